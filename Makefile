@@ -1,0 +1,22 @@
+# Both targets set up all they need under .build/. `. .build/env.sh` gives a shell the same.
+SHELL := bash
+IN_ENV := . .build/env.sh &&
+
+.PHONY: demo test lint setup clean
+
+# For example: make demo ARGS="--world knock --gui"
+demo: setup
+	@$(IN_ENV) python scripts/demo.py $(ARGS)
+
+test: lint
+	$(IN_ENV) python -m pytest --numprocesses 2 --no-skips $(ARGS)
+
+lint: setup
+	$(IN_ENV) ruff check . && ruff format --check . && mypy && lint-imports
+
+setup:
+	@command -v python3 >/dev/null || { echo "setup: please install Python 3.11" >&2; exit 1; }
+	@python3 scripts/bootstrap.py
+
+clean:
+	rm -rf .build

@@ -1,0 +1,1 @@
+"""The `icarus` command. Results go to stdout, progress and logs to stderr."""

@@ -1,0 +1,109 @@
+"""`icarus explain`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from icarus_ros.cli.tables import print_table
+from icarus_ros.cognition.foresight import Foresight, Knowledge
+from icarus_ros.cognition.narration import figures
+from icarus_ros.cognition.rewards import Rewards
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.search import Search
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.language.domain import load_domain
+from icarus_ros.language.percepts import load_percepts
+from icarus_ros.language.task import make_task
+from icarus_ros.learning.estimates import Estimates
+from icarus_ros.learning.experience import Experience
+from icarus_ros.shipped import find_domain
+
+SHOWN = 10
+
+
+@click.command()
+@click.argument("domain")
+@click.argument("scene", type=click.Path(path_type=Path))
+@click.option(
+    "--skill", "skills", multiple=True, metavar="NAME",
+    help="A skill to choose from, or a call such as '(puton a ?to)'. Repeatable. "
+    "[default: the top-level skills]",
+)  # fmt: skip
+@click.option(
+    "--goal",
+    multiple=True,
+    metavar="LITERAL",
+    help="A goal literal such as '(on a b)'. Repeatable.",
+)
+@click.option(
+    "--rate", default=Settings.rate, show_default=True, metavar="HZ", help="Cycles per second."
+)
+@click.option(
+    "--horizon", default=Settings.horizon, show_default=True, metavar="SECONDS",
+    help="How long a finished tree's reward counts.",
+)  # fmt: skip
+@click.option(
+    "--experience",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Use what this file has learned.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every candidate.")
+def explain(
+    domain: str,
+    scene: Path,
+    skills: tuple[str, ...],
+    goal: tuple[str, ...],
+    rate: float,
+    horizon: float,
+    experience: Path | None,
+    as_json: bool,
+) -> None:
+    """Show what the agent would believe in SCENE, and what it would choose.
+
+    DOMAIN is a file or a shipped name. SCENE lists percepts such as (block a x 0.5 y 0).
+
+    For each candidate, C is the change in reward, B the reward along the way, d the duration in
+    cycles, and A the average gain per cycle. The highest A wins.
+    """
+    knowledge = Knowledge(load_domain(find_domain(domain)))
+    settings = Settings(rate=rate, horizon=horizon)
+    task = make_task(knowledge.domain, skills=skills, goal=goal)
+    rewards = Rewards(knowledge.domain, task, settings.goal_reward)
+    beliefs = knowledge.inference.infer(Scene.of(load_percepts(scene)), goal=task.goal)
+    with Experience(experience, create=False) as file:
+        estimates = Estimates(settings.prior_weight, file.attempts())
+    search = Search(Foresight(knowledge, rewards, estimates, settings), task.skills, beliefs)
+    search.advance(settings.max_expansions + 1)
+    candidates = [figures(candidate, beliefs.scene) for candidate in search.candidates]
+    if search.cut:
+        click.echo(f"The search was cut short, as {search.cut}: a better tree may exist.", err=True)
+    if as_json:
+        rounded = [
+            {k: round(v, 6) if isinstance(v, float) else v for k, v in c.items()}
+            for c in candidates
+        ]
+        found = {
+            "beliefs": beliefs.texts(),
+            "reward": rewards.total(beliefs),
+            "candidates": rounded,
+        }
+        click.echo(json.dumps(found | ({"cut": search.cut} if search.cut else {})))
+        return
+    click.echo("Beliefs")
+    for fact in sorted(beliefs):
+        paid = rewards.paid(fact, beliefs)
+        click.echo(f"  {beliefs.scene.show(fact)}" + (f"  pays {paid:g}" if paid else ""))
+    click.echo(f"\nReward: {rewards.total(beliefs):g}\n")
+    if not candidates:
+        click.echo(
+            f"No instance of {' or '.join(call.name for call in task.skills) or 'any skill'} applies."
+        )
+        return
+    rows = [
+        [c["skill"], *(c[letter] for letter in "ACBd"), " ".join(c["steps"])] for c in candidates
+    ]
+    print_table(["candidate", *"ACBd", "steps"], rows[:SHOWN], numbers=".3f")
+    if len(rows) > SHOWN:
+        click.echo(f"... and {len(rows) - SHOWN} more, which --json lists")

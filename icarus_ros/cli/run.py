@@ -1,0 +1,123 @@
+"""`icarus run`."""
+
+import json
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import click
+
+from icarus_ros.cli.tables import print_summaries
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.narration import Narrator
+from icarus_ros.cognition.records import Cycle
+from icarus_ros.errors import Place, refuse
+from icarus_ros.learning.estimates import Estimates
+from icarus_ros.learning.experience import Experience, new_run_id
+from icarus_ros.learning.summary import summarise
+from icarus_ros.shipped import find_world
+from icarus_ros.sim.episode import Episode, run_episode
+from icarus_ros.sim.film import Film
+from icarus_ros.sim.simulator import Simulator
+from icarus_ros.sim.world import MAX_SEED, load_world
+
+ORIGIN = "simulated"
+
+
+@click.command()
+@click.argument("name", metavar="WORLD")
+@click.option(
+    "--seed",
+    type=click.IntRange(0, MAX_SEED),
+    metavar="N",
+    help="Seed of the first episode. [default: the world's]",
+)
+@click.option(
+    "--episodes",
+    type=click.IntRange(1),
+    default=1,
+    metavar="N",
+    help="Run N episodes, on successive seeds, learning throughout.",
+)
+@click.option(
+    "--experience",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Start from this file's experience, and add to it.",
+)
+@click.option(
+    "--video",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Save a film of the run, as .gif or .webp.",
+)
+@click.option("--quiet", "-q", is_flag=True, help="Leave out the agent's log.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON line per episode.")
+def run(
+    name: str,
+    seed: int | None,
+    episodes: int,
+    experience: Path | None,
+    video: Path | None,
+    quiet: bool,
+    as_json: bool,
+) -> None:
+    """Run the agent and the simulated arm in WORLD, as fast as the machine allows.
+
+    WORLD is a YAML file or a shipped name: tower, sussman, reward or knock.
+    """
+    world = load_world(path := find_world(name))
+    mission = world.mission
+    if mission.task is None:
+        raise refuse(
+            Place(str(path)),
+            "the world sets no task; give it a goal, rewards, skills or an intention",
+        )
+    film = Film(video) if video else None
+    first = world.seed if seed is None else seed
+    achieved = True
+
+    def watch(narrator: Narrator, simulator: Simulator, cycle: Cycle) -> None:
+        if cycle.attempts:
+            file.add(cycle.attempts)
+        for _, line in () if quiet else narrator.tell(cycle):
+            click.echo(f"[{cycle.snapshot.time:6.1f}] {line}", err=True)
+        if film:
+            film.shoot(
+                simulator, "  >  ".join(filter(None, [cycle.skill, cycle.step])) or cycle.idle
+            )
+
+    with Experience(experience) as file:
+        estimates = Estimates(mission.settings.prior_weight, file.attempts(ORIGIN))
+        for number in range(first, first + episodes):
+            agent = Agent(mission.domain, estimates, mission.settings, new_run_id(), ORIGIN)
+            with closing(Simulator(world, number)) as simulator:
+                episode = run_episode(
+                    agent, mission.task, simulator, partial(watch, Narrator(), simulator)
+                )
+            achieved &= episode.achieved
+            click.echo(_as_json(episode) if as_json else _in_words(episode, number))
+        if not as_json and (summaries := summarise(file.attempts(ORIGIN))):
+            click.echo()
+            print_summaries(summaries)
+    if film:
+        film.save()
+    raise SystemExit(0 if achieved else 1)
+
+
+def _as_json(episode: Episode) -> str:
+    fields = {
+        "achieved": episode.achieved,
+        "attempts": episode.attempts,
+        "seconds": round(episode.seconds, 3),
+        "towers": episode.towers,
+    }
+    return json.dumps(fields if episode.achieved else fields | {"reason": episode.reason})
+
+
+def _in_words(episode: Episode, seed: int) -> str:
+    towers = " ".join(f"[{' '.join(tower)}]" for tower in episode.towers)
+    line = f"{episode.attempts} attempts, {episode.seconds:.1f} s; towers, bottom first: {towers}"
+    if episode.achieved:
+        return f"seed {seed}: achieved in {line}"
+    return f"seed {seed}: not achieved in {line}; {episode.reason}"

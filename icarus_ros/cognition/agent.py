@@ -1,0 +1,248 @@
+"""The agent's cycle: believe, supervise, decide, act."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from icarus_ros.cognition.believing import Believer
+from icarus_ros.cognition.choice import Chooser, HighestValue
+from icarus_ros.cognition.flight import Flight, launch
+from icarus_ros.cognition.foresight import Estimator, Knowledge
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.pursuit import Decision, Pursuit
+from icarus_ros.cognition.records import (
+    Assign,
+    Attempt,
+    Command,
+    Cycle,
+    Ending,
+    Outcome,
+    Quit,
+    Report,
+    Request,
+    Result,
+    Snapshot,
+    Unavailable,
+    Verdict,
+    Withdraw,
+)
+from icarus_ros.cognition.rewards import Rewards
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.trees import Candidate
+from icarus_ros.language.model import Domain
+
+CLOCK_JUMP = 5.0
+"""Seconds by which a cycle must be late for the clock to count as having jumped."""
+
+
+@dataclass
+class _Turn:
+    """What one cycle has to work with, and what it has produced so far."""
+
+    now: float
+    reports: tuple[Report, ...]
+    allowance: int
+    commands: list[Command] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+    endings: list[Ending] = field(default_factory=list)
+
+
+class Agent:
+    """ICARUS, one cycle at a time. The same inputs always give the same cycles.
+
+    `run` must be unique: attempts are named after it. `origin` says whether they are real.
+    """
+
+    def __init__(
+        self,
+        domain: Domain,
+        estimator: Estimator,
+        settings: Settings,
+        run: str,
+        origin: str,
+        chooser: Chooser | None = None,
+    ) -> None:
+        self.knowledge = Knowledge(domain)
+        self.estimator = estimator
+        self.settings = settings
+        self.run = run
+        self.origin = origin
+        self.chooser = chooser or HighestValue(settings.switch_margin)
+        self.believer = Believer(self.knowledge.inference, settings.confirm_frames)
+        self.pursuit: Pursuit | None = None
+        self.flight: Flight | None = None
+        self.cycles = 0
+        self.time: float | None = None
+        self.unseen_since: float | None = None
+        self._flying_for: Pursuit | None = None
+        self._leaving: list[tuple[Pursuit, Result, str]] = []
+        self._taskless = Rewards(domain, None, 0.0)
+
+    def step(
+        self,
+        snapshot: Snapshot,
+        reports: Iterable[Report] = (),
+        requests: Iterable[Request] = (),
+        allowance: int | None = None,
+    ) -> Cycle:
+        """Run one cycle, expanding at most `allowance` skill instances in it."""
+        allowance = self.settings.cycle_expansions if allowance is None else allowance
+        turn, requests = _Turn(snapshot.time, tuple(reports), allowance), tuple(requests)
+        self.cycles += 1
+        self._keep_time(turn.now)
+        for request in requests:
+            self._grant(request, turn.now)
+        self._enforce_timeout(turn.now)
+        pursuit = self.pursuit
+        goal = pursuit.task.goal if pursuit else ()
+        beliefs = self.believer.update(snapshot.scene, snapshot.stamp, goal)
+        self._supervise(turn, beliefs)
+        decision = self._decide(turn, beliefs)
+        if decision.result:
+            self._leave(decision.result, decision.reason, turn.now)
+        self._announce(turn, beliefs)
+        outlook, tree = decision.outlook, pursuit.tree if pursuit else None
+        return Cycle(
+            number=self.cycles,
+            snapshot=snapshot,
+            reports=turn.reports,
+            requests=requests,
+            beliefs=beliefs,
+            rewards=pursuit.foresight.rewards if pursuit else self._taskless,
+            task=pursuit.id if pursuit else "",
+            commands=tuple(turn.commands),
+            attempts=tuple(turn.attempts),
+            endings=tuple(turn.endings),
+            step=self.flight.start.step if self.flight else "",
+            skill=beliefs.scene.show(tree.instance) if tree else "",
+            done=pursuit.done if pursuit else (),
+            running=decision.choice or (outlook.options.running if outlook else None),
+            candidates=tuple(outlook.options.candidates) if outlook else (),
+            expansions=outlook.expansions if outlook else 0,
+            cut=outlook.cut if outlook else "",
+            idle=decision.reason,
+        )
+
+    def _keep_time(self, now: float) -> None:
+        elapsed = 0.0 if self.time is None else now - self.time
+        self.time = now
+        if 0 <= elapsed <= CLOCK_JUMP + 2 / self.settings.rate:
+            return
+        self.unseen_since = None
+        if self.flight:
+            self.flight.execution.clock_jumped(now)
+        if self.pursuit:
+            self.pursuit.progress.began += elapsed
+            self.pursuit.progress.idle_since = None
+            self.pursuit.setbacks.since += elapsed
+
+    def _grant(self, request: Request, now: float) -> None:
+        match request:
+            case Assign():
+                self._leave(Result.PREEMPTED, "a new task took its place", now)
+                self.pursuit = Pursuit(
+                    request, now, self.knowledge, self.estimator, self.chooser, self.settings
+                )
+            case Withdraw(task) if self.pursuit and self.pursuit.id == task:
+                self._leave(Result.CANCELLED, "the task was cancelled", now)
+            case Quit():
+                self._leave(Result.CANCELLED, "the agent shut down", now)
+                if self.flight:
+                    self.flight.execution.abandon()
+
+    def _enforce_timeout(self, now: float) -> None:
+        if self.pursuit and 0 < self.pursuit.task.timeout <= now - self.pursuit.progress.began:
+            self._leave(Result.FAILED, f"the task's {self.pursuit.task.timeout:g} s ran out", now)
+
+    def _leave(self, result: Result, reason: str, now: float) -> None:
+        """Give up the present task."""
+        if self.pursuit:
+            self._leaving.append((self.pursuit, result, reason))
+            self.pursuit, self.unseen_since = None, None
+            if self.flight:
+                self.flight.execution.stop(Verdict.CANCELLED, reason, now)
+
+    def _announce(self, turn: _Turn, beliefs: Beliefs) -> None:
+        """End the tasks that were given up, except one whose attempt has yet to end."""
+        unended = self._flying_for if self.flight and not self.flight.execution.judged else None
+        for left, result, reason in self._leaving:
+            if left is not unended:
+                turn.endings.append(
+                    left.ending(result, reason + left.left_undone(beliefs), turn.now)
+                )
+        self._leaving = [entry for entry in self._leaving if entry[0] is unended]
+
+    def _supervise(self, turn: _Turn, beliefs: Beliefs) -> None:
+        if self.flight is None or self._flying_for is None:
+            return
+        execution = self.flight.execution
+        outcomes = [report for report in turn.reports if isinstance(report, Outcome)]
+        evidence = self.flight.evidence(beliefs, self.believer)
+        cancel, attempt = execution.advance(turn.now, outcomes, evidence)
+        if cancel:
+            turn.commands.append(cancel)
+        if attempt:
+            turn.attempts.append(attempt)
+            self.estimator.learn(attempt)
+            self._flying_for.conclude(self.flight.step, attempt, turn.now)
+            if execution.cancelled_by_others and self._flying_for is self.pursuit:
+                self._leave(Result.CANCELLED, f"someone else cancelled {attempt.step}", turn.now)
+        if execution.judged and not execution.busy:
+            self.flight = self._flying_for = None
+
+    def _decide(self, turn: _Turn, beliefs: Beliefs) -> Decision:
+        flight, pursuit = self.flight, self.pursuit
+        if flight and flight.execution.judged:
+            cause = (
+                f"the server has not ended {flight.start.step}, so the robot may still be moving"
+            )
+            return Decision(reason=cause)
+        if flight:
+            if pursuit is None or pursuit is not self._flying_for:
+                return Decision()
+            return Decision(outlook=pursuit.foresee(beliefs, turn.allowance))
+        if pursuit is None:
+            return Decision(reason="there is no task")
+        if blind := self._why_blind(turn.now):
+            pursuit.progress.idle_since = self.unseen_since = None
+            return Decision(reason=blind)
+        decision = pursuit.decide(beliefs, turn.now, turn.allowance)
+        if decision.choice is None:
+            self.unseen_since = None
+            return decision
+        return replace(decision, reason=self._start(decision.choice, pursuit, turn, beliefs))
+
+    def _why_blind(self, now: float) -> str:
+        stamp, limit = self.believer.stamp, self.settings.stale_after
+        if stamp is not None and now - stamp > limit:
+            return f"the percepts are more than {limit:g} s old"
+        if stamp is not None and stamp - now > CLOCK_JUMP:
+            return "the percepts are stamped in the future; do all nodes use the same clock?"
+        return "" if self.believer.ready else "waiting for percepts"
+
+    def _start(self, choice: Candidate, pursuit: Pursuit, turn: _Turn, beliefs: Beliefs) -> str:
+        """Start the first step of a tree, or return the reason to wait."""
+        step, scene, now = choice.steps[0], beliefs.scene, turn.now
+        text = scene.show(step.instance)
+        flight = launch(
+            step, f"{self.run}-{self.cycles:09}", self.origin, now, beliefs, pursuit.foresight
+        )
+        if flight is None:
+            reason = f"{text}: an argument of its action is undefined"
+            pursuit.setbacks.strike(step.identity, reason, self.settings.max_tries, now)
+            return reason
+        if unseen := ", ".join(scene.spell(name) for name in step.objects if name in scene.unseen):
+            if self.unseen_since is None:
+                self.unseen_since = now
+            elif now - self.unseen_since >= self.settings.unseen_timeout:
+                pursuit.setbacks.strike(step.identity, f"{text}: {unseen} stayed unseen", 1, now)
+            return f"waiting to see {unseen} before {text}"
+        self.unseen_since = None
+        for report in turn.reports:
+            if isinstance(report, Unavailable) and report.action == flight.start.action:
+                return f"cannot start {text}: {report.reason}"
+        if self.believer.changing(step.objects):
+            return f"waiting for beliefs to settle before {text}"
+        self.flight, self._flying_for = flight, pursuit
+        pursuit.begin(choice)
+        turn.commands.append(flight.start)
+        return ""

@@ -1,0 +1,103 @@
+"""Predicts what skills would do: the state after them, the reward, and the time."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from icarus_ros.cognition.inference import Beliefs, Inference
+from icarus_ros.cognition.records import Attempt
+from icarus_ros.cognition.rewards import Rewards
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.skills import Bindings, Skills
+from icarus_ros.cognition.trees import DECIMALS, Tree, expected_cycles
+from icarus_ros.language.model import Decomposition, Domain, Fact, Row
+
+
+class Estimator(Protocol):
+    """Knows how often primitive skills work and how long they take."""
+
+    @property
+    def version(self) -> int:
+        """Changes whenever the answers of `expect` may."""
+
+    def expect(self, way: Decomposition, objects: Row, scene: Scene) -> tuple[float, float]:
+        """The probability that one attempt succeeds, and its duration in seconds."""
+
+    def learn(self, attempt: Attempt) -> None:
+        """Take an ended attempt into account."""
+
+
+class Knowledge:
+    """A domain, compiled."""
+
+    def __init__(self, domain: Domain) -> None:
+        self.domain = domain
+        self.inference = Inference(domain)
+        self.skills = Skills(domain)
+
+
+@dataclass(frozen=True)
+class Foresight:
+    """All that prediction depends on besides the state. Steps set `aside` cannot be taken."""
+
+    knowledge: Knowledge
+    rewards: Rewards
+    estimator: Estimator
+    settings: Settings
+    aside: Collection[Fact] = field(default_factory=frozenset)
+
+    def after(self, way: Decomposition, bindings: Bindings, state: Beliefs) -> Beliefs:
+        """The state once a decomposition's own effects have come about."""
+        if not way.adds and not way.deletes:
+            return state
+        adds = [literal.ground(bindings) for literal in way.adds]
+        deletes = [literal.ground(bindings) for literal in way.deletes]
+        return self.knowledge.inference.predict(state, adds, deletes)
+
+    def finish(
+        self,
+        way: Decomposition,
+        bindings: Bindings,
+        children: Sequence[Tree],
+        before: Beliefs,
+        state: Beliefs,
+    ) -> tuple[Tree, Beliefs] | None:
+        """The tree of a skill that began in `before` and whose subskills led to `state`."""
+        objects = tuple([bindings[variable] for variable in way.identifying])
+        if way.action is None:
+            cycles = sum([child.cycles for child in children])
+        elif (way.key, objects) in self.aside:
+            return None
+        else:
+            estimate = self.estimator.expect(way, objects, state.scene)
+            cycles = expected_cycles(*estimate, self.settings.rate)
+        state = self.after(way, bindings, state)
+        change = round(self.rewards.total(state) - self.rewards.total(before), DECIMALS)
+        return Tree(way, objects, tuple(children), change, cycles), state
+
+    def review(self, tree: Tree, state: Beliefs) -> tuple[Tree, Beliefs] | None:
+        """Predict a tree afresh, leaving out what is achieved. None if it no longer applies."""
+        skills, before = self.knowledge.skills, state
+        if not tree.started and not skills.match(tree.way, tree.bindings, state):
+            return None
+        children = []
+        for child in tree.children:
+            if not child.started and skills.achieved(*child.instance, state):
+                continue
+            if (reviewed := self.review(child, state)) is None:
+                return None
+            child_now, state = reviewed
+            if child_now.cycles:
+                children.append(child_now)
+        if finished := self.finish(tree.way, tree.bindings, children, before, state):
+            return replace(finished[0], started=tree.started), finished[1]
+        return None
+
+    def effects(self, step: Tree, state: Beliefs) -> dict[Fact, bool]:
+        """The declared effects of a step that prediction does not overrule."""
+        bindings = step.bindings
+        after = self.after(step.way, bindings, state)
+        declared = {literal.ground(bindings): False for literal in step.way.deletes}
+        declared |= {literal.ground(bindings): True for literal in step.way.adds}
+        return {fact: holds for fact, holds in declared.items() if (fact in after) == holds}

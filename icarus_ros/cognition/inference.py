@@ -1,0 +1,137 @@
+"""From percepts to beliefs, and from beliefs and effects to predicted beliefs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass, field
+
+from icarus_ros.cognition.derivation import Change, Stratum
+from icarus_ros.cognition.queries import UNSEEDED, Query
+from icarus_ros.cognition.relations import Relation
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.language.model import GOAL, Domain, Fact, Row
+
+Primitives = Mapping[str, Set[Row]]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Beliefs:
+    """What holds in a perceived or predicted state.
+
+    `flipped` has the primitive beliefs that differ from the perceived state, and `pins` the
+    values that effects gave to derived concepts with tests. Together they identify a prediction.
+    """
+
+    scene: Scene
+    relations: dict[str, Relation]
+    flipped: frozenset[Fact] = frozenset()
+    pins: Mapping[Fact, bool] = field(default_factory=dict)
+
+    def __getitem__(self, concept: str) -> Set[Row]:
+        return self.relations[concept].rows
+
+    def __contains__(self, fact: Fact) -> bool:
+        return fact[1] in self.relations[fact[0]].rows
+
+    def __iter__(self) -> Iterator[Fact]:
+        for name, relation in self.relations.items():
+            if not name.startswith(GOAL):
+                yield from ((name, row) for row in relation.rows)
+
+    @property
+    def key(self) -> object:
+        """Equal for two predictions from one state when they are the same."""
+        return (self.flipped, frozenset(self.pins.items())) if self.pins else self.flipped
+
+    def texts(self) -> list[str]:
+        """Every belief as text, in order."""
+        return sorted(map(self.scene.show, self))
+
+
+class Inference:
+    """A domain's concepts, planned and compiled."""
+
+    def __init__(self, domain: Domain) -> None:
+        self._concepts = domain.concepts
+        self._primitive = {
+            name: [Query(clause.body, (), clause.parameters) for clause in concept.clauses]
+            for name, concept in domain.concepts.items()
+            if not concept.derived
+        }
+        self.strata = [Stratum([domain.concepts[n] for n in names]) for names in domain.strata]
+
+    def infer(
+        self, scene: Scene, previous: Beliefs | None = None, goal: Iterable[Fact] = ()
+    ) -> Beliefs:
+        """All that holds in `scene`. Beliefs inferred earlier, for the same goal, save work."""
+        return self.derive(scene, self.perceive(scene), previous, goal)
+
+    def perceive(self, scene: Scene) -> dict[str, set[Row]]:
+        """The primitive beliefs that match the scene."""
+        found: dict[str, set[Row]] = {}
+        for name, queries in self._primitive.items():
+            rows = found[name] = set()
+            for query in queries:
+                rows.update(query.run(scene, {}, UNSEEDED))
+        return found
+
+    def derive(
+        self, scene: Scene, primitives: Primitives, previous: Beliefs | None, goal: Iterable[Fact]
+    ) -> Beliefs:
+        """Complete the primitive beliefs. If none changed, the result shares its `relations`."""
+        old = previous.relations if previous else self._nothing_believed(goal)
+        same_objects = previous is not None and previous.scene.objects == scene.objects
+        relations = old.copy()
+        changes: dict[str, Change] = {}
+        for name, rows in primitives.items():
+            if change := _difference(old[name].rows, rows):
+                relations[name], changes[name] = old[name].changed(*change), change
+        for stratum in self.strata:
+            if stratum.measures or not same_objects:
+                stratum.infer(scene, relations)
+                for name in stratum.names:
+                    if change := _difference(old[name].rows, relations[name].rows):
+                        changes[name] = change
+                    else:
+                        relations[name] = old[name]
+            elif not stratum.reads.isdisjoint(changes):
+                stratum.update(scene, old, relations, changes, {})
+        return Beliefs(scene, relations if changes else old)
+
+    def predict(self, beliefs: Beliefs, adds: Iterable[Fact], deletes: Iterable[Fact]) -> Beliefs:
+        """Remove `deletes` and then add `adds` among the primitive beliefs, and infer again.
+
+        An effect on a derived concept is overruled by its definition, unless that has tests:
+        attributes are not predicted, so there the effect has the last word.
+        """
+        old, pins = beliefs.relations, beliefs.pins
+        effects = dict.fromkeys(deletes, False) | dict.fromkeys(adds, True)
+        flips: dict[str, tuple[set[Row], set[Row]]] = defaultdict(lambda: (set(), set()))
+        flipped, pinned = set(), set()
+        for fact, value in effects.items():
+            name, row = fact
+            if name in self._primitive:
+                if (row in old[name].rows) != value:
+                    flips[name][not value].add(row)
+                    flipped.add(fact)
+            elif self._concepts[name].tested:
+                pins = {**pins, fact: value}
+                pinned.add(name)
+        if not flipped and not pinned:
+            return beliefs
+        changes = {name: Change(*rows) for name, rows in flips.items()}
+        relations = old | {name: old[name].changed(*change) for name, change in changes.items()}
+        for stratum in self.strata:
+            if not stratum.reads.isdisjoint(changes) or not pinned.isdisjoint(stratum.names):
+                stratum.update(beliefs.scene, old, relations, changes, pins)
+        return Beliefs(beliefs.scene, relations, beliefs.flipped ^ flipped, pins)
+
+    def _nothing_believed(self, goal: Iterable[Fact]) -> dict[str, Relation]:
+        wanted: dict[str, set[Row]] = {name: set() for name in self._concepts}
+        for name, row in goal:
+            wanted[name].add(row)
+        goals = {GOAL + name: Relation(rows) for name, rows in wanted.items()}
+        return {name: Relation() for name in self._concepts} | goals
+
+
+def _difference(old: Set[Row], new: Set[Row]) -> Change | None:
+    return None if old == new else Change(new - old, old - new)

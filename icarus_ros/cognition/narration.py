@@ -1,0 +1,73 @@
+"""Cycles in words, for a person reading the log."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from icarus_ros.cognition.records import Assign, Cancel, Cycle, Result, Start, Verdict
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.trees import Candidate
+
+QUIET_SECONDS = 0.5
+
+
+class Narrator:
+    """Says what was chosen and why, how attempts and tasks ended, and why the agent is idle.
+
+    A reason to idle is told once, and only if it lasts.
+    """
+
+    def __init__(self) -> None:
+        self._idle, self._since, self._told = "", 0.0, False
+
+    def tell(self, cycle: Cycle) -> Iterator[tuple[int, str]]:
+        """Lines for the log, each with its `logging` level."""
+        for attempt in cycle.attempts:
+            level = logging.INFO if attempt.verdict is Verdict.SUCCEEDED else logging.WARNING
+            line = (
+                f"{attempt.step} {attempt.verdict.value} after {attempt.end - attempt.start:.1f} s"
+            )
+            yield level, f"{line}: {attempt.reason}" if attempt.reason else line
+        for request in cycle.requests:
+            if isinstance(request, Assign):
+                yield logging.INFO, f"task: {request.task}"
+        for command in cycle.commands:
+            match command:
+                case Start():
+                    if not cycle.done and cycle.running:
+                        yield logging.INFO, _why(cycle, cycle.running)
+                    yield logging.INFO, f"starting {command.step}"
+                case Cancel():
+                    yield logging.WARNING, f"cancelling {cycle.step}: {command.reason}"
+        for end in cycle.endings:
+            level = logging.WARNING if end.result is Result.FAILED else logging.INFO
+            effort = f"{end.attempts} attempt{'s' * (end.attempts != 1)} and {end.seconds:.1f} s"
+            yield level, f"task {end.result.value} after {effort}: {end.reason}"
+        now = cycle.snapshot.time
+        if cycle.idle != self._idle:
+            self._idle, self._since, self._told = cycle.idle, now, False
+        elif cycle.idle and not self._told and abs(now - self._since) >= QUIET_SECONDS:
+            self._told = True
+            yield logging.INFO, f"idle: {cycle.idle}"
+
+
+def figures(candidate: Candidate, scene: Scene) -> dict[str, Any]:
+    """A candidate as plain data, under the paper's letters."""
+    return {
+        "skill": scene.show(candidate.tree.instance),
+        "steps": [scene.show(step.instance) for step in candidate.steps],
+        "C": candidate.tree.change,
+        "B": candidate.during,
+        "d": candidate.tree.cycles,
+        "A": candidate.value,
+    }
+
+
+def _why(cycle: Cycle, chosen: Candidate) -> str:
+    scene = cycle.snapshot.scene
+    line = "chose {skill}: A = {A:.3g}, from reward {C:+.3g} in {d:.0f} cycles"
+    rival = next((c for c in cycle.candidates if c.identity != chosen.identity), None)
+    line = line.format(**figures(chosen, scene))
+    if rival:
+        line += "; next best {skill}, A = {A:.3g}".format(**figures(rival, scene))
+    return f"{line}; not proven best, as {cycle.cut}" if cycle.cut else line

@@ -1,0 +1,172 @@
+"""The pursuit of one task: which tree is running, and when the task is over."""
+
+from dataclasses import dataclass, replace
+
+from icarus_ros.cognition.choice import Chooser
+from icarus_ros.cognition.deliberation import Deliberation, Outlook
+from icarus_ros.cognition.foresight import Estimator, Foresight, Knowledge
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.records import Assign, Attempt, Ending, Result, Verdict
+from icarus_ros.cognition.rewards import Rewards
+from icarus_ros.cognition.search import Search
+from icarus_ros.cognition.setbacks import Setbacks
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.trees import Candidate, Tree
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The tree to go on with, or the reason to idle, which may also be the task's `result`."""
+
+    choice: Candidate | None = None
+    reason: str = ""
+    result: Result | None = None
+    outlook: Outlook | None = None
+
+
+@dataclass
+class Progress:
+    """How far a task has come."""
+
+    began: float
+    attempts: int = 0
+    carried_out: bool = False
+    idle_since: float | None = None
+
+
+class Pursuit:
+    """Decides what a task needs next. It never starts or stops an attempt itself."""
+
+    def __init__(
+        self,
+        assignment: Assign,
+        now: float,
+        knowledge: Knowledge,
+        estimator: Estimator,
+        chooser: Chooser,
+        settings: Settings,
+    ) -> None:
+        self.id, self.task = assignment.id, assignment.task
+        self.progress = Progress(now)
+        self.setbacks = Setbacks()
+        rewards = Rewards(knowledge.domain, self.task, settings.goal_reward)
+        self.foresight = Foresight(knowledge, rewards, estimator, settings, self.setbacks.aside)
+        self.tree: Tree | None = None
+        self.done: tuple[str, ...] = ()
+        self._chooser = chooser
+        self._settings = settings
+        self._deliberation = Deliberation(self.foresight, self.task, chooser.considers)
+
+    def foresee(self, beliefs: Beliefs, allowance: int) -> Outlook:
+        """The options that would follow the success of the step in flight."""
+        ending, remainder = self.tree.after_first_step() if self.tree else ([], None)
+        return self._deliberation.look(beliefs, ending, remainder, allowance)
+
+    def decide(self, beliefs: Beliefs, now: float, allowance: int) -> Decision:
+        """What to do, with nothing in flight."""
+        task, progress = self.task, self.progress
+        if self.foresight.rewards.reached(beliefs):
+            # A goal can come true half-way through a tree, with something still in the hand.
+            running = (
+                self._deliberation.look(beliefs, (), self.tree, 0).options.running
+                if self.tree
+                else None
+            )
+            if running and running.value > 0:
+                return Decision(running)
+            self.setbacks.clear()
+            self.tree, self.done, progress.idle_since = None, (), None
+            return self._rest("the goal holds", Result.SUCCEEDED)
+        if (
+            task.maintain
+            and self.setbacks.aside
+            and now - self.setbacks.since >= self._settings.retry_after
+        ):
+            self.setbacks.clear()
+        outlook = self._deliberation.look(beliefs, (), self.tree, allowance)
+        if task.intended and not task.goal:
+            needless = outlook.search.needless and outlook.options.running is None
+            if needless or outlook.fulfilled or (progress.carried_out and not task.maintain):
+                self.tree, self.done = None, ()
+                return self._rest(f"{task.skills[0]} is done", Result.SUCCEEDED)
+        choice = self._chooser.choose(outlook.options)
+        if choice is None or choice is not outlook.options.running:
+            self.tree, self.done = None, ()
+        if choice:
+            progress.idle_since = None
+            return Decision(choice, outlook=outlook)
+        return replace(self._give_up(beliefs, outlook, now), outlook=outlook)
+
+    def begin(self, choice: Candidate) -> None:
+        """The first step of `choice` has been started."""
+        self.tree = choice.tree.begun()
+        self.progress.attempts += 1
+
+    def conclude(self, step: Tree, attempt: Attempt, now: float) -> None:
+        """The step in flight has ended."""
+        if attempt.verdict is Verdict.SUCCEEDED:
+            self.setbacks.forgive(step.identity)
+            self.tree = self.tree.after_first_step()[1] if self.tree else None
+            self.done = (*self.done, attempt.step) if self.tree else ()
+            self.progress.carried_out = self.tree is None
+        elif attempt.verdict is not Verdict.CANCELLED:
+            tries = self._settings.max_tries
+            reason = f"{attempt.step} after {tries} tries, last {attempt.verdict.value}: {attempt.reason}"
+            self.setbacks.strike(step.identity, reason, tries, now)
+
+    def ending(self, result: Result, reason: str, now: float) -> Ending:
+        return Ending(self.id, result, reason, self.progress.attempts, now - self.progress.began)
+
+    def left_undone(self, beliefs: Beliefs) -> str:
+        """Where an interrupted tree stands: what its next step would have changed."""
+        if self.tree is None:
+            return ""
+        step, show = next(self.tree.steps()), beliefs.scene.show
+        deletes = [literal.ground(step.bindings) for literal in step.way.deletes]
+        still = " ".join(show(fact) for fact in deletes if fact in beliefs)
+        return f"; stopped short of {show(step.instance)}" + (f", with {still}" if still else "")
+
+    def _rest(self, reason: str, result: Result) -> Decision:
+        return Decision(reason=reason, result=None if self.task.maintain else result)
+
+    def _give_up(self, beliefs: Beliefs, outlook: Outlook, now: float) -> Decision:
+        """Idle, and end the task if that has gone on for long enough."""
+        searching = outlook.resumed and not outlook.search.finished
+        if self.progress.idle_since is None or searching:
+            self.progress.idle_since = now
+        reason = self._why_nothing(beliefs, outlook)
+        if (
+            self.task.maintain
+            or searching
+            or now - self.progress.idle_since < self._settings.patience
+        ):
+            return Decision(reason=reason)
+        if self.task.goal or self.task.intended or outlook.cut or self._hindered(beliefs):
+            return Decision(reason=reason, result=Result.FAILED)
+        return Decision(reason="nothing is left worth doing", result=Result.SUCCEEDED)
+
+    def _hindered(self, beliefs: Beliefs) -> bool:
+        """Whether something would be worth doing, had it not been set aside."""
+        if not self.setbacks.aside:
+            return False
+        search = Search(replace(self.foresight, aside=()), self.task.skills, beliefs, keep=1)
+        search.advance(self._settings.cycle_expansions)
+        return not search.complete or any(candidate.value > 0 for candidate in search.candidates)
+
+    def _why_nothing(self, beliefs: Beliefs, outlook: Outlook) -> str:
+        scene, candidates = beliefs.scene, outlook.options.candidates
+        if candidates:
+            best = scene.show(candidates[0].tree.instance)
+            reasons = [f"nothing is worth doing: the best, {best}, has no value above 0"]
+        else:
+            wanted = [str(call) if self.task.intended else call.name for call in self.task.skills]
+            reasons = [f"no instance of {' or '.join(wanted) or 'any skill'} applies"]
+        if unmet := [fact for fact in self.task.goal if fact not in beliefs]:
+            reasons.append(f"still wanted: {' '.join(map(scene.show, unmet))}")
+        if missing := sorted({name for _, row in unmet for name in row if name not in scene}):
+            reasons.append(f"not perceived: {', '.join(missing)}")
+        if outlook.cut:
+            reasons.append(f"not every tree was tried, as {outlook.cut}")
+        if self.setbacks.aside:
+            reasons.append(str(self.setbacks))
+        return "; ".join(reasons)

@@ -1,0 +1,196 @@
+"""What goes into a cycle and what comes out of it. Times are in seconds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Protocol
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.rewards import Rewards
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.trees import Candidate
+from icarus_ros.language.expressions import Value
+from icarus_ros.language.percepts import Percept
+from icarus_ros.language.task import Task
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The `time` of a cycle, the newest scene, and when that was observed (None if nothing was)."""
+
+    time: float
+    scene: Scene
+    stamp: float | None
+
+
+@dataclass(frozen=True)
+class Start:
+    """Begin an attempt: send `action` with these arguments. `objects` are the step's percepts."""
+
+    attempt: str
+    step: str
+    action: str
+    arguments: tuple[Value, ...]
+    objects: tuple[Percept, ...]
+
+
+@dataclass(frozen=True)
+class Cancel:
+    """Call off an attempt."""
+
+    attempt: str
+    reason: str
+
+
+Command = Start | Cancel
+
+
+class Status(str, Enum):
+    """News of a goal. All but `ACCEPTED` mean that its server no longer works on it."""
+
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    SUCCEEDED = "succeeded"
+    ABORTED = "aborted"
+    CANCELED = "canceled"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What an actuator has heard about an attempt."""
+
+    attempt: str
+    status: Status
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Unavailable:
+    """An action cannot be sent just now. An actuator says so each time it is drained."""
+
+    action: str
+    reason: str
+
+
+Report = Outcome | Unavailable
+
+
+class Actuator(Protocol):
+    """Carries out commands. Neither call blocks."""
+
+    def submit(self, command: Command) -> None: ...
+
+    def drain(self) -> list[Report]:
+        """What has happened since the last call."""
+
+
+@dataclass(frozen=True)
+class Assign:
+    """Take up a task, in place of the present one."""
+
+    id: str
+    task: Task
+
+
+@dataclass(frozen=True)
+class Withdraw:
+    """Give up a task, if it is still the present one."""
+
+    id: str
+
+
+@dataclass(frozen=True)
+class Quit:
+    """This is the last cycle: end the task, and the attempt whether or not its server has."""
+
+
+Request = Assign | Withdraw | Quit
+
+
+class Verdict(str, Enum):
+    """How an attempt ended. Only the first two say anything about the skill."""
+
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    REJECTED = "rejected"
+    LOST = "lost"
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One try at a primitive skill: the record from which everything is learned.
+
+    `objects` are its percepts at the start. `origin` is "real" or "simulated". `end` is when the
+    action ended, which may be a little before its verdict was known.
+    """
+
+    id: str
+    skill: str
+    decomposition: str
+    arguments: tuple[str, ...]
+    objects: tuple[Percept, ...]
+    features: Mapping[str, float]
+    prior_success: float
+    prior_duration: float
+    prior_weight: float
+    origin: str
+    verdict: Verdict
+    reason: str
+    start: float
+    end: float
+
+    @property
+    def step(self) -> str:
+        return f"({' '.join([self.skill, *self.arguments])})"
+
+
+class Result(str, Enum):
+    """How a task ended."""
+
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    PREEMPTED = "preempted"
+
+
+@dataclass(frozen=True)
+class Ending:
+    """The end of a task, after so many attempts and seconds."""
+
+    task: str
+    result: Result
+    reason: str
+    attempts: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """One cycle: its inputs, its commands, and the reasons for them.
+
+    `step` is the attempt in flight. `running` is what remains of the tree being carried out, and
+    `done` lists the steps before that. While a step is in flight, `running` and `candidates` are
+    what would follow its success. `cut` says why the first candidate is not proven the best.
+    `idle` is the reason for doing nothing.
+    """
+
+    number: int
+    snapshot: Snapshot
+    reports: tuple[Report, ...]
+    requests: tuple[Request, ...]
+    beliefs: Beliefs
+    rewards: Rewards
+    task: str
+    commands: tuple[Command, ...]
+    attempts: tuple[Attempt, ...]
+    endings: tuple[Ending, ...]
+    step: str
+    skill: str = ""
+    done: tuple[str, ...] = ()
+    running: Candidate | None = None
+    candidates: tuple[Candidate, ...] = ()
+    expansions: int = 0
+    cut: str = ""
+    idle: str = ""

@@ -1,0 +1,50 @@
+"""The rows of objects that one concept holds of."""
+
+from collections.abc import Set
+from operator import itemgetter
+from typing import Any
+
+from icarus_ros.language.model import Row
+
+Index = dict[Any, tuple[Row, ...]]
+
+
+class Relation:
+    """An immutable set of rows. Indexes are built on demand and handed on to changed copies."""
+
+    __slots__ = ("_indexes", "rows")
+
+    def __init__(self, rows: Set[Row] = frozenset()) -> None:
+        self.rows = rows
+        self._indexes: dict[tuple[int, ...], Index] = {}
+
+    def index(self, positions: tuple[int, ...]) -> Index:
+        """The rows by their values at `positions`: a name for one position, else a tuple."""
+        index = self._indexes.get(positions)
+        if index is None:
+            groups: dict[Any, list[Row]] = {}
+            key = itemgetter(*positions)
+            for row in self.rows:
+                groups.setdefault(key(row), []).append(row)
+            index = self._indexes[positions] = {k: tuple(rows) for k, rows in groups.items()}
+        return index
+
+    def changed(self, added: Set[Row], removed: Set[Row]) -> "Relation":
+        """A copy with rows that it lacks `added`, and rows that it has `removed`."""
+        rows = set(self.rows)
+        rows -= removed
+        rows |= added
+        relation = Relation(rows)
+        if len(added) + len(removed) > 2 + len(rows) // 4:
+            return relation
+        for positions, old in self._indexes.items():
+            index = relation._indexes[positions] = old.copy()
+            key = itemgetter(*positions)
+            for row in removed:
+                group = index.pop(key(row))
+                if len(group) > 1:
+                    at = group.index(row)
+                    index[key(row)] = group[:at] + group[at + 1 :]
+            for row in added:
+                index[key(row)] = (*index.get(key(row), ()), row)
+        return relation

@@ -1,0 +1,34 @@
+"""Bounds retries: a step that keeps going wrong is set aside."""
+
+from dataclasses import dataclass, field
+
+from icarus_ros.language.model import Fact
+
+
+@dataclass
+class Setbacks:
+    """Counts each step's bad attempts in a row, by the step's identity.
+
+    `aside` says why each step was set aside, and `since` when the last one was.
+    """
+
+    strikes: dict[Fact, int] = field(default_factory=dict)
+    aside: dict[Fact, str] = field(default_factory=dict)
+    since: float = 0.0
+
+    def strike(self, step: Fact, reason: str, tries: int, now: float) -> None:
+        self.strikes[step] = self.strikes.get(step, 0) + 1
+        if self.strikes[step] >= tries:
+            self.aside[step], self.since = reason, now
+
+    def forgive(self, step: Fact) -> None:
+        self.strikes.pop(step, None)
+
+    def clear(self) -> None:
+        self.strikes.clear()
+        self.aside.clear()
+
+    def __str__(self) -> str:
+        reasons = list(self.aside.values())
+        more = f"; and {len(reasons) - 3} more" if len(reasons) > 3 else ""
+        return f"set aside: {'; '.join(reasons[:3])}{more}"

@@ -1,0 +1,70 @@
+"""The agent's parameters. The node declares each of them, and a world file may set them."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from icarus_ros.errors import Place, refuse
+from icarus_ros.language.document import Entry
+
+
+def _setting(default: Any, description: str, least: float = 0, most: float = 0) -> Any:
+    return field(default=default, metadata={"description": description, "range": (least, most)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Times are in seconds, on the clock that stamps the percepts."""
+
+    rate: float = _setting(10.0, "Cycles per second.", 0.01, 1000)
+    horizon: float = _setting(60.0, "Seconds for which a finished tree's reward counts.", 0, 1e6)
+    goal_reward: float = _setting(100.0, "Reward while all of a task's goal literals hold.", 0, 1e9)
+    switch_margin: float = _setting(
+        0.05, "Fraction by which a rival must beat the running tree to displace it.", 0, 100
+    )
+    prior_weight: float = _setting(
+        2.0, "How many attempts a skill's :success and :duration are worth.", 0.01, 1e6
+    )
+    confirm_frames: int = _setting(
+        3, "Successive frames needed to flip a primitive belief.", 1, 100
+    )
+    stale_after: float = _setting(1.0, "Age of percepts past which nothing starts.", 0.001, 3600)
+    settle_time: float = _setting(
+        1.0, "Seconds after an action's end within which its effects must be seen.", 0, 3600
+    )
+    grace_time: float = _setting(
+        1.0, "Seconds for which an attempt's objects or :requires may be gone.", 0, 3600
+    )
+    unseen_timeout: float = _setting(
+        10.0, "Seconds to wait for a step's objects to be seen.", 0, 3600
+    )
+    accept_timeout: float = _setting(5.0, "Seconds for a server to accept a goal.", 0.01, 3600)
+    cancel_timeout: float = _setting(
+        5.0, "Seconds for a server to end a cancelled goal.", 0.01, 3600
+    )
+    patience: float = _setting(2.0, "Seconds with nothing worth doing before a task ends.", 0, 3600)
+    max_tries: int = _setting(3, "Bad attempts in a row that set a skill instance aside.", 1, 10**6)
+    retry_after: float = _setting(
+        60.0, "Seconds after which a maintained task retries what it set aside.", 0, 1e9
+    )
+    max_depth: int = _setting(32, "Deepest nesting of skills in a tree.", 1, 200)
+    max_expansions: int = _setting(
+        200_000, "Most skill instances that one search expands.", 1, 10**9
+    )
+    cycle_expansions: int = _setting(2000, "Most skill instances expanded in one cycle.", 1, 10**9)
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value, (least, most) = getattr(self, setting.name), setting.metadata["range"]
+            if least < most and not least <= value <= most:
+                cause = f"expected a number from {least:g} to {most:g}, found {value}"
+                raise refuse(Place(setting.name), cause)
+
+
+def read_settings(entry: Entry, defaults: Settings) -> Settings:
+    """`defaults`, changed by a YAML mapping."""
+    settings = {setting.name: setting for setting in fields(Settings)}
+    changes: dict[str, Any] = {}
+    for name, value in entry.fields(settings).items():
+        read = value.integer if isinstance(settings[name].default, int) else value.number
+        changes[name] = read(*settings[name].metadata["range"])
+    return replace(defaults, **changes)

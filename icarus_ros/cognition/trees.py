@@ -1,0 +1,110 @@
+"""Instantiated skill trees, and the value of one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.language.expressions import Variable
+from icarus_ros.language.model import Decomposition, Fact, Row
+
+DECIMALS = 9
+"""Rewards and values are rounded, so that rounding errors neither start a move nor break a tie."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """A decomposition applied to objects, with a tree for each subskill still to do.
+
+    `objects` are the values of the decomposition's identifying variables. `change` is the paper's
+    C, and `cycles` its d. The conditions of a `started` skill are no longer checked.
+    """
+
+    way: Decomposition
+    objects: Row
+    children: tuple["Tree", ...]
+    change: float
+    cycles: float
+    started: bool = False
+
+    @property
+    def instance(self) -> Fact:
+        """The skill's name and its arguments."""
+        return self.way.name, self.objects[: len(self.way.parameters)]
+
+    @property
+    def identity(self) -> Fact:
+        """What tells one step from another: its decomposition's key and its objects."""
+        return self.way.key, self.objects
+
+    @property
+    def bindings(self) -> dict[Variable, str]:
+        return dict(zip(self.way.identifying, self.objects, strict=True))
+
+    def steps(self) -> Iterator["Tree"]:
+        """The primitive skills, in order."""
+        if self.way.action:
+            yield self
+        for child in self.children:
+            yield from child.steps()
+
+    def begun(self) -> "Tree":
+        """The tree once its first step is under way. A step that fails is checked again."""
+        if self.way.action:
+            return self
+        return replace(self, children=(self.children[0].begun(), *self.children[1:]), started=True)
+
+    def after_first_step(self) -> tuple[list["Tree"], "Tree | None"]:
+        """The skills that end with the first step, innermost first, and what then remains."""
+        if self.way.action:
+            return [self], None
+        ended, first = self.children[0].after_first_step()
+        children = (first, *self.children[1:]) if first else self.children[1:]
+        if not children:
+            return [*ended, self], None
+        return ended, replace(self, children=children, started=True)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A tree with the paper's B (`during`) and A (`value`)."""
+
+    tree: Tree
+    during: float
+    value: float
+
+    @cached_property
+    def steps(self) -> tuple[Tree, ...]:
+        return tuple(self.tree.steps())
+
+    @cached_property
+    def identity(self) -> tuple[Fact, ...]:
+        return self.tree.instance, *(step.identity for step in self.steps)
+
+    @cached_property
+    def rank(self) -> tuple[object, ...]:
+        """Sorts the best first: by value, then duration, then the text of the skill and its steps."""
+        texts = [(name, *row) for name, row in (t.instance for t in (self.tree, *self.steps))]
+        return -self.value, round(self.tree.cycles, DECIMALS), texts, self.identity
+
+
+def score(tree: Tree, settings: Settings) -> Candidate:
+    """The expected average change in reward per cycle, if the tree is carried out.
+
+        B = sum over j < J of C(j) * (d(j+1) + ... + d(J))  +  C(J)
+        A = (C * f + B) / (d + f)
+
+    where j runs over the J direct subskills, and f is the horizon in cycles.
+    """
+    during, later = 0.0, 0.0
+    for child in reversed(tree.children):
+        during += child.change * (later or 1.0)
+        later += child.cycles
+    horizon = settings.horizon * settings.rate
+    value = (tree.change * horizon + during) / (tree.cycles + horizon)
+    return Candidate(tree, during, round(value, DECIMALS))
+
+
+def expected_cycles(success: float, seconds: float, rate: float) -> float:
+    """d = max(1, t * rate) / p: the cycles that a primitive skill takes, retries included."""
+    return max(1.0, seconds * rate) / success

@@ -1,0 +1,59 @@
+"""The errors that icarus_ros reports to its users."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+
+class IcarusError(Exception):
+    """The root of every error whose message is meant for a user."""
+
+
+@dataclass(frozen=True, order=True)
+class Place:
+    """Where something was written. Lines and columns count from 1; line 0 is the whole source."""
+
+    source: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}:{self.column}" if self.line else self.source
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    """One thing wrong with a user's input."""
+
+    place: Place
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}"
+
+
+class InputError(IcarusError):
+    """Input that cannot be used, with every problem found in it."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = sorted(set(problems))
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+def refuse(place: Place, cause: str) -> InputError:
+    """The error for a single problem."""
+    return InputError(Problem(place, cause))
+
+
+def unknown(what: str, name: str, valid: Iterable[str]) -> str:
+    """Say that `name` is no known `what`, with the likely one or else the valid ones."""
+    names = sorted(valid)
+    if likely := get_close_matches(name, names, n=1):
+        return f"unknown {what} '{name}'; did you mean '{likely[0]}'?"
+    listed = ", ".join(names[:25]) + (", ..." if len(names) > 25 else "")
+    return f"unknown {what} '{name}'; " + (
+        f"expected one of: {listed}" if names else "there are none"
+    )

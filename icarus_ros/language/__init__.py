@@ -1,0 +1,1 @@
+"""Text to checked, immutable domains, percepts and tasks. Errors carry file, line and column."""

@@ -1,0 +1,70 @@
+"""What well-formed definitions can still get wrong: names, arities and variables."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from icarus_ros.errors import Problem, unknown
+from icarus_ros.language.expressions import Expression, Variable, variables
+from icarus_ros.language.model import GOAL, Body, Clause, Decomposition, Literal, terms_of
+
+Arities = Mapping[str, int]
+
+
+def check_use(literal: Literal, what: str, arities: Arities) -> Iterator[Problem]:
+    """Check that `literal` names a `what` (concept or skill), with the right number of arguments."""
+    name = literal.name.removeprefix(GOAL)
+    if name not in arities:
+        yield Problem(literal.place, unknown(what, name, arities))
+    elif (arity := arities[name]) != len(literal.terms):
+        noun = "argument" if arity == 1 else "arguments"
+        yield Problem(literal.place, f"'{name}' takes {arity} {noun}, not {len(literal.terms)}")
+
+
+def check_clause(clause: Clause, concepts: Arities) -> Iterator[Problem]:
+    """Every problem of one clause of a concept."""
+    body = clause.body
+    yield from _check_body(body, concepts)
+    used = (*clause.parameters, *body.tests, clause.reward)
+    yield from _check_bound(used, body.bound, ":percepts or :positives")
+
+
+def check_decomposition(
+    way: Decomposition, concepts: Arities, skills: Arities
+) -> Iterator[Problem]:
+    """Every problem of one decomposition of a skill."""
+    yield from _check_body(way.body, concepts)
+    for literal in (*way.adds, *way.deletes, *way.requires.positives, *way.requires.negatives):
+        yield from check_use(literal, "concept", concepts)
+    for call in way.subskills:
+        yield from check_use(call, "skill", skills)
+    at_start = way.body.bound | set(way.parameters)
+    at_end = at_start | set(variables(*terms_of(*way.subskills)))
+    arguments = way.action.arguments if way.action else ()
+    binders = "the parameters, :percepts or :conds"
+    yield from _check_bound((*way.body.tests, *arguments), at_start, binders)
+    yield from _check_bound(terms_of(*way.adds, *way.deletes), at_end, binders)
+    for variable in variables(*terms_of(*way.body.negatives)):
+        if variable in at_end - at_start:
+            cause = f"{variable} means 'no object' in (not ...), so :skills cannot use it too"
+            yield Problem(variable.place, cause)
+
+
+def _check_body(body: Body, concepts: Arities) -> Iterator[Problem]:
+    for literal in body.positives + body.negatives:
+        yield from check_use(literal, "concept", concepts)
+    subjects = set()
+    for pattern in body.percepts:
+        if pattern.subject in subjects:
+            cause = f"{pattern.subject} has two patterns, but each must match a different object"
+            yield Problem(pattern.place, f"{cause}; merge them into one")
+        subjects.add(pattern.subject)
+    for variable in body.numbers & body.names:
+        yield Problem(variable.place, f"{variable} is used both as an object and as a number")
+
+
+def _check_bound(
+    used: Iterable[Expression], bound: frozenset[Variable], binders: str
+) -> Iterator[Problem]:
+    for variable in variables(*used):
+        if variable not in bound:
+            hint = unknown("variable", variable.name, map(str, bound)).partition("; ")[2]
+            yield Problem(variable.place, f"{variable} is not bound by {binders}; {hint}")

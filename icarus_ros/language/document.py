@@ -1,0 +1,171 @@
+"""YAML files, read by what each key should hold, with errors that name the line and the key.
+
+Scalars stay text until a reader asks for a number or a flag. So a block may be called `no` or
+`1`, and `1e-3` is a number, none of which holds under YAML's own guessing.
+"""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from icarus_ros.errors import InputError, Place, refuse, unknown
+from icarus_ros.language.text import MAX_NESTING, as_number, fold, read_text
+
+MAX_VALUES = 50_000
+
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A value in a YAML file, and the path of keys that leads to it."""
+
+    node: yaml.Node
+    source: str
+    path: str = ""
+
+    @property
+    def place(self) -> Place:
+        mark = self.node.start_mark
+        quoted = getattr(self.node, "style", None) in ("'", '"')
+        return Place(self.source, mark.line + 1, mark.column + 1 + quoted)
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.node, yaml.MappingNode)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.node, yaml.SequenceNode)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.node.value == "" and not getattr(self.node, "style", None)
+
+    def error(self, cause: str) -> InputError:
+        """The error that blames this entry."""
+        return refuse(self.place, f"{self.path}: {cause}" if self.path else cause)
+
+    def expected(self, what: str) -> InputError:
+        """The error for an entry that is not `what` it should be."""
+        if self.is_mapping or self.is_list:
+            return self.error(f"expected {what}, found {'a list' if self.is_list else 'keys'}")
+        found = "nothing" if self.is_blank else repr(self.node.value[:60])
+        return self.error(f"expected {what}, found {found}")
+
+    def text(self) -> str:
+        if self.is_mapping or self.is_list or self.is_blank:
+            raise self.expected("text")
+        return str(self.node.value).strip()
+
+    def number(self, least: float = -math.inf, most: float = math.inf) -> float:
+        scalar = not (self.is_mapping or self.is_list)
+        number = as_number(self.node.value.strip(), self.place) if scalar else None
+        if number is None:
+            raise self.expected("a number such as 0.5")
+        if not least <= number <= most:
+            raise self.expected(f"a number from {least:g} to {most:g}")
+        return number
+
+    def integer(self, least: float, most: float) -> int:
+        if not (number := self.number(least, most)).is_integer():
+            raise self.expected("a whole number")
+        return int(number)
+
+    def numbers(
+        self, count: int, least: float = -math.inf, most: float = math.inf
+    ) -> tuple[float, ...]:
+        if not self.is_list or len(self.node.value) != count:
+            raise self.expected(f"a list of {count} numbers")
+        return tuple(item.number(least, most) for item in self.items())
+
+    def flag(self) -> bool:
+        if self.is_mapping or self.is_list or fold(self.node.value) not in _FLAGS:
+            raise self.expected("true or false")
+        return _FLAGS[fold(self.node.value)]
+
+    def choice(self, what: str, valid: Collection[str]) -> str:
+        """One of the `valid` lower-case words."""
+        if (word := fold(self.text())) not in valid:
+            raise self.error(unknown(what, self.text(), valid))
+        return word
+
+    def items(self) -> list["Entry"]:
+        """The items of a list. A lone value counts as a list of one."""
+        if not self.is_list:
+            return [] if self.is_blank else [self]
+        return [
+            Entry(node, self.source, f"{self.path}[{i}]") for i, node in enumerate(self.node.value)
+        ]
+
+    def pairs(self) -> list[tuple["Entry", "Entry"]]:
+        """The keys and values of a mapping whose keys the user chooses."""
+        if self.is_blank:
+            return []
+        if not self.is_mapping:
+            raise self.expected("keys and values, written 'key: value'")
+        pairs = {}
+        for key_node, node in self.node.value:
+            key = Entry(key_node, self.source, self.path)
+            if fold(key.text()) in pairs:
+                raise key.error(f"the key '{key.text()}' is given twice")
+            path = f"{self.path}.{key.text()}" if self.path else key.text()
+            pairs[fold(key.text())] = key, Entry(node, self.source, path)
+        return list(pairs.values())
+
+    def fields(self, valid: Collection[str], required: Collection[str] = ()) -> dict[str, "Entry"]:
+        """The values of a mapping by their keys, which must be among the `valid` ones."""
+        fields = {key.choice("key", valid): value for key, value in self.pairs()}
+        for key in required:
+            if key not in fields:
+                raise self.error(f"the key '{key}' is missing")
+        return fields
+
+
+def load_document(path: Path) -> Entry:
+    """Read a YAML file."""
+    return parse_document(read_text(path), str(path))
+
+
+def parse_document(text: str, source: str) -> Entry:
+    """Read YAML text."""
+    try:
+        _check_size(text, source)
+        node = yaml.compose(text, Loader=yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        place = _place(source, error.problem_mark)
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        hint = "; YAML allows no tabs here, use spaces" if "'\\t'" in cause else ""
+        raise refuse(place, f"this is not valid YAML: {cause}{hint}") from None
+    except yaml.reader.ReaderError as error:
+        place = Place(source, text.count("\n", 0, error.position) + 1, 1)
+        raise refuse(place, "this line holds a control character; save the file as UTF-8") from None
+    if node is None:
+        raise refuse(Place(source), "the file is empty")
+    return Entry(node, source)
+
+
+def _place(source: str, mark: Any) -> Place:
+    return Place(source, mark.line + 1, mark.column + 1)
+
+
+def _check_size(text: str, source: str) -> None:
+    """Refuse a document that is too deep, or too large once its aliases are written out."""
+    total = 0
+    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}
+    for event in yaml.parse(text, Loader=yaml.BaseLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor has no end.
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = total - before
+        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > MAX_NESTING or total > MAX_VALUES:
+            place = _place(source, event.start_mark)
+            raise refuse(place, f"over the limit of {MAX_NESTING} levels or {MAX_VALUES:,} values")

@@ -1,0 +1,98 @@
+"""Reads a domain: the reader, then the grammar, then the checks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from icarus_ros.errors import InputError, Place, Problem, refuse
+from icarus_ros.language.checks import check_clause, check_decomposition
+from icarus_ros.language.forms import Form, read_forms
+from icarus_ros.language.grammar import noting, parse_definition, parse_head
+from icarus_ros.language.model import Clause, Concept, Decomposition, Domain, Skill
+from icarus_ros.language.strata import check_negation, stratify
+from icarus_ros.language.text import read_text
+
+MAX_DEFINITIONS = 2000
+MAX_PROBLEMS = 100
+
+
+def load_domain(path: Path) -> Domain:
+    """Read and check a domain file."""
+    return parse_domain(read_text(path), str(path))
+
+
+def parse_domain(text: str, source: str = "<domain>") -> Domain:
+    """Check the text of a domain. Raises `InputError` with all its problems."""
+    forms = read_forms(text, Place(source))
+    if not forms:
+        raise refuse(Place(source), "the domain defines no concept and no skill")
+    if len(forms) > MAX_DEFINITIONS:
+        raise refuse(
+            forms[MAX_DEFINITIONS].place, f"over the limit of {MAX_DEFINITIONS} definitions"
+        )
+    problems: list[Problem] = []
+    definitions, broken = _parse(forms, problems)
+    clauses: dict[str, list[Clause]] = defaultdict(list)
+    ways: dict[str, list[Decomposition]] = defaultdict(list)
+    for definition in definitions:
+        if isinstance(definition, Clause):
+            clauses[definition.name].append(definition)
+        else:
+            ways[definition.name].append(definition)
+    concepts = {name: Concept(name, tuple(group)) for name, group in clauses.items()}
+    skills = {name: Skill(name, tuple(group)) for name, group in ways.items()}
+    strata = stratify(concepts)
+
+    # A broken definition still declares its name, so that its uses are not reported as well.
+    concept_arities = broken | {name: concept.arity for name, concept in concepts.items()}
+    skill_arities = broken | {name: skill.arity for name, skill in skills.items()}
+    for definition in definitions:
+        if len(problems) >= MAX_PROBLEMS:
+            break
+        if isinstance(definition, Clause):
+            problems += check_clause(definition, concept_arities)
+        else:
+            problems += check_decomposition(definition, concept_arities, skill_arities)
+    problems += _check_agreement(definitions)
+    problems += check_negation(concepts, strata)
+    if problems:
+        raise InputError(*problems)
+    return Domain(concepts, skills, strata, text, source)
+
+
+def _parse(
+    forms: list[Form], problems: list[Problem]
+) -> tuple[list[Clause | Decomposition], dict[str, int]]:
+    """The definitions that parse, and the arities of those that do not."""
+    definitions, broken = [], {}
+    for form in forms:
+        with noting(problems):
+            name, parameters, _ = parse_head(form)
+            try:
+                definitions.append(parse_definition(form))
+            except InputError:
+                broken[name] = len(parameters)
+                raise
+    return definitions, broken
+
+
+def _check_agreement(definitions: list[Clause | Decomposition]) -> Iterator[Problem]:
+    """Definitions of one name must agree, and no two may share their experience."""
+    firsts: dict[tuple[type, str], Clause | Decomposition] = {}
+    keys: dict[str, Decomposition] = {}
+    for definition in definitions:
+        first = firsts.setdefault((type(definition), definition.name), definition)
+        if len(first.parameters) != len(definition.parameters):
+            yield Problem(
+                definition.place,
+                f"'{first.name}' has {len(definition.parameters)} parameters here "
+                f"but {len(first.parameters)} on line {first.place.line}",
+            )
+        if isinstance(definition, Decomposition) and definition.action:
+            twin = keys.setdefault(definition.key, definition)
+            if twin is not definition:
+                yield Problem(
+                    definition.place,
+                    f"experience could not tell this '{twin.name}' from the one on line "
+                    f"{twin.place.line}; remove one, or give each its own :id",
+                )

@@ -1,0 +1,136 @@
+"""Arithmetic and logic over attribute values: the operators, and what an expression means.
+
+No operator raises. What is undefined, such as a division by zero, is NaN, which is neither less
+than, equal to nor greater than anything.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import pairwise
+from typing import Any, Literal
+
+from icarus_ros.errors import Place
+
+Value = float | str
+Sort = Literal["number", "truth", "value"]
+NOWHERE = Place("<built in>")
+MANY = 32
+
+
+@dataclass(frozen=True, order=True)
+class Variable:
+    """A `?name`, held with its question mark."""
+
+    name: str
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Call:
+    """An operator applied to operands."""
+
+    operator: str
+    operands: tuple["Expression", ...]
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return f"({' '.join([self.operator, *map(show, self.operands)])})"
+
+
+Expression = Call | Variable | Value
+
+
+@dataclass(frozen=True)
+class Operator:
+    """What an operator takes and gives. `infix` is Python's spelling, where it means the same."""
+
+    apply: Callable[..., Any]
+    least: int
+    most: int
+    takes: Sort = "number"
+    gives: Sort = "number"
+    infix: str = ""
+
+
+def _comparison(holds: Callable[[Any, Any], bool], infix: str, takes: Sort = "number") -> Operator:
+    def chain(*values: Value) -> bool:
+        return all(holds(left, right) for left, right in pairwise(values))
+
+    return Operator(chain, 2, MANY, takes, "truth", infix)
+
+
+def _subtract(first: float, *rest: float) -> float:
+    return reduce(operator.sub, rest, first) if rest else -first
+
+
+def _where_finite(function: Callable[[float], float]) -> Operator:
+    return Operator(lambda x: function(x) if math.isfinite(x) else math.nan, 1, 1)
+
+
+OPERATORS: Mapping[str, Operator] = {
+    "+": Operator(lambda *xs: reduce(operator.add, xs), 2, MANY, infix="+"),
+    "-": Operator(_subtract, 1, MANY, infix="-"),
+    "*": Operator(lambda *xs: reduce(operator.mul, xs), 2, MANY, infix="*"),
+    "/": Operator(lambda a, b: a / b if b else math.nan, 2, 2),
+    "abs": Operator(abs, 1, 1),
+    "min": Operator(min, 2, MANY),
+    "max": Operator(max, 2, MANY),
+    "sqrt": Operator(lambda x: math.sqrt(x) if x >= 0 else math.nan, 1, 1),
+    "hypot": Operator(math.hypot, 2, MANY),
+    "sin": _where_finite(math.sin),
+    "cos": _where_finite(math.cos),
+    "atan2": Operator(math.atan2, 2, 2),
+    "<": _comparison(operator.lt, "<"),
+    "<=": _comparison(operator.le, "<="),
+    ">": _comparison(operator.gt, ">"),
+    ">=": _comparison(operator.ge, ">="),
+    "=": _comparison(operator.eq, "==", "value"),
+    "equal": _comparison(operator.eq, "==", "value"),
+    "!=": Operator(operator.ne, 2, 2, "value", "truth", "!="),
+    "and": Operator(lambda *xs: all(xs), 2, MANY, "truth", "truth", "and"),
+    "or": Operator(lambda *xs: any(xs), 2, MANY, "truth", "truth", "or"),
+    "not": Operator(operator.not_, 1, 1, "truth", "truth"),
+}
+
+
+def evaluate(expression: Expression, bindings: Mapping[Variable, Value]) -> Any:
+    """The number, name or truth that `expression` stands for."""
+    if isinstance(expression, Call):
+        operands = [evaluate(operand, bindings) for operand in expression.operands]
+        return OPERATORS[expression.operator].apply(*operands)
+    return bindings[expression] if isinstance(expression, Variable) else expression
+
+
+def parts(*expressions: Expression) -> Iterator[Expression]:
+    """The expressions and everything inside them, outermost first."""
+    for expression in expressions:
+        yield expression
+        if isinstance(expression, Call):
+            yield from parts(*expression.operands)
+
+
+def variables(*expressions: Expression) -> tuple[Variable, ...]:
+    """The variables in the expressions, once each, in the order written."""
+    return tuple(dict.fromkeys(part for part in parts(*expressions) if isinstance(part, Variable)))
+
+
+def numeric_variables(*expressions: Expression) -> frozenset[Variable]:
+    """The variables that the expressions do arithmetic on or put in order."""
+    return frozenset(
+        operand
+        for part in parts(*expressions)
+        if isinstance(part, Call) and OPERATORS[part.operator].takes == "number"
+        for operand in part.operands
+        if isinstance(operand, Variable)
+    )
+
+
+def show(expression: Expression) -> str:
+    """The expression as the language writes it."""
+    return f"{expression:.12g}" if isinstance(expression, float) else str(expression)

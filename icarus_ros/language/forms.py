@@ -1,0 +1,99 @@
+"""The reader: text to nested lists of words, each with its place."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from icarus_ros.errors import InputError, Place, refuse
+from icarus_ros.language.text import MAX_NESTING
+
+_TOKEN = re.compile(r"\r\n?|\n|#\||\|#|[();]|(?:(?!#\||\|#)[^\s();])+")
+_STRAY = re.compile(r"[,\"'`\[\]{}\u2018\u2019\u201c\u201d\u2013\u2212\x00-\x1f\u200b\ufeff]")
+
+
+@dataclass(frozen=True)
+class Word:
+    """A name, variable, keyword or number, as it was spelled."""
+
+    text: str
+    place: Place
+
+
+@dataclass(frozen=True)
+class Group:
+    """Whatever stands between a pair of parentheses."""
+
+    items: tuple["Form", ...]
+    place: Place
+
+
+Form = Word | Group
+
+
+def read_forms(text: str, start: Place) -> list[Form]:
+    """Read all of `text`, which begins at `start`, leaving out `;` and `#| |#` comments."""
+    open_groups: list[tuple[Place, list[Form]]] = []
+    items: list[Form] = []
+    for token, place in _tokens(text, start):
+        if token == "(":
+            if len(open_groups) == MAX_NESTING:
+                raise refuse(place, f"parentheses nest deeper than the limit of {MAX_NESTING}")
+            open_groups.append((place, items))
+            items = []
+        elif token == ")":
+            if not open_groups:
+                raise refuse(place, "this ')' closes nothing")
+            opened, outer = open_groups.pop()
+            outer.append(Group(tuple(items), opened))
+            items = outer
+        elif stray := _STRAY.search(token):
+            raise refuse(
+                place,
+                f"unexpected {stray.group()!r} in {token!r}; separate words with spaces, "
+                "leave names unquoted, and write numbers like -0.5",
+            )
+        else:
+            items.append(Word(token, place))
+    if open_groups:
+        raise refuse(open_groups[0][0], "this '(' is never closed")
+    return items
+
+
+def _tokens(text: str, start: Place) -> Iterator[tuple[str, Place]]:
+    line, line_start = max(start.line, 1), -max(start.column, 1)
+    in_line_comment = False
+    block_comments: list[Place] = []
+    for match in _TOKEN.finditer(text):
+        token = match.group()
+        if token[0] in "\r\n":
+            line, line_start, in_line_comment = line + 1, match.end() - 1, False
+            continue
+        if in_line_comment:
+            continue
+        place = Place(start.source, line, match.start() - line_start)
+        if token == "#|":
+            block_comments.append(place)
+        elif token == "|#":
+            if not block_comments:
+                raise refuse(place, "this '|#' closes no comment")
+            block_comments.pop()
+        elif block_comments:
+            continue
+        elif token == ";":
+            in_line_comment = True
+        else:
+            yield token, place
+    if block_comments:
+        raise refuse(block_comments[0], "this '#|' comment is never closed")
+
+
+def expected(what: str, found: Form) -> InputError:
+    """The error for a form of the wrong shape."""
+    text = show(found)
+    shown = text if len(text) <= 60 else text[:57] + "..."
+    return refuse(found.place, f"expected {what}, found '{shown}'")
+
+
+def show(form: Form) -> str:
+    """The form as text, on one line."""
+    return form.text if isinstance(form, Word) else f"({' '.join(map(show, form.items))})"

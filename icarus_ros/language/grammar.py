@@ -1,0 +1,206 @@
+"""Definitions: forms to concept clauses and skill decompositions."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TypeVar
+
+from icarus_ros.errors import InputError, Place, Problem, refuse, unknown
+from icarus_ros.language import phrases
+from icarus_ros.language.expressions import Call, Expression, Variable
+from icarus_ros.language.forms import Form, Group, Word, expected
+from icarus_ros.language.keys import experience_key
+from icarus_ros.language.model import Action, Body, Clause, Decomposition, Literal, terms_of
+from icarus_ros.language.text import fold
+
+DEFAULT_SUCCESS = 0.9
+DEFAULT_DURATION = 5.0
+NO_REWARD: Expression = 0.0
+MAX_ITEMS = 64
+MAX_SECONDS = 1e6
+
+_SKILL = (":percepts", ":conds", ":tests", ":adds", ":deletes")
+_FIELDS = {
+    "a concept": (":percepts", ":positives", ":negatives", ":tests", ":reward"),
+    "a skill with :skills": (*_SKILL, ":skills"),
+    "a skill with an :action": (
+        *_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":id"
+    ),
+}  # fmt: skip
+_ALL_FIELDS = {keyword for keywords in _FIELDS.values() for keyword in keywords}
+
+T = TypeVar("T")
+
+
+@contextmanager
+def noting(problems: list[Problem]) -> Iterator[None]:
+    """Add an input error's problems to `problems` and go on, so that one pass finds them all."""
+    try:
+        yield
+    except InputError as error:
+        problems.extend(error.problems)
+
+
+class _Fields:
+    """The `:keyword value` pairs of one definition. A bad value is noted and left out."""
+
+    def __init__(self, forms: tuple[Form, ...], problems: list[Problem]) -> None:
+        self.problems = problems
+        self.given: dict[str, Form] = {}
+        self.places: dict[str, Place] = {}
+        for index in range(0, len(forms), 2):
+            word = forms[index]
+            if not isinstance(word, Word) or not word.text.startswith(":"):
+                raise expected("a keyword such as :percepts (is a parenthesis misplaced?)", word)
+            keyword, value = fold(word.text), forms[index + 1 : index + 2]
+            if not value or (isinstance(value[0], Word) and value[0].text.startswith(":")):
+                raise refuse(word.place, f"{keyword} has no value")
+            if keyword not in _ALL_FIELDS:
+                raise refuse(word.place, unknown("keyword", keyword, _ALL_FIELDS))
+            if keyword in self.given:
+                problems.append(Problem(word.place, f"{keyword} is given twice"))
+            self.given[keyword], self.places[keyword] = value[0], word.place
+
+    def allow_those_of(self, what: str) -> None:
+        for keyword in self.given.keys() - _FIELDS[what]:
+            cause = f"{keyword} does not belong in {what}, which takes {' '.join(_FIELDS[what])}"
+            hint = "; a skill needs :action or :skills" if what == "a concept" else ""
+            self.problems.append(Problem(self.places[keyword], cause + hint))
+
+    def one(self, keyword: str, parse: Callable[[Form], T], default: T) -> T:
+        if keyword in self.given:
+            with noting(self.problems):
+                return parse(self.given[keyword])
+        return default
+
+    def many(self, keyword: str, parse: Callable[[Form], T]) -> tuple[T, ...]:
+        parsed = []
+        items: tuple[Form, ...] = self.one(keyword, _items, ())
+        for item in items:
+            with noting(self.problems):
+                parsed.append(parse(item))
+        return tuple(parsed)
+
+
+def _items(form: Form) -> tuple[Form, ...]:
+    if not isinstance(form, Group) or any(isinstance(item, Word) for item in form.items):
+        raise expected("a list of lists, with double parentheses as in ((on ?a ?b))", form)
+    if len(form.items) > MAX_ITEMS:
+        raise refuse(form.place, f"this list is over the limit of {MAX_ITEMS} items")
+    return form.items
+
+
+def parse_head(form: Form) -> tuple[str, tuple[Variable, ...], tuple[Form, ...]]:
+    """A definition's name, its parameters, and the forms after them."""
+    what = "a definition such as (name (?x) :percepts ...)"
+    head, rest = phrases.head_and_rest(form, what)
+    name = phrases.name(head, what)
+    if name in ("not", "goal"):
+        raise refuse(head.place, f"'{name}' is part of the language and cannot be defined")
+    if not rest or not isinstance(rest[0], Group):
+        raise expected(
+            f"the parameters of '{name}', such as (?x ?y) or ()", rest[0] if rest else form
+        )
+    if len(rest[0].items) > MAX_ITEMS:
+        raise refuse(rest[0].place, f"this list is over the limit of {MAX_ITEMS} items")
+    parameters: list[Variable] = []
+    for item in rest[0].items:
+        parameter = phrases.term(item)
+        if not isinstance(parameter, Variable) or parameter in parameters:
+            raise expected("a ?variable that is not yet a parameter", item)
+        parameters.append(parameter)
+    return name, tuple(parameters), rest[1:]
+
+
+def parse_definition(form: Form) -> Clause | Decomposition:
+    """One top-level form. It defines a skill if it has `:action` or `:skills`, else a concept."""
+    name, parameters, rest = parse_head(form)
+    fields = _Fields(rest, [])
+    is_skill = ":action" in fields.given or ":skills" in fields.given
+    definition = (_decomposition if is_skill else _clause)(name, parameters, fields, form.place)
+    if fields.problems:
+        raise InputError(*fields.problems)
+    return definition
+
+
+def _clause(name: str, parameters: tuple[Variable, ...], fields: _Fields, place: Place) -> Clause:
+    fields.allow_those_of("a concept")
+    reward = fields.one(":reward", _arithmetic, NO_REWARD)
+    body = Body(
+        fields.many(":percepts", phrases.pattern),
+        fields.many(":positives", phrases.belief),
+        fields.many(":negatives", phrases.belief),
+        fields.many(":tests", _test),
+    )
+    return Clause(name, parameters, body.sorted_for(parameters, [reward]), reward, place)
+
+
+def _decomposition(
+    name: str, parameters: tuple[Variable, ...], fields: _Fields, place: Place
+) -> Decomposition:
+    primitive = ":action" in fields.given
+    fields.allow_those_of("a skill with an :action" if primitive else "a skill with :skills")
+    action = fields.one(":action", _only_action, None)
+    subskills = fields.many(":skills", phrases.literal)
+    adds, deletes = fields.many(":adds", phrases.literal), fields.many(":deletes", phrases.literal)
+    requires = _conditions(fields.many(":requires", phrases.condition))
+    body = replace(
+        _conditions(fields.many(":conds", phrases.condition)),
+        percepts=fields.many(":percepts", phrases.pattern),
+        tests=fields.many(":tests", _test),
+    )
+    literals = (*subskills, *adds, *deletes, *requires.positives, *requires.negatives)
+    sums = (
+        [argument for argument in action.arguments if isinstance(argument, Call)] if action else []
+    )
+    duration = fields.one(":duration", _seconds, DEFAULT_DURATION)
+    way = Decomposition(
+        name,
+        parameters,
+        body.sorted_for([*parameters, *terms_of(*literals)], sums),
+        requires,
+        action,
+        subskills,
+        adds,
+        deletes,
+        success=fields.one(":success", _probability, DEFAULT_SUCCESS),
+        duration=duration,
+        deadline=fields.one(":deadline", _seconds, max(30.0, 10 * duration)),
+        key="",
+        place=place,
+    )
+    label = fields.one(":id", lambda form: phrases.name(form, "a name"), "")
+    return replace(way, key=f"{name}/{label}" if label else experience_key(way))
+
+
+def _conditions(conditions: tuple[tuple[bool, Literal], ...]) -> Body:
+    return Body(
+        positives=tuple(literal for holds, literal in conditions if holds),
+        negatives=tuple(literal for holds, literal in conditions if not holds),
+    )
+
+
+def _arithmetic(form: Form) -> Expression:
+    return phrases.expression(form, "number")
+
+
+def _test(form: Form) -> Expression:
+    return phrases.expression(form, "truth")
+
+
+def _only_action(form: Form) -> Action:
+    if len(actions := _items(form)) != 1:
+        raise expected("exactly one action, as in ((*open ?door)); use :skills for several", form)
+    return phrases.action(actions[0])
+
+
+def _probability(form: Form) -> float:
+    if not 0 < (probability := phrases.number(form)) <= 1:
+        raise expected("a probability above 0 and at most 1", form)
+    return probability
+
+
+def _seconds(form: Form) -> float:
+    if not 0 < (seconds := phrases.number(form)) <= MAX_SECONDS:
+        raise expected(f"seconds above 0 and at most {MAX_SECONDS:,.0f}", form)
+    return seconds

@@ -1,0 +1,67 @@
+"""Names a decomposition by what it does, so that its experience outlives edits around it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from hashlib import sha256
+
+from icarus_ros.language.expressions import Call, Expression, Variable, show, variables
+from icarus_ros.language.model import Decomposition
+
+
+def experience_key(way: Decomposition) -> str:
+    """The skill's name and a digest of the decomposition's conditions, action and effects.
+
+    Layout, the order of fields and of their items, the names of variables, the priors and
+    attributes that none of these read make no difference. Stored experience depends on the
+    digest, so what goes into it must never change.
+    """
+    statements = _statements(way)
+    labels = {parameter: f"#{index}" for index, parameter in enumerate(way.parameters)}
+    local = [v for v in variables(*statements) if v not in labels]
+    # A local variable is named by the statements it occurs in. The second round tells apart
+    # those that differ only in their neighbours.
+    labels |= dict.fromkeys(local, "?")
+    uses: dict[Variable, list[Call]] = {variable: [] for variable in labels}
+    for statement in statements:
+        for variable in variables(statement):
+            uses[variable].append(statement)
+    for _ in range(2):
+        labels |= {v: _digest(uses[v], labels | {v: "!"}) for v in local}
+    return f"{way.name}/{_digest(statements, labels)[:8]}"
+
+
+def _statements(way: Decomposition) -> list[Call]:
+    body = way.body
+    literals = {
+        "if": body.positives,
+        "unless": body.negatives,
+        "add": way.adds,
+        "delete": way.deletes,
+    }
+    statements = [
+        Call(f"{role} {literal.name}", literal.terms)
+        for role, group in literals.items()
+        for literal in group
+    ]
+    statements += [Call("test", (test,)) for test in body.tests]
+    statements += [Call(way.action.name, way.action.arguments)] if way.action else []
+    statements += [Call(f"kind {pattern.kind}", (pattern.subject,)) for pattern in body.percepts]
+    read = set(variables(*statements, *way.parameters))
+    occurrences = Counter(value for pattern in body.percepts for _, value in pattern.attributes)
+    return statements + [
+        Call(f"attribute {name}", (pattern.subject, value))
+        for pattern in body.percepts
+        for name, value in pattern.attributes
+        if not isinstance(value, Variable) or value in read or occurrences[value] > 1
+    ]
+
+
+def _digest(statements: list[Call], labels: Mapping[Variable, str]) -> str:
+    texts = sorted({_text(statement, labels) for statement in statements})
+    return sha256("\n".join(texts).encode()).hexdigest()
+
+
+def _text(expression: Expression, labels: Mapping[Variable, str]) -> str:
+    if isinstance(expression, Call):
+        return f"({expression.operator} {' '.join(_text(e, labels) for e in expression.operands)})"
+    return labels[expression] if isinstance(expression, Variable) else show(expression)

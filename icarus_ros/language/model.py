@@ -1,0 +1,234 @@
+"""A domain as data: concepts, skills, and the patterns and literals they are made of.
+
+Every name here is folded to lower case.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from icarus_ros.errors import Place
+from icarus_ros.language.expressions import (
+    NOWHERE,
+    OPERATORS,
+    Call,
+    Expression,
+    Value,
+    Variable,
+    numeric_variables,
+    parts,
+    show,
+    variables,
+)
+
+Term = Variable | str
+Row = tuple[str, ...]
+Fact = tuple[str, Row]
+"""A concept's name and the objects it holds of."""
+
+GOAL = "goal "
+"""`(goal (on ?a ?b))` is the literal named `goal on`. The space keeps it apart from users' names."""
+
+
+@dataclass(frozen=True)
+class Literal:
+    """A concept or a skill with arguments, such as `(on ?a b)`."""
+
+    name: str
+    terms: tuple[Term, ...]
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+    def ground(self, bindings: Mapping[Variable, str]) -> Fact:
+        """The fact that this literal states, given all its variables."""
+        return self.name, tuple([t if isinstance(t, str) else bindings[t] for t in self.terms])
+
+    def __str__(self) -> str:
+        text = f"({' '.join([self.name.removeprefix(GOAL), *map(str, self.terms)])})"
+        return f"(goal {text})" if self.name.startswith(GOAL) else text
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A percept to look for, such as `(block ?b height ?h)`."""
+
+    kind: str
+    subject: Term
+    attributes: tuple[tuple[str, Variable | Value], ...] = ()
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        return variables(self.subject, *(value for _, value in self.attributes))
+
+    def __str__(self) -> str:
+        pairs = [f"{name} {show(value)}" for name, value in self.attributes]
+        return f"({' '.join([self.kind, str(self.subject), *pairs])})"
+
+
+@dataclass(frozen=True)
+class Body:
+    """What must be perceived, believed, not believed and true of the attributes, all at once.
+
+    A pattern matches only if it binds the variables in `numbers` to numbers. Those in `names`
+    stand for objects.
+    """
+
+    percepts: tuple[Pattern, ...] = ()
+    positives: tuple[Literal, ...] = ()
+    negatives: tuple[Literal, ...] = ()
+    tests: tuple[Expression, ...] = ()
+    numbers: frozenset[Variable] = frozenset()
+    names: frozenset[Variable] = frozenset()
+
+    @cached_property
+    def bound(self) -> frozenset[Variable]:
+        """The variables to which a match gives values."""
+        perceived = [v for pattern in self.percepts for v in pattern.variables]
+        return frozenset(variables(*perceived, *terms_of(*self.positives)))
+
+    def sorted_for(self, names: Iterable[Term], numbers: Iterable[Expression]) -> "Body":
+        """This body with its variables sorted into names and numbers, given their other uses."""
+        subjects = [pattern.subject for pattern in self.percepts]
+        named = set(variables(*names, *subjects, *terms_of(*self.positives, *self.negatives)))
+        for call in (part for part in parts(*self.tests) if isinstance(part, Call)):
+            if OPERATORS[call.operator].takes == "value" and not named.isdisjoint(call.operands):
+                named.update(v for v in call.operands if isinstance(v, Variable))
+        numeric = numeric_variables(*self.tests, Call("+", tuple(numbers)))
+        return replace(self, names=frozenset(named), numbers=numeric)
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    """One way for a concept to hold."""
+
+    name: str
+    parameters: tuple[Variable, ...]
+    body: Body
+    reward: Expression
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class Concept:
+    """A relation among objects that holds when any of its clauses matches."""
+
+    name: str
+    clauses: tuple[Clause, ...]
+
+    @property
+    def arity(self) -> int:
+        return len(self.clauses[0].parameters)
+
+    @cached_property
+    def reads(self) -> frozenset[str]:
+        """The names of the literals it is defined by."""
+        bodies = [clause.body for clause in self.clauses]
+        return frozenset(literal.name for b in bodies for literal in b.positives + b.negatives)
+
+    @property
+    def derived(self) -> bool:
+        """Whether it is defined by other beliefs, not by percepts alone."""
+        return bool(self.reads)
+
+    @cached_property
+    def tested(self) -> bool:
+        return any(clause.body.tests for clause in self.clauses)
+
+
+@dataclass(frozen=True)
+class Action:
+    """What a primitive skill asks the robot to do. The name keeps its star."""
+
+    name: str
+    arguments: tuple[Expression, ...]
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    """One way to carry out a skill: an action, or subskills in order. Times are in seconds.
+
+    `key` is the name under which its experience is stored.
+    """
+
+    name: str
+    parameters: tuple[Variable, ...]
+    body: Body
+    requires: Body
+    action: Action | None
+    subskills: tuple[Literal, ...]
+    adds: tuple[Literal, ...]
+    deletes: tuple[Literal, ...]
+    success: float
+    duration: float
+    deadline: float
+    key: str
+    place: Place
+
+    @cached_property
+    def identifying(self) -> tuple[Variable, ...]:
+        """The variables whose values tell one instance from another, the parameters first.
+
+        They are the objects that it acts on or takes measurements from. An object that only
+        makes its conditions true is not among them.
+        """
+        required = terms_of(*self.requires.positives, *self.requires.negatives)
+        arguments = self.action.arguments if self.action else ()
+        used = variables(
+            *terms_of(*self.subskills, *self.adds, *self.deletes),
+            *arguments,
+            *(variable for variable in required if variable in self.body.bound),
+        )
+        measured = [
+            pattern.subject
+            for pattern in self.body.percepts
+            if any(v in used and v not in self.body.names for v in pattern.variables)
+        ]
+        return variables(*self.parameters, *(v for v in used if v in self.body.names), *measured)
+
+
+@dataclass(frozen=True, eq=False)
+class Skill:
+    """Something the agent can do, in any of the ways that its decompositions give."""
+
+    name: str
+    decompositions: tuple[Decomposition, ...]
+
+    @property
+    def arity(self) -> int:
+        return len(self.decompositions[0].parameters)
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """Checked concepts and skills, and the text they were read from.
+
+    `strata` lists the derived concepts in an order in which they can be inferred; those that
+    are defined by one another share a stratum.
+    """
+
+    concepts: Mapping[str, Concept]
+    skills: Mapping[str, Skill]
+    strata: tuple[tuple[str, ...], ...]
+    text: str
+    source: str
+
+    @cached_property
+    def decompositions(self) -> tuple[Decomposition, ...]:
+        return tuple(way for skill in self.skills.values() for way in skill.decompositions)
+
+    @cached_property
+    def top_level(self) -> tuple[str, ...]:
+        """The skills that no other skill calls, or all of them if each is called."""
+        called = {
+            call.name
+            for way in self.decompositions
+            for call in way.subskills
+            if call.name != way.name
+        }
+        return tuple(name for name in self.skills if name not in called) or tuple(self.skills)
+
+
+def terms_of(*literals: Literal) -> list[Term]:
+    """The arguments of all the literals."""
+    return [term for literal in literals for term in literal.terms]

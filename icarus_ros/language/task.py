@@ -1,0 +1,137 @@
+"""Tasks: what the agent is asked to do."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from icarus_ros.errors import InputError, Place, refuse, unknown
+from icarus_ros.language import phrases
+from icarus_ros.language.checks import check_use
+from icarus_ros.language.document import Entry
+from icarus_ros.language.expressions import Variable, variables
+from icarus_ros.language.forms import Form, Word, read_forms
+from icarus_ros.language.model import Domain, Fact, Literal
+
+TASK_KEYS = ("goal", "intention", "skills", "rewards", "maintain", "timeout")
+MAX_REWARD = 1e9
+
+Text = tuple[str, Place]
+
+
+@dataclass(frozen=True)
+class Task:
+    """An intention or a choice of skills, with goal literals or rewards of its own.
+
+    `rewards` replace the domain's: a literal with variables stands for all of a concept's
+    beliefs. `timeout` is in seconds, and 0 means none.
+    """
+
+    skills: tuple[Literal, ...]
+    intended: bool = False
+    goal: tuple[Fact, ...] = ()
+    rewards: tuple[tuple[Literal, float], ...] = ()
+    maintain: bool = False
+    timeout: float = 0.0
+
+    def __str__(self) -> str:
+        parts = [f"carry out {self.skills[0]}"] if self.intended else []
+        if self.goal:
+            literals = " ".join(str(Literal(*fact)) for fact in self.goal)
+            parts.append(f"{'maintain' if self.maintain else 'achieve'} {literals}")
+        parts += [f"earn {amount:g} for {literal}" for literal, amount in self.rewards]
+        return ", ".join(parts) or f"earn rewards with {', '.join(s.name for s in self.skills)}"
+
+
+def make_task(
+    domain: Domain,
+    *,
+    goal: Iterable[str | Text] = (),
+    intention: str | Text = "",
+    skills: Iterable[str | Text] = (),
+    rewards: Mapping[str, float] | Mapping[Text, float] | None = None,
+    maintain: bool = False,
+    timeout: float = 0.0,
+) -> Task:
+    """Check a task against its domain. Each text may come with the place where it was written.
+
+    With neither an intention nor skills, the choice is among the domain's top-level skills.
+    """
+    concepts = {name: concept.arity for name, concept in domain.concepts.items()}
+    arities = {name: skill.arity for name, skill in domain.skills.items()}
+    calls = [c for text in skills for c in _literals(text, "skills", "skill", arities)]
+    intended = _literals(intention, "intention", "skill", arities)
+    if intended and len(intended + calls) > 1:
+        raise refuse(
+            (intended + calls)[1].place, "give one intention or a choice of skills, not more"
+        )
+    wanted = [c for text in goal for c in _literals(text, "goal", "concept", concepts)]
+    for literal in wanted:
+        if variables(*literal.terms):
+            raise refuse(literal.place, f"a goal names objects, so {literal} cannot be one")
+    paid = [
+        (literal, float(amount))
+        for text, amount in (rewards or {}).items()
+        for literal in _literals(text, "rewards", "concept", concepts)
+    ]
+    for literal, amount in paid:
+        if len(variables(*literal.terms)) not in (0, len(literal.terms)):
+            raise refuse(
+                literal.place, "a reward is for a concept's name, or a literal of objects only"
+            )
+        if not abs(amount) <= MAX_REWARD:
+            raise refuse(
+                literal.place, f"a reward must lie within ±{MAX_REWARD:g}, unlike {amount}"
+            )
+    if not timeout >= 0:
+        raise refuse(Place("timeout"), f"expected seconds, or 0 for no limit, found {timeout}")
+    return Task(
+        tuple(intended or calls or (_open_call(name, arities[name]) for name in domain.top_level)),
+        bool(intended),
+        tuple(dict.fromkeys(literal.ground({}) for literal in wanted)),
+        tuple(paid),
+        maintain,
+        timeout,
+    )
+
+
+def read_task(fields: Mapping[str, Entry], domain: Domain) -> Task:
+    """The task that the `TASK_KEYS` of a YAML file describe."""
+
+    def texts(key: str) -> list[Text]:
+        return [(item.text(), item.place) for item in fields[key].items()] if key in fields else []
+
+    intention = fields.get("intention")
+    rewards = fields["rewards"].pairs() if "rewards" in fields else []
+    return make_task(
+        domain,
+        goal=texts("goal"),
+        intention=(intention.text(), intention.place) if intention else "",
+        skills=texts("skills"),
+        rewards={(key.text(), key.place): amount.number() for key, amount in rewards},
+        maintain="maintain" in fields and fields["maintain"].flag(),
+        timeout=fields["timeout"].number(least=0) if "timeout" in fields else 0.0,
+    )
+
+
+def _literals(text: str | Text, field: str, what: str, arities: Mapping[str, int]) -> list[Literal]:
+    forms = read_forms(*((text, Place(field)) if isinstance(text, str) else text))
+    if len(forms) > 1 and isinstance(forms[0], Word):
+        raise refuse(
+            forms[0].place, f"put a {what} and its arguments in parentheses, as in (on a b)"
+        )
+    return [_literal(form, what, arities) for form in forms]
+
+
+def _literal(form: Form, what: str, arities: Mapping[str, int]) -> Literal:
+    """A literal; a bare name stands for one with a variable for each argument."""
+    if isinstance(form, Word):
+        if (name := phrases.name(form, f"a {what}")) not in arities:
+            raise refuse(form.place, unknown(what, name, arities))
+        return Literal(name, _open_call(name, arities[name]).terms, form.place)
+    literal = phrases.literal(form)
+    if problems := list(check_use(literal, what, arities)):
+        raise InputError(*problems)
+    return literal
+
+
+def _open_call(name: str, arity: int) -> Literal:
+    return Literal(name, tuple(Variable(f"?{index + 1}") for index in range(arity)))

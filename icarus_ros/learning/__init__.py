@@ -1,0 +1,1 @@
+"""From attempt records to estimates, and the file that keeps them."""

@@ -1,0 +1,39 @@
+"""The part of a YAML file that is meant for the agent: its domain, task and parameters."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from icarus_ros.cognition.settings import Settings, read_settings
+from icarus_ros.language.document import Entry
+from icarus_ros.language.domain import load_domain
+from icarus_ros.language.model import Domain
+from icarus_ros.language.task import TASK_KEYS, Task, read_task
+from icarus_ros.shipped import find_domain
+
+MISSION_KEYS = ("domain", "parameters", *TASK_KEYS)
+DEFAULT_DOMAIN = "blocks"
+
+
+@dataclass(frozen=True)
+class Mission:
+    """A domain and parameters, and a task if the file gives one."""
+
+    domain: Domain
+    task: Task | None
+    settings: Settings
+
+
+def read_mission(fields: Mapping[str, Entry], folder: Path) -> Mission:
+    """Read the `MISSION_KEYS` of a file that lies in `folder`."""
+    named = fields.get("domain")
+    path = find_domain(named.text(), folder, named.place) if named else find_domain(DEFAULT_DOMAIN)
+    domain = load_domain(path)
+    asked = any(
+        fields[key].node.value for key in fields.keys() & {"goal", "intention", "skills", "rewards"}
+    )
+    task = read_task(fields, domain)
+    settings = (
+        read_settings(fields["parameters"], Settings()) if "parameters" in fields else Settings()
+    )
+    return Mission(domain, task if asked else None, settings)

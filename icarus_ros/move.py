@@ -1,0 +1,63 @@
+"""The `*move` action: carry an object to a pose, and perhaps let go of it there."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from icarus_ros.cognition.records import Start
+from icarus_ros.errors import IcarusError
+from icarus_ros.language.text import fold
+
+MOVE = "*move"
+_USAGE = "(*move OBJECT X Y Z YAW hold|release)"
+_NEEDED = ("x", "y", "z", "width", "depth", "height")
+
+
+class Pose(NamedTuple):
+    """An upright object's centre, in metres, and its turn about the vertical, in radians."""
+
+    x: float
+    y: float
+    z: float
+    yaw: float = 0.0
+
+    @property
+    def position(self) -> tuple[float, float, float]:
+        return self.x, self.y, self.z
+
+    @property
+    def quaternion(self) -> tuple[float, float, float, float]:
+        """The orientation as x, y, z, w."""
+        return 0.0, 0.0, math.sin(self.yaw / 2), math.cos(self.yaw / 2)
+
+
+@dataclass(frozen=True)
+class MoveGoal:
+    """The object's name, and its pose and size as perceived: a server need not know the name."""
+
+    name: str
+    pose: Pose
+    size: tuple[float, float, float]
+    target: Pose
+    release: bool
+
+
+def move_goal(start: Start) -> MoveGoal:
+    """The goal that a `*move` command stands for."""
+    match start.arguments:
+        case (str(name), float(x), float(y), float(z), float(yaw), str(then)) if fold(then) in (
+            "hold",
+            "release",
+        ):
+            target = Pose(x, y, z, yaw)
+        case _:
+            raise IcarusError(f"expected {_USAGE}, but the arguments are {start.arguments}")
+    seen = next((percept.attributes for percept in start.objects if percept.name == name), {})
+    numbers = {k: float(v) for k, v in seen.items() if not isinstance(v, str) and math.isfinite(v)}
+    if missing := [key for key in _NEEDED if key not in numbers]:
+        raise IcarusError(
+            f"*move needs the {', '.join(missing)} of '{name}', which are not perceived"
+        )
+    x, y, z, width, depth, height = (numbers[key] for key in _NEEDED)
+    pose = Pose(x, y, z, numbers.get("yaw", 0.0))
+    return MoveGoal(name, pose, (width, depth, height), target, fold(then) == "release")

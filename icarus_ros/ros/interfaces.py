@@ -1,0 +1,35 @@
+"""ROS types by name, and the qualities of service of our topics."""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from icarus_ros.errors import IcarusError
+
+SENSOR = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""For subscriptions: it matches reliable and best-effort publishers alike."""
+
+STREAM = QoSProfile(depth=200)
+
+HISTORY = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+"""For attempts: a recorder that joins late, or falls behind, still gets them."""
+
+
+@cache
+def find_type(name: str) -> Any:
+    """The class of a type named like `std_msgs/msg/Header`."""
+    module, _, type_name = name.rpartition("/")
+    try:
+        return getattr(import_module(module.replace("/", ".")), type_name)
+    except (ImportError, AttributeError, ValueError):
+        package = name.partition("/")[0]
+        raise IcarusError(
+            f"cannot find the type {name}; is {package} installed and sourced?"
+        ) from None
+
+
+def make(type_name: str, /, **fields: Any) -> Any:
+    """An rclpy message."""
+    return find_type(type_name)(**fields)

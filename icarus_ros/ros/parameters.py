@@ -1,0 +1,60 @@
+"""Declares described, validated parameters. All are read at start-up."""
+
+from dataclasses import fields
+from typing import Any, TypeVar, cast
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.node import Node
+
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.errors import Place, refuse, unknown
+
+T = TypeVar("T")
+_WANTED: dict[type, str] = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+}
+
+
+def declare(
+    node: Node, name: str, default: T, description: str, span: tuple[float, float] = (0, 0)
+) -> T:
+    """The value of a parameter, within `span` if that has a width. `10` will do for `10.0`."""
+    least, most = span
+    constraint = f"from {least:g} to {most:g}" if least < most else ""
+    descriptor = ParameterDescriptor(
+        description=description,
+        additional_constraints=constraint,
+        read_only=True,
+        dynamic_typing=True,
+    )
+    value: Any = node.declare_parameter(name, default, descriptor).value
+    kind: type = type(default)
+    if kind is float and type(value) is int:
+        value = float(value)
+    fits = type(value) is kind
+    if not fits or (constraint and not least <= value <= most):
+        wanted = f"{_WANTED[kind]} {constraint}".strip()
+        raise refuse(Place(f"parameter {name}"), f"expected {wanted}, found {value!r}")
+    return cast(T, value)
+
+
+def declare_settings(node: Node, defaults: Settings) -> Settings:
+    """A parameter for each of the agent's settings."""
+    values = {
+        f.name: declare(
+            node, f.name, getattr(defaults, f.name), f.metadata["description"], f.metadata["range"]
+        )
+        for f in fields(Settings)
+    }
+    return Settings(**values)
+
+
+def warn_of_unknown(node: Node) -> None:
+    """ROS ignores a parameter that was never declared, so a misspelt one would pass unnoticed."""
+    declared = list(node.get_parameters_by_prefix(""))
+    for name in node._parameter_overrides:  # rclpy has no public way to list them.
+        if name not in declared:
+            node.get_logger().warning(f"ignoring the {unknown('parameter', name, declared)}")

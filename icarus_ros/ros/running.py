@@ -1,0 +1,47 @@
+"""Runs a node as a process that stops in good order."""
+
+import signal
+import sys
+from collections.abc import Callable
+from typing import Protocol
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from icarus_ros.errors import IcarusError
+
+
+class Stoppable(Protocol):
+    """A node that sets `exit_code` when it has finished of its own accord."""
+
+    exit_code: int | None
+
+    def wind_down(self, spin_once: Callable[[], None]) -> None:
+        """Finish up. ROS still works, for as long as `spin_once` is called."""
+
+    def destroy_node(self) -> None: ...
+
+
+def run_node(create: Callable[[], Stoppable]) -> int:
+    """Spin a node until it finishes or is signalled. Returns the process's exit status."""
+    signalled = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: signalled.append(True))
+    # rclpy's own handler would shut ROS down before a goal in flight could be cancelled.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node, executor = create(), SingleThreadedExecutor()
+        executor.add_node(node)
+        try:
+            while not signalled and node.exit_code is None:
+                executor.spin_once(timeout_sec=0.1)
+        finally:
+            node.wind_down(lambda: executor.spin_once(timeout_sec=0.01))
+            node.destroy_node()
+    except IcarusError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    finally:
+        rclpy.try_shutdown()
+    return node.exit_code or 0

@@ -1,0 +1,96 @@
+"""The simulator as a node: it owns the clock, publishes percepts and serves `move`."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock as ClockMessage
+from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
+
+from icarus_ros.messages import header_message, percepts_message, time_message
+from icarus_ros.ros.interfaces import find_type, make
+from icarus_ros.ros.move_server import MoveServer
+from icarus_ros.ros.parameters import declare, warn_of_unknown
+from icarus_ros.ros.running import run_node
+from icarus_ros.shipped import find_world
+from icarus_ros.sim.simulator import Simulator
+from icarus_ros.sim.table import FRAME
+from icarus_ros.sim.world import MAX_SEED, load_world
+
+TICKS_PER_SECOND = 60
+TICKS_PER_FRAME = 3
+
+
+class SimulatorNode(Node):  # type: ignore[misc]
+    """Steps the physics on a wall-clock timer. If the machine cannot keep up, ROS time runs slower."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("simulator", **options)
+        self.exit_code: int | None = None
+        world = load_world(find_world(declare(self, "world", "tower", "A world's name or file.")))
+        seed = declare(self, "seed", -1, "The seed, or -1 for the world's own.", (-1, MAX_SEED))
+        speed = declare(self, "speed", 1.0, "Simulated seconds per real second.", (0.01, 100))
+        gui = declare(self, "gui", False, "Open a PyBullet window.")
+        warn_of_unknown(self)
+        self._simulator = Simulator(world, world.seed if seed < 0 else seed, gui)
+        self._ticks = 0
+        self._clock_topic = self.create_publisher(ClockMessage, "/clock", 10)
+        self._percepts = self.create_publisher(find_type("icarus_ros/msg/Percepts"), "percepts", 10)
+        self._joints = self.create_publisher(JointState, "joint_states", 10)
+        self._mover = MoveServer(self, self._simulator)
+        self.create_service(Trigger, "~/towers", self._tell_towers)
+        period = 1 / (TICKS_PER_SECOND * speed)
+        self.create_timer(period, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.get_logger().info(f"towers, bottom first: {self._simulator.towers()}")
+
+    def wind_down(self, spin_once: Callable[[], None]) -> None:
+        """Linger while the arm moves: a client stopped by the same Ctrl-C is cancelling its goal."""
+        deadline = time.monotonic() + 1
+        while self.exit_code is None and self._simulator.motion and time.monotonic() < deadline:
+            spin_once()
+        for _ in range(10):
+            spin_once()
+        if self.exit_code is None:
+            self._simulator.close()
+
+    def _tick(self) -> None:
+        simulator = self._simulator
+        if not simulator.engine.isConnected():  # The user closed the window.
+            self.exit_code = 0
+            return
+        self._ticks += 1
+        simulator.run_until(self._ticks / TICKS_PER_SECOND)
+        self._mover.attend()
+        if self._ticks % TICKS_PER_FRAME == 0:
+            self._percepts.publish(
+                percepts_message(make, simulator.time, FRAME, simulator.percepts())
+            )
+            names, positions, velocities, efforts = zip(*simulator.arm.joints(), strict=True)
+            header = header_message(make, simulator.time)
+            self._joints.publish(
+                JointState(
+                    header=header,
+                    name=names,
+                    position=positions,
+                    velocity=velocities,
+                    effort=efforts,
+                )
+            )
+        self._clock_topic.publish(ClockMessage(clock=time_message(make, simulator.time)))
+
+    def _tell_towers(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        response.success, response.message = True, json.dumps(self._simulator.towers())
+        return response
+
+
+def main() -> None:
+    sys.exit(run_node(SimulatorNode))
+
+
+if __name__ == "__main__":
+    main()

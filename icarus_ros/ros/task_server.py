@@ -1,0 +1,100 @@
+"""The `~/task` action: goals become requests to the agent, and endings become results."""
+
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.node import Node
+from rclpy.task import Future
+
+from icarus_ros.cognition.records import Assign, Cycle, Ending, Request, Result, Withdraw
+from icarus_ros.errors import IcarusError
+from icarus_ros.language.model import Domain
+from icarus_ros.language.task import Task, make_task
+from icarus_ros.ros.interfaces import find_type
+
+
+class TaskServer:
+    """An invalid task is accepted and then aborted, because a rejection could not say why."""
+
+    def __init__(
+        self, node: Node, domain: Callable[[], Domain], ask: Callable[[Request], None]
+    ) -> None:
+        self._type = find_type("icarus_ros/action/Task")
+        self._node = node
+        self._domain = domain
+        self._ask = ask
+        self._open: dict[str, tuple[ServerGoalHandle, Future]] = {}
+        self._told: Any = None
+        self._server = ActionServer(
+            node, self._type, "~/task", self._execute, cancel_callback=self._cancel
+        )
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._open)
+
+    def report(self, cycle: Cycle) -> None:
+        """Send the results of ended tasks, and feedback if there is news."""
+        for ending in cycle.endings:
+            if ending.task in self._open:
+                self._open[ending.task][1].set_result(ending)
+        if cycle.task in self._open:
+            unmet = [
+                cycle.beliefs.scene.show(f) for f in cycle.rewards.goal if f not in cycle.beliefs
+            ]
+            feedback = self._type.Feedback(
+                skill=cycle.skill, step=cycle.step, idle=cycle.idle, unmet=unmet
+            )
+            if (cycle.task, feedback) != self._told:
+                self._told = cycle.task, feedback
+                self._open[cycle.task][0].publish_feedback(feedback)
+
+    async def _execute(self, handle: ServerGoalHandle) -> Any:
+        task_id = _id(handle)
+        try:
+            task = self._read(handle.request)
+        except IcarusError as error:
+            self._node.get_logger().error(f"invalid task: {error}")
+            handle.abort()
+            return self._type.Result(result="invalid", reason=str(error))
+        ended = Future(executor=self._node.executor)
+        self._open[task_id] = handle, ended
+        self._ask(Assign(task_id, task))
+        if handle.is_cancel_requested:
+            self._ask(Withdraw(task_id))
+        ending: Ending = await ended
+        del self._open[task_id]
+        if ending.result is Result.SUCCEEDED:
+            handle.succeed()
+        elif handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+        return self._type.Result(
+            result=ending.result.value,
+            reason=ending.reason,
+            attempts=ending.attempts,
+            seconds=ending.seconds,
+        )
+
+    def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
+        self._ask(Withdraw(_id(handle)))
+        return CancelResponse.ACCEPT
+
+    def _read(self, goal: Any) -> Task:
+        return make_task(
+            self._domain(),
+            goal=goal.goal,
+            intention=goal.intention,
+            skills=goal.skills,
+            rewards={reward.belief: reward.amount for reward in goal.rewards},
+            maintain=goal.maintain,
+            timeout=goal.timeout,
+        )
+
+
+def _id(handle: ServerGoalHandle) -> str:
+    return uuid.UUID(bytes=bytes(handle.goal_id.uuid)).hex

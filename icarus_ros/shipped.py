@@ -1,0 +1,33 @@
+"""Finds the domains, worlds and interface definitions that ship with the package."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from icarus_ros.errors import Place, refuse, unknown
+
+_PACKAGE = Path(__file__).parent
+# pip and colcon install the data inside the package; a checkout keeps it beside the package.
+DATA = _PACKAGE if (_PACKAGE / "worlds").is_dir() else _PACKAGE.parent
+
+
+def find_domain(name: str, beside: Path = Path(), place: Place | None = None) -> Path:
+    """The domain file at `name`, relative to the folder `beside`, or the shipped one so named."""
+    return _find("domain", name, (DATA / "config").glob("*.icarus"), beside, place)
+
+
+def find_world(name: str) -> Path:
+    """The world file at `name`, or the shipped one so named."""
+    return _find("world", name, (DATA / "worlds").glob("*.yaml"), Path(), None)
+
+
+def _find(what: str, name: str, files: Iterable[Path], beside: Path, place: Place | None) -> Path:
+    path = beside / os.path.expanduser(name)
+    if os.path.isfile(path):
+        return path
+    shipped = {file.stem: file for file in files}
+    if name.casefold() in shipped:
+        return shipped[name.casefold()]
+    if os.sep in name or path.suffix:
+        raise refuse(place or Place(name), f"there is no {what} file at {path.absolute()}")
+    raise refuse(place or Place(name), unknown(what, name, shipped))

@@ -1,0 +1,1 @@
+"""A Panda arm and blocks in PyBullet."""

@@ -1,0 +1,36 @@
+"""A connection to one PyBullet physics server."""
+
+import os
+import sys
+from functools import partial
+from typing import Any
+
+import pybullet
+import pybullet_data
+
+from icarus_ros.errors import IcarusError
+
+HERTZ = 240
+GRAVITY = 9.81
+
+
+class Engine:
+    """PyBullet's functions and constants, bound to a server of this object's own."""
+
+    def __init__(self, gui: bool) -> None:
+        if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+            raise IcarusError("cannot open the simulator's window: DISPLAY is not set")
+        self._id = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
+        self.setAdditionalSearchPath(pybullet_data.getDataPath())
+        self.setPhysicsEngineParameter(
+            fixedTimeStep=1 / HERTZ, numSolverIterations=50, deterministicOverlappingPairs=1
+        )
+        if gui:
+            self.configureDebugVisualizer(pybullet.COV_ENABLE_GUI, 0)
+            self.resetDebugVisualizerCamera(1.2, 70, -28, (0.4, 0, 0.15))
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(pybullet, name)
+        bound = partial(found, physicsClientId=self._id) if callable(found) else found
+        setattr(self, name, bound)
+        return bound

@@ -1,0 +1,50 @@
+"""The agent and the simulator in one process, as fast as the machine allows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import count
+
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.records import Assign, Cycle, Request, Result, Snapshot
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.language.task import Task
+from icarus_ros.sim.actuator import SimulatedActuator
+from icarus_ros.sim.simulator import Simulator
+
+DEFAULT_TIMEOUT = 600.0
+"""Simulated seconds after which an episode ends, if its task sets no timeout."""
+
+
+@dataclass(frozen=True)
+class Episode:
+    """How an episode went. `achieved` and `towers` are measured in the simulator."""
+
+    achieved: bool
+    attempts: int
+    seconds: float
+    towers: list[list[str]]
+    reason: str
+
+
+def run_episode(
+    agent: Agent, task: Task, simulator: Simulator, watch: Callable[[Cycle], None] = lambda _: None
+) -> Episode:
+    """Give a new agent its task and run until that ends. `watch` sees every cycle."""
+    actuator = SimulatedActuator(simulator)
+    requests: list[Request] = [
+        Assign("task", replace(task, timeout=task.timeout or DEFAULT_TIMEOUT))
+    ]
+    for number in count(1):
+        simulator.run_until(number / agent.settings.rate)
+        snapshot = Snapshot(simulator.time, Scene.of(simulator.percepts()), simulator.time)
+        cycle = agent.step(snapshot, actuator.drain(), requests)
+        requests = []
+        for command in cycle.commands:
+            actuator.submit(command)
+        watch(cycle)
+        if cycle.endings:
+            break
+    ending = cycle.endings[0]
+    truth = agent.knowledge.inference.infer(Scene.of(simulator.percepts(noise=0)), goal=task.goal)
+    achieved = ending.result is Result.SUCCEEDED and all(fact in truth for fact in task.goal)
+    return Episode(achieved, ending.attempts, ending.seconds, simulator.towers(), ending.reason)

@@ -1,0 +1,52 @@
+"""Draws what a world file leaves open: where its towers stand, and its blocks' exact properties."""
+
+import math
+import random
+from dataclasses import dataclass
+
+from icarus_ros.errors import IcarusError
+from icarus_ros.move import Pose
+from icarus_ros.sim.table import SPACING, SPOTS
+from icarus_ros.sim.world import World
+
+_SCATTER = 0.01
+
+
+@dataclass(frozen=True)
+class Cube:
+    """A block as it is at the start. One that starts in the hand has no pose."""
+
+    name: str
+    colour: str
+    mass: float
+    size: float
+    friction: float
+    pose: Pose | None
+
+
+def lay_out(world: World, rng: random.Random) -> list[Cube]:
+    """The world's blocks, each tower on a spot of its own unless the file places it."""
+
+    def draw(name: str, x: float, y: float, floor: float | None, yaw: float) -> Cube:
+        block = world.blocks[name]
+        mass, size, friction = (
+            rng.uniform(*span) for span in (block.mass, block.size, block.friction)
+        )
+        pose = None if floor is None else Pose(x, y, floor + size / 2, yaw)
+        return Cube(name, block.colour, mass, size, friction, pose)
+
+    taken = [block.at for block in world.blocks.values() if block.at]
+    spots = [s for s in SPOTS.values() if all(math.dist(s, at) > 0.8 * SPACING for at in taken)]
+    if len(world.towers) - len(taken) > len(spots):
+        raise IcarusError("the towers that the world places leave too few spots for the others")
+    rng.shuffle(spots)
+    cubes = [draw(world.holding, 0, 0, None, 0)] if world.holding else []
+    for tower in world.towers:
+        x, y = world.blocks[tower[0]].at or [
+            v + rng.uniform(-_SCATTER, _SCATTER) for v in spots.pop()
+        ]
+        floor, yaw = 0.0, rng.uniform(-math.pi / 4, math.pi / 4)
+        for name in tower:
+            cubes.append(draw(name, x, y, floor, yaw))
+            floor += cubes[-1].size
+    return cubes

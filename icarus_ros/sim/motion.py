@@ -1,0 +1,186 @@
+"""One `move` goal as a motion of the arm, a physics step at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+
+from icarus_ros.cognition.records import Status
+from icarus_ros.move import MoveGoal, Pose
+from icarus_ros.sim.arm import WIDEST, Arm
+from icarus_ros.sim.engine import HERTZ
+from icarus_ros.sim.tabletop import Tabletop
+
+SPEED_ACROSS, SPEED_UP, SPEED_TURN = 0.5, 0.25, 2.5
+"""Mean speeds along a path, in metres or radians per second."""
+
+_CLEARANCE = 0.06
+_FINGER_ROOM = 0.012
+_FINGER_SECONDS = 0.3
+_BRAKE_SECONDS = 0.2
+_BLOCKED = 0.04
+
+Steps = Iterator[None]
+
+
+class _Halt(Exception):
+    def __init__(self, status: Status, message: str) -> None:
+        self.result = status, message
+
+
+def held(arm: Arm, tabletop: Tabletop) -> str | None:
+    """The block between the closed fingers."""
+    return min((tabletop.names[b] for b in arm.pinched() if b in tabletop.names), default=None)
+
+
+class Motion:
+    """Picks the object up unless it is in the hand, carries it to the target, and perhaps lets go.
+
+    It goes to the pose it was given. The true scene serves only to keep clear of other blocks, as a
+    planning scene would, and for what a real hand feels.
+    """
+
+    def __init__(self, goal: MoveGoal, arm: Arm, tabletop: Tabletop) -> None:
+        self.goal = goal
+        self.phase = "starting"
+        self.result: tuple[Status, str] | None = None
+        self._arm = arm
+        self._tabletop = tabletop
+        self._cancelled = False
+        self._pace = 1.0
+        self._steps = self._run()
+
+    def step(self) -> None:
+        """Set the arm's targets for the next physics step, or else the `result`."""
+        try:
+            next(self._steps)
+        except _Halt as halt:
+            self.result = halt.result
+
+    def cancel(self) -> None:
+        """Brake along the path and hold still. The fingers keep whatever they hold."""
+        self._cancelled = True
+
+    def _run(self) -> Steps:
+        goal, arm = self.goal, self._arm
+        if self._held() is None:
+            yield from self._pick()
+        self.phase = "carrying"
+        if goal.release:
+            yield from self._place()
+        elif math.dist(arm.target[:2], goal.target[:2]) < 0.005:
+            yield from self._glide(arm.target._replace(z=goal.target.z))
+        else:
+            yield from self._travel(goal.target, self._roomiest(goal.target))
+            yield from self._glide(arm.target._replace(z=goal.target.z))
+        if not goal.release:
+            yield from self._check_grip("it slipped out of the fingers")
+        raise _Halt(Status.SUCCEEDED, "")
+
+    def _pick(self) -> Steps:
+        arm, pose = self._arm, self.goal.pose
+        self.phase = "reaching"
+        arm.spread(self._opening())
+        yield from self._travel(pose, self._roomiest(pose))
+        yield from self._glide(arm.target._replace(z=max(pose.z, 0.012)))
+        self.phase = "grasping"
+        yield from self._work_fingers(0)
+        yield from self._check_grip("the fingers got no grip")
+
+    def _place(self) -> Steps:
+        arm, target = self._arm, self.goal.target
+        yield from self._travel(target, self._roomiest(target))
+        yield from self._check_grip("it slipped out of the fingers")
+        self.phase = "placing"
+        name = self._held() or ""
+        # The target is only as good as perception, so feel for the surface on either side of it.
+        lowered = arm.target._replace(z=target.z - 0.004)
+        yield from self._glide(lowered, until=lambda: self._tabletop.touches_anything(name))
+        self.phase = "releasing"
+        yield from self._work_fingers(self._opening())
+        yield from self._glide(arm.target._replace(z=arm.target.z + _CLEARANCE))
+
+    def _check_grip(self, failure: str) -> Steps:
+        if self._held() is None:
+            yield from self._work_fingers(self._opening())
+            yield from self._glide(
+                self._arm.target._replace(z=max(self._arm.target.z, self._safe_height()))
+            )
+            raise _Halt(Status.ABORTED, failure)
+
+    def _travel(self, to: Pose, yaw: float) -> Steps:
+        """Rise clear of every block, and move across until above `to`."""
+        height = max(self._safe_height(), to.z + _CLEARANCE / 2)
+        if self._arm.target.z < height - 0.005:
+            yield from self._glide(self._arm.target._replace(z=height))
+        yield from self._glide(Pose(to.x, to.y, height, yaw))
+
+    def _glide(self, to: Pose, until: Callable[[], bool] = lambda: False) -> Steps:
+        """Follow a minimum-jerk path in cylindrical coordinates, which goes around the base."""
+        begin, end = _cylindrical(self._arm.target), _cylindrical(to)
+        out, around, up, turn = (b - a for a, b in zip(begin, end, strict=True))
+        across = math.hypot(out, around * (begin[0] + end[0]) / 2)
+        seconds = max(across / SPEED_ACROSS, abs(up) / SPEED_UP, abs(turn) / SPEED_TURN, 0.3)
+        if self._cancelled:
+            self._pace = 0.0
+        t = 0.0
+        while t < 1 and not until():
+            if self._cancelled:
+                self._pace -= 1 / (_BRAKE_SECONDS * HERTZ)
+                if self._pace <= 0:
+                    raise _Halt(Status.CANCELED, "stopped on request")
+            t = min(1.0, t + self._pace / (seconds * HERTZ))
+            share = t**3 * (10 - 15 * t + 6 * t**2)
+            radius, angle, z, yaw = (a + share * (b - a) for a, b in zip(begin, end, strict=True))
+            self._arm.aim(Pose(radius * math.cos(angle), radius * math.sin(angle), z, yaw))
+            yield
+            if math.dist(position := self._arm.position, self._arm.target.position) > _BLOCKED:
+                self._arm.aim(Pose(*position, yaw))
+                raise _Halt(Status.ABORTED, "something blocked the arm")
+
+    def _work_fingers(self, gap: float) -> Steps:
+        if self._cancelled:
+            raise _Halt(Status.CANCELED, "stopped on request")
+        self._arm.spread(gap)
+        for _ in range(round(_FINGER_SECONDS * HERTZ)):
+            yield
+
+    def _roomiest(self, at: Pose) -> float:
+        """Of the hand's two yaws that fit a cube's sides, the one that leaves the most room."""
+        bearing = math.atan2(at.y, at.x)
+        nearer = math.remainder(at.yaw - bearing, math.pi / 2)
+        others = [pose for pose, _ in self._obstacles() if math.dist(pose[:2], at[:2]) > 0.03]
+
+        def room(yaw: float) -> float:
+            gaps = [0.07]
+            for other in (pose for pose in others if pose.z > at.z - 0.03):
+                dx, dy = other.x - at.x, other.y - at.y
+                along, aside = (
+                    dy * math.cos(yaw) - dx * math.sin(yaw),
+                    dx * math.cos(yaw) + dy * math.sin(yaw),
+                )
+                half_width = (
+                    0.10 if other.z > at.z + 0.02 else 0.05
+                )  # Of the palm, or of the fingers.
+                gaps.append(math.hypot(max(0.0, abs(along) - half_width), aside))
+            return min(gaps)
+
+        return max(
+            bearing + nearer, bearing + nearer - math.copysign(math.pi / 2, nearer), key=room
+        )
+
+    def _safe_height(self) -> float:
+        tallest = max((pose.z + size / 2 for pose, size in self._obstacles()), default=0.0)
+        return max(tallest, 0.0) + _CLEARANCE
+
+    def _obstacles(self) -> list[tuple[Pose, float]]:
+        tabletop, carried = self._tabletop, self._held()
+        return [(tabletop.pose(n), cube.size) for n, cube in tabletop.cubes.items() if n != carried]
+
+    def _opening(self) -> float:
+        return min(WIDEST, max(self.goal.size[:2]) + 2 * _FINGER_ROOM)
+
+    def _held(self) -> str | None:
+        return held(self._arm, self._tabletop)
+
+
+def _cylindrical(pose: Pose) -> tuple[float, float, float, float]:
+    return math.hypot(pose.x, pose.y), math.atan2(pose.y, pose.x), pose.z, pose.yaw

@@ -1,0 +1,137 @@
+"""A world in motion: its physics, its percepts and its `move` server."""
+
+import math
+import random
+from collections.abc import Iterator
+
+from icarus_ros.errors import IcarusError
+from icarus_ros.language.expressions import Value
+from icarus_ros.language.percepts import Percept
+from icarus_ros.move import MoveGoal
+from icarus_ros.sim.arm import HOME, WIDEST, Arm
+from icarus_ros.sim.engine import GRAVITY, HERTZ, Engine
+from icarus_ros.sim.layout import lay_out
+from icarus_ros.sim.motion import Motion, held
+from icarus_ros.sim.table import FIXTURES, HAND, NOTHING, reachable
+from icarus_ros.sim.tabletop import Tabletop
+from icarus_ros.sim.world import Knock, World
+
+_KNOCK_STEPS = 6
+
+
+class Simulator:
+    """The same world, seed and goals always give the same motion and the same percepts."""
+
+    def __init__(self, world: World, seed: int, gui: bool = False) -> None:
+        self.world = world
+        self._rng = random.Random(seed)
+        cubes = lay_out(world, self._rng)
+        self.engine = Engine(gui)
+        self.arm = Arm(self.engine)
+        self.tabletop = Tabletop(self.engine, cubes, in_hand=HOME)
+        self.motion: Motion | None = None
+        self._steps = 0
+        self._picked_as: str | None = None
+        self._knocks = [self._knock(knock) for knock in world.disturbances]
+        # The fingers close on a block that starts between them before gravity is let in.
+        if world.holding:
+            self.arm.spread(0)
+            self._settle()
+        self.engine.setGravity(0, 0, -GRAVITY)
+        self._settle()
+
+    def close(self) -> None:
+        self.engine.disconnect()
+
+    @property
+    def time(self) -> float:
+        return self._steps / HERTZ
+
+    @property
+    def holding(self) -> str | None:
+        return held(self.arm, self.tabletop)
+
+    def towers(self) -> list[list[str]]:
+        """The stacks that really stand on the table, each from the bottom up."""
+        return self.tabletop.towers(self.holding)
+
+    def run_until(self, time: float) -> None:
+        while self._steps < round(time * HERTZ):
+            if self.motion:
+                self.motion.step()
+                if self.motion.result:
+                    self.motion = None
+            for knock in self._knocks:
+                next(knock, None)
+            self.engine.stepSimulation()
+            self._steps += 1
+
+    def check(self, goal: MoveGoal) -> None:
+        """Raise the reason why a goal must be rejected, if there is one."""
+        if self.motion:
+            raise IcarusError("the arm is busy with another goal")
+        if not all(0 < side < WIDEST for side in goal.size[:2]):
+            raise IcarusError(f"{goal.name} does not fit between the fingers")
+        if self.holding is None:
+            places = {goal.name: goal.pose, "the target": goal.target}
+        elif (
+            goal.name == self._picked_as or math.dist(goal.pose.position, self.arm.position) < 0.06
+        ):
+            places = {"the target": goal.target}
+        else:
+            raise IcarusError(f"the hand holds something other than {goal.name}")
+        for what, pose in places.items():
+            if not reachable(pose):
+                raise IcarusError(
+                    f"{what} is out of reach, at ({pose.x:.2f}, {pose.y:.2f}, {pose.z:.2f})"
+                )
+
+    def begin(self, goal: MoveGoal) -> Motion:
+        """Start on a goal, unless `check` rejects it."""
+        self.check(goal)
+        self._picked_as = goal.name
+        self.motion = Motion(goal, self.arm, self.tabletop)
+        return self.motion
+
+    def percepts(self, noise: float | None = None) -> list[Percept]:
+        """What a perception system would report, with the world's noise unless told otherwise."""
+        noise = self.world.noise if noise is None else noise
+        percepts = [*FIXTURES, Percept("hand", HAND, {"holds": self.holding or NOTHING})]
+        for name, cube in self.tabletop.cubes.items():
+            pose = self.tabletop.pose(name)
+            spreads = (noise, noise, noise, noise / cube.size)
+            seen = {
+                axis: self._rng.gauss(value, spread) if noise else value
+                for axis, value, spread in zip(pose._fields, pose, spreads, strict=True)
+            }
+            sides = dict.fromkeys(("width", "depth", "height"), cube.size)
+            attributes: dict[str, Value] = {
+                **seen,
+                **sides,
+                "mass": cube.mass,
+                "colour": cube.colour,
+            }
+            percepts.append(Percept("block", name, attributes))
+        return percepts
+
+    def _settle(self) -> None:
+        for _ in range(HERTZ // 3):
+            self.engine.stepSimulation()
+
+    def _knock(self, knock: Knock) -> Iterator[None]:
+        while knock.once_on and (
+            not self.tabletop.rests_on(knock.block, knock.once_on) or self.holding == knock.block
+        ):
+            yield
+        due = self.time + knock.after
+        while self.time < due:
+            yield
+        # Around the arm's base and towards the middle, so that the block stays within reach.
+        pose, cube = self.tabletop.pose(knock.block), self.tabletop.cubes[knock.block]
+        heading = math.atan2(pose.y, pose.x) - math.copysign(math.pi / 2, pose.y)
+        newtons = cube.mass * (knock.speed * HERTZ / _KNOCK_STEPS + cube.friction * GRAVITY)
+        for _ in range(_KNOCK_STEPS):
+            self.tabletop.push(
+                knock.block, (newtons * math.cos(heading), newtons * math.sin(heading), 0)
+            )
+            yield

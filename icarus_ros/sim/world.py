@@ -1,0 +1,186 @@
+"""World files: a table of blocks, what befalls them, and the agent's mission there."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+from icarus_ros.errors import unknown
+from icarus_ros.language.document import Entry, load_document
+from icarus_ros.language.text import fold
+from icarus_ros.mission import MISSION_KEYS, Mission, read_mission
+from icarus_ros.sim.table import HAND, NOTHING, SPOTS, TABLE
+
+COLOURS = {
+    "red": (0.85, 0.20, 0.18),
+    "green": (0.20, 0.65, 0.30),
+    "blue": (0.18, 0.40, 0.85),
+    "yellow": (0.95, 0.78, 0.15),
+    "purple": (0.58, 0.32, 0.75),
+    "orange": (0.95, 0.50, 0.12),
+    "white": (0.95, 0.95, 0.95),
+    "grey": (0.50, 0.50, 0.50),
+    "black": (0.12, 0.12, 0.12),
+}
+MAX_TOWER = 8
+MAX_SEED = 2**31 - 1
+
+_KEYS = (
+    "towers",
+    "holding",
+    "blocks",
+    "every_block",
+    "noise",
+    "seed",
+    "disturbances",
+    *MISSION_KEYS,
+)
+_LIMITS = {"mass": (0.005, 20.0), "size": (0.03, 0.05), "friction": (0.01, 2.0)}
+_NAME = re.compile(r"[^\s?:*();,\"'`\[\]{}][^\s();,\"'`\[\]{}]*")
+
+Span = tuple[float, float]
+"""The least and the most that a quantity may be. Its value is drawn from the seed."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A cube, in kilograms and metres. `at` places the tower that it is the base of."""
+
+    name: str
+    colour: str
+    mass: Span = (0.1, 0.1)
+    size: Span = (0.04, 0.04)
+    friction: Span = (1.0, 1.0)
+    at: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Knock:
+    """A sideways shove, `after` so many seconds from the start or from the block resting on another."""
+
+    block: str
+    once_on: str | None
+    after: float
+    speed: float
+
+
+@dataclass(frozen=True)
+class World:
+    """Towers are listed bottom to top. `noise` is the standard deviation of perceived positions."""
+
+    mission: Mission
+    blocks: Mapping[str, Block]
+    towers: tuple[tuple[str, ...], ...]
+    holding: str | None = None
+    noise: float = 0.001
+    seed: int = 0
+    disturbances: tuple[Knock, ...] = ()
+
+
+def load_world(path: Path) -> World:
+    """Read and check a world file."""
+    fields = load_document(path).fields(_KEYS, required=["towers"])
+    names = _Names()
+    towers = tuple(_tower(tower, names) for tower in fields["towers"].items())
+    if len(towers) > len(SPOTS):
+        raise fields["towers"].error(f"the table has room for {len(SPOTS)} towers")
+    holding = names.declare(fields["holding"]) if "holding" in fields else None
+    world = World(
+        read_mission(fields, path.parent), _blocks(fields, names, towers), towers, holding
+    )
+    _check_goal(world, fields)
+    if "noise" in fields:
+        world = replace(world, noise=fields["noise"].number(0, 0.05))
+    if "seed" in fields:
+        world = replace(world, seed=fields["seed"].integer(0, MAX_SEED))
+    if "disturbances" in fields:
+        world = replace(
+            world, disturbances=tuple(_knock(e, names) for e in fields["disturbances"].items())
+        )
+    return world
+
+
+class _Names:
+    """The blocks' names as first spelled, by their folded form."""
+
+    def __init__(self) -> None:
+        self.spelled: dict[str, str] = {}
+
+    def declare(self, entry: Entry) -> str:
+        name = entry.text()
+        if not _NAME.fullmatch(name):
+            raise entry.expected("a block's name: one word, with commas between names")
+        if fold(name) in (TABLE, HAND, NOTHING, *SPOTS):
+            raise entry.error(f"the name '{name}' is taken by the simulator")
+        if fold(name) in self.spelled:
+            raise entry.error(f"the block '{name}' appears twice")
+        return self.spelled.setdefault(fold(name), name)
+
+    def find(self, entry: Entry) -> str:
+        return self.spelled[entry.choice("block", self.spelled)]
+
+
+def _tower(entry: Entry, names: _Names) -> tuple[str, ...]:
+    if not entry.is_list or not 1 <= len(entry.items()) <= MAX_TOWER:
+        raise entry.expected(f"a list of 1 to {MAX_TOWER} blocks, as in towers: [[a, b], [c]]")
+    return tuple(map(names.declare, entry.items()))
+
+
+def _blocks(
+    fields: Mapping[str, Entry], names: _Names, towers: tuple[tuple[str, ...], ...]
+) -> dict[str, Block]:
+    colours = zip(sorted(names.spelled.values()), cycle(COLOURS))
+    blocks = {name: Block(name, colour) for name, colour in colours}
+    if "every_block" in fields:
+        common = fields["every_block"].fields(["colour", *_LIMITS])
+        blocks = {name: _described(block, common) for name, block in blocks.items()}
+    for key, entry in fields["blocks"].pairs() if "blocks" in fields else ():
+        name, own = names.find(key), entry.fields(["colour", "at", *_LIMITS])
+        blocks[name] = _described(blocks[name], own)
+        if "at" in own:
+            at = own["at"].numbers(2, -1, 1)
+            if all(tower[0] != name for tower in towers):
+                raise own["at"].error("only the bottom block of a tower can be given a place")
+            if math.hypot(*at) < 0.2 or any(
+                b.at and math.dist(b.at, at) < 0.06 for b in blocks.values()
+            ):
+                raise own["at"].error("this place is taken by the arm's base or by another tower")
+            blocks[name] = replace(blocks[name], at=at)
+    return blocks
+
+
+def _described(block: Block, fields: Mapping[str, Entry]) -> Block:
+    changes: dict[str, Any] = {
+        key: _span(fields[key], *_LIMITS[key]) for key in _LIMITS if key in fields
+    }
+    if "colour" in fields:
+        changes["colour"] = fields["colour"].choice("colour", COLOURS)
+    return replace(block, **changes)
+
+
+def _span(entry: Entry, least: float, most: float) -> Span:
+    ends = entry.numbers(2, least, most) if entry.is_list else [entry.number(least, most)]
+    return min(ends), max(ends)
+
+
+def _knock(entry: Entry, names: _Names) -> Knock:
+    fields = entry.fields(["knock", "once_on", "after", "speed"], required=["knock"])
+    return Knock(
+        names.find(fields["knock"]),
+        names.find(fields["once_on"]) if "once_on" in fields else None,
+        fields["after"].number(least=0) if "after" in fields else 1.0,
+        fields["speed"].number(0, 5) if "speed" in fields else 0.7,
+    )
+
+
+def _check_goal(world: World, fields: Mapping[str, Entry]) -> None:
+    """A goal about an object that is not there could never be reached."""
+    task = world.mission.task
+    blocks = [fold(name) for name in world.blocks]
+    known = {*blocks, *SPOTS, TABLE, HAND, *COLOURS}
+    for name in (name for _, row in (task.goal if task else ()) for name in row):
+        if name not in known:
+            raise fields["goal"].error(unknown("block", name, blocks))

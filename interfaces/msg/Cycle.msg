@@ -1,0 +1,16 @@
+# What the agent believed and decided in one cycle.
+
+std_msgs/Header header
+string run               # Unique to this start of the agent.
+uint64 number
+string task              # The id of the task being pursued, if any.
+string[] beliefs
+float64 reward
+string skill             # The top-level skill being carried out.
+string[] done            # Its steps so far.
+string step              # The step in flight.
+Candidate[<=1] running   # What remains of it after that step, if that still applies.
+Candidate[] candidates   # The best rivals, best first.
+string cut               # Why the first candidate is not proven the best.
+string idle              # Why nothing is being done.
+float64 compute_seconds  # Wall-clock time taken to decide.

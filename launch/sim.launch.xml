@@ -1,0 +1,28 @@
+<launch>
+  <arg name="world" default="tower" description="A shipped world's name, or a world file."/>
+  <arg name="gui" default="false" description="Open a PyBullet window."/>
+  <arg name="speed" default="1.0" description="Simulated seconds per real second."/>
+  <arg name="seed" default="-1" description="The seed, or -1 for the world's own."/>
+  <arg name="experience" default="" description="The experience file, or none. Default: one in the user's data folder."/>
+  <arg name="exit_when_done" default="false" description="Shut down when the task ends, instead of waiting for another."/>
+  <arg name="namespace" default="" description="A namespace for every name, the clock's too."/>
+  <arg name="params_file" default="$(find-pkg-share icarus_ros)/config/sim.yaml" description="More parameters for both nodes."/>
+
+  <node pkg="icarus_ros" exec="simulator" namespace="/$(var namespace)" output="screen" on_exit="shutdown">
+    <param from="$(var params_file)"/>
+    <param name="world" value="$(var world)" type="str"/>
+    <param name="gui" value="$(var gui)"/>
+    <param name="speed" value="$(var speed)"/>
+    <param name="seed" value="$(var seed)"/>
+    <remap from="/clock" to="clock"/>
+  </node>
+
+  <node pkg="icarus_ros" exec="agent" namespace="/$(var namespace)" output="screen" on_exit="shutdown">
+    <param from="$(var params_file)"/>
+    <param name="use_sim_time" value="true"/>
+    <param name="world" value="$(var world)" type="str"/>
+    <param name="experience" value="$(var experience)" type="str"/>
+    <param name="exit_when_done" value="$(var exit_when_done)"/>
+    <remap from="/clock" to="clock"/>
+  </node>
+</launch>

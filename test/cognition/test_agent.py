@@ -1,0 +1,244 @@
+from icarus_ros.cognition.narration import Narrator
+from icarus_ros.cognition.records import (
+    Cancel,
+    Quit,
+    Result,
+    Status,
+    Unavailable,
+    Verdict,
+    Withdraw,
+)
+from icarus_ros.language.domain import parse_domain
+from support.rig import OFFICE, Rig
+
+DELIVERY = ["(load p)", "(drive hall lab)", "(drive lab store)", "(unload p store)"]
+
+
+def test_a_recursive_skill_delivers_a_parcel_for_its_reward():
+    rig = Rig().assign(skills=["deliver"])
+    ending = rig.finish()
+    assert (ending.result, ending.reason) == (Result.SUCCEEDED, "nothing is left worth doing")
+    assert rig.steps == DELIVERY
+
+
+def test_nothing_moves_without_a_task():
+    rig = Rig()
+    assert rig.tick(50).idle == "there is no task"
+    assert not rig.steps
+
+
+def test_the_better_reward_comes_first():
+    rig = Rig(OFFICE + "(parcel q in hall for yard worth 50)").assign()
+    rig.finish()
+    assert rig.steps[0] == "(load q)"
+    assert rig.objects["p"].attributes["in"] == "store"
+
+
+def test_a_choice_starts_nothing_worthless_but_an_intention_does():
+    rig = Rig().assign(skills=["(go yard)"])
+    rig.finish()
+    assert not rig.steps
+    assert rig.assign(intention="(go yard)").finish().result is Result.SUCCEEDED
+    assert rig.steps == ["(drive hall yard)"]
+
+
+def test_an_intention_that_is_already_achieved_needs_no_step():
+    rig = Rig().assign(intention="(go hall)")
+    assert rig.finish().result is Result.SUCCEEDED
+    assert not rig.steps
+
+
+def test_an_intention_without_effects_is_carried_out_once():
+    rig = Rig().assign(intention="beep")
+    assert rig.finish().result is Result.SUCCEEDED
+    assert rig.steps == ["(beep)"]
+
+
+def test_after_success_nothing_moves_unless_the_task_is_maintained():
+    for maintain, deliveries in ((False, 1), (True, 2)):
+        rig = Rig().assign(goal=["(delivered p)"], maintain=maintain)
+        rig.tick(100)
+        rig.set("p", **{"in": "lab"})
+        rig.tick(100)
+        assert rig.steps.count("(unload p store)") == deliveries
+
+
+def test_a_tree_that_no_longer_applies_is_dropped_for_another_way():
+    rig = Rig(OFFICE + "(door d4 a yard b store state open)").assign(goal=["(delivered p)"])
+    rig.until_started("(load p)")
+    rig.set("d2", state="shut")
+    assert rig.finish().result is Result.SUCCEEDED
+    assert rig.steps[1:3] == ["(drive hall yard)", "(drive yard store)"]
+
+
+def test_a_better_rival_waits_for_the_step_to_end_and_must_beat_the_margin():
+    def third_step(worth):
+        rig = Rig(OFFICE.replace("p in hall", "p in store").replace("for store", "for lab"))
+        rig.assign(skills=["deliver"]).until_started("(drive hall lab)")
+        rig.objects |= Rig(f"(parcel q in store for lab worth {worth})").objects
+        rig.finish()
+        assert {attempt.verdict for attempt in rig.attempts} == {Verdict.SUCCEEDED}
+        return rig.steps[2]
+
+    assert third_step(5.05) == "(load p)"
+    assert third_step(9) == "(load q)"
+
+
+def test_a_step_in_flight_is_weighed_as_if_it_had_succeeded():
+    rig = Rig().assign(skills=["deliver"])
+    rig.until_started("(drive hall lab)")
+    cycle = rig.tick()
+    assert [cycle.beliefs.scene.show(s.instance) for s in cycle.running.steps] == DELIVERY[2:]
+    assert (cycle.skill, cycle.done) == ("(deliver p)", ("(load p)",))
+
+
+def test_the_servers_success_is_a_failure_if_the_effects_are_not_seen():
+    rig = Rig().assign(intention="(go lab)")
+    rig.actuator.finish = lambda start: Status.SUCCEEDED
+    attempt = rig.next_attempt()
+    assert attempt.verdict is Verdict.FAILED
+    assert "(at lab)" in attempt.reason
+
+
+def test_the_servers_abort_is_a_success_if_the_effects_are_seen():
+    rig = Rig().assign(intention="(go lab)")
+    rig.actuator.finish = lambda start: rig.act(start) and Status.ABORTED
+    assert rig.next_attempt().verdict is Verdict.SUCCEEDED
+
+
+def test_a_step_that_keeps_failing_is_set_aside_and_the_task_says_so():
+    rig = Rig().assign(skills=["deliver"])
+    rig.actuator.finish = lambda start: Status.ABORTED
+    ending = rig.finish()
+    assert rig.steps == ["(load p)"] * 3
+    assert ending.result is Result.FAILED
+    assert "set aside: (load p) after 3 tries" in ending.reason
+
+
+def test_rejections_are_bounded_and_teach_nothing():
+    rig = Rig().assign(goal=["(delivered p)"])
+    rig.actuator.rejects = lambda start: True
+    assert rig.finish().result is Result.FAILED
+    assert [attempt.verdict for attempt in rig.attempts] == [Verdict.REJECTED] * 3
+    assert not rig.estimates.tallies
+
+
+def test_an_impossible_goal_ends_with_its_reason():
+    reason = Rig().assign(goal=["(lies p attic)"], skills=["go"]).finish().reason
+    assert "still wanted: (lies p attic)" in reason
+    assert "not perceived: attic" in reason
+
+
+def test_broken_requirements_cut_an_attempt_short_only_after_the_grace_time():
+    rig = Rig().assign(intention="(go lab)")
+    rig.actuator.drains = 150
+    rig.until_started("(drive hall lab)")
+    for level, cycles in ((0, 8), (1, 30)):
+        rig.set("r", battery=level)
+        rig.tick(cycles)
+    assert not rig.attempts
+    rig.set("r", battery=0)
+    attempt = rig.next_attempt()
+    assert (attempt.verdict, attempt.reason) == (Verdict.FAILED, "its :requires stopped holding")
+
+
+def test_an_attempt_past_its_deadline_is_cancelled_and_fails():
+    rig = Rig().assign(intention="(go lab)")
+    rig.actuator.drains = 10**6
+    attempt = rig.next_attempt()
+    assert attempt.verdict is Verdict.FAILED
+    assert 20 <= attempt.end - attempt.start < 20.5
+
+
+def test_a_cancelled_task_stops_the_step_and_says_what_the_robot_is_left_with():
+    rig = Rig().assign("job", skills=["deliver"])
+    rig.until_started("(unload p store)")
+    rig.requests.append(Withdraw("job"))
+    assert isinstance(rig.tick().commands[0], Cancel)
+    ending = rig.finish()
+    rig.tick(50)
+    assert ending.result is Result.CANCELLED
+    assert "with (carrying p)" in ending.reason
+    assert rig.attempts[-1].verdict is Verdict.CANCELLED
+    assert rig.steps == DELIVERY
+
+
+def test_a_new_task_preempts_the_old_once_its_attempt_has_ended():
+    rig = Rig().assign("old", intention="(go lab)")
+    rig.until_started("(drive hall lab)")
+    rig.assign("new", intention="(go yard)")
+    first, second = rig.finish(), rig.finish()
+    assert [(e.task, e.result) for e in (first, second)] == [
+        ("old", Result.PREEMPTED),
+        ("new", Result.SUCCEEDED),
+    ]
+
+
+def test_a_goal_cancelled_by_someone_else_is_not_sent_again():
+    rig = Rig().assign(intention="(go lab)")
+    rig.actuator.finish = lambda start: Status.CANCELED
+    assert rig.finish().result is Result.CANCELLED
+    rig.tick(50)
+    assert len(rig.steps) == 1
+
+
+def test_a_task_ends_when_its_time_runs_out():
+    ending = Rig().assign(goal=["(delivered p)"], timeout=1).finish()
+    assert (ending.result, ending.reason[:23]) == (Result.FAILED, "the task's 1 s ran out;")
+
+
+def test_quitting_ends_the_attempt_and_the_task_in_that_cycle():
+    rig = Rig().assign(intention="(go lab)")
+    rig.until_started("(drive hall lab)")
+    rig.requests.append(Quit())
+    cycle = rig.tick()
+    assert (cycle.attempts[0].verdict, cycle.endings[0].result) == (
+        Verdict.CANCELLED,
+        Result.CANCELLED,
+    )
+
+
+def test_nothing_is_sent_to_an_action_that_is_unavailable():
+    rig = Rig().assign(intention="(go lab)")
+    rig.actuator.drain = lambda: [Unavailable("*drive", "no server")]
+    assert rig.tick(100).idle == "cannot start (drive hall lab): no server"
+    assert not rig.steps
+
+
+def test_a_search_too_large_for_one_cycle_goes_on_in_the_next():
+    rig = Rig(cycle_expansions=1).assign(goal=["(delivered p)"])
+    assert rig.finish().result is Result.SUCCEEDED
+    assert rig.steps == DELIVERY
+    assert any(cycle.cut == "the search is still under way" for cycle in rig.cycles)
+
+
+def test_a_search_that_hits_a_limit_says_so():
+    ending = Rig(max_depth=2).assign(skills=["deliver"]).finish()
+    assert ending.result is Result.FAILED
+    assert "the limit of 2 nested skills" in ending.reason
+
+
+def test_an_action_with_an_undefined_argument_is_never_sent():
+    domain = parse_domain("(aim (?t) :percepts ((target ?t x ?x)) :action ((*aim (/ 1 ?x))))")
+    rig = Rig("(target t x 0)", domain).assign(intention="aim")
+    assert "undefined" in rig.finish().reason
+    assert not rig.steps
+
+
+def test_an_attribute_that_a_skill_tests_is_never_read_from_an_old_search():
+    domain = parse_domain(
+        "(fire (?t) :percepts ((target ?t x ?x)) :tests ((< ?x 1)) :action ((*fire)))"
+    )
+    rig = Rig("(target t x 2)", domain).assign(intention="fire")
+    rig.tick(10)
+    rig.set("t", x=0.5)
+    assert rig.tick().step == "(fire t)"
+
+
+def test_the_log_tells_the_choice_the_outcome_and_the_reason_to_idle():
+    rig, narrator = Rig().assign(skills=["deliver"]), Narrator()
+    rig.tick(100)
+    lines = [line for cycle in rig.cycles for _, line in narrator.tell(cycle)]
+    assert lines[1].startswith("chose (deliver p): A = ")
+    assert "(load p) succeeded after 0.5 s" in lines
+    assert lines.count("idle: there is no task") == 1

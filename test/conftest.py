@@ -1,0 +1,26 @@
+import os
+
+import pytest
+
+# Before anything imports rclpy: no test may be able to reach a real robot.
+for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+    os.environ.pop(name, None)
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 18)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail tests that would be skipped.")
+
+
+@pytest.fixture(autouse=True)
+def private_user_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "ros-log"))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"skipped under --no-skips: {report.longrepr}"

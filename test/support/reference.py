@@ -1,0 +1,194 @@
+"""The language's meaning, written as plainly as possible: the oracle for the compiled engine.
+
+It tries every assignment of objects, infers everything from scratch, and prunes nothing.
+"""
+
+import math
+from itertools import permutations, product
+
+from icarus_ros.language.expressions import Variable, evaluate, variables
+from icarus_ros.language.model import GOAL, terms_of
+
+
+def unify(terms, values, bindings):
+    bindings = dict(bindings)
+    for term, value in zip(terms, values, strict=True):
+        if (
+            value is None
+            or (bindings.setdefault(term, value) if isinstance(term, Variable) else term) != value
+        ):
+            return None
+    return bindings
+
+
+def believed(literal, facts, bindings):
+    fits = (unify(literal.terms, row, bindings) for name, row in facts if name == literal.name)
+    return [fit for fit in fits if fit is not None]
+
+
+def matches(body, percepts, facts, given):
+    for chosen in permutations(percepts, len(body.percepts)):
+        terms, values = [], []
+        for pattern, percept in zip(body.percepts, chosen, strict=True):
+            terms += [pattern.kind, pattern.subject, *(term for _, term in pattern.attributes)]
+            values += [percept.kind, percept.name]
+            values += [percept.attributes.get(name) for name, _ in pattern.attributes]
+        found = unify(terms, values, given)
+        if found is None or any(isinstance(found[v], str) for v in body.numbers):
+            continue
+        candidates = [found]
+        for literal in body.positives:
+            candidates = [fit for c in candidates for fit in believed(literal, facts, c)]
+        for bindings in candidates:
+            absent = not any(believed(literal, facts, bindings) for literal in body.negatives)
+            if absent and all(evaluate(test, bindings) for test in body.tests):
+                yield bindings
+
+
+class Reference:
+    """A state is a pair: the primitive beliefs, and the pinned derived ones with their values."""
+
+    def __init__(self, domain, percepts, settings, goal=()):
+        self.domain, self.percepts, self.settings, self.goal = domain, percepts, settings, goal
+        primitive = [concept for concept in domain.concepts.values() if not concept.derived]
+        self.start = frozenset(f for c in primitive for f in self.instances(c, ())), frozenset()
+        self.inferred = {}
+
+    def instances(self, concept, facts):
+        return {
+            (concept.name, tuple(bindings[p] for p in clause.parameters))
+            for clause in concept.clauses
+            for bindings in matches(clause.body, self.percepts, facts, {})
+        }
+
+    def beliefs(self, state):
+        if state not in self.inferred:
+            primitives, pins = state
+            facts = set(primitives) | {(GOAL + name, row) for name, row in self.goal}
+            for stratum in self.domain.strata:
+                facts |= {fact for fact, value in pins if value and fact[0] in stratum}
+                while True:
+                    found = {
+                        f for n in stratum for f in self.instances(self.domain.concepts[n], facts)
+                    }
+                    if not (new := {f for f in found - facts if (f, False) not in pins}):
+                        break
+                    facts |= new
+            self.inferred[state] = facts
+        return self.inferred[state]
+
+    def predict(self, state, adds, deletes):
+        primitives, pins = set(state[0]), dict(state[1])
+        for fact, value in [*((f, False) for f in deletes), *((f, True) for f in adds)]:
+            concept = self.domain.concepts[fact[0]]
+            if not concept.derived:
+                (primitives.add if value else primitives.discard)(fact)
+            elif concept.tested:
+                pins[fact] = value
+        return frozenset(primitives), frozenset(pins.items())
+
+    def reward(self, state):
+        facts = self.beliefs(state)
+        total = sum(self.paid(fact, facts) for fact in facts if not fact[0].startswith(GOAL))
+        return total + self.settings.goal_reward * (bool(self.goal) and set(self.goal) <= facts)
+
+    def paid(self, fact, facts):
+        clauses = self.domain.concepts[fact[0]].clauses
+        givens = [dict(zip(clause.parameters, fact[1], strict=True)) for clause in clauses]
+        amounts = [
+            evaluate(clause.reward, bindings)
+            for clause, given in zip(clauses, givens, strict=True)
+            for bindings in matches(clause.body, self.percepts, facts, given)
+        ]
+        return max(
+            amounts
+            or [a for c, g in zip(clauses, givens, strict=True) for a in self.unmatched(c, g)]
+            or [0]
+        )
+
+    def unmatched(self, clause, given):
+        """What a belief that is only predicted pays. Random rewards read one attribute at most."""
+        if not (needed := variables(clause.reward)):
+            yield clause.reward
+        for pattern, percept in product(clause.body.percepts, self.percepts):
+            if (
+                pattern.kind == percept.kind
+                and given.get(pattern.subject, percept.name) == percept.name
+            ):
+                for name, term in pattern.attributes:
+                    if term in needed and isinstance(value := percept.attributes.get(name), float):
+                        yield evaluate(clause.reward, {term: value})
+
+    def achieved(self, call, bindings, state):
+        if not set(variables(*call.terms)) <= set(bindings):
+            return False
+        arguments, holds = call.ground(bindings)[1], []
+        for way in self.domain.skills[call.name].decompositions:
+            own = dict(zip(way.parameters, arguments, strict=True))
+            for literal in way.adds + way.deletes:
+                if set(variables(*literal.terms)) <= set(own):
+                    holds.append(
+                        (literal.ground(own) in self.beliefs(state)) == (literal in way.adds)
+                    )
+                elif literal in way.adds:
+                    return False
+        return bool(holds) and all(holds)
+
+    def expand(self, call, outer, state, ancestors):
+        """Yields (arguments, steps, C, B, d, state after) for each tree of a call."""
+        for way in self.domain.skills[call.name].decompositions:
+            known = [outer.get(t) if isinstance(t, Variable) else t for t in call.terms]
+            given = {p: value for p, value in zip(way.parameters, known, strict=True) if value}
+            loose = [
+                p for p in way.parameters
+                if p not in given and p not in way.body.bound and p not in terms_of(*way.subskills)
+            ]  # fmt: skip
+            for names in product([p.name for p in self.percepts], repeat=len(loose)):
+                start = given | dict(zip(loose, names, strict=True))
+                for bindings in matches(way.body, self.percepts, self.beliefs(state), start):
+                    me = way.name, [bindings.get(p) for p in way.parameters], state
+                    if me not in ancestors and len(ancestors) < self.settings.max_depth:
+                        yield from self.carry_out(way, bindings, state, [*ancestors, me])
+
+    def carry_out(self, way, bindings, state, ancestors):
+        for bound, parts, reached in self.sequence(way.subskills, bindings, state, ancestors):
+            effects = [
+                [literal.ground(bound) for literal in group] for group in (way.adds, way.deletes)
+            ]
+            after = self.predict(reached, *effects)
+            arguments = tuple(bound[p] for p in way.parameters)
+            if way.action:
+                steps, during = ((way.name, arguments),), 0
+                cycles = max(1, way.duration * self.settings.rate) / way.success
+            else:
+                steps, cycles = sum((part[0] for part in parts), ()), sum(part[2] for part in parts)
+                later = [sum(part[2] for part in parts[j + 1 :]) for j in range(len(parts))]
+                during = sum(part[1] * (wait or 1) for part, wait in zip(parts, later, strict=True))
+            yield arguments, steps, self.reward(after) - self.reward(state), during, cycles, after
+
+    def sequence(self, calls, bindings, state, ancestors):
+        if not calls:
+            yield bindings, [], state
+        elif self.achieved(calls[0], bindings, state):
+            yield from self.sequence(calls[1:], bindings, state, ancestors)
+        else:
+            for arguments, steps, change, _, cycles, after in self.expand(
+                calls[0], bindings, state, ancestors
+            ):
+                if (bound := unify(calls[0].terms, arguments, bindings)) is not None:
+                    for final, parts, end in self.sequence(calls[1:], bound, after, ancestors):
+                        yield final, [(steps, change, cycles)] * bool(steps) + parts, end
+
+    def values(self, calls):
+        """The best A of each skill instance with each list of steps."""
+        horizon, best = self.settings.horizon * self.settings.rate, {}
+        for call in (call for call in calls if not self.achieved(call, {}, self.start)):
+            for arguments, steps, change, during, cycles, _ in self.expand(
+                call, {}, self.start, []
+            ):
+                if steps and unify(call.terms, arguments, {}) is not None:
+                    key = (call.name, arguments), steps
+                    best[key] = max(
+                        best.get(key, -math.inf), (change * horizon + during) / (cycles + horizon)
+                    )
+        return best

@@ -1,0 +1,127 @@
+"""An agent in a scripted world, ticked by hand."""
+
+from dataclasses import replace
+
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.records import Assign, Cancel, Outcome, Snapshot, Start, Status
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.language.domain import load_domain
+from icarus_ros.language.percepts import parse_percepts
+from icarus_ros.language.task import make_task
+from icarus_ros.learning.estimates import Estimates
+from icarus_ros.learning.experience import new_run_id
+from support import DATA
+
+COURIER = load_domain(DATA / "courier.icarus")
+OFFICE = """
+(robot r in hall battery 1)
+(room hall) (room lab) (room store) (room yard)
+(door d1 a hall b lab state open) (door d2 a lab b store state open) (door d3 a hall b yard state open)
+(parcel p in hall for store worth 5)
+"""
+
+
+class ScriptedActuator:
+    """Accepts each goal and ends it `drains` later with whatever `finish(start)` returns."""
+
+    def __init__(self, finish, drains=5):
+        self.finish, self.drains = finish, drains
+        self.heeds_cancels = True
+        self.rejects = lambda start: False
+        self.goals, self.reports, self.started = {}, [], []
+
+    def submit(self, command):
+        if isinstance(command, Start):
+            assert not self.goals, "two goals in flight"
+            self.started.append(command)
+            if self.rejects(command):
+                self.reports.append(Outcome(command.attempt, Status.REJECTED, "no"))
+            else:
+                self.goals[command.attempt] = command, self.drains
+                self.reports.append(Outcome(command.attempt, Status.ACCEPTED))
+        elif (
+            isinstance(command, Cancel)
+            and self.heeds_cancels
+            and self.goals.pop(command.attempt, 0)
+        ):
+            self.reports.append(Outcome(command.attempt, Status.CANCELED))
+
+    def drain(self):
+        for attempt, (start, left) in list(self.goals.items()):
+            self.goals[attempt] = start, left - 1
+            if left <= 1:
+                del self.goals[attempt]
+                self.reports.append(Outcome(attempt, self.finish(start)))
+        reports, self.reports = self.reports, []
+        return reports
+
+
+class Rig:
+    """The courier's world unless told otherwise. `blind` stops new frames."""
+
+    def __init__(self, scene=OFFICE, domain=COURIER, estimates=None, **settings):
+        self.domain, self.settings = domain, Settings(**settings)
+        self.objects = {percept.name: percept for percept in parse_percepts(scene)}
+        self.estimates = estimates or Estimates(self.settings.prior_weight)
+        self.agent = Agent(domain, self.estimates, self.settings, new_run_id(), "simulated")
+        self.actuator = ScriptedActuator(self.act)
+        self.time, self.stamp, self.blind = 100.0, None, False
+        self.scene = Scene({})
+        self.requests, self.cycles = [], []
+
+    def act(self, start):
+        match start.action, start.arguments:
+            case "*drive", (room,):
+                self.set("r", **{"in": room})
+            case "*load", (parcel,):
+                self.set(parcel, **{"in": "r"})
+            case "*unload", (parcel, room):
+                self.set(parcel, **{"in": room})
+        return Status.SUCCEEDED
+
+    def set(self, name, unseen=False, **attributes):
+        old = self.objects[name]
+        self.objects[name] = replace(
+            old, attributes={**old.attributes, **attributes}, unseen=unseen
+        )
+
+    def assign(self, name="task", **task):
+        self.requests.append(Assign(name, make_task(self.domain, **task)))
+        return self
+
+    def tick(self, times=1, allowance=None):
+        for _ in range(times):
+            self.time = round(self.time + 1 / self.settings.rate, 6)
+            if not self.blind:
+                self.scene, self.stamp = Scene.of(self.objects.values()), self.time
+            requests, self.requests = self.requests, []
+            snapshot = Snapshot(self.time, self.scene, self.stamp)
+            cycle = self.agent.step(snapshot, self.actuator.drain(), requests, allowance)
+            for command in cycle.commands:
+                self.actuator.submit(command)
+            self.cycles.append(cycle)
+        return cycle
+
+    def until(self, condition, limit=3000):
+        for _ in range(limit):
+            if condition(cycle := self.tick()):
+                return cycle
+        raise AssertionError(f"it never happened; the agent is idle because {cycle.idle!r}")
+
+    def until_started(self, step):
+        return self.until(lambda cycle: cycle.step == step)
+
+    def next_attempt(self):
+        return self.until(lambda cycle: cycle.attempts).attempts[0]
+
+    def finish(self):
+        return self.until(lambda cycle: cycle.endings).endings[0]
+
+    @property
+    def steps(self):
+        return [start.step for start in self.actuator.started]
+
+    @property
+    def attempts(self):
+        return [attempt for cycle in self.cycles for attempt in cycle.attempts]

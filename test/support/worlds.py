@@ -1,0 +1,20 @@
+"""Simulated worlds and `move` goals for tests."""
+
+from icarus_ros.cognition.records import Start
+from icarus_ros.sim.world import load_world
+
+
+def write_world(folder, text):
+    (path := folder / "world.yaml").write_text(text, encoding="utf-8")
+    return path
+
+
+def make_world(folder, text):
+    return load_world(write_world(folder, text))
+
+
+def move(percepts, name, target, then="hold", attempt="attempt"):
+    block = next(percept for percept in percepts if percept.name == name)
+    return Start(
+        attempt, f"(move {name})", "*move", (name, *map(float, target), 0.0, then), (block,)
+    )

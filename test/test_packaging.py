@@ -1,0 +1,43 @@
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from xml.etree import ElementTree
+
+from support import ROOT
+
+ROSDEP_NAMES = {"pillow": "pil", "pyyaml": "yaml"}
+
+
+def test_rosdep_and_pip_install_the_same_libraries():
+    wanted = re.findall(r"^[\w-]+", (ROOT / "requirements" / "runtime.txt").read_text(), re.M)
+    keys = [key.text for key in ElementTree.parse(ROOT / "package.xml").findall("exec_depend")]
+    rosdep = {
+        key.removeprefix("python3-").removesuffix("-pip")
+        for key in keys
+        if key.startswith("python3-")
+    }
+    assert rosdep == {ROSDEP_NAMES.get(name, name) for name in wanted}
+
+
+def test_the_wheel_runs_a_world_away_from_the_checkout_and_without_ros(tmp_path):
+    shutil.copytree(
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "install")
+    )
+    build = "from setuptools import build_meta; build_meta.build_wheel('..')"
+    subprocess.run(
+        [sys.executable, "-c", build], cwd=tmp_path / "source", check=True, capture_output=True
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    program = (
+        "import sys; sys.modules['rclpy'] = None\n"
+        "from icarus_ros import shipped; print(shipped.DATA)\n"
+        "from icarus_ros.cli.main import main; main(['run', 'tower', '--json'])"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path / "site", capture_output=True, text=True
+    )
+    assert done.stdout.startswith(str(tmp_path / "site" / "icarus_ros")), done.stderr
+    assert '"achieved": true' in done.stdout
