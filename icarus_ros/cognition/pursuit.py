@@ -115,7 +115,9 @@ class Pursuit:
             self.setbacks.strike(step.identity, reason, tries, now)
 
     def ending(self, result: Result, reason: str, now: float) -> Ending:
-        return Ending(self.id, result, reason, self.progress.attempts, now - self.progress.began)
+        return Ending(
+            self.id, result, reason, self.progress.attempts, round(now - self.progress.began, 6)
+        )
 
     def left_undone(self, beliefs: Beliefs) -> str:
         """Where an interrupted tree stands: what its next step would have changed."""

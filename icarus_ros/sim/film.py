@@ -57,7 +57,7 @@ def photograph(simulator: Simulator) -> Image.Image:
     """The table from the front. It is drawn at twice the size, to smooth its edges."""
     engine, (width, height) = simulator.engine, (2 * side for side in SIZE)
     view = engine.computeViewMatrix((1.55, 0.40, 0.68), (0.36, 0.0, 0.22), (0, 0, 1))
-    lens = engine.computeProjectionMatrixFOV(38, width / height, 0.1, 4)
+    lens = engine.computeProjectionMatrixFOV(38, width / height, 0.1, 30)
     pixels = engine.getCameraImage(
         width, height, view, lens, lightDirection=(2, 1, 3), lightAmbientCoeff=0.65,
         lightDiffuseCoeff=0.4, lightSpecularCoeff=0, flags=engine.ER_NO_SEGMENTATION_MASK,

@@ -19,7 +19,7 @@ class Tabletop:
         self._engine = engine
         self.cubes = {cube.name: cube for cube in cubes}
         self._table = self._box(_TABLE_HALF, Pose(*_TABLE_CENTRE), 0, (0.87, 0.83, 0.76), 1.0)
-        self._box(_FLOOR_HALF, Pose(*_FLOOR_CENTRE), 0, (1.0, 1.0, 1.0), 1.0)
+        self._box(_FLOOR_HALF, Pose(*_FLOOR_CENTRE), 0, (0.66, 0.74, 0.82), 1.0)
         self.bodies = {
             c.name: self._box(
                 [c.size / 2] * 3, c.pose or in_hand, c.mass, COLOURS[c.colour], c.friction
