@@ -41,6 +41,8 @@ def parse_percepts(text: str, source: str = "<scene>") -> list[Percept]:
         lines[name] = form.place.line
         attributes = {key: _value(value) for key, value in phrases.attributes(rest[1:])}
         percepts.append(Percept(phrases.name(kind, what), show(rest[0]), attributes))
+    if not percepts:
+        raise refuse(Place(source), "the scene lists no percepts")
     return percepts
 
 
