@@ -2,7 +2,6 @@ import re
 import shutil
 import subprocess
 import sys
-import zipfile
 from xml.etree import ElementTree
 
 from support import ROOT
@@ -21,16 +20,12 @@ def test_rosdep_and_pip_install_the_same_libraries():
     assert rosdep == {ROSDEP_NAMES.get(name, name) for name in wanted}
 
 
-def test_the_wheel_runs_a_world_away_from_the_checkout_and_without_ros(tmp_path):
+def test_what_pip_installs_runs_a_world_away_from_the_checkout_and_without_ros(tmp_path):
     shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "install")
     )
-    build = "from setuptools import build_meta; build_meta.build_wheel('..')"
-    subprocess.run(
-        [sys.executable, "-c", build], cwd=tmp_path / "source", check=True, capture_output=True
-    )
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
+    build = [sys.executable, "setup.py", "build", "--build-lib", tmp_path / "site"]
+    subprocess.run(build, cwd=tmp_path / "source", check=True, capture_output=True)
     program = (
         "import sys; sys.modules['rclpy'] = None\n"
         "from icarus_ros import shipped; print(shipped.DATA)\n"
