@@ -15,6 +15,7 @@
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>launch_xml</exec_depend>
@@ -28,12 +29,17 @@
   <exec_depend>unique_identifier_msgs</exec_depend>
 
   <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-joblib</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-networkx</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-platformdirs</exec_depend>
   <exec_depend>python3-pybullet-pip</exec_depend>
+  <exec_depend>python3-rosbags-pip</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tabulate</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>

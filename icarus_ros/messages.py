@@ -8,7 +8,7 @@ from array import array
 from collections.abc import Iterable
 from typing import Any, Protocol
 
-from icarus_ros.cognition.narration import figures
+from icarus_ros.cognition.narration import decisions, figures
 from icarus_ros.cognition.records import Attempt, Cycle, Verdict
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.trees import Candidate
@@ -17,6 +17,7 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.move import MoveGoal, Pose
 
 Message = Any
+ATTEMPT, CYCLE, PERCEPTS = (f"icarus_ros/msg/{name}" for name in ("Attempt", "Cycle", "Percepts"))
 SHOWN_CANDIDATES = 5
 
 
@@ -63,7 +64,7 @@ def percepts_message(
     make: Make, seconds: float, frame: str, percepts: Iterable[Percept]
 ) -> Message:
     return make(
-        "icarus_ros/msg/Percepts",
+        PERCEPTS,
         header=header_message(make, seconds, frame),
         percepts=[percept_message(make, percept) for percept in percepts],
     )
@@ -71,7 +72,7 @@ def percepts_message(
 
 def attempt_message(make: Make, attempt: Attempt) -> Message:
     return make(
-        "icarus_ros/msg/Attempt",
+        ATTEMPT,
         id=attempt.id,
         skill=attempt.skill,
         decomposition=attempt.decomposition,
@@ -109,10 +110,12 @@ def read_attempt(message: Message) -> Attempt:
     )
 
 
-def cycle_message(make: Make, run: str, cycle: Cycle, compute_seconds: float) -> Message:
+def cycle_message(
+    make: Make, run: str, cycle: Cycle, compute_seconds: float, inputs: str, checkpoint: str
+) -> Message:
     scene = cycle.snapshot.scene
     return make(
-        "icarus_ros/msg/Cycle",
+        CYCLE,
         header=header_message(make, cycle.snapshot.time),
         run=run,
         number=cycle.number,
@@ -129,6 +132,9 @@ def cycle_message(make: Make, run: str, cycle: Cycle, compute_seconds: float) ->
         cut=cycle.cut,
         idle=cycle.idle,
         compute_seconds=compute_seconds,
+        decisions=decisions(cycle),
+        inputs=inputs,
+        checkpoint=checkpoint,
     )
 
 

@@ -80,7 +80,7 @@ def demo(world: str, speed: float, gui: bool) -> None:
                 process.wait()
         with Experience(file, create=False) as experience:
             click.echo("\nLearned, with p the chance of success and t the duration:\n")
-            print_summaries(summarise(experience.attempts()))
+            print_summaries(summarise(experience))
     sys.exit(agent.returncode)
 
 

@@ -2,6 +2,10 @@ import os
 
 import pytest
 
+from support import ROOT
+
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+
 # Before anything imports rclpy: no test may be able to reach a real robot.
 for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
     os.environ.pop(name, None)
@@ -11,6 +15,9 @@ os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 18)
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail tests that would be skipped.")
+    parser.addoption(
+        "--kills", type=int, default=8, help="How often the crash test kills a process."
+    )
 
 
 @pytest.fixture(autouse=True)

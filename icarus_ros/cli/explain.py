@@ -15,8 +15,8 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import load_percepts
 from icarus_ros.language.task import make_task
-from icarus_ros.learning.estimates import Estimates
-from icarus_ros.learning.experience import Experience
+from icarus_ros.learning.estimates import estimate
+from icarus_ros.learning.experience import REAL, SIMULATED, Experience
 from icarus_ros.shipped import find_domain
 
 SHOWN = 10
@@ -47,7 +47,7 @@ SHOWN = 10
     "--experience",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Use what this file has learned.",
+    help="Use what this file has learned: from real attempts, if it has any.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every candidate.")
 def explain(
@@ -73,9 +73,10 @@ def explain(
     rewards = Rewards(knowledge.domain, task, settings.goal_reward)
     beliefs = knowledge.inference.infer(Scene.of(load_percepts(scene)), goal=task.goal)
     with Experience(experience, create=False) as file:
-        estimates = Estimates(settings.prior_weight, file.attempts())
+        origin = REAL if next(file.attempts(REAL), None) else SIMULATED
+        estimates, _ = estimate(file.attempts(origin), settings)
     search = Search(Foresight(knowledge, rewards, estimates, settings), task.skills, beliefs)
-    search.advance(settings.max_expansions + 1)
+    search.advance()
     candidates = [figures(candidate, beliefs.scene) for candidate in search.candidates]
     if search.cut:
         click.echo(f"The search was cut short, as {search.cut}: a better tree may exist.", err=True)

@@ -7,7 +7,7 @@ import click
 
 from icarus_ros.errors import IcarusError, unknown
 
-COMMANDS = ("run", "explain", "check", "stats")
+COMMANDS = ("run", "explain", "check", "learn", "stats", "replay")
 
 
 class _BadInput(click.ClickException):

@@ -1,27 +1,27 @@
 """`icarus run`."""
 
 import json
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 
 import click
 
+from icarus_ros.bags.writer import BagWriter
+from icarus_ros.cli import onlookers
 from icarus_ros.cli.tables import print_summaries
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.narration import Narrator
-from icarus_ros.cognition.records import Cycle
+from icarus_ros.cognition.records import Cycle, Revise
 from icarus_ros.errors import Place, refuse
-from icarus_ros.learning.estimates import Estimates
-from icarus_ros.learning.experience import Experience, new_run_id
+from icarus_ros.learning.estimates import estimate
+from icarus_ros.learning.experience import SIMULATED, Experience, new_run_id
+from icarus_ros.learning.fitting import Samples
 from icarus_ros.learning.summary import summarise
 from icarus_ros.shipped import find_world
 from icarus_ros.sim.episode import Episode, run_episode
 from icarus_ros.sim.film import Film
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.world import MAX_SEED, load_world
-
-ORIGIN = "simulated"
 
 
 @click.command()
@@ -46,6 +46,12 @@ ORIGIN = "simulated"
     help="Start from this file's experience, and add to it.",
 )
 @click.option(
+    "--record",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Record a rosbag2 in this new folder.",
+)
+@click.option(
     "--video",
     type=click.Path(path_type=Path),
     metavar="FILE",
@@ -58,13 +64,14 @@ def run(
     seed: int | None,
     episodes: int,
     experience: Path | None,
+    record: Path | None,
     video: Path | None,
     quiet: bool,
     as_json: bool,
 ) -> None:
     """Run the agent and the simulated arm in WORLD, as fast as the machine allows.
 
-    WORLD is a YAML file or a shipped name: tower, sussman, reward or knock.
+    WORLD is a YAML file or a shipped name: tower, sussman, reward, knock or heavy.
     """
     world = load_world(path := find_world(name))
     mission = world.mission
@@ -77,32 +84,38 @@ def run(
     first = world.seed if seed is None else seed
     achieved = True
 
-    def watch(narrator: Narrator, simulator: Simulator, cycle: Cycle) -> None:
-        if cycle.attempts:
-            file.add(cycle.attempts)
-        for _, line in () if quiet else narrator.tell(cycle):
-            click.echo(f"[{cycle.snapshot.time:6.1f}] {line}", err=True)
-        if film:
-            film.shoot(
-                simulator, "  >  ".join(filter(None, [cycle.skill, cycle.step])) or cycle.idle
-            )
-
-    with Experience(experience) as file:
-        estimates = Estimates(mission.settings.prior_weight, file.attempts(ORIGIN))
+    with Experience(experience) as file, BagWriter(record) if record else nullcontext() as bag:
+        estimates, samples = estimate(file.attempts(SIMULATED), mission.settings)
         for number in range(first, first + episodes):
-            agent = Agent(mission.domain, estimates, mission.settings, new_run_id(), ORIGIN)
+            agent = Agent(mission.domain, estimates, mission.settings, new_run_id(), SIMULATED)
             with closing(Simulator(world, number)) as simulator:
+                watchers = [onlookers.recording(bag, agent, estimates)] if bag else []
+                watchers += [] if quiet else [onlookers.logging()]
+                watchers += [onlookers.filming(film, simulator)] if film else []
                 episode = run_episode(
-                    agent, mission.task, simulator, partial(watch, Narrator(), simulator)
+                    agent, mission.task, simulator, partial(_watch, watchers, file, samples)
                 )
+            estimates.revise(samples.refit())
             achieved &= episode.achieved
             click.echo(_as_json(episode) if as_json else _in_words(episode, number))
-        if not as_json and (summaries := summarise(file.attempts(ORIGIN))):
+        if not as_json and (summaries := summarise(file)):
             click.echo()
             print_summaries(summaries)
     if film:
         film.save()
     raise SystemExit(0 if achieved else 1)
+
+
+def _watch(
+    watchers: list[onlookers.Onlooker], file: Experience, samples: Samples, cycle: Cycle
+) -> list[Revise]:
+    """Simulated time stands still meanwhile, so fitting here delays nothing and repeats exactly."""
+    if cycle.attempts:
+        file.add(cycle.attempts)
+        samples.add(cycle.attempts)
+    for watcher in watchers:
+        watcher(cycle)
+    return [Revise(models)] if not cycle.endings and (models := samples.refit()) else []
 
 
 def _as_json(episode: Episode) -> str:

@@ -18,10 +18,11 @@ def stats(file: Path, as_json: bool) -> None:
     """Show what an experience FILE says about each primitive skill.
 
     p is the probability that one attempt succeeds, and t its duration in seconds. Attempts that
-    were cancelled, rejected or lost count towards neither.
+    were cancelled, rejected or lost count towards neither. Brackets hold 95% intervals. For a skill
+    with :features, a second table shows what one more unit of each does to both.
     """
     with Experience(file, create=False) as experience:
-        summaries = summarise(experience.attempts())
+        summaries = summarise(experience)
     if as_json:
         click.echo(json.dumps([asdict(summary) for summary in summaries]))
     elif summaries:

@@ -20,12 +20,14 @@ from icarus_ros.cognition.records import (
     Report,
     Request,
     Result,
+    Revise,
     Snapshot,
     Unavailable,
     Verdict,
     Withdraw,
 )
 from icarus_ros.cognition.rewards import Rewards
+from icarus_ros.cognition.search import Allowance, unlimited
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.trees import Candidate
 from icarus_ros.language.model import Domain
@@ -40,7 +42,7 @@ class _Turn:
 
     now: float
     reports: tuple[Report, ...]
-    allowance: int
+    allowance: Allowance
     commands: list[Command] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     endings: list[Ending] = field(default_factory=list)
@@ -73,7 +75,7 @@ class Agent:
         self.cycles = 0
         self.time: float | None = None
         self.unseen_since: float | None = None
-        self._flying_for: Pursuit | None = None
+        self.flying_for: Pursuit | None = None
         self._leaving: list[tuple[Pursuit, Result, str]] = []
         self._taskless = Rewards(domain, None, 0.0)
 
@@ -82,10 +84,9 @@ class Agent:
         snapshot: Snapshot,
         reports: Iterable[Report] = (),
         requests: Iterable[Request] = (),
-        allowance: int | None = None,
+        allowance: Allowance = unlimited,
     ) -> Cycle:
-        """Run one cycle, expanding at most `allowance` skill instances in it."""
-        allowance = self.settings.cycle_expansions if allowance is None else allowance
+        """Run one cycle. A search that uses up its `allowance` goes on in the next."""
         turn, requests = _Turn(snapshot.time, tuple(reports), allowance), tuple(requests)
         self.cycles += 1
         self._keep_time(turn.now)
@@ -117,10 +118,22 @@ class Agent:
             done=pursuit.done if pursuit else (),
             running=decision.choice or (outlook.options.running if outlook else None),
             candidates=tuple(outlook.options.candidates) if outlook else (),
-            expansions=outlook.expansions if outlook else 0,
+            allowed=outlook.search.expansions if outlook and not outlook.search.finished else None,
             cut=outlook.cut if outlook else "",
             idle=decision.reason,
         )
+
+    @property
+    def in_transition(self) -> bool:
+        """Whether a task that was given up has yet to see its last attempt end."""
+        return self.flight is not None and self.flying_for is not self.pursuit
+
+    def take_up(self, assignment: Assign, now: float) -> Pursuit:
+        """Make a task the present one."""
+        self.pursuit = Pursuit(
+            assignment, now, self.knowledge, self.estimator, self.chooser, self.settings
+        )
+        return self.pursuit
 
     def _keep_time(self, now: float) -> None:
         elapsed = 0.0 if self.time is None else now - self.time
@@ -139,11 +152,11 @@ class Agent:
         match request:
             case Assign():
                 self._leave(Result.PREEMPTED, "a new task took its place", now)
-                self.pursuit = Pursuit(
-                    request, now, self.knowledge, self.estimator, self.chooser, self.settings
-                )
+                self.take_up(request, now)
             case Withdraw(task) if self.pursuit and self.pursuit.id == task:
                 self._leave(Result.CANCELLED, "the task was cancelled", now)
+            case Revise(models):
+                self.estimator.revise(models)
             case Quit():
                 self._leave(Result.CANCELLED, "the agent shut down", now)
                 if self.flight:
@@ -163,7 +176,7 @@ class Agent:
 
     def _announce(self, turn: _Turn, beliefs: Beliefs) -> None:
         """End the tasks that were given up, except one whose attempt has yet to end."""
-        unended = self._flying_for if self.flight and not self.flight.execution.judged else None
+        unended = self.flying_for if self.flight and not self.flight.execution.judged else None
         for left, result, reason in self._leaving:
             if left is not unended:
                 turn.endings.append(
@@ -172,7 +185,7 @@ class Agent:
         self._leaving = [entry for entry in self._leaving if entry[0] is unended]
 
     def _supervise(self, turn: _Turn, beliefs: Beliefs) -> None:
-        if self.flight is None or self._flying_for is None:
+        if self.flight is None or self.flying_for is None:
             return
         execution = self.flight.execution
         outcomes = [report for report in turn.reports if isinstance(report, Outcome)]
@@ -183,11 +196,11 @@ class Agent:
         if attempt:
             turn.attempts.append(attempt)
             self.estimator.learn(attempt)
-            self._flying_for.conclude(self.flight.step, attempt, turn.now)
-            if execution.cancelled_by_others and self._flying_for is self.pursuit:
+            self.flying_for.conclude(self.flight.step, attempt, turn.now)
+            if execution.cancelled_by_others and self.flying_for is self.pursuit:
                 self._leave(Result.CANCELLED, f"someone else cancelled {attempt.step}", turn.now)
         if execution.judged and not execution.busy:
-            self.flight = self._flying_for = None
+            self.flight = self.flying_for = None
 
     def _decide(self, turn: _Turn, beliefs: Beliefs) -> Decision:
         flight, pursuit = self.flight, self.pursuit
@@ -197,7 +210,7 @@ class Agent:
             )
             return Decision(reason=cause)
         if flight:
-            if pursuit is None or pursuit is not self._flying_for:
+            if pursuit is None or self.in_transition:
                 return Decision()
             return Decision(outlook=pursuit.foresee(beliefs, turn.allowance))
         if pursuit is None:
@@ -242,7 +255,7 @@ class Agent:
                 return f"cannot start {text}: {report.reason}"
         if self.believer.changing(step.objects):
             return f"waiting for beliefs to settle before {text}"
-        self.flight, self._flying_for = flight, pursuit
+        self.flight, self.flying_for = flight, pursuit
         pursuit.begin(choice)
         turn.commands.append(flight.start)
         return ""

@@ -44,8 +44,10 @@ class Believer:
     def update(self, scene: Scene, stamp: float | None, goal: tuple[Fact, ...]) -> Beliefs:
         """The beliefs after a frame. One that bears the last frame's stamp is no new evidence."""
         if self.stamp is None:
-            self.primitives = self._inference.perceive(scene)
-        elif stamp != self.stamp:
+            self.primitives = {}
+        if len(self.primitives) < len(self._inference.primitive):
+            self.primitives = self._inference.perceive(scene) | self.primitives
+        if self.stamp is not None and stamp != self.stamp:
             self._weigh(self._inference.perceive(scene))
         if stamp is not None and stamp != self.stamp:
             self.frames_seen = min(self.frames_seen + 1, self._frames)

@@ -12,13 +12,15 @@ from icarus_ros.cognition.trees import Candidate
 class Options:
     """The `candidates` in a state, best first, and what remains of the `running` tree.
 
-    The agent is `obliged` to act when it was given an intention.
+    The agent is `obliged` to act when it was given an intention. The running tree has `faltered`
+    if its last attempt went wrong.
     """
 
     state: Beliefs
     candidates: Sequence[Candidate]
     running: Candidate | None
     obliged: bool
+    faltered: bool = False
 
 
 class Chooser(Protocol):
@@ -46,6 +48,7 @@ class HighestValue:
         best = options.candidates[0]
         if best.value <= 0 and not options.obliged:
             return running
-        if running and best.value <= running.value + self.margin * abs(running.value):
+        margin = 0.0 if options.faltered else self.margin
+        if running and best.value <= running.value + margin * abs(running.value):
             return running
         return best

@@ -6,21 +6,20 @@ from dataclasses import dataclass
 from icarus_ros.cognition.choice import Options
 from icarus_ros.cognition.foresight import Foresight
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.search import Search
+from icarus_ros.cognition.search import Allowance, Search
 from icarus_ros.cognition.trees import Candidate, Tree, score
 from icarus_ros.language.task import Task
 
 
 @dataclass(frozen=True)
 class Outlook:
-    """The options as they stand after this cycle's `expansions`.
+    """The options as far as the search has come. It was `resumed` if it began in an earlier cycle.
 
     The running tree is `fulfilled` when it still applies and none of its steps is needed.
     """
 
     options: Options
     search: Search
-    expansions: int
     resumed: bool
     fulfilled: bool
 
@@ -45,7 +44,7 @@ class Deliberation:
         self._reviewed: tuple[Tree | None, Candidate | None, bool] | None = None
 
     def look(
-        self, beliefs: Beliefs, ending: Sequence[Tree], remainder: Tree | None, allowance: int
+        self, beliefs: Beliefs, ending: Sequence[Tree], remainder: Tree | None, allowance: Allowance
     ) -> Outlook:
         """The options once the skills that are `ending` have succeeded."""
         grounds = self._grounds(beliefs, ending)
@@ -57,12 +56,12 @@ class Deliberation:
             search = Search(self._foresight, self._task.skills, state, self._keep)
             self._searched, self._reviewed = (grounds, search, state), None
         _, search, state = self._searched
-        expansions = search.advance(allowance)
+        search.advance(allowance)
         if self._reviewed is None or self._reviewed[0] != remainder:
             self._reviewed = remainder, *self._review(remainder, state)
         _, running, fulfilled = self._reviewed
         options = Options(state, search.candidates, running, self._task.intended)
-        return Outlook(options, search, expansions, resumed, fulfilled)
+        return Outlook(options, search, resumed, fulfilled)
 
     def _review(self, remainder: Tree | None, state: Beliefs) -> tuple[Candidate | None, bool]:
         reviewed = self._foresight.review(remainder, state) if remainder else None

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from icarus_ros.cognition.records import Attempt, Cancel, Outcome, Status, Verdict
 from icarus_ros.cognition.settings import Settings
+
+Judgement = tuple[Verdict, str]
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,27 @@ class Evidence:
     requirements_hold: bool = True
 
 
-class _Stop(NamedTuple):
-    verdict: Verdict
-    reason: str
-    time: float
+@dataclass
+class ExecutionState:
+    """All that changes in an execution.
+
+    `whole_at` and `required_at` are when its objects were last all there, and its requirements
+    last held. `stop` is the verdict that calling it off earns it. `end` is the server's last word.
+    """
+
+    whole_at: float
+    required_at: float
+    accepted: bool = False
+    stop: Verdict | None = None
+    stop_reason: str = ""
+    stopped_at: float = 0.0
+    cancel_sent: bool = False
+    end: Status | None = None
+    end_message: str = ""
+    ended_at: float = 0.0
+    clock_jumped: bool = False
+    abandoned: bool = False
+    judged: bool = False
 
 
 class Execution:
@@ -38,109 +56,113 @@ class Execution:
 
     def __init__(self, attempt: Attempt, deadline: float, settings: Settings) -> None:
         self.attempt = attempt
-        self.judged = False
+        self.state = ExecutionState(attempt.start, attempt.start)
         self._deadline = deadline
         self._settings = settings
-        self._accepted = False
-        self._end: Outcome | None = None
-        self._ended_at = attempt.start
-        self._stop: _Stop | None = None
-        self._cancel_sent = False
-        self._clock_jumped = False
-        self._abandoned = False
-        self._whole_at = self._required_at = attempt.start
 
     @property
     def busy(self) -> bool:
-        return self._end is None
+        return self.state.end is None
+
+    @property
+    def judged(self) -> bool:
+        return self.state.judged
 
     @property
     def cancelled_by_others(self) -> bool:
-        return not self._stop and self._end is not None and self._end.status is Status.CANCELED
+        return self.state.stop is None and self.state.end is Status.CANCELED
 
     def stop(self, verdict: Verdict, reason: str, now: float) -> None:
         """Call the attempt off. It gets this verdict unless it succeeds all the same."""
-        if self._stop is None and self.busy:
-            self._stop = _Stop(verdict, reason, now)
+        state = self.state
+        if state.stop is None and self.busy:
+            state.stop, state.stop_reason, state.stopped_at = verdict, reason, now
 
     def clock_jumped(self, now: float) -> None:
         """Its duration can no longer be known, so call it off and learn nothing from it."""
-        self._clock_jumped = True
-        self._stop = _Stop(Verdict.LOST, "the clock jumped", now)
+        self.stop(Verdict.LOST, "the clock jumped", now)
+        self.state.clock_jumped, self.state.stopped_at = True, now
 
     def abandon(self) -> None:
         """Wait no longer: the next `advance` gives a verdict."""
-        self._abandoned = True
+        self.state.abandoned = True
 
     def advance(
         self, now: float, outcomes: Iterable[Outcome], evidence: Evidence
     ) -> tuple[Cancel | None, Attempt | None]:
         """The cancel to send and the ended attempt, each at most once over all calls."""
+        state = self.state
         for outcome in outcomes:
             if outcome.attempt == self.attempt.id and self.busy:
-                self._accepted = True
+                state.accepted = True
                 if outcome.status is not Status.ACCEPTED:
-                    self._end, self._ended_at = outcome, now
+                    state.end, state.end_message, state.ended_at = (
+                        outcome.status,
+                        outcome.message,
+                        now,
+                    )
         cancel = None
         if self.busy:
             self._watch(now, evidence)
-            if self._stop and not self._cancel_sent:
-                self._cancel_sent = True
-                cancel = Cancel(self.attempt.id, self._stop.reason)
+            if state.stop and not state.cancel_sent:
+                state.cancel_sent = True
+                cancel = Cancel(self.attempt.id, state.stop_reason)
         judgement = self._judge(now, evidence)
-        if judgement is None and self._abandoned:
+        if judgement is None and state.abandoned:
             judgement = Verdict.CANCELLED, "the agent shut down"
-        if self.judged or judgement is None:
+        if state.judged or judgement is None:
             return cancel, None
-        self.judged = True
-        end = max(self.attempt.start, now if self.busy else self._ended_at)
+        state.judged = True
+        start = self.attempt.start
+        end = start if state.clock_jumped else now if self.busy else state.ended_at
         return cancel, replace(self.attempt, verdict=judgement[0], reason=judgement[1], end=end)
 
     def _watch(self, now: float, evidence: Evidence) -> None:
-        settings, age = self._settings, now - self.attempt.start
+        state, settings, age = self.state, self._settings, now - self.attempt.start
+        blind = evidence.unseen or evidence.gone or now - evidence.stamp > settings.stale_after
         if not evidence.gone:
-            self._whole_at = now
-        if (
-            evidence.requirements_hold
-            or evidence.unseen
-            or now - evidence.stamp > settings.stale_after
-        ):
-            self._required_at = now
-        if not self._accepted and age >= settings.accept_timeout:
+            state.whole_at = now
+        if evidence.requirements_hold or blind:
+            state.required_at = now
+        if not state.accepted and age >= settings.accept_timeout:
             self.stop(
                 Verdict.LOST, f"the server did not accept it in {settings.accept_timeout:g} s", now
             )
-        elif now - self._whole_at > settings.grace_time:
+        elif now - state.whole_at > settings.grace_time:
             self.stop(Verdict.LOST, f"{', '.join(evidence.gone)} disappeared", now)
-        elif now - self._required_at > settings.grace_time and not evidence.gone:
+        elif now - state.required_at > settings.grace_time:
             self.stop(Verdict.FAILED, "its :requires stopped holding", now)
-        elif self._accepted and age >= self._deadline:
+        elif state.accepted and age >= self._deadline:
             self.stop(Verdict.FAILED, f"it passed its deadline of {self._deadline:g} s", now)
 
-    def _judge(self, now: float, evidence: Evidence) -> tuple[Verdict, str] | None:
-        end, stop = self._end, self._stop
-        if end is None:
-            if stop and now - stop.time >= self._settings.cancel_timeout:
-                return Verdict.LOST, f"{stop.reason}, and the server did not act on the cancel"
+    def _judge(self, now: float, evidence: Evidence) -> Judgement | None:
+        state = self.state
+        if state.end is None:
+            if state.stop and now - state.stopped_at >= self._settings.cancel_timeout:
+                return (
+                    Verdict.LOST,
+                    f"{state.stop_reason}, and the server did not act on the cancel",
+                )
             return None
-        if end.status is Status.REJECTED:
-            return Verdict.REJECTED, end.message or "the server refused the goal"
-        if end.status is Status.UNKNOWN:
-            return Verdict.LOST, end.message or "the server gave no status"
-        if self._clock_jumped:
+        if state.end is Status.REJECTED:
+            return Verdict.REJECTED, state.end_message or "the server refused the goal"
+        if state.end is Status.UNKNOWN:
+            return Verdict.LOST, state.end_message or "the server gave no status"
+        if state.clock_jumped:
             return Verdict.LOST, "the clock jumped"
         if evidence.unmet is not None:
-            return self._judge_by_effects(now, end, evidence)
-        if end.status is Status.SUCCEEDED:
+            return self._judge_by_effects(now, state.end, evidence)
+        if state.end is Status.SUCCEEDED:
             return Verdict.SUCCEEDED, ""
-        return self._called_off() or (Verdict.FAILED, end.message or "the server aborted the goal")
+        return self._called_off() or (
+            Verdict.FAILED,
+            state.end_message or "the server aborted the goal",
+        )
 
-    def _judge_by_effects(
-        self, now: float, end: Outcome, evidence: Evidence
-    ) -> tuple[Verdict, str] | None:
-        settings, waited = self._settings, now - self._ended_at
+    def _judge_by_effects(self, now: float, end: Status, evidence: Evidence) -> Judgement | None:
+        state, settings = self.state, self._settings
+        waited, looked = now - state.ended_at, evidence.stamp - state.ended_at
         hidden = evidence.unseen + evidence.gone
-        looked = evidence.stamp - self._ended_at
         if not hidden and looked >= 0 and evidence.steady and not evidence.unmet:
             return Verdict.SUCCEEDED, ""
         if waited < settings.settle_time:
@@ -150,15 +172,17 @@ class Execution:
         seen = not hidden and looked >= settings.settle_time
         overdue = waited >= settings.settle_time + settings.unseen_timeout
         if seen and evidence.unmet and (evidence.steady or overdue):
-            said = f"; the server {end.status.value}" + (f": {end.message}" if end.message else "")
-            return Verdict.FAILED, f"expected {', '.join(evidence.unmet)}{said}"
+            said = f"the server {end.value}" + (
+                f": {state.end_message}" if state.end_message else ""
+            )
+            return Verdict.FAILED, f"expected {', '.join(evidence.unmet)}; {said}"
         if overdue:
             return Verdict.LOST, f"{', '.join(hidden) or 'its effects'} stayed unseen"
         return None
 
-    def _called_off(self) -> tuple[Verdict, str] | None:
-        if self._stop:
-            return self._stop.verdict, self._stop.reason
+    def _called_off(self) -> Judgement | None:
+        if self.state.stop:
+            return self.state.stop, self.state.stop_reason
         return (
             (Verdict.CANCELLED, "someone else cancelled it") if self.cancelled_by_others else None
         )

@@ -64,7 +64,7 @@ def launch(
         decomposition=way.key,
         arguments=tuple(map(scene.spell, step.instance[1])),
         objects=percepts,
-        features={},
+        features=skills.features(way, step.objects, scene),
         prior_success=way.success,
         prior_duration=way.duration,
         prior_weight=foresight.settings.prior_weight,

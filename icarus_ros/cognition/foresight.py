@@ -1,17 +1,16 @@
 """Predicts what skills would do: the state after them, the reward, and the time."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from icarus_ros.cognition.inference import Beliefs, Inference
 from icarus_ros.cognition.records import Attempt
 from icarus_ros.cognition.rewards import Rewards
-from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.skills import Bindings, Skills
 from icarus_ros.cognition.trees import DECIMALS, Tree, expected_cycles
-from icarus_ros.language.model import Decomposition, Domain, Fact, Row
+from icarus_ros.language.model import Decomposition, Domain, Fact
 
 
 class Estimator(Protocol):
@@ -21,11 +20,14 @@ class Estimator(Protocol):
     def version(self) -> int:
         """Changes whenever the answers of `expect` may."""
 
-    def expect(self, way: Decomposition, objects: Row, scene: Scene) -> tuple[float, float]:
+    def expect(self, way: Decomposition, features: Mapping[str, float]) -> tuple[float, float]:
         """The probability that one attempt succeeds, and its duration in seconds."""
 
     def learn(self, attempt: Attempt) -> None:
         """Take an ended attempt into account."""
+
+    def revise(self, models: Mapping[str, Any]) -> None:
+        """Take up models that were fitted outside the cycle."""
 
 
 class Knowledge:
@@ -70,7 +72,8 @@ class Foresight:
         elif (way.key, objects) in self.aside:
             return None
         else:
-            estimate = self.estimator.expect(way, objects, state.scene)
+            features = self.knowledge.skills.features(way, objects, state.scene)
+            estimate = self.estimator.expect(way, features)
             cycles = expected_cycles(*estimate, self.settings.rate)
         state = self.after(way, bindings, state)
         change = round(self.rewards.total(state) - self.rewards.total(before), DECIMALS)

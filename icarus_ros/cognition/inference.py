@@ -52,7 +52,7 @@ class Inference:
 
     def __init__(self, domain: Domain) -> None:
         self._concepts = domain.concepts
-        self._primitive = {
+        self.primitive = {
             name: [Query(clause.body, (), clause.parameters) for clause in concept.clauses]
             for name, concept in domain.concepts.items()
             if not concept.derived
@@ -68,7 +68,7 @@ class Inference:
     def perceive(self, scene: Scene) -> dict[str, set[Row]]:
         """The primitive beliefs that match the scene."""
         found: dict[str, set[Row]] = {}
-        for name, queries in self._primitive.items():
+        for name, queries in self.primitive.items():
             rows = found[name] = set()
             for query in queries:
                 rows.update(query.run(scene, {}, UNSEEDED))
@@ -109,7 +109,7 @@ class Inference:
         flipped, pinned = set(), set()
         for fact, value in effects.items():
             name, row = fact
-            if name in self._primitive:
+            if name in self.primitive:
                 if (row in old[name].rows) != value:
                     flips[name][not value].add(row)
                     flipped.add(fact)

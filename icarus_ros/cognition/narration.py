@@ -7,6 +7,7 @@ from typing import Any
 from icarus_ros.cognition.records import Assign, Cancel, Cycle, Result, Start, Verdict
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.trees import Candidate
+from icarus_ros.language.expressions import Value
 
 QUIET_SECONDS = 0.5
 
@@ -49,6 +50,25 @@ class Narrator:
         elif cycle.idle and not self._told and abs(now - self._since) >= QUIET_SECONDS:
             self._told = True
             yield logging.INFO, f"idle: {cycle.idle}"
+
+
+def decisions(cycle: Cycle) -> list[str]:
+    """All that a cycle decided, in words that do not depend on when or where it ran."""
+    lines = [f"judge {attempt.step} {attempt.verdict.value}" for attempt in cycle.attempts]
+    for command in cycle.commands:
+        if isinstance(command, Start):
+            action = " ".join(
+                [command.action, *(_rounded(argument) for argument in command.arguments)]
+            )
+            within = "" if cycle.skill == command.step else f" of {cycle.skill}"
+            lines.append(f"start {command.step}{within} with ({action})")
+        else:
+            lines.append(f"cancel {cycle.step}")
+    return lines + [f"end the task as {ending.result.value}" for ending in cycle.endings]
+
+
+def _rounded(argument: Value) -> str:
+    return argument if isinstance(argument, str) else f"{argument:.6g}"
 
 
 def figures(candidate: Candidate, scene: Scene) -> dict[str, Any]:

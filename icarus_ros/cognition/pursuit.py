@@ -8,10 +8,12 @@ from icarus_ros.cognition.foresight import Estimator, Foresight, Knowledge
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.records import Assign, Attempt, Ending, Result, Verdict
 from icarus_ros.cognition.rewards import Rewards
-from icarus_ros.cognition.search import Search
+from icarus_ros.cognition.search import Allowance, Search, at_most
 from icarus_ros.cognition.setbacks import Setbacks
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.trees import Candidate, Tree
+
+_SECOND_LOOK = 1000
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Progress:
     began: float
     attempts: int = 0
     carried_out: bool = False
+    faltered: bool = False
     idle_since: float | None = None
 
 
@@ -57,18 +60,18 @@ class Pursuit:
         self._settings = settings
         self._deliberation = Deliberation(self.foresight, self.task, chooser.considers)
 
-    def foresee(self, beliefs: Beliefs, allowance: int) -> Outlook:
+    def foresee(self, beliefs: Beliefs, allowance: Allowance) -> Outlook:
         """The options that would follow the success of the step in flight."""
         ending, remainder = self.tree.after_first_step() if self.tree else ([], None)
         return self._deliberation.look(beliefs, ending, remainder, allowance)
 
-    def decide(self, beliefs: Beliefs, now: float, allowance: int) -> Decision:
+    def decide(self, beliefs: Beliefs, now: float, allowance: Allowance) -> Decision:
         """What to do, with nothing in flight."""
         task, progress = self.task, self.progress
         if self.foresight.rewards.reached(beliefs):
             # A goal can come true half-way through a tree, with something still in the hand.
             running = (
-                self._deliberation.look(beliefs, (), self.tree, 0).options.running
+                self._deliberation.look(beliefs, (), self.tree, at_most(0)).options.running
                 if self.tree
                 else None
             )
@@ -89,7 +92,7 @@ class Pursuit:
             if needless or outlook.fulfilled or (progress.carried_out and not task.maintain):
                 self.tree, self.done = None, ()
                 return self._rest(f"{task.skills[0]} is done", Result.SUCCEEDED)
-        choice = self._chooser.choose(outlook.options)
+        choice = self._chooser.choose(replace(outlook.options, faltered=progress.faltered))
         if choice is None or choice is not outlook.options.running:
             self.tree, self.done = None, ()
         if choice:
@@ -104,6 +107,7 @@ class Pursuit:
 
     def conclude(self, step: Tree, attempt: Attempt, now: float) -> None:
         """The step in flight has ended."""
+        self.progress.faltered = attempt.verdict is not Verdict.SUCCEEDED
         if attempt.verdict is Verdict.SUCCEEDED:
             self.setbacks.forgive(step.identity)
             self.tree = self.tree.after_first_step()[1] if self.tree else None
@@ -152,7 +156,7 @@ class Pursuit:
         if not self.setbacks.aside:
             return False
         search = Search(replace(self.foresight, aside=()), self.task.skills, beliefs, keep=1)
-        search.advance(self._settings.cycle_expansions)
+        search.advance(at_most(_SECOND_LOOK))
         return not search.complete or any(candidate.value > 0 for candidate in search.candidates)
 
     def _why_nothing(self, beliefs: Beliefs, outlook: Outlook) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import Protocol
+from typing import Any, Protocol
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.rewards import Rewards
@@ -105,7 +105,14 @@ class Quit:
     """This is the last cycle: end the task, and the attempt whether or not its server has."""
 
 
-Request = Assign | Withdraw | Quit
+@dataclass(frozen=True)
+class Revise:
+    """Hand newly fitted models, as plain data by decomposition, to the estimator."""
+
+    models: Mapping[str, Any]
+
+
+Request = Assign | Withdraw | Quit | Revise
 
 
 class Verdict(str, Enum):
@@ -173,6 +180,7 @@ class Cycle:
     `step` is the attempt in flight. `running` is what remains of the tree being carried out, and
     `done` lists the steps before that. While a step is in flight, `running` and `candidates` are
     what would follow its success. `cut` says why the first candidate is not proven the best.
+    `allowed` is how many expansions the search had when it was paused, if it was.
     `idle` is the reason for doing nothing.
     """
 
@@ -191,6 +199,6 @@ class Cycle:
     done: tuple[str, ...] = ()
     running: Candidate | None = None
     candidates: tuple[Candidate, ...] = ()
-    expansions: int = 0
+    allowed: int | None = None
     cut: str = ""
     idle: str = ""

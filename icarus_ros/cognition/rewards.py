@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.queries import Query
@@ -122,14 +121,7 @@ def _query(clause: Clause, body: Body) -> Query:
 
 
 def _loosened(clause: Clause) -> Body:
-    """Only the patterns and attributes that give the reward its numbers."""
-    needed = variables(clause.reward)
-    patterns = [
-        replace(pattern, attributes=tuple(pair for pair in pattern.attributes if pair[1] in needed))
-        for pattern in clause.body.percepts
-    ]
-    kept = tuple(pattern for pattern in patterns if pattern.attributes)
-    return Body(kept, numbers=frozenset(needed), names=clause.body.names)
+    return clause.body.supplying(variables(clause.reward))
 
 
 def _by_arguments(concept: Concept) -> bool:

@@ -1,6 +1,6 @@
 """Expands skills into candidate trees, depth first, a bounded amount at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -10,6 +10,17 @@ from icarus_ros.cognition.skills import Bindings
 from icarus_ros.cognition.trees import Candidate, Tree, score
 from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Decomposition, Fact, Literal
+
+Allowance = Callable[[int], bool]
+"""Says whether a search that has expanded so many skill instances may go on in this cycle."""
+
+
+def unlimited(expansions: int) -> bool:
+    return True
+
+
+def at_most(limit: int) -> Allowance:
+    return lambda expansions: expansions < limit
 
 
 class _Frame(NamedTuple):
@@ -70,10 +81,10 @@ class Search:
             self._found = {candidate.identity: candidate for candidate in self._ranked}
         return self._ranked
 
-    def advance(self, allowance: int) -> int:
-        """Expand up to `allowance` more skill instances. Returns how many it did."""
-        before, most = self.expansions, self._foresight.settings.max_expansions
-        while self._choices and self.expansions - before < allowance:
+    def advance(self, allowance: Allowance = unlimited) -> None:
+        """Search on until finished, or until the allowance says to pause."""
+        most = self._foresight.settings.max_expansions
+        while self._choices and allowance(self.expansions):
             if (choice := next(self._choices[-1], None)) is None:
                 self._choices.pop()
             elif self.expansions == most:
@@ -82,7 +93,6 @@ class Search:
             else:
                 self.expansions += 1
                 self._proceed(*choice)
-        return self.expansions - before
 
     def _enter(
         self, call: Literal, parent: _Frame | None, state: Beliefs

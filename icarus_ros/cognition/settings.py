@@ -24,6 +24,9 @@ class Settings:
     prior_weight: float = _setting(
         2.0, "How many attempts a skill's :success and :duration are worth.", 0.01, 1e6
     )
+    exploration: float = _setting(
+        0.5, "How much benefit of the doubt a skill with few attempts gets; 0 for none.", 0, 10
+    )
     confirm_frames: int = _setting(
         3, "Successive frames needed to flip a primitive belief.", 1, 100
     )
@@ -50,7 +53,9 @@ class Settings:
     max_expansions: int = _setting(
         200_000, "Most skill instances that one search expands.", 1, 10**9
     )
-    cycle_expansions: int = _setting(2000, "Most skill instances expanded in one cycle.", 1, 10**9)
+    search_budget: float = _setting(
+        0.5, "Share of a period after which a node's search pauses until the next cycle.", 0.01, 1
+    )
 
     def __post_init__(self) -> None:
         for setting in fields(self):

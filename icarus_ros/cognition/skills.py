@@ -6,8 +6,9 @@ from functools import cache
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.queries import Query
-from icarus_ros.cognition.scene import ANY_KIND
-from icarus_ros.language.expressions import Value, Variable, variables
+from icarus_ros.cognition.scene import ANY_KIND, Scene
+from icarus_ros.language.expressions import Value, Variable, evaluate, variables
+from icarus_ros.language.grammar import MAX_FEATURE
 from icarus_ros.language.model import Decomposition, Domain, Literal, Pattern, Row, Skill, terms_of
 
 Bindings = dict[Variable, str]
@@ -20,6 +21,7 @@ class Skills:
         self._matcher = cache(_matcher)
         self._measurer = cache(_measurer)
         self._guard = cache(_guard)
+        self._featurer = cache(_featurer)
         self._domain = domain
         self._effects = {name: _plain_effects(skill) for name, skill in domain.skills.items()}
 
@@ -40,6 +42,18 @@ class Skills:
         rows = query.run(beliefs.scene, beliefs.relations, [objects])
         return dict(zip(query.wanted, rows[0], strict=True)) if rows else None
 
+    def features(self, way: Decomposition, objects: Row, scene: Scene) -> dict[str, float]:
+        """The values of a primitive instance's features, less any that are undefined."""
+        if not way.features:
+            return {}
+        query = self._featurer(way)
+        values = {
+            name: float(evaluate(expression, dict(zip(query.wanted, row, strict=True))))
+            for row in query.run(scene, {}, [objects])
+            for name, expression in way.features
+        }
+        return {name: value for name, value in values.items() if abs(value) < MAX_FEATURE}
+
     def requirements_hold(self, way: Decomposition, objects: Row, beliefs: Beliefs) -> bool:
         return bool(self._guard(way).run(beliefs.scene, beliefs.relations, [objects]))
 
@@ -52,8 +66,11 @@ class Skills:
         return bool(effects)
 
     def queries(self) -> Iterator[Query]:
-        """Queries that read all that `match` can read."""
-        return (self._matcher(way, ()) for way in self._domain.decompositions)
+        """Queries that read all that `match` and `features` can read."""
+        for way in self._domain.decompositions:
+            yield self._matcher(way, ())
+            if way.features:
+                yield self._featurer(way)
 
 
 def _matcher(way: Decomposition, given: tuple[Variable, ...]) -> Query:
@@ -70,6 +87,11 @@ def _measurer(way: Decomposition) -> Query:
     return Query(
         way.body, way.identifying, variables(*(way.action.arguments if way.action else ()))
     )
+
+
+def _featurer(way: Decomposition) -> Query:
+    needed = variables(*(expression for _, expression in way.features))
+    return Query(way.body.supplying(needed), way.identifying, needed)
 
 
 def _guard(way: Decomposition) -> Query:

@@ -40,7 +40,9 @@ def check_decomposition(
     at_end = at_start | set(variables(*terms_of(*way.subskills)))
     arguments = way.action.arguments if way.action else ()
     binders = "the parameters, :percepts or :conds"
-    yield from _check_bound((*way.body.tests, *arguments), at_start, binders)
+    yield from _check_bound(
+        (*way.body.tests, *arguments, *dict(way.features).values()), at_start, binders
+    )
     yield from _check_bound(terms_of(*way.adds, *way.deletes), at_end, binders)
     for variable in variables(*terms_of(*way.body.negatives)):
         if variable in at_end - at_start:

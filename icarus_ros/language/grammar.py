@@ -18,13 +18,14 @@ DEFAULT_DURATION = 5.0
 NO_REWARD: Expression = 0.0
 MAX_ITEMS = 64
 MAX_SECONDS = 1e6
+MAX_FEATURE = 1e100
 
 _SKILL = (":percepts", ":conds", ":tests", ":adds", ":deletes")
 _FIELDS = {
     "a concept": (":percepts", ":positives", ":negatives", ":tests", ":reward"),
     "a skill with :skills": (*_SKILL, ":skills"),
     "a skill with an :action": (
-        *_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":id"
+        *_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":features", ":id"
     ),
 }  # fmt: skip
 _ALL_FIELDS = {keyword for keywords in _FIELDS.values() for keyword in keywords}
@@ -153,11 +154,14 @@ def _decomposition(
     sums = (
         [argument for argument in action.arguments if isinstance(argument, Call)] if action else []
     )
+    features = fields.many(":features", _feature)
+    if len(dict(features)) < len(features):
+        fields.problems.append(Problem(fields.places[":features"], "two features have one name"))
     duration = fields.one(":duration", _seconds, DEFAULT_DURATION)
     way = Decomposition(
         name,
         parameters,
-        body.sorted_for([*parameters, *terms_of(*literals)], sums),
+        body.sorted_for([*parameters, *terms_of(*literals)], [*sums, *dict(features).values()]),
         requires,
         action,
         subskills,
@@ -166,6 +170,7 @@ def _decomposition(
         success=fields.one(":success", _probability, DEFAULT_SUCCESS),
         duration=duration,
         deadline=fields.one(":deadline", _seconds, max(30.0, 10 * duration)),
+        features=features,
         key="",
         place=place,
     )
@@ -182,6 +187,14 @@ def _conditions(conditions: tuple[tuple[bool, Literal], ...]) -> Body:
 
 def _arithmetic(form: Form) -> Expression:
     return phrases.expression(form, "number")
+
+
+def _feature(form: Form) -> tuple[str, Expression]:
+    what = "a feature's name and its value, such as (mass ?m)"
+    name, rest = phrases.head_and_rest(form, what)
+    if len(rest) != 1:
+        raise expected(what, form)
+    return phrases.name(name, what), _arithmetic(rest[0])
 
 
 def _test(form: Form) -> Expression:

@@ -3,7 +3,7 @@
 Every name here is folded to lower case.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -86,6 +86,17 @@ class Body:
         perceived = [v for pattern in self.percepts for v in pattern.variables]
         return frozenset(variables(*perceived, *terms_of(*self.positives)))
 
+    def supplying(self, needed: Collection[Variable]) -> "Body":
+        """Only the patterns and attributes that give the `needed` variables their numbers."""
+        patterns = [
+            replace(
+                pattern, attributes=tuple(pair for pair in pattern.attributes if pair[1] in needed)
+            )
+            for pattern in self.percepts
+        ]
+        kept = tuple(pattern for pattern in patterns if pattern.attributes)
+        return Body(kept, numbers=frozenset(needed), names=self.names)
+
     def sorted_for(self, names: Iterable[Term], numbers: Iterable[Expression]) -> "Body":
         """This body with its variables sorted into names and numbers, given their other uses."""
         subjects = [pattern.subject for pattern in self.percepts]
@@ -162,6 +173,7 @@ class Decomposition:
     success: float
     duration: float
     deadline: float
+    features: tuple[tuple[str, Expression], ...]
     key: str
     place: Place
 
@@ -177,6 +189,7 @@ class Decomposition:
         used = variables(
             *terms_of(*self.subskills, *self.adds, *self.deletes),
             *arguments,
+            *(expression for _, expression in self.features),
             *(variable for variable in required if variable in self.body.bound),
         )
         measured = [

@@ -1,54 +1,68 @@
-"""How often each primitive decomposition works, and how long it takes."""
+"""How often each primitive skill instance works, and how long it takes."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from icarus_ros.cognition.records import Attempt, Verdict
-from icarus_ros.cognition.scene import Scene
-from icarus_ros.language.model import Decomposition, Row
-
-COUNTED = (Verdict.SUCCEEDED, Verdict.FAILED)
-
-
-@dataclass(frozen=True)
-class Tally:
-    """Sums over attempts. They are whole numbers, so the order of adding makes no difference."""
-
-    attempts: int = 0
-    successes: int = 0
-    microseconds: int = 0
-
-    def plus(self, attempt: Attempt) -> "Tally":
-        return Tally(
-            self.attempts + 1,
-            self.successes + (attempt.verdict is Verdict.SUCCEEDED),
-            self.microseconds + round(1e6 * (attempt.end - attempt.start)),
-        )
-
-    def estimate(self, success: float, duration: float, weight: float) -> tuple[float, float]:
-        """p = (w * p0 + successes) / (w + attempts), and t = (w * t0 + seconds) / (w + attempts)."""
-        total = weight + self.attempts
-        seconds = self.microseconds / 1e6
-        return (weight * success + self.successes) / total, (weight * duration + seconds) / total
+from icarus_ros.cognition.records import Attempt
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.language.model import Decomposition
+from icarus_ros.learning.fitting import Samples
+from icarus_ros.learning.model import Effect, Model
+from icarus_ros.learning.tally import COUNTED, Tally
 
 
 class Estimates:
-    """The estimates that follow from attempts, live or offline, in whatever order they come."""
+    """Plain counts, shifted by the features' models, with the benefit of the doubt.
 
-    def __init__(self, weight: float, attempts: Iterable[Attempt] = ()) -> None:
-        self.weight = weight
+    That benefit is `exploration` * sqrt(log(1 + N)) standard errors after N attempts at anything.
+    It is nothing at first, and grows without bound for a skill that is never tried again.
+    """
+
+    def __init__(self, settings: Settings) -> None:
         self.tallies: dict[str, Tally] = {}
+        self.models: dict[str, Model] = {}
         self.version = 0
-        for attempt in attempts:
-            self.learn(attempt)
+        self._settings = settings
+        self._plain: dict[Decomposition, tuple[float, float, float]] = {}
 
     def learn(self, attempt: Attempt) -> None:
         if attempt.verdict in COUNTED:
             self.tallies[attempt.decomposition] = self.tally(attempt.decomposition).plus(attempt)
-            self.version += 1
+            self.version, self._plain = self.version + 1, {}
+
+    def revise(self, models: Mapping[str, Any]) -> None:
+        for key, model in models.items():
+            self.models[key] = Model(
+                model["offset"], [Effect(**effect) for effect in model["effects"]]
+            )
+        self.version += 1
 
     def tally(self, key: str) -> Tally:
         return self.tallies.get(key, Tally())
 
-    def expect(self, way: Decomposition, objects: Row, scene: Scene) -> tuple[float, float]:
-        return self.tally(way.key).estimate(way.success, way.duration, self.weight)
+    def expect(self, way: Decomposition, features: Mapping[str, float]) -> tuple[float, float]:
+        if way not in self._plain:
+            self._plain[way] = self._hopeful_counts(way)
+        p, t, hope = self._plain[way]
+        model = self.models.get(way.key) if features else None
+        return model.adjust(p, t, features, hope) if model else (p, t)
+
+    def _hopeful_counts(self, way: Decomposition) -> tuple[float, float, float]:
+        weight, tally = self._settings.prior_weight, self.tally(way.key)
+        everything = sum(other.attempts for other in self.tallies.values())
+        hope = self._settings.exploration * math.sqrt(math.log1p(everything))
+        p, t = tally.estimate(way.success, way.duration, weight)
+        p_error = math.sqrt(p * (1 - p) / (weight + tally.attempts + 1))
+        t_error = tally.duration_error(way.duration, weight)
+        return min(1.0, p + hope * p_error), t / (1 + hope * t_error / t), hope
+
+
+def estimate(attempts: Iterable[Attempt], settings: Settings) -> tuple[Estimates, Samples]:
+    """The estimates that follow from attempts, in whatever order, and the samples to go on from."""
+    estimates, samples = Estimates(settings), Samples()
+    for attempt in attempts:
+        estimates.learn(attempt)
+        samples.add([attempt])
+    estimates.revise(samples.refit())
+    return estimates, samples

@@ -1,6 +1,7 @@
 """The experience file: every attempt, once, in SQLite."""
 
 import json
+import os
 import sqlite3
 import time
 import uuid
@@ -11,10 +12,12 @@ from typing import Any
 
 from icarus_ros.cognition.records import Attempt, Verdict
 from icarus_ros.errors import Place, refuse
+from icarus_ros.language.grammar import MAX_FEATURE, MAX_SECONDS
 from icarus_ros.language.percepts import Percept
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"ICAR", "big")
+ORIGINS = REAL, SIMULATED = "real", "simulated"
 LOCK_SECONDS = 60.0
 PAGE = 2000
 
@@ -40,6 +43,36 @@ CREATE TABLE attempts (
 def new_run_id() -> str:
     """A name that no other run has, and that sorts after those of earlier runs."""
     return f"{time.time_ns() // 1_000_000:012x}{uuid.uuid4().hex[:12]}"
+
+
+def flaw(attempt: Attempt) -> str:
+    """Why an attempt from elsewhere must not be stored, or nothing if it is sound."""
+    if not (attempt.id and attempt.skill and attempt.decomposition):
+        return "it has no id, skill or decomposition"
+    if attempt.origin not in ORIGINS:
+        return f"its origin is neither of {', '.join(ORIGINS)}"
+    if not 0 <= attempt.end - attempt.start <= 100 * MAX_SECONDS:
+        return "its start and end make no duration"
+    duration, weight = attempt.prior_duration, attempt.prior_weight
+    if not (0 < attempt.prior_success <= 1 and 0 < duration <= MAX_SECONDS and 0 < weight <= 1e6):
+        return "its priors are out of range"
+    if not all(abs(value) < MAX_FEATURE for value in attempt.features.values()):
+        return "one of its features is no usable number"
+    return ""
+
+
+def is_experience_file(path: Path) -> bool:
+    """Whether a file says that it is one, whatever its format version."""
+    return os.path.isfile(path) and os.access(path, os.R_OK) and _header(path)[0] == APPLICATION_ID
+
+
+def _header(path: Path) -> tuple[int | None, int]:
+    """A database's application id and version, read without SQLite, since opening can write."""
+    with path.open("rb") as file:
+        header = file.read(72)
+    if not header.startswith(b"SQLite format 3\0"):
+        return None, 0
+    return int.from_bytes(header[68:72], "big"), int.from_bytes(header[60:64], "big")
 
 
 class Experience:
@@ -99,18 +132,10 @@ class Experience:
         return not self._db.execute("PRAGMA user_version").fetchone()[0]
 
     def _check_header(self, path: Path, create: bool) -> None:
-        """Look before SQLite does: merely opening a database can write to it."""
-        if create and not path.exists():
+        if (create and not path.exists()) or not path.stat().st_size:
             return
-        with path.open("rb") as file:
-            header = file.read(72)
-        version, application = (
-            int.from_bytes(header[60:64], "big"),
-            int.from_bytes(header[68:72], "big"),
-        )
-        if header and (
-            not header.startswith(b"SQLite format 3\0") or application != APPLICATION_ID
-        ):
+        application, version = _header(path)
+        if application != APPLICATION_ID:
             raise refuse(self._place, "this is not an icarus_ros experience file")
         if version > FORMAT_VERSION:
             cause = (
@@ -132,7 +157,7 @@ class Experience:
             raise refuse(
                 self._place, f"cannot open the experience file: {error.strerror}"
             ) from None
-        except (sqlite3.Error, ValueError) as error:
+        except (sqlite3.Error, TypeError, ValueError) as error:
             raise refuse(self._place, f"cannot use the experience file: {error}") from None
 
 

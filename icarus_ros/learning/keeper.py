@@ -1,24 +1,34 @@
-"""Stores attempts in the background, so that a slow disk or a locked file never delays a cycle."""
+"""Stores attempts and fits models in the background, so that neither ever delays a cycle."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 
-from icarus_ros.cognition.records import Attempt
+from icarus_ros.cognition.records import Attempt, Revise
 from icarus_ros.errors import IcarusError
 from icarus_ros.learning.experience import Experience
+from icarus_ros.learning.fitting import Samples
 
 
 class Keeper:
-    """Owns an open experience file. What it cannot store it reports, and tries again with the next."""
+    """Owns an open experience file. What it cannot store it reports, and tries again later."""
 
-    def __init__(self, experience: Experience, report: Callable[[str], object]) -> None:
+    def __init__(
+        self, experience: Experience, samples: Samples, report: Callable[[str], object]
+    ) -> None:
         self._experience = experience
+        self._samples = samples
         self._report = report
         self._unsaved: list[Attempt] = []
+        self._revisions: SimpleQueue[Revise] = SimpleQueue()
         self._worker = ThreadPoolExecutor(1, "experience")
 
     def keep(self, attempts: Iterable[Attempt]) -> None:
-        self._worker.submit(self._save, list(attempts))
+        self._worker.submit(self._work, list(attempts))
+
+    def revisions(self) -> list[Revise]:
+        """The models that have been fitted since the last call."""
+        return [self._revisions.get() for _ in range(self._revisions.qsize())]
 
     def close(self) -> None:
         """Wait until all is stored."""
@@ -26,7 +36,7 @@ class Keeper:
         self._worker.shutdown()
         self._experience.close()
 
-    def _save(self, attempts: list[Attempt]) -> None:
+    def _work(self, attempts: list[Attempt]) -> None:
         self._unsaved += attempts
         try:
             if self._unsaved:
@@ -34,3 +44,6 @@ class Keeper:
             self._unsaved = []
         except IcarusError as error:
             self._report(f"{len(self._unsaved)} attempts are not stored yet: {error}")
+        self._samples.add(attempts)
+        if models := self._samples.refit():
+            self._revisions.put(Revise(models))

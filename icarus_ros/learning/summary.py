@@ -1,12 +1,33 @@
 """What a set of attempts shows, without their domain at hand."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from operator import attrgetter
+
+from scipy.special import betaincinv
 
 from icarus_ros.cognition.records import Attempt
-from icarus_ros.learning.estimates import Estimates
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.learning.estimates import Estimates, estimate
+from icarus_ros.learning.experience import ORIGINS, Experience
+from icarus_ros.learning.model import Effect
+
+Interval = tuple[float, float]
+"""Where a quantity lies with 95% probability."""
+
+_Z95 = 1.96
+
+
+@dataclass(frozen=True)
+class FeatureSummary:
+    """What one more unit of a feature adds to the log-odds of success, and to the duration."""
+
+    feature: str
+    mean: float
+    log_odds: float
+    log_odds_interval: Interval
+    seconds: float
+    seconds_interval: Interval
 
 
 @dataclass(frozen=True)
@@ -20,25 +41,64 @@ class Summary:
     successes: int
     uncounted: int
     p: float
+    p_interval: Interval
     t: float
+    t_interval: Interval
+    features: list[FeatureSummary]
 
 
-def summarise(attempts: Iterable[Attempt]) -> list[Summary]:
-    """A summary per decomposition and origin, under the priors of its newest attempt."""
-    estimates: dict[str, Estimates] = defaultdict(lambda: Estimates(weight=1))
-    newest: dict[tuple[str, str], Attempt] = {}
-    totals: Counter[tuple[str, str]] = Counter()
-    for attempt in attempts:
-        group = attempt.decomposition, attempt.origin
-        estimates[attempt.origin].learn(attempt)
-        newest[group] = max(newest.get(group, attempt), attempt, key=attrgetter("id"))
-        totals[group] += 1
-    summaries = []
-    for (key, origin), last in sorted(newest.items()):
-        tally = estimates[origin].tally(key)
-        p, t = tally.estimate(last.prior_success, last.prior_duration, last.prior_weight)
-        uncounted = totals[key, origin] - tally.attempts
-        summaries.append(
-            Summary(last.skill, key, origin, tally.attempts, tally.successes, uncounted, p, t)
-        )
-    return summaries
+def summarise(experience: Experience) -> list[Summary]:
+    """A summary per origin and decomposition, under the priors of its newest attempt."""
+    return [summary for origin in ORIGINS for summary in _summarise(experience.attempts(origin))]
+
+
+def _summarise(attempts: Iterable[Attempt]) -> list[Summary]:
+    newest: dict[str, Attempt] = {}
+    totals: Counter[str] = Counter()
+
+    def noted() -> Iterator[Attempt]:
+        for attempt in attempts:
+            newest[attempt.decomposition] = attempt
+            totals[attempt.decomposition] += 1
+            yield attempt
+
+    estimates, _ = estimate(noted(), Settings())
+    return [_summary(newest[key], totals[key], estimates) for key in sorted(newest)]
+
+
+def _summary(last: Attempt, total: int, estimates: Estimates) -> Summary:
+    key, weight = last.decomposition, last.prior_weight
+    tally, model = estimates.tally(key), estimates.models.get(key)
+    p, t = tally.estimate(last.prior_success, last.prior_duration, weight)
+    shape = [max(1e-9, share * (weight + tally.attempts)) for share in (p, 1 - p)]
+    low, high = (float(betaincinv(*shape, quantile)) for quantile in (0.025, 0.975))
+    shortest, longest = _around(t, tally.duration_error(last.prior_duration, weight))
+    return Summary(
+        skill=last.skill,
+        decomposition=key,
+        origin=last.origin,
+        attempts=tally.attempts,
+        successes=tally.successes,
+        uncounted=total - tally.attempts,
+        p=p,
+        p_interval=(low, high),
+        t=t,
+        t_interval=(max(0.0, shortest), longest),
+        features=[_feature(effect) for effect in model.effects] if model else [],
+    )
+
+
+def _feature(effect: Effect) -> FeatureSummary:
+    log_odds, seconds = effect.log_odds / effect.spread, effect.seconds / effect.spread
+    return FeatureSummary(
+        effect.feature,
+        effect.mean,
+        log_odds,
+        _around(log_odds, effect.log_odds_error / effect.spread),
+        seconds,
+        _around(seconds, effect.seconds_error / effect.spread),
+    )
+
+
+def _around(value: float, error: float) -> Interval:
+    return value - _Z95 * error, value + _Z95 * error

@@ -12,15 +12,17 @@ from rclpy.node import Node
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.narration import Narrator
 from icarus_ros.cognition.records import Assign, Cycle, Quit, Request, Result, Withdraw
-from icarus_ros.learning.estimates import Estimates
+from icarus_ros.learning.estimates import estimate
 from icarus_ros.learning.experience import Experience, new_run_id
 from icarus_ros.learning.keeper import Keeper
-from icarus_ros.messages import attempt_message, cycle_message
+from icarus_ros.messages import ATTEMPT, CYCLE, attempt_message
 from icarus_ros.move import MOVE
+from icarus_ros.replay.journal import Journal
 from icarus_ros.ros.actuator import RosActuator, move_route
 from icarus_ros.ros.briefing import read_briefing
-from icarus_ros.ros.interfaces import HISTORY, STREAM, find_type, make
+from icarus_ros.ros.interfaces import HISTORY, STREAM, make
 from icarus_ros.ros.parameters import warn_of_unknown
+from icarus_ros.ros.recorder import Recorder
 from icarus_ros.ros.running import run_node
 from icarus_ros.ros.senses import PerceptTopic
 from icarus_ros.ros.task_server import TaskServer
@@ -39,24 +41,24 @@ class AgentNode(Node):  # type: ignore[misc]
         warn_of_unknown(self)
         mission, log = briefing.mission, self.get_logger()
         experience = Experience(briefing.experience)
-        estimates = Estimates(mission.settings.prior_weight, experience.attempts(briefing.origin))
+        estimates, samples = estimate(experience.attempts(briefing.origin), mission.settings)
         known = sum(tally.attempts for tally in estimates.tallies.values())
         log.info(
             f"domain {mission.domain.source}; {known} attempts known from {briefing.experience}"
         )
-        self._keeper = Keeper(experience, log.error)
+        self._keeper = Keeper(experience, samples, log.error)
+        self._recorder = Recorder(self, briefing.record)
         self.agent = Agent(
             mission.domain, estimates, mission.settings, new_run_id(), briefing.origin
         )
         self._requests: list[Request] = [Assign("start-up", mission.task)] if mission.task else []
         self._narrator = Narrator()
-        self._senses = PerceptTopic(self)
+        self._senses = PerceptTopic(self, self._recorder)
         self._actuator = RosActuator(self, {MOVE: move_route(briefing.frame)})
         self._tasks = TaskServer(self, lambda: self.agent.knowledge.domain, self._requests.append)
-        self._cycles = self.create_publisher(find_type("icarus_ros/msg/Cycle"), "~/cycle", STREAM)
-        self._attempts = self.create_publisher(
-            find_type("icarus_ros/msg/Attempt"), "~/attempts", HISTORY
-        )
+        self._journal = Journal(self.agent, estimates, make)
+        self._publish_cycle = self._recorder.publisher("~/cycle", CYCLE, STREAM)
+        self._publish_attempt = self._recorder.publisher("~/attempts", ATTEMPT, HISTORY)
         self._timer = self.create_timer(1 / mission.settings.rate, self._tick)
         self._watched = -1
         self.create_timer(
@@ -79,11 +81,16 @@ class AgentNode(Node):  # type: ignore[misc]
         for _ in range(20):  # Lets the last results and records go out.
             spin_once()
         self._keeper.close()
+        self._recorder.close()
 
     def _tick(self) -> None:
         began = time.perf_counter()
         snapshot = self._senses.snapshot(self.get_clock().now().nanoseconds / 1e9)
-        cycle = self.agent.step(snapshot, self._actuator.drain(), self._requests)
+        deadline = began + self.agent.settings.search_budget / self.agent.settings.rate
+        requests = [*self._requests, *self._keeper.revisions()]
+        cycle = self.agent.step(
+            snapshot, self._actuator.drain(), requests, lambda _: time.perf_counter() < deadline
+        )
         self._requests.clear()
         for command in cycle.commands:
             self._actuator.submit(command)
@@ -93,8 +100,8 @@ class AgentNode(Node):  # type: ignore[misc]
         if cycle.attempts:
             self._keeper.keep(cycle.attempts)
         for attempt in cycle.attempts:
-            self._attempts.publish(attempt_message(make, attempt))
-        self._cycles.publish(cycle_message(make, self.agent.run, cycle, compute_seconds))
+            self._publish_attempt(attempt_message(make, attempt))
+        self._publish_cycle(self._journal.message(cycle, compute_seconds))
         self._tasks.report(cycle)
         for level, line in self._narrator.tell(cycle):
             # rclpy ties a severity to each calling line, so these cannot be one call.

@@ -10,6 +10,7 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import make_task
+from icarus_ros.learning.experience import REAL, SIMULATED
 from icarus_ros.mission import DEFAULT_DOMAIN, Mission
 from icarus_ros.ros.parameters import declare, declare_settings
 from icarus_ros.shipped import find_domain, find_world
@@ -23,6 +24,7 @@ class Briefing:
     mission: Mission
     origin: str
     experience: Path | None
+    record: Path | None
     frame: str
     exit_when_done: bool
 
@@ -55,18 +57,20 @@ def read_briefing(node: Node) -> Briefing:
         else mission.task
     )
     simulated = world or node.get_parameter("use_sim_time").value
-    origin = "simulated" if simulated else "real"
+    origin = SIMULATED if simulated else REAL
     file = declare(
         node,
         "experience",
         "",
         "The experience file, or none. Default: one in the user's data folder.",
     )
+    record = declare(node, "record", "", "A new folder in which to record a rosbag2.")
     default = platformdirs.user_data_path("icarus_ros") / f"{origin}.sqlite"
     return Briefing(
         Mission(mission.domain, task, declare_settings(node, mission.settings)),
         origin,
         None if file == "none" else Path(file or default).expanduser(),
+        Path(record) if record else None,
         declare(node, "frame", "world", "The frame of percepts and of the poses in goals."),
         declare(node, "exit_when_done", False, "Exit when a task ends: 0 if it succeeded, else 1."),
     )

@@ -6,16 +6,18 @@ from rclpy.serialization import deserialize_message
 from icarus_ros.cognition.records import Snapshot
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages import read_percept, read_time
+from icarus_ros.messages import PERCEPTS, read_percept, read_time
 from icarus_ros.ros.interfaces import SENSOR, find_type
+from icarus_ros.ros.recorder import Recorder
 
 
 class PerceptTopic:
     """Keeps the newest message as bytes, and decodes only those that a cycle uses."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, recorder: Recorder) -> None:
         self._node = node
-        self._type = find_type("icarus_ros/msg/Percepts")
+        self._type = find_type(PERCEPTS)
+        self._record = recorder.tap("percepts", PERCEPTS)
         self._newest: bytes | None = None
         self._scene = Scene({})
         self._stamp: float | None = None
@@ -35,3 +37,4 @@ class PerceptTopic:
 
     def _store(self, data: bytes) -> None:
         self._newest = data
+        self._record(data)

@@ -12,7 +12,7 @@ from rosgraph_msgs.msg import Clock as ClockMessage
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from icarus_ros.messages import header_message, percepts_message, time_message
+from icarus_ros.messages import PERCEPTS, header_message, percepts_message, time_message
 from icarus_ros.ros.interfaces import find_type, make
 from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.ros.parameters import declare, warn_of_unknown
@@ -40,7 +40,7 @@ class SimulatorNode(Node):  # type: ignore[misc]
         self._simulator = Simulator(world, world.seed if seed < 0 else seed, gui)
         self._ticks = 0
         self._clock_topic = self.create_publisher(ClockMessage, "/clock", 10)
-        self._percepts = self.create_publisher(find_type("icarus_ros/msg/Percepts"), "percepts", 10)
+        self._percepts = self.create_publisher(find_type(PERCEPTS), "percepts", 10)
         self._joints = self.create_publisher(JointState, "joint_states", 10)
         self._mover = MoveServer(self, self._simulator)
         self.create_service(Trigger, "~/towers", self._tell_towers)

@@ -1,6 +1,6 @@
 """The agent and the simulator in one process, as fast as the machine allows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -13,6 +13,9 @@ from icarus_ros.sim.simulator import Simulator
 
 DEFAULT_TIMEOUT = 600.0
 """Simulated seconds after which an episode ends, if its task sets no timeout."""
+
+Watch = Callable[[Cycle], Iterable[Request]]
+"""Sees each cycle, and may make requests of the next."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,9 @@ class Episode:
 
 
 def run_episode(
-    agent: Agent, task: Task, simulator: Simulator, watch: Callable[[Cycle], None] = lambda _: None
+    agent: Agent, task: Task, simulator: Simulator, watch: Watch = lambda _: ()
 ) -> Episode:
-    """Give a new agent its task and run until that ends. `watch` sees every cycle."""
+    """Give a new agent its task and run until that ends."""
     actuator = SimulatedActuator(simulator)
     requests: list[Request] = [
         Assign("task", replace(task, timeout=task.timeout or DEFAULT_TIMEOUT))
@@ -38,10 +41,9 @@ def run_episode(
         simulator.run_until(number / agent.settings.rate)
         snapshot = Snapshot(simulator.time, Scene.of(simulator.percepts()), simulator.time)
         cycle = agent.step(snapshot, actuator.drain(), requests)
-        requests = []
         for command in cycle.commands:
             actuator.submit(command)
-        watch(cycle)
+        requests = list(watch(cycle))
         if cycle.endings:
             break
     ending = cycle.endings[0]

@@ -14,3 +14,9 @@ Candidate[] candidates   # The best rivals, best first.
 string cut               # Why the first candidate is not proven the best.
 string idle              # Why nothing is being done.
 float64 compute_seconds  # Wall-clock time taken to decide.
+string[] decisions       # Verdicts, starts, cancels and task endings, in words.
+
+# For `icarus replay`, as JSON: all that the cycle was given, and every few seconds the agent's
+# whole state before it, with its domain, task, parameters and estimates.
+string inputs
+string checkpoint

@@ -5,7 +5,7 @@ import pytest
 from icarus_ros.cognition.foresight import Foresight, Knowledge
 from icarus_ros.cognition.rewards import Rewards
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.search import Search
+from icarus_ros.cognition.search import Search, at_most
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import GOAL
@@ -73,9 +73,9 @@ def test_candidates_and_their_values_equal_the_references(batch):
         _, domain, percepts, goal = problem(seed)
         knowledge, calls = Knowledge(domain), make_task(domain, skills=["top", "h0"]).skills
         rewards = Rewards(domain, Task(calls, goal=goal), SETTINGS.goal_reward)
-        foresight = Foresight(knowledge, rewards, Estimates(2), SETTINGS)
+        foresight = Foresight(knowledge, rewards, Estimates(SETTINGS), SETTINGS)
         search = Search(foresight, calls, knowledge.inference.infer(Scene.of(percepts), None, goal))
-        search.advance(1500)
+        search.advance(at_most(1500))
         if not search.finished:
             continue
         expected = Reference(domain, percepts, SETTINGS, goal).values(calls)

@@ -206,7 +206,8 @@ def test_nothing_is_sent_to_an_action_that_is_unavailable():
 
 
 def test_a_search_too_large_for_one_cycle_goes_on_in_the_next():
-    rig = Rig(cycle_expansions=1).assign(goal=["(delivered p)"])
+    rig = Rig().assign(goal=["(delivered p)"])
+    rig.expansions_per_cycle = 2
     assert rig.finish().result is Result.SUCCEEDED
     assert rig.steps == DELIVERY
     assert any(cycle.cut == "the search is still under way" for cycle in rig.cycles)
@@ -242,3 +243,13 @@ def test_the_log_tells_the_choice_the_outcome_and_the_reason_to_idle():
     assert lines[1].startswith("chose (deliver p): A = ")
     assert "(load p) succeeded after 0.5 s" in lines
     assert lines.count("idle: there is no task") == 1
+
+
+def test_the_margin_does_not_shelter_a_step_that_has_just_failed():
+    domain = parse_domain("""(lit () :percepts ((lamp ?l state on)) :reward 1)
+                             (flick () :action ((*flick)) :adds ((lit)) :duration 1)
+                             (pull () :action ((*pull)) :adds ((lit)) :duration 1.05)""")
+    rig = Rig("(lamp l state off)", domain, exploration=0).assign()
+    rig.actuator.drains = 10
+    rig.finish()
+    assert rig.steps[:2] == ["(flick)", "(pull)"]

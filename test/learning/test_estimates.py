@@ -3,8 +3,10 @@ import random
 import pytest
 
 from icarus_ros.cognition.records import Status, Verdict
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.trees import expected_cycles
 from icarus_ros.language.domain import parse_domain
-from icarus_ros.learning.estimates import Estimates
+from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.learning.experience import Experience
 from icarus_ros.learning.summary import summarise
 from support.attempts import attempt, random_attempts
@@ -18,8 +20,14 @@ LAMP = parse_domain("""
 """)
 
 
+def summaries_of(attempts):
+    with Experience(None) as experience:
+        experience.add(attempts)
+        return summarise(experience)
+
+
 def light_the_lamp(experience, rng):
-    rig = Rig("(lamp l state off)", LAMP, Estimates(2, experience.attempts()))
+    rig = Rig("(lamp l state off)", LAMP, estimate(experience.attempts(), Settings())[0])
     rig.actuator.drains = 15
 
     def act(start):
@@ -52,7 +60,7 @@ def test_estimates_weigh_the_priors_against_counted_attempts_only():
             for i, v in enumerate(["lost", "rejected", "cancelled"])
         ),
     ]
-    (summary,) = summarise(attempts)
+    (summary,) = summaries_of(attempts)
     assert (summary.attempts, summary.successes, summary.uncounted) == (2, 1, 3)
     assert (summary.p, summary.t) == pytest.approx(((2 * 0.9 + 1) / 4, (2 * 5 + 6) / 4))
 
@@ -60,9 +68,27 @@ def test_estimates_weigh_the_priors_against_counted_attempts_only():
 def test_the_order_of_attempts_makes_no_difference_at_all():
     rng = random.Random(1)
     attempts = random_attempts(rng, 300)
-    assert summarise(attempts) == summarise(rng.sample(attempts, len(attempts)))
+    first, _ = estimate(attempts, Settings())
+    second, _ = estimate(rng.sample(attempts, len(attempts)), Settings())
+    assert (first.tallies, first.models) == (second.tallies, second.models)
+    assert len(first.models) == 3
 
 
 def test_simulated_and_real_attempts_are_summarised_apart():
-    summaries = summarise([attempt(1), attempt(2, origin="real"), attempt(3, origin="real")])
+    summaries = summaries_of([attempt(1), attempt(2, origin="real"), attempt(3, origin="real")])
     assert [(s.origin, s.attempts) for s in summaries] == [("real", 2), ("simulated", 1)]
+
+
+@pytest.mark.parametrize(("exploration", "recovers"), [(0, False), (Settings.exploration, True)])
+def test_one_unlucky_failure_bars_a_good_skill_only_without_exploration(exploration, recovers):
+    domain = parse_domain("(good () :action ((*a))) (fair () :action ((*b)))")
+    good, fair = domain.decompositions
+    estimates = Estimates(Settings(exploration=exploration))
+    estimates.learn(attempt(0, decomposition=good.key, verdict=Verdict.FAILED, end=5))
+    chosen = []
+    for number in range(1, 100):
+        way = min((fair, good), key=lambda way: expected_cycles(*estimates.expect(way, {}), rate=1))
+        verdict = Verdict.FAILED if way is fair and number % 5 == 0 else Verdict.SUCCEEDED
+        estimates.learn(attempt(number, decomposition=way.key, verdict=verdict, end=5))
+        chosen.append(way)
+    assert (chosen[-20:].count(good) > 15) == recovers

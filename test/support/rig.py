@@ -1,6 +1,7 @@
 """An agent in a scripted world, ticked by hand."""
 
 from dataclasses import replace
+from itertools import count
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.records import Assign, Cancel, Outcome, Snapshot, Start, Status
@@ -63,12 +64,13 @@ class Rig:
     def __init__(self, scene=OFFICE, domain=COURIER, estimates=None, **settings):
         self.domain, self.settings = domain, Settings(**settings)
         self.objects = {percept.name: percept for percept in parse_percepts(scene)}
-        self.estimates = estimates or Estimates(self.settings.prior_weight)
+        self.estimates = estimates or Estimates(self.settings)
         self.agent = Agent(domain, self.estimates, self.settings, new_run_id(), "simulated")
         self.actuator = ScriptedActuator(self.act)
         self.time, self.stamp, self.blind = 100.0, None, False
         self.scene = Scene({})
         self.requests, self.cycles = [], []
+        self.expansions_per_cycle = 10**9
 
     def act(self, start):
         match start.action, start.arguments:
@@ -90,14 +92,18 @@ class Rig:
         self.requests.append(Assign(name, make_task(self.domain, **task)))
         return self
 
-    def tick(self, times=1, allowance=None):
+    def allowance(self):
+        calls = count()
+        return lambda expansions: next(calls) < self.expansions_per_cycle
+
+    def tick(self, times=1):
         for _ in range(times):
             self.time = round(self.time + 1 / self.settings.rate, 6)
             if not self.blind:
                 self.scene, self.stamp = Scene.of(self.objects.values()), self.time
             requests, self.requests = self.requests, []
             snapshot = Snapshot(self.time, self.scene, self.stamp)
-            cycle = self.agent.step(snapshot, self.actuator.drain(), requests, allowance)
+            cycle = self.agent.step(snapshot, self.actuator.drain(), requests, self.allowance())
             for command in cycle.commands:
                 self.actuator.submit(command)
             self.cycles.append(cycle)

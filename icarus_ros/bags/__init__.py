@@ -1,0 +1,1 @@
+"""Reading and writing rosbag2, with no ROS."""

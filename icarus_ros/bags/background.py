@@ -1,0 +1,57 @@
+"""Records in the background, so that a slow or full disk never stalls a cycle."""
+
+import time
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from threading import Thread
+
+from rosbags.typesys.store import Typestore
+
+from icarus_ros.bags.writer import FLUSH_SECONDS, BagWriter
+
+BACKLOG = 5000
+
+
+class BackgroundRecorder:
+    """Owns a bag. Past a `BACKLOG` of messages it drops all but the vital ones, and says so."""
+
+    def __init__(self, bag: BagWriter, report: Callable[[str], object]) -> None:
+        self._bag = bag
+        self._report = report
+        self._queue: SimpleQueue[tuple[str, str, Typestore, float, bytes] | None] = SimpleQueue()
+        self._dropped = 0
+        self._thread = Thread(target=self._work, name="recorder", daemon=True)
+        self._thread.start()
+
+    def record(
+        self, topic: str, type_name: str, types: Typestore, data: bytes, vital: bool = False
+    ) -> None:
+        if not self._thread.is_alive():
+            return
+        if vital or self._queue.qsize() < BACKLOG:
+            self._queue.put((topic, type_name, types, time.time(), data))
+            return
+        if not self._dropped:
+            self._report(f"{self._bag.folder} is written too slowly; leaving out all but attempts")
+        self._dropped += 1
+
+    def close(self) -> None:
+        """Wait until all is written."""
+        self._queue.put(None)
+        self._thread.join()
+        if self._dropped:
+            self._report(f"{self._dropped} messages were left out of {self._bag.folder}")
+
+    def _work(self) -> None:
+        try:
+            while True:
+                try:
+                    item = self._queue.get(timeout=FLUSH_SECONDS)
+                except Empty:
+                    self._bag.flush()
+                    continue
+                if item is None:
+                    return self._bag.close()
+                self._bag.write_raw(*item)
+        except OSError as error:
+            self._report(f"recording to {self._bag.folder} has stopped: {error.strerror}")

@@ -1,0 +1,133 @@
+"""Reads a rosbag2: a folder or a bare file, MCAP or sqlite3, split, compressed or damaged."""
+
+import os
+import re
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+import yaml
+
+from icarus_ros.bags import mcap_file, sqlite_file
+from icarus_ros.bags.storage import Complain, Read, Select, Stored, Topic
+from icarus_ros.bags.types import types_defined_by
+from icarus_ros.errors import Place, refuse
+from icarus_ros.messages import Message
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd  # rosbags brings it.
+
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_READERS: dict[bytes, Read] = {
+    mcap_file.MAGIC: mcap_file.read_mcap,
+    sqlite_file.MAGIC: sqlite_file.read_sqlite,
+}
+_STORAGE_NAME = re.compile(r".*\.(mcap|db3)(\.zstd)?", re.IGNORECASE)
+
+T = TypeVar("T")
+
+
+class Bag:
+    """A bag's files, read as one. Reading never raises: what goes wrong is added to `losses`.
+
+    `topics` counts the messages of every topic and type met so far, and `wanted` those selected.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.losses: Counter[str] = Counter()
+        self.topics: Counter[tuple[str, str]] = Counter()
+        self.wanted = 0
+        if not os.access(path, os.R_OK):
+            raise refuse(Place(str(path)), "there is no such bag, or it may not be read")
+        self.files = self._list_files() if path.is_dir() else [path]
+        if not self.files:
+            raise refuse(
+                Place(str(path)), "this folder holds no .mcap or .db3 file, so it is no bag"
+            )
+        if not path.is_dir() and not _magic(path).startswith((*_READERS, _ZSTD)):
+            raise refuse(Place(str(path)), "this is neither an MCAP nor an sqlite3 bag")
+
+    def read(
+        self, select: Select, convert: Callable[[Message], T]
+    ) -> Iterator[tuple[Topic, float, T]]:
+        """Each selected message, converted, with its topic and the time it was recorded."""
+        for file in self.files:
+            for topic, nanoseconds, data in self._stored(file, select):
+                try:
+                    if data[:4] == _ZSTD:
+                        data = zstd.decompress(data)
+                    types = types_defined_by(topic.type, topic.definition)
+                    converted = convert(types.deserialize_cdr(data, topic.type))
+                except Exception as error:  # A bad message can fail in nearly any way.
+                    self.losses[
+                        f"{file}: a message on {topic.name} is unusable: {error}"[:300]
+                    ] += 1
+                    continue
+                yield topic, nanoseconds / 1e9, converted
+
+    def describe_topics(self) -> str:
+        lines = [
+            f"\n  {name}  {kind}  {count}" for (name, kind), count in sorted(self.topics.items())
+        ]
+        return "its topics are:" + "".join(lines) if lines else "it has no topics"
+
+    def _stored(self, file: Path, select: Select) -> Iterator[Stored]:
+        def complain(cause: str) -> None:
+            self.losses[f"{file}: {cause}"] += 1
+
+        def note(topic: Topic) -> bool:
+            self.topics[topic.name, topic.type] += topic.messages
+            selected = select(topic)
+            self.wanted += topic.messages * selected
+            return selected
+
+        try:
+            with ExitStack() as stack:
+                plain = file
+                if _magic(file).startswith(_ZSTD):
+                    plain = Path(stack.enter_context(TemporaryDirectory())) / file.stem
+                    _decompress(file, plain, complain)
+                magic = _magic(plain)
+                if read := next(
+                    (r for start, r in _READERS.items() if magic.startswith(start)), None
+                ):
+                    yield from read(plain, note, complain)
+                else:
+                    complain("this is neither an MCAP nor an sqlite3 file")
+        except Exception as error:  # As above.
+            complain(f"could not be read to its end: {error}")
+
+    def _list_files(self) -> list[Path]:
+        """In the order recorded. The metadata is not needed, except to know of missing files."""
+        files = [file for file in self.path.iterdir() if _STORAGE_NAME.fullmatch(file.name)]
+        with suppress(OSError, yaml.YAMLError, KeyError, TypeError, RecursionError):
+            metadata = yaml.safe_load((self.path / "metadata.yaml").read_bytes())
+            for name in metadata["rosbag2_bagfile_information"]["relative_file_paths"]:
+                if (file := self.path / Path(name).name) not in files:
+                    self.losses[f"{file}: metadata.yaml lists this file, but it is missing"] += 1
+        # While a file is being compressed both forms exist, and only the plain one is whole.
+        files = [file for file in files if file.with_suffix("") not in files]
+        return sorted(
+            files, key=lambda file: re.sub(r"\d+", lambda n: n.group().zfill(20), file.name)
+        )
+
+
+def _magic(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(16)
+
+
+def _decompress(source: Path, target: Path, complain: Complain) -> None:
+    with zstd.open(source) as packed, target.open("wb") as plain:
+        try:
+            shutil.copyfileobj(packed, plain, 2**14)
+        except (EOFError, zstd.ZstdError):
+            complain("its compression is cut off or damaged")

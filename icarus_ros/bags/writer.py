@@ -1,0 +1,149 @@
+"""Writes a rosbag2 that can be read at every moment, should its writer be killed."""
+
+import os
+import time
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import yaml
+from rosbags.interfaces import (
+    Connection,
+    ConnectionExtRosbag2,
+    MessageDefinition,
+    MessageDefinitionFormat,
+)
+from rosbags.rosbag2 import CompressionMode
+from rosbags.rosbag2.storage_mcap import McapWriter
+from rosbags.typesys.store import Typestore
+
+from icarus_ros.bags.mcap_file import ENDING
+from icarus_ros.bags.types import known_types
+from icarus_ros.errors import Place, refuse
+from icarus_ros.messages import Message
+
+FLUSH_SECONDS = 1.0
+_FLUSH_BYTES = 2**19  # Below the size at which the library would write a chunk of its own accord.
+_METADATA_VERSION = 8
+
+
+class BagWriter:
+    """One MCAP file with its message definitions, and `metadata.yaml`, in a new or empty folder.
+
+    Each flush ends the file with a footer, which the next one writes over. `close` adds the index.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder = folder.expanduser().resolve()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if any(folder.iterdir()):
+                raise FileExistsError
+            self._file = McapWriter(folder, CompressionMode.STORAGE)
+        except FileExistsError:
+            raise refuse(
+                Place(str(folder)), "this already exists; record into a new folder"
+            ) from None
+        except OSError as error:
+            raise refuse(Place(str(folder)), f"cannot record here: {error.strerror}") from None
+        self._topics: dict[str, Connection] = {}
+        self._first = self._last = 0
+        self._flushed_at = 0.0
+        self.flush()
+
+    def __enter__(self) -> "BagWriter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def end(self) -> float:
+        """The time of the last message in seconds, or 0 if there is none."""
+        return self._last / 1e9
+
+    def write(self, topic: str, seconds: float, message: Message) -> None:
+        """Add a message from `bags.types.make`."""
+        types, type_name = known_types(), message.__msgtype__
+        self.write_raw(topic, type_name, types, seconds, types.serialize_cdr(message, type_name))
+
+    def write_raw(
+        self, topic: str, type_name: str, types: Typestore, seconds: float, data: bytes | memoryview
+    ) -> None:
+        """Add a serialised message. Its time is moved up, if need be, to keep the bag in order."""
+        if topic not in self._topics:
+            self._add_topic(topic, type_name, types)
+        self._last = max(round(seconds * 1e9), self._last + 1)
+        self._first = self._first or self._last
+        self._file.write(self._topics[topic], self._last, data)
+        if (
+            time.monotonic() - self._flushed_at > FLUSH_SECONDS
+            or self._file.chunk.bio.tell() > _FLUSH_BYTES
+        ):
+            self.flush()
+
+    def flush(self) -> None:
+        """Make all that was written readable."""
+        if self._file.chunk.bio.tell():
+            self._file.close_chunk()
+        stream = self._file.bio
+        stream.write(ENDING)
+        stream.flush()
+        stream.seek(-len(ENDING), os.SEEK_CUR)
+        self._describe()
+        self._flushed_at = time.monotonic()
+
+    def close(self) -> None:
+        self._file.close(_METADATA_VERSION, yaml.safe_dump(self._describe()))
+
+    def _add_topic(self, topic: str, type_name: str, types: Typestore) -> None:
+        text = types.generate_msgdef(type_name, ros_version=2)[0]
+        definition = MessageDefinition(MessageDefinitionFormat.MSG, text)
+        digest, cdr = types.hash_rihs01(type_name), ConnectionExtRosbag2("cdr", [])
+        connection = Connection(
+            len(self._topics) + 1, topic, type_name, definition, digest, 0, cdr, self
+        )
+        if all(other.msgtype != type_name for other in self._topics.values()):
+            self._file.add_msgtype(connection)
+        self._file.add_connection(connection, "")
+        self._topics[topic] = connection
+
+    def _describe(self) -> dict[str, Any]:
+        """Replace `metadata.yaml` in one step, and return what it says."""
+        counts, name = self._file.channel_stats, self._file.path.name
+        extent = {
+            "starting_time": {"nanoseconds_since_epoch": self._first},
+            "duration": {"nanoseconds": self._last - self._first},
+            "message_count": sum(counts.values()),
+        }
+        topics = [
+            {
+                "topic_metadata": {
+                    "name": topic.topic,
+                    "type": topic.msgtype,
+                    "serialization_format": "cdr",
+                    "offered_qos_profiles": "",
+                    "type_description_hash": topic.digest,
+                },
+                "message_count": counts[topic.id],
+            }
+            for topic in self._topics.values()
+        ]
+        metadata = {
+            "version": _METADATA_VERSION,
+            "storage_identifier": "mcap",
+            "ros_distro": "jazzy",
+            "compression_format": "",
+            "compression_mode": "",
+            "custom_data": None,
+            "relative_file_paths": [name],
+            "files": [{"path": name, **deepcopy(extent)}],
+            "topics_with_message_count": topics,
+            **extent,
+        }
+        draft = self.folder / ".metadata.yaml"
+        draft.write_text(
+            yaml.safe_dump({"rosbag2_bagfile_information": metadata}), encoding="utf-8"
+        )
+        draft.replace(self.folder / "metadata.yaml")
+        return metadata

@@ -1,0 +1,104 @@
+"""Fits models of success and duration to attempts' features."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from icarus_ros.cognition.records import Attempt, Verdict
+from icarus_ros.learning.model import REACH, Effect, Model, logit
+from icarus_ros.learning.tally import COUNTED, Tally
+
+WINDOW = 2000
+"""A model rests on this many of a decomposition's newest attempts."""
+
+_PRIOR_LOG_ODDS = 2.0
+_SCARCE = 10
+_RIDGE = 2.0
+
+Array = NDArray[np.float64]
+
+
+class Samples:
+    """The attempts that models are fitted to. The order in which they come makes no difference."""
+
+    def __init__(self) -> None:
+        self._newest: dict[str, list[tuple[str, Attempt]]] = defaultdict(list)
+        self._changed: set[str] = set()
+
+    def add(self, attempts: Iterable[Attempt]) -> None:
+        for attempt in attempts:
+            if attempt.features and attempt.verdict in COUNTED:
+                heap = self._newest[attempt.decomposition]
+                push = heapq.heappush if len(heap) < WINDOW else heapq.heappushpop
+                push(heap, (attempt.id, attempt))
+                self._changed.add(attempt.decomposition)
+
+    def refit(self) -> dict[str, Any]:
+        """The model, as plain data, of each decomposition that has gained attempts."""
+        changed, self._changed = sorted(self._changed), set()
+        return {key: asdict(fit([a for _, a in sorted(self._newest[key])])) for key in changed}
+
+
+def fit(attempts: Sequence[Attempt]) -> Model:
+    """Bayesian logistic regression for success, and ridge regression for duration.
+
+    The features are those of the last attempt. Both priors are centred on no effect, so with few
+    attempts the model says what the plain counts say.
+    """
+    last = attempts[-1]
+    names = sorted(last.features)
+    attempts = [attempt for attempt in attempts if attempt.features.keys() >= last.features.keys()]
+    values = np.array([[attempt.features[name] for name in names] for attempt in attempts])
+    means, spreads = values.mean(axis=0), values.std(axis=0)
+    spreads[spreads <= 1e-9 * (1 + np.abs(means))] = 1.0
+    z = np.clip((values - means) / spreads, -REACH, REACH)
+    tally = reduce(Tally.plus, attempts, Tally())
+    p, _ = tally.estimate(last.prior_success, last.prior_duration, last.prior_weight)
+    succeeded = np.array(
+        [attempt.verdict is Verdict.SUCCEEDED for attempt in attempts], dtype=float
+    )
+    odds, odds_errors = _logistic(np.column_stack([np.ones(len(z)), z]), succeeded, logit(p))
+    seconds, seconds_errors = _ridge(
+        z, np.array([attempt.end - attempt.start for attempt in attempts])
+    )
+    columns = np.column_stack([means, spreads, odds[1:], odds_errors[1:], seconds, seconds_errors])
+    return Model(
+        float(odds[0]),
+        [Effect(name, *row) for name, row in zip(names, columns.tolist(), strict=True)],
+    )
+
+
+def _logistic(x: Array, y: Array, base: float) -> tuple[Array, Array]:
+    """The most probable weights w of P(y) = expit(base + x w), and their Laplace standard errors."""
+    precision = np.full(x.shape[1], (1 + _SCARCE / len(y)) / _PRIOR_LOG_ODDS**2)
+    # The counts already hold the average rate; the offset only corrects for the curve's bend.
+    precision[0] = 1 + _SCARCE**2 / len(y)
+
+    def cost(w: Array) -> tuple[float, Array]:
+        s = base + x @ w
+        value = np.sum(np.logaddexp(0, s) - y * s) + precision @ w**2 / 2
+        return value, x.T @ (expit(s) - y) + precision * w
+
+    def curvature(w: Array) -> Array:
+        p = expit(base + x @ w)
+        return np.asarray((x.T * p * (1 - p)) @ x + np.diag(precision))
+
+    weights = minimize(cost, np.zeros(x.shape[1]), jac=True, hess=curvature, method="trust-exact").x
+    return weights, np.sqrt(np.diag(np.linalg.inv(curvature(weights))))
+
+
+def _ridge(x: Array, y: Array) -> tuple[Array, Array]:
+    """The slopes of y on the centred x, and their standard errors."""
+    inverse = np.linalg.inv(x.T @ x + _RIDGE * np.eye(x.shape[1]))
+    slopes = inverse @ x.T @ (y - y.mean())
+    residuals = y - y.mean() - x @ slopes
+    variance = (residuals @ residuals + (y.mean() / 2) ** 2) / len(y)
+    return slopes, np.sqrt(variance * np.diag(inverse))

@@ -1,0 +1,1 @@
+"""Writes down what a cycle depends on, and runs an agent again from that."""

@@ -1,0 +1,119 @@
+"""A cycle's inputs as JSON. Bags hold this, so what was ever written must stay readable."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from icarus_ros.cognition.records import (
+    Assign,
+    Cycle,
+    Outcome,
+    Quit,
+    Report,
+    Request,
+    Revise,
+    Snapshot,
+    Status,
+    Unavailable,
+    Withdraw,
+)
+from icarus_ros.cognition.scene import Scene, Table
+from icarus_ros.cognition.search import Allowance, at_most, unlimited
+from icarus_ros.language.model import Domain, Literal
+from icarus_ros.language.task import Task, make_task
+
+Json = Any
+dumps = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def write_inputs(cycle: Cycle, domain: Domain) -> str:
+    snapshot = cycle.snapshot
+    tables = snapshot.scene.tables
+    return dumps(
+        {
+            "time": snapshot.time,
+            "stamp": snapshot.stamp,
+            "scene": {kind: [table.names, table.columns] for kind, table in tables.items()},
+            "unseen": sorted(snapshot.scene.unseen),
+            "reports": [_write_report(report) for report in cycle.reports],
+            "requests": [_write_request(request, domain) for request in cycle.requests],
+            "allowed": cycle.allowed,
+        }
+    )
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a recorded cycle was given. Its requests mean something only within a domain."""
+
+    snapshot: Snapshot
+    reports: list[Report]
+    allowance: Allowance
+    written_requests: list[Json]
+
+    def requests(self, domain: Domain) -> list[Request]:
+        return [_read_request(request, domain) for request in self.written_requests]
+
+
+def read_inputs(text: str) -> Inputs:
+    data = json.loads(text)
+    tables = {kind: Table(*table) for kind, table in data["scene"].items()}
+    return Inputs(
+        Snapshot(data["time"], Scene(tables, frozenset(data["unseen"])), data["stamp"]),
+        [_read_report(report) for report in data["reports"]],
+        unlimited if data["allowed"] is None else at_most(data["allowed"]),
+        data["requests"],
+    )
+
+
+def write_task(task: Task, domain: Domain) -> Json:
+    """As its user gave it, so that it can be read again within an edited domain."""
+    calls = [] if task.skills == make_task(domain).skills and not task.intended else task.skills
+    return {
+        "goal": [str(Literal(*fact)) for fact in task.goal],
+        "intention": str(calls[0]) if task.intended else "",
+        "skills": [] if task.intended else [str(call) for call in calls],
+        "rewards": {str(literal): amount for literal, amount in task.rewards},
+        "maintain": task.maintain,
+        "timeout": task.timeout,
+    }
+
+
+def _write_report(report: Report) -> Json:
+    if isinstance(report, Unavailable):
+        return ["unavailable", report.action, report.reason]
+    return [report.status.value, report.attempt, report.message]
+
+
+def _read_report(data: Json) -> Report:
+    kind, subject, text = data
+    return (
+        Unavailable(subject, text)
+        if kind == "unavailable"
+        else Outcome(subject, Status(kind), text)
+    )
+
+
+def _write_request(request: Request, domain: Domain) -> Json:
+    match request:
+        case Assign(task_id, task):
+            return ["assign", task_id, write_task(task, domain)]
+        case Withdraw(task_id):
+            return ["withdraw", task_id]
+        case Revise(models):
+            return ["revise", models]
+        case Quit():
+            return ["quit"]
+
+
+def _read_request(data: Json, domain: Domain) -> Request:
+    match data:
+        case ["assign", task_id, task]:
+            return Assign(task_id, make_task(domain, **task))
+        case ["withdraw", task_id]:
+            return Withdraw(task_id)
+        case ["revise", models]:
+            return Revise(models)
+        case ["quit"]:
+            return Quit()
+    raise ValueError(f"unknown request {data!r}")

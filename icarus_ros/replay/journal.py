@@ -1,0 +1,34 @@
+"""Turns an agent's cycles into messages from which they can be replayed."""
+
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.records import Cycle
+from icarus_ros.learning.estimates import Estimates
+from icarus_ros.messages import Make, Message, cycle_message
+from icarus_ros.replay.checkpoint import save
+from icarus_ros.replay.inputs import dumps, write_inputs
+
+CHECKPOINT_SECONDS = 3.0
+
+
+class Journal:
+    """Must be shown every cycle of its agent, from the first, before the next one runs."""
+
+    def __init__(self, agent: Agent, estimates: Estimates, make: Make) -> None:
+        self._agent = agent
+        self._estimates = estimates
+        self._make = make
+        self._checkpoint = dumps(save(agent, estimates))
+        self._saved_at = agent.cycles
+
+    def message(self, cycle: Cycle, compute_seconds: float) -> Message:
+        agent = self._agent
+        inputs = write_inputs(cycle, agent.knowledge.domain)
+        message = cycle_message(
+            self._make, agent.run, cycle, compute_seconds, inputs, self._checkpoint
+        )
+        self._checkpoint = ""
+        due = cycle.number - self._saved_at >= CHECKPOINT_SECONDS * agent.settings.rate
+        # A checkpoint holds no search, and an idle agent's patience depends on one under way.
+        if due and not agent.in_transition and not (cycle.idle and cycle.allowed is not None):
+            self._checkpoint, self._saved_at = dumps(save(agent, self._estimates)), cycle.number
+        return message

@@ -1,0 +1,124 @@
+"""Runs an agent again over one recorded run, as it was or with changes."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.narration import decisions
+from icarus_ros.cognition.records import Attempt, Cycle, Revise
+from icarus_ros.language.model import Decomposition, Domain
+from icarus_ros.learning.estimates import Estimates, estimate
+from icarus_ros.messages import Message
+from icarus_ros.replay.checkpoint import Misfit, recorded_domain, recorded_estimates, restore, save
+from icarus_ros.replay.inputs import Inputs, dumps, read_inputs
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """Another domain, other attempts to have learned from (given their origin), or both."""
+
+    domain: Domain | None = None
+    experience: Callable[[str], Iterable[Attempt]] | None = None
+
+
+class _Borrowed:
+    """Another's estimates, which the borrower's own imagined attempts must not change."""
+
+    def __init__(self, estimates: Estimates) -> None:
+        self._estimates = estimates
+
+    @property
+    def version(self) -> int:
+        return self._estimates.version
+
+    def expect(self, way: Decomposition, features: Mapping[str, float]) -> tuple[float, float]:
+        return self._estimates.expect(way, features)
+
+    def learn(self, attempt: Attempt) -> None:
+        pass
+
+    def revise(self, models: Mapping[str, Any]) -> None:
+        pass
+
+
+class Rerun:
+    """Follows the `Cycle` messages of one run.
+
+    A faithful agent starts from the first checkpoint, and again after any gap or difference. With
+    a `WhatIf`, a changed agent runs beside it. Once that has decided otherwise the recording says
+    nothing of what would follow, so it is put back in the faithful one's place.
+    """
+
+    def __init__(self, what_if: WhatIf) -> None:
+        self._what_if = what_if
+        self._faithful: tuple[Agent, Estimates] | None = None
+        self._changed: Agent | None = None
+        self._other: _OtherExperience | None = None
+
+    def follow(self, message: Message) -> Cycle | None:
+        """The cycle as it would go now, or None if the agent's state before it is unknown."""
+        if self._faithful and self._faithful[0].cycles + 1 != message.number:
+            self._faithful = self._changed = None
+        if self._faithful is None:
+            if not message.checkpoint:
+                return None
+            data = json.loads(message.checkpoint)
+            domain, estimates = recorded_domain(data), recorded_estimates(data)
+            self._faithful = restore(data, domain, estimates), estimates
+        agent, estimates = self._faithful
+        inputs = read_inputs(message.inputs)
+        if self._what_if != WhatIf() and self._changed is None and not agent.in_transition:
+            self._branch(agent, estimates)
+        cycle = _step(agent, inputs)
+        if decisions(cycle) != message.decisions:
+            self._faithful = self._changed = None
+            return cycle
+        if self._what_if == WhatIf():
+            return cycle
+        if self._other:
+            self._other.follow(cycle)
+        if self._changed is None:
+            return None
+        changed = _step(self._changed, inputs)
+        if decisions(changed) != message.decisions:
+            self._changed = None
+        return changed
+
+    def _branch(self, agent: Agent, estimates: Estimates) -> None:
+        if self._what_if.experience and self._other is None:
+            self._other = _OtherExperience(self._what_if.experience(agent.origin), agent)
+        data = json.loads(dumps(save(agent, estimates)))
+        estimator = _Borrowed(self._other.estimates if self._other else estimates)
+        with suppress(Misfit):
+            self._changed = restore(data, self._what_if.domain or agent.knowledge.domain, estimator)
+
+
+class _OtherExperience:
+    """Estimates from other attempts, which go on to learn from the run's where those are new."""
+
+    def __init__(self, attempts: Iterable[Attempt], agent: Agent) -> None:
+        self._known: set[str] = set()
+        self._run = agent.run
+        self.estimates, self._samples = estimate(map(self._note, attempts), agent.settings)
+
+    def follow(self, cycle: Cycle) -> None:
+        """Models are fitted when the recorded agent's were, so that equal experience acts alike."""
+        if any(isinstance(request, Revise) for request in cycle.requests):
+            self.estimates.revise(self._samples.refit())
+        for attempt in cycle.attempts:
+            if attempt.id not in self._known:
+                self.estimates.learn(attempt)
+                self._samples.add([attempt])
+
+    def _note(self, attempt: Attempt) -> Attempt:
+        if attempt.id.startswith(self._run):
+            self._known.add(attempt.id)
+        return attempt
+
+
+def _step(agent: Agent, inputs: Inputs) -> Cycle:
+    requests = inputs.requests(agent.knowledge.domain)
+    return agent.step(inputs.snapshot, inputs.reports, requests, inputs.allowance)
