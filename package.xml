@@ -33,6 +33,7 @@
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-networkx</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-orjson</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-platformdirs</exec_depend>
   <exec_depend>python3-pybullet-pip</exec_depend>

@@ -183,4 +183,4 @@ def _axes(values: Iterable[float]) -> dict[str, float]:
 def _paired(names: list[str], values: list[Any], owner: str) -> dict[str, Any]:
     if len(names) != len(values):
         raise IcarusError(f"'{owner}' has {len(names)} names for {len(values)} values")
-    return dict(zip(names, values, strict=True))
+    return dict(zip(names, values))  # noqa: B905  (checked above, and faster)

@@ -1,5 +1,6 @@
 """`icarus learn`."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -15,7 +16,7 @@ from icarus_ros.errors import IcarusError, InputError
 from icarus_ros.learning.experience import Experience, flaw, is_experience_file
 from icarus_ros.messages import ATTEMPT, Message, read_attempt
 
-BATCH = 5000
+BATCH = 2000
 
 
 @click.command()
@@ -55,7 +56,11 @@ def _learn_from(source: Bag | Path, target: Experience) -> bool:
         attempts = _stored_attempts(source, losses)
     found = added = 0
     with tqdm(
-        desc=path.name, unit=" attempts", leave=False, delay=0.5, mininterval=0.5
+        desc=path.name,
+        unit=" attempts",
+        leave=False,
+        delay=0.5,
+        mininterval=0.2 if sys.stderr.isatty() else 5,
     ) as progress:
         while batch := list(islice(attempts, BATCH)):
             found, added = found + len(batch), added + target.add(batch)

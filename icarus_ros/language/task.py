@@ -1,5 +1,6 @@
 """Tasks: what the agent is asked to do."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -81,7 +82,7 @@ def make_task(
             raise refuse(
                 literal.place, f"a reward must lie within ±{MAX_REWARD:g}, unlike {amount}"
             )
-    if not timeout >= 0:
+    if not 0 <= timeout < math.inf:
         raise refuse(Place("timeout"), f"expected seconds, or 0 for no limit, found {timeout}")
     return Task(
         tuple(intended or calls or (_open_call(name, arities[name]) for name in domain.top_level)),

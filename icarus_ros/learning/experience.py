@@ -1,6 +1,5 @@
 """The experience file: every attempt, once, in SQLite."""
 
-import json
 import os
 import sqlite3
 import time
@@ -9,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from icarus_ros.cognition.records import Attempt, Verdict
 from icarus_ros.errors import Place, refuse
@@ -27,7 +28,7 @@ CREATE TABLE attempts (
     skill          TEXT NOT NULL,
     decomposition  TEXT NOT NULL,
     arguments      TEXT NOT NULL,  -- JSON: [name, ...]
-    objects        TEXT NOT NULL,  -- JSON: [[kind, name, {attribute: value}], ...]
+    objects        TEXT NOT NULL,  -- JSON: [[kind, name, {attribute: value, or null if not finite}], ...]
     features       TEXT NOT NULL,  -- JSON: {name: value}
     prior_success  REAL NOT NULL,
     prior_duration REAL NOT NULL,
@@ -161,7 +162,8 @@ class Experience:
             raise refuse(self._place, f"cannot use the experience file: {error}") from None
 
 
-_encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
+def _encode(value: object) -> str:
+    return orjson.dumps(value).decode()
 
 
 def _row(a: Attempt) -> tuple[Any, ...]:
@@ -182,7 +184,13 @@ def _row(a: Attempt) -> tuple[Any, ...]:
 
 def _attempt(row: tuple[Any, ...]) -> Attempt:
     fields = list(row)
-    arguments, objects, features = map(json.loads, row[3:6])
-    fields[3:6] = tuple(arguments), tuple(Percept(*percept) for percept in objects), features
+    arguments, objects, features = map(orjson.loads, row[3:6])
+    fields[3:6] = tuple(arguments), tuple(_percept(*percept) for percept in objects), features
     fields[10] = Verdict(row[10])
     return Attempt(*fields)
+
+
+def _percept(kind: str, name: str, attributes: dict[str, Any]) -> Percept:
+    return Percept(
+        kind, name, {key: value for key, value in attributes.items() if value is not None}
+    )

@@ -1,8 +1,9 @@
 """A cycle's inputs as JSON. Bags hold this, so what was ever written must stay readable."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
+
+import orjson
 
 from icarus_ros.cognition.records import (
     Assign,
@@ -23,13 +24,13 @@ from icarus_ros.language.model import Domain, Literal
 from icarus_ros.language.task import Task, make_task
 
 Json = Any
-dumps = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def write_inputs(cycle: Cycle, domain: Domain) -> str:
+    """A number that is not finite becomes a missing one, which matches the same: not at all."""
     snapshot = cycle.snapshot
     tables = snapshot.scene.tables
-    return dumps(
+    return orjson.dumps(
         {
             "time": snapshot.time,
             "stamp": snapshot.stamp,
@@ -39,7 +40,7 @@ def write_inputs(cycle: Cycle, domain: Domain) -> str:
             "requests": [_write_request(request, domain) for request in cycle.requests],
             "allowed": cycle.allowed,
         }
-    )
+    ).decode()
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Inputs:
 
 
 def read_inputs(text: str) -> Inputs:
-    data = json.loads(text)
+    data = orjson.loads(text)
     tables = {kind: Table(*table) for kind, table in data["scene"].items()}
     return Inputs(
         Snapshot(data["time"], Scene(tables, frozenset(data["unseen"])), data["stamp"]),

@@ -1,11 +1,13 @@
 """Turns an agent's cycles into messages from which they can be replayed."""
 
+import json
+
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.records import Cycle
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.messages import Make, Message, cycle_message
 from icarus_ros.replay.checkpoint import save
-from icarus_ros.replay.inputs import dumps, write_inputs
+from icarus_ros.replay.inputs import write_inputs
 
 CHECKPOINT_SECONDS = 3.0
 
@@ -17,7 +19,7 @@ class Journal:
         self._agent = agent
         self._estimates = estimates
         self._make = make
-        self._checkpoint = dumps(save(agent, estimates))
+        self._checkpoint = json.dumps(save(agent, estimates))
         self._saved_at = agent.cycles
 
     def message(self, cycle: Cycle, compute_seconds: float) -> Message:
@@ -30,5 +32,8 @@ class Journal:
         due = cycle.number - self._saved_at >= CHECKPOINT_SECONDS * agent.settings.rate
         # A checkpoint holds no search, and an idle agent's patience depends on one under way.
         if due and not agent.in_transition and not (cycle.idle and cycle.allowed is not None):
-            self._checkpoint, self._saved_at = dumps(save(agent, self._estimates)), cycle.number
+            self._checkpoint, self._saved_at = (
+                json.dumps(save(agent, self._estimates)),
+                cycle.number,
+            )
         return message

@@ -13,7 +13,7 @@ from icarus_ros.language.model import Decomposition, Domain
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.messages import Message
 from icarus_ros.replay.checkpoint import Misfit, recorded_domain, recorded_estimates, restore, save
-from icarus_ros.replay.inputs import Inputs, dumps, read_inputs
+from icarus_ros.replay.inputs import Inputs, read_inputs
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Rerun:
     def _branch(self, agent: Agent, estimates: Estimates) -> None:
         if self._what_if.experience and self._other is None:
             self._other = _OtherExperience(self._what_if.experience(agent.origin), agent)
-        data = json.loads(dumps(save(agent, estimates)))
+        data = json.loads(json.dumps(save(agent, estimates)))
         estimator = _Borrowed(self._other.estimates if self._other else estimates)
         with suppress(Misfit):
             self._changed = restore(data, self._what_if.domain or agent.knowledge.domain, estimator)
