@@ -18,7 +18,7 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES geometry_m
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY icarus_ros/ config interfaces worlds DESTINATION "${python_dir}/${PROJECT_NAME}"
   PATTERN "__pycache__" EXCLUDE)
-install(DIRECTORY config launch worlds DESTINATION share/${PROJECT_NAME})
+install(DIRECTORY config examples launch worlds DESTINATION share/${PROJECT_NAME})
 install(DIRECTORY bin/ DESTINATION lib/${PROJECT_NAME} USE_SOURCE_PERMISSIONS)
 install(PROGRAMS bin/icarus DESTINATION bin)
 

@@ -9,6 +9,7 @@ demo: setup
 	@$(IN_ENV) python scripts/demo.py $(ARGS)
 
 test: lint
+	@python3 scripts/bootstrap.py --for-tests
 	$(IN_ENV) python -m pytest --numprocesses 2 --no-skips $(ARGS)
 
 lint: setup

@@ -147,8 +147,8 @@ def _candidate_message(make: Make, candidate: Candidate, scene: Scene) -> Messag
 def pose_message(make: Make, pose: Pose) -> Message:
     return make(
         "geometry_msgs/msg/Pose",
-        position=make("geometry_msgs/msg/Point", **_axes(pose.position)),
-        orientation=make("geometry_msgs/msg/Quaternion", **_axes(pose.quaternion)),
+        position=make("geometry_msgs/msg/Point", **axes(pose.position)),
+        orientation=make("geometry_msgs/msg/Quaternion", **axes(pose.quaternion)),
     )
 
 
@@ -163,7 +163,7 @@ def move_goal_fields(make: Make, goal: MoveGoal, seconds: float, frame: str) -> 
         "header": header_message(make, seconds, frame),
         "object": goal.name,
         "pose": pose_message(make, goal.pose),
-        "size": make("geometry_msgs/msg/Vector3", **_axes(goal.size)),
+        "size": make("geometry_msgs/msg/Vector3", **axes(goal.size)),
         "target": pose_message(make, goal.target),
         "release": goal.release,
     }
@@ -176,7 +176,7 @@ def read_move_goal(message: Message) -> MoveGoal:
     )
 
 
-def _axes(values: Iterable[float]) -> dict[str, float]:
+def axes(values: Iterable[float]) -> dict[str, float]:
     return dict(zip("xyzw", map(float, values), strict=False))
 
 

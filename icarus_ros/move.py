@@ -1,6 +1,7 @@
 """The `*move` action: carry an object to a pose, and perhaps let go of it there."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,6 +30,22 @@ class Pose(NamedTuple):
     def quaternion(self) -> tuple[float, float, float, float]:
         """The orientation as x, y, z, w."""
         return 0.0, 0.0, math.sin(self.yaw / 2), math.cos(self.yaw / 2)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The box in which targets must lie: the least and the most of x, y and z."""
+
+    spans: tuple[tuple[float, float], ...]
+
+    def contains(self, position: Sequence[float], margin: float = 0.0) -> bool:
+        pairs = zip(position, self.spans, strict=True)
+        return all(least - margin <= value <= most + margin for value, (least, most) in pairs)
+
+    def check(self, what: str, position: Sequence[float]) -> None:
+        if not self.contains(position):
+            where = ", ".join(f"{value:.3f}" for value in position)
+            raise IcarusError(f"{what} is outside the workspace, at ({where})")
 
 
 @dataclass(frozen=True)

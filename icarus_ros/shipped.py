@@ -9,6 +9,7 @@ from icarus_ros.errors import Place, refuse, unknown
 _PACKAGE = Path(__file__).parent
 # pip and colcon install the data inside the package; a checkout keeps it beside the package.
 DATA = _PACKAGE if (_PACKAGE / "worlds").is_dir() else _PACKAGE.parent
+CAMERA_CONFIG = DATA / "config" / "sim_camera.yaml"
 
 
 def find_domain(name: str, beside: Path = Path(), place: Place | None = None) -> Path:

@@ -1,6 +1,7 @@
 <launch>
   <arg name="world" default="tower" description="A shipped world's name, or a world file."/>
   <arg name="gui" default="false" description="Open a PyBullet window."/>
+  <arg name="camera" default="false" description="See only noisy, unnamed detections and joint states, as a real robot would."/>
   <arg name="speed" default="1.0" description="Simulated seconds per real second."/>
   <arg name="seed" default="-1" description="The seed, or -1 for the world's own."/>
   <arg name="experience" default="" description="The experience file, or none. Default: one in the user's data folder."/>
@@ -15,7 +16,10 @@
     <param name="gui" value="$(var gui)"/>
     <param name="speed" value="$(var speed)"/>
     <param name="seed" value="$(var seed)"/>
+    <param name="camera" value="$(var camera)"/>
     <remap from="/clock" to="clock"/>
+    <remap from="/tf" to="tf"/>
+    <remap from="/tf_static" to="tf_static"/>
   </node>
 
   <node pkg="icarus_ros" exec="agent" namespace="/$(var namespace)" output="screen" on_exit="shutdown">
@@ -25,6 +29,9 @@
     <param name="experience" value="$(var experience)" type="str"/>
     <param name="record" value="$(var record)" type="str"/>
     <param name="exit_when_done" value="$(var exit_when_done)"/>
+    <param name="camera" value="$(var camera)"/>
     <remap from="/clock" to="clock"/>
+    <remap from="/tf" to="tf"/>
+    <remap from="/tf_static" to="tf_static"/>
   </node>
 </launch>

@@ -128,7 +128,7 @@ def mend_wheels() -> None:
 
 
 def build(what: str, source: Path) -> None:
-    say(f"building {what} with colcon (about a minute)")
+    say(f"building {what} with colcon")
     # From a copy, because CMake refuses headers, here numpy's, that lie under the source folder.
     copy = BUILD / "src" / source.name
     shutil.rmtree(copy, ignore_errors=True)
@@ -140,10 +140,20 @@ def build(what: str, source: Path) -> None:
     )
 
 
+def build_missing(folder: Path) -> None:
+    """Stand-ins for the message packages that the tests need and this ROS does not have."""
+    for package in sorted(path.parent for path in folder.glob("*/package.xml")):
+        if not (SOURCED and answer("python3", f"import {package.name}; print(1)")):
+            build(f"{package.name} for the tests", package)
+
+
 def main() -> None:
     when_changed("environment", (ROOT / "requirements").iterdir(), make_environment)
     definitions = [*(ROOT / "interfaces").rglob("*"), ROOT / "CMakeLists.txt", ROOT / "package.xml"]
     when_changed("messages", definitions, lambda: build("the messages", ROOT))
+    if "--for-tests" in sys.argv:
+        foreign = ROOT / "test" / "interfaces"
+        when_changed("test-messages", foreign.rglob("*"), lambda: build_missing(foreign))
 
 
 if __name__ == "__main__":

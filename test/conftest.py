@@ -18,6 +18,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--kills", type=int, default=8, help="How often the crash test kills a process."
     )
+    parser.addoption("--cycles", type=int, default=9000, help="How long the memory test runs.")
 
 
 @pytest.fixture(autouse=True)

@@ -14,18 +14,29 @@ from rosbags.typesys.store import Typestore
 from icarus_ros.messages import Message
 from icarus_ros.shipped import DATA
 
+# The fields of vision_msgs, which the simulated camera sends and older bags do not embed.
+_VISION = {
+    "Detection3DArray": "std_msgs/Header header\nDetection3D[] detections",
+    "Detection3D": "std_msgs/Header header\nObjectHypothesisWithPose[] results\n"
+    "BoundingBox3D bbox\nstring id",
+    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis\ngeometry_msgs/PoseWithCovariance pose",
+    "ObjectHypothesis": "string class_id\nfloat64 score",
+    "BoundingBox3D": "geometry_msgs/Pose center\ngeometry_msgs/Vector3 size",
+}
 _SEPARATOR = "=" * 80 + "\n"
 
 
 @cache
 def known_types() -> Typestore:
-    """The standard types of ROS 2 Jazzy, and ours."""
+    """The standard types of ROS 2 Jazzy, ours, and those of `vision_msgs` that we use."""
     store = get_typestore(Stores.ROS2_JAZZY)
     ours = {}
     for path in (DATA / "interfaces" / "msg").glob("*.msg"):
         ours.update(
             get_types_from_msg(path.read_text(encoding="utf-8"), f"icarus_ros/msg/{path.stem}")
         )
+    for name, definition in _VISION.items():
+        ours.update(get_types_from_msg(definition, f"vision_msgs/msg/{name}"))
     store.register(ours)
     return store
 
@@ -46,12 +57,8 @@ def installed_types(type_name: str, share: Callable[[str], Path]) -> Typestore:
         package, _, path = name.partition("/")
         text = (share(package) / f"{path}.msg").read_text(encoding="utf-8")
         definitions |= get_types_from_msg(text, name)
-        for _, (kind, detail) in definitions[name][1]:
-            kind, detail = (
-                detail[0] if kind in (Nodetype.ARRAY, Nodetype.SEQUENCE) else (kind, detail)
-            )
-            if kind is Nodetype.NAME:
-                waiting.append(detail)
+        parts = (_type_of(field).removesuffix("[]") for _, field in definitions[name][1])
+        waiting += [part for part in parts if "/" in part]
     store = get_typestore(Stores.EMPTY)
     store.register(definitions)
     return store
@@ -71,3 +78,18 @@ def types_defined_by(type_name: str, definition: str) -> Typestore:
     else:
         store.register(get_types_from_msg(definition, type_name))
     return store
+
+
+def fields_of(store: Typestore) -> dict[str, dict[str, str]]:
+    """The fields of each type, with their types' names."""
+    return {
+        name: {key: _type_of(field) for key, field in fields}
+        for name, (_, fields) in store.fielddefs.items()
+    }
+
+
+def _type_of(field: Any) -> str:
+    kind, detail = field
+    if kind in (Nodetype.ARRAY, Nodetype.SEQUENCE):
+        return f"{_type_of(detail[0])}[]"
+    return str(detail if kind is Nodetype.NAME else detail[0])

@@ -11,11 +11,10 @@ from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.narration import Narrator
 from icarus_ros.cognition.records import Cycle
 from icarus_ros.learning.estimates import Estimates
-from icarus_ros.messages import attempt_message, percepts_message
+from icarus_ros.messages import Message, attempt_message
 from icarus_ros.replay.journal import Journal
 from icarus_ros.sim.film import Film
 from icarus_ros.sim.simulator import Simulator
-from icarus_ros.sim.table import FRAME
 
 Onlooker = Callable[[Cycle], None]
 
@@ -36,16 +35,19 @@ def filming(film: Film, simulator: Simulator) -> Onlooker:
     )
 
 
-def recording(bag: BagWriter, agent: Agent, estimates: Estimates) -> Onlooker:
-    """The topics that a node would publish, spaced as the simulated time is."""
-    journal, began = Journal(agent, estimates, make), bag.end or time.time()
+class Recording:
+    """One episode on the topics that the nodes would use, spaced as its simulated time is."""
 
-    def record(cycle: Cycle) -> None:
-        now, percepts = cycle.snapshot.time, cycle.snapshot.scene.percepts()
-        bag.write("/percepts", began + now, percepts_message(make, now, FRAME, percepts))
-        bag.write("/agent/cycle", began + now, journal.message(cycle, 0.0))
+    def __init__(self, bag: BagWriter, agent: Agent, estimates: Estimates) -> None:
+        self._bag = bag
+        self._began = bag.end or time.time()
+        self._journal = Journal(agent, estimates, make)
+
+    def tap(self, topic: str, now: float, message: Message) -> None:
+        self._bag.write("/" + topic.lstrip("/"), self._began + now, message)
+
+    def __call__(self, cycle: Cycle) -> None:
+        self.tap("agent/cycle", cycle.snapshot.time, self._journal.message(cycle, 0.0))
         for attempt in cycle.attempts:
-            bag.write("/agent/attempts", began + now, attempt_message(make, attempt))
-            bag.flush()
-
-    return record
+            self.tap("agent/attempts", cycle.snapshot.time, attempt_message(make, attempt))
+            self._bag.flush()

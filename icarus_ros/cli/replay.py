@@ -8,6 +8,7 @@ import click
 from tqdm import tqdm
 
 from icarus_ros.bags.reader import Bag
+from icarus_ros.cli.preview import preview
 from icarus_ros.cli.tables import print_losses
 from icarus_ros.cognition.narration import decisions
 from icarus_ros.errors import Place, refuse
@@ -29,6 +30,12 @@ from icarus_ros.shipped import find_domain
     help="Start from this experience instead. It is only read.",
 )
 @click.option(
+    "--config",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Read raw perception through this robot config, and show what would be believed.",
+)
+@click.option(
     "--show",
     type=click.IntRange(0),
     default=3,
@@ -36,18 +43,22 @@ from icarus_ros.shipped import find_domain
     metavar="N",
     help="How many differing cycles to show.",
 )
-def replay(path: Path, domain: str | None, experience: Path | None, show: int) -> None:
+def replay(
+    path: Path, domain: str | None, experience: Path | None, config: Path | None, show: int
+) -> None:
     """Run the agent again over the percepts and outcomes in BAG, and compare its decisions.
 
     As recorded, none differs. With another domain or other experience, the first cycles that would
     go differently are shown, with the reason. The exit status is 1 if any does.
+
+    With --config, BAG needs no agent in it: only the perception topics that the config names.
     """
-    bag = Bag(path)
+    bag, edited = Bag(path), load_domain(find_domain(domain)) if domain else None
+    if config:
+        raise SystemExit(0 if preview(bag, config, edited) else 1)
     with ExitStack() as stack:
         file = stack.enter_context(Experience(experience, create=False)) if experience else None
-        what_if = WhatIf(
-            load_domain(find_domain(domain)) if domain else None, file.attempts if file else None
-        )
+        what_if = WhatIf(edited, file.attempts if file else None)
         differing = _compare(bag, what_if, show)
     raise SystemExit(1 if differing else 0)
 
@@ -80,7 +91,8 @@ def _compare(bag: Bag, what_if: WhatIf, show: int) -> int:
     print_losses(bag.losses)
     if not total:
         raise refuse(
-            Place(str(bag.path)), f"no cycles of an agent were recorded; {bag.describe_topics()}"
+            Place(str(bag.path)),
+            f"it has no cycles (for raw perception, give --config); {bag.describe_topics()}",
         )
     if not replayed:
         raise refuse(

@@ -19,6 +19,7 @@ from icarus_ros.learning.fitting import Samples
 from icarus_ros.learning.summary import summarise
 from icarus_ros.shipped import find_world
 from icarus_ros.sim.episode import Episode, run_episode
+from icarus_ros.sim.eyes import CameraEyes, PlainEyes
 from icarus_ros.sim.film import Film
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.world import MAX_SEED, load_world
@@ -57,6 +58,11 @@ from icarus_ros.sim.world import MAX_SEED, load_world
     metavar="FILE",
     help="Save a film of the run, as .gif or .webp.",
 )
+@click.option(
+    "--camera",
+    is_flag=True,
+    help="See only noisy, unnamed detections and joint states, as a real robot would.",
+)
 @click.option("--quiet", "-q", is_flag=True, help="Leave out the agent's log.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line per episode.")
 def run(
@@ -66,12 +72,13 @@ def run(
     experience: Path | None,
     record: Path | None,
     video: Path | None,
+    camera: bool,
     quiet: bool,
     as_json: bool,
 ) -> None:
     """Run the agent and the simulated arm in WORLD, as fast as the machine allows.
 
-    WORLD is a YAML file or a shipped name: tower, sussman, reward, knock or heavy.
+    WORLD is a YAML file or a shipped name: tower, sussman, reward, knock, heavy or clutter.
     """
     world = load_world(path := find_world(name))
     mission = world.mission
@@ -89,11 +96,14 @@ def run(
         for number in range(first, first + episodes):
             agent = Agent(mission.domain, estimates, mission.settings, new_run_id(), SIMULATED)
             with closing(Simulator(world, number)) as simulator:
-                watchers = [onlookers.recording(bag, agent, estimates)] if bag else []
+                recording = onlookers.Recording(bag, agent, estimates) if bag else None
+                tap = recording.tap if recording else None
+                eyes = CameraEyes(simulator, number, tap) if camera else PlainEyes(simulator, tap)
+                watchers: list[onlookers.Onlooker] = [recording] if recording else []
                 watchers += [] if quiet else [onlookers.logging()]
                 watchers += [onlookers.filming(film, simulator)] if film else []
                 episode = run_episode(
-                    agent, mission.task, simulator, partial(_watch, watchers, file, samples)
+                    agent, mission.task, simulator, partial(_watch, watchers, file, samples), eyes
                 )
             estimates.revise(samples.refit())
             achieved &= episode.achieved

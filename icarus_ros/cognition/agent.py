@@ -16,7 +16,9 @@ from icarus_ros.cognition.records import (
     Cycle,
     Ending,
     Outcome,
+    Pause,
     Quit,
+    Reload,
     Report,
     Request,
     Result,
@@ -30,7 +32,9 @@ from icarus_ros.cognition.rewards import Rewards
 from icarus_ros.cognition.search import Allowance, unlimited
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.trees import Candidate
+from icarus_ros.errors import InputError
 from icarus_ros.language.model import Domain
+from icarus_ros.language.task import restate
 
 CLOCK_JUMP = 5.0
 """Seconds by which a cycle must be late for the clock to count as having jumped."""
@@ -41,8 +45,11 @@ class _Turn:
     """What one cycle has to work with, and what it has produced so far."""
 
     now: float
+    stamp: float | None
+    trouble: str
     reports: tuple[Report, ...]
     allowance: Allowance
+    clock_stands: bool = False
     commands: list[Command] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     endings: list[Ending] = field(default_factory=list)
@@ -63,13 +70,12 @@ class Agent:
         origin: str,
         chooser: Chooser | None = None,
     ) -> None:
-        self.knowledge = Knowledge(domain)
         self.estimator = estimator
         self.settings = settings
         self.run = run
         self.origin = origin
         self.chooser = chooser or HighestValue(settings.switch_margin)
-        self.believer = Believer(self.knowledge.inference, settings.confirm_frames)
+        self._learn_domain(domain)
         self.pursuit: Pursuit | None = None
         self.flight: Flight | None = None
         self.cycles = 0
@@ -77,7 +83,8 @@ class Agent:
         self.unseen_since: float | None = None
         self.flying_for: Pursuit | None = None
         self._leaving: list[tuple[Pursuit, Result, str]] = []
-        self._taskless = Rewards(domain, None, 0.0)
+        self.paused = ""
+        self._next_domain: Domain | None = None
 
     def step(
         self,
@@ -87,12 +94,17 @@ class Agent:
         allowance: Allowance = unlimited,
     ) -> Cycle:
         """Run one cycle. A search that uses up its `allowance` goes on in the next."""
-        turn, requests = _Turn(snapshot.time, tuple(reports), allowance), tuple(requests)
+        turn, requests = (
+            _Turn(snapshot.time, snapshot.stamp, snapshot.trouble, tuple(reports), allowance),
+            tuple(requests),
+        )
         self.cycles += 1
-        self._keep_time(turn.now)
+        self._keep_time(turn)
         for request in requests:
             self._grant(request, turn.now)
         self._enforce_timeout(turn.now)
+        if self._next_domain and self.flight is None:
+            self._reload(self._next_domain, turn.now)
         pursuit = self.pursuit
         goal = pursuit.task.goal if pursuit else ()
         beliefs = self.believer.update(snapshot.scene, snapshot.stamp, goal)
@@ -125,8 +137,8 @@ class Agent:
 
     @property
     def in_transition(self) -> bool:
-        """Whether a task that was given up has yet to see its last attempt end."""
-        return self.flight is not None and self.flying_for is not self.pursuit
+        """Whether the attempt in flight belongs to a task or a domain that is on its way out."""
+        return bool(self._next_domain or (self.flight and self.flying_for is not self.pursuit))
 
     def take_up(self, assignment: Assign, now: float) -> Pursuit:
         """Make a task the present one."""
@@ -135,10 +147,30 @@ class Agent:
         )
         return self.pursuit
 
-    def _keep_time(self, now: float) -> None:
+    def _learn_domain(self, domain: Domain) -> None:
+        self.knowledge = Knowledge(domain)
+        self.believer = Believer(self.knowledge.inference, self.settings.confirm_frames)
+        self._taskless = Rewards(domain, None, 0.0)
+
+    def _reload(self, domain: Domain, now: float) -> None:
+        self._learn_domain(domain)
+        self._next_domain = None
+        if old := self.pursuit:
+            old.tree = None
+            try:
+                self.take_up(Assign(old.id, restate(old.task, domain)), now).progress = old.progress
+            except InputError as error:
+                self._leave(Result.FAILED, f"it does not fit the reloaded domain: {error}", now)
+        for left, _, _ in self._leaving:
+            left.tree = None
+
+    def _keep_time(self, turn: _Turn) -> None:
+        now = turn.now
         elapsed = 0.0 if self.time is None else now - self.time
-        self.time = now
+        turn.clock_stands, self.time = now == self.time, now
         if 0 <= elapsed <= CLOCK_JUMP + 2 / self.settings.rate:
+            if self.paused and self.pursuit:
+                self.pursuit.progress.began += elapsed
             return
         self.unseen_since = None
         if self.flight:
@@ -155,6 +187,12 @@ class Agent:
                 self.take_up(request, now)
             case Withdraw(task) if self.pursuit and self.pursuit.id == task:
                 self._leave(Result.CANCELLED, "the task was cancelled", now)
+            case Pause(reason):
+                self.paused = reason
+                if reason and self.flight:
+                    self.flight.execution.stop(Verdict.CANCELLED, reason, now)
+            case Reload(domain):
+                self._next_domain = domain
             case Revise(models):
                 self.estimator.revise(models)
             case Quit():
@@ -214,23 +252,30 @@ class Agent:
                 return Decision()
             return Decision(outlook=pursuit.foresee(beliefs, turn.allowance))
         if pursuit is None:
-            return Decision(reason="there is no task")
-        if blind := self._why_blind(turn.now):
+            return Decision(reason=self.paused or "there is no task")
+        trouble = f"; {turn.trouble}" if turn.trouble else ""
+        if hindrance := self.paused or self._why_wait(turn):
             pursuit.progress.idle_since = self.unseen_since = None
-            return Decision(reason=blind)
+            return Decision(reason=hindrance + trouble)
         decision = pursuit.decide(beliefs, turn.now, turn.allowance)
         if decision.choice is None:
             self.unseen_since = None
-            return decision
+            return replace(decision, reason=decision.reason + trouble)
         return replace(decision, reason=self._start(decision.choice, pursuit, turn, beliefs))
 
-    def _why_blind(self, now: float) -> str:
-        stamp, limit = self.believer.stamp, self.settings.stale_after
-        if stamp is not None and now - stamp > limit:
+    def _why_wait(self, turn: _Turn) -> str:
+        stamp, limit = turn.stamp, self.settings.stale_after
+        if self._next_domain:
+            return "changing to the reloaded domain"
+        if turn.clock_stands:
+            return "the clock stands still"
+        if stamp is None or not self.believer.ready:
+            return "waiting for percepts"
+        if turn.now - stamp > limit:
             return f"the percepts are more than {limit:g} s old"
-        if stamp is not None and stamp - now > CLOCK_JUMP:
+        if stamp - turn.now > limit:
             return "the percepts are stamped in the future; do all nodes use the same clock?"
-        return "" if self.believer.ready else "waiting for percepts"
+        return ""
 
     def _start(self, choice: Candidate, pursuit: Pursuit, turn: _Turn, beliefs: Beliefs) -> str:
         """Start the first step of a tree, or return the reason to wait."""
@@ -250,6 +295,8 @@ class Agent:
                 pursuit.setbacks.strike(step.identity, f"{text}: {unseen} stayed unseen", 1, now)
             return f"waiting to see {unseen} before {text}"
         self.unseen_since = None
+        if self.settings.dry_run:
+            return f"dry run: would start {text} of {scene.show(choice.tree.instance)}"
         for report in turn.reports:
             if isinstance(report, Unavailable) and report.action == flight.start.action:
                 return f"cannot start {text}: {report.reason}"

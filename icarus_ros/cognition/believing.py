@@ -47,7 +47,7 @@ class Believer:
             self.primitives = {}
         if len(self.primitives) < len(self._inference.primitive):
             self.primitives = self._inference.perceive(scene) | self.primitives
-        if self.stamp is not None and stamp != self.stamp:
+        if None not in (stamp, self.stamp) and stamp != self.stamp:
             self._weigh(self._inference.perceive(scene))
         if stamp is not None and stamp != self.stamp:
             self.frames_seen = min(self.frames_seen + 1, self._frames)

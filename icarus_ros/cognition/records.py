@@ -10,17 +10,22 @@ from icarus_ros.cognition.rewards import Rewards
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.trees import Candidate
 from icarus_ros.language.expressions import Value
+from icarus_ros.language.model import Domain
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import Task
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The `time` of a cycle, the newest scene, and when that was observed (None if nothing was)."""
+    """The `time` of a cycle, the newest scene, and when that was observed (None if nothing was).
+
+    `trouble` is what perception knows to be wrong.
+    """
 
     time: float
     scene: Scene
     stamp: float | None
+    trouble: str = ""
 
 
 @dataclass(frozen=True)
@@ -112,7 +117,21 @@ class Revise:
     models: Mapping[str, Any]
 
 
-Request = Assign | Withdraw | Quit | Revise
+@dataclass(frozen=True)
+class Pause:
+    """Call off the attempt in flight and start none, for this reason. With no reason, resume."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Reload:
+    """Change to this domain once nothing is in flight, and go on with the task."""
+
+    domain: Domain
+
+
+Request = Assign | Withdraw | Pause | Reload | Revise | Quit
 
 
 class Verdict(str, Enum):

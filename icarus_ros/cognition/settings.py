@@ -16,6 +16,7 @@ class Settings:
     """Times are in seconds, on the clock that stamps the percepts."""
 
     rate: float = _setting(10.0, "Cycles per second.", 0.01, 1000)
+    dry_run: bool = _setting(False, "Decide, and say what would start, but send nothing.")
     horizon: float = _setting(60.0, "Seconds for which a finished tree's reward counts.", 0, 1e6)
     goal_reward: float = _setting(100.0, "Reward while all of a task's goal literals hold.", 0, 1e9)
     switch_margin: float = _setting(
@@ -38,7 +39,7 @@ class Settings:
         1.0, "Seconds for which an attempt's objects or :requires may be gone.", 0, 3600
     )
     unseen_timeout: float = _setting(
-        10.0, "Seconds to wait for a step's objects to be seen.", 0, 3600
+        12.0, "Seconds to wait for a step's objects to be seen.", 0, 3600
     )
     accept_timeout: float = _setting(5.0, "Seconds for a server to accept a goal.", 0.01, 3600)
     cancel_timeout: float = _setting(
@@ -70,6 +71,11 @@ def read_settings(entry: Entry, defaults: Settings) -> Settings:
     settings = {setting.name: setting for setting in fields(Settings)}
     changes: dict[str, Any] = {}
     for name, value in entry.fields(settings).items():
-        read = value.integer if isinstance(settings[name].default, int) else value.number
-        changes[name] = read(*settings[name].metadata["range"])
+        default, span = settings[name].default, settings[name].metadata["range"]
+        if isinstance(default, bool):
+            changes[name] = value.flag()
+        else:
+            changes[name] = (
+                value.integer(*span) if isinstance(default, int) else value.number(*span)
+            )
     return replace(defaults, **changes)

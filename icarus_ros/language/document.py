@@ -17,6 +17,10 @@ from icarus_ros.language.text import MAX_NESTING, as_number, fold, read_text
 
 MAX_VALUES = 50_000
 
+_HINTS = {
+    "'\\t'": "YAML allows no tabs here, use spaces",
+    "alias": "put a name that starts with * in quotes",
+}
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -33,6 +37,12 @@ class Entry:
         mark = self.node.start_mark
         quoted = getattr(self.node, "style", None) in ("'", '"')
         return Place(self.source, mark.line + 1, mark.column + 1 + quoted)
+
+    @property
+    def text_place(self) -> Place:
+        """Where its text begins, which for a `|` block is on the next line."""
+        block = getattr(self.node, "style", None) == "|"
+        return Place(self.source, self.place.line + 1, 1) if block else self.place
 
     @property
     def is_mapping(self) -> bool:
@@ -139,7 +149,7 @@ def parse_document(text: str, source: str) -> Entry:
     except yaml.MarkedYAMLError as error:
         place = _place(source, error.problem_mark)
         cause = ", ".join(filter(None, [error.context, error.problem]))
-        hint = "; YAML allows no tabs here, use spaces" if "'\\t'" in cause else ""
+        hint = next((f"; {hint}" for sign, hint in _HINTS.items() if sign in cause), "")
         raise refuse(place, f"this is not valid YAML: {cause}{hint}") from None
     except yaml.reader.ReaderError as error:
         place = Place(source, text.count("\n", 0, error.position) + 1, 1)

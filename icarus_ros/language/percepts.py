@@ -6,7 +6,7 @@ from pathlib import Path
 
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language import phrases
-from icarus_ros.language.expressions import Value
+from icarus_ros.language.expressions import NOWHERE, Value
 from icarus_ros.language.forms import Form, Word, expected, read_forms, show
 from icarus_ros.language.text import as_number, read_text
 
@@ -23,15 +23,15 @@ class Percept:
 
 def load_percepts(path: Path) -> list[Percept]:
     """Read a scene file."""
-    return parse_percepts(read_text(path), str(path))
+    return parse_percepts(read_text(path), Place(str(path)))
 
 
-def parse_percepts(text: str, source: str = "<scene>") -> list[Percept]:
+def parse_percepts(text: str, start: Place = NOWHERE) -> list[Percept]:
     """Read percepts written as `(block a height 1)`."""
     percepts = []
     lines: dict[str, int] = {}
     what = "a percept such as (block a height 1)"
-    for form in read_forms(text, Place(source)):
+    for form in read_forms(text, start):
         kind, rest = phrases.head_and_rest(form, what)
         if not rest:
             raise expected(what, form)
@@ -42,7 +42,7 @@ def parse_percepts(text: str, source: str = "<scene>") -> list[Percept]:
         attributes = {key: _value(value) for key, value in phrases.attributes(rest[1:])}
         percepts.append(Percept(phrases.name(kind, what), show(rest[0]), attributes))
     if not percepts:
-        raise refuse(Place(source), "the scene lists no percepts")
+        raise refuse(start, "the scene lists no percepts")
     return percepts
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from icarus_ros.errors import InputError, Place, refuse, unknown
 from icarus_ros.language import phrases
@@ -32,6 +33,19 @@ class Task:
     rewards: tuple[tuple[Literal, float], ...] = ()
     maintain: bool = False
     timeout: float = 0.0
+    chosen_by_default: bool = False
+
+    def fields(self) -> dict[str, Any]:
+        """The arguments of `make_task` that give this task."""
+        calls = [] if self.chosen_by_default else [str(call) for call in self.skills]
+        return {
+            "goal": [str(Literal(*fact)) for fact in self.goal],
+            "intention": calls[0] if self.intended else "",
+            "skills": [] if self.intended else calls,
+            "rewards": {str(literal): amount for literal, amount in self.rewards},
+            "maintain": self.maintain,
+            "timeout": self.timeout,
+        }
 
     def __str__(self) -> str:
         parts = [f"carry out {self.skills[0]}"] if self.intended else []
@@ -91,7 +105,13 @@ def make_task(
         tuple(paid),
         maintain,
         timeout,
+        chosen_by_default=not (intended or calls),
     )
+
+
+def restate(task: Task, domain: Domain) -> Task:
+    """The same task within another domain. Raises `InputError` if it makes no sense there."""
+    return make_task(domain, **task.fields())
 
 
 def read_task(fields: Mapping[str, Entry], domain: Domain) -> Task:

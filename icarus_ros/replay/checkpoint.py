@@ -22,10 +22,10 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.tally import Tally
-from icarus_ros.replay.inputs import Json, write_task
+from icarus_ros.replay.inputs import Json
 
 FORMAT_VERSION = 1
-_CARRIED = ("cycles", "time", "unseen_since")
+_CARRIED = ("cycles", "time", "unseen_since", "paused")
 
 
 class Misfit(IcarusError):
@@ -100,7 +100,7 @@ def _meaning(concept: Concept) -> object:
 def _save_pursuit(pursuit: Pursuit, domain: Domain) -> Json:
     return {
         "id": pursuit.id,
-        "task": write_task(pursuit.task, domain),
+        "task": pursuit.task.fields(),
         "progress": asdict(pursuit.progress),
         "strikes": list(pursuit.setbacks.strikes.items()),
         "aside": list(pursuit.setbacks.aside.items()),

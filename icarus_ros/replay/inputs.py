@@ -9,7 +9,9 @@ from icarus_ros.cognition.records import (
     Assign,
     Cycle,
     Outcome,
+    Pause,
     Quit,
+    Reload,
     Report,
     Request,
     Revise,
@@ -20,13 +22,14 @@ from icarus_ros.cognition.records import (
 )
 from icarus_ros.cognition.scene import Scene, Table
 from icarus_ros.cognition.search import Allowance, at_most, unlimited
-from icarus_ros.language.model import Domain, Literal
-from icarus_ros.language.task import Task, make_task
+from icarus_ros.language.domain import parse_domain
+from icarus_ros.language.model import Domain
+from icarus_ros.language.task import make_task
 
 Json = Any
 
 
-def write_inputs(cycle: Cycle, domain: Domain) -> str:
+def write_inputs(cycle: Cycle) -> str:
     """A number that is not finite becomes a missing one, which matches the same: not at all."""
     snapshot = cycle.snapshot
     tables = snapshot.scene.tables
@@ -34,10 +37,11 @@ def write_inputs(cycle: Cycle, domain: Domain) -> str:
         {
             "time": snapshot.time,
             "stamp": snapshot.stamp,
+            "trouble": snapshot.trouble,
             "scene": {kind: [table.names, table.columns] for kind, table in tables.items()},
             "unseen": sorted(snapshot.scene.unseen),
             "reports": [_write_report(report) for report in cycle.reports],
-            "requests": [_write_request(request, domain) for request in cycle.requests],
+            "requests": [_write_request(request) for request in cycle.requests],
             "allowed": cycle.allowed,
         }
     ).decode()
@@ -60,24 +64,13 @@ def read_inputs(text: str) -> Inputs:
     data = orjson.loads(text)
     tables = {kind: Table(*table) for kind, table in data["scene"].items()}
     return Inputs(
-        Snapshot(data["time"], Scene(tables, frozenset(data["unseen"])), data["stamp"]),
+        Snapshot(
+            data["time"], Scene(tables, frozenset(data["unseen"])), data["stamp"], data["trouble"]
+        ),
         [_read_report(report) for report in data["reports"]],
         unlimited if data["allowed"] is None else at_most(data["allowed"]),
         data["requests"],
     )
-
-
-def write_task(task: Task, domain: Domain) -> Json:
-    """As its user gave it, so that it can be read again within an edited domain."""
-    calls = [] if task.skills == make_task(domain).skills and not task.intended else task.skills
-    return {
-        "goal": [str(Literal(*fact)) for fact in task.goal],
-        "intention": str(calls[0]) if task.intended else "",
-        "skills": [] if task.intended else [str(call) for call in calls],
-        "rewards": {str(literal): amount for literal, amount in task.rewards},
-        "maintain": task.maintain,
-        "timeout": task.timeout,
-    }
 
 
 def _write_report(report: Report) -> Json:
@@ -95,14 +88,18 @@ def _read_report(data: Json) -> Report:
     )
 
 
-def _write_request(request: Request, domain: Domain) -> Json:
+def _write_request(request: Request) -> Json:
     match request:
         case Assign(task_id, task):
-            return ["assign", task_id, write_task(task, domain)]
+            return ["assign", task_id, task.fields()]
         case Withdraw(task_id):
             return ["withdraw", task_id]
         case Revise(models):
             return ["revise", models]
+        case Pause(reason):
+            return ["pause", reason]
+        case Reload(domain):
+            return ["reload", domain.text, domain.source]
         case Quit():
             return ["quit"]
 
@@ -115,6 +112,10 @@ def _read_request(data: Json, domain: Domain) -> Request:
             return Withdraw(task_id)
         case ["revise", models]:
             return Revise(models)
+        case ["pause", reason]:
+            return Pause(reason)
+        case ["reload", text, source]:
+            return Reload(parse_domain(text, source))
         case ["quit"]:
             return Quit()
     raise ValueError(f"unknown request {data!r}")

@@ -24,7 +24,7 @@ class Journal:
 
     def message(self, cycle: Cycle, compute_seconds: float) -> Message:
         agent = self._agent
-        inputs = write_inputs(cycle, agent.knowledge.domain)
+        inputs = write_inputs(cycle)
         message = cycle_message(
             self._make, agent.run, cycle, compute_seconds, inputs, self._checkpoint
         )

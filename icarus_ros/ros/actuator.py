@@ -1,8 +1,6 @@
 """The actuator that sends each `*action` to a ROS action server."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
 
 from rclpy.node import Node
 
@@ -16,30 +14,8 @@ from icarus_ros.cognition.records import (
     Unavailable,
 )
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages import move_goal_fields
-from icarus_ros.move import move_goal
-from icarus_ros.ros.action_link import ActionLink, Judge
-from icarus_ros.ros.interfaces import find_type, make
-
-
-@dataclass(frozen=True)
-class Route:
-    """Where an action goes. `goal` may raise `IcarusError`, and the attempt is then rejected."""
-
-    server: str
-    action_type: Any
-    goal: Callable[[Start, float], Any]
-    judge: Judge
-
-
-def move_route(frame: str) -> Route:
-    """`*move`, as our `move` action with poses in `frame`."""
-    move = find_type("icarus_ros/action/Move")
-
-    def goal(start: Start, now: float) -> Any:
-        return move.Goal(**move_goal_fields(make, move_goal(start), now, frame))
-
-    return Route("move", move, goal, lambda status, result: (status, result.message))
+from icarus_ros.ros.action_link import ActionLink
+from icarus_ros.ros.routes import Route
 
 
 class RosActuator:

@@ -1,128 +1,126 @@
-"""The agent as a node. Callbacks only store; one timer drains, steps, submits and publishes."""
+"""The agent as a lifecycle node.
 
-import logging
+Its files are read and checked when it is made. Configured, it perceives and publishes but is
+paused; active, it takes tasks and acts.
+"""
+
 import sys
-import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
+from rclpy.action import ActionClient, ActionServer
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from std_srvs.srv import Trigger
 
-from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.narration import Narrator
-from icarus_ros.cognition.records import Assign, Cycle, Quit, Request, Result, Withdraw
-from icarus_ros.learning.estimates import estimate
-from icarus_ros.learning.experience import Experience, new_run_id
-from icarus_ros.learning.keeper import Keeper
-from icarus_ros.messages import ATTEMPT, CYCLE, attempt_message
-from icarus_ros.move import MOVE
-from icarus_ros.replay.journal import Journal
-from icarus_ros.ros.actuator import RosActuator, move_route
+from icarus_ros.cognition.records import Ending, Pause, Result
+from icarus_ros.errors import IcarusError
 from icarus_ros.ros.briefing import read_briefing
-from icarus_ros.ros.interfaces import HISTORY, STREAM, make
+from icarus_ros.ros.executive import Executive
 from icarus_ros.ros.parameters import warn_of_unknown
-from icarus_ros.ros.recorder import Recorder
 from icarus_ros.ros.running import run_node
-from icarus_ros.ros.senses import PerceptTopic
-from icarus_ros.ros.task_server import TaskServer
 
-WATCH_SECONDS = 2.0
-STOP_SECONDS = 2.0
+_ENTITIES = ("timer", "subscription", "publisher", "client", "service")
+_INACTIVE = "the node is not active"
 
 
-class AgentNode(Node):  # type: ignore[misc]
-    """Runs the cycle at a fixed rate on ROS time."""
-
+class AgentNode(LifecycleNode):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
         super().__init__("agent", **options)
         self.exit_code: int | None = None
-        self._briefing = briefing = read_briefing(self)
+        self.executive: Executive | None = None
+        self._briefing = read_briefing(self)
         warn_of_unknown(self)
-        mission, log = briefing.mission, self.get_logger()
-        experience = Experience(briefing.experience)
-        estimates, samples = estimate(experience.attempts(briefing.origin), mission.settings)
-        known = sum(tally.attempts for tally in estimates.tallies.values())
-        log.info(
-            f"domain {mission.domain.source}; {known} attempts known from {briefing.experience}"
-        )
-        self._keeper = Keeper(experience, samples, log.error)
-        self._recorder = Recorder(self, briefing.record)
-        self.agent = Agent(
-            mission.domain, estimates, mission.settings, new_run_id(), briefing.origin
-        )
-        self._requests: list[Request] = [Assign("start-up", mission.task)] if mission.task else []
-        self._narrator = Narrator()
-        self._senses = PerceptTopic(self, self._recorder)
-        self._actuator = RosActuator(self, {MOVE: move_route(briefing.frame)})
-        self._tasks = TaskServer(self, lambda: self.agent.knowledge.domain, self._requests.append)
-        self._journal = Journal(self.agent, estimates, make)
-        self._publish_cycle = self._recorder.publisher("~/cycle", CYCLE, STREAM)
-        self._publish_attempt = self._recorder.publisher("~/attempts", ATTEMPT, HISTORY)
-        self._timer = self.create_timer(1 / mission.settings.rate, self._tick)
-        self._watched = -1
-        self.create_timer(
-            WATCH_SECONDS, self._watch_clock, clock=Clock(clock_type=ClockType.STEADY_TIME)
-        )
+        self._active = self._paused = False
+        self._failure: IcarusError | None = None
+        for name, act in (
+            ("pause", partial(self._pause, True)),
+            ("resume", partial(self._pause, False)),
+            ("reload", Executive.reload),
+        ):
+            self.create_service(Trigger, f"~/{name}", partial(self._serve, act))
+        self._lasting = {kind: list(getattr(self, f"{kind}s")) for kind in _ENTITIES}
+        if self._briefing.autostart:
+            self.trigger_configure()
+            if self._failure:
+                raise self._failure
+            self.trigger_activate()
+
+    def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
+        try:
+            self.executive = Executive(self, self._briefing, self._task_ended)
+        except IcarusError as error:
+            self._failure = error
+            self.get_logger().error(f"cannot configure: {error}")
+            self._destroy_entities()
+            return TransitionCallbackReturn.FAILURE
+        return self._set_active(False)
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self._set_active(True)
+
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self._set_active(False)
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        if self.executive and (self.executive.moving or self.executive.tasks.busy):
+            self.get_logger().error(
+                "cannot clean up while a goal or a task is open; cancel it first"
+            )
+            return TransitionCallbackReturn.FAILURE
+        self.wind_down(lambda: None)
+        self._destroy_entities()
+        # A task given at start-up is given once.
+        self._briefing = replace(self._briefing, mission=replace(self._briefing.mission, task=None))
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self.exit_code = 0
+        return TransitionCallbackReturn.SUCCESS
 
     def wind_down(self, spin_once: Callable[[], None]) -> None:
-        """Cancel the goal in flight and give its server a moment to stop, even if ROS time has."""
-        self._timer.cancel()
-        self._requests[:] = [Withdraw(self.agent.pursuit.id)] if self.agent.pursuit else []
-        deadline = time.monotonic() + STOP_SECONDS
-        while (
-            self.agent.flight and self.agent.flight.execution.busy and time.monotonic() < deadline
-        ):
-            self._tick()
-            for _ in range(10):
-                spin_once()
-        self._requests.append(Quit())
-        self._tick()
-        for _ in range(20):  # Lets the last results and records go out.
-            spin_once()
-        self._keeper.close()
-        self._recorder.close()
+        executive, self.executive = self.executive, None
+        if executive:
+            executive.close(spin_once)
 
-    def _tick(self) -> None:
-        began = time.perf_counter()
-        snapshot = self._senses.snapshot(self.get_clock().now().nanoseconds / 1e9)
-        deadline = began + self.agent.settings.search_budget / self.agent.settings.rate
-        requests = [*self._requests, *self._keeper.revisions()]
-        cycle = self.agent.step(
-            snapshot, self._actuator.drain(), requests, lambda _: time.perf_counter() < deadline
-        )
-        self._requests.clear()
-        for command in cycle.commands:
-            self._actuator.submit(command)
-        self._publish(cycle, time.perf_counter() - began)
+    def _set_active(self, active: bool) -> TransitionCallbackReturn:
+        self._active = active
+        if self.executive:
+            self.executive.tasks.refusal = "" if active else _INACTIVE
+            self._pause(self._paused, self.executive)
+        return TransitionCallbackReturn.SUCCESS
 
-    def _publish(self, cycle: Cycle, compute_seconds: float) -> None:
-        if cycle.attempts:
-            self._keeper.keep(cycle.attempts)
-        for attempt in cycle.attempts:
-            self._publish_attempt(attempt_message(make, attempt))
-        self._publish_cycle(self._journal.message(cycle, compute_seconds))
-        self._tasks.report(cycle)
-        for level, line in self._narrator.tell(cycle):
-            # rclpy ties a severity to each calling line, so these cannot be one call.
-            if level >= logging.WARNING:
-                self.get_logger().warning(line)
-            else:
-                self.get_logger().info(line)
-        for ending in cycle.endings:
-            if self._briefing.exit_when_done and ending.result in (Result.SUCCEEDED, Result.FAILED):
-                self.exit_code = int(ending.result is Result.FAILED)
+    def _pause(self, paused: bool, executive: Executive) -> str:
+        self._paused = paused
+        reason = "paused" if paused else "" if self._active else _INACTIVE
+        executive.ask(Pause(reason))
+        return reason or "resumed"
 
-    def _watch_clock(self) -> None:
-        now = self.get_clock().now().nanoseconds
-        if now == self._watched:
-            state = (
-                "has stopped"
-                if now
-                else "has not started: use_sim_time is on, but nothing publishes it"
-            )
-            self.get_logger().warning(f"idle: the ROS clock {state}", throttle_duration_sec=30)
-        self._watched = now
+    def _serve(
+        self, act: Callable[[Executive], str], _: Trigger.Request, response: Trigger.Response
+    ) -> Trigger.Response:
+        try:
+            if self.executive is None:
+                raise IcarusError("the node is not configured")
+            response.message, response.success = act(self.executive), True
+        except IcarusError as error:
+            response.message = str(error)
+            self.get_logger().error(response.message)
+        return response
+
+    def _task_ended(self, ending: Ending) -> None:
+        if self._briefing.exit_when_done and ending.result in (Result.SUCCEEDED, Result.FAILED):
+            self.exit_code = int(ending.result is Result.FAILED)
+
+    def _destroy_entities(self) -> None:
+        """All that configuring added to the node."""
+        for waitable in list(self.waitables):
+            if isinstance(waitable, ActionClient | ActionServer):
+                waitable.destroy()
+        for kind, lasting in self._lasting.items():
+            for entity in [e for e in getattr(self, f"{kind}s") if e not in lasting]:
+                getattr(self, f"destroy_{kind}")(entity)
 
 
 def main() -> None:

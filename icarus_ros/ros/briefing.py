@@ -1,6 +1,6 @@
 """The agent node's parameters, read into what it starts with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import platformdirs
@@ -12,65 +12,84 @@ from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.experience import REAL, SIMULATED
 from icarus_ros.mission import DEFAULT_DOMAIN, Mission
+from icarus_ros.perception.pipeline import PerceptionConfig
+from icarus_ros.robot import Robot, load_robot
 from icarus_ros.ros.parameters import declare, declare_settings
-from icarus_ros.shipped import find_domain, find_world
+from icarus_ros.ros.routes import make_routes
+from icarus_ros.ros.senses import check_sources
+from icarus_ros.shipped import CAMERA_CONFIG, find_domain, find_world
+from icarus_ros.sim.table import FRAME
 from icarus_ros.sim.world import load_world
 
 
 @dataclass(frozen=True)
 class Briefing:
-    """A mission, where its experience is kept, and how the node behaves around it."""
+    """A mission, the robot that is to carry it out, and where what happens is kept."""
 
     mission: Mission
+    robot: Robot
     origin: str
     experience: Path | None
     record: Path | None
-    frame: str
+    autostart: bool
     exit_when_done: bool
 
 
 def read_briefing(node: Node) -> Briefing:
-    """Declare the node's parameters, and load the files that they name."""
-    world = declare(
-        node, "world", "", "A world's name or file, for its domain, task and parameters."
-    )
-    domain = declare(
-        node, "domain", "", "A domain's name or file, when there is no world. Default: blocks."
-    )
+    """Declare the node's parameters, and load and check all that they name."""
+    robot, mission, simulated = _read_robot(node)
     goal = declare(
         node, "goal", "", "Goal literals to pursue from the start, such as (on a b) (on b c)."
     )
     intention = declare(
         node, "intention", "", "A skill to carry out from the start, such as (puton a b)."
     )
-    if world and domain:
-        raise refuse(
-            Place("parameter domain"), "a world names its own domain; give one or the other"
-        )
-    if world:
-        mission = load_world(find_world(world)).mission
-    else:
-        mission = Mission(load_domain(find_domain(domain or DEFAULT_DOMAIN)), None, Settings())
-    task = (
-        make_task(mission.domain, goal=[goal], intention=intention)
-        if goal or intention
-        else mission.task
-    )
-    simulated = world or node.get_parameter("use_sim_time").value
-    origin = SIMULATED if simulated else REAL
+    if goal or intention:
+        mission = replace(mission, task=make_task(mission.domain, goal=[goal], intention=intention))
+    mission = replace(mission, settings=declare_settings(node, mission.settings))
+    check_sources(robot.perception)
+    make_routes(robot, mission.domain)
+    origin = SIMULATED if simulated or node.get_parameter("use_sim_time").value else REAL
     file = declare(
         node,
         "experience",
         "",
         "The experience file, or none. Default: one in the user's data folder.",
     )
-    record = declare(node, "record", "", "A new folder in which to record a rosbag2.")
     default = platformdirs.user_data_path("icarus_ros") / f"{origin}.sqlite"
+    record = declare(node, "record", "", "A new folder in which to record a rosbag2.")
     return Briefing(
-        Mission(mission.domain, task, declare_settings(node, mission.settings)),
+        mission,
+        robot,
         origin,
         None if file == "none" else Path(file or default).expanduser(),
         Path(record) if record else None,
-        declare(node, "frame", "world", "The frame of percepts and of the poses in goals."),
+        declare(
+            node, "autostart", True, "Configure and activate at once, with no lifecycle manager."
+        ),
         declare(node, "exit_when_done", False, "Exit when a task ends: 0 if it succeeded, else 1."),
+    )
+
+
+def _read_robot(node: Node) -> tuple[Robot, Mission, bool]:
+    """The robot, its mission, and whether it is our simulator."""
+    config = declare(node, "config", "", "A robot's config file.")
+    world = declare(
+        node, "world", "", "A world's name or file, for its domain, task and parameters."
+    )
+    domain = declare(
+        node, "domain", "", "A domain's name or file, with neither of those. Default: blocks."
+    )
+    camera = declare(node, "camera", False, "See a world through the simulator's camera.")
+    if len(given := list(filter(None, [config, world, domain]))) > 1:
+        raise refuse(Place(given[1]), "give only one of the parameters config, world and domain")
+    if config:
+        return *load_robot(Path(config).expanduser()), False
+    robot = load_robot(CAMERA_CONFIG)[0] if camera else Robot(PerceptionConfig(FRAME))
+    if world:
+        return robot, load_world(find_world(world)).mission, True
+    return (
+        robot,
+        Mission(load_domain(find_domain(domain or DEFAULT_DOMAIN)), None, Settings()),
+        camera,
     )

@@ -49,6 +49,8 @@ def declare_settings(node: Node, defaults: Settings) -> Settings:
         )
         for f in fields(Settings)
     }
+    # A launch file always passes this one, and its default must not undo a dry run asked for in a file.
+    values["dry_run"] |= defaults.dry_run
     return Settings(**values)
 
 

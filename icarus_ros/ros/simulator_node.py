@@ -12,12 +12,14 @@ from rosgraph_msgs.msg import Clock as ClockMessage
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from icarus_ros.messages import PERCEPTS, header_message, percepts_message, time_message
-from icarus_ros.ros.interfaces import find_type, make
+from icarus_ros.messages import PERCEPTS, percepts_message, time_message
+from icarus_ros.perception.pipeline import TF_STATIC, TF_TYPE
+from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.ros.parameters import declare, warn_of_unknown
 from icarus_ros.ros.running import run_node
 from icarus_ros.shipped import find_world
+from icarus_ros.sim.camera import DETECTIONS, Camera, joint_states
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.table import FRAME
 from icarus_ros.sim.world import MAX_SEED, load_world
@@ -36,11 +38,13 @@ class SimulatorNode(Node):  # type: ignore[misc]
         seed = declare(self, "seed", -1, "The seed, or -1 for the world's own.", (-1, MAX_SEED))
         speed = declare(self, "speed", 1.0, "Simulated seconds per real second.", (0.01, 100))
         gui = declare(self, "gui", False, "Open a PyBullet window.")
+        camera = declare(self, "camera", False, "Publish raw detections in place of percepts.")
         warn_of_unknown(self)
-        self._simulator = Simulator(world, world.seed if seed < 0 else seed, gui)
+        seed = world.seed if seed < 0 else seed
+        self._simulator = Simulator(world, seed, gui)
         self._ticks = 0
         self._clock_topic = self.create_publisher(ClockMessage, "/clock", 10)
-        self._percepts = self.create_publisher(find_type(PERCEPTS), "percepts", 10)
+        self._publish_sight = self._mount_camera(seed) if camera else self._mount_percepts()
         self._joints = self.create_publisher(JointState, "joint_states", 10)
         self._mover = MoveServer(self, self._simulator)
         self.create_service(Trigger, "~/towers", self._tell_towers)
@@ -58,6 +62,21 @@ class SimulatorNode(Node):  # type: ignore[misc]
         if self.exit_code is None:
             self._simulator.close()
 
+    def _mount_percepts(self) -> Callable[[], None]:
+        simulator, topic = (
+            self._simulator,
+            self.create_publisher(find_type(PERCEPTS), "percepts", 10),
+        )
+        return lambda: topic.publish(
+            percepts_message(make, simulator.time, FRAME, simulator.percepts())
+        )
+
+    def _mount_camera(self, seed: int) -> Callable[[], None]:
+        camera = Camera(self._simulator, seed, make)
+        topic = self.create_publisher(find_type(DETECTIONS), "detections", SENSOR)
+        self.create_publisher(find_type(TF_TYPE), TF_STATIC, HISTORY).publish(camera.mounting())
+        return lambda: topic.publish(camera.detections())
+
     def _tick(self) -> None:
         simulator = self._simulator
         if not simulator.engine.isConnected():  # The user closed the window.
@@ -67,20 +86,8 @@ class SimulatorNode(Node):  # type: ignore[misc]
         simulator.run_until(self._ticks / TICKS_PER_SECOND)
         self._mover.attend()
         if self._ticks % TICKS_PER_FRAME == 0:
-            self._percepts.publish(
-                percepts_message(make, simulator.time, FRAME, simulator.percepts())
-            )
-            names, positions, velocities, efforts = zip(*simulator.arm.joints(), strict=True)
-            header = header_message(make, simulator.time)
-            self._joints.publish(
-                JointState(
-                    header=header,
-                    name=names,
-                    position=positions,
-                    velocity=velocities,
-                    effort=efforts,
-                )
-            )
+            self._joints.publish(joint_states(make, simulator))
+            self._publish_sight()
         self._clock_topic.publish(ClockMessage(clock=time_message(make, simulator.time)))
 
     def _tell_towers(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

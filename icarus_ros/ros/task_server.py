@@ -28,6 +28,7 @@ class TaskServer:
         self._ask = ask
         self._open: dict[str, tuple[ServerGoalHandle, Future]] = {}
         self._told: Any = None
+        self.refusal = ""
         self._server = ActionServer(
             node, self._type, "~/task", self._execute, cancel_callback=self._cancel
         )
@@ -85,6 +86,8 @@ class TaskServer:
         return CancelResponse.ACCEPT
 
     def _read(self, goal: Any) -> Task:
+        if self.refusal:
+            raise IcarusError(self.refusal)
         return make_task(
             self._domain(),
             goal=goal.goal,

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.records import Assign, Cycle, Request, Result, Snapshot
+from icarus_ros.cognition.records import Assign, Cycle, Request, Result
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.task import Task
 from icarus_ros.sim.actuator import SimulatedActuator
+from icarus_ros.sim.eyes import Eyes, PlainEyes
 from icarus_ros.sim.simulator import Simulator
 
 DEFAULT_TIMEOUT = 600.0
@@ -30,17 +31,20 @@ class Episode:
 
 
 def run_episode(
-    agent: Agent, task: Task, simulator: Simulator, watch: Watch = lambda _: ()
+    agent: Agent,
+    task: Task,
+    simulator: Simulator,
+    watch: Watch = lambda _: (),
+    eyes: Eyes | None = None,
 ) -> Episode:
     """Give a new agent its task and run until that ends."""
-    actuator = SimulatedActuator(simulator)
+    actuator, eyes = SimulatedActuator(simulator), eyes or PlainEyes(simulator)
     requests: list[Request] = [
         Assign("task", replace(task, timeout=task.timeout or DEFAULT_TIMEOUT))
     ]
     for number in count(1):
-        simulator.run_until(number / agent.settings.rate)
-        snapshot = Snapshot(simulator.time, Scene.of(simulator.percepts()), simulator.time)
-        cycle = agent.step(snapshot, actuator.drain(), requests)
+        cycle = agent.step(eyes.look(number / agent.settings.rate), actuator.drain(), requests)
+        eyes.notice(cycle)
         for command in cycle.commands:
             actuator.submit(command)
         requests = list(watch(cycle))

@@ -176,7 +176,7 @@ class Motion:
         return [(tabletop.pose(n), cube.size) for n, cube in tabletop.cubes.items() if n != carried]
 
     def _opening(self) -> float:
-        return min(WIDEST, max(self.goal.size[:2]) + 2 * _FINGER_ROOM)
+        return min(WIDEST, max(*self.goal.size[:2], 0.04) + 2 * _FINGER_ROOM)
 
     def _held(self) -> str | None:
         return held(self._arm, self._tabletop)

@@ -1,7 +1,11 @@
+import random
+
 from icarus_ros.cognition.narration import Narrator
 from icarus_ros.cognition.records import (
     Cancel,
+    Pause,
     Quit,
+    Reload,
     Result,
     Status,
     Unavailable,
@@ -253,3 +257,59 @@ def test_the_margin_does_not_shelter_a_step_that_has_just_failed():
     rig.actuator.drains = 10
     rig.finish()
     assert rig.steps[:2] == ["(flick)", "(pull)"]
+
+
+def test_a_pause_stops_the_step_and_the_tasks_clock_and_resuming_finishes_it():
+    rig = Rig().assign(goal=["(delivered p)"], timeout=10)
+    rig.until_started("(drive hall lab)")
+    rig.requests.append(Pause("paused"))
+    assert rig.tick(300).idle == "paused"
+    assert (rig.attempts[-1].verdict, len(rig.steps)) == (Verdict.CANCELLED, 2)
+    rig.requests.append(Pause(""))
+    assert rig.finish().result is Result.SUCCEEDED
+
+
+def test_a_dry_run_decides_and_sends_nothing():
+    rig = Rig(dry_run=True).assign(goal=["(delivered p)"])
+    assert rig.tick(100).idle == "dry run: would start (load p) of (deliver p)"
+    assert not rig.steps
+
+
+def test_a_reload_waits_for_the_step_and_keeps_the_task_and_the_experience():
+    rig = Rig().assign(goal=["(delivered p)"])
+    rig.until_started("(load p)")
+    rig.requests.append(Reload(parse_domain(rig.domain.text.replace("(go ", "(travel "))))
+    assert rig.finish().result is Result.SUCCEEDED
+    assert rig.steps == DELIVERY
+    assert "travel" in rig.agent.knowledge.domain.skills
+    assert sum(tally.successes for tally in rig.estimates.tallies.values()) == 4
+
+
+def test_nothing_starts_on_stale_percepts_or_on_an_unseen_object():
+    rig = Rig()
+    rig.tick(5)
+    rig.blind = True
+    rig.tick(15)
+    assert rig.assign(intention="(load p)").tick(200).idle == "the percepts are more than 1 s old"
+    rig.blind = False
+    rig.set("p", unseen=True)
+    assert rig.tick(20).idle == "waiting to see p before (load p)"
+    assert "p stayed unseen" in rig.finish().reason
+    assert not rig.steps
+
+
+def test_an_attempt_whose_objects_stay_unseen_is_lost_not_failed():
+    rig = Rig().assign(intention="(load p)")
+    rig.actuator.finish = lambda start: rig.set("p", unseen=True) or Status.SUCCEEDED
+    attempt = rig.next_attempt()
+    assert (attempt.verdict, attempt.reason) == (Verdict.LOST, "p stayed unseen")
+
+
+def test_noise_on_the_threshold_of_a_requirement_causes_no_cancel():
+    rig, rng = Rig().assign(intention="(go lab)"), random.Random(0)
+    rig.actuator.drains = 150
+    rig.until_started("(drive hall lab)")
+    while not rig.attempts:
+        rig.set("r", battery=rng.gauss(0.1, 0.01))
+        rig.tick()
+    assert rig.attempts[0].verdict is Verdict.SUCCEEDED

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from icarus_ros.cognition.foresight import Knowledge
-from icarus_ros.errors import InputError
+from icarus_ros.errors import InputError, Place
 from icarus_ros.language.domain import load_domain, parse_domain
 from icarus_ros.language.percepts import parse_percepts
 from icarus_ros.shipped import find_domain
@@ -173,4 +173,4 @@ def test_any_text_gives_a_domain_that_compiles_or_an_input_error():
 )
 def test_a_bad_scene_names_the_place_and_cause(text, message):
     with pytest.raises(InputError, match=re.escape(message)):
-        parse_percepts(text, "s")
+        parse_percepts(text, Place("s"))

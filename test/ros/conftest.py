@@ -8,3 +8,9 @@ def graph(tmp_path):
     graph = Graph(tmp_path)
     yield graph
     graph.close()
+
+
+@pytest.fixture
+def vision_messages():
+    pytest.importorskip("vision_msgs")
+    pytest.importorskip("tf2_msgs")

@@ -5,8 +5,11 @@ from dataclasses import replace
 import pytest
 
 from icarus_ros.cognition.records import Cancel, Outcome, Status
-from icarus_ros.ros.actuator import RosActuator, move_route
+from icarus_ros.perception.pipeline import PerceptionConfig
+from icarus_ros.robot import Robot
+from icarus_ros.ros.actuator import RosActuator
 from icarus_ros.ros.move_server import MoveServer
+from icarus_ros.ros.routes import make_routes
 from icarus_ros.sim.actuator import SimulatedActuator
 from icarus_ros.sim.simulator import Simulator
 from support.rig import ScriptedActuator
@@ -23,7 +26,10 @@ class Bench:
             self.actuator = SimulatedActuator(simulator)
         else:
             self.server = MoveServer(graph.add_node("server"), simulator)
-            self.actuator = RosActuator(graph.node, {"*move": move_route("world")})
+            self.actuator = RosActuator(
+                graph.node,
+                make_routes(Robot(PerceptionConfig("world")), simulator.world.mission.domain),
+            )
             graph.until(lambda: not self.actuator.drain())
 
     def lift(self, attempt, x=0.5):

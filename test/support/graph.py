@@ -5,14 +5,18 @@ import subprocess
 import sys
 import time
 import uuid
+from pathlib import Path
 
 import rclpy
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 
+from icarus_ros.ros.agent_node import AgentNode
 from icarus_ros.ros.interfaces import HISTORY, STREAM, find_type
 
 PATIENCE = 90
+REMAPS = ["-r", "/clock:=clock", "-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
 
 
 class Graph:
@@ -32,7 +36,23 @@ class Graph:
         self.executor.add_node(node)
         return node
 
+    def add_agent(self, **parameters):
+        """The agent node, in the test's own process."""
+        overrides = [
+            Parameter(k, value=str(v) if isinstance(v, Path) else v) for k, v in parameters.items()
+        ]
+        node = AgentNode(
+            namespace=self.namespace,
+            context=self.context,
+            cli_args=["--ros-args", *REMAPS],
+            parameter_overrides=overrides,
+        )
+        self.executor.add_node(node)
+        return node
+
     def remove_node(self, node):
+        if isinstance(node, AgentNode):
+            node.wind_down(lambda: None)
         self.executor.remove_node(node)
         node.destroy_node()
 
@@ -51,7 +71,7 @@ class Graph:
 
     def spawn(self, arguments, **parameters):
         command = [sys.executable, *map(str, arguments), "--ros-args"]
-        command += ["-r", f"__ns:={self.namespace}", "-r", "/clock:=clock"]
+        command += ["-r", f"__ns:={self.namespace}", *REMAPS]
         for name, value in parameters.items():
             command += ["-p", f"{name}:={json.dumps(value, default=str)}"]
         path = self.folder / f"{self.namespace[1:]}-{len(self.processes)}.log"
@@ -99,8 +119,11 @@ class Graph:
         self.until(client.service_is_ready)
         return self.wait(client.call_async(kind.Request(**fields)))
 
+    def trigger(self, service):
+        return self.call("std_srvs/srv/Trigger", service)
+
     def towers(self):
-        return json.loads(self.call("std_srvs/srv/Trigger", "simulator/towers").message)
+        return json.loads(self.trigger("simulator/towers").message)
 
     def send_task(self, feedback=None, **fields):
         kind = find_type("icarus_ros/action/Task")

@@ -1,0 +1,193 @@
+"""The `perception` entries of a robot's config: which topics to read, and how."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Any
+
+from icarus_ros.language.document import Entry, load_document
+from icarus_ros.language.expressions import Value
+from icarus_ros.language.text import as_number, fold
+from icarus_ros.perception.paths import FieldPath, Fields, read_path
+from icarus_ros.shipped import DATA
+
+MAX_SOURCES = 200
+
+_SINGLE = ("each", "class", "id", "pose", "size", "score")
+_TRAITS = ("kind", "name", "default_size", "offset", "set")
+_GRIPPER = ("joints", "scale", "holding", "hand_frame")
+_KEYS = (
+    *("preset", "topic", "type", "frame", "stamp", "silent", "min_score", "where"),
+    *("attributes", "classes", *_SINGLE, *_TRAITS, *_GRIPPER),
+)
+
+_NUMBERS = {"float32", "float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
+_SCALARS = {*_NUMBERS, "string", "bool", "byte", "char"}
+_WANTED = {
+    "class": _SCALARS,
+    "id": _SCALARS,
+    "score": _NUMBERS,
+    "pose": {f"geometry_msgs/msg/{name}" for name in ("Pose", "Transform", "Point", "Vector3")},
+    "size": {"geometry_msgs/msg/Vector3"},
+    "frame": {"string"},
+    "stamp": {"builtin_interfaces/msg/Time"},
+}
+
+Triple = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What is known of a class of objects beforehand. A `name` makes it a single object."""
+
+    kind: str = "block"
+    name: str = ""
+    default_size: Triple | None = None
+    offset: Triple = (0.0, 0.0, 0.0)
+    attributes: Mapping[str, Value] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class GripperSpec:
+    """The fingers hold something when the `joints`' sum, times `scale`, rests within `holding`."""
+
+    joints: tuple[str, ...]
+    scale: float
+    holding: Triple
+    hand_frame: str
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One topic's mapping. A `silent` topic carries nothing while there is nothing to see."""
+
+    entry: Entry
+    topic: str
+    type: str
+    paths: Mapping[str, FieldPath]
+    frames: tuple[FieldPath, ...]
+    stamps: tuple[FieldPath, ...]
+    attributes: Mapping[str, FieldPath]
+    where: tuple[tuple[FieldPath, str], ...]
+    traits: Traits
+    classes: tuple[tuple[str, Traits], ...]
+    min_score: float
+    silent: bool
+    gripper: GripperSpec | None
+
+    def traits_of(self, label: str) -> Traits | None:
+        """Those of the first class pattern that fits. With patterns, other classes are ignored."""
+        if not self.classes:
+            return self.traits
+        return next(
+            (traits for pattern, traits in self.classes if fnmatchcase(fold(label), pattern)), None
+        )
+
+    def check(self, fields: Fields) -> None:
+        """Raise `InputError` unless every path fits the message type."""
+        item = self.type
+        if each := self.paths.get("each"):
+            item = each.type_in(fields, self.type, self.type)
+            if not item.endswith("[]"):
+                raise each.entry.error(f"expected a list, but this is {item}")
+        wanted = [(path, _WANTED[key]) for key, path in self.paths.items() if key != "each"]
+        wanted += [(path, _WANTED["frame"]) for path in self.frames]
+        wanted += [(path, _WANTED["stamp"]) for path in self.stamps]
+        wanted += [
+            (path, _SCALARS) for path in (*self.attributes.values(), *(p for p, _ in self.where))
+        ]
+        for path, types in wanted:
+            if (found := path.type_in(fields, self.type, item.removesuffix("[]"))) not in types:
+                what = "a number or text" if len(types) > 4 else " or ".join(sorted(types))
+                raise path.entry.error(f"expected {what}, but this is {found}")
+
+
+@cache
+def presets() -> dict[str, dict[str, Entry]]:
+    document = load_document(DATA / "config" / "presets.yaml")
+    return {key.text(): value.fields(_KEYS) for key, value in document.pairs()}
+
+
+def read_source(entry: Entry) -> Source:
+    """One item of `perception`. Its own keys replace its preset's, and a blank one removes it."""
+    own = entry.fields(_KEYS)
+    preset = presets()[own["preset"].choice("preset", presets())] if "preset" in own else {}
+    keys = {key: value for key, value in (preset | own).items() if not value.is_blank}
+    gripping = not keys.keys().isdisjoint(_GRIPPER)
+    needed = ["topic", "type", *(["joints", "holding"] * gripping), *(["frame"] * ("pose" in keys))]
+    for key in needed:
+        if key not in keys:
+            raise entry.error(f"the key '{key}' is missing")
+    traits = _traits(keys, Traits())
+    if "pose" not in keys and not (traits.name or "id" in keys or "classes" in keys):
+        raise entry.error("objects without a `pose` need a `name` or an `id` to be told apart")
+
+    def several(key: str) -> tuple[FieldPath, ...]:
+        return tuple(map(read_path, keys[key].items())) if key in keys else ()
+
+    def pairs(key: str) -> list[tuple[Entry, Entry]]:
+        return keys[key].pairs() if key in keys else []
+
+    return Source(
+        entry=entry,
+        topic=read_ros_name(keys["topic"]),
+        type=read_type_name(keys["type"], "msg"),
+        paths={key: read_path(keys[key]) for key in _SINGLE if key in keys},
+        frames=several("frame"),
+        stamps=several("stamp"),
+        attributes={fold(name.text()): read_path(path) for name, path in pairs("attributes")},
+        where=tuple((read_path(path), fold(value.text())) for path, value in pairs("where")),
+        traits=traits,
+        classes=tuple(
+            (fold(k.text()), _traits(v.fields(_TRAITS), traits)) for k, v in pairs("classes")
+        ),
+        min_score=keys["min_score"].number() if "min_score" in keys else -math.inf,
+        silent="silent" in keys and keys["silent"].flag(),
+        gripper=_gripper(keys) if gripping else None,
+    )
+
+
+def read_ros_name(entry: Entry) -> str:
+    """The name of a topic or an action."""
+    if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name := entry.text(), re.ASCII):
+        raise entry.expected("a ROS name such as /camera/detections")
+    return name
+
+
+def read_type_name(entry: Entry, category: str) -> str:
+    """A type's full name, whether or not it was written with its `category`, msg or action."""
+    found = re.fullmatch(rf"(\w+)/(?:{category}/)?(\w+)", entry.text(), re.ASCII)
+    if not found:
+        raise entry.expected(f"a type such as my_package/{category}/Name")
+    return f"{found[1]}/{category}/{found[2]}"
+
+
+def _traits(keys: Mapping[str, Entry], traits: Traits) -> Traits:
+    changes: dict[str, Any] = {key: keys[key].text() for key in ("kind", "name") if key in keys}
+    if "default_size" in keys:
+        changes["default_size"] = keys["default_size"].numbers(3, 1e-4, 100)
+    if "offset" in keys:
+        changes["offset"] = keys["offset"].numbers(3, -100, 100)
+    if "set" in keys:
+        given = {fold(name.text()): _value(value) for name, value in keys["set"].pairs()}
+        changes["attributes"] = {**traits.attributes, **given}
+    return replace(traits, **changes)
+
+
+def _value(entry: Entry) -> Value:
+    number = as_number(entry.text(), entry.place)
+    return entry.text() if number is None else number
+
+
+def _gripper(keys: Mapping[str, Entry]) -> GripperSpec:
+    if read_type_name(keys["type"], "msg") != "sensor_msgs/msg/JointState":
+        raise keys["type"].error("a gripper is read from sensor_msgs/msg/JointState")
+    return GripperSpec(
+        tuple(joint.text() for joint in keys["joints"].items()),
+        keys["scale"].number() if "scale" in keys else 1.0,
+        tuple(sorted(keys["holding"].numbers(2))),
+        keys["hand_frame"].text() if "hand_frame" in keys else "",
+    )

@@ -1,0 +1,22 @@
+<launch>
+  <arg name="config" description="The robot's config file."/>
+  <arg name="dry_run" default="false" description="Decide, but send no goal."/>
+  <arg name="experience" default="" description="The experience file, or none. Default: one in the user's data folder."/>
+  <arg name="record" default="" description="A new folder in which to record a rosbag2."/>
+  <arg name="autostart" default="true" description="Configure and activate at once; false leaves that to a lifecycle manager."/>
+  <arg name="use_sim_time" default="false" description="Run on /clock."/>
+  <arg name="namespace" default="" description="A namespace for every relative name, and for the clock."/>
+  <arg name="tf" default="tf" description="The transforms' topic. /tf shares one tree between namespaces."/>
+
+  <node pkg="icarus_ros" exec="agent" namespace="/$(var namespace)" output="screen" on_exit="shutdown">
+    <param name="config" value="$(var config)" type="str"/>
+    <param name="dry_run" value="$(var dry_run)"/>
+    <param name="experience" value="$(var experience)" type="str"/>
+    <param name="record" value="$(var record)" type="str"/>
+    <param name="autostart" value="$(var autostart)"/>
+    <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <remap from="/clock" to="clock"/>
+    <remap from="/tf" to="$(var tf)"/>
+    <remap from="/tf_static" to="$(var tf)_static"/>
+  </node>
+</launch>

@@ -1,0 +1,199 @@
+import gc
+import math
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.records import Assign, Start, Status
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.language.domain import load_domain
+from icarus_ros.language.task import make_task
+from icarus_ros.language.text import fold
+from icarus_ros.learning.estimates import Estimates
+from icarus_ros.shipped import find_domain
+from support.messages import Listener, detection, detections, joints, place, transforms
+from support.rig import ScriptedActuator
+
+CAMERA = "{preset: detection3d, topic: seen}"
+GRIPPER = "{preset: gripper, joints: [finger], holding: [0.02, 0.055]}"
+STACK = [(0.5, 0, 0.02), (0.5, 0, 0.06), (0.5, 0, 0.10), (0.6, 0.2, 0.02)]
+
+
+def camera(positions, rng=None, dropouts=0.0, outliers=0.0):
+    def frame(time):
+        if rng is None:
+            return detections(time, [detection(position) for position in positions])
+        kept = [p for p in rng.permutation(positions) if rng.random() >= dropouts]
+        errors = [rng.normal(0, 0.1 if rng.random() < outliers else 0.003, 3) for _ in kept]
+        return detections(
+            time, [detection(p + error) for p, error in zip(kept, errors, strict=True)]
+        )
+
+    return frame
+
+
+def name_at(objects, position):
+    (name,) = [
+        n
+        for n, p in objects.items()
+        if "x" in p.attributes and math.dist(place(p), position) < 0.012
+    ]
+    return name
+
+
+def fingers(gap):
+    return lambda time: joints(time, elbow=1.0, finger=gap)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lookalikes_keep_their_names_and_steady_places_through_dropouts_and_outliers(
+    tmp_path, seed
+):
+    listener, seen = (
+        Listener(tmp_path, CAMERA),
+        camera(STACK, np.random.default_rng(seed), 0.1, 0.03),
+    )
+    first = listener.feed(20, seen=seen)
+    names, errors = [name_at(first, position) for position in STACK], []
+    for _ in range(400):
+        objects = listener.feed(seen=seen)
+        assert sorted(objects) == sorted(names)
+        errors += [math.dist(place(objects[n]), p) for n, p in zip(names, STACK, strict=True)]
+    assert np.mean(errors) < 0.0015
+    assert max(errors) < 0.012
+
+
+def test_smoothing_keeps_up_with_a_jump_a_nudge_and_a_steady_motion(tmp_path):
+    listener = Listener(tmp_path, CAMERA)
+    listener.feed(40, seen=camera([(0.2, 0, 0)]))
+    assert place(listener.feed(3, seen=camera([(0.5, 0, 0)]))["cube-1"]) == pytest.approx(
+        (0.5, 0, 0)
+    )
+    listener.feed(40, seen=camera([(0.5, 0, 0)]))
+    assert place(listener.feed(6, seen=camera([(0.515, 0, 0)]))["cube-1"])[0] == pytest.approx(
+        0.515, abs=0.003
+    )
+    for step in range(1, 15):
+        objects = listener.feed(seen=camera([(0.515, 0.03 * step, 0)]))
+        assert step < 3 or place(objects["cube-1"])[1] == pytest.approx(0.03 * step)
+    assert list(objects) == ["cube-1"]
+
+
+def test_a_missing_object_is_unseen_and_only_later_gone(tmp_path):
+    listener = Listener(tmp_path, CAMERA)
+    listener.feed(10, seen=camera(STACK[:1]))
+    assert not listener.feed(5, seen=camera([]))["cube-1"].unseen
+    assert listener.feed(185, seen=camera([]))["cube-1"].unseen
+    assert not listener.feed(20, seen=camera([]))
+
+
+def test_a_silent_detector_makes_the_scene_stale_and_nothing_gone(tmp_path):
+    listener = Listener(tmp_path, CAMERA, GRIPPER)
+    listener.feed(10, seen=camera(STACK), joint_states=fingers(0.08))
+    last = listener.time
+    assert len(listener.feed(2000, joint_states=fingers(0.08))) == len(STACK) + 1
+    assert listener.snapshot.stamp == pytest.approx(last)
+    assert listener.snapshot.trouble == "too little has come on seen"
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        detection((320, 240, 0)),
+        detection((0, 0, 0)),
+        detection((math.nan, 0, 0)),
+        detection((0.5, 7, 0.02)),
+        detection((0.5, 0, 0.02), orientation=(0, 0, 0, 0)),
+    ],
+    ids=["pixels", "origin", "nan", "metres off", "no quaternion"],
+)
+def test_an_unusable_pose_leaves_its_object_unseen_where_it_was(tmp_path, bad):
+    listener = Listener(tmp_path, CAMERA)
+    listener.feed(10, seen=camera(STACK[3:]))
+    (cube,) = listener.feed(20, seen=lambda t: detections(t, [bad])).values()
+    assert (cube.unseen, place(cube)) == (True, pytest.approx(STACK[3]))
+    assert "unusable" in listener.snapshot.trouble
+
+
+@pytest.mark.parametrize("clue", ["attempt", "hand frame", "none"])
+def test_a_hidden_block_stays_held_and_keeps_its_name_across_the_carry(tmp_path, clue):
+    listener = Listener(
+        tmp_path,
+        CAMERA,
+        GRIPPER.replace("}", ", hand_frame: tcp}") if clue == "hand frame" else GRIPPER,
+    )
+    hand = {"tf": lambda t: transforms(t, "base", "tcp", STACK[2])}
+    objects = listener.feed(10, seen=camera(STACK), joint_states=fingers(0.08), **hand)
+    top, other = name_at(objects, STACK[2]), name_at(objects, STACK[3])
+    if clue == "attempt":
+        start = Start("1", "(lift)", "*move", (), (objects[top],))
+        listener.perception.notice(SimpleNamespace(step=start.step, commands=[start]))
+    rest = [*STACK[:2], STACK[3]]
+    objects = listener.feed(400, seen=camera(rest), joint_states=fingers(0.04), **hand)
+    assert (objects["hand"].attributes["holds"], objects[top].unseen) == (top, False)
+
+    objects = listener.feed(4, seen=camera(STACK[:2]), joint_states=fingers(0.08))
+    assert objects["hand"].attributes["holds"] == "nothing"
+    assert objects[top].unseen
+    assert "x" not in objects[top].attributes
+    # It turns up right beside a lookalike that is itself hidden just then.
+    objects = listener.feed(
+        3, seen=camera([*STACK[:2], (0.6, 0.2, 0.06)]), joint_states=fingers(0.08)
+    )
+    assert (name_at(objects, (0.6, 0.2, 0.06)), name_at(objects, STACK[3])) == (top, other)
+
+
+def test_fingers_that_close_on_nothing_never_hold_and_an_unknown_load_is_named_as_trouble(tmp_path):
+    listener = Listener(tmp_path, CAMERA, GRIPPER)
+    for gap in [0.08] * 10 + [0.07, 0.06, 0.05, 0.04, 0.03, 0.02, 0.01] + [0] * 5:
+        assert (
+            listener.feed(seen=camera(STACK), joint_states=fingers(gap))["hand"].attributes["holds"]
+            == "nothing"
+        )
+    assert (
+        listener.feed(5, seen=camera(STACK), joint_states=fingers(0.04))["hand"].attributes["holds"]
+        == "something"
+    )
+    assert "the gripper holds something" in listener.snapshot.trouble
+
+
+def test_after_the_clock_jumps_back_perception_starts_afresh_under_the_same_names(tmp_path):
+    listener = Listener(tmp_path, CAMERA)
+    before = listener.feed(10, seen=camera(STACK))
+    listener.time -= 50
+    listener.feed()
+    assert listener.snapshot.stamp is None
+    assert listener.feed(10, seen=camera(STACK)) == before
+    assert listener.snapshot.stamp == pytest.approx(listener.time)
+
+
+def test_memory_stays_flat_while_objects_and_frames_come_and_go(tmp_path, pytestconfig):
+    listener, domain = Listener(tmp_path, CAMERA, GRIPPER), load_domain(find_domain("blocks"))
+    settings = Settings(rate=20, retry_after=5, patience=0)
+    agent, actuator = (
+        Agent(domain, Estimates(settings), settings, "run", "real"),
+        ScriptedActuator(lambda _: Status.ABORTED),
+    )
+    requests = [Assign("task", make_task(domain, rewards={"on": 10}, maintain=True))]
+    total, blocks, attempts = pytestconfig.getoption("--cycles"), [], 0
+    for number in range(total):
+        ids = range(number // 150, number // 150 + 2)
+        items = [detection((0.1 + i % 8 / 10, 0, 0.02), id=f"thing{i}") for i in ids]
+        listener.feed(
+            seen=lambda t, items=items: detections(t, items),
+            joint_states=fingers(0.08),
+            tf=lambda t, child=f"frame{number // 10}": transforms(t, "base", child, (1, 0, 0)),
+        )
+        cycle = agent.step(listener.snapshot, actuator.drain(), requests)
+        for command in cycle.commands:
+            actuator.submit(command)
+        requests, actuator.started, attempts = [], [], attempts + len(cycle.attempts)
+        if number in (total // 3, total - 1):
+            fold.cache_clear()  # Bounded, but it takes longer than this to fill.
+            gc.collect()
+            blocks.append(sys.getallocatedblocks())
+    assert attempts > total / 200
+    assert blocks[1] - blocks[0] < 300

@@ -1,0 +1,128 @@
+"""Perception messages as drivers send them, and a robot that hears them."""
+
+from functools import cache
+
+import numpy as np
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from icarus_ros.bags.types import fields_of, known_types, make
+from icarus_ros.messages import axes, header_message
+from icarus_ros.perception.pipeline import Perception
+from icarus_ros.robot import load_robot
+
+UPRIGHT = (0, 0, 0, 1)
+BOX = "workspace: {x: [0, 1], y: [-1, 1], z: [0, 1]}\n"
+FOREIGN = {
+    "ros2_aruco_interfaces/msg/ArucoMarkers": "std_msgs/Header header\nint64[] marker_ids\ngeometry_msgs/Pose[] poses",
+    "yolo_msgs/msg/DetectionArray": "std_msgs/Header header\nDetection[] detections",
+    "yolo_msgs/msg/Detection": "int32 class_id\nstring class_name\nfloat64 score\nstring id\nBoundingBox3D bbox3d",
+    "yolo_msgs/msg/BoundingBox3D": "geometry_msgs/Pose center\ngeometry_msgs/Vector3 size\nstring frame_id",
+}
+
+
+@cache
+def all_fields():
+    store = get_typestore(Stores.ROS2_JAZZY)
+    store.register(
+        {k: v for name, text in FOREIGN.items() for k, v in get_types_from_msg(text, name).items()}
+    )
+    return fields_of(store) | fields_of(known_types())
+
+
+def vector(values, make=make):
+    return make("geometry_msgs/msg/Vector3", **axes(values))
+
+
+def pose(position, orientation=UPRIGHT, make=make):
+    point, turn = (
+        make("geometry_msgs/msg/Point", **axes(position)),
+        make("geometry_msgs/msg/Quaternion", **axes(orientation)),
+    )
+    return make("geometry_msgs/msg/Pose", position=point, orientation=turn)
+
+
+def detection(position, label="cube", orientation=UPRIGHT, size=(0.04,) * 3, make=make, **odd):
+    result = make(
+        "vision_msgs/msg/ObjectHypothesisWithPose",
+        hypothesis=make(
+            "vision_msgs/msg/ObjectHypothesis", class_id=label or "", score=odd.get("score", 0.0)
+        ),
+        pose=make(
+            "geometry_msgs/msg/PoseWithCovariance",
+            pose=pose(odd.get("result", (0, 0, 0)), make=make),
+            covariance=np.zeros(36),
+        ),
+    )
+    return make(
+        "vision_msgs/msg/Detection3D",
+        header=header_message(make, 0, odd.get("frame", "")),
+        results=[] if label is None else [result],
+        bbox=make(
+            "vision_msgs/msg/BoundingBox3D",
+            center=pose(position, orientation, make),
+            size=vector(size, make),
+        ),
+        id=odd.get("id", ""),
+    )
+
+
+def detections(time, items, frame="base", make=make):
+    return make(
+        "vision_msgs/msg/Detection3DArray",
+        header=header_message(make, time, frame),
+        detections=items,
+    )
+
+
+def transforms(time, parent, child, position, orientation=UPRIGHT, make=make):
+    turn = make("geometry_msgs/msg/Quaternion", **axes(orientation))
+    transform = make(
+        "geometry_msgs/msg/Transform", translation=vector(position, make), rotation=turn
+    )
+    header = header_message(make, time, parent)
+    link = make(
+        "geometry_msgs/msg/TransformStamped",
+        header=header,
+        child_frame_id=child,
+        transform=transform,
+    )
+    return make("tf2_msgs/msg/TFMessage", transforms=[link])
+
+
+def joints(time, **positions):
+    values, none = np.array(list(positions.values())), np.zeros(0)
+    header = header_message(make, time)
+    return make(
+        "sensor_msgs/msg/JointState",
+        header=header,
+        name=list(positions),
+        position=values,
+        velocity=none,
+        effort=none,
+    )
+
+
+class Listener:
+    """A robot's perception, fed by hand at 20 frames a second."""
+
+    def __init__(self, folder, *sources):
+        (folder / "robot.yaml").write_text(f"frame: base\n{BOX}perception: [{', '.join(sources)}]")
+        self.config = load_robot(folder / "robot.yaml")[0].perception
+        for source in self.config.sources:
+            source.check(all_fields())
+        self.perception, self.time = Perception(self.config), 100.0
+
+    def feed(self, frames=1, **topics):
+        """Each keyword is a topic, with a function from the time to its message. Returns the objects."""
+        for _ in range(frames):
+            self.time += 0.05
+            for topic, message in topics.items():
+                self.perception.hear(
+                    f"/{topic}" if topic.startswith("tf") else topic, message(self.time), self.time
+                )
+            self.snapshot = self.perception.snapshot(self.time)
+        return {percept.name: percept for percept in self.snapshot.scene.percepts()}
+
+
+def place(percept):
+    return tuple(percept.attributes[axis] for axis in "xyz")
