@@ -46,15 +46,17 @@ def preview(bag: Bag, config: Path, domain: Domain | None) -> bool:
         return False
 
     changes, due, first = _Changes(), -math.inf, None
-    snapshot = None
+    snapshot, newest, offset = None, 0.0, 0.0
     for topic, recorded, message in bag.read(select, lambda message: message):
         if topic not in checked:
             checked.add(topic)
             for source in (s for s in robot.perception.sources if s.topic == names[topic.name]):
                 source.check(fields_of(types_defined_by(topic.type, topic.definition)))
         # A simulated run is recorded on the wall clock but stamped on its own.
-        newest = perception.newest
-        now = recorded if newest is None or abs(recorded - newest) < _SAME_CLOCK else newest
+        if perception.newest not in (None, newest):
+            newest = perception.newest or 0.0
+            offset = newest - recorded if abs(newest - recorded) > _SAME_CLOCK else 0.0
+        now = recorded + offset
         perception.hear(names[topic.name], message, now)
         first = recorded if first is None else first
         if recorded >= due:

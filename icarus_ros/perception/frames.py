@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, insort
 from dataclasses import dataclass, field
 from operator import itemgetter
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -76,8 +77,14 @@ class Frames:
             insort(link.samples, (stamp, placement), key=itemgetter(0))
             del link.samples[:-MAX_SAMPLES]
 
-    def forget_before(self, time: float) -> None:
-        """Drop old samples, and the moving frames that then have none."""
+    def forget(self, keep: float = HISTORY_SECONDS) -> None:
+        """Drop old samples, and the moving frames that then have none.
+
+        Age is by the transforms' own stamps, the median of the frames' newest, so that one
+        publisher on another clock does not wipe out the rest.
+        """
+        newest = [link.samples[-1][0] for link in self._links.values() if not link.static]
+        time = median_low(newest or [0.0]) - keep
         for child, link in list(self._links.items()):
             if not link.static:
                 del link.samples[: bisect_left(link.samples, time, key=itemgetter(0))]

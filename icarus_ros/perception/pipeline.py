@@ -13,7 +13,7 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.messages import Message, read_time
 from icarus_ros.move import Workspace
 from icarus_ros.perception.detections import sight
-from icarus_ros.perception.frames import HISTORY_SECONDS, Frames, Matrix, NoTransform, NotYet
+from icarus_ros.perception.frames import Frames, Matrix, NoTransform, NotYet
 from icarus_ros.perception.gripper import Gripper
 from icarus_ros.perception.sources import Source
 from icarus_ros.perception.tracking import Tracker, TrackingSettings
@@ -106,7 +106,7 @@ class Perception:
         self._keep_time(now)
         for feed in self._feeds:
             self._digest(feed, now)
-        self._frames.forget_before(now - HISTORY_SECONDS)
+        self._frames.forget()
         percepts = list(self._config.fixed)
         if self._gripper:
             self._gripper.identify(self.newest or now, self._hand_position(self._gripper))
@@ -202,7 +202,7 @@ class Perception:
     def _keep_time(self, now: float) -> None:
         """When the clock jumps back, all that was heard lies in the future, and is stale."""
         if now < self._now - _LONGEST_GAP:
-            self._frames.forget_before(math.inf)
+            self._frames.forget(keep=-math.inf)
             for feed in self._feeds:
                 feed.waiting.clear()
                 feed.stamp, feed.frames = None, 0

@@ -11,12 +11,17 @@ from icarus_ros.perception.detections import Detection
 CONFIRMATIONS = 3
 """Detections needed before a new object, or a jump of a known one, is believed."""
 
-STRIDE = 0.1
-"""The furthest that a moving object goes between two detections, in metres."""
 
 _WINDOW = 20
 _GATE = 5.0
 _DRIFT = 2.2
+_TURNING = 0.12
+_TOP_SPEED = 2.0
+
+
+def stride(seconds: float) -> float:
+    """The furthest that a moving object goes between two detections so far apart, in metres."""
+    return max(0.1, _TOP_SPEED * seconds)
 
 
 class Track:
@@ -33,6 +38,7 @@ class Track:
         self.missed_for = 0.0
         self.located = True
         self.sightings = 1
+        self.misses = 0
         self._noise = noise
         self._strays: list[Detection] = []
         self._restart(detection)
@@ -46,15 +52,15 @@ class Track:
             self._restart(detection)
         elif self.located and math.dist(detection.position, self.position) <= self.gate:
             self._average(detection)
-        elif not self._follow(detection):
-            self.missed_for += elapsed
+        elif not self._follow(detection, stride(elapsed)):
+            self.missed_for, self.misses = self.missed_for + elapsed, self.misses + 1
             return
         self.source, self.seen_at, self.missed_for = source, stamp, 0.0
-        self.sightings += 1
+        self.sightings, self.misses = self.sightings + 1, 0
 
     def miss(self, seconds: float) -> None:
         """Its detector has worked for so long without reporting it."""
-        self.missed_for += seconds
+        self.missed_for, self.misses = self.missed_for + seconds, self.misses + 1
         del self._strays[:1]
 
     def percept(self, unseen: bool) -> Percept:
@@ -68,11 +74,11 @@ class Track:
             attributes |= zip(("width", "depth", "height"), self._size.tolist(), strict=True)
         return Percept(latest.kind, self.name, attributes, unseen or not self.located)
 
-    def _follow(self, detection: Detection) -> bool:
+    def _follow(self, detection: Detection, reach: float) -> bool:
         """Whether a detection outside the gate completes the evidence for a move."""
         if (
             self._strays
-            and math.dist(self._strays[-1].position or (), detection.position or ()) > STRIDE
+            and math.dist(self._strays[-1].position or (), detection.position or ()) > reach
         ):
             self._strays.clear()
         self._strays.append(detection)
@@ -88,7 +94,7 @@ class Track:
     def _restart(self, detection: Detection) -> None:
         self.latest, self.located, self._samples, self._strays = detection, True, 1, []
         self.position = np.array(detection.position or (0.0, 0.0, 0.0))
-        self._drift = np.zeros(3)
+        self._drift, self._last_turn = np.zeros(3), 0.0
         self._yaw = math.remainder(detection.yaw, _symmetry(detection))
         self._size = np.array(detection.size) if detection.size else None
 
@@ -101,7 +107,13 @@ class Track:
             self._samples, self._drift = min(self._samples, 2), np.zeros(3)
         self.position += residual / self._samples
         turn = math.remainder(detection.yaw - self._yaw, symmetry := _symmetry(detection))
-        self._yaw = math.remainder(self._yaw + turn / min(self._samples, _WINDOW / 2), symmetry)
+        turning = turn * self._last_turn > 0 and min(abs(turn), abs(self._last_turn)) > _TURNING
+        step = (
+            turn
+            if turning
+            else max(-_TURNING, min(_TURNING, turn)) / min(self._samples, _WINDOW / 2)
+        )
+        self._yaw, self._last_turn = math.remainder(self._yaw + step, symmetry), turn
         if detection.size:
             size = np.array(detection.size)
             self._size = (

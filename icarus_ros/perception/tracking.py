@@ -11,10 +11,10 @@ from scipy.spatial.distance import cdist
 from icarus_ros.language.text import fold
 from icarus_ros.perception.detections import Detection
 from icarus_ros.perception.frames import Matrix
-from icarus_ros.perception.track import CONFIRMATIONS, STRIDE, Track
+from icarus_ros.perception.track import CONFIRMATIONS, Track, stride
 
 _FAR = 1e6
-_TENTATIVE_SECONDS = 0.3
+_TENTATIVE_MISSES = 5
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Tracker:
         for key in dict.fromkeys([*self._groups, *arrivals]):
             tracks, found = self._groups[key], arrivals[key]
             missing = list(tracks)
-            for track, detection in self._pair(missing, found):
+            for track, detection in self._pair(missing, found, elapsed):
                 track.observe(detection, source, stamp, elapsed)
             for track in missing:
                 if track.source is source and track is not self.held:
@@ -71,7 +71,7 @@ class Tracker:
                 del self._groups[key]
 
     def _pair(
-        self, tracks: list[Track], detections: list[Detection]
+        self, tracks: list[Track], detections: list[Detection], elapsed: float
     ) -> list[tuple[Track, Detection]]:
         """Removes from both lists what it pairs."""
 
@@ -82,7 +82,7 @@ class Tracker:
 
         def moved(track: Track, distances: Matrix) -> Matrix:
             if not track.name:  # An unconfirmed track follows only what is near, and comes last.
-                return np.where(distances < STRIDE, distances + 1000, _FAR)
+                return np.where(distances < stride(elapsed), distances + 1000, _FAR)
             handled = track is self.held or not track.located  # So the likeliest to have moved.
             return distances if handled else distances + 100
 
@@ -92,9 +92,12 @@ class Tracker:
         """Whether a track lives on. It is given its name here, once confirmed."""
         if not track.name and (track.sightings >= CONFIRMATIONS or track.latest.position is None):
             track.name = self._christen(track.latest)
-        if track is self.held or track.missed_for <= (
-            self._settings.forget_after if track.name else _TENTATIVE_SECONDS
-        ):
+        lost = (
+            track.missed_for > self._settings.forget_after
+            if track.name
+            else track.misses > _TENTATIVE_MISSES
+        )
+        if track is self.held or not lost:
             return True
         self._taken.discard(fold(track.name))
         return False

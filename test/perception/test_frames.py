@@ -48,6 +48,19 @@ def test_without_a_transform_both_frames_are_named_and_nothing_is_seen(tmp_path,
     assert "no transform from 'camera' to 'base'" in listener.snapshot.trouble
 
 
+def test_transforms_on_another_clock_than_ours_still_place_what_bears_their_stamps(tmp_path):
+    listener = Listener(tmp_path, SOURCE)
+    objects = listener.feed(
+        20,
+        tf=lambda t: transforms(t - 90, "base", "camera", (0, 0, 0)),
+        seen=lambda t: detections(t - 90.12, [detection((0.5, 0, 0.1))], "camera"),
+    )
+    assert (list(objects), listener.snapshot.stamp) == (
+        ["cube-1"],
+        pytest.approx(listener.time - 90.12),
+    )
+
+
 def test_a_transform_that_has_stopped_coming_is_not_used(tmp_path):
     listener = Listener(tmp_path, SOURCE)
     listener.feed(tf=lambda t: transforms(t, "base", "camera", (0, 0, 0)))
