@@ -1,8 +1,8 @@
-# Both targets set up all they need under .build/. `. .build/env.sh` gives a shell the same.
+# The targets set up all they need under .build/. `. .build/env.sh` gives a shell the same.
 SHELL := bash
 IN_ENV := . .build/env.sh &&
 
-.PHONY: demo test lint setup clean
+.PHONY: demo test lint bench setup clean
 
 # For example: make demo ARGS="--world knock --gui"
 demo: setup
@@ -14,6 +14,11 @@ test: lint
 
 lint: setup
 	$(IN_ENV) ruff check . && ruff format --check . && mypy && lint-imports
+
+# Against CLIPS, Soar and clingo. It takes a few minutes, and is no part of `make test`.
+bench: setup
+	$(IN_ENV) pip install --quiet -r benchmarks/speed/requirements.txt
+	$(IN_ENV) python benchmarks/speed/main.py $(ARGS)
 
 setup:
 	@command -v python3 >/dev/null || { echo "setup: please install Python 3.11" >&2; exit 1; }

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from icarus_ros.cognition.inference import Beliefs, Inference
+from icarus_ros.cognition.inference import Beliefs, Inference, Primitives
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import Fact, Row
 
@@ -46,7 +46,9 @@ class Believer:
         if self.stamp is None:
             self.primitives = {}
         if len(self.primitives) < len(self._inference.primitive):
-            self.primitives = self._inference.perceive(scene) | self.primitives
+            self.primitives = {
+                n: set(r) for n, r in self._inference.perceive(scene).items()
+            } | self.primitives
         if None not in (stamp, self.stamp) and stamp != self.stamp:
             self._weigh(self._inference.perceive(scene))
         if stamp is not None and stamp != self.stamp:
@@ -65,7 +67,7 @@ class Believer:
             if doubt.against
         )
 
-    def _weigh(self, perceived: dict[str, set[Row]]) -> None:
+    def _weigh(self, perceived: Primitives) -> None:
         disputed = {
             (name, row)
             for name, rows in perceived.items()

@@ -36,10 +36,6 @@ class Deliberation:
         self._foresight = foresight
         self._task = task
         self._keep = keep
-        knowledge = foresight.knowledge
-        queries = [*knowledge.skills.queries(), *foresight.rewards.queries()]
-        queries += [query for stratum in knowledge.inference.strata for _, query in stratum.queries]
-        self._sights = sorted({sight for query in queries for sight in query.sights()})
         self._searched: tuple[object, Search, Beliefs] | None = None
         self._reviewed: tuple[Tree | None, Candidate | None, bool] | None = None
 
@@ -52,7 +48,7 @@ class Deliberation:
         if self._searched is None or not resumed:
             state = beliefs
             for tree in ending:
-                state = self._foresight.after(tree.way, tree.bindings, state)
+                state = self._foresight.after(tree.way, tree.objects, state)
             search = Search(self._foresight, self._task.skills, state, self._keep)
             self._searched, self._reviewed = (grounds, search, state), None
         _, search, state = self._searched
@@ -73,8 +69,8 @@ class Deliberation:
         """Everything that a search from these beliefs reads."""
         scene, foresight = beliefs.scene, self._foresight
         seen = [
-            (scene.rows(kind, present).keys(), scene.rows(kind, deciding) if deciding else None)
-            for kind, present, deciding in self._sights
+            (scene.having(kind, present), scene.rows(kind, deciding) if deciding else None)
+            for kind, present, deciding in foresight.sights
         ]
         steps = [(tree.way, tree.objects) for tree in ending]
         return beliefs.relations, steps, foresight.estimator.version, set(foresight.aside), seen

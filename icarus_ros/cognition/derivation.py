@@ -49,6 +49,8 @@ class Stratum:
         self.queries = [(c.name, Query(c.body, (), c.parameters)) for c in clauses]
         self._confirmations = [(c.name, Query(c.body, c.parameters, c.parameters)) for c in clauses]
         self._triggers = [trigger for clause in clauses for trigger in _triggers(clause)]
+        # A belief with only one possible derivation is gone once that is.
+        self._sole = len(clauses) == 1 and clauses[0].body.bound <= set(clauses[0].parameters)
         self._recursive = [trigger for trigger in self._triggers if trigger.reads in self.names]
 
     def infer(self, scene: Scene, relations: dict[str, Relation]) -> None:
@@ -71,6 +73,9 @@ class Stratum:
 
         A pinned belief takes its pinned value whatever its definition says.
         """
+        if not self._recursive and not pins:
+            self._update_at_once(scene, old, relations, changes)
+            return
         doubted: Rows = defaultdict(set)
         found: Rows = defaultdict(set)
         for head, reads, positive, query in self._triggers:
@@ -92,6 +97,31 @@ class Stratum:
                 changes[name] = Change(grown[name] - doubted[name], doubted[name] - grown[name])
             else:
                 relations[name] = old[name]
+
+    def _update_at_once(
+        self,
+        scene: Scene,
+        old: Relations,
+        relations: dict[str, Relation],
+        changes: dict[str, Change],
+    ) -> None:
+        """Without recursion, no doubt leads to another."""
+        lost: set[Row] = set()
+        gained: set[Row] = set()
+        for _, reads, positive, query in self._triggers:
+            if change := changes.get(reads):
+                helping, harming = change if positive else (change.removed, change.added)
+                if harming:
+                    lost.update(query.run(scene, old, harming))
+                if helping:
+                    gained.update(query.run(scene, relations, helping))
+        if lost and not self._sole:
+            for _, query in self._confirmations:
+                lost.difference_update(query.run(scene, relations, lost))
+        name = self.names[0]
+        gained = gained - old[name].rows
+        if lost or gained:
+            relations[name], changes[name] = old[name].changed(gained, lost), Change(gained, lost)
 
     def _shrink(
         self,

@@ -1,16 +1,18 @@
 """Predicts what skills would do: the state after them, the reward, and the time."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 from icarus_ros.cognition.inference import Beliefs, Inference
 from icarus_ros.cognition.records import Attempt
 from icarus_ros.cognition.rewards import Rewards
+from icarus_ros.cognition.scene import Reading
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.skills import Bindings, Skills
 from icarus_ros.cognition.trees import DECIMALS, Tree, expected_cycles
-from icarus_ros.language.model import Decomposition, Domain, Fact
+from icarus_ros.language.model import Decomposition, Domain, Fact, Row
 
 
 class Estimator(Protocol):
@@ -37,6 +39,15 @@ class Knowledge:
         self.domain = domain
         self.inference = Inference(domain)
         self.skills = Skills(domain)
+        # Trees that begin alike, such as all that lift one block, ask for the same prediction.
+        self.predict = lru_cache(maxsize=64)(self._predict)
+
+    def _predict(self, way: Decomposition, objects: Row, state: Beliefs) -> Beliefs:
+        bindings = dict(zip(way.identifying, objects, strict=True))
+        adds = [literal.ground(bindings) for literal in way.adds]
+        return self.inference.predict(
+            state, adds, [literal.ground(bindings) for literal in way.deletes]
+        )
 
 
 @dataclass(frozen=True)
@@ -49,13 +60,24 @@ class Foresight:
     settings: Settings
     aside: Collection[Fact] = field(default_factory=frozenset)
 
-    def after(self, way: Decomposition, bindings: Bindings, state: Beliefs) -> Beliefs:
-        """The state once a decomposition's own effects have come about."""
-        if not way.adds and not way.deletes:
-            return state
-        adds = [literal.ground(bindings) for literal in way.adds]
-        deletes = [literal.ground(bindings) for literal in way.deletes]
-        return self.knowledge.inference.predict(state, adds, deletes)
+    @cached_property
+    def sights(self) -> list[tuple[str, Reading, Reading]]:
+        """All that prediction reads of a scene, as `Query.sights` gives it."""
+        queries = [*self.knowledge.skills.queries(), *self.rewards.queries()]
+        queries += [
+            query for stratum in self.knowledge.inference.strata for _, query in stratum.queries
+        ]
+        return sorted({sight for query in queries for sight in query.sights()})
+
+    def worth(self, state: Beliefs) -> float:
+        """The reward that a state pays."""
+        if state.worth[0] is not self.rewards:
+            state.worth = self.rewards, self.rewards.total(state)
+        return state.worth[1]
+
+    def after(self, way: Decomposition, objects: Row, state: Beliefs) -> Beliefs:
+        """The state once an instance's own effects have come about."""
+        return self.knowledge.predict(way, objects, state) if way.adds or way.deletes else state
 
     def finish(
         self,
@@ -75,14 +97,14 @@ class Foresight:
             features = self.knowledge.skills.features(way, objects, state.scene)
             estimate = self.estimator.expect(way, features)
             cycles = expected_cycles(*estimate, self.settings.rate)
-        state = self.after(way, bindings, state)
-        change = round(self.rewards.total(state) - self.rewards.total(before), DECIMALS)
+        state = self.after(way, objects, state)
+        change = round(self.worth(state) - self.worth(before), DECIMALS)
         return Tree(way, objects, tuple(children), change, cycles), state
 
     def review(self, tree: Tree, state: Beliefs) -> tuple[Tree, Beliefs] | None:
         """Predict a tree afresh, leaving out what is achieved. None if it no longer applies."""
         skills, before = self.knowledge.skills, state
-        if not tree.started and not skills.match(tree.way, tree.bindings, state):
+        if not tree.started and skills.measure(tree.way, tree.objects, state) is None:
             return None
         children = []
         for child in tree.children:
@@ -94,13 +116,13 @@ class Foresight:
             if child_now.cycles:
                 children.append(child_now)
         if finished := self.finish(tree.way, tree.bindings, children, before, state):
-            return replace(finished[0], started=tree.started), finished[1]
+            return finished[0]._replace(started=tree.started), finished[1]
         return None
 
     def effects(self, step: Tree, state: Beliefs) -> dict[Fact, bool]:
         """The declared effects of a step that prediction does not overrule."""
         bindings = step.bindings
-        after = self.after(step.way, bindings, state)
+        after = self.after(step.way, step.objects, state)
         declared = {literal.ground(bindings): False for literal in step.way.deletes}
         declared |= {literal.ground(bindings): True for literal in step.way.adds}
         return {fact: holds for fact, holds in declared.items() if (fact in after) == holds}

@@ -1,30 +1,32 @@
 """From percepts to beliefs, and from beliefs and effects to predicted beliefs."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 
 from icarus_ros.cognition.derivation import Change, Stratum
-from icarus_ros.cognition.queries import UNSEEDED, Query
+from icarus_ros.cognition.perceiving import Matcher
 from icarus_ros.cognition.relations import Relation
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import GOAL, Domain, Fact, Row
 
 Primitives = Mapping[str, Set[Row]]
+_UNCHANGED = Change(frozenset(), frozenset())
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Beliefs:
     """What holds in a perceived or predicted state.
 
     `flipped` has the primitive beliefs that differ from the perceived state, and `pins` the
     values that effects gave to derived concepts with tests. Together they identify a prediction.
+    Nothing changes once it is made, except that `worth` may note what some rewards pay for it.
     """
 
     scene: Scene
     relations: dict[str, Relation]
     flipped: frozenset[Fact] = frozenset()
     pins: Mapping[Fact, bool] = field(default_factory=dict)
+    worth: tuple[object, float] = (None, 0.0)
 
     def __getitem__(self, concept: str) -> Set[Row]:
         return self.relations[concept].rows
@@ -53,10 +55,9 @@ class Inference:
     def __init__(self, domain: Domain) -> None:
         self._concepts = domain.concepts
         self.primitive = {
-            name: [Query(clause.body, (), clause.parameters) for clause in concept.clauses]
-            for name, concept in domain.concepts.items()
-            if not concept.derived
+            n: Matcher(concept) for n, concept in domain.concepts.items() if not concept.derived
         }
+        self._last: tuple[Scene, Primitives] | None = None
         self.strata = [Stratum([domain.concepts[n] for n in names]) for names in domain.strata]
 
     def infer(
@@ -65,13 +66,16 @@ class Inference:
         """All that holds in `scene`. Beliefs inferred earlier, for the same goal, save work."""
         return self.derive(scene, self.perceive(scene), previous, goal)
 
-    def perceive(self, scene: Scene) -> dict[str, set[Row]]:
-        """The primitive beliefs that match the scene."""
-        found: dict[str, set[Row]] = {}
-        for name, queries in self.primitive.items():
-            rows = found[name] = set()
-            for query in queries:
-                rows.update(query.run(scene, {}, UNSEEDED))
+    def perceive(self, scene: Scene) -> Primitives:
+        """The primitive beliefs that match the scene. If it is much like the last, that saves work."""
+        if self._last and (changed := scene.succeed(self._last[0])) is not None:
+            before = self._last[1]
+            found = {
+                name: m.rematch(scene, before[name], changed) for name, m in self.primitive.items()
+            }
+        else:
+            found = {name: matcher.match(scene) for name, matcher in self.primitive.items()}
+        self._last = scene, found
         return found
 
     def derive(
@@ -104,26 +108,33 @@ class Inference:
         attributes are not predicted, so there the effect has the last word.
         """
         old, pins = beliefs.relations, beliefs.pins
-        effects = dict.fromkeys(deletes, False) | dict.fromkeys(adds, True)
-        flips: dict[str, tuple[set[Row], set[Row]]] = defaultdict(lambda: (set(), set()))
-        flipped, pinned = set(), set()
+        effects = dict.fromkeys(deletes, False)
+        effects.update(dict.fromkeys(adds, True))
+        changes: dict[str, Change] = {}
+        flipped, pinned = [], set()
         for fact, value in effects.items():
             name, row = fact
-            if name in self.primitive:
-                if (row in old[name].rows) != value:
-                    flips[name][not value].add(row)
-                    flipped.add(fact)
-            elif self._concepts[name].tested:
-                pins = {**pins, fact: value}
-                pinned.add(name)
+            if name not in self.primitive:
+                if self._concepts[name].tested:
+                    pins = {**pins, fact: value}
+                    pinned.add(name)
+            elif (row in old[name].rows) != value:
+                added, removed = changes.get(name, _UNCHANGED)
+                changes[name] = (
+                    Change({row, *added}, removed) if value else Change(added, {row, *removed})
+                )
+                flipped.append(fact)
         if not flipped and not pinned:
             return beliefs
-        changes = {name: Change(*rows) for name, rows in flips.items()}
-        relations = old | {name: old[name].changed(*change) for name, change in changes.items()}
+        relations = old.copy()
+        for name, change in changes.items():
+            relations[name] = old[name].changed(*change)
         for stratum in self.strata:
             if not stratum.reads.isdisjoint(changes) or not pinned.isdisjoint(stratum.names):
                 stratum.update(beliefs.scene, old, relations, changes, pins)
-        return Beliefs(beliefs.scene, relations, beliefs.flipped ^ flipped, pins)
+        return Beliefs(
+            beliefs.scene, relations, beliefs.flipped.symmetric_difference(flipped), pins
+        )
 
     def _nothing_believed(self, goal: Iterable[Fact]) -> dict[str, Relation]:
         wanted: dict[str, set[Row]] = {name: set() for name in self._concepts}

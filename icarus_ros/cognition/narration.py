@@ -89,5 +89,5 @@ def _why(cycle: Cycle, chosen: Candidate) -> str:
     rival = next((c for c in cycle.candidates if c.identity != chosen.identity), None)
     line = line.format(**figures(chosen, scene))
     if rival:
-        line += "; next best {skill}, A = {A:.3g}".format(**figures(rival, scene))
+        line += "; a rival, {skill}, has A = {A:.3g}".format(**figures(rival, scene))
     return f"{line}; not proven best, as {cycle.cut}" if cycle.cut else line

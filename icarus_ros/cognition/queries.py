@@ -2,7 +2,7 @@
 
 For `(clear (?b) :percepts ((block ?b)) :negatives ((on ?other ?b)))` that is
 
-    [(v0,) for () in seeds for v0, () in t0.items() if v0 not in t1]
+    [(v0,) for () in seeds for v0 in t0 if v0 not in t1]
 
 The source is put together from the parsed tree and from names made up here. Whatever a user wrote,
 names and numbers alike, reaches it only as a value in its namespace.
@@ -80,15 +80,20 @@ class _Writer:
         self.locals: dict[Variable, str] = {}
         self.count = 0
         self.perceived: list[Pattern] = []
+        self.distinct: list[str] = []
 
     def compile(self, wanted: Sequence[Variable]) -> Run:
+        self.write(None)
         result = f"return [{_tuple(map(self.expression, wanted))} {' '.join(self.clauses)}]"
         lines = ["def run(scene, relations, seeds):", *self.setup, result]
         exec(compile("\n    ".join(lines), "<query>", "exec"), self.namespace)  # noqa: S102
         run: Run = self.namespace["run"]
         return run
 
-    def write(self, step: Step) -> None:
+    def write(self, step: Step | None) -> None:
+        if not isinstance(step, Check):
+            self.clauses += self.distinct
+            self.distinct = []
         match step:
             case Perceive(pattern):
                 self.perceive(pattern)
@@ -100,20 +105,28 @@ class _Writer:
                 self.clauses.append(f"if {self.expression(test)}")
 
     def perceive(self, pattern: Pattern) -> None:
-        read = self.constant(reading(pattern, self.body))
-        rows = self.prepare(f"scene.rows({self.constant(pattern.kind)}, {read})")
-        if not self.knows(pattern.subject):
-            self.clauses.append(f"for {self.bind(pattern.subject)} in {rows}")
-        else:
+        where = f"{self.constant(pattern.kind)}, {self.constant(reading(pattern, self.body))}"
+        rows = self.prepare(f"scene.rows({where})")
+        values = [v if isinstance(v, Variable) else as_name(v) for _, v in pattern.attributes]
+        known = tuple(i for i, value in enumerate(values) if self.knows(value))
+        if self.knows(pattern.subject):
             self.clauses.append(f"if {self.expression(pattern.subject)} in {rows}")
+        elif known:
+            index = self.prepare(f"scene.index({where}, {self.constant(known)})")
+            key = _key([self.expression(values[i]) for i in known])
+            self.clauses.append(f"for {self.bind(pattern.subject)} in {index}.get({key}, ())")
+        elif values:
+            self.loop(values, f"{rows}.items()", led_by=self.bind(pattern.subject))
+            values = []
+        else:
+            self.clauses.append(f"for {self.bind(pattern.subject)} in {rows}")
         subject = self.expression(pattern.subject)
-        for other in self.perceived:
-            if other.kind == pattern.kind != ANY_KIND:
-                self.clauses.append(f"if {subject} != {self.expression(other.subject)}")
-        self.perceived.append(pattern)
-        if pattern.attributes:
-            values = [v if isinstance(v, Variable) else as_name(v) for _, v in pattern.attributes]
+        if values:
             self.loop(values, f"[{rows}[{subject}]]")
+        # It seldom fails, so it comes after the tests that can be made now.
+        others = [other for other in self.perceived if other.kind == pattern.kind != ANY_KIND]
+        self.distinct += [f"if {subject} != {self.expression(other.subject)}" for other in others]
+        self.perceived.append(pattern)
 
     def join(self, literal: Literal) -> None:
         rows, key = self.look_up(literal)
@@ -144,9 +157,11 @@ class _Writer:
         if not positions:
             return self.prepare(f"{relation}.rows"), ""
         index = self.prepare(f"{relation}.index({self.constant(positions)})")
-        return index, key[0] if len(key) == 1 else _tuple(key)
+        return index, _key(key)
 
-    def loop(self, terms: Sequence[Term], rows: str, indexed: bool = False) -> None:
+    def loop(
+        self, terms: Sequence[Term], rows: str, indexed: bool = False, led_by: str = ""
+    ) -> None:
         """Fit each of `rows` to `terms`. Rows from an index fit the known terms already."""
         fitted = {term for term in terms if indexed and self.knows(term)}
         targets, conditions = [], []
@@ -157,7 +172,7 @@ class _Writer:
             targets.append(self.fresh("v"))
             if term not in fitted:
                 conditions.append(f"if {targets[-1]} == {self.expression(term)}")
-        self.clauses += [f"for {_tuple(targets)} in {rows}", *conditions]
+        self.clauses += [f"for {led_by and led_by + ', '}{_tuple(targets)} in {rows}", *conditions]
 
     def expression(self, expression: Expression) -> str:
         if isinstance(expression, Variable):
@@ -198,3 +213,7 @@ class _Writer:
 
 def _tuple(items: Iterable[str]) -> str:
     return f"({''.join(f'{item}, ' for item in items)})"
+
+
+def _key(values: list[str]) -> str:
+    return values[0] if len(values) == 1 else _tuple(values)

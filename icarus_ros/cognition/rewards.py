@@ -52,6 +52,21 @@ class Rewards:
         """What one belief pays."""
         return self.single[fact] if fact in self.single else self._usual(fact, beliefs)
 
+    def ranges(self, scene: Scene) -> dict[str, tuple[float, float]]:
+        """The least and the most that one belief of each paying concept can pay."""
+        amounts = {name: [amount] for name, amount in self.flat.items()}
+        amounts |= {name: varying.possible(scene) for name, varying in self.varying.items()}
+        for (name, _), amount in self.single.items():
+            amounts.setdefault(name, [0.0]).append(amount)
+        return {name: (min(values), max(values)) for name, values in amounts.items()}
+
+    @property
+    def unsteady(self) -> set[str]:
+        """The concepts whose change can alter what another belief pays while that goes on holding."""
+        return {
+            name for varying in self.varying.values() if varying.exact for name in varying.reads
+        }
+
     def queries(self) -> Iterator[Query]:
         """The queries through which rewards depend on attributes."""
         for varying in self.varying.values():
@@ -72,7 +87,9 @@ class _Varying:
     """
 
     def __init__(self, concept: Concept) -> None:
+        self.reads = concept.reads
         self._rests_on = (concept.name, *concept.reads)
+        self._any = [(c, Query(_loosened(c), (), variables(c.reward))) for c in concept.clauses]
         self.loose = [(c, _query(c, _loosened(c))) for c in concept.clauses]
         self.exact = (
             [] if _by_arguments(concept) else [(c, _query(c, c.body)) for c in concept.clauses]
@@ -99,6 +116,12 @@ class _Varying:
         if self._fixed is not None:
             self._fixed[row] = amount
         return amount
+
+    def possible(self, scene: Scene) -> list[float]:
+        """Amounts that include all it can pay."""
+        if any(len(query.body.percepts) > 1 for _, query in self._any):
+            return [-math.inf, math.inf]  # Too many combinations to list.
+        return [0.0, *_amounts(self._any, (), Beliefs(scene, {}))]
 
     def _see(self, scene: Scene) -> None:
         if scene is not self._scene:

@@ -4,8 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import repeat
-from typing import Any, Literal
+from itertools import compress, count, islice
+from operator import itemgetter, ne
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.expressions import Value
@@ -17,35 +21,83 @@ Use = Literal["number", "name", "any"]
 Reading = tuple[tuple[str, Use], ...]
 """The attributes that a pattern reads, and what it needs each to be."""
 
+Rows = dict[str, tuple[Any, ...]]
+K = TypeVar("K")
+
 ANY_KIND = "any kind"
+CROWD = 24
+"""With fewer objects, matching them all anew is quicker than any cleverness."""
+
+_FEW = 3
 
 
 class Table:
     """The objects of one kind, as a column of values per attribute. None is a missing value.
 
-    Attribute names must be in lower case. The table keeps the columns: do not change them.
+    Attribute names must be in lower case. The columns are lists, which the table keeps: do not
+    change them.
     """
 
-    __slots__ = ("columns", "keys", "names")
+    __slots__ = ("_arrays", "_usable", "columns", "keys", "names")
 
     def __init__(self, names: Sequence[str], columns: Mapping[str, Sequence[Any]]) -> None:
         self.names = tuple(names)
         self.keys = _fold_all(self.names)
         self.columns = columns
+        self._usable: dict[tuple[str, Use], tuple[Sequence[Any], bool]] = {}
+        self._arrays: dict[str, NDArray[np.float64]] = {}
 
-    def rows(self, reading: Reading) -> dict[str, tuple[Any, ...]]:
+    def rows(self, reading: Reading) -> Rows:
         """The values of each object that has all the attributes read, by its folded name."""
-        columns, whole = [], True
-        for attribute, use in reading:
-            column = self.columns.get(attribute)
-            if column is None:
-                return {}
-            if use == "name" or not _all_finite(column):
-                column = [_usable(value, use) for value in column]
-                whole = whole and None not in column
-            columns.append(column)
-        rows = zip(self.keys, zip(*columns, strict=True) if columns else repeat(()), strict=False)
-        return dict(rows) if whole else {key: row for key, row in rows if None not in row}
+        if not reading:
+            return dict.fromkeys(self.keys, ())
+        columns, wholes = zip(*map(self.column, reading), strict=True)
+        rows = zip(self.keys, zip(*columns, strict=True), strict=True)
+        return dict(rows) if all(wholes) else {key: row for key, row in rows if None not in row}
+
+    def column(self, read: tuple[str, Use]) -> tuple[Sequence[Any], bool]:
+        """An attribute's values, with None for those unfit for the use, and whether all are fit."""
+        found = self._usable.get(read)
+        if found is None:
+            column = self.columns.get(read[0]) or [None] * len(self.keys)
+            whole = read[1] != "name" and _all_finite(column)
+            if not whole:
+                column = [_usable(value, read[1]) for value in column]
+            found = self._usable[read] = column, whole or None not in column
+        return found
+
+    def arrays(
+        self, attributes: Mapping[K, str]
+    ) -> tuple[NDArray[np.intp], dict[K, NDArray[np.float64]]]:
+        """The positions of the objects that have numbers for all the attributes, and those numbers."""
+        arrays, whole = {}, True
+        for key, attribute in attributes.items():
+            column, fit = self.column((attribute, "number"))
+            if attribute not in self._arrays:
+                self._arrays[attribute] = np.array(column, dtype=float)
+            arrays[key], whole = self._arrays[attribute], whole and fit
+        if whole:
+            return np.arange(len(self.keys)), arrays
+        positions = np.flatnonzero(np.isfinite(list(arrays.values())).all(axis=0))
+        return positions, {key: array[positions] for key, array in arrays.items()}
+
+    @property
+    def key_array(self) -> NDArray[np.object_]:
+        return _as_array(self.keys)
+
+    def changes(self, old: "Table", most: int) -> set[int] | None:
+        """The positions of the objects that differ from those in `old`, unless over `most` do."""
+        if self.keys != old.keys or self.columns.keys() != old.columns.keys():
+            return None
+        changed: set[int] = set()
+        for name, column in self.columns.items():
+            if column != old.columns[name]:
+                changed.update(
+                    islice(compress(count(), map(ne, column, old.columns[name])), most + 1)
+                )
+                if len(changed) > most:
+                    return None
+        return changed
 
 
 class Scene:
@@ -57,7 +109,11 @@ class Scene:
     def __init__(self, tables: Mapping[str, Table], unseen: frozenset[str] = frozenset()) -> None:
         self.tables = tables
         self.unseen = unseen
-        self._rows: dict[tuple[str, Reading], dict[str, tuple[Any, ...]]] = {}
+        self.objects = {kind: table.keys for kind, table in tables.items()}
+        """The folded names of each kind of object."""
+        self.crowded = sum(map(len, self.objects.values())) >= CROWD
+        self._rows: dict[tuple[str, Reading], Rows] = {}
+        self._indexes: dict[tuple[str, Reading, tuple[int, ...]], dict[Any, list[str]]] = {}
 
     @classmethod
     def of(cls, percepts: Iterable[Percept]) -> "Scene":
@@ -71,7 +127,7 @@ class Scene:
         unseen = frozenset(key for key, percept in named.items() if percept.unseen)
         return cls({kind: _tabulate(group) for kind, group in kinds.items()}, unseen)
 
-    def rows(self, kind: str, reading: Reading) -> dict[str, tuple[Any, ...]]:
+    def rows(self, kind: str, reading: Reading) -> Rows:
         """`Table.rows` of one kind of object."""
         rows = self._rows.get((kind, reading))
         if rows is None:
@@ -82,10 +138,49 @@ class Scene:
             self._rows[kind, reading] = rows
         return rows
 
-    @property
-    def objects(self) -> dict[str, tuple[str, ...]]:
-        """The folded names of each kind of object."""
-        return {kind: table.keys for kind, table in self.tables.items()}
+    def having(self, kind: str, reading: Reading) -> tuple[str, ...]:
+        """The names in `rows`, without building those if every object has the attributes."""
+        table = self.tables.get(kind)
+        if table is not None and all(table.column(read)[1] for read in reading):
+            return table.keys
+        return tuple(self.rows(kind, reading))
+
+    def index(
+        self, kind: str, reading: Reading, positions: tuple[int, ...]
+    ) -> dict[Any, list[str]]:
+        """The names in `rows`, by their values at some positions: one value, or a tuple of them."""
+        index = self._indexes.get((kind, reading, positions))
+        if index is None:
+            index = self._indexes[kind, reading, positions] = {}
+            key = itemgetter(*positions)
+            for name, row in self.rows(kind, reading).items():
+                index.setdefault(key(row), []).append(name)
+        return index
+
+    def succeed(self, old: "Scene") -> dict[str, set[str]] | None:
+        """The objects of each kind that differ from those in `old`, or None unless they are few.
+
+        The rows that were built for `old` are patched and taken over.
+        """
+        if not self.crowded or self.tables.keys() != old.tables.keys():
+            return None
+        patches = {}
+        for kind, table in self.tables.items():
+            if (positions := table.changes(old.tables[kind], _FEW)) is None:
+                return None
+            if positions:
+                columns = {
+                    name: [column[i] for i in positions] for name, column in table.columns.items()
+                }
+                patches[kind] = Table([table.keys[i] for i in positions], columns)
+        for (kind, reading), rows in old._rows.items():
+            if reading and kind in patches:
+                fresh = patches[kind].rows(reading)
+                rows = rows | fresh
+                for unfit in set(patches[kind].keys) - fresh.keys():
+                    rows.pop(unfit, None)
+            self._rows[kind, reading] = rows
+        return {kind: set(patch.keys) for kind, patch in patches.items()}
 
     @cached_property
     def _positions(self) -> dict[str, tuple[str, int]]:
@@ -128,6 +223,11 @@ def _tabulate(percepts: list[Percept]) -> Table:
 @lru_cache(maxsize=16)
 def _fold_all(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(map(fold, names))
+
+
+@lru_cache(maxsize=16)
+def _as_array(keys: tuple[str, ...]) -> NDArray[np.object_]:
+    return np.array(keys, dtype=object)
 
 
 def _all_finite(column: Sequence[Any]) -> bool:

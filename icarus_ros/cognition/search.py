@@ -1,15 +1,19 @@
 """Expands skills into candidate trees, depth first, a bounded amount at a time."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from operator import attrgetter
-from typing import NamedTuple
 
 from icarus_ros.cognition.foresight import Foresight
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.levels import preferences
+from icarus_ros.cognition.pruning import Opened, Pruner
 from icarus_ros.cognition.skills import Bindings
+from icarus_ros.cognition.symmetry import Used
 from icarus_ros.cognition.trees import Candidate, Tree, score
 from icarus_ros.language.expressions import Variable
-from icarus_ros.language.model import Decomposition, Fact, Literal
+from icarus_ros.language.model import Fact, Literal
 
 Allowance = Callable[[int], bool]
 """Says whether a search that has expanded so many skill instances may go on in this cycle."""
@@ -23,22 +27,12 @@ def at_most(limit: int) -> Allowance:
     return lambda expansions: expansions < limit
 
 
-class _Frame(NamedTuple):
-    """A skill instance part-way through its subskills, inside its `parent`."""
-
-    way: Decomposition
-    bindings: Bindings
-    entered: Beliefs
-    call: Literal
-    parent: "_Frame | None"
-    depth: int
-    position: int = 0
-    children: tuple[Tree, ...] = ()
-
-
 class Search:
-    """The candidates that `calls` give in one state. It keeps the best `keep`, or all of them.
+    """The candidates that `calls` give in one state.
 
+    With no `keep` it lists them all. Otherwise it finds the best one exactly, passes over trees
+    that cannot beat it or that mirror another, and keeps that many of those it met. With `one_level` set,
+    it takes decompositions in the order of their stored values, and stops at the first worthwhile tree.
     `cut` says why some were never looked at, if a limit was reached.
     """
 
@@ -52,10 +46,18 @@ class Search:
         self._foresight = foresight
         self._skills = foresight.knowledge.skills
         self._keep = keep
+        self._pruner = Pruner(foresight, calls, state, enabled=keep is not None)
         self._found: dict[tuple[Fact, ...], Candidate] = {}
         self._ranked: list[Candidate] | None = None
+        self._best = self._worst_kept = -math.inf
+        self._preferences = preferences(foresight) if keep and foresight.settings.one_level else {}
+        if order := self._preferences:
+            skills = foresight.knowledge.domain.skills
+            calls = sorted(
+                calls, key=lambda call: min(order[way] for way in skills[call.name].decompositions)
+            )
         self._choices = [
-            self._enter(call, None, state)
+            self._enter(call, None, state, self._pruner.unused)
             for call in reversed(calls)
             if not self._done(call, {}, state)
         ]
@@ -79,51 +81,56 @@ class Search:
         if self._ranked is None:
             self._ranked = sorted(self._found.values(), key=attrgetter("rank"))[: self._keep]
             self._found = {candidate.identity: candidate for candidate in self._ranked}
+            if len(self._ranked) == self._keep:
+                self._worst_kept = self._ranked[-1].value
         return self._ranked
 
     def advance(self, allowance: Allowance = unlimited) -> None:
         """Search on until finished, or until the allowance says to pause."""
-        most = self._foresight.settings.max_expansions
-        while self._choices and allowance(self.expansions):
-            if (choice := next(self._choices[-1], None)) is None:
-                self._choices.pop()
+        most, choices = self._foresight.settings.max_expansions, self._choices
+        while choices and allowance(self.expansions):
+            if (choice := next(choices[-1], None)) is None:
+                choices.pop()
             elif self.expansions == most:
                 self.cut = f"it reached the limit of {most:,} expansions"
-                self._choices.clear()
+                choices.clear()
             else:
                 self.expansions += 1
                 self._proceed(*choice)
 
     def _enter(
-        self, call: Literal, parent: _Frame | None, state: Beliefs
-    ) -> Iterator[tuple[_Frame, Beliefs]]:
+        self, call: Literal, parent: Opened | None, state: Beliefs, used: Used
+    ) -> Iterator[tuple[Opened, Beliefs, Used]]:
         """Each instance of each decomposition that applies to a call."""
         outer, depth = (parent.bindings, parent.depth + 1) if parent else ({}, 1)
-        for way in self._foresight.knowledge.domain.skills[call.name].decompositions:
-            given = {
-                parameter: outer[term] if isinstance(term, Variable) else term
-                for parameter, term in zip(way.parameters, call.terms, strict=True)
-                if not isinstance(term, Variable) or term in outer
-            }
-            for bindings in self._skills.match(way, given, state):
-                frame = _Frame(way, bindings, state, call, parent, depth)
-                if _meets_itself(frame):
+        known = tuple([term.__class__ is str or term in outer for term in call.terms])
+        arguments = tuple([outer.get(t, t) for t, k in zip(call.terms, known, strict=True) if k])  # type: ignore[arg-type]
+        ways = self._skills.instances(call.name, known, arguments, state)
+        if self._preferences:
+            ways = iter(sorted(ways, key=lambda found: self._preferences[found[0]]))
+        for way, wanted, rows in ways:
+            for row, used_after in self._pruner.first_uses(rows, used):
+                opened = Opened(
+                    way, dict(zip(wanted, row, strict=True)), state, call, parent, depth, 0, ()
+                )
+                if way.name in self._skills.recursive and _meets_itself(opened):
                     continue
                 if depth > self._foresight.settings.max_depth:
                     self.cut = f"it reached the limit of {depth - 1} nested skills"
                     return
-                yield frame, state
+                yield opened, state, used_after
 
-    def _proceed(self, frame: _Frame, state: Beliefs) -> None:
+    def _proceed(self, opened: Opened, state: Beliefs, used: Used) -> None:
         """Go on until a subskill offers a choice, or the tree is whole."""
         while True:
-            way, bindings, entered, call, parent, _, position, children = frame
+            way, bindings, entered, call, parent, depth, position, children = opened
             if position < len(way.subskills):
-                if not self._done(way.subskills[position], bindings, state):
-                    self._choices.append(self._enter(way.subskills[position], frame, state))
-                    return
-                frame = frame._replace(position=position + 1)
-                continue
+                if self._done(way.subskills[position], bindings, state):
+                    opened = opened._replace(position=position + 1)
+                    continue
+                if self._pruner.may_reach(self._best, opened, state):
+                    self._choices.append(self._enter(way.subskills[position], opened, state, used))
+                return
             if (
                 finished := self._foresight.finish(way, bindings, children, entered, state)
             ) is None:
@@ -134,11 +141,16 @@ class Search:
             if parent is None:
                 self._offer(tree)
                 return
-            children = (*parent.children, tree) if tree.cycles else parent.children
-            frame = parent._replace(bindings=outer, position=parent.position + 1, children=children)
+            way, bindings, entered, call, grandparent, depth, position, children = parent
+            if outer is not bindings and not self._skills.admits(way, outer, state.scene):
+                return
+            children = (*children, tree) if tree.cycles else children
+            opened = Opened(way, outer, entered, call, grandparent, depth, position + 1, children)
 
     def _done(self, call: Literal, bindings: Bindings, state: Beliefs) -> bool:
-        bound = all(not isinstance(term, Variable) or term in bindings for term in call.terms)
+        if call.name not in self._skills.skippable:
+            return False
+        bound = all(term.__class__ is str or term in bindings for term in call.terms)
         return bound and self._skills.achieved(*call.ground(bindings), state)
 
     def _offer(self, tree: Tree) -> None:
@@ -146,33 +158,43 @@ class Search:
             self.needless = True
             return
         candidate = score(tree, self._foresight.settings)
+        if candidate.value < self._worst_kept:
+            return
+        candidate = replace(candidate, tree=self._pruner.least(tree))
         twin = self._found.get(candidate.identity)
         if twin is None or candidate.value > twin.value:
             self._found[candidate.identity] = candidate
-            self._ranked = None
+            self._ranked, self._best = None, max(self._best, candidate.value)
+            if self._keep and len(self._found) >= 2 * self._keep:
+                _ = self.candidates
+        if self._preferences and candidate.value > 0:
+            self.cut = "it chose one level at a time"
+            self._choices.clear()
 
 
 def _unify(call: Literal, tree: Tree, bindings: Bindings) -> Bindings | None:
     """The caller's bindings, extended by the arguments that the subskill found."""
-    bindings = bindings.copy()
     for term, argument in zip(call.terms, tree.objects, strict=False):
-        if isinstance(term, Variable) and bindings.setdefault(term, argument) != argument:
-            return None
+        if isinstance(term, Variable):
+            if term not in bindings:
+                bindings = {**bindings, term: argument}
+            elif bindings[term] != argument:
+                return None
     return bindings
 
 
-def _meets_itself(frame: _Frame) -> bool:
+def _meets_itself(opened: Opened) -> bool:
     """Whether an enclosing skill is this same instance, entered in this same state."""
-    ancestor = frame.parent
+    ancestor = opened.parent
     while ancestor:
         same_state = (
-            ancestor.way.name == frame.way.name and ancestor.entered.key == frame.entered.key
+            ancestor.way.name == opened.way.name and ancestor.entered.key == opened.entered.key
         )
-        if same_state and _arguments(ancestor) == _arguments(frame):
+        if same_state and _arguments(ancestor) == _arguments(opened):
             return True
         ancestor = ancestor.parent
     return False
 
 
-def _arguments(frame: _Frame) -> list[str | None]:
-    return [frame.bindings.get(parameter) for parameter in frame.way.parameters]
+def _arguments(opened: Opened) -> list[str | None]:
+    return [opened.bindings.get(parameter) for parameter in opened.way.parameters]

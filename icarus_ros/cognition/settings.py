@@ -50,6 +50,9 @@ class Settings:
     retry_after: float = _setting(
         60.0, "Seconds after which a maintained task retries what it set aside.", 0, 1e9
     )
+    one_level: bool = _setting(
+        False, "Choose one level at a time by stored statistics: cheaper, and not exact."
+    )
     max_depth: int = _setting(32, "Deepest nesting of skills in a tree.", 1, 200)
     max_expansions: int = _setting(
         200_000, "Most skill instances that one search expands.", 1, 10**9

@@ -3,13 +3,25 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import compress
+from typing import Any
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.queries import Query
 from icarus_ros.cognition.scene import ANY_KIND, Scene
 from icarus_ros.language.expressions import Value, Variable, evaluate, variables
 from icarus_ros.language.grammar import MAX_FEATURE
-from icarus_ros.language.model import Decomposition, Domain, Literal, Pattern, Row, Skill, terms_of
+from icarus_ros.language.model import (
+    Decomposition,
+    Domain,
+    Literal,
+    Pattern,
+    Row,
+    Skill,
+    Term,
+    terms_of,
+)
+from icarus_ros.language.strata import recursive_skills
 
 Bindings = dict[Variable, str]
 
@@ -18,26 +30,41 @@ class Skills:
     """A domain's skills, with a query compiled for each way in which they are called."""
 
     def __init__(self, domain: Domain) -> None:
-        self._matcher = cache(_matcher)
+        self._callers = cache(self._compile_call)
         self._measurer = cache(_measurer)
         self._guard = cache(_guard)
         self._featurer = cache(_featurer)
         self._domain = domain
         self._effects = {name: _plain_effects(skill) for name, skill in domain.skills.items()}
+        self.skippable = frozenset(name for name, effects in self._effects.items() if effects)
+        self.recursive = recursive_skills(domain.skills)
+        self._late = {way: self._bound_late(way) for way in domain.decompositions}
 
-    def match(self, way: Decomposition, given: Bindings, beliefs: Beliefs) -> list[Bindings]:
-        """Every way to extend `given` so that the decomposition applies, in a fixed order.
+    def instances(
+        self, name: str, known: tuple[bool, ...], arguments: Row, beliefs: Beliefs
+    ) -> Iterator[tuple[Decomposition, tuple[Variable, ...], list[Row]]]:
+        """Each decomposition, some of its variables, and their values wherever it applies.
 
-        Variables that only its subskills can bind are left out.
+        `arguments` are for the parameters that are `known`. Variables that its subskills will
+        bind are left out, and `admits` must then approve of them.
         """
-        query = self._matcher(way, tuple(given))
-        rows = query.run(beliefs.scene, beliefs.relations, [tuple(given.values())])
-        return [dict(zip(query.wanted, row, strict=True)) for row in sorted(set(rows))]
+        for way, query in self._callers(name, known):
+            yield way, query.wanted, query.run(beliefs.scene, beliefs.relations, (arguments,))
+
+    def admits(self, way: Decomposition, bindings: Bindings, scene: Scene) -> bool:
+        """Whether the objects that subskills have bound fit the patterns that were put off."""
+        for pattern, rivals in self._late[way]:
+            name = bindings.get(pattern.subject)  # type: ignore[arg-type]
+            if name and (
+                name not in scene.rows(pattern.kind, ()) or name in map(bindings.get, rivals)
+            ):
+                return False
+        return True
 
     def measure(
         self, way: Decomposition, objects: Row, beliefs: Beliefs
     ) -> Mapping[Variable, Value] | None:
-        """The values that a primitive instance's action reads, or None if it does not apply."""
+        """The values that an instance's action reads, or None if it does not apply."""
         query = self._measurer(way)
         rows = query.run(beliefs.scene, beliefs.relations, [objects])
         return dict(zip(query.wanted, rows[0], strict=True)) if rows else None
@@ -66,21 +93,79 @@ class Skills:
         return bool(effects)
 
     def queries(self) -> Iterator[Query]:
-        """Queries that read all that `match` and `features` can read."""
+        """Queries that read all that `instances` and `features` can read."""
         for way in self._domain.decompositions:
-            yield self._matcher(way, ())
+            yield Query(way.body, (), [v for v in way.identifying if v in way.body.bound])
             if way.features:
                 yield self._featurer(way)
 
+    def _compile_call(
+        self, name: str, known: tuple[bool, ...]
+    ) -> list[tuple[Decomposition, Query]]:
+        compiled = []
+        for way in self._domain.skills[name].decompositions:
+            given = list(compress(way.parameters, known))
+            late = [pattern for pattern, _ in self._late[way] if pattern.subject not in given]
+            loose = [Pattern(ANY_KIND, p) for p in _ranging(way) if p not in given]
+            body = replace(
+                way.body, percepts=(*(p for p in way.body.percepts if p not in late), *loose)
+            )
+            compiled.append(
+                (
+                    way,
+                    Query(
+                        body, given, [v for v in way.identifying if v in body.bound or v in given]
+                    ),
+                )
+            )
+        return compiled
 
-def _matcher(way: Decomposition, given: tuple[Variable, ...]) -> Query:
-    body = way.body
-    left_to_subskills = set(terms_of(*way.subskills)) - set(terms_of(*body.negatives))
-    left_to_subskills -= set(variables(*body.tests))
-    known = body.bound | set(given)
-    any_object = [p for p in way.parameters if p not in known and p not in left_to_subskills]
-    body = replace(body, percepts=(*body.percepts, *(Pattern(ANY_KIND, p) for p in any_object)))
-    return Query(body, given, [v for v in way.identifying if v in body.bound or v in given])
+    def _bound_late(self, way: Decomposition) -> list[tuple[Pattern, list[Any]]]:
+        """Patterns like `(block ?x)` that can wait for a subskill to find ?x, each with its rivals.
+
+        Three such would otherwise be tried for every three blocks. One can wait if it is all that
+        the conditions say of ?x, and the first subskill to use ?x does the same whether it is told
+        ?x or finds it.
+        """
+        body, late = way.body, []
+        if way.name in self.recursive:
+            return []
+        for pattern in body.percepts:
+            subject = pattern.subject
+            others = [other for other in body.percepts if other is not pattern]
+            said = variables(
+                *body.tests,
+                *terms_of(*body.positives, *body.negatives),
+                *(v for o in others for v in o.variables),
+            )
+            user = next((call for call in way.subskills if subject in call.terms), None)
+            rivals = [other.subject for other in others if other.kind == pattern.kind]
+            plain = isinstance(subject, Variable) and not pattern.attributes and subject not in said
+            if (
+                plain
+                and user
+                and self._finds(user, subject)
+                and all(rival in way.identifying for rival in rivals)
+            ):
+                late.append((pattern, rivals))
+        return late
+
+    def _finds(self, call: Literal, term: Term) -> bool:
+        ways = self._domain.skills[call.name].decompositions
+        found = all(
+            p in w.body.bound
+            for w in ways
+            for p, t in zip(w.parameters, call.terms, strict=True)
+            if t == term
+        )
+        return found and call.name not in self.skippable | self.recursive
+
+
+def _ranging(way: Decomposition) -> list[Variable]:
+    """The parameters that nothing binds, which range over all objects."""
+    tested = variables(*way.body.tests, *terms_of(*way.body.negatives))
+    passed_on = set(terms_of(*way.subskills)).difference(tested)
+    return [p for p in way.parameters if p not in way.body.bound and p not in passed_on]
 
 
 def _measurer(way: Decomposition) -> Query:

@@ -1,8 +1,9 @@
 """Instantiated skill trees, and the value of one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.expressions import Variable
@@ -12,8 +13,7 @@ DECIMALS = 9
 """Rewards and values are rounded, so that rounding errors neither start a move nor break a tie."""
 
 
-@dataclass(frozen=True, slots=True)
-class Tree:
+class Tree(NamedTuple):
     """A decomposition applied to objects, with a tree for each subskill still to do.
 
     `objects` are the values of the decomposition's identifying variables. `change` is the paper's
@@ -52,7 +52,7 @@ class Tree:
         """The tree once its first step is under way. A step that fails is checked again."""
         if self.way.action:
             return self
-        return replace(self, children=(self.children[0].begun(), *self.children[1:]), started=True)
+        return self._replace(children=(self.children[0].begun(), *self.children[1:]), started=True)
 
     def after_first_step(self) -> tuple[list["Tree"], "Tree | None"]:
         """The skills that end with the first step, innermost first, and what then remains."""
@@ -62,7 +62,7 @@ class Tree:
         children = (first, *self.children[1:]) if first else self.children[1:]
         if not children:
             return [*ended, self], None
-        return ended, replace(self, children=children, started=True)
+        return ended, self._replace(children=children, started=True)
 
 
 @dataclass(frozen=True)

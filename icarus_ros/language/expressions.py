@@ -20,15 +20,25 @@ NOWHERE = Place("<built in>")
 MANY = 32
 
 
-@dataclass(frozen=True, order=True)
-class Variable:
-    """A `?name`, held with its question mark."""
+class Variable(tuple[str]):
+    """A `?name`, held with its question mark. It is a tuple because searches hash it all the time."""
 
-    name: str
-    place: Place = field(default=NOWHERE, compare=False, repr=False)
+    place: Place
+
+    def __new__(cls, name: str, place: Place = NOWHERE) -> "Variable":
+        variable = super().__new__(cls, (name,))
+        variable.place = place
+        return variable
+
+    def __getnewargs__(self) -> tuple[str]:
+        return (self.name,)
+
+    @property
+    def name(self) -> str:
+        return self[0]
 
     def __str__(self) -> str:
-        return self.name
+        return self[0]
 
 
 @dataclass(frozen=True)

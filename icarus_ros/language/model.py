@@ -20,6 +20,7 @@ from icarus_ros.language.expressions import (
     show,
     variables,
 )
+from icarus_ros.language.text import as_name
 
 Term = Variable | str
 Row = tuple[str, ...]
@@ -229,6 +230,22 @@ class Domain:
     @cached_property
     def decompositions(self) -> tuple[Decomposition, ...]:
         return tuple(way for skill in self.skills.values() for way in skill.decompositions)
+
+    @cached_property
+    def constants(self) -> frozenset[str]:
+        """Every name that the domain's own text mentions where an object could stand."""
+        ways = self.decompositions
+        bodies = [c.body for concept in self.concepts.values() for c in concept.clauses]
+        bodies += [body for way in ways for body in (way.body, way.requires)]
+        literals = [x for body in bodies for x in body.positives + body.negatives]
+        literals += [x for way in ways for x in way.subskills + way.adds + way.deletes]
+        found: list[Expression] = [
+            *terms_of(*literals),
+            *(test for body in bodies for test in body.tests),
+        ]
+        for pattern in (pattern for body in bodies for pattern in body.percepts):
+            found += [pattern.subject, *(value for _, value in pattern.attributes)]
+        return frozenset(as_name(part) for part in parts(*found) if isinstance(part, str | float))
 
     @cached_property
     def top_level(self) -> tuple[str, ...]:

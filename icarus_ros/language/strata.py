@@ -1,11 +1,11 @@
-"""Orders derived concepts for inference, and finds recursion through negation."""
+"""Orders derived concepts for inference, and finds recursion."""
 
 from collections.abc import Iterator, Mapping
 
 import networkx
 
 from icarus_ros.errors import Problem
-from icarus_ros.language.model import Concept
+from icarus_ros.language.model import Concept, Skill
 
 
 def stratify(concepts: Mapping[str, Concept]) -> tuple[tuple[str, ...], ...]:
@@ -20,6 +20,22 @@ def stratify(concepts: Mapping[str, Concept]) -> tuple[tuple[str, ...], ...]:
     return tuple(
         tuple(sorted(groups.nodes[group]["members"])) for group in networkx.topological_sort(groups)
     )
+
+
+def recursive_skills(skills: Mapping[str, Skill]) -> frozenset[str]:
+    """Those that can come to call themselves."""
+    calls = [
+        (w.name, c.name)
+        for skill in skills.values()
+        for w in skill.decompositions
+        for c in w.subskills
+    ]
+    loops = [
+        group
+        for group in networkx.strongly_connected_components(networkx.DiGraph(calls))
+        if len(group) > 1
+    ]
+    return frozenset(caller for caller, called in calls if caller == called).union(*loops)
 
 
 def check_negation(

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -86,3 +87,42 @@ def test_candidates_and_their_values_equal_the_references(batch):
         assert found == pytest.approx(expected, abs=1e-6), seed
         compared += bool(expected)
     assert compared > 25
+
+
+@pytest.mark.parametrize("batch", range(3))
+def test_sweeps_and_rematching_give_the_references_beliefs(batch, monkeypatch):
+    monkeypatch.setattr("icarus_ros.cognition.scene.CROWD", 0)
+    monkeypatch.setattr("icarus_ros.cognition.sweeps.WORTHWHILE", 0)
+    for seed in range(60 * batch, 60 * batch + 60):
+        rng, domain, _, _ = problem(seed)
+        inference, beliefs, percepts = Knowledge(domain).inference, None, random_percepts(rng, 8)
+        for moved in (0, 1, 2, 8, 1, 0):
+            fresh = random_percepts(rng, 8)
+            for index in rng.sample(range(8), moved):
+                percepts[index] = fresh[index]
+            beliefs = inference.infer(Scene.of(percepts), beliefs)
+            reference = Reference(domain, percepts, SETTINGS)
+            assert set(beliefs) == expected_beliefs(reference, reference.start), seed
+
+
+@pytest.mark.parametrize("batch", range(4))
+def test_pruning_keeps_the_very_same_best_tree(batch):
+    pruned = 0
+    for seed in range(150 * batch, 150 * batch + 150):
+        rng, domain, percepts, goal = problem(seed)
+        if seed % 2:  # Copies of two objects, so that there are twins.
+            percepts = [replace(rng.choice(percepts[1:3]), name=f"o{index}") for index in range(6)]
+        knowledge, calls = Knowledge(domain), make_task(domain, skills=["top", "h0"]).skills
+        settings = replace(SETTINGS, horizon=rng.choice([0, 1, 5, 60]))
+        rewards = Rewards(domain, Task(calls, goal=goal), settings.goal_reward)
+        foresight = Foresight(knowledge, rewards, Estimates(settings), settings)
+        state = knowledge.inference.infer(Scene.of(percepts), None, goal)
+        whole, quick = Search(foresight, calls, state), Search(foresight, calls, state, keep=2)
+        whole.advance(at_most(1500))
+        if whole.finished:
+            quick.advance()
+            assert [c.rank[:3] for c in quick.candidates[:1]] == [
+                c.rank[:3] for c in whole.candidates[:1]
+            ], seed
+            pruned += quick.expansions < whole.expansions
+    assert pruned > 20

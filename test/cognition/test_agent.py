@@ -313,3 +313,22 @@ def test_noise_on_the_threshold_of_a_requirement_causes_no_cancel():
         rig.set("r", battery=rng.gauss(0.1, 0.01))
         rig.tick()
     assert rig.attempts[0].verdict is Verdict.SUCCEEDED
+
+
+def test_one_level_at_a_time_prefers_by_declared_rewards_and_cannot_tell_instances_apart():
+    domain = parse_domain("""(won (?p) :percepts ((prize ?p state won worth ?w)) :reward ?w)
+                             (fed () :percepts ((cat ?c state fed)) :reward 1)
+                             (lit () :percepts ((lamp ?l state on)) :reward 2)
+                             (feed () :action ((*a)) :adds ((fed))) (light () :action ((*b)) :adds ((lit)))
+                             (win (?p) :percepts ((prize ?p)) :action ((*c)) :adds ((won ?p)))""")
+    scene = "(prize a worth 1 state open) (prize b worth 9 state open)"
+
+    def first(one_level, **task):
+        cycle = (
+            Rig(scene, domain, one_level=one_level).assign(**task).until(lambda cycle: cycle.step)
+        )
+        return cycle.step, bool(cycle.cut)
+
+    assert first(False) == ("(win b)", False)
+    assert first(True) == ("(light)", True)
+    assert first(True, skills=["win"]) == ("(win a)", True)

@@ -74,6 +74,8 @@ def _test(rng, subjects):
             f"(< (abs (- {a}x {b}x)) {limit + 0.5})",
             f"(<= (abs (- {a}y (+ {b}y (* 0.5 {b}x)))) {limit})",
             f"(> {limit + 0.5} (abs (- {a}y {b}x 0.5)))",
+            f"(< (hypot (- {a}x {b}x) (- {a}y {b}y)) {limit + 0.5})",
+            f"(<= (abs (- {b}y {a}y)) {limit})",
             f"(equal {a}x {b}y)",
             f"(>= {a}y {b}x)",
             f"(<= {b}x {a}x (+ {b}x 1))",
@@ -90,7 +92,7 @@ def _reward(rng, subjects):
 
 def _primitive(rng, name, arity):
     subjects = VARIABLES[: max(1, arity + (rng.random() < 0.2))]
-    tests = " ".join(_test(rng, subjects) for _ in range(rng.choice([0, 1, 1, 2])))
+    tests = " ".join(_test(rng, subjects) for _ in range(rng.choice([0, 1, 1, 2, 3])))
     return (
         f"({name} ({' '.join(VARIABLES[:arity])}) :percepts ({_patterns(rng, subjects)})"
         f" :tests ({tests}) :reward {_reward(rng, subjects)})"
