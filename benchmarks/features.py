@@ -134,7 +134,7 @@ def main(seeds, picture):
     observed = np.broadcast_to([a.verdict is Verdict.SUCCEEDED for a in truth], predicted.shape)
     plot(curves, predicted, observed, picture)
     raise SystemExit(
-        rates["features"] < max(1.3 * rates["plain counts"], 0.9 * rates["true rates"])
+        int(rates["features"] < max(1.3 * rates["plain counts"], 0.9 * rates["true rates"]))
     )
 
 

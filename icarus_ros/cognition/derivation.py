@@ -17,16 +17,8 @@ from icarus_ros.language.model import Clause, Concept, Fact, Row
 
 Rows = dict[str, set[Row]]
 
-
-class Change(NamedTuple):
-    """How a relation differs from what it was."""
-
-    added: Set[Row]
-    removed: Set[Row]
-
-    def against(self, positive: bool) -> Set[Row]:
-        """The rows for which a positive literal, or else a negated one, has stopped holding."""
-        return self.removed if positive else self.added
+Change = tuple[Set[Row], Set[Row]]
+"""The rows that a relation has gained, and those it has lost."""
 
 
 class _Trigger(NamedTuple):
@@ -79,7 +71,7 @@ class Stratum:
         doubted: Rows = defaultdict(set)
         found: Rows = defaultdict(set)
         for head, reads, positive, query in self._triggers:
-            if (change := changes.get(reads)) and (lost := change.against(positive)):
+            if (change := changes.get(reads)) and (lost := change[positive]):
                 doubted[head].update(query.run(scene, old, lost))
         for (name, row), value in pins.items():
             if name in self.names:
@@ -89,12 +81,12 @@ class Stratum:
             if doubted.get(name):
                 found[name].update(query.run(scene, relations, doubted[name]))
         for head, reads, positive, query in self._triggers:
-            if (change := changes.get(reads)) and (gained := change.against(not positive)):
+            if (change := changes.get(reads)) and (gained := change[not positive]):
                 found[head].update(query.run(scene, relations, gained))
         grown = self._grow(scene, relations, found, pins)
         for name in grown.keys() | doubted.keys():
             if grown[name] != doubted[name]:
-                changes[name] = Change(grown[name] - doubted[name], doubted[name] - grown[name])
+                changes[name] = grown[name] - doubted[name], doubted[name] - grown[name]
             else:
                 relations[name] = old[name]
 
@@ -110,7 +102,7 @@ class Stratum:
         gained: set[Row] = set()
         for _, reads, positive, query in self._triggers:
             if change := changes.get(reads):
-                helping, harming = change if positive else (change.removed, change.added)
+                helping, harming = change if positive else change[::-1]
                 if harming:
                     lost.update(query.run(scene, old, harming))
                 if helping:
@@ -121,7 +113,7 @@ class Stratum:
         name = self.names[0]
         gained = gained - old[name].rows
         if lost or gained:
-            relations[name], changes[name] = old[name].changed(gained, lost), Change(gained, lost)
+            relations[name], changes[name] = old[name].changed(gained, lost), (gained, lost)
 
     def _shrink(
         self,

@@ -39,15 +39,19 @@ class Knowledge:
         self.domain = domain
         self.inference = Inference(domain)
         self.skills = Skills(domain)
-        # Trees that begin alike, such as all that lift one block, ask for the same prediction.
-        self.predict = lru_cache(maxsize=64)(self._predict)
+        # Trees that begin alike, such as all that lift one block, ask for the same predictions.
+        self.effects = lru_cache(maxsize=256)(_effects)
+        self.predict = lru_cache(maxsize=32)(self._predict)
 
     def _predict(self, way: Decomposition, objects: Row, state: Beliefs) -> Beliefs:
-        bindings = dict(zip(way.identifying, objects, strict=True))
-        adds = [literal.ground(bindings) for literal in way.adds]
-        return self.inference.predict(
-            state, adds, [literal.ground(bindings) for literal in way.deletes]
-        )
+        return self.inference.predict(state, self.effects(way, objects))
+
+
+def _effects(way: Decomposition, objects: Row) -> dict[Fact, bool]:
+    """An instance's declared effects. What it both deletes and adds, it adds."""
+    bindings = dict(zip(way.identifying, objects, strict=True))
+    effects = {literal.ground(bindings): False for literal in way.deletes}
+    return effects | {literal.ground(bindings): True for literal in way.adds}
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,10 @@ class Foresight:
         ]
         return sorted({sight for query in queries for sight in query.sights()})
 
+    @cached_property
+    def _paying(self) -> frozenset[str]:
+        return self.knowledge.domain.underlying(self.rewards.concepts)
+
     def worth(self, state: Beliefs) -> float:
         """The reward that a state pays."""
         if state.worth[0] is not self.rewards:
@@ -86,19 +94,33 @@ class Foresight:
         children: Sequence[Tree],
         before: Beliefs,
         state: Beliefs,
+        last: bool = False,
     ) -> tuple[Tree, Beliefs] | None:
-        """The tree of a skill that began in `before` and whose subskills led to `state`."""
-        objects = tuple([bindings[variable] for variable in way.identifying])
+        """The tree of a skill that began in `before` and whose subskills led to `state`.
+
+        After the `last` skill of a whole tree, only what the reward rests on is predicted.
+        """
+        objects = tuple(map(bindings.__getitem__, way.identifying))
         if way.action is None:
             cycles = sum([child.cycles for child in children])
         elif (way.key, objects) in self.aside:
             return None
         else:
-            features = self.knowledge.skills.features(way, objects, state.scene)
+            features = (
+                self.knowledge.skills.features(way, objects, state.scene) if way.features else {}
+            )
             estimate = self.estimator.expect(way, features)
             cycles = expected_cycles(*estimate, self.settings.rate)
-        state = self.after(way, objects, state)
-        change = round(self.worth(state) - self.worth(before), DECIMALS)
+        if way.adds or way.deletes:
+            knowledge = self.knowledge
+            if last:
+                state = knowledge.inference.predict(
+                    state, knowledge.effects(way, objects), self._paying
+                )
+            else:
+                state = knowledge.predict(way, objects, state)
+        change = self.worth(state) - self.worth(before)
+        change = change and round(change, DECIMALS)
         return Tree(way, objects, tuple(children), change, cycles), state
 
     def review(self, tree: Tree, state: Beliefs) -> tuple[Tree, Beliefs] | None:
@@ -121,8 +143,8 @@ class Foresight:
 
     def effects(self, step: Tree, state: Beliefs) -> dict[Fact, bool]:
         """The declared effects of a step that prediction does not overrule."""
-        bindings = step.bindings
-        after = self.after(step.way, step.objects, state)
-        declared = {literal.ground(bindings): False for literal in step.way.deletes}
-        declared |= {literal.ground(bindings): True for literal in step.way.adds}
+        after, declared = (
+            self.after(step.way, step.objects, state),
+            self.knowledge.effects(step.way, step.objects),
+        )
         return {fact: holds for fact, holds in declared.items() if (fact in after) == holds}

@@ -10,7 +10,7 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import GOAL, Domain, Fact, Row
 
 Primitives = Mapping[str, Set[Row]]
-_UNCHANGED = Change(frozenset(), frozenset())
+_NONE: Set[Row] = frozenset()
 
 
 @dataclass(slots=True, eq=False)
@@ -101,35 +101,39 @@ class Inference:
                 stratum.update(scene, old, relations, changes, {})
         return Beliefs(scene, relations if changes else old)
 
-    def predict(self, beliefs: Beliefs, adds: Iterable[Fact], deletes: Iterable[Fact]) -> Beliefs:
-        """Remove `deletes` and then add `adds` among the primitive beliefs, and infer again.
+    def predict(
+        self, beliefs: Beliefs, effects: Mapping[Fact, bool], only: Set[str] | None = None
+    ) -> Beliefs:
+        """Give primitive beliefs the values in `effects`, and infer the derived ones again.
 
         An effect on a derived concept is overruled by its definition, unless that has tests:
-        attributes are not predicted, so there the effect has the last word.
+        attributes are not predicted, so there the effect has the last word. Given `only`
+        some concepts, with all that they rest on, it leaves the others as they were.
         """
         old, pins = beliefs.relations, beliefs.pins
-        effects = dict.fromkeys(deletes, False)
-        effects.update(dict.fromkeys(adds, True))
+        relations = old.copy()
         changes: dict[str, Change] = {}
         flipped, pinned = [], set()
         for fact, value in effects.items():
             name, row = fact
+            if only is not None and name not in only:
+                continue
             if name not in self.primitive:
                 if self._concepts[name].tested:
                     pins = {**pins, fact: value}
                     pinned.add(name)
             elif (row in old[name].rows) != value:
-                added, removed = changes.get(name, _UNCHANGED)
-                changes[name] = (
-                    Change({row, *added}, removed) if value else Change(added, {row, *removed})
-                )
+                added, removed = ({row}, _NONE) if value else (_NONE, {row})
+                relations[name] = relations[name].changed(added, removed)
+                if earlier := changes.get(name):
+                    added, removed = earlier[0] | added, earlier[1] | removed
+                changes[name] = added, removed
                 flipped.append(fact)
         if not flipped and not pinned:
             return beliefs
-        relations = old.copy()
-        for name, change in changes.items():
-            relations[name] = old[name].changed(*change)
         for stratum in self.strata:
+            if only is not None and stratum.names[0] not in only:
+                continue
             if not stratum.reads.isdisjoint(changes) or not pinned.isdisjoint(stratum.names):
                 stratum.update(beliefs.scene, old, relations, changes, pins)
         return Beliefs(
@@ -145,4 +149,4 @@ class Inference:
 
 
 def _difference(old: Set[Row], new: Set[Row]) -> Change | None:
-    return None if old == new else Change(new - old, old - new)
+    return None if old is new or old == new else (new - old, old - new)

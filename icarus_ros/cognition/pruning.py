@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from icarus_ros.cognition.bounds import Bounds
 from icarus_ros.cognition.foresight import Foresight
@@ -15,8 +15,12 @@ from icarus_ros.language.model import Decomposition, Literal, Row, terms_of
 _SLACK = 1e-7
 
 
-class Opened(NamedTuple):
-    """A skill instance, entered in one state and part-way through its subskills, within `parent`."""
+@dataclass(slots=True)
+class Opened:
+    """A skill instance, entered in one state and part-way through its subskills, within `parent`.
+
+    It is the `last` if the whole tree ends with it.
+    """
 
     way: Decomposition
     bindings: Bindings
@@ -24,8 +28,23 @@ class Opened(NamedTuple):
     call: Literal
     parent: "Opened | None"
     depth: int
-    position: int
-    children: tuple[Tree, ...]
+    last: bool
+    position: int = 0
+    children: tuple[Tree, ...] = ()
+
+    def moved_on(self, bindings: Bindings, children: tuple[Tree, ...]) -> "Opened":
+        """The same instance, past one more subskill."""
+        return Opened(
+            self.way,
+            bindings,
+            self.entered,
+            self.call,
+            self.parent,
+            self.depth,
+            self.last,
+            self.position + 1,
+            children,
+        )
 
 
 class Pruner:
@@ -48,9 +67,10 @@ class Pruner:
         self._symmetry = Symmetry(state, self._traits() if enabled else {}, self._named)
         self.unused = self._symmetry.unused
 
-    def first_uses(self, rows: list[Row], used: Used) -> Iterable[tuple[Row, Used]]:
+    def first_uses(self, rows: list[Row], used: Used, fresh: int) -> Iterable[tuple[Row, Used]]:
         """The instances to try, in a fixed order."""
-        return sorted(set(self._symmetry.first_uses(rows, used))) if rows else ()
+        found = self._symmetry.first_uses(rows, used, fresh)
+        return sorted(set(found)) if len(rows) > 1 else found
 
     def least(self, tree: Tree) -> Tree:
         return self._symmetry.least(tree)

@@ -31,11 +31,10 @@ class Relation:
 
     def changed(self, added: Set[Row], removed: Set[Row]) -> "Relation":
         """A copy with rows that it lacks `added`, and rows that it has `removed`."""
-        rows = set(self.rows)
-        rows -= removed
-        rows |= added
+        rows = self.rows - removed if removed else self.rows
+        rows = rows | added if added else rows
         relation = Relation(rows)
-        if len(added) + len(removed) > 2 + len(rows) // 4:
+        if not self._indexes or len(added) + len(removed) > 2 + len(rows) // 4:
             return relation
         for positions, old in self._indexes.items():
             index = relation._indexes[positions] = old.copy()

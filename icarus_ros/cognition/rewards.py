@@ -41,12 +41,15 @@ class Rewards:
 
     def total(self, beliefs: Beliefs) -> float:
         """The sum of what every belief pays, and the goal."""
-        amounts = [len(beliefs[name]) * amount for name, amount in self.flat.items()]
-        amounts += [varying.total(beliefs) for varying in self.varying.values()]
+        amounts = [self.goal_reward] if self.goal and self.reached(beliefs) else []
+        for name, amount in self.flat.items():
+            amounts.append(len(beliefs.relations[name].rows) * amount)
+        for varying in self.varying.values():
+            amounts.append(varying.total(beliefs))
         for fact, amount in self.single.items():
             if fact in beliefs:
                 amounts += [amount, -self._usual(fact, beliefs)]
-        return math.fsum([*amounts, self.goal_reward * self.reached(beliefs)])
+        return math.fsum(amounts)
 
     def paid(self, fact: Fact, beliefs: Beliefs) -> float:
         """What one belief pays."""
@@ -59,6 +62,11 @@ class Rewards:
         for (name, _), amount in self.single.items():
             amounts.setdefault(name, [0.0]).append(amount)
         return {name: (min(values), max(values)) for name, values in amounts.items()}
+
+    @property
+    def concepts(self) -> set[str]:
+        """Those that pay, or are in the goal."""
+        return {*self.flat, *self.varying, *(name for name, _ in (*self.single, *self.goal))}
 
     @property
     def unsteady(self) -> set[str]:

@@ -38,11 +38,11 @@ class Table:
     change them.
     """
 
-    __slots__ = ("_arrays", "_usable", "columns", "keys", "names")
+    __slots__ = ("_arrays", "_usable", "columns", "key_array", "keys", "names")
 
     def __init__(self, names: Sequence[str], columns: Mapping[str, Sequence[Any]]) -> None:
         self.names = tuple(names)
-        self.keys = _fold_all(self.names)
+        self.keys, self.key_array = _fold_all(self.names)
         self.columns = columns
         self._usable: dict[tuple[str, Use], tuple[Sequence[Any], bool]] = {}
         self._arrays: dict[str, NDArray[np.float64]] = {}
@@ -74,16 +74,16 @@ class Table:
         for key, attribute in attributes.items():
             column, fit = self.column((attribute, "number"))
             if attribute not in self._arrays:
-                self._arrays[attribute] = np.array(column, dtype=float)
+                self._arrays[attribute] = (
+                    np.fromiter(column, float, len(column))
+                    if fit
+                    else np.array(column, dtype=float)
+                )
             arrays[key], whole = self._arrays[attribute], whole and fit
         if whole:
             return np.arange(len(self.keys)), arrays
         positions = np.flatnonzero(np.isfinite(list(arrays.values())).all(axis=0))
         return positions, {key: array[positions] for key, array in arrays.items()}
-
-    @property
-    def key_array(self) -> NDArray[np.object_]:
-        return _as_array(self.keys)
 
     def changes(self, old: "Table", most: int) -> set[int] | None:
         """The positions of the objects that differ from those in `old`, unless over `most` do."""
@@ -190,6 +190,9 @@ class Scene:
     def __contains__(self, key: str) -> bool:
         return key in self._positions
 
+    def kind_of(self, key: str) -> str | None:
+        return self._positions[key][0] if key in self._positions else None
+
     def percept(self, key: str) -> Percept:
         """The object with this folded name."""
         kind, index = self._positions[key]
@@ -221,13 +224,9 @@ def _tabulate(percepts: list[Percept]) -> Table:
 
 
 @lru_cache(maxsize=16)
-def _fold_all(names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(map(fold, names))
-
-
-@lru_cache(maxsize=16)
-def _as_array(keys: tuple[str, ...]) -> NDArray[np.object_]:
-    return np.array(keys, dtype=object)
+def _fold_all(names: tuple[str, ...]) -> tuple[tuple[str, ...], NDArray[np.object_]]:
+    keys = tuple(map(fold, names))
+    return keys, np.array(keys, dtype=object)
 
 
 def _all_finite(column: Sequence[Any]) -> bool:

@@ -1,9 +1,10 @@
 """Expands skills into candidate trees, depth first, a bounded amount at a time."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
+from typing import Any
 
 from icarus_ros.cognition.foresight import Foresight
 from icarus_ros.cognition.inference import Beliefs
@@ -102,18 +103,22 @@ class Search:
         self, call: Literal, parent: Opened | None, state: Beliefs, used: Used
     ) -> Iterator[tuple[Opened, Beliefs, Used]]:
         """Each instance of each decomposition that applies to a call."""
-        outer, depth = (parent.bindings, parent.depth + 1) if parent else ({}, 1)
-        known = tuple([term.__class__ is str or term in outer for term in call.terms])
-        arguments = tuple([outer.get(t, t) for t, k in zip(call.terms, known, strict=True) if k])  # type: ignore[arg-type]
-        ways = self._skills.instances(call.name, known, arguments, state)
+        outer: Bindings = {}
+        depth, last = 1, True
+        if parent:
+            outer, depth = parent.bindings, parent.depth + 1
+            last = parent.last and parent.position + 1 == len(parent.way.subskills)
+        terms = _substitute(call, outer)
+        ways = self._skills.instances(call.name, terms, state)
         if self._preferences:
-            ways = iter(sorted(ways, key=lambda found: self._preferences[found[0]]))
+            ways.sort(key=lambda found: self._preferences[found[0]])
+        recursive, given = call.name in self._skills.recursive, [*map(type, terms)].count(str)
         for way, wanted, rows in ways:
-            for row, used_after in self._pruner.first_uses(rows, used):
-                opened = Opened(
-                    way, dict(zip(wanted, row, strict=True)), state, call, parent, depth, 0, ()
-                )
-                if way.name in self._skills.recursive and _meets_itself(opened):
+            fresh = len(wanted) - given
+            tried = self._pruner.first_uses(rows, used, fresh) if fresh else [(rows[0], used)]
+            for row, used_after in tried:
+                opened = Opened(way, dict(zip(wanted, row)), state, call, parent, depth, last)
+                if recursive and _meets_itself(opened):
                     continue
                 if depth > self._foresight.settings.max_depth:
                     self.cut = f"it reached the limit of {depth - 1} nested skills"
@@ -123,44 +128,54 @@ class Search:
     def _proceed(self, opened: Opened, state: Beliefs, used: Used) -> None:
         """Go on until a subskill offers a choice, or the tree is whole."""
         while True:
-            way, bindings, entered, call, parent, depth, position, children = opened
-            if position < len(way.subskills):
-                if self._done(way.subskills[position], bindings, state):
-                    opened = opened._replace(position=position + 1)
+            way, parent = opened.way, opened.parent
+            if opened.position < len(way.subskills):
+                call = way.subskills[opened.position]
+                if self._done(call, opened.bindings, state):
+                    opened = opened.moved_on(opened.bindings, opened.children)
                     continue
-                if self._pruner.may_reach(self._best, opened, state):
-                    self._choices.append(self._enter(way.subskills[position], opened, state, used))
+                # Bounding a single step costs about as much as trying it.
+                single = call.name in self._skills.primitive
+                if single or self._pruner.may_reach(self._best, opened, state):
+                    self._choices.append(self._enter(call, opened, state, used))
                 return
-            if (
-                finished := self._foresight.finish(way, bindings, children, entered, state)
-            ) is None:
+            finished = self._foresight.finish(
+                way, opened.bindings, opened.children, opened.entered, state, opened.last
+            )
+            if finished is None:
                 return
             tree, state = finished
-            if (outer := _unify(call, tree, parent.bindings if parent else {})) is None:
+            outer = _unify(opened.call, tree, parent.bindings if parent else {})
+            if outer is None:
                 return
             if parent is None:
                 self._offer(tree)
                 return
-            way, bindings, entered, call, grandparent, depth, position, children = parent
-            if outer is not bindings and not self._skills.admits(way, outer, state.scene):
+            if outer is not parent.bindings and not self._skills.admits(
+                parent.way, outer, state.scene
+            ):
                 return
-            children = (*children, tree) if tree.cycles else children
-            opened = Opened(way, outer, entered, call, grandparent, depth, position + 1, children)
+            opened = parent.moved_on(
+                outer, (*parent.children, tree) if tree.cycles else parent.children
+            )
 
     def _done(self, call: Literal, bindings: Bindings, state: Beliefs) -> bool:
         if call.name not in self._skills.skippable:
             return False
-        bound = all(term.__class__ is str or term in bindings for term in call.terms)
-        return bound and self._skills.achieved(*call.ground(bindings), state)
+        arguments = _substitute(call, bindings)
+        return Variable not in map(type, arguments) and self._skills.achieved(
+            call.name, arguments, state
+        )
 
     def _offer(self, tree: Tree) -> None:
         if not tree.cycles:
             self.needless = True
             return
         candidate = score(tree, self._foresight.settings)
-        if candidate.value < self._worst_kept:
+        if candidate.value <= self._worst_kept and candidate.value < self._best:
             return
-        candidate = replace(candidate, tree=self._pruner.least(tree))
+        if candidate.value >= self._best:
+            candidate = replace(candidate, tree=self._pruner.least(tree))
         twin = self._found.get(candidate.identity)
         if twin is None or candidate.value > twin.value:
             self._found[candidate.identity] = candidate
@@ -172,15 +187,20 @@ class Search:
             self._choices.clear()
 
 
+def _substitute(call: Literal, bindings: Mapping[Any, str]) -> tuple[Any, ...]:
+    """A call's arguments, with variables left only where they have no value."""
+    return tuple(map(bindings.get, call.terms, call.terms))
+
+
 def _unify(call: Literal, tree: Tree, bindings: Bindings) -> Bindings | None:
     """The caller's bindings, extended by the arguments that the subskill found."""
-    for term, argument in zip(call.terms, tree.objects, strict=False):
-        if isinstance(term, Variable):
-            if term not in bindings:
-                bindings = {**bindings, term: argument}
-            elif bindings[term] != argument:
+    unified = bindings
+    for term, argument in zip(call.terms, tree.objects):
+        if isinstance(term, Variable) and unified.get(term) != argument:
+            if term in unified:
                 return None
-    return bindings
+            unified = {**unified, term: argument}
+    return unified
 
 
 def _meets_itself(opened: Opened) -> bool:

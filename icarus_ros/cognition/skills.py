@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress
 from typing import Any
 
@@ -14,6 +14,7 @@ from icarus_ros.language.grammar import MAX_FEATURE
 from icarus_ros.language.model import (
     Decomposition,
     Domain,
+    Fact,
     Literal,
     Pattern,
     Row,
@@ -37,28 +38,37 @@ class Skills:
         self._domain = domain
         self._effects = {name: _plain_effects(skill) for name, skill in domain.skills.items()}
         self.skippable = frozenset(name for name, effects in self._effects.items() if effects)
+        self._aims = lru_cache(maxsize=256)(self._ground_aims)
+        self.primitive = frozenset(
+            n for n, s in domain.skills.items() if all(w.action for w in s.decompositions)
+        )
         self.recursive = recursive_skills(domain.skills)
         self._late = {way: self._bound_late(way) for way in domain.decompositions}
 
     def instances(
-        self, name: str, known: tuple[bool, ...], arguments: Row, beliefs: Beliefs
-    ) -> Iterator[tuple[Decomposition, tuple[Variable, ...], list[Row]]]:
-        """Each decomposition, some of its variables, and their values wherever it applies.
+        self, name: str, terms: tuple[Term, ...], beliefs: Beliefs
+    ) -> list[tuple[Decomposition, tuple[Variable, ...], list[Row]]]:
+        """Each decomposition that applies to a call, some of its variables, and their values.
 
-        `arguments` are for the parameters that are `known`. Variables that its subskills will
-        bind are left out, and `admits` must then approve of them.
+        Variables that its subskills will bind are left out, and `admits` must then approve of them.
         """
-        for way, query in self._callers(name, known):
-            yield way, query.wanted, query.run(beliefs.scene, beliefs.relations, (arguments,))
+        known = tuple([term.__class__ is str for term in terms])
+        seeds: Any = (tuple(compress(terms, known)),)
+        return [
+            (way, query.wanted, rows)
+            for way, query in self._callers(name, known)
+            if (rows := query.run(beliefs.scene, beliefs.relations, seeds))
+        ]
 
     def admits(self, way: Decomposition, bindings: Bindings, scene: Scene) -> bool:
         """Whether the objects that subskills have bound fit the patterns that were put off."""
         for pattern, rivals in self._late[way]:
-            name = bindings.get(pattern.subject)  # type: ignore[arg-type]
-            if name and (
-                name not in scene.rows(pattern.kind, ()) or name in map(bindings.get, rivals)
-            ):
-                return False
+            if name := bindings.get(pattern.subject):  # type: ignore[arg-type]
+                for rival in rivals:
+                    if bindings.get(rival) == name:
+                        return False
+                if scene.kind_of(name) != pattern.kind:
+                    return False
         return True
 
     def measure(
@@ -86,11 +96,10 @@ class Skills:
 
     def achieved(self, name: str, arguments: Row, beliefs: Beliefs) -> bool:
         """Whether the skill declares effects, and for these arguments all of them hold."""
-        effects = self._effects[name]
-        for parameters, literal, holds in effects:
-            if (literal.ground(dict(zip(parameters, arguments, strict=True))) in beliefs) != holds:
+        for fact, holds in self._aims(name, arguments):
+            if (fact in beliefs) != holds:
                 return False
-        return bool(effects)
+        return name in self.skippable
 
     def queries(self) -> Iterator[Query]:
         """Queries that read all that `instances` and `features` can read."""
@@ -98,6 +107,12 @@ class Skills:
             yield Query(way.body, (), [v for v in way.identifying if v in way.body.bound])
             if way.features:
                 yield self._featurer(way)
+
+    def _ground_aims(self, name: str, arguments: Row) -> list[tuple[Fact, bool]]:
+        return [
+            (literal.ground(dict(zip(parameters, arguments, strict=True))), holds)
+            for parameters, literal, holds in self._effects[name]
+        ]
 
     def _compile_call(
         self, name: str, known: tuple[bool, ...]

@@ -49,15 +49,17 @@ class Symmetry:
             for group, roles in enumerate(groups)
             for role, name in enumerate(roles)
         }
-        self._barred: dict[int, frozenset[str]] = {}
         self.unused: Used = (0,) * len(self._families)
 
-    def first_uses(self, rows: list[Row], used: Used) -> Iterable[tuple[Row, Used]]:
-        """The rows that take up untouched twins in order, each with what is then used."""
+    def first_uses(self, rows: list[Row], used: Used, fresh: int) -> Iterable[tuple[Row, Used]]:
+        """The rows that take up untouched twins in order, each with what is then used.
+
+        At most `fresh` of a row's objects are new to the tree.
+        """
         if not self._seats:
             return [(row, used) for row in rows]
-        if len(rows) > 20:
-            rows = list(filter(self._beyond(max(used) + len(rows[0])).isdisjoint, rows))
+        if len(rows) > 12:
+            rows = list(filter(set(self._beyond(used, fresh)).isdisjoint, rows))
         return [(row, after) for row in rows if (after := self._use(row, used)) is not None]
 
     def least(self, tree: Tree) -> Tree:
@@ -92,12 +94,15 @@ class Symmetry:
                     used = (*used[:family], group + 1, *used[family + 1 :])
         return used
 
-    def _beyond(self, count: int) -> frozenset[str]:
-        if count not in self._barred:
-            self._barred[count] = frozenset(
-                name for name, seat in self._seats.items() if seat.group >= count
-            )
-        return self._barred[count]
+    def _beyond(self, used: Used, fresh: int) -> list[str]:
+        """The objects that so many more cannot reach."""
+        families = zip(self._families, used, strict=True)
+        return [
+            name
+            for groups, count in families
+            for group in groups[count + fresh :]
+            for name in group
+        ]
 
 
 def _groups(beliefs: Beliefs, free: set[str]) -> list[tuple[list[str], list[Fact]]]:

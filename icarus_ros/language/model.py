@@ -247,6 +247,15 @@ class Domain:
             found += [pattern.subject, *(value for _, value in pattern.attributes)]
         return frozenset(as_name(part) for part in parts(*found) if isinstance(part, str | float))
 
+    def underlying(self, names: Iterable[str]) -> frozenset[str]:
+        """The named concepts, and all that they are defined by."""
+        found, waiting = set(), list(names)
+        while waiting:
+            if (name := waiting.pop()) in self.concepts and name not in found:
+                found.add(name)
+                waiting += self.concepts[name].reads
+        return frozenset(found)
+
     @cached_property
     def top_level(self) -> tuple[str, ...]:
         """The skills that no other skill calls, or all of them if each is called."""

@@ -60,7 +60,9 @@ def test_chains_of_predictions_equal_inference_from_scratch(batch):
             adds = [random_fact(rng, domain, percepts) for _ in range(2)]
             deletes = rng.sample(sorted(beliefs), min(2, len(set(beliefs))))
             beliefs, state = (
-                inference.predict(beliefs, adds, deletes),
+                inference.predict(
+                    beliefs, dict.fromkeys(deletes, False) | dict.fromkeys(adds, True)
+                ),
                 reference.predict(state, adds, deletes),
             )
             assert set(beliefs) == expected_beliefs(reference, state), seed

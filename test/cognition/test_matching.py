@@ -73,6 +73,6 @@ def test_an_effect_overrides_a_derived_concept_only_if_it_has_tests():
               (hot (?l) :percepts ((lamp ?l heat ?t)) :positives ((lit ?l)) :tests ((> ?t 50)))"""
     inference = Inference(parse_domain(text))
     now = inference.infer(Scene.of(parse_percepts("(lamp a state off heat 20)")))
-    after = inference.predict(now, adds=[("hot", ("a",))], deletes=[("dark", ("a",))])
+    after = inference.predict(now, {("hot", ("a",)): True, ("dark", ("a",)): False})
     assert after.texts() == ["(dark a)", "(hot a)"]
-    assert inference.predict(after, [("lit", ("a",))], []).texts() == ["(hot a)", "(lit a)"]
+    assert inference.predict(after, {("lit", ("a",)): True}).texts() == ["(hot a)", "(lit a)"]
