@@ -39,6 +39,12 @@ class AtRandom:
     def choose(self, options):
         return self.rng.choice(options.candidates) if options.candidates else None
 
+    def observe(self, attempt):
+        pass
+
+    def arrive(self, options):
+        pass
+
 
 class TrueRates(Estimates):
     def __init__(self, attempts):
@@ -107,7 +113,7 @@ def plot(curves, predicted, observed, path):
         ylim=0,
         title="Learning curve, with 95% bands",
     )
-    left.legend(loc="lower right", frameon=False)
+    left.legend(loc="lower center", ncols=3, frameon=False)
     bins = np.minimum((predicted * 10).astype(int), 9)
     points = [(predicted[bins == b].mean(), observed[bins == b].mean()) for b in np.unique(bins)]
     right.plot([0, 1], [0, 1], color="grey", linewidth=1)

@@ -2,6 +2,7 @@
   <arg name="config" description="The robot's config file."/>
   <arg name="dry_run" default="false" description="Decide, but send no goal."/>
   <arg name="experience" default="" description="The experience file, or none. Default: one in the user's data folder."/>
+  <arg name="learner" default="" description="Who chooses. Default: the file's own, or icarus4."/>
   <arg name="record" default="" description="A new folder in which to record a rosbag2."/>
   <arg name="autostart" default="true" description="Configure and activate at once; false leaves that to a lifecycle manager."/>
   <arg name="use_sim_time" default="false" description="Run on /clock."/>
@@ -12,6 +13,7 @@
     <param name="config" value="$(var config)" type="str"/>
     <param name="dry_run" value="$(var dry_run)"/>
     <param name="experience" value="$(var experience)" type="str"/>
+    <param name="learner" value="$(var learner)" type="str"/>
     <param name="record" value="$(var record)" type="str"/>
     <param name="autostart" value="$(var autostart)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>

@@ -5,6 +5,7 @@
   <arg name="speed" default="1.0" description="Simulated seconds per real second."/>
   <arg name="seed" default="-1" description="The seed, or -1 for the world's own."/>
   <arg name="experience" default="" description="The experience file, or none. Default: one in the user's data folder."/>
+  <arg name="learner" default="" description="Who chooses. Default: the file's own, or icarus4."/>
   <arg name="record" default="" description="A new folder in which to record a rosbag2."/>
   <arg name="exit_when_done" default="false" description="Shut down when the task ends, instead of waiting for another."/>
   <arg name="namespace" default="" description="A namespace for every name, the clock's too."/>
@@ -27,6 +28,7 @@
     <param name="use_sim_time" value="true"/>
     <param name="world" value="$(var world)" type="str"/>
     <param name="experience" value="$(var experience)" type="str"/>
+    <param name="learner" value="$(var learner)" type="str"/>
     <param name="record" value="$(var record)" type="str"/>
     <param name="exit_when_done" value="$(var exit_when_done)"/>
     <param name="camera" value="$(var camera)"/>

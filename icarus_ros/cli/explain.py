@@ -16,7 +16,7 @@ from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import load_percepts
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import estimate
-from icarus_ros.learning.experience import REAL, SIMULATED, Experience
+from icarus_ros.learning.experience import ORIGINS, Experience
 from icarus_ros.shipped import find_domain
 
 SHOWN = 10
@@ -73,7 +73,7 @@ def explain(
     rewards = Rewards(knowledge.domain, task, settings.goal_reward)
     beliefs = knowledge.inference.infer(Scene.of(load_percepts(scene)), goal=task.goal)
     with Experience(experience, create=False) as file:
-        origin = REAL if next(file.attempts(REAL), None) else SIMULATED
+        origin = next((origin for origin in ORIGINS if next(file.attempts(origin), None)), None)
         estimates, _ = estimate(file.attempts(origin), settings)
     search = Search(Foresight(knowledge, rewards, estimates, settings), task.skills, beliefs)
     search.advance()

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from icarus_ros.bags.reader import Bag
 from icarus_ros.cli.tables import print_losses
 from icarus_ros.cognition.records import Attempt
+from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.errors import IcarusError, InputError
 from icarus_ros.learning.experience import Experience, flaw, is_experience_file
 from icarus_ros.messages import ATTEMPT, Message, read_attempt
@@ -53,7 +54,7 @@ def _learn_from(source: Bag | Path, target: Experience) -> bool:
         )
     else:
         path, losses = source, Counter()
-        attempts = _stored_attempts(source, losses)
+        attempts = _stored_attempts(source, target, losses)
     found = added = 0
     with tqdm(
         desc=path.name,
@@ -83,9 +84,11 @@ def _sound_attempt(message: Message) -> Attempt:
     return attempt
 
 
-def _stored_attempts(path: Path, losses: Counter[str]) -> Iterator[Attempt]:
+def _stored_attempts(path: Path, target: Experience, losses: Counter[str]) -> Iterator[Attempt]:
+    """Another file's attempts. What its learners know goes to the `target` at once."""
     try:
         with Experience(path, create=False) as experience:
+            target.add([], {name: experience.values(name) for name in LEARNERS})
             for attempt in experience.attempts():
                 if cause := flaw(attempt):
                     losses[f"{path}: an attempt is unusable: {cause}"] += 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from icarus_ros.cognition.believing import Believer
 from icarus_ros.cognition.choice import Chooser, HighestValue
 from icarus_ros.cognition.flight import Flight, launch
-from icarus_ros.cognition.foresight import Estimator, Knowledge
+from icarus_ros.cognition.foresight import Estimator, know
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.pursuit import Decision, Pursuit
 from icarus_ros.cognition.records import (
@@ -129,6 +129,7 @@ class Agent:
             skill=beliefs.scene.show(tree.instance) if tree else "",
             done=pursuit.done if pursuit else (),
             running=decision.choice or (outlook.options.running if outlook else None),
+            chosen=decision.choice,
             candidates=tuple(outlook.options.candidates) if outlook else (),
             allowed=outlook.search.expansions if outlook and not outlook.search.finished else None,
             cut=outlook.cut if outlook else "",
@@ -148,7 +149,7 @@ class Agent:
         return self.pursuit
 
     def _learn_domain(self, domain: Domain) -> None:
-        self.knowledge = Knowledge(domain)
+        self.knowledge = know(domain)
         self.believer = Believer(self.knowledge.inference, self.settings.confirm_frames)
         self._taskless = Rewards(domain, None, 0.0)
 

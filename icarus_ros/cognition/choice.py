@@ -4,22 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from icarus_ros.cognition.foresight import Foresight
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.records import Attempt
 from icarus_ros.cognition.trees import Candidate
+from icarus_ros.language.task import Task
 
 
 @dataclass(frozen=True)
 class Options:
     """The `candidates` in a state, best first, and what remains of the `running` tree.
 
-    The agent is `obliged` to act when it was given an intention. The running tree has `faltered`
-    if its last attempt went wrong.
+    The running tree has `faltered` if its last attempt went wrong.
     """
 
     state: Beliefs
-    candidates: Sequence[Candidate]
-    running: Candidate | None
-    obliged: bool
+    foresight: Foresight
+    task: Task
+    candidates: Sequence[Candidate] = ()
+    running: Candidate | None = None
     faltered: bool = False
 
 
@@ -28,10 +31,16 @@ class Chooser(Protocol):
 
     @property
     def considers(self) -> int | None:
-        """How many of the best candidates it needs to see, or None for all."""
+        """How many of the best candidates it needs to see, or None for all. With 0, none is sought."""
 
     def choose(self, options: Options) -> Candidate | None:
-        """One of the options, or None to idle."""
+        """One of the options, or None to idle. It is asked again for as long as the pick cannot start."""
+
+    def observe(self, attempt: Attempt) -> None:
+        """The first step of its last pick has ended."""
+
+    def arrive(self, options: Options) -> None:
+        """The goal holds, so there is nothing to pick."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +55,15 @@ class HighestValue:
         if not options.candidates:
             return running
         best = options.candidates[0]
-        if best.value <= 0 and not options.obliged:
+        if best.value <= 0 and not options.task.intended:
             return running
         margin = 0.0 if options.faltered else self.margin
         if running and best.value <= running.value + margin * abs(running.value):
             return running
         return best
+
+    def observe(self, attempt: Attempt) -> None:
+        pass
+
+    def arrive(self, options: Options) -> None:
+        pass

@@ -49,14 +49,15 @@ class Deliberation:
             state = beliefs
             for tree in ending:
                 state = self._foresight.after(tree.way, tree.objects, state)
-            search = Search(self._foresight, self._task.skills, state, self._keep)
+            calls = () if self._keep == 0 else self._task.skills
+            search = Search(self._foresight, calls, state, self._keep or None)
             self._searched, self._reviewed = (grounds, search, state), None
         _, search, state = self._searched
         search.advance(allowance)
         if self._reviewed is None or self._reviewed[0] != remainder:
             self._reviewed = remainder, *self._review(remainder, state)
         _, running, fulfilled = self._reviewed
-        options = Options(state, search.candidates, running, self._task.intended)
+        options = Options(state, self._foresight, self._task, search.candidates, running)
         return Outlook(options, search, resumed, fulfilled)
 
     def _review(self, remainder: Tree | None, state: Beliefs) -> tuple[Candidate | None, bool]:

@@ -1,6 +1,6 @@
 """Predicts what skills would do: the state after them, the reward, and the time."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
@@ -39,12 +39,23 @@ class Knowledge:
         self.domain = domain
         self.inference = Inference(domain)
         self.skills = Skills(domain)
+        queries = [
+            *self.skills.queries(),
+            *(q for s in self.inference.strata for _, q in s.queries),
+        ]
+        self.sights = {sight for query in queries for sight in query.sights()}
         # Trees that begin alike, such as all that lift one block, ask for the same predictions.
         self.effects = lru_cache(maxsize=256)(_effects)
         self.predict = lru_cache(maxsize=32)(self._predict)
 
     def _predict(self, way: Decomposition, objects: Row, state: Beliefs) -> Beliefs:
         return self.inference.predict(state, self.effects(way, objects))
+
+
+@lru_cache(maxsize=2)
+def know(domain: Domain) -> Knowledge:
+    """Compiles a domain once, however many episodes use it."""
+    return Knowledge(domain)
 
 
 def _effects(way: Decomposition, objects: Row) -> dict[Fact, bool]:
@@ -67,15 +78,21 @@ class Foresight:
     @cached_property
     def sights(self) -> list[tuple[str, Reading, Reading]]:
         """All that prediction reads of a scene, as `Query.sights` gives it."""
-        queries = [*self.knowledge.skills.queries(), *self.rewards.queries()]
-        queries += [
-            query for stratum in self.knowledge.inference.strata for _, query in stratum.queries
-        ]
-        return sorted({sight for query in queries for sight in query.sights()})
+        return sorted(
+            self.knowledge.sights.union(*(query.sights() for query in self.rewards.queries()))
+        )
 
     @cached_property
     def _paying(self) -> frozenset[str]:
         return self.knowledge.domain.underlying(self.rewards.concepts)
+
+    @cached_property
+    def _plain_cycles(self) -> Callable[[Decomposition, int], float]:
+        """Without features, d changes only with the estimator's version."""
+        return lru_cache(maxsize=64)(lambda way, version: self._cycles(way, {}))
+
+    def _cycles(self, way: Decomposition, features: Mapping[str, float]) -> float:
+        return expected_cycles(*self.estimator.expect(way, features), self.settings.rate)
 
     def worth(self, state: Beliefs) -> float:
         """The reward that a state pays."""
@@ -105,12 +122,10 @@ class Foresight:
             cycles = sum([child.cycles for child in children])
         elif (way.key, objects) in self.aside:
             return None
+        elif way.features:
+            cycles = self._cycles(way, self.knowledge.skills.features(way, objects, state.scene))
         else:
-            features = (
-                self.knowledge.skills.features(way, objects, state.scene) if way.features else {}
-            )
-            estimate = self.estimator.expect(way, features)
-            cycles = expected_cycles(*estimate, self.settings.rate)
+            cycles = self._plain_cycles(way, self.estimator.version)
         if way.adds or way.deletes:
             knowledge = self.knowledge
             if last:

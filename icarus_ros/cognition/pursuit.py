@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from icarus_ros.cognition.choice import Chooser
+from icarus_ros.cognition.choice import Chooser, HighestValue, Options
 from icarus_ros.cognition.deliberation import Deliberation, Outlook
 from icarus_ros.cognition.foresight import Estimator, Foresight, Knowledge
 from icarus_ros.cognition.inference import Beliefs
@@ -56,9 +56,10 @@ class Pursuit:
         self.foresight = Foresight(knowledge, rewards, estimator, settings, self.setbacks.aside)
         self.tree: Tree | None = None
         self.done: tuple[str, ...] = ()
-        self._chooser = chooser
+        # An intention leaves nothing to learn by trial: it is carried out by its value.
+        self._chooser = HighestValue(settings.switch_margin) if self.task.intended else chooser
         self._settings = settings
-        self._deliberation = Deliberation(self.foresight, self.task, chooser.considers)
+        self._deliberation = Deliberation(self.foresight, self.task, self._chooser.considers)
 
     def foresee(self, beliefs: Beliefs, allowance: Allowance) -> Outlook:
         """The options that would follow the success of the step in flight."""
@@ -77,6 +78,7 @@ class Pursuit:
             )
             if running and running.value > 0:
                 return Decision(running)
+            self._chooser.arrive(Options(beliefs, self.foresight, task))
             self.setbacks.clear()
             self.tree, self.done, progress.idle_since = None, (), None
             return self._rest("the goal holds", Result.SUCCEEDED)
@@ -107,6 +109,7 @@ class Pursuit:
 
     def conclude(self, step: Tree, attempt: Attempt, now: float) -> None:
         """The step in flight has ended."""
+        self._chooser.observe(attempt)
         self.progress.faltered = attempt.verdict is not Verdict.SUCCEEDED
         if attempt.verdict is Verdict.SUCCEEDED:
             self.setbacks.forgive(step.identity)
@@ -161,7 +164,9 @@ class Pursuit:
 
     def _why_nothing(self, beliefs: Beliefs, outlook: Outlook) -> str:
         scene, candidates = beliefs.scene, outlook.options.candidates
-        if candidates:
+        if self._chooser.considers == 0:
+            reasons = ["the learner finds nothing to do"]
+        elif candidates:
             best = scene.show(candidates[0].tree.instance)
             reasons = [f"nothing is worth doing: the best, {best}, has no value above 0"]
         else:

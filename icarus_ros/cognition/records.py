@@ -148,7 +148,7 @@ class Verdict(str, Enum):
 class Attempt:
     """One try at a primitive skill: the record from which everything is learned.
 
-    `objects` are its percepts at the start. `origin` is "real" or "simulated". `end` is when the
+    `objects` are its percepts at the start. `origin` says whether it was real. `end` is when the
     action ended, which may be a little before its verdict was known.
     """
 
@@ -198,7 +198,8 @@ class Cycle:
 
     `step` is the attempt in flight. `running` is what remains of the tree being carried out, and
     `done` lists the steps before that. While a step is in flight, `running` and `candidates` are
-    what would follow its success. `cut` says why the first candidate is not proven the best.
+    what would follow its success; otherwise `chosen` is the chooser's pick, if it made one.
+    `cut` says why the first candidate is not proven the best.
     `allowed` is how many expansions the search had when it was paused, if it was.
     `idle` is the reason for doing nothing.
     """
@@ -217,6 +218,7 @@ class Cycle:
     skill: str = ""
     done: tuple[str, ...] = ()
     running: Candidate | None = None
+    chosen: Candidate | None = None
     candidates: tuple[Candidate, ...] = ()
     allowed: int | None = None
     cut: str = ""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.queries import Query
@@ -147,6 +148,7 @@ def _amounts(queries: list[tuple[Clause, Query]], row: Row, beliefs: Beliefs) ->
     return [amount for amount in amounts if math.isfinite(amount)]
 
 
+@lru_cache(maxsize=256)
 def _query(clause: Clause, body: Body) -> Query:
     return Query(body, clause.parameters, variables(clause.reward))
 

@@ -1,19 +1,18 @@
 """Expands skills into candidate trees, depth first, a bounded amount at a time."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from heapq import heappush, heappushpop
 from operator import attrgetter
-from typing import Any
 
 from icarus_ros.cognition.foresight import Foresight
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.levels import preferences
 from icarus_ros.cognition.pruning import Opened, Pruner
-from icarus_ros.cognition.skills import Bindings
+from icarus_ros.cognition.skills import Bindings, substitute, unify
 from icarus_ros.cognition.symmetry import Used
 from icarus_ros.cognition.trees import Candidate, Tree, score
-from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Fact, Literal
 
 Allowance = Callable[[int], bool]
@@ -50,7 +49,8 @@ class Search:
         self._pruner = Pruner(foresight, calls, state, enabled=keep is not None)
         self._found: dict[tuple[Fact, ...], Candidate] = {}
         self._ranked: list[Candidate] | None = None
-        self._best = self._worst_kept = -math.inf
+        self._best = -math.inf
+        self._kept: list[float] = []  # A heap of the highest values so far.
         self._preferences = preferences(foresight) if keep and foresight.settings.one_level else {}
         if order := self._preferences:
             skills = foresight.knowledge.domain.skills
@@ -80,10 +80,13 @@ class Search:
     def candidates(self) -> list[Candidate]:
         """Those found so far, best first."""
         if self._ranked is None:
-            self._ranked = sorted(self._found.values(), key=attrgetter("rank"))[: self._keep]
+            found = sorted(self._found.values(), key=attrgetter("value"), reverse=True)
+            if self._keep:  # Only those that tie with the last to be kept need a closer look.
+                found = [c for c in found if c.value >= self._kept[0]]
+            self._ranked = sorted(map(self._first_among_equals, found), key=attrgetter("rank"))[
+                : self._keep
+            ]
             self._found = {candidate.identity: candidate for candidate in self._ranked}
-            if len(self._ranked) == self._keep:
-                self._worst_kept = self._ranked[-1].value
         return self._ranked
 
     def advance(self, allowance: Allowance = unlimited) -> None:
@@ -108,7 +111,7 @@ class Search:
         if parent:
             outer, depth = parent.bindings, parent.depth + 1
             last = parent.last and parent.position + 1 == len(parent.way.subskills)
-        terms = _substitute(call, outer)
+        terms = substitute(call, outer)
         ways = self._skills.instances(call.name, terms, state)
         if self._preferences:
             ways.sort(key=lambda found: self._preferences[found[0]])
@@ -145,7 +148,7 @@ class Search:
             if finished is None:
                 return
             tree, state = finished
-            outer = _unify(opened.call, tree, parent.bindings if parent else {})
+            outer = unify(opened.call.terms, tree.objects, parent.bindings if parent else {})
             if outer is None:
                 return
             if parent is None:
@@ -160,47 +163,38 @@ class Search:
             )
 
     def _done(self, call: Literal, bindings: Bindings, state: Beliefs) -> bool:
-        if call.name not in self._skills.skippable:
-            return False
-        arguments = _substitute(call, bindings)
-        return Variable not in map(type, arguments) and self._skills.achieved(
-            call.name, arguments, state
+        skills = self._skills
+        return call.name in skills.skippable and skills.achieved(
+            call.name, substitute(call, bindings), state
         )
+
+    def _first_among_equals(self, candidate: Candidate) -> Candidate:
+        """Ties go by text, so the best stands for whichever of its mirror images reads first."""
+        if (
+            candidate.value < self._best
+            or (tree := self._pruner.least(candidate.tree)) is candidate.tree
+        ):
+            return candidate
+        return replace(candidate, tree=tree)
 
     def _offer(self, tree: Tree) -> None:
         if not tree.cycles:
             self.needless = True
             return
         candidate = score(tree, self._foresight.settings)
-        if candidate.value <= self._worst_kept and candidate.value < self._best:
+        if len(self._kept) == self._keep and self._best > candidate.value <= self._kept[0]:
             return
-        if candidate.value >= self._best:
-            candidate = replace(candidate, tree=self._pruner.least(tree))
         twin = self._found.get(candidate.identity)
         if twin is None or candidate.value > twin.value:
             self._found[candidate.identity] = candidate
             self._ranked, self._best = None, max(self._best, candidate.value)
-            if self._keep and len(self._found) >= 2 * self._keep:
-                _ = self.candidates
+            if self._keep:
+                (heappush if len(self._kept) < self._keep else heappushpop)(
+                    self._kept, candidate.value
+                )
         if self._preferences and candidate.value > 0:
             self.cut = "it chose one level at a time"
             self._choices.clear()
-
-
-def _substitute(call: Literal, bindings: Mapping[Any, str]) -> tuple[Any, ...]:
-    """A call's arguments, with variables left only where they have no value."""
-    return tuple(map(bindings.get, call.terms, call.terms))
-
-
-def _unify(call: Literal, tree: Tree, bindings: Bindings) -> Bindings | None:
-    """The caller's bindings, extended by the arguments that the subskill found."""
-    unified = bindings
-    for term, argument in zip(call.terms, tree.objects):
-        if isinstance(term, Variable) and unified.get(term) != argument:
-            if term in unified:
-                return None
-            unified = {**unified, term: argument}
-    return unified
 
 
 def _meets_itself(opened: Opened) -> bool:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from icarus_ros.errors import Place, refuse
+from icarus_ros.errors import Place, refuse, unknown
 from icarus_ros.language.document import Entry
+
+LEARNERS = ("icarus4", "icarus3", "hybrid", "q", "smdp-q", "intra-option", "hamq", "hsmq", "maxq")
 
 
 def _setting(default: Any, description: str, least: float = 0, most: float = 0) -> Any:
@@ -27,6 +29,11 @@ class Settings:
     )
     exploration: float = _setting(
         0.5, "How much benefit of the doubt a skill with few attempts gets; 0 for none.", 0, 10
+    )
+    learner: str = _setting(LEARNERS[0], f"Who chooses: {', '.join(LEARNERS)}.")
+    learning_rate: float = _setting(0.5, "Step size of every learner but icarus4.", 0, 1)
+    epsilon: float = _setting(
+        0.1, "Their first chance of a random choice. It halves in 20 tasks.", 0, 1
     )
     confirm_frames: int = _setting(
         3, "Successive frames needed to flip a primitive belief.", 1, 100
@@ -62,6 +69,8 @@ class Settings:
     )
 
     def __post_init__(self) -> None:
+        if self.learner not in LEARNERS:
+            raise refuse(Place("learner"), unknown("learner", self.learner, LEARNERS))
         for setting in fields(self):
             value, (least, most) = getattr(self, setting.name), setting.metadata["range"]
             if least < most and not least <= value <= most:
@@ -75,7 +84,9 @@ def read_settings(entry: Entry, defaults: Settings) -> Settings:
     changes: dict[str, Any] = {}
     for name, value in entry.fields(settings).items():
         default, span = settings[name].default, settings[name].metadata["range"]
-        if isinstance(default, bool):
+        if name == "learner":
+            changes[name] = value.choice("learner", LEARNERS)
+        elif isinstance(default, bool):
             changes[name] = value.flag()
         else:
             changes[name] = (

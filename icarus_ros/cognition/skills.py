@@ -1,6 +1,6 @@
 """Matches a domain's skills against beliefs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import compress
@@ -32,6 +32,7 @@ class Skills:
 
     def __init__(self, domain: Domain) -> None:
         self._callers = cache(self._compile_call)
+        self._prepared = lru_cache(maxsize=256)(self._prepare)
         self._measurer = cache(_measurer)
         self._guard = cache(_guard)
         self._featurer = cache(_featurer)
@@ -52,12 +53,12 @@ class Skills:
 
         Variables that its subskills will bind are left out, and `admits` must then approve of them.
         """
-        known = tuple([term.__class__ is str for term in terms])
-        seeds: Any = (tuple(compress(terms, known)),)
+        ways, seeds = self._prepared(name, terms)
+        scene, relations = beliefs.scene, beliefs.relations
         return [
             (way, query.wanted, rows)
-            for way, query in self._callers(name, known)
-            if (rows := query.run(beliefs.scene, beliefs.relations, seeds))
+            for way, query in ways
+            if (rows := query.run(scene, relations, seeds))
         ]
 
     def admits(self, way: Decomposition, bindings: Bindings, scene: Scene) -> bool:
@@ -94,8 +95,10 @@ class Skills:
     def requirements_hold(self, way: Decomposition, objects: Row, beliefs: Beliefs) -> bool:
         return bool(self._guard(way).run(beliefs.scene, beliefs.relations, [objects]))
 
-    def achieved(self, name: str, arguments: Row, beliefs: Beliefs) -> bool:
-        """Whether the skill declares effects, and for these arguments all of them hold."""
+    def achieved(self, name: str, arguments: tuple[Any, ...], beliefs: Beliefs) -> bool:
+        """Whether the arguments are all known, the skill declares effects, and all of those hold."""
+        if Variable in map(type, arguments):
+            return False
         for fact, holds in self._aims(name, arguments):
             if (fact in beliefs) != holds:
                 return False
@@ -107,6 +110,12 @@ class Skills:
             yield Query(way.body, (), [v for v in way.identifying if v in way.body.bound])
             if way.features:
                 yield self._featurer(way)
+
+    def _prepare(
+        self, name: str, terms: tuple[Term, ...]
+    ) -> tuple[list[tuple[Decomposition, Query]], Any]:
+        known = tuple(isinstance(term, str) for term in terms)
+        return self._callers(name, known), (tuple(compress(terms, known)),)
 
     def _ground_aims(self, name: str, arguments: Row) -> list[tuple[Fact, bool]]:
         return [
@@ -174,6 +183,21 @@ class Skills:
             if t == term
         )
         return found and call.name not in self.skippable | self.recursive
+
+
+def substitute(call: Literal, bindings: Mapping[Any, str]) -> tuple[Any, ...]:
+    """A call's arguments, with variables left only where they have no value."""
+    return tuple(map(bindings.get, call.terms, call.terms))
+
+
+def unify(terms: Sequence[Term], objects: Sequence[str], bindings: Bindings) -> Bindings | None:
+    """A caller's bindings, extended by the objects that a subskill found. The same, if it found none."""
+    for term, name in zip(terms, objects, strict=False):
+        if isinstance(term, Variable) and bindings.get(term) != name:
+            if term in bindings:
+                return None
+            bindings = {**bindings, term: name}
+    return bindings
 
 
 def _ranging(way: Decomposition) -> list[Variable]:

@@ -82,7 +82,10 @@ class Symmetry:
             )
             return node._replace(objects=objects, children=tuple(map(rename, node.children)))
 
-        return rename(tree) if images else tree
+        moved = any(
+            self._families[family][group] != image for (family, group), image in images.items()
+        )
+        return rename(tree) if moved else tree
 
     def _use(self, row: Row, used: Used) -> Used | None:
         for name in row:

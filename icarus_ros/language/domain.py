@@ -7,7 +7,13 @@ from pathlib import Path
 from icarus_ros.errors import InputError, Place, Problem, refuse
 from icarus_ros.language.checks import check_clause, check_decomposition
 from icarus_ros.language.forms import Form, read_forms
-from icarus_ros.language.grammar import noting, parse_definition, parse_head
+from icarus_ros.language.grammar import (
+    is_declaration,
+    noting,
+    parse_declaration,
+    parse_definition,
+    parse_head,
+)
 from icarus_ros.language.model import Clause, Concept, Decomposition, Domain, Skill
 from icarus_ros.language.strata import check_negation, stratify
 from icarus_ros.language.text import read_text
@@ -31,7 +37,12 @@ def parse_domain(text: str, source: str = "<domain>") -> Domain:
             forms[MAX_DEFINITIONS].place, f"over the limit of {MAX_DEFINITIONS} definitions"
         )
     problems: list[Problem] = []
-    definitions, broken = _parse(forms, problems)
+    declarations = [form for form in forms if is_declaration(form)]
+    interchangeable: set[str] = set()
+    for form in declarations:
+        with noting(problems):
+            interchangeable.update(parse_declaration(form))
+    definitions, broken = _parse([form for form in forms if not is_declaration(form)], problems)
     clauses: dict[str, list[Clause]] = defaultdict(list)
     ways: dict[str, list[Decomposition]] = defaultdict(list)
     for definition in definitions:
@@ -57,7 +68,7 @@ def parse_domain(text: str, source: str = "<domain>") -> Domain:
     problems += check_negation(concepts, strata)
     if problems:
         raise InputError(*problems)
-    return Domain(concepts, skills, strata, text, source)
+    return Domain(concepts, skills, strata, frozenset(interchangeable), text, source)
 
 
 def _parse(

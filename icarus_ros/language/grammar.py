@@ -8,7 +8,7 @@ from typing import TypeVar
 from icarus_ros.errors import InputError, Place, Problem, refuse, unknown
 from icarus_ros.language import phrases
 from icarus_ros.language.expressions import Call, Expression, Variable
-from icarus_ros.language.forms import Form, Group, Word, expected
+from icarus_ros.language.forms import Form, Group, Word, expected, show
 from icarus_ros.language.keys import experience_key
 from icarus_ros.language.model import Action, Body, Clause, Decomposition, Literal, terms_of
 from icarus_ros.language.text import fold
@@ -89,6 +89,19 @@ def _items(form: Form) -> tuple[Form, ...]:
     if len(form.items) > MAX_ITEMS:
         raise refuse(form.place, f"this list is over the limit of {MAX_ITEMS} items")
     return form.items
+
+
+def is_declaration(form: Form) -> bool:
+    """Whether a top-level form starts with a keyword, where a definition has its name."""
+    return isinstance(form, Group) and show(form).startswith("(:")
+
+
+def parse_declaration(form: Form) -> list[str]:
+    """The kinds of object in `(:interchangeable kind ...)`."""
+    head, kinds = phrases.head_and_rest(form, "a declaration")
+    if fold(head.text) != ":interchangeable":
+        raise refuse(head.place, unknown("declaration", head.text, [":interchangeable"]))
+    return [phrases.name(kind, "a kind of object") for kind in kinds]
 
 
 def parse_head(form: Form) -> tuple[str, tuple[Variable, ...], tuple[Form, ...]]:

@@ -218,12 +218,14 @@ class Domain:
     """Checked concepts and skills, and the text they were read from.
 
     `strata` lists the derived concepts in an order in which they can be inferred; those that
-    are defined by one another share a stratum.
+    are defined by one another share a stratum. Model-free learners do not tell apart objects of
+    the `interchangeable` kinds.
     """
 
     concepts: Mapping[str, Concept]
     skills: Mapping[str, Skill]
     strata: tuple[tuple[str, ...], ...]
+    interchangeable: frozenset[str]
     text: str
     source: str
 

@@ -99,7 +99,7 @@ def make_task(
     if not 0 <= timeout < math.inf:
         raise refuse(Place("timeout"), f"expected seconds, or 0 for no limit, found {timeout}")
     return Task(
-        tuple(intended or calls or (_open_call(name, arities[name]) for name in domain.top_level)),
+        tuple(intended or calls or (open_call(name, arities[name]) for name in domain.top_level)),
         bool(intended),
         tuple(dict.fromkeys(literal.ground({}) for literal in wanted)),
         tuple(paid),
@@ -147,12 +147,13 @@ def _literal(form: Form, what: str, arities: Mapping[str, int]) -> Literal:
     if isinstance(form, Word):
         if (name := phrases.name(form, f"a {what}")) not in arities:
             raise refuse(form.place, unknown(what, name, arities))
-        return Literal(name, _open_call(name, arities[name]).terms, form.place)
+        return Literal(name, open_call(name, arities[name]).terms, form.place)
     literal = phrases.literal(form)
     if problems := list(check_use(literal, what, arities)):
         raise InputError(*problems)
     return literal
 
 
-def _open_call(name: str, arity: int) -> Literal:
+def open_call(name: str, arity: int) -> Literal:
+    """A literal with a variable for each argument."""
     return Literal(name, tuple(Variable(f"?{index + 1}") for index in range(arity)))

@@ -1,10 +1,11 @@
 """The experience file: every attempt, once, in SQLite."""
 
+import math
 import os
 import sqlite3
 import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,26 @@ from icarus_ros.language.percepts import Percept
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"ICAR", "big")
-ORIGINS = REAL, SIMULATED = "real", "simulated"
+ORIGINS = REAL, SIMULATED, SKETCHED = "real", "simulated", "no-physics"
 LOCK_SECONDS = 60.0
 PAGE = 2000
 
+Learned = tuple[Hashable, float, int]
+"""An entry of a learner's table: its key (a tuple of strings), its value, and how often it was updated."""
+
+_VALUES = """
+CREATE TABLE learned (
+    learner TEXT NOT NULL,
+    key     TEXT NOT NULL,  -- JSON: [part, ...]
+    value   REAL NOT NULL,
+    updates INTEGER NOT NULL,
+    PRIMARY KEY (learner, key)
+) WITHOUT ROWID"""
+# Of two values for one key, the better trained stays, whichever came first.
+_MERGE = """
+INSERT INTO learned VALUES (?,?,?,?)
+ON CONFLICT DO UPDATE SET value = excluded.value, updates = excluded.updates
+WHERE (excluded.updates, excluded.value) > (updates, value)"""
 _SCHEMA = """
 CREATE TABLE attempts (
     id             TEXT PRIMARY KEY,
@@ -97,6 +114,7 @@ class Experience:
                 with self._transaction():
                     if self._blank():  # Another process may have won the lock.
                         self._db.execute(_SCHEMA)
+                        self._db.execute(_VALUES)
                         self._db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                         self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
@@ -109,10 +127,19 @@ class Experience:
     def close(self) -> None:
         self._db.close()
 
-    def add(self, attempts: Iterable[Attempt]) -> int:
-        """Store those that are not there yet, all or none. Returns how many were new."""
+    def add(
+        self, attempts: Iterable[Attempt], learned: Mapping[str, Iterable[Learned]] | None = None
+    ) -> int:
+        """Store new attempts and what learners have `learned`, all or none. Returns how many were new."""
         rows = [_row(attempt) for attempt in attempts]
+        values = [
+            (name, _encode(key), value, n)
+            for name, entries in (learned or {}).items()
+            for key, value, n in entries
+            if math.isfinite(value)
+        ]
         with self._explaining(), self._transaction():
+            self._db.executemany(_MERGE, values)
             statement = (
                 "INSERT INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?) ON CONFLICT DO NOTHING"
             )
@@ -128,6 +155,16 @@ class Experience:
             ):
                 yield from map(_attempt, rows)
                 last = rows[-1][0]
+
+    def values(self, learner: str) -> list[Learned]:
+        """A learner's table."""
+        statement = "SELECT key, value, updates FROM learned WHERE learner = ?"
+        with self._explaining():
+            rows = [] if self._blank() else self._db.execute(statement, (learner,)).fetchall()
+            return [
+                (tuple(orjson.loads(key)), float(value), int(updates))
+                for key, value, updates in rows
+            ]
 
     def _blank(self) -> bool:
         return not self._db.execute("PRAGMA user_version").fetchone()[0]

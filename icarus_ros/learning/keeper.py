@@ -6,7 +6,7 @@ from queue import SimpleQueue
 
 from icarus_ros.cognition.records import Attempt, Revise
 from icarus_ros.errors import IcarusError
-from icarus_ros.learning.experience import Experience
+from icarus_ros.learning.experience import Experience, Learned
 from icarus_ros.learning.fitting import Samples
 
 
@@ -20,11 +20,14 @@ class Keeper:
         self._samples = samples
         self._report = report
         self._unsaved: list[Attempt] = []
+        self._learned: dict[str, list[Learned]] = {}
         self._revisions: SimpleQueue[Revise] = SimpleQueue()
         self._worker = ThreadPoolExecutor(1, "experience")
 
-    def keep(self, attempts: Iterable[Attempt]) -> None:
-        self._worker.submit(self._work, list(attempts))
+    def keep(
+        self, attempts: Iterable[Attempt], learner: str = "", learned: Iterable[Learned] = ()
+    ) -> None:
+        self._worker.submit(self._work, list(attempts), learner, list(learned))
 
     def revisions(self) -> list[Revise]:
         """The models that have been fitted since the last call."""
@@ -36,12 +39,13 @@ class Keeper:
         self._worker.shutdown()
         self._experience.close()
 
-    def _work(self, attempts: list[Attempt]) -> None:
+    def _work(self, attempts: list[Attempt], learner: str, learned: list[Learned]) -> None:
         self._unsaved += attempts
+        self._learned.setdefault(learner, []).extend(learned)
         try:
-            if self._unsaved:
-                self._experience.add(self._unsaved)
-            self._unsaved = []
+            if self._unsaved or any(self._learned.values()):
+                self._experience.add(self._unsaved, self._learned)
+            self._unsaved, self._learned = [], {}
         except IcarusError as error:
             self._report(f"{len(self._unsaved)} attempts are not stored yet: {error}")
         self._samples.add(attempts)

@@ -22,6 +22,7 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.tally import Tally
+from icarus_ros.replay.echo import Echo
 from icarus_ros.replay.inputs import Json
 
 FORMAT_VERSION = 1
@@ -67,9 +68,9 @@ def recorded_estimates(data: Json) -> Estimates:
 def restore(data: Json, domain: Domain, estimator: Estimator) -> Agent:
     """The saved agent. In another domain than its own, it keeps what still makes sense there."""
     carried = data["agent"]
-    agent = Agent(
-        domain, estimator, Settings(**data["settings"]), carried["run"], carried["origin"]
-    )
+    settings = Settings(**data["settings"])
+    chooser = None if settings.learner == Settings.learner else Echo(settings.learner)
+    agent = Agent(domain, estimator, settings, carried["run"], carried["origin"], chooser)
     for name in _CARRIED:
         setattr(agent, name, carried[name])
     believer, theirs = agent.believer, recorded_domain(data).concepts

@@ -43,6 +43,7 @@ def write_inputs(cycle: Cycle) -> str:
             "reports": [_write_report(report) for report in cycle.reports],
             "requests": [_write_request(request) for request in cycle.requests],
             "allowed": cycle.allowed,
+            "chosen": cycle.chosen and [cycle.chosen.tree.started, *cycle.chosen.identity],
         }
     ).decode()
 
@@ -55,6 +56,7 @@ class Inputs:
     reports: list[Report]
     allowance: Allowance
     written_requests: list[Json]
+    chosen: Json
 
     def requests(self, domain: Domain) -> list[Request]:
         return [_read_request(request, domain) for request in self.written_requests]
@@ -70,6 +72,7 @@ def read_inputs(text: str) -> Inputs:
         [_read_report(report) for report in data["reports"]],
         unlimited if data["allowed"] is None else at_most(data["allowed"]),
         data["requests"],
+        data["chosen"],
     )
 
 

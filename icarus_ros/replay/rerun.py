@@ -13,6 +13,7 @@ from icarus_ros.language.model import Decomposition, Domain
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.messages import Message
 from icarus_ros.replay.checkpoint import Misfit, recorded_domain, recorded_estimates, restore, save
+from icarus_ros.replay.echo import Echo
 from icarus_ros.replay.inputs import Inputs, read_inputs
 
 
@@ -120,5 +121,7 @@ class _OtherExperience:
 
 
 def _step(agent: Agent, inputs: Inputs) -> Cycle:
+    if isinstance(agent.chooser, Echo):
+        agent.chooser.pick = inputs.chosen
     requests = inputs.requests(agent.knowledge.domain)
     return agent.step(inputs.snapshot, inputs.reports, requests, inputs.allowance)

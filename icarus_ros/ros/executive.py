@@ -13,6 +13,7 @@ from icarus_ros.cognition.narration import Narrator
 from icarus_ros.cognition.records import Assign, Cycle, Ending, Quit, Reload, Request, Withdraw
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import restate
+from icarus_ros.learners.catalogue import Schooling
 from icarus_ros.learning.estimates import estimate
 from icarus_ros.learning.experience import Experience, new_run_id
 from icarus_ros.learning.keeper import Keeper
@@ -43,9 +44,15 @@ class Executive:
             f"domain {mission.domain.source}; {known} attempts known from {briefing.experience}"
         )
         self._recorder = Recorder(node, briefing.record)
+        self._schooling = Schooling(mission.settings, experience, seed=time.time_ns())
         self._keeper = Keeper(experience, samples, log.error)
         self.agent = Agent(
-            mission.domain, estimates, mission.settings, new_run_id(), briefing.origin
+            mission.domain,
+            estimates,
+            mission.settings,
+            new_run_id(),
+            briefing.origin,
+            self._schooling.chooser,
         )
         self._requests: list[Request] = [Assign("start-up", mission.task)] if mission.task else []
         self._narrator = Narrator()
@@ -122,8 +129,8 @@ class Executive:
         self._health.note(cycle, time.perf_counter() - began)
 
     def _publish(self, cycle: Cycle, compute_seconds: float) -> None:
-        if cycle.attempts:
-            self._keeper.keep(cycle.attempts)
+        if (learned := self._schooling.news()) or cycle.attempts:
+            self._keeper.keep(cycle.attempts, self._schooling.name, learned)
         for attempt in cycle.attempts:
             self._publish_attempt(attempt_message(make, attempt))
         self._publish_cycle(self._journal.message(cycle, compute_seconds))

@@ -49,8 +49,9 @@ def declare_settings(node: Node, defaults: Settings) -> Settings:
         )
         for f in fields(Settings)
     }
-    # A launch file always passes this one, and its default must not undo a dry run asked for in a file.
+    # A launch file always passes these two, and its defaults must not undo what a file asks for.
     values["dry_run"] |= defaults.dry_run
+    values["learner"] = values["learner"] or defaults.learner
     return Settings(**values)
 
 

@@ -1,5 +1,6 @@
 """Runs a node as a process that stops in good order."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -33,6 +34,7 @@ def run_node(create: Callable[[], Stoppable]) -> int:
     try:
         node, executor = create(), SingleThreadedExecutor()
         executor.add_node(node)
+        gc.freeze()  # Else a full collection walks every imported library, and overruns a cycle.
         try:
             while not signalled and node.exit_code is None:
                 executor.spin_once(timeout_sec=0.1)

@@ -5,14 +5,15 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.move import MOVE, move_goal
 from icarus_ros.sim.motion import Motion
 from icarus_ros.sim.simulator import Simulator
+from icarus_ros.sim.sketch import Sketch, Trip
 
 
 class SimulatedActuator:
     """Carries out `*move` on a simulator, and rejects every other action."""
 
-    def __init__(self, simulator: Simulator) -> None:
+    def __init__(self, simulator: Simulator | Sketch) -> None:
         self._simulator = simulator
-        self._motions: dict[str, Motion] = {}
+        self._motions: dict[str, Motion | Trip] = {}
         self._reports: list[Report] = []
 
     def submit(self, command: Command) -> None:

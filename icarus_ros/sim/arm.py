@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from icarus_ros.move import Pose
 from icarus_ros.sim.engine import Engine
+from icarus_ros.sim.table import HOME
 
-HOME = Pose(0.40, 0.0, 0.42)
 URDF = "franka_panda/panda.urdf"
 WIDEST = 0.08
 

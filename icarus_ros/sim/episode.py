@@ -1,16 +1,17 @@
 """The agent and the simulator in one process, as fast as the machine allows."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import count
 
-from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.agent import CLOCK_JUMP, Agent
 from icarus_ros.cognition.records import Assign, Cycle, Request, Result
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.task import Task
 from icarus_ros.sim.actuator import SimulatedActuator
 from icarus_ros.sim.eyes import Eyes, PlainEyes
 from icarus_ros.sim.simulator import Simulator
+from icarus_ros.sim.sketch import Sketch
 
 DEFAULT_TIMEOUT = 600.0
 """Simulated seconds after which an episode ends, if its task sets no timeout."""
@@ -21,36 +22,59 @@ Watch = Callable[[Cycle], Iterable[Request]]
 
 @dataclass(frozen=True)
 class Episode:
-    """How an episode went. `achieved` and `towers` are measured in the simulator."""
+    """How an episode went. `achieved` and `towers` are measured in the simulator.
+
+    `gain` is the sum of the changes in reward, each discounted by exp(-seconds / horizon).
+    """
 
     achieved: bool
     attempts: int
     seconds: float
     towers: list[list[str]]
+    gain: float
     reason: str
 
 
 def run_episode(
     agent: Agent,
     task: Task,
-    simulator: Simulator,
+    simulator: Simulator | Sketch,
     watch: Watch = lambda _: (),
     eyes: Eyes | None = None,
 ) -> Episode:
     """Give a new agent its task and run until that ends."""
-    actuator, eyes = SimulatedActuator(simulator), eyes or PlainEyes(simulator)
+    actuator, eyes, settings = (
+        SimulatedActuator(simulator),
+        eyes or PlainEyes(simulator),
+        agent.settings,
+    )
     requests: list[Request] = [
         Assign("task", replace(task, timeout=task.timeout or DEFAULT_TIMEOUT))
     ]
-    for number in count(1):
-        cycle = agent.step(eyes.look(number / agent.settings.rate), actuator.drain(), requests)
+    number, gain, level = 0, 0.0, None
+    while True:
+        number += _cycles_to_wait(agent, simulator) if isinstance(simulator, Sketch) else 1
+        cycle = agent.step(eyes.look(number / settings.rate), actuator.drain(), requests)
         eyes.notice(cycle)
         for command in cycle.commands:
             actuator.submit(command)
         requests = list(watch(cycle))
+        if cycle.task and agent.believer.ready:
+            before, level = level, cycle.rewards.total(cycle.beliefs)
+            fading = math.exp(-simulator.time / settings.horizon) if settings.horizon else 1.0
+            gain += fading * (level - before) if before is not None else 0.0
         if cycle.endings:
             break
     ending = cycle.endings[0]
     truth = agent.knowledge.inference.infer(Scene.of(simulator.percepts(noise=0)), goal=task.goal)
     achieved = ending.result is Result.SUCCEEDED and all(fact in truth for fact in task.goal)
-    return Episode(achieved, ending.attempts, ending.seconds, simulator.towers(), ending.reason)
+    return Episode(
+        achieved, ending.attempts, ending.seconds, simulator.towers(), gain, ending.reason
+    )
+
+
+def _cycles_to_wait(agent: Agent, sketch: Sketch) -> int:
+    """Nothing changes in a sketch during a move, so the cycles until its end can be left out."""
+    trip = sketch.motion
+    seconds = trip.due - sketch.time if trip and not trip.result else 0.5 * (agent.cycles > 0)
+    return max(1, math.ceil(min(seconds, CLOCK_JUMP) * agent.settings.rate))

@@ -12,6 +12,7 @@ from icarus_ros.robot import load_robot
 from icarus_ros.shipped import CAMERA_CONFIG
 from icarus_ros.sim.camera import Camera, joint_states
 from icarus_ros.sim.simulator import Simulator
+from icarus_ros.sim.sketch import Sketch
 from icarus_ros.sim.table import FRAME
 
 CAMERA_HERTZ = 20
@@ -30,7 +31,7 @@ class Eyes(Protocol):
 class PlainEyes:
     """The simulator's own percepts."""
 
-    def __init__(self, simulator: Simulator, tap: Tap | None = None) -> None:
+    def __init__(self, simulator: Simulator | Sketch, tap: Tap | None = None) -> None:
         self._simulator = simulator
         self._tap = tap
 

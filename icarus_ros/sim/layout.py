@@ -2,9 +2,11 @@
 
 import math
 import random
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from icarus_ros.errors import IcarusError
+from icarus_ros.language.percepts import Percept
 from icarus_ros.move import Pose
 from icarus_ros.sim.table import SPACING, SPOTS
 from icarus_ros.sim.world import World
@@ -50,3 +52,8 @@ def lay_out(world: World, rng: random.Random) -> list[Cube]:
             cubes.append(draw(name, x, y, floor, yaw))
             floor += cubes[-1].size
     return cubes
+
+
+def block_percept(cube: Cube, pose: Mapping[str, float]) -> Percept:
+    sides = dict.fromkeys(("width", "depth", "height"), cube.size)
+    return Percept("block", cube.name, {**pose, **sides, "mass": cube.mass, "colour": cube.colour})

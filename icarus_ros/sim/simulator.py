@@ -5,14 +5,13 @@ import random
 from collections.abc import Iterator
 
 from icarus_ros.errors import IcarusError
-from icarus_ros.language.expressions import Value
 from icarus_ros.language.percepts import Percept
 from icarus_ros.move import MoveGoal
-from icarus_ros.sim.arm import HOME, WIDEST, Arm
+from icarus_ros.sim.arm import WIDEST, Arm
 from icarus_ros.sim.engine import GRAVITY, HERTZ, Engine
-from icarus_ros.sim.layout import lay_out
+from icarus_ros.sim.layout import block_percept, lay_out
 from icarus_ros.sim.motion import Motion, held
-from icarus_ros.sim.table import FIXTURES, HAND, NOTHING, reachable
+from icarus_ros.sim.table import FIXTURES, HAND, HOME, NOTHING, check_reach
 from icarus_ros.sim.tabletop import Tabletop
 from icarus_ros.sim.world import Knock, World
 
@@ -72,19 +71,10 @@ class Simulator:
             raise IcarusError("the arm is busy with another goal")
         if not all(0 < side < WIDEST for side in goal.size[:2]):
             raise IcarusError(f"{goal.name} does not fit between the fingers")
-        if self.holding is None:
-            places = {goal.name: goal.pose, "the target": goal.target}
-        elif (
-            goal.name == self._picked_as or math.dist(goal.pose.position, self.arm.position) < 0.06
-        ):
-            places = {"the target": goal.target}
-        else:
+        nearby = math.dist(goal.pose.position, self.arm.position) < 0.06
+        if self.holding and goal.name != self._picked_as and not nearby:
             raise IcarusError(f"the hand holds something other than {goal.name}")
-        for what, pose in places.items():
-            if not reachable(pose):
-                raise IcarusError(
-                    f"{what} is out of reach, at ({pose.x:.2f}, {pose.y:.2f}, {pose.z:.2f})"
-                )
+        check_reach(goal, held=self.holding is not None)
 
     def begin(self, goal: MoveGoal) -> Motion:
         """Start on a goal, unless `check` rejects it."""
@@ -104,14 +94,7 @@ class Simulator:
                 axis: self._rng.gauss(value, spread) if noise else value
                 for axis, value, spread in zip(pose._fields, pose, spreads, strict=True)
             }
-            sides = dict.fromkeys(("width", "depth", "height"), cube.size)
-            attributes: dict[str, Value] = {
-                **seen,
-                **sides,
-                "mass": cube.mass,
-                "colour": cube.colour,
-            }
-            percepts.append(Percept("block", name, attributes))
+            percepts.append(block_percept(cube, seen))
         return percepts
 
     def _settle(self) -> None:

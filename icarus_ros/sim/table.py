@@ -2,11 +2,13 @@
 
 import math
 
+from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
-from icarus_ros.move import Pose
+from icarus_ros.move import MoveGoal, Pose
 
 FRAME = "world"
 TABLE, HAND, NOTHING = "table", "hand", "nothing"
+HOME = Pose(0.40, 0.0, 0.42)
 
 SPACING = 0.15
 """Metres between spots. Any closer, and the forearm topples a tall tower in front of its target."""
@@ -35,7 +37,16 @@ FIXTURES = (
 )
 
 
-def reachable(pose: Pose) -> bool:
+def check_reach(goal: MoveGoal, held: bool) -> None:
+    """Raise the reason if the target, or an object that is not yet `held`, is out of reach."""
+    for what, pose in [(goal.name, goal.pose), ("the target", goal.target)][held:]:
+        if not _reachable(pose):
+            raise IcarusError(
+                f"{what} is out of reach, at ({pose.x:.2f}, {pose.y:.2f}, {pose.z:.2f})"
+            )
+
+
+def _reachable(pose: Pose) -> bool:
     """Whether the hand, pointing down, can get to `pose` and lift away from it."""
     radius = math.hypot(pose.x, pose.y)
     stretch = math.hypot(radius, max(0.0, pose.z - _SHOULDER_ABOVE_GRASP))

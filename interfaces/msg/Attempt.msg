@@ -10,7 +10,7 @@ float64[] features
 float64 prior_success
 float64 prior_duration
 float64 prior_weight
-string origin            # real or simulated
+string origin            # real, simulated or no-physics
 string verdict           # succeeded, failed, cancelled, rejected or lost
 string reason
 float64 start            # Seconds, on the agent's clock.

@@ -1,0 +1,1 @@
+"""Hierarchical reinforcement learning over small protocols. It knows nothing of robots."""

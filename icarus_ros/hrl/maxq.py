@@ -1,0 +1,121 @@
+"""HSMQ and MAXQ (Dietterich, 2000). Both learn a recursively optimal policy."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from icarus_ros.hrl.core import Episode, Memory, State, Transition, standing
+from icarus_ros.hrl.graphs import Task, TaskGraph
+
+
+@dataclass
+class _Recursive:
+    """Runs a task by picking children until it terminates."""
+
+    graph: TaskGraph
+    memory: Memory
+
+    def episode(self, state: State) -> Episode[tuple[Task, Transition]]:
+        return self._run(self.graph.root, state)
+
+    def _run(self, task: Task, state: State) -> Episode[tuple[Task, Transition]]:
+        """Returns what the task has become, and its whole course as one transition."""
+        graph, course = self.graph, standing(state)
+        while not course.terminal and (children := graph.children(task, start := course.state)):
+            ended = child = self.memory.pick(children, partial(self._preference, task, start))
+            if graph.is_action(child):
+                run = yield child
+            else:
+                ended, run = yield from self._run(child, start)
+            following = graph.after(task, ended)
+            self._learn(task, start, child, run, following)
+            task, course = following, course.then(run)
+        return task, course
+
+    def _preference(self, task: Task, state: State, child: Task) -> float:
+        raise NotImplementedError
+
+    def _learn(
+        self, task: Task, state: State, child: Task, run: Transition, following: Task
+    ) -> None:
+        raise NotImplementedError
+
+
+class Hsmq(_Recursive):
+    """Each subtask is an SMDP of its own: Q(p, s, a) moves towards r + gamma^N max Q(p, s', a')."""
+
+    def value(self, task: Task, state: State) -> float:
+        return max(
+            (self._preference(task, state, c) for c in self.graph.children(task, state)),
+            default=0.0,
+        )
+
+    def _preference(self, task: Task, state: State, child: Task) -> float:
+        return self.memory.table[self.graph.key(task, state, child)]
+
+    def _learn(
+        self, task: Task, state: State, child: Task, run: Transition, following: Task
+    ) -> None:
+        self.memory.learn(
+            self.graph.key(task, state, child), run.target(partial(self.value, following))
+        )
+
+
+class Maxq(_Recursive):
+    """Q(p, s, a) = V(a, s) + C(p, s, a): the child's own value, and that of completing p after it.
+
+    It keeps two completion tables. One includes pseudo-rewards and is chosen by; the other does
+    not, and is what a parent sees. With no pseudo-rewards they agree, and MAXQ-Q is MAXQ-0.
+    """
+
+    def value(self, task: Task, state: State) -> float:
+        """V(task, state)."""
+        if self.graph.is_action(task):
+            return self.memory.table[self._reward_key(task, state)]
+        best = self._best(task, state)
+        return best[2] if best else 0.0
+
+    def decompose(self, state: State) -> list[tuple[str, float]]:
+        """The terms of V(root, state), from the action's up to the root's completion."""
+        task, terms, name = self.graph.root, [], self.graph.name
+        while not self.graph.is_action(task) and (best := self._best(task, state)):
+            completion = self.memory.table[("C", *self.graph.key(task, state, best[0]))]
+            terms.append((f"C({name(task)}, s, {name(best[0])})", completion))
+            task = best[0]
+        return [(f"V({name(task)}, s)", self.value(task, state)), *reversed(terms)]
+
+    def explain(self, state: State) -> str:
+        """The decomposition as an equation."""
+        names, values = zip(*self.decompose(state), strict=True)
+        numbers = " + ".join(f"{round(value, 2) + 0:g}" for value in values)
+        root = self.graph.name(self.graph.root)
+        return f"V({root}, s) = {' + '.join(names)} = {numbers} = {sum(values):.3g}"
+
+    def _best(self, task: Task, state: State) -> tuple[Task, float, float] | None:
+        """The preferred child, with its Q with and without pseudo-rewards."""
+        table, best = self.memory.table, None
+        for child in self.graph.children(task, state):
+            own, key = self.value(child, state), self.graph.key(task, state, child)
+            inside = own + table[("C~", *key)]
+            if best is None or inside > best[1]:
+                best = child, inside, own + table[("C", *key)]
+        return best
+
+    def _preference(self, task: Task, state: State, child: Task) -> float:
+        return (
+            self.value(child, state)
+            + self.memory.table[("C~", *self.graph.key(task, state, child))]
+        )
+
+    def _learn(
+        self, task: Task, state: State, child: Task, run: Transition, following: Task
+    ) -> None:
+        if self.graph.is_action(child):
+            self.memory.learn(self._reward_key(child, state), run.reward)
+        best = None if run.terminal else self._best(following, run.state)
+        inside, outside = best[1:] if best else (self.graph.pseudo_reward(task, run.state), 0.0)
+        key = self.graph.key(task, state, child)
+        self.memory.learn(("C~", *key), run.discount * inside)
+        self.memory.learn(("C", *key), run.discount * outside)
+
+    def _reward_key(self, action: Task, state: State) -> tuple[object, ...]:
+        return "V", self.graph.name(action), self.graph.abstract(action, state)

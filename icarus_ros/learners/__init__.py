@@ -1,0 +1,1 @@
+"""Puts the algorithms of `hrl` in charge of choosing. The domain supplies their hierarchy."""
