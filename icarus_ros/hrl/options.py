@@ -59,7 +59,9 @@ class SmdpQ:
     def episode(self, state: State) -> Episode[None]:
         run = standing(state)
         while not run.terminal and (available := self.options.available(start := run.state)):
-            option, run = self.memory.pick(available, partial(self.q, start)), standing(start)
+            # Shuffled, so that ties go at random: a fixed order would keep it from exploring.
+            shuffled = self.memory.rng.sample(list(available), len(available))
+            option, run = self.memory.pick(shuffled, partial(self.q, start)), standing(start)
             while True:
                 action = self.options.action(option, run.state)
                 step = yield action

@@ -7,6 +7,7 @@ import pytest
 from icarus_ros.learning.experience import Experience
 from icarus_ros.messages import read_attempt
 from support import ROOT
+from support.command import train
 from support.worlds import write_world
 
 
@@ -82,3 +83,15 @@ def test_a_misspelt_parameter_and_a_missing_clock_are_named(graph):
     agent = graph.start("agent", horizn=5, use_sim_time=True)
     graph.until(lambda: "the ROS clock has not started" in graph.log(agent))
     assert "did you mean 'horizon'?" in graph.log(agent)
+
+
+def test_flat_q_learning_trained_without_physics_builds_the_tower_over_ros(graph, tmp_path):
+    file = train("q", tmp_path)
+    with Experience(file) as experience:
+        before = sum(updates for _, _, updates in experience.values("q"))
+    graph.start("simulator", world="sussman", speed=3, seed=1000)
+    options = {"learner": "q", "epsilon": 0, "experience": file, "exit_when_done": True}
+    assert graph.exit_code(graph.start("agent", world="sussman", use_sim_time=True, **options)) == 0
+    assert graph.towers() == [list("cba")]
+    with Experience(file) as experience:
+        assert sum(updates for _, _, updates in experience.values("q")) == before + 6 + 1

@@ -16,3 +16,13 @@ def icarus(*arguments, expect=0, cwd=None):
 def icarus_json(*arguments, expect=0):
     lines = icarus(*arguments, "--json", expect=expect).stdout.splitlines()
     return json.loads(lines[0]) if len(lines) == 1 else [json.loads(line) for line in lines]
+
+
+def train(learner, folder):
+    """An experience file from sussman in the fast mode. Early episodes may fail, so any exit will do."""
+    options = ["--no-physics", "--learner", learner, "--episodes", "40", "--quiet"]
+    command = [sys.executable, "-m", "icarus_ros", "run", "sussman", *options]
+    subprocess.run(
+        [*command, "--experience", folder / "trained.sqlite"], capture_output=True, timeout=300
+    )
+    return folder / "trained.sqlite"
