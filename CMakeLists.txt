@@ -9,7 +9,7 @@ find_package(std_msgs REQUIRED)
 
 set(interfaces_dir "${CMAKE_CURRENT_SOURCE_DIR}/interfaces")
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${interfaces_dir}"
-  "${interfaces_dir}/msg/*.msg" "${interfaces_dir}/action/*.action")
+  "${interfaces_dir}/msg/*.msg" "${interfaces_dir}/srv/*.srv" "${interfaces_dir}/action/*.action")
 list(TRANSFORM interfaces PREPEND "${interfaces_dir}:")
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES geometry_msgs std_msgs)
 

@@ -10,7 +10,7 @@ demo: setup
 
 test: lint
 	@python3 scripts/bootstrap.py --for-tests
-	$(IN_ENV) python -m pytest --numprocesses 2 --no-skips $(ARGS)
+	$(IN_ENV) python -m pytest --numprocesses 2 $(if $(CI),--no-skips) $(ARGS)
 
 lint: setup
 	$(IN_ENV) ruff check . && ruff format --check . && mypy && lint-imports

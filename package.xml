@@ -22,15 +22,18 @@
   <exec_depend>launch_xml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>rosidl_parser</exec_depend>
+  <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>unique_identifier_msgs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
@@ -52,6 +55,7 @@
   <test_depend>lifecycle_msgs</test_depend>
   <test_depend>python3-gymnasium-pip</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-selenium</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

@@ -25,7 +25,7 @@ setup(
     python_requires=">=3.10",
     packages=[*find_packages(include=["icarus_ros", "icarus_ros.*"]), *DATA],
     package_dir=DATA,
-    package_data={"icarus_ros": ["py.typed"], **{name: ["*.*"] for name in DATA}},
+    package_data={"icarus_ros": ["py.typed", "view/page/*"], **{name: ["*.*"] for name in DATA}},
     install_requires=(ROOT / "requirements" / "runtime.txt")
     .read_text(encoding="utf-8")
     .splitlines(),

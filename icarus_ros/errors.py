@@ -48,11 +48,16 @@ def refuse(place: Place, cause: str) -> InputError:
     return InputError(Problem(place, cause))
 
 
+def likeliest(name: str, valid: Iterable[str]) -> str:
+    """The valid name that `name` may be a misspelling of, or nothing."""
+    return "".join(get_close_matches(name[:100], sorted(valid), n=1))
+
+
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:
     """Say that `name` is no known `what`, with the likely one or else the valid ones."""
     names = sorted(valid)
-    if likely := get_close_matches(name, names, n=1):
-        return f"unknown {what} '{name}'; did you mean '{likely[0]}'?"
+    if likely := likeliest(name, names):
+        return f"unknown {what} '{name}'; did you mean '{likely}'?"
     listed = ", ".join(names[:25]) + (", ..." if len(names) > 25 else "")
     return f"unknown {what} '{name}'; " + (
         f"expected one of: {listed}" if names else "there are none"

@@ -24,11 +24,17 @@ class Mission:
     settings: Settings
 
 
-def read_mission(fields: Mapping[str, Entry], folder: Path) -> Mission:
-    """Read the `MISSION_KEYS` of a file that lies in `folder`."""
+def domain_path(fields: Mapping[str, Entry], folder: Path) -> Path:
+    """The domain that a file in `folder` names, or the default one."""
     named = fields.get("domain")
-    path = find_domain(named.text(), folder, named.place) if named else find_domain(DEFAULT_DOMAIN)
-    domain = load_domain(path)
+    return find_domain(named.text(), folder, named.place) if named else find_domain(DEFAULT_DOMAIN)
+
+
+def read_mission(
+    fields: Mapping[str, Entry], folder: Path, domain: Domain | None = None
+) -> Mission:
+    """Read the `MISSION_KEYS` of a file in `folder`, with its own domain unless given another."""
+    domain = domain or load_domain(domain_path(fields, folder))
     asked = any(
         fields[key].node.value for key in fields.keys() & {"goal", "intention", "skills", "rewards"}
     )

@@ -27,9 +27,9 @@ class Robot:
     perception: PerceptionConfig
     actions: Mapping[str, Binding] = field(default_factory=lambda: {MOVE: Binding()})
 
-    def check(self, domain: Domain) -> None:
-        """Raise `InputError` if the domain has actions that go nowhere."""
-        problems = [
+    def unbound(self, domain: Domain) -> list[Problem]:
+        """The domain's actions that go nowhere."""
+        return [
             Problem(
                 way.action.place,
                 f"{way.action.name} has no binding under `actions` in a robot's config",
@@ -37,15 +37,16 @@ class Robot:
             for way in domain.decompositions
             if way.action and way.action.name not in self.actions
         ]
-        if problems:
-            raise InputError(*problems)
 
 
-def load_robot(path: Path) -> tuple[Robot, Mission]:
-    """Read and check a config, all but what needs the message types."""
+def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission]:
+    """Read and check a config, all but what needs the message types.
+
+    Given another domain than its own, it leaves `Robot.unbound` to the caller.
+    """
     document = load_document(path)
     keys = document.fields(_KEYS, required=["frame"])
-    mission = read_mission(keys, path.parent)
+    mission = read_mission(keys, path.parent, domain)
     used = {way.action.name for way in mission.domain.decompositions if way.action}
     actions = {MOVE: Binding()} if MOVE in used else {}
     for key, entry in keys["actions"].pairs() if "actions" in keys else ():
@@ -63,7 +64,8 @@ def load_robot(path: Path) -> tuple[Robot, Mission]:
         _tracking(keys["tracking"]) if "tracking" in keys else TrackingSettings(),
     )
     robot = Robot(perception, actions)
-    robot.check(mission.domain)
+    if domain is None and (problems := robot.unbound(mission.domain)):
+        raise InputError(*problems)
     return robot, mission
 
 

@@ -4,6 +4,8 @@
   <arg name="experience" default="" description="The experience file, or none. Default: one in the user's data folder."/>
   <arg name="learner" default="" description="Who chooses. Default: the file's own, or icarus4."/>
   <arg name="record" default="" description="A new folder in which to record a rosbag2."/>
+  <arg name="view" default="false" description="Serve the live page, and publish RViz markers."/>
+  <arg name="port" default="8642" description="The page's port, on loopback."/>
   <arg name="autostart" default="true" description="Configure and activate at once; false leaves that to a lifecycle manager."/>
   <arg name="use_sim_time" default="false" description="Run on /clock."/>
   <arg name="namespace" default="" description="A namespace for every relative name, and for the clock."/>
@@ -20,5 +22,9 @@
     <remap from="/clock" to="clock"/>
     <remap from="/tf" to="$(var tf)"/>
     <remap from="/tf_static" to="$(var tf)_static"/>
+  </node>
+
+  <node pkg="icarus_ros" exec="viewer" namespace="/$(var namespace)" output="screen" if="$(var view)">
+    <param name="port" value="$(var port)"/>
   </node>
 </launch>

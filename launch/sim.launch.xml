@@ -1,6 +1,9 @@
 <launch>
   <arg name="world" default="tower" description="A shipped world's name, or a world file."/>
   <arg name="gui" default="false" description="Open a PyBullet window."/>
+  <arg name="view" default="false" description="Serve the live page, and publish RViz markers."/>
+  <arg name="port" default="8642" description="The page's port, on loopback."/>
+  <arg name="rviz" default="false" description="Open RViz on the arm and the markers. It implies view."/>
   <arg name="camera" default="false" description="See only noisy, unnamed detections and joint states, as a real robot would."/>
   <arg name="speed" default="1.0" description="Simulated seconds per real second."/>
   <arg name="seed" default="-1" description="The seed, or -1 for the world's own."/>
@@ -36,4 +39,20 @@
     <remap from="/tf" to="tf"/>
     <remap from="/tf_static" to="tf_static"/>
   </node>
+
+  <node pkg="icarus_ros" exec="viewer" namespace="/$(var namespace)" output="screen" if="$(or $(var view) $(var rviz))">
+    <param name="port" value="$(var port)"/>
+  </node>
+
+  <group if="$(var rviz)">
+    <push_ros_namespace namespace="/$(var namespace)"/>
+    <set_remap from="/clock" to="clock"/>
+    <set_remap from="/tf" to="tf"/>
+    <set_remap from="/tf_static" to="tf_static"/>
+    <set_parameter name="use_sim_time" value="true"/>
+    <node pkg="robot_state_publisher" exec="robot_state_publisher">
+      <param name="robot_description" value="$(command $(exec-in-pkg describe_arm icarus_ros) ignore)" type="str"/>
+    </node>
+    <node pkg="rviz2" exec="rviz2" args="-d $(find-pkg-share icarus_ros)/config/icarus.rviz"/>
+  </group>
 </launch>

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from support import ROOT
+from support.browser import Browser
 
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
 
@@ -25,6 +26,13 @@ def pytest_addoption(parser):
 def private_user_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "ros-log"))
+
+
+@pytest.fixture
+def browser(tmp_path):
+    page = Browser(tmp_path)
+    yield page
+    page.driver.quit()
 
 
 @pytest.hookimpl(hookwrapper=True)

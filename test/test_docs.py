@@ -1,10 +1,16 @@
 import re
+import shlex
+import subprocess
+import sys
 from dataclasses import fields
 
+import click
 import pytest
 
+from icarus_ros.cli.main import COMMANDS, main
 from icarus_ros.cognition.settings import Settings
 from support import ROOT
+from support.command import icarus
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -27,3 +33,42 @@ def test_every_setting_is_documented_with_its_default():
     text = (ROOT / "docs" / "ros.md").read_text()
     for setting in fields(Settings):
         assert f"| `{setting.name}` | {str(setting.default).lower()} | " in text
+
+
+def test_the_tutorial_does_what_it_says(tmp_path):
+    text = (ROOT / "docs" / "tutorial.md").read_text()
+    blocks = re.findall(r"(?:<!-- append (\S+) -->\n)?```(\w+)\n(.*?)```", text, re.S)
+    assert len(blocks) > 8
+    for name, language, body in blocks:
+        if language != "console":
+            with (tmp_path / name).open("a") as file:
+                file.write(body + "\n")
+            continue
+        for command, *lines in (part.splitlines() for part in body.split("$ ")[1:]):
+            output = icarus(*shlex.split(command)[1:], cwd=tmp_path).stdout
+            assert all(line in output for line in lines), output
+    assert len(icarus("run", "sort.yaml", "--json", cwd=tmp_path).stdout.splitlines()) == 1
+    assert (
+        "no decision differs"
+        in icarus("replay", "day1", "--domain", "sort.icarus", cwd=tmp_path).stdout
+    )
+
+
+def test_the_library_examples_run():
+    pytest.importorskip("gymnasium")
+    examples = [
+        code
+        for page in PAGES
+        for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
+    ]
+    assert examples
+    for code in examples:
+        subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_explains_every_option(name):
+    command = main.get_command(None, name)
+    assert len(command.help) > 80
+    assert all(option.help for option in command.params if isinstance(option, click.Option))
+    assert f"icarus {name}" in PAGES[0].read_text()

@@ -1,25 +1,119 @@
 """`icarus check`."""
 
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
 import click
 
-from icarus_ros.errors import InputError
-from icarus_ros.language.domain import parse_domain
+from icarus_ros.advice import advise, unperceived
+from icarus_ros.bags.types import fields_of, known_types
+from icarus_ros.errors import Problem
+from icarus_ros.language.document import load_document
+from icarus_ros.language.domain import examine_domain
+from icarus_ros.language.grammar import noting
+from icarus_ros.language.model import Domain
 from icarus_ros.language.text import read_text
-from icarus_ros.shipped import find_domain
+from icarus_ros.mission import domain_path
+from icarus_ros.move import MOVE
+from icarus_ros.robot import load_robot
+from icarus_ros.shipped import find_domain, find_world
+from icarus_ros.sim.layout import OFFERED
+from icarus_ros.sim.world import load_world
 
 
 @click.command()
-@click.argument("domain")
-def check(domain: str) -> None:
-    """Report every problem in DOMAIN, a file or the name of a shipped one."""
-    path = find_domain(domain)
+@click.argument("domain", required=False)
+@click.option(
+    "--world",
+    metavar="WORLD",
+    help="Also check this world, and the domain against what the simulator offers.",
+)
+@click.option(
+    "--config",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Also check this robot config, and the domain against it.",
+)
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+def check(domain: str | None, world: str | None, config: Path | None, strict: bool) -> None:
+    """Report every problem in DOMAIN, a file or a shipped name, in one pass.
+
+    With --world or --config, DOMAIN defaults to that file's own. An error makes the exit status 1.
+    A warning is about something allowed, but unlikely to do what was meant.
+    """
+    setting = find_world(world) if world else config
+    if domain:
+        path = find_domain(domain)
+    elif setting:
+        path = domain_path(
+            {k.text().casefold(): v for k, v in load_document(setting).pairs()}, setting.parent
+        )
+    else:
+        raise click.UsageError("give a DOMAIN, --world or --config")
     text = read_text(path)
-    try:
-        checked = parse_domain(text, str(path))
-    except InputError as error:
-        click.echo(str(error))
-        raise SystemExit(1) from None
+    errors: list[Problem] = []
+    warnings: list[Problem] = []
+    checked = None
+    with noting(errors):
+        checked, found = examine_domain(text, str(path))
+        errors += found
+        warnings += advise(checked)
+    if checked and world:
+        errors += _against_world(checked, find_world(world))
+    if checked and config:
+        errors += _against_robot(checked, config)
+    for problem, level in sorted(
+        {*((p, "error") for p in errors), *((p, "warning") for p in warnings)}
+    ):
+        click.echo(f"{problem.place}: {level}: {problem.cause}{_excerpt(problem)}")
+    if errors or warnings or checked is None:
+        click.echo(f"{path}: {_count(errors, 'error')}, {_count(warnings, 'warning')}")
+        raise SystemExit(1 if errors or strict else 0)
     click.echo(
-        f"{path}: no problems in {len(checked.concepts)} concepts and {len(checked.skills)} skills; "
-        f"top-level skills: {', '.join(checked.top_level) or 'none'}"
+        f"{path}: no problems in {_count(checked.concepts, 'concept')} and {_count(checked.skills, 'skill')}"
     )
+    click.echo(f"top-level skills: {', '.join(checked.top_level) or 'none'}")
+
+
+def _against_world(domain: Domain, path: Path) -> list[Problem]:
+    problems = list(unperceived(domain, OFFERED, "the simulator"))
+    for action in filter(None, (way.action for way in domain.decompositions)):
+        if action.name != MOVE:
+            problems.append(
+                Problem(action.place, f"the simulator serves {MOVE}, not {action.name}")
+            )
+    with noting(problems):
+        load_world(path, domain)
+    return problems
+
+
+def _against_robot(domain: Domain, path: Path) -> list[Problem]:
+    problems: list[Problem] = []
+    with noting(problems):
+        robot, _ = load_robot(path, domain)
+        problems += robot.unbound(domain)
+        if robot.perception.sources:
+            problems += unperceived(domain, robot.perception.offered, path.name)
+        fields = fields_of(known_types())
+        for source in (source for source in robot.perception.sources if source.type in fields):
+            with noting(problems):
+                source.check(fields)
+    return problems
+
+
+def _excerpt(problem: Problem) -> str:
+    """The source line, with a mark under the place."""
+    place = problem.place
+    if not place.line:
+        return ""
+    lines = re.split(r"\r\n?|\n", read_text(Path(place.source)))
+    line = "".join(lines[place.line - 1 : place.line]).replace("\t", " ")
+    start = max(0, place.column - 100)
+    shown = "".join(c if c.isprintable() else "?" for c in line[start : start + 160])
+    return f"\n  {place.line:4} | {shown}\n       | {' ' * (place.column - 1 - start)}^"
+
+
+def _count(things: Iterable[object], noun: str) -> str:
+    count = len(set(things))
+    return f"{count} {noun}{'s' * (count != 1)}"

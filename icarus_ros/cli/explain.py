@@ -12,6 +12,7 @@ from icarus_ros.cognition.rewards import Rewards
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.search import Search
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.why import Witness
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import load_percepts
 from icarus_ros.language.task import make_task
@@ -49,6 +50,13 @@ SHOWN = 10
     metavar="FILE",
     help="Use what this file has learned: from real attempts, if it has any.",
 )
+@click.option(
+    "--why",
+    "questions",
+    multiple=True,
+    metavar="LITERAL",
+    help="Say why a concept or skill, such as '(on a b)', does or does not hold or win. Repeatable.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every candidate.")
 def explain(
     domain: str,
@@ -58,6 +66,7 @@ def explain(
     rate: float,
     horizon: float,
     experience: Path | None,
+    questions: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Show what the agent would believe in SCENE, and what it would choose.
@@ -75,7 +84,15 @@ def explain(
     with Experience(experience, create=False) as file:
         origin = next((origin for origin in ORIGINS if next(file.attempts(origin), None)), None)
         estimates, _ = estimate(file.attempts(origin), settings)
-    search = Search(Foresight(knowledge, rewards, estimates, settings), task.skills, beliefs)
+    foresight = Foresight(knowledge, rewards, estimates, settings)
+    if questions:
+        answers = {
+            question: Witness(foresight, beliefs, task.skills).answer(question)
+            for question in questions
+        }
+        click.echo(json.dumps(answers) if as_json else "\n\n".join(answers.values()))
+        return
+    search = Search(foresight, task.skills, beliefs)
     search.advance()
     candidates = [figures(candidate, beliefs.scene) for candidate in search.candidates]
     if search.cut:
@@ -98,9 +115,7 @@ def explain(
         click.echo(f"  {beliefs.scene.show(fact)}" + (f"  pays {paid:g}" if paid else ""))
     click.echo(f"\nReward: {rewards.total(beliefs):g}\n")
     if not candidates:
-        click.echo(
-            f"No instance of {' or '.join(call.name for call in task.skills) or 'any skill'} applies."
-        )
+        click.echo("No skill applies. To learn why not, ask about one with --why.")
         return
     rows = [
         [c["skill"], *(c[letter] for letter in "ACBd"), " ".join(c["steps"])] for c in candidates

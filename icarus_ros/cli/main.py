@@ -7,7 +7,7 @@ import click
 
 from icarus_ros.errors import IcarusError, unknown
 
-COMMANDS = ("run", "explain", "check", "learn", "stats", "replay", "compare")
+COMMANDS = ("run", "explain", "check", "learn", "stats", "replay", "view", "compare")
 
 
 class _BadInput(click.ClickException):

@@ -15,6 +15,7 @@ from icarus_ros.messages import Message, attempt_message
 from icarus_ros.replay.journal import Journal
 from icarus_ros.sim.film import Film
 from icarus_ros.sim.simulator import Simulator
+from icarus_ros.sim.table import FRAME
 
 Onlooker = Callable[[Cycle], None]
 
@@ -41,7 +42,7 @@ class Recording:
     def __init__(self, bag: BagWriter, agent: Agent, estimates: Estimates) -> None:
         self._bag = bag
         self._began = bag.end or time.time()
-        self._journal = Journal(agent, estimates, make)
+        self._journal = Journal(agent, estimates, make, FRAME)
 
     def tap(self, topic: str, now: float, message: Message) -> None:
         self._bag.write("/" + topic.lstrip("/"), self._began + now, message)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from icarus_ros.cognition.believing import Believer
 from icarus_ros.cognition.choice import Chooser, HighestValue
 from icarus_ros.cognition.flight import Flight, launch
-from icarus_ros.cognition.foresight import Estimator, know
+from icarus_ros.cognition.foresight import Estimator, Foresight, know
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.pursuit import Decision, Pursuit
 from icarus_ros.cognition.records import (
@@ -32,9 +32,10 @@ from icarus_ros.cognition.rewards import Rewards
 from icarus_ros.cognition.search import Allowance, unlimited
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.trees import Candidate
+from icarus_ros.cognition.why import Witness
 from icarus_ros.errors import InputError
 from icarus_ros.language.model import Domain
-from icarus_ros.language.task import restate
+from icarus_ros.language.task import make_task, restate
 
 CLOCK_JUMP = 5.0
 """Seconds by which a cycle must be late for the clock to count as having jumped."""
@@ -140,6 +141,13 @@ class Agent:
     def in_transition(self) -> bool:
         """Whether the attempt in flight belongs to a task or a domain that is on its way out."""
         return bool(self._next_domain or (self.flight and self.flying_for is not self.pursuit))
+
+    def witness(self, beliefs: Beliefs) -> Witness:
+        """Answers questions about a cycle's beliefs. With no task, it supposes the default one."""
+        if self.pursuit:
+            return Witness(self.pursuit.foresight, beliefs, self.pursuit.task.skills)
+        foresight = Foresight(self.knowledge, self._taskless, self.estimator, self.settings)
+        return Witness(foresight, beliefs, make_task(self.knowledge.domain).skills)
 
     def take_up(self, assignment: Assign, now: float) -> Pursuit:
         """Make a task the present one."""

@@ -1,21 +1,13 @@
-"""Admissible bounds on what a skill can gain, worked out from the domain's text.
-
-A flipped belief can flip only so many beliefs of a concept that reads it: one, if it fixes all of
-that concept's arguments, and otherwise one per choice of the rest. Multiplying along the concepts'
-definitions bounds how many paying beliefs an effect can add or remove.
-"""
+"""Admissible bounds on what a skill can gain, from how many paying beliefs its effects can flip."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping
 from itertools import count
 
+from icarus_ros.cognition.influence import Flips, possible_flips
 from icarus_ros.cognition.rewards import Rewards
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.language.model import Decomposition, Domain
-
-Flips = dict[tuple[str, bool], float]
-"""The most beliefs of each concept that can come to hold (True), or cease to (False)."""
+from icarus_ros.language.model import Domain
 
 
 class Bounds:
@@ -26,7 +18,6 @@ class Bounds:
 
     def __init__(self, domain: Domain, rewards: Rewards, scene: Scene, names: int) -> None:
         self._domain = domain
-        self._names = names
         self._ranges = rewards.ranges(scene)
         self._goal = {name for name, _ in rewards.goal}, rewards.goal_reward
         self._unbounded = rewards.unsteady
@@ -35,41 +26,10 @@ class Bounds:
             for name, (_, most) in self._ranges.items()
             if most > 0
         )
-        self.own = {way: self._gain(self._flips(way)) for way in domain.decompositions}
+        self.own = {
+            way: self._gain(possible_flips(domain, [way], names)) for way in domain.decompositions
+        }
         self.skill = self._skill_gains()
-
-    def _flips(self, way: Decomposition) -> Flips:
-        concepts = self._domain.concepts
-        flips: Flips = defaultdict(float)
-        for literals, holds in ((way.adds, True), (way.deletes, False)):
-            for literal in literals:
-                concept = concepts[literal.name]
-                flips[literal.name, holds] += concept.tested or not concept.derived
-        for stratum in self._domain.strata:
-            recursive = any(concepts[name].reads & set(stratum) for name in stratum)
-            for name in stratum * (len(stratum) + 1 if recursive else 1):
-                self._spread(name, flips, recursive)
-        return flips
-
-    def _spread(self, name: str, flips: Flips, recursive: bool) -> None:
-        """Add what the flips so far can do to a derived concept. Recursion can do anything."""
-        concept = self._domain.concepts[name]
-        for clause in concept.clauses:
-            for literals, positive in (
-                (clause.body.positives, True),
-                (clause.body.negatives, False),
-            ):
-                for literal, holds in (
-                    (literal, holds) for literal in literals for holds in (True, False)
-                ):
-                    if flipped := flips[literal.name, holds]:
-                        free = (
-                            concept.arity
-                            if recursive
-                            else len(set(clause.parameters) - set(literal.terms))
-                        )
-                        total = flips[name, holds == positive] + flipped * self._names**free
-                        flips[name, holds == positive] = min(total, self._names**concept.arity)
 
     def _gain(self, flips: Flips) -> float:
         goal, goal_reward = self._goal

@@ -19,16 +19,17 @@ def check_use(literal: Literal, what: str, arities: Arities) -> Iterator[Problem
         yield Problem(literal.place, f"'{name}' takes {arity} {noun}, not {len(literal.terms)}")
 
 
-def check_clause(clause: Clause, concepts: Arities) -> Iterator[Problem]:
-    """Every problem of one clause of a concept."""
+def check_clause(clause: Clause, concepts: Arities, whole: bool) -> Iterator[Problem]:
+    """Every problem of one clause. Unless it is `whole`, nothing is known of its variables."""
     body = clause.body
     yield from _check_body(body, concepts)
     used = (*clause.parameters, *body.tests, clause.reward)
-    yield from _check_bound(used, body.bound, ":percepts or :positives")
+    if whole:
+        yield from _check_bound(used, body.bound, ":percepts or :positives")
 
 
 def check_decomposition(
-    way: Decomposition, concepts: Arities, skills: Arities
+    way: Decomposition, concepts: Arities, skills: Arities, whole: bool
 ) -> Iterator[Problem]:
     """Every problem of one decomposition of a skill."""
     yield from _check_body(way.body, concepts)
@@ -36,6 +37,8 @@ def check_decomposition(
         yield from check_use(literal, "concept", concepts)
     for call in way.subskills:
         yield from check_use(call, "skill", skills)
+    if not whole:
+        return
     at_start = way.body.bound | set(way.parameters)
     at_end = at_start | set(variables(*terms_of(*way.subskills)))
     arguments = way.action.arguments if way.action else ()

@@ -1,7 +1,8 @@
 """Reads a domain: the reader, then the grammar, then the checks."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from icarus_ros.errors import InputError, Place, Problem, refuse
@@ -29,6 +30,17 @@ def load_domain(path: Path) -> Domain:
 
 def parse_domain(text: str, source: str = "<domain>") -> Domain:
     """Check the text of a domain. Raises `InputError` with all its problems."""
+    domain, problems = examine_domain(text, source)
+    if problems:
+        raise InputError(*problems)
+    return domain
+
+
+def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
+    """A domain's problems, and as much of it as could be read. With any, it is not fit to run.
+
+    Raises `InputError` only if the text cannot be split into definitions.
+    """
     forms = read_forms(text, Place(source))
     if not forms:
         raise refuse(Place(source), "the domain defines no concept and no skill")
@@ -57,37 +69,35 @@ def parse_domain(text: str, source: str = "<domain>") -> Domain:
     # A broken definition still declares its name, so that its uses are not reported as well.
     concept_arities = broken | {name: concept.arity for name, concept in concepts.items()}
     skill_arities = broken | {name: skill.arity for name, skill in skills.items()}
-    for definition in definitions:
-        if len(problems) >= MAX_PROBLEMS:
-            break
+    for definition, whole in definitions.items():
         if isinstance(definition, Clause):
-            problems += check_clause(definition, concept_arities)
+            found = check_clause(definition, concept_arities, whole)
         else:
-            problems += check_decomposition(definition, concept_arities, skill_arities)
+            found = check_decomposition(definition, concept_arities, skill_arities, whole)
+        problems += islice(found, max(0, MAX_PROBLEMS - len(problems)))
     problems += _check_agreement(definitions)
     problems += check_negation(concepts, strata)
-    if problems:
-        raise InputError(*problems)
-    return Domain(concepts, skills, strata, frozenset(interchangeable), text, source)
+    return Domain(concepts, skills, strata, frozenset(interchangeable), text, source), problems
 
 
 def _parse(
     forms: list[Form], problems: list[Problem]
-) -> tuple[list[Clause | Decomposition], dict[str, int]]:
-    """The definitions that parse, and the arities of those that do not."""
-    definitions, broken = [], {}
+) -> tuple[dict[Clause | Decomposition, bool], dict[str, int]]:
+    """The definitions, each with whether it is whole, and the arities of those that do not parse."""
+    definitions, broken = {}, {}
     for form in forms:
         with noting(problems):
             name, parameters, _ = parse_head(form)
             try:
-                definitions.append(parse_definition(form))
+                definition, whole = parse_definition(form, problems)
+                definitions[definition] = whole
             except InputError:
                 broken[name] = len(parameters)
                 raise
     return definitions, broken
 
 
-def _check_agreement(definitions: list[Clause | Decomposition]) -> Iterator[Problem]:
+def _check_agreement(definitions: Iterable[Clause | Decomposition]) -> Iterator[Problem]:
     """Definitions of one name must agree, and no two may share their experience."""
     firsts: dict[tuple[type, str], Clause | Decomposition] = {}
     keys: dict[str, Decomposition] = {}

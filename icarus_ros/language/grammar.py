@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
-from icarus_ros.errors import InputError, Place, Problem, refuse, unknown
+from icarus_ros.errors import InputError, Place, Problem, likeliest, refuse, unknown
 from icarus_ros.language import phrases
 from icarus_ros.language.expressions import Call, Expression, Variable
 from icarus_ros.language.forms import Form, Group, Word, expected, show
@@ -28,6 +28,7 @@ _FIELDS = {
         *_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":features", ":id"
     ),
 }  # fmt: skip
+_BINDING = (":percepts", ":positives", ":conds", ":skills")
 _ALL_FIELDS = {keyword for keywords in _FIELDS.values() for keyword in keywords}
 
 T = TypeVar("T")
@@ -47,6 +48,8 @@ class _Fields:
 
     def __init__(self, forms: tuple[Form, ...], problems: list[Problem]) -> None:
         self.problems = problems
+        self.whole = True
+        """Whether all that binds variables could be read."""
         self.given: dict[str, Form] = {}
         self.places: dict[str, Place] = {}
         for index in range(0, len(forms), 2):
@@ -57,7 +60,11 @@ class _Fields:
             if not value or (isinstance(value[0], Word) and value[0].text.startswith(":")):
                 raise refuse(word.place, f"{keyword} has no value")
             if keyword not in _ALL_FIELDS:
-                raise refuse(word.place, unknown("keyword", keyword, _ALL_FIELDS))
+                problems.append(Problem(word.place, unknown("keyword", keyword, _ALL_FIELDS)))
+                # Reading it as the likely one keeps a slip from being reported many times over.
+                if not (keyword := likeliest(keyword, _ALL_FIELDS - self.given.keys())):
+                    self.whole = False
+                    continue
             if keyword in self.given:
                 problems.append(Problem(word.place, f"{keyword} is given twice"))
             self.given[keyword], self.places[keyword] = value[0], word.place
@@ -75,11 +82,13 @@ class _Fields:
         return default
 
     def many(self, keyword: str, parse: Callable[[Form], T]) -> tuple[T, ...]:
-        parsed = []
+        parsed, before = [], len(self.problems)
         items: tuple[Form, ...] = self.one(keyword, _items, ())
         for item in items:
             with noting(self.problems):
                 parsed.append(parse(item))
+        if keyword in _BINDING and len(self.problems) > before:
+            self.whole = False
         return tuple(parsed)
 
 
@@ -126,15 +135,17 @@ def parse_head(form: Form) -> tuple[str, tuple[Variable, ...], tuple[Form, ...]]
     return name, tuple(parameters), rest[1:]
 
 
-def parse_definition(form: Form) -> Clause | Decomposition:
-    """One top-level form. It defines a skill if it has `:action` or `:skills`, else a concept."""
+def parse_definition(form: Form, problems: list[Problem]) -> tuple[Clause | Decomposition, bool]:
+    """One top-level form, less any field that adds to `problems`, and whether its bindings are whole.
+
+    It defines a skill if it has `:action` or `:skills`, and otherwise a concept.
+    """
     name, parameters, rest = parse_head(form)
-    fields = _Fields(rest, [])
+    fields = _Fields(rest, problems)
     is_skill = ":action" in fields.given or ":skills" in fields.given
-    definition = (_decomposition if is_skill else _clause)(name, parameters, fields, form.place)
-    if fields.problems:
-        raise InputError(*fields.problems)
-    return definition
+    return (_decomposition if is_skill else _clause)(
+        name, parameters, fields, form.place
+    ), fields.whole
 
 
 def _clause(name: str, parameters: tuple[Variable, ...], fields: _Fields, place: Place) -> Clause:

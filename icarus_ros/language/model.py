@@ -234,11 +234,19 @@ class Domain:
         return tuple(way for skill in self.skills.values() for way in skill.decompositions)
 
     @cached_property
+    def bodies(self) -> tuple[Body, ...]:
+        of_concepts = (
+            clause.body for concept in self.concepts.values() for clause in concept.clauses
+        )
+        return (
+            *of_concepts,
+            *(body for way in self.decompositions for body in (way.body, way.requires)),
+        )
+
+    @cached_property
     def constants(self) -> frozenset[str]:
         """Every name that the domain's own text mentions where an object could stand."""
-        ways = self.decompositions
-        bodies = [c.body for concept in self.concepts.values() for c in concept.clauses]
-        bodies += [body for way in ways for body in (way.body, way.requires)]
+        ways, bodies = self.decompositions, self.bodies
         literals = [x for body in bodies for x in body.positives + body.negatives]
         literals += [x for way in ways for x in way.subskills + way.adds + way.deletes]
         found: list[Expression] = [

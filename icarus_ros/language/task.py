@@ -72,20 +72,20 @@ def make_task(
     """
     concepts = {name: concept.arity for name, concept in domain.concepts.items()}
     arities = {name: skill.arity for name, skill in domain.skills.items()}
-    calls = [c for text in skills for c in _literals(text, "skills", "skill", arities)]
-    intended = _literals(intention, "intention", "skill", arities)
+    calls = [c for text in skills for c in read_literals(text, "skills", "skill", arities)]
+    intended = read_literals(intention, "intention", "skill", arities)
     if intended and len(intended + calls) > 1:
         raise refuse(
             (intended + calls)[1].place, "give one intention or a choice of skills, not more"
         )
-    wanted = [c for text in goal for c in _literals(text, "goal", "concept", concepts)]
+    wanted = [c for text in goal for c in read_literals(text, "goal", "concept", concepts)]
     for literal in wanted:
         if variables(*literal.terms):
             raise refuse(literal.place, f"a goal names objects, so {literal} cannot be one")
     paid = [
         (literal, float(amount))
         for text, amount in (rewards or {}).items()
-        for literal in _literals(text, "rewards", "concept", concepts)
+        for literal in read_literals(text, "rewards", "concept", concepts)
     ]
     for literal, amount in paid:
         if len(variables(*literal.terms)) not in (0, len(literal.terms)):
@@ -133,7 +133,10 @@ def read_task(fields: Mapping[str, Entry], domain: Domain) -> Task:
     )
 
 
-def _literals(text: str | Text, field: str, what: str, arities: Mapping[str, int]) -> list[Literal]:
+def read_literals(
+    text: str | Text, field: str, what: str, arities: Mapping[str, int]
+) -> list[Literal]:
+    """The literals in a text, each naming a `what` with the right number of arguments."""
     forms = read_forms(*((text, Place(field)) if isinstance(text, str) else text))
     if len(forms) > 1 and isinstance(forms[0], Word):
         raise refuse(

@@ -1,7 +1,7 @@
 """From messages on any number of topics to one snapshot."""
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ from icarus_ros.cognition.records import Cycle, Snapshot, Start
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
+from icarus_ros.language.text import fold
 from icarus_ros.messages import Message, read_time
 from icarus_ros.move import Workspace
 from icarus_ros.perception.detections import sight
@@ -36,6 +37,17 @@ class PerceptionConfig:
     fixed: Sequence[Percept] = ()
     workspace: Workspace | None = None
     tracking: TrackingSettings = field(default_factory=TrackingSettings)
+
+    @property
+    def offered(self) -> dict[str, set[str]]:
+        """The attributes that each kind of percept can have."""
+        offered: dict[str, set[str]] = defaultdict(set)
+        for percept in self.fixed:
+            offered[fold(percept.kind)].update(percept.attributes)
+        for source in self.sources:
+            for traits in [traits for _, traits in source.classes] or [source.traits]:
+                offered[fold(traits.kind)].update(source.offers(traits))
+        return dict(offered)
 
     @property
     def topics(self) -> dict[str, str]:

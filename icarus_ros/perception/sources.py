@@ -86,6 +86,16 @@ class Source:
             (traits for pattern, traits in self.classes if fnmatchcase(fold(label), pattern)), None
         )
 
+    def offers(self, traits: Traits) -> set[str]:
+        """The attributes that it gives to objects with these traits."""
+        if self.gripper:
+            return {"holds", "gap"}
+        names = {*self.attributes, *traits.attributes, *({"class"} & self.paths.keys())}
+        if "pose" in self.paths:
+            sized = "size" in self.paths or traits.default_size
+            names |= {"x", "y", "z", "yaw", *(("width", "depth", "height") if sized else ())}
+        return names
+
     def check(self, fields: Fields) -> None:
         """Raise `InputError` unless every path fits the message type."""
         item = self.type

@@ -15,7 +15,8 @@ CHECKPOINT_SECONDS = 3.0
 class Journal:
     """Must be shown every cycle of its agent, from the first, before the next one runs."""
 
-    def __init__(self, agent: Agent, estimates: Estimates, make: Make) -> None:
+    def __init__(self, agent: Agent, estimates: Estimates, make: Make, frame: str = "") -> None:
+        self._frame = frame
         self._agent = agent
         self._estimates = estimates
         self._make = make
@@ -28,7 +29,7 @@ class Journal:
         message = cycle_message(
             self._make, agent.run, cycle, compute_seconds, inputs, self._checkpoint
         )
-        self._checkpoint = ""
+        message.header.frame_id, self._checkpoint = self._frame, ""
         due = cycle.number - self._saved_at >= CHECKPOINT_SECONDS * agent.settings.rate
         # A checkpoint holds no search, and an idle agent's patience depends on one under way.
         if due and not agent.in_transition and not (cycle.idle and cycle.allowed is not None):

@@ -55,27 +55,27 @@ class Rerun:
 
     def __init__(self, what_if: WhatIf) -> None:
         self._what_if = what_if
-        self._faithful: tuple[Agent, Estimates] | None = None
+        self.faithful: tuple[Agent, Estimates] | None = None
         self._changed: Agent | None = None
         self._other: _OtherExperience | None = None
 
     def follow(self, message: Message) -> Cycle | None:
         """The cycle as it would go now, or None if the agent's state before it is unknown."""
-        if self._faithful and self._faithful[0].cycles + 1 != message.number:
-            self._faithful = self._changed = None
-        if self._faithful is None:
+        if self.faithful and self.faithful[0].cycles + 1 != message.number:
+            self.faithful = self._changed = None
+        if self.faithful is None:
             if not message.checkpoint:
                 return None
             data = json.loads(message.checkpoint)
             domain, estimates = recorded_domain(data), recorded_estimates(data)
-            self._faithful = restore(data, domain, estimates), estimates
-        agent, estimates = self._faithful
+            self.faithful = restore(data, domain, estimates), estimates
+        agent, estimates = self.faithful
         inputs = read_inputs(message.inputs)
         if self._what_if != WhatIf() and self._changed is None and not agent.in_transition:
             self._branch(agent, estimates)
         cycle = _step(agent, inputs)
         if decisions(cycle) != message.decisions:
-            self._faithful = self._changed = None
+            self.faithful = self._changed = None
             return cycle
         if self._what_if == WhatIf():
             return cycle

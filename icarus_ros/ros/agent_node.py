@@ -18,6 +18,7 @@ from icarus_ros.cognition.records import Ending, Pause, Result
 from icarus_ros.errors import IcarusError
 from icarus_ros.ros.briefing import read_briefing
 from icarus_ros.ros.executive import Executive
+from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.parameters import warn_of_unknown
 from icarus_ros.ros.running import run_node
 
@@ -40,6 +41,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
             ("reload", Executive.reload),
         ):
             self.create_service(Trigger, f"~/{name}", partial(self._serve, act))
+        self.create_service(find_type("icarus_ros/srv/Why"), "~/why", self._why)
         self._lasting = {kind: list(getattr(self, f"{kind}s")) for kind in _ENTITIES}
         if self._briefing.autostart:
             self.trigger_configure()
@@ -97,17 +99,27 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         executive.ask(Pause(reason))
         return reason or "resumed"
 
-    def _serve(
-        self, act: Callable[[Executive], str], _: Trigger.Request, response: Trigger.Response
-    ) -> Trigger.Response:
-        try:
-            if self.executive is None:
-                raise IcarusError("the node is not configured")
-            response.message, response.success = act(self.executive), True
-        except IcarusError as error:
-            response.message = str(error)
+    def _serve(self, act: Callable[[Executive], str], _: Any, response: Any) -> Any:
+        response.success, response.message = self._try(act)
+        if not response.success:
             self.get_logger().error(response.message)
         return response
+
+    def _why(self, request: Any, response: Any) -> Any:
+        response.success, response.answer = self._try(
+            lambda executive: executive.why(request.question)
+        )
+        return response
+
+    def _try(self, act: Callable[[Executive], str]) -> tuple[bool, str]:
+        try:
+            return (
+                (True, act(self.executive))
+                if self.executive
+                else (False, "the node is not configured")
+            )
+        except IcarusError as error:
+            return False, str(error)
 
     def _task_ended(self, ending: Ending) -> None:
         if self._briefing.exit_when_done and ending.result in (Result.SUCCEEDED, Result.FAILED):

@@ -11,6 +11,7 @@ from rclpy.node import Node
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.narration import Narrator
 from icarus_ros.cognition.records import Assign, Cycle, Ending, Quit, Reload, Request, Withdraw
+from icarus_ros.errors import IcarusError
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import restate
 from icarus_ros.learners.catalogue import Schooling
@@ -29,6 +30,7 @@ from icarus_ros.ros.senses import ConfiguredTopics, PerceptTopic, Senses
 from icarus_ros.ros.task_server import TaskServer
 
 STOP_SECONDS = 2.0
+WHY_EXPANSIONS = 300
 
 
 class Executive:
@@ -55,8 +57,9 @@ class Executive:
             self._schooling.chooser,
         )
         self._requests: list[Request] = [Assign("start-up", mission.task)] if mission.task else []
+        self._last: Cycle | None = None
         self._narrator = Narrator()
-        self._journal = Journal(self.agent, estimates, make)
+        self._journal = Journal(self.agent, estimates, make, briefing.robot.perception.frame)
         perception = briefing.robot.perception
         self._senses: Senses = (ConfiguredTopics if perception.sources else PerceptTopic)(
             node, perception, self._recorder
@@ -86,6 +89,14 @@ class Executive:
             restate(self.agent.pursuit.task, domain)
         self.ask(Reload(domain))
         return f"{domain.source} takes over once nothing is in flight"
+
+    def why(self, question: str) -> str:
+        """Answered between cycles, so its searches are kept short."""
+        if self._last is None:
+            raise IcarusError("no cycle has run yet")
+        return replace(self.agent.witness(self._last.beliefs), effort=WHY_EXPANSIONS).answer(
+            question
+        )
 
     def close(self, spin_once: Callable[[], None]) -> None:
         """Cancel the goal in flight and give its server a moment to stop, even if ROS time has."""
@@ -125,6 +136,7 @@ class Executive:
         for command in cycle.commands:
             self._actuator.submit(command)
         self._senses.notice(cycle)
+        self._last = cycle
         self._publish(cycle, time.perf_counter() - began)
         self._health.note(cycle, time.perf_counter() - began)
 

@@ -8,7 +8,7 @@ from rosidl_parser.definition import AbstractNestedType, AbstractString, Namespa
 
 from icarus_ros.bindings import Binding, ResultTest
 from icarus_ros.cognition.records import Start, Status
-from icarus_ros.errors import IcarusError, refuse
+from icarus_ros.errors import IcarusError, InputError, refuse
 from icarus_ros.language.expressions import numeric_variables
 from icarus_ros.language.model import Domain
 from icarus_ros.messages import move_goal_fields
@@ -31,7 +31,8 @@ class Route:
 
 def make_routes(robot: Robot, domain: Domain) -> dict[str, Route]:
     """Raises `InputError`, naming the key, for a binding that cannot work."""
-    robot.check(domain)
+    if problems := robot.unbound(domain):
+        raise InputError(*problems)
     actions = [way.action for way in domain.decompositions if way.action]
     return {
         name: _route(

@@ -1,11 +1,14 @@
 """The Panda: a hand that points down, and two fingers that hold by friction."""
 
 import math
+from pathlib import Path
 from typing import NamedTuple
+
+import pybullet_data
 
 from icarus_ros.move import Pose
 from icarus_ros.sim.engine import Engine
-from icarus_ros.sim.table import HOME
+from icarus_ros.sim.table import FRAME, HOME
 
 URDF = "franka_panda/panda.urdf"
 WIDEST = 0.08
@@ -15,6 +18,17 @@ _REST = (0.0, -0.4, 0.0, -2.2, 0.0, 1.8, math.pi / 4)
 _TORQUES = (87, 87, 87, 87, 12, 12, 12)
 _GRIP_NEWTONS = 20
 _FINGER_SPEED = 0.1
+
+
+def description() -> str:
+    """The arm's URDF, mounted in the world's frame, with meshes that other programs can find."""
+    path = Path(pybullet_data.getDataPath()) / URDF
+    text = path.read_text(encoding="utf-8").replace("package://", f"file://{path.parent}/")
+    mount = f'<parent link="{FRAME}"/><child link="panda_link0"/>'
+    return text.replace(
+        "</robot>",
+        f'<link name="{FRAME}"/><joint name="mount" type="fixed">{mount}</joint></robot>',
+    )
 
 
 class Joint(NamedTuple):

@@ -8,8 +8,15 @@ from dataclasses import dataclass
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.move import Pose
-from icarus_ros.sim.table import SPACING, SPOTS
+from icarus_ros.sim.table import FIXTURES, SPACING, SPOTS
 from icarus_ros.sim.world import World
+
+OFFERED = {
+    "block": {*Pose._fields, "width", "depth", "height", "mass", "colour"},
+    "hand": {"holds"},
+    **{fixture.kind: set(fixture.attributes) for fixture in FIXTURES},
+}
+"""The attributes of each kind of percept."""
 
 _SCATTER = 0.01
 

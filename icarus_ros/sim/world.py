@@ -10,6 +10,7 @@ from typing import Any
 
 from icarus_ros.errors import unknown
 from icarus_ros.language.document import Entry, load_document
+from icarus_ros.language.model import Domain
 from icarus_ros.language.text import fold
 from icarus_ros.mission import MISSION_KEYS, Mission, read_mission
 from icarus_ros.sim.table import HAND, NOTHING, SPOTS, TABLE
@@ -80,8 +81,8 @@ class World:
     disturbances: tuple[Knock, ...] = ()
 
 
-def load_world(path: Path) -> World:
-    """Read and check a world file."""
+def load_world(path: Path, domain: Domain | None = None) -> World:
+    """Read and check a world file, with its own domain unless given another."""
     fields = load_document(path).fields(_KEYS, required=["towers"])
     names = _Names()
     towers = tuple(_tower(tower, names) for tower in fields["towers"].items())
@@ -89,7 +90,7 @@ def load_world(path: Path) -> World:
         raise fields["towers"].error(f"the table has room for {len(SPOTS)} towers")
     holding = names.declare(fields["holding"]) if "holding" in fields else None
     world = World(
-        read_mission(fields, path.parent), _blocks(fields, names, towers), towers, holding
+        read_mission(fields, path.parent, domain), _blocks(fields, names, towers), towers, holding
     )
     _check_goal(world, fields)
     if "noise" in fields:

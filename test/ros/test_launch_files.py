@@ -40,7 +40,7 @@ def test_every_parameter_is_one_that_its_node_declares(graph, executable):
     names = {param.get("name") for node in nodes for param in node.iter("param")} - {None}
     shared = yaml.safe_load((ROOT / "config" / "sim.yaml").read_text())
     names |= set(shared.get(f"/**/{executable}", {}).get("ros__parameters", {}))
-    graph.spawn([ROOT / "bin" / executable])
+    graph.spawn([ROOT / "bin" / executable], **({"port": 0} if executable == "viewer" else {}))
     declared = graph.call(
         "rcl_interfaces/srv/ListParameters", f"{executable}/list_parameters"
     ).result.names

@@ -1,0 +1,60 @@
+"""The live page, and RViz markers. It is a process of its own, so neither can delay the cycle."""
+
+import sys
+from collections.abc import Callable
+from threading import Thread
+from typing import Any
+
+from rclpy.node import Node
+from visualization_msgs.msg import MarkerArray
+
+from icarus_ros.messages import ATTEMPT, CYCLE, Message, read_attempt
+from icarus_ros.ros.interfaces import HISTORY, STREAM, find_type
+from icarus_ros.ros.markers import markers
+from icarus_ros.ros.parameters import declare, warn_of_unknown
+from icarus_ros.ros.running import run_node
+from icarus_ros.view.reel import Reel
+from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
+
+
+class ViewerNode(Node):  # type: ignore[misc]
+    """It only listens to the agent."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("viewer", **options)
+        self.exit_code: int | None = None
+        host = declare(
+            self, "host", LOOPBACK, "The address to listen on. The page has no password."
+        )
+        port = declare(
+            self, "port", DEFAULT_PORT, "The page's port; 0 picks a free one.", (0, 65535)
+        )
+        warn_of_unknown(self)
+        self._reel = reel = Reel(live=True)
+        self._server = PageServer(reel, host, port)
+        self._markers = self.create_publisher(MarkerArray, "markers", 1)
+        self.create_subscription(find_type(CYCLE), "agent/cycle", self._hear, STREAM)
+        self.create_subscription(
+            find_type(ATTEMPT),
+            "agent/attempts",
+            lambda m: reel.add_attempt(read_attempt(m)),
+            HISTORY,
+        )
+        Thread(target=self._server.serve_forever, daemon=True).start()
+        self.get_logger().info(f"the page is at {self._server.url}")
+
+    def wind_down(self, spin_once: Callable[[], None]) -> None:
+        self._server.shutdown()
+
+    def _hear(self, cycle: Message) -> None:
+        self._reel.add_cycle(cycle)
+        if self._markers.get_subscription_count():
+            self._markers.publish(markers(cycle))
+
+
+def main() -> None:
+    sys.exit(run_node(ViewerNode))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""Serves the page and its data. It answers GET alone, and nothing it does reaches the robot."""
+
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_address
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import orjson
+
+from icarus_ros.errors import IcarusError, Place, refuse
+from icarus_ros.view.frame import describe
+from icarus_ros.view.reel import Reel
+
+LOOPBACK = "127.0.0.1"
+DEFAULT_PORT = 8642
+
+_PAGE = Path(__file__).parent / "page"
+_FILES = {
+    "/": ("index.html", "text/html"),
+    "/style.css": ("style.css", "text/css"),
+    **{
+        f"/{name}.js": (f"{name}.js", "text/javascript")
+        for name in ("main", "dom", "panels", "pictures")
+    },
+}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class PageServer(ThreadingHTTPServer):
+    """Each request has a thread, so a slow browser holds up nothing but itself."""
+
+    def __init__(self, reel: Reel, host: str, port: int) -> None:
+        self.reel = reel
+        try:
+            super().__init__((host, port), _Handler)
+        except OSError as error:
+            raise refuse(
+                Place(f"{host}:{port}"), f"cannot listen here: {error.strerror}; give another port"
+            ) from None
+        self.url = f"http://{host}:{self.server_port}/"
+        self.private = ip_address(self.socket.getsockname()[0]).is_loopback
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: PageServer
+    timeout = 30
+
+    def do_GET(self) -> None:
+        url = urlsplit(self.path)
+        # Another site could otherwise point a name of its own at this address, and read the page.
+        named = self.headers.get("Host", "").partition(":")[0]
+        if self.server.private and named not in ("localhost", urlsplit(self.server.url).hostname):
+            self.send_error(HTTPStatus.FORBIDDEN, f"open {self.server.url}")
+        elif url.path in _FILES:
+            name, kind = _FILES[url.path]
+            self._send((_PAGE / name).read_bytes(), kind)
+        elif url.path in ("/frame", "/why"):
+            self._send(
+                orjson.dumps(self._answer(url.path, dict(parse_qsl(url.query)))), "application/json"
+            )
+        else:
+            self.send_error(HTTPStatus.NOT_FOUND)
+
+    def _answer(self, path: str, query: dict[str, str]) -> dict[str, object]:
+        reel, index = self.server.reel, None
+        with suppress(KeyError, ValueError):
+            index = int(query["index"])
+        answer: dict[str, object] = {"live": reel.live}
+        try:
+            with reel.moment(index) as moment:
+                if path == "/frame":
+                    answer |= describe(moment)
+                else:
+                    answer["answer"] = moment.agent.witness(moment.cycle.beliefs).answer(
+                        query.get("question", "")
+                    )
+        except IcarusError as error:
+            answer["error"] = str(error)
+        return answer | {"span": reel.span}
+
+    def _send(self, body: bytes, kind: str) -> None:
+        self.send_response(HTTPStatus.OK)
+        for name, value in {
+            "Content-Type": f"{kind}; charset=utf-8",
+            "Content-Length": str(len(body)),
+            **_HEADERS,
+        }.items():
+            self.send_header(name, value)
+        with suppress(OSError):  # The browser has gone away.
+            self.end_headers()
+            self.wfile.write(body)
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass

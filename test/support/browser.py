@@ -1,0 +1,64 @@
+"""Headless Chromium."""
+
+import os
+import shutil
+import time
+
+import pytest
+
+FLAGS = [
+    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+
+
+class Browser:
+    def __init__(self, folder):
+        webdriver = pytest.importorskip("selenium.webdriver")
+        chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+        if not chromium or not driver:
+            pytest.skip("chromium and chromedriver are not on PATH")
+        options = webdriver.ChromeOptions()
+        options.binary_location = chromium
+        for flag in [
+            *FLAGS,
+            f"--user-data-dir={folder / 'chromium'}",
+            *["--no-sandbox"] * (os.geteuid() == 0),
+        ]:
+            options.add_argument(flag)
+        self.driver = webdriver.Chrome(options, webdriver.ChromeService(driver))
+        self.resize(1366, 900)
+
+    def resize(self, width, height):
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 600}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def text(self, selector):
+        return self.run(
+            "return [...document.querySelectorAll(arguments[0])].map(n => n.textContent).join('|')",
+            selector,
+        )
+
+    def shows(self, selector, text):
+        deadline = time.monotonic() + 60
+        while text not in (found := self.text(selector)):
+            assert time.monotonic() < deadline, f"{selector} shows {found!r}, not {text!r}"
+            time.sleep(0.05)
+
+    def slide_to(self, index):
+        self.run("slider.value = arguments[0]; slider.dispatchEvent(new Event('input'))", index)
+
+    def ask(self, question):
+        field = self.driver.find_element("id", "question")
+        field.clear()
+        field.send_keys(question + "\n")
+
+    def errors(self):
+        return [
+            entry["message"]
+            for entry in self.driver.get_log("browser")
+            if entry["level"] == "SEVERE"
+        ]

@@ -1,0 +1,123 @@
+import subprocess
+import sys
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from threading import Thread
+
+import pytest
+
+from icarus_ros.bags.types import make
+from icarus_ros.language.percepts import Percept
+from icarus_ros.replay.journal import Journal
+from icarus_ros.view import reel as reels
+from icarus_ros.view.server import LOOPBACK, PageServer
+from support.command import icarus
+from support.rig import Rig
+
+HOSTILE = "<img src=x onerror=document.title='hacked'>"
+
+
+@contextmanager
+def serving(reel):
+    with PageServer(reel, LOOPBACK, 0) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def film(rig, cycles, live):
+    reel, journal = reels.Reel(live), Journal(rig.agent, rig.estimates, make)
+    for _ in range(cycles):
+        reel.add_cycle(journal.message(cycle := rig.tick(), 0.0))
+        for attempt in cycle.attempts:
+            reel.add_attempt(attempt)
+    return reel
+
+
+def test_a_bag_can_be_stepped_through_and_questioned_at_laptop_and_phone_width(browser, tmp_path):
+    icarus("run", "sussman", "--record", tmp_path / "bag")
+    command = [sys.executable, "-m", "icarus_ros", "view", tmp_path / "bag", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
+        try:
+            browser.driver.get(viewer.stdout.readline().split(" at ")[1].split(";")[0])
+            browser.shows("#clock", "cycle 1 ")
+            browser.shows("#beliefs", "(on c a)")
+            browser.ask("(advance a b)")
+            browser.shows("#answer", "(placed b) is false")
+
+            browser.slide_to(50)
+            browser.shows("#steps .current", "(pickup b)")
+            assert browser.text("#steps .later") == "(stack b c)"
+            assert browser.text("#scene text").split("|").count("c") == 1
+            assert "(unstack c a) succeeded" in browser.text("#timeline title")
+            assert "unstack10.93" in browser.text("#estimates tr")
+
+            browser.driver.find_element("css selector", "#goal .literal").click()
+            browser.shows("#answer", "offset is")
+            browser.ask("(onn a b)")
+            browser.shows("#answer", "did you mean 'on'?")
+            browser.driver.find_element("id", "play").click()
+            browser.shows("#goal .holds", "(on b c)")
+
+            browser.resize(375, 700)
+            browser.slide_to(2)
+            browser.shows("#candidates", "(put-away c spot-01)")
+            assert browser.run("return document.documentElement.scrollWidth") == 375
+            assert browser.errors() == []
+        finally:
+            viewer.terminate()
+    browser.slide_to(20)
+    browser.shows("#notice", "The viewer has stopped")
+
+
+def test_markup_in_a_name_is_shown_as_text(browser):
+    rig = Rig().assign(skills=["deliver"])
+    parcel = rig.objects.pop("p")
+    position = {"x": 0.5, "y": 0, "z": 0.1, "colour": "url(//example.invalid)"}
+    rig.objects[HOSTILE] = Percept("parcel", HOSTILE, {**parcel.attributes, **position})
+    with serving(film(rig, 14, live=True)) as server:
+        browser.driver.get(server.url)
+        for selector in (
+            "#scene",
+            "#percepts",
+            "#beliefs",
+            "#steps",
+            "#skill",
+            "#candidates",
+            "#timeline",
+        ):
+            browser.shows(selector, HOSTILE)
+        browser.ask("carrying")
+        browser.shows("#answer", HOSTILE)
+        assert browser.run("return document.querySelectorAll('img').length") == 0
+        assert (browser.driver.title, browser.errors()) == ("icarus_ros", [])
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "host", "status"),
+    [
+        ("GET", "/frame?index=junk", "localhost", 200),
+        ("GET", "/frame", "attacker.example", 403),
+        ("GET", "/../server.py", "localhost", 404),
+        ("POST", "/frame", "localhost", 501),
+    ],
+)
+def test_the_server_only_reads_and_only_for_pages_of_its_own(method, path, host, status):
+    with serving(reels.Reel(live=True)) as server:
+        connection = HTTPConnection(LOOPBACK, server.server_port)
+        connection.request(method, path, headers={"Host": host})
+        assert connection.getresponse().status == status
+        connection.close()
+
+
+def test_a_live_reel_forgets_old_cycles_and_any_that_remain_come_back_exactly(monkeypatch):
+    monkeypatch.setattr(reels, "LIVE_CYCLES", 50)
+    rig = Rig().assign(goal=["(delivered p)"])
+    rig.actuator.drains = 40
+    reel = film(rig, 200, live=True)
+    assert 100 < reel.span[0] <= 150
+    for index in (199, 160, 161, 0, 170):
+        with reel.moment(index) as moment:
+            original = rig.cycles[max(index, reel.span[0])]
+            assert (moment.cycle.number, moment.cycle.step) == (original.number, original.step)
+            assert moment.cycle.beliefs.texts() == original.beliefs.texts()
