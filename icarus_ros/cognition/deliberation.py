@@ -74,4 +74,11 @@ class Deliberation:
             for kind, present, deciding in foresight.sights
         ]
         steps = [(tree.way, tree.objects) for tree in ending]
-        return beliefs.relations, steps, foresight.estimator.version, set(foresight.aside), seen
+        return (
+            beliefs.relations,
+            scene.objects,
+            steps,
+            foresight.estimator.version,
+            set(foresight.aside),
+            seen,
+        )

@@ -1,5 +1,6 @@
 """Definitions: forms to concept clauses and skill decompositions."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,6 +18,8 @@ DEFAULT_SUCCESS = 0.9
 DEFAULT_DURATION = 5.0
 NO_REWARD: Expression = 0.0
 MAX_ITEMS = 64
+MAX_WORDS = 1000
+MAX_VARIABLES = 100
 MAX_SECONDS = 1e6
 MAX_FEATURE = 1e100
 
@@ -141,6 +144,10 @@ def parse_definition(form: Form, problems: list[Problem]) -> tuple[Clause | Deco
     It defines a skill if it has `:action` or `:skills`, and otherwise a concept.
     """
     name, parameters, rest = parse_head(form)
+    words = re.findall(r"[^\s()]+", show(form))
+    if len(words) > MAX_WORDS or len({word for word in words if word[0] == "?"}) > MAX_VARIABLES:
+        cause = f"'{name}' is over the limit of {MAX_WORDS:,} words or {MAX_VARIABLES} variables"
+        raise refuse(form.place, f"{cause}; split it into several definitions")
     fields = _Fields(rest, problems)
     is_skill = ":action" in fields.given or ":skills" in fields.given
     return (_decomposition if is_skill else _clause)(

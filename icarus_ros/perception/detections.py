@@ -56,7 +56,9 @@ def sight(source: Source, message: Message, locate: Locate) -> Sighting:
     """Raises `NoTransform` rather than use any pose in the wrong frame."""
     locate = cache(locate)
     detections, unusable = [], 0
-    stamps = [read_time(path.get(message)) for path in source.stamps if path.from_message]
+    stamps = [
+        read_time(found) for p in source.stamps if p.from_message and (found := p.get(message))
+    ]
     for get, traits in _items(source, message):
         stamp = next(
             filter(None, (read_time(found) for p in source.stamps if (found := get(p)))), None

@@ -332,3 +332,15 @@ def test_one_level_at_a_time_prefers_by_declared_rewards_and_cannot_tell_instanc
     assert first(False) == ("(win b)", False)
     assert first(True) == ("(light)", True)
     assert first(True, skills=["win"]) == ("(win a)", True)
+
+
+def test_an_object_that_no_belief_mentions_is_noticed_when_it_appears():
+    rig = Rig(
+        "(lamp l)",
+        parse_domain(
+            "(greet (?x) :conds ((not (dull ?x))) :action ((*hi))) (dull (?x) :percepts ((lamp ?x)))"
+        ),
+    )
+    rig.assign(intention="greet").tick(10)
+    rig.objects |= Rig("(guest g)").objects
+    assert rig.tick().step == "(greet g)"

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from icarus_ros.cognition.foresight import Knowledge
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.errors import InputError, Place
 from icarus_ros.language.domain import load_domain, parse_domain
 from icarus_ros.language.percepts import parse_percepts
@@ -57,6 +58,11 @@ def problems(text):
             "unknown skill 'wlak'; did you mean 'walk'?",
         ),
         ("(s () :action ((*go))) (s () :action ((*go)) :duration 2)", "give each its own :id"),
+        (
+            f"(a () :percepts ((b ?b {' '.join(f'a{i} ?v{i}' for i in range(200))})))",
+            "100 variables",
+        ),
+        ("(:interchangable spot)", "did you mean ':interchangeable'?"),
         ("(" * 50, "parentheses nest deeper than the limit of 40"),
     ],
 )
@@ -174,3 +180,13 @@ def test_any_text_gives_a_domain_that_compiles_or_an_input_error():
 def test_a_bad_scene_names_the_place_and_cause(text, message):
     with pytest.raises(InputError, match=re.escape(message)):
         parse_percepts(text, Place("s"))
+
+
+def test_a_definition_at_the_limits_compiles_and_matches():
+    chain = " ".join(f"(next ?v{i} ?v{i + 1})" for i in range(64))
+    deep = "(> " + "(+ 1 " * 35 + "?x" + ")" * 35 + " 0)"
+    text = f"(next (?a ?b) :percepts ((node ?a to ?b x ?x)) :tests ({deep})) (far (?v0) :positives ({chain}))"
+    beliefs = Knowledge(parse_domain(text)).inference.infer(
+        Scene.of(parse_percepts("(node n to n x 0)"))
+    )
+    assert beliefs.texts() == ["(far n)", "(next n n)"]
