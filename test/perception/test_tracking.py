@@ -1,6 +1,7 @@
 import gc
 import math
 import sys
+from functools import lru_cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,7 +12,6 @@ from icarus_ros.cognition.records import Assign, Start, Status
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import make_task
-from icarus_ros.language.text import fold
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.shipped import find_domain
 from support.messages import Listener, detection, detections, joints, place, transforms
@@ -192,6 +192,16 @@ def test_after_the_clock_jumps_back_perception_starts_afresh_under_the_same_name
     assert listener.snapshot.stamp == pytest.approx(listener.time)
 
 
+def allocated_blocks():
+    """Without the caches that have a size limit, since they take longer than a test to fill."""
+    kind = type(lru_cache(len))
+    for cache in [each for each in gc.get_objects() if type(each) is kind]:
+        if cache.cache_info().maxsize:
+            cache.cache_clear()
+    gc.collect()
+    return sys.getallocatedblocks()
+
+
 def test_memory_stays_flat_while_objects_and_frames_come_and_go(tmp_path, pytestconfig):
     listener, domain = Listener(tmp_path, CAMERA, GRIPPER), load_domain(find_domain("blocks"))
     settings = Settings(rate=20, retry_after=5, patience=0)
@@ -214,9 +224,7 @@ def test_memory_stays_flat_while_objects_and_frames_come_and_go(tmp_path, pytest
             actuator.submit(command)
         requests, actuator.started, attempts = [], [], attempts + len(cycle.attempts)
         if number in (total // 3, total - 1):
-            fold.cache_clear()  # Bounded, but it takes longer than this to fill.
-            gc.collect()
-            blocks.append(sys.getallocatedblocks())
+            blocks.append(allocated_blocks())
     assert attempts > total / 200
     print(f"allocated blocks after a third of {total} cycles, and at their end: {blocks}")
     assert blocks[1] - blocks[0] < 1000
