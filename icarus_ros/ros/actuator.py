@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from rclpy.node import Node
 
 from icarus_ros.cognition.records import (
+    Actuator,
     Cancel,
     Command,
     Outcome,
@@ -18,7 +19,7 @@ from icarus_ros.ros.action_link import ActionLink
 from icarus_ros.ros.routes import Route
 
 
-class RosActuator:
+class RosActuator(Actuator):
     """Sends commands along the `routes`, by the action's starred name."""
 
     def __init__(self, node: Node, routes: Mapping[str, Route]) -> None:

@@ -1,6 +1,6 @@
 """The simulator as an actuator in the agent's own process."""
 
-from icarus_ros.cognition.records import Cancel, Command, Outcome, Report, Start, Status
+from icarus_ros.cognition.records import Actuator, Cancel, Command, Outcome, Report, Start, Status
 from icarus_ros.errors import IcarusError
 from icarus_ros.move import MOVE, move_goal
 from icarus_ros.sim.motion import Motion
@@ -8,7 +8,7 @@ from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.sketch import Sketch, Trip
 
 
-class SimulatedActuator:
+class SimulatedActuator(Actuator):
     """Carries out `*move` on a simulator, and rejects every other action."""
 
     def __init__(self, simulator: Simulator | Sketch) -> None:
