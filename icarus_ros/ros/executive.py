@@ -42,8 +42,10 @@ class Executive:
         experience = Experience(briefing.experience)
         estimates, samples = estimate(experience.attempts(briefing.origin), mission.settings)
         known = sum(tally.attempts for tally in estimates.tallies.values())
+        kept = f"{known} attempts known from {briefing.experience}"
         log.info(
-            f"domain {mission.domain.source}; {known} attempts known from {briefing.experience}"
+            f"domain {mission.domain.source}; "
+            + (kept if briefing.experience else "no experience is kept")
         )
         self._recorder = Recorder(node, briefing.record)
         self._schooling = Schooling(mission.settings, experience, seed=time.time_ns())

@@ -28,7 +28,7 @@ def test_reward_flows_up_the_path_and_back_along_the_eligibility_list():
 
 def test_it_learns_to_drive_the_highway_domain():
     rewards = np.mean(
-        [highway.drive(["drive"], seed, 1500, 0.3, 0.05) for seed in range(3)], axis=0
+        [highway.drive(["drive"], seed, 1500, 0.1, 0.01) for seed in range(3)], axis=0
     )
     # Following the traffic in the right lane, as it starts out doing, pays -10.
     assert rewards[-500:].mean() > -6
