@@ -176,6 +176,29 @@ def read_move_goal(message: Message) -> MoveGoal:
     )
 
 
+def tf_message(
+    make: Make,
+    time: float,
+    parent: str,
+    child: str,
+    position: Iterable[float],
+    orientation: Iterable[float],
+) -> Message:
+    """One link, for `/tf` or `/tf_static`."""
+    transform = make(
+        "geometry_msgs/msg/Transform",
+        translation=make("geometry_msgs/msg/Vector3", **axes(position)),
+        rotation=make("geometry_msgs/msg/Quaternion", **axes(orientation)),
+    )
+    link = make(
+        "geometry_msgs/msg/TransformStamped",
+        header=header_message(make, time, parent),
+        child_frame_id=child,
+        transform=transform,
+    )
+    return make("tf2_msgs/msg/TFMessage", transforms=[link])
+
+
 def axes(values: Iterable[float]) -> dict[str, float]:
     return dict(zip("xyzw", map(float, values), strict=False))
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from icarus_ros.language.text import fold
-from icarus_ros.messages import Make, Message, axes, header_message
+from icarus_ros.messages import Make, Message, axes, header_message, tf_message
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.table import FRAME
 from icarus_ros.sim.world import World
@@ -40,20 +40,7 @@ class Camera:
 
     def mounting(self) -> Message:
         """Its pose, for `/tf_static`."""
-        make = self._make
-        transform = make(
-            "geometry_msgs/msg/Transform",
-            translation=make("geometry_msgs/msg/Vector3", **axes(_POSITION)),
-            rotation=make("geometry_msgs/msg/Quaternion", **axes(_TURN.as_quat())),
-        )
-        header = header_message(make, 0.0, FRAME)
-        link = make(
-            "geometry_msgs/msg/TransformStamped",
-            header=header,
-            child_frame_id=CAMERA_FRAME,
-            transform=transform,
-        )
-        return make("tf2_msgs/msg/TFMessage", transforms=[link])
+        return tf_message(self._make, 0.0, FRAME, CAMERA_FRAME, _POSITION, _TURN.as_quat())
 
     def detections(self) -> Message:
         simulator, rng = self._simulator, self._rng

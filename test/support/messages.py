@@ -6,7 +6,7 @@ import numpy as np
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from icarus_ros.bags.types import fields_of, known_types, make
-from icarus_ros.messages import axes, header_message
+from icarus_ros.messages import axes, header_message, tf_message
 from icarus_ros.perception.pipeline import Perception
 from icarus_ros.robot import load_robot
 
@@ -75,18 +75,7 @@ def detections(time, items, frame="base", make=make):
 
 
 def transforms(time, parent, child, position, orientation=UPRIGHT, make=make):
-    turn = make("geometry_msgs/msg/Quaternion", **axes(orientation))
-    transform = make(
-        "geometry_msgs/msg/Transform", translation=vector(position, make), rotation=turn
-    )
-    header = header_message(make, time, parent)
-    link = make(
-        "geometry_msgs/msg/TransformStamped",
-        header=header,
-        child_frame_id=child,
-        transform=transform,
-    )
-    return make("tf2_msgs/msg/TFMessage", transforms=[link])
+    return tf_message(make, time, parent, child, position, orientation)
 
 
 def joints(time, **positions):
