@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from icarus_ros.cognition.handling import MOVE
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language import phrases
 from icarus_ros.language.document import Entry
@@ -10,7 +11,6 @@ from icarus_ros.language.expressions import NOWHERE, Expression, Variable, evalu
 from icarus_ros.language.forms import read_forms
 from icarus_ros.language.text import fold
 from icarus_ros.messages import Message
-from icarus_ros.move import MOVE
 from icarus_ros.perception.paths import FieldPath, read_path
 from icarus_ros.perception.sources import read_ros_name, read_type_name
 

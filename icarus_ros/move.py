@@ -9,7 +9,6 @@ from icarus_ros.cognition.records import Start
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
 
-MOVE = "*move"
 _USAGE = "(*move OBJECT X Y Z YAW hold|release)"
 _NEEDED = ("x", "y", "z", "width", "depth", "height")
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from icarus_ros.bindings import Binding, read_binding
+from icarus_ros.cognition.handling import MOVE
 from icarus_ros.errors import InputError, Problem, unknown
 from icarus_ros.language.document import Entry, load_document
 from icarus_ros.language.model import Domain
 from icarus_ros.language.percepts import Percept, parse_percepts
 from icarus_ros.language.text import fold
 from icarus_ros.mission import Mission, read_mission
-from icarus_ros.move import MOVE, Workspace
+from icarus_ros.move import Workspace
 from icarus_ros.perception.pipeline import TF, TF_STATIC, TF_TYPE, PerceptionConfig
 from icarus_ros.perception.sources import MAX_SOURCES, Source, read_source
 from icarus_ros.perception.tracking import TrackingSettings

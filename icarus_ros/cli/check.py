@@ -8,6 +8,7 @@ import click
 
 from icarus_ros.advice import advise, unperceived
 from icarus_ros.bags.types import fields_of, known_types
+from icarus_ros.cognition.handling import MOVE
 from icarus_ros.errors import Problem
 from icarus_ros.language.document import load_document
 from icarus_ros.language.domain import examine_domain
@@ -15,7 +16,6 @@ from icarus_ros.language.grammar import noting
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import read_text
 from icarus_ros.mission import domain_path
-from icarus_ros.move import MOVE
 from icarus_ros.robot import load_robot
 from icarus_ros.shipped import find_domain, find_world
 from icarus_ros.sim.layout import OFFERED

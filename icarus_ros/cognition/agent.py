@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from icarus_ros.cognition.believing import Believer
+from icarus_ros.cognition.certainty import Certainty
 from icarus_ros.cognition.choice import Chooser, HighestValue
 from icarus_ros.cognition.flight import Flight, launch
 from icarus_ros.cognition.foresight import Estimator, Foresight, know
@@ -51,6 +52,7 @@ class _Turn:
     reports: tuple[Report, ...]
     allowance: Allowance
     clock_stands: bool = False
+    elapsed: float = 0.0
     commands: list[Command] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     endings: list[Ending] = field(default_factory=list)
@@ -108,7 +110,9 @@ class Agent:
             self._reload(self._next_domain, turn.now)
         pursuit = self.pursuit
         goal = pursuit.task.goal if pursuit else ()
-        beliefs = self.believer.update(snapshot.scene, snapshot.stamp, goal)
+        beliefs = self.believer.update(
+            snapshot.scene, snapshot.stamp, goal, self.flight is not None
+        )
         self._supervise(turn, beliefs)
         decision = self._decide(turn, beliefs)
         if decision.result:
@@ -178,6 +182,7 @@ class Agent:
         elapsed = 0.0 if self.time is None else now - self.time
         turn.clock_stands, self.time = now == self.time, now
         if 0 <= elapsed <= CLOCK_JUMP + 2 / self.settings.rate:
+            turn.elapsed = elapsed
             if self.paused and self.pursuit:
                 self.pursuit.progress.began += elapsed
             return
@@ -236,7 +241,7 @@ class Agent:
             return
         execution = self.flight.execution
         outcomes = [report for report in turn.reports if isinstance(report, Outcome)]
-        evidence = self.flight.evidence(beliefs, self.believer)
+        evidence = self.flight.evidence(beliefs, self.believer, self.flying_for.foresight)
         cancel, attempt = execution.advance(turn.now, outcomes, evidence)
         if cancel:
             turn.commands.append(cancel)
@@ -264,13 +269,19 @@ class Agent:
             return Decision(reason=self.paused or "there is no task")
         trouble = f"; {turn.trouble}" if turn.trouble else ""
         if hindrance := self.paused or self._why_wait(turn):
-            pursuit.progress.idle_since = self.unseen_since = None
+            # Time in which nothing could start does not count against the task.
+            if pursuit.progress.idle_since is not None:
+                pursuit.progress.idle_since += turn.elapsed
+            if self.unseen_since is not None:
+                self.unseen_since += turn.elapsed
             return Decision(reason=hindrance + trouble)
-        decision = pursuit.decide(beliefs, turn.now, turn.allowance)
+        certainty = Certainty(beliefs, self.believer, pursuit.foresight)
+        decision = pursuit.decide(beliefs, certainty, turn.now, turn.allowance)
         if decision.choice is None:
             self.unseen_since = None
             return replace(decision, reason=decision.reason + trouble)
-        return replace(decision, reason=self._start(decision.choice, pursuit, turn, beliefs))
+        reason = self._start(decision.choice, pursuit, turn, beliefs, certainty)
+        return replace(decision, reason=reason + trouble * (self.unseen_since is not None))
 
     def _why_wait(self, turn: _Turn) -> str:
         stamp, limit = turn.stamp, self.settings.stale_after
@@ -286,10 +297,26 @@ class Agent:
             return "the percepts are stamped in the future; do all nodes use the same clock?"
         return ""
 
-    def _start(self, choice: Candidate, pursuit: Pursuit, turn: _Turn, beliefs: Beliefs) -> str:
+    def _start(
+        self,
+        choice: Candidate,
+        pursuit: Pursuit,
+        turn: _Turn,
+        beliefs: Beliefs,
+        certainty: Certainty,
+    ) -> str:
         """Start the first step of a tree, or return the reason to wait."""
         step, scene, now = choice.steps[0], beliefs.scene, turn.now
         text = scene.show(step.instance)
+        if awaited := certainty.awaited_by_start(choice):
+            names, causes = ", ".join(map(scene.spell, awaited)), scene.causes(awaited)
+            if self.unseen_since is None:
+                self.unseen_since = now
+            elif now - self.unseen_since >= self.settings.unseen_timeout:
+                reason = f"{text}: {names} stayed unseen{causes}"
+                pursuit.setbacks.postpone(step.identity, reason, awaited, now)
+            return f"waiting to see {names} before {text}{causes}"
+        self.unseen_since = None
         flight = launch(
             step, f"{self.run}-{self.cycles:09}", self.origin, now, beliefs, pursuit.foresight
         )
@@ -297,19 +324,14 @@ class Agent:
             reason = f"{text}: an argument of its action is undefined"
             pursuit.setbacks.strike(step.identity, reason, self.settings.max_tries, now)
             return reason
-        if unseen := ", ".join(scene.spell(name) for name in step.objects if name in scene.unseen):
-            if self.unseen_since is None:
-                self.unseen_since = now
-            elif now - self.unseen_since >= self.settings.unseen_timeout:
-                pursuit.setbacks.strike(step.identity, f"{text}: {unseen} stayed unseen", 1, now)
-            return f"waiting to see {unseen} before {text}"
-        self.unseen_since = None
         if self.settings.dry_run:
             return f"dry run: would start {text} of {scene.show(choice.tree.instance)}"
         for report in turn.reports:
             if isinstance(report, Unavailable) and report.action == flight.start.action:
                 return f"cannot start {text}: {report.reason}"
-        if self.believer.changing(step.objects):
+        if self.believer.changing(step.objects) or not certainty.confirms(
+            lambda otherwise: pursuit.foresight.review(choice.tree, otherwise) is not None
+        ):
             return f"waiting for beliefs to settle before {text}"
         self.flight, self.flying_for = flight, pursuit
         pursuit.begin(choice)

@@ -1,5 +1,6 @@
 """Steadies beliefs against noisy percepts."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -8,29 +9,43 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import Fact, Row
 
 MOST_CAUTION = 8
+LONGEST_VOTE = 5
+"""Both are multiples of the frames that flip a belief."""
+
+_MEMORY = 10
+"""How many times as long a doubt lasts once it has had a second false alarm."""
 
 
 @dataclass
 class Doubt:
     """Recent frames' evidence against a belief's present value.
 
-    It flips once `against` reaches `needed`. Each false alarm doubles what is needed, so a
-    measurement that sits on a threshold stops flipping it; a long `calm` ends the doubt.
+    A frame that disputes it adds one to `against`, one that agrees takes two away, and it flips once
+    that reaches `needed`. Each false alarm doubles what is needed, so a measurement that sits on a
+    threshold stops flipping it; a long `calm` ends the doubt. A flip that no step accounts for is
+    on `probation` for so many more frames.
     """
 
     needed: int
     against: int = 0
     calm: int = 0
+    probation: int = 0
 
 
 class Believer:
-    """Flips a primitive belief only when `frames` successive frames agree on it."""
+    """Flips a primitive belief only when `frames` successive frames agree on it.
+
+    The first beliefs have no past to go by, so the first frames vote on them: `frames` of them if
+    they are unanimous, and otherwise `LONGEST_VOTE` times as many.
+    """
 
     def __init__(self, inference: Inference, frames: int) -> None:
         self._inference = inference
         self._frames = frames
         self.primitives: dict[str, set[Row]] = {}
         self.doubts: dict[Fact, Doubt] = {}
+        self.votes: Counter[Fact] | None = Counter()
+        """For each belief, how many of the `frames_seen` had it. None once the vote is over."""
         self.frames_seen = 0
         self.stamp: float | None = None
         self._last: Beliefs | None = None
@@ -39,21 +54,32 @@ class Believer:
     @property
     def ready(self) -> bool:
         """Whether enough frames have come to outvote a noisy first one."""
-        return self.frames_seen >= self._frames
+        return self.votes is None and self.frames_seen >= self._frames
 
-    def update(self, scene: Scene, stamp: float | None, goal: tuple[Fact, ...]) -> Beliefs:
-        """The beliefs after a frame. One that bears the last frame's stamp is no new evidence."""
+    def unconfirmed(self, scene: Scene) -> set[Fact]:
+        """The primitive facts, believed or not, that `scene` or a recent frame disputes."""
+        recent = {fact for fact, doubt in self.doubts.items() if doubt.against or doubt.probation}
+        return recent | self._disputed(self._inference.perceive(scene))
+
+    def update(
+        self, scene: Scene, stamp: float | None, goal: tuple[Fact, ...], acting: bool = False
+    ) -> Beliefs:
+        """The beliefs after a frame. One that bears the last frame's stamp is no new evidence.
+
+        While the agent is `acting`, changes are to be expected.
+        """
         if self.stamp is None:
             self.primitives = {}
         if len(self.primitives) < len(self._inference.primitive):
             self.primitives = {
                 n: set(r) for n, r in self._inference.perceive(scene).items()
             } | self.primitives
-        if None not in (stamp, self.stamp) and stamp != self.stamp:
-            self._weigh(self._inference.perceive(scene))
         if stamp is not None and stamp != self.stamp:
-            self.frames_seen = min(self.frames_seen + 1, self._frames)
-            self.stamp = stamp
+            self.stamp, perceived = stamp, self._inference.perceive(scene)
+            self.frames_seen += 1
+            self._weigh(perceived, acting)
+            if self.votes is not None:
+                self._vote(perceived, self.votes)
         previous = self._last if goal == self._goal else None
         self._last = self._inference.derive(scene, self.primitives, previous, goal)
         self._goal = goal
@@ -67,24 +93,38 @@ class Believer:
             if doubt.against
         )
 
-    def _weigh(self, perceived: Primitives) -> None:
-        disputed = {
+    def _vote(self, perceived: Primitives, votes: Counter[Fact]) -> None:
+        votes.update((name, row) for name, rows in perceived.items() for row in rows)
+        split = [fact for fact, count in votes.items() if count < self.frames_seen]
+        if self.frames_seen < self._frames * (LONGEST_VOTE if split else 1):
+            return
+        self.votes = None
+        for name, row in split:
+            if (2 * votes[name, row] > self.frames_seen) != (row in self.primitives[name]):
+                self.primitives[name] ^= {row}
+                self.doubts[name, row] = Doubt(self._frames, probation=self._frames - 1)
+
+    def _disputed(self, perceived: Primitives) -> set[Fact]:
+        return {
             (name, row)
             for name, rows in perceived.items()
             if rows != self.primitives[name]
             for row in rows ^ self.primitives[name]
         }
-        most = MOST_CAUTION * self._frames
+
+    def _weigh(self, perceived: Primitives, acting: bool) -> None:
+        disputed, most = self._disputed(perceived), MOST_CAUTION * self._frames
         for fact in self.doubts.keys() - disputed:
             doubt = self.doubts[fact]
-            if doubt.against:
-                doubt.needed, doubt.against = min(2 * doubt.needed, most), 0
+            if 0 < doubt.against <= 2:
+                doubt.needed = min(2 * doubt.needed, most)
+            doubt.against, doubt.probation = max(doubt.against - 2, 0), max(doubt.probation - 1, 0)
             doubt.calm += 1
-            if doubt.calm >= most:
+            if doubt.calm >= (most if doubt.needed <= 2 * self._frames else _MEMORY * most):
                 del self.doubts[fact]
         for fact in disputed:
             doubt = self.doubts.setdefault(fact, Doubt(self._frames))
             doubt.against, doubt.calm = doubt.against + 1, 0
             if doubt.against >= doubt.needed:
                 self.primitives[fact[0]] ^= {fact[1]}
-                doubt.against = 0
+                doubt.against, doubt.probation = 0, 0 if acting else self._frames - 1

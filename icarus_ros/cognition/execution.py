@@ -14,15 +14,17 @@ class Evidence:
     """What the percepts of time `stamp` say about an attempt.
 
     `unmet` lists the effects that are not believed, and is None for a skill that has no effects.
-    Beliefs are `steady` when none that matters is about to flip.
+    Beliefs are `steady` when none that matters is about to flip. `missing` has the missing objects
+    that a verdict would rest on, and `causes` says why they are.
     """
 
     stamp: float
     unmet: tuple[str, ...] | None
     steady: bool = True
-    unseen: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
     gone: tuple[str, ...] = ()
     requirements_hold: bool = True
+    causes: str = ""
 
 
 @dataclass
@@ -119,7 +121,7 @@ class Execution:
 
     def _watch(self, now: float, evidence: Evidence) -> None:
         state, settings, age = self.state, self._settings, now - self.attempt.start
-        blind = evidence.unseen or evidence.gone or now - evidence.stamp > settings.stale_after
+        blind = evidence.missing or evidence.gone or now - evidence.stamp > settings.stale_after
         if not evidence.gone:
             state.whole_at = now
         if evidence.requirements_hold or blind:
@@ -162,14 +164,14 @@ class Execution:
     def _judge_by_effects(self, now: float, end: Status, evidence: Evidence) -> Judgement | None:
         state, settings = self.state, self._settings
         waited, looked = now - state.ended_at, evidence.stamp - state.ended_at
-        hidden = evidence.unseen + evidence.gone
-        if not hidden and looked >= 0 and evidence.steady and not evidence.unmet:
+        absent = evidence.missing + evidence.gone
+        if not absent and looked >= 0 and evidence.steady and not evidence.unmet:
             return Verdict.SUCCEEDED, ""
         if waited < settings.settle_time:
             return None
         if called_off := self._called_off():
             return called_off
-        seen = not hidden and looked >= settings.settle_time
+        seen = not absent and looked >= settings.settle_time
         overdue = waited >= settings.settle_time + settings.unseen_timeout
         if seen and evidence.unmet and (evidence.steady or overdue):
             said = f"the server {end.value}" + (
@@ -177,7 +179,10 @@ class Execution:
             )
             return Verdict.FAILED, f"expected {', '.join(evidence.unmet)}; {said}"
         if overdue:
-            return Verdict.LOST, f"{', '.join(hidden) or 'its effects'} stayed unseen"
+            return (
+                Verdict.LOST,
+                f"{', '.join(absent) or 'its effects'} stayed unseen{evidence.causes}",
+            )
         return None
 
     def _called_off(self) -> Judgement | None:

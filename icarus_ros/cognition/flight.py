@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass
 
 from icarus_ros.cognition.believing import Believer
+from icarus_ros.cognition.certainty import Certainty
 from icarus_ros.cognition.execution import Evidence, Execution
 from icarus_ros.cognition.foresight import Foresight
+from icarus_ros.cognition.handling import handled
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.records import Attempt, Start, Verdict
 from icarus_ros.cognition.skills import Skills
@@ -25,8 +27,9 @@ class Flight:
     execution: Execution
     skills: Skills
 
-    def evidence(self, beliefs: Beliefs, believer: Believer) -> Evidence:
+    def evidence(self, beliefs: Beliefs, believer: Believer, foresight: Foresight) -> Evidence:
         scene = beliefs.scene
+        missing = Certainty(beliefs, believer, foresight).awaited_by(self.effects, self.objects)
         unmet = tuple(
             scene.show(fact) if holds else f"(not {scene.show(fact)})"
             for fact, holds in self.effects.items()
@@ -36,7 +39,8 @@ class Flight:
             stamp=-math.inf if believer.stamp is None else believer.stamp,
             unmet=unmet if self.effects else None,
             steady=not believer.changing(self.objects, self.effects),
-            unseen=tuple(scene.spell(name) for name in self.objects if name in scene.unseen),
+            missing=tuple(map(scene.spell, missing)),
+            causes=scene.causes(missing),
             gone=tuple(name for name in self.objects if name not in scene),
             requirements_hold=self.skills.requirements_hold(
                 self.step.way, self.step.objects, beliefs
@@ -74,6 +78,7 @@ def launch(
         start=now,
         end=now,
     )
-    start = Start(attempt_id, attempt.step, way.action.name, spelled, percepts)
+    in_hand = tuple(map(scene.spell, handled(step, foresight.knowledge.domain)))
+    start = Start(attempt_id, attempt.step, way.action.name, spelled, percepts, in_hand)
     execution = Execution(attempt, way.deadline, foresight.settings)
     return Flight(step, start, objects, foresight.effects(step, beliefs), execution, skills)

@@ -1,19 +1,24 @@
 """The pursuit of one task: which tree is running, and when the task is over."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from icarus_ros.cognition.certainty import Certainty
 from icarus_ros.cognition.choice import Chooser, HighestValue, Options
 from icarus_ros.cognition.deliberation import Deliberation, Outlook
 from icarus_ros.cognition.foresight import Estimator, Foresight, Knowledge
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.records import Assign, Attempt, Ending, Result, Verdict
 from icarus_ros.cognition.rewards import Rewards
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.search import Allowance, Search, at_most
 from icarus_ros.cognition.setbacks import Setbacks
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.trees import Candidate, Tree
+from icarus_ros.language.model import Fact
 
 _SECOND_LOOK = 1000
+_EMPTY = "the scene has nothing that the task is about"
 
 
 @dataclass(frozen=True)
@@ -66,9 +71,12 @@ class Pursuit:
         ending, remainder = self.tree.after_first_step() if self.tree else ([], None)
         return self._deliberation.look(beliefs, ending, remainder, allowance)
 
-    def decide(self, beliefs: Beliefs, now: float, allowance: Allowance) -> Decision:
+    def decide(
+        self, beliefs: Beliefs, certainty: Certainty, now: float, allowance: Allowance
+    ) -> Decision:
         """What to do, with nothing in flight."""
         task, progress = self.task, self.progress
+        self.setbacks.resume(beliefs.scene)
         if self.foresight.rewards.reached(beliefs):
             # A goal can come true half-way through a tree, with something still in the hand.
             running = (
@@ -78,6 +86,10 @@ class Pursuit:
             )
             if running and running.value > 0:
                 return Decision(running)
+            if doubt := self._doubt(
+                "the goal holds", dict.fromkeys(task.goal, True), beliefs, certainty
+            ):
+                return self._await(doubt, now)
             self._chooser.arrive(Options(beliefs, self.foresight, task))
             self.setbacks.clear()
             self.tree, self.done, progress.idle_since = None, (), None
@@ -91,16 +103,25 @@ class Pursuit:
         outlook = self._deliberation.look(beliefs, (), self.tree, allowance)
         if task.intended and not task.goal:
             needless = outlook.search.needless and outlook.options.running is None
-            if needless or outlook.fulfilled or (progress.carried_out and not task.maintain):
-                self.tree, self.done = None, ()
-                return self._rest(f"{task.skills[0]} is done", Result.SUCCEEDED)
+            carried_out, done = (
+                progress.carried_out and not task.maintain,
+                f"{task.skills[0]} is done",
+            )
+            if needless or outlook.fulfilled or carried_out:
+                aims = self.foresight.knowledge.skills.aims(
+                    task.skills[0].name, task.skills[0].terms
+                )
+                if not carried_out and (doubt := self._doubt(done, aims, beliefs, certainty)):
+                    return self._await(doubt, now)
+                self.tree, self.done, progress.idle_since = None, (), None
+                return self._rest(done, Result.SUCCEEDED)
         choice = self._chooser.choose(replace(outlook.options, faltered=progress.faltered))
         if choice is None or choice is not outlook.options.running:
             self.tree, self.done = None, ()
         if choice:
             progress.idle_since = None
             return Decision(choice, outlook=outlook)
-        return replace(self._give_up(beliefs, outlook, now), outlook=outlook)
+        return replace(self._give_up(beliefs, certainty, outlook, now), outlook=outlook)
 
     def begin(self, choice: Candidate) -> None:
         """The first step of `choice` has been started."""
@@ -138,7 +159,32 @@ class Pursuit:
     def _rest(self, reason: str, result: Result) -> Decision:
         return Decision(reason=reason, result=None if self.task.maintain else result)
 
-    def _give_up(self, beliefs: Beliefs, outlook: Outlook, now: float) -> Decision:
+    def _doubt(
+        self, claim: str, facts: Mapping[Fact, bool], beliefs: Beliefs, certainty: Certainty
+    ) -> str:
+        """Why success cannot be claimed on the strength of `facts`, though they are believed."""
+        scene = beliefs.scene
+        if not scene.tables:
+            return _EMPTY
+        if awaited := certainty.awaited_by(facts):
+            return _waiting_for(awaited, claim, scene)
+        if not certainty.confirms(lambda b: all((f in b) == (f in beliefs) for f in facts)):
+            return f"waiting for beliefs to settle before saying that {claim}"
+        return ""
+
+    def _await(self, doubt: str, now: float) -> Decision:
+        """Idle until a doubt is over, and fail if it lasts."""
+        if self.progress.idle_since is None:
+            self.progress.idle_since = now
+        if self.task.maintain or now - self.progress.idle_since < self._settings.unseen_timeout:
+            return Decision(reason=doubt)
+        return Decision(
+            reason=f"it stayed unknown whether the task is done; {doubt}", result=Result.FAILED
+        )
+
+    def _give_up(
+        self, beliefs: Beliefs, certainty: Certainty, outlook: Outlook, now: float
+    ) -> Decision:
         """Idle, and end the task if that has gone on for long enough."""
         searching = outlook.resumed and not outlook.search.finished
         if self.progress.idle_since is None or searching:
@@ -152,7 +198,19 @@ class Pursuit:
             return Decision(reason=reason)
         if self.task.goal or self.task.intended or outlook.cut or self._hindered(beliefs):
             return Decision(reason=reason, result=Result.FAILED)
-        return Decision(reason="nothing is left worth doing", result=Result.SUCCEEDED)
+        if not self.progress.attempts and self._nothing_to_work_on(beliefs.scene):
+            return Decision(reason=_EMPTY, result=Result.FAILED)
+        done = "nothing is left worth doing"
+        if awaited := certainty.awaited_by_reward():
+            return self._await(_waiting_for(awaited, done, beliefs.scene), now)
+        return Decision(reason=done, result=Result.SUCCEEDED)
+
+    def _nothing_to_work_on(self, scene: Scene) -> bool:
+        """Whether the scene is empty, or lacks the kinds of object that every reward is about."""
+        ranges = self.foresight.rewards.ranges(scene)
+        paying = {name for name, (_, most) in ranges.items() if most > 0}
+        possible = self.foresight.knowledge.domain.possible(scene.tables.keys())
+        return not scene.tables or (bool(paying) and paying.isdisjoint(possible))
 
     def _hindered(self, beliefs: Beliefs) -> bool:
         """Whether something would be worth doing, had it not been set aside."""
@@ -176,8 +234,15 @@ class Pursuit:
             reasons.append(f"still wanted: {' '.join(map(scene.show, unmet))}")
         if missing := sorted({name for _, row in unmet for name in row if name not in scene}):
             reasons.append(f"not perceived: {', '.join(missing)}")
+        if causes := scene.causes(sorted(scene.missing)):
+            reasons.append(causes.removeprefix(": "))
         if outlook.cut:
             reasons.append(f"not every tree was tried, as {outlook.cut}")
         if self.setbacks.aside:
             reasons.append(str(self.setbacks))
         return "; ".join(reasons)
+
+
+def _waiting_for(awaited: list[str], claim: str, scene: Scene) -> str:
+    names = ", ".join(map(scene.spell, awaited))
+    return f"waiting to see {names} before saying that {claim}{scene.causes(awaited)}"

@@ -19,7 +19,8 @@ from icarus_ros.language.task import Task
 class Snapshot:
     """The `time` of a cycle, the newest scene, and when that was observed (None if nothing was).
 
-    `trouble` is what perception knows to be wrong.
+    The `stamp` is on the cycle's clock, whatever the sensors' own say. `trouble` is what perception
+    knows to be wrong.
     """
 
     time: float
@@ -30,13 +31,17 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Start:
-    """Begin an attempt: send `action` with these arguments. `objects` are the step's percepts."""
+    """Begin an attempt: send `action` with these arguments.
+
+    `objects` are the step's percepts, and `handled` names those that it grasps or lets go of.
+    """
 
     attempt: str
     step: str
     action: str
     arguments: tuple[Value, ...]
     objects: tuple[Percept, ...]
+    handled: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

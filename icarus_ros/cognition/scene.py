@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import compress, count, islice
 from operator import itemgetter, ne
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,17 @@ CROWD = 24
 """With fewer objects, matching them all anew is quicker than any cleverness."""
 
 _FEW = 3
+
+
+class Unseen(NamedTuple):
+    """The state of an object that is not detected: `hidden` if that is explained, else missing."""
+
+    hidden: bool
+    cause: str = ""
+
+    def __str__(self) -> str:
+        state = "hidden" if self.hidden else "missing"
+        return f"{state} ({self.cause})" if self.cause else state
 
 
 class Table:
@@ -101,14 +112,16 @@ class Table:
 
 
 class Scene:
-    """Tables of objects by their lower-case kind, and the folded names of those `unseen`.
+    """Tables of objects by their lower-case kind, and the state of those `unseen` by folded name.
 
     No two objects may share a name. `Scene.of` builds a scene from percepts, and checks that.
     """
 
-    def __init__(self, tables: Mapping[str, Table], unseen: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self, tables: Mapping[str, Table], unseen: Mapping[str, Unseen] | None = None
+    ) -> None:
         self.tables = tables
-        self.unseen = unseen
+        self.unseen = unseen or {}
         self.objects = {kind: table.keys for kind, table in tables.items()}
         """The folded names of each kind of object."""
         self.crowded = sum(map(len, self.objects.values())) >= CROWD
@@ -116,7 +129,8 @@ class Scene:
         self._indexes: dict[tuple[str, Reading, tuple[int, ...]], dict[Any, list[str]]] = {}
 
     @classmethod
-    def of(cls, percepts: Iterable[Percept]) -> "Scene":
+    def of(cls, percepts: Iterable[Percept], unseen: Mapping[str, Unseen] | None = None) -> "Scene":
+        """A percept that is marked unseen is missing, unless `unseen` says otherwise."""
         kinds: dict[str, list[Percept]] = defaultdict(list)
         named: dict[str, Percept] = {}
         for percept in percepts:
@@ -124,8 +138,27 @@ class Scene:
                 raise IcarusError(f"two percepts are named '{percept.name}'")
             named[key] = percept
             kinds[fold(percept.kind)].append(percept)
-        unseen = frozenset(key for key, percept in named.items() if percept.unseen)
-        return cls({kind: _tabulate(group) for kind, group in kinds.items()}, unseen)
+        marked = {key: Unseen(hidden=False) for key, percept in named.items() if percept.unseen}
+        tables = {kind: _tabulate(group) for kind, group in kinds.items()}
+        return cls(tables, {**marked, **(unseen or {})})
+
+    @cached_property
+    def missing(self) -> frozenset[str]:
+        return frozenset(key for key, state in self.unseen.items() if not state.hidden)
+
+    @property
+    def present(self) -> list[str]:
+        """The folded names of the objects that are seen or hidden."""
+        return [key for key in self._positions if key not in self.missing]
+
+    def state(self, key: str) -> str:
+        """An object's state in words, as in `b is hidden (under a)`."""
+        return f"{self.spell(key)} is {self.unseen.get(key, 'seen' if key in self else 'not perceived')}"
+
+    def causes(self, keys: Iterable[str]) -> str:
+        """What is known of why some objects are unseen, to follow a sentence that names them."""
+        known = [self.state(key) for key in keys if self.unseen[key].cause]
+        return f": {'; '.join(known[:_FEW])}" + "; and more" * (len(known) > _FEW) if known else ""
 
     def rows(self, kind: str, reading: Reading) -> Rows:
         """`Table.rows` of one kind of object."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import Fact
 
 
@@ -9,11 +10,13 @@ from icarus_ros.language.model import Fact
 class Setbacks:
     """Counts each step's bad attempts in a row, by the step's identity.
 
-    `aside` says why each step was set aside, and `since` when the last one was.
+    `aside` says why each step was set aside, and `since` when the last one was. A step that was
+    set aside only because objects stayed unseen has those under `awaiting`.
     """
 
     strikes: dict[Fact, int] = field(default_factory=dict)
     aside: dict[Fact, str] = field(default_factory=dict)
+    awaiting: dict[Fact, list[str]] = field(default_factory=dict)
     since: float = 0.0
 
     def strike(self, step: Fact, reason: str, tries: int, now: float) -> None:
@@ -21,12 +24,23 @@ class Setbacks:
         if self.strikes[step] >= tries:
             self.aside[step], self.since = reason, now
 
+    def postpone(self, step: Fact, reason: str, unseen: list[str], now: float) -> None:
+        """Set a step aside until some objects are seen."""
+        self.aside[step], self.awaiting[step], self.since = reason, unseen, now
+
+    def resume(self, scene: Scene) -> None:
+        """Take up again the postponed steps whose objects are now seen."""
+        for step, names in list(self.awaiting.items()):
+            if all(name in scene and name not in scene.unseen for name in names):
+                del self.aside[step], self.awaiting[step]
+
     def forgive(self, step: Fact) -> None:
         self.strikes.pop(step, None)
 
     def clear(self) -> None:
         self.strikes.clear()
         self.aside.clear()
+        self.awaiting.clear()
 
     def __str__(self) -> str:
         reasons = list(self.aside.values())

@@ -104,6 +104,10 @@ class Skills:
                 return False
         return name in self.skippable
 
+    def aims(self, name: str, arguments: tuple[Any, ...]) -> dict[Fact, bool]:
+        """The effects that make a call `achieved`. None, unless the arguments are all known."""
+        return {} if Variable in map(type, arguments) else dict(self._aims(name, arguments))
+
     def queries(self) -> Iterator[Query]:
         """Queries that read all that `instances` and `features` can read."""
         for way in self._domain.decompositions:

@@ -266,6 +266,20 @@ class Domain:
                 waiting += self.concepts[name].reads
         return frozenset(found)
 
+    def possible(self, kinds: Collection[str]) -> set[str]:
+        """The concepts that could hold among objects of these kinds."""
+        found = {GOAL + name for name in self.concepts}
+        while more := {
+            clause.name
+            for concept in self.concepts.values()
+            for clause in concept.clauses
+            if clause.name not in found
+            and all(pattern.kind in kinds for pattern in clause.body.percepts)
+            and all(literal.name in found for literal in clause.body.positives)
+        }:
+            found |= more
+        return found & self.concepts.keys()
+
     @cached_property
     def top_level(self) -> tuple[str, ...]:
         """The skills that no other skill calls, or all of them if each is called."""

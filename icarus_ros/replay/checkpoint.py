@@ -3,6 +3,7 @@
 Bags hold this. Renaming a field of a record that is saved whole here changes the format.
 """
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict, replace
 
@@ -25,7 +26,7 @@ from icarus_ros.learning.tally import Tally
 from icarus_ros.replay.echo import Echo
 from icarus_ros.replay.inputs import Json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _CARRIED = ("cycles", "time", "unseen_since", "paused")
 
 
@@ -45,6 +46,7 @@ def save(agent: Agent, estimates: Estimates) -> Json:
         "agent": {name: getattr(agent, name) for name in ("run", "origin", *_CARRIED)},
         "primitives": {name: sorted(rows) for name, rows in believer.primitives.items()},
         "doubts": [[fact, asdict(doubt)] for fact, doubt in believer.doubts.items()],
+        "votes": None if believer.votes is None else list(believer.votes.items()),
         "frames_seen": believer.frames_seen,
         "stamp": believer.stamp,
         "pursuit": agent.pursuit and _save_pursuit(agent.pursuit, domain),
@@ -67,6 +69,7 @@ def recorded_estimates(data: Json) -> Estimates:
 
 def restore(data: Json, domain: Domain, estimator: Estimator) -> Agent:
     """The saved agent. In another domain than its own, it keeps what still makes sense there."""
+    data = _upgraded(data)
     carried = data["agent"]
     settings = Settings(**data["settings"])
     chooser = None if settings.learner == Settings.learner else Echo(settings.learner)
@@ -87,11 +90,24 @@ def restore(data: Json, domain: Domain, estimator: Estimator) -> Agent:
     believer.doubts = {
         _fact(fact): Doubt(**doubt) for fact, doubt in data["doubts"] if fact[0] in same
     }
+    believer.votes = (
+        None
+        if data["votes"] is None
+        else Counter({_fact(fact): count for fact, count in data["votes"] if fact[0] in same})
+    )
     if data["pursuit"]:
         _restore_pursuit(data["pursuit"], agent)
     if data["flight"]:
         agent.flight, agent.flying_for = _restore_flight(data["flight"], agent), agent.pursuit
     return agent
+
+
+def _upgraded(data: Json) -> Json:
+    """A checkpoint of any format, in the present one."""
+    if data["format"] == 1:  # It had no opening vote, and postponed no steps.
+        pursuit = data["pursuit"] and data["pursuit"] | {"awaiting": []}
+        data = data | {"votes": None, "pursuit": pursuit}
+    return data
 
 
 def _meaning(concept: Concept) -> object:
@@ -105,6 +121,7 @@ def _save_pursuit(pursuit: Pursuit, domain: Domain) -> Json:
         "progress": asdict(pursuit.progress),
         "strikes": list(pursuit.setbacks.strikes.items()),
         "aside": list(pursuit.setbacks.aside.items()),
+        "awaiting": list(pursuit.setbacks.awaiting.items()),
         "aside_since": pursuit.setbacks.since,
         "tree": pursuit.tree and _save_tree(pursuit.tree, domain),
         "done": pursuit.done,
@@ -117,6 +134,7 @@ def _restore_pursuit(data: Json, agent: Agent) -> None:
     pursuit.progress = Progress(**data["progress"])
     pursuit.setbacks.strikes.update({_fact(step): count for step, count in data["strikes"]})
     pursuit.setbacks.aside.update({_fact(step): reason for step, reason in data["aside"]})
+    pursuit.setbacks.awaiting.update({_fact(step): names for step, names in data["awaiting"]})
     pursuit.setbacks.since = data["aside_since"]
     if data["tree"]:
         with suppress(Misfit):

@@ -20,7 +20,7 @@ from icarus_ros.cognition.records import (
     Unavailable,
     Withdraw,
 )
-from icarus_ros.cognition.scene import Scene, Table
+from icarus_ros.cognition.scene import Scene, Table, Unseen
 from icarus_ros.cognition.search import Allowance, at_most, unlimited
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
@@ -39,7 +39,7 @@ def write_inputs(cycle: Cycle) -> str:
             "stamp": snapshot.stamp,
             "trouble": snapshot.trouble,
             "scene": {kind: [table.names, table.columns] for kind, table in tables.items()},
-            "unseen": sorted(snapshot.scene.unseen),
+            "unseen": {key: list(state) for key, state in snapshot.scene.unseen.items()},
             "reports": [_write_report(report) for report in cycle.reports],
             "requests": [_write_request(request) for request in cycle.requests],
             "allowed": cycle.allowed,
@@ -65,10 +65,12 @@ class Inputs:
 def read_inputs(text: str) -> Inputs:
     data = orjson.loads(text)
     tables = {kind: Table(*table) for kind, table in data["scene"].items()}
+    states = data["unseen"]
+    if isinstance(states, list):  # Format 1 has only the names, and took them all for missing.
+        states = dict.fromkeys(states, (False, ""))
+    unseen = {key: Unseen(*state) for key, state in states.items()}
     return Inputs(
-        Snapshot(
-            data["time"], Scene(tables, frozenset(data["unseen"])), data["stamp"], data["trouble"]
-        ),
+        Snapshot(data["time"], Scene(tables, unseen), data["stamp"], data["trouble"]),
         [_read_report(report) for report in data["reports"]],
         unlimited if data["allowed"] is None else at_most(data["allowed"]),
         data["requests"],

@@ -7,12 +7,13 @@ from typing import Any
 from rosidl_parser.definition import AbstractNestedType, AbstractString, NamespacedType
 
 from icarus_ros.bindings import Binding, ResultTest
+from icarus_ros.cognition.handling import MOVE
 from icarus_ros.cognition.records import Start, Status
 from icarus_ros.errors import IcarusError, InputError, refuse
 from icarus_ros.language.expressions import numeric_variables
 from icarus_ros.language.model import Domain
 from icarus_ros.messages import move_goal_fields
-from icarus_ros.move import MOVE, move_goal
+from icarus_ros.move import move_goal
 from icarus_ros.robot import Robot
 from icarus_ros.ros.action_link import Judge
 from icarus_ros.ros.interfaces import find_type, make
