@@ -32,8 +32,10 @@ isaac_foundationpose:
   frame: [/header.frame_id, header.frame_id]
   stamp: [/header.stamp, header.stamp]
 
-# Its box is in pixels, so give a `default_size`. Its classes are numbers.
+# Its box is in pixels, so give a `default_size`. Its classes are numbers. Version 2 reports y
+# upwards, in a frame whose y points down; for a version that does not, give `axes: [x, y, z]`.
 depthai:
+  axes: [x, -y, z]
   type: vision_msgs/msg/Detection3DArray
   each: detections
   pose: results[0].pose.pose.position
@@ -42,7 +44,9 @@ depthai:
   frame: /header.frame_id
   stamp: /header.stamp
 
+# Its boxes have x to the right, y up and z backwards, in the sensor's frame, whose x points ahead.
 gazebo_boxes:
+  axes: [-z, -x, y]
   type: vision_msgs/msg/Detection3DArray
   each: detections
   pose: bbox.center
@@ -74,11 +78,13 @@ tf:
   stamp: header.stamp
   silent: true
 
+# A tag is called family:id, unless the driver's config names it. Such a one is known by its parent,
+# the camera's optical frame, or else by being listed under `classes`.
 apriltag:
   topic: /tf
   type: tf2_msgs/msg/TFMessage
   each: transforms
-  where: {child_frame_id: "*:*"}
+  where: [{child_frame_id: "*:*"}, {header.frame_id: "*optical*"}]
   pose: transform
   class: child_frame_id
   id: child_frame_id

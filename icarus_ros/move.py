@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from icarus_ros.cognition.records import Start
 from icarus_ros.errors import IcarusError
+from icarus_ros.language.document import Entry
 from icarus_ros.language.text import fold
 
 _USAGE = "(*move OBJECT X Y Z YAW hold|release)"
@@ -38,13 +39,25 @@ class Workspace:
     spans: tuple[tuple[float, float], ...]
 
     def contains(self, position: Sequence[float], margin: float = 0.0) -> bool:
-        pairs = zip(position, self.spans, strict=True)
-        return all(least - margin <= value <= most + margin for value, (least, most) in pairs)
+        for value, (least, most) in zip(position, self.spans, strict=True):
+            if not least - margin <= value <= most + margin:
+                return False
+        return True
 
     def check(self, what: str, position: Sequence[float]) -> None:
         if not self.contains(position):
             where = ", ".join(f"{value:.3f}" for value in position)
             raise IcarusError(f"{what} is outside the workspace, at ({where})")
+
+
+def read_box(entry: Entry) -> Workspace:
+    """A box written `{x: [least, most], y: ..., z: ...}`."""
+    axes = entry.fields(list("xyz"), required=list("xyz"))
+    spans = [axes[axis].numbers(2) for axis in "xyz"]
+    for axis, (least, most) in zip("xyz", spans, strict=True):
+        if least >= most:
+            raise axes[axis].error("expected [least, most], the first below the second")
+    return Workspace(tuple((least, most) for least, most in spans))
 
 
 @dataclass(frozen=True)

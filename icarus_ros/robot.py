@@ -13,10 +13,10 @@ from icarus_ros.language.model import Domain
 from icarus_ros.language.percepts import Percept, parse_percepts
 from icarus_ros.language.text import fold
 from icarus_ros.mission import Mission, read_mission
-from icarus_ros.move import Workspace
-from icarus_ros.perception.pipeline import TF, TF_STATIC, TF_TYPE, PerceptionConfig
+from icarus_ros.move import read_box
+from icarus_ros.perception.config import PerceptionConfig, TrackingSettings
+from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE
 from icarus_ros.perception.sources import MAX_SOURCES, Source, read_source
-from icarus_ros.perception.tracking import TrackingSettings
 
 _KEYS = ("domain", "parameters", "frame", "workspace", "perception", "fixed", "tracking", "actions")
 
@@ -61,7 +61,7 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
         keys["frame"].text(),
         sources,
         _fixed(keys["fixed"], sources) if "fixed" in keys else (),
-        _workspace(keys["workspace"]) if "workspace" in keys else None,
+        read_box(keys["workspace"]) if "workspace" in keys else None,
         _tracking(keys["tracking"]) if "tracking" in keys else TrackingSettings(),
     )
     robot = Robot(perception, actions)
@@ -93,15 +93,6 @@ def _fixed(entry: Entry, sources: list[Source]) -> list[Percept]:
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise entry.error(f"two objects are named '{twice[0]}'")
     return percepts
-
-
-def _workspace(entry: Entry) -> Workspace:
-    axes = entry.fields(list("xyz"), required=list("xyz"))
-    spans = [axes[axis].numbers(2) for axis in "xyz"]
-    for axis, (least, most) in zip("xyz", spans, strict=True):
-        if least >= most:
-            raise axes[axis].error("expected [least, most], the first below the second")
-    return Workspace(tuple((least, most) for least, most in spans))
 
 
 def _tracking(entry: Entry) -> TrackingSettings:

@@ -308,13 +308,14 @@ class Agent:
         """Start the first step of a tree, or return the reason to wait."""
         step, scene, now = choice.steps[0], beliefs.scene, turn.now
         text = scene.show(step.instance)
-        if awaited := certainty.awaited_by_start(choice):
+        if obstacle := certainty.obstacle(choice):
+            blocked, awaited = obstacle
             names, causes = ", ".join(map(scene.spell, awaited)), scene.causes(awaited)
             if self.unseen_since is None:
                 self.unseen_since = now
             elif now - self.unseen_since >= self.settings.unseen_timeout:
-                reason = f"{text}: {names} stayed unseen{causes}"
-                pursuit.setbacks.postpone(step.identity, reason, awaited, now)
+                reason = f"{scene.show(blocked.instance)}: {names} stayed unseen{causes}"
+                pursuit.setbacks.postpone(blocked.identity, reason, awaited, now)
             return f"waiting to see {names} before {text}{causes}"
         self.unseen_since = None
         flight = launch(

@@ -30,24 +30,28 @@ class Certainty:
         self._domain, self._inference = foresight.knowledge.domain, foresight.knowledge.inference
         self._missing = self._scene.missing
 
-    def awaited_by_start(self, choice: Candidate) -> list[str]:
-        """The objects that must be seen before a tree's next step starts.
+    def obstacle(self, choice: Candidate) -> tuple[Tree, list[str]] | None:
+        """The step that keeps a tree's next one from starting, with the objects that it must see.
 
         A hand takes nothing that it could not go on to put down. Other steps, such as a drive,
         may well bring into view what later ones need.
         """
         if not self._scene.unseen:
-            return []
+            return None
         step, skills = choice.steps[0], self._foresight.knowledge.skills
         grasped = set(handled(step, self._domain)) - held(self._scene)
-        by_hand = takewhile(lambda later: handled(later, self._domain), choice.steps)
         bodies = [node.way.body for node in _starting(choice.tree)] + [step.way.requires]
         missing = self._missing_behind(
             lambda beliefs: skills.measure(step.way, step.objects, beliefs) is not None,
-            [name for node in (step, *by_hand) for name in node.objects],
+            step.objects,
             [literal.name for body in bodies for literal in body.positives + body.negatives],
         )
-        return sorted({*missing, *(grasped & self._scene.unseen.keys())})
+        if awaited := sorted({*missing, *(grasped & self._scene.unseen.keys())}):
+            return step, awaited
+        for later in takewhile(lambda later: handled(later, self._domain), choice.steps):
+            if awaited := sorted(self._missing.intersection(later.objects)):
+                return later, awaited
+        return None
 
     def awaited_by(self, facts: Mapping[Fact, bool], objects: Iterable[str] = ()) -> list[str]:
         """The missing objects without which it is unknown whether `facts` have their values."""

@@ -9,7 +9,9 @@ from icarus_ros.language.model import Domain, Literal, Term
 
 MOVE = "*move"
 HOLDS = "holds"
-"""The attribute with which a hand, of any kind, names the object in it."""
+"""The attribute with which a hand, of any kind, names the object in it, or else `NOTHING`."""
+
+NOTHING = "nothing"
 
 
 def handled(step: Tree, domain: Domain) -> tuple[str, ...]:

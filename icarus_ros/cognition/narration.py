@@ -5,24 +5,57 @@ from collections.abc import Iterator
 from typing import Any
 
 from icarus_ros.cognition.records import Assign, Cancel, Cycle, Result, Start, Verdict
-from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.trees import Candidate
 from icarus_ros.language.expressions import Value
 
 QUIET_SECONDS = 0.5
+LASTING_SECONDS = 1.0
+SHOWN_OBJECTS = 8
+
+
+class StateChanges:
+    """Finds the objects that have been hidden or missing for `lasting` seconds, and what came of them."""
+
+    def __init__(self, lasting: float) -> None:
+        self._lasting = lasting
+        self._since: dict[str, tuple[Unseen, float]] = {}
+        self._told: dict[str, tuple[Unseen, str]] = {}
+
+    def update(self, scene: Scene, now: float) -> list[str]:
+        """What has changed, as in `b is hidden (under a)`."""
+        changes = []
+        for key in sorted(self._told.keys() - scene.unseen.keys()):
+            changes.append(
+                f"{self._told.pop(key)[1]} is {'seen again' if key in scene else 'gone'}"
+            )
+        self._since = {
+            key: old if (old := self._since.get(key)) and old[0] == state else (state, now)
+            for key, state in scene.unseen.items()
+        }
+        for key, (state, since) in sorted(self._since.items()):
+            news = state, scene.spell(key)
+            if abs(now - since) >= self._lasting and self._told.get(key) != news:
+                self._told[key] = news
+                changes.append(scene.state(key))
+        return changes
 
 
 class Narrator:
     """Says what was chosen and why, how attempts and tasks ended, and why the agent is idle.
 
-    A reason to idle is told once, and only if it lasts.
+    A reason to idle is told once, and only if it lasts. So is an object's going out of sight.
     """
 
     def __init__(self) -> None:
         self._idle, self._since, self._told = "", 0.0, False
+        self._states = StateChanges(LASTING_SECONDS)
 
     def tell(self, cycle: Cycle) -> Iterator[tuple[int, str]]:
         """Lines for the log, each with its `logging` level."""
+        if changes := self._states.update(cycle.snapshot.scene, cycle.snapshot.time):
+            more = f"; and {len(changes) - SHOWN_OBJECTS} more" * (len(changes) > SHOWN_OBJECTS)
+            yield logging.INFO, "; ".join(changes[:SHOWN_OBJECTS]) + more
         for attempt in cycle.attempts:
             level = logging.INFO if attempt.verdict is Verdict.SUCCEEDED else logging.WARNING
             line = (

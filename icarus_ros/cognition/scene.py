@@ -227,12 +227,12 @@ class Scene:
         return self._positions[key][0] if key in self._positions else None
 
     def percept(self, key: str) -> Percept:
-        """The object with this folded name."""
+        """The object with this folded name. It is marked unseen if it is missing."""
         kind, index = self._positions[key]
         table = self.tables[kind]
         values = {name: column[index] for name, column in table.columns.items()}
         attributes = {name: value for name, value in values.items() if value is not None}
-        return Percept(kind, table.names[index], attributes, key in self.unseen)
+        return Percept(kind, table.names[index], attributes, key in self.missing)
 
     def percepts(self) -> list[Percept]:
         return [self.percept(key) for key in self._positions]

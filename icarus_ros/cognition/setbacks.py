@@ -29,9 +29,9 @@ class Setbacks:
         self.aside[step], self.awaiting[step], self.since = reason, unseen, now
 
     def resume(self, scene: Scene) -> None:
-        """Take up again the postponed steps whose objects are now seen."""
+        """Take up again the postponed steps whose objects are now seen, or gone."""
         for step, names in list(self.awaiting.items()):
-            if all(name in scene and name not in scene.unseen for name in names):
+            if all(name not in scene.unseen for name in names):
                 del self.aside[step], self.awaiting[step]
 
     def forgive(self, step: Fact) -> None:

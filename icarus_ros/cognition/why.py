@@ -1,9 +1,11 @@
-"""Answers "why not?" about any concept or skill instance."""
+"""Answers "why not?" about any concept or skill instance, and says what state an object is in."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from icarus_ros.cognition.foresight import Foresight
+from icarus_ros.cognition.handling import held
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.narration import figures
 from icarus_ros.cognition.search import Search, at_most
@@ -13,6 +15,7 @@ from icarus_ros.cognition.why_concept import MAX_CLAUSES, MAX_DEPTH, ConceptReas
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language.model import Decomposition, Literal
 from icarus_ros.language.task import read_literals
+from icarus_ros.language.text import fold
 
 MAX_QUESTION = 1000
 
@@ -33,13 +36,33 @@ class Witness:
             raise refuse(Place("question"), f"over the limit of {MAX_QUESTION} characters")
         arities = {name: skill.arity for name, skill in domain.skills.items()}
         arities |= {name: concept.arity for name, concept in domain.concepts.items()}
+        scene, word = self.beliefs.scene, fold(question.strip().strip("()").strip())
+        if word in scene and word not in arities:
+            return scene.state(word)
         text = question if "(" in question or " " not in question.strip() else f"({question})"
         literals = read_literals(text, "question", "concept or skill", arities)
         if len(literals) != 1:
             raise refuse(Place("question"), "ask about one thing, such as (on a b)")
         if literals[0].name in domain.concepts:
-            return "\n".join(ConceptReasons(domain, self.beliefs).about(literals[0]))
-        return "\n".join(self._about_skill(literals[0]))
+            lines = list(ConceptReasons(domain, self.beliefs).about(literals[0]))
+        else:
+            lines = list(self._about_skill(literals[0]))
+        return "\n".join([*lines, *self._unseen(literals[0], lines)])
+
+    def _unseen(self, question: Literal, lines: Sequence[str]) -> Iterator[str]:
+        """The states of the unseen objects that a question or its answer is about."""
+        scene = self.beliefs.scene
+        literals = re.findall(r"\([^\s()]+ ([^()]*)\)", " ".join(lines))
+        named = {*question.terms, *fold(" ".join(literals)).split()}
+        for key in sorted(scene.unseen):
+            # What a belief rests on need not be named in it, so every missing object is.
+            if key in named or (key in scene.missing and len(scene.missing) <= MAX_CLAUSES):
+                limit = (
+                    "no start, verdict or success rests on it"
+                    if key in scene.missing
+                    else "it must be seen to be grasped" * (key not in held(scene))
+                )
+                yield scene.state(key) + f", so {limit}" * bool(limit)
 
     def _search(self, calls: Sequence[Literal], state: Beliefs) -> Search:
         search = Search(self.foresight, calls, state, keep=1)

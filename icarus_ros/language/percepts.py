@@ -13,7 +13,7 @@ from icarus_ros.language.text import as_number, read_text
 
 @dataclass(frozen=True, slots=True)
 class Percept:
-    """One object and its attributes. An `unseen` one is remembered, not observed just now."""
+    """One object and its attributes. An `unseen` one is remembered, and may not be there."""
 
     kind: str
     name: str

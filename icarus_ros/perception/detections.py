@@ -2,149 +2,223 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
+from icarus_ros.cognition.handling import HOLDS, NOTHING
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages import Message, read_time
-from icarus_ros.perception.frames import Matrix, NoTransform, read_placement
+from icarus_ros.perception.frames import Matrix, NoTransform, Placement, Triple, read_placement
+from icarus_ros.perception.occlusion import Box
 from icarus_ros.perception.paths import FieldPath
-from icarus_ros.perception.sources import Source, Traits, Triple
+from icarus_ros.perception.sources import Source, Traits
 
 MAX_ITEMS = 5000
 SIZES = (0.002, 5.0)
 """Metres. A reported size outside this range is in pixels or is a placeholder."""
 
+NOT_FINITE, AT_ORIGIN = "its pose is not usable", "its pose is at the origin"
+FAR_OUTSIDE = "its pose is far outside the workspace"
 
-@dataclass(frozen=True)
+_OVERTAKEN = 1.0
+
+Identity = tuple[bool, str]
+"""Whether detections have a name, and that name or else their class, folded."""
+
+
+@dataclass(slots=True)
 class Detection:
     """An object in one message. It has a `name` if its identity is known, else only a `label`.
 
-    `size` is its width along `yaw`, its depth and its height.
+    A `numbered` one owes its name to a tracker's id, which may change. `size` is its width along
+    `yaw`, its depth and its height. `sensor` is where it was seen from, if that is known.
     """
 
     kind: str
     label: str
     name: str
+    identity: Identity
+    numbered: bool
     attributes: Mapping[str, Value]
+    stamp: float = 0.0
     position: Triple | None = None
     yaw: float = 0.0
     size: Triple | None = None
+    sensor: Triple | None = None
+
+    @property
+    def box(self) -> Box:
+        return Box(self.name, self.kind, self.position or (0.0, 0.0, 0.0), self.size, self.yaw)
+
+    def repeats(self, earlier: "Detection") -> bool:
+        """Whether it is no news: the same picture again, or one that was overtaken on its way."""
+        return 0 <= earlier.stamp - self.stamp < _OVERTAKEN and self.sensor == earlier.sensor
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sighting:
-    """The detections of one message, how many of its poses were unusable, and its stamp if it has one."""
+    """The detections of one message, and its stamp if it has one.
 
-    detections: list[Detection]
-    unusable: int
-    stamp: float | None
+    `implausible` has those whose poses are no use, with the reason, and `passed_over` the classes
+    of the items that the source does not want.
+    """
+
+    detections: list[Detection] = field(default_factory=list)
+    implausible: list[tuple[Detection, str]] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    stamp: float | None = None
 
 
-Locate = Callable[[str, float | None], Matrix]
-"""The transform from a frame, at a time or else the newest, to the robot's frame."""
+Locate = Callable[[str, float | None], tuple[Matrix, bool]]
+"""A frame's transform to the robot's, at a time or else the newest, and whether it is a sensor's."""
+
+_Get = Callable[[FieldPath], Any]
 
 
-def sight(source: Source, message: Message, locate: Locate) -> Sighting:
+class _Report(NamedTuple):
+    detection: Detection
+    placement: Placement
+    size: Triple | None
+    offset: Triple
+
+
+def sight(source: Source, message: Message, received: float, locate: Locate) -> Sighting:
     """Raises `NoTransform` rather than use any pose in the wrong frame."""
-    locate = cache(locate)
-    detections, unusable = [], 0
-    stamps = [
+    sighting, paths = Sighting(), source.paths
+    stamps = {
         read_time(found) for p in source.stamps if p.from_message and (found := p.get(message))
-    ]
-    for get, traits in _items(source, message):
-        stamp = next(
-            filter(None, (read_time(found) for p in source.stamps if (found := get(p)))), None
-        )
-        stamps.append(stamp or 0.0)
-        detection = _describe(source, get, traits)
-        if "pose" not in source.paths:
-            detections.append(detection)
+    }
+    reports: dict[tuple[str, float], list[_Report]] = defaultdict(list)
+    for get, label, traits in _items(source, message, sighting.passed_over):
+        stamp = next(filter(None, (read_time(s) for s in map(get, source.stamps) if s)), 0.0)
+        stamps.add(stamp)
+        detection = _describe(source, get, label, traits)
+        detection.stamp = stamp or received
+        if not source.locates:
+            sighting.detections.append(detection)
             continue
-        pose = get(source.paths["pose"])
+        pose = get(paths["pose"])
         placement = None if pose is None else read_placement(pose)
-        # Drivers report an object that they have lost at exactly the origin.
-        if placement is None or not any(placement.position):
-            unusable += 1
+        # Drivers report an object that they have lost at exactly the origin; a robot starts there.
+        if placement is None or not (any(placement.position) or source.state):
+            sighting.implausible.append((detection, AT_ORIGIN if placement else NOT_FINITE))
             continue
         if not (frame := next(filter(None, map(get, source.frames)), "")):
             raise NoTransform("the message names no frame")
-        size = get(source.paths["size"]) if "size" in source.paths else None
-        detections.append(
-            _place(detection, locate(frame, stamp) @ placement.matrix(), size, traits)
-        )
-    return Sighting(detections, unusable, max(stamps, default=0.0) or None)
+        size = _size(get(paths["size"]) if "size" in paths else None) or traits.default_size
+        reports[frame, stamp].append(_Report(detection, placement, size, traits.offset))
+    for (frame, stamp), group in reports.items():
+        # A state still holds, so it goes by the transforms of now.
+        _place(group, *locate(frame, None if source.state else stamp or None), source.axes)
+        sighting.detections += [report.detection for report in group]
+    sighting.stamp = max(stamps, default=0.0) or None
+    return sighting
 
 
-def _items(source: Source, message: Message) -> Iterator[tuple[Callable[[FieldPath], Any], Traits]]:
-    """For each item that passes the filters, a reader of its fields, and its class's traits."""
+def _items(
+    source: Source, message: Message, passed_over: list[str]
+) -> Iterator[tuple[_Get, str, Traits]]:
+    """For each item that passes the filters, a reader of its fields, its class, and the traits."""
     paths = source.paths
     items = paths["each"].get(message) if "each" in paths else [message]
     if items is not None and len(items) > MAX_ITEMS:
         raise IcarusError(f"a message has {len(items):,} items, over the limit of {MAX_ITEMS:,}")
+    scored = "score" in paths and source.min_score > -math.inf
     for index, item in enumerate(() if items is None else items):
 
         def get(path: FieldPath, item: Message = item, index: int = index) -> Any:
             return path.get(message, item, index)
 
-        score = get(paths["score"]) if "score" in paths else None
-        if score is not None and score < source.min_score:
+        if scored and (score := get(paths["score"])) is not None and score < source.min_score:
             continue
-        if any(not fnmatchcase(fold(_text(get(path))), wanted) for path, wanted in source.where):
-            continue
-        if traits := source.traits_of(_text(get(paths["class"])) if "class" in paths else ""):
-            yield get, traits
+        label = _text(get(paths["class"])) if "class" in paths else ""
+        if (traits := _traits_of(source, label)) and _passes(source, get, label):
+            yield get, label, traits
+        else:
+            passed_over.append(label)
 
 
-def _describe(source: Source, get: Callable[[FieldPath], Any], traits: Traits) -> Detection:
-    label, identity = (
-        _text(get(source.paths[k])) if k in source.paths else "" for k in ("class", "id")
+_traits_of = lru_cache(maxsize=2 * MAX_ITEMS)(Source.traits_of)
+
+
+def _passes(source: Source, get: _Get, label: str) -> bool:
+    if not source.where or fold(label) in source.listed:
+        return True
+    return any(
+        all(fnmatchcase(fold(_text(get(path))), wanted) for path, wanted in wanted_fields)
+        for wanted_fields in source.where
     )
+
+
+def _describe(source: Source, get: _Get, label: str, traits: Traits) -> Detection:
+    identity = _text(get(source.paths["id"])) if "id" in source.paths else ""
     template = traits.name or "{id}"
     missing = ("{id}" in template and not identity) or ("{class}" in template and not label)
-    name = "" if missing else template.replace("{id}", identity).replace("{class}", label)
+    name = "" if missing else _word(template.replace("{id}", identity).replace("{class}", label))
     attributes: dict[str, Value] = {"class": _word(label)} if label else {}
     attributes |= traits.attributes
     for key, path in source.attributes.items():
         if (value := get(path)) is not None:
             attributes[key] = value if isinstance(value, str) else float(value)
-    return Detection(traits.kind, _word(label or traits.kind), _word(name), attributes)
-
-
-def _place(detection: Detection, pose: Matrix, reported: Message, traits: Traits) -> Detection:
-    """Whichever of the object's axes is nearest the vertical gives its height."""
-    size: Triple | None = (reported.x, reported.y, reported.z) if reported else None
-    if size is None or not all(SIZES[0] <= side <= SIZES[1] for side in size):
-        size = traits.default_size
-    up = int(np.abs(pose[2, :3]).argmax())
-    along, across = (axis for axis in range(3) if axis != up)
-    return replace(
-        detection,
-        position=tuple((pose[:3] @ (*traits.offset, 1.0)).tolist()),
-        yaw=math.atan2(pose[1, along], pose[0, along]),
-        size=size and (size[along], size[across], size[up]),
+    if isinstance(held := attributes.get(HOLDS), str):
+        attributes[HOLDS] = _word(held) or NOTHING
+    numbered = "{id}" in template and label not in ("", identity)
+    label = _word(label or traits.kind)
+    return Detection(
+        traits.kind, label, name, (bool(name), fold(name or label)), numbered, attributes
     )
 
 
+def _size(reported: Message) -> Triple | None:
+    size = (reported.x, reported.y, reported.z) if reported else (0.0,)
+    return size if all(SIZES[0] <= side <= SIZES[1] for side in size) else None
+
+
+def _place(
+    reports: list[_Report], transform: Matrix, is_sensor: bool, axes: tuple[Triple, ...] | None
+) -> None:
+    """Give detections their poses. Whichever of an object's axes is nearest the vertical is its height."""
+    turn = transform[:3, :3] if axes is None else transform[:3, :3] @ axes
+    turns = turn @ Rotation.from_quat([r.placement.orientation for r in reports]).as_matrix()
+    if axes and np.linalg.det(axes) < 0:  # A mirror image of the object's own axes too.
+        turns = turns @ np.transpose(axes)
+    positions = [r.placement.position for r in reports] @ turn.T + transform[:3, 3]
+    positions += np.einsum("nij,nj->ni", turns, [r.offset for r in reports])
+    ups = np.abs(turns[:, 2]).argmax(axis=1).tolist()
+    sensor = tuple(transform[:3, 3].tolist()) if is_sensor else None
+    for (detection, _, size, _), position, (xs, ys, _), up in zip(
+        reports, positions.tolist(), turns.tolist(), ups, strict=True
+    ):
+        along, across = ((1, 2), (0, 2), (0, 1))[up]
+        detection.position, detection.sensor = tuple(position), sensor
+        detection.yaw = math.atan2(ys[along], xs[along])
+        detection.size = size and (size[along], size[across], size[up])
+
+
 def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     return (
         ""
         if value is None
         else str(value)
-        if isinstance(value, str | int | np.integer)
+        if isinstance(value, int | np.integer)
         else as_name(value)
     )
 
 
+@lru_cache(maxsize=2 * MAX_ITEMS)
 def _word(text: str) -> str:
     """Text as a name that a task can mention."""
     return re.sub(r"[\s();,\"'`\[\]{}]+", "-", text.strip()).lstrip("?:*")

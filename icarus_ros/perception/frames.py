@@ -3,8 +3,8 @@
 import math
 from bisect import bisect_left, insort
 from dataclasses import dataclass, field
-from operator import itemgetter
-from statistics import median_low
+from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +14,18 @@ from scipy.spatial.transform import Rotation, Slerp
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages import Message, read_time
 
+TF, TF_STATIC, TF_TYPE = "/tf", "/tf_static", "tf2_msgs/msg/TFMessage"
+
 HISTORY_SECONDS = 10.0
 MAX_SAMPLES = 10_000
+LINK_SECONDS = 60.0
+"""For how long the last pose of a moving frame that has stopped coming is kept."""
+
+_NO_SENSORS = ("base_link", "base_footprint", "odom", "map", "world", "earth")
+_STAMP = attrgetter("stamp")
 
 Matrix = NDArray[np.float64]
+Triple = tuple[float, ...]
 
 
 class NoTransform(IcarusError):
@@ -34,66 +42,70 @@ class Placement(NamedTuple):
     position: tuple[float, float, float]
     orientation: tuple[float, float, float, float]
 
-    def matrix(self) -> Matrix:
-        return _matrix(np.array(self.position), Rotation.from_quat(self.orientation))
-
 
 def read_placement(value: Message) -> Placement | None:
     """A Pose, Transform, Point or Vector3. None if it is not finite or its quaternion is zero."""
-    p = next(
-        (getattr(value, name) for name in ("position", "translation") if hasattr(value, name)),
-        value,
-    )
+    p: Message = getattr(value, "position", None) or getattr(value, "translation", value)
     q = getattr(value, "orientation", None) or getattr(value, "rotation", None)
     orientation = (q.x, q.y, q.z, q.w) if q else (0.0, 0.0, 0.0, 1.0)
     usable = math.hypot(p.x, p.y, p.z) < 1e9 and 0.5 < math.hypot(*orientation) < 1.5
     return Placement((p.x, p.y, p.z), orientation) if usable else None
 
 
+class _Sample(NamedTuple):
+    stamp: float
+    received: float
+    parent: str
+    placement: Placement
+
+
 @dataclass
 class _Link:
-    parent: str
     static: bool
-    samples: list[tuple[float, Placement]] = field(default_factory=list)
+    samples: list[_Sample] = field(default_factory=list)
 
 
 class Frames:
-    """Each frame's pose in its parent, over the last `HISTORY_SECONDS`."""
+    """Each frame's parent and its pose there, as they came in the last `HISTORY_SECONDS`.
+
+    Samples age by their arrival, so frames on different clocks do each other no harm.
+    """
 
     def __init__(self) -> None:
         self._links: dict[str, _Link] = {}
 
-    def hear(self, message: Message, static: bool) -> None:
+    def hear(self, message: Message, static: bool, now: float) -> None:
         for transform in message.transforms:
-            if (placement := read_placement(transform.transform)) is None:
+            child = transform.child_frame_id.lstrip("/")
+            parent = transform.header.frame_id.lstrip("/")
+            placement = read_placement(transform.transform)
+            if placement is None or not child or parent in ("", child):
                 continue
-            child, parent = (
-                transform.child_frame_id.lstrip("/"),
-                transform.header.frame_id.lstrip("/"),
-            )
-            link, stamp = self._links.get(child), read_time(transform.header.stamp)
-            if static or link is None or link.static or link.parent != parent:
-                link = self._links[child] = _Link(parent, static)
-            insort(link.samples, (stamp, placement), key=itemgetter(0))
+            link = self._links.get(child)
+            if static or link is None or link.static:
+                link = self._links[child] = _Link(static)
+            sample = _Sample(read_time(transform.header.stamp), now, parent, placement)
+            insort(link.samples, sample, key=_STAMP)
             del link.samples[:-MAX_SAMPLES]
 
-    def forget(self, keep: float = HISTORY_SECONDS) -> None:
-        """Drop old samples, and the moving frames that then have none.
-
-        Age is by the transforms' own stamps, the median of the frames' newest, so that one
-        publisher on another clock does not wipe out the rest.
-        """
-        newest = [link.samples[-1][0] for link in self._links.values() if not link.static]
-        time = median_low(newest or [0.0]) - keep
+    def forget(self, now: float) -> None:
+        """Drop old samples, and the moving frames that have long stopped coming."""
+        oldest = now - HISTORY_SECONDS
         for child, link in list(self._links.items()):
-            if not link.static:
-                del link.samples[: bisect_left(link.samples, time, key=itemgetter(0))]
-                if not link.samples:
-                    del self._links[child]
+            if link.static:
+                continue
+            samples = link.samples
+            # Those stamped last are old too if their publisher's clock has been set back.
+            while len(samples) > 1 and samples[-1].received < min(oldest, samples[0].received):
+                samples.pop()
+            recent = (i for i, sample in enumerate(samples) if sample.received >= oldest)
+            del samples[: next(recent, len(samples) - 1)]
+            if now - samples[0].received > LINK_SECONDS:
+                del self._links[child]
 
     def transform(self, source: str, target: str, time: float | None) -> Matrix:
         """From coordinates in `source` to those in `target`, at a time or else the newest."""
-        up, down = self._lineage(source), self._lineage(target)
+        up, down = self._lineage(source, time), self._lineage(target, time)
         try:
             if up[-1] != down[-1]:
                 raise NotYet(f"nothing links their trees, which end at '{up[-1]}' and '{down[-1]}'")
@@ -105,10 +117,17 @@ class Frames:
             raise type(error)(f"no transform from '{source}' to '{target}': {error}") from None
         return np.asarray(np.linalg.solve(descent, ascent), dtype=np.float64)
 
-    def _lineage(self, frame: str) -> list[str]:
+    def may_be_sensor(self, frame: str, robot: str) -> bool:
+        """Whether poses in `frame` can have been seen from its origin, unlike those in a map."""
+        name = frame.lstrip("/")
+        return name not in self._lineage(robot, None) and not name.endswith(_NO_SENSORS)
+
+    def _lineage(self, frame: str, time: float | None) -> list[str]:
         lineage = [frame.lstrip("/")]
-        while (link := self._links.get(lineage[-1])) and link.parent not in lineage:
-            lineage.append(link.parent)
+        while link := self._links.get(lineage[-1]):
+            if (parent := _around(link, time)[0].parent) in lineage:
+                break
+            lineage.append(parent)
         return lineage
 
     def _chain(self, frames: list[str], time: float | None) -> Matrix:
@@ -119,25 +138,36 @@ class Frames:
 
     def _at(self, frame: str, time: float | None) -> Matrix:
         link = self._links[frame]
-        if link.static or time is None:
-            return link.samples[-1][1].matrix()
-        index = bisect_left(link.samples, time, key=itemgetter(0))
-        if index == len(link.samples):
+        before, after = _around(link, time)
+        if link.static or time in (None, before.stamp):
+            return _matrix(before.placement)
+        assert time is not None
+        if time > after.stamp:
             raise NotYet(f"the pose of '{frame}' is not known that late")
-        later, after = link.samples[index]
-        if later == time:
-            return after.matrix()
-        if index == 0:
+        if time < before.stamp:
             raise NoTransform(f"the pose of '{frame}' is not known that early")
-        earlier, before = link.samples[index - 1]
-        share = (time - earlier) / (later - earlier)
-        turn = Slerp([0, 1], Rotation.from_quat([before.orientation, after.orientation]))(share)
-        return _matrix(
-            (1 - share) * np.array(before.position) + share * np.array(after.position), turn
-        )
+        if before.parent != after.parent:
+            return _matrix(before.placement)
+        share = (time - before.stamp) / (after.stamp - before.stamp)
+        positions, orientations = zip(before.placement, after.placement, strict=True)
+        position = np.array([1 - share, share]) @ positions
+        turn = Slerp([0, 1], Rotation.from_quat(orientations))(share)
+        return _matrix(Placement(tuple(position), tuple(turn.as_quat())))
 
 
-def _matrix(position: Matrix, rotation: Rotation) -> Matrix:
+def _around(link: _Link, time: float | None) -> tuple[_Sample, _Sample]:
+    """The samples on either side of a time. At or beyond a sample's stamp, that one twice."""
+    samples = link.samples
+    index = len(samples) if time is None else bisect_left(samples, time, key=_STAMP)
+    if index == len(samples):
+        return samples[-1], samples[-1]
+    after = samples[index]
+    return after if index == 0 or after.stamp == time else samples[index - 1], after
+
+
+@lru_cache(maxsize=64)
+def _matrix(placement: Placement) -> Matrix:
     matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = rotation.as_matrix(), position
+    matrix[:3, :3] = Rotation.from_quat(placement.orientation).as_matrix()
+    matrix[:3, 3] = placement.position
     return matrix

@@ -1,223 +1,239 @@
 """From messages on any number of topics to one snapshot."""
 
 import math
-from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 
+from icarus_ros.cognition.handling import HOLDS
 from icarus_ros.cognition.records import Cycle, Snapshot, Start
-from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.scene import Scene, Unseen
+from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
-from icarus_ros.language.percepts import Percept
-from icarus_ros.language.text import fold
+from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages import Message, read_time
-from icarus_ros.move import Workspace
-from icarus_ros.perception.detections import sight
-from icarus_ros.perception.frames import Frames, Matrix, NoTransform, NotYet
+from icarus_ros.perception.arm import Arm
+from icarus_ros.perception.config import PerceptionConfig
+from icarus_ros.perception.detections import FAR_OUTSIDE, Sighting, sight
+from icarus_ros.perception.feed import FIRST_WORD, WARM_UP, Feed, Publishers
+from icarus_ros.perception.frames import TF, TF_STATIC, Frames, Matrix, NoTransform, NotYet
 from icarus_ros.perception.gripper import Gripper
-from icarus_ros.perception.sources import Source
-from icarus_ros.perception.tracking import Tracker, TrackingSettings
-
-TF, TF_STATIC, TF_TYPE = "/tf", "/tf_static", "tf2_msgs/msg/TFMessage"
+from icarus_ros.perception.identity import Identifier
+from icarus_ros.perception.lookout import Lookout
+from icarus_ros.perception.tracking import Tracker
 
 TRANSFORM_WAIT = 0.5
-WARM_UP = 8
-"""Messages that a detector must have sent before its picture of the scene counts as whole."""
 
 _LONGEST_GAP = 1.0
 
 
-@dataclass(frozen=True)
-class PerceptionConfig:
-    """The topics to read, the objects that are always there, and the frame to put them all in."""
-
-    frame: str
-    sources: Sequence[Source] = ()
-    fixed: Sequence[Percept] = ()
-    workspace: Workspace | None = None
-    tracking: TrackingSettings = field(default_factory=TrackingSettings)
-
-    @property
-    def offered(self) -> dict[str, set[str]]:
-        """The attributes that each kind of percept can have."""
-        offered: dict[str, set[str]] = defaultdict(set)
-        for percept in self.fixed:
-            offered[fold(percept.kind)].update(percept.attributes)
-        for source in self.sources:
-            for traits in [traits for _, traits in source.classes] or [source.traits]:
-                offered[fold(traits.kind)].update(source.offers(traits))
-        return dict(offered)
-
-    @property
-    def topics(self) -> dict[str, str]:
-        """The type of every topic that is read."""
-        posed = any("pose" in s.paths or (s.gripper and s.gripper.hand_frame) for s in self.sources)
-        return dict.fromkeys([TF, TF_STATIC] * posed, TF_TYPE) | {
-            s.topic: s.type for s in self.sources
-        }
-
-
-@dataclass(eq=False)
-class _Feed:
-    """A source's messages that wait for transforms, and how it has fared."""
-
-    source: Source
-    waiting: deque[tuple[Message, float]] = field(default_factory=lambda: deque(maxlen=200))
-    stamp: float | None = None
-    frames: int = 0
-    trouble: str = ""
-
-
 class Perception:
-    """Hears messages in the order of their arrival. The times given to it are the agent's."""
+    """Whatever a robot's config names, through tracking."""
 
-    def __init__(self, config: PerceptionConfig) -> None:
-        self._config = config
-        self._frames = Frames()
-        self._feeds = [_Feed(source) for source in config.sources]
-        hands = [source for source in config.sources if source.gripper]
-        self._tracker = Tracker(
-            config.tracking, [*(p.name for p in config.fixed), *(s.traits.name for s in hands)]
-        )
+    def __init__(self, config: PerceptionConfig, stale_after: float = Settings.stale_after) -> None:
+        self._config, self._stale_after = config, stale_after
+        self._frames, self._arm = Frames(), Arm()
+        self._feeds = [Feed(source) for source in config.sources]
         self._gripper = next(
-            (
-                Gripper(s.gripper, s.traits.kind, s.traits.name, self._tracker)
-                for s in hands
-                if s.gripper
-            ),
+            (Gripper(s.gripper, s.traits.kind, s.traits.name) for s in config.sources if s.gripper),
             None,
         )
-        self._now = 0.0
-
-    @property
-    def newest(self) -> float | None:
-        """The latest stamp of any source."""
-        return max((feed.stamp for feed in self._feeds if feed.stamp is not None), default=None)
+        self._lookout = Lookout(config, self._feeds, self._frames, self._arm)
+        self._tracker = Tracker(
+            config.tracking,
+            [*(p.name for p in config.fixed), *([self._gripper.name] if self._gripper else [])],
+            Identifier(self._arm, config.tracking.unseen_after, self._lookout.hidden),
+        )
+        self._now: float | None = None
+        self._begun = False
 
     def hear(self, topic: str, message: Message, now: float) -> None:
-        """Take in a message on one of the config's topics."""
-        self._keep_time(now)
         if topic in (TF, TF_STATIC):
-            self._frames.hear(message, static=topic == TF_STATIC)
+            self._frames.hear(message, topic == TF_STATIC, now)
+        self._keep_time(now)
         for feed in self._feeds:
             if feed.source.topic == topic:
                 feed.waiting.append((message, now))
                 self._digest(feed, now)
 
+    def connect(self, topic: str, publishers: Publishers) -> None:
+        for feed in self._feeds:
+            if feed.source.topic == topic:
+                feed.connect(publishers)
+
     def notice(self, cycle: Cycle) -> None:
-        """What the agent is reaching for is the best clue to what the gripper closes on."""
+        """What the agent is reaching for is also the best clue to what the gripper closes on."""
+        self._arm.notice(cycle, self._now or 0.0)
         if self._gripper:
             if not cycle.step:
                 self._gripper.intended = ()
             for command in cycle.commands:
                 if isinstance(command, Start):
-                    self._gripper.intended = [percept.name for percept in command.objects]
+                    self._gripper.intended = [*command.handled, *(p.name for p in command.objects)]
 
     def snapshot(self, now: float) -> Snapshot:
         self._keep_time(now)
         for feed in self._feeds:
             self._digest(feed, now)
-        self._frames.forget()
+        self._frames.forget(now)
+        self._tracker.expire(now, max(feed.timing.longest_gap for feed in self._feeds))
+        self._find_what_is_held(now)
+        unseen, gone = self._lookout.judge(list(self._tracker.tracks.values()), now)
+        if gone:
+            self._tracker.forget(gone)
         percepts = list(self._config.fixed)
-        if self._gripper:
-            self._gripper.identify(self.newest or now, self._hand_position(self._gripper))
-            percepts += self._gripper.percept()
-        heard_at = {feed: now if feed.source.silent else feed.stamp or now for feed in self._feeds}
-        for track in self._tracker.tracks:
-            unseen = heard_at[track.source] - track.seen_at > self._config.tracking.unseen_after  # type: ignore[index]
-            percepts.append(track.percept(unseen and track is not self._tracker.held))
-        stamp, slowest = self._freshness()
-        troubles = [f"{feed.source.topic}: {feed.trouble}" for feed in self._feeds if feed.trouble]
-        if slowest and not slowest.trouble and (stamp is None or now - stamp > _LONGEST_GAP):
-            troubles.append(f"too little has come on {slowest.source.topic}")
-        if self._gripper and self._gripper.puzzled:
-            troubles.append("the gripper holds something that was not seen being picked up")
-        return Snapshot(now, Scene.of(percepts), stamp, "; ".join(troubles))
+        if self._gripper and (hand := self._gripper.percept()):
+            percepts += hand
+            if cause := self._gripper_fault(self._gripper, now):
+                unseen[fold(self._gripper.name)] = Unseen(False, cause)
+        percepts += [track.percept() for track in self._tracker.tracks.values()]
+        stamp = self._stamp(now)
+        return Snapshot(now, Scene.of(percepts, unseen), stamp, "; ".join(self._troubles(now)))
 
-    def _freshness(self) -> tuple[float | None, _Feed | None]:
-        """The scene is as old as its slowest source.
+    def _find_what_is_held(self, now: float) -> None:
+        tracks, gripper = self._tracker.tracks, self._gripper
+        holders = {
+            fold(as_name(track.latest.attributes[HOLDS])): track.name
+            for track in tracks.values()
+            if HOLDS in track.latest.attributes
+        }
+        if gripper:
+            self._arm.hand = None
+            with suppress(NoTransform):
+                if gripper.spec.hand_frame:
+                    pose = self._frames.transform(gripper.spec.hand_frame, self._config.frame, None)
+                    self._arm.hand = tuple(pose[:3, 3].tolist())
+            if any(feed.source.gripper and feed.holds_state for feed in self._feeds):
+                gripper.settle(now, now)
+            gripper.identify(tracks, now, self._arm.hand)
+            holders[fold(gripper.held)] = gripper.name
+        self._arm.held = holders.keys() & tracks.keys()
+        self._tracker.hold(holders, self._arm.place)
 
-        Silent ones count, together as one, only if no other source locates objects.
-        """
+    def _gripper_fault(self, gripper: Gripper, now: float) -> str:
+        feed = next(feed for feed in self._feeds if feed.source.gripper)
+        if gripper.disputed(now):
+            what = " and ".join(gripper.spec.joints) or "the grip"
+            return f"{feed.source.topic} keeps changing its mind about {what}; do two nodes publish it?"
+        return (
+            f"nothing publishes {feed.source.topic}" if feed.holds_state and not feed.alive else ""
+        )
 
-        def stamp(feed: _Feed) -> float:
-            warm = feed.frames >= (WARM_UP if "pose" in feed.source.paths else 1)
-            return feed.stamp if warm and feed.stamp is not None else -math.inf
-
-        counted = [feed for feed in self._feeds if not feed.source.silent]
-        silent = [
-            feed
-            for feed in self._feeds
-            if feed.source.silent and ("pose" in feed.source.paths or not counted)
+    def _stamp(self, now: float) -> float | None:
+        """The scene is as old as its slowest source. None until all have had their say."""
+        for feed in self._feeds:
+            feed.warm = feed.warm or self._is_warm(feed, now)
+        # A silent detector may have nothing to see; but without a view, that is not to be expected.
+        detectors = [f for f in self._feeds if f.source.locates and not f.holds_state]
+        self._begun = self._begun or (
+            any(feed.heard or feed.source.view for feed in detectors or self._feeds)
+            and all(feed.warm or self._excused(feed) for feed in detectors)
+        )
+        waiting = [
+            f
+            for f in self._feeds
+            if not (f.warm or self._excused(f) or (self._begun and f in detectors))
         ]
-        if silent and not any("pose" in feed.source.paths for feed in counted):
-            counted.append(max(silent, key=stamp))
-        slowest = min(counted, key=stamp, default=None)
-        return (stamp(slowest) if slowest and stamp(slowest) > -math.inf else None), slowest
+        if waiting or not self._begun:
+            return None
+        times = [feed.observed(now, self._config.tracking.unseen_after) for feed in self._feeds]
+        return min((time for time in times if time is not None), default=now)
 
-    def _digest(self, feed: _Feed, now: float) -> None:
+    def _is_warm(self, feed: Feed, now: float) -> bool:
+        if feed.holds_state or not feed.source.locates:
+            return feed.heard
+        enough = feed.messages >= WARM_UP and feed.timing.arrived >= feed.whole_at
+        ended = feed.source.silent and now - feed.timing.arrived > FIRST_WORD
+        return feed.heard and (enough or ended) and not self._tracker.undecided(feed)
+
+    def _excused(self, feed: Feed) -> bool:
+        """Whether a source that has said nothing may well have nothing to say."""
+        may_be_silent = feed.source.silent or feed.holds_state
+        return may_be_silent and not feed.heard and not feed.dropping and feed.waited >= FIRST_WORD
+
+    def _troubles(self, now: float) -> Iterator[str]:
+        for feed in self._feeds:
+            if trouble := feed.trouble or self._why_late(feed, now):
+                yield f"{feed.source.topic}: {trouble}"
+        yield from self._lookout.troubles()
+        if self._gripper and (fault := self._gripper_fault(self._gripper, now)):
+            yield fault
+        elif self._gripper and self._gripper.puzzled:
+            yield "the gripper holds something that was not seen being picked up"
+
+    def _why_late(self, feed: Feed, now: float) -> str:
+        if not feed.heard:
+            expected = self._begun and feed.source.silent and feed.source.locates
+            return "" if expected else feed.why_unheard()
+        if feed.observed(now, self._config.tracking.unseen_after) is None:
+            return ""
+        cause = feed.timing.why_old(now, self._stale_after)
+        if cause and feed.messages < WARM_UP:
+            cause += "; if it is published only on change, give its source `on_change: true`"
+        return cause or ("" if feed.warm or self._begun else "its first messages are still coming")
+
+    def _digest(self, feed: Feed, now: float) -> None:
         while feed.waiting:
             message, received = feed.waiting[0]
             try:
                 self._take(feed, message, received)
             except IcarusError as error:
-                if isinstance(error, NotYet) and now - received < TRANSFORM_WAIT:
+                late = now - received >= TRANSFORM_WAIT
+                if late or not isinstance(error, NotYet):
+                    feed.trouble, feed.dropping = str(error), True
+                # A state will not be sent again, so its last message waits for as long as it takes.
+                last_word = feed.holds_state and len(feed.waiting) == 1
+                if isinstance(error, NotYet) and (last_word or not late):
                     return
-                feed.trouble = str(error)
             feed.waiting.popleft()
 
-    def _take(self, feed: _Feed, message: Message, received: float) -> None:
+    def _take(self, feed: Feed, message: Message, received: float) -> None:
         source = feed.source
         if source.gripper and self._gripper:
-            stamp = read_time(message.header.stamp) or received
-            if self._gripper.hear(message, stamp):
-                feed.stamp, feed.frames, feed.trouble = stamp, 1, ""
-            elif feed.stamp is None:
+            header = None if feed.holds_state else getattr(message, "header", None)
+            stamp = read_time(header.stamp) if header else 0.0
+            if self._gripper.hear(message, stamp or received, received):
+                feed.hear(stamp or None, received)
+                feed.trouble = ""
+            elif not feed.heard and source.gripper.joints:
                 feed.trouble = f"no message has had the joints {', '.join(source.gripper.joints)}"
             return
-        sighting = sight(source, message, self._locate)
-        if source.silent and not sighting.detections and not sighting.unusable:
+        sighting = sight(source, message, received, self._locate)
+        if not self._concerns(feed, sighting):
             return
-        stamp = sighting.stamp or received
-        if (
-            feed.stamp is not None
-            and 0 <= feed.stamp - stamp < _LONGEST_GAP
-            and sighting.stamp
-            and not source.silent
-        ):
-            return  # A repeat, or overtaken: no new evidence.
-        workspace, margin = self._config.workspace, self._config.tracking.margin
-        near = [
-            detection
-            for detection in sighting.detections
-            if not (workspace and detection.position)
-            or workspace.contains(detection.position, margin)
-        ]
-        elapsed = 0.0 if feed.stamp is None else min(max(stamp - feed.stamp, 0.0), _LONGEST_GAP)
-        self._tracker.update(feed, near, stamp, elapsed)
-        dropped = len(near) < len(sighting.detections) + sighting.unusable
-        feed.trouble = (
-            "its poses are unusable or far outside the workspace" if dropped and not near else ""
-        )
-        feed.stamp, feed.frames = stamp, feed.frames + 1
+        near, implausible = [], sighting.implausible
+        for detection in sighting.detections:
+            if detection.position is None or self._config.within_reach(detection.position):
+                near.append(detection)
+            else:
+                implausible.append((detection, FAR_OUTSIDE))
+        feed.hear(sighting.stamp, received)
+        self._tracker.distrust(implausible)
+        self._tracker.update(feed, near, received)
+        feed.found(len(near), len(implausible), received)
 
-    def _locate(self, frame: str, time: float | None) -> Matrix:
-        return self._frames.transform(frame, self._config.frame, time)
+    def _concerns(self, feed: Feed, sighting: Sighting) -> bool:
+        """Whether a message is the source's business, and not just another on a shared topic."""
+        if sighting.detections or sighting.implausible:
+            return True
+        feed.pass_over(sighting.passed_over)
+        if feed.source.state:
+            return not sighting.passed_over and feed.source.lists_all
+        return not feed.source.silent
 
-    def _hand_position(self, gripper: Gripper) -> list[float] | None:
-        if gripper.puzzled and gripper.spec.hand_frame:
-            with suppress(NoTransform):
-                return list(self._locate(gripper.spec.hand_frame, None)[:3, 3])
-        return None
+    def _locate(self, frame: str, time: float | None) -> tuple[Matrix, bool]:
+        robot = self._config.frame
+        return self._frames.transform(frame, robot, time), self._frames.may_be_sensor(frame, robot)
 
     def _keep_time(self, now: float) -> None:
         """When the clock jumps back, all that was heard lies in the future, and is stale."""
-        if now < self._now - _LONGEST_GAP:
-            self._frames.forget(keep=-math.inf)
-            for feed in self._feeds:
-                feed.waiting.clear()
-                feed.stamp, feed.frames = None, 0
-            for track in self._tracker.tracks:
-                track.seen_at = -math.inf
+        elapsed = 0.0 if self._now is None else now - self._now
         self._now = now
+        for feed in self._feeds if elapsed else ():
+            feed.waited += min(max(elapsed, 0.0), _LONGEST_GAP)
+        if elapsed < -_LONGEST_GAP:
+            self._frames.forget(math.inf)
+            self._begun, self._arm.since = False, min(self._arm.since, now)
+            for feed in self._feeds:
+                feed.set_back(elapsed)
+            for track in self._tracker.tracks.values():
+                track.set_back(elapsed)

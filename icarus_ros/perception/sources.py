@@ -5,23 +5,25 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from icarus_ros.language.document import Entry, load_document
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.text import as_number, fold
+from icarus_ros.perception.frames import TF_TYPE, Triple
 from icarus_ros.perception.paths import FieldPath, Fields, read_path
+from icarus_ros.perception.views import View, read_view
 from icarus_ros.shipped import DATA
 
 MAX_SOURCES = 200
 
 _SINGLE = ("each", "class", "id", "pose", "size", "score")
 _TRAITS = ("kind", "name", "default_size", "offset", "set")
-_GRIPPER = ("joints", "scale", "holding", "hand_frame")
+_GRIPPER = ("joints", "closed_at", "scale", "holding", "hand_frame", "grips")
 _KEYS = (
-    *("preset", "topic", "type", "frame", "stamp", "silent", "min_score", "where"),
-    *("attributes", "classes", *_SINGLE, *_TRAITS, *_GRIPPER),
+    *("preset", "topic", "type", "frame", "stamp", "silent", "on_change", "min_score"),
+    *("where", "view", "axes", "attributes", "classes", *_SINGLE, *_TRAITS, *_GRIPPER),
 )
 
 _NUMBERS = {"float32", "float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
@@ -36,7 +38,10 @@ _WANTED = {
     "stamp": {"builtin_interfaces/msg/Time"},
 }
 
-Triple = tuple[float, ...]
+_AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1)}
+
+Filter = tuple[tuple[FieldPath, str], ...]
+"""Fields, and the patterns that they must all fit."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +57,15 @@ class Traits:
 
 @dataclass(frozen=True)
 class GripperSpec:
-    """The fingers hold something when the `joints`' sum, times `scale`, rests within `holding`."""
+    """A hand holds something while the field that says it `grips` is within `holding`.
 
+    With no such field, that is while its gap rests there: `scale` times how far the sum of the
+    `joints` is from `closed_at`.
+    """
+
+    grips: FieldPath | None
     joints: tuple[str, ...]
+    closed_at: float | None
     scale: float
     holding: Triple
     hand_frame: str
@@ -62,7 +73,11 @@ class GripperSpec:
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """One topic's mapping. A `silent` topic carries nothing while there is nothing to see."""
+    """One topic's mapping. A `silent` topic carries nothing while there is nothing to see.
+
+    That of a `state` carries nothing while nothing changes. An item must pass one of the filters in
+    `where`. `axes` has the rows that turn a reported position into its frame's axes.
+    """
 
     entry: Entry
     topic: str
@@ -71,12 +86,31 @@ class Source:
     frames: tuple[FieldPath, ...]
     stamps: tuple[FieldPath, ...]
     attributes: Mapping[str, FieldPath]
-    where: tuple[tuple[FieldPath, str], ...]
+    where: tuple[Filter, ...]
     traits: Traits
     classes: tuple[tuple[str, Traits], ...]
     min_score: float
     silent: bool
+    state: bool
+    view: View | None
+    axes: tuple[Triple, ...] | None
     gripper: GripperSpec | None
+
+    @property
+    def locates(self) -> bool:
+        return "pose" in self.paths
+
+    @property
+    def lists_all(self) -> bool:
+        """Whether a message of a state lists all its objects. Transforms come one by one."""
+        return "each" in self.paths and self.type != TF_TYPE
+
+    @cached_property
+    def listed(self) -> frozenset[str]:
+        """The frames that `classes` names outright, which a preset's filters must not leave out."""
+        names = (name for name, _ in self.classes if not re.search(r"[*?[]", name))
+        own = "where" in self.entry.fields(_KEYS)
+        return frozenset(names if self.type == TF_TYPE and not own else ())
 
     def traits_of(self, label: str) -> Traits | None:
         """Those of the first class pattern that fits. With patterns, other classes are ignored."""
@@ -89,7 +123,7 @@ class Source:
     def offers(self, traits: Traits) -> set[str]:
         """The attributes that it gives to objects with these traits."""
         if self.gripper:
-            return {"holds", "gap"}
+            return {"holds"} if self.gripper.grips else {"holds", "gap"}
         names = {*self.attributes, *traits.attributes, *({"class"} & self.paths.keys())}
         if "pose" in self.paths:
             sized = "size" in self.paths or traits.default_size
@@ -106,12 +140,15 @@ class Source:
         wanted = [(path, _WANTED[key]) for key, path in self.paths.items() if key != "each"]
         wanted += [(path, _WANTED["frame"]) for path in self.frames]
         wanted += [(path, _WANTED["stamp"]) for path in self.stamps]
-        wanted += [
-            (path, _SCALARS) for path in (*self.attributes.values(), *(p for p, _ in self.where))
-        ]
+        filtered = [path for fields_and_patterns in self.where for path, _ in fields_and_patterns]
+        wanted += [(path, _SCALARS) for path in (*self.attributes.values(), *filtered)]
+        if self.gripper and self.gripper.grips:
+            wanted.append((self.gripper.grips, {*_NUMBERS, "bool"}))
         for path, types in wanted:
             if (found := path.type_in(fields, self.type, item.removesuffix("[]"))) not in types:
-                what = "a number or text" if len(types) > 4 else " or ".join(sorted(types))
+                what = " or ".join(sorted(types))
+                if len(types) > 4:
+                    what = "a number or text" if "string" in types else "a number"
                 raise path.entry.error(f"expected {what}, but this is {found}")
 
 
@@ -127,11 +164,14 @@ def read_source(entry: Entry) -> Source:
     preset = presets()[own["preset"].choice("preset", presets())] if "preset" in own else {}
     keys = {key: value for key, value in (preset | own).items() if not value.is_blank}
     gripping = not keys.keys().isdisjoint(_GRIPPER)
-    needed = ["topic", "type", *(["joints", "holding"] * gripping), *(["frame"] * ("pose" in keys))]
+    fingers = ["joints", "holding"] * (gripping and "grips" not in keys)
+    needed = ["topic", "type", *fingers, *(["frame"] * ("pose" in keys))]
     for key in needed:
         if key not in keys:
             raise entry.error(f"the key '{key}' is missing")
-    traits = _traits(keys, Traits())
+    for key in keys.keys() & {"view", "axes"} if "pose" not in keys else ():
+        raise keys[key].error("only a source with a `pose` can have this")
+    traits = _traits(keys, Traits("hand", "hand") if "grips" in keys else Traits())
     if "pose" not in keys and not (traits.name or "id" in keys or "classes" in keys):
         raise entry.error("objects without a `pose` need a `name` or an `id` to be told apart")
 
@@ -141,6 +181,9 @@ def read_source(entry: Entry) -> Source:
     def pairs(key: str) -> list[tuple[Entry, Entry]]:
         return keys[key].pairs() if key in keys else []
 
+    def flag(key: str) -> bool:
+        return key in keys and keys[key].flag()
+
     return Source(
         entry=entry,
         topic=read_ros_name(keys["topic"]),
@@ -149,13 +192,16 @@ def read_source(entry: Entry) -> Source:
         frames=several("frame"),
         stamps=several("stamp"),
         attributes={fold(name.text()): read_path(path) for name, path in pairs("attributes")},
-        where=tuple((read_path(path), fold(value.text())) for path, value in pairs("where")),
+        where=tuple(map(_filter, keys["where"].items())) if "where" in keys else (),
         traits=traits,
         classes=tuple(
             (fold(k.text()), _traits(v.fields(_TRAITS), traits)) for k, v in pairs("classes")
         ),
         min_score=keys["min_score"].number() if "min_score" in keys else -math.inf,
-        silent="silent" in keys and keys["silent"].flag(),
+        silent=flag("silent"),
+        state=flag("on_change") or (flag("silent") and "pose" not in keys),
+        view=read_view(keys["view"]) if "view" in keys else None,
+        axes=_axes(keys["axes"]) if "axes" in keys else None,
         gripper=_gripper(keys) if gripping else None,
     )
 
@@ -173,6 +219,17 @@ def read_type_name(entry: Entry, category: str) -> str:
     if not found:
         raise entry.expected(f"a type such as my_package/{category}/Name")
     return f"{found[1]}/{category}/{found[2]}"
+
+
+def _filter(entry: Entry) -> Filter:
+    return tuple((read_path(path), fold(value.text())) for path, value in entry.pairs())
+
+
+def _axes(entry: Entry) -> tuple[Triple, ...]:
+    names = [fold(item.text()) for item in entry.items()]
+    if sorted(name.removeprefix("-") for name in names) != list(_AXES):
+        raise entry.error("expected x, y and z in some order, any with a minus, as in [x, -y, z]")
+    return tuple(tuple(-v if name[0] == "-" else v for v in _AXES[name[-1]]) for name in names)
 
 
 def _traits(keys: Mapping[str, Entry], traits: Traits) -> Traits:
@@ -193,11 +250,16 @@ def _value(entry: Entry) -> Value:
 
 
 def _gripper(keys: Mapping[str, Entry]) -> GripperSpec:
-    if read_type_name(keys["type"], "msg") != "sensor_msgs/msg/JointState":
-        raise keys["type"].error("a gripper is read from sensor_msgs/msg/JointState")
+    if "grips" in keys:
+        for key in keys.keys() & {"joints", "closed_at", "scale", "each", "pose", "attributes"}:
+            raise keys[key].error("a source with `grips` cannot have this")
+    elif read_type_name(keys["type"], "msg") != "sensor_msgs/msg/JointState":
+        raise keys["type"].error("`joints` are read from sensor_msgs/msg/JointState")
     return GripperSpec(
-        tuple(joint.text() for joint in keys["joints"].items()),
+        read_path(keys["grips"]) if "grips" in keys else None,
+        tuple(joint.text() for joint in keys["joints"].items()) if "joints" in keys else (),
+        keys["closed_at"].number() if "closed_at" in keys else None,
         keys["scale"].number() if "scale" in keys else 1.0,
-        tuple(sorted(keys["holding"].numbers(2))),
+        tuple(sorted(keys["holding"].numbers(2))) if "holding" in keys else (0.5, math.inf),
         keys["hand_frame"].text() if "hand_frame" in keys else "",
     )

@@ -1,111 +1,74 @@
 """One object followed over time."""
 
 import math
-
-import numpy as np
+from operator import sub
 
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.percepts import Percept
+from icarus_ros.perception.absence import Absence
 from icarus_ros.perception.detections import Detection
-
-CONFIRMATIONS = 3
-"""Detections needed before a new object, or a jump of a known one, is believed."""
-
+from icarus_ros.perception.feed import Feed
+from icarus_ros.perception.frames import Triple
+from icarus_ros.perception.occlusion import Box
+from icarus_ros.perception.timing import Rhythm
 
 _WINDOW = 20
-_GATE = 5.0
 _DRIFT = 2.2
 _TURNING = 0.12
-_TOP_SPEED = 2.0
-
-
-def stride(seconds: float) -> float:
-    """The furthest that a moving object goes between two detections so far apart, in metres."""
-    return max(0.1, _TOP_SPEED * seconds)
+_STILL = (0.0, 0.0, 0.0)
 
 
 class Track:
-    """Averages detections while the object stands still, and starts afresh when it moves.
+    """Averages detections while the object stands still, and starts afresh when it has moved.
 
-    A detection within the gate is averaged in. One outside it is an outlier, unless a few in a
-    row continue from one another. `noise` is the detector's standard deviation, in metres.
+    `noise` is the detector's standard deviation, in metres. `seen_at` is when the `latest`
+    detection arrived, on its `feed`. While a `holder` has it, `grasped` is where it was taken. Once
+    let go it is not `located`, and `position` is only where to expect it.
     """
 
-    def __init__(self, detection: Detection, source: object, stamp: float, noise: float) -> None:
-        self.name = ""
-        self.source = source
-        self.seen_at = stamp
-        self.missed_for = 0.0
-        self.located = True
-        self.sightings = 1
-        self.misses = 0
+    def __init__(self, name: str, detection: Detection, feed: Feed, now: float, noise: float):
+        self.name, self.born_at = name, now
+        self.rhythm = Rhythm()
+        self.moving = False
+        self.holder = ""
+        self.grasped: Box | None = None
+        self.feeds: set[Feed] = set()
+        self.seen_at = now
+        self.absence: Absence | None = None
         self._noise = noise
-        self._strays: list[Detection] = []
-        self._restart(detection)
+        self.restart(detection, feed, now)
 
     @property
-    def gate(self) -> float:
-        return _GATE * self._noise
+    def box(self) -> Box | None:
+        if self.latest.position is None or not self.located:
+            return None
+        return Box(self.name, self.latest.kind, self.position, self._size, self._yaw)
 
-    def observe(self, detection: Detection, source: object, stamp: float, elapsed: float) -> None:
-        if detection.position is None:
-            self._restart(detection)
-        elif self.located and math.dist(detection.position, self.position) <= self.gate:
-            self._average(detection)
-        elif not self._follow(detection, stride(elapsed)):
-            self.missed_for, self.misses = self.missed_for + elapsed, self.misses + 1
-            return
-        self.source, self.seen_at, self.missed_for = source, stamp, 0.0
-        self.sightings, self.misses = self.sightings + 1, 0
-
-    def miss(self, seconds: float) -> None:
-        """Its detector has worked for so long without reporting it."""
-        self.missed_for, self.misses = self.missed_for + seconds, self.misses + 1
-        del self._strays[:1]
-
-    def percept(self, unseen: bool) -> Percept:
-        latest = self.latest
-        attributes: dict[str, Value] = dict(latest.attributes)
-        if latest.position and self.located:
-            attributes |= zip(
-                ("x", "y", "z", "yaw"), [*self.position.tolist(), self._yaw], strict=True
-            )
-        if self._size is not None:
-            attributes |= zip(("width", "depth", "height"), self._size.tolist(), strict=True)
-        return Percept(latest.kind, self.name, attributes, unseen or not self.located)
-
-    def _follow(self, detection: Detection, reach: float) -> bool:
-        """Whether a detection outside the gate completes the evidence for a move."""
-        if (
-            self._strays
-            and math.dist(self._strays[-1].position or (), detection.position or ()) > reach
-        ):
-            self._strays.clear()
-        self._strays.append(detection)
-        if len(self._strays) < CONFIRMATIONS:
-            return False
-        moving = math.dist(self._strays[-2].position or (), detection.position or ()) > self.gate
-        earlier = self._strays[1:]
-        self._restart(detection)
-        if moving:  # Keep up with it on the very next frame.
-            self._strays = earlier
-        return True
-
-    def _restart(self, detection: Detection) -> None:
-        self.latest, self.located, self._samples, self._strays = detection, True, 1, []
-        self.position = np.array(detection.position or (0.0, 0.0, 0.0))
-        self._drift, self._last_turn = np.zeros(3), 0.0
+    def restart(self, detection: Detection, feed: Feed, now: float) -> None:
+        """Take a detection at its word."""
+        self._note(detection, feed, now)
+        self.located, self._samples, self.moved_at = True, 1, now
+        self.position: Triple = detection.position or _STILL
+        self._drift: Triple = _STILL
+        self._last_turn = 0.0
         self._yaw = math.remainder(detection.yaw, _symmetry(detection))
-        self._size = np.array(detection.size) if detection.size else None
+        self._size = detection.size
 
-    def _average(self, detection: Detection) -> None:
-        self.latest, self._strays = detection, []
-        residual = detection.position - self.position
-        self._drift += (residual - self._drift) / 3
+    def follow(self, detection: Detection, feed: Feed, now: float) -> None:
+        """Take the next detection of an object on the move."""
+        self.rhythm.add(now - self.seen_at)
+        self.restart(detection, feed, now)
+
+    def average(self, detection: Detection, feed: Feed, now: float) -> None:
+        """Take a detection that lies where the object is."""
+        self.rhythm.add(now - self.seen_at)
+        self._note(detection, feed, now)
+        self.moving, found = False, detection.position or _STILL
+        self._drift = _towards(self._drift, tuple(map(sub, found, self.position)), 3)
         self._samples = min(self._samples + 1, _WINDOW)
         if math.hypot(*self._drift) > _DRIFT * self._noise:  # It was nudged by less than the gate.
-            self._samples, self._drift = min(self._samples, 2), np.zeros(3)
-        self.position += residual / self._samples
+            self._samples, self._drift = min(self._samples, 2), _STILL
+        self.position = _towards(self.position, found, self._samples)
         turn = math.remainder(detection.yaw - self._yaw, symmetry := _symmetry(detection))
         turning = turn * self._last_turn > 0 and min(abs(turn), abs(self._last_turn)) > _TURNING
         step = (
@@ -115,10 +78,36 @@ class Track:
         )
         self._yaw, self._last_turn = math.remainder(self._yaw + step, symmetry), turn
         if detection.size:
-            size = np.array(detection.size)
-            self._size = (
-                size if self._size is None else self._size + (size - self._size) / self._samples
-            )
+            self._size = _towards(self._size or detection.size, detection.size, self._samples)
+
+    def set_back(self, seconds: float) -> None:
+        """The clock has jumped by so many seconds, less than zero."""
+        self.seen_at, self.absence = self.seen_at + seconds, None
+        self.born_at = self.moved_at = self.seen_at
+        self.latest.stamp = -math.inf
+
+    def percept(self) -> Percept:
+        latest = self.latest
+        attributes: dict[str, Value] = dict(latest.attributes)
+        if latest.position and self.located:
+            attributes["x"], attributes["y"], attributes["z"] = self.position
+            attributes["yaw"] = self._yaw
+        if self._size is not None:
+            attributes["width"], attributes["depth"], attributes["height"] = self._size
+        return Percept(latest.kind, self.name, attributes)
+
+    def _note(self, detection: Detection, feed: Feed, now: float) -> None:
+        self.latest, self.feed, self.seen_at = detection, feed, now
+        self.feeds.add(feed)
+        self.absence = None
+        self.implausible = ""
+        """What was wrong with the last pose reported under its name, if that was no use."""
+
+
+def _towards(old: Triple, new: Triple, parts: float) -> Triple:
+    """One of so many parts of the way from `old` to `new`."""
+    (x, y, z), (u, v, w) = old, new
+    return x + (u - x) / parts, y + (v - y) / parts, z + (w - z) / parts
 
 
 def _symmetry(detection: Detection) -> float:

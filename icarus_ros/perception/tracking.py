@@ -1,128 +1,262 @@
-"""Gives detections lasting names, and tells unseen objects from those that are gone."""
+"""Gives detections lasting names, however they are spread over messages."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from icarus_ros.language.text import fold
-from icarus_ros.perception.detections import Detection
-from icarus_ros.perception.frames import Matrix
-from icarus_ros.perception.track import CONFIRMATIONS, Track, stride
+from icarus_ros.perception.candidates import CONFIRMATIONS, Candidate, in_next_frame, stride
+from icarus_ros.perception.config import TrackingSettings
+from icarus_ros.perception.detections import Detection, Identity
+from icarus_ros.perception.feed import WARM_UP, Feed
+from icarus_ros.perception.frames import Triple
+from icarus_ros.perception.identity import Identifier
+from icarus_ros.perception.track import Track
 
+_GATE = 5.0
 _FAR = 1e6
-_TENTATIVE_MISSES = 5
+_CANDIDATE_SECONDS = 2.5
+_CANDIDATE_PERIODS = 50
+_OLD_CANDIDATES = 8
+_REMEMBERED = 100
+
+T = TypeVar("T", Track, Candidate)
 
 
-@dataclass(frozen=True)
-class TrackingSettings:
-    """In metres and seconds. `forget_after` counts only time in which the detector was working."""
+@dataclass
+class _Group:
+    """The objects of one identity: a single one by its name, or the lookalikes of a class."""
 
-    noise: float = 0.004
-    unseen_after: float = 0.5
-    forget_after: float = 10.0
-    margin: float = 0.25
+    tracks: list[Track] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)
 
 
 class Tracker:
-    """Detections go to the tracks of their own name, or else of their own class.
+    """A detection within the gate of a track of its identity is averaged in.
 
-    Those that lie where a track is are paired first. Of the rest, each goes to a track that is
-    missing, as the possible start of a move, and only then begins a track of its own.
+    Any other is a candidate. Once that is confirmed, the `identifier` says which object has gone
+    there, if it is no new one. No message is taken to say anything of objects that it leaves out.
     """
 
-    def __init__(self, settings: TrackingSettings, reserved: Collection[str]) -> None:
-        self.held: Track | None = None
-        self._settings = settings
-        self._taken = {fold(name) for name in reserved}
-        self._groups: dict[tuple[bool, str], list[Track]] = defaultdict(list)
-        self._counts: Counter[str] = Counter()
-
-    @property
-    def tracks(self) -> list[Track]:
-        """The confirmed ones."""
-        return [track for group in self._groups.values() for track in group if track.name]
-
-    def update(
-        self, source: object, detections: Sequence[Detection], stamp: float, elapsed: float
+    def __init__(
+        self, settings: TrackingSettings, reserved: Collection[str], identifier: Identifier
     ) -> None:
-        """Take in one message of `source`, which came `elapsed` seconds after its last."""
-        arrivals: dict[tuple[bool, str], list[Detection]] = defaultdict(list)
+        self.tracks: dict[str, Track] = {}
+        """By their folded names."""
+        self._settings, self._gate = settings, _GATE * settings.noise
+        self._reserved = {fold(name) for name in reserved}
+        self._identifier = identifier
+        self._groups: dict[Identity, _Group] = defaultdict(_Group)
+        self._counts: Counter[str] = Counter()
+        self._forgotten: dict[Track, list[Track]] = {}
+
+    def update(self, feed: Feed, detections: Iterable[Detection], now: float) -> None:
+        """Take in one message, which arrived at `now`."""
+        arrivals: dict[Identity, list[Detection]] = defaultdict(list)
         for detection in detections:
-            arrivals[bool(detection.name), fold(detection.name or detection.label)].append(
-                detection
-            )
-        for key in dict.fromkeys([*self._groups, *arrivals]):
-            tracks, found = self._groups[key], arrivals[key]
-            missing = list(tracks)
-            for track, detection in self._pair(missing, found, elapsed):
-                track.observe(detection, source, stamp, elapsed)
-            for track in missing:
-                if track.source is source and track is not self.held:
-                    track.miss(elapsed)
-            if key[0]:  # A name stands for one object.
-                found = [] if tracks else found[:1]
-            tracks += [Track(detection, source, stamp, self._settings.noise) for detection in found]
-            tracks[:] = [track for track in tracks if self._keeps(track)]
-            if not tracks:
-                del self._groups[key]
+            arrivals[detection.identity].append(detection)
+        confirmed = []
+        for identity, found in arrivals.items():
+            group = self._groups[identity]
+            if feed.source.state or found[0].position is None:
+                self._take_as_read(group, found, feed, now)
+            else:
+                confirmed += self._observe(group, found, feed, now)
+        if confirmed:
+            tracks = list(self.tracks.values())
+            rivals = [c for group in self._groups.values() for c in group.candidates]
+            for candidate, track in self._identifier.identify(confirmed, tracks, rivals, feed):
+                self._admit(candidate, track, feed)
 
-    def _pair(
-        self, tracks: list[Track], detections: list[Detection], elapsed: float
-    ) -> list[tuple[Track, Detection]]:
-        """Removes from both lists what it pairs."""
+    def distrust(self, implausible: Iterable[tuple[Detection, str]]) -> None:
+        """Note, for the objects that have a name, what was wrong with their poses."""
+        for detection, cause in implausible:
+            if detection.name and (group := self._groups.get(detection.identity)):
+                for track in group.tracks:
+                    track.implausible = cause
 
-        def in_place(track: Track, distances: Matrix) -> Matrix:
-            return np.where(
-                (distances <= track.gate) & (track.located and bool(track.name)), distances, _FAR
-            )
-
-        def moved(track: Track, distances: Matrix) -> Matrix:
-            if not track.name:  # An unconfirmed track follows only what is near, and comes last.
-                return np.where(distances < stride(elapsed), distances + 1000, _FAR)
-            handled = track is self.held or not track.located  # So the likeliest to have moved.
-            return distances if handled else distances + 100
-
-        return _assign(tracks, detections, in_place) + _assign(tracks, detections, moved)
-
-    def _keeps(self, track: Track) -> bool:
-        """Whether a track lives on. It is given its name here, once confirmed."""
-        if not track.name and (track.sightings >= CONFIRMATIONS or track.latest.position is None):
-            track.name = self._christen(track.latest)
-        lost = (
-            track.missed_for > self._settings.forget_after
-            if track.name
-            else track.misses > _TENTATIVE_MISSES
+    def undecided(self, feed: Feed) -> bool:
+        """Whether something detected in a feed's first frames may yet turn out to be an object."""
+        overdue = feed.timing.arrived - WARM_UP * feed.period
+        return any(
+            candidate.first_at < feed.whole_at
+            and candidate.sightings < CONFIRMATIONS
+            and (candidate.latest.name or feed.shared or candidate.seen_at >= overdue)
+            for group in self._groups.values()
+            for candidate in group.candidates
         )
-        if track is self.held or not lost:
-            return True
-        self._taken.discard(fold(track.name))
-        return False
+
+    def hold(self, holders: Mapping[str, str], hand: Triple | None) -> None:
+        """Say which hand holds what, by folded name. What is let go must be found anew."""
+        for key, track in self.tracks.items():
+            holder = holders.get(key, "")
+            if holder and not track.holder:
+                track.grasped = track.box
+            elif track.holder and not holder and track.box and not track.feed.source.state:
+                track.located, track.position, track.absence = False, hand or track.position, None
+            track.holder = holder
+
+    def forget(self, tracks: Sequence[Track]) -> None:
+        """Drop tracks, but be ready to know two sorts again should they turn up where they were.
+
+        One is the top of a stack, since nothing may ever show what is beneath it. The other went
+        before its time, perhaps only because it was taken for another class.
+        """
+        for track in tracks:
+            del self.tracks[fold(track.name)]
+            self._groups[track.latest.identity].tracks.remove(track)
+        for track in tracks[-_REMEMBERED:]:
+            top = track.box
+            bases = [t for t in tracks if top and (base := t.box) and base.lies_beneath(top)]
+            if bases or (track.absence and track.absence.looked <= self._settings.forget_after):
+                self._forgotten[track] = bases
+        self._forgotten = dict(list(self._forgotten.items())[-_REMEMBERED:])
+
+    def expire(self, now: float, longest_gap: float) -> None:
+        """Drop the candidates that have not been detected again."""
+        oldest = now - max(_CANDIDATE_SECONDS, self._settings.unseen_after, 2.5 * longest_gap)
+        for identity, group in list(self._groups.items()):
+            if group.candidates:
+                group.candidates = [c for c in group.candidates if oldest < c.seen_at <= now]
+            elif not group.tracks:
+                del self._groups[identity]
+
+    def _take_as_read(self, group: _Group, found: list[Detection], feed: Feed, now: float) -> None:
+        for track, detection in _assign(group.tracks, found, lambda _: math.inf):
+            track.follow(detection, feed, now)
+        for detection in found:
+            if not (detection.name and group.tracks):
+                self._add(Track(self._christen(detection), detection, feed, now, 0.0))
+
+    def _observe(
+        self, group: _Group, found: list[Detection], feed: Feed, now: float
+    ) -> list[Candidate]:
+        """Returns the candidates that these detections confirm."""
+        named = bool(found[0].name)
+        located = [track for track in group.tracks if track.located]
+        for track, detection in _assign(located, found, lambda _: self._gate):
+            if not detection.repeats(track.latest):
+                track.average(detection, feed, now)
+                feed.keep_pace(track.rhythm)
+            if named:  # A name stands for one object.
+                group.candidates, found = [], []
+        if not found:
+            return []
+        touched = []
+        for candidate, detection in _assign(group.candidates, found, lambda _: self._gate):
+            if not detection.repeats(candidate.latest):
+                feed.period = feed.period or now - candidate.seen_at
+                candidate.repeat(detection, now)
+                touched.append(candidate)
+        moving = [
+            t for t in located if t.moving and in_next_frame(now - t.seen_at, t.rhythm.period)
+        ]
+        for track, detection in _assign(moving, found, lambda t: stride(now - t.seen_at)):
+            track.follow(detection, feed, now)
+            feed.keep_pace(track.rhythm)
+        touched += self._propose(group, found[: not touched] if named else found, feed, now)
+        return [candidate for candidate in touched if candidate.confirmed(feed.period)]
+
+    def _propose(
+        self, group: _Group, found: list[Detection], feed: Feed, now: float
+    ) -> list[Candidate]:
+        """New candidates, each continuing from an earlier one if it can."""
+        timely = [
+            c
+            for c in group.candidates
+            if c.latest.name or in_next_frame(now - c.seen_at, feed.period)
+        ]
+        new = [
+            candidate.lead_to(detection, now, self._gate)
+            if not detection.repeats(candidate.latest)
+            else Candidate(detection, now, now, detection.position or ())
+            for candidate, detection in _assign(timely, found, lambda c: stride(now - c.seen_at))
+        ]
+        new += [Candidate(detection, now, now, detection.position or ()) for detection in found]
+        if new and new[0].latest.name:
+            group.candidates = []
+        # At a high rate there would else be so many outliers that some would agree by chance.
+        since = now - _CANDIDATE_PERIODS * feed.period if feed.period else -math.inf
+        old = [candidate for candidate in group.candidates if candidate.seen_at < since]
+        dropped = set(old[:-_OLD_CANDIDATES])
+        group.candidates = [c for c in group.candidates if c not in dropped] + new
+        return new
+
+    def _admit(self, candidate: Candidate, track: Track | None, feed: Feed) -> None:
+        """A candidate turns out to be a known object, or else a new one."""
+        detection, now, group = candidate.latest, candidate.seen_at, self._group(candidate)
+        trail = set(candidate.trail())
+        group.candidates = [other for other in group.candidates if other not in trail]
+        if track:
+            self._groups[track.latest.identity].tracks.remove(track)
+            track.restart(detection, feed, now)
+        else:
+            name = self._recall(candidate) or self._christen(detection)
+            track = Track(name, detection, feed, now, self._settings.noise)
+            track.rhythm.add((now - candidate.first_at) / (candidate.sightings - 1))
+        track.moving = candidate.earlier is not None
+        self._add(track)
+
+    def _recall(self, candidate: Candidate) -> str:
+        """The name of a forgotten object that is back in its place. What it stood on returns too."""
+        box = candidate.latest.box
+        for top in reversed(self._forgotten):
+            same = top.latest.identity == candidate.latest.identity and self._free(top)
+            if same and top.box and box.coincides(top.box):
+                for base in self._forgotten.pop(top):
+                    if self._free(base):
+                        base.absence = None
+                        self._forgotten.pop(base, None)
+                        self._add(base)
+                return top.name
+        return ""
+
+    def _free(self, track: Track) -> bool:
+        """Whether nothing has taken a forgotten track's name or identity."""
+        taken = track.latest.name and self._groups[track.latest.identity].tracks
+        return not taken and fold(track.name) not in self.tracks
+
+    def _add(self, track: Track) -> None:
+        self.tracks[fold(track.name)] = track
+        self._groups[track.latest.identity].tracks.append(track)
+
+    def _group(self, candidate: Candidate) -> _Group:
+        return self._groups[candidate.latest.identity]
 
     def _christen(self, detection: Detection) -> str:
         name, stem = detection.name, detection.name or detection.label
-        while not name or fold(name) in self._taken:
+        if (other := self.tracks.get(fold(name))) and other.latest.name not in ("", name):
+            # It had taken this name for its own under a new id, and was mistaken.
+            del self.tracks[fold(name)]
+            other.name = self._christen(other.latest)
+            self.tracks[fold(other.name)] = other
+        while not name or fold(name) in self.tracks or fold(name) in self._reserved:
             self._counts[stem] += 1
             name = f"{stem}-{self._counts[stem]}"
-        self._taken.add(fold(name))
         return name
 
 
 def _assign(
-    tracks: list[Track], detections: list[Detection], cost: Callable[[Track, Matrix], Matrix]
-) -> list[tuple[Track, Detection]]:
-    if not tracks or not detections:
+    known: Sequence[T], detections: list[Detection], reach: Callable[[T], float]
+) -> list[tuple[T, Detection]]:
+    """Pairs by least total distance, each within reach. What is paired leaves `detections`."""
+    if not known or not detections:
         return []
-    distances = cdist([t.position for t in tracks], [d.position or (0, 0, 0) for d in detections])
-    costs = np.array([cost(track, row) for track, row in zip(tracks, distances, strict=True)])
-    chosen = [
-        (i, j) for i, j in zip(*linear_sum_assignment(costs), strict=True) if costs[i, j] < _FAR
-    ]
-    pairs = [(tracks[i], detections[j]) for i, j in chosen]
-    rows, columns = {i for i, _ in chosen}, {j for _, j in chosen}
-    tracks[:] = [track for i, track in enumerate(tracks) if i not in rows]
-    detections[:] = [detection for j, detection in enumerate(detections) if j not in columns]
+    places = [detection.position or (0.0, 0.0, 0.0) for detection in detections]
+    if len(known) == len(places) == 1:
+        near = math.dist(known[0].position, places[0]) <= reach(known[0])
+        return [(known[0], detections.pop())] if near else []
+    distances = cdist([each.position for each in known], places)
+    costs = np.where(distances <= np.array([[reach(each)] for each in known]), distances, _FAR)
+    rows, columns = linear_sum_assignment(costs)
+    paired = costs[rows, columns] < _FAR
+    chosen = dict(zip(columns[paired].tolist(), rows[paired].tolist(), strict=True))
+    pairs = [(known[row], detections[column]) for column, row in chosen.items()]
+    detections[:] = [found for column, found in enumerate(detections) if column not in chosen]
     return pairs

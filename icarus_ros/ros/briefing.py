@@ -12,7 +12,7 @@ from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.experience import REAL, SIMULATED
 from icarus_ros.mission import DEFAULT_DOMAIN, Mission
-from icarus_ros.perception.pipeline import PerceptionConfig
+from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.robot import Robot, load_robot
 from icarus_ros.ros.parameters import declare, declare_settings
 from icarus_ros.ros.routes import make_routes

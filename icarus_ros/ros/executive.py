@@ -26,7 +26,7 @@ from icarus_ros.ros.health import Health
 from icarus_ros.ros.interfaces import HISTORY, STREAM, make
 from icarus_ros.ros.recorder import Recorder
 from icarus_ros.ros.routes import make_routes
-from icarus_ros.ros.senses import ConfiguredTopics, PerceptTopic, Senses
+from icarus_ros.ros.senses import Senses
 from icarus_ros.ros.task_server import TaskServer
 
 STOP_SECONDS = 2.0
@@ -62,10 +62,7 @@ class Executive:
         self._last: Cycle | None = None
         self._narrator = Narrator()
         self._journal = Journal(self.agent, estimates, make, briefing.robot.perception.frame)
-        perception = briefing.robot.perception
-        self._senses: Senses = (ConfiguredTopics if perception.sources else PerceptTopic)(
-            node, perception, self._recorder
-        )
+        self._senses = Senses(node, briefing.robot.perception, mission.settings, self._recorder)
         self._actuator = RosActuator(node, make_routes(briefing.robot, mission.domain))
         self.tasks = TaskServer(node, lambda: self.agent.knowledge.domain, self.ask)
         self._publish_cycle = self._recorder.publisher("~/cycle", CYCLE, STREAM)

@@ -9,9 +9,10 @@ from rclpy.node import Node
 from icarus_ros.cognition.records import Cycle
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.ros.actuator import RosActuator
-from icarus_ros.ros.senses import Inbox
+from icarus_ros.ros.inbox import Inbox
 
 PERIOD = 1.0
+SHOWN_OBJECTS = 20
 
 
 class Health:
@@ -93,7 +94,15 @@ class Health:
             return self._status("percepts", trouble or "none have come", "", age="inf")
         age = snapshot.time - snapshot.stamp
         stale = "stale" if age > self._settings.stale_after else ""
-        return self._status("percepts", snapshot.trouble or stale, "fresh", age=f"{age:.3f}")
+        scene = snapshot.scene
+        hidden, missing = (
+            "; ".join(map(scene.state, sorted(keys)[:SHOWN_OBJECTS]))
+            for keys in (scene.unseen.keys() - scene.missing, scene.missing)
+        )
+        problem = snapshot.trouble or stale
+        return self._status(
+            "percepts", problem, "fresh", age=f"{age:.3f}", hidden=hidden, missing=missing
+        )
 
     def _status(self, part: str, problem: str, otherwise: str, **values: str) -> DiagnosticStatus:
         return DiagnosticStatus(

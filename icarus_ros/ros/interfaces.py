@@ -8,13 +8,13 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from icarus_ros.errors import IcarusError
 
-SENSOR = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
+SENSOR = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
 """For subscriptions: it matches reliable and best-effort publishers alike."""
 
 STREAM = QoSProfile(depth=200)
 
 HISTORY = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-"""For attempts: a recorder that joins late, or falls behind, still gets them."""
+"""For attempts and latched topics: whoever joins late, or falls behind, still gets them."""
 
 
 @cache

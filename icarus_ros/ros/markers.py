@@ -8,6 +8,7 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from icarus_ros.language.percepts import Percept
+from icarus_ros.language.text import fold
 from icarus_ros.messages import Message, pose_message
 from icarus_ros.move import Pose
 from icarus_ros.replay.inputs import read_inputs
@@ -37,13 +38,17 @@ def markers(cycle: Message) -> MarkerArray:
             color=_WHITE,
         )
 
-    for percept in read_inputs(cycle.inputs).snapshot.scene.percepts():
+    scene = read_inputs(cycle.inputs).snapshot.scene
+    for percept in scene.percepts():
         x, y, z = (_number(percept, axis, math.nan) for axis in "xyz")
         if math.isnan(x + y):
             continue
         red, green, blue = COLOURS.get(str(percept.attributes.get("colour")), COLOURS["grey"])
         colour = ColorRGBA(
-            r=red, g=green, b=blue, a=0.3 if percept.unseen or math.isnan(z) else 1.0
+            r=red,
+            g=green,
+            b=blue,
+            a=0.3 if fold(percept.name) in scene.unseen or math.isnan(z) else 1.0,
         )
         if math.isnan(z):
             add(

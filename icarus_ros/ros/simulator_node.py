@@ -13,7 +13,7 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from icarus_ros.messages import PERCEPTS, percepts_message, time_message
-from icarus_ros.perception.pipeline import TF_STATIC, TF_TYPE
+from icarus_ros.perception.frames import TF_STATIC, TF_TYPE
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.ros.parameters import declare, warn_of_unknown
@@ -26,6 +26,9 @@ from icarus_ros.sim.world import MAX_SEED, load_world
 
 TICKS_PER_SECOND = 60
 TICKS_PER_FRAME = 3
+
+RunUntil = Callable[[float], None]
+"""Runs the simulator until a time, and publishes what is seen on the way."""
 
 
 class SimulatorNode(Node):  # type: ignore[misc]
@@ -41,10 +44,10 @@ class SimulatorNode(Node):  # type: ignore[misc]
         camera = declare(self, "camera", False, "Publish raw detections in place of percepts.")
         warn_of_unknown(self)
         seed = world.seed if seed < 0 else seed
-        self._simulator = Simulator(world, seed, gui)
+        self._simulator = Simulator(world, seed, gui, watched=camera)
         self._ticks = 0
         self._clock_topic = self.create_publisher(ClockMessage, "/clock", 10)
-        self._publish_sight = self._mount_camera(seed) if camera else self._mount_percepts()
+        self._run_until = self._mount_camera(seed) if camera else self._mount_percepts()
         self._joints = self.create_publisher(JointState, "joint_states", 10)
         self._mover = MoveServer(self, self._simulator)
         self.create_service(Trigger, "~/towers", self._tell_towers)
@@ -62,20 +65,27 @@ class SimulatorNode(Node):  # type: ignore[misc]
         if self.exit_code is None:
             self._simulator.close()
 
-    def _mount_percepts(self) -> Callable[[], None]:
-        simulator, topic = (
-            self._simulator,
-            self.create_publisher(find_type(PERCEPTS), "percepts", 10),
-        )
-        return lambda: topic.publish(
-            percepts_message(make, simulator.time, FRAME, simulator.percepts())
-        )
+    def _mount_percepts(self) -> RunUntil:
+        simulator = self._simulator
+        topic = self.create_publisher(find_type(PERCEPTS), "percepts", 10)
 
-    def _mount_camera(self, seed: int) -> Callable[[], None]:
+        def run_until(time: float) -> None:
+            simulator.run_until(time)
+            if self._ticks % TICKS_PER_FRAME == 0:
+                topic.publish(percepts_message(make, simulator.time, FRAME, simulator.percepts()))
+
+        return run_until
+
+    def _mount_camera(self, seed: int) -> RunUntil:
         camera = Camera(self._simulator, seed, make)
         topic = self.create_publisher(find_type(DETECTIONS), "detections", SENSOR)
         self.create_publisher(find_type(TF_TYPE), TF_STATIC, HISTORY).publish(camera.mounting())
-        return lambda: topic.publish(camera.detections())
+
+        def run_until(time: float) -> None:
+            for message in camera.run_until(time):
+                topic.publish(message)
+
+        return run_until
 
     def _tick(self) -> None:
         simulator = self._simulator
@@ -83,11 +93,10 @@ class SimulatorNode(Node):  # type: ignore[misc]
             self.exit_code = 0
             return
         self._ticks += 1
-        simulator.run_until(self._ticks / TICKS_PER_SECOND)
+        self._run_until(self._ticks / TICKS_PER_SECOND)
         self._mover.attend()
         if self._ticks % TICKS_PER_FRAME == 0:
             self._joints.publish(joint_states(make, simulator))
-            self._publish_sight()
         self._clock_topic.publish(ClockMessage(clock=time_message(make, simulator.time)))
 
     def _tell_towers(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

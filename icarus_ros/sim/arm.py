@@ -8,7 +8,7 @@ import pybullet_data
 
 from icarus_ros.move import Pose
 from icarus_ros.sim.engine import Engine
-from icarus_ros.sim.table import FRAME, HOME
+from icarus_ros.sim.table import FRAME
 
 URDF = "franka_panda/panda.urdf"
 WIDEST = 0.08
@@ -43,7 +43,7 @@ class Joint(NamedTuple):
 class Arm:
     """Servos the point between the fingertips to `target`."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, start: Pose) -> None:
         self._engine = engine
         self.body: int = engine.loadURDF(URDF, useFixedBase=True)
         self._names = {j: engine.getJointInfo(self.body, j)[1].decode() for j in (*_ARM, *_FINGERS)}
@@ -66,10 +66,10 @@ class Arm:
         for _ in range(5):
             for joint in _ARM:
                 engine.resetJointState(self.body, joint, angles[joint])
-            angles = self._solve(HOME)
-        self.target = HOME
+            angles = self._solve(start)
+        self.target = start
         self.gripping = False
-        self.aim(HOME)
+        self.aim(start)
         self.spread(WIDEST)
 
     @property

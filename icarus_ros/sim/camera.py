@@ -1,7 +1,9 @@
 """The simulator as a real detector would show it, and as a robot's driver would show its joints."""
 
 from array import array
-from collections.abc import Collection
+from collections import deque
+from collections.abc import Collection, Iterator
+from itertools import product
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -16,56 +18,108 @@ DETECTIONS = "vision_msgs/msg/Detection3DArray"
 CAMERA_FRAME = "camera"
 SHARED_CLASS = "block"
 
-NOISE = 0.003
+LEAST_NOISE = 0.003
 DROPOUTS = 0.10
 OUTLIERS = 0.02
 _OUTLIER_SPREAD = 0.1
 _TILT_NOISE = 0.05
 
-_POSITION = np.array([1.3, 0.2, 0.9])
-_TURN = Rotation.from_euler("xz", [-135, 100], degrees=True)
+_MOUNTS = {
+    "front": (np.array([1.3, 0.2, 0.9]), Rotation.from_euler("xz", [-135, 100], degrees=True)),
+    "overhead": (np.array([0.5, 0.0, 1.5]), Rotation.from_euler("xz", [180, 90], degrees=True)),
+}
+_LEAST_FACING = 0.45
+"""The cosine of the most oblique angle at which a face is recognised."""
+
+_NORMALS = np.vstack([np.eye(3), -np.eye(3)])
+_FACE_POINTS = np.array(
+    [
+        [
+            normal + 0.7 * (u * np.roll(normal, 1) + v * np.roll(normal, 2))
+            for u, v in [(0, 0), *product((-1, 1), repeat=2)]
+        ]
+        for normal in 0.9 * _NORMALS
+    ]
+)
+"""For each face of a cube two units wide, five points just under its surface."""
 
 
 class Camera:
-    """Looks down at the table from the front. It gives no ids, and cannot see the held block.
+    """It gives no ids, and detects a block when rays reach four of five points on one of its faces.
 
     Blocks that the task names are each of their own class, and the rest share one.
     """
 
     def __init__(self, simulator: Simulator, seed: int, make: Make) -> None:
-        self._simulator = simulator
+        self._simulator, self._spec = simulator, simulator.world.camera
         self._rng = np.random.default_rng(seed)
         self._make = make
+        self._position, self._turn = _MOUNTS[self._spec.position]
+        self._noise = max(LEAST_NOISE, simulator.world.noise)
         self._named = _named_by_task(simulator.world)
+        self._frames = 0
+        self._on_the_way: deque[tuple[float, Message]] = deque()
 
     def mounting(self) -> Message:
         """Its pose, for `/tf_static`."""
-        return tf_message(self._make, 0.0, FRAME, CAMERA_FRAME, _POSITION, _TURN.as_quat())
+        return tf_message(
+            self._make, 0.0, FRAME, CAMERA_FRAME, self._position, self._turn.as_quat()
+        )
 
-    def detections(self) -> Message:
-        simulator, rng = self._simulator, self._rng
-        header, held = header_message(self._make, simulator.time, CAMERA_FRAME), simulator.holding
-        visible = [
-            name for name in simulator.tabletop.cubes if name != held and rng.random() >= DROPOUTS
-        ]
+    def run_until(self, time: float) -> Iterator[Message]:
+        """Run the simulator, taking pictures, and give each message at the moment it arrives."""
+        while True:
+            picture = (self._frames + 1) / self._spec.rate
+            arrival = self._on_the_way[0][0] if self._on_the_way else picture
+            if min(picture, arrival) > time + 1e-9:
+                break
+            self._simulator.run_until(min(picture, arrival))
+            if self._on_the_way and arrival <= picture:
+                yield self._on_the_way.popleft()[1]
+            else:
+                self._frames += 1
+                self._on_the_way += [(picture + self._spec.latency, m) for m in self._picture()]
+        self._simulator.run_until(time)
+
+    def in_sight(self) -> list[str]:
+        """The blocks that neither other blocks, the table nor the arm keep it from recognising."""
+        engine, tabletop = self._simulator.engine, self._simulator.tabletop
+        found = []
+        for name, body in tabletop.bodies.items():
+            centre, orientation = engine.getBasePositionAndOrientation(body)
+            turn = np.reshape(engine.getMatrixFromQuaternion(orientation), (3, 3))
+            towards = (self._position - centre) @ turn
+            faces = _FACE_POINTS[_NORMALS @ towards > _LEAST_FACING * np.linalg.norm(towards)]
+            points = (faces.reshape(-1, 3) * tabletop.cubes[name].size / 2) @ turn.T + centre
+            hits = engine.rayTestBatch([self._position.tolist()] * len(points), points.tolist())
+            if (np.reshape([hit[0] == body for hit in hits], (-1, 5)).sum(axis=1) >= 4).any():
+                found.append(name)
+        return found
+
+    def _picture(self) -> list[Message]:
+        rng, stamp = self._rng, self._simulator.time + self._spec.clock_offset
+        header = header_message(self._make, stamp, CAMERA_FRAME)
+        visible = [name for name in self.in_sight() if rng.random() >= DROPOUTS]
         found = [self._detection(header, visible[index]) for index in rng.permutation(len(visible))]
-        return self._make(DETECTIONS, header=header, detections=found)
+        parts = [[one] for one in found] if self._spec.split and found else [found]
+        return [self._make(DETECTIONS, header=header, detections=part) for part in parts]
 
     def _detection(self, header: Message, name: str) -> Message:
         make, rng, tabletop = self._make, self._rng, self._simulator.tabletop
         position, orientation = self._simulator.engine.getBasePositionAndOrientation(
             tabletop.bodies[name]
         )
-        error = rng.normal(0, _OUTLIER_SPREAD if rng.random() < OUTLIERS else NOISE, 3)
+        error = rng.normal(0, _OUTLIER_SPREAD if rng.random() < OUTLIERS else self._noise, 3)
         turn = (
-            _TURN.inv()
+            self._turn.inv()
             * Rotation.from_quat(orientation)
             * Rotation.from_rotvec(rng.normal(0, _TILT_NOISE, 3))
         )
         pose = make(
             "geometry_msgs/msg/Pose",
             position=make(
-                "geometry_msgs/msg/Point", **axes(_TURN.inv().apply(position - _POSITION) + error)
+                "geometry_msgs/msg/Point",
+                **axes(self._turn.inv().apply(position - self._position) + error),
             ),
             orientation=make("geometry_msgs/msg/Quaternion", **axes(turn.as_quat())),
         )

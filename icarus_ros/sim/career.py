@@ -52,12 +52,16 @@ class Career:
     ) -> Episode:
         domain, chooser = self._world.mission.domain, self._schooling.chooser
         agent = Agent(domain, self.estimates, self.settings, new_run_id(), self._origin, chooser)
-        simulator = Simulator(self._world, seed) if self._physics else Sketch(self._world, seed)
+        simulator = (
+            Simulator(self._world, seed, watched=camera)
+            if self._physics
+            else Sketch(self._world, seed)
+        )
         with closing(simulator):
             audience = invite(agent, simulator)
             eyes: Eyes = PlainEyes(simulator, audience.tap)
             if camera and isinstance(simulator, Simulator):
-                eyes = CameraEyes(simulator, seed, audience.tap)
+                eyes = CameraEyes(simulator, seed, self.settings.stale_after, audience.tap)
             episode = run_episode(
                 agent, self._task, simulator, partial(self._watch, audience), eyes
             )

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from icarus_ros.cognition.records import Status
 from icarus_ros.move import MoveGoal, Pose
 from icarus_ros.sim.arm import WIDEST, Arm
 from icarus_ros.sim.engine import HERTZ
+from icarus_ros.sim.table import DRAWN_BACK
 from icarus_ros.sim.tabletop import Tabletop
 
 SPEED_ACROSS, SPEED_UP, SPEED_TURN = 0.5, 0.25, 2.5
@@ -17,8 +19,19 @@ _FINGER_ROOM = 0.012
 _FINGER_SECONDS = 0.3
 _BRAKE_SECONDS = 0.2
 _BLOCKED = 0.04
+_LONGEST_MOVE = 4.0
 
 Steps = Iterator[None]
+
+
+class Manner(NamedTuple):
+    """Whether an empty hand `draws_back` from the table, and the least that a move takes.
+
+    To take longer the arm goes slower, and spends what time is left over its target.
+    """
+
+    draws_back: bool
+    least_seconds: float
 
 
 class _Halt(Exception):
@@ -38,18 +51,21 @@ class Motion:
     planning scene would, and for what a real hand feels.
     """
 
-    def __init__(self, goal: MoveGoal, arm: Arm, tabletop: Tabletop) -> None:
+    def __init__(self, goal: MoveGoal, arm: Arm, tabletop: Tabletop, manner: Manner) -> None:
         self.goal = goal
         self.phase = "starting"
         self.result: tuple[Status, str] | None = None
         self._arm = arm
         self._tabletop = tabletop
+        self._manner = manner
+        self._seconds = 0.0
         self._cancelled = False
         self._pace = 1.0
         self._steps = self._run()
 
     def step(self) -> None:
         """Set the arm's targets for the next physics step, or else the `result`."""
+        self._seconds += 1 / HERTZ
         try:
             next(self._steps)
         except _Halt as halt:
@@ -71,7 +87,11 @@ class Motion:
         else:
             yield from self._travel(goal.target, self._roomiest(goal.target))
             yield from self._glide(arm.target._replace(z=goal.target.z))
-        if not goal.release:
+        while self._seconds < self._manner.least_seconds and not self._cancelled:
+            yield
+        if goal.release:
+            yield from self._draw_back()
+        else:
             yield from self._check_grip("it slipped out of the fingers")
         raise _Halt(Status.SUCCEEDED, "")
 
@@ -104,7 +124,19 @@ class Motion:
             yield from self._glide(
                 self._arm.target._replace(z=max(self._arm.target.z, self._safe_height()))
             )
+            yield from self._draw_back()
             raise _Halt(Status.ABORTED, failure)
+
+    def _draw_back(self) -> Steps:
+        if self._manner.draws_back:
+            self.phase = "drawing back"
+            here = self._arm.target
+            share, height = DRAWN_BACK.x / math.hypot(here.x, here.y), self._safe_height()
+            if here.z < height - 0.005:
+                yield from self._glide(here._replace(z=height))
+            yield from self._glide(
+                Pose(share * here.x, share * here.y, max(height, DRAWN_BACK.z), here.yaw)
+            )
 
     def _travel(self, to: Pose, yaw: float) -> Steps:
         """Rise clear of every block, and move across until above `to`."""
@@ -119,6 +151,7 @@ class Motion:
         out, around, up, turn = (b - a for a, b in zip(begin, end, strict=True))
         across = math.hypot(out, around * (begin[0] + end[0]) / 2)
         seconds = max(across / SPEED_ACROSS, abs(up) / SPEED_UP, abs(turn) / SPEED_TURN, 0.3)
+        seconds *= max(1.0, self._manner.least_seconds / _LONGEST_MOVE)
         if self._cancelled:
             self._pace = 0.0
         t = 0.0

@@ -4,14 +4,15 @@ import math
 import random
 from collections.abc import Iterator
 
+from icarus_ros.cognition.handling import NOTHING
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.move import MoveGoal
 from icarus_ros.sim.arm import WIDEST, Arm
 from icarus_ros.sim.engine import GRAVITY, HERTZ, Engine
 from icarus_ros.sim.layout import block_percept, lay_out
-from icarus_ros.sim.motion import Motion, held
-from icarus_ros.sim.table import FIXTURES, HAND, HOME, NOTHING, check_reach
+from icarus_ros.sim.motion import Manner, Motion, held
+from icarus_ros.sim.table import DRAWN_BACK, FIXTURES, HAND, HOME, check_reach
 from icarus_ros.sim.tabletop import Tabletop
 from icarus_ros.sim.world import Knock, World
 
@@ -19,15 +20,20 @@ _KNOCK_STEPS = 6
 
 
 class Simulator:
-    """The same world, seed and goals always give the same motion and the same percepts."""
+    """The same world, seed and goals always give the same motion and the same percepts.
 
-    def __init__(self, world: World, seed: int, gui: bool = False) -> None:
+    When it is `watched` by a camera, an arm that has nothing in its hand draws back out of the way.
+    """
+
+    def __init__(self, world: World, seed: int, gui: bool = False, watched: bool = False) -> None:
         self.world = world
+        self._manner = Manner(draws_back=watched, least_seconds=world.move_time)
         self._rng = random.Random(seed)
         cubes = lay_out(world, self._rng)
         self.engine = Engine(gui)
-        self.arm = Arm(self.engine)
-        self.tabletop = Tabletop(self.engine, cubes, in_hand=HOME)
+        start = DRAWN_BACK if watched else HOME
+        self.arm = Arm(self.engine, start)
+        self.tabletop = Tabletop(self.engine, cubes, in_hand=start)
         self.motion: Motion | None = None
         self._steps = 0
         self._picked_as: str | None = None
@@ -80,7 +86,7 @@ class Simulator:
         """Start on a goal, unless `check` rejects it."""
         self.check(goal)
         self._picked_as = goal.name
-        self.motion = Motion(goal, self.arm, self.tabletop)
+        self.motion = Motion(goal, self.arm, self.tabletop, self._manner)
         return self.motion
 
     def percepts(self, noise: float | None = None) -> list[Percept]:

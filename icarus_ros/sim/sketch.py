@@ -9,12 +9,13 @@ import random
 from dataclasses import dataclass
 from functools import partial
 
+from icarus_ros.cognition.handling import NOTHING
 from icarus_ros.cognition.records import Status
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.move import MoveGoal, Pose
 from icarus_ros.sim.layout import block_percept, lay_out
-from icarus_ros.sim.table import FIXTURES, HAND, HOME, NOTHING, SPACING, SPOTS, check_reach
+from icarus_ros.sim.table import FIXTURES, HAND, HOME, SPACING, SPOTS, check_reach
 from icarus_ros.sim.world import Knock, World
 
 _PICK_SECONDS, _PLACE_SECONDS, _SPEED = 1.5, 1.2, 0.5
@@ -87,7 +88,7 @@ class Sketch:
             seconds += (
                 math.dist(start[:2], goal.target[:2]) / _SPEED + _PLACE_SECONDS * goal.release
             )
-        self.motion = Trip(goal, self.time + max(seconds, 0.3), slips)
+        self.motion = Trip(goal, self.time + max(seconds, 0.3, self.world.move_time), slips)
         return self.motion
 
     def run_until(self, time: float) -> None:

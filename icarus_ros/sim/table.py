@@ -7,8 +7,10 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.move import MoveGoal, Pose
 
 FRAME = "world"
-TABLE, HAND, NOTHING = "table", "hand", "nothing"
+TABLE, HAND = "table", "hand"
 HOME = Pose(0.40, 0.0, 0.42)
+DRAWN_BACK = Pose(0.27, 0.0, 0.30)
+"""At this distance from its base and this height, the arm hides no spot from either camera."""
 
 SPACING = 0.15
 """Metres between spots. Any closer, and the forearm topples a tall tower in front of its target."""

@@ -8,12 +8,13 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
+from icarus_ros.cognition.handling import NOTHING
 from icarus_ros.errors import unknown
 from icarus_ros.language.document import Entry, load_document
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import fold
 from icarus_ros.mission import MISSION_KEYS, Mission, read_mission
-from icarus_ros.sim.table import HAND, NOTHING, SPOTS, TABLE
+from icarus_ros.sim.table import HAND, SPOTS, TABLE
 
 COLOURS = {
     "red": (0.85, 0.20, 0.18),
@@ -26,6 +27,7 @@ COLOURS = {
     "grey": (0.50, 0.50, 0.50),
     "black": (0.12, 0.12, 0.12),
 }
+CAMERA_POSITIONS = ("front", "overhead")
 MAX_TOWER = 8
 MAX_SEED = 2**31 - 1
 
@@ -37,9 +39,12 @@ _KEYS = (
     "noise",
     "seed",
     "disturbances",
+    "camera",
+    "move_time",
     *MISSION_KEYS,
 )
 _LIMITS = {"mass": (0.005, 20.0), "size": (0.03, 0.05), "friction": (0.01, 2.0)}
+_CAMERA_LIMITS = {"rate": (0.1, 240), "latency": (0, 60), "clock_offset": (-1e6, 1e6)}
 _NAME = re.compile(r"[^\s?:*();,\"'`\[\]{}][^\s();,\"'`\[\]{}]*")
 
 Span = tuple[float, float]
@@ -69,8 +74,25 @@ class Knock:
 
 
 @dataclass(frozen=True)
+class CameraSpec:
+    """Its messages arrive `latency` seconds late, stamped by a clock `clock_offset` seconds ahead.
+
+    With `split`, each has one object.
+    """
+
+    position: str = "front"
+    rate: float = 20.0
+    latency: float = 0.0
+    clock_offset: float = 0.0
+    split: bool = False
+
+
+@dataclass(frozen=True)
 class World:
-    """Towers are listed bottom to top. `noise` is the standard deviation of perceived positions."""
+    """Towers are listed bottom to top. `noise` is the standard deviation of perceived positions.
+
+    No move takes less than `move_time` seconds.
+    """
 
     mission: Mission
     blocks: Mapping[str, Block]
@@ -79,6 +101,8 @@ class World:
     noise: float = 0.001
     seed: int = 0
     disturbances: tuple[Knock, ...] = ()
+    camera: CameraSpec = CameraSpec()
+    move_time: float = 0.0
 
 
 def load_world(path: Path, domain: Domain | None = None) -> World:
@@ -97,6 +121,10 @@ def load_world(path: Path, domain: Domain | None = None) -> World:
         world = replace(world, noise=fields["noise"].number(0, 0.05))
     if "seed" in fields:
         world = replace(world, seed=fields["seed"].integer(0, MAX_SEED))
+    if "camera" in fields:
+        world = replace(world, camera=_camera(fields["camera"]))
+    if "move_time" in fields:
+        world = replace(world, move_time=fields["move_time"].number(0, 600))
     if "disturbances" in fields:
         world = replace(
             world, disturbances=tuple(_knock(e, names) for e in fields["disturbances"].items())
@@ -175,6 +203,20 @@ def _knock(entry: Entry, names: _Names) -> Knock:
         fields["after"].number(least=0) if "after" in fields else 1.0,
         fields["speed"].number(0, 5) if "speed" in fields else 0.7,
     )
+
+
+def _camera(entry: Entry) -> CameraSpec:
+    if not entry.is_mapping:
+        return CameraSpec(entry.choice("camera position", CAMERA_POSITIONS))
+    fields = entry.fields(["position", "split", *_CAMERA_LIMITS])
+    changes: dict[str, Any] = {
+        key: fields[key].number(*span) for key, span in _CAMERA_LIMITS.items() if key in fields
+    }
+    if "position" in fields:
+        changes["position"] = fields["position"].choice("camera position", CAMERA_POSITIONS)
+    if "split" in fields:
+        changes["split"] = fields["split"].flag()
+    return CameraSpec(**changes)
 
 
 def _check_goal(world: World, fields: Mapping[str, Entry]) -> None:

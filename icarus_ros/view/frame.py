@@ -4,6 +4,7 @@ from typing import Any
 
 from icarus_ros.cognition.narration import figures
 from icarus_ros.cognition.records import Attempt
+from icarus_ros.language.text import fold
 from icarus_ros.view.reel import Moment
 
 MAX_ROWS = 300
@@ -29,7 +30,12 @@ def describe(moment: Moment) -> dict[str, Any]:
         "origin": agent.origin,
         "learner": agent.settings.learner,
         "objects": [
-            {"kind": p.kind, "name": p.name, "unseen": p.unseen, "attributes": dict(p.attributes)}
+            {
+                "kind": p.kind,
+                "name": p.name,
+                "unseen": str(scene.unseen.get(fold(p.name), "")),
+                "attributes": dict(p.attributes),
+            }
             for p in scene.percepts()
         ],
         "reward": rewards.total(beliefs),

@@ -10,6 +10,7 @@ from support.messages import Listener, detection, detections, place, pose, trans
 
 # The camera is a metre up and turned a quarter, so its (0.2, -0.5, -0.9) is our (0.5, 0.2, 0.1).
 SEEN, TRUE = (0.2, -0.5, -0.9), (0.5, 0.2, 0.1)
+Y_UP, VIEW_AXES = (0.2, 0.5, -0.9), (0.5, -0.9, -0.2)  # The same, as depthai and Gazebo put it.
 PIXELS, QUARTER = (320, 240, 0), (0, 0, math.sqrt(0.5), math.sqrt(0.5))
 
 
@@ -43,9 +44,9 @@ PRODUCERS = {
     "isaac_foundationpose": ("block-1", lambda t: detections(t, [detection(SEEN, None)], "camera")),
     "depthai": (
         "41-1",
-        lambda t: detections(t, [detection(PIXELS, "41", size=(60, 60, 0), result=SEEN)], "camera"),
+        lambda t: detections(t, [detection(PIXELS, "41", size=(60, 60, 0), result=Y_UP)], "camera"),
     ),
-    "gazebo_boxes": ("cube-1", lambda t: detections(0, [detection(SEEN, frame="camera")], "")),
+    "gazebo_boxes": ("cube-1", lambda t: detections(0, [detection(VIEW_AXES, frame="camera")], "")),
     "yolo_ros": ("toy-cube-1", yolo),
     "tf": ("mug", lambda t: transforms(t, "camera", "mug", SEEN)),
     "apriltag": ("tag36h11:3", lambda t: transforms(t, "camera", "tag36h11:3", SEEN)),

@@ -118,7 +118,7 @@ def test_a_silent_detector_makes_the_scene_stale_and_nothing_gone(tmp_path):
     last = listener.time
     assert len(listener.feed(2000, joint_states=fingers(0.08))) == len(STACK) + 1
     assert listener.snapshot.stamp == pytest.approx(last)
-    assert listener.snapshot.trouble == "too little has come on seen"
+    assert listener.snapshot.trouble == "seen: its messages have stopped"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from icarus_ros.cognition.records import Cancel, Outcome, Status
-from icarus_ros.perception.pipeline import PerceptionConfig
+from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.robot import Robot
 from icarus_ros.ros.actuator import RosActuator
 from icarus_ros.ros.move_server import MoveServer

@@ -59,7 +59,7 @@ function showCandidates({ candidates, foreseen, cut, learner }) {
 
 function percept({ kind, name, attributes, unseen }) {
   const words = Object.entries(attributes).flatMap(([key, value]) => [key, number(value)]);
-  return html("li", { class: unseen ? "unseen" : "" }, `(${[kind, name, ...words].join(" ")})`);
+  return html("li", { class: unseen ? "unseen" : "" }, `(${[kind, name, ...words].join(" ")})${unseen && ` ; ${unseen}`}`);
 }
 
 function estimate({ skill, attempts, p, t, p0, t0 }) {

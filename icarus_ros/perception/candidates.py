@@ -1,0 +1,83 @@
+"""Detections that lie where no object is known: outliers, or the first signs of an object there."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from icarus_ros.perception.detections import Detection
+from icarus_ros.perception.frames import Triple
+
+CONFIRMATIONS = 3
+"""Detections needed before a new object, or a jump of a known one, is believed."""
+
+_TOP_SPEED = 2.0
+_NEXT_FRAME = (0.7, 2.5)
+"""In periods. Any sooner, a detection is of another object in the same sweep."""
+
+_SLOWEST_SWEEP = 1.1
+
+
+def stride(seconds: float) -> float:
+    """The furthest that a moving object goes between two detections so far apart, in metres."""
+    return max(0.1, _TOP_SPEED * seconds)
+
+
+def in_next_frame(seconds: float, period: float) -> bool:
+    """Whether a detection so much later can be the next of the same object."""
+    least, most = _NEXT_FRAME
+    return least * period <= seconds <= most * period if period else seconds > 0
+
+
+@dataclass(eq=False)
+class Candidate:
+    """So many `sightings` of something, the first at `start`.
+
+    They are all in one place, unless it has come from an `earlier` candidate's.
+    """
+
+    latest: Detection
+    seen_at: float
+    first_at: float
+    start: Triple
+    sightings: int = 1
+    earlier: "Candidate | None" = None
+
+    @property
+    def position(self) -> Triple:
+        return self.latest.position or self.start
+
+    def trail(self) -> Iterator["Candidate"]:
+        """Itself, and the single sightings that led up to it."""
+        candidate: Candidate | None = self
+        while candidate:
+            yield candidate
+            candidate = candidate.earlier
+
+    def confirmed(self, period: float) -> bool:
+        """Until a source's period is known, a row of still objects passes for a moving one."""
+        sure = self.latest.name or period or not self.earlier
+        return self.sightings >= CONFIRMATIONS and bool(
+            sure or self.seen_at - self.first_at >= _SLOWEST_SWEEP
+        )
+
+    def repeat(self, detection: Detection, now: float) -> None:
+        """It has been detected in its place again."""
+        if self.earlier and not detection.name:
+            self.first_at, self.start, self.sightings = self.seen_at, self.position, 1
+        self.latest, self.seen_at, self.earlier = detection, now, None
+        self.sightings += 1
+
+    def lead_to(self, detection: Detection, now: float, gate: float) -> "Candidate":
+        """The candidate at its next place. Lookalikes must keep their course, as outliers do not."""
+        if detection.name or self._on_course(detection, now, gate):
+            return Candidate(detection, now, self.first_at, self.start, self.sightings + 1, self)
+        return Candidate(detection, now, self.seen_at, self.position, 2, self)
+
+    def _on_course(self, detection: Detection, now: float, gate: float) -> bool:
+        if self.earlier is None:
+            return False
+        ahead = (now - self.seen_at) / (self.seen_at - self.earlier.seen_at)
+        pairs = zip(self.position, self.earlier.position, strict=True)
+        expected = [here + ahead * (here - before) for here, before in pairs]
+        slack = gate + math.dist(expected, self.position) / 4
+        return math.dist(detection.position or (), expected) < slack

@@ -1,0 +1,116 @@
+"""Which known object, if any, a newly confirmed candidate is."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from icarus_ros.language.text import fold
+from icarus_ros.perception.arm import Arm
+from icarus_ros.perception.candidates import Candidate
+from icarus_ros.perception.feed import Feed
+from icarus_ros.perception.occlusion import neighbours
+from icarus_ros.perception.track import Track
+
+_IN_HAND = 0.08
+
+
+@dataclass(frozen=True)
+class Identifier:
+    """`hidden` gives those of some undetected tracks, among all, whose absence is explained."""
+
+    arm: Arm
+    unseen_after: float
+    hidden: Callable[[Sequence[Track], Sequence[Track]], set[Track]]
+
+    def identify(
+        self,
+        confirmed: Sequence[Candidate],
+        tracks: Sequence[Track],
+        rivals: Sequence[Candidate],
+        feed: Feed,
+    ) -> Iterator[tuple[Candidate, Track | None]]:
+        """Each candidate of one message with its track, or None if it is new.
+
+        One is left out while an object is still detected in its very place, in other messages:
+        the detector is then in two minds about what that is.
+        """
+        now = confirmed[0].seen_at
+        overdue = [t for t in tracks if not t.located or now - t.seen_at > t.rhythm.lately(0)]
+        lookalikes = overdue and any(not candidate.latest.name for candidate in confirmed)
+        hidden = self.hidden(overdue, tracks) if lookalikes else set()
+        named = {track.latest.identity: track for track in tracks if track.latest.name}
+        placed = [(track, box) for track in tracks if (box := track.box) and not track.holder]
+        boxes = [candidate.latest.box for candidate in confirmed]
+        near = neighbours(boxes, [box for _, box in placed])
+        for candidate, box, indices in zip(confirmed, boxes, near, strict=True):
+            track = named.get(candidate.latest.identity) or min(
+                (t for t in overdue if self._may_be(candidate, t, t in hidden, rivals)),
+                key=lambda t: (t.located and not t.holder, math.dist(t.position, box.centre)),
+                default=None,
+            )
+            occupants = [placed[i][0] for i in indices if box.coincides(placed[i][1])]
+            if not any(o is not track and self._contests(o, candidate, feed) for o in occupants):
+                overdue = [other for other in overdue if other is not track]
+                yield candidate, track
+
+    def _contests(self, track: Track, candidate: Candidate, feed: Feed) -> bool:
+        recent = candidate.seen_at - track.seen_at <= track.rhythm.lately(self.unseen_after)
+        return recent and track.feed is feed and track.latest.stamp != candidate.latest.stamp
+
+    def _may_be(
+        self, candidate: Candidate, track: Track, hidden: bool, rivals: Sequence[Candidate]
+    ) -> bool:
+        detection, latest, box = candidate.latest, track.latest, track.box
+        if fold(latest.label) != fold(detection.label) or latest.position is None:
+            return False
+        if detection.name:
+            if not (detection.numbered and latest.numbered):
+                return False
+        elif latest.name:
+            return False
+        if track.located and track.seen_at >= candidate.first_at:
+            return False
+        if track.holder:
+            return self._in_hand(candidate, track)
+        distance = math.dist(track.position, candidate.position)
+        if detection.name:  # A tracker has lost it and given it a new id.
+            ruled_out = track.absence and track.absence.ruled_out
+            return (
+                distance < _IN_HAND
+                if box is None
+                else not ruled_out and detection.box.coincides(box)
+            )
+        if any(
+            rival.latest.identity == detection.identity
+            and rival.sightings > 1
+            and rival.earlier is None
+            and math.dist(track.position, rival.position) < distance
+            for rival in rivals
+        ):
+            return False
+        if box is None:
+            return True
+        side = min(box.sides)
+        if math.dist(candidate.start, candidate.position) < side / 2 and detection.box.rests_on(
+            box
+        ):
+            return False
+        return not hidden or math.dist(candidate.start, box.centre) < side or self._handled(track)
+
+    def _handled(self, track: Track) -> bool:
+        """With no hand to say what it holds, the step in flight says what is being carried."""
+        return self.arm.moving and not self.arm.held and track.name in self.arm.handled
+
+    def _in_hand(self, candidate: Candidate, track: Track) -> bool:
+        """Whether it is the held object, and not one that lifting it has brought into view."""
+        box, grasped, place = candidate.latest.box, track.grasped, self.arm.place
+        if self.arm.hand:
+            near = math.dist(box.centre, self.arm.hand) < 2 * _IN_HAND
+            return near and not (grasped and box.lies_beneath(grasped))
+        if grasped is None:
+            return True
+        return not box.lies_beneath(grasped) and (
+            box.centre[2] > grasped.centre[2] + box.sides[2] / 2
+            or math.dist(candidate.start, track.position) < 1.5 * min(box.sides)
+            or (place is not None and math.dist(box.centre[:2], place[:2]) < min(box.sides))
+        )

@@ -1,0 +1,140 @@
+"""The geometry of not being seen: what rests on an object, and what stands in front of it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from icarus_ros.language.percepts import Percept
+from icarus_ros.perception.frames import Matrix, Triple
+
+_UNKNOWN_SIDE = 0.04
+_TALLEST_UNKNOWN = 0.12
+_OVERHANG = 0.012
+_LARGEST_GAP = 0.03
+
+
+class Box(NamedTuple):
+    """An upright object. Its `size` is its width along `yaw`, its depth and its height."""
+
+    name: str
+    kind: str
+    centre: Triple
+    size: Triple | None = None
+    yaw: float = 0.0
+
+    @property
+    def sides(self) -> Triple:
+        return self.size or (_UNKNOWN_SIDE,) * 3
+
+    def rests_on(self, base: "Box") -> bool:
+        """Generous, since neither pose is exact: less than the height of another box may part them."""
+        rise, touching = self.centre[2] - base.centre[2], (self.sides[2] + base.sides[2]) / 2
+        gap = min(_LARGEST_GAP, max(0.75 * self.sides[2], _OVERHANG))
+        most = touching + gap if self.size and base.size else _TALLEST_UNKNOWN
+        least = max(touching / 2, touching - _LARGEST_GAP)
+        return least < rise < most and (base._spans(self.centre) or self._spans(base.centre))
+
+    def lies_beneath(self, upper: "Box") -> bool:
+        """Whether it is lower down in the same stack."""
+        return self.centre[2] < upper.centre[2] - self.sides[2] / 2 and upper._spans(self.centre)
+
+    def coincides(self, other: "Box") -> bool:
+        """Whether two solid things of one kind and like size would have to share a place."""
+        volumes = math.prod(self.sides), math.prod(other.sides)
+        return (
+            self.kind == other.kind
+            and math.dist(self.centre, other.centre) < min(*self.sides, *other.sides) / 2
+            and max(volumes) < 3 * min(volumes)
+        )
+
+    def _spans(self, point: Triple) -> bool:
+        dx, dy = point[0] - self.centre[0], point[1] - self.centre[1]
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return (
+            abs(dx * cos + dy * sin) < self.sides[0] / 2 + _OVERHANG
+            and abs(dy * cos - dx * sin) < self.sides[1] / 2 + _OVERHANG
+        )
+
+
+def numbers(percept: Percept, names: Sequence[str]) -> Triple | None:
+    """Some attributes, if the percept has numbers for them all."""
+    values = [percept.attributes.get(name) for name in names]
+    found = tuple(float(value) for value in values if isinstance(value, float | int))
+    return found if len(found) == len(names) else None
+
+
+def box_of(percept: Percept) -> Box | None:
+    """None unless it has a position. With only a height, it is taken for a cube."""
+    centre = numbers(percept, "xyz")
+    if centre is None or not math.isfinite(sum(centre)):
+        return None
+    size = numbers(percept, ("width", "depth", "height")) or numbers(percept, ("height",) * 3)
+    (yaw,) = numbers(percept, ["yaw"]) or (0.0,)
+    size = size if size and all(0 < side < math.inf for side in size) else None
+    return Box(percept.name, percept.kind, centre, size, yaw if math.isfinite(yaw) else 0.0)
+
+
+def neighbours(boxes: Sequence[Box], others: Sequence[Box]) -> list[list[int]]:
+    """For each box, the indices of the `others` that may touch it."""
+    near: list[set[int]] = [set() for _ in boxes]
+    if boxes and others:
+        # Each asks within its own reach, so that one large table does not make all neighbours.
+        for index, found in enumerate(_within_reach(boxes, others)):
+            near[index].update(found)
+        for other, found in enumerate(_within_reach(others, boxes)):
+            for index in found:
+                near[index].add(other)
+    return [sorted(found) for found in near]
+
+
+def _within_reach(boxes: Sequence[Box], others: Sequence[Box]) -> Sequence[list[int]]:
+    reach = [math.hypot(*b.size) + _LARGEST_GAP if b.size else _TALLEST_UNKNOWN for b in boxes]
+    found = KDTree([b.centre for b in others]).query_ball_point([b.centre for b in boxes], reach)
+    return list(found)
+
+
+def in_the_way(sights: Sequence[tuple[Box, Triple]], others: Sequence[Box]) -> list[list[int]]:
+    """For each box and the place it is looked at from, the indices of the `others` in between.
+
+    One counts if it covers about a quarter of the box, and does not have it inside.
+    """
+    found: list[list[int]] = [[] for _ in sights]
+    solid = np.array([index for index, other in enumerate(others) if other.size], dtype=int)
+    if not sights or not solid.size:
+        return found
+    starts, ends = np.array([b.centre for b, _ in sights]), np.array([s for _, s in sights])
+    slack = np.array([min(box.sides) / 4 for box, _ in sights])
+    centres = np.array([others[index].centre for index in solid])
+    halves = np.array([others[index].sides for index in solid]) / 2
+    radii = np.linalg.norm(halves, axis=1) + 2 * slack[:, None]
+    rows, columns = np.nonzero(distances_from_segments(starts, ends, centres) < radii)
+    turn = np.exp(-1j * np.array([others[index].yaw for index in solid]))[columns]
+    start, end = (_turned(points[rows] - centres[columns], turn) for points in (starts, ends))
+    half, grown = halves[columns], halves[columns] + slack[rows, None]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        low, high = (-grown - start) / (end - start), (grown - start) / (end - start)
+    enters, leaves = np.fmin(low, high).max(axis=1), np.fmax(low, high).min(axis=1)
+    hit = (enters > 0) & (enters < np.minimum(leaves, 1)) & (np.abs(end) > half).any(axis=1)
+    for row, index in zip(rows[hit].tolist(), solid[columns[hit]].tolist(), strict=True):
+        found[row].append(index)
+    return found
+
+
+def distances_from_segments(starts: Matrix, ends: Matrix, points: Matrix) -> Matrix:
+    """A row for each segment, with its distance from each point."""
+    spans = ends - starts
+    lengths = np.maximum(np.einsum("ij,ij->i", spans, spans), 1e-12)[:, None]
+    along = spans @ points.T - np.einsum("ij,ij->i", spans, starts)[:, None]
+    share = np.clip(along / lengths, 0, 1)
+    squares = (starts**2).sum(axis=1)[:, None] - 2 * starts @ points.T + (points**2).sum(axis=1)
+    distances: Matrix = np.sqrt(np.maximum(squares - share * (2 * along - share * lengths), 0))
+    return distances
+
+
+def _turned(offsets: Matrix, turn: NDArray[np.complex128]) -> Matrix:
+    level = (offsets[:, 0] + 1j * offsets[:, 1]) * turn
+    return np.column_stack([level.real, level.imag, offsets[:, 2]])

@@ -1,0 +1,30 @@
+"""What turns a robot's messages into snapshots, on a node or from a bag."""
+
+from typing import Protocol
+
+from icarus_ros.cognition.records import Cycle, Snapshot
+from icarus_ros.messages import Message
+from icarus_ros.perception.config import PerceptionConfig
+from icarus_ros.perception.feed import Publishers
+from icarus_ros.perception.pipeline import Perception
+from icarus_ros.perception.ready_made import ReadyMade
+
+
+class Perceiver(Protocol):
+    """Hears messages in the order of their arrival. The times given to it are the agent's."""
+
+    def hear(self, topic: str, message: Message, now: float) -> None:
+        """Take in a message on one of the config's topics."""
+
+    def connect(self, topic: str, publishers: Publishers) -> None:
+        """Say who publishes a topic now."""
+
+    def notice(self, cycle: Cycle) -> None:
+        """Learn what the agent has set the arm to do."""
+
+    def snapshot(self, now: float) -> Snapshot: ...
+
+
+def make_perceiver(config: PerceptionConfig, stale_after: float) -> Perceiver:
+    """A topic whose news is over `stale_after` seconds old is named as trouble, with the cause."""
+    return (Perception if config.sources else ReadyMade)(config, stale_after)

@@ -1,0 +1,154 @@
+"""The agent's subscriptions. Callbacks keep bytes; a cycle decodes only what it can afford."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSCompatibility, ReliabilityPolicy, qos_check_compatible
+from rclpy.serialization import deserialize_message
+
+from icarus_ros.messages import Message
+from icarus_ros.perception.config import PERCEPTS_TOPIC
+from icarus_ros.perception.feed import Publishers
+from icarus_ros.perception.frames import TF, TF_STATIC
+from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type
+from icarus_ros.ros.recorder import Recorder
+
+MAX_WAITING = 5000
+
+
+class Allowance(NamedTuple):
+    """Of a topic that outruns the cycle, so many messages are decoded, or so many bytes if more."""
+
+    messages_per_cycle: int
+    bytes_per_second: float
+
+
+_ALLOWANCES = {
+    TF: Allowance(500, 1e6),
+    TF_STATIC: Allowance(MAX_WAITING, 0),
+    PERCEPTS_TOPIC: Allowance(1, 2e5),
+}
+_USUAL = Allowance(10, 1e6)
+
+
+class Arrival(NamedTuple):
+    number: int
+    received: float
+    data: bytes
+
+
+def thin(arrivals: Sequence[Arrival], messages: int, size: float) -> list[Arrival]:
+    """The newest that fit. Each length gets its turn, since publishers of one topic differ in that."""
+    newer: Counter[int] = Counter()
+    turns = []
+    for arrival in reversed(arrivals):
+        turns.append((newer[len(arrival.data)], -arrival.number, arrival))
+        newer[len(arrival.data)] += 1
+    kept: list[Arrival] = []
+    for _, _, arrival in sorted(turns):
+        size -= len(arrival.data)
+        if size < 0 and len(kept) >= messages:
+            break
+        kept.append(arrival)
+    return kept
+
+
+class _Subscription:
+    """Best effort matches any publisher, but is not sent what a latched one has kept.
+
+    So once there is such a publisher, the topic is subscribed to a second time.
+    """
+
+    def __init__(
+        self, node: Node, topic: str, type_name: str, store: Callable[[bytes], None]
+    ) -> None:
+        self.type_name, self.name = type_name, node.resolve_topic_name(topic)
+        self.qos = HISTORY if topic == TF_STATIC else SENSOR
+        self.publishers: list[Any] = []
+        self._node, self._store = node, store
+        self._subscribe = partial(node.create_subscription, find_type(type_name), topic, raw=True)
+        self._doubled = False
+        self._recent: deque[tuple[int, bytes]] = deque(maxlen=1)
+        self._subscribe(partial(self._hear, False), self.qos)
+
+    def survey(self) -> Publishers:
+        self.publishers = self._node.get_publishers_info_by_topic(self.name)
+        fitting = [p.qos_profile for p in self.publishers if p.topic_type == self.type_name]
+        latched = [
+            qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+            and qos.reliability == ReliabilityPolicy.RELIABLE
+            for qos in fitting
+        ]
+        if any(latched) and self.qos is SENSOR and not self._doubled:
+            self._doubled, self._recent = True, deque(maxlen=SENSOR.depth)
+            self._subscribe(partial(self._hear, True), HISTORY)
+        return Publishers(len(fitting), bool(latched) and all(latched))
+
+    def _hear(self, kept: bool, data: bytes, info: Mapping[str, int]) -> None:
+        if self._doubled:
+            # What was kept comes in order, and so must have the last word even if it is a repeat.
+            message, recent = (info["source_timestamp"], data), self._recent
+            if (recent and message == recent[-1]) if kept else message in recent:
+                return
+            recent.append(message)
+        self._store(data)
+
+
+class Inbox:
+    """The messages of some topics since the last cycle, in the order of their arrival."""
+
+    def __init__(
+        self, node: Node, topics: Mapping[str, str], rate: float, recorder: Recorder
+    ) -> None:
+        self._clock, self._rate = node.get_clock(), rate
+        self._numbers = count()
+        self._queues: dict[str, deque[Arrival]] = {t: deque(maxlen=MAX_WAITING) for t in topics}
+        self._subscriptions = {
+            topic: _Subscription(
+                node, topic, type_name, partial(self._store, topic, recorder.tap(topic, type_name))
+            )
+            for topic, type_name in topics.items()
+        }
+
+    def take(self) -> Iterator[tuple[str, Message, float]]:
+        """Each message with its topic and the time it came."""
+        stored = []
+        for topic, queue in self._queues.items():
+            messages, bytes_per_second = _ALLOWANCES.get(topic, _USUAL)
+            stored += [(a, topic) for a in thin(queue, messages, bytes_per_second / self._rate)]
+            queue.clear()
+        for (_, received, data), topic in sorted(stored):
+            kind = find_type(self._subscriptions[topic].type_name)
+            yield topic, deserialize_message(data, kind), received
+
+    def survey(self) -> dict[str, Publishers]:
+        """Ask the graph who publishes each topic."""
+        return {topic: each.survey() for topic, each in self._subscriptions.items()}
+
+    def faults(self) -> list[str]:
+        """Why topics cannot be heard, as far as the last survey tells."""
+        faults = []
+        for topic, ours in self._subscriptions.items():
+            name = ours.name
+            if not ours.publishers and topic not in (TF, TF_STATIC):
+                faults.append(f"nothing publishes {name}")
+            for publisher in ours.publishers:
+                verdict, why = qos_check_compatible(publisher.qos_profile, ours.qos)
+                if publisher.topic_type != ours.type_name:
+                    faults.append(
+                        f"{name} is published as {publisher.topic_type}, not {ours.type_name}"
+                    )
+                elif verdict == QoSCompatibility.ERROR:
+                    faults.append(
+                        f"the QoS of {name} from {publisher.node_name} does not match: {why}"
+                    )
+        return faults
+
+    def _store(self, topic: str, record: Callable[[bytes], None], data: bytes) -> None:
+        now = self._clock.now().nanoseconds / 1e9
+        self._queues[topic].append(Arrival(next(self._numbers), now, data))
+        record(data)
