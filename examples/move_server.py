@@ -35,6 +35,10 @@ class Arm:
         self._log(f"going to ({p.x:.3f}, {p.y:.3f}, {p.z:.3f})")
         time.sleep(0.3)
 
+    def draw_back(self, cancelled: Callable[[], bool]) -> None:
+        """Go where the arm hides nothing from the camera. Stop early once `cancelled()`."""
+        self._log("drawing back")
+
     def grip(self, closed: bool) -> None:
         self._log("closing" if closed else "opening")
         self.holding = closed
@@ -65,13 +69,15 @@ def main() -> None:
             [] if arm.holding else ["open", above(goal.pose), goal.pose, "close", above(goal.pose)]
         )
         steps += (
-            [above(goal.target), goal.target, "open", above(goal.target)]
+            [above(goal.target), goal.target, "open", above(goal.target), "draw back"]
             if goal.release
             else [goal.target]
         )
         try:
             for step in steps:
-                if isinstance(step, str):
+                if step == "draw back":
+                    arm.draw_back(lambda: handle.is_cancel_requested)
+                elif isinstance(step, str):
                     arm.grip(step == "close")
                 else:
                     arm.go_to(step, lambda: handle.is_cancel_requested)

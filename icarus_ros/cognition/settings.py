@@ -46,7 +46,7 @@ class Settings:
         1.0, "Seconds for which an attempt's objects or :requires may be gone.", 0, 3600
     )
     unseen_timeout: float = _setting(
-        12.0, "Seconds to wait for a step's objects to be seen.", 0, 3600
+        12.0, "Seconds to wait for the objects of a step or a goal to be seen.", 0, 3600
     )
     accept_timeout: float = _setting(5.0, "Seconds for a server to accept a goal.", 0.01, 3600)
     cancel_timeout: float = _setting(

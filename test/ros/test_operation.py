@@ -130,17 +130,15 @@ def test_the_example_gripper_binding_takes_a_stall_for_a_grasp(graph, stalled, r
         handle.abort()
         return kind.Result(stalled=stalled)
 
-    ActionServer(graph.node, kind, "gripper_controller/gripper_cmd", abort)
-    state = find_type("sensor_msgs/msg/JointState")
+    ActionServer(graph.node, kind, "robotiq_gripper_controller/gripper_cmd", abort)
+    state, knuckle = find_type("sensor_msgs/msg/JointState"), "robotiq_85_left_knuckle_joint"
     publisher = graph.node.create_publisher(state, "joint_states", 1)
-    graph.node.create_timer(
-        0.03, lambda: publisher.publish(state(name=["finger_joint"], position=[0.04]))
-    )
+    graph.node.create_timer(0.03, lambda: publisher.publish(state(name=[knuckle], position=[0.0])))
     graph.add_agent(config=ROOT / "examples" / "gripper.yaml", patience=0.2)
-    assert graph.result(graph.send_task(intention="(let-go hand)")).result == result
+    assert graph.result(graph.send_task(intention="(squeeze hand)")).result == result
     assert (goals[0].name, list(goals[0].position), list(goals[0].effort)) == (
-        ["finger_joint"],
-        [0.04],
+        [knuckle],
+        [0.79],
         [20],
     )
 
