@@ -7,7 +7,7 @@ from typing import NamedTuple
 from icarus_ros.cognition.scene import Unseen
 from icarus_ros.perception.arm import Arm
 from icarus_ros.perception.frames import Triple
-from icarus_ros.perception.occlusion import Box, in_the_way, neighbours
+from icarus_ros.perception.occlusion import Box, in_the_way, lies_beneath, neighbours
 
 BY_ARM, OUT_OF_VIEW = "the arm is over it", "out of view"
 
@@ -60,7 +60,7 @@ def judge(
     """Bring each object's `absence` up to date. One with another in its very place is gone."""
     displaced = _displaced(objects, seen)
     for other in objects:
-        if any(o.absence.covered and _beneath(other.box, o.box) for o in displaced):
+        if any(o.absence.covered and lies_beneath(other.box, o.box) for o in displaced):
             other.absence.disturbed = True
     remaining = [o for o in objects if o not in displaced]
     covers, obstacles = explain(remaining, seen, arm)
@@ -150,7 +150,3 @@ def _displaced(objects: Sequence[Undetected], seen: Sequence[Box]) -> list[Undet
         for (o, box), indices in zip(loose, near, strict=True)
         if any(box.coincides(seen[index]) for index in indices)
     ]
-
-
-def _beneath(lower: Box | None, upper: Box | None) -> bool:
-    return bool(lower and upper and lower.lies_beneath(upper))

@@ -8,7 +8,7 @@ from icarus_ros.language.text import fold
 from icarus_ros.perception.arm import Arm
 from icarus_ros.perception.candidates import Candidate
 from icarus_ros.perception.feed import Feed
-from icarus_ros.perception.occlusion import neighbours
+from icarus_ros.perception.occlusion import lies_beneath, neighbours
 from icarus_ros.perception.track import Track
 
 _IN_HAND = 0.08
@@ -106,10 +106,10 @@ class Identifier:
         box, grasped, place = candidate.latest.box, track.grasped, self.arm.place
         if self.arm.hand:
             near = math.dist(box.centre, self.arm.hand) < 2 * _IN_HAND
-            return near and not (grasped and box.lies_beneath(grasped))
+            return near and not (grasped and lies_beneath(box, grasped))
         if grasped is None:
             return True
-        return not box.lies_beneath(grasped) and (
+        return not lies_beneath(box, grasped) and (
             box.centre[2] > grasped.centre[2] + box.sides[2] / 2
             or math.dist(candidate.start, track.position) < 1.5 * min(box.sides)
             or (place is not None and math.dist(box.centre[:2], place[:2]) < min(box.sides))

@@ -36,9 +36,8 @@ class Lookout:
                 unseen[fold(track.name)] = Unseen(False, cause)
             elif self._undetected(track, now):
                 heard_at = self._worked_until(track, now)
-                track.absence = track.absence or Absence(
-                    track.seen_at if track.located else heard_at
-                )
+                awaited = track.located and not track.feed.holds_state
+                track.absence = track.absence or Absence(track.seen_at if awaited else heard_at)
                 undetected[self._describe(track, track.absence, heard_at)] = track
         if not undetected:
             return unseen, []

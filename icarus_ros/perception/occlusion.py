@@ -36,11 +36,7 @@ class Box(NamedTuple):
         gap = min(_LARGEST_GAP, max(0.75 * self.sides[2], _OVERHANG))
         most = touching + gap if self.size and base.size else _TALLEST_UNKNOWN
         least = max(touching / 2, touching - _LARGEST_GAP)
-        return least < rise < most and (base._spans(self.centre) or self._spans(base.centre))
-
-    def lies_beneath(self, upper: "Box") -> bool:
-        """Whether it is lower down in the same stack."""
-        return self.centre[2] < upper.centre[2] - self.sides[2] / 2 and upper._spans(self.centre)
+        return least < rise < most and (base.spans(self.centre) or self.spans(base.centre))
 
     def coincides(self, other: "Box") -> bool:
         """Whether two solid things of one kind and like size would have to share a place."""
@@ -51,13 +47,21 @@ class Box(NamedTuple):
             and max(volumes) < 3 * min(volumes)
         )
 
-    def _spans(self, point: Triple) -> bool:
+    def spans(self, point: Triple) -> bool:
+        """Whether a point is within its outline, seen from above."""
         dx, dy = point[0] - self.centre[0], point[1] - self.centre[1]
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         return (
             abs(dx * cos + dy * sin) < self.sides[0] / 2 + _OVERHANG
             and abs(dy * cos - dx * sin) < self.sides[1] / 2 + _OVERHANG
         )
+
+
+def lies_beneath(lower: Box | None, upper: Box | None) -> bool:
+    """Whether both have a place, and the one is lower down in the other's stack."""
+    if lower is None or upper is None:
+        return False
+    return lower.centre[2] < upper.centre[2] - lower.sides[2] / 2 and upper.spans(lower.centre)
 
 
 def numbers(percept: Percept, names: Sequence[str]) -> Triple | None:
@@ -92,7 +96,7 @@ def neighbours(boxes: Sequence[Box], others: Sequence[Box]) -> list[list[int]]:
 
 
 def _within_reach(boxes: Sequence[Box], others: Sequence[Box]) -> Sequence[list[int]]:
-    reach = [math.hypot(*b.size) + _LARGEST_GAP if b.size else _TALLEST_UNKNOWN for b in boxes]
+    reach = [(math.hypot(*b.size) if b.size else _TALLEST_UNKNOWN) + _LARGEST_GAP for b in boxes]
     found = KDTree([b.centre for b in others]).query_ball_point([b.centre for b in boxes], reach)
     return list(found)
 

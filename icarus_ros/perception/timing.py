@@ -38,9 +38,11 @@ class Timing:
     """
 
     def __init__(self) -> None:
-        self.arrived = self._heard = self._newest = self._behind_at = -math.inf
+        self.arrived = self._heard = self._newest = -math.inf
         self.stamp: float | None = None
-        self._lag = self._behind = 0.0
+        self._lag = 0.0
+        self._overtaken: deque[tuple[float, float]] = deque()
+        """The arrival and lag of recent messages that came after newer ones, the longest lag first."""
         self._gaps: deque[float] = deque(maxlen=10)
 
     def hear(self, stamp: float | None, received: float) -> None:
@@ -51,17 +53,20 @@ class Timing:
             self._gaps.append(received - self.arrived)
         self.arrived, self.stamp = received, stamp
         self._lag = 0.0 if stamp is None else max(received - stamp, 0.0)
-        if received - self._behind_at > _LAG_SECONDS:
-            self._behind = 0.0
-        if stamp is not None:
-            # An overtaken message is another publisher's, whose news is as old as its own lag.
-            if stamp < self._newest and self._lag >= self._behind:
-                self._behind, self._behind_at = self._lag, received
-            self._newest = max(self._newest, stamp)
+        overtaken = self._overtaken
+        while overtaken and received - overtaken[0][0] > _LAG_SECONDS:
+            overtaken.popleft()
+        if stamp is not None and stamp < self._newest:
+            # It is another publisher's, whose news is as old as its own lag.
+            while overtaken and overtaken[-1][1] <= self._lag:
+                overtaken.pop()
+            overtaken.append((received, self._lag))
+        elif stamp is not None:
+            self._newest = stamp
 
     @property
     def lag(self) -> float:
-        return max(self._lag, self._behind)
+        return max(self._lag, self._overtaken[0][1]) if self._overtaken else self._lag
 
     @property
     def observed(self) -> float:

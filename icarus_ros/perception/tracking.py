@@ -17,6 +17,7 @@ from icarus_ros.perception.detections import Detection, Identity
 from icarus_ros.perception.feed import WARM_UP, Feed
 from icarus_ros.perception.frames import Triple
 from icarus_ros.perception.identity import Identifier
+from icarus_ros.perception.occlusion import lies_beneath
 from icarus_ros.perception.track import Track
 
 _GATE = 5.0
@@ -108,12 +109,12 @@ class Tracker:
         One is the top of a stack, since nothing may ever show what is beneath it. The other went
         before its time, perhaps only because it was taken for another class.
         """
+        absent = [track for track in self.tracks.values() if track.absence]
         for track in tracks:
             del self.tracks[fold(track.name)]
             self._groups[track.latest.identity].tracks.remove(track)
         for track in tracks[-_REMEMBERED:]:
-            top = track.box
-            bases = [t for t in tracks if top and (base := t.box) and base.lies_beneath(top)]
+            bases = [other for other in absent if lies_beneath(other.box, track.box)]
             if bases or (track.absence and track.absence.looked <= self._settings.forget_after):
                 self._forgotten[track] = bases
         self._forgotten = dict(list(self._forgotten.items())[-_REMEMBERED:])
@@ -210,7 +211,7 @@ class Tracker:
             same = top.latest.identity == candidate.latest.identity and self._free(top)
             if same and top.box and box.coincides(top.box):
                 for base in self._forgotten.pop(top):
-                    if self._free(base):
+                    if self._free(base) and lies_beneath(base.box, top.box):
                         base.absence = None
                         self._forgotten.pop(base, None)
                         self._add(base)

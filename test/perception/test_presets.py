@@ -120,3 +120,32 @@ def test_a_topic_of_any_type_can_give_attributes_without_a_pose(tmp_path):
         "level": 0.4
     }
     assert list(listener.config.topics) == ["power"]
+
+
+@pytest.mark.parametrize(
+    ("parent", "keys"), [("camera_optical_frame", ""), ("camera", "classes: {Mug: {}}")]
+)
+def test_apriltag_takes_the_tags_that_its_drivers_config_names(tmp_path, parent, keys):
+    listener = Listener(tmp_path, f"{{preset: apriltag, {keys}}}")
+    listener.feed(tf_static=lambda t: transforms(0, "base", parent, (0, 0, 1), QUARTER))
+    listener.feed(10, tf=lambda t: transforms(t, "base", "elbow", TRUE))
+    assert list(listener.feed(10, tf=lambda t: transforms(t, parent, "mug", SEEN))) == ["mug"]
+
+
+def test_a_source_that_wants_nothing_of_what_comes_says_what_that_is(tmp_path):
+    listener = Listener(tmp_path, "{preset: apriltag}")
+    listener.feed(60, tf=lambda t: transforms(t, "base", "mug", TRUE))
+    assert listener.snapshot.stamp is None
+    assert (
+        listener.snapshot.trouble
+        == "/tf: nothing has come that fits `classes` and `where`; it has mug"
+    )
+
+
+def test_gazebos_axes_turn_a_boxs_sides_with_its_place(tmp_path):
+    # Upright and facing as the camera does, a box is turned in the view's axes just as the camera is.
+    box = detection((0, 0.1, -0.5), orientation=(-0.5, 0.5, 0.5, 0.5), size=(0.1, 0.2, 0.3))
+    listener = Listener(tmp_path, "{preset: gazebo_boxes, topic: seen}")
+    (found,) = listener.feed(5, seen=lambda t: detections(t, [box])).values()
+    keys = ("x", "y", "z", "yaw", "width", "depth", "height")
+    assert [found.attributes[key] for key in keys] == pytest.approx([0.5, 0, 0.1, 0, 0.1, 0.2, 0.3])

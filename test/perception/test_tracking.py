@@ -14,11 +14,10 @@ from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.shipped import find_domain
-from support.messages import Listener, detection, detections, joints, place, transforms
+from support.messages import GRIPPER, Listener, detection, detections, fingers, place, transforms
 from support.rig import ScriptedActuator
 
 CAMERA = "{preset: detection3d, topic: seen}"
-GRIPPER = "{preset: gripper, joints: [finger], holding: [0.02, 0.055]}"
 STACK = [(0.5, 0, 0.02), (0.5, 0, 0.06), (0.5, 0, 0.10), (0.6, 0.2, 0.02)]
 
 
@@ -42,10 +41,6 @@ def name_at(objects, position):
         if "x" in p.attributes and math.dist(place(p), position) < 0.012
     ]
     return name
-
-
-def fingers(gap):
-    return lambda time: joints(time, elbow=1.0, finger=gap)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -104,7 +99,7 @@ def test_a_slow_detector_can_follow_a_fast_object(tmp_path):
     assert {name: place(percept) for name, percept in objects.items()} == {"cube-1": (0.5, 0.75, 0)}
 
 
-def test_a_missing_object_is_unseen_and_only_later_gone(tmp_path):
+def test_an_object_that_vanishes_is_missing_and_only_later_gone(tmp_path):
     listener = Listener(tmp_path, CAMERA)
     listener.feed(10, seen=camera(STACK[:1]))
     assert not listener.feed(5, seen=camera([]))["cube-1"].unseen

@@ -1,17 +1,21 @@
 """Perception messages as drivers send them, and a robot that hears them."""
 
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from icarus_ros.bags.types import fields_of, known_types, make
+from icarus_ros.cognition.records import Outcome, Start, Status
 from icarus_ros.messages import axes, header_message, tf_message
-from icarus_ros.perception.pipeline import Perception
+from icarus_ros.perception.perceiver import make_perceiver
 from icarus_ros.robot import load_robot
 
 UPRIGHT = (0, 0, 0, 1)
 BOX = "workspace: {x: [0, 1], y: [-1, 1], z: [0, 1]}\n"
+NAMING = "{preset: detection3d, topic: seen, name: '{class}'}"
+GRIPPER = "{preset: gripper, joints: [finger], holding: [0.02, 0.055]}"
 FOREIGN = {
     "ros2_aruco_interfaces/msg/ArucoMarkers": "std_msgs/Header header\nint64[] marker_ids\ngeometry_msgs/Pose[] poses",
     "yolo_msgs/msg/DetectionArray": "std_msgs/Header header\nDetection[] detections",
@@ -94,12 +98,12 @@ def joints(time, **positions):
 class Listener:
     """A robot's perception, fed by hand at 20 frames a second."""
 
-    def __init__(self, folder, *sources):
-        (folder / "robot.yaml").write_text(f"frame: base\n{BOX}perception: [{', '.join(sources)}]")
+    def __init__(self, folder, *sources, more=BOX):
+        (folder / "robot.yaml").write_text(f"frame: base\n{more}perception: [{', '.join(sources)}]")
         self.config = load_robot(folder / "robot.yaml")[0].perception
         for source in self.config.sources:
             source.check(all_fields())
-        self.perception, self.time = Perception(self.config), 100.0
+        self.perception, self.time = make_perceiver(self.config, 1.0), 100.0
 
     def feed(self, frames=1, **topics):
         """Each keyword is a topic, with a function from the time to its message. Returns the objects."""
@@ -111,6 +115,33 @@ class Listener:
                 )
             self.snapshot = self.perception.snapshot(self.time)
         return {percept.name: percept for percept in self.snapshot.scene.percepts()}
+
+    @property
+    def unseen(self):
+        """The state of each object that is hidden or missing, in words."""
+        return {name: str(state) for name, state in self.snapshot.scene.unseen.items()}
+
+    def start(self, name, target):
+        """Have the agent start a `*move` of an object."""
+        percept = self.snapshot.scene.percept(name)
+        start = Start("1", "(move)", "*move", (name, *map(float, target)), (percept,), (name,))
+        self.perception.notice(SimpleNamespace(step=start.step, commands=[start], reports=[]))
+
+    def end(self, status=Status.SUCCEEDED):
+        self.perception.notice(
+            SimpleNamespace(step="", commands=[], reports=[Outcome("1", status)])
+        )
+
+
+def showing(frame="base", **places):
+    """A camera's messages, with a cube of each class at its place."""
+    return lambda time: detections(
+        time, [detection(position, label) for label, position in places.items()], frame
+    )
+
+
+def fingers(gap):
+    return lambda time: joints(time, elbow=1.0, finger=gap)
 
 
 def place(percept):
