@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from icarus_ros.cognition.records import Result, Start
+from icarus_ros.cognition.records import Result, Start, Verdict
 from icarus_ros.learning.experience import Experience
 from icarus_ros.sim.career import Audience, Career
 from icarus_ros.sim.world import load_world
@@ -19,7 +19,7 @@ class Referee:
 
     `wrong_for` is the longest that the goal had been false when the agent said that it held.
     `buried_grasps` counts the fingers closing on a block with another on it, and `undone` the
-    moves started while the goal was true.
+    moves started while the goal was true. `durations` are those of the moves that succeeded.
     """
 
     simulator: object = None
@@ -50,7 +50,9 @@ class Referee:
             self.wrong_for = max(self.wrong_for, simulator.time - self._false_since)
         self.reached |= claimed and holds
         self.undone += holds and any(isinstance(command, Start) for command in cycle.commands)
-        self.durations += [attempt.end - attempt.start for attempt in cycle.attempts]
+        self.durations += [
+            a.end - a.start for a in cycle.attempts if a.verdict is Verdict.SUCCEEDED
+        ]
         held, tabletop = simulator.holding, simulator.tabletop
         if held and held != self._holding:
             self.buried_grasps += any(tabletop.rests_on(top, held) for top in tabletop.cubes)

@@ -50,6 +50,12 @@ def source(text):
         ),
         (source("preset: isaac_dope, each: header"), "expected a list"),
         (source("preset: isaac_dope, class: a..b"), "expected a field path"),
+        (source("preset: aruco, view: {range: 3}"), "view: the key 'frame' is missing"),
+        (source("preset: aruco, view: {frame: c}"), "a view needs a `range`, `angles` or a `box`"),
+        (source("preset: aruco, view: {frame: c, angles: [60, 45]}"), "60 degrees is 1.05"),
+        (source("preset: aruco, view: {frame: c, range: [3, 1]}"), "[nearest, furthest]"),
+        (source("preset: aruco, axes: [x, x, z]"), "perception[0].axes"),
+        (source("type: std_msgs/Bool, grips: date"), "did you mean 'data'?"),
         (source("preset: gripper"), "perception[0]: the key 'joints' is missing"),
         (source("type: std_msgs/Bool"), "need a `name` or an `id`"),
         (
@@ -61,7 +67,7 @@ def source(text):
         (PLAIN + "actions: {move: {server: a b}}", "actions.move.server: expected a ROS name"),
         (
             PLAIN + f"domain: {ROOT}/examples/gripper.icarus",
-            "gripper.icarus:3:52: *grip has no binding",
+            "gripper.icarus:4:52: *grip has no binding",
         ),
     ],
     ids=lambda value: value[-30:],

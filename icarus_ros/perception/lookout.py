@@ -86,10 +86,10 @@ class Lookout:
     def _describe(self, track: Track, absence: Absence, heard_at: float) -> Undetected:
         box, topic = track.box, track.feed.source.topic
         cause = f"not detected on {topic}" if track.located else "not detected since it was let go"
-        if track.implausible:
-            cause = f"{track.implausible}, on {topic}"
-        sensors = list(self._sensors(track, box)) if box and not track.implausible else [None]
         lately = track.rhythm.lately(self._config.tracking.unseen_after)
+        if track.implausible or heard_at - track.strayed_at < lately:
+            cause = f"{track.implausible or 'its pose has jumped'}, on {topic}"
+        sensors = list(self._sensors(track, box)) if box and not track.implausible else [None]
         return Undetected(track.name, box, absence, cause, heard_at, lately, track.holder, sensors)
 
     def _sensors(self, track: Track, box: Box) -> Iterator[Triple | None]:

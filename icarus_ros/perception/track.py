@@ -84,7 +84,7 @@ class Track:
         """The clock has jumped by so many seconds, less than zero."""
         self.seen_at, self.absence = self.seen_at + seconds, None
         self.born_at = self.moved_at = self.seen_at
-        self.latest.stamp = -math.inf
+        self.latest.stamp = self.strayed_at = -math.inf
 
     def percept(self) -> Percept:
         latest = self.latest
@@ -102,6 +102,8 @@ class Track:
         self.absence = None
         self.implausible = ""
         """What was wrong with the last pose reported under its name, if that was no use."""
+        self.strayed_at = -math.inf
+        """When it was last reported under its name, but too far off to be believed at once."""
 
 
 def _towards(old: Triple, new: Triple, parts: float) -> Triple:

@@ -149,6 +149,8 @@ class Tracker:
                 group.candidates, found = [], []
         if not found:
             return []
+        for track in located if named else ():
+            track.strayed_at = now
         touched = []
         for candidate, detection in _assign(group.candidates, found, lambda _: self._gate):
             if not detection.repeats(candidate.latest):

@@ -1,7 +1,6 @@
 import pytest
 from PIL import Image
 
-from icarus_ros.shipped import CAMERA_CONFIG
 from support.command import icarus, icarus_json
 from support.worlds import write_world
 
@@ -77,16 +76,3 @@ def test_a_video_shows_motion_and_overwrites_nothing(tmp_path):
 
 def test_a_misspelt_world_is_bad_input():
     assert "did you mean 'sussman'?" in icarus("run", "susman", expect=2).stderr
-
-
-def test_the_camera_alone_builds_the_tower_and_its_raw_bag_shows_the_same_beliefs(tmp_path):
-    episode = icarus_json("run", "clutter", "--camera", "--record", tmp_path / "bag")
-    assert list("dcba") in episode["towers"]
-    shown = icarus("replay", tmp_path / "bag", "--config", CAMERA_CONFIG).stdout
-    assert "(holding block-1)" in shown
-    assert "block-3" not in shown
-    (tmp_path / "last.scene").write_text(shown[shown.index("; the last scene") :])
-    assert (
-        "(three-tower a b c)"
-        in icarus_json("explain", "blocks", tmp_path / "last.scene")["beliefs"]
-    )

@@ -32,3 +32,18 @@ def test_noise_on_the_threshold_does_not_make_a_belief_flicker():
     beliefs = believe([rng.gauss(1, 0.01) for _ in range(2000)] + [2] * 25)
     assert sum(a != b for a, b in pairwise(beliefs)) <= 3
     assert beliefs[-1]
+
+
+def test_an_odd_first_frame_is_outvoted_before_anything_rests_on_it():
+    for seed in range(200):
+        rng, believer = random.Random(seed), Believer(Inference(DOMAIN), frames=3)
+        levels = [0, *(0 if rng.random() < 0.1 else 2 for _ in range(30))]
+        levels[2] = 2
+        for stamp, level in enumerate(levels):
+            beliefs = believer.update(
+                Scene.of([Percept("probe", "p", {"level": level})]), stamp, ()
+            )
+            if believer.ready:
+                break
+        assert believer.ready
+        assert ("high", ("p",)) in beliefs

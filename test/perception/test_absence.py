@@ -56,6 +56,15 @@ def test_when_a_hidden_stack_loses_a_block_nothing_in_it_is_trusted(tower):
     assert tower.unseen == {"c": MISSING}
 
 
+def test_a_marker_whose_pose_flips_is_not_said_to_be_undetected(tmp_path):
+    listener = Listener(tmp_path, NAMING)
+    for position in [C] * 10 + [APART] * 2:
+        listener.time += 0.25
+        objects = listener.feed(seen=showing(a=position))
+    assert listener.unseen == {"a": "missing (its pose has jumped, on seen)"}
+    assert place(objects["a"]) == pytest.approx(C)
+
+
 def test_objects_with_no_size_cover_one_another_too(tmp_path):
     listener = Listener(tmp_path, NAMING.replace("}'", "}', size: "))
     listener.feed(10, seen=showing(a=B, b=C, d=APART))

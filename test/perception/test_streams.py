@@ -3,6 +3,7 @@
 import random
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import pytest
 
@@ -74,7 +75,7 @@ def random_form(rng):
                 ["merged", "burst", "in turn"] if rate < 1000 or last - first < 3 else ["merged"]
             ),
         )
-        for first, last in zip(cuts, cuts[1:], strict=False)
+        for first, last in pairwise(cuts)
     ]
 
 

@@ -48,6 +48,11 @@ def test_a_block_may_be_called_no_or_1(tmp_path):
             PLAIN + "blocks:\n  cc: {mass: 1}",
             "w.yaml:4:3: blocks: unknown block 'cc'; did you mean 'c'?",
         ),
+        (PLAIN + "camera: overhed", "did you mean 'overhead'?"),
+        (
+            PLAIN + "camera: {rate: 0}",
+            "w.yaml:3:16: camera.rate: expected a number from 0.1 to 240",
+        ),
         (PLAIN + "goal: []", "w.yaml:3:1: the key 'goal' is given twice"),
         (PLAIN + "parameters: {rate: 0}", "parameters.rate: expected a number from 0.01 to 1000"),
         (PLAIN + "domain: blokcs", "w.yaml:3:9: unknown domain 'blokcs'; did you mean 'blocks'?"),

@@ -68,7 +68,7 @@ class Rig:
         self.agent = Agent(domain, self.estimates, self.settings, new_run_id(), "simulated")
         self.actuator = ScriptedActuator(self.act)
         self.time, self.stamp, self.blind = 100.0, None, False
-        self.scene = Scene({})
+        self.scene, self.unseen = Scene({}), {}
         self.requests, self.cycles = [], []
         self.expansions_per_cycle = 10**9
 
@@ -100,7 +100,7 @@ class Rig:
         for _ in range(times):
             self.time = round(self.time + 1 / self.settings.rate, 6)
             if not self.blind:
-                self.scene, self.stamp = Scene.of(self.objects.values()), self.time
+                self.scene, self.stamp = Scene.of(self.objects.values(), self.unseen), self.time
             requests, self.requests = self.requests, []
             snapshot = Snapshot(self.time, self.scene, self.stamp)
             cycle = self.agent.step(snapshot, self.actuator.drain(), requests, self.allowance())

@@ -1,0 +1,89 @@
+"""CPU time to take in one frame of 100 objects and give a snapshot, occlusion included.
+
+The objects stand in 50 towers of two, with 3 mm of noise and 10% dropouts, before a camera at 30 Hz
+that has a view. In the hard cases every base has gone out of sight, so does every fifth tower, and the
+arm is at work over the table. Decoding the message is not counted.
+"""
+
+import random
+import statistics
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace as Fields
+
+from icarus_ros.bags.types import make
+from icarus_ros.cognition.records import Start
+from icarus_ros.messages import axes, header_message, tf_message
+from icarus_ros.perception.pipeline import Perception
+from icarus_ros.robot import load_robot
+
+RATE, WARM_UP, FRAMES = 30, 60, 240
+LENS = (2.0, 0.0, 1.0)
+PLACES = [
+    (0.2 + 0.1 * (tower // 10), 0.1 * (tower % 10) - 0.45, z)
+    for tower in range(50)
+    for z in (0.02, 0.06)
+]
+CONFIG = """
+frame: base
+workspace: {x: [0, 1], y: [-1, 1], z: [0, 1]}
+perception: [{preset: detection3d, topic: seen, view: {frame: lens, range: 5}%s}]
+"""
+CASES = {  # Whether objects have ids, are out of sight, and come one to a message.
+    "lookalikes, all in sight": (False, False, False),
+    "lookalikes, 60 out of sight": (False, True, False),
+    "with ids, 60 out of sight": (True, True, False),
+    "with ids, one to a message": (True, False, True),
+    "lookalikes, one to a message": (False, False, True),
+}
+
+
+def detection(rng, number, header):
+    offsets = [p - lens + rng.gauss(0, 0.003) for p, lens in zip(PLACES[number], LENS, strict=True)]
+    pose = Fields(position=Fields(**axes(offsets)), orientation=Fields(**axes((0, 0, 0, 1))))
+    return Fields(
+        header=header,
+        id=f"b{number}",
+        results=[Fields(hypothesis=Fields(class_id="cube", score=1.0))],
+        bbox=Fields(center=pose, size=Fields(**axes([0.04] * 3))),
+    )
+
+
+def measure(ids, occluded, split):
+    """Milliseconds for each frame, and the last scene."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "robot.yaml").write_text(CONFIG % (", id: " + "id" * ids))
+        perception = Perception(load_robot(path)[0].perception)
+    perception.hear("/tf_static", tf_message(make, 0, "base", "lens", LENS, (0, 0, 0, 1)), 100)
+    rng, costs, numbers, scene = random.Random(0), [], range(len(PLACES)), None
+    for frame in range(WARM_UP + FRAMES):
+        now = 100 + frame / RATE
+        if occluded and frame == WARM_UP // 2:
+            numbers = [number for number in numbers if number % 2 and number % 10 != 1]
+            block = scene.percepts()[0]
+            start = Start("1", "(move)", "*move", (block.name, 0.4, 0.0, 0.1), (block,), ("any",))
+            perception.notice(Fields(step=start.step, commands=[start], reports=[]))
+        header = header_message(make, now, "lens")
+        found = [detection(rng, number, header) for number in numbers if rng.random() > 0.1]
+        began = time.process_time()
+        for part in zip(found) if split else [found]:
+            perception.hear("seen", Fields(header=header, detections=list(part)), now)
+        scene = perception.snapshot(now).scene
+        costs.append(1000 * (time.process_time() - began))
+    return costs[WARM_UP:], scene
+
+
+def main():
+    print(f"{'':30}median ms  99th percentile  objects  unseen")
+    for name, case in CASES.items():
+        costs, scene = measure(*case)
+        print(
+            f"{name:30}{statistics.median(costs):9.1f}  "
+            f"{statistics.quantiles(costs, n=100)[-1]:15.1f}  "
+            f"{len(scene.percepts()):7}  {len(scene.unseen):6}"
+        )
+
+
+if __name__ == "__main__":
+    main()
