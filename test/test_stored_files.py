@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from icarus_ros.learning.experience import Experience
+from icarus_ros.shipped import CAMERA_CONFIG
 from support import ROOT
 from support.command import icarus, icarus_json
 
@@ -36,3 +37,9 @@ def test_what_a_bag_teaches_belongs_to_the_skills_of_its_domain(stored):
     assert counts(path) == {"pickup": (2, 2), "putdown": (1, 1), "stack": (2, 2), "unstack": (1, 1)}
     icarus("run", stored / "sussman.yaml", "--no-physics", "--experience", path)
     assert [row["attempts"] for row in icarus_json("stats", path)] == [4, 2, 4, 2]
+
+
+def test_a_bag_of_format_2_replays_as_recorded_with_what_was_hidden():
+    bag = ROOT / "test" / "data" / "format-2" / "bag"
+    assert "5 decisions: no decision differs" in icarus("replay", bag).stdout
+    assert "hidden: b (under a)" in icarus("replay", bag, "--config", CAMERA_CONFIG).stdout

@@ -1,0 +1,3 @@
+towers: [[a], [b]]
+goal: ["(on a b)"]
+camera: {position: overhead, rate: 4}
