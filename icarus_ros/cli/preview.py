@@ -75,13 +75,14 @@ def _events(
     for topic, recorded, message in bag.read(names.select, lambda message: message):
         name = names.found[topic.name]
         if not checked:
-            first = due = recorded
+            # A cycle comes just after the messages that were recorded at its very moment.
+            first, due = recorded, recorded + period / 100
         if topic not in checked:
             checked.add(topic)
             for source in (s for s in config.sources if s.topic == name):
                 source.check(fields_of(types_defined_by(topic.type, topic.definition)))
         due = max(due, recorded - _LONGEST_SILENCE)
-        while due + period / 100 < recorded:
+        while due < recorded:
             yield due - first, due + offset, None
             due += period
         # A simulated run is recorded on the wall clock but stamped on its own, at any speed.
