@@ -35,6 +35,10 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
+  <!-- rosdep installs in this order. pip needs these two first, and compiles PyBullet. -->
+  <exec_depend>python3-dev</exec_depend>
+  <exec_depend>python3-pip</exec_depend>
+
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
@@ -53,7 +57,6 @@
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>control_msgs</test_depend>
   <test_depend>lifecycle_msgs</test_depend>
-  <test_depend>python3-gymnasium-pip</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-selenium</test_depend>
 

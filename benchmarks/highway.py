@@ -81,7 +81,7 @@ def drive(skills, seed, steps, learning_rate, epsilon):
         epsilon=epsilon,
     )
     with Experience(None) as experience:
-        chooser = Schooling(settings, experience, seed).chooser
+        chooser = Schooling(DOMAIN, settings, experience, seed, "simulated").chooser
     agent, road = (
         Agent(DOMAIN, Estimates(settings), settings, "run", "simulated", chooser),
         Highway(seed),

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""A `move` server to adapt: fill in `Arm` with calls to your robot. As it is, it only logs."""
+"""A `move` server to adapt: fill in `Arm` with calls to your robot.
+
+Until you set `Arm.connected`, it logs each goal and rejects it, so that the agent learns nothing.
+"""
 
 import time
 from collections.abc import Callable
@@ -21,6 +24,8 @@ CLEARANCE = 0.10
 
 class Arm:
     """Each call returns when it is done, and raises `RuntimeError` with the reason if it fails."""
+
+    connected = False
 
     def __init__(self, log: Callable[[str], object]) -> None:
         self.holding = False
@@ -56,6 +61,12 @@ def main() -> None:
     arm, busy = Arm(node.get_logger().info), Lock()
 
     def consider(goal: Move.Goal) -> GoalResponse:
+        if not arm.connected:
+            p, then = goal.target.position, "release" if goal.release else "hold"
+            node.get_logger().info(
+                f"no arm yet; would take {goal.object} to ({p.x:.3f}, {p.y:.3f}, {p.z:.3f}) and {then} it"
+            )
+            return GoalResponse.REJECT
         reachable = arm.can_reach(goal.target) and (arm.holding or arm.can_reach(goal.pose))
         return (
             GoalResponse.ACCEPT

@@ -1,12 +1,16 @@
 """Warnings about a domain that is well formed, but unlikely to do what its author meant."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Set
 
+import networkx
+
 from icarus_ros.cognition.influence import possible_flips
+from icarus_ros.cognition.limits import MAX_BELIEFS, MAX_MATCHES
 from icarus_ros.errors import Problem, unknown
-from icarus_ros.language.expressions import Call, Variable, parts
-from icarus_ros.language.model import Body, Decomposition, Domain
+from icarus_ros.language.expressions import Call, Variable, parts, variables
+from icarus_ros.language.model import Body, Clause, Decomposition, Domain
 
 Offered = Mapping[str, Set[str]]
 """The attributes that each kind of percept has."""
@@ -19,6 +23,7 @@ def advise(domain: Domain) -> Iterator[Problem]:
     yield from _exact_equalities(domain)
     yield from _overruled_effects(domain)
     yield from _fixed_rewards(domain)
+    yield from _explosions(domain)
 
 
 def unperceived(domain: Domain, offered: Offered, whose: str) -> Iterator[Problem]:
@@ -100,3 +105,36 @@ def _fixed_rewards(domain: Domain) -> Iterator[Problem]:
         if paying and domain.skills and not flips[name, True] and not flips[name, False]:
             cause = f"no skill's effects can change '{name}', so its reward cannot guide ICARUS/4"
             yield Problem(paying[0].place, cause)
+
+
+def _explosions(domain: Domain) -> Iterator[Problem]:
+    """Concepts that a scene of ordinary size would take over the limits."""
+    for clause in (clause for concept in domain.concepts.values() for clause in concept.clauses):
+        groups = _unlinked(clause)
+        free = sum(not group.isdisjoint(clause.parameters) for group in groups)
+        kinds = {pattern.subject: pattern.kind for pattern in clause.body.percepts}
+        alike = Counter(kind for group in groups for kind in set(map(kinds.get, group)) if kind)
+        tried = max(alike.values(), default=0)
+        for count, least, limit in ((free, 3, MAX_BELIEFS), (tried, 4, MAX_MATCHES)):
+            if count >= least:
+                yield Problem(
+                    clause.place,
+                    f"nothing links {count} of the objects in '{clause.name}', so it is refused once "
+                    f"there are {int(limit ** (1 / count)) + count} of each; relate them by beliefs or tests",
+                )
+                break
+
+
+def _unlinked(clause: Clause) -> list[set[Variable]]:
+    """A clause's variables, in groups that share no pattern, belief or test."""
+    body, graph = clause.body, networkx.Graph()
+    links = [pattern.variables for pattern in body.percepts]
+    links += [variables(*literal.terms) for literal in body.positives]
+    links += [variables(test) for test in body.tests if not _differs(test)]
+    for linked in links:
+        networkx.add_path(graph, linked)
+    return list(networkx.connected_components(graph))
+
+
+def _differs(test: object) -> bool:
+    return isinstance(test, Call) and test.operator == "!="

@@ -5,13 +5,21 @@ from dataclasses import dataclass
 
 from icarus_ros.cognition.handling import MOVE
 from icarus_ros.errors import Place, refuse
+from icarus_ros.goal_template import find_positions
 from icarus_ros.language import phrases
 from icarus_ros.language.document import Entry
-from icarus_ros.language.expressions import NOWHERE, Expression, Variable, evaluate, variables
+from icarus_ros.language.expressions import (
+    NOWHERE,
+    Expression,
+    Variable,
+    evaluate,
+    numeric_variables,
+    variables,
+)
 from icarus_ros.language.forms import read_forms
 from icarus_ros.language.text import fold
 from icarus_ros.messages import Message
-from icarus_ros.perception.paths import FieldPath, read_path
+from icarus_ros.perception.paths import FieldPath, Fields, read_path
 from icarus_ros.perception.sources import read_ros_name, read_type_name
 
 MOVE_TYPE = "icarus_ros/action/Move"
@@ -24,6 +32,15 @@ class ResultTest:
 
     test: Expression
     fields: Mapping[Variable, FieldPath]
+
+    def check(self, fields: Fields, result_type: str) -> None:
+        """Raise `InputError` unless the result has the fields that it reads."""
+        for variable, path in self.fields.items():
+            found = path.type_in(fields, result_type, result_type)
+            numeric = variable in numeric_variables(self.test)
+            if "/" in found or found.endswith("[]") or (found == "string" and numeric):
+                what = "text" if found == "string" else found
+                raise path.entry.error(f"{variable} is {what}, which the test cannot use")
 
     def passes(self, result: Message) -> bool:
         values = {variable: path.get(result) for variable, path in self.fields.items()}
@@ -41,7 +58,8 @@ class ResultTest:
 class Binding:
     """An action server. With no `goal` template it is one of our `move` type.
 
-    `target` has the templates of a position that must lie in the workspace.
+    `target` has the templates of a position that must lie in the workspace. So must the
+    `positions` in its goal, which have a template for some of their axes.
     """
 
     server: str = "move"
@@ -50,6 +68,7 @@ class Binding:
     succeeded: ResultTest | None = None
     target: tuple[Entry, ...] = ()
     place: Place = NOWHERE
+    positions: tuple[Mapping[int, Entry], ...] = ()
 
 
 def read_binding(action: str, entry: Entry) -> Binding:
@@ -60,16 +79,31 @@ def read_binding(action: str, entry: Entry) -> Binding:
     )
     if ours:
         return Binding(read_ros_name(keys["server"]))
-    if "target" in keys and len(keys["target"].items()) != 3:
-        raise keys["target"].expected("three values, such as [$1, $2, $3]")
+    target, positions = _target(keys["target"]) if "target" in keys else (), []
+    if target or "target" not in keys:
+        positions = list(find_positions(keys["goal"]))
+    if positions and not target and action != MOVE:
+        raise next(iter(positions[0].values())).error(
+            "this sends a position that nothing checks; give the binding a `target` that must lie in "
+            "the workspace, such as [$1, $2, $3], or `target: none` if it is no place to move to"
+        )
     return Binding(
         read_ros_name(keys["server"]),
         read_type_name(keys["type"], "action"),
         keys["goal"],
         _result_test(keys["succeeded"]) if "succeeded" in keys else None,
-        tuple(keys["target"].items()) if "target" in keys else (),
+        target,
         keys["type"].place,
+        tuple(positions),
     )
+
+
+def _target(entry: Entry) -> tuple[Entry, ...]:
+    if not (entry.is_list or entry.is_mapping or entry.is_blank) and fold(entry.text()) == "none":
+        return ()
+    if len(entry.items()) != 3:
+        raise entry.expected("three values, such as [$1, $2, $3], or none")
+    return tuple(entry.items())
 
 
 def _result_test(entry: Entry) -> ResultTest:

@@ -1,6 +1,7 @@
 """The errors that icarus_ros reports to its users."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -51,6 +52,21 @@ def refuse(place: Place, cause: str) -> InputError:
 def likeliest(name: str, valid: Iterable[str]) -> str:
     """The valid name that `name` may be a misspelling of, or nothing."""
     return "".join(get_close_matches(name[:100], sorted(valid), n=1))
+
+
+def near_misses(what: str, given: Iterable[str], valid: Collection[str]) -> list[str]:
+    """A complaint for each given name that is not valid, but so like one that it was meant for it."""
+
+    def bare(name: str) -> str:
+        return re.sub(r"[\W_]", "", name[:100].casefold())
+
+    spelled, slips = {bare(name): name for name in valid}, []
+    for name in sorted(set(given).difference(valid)):
+        # However it is put, a wish for a dry run must not go unheard.
+        meant = "dryrun" if re.search(r"(?<![a-z])dry", name.casefold()) else bare(name)
+        if close := get_close_matches(meant, spelled, n=1, cutoff=0.8):
+            slips.append(f"unknown {what} '{name}'; did you mean '{spelled[close[0]]}'?")
+    return slips
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:

@@ -9,6 +9,7 @@ from icarus_ros.language.document import Entry
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import TASK_KEYS, Task, read_task
+from icarus_ros.language.text import fold
 from icarus_ros.shipped import find_domain
 
 MISSION_KEYS = ("domain", "parameters", *TASK_KEYS)
@@ -17,11 +18,12 @@ DEFAULT_DOMAIN = "blocks"
 
 @dataclass(frozen=True)
 class Mission:
-    """A domain and parameters, and a task if the file gives one."""
+    """A domain and parameters, and a task if the file gives one. `given` names those that it sets."""
 
     domain: Domain
     task: Task | None
     settings: Settings
+    given: frozenset[str] = frozenset()
 
 
 def domain_path(fields: Mapping[str, Entry], folder: Path) -> Path:
@@ -42,4 +44,7 @@ def read_mission(
     settings = (
         read_settings(fields["parameters"], Settings()) if "parameters" in fields else Settings()
     )
-    return Mission(domain, task if asked else None, settings)
+    given = fields["parameters"].pairs() if "parameters" in fields else []
+    return Mission(
+        domain, task if asked else None, settings, frozenset(fold(key.text()) for key, _ in given)
+    )

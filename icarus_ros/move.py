@@ -1,7 +1,7 @@
 """The `*move` action: carry an object to a pose, and perhaps let go of it there."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,8 +46,18 @@ class Workspace:
 
     def check(self, what: str, position: Sequence[float]) -> None:
         if not self.contains(position):
-            where = ", ".join(f"{value:.3f}" for value in position)
+            where = ", ".join(
+                f"{value:.3f}" if abs(value) < 1e6 else f"{value:.3g}" for value in position
+            )
             raise IcarusError(f"{what} is outside the workspace, at ({where})")
+
+    def check_axes(self, what: str, values: Mapping[int, float]) -> None:
+        """Check a position of which only some axes, numbered from 0, are given."""
+        self.check(what, [values.get(axis, least) for axis, (least, _) in enumerate(self.spans)])
+
+
+ARMS_REACH = Workspace(((-1.5, 1.5), (-1.5, 1.5), (-0.5, 1.5)))
+"""The workspace of an agent that has no config."""
 
 
 def read_box(entry: Entry) -> Workspace:

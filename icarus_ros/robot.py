@@ -8,7 +8,9 @@ from pathlib import Path
 from icarus_ros.bindings import Binding, read_binding
 from icarus_ros.cognition.handling import MOVE
 from icarus_ros.errors import InputError, Problem, unknown
+from icarus_ros.goal_template import check_holes
 from icarus_ros.language.document import Entry, load_document
+from icarus_ros.language.grammar import noting
 from icarus_ros.language.model import Domain
 from icarus_ros.language.percepts import Percept, parse_percepts
 from icarus_ros.language.text import fold
@@ -23,14 +25,18 @@ _KEYS = ("domain", "parameters", "frame", "workspace", "perception", "fixed", "t
 
 @dataclass(frozen=True)
 class Robot:
-    """How the agent is connected. Its mission has no task: a config never sets a robot moving."""
+    """How the agent is connected. Its mission has no task: a config never sets a robot moving.
+
+    `expected` has the folded names of the objects that perception is set up to report.
+    """
 
     perception: PerceptionConfig
     actions: Mapping[str, Binding] = field(default_factory=lambda: {MOVE: Binding()})
+    expected: frozenset[str] = frozenset()
 
-    def unbound(self, domain: Domain) -> list[Problem]:
-        """The domain's actions that go nowhere."""
-        return [
+    def problems(self, domain: Domain) -> list[Problem]:
+        """The domain's actions that go nowhere, and the arguments that bindings ask for in vain."""
+        problems = [
             Problem(
                 way.action.place,
                 f"{way.action.name} has no binding under `actions` in a robot's config",
@@ -38,12 +44,21 @@ class Robot:
             for way in domain.decompositions
             if way.action and way.action.name not in self.actions
         ]
+        types: dict[str, str] = {}
+        for name, binding in self.actions.items():
+            with noting(problems):
+                for entry in filter(None, [binding.goal, *binding.target]):
+                    check_holes(entry, domain.arity_of_action(name))
+            if (other := types.setdefault(binding.server, binding.type)) != binding.type:
+                cause = f"{binding.server} cannot be both {other} and {binding.type}"
+                problems.append(Problem(binding.place, cause))
+        return problems
 
 
 def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission]:
     """Read and check a config, all but what needs the message types.
 
-    Given another domain than its own, it leaves `Robot.unbound` to the caller.
+    Given another domain than its own, it leaves `Robot.problems` to the caller.
     """
     document = load_document(path)
     keys = document.fields(_KEYS, required=["frame"])
@@ -64,8 +79,8 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
         read_box(keys["workspace"]) if "workspace" in keys else None,
         _tracking(keys["tracking"]) if "tracking" in keys else TrackingSettings(),
     )
-    robot = Robot(perception, actions)
-    if domain is None and (problems := robot.unbound(mission.domain)):
+    robot = Robot(perception, actions, frozenset(n for source in sources for n in source.names))
+    if domain is None and (problems := robot.problems(mission.domain)):
         raise InputError(*problems)
     return robot, mission
 

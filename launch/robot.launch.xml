@@ -1,4 +1,7 @@
 <launch>
+  <let name="arguments_of" value="$(dirname)/robot.launch.xml"/>
+  <include file="$(dirname)/near_misses.launch.py"/>
+
   <arg name="config" description="The robot's config file."/>
   <arg name="dry_run" default="false" description="Decide, but send no goal."/>
   <arg name="experience" default="" description="The experience file, or none. Default: one in the user's data folder."/>
@@ -8,10 +11,12 @@
   <arg name="port" default="8642" description="The page's port, on loopback."/>
   <arg name="autostart" default="true" description="Configure and activate at once; false leaves that to a lifecycle manager."/>
   <arg name="use_sim_time" default="false" description="Run on /clock."/>
-  <arg name="namespace" default="" description="A namespace for every relative name, and for the clock."/>
+  <arg name="namespace" default="" description="A namespace for every relative name, and for the clock if it has one."/>
   <arg name="tf" default="tf" description="The transforms' topic. /tf shares one tree between namespaces."/>
 
-  <node pkg="icarus_ros" exec="agent" namespace="/$(var namespace)" output="screen" on_exit="shutdown">
+  <let name="own_namespace" value="$(eval &quot;'/' + '$(var namespace)'.strip('/')&quot;)"/>
+
+  <node pkg="icarus_ros" exec="agent" namespace="$(var own_namespace)" output="screen" on_exit="shutdown">
     <param name="config" value="$(var config)" type="str"/>
     <param name="dry_run" value="$(var dry_run)"/>
     <param name="experience" value="$(var experience)" type="str"/>
@@ -20,11 +25,12 @@
     <param name="autostart" value="$(var autostart)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <remap from="/clock" to="clock"/>
+    <remap from="shared_clock" to="/clock"/>
     <remap from="/tf" to="$(var tf)"/>
     <remap from="/tf_static" to="$(var tf)_static"/>
   </node>
 
-  <node pkg="icarus_ros" exec="viewer" namespace="/$(var namespace)" output="screen" if="$(var view)">
+  <node pkg="icarus_ros" exec="viewer" namespace="$(var own_namespace)" output="screen" if="$(var view)">
     <param name="port" value="$(var port)"/>
   </node>
 </launch>

@@ -1,4 +1,7 @@
 <launch>
+  <let name="arguments_of" value="$(dirname)/sim.launch.xml"/>
+  <include file="$(dirname)/near_misses.launch.py"/>
+
   <arg name="world" default="tower" description="A shipped world's name, or a world file."/>
   <arg name="gui" default="false" description="Open a PyBullet window."/>
   <arg name="view" default="false" description="Serve the live page, and publish RViz markers."/>
@@ -7,6 +10,7 @@
   <arg name="camera" default="false" description="See only noisy, unnamed detections and joint states, as a real robot would."/>
   <arg name="speed" default="1.0" description="Simulated seconds per real second."/>
   <arg name="seed" default="-1" description="The seed, or -1 for the world's own."/>
+  <arg name="dry_run" default="false" description="Decide, but send no goal."/>
   <arg name="experience" default="" description="The experience file, or none. Default: one in the user's data folder."/>
   <arg name="learner" default="" description="Who chooses. Default: the file's own, or icarus4."/>
   <arg name="record" default="" description="A new folder in which to record a rosbag2."/>
@@ -14,7 +18,9 @@
   <arg name="namespace" default="" description="A namespace for every name, the clock's too."/>
   <arg name="params_file" default="$(find-pkg-share icarus_ros)/config/sim.yaml" description="More parameters for both nodes."/>
 
-  <node pkg="icarus_ros" exec="simulator" namespace="/$(var namespace)" output="screen" on_exit="shutdown">
+  <let name="own_namespace" value="$(eval &quot;'/' + '$(var namespace)'.strip('/')&quot;)"/>
+
+  <node pkg="icarus_ros" exec="simulator" namespace="$(var own_namespace)" output="screen" on_exit="shutdown">
     <param from="$(var params_file)"/>
     <param name="world" value="$(var world)" type="str"/>
     <param name="gui" value="$(var gui)"/>
@@ -26,7 +32,8 @@
     <remap from="/tf_static" to="tf_static"/>
   </node>
 
-  <node pkg="icarus_ros" exec="agent" namespace="/$(var namespace)" output="screen" on_exit="shutdown">
+  <node pkg="icarus_ros" exec="agent" namespace="$(var own_namespace)" output="screen" on_exit="shutdown">
+    <param name="dry_run" value="$(var dry_run)"/>
     <param from="$(var params_file)"/>
     <param name="use_sim_time" value="true"/>
     <param name="world" value="$(var world)" type="str"/>
@@ -40,12 +47,12 @@
     <remap from="/tf_static" to="tf_static"/>
   </node>
 
-  <node pkg="icarus_ros" exec="viewer" namespace="/$(var namespace)" output="screen" if="$(or $(var view) $(var rviz))">
+  <node pkg="icarus_ros" exec="viewer" namespace="$(var own_namespace)" output="screen" if="$(or $(var view) $(var rviz))">
     <param name="port" value="$(var port)"/>
   </node>
 
   <group if="$(var rviz)">
-    <push_ros_namespace namespace="/$(var namespace)"/>
+    <push_ros_namespace namespace="$(var own_namespace)"/>
     <set_remap from="/clock" to="clock"/>
     <set_remap from="/tf" to="tf"/>
     <set_remap from="/tf_static" to="tf_static"/>

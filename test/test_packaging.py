@@ -17,7 +17,14 @@ def test_rosdep_and_pip_install_the_same_libraries():
         for key in keys
         if key.startswith("python3-")
     }
-    assert rosdep == {ROSDEP_NAMES.get(name, name) for name in wanted}
+    assert rosdep - {"dev", "pip"} == {ROSDEP_NAMES.get(name, name) for name in wanted}
+
+
+def test_rosdep_has_pip_before_it_needs_it():
+    manifest = ElementTree.parse(ROOT / "package.xml").getroot()
+    keys = [key.text for key in manifest.findall("exec_depend")]
+    by_pip = {key.text for key in manifest if re.fullmatch(r"python3-(.+-pip|orjson)", key.text)}
+    assert by_pip <= set(keys[max(map(keys.index, ("python3-dev", "python3-pip"))) :])
 
 
 def test_what_pip_installs_runs_a_world_away_from_the_checkout_and_without_ros(tmp_path):

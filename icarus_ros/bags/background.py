@@ -5,9 +5,8 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from threading import Thread
 
-from rosbags.typesys.store import Typestore
-
-from icarus_ros.bags.writer import FLUSH_SECONDS, BagWriter
+from icarus_ros.bags.writer import FLUSH_SECONDS, BagWriter, Stream
+from icarus_ros.errors import IcarusError
 
 BACKLOG = 5000
 
@@ -18,18 +17,16 @@ class BackgroundRecorder:
     def __init__(self, bag: BagWriter, report: Callable[[str], object]) -> None:
         self._bag = bag
         self._report = report
-        self._queue: SimpleQueue[tuple[str, str, Typestore, float, bytes] | None] = SimpleQueue()
+        self._queue: SimpleQueue[tuple[Stream, float, bytes, bool] | None] = SimpleQueue()
         self._dropped = 0
         self._thread = Thread(target=self._work, name="recorder", daemon=True)
         self._thread.start()
 
-    def record(
-        self, topic: str, type_name: str, types: Typestore, data: bytes, vital: bool = False
-    ) -> None:
+    def record(self, stream: Stream, data: bytes, vital: bool = False) -> None:
         if not self._thread.is_alive():
             return
         if vital or self._queue.qsize() < BACKLOG:
-            self._queue.put((topic, type_name, types, time.time(), data))
+            self._queue.put((stream, time.time(), data, vital))
             return
         if not self._dropped:
             self._report(f"{self._bag.folder} is written too slowly; leaving out all but attempts")
@@ -52,6 +49,10 @@ class BackgroundRecorder:
                     continue
                 if item is None:
                     return self._bag.close()
-                self._bag.write_raw(*item)
-        except OSError as error:
-            self._report(f"recording to {self._bag.folder} has stopped: {error.strerror}")
+                stream, seconds, data, vital = item
+                self._bag.write_raw(stream, seconds, data)
+                if vital:
+                    self._bag.flush()
+        except Exception as error:  # Nothing else would ever hear of it.
+            cause = error if isinstance(error, IcarusError) else repr(error)
+            self._report(f"recording has stopped: {cause}")

@@ -25,6 +25,7 @@ else:
     from backports import zstd  # rosbags brings it.
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
+_LITTLE_ENDIAN = b"\x00\x01"
 _READERS: dict[bytes, Read] = {
     mcap_file.MAGIC: mcap_file.read_mcap,
     sqlite_file.MAGIC: sqlite_file.read_sqlite,
@@ -64,8 +65,7 @@ class Bag:
                 try:
                     if data[:4] == _ZSTD:
                         data = zstd.decompress(data)
-                    types = types_defined_by(topic.type, topic.definition)
-                    converted = convert(types.deserialize_cdr(data, topic.type))
+                    converted = convert(_decode(topic, data))
                 except Exception as error:  # A bad message can fail in nearly any way.
                     self.losses[
                         f"{file}: a message on {topic.name} is unusable: {error}"[:300]
@@ -118,6 +118,21 @@ class Bag:
         return sorted(
             files, key=lambda file: re.sub(r"\d+", lambda n: n.group().zfill(20), file.name)
         )
+
+
+def _decode(topic: Topic, data: bytes) -> Message:
+    """rclpy's serialiser leaves up to four surplus bytes for each empty array of doubles.
+
+    The library refuses those, as it should where the definition is a guess.
+    """
+    types = types_defined_by(topic.type, topic.definition)
+    if data[:2] != _LITTLE_ENDIAN or not topic.definition:
+        return types.deserialize_cdr(data, topic.type)
+    definition = types.get_msgdef(topic.type)
+    message, end = definition.deserialize_cdr_le(data[4:], 0, definition.cls, types)
+    if not 0 <= len(data) - 4 - end <= end // 2 + 8:
+        raise ValueError(f"its length does not fit {topic.type}")
+    return message
 
 
 def _magic(path: Path) -> bytes:

@@ -88,6 +88,16 @@ def fields_of(store: Typestore) -> dict[str, dict[str, str]]:
     }
 
 
+def move_fields() -> dict[str, dict[str, str]]:
+    """The fields of the `Goal` and the `Result` of our `Move` action."""
+    text = (DATA / "interfaces" / "action" / "Move.action").read_text(encoding="utf-8")
+    fields = {}
+    for name, part in zip(("Goal", "Result"), text.split("\n---\n"), strict=False):
+        ((_, definitions),) = get_types_from_msg(part, f"icarus_ros/msg/{name}").values()
+        fields[name] = {key: _type_of(field) for key, field in definitions}
+    return fields
+
+
 def _type_of(field: Any) -> str:
     kind, detail = field
     if kind in (Nodetype.ARRAY, Nodetype.SEQUENCE):

@@ -2,9 +2,12 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from rosbags.interfaces import (
@@ -12,14 +15,21 @@ from rosbags.interfaces import (
     ConnectionExtRosbag2,
     MessageDefinition,
     MessageDefinitionFormat,
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
 )
 from rosbags.rosbag2 import CompressionMode
+from rosbags.rosbag2.metadata import dump_qos_v8
 from rosbags.rosbag2.storage_mcap import McapWriter
 from rosbags.typesys.store import Typestore
 
 from icarus_ros.bags.mcap_file import ENDING
 from icarus_ros.bags.types import known_types
-from icarus_ros.errors import Place, refuse
+from icarus_ros.errors import IcarusError, Place, refuse
 from icarus_ros.messages import Message
 
 FLUSH_SECONDS = 1.0
@@ -27,10 +37,27 @@ _FLUSH_BYTES = 2**19  # Below the size at which the library would write a chunk 
 _METADATA_VERSION = 8
 
 
+class Offer(NamedTuple):
+    """A publisher's quality of service, which `ros2 bag play` offers again."""
+
+    reliable: bool = True
+    latched: bool = False
+
+
+class Stream(NamedTuple):
+    """A topic, the name and definitions of its type, and what its publishers offer."""
+
+    topic: str
+    type_name: str
+    types: Typestore
+    offers: tuple[Offer, ...] = (Offer(),)
+
+
 class BagWriter:
     """One MCAP file with its message definitions, and `metadata.yaml`, in a new or empty folder.
 
     Each flush ends the file with a footer, which the next one writes over. `close` adds the index.
+    A disk that fails raises `InputError`, and what was flushed before stays readable.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -40,16 +67,20 @@ class BagWriter:
             if any(folder.iterdir()):
                 raise FileExistsError
             self._file = McapWriter(folder, CompressionMode.STORAGE)
+            self._topics: dict[str, Connection] = {}
+            self._offers: dict[str, str] = {}
+            self._first = self._last = 0
+            self._flushed_at = 0.0
+            self.flush()
+        except (AttributeError, TypeError):
+            cause = f"cannot record with rosbags {version('rosbags')}"
+            raise IcarusError(f"{cause}; run: pip install 'rosbags~=0.11.9'") from None
         except FileExistsError:
             raise refuse(
                 Place(str(folder)), "this already exists; record into a new folder"
             ) from None
         except OSError as error:
             raise refuse(Place(str(folder)), f"cannot record here: {error.strerror}") from None
-        self._topics: dict[str, Connection] = {}
-        self._first = self._last = 0
-        self._flushed_at = 0.0
-        self.flush()
 
     def __enter__(self) -> "BagWriter":
         return self
@@ -62,20 +93,20 @@ class BagWriter:
         """The time of the last message in seconds, or 0 if there is none."""
         return self._last / 1e9
 
-    def write(self, topic: str, seconds: float, message: Message) -> None:
+    def write(self, topic: str, seconds: float, message: Message, latched: bool = False) -> None:
         """Add a message from `bags.types.make`."""
         types, type_name = known_types(), message.__msgtype__
-        self.write_raw(topic, type_name, types, seconds, types.serialize_cdr(message, type_name))
+        stream = Stream(topic, type_name, types, (Offer(latched=latched),))
+        self.write_raw(stream, seconds, types.serialize_cdr(message, type_name))
 
-    def write_raw(
-        self, topic: str, type_name: str, types: Typestore, seconds: float, data: bytes | memoryview
-    ) -> None:
+    def write_raw(self, stream: Stream, seconds: float, data: bytes | memoryview) -> None:
         """Add a serialised message. Its time is moved up, if need be, to keep the bag in order."""
-        if topic not in self._topics:
-            self._add_topic(topic, type_name, types)
         self._last = max(round(seconds * 1e9), self._last + 1)
         self._first = self._first or self._last
-        self._file.write(self._topics[topic], self._last, data)
+        with self._explaining():
+            if stream.topic not in self._topics:
+                self._add_topic(stream)
+            self._file.write(self._topics[stream.topic], self._last, data)
         if (
             time.monotonic() - self._flushed_at > FLUSH_SECONDS
             or self._file.chunk.bio.tell() > _FLUSH_BYTES
@@ -84,19 +115,30 @@ class BagWriter:
 
     def flush(self) -> None:
         """Make all that was written readable."""
-        if self._file.chunk.bio.tell():
-            self._file.close_chunk()
-        stream = self._file.bio
-        stream.write(ENDING)
-        stream.flush()
-        stream.seek(-len(ENDING), os.SEEK_CUR)
-        self._describe()
+        with self._explaining():
+            if self._file.chunk.bio.tell():
+                self._file.close_chunk()
+            file = self._file.bio
+            file.write(ENDING)
+            file.flush()
+            file.seek(-len(ENDING), os.SEEK_CUR)
+            self._describe()
         self._flushed_at = time.monotonic()
 
     def close(self) -> None:
-        self._file.close(_METADATA_VERSION, yaml.safe_dump(self._describe()))
+        with self._explaining():
+            self._file.close(_METADATA_VERSION, yaml.safe_dump(self._describe()))
 
-    def _add_topic(self, topic: str, type_name: str, types: Typestore) -> None:
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise refuse(Place(str(self.folder)), f"cannot record here: {error.strerror}") from None
+
+    def _add_topic(self, stream: Stream) -> None:
+        topic, type_name, types, offers = stream
+        self._offers[topic] = dump_qos_v8([_qos(offer) for offer in offers])
         text = types.generate_msgdef(type_name, ros_version=2)[0]
         definition = MessageDefinition(MessageDefinitionFormat.MSG, text)
         digest, cdr = types.hash_rihs01(type_name), ConnectionExtRosbag2("cdr", [])
@@ -105,7 +147,7 @@ class BagWriter:
         )
         if all(other.msgtype != type_name for other in self._topics.values()):
             self._file.add_msgtype(connection)
-        self._file.add_connection(connection, "")
+        self._file.add_connection(connection, self._offers[topic])
         self._topics[topic] = connection
 
     def _describe(self) -> dict[str, Any]:
@@ -122,7 +164,7 @@ class BagWriter:
                     "name": topic.topic,
                     "type": topic.msgtype,
                     "serialization_format": "cdr",
-                    "offered_qos_profiles": "",
+                    "offered_qos_profiles": self._offers[topic.topic],
                     "type_description_hash": topic.digest,
                 },
                 "message_count": counts[topic.id],
@@ -147,3 +189,18 @@ class BagWriter:
         )
         draft.replace(self.folder / "metadata.yaml")
         return metadata
+
+
+def _qos(offer: Offer) -> Qos:
+    forever = QosTime(9223372036, 854775807)
+    return Qos(
+        history=QosHistory.KEEP_LAST,
+        depth=1000 if offer.latched else 10,
+        reliability=QosReliability.RELIABLE if offer.reliable else QosReliability.BEST_EFFORT,
+        durability=QosDurability.TRANSIENT_LOCAL if offer.latched else QosDurability.VOLATILE,
+        deadline=forever,
+        lifespan=forever,
+        liveliness=QosLiveliness.AUTOMATIC,
+        liveliness_lease_duration=forever,
+        avoid_ros_namespace_conventions=False,
+    )

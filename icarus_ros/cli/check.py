@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from icarus_ros.advice import advise, unperceived
-from icarus_ros.bags.types import fields_of, known_types
+from icarus_ros.bags.types import fields_of, known_types, move_fields
+from icarus_ros.bindings import MOVE_TYPE
 from icarus_ros.cognition.handling import MOVE
 from icarus_ros.errors import Problem
+from icarus_ros.goal_template import check_fields
 from icarus_ros.language.document import load_document
 from icarus_ros.language.domain import examine_domain
 from icarus_ros.language.grammar import noting
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import read_text
 from icarus_ros.mission import domain_path
-from icarus_ros.robot import load_robot
+from icarus_ros.robot import Robot, load_robot
 from icarus_ros.shipped import find_domain, find_world
 from icarus_ros.sim.layout import OFFERED
 from icarus_ros.sim.world import load_world
@@ -92,14 +95,44 @@ def _against_robot(domain: Domain, path: Path) -> list[Problem]:
     problems: list[Problem] = []
     with noting(problems):
         robot, _ = load_robot(path, domain)
-        problems += robot.unbound(domain)
+        problems += robot.problems(domain)
         if robot.perception.sources:
             problems += unperceived(domain, robot.perception.offered, path.name)
-        fields = fields_of(known_types())
-        for source in (source for source in robot.perception.sources if source.type in fields):
-            with noting(problems):
-                source.check(fields)
+        problems += _against_types(robot, domain)
     return problems
+
+
+def _against_types(robot: Robot, domain: Domain) -> list[Problem]:
+    """With ROS, the node's own checks. Without, those of the types whose definitions are at hand."""
+    problems: list[Problem] = []
+    if _ros_is_sourced():
+        from icarus_ros.ros.routes import make_routes
+        from icarus_ros.ros.senses import check_sources
+
+        with noting(problems):
+            check_sources(robot.perception)
+        with noting(problems):
+            make_routes(robot, domain)
+        return problems
+    fields = fields_of(known_types()) | move_fields()
+    for source in (source for source in robot.perception.sources if source.type in fields):
+        with noting(problems):
+            source.check(fields)
+    for binding in (binding for binding in robot.actions.values() if binding.type == MOVE_TYPE):
+        with noting(problems):
+            if binding.goal:
+                check_fields(binding.goal, "Goal", fields)
+            if binding.succeeded:
+                binding.succeeded.check(fields, "Result")
+    types = {s.type for s in robot.perception.sources} | {b.type for b in robot.actions.values()}
+    if unchecked := sorted(types - {MOVE_TYPE, *fields}):
+        click.echo(f"source ROS to check the fields of {', '.join(unchecked)} too")
+    return problems
+
+
+def _ros_is_sourced() -> bool:
+    """Whether the node could run here: a pip install beside ROS lacks our generated types."""
+    return bool(find_spec("rclpy") and find_spec("icarus_ros.action"))
 
 
 def _excerpt(problem: Problem) -> str:

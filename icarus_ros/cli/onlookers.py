@@ -12,6 +12,7 @@ from icarus_ros.cognition.narration import Narrator
 from icarus_ros.cognition.records import Cycle
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.messages import Message, attempt_message
+from icarus_ros.perception.frames import TF_STATIC
 from icarus_ros.replay.journal import Journal
 from icarus_ros.sim.film import Film
 from icarus_ros.sim.simulator import Simulator
@@ -45,7 +46,8 @@ class Recording:
         self._journal = Journal(agent, estimates, make, FRAME)
 
     def tap(self, topic: str, now: float, message: Message) -> None:
-        self._bag.write("/" + topic.lstrip("/"), self._began + now, message)
+        latched = topic in (TF_STATIC, "agent/attempts")
+        self._bag.write("/" + topic.lstrip("/"), self._began + now, message, latched)
 
     def __call__(self, cycle: Cycle) -> None:
         self.tap("agent/cycle", cycle.snapshot.time, self._journal.message(cycle, 0.0))

@@ -16,7 +16,7 @@ from icarus_ros.language.domain import load_domain
 from icarus_ros.learning.experience import Experience
 from icarus_ros.messages import CYCLE
 from icarus_ros.replay.difference import describe
-from icarus_ros.replay.rerun import Rerun, WhatIf
+from icarus_ros.replay.rerun import Rerun, Unreadable, WhatIf
 from icarus_ros.shipped import find_domain
 
 
@@ -49,7 +49,7 @@ def replay(
     """Run the agent again over the percepts and outcomes in BAG, and compare its decisions.
 
     As recorded, none differs. With another domain or other experience, the first cycles that would
-    go differently are shown, with the reason. The exit status is 1 if any does.
+    go differently are shown, with the reason. The exit status is 1 if any does, or is unusable.
 
     With --config, BAG needs no agent in it: only the perception topics that the config names.
     """
@@ -65,15 +65,16 @@ def replay(
 
 def _compare(bag: Bag, what_if: WhatIf, show: int) -> int:
     reruns: dict[str, Rerun] = defaultdict(lambda: Rerun(what_if))
-    total = replayed = decided = differing = 0
+    total = replayed = decided = differing = unusable = 0
     shown: list[str] = []
     messages = bag.read(lambda topic: topic.type == CYCLE, lambda message: message)
     for _, _, message in tqdm(messages, unit=" cycles", leave=False, disable=None):
         total += 1
         try:
             cycle = reruns[message.run].follow(message)
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            bag.losses[f"{bag.path}: a recorded cycle is unusable: {error!r}"] += 1
+        except Unreadable as error:
+            bag.losses[f"{bag.path}: a recorded cycle is unusable: {error}"] += 1
+            unusable += 1
             continue
         if cycle is None:
             continue
@@ -105,4 +106,4 @@ def _compare(bag: Bag, what_if: WhatIf, show: int) -> int:
         click.echo(
             f"passed over {total - replayed} cycles before which the agent's state is not known"
         )
-    return differing
+    return differing + unusable

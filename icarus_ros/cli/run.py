@@ -2,6 +2,7 @@
 
 import json
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import click
@@ -98,7 +99,7 @@ def run(
         return Audience(watchers, recording.tap if recording else None)
 
     with Experience(experience) as file, BagWriter(record) if record else nullcontext() as bag:
-        career = Career(world, task, file, first, physics=not no_physics)
+        career = Career(world, task, file, first, not no_physics, partial(click.echo, err=True))
         try:
             for number in range(first, first + episodes):
                 episode = career.episode(number, camera, invite)

@@ -1,14 +1,17 @@
 """The agent's cycle: believe, supervise, decide, act."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from icarus_ros.cognition.believing import Believer
 from icarus_ros.cognition.certainty import Certainty
 from icarus_ros.cognition.choice import Chooser, HighestValue
+from icarus_ros.cognition.execution import Evidence
 from icarus_ros.cognition.flight import Flight, launch
 from icarus_ros.cognition.foresight import Estimator, Foresight, know
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.limits import TooLarge
 from icarus_ros.cognition.pursuit import Decision, Pursuit
 from icarus_ros.cognition.records import (
     Assign,
@@ -30,6 +33,7 @@ from icarus_ros.cognition.records import (
     Withdraw,
 )
 from icarus_ros.cognition.rewards import Rewards
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.search import Allowance, unlimited
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.trees import Candidate
@@ -57,11 +61,17 @@ class _Turn:
     attempts: list[Attempt] = field(default_factory=list)
     endings: list[Ending] = field(default_factory=list)
 
+    @property
+    def unavailable(self) -> dict[str, str]:
+        """Why each action cannot be sent."""
+        return {r.action: r.reason for r in self.reports if isinstance(r, Unavailable)}
+
 
 class Agent:
     """ICARUS, one cycle at a time. The same inputs always give the same cycles.
 
-    `run` must be unique: attempts are named after it. `origin` says whether they are real.
+    `run` must be unique: attempts are named after it. `origin` says whether they are real. A goal may
+    name the `expected` objects, by their folded names, before they have been perceived.
     """
 
     def __init__(
@@ -72,11 +82,13 @@ class Agent:
         run: str,
         origin: str,
         chooser: Chooser | None = None,
+        expected: Iterable[str] = (),
     ) -> None:
         self.estimator = estimator
         self.settings = settings
         self.run = run
         self.origin = origin
+        self.expected = sorted(expected)
         self.chooser = chooser or HighestValue(settings.switch_margin)
         self._learn_domain(domain)
         self.pursuit: Pursuit | None = None
@@ -107,14 +119,20 @@ class Agent:
             self._grant(request, turn.now)
         self._enforce_timeout(turn.now)
         if self._next_domain and self.flight is None:
-            self._reload(self._next_domain, turn.now)
+            self._reload(self._next_domain, turn.now, snapshot.scene)
         pursuit = self.pursuit
         goal = pursuit.task.goal if pursuit else ()
-        beliefs = self.believer.update(
-            snapshot.scene, snapshot.stamp, goal, self.flight is not None
-        )
-        self._supervise(turn, beliefs)
-        decision = self._decide(turn, beliefs)
+        try:
+            beliefs = self.believer.update(
+                snapshot.scene, snapshot.stamp, goal, self.flight is not None
+            )
+            if self.flight and self.flying_for:
+                foresight = self.flying_for.foresight
+                self._supervise(turn, self.flight.evidence(beliefs, self.believer, foresight))
+            decision = self._decide(turn, beliefs)
+        except TooLarge as error:
+            beliefs = Beliefs(snapshot.scene, self.knowledge.inference.nothing_believed(goal))
+            decision = self._do_without_beliefs(turn, str(error))
         if decision.result:
             self._leave(decision.result, decision.reason, turn.now)
         self._announce(turn, beliefs)
@@ -156,7 +174,13 @@ class Agent:
     def take_up(self, assignment: Assign, now: float) -> Pursuit:
         """Make a task the present one."""
         self.pursuit = Pursuit(
-            assignment, now, self.knowledge, self.estimator, self.chooser, self.settings
+            assignment,
+            now,
+            self.knowledge,
+            self.estimator,
+            self.chooser,
+            self.settings,
+            self.expected,
         )
         return self.pursuit
 
@@ -165,13 +189,12 @@ class Agent:
         self.believer = Believer(self.knowledge.inference, self.settings.confirm_frames)
         self._taskless = Rewards(domain, None, 0.0)
 
-    def _reload(self, domain: Domain, now: float) -> None:
+    def _reload(self, domain: Domain, now: float, scene: Scene) -> None:
         self._learn_domain(domain)
         self._next_domain = None
         if old := self.pursuit:
-            old.tree = None
             try:
-                self.take_up(Assign(old.id, restate(old.task, domain)), now).progress = old.progress
+                self.take_up(Assign(old.id, restate(old.task, domain)), now).take_over(old, scene)
             except InputError as error:
                 self._leave(Result.FAILED, f"it does not fit the reloaded domain: {error}", now)
         for left, _, _ in self._leaving:
@@ -236,12 +259,18 @@ class Agent:
                 )
         self._leaving = [entry for entry in self._leaving if entry[0] is unended]
 
-    def _supervise(self, turn: _Turn, beliefs: Beliefs) -> None:
+    def _do_without_beliefs(self, turn: _Turn, cause: str) -> Decision:
+        """What cannot be supervised is stopped."""
+        if self.flight:
+            self.flight.execution.stop(Verdict.LOST, cause, turn.now)
+            self._supervise(turn, Evidence(-math.inf, () if self.flight.effects else None))
+        return self.pursuit.hold_up(cause, turn.now) if self.pursuit else Decision(reason=cause)
+
+    def _supervise(self, turn: _Turn, evidence: Evidence) -> None:
         if self.flight is None or self.flying_for is None:
             return
         execution = self.flight.execution
         outcomes = [report for report in turn.reports if isinstance(report, Outcome)]
-        evidence = self.flight.evidence(beliefs, self.believer, self.flying_for.foresight)
         cancel, attempt = execution.advance(turn.now, outcomes, evidence)
         if cancel:
             turn.commands.append(cancel)
@@ -275,6 +304,7 @@ class Agent:
             if self.unseen_since is not None:
                 self.unseen_since += turn.elapsed
             return Decision(reason=hindrance + trouble)
+        pursuit.setbacks.note_servers(turn.unavailable)
         certainty = Certainty(beliefs, self.believer, pursuit.foresight)
         decision = pursuit.decide(beliefs, certainty, turn.now, turn.allowance)
         if decision.choice is None:
@@ -327,9 +357,9 @@ class Agent:
             return reason
         if self.settings.dry_run:
             return f"dry run: would start {text} of {scene.show(choice.tree.instance)}"
-        for report in turn.reports:
-            if isinstance(report, Unavailable) and report.action == flight.start.action:
-                return f"cannot start {text}: {report.reason}"
+        if cause := turn.unavailable.get(flight.start.action):
+            pursuit.wait_for_server(text, turn.unavailable, now)
+            return f"cannot start {text}: {cause}"
         if self.believer.changing(step.objects) or not certainty.confirms(
             lambda otherwise: pursuit.foresight.review(choice.tree, otherwise) is not None
         ):

@@ -45,7 +45,10 @@ class Chooser(Protocol):
 
 @dataclass(frozen=True)
 class HighestValue:
-    """ICARUS/4's rule. A rival must beat the running tree by `margin`, as a fraction of its value."""
+    """ICARUS/4's rule. A rival must beat the running tree by `margin`, as a fraction of its value.
+
+    One that is worth nothing never does: it would only put a loss off. Nor does the tree's own restart.
+    """
 
     margin: float
     considers: int | None = 5
@@ -57,6 +60,8 @@ class HighestValue:
         best = options.candidates[0]
         if best.value <= 0 and not options.task.intended:
             return running
+        if running and ((best.value <= 0 and not options.faltered) or _restarts(best, running)):
+            return running
         margin = 0.0 if options.faltered else self.margin
         if running and best.value <= running.value + margin * abs(running.value):
             return running
@@ -67,3 +72,10 @@ class HighestValue:
 
     def arrive(self, options: Options) -> None:
         pass
+
+
+def _restarts(rival: Candidate, running: Candidate) -> bool:
+    """Whether a rival is the running skill with steps that gain nothing put before its remainder."""
+    skill, *steps = running.identity
+    same = rival.identity[0] == skill and list(rival.identity[-len(steps) :]) == steps
+    return same and len(rival.steps) > len(steps) and rival.tree.change <= running.tree.change

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from icarus_ros.cognition.choice import Options
 from icarus_ros.cognition.foresight import Foresight
@@ -13,14 +14,13 @@ from icarus_ros.language.task import Task
 
 @dataclass(frozen=True)
 class Outlook:
-    """The options as far as the search has come. It was `resumed` if it began in an earlier cycle.
+    """The options as far as the search has come.
 
     The running tree is `fulfilled` when it still applies and none of its steps is needed.
     """
 
     options: Options
     search: Search
-    resumed: bool
     fulfilled: bool
 
     @property
@@ -30,35 +30,47 @@ class Outlook:
 
 
 class Deliberation:
-    """A search is carried from cycle to cycle for as long as nothing that it reads has changed."""
+    """A search is carried from cycle to cycle for as long as nothing that it reads has changed.
+
+    One that is under way also outlasts changes in measurements, or noise would keep it from ever ending.
+    """
 
     def __init__(self, foresight: Foresight, task: Task, keep: int | None) -> None:
         self._foresight = foresight
         self._task = task
         self._keep = keep
-        self._searched: tuple[object, Search, Beliefs] | None = None
+        self._searched: tuple[object, object, Search, Beliefs] | None = None
         self._reviewed: tuple[Tree | None, Candidate | None, bool] | None = None
 
     def look(
         self, beliefs: Beliefs, ending: Sequence[Tree], remainder: Tree | None, allowance: Allowance
     ) -> Outlook:
         """The options once the skills that are `ending` have succeeded."""
-        grounds = self._grounds(beliefs, ending)
-        resumed = self._searched is not None and self._searched[0] == grounds
-        if self._searched is None or not resumed:
-            state = beliefs
-            for tree in ending:
-                state = self._foresight.after(tree.way, tree.objects, state)
+        grounds, measurements = self._grounds(beliefs, ending)
+        old = self._searched
+        if not (old and old[0] == grounds and (old[1] == measurements or not old[2].finished)):
+            state = self._after(ending, beliefs)
             calls = () if self._keep == 0 else self._task.skills
             search = Search(self._foresight, calls, state, self._keep or None)
-            self._searched, self._reviewed = (grounds, search, state), None
-        _, search, state = self._searched
+            old = self._searched = grounds, measurements, search, state
+            self._reviewed = None
+        _, measured, search, state = old
         search.advance(allowance)
+        candidates = search.candidates
+        if measured != measurements:
+            state, self._reviewed = self._after(ending, beliefs), None
+            afresh = [self._review(candidate.tree, state)[0] for candidate in candidates]
+            candidates = sorted(filter(None, afresh), key=attrgetter("rank"))
         if self._reviewed is None or self._reviewed[0] != remainder:
             self._reviewed = remainder, *self._review(remainder, state)
         _, running, fulfilled = self._reviewed
-        options = Options(state, self._foresight, self._task, search.candidates, running)
-        return Outlook(options, search, resumed, fulfilled)
+        options = Options(state, self._foresight, self._task, candidates, running)
+        return Outlook(options, search, fulfilled)
+
+    def _after(self, ending: Sequence[Tree], state: Beliefs) -> Beliefs:
+        for tree in ending:
+            state = self._foresight.after(tree.way, tree.objects, state)
+        return state
 
     def _review(self, remainder: Tree | None, state: Beliefs) -> tuple[Candidate | None, bool]:
         reviewed = self._foresight.review(remainder, state) if remainder else None
@@ -66,19 +78,15 @@ class Deliberation:
             return None, reviewed is not None
         return score(reviewed[0], self._foresight.settings), False
 
-    def _grounds(self, beliefs: Beliefs, ending: Sequence[Tree]) -> object:
-        """Everything that a search from these beliefs reads."""
+    def _grounds(self, beliefs: Beliefs, ending: Sequence[Tree]) -> tuple[object, object]:
+        """Everything that a search from these beliefs reads: all but attributes' values, and those."""
         scene, foresight = beliefs.scene, self._foresight
-        seen = [
-            (scene.having(kind, present), scene.rows(kind, deciding) if deciding else None)
-            for kind, present, deciding in foresight.sights
-        ]
-        steps = [(tree.way, tree.objects) for tree in ending]
-        return (
+        grounds = (
             beliefs.relations,
             scene.objects,
-            steps,
+            [(tree.way, tree.objects) for tree in ending],
             foresight.estimator.version,
-            set(foresight.aside),
-            seen,
+            {*foresight.aside, *foresight.unserved},
+            [scene.having(kind, present) for kind, present, _ in foresight.sights],
         )
+        return grounds, [scene.rows(kind, read) for kind, _, read in foresight.sights if read]

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
+from icarus_ros.cognition.limits import check_beliefs
 from icarus_ros.cognition.queries import UNSEEDED, Query, Relations
 from icarus_ros.cognition.relations import Relation
 from icarus_ros.cognition.scene import Scene
@@ -149,6 +150,7 @@ class Stratum:
                 if rows:
                     relations[name] = relations[name].changed(rows, frozenset())
                     added[name] |= rows
+                    check_beliefs(name, added[name])
             fresh = self._follow(scene, relations, fresh)
         return added
 

@@ -186,8 +186,10 @@ class Execution:
         return None
 
     def _called_off(self) -> Judgement | None:
-        if self.state.stop:
-            return self.state.stop, self.state.stop_reason
-        return (
-            (Verdict.CANCELLED, "someone else cancelled it") if self.cancelled_by_others else None
-        )
+        state = self.state
+        said = f"; the server said: {state.end_message}" if state.end_message else ""
+        if state.stop:
+            return state.stop, state.stop_reason + said
+        if self.cancelled_by_others:
+            return Verdict.CANCELLED, f"someone else cancelled it{said}"
+        return None

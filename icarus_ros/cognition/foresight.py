@@ -67,13 +67,17 @@ def _effects(way: Decomposition, objects: Row) -> dict[Fact, bool]:
 
 @dataclass(frozen=True)
 class Foresight:
-    """All that prediction depends on besides the state. Steps set `aside` cannot be taken."""
+    """All that prediction depends on besides the state.
+
+    Steps set `aside` cannot be taken, nor can those whose actions are `unserved`.
+    """
 
     knowledge: Knowledge
     rewards: Rewards
     estimator: Estimator
     settings: Settings
     aside: Collection[Fact] = field(default_factory=frozenset)
+    unserved: Collection[str] = field(default_factory=frozenset)
 
     @cached_property
     def sights(self) -> list[tuple[str, Reading, Reading]]:
@@ -93,6 +97,12 @@ class Foresight:
 
     def _cycles(self, way: Decomposition, features: Mapping[str, float]) -> float:
         return expected_cycles(*self.estimator.expect(way, features), self.settings.rate)
+
+    def bars(self, way: Decomposition, objects: Sequence[str | None]) -> bool:
+        """Whether a step cannot be taken, though its conditions hold."""
+        return (way.key, objects) in self.aside or (
+            way.action is not None and way.action.name in self.unserved
+        )
 
     def worth(self, state: Beliefs) -> float:
         """The reward that a state pays."""
@@ -120,7 +130,7 @@ class Foresight:
         objects = tuple(map(bindings.__getitem__, way.identifying))
         if way.action is None:
             cycles = sum([child.cycles for child in children])
-        elif (way.key, objects) in self.aside:
+        elif self.bars(way, objects):
             return None
         elif way.features:
             cycles = self._cycles(way, self.knowledge.skills.features(way, objects, state.scene))

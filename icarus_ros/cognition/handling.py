@@ -12,6 +12,8 @@ HOLDS = "holds"
 """The attribute with which a hand, of any kind, names the object in it, or else `NOTHING`."""
 
 NOTHING = "nothing"
+SOMETHING = "something"
+"""What a hand holds when it is not known which object that is."""
 
 
 def handled(step: Tree, domain: Domain) -> tuple[str, ...]:

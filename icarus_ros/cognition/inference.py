@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 
 from icarus_ros.cognition.derivation import Change, Stratum
+from icarus_ros.cognition.limits import check_beliefs
 from icarus_ros.cognition.perceiving import Matcher
 from icarus_ros.cognition.relations import Relation
 from icarus_ros.cognition.scene import Scene
@@ -75,6 +76,8 @@ class Inference:
             }
         else:
             found = {name: matcher.match(scene) for name, matcher in self.primitive.items()}
+        for name, rows in found.items():
+            check_beliefs(name, rows)
         self._last = scene, found
         return found
 
@@ -82,7 +85,7 @@ class Inference:
         self, scene: Scene, primitives: Primitives, previous: Beliefs | None, goal: Iterable[Fact]
     ) -> Beliefs:
         """Complete the primitive beliefs. If none changed, the result shares its `relations`."""
-        old = previous.relations if previous else self._nothing_believed(goal)
+        old = previous.relations if previous else self.nothing_believed(goal)
         same_objects = previous is not None and previous.scene.objects == scene.objects
         relations = old.copy()
         changes: dict[str, Change] = {}
@@ -99,6 +102,8 @@ class Inference:
                         relations[name] = old[name]
             elif not stratum.reads.isdisjoint(changes):
                 stratum.update(scene, old, relations, changes, {})
+            for name in stratum.names if changes else ():
+                check_beliefs(name, relations[name].rows)
         return Beliefs(scene, relations if changes else old)
 
     def predict(
@@ -140,7 +145,7 @@ class Inference:
             beliefs.scene, relations, beliefs.flipped.symmetric_difference(flipped), pins
         )
 
-    def _nothing_believed(self, goal: Iterable[Fact]) -> dict[str, Relation]:
+    def nothing_believed(self, goal: Iterable[Fact]) -> dict[str, Relation]:
         wanted: dict[str, set[Row]] = {name: set() for name in self._concepts}
         for name, row in goal:
             wanted[name].add(row)

@@ -1,21 +1,26 @@
 """The pursuit of one task: which tree is running, and when the task is over."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from icarus_ros.cognition.certainty import Certainty
 from icarus_ros.cognition.choice import Chooser, HighestValue, Options
 from icarus_ros.cognition.deliberation import Deliberation, Outlook
 from icarus_ros.cognition.foresight import Estimator, Foresight, Knowledge
+from icarus_ros.cognition.goal_checks import contradiction, needed_objects
+from icarus_ros.cognition.handling import SOMETHING, held
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.records import Assign, Attempt, Ending, Result, Verdict
+from icarus_ros.cognition.reloading import carry_over
 from icarus_ros.cognition.rewards import Rewards
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.search import Allowance, Search, at_most
 from icarus_ros.cognition.setbacks import Setbacks
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.trees import Candidate, Tree
-from icarus_ros.language.model import Fact
+from icarus_ros.errors import likeliest
+from icarus_ros.language.expressions import variables
+from icarus_ros.language.model import Fact, Literal
 
 _SECOND_LOOK = 1000
 _EMPTY = "the scene has nothing that the task is about"
@@ -33,13 +38,16 @@ class Decision:
 
 @dataclass
 class Progress:
-    """How far a task has come."""
+    """How far a task has come. It is `cut_short` while no tree has followed one that a reload dropped."""
 
     began: float
     attempts: int = 0
     carried_out: bool = False
     faltered: bool = False
     idle_since: float | None = None
+    unserved_since: float | None = None
+    unserved_step: str = ""
+    cut_short: str = ""
 
 
 class Pursuit:
@@ -53,17 +61,22 @@ class Pursuit:
         estimator: Estimator,
         chooser: Chooser,
         settings: Settings,
+        expected: Collection[str] = (),
     ) -> None:
         self.id, self.task = assignment.id, assignment.task
         self.progress = Progress(now)
         self.setbacks = Setbacks()
         rewards = Rewards(knowledge.domain, self.task, settings.goal_reward)
-        self.foresight = Foresight(knowledge, rewards, estimator, settings, self.setbacks.aside)
+        self.foresight = Foresight(
+            knowledge, rewards, estimator, settings, self.setbacks.aside, self.setbacks.unserved
+        )
         self.tree: Tree | None = None
         self.done: tuple[str, ...] = ()
         # An intention leaves nothing to learn by trial: it is carried out by its value.
         self._chooser = HighestValue(settings.switch_margin) if self.task.intended else chooser
         self._settings = settings
+        self._needed = needed_objects(self.task.goal, knowledge.domain).difference(expected)
+        self._contradiction: list[Fact] | None = None
         self._deliberation = Deliberation(self.foresight, self.task, self._chooser.considers)
 
     def foresee(self, beliefs: Beliefs, allowance: Allowance) -> Outlook:
@@ -77,7 +90,8 @@ class Pursuit:
         """What to do, with nothing in flight."""
         task, progress = self.task, self.progress
         self.setbacks.resume(beliefs.scene)
-        if self.foresight.rewards.reached(beliefs):
+        stalled = self._stalled(beliefs)
+        if self.foresight.rewards.reached(beliefs) and not stalled:
             # A goal can come true half-way through a tree, with something still in the hand.
             running = (
                 self._deliberation.look(beliefs, (), self.tree, at_most(0)).options.running
@@ -86,6 +100,8 @@ class Pursuit:
             )
             if running and running.value > 0:
                 return Decision(running)
+            if progress.cut_short and not task.maintain:
+                return Decision(reason=progress.cut_short, result=Result.FAILED)
             if doubt := self._doubt(
                 "the goal holds", dict.fromkeys(task.goal, True), beliefs, certainty
             ):
@@ -94,6 +110,12 @@ class Pursuit:
             self.setbacks.clear()
             self.tree, self.done, progress.idle_since = None, (), None
             return self._rest("the goal holds", Result.SUCCEEDED)
+        if self._contradiction is None:
+            domain = self.foresight.knowledge.domain
+            self._contradiction = contradiction(task.goal, domain, beliefs.scene)
+        if self._contradiction:
+            literals = " ".join(map(beliefs.scene.show, self._contradiction))
+            return Decision(reason=f"the goal can never hold: {literals}", result=Result.FAILED)
         if (
             task.maintain
             and self.setbacks.aside
@@ -101,7 +123,7 @@ class Pursuit:
         ):
             self.setbacks.clear()
         outlook = self._deliberation.look(beliefs, (), self.tree, allowance)
-        if task.intended and not task.goal:
+        if task.intended and not task.goal and not stalled:
             needless = outlook.search.needless and outlook.options.running is None
             carried_out, done = (
                 progress.carried_out and not task.maintain,
@@ -116,6 +138,14 @@ class Pursuit:
                 self.tree, self.done, progress.idle_since = None, (), None
                 return self._rest(done, Result.SUCCEEDED)
         choice = self._chooser.choose(replace(outlook.options, faltered=progress.faltered))
+        if choice is None and self.setbacks.unserved:
+            progress.idle_since = None
+            causes = "; ".join(dict.fromkeys(self.setbacks.unserved.values()))
+            return Decision(
+                reason=f"cannot start {progress.unserved_step}: {causes}", outlook=outlook
+            )
+        if choice and (unknown := self._unknown_objects(beliefs.scene, choice)):
+            return replace(self.hold_up(unknown, now), outlook=outlook)
         if choice is None or choice is not outlook.options.running:
             self.tree, self.done = None, ()
         if choice:
@@ -127,6 +157,32 @@ class Pursuit:
         """The first step of `choice` has been started."""
         self.tree = choice.tree.begun()
         self.progress.attempts += 1
+        self.progress.unserved_since, self.progress.cut_short = None, ""
+
+    def wait_for_server(self, step: str, unavailable: Mapping[str, str], now: float) -> None:
+        """The chosen step cannot be sent. After a while, trees that can be get their turn."""
+        progress = self.progress
+        if progress.unserved_since is None:
+            progress.unserved_since = now
+        elif abs(now - progress.unserved_since) >= self._settings.accept_timeout:
+            self.setbacks.unserved.update(unavailable)
+            progress.unserved_since, progress.unserved_step = None, step
+
+    def hold_up(self, reason: str, now: float) -> Decision:
+        """Idle, and fail if that goes on for longer than the agent's patience."""
+        if self.progress.idle_since is None:
+            self.progress.idle_since = now
+        patient = self.task.maintain or now - self.progress.idle_since < self._settings.patience
+        return Decision(reason=reason, result=None if patient else Result.FAILED)
+
+    def take_over(self, old: "Pursuit", scene: Scene) -> None:
+        """Go on with a task that was begun in another domain."""
+        self.progress = old.progress
+        if old.tree and (tree := carry_over(old.tree, self.foresight.knowledge.domain)):
+            self.tree, self.done = tree, old.done
+        elif old.tree and old.done:
+            skill = scene.show(old.tree.instance)
+            self.progress.cut_short = f"the rest of {skill} does not fit the reloaded domain"
 
     def conclude(self, step: Tree, attempt: Attempt, now: float) -> None:
         """The step in flight has ended."""
@@ -155,6 +211,23 @@ class Pursuit:
         deletes = [literal.ground(step.bindings) for literal in step.way.deletes]
         still = " ".join(show(fact) for fact in deletes if fact in beliefs)
         return f"; stopped short of {show(step.instance)}" + (f", with {still}" if still else "")
+
+    def _stalled(self, beliefs: Beliefs) -> bool:
+        """Whether the running tree would go on, but for a server."""
+        if not (self.tree and self.setbacks.unserved):
+            return False
+        return replace(self.foresight, unserved=()).review(self.tree, beliefs) is not None
+
+    def _unknown_objects(self, scene: Scene, choice: Candidate) -> str:
+        """Why a task must not begin with a tree. One that is about such an object may go and find it."""
+        unknown = (
+            [] if self.progress.attempts else sorted(n for n in self._needed if n not in scene)
+        )
+        if not unknown or any(name in step.objects for name in unknown for step in choice.steps):
+            return ""
+        likely = likeliest(unknown[0], [key for keys in scene.objects.values() for key in keys])
+        hint = f"; did you mean '{scene.spell(likely)}'?" if likely else ""
+        return f"not perceived: {', '.join(unknown)}, which the goal names{hint}"
 
     def _rest(self, reason: str, result: Result) -> Decision:
         return Decision(reason=reason, result=None if self.task.maintain else result)
@@ -186,23 +259,23 @@ class Pursuit:
         self, beliefs: Beliefs, certainty: Certainty, outlook: Outlook, now: float
     ) -> Decision:
         """Idle, and end the task if that has gone on for long enough."""
-        searching = outlook.resumed and not outlook.search.finished
-        if self.progress.idle_since is None or searching:
-            self.progress.idle_since = now
-        reason = self._why_nothing(beliefs, outlook)
-        if (
-            self.task.maintain
-            or searching
-            or now - self.progress.idle_since < self._settings.patience
-        ):
-            return Decision(reason=reason)
+        if not self.progress.attempts and SOMETHING in held(beliefs.scene):
+            self.progress.idle_since = None
+            return Decision(reason="waiting for the hand to be emptied of an unknown object")
+        decision = self.hold_up(self._why_nothing(beliefs, outlook), now)
+        if not (decision.result and outlook.search.finished):
+            return Decision(reason=decision.reason)
         if self.task.goal or self.task.intended or outlook.cut or self._hindered(beliefs):
-            return Decision(reason=reason, result=Result.FAILED)
+            return decision
         if not self.progress.attempts and self._nothing_to_work_on(beliefs.scene):
             return Decision(reason=_EMPTY, result=Result.FAILED)
         done = "nothing is left worth doing"
         if awaited := certainty.awaited_by_reward():
             return self._await(_waiting_for(awaited, done, beliefs.scene), now)
+        offered = [literal for literal, amount in self.task.rewards if amount > 0]
+        if offered and not any(_earned(literal, beliefs) for literal in offered):
+            reason = f"none of the task's rewards was earned: {decision.reason}"
+            return Decision(reason=reason, result=Result.FAILED)
         return Decision(reason=done, result=Result.SUCCEEDED)
 
     def _nothing_to_work_on(self, scene: Scene) -> bool:
@@ -223,7 +296,8 @@ class Pursuit:
     def _why_nothing(self, beliefs: Beliefs, outlook: Outlook) -> str:
         scene, candidates = beliefs.scene, outlook.options.candidates
         if self._chooser.considers == 0:
-            reasons = ["the learner finds nothing to do"]
+            hint = "; with epsilon at 0 it may not have learned this situation"
+            reasons = ["the learner finds nothing to do" + hint * (not self._settings.epsilon)]
         elif candidates:
             best = scene.show(candidates[0].tree.instance)
             reasons = [f"nothing is worth doing: the best, {best}, has no value above 0"]
@@ -241,6 +315,12 @@ class Pursuit:
         if self.setbacks.aside:
             reasons.append(str(self.setbacks))
         return "; ".join(reasons)
+
+
+def _earned(literal: Literal, beliefs: Beliefs) -> bool:
+    return (
+        bool(beliefs[literal.name]) if variables(*literal.terms) else literal.ground({}) in beliefs
+    )
 
 
 def _waiting_for(awaited: list[str], claim: str, scene: Scene) -> str:

@@ -5,13 +5,16 @@ For `(clear (?b) :percepts ((block ?b)) :negatives ((on ?other ?b)))` that is
     [(v0,) for () in seeds for v0 in t0 if v0 not in t1]
 
 The source is put together from the parsed tree and from names made up here. Whatever a user wrote,
-names and numbers alike, reaches it only as a value in its namespace.
+names and numbers alike, reaches it only as a value in its namespace. Each loop is preceded by a
+count of its rows against `MAX_MATCHES`, which the example leaves out.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
+from icarus_ros.cognition.limits import MAX_MATCHES, refuse_matches
 from icarus_ros.cognition.planning import Check, Exclude, Join, Perceive, Step, plan
 from icarus_ros.cognition.relations import Relation
 from icarus_ros.cognition.scene import ANY_KIND, Reading, Scene, Use
@@ -74,8 +77,11 @@ def reading(pattern: Pattern, body: Body) -> Reading:
 class _Writer:
     def __init__(self, body: Body) -> None:
         self.body = body
-        self.namespace: dict[str, Any] = {"__builtins__": {"any": any}}
-        self.setup: list[str] = []
+        self.namespace: dict[str, Any] = {
+            "__builtins__": {"any": any, "len": len},
+            "refuse": partial(refuse_matches, body),
+        }
+        self.setup = ["tried = 0"]
         self.clauses: list[str] = []
         self.locals: dict[Variable, str] = {}
         self.count = 0
@@ -114,12 +120,14 @@ class _Writer:
         elif known:
             index = self.prepare(f"scene.index({where}, {self.constant(known)})")
             key = _key([self.expression(values[i]) for i in known])
-            self.clauses.append(f"for {self.bind(pattern.subject)} in {index}.get({key}, ())")
+            rows_of_key = self.counted(f"{index}.get({key}, ())")
+            self.clauses.append(f"for {self.bind(pattern.subject)} in {rows_of_key}")
         elif values:
-            self.loop(values, f"{rows}.items()", led_by=self.bind(pattern.subject))
+            self.loop(values, f"{self.counted(rows)}.items()", led_by=self.bind(pattern.subject))
             values = []
         else:
-            self.clauses.append(f"for {self.bind(pattern.subject)} in {rows}")
+            everything = self.counted(rows)
+            self.clauses.append(f"for {self.bind(pattern.subject)} in {everything}")
         subject = self.expression(pattern.subject)
         if values:
             self.loop(values, f"[{rows}[{subject}]]")
@@ -133,7 +141,8 @@ class _Writer:
         if all(map(self.knows, literal.terms)):
             self.clauses.append(f"if {key} in {rows}")
         else:
-            self.loop(literal.terms, f"{rows}.get({key}, ())" if key else rows, indexed=True)
+            found = self.counted(f"{rows}.get({key}, ())" if key else rows)
+            self.loop(literal.terms, found, indexed=True)
 
     def exclude(self, literal: Literal) -> None:
         free = [term for term in literal.terms if not self.knows(term)]
@@ -142,7 +151,7 @@ class _Writer:
             self.clauses.append(f"if {key} not in {rows}" if key else f"if not {rows}")
             return
         outer, known = self.clauses, dict(self.locals)
-        self.clauses = []
+        self.clauses = ["for _ in (0,)"]
         self.join(literal)
         outer.append(f"if not any(True {' '.join(self.clauses)})")
         self.clauses, self.locals = outer, known
@@ -173,6 +182,14 @@ class _Writer:
             if term not in fitted:
                 conditions.append(f"if {targets[-1]} == {self.expression(term)}")
         self.clauses += [f"for {led_by and led_by + ', '}{_tuple(targets)} in {rows}", *conditions]
+
+    def counted(self, rows: str) -> str:
+        """A name for rows that are about to be looped over."""
+        name = self.fresh("r")
+        self.clauses.append(
+            f"if (tried := tried + len({name} := {rows})) <= {MAX_MATCHES} or refuse()"
+        )
+        return name
 
     def expression(self, expression: Expression) -> str:
         if isinstance(expression, Variable):

@@ -9,6 +9,7 @@ from operator import attrgetter
 from icarus_ros.cognition.foresight import Foresight
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.levels import preferences
+from icarus_ros.cognition.limits import TooLarge
 from icarus_ros.cognition.pruning import Opened, Pruner
 from icarus_ros.cognition.skills import Bindings, substitute, unify
 from icarus_ros.cognition.symmetry import Used
@@ -91,6 +92,13 @@ class Search:
 
     def advance(self, allowance: Allowance = unlimited) -> None:
         """Search on until finished, or until the allowance says to pause."""
+        try:
+            self._advance(allowance)
+        except TooLarge as error:
+            self.cut = str(error)
+            self._choices.clear()
+
+    def _advance(self, allowance: Allowance) -> None:
         most, choices = self._foresight.settings.max_expansions, self._choices
         while choices and allowance(self.expansions):
             if (choice := next(choices[-1], None)) is None:

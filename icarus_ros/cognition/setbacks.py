@@ -1,5 +1,6 @@
 """Bounds retries: a step that keeps going wrong is set aside."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from icarus_ros.cognition.scene import Scene
@@ -11,12 +12,14 @@ class Setbacks:
     """Counts each step's bad attempts in a row, by the step's identity.
 
     `aside` says why each step was set aside, and `since` when the last one was. A step that was
-    set aside only because objects stayed unseen has those under `awaiting`.
+    set aside only because objects stayed unseen has those under `awaiting`. `unserved` says why
+    each action cannot be sent, once the best step has waited long enough for one.
     """
 
     strikes: dict[Fact, int] = field(default_factory=dict)
     aside: dict[Fact, str] = field(default_factory=dict)
     awaiting: dict[Fact, list[str]] = field(default_factory=dict)
+    unserved: dict[str, str] = field(default_factory=dict)
     since: float = 0.0
 
     def strike(self, step: Fact, reason: str, tries: int, now: float) -> None:
@@ -33,6 +36,13 @@ class Setbacks:
         for step, names in list(self.awaiting.items()):
             if all(name not in scene.unseen for name in names):
                 del self.aside[step], self.awaiting[step]
+
+    def note_servers(self, unavailable: Mapping[str, str]) -> None:
+        """Take up again the actions that can be sent now, and give up any more that cannot."""
+        if self.unserved:
+            still = not self.unserved.keys().isdisjoint(unavailable)
+            self.unserved.clear()
+            self.unserved.update(unavailable if still else {})
 
     def forgive(self, step: Fact) -> None:
         self.strikes.pop(step, None)

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from icarus_ros.cognition.limits import MAX_MATCHES, refuse_matches
 from icarus_ros.cognition.queries import Query
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import Call, Expression, Variable, parts, variables
@@ -59,7 +60,7 @@ class Sweep:
     def __init__(
         self, clause: Clause, patterns: Sequence[Pattern], windows: Sequence[_Window]
     ) -> None:
-        body = clause.body
+        self._body = body = clause.body
         self._kinds = [pattern.kind for pattern in patterns]
         self._windows = windows[:2]
         self._reads = [_numbers(pattern, clause) for pattern in patterns]
@@ -124,6 +125,8 @@ class Sweep:
         )
         begin = cells.searchsorted(starts)
         counts = cells.searchsorted(starts + 2) - begin
+        if counts.sum() > MAX_MATCHES:
+            refuse_matches(self._body)
         runs = np.arange(len(starts)).repeat(counts)
         return runs % max(lefts, 1), order[
             np.arange(len(runs)) + (begin + counts - counts.cumsum())[runs]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from icarus_ros.cognition.foresight import Foresight
 from icarus_ros.cognition.handling import held
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.limits import TooLarge
 from icarus_ros.cognition.narration import figures
 from icarus_ros.cognition.search import Search, at_most
 from icarus_ros.cognition.skills import Bindings, substitute, unify
@@ -43,10 +44,13 @@ class Witness:
         literals = read_literals(text, "question", "concept or skill", arities)
         if len(literals) != 1:
             raise refuse(Place("question"), "ask about one thing, such as (on a b)")
-        if literals[0].name in domain.concepts:
-            lines = list(ConceptReasons(domain, self.beliefs).about(literals[0]))
-        else:
-            lines = list(self._about_skill(literals[0]))
+        try:
+            if literals[0].name in domain.concepts:
+                lines = list(ConceptReasons(domain, self.beliefs).about(literals[0]))
+            else:
+                lines = list(self._about_skill(literals[0]))
+        except TooLarge as error:
+            raise refuse(Place("question"), f"{error}; name some of its objects") from None
         return "\n".join([*lines, *self._unseen(literals[0], lines)])
 
     def _unseen(self, question: Literal, lines: Sequence[str]) -> Iterator[str]:
@@ -121,6 +125,8 @@ class Witness:
     def _inside(self, way: Decomposition, call: Literal, state: Beliefs, depth: int) -> list[str]:
         """Why a decomposition whose conditions hold leads nowhere, following its likeliest instance."""
         skills = self.foresight.knowledge.skills
+        if way.action and way.action.name in self.foresight.unserved:
+            return [f"{way.action.name} cannot be sent just now"]
         if way.action:
             return ["it has been set aside, after too many bad attempts"]
         matches = [

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.limits import TooLarge
 from icarus_ros.cognition.planning import Check, Exclude, Join, Perceive, Step, plan
 from icarus_ros.cognition.queries import Query
 from icarus_ros.language.expressions import Call, Expression, Variable, evaluate, show, variables
@@ -16,6 +17,7 @@ from icarus_ros.language.text import as_name
 Values = Mapping[Variable, Any]
 MAX_DEPTH = 6
 MAX_CLAUSES = 8
+MAX_MATCHES = 100_000
 
 _ORDERS = ("<", "<=", ">", ">=")
 
@@ -96,6 +98,8 @@ class ConceptReasons:
         rows = Query(body, list(given), wanted).run(
             self._beliefs.scene, self._beliefs.relations, [tuple(given.values())]
         )
+        if len(rows) > MAX_MATCHES:
+            raise TooLarge(f"the answer is over the limit of {MAX_MATCHES:,} matches")
         return [dict(zip(wanted, row, strict=True)) for row in sorted(rows, key=str)]
 
     def _instances(self, literal: Literal) -> list[Literal]:

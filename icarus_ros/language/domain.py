@@ -7,11 +7,11 @@ from pathlib import Path
 
 from icarus_ros.errors import InputError, Place, Problem, refuse
 from icarus_ros.language.checks import check_clause, check_decomposition
+from icarus_ros.language.declarations import Declarations, is_declaration
+from icarus_ros.language.dialects import refuse_other_dialect
 from icarus_ros.language.forms import Form, read_forms
 from icarus_ros.language.grammar import (
-    is_declaration,
     noting,
-    parse_declaration,
     parse_definition,
     parse_head,
 )
@@ -49,11 +49,7 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
             forms[MAX_DEFINITIONS].place, f"over the limit of {MAX_DEFINITIONS} definitions"
         )
     problems: list[Problem] = []
-    declarations = [form for form in forms if is_declaration(form)]
-    interchangeable: set[str] = set()
-    for form in declarations:
-        with noting(problems):
-            interchangeable.update(parse_declaration(form))
+    refuse_other_dialect(forms)
     definitions, broken = _parse([form for form in forms if not is_declaration(form)], problems)
     clauses: dict[str, list[Clause]] = defaultdict(list)
     ways: dict[str, list[Decomposition]] = defaultdict(list)
@@ -77,7 +73,15 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
         problems += islice(found, max(0, MAX_PROBLEMS - len(problems)))
     problems += _check_agreement(definitions)
     problems += check_negation(concepts, strata)
-    return Domain(concepts, skills, strata, frozenset(interchangeable), text, source), problems
+    declared = Declarations()
+    for form in filter(is_declaration, forms):
+        with noting(problems):
+            declared.add(form, concept_arities)
+    kinds, never = frozenset(declared.interchangeable), tuple(declared.never)
+    domain = Domain(
+        concepts, skills, strata, kinds, text, source, never, frozenset(declared.acyclic)
+    )
+    return domain, problems
 
 
 def _parse(

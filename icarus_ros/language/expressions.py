@@ -83,14 +83,19 @@ def _where_finite(function: Callable[[float], float]) -> Operator:
     return Operator(lambda x: function(x) if math.isfinite(x) else math.nan, 1, 1)
 
 
+def _extreme(choose: Callable[[tuple[float, ...]], float]) -> Operator:
+    """Python's own would pass over a NaN, unless that came first."""
+    return Operator(lambda *xs: math.nan if any(map(math.isnan, xs)) else choose(xs), 2, MANY)
+
+
 OPERATORS: Mapping[str, Operator] = {
     "+": Operator(lambda *xs: reduce(operator.add, xs), 2, MANY, infix="+"),
     "-": Operator(_subtract, 1, MANY, infix="-"),
     "*": Operator(lambda *xs: reduce(operator.mul, xs), 2, MANY, infix="*"),
     "/": Operator(lambda a, b: a / b if b else math.nan, 2, 2),
     "abs": Operator(abs, 1, 1),
-    "min": Operator(min, 2, MANY),
-    "max": Operator(max, 2, MANY),
+    "min": _extreme(min),
+    "max": _extreme(max),
     "sqrt": Operator(lambda x: math.sqrt(x) if x >= 0 else math.nan, 1, 1),
     "hypot": Operator(math.hypot, 2, MANY),
     "sin": _where_finite(math.sin),

@@ -103,19 +103,6 @@ def _items(form: Form) -> tuple[Form, ...]:
     return form.items
 
 
-def is_declaration(form: Form) -> bool:
-    """Whether a top-level form starts with a keyword, where a definition has its name."""
-    return isinstance(form, Group) and show(form).startswith("(:")
-
-
-def parse_declaration(form: Form) -> list[str]:
-    """The kinds of object in `(:interchangeable kind ...)`."""
-    head, kinds = phrases.head_and_rest(form, "a declaration")
-    if fold(head.text) != ":interchangeable":
-        raise refuse(head.place, unknown("declaration", head.text, [":interchangeable"]))
-    return [phrases.name(kind, "a kind of object") for kind in kinds]
-
-
 def parse_head(form: Form) -> tuple[str, tuple[Variable, ...], tuple[Form, ...]]:
     """A definition's name, its parameters, and the forms after them."""
     what = "a definition such as (name (?x) :percepts ...)"

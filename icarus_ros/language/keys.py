@@ -9,7 +9,7 @@ from icarus_ros.language.model import Decomposition
 
 
 def experience_key(way: Decomposition) -> str:
-    """The skill's name and a digest of the decomposition's conditions, action and effects.
+    """The skill's name and a digest of the decomposition's conditions, action or subskills, and effects.
 
     Layout, the order of fields and of their items, the names of variables, the priors and
     attributes that none of these read make no difference. Stored experience depends on the
@@ -45,6 +45,7 @@ def _statements(way: Decomposition) -> list[Call]:
     ]
     statements += [Call("test", (test,)) for test in body.tests]
     statements += [Call(way.action.name, way.action.arguments)] if way.action else []
+    statements += [Call(f"do {i} {call.name}", call.terms) for i, call in enumerate(way.subskills)]
     statements += [Call(f"kind {pattern.kind}", (pattern.subject,)) for pattern in body.percepts]
     read = set(variables(*statements, *way.parameters))
     occurrences = Counter(value for pattern in body.percepts for _, value in pattern.attributes)

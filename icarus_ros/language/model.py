@@ -219,7 +219,8 @@ class Domain:
 
     `strata` lists the derived concepts in an order in which they can be inferred; those that
     are defined by one another share a stratum. Model-free learners do not tell apart objects of
-    the `interchangeable` kinds.
+    the `interchangeable` kinds. No goal may ask for literals that `never` hold together, nor for a
+    ring of an `acyclic` concept.
     """
 
     concepts: Mapping[str, Concept]
@@ -228,6 +229,8 @@ class Domain:
     interchangeable: frozenset[str]
     text: str
     source: str
+    never: tuple[tuple[Literal, ...], ...] = ()
+    acyclic: frozenset[str] = frozenset()
 
     @cached_property
     def decompositions(self) -> tuple[Decomposition, ...]:
@@ -256,6 +259,11 @@ class Domain:
         for pattern in (pattern for body in bodies for pattern in body.percepts):
             found += [pattern.subject, *(value for _, value in pattern.attributes)]
         return frozenset(as_name(part) for part in parts(*found) if isinstance(part, str | float))
+
+    def arity_of_action(self, name: str) -> int:
+        """The fewest arguments that any skill gives a starred action."""
+        actions = [way.action for way in self.decompositions if way.action]
+        return min((len(each.arguments) for each in actions if each.name == name), default=0)
 
     def underlying(self, names: Iterable[str]) -> frozenset[str]:
         """The named concepts, and all that they are defined by."""

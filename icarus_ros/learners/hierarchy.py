@@ -72,15 +72,14 @@ class SkillGraph(TaskGraph):
         if skills.achieved(call.name, terms, state.beliefs):
             return
         for way, wanted, rows in skills.instances(call.name, terms, state.beliefs):
-            number = state.foresight.knowledge.domain.skills[way.name].decompositions.index(way)
             for row in sorted(set(rows)):
                 found = dict(zip(wanted, row, strict=True))
                 objects = tuple(map(found.get, way.identifying))
-                if (way.key, objects) not in state.foresight.aside:
+                if not state.foresight.bars(way, objects):
                     names = " ".join(state.blur(name or "?" for name in objects))
                     yield Instance(
                         way,
-                        f"{way.key if way.action else f'{way.name}/{number}'} {names}",
+                        f"{way.key} {names}",
                         found,
                         objects=objects,
                     )

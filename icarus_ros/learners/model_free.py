@@ -24,13 +24,18 @@ class ModelFree(LearningChooser):
 
     In a maintained task it is the total itself, for the step's share of the horizon. The two differ
     by a potential, so they favour the same policy; the first suits episodes, the second endless work.
+    A `cautious` one picks nothing in a situation that it has learned nothing about.
     """
 
     considers: int | None = 0
 
-    def __init__(self, build: Build, memory: Memory, settings: Settings) -> None:
+    def __init__(
+        self, build: Build, memory: Memory, settings: Settings, cautious: bool = False
+    ) -> None:
         super().__init__(memory, settings)
         self._build = build
+        parts = (key for key in memory.table if isinstance(key, tuple) and len(key) > 1)
+        self._known = {part for key in parts for part in key} if cautious else None
         self._episode: Episode[Any] | None = None
         self._chosen: tuple[Instance | None, Situation] | None = None
 
@@ -46,7 +51,7 @@ class ModelFree(LearningChooser):
         if self._chosen is None:
             self._begin(options, now)
         step = self._chosen[0] if self._chosen else None
-        if step is None or step.way is None:
+        if step is None or step.way is None or not self._knows(now):
             return None
         finished = options.foresight.finish(
             step.way, step.bindings, (), options.state, options.state
@@ -57,6 +62,13 @@ class ModelFree(LearningChooser):
         if not self.begins_task(options) and self.ended:
             self._report(options, Situation(options.state, options.foresight), terminal=True)
         self._chosen = None
+
+    def _knows(self, now: Situation) -> bool:
+        """ICARUS/3 learns of sensors, not situations, so any learning at all must do."""
+        known = self._known
+        return known is None or (
+            bool(known) if self.settings.learner == "icarus3" else now.key in known
+        )
 
     def _begin(self, options: Options, now: Situation) -> None:
         domain, task = options.foresight.knowledge.domain, options.task
@@ -96,7 +108,7 @@ class ModelFree(LearningChooser):
             return step is REST
         objects, foresight = tuple(map(str, step.objects)), now.foresight
         applies = foresight.knowledge.skills.measure(step.way, objects, now.beliefs) is not None
-        return applies and (step.way.key, objects) not in foresight.aside
+        return applies and not foresight.bars(step.way, objects)
 
 
 def _primitives(domain: Domain, task: Task) -> list[Literal]:

@@ -6,7 +6,7 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +97,7 @@ class Experience:
     """An open experience file. Several processes may have the same one open.
 
     With no path it lives in memory. A file that is not ours, or is newer, is never written to.
+    One that is opened for writing gets a write-ahead log, so that no reader holds up a writer.
     """
 
     def __init__(self, path: Path | None, *, create: bool = True) -> None:
@@ -108,7 +109,11 @@ class Experience:
             if path:
                 self._check_header(path, create)
             self._db = sqlite3.connect(
-                path or ":memory:", LOCK_SECONDS, isolation_level=None, check_same_thread=False
+                _address(path),
+                LOCK_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
             )
             if create and self._blank():
                 with self._transaction():
@@ -117,6 +122,14 @@ class Experience:
                         self._db.execute(_VALUES)
                         self._db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                         self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            if path and create:
+                self.wait_for_locks(0.1)
+                with suppress(sqlite3.OperationalError):  # It is being read; another time, then.
+                    self._db.execute("PRAGMA journal_mode = WAL")
+                    self._db.execute(
+                        "PRAGMA wal_autocheckpoint = 1"
+                    )  # Keeps the file itself whole.
+                self.wait_for_locks(LOCK_SECONDS)
 
     def __enter__(self) -> "Experience":
         return self
@@ -126,6 +139,10 @@ class Experience:
 
     def close(self) -> None:
         self._db.close()
+
+    def wait_for_locks(self, seconds: float) -> None:
+        """Set how long another process may keep it waiting."""
+        self._db.execute(f"PRAGMA busy_timeout = {round(1000 * seconds)}")
 
     def add(
         self, attempts: Iterable[Attempt], learned: Mapping[str, Iterable[Learned]] | None = None
@@ -197,6 +214,14 @@ class Experience:
             ) from None
         except (sqlite3.Error, TypeError, ValueError) as error:
             raise refuse(self._place, f"cannot use the experience file: {error}") from None
+
+
+def _address(path: Path | None) -> str:
+    """In a folder that cannot be written, SQLite could not so much as look for a log."""
+    if path is None:
+        return ":memory:"
+    sealed = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return path.absolute().as_uri() + "?immutable=1" * (sealed and path.exists())
 
 
 def _encode(value: object) -> str:

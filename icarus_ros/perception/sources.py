@@ -112,6 +112,15 @@ class Source:
         own = "where" in self.entry.fields(_KEYS)
         return frozenset(names if self.type == TF_TYPE and not own else ())
 
+    @property
+    def names(self) -> set[str]:
+        """The folded names that it is set up to give, as far as they do not depend on what comes."""
+        return {
+            fold(name)
+            for label, traits in self.classes or [("*", self.traits)]
+            if (name := traits.name.replace("{class}", label)) and not re.search(r"[*?[{]", name)
+        }
+
     def traits_of(self, label: str) -> Traits | None:
         """Those of the first class pattern that fits. With patterns, other classes are ignored."""
         if not self.classes:

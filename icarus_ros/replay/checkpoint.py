@@ -43,7 +43,7 @@ def save(agent: Agent, estimates: Estimates) -> Json:
         "settings": asdict(agent.settings),
         "tallies": {key: asdict(tally) for key, tally in estimates.tallies.items()},
         "models": {key: asdict(model) for key, model in estimates.models.items()},
-        "agent": {name: getattr(agent, name) for name in ("run", "origin", *_CARRIED)},
+        "agent": {name: getattr(agent, name) for name in ("run", "origin", "expected", *_CARRIED)},
         "primitives": {name: sorted(rows) for name, rows in believer.primitives.items()},
         "doubts": [[fact, asdict(doubt)] for fact, doubt in believer.doubts.items()],
         "votes": None if believer.votes is None else list(believer.votes.items()),
@@ -73,7 +73,9 @@ def restore(data: Json, domain: Domain, estimator: Estimator) -> Agent:
     carried = data["agent"]
     settings = Settings(**data["settings"])
     chooser = None if settings.learner == Settings.learner else Echo(settings.learner)
-    agent = Agent(domain, estimator, settings, carried["run"], carried["origin"], chooser)
+    agent = Agent(
+        domain, estimator, settings, carried["run"], carried["origin"], chooser, carried["expected"]
+    )
     for name in _CARRIED:
         setattr(agent, name, carried[name])
     believer, theirs = agent.believer, recorded_domain(data).concepts
@@ -105,8 +107,8 @@ def restore(data: Json, domain: Domain, estimator: Estimator) -> Agent:
 def _upgraded(data: Json) -> Json:
     """A checkpoint of any format, in the present one."""
     if data["format"] == 1:  # It had no opening vote, and postponed no steps.
-        pursuit = data["pursuit"] and data["pursuit"] | {"awaiting": []}
-        data = data | {"votes": None, "pursuit": pursuit}
+        pursuit = data["pursuit"] and data["pursuit"] | {"awaiting": [], "unserved": {}}
+        data = data | {"votes": None, "pursuit": pursuit, "agent": data["agent"] | {"expected": []}}
     return data
 
 
@@ -122,6 +124,7 @@ def _save_pursuit(pursuit: Pursuit, domain: Domain) -> Json:
         "strikes": list(pursuit.setbacks.strikes.items()),
         "aside": list(pursuit.setbacks.aside.items()),
         "awaiting": list(pursuit.setbacks.awaiting.items()),
+        "unserved": pursuit.setbacks.unserved,
         "aside_since": pursuit.setbacks.since,
         "tree": pursuit.tree and _save_tree(pursuit.tree, domain),
         "done": pursuit.done,
@@ -135,6 +138,7 @@ def _restore_pursuit(data: Json, agent: Agent) -> None:
     pursuit.setbacks.strikes.update({_fact(step): count for step, count in data["strikes"]})
     pursuit.setbacks.aside.update({_fact(step): reason for step, reason in data["aside"]})
     pursuit.setbacks.awaiting.update({_fact(step): names for step, names in data["awaiting"]})
+    pursuit.setbacks.unserved.update(data["unserved"])
     pursuit.setbacks.since = data["aside_since"]
     if data["tree"]:
         with suppress(Misfit):

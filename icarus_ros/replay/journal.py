@@ -31,8 +31,11 @@ class Journal:
         )
         message.header.frame_id, self._checkpoint = self._frame, ""
         due = cycle.number - self._saved_at >= CHECKPOINT_SECONDS * agent.settings.rate
-        # A checkpoint holds no search, and an idle agent's patience depends on one under way.
-        if due and not agent.in_transition and not (cycle.idle and cycle.allowed is not None):
+        # A checkpoint holds no search. One under way matters if the agent waits for it, or if it
+        # goes on with an earlier frame's measurements.
+        measures = agent.pursuit and any(read for _, _, read in agent.pursuit.foresight.sights)
+        searching = cycle.allowed is not None and (cycle.idle or measures)
+        if due and not agent.in_transition and not searching:
             self._checkpoint, self._saved_at = (
                 json.dumps(save(agent, self._estimates)),
                 cycle.number,

@@ -1,20 +1,34 @@
 """Runs an agent again over one recorded run, as it was or with changes."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.narration import decisions
 from icarus_ros.cognition.records import Attempt, Cycle, Revise
+from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Decomposition, Domain
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.messages import Message
 from icarus_ros.replay.checkpoint import Misfit, recorded_domain, recorded_estimates, restore, save
 from icarus_ros.replay.echo import Echo
 from icarus_ros.replay.inputs import Inputs, read_inputs
+
+
+class Unreadable(IcarusError):
+    """A recorded cycle is damaged."""
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """Only what is raised here is the bag's fault, and not the agent's."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise Unreadable(repr(error)) from None
 
 
 @dataclass(frozen=True)
@@ -66,11 +80,13 @@ class Rerun:
         if self.faithful is None:
             if not message.checkpoint:
                 return None
-            data = json.loads(message.checkpoint)
-            domain, estimates = recorded_domain(data), recorded_estimates(data)
-            self.faithful = restore(data, domain, estimates), estimates
+            with _reading():
+                data = json.loads(message.checkpoint)
+                domain, estimates = recorded_domain(data), recorded_estimates(data)
+                self.faithful = restore(data, domain, estimates), estimates
         agent, estimates = self.faithful
-        inputs = read_inputs(message.inputs)
+        with _reading():
+            inputs = read_inputs(message.inputs)
         if self._what_if != WhatIf() and self._changed is None and not agent.in_transition:
             self._branch(agent, estimates)
         cycle = _step(agent, inputs)
@@ -123,5 +139,6 @@ class _OtherExperience:
 def _step(agent: Agent, inputs: Inputs) -> Cycle:
     if isinstance(agent.chooser, Echo):
         agent.chooser.pick = inputs.chosen
-    requests = inputs.requests(agent.knowledge.domain)
+    with _reading():
+        requests = inputs.requests(agent.knowledge.domain)
     return agent.step(inputs.snapshot, inputs.reports, requests, inputs.allowance)

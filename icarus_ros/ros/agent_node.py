@@ -11,7 +11,12 @@ from functools import partial
 from typing import Any
 
 from rclpy.action import ActionClient, ActionServer
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
+from rclpy.clock import ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 from icarus_ros.cognition.records import Ending, Pause, Result
@@ -19,10 +24,12 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.ros.briefing import read_briefing
 from icarus_ros.ros.executive import Executive
 from icarus_ros.ros.interfaces import find_type
-from icarus_ros.ros.parameters import warn_of_unknown
+from icarus_ros.ros.parameters import check_unknown
+from icarus_ros.ros.questions import answer_aside
 from icarus_ros.ros.running import run_node
 
 _ENTITIES = ("timer", "subscription", "publisher", "client", "service")
+_SHARED = "shared_clock"
 _INACTIVE = "the node is not active"
 
 
@@ -32,16 +39,23 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         self.exit_code: int | None = None
         self.executive: Executive | None = None
         self._briefing = read_briefing(self)
-        warn_of_unknown(self)
-        self._active = self._paused = False
+        check_unknown(self)
+        self._active = self._paused = self._asked = False
         self._failure: IcarusError | None = None
         for name, act in (
-            ("pause", partial(self._pause, True)),
+            ("pause", self._halt),
             ("resume", partial(self._pause, False)),
             ("reload", Executive.reload),
         ):
             self.create_service(Trigger, f"~/{name}", partial(self._serve, act))
-        self.create_service(find_type("icarus_ros/srv/Why"), "~/why", self._why)
+        self.create_service(
+            find_type("icarus_ros/srv/Why"),
+            "~/why",
+            self._why,
+            callback_group=MutuallyExclusiveCallbackGroup(),
+        )
+        self._listen_to_shared_clock()
+        self._guard_transitions()
         self._lasting = {kind: list(getattr(self, f"{kind}s")) for kind in _ENTITIES}
         if self._briefing.autostart:
             self.trigger_configure()
@@ -66,10 +80,8 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         return self._set_active(False)
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
-        if self.executive and (self.executive.moving or self.executive.tasks.busy):
-            self.get_logger().error(
-                "cannot clean up while a goal or a task is open; cancel it first"
-            )
+        if self.executive and (self.executive.moving or self.executive.tasks.busy or self._asked):
+            self.get_logger().error("cannot clean up while a goal, a task or a question is open")
             return TransitionCallbackReturn.FAILURE
         self.wind_down(lambda: None)
         self._destroy_entities()
@@ -93,6 +105,11 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
             self._pause(self._paused, self.executive)
         return TransitionCallbackReturn.SUCCESS
 
+    def _halt(self, executive: Executive) -> str:
+        others = ", ".join(executive.interrupt_others())
+        also = f"; also cancelling the goals of other clients on {others}" if others else ""
+        return self._pause(True, executive) + also
+
     def _pause(self, paused: bool, executive: Executive) -> str:
         self._paused = paused
         reason = "paused" if paused else "" if self._active else _INACTIVE
@@ -100,26 +117,51 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         return reason or "resumed"
 
     def _serve(self, act: Callable[[Executive], str], _: Any, response: Any) -> Any:
-        response.success, response.message = self._try(act)
-        if not response.success:
+        try:
+            response.success, response.message = True, act(self._configured())
+        except IcarusError as error:
+            response.message = str(error)
             self.get_logger().error(response.message)
         return response
 
-    def _why(self, request: Any, response: Any) -> Any:
-        response.success, response.answer = self._try(
-            lambda executive: executive.why(request.question)
-        )
+    async def _why(self, request: Any, response: Any) -> Any:
+        try:
+            self._asked = True
+            answer = partial(self._configured().why, request.question)
+            response.success, response.answer = True, await answer_aside(self, answer)
+        except IcarusError as error:
+            response.answer = str(error)
+        self._asked = False
         return response
 
-    def _try(self, act: Callable[[Executive], str]) -> tuple[bool, str]:
-        try:
-            return (
-                (True, act(self.executive))
-                if self.executive
-                else (False, "the node is not configured")
-            )
-        except IcarusError as error:
-            return False, str(error)
+    def _configured(self) -> Executive:
+        if self.executive is None:
+            raise IcarusError("the node is not configured")
+        return self.executive
+
+    def _listen_to_shared_clock(self) -> None:
+        """Where `/clock` is remapped into a namespace that has none, `shared_clock` stands in."""
+        own = self.resolve_topic_name("/clock")
+
+        def hear(message: Clock) -> None:
+            if not self.count_publishers(own):
+                time = Time.from_msg(message.clock, ClockType.ROS_TIME)
+                self.get_clock().set_ros_time_override(time)
+
+        if self.get_parameter("use_sim_time").value and self.resolve_topic_name(_SHARED) != own:
+            self.create_subscription(Clock, _SHARED, hear, qos_profile_sensor_data)
+
+    def _guard_transitions(self) -> None:
+        """rclpy refuses a transition that does not apply if it is named, but dies of its id."""
+        service = self._service_change_state
+        change = service.callback
+
+        def guarded(request: Any, response: Any) -> Any:
+            available = [transition[0] for transition in self._state_machine.available_transitions]
+            applies = request.transition.label or request.transition.id in available
+            return change(request, response) if applies else response
+
+        service.callback = guarded
 
     def _task_ended(self, ending: Ending) -> None:
         if self._briefing.exit_when_done and ending.result in (Result.SUCCEEDED, Result.FAILED):

@@ -10,6 +10,7 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import make_task
+from icarus_ros.language.text import fold
 from icarus_ros.learning.experience import REAL, SIMULATED
 from icarus_ros.mission import DEFAULT_DOMAIN, Mission
 from icarus_ros.perception.config import PerceptionConfig
@@ -46,10 +47,12 @@ def read_briefing(node: Node) -> Briefing:
     )
     if goal or intention:
         mission = replace(mission, task=make_task(mission.domain, goal=[goal], intention=intention))
-    mission = replace(mission, settings=declare_settings(node, mission.settings))
+    origin = SIMULATED if simulated or node.get_parameter("use_sim_time").value else REAL
+    unasked = origin == REAL and "epsilon" not in mission.given
+    defaults = replace(mission.settings, epsilon=0.0) if unasked else mission.settings
+    mission = replace(mission, settings=declare_settings(node, defaults))
     check_sources(robot.perception)
     make_routes(robot, mission.domain)
-    origin = SIMULATED if simulated or node.get_parameter("use_sim_time").value else REAL
     file = declare(
         node,
         "experience",
@@ -87,7 +90,8 @@ def _read_robot(node: Node) -> tuple[Robot, Mission, bool]:
         return *load_robot(Path(config).expanduser()), False
     robot = load_robot(CAMERA_CONFIG)[0] if camera else Robot(PerceptionConfig(FRAME))
     if world:
-        return robot, load_world(find_world(world)).mission, True
+        loaded = load_world(find_world(world))
+        return replace(robot, expected=frozenset(map(fold, loaded.blocks))), loaded.mission, True
     return (
         robot,
         Mission(load_domain(find_domain(domain or DEFAULT_DOMAIN)), None, Settings()),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rclpy.node import Node
 
+from icarus_ros.bags.types import make
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.narration import Narrator
 from icarus_ros.cognition.records import Assign, Cycle, Ending, Quit, Reload, Request, Withdraw
@@ -18,19 +19,20 @@ from icarus_ros.learners.catalogue import Schooling
 from icarus_ros.learning.estimates import estimate
 from icarus_ros.learning.experience import Experience, new_run_id
 from icarus_ros.learning.keeper import Keeper
+from icarus_ros.learning.safekeeping import Safekeeping
 from icarus_ros.messages import ATTEMPT, CYCLE, attempt_message
 from icarus_ros.replay.journal import Journal
-from icarus_ros.ros.actuator import RosActuator
+from icarus_ros.ros.actuator import make_actuator
 from icarus_ros.ros.briefing import Briefing
 from icarus_ros.ros.health import Health
-from icarus_ros.ros.interfaces import HISTORY, STREAM, make
+from icarus_ros.ros.interfaces import HISTORY, STREAM
 from icarus_ros.ros.recorder import Recorder
 from icarus_ros.ros.routes import make_routes
 from icarus_ros.ros.senses import Senses
 from icarus_ros.ros.task_server import TaskServer
 
 STOP_SECONDS = 2.0
-WHY_EXPANSIONS = 300
+WHY_EXPANSIONS = 2000
 
 
 class Executive:
@@ -40,6 +42,7 @@ class Executive:
         self._node, self._briefing, self._ended = node, briefing, ended
         mission, log = briefing.mission, node.get_logger()
         experience = Experience(briefing.experience)
+        file = Safekeeping(experience, log.error)
         estimates, samples = estimate(experience.attempts(briefing.origin), mission.settings)
         known = sum(tally.attempts for tally in estimates.tallies.values())
         kept = f"{known} attempts known from {briefing.experience}"
@@ -48,8 +51,10 @@ class Executive:
             + (kept if briefing.experience else "no experience is kept")
         )
         self._recorder = Recorder(node, briefing.record)
-        self._schooling = Schooling(mission.settings, experience, seed=time.time_ns())
-        self._keeper = Keeper(experience, samples, log.error)
+        self._schooling = Schooling(
+            mission.domain, mission.settings, experience, time.time_ns(), briefing.origin
+        )
+        self._keeper = Keeper(file, samples, log.error)
         self.agent = Agent(
             mission.domain,
             estimates,
@@ -57,13 +62,14 @@ class Executive:
             new_run_id(),
             briefing.origin,
             self._schooling.chooser,
+            briefing.robot.expected,
         )
         self._requests: list[Request] = [Assign("start-up", mission.task)] if mission.task else []
         self._last: Cycle | None = None
         self._narrator = Narrator()
         self._journal = Journal(self.agent, estimates, make, briefing.robot.perception.frame)
         self._senses = Senses(node, briefing.robot.perception, mission.settings, self._recorder)
-        self._actuator = RosActuator(node, make_routes(briefing.robot, mission.domain))
+        self._actuator = make_actuator(node, make_routes(briefing.robot, mission.domain))
         self.tasks = TaskServer(node, lambda: self.agent.knowledge.domain, self.ask)
         self._publish_cycle = self._recorder.publisher("~/cycle", CYCLE, STREAM)
         self._publish_attempt = self._recorder.publisher("~/attempts", ATTEMPT, HISTORY)
@@ -80,6 +86,10 @@ class Executive:
     def ask(self, request: Request) -> None:
         self._requests.append(request)
 
+    def interrupt_others(self) -> list[str]:
+        """Cancel what other clients have set the robot to do. Returns the servers concerned."""
+        return [] if self.agent.settings.dry_run else self._actuator.interrupt_others()
+
     def reload(self) -> str:
         """Read the domain's file again. Raises `InputError`, and changes nothing, if it will not do."""
         domain = load_domain(Path(self.agent.knowledge.domain.source))
@@ -90,7 +100,7 @@ class Executive:
         return f"{domain.source} takes over once nothing is in flight"
 
     def why(self, question: str) -> str:
-        """Answered between cycles, so its searches are kept short."""
+        """It may take seconds, so it is not for the cycle's own process."""
         if self._last is None:
             raise IcarusError("no cycle has run yet")
         return replace(self.agent.witness(self._last.beliefs), effort=WHY_EXPANSIONS).answer(
@@ -117,6 +127,7 @@ class Executive:
             for _ in range(20):  # Lets the last results and records go out.
                 spin_once()
         finally:
+            self._actuator.cancel_all()  # Even if it is a fault in the cycle that stops the node.
             self._keeper.close()
             self._recorder.close()
 

@@ -6,9 +6,9 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
+from icarus_ros.actuation.actuator import ServerActuator
 from icarus_ros.cognition.records import Cycle
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.ros.actuator import RosActuator
 from icarus_ros.ros.inbox import Inbox
 
 PERIOD = 1.0
@@ -23,7 +23,7 @@ class Health:
         node: Node,
         settings: Settings,
         inbox: Inbox,
-        actuator: RosActuator,
+        actuator: ServerActuator,
         tick: Callable[[], None],
     ) -> None:
         self.faults: list[str] = []
@@ -31,7 +31,7 @@ class Health:
         self._inbox, self._actuator, self._tick = inbox, actuator, tick
         self._last: Cycle | None = None
         self._durations: list[float] = []
-        self._overruns = 0
+        self._overruns, self._occupation = 0, ("", 0)
         self._checked_at: float | None = None
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._timer = node.create_timer(
@@ -65,13 +65,22 @@ class Health:
             self._cycle_status(0.0 if before is None else now - before),
             self._percept_status(),
         ]
-        for action, link in self._actuator.links.items():
-            statuses.append(self._status(action, link.obstacle, "ready", server=link.name))
+        for action, destination in self._actuator.destinations.items():
+            obstacle = self._actuator.obstacle(action)
+            statuses.append(self._status(action, obstacle, "ready", server=destination.link.name))
+        self._tell_occupation()
         array = DiagnosticArray(status=statuses)
         array.header.stamp = stamp.to_msg()
         self._publisher.publish(array)
         if now == before:
             self._tick()
+
+    def _tell_occupation(self) -> None:
+        """It is told once, even with no task, if it lasts from one check to the next."""
+        occupation, (before, checks) = self._actuator.occupation, self._occupation
+        self._occupation = occupation, checks + 1 if occupation == before else 1
+        if occupation and self._occupation[1] == 2:
+            self._node.get_logger().warning(f"sending no goal: {occupation}")
 
     def _cycle_status(self, elapsed: float) -> DiagnosticStatus:
         durations, self._durations = self._durations, []

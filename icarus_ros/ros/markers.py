@@ -34,7 +34,7 @@ def markers(cycle: Message) -> MarkerArray:
             pose,
             type=Marker.TEXT_VIEW_FACING,
             text=text,
-            scale=Vector3(z=height),
+            scale=Vector3(x=0.4 * height, z=height),  # RViz takes x for the width of a space.
             color=_WHITE,
         )
 

@@ -1,15 +1,28 @@
 """Declares described, validated parameters. All are read at start-up."""
 
+from collections.abc import Sequence
 from dataclasses import fields
+from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.errors import Place, refuse, unknown
+from icarus_ros.errors import IcarusError, Place, near_misses, refuse, unknown
+from icarus_ros.language.text import fold
 
 T = TypeVar("T")
+_TAKE_VALUES = (
+    "-p",
+    "--param",
+    "--params-file",
+    "--log-level",
+    "--log-file-name",
+    "-e",
+    "--enclave",
+)
+_REMAPS = ("-r", "--remap")
 _WANTED: dict[type, str] = {
     bool: "true or false",
     int: "a whole number",
@@ -55,9 +68,28 @@ def declare_settings(node: Node, defaults: Settings) -> Settings:
     return Settings(**values)
 
 
-def warn_of_unknown(node: Node) -> None:
-    """ROS ignores a parameter that was never declared, so a misspelt one would pass unnoticed."""
+def check_unknown(node: Node) -> None:
+    """ROS ignores a parameter that was never declared. A near miss of one of ours stops the start.
+
+    Any other may be another node's, from a file that both read, and is only warned of.
+    """
     declared = list(node.get_parameters_by_prefix(""))
-    for name in node._parameter_overrides:  # rclpy has no public way to list them.
-        if name not in declared:
-            node.get_logger().warning(f"ignoring the {unknown('parameter', name, declared)}")
+    # rclpy has no public way to list them.
+    given = [name for name in node._parameter_overrides if name not in declared]
+    if slips := near_misses("parameter", given, declared):
+        raise IcarusError("\n".join(slips))
+    for name in given:
+        node.get_logger().warning(f"ignoring the {unknown('parameter', name, declared)}")
+
+
+def check_command_line(arguments: Sequence[str], node: Node) -> None:
+    """Without `--ros-args -p` before it, ROS takes `name:=value` for a remapping, or passes over it."""
+    declared = list(node.get_parameters_by_prefix(""))
+    for before, argument in pairwise(arguments):
+        name = argument.lstrip("-").partition("=")[0].removesuffix(":")
+        if before in _TAKE_VALUES:
+            continue
+        like_ours = name in declared or near_misses("parameter", [name], declared)
+        # A topic may well be called `camera`, but is not remapped to `true`.
+        if like_ours and (before not in _REMAPS or fold(argument).endswith(("=true", "=false"))):
+            raise IcarusError(f"'{argument}' sets no parameter; write --ros-args -p NAME:=VALUE")

@@ -1,17 +1,16 @@
 """Records what a node hears and says, from inside it, so that nothing is missed."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache
 from pathlib import Path
 
 from ament_index_python import get_package_share_path
 from rclpy.node import Node
-from rclpy.qos import QoSProfile
-from rclpy.serialization import serialize_message
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from icarus_ros.bags.background import BackgroundRecorder
-from icarus_ros.bags.types import installed_types
-from icarus_ros.bags.writer import BagWriter
+from icarus_ros.bags.types import installed_types, known_types
+from icarus_ros.bags.writer import BagWriter, Offer, Stream
 from icarus_ros.messages import ATTEMPT, Message
 from icarus_ros.ros.interfaces import find_type
 
@@ -27,21 +26,27 @@ class Recorder:
 
     def tap(self, topic: str, type_name: str) -> Callable[[bytes], None]:
         """A function that records a serialised message of this topic."""
-        if self._bag is None:
+        if (bag := self._bag) is None:
             return lambda data: None
-        name, types = (
-            self._node.resolve_topic_name(topic),
-            installed_types(type_name, get_package_share_path),
-        )
-        return partial(self._bag.record, name, type_name, types, vital=type_name == ATTEMPT)
+        name = self._node.resolve_topic_name(topic)
+        types = installed_types(type_name, get_package_share_path)
+
+        @cache
+        def describe() -> Stream:
+            """It is asked with the first message, when the topic has a publisher."""
+            offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(name)]
+            return Stream(name, type_name, types, tuple(dict.fromkeys(map(_offer, offers))))
+
+        return lambda data: bag.record(describe(), data, vital=type_name == ATTEMPT)
 
     def publisher(self, topic: str, type_name: str, qos: QoSProfile) -> Callable[[Message], None]:
-        """A function that publishes a message, and records it."""
+        """A function that publishes a message from `bags.types.make`, and records it."""
         publisher = self._node.create_publisher(find_type(type_name), topic, qos)
         record = self.tap(topic, type_name)
 
         def publish(message: Message) -> None:
-            data = serialize_message(message)
+            # rclpy's own serialiser leaves stray memory in padding, and after empty arrays.
+            data = bytes(known_types().serialize_cdr(message, type_name))
             publisher.publish(data)
             record(data)
 
@@ -50,3 +55,10 @@ class Recorder:
     def close(self) -> None:
         if self._bag:
             self._bag.close()
+
+
+def _offer(qos: QoSProfile) -> Offer:
+    return Offer(
+        reliable=qos.reliability != ReliabilityPolicy.BEST_EFFORT,
+        latched=qos.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+    )

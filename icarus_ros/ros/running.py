@@ -11,6 +11,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from icarus_ros.errors import IcarusError
+from icarus_ros.ros.parameters import check_command_line
 
 
 class Stoppable(Protocol):
@@ -36,6 +37,7 @@ def run_node(create: Callable[[], Stoppable]) -> int:
         executor.add_node(node)
         gc.freeze()  # Else a full collection walks every imported library, and overruns a cycle.
         try:
+            check_command_line(sys.argv, node)
             while not signalled and node.exit_code is None:
                 executor.spin_once(timeout_sec=0.1)
         finally:

@@ -16,7 +16,7 @@ from icarus_ros.messages import PERCEPTS, percepts_message, time_message
 from icarus_ros.perception.frames import TF_STATIC, TF_TYPE
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 from icarus_ros.ros.move_server import MoveServer
-from icarus_ros.ros.parameters import declare, warn_of_unknown
+from icarus_ros.ros.parameters import check_unknown, declare
 from icarus_ros.ros.running import run_node
 from icarus_ros.shipped import find_world
 from icarus_ros.sim.camera import DETECTIONS, Camera, joint_states
@@ -42,7 +42,7 @@ class SimulatorNode(Node):  # type: ignore[misc]
         speed = declare(self, "speed", 1.0, "Simulated seconds per real second.", (0.01, 100))
         gui = declare(self, "gui", False, "Open a PyBullet window.")
         camera = declare(self, "camera", False, "Publish raw detections in place of percepts.")
-        warn_of_unknown(self)
+        check_unknown(self)
         seed = world.seed if seed < 0 else seed
         self._simulator = Simulator(world, seed, gui, watched=camera)
         self._ticks = 0

@@ -15,6 +15,8 @@ from icarus_ros.language.model import Domain
 from icarus_ros.language.task import Task, make_task
 from icarus_ros.ros.interfaces import find_type
 
+MAX_CHARACTERS = 50_000
+
 
 class TaskServer:
     """An invalid task is accepted and then aborted, because a rejection could not say why."""
@@ -88,6 +90,9 @@ class TaskServer:
     def _read(self, goal: Any) -> Task:
         if self.refusal:
             raise IcarusError(self.refusal)
+        texts = [*goal.goal, goal.intention, *goal.skills, *(each.belief for each in goal.rewards)]
+        if sum(map(len, texts)) + len(texts) > MAX_CHARACTERS:
+            raise IcarusError(f"the task is over the limit of {MAX_CHARACTERS:,} characters")
         return make_task(
             self._domain(),
             goal=goal.goal,

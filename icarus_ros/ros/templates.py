@@ -1,7 +1,6 @@
 """Goal templates: YAML with `$1`-style holes, filled into a message of any type."""
 
 import math
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ from rosidl_parser.definition import AbstractNestedType, AbstractString, Array, 
 
 from icarus_ros.cognition.records import Start
 from icarus_ros.errors import IcarusError
+from icarus_ros.goal_template import TIMES, is_hole, read_hole
 from icarus_ros.language.document import Entry
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.text import as_name, fold
@@ -18,8 +18,6 @@ from icarus_ros.ros.interfaces import find_type, make
 Fill = Callable[[Start, float], Any]
 """Gives a value for a command, at a time. Raises `IcarusError` if the command does not fit."""
 
-_HOLE = re.compile(r"\$([1-9]\d{0,2})(?:\.(\S+))?")
-_TIMES = ("builtin_interfaces/msg/Time", "builtin_interfaces/msg/Duration")
 _TRUTHS: dict[Value, bool] = {"true": True, "false": False, 1.0: True, 0.0: False}
 
 
@@ -62,25 +60,19 @@ class Templates:
                 entry, "string" if isinstance(slot, AbstractString) else slot.typename
             )
         name = "/".join(slot.namespaced_name())
-        if name not in _TIMES or entry.is_mapping:
+        if name not in TIMES or entry.is_mapping:
             return self.message(entry, find_type(name))
         seconds = (lambda _, now: now) if entry.text() == "$now" else self.number(entry)
         return lambda start, now: _time(name, seconds(start, now))
 
     def _scalar(self, entry: Entry, kind: str) -> Fill:
-        if entry.is_list or entry.is_mapping or not entry.node.value.startswith("$"):
+        if not is_hole(entry):
             constant = _constant(entry, kind)
             return lambda *_: constant
         if entry.text() == "$frame" and kind == "string":
             return lambda *_: self._frame
-        hole = _HOLE.fullmatch(entry.text())
-        if not hole or int(hole[1]) > self._arity:
-            raise entry.expected(
-                f"an argument from $1 to ${self._arity}, or its attribute, as in $1.x"
-            )
-        return lambda start, _: _convert(
-            entry, _argument(entry, start, int(hole[1]), hole[2]), kind
-        )
+        position, attribute = read_hole(entry, self._arity)
+        return lambda start, _: _convert(entry, _argument(entry, start, position, attribute), kind)
 
 
 def _constant(entry: Entry, kind: str) -> Any:

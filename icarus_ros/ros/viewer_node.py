@@ -11,7 +11,7 @@ from visualization_msgs.msg import MarkerArray
 from icarus_ros.messages import ATTEMPT, CYCLE, Message, read_attempt
 from icarus_ros.ros.interfaces import HISTORY, STREAM, find_type
 from icarus_ros.ros.markers import markers
-from icarus_ros.ros.parameters import declare, warn_of_unknown
+from icarus_ros.ros.parameters import check_unknown, declare
 from icarus_ros.ros.running import run_node
 from icarus_ros.view.reel import Reel
 from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
@@ -29,7 +29,7 @@ class ViewerNode(Node):  # type: ignore[misc]
         port = declare(
             self, "port", DEFAULT_PORT, "The page's port; 0 picks a free one.", (0, 65535)
         )
-        warn_of_unknown(self)
+        check_unknown(self)
         self._reel = reel = Reel(live=True)
         self._server = PageServer(reel, host, port)
         self._markers = self.create_publisher(MarkerArray, "markers", 1)

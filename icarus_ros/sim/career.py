@@ -1,5 +1,6 @@
 """One agent's episodes in a world, learning from each."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -8,9 +9,11 @@ from functools import partial
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.records import Attempt, Cycle, Revise
 from icarus_ros.language.task import Task
+from icarus_ros.language.text import fold
 from icarus_ros.learners.catalogue import Schooling
 from icarus_ros.learning.estimates import estimate
 from icarus_ros.learning.experience import SIMULATED, SKETCHED, Experience, new_run_id
+from icarus_ros.learning.safekeeping import Safekeeping
 from icarus_ros.sim.episode import Episode, run_episode
 from icarus_ros.sim.eyes import CameraEyes, Eyes, PlainEyes, Tap
 from icarus_ros.sim.simulator import Simulator
@@ -33,10 +36,16 @@ class Career:
     """Simulated time stands still while it stores and fits, so a seed repeats exactly."""
 
     def __init__(
-        self, world: World, task: Task, experience: Experience, seed: int, physics: bool
+        self,
+        world: World,
+        task: Task,
+        experience: Experience,
+        seed: int,
+        physics: bool,
+        report: Callable[[str], object] = logging.warning,
     ) -> None:
         self._world, self._task = world, task
-        self._experience = experience
+        self._file = Safekeeping(experience, report)
         self._physics = physics
         self._origin = SIMULATED if physics else SKETCHED
         # A sketch has no noise to outvote.
@@ -44,14 +53,24 @@ class Career:
             world.mission.settings if physics else replace(world.mission.settings, confirm_frames=1)
         )
         self.estimates, self._samples = estimate(experience.attempts(self._origin), self.settings)
-        self._schooling = Schooling(self.settings, experience, seed)
+        self._schooling = Schooling(
+            world.mission.domain, self.settings, experience, seed, self._origin
+        )
         self._unsaved: list[Attempt] = []
 
     def episode(
         self, seed: int, camera: bool = False, invite: Invite = lambda *_: Audience()
     ) -> Episode:
         domain, chooser = self._world.mission.domain, self._schooling.chooser
-        agent = Agent(domain, self.estimates, self.settings, new_run_id(), self._origin, chooser)
+        agent = Agent(
+            domain,
+            self.estimates,
+            self.settings,
+            new_run_id(),
+            self._origin,
+            chooser,
+            map(fold, self._world.blocks),
+        )
         simulator = (
             Simulator(self._world, seed, watched=camera)
             if self._physics
@@ -70,7 +89,7 @@ class Career:
 
     def save(self) -> None:
         """With physics each attempt is saved as it ends. A sketch's come too fast for that."""
-        self._experience.add(self._unsaved, {self._schooling.name: self._schooling.news()})
+        self._file.save(self._unsaved, self._schooling.name, self._schooling.news())
         self._unsaved = []
 
     def _watch(self, audience: Audience, cycle: Cycle) -> list[Revise]:

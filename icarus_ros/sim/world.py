@@ -43,7 +43,7 @@ _KEYS = (
     "move_time",
     *MISSION_KEYS,
 )
-_LIMITS = {"mass": (0.005, 20.0), "size": (0.03, 0.05), "friction": (0.01, 2.0)}
+_LIMITS = {"mass": (0.005, 20.0), "size": (0.03, 0.07), "friction": (0.01, 2.0)}
 _CAMERA_LIMITS = {"rate": (0.1, 240), "latency": (0, 60), "clock_offset": (-1e6, 1e6)}
 _NAME = re.compile(r"[^\s?:*();,\"'`\[\]{}][^\s();,\"'`\[\]{}]*")
 

@@ -6,7 +6,7 @@ from rosbags.highlevel import AnyReader
 
 from icarus_ros.bags import background
 from icarus_ros.bags.types import known_types, make
-from icarus_ros.bags.writer import BagWriter
+from icarus_ros.bags.writer import BagWriter, Stream
 from icarus_ros.errors import InputError
 from icarus_ros.messages import attempt_message, read_attempt
 from support.attempts import attempt
@@ -45,11 +45,11 @@ def test_a_stalled_disk_holds_up_nobody_and_costs_no_attempt(tmp_path, monkeypat
     monkeypatch.setattr(background, "BACKLOG", 10)
     disk, written, complaints = threading.Event(), [], []
     bag = BagWriter(tmp_path)
-    bag.write_raw = lambda topic, *_: disk.wait(30) and written.append(topic)
+    bag.write_raw = lambda stream, *_: disk.wait(30) and written.append(stream.topic)
     recorder = background.BackgroundRecorder(bag, complaints.append)
     for _ in range(100):
-        recorder.record("/cycle", "", known_types(), b"")
-        recorder.record("/attempts", "", known_types(), b"", vital=True)
+        recorder.record(Stream("/cycle", "", known_types()), b"")
+        recorder.record(Stream("/attempts", "", known_types()), b"", vital=True)
     assert not written
     disk.set()
     recorder.close()

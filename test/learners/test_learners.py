@@ -20,8 +20,8 @@ DOOR = parse_domain("""
 """)
 
 
-def schooled(rig, experience, seed=0):
-    schooling = Schooling(rig.settings, experience, seed)
+def schooled(rig, experience, seed=0, origin="simulated"):
+    schooling = Schooling(rig.domain, rig.settings, experience, seed, origin)
     rig.agent.chooser = schooling.chooser
     return schooling
 

@@ -2,16 +2,12 @@ import random
 import sqlite3
 import subprocess
 import sys
-import threading
 from contextlib import closing
-from queue import SimpleQueue
 
 import pytest
 
 from icarus_ros.errors import InputError
 from icarus_ros.learning.experience import PAGE, Experience
-from icarus_ros.learning.fitting import Samples
-from icarus_ros.learning.keeper import Keeper
 from support import ROOT
 from support.attempts import attempt, random_attempts
 
@@ -64,35 +60,6 @@ def test_reading_creates_no_file(tmp_path):
     with pytest.raises(InputError, match="No such file"):
         Experience(tmp_path / "typo.sqlite", create=False)
     assert not (tmp_path / "typo.sqlite").exists()
-
-
-def test_the_keeper_holds_on_to_attempts_while_the_file_is_locked(tmp_path, monkeypatch):
-    monkeypatch.setattr("icarus_ros.learning.experience.LOCK_SECONDS", 0.01)
-    path, complaints = tmp_path / "e.sqlite", SimpleQueue()
-    keeper = Keeper(Experience(path), Samples(), complaints.put)
-    with closing(sqlite3.connect(path)) as rival:
-        rival.execute("BEGIN EXCLUSIVE")
-        keeper.keep([attempt(1)])
-        assert "locked" in complaints.get(timeout=30)
-    keeper.close()
-    with Experience(path) as experience:
-        assert list(experience.attempts()) == [attempt(1)]
-
-
-def test_the_keeper_returns_while_a_fit_is_still_under_way():
-    release = threading.Event()
-
-    class SlowSamples(Samples):
-        def refit(self):
-            assert release.wait(30)
-            return super().refit()
-
-    keeper = Keeper(Experience(None), SlowSamples(), print)
-    keeper.keep([attempt(1, features={"mass": 1.0})])
-    assert keeper.revisions() == []
-    release.set()
-    keeper.close()
-    assert [list(revision.models) for revision in keeper.revisions()] == [["lift/1"]]
 
 
 def test_processes_can_make_and_fill_one_file_at_once(tmp_path):

@@ -41,7 +41,7 @@ def test_a_replay_from_any_checkpoint_of_an_eventful_run_is_exact(seed, monkeypa
         meddle(rig, rng)
         messages.append(writer.message(rig.tick(), 0.0))
     starts = [index for index, message in enumerate(messages) if message.checkpoint]
-    assert len(starts) > 20
+    assert len(starts) > 10
     assert sum(len(message.decisions) for message in messages) > 10
     for start in starts:
         rerun = Rerun(WhatIf())

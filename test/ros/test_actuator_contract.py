@@ -7,7 +7,7 @@ import pytest
 from icarus_ros.cognition.records import Cancel, Outcome, Status
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.robot import Robot
-from icarus_ros.ros.actuator import RosActuator
+from icarus_ros.ros.actuator import make_actuator
 from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.ros.routes import make_routes
 from icarus_ros.sim.actuator import SimulatedActuator
@@ -26,7 +26,7 @@ class Bench:
             self.actuator = SimulatedActuator(simulator)
         else:
             self.server = MoveServer(graph.add_node("server"), simulator)
-            self.actuator = RosActuator(
+            self.actuator = make_actuator(
                 graph.node,
                 make_routes(Robot(PerceptionConfig("world")), simulator.world.mission.domain),
             )

@@ -6,9 +6,8 @@ from rosgraph_msgs.msg import Clock
 
 from icarus_ros.messages import time_message
 from icarus_ros.ros.interfaces import SENSOR, find_type, make
-from support import ROOT
 from support.messages import detection, detections, transforms
-from support.stage import DOMAIN, Stage
+from support.stage import DOMAIN, EXAMPLE_SERVER, Stage
 
 HASTY = DOMAIN.replace(":deadline 30", ":deadline 1")
 CAMERA = "perception: [{preset: detection3d, topic: seen, name: a}]"
@@ -51,7 +50,7 @@ def test_a_server_that_leaves_in_mid_goal_loses_the_attempt_and_work_resumes_whe
 
 def test_a_server_that_is_killed_and_restarted_unnoticed_loses_the_attempt(graph):
     stage = Stage(graph, DOMAIN.replace(":deadline 30", ":deadline 4"), serve=False)
-    server = graph.spawn([ROOT / "examples" / "move_server.py"])
+    server = graph.spawn(EXAMPLE_SERVER)
     task = graph.send_task(goal=["(lifted a)"])
     graph.until(lambda: "going to" in graph.log(server))
     server.kill()

@@ -13,7 +13,7 @@ from icarus_ros.ros.routes import make_routes
 from support import ROOT
 from support.command import icarus
 from support.graph import Graph
-from support.stage import DOMAIN, Stage
+from support.stage import DOMAIN, EXAMPLE_SERVER, Stage
 
 
 def change(graph, name):
@@ -112,7 +112,7 @@ def test_diagnostics_tell_the_rate_the_age_of_percepts_and_the_servers_state(gra
 
 def test_the_example_server_picks_and_heeds_a_cancel(graph):
     stage = Stage(graph, serve=False, cancel_timeout=30)
-    server = graph.spawn([ROOT / "examples" / "move_server.py"])
+    server = graph.spawn(EXAMPLE_SERVER)
     task = graph.send_task(goal=["(lifted a)"])
     graph.until(lambda: "closing" in graph.log(server))
     task.cancel_goal_async()

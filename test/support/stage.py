@@ -7,6 +7,7 @@ from rclpy.task import Future
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages import PERCEPTS, percepts_message
 from icarus_ros.ros.interfaces import SENSOR, find_type, make
+from support import ROOT
 
 MOVE = find_type("icarus_ros/action/Move")
 QUICK = {
@@ -22,6 +23,14 @@ DOMAIN = """
 (lift (?block) :percepts ((block ?block x ?x)) :action ((*move ?block ?x 0 0.1 0 hold))
  :adds ((lifted ?block)) :deadline 30)
 """
+
+
+# The example server, as it is once a user has connected an arm.
+EXAMPLE_SERVER = [
+    "-c",
+    f"import runpy; example = runpy.run_path('{ROOT}/examples/move_server.py');"
+    "example['Arm'].connected = True; example['main']()",
+]
 
 
 class Stage:

@@ -1,0 +1,1 @@
+"""Keeps one goal at a time on action servers that others may use too. It imports no ROS."""

@@ -1,0 +1,86 @@
+"""The actuator that sends each `*action` to an action server."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from icarus_ros.actuation.link import Judge, Link
+from icarus_ros.cognition.records import (
+    Actuator,
+    Cancel,
+    Command,
+    Outcome,
+    Report,
+    Start,
+    Status,
+    Unavailable,
+)
+from icarus_ros.errors import IcarusError
+
+
+class Destination(NamedTuple):
+    """Where an action goes. `goal` may raise `IcarusError`, and the attempt is then rejected."""
+
+    link: Link
+    goal: Callable[[Start], Any]
+    judge: Judge
+
+
+class ServerActuator(Actuator):
+    """The servers all move one robot, so while one is occupied nothing is sent to any.
+
+    `destinations` go by the action's starred name; those with one server must share its link.
+    `twins` says how many other agents have our name.
+    """
+
+    def __init__(
+        self,
+        destinations: Mapping[str, Destination],
+        twins: Callable[[], int],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.destinations = destinations
+        self.occupation = ""
+        """Why nothing at all can be sent, as of the last drain."""
+        self._links = list(dict.fromkeys(each.link for each in destinations.values()))
+        self._twins, self._clock = twins, clock
+        self._refusals: list[Report] = []
+
+    def submit(self, command: Command) -> None:
+        match command:
+            case Start(attempt, action=action):
+                try:
+                    if action not in self.destinations:
+                        raise IcarusError(f"no action server is configured for {action}")
+                    link, goal, judge = self.destinations[action]
+                    link.send(attempt, goal(command), judge)
+                except IcarusError as refusal:
+                    self._refusals.append(Outcome(attempt, Status.REJECTED, str(refusal)))
+            case Cancel(attempt):
+                for link in self._links:
+                    link.cancel(attempt)
+
+    def drain(self) -> list[Report]:
+        reports, self._refusals = self._refusals, []
+        twins = self._twins()
+        for link in self._links:
+            reports += link.poll(self._clock(), alone=not twins)
+        causes = ["another agent has this one's name"] * bool(twins)
+        self.occupation = next(filter(None, [*causes, *(x.occupation for x in self._links)]), "")
+        for action in self.destinations:
+            if obstacle := self.obstacle(action):
+                reports.append(Unavailable(action, obstacle))
+        return reports
+
+    def obstacle(self, action: str) -> str:
+        """Why an action cannot be sent just now."""
+        return self.occupation or self.destinations[action].link.absence
+
+    def interrupt_others(self) -> list[str]:
+        """Cancel the goals that other clients are running now. Returns the servers that had any."""
+        return [link.name for link in self._links if link.interrupt()]
+
+    def cancel_all(self) -> None:
+        """Call off whatever of ours may still be running."""
+        for link in self._links:
+            link.cancel()

@@ -1,0 +1,55 @@
+"""What passes between an action client and whoever serves the action's name."""
+
+from collections.abc import Set
+from typing import Any, NamedTuple, Protocol
+
+from icarus_ros.cognition.records import Status
+
+GoalId = bytes
+
+
+class Servers(NamedTuple):
+    """The name's servers are not the same as before. There are now so many."""
+
+    number: int
+
+
+class Acceptance(NamedTuple):
+    goal: GoalId
+    accepted: bool
+
+
+class End(NamedTuple):
+    goal: GoalId
+    status: Status
+    result: Any
+
+
+class CancelAnswer(NamedTuple):
+    """Whether the server knows a goal that it was asked to cancel."""
+
+    goal: GoalId
+    known: bool
+
+
+class Statuses(NamedTuple):
+    """The goals of all clients that a server is working on, and those that it has lately ended."""
+
+    active: Set[GoalId]
+    ended: Set[GoalId]
+
+
+News = Servers | Acceptance | End | CancelAnswer | Statuses
+
+
+class Channel(Protocol):
+    """No call blocks, and any message may be late or lost."""
+
+    name: str
+
+    def send(self, goal: GoalId, message: Any) -> None: ...
+
+    def cancel(self, goal: GoalId) -> None: ...
+
+    def news(self) -> list[News]:
+        """What has come since the last call. A change of `Servers` is followed by their statuses."""

@@ -1,0 +1,212 @@
+"""The client side of one action, which never loses track of a goal. Times are wall seconds."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+from icarus_ros.actuation.channel import (
+    Acceptance,
+    CancelAnswer,
+    Channel,
+    End,
+    GoalId,
+    News,
+    Servers,
+    Statuses,
+)
+from icarus_ros.cognition.records import Outcome, Status
+
+ASK_AGAIN_SECONDS = 1.0
+RESULT_SECONDS = 2.0
+DENIALS = 5
+
+STATUS_SECONDS = 0.3
+"""How long after a server's first answer its statuses may still come. It has none until its first goal."""
+
+GREETING_SECONDS = 2.0
+"""For so long, a new server that has not answered holds up the other servers' goals too."""
+
+TWIN_SECONDS = 1.0
+"""How long another agent of our name has to show up, before its goal is taken for an earlier run's."""
+
+Judge = Callable[[Status, Any, bool], tuple[Status, str]]
+"""From a goal's status, its result, and whether it was called off, to what they mean and why."""
+
+
+@dataclass
+class _Goal:
+    """`reported` is set once the agent has been told its end, which may precede our knowing it."""
+
+    attempt: str
+    judge: Judge
+    accepted: bool = False
+    unwanted: bool = False
+    contested: bool = False
+    denials: int = 0
+    ended_at: float = math.inf
+    reported: bool = False
+
+
+class Link:
+    """Each goal's id begins with a digest of the `agent`'s name, so a later run knows it for its own.
+
+    A server is trusted once it has answered a greeting: a cancel of a goal that never was. By then it
+    has discovered this client, so that neither its statuses nor its answer to a goal are lost.
+    """
+
+    def __init__(self, channel: Channel, agent: str) -> None:
+        self.name, self._channel = channel.name, channel
+        self._mark = blake2b(agent.encode(), digest_size=6).digest()
+        self._goals: dict[GoalId, _Goal] = {}
+        self._finished: deque[GoalId] = deque(maxlen=100)
+        self._active: dict[GoalId, float] = {}
+        """The goals that the server is working on, and since when that is known."""
+        self._interrupted: set[GoalId] = set()
+        self._asked_at: dict[GoalId, float] = {}
+        self._servers, self._greeting = 0, self._new_id()
+        self._now = self._appeared_at = 0.0
+        self._greeted_at = math.inf
+        self._outcomes: list[Outcome] = []
+
+    @property
+    def absence(self) -> str:
+        """Why nothing can be sent to this server, though others may be used."""
+        if not self._servers:
+            return f"there is no action server on {self.name}"
+        if self._now - self._greeted_at < STATUS_SECONDS:
+            return f"waiting to hear whether {self.name} is free"
+        return ""
+
+    @property
+    def occupation(self) -> str:
+        """Why the robot may be moving, other than for the attempt in flight."""
+        if self._servers > 1:
+            return f"{self._servers} action servers share the name {self.name}"
+        if self.foreign:
+            return f"{self.name} is running a goal that another client sent"
+        if self._strays():
+            return f"stopping a goal on {self.name} that was left from earlier"
+        if self._servers and any(goal.reported for goal in self._goals.values()):
+            return f"making sure that {self.name} has stopped an earlier goal"
+        new = self._greeted_at < math.inf or self._now - self._appeared_at < GREETING_SECONDS
+        return self.absence if self._servers and new else ""
+
+    @property
+    def foreign(self) -> list[GoalId]:
+        """The goals of other clients that the server is working on."""
+        return [goal for goal in self._active if not goal.startswith(self._mark)]
+
+    def send(self, attempt: str, message: Any, judge: Judge) -> None:
+        self._goals[goal := self._new_id()] = _Goal(attempt, judge)
+        self._channel.send(goal, message)
+
+    def cancel(self, attempt: str | None = None) -> None:
+        """Call off an attempt's goal, or else all of ours."""
+        for key, goal in self._goals.items():
+            if attempt in (None, goal.attempt):
+                goal.unwanted = True
+                self._ask_to_cancel(key)
+
+    def interrupt(self) -> int:
+        """Cancel the goals of other clients that are running now. Returns their number."""
+        self._interrupted = set(self.foreign)
+        for goal in self._interrupted:
+            self._ask_to_cancel(goal)
+        return len(self._interrupted)
+
+    def poll(self, now: float, alone: bool) -> list[Outcome]:
+        """What has become of our goals since the last call. We are `alone` if no agent shares our name."""
+        self._now = now
+        for news in self._channel.news():
+            self._hear(news)
+        for key, goal in list(self._goals.items()):
+            self._watch(key, goal)
+        self._interrupted &= self._active.keys()
+        unwanted = [key for key, goal in self._goals.items() if goal.unwanted]
+        unwanted += [g for g in self._strays() if alone and now - self._active[g] >= TWIN_SECONDS]
+        unwanted += [*self._interrupted, *[self._greeting] * (self._greeted_at == math.inf)]
+        self._asked_at = {goal: at for goal, at in self._asked_at.items() if goal in unwanted}
+        for key in unwanted:
+            self._ask_to_cancel(key)
+        outcomes, self._outcomes = self._outcomes, []
+        return outcomes
+
+    def _hear(self, news: News) -> None:
+        match news:
+            case Servers(number):
+                self._servers, self._active, self._greeting = number, {}, self._new_id()
+                self._appeared_at, self._greeted_at = self._now, math.inf
+            case Statuses(active, ended):
+                self._active = {key: self._active.get(key, self._now) for key in active}
+                for key in ended & self._goals.keys():
+                    self._goals[key].ended_at = min(self._goals[key].ended_at, self._now)
+                for key in active & self._goals.keys() if self.foreign else ():
+                    self._goals[key].contested = self._goals[key].unwanted = True
+            case CancelAnswer(self._greeting):
+                self._greeted_at = min(self._greeted_at, self._now)
+            case Acceptance(key) | End(key) | CancelAnswer(key) if key in self._goals:
+                self._hear_of(key, self._goals[key], news)
+            case CancelAnswer(key, known=False) if self._servers == 1:
+                self._active.pop(key, None)
+
+    def _hear_of(self, key: GoalId, goal: _Goal, news: News) -> None:
+        match news:
+            case Acceptance(accepted=False):
+                self._end(
+                    key, Status.REJECTED, f"{self.name} refused the goal; its log may say why"
+                )
+            case Acceptance() if not goal.accepted:
+                goal.accepted, goal.denials = True, 0
+                self._asked_at.pop(key, None)
+                self._outcomes += [Outcome(goal.attempt, Status.ACCEPTED)] * (not goal.reported)
+            case End(status=Status.UNKNOWN):
+                self._end(key, Status.UNKNOWN, "")
+            case End(_, status, result):
+                self._finished.append(key)
+                if goal.contested or (self.foreign and status is not Status.SUCCEEDED):
+                    self._end(key, Status.UNKNOWN, f"another client sent {self.name} a goal")
+                else:
+                    self._end(key, *goal.judge(status, result, goal.unwanted))
+            case CancelAnswer(known=False) if self._servers == 1:
+                goal.denials += 1
+
+    def _watch(self, key: GoalId, goal: _Goal) -> None:
+        if self._now - goal.ended_at > RESULT_SECONDS:
+            self._end(key, Status.UNKNOWN, f"{self.name} ended the goal but sent no result")
+        # Until a goal is accepted, a denial may only mean that the cancel overtook it.
+        elif goal.denials >= (1 if goal.accepted else DENIALS):
+            self._end(key, Status.UNKNOWN, f"{self.name} does not know the goal; was it restarted?")
+        elif not self._servers:
+            # It may only be out of touch, so the goal is cancelled when it comes back.
+            goal.unwanted = True
+            self._report(goal, Status.UNKNOWN, f"the server on {self.name} went away")
+
+    def _end(self, key: GoalId, status: Status, message: str) -> None:
+        self._report(self._goals.pop(key), status, message)
+
+    def _report(self, goal: _Goal, status: Status, message: str) -> None:
+        if not goal.reported:
+            goal.reported = True
+            self._outcomes.append(Outcome(goal.attempt, status, message))
+
+    def _strays(self) -> list[GoalId]:
+        """Goals in our name that nothing tracks: an earlier run's, or one accepted too late."""
+        return [
+            goal
+            for goal in self._active
+            if goal.startswith(self._mark)
+            and goal not in self._goals
+            and goal not in self._finished
+        ]
+
+    def _ask_to_cancel(self, goal: GoalId) -> None:
+        if self._servers and self._now - self._asked_at.get(goal, -math.inf) >= ASK_AGAIN_SECONDS:
+            self._asked_at[goal] = self._now
+            self._channel.cancel(goal)
+
+    def _new_id(self) -> GoalId:
+        return self._mark + os.urandom(16 - len(self._mark))

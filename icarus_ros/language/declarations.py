@@ -1,0 +1,50 @@
+"""The forms of a domain that start with a keyword, where a definition has its name."""
+
+from dataclasses import dataclass, field
+
+from icarus_ros.errors import InputError, refuse, unknown
+from icarus_ros.language import phrases
+from icarus_ros.language.checks import Arities, check_use
+from icarus_ros.language.forms import Form, Group, expected, show
+from icarus_ros.language.model import Literal
+from icarus_ros.language.task import open_call
+from icarus_ros.language.text import fold
+
+_KEYWORDS = (":interchangeable", ":never", ":acyclic")
+_MOST_LITERALS = 8
+
+
+def is_declaration(form: Form) -> bool:
+    return isinstance(form, Group) and show(form).startswith("(:")
+
+
+@dataclass
+class Declarations:
+    """Those read so far. `Domain` says what each means."""
+
+    interchangeable: set[str] = field(default_factory=set)
+    never: list[tuple[Literal, ...]] = field(default_factory=list)
+    acyclic: set[str] = field(default_factory=set)
+
+    def add(self, form: Form, concepts: Arities) -> None:
+        head, rest = phrases.head_and_rest(form, "a declaration")
+        match fold(head.text):
+            case ":interchangeable":
+                self.interchangeable.update(phrases.name(kind, "a kind of object") for kind in rest)
+            case ":never":
+                if not 1 <= len(rest) <= _MOST_LITERALS:
+                    raise expected(f"1 to {_MOST_LITERALS} literals after :never", form)
+                self.never.append(tuple(_checked(phrases.literal(x), concepts) for x in rest))
+            case ":acyclic":
+                for word in rest:
+                    pair = open_call(name := phrases.name(word, "a concept"), 2).terms
+                    _checked(Literal(name, pair, word.place), concepts)
+                    self.acyclic.add(name)
+            case _:
+                raise refuse(head.place, unknown("declaration", head.text, _KEYWORDS))
+
+
+def _checked(literal: Literal, concepts: Arities) -> Literal:
+    if problems := list(check_use(literal, "concept", concepts)):
+        raise InputError(*problems)
+    return literal

@@ -1,0 +1,113 @@
+"""One ROS action as a `Channel`. Callbacks only store."""
+
+from functools import partial
+from typing import Any
+
+from action_msgs.msg import GoalInfo, GoalStatus, GoalStatusArray
+from action_msgs.srv import CancelGoal
+from rclpy.action import ActionClient
+from rclpy.node import Node
+from rclpy.qos import qos_profile_action_status_default
+from rclpy.task import Future
+from unique_identifier_msgs.msg import UUID
+
+from icarus_ros.actuation.channel import (
+    Acceptance,
+    CancelAnswer,
+    Channel,
+    End,
+    GoalId,
+    News,
+    Servers,
+    Statuses,
+)
+from icarus_ros.cognition.records import Status
+
+_ENDS = {
+    GoalStatus.STATUS_SUCCEEDED: Status.SUCCEEDED,
+    GoalStatus.STATUS_ABORTED: Status.ABORTED,
+    GoalStatus.STATUS_CANCELED: Status.CANCELED,
+}
+_ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
+_PENDING_CANCELS = 50
+
+
+class ActionChannel(Channel):
+    """Servers are told apart by their publishers of statuses."""
+
+    def __init__(self, node: Node, action_type: Any, name: str) -> None:
+        self.name = node.resolve_topic_name(name)
+        self._node, self._status_topic = node, f"{self.name}/_action/status"
+        self._subscribe()  # First, so that a server which answers a client has discovered this too.
+        self._client = ActionClient(node, action_type, self.name)
+        # Our own cancel client can ask about a goal by id, before or without its acceptance.
+        self._canceller = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
+        self._cancels: dict[GoalId, Future] = {}
+        self._servers: set[bytes] = set()
+        self._news: list[News] = []
+
+    def send(self, goal: GoalId, message: Any) -> None:
+        future = self._client.send_goal_async(message, goal_uuid=UUID(uuid=list(goal)))
+        future.add_done_callback(partial(self._accepted, goal))
+
+    def cancel(self, goal: GoalId) -> None:
+        self._drop_cancel(goal)
+        if len(self._cancels) == _PENDING_CANCELS:
+            self._drop_cancel(next(iter(self._cancels)))
+        request = CancelGoal.Request(goal_info=GoalInfo(goal_id=UUID(uuid=list(goal))))
+        self._cancels[goal] = self._canceller.call_async(request)
+
+    def news(self) -> list[News]:
+        news = self._survey()
+        if self._servers:
+            news += self._statuses
+            self._statuses.clear()
+        for goal, future in list(self._cancels.items()):
+            if future.done():
+                code = self._cancels.pop(goal).result().return_code
+                news.append(CancelAnswer(goal, code != CancelGoal.Response.ERROR_UNKNOWN_GOAL_ID))
+        news += self._news
+        self._news.clear()
+        return news
+
+    def _survey(self) -> list[News]:
+        ready = self._client.server_is_ready() and self._canceller.service_is_ready()
+        found = self._node.get_publishers_info_by_topic(self._status_topic) if ready else []
+        if (servers := {bytes(info.endpoint_gid) for info in found}) == self._servers:
+            return []
+        if self._servers:  # A new subscription is sent the last statuses of those that are left.
+            self._node.destroy_subscription(self._subscription)
+            self._subscribe()
+        self._servers = servers
+        return [Servers(len(servers))]
+
+    def _subscribe(self) -> None:
+        self._statuses: list[News] = []
+        self._subscription = self._node.create_subscription(
+            GoalStatusArray,
+            self._status_topic,
+            partial(_note_statuses, self._statuses),
+            qos_profile_action_status_default,
+        )
+
+    def _accepted(self, goal: GoalId, future: Future) -> None:
+        handle = future.result()
+        # A denial from before the acceptance must not be taken for one from after it.
+        self._drop_cancel(goal)
+        self._news.append(Acceptance(goal, handle.accepted))
+        if handle.accepted:
+            handle.get_result_async().add_done_callback(partial(self._ended, goal))
+
+    def _ended(self, goal: GoalId, future: Future) -> None:
+        answer = future.result()
+        self._news.append(End(goal, _ENDS.get(answer.status, Status.UNKNOWN), answer.result))
+
+    def _drop_cancel(self, goal: GoalId) -> None:
+        if future := self._cancels.pop(goal, None):
+            self._canceller.remove_pending_request(future)
+
+
+def _note_statuses(news: list[News], message: GoalStatusArray) -> None:
+    goals = {bytes(each.goal_info.goal_id.uuid): each.status for each in message.status_list}
+    active = {goal for goal, status in goals.items() if status in _ACTIVE}
+    news.append(Statuses(active, {goal for goal, status in goals.items() if status in _ENDS}))
