@@ -56,6 +56,10 @@ def source(text):
         (source("preset: aruco, view: {frame: c, range: [3, 1]}"), "[nearest, furthest]"),
         (source("preset: aruco, axes: [x, x, z]"), "perception[0].axes"),
         (source("type: std_msgs/Bool, grips: date"), "did you mean 'data'?"),
+        (source("type: std_msgs/Bool, grips: data, holding: [-80, -20]"), "leave out `holding`"),
+        (source("type: std_msgs/Float64, grips: data"), "in which range it is `holding`"),
+        (source("type: std_msgs/Bool, name: h, attributes: {holds: data}"), "but this is bool"),
+        (source("preset: aruco, hand_frame: tool"), "this belongs to a hand's source"),
         (source("preset: gripper"), "perception[0]: the key 'joints' is missing"),
         (source("type: std_msgs/Bool"), "need a `name` or an `id`"),
         (

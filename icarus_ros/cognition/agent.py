@@ -57,6 +57,7 @@ class _Turn:
     allowance: Allowance
     clock_stands: bool = False
     elapsed: float = 0.0
+    awaited: str = ""
     commands: list[Command] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     endings: list[Ending] = field(default_factory=list)
@@ -65,6 +66,12 @@ class _Turn:
     def unavailable(self) -> dict[str, str]:
         """Why each action cannot be sent."""
         return {r.action: r.reason for r in self.reports if isinstance(r, Unavailable)}
+
+
+def _with_trouble(reason: str, trouble: str) -> str:
+    """Perception's troubles follow a reason, less those that it tells of already."""
+    news = [part for part in dict.fromkeys(trouble.split("; ")) if part not in reason]
+    return "; ".join([reason, *news])
 
 
 class Agent:
@@ -127,8 +134,13 @@ class Agent:
                 snapshot.scene, snapshot.stamp, goal, self.flight is not None
             )
             if self.flight and self.flying_for:
-                foresight = self.flying_for.foresight
-                self._supervise(turn, self.flight.evidence(beliefs, self.believer, foresight))
+                foresight, stale = self.flying_for.foresight, self.why_stale(snapshot)
+                evidence = self.flight.evidence(beliefs, self.believer, foresight, stale)
+                self._supervise(turn, evidence)
+                if evidence.missing or stale:
+                    turn.awaited = (
+                        f"{', '.join(evidence.missing) or 'its effects'}{evidence.causes}"
+                    )
             decision = self._decide(turn, beliefs)
         except TooLarge as error:
             beliefs = Beliefs(snapshot.scene, self.knowledge.inference.nothing_believed(goal))
@@ -170,6 +182,13 @@ class Agent:
             return Witness(self.pursuit.foresight, beliefs, self.pursuit.task.skills)
         foresight = Foresight(self.knowledge, self._taskless, self.estimator, self.settings)
         return Witness(foresight, beliefs, make_task(self.knowledge.domain).skills)
+
+    def why_stale(self, snapshot: Snapshot) -> str:
+        """Why a snapshot says nothing of the present, if it does not."""
+        limit = self.settings.stale_after
+        if snapshot.stamp is not None and snapshot.time - snapshot.stamp <= limit:
+            return ""
+        return _with_trouble(f"the percepts are more than {limit:g} s old", snapshot.trouble)
 
     def take_up(self, assignment: Assign, now: float) -> Pursuit:
         """Make a task the present one."""
@@ -291,27 +310,31 @@ class Agent:
             )
             return Decision(reason=cause)
         if flight:
+            waiting = turn.awaited and not flight.execution.busy
+            reason = (
+                f"to judge {flight.start.step}, waiting to see {turn.awaited}" if waiting else ""
+            )
             if pursuit is None or self.in_transition:
-                return Decision()
-            return Decision(outlook=pursuit.foresee(beliefs, turn.allowance))
+                return Decision(reason=reason)
+            return Decision(reason=reason, outlook=pursuit.foresee(beliefs, turn.allowance))
         if pursuit is None:
             return Decision(reason=self.paused or "there is no task")
-        trouble = f"; {turn.trouble}" if turn.trouble else ""
         if hindrance := self.paused or self._why_wait(turn):
             # Time in which nothing could start does not count against the task.
             if pursuit.progress.idle_since is not None:
                 pursuit.progress.idle_since += turn.elapsed
             if self.unseen_since is not None:
                 self.unseen_since += turn.elapsed
-            return Decision(reason=hindrance + trouble)
+            return Decision(reason=_with_trouble(hindrance, turn.trouble))
         pursuit.setbacks.note_servers(turn.unavailable)
         certainty = Certainty(beliefs, self.believer, pursuit.foresight)
         decision = pursuit.decide(beliefs, certainty, turn.now, turn.allowance)
         if decision.choice is None:
             self.unseen_since = None
-            return replace(decision, reason=decision.reason + trouble)
+            return replace(decision, reason=_with_trouble(decision.reason, turn.trouble))
         reason = self._start(decision.choice, pursuit, turn, beliefs, certainty)
-        return replace(decision, reason=reason + trouble * (self.unseen_since is not None))
+        trouble = turn.trouble * (self.unseen_since is not None)
+        return replace(decision, reason=_with_trouble(reason, trouble))
 
     def _why_wait(self, turn: _Turn) -> str:
         stamp, limit = turn.stamp, self.settings.stale_after

@@ -6,7 +6,7 @@ believed if the missing objects were gone. Unconfirmed beliefs are tried both wa
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 
 from icarus_ros.cognition.believing import Believer
@@ -59,6 +59,16 @@ class Certainty:
             lambda beliefs: all((fact in beliefs) == (fact in self._beliefs) for fact in facts),
             [*objects, *(name for _, row in facts for name in row)],
             [concept for concept, _ in facts],
+        )
+
+    def awaited_by_requirements(self, step: Tree) -> list[str]:
+        """The missing objects without which it is unknown whether a step's `:requires` hold."""
+        skills, requires = self._foresight.knowledge.skills, step.way.requires
+        hold = partial(skills.requirements_hold, step.way, step.objects)
+        return self._missing_behind(
+            lambda beliefs: hold(beliefs) == hold(self._beliefs),
+            [],
+            [literal.name for literal in requires.positives + requires.negatives],
         )
 
     def awaited_by_reward(self) -> list[str]:

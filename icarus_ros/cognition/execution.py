@@ -15,7 +15,8 @@ class Evidence:
 
     `unmet` lists the effects that are not believed, and is None for a skill that has no effects.
     Beliefs are `steady` when none that matters is about to flip. `missing` has the missing objects
-    that a verdict would rest on, and `causes` says why they are.
+    that a verdict would rest on, and `causes` says why they are. `unchecked` says why it is unknown
+    whether the skill's requirements hold, if it has any.
     """
 
     stamp: float
@@ -25,6 +26,7 @@ class Evidence:
     gone: tuple[str, ...] = ()
     requirements_hold: bool = True
     causes: str = ""
+    unchecked: str = ""
 
 
 @dataclass
@@ -124,7 +126,7 @@ class Execution:
         blind = evidence.missing or evidence.gone or now - evidence.stamp > settings.stale_after
         if not evidence.gone:
             state.whole_at = now
-        if evidence.requirements_hold or blind:
+        if (evidence.requirements_hold or blind) and not evidence.unchecked:
             state.required_at = now
         if not state.accepted and age >= settings.accept_timeout:
             self.stop(
@@ -132,6 +134,8 @@ class Execution:
             )
         elif now - state.whole_at > settings.grace_time:
             self.stop(Verdict.LOST, f"{', '.join(evidence.gone)} disappeared", now)
+        elif now - state.required_at > settings.grace_time and evidence.unchecked:
+            self.stop(Verdict.LOST, f"its :requires cannot be checked: {evidence.unchecked}", now)
         elif now - state.required_at > settings.grace_time:
             self.stop(Verdict.FAILED, "its :requires stopped holding", now)
         elif state.accepted and age >= self._deadline:

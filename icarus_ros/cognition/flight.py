@@ -27,9 +27,16 @@ class Flight:
     execution: Execution
     skills: Skills
 
-    def evidence(self, beliefs: Beliefs, believer: Believer, foresight: Foresight) -> Evidence:
-        scene = beliefs.scene
-        missing = Certainty(beliefs, believer, foresight).awaited_by(self.effects, self.objects)
+    def evidence(
+        self, beliefs: Beliefs, believer: Believer, foresight: Foresight, stale: str
+    ) -> Evidence:
+        """`stale` says why the percepts are too old, if they are."""
+        scene, certainty = beliefs.scene, Certainty(beliefs, believer, foresight)
+        missing = certainty.awaited_by(self.effects, self.objects)
+        unchecked = ""
+        if self.step.way.requires.positives or self.step.way.requires.negatives:
+            awaited = certainty.awaited_by_requirements(self.step)
+            unchecked = stale or "; ".join(map(scene.state, awaited[:3]))
         unmet = tuple(
             scene.show(fact) if holds else f"(not {scene.show(fact)})"
             for fact, holds in self.effects.items()
@@ -40,7 +47,8 @@ class Flight:
             unmet=unmet if self.effects else None,
             steady=not believer.changing(self.objects, self.effects),
             missing=tuple(map(scene.spell, missing)),
-            causes=scene.causes(missing),
+            causes=f": {stale}" if stale else scene.causes(missing),
+            unchecked=unchecked,
             gone=tuple(name for name in self.objects if name not in scene),
             requirements_hold=self.skills.requirements_hold(
                 self.step.way, self.step.objects, beliefs

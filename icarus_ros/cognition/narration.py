@@ -8,6 +8,7 @@ from icarus_ros.cognition.records import Assign, Cancel, Cycle, Result, Start, V
 from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.trees import Candidate
 from icarus_ros.language.expressions import Value
+from icarus_ros.language.text import fold
 
 QUIET_SECONDS = 0.5
 LASTING_SECONDS = 1.0
@@ -18,13 +19,19 @@ class StateChanges:
     """Finds the objects that have been hidden or missing for `lasting` seconds, and what came of them."""
 
     def __init__(self, lasting: float) -> None:
-        self._lasting = lasting
+        self._lasting, self._last = lasting, Scene({})
         self._since: dict[str, tuple[Unseen, float]] = {}
         self._told: dict[str, tuple[Unseen, str]] = {}
 
     def update(self, scene: Scene, now: float) -> list[str]:
         """What has changed, as in `b is hidden (under a)`."""
-        changes = []
+        last, self._last = self._last, scene
+        left = [] if last.objects == scene.objects else [p.name for p in last.percepts()]
+        changes = [
+            f"{name} is gone"
+            for name in left
+            if not (fold(name) in scene or fold(name) in self._told)
+        ]
         for key in sorted(self._told.keys() - scene.unseen.keys()):
             changes.append(
                 f"{self._told.pop(key)[1]} is {'seen again' if key in scene else 'gone'}"

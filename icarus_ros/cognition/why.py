@@ -13,7 +13,7 @@ from icarus_ros.cognition.search import Search, at_most
 from icarus_ros.cognition.skills import Bindings, substitute, unify
 from icarus_ros.cognition.trees import Candidate
 from icarus_ros.cognition.why_concept import MAX_CLAUSES, MAX_DEPTH, ConceptReasons, fill, indented
-from icarus_ros.errors import Place, refuse
+from icarus_ros.errors import Place, refuse, unknown
 from icarus_ros.language.model import Decomposition, Literal
 from icarus_ros.language.task import read_literals
 from icarus_ros.language.text import fold
@@ -40,6 +40,12 @@ class Witness:
         scene, word = self.beliefs.scene, fold(question.strip().strip("()").strip())
         if word in scene and word not in arities:
             return scene.state(word)
+        if word and word not in arities and len(word.split()) == 1 and "(" not in question:
+            names = [*arities, *(key for keys in scene.objects.values() for key in keys)]
+            cause = unknown("concept or skill", word, names)
+            raise refuse(
+                Place("question"), f"any object '{word}' is gone or was never seen; {cause}"
+            )
         text = question if "(" in question or " " not in question.strip() else f"({question})"
         literals = read_literals(text, "question", "concept or skill", arities)
         if len(literals) != 1:

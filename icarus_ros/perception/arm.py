@@ -15,6 +15,8 @@ from icarus_ros.perception.occlusion import distances_from_segments, numbers
 _THICKNESS = 0.13
 _WRIST_HEIGHT = 0.45
 _REACH = 1.5
+_LONGEST_HELD = 0.3
+_SAG = 0.035
 _SHOULDER = (0.0, 0.0, 0.55)
 _OVERHEAD = np.array([0.0, 0.0, 1.0])
 
@@ -35,6 +37,7 @@ class Arm:
         self._attempt = ""
         self._path: list[Triple] = []
         self._stopped_short = False
+        self._height = self._ended_at = math.inf
 
     @property
     def moving(self) -> bool:
@@ -53,10 +56,18 @@ class Arm:
                 and report.status is not Status.ACCEPTED
             ):
                 self._attempt = ""
+                self._ended_at = now if report.status is Status.SUCCEEDED else math.inf
                 self._stopped_short = report.status in (Status.CANCELED, Status.UNKNOWN)
         for command in cycle.commands:
             if isinstance(command, Start):
                 self._begin(command, now)
+
+    def left_behind(self, position: Triple, time: float, still_seen: bool) -> bool:
+        """Whether an object that was seen there and then cannot be in the hand."""
+        if self.moving or time < self._ended_at:
+            return False
+        far = still_seen and math.dist(position, self.hand or position) > _LONGEST_HELD
+        return far or position[2] < self._height - _SAG < math.inf
 
     def covers(self, sights: Sequence[tuple[Triple, Triple | None]]) -> list[bool]:
         """For each place, whether the arm may hide it from a sensor, by default one above it."""
@@ -70,7 +81,7 @@ class Arm:
 
     def _begin(self, start: Start, now: float) -> None:
         self._attempt, self._stopped_short = start.attempt if start.handled else "", False
-        self.handled = start.handled
+        self.handled, self._height, self._ended_at = start.handled, math.inf, math.inf
         if not start.handled:  # It may be a drive, which takes the arm elsewhere.
             self._path = []
             return
@@ -82,6 +93,7 @@ class Arm:
         ]
         if start.action == MOVE:
             places.append(tuple(a for a in start.arguments[1:4] if isinstance(a, float)))
+            self._height = places[-1][2] if len(places[-1]) == 3 else math.inf
         whole = [place for place in places if len(place) == 3 and math.isfinite(sum(place))]
         self._path = self._path[-1:] * bool(self.held) + whole
 

@@ -40,6 +40,8 @@ class Feed:
         self.timing = Timing()
         self.period = self.waited = 0.0
         self.first_at, self._usable_at = math.inf, -math.inf
+        self.passed_at = -math.inf
+        """When a hand's topic last had a message with no reading of it."""
         self._passed_over: set[str] = set()
         self.messages = 0
         self.warm = self._orphaned = False

@@ -77,10 +77,13 @@ class Gripper:
         if self.puzzled and (track := self._likeliest(tracks, now, hand)):
             self.held = track.name
 
-    def percept(self) -> list[Percept]:
+    def percept(self, belied: bool) -> list[Percept]:
+        """It is `belied` if what it is taken to hold is seen elsewhere."""
         if self._reading is None:
             return []
-        attributes: dict[str, Value] = {HOLDS: SOMETHING if self.puzzled else self.held or NOTHING}
+        attributes: dict[str, Value] = {
+            HOLDS: SOMETHING if self.puzzled or belied else self.held or NOTHING
+        }
         if not self.spec.grips:
             attributes["gap"] = self._reading
         return [Percept(self._kind, self.name, attributes)]

@@ -34,6 +34,9 @@ class Lookout:
             if track.feed.holds_state and not track.feed.alive:
                 cause = f"nothing publishes {track.feed.source.topic}"
                 unseen[fold(track.name)] = Unseen(False, cause)
+            elif track.feed.holds_state and track.implausible:
+                cause = f"{track.implausible}, on {track.feed.source.topic}"
+                unseen[fold(track.name)] = Unseen(False, cause)
             elif self._undetected(track, now):
                 heard_at = self._worked_until(track, now)
                 awaited = track.located and not track.feed.holds_state
@@ -66,8 +69,8 @@ class Lookout:
 
     def _undetected(self, track: Track, now: float) -> bool:
         feed = track.feed
-        if feed.holds_state and (track.implausible or not feed.source.lists_all):
-            return bool(track.implausible)
+        if feed.holds_state and not feed.source.lists_all:
+            return False
         if feed.holds_state:
             overdue = now - track.seen_at if track.seen_at < feed.timing.arrived else 0.0
         else:

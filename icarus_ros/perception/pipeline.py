@@ -81,7 +81,7 @@ class Perception:
         if gone:
             self._tracker.forget(gone)
         percepts = list(self._config.fixed)
-        if self._gripper and (hand := self._gripper.percept()):
+        if self._gripper and (hand := self._gripper.percept(self._is_belied(self._gripper))):
             percepts += hand
             if cause := self._gripper_fault(self._gripper, now):
                 unseen[fold(self._gripper.name)] = Unseen(False, cause)
@@ -108,6 +108,14 @@ class Perception:
             holders[fold(gripper.held)] = gripper.name
         self._arm.held = holders.keys() & tracks.keys()
         self._tracker.hold(holders, self._arm.place)
+
+    def _is_belied(self, gripper: Gripper) -> bool:
+        """Whether the object that a hand is taken to hold has been seen where the hand did not take it."""
+        track = self._tracker.tracks.get(fold(gripper.held))
+        if track is None or track.box is None or track.moving:
+            return False
+        time = track.seen_at - track.feed.timing.lag
+        return self._arm.left_behind(track.position, time, still_seen=track.absence is None)
 
     def _gripper_fault(self, gripper: Gripper, now: float) -> str:
         feed = next(feed for feed in self._feeds if feed.source.gripper)
@@ -157,6 +165,8 @@ class Perception:
         yield from self._lookout.troubles()
         if self._gripper and (fault := self._gripper_fault(self._gripper, now)):
             yield fault
+        elif self._gripper and self._is_belied(self._gripper):
+            yield f"the gripper holds something, but {self._gripper.held} is seen elsewhere"
         elif self._gripper and self._gripper.puzzled:
             yield "the gripper holds something that was not seen being picked up"
 
@@ -167,6 +177,9 @@ class Perception:
         if feed.observed(now, self._config.tracking.unseen_after) is None:
             return ""
         cause = feed.timing.why_old(now, self._stale_after)
+        if cause and (gripper := feed.source.gripper) and feed.passed_at > feed.timing.arrived:
+            what = " and ".join(gripper.joints) or "the grip"
+            return f"its messages no longer have a usable value for {what}"
         if cause and feed.messages < WARM_UP:
             cause += "; if it is published only on change, give its source `on_change: true`"
         return cause or ("" if feed.warm or self._begun else "its first messages are still coming")
@@ -196,6 +209,8 @@ class Perception:
                 feed.trouble = ""
             elif not feed.heard and source.gripper.joints:
                 feed.trouble = f"no message has had the joints {', '.join(source.gripper.joints)}"
+            else:
+                feed.passed_at = received
             return
         sighting = sight(source, message, received, self._locate)
         if not self._concerns(feed, sighting):

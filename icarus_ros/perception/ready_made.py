@@ -104,7 +104,7 @@ class ReadyMade:
         fault = self._implausible(percept, known.percept if known else None)
         if known is None:
             known = self._known[key] = _Known(percept, now, self._messages)
-        elif known.message + 1 < self._messages:
+        elif known.rhythm or known.message + 1 < self._messages:
             known.rhythm = known.rhythm or Rhythm()
             known.rhythm.add(now - known.reported_at)
         known.reported_at, known.message, known.stacked = now, self._messages, None

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import Any
 
+from icarus_ros.cognition.handling import HOLDS
 from icarus_ros.language.document import Entry, load_document
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.text import as_number, fold
@@ -152,7 +153,15 @@ class Source:
         filtered = [path for fields_and_patterns in self.where for path, _ in fields_and_patterns]
         wanted += [(path, _SCALARS) for path in (*self.attributes.values(), *filtered)]
         if self.gripper and self.gripper.grips:
-            wanted.append((self.gripper.grips, {*_NUMBERS, "bool"}))
+            grips, (least, most) = self.gripper.grips, self.gripper.holding
+            wanted.append((grips, {*_NUMBERS, "bool"}))
+            found = grips.type_in(fields, self.type, self.type)
+            if found == "bool" and (least <= 0 <= most) == (least <= 1 <= most):
+                raise grips.entry.error("this is a flag, so leave out `holding`")
+            if found.startswith("float") and most == math.inf:
+                raise grips.entry.error("for a measurement, say in which range it is `holding`")
+        if HOLDS in self.attributes:
+            wanted.append((self.attributes[HOLDS], {*_NUMBERS, "string"}))
         for path, types in wanted:
             if (found := path.type_in(fields, self.type, item.removesuffix("[]"))) not in types:
                 what = " or ".join(sorted(types))
@@ -173,6 +182,10 @@ def read_source(entry: Entry) -> Source:
     preset = presets()[own["preset"].choice("preset", presets())] if "preset" in own else {}
     keys = {key: value for key, value in (preset | own).items() if not value.is_blank}
     gripping = not keys.keys().isdisjoint(_GRIPPER)
+    for key in (
+        sorted(keys.keys() & set(_GRIPPER)) if "pose" in keys and "grips" not in keys else ()
+    ):
+        raise keys[key].error("this belongs to a hand's source, which has no `pose`")
     fingers = ["joints", "holding"] * (gripping and "grips" not in keys)
     needed = ["topic", "type", *fingers, *(["frame"] * ("pose" in keys))]
     for key in needed:

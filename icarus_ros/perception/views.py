@@ -59,7 +59,7 @@ def read_view(entry: Entry) -> View:
 def _range(entry: Entry) -> Triple:
     least, most = entry.numbers(2, 0) if entry.is_list else (0.0, entry.number(0))
     if least >= most:
-        raise entry.expected("the furthest distance in metres, or [nearest, furthest]")
+        raise entry.error("expected a distance above 0, or [nearest, furthest] in that order")
     return least, most
 
 

@@ -103,9 +103,9 @@ class Executive:
         """It may take seconds, so it is not for the cycle's own process."""
         if self._last is None:
             raise IcarusError("no cycle has run yet")
-        return replace(self.agent.witness(self._last.beliefs), effort=WHY_EXPANSIONS).answer(
-            question
-        )
+        witness = replace(self.agent.witness(self._last.beliefs), effort=WHY_EXPANSIONS)
+        answer, stale = witness.answer(question), self.agent.why_stale(self._last.snapshot)
+        return f"{answer}\nbut {stale}" if stale else answer
 
     def close(self, spin_once: Callable[[], None]) -> None:
         """Cancel the goal in flight and give its server a moment to stop, even if ROS time has."""

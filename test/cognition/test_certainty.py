@@ -142,3 +142,25 @@ def test_the_log_and_why_give_an_objects_state_and_what_hides_it():
     rig.tick()
     lines = [line for cycle in rig.cycles for _, line in narrator.tell(cycle)]
     assert lines == ["idle: there is no task", "b is hidden (behind x)", "b is seen again"]
+
+
+@pytest.mark.parametrize("cause", ["r is missing", "the percepts are more than 1 s old"])
+def test_a_step_whose_requirements_can_no_longer_be_checked_is_stopped(cause):
+    rig = Rig().assign(intention="(go lab)")
+    rig.actuator.drains = 150
+    rig.until_started("(drive hall lab)")
+    rig.unseen, rig.blind = {"r": MISSING}, cause != "r is missing"
+    attempt = rig.next_attempt()
+    assert (attempt.verdict, attempt.end - attempt.start < 3) == (Verdict.LOST, True)
+    assert attempt.reason.startswith(f"its :requires cannot be checked: {cause}")
+
+
+def test_waiting_to_judge_a_step_has_a_reason_and_an_object_that_leaves_is_told_of():
+    rig, narrator = table(a=(0.4, 0), b=(0.6, 0), c=(0.2, 0)).assign(goal=["(on a b)"]), Narrator()
+    rig.until_started("(stack a b)")
+    rig.unseen["a"] = MISSING
+    del rig.objects["c"]
+    assert (
+        rig.tick(20).idle == "to judge (stack a b), waiting to see a: a is missing (not detected)"
+    )
+    assert "c is gone" in [line for cycle in rig.cycles for _, line in narrator.tell(cycle)]

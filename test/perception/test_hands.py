@@ -80,3 +80,22 @@ def test_the_robotiq_example_reads_radians_with_zero_open(tmp_path, angle, gap, 
         5, joint_states=lambda t: joints(t, robotiq_85_left_knuckle_joint=angle)
     )
     assert objects["hand"].attributes == {"holds": holds, "gap": pytest.approx(gap, abs=0.001)}
+
+
+@pytest.mark.parametrize(("seen_at", "holds"), [(0.08, "a"), (0.02, "something")])
+def test_a_hand_does_not_hold_what_is_seen_to_have_stayed_on_the_table(tmp_path, seen_at, holds):
+    listener = Listener(tmp_path, NAMING, GRIPPER)
+    listener.feed(10, seen=showing(a=HERE), joint_states=fingers(0.08))
+    listener.start("a", (0.5, 0, 0.08))
+    listener.feed(10, seen=showing(a=HERE), joint_states=fingers(0.04))
+    after = {"seen": showing(a=(0.5, 0, seen_at)), "joint_states": fingers(0.04)}
+    assert listener.feed(5, **after)["hand"].attributes["holds"] == "a"
+    listener.end()
+    assert listener.feed(**after)["hand"].attributes["holds"] == holds
+
+
+def test_fingers_that_drop_out_of_a_busy_topic_are_named(tmp_path):
+    listener = Listener(tmp_path, GRIPPER)
+    listener.feed(10, joint_states=fingers(0.08))
+    listener.feed(30, joint_states=lambda t: joints(t, elbow=1.0))
+    assert listener.snapshot.trouble.endswith("no longer have a usable value for finger")

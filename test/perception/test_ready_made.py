@@ -89,3 +89,10 @@ def test_percepts_stamped_ahead_are_as_old_as_their_arrival(tmp_path):
     listener.feed(30)
     assert listener.snapshot.stamp == pytest.approx(last)
     assert listener.snapshot.trouble == "percepts: its messages have stopped"
+
+
+def test_one_long_dropout_does_not_become_an_objects_usual_period(stack):
+    others = block("a", HIGH), block("b", LOW)
+    stack.feed(24, percepts=scene(*others))
+    stack.feed(20, percepts=scene(*others, block("c", APART)))
+    assert "c" not in stack.feed(12, percepts=scene(*others))

@@ -75,6 +75,7 @@ def test_a_pose_published_on_change_is_believed_at_once_even_at_the_origin_and_h
         assert place(listener.feed(400)["me"]) == pytest.approx(position)
         assert (is_fresh(listener), listener.unseen) == (True, {})
     listener.feed(pose=at((float("nan"), 0, 0)))
+    listener.feed(1000)
     assert listener.unseen == {"me": "missing (its pose is not usable, on pose)"}
 
 
