@@ -11,6 +11,7 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.g
 for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
     os.environ.pop(name, None)
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(ROOT / "test" / "data" / "patient_services.xml")
 os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 18)
 
 
@@ -18,6 +19,9 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail tests that would be skipped.")
     parser.addoption(
         "--kills", type=int, default=8, help="How often the crash test kills a process."
+    )
+    parser.addoption(
+        "--orderings", type=int, default=5000, help="How many are played of goals' fates."
     )
     parser.addoption("--cycles", type=int, default=9000, help="How long the memory test runs.")
 

@@ -25,6 +25,19 @@ def test_a_shipped_config_is_sound_and_sets_no_task(path):
     assert load(path)[1].task is None
 
 
+def binding(text):
+    domain = ROOT / "examples" / "gripper.icarus"
+    return f"domain: {domain}\nframe: base\nactions: {{grip: {{server: s, type: a/B, {text}}}}}"
+
+
+@pytest.mark.parametrize(
+    "text", ["goal: {offset: {x: $1}}, target: none", "goal: {linear: {x: $1}, home: {x: 1, y: 2}}"]
+)
+def test_a_binding_that_sends_no_place_to_move_to_needs_no_workspace(tmp_path, text):
+    (tmp_path / "r.yaml").write_text(binding(text))
+    assert not load(tmp_path / "r.yaml")[0].actions["*grip"].positions
+
+
 def source(text):
     return f"{PLAIN}perception:\n  - {{topic: seen, {text}}}"
 
@@ -60,6 +73,11 @@ def source(text):
         (source("type: std_msgs/Float64, grips: data"), "in which range it is `holding`"),
         (source("type: std_msgs/Bool, name: h, attributes: {holds: data}"), "but this is bool"),
         (source("preset: aruco, hand_frame: tool"), "this belongs to a hand's source"),
+        (binding("goal: {pose: {position: {x: $1, y: 0}}}"), "position.x: this sends a position"),
+        (binding("goal: {goal_x: $1, goal_y: 0}"), "this sends a position that nothing checks"),
+        (binding("goal: {poses: [{position: [$1, 0, 0]}]}"), "or `target: none`"),
+        (binding("goal: {}, target: [$1, 0, 0]"), "the key 'workspace' is missing"),
+        (binding("goal: {width: $3}"), "goal.width: expected an argument from $1 to $1"),
         (source("preset: gripper"), "perception[0]: the key 'joints' is missing"),
         (source("type: std_msgs/Bool"), "need a `name` or an `id`"),
         (

@@ -1,7 +1,12 @@
 import re
+import shutil
 
+import pytest
+from click.testing import CliRunner
+
+from icarus_ros.cli.check import check
 from icarus_ros.shipped import CAMERA_CONFIG
-from support import DATA
+from support import DATA, ROOT
 from support.command import icarus
 
 
@@ -68,3 +73,53 @@ def test_a_config_shows_unbound_actions_and_attributes_that_nothing_perceives():
         "*drive has no binding"
         in icarus("check", DATA / "courier.icarus", "--config", CAMERA_CONFIG, expect=1).stdout
     )
+
+
+@pytest.mark.parametrize("ros", [True, False])
+@pytest.mark.parametrize(
+    ("binding", "message"),
+    [
+        ("goal: {object: $3}", "expected an argument from $1 to $1"),
+        ("goal: {objekt: $1}", "did you mean 'object'?"),
+        ("goal: {size: {x: wide}}", "expected a number"),
+        ("goal: {}, succeeded: '(= ?mesage ok)'", "did you mean 'message'?"),
+    ],
+)
+def test_a_binding_that_the_node_would_die_of_is_an_error(
+    tmp_path, monkeypatch, ros, binding, message
+):
+    monkeypatch.setattr("icarus_ros.cli.check._ros_is_sourced", lambda: ros)
+    action = f"{{server: s, type: icarus_ros/Move, {binding}}}"
+    domain = ROOT / "examples" / "gripper.icarus"
+    (path := tmp_path / "r.yaml").write_text(
+        f"domain: {domain}\nframe: f\nactions: {{grip: {action}}}"
+    )
+    done = CliRunner().invoke(check, ["--config", path])
+    assert (done.exit_code, message in done.output) == (1, True), done.output
+
+
+def test_with_ros_the_fields_of_other_packages_actions_are_checked_too(tmp_path):
+    pytest.importorskip("control_msgs")
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+    path = tmp_path / "gripper.yaml"
+    path.write_text(path.read_text().replace("effort:", "efort:"))
+    assert "did you mean 'effort'?" in icarus("check", "--config", path, expect=1).stdout
+
+
+def test_a_concept_that_would_explode_fails_a_strict_check(tmp_path):
+    (path := tmp_path / "d.icarus").write_text(
+        "(four (?a ?b ?c ?d) :percepts ((block ?a) (block ?b) (block ?c) (block ?d)))"
+    )
+    assert "nothing links 4 of the objects" in icarus("check", "--strict", path, expect=1).stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "((on ?a ?b) :percepts ((block ?a) (block ?b)))",
+        "(create-concepts ((clear ?b) :relations ()))",
+    ],
+)
+def test_a_domain_of_the_later_lisp_icarus_is_said_to_be_one(tmp_path, text):
+    (path := tmp_path / "d.icarus").write_text(text)
+    assert "the dialect of the later Lisp ICARUS" in icarus("check", path, expect=1).stdout

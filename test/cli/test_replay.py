@@ -2,10 +2,14 @@ import re
 import shutil
 
 import pytest
+from click.testing import CliRunner
 from rosbags.rosbag2 import Reader
 
 from icarus_ros.bags.types import make
+from icarus_ros.cli.replay import replay
+from icarus_ros.cognition.agent import Agent
 from icarus_ros.shipped import find_domain
+from support import DATA
 from support.bags import write_bag
 from support.command import icarus
 
@@ -70,3 +74,9 @@ def test_other_experience_shows_other_choices_and_the_same_experience_none(tmp_p
 def test_a_bag_without_cycles_is_bad_input(tmp_path):
     bag = write_bag(tmp_path / "bag", [("/chatter", make("std_msgs/msg/String", data="hi"))])
     assert "/chatter" in icarus("replay", bag, expect=2).stderr
+
+
+def test_a_fault_of_the_agents_own_is_not_blamed_on_the_bag(monkeypatch):
+    monkeypatch.setattr(Agent, "step", lambda *_: {}["slip"])
+    done = CliRunner().invoke(replay, [str(DATA / "format-1" / "bag")])
+    assert (type(done.exception), "unusable" in done.output) == (KeyError, False)

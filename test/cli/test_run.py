@@ -1,3 +1,7 @@
+import resource
+import subprocess
+import sys
+
 import pytest
 from PIL import Image
 
@@ -76,3 +80,20 @@ def test_a_video_shows_motion_and_overwrites_nothing(tmp_path):
 
 def test_a_misspelt_world_is_bad_input():
     assert "did you mean 'sussman'?" in icarus("run", "susman", expect=2).stderr
+
+
+def test_a_disk_that_fills_up_under_a_recording_is_named(tmp_path):
+    def fill():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+
+    command = [sys.executable, "-m", "icarus_ros", "run", "tower", "--record", tmp_path / "bag"]
+    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=fill)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert "cannot record here: File too large" in done.stderr
+
+
+def test_the_arm_stacks_blocks_of_six_centimetres(tmp_path):
+    world = write_world(
+        tmp_path, "towers: [[a, b], [c]]\nevery_block: {size: 0.06}\ngoal: (on a b) (on b c)"
+    )
+    assert icarus_json("run", world)["towers"] == [list("cba")]

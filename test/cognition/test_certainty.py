@@ -3,33 +3,11 @@
 import pytest
 
 from icarus_ros.cognition.narration import Narrator
-from icarus_ros.cognition.records import Result, Status, Verdict
+from icarus_ros.cognition.records import Result, Verdict
 from icarus_ros.cognition.scene import Unseen
-from icarus_ros.language.domain import load_domain
-from icarus_ros.shipped import find_domain
-from support.rig import Rig
+from support.rig import BLOCKS, Rig, table
 
-BLOCKS = load_domain(find_domain("blocks"))
 HIDDEN, MISSING = Unseen(True, "behind x"), Unseen(False, "not detected")
-
-
-def table(**heights):
-    """A rig with blocks at (x, level), whose arm does what it is asked."""
-    blocks = "".join(
-        f"(block {name} x {x} y 0 z {0.02 + 0.04 * level} yaw 0 width 0.04 depth 0.04 height 0.04)"
-        for name, (x, level) in heights.items()
-    )
-    rig = Rig(f"(table t z 0) (spot s x 0.5 y 0.3) (hand h holds nothing) {blocks}", BLOCKS)
-
-    def move(start):
-        name, x, y, z, _, then = start.arguments
-        rig.set(name, x=x, y=y, z=z)
-        rig.set("h", holds=name if then == "hold" else "nothing")
-        return Status.SUCCEEDED
-
-    rig.actuator.finish = move
-    rig.tick(5)
-    return rig
 
 
 def test_a_goal_may_rest_on_a_hidden_object():

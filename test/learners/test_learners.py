@@ -26,8 +26,8 @@ def schooled(rig, experience, seed=0, origin="simulated"):
     return schooling
 
 
-def enter(learner, experience, seed, epsilon):
-    rig = Rig("(door d state shut lock whole)", DOOR, learner=learner, epsilon=epsilon)
+def enter(learner, experience, seed, epsilon, domain=DOOR):
+    rig = Rig("(door d state shut lock whole)", domain, learner=learner, epsilon=epsilon)
     schooling = schooled(rig, experience, seed)
 
     def act(start):
@@ -98,3 +98,39 @@ def test_of_two_robots_values_the_better_trained_stays_in_either_order():
             experience.add([], {"q": first})
             experience.add([], {"q": second})
             assert experience.values("q") == [much[0], little[1]]
+
+
+def swapped(domain):
+    *rest, first, second = domain.text.strip().splitlines()
+    return parse_domain("\n".join([*rest, second, first]))
+
+
+@pytest.mark.parametrize("learner", ["hsmq", "hamq", "maxq", "smdp-q"])
+@pytest.mark.parametrize("by_position", [False, True])
+def test_values_follow_their_decompositions_when_the_file_is_reordered(learner, by_position):
+    trained, experience = Experience(None), Experience(None)
+    for seed in range(50):
+        enter(learner, trained, seed, epsilon=1)
+    values = trained.values(learner)
+    if by_position:  # As format 1 has them, until a run has opened them with their own domain.
+        for position, way in enumerate(DOOR.skills["enter"].decompositions):
+            values = [
+                (tuple(part.replace(way.key, f"enter/{position}") for part in key), value, updates)
+                for key, value, updates in values
+            ]
+    experience.add([], {learner: values})
+    for domain in (DOOR, swapped(DOOR)):
+        assert enter(learner, experience, 0, epsilon=0, domain=domain) == ["(unlock d)"]
+
+
+@pytest.mark.parametrize("learner", MODEL_FREE)
+def test_a_real_robot_with_no_epsilon_acts_only_on_what_was_learned(learner):
+    experience, rig = (
+        Experience(None),
+        Rig("(door d state shut lock whole)", DOOR, learner=learner, epsilon=0),
+    )
+    schooled(rig, experience, origin="real")
+    assert (rig.assign(goal=["(open d)"]).finish().result, rig.steps) == (Result.FAILED, [])
+    enter(learner, experience, 0, epsilon=1)
+    schooled(rig, experience, origin="real")
+    assert rig.assign(goal=["(open d)"]).tick(3).step

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
+from icarus_ros.errors import near_misses
 from support import ROOT
 
 FILES = sorted((ROOT / "launch").glob("*.launch.xml"))
@@ -15,11 +16,24 @@ FILES = sorted((ROOT / "launch").glob("*.launch.xml"))
 def test_arguments_are_described_declared_and_used(path):
     arguments = ElementTree.parse(path).findall("arg")
     assert all(argument.get("description") for argument in arguments)
-    assert {a.get("name") for a in arguments} == set(
-        re.findall(r"\$\(var (\w+)\)", path.read_text())
-    )
+    own = {let.get("name") for let in ElementTree.parse(path).findall("let")}
+    used = set(re.findall(r"\$\(var (\w+)\)", path.read_text()))
+    assert {argument.get("name") for argument in arguments} == used - own
     for shipped in re.findall(r'find-pkg-share icarus_ros\)/([^" ]+)', path.read_text()):
         assert (ROOT / shipped).is_file()
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_near_misses_are_checked_for_before_the_arguments_get_their_defaults(path):
+    let, include, *rest = ElementTree.parse(path).getroot()
+    assert let.attrib == {"name": "arguments_of", "value": f"$(dirname)/{path.name}"}
+    assert (ROOT / "launch" / include.get("file").removeprefix("$(dirname)/")).is_file()
+    declared = [element.get("name") for element in rest if element.tag == "arg"]
+    given = ["dry-run", "expirience", "launch-prefix", "use_rviz_config", *declared]
+    assert near_misses("argument", given, declared) == [
+        "unknown argument 'dry-run'; did you mean 'dry_run'?",
+        "unknown argument 'expirience'; did you mean 'experience'?",
+    ]
 
 
 @pytest.mark.parametrize(

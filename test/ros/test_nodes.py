@@ -79,10 +79,10 @@ def test_a_bad_parameter_stops_a_node_with_a_message(graph, node, parameters, me
     assert "Traceback" not in graph.log(process)
 
 
-def test_a_misspelt_parameter_and_a_missing_clock_are_named(graph):
-    agent = graph.start("agent", horizn=5, use_sim_time=True)
+def test_another_nodes_parameter_and_a_missing_clock_are_named(graph):
+    agent = graph.start("agent", robot_description="", use_sim_time=True)
     graph.until(lambda: "the ROS clock has not started" in graph.log(agent))
-    assert "did you mean 'horizon'?" in graph.log(agent)
+    assert "ignoring the unknown parameter 'robot_description'" in graph.log(agent)
 
 
 def test_flat_q_learning_trained_without_physics_builds_the_tower_over_ros(graph, tmp_path):

@@ -1,15 +1,13 @@
-import re
+import multiprocessing
+import time
 
 import pytest
 from lifecycle_msgs.msg import Transition
 from rclpy.action import ActionServer
 
-from icarus_ros.cognition.records import Start
-from icarus_ros.errors import IcarusError, InputError
-from icarus_ros.language.percepts import Percept
-from icarus_ros.robot import load_robot
+from icarus_ros.ros import questions
+from icarus_ros.ros.executive import Executive
 from icarus_ros.ros.interfaces import find_type
-from icarus_ros.ros.routes import make_routes
 from support import ROOT
 from support.command import icarus
 from support.graph import Graph
@@ -143,49 +141,6 @@ def test_the_example_gripper_binding_takes_a_stall_for_a_grasp(graph, stalled, r
     )
 
 
-def routes(tmp_path, binding):
-    (tmp_path / "d.icarus").write_text(
-        "(poke (?b) :percepts ((block ?b x ?x)) :action ((*poke ?b ?x)))"
-    )
-    box = "workspace: {x: [0, 1], y: [-1, 1], z: [0, 1]}"
-    action = f"{{server: s, type: icarus_ros/Move, {binding}}}"
-    (tmp_path / "r.yaml").write_text(
-        f"domain: d.icarus\nframe: base\n{box}\nactions:\n  poke: {action}"
-    )
-    robot, mission = load_robot(tmp_path / "r.yaml")
-    return make_routes(robot, mission.domain)
-
-
-def test_a_template_is_filled_from_arguments_and_attributes_and_its_target_is_checked(tmp_path):
-    goal = "{header: {stamp: $now, frame_id: $frame}, object: $1, release: yes, target: {position: {x: $2, z: $1.z}}}"
-    route = routes(tmp_path, f"goal: {goal}, target: [$2, 0, $1.z]")["*poke"]
-    block = Percept("block", "$2", {"z": 0.25})
-    filled = route.goal(Start("1", "", "*poke", ("$2", 0.5), (block,)), 12.5)
-    assert (filled.object, filled.release, filled.header.frame_id) == ("$2", True, "base")
-    assert (filled.target.position.x, filled.target.position.z, filled.header.stamp.nanosec) == (
-        0.5,
-        0.25,
-        5 * 10**8,
-    )
-    with pytest.raises(IcarusError, match="outside the workspace"):
-        route.goal(Start("1", "", "*poke", ("$2", 1.5), (block,)), 0)
-
-
-@pytest.mark.parametrize(
-    ("binding", "message"),
-    [
-        ("goal: {objekt: $1}", "actions.poke.goal: unknown key 'objekt'; did you mean 'object'?"),
-        ("goal: {object: $3}", "actions.poke.goal.object: expected an argument from $1 to $2"),
-        ("goal: {size: {x: wide}}", "actions.poke.goal.size.x: expected a number"),
-        ("goal: {}, succeeded: '(= ?mesage ok)'", "did you mean 'message'?"),
-        ("goal: {}, succeeded: '(> ?message 1)'", "?message is text"),
-    ],
-)
-def test_a_mistake_in_a_binding_is_reported_at_start_with_its_key(tmp_path, binding, message):
-    with pytest.raises(InputError, match=re.escape(message)):
-        routes(tmp_path, binding)
-
-
 @pytest.mark.usefixtures("vision_messages")
 def test_a_robot_config_builds_a_tower_from_the_camera_alone_and_its_bag_previews(graph, tmp_path):
     config = ROOT / "config" / "sim_camera.yaml"
@@ -217,3 +172,17 @@ def test_two_agents_and_simulators_share_a_domain_without_cross_talk(graph, tmp_
             assert side.towers() == [list(tower)]
     finally:
         other.close()
+
+
+def test_a_question_that_takes_long_holds_up_no_cancel_and_is_cut_off(graph, monkeypatch):
+    monkeypatch.setattr(questions, "ANSWER_SECONDS", 6)
+    monkeypatch.setattr(Executive, "why", lambda *_: time.sleep(60))
+    stage, kind = Stage(graph, cancel_timeout=30).begin(), find_type("icarus_ros/srv/Why")
+    client = graph.node.create_client(kind, "agent/why")
+    graph.until(client.service_is_ready)
+    asked = client.call_async(kind.Request(question="(lifted a)"))
+    graph.until(multiprocessing.active_children)
+    graph.trigger("agent/pause")
+    graph.until(lambda: stage.cancels)
+    assert not asked.done()
+    assert "no answer within 6 s" in graph.wait(asked).answer

@@ -32,6 +32,7 @@ def test_the_page_and_the_markers_follow_a_live_run_past_a_stalled_client(graph,
     heights = sorted(marker.pose.position.z for marker in markers if marker.ns == "objects")
     assert [round(z, 2) for z in heights] == [0.02, 0.06, 0.1]
     assert {marker.header.frame_id for marker in markers[1:]} == {"world"}
+    assert all(0 < marker.scale.x < marker.scale.z for marker in markers if marker.text)
 
 
 def test_the_running_node_answers_why_not(graph):

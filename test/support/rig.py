@@ -12,8 +12,10 @@ from icarus_ros.language.percepts import parse_percepts
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.experience import new_run_id
+from icarus_ros.shipped import find_domain
 from support import DATA
 
+BLOCKS = load_domain(find_domain("blocks"))
 COURIER = load_domain(DATA / "courier.icarus")
 OFFICE = """
 (robot r in hall battery 1)
@@ -131,3 +133,22 @@ class Rig:
     @property
     def attempts(self):
         return [attempt for cycle in self.cycles for attempt in cycle.attempts]
+
+
+def table(**heights):
+    """A rig with blocks at (x, level), whose arm does what it is asked."""
+    blocks = "".join(
+        f"(block {name} x {x} y 0 z {0.02 + 0.04 * level} yaw 0 width 0.04 depth 0.04 height 0.04)"
+        for name, (x, level) in heights.items()
+    )
+    rig = Rig(f"(table t z 0) (spot s x 0.5 y 0.3) (hand h holds nothing) {blocks}", BLOCKS)
+
+    def move(start):
+        name, x, y, z, _, then = start.arguments
+        rig.set(name, x=x, y=y, z=z)
+        rig.set("h", holds=name if then == "hold" else "nothing")
+        return Status.SUCCEEDED
+
+    rig.actuator.finish = move
+    rig.tick(5)
+    return rig

@@ -36,12 +36,13 @@ EXAMPLE_SERVER = [
 class Stage:
     """Goals wait until the test ends them. `accepting` and `cancelling` may be futures to wait on."""
 
-    def __init__(self, graph, domain=DOMAIN, config="", serve=True, **parameters):
+    def __init__(self, graph, domain=DOMAIN, config="", serve=True, start=True, **parameters):
         self.graph, self.folder = graph, graph.folder
         (self.folder / "d.icarus").write_text(domain)
         box = "workspace: {x: [0, 1], y: [-1, 1], z: [0, 1]}"
         (self.folder / "r.yaml").write_text(f"domain: d.icarus\nframe: base\n{box}\n{config}")
         self.blocks, self.holds, self.publishing = {"a": 0.5}, "nothing", True
+        self.frame, self.message = "base", ""
         self.requests, self.goals, self.cancels = [], [], 0
         self.accepting, self.cancelling = GoalResponse.ACCEPT, CancelResponse.ACCEPT
         self._percepts = graph.node.create_publisher(find_type(PERCEPTS), "percepts", SENSOR)
@@ -49,7 +50,8 @@ class Stage:
         self.attempts, self.cycles = graph.attempts(), graph.cycles()
         if serve:
             self.serve()
-        self.agent = graph.add_agent(config=self.folder / "r.yaml", **QUICK | parameters)
+        if start:
+            self.agent = graph.add_agent(config=self.folder / "r.yaml", **QUICK | parameters)
 
     def serve(self):
         self.node = self.graph.add_node("server")
@@ -104,12 +106,12 @@ class Stage:
     def _publish(self):
         size = dict.fromkeys(("width", "depth", "height"), 0.04)
         blocks = [
-            Percept("block", name, {"x": x, "y": 0, "z": 0.02, **size})
+            Percept("block", name, {"x": x, "y": 0, "z": 0.02, "yaw": 0, **size})
             for name, x in self.blocks.items()
         ]
         if self.publishing:
             hand = Percept("hand", "hand", {"holds": self.holds})
-            self._percepts.publish(percepts_message(make, 0, "base", [hand, *blocks]))
+            self._percepts.publish(percepts_message(make, 0, self.frame, [hand, *blocks]))
 
     async def _consider(self, goal):
         self.requests.append(goal)
@@ -123,4 +125,4 @@ class Stage:
     async def _execute(self, handle):
         self.goals.append((handle, ended := self.later()))
         await ended
-        return MOVE.Result()
+        return MOVE.Result(message=self.message)

@@ -1,0 +1,85 @@
+"""What the node records can all be read back, and holds nothing else."""
+
+import random
+import string
+from dataclasses import replace
+
+from rclpy.serialization import deserialize_message, serialize_message
+from rosbags.highlevel import AnyReader
+from rosbags.interfaces import QosDurability
+
+from icarus_ros.bags.reader import Bag
+from icarus_ros.bags.types import known_types, make
+from icarus_ros.language.percepts import Percept
+from icarus_ros.messages import (
+    ATTEMPT,
+    PERCEPTS,
+    attempt_message,
+    percepts_message,
+    read_attempt,
+    read_percept,
+)
+from icarus_ros.ros import interfaces
+from icarus_ros.ros.recorder import Recorder
+from support.attempts import attempt
+
+
+def word(rng):
+    return "".join(rng.choices(string.ascii_lowercase + "é", k=rng.randrange(18)))
+
+
+def some(rng, draw):
+    return [draw() for _ in range(rng.choice([0, 0, 1, 2, 5]))]
+
+
+def random_percept(rng):
+    attributes = some(rng, lambda: (word(rng), rng.choice([rng.random(), word(rng)])))
+    return Percept(word(rng), word(rng), dict(attributes))
+
+
+def random_attempt(rng, number):
+    return replace(
+        attempt(number),
+        reason=word(rng),
+        arguments=tuple(some(rng, lambda: word(rng))),
+        objects=tuple(some(rng, lambda: random_percept(rng))),
+        features=dict(some(rng, lambda: (word(rng), rng.random()))),
+    )
+
+
+def test_random_attempts_and_percepts_are_read_back_from_the_topic_and_the_bag(graph, tmp_path):
+    rng, recorder = random.Random(0), Recorder(graph.node, tmp_path / "bag")
+    attempts = [random_attempt(rng, number) for number in range(400)]
+    scenes = [some(rng, lambda: random_percept(rng)) for _ in range(400)]
+    heard, publish = (
+        graph.attempts(),
+        recorder.publisher("agent/attempts", ATTEMPT, interfaces.HISTORY),
+    )
+    theirs, record = recorder.tap("theirs", ATTEMPT), recorder.tap("percepts", PERCEPTS)
+    for one, scene in zip(attempts, scenes, strict=True):
+        publish(attempt_message(make, one))
+        theirs(serialize_message(attempt_message(interfaces.make, one)))
+        record(serialize_message(percepts_message(interfaces.make, 1, word(rng), scene)))
+    recorder.close()
+    graph.until(lambda: len(heard) == len(attempts))
+    assert list(map(read_attempt, heard)) == attempts
+
+    bag = Bag(tmp_path / "bag")
+
+    def read(name, convert):
+        return [item for _, _, item in bag.read(lambda topic: topic.name.endswith(name), convert)]
+
+    assert read("/attempts", read_attempt) == read("/theirs", read_attempt) == attempts
+    assert read("/percepts", lambda message: list(map(read_percept, message.percepts))) == scenes
+    assert not bag.losses
+
+    with AnyReader([tmp_path / "bag"]) as reader:
+        (ours,) = (c for c in reader.connections if c.topic.endswith("/attempts"))
+        stored = [bytes(data) for _, _, data in reader.messages([ours])]
+    for data, one in zip(stored, attempts, strict=True):
+        assert read_attempt(deserialize_message(data, interfaces.find_type(ATTEMPT))) == one
+        # That serialiser starts from zeros, so equal bytes leave no room for stray memory.
+        assert data == known_types().serialize_cdr(attempt_message(make, one), ATTEMPT)
+    assert [qos.durability for qos in ours.ext.offered_qos_profiles] == [
+        QosDurability.TRANSIENT_LOCAL
+    ]
