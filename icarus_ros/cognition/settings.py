@@ -48,7 +48,9 @@ class Settings:
     unseen_timeout: float = _setting(
         12.0, "Seconds to wait for the objects of a step or a goal to be seen.", 0, 3600
     )
-    accept_timeout: float = _setting(5.0, "Seconds for a server to accept a goal.", 0.01, 3600)
+    accept_timeout: float = _setting(
+        5.0, "Seconds for a server to accept a goal, or to turn up.", 0.01, 3600
+    )
     cancel_timeout: float = _setting(
         5.0, "Seconds for a server to end a cancelled goal.", 0.01, 3600
     )
