@@ -16,7 +16,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.records import Revise, Verdict
+from icarus_ros.cognition.attempts import Verdict
+from icarus_ros.cognition.cycle import Revise
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.learning.experience import new_run_id
 from icarus_ros.learning.tally import COUNTED

@@ -13,13 +13,14 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.records import Assign, Outcome, Snapshot, Status
+from icarus_ros.cognition.attempts import Outcome, Status
+from icarus_ros.cognition.cycle import Assign, Snapshot
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import make_task
-from icarus_ros.learners.catalogue import Schooling
+from icarus_ros.learning.choosers.catalogue import Schooling
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.experience import Experience
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from icarus_ros.bags.types import known_types, make
-from icarus_ros.messages import attempt_message
+from icarus_ros.messages.conversion import attempt_message
 from support.bags import stored, write_bag
 
 ICARUS = [sys.executable, "-m", "icarus_ros"]

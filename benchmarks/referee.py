@@ -7,9 +7,10 @@ from pathlib import Path
 
 import yaml
 
-from icarus_ros.cognition.records import Result, Start, Verdict
+from icarus_ros.cognition.attempts import Start, Verdict
+from icarus_ros.cognition.cycle import Result
 from icarus_ros.learning.experience import Experience
-from icarus_ros.sim.career import Audience, Career
+from icarus_ros.sim.episodes import Audience, Career
 from icarus_ros.sim.world import load_world
 
 

@@ -13,10 +13,10 @@ from pathlib import Path
 from types import SimpleNamespace as Fields
 
 from icarus_ros.bags.types import make
-from icarus_ros.cognition.records import Start
-from icarus_ros.messages import axes, header_message, tf_message
+from icarus_ros.cognition.attempts import Start
+from icarus_ros.messages.conversion import axes, header_message, tf_message
 from icarus_ros.perception.pipeline import Perception
-from icarus_ros.robot import load_robot
+from icarus_ros.robot.config import load_robot
 
 RATE, WARM_UP, FRAMES = 30, 60, 240
 LENS = (2.0, 0.0, 1.0)

@@ -15,7 +15,7 @@ from tabulate import tabulate
 from workload import measure, scenes, supports, workload
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.records import Assign, Snapshot
+from icarus_ros.cognition.cycle import Assign, Snapshot
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import load_domain
@@ -23,7 +23,7 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.shipped import find_domain
-from icarus_ros.sim.table import FIXTURES, SPOTS
+from icarus_ros.sim.fixtures import FIXTURES, SPOTS
 
 SIZES = (10, 100, 1000)
 

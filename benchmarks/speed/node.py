@@ -18,9 +18,9 @@ from rclpy.serialization import deserialize_message, serialize_message
 from workload import scenes, supports
 
 from icarus_ros.language.percepts import Percept
-from icarus_ros.messages import CYCLE, PERCEPTS, percepts_message, read_time
+from icarus_ros.messages.conversion import CYCLE, PERCEPTS, percepts_message, read_time
 from icarus_ros.ros.interfaces import STREAM, find_type, make
-from icarus_ros.sim.table import FIXTURES
+from icarus_ros.sim.fixtures import FIXTURES
 
 sys.path.append(str(Path(__file__).parents[2] / "scripts"))
 from demo import NAMESPACE, isolate, start

@@ -8,8 +8,8 @@ from pathlib import Path
 from workload import supports
 
 from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.cycle import Assign, Snapshot
 from icarus_ros.cognition.inference import Inference
-from icarus_ros.cognition.records import Assign, Snapshot
 from icarus_ros.cognition.scene import Scene, Table
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import parse_domain

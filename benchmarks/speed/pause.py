@@ -18,9 +18,9 @@ from rclpy.serialization import serialize_message
 from rclpy.task import Future
 
 from icarus_ros.language.percepts import Percept
-from icarus_ros.messages import PERCEPTS, percepts_message
+from icarus_ros.messages.conversion import PERCEPTS, percepts_message
 from icarus_ros.ros.interfaces import find_type, make
-from icarus_ros.sim.table import FIXTURES
+from icarus_ros.sim.fixtures import FIXTURES
 
 sys.path.append(str(Path(__file__).parents[2] / "scripts"))
 from demo import NAMESPACE, isolate, start

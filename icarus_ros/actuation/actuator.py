@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from icarus_ros.actuation.link import Judge, Link
-from icarus_ros.cognition.records import (
+from icarus_ros.cognition.attempts import (
     Actuator,
     Cancel,
     Command,

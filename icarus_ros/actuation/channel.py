@@ -3,7 +3,7 @@
 from collections.abc import Set
 from typing import Any, NamedTuple, Protocol
 
-from icarus_ros.cognition.records import Status
+from icarus_ros.cognition.attempts import Status
 
 GoalId = bytes
 

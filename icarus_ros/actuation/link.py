@@ -18,7 +18,7 @@ from icarus_ros.actuation.channel import (
     Servers,
     Statuses,
 )
-from icarus_ros.cognition.records import Outcome, Status
+from icarus_ros.cognition.attempts import Outcome, Status
 
 ASK_AGAIN_SECONDS = 1.0
 RESULT_SECONDS = 2.0

@@ -17,7 +17,7 @@ from icarus_ros.bags import mcap_file, sqlite_file
 from icarus_ros.bags.storage import Complain, Read, Select, Stored, Topic
 from icarus_ros.bags.types import types_defined_by
 from icarus_ros.errors import Place, refuse
-from icarus_ros.messages import Message
+from icarus_ros.messages.conversion import Message
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -11,7 +11,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from icarus_ros.messages import Message
+from icarus_ros.messages.conversion import Message
 from icarus_ros.shipped import DATA
 
 # The fields of vision_msgs, which the simulated camera sends and older bags do not embed.

@@ -30,7 +30,7 @@ from rosbags.typesys.store import Typestore
 from icarus_ros.bags.mcap_file import ENDING
 from icarus_ros.bags.types import known_types
 from icarus_ros.errors import IcarusError, Place, refuse
-from icarus_ros.messages import Message
+from icarus_ros.messages.conversion import Message
 
 FLUSH_SECONDS = 1.0
 _FLUSH_BYTES = 2**19  # Below the size at which the library would write a chunk of its own accord.

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import click
 
-from icarus_ros.advice import advise, unperceived
 from icarus_ros.bags.types import fields_of, known_types, move_fields
-from icarus_ros.bindings import MOVE_TYPE
-from icarus_ros.cognition.handling import MOVE
+from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import Problem
-from icarus_ros.goal_template import check_fields
-from icarus_ros.language.document import load_document
+from icarus_ros.explanation.domain_warnings import advise, unperceived
 from icarus_ros.language.domain import examine_domain
 from icarus_ros.language.grammar import noting
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import read_text
-from icarus_ros.mission import domain_path
-from icarus_ros.robot import Robot, load_robot
+from icarus_ros.language.yaml_reader import load_document
+from icarus_ros.robot.bindings import MOVE_TYPE
+from icarus_ros.robot.config import Robot, load_robot
+from icarus_ros.robot.goal_template import check_fields
+from icarus_ros.robot.mission import domain_path
 from icarus_ros.shipped import find_domain, find_world
 from icarus_ros.sim.layout import OFFERED
 from icarus_ros.sim.world import load_world
@@ -106,8 +106,8 @@ def _against_types(robot: Robot, domain: Domain) -> list[Problem]:
     """With ROS, the node's own checks. Without, those of the types whose definitions are at hand."""
     problems: list[Problem] = []
     if _ros_is_sourced():
-        from icarus_ros.ros.routes import make_routes
-        from icarus_ros.ros.senses import check_sources
+        from icarus_ros.ros.action_routes import make_routes
+        from icarus_ros.ros.percept_source import check_sources
 
         with noting(problems):
             check_sources(robot.perception)

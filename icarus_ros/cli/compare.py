@@ -16,8 +16,8 @@ from icarus_ros.cli.worlds import NO_PHYSICS, SET, open_world
 from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.errors import Place, refuse
 from icarus_ros.learning.experience import Experience
-from icarus_ros.sim.career import Career
 from icarus_ros.sim.episode import Episode
+from icarus_ros.sim.episodes import Career
 
 Gains = NDArray[np.float64]
 """Indexed by seed, then episode."""

@@ -6,13 +6,14 @@ from pathlib import Path
 import click
 
 from icarus_ros.cli.tables import print_table
-from icarus_ros.cognition.foresight import Foresight, Knowledge
-from icarus_ros.cognition.narration import figures
-from icarus_ros.cognition.rewards import Rewards
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.search import Search
+from icarus_ros.cognition.selection.search import Search
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.why import Witness
+from icarus_ros.cognition.value.compiled_domain import Knowledge
+from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.rewards import Rewards
+from icarus_ros.explanation.narration import figures
+from icarus_ros.explanation.why_skill import Witness
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import load_percepts
 from icarus_ros.language.task import make_task

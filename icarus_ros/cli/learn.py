@@ -11,11 +11,11 @@ from tqdm import tqdm
 
 from icarus_ros.bags.reader import Bag
 from icarus_ros.cli.tables import print_losses
-from icarus_ros.cognition.records import Attempt
+from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.errors import IcarusError, InputError
 from icarus_ros.learning.experience import Experience, flaw, is_experience_file
-from icarus_ros.messages import ATTEMPT, Message, read_attempt
+from icarus_ros.messages.conversion import ATTEMPT, Message, read_attempt
 
 BATCH = 2000
 

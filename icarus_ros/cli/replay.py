@@ -8,13 +8,13 @@ import click
 from tqdm import tqdm
 
 from icarus_ros.bags.reader import Bag
-from icarus_ros.cli.preview import preview
+from icarus_ros.cli.perception_preview import preview
 from icarus_ros.cli.tables import print_losses
-from icarus_ros.cognition.narration import decisions
 from icarus_ros.errors import Place, refuse
+from icarus_ros.explanation.narration import decisions
 from icarus_ros.language.domain import load_domain
 from icarus_ros.learning.experience import Experience
-from icarus_ros.messages import CYCLE
+from icarus_ros.messages.conversion import CYCLE
 from icarus_ros.replay.difference import describe
 from icarus_ros.replay.rerun import Rerun, Unreadable, WhatIf
 from icarus_ros.shipped import find_domain

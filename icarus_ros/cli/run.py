@@ -8,18 +8,18 @@ from pathlib import Path
 import click
 
 from icarus_ros.bags.writer import BagWriter
-from icarus_ros.cli import onlookers
+from icarus_ros.cli import cycle_observers
 from icarus_ros.cli.tables import print_summaries
 from icarus_ros.cli.worlds import NO_PHYSICS, SET, open_world
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.learning.experience import Experience
 from icarus_ros.learning.summary import summarise
-from icarus_ros.sim.career import Audience, Career
 from icarus_ros.sim.episode import Episode
+from icarus_ros.sim.episodes import Audience, Career
 from icarus_ros.sim.film import Film
+from icarus_ros.sim.no_physics import Sketch
 from icarus_ros.sim.simulator import Simulator
-from icarus_ros.sim.sketch import Sketch
 from icarus_ros.sim.world import MAX_SEED
 
 _FILE = click.Path(path_type=Path)
@@ -88,11 +88,11 @@ def run(
     first, achieved = world.seed if seed is None else seed, True
 
     def invite(agent: Agent, simulator: Simulator | Sketch) -> Audience:
-        recording = onlookers.Recording(bag, agent, career.estimates) if bag else None
-        watchers: list[onlookers.Onlooker] = [recording] if recording else []
-        watchers += [] if quiet else [onlookers.logging()]
+        recording = cycle_observers.Recording(bag, agent, career.estimates) if bag else None
+        watchers: list[cycle_observers.Onlooker] = [recording] if recording else []
+        watchers += [] if quiet else [cycle_observers.logging()]
         watchers += (
-            [onlookers.filming(film, simulator)]
+            [cycle_observers.filming(film, simulator)]
             if film and isinstance(simulator, Simulator)
             else []
         )

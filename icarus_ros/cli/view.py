@@ -9,8 +9,8 @@ from tqdm import tqdm
 from icarus_ros.bags.reader import Bag
 from icarus_ros.cli.tables import print_losses
 from icarus_ros.errors import IcarusError, Place, refuse
-from icarus_ros.messages import ATTEMPT, CYCLE, read_attempt
-from icarus_ros.view.reel import Reel
+from icarus_ros.messages.conversion import ATTEMPT, CYCLE, read_attempt
+from icarus_ros.view.history import Reel
 from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
 
 

@@ -8,8 +8,8 @@ import click
 
 from icarus_ros.cognition.settings import read_settings
 from icarus_ros.errors import InputError, Place, refuse
-from icarus_ros.language.document import parse_document
 from icarus_ros.language.task import Task
+from icarus_ros.language.yaml_reader import parse_document
 from icarus_ros.shipped import find_world
 from icarus_ros.sim.world import World, load_world
 

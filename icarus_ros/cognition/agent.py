@@ -4,43 +4,38 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from icarus_ros.cognition.believing import Believer
-from icarus_ros.cognition.certainty import Certainty
-from icarus_ros.cognition.choice import Chooser, HighestValue
-from icarus_ros.cognition.execution import Evidence
-from icarus_ros.cognition.flight import Flight, launch
-from icarus_ros.cognition.foresight import Estimator, Foresight, know
-from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.limits import TooLarge
-from icarus_ros.cognition.pursuit import Decision, Pursuit
-from icarus_ros.cognition.records import (
+from icarus_ros.cognition.attempts import Attempt, Command, Outcome, Report, Unavailable, Verdict
+from icarus_ros.cognition.cycle import (
     Assign,
-    Attempt,
-    Command,
     Cycle,
     Ending,
-    Outcome,
     Pause,
     Quit,
     Reload,
-    Report,
     Request,
     Result,
     Revise,
     Snapshot,
-    Unavailable,
-    Verdict,
     Withdraw,
 )
-from icarus_ros.cognition.rewards import Rewards
+from icarus_ros.cognition.debounce import Believer
+from icarus_ros.cognition.execution.certainty import Certainty
+from icarus_ros.cognition.execution.running_step import Flight, launch
+from icarus_ros.cognition.execution.running_task import Decision, Pursuit
+from icarus_ros.cognition.execution.verdicts import Evidence
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.search import Allowance, unlimited
+from icarus_ros.cognition.selection.choice import Chooser, HighestValue
+from icarus_ros.cognition.selection.search import Allowance, unlimited
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.trees import Candidate
-from icarus_ros.cognition.why import Witness
+from icarus_ros.cognition.value.compiled_domain import know
+from icarus_ros.cognition.value.prediction import Estimator
+from icarus_ros.cognition.value.rewards import Rewards
+from icarus_ros.cognition.value.trees import Candidate
 from icarus_ros.errors import InputError
 from icarus_ros.language.model import Domain
-from icarus_ros.language.task import make_task, restate
+from icarus_ros.language.task import restate
 
 CLOCK_JUMP = 5.0
 """Seconds by which a cycle must be late for the clock to count as having jumped."""
@@ -175,13 +170,6 @@ class Agent:
     def in_transition(self) -> bool:
         """Whether the attempt in flight belongs to a task or a domain that is on its way out."""
         return bool(self._next_domain or (self.flight and self.flying_for is not self.pursuit))
-
-    def witness(self, beliefs: Beliefs) -> Witness:
-        """Answers questions about a cycle's beliefs. With no task, it supposes the default one."""
-        if self.pursuit:
-            return Witness(self.pursuit.foresight, beliefs, self.pursuit.task.skills)
-        foresight = Foresight(self.knowledge, self._taskless, self.estimator, self.settings)
-        return Witness(foresight, beliefs, make_task(self.knowledge.domain).skills)
 
     def why_stale(self, snapshot: Snapshot) -> str:
         """Why a snapshot says nothing of the present, if it does not."""

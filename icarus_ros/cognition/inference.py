@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 
-from icarus_ros.cognition.derivation import Change, Stratum
-from icarus_ros.cognition.limits import check_beliefs
-from icarus_ros.cognition.perceiving import Matcher
-from icarus_ros.cognition.relations import Relation
+from icarus_ros.cognition.matching.derived_concepts import Change, Stratum
+from icarus_ros.cognition.matching.limits import check_beliefs
+from icarus_ros.cognition.matching.primitive_concepts import Matcher
+from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import GOAL, Domain, Fact, Row
 

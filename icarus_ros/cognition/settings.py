@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from icarus_ros.errors import Place, refuse, unknown
-from icarus_ros.language.document import Entry
+from icarus_ros.language.yaml_reader import Entry
 
 LEARNERS = ("icarus4", "icarus3", "hybrid", "q", "smdp-q", "intra-option", "hamq", "hsmq", "maxq")
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from icarus_ros.errors import refuse
-from icarus_ros.language.forms import Form, Group, Word
+from icarus_ros.language.reader import Form, Group, Word
 from icarus_ros.language.text import fold
 
 _WRAPPERS = ("create-concepts", "create-skills", "create-goals")

@@ -9,13 +9,13 @@ from icarus_ros.errors import InputError, Place, Problem, refuse
 from icarus_ros.language.checks import check_clause, check_decomposition
 from icarus_ros.language.declarations import Declarations, is_declaration
 from icarus_ros.language.dialects import refuse_other_dialect
-from icarus_ros.language.forms import Form, read_forms
 from icarus_ros.language.grammar import (
     noting,
     parse_definition,
     parse_head,
 )
 from icarus_ros.language.model import Clause, Concept, Decomposition, Domain, Skill
+from icarus_ros.language.reader import Form, read_forms
 from icarus_ros.language.strata import check_negation, stratify
 from icarus_ros.language.text import read_text
 

@@ -8,10 +8,11 @@ from typing import TypeVar
 
 from icarus_ros.errors import InputError, Place, Problem, likeliest, refuse, unknown
 from icarus_ros.language import phrases
+from icarus_ros.language.experience_keys import experience_key
 from icarus_ros.language.expressions import Call, Expression, Variable
-from icarus_ros.language.forms import Form, Group, Word, expected, show
-from icarus_ros.language.keys import experience_key
+from icarus_ros.language.limits import MAX_SECONDS
 from icarus_ros.language.model import Action, Body, Clause, Decomposition, Literal, terms_of
+from icarus_ros.language.reader import Form, Group, Word, expected, show
 from icarus_ros.language.text import fold
 
 DEFAULT_SUCCESS = 0.9
@@ -20,8 +21,6 @@ NO_REWARD: Expression = 0.0
 MAX_ITEMS = 64
 MAX_WORDS = 1000
 MAX_VARIABLES = 100
-MAX_SECONDS = 1e6
-MAX_FEATURE = 1e100
 
 _SKILL = (":percepts", ":conds", ":tests", ":adds", ":deletes")
 _FIELDS = {

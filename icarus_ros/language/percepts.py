@@ -7,7 +7,7 @@ from pathlib import Path
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language import phrases
 from icarus_ros.language.expressions import NOWHERE, Value
-from icarus_ros.language.forms import Form, Word, expected, read_forms, show
+from icarus_ros.language.reader import Form, Word, expected, read_forms, show
 from icarus_ros.language.text import as_number, read_text
 
 

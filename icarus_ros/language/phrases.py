@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from icarus_ros.errors import refuse, unknown
 from icarus_ros.language.expressions import OPERATORS, Call, Expression, Sort, Value, Variable
-from icarus_ros.language.forms import Form, Group, Word, expected
 from icarus_ros.language.model import GOAL, Action, Literal, Pattern, Term
+from icarus_ros.language.reader import Form, Group, Word, expected
 from icarus_ros.language.text import as_number, fold
 
 _EXAMPLES: dict[Sort, str] = {

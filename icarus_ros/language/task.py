@@ -8,10 +8,10 @@ from typing import Any
 from icarus_ros.errors import InputError, Place, refuse, unknown
 from icarus_ros.language import phrases
 from icarus_ros.language.checks import check_use
-from icarus_ros.language.document import Entry
 from icarus_ros.language.expressions import Variable, variables
-from icarus_ros.language.forms import Form, Word, read_forms
 from icarus_ros.language.model import Domain, Fact, Literal
+from icarus_ros.language.reader import Form, Word, read_forms
+from icarus_ros.language.yaml_reader import Entry
 
 TASK_KEYS = ("goal", "intention", "skills", "rewards", "maintain", "timeout")
 MAX_REWARD = 1e9

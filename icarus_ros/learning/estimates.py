@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from icarus_ros.cognition.records import Attempt
+from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.model import Decomposition
+from icarus_ros.learning.feature_model import Effect, Model
 from icarus_ros.learning.fitting import Samples
-from icarus_ros.learning.model import Effect, Model
 from icarus_ros.learning.tally import COUNTED, Tally
 
 

@@ -12,9 +12,9 @@ from typing import Any
 
 import orjson
 
-from icarus_ros.cognition.records import Attempt, Verdict
+from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.errors import Place, refuse
-from icarus_ros.language.grammar import MAX_FEATURE, MAX_SECONDS
+from icarus_ros.language.limits import MAX_FEATURE, MAX_SECONDS
 from icarus_ros.language.percepts import Percept
 
 FORMAT_VERSION = 1

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from icarus_ros.cognition.records import Attempt, Verdict
-from icarus_ros.learning.model import REACH, Effect, Model, logit
+from icarus_ros.cognition.attempts import Attempt, Verdict
+from icarus_ros.learning.feature_model import REACH, Effect, Model, logit
 from icarus_ros.learning.tally import COUNTED, Tally
 
 WINDOW = 2000

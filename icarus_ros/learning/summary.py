@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from scipy.special import betaincinv
 
-from icarus_ros.cognition.records import Attempt
+from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.learning.experience import ORIGINS, Experience
-from icarus_ros.learning.model import Effect
+from icarus_ros.learning.feature_model import Effect
 
 Interval = tuple[float, float]
 """Where a quantity lies with 95% probability."""

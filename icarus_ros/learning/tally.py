@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from icarus_ros.cognition.records import Attempt, Verdict
+from icarus_ros.cognition.attempts import Attempt, Verdict
 
 COUNTED = (Verdict.SUCCEEDED, Verdict.FAILED)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
-from icarus_ros.messages import PERCEPTS
-from icarus_ros.move import Workspace
+from icarus_ros.messages.conversion import PERCEPTS
+from icarus_ros.messages.move import Workspace
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE
 from icarus_ros.perception.sources import Source
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from icarus_ros.messages import Message
+from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.sources import Source
 from icarus_ros.perception.timing import Rhythm, Timing
 

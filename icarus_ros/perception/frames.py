@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation, Slerp
 
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages import Message, read_time
+from icarus_ros.messages.conversion import Message, read_time
 
 TF, TF_STATIC, TF_TYPE = "/tf", "/tf_static", "tf2_msgs/msg/TFMessage"
 

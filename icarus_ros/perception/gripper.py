@@ -4,11 +4,11 @@ import math
 from collections import deque
 from collections.abc import Mapping, Sequence
 
-from icarus_ros.cognition.handling import HOLDS, NOTHING, SOMETHING
+from icarus_ros.cognition.execution.handling import HOLDS, NOTHING, SOMETHING
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
-from icarus_ros.messages import Message
+from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.frames import Triple
 from icarus_ros.perception.sources import GripperSpec
 from icarus_ros.perception.track import Track

@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from icarus_ros.cognition.records import Cycle, Snapshot
-from icarus_ros.messages import Message
+from icarus_ros.cognition.cycle import Cycle, Snapshot
+from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.pipeline import Perception

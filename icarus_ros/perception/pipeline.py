@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 
-from icarus_ros.cognition.handling import HOLDS
-from icarus_ros.cognition.records import Cycle, Snapshot, Start
+from icarus_ros.cognition.attempts import Start
+from icarus_ros.cognition.cycle import Cycle, Snapshot
+from icarus_ros.cognition.execution.handling import HOLDS
 from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import as_name, fold
-from icarus_ros.messages import Message, read_time
+from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.perception.arm import Arm
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.detections import FAR_OUTSIDE, Sighting, sight
@@ -18,8 +19,8 @@ from icarus_ros.perception.feed import FIRST_WORD, WARM_UP, Feed, Publishers
 from icarus_ros.perception.frames import TF, TF_STATIC, Frames, Matrix, NoTransform, NotYet
 from icarus_ros.perception.gripper import Gripper
 from icarus_ros.perception.identity import Identifier
-from icarus_ros.perception.lookout import Lookout
 from icarus_ros.perception.tracking import Tracker
+from icarus_ros.perception.undetected_tracks import Lookout
 
 TRANSFORM_WAIT = 0.5
 

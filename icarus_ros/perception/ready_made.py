@@ -3,14 +3,14 @@
 import math
 from dataclasses import dataclass
 
-from icarus_ros.cognition.handling import HOLDS
-from icarus_ros.cognition.records import Cycle, Snapshot
+from icarus_ros.cognition.cycle import Cycle, Snapshot
+from icarus_ros.cognition.execution.handling import HOLDS
 from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import as_name, fold
-from icarus_ros.messages import Message, read_percept, read_time
+from icarus_ros.messages.conversion import Message, read_percept, read_time
 from icarus_ros.perception.absence import Absence, Undetected, judge
 from icarus_ros.perception.arm import Arm
 from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig

@@ -8,12 +8,12 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import Any
 
-from icarus_ros.cognition.handling import HOLDS
-from icarus_ros.language.document import Entry, load_document
+from icarus_ros.cognition.execution.handling import HOLDS
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.text import as_number, fold
+from icarus_ros.language.yaml_reader import Entry, load_document
+from icarus_ros.messages.field_paths import FieldPath, Fields, read_path
 from icarus_ros.perception.frames import TF_TYPE, Triple
-from icarus_ros.perception.paths import FieldPath, Fields, read_path
 from icarus_ros.perception.views import View, read_view
 from icarus_ros.shipped import DATA
 

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from icarus_ros.language.document import Entry
-from icarus_ros.move import Workspace, read_box
+from icarus_ros.language.yaml_reader import Entry
+from icarus_ros.messages.move import Workspace, read_box
 from icarus_ros.perception.frames import Triple
 
 _AHEAD = {"x": (0, 1, 2), "z": (2, 0, 1)}

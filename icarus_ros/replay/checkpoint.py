@@ -8,14 +8,15 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.believing import Doubt
-from icarus_ros.cognition.execution import Execution, ExecutionState
-from icarus_ros.cognition.flight import Flight
-from icarus_ros.cognition.foresight import Estimator
-from icarus_ros.cognition.pursuit import Progress, Pursuit
-from icarus_ros.cognition.records import Assign, Attempt, Start, Status, Verdict
+from icarus_ros.cognition.attempts import Attempt, Start, Status, Verdict
+from icarus_ros.cognition.cycle import Assign
+from icarus_ros.cognition.debounce import Doubt
+from icarus_ros.cognition.execution.running_step import Flight
+from icarus_ros.cognition.execution.running_task import Progress, Pursuit
+from icarus_ros.cognition.execution.verdicts import Execution, ExecutionState
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.trees import Tree
+from icarus_ros.cognition.value.prediction import Estimator
+from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Concept, Domain, Fact
@@ -23,8 +24,8 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.tally import Tally
-from icarus_ros.replay.echo import Echo
 from icarus_ros.replay.inputs import Json
+from icarus_ros.replay.recorded_chooser import Echo
 
 FORMAT_VERSION = 2
 _CARRIED = ("cycles", "time", "unseen_since", "paused")

@@ -1,8 +1,8 @@
 """Says how a replayed cycle differs from the recorded one, and why."""
 
-from icarus_ros.cognition.narration import decisions, figures
-from icarus_ros.cognition.records import Cycle
-from icarus_ros.messages import Message
+from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.explanation.narration import decisions, figures
+from icarus_ros.messages.conversion import Message
 
 SHOWN_BELIEFS = 8
 

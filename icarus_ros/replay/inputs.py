@@ -5,23 +5,20 @@ from typing import Any
 
 import orjson
 
-from icarus_ros.cognition.records import (
+from icarus_ros.cognition.attempts import Outcome, Report, Status, Unavailable
+from icarus_ros.cognition.cycle import (
     Assign,
     Cycle,
-    Outcome,
     Pause,
     Quit,
     Reload,
-    Report,
     Request,
     Revise,
     Snapshot,
-    Status,
-    Unavailable,
     Withdraw,
 )
 from icarus_ros.cognition.scene import Scene, Table, Unseen
-from icarus_ros.cognition.search import Allowance, at_most, unlimited
+from icarus_ros.cognition.selection.search import Allowance, at_most, unlimited
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task

@@ -3,9 +3,9 @@
 import json
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.records import Cycle
+from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.learning.estimates import Estimates
-from icarus_ros.messages import Make, Message, cycle_message
+from icarus_ros.messages.conversion import Make, Message, cycle_message
 from icarus_ros.replay.checkpoint import save
 from icarus_ros.replay.inputs import write_inputs
 

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.narration import decisions
-from icarus_ros.cognition.records import Attempt, Cycle, Revise
+from icarus_ros.cognition.attempts import Attempt
+from icarus_ros.cognition.cycle import Cycle, Revise
 from icarus_ros.errors import IcarusError
+from icarus_ros.explanation.narration import decisions
 from icarus_ros.language.model import Decomposition, Domain
 from icarus_ros.learning.estimates import Estimates, estimate
-from icarus_ros.messages import Message
+from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.checkpoint import Misfit, recorded_domain, recorded_estimates, restore, save
-from icarus_ros.replay.echo import Echo
 from icarus_ros.replay.inputs import Inputs, read_inputs
+from icarus_ros.replay.recorded_chooser import Echo
 
 
 class Unreadable(IcarusError):

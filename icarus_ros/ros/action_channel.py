@@ -21,7 +21,7 @@ from icarus_ros.actuation.channel import (
     Servers,
     Statuses,
 )
-from icarus_ros.cognition.records import Status
+from icarus_ros.cognition.attempts import Status
 
 _ENDS = {
     GoalStatus.STATUS_SUCCEEDED: Status.SUCCEEDED,

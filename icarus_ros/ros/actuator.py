@@ -7,7 +7,7 @@ from rclpy.node import Node
 from icarus_ros.actuation.actuator import Destination, ServerActuator
 from icarus_ros.actuation.link import Link
 from icarus_ros.ros.action_channel import ActionChannel
-from icarus_ros.ros.routes import Route
+from icarus_ros.ros.action_routes import Route
 
 
 def make_actuator(node: Node, routes: Mapping[str, Route]) -> ServerActuator:

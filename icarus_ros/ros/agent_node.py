@@ -19,14 +19,14 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
-from icarus_ros.cognition.records import Ending, Pause, Result
+from icarus_ros.cognition.cycle import Ending, Pause, Result
 from icarus_ros.errors import IcarusError
-from icarus_ros.ros.briefing import read_briefing
 from icarus_ros.ros.executive import Executive
 from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.parameters import check_unknown
+from icarus_ros.ros.process import run_node
 from icarus_ros.ros.questions import answer_aside
-from icarus_ros.ros.running import run_node
+from icarus_ros.ros.startup import read_briefing
 
 _ENTITIES = ("timer", "subscription", "publisher", "client", "service")
 _SHARED = "shared_clock"

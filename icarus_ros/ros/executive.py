@@ -10,25 +10,26 @@ from rclpy.node import Node
 
 from icarus_ros.bags.types import make
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.narration import Narrator
-from icarus_ros.cognition.records import Assign, Cycle, Ending, Quit, Reload, Request, Withdraw
+from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Quit, Reload, Request, Withdraw
 from icarus_ros.errors import IcarusError
+from icarus_ros.explanation.narration import Narrator
+from icarus_ros.explanation.why_skill import Witness
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import restate
-from icarus_ros.learners.catalogue import Schooling
+from icarus_ros.learning.background import Keeper
+from icarus_ros.learning.choosers.catalogue import Schooling
 from icarus_ros.learning.estimates import estimate
 from icarus_ros.learning.experience import Experience, new_run_id
-from icarus_ros.learning.keeper import Keeper
-from icarus_ros.learning.safekeeping import Safekeeping
-from icarus_ros.messages import ATTEMPT, CYCLE, attempt_message
+from icarus_ros.learning.experience_writer import Safekeeping
+from icarus_ros.messages.conversion import ATTEMPT, CYCLE, attempt_message
 from icarus_ros.replay.journal import Journal
+from icarus_ros.ros.action_routes import make_routes
 from icarus_ros.ros.actuator import make_actuator
-from icarus_ros.ros.briefing import Briefing
-from icarus_ros.ros.health import Health
+from icarus_ros.ros.diagnostics import Health
 from icarus_ros.ros.interfaces import HISTORY, STREAM
+from icarus_ros.ros.percept_source import Senses
 from icarus_ros.ros.recorder import Recorder
-from icarus_ros.ros.routes import make_routes
-from icarus_ros.ros.senses import Senses
+from icarus_ros.ros.startup import Briefing
 from icarus_ros.ros.task_server import TaskServer
 
 STOP_SECONDS = 2.0
@@ -103,7 +104,7 @@ class Executive:
         """It may take seconds, so it is not for the cycle's own process."""
         if self._last is None:
             raise IcarusError("no cycle has run yet")
-        witness = replace(self.agent.witness(self._last.beliefs), effort=WHY_EXPANSIONS)
+        witness = replace(Witness.of(self.agent, self._last.beliefs), effort=WHY_EXPANSIONS)
         answer, stale = witness.answer(question), self.agent.why_stale(self._last.snapshot)
         return f"{answer}\nbut {stale}" if stale else answer
 

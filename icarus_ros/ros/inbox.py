@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSCompatibility, ReliabilityPolicy, qos_check_compatible
 from rclpy.serialization import deserialize_message
 
-from icarus_ros.messages import Message
+from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.config import PERCEPTS_TOPIC
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.frames import TF, TF_STATIC

@@ -9,8 +9,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
-from icarus_ros.messages import Message, pose_message
-from icarus_ros.move import Pose
+from icarus_ros.messages.conversion import Message, pose_message
+from icarus_ros.messages.move import Pose
 from icarus_ros.replay.inputs import read_inputs
 from icarus_ros.ros.interfaces import make
 from icarus_ros.sim.world import COLOURS

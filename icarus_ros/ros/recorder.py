@@ -11,7 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from icarus_ros.bags.background import BackgroundRecorder
 from icarus_ros.bags.types import installed_types, known_types
 from icarus_ros.bags.writer import BagWriter, Offer, Stream
-from icarus_ros.messages import ATTEMPT, Message
+from icarus_ros.messages.conversion import ATTEMPT, Message
 from icarus_ros.ros.interfaces import find_type
 
 

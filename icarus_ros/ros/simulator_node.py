@@ -12,16 +12,16 @@ from rosgraph_msgs.msg import Clock as ClockMessage
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from icarus_ros.messages import PERCEPTS, percepts_message, time_message
+from icarus_ros.messages.conversion import PERCEPTS, percepts_message, time_message
 from icarus_ros.perception.frames import TF_STATIC, TF_TYPE
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
-from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.ros.parameters import check_unknown, declare
-from icarus_ros.ros.running import run_node
+from icarus_ros.ros.process import run_node
+from icarus_ros.ros.simulated_move_server import MoveServer
 from icarus_ros.shipped import find_world
 from icarus_ros.sim.camera import DETECTIONS, Camera, joint_states
+from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.simulator import Simulator
-from icarus_ros.sim.table import FRAME
 from icarus_ros.sim.world import MAX_SEED, load_world
 
 TICKS_PER_SECOND = 60

@@ -9,7 +9,7 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 from rclpy.task import Future
 
-from icarus_ros.cognition.records import Assign, Cycle, Ending, Request, Result, Withdraw
+from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Request, Result, Withdraw
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import Task, make_task

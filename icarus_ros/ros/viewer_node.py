@@ -8,12 +8,12 @@ from typing import Any
 from rclpy.node import Node
 from visualization_msgs.msg import MarkerArray
 
-from icarus_ros.messages import ATTEMPT, CYCLE, Message, read_attempt
+from icarus_ros.messages.conversion import ATTEMPT, CYCLE, Message, read_attempt
 from icarus_ros.ros.interfaces import HISTORY, STREAM, find_type
 from icarus_ros.ros.markers import markers
 from icarus_ros.ros.parameters import check_unknown, declare
-from icarus_ros.ros.running import run_node
-from icarus_ros.view.reel import Reel
+from icarus_ros.ros.process import run_node
+from icarus_ros.view.history import Reel
 from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
 
 

@@ -1,12 +1,12 @@
 """The simulator as an actuator in the agent's own process."""
 
-from icarus_ros.cognition.handling import MOVE
-from icarus_ros.cognition.records import Actuator, Cancel, Command, Outcome, Report, Start, Status
+from icarus_ros.cognition.attempts import Actuator, Cancel, Command, Outcome, Report, Start, Status
+from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import IcarusError
-from icarus_ros.move import move_goal
+from icarus_ros.messages.move import move_goal
 from icarus_ros.sim.motion import Motion
+from icarus_ros.sim.no_physics import Sketch, Trip
 from icarus_ros.sim.simulator import Simulator
-from icarus_ros.sim.sketch import Sketch, Trip
 
 
 class SimulatedActuator(Actuator):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pybullet_data
 
-from icarus_ros.move import Pose
+from icarus_ros.messages.move import Pose
 from icarus_ros.sim.engine import Engine
-from icarus_ros.sim.table import FRAME
+from icarus_ros.sim.fixtures import FRAME
 
 URDF = "franka_panda/panda.urdf"
 WIDEST = 0.08

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from icarus_ros.language.text import fold
-from icarus_ros.messages import Make, Message, axes, header_message, tf_message
+from icarus_ros.messages.conversion import Make, Message, axes, header_message, tf_message
+from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.simulator import Simulator
-from icarus_ros.sim.table import FRAME
 from icarus_ros.sim.world import World
 
 DETECTIONS = "vision_msgs/msg/Detection3DArray"

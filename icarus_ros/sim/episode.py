@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from icarus_ros.cognition.agent import CLOCK_JUMP, Agent
-from icarus_ros.cognition.records import Assign, Cycle, Request, Result
+from icarus_ros.cognition.cycle import Assign, Cycle, Request, Result
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.task import Task
 from icarus_ros.sim.actuator import SimulatedActuator
-from icarus_ros.sim.eyes import Eyes, PlainEyes
+from icarus_ros.sim.no_physics import Sketch
+from icarus_ros.sim.sensors import Eyes, PlainEyes
 from icarus_ros.sim.simulator import Simulator
-from icarus_ros.sim.sketch import Sketch
 
 DEFAULT_TIMEOUT = 600.0
 """Simulated seconds after which an episode ends, if its task sets no timeout."""

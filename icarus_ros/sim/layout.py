@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
-from icarus_ros.move import Pose
-from icarus_ros.sim.table import FIXTURES, SPACING, SPOTS
+from icarus_ros.messages.move import Pose
+from icarus_ros.sim.fixtures import FIXTURES, SPACING, SPOTS
 from icarus_ros.sim.world import World
 
 OFFERED = {

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from icarus_ros.cognition.records import Status
-from icarus_ros.move import MoveGoal, Pose
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.messages.move import MoveGoal, Pose
 from icarus_ros.sim.arm import WIDEST, Arm
+from icarus_ros.sim.bodies import Tabletop
 from icarus_ros.sim.engine import HERTZ
-from icarus_ros.sim.table import DRAWN_BACK
-from icarus_ros.sim.tabletop import Tabletop
+from icarus_ros.sim.fixtures import DRAWN_BACK
 
 SPEED_ACROSS, SPEED_UP, SPEED_TURN = 0.5, 0.25, 2.5
 """Mean speeds along a path, in metres or radians per second."""

@@ -4,16 +4,16 @@ import math
 import random
 from collections.abc import Iterator
 
-from icarus_ros.cognition.handling import NOTHING
+from icarus_ros.cognition.execution.handling import NOTHING
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
-from icarus_ros.move import MoveGoal
+from icarus_ros.messages.move import MoveGoal
 from icarus_ros.sim.arm import WIDEST, Arm
+from icarus_ros.sim.bodies import Tabletop
 from icarus_ros.sim.engine import GRAVITY, HERTZ, Engine
+from icarus_ros.sim.fixtures import DRAWN_BACK, FIXTURES, HAND, HOME, check_reach
 from icarus_ros.sim.layout import block_percept, lay_out
 from icarus_ros.sim.motion import Manner, Motion, held
-from icarus_ros.sim.table import DRAWN_BACK, FIXTURES, HAND, HOME, check_reach
-from icarus_ros.sim.tabletop import Tabletop
 from icarus_ros.sim.world import Knock, World
 
 _KNOCK_STEPS = 6

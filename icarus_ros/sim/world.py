@@ -8,13 +8,13 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from icarus_ros.cognition.handling import NOTHING
+from icarus_ros.cognition.execution.handling import NOTHING
 from icarus_ros.errors import unknown
-from icarus_ros.language.document import Entry, load_document
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import fold
-from icarus_ros.mission import MISSION_KEYS, Mission, read_mission
-from icarus_ros.sim.table import HAND, SPOTS, TABLE
+from icarus_ros.language.yaml_reader import Entry, load_document
+from icarus_ros.robot.mission import MISSION_KEYS, Mission, read_mission
+from icarus_ros.sim.fixtures import HAND, SPOTS, TABLE
 
 COLOURS = {
     "red": (0.85, 0.20, 0.18),

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from icarus_ros.cognition.narration import figures
-from icarus_ros.cognition.records import Attempt
+from icarus_ros.cognition.attempts import Attempt
+from icarus_ros.explanation.narration import figures
 from icarus_ros.language.text import fold
-from icarus_ros.view.reel import Moment
+from icarus_ros.view.history import Moment
 
 MAX_ROWS = 300
 CANDIDATES = 5

@@ -10,8 +10,9 @@ from urllib.parse import parse_qsl, urlsplit
 import orjson
 
 from icarus_ros.errors import IcarusError, Place, refuse
+from icarus_ros.explanation.why_skill import Witness
 from icarus_ros.view.frame import describe
-from icarus_ros.view.reel import Reel
+from icarus_ros.view.history import Reel
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8642
@@ -77,7 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
                 if path == "/frame":
                     answer |= describe(moment)
                 else:
-                    answer["answer"] = moment.agent.witness(moment.cycle.beliefs).answer(
+                    answer["answer"] = Witness.of(moment.agent, moment.cycle.beliefs).answer(
                         query.get("question", "")
                     )
         except IcarusError as error:

@@ -1,7 +1,7 @@
 import random
 from collections import Counter
 
-from icarus_ros.cognition.records import Verdict
+from icarus_ros.cognition.attempts import Verdict
 from support.orderings import play
 
 

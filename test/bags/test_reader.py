@@ -8,7 +8,7 @@ import pytest
 from icarus_ros.bags.reader import Bag
 from icarus_ros.bags.writer import BagWriter
 from icarus_ros.errors import InputError
-from icarus_ros.messages import ATTEMPT, read_attempt
+from icarus_ros.messages.conversion import ATTEMPT, read_attempt
 from support.attempts import random_attempts
 from support.bags import among_chatter, write_bag
 

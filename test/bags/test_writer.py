@@ -8,7 +8,7 @@ from icarus_ros.bags import background
 from icarus_ros.bags.types import known_types, make
 from icarus_ros.bags.writer import BagWriter, Stream
 from icarus_ros.errors import InputError
-from icarus_ros.messages import attempt_message, read_attempt
+from icarus_ros.messages.conversion import attempt_message, read_attempt
 from support.attempts import attempt
 
 

@@ -9,7 +9,7 @@ from contextlib import closing
 from rosbags.highlevel import AnyReader
 
 from icarus_ros.bags.types import known_types
-from icarus_ros.messages import ATTEMPT
+from icarus_ros.messages.conversion import ATTEMPT
 from support.attempts import random_attempts
 from support.bags import among_chatter, stored, write_bag
 from support.command import icarus

@@ -3,7 +3,7 @@ import random
 from dataclasses import replace
 
 from icarus_ros.bags.types import make
-from icarus_ros.messages import ATTEMPT
+from icarus_ros.messages.conversion import ATTEMPT
 from support.attempts import attempt, random_attempts
 from support.bags import among_chatter, stored, write_bag
 from support.command import icarus, icarus_json

@@ -1,17 +1,8 @@
 import random
 
-from icarus_ros.cognition.narration import Narrator
-from icarus_ros.cognition.records import (
-    Cancel,
-    Pause,
-    Quit,
-    Reload,
-    Result,
-    Status,
-    Unavailable,
-    Verdict,
-    Withdraw,
-)
+from icarus_ros.cognition.attempts import Cancel, Status, Unavailable, Verdict
+from icarus_ros.cognition.cycle import Pause, Quit, Reload, Result, Withdraw
+from icarus_ros.explanation.narration import Narrator
 from icarus_ros.language.domain import parse_domain
 from support.rig import OFFICE, Rig
 

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from icarus_ros.cognition.foresight import Knowledge
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.value.compiled_domain import Knowledge
 from icarus_ros.errors import InputError, Place
 from icarus_ros.language.domain import load_domain, parse_domain
 from icarus_ros.language.percepts import parse_percepts

@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from icarus_ros.cognition.records import Revise, Verdict
+from icarus_ros.cognition.attempts import Verdict
+from icarus_ros.cognition.cycle import Revise
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.learning.estimates import estimate

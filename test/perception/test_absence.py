@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from icarus_ros.cognition.records import Status
+from icarus_ros.cognition.attempts import Status
 from support.messages import (
     BOX,
     GRIPPER,

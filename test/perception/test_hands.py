@@ -2,7 +2,7 @@ from types import SimpleNamespace as Fields
 
 import pytest
 
-from icarus_ros.robot import load_robot
+from icarus_ros.robot.config import load_robot
 from support import ROOT
 from support.messages import GRIPPER, NAMING, Listener, fingers, joints, place, showing
 

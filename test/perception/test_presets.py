@@ -4,7 +4,7 @@ from types import SimpleNamespace as Fields
 import pytest
 
 from icarus_ros.bags.types import make
-from icarus_ros.messages import header_message
+from icarus_ros.messages.conversion import header_message
 from icarus_ros.perception.sources import presets
 from support.messages import Listener, detection, detections, place, pose, transforms, vector
 

@@ -4,7 +4,7 @@ import pytest
 
 from icarus_ros.bags.types import make
 from icarus_ros.language.percepts import Percept
-from icarus_ros.messages import percepts_message
+from icarus_ros.messages.conversion import percepts_message
 from support.messages import BOX, Listener, place
 
 LOW, HIGH, APART = (0.5, 0, 0.02), (0.5, 0, 0.06), (0.3, 0.4, 0.02)

@@ -3,7 +3,7 @@ from types import SimpleNamespace as Fields
 import pytest
 
 from icarus_ros.bags.types import make
-from icarus_ros.messages import header_message
+from icarus_ros.messages.conversion import header_message
 from icarus_ros.perception.feed import Publishers
 from support.messages import NAMING, Listener, place, pose, showing, transforms
 

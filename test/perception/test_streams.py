@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.records import Assign
+from icarus_ros.cognition.cycle import Assign
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import make_task

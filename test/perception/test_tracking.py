@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.records import Assign, Start, Status
+from icarus_ros.cognition.attempts import Start, Status
+from icarus_ros.cognition.cycle import Assign
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import make_task

@@ -3,8 +3,9 @@ import random
 import pytest
 
 from icarus_ros.bags.types import make
-from icarus_ros.cognition.narration import decisions
-from icarus_ros.cognition.records import Status, Withdraw
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.cognition.cycle import Withdraw
+from icarus_ros.explanation.narration import decisions
 from icarus_ros.replay import journal
 from icarus_ros.replay.rerun import Rerun, WhatIf
 from support.rig import OFFICE, Rig

@@ -4,7 +4,7 @@ import pytest
 from rclpy.action import CancelResponse, GoalResponse
 from rosgraph_msgs.msg import Clock
 
-from icarus_ros.messages import time_message
+from icarus_ros.messages.conversion import time_message
 from icarus_ros.ros.interfaces import SENSOR, find_type, make
 from support.messages import detection, detections, transforms
 from support.stage import DOMAIN, EXAMPLE_SERVER, Stage

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from icarus_ros.learning.experience import Experience
-from icarus_ros.messages import read_attempt
+from icarus_ros.messages.conversion import read_attempt
 from support import ROOT
 from support.command import train
 from support.worlds import write_world

@@ -1,6 +1,6 @@
 from rosbags.highlevel import AnyReader
 
-from icarus_ros.messages import ATTEMPT, CYCLE
+from icarus_ros.messages.conversion import ATTEMPT, CYCLE
 from icarus_ros.ros.interfaces import HISTORY, STREAM, find_type
 from support.bags import stored, write_bag
 from support.command import icarus

@@ -5,7 +5,7 @@ from lifecycle_msgs.msg import Transition
 from rosgraph_msgs.msg import Clock
 
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages import time_message
+from icarus_ros.messages.conversion import time_message
 from icarus_ros.ros.interfaces import make
 from icarus_ros.shipped import find_domain
 from support import ROOT

@@ -11,7 +11,7 @@ from rosbags.interfaces import QosDurability
 from icarus_ros.bags.reader import Bag
 from icarus_ros.bags.types import known_types, make
 from icarus_ros.language.percepts import Percept
-from icarus_ros.messages import (
+from icarus_ros.messages.conversion import (
     ATTEMPT,
     PERCEPTS,
     attempt_message,

@@ -1,9 +1,9 @@
 import pytest
 
 from icarus_ros.bags.types import make
-from icarus_ros.cognition.records import Status
-from icarus_ros.messages import read_time
-from icarus_ros.move import move_goal
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.messages.conversion import read_time
+from icarus_ros.messages.move import move_goal
 from icarus_ros.sim.camera import Camera
 from icarus_ros.sim.simulator import Simulator
 from support.worlds import make_world, move

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from icarus_ros.cognition.records import Status
+from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
-from icarus_ros.move import move_goal
+from icarus_ros.messages.move import move_goal
 from icarus_ros.sim.simulator import Simulator
 from support.worlds import make_world, move
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from icarus_ros.cognition.records import Attempt, Verdict
+from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.language.percepts import Percept
 
 _PLAIN = Attempt(

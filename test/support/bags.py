@@ -4,7 +4,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 
 from icarus_ros.bags.types import known_types, make
 from icarus_ros.learning.experience import Experience
-from icarus_ros.messages import attempt_message
+from icarus_ros.messages.conversion import attempt_message
 
 
 def write_bag(path, messages, storage="mcap", compression=None):

@@ -7,10 +7,10 @@ import numpy as np
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from icarus_ros.bags.types import fields_of, known_types, make
-from icarus_ros.cognition.records import Outcome, Start, Status
-from icarus_ros.messages import axes, header_message, tf_message
+from icarus_ros.cognition.attempts import Outcome, Start, Status
+from icarus_ros.messages.conversion import axes, header_message, tf_message
 from icarus_ros.perception.perceiver import make_perceiver
-from icarus_ros.robot import load_robot
+from icarus_ros.robot.config import load_robot
 
 UPRIGHT = (0, 0, 0, 1)
 BOX = "workspace: {x: [0, 1], y: [-1, 1], z: [0, 1]}\n"

@@ -6,7 +6,8 @@ from icarus_ros.actuation.actuator import Destination, ServerActuator
 from icarus_ros.actuation.channel import Acceptance, CancelAnswer, End, Servers, Statuses
 from icarus_ros.actuation.link import Link
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.records import Assign, Pause, Reload, Snapshot, Start, Status, Withdraw
+from icarus_ros.cognition.attempts import Start, Status
+from icarus_ros.cognition.cycle import Assign, Pause, Reload, Snapshot, Withdraw
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import parse_domain

@@ -4,7 +4,8 @@ from dataclasses import replace
 from itertools import count
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.records import Assign, Cancel, Outcome, Snapshot, Start, Status
+from icarus_ros.cognition.attempts import Cancel, Outcome, Start, Status
+from icarus_ros.cognition.cycle import Assign, Snapshot
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import load_domain

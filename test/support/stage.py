@@ -5,7 +5,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 
 from icarus_ros.language.percepts import Percept
-from icarus_ros.messages import PERCEPTS, percepts_message
+from icarus_ros.messages.conversion import PERCEPTS, percepts_message
 from icarus_ros.ros.interfaces import SENSOR, find_type, make
 from support import ROOT
 

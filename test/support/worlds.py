@@ -1,6 +1,6 @@
 """Simulated worlds and `move` goals for tests."""
 
-from icarus_ros.cognition.records import Start
+from icarus_ros.cognition.attempts import Start
 from icarus_ros.sim.world import load_world
 
 

@@ -1,0 +1,113 @@
+"""An attempt at a primitive skill: the commands for it, the news of it, and its record."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Protocol
+
+from icarus_ros.language.expressions import Value
+from icarus_ros.language.percepts import Percept
+
+
+@dataclass(frozen=True)
+class Start:
+    """Begin an attempt: send `action` with these arguments.
+
+    `objects` are the step's percepts, and `handled` names those that it grasps or lets go of.
+    """
+
+    attempt: str
+    step: str
+    action: str
+    arguments: tuple[Value, ...]
+    objects: tuple[Percept, ...]
+    handled: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Cancel:
+    """Call off an attempt."""
+
+    attempt: str
+    reason: str
+
+
+Command = Start | Cancel
+
+
+class Status(str, Enum):
+    """News of a goal. All but `ACCEPTED` mean that its server no longer works on it."""
+
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    SUCCEEDED = "succeeded"
+    ABORTED = "aborted"
+    CANCELED = "canceled"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What an actuator has heard about an attempt."""
+
+    attempt: str
+    status: Status
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Unavailable:
+    """An action cannot be sent just now. An actuator says so each time it is drained."""
+
+    action: str
+    reason: str
+
+
+Report = Outcome | Unavailable
+
+
+class Actuator(Protocol):
+    """Carries out commands. Neither call blocks."""
+
+    def submit(self, command: Command) -> None: ...
+
+    def drain(self) -> list[Report]:
+        """What has happened since the last call."""
+
+
+class Verdict(str, Enum):
+    """How an attempt ended. Only the first two say anything about the skill."""
+
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    REJECTED = "rejected"
+    LOST = "lost"
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One try at a primitive skill: the record from which everything is learned.
+
+    `objects` are its percepts at the start. `origin` says whether it was real. `end` is when the
+    action ended, which may be a little before its verdict was known.
+    """
+
+    id: str
+    skill: str
+    decomposition: str
+    arguments: tuple[str, ...]
+    objects: tuple[Percept, ...]
+    features: Mapping[str, float]
+    prior_success: float
+    prior_duration: float
+    prior_weight: float
+    origin: str
+    verdict: Verdict
+    reason: str
+    start: float
+    end: float
+
+    @property
+    def step(self) -> str:
+        return f"({' '.join([self.skill, *self.arguments])})"

@@ -1,0 +1,125 @@
+"""What goes into a cycle and what comes out of it. Times are in seconds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from icarus_ros.cognition.attempts import Attempt, Command, Report
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.value.rewards import Rewards
+from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.language.model import Domain
+from icarus_ros.language.task import Task
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The `time` of a cycle, the newest scene, and when that was observed (None if nothing was).
+
+    The `stamp` is on the cycle's clock, whatever the sensors' own say. `trouble` is what perception
+    knows to be wrong.
+    """
+
+    time: float
+    scene: Scene
+    stamp: float | None
+    trouble: str = ""
+
+
+@dataclass(frozen=True)
+class Assign:
+    """Take up a task, in place of the present one."""
+
+    id: str
+    task: Task
+
+
+@dataclass(frozen=True)
+class Withdraw:
+    """Give up a task, if it is still the present one."""
+
+    id: str
+
+
+@dataclass(frozen=True)
+class Quit:
+    """This is the last cycle: end the task, and the attempt whether or not its server has."""
+
+
+@dataclass(frozen=True)
+class Revise:
+    """Hand newly fitted models, as plain data by decomposition, to the estimator."""
+
+    models: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Pause:
+    """Call off the attempt in flight and start none, for this reason. With no reason, resume."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Reload:
+    """Change to this domain once nothing is in flight, and go on with the task."""
+
+    domain: Domain
+
+
+Request = Assign | Withdraw | Pause | Reload | Revise | Quit
+
+
+class Result(str, Enum):
+    """How a task ended."""
+
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    PREEMPTED = "preempted"
+
+
+@dataclass(frozen=True)
+class Ending:
+    """The end of a task, after so many attempts and seconds."""
+
+    task: str
+    result: Result
+    reason: str
+    attempts: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """One cycle: its inputs, its commands, and the reasons for them.
+
+    `step` is the attempt in flight. `running` is what remains of the tree being carried out, and
+    `done` lists the steps before that. While a step is in flight, `running` and `candidates` are
+    what would follow its success; otherwise `chosen` is the chooser's pick, if it made one.
+    `cut` says why the first candidate is not proven the best.
+    `allowed` is how many expansions the search had when it was paused, if it was.
+    `idle` is the reason for doing nothing.
+    """
+
+    number: int
+    snapshot: Snapshot
+    reports: tuple[Report, ...]
+    requests: tuple[Request, ...]
+    beliefs: Beliefs
+    rewards: Rewards
+    task: str
+    commands: tuple[Command, ...]
+    attempts: tuple[Attempt, ...]
+    endings: tuple[Ending, ...]
+    step: str
+    skill: str = ""
+    done: tuple[str, ...] = ()
+    running: Candidate | None = None
+    chosen: Candidate | None = None
+    candidates: tuple[Candidate, ...] = ()
+    allowed: int | None = None
+    cut: str = ""
+    idle: str = ""

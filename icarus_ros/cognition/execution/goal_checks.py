@@ -1,0 +1,116 @@
+"""Finds goals that no motion could reach: those that contradict themselves, or name unknown objects."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import combinations
+
+import networkx
+
+from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
+from icarus_ros.cognition.matching.relations import Relation
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.language.expressions import Call, Variable, variables
+from icarus_ros.language.model import Body, Clause, Domain, Fact, Literal, Row, terms_of
+from icarus_ros.language.text import as_name
+
+Implied = Mapping[Fact, Fact]
+"""Each fact that the goal needs, with the goal literal that needs it."""
+
+
+def contradiction(goal: Sequence[Fact], domain: Domain, scene: Scene) -> list[Fact]:
+    """Some goal literals that cannot hold together, as far as definitions and declarations tell."""
+    implied = _implied(goal, domain)
+    rows: dict[str, set[Row]] = defaultdict(set)
+    for name, row in implied:
+        rows[name].add(row)
+    relations = {name: Relation(rows[name]) for name in domain.concepts}
+    for clash in (_by_definition(implied, domain, relations, scene), _declared(domain, relations)):
+        for facts in clash:
+            return list(dict.fromkeys(implied[fact] for fact in facts))
+    return []
+
+
+def needed_objects(goal: Sequence[Fact], domain: Domain) -> set[str]:
+    """The names in a goal that must be perceived objects', unlike words that are only attributes' values."""
+    subjects = {name: set(range(concept.arity)) for name, concept in domain.concepts.items()}
+
+    def perceived(clause: Clause) -> set[int]:
+        terms = {pattern.subject for pattern in clause.body.percepts}
+        terms |= {x.terms[i] for x in clause.body.positives for i in subjects.get(x.name, ())}
+        return {i for i, parameter in enumerate(clause.parameters) if parameter in terms}
+
+    concepts = [domain.concepts[name] for name in domain.underlying(name for name, _ in goal)]
+    while fewer := {
+        concept.name: found
+        for concept in concepts
+        if (found := set.intersection(*map(perceived, concept.clauses))) != subjects[concept.name]
+    }:
+        subjects |= fewer
+    return {row[index] for name, row in goal for index in subjects[name]}
+
+
+def _implied(goal: Sequence[Fact], domain: Domain) -> Implied:
+    implied, waiting = {fact: fact for fact in goal}, list(goal)
+    while waiting:
+        for body, values in _sole_clause(fact := waiting.pop(), domain):
+            for literal in body.positives:
+                ground = values.keys() >= set(variables(*literal.terms))
+                if ground and literal.name in domain.concepts:
+                    needed = literal.ground(values)
+                    waiting += [needed] * (needed not in implied)
+                    implied.setdefault(needed, implied[fact])
+    return implied
+
+
+def _sole_clause(fact: Fact, domain: Domain) -> Iterator[tuple[Body, dict[Variable, str]]]:
+    """What must match for a fact to hold, unless there are several ways."""
+    clause, *others = domain.concepts[fact[0]].clauses
+    if not others:
+        yield clause.body, dict(zip(clause.parameters, fact[1], strict=True))
+
+
+def _by_definition(
+    implied: Implied, domain: Domain, relations: Mapping[str, Relation], scene: Scene
+) -> Iterator[list[Fact]]:
+    """One object in two roles, two values for one attribute, or a belief that another rules out."""
+    attributes: dict[tuple[str, str], tuple[str, Fact]] = {}
+    for fact in implied:
+        for body, values in _sole_clause(fact, domain):
+            named = [values.get(p.subject, p.subject) for p in body.percepts]  # type: ignore[arg-type]
+            if len(set(named)) < len(named):
+                yield [fact]
+            for pattern, subject in zip(body.percepts, named, strict=True):
+                owners = [subject] if isinstance(subject, str) else scene.objects.get(pattern.kind)
+                for key, term in pattern.attributes if owners and len(owners) == 1 else ():
+                    value = values.get(term) if isinstance(term, Variable) else as_name(term)
+                    if owners and value:
+                        first, other = attributes.setdefault((owners[0], key), (value, fact))
+                        if first != value:
+                            yield [other, fact]
+            for literal in (x for x in body.negatives if x.name in relations):
+                if values.keys() >= body.bound.intersection(literal.terms):
+                    for facts in _matches([literal], values, relations, ()):
+                        yield [*facts, fact]
+
+
+def _declared(domain: Domain, relations: Mapping[str, Relation]) -> Iterator[list[Fact]]:
+    for literals in domain.never:
+        yield from _matches(literals, {}, relations, variables(*terms_of(*literals)))
+    for name in sorted(domain.acyclic):
+        graph = networkx.DiGraph(sorted(relations[name].rows))
+        if not networkx.is_directed_acyclic_graph(graph):
+            yield [(name, edge) for edge in networkx.find_cycle(graph)]
+
+
+def _matches(
+    literals: Sequence[Literal],
+    values: Mapping[Variable, str],
+    relations: Mapping[str, Relation],
+    distinct: Collection[Variable],
+) -> Iterator[list[Fact]]:
+    tests = tuple(Call("!=", pair) for pair in combinations(distinct, 2))
+    wanted = variables(*terms_of(*literals))
+    query = Query(Body(positives=tuple(literals), tests=tests), list(values), wanted)
+    seeds = [tuple(values.values())] if values else UNSEEDED
+    for row in sorted(query.run(Scene({}), relations, seeds)):
+        yield [literal.ground(dict(zip(wanted, row, strict=True))) for literal in literals]

@@ -1,0 +1,1 @@
+"""Match: how definitions are matched quickly. For what matching means, read `inference.py`."""

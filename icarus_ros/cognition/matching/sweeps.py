@@ -1,0 +1,226 @@
+"""Matches a primitive clause against many objects at once, with numpy.
+
+A test such as `(< (abs (- ?x1 ?x2)) 0.02)` is a *window*: it keeps a quantity of one object near a
+quantity of another. Sorting one side into cells of the windows' width finds the pairs that can pass
+in n log n. Those then take the tests proper, as arrays, with the very same arithmetic.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial, reduce
+from itertools import combinations, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from icarus_ros.cognition.matching.limits import MAX_MATCHES, refuse_matches
+from icarus_ros.cognition.matching.query_compiler import Query
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.language.expressions import Call, Expression, Variable, parts, variables
+from icarus_ros.language.model import Clause, Pattern, Row
+
+WORTHWHILE = 150
+"""With fewer objects or pairs than this, a plain loop is quicker."""
+
+_MAX_CELL = 2.0**24
+_UFUNCS: dict[str, Any] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "and": np.logical_and,
+    "or": np.logical_or,
+}
+_UNARY: dict[str, Any] = {"-": np.negative, "abs": np.abs, "not": np.logical_not}
+_ORDERS: dict[str, Any] = {
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+}
+
+Array = NDArray[Any]
+Columns = dict[Variable, Array]
+Formula = Callable[[Columns], Any]
+
+
+class _Window(NamedTuple):
+    """|left - right| can be at most half of `width`."""
+
+    left: Formula
+    right: Formula
+    width: float
+
+
+class Sweep:
+    """One or two of a clause's patterns, and the tests on them that numpy can take."""
+
+    def __init__(
+        self, clause: Clause, patterns: Sequence[Pattern], windows: Sequence[_Window]
+    ) -> None:
+        self._body = body = clause.body
+        self._kinds = [pattern.kind for pattern in patterns]
+        self._windows = windows[:2]
+        self._reads = [_numbers(pattern, clause) for pattern in patterns]
+        available = {variable for read in self._reads for variable in read}
+        taken = [test for test in body.tests if _vectorisable(test, available)]
+        self._tests = [_formula(test) for test in taken]
+        # Whatever is left, the compiled query checks on the survivors.
+        tests = tuple(test for test in body.tests if test not in taken)
+        spent = available - set(variables(*tests))
+        lighter = [
+            replace(p, attributes=tuple(a for a in p.attributes if a[1] not in spent))
+            for p in body.percepts
+        ]
+        subjects = tuple(pattern.subject for pattern in patterns)
+        settled = (
+            not tests and len(lighter) == len(patterns) and not any(p.attributes for p in lighter)
+        )
+        rest = replace(body, percepts=tuple(lighter), tests=tests)
+        self._rest = (
+            None
+            if settled and subjects == clause.parameters
+            else Query(rest, subjects, clause.parameters)
+        )
+
+    def run(self, scene: Scene) -> set[Row] | None:
+        """The clause's beliefs, or None if the scene is too small to be worth it."""
+        tables = [scene.tables[kind] for kind in self._kinds if kind in scene.tables]
+        if len(tables) < len(self._kinds) or math.prod([len(t.keys) for t in tables]) < WORTHWHILE:
+            return None
+        sides = [table.arrays(read) for table, read in zip(tables, self._reads, strict=True)]
+        with np.errstate(all="ignore"):
+            if len(sides) == 1:
+                picks, columns = [sides[0][0]], sides[0][1]
+                keep = np.ones(len(picks[0]), dtype=bool)
+            else:
+                (left_at, left), (right_at, right) = sides
+                i, j = self._pairs(left, right, len(left_at), len(right_at))
+                columns = {v: a[i] for v, a in left.items()} | {v: a[j] for v, a in right.items()}
+                picks = [left_at[i], right_at[j]]
+                keep = (
+                    picks[0] != picks[1] if tables[0] is tables[1] else np.ones(len(i), dtype=bool)
+                )
+            for test in self._tests:
+                keep &= test(columns)
+        rows = zip(
+            *[t.key_array[pick[keep]].tolist() for t, pick in zip(tables, picks, strict=True)],
+            strict=True,
+        )
+        return set(self._rest.run(scene, {}, rows) if self._rest else rows)
+
+    def _pairs(self, left: Columns, right: Columns, lefts: int, rights: int) -> tuple[Array, Array]:
+        """Indexes of all the pairs that may pass the windows."""
+        firsts, cells = np.zeros(lefts), np.zeros(rights)
+        for window in self._windows:
+            firsts = 4 * _MAX_CELL * firsts + _cell(window.left(left) / window.width - 0.5)
+            cells = 4 * _MAX_CELL * cells + _cell(window.right(right) / window.width)
+        order = cells.argsort()
+        cells = cells[order]
+        # A window spans two cells. Those of the last are adjacent, so each row of cells is one run.
+        starts = (
+            np.concatenate([firsts, firsts + 4 * _MAX_CELL]) if len(self._windows) == 2 else firsts
+        )
+        begin = cells.searchsorted(starts)
+        counts = cells.searchsorted(starts + 2) - begin
+        if counts.sum() > MAX_MATCHES:
+            refuse_matches(self._body)
+        runs = np.arange(len(starts)).repeat(counts)
+        return runs % max(lefts, 1), order[
+            np.arange(len(runs)) + (begin + counts - counts.cumsum())[runs]
+        ]
+
+
+def plan_sweep(clause: Clause) -> Sweep | None:
+    """The pair of patterns that most windows join; or a lone pattern, if it has tests to take."""
+    patterns = [
+        p for p in clause.body.percepts if isinstance(p.subject, Variable) and _numbers(p, clause)
+    ]
+    options = [(list(_windows(clause, *pair)), pair) for pair in combinations(patterns, 2)]
+    windows, pair = max(options, key=lambda option: len(option[0]), default=([], ()))
+    if windows:
+        return Sweep(clause, pair, windows)
+    return Sweep(clause, patterns, []) if len(patterns) == len(clause.body.percepts) == 1 else None
+
+
+def _numbers(pattern: Pattern, clause: Clause) -> dict[Variable, str]:
+    """A pattern's numeric variables that join it to nothing, each with its attribute."""
+    uses = Counter(value for other in clause.body.percepts for _, value in other.attributes)
+    numeric = [
+        (v, name) for name, v in pattern.attributes if isinstance(v, Variable) and uses[v] == 1
+    ]
+    return {variable: name for variable, name in numeric if variable in clause.body.numbers}
+
+
+def _windows(clause: Clause, left: Pattern, right: Pattern) -> Iterator[_Window]:
+    ours, theirs = set(_numbers(left, clause)), set(_numbers(right, clause))
+    for test in clause.body.tests:
+        match test:
+            case Call("<" | "<=", (Call("abs" | "hypot", differences), float(limit))) | Call(
+                ">" | ">=", (float(limit), Call("abs" | "hypot", differences))
+            ):
+                for difference in differences:
+                    terms = list(_terms(difference, 1.0))
+                    lefts = [t for t in terms if variables(t) and _vectorisable(t, ours)]
+                    rights = [t for t in terms if _vectorisable(t, theirs)]
+                    if lefts and variables(*rights) and len(lefts) + len(rights) == len(terms):
+                        # A little wider than it need be, against rounding.
+                        yield _Window(
+                            _formula(_sum(lefts)),
+                            _formula(Call("-", (_sum(rights),))),
+                            2.02 * abs(limit) + 2e-6,
+                        )
+
+
+def _terms(expression: Expression, sign: float) -> Iterator[Expression]:
+    """Terms that add up to the expression."""
+    if (
+        isinstance(expression, Call)
+        and expression.operator in "+-"
+        and len(expression.operands) > 1
+    ):
+        for index, operand in enumerate(expression.operands):
+            yield from _terms(operand, -sign if index and expression.operator == "-" else sign)
+    else:
+        yield expression if sign > 0 else Call("-", (expression,))
+
+
+def _sum(terms: list[Expression]) -> Expression:
+    return terms[0] if len(terms) == 1 else Call("+", tuple(terms))
+
+
+def _cell(position: Array) -> Array:
+    return np.asarray(np.floor(np.fmax(np.fmin(position, _MAX_CELL), -_MAX_CELL)))
+
+
+def _vectorisable(expression: Expression, available: set[Variable]) -> bool:
+    known = _UFUNCS.keys() | _UNARY.keys() | _ORDERS.keys()
+    return all(
+        p.operator in known if isinstance(p, Call) else isinstance(p, float) or p in available
+        for p in parts(expression)
+    )
+
+
+def _formula(expression: Expression) -> Formula:
+    match expression:
+        case Variable():
+            return lambda columns: columns[expression]
+        case Call("-", (Call("-", (inner,)),)):
+            return _formula(inner)
+        case Call(operator, (only,)):
+            unary, operand = _UNARY[operator], _formula(only)
+            return lambda columns: unary(operand(columns))
+        case Call(operator, operands) if operator in _ORDERS:
+            links = [
+                _binary(_ORDERS[operator], _formula(a), _formula(b)) for a, b in pairwise(operands)
+            ]
+            return reduce(partial(_binary, np.logical_and), links)
+        case Call(operator, operands):
+            return reduce(partial(_binary, _UFUNCS[operator]), map(_formula, operands))
+    return lambda _: expression
+
+
+def _binary(ufunc: Any, left: Formula, right: Formula) -> Formula:
+    return lambda columns: ufunc(left(columns), right(columns))

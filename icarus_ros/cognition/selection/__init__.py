@@ -1,0 +1,1 @@
+"""Select: finds the tree with the highest value. Start at `search.py`."""

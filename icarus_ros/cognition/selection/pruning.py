@@ -1,0 +1,143 @@
+"""What a search may pass over without losing the best tree."""
+
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.selection.bounds import Bounds
+from icarus_ros.cognition.selection.symmetry import Symmetry, Used
+from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.skill_instances import Bindings
+from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.language.model import Decomposition, Literal, Row, terms_of
+
+_SLACK = 1e-7
+
+
+@dataclass(slots=True)
+class Opened:
+    """A skill instance, entered in one state and part-way through its subskills, within `parent`.
+
+    It is the `last` if the whole tree ends with it.
+    """
+
+    way: Decomposition
+    bindings: Bindings
+    entered: Beliefs
+    call: Literal
+    parent: "Opened | None"
+    depth: int
+    last: bool
+    position: int = 0
+    children: tuple[Tree, ...] = ()
+
+    def moved_on(self, bindings: Bindings, children: tuple[Tree, ...]) -> "Opened":
+        """The same instance, past one more subskill."""
+        return Opened(
+            self.way,
+            bindings,
+            self.entered,
+            self.call,
+            self.parent,
+            self.depth,
+            self.last,
+            self.position + 1,
+            children,
+        )
+
+
+class Pruner:
+    """Symmetries and bounds for a search from one state. Unless `enabled`, it passes nothing over."""
+
+    def __init__(
+        self, foresight: Foresight, calls: Sequence[Literal], state: Beliefs, enabled: bool
+    ) -> None:
+        self._foresight = foresight
+        self._root = state
+        self._enabled = enabled
+        self._bounds: Bounds | None = None
+        rewards = foresight.rewards
+        singled_out = [*rewards.goal, *rewards.single, *foresight.aside, *state.pins]
+        self._named = {
+            *foresight.knowledge.domain.constants,
+            *(term for term in terms_of(*calls) if isinstance(term, str)),
+            *(name for _, row in singled_out for name in row),
+        }
+        self._symmetry = Symmetry(state, self._traits() if enabled else {}, self._named)
+        self.unused = self._symmetry.unused
+
+    def first_uses(self, rows: list[Row], used: Used, fresh: int) -> Iterable[tuple[Row, Used]]:
+        """The instances to try, in a fixed order."""
+        found = self._symmetry.first_uses(rows, used, fresh)
+        return sorted(set(found)) if len(rows) > 1 else found
+
+    def least(self, tree: Tree) -> Tree:
+        return self._symmetry.least(tree)
+
+    def may_reach(self, value: float, opened: Opened, state: Beliefs) -> bool:
+        """Whether some completion of a partial tree could have an A of at least `value`.
+
+        A is a mean over time. The time spent so far, and the horizon at the most that C can be,
+        give one figure; any further time earns at most the highest reward on the way. So A is at
+        most the larger of those two.
+        """
+        if not self._enabled or value == -math.inf:
+            return True
+        bounds = self._bounds = self._bounds or self._make_bounds()
+        worth = self._foresight.worth
+        gain, cycles, top, inner = (
+            bounds.skill[opened.way.subskills[opened.position].name],
+            0.0,
+            opened,
+            state,
+        )
+        while top.parent:
+            gain += bounds.own[top.way] + sum(
+                [bounds.skill[c.name] for c in top.way.subskills[top.position + 1 :]]
+            )
+            cycles += sum([child.cycles for child in top.children])
+            top, inner = top.parent, top.entered
+        room = bounds.ceiling - worth(self._root)
+        current = min(worth(state) + gain, bounds.ceiling) - worth(inner)
+        later = [bounds.skill[call.name] for call in top.way.subskills[top.position + 1 :]]
+        change = min(
+            worth(inner) - worth(self._root) + current + sum(later) + bounds.own[top.way], room
+        )
+        during = level = elapsed = 0.0
+        for child in top.children:
+            during, level, elapsed = (
+                during + level * child.cycles,
+                level + child.change,
+                elapsed + child.cycles,
+            )
+        last = max(current, *later, *(child.change for child in top.children[-1:]), 0.0)
+        horizon = self._foresight.settings.horizon * self._foresight.settings.rate
+        highest = level + max(current, 0.0) + sum(later[:-1]) if later else level
+        if elapsed + cycles + horizon == 0 or math.isinf(change + last):
+            return True
+        so_far = (change * horizon + during + level * cycles + last) / (elapsed + cycles + horizon)
+        return max(so_far, highest) >= value - _SLACK * (1 + abs(value))
+
+    def _make_bounds(self) -> Bounds:
+        foresight, scene = self._foresight, self._root.scene
+        believed = {name for _, row in self._root for name in row}
+        names = len(self._named.union(believed, *scene.objects.values()))
+        return Bounds(foresight.knowledge.domain, foresight.rewards, scene, names)
+
+    def _traits(self) -> dict[str, Hashable]:
+        """What the search reads of each object. One that an attribute names is singled out."""
+        scene = self._root.scene
+        traits: dict[str, list[Hashable]] = {
+            name: [kind] for kind, names in scene.objects.items() for name in names
+        }
+        for kind, present, deciding in self._foresight.sights:
+            if not deciding and scene.having(kind, present) == scene.objects.get(kind, ()):
+                continue
+            matching, values = scene.having(kind, present), scene.rows(kind, deciding)
+            for name in matching:
+                traits[name].append((present, deciding, values[name]))
+            self._named.update(
+                value for row in values.values() for value in row if isinstance(value, str)
+            )
+        return {name: tuple(trait) for name, trait in traits.items()}

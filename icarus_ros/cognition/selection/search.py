@@ -1,0 +1,222 @@
+"""Expands skills into candidate trees, depth first, a bounded amount at a time."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from heapq import heappush, heappushpop
+from operator import attrgetter
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.matching.limits import TooLarge
+from icarus_ros.cognition.selection.one_level import preferences
+from icarus_ros.cognition.selection.pruning import Opened, Pruner
+from icarus_ros.cognition.selection.symmetry import Used
+from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
+from icarus_ros.cognition.value.trees import Candidate, Tree, score
+from icarus_ros.language.model import Fact, Literal
+
+Allowance = Callable[[int], bool]
+"""Says whether a search that has expanded so many skill instances may go on in this cycle."""
+
+
+def unlimited(expansions: int) -> bool:
+    return True
+
+
+def at_most(limit: int) -> Allowance:
+    return lambda expansions: expansions < limit
+
+
+class Search:
+    """The candidates that `calls` give in one state.
+
+    With no `keep` it lists them all. Otherwise it finds the best one exactly, passes over trees
+    that cannot beat it or that mirror another, and keeps that many of those it met. With `one_level` set,
+    it takes decompositions in the order of their stored values, and stops at the first worthwhile tree.
+    `cut` says why some were never looked at, if a limit was reached.
+    """
+
+    def __init__(
+        self,
+        foresight: Foresight,
+        calls: Sequence[Literal],
+        state: Beliefs,
+        keep: int | None = None,
+    ) -> None:
+        self._foresight = foresight
+        self._skills = foresight.knowledge.skills
+        self._keep = keep
+        self._pruner = Pruner(foresight, calls, state, enabled=keep is not None)
+        self._found: dict[tuple[Fact, ...], Candidate] = {}
+        self._ranked: list[Candidate] | None = None
+        self._best = -math.inf
+        self._kept: list[float] = []  # A heap of the highest values so far.
+        self._preferences = preferences(foresight) if keep and foresight.settings.one_level else {}
+        if order := self._preferences:
+            skills = foresight.knowledge.domain.skills
+            calls = sorted(
+                calls, key=lambda call: min(order[way] for way in skills[call.name].decompositions)
+            )
+        self._choices = [
+            self._enter(call, None, state, self._pruner.unused)
+            for call in reversed(calls)
+            if not self._done(call, {}, state)
+        ]
+        self.needless = not self._choices
+        """Whether some call is achieved without a step."""
+        self.expansions = 0
+        self.cut = ""
+
+    @property
+    def finished(self) -> bool:
+        return not self._choices
+
+    @property
+    def complete(self) -> bool:
+        """Whether the first candidate is proven the best."""
+        return self.finished and not self.cut
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """Those found so far, best first."""
+        if self._ranked is None:
+            found = sorted(self._found.values(), key=attrgetter("value"), reverse=True)
+            if self._keep:  # Only those that tie with the last to be kept need a closer look.
+                found = [c for c in found if c.value >= self._kept[0]]
+            self._ranked = sorted(map(self._first_among_equals, found), key=attrgetter("rank"))[
+                : self._keep
+            ]
+            self._found = {candidate.identity: candidate for candidate in self._ranked}
+        return self._ranked
+
+    def advance(self, allowance: Allowance = unlimited) -> None:
+        """Search on until finished, or until the allowance says to pause."""
+        try:
+            self._advance(allowance)
+        except TooLarge as error:
+            self.cut = str(error)
+            self._choices.clear()
+
+    def _advance(self, allowance: Allowance) -> None:
+        most, choices = self._foresight.settings.max_expansions, self._choices
+        while choices and allowance(self.expansions):
+            if (choice := next(choices[-1], None)) is None:
+                choices.pop()
+            elif self.expansions == most:
+                self.cut = f"it reached the limit of {most:,} expansions"
+                choices.clear()
+            else:
+                self.expansions += 1
+                self._proceed(*choice)
+
+    def _enter(
+        self, call: Literal, parent: Opened | None, state: Beliefs, used: Used
+    ) -> Iterator[tuple[Opened, Beliefs, Used]]:
+        """Each instance of each decomposition that applies to a call."""
+        outer: Bindings = {}
+        depth, last = 1, True
+        if parent:
+            outer, depth = parent.bindings, parent.depth + 1
+            last = parent.last and parent.position + 1 == len(parent.way.subskills)
+        terms = substitute(call, outer)
+        ways = self._skills.instances(call.name, terms, state)
+        if self._preferences:
+            ways.sort(key=lambda found: self._preferences[found[0]])
+        recursive, given = call.name in self._skills.recursive, [*map(type, terms)].count(str)
+        for way, wanted, rows in ways:
+            fresh = len(wanted) - given
+            tried = self._pruner.first_uses(rows, used, fresh) if fresh else [(rows[0], used)]
+            for row, used_after in tried:
+                opened = Opened(way, dict(zip(wanted, row)), state, call, parent, depth, last)
+                if recursive and _meets_itself(opened):
+                    continue
+                if depth > self._foresight.settings.max_depth:
+                    self.cut = f"it reached the limit of {depth - 1} nested skills"
+                    return
+                yield opened, state, used_after
+
+    def _proceed(self, opened: Opened, state: Beliefs, used: Used) -> None:
+        """Go on until a subskill offers a choice, or the tree is whole."""
+        while True:
+            way, parent = opened.way, opened.parent
+            if opened.position < len(way.subskills):
+                call = way.subskills[opened.position]
+                if self._done(call, opened.bindings, state):
+                    opened = opened.moved_on(opened.bindings, opened.children)
+                    continue
+                # Bounding a single step costs about as much as trying it.
+                single = call.name in self._skills.primitive
+                if single or self._pruner.may_reach(self._best, opened, state):
+                    self._choices.append(self._enter(call, opened, state, used))
+                return
+            finished = self._foresight.finish(
+                way, opened.bindings, opened.children, opened.entered, state, opened.last
+            )
+            if finished is None:
+                return
+            tree, state = finished
+            outer = unify(opened.call.terms, tree.objects, parent.bindings if parent else {})
+            if outer is None:
+                return
+            if parent is None:
+                self._offer(tree)
+                return
+            if outer is not parent.bindings and not self._skills.admits(
+                parent.way, outer, state.scene
+            ):
+                return
+            opened = parent.moved_on(
+                outer, (*parent.children, tree) if tree.cycles else parent.children
+            )
+
+    def _done(self, call: Literal, bindings: Bindings, state: Beliefs) -> bool:
+        skills = self._skills
+        return call.name in skills.skippable and skills.achieved(
+            call.name, substitute(call, bindings), state
+        )
+
+    def _first_among_equals(self, candidate: Candidate) -> Candidate:
+        """Ties go by text, so the best stands for whichever of its mirror images reads first."""
+        if (
+            candidate.value < self._best
+            or (tree := self._pruner.least(candidate.tree)) is candidate.tree
+        ):
+            return candidate
+        return replace(candidate, tree=tree)
+
+    def _offer(self, tree: Tree) -> None:
+        if not tree.cycles:
+            self.needless = True
+            return
+        candidate = score(tree, self._foresight.settings)
+        if len(self._kept) == self._keep and self._best > candidate.value <= self._kept[0]:
+            return
+        twin = self._found.get(candidate.identity)
+        if twin is None or candidate.value > twin.value:
+            self._found[candidate.identity] = candidate
+            self._ranked, self._best = None, max(self._best, candidate.value)
+            if self._keep:
+                (heappush if len(self._kept) < self._keep else heappushpop)(
+                    self._kept, candidate.value
+                )
+        if self._preferences and candidate.value > 0:
+            self.cut = "it chose one level at a time"
+            self._choices.clear()
+
+
+def _meets_itself(opened: Opened) -> bool:
+    """Whether an enclosing skill is this same instance, entered in this same state."""
+    ancestor = opened.parent
+    while ancestor:
+        same_state = (
+            ancestor.way.name == opened.way.name and ancestor.entered.key == opened.entered.key
+        )
+        if same_state and _arguments(ancestor) == _arguments(opened):
+            return True
+        ancestor = ancestor.parent
+    return False
+
+
+def _arguments(opened: Opened) -> list[str | None]:
+    return [opened.bindings.get(parameter) for parameter in opened.way.parameters]

@@ -1,0 +1,152 @@
+"""Finds interchangeable objects, so that a search need try only one of each sort.
+
+Beliefs link objects into groups, such as towers. Two groups are *twins* when swapping them, object
+for object, leaves every belief and every attribute that the search reads as it was. A tree and its
+image under such a swap have the same value, so only trees that use twins in order are expanded.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from operator import itemgetter
+from typing import NamedTuple
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.language.model import Fact, Row
+
+Used = tuple[int, ...]
+"""For each family of twins, how many of its groups a partial tree has touched."""
+
+
+class _Seat(NamedTuple):
+    family: int
+    group: int
+    role: int
+
+
+class Symmetry:
+    """`traits` is all that the search can tell objects apart by, besides beliefs.
+
+    Objects that are `named` in the domain or the task have no twins, nor has one that is alone in
+    its traits, such as the table. Those link no groups.
+    """
+
+    def __init__(
+        self, beliefs: Beliefs, traits: Mapping[str, Hashable], named: Collection[str]
+    ) -> None:
+        alike = Counter(traits.values())
+        free = {name for name, trait in traits.items() if alike[trait] > 1 and name not in named}
+        families: dict[Hashable, list[Row]] = defaultdict(list)
+        for members, facts in _groups(beliefs, free):
+            roles = _roles(members, facts)
+            numbers = {name: index for index, name in enumerate(roles)}
+            shape = frozenset([(name, *[numbers.get(o, o) for o in row]) for name, row in facts])
+            families[shape, tuple([traits[name] for name in roles])].append(roles)
+        self._families = [groups for groups in families.values() if len(groups) > 1]
+        self._seats = {
+            name: _Seat(family, group, role)
+            for family, groups in enumerate(self._families)
+            for group, roles in enumerate(groups)
+            for role, name in enumerate(roles)
+        }
+        self.unused: Used = (0,) * len(self._families)
+
+    def first_uses(self, rows: list[Row], used: Used, fresh: int) -> Iterable[tuple[Row, Used]]:
+        """The rows that take up untouched twins in order, each with what is then used.
+
+        At most `fresh` of a row's objects are new to the tree.
+        """
+        if not self._seats:
+            return [(row, used) for row in rows]
+        if len(rows) > 12:
+            rows = list(filter(set(self._beyond(used, fresh)).isdisjoint, rows))
+        return [(row, after) for row in rows if (after := self._use(row, used)) is not None]
+
+    def least(self, tree: Tree) -> Tree:
+        """Of a tree's images, the one whose text comes first."""
+        images: dict[tuple[int, int], Row] = {}
+        nodes = (tree, *tree.steps())
+        for name in (
+            name for row in (*(n.instance[1] for n in nodes), *_all_objects(tree)) for name in row
+        ):
+            if (seat := self._seats.get(name)) and seat[:2] not in images:
+                spare = (
+                    group for group in self._families[seat.family] if group not in images.values()
+                )
+                images[seat[:2]] = min(spare, key=itemgetter(seat.role))
+
+        def rename(node: Tree) -> Tree:
+            seats = map(self._seats.get, node.objects)
+            objects = tuple(
+                images[s[:2]][s.role] if s else o for o, s in zip(node.objects, seats, strict=True)
+            )
+            return node._replace(objects=objects, children=tuple(map(rename, node.children)))
+
+        moved = any(
+            self._families[family][group] != image for (family, group), image in images.items()
+        )
+        return rename(tree) if moved else tree
+
+    def _use(self, row: Row, used: Used) -> Used | None:
+        for name in row:
+            if seat := self._seats.get(name):
+                family, group, _ = seat
+                if group > used[family]:
+                    return None
+                if group == used[family]:
+                    used = (*used[:family], group + 1, *used[family + 1 :])
+        return used
+
+    def _beyond(self, used: Used, fresh: int) -> list[str]:
+        """The objects that so many more cannot reach."""
+        families = zip(self._families, used, strict=True)
+        return [
+            name
+            for groups, count in families
+            for group in groups[count + fresh :]
+            for name in group
+        ]
+
+
+def _groups(beliefs: Beliefs, free: set[str]) -> list[tuple[list[str], list[Fact]]]:
+    """The connected groups of free objects, each with the facts about it, in a fixed order."""
+    group_of: dict[str, tuple[list[str], list[Fact]]] = {
+        name: ([name], []) for name in sorted(free)
+    }
+    for concept, relation in beliefs.relations.items():
+        for row in relation.rows:
+            home = None
+            for name in row:
+                if (group := group_of.get(name)) is None or group is home:
+                    continue
+                if home is not None:
+                    home, group = (home, group) if len(home[0]) >= len(group[0]) else (group, home)
+                    home[0].extend(group[0])
+                    home[1].extend(group[1])
+                    group_of.update(dict.fromkeys(group[0], home))
+                else:
+                    home = group
+            if home is not None:
+                home[1].append((concept, row))
+    return list({id(group): group for group in group_of.values()}.values())
+
+
+def _roles(members: list[str], facts: list[Fact]) -> Row:
+    """A group's objects in an order that its twins are likely to share.
+
+    Where they do not, they merely pass for no twins: what is compared is the facts themselves.
+    """
+    if len(members) == 1:
+        return tuple(members)
+    parts: dict[str, list[tuple[str, int]]] = {name: [] for name in members}
+    for concept, row in facts:
+        for position, name in enumerate(row):
+            if name in parts:
+                parts[name].append((concept, position))
+    return tuple(sorted(members, key=lambda name: (sorted(parts[name]), name)))
+
+
+def _all_objects(tree: Tree) -> Iterable[Row]:
+    yield tree.objects
+    for child in tree.children:
+        yield from _all_objects(child)

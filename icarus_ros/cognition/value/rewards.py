@@ -1,0 +1,163 @@
+"""The reward that a state pays."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.matching.query_compiler import Query
+from icarus_ros.cognition.matching.relations import Relation
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.language.expressions import evaluate, variables
+from icarus_ros.language.model import Body, Clause, Concept, Domain, Fact, Row
+from icarus_ros.language.task import Task
+
+
+class Rewards:
+    """The domain's rewards, with the task's in their place, and one more while the goal holds."""
+
+    def __init__(self, domain: Domain, task: Task | None, goal_reward: float) -> None:
+        self.goal = task.goal if task else ()
+        self.goal_reward = goal_reward
+        self.single: dict[Fact, float] = {}
+        self.flat: dict[str, float] = {}
+        self.varying: dict[str, _Varying] = {}
+        for literal, amount in task.rewards if task else ():
+            if variables(*literal.terms):
+                self.flat[literal.name] = amount
+            else:
+                self.single[literal.ground({})] = amount
+        for name, concept in domain.concepts.items():
+            first, *others = {clause.reward for clause in concept.clauses}
+            if name in self.flat:
+                continue
+            if others or not isinstance(first, float):
+                self.varying[name] = _Varying(concept)
+            elif first:
+                self.flat[name] = first
+
+    def reached(self, beliefs: Beliefs) -> bool:
+        """Whether there is a goal and all its literals hold."""
+        return bool(self.goal) and all(fact in beliefs for fact in self.goal)
+
+    def total(self, beliefs: Beliefs) -> float:
+        """The sum of what every belief pays, and the goal."""
+        amounts = [self.goal_reward] if self.goal and self.reached(beliefs) else []
+        for name, amount in self.flat.items():
+            amounts.append(len(beliefs.relations[name].rows) * amount)
+        for varying in self.varying.values():
+            amounts.append(varying.total(beliefs))
+        for fact, amount in self.single.items():
+            if fact in beliefs:
+                amounts += [amount, -self._usual(fact, beliefs)]
+        return math.fsum(amounts)
+
+    def paid(self, fact: Fact, beliefs: Beliefs) -> float:
+        """What one belief pays."""
+        return self.single[fact] if fact in self.single else self._usual(fact, beliefs)
+
+    def ranges(self, scene: Scene) -> dict[str, tuple[float, float]]:
+        """The least and the most that one belief of each paying concept can pay."""
+        amounts = {name: [amount] for name, amount in self.flat.items()}
+        amounts |= {name: varying.possible(scene) for name, varying in self.varying.items()}
+        for (name, _), amount in self.single.items():
+            amounts.setdefault(name, [0.0]).append(amount)
+        return {name: (min(values), max(values)) for name, values in amounts.items()}
+
+    @property
+    def concepts(self) -> set[str]:
+        """Those that pay, or are in the goal."""
+        return {*self.flat, *self.varying, *(name for name, _ in (*self.single, *self.goal))}
+
+    @property
+    def unsteady(self) -> set[str]:
+        """The concepts whose change can alter what another belief pays while that goes on holding."""
+        return {
+            name for varying in self.varying.values() if varying.exact for name in varying.reads
+        }
+
+    def queries(self) -> Iterator[Query]:
+        """The queries through which rewards depend on attributes."""
+        for varying in self.varying.values():
+            yield from (query for _, query in varying.exact + varying.loose)
+
+    def _usual(self, fact: Fact, beliefs: Beliefs) -> float:
+        name, row = fact
+        if name in self.varying:
+            return self.varying[name].paid(row, beliefs)
+        return self.flat.get(name, 0.0)
+
+
+class _Varying:
+    """A concept whose reward depends on attributes, or on which clause matches.
+
+    A belief pays the most that any of its matches does. One that is only predicted has no match,
+    and pays by the attributes that the reward reads, as they are now.
+    """
+
+    def __init__(self, concept: Concept) -> None:
+        self.reads = concept.reads
+        self._rests_on = (concept.name, *concept.reads)
+        self._any = [(c, Query(_loosened(c), (), variables(c.reward))) for c in concept.clauses]
+        self.loose = [(c, _query(c, _loosened(c))) for c in concept.clauses]
+        self.exact = (
+            [] if _by_arguments(concept) else [(c, _query(c, c.body)) for c in concept.clauses]
+        )
+        self._scene: Scene | None = None
+        self._totals: dict[tuple[Relation, ...], float] = {}
+        self._fixed: dict[Row, float] | None = None if self.exact and concept.derived else {}
+
+    def total(self, beliefs: Beliefs) -> float:
+        self._see(beliefs.scene)
+        key = tuple(beliefs.relations[name] for name in self._rests_on)
+        if key not in self._totals:
+            if len(self._totals) > 64:
+                self._totals.clear()
+            self._totals[key] = math.fsum([self.paid(row, beliefs) for row in key[0].rows])
+        return self._totals[key]
+
+    def paid(self, row: Row, beliefs: Beliefs) -> float:
+        self._see(beliefs.scene)
+        if self._fixed and row in self._fixed:
+            return self._fixed[row]
+        amounts = _amounts(self.exact, row, beliefs) or _amounts(self.loose, row, beliefs)
+        amount = max(amounts, default=0.0)
+        if self._fixed is not None:
+            self._fixed[row] = amount
+        return amount
+
+    def possible(self, scene: Scene) -> list[float]:
+        """Amounts that include all it can pay."""
+        if any(len(query.body.percepts) > 1 for _, query in self._any):
+            return [-math.inf, math.inf]  # Too many combinations to list.
+        return [0.0, *_amounts(self._any, (), Beliefs(scene, {}))]
+
+    def _see(self, scene: Scene) -> None:
+        if scene is not self._scene:
+            self._scene, self._totals = scene, {}
+            if self._fixed:
+                self._fixed = {}
+
+
+def _amounts(queries: list[tuple[Clause, Query]], row: Row, beliefs: Beliefs) -> list[float]:
+    amounts = (
+        evaluate(clause.reward, dict(zip(query.wanted, values, strict=True)))
+        for clause, query in queries
+        for values in query.run(beliefs.scene, beliefs.relations, [row])
+    )
+    return [amount for amount in amounts if math.isfinite(amount)]
+
+
+@lru_cache(maxsize=256)
+def _query(clause: Clause, body: Body) -> Query:
+    return Query(body, clause.parameters, variables(clause.reward))
+
+
+def _loosened(clause: Clause) -> Body:
+    return clause.body.supplying(variables(clause.reward))
+
+
+def _by_arguments(concept: Concept) -> bool:
+    """Whether the reward is the same for every match: one clause, over its arguments' attributes."""
+    clause, *others = concept.clauses
+    return not others and all(p.subject in clause.parameters for p in _loosened(clause).percepts)

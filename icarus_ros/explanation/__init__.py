@@ -1,0 +1,1 @@
+"""Says in words what the agent does and why, and what is amiss with a domain."""

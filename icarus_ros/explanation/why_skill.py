@@ -1,0 +1,182 @@
+"""Answers "why not?" about any concept or skill instance, and says what state an object is in."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.execution.handling import held
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.matching.limits import TooLarge
+from icarus_ros.cognition.selection.search import Search, at_most
+from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.rewards import Rewards
+from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
+from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.errors import Place, refuse, unknown
+from icarus_ros.explanation.narration import figures
+from icarus_ros.explanation.why_concept import (
+    MAX_CLAUSES,
+    MAX_DEPTH,
+    ConceptReasons,
+    fill,
+    indented,
+)
+from icarus_ros.language.model import Decomposition, Literal
+from icarus_ros.language.task import make_task, read_literals
+from icarus_ros.language.text import fold
+
+MAX_QUESTION = 1000
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Answers for a state in which the task offers these `calls`. Each search has `effort` expansions."""
+
+    foresight: Foresight
+    beliefs: Beliefs
+    calls: Sequence[Literal]
+    effort: int = 20_000
+
+    @classmethod
+    def of(cls, agent: Agent, beliefs: Beliefs) -> "Witness":
+        """For a cycle's beliefs. With no task, it supposes the default one."""
+        if agent.pursuit:
+            return cls(agent.pursuit.foresight, beliefs, agent.pursuit.task.skills)
+        domain = agent.knowledge.domain
+        rewards = Rewards(domain, None, 0.0)
+        foresight = Foresight(agent.knowledge, rewards, agent.estimator, agent.settings)
+        return cls(foresight, beliefs, make_task(domain).skills)
+
+    def answer(self, question: str) -> str:
+        """The chain of reasons, one to a line. Raises `InputError` if the question is not understood."""
+        domain = self.foresight.knowledge.domain
+        if len(question) > MAX_QUESTION:
+            raise refuse(Place("question"), f"over the limit of {MAX_QUESTION} characters")
+        arities = {name: skill.arity for name, skill in domain.skills.items()}
+        arities |= {name: concept.arity for name, concept in domain.concepts.items()}
+        scene, word = self.beliefs.scene, fold(question.strip().strip("()").strip())
+        if word in scene and word not in arities:
+            return scene.state(word)
+        if word and word not in arities and len(word.split()) == 1 and "(" not in question:
+            names = [*arities, *(key for keys in scene.objects.values() for key in keys)]
+            cause = unknown("concept or skill", word, names)
+            raise refuse(
+                Place("question"), f"any object '{word}' is gone or was never seen; {cause}"
+            )
+        text = question if "(" in question or " " not in question.strip() else f"({question})"
+        literals = read_literals(text, "question", "concept or skill", arities)
+        if len(literals) != 1:
+            raise refuse(Place("question"), "ask about one thing, such as (on a b)")
+        try:
+            if literals[0].name in domain.concepts:
+                lines = list(ConceptReasons(domain, self.beliefs).about(literals[0]))
+            else:
+                lines = list(self._about_skill(literals[0]))
+        except TooLarge as error:
+            raise refuse(Place("question"), f"{error}; name some of its objects") from None
+        return "\n".join([*lines, *self._unseen(literals[0], lines)])
+
+    def _unseen(self, question: Literal, lines: Sequence[str]) -> Iterator[str]:
+        """The states of the unseen objects that a question or its answer is about."""
+        scene = self.beliefs.scene
+        literals = re.findall(r"\([^\s()]+ ([^()]*)\)", " ".join(lines))
+        named = {*question.terms, *fold(" ".join(literals)).split()}
+        for key in sorted(scene.unseen):
+            # What a belief rests on need not be named in it, so every missing object is.
+            if key in named or (key in scene.missing and len(scene.missing) <= MAX_CLAUSES):
+                limit = (
+                    "no start, verdict or success rests on it"
+                    if key in scene.missing
+                    else "it must be seen to be grasped" * (key not in held(scene))
+                )
+                yield scene.state(key) + f", so {limit}" * bool(limit)
+
+    def _search(self, calls: Sequence[Literal], state: Beliefs) -> Search:
+        search = Search(self.foresight, calls, state, keep=1)
+        search.advance(at_most(self.effort))
+        return search
+
+    def _about_skill(self, call: Literal) -> Iterator[str]:
+        search = self._search([call], self.beliefs)
+        if not search.candidates:
+            yield from self._inapplicable(call, self.beliefs, 0)
+            return
+        own, best = search.candidates[0], self._search(self.calls, self.beliefs).candidates[:1]
+        mine = figures(own, self.beliefs.scene)
+        yield f"{mine['skill']} applies, as {' '.join(mine['steps'])}: {_worth(own)}"
+        if best and best[0].identity == own.identity:
+            yield "  it is the best candidate" + ", but its value is not above 0" * (own.value <= 0)
+        elif all(offered.name != call.name for offered in self.calls):
+            yield f"  the task does not choose {call.name} by itself, only as part of another skill"
+        elif best:
+            rival, margin = (
+                self.beliefs.scene.show(best[0].tree.instance),
+                best[0].value - own.value,
+            )
+            how = (
+                f"by {margin:.3g}"
+                if margin
+                else "in a tie, which goes to the shorter and then by name"
+            )
+            yield f"  it loses to {rival} {how}: {_worth(best[0])}"
+
+    def _inapplicable(self, call: Literal, state: Beliefs, depth: int) -> Iterator[str]:
+        knowledge = self.foresight.knowledge
+        reasons = ConceptReasons(knowledge.domain, state)
+        search, text = self._search([call], state), reasons.text(call)
+        if search.needless:
+            yield f"{text} is not needed: its effects hold already"
+        elif not search.complete:
+            yield f"no way to do {text} was found before the search was cut short"
+        elif depth == MAX_DEPTH:
+            yield f"{text} does not apply"
+        else:
+            yield f"{text} does not apply, because"
+            ways = knowledge.domain.skills[call.name].decompositions
+            for way in ways[:MAX_CLAUSES]:
+                given = {
+                    p: t
+                    for p, t in zip(way.parameters, call.terms, strict=True)
+                    if isinstance(t, str)
+                }
+                first, *rest = list(reasons.obstacle(way.body, given)) or self._inside(
+                    way, call, state, depth
+                )
+                yield f"  by line {way.place.line}: {first}" if ways[1:] else f"  {first}"
+                yield from indented(iter(rest))
+
+    def _inside(self, way: Decomposition, call: Literal, state: Beliefs, depth: int) -> list[str]:
+        """Why a decomposition whose conditions hold leads nowhere, following its likeliest instance."""
+        skills = self.foresight.knowledge.skills
+        if way.action and way.action.name in self.foresight.unserved:
+            return [f"{way.action.name} cannot be sent just now"]
+        if way.action:
+            return ["it has been set aside, after too many bad attempts"]
+        matches = [
+            (wanted, min(rows))
+            for w, wanted, rows in skills.instances(call.name, call.terms, state)
+            if w is way
+        ]
+        bindings: Bindings = dict(zip(*matches[0], strict=True)) if matches else {}
+        done: list[str] = []
+        for subskill in way.subskills:
+            if skills.achieved(subskill.name, substitute(subskill, bindings), state):
+                continue
+            found = self._search([fill(subskill, bindings)], state).candidates
+            reviewed = self.foresight.review(found[0].tree, state) if found else None
+            if reviewed is None:
+                first, *rest = self._inapplicable(fill(subskill, bindings), state, depth + 1)
+                return [f"after {' '.join(done)}, {first}" if done else first, *rest]
+            done.append(state.scene.show(found[0].tree.instance))
+            bindings, state = (
+                unify(subskill.terms, found[0].tree.objects, bindings) or bindings,
+                reviewed[1],
+            )
+        return ["its subskills would need one object in two roles, or would only lead back to it"]
+
+
+def _worth(candidate: Candidate) -> str:
+    tree = candidate.tree
+    parts = f"C = {tree.change:.4g}, B = {candidate.during:.4g} and d = {tree.cycles:.4g}"
+    return f"A = {candidate.value:.4g}, from {parts}"

@@ -1,0 +1,46 @@
+"""What the choosers that learn from reward have in common."""
+
+import math
+
+from icarus_ros.cognition.attempts import Attempt, Verdict
+from icarus_ros.cognition.selection.choice import Options
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.hrl.core import Memory
+
+_EPISODES = ("episodes",)
+_HALVED_AFTER = 20
+
+
+class LearningChooser:
+    """Exploration fades with the number of tasks begun, which is kept in the table with the rest."""
+
+    def __init__(self, memory: Memory, settings: Settings) -> None:
+        self.memory = memory
+        self.settings = settings
+        self.ended: Attempt | None = None
+        self._pursuing: Foresight | None = None
+
+    def observe(self, attempt: Attempt) -> None:
+        self.ended = attempt
+
+    def begins_task(self, options: Options) -> bool:
+        """Whether these are the first options of a task."""
+        if options.foresight is self._pursuing:
+            return False
+        self._pursuing, self.ended = options.foresight, None
+        self.memory.epsilon = self.settings.epsilon / (
+            1 + self.memory.table[_EPISODES] / _HALVED_AFTER
+        )
+        self.memory.table.move(_EPISODES, 1)
+        return True
+
+    def discount(self, attempt: Attempt) -> float:
+        """Reward fades over the horizon, which stands where ICARUS/4 has its f."""
+        seconds = max(attempt.end - attempt.start, 1 / self.settings.rate)
+        return math.exp(-seconds / self.settings.horizon) if self.settings.horizon else 0.0
+
+
+def instructive(attempt: Attempt) -> bool:
+    """A rejection is the choice's own doing. A cancel or a loss is not."""
+    return attempt.verdict not in (Verdict.CANCELLED, Verdict.LOST)

@@ -1,0 +1,75 @@
+"""The skill graph as options, and as ICARUS/3's paths."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from icarus_ros.hrl.icarus3 import Path, Sensed
+from icarus_ros.language.model import Decomposition, Literal, Row
+from icarus_ros.learning.choosers.situation import Situation
+from icarus_ros.learning.choosers.skill_graph import ROOT, Instance, SkillGraph
+
+
+@dataclass(frozen=True)
+class SkillOptions:
+    """Every primitive instance that applies and, unless `flat`, every top-level one.
+
+    A top-level instance takes the first path below it, and goes on for as long as it could be
+    started afresh. That makes it Markov.
+    """
+
+    graph: SkillGraph
+    primitives: Sequence[Literal]
+    flat: bool
+
+    def available(self, state: Situation) -> Sequence[Instance]:
+        if "options" not in state.cache:
+            found: dict[str, Instance] = {}
+            for option in () if self.flat else self.graph.children(ROOT, state):
+                found[option.label] = option
+            for call in self.primitives:
+                for step in self.graph.instances(call, {}, state):
+                    if self.graph.is_action(step):
+                        found.setdefault(step.label, step)
+            state.cache["options"] = list(dict.fromkeys([*found.values(), *self.graph.rest]))
+        return state.cache["options"]  # type: ignore[no-any-return]
+
+    def action(self, option: Instance, state: Situation) -> Instance:
+        while not self.graph.is_action(option):
+            option = self.graph.children(option, state)[0]
+        return option
+
+    def stops(self, option: Instance, state: Situation) -> bool:
+        return self.graph.is_action(option) or state.faltered or option not in self.available(state)
+
+    def key(self, state: Situation, option: Instance) -> Hashable:
+        return state.key, option.label
+
+
+def allowable_paths(graph: SkillGraph, state: Situation) -> list[Path]:
+    """Every descent from the task's skills to an action, made afresh on each step."""
+
+    def descend(task: Instance, skills: Sensed) -> Iterator[Path]:
+        for child in graph.children(task, state):
+            sensed = [
+                *skills,
+                sense(child.way, tuple(name or "?" for name in child.objects), state),
+            ]
+            if graph.is_action(child):
+                yield Path(sensed, child)
+            else:
+                yield from descend(child, sensed)
+
+    return list(descend(ROOT, []))
+
+
+def sense(
+    way: Decomposition | None, objects: Row, state: Situation
+) -> tuple[str, dict[str, float]]:
+    """A skill's name for its value function, and its sensors: its features, and beliefs."""
+    if way is None:
+        return "rest", state.sensors(())
+    sensors = state.sensors(objects[: len(way.parameters)])
+    if not way.action:
+        return way.name, sensors
+    features = state.foresight.knowledge.skills.features(way, objects, state.beliefs.scene)
+    return way.key, sensors | {f":{name}": value for name, value in features.items()}

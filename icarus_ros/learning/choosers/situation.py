@@ -1,0 +1,73 @@
+"""The agent's beliefs as a model-free learner sees them."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from hashlib import blake2b
+from itertools import permutations
+from typing import Any
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.language.model import Row
+
+
+class Situation:
+    """One moment of choice. It has `faltered` if the last attempt failed.
+
+    Objects of the domain's `:interchangeable` kinds are not told apart, and beliefs about them are
+    left out. Without that, no two scenes would look alike to a table.
+    """
+
+    def __init__(self, beliefs: Beliefs, foresight: Foresight, faltered: bool = False) -> None:
+        self.beliefs = beliefs
+        self.foresight = foresight
+        self.faltered = faltered
+        self.cache: dict[Any, Any] = {}
+        objects = beliefs.scene.objects
+        kinds = foresight.knowledge.domain.interchangeable
+        self._blurred = {name: f"<{kind}>" for kind in kinds for name in objects.get(kind, ())}
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of the beliefs, the goal and the task's own rewards."""
+        rewards = self.foresight.rewards
+        told = self._told.items(), sorted(rewards.flat.items()), sorted(rewards.single.items())
+        text = repr([[(name, sorted(rows)) for name, rows in sorted(told[0])], *told[1:]])
+        return blake2b(text.encode(), digest_size=8).hexdigest()
+
+    def blur(self, objects: Iterable[str]) -> Row:
+        return tuple([self._blurred.get(name, name) for name in objects])
+
+    def sensors(self, arguments: Row) -> dict[str, float]:
+        """What holds of a skill's arguments, by position, and how many beliefs each concept has."""
+        arguments = self.blur(arguments)
+        if (found := self.cache.get(("sensors", arguments))) is None:
+            found = self.cache["sensors", arguments] = dict(self._counts)
+            for size in (1, 2):
+                for chosen in permutations(enumerate(arguments, 1), size):
+                    positions, row = zip(*chosen, strict=True)
+                    for name in self._concepts_of.get(row, ()):
+                        found[f"{name} {' '.join(map(str, positions))}"] = 1.0
+        return dict(found)
+
+    @cached_property
+    def _told(self) -> dict[str, list[Row]]:
+        distinct = self._blurred.keys().isdisjoint
+        told = {
+            name: list(filter(distinct, r.rows))
+            for name, r in self.beliefs.relations.items()
+            if r.rows
+        }
+        return {name: rows for name, rows in told.items() if rows}
+
+    @cached_property
+    def _counts(self) -> dict[str, float]:
+        return {name: float(len(rows)) for name, rows in self._told.items()}
+
+    @cached_property
+    def _concepts_of(self) -> dict[Row, list[str]]:
+        concepts: dict[Row, list[str]] = {}
+        for name, rows in self._told.items():
+            for row in rows:
+                concepts.setdefault(row, []).append(name)
+        return concepts

@@ -1,0 +1,1 @@
+"""ROS messages as plain data, with no ROS."""

@@ -1,0 +1,70 @@
+"""Field paths, such as `results[0].pose.pose`, into messages of any type."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from icarus_ros.errors import unknown
+from icarus_ros.language.yaml_reader import Entry
+from icarus_ros.messages.conversion import Message
+
+_PATH = re.compile(r"/?\w+(\[(\d{1,9}|#)\])?(\.\w+(\[(\d{1,9}|#)\])?)*", re.ASCII)
+_SAME_INDEX = -1
+
+Fields = Mapping[str, Mapping[str, str]]
+"""The fields of each message type, with their types. A list's type ends in `[]`."""
+
+
+@dataclass(frozen=True)
+class FieldPath:
+    """A path from an item or, if it starts with `/`, from the whole message.
+
+    The index `[#]` is the item's own, which pairs up parallel arrays.
+    """
+
+    entry: Entry
+    from_message: bool
+    steps: tuple[str | int, ...]
+
+    def get(self, message: Message, item: Message = None, index: int = 0) -> Any:
+        """The value, or None where a list is too short."""
+        value = message if self.from_message or item is None else item
+        for step in self.steps:
+            if isinstance(step, str):
+                value = getattr(value, step)
+            elif (position := index if step == _SAME_INDEX else step) < len(value):
+                value = value[position]
+            else:
+                return None
+        return value
+
+    def type_in(self, fields: Fields, message_type: str, item_type: str) -> str:
+        """The type that the path leads to. Raises `InputError` if it leads nowhere."""
+        found = message_type if self.from_message else item_type
+        for step in self.steps:
+            if isinstance(step, int):
+                if not found.endswith("[]"):
+                    raise self.entry.error(f"{found} is no list, so it takes no index")
+                found = found.removesuffix("[]")
+            elif found.endswith("[]"):
+                raise self.entry.error(f"'{step}' follows a list; pick an item, as in [0]")
+            elif step not in fields.get(found, {}):
+                raise self.entry.error(
+                    f"in {found}, {unknown('field', step, fields.get(found, {}))}"
+                )
+            else:
+                found = fields[found][step]
+        return found
+
+
+def read_path(entry: Entry, text: str | None = None) -> FieldPath:
+    """The path that an entry holds, or the one given by `text` within it."""
+    text = entry.text() if text is None else text
+    if not _PATH.fullmatch(text):
+        raise entry.error(f"expected a field path such as results[0].pose.pose, found {text!r}")
+    steps = [
+        name or (_SAME_INDEX if index == "#" else int(index))
+        for index, name in re.findall(r"\[(.+?)\]|(\w+)", text)
+    ]
+    return FieldPath(entry, text.startswith("/"), tuple(steps))

@@ -1,0 +1,102 @@
+"""The `*move` action: carry an object to a pose, and perhaps let go of it there."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from icarus_ros.cognition.attempts import Start
+from icarus_ros.errors import IcarusError
+from icarus_ros.language.text import fold
+from icarus_ros.language.yaml_reader import Entry
+
+_USAGE = "(*move OBJECT X Y Z YAW hold|release)"
+_NEEDED = ("x", "y", "z", "width", "depth", "height")
+
+
+class Pose(NamedTuple):
+    """An upright object's centre, in metres, and its turn about the vertical, in radians."""
+
+    x: float
+    y: float
+    z: float
+    yaw: float = 0.0
+
+    @property
+    def position(self) -> tuple[float, float, float]:
+        return self.x, self.y, self.z
+
+    @property
+    def quaternion(self) -> tuple[float, float, float, float]:
+        """The orientation as x, y, z, w."""
+        return 0.0, 0.0, math.sin(self.yaw / 2), math.cos(self.yaw / 2)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The box in which targets must lie: the least and the most of x, y and z."""
+
+    spans: tuple[tuple[float, float], ...]
+
+    def contains(self, position: Sequence[float], margin: float = 0.0) -> bool:
+        for value, (least, most) in zip(position, self.spans, strict=True):
+            if not least - margin <= value <= most + margin:
+                return False
+        return True
+
+    def check(self, what: str, position: Sequence[float]) -> None:
+        if not self.contains(position):
+            where = ", ".join(
+                f"{value:.3f}" if abs(value) < 1e6 else f"{value:.3g}" for value in position
+            )
+            raise IcarusError(f"{what} is outside the workspace, at ({where})")
+
+    def check_axes(self, what: str, values: Mapping[int, float]) -> None:
+        """Check a position of which only some axes, numbered from 0, are given."""
+        self.check(what, [values.get(axis, least) for axis, (least, _) in enumerate(self.spans)])
+
+
+ARMS_REACH = Workspace(((-1.5, 1.5), (-1.5, 1.5), (-0.5, 1.5)))
+"""The workspace of an agent that has no config."""
+
+
+def read_box(entry: Entry) -> Workspace:
+    """A box written `{x: [least, most], y: ..., z: ...}`."""
+    axes = entry.fields(list("xyz"), required=list("xyz"))
+    spans = [axes[axis].numbers(2) for axis in "xyz"]
+    for axis, (least, most) in zip("xyz", spans, strict=True):
+        if least >= most:
+            raise axes[axis].error("expected [least, most], the first below the second")
+    return Workspace(tuple((least, most) for least, most in spans))
+
+
+@dataclass(frozen=True)
+class MoveGoal:
+    """The object's name, and its pose and size as perceived: a server need not know the name."""
+
+    name: str
+    pose: Pose
+    size: tuple[float, float, float]
+    target: Pose
+    release: bool
+
+
+def move_goal(start: Start) -> MoveGoal:
+    """The goal that a `*move` command stands for."""
+    match start.arguments:
+        case (str(name), float(x), float(y), float(z), float(yaw), str(then)) if fold(then) in (
+            "hold",
+            "release",
+        ):
+            target = Pose(x, y, z, yaw)
+        case _:
+            raise IcarusError(f"expected {_USAGE}, but the arguments are {start.arguments}")
+    seen = next((percept.attributes for percept in start.objects if percept.name == name), {})
+    numbers = {k: float(v) for k, v in seen.items() if not isinstance(v, str) and math.isfinite(v)}
+    if missing := [key for key in _NEEDED if key not in numbers]:
+        raise IcarusError(
+            f"*move needs the {', '.join(missing)} of '{name}', which are not perceived"
+        )
+    x, y, z, width, depth, height = (numbers[key] for key in _NEEDED)
+    pose = Pose(x, y, z, numbers.get("yaw", 0.0))
+    return MoveGoal(name, pose, (width, depth, height), target, fold(then) == "release")

@@ -1,0 +1,125 @@
+"""Turns a robot's bindings into routes, checked against the real action types."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from rosidl_parser.definition import AbstractNestedType, AbstractString, NamespacedType
+
+from icarus_ros.actuation.link import Judge
+from icarus_ros.cognition.attempts import Start, Status
+from icarus_ros.cognition.execution.handling import MOVE
+from icarus_ros.errors import IcarusError, InputError, refuse
+from icarus_ros.language.model import Domain
+from icarus_ros.messages.conversion import move_goal_fields
+from icarus_ros.messages.move import ARMS_REACH, move_goal
+from icarus_ros.perception.occlusion import numbers
+from icarus_ros.robot.bindings import Binding, ResultTest
+from icarus_ros.robot.config import Robot
+from icarus_ros.ros.goal_messages import Fill, Templates
+from icarus_ros.ros.interfaces import find_type, make
+
+_EXPLAINING = re.compile("message|msg|error|reason|status")
+_LONGEST_WORDS = 500
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where an action goes. `goal` may raise `IcarusError`, and the attempt is then rejected."""
+
+    server: str
+    action_type: Any
+    goal: Callable[[Start, float], Any]
+    judge: Judge
+
+
+def make_routes(robot: Robot, domain: Domain) -> dict[str, Route]:
+    """Raises `InputError`, naming the key, for a binding that cannot work."""
+    if problems := robot.problems(domain):
+        raise InputError(*problems)
+    return {
+        name: _route(binding, robot, domain.arity_of_action(name))
+        for name, binding in robot.actions.items()
+    }
+
+
+def _route(binding: Binding, robot: Robot, arity: int) -> Route:
+    try:
+        action_type = find_type(binding.type)
+    except IcarusError as error:
+        raise refuse(binding.place, str(error)) from None
+    if not hasattr(action_type, "Goal"):
+        raise refuse(binding.place, f"{binding.type} is no action")
+    frame, workspace = robot.perception.frame, robot.perception.workspace or ARMS_REACH
+    templates = Templates(arity, frame)
+    fill: Fill | None = templates.message(binding.goal, action_type.Goal) if binding.goal else None
+    targets = [
+        {axis: templates.number(entry) for axis, entry in position.items()}
+        for position in filter(None, [dict(enumerate(binding.target)), *binding.positions])
+    ]
+    if binding.succeeded:
+        binding.succeeded.check(_fields(action_type.Result, "the result"), "the result")
+
+    def goal(start: Start, now: float) -> Any:
+        if start.action == MOVE and not binding.target:
+            workspace.check("the target", move_goal(start).target.position)
+        for target in targets:
+            workspace.check_axes(
+                "the target", {a: value(start, now) for a, value in target.items()}
+            )
+        for percept in start.objects if targets or start.action == MOVE else ():
+            moved = percept.name in (*start.handled, *start.arguments[: start.action == MOVE])
+            if moved and (position := numbers(percept, "xyz")):
+                workspace.check(percept.name, position)
+        if fill:
+            return fill(start, now)
+        return action_type.Goal(**move_goal_fields(make, move_goal(start), now, frame))
+
+    return Route(
+        binding.server, action_type, goal, partial(_judge, binding.succeeded, action_type.Result())
+    )
+
+
+def _judge(
+    test: ResultTest | None, blank: Any, status: Status, result: Any, called_off: bool
+) -> tuple[Status, str]:
+    """Only what a server has filled in can make a success of an abort, and nothing can of a cancel."""
+    words = ", ".join(_words(result))
+    if test is None or status is Status.CANCELED:
+        return status, words
+    if not test.passes(result):
+        cause = f"its result fails the test {test.test}"
+        return Status.ABORTED, f"{words}; {cause}" if words else cause
+    overrules = not called_off and not test.passes(blank)
+    return Status.SUCCEEDED if overrules else status, words
+
+
+def _words(result: Any, prefix: str = "") -> Iterator[str]:
+    """A result's error codes and explanations, under the names that servers commonly give them."""
+    for name in result.get_fields_and_field_types():
+        value, path = getattr(result, name), prefix + name
+        if not _EXPLAINING.search(path):
+            continue
+        if hasattr(value, "get_fields_and_field_types"):
+            yield from _words(value, f"{path}.")
+        elif value and isinstance(value, str):
+            yield value[:_LONGEST_WORDS]
+        elif isinstance(value, int) and value and not isinstance(value, bool):
+            yield f"{path} {value}"
+
+
+def _fields(message_type: Any, name: str) -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = {name: {}}
+    for field, slot in zip(
+        message_type.get_fields_and_field_types(), message_type.SLOT_TYPES, strict=True
+    ):
+        many = isinstance(slot, AbstractNestedType)
+        item = slot.value_type if many else slot
+        kind = "string" if isinstance(item, AbstractString) else "number"
+        if isinstance(item, NamespacedType):
+            kind = "/".join(item.namespaced_name())
+            found |= _fields(find_type(kind), kind)
+        found[name][field] = kind + "[]" * many
+    return found

@@ -1,0 +1,122 @@
+"""Watches the cycle, the clock, the topics and the servers, and publishes `/diagnostics`."""
+
+from collections.abc import Callable
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+
+from icarus_ros.actuation.actuator import ServerActuator
+from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.ros.inbox import Inbox
+
+PERIOD = 1.0
+SHOWN_OBJECTS = 20
+
+
+class Health:
+    """Runs on wall time. While ROS time stands still it calls `tick` itself, so cancels get out."""
+
+    def __init__(
+        self,
+        node: Node,
+        settings: Settings,
+        inbox: Inbox,
+        actuator: ServerActuator,
+        tick: Callable[[], None],
+    ) -> None:
+        self.faults: list[str] = []
+        self._node, self._settings = node, settings
+        self._inbox, self._actuator, self._tick = inbox, actuator, tick
+        self._last: Cycle | None = None
+        self._durations: list[float] = []
+        self._overruns, self._occupation = 0, ("", 0)
+        self._checked_at: float | None = None
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._timer = node.create_timer(
+            PERIOD, self._check, clock=Clock(clock_type=ClockType.STEADY_TIME)
+        )
+
+    def note(self, cycle: Cycle, seconds: float) -> None:
+        """A cycle has taken so long, from reading percepts to publishing."""
+        self._last = cycle
+        self._durations.append(seconds)
+
+    def close(self) -> None:
+        self._timer.cancel()
+
+    def _check(self) -> None:
+        stamp = self._node.get_clock().now()
+        now, before = stamp.nanoseconds / 1e9, self._checked_at
+        self._checked_at, faults = now, self._inbox.faults()
+        if now == before:
+            state = (
+                "has stopped"
+                if now
+                else "has not started: use_sim_time is on, but nothing publishes it"
+            )
+            faults.insert(0, f"the ROS clock {state}")
+        for fault in faults:
+            if fault not in self.faults and before is not None:
+                self._node.get_logger().warning(fault)
+        self.faults = faults if before is not None else []  # Discovery takes a moment.
+        statuses = [
+            self._cycle_status(0.0 if before is None else now - before),
+            self._percept_status(),
+        ]
+        for action, destination in self._actuator.destinations.items():
+            obstacle = self._actuator.obstacle(action)
+            statuses.append(self._status(action, obstacle, "ready", server=destination.link.name))
+        self._tell_occupation()
+        array = DiagnosticArray(status=statuses)
+        array.header.stamp = stamp.to_msg()
+        self._publisher.publish(array)
+        if now == before:
+            self._tick()
+
+    def _tell_occupation(self) -> None:
+        """It is told once, even with no task, if it lasts from one check to the next."""
+        occupation, (before, checks) = self._actuator.occupation, self._occupation
+        self._occupation = occupation, checks + 1 if occupation == before else 1
+        if occupation and self._occupation[1] == 2:
+            self._node.get_logger().warning(f"sending no goal: {occupation}")
+
+    def _cycle_status(self, elapsed: float) -> DiagnosticStatus:
+        durations, self._durations = self._durations, []
+        overruns = sum(seconds > 1 / self._settings.rate for seconds in durations)
+        self._overruns += overruns
+        stopped = next((fault for fault in self.faults if fault.startswith("the ROS clock")), "")
+        return self._status(
+            "cycle",
+            stopped or (f"{overruns} cycles overran their period" if overruns else ""),
+            (self._last.step or f"idle: {self._last.idle}") if self._last else "starting",
+            rate=f"{len(durations) / elapsed if elapsed > 0 else 0:.1f}",
+            overruns=str(self._overruns),
+            longest_seconds=f"{max(durations, default=0):.4f}",
+        )
+
+    def _percept_status(self) -> DiagnosticStatus:
+        snapshot = self._last.snapshot if self._last else None
+        if snapshot is None or snapshot.stamp is None:
+            trouble = snapshot.trouble if snapshot else "; ".join(self.faults)
+            return self._status("percepts", trouble or "none have come", "", age="inf")
+        age = snapshot.time - snapshot.stamp
+        stale = "stale" if age > self._settings.stale_after else ""
+        scene = snapshot.scene
+        hidden, missing = (
+            "; ".join(map(scene.state, sorted(keys)[:SHOWN_OBJECTS]))
+            for keys in (scene.unseen.keys() - scene.missing, scene.missing)
+        )
+        problem = snapshot.trouble or stale
+        return self._status(
+            "percepts", problem, "fresh", age=f"{age:.3f}", hidden=hidden, missing=missing
+        )
+
+    def _status(self, part: str, problem: str, otherwise: str, **values: str) -> DiagnosticStatus:
+        return DiagnosticStatus(
+            level=DiagnosticStatus.WARN if problem else DiagnosticStatus.OK,
+            name=f"{self._node.get_fully_qualified_name()}: {part}",
+            message=problem or otherwise,
+            values=[KeyValue(key=key, value=value) for key, value in values.items()],
+        )

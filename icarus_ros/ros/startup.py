@@ -1,0 +1,99 @@
+"""The agent node's parameters, read into what it starts with."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import platformdirs
+from rclpy.node import Node
+
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.errors import Place, refuse
+from icarus_ros.language.domain import load_domain
+from icarus_ros.language.task import make_task
+from icarus_ros.language.text import fold
+from icarus_ros.learning.experience import REAL, SIMULATED
+from icarus_ros.perception.config import PerceptionConfig
+from icarus_ros.robot.config import Robot, load_robot
+from icarus_ros.robot.mission import DEFAULT_DOMAIN, Mission
+from icarus_ros.ros.action_routes import make_routes
+from icarus_ros.ros.parameters import declare, declare_settings
+from icarus_ros.ros.percept_source import check_sources
+from icarus_ros.shipped import CAMERA_CONFIG, find_domain, find_world
+from icarus_ros.sim.fixtures import FRAME
+from icarus_ros.sim.world import load_world
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """A mission, the robot that is to carry it out, and where what happens is kept."""
+
+    mission: Mission
+    robot: Robot
+    origin: str
+    experience: Path | None
+    record: Path | None
+    autostart: bool
+    exit_when_done: bool
+
+
+def read_briefing(node: Node) -> Briefing:
+    """Declare the node's parameters, and load and check all that they name."""
+    robot, mission, simulated = _read_robot(node)
+    goal = declare(
+        node, "goal", "", "Goal literals to pursue from the start, such as (on a b) (on b c)."
+    )
+    intention = declare(
+        node, "intention", "", "A skill to carry out from the start, such as (puton a b)."
+    )
+    if goal or intention:
+        mission = replace(mission, task=make_task(mission.domain, goal=[goal], intention=intention))
+    origin = SIMULATED if simulated or node.get_parameter("use_sim_time").value else REAL
+    unasked = origin == REAL and "epsilon" not in mission.given
+    defaults = replace(mission.settings, epsilon=0.0) if unasked else mission.settings
+    mission = replace(mission, settings=declare_settings(node, defaults))
+    check_sources(robot.perception)
+    make_routes(robot, mission.domain)
+    file = declare(
+        node,
+        "experience",
+        "",
+        "The experience file, or none. Default: one in the user's data folder.",
+    )
+    default = platformdirs.user_data_path("icarus_ros") / f"{origin}.sqlite"
+    record = declare(node, "record", "", "A new folder in which to record a rosbag2.")
+    return Briefing(
+        mission,
+        robot,
+        origin,
+        None if file == "none" else Path(file or default).expanduser(),
+        Path(record) if record else None,
+        declare(
+            node, "autostart", True, "Configure and activate at once, with no lifecycle manager."
+        ),
+        declare(node, "exit_when_done", False, "Exit when a task ends: 0 if it succeeded, else 1."),
+    )
+
+
+def _read_robot(node: Node) -> tuple[Robot, Mission, bool]:
+    """The robot, its mission, and whether it is our simulator."""
+    config = declare(node, "config", "", "A robot's config file.")
+    world = declare(
+        node, "world", "", "A world's name or file, for its domain, task and parameters."
+    )
+    domain = declare(
+        node, "domain", "", "A domain's name or file, with neither of those. Default: blocks."
+    )
+    camera = declare(node, "camera", False, "See a world through the simulator's camera.")
+    if len(given := list(filter(None, [config, world, domain]))) > 1:
+        raise refuse(Place(given[1]), "give only one of the parameters config, world and domain")
+    if config:
+        return *load_robot(Path(config).expanduser()), False
+    robot = load_robot(CAMERA_CONFIG)[0] if camera else Robot(PerceptionConfig(FRAME))
+    if world:
+        loaded = load_world(find_world(world))
+        return replace(robot, expected=frozenset(map(fold, loaded.blocks))), loaded.mission, True
+    return (
+        robot,
+        Mission(load_domain(find_domain(domain or DEFAULT_DOMAIN)), None, Settings()),
+        camera,
+    )

@@ -1,0 +1,80 @@
+"""The table and the blocks on it, as they really are."""
+
+import math
+from collections.abc import Sequence
+
+from icarus_ros.messages.move import Pose
+from icarus_ros.sim.engine import Engine
+from icarus_ros.sim.layout import Cube
+from icarus_ros.sim.world import COLOURS
+
+_TABLE_CENTRE, _TABLE_HALF = (0.0, 0.0, -0.02), (1.1, 1.1, 0.02)
+_FLOOR_CENTRE, _FLOOR_HALF = (0.0, 0.0, -0.77), (20.0, 20.0, 0.02)
+
+
+class Tabletop:
+    """Rigid bodies for the table, the floor and each cube."""
+
+    def __init__(self, engine: Engine, cubes: Sequence[Cube], in_hand: Pose) -> None:
+        self._engine = engine
+        self.cubes = {cube.name: cube for cube in cubes}
+        self._table = self._box(_TABLE_HALF, Pose(*_TABLE_CENTRE), 0, (0.87, 0.83, 0.76), 1.0)
+        self._box(_FLOOR_HALF, Pose(*_FLOOR_CENTRE), 0, (0.66, 0.74, 0.82), 1.0)
+        self.bodies = {
+            c.name: self._box(
+                [c.size / 2] * 3, c.pose or in_hand, c.mass, COLOURS[c.colour], c.friction
+            )
+            for c in cubes
+        }
+        self.names = {body: name for name, body in self.bodies.items()}
+
+    def pose(self, name: str) -> Pose:
+        """A cube's pose. Whichever face is up, its yaw is that of its sides, within ±45 degrees."""
+        position, orientation = self._engine.getBasePositionAndOrientation(self.bodies[name])
+        matrix = self._engine.getMatrixFromQuaternion(orientation)
+        level = min(range(3), key=lambda axis: abs(matrix[6 + axis]))
+        yaw = math.remainder(math.atan2(matrix[3 + level], matrix[level]), math.pi / 2)
+        return Pose._make([*position, yaw])
+
+    def touches_anything(self, name: str) -> bool:
+        """Whether a cube presses on the table or on another cube."""
+        contacts = self._engine.getContactPoints(self.bodies[name])
+        return any(c[9] > 0 and (c[2] == self._table or c[2] in self.names) for c in contacts)
+
+    def rests_on(self, top: str, base: str) -> bool:
+        """Whether `top` lies squarely on `base`, with its centre over it."""
+        upper, lower = self.pose(top), self.pose(base)
+        size, base_size = self.cubes[top].size, self.cubes[base].size
+        level = abs(upper.z - lower.z - (size + base_size) / 2) < 0.003
+        return level and math.dist(upper[:2], lower[:2]) < 0.6 * base_size
+
+    def towers(self, held: str | None) -> list[list[str]]:
+        """The stacks that stand on the table, each from the bottom up."""
+        loose = sorted(name for name in self.cubes if name != held)
+        towers = [[n] for n in loose if abs(self.pose(n).z - self.cubes[n].size / 2) < 0.003]
+        for tower in towers:
+            while top := next((name for name in loose if self.rests_on(name, tower[-1])), None):
+                tower.append(top)
+        return towers
+
+    def push(self, name: str, force: Sequence[float]) -> None:
+        """Apply a force at a cube's centre for one physics step."""
+        engine = self._engine
+        engine.applyExternalForce(
+            self.bodies[name], -1, force, self.pose(name).position, engine.WORLD_FRAME
+        )
+
+    def _box(
+        self,
+        half: Sequence[float],
+        pose: Pose,
+        mass: float,
+        colour: Sequence[float],
+        friction: float,
+    ) -> int:
+        engine = self._engine
+        solid = engine.createCollisionShape(engine.GEOM_BOX, halfExtents=half)
+        looks = engine.createVisualShape(engine.GEOM_BOX, halfExtents=half, rgbaColor=(*colour, 1))
+        body: int = engine.createMultiBody(mass, solid, looks, pose.position, pose.quaternion)
+        engine.changeDynamics(body, -1, lateralFriction=friction)
+        return body

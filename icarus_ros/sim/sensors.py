@@ -1,0 +1,81 @@
+"""How an agent in the simulator's own process sees it."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from icarus_ros.bags.types import make
+from icarus_ros.cognition.cycle import Cycle, Snapshot
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.messages.conversion import Message, percepts_message
+from icarus_ros.perception.frames import TF_STATIC
+from icarus_ros.perception.pipeline import Perception
+from icarus_ros.robot.config import load_robot
+from icarus_ros.shipped import CAMERA_CONFIG
+from icarus_ros.sim.camera import Camera, joint_states
+from icarus_ros.sim.fixtures import FRAME
+from icarus_ros.sim.no_physics import Sketch
+from icarus_ros.sim.simulator import Simulator
+
+JOINTS_HERTZ = 20
+
+Tap = Callable[[str, float, Message], None]
+"""Is shown each message that a simulator node would publish, with its topic and time."""
+
+
+class Eyes(Protocol):
+    def look(self, time: float) -> Snapshot:
+        """Run the simulator until `time`, and say what has been seen."""
+
+    def notice(self, cycle: Cycle) -> None: ...
+
+
+class PlainEyes:
+    """The simulator's own percepts."""
+
+    def __init__(self, simulator: Simulator | Sketch, tap: Tap | None = None) -> None:
+        self._simulator = simulator
+        self._tap = tap
+
+    def look(self, time: float) -> Snapshot:
+        self._simulator.run_until(time)
+        now, percepts = self._simulator.time, self._simulator.percepts()
+        if self._tap:
+            self._tap("percepts", now, percepts_message(make, now, FRAME, percepts))
+        return Snapshot(now, Scene.of(percepts), now)
+
+    def notice(self, cycle: Cycle) -> None:
+        pass
+
+
+class CameraEyes:
+    """Raw detections and joint states, through the same config and tracking as a real robot's."""
+
+    def __init__(
+        self, simulator: Simulator, seed: int, stale_after: float, tap: Tap | None = None
+    ) -> None:
+        self._simulator = simulator
+        self._tap = tap
+        self._camera = Camera(simulator, seed, make)
+        self._perception = Perception(load_robot(CAMERA_CONFIG)[0].perception, stale_after)
+        self._frames = 0
+        self._send(TF_STATIC, self._camera.mounting())
+
+    def look(self, time: float) -> Snapshot:
+        while (self._frames + 1) / JOINTS_HERTZ <= time + 1e-9:
+            self._frames += 1
+            self._watch_until(self._frames / JOINTS_HERTZ)
+            self._send("joint_states", joint_states(make, self._simulator))
+        self._watch_until(time)
+        return self._perception.snapshot(self._simulator.time)
+
+    def notice(self, cycle: Cycle) -> None:
+        self._perception.notice(cycle)
+
+    def _watch_until(self, time: float) -> None:
+        for message in self._camera.run_until(time):
+            self._send("detections", message)
+
+    def _send(self, topic: str, message: Message) -> None:
+        self._perception.hear(topic, message, self._simulator.time)
+        if self._tap:
+            self._tap(topic, self._simulator.time, message)

@@ -1,0 +1,146 @@
+"""What may rest on a seen, a hidden and a missing object."""
+
+import pytest
+
+from icarus_ros.cognition.attempts import Verdict
+from icarus_ros.cognition.cycle import Result
+from icarus_ros.cognition.scene import Unseen
+from icarus_ros.explanation.narration import Narrator
+from icarus_ros.explanation.why_skill import Witness
+from support.rig import BLOCKS, Rig, table
+
+HIDDEN, MISSING = Unseen(True, "behind x"), Unseen(False, "not detected")
+
+
+def test_a_goal_may_rest_on_a_hidden_object():
+    rig = table(a=(0.4, 1), b=(0.4, 0))
+    rig.unseen["b"] = HIDDEN
+    assert rig.assign(goal=["(on a b)"]).finish().result is Result.SUCCEEDED
+    assert not rig.steps
+
+
+@pytest.mark.parametrize(
+    ("task", "missing"),
+    [
+        ({"goal": ["(on a b)"]}, "a"),
+        ({"goal": ["(on a b)"]}, "b"),
+        ({"goal": ["(hand-empty)"]}, "h"),
+        ({"intention": "(puton a b)"}, "a"),
+        ({"rewards": {"on": 10}}, "a"),
+    ],
+)
+def test_no_success_rests_on_a_missing_object_and_nothing_is_undone_for_it(task, missing):
+    rig = table(a=(0.4, 1), b=(0.4, 0))
+    rig.unseen[missing] = MISSING
+    ending = rig.assign(**task).finish()
+    assert ending.result is Result.FAILED
+    assert f"{missing} is missing (not detected)" in ending.reason
+    assert not rig.steps
+
+
+def test_a_success_that_waits_for_an_object_comes_once_it_is_seen():
+    rig = table(a=(0.4, 1), b=(0.4, 0)).assign(goal=["(on a b)"])
+    rig.unseen["a"] = MISSING
+    assert rig.tick(10).idle.startswith("waiting to see a before saying that the goal holds")
+    rig.unseen.clear()
+    assert rig.finish().result is Result.SUCCEEDED
+
+
+def test_a_missing_object_that_has_no_part_in_it_holds_up_nothing():
+    rig = table(a=(0.4, 0), b=(0.6, 0), c=(0.2, 0))
+    rig.unseen["c"] = MISSING
+    assert rig.assign(goal=["(on a b)"]).finish().result is Result.SUCCEEDED
+    assert rig.steps == ["(pickup a)", "(stack a b)"]
+
+
+def test_a_goal_that_the_newest_frame_disputes_is_not_claimed():
+    rig = table(a=(0.4, 1), b=(0.4, 0)).assign(goal=["(on a b)"])
+    rig.set("a", x=0.6, z=0.02)
+    assert rig.finish().attempts == 2
+
+
+@pytest.mark.parametrize("task", [{"rewards": {"on": 10}}, {"goal": ["(hand-empty)"]}])
+def test_no_task_succeeds_on_an_empty_scene(task):
+    rig = Rig(domain=BLOCKS)
+    rig.objects.clear()
+    assert rig.assign(**task).finish().result is Result.FAILED
+
+
+@pytest.mark.parametrize("state", [HIDDEN, MISSING])
+def test_only_a_seen_object_is_grasped(state):
+    rig = table(a=(0.4, 0), b=(0.6, 0)).assign(goal=["(on a b)"])
+    rig.unseen["a"] = state
+    assert rig.tick(10).idle == f"waiting to see a before (pickup a): a is {state}"
+    assert (rig.finish().result, rig.steps) == (Result.FAILED, [])
+
+
+@pytest.mark.parametrize(("state", "steps"), [(HIDDEN, 2), (MISSING, 0)])
+def test_a_block_is_taken_to_a_hidden_base_but_not_even_lifted_for_a_missing_one(state, steps):
+    rig = table(a=(0.4, 0), b=(0.6, 0)).assign(goal=["(on a b)"])
+    rig.unseen["b"] = state
+    rig.finish()
+    assert len(rig.steps) == steps
+
+
+def test_nothing_is_pulled_from_under_a_missing_object():
+    rig = table(a=(0.4, 1), b=(0.4, 0)).assign(goal=["(holding b)"])
+    rig.unseen["a"] = MISSING
+    assert (rig.finish().result, rig.steps) == (Result.FAILED, [])
+
+
+def test_a_step_set_aside_for_an_unseen_object_is_taken_up_as_soon_as_that_is_seen():
+    rig = table(a=(0.4, 0), b=(0.6, 0)).assign(goal=["(on a b)"], maintain=True)
+    rig.unseen["a"] = MISSING
+    rig.until(lambda cycle: "a stayed unseen" in cycle.idle)
+    rig.unseen.clear()
+    assert rig.tick().step == "(pickup a)"
+
+
+@pytest.mark.parametrize(
+    ("state", "verdict"), [(HIDDEN, Verdict.SUCCEEDED), (MISSING, Verdict.LOST)]
+)
+def test_a_verdict_may_rest_on_a_hidden_object_but_not_on_a_missing_one(state, verdict):
+    rig = table(a=(0.4, 0), b=(0.6, 0)).assign(goal=["(on a b)"])
+    rig.until_started("(stack a b)")
+    rig.unseen["b"] = state
+    assert rig.next_attempt().verdict is verdict
+
+
+def test_nothing_starts_on_the_last_word_of_a_hand_that_is_missing():
+    rig = table(a=(0.4, 0), b=(0.6, 0)).assign(goal=["(on a b)"])
+    rig.unseen["h"] = MISSING
+    assert rig.tick(10).idle.startswith("waiting to see h before (pickup a)")
+
+
+def test_the_log_and_why_give_an_objects_state_and_what_hides_it():
+    rig, narrator = table(a=(0.4, 1), b=(0.4, 0)), Narrator()
+    for state, cycles in ((MISSING, 3), (HIDDEN, 30)):
+        rig.unseen["b"] = state
+        witness = Witness.of(rig.agent, rig.tick(cycles).beliefs)
+    assert all("b is hidden (behind x)" in witness.answer(text) for text in ("b", "(on a b)"))
+    rig.unseen.clear()
+    rig.tick()
+    lines = [line for cycle in rig.cycles for _, line in narrator.tell(cycle)]
+    assert lines == ["idle: there is no task", "b is hidden (behind x)", "b is seen again"]
+
+
+@pytest.mark.parametrize("cause", ["r is missing", "the percepts are more than 1 s old"])
+def test_a_step_whose_requirements_can_no_longer_be_checked_is_stopped(cause):
+    rig = Rig().assign(intention="(go lab)")
+    rig.actuator.drains = 150
+    rig.until_started("(drive hall lab)")
+    rig.unseen, rig.blind = {"r": MISSING}, cause != "r is missing"
+    attempt = rig.next_attempt()
+    assert (attempt.verdict, attempt.end - attempt.start < 3) == (Verdict.LOST, True)
+    assert attempt.reason.startswith(f"its :requires cannot be checked: {cause}")
+
+
+def test_waiting_to_judge_a_step_has_a_reason_and_an_object_that_leaves_is_told_of():
+    rig, narrator = table(a=(0.4, 0), b=(0.6, 0), c=(0.2, 0)).assign(goal=["(on a b)"]), Narrator()
+    rig.until_started("(stack a b)")
+    rig.unseen["a"] = MISSING
+    del rig.objects["c"]
+    assert (
+        rig.tick(20).idle == "to judge (stack a b), waiting to see a: a is missing (not detected)"
+    )
+    assert "c is gone" in [line for cycle in rig.cycles for _, line in narrator.tell(cycle)]

@@ -1,0 +1,95 @@
+"""Bindings against real action types."""
+
+import re
+
+import pytest
+
+from icarus_ros.cognition.attempts import Start, Status
+from icarus_ros.errors import IcarusError, InputError
+from icarus_ros.language.percepts import Percept
+from icarus_ros.robot.config import load_robot
+from icarus_ros.ros.action_routes import make_routes
+from support.stage import DOMAIN, Stage
+
+
+def routes(tmp_path, binding):
+    (tmp_path / "d.icarus").write_text(
+        "(poke (?b) :percepts ((block ?b x ?x)) :action ((*poke ?b ?x)))"
+    )
+    box = "workspace: {x: [0, 1], y: [-1, 1], z: [0, 1]}"
+    action = f"{{server: s, type: icarus_ros/Move, {binding}}}"
+    (tmp_path / "r.yaml").write_text(
+        f"domain: d.icarus\nframe: base\n{box}\nactions:\n  poke: {action}"
+    )
+    robot, mission = load_robot(tmp_path / "r.yaml")
+    return make_routes(robot, mission.domain)
+
+
+def test_a_template_is_filled_from_arguments_and_attributes_and_its_target_is_checked(tmp_path):
+    goal = "{header: {stamp: $now, frame_id: $frame}, object: $1, release: yes, target: {position: {x: $2, z: $1.z}}}"
+    route = routes(tmp_path, f"goal: {goal}, target: [$2, 0, $1.z]")["*poke"]
+    block = Percept("block", "$2", {"z": 0.25})
+    filled = route.goal(Start("1", "", "*poke", ("$2", 0.5), (block,)), 12.5)
+    assert (filled.object, filled.release, filled.header.frame_id) == ("$2", True, "base")
+    assert (filled.target.position.x, filled.target.position.z, filled.header.stamp.nanosec) == (
+        0.5,
+        0.25,
+        5 * 10**8,
+    )
+    with pytest.raises(IcarusError, match="outside the workspace"):
+        route.goal(Start("1", "", "*poke", ("$2", 1.5), (block,)), 0)
+
+
+@pytest.mark.parametrize(
+    ("binding", "message"),
+    [
+        ("goal: {objekt: $1}", "actions.poke.goal: unknown key 'objekt'; did you mean 'object'?"),
+        ("goal: {object: $3}", "actions.poke.goal.object: expected an argument from $1 to $2"),
+        ("goal: {size: {x: wide}}", "actions.poke.goal.size.x: expected a number"),
+        ("goal: {}, succeeded: '(= ?mesage ok)'", "did you mean 'message'?"),
+        ("goal: {}, succeeded: '(> ?message 1)'", "?message is text"),
+    ],
+)
+def test_a_mistake_in_a_binding_is_reported_at_start_with_its_key(tmp_path, binding, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        routes(tmp_path, binding)
+
+
+def test_a_target_covers_neither_the_object_nor_the_other_positions_by_itself(tmp_path):
+    goal = "{pose: {position: {y: $2}}}"
+    route = routes(tmp_path, f"goal: {goal}, target: [0.5, 0, 0.1]")["*poke"]
+    near, far = (Percept("block", "b", {"x": x, "y": 0.0, "z": 0.1}) for x in (0.5, 5.0))
+    assert route.goal(Start("1", "", "*poke", ("b", 0.5), (near,), ("b",)), 0)
+    for block, y in ((near, 5.0), (far, 0.5)):
+        with pytest.raises(IcarusError, match="outside the workspace"):
+            route.goal(Start("1", "", "*poke", ("b", y), (block,), ("b",)), 0)
+
+
+@pytest.mark.parametrize(
+    ("test", "status", "called_off", "verdict"),
+    [
+        ("(!= ?message jammed)", Status.ABORTED, False, Status.ABORTED),
+        ("(!= ?message jammed)", Status.SUCCEEDED, False, Status.SUCCEEDED),
+        ("(= ?message jammed)", Status.SUCCEEDED, False, Status.ABORTED),
+        ("(= ?message stalled)", Status.ABORTED, False, Status.SUCCEEDED),
+        ("(= ?message stalled)", Status.ABORTED, True, Status.ABORTED),
+        ("(= ?message stalled)", Status.CANCELED, True, Status.CANCELED),
+    ],
+)
+def test_only_what_a_server_filled_in_overrules_an_abort(
+    tmp_path, test, status, called_off, verdict
+):
+    route = routes(tmp_path, f"goal: {{}}, succeeded: '{test}'")["*poke"]
+    found, words = route.judge(status, route.action_type.Result(message="stalled"), called_off)
+    assert (found, words.startswith("stalled")) == (verdict, True)
+
+
+def test_an_abort_whose_result_passes_the_test_by_default_fails_in_the_servers_words(graph):
+    binding = "{server: move, type: icarus_ros/Move, goal: {}, succeeded: '(!= ?message bad)'}"
+    domain = DOMAIN.replace(":adds ((lifted ?block))", "")
+    stage = Stage(graph, domain, f"actions: {{move: {binding}}}", max_tries=1)
+    stage.message = "path tolerance violated"
+    task = graph.send_task(intention="lift")
+    stage.end(0, "abort", lifted=False)
+    result = graph.result(task)
+    assert (result.result, "path tolerance violated" in result.reason) == ("failed", True)
