@@ -25,15 +25,22 @@ TRIALS = 1000
 
 def trial(seed, exploration, attempts):
     rng = random.Random(seed)
-    truth = {way: (rng.uniform(0.4, 1), rng.uniform(2, 8)) for way in WAYS}
+    truth = {decomposition: (rng.uniform(0.4, 1), rng.uniform(2, 8)) for decomposition in WAYS}
     best = min(t / p for p, t in truth.values())
     estimates, chosen = Estimates(Settings(exploration=exploration)), []
     for _ in range(attempts):
-        way = min(WAYS, key=lambda way: expected_cycles(*estimates.expect(way, {}), rate=10))
-        p, t = truth[way]
+        decomposition = min(
+            WAYS,
+            key=lambda decomposition: expected_cycles(
+                *estimates.expect(decomposition, {}), rate=10
+            ),
+        )
+        p, t = truth[decomposition]
         verdict = Verdict.SUCCEEDED if rng.random() < p else Verdict.FAILED
         end = t * rng.lognormvariate(0, 0.1)
-        estimates.learn(Attempt("", "", way.key, (), (), {}, 0.9, 5, 2, "", verdict, "", 0, end))
+        estimates.learn(
+            Attempt("", "", decomposition.key, (), (), {}, 0.9, 5, 2, "", verdict, "", 0, end)
+        )
         chosen.append((p, t))
     waste = sum(t for _, t in chosen) / sum(p for p, _ in chosen) / best - 1
     return waste, statistics.mean(t / p > 1.1 * best for p, t in chosen[-attempts // 5 :]) > 0.5

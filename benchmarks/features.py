@@ -22,7 +22,7 @@ from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.learning.experience import new_run_id
 from icarus_ros.learning.tally import COUNTED
 from icarus_ros.shipped import find_world
-from icarus_ros.sim.episode import run_episode
+from icarus_ros.sim.episode import simulate
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.world import load_world
 
@@ -32,7 +32,7 @@ EPISODES, SCORED = 12, 5
 
 
 class AtRandom:
-    considers = None
+    candidates_needed = None
 
     def __init__(self, seed):
         self.rng = random.Random(seed)
@@ -43,7 +43,7 @@ class AtRandom:
     def observe(self, attempt):
         pass
 
-    def arrive(self, options):
+    def goal_reached(self, options):
         pass
 
 
@@ -56,7 +56,7 @@ class TrueRates(Estimates):
         self.succeeded = np.array([a.verdict is Verdict.SUCCEEDED for a in attempts])
         self.seconds = np.array([a.end - a.start for a in attempts])
 
-    def expect(self, way, features):
+    def expect(self, decomposition, features):
         by_mass = -(((self.mass - features["mass"]) / 0.15) ** 2) / 2
         by_distance = -(((self.distance - features["distance"]) / 0.06) ** 2) / 2
         p = np.average(self.succeeded, weights=np.exp(by_mass + by_distance / 25))
@@ -67,7 +67,7 @@ def episode(seed, estimates, watch=lambda cycle: (), chooser=None):
     """The blocks loaded, and the seconds taken."""
     agent = Agent(WORLD.mission.domain, estimates, SETTINGS, new_run_id(), "simulated", chooser)
     with closing(Simulator(WORLD, seed)) as simulator:
-        result = run_episode(agent, WORLD.mission.task, simulator, watch)
+        result = simulate(agent, WORLD.mission.task, simulator, watch)
     return max((len(t) - 1 for t in result.towers if t[0] == "pallet"), default=0), result.seconds
 
 
@@ -82,10 +82,10 @@ def sample(seed):
     return [attempt for attempt in attempts if attempt.verdict in COUNTED]
 
 
-def career(seed, truth):
+def series(seed, truth):
     scenes = range(1000 * seed, 1000 * seed + EPISODES)
     (learner, samples), counter = estimate([], SETTINGS), Estimates(SETTINGS)
-    (way,) = WORLD.mission.domain.decompositions
+    (decomposition,) = WORLD.mission.domain.decompositions
 
     def fit(cycle):
         samples.add(cycle.attempts)
@@ -96,8 +96,12 @@ def career(seed, truth):
         "plain counts": [episode(scene, counter) for scene in scenes],
         "true rates": [episode(scene, TrueRates(truth)) for scene in scenes[-SCORED:]],
     }
-    plain = learner.tally(way.key).estimate(way.success, way.duration, SETTINGS.prior_weight)
-    return scores, [learner.models[way.key].adjust(*plain, a.features, 0)[0] for a in truth]
+    plain = learner.tally(decomposition.key).estimate(
+        decomposition.success, decomposition.duration, SETTINGS.prior_weight
+    )
+    return scores, [
+        learner.models[decomposition.key].adjust(*plain, a.features, 0)[0] for a in truth
+    ]
 
 
 def plot(curves, predicted, observed, path):
@@ -131,7 +135,7 @@ def plot(curves, predicted, observed, path):
 def main(seeds, picture):
     parallel = Parallel(n_jobs=-1)
     truth = [a for found in parallel(delayed(sample)(10**6 + n) for n in range(150)) for a in found]
-    careers = parallel(delayed(career)(seed, truth) for seed in range(seeds))
+    careers = parallel(delayed(series)(seed, truth) for seed in range(seeds))
     curves = {name: np.array([scores[name] for scores, _ in careers]) for name in careers[0][0]}
     rates = {name: s[:, -SCORED:, 0].sum() / s[:, -SCORED:, 1].sum() for name, s in curves.items()}
     print(f"true rates from {len(truth)} attempts")

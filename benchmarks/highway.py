@@ -20,7 +20,7 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import make_task
-from icarus_ros.learning.choosers.catalogue import Schooling
+from icarus_ros.learning.choosers.catalogue import StoredChooser
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.experience import Experience
 
@@ -82,7 +82,7 @@ def drive(skills, seed, steps, learning_rate, epsilon):
         epsilon=epsilon,
     )
     with Experience(None) as experience:
-        chooser = Schooling(DOMAIN, settings, experience, seed, "simulated").chooser
+        chooser = StoredChooser(DOMAIN, settings, experience, seed, "simulated").chooser
     agent, road = (
         Agent(DOMAIN, Estimates(settings), settings, "run", "simulated", chooser),
         Highway(seed),

@@ -28,7 +28,7 @@ def mean_gain(world, spec):
         run_career(world, f"learner={spec}".split(","), seed, EPISODES, False)
         for seed in TUNING_SEEDS
     )
-    return np.mean([episode.gain for career in careers for episode in career])
+    return np.mean([episode.gain for series in careers for episode in series])
 
 
 def tuned(world, learner):

@@ -10,7 +10,7 @@ import yaml
 from icarus_ros.cognition.attempts import Start, Verdict
 from icarus_ros.cognition.cycle import Result
 from icarus_ros.learning.experience import Experience
-from icarus_ros.sim.episodes import Audience, Career
+from icarus_ros.sim.episodes import Episodes, Observers
 from icarus_ros.sim.world import load_world
 
 
@@ -32,9 +32,9 @@ class Referee:
     _false_since: float | None = 0.0
     _holding: str | None = None
 
-    def invite(self, agent, simulator):
+    def make_observers(self, agent, simulator):
         self.simulator = simulator
-        return Audience([self])
+        return Observers([self])
 
     def __call__(self, cycle):
         simulator = self.simulator
@@ -67,7 +67,7 @@ def play(fields, seed):
         world = load_world(path)
     referee = Referee()
     with Experience(None) as experience:
-        career = Career(world, world.mission.task, experience, seed, physics=True)
-        episode = career.episode(seed, camera=True, invite=referee.invite)
+        series = Episodes(world, world.mission.task, experience, seed, physics=True)
+        episode = series.episode(seed, camera=True, make_observers=referee.make_observers)
     referee.simulator = None
     return episode, referee

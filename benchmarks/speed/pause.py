@@ -100,9 +100,8 @@ def main():
             trials = [robot.trial(question, rng.uniform(0.01, 0.5)) for _ in range(REPEATS)]
             cancel, answer = (max(trial[i] for trial in trials) for i in (0, 1))
             worst = max(worst, cancel)
-            print(
-                f"{question:24} cancel within {cancel * RATE:.2f} cycles; in {answer:.1f} s: {trials[0][2][:60]!r}"
-            )
+            said = f"in {answer:.1f} s: {trials[0][2][:60]!r}"
+            print(f"{question:24} cancel within {cancel * RATE:.2f} cycles; {said}")
     finally:
         agent.send_signal(signal.SIGINT)
         agent.wait()

@@ -81,7 +81,7 @@ def check(domain: str | None, world: str | None, config: Path | None, strict: bo
 
 def _against_world(domain: Domain, path: Path) -> list[Problem]:
     problems = list(unperceived(domain, OFFERED, "the simulator"))
-    for action in filter(None, (way.action for way in domain.decompositions)):
+    for action in filter(None, (decomposition.action for decomposition in domain.decompositions)):
         if action.name != MOVE:
             problems.append(
                 Problem(action.place, f"the simulator serves {MOVE}, not {action.name}")

@@ -16,8 +16,8 @@ from icarus_ros.cli.worlds import NO_PHYSICS, SET, open_world
 from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.errors import Place, refuse
 from icarus_ros.learning.experience import Experience
-from icarus_ros.sim.episode import Episode
-from icarus_ros.sim.episodes import Career
+from icarus_ros.sim.episode import EpisodeResult
+from icarus_ros.sim.episodes import Episodes
 
 Gains = NDArray[np.float64]
 """Indexed by seed, then episode."""
@@ -92,8 +92,8 @@ def compare(
         writer.writerow(
             ["learner", "seed", "episode", "physics", "achieved", "attempts", "seconds", "gain"]
         )
-        for (spec, seed), career in zip(runs, careers, strict=True):
-            for number, e in enumerate(career, 1):
+        for (spec, seed), series in zip(runs, careers, strict=True):
+            for number, e in enumerate(series, 1):
                 writer.writerow(
                     [
                         spec,
@@ -106,7 +106,7 @@ def compare(
                         round(e.gain, 4),
                     ]
                 )
-    shaped = np.array([[episode.gain for episode in career] for career in careers]).reshape(
+    shaped = np.array([[episode.gain for episode in series] for series in careers]).reshape(
         len(specs), seeds, -1
     )
     gains = dict(zip(specs, shaped, strict=True))
@@ -124,11 +124,11 @@ def compare(
 
 def run_career(
     name: str, assignments: list[str], seed: int, episodes: int, physics: bool
-) -> list[Episode]:
+) -> list[EpisodeResult]:
     """One learner's episodes from no experience."""
     with Experience(None) as experience:
-        career = Career(*open_world(name, assignments), experience, seed, physics)
-        return [career.episode(seed * _SCENES_PER_SEED + number) for number in range(episodes)]
+        series = Episodes(*open_world(name, assignments), experience, seed, physics)
+        return [series.episode(seed * _SCENES_PER_SEED + number) for number in range(episodes)]
 
 
 def _new_folder(path: Path) -> Path:

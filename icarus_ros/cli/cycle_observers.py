@@ -18,10 +18,10 @@ from icarus_ros.sim.film import Film
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.simulator import Simulator
 
-Onlooker = Callable[[Cycle], None]
+Observer = Callable[[Cycle], None]
 
 
-def logging() -> Onlooker:
+def logging() -> Observer:
     narrator = Narrator()
 
     def log(cycle: Cycle) -> None:
@@ -31,7 +31,7 @@ def logging() -> Onlooker:
     return log
 
 
-def filming(film: Film, simulator: Simulator) -> Onlooker:
+def filming(film: Film, simulator: Simulator) -> Observer:
     return lambda cycle: film.shoot(
         simulator, "  >  ".join(filter(None, [cycle.skill, cycle.step])) or cycle.idle
     )

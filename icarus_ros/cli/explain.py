@@ -9,11 +9,11 @@ from icarus_ros.cli.tables import print_table
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.search import Search
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.compiled_domain import Knowledge
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.explanation.narration import figures
-from icarus_ros.explanation.why_skill import Witness
+from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import load_percepts
 from icarus_ros.language.task import make_task
@@ -77,23 +77,23 @@ def explain(
     For each candidate, C is the change in reward, B the reward along the way, d the duration in
     cycles, and A the average gain per cycle. The highest A wins.
     """
-    knowledge = Knowledge(load_domain(find_domain(domain)))
+    compiled = CompiledDomain(load_domain(find_domain(domain)))
     settings = Settings(rate=rate, horizon=horizon)
-    task = make_task(knowledge.domain, skills=skills, goal=goal)
-    rewards = Rewards(knowledge.domain, task, settings.goal_reward)
-    beliefs = knowledge.inference.infer(Scene.of(load_percepts(scene)), goal=task.goal)
+    task = make_task(compiled.domain, skills=skills, goal=goal)
+    rewards = Rewards(compiled.domain, task, settings.goal_reward)
+    beliefs = compiled.inference.infer(Scene.of(load_percepts(scene)), goal=task.goal)
     with Experience(experience, create=False) as file:
         origin = next((origin for origin in ORIGINS if next(file.attempts(origin), None)), None)
         estimates, _ = estimate(file.attempts(origin), settings)
-    foresight = Foresight(knowledge, rewards, estimates, settings)
+    predictor = Predictor(compiled, rewards, estimates, settings)
     if questions:
         answers = {
-            question: Witness(foresight, beliefs, task.skills).answer(question)
+            question: Explainer(predictor, beliefs, task.skills).answer(question)
             for question in questions
         }
         click.echo(json.dumps(answers) if as_json else "\n\n".join(answers.values()))
         return
-    search = Search(foresight, task.skills, beliefs)
+    search = Search(predictor, task.skills, beliefs)
     search.advance()
     candidates = [figures(candidate, beliefs.scene) for candidate in search.candidates]
     if search.cut:

@@ -10,7 +10,7 @@ from icarus_ros.bags.storage import Topic
 from icarus_ros.bags.types import fields_of, types_defined_by
 from icarus_ros.cli.tables import print_losses
 from icarus_ros.cognition.cycle import Snapshot
-from icarus_ros.cognition.debounce import Believer
+from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.inference import Inference
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import show
@@ -31,24 +31,24 @@ def preview(bag: Bag, config: Path, domain: Domain | None) -> bool:
     robot, mission = load_robot(config)
     settings, names = mission.settings, _Names(robot.perception.topics)
     perceiver = make_perceiver(robot.perception, settings.stale_after)
-    believer = Believer(Inference(domain or mission.domain), settings.confirm_frames)
+    debouncer = Debouncer(Inference(domain or mission.domain), settings.confirm_frames)
     changes, snapshot = _Changes(), None
     for seconds, now, heard in _events(bag, robot.perception, names, 1 / settings.rate):
         if heard:
             perceiver.hear(*heard, now)
         else:
             snapshot = perceiver.snapshot(now)
-            beliefs = believer.update(snapshot.scene, snapshot.stamp, ())
-            changes.show(seconds, snapshot, beliefs.texts() if believer.ready else [])
+            beliefs = debouncer.update(snapshot.scene, snapshot.stamp, ())
+            changes.show(seconds, snapshot, beliefs.texts() if debouncer.ready else [])
     print_losses(bag.losses)
     wanted = [s.topic for s in robot.perception.sources] or robot.perception.topics
     if absent := [topic for topic in wanted if topic not in names.found.values()]:
         click.echo(
             f"the bag has no {', '.join(absent)} of the configured type; {bag.describe_topics()}"
         )
-    if snapshot and believer.frames_seen:
+    if snapshot and debouncer.frames_seen:
         _print_scene(snapshot.scene)
-    return believer.frames_seen > 0
+    return debouncer.frames_seen > 0
 
 
 class _Names:

@@ -15,10 +15,10 @@ from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.learning.experience import Experience
 from icarus_ros.learning.summary import summarise
-from icarus_ros.sim.episode import Episode
-from icarus_ros.sim.episodes import Audience, Career
+from icarus_ros.sim.episode import EpisodeResult
+from icarus_ros.sim.episodes import Episodes, Observers
 from icarus_ros.sim.film import Film
-from icarus_ros.sim.no_physics import Sketch
+from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.world import MAX_SEED
 
@@ -87,22 +87,22 @@ def run(
     film = Film(video) if video else None
     first, achieved = world.seed if seed is None else seed, True
 
-    def invite(agent: Agent, simulator: Simulator | Sketch) -> Audience:
-        recording = cycle_observers.Recording(bag, agent, career.estimates) if bag else None
-        watchers: list[cycle_observers.Onlooker] = [recording] if recording else []
+    def make_observers(agent: Agent, simulator: Simulator | NoPhysics) -> Observers:
+        recording = cycle_observers.Recording(bag, agent, series.estimates) if bag else None
+        watchers: list[cycle_observers.Observer] = [recording] if recording else []
         watchers += [] if quiet else [cycle_observers.logging()]
         watchers += (
             [cycle_observers.filming(film, simulator)]
             if film and isinstance(simulator, Simulator)
             else []
         )
-        return Audience(watchers, recording.tap if recording else None)
+        return Observers(watchers, recording.tap if recording else None)
 
     with Experience(experience) as file, BagWriter(record) if record else nullcontext() as bag:
-        career = Career(world, task, file, first, not no_physics, partial(click.echo, err=True))
+        series = Episodes(world, task, file, first, not no_physics, partial(click.echo, err=True))
         try:
             for number in range(first, first + episodes):
-                episode = career.episode(number, camera, invite)
+                episode = series.episode(number, camera, make_observers)
                 achieved &= episode.achieved
                 click.echo(
                     _as_json(episode, no_physics)
@@ -110,7 +110,7 @@ def run(
                     else _in_words(episode, number, no_physics)
                 )
         finally:
-            career.save()
+            series.save()
         if not as_json and (summaries := summarise(file)):
             click.echo()
             print_summaries(summaries)
@@ -119,7 +119,7 @@ def run(
     raise SystemExit(0 if achieved else 1)
 
 
-def _as_json(episode: Episode, no_physics: bool) -> str:
+def _as_json(episode: EpisodeResult, no_physics: bool) -> str:
     fields: dict[str, object] = {
         "achieved": episode.achieved,
         "attempts": episode.attempts,
@@ -130,7 +130,7 @@ def _as_json(episode: Episode, no_physics: bool) -> str:
     return json.dumps(fields | ({"physics": False} if no_physics else {}))
 
 
-def _in_words(episode: Episode, seed: int, no_physics: bool) -> str:
+def _in_words(episode: EpisodeResult, seed: int, no_physics: bool) -> str:
     label = f"seed {seed}" + " (no physics)" * no_physics
     towers = " ".join(f"[{' '.join(tower)}]" for tower in episode.towers)
     line = f"{episode.attempts} attempts, {episode.seconds:.1f} s; towers, bottom first: {towers}"

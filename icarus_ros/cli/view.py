@@ -10,7 +10,7 @@ from icarus_ros.bags.reader import Bag
 from icarus_ros.cli.tables import print_losses
 from icarus_ros.errors import IcarusError, Place, refuse
 from icarus_ros.messages.conversion import ATTEMPT, CYCLE, read_attempt
-from icarus_ros.view.history import Reel
+from icarus_ros.view.history import History
 from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
 
 
@@ -40,18 +40,18 @@ def view(path: Path, port: int, host: str, agent: str | None) -> None:
     It shows the scene, the beliefs, the running tree, the candidates, the attempts and the
     estimates, and answers "why not?" about any concept or skill.
     """
-    bag, reel = Bag(path), Reel(live=False)
-    with PageServer(reel, host, port) as server:
+    bag, history = Bag(path), History(live=False)
+    with PageServer(history, host, port) as server:
         messages = bag.read(lambda topic: topic.type in (ATTEMPT, CYCLE), lambda message: message)
         for topic, _, message in tqdm(messages, unit=" messages", leave=False, disable=None):
             name = topic.name.rpartition("/")[0]
             if name == (agent := agent or name) and topic.type == CYCLE:
-                reel.add_cycle(message)
+                history.add_cycle(message)
             elif name == agent:
                 with suppress(IcarusError, ValueError):  # `icarus learn` is the place to report it.
-                    reel.add_attempt(read_attempt(message))
+                    history.add_attempt(read_attempt(message))
         print_losses(bag.losses)
-        if reel.span is None:
+        if history.span is None:
             raise refuse(Place(str(path)), f"it has no cycles to show; {bag.describe_topics()}")
         click.echo(f"Showing {agent} at {server.url}; Ctrl-C stops.")
         with suppress(KeyboardInterrupt):

@@ -18,10 +18,10 @@ from icarus_ros.cognition.cycle import (
     Snapshot,
     Withdraw,
 )
-from icarus_ros.cognition.debounce import Believer
+from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.certainty import Certainty
-from icarus_ros.cognition.execution.running_step import Flight, launch
-from icarus_ros.cognition.execution.running_task import Decision, Pursuit
+from icarus_ros.cognition.execution.running_step import RunningStep, prepare
+from icarus_ros.cognition.execution.running_task import Decision, RunningTask
 from icarus_ros.cognition.execution.verdicts import Evidence
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
@@ -29,7 +29,7 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Chooser, HighestValue
 from icarus_ros.cognition.selection.search import Allowance, unlimited
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.compiled_domain import know
+from icarus_ros.cognition.value.compiled_domain import compile_domain
 from icarus_ros.cognition.value.prediction import Estimator
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.trees import Candidate
@@ -93,13 +93,13 @@ class Agent:
         self.expected = sorted(expected)
         self.chooser = chooser or HighestValue(settings.switch_margin)
         self._learn_domain(domain)
-        self.pursuit: Pursuit | None = None
-        self.flight: Flight | None = None
+        self.running_task: RunningTask | None = None
+        self.running_step: RunningStep | None = None
         self.cycles = 0
         self.time: float | None = None
         self.unseen_since: float | None = None
-        self.flying_for: Pursuit | None = None
-        self._leaving: list[tuple[Pursuit, Result, str]] = []
+        self.step_task: RunningTask | None = None
+        self._leaving: list[tuple[RunningTask, Result, str]] = []
         self.paused = ""
         self._next_domain: Domain | None = None
 
@@ -120,17 +120,17 @@ class Agent:
         for request in requests:
             self._grant(request, turn.now)
         self._enforce_timeout(turn.now)
-        if self._next_domain and self.flight is None:
+        if self._next_domain and self.running_step is None:
             self._reload(self._next_domain, turn.now, snapshot.scene)
-        pursuit = self.pursuit
-        goal = pursuit.task.goal if pursuit else ()
+        running_task = self.running_task
+        goal = running_task.task.goal if running_task else ()
         try:
-            beliefs = self.believer.update(
-                snapshot.scene, snapshot.stamp, goal, self.flight is not None
+            beliefs = self.debouncer.update(
+                snapshot.scene, snapshot.stamp, goal, self.running_step is not None
             )
-            if self.flight and self.flying_for:
-                foresight, stale = self.flying_for.foresight, self.why_stale(snapshot)
-                evidence = self.flight.evidence(beliefs, self.believer, foresight, stale)
+            if self.running_step and self.step_task:
+                predictor, stale = self.step_task.predictor, self.why_stale(snapshot)
+                evidence = self.running_step.evidence(beliefs, self.debouncer, predictor, stale)
                 self._supervise(turn, evidence)
                 if evidence.missing or stale:
                     turn.awaited = (
@@ -138,38 +138,42 @@ class Agent:
                     )
             decision = self._decide(turn, beliefs)
         except TooLarge as error:
-            beliefs = Beliefs(snapshot.scene, self.knowledge.inference.nothing_believed(goal))
+            beliefs = Beliefs(snapshot.scene, self.compiled.inference.nothing_believed(goal))
             decision = self._do_without_beliefs(turn, str(error))
         if decision.result:
             self._leave(decision.result, decision.reason, turn.now)
         self._announce(turn, beliefs)
-        outlook, tree = decision.outlook, pursuit.tree if pursuit else None
+        searched, tree = decision.searched, running_task.tree if running_task else None
         return Cycle(
             number=self.cycles,
             snapshot=snapshot,
             reports=turn.reports,
             requests=requests,
             beliefs=beliefs,
-            rewards=pursuit.foresight.rewards if pursuit else self._taskless,
-            task=pursuit.id if pursuit else "",
+            rewards=running_task.predictor.rewards if running_task else self._taskless,
+            task=running_task.id if running_task else "",
             commands=tuple(turn.commands),
             attempts=tuple(turn.attempts),
             endings=tuple(turn.endings),
-            step=self.flight.start.step if self.flight else "",
+            step=self.running_step.start.step if self.running_step else "",
             skill=beliefs.scene.show(tree.instance) if tree else "",
-            done=pursuit.done if pursuit else (),
-            running=decision.choice or (outlook.options.running if outlook else None),
+            done=running_task.done if running_task else (),
+            running=decision.choice or (searched.alternatives.running if searched else None),
             chosen=decision.choice,
-            candidates=tuple(outlook.options.candidates) if outlook else (),
-            allowed=outlook.search.expansions if outlook and not outlook.search.finished else None,
-            cut=outlook.cut if outlook else "",
+            candidates=tuple(searched.alternatives.candidates) if searched else (),
+            allowed=searched.search.expansions
+            if searched and not searched.search.finished
+            else None,
+            cut=searched.cut if searched else "",
             idle=decision.reason,
         )
 
     @property
     def in_transition(self) -> bool:
         """Whether the attempt in flight belongs to a task or a domain that is on its way out."""
-        return bool(self._next_domain or (self.flight and self.flying_for is not self.pursuit))
+        return bool(
+            self._next_domain or (self.running_step and self.step_task is not self.running_task)
+        )
 
     def why_stale(self, snapshot: Snapshot) -> str:
         """Why a snapshot says nothing of the present, if it does not."""
@@ -178,28 +182,28 @@ class Agent:
             return ""
         return _with_trouble(f"the percepts are more than {limit:g} s old", snapshot.trouble)
 
-    def take_up(self, assignment: Assign, now: float) -> Pursuit:
+    def take_up(self, assignment: Assign, now: float) -> RunningTask:
         """Make a task the present one."""
-        self.pursuit = Pursuit(
+        self.running_task = RunningTask(
             assignment,
             now,
-            self.knowledge,
+            self.compiled,
             self.estimator,
             self.chooser,
             self.settings,
             self.expected,
         )
-        return self.pursuit
+        return self.running_task
 
     def _learn_domain(self, domain: Domain) -> None:
-        self.knowledge = know(domain)
-        self.believer = Believer(self.knowledge.inference, self.settings.confirm_frames)
+        self.compiled = compile_domain(domain)
+        self.debouncer = Debouncer(self.compiled.inference, self.settings.confirm_frames)
         self._taskless = Rewards(domain, None, 0.0)
 
     def _reload(self, domain: Domain, now: float, scene: Scene) -> None:
         self._learn_domain(domain)
         self._next_domain = None
-        if old := self.pursuit:
+        if old := self.running_task:
             try:
                 self.take_up(Assign(old.id, restate(old.task, domain)), now).take_over(old, scene)
             except InputError as error:
@@ -213,52 +217,59 @@ class Agent:
         turn.clock_stands, self.time = now == self.time, now
         if 0 <= elapsed <= CLOCK_JUMP + 2 / self.settings.rate:
             turn.elapsed = elapsed
-            if self.paused and self.pursuit:
-                self.pursuit.progress.began += elapsed
+            if self.paused and self.running_task:
+                self.running_task.progress.began += elapsed
             return
         self.unseen_since = None
-        if self.flight:
-            self.flight.execution.clock_jumped(now)
-        if self.pursuit:
-            self.pursuit.progress.began += elapsed
-            self.pursuit.progress.idle_since = None
-            self.pursuit.setbacks.since += elapsed
+        if self.running_step:
+            self.running_step.execution.clock_jumped(now)
+        if self.running_task:
+            self.running_task.progress.began += elapsed
+            self.running_task.progress.idle_since = None
+            self.running_task.retries.since += elapsed
 
     def _grant(self, request: Request, now: float) -> None:
         match request:
             case Assign():
                 self._leave(Result.PREEMPTED, "a new task took its place", now)
                 self.take_up(request, now)
-            case Withdraw(task) if self.pursuit and self.pursuit.id == task:
+            case Withdraw(task) if self.running_task and self.running_task.id == task:
                 self._leave(Result.CANCELLED, "the task was cancelled", now)
             case Pause(reason):
                 self.paused = reason
-                if reason and self.flight:
-                    self.flight.execution.stop(Verdict.CANCELLED, reason, now)
+                if reason and self.running_step:
+                    self.running_step.execution.stop(Verdict.CANCELLED, reason, now)
             case Reload(domain):
                 self._next_domain = domain
             case Revise(models):
                 self.estimator.revise(models)
             case Quit():
                 self._leave(Result.CANCELLED, "the agent shut down", now)
-                if self.flight:
-                    self.flight.execution.abandon()
+                if self.running_step:
+                    self.running_step.execution.abandon()
 
     def _enforce_timeout(self, now: float) -> None:
-        if self.pursuit and 0 < self.pursuit.task.timeout <= now - self.pursuit.progress.began:
-            self._leave(Result.FAILED, f"the task's {self.pursuit.task.timeout:g} s ran out", now)
+        if (
+            self.running_task
+            and 0 < self.running_task.task.timeout <= now - self.running_task.progress.began
+        ):
+            self._leave(
+                Result.FAILED, f"the task's {self.running_task.task.timeout:g} s ran out", now
+            )
 
     def _leave(self, result: Result, reason: str, now: float) -> None:
         """Give up the present task."""
-        if self.pursuit:
-            self._leaving.append((self.pursuit, result, reason))
-            self.pursuit, self.unseen_since = None, None
-            if self.flight:
-                self.flight.execution.stop(Verdict.CANCELLED, reason, now)
+        if self.running_task:
+            self._leaving.append((self.running_task, result, reason))
+            self.running_task, self.unseen_since = None, None
+            if self.running_step:
+                self.running_step.execution.stop(Verdict.CANCELLED, reason, now)
 
     def _announce(self, turn: _Turn, beliefs: Beliefs) -> None:
         """End the tasks that were given up, except one whose attempt has yet to end."""
-        unended = self.flying_for if self.flight and not self.flight.execution.judged else None
+        unended = (
+            self.step_task if self.running_step and not self.running_step.execution.judged else None
+        )
         for left, result, reason in self._leaving:
             if left is not unended:
                 turn.endings.append(
@@ -268,15 +279,19 @@ class Agent:
 
     def _do_without_beliefs(self, turn: _Turn, cause: str) -> Decision:
         """What cannot be supervised is stopped."""
-        if self.flight:
-            self.flight.execution.stop(Verdict.LOST, cause, turn.now)
-            self._supervise(turn, Evidence(-math.inf, () if self.flight.effects else None))
-        return self.pursuit.hold_up(cause, turn.now) if self.pursuit else Decision(reason=cause)
+        if self.running_step:
+            self.running_step.execution.stop(Verdict.LOST, cause, turn.now)
+            self._supervise(turn, Evidence(-math.inf, () if self.running_step.effects else None))
+        return (
+            self.running_task.hold_up(cause, turn.now)
+            if self.running_task
+            else Decision(reason=cause)
+        )
 
     def _supervise(self, turn: _Turn, evidence: Evidence) -> None:
-        if self.flight is None or self.flying_for is None:
+        if self.running_step is None or self.step_task is None:
             return
-        execution = self.flight.execution
+        execution = self.running_step.execution
         outcomes = [report for report in turn.reports if isinstance(report, Outcome)]
         cancel, attempt = execution.advance(turn.now, outcomes, evidence)
         if cancel:
@@ -284,43 +299,43 @@ class Agent:
         if attempt:
             turn.attempts.append(attempt)
             self.estimator.learn(attempt)
-            self.flying_for.conclude(self.flight.step, attempt, turn.now)
-            if execution.cancelled_by_others and self.flying_for is self.pursuit:
+            self.step_task.conclude(self.running_step.step, attempt, turn.now)
+            if execution.cancelled_by_others and self.step_task is self.running_task:
                 self._leave(Result.CANCELLED, f"someone else cancelled {attempt.step}", turn.now)
         if execution.judged and not execution.busy:
-            self.flight = self.flying_for = None
+            self.running_step = self.step_task = None
 
     def _decide(self, turn: _Turn, beliefs: Beliefs) -> Decision:
-        flight, pursuit = self.flight, self.pursuit
-        if flight and flight.execution.judged:
-            cause = (
-                f"the server has not ended {flight.start.step}, so the robot may still be moving"
-            )
+        running_step, running_task = self.running_step, self.running_task
+        if running_step and running_step.execution.judged:
+            cause = f"the server has not ended {running_step.start.step}, so the robot may still be moving"
             return Decision(reason=cause)
-        if flight:
-            waiting = turn.awaited and not flight.execution.busy
+        if running_step:
+            waiting = turn.awaited and not running_step.execution.busy
             reason = (
-                f"to judge {flight.start.step}, waiting to see {turn.awaited}" if waiting else ""
+                f"to judge {running_step.start.step}, waiting to see {turn.awaited}"
+                if waiting
+                else ""
             )
-            if pursuit is None or self.in_transition:
+            if running_task is None or self.in_transition:
                 return Decision(reason=reason)
-            return Decision(reason=reason, outlook=pursuit.foresee(beliefs, turn.allowance))
-        if pursuit is None:
+            return Decision(reason=reason, searched=running_task.foresee(beliefs, turn.allowance))
+        if running_task is None:
             return Decision(reason=self.paused or "there is no task")
         if hindrance := self.paused or self._why_wait(turn):
             # Time in which nothing could start does not count against the task.
-            if pursuit.progress.idle_since is not None:
-                pursuit.progress.idle_since += turn.elapsed
+            if running_task.progress.idle_since is not None:
+                running_task.progress.idle_since += turn.elapsed
             if self.unseen_since is not None:
                 self.unseen_since += turn.elapsed
             return Decision(reason=_with_trouble(hindrance, turn.trouble))
-        pursuit.setbacks.note_servers(turn.unavailable)
-        certainty = Certainty(beliefs, self.believer, pursuit.foresight)
-        decision = pursuit.decide(beliefs, certainty, turn.now, turn.allowance)
+        running_task.retries.note_servers(turn.unavailable)
+        certainty = Certainty(beliefs, self.debouncer, running_task.predictor)
+        decision = running_task.decide(beliefs, certainty, turn.now, turn.allowance)
         if decision.choice is None:
             self.unseen_since = None
             return replace(decision, reason=_with_trouble(decision.reason, turn.trouble))
-        reason = self._start(decision.choice, pursuit, turn, beliefs, certainty)
+        reason = self._start(decision.choice, running_task, turn, beliefs, certainty)
         trouble = turn.trouble * (self.unseen_since is not None)
         return replace(decision, reason=_with_trouble(reason, trouble))
 
@@ -330,7 +345,7 @@ class Agent:
             return "changing to the reloaded domain"
         if turn.clock_stands:
             return "the clock stands still"
-        if stamp is None or not self.believer.ready:
+        if stamp is None or not self.debouncer.ready:
             return "waiting for percepts"
         if turn.now - stamp > limit:
             return f"the percepts are more than {limit:g} s old"
@@ -341,7 +356,7 @@ class Agent:
     def _start(
         self,
         choice: Candidate,
-        pursuit: Pursuit,
+        running_task: RunningTask,
         turn: _Turn,
         beliefs: Beliefs,
         certainty: Certainty,
@@ -356,26 +371,26 @@ class Agent:
                 self.unseen_since = now
             elif now - self.unseen_since >= self.settings.unseen_timeout:
                 reason = f"{scene.show(blocked.instance)}: {names} stayed unseen{causes}"
-                pursuit.setbacks.postpone(blocked.identity, reason, awaited, now)
+                running_task.retries.postpone(blocked.identity, reason, awaited, now)
             return f"waiting to see {names} before {text}{causes}"
         self.unseen_since = None
-        flight = launch(
-            step, f"{self.run}-{self.cycles:09}", self.origin, now, beliefs, pursuit.foresight
+        running_step = prepare(
+            step, f"{self.run}-{self.cycles:09}", self.origin, now, beliefs, running_task.predictor
         )
-        if flight is None:
+        if running_step is None:
             reason = f"{text}: an argument of its action is undefined"
-            pursuit.setbacks.strike(step.identity, reason, self.settings.max_tries, now)
+            running_task.retries.strike(step.identity, reason, self.settings.max_tries, now)
             return reason
         if self.settings.dry_run:
             return f"dry run: would start {text} of {scene.show(choice.tree.instance)}"
-        if cause := turn.unavailable.get(flight.start.action):
-            pursuit.wait_for_server(text, turn.unavailable, now)
+        if cause := turn.unavailable.get(running_step.start.action):
+            running_task.wait_for_server(text, turn.unavailable, now)
             return f"cannot start {text}: {cause}"
-        if self.believer.changing(step.objects) or not certainty.confirms(
-            lambda otherwise: pursuit.foresight.review(choice.tree, otherwise) is not None
+        if self.debouncer.changing(step.objects) or not certainty.confirms(
+            lambda otherwise: running_task.predictor.repredict(choice.tree, otherwise) is not None
         ):
             return f"waiting for beliefs to settle before {text}"
-        self.flight, self.flying_for = flight, pursuit
-        pursuit.begin(choice)
-        turn.commands.append(flight.start)
+        self.running_step, self.step_task = running_step, running_task
+        running_task.begin(choice)
+        turn.commands.append(running_step.start)
         return ""

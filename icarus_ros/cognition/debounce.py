@@ -32,7 +32,7 @@ class Doubt:
     probation: int = 0
 
 
-class Believer:
+class Debouncer:
     """Flips a primitive belief only when `frames` successive frames agree on it.
 
     The first beliefs have no past to go by, so the first frames vote on them: `frames` of them if

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from icarus_ros.cognition.matching.derived_concepts import Change, Stratum
 from icarus_ros.cognition.matching.limits import check_beliefs
-from icarus_ros.cognition.matching.primitive_concepts import Matcher
+from icarus_ros.cognition.matching.primitive_concepts import PrimitiveConcept
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import GOAL, Domain, Fact, Row
@@ -20,14 +20,14 @@ class Beliefs:
 
     `flipped` has the primitive beliefs that differ from the perceived state, and `pins` the
     values that effects gave to derived concepts with tests. Together they identify a prediction.
-    Nothing changes once it is made, except that `worth` may note what some rewards pay for it.
+    Nothing changes once it is made, except that `reward` may note what some rewards pay for it.
     """
 
     scene: Scene
     relations: dict[str, Relation]
     flipped: frozenset[Fact] = frozenset()
     pins: Mapping[Fact, bool] = field(default_factory=dict)
-    worth: tuple[object, float] = (None, 0.0)
+    reward: tuple[object, float] = (None, 0.0)
 
     def __getitem__(self, concept: str) -> Set[Row]:
         return self.relations[concept].rows
@@ -56,7 +56,9 @@ class Inference:
     def __init__(self, domain: Domain) -> None:
         self._concepts = domain.concepts
         self.primitive = {
-            n: Matcher(concept) for n, concept in domain.concepts.items() if not concept.derived
+            n: PrimitiveConcept(concept)
+            for n, concept in domain.concepts.items()
+            if not concept.derived
         }
         self._last: tuple[Scene, Primitives] | None = None
         self.strata = [Stratum([domain.concepts[n] for n in names]) for names in domain.strata]

@@ -66,29 +66,29 @@ def _attributes(body: Body) -> dict[Variable, str]:
 
 
 def _overruled_effects(domain: Domain) -> Iterator[Problem]:
-    for way in domain.decompositions:
+    for decomposition in domain.decompositions:
         effects = [
-            *((literal, True) for literal in way.adds),
-            *((literal, False) for literal in way.deletes),
+            *((literal, True) for literal in decomposition.adds),
+            *((literal, False) for literal in decomposition.deletes),
         ]
         derived = [
             e
             for e in effects
             if (c := domain.concepts.get(e[0].name)) and c.derived and not c.tested
         ]
-        flips = possible_flips(domain, _within(way, domain), 1) if derived else {}
+        flips = possible_flips(domain, _within(decomposition, domain), 1) if derived else {}
         for literal, holds in derived:
             if not flips[literal.name, holds]:
                 yield Problem(
                     literal.place,
                     f"inference overrules this effect: '{literal.name}' is derived, and nothing that "
-                    f"'{way.name}' does can make it {'true' if holds else 'false'}",
+                    f"'{decomposition.name}' does can make it {'true' if holds else 'false'}",
                 )
 
 
-def _within(way: Decomposition, domain: Domain) -> set[Decomposition]:
+def _within(decomposition: Decomposition, domain: Domain) -> set[Decomposition]:
     """A decomposition, and all that it can come to call."""
-    found, waiting = {way}, [way]
+    found, waiting = {decomposition}, [decomposition]
     while waiting:
         for skill in filter(
             None, (domain.skills.get(call.name) for call in waiting.pop().subskills)

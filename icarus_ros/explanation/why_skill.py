@@ -9,7 +9,7 @@ from icarus_ros.cognition.execution.handling import held
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.selection.search import Search, at_most
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
 from icarus_ros.cognition.value.trees import Candidate
@@ -30,27 +30,27 @@ MAX_QUESTION = 1000
 
 
 @dataclass(frozen=True)
-class Witness:
+class Explainer:
     """Answers for a state in which the task offers these `calls`. Each search has `effort` expansions."""
 
-    foresight: Foresight
+    predictor: Predictor
     beliefs: Beliefs
     calls: Sequence[Literal]
     effort: int = 20_000
 
     @classmethod
-    def of(cls, agent: Agent, beliefs: Beliefs) -> "Witness":
+    def of(cls, agent: Agent, beliefs: Beliefs) -> "Explainer":
         """For a cycle's beliefs. With no task, it supposes the default one."""
-        if agent.pursuit:
-            return cls(agent.pursuit.foresight, beliefs, agent.pursuit.task.skills)
-        domain = agent.knowledge.domain
+        if agent.running_task:
+            return cls(agent.running_task.predictor, beliefs, agent.running_task.task.skills)
+        domain = agent.compiled.domain
         rewards = Rewards(domain, None, 0.0)
-        foresight = Foresight(agent.knowledge, rewards, agent.estimator, agent.settings)
-        return cls(foresight, beliefs, make_task(domain).skills)
+        predictor = Predictor(agent.compiled, rewards, agent.estimator, agent.settings)
+        return cls(predictor, beliefs, make_task(domain).skills)
 
     def answer(self, question: str) -> str:
         """The chain of reasons, one to a line. Raises `InputError` if the question is not understood."""
-        domain = self.foresight.knowledge.domain
+        domain = self.predictor.compiled.domain
         if len(question) > MAX_QUESTION:
             raise refuse(Place("question"), f"over the limit of {MAX_QUESTION} characters")
         arities = {name: skill.arity for name, skill in domain.skills.items()}
@@ -93,7 +93,7 @@ class Witness:
                 yield scene.state(key) + f", so {limit}" * bool(limit)
 
     def _search(self, calls: Sequence[Literal], state: Beliefs) -> Search:
-        search = Search(self.foresight, calls, state, keep=1)
+        search = Search(self.predictor, calls, state, keep=1)
         search.advance(at_most(self.effort))
         return search
 
@@ -122,8 +122,8 @@ class Witness:
             yield f"  it loses to {rival} {how}: {_worth(best[0])}"
 
     def _inapplicable(self, call: Literal, state: Beliefs, depth: int) -> Iterator[str]:
-        knowledge = self.foresight.knowledge
-        reasons = ConceptReasons(knowledge.domain, state)
+        compiled = self.predictor.compiled
+        reasons = ConceptReasons(compiled.domain, state)
         search, text = self._search([call], state), reasons.text(call)
         if search.needless:
             yield f"{text} is not needed: its effects hold already"
@@ -133,45 +133,51 @@ class Witness:
             yield f"{text} does not apply"
         else:
             yield f"{text} does not apply, because"
-            ways = knowledge.domain.skills[call.name].decompositions
-            for way in ways[:MAX_CLAUSES]:
+            decompositions = compiled.domain.skills[call.name].decompositions
+            for decomposition in decompositions[:MAX_CLAUSES]:
                 given = {
                     p: t
-                    for p, t in zip(way.parameters, call.terms, strict=True)
+                    for p, t in zip(decomposition.parameters, call.terms, strict=True)
                     if isinstance(t, str)
                 }
-                first, *rest = list(reasons.obstacle(way.body, given)) or self._inside(
-                    way, call, state, depth
+                first, *rest = list(reasons.obstacle(decomposition.body, given)) or self._inside(
+                    decomposition, call, state, depth
                 )
-                yield f"  by line {way.place.line}: {first}" if ways[1:] else f"  {first}"
+                yield (
+                    f"  by line {decomposition.place.line}: {first}"
+                    if decompositions[1:]
+                    else f"  {first}"
+                )
                 yield from indented(iter(rest))
 
-    def _inside(self, way: Decomposition, call: Literal, state: Beliefs, depth: int) -> list[str]:
+    def _inside(
+        self, decomposition: Decomposition, call: Literal, state: Beliefs, depth: int
+    ) -> list[str]:
         """Why a decomposition whose conditions hold leads nowhere, following its likeliest instance."""
-        skills = self.foresight.knowledge.skills
-        if way.action and way.action.name in self.foresight.unserved:
-            return [f"{way.action.name} cannot be sent just now"]
-        if way.action:
+        skills = self.predictor.compiled.skills
+        if decomposition.action and decomposition.action.name in self.predictor.unserved:
+            return [f"{decomposition.action.name} cannot be sent just now"]
+        if decomposition.action:
             return ["it has been set aside, after too many bad attempts"]
         matches = [
             (wanted, min(rows))
             for w, wanted, rows in skills.instances(call.name, call.terms, state)
-            if w is way
+            if w is decomposition
         ]
         bindings: Bindings = dict(zip(*matches[0], strict=True)) if matches else {}
         done: list[str] = []
-        for subskill in way.subskills:
+        for subskill in decomposition.subskills:
             if skills.achieved(subskill.name, substitute(subskill, bindings), state):
                 continue
             found = self._search([fill(subskill, bindings)], state).candidates
-            reviewed = self.foresight.review(found[0].tree, state) if found else None
-            if reviewed is None:
+            repredicted = self.predictor.repredict(found[0].tree, state) if found else None
+            if repredicted is None:
                 first, *rest = self._inapplicable(fill(subskill, bindings), state, depth + 1)
                 return [f"after {' '.join(done)}, {first}" if done else first, *rest]
             done.append(state.scene.show(found[0].tree.instance))
             bindings, state = (
                 unify(subskill.terms, found[0].tree.objects, bindings) or bindings,
-                reviewed[1],
+                repredicted[1],
             )
         return ["its subskills would need one object in two roles, or would only lead back to it"]
 

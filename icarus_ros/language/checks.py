@@ -29,25 +29,32 @@ def check_clause(clause: Clause, concepts: Arities, whole: bool) -> Iterator[Pro
 
 
 def check_decomposition(
-    way: Decomposition, concepts: Arities, skills: Arities, whole: bool
+    decomposition: Decomposition, concepts: Arities, skills: Arities, whole: bool
 ) -> Iterator[Problem]:
     """Every problem of one decomposition of a skill."""
-    yield from _check_body(way.body, concepts)
-    for literal in (*way.adds, *way.deletes, *way.requires.positives, *way.requires.negatives):
+    yield from _check_body(decomposition.body, concepts)
+    for literal in (
+        *decomposition.adds,
+        *decomposition.deletes,
+        *decomposition.requires.positives,
+        *decomposition.requires.negatives,
+    ):
         yield from check_use(literal, "concept", concepts)
-    for call in way.subskills:
+    for call in decomposition.subskills:
         yield from check_use(call, "skill", skills)
     if not whole:
         return
-    at_start = way.body.bound | set(way.parameters)
-    at_end = at_start | set(variables(*terms_of(*way.subskills)))
-    arguments = way.action.arguments if way.action else ()
+    at_start = decomposition.body.bound | set(decomposition.parameters)
+    at_end = at_start | set(variables(*terms_of(*decomposition.subskills)))
+    arguments = decomposition.action.arguments if decomposition.action else ()
     binders = "the parameters, :percepts or :conds"
     yield from _check_bound(
-        (*way.body.tests, *arguments, *dict(way.features).values()), at_start, binders
+        (*decomposition.body.tests, *arguments, *dict(decomposition.features).values()),
+        at_start,
+        binders,
     )
-    yield from _check_bound(terms_of(*way.adds, *way.deletes), at_end, binders)
-    for variable in variables(*terms_of(*way.body.negatives)):
+    yield from _check_bound(terms_of(*decomposition.adds, *decomposition.deletes), at_end, binders)
+    for variable in variables(*terms_of(*decomposition.body.negatives)):
         if variable in at_end - at_start:
             cause = f"{variable} means 'no object' in (not ...), so :skills cannot use it too"
             yield Problem(variable.place, cause)

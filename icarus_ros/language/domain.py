@@ -52,14 +52,14 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
     refuse_other_dialect(forms)
     definitions, broken = _parse([form for form in forms if not is_declaration(form)], problems)
     clauses: dict[str, list[Clause]] = defaultdict(list)
-    ways: dict[str, list[Decomposition]] = defaultdict(list)
+    decompositions: dict[str, list[Decomposition]] = defaultdict(list)
     for definition in definitions:
         if isinstance(definition, Clause):
             clauses[definition.name].append(definition)
         else:
-            ways[definition.name].append(definition)
+            decompositions[definition.name].append(definition)
     concepts = {name: Concept(name, tuple(group)) for name, group in clauses.items()}
-    skills = {name: Skill(name, tuple(group)) for name, group in ways.items()}
+    skills = {name: Skill(name, tuple(group)) for name, group in decompositions.items()}
     strata = stratify(concepts)
 
     # A broken definition still declares its name, so that its uses are not reported as well.

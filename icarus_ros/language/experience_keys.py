@@ -8,15 +8,15 @@ from icarus_ros.language.expressions import Call, Expression, Variable, show, va
 from icarus_ros.language.model import Decomposition
 
 
-def experience_key(way: Decomposition) -> str:
+def experience_key(decomposition: Decomposition) -> str:
     """The skill's name and a digest of the decomposition's conditions, action or subskills, and effects.
 
     Layout, the order of fields and of their items, the names of variables, the priors and
     attributes that none of these read make no difference. Stored experience depends on the
     digest, so what goes into it must never change.
     """
-    statements = _statements(way)
-    labels = {parameter: f"#{index}" for index, parameter in enumerate(way.parameters)}
+    statements = _statements(decomposition)
+    labels = {parameter: f"#{index}" for index, parameter in enumerate(decomposition.parameters)}
     local = [v for v in variables(*statements) if v not in labels]
     # A local variable is named by the statements it occurs in. The second round tells apart
     # those that differ only in their neighbours.
@@ -27,16 +27,16 @@ def experience_key(way: Decomposition) -> str:
             uses[variable].append(statement)
     for _ in range(2):
         labels |= {v: _digest(uses[v], labels | {v: "!"}) for v in local}
-    return f"{way.name}/{_digest(statements, labels)[:8]}"
+    return f"{decomposition.name}/{_digest(statements, labels)[:8]}"
 
 
-def _statements(way: Decomposition) -> list[Call]:
-    body = way.body
+def _statements(decomposition: Decomposition) -> list[Call]:
+    body = decomposition.body
     literals = {
         "if": body.positives,
         "unless": body.negatives,
-        "add": way.adds,
-        "delete": way.deletes,
+        "add": decomposition.adds,
+        "delete": decomposition.deletes,
     }
     statements = [
         Call(f"{role} {literal.name}", literal.terms)
@@ -44,10 +44,16 @@ def _statements(way: Decomposition) -> list[Call]:
         for literal in group
     ]
     statements += [Call("test", (test,)) for test in body.tests]
-    statements += [Call(way.action.name, way.action.arguments)] if way.action else []
-    statements += [Call(f"do {i} {call.name}", call.terms) for i, call in enumerate(way.subskills)]
+    statements += (
+        [Call(decomposition.action.name, decomposition.action.arguments)]
+        if decomposition.action
+        else []
+    )
+    statements += [
+        Call(f"do {i} {call.name}", call.terms) for i, call in enumerate(decomposition.subskills)
+    ]
     statements += [Call(f"kind {pattern.kind}", (pattern.subject,)) for pattern in body.percepts]
-    read = set(variables(*statements, *way.parameters))
+    read = set(variables(*statements, *decomposition.parameters))
     occurrences = Counter(value for pattern in body.percepts for _, value in pattern.attributes)
     return statements + [
         Call(f"attribute {name}", (pattern.subject, value))

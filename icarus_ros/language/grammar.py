@@ -175,7 +175,7 @@ def _decomposition(
     if len(dict(features)) < len(features):
         fields.problems.append(Problem(fields.places[":features"], "two features have one name"))
     duration = fields.one(":duration", _seconds, DEFAULT_DURATION)
-    way = Decomposition(
+    decomposition = Decomposition(
         name,
         parameters,
         body.sorted_for([*parameters, *terms_of(*literals)], [*sums, *dict(features).values()]),
@@ -192,7 +192,7 @@ def _decomposition(
         place=place,
     )
     label = fields.one(":id", lambda form: phrases.name(form, "a name"), "")
-    return replace(way, key=f"{name}/{label}" if label else experience_key(way))
+    return replace(decomposition, key=f"{name}/{label}" if label else experience_key(decomposition))
 
 
 def _conditions(conditions: tuple[tuple[bool, Literal], ...]) -> Body:

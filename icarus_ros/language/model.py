@@ -234,7 +234,11 @@ class Domain:
 
     @cached_property
     def decompositions(self) -> tuple[Decomposition, ...]:
-        return tuple(way for skill in self.skills.values() for way in skill.decompositions)
+        return tuple(
+            decomposition
+            for skill in self.skills.values()
+            for decomposition in skill.decompositions
+        )
 
     @cached_property
     def bodies(self) -> tuple[Body, ...]:
@@ -243,15 +247,23 @@ class Domain:
         )
         return (
             *of_concepts,
-            *(body for way in self.decompositions for body in (way.body, way.requires)),
+            *(
+                body
+                for decomposition in self.decompositions
+                for body in (decomposition.body, decomposition.requires)
+            ),
         )
 
     @cached_property
     def constants(self) -> frozenset[str]:
         """Every name that the domain's own text mentions where an object could stand."""
-        ways, bodies = self.decompositions, self.bodies
+        decompositions, bodies = self.decompositions, self.bodies
         literals = [x for body in bodies for x in body.positives + body.negatives]
-        literals += [x for way in ways for x in way.subskills + way.adds + way.deletes]
+        literals += [
+            x
+            for decomposition in decompositions
+            for x in decomposition.subskills + decomposition.adds + decomposition.deletes
+        ]
         found: list[Expression] = [
             *terms_of(*literals),
             *(test for body in bodies for test in body.tests),
@@ -262,7 +274,9 @@ class Domain:
 
     def arity_of_action(self, name: str) -> int:
         """The fewest arguments that any skill gives a starred action."""
-        actions = [way.action for way in self.decompositions if way.action]
+        actions = [
+            decomposition.action for decomposition in self.decompositions if decomposition.action
+        ]
         return min((len(each.arguments) for each in actions if each.name == name), default=0)
 
     def underlying(self, names: Iterable[str]) -> frozenset[str]:
@@ -293,9 +307,9 @@ class Domain:
         """The skills that no other skill calls, or all of them if each is called."""
         called = {
             call.name
-            for way in self.decompositions
-            for call in way.subskills
-            if call.name != way.name
+            for decomposition in self.decompositions
+            for call in decomposition.subskills
+            if call.name != decomposition.name
         }
         return tuple(name for name in self.skills if name not in called) or tuple(self.skills)
 

@@ -7,17 +7,17 @@ from threading import Thread
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.cycle import Revise
 from icarus_ros.learning.experience import Learned
-from icarus_ros.learning.experience_writer import Safekeeping
+from icarus_ros.learning.experience_writer import ExperienceWriter
 from icarus_ros.learning.fitting import Samples
 
 RETRY_SECONDS = 1.0
 
 
-class Keeper:
+class BackgroundLearner:
     """What it cannot store it tries again each second. What else goes wrong it tells `report`."""
 
     def __init__(
-        self, file: Safekeeping, samples: Samples, report: Callable[[str], object]
+        self, file: ExperienceWriter, samples: Samples, report: Callable[[str], object]
     ) -> None:
         self._file, self._samples, self._report = file, samples, report
         self._jobs: SimpleQueue[tuple[list[Attempt], str, list[Learned]] | None] = SimpleQueue()

@@ -7,7 +7,7 @@ from typing import Any
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.model import Decomposition
-from icarus_ros.learning.feature_model import Effect, Model
+from icarus_ros.learning.feature_model import Coefficient, FeatureModel
 from icarus_ros.learning.fitting import Samples
 from icarus_ros.learning.tally import COUNTED, Tally
 
@@ -21,7 +21,7 @@ class Estimates:
 
     def __init__(self, settings: Settings) -> None:
         self.tallies: dict[str, Tally] = {}
-        self.models: dict[str, Model] = {}
+        self.models: dict[str, FeatureModel] = {}
         self.version = 0
         self._settings = settings
         self._plain: dict[Decomposition, tuple[float, float, float]] = {}
@@ -33,28 +33,30 @@ class Estimates:
 
     def revise(self, models: Mapping[str, Any]) -> None:
         for key, model in models.items():
-            self.models[key] = Model(
-                model["offset"], [Effect(**effect) for effect in model["effects"]]
+            self.models[key] = FeatureModel(
+                model["offset"], [Coefficient(**effect) for effect in model["effects"]]
             )
         self.version += 1
 
     def tally(self, key: str) -> Tally:
         return self.tallies.get(key, Tally())
 
-    def expect(self, way: Decomposition, features: Mapping[str, float]) -> tuple[float, float]:
-        if way not in self._plain:
-            self._plain[way] = self._hopeful_counts(way)
-        p, t, hope = self._plain[way]
-        model = self.models.get(way.key) if features else None
+    def expect(
+        self, decomposition: Decomposition, features: Mapping[str, float]
+    ) -> tuple[float, float]:
+        if decomposition not in self._plain:
+            self._plain[decomposition] = self._hopeful_counts(decomposition)
+        p, t, hope = self._plain[decomposition]
+        model = self.models.get(decomposition.key) if features else None
         return model.adjust(p, t, features, hope) if model else (p, t)
 
-    def _hopeful_counts(self, way: Decomposition) -> tuple[float, float, float]:
-        weight, tally = self._settings.prior_weight, self.tally(way.key)
+    def _hopeful_counts(self, decomposition: Decomposition) -> tuple[float, float, float]:
+        weight, tally = self._settings.prior_weight, self.tally(decomposition.key)
         everything = sum(other.attempts for other in self.tallies.values())
         hope = self._settings.exploration * math.sqrt(math.log1p(everything))
-        p, t = tally.estimate(way.success, way.duration, weight)
+        p, t = tally.estimate(decomposition.success, decomposition.duration, weight)
         p_error = math.sqrt(p * (1 - p) / (weight + tally.attempts + 1))
-        t_error = tally.duration_error(way.duration, weight)
+        t_error = tally.duration_error(decomposition.duration, weight)
         return min(1.0, p + hope * p_error), t / (1 + hope * t_error / t), hope
 
 

@@ -19,7 +19,7 @@ from icarus_ros.language.percepts import Percept
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"ICAR", "big")
-ORIGINS = REAL, SIMULATED, SKETCHED = "real", "simulated", "no-physics"
+ORIGINS = REAL, SIMULATED, NO_PHYSICS = "real", "simulated", "no-physics"
 LOCK_SECONDS = 60.0
 PAGE = 2000
 

@@ -15,7 +15,7 @@ LOCK_SECONDS = 1.0
 _SPARE = ".unsaved-"
 
 
-class Safekeeping:
+class ExperienceWriter:
     """Owns an open experience file, and first takes in the spares that earlier runs left beside it.
 
     A spare is an experience file too. `report` is told once of each new trouble, and of its end.

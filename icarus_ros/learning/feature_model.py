@@ -12,7 +12,7 @@ _SHORTEST = 0.2
 
 
 @dataclass(frozen=True)
-class Effect:
+class Coefficient:
     """One feature. It is used as z = (value - mean) / spread.
 
     A step of 1 in z adds `log_odds` to those of success, and `seconds` to the duration. Each comes
@@ -29,11 +29,11 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Model:
+class FeatureModel:
     """logit p = logit p_counts + offset + sum of log_odds * z;  t = t_counts + sum of seconds * z."""
 
     offset: float
-    effects: Sequence[Effect]
+    effects: Sequence[Coefficient]
 
     def adjust(
         self, p: float, t: float, features: Mapping[str, float], hope: float

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
-from icarus_ros.learning.feature_model import REACH, Effect, Model, logit
+from icarus_ros.learning.feature_model import REACH, Coefficient, FeatureModel, logit
 from icarus_ros.learning.tally import COUNTED, Tally
 
 WINDOW = 2000
@@ -47,7 +47,7 @@ class Samples:
         return {key: asdict(fit([a for _, a in sorted(self._newest[key])])) for key in changed}
 
 
-def fit(attempts: Sequence[Attempt]) -> Model:
+def fit(attempts: Sequence[Attempt]) -> FeatureModel:
     """Bayesian logistic regression for success, and ridge regression for duration.
 
     The features are those of the last attempt. Both priors are centred on no effect, so with few
@@ -70,9 +70,9 @@ def fit(attempts: Sequence[Attempt]) -> Model:
         z, np.array([attempt.end - attempt.start for attempt in attempts])
     )
     columns = np.column_stack([means, spreads, odds[1:], odds_errors[1:], seconds, seconds_errors])
-    return Model(
+    return FeatureModel(
         float(odds[0]),
-        [Effect(name, *row) for name, row in zip(names, columns.tolist(), strict=True)],
+        [Coefficient(name, *row) for name, row in zip(names, columns.tolist(), strict=True)],
     )
 
 

@@ -10,7 +10,7 @@ from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.learning.experience import ORIGINS, Experience
-from icarus_ros.learning.feature_model import Effect
+from icarus_ros.learning.feature_model import Coefficient
 
 Interval = tuple[float, float]
 """Where a quantity lies with 95% probability."""
@@ -88,7 +88,7 @@ def _summary(last: Attempt, total: int, estimates: Estimates) -> Summary:
     )
 
 
-def _feature(effect: Effect) -> FeatureSummary:
+def _feature(effect: Coefficient) -> FeatureSummary:
     log_odds, seconds = effect.log_odds / effect.spread, effect.seconds / effect.spread
     return FeatureSummary(
         effect.feature,

@@ -20,7 +20,7 @@ from icarus_ros.perception.frames import TF, TF_STATIC, Frames, Matrix, NoTransf
 from icarus_ros.perception.gripper import Gripper
 from icarus_ros.perception.identity import Identifier
 from icarus_ros.perception.tracking import Tracker
-from icarus_ros.perception.undetected_tracks import Lookout
+from icarus_ros.perception.undetected_tracks import UndetectedTracks
 
 TRANSFORM_WAIT = 0.5
 
@@ -38,11 +38,11 @@ class Perception:
             (Gripper(s.gripper, s.traits.kind, s.traits.name) for s in config.sources if s.gripper),
             None,
         )
-        self._lookout = Lookout(config, self._feeds, self._frames, self._arm)
+        self._undetected = UndetectedTracks(config, self._feeds, self._frames, self._arm)
         self._tracker = Tracker(
             config.tracking,
             [*(p.name for p in config.fixed), *([self._gripper.name] if self._gripper else [])],
-            Identifier(self._arm, config.tracking.unseen_after, self._lookout.hidden),
+            Identifier(self._arm, config.tracking.unseen_after, self._undetected.hidden),
         )
         self._now: float | None = None
         self._begun = False
@@ -78,7 +78,7 @@ class Perception:
         self._frames.forget(now)
         self._tracker.expire(now, max(feed.timing.longest_gap for feed in self._feeds))
         self._find_what_is_held(now)
-        unseen, gone = self._lookout.judge(list(self._tracker.tracks.values()), now)
+        unseen, gone = self._undetected.judge(list(self._tracker.tracks.values()), now)
         if gone:
             self._tracker.forget(gone)
         percepts = list(self._config.fixed)
@@ -163,7 +163,7 @@ class Perception:
         for feed in self._feeds:
             if trouble := feed.trouble or self._why_late(feed, now):
                 yield f"{feed.source.topic}: {trouble}"
-        yield from self._lookout.troubles()
+        yield from self._undetected.troubles()
         if self._gripper and (fault := self._gripper_fault(self._gripper, now)):
             yield fault
         elif self._gripper and self._is_belied(self._gripper):

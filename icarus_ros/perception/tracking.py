@@ -133,7 +133,7 @@ class Tracker:
             track.follow(detection, feed, now)
         for detection in found:
             if not (detection.name and group.tracks):
-                self._add(Track(self._christen(detection), detection, feed, now, 0.0))
+                self._add(Track(self._new_name(detection), detection, feed, now, 0.0))
 
     def _observe(
         self, group: _Group, found: list[Detection], feed: Feed, now: float
@@ -200,7 +200,7 @@ class Tracker:
             self._groups[track.latest.identity].tracks.remove(track)
             track.restart(detection, feed, now)
         else:
-            name = self._recall(candidate) or self._christen(detection)
+            name = self._recall(candidate) or self._new_name(detection)
             track = Track(name, detection, feed, now, self._settings.noise)
             track.rhythm.add((now - candidate.first_at) / (candidate.sightings - 1))
         track.moving = candidate.earlier is not None
@@ -232,12 +232,12 @@ class Tracker:
     def _group(self, candidate: Candidate) -> _Group:
         return self._groups[candidate.latest.identity]
 
-    def _christen(self, detection: Detection) -> str:
+    def _new_name(self, detection: Detection) -> str:
         name, stem = detection.name, detection.name or detection.label
         if (other := self.tracks.get(fold(name))) and other.latest.name not in ("", name):
             # It had taken this name for its own under a new id, and was mistaken.
             del self.tracks[fold(name)]
-            other.name = self._christen(other.latest)
+            other.name = self._new_name(other.latest)
             self.tracks[fold(other.name)] = other
         while not name or fold(name) in self.tracks or fold(name) in self._reserved:
             self._counts[stem] += 1

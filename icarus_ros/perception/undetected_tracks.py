@@ -14,7 +14,7 @@ from icarus_ros.perception.occlusion import Box, box_of
 from icarus_ros.perception.track import Track
 
 
-class Lookout:
+class UndetectedTracks:
     """Puts the tracks of configured sources to `absence.judge`."""
 
     def __init__(

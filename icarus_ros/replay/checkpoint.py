@@ -11,8 +11,8 @@ from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt, Start, Status, Verdict
 from icarus_ros.cognition.cycle import Assign
 from icarus_ros.cognition.debounce import Doubt
-from icarus_ros.cognition.execution.running_step import Flight
-from icarus_ros.cognition.execution.running_task import Progress, Pursuit
+from icarus_ros.cognition.execution.running_step import RunningStep
+from icarus_ros.cognition.execution.running_task import Progress, RunningTask
 from icarus_ros.cognition.execution.verdicts import Execution, ExecutionState
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.prediction import Estimator
@@ -25,7 +25,7 @@ from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.tally import Tally
 from icarus_ros.replay.inputs import Json
-from icarus_ros.replay.recorded_chooser import Echo
+from icarus_ros.replay.recorded_chooser import RecordedChooser
 
 FORMAT_VERSION = 2
 _CARRIED = ("cycles", "time", "unseen_since", "paused")
@@ -37,7 +37,7 @@ class Misfit(IcarusError):
 
 def save(agent: Agent, estimates: Estimates) -> Json:
     """The state between two cycles, of an agent that is not `in_transition`."""
-    domain, believer = agent.knowledge.domain, agent.believer
+    domain, debouncer = agent.compiled.domain, agent.debouncer
     return {
         "format": FORMAT_VERSION,
         "domain": {"source": domain.source, "text": domain.text},
@@ -45,13 +45,13 @@ def save(agent: Agent, estimates: Estimates) -> Json:
         "tallies": {key: asdict(tally) for key, tally in estimates.tallies.items()},
         "models": {key: asdict(model) for key, model in estimates.models.items()},
         "agent": {name: getattr(agent, name) for name in ("run", "origin", "expected", *_CARRIED)},
-        "primitives": {name: sorted(rows) for name, rows in believer.primitives.items()},
-        "doubts": [[fact, asdict(doubt)] for fact, doubt in believer.doubts.items()],
-        "votes": None if believer.votes is None else list(believer.votes.items()),
-        "frames_seen": believer.frames_seen,
-        "stamp": believer.stamp,
-        "pursuit": agent.pursuit and _save_pursuit(agent.pursuit, domain),
-        "flight": agent.flight and _save_flight(agent.flight, domain),
+        "primitives": {name: sorted(rows) for name, rows in debouncer.primitives.items()},
+        "doubts": [[fact, asdict(doubt)] for fact, doubt in debouncer.doubts.items()],
+        "votes": None if debouncer.votes is None else list(debouncer.votes.items()),
+        "frames_seen": debouncer.frames_seen,
+        "stamp": debouncer.stamp,
+        "pursuit": agent.running_task and _save_task(agent.running_task, domain),
+        "flight": agent.running_step and _save_step(agent.running_step, domain),
     }
 
 
@@ -73,43 +73,50 @@ def restore(data: Json, domain: Domain, estimator: Estimator) -> Agent:
     data = _upgraded(data)
     carried = data["agent"]
     settings = Settings(**data["settings"])
-    chooser = None if settings.learner == Settings.learner else Echo(settings.learner)
+    chooser = None if settings.learner == Settings.learner else RecordedChooser(settings.learner)
     agent = Agent(
         domain, estimator, settings, carried["run"], carried["origin"], chooser, carried["expected"]
     )
     for name in _CARRIED:
         setattr(agent, name, carried[name])
-    believer, theirs = agent.believer, recorded_domain(data).concepts
-    believer.frames_seen, believer.stamp = data["frames_seen"], data["stamp"]
+    debouncer, theirs = agent.debouncer, recorded_domain(data).concepts
+    debouncer.frames_seen, debouncer.stamp = data["frames_seen"], data["stamp"]
     # A concept that is new or was edited has no past; its first frame decides.
     same = {
         name
         for name, c in domain.concepts.items()
         if name in theirs and _meaning(c) == _meaning(theirs[name])
     }
-    believer.primitives = {
+    debouncer.primitives = {
         n: set(map(tuple, rows)) for n, rows in data["primitives"].items() if n in same
     }
-    believer.doubts = {
+    debouncer.doubts = {
         _fact(fact): Doubt(**doubt) for fact, doubt in data["doubts"] if fact[0] in same
     }
-    believer.votes = (
+    debouncer.votes = (
         None
         if data["votes"] is None
         else Counter({_fact(fact): count for fact, count in data["votes"] if fact[0] in same})
     )
     if data["pursuit"]:
-        _restore_pursuit(data["pursuit"], agent)
+        _restore_task(data["pursuit"], agent)
     if data["flight"]:
-        agent.flight, agent.flying_for = _restore_flight(data["flight"], agent), agent.pursuit
+        agent.running_step, agent.step_task = (
+            _restore_step(data["flight"], agent),
+            agent.running_task,
+        )
     return agent
 
 
 def _upgraded(data: Json) -> Json:
     """A checkpoint of any format, in the present one."""
     if data["format"] == 1:  # It had no opening vote, and postponed no steps.
-        pursuit = data["pursuit"] and data["pursuit"] | {"awaiting": [], "unserved": {}}
-        data = data | {"votes": None, "pursuit": pursuit, "agent": data["agent"] | {"expected": []}}
+        running_task = data["pursuit"] and data["pursuit"] | {"awaiting": [], "unserved": {}}
+        data = data | {
+            "votes": None,
+            "pursuit": running_task,
+            "agent": data["agent"] | {"expected": []},
+        }
     return data
 
 
@@ -117,39 +124,44 @@ def _meaning(concept: Concept) -> object:
     return [(clause.parameters, clause.body) for clause in concept.clauses]
 
 
-def _save_pursuit(pursuit: Pursuit, domain: Domain) -> Json:
+def _save_task(running_task: RunningTask, domain: Domain) -> Json:
     return {
-        "id": pursuit.id,
-        "task": pursuit.task.fields(),
-        "progress": asdict(pursuit.progress),
-        "strikes": list(pursuit.setbacks.strikes.items()),
-        "aside": list(pursuit.setbacks.aside.items()),
-        "awaiting": list(pursuit.setbacks.awaiting.items()),
-        "unserved": pursuit.setbacks.unserved,
-        "aside_since": pursuit.setbacks.since,
-        "tree": pursuit.tree and _save_tree(pursuit.tree, domain),
-        "done": pursuit.done,
+        "id": running_task.id,
+        "task": running_task.task.fields(),
+        "progress": asdict(running_task.progress),
+        "strikes": list(running_task.retries.strikes.items()),
+        "aside": list(running_task.retries.aside.items()),
+        "awaiting": list(running_task.retries.awaiting.items()),
+        "unserved": running_task.retries.unserved,
+        "aside_since": running_task.retries.since,
+        "tree": running_task.tree and _save_tree(running_task.tree, domain),
+        "done": running_task.done,
     }
 
 
-def _restore_pursuit(data: Json, agent: Agent) -> None:
-    domain = agent.knowledge.domain
-    pursuit = agent.take_up(Assign(data["id"], make_task(domain, **data["task"])), 0.0)
-    pursuit.progress = Progress(**data["progress"])
-    pursuit.setbacks.strikes.update({_fact(step): count for step, count in data["strikes"]})
-    pursuit.setbacks.aside.update({_fact(step): reason for step, reason in data["aside"]})
-    pursuit.setbacks.awaiting.update({_fact(step): names for step, names in data["awaiting"]})
-    pursuit.setbacks.unserved.update(data["unserved"])
-    pursuit.setbacks.since = data["aside_since"]
+def _restore_task(data: Json, agent: Agent) -> None:
+    domain = agent.compiled.domain
+    running_task = agent.take_up(Assign(data["id"], make_task(domain, **data["task"])), 0.0)
+    running_task.progress = Progress(**data["progress"])
+    running_task.retries.strikes.update({_fact(step): count for step, count in data["strikes"]})
+    running_task.retries.aside.update({_fact(step): reason for step, reason in data["aside"]})
+    running_task.retries.awaiting.update({_fact(step): names for step, names in data["awaiting"]})
+    running_task.retries.unserved.update(data["unserved"])
+    running_task.retries.since = data["aside_since"]
     if data["tree"]:
         with suppress(Misfit):
-            pursuit.tree, pursuit.done = _restore_tree(data["tree"], domain), tuple(data["done"])
+            running_task.tree, running_task.done = (
+                _restore_tree(data["tree"], domain),
+                tuple(data["done"]),
+            )
 
 
 def _save_tree(tree: Tree, domain: Domain) -> Json:
     return {
-        "skill": tree.way.name,
-        "decomposition": domain.skills[tree.way.name].decompositions.index(tree.way),
+        "skill": tree.decomposition.name,
+        "decomposition": domain.skills[tree.decomposition.name].decompositions.index(
+            tree.decomposition
+        ),
         "objects": tree.objects,
         "children": [_save_tree(child, domain) for child in tree.children],
         "started": tree.started,
@@ -159,32 +171,32 @@ def _save_tree(tree: Tree, domain: Domain) -> Json:
 def _restore_tree(data: Json, domain: Domain) -> Tree:
     """Its reward and duration are not kept: every cycle predicts them afresh."""
     name, objects = data["skill"], tuple(data["objects"])
-    ways = (
+    decompositions = (
         domain.skills[name].decompositions[data["decomposition"] :] if name in domain.skills else ()
     )
     if (
-        not ways
-        or len(ways[0].identifying) != len(objects)
-        or bool(ways[0].action) == bool(data["children"])
+        not decompositions
+        or len(decompositions[0].identifying) != len(objects)
+        or bool(decompositions[0].action) == bool(data["children"])
     ):
         raise Misfit(f"the domain has no such {name}")
     children = tuple(_restore_tree(child, domain) for child in data["children"])
-    return Tree(ways[0], objects, children, 0.0, 0.0, data["started"])
+    return Tree(decompositions[0], objects, children, 0.0, 0.0, data["started"])
 
 
-def _save_flight(flight: Flight, domain: Domain) -> Json:
+def _save_step(running_step: RunningStep, domain: Domain) -> Json:
     return {
-        "step": _save_tree(flight.step, domain),
-        "action": [flight.start.action, flight.start.arguments],
-        "objects": flight.objects,
-        "effects": list(flight.effects.items()),
-        "attempt": asdict(flight.execution.attempt),
-        "state": asdict(flight.execution.state),
+        "step": _save_tree(running_step.step, domain),
+        "action": [running_step.start.action, running_step.start.arguments],
+        "objects": running_step.objects,
+        "effects": list(running_step.effects.items()),
+        "attempt": asdict(running_step.execution.attempt),
+        "state": asdict(running_step.execution.state),
     }
 
 
-def _restore_flight(data: Json, agent: Agent) -> Flight:
-    domain = agent.knowledge.domain
+def _restore_step(data: Json, agent: Agent) -> RunningStep:
+    domain = agent.compiled.domain
     step = _restore_tree(data["step"], domain)
     effects = {_fact(fact): holds for fact, holds in data["effects"]}
     if any(name not in domain.concepts for name, _ in effects):
@@ -192,12 +204,14 @@ def _restore_flight(data: Json, agent: Agent) -> Flight:
     attempt = Attempt(**data["attempt"])
     percepts = tuple(Percept(**percept) for percept in data["attempt"]["objects"])
     attempt = replace(attempt, arguments=tuple(attempt.arguments), objects=percepts)
-    execution = Execution(attempt, step.way.deadline, agent.settings)
+    execution = Execution(attempt, step.decomposition.deadline, agent.settings)
     state = execution.state = ExecutionState(**data["state"])
     state.stop, state.end = state.stop and Verdict(state.stop), state.end and Status(state.end)
     action, arguments = data["action"]
     start = Start(attempt.id, attempt.step, action, tuple(arguments), percepts)
-    return Flight(step, start, tuple(data["objects"]), effects, execution, agent.knowledge.skills)
+    return RunningStep(
+        step, start, tuple(data["objects"]), effects, execution, agent.compiled.skills
+    )
 
 
 def _fact(data: Json) -> Fact:

@@ -16,7 +16,7 @@ from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.checkpoint import Misfit, recorded_domain, recorded_estimates, restore, save
 from icarus_ros.replay.inputs import Inputs, read_inputs
-from icarus_ros.replay.recorded_chooser import Echo
+from icarus_ros.replay.recorded_chooser import RecordedChooser
 
 
 class Unreadable(IcarusError):
@@ -50,8 +50,10 @@ class _Borrowed:
     def version(self) -> int:
         return self._estimates.version
 
-    def expect(self, way: Decomposition, features: Mapping[str, float]) -> tuple[float, float]:
-        return self._estimates.expect(way, features)
+    def expect(
+        self, decomposition: Decomposition, features: Mapping[str, float]
+    ) -> tuple[float, float]:
+        return self._estimates.expect(decomposition, features)
 
     def learn(self, attempt: Attempt) -> None:
         pass
@@ -111,7 +113,7 @@ class Rerun:
         data = json.loads(json.dumps(save(agent, estimates)))
         estimator = _Borrowed(self._other.estimates if self._other else estimates)
         with suppress(Misfit):
-            self._changed = restore(data, self._what_if.domain or agent.knowledge.domain, estimator)
+            self._changed = restore(data, self._what_if.domain or agent.compiled.domain, estimator)
 
 
 class _OtherExperience:
@@ -138,8 +140,8 @@ class _OtherExperience:
 
 
 def _step(agent: Agent, inputs: Inputs) -> Cycle:
-    if isinstance(agent.chooser, Echo):
+    if isinstance(agent.chooser, RecordedChooser):
         agent.chooser.pick = inputs.chosen
     with _reading():
-        requests = inputs.requests(agent.knowledge.domain)
+        requests = inputs.requests(agent.compiled.domain)
     return agent.step(inputs.snapshot, inputs.reports, requests, inputs.allowance)

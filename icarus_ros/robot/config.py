@@ -38,11 +38,11 @@ class Robot:
         """The domain's actions that go nowhere, and the arguments that bindings ask for in vain."""
         problems = [
             Problem(
-                way.action.place,
-                f"{way.action.name} has no binding under `actions` in a robot's config",
+                decomposition.action.place,
+                f"{decomposition.action.name} has no binding under `actions` in a robot's config",
             )
-            for way in domain.decompositions
-            if way.action and way.action.name not in self.actions
+            for decomposition in domain.decompositions
+            if decomposition.action and decomposition.action.name not in self.actions
         ]
         types: dict[str, str] = {}
         for name, binding in self.actions.items():
@@ -63,7 +63,11 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
     document = load_document(path)
     keys = document.fields(_KEYS, required=["frame"])
     mission = read_mission(keys, path.parent, domain)
-    used = {way.action.name for way in mission.domain.decompositions if way.action}
+    used = {
+        decomposition.action.name
+        for decomposition in mission.domain.decompositions
+        if decomposition.action
+    }
     actions = {MOVE: Binding()} if MOVE in used else {}
     for key, entry in keys["actions"].pairs() if "actions" in keys else ():
         if (name := "*" + fold(key.text()).removeprefix("*")) not in used:

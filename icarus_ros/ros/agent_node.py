@@ -26,7 +26,7 @@ from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.parameters import check_unknown
 from icarus_ros.ros.process import run_node
 from icarus_ros.ros.questions import answer_aside
-from icarus_ros.ros.startup import read_briefing
+from icarus_ros.ros.startup import read_startup
 
 _ENTITIES = ("timer", "subscription", "publisher", "client", "service")
 _SHARED = "shared_clock"
@@ -38,7 +38,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         super().__init__("agent", **options)
         self.exit_code: int | None = None
         self.executive: Executive | None = None
-        self._briefing = read_briefing(self)
+        self._startup = read_startup(self)
         check_unknown(self)
         self._active = self._paused = self._asked = False
         self._failure: IcarusError | None = None
@@ -57,7 +57,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         self._listen_to_shared_clock()
         self._guard_transitions()
         self._lasting = {kind: list(getattr(self, f"{kind}s")) for kind in _ENTITIES}
-        if self._briefing.autostart:
+        if self._startup.autostart:
             self.trigger_configure()
             if self._failure:
                 raise self._failure
@@ -65,7 +65,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
-            self.executive = Executive(self, self._briefing, self._task_ended)
+            self.executive = Executive(self, self._startup, self._task_ended)
         except IcarusError as error:
             self._failure = error
             self.get_logger().error(f"cannot configure: {error}")
@@ -86,7 +86,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         self.wind_down(lambda: None)
         self._destroy_entities()
         # A task given at start-up is given once.
-        self._briefing = replace(self._briefing, mission=replace(self._briefing.mission, task=None))
+        self._startup = replace(self._startup, mission=replace(self._startup.mission, task=None))
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -164,7 +164,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         service.callback = guarded
 
     def _task_ended(self, ending: Ending) -> None:
-        if self._briefing.exit_when_done and ending.result in (Result.SUCCEEDED, Result.FAILED):
+        if self._startup.exit_when_done and ending.result in (Result.SUCCEEDED, Result.FAILED):
             self.exit_code = int(ending.result is Result.FAILED)
 
     def _destroy_entities(self) -> None:

@@ -15,7 +15,7 @@ PERIOD = 1.0
 SHOWN_OBJECTS = 20
 
 
-class Health:
+class Diagnostics:
     """Runs on wall time. While ROS time stands still it calls `tick` itself, so cancels get out."""
 
     def __init__(

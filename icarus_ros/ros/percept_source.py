@@ -17,7 +17,7 @@ from icarus_ros.ros.recorder import Recorder
 SURVEY_SECONDS = 0.25
 
 
-class Senses:
+class PerceptSource:
     def __init__(
         self, node: Node, config: PerceptionConfig, settings: Settings, recorder: Recorder
     ) -> None:

@@ -24,7 +24,7 @@ from icarus_ros.sim.world import load_world
 
 
 @dataclass(frozen=True)
-class Briefing:
+class Startup:
     """A mission, the robot that is to carry it out, and where what happens is kept."""
 
     mission: Mission
@@ -36,7 +36,7 @@ class Briefing:
     exit_when_done: bool
 
 
-def read_briefing(node: Node) -> Briefing:
+def read_startup(node: Node) -> Startup:
     """Declare the node's parameters, and load and check all that they name."""
     robot, mission, simulated = _read_robot(node)
     goal = declare(
@@ -61,7 +61,7 @@ def read_briefing(node: Node) -> Briefing:
     )
     default = platformdirs.user_data_path("icarus_ros") / f"{origin}.sqlite"
     record = declare(node, "record", "", "A new folder in which to record a rosbag2.")
-    return Briefing(
+    return Startup(
         mission,
         robot,
         origin,

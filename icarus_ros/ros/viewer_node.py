@@ -13,7 +13,7 @@ from icarus_ros.ros.interfaces import HISTORY, STREAM, find_type
 from icarus_ros.ros.markers import markers
 from icarus_ros.ros.parameters import check_unknown, declare
 from icarus_ros.ros.process import run_node
-from icarus_ros.view.history import Reel
+from icarus_ros.view.history import History
 from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
 
 
@@ -30,14 +30,14 @@ class ViewerNode(Node):  # type: ignore[misc]
             self, "port", DEFAULT_PORT, "The page's port; 0 picks a free one.", (0, 65535)
         )
         check_unknown(self)
-        self._reel = reel = Reel(live=True)
-        self._server = PageServer(reel, host, port)
+        self._history = history = History(live=True)
+        self._server = PageServer(history, host, port)
         self._markers = self.create_publisher(MarkerArray, "markers", 1)
         self.create_subscription(find_type(CYCLE), "agent/cycle", self._hear, STREAM)
         self.create_subscription(
             find_type(ATTEMPT),
             "agent/attempts",
-            lambda m: reel.add_attempt(read_attempt(m)),
+            lambda m: history.add_attempt(read_attempt(m)),
             HISTORY,
         )
         Thread(target=self._server.serve_forever, daemon=True).start()
@@ -47,7 +47,7 @@ class ViewerNode(Node):  # type: ignore[misc]
         self._server.shutdown()
 
     def _hear(self, cycle: Message) -> None:
-        self._reel.add_cycle(cycle)
+        self._history.add_cycle(cycle)
         if self._markers.get_subscription_count():
             self._markers.publish(markers(cycle))
 

@@ -5,14 +5,14 @@ from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import move_goal
 from icarus_ros.sim.motion import Motion
-from icarus_ros.sim.no_physics import Sketch, Trip
+from icarus_ros.sim.no_physics import NoPhysics, Trip
 from icarus_ros.sim.simulator import Simulator
 
 
 class SimulatedActuator(Actuator):
     """Carries out `*move` on a simulator, and rejects every other action."""
 
-    def __init__(self, simulator: Simulator | Sketch) -> None:
+    def __init__(self, simulator: Simulator | NoPhysics) -> None:
         self._simulator = simulator
         self._motions: dict[str, Motion | Trip] = {}
         self._reports: list[Report] = []

@@ -12,7 +12,7 @@ _TABLE_CENTRE, _TABLE_HALF = (0.0, 0.0, -0.02), (1.1, 1.1, 0.02)
 _FLOOR_CENTRE, _FLOOR_HALF = (0.0, 0.0, -0.77), (20.0, 20.0, 0.02)
 
 
-class Tabletop:
+class Bodies:
     """Rigid bodies for the table, the floor and each cube."""
 
     def __init__(self, engine: Engine, cubes: Sequence[Cube], in_hand: Pose) -> None:

@@ -9,8 +9,8 @@ from icarus_ros.cognition.cycle import Assign, Cycle, Request, Result
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.task import Task
 from icarus_ros.sim.actuator import SimulatedActuator
-from icarus_ros.sim.no_physics import Sketch
-from icarus_ros.sim.sensors import Eyes, PlainEyes
+from icarus_ros.sim.no_physics import NoPhysics
+from icarus_ros.sim.sensors import PerceptSensors, Sensors
 from icarus_ros.sim.simulator import Simulator
 
 DEFAULT_TIMEOUT = 600.0
@@ -21,7 +21,7 @@ Watch = Callable[[Cycle], Iterable[Request]]
 
 
 @dataclass(frozen=True)
-class Episode:
+class EpisodeResult:
     """How an episode went. `achieved` and `towers` are measured in the simulator.
 
     `gain` is the sum of the changes in reward, each discounted by exp(-seconds / horizon).
@@ -35,17 +35,17 @@ class Episode:
     reason: str
 
 
-def run_episode(
+def simulate(
     agent: Agent,
     task: Task,
-    simulator: Simulator | Sketch,
+    simulator: Simulator | NoPhysics,
     watch: Watch = lambda _: (),
-    eyes: Eyes | None = None,
-) -> Episode:
+    sensors: Sensors | None = None,
+) -> EpisodeResult:
     """Give a new agent its task and run until that ends."""
-    actuator, eyes, settings = (
+    actuator, sensors, settings = (
         SimulatedActuator(simulator),
-        eyes or PlainEyes(simulator),
+        sensors or PerceptSensors(simulator),
         agent.settings,
     )
     requests: list[Request] = [
@@ -53,28 +53,28 @@ def run_episode(
     ]
     number, gain, level = 0, 0.0, None
     while True:
-        number += _cycles_to_wait(agent, simulator) if isinstance(simulator, Sketch) else 1
-        cycle = agent.step(eyes.look(number / settings.rate), actuator.drain(), requests)
-        eyes.notice(cycle)
+        number += _cycles_to_wait(agent, simulator) if isinstance(simulator, NoPhysics) else 1
+        cycle = agent.step(sensors.look(number / settings.rate), actuator.drain(), requests)
+        sensors.notice(cycle)
         for command in cycle.commands:
             actuator.submit(command)
         requests = list(watch(cycle))
-        if cycle.task and agent.believer.ready:
+        if cycle.task and agent.debouncer.ready:
             before, level = level, cycle.rewards.total(cycle.beliefs)
             fading = math.exp(-simulator.time / settings.horizon) if settings.horizon else 1.0
             gain += fading * (level - before) if before is not None else 0.0
         if cycle.endings:
             break
     ending = cycle.endings[0]
-    truth = agent.knowledge.inference.infer(Scene.of(simulator.percepts(noise=0)), goal=task.goal)
+    truth = agent.compiled.inference.infer(Scene.of(simulator.percepts(noise=0)), goal=task.goal)
     achieved = ending.result is Result.SUCCEEDED and all(fact in truth for fact in task.goal)
-    return Episode(
+    return EpisodeResult(
         achieved, ending.attempts, ending.seconds, simulator.towers(), gain, ending.reason
     )
 
 
-def _cycles_to_wait(agent: Agent, sketch: Sketch) -> int:
-    """Nothing changes in a sketch during a move, so the cycles until its end can be left out."""
-    trip = sketch.motion
-    seconds = trip.due - sketch.time if trip and not trip.result else 0.5 * (agent.cycles > 0)
+def _cycles_to_wait(agent: Agent, simulator: NoPhysics) -> int:
+    """Nothing changes without physics during a move, so the cycles until its end can be left out."""
+    trip = simulator.motion
+    seconds = trip.due - simulator.time if trip and not trip.result else 0.5 * (agent.cycles > 0)
     return max(1, math.ceil(min(seconds, CLOCK_JUMP) * agent.settings.rate))

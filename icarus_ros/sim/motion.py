@@ -7,7 +7,7 @@ from typing import NamedTuple
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.messages.move import MoveGoal, Pose
 from icarus_ros.sim.arm import WIDEST, Arm
-from icarus_ros.sim.bodies import Tabletop
+from icarus_ros.sim.bodies import Bodies
 from icarus_ros.sim.engine import HERTZ
 from icarus_ros.sim.fixtures import DRAWN_BACK
 
@@ -39,7 +39,7 @@ class _Halt(Exception):
         self.result = status, message
 
 
-def held(arm: Arm, tabletop: Tabletop) -> str | None:
+def held(arm: Arm, tabletop: Bodies) -> str | None:
     """The block between the closed fingers."""
     return min((tabletop.names[b] for b in arm.pinched() if b in tabletop.names), default=None)
 
@@ -51,7 +51,7 @@ class Motion:
     planning scene would, and for what a real hand feels.
     """
 
-    def __init__(self, goal: MoveGoal, arm: Arm, tabletop: Tabletop, manner: Manner) -> None:
+    def __init__(self, goal: MoveGoal, arm: Arm, tabletop: Bodies, manner: Manner) -> None:
         self.goal = goal
         self.phase = "starting"
         self.result: tuple[Status, str] | None = None

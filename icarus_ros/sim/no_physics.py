@@ -37,7 +37,7 @@ class Trip:
         self.result = self.result or (Status.CANCELED, "stopped on request")
 
 
-class Sketch:
+class NoPhysics:
     """It stands in for `Simulator`. Its percepts are free of noise."""
 
     def __init__(self, world: World, seed: int) -> None:

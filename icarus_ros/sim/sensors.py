@@ -13,7 +13,7 @@ from icarus_ros.robot.config import load_robot
 from icarus_ros.shipped import CAMERA_CONFIG
 from icarus_ros.sim.camera import Camera, joint_states
 from icarus_ros.sim.fixtures import FRAME
-from icarus_ros.sim.no_physics import Sketch
+from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.simulator import Simulator
 
 JOINTS_HERTZ = 20
@@ -22,17 +22,17 @@ Tap = Callable[[str, float, Message], None]
 """Is shown each message that a simulator node would publish, with its topic and time."""
 
 
-class Eyes(Protocol):
+class Sensors(Protocol):
     def look(self, time: float) -> Snapshot:
         """Run the simulator until `time`, and say what has been seen."""
 
     def notice(self, cycle: Cycle) -> None: ...
 
 
-class PlainEyes:
+class PerceptSensors:
     """The simulator's own percepts."""
 
-    def __init__(self, simulator: Simulator | Sketch, tap: Tap | None = None) -> None:
+    def __init__(self, simulator: Simulator | NoPhysics, tap: Tap | None = None) -> None:
         self._simulator = simulator
         self._tap = tap
 
@@ -47,7 +47,7 @@ class PlainEyes:
         pass
 
 
-class CameraEyes:
+class CameraSensors:
     """Raw detections and joint states, through the same config and tracking as a real robot's."""
 
     def __init__(

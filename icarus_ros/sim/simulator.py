@@ -9,7 +9,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.move import MoveGoal
 from icarus_ros.sim.arm import WIDEST, Arm
-from icarus_ros.sim.bodies import Tabletop
+from icarus_ros.sim.bodies import Bodies
 from icarus_ros.sim.engine import GRAVITY, HERTZ, Engine
 from icarus_ros.sim.fixtures import DRAWN_BACK, FIXTURES, HAND, HOME, check_reach
 from icarus_ros.sim.layout import block_percept, lay_out
@@ -33,7 +33,7 @@ class Simulator:
         self.engine = Engine(gui)
         start = DRAWN_BACK if watched else HOME
         self.arm = Arm(self.engine, start)
-        self.tabletop = Tabletop(self.engine, cubes, in_hand=start)
+        self.tabletop = Bodies(self.engine, cubes, in_hand=start)
         self.motion: Motion | None = None
         self._steps = 0
         self._picked_as: str | None = None

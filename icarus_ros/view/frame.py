@@ -18,12 +18,12 @@ def describe(moment: Moment) -> dict[str, Any]:
         (-abs(amount := rewards.paid(fact, beliefs)), scene.show(fact), amount) for fact in beliefs
     )
     later = figures(cycle.running, scene)["steps"] if cycle.running else []
-    flight = agent.flight.execution.attempt if agent.flight else None
+    running_step = agent.running_step.execution.attempt if agent.running_step else None
     return {
         "index": moment.index,
         "time": cycle.snapshot.time,
         "number": cycle.number,
-        "task": str(agent.pursuit.task) if agent.pursuit else "",
+        "task": str(agent.running_task.task) if agent.running_task else "",
         "goal": [{"text": scene.show(fact), "holds": fact in beliefs} for fact in rewards.goal],
         "idle": cycle.idle,
         "trouble": cycle.snapshot.trouble,
@@ -61,7 +61,7 @@ def describe(moment: Moment) -> dict[str, Any]:
             }
             for a in _around(moment)
         ],
-        "flight": flight and {"step": flight.step, "start": flight.start},
+        "flight": running_step and {"step": running_step.step, "start": running_step.start},
         "estimates": _estimates(moment),
     }
 
@@ -74,9 +74,15 @@ def _around(moment: Moment) -> list[Attempt]:
 
 def _estimates(moment: Moment) -> list[dict[str, Any]]:
     rows, weight = [], moment.agent.settings.prior_weight
-    for way in (way for way in moment.agent.knowledge.domain.decompositions if way.action):
-        tally = moment.estimates.tally(way.key)
-        p, t = tally.estimate(way.success, way.duration, weight)
-        priors = {"p0": way.success, "t0": way.duration}
-        rows.append({"skill": way.name, "attempts": tally.attempts, "p": p, "t": t, **priors})
+    for decomposition in (
+        decomposition
+        for decomposition in moment.agent.compiled.domain.decompositions
+        if decomposition.action
+    ):
+        tally = moment.estimates.tally(decomposition.key)
+        p, t = tally.estimate(decomposition.success, decomposition.duration, weight)
+        priors = {"p0": decomposition.success, "t0": decomposition.duration}
+        rows.append(
+            {"skill": decomposition.name, "attempts": tally.attempts, "p": p, "t": t, **priors}
+        )
     return rows

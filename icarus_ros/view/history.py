@@ -33,11 +33,11 @@ class Moment:
     attempts: list[Attempt]
 
 
-class Reel:
-    """Messages go to a temporary database on disk. A `live` reel keeps only the newest.
+class History:
+    """Messages go to a temporary database on disk. A `live` one keeps only the newest.
 
     A moment is rebuilt by replaying from the checkpoint before it, when it is asked for, so a
-    reel that nobody watches does next to no work.
+    history that nobody watches does next to no work.
     """
 
     def __init__(self, live: bool) -> None:

@@ -10,9 +10,9 @@ from urllib.parse import parse_qsl, urlsplit
 import orjson
 
 from icarus_ros.errors import IcarusError, Place, refuse
-from icarus_ros.explanation.why_skill import Witness
+from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.view.frame import describe
-from icarus_ros.view.history import Reel
+from icarus_ros.view.history import History
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8642
@@ -36,8 +36,8 @@ _HEADERS = {
 class PageServer(ThreadingHTTPServer):
     """Each request has a thread, so a slow browser holds up nothing but itself."""
 
-    def __init__(self, reel: Reel, host: str, port: int) -> None:
-        self.reel = reel
+    def __init__(self, history: History, host: str, port: int) -> None:
+        self.history = history
         try:
             super().__init__((host, port), _Handler)
         except OSError as error:
@@ -69,21 +69,21 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.NOT_FOUND)
 
     def _answer(self, path: str, query: dict[str, str]) -> dict[str, object]:
-        reel, index = self.server.reel, None
+        history, index = self.server.history, None
         with suppress(KeyError, ValueError):
             index = int(query["index"])
-        answer: dict[str, object] = {"live": reel.live}
+        answer: dict[str, object] = {"live": history.live}
         try:
-            with reel.moment(index) as moment:
+            with history.moment(index) as moment:
                 if path == "/frame":
                     answer |= describe(moment)
                 else:
-                    answer["answer"] = Witness.of(moment.agent, moment.cycle.beliefs).answer(
+                    answer["answer"] = Explainer.of(moment.agent, moment.cycle.beliefs).answer(
                         query.get("question", "")
                     )
         except IcarusError as error:
             answer["error"] = str(error)
-        return answer | {"span": reel.span}
+        return answer | {"span": history.span}
 
     def _send(self, body: bytes, kind: str) -> None:
         self.send_response(HTTPStatus.OK)

@@ -272,7 +272,7 @@ def test_a_reload_waits_for_the_step_and_keeps_the_task_and_the_experience():
     rig.requests.append(Reload(parse_domain(rig.domain.text.replace("(go ", "(travel "))))
     assert rig.finish().result is Result.SUCCEEDED
     assert rig.steps == DELIVERY
-    assert "travel" in rig.agent.knowledge.domain.skills
+    assert "travel" in rig.agent.compiled.domain.skills
     assert sum(tally.successes for tally in rig.estimates.tallies.values()) == 4
 
 

@@ -1,7 +1,7 @@
 import random
 from itertools import pairwise
 
-from icarus_ros.cognition.debounce import Believer
+from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.inference import Inference
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.domain import parse_domain
@@ -11,10 +11,10 @@ DOMAIN = parse_domain("(high (?p) :percepts ((probe ?p level ?x)) :tests ((> ?x 
 
 
 def believe(levels, stamps=None):
-    believer = Believer(Inference(DOMAIN), frames=3)
+    debouncer = Debouncer(Inference(DOMAIN), frames=3)
     return [
         ("high", ("p",))
-        in believer.update(Scene.of([Percept("probe", "p", {"level": x})]), stamp, ())
+        in debouncer.update(Scene.of([Percept("probe", "p", {"level": x})]), stamp, ())
         for x, stamp in zip(levels, stamps or range(len(levels)), strict=True)
     ]
 
@@ -36,14 +36,14 @@ def test_noise_on_the_threshold_does_not_make_a_belief_flicker():
 
 def test_an_odd_first_frame_is_outvoted_before_anything_rests_on_it():
     for seed in range(200):
-        rng, believer = random.Random(seed), Believer(Inference(DOMAIN), frames=3)
+        rng, debouncer = random.Random(seed), Debouncer(Inference(DOMAIN), frames=3)
         levels = [0, *(0 if rng.random() < 0.1 else 2 for _ in range(30))]
         levels[2] = 2
         for stamp, level in enumerate(levels):
-            beliefs = believer.update(
+            beliefs = debouncer.update(
                 Scene.of([Percept("probe", "p", {"level": level})]), stamp, ()
             )
-            if believer.ready:
+            if debouncer.ready:
                 break
-        assert believer.ready
+        assert debouncer.ready
         assert ("high", ("p",)) in beliefs

@@ -5,11 +5,11 @@ import pytest
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.compiled_domain import Knowledge
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.errors import InputError
-from icarus_ros.explanation.why_skill import Witness
+from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain, parse_domain
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
@@ -24,7 +24,7 @@ TABLE = f"""(table t z 0) (hand h holds nothing) (spot s x 0.3 y 0.3) (block fla
 
 
 def ask(rig, question):
-    return Witness.of(rig.agent, rig.tick().beliefs).answer(question)
+    return Explainer.of(rig.agent, rig.tick().beliefs).answer(question)
 
 
 @pytest.mark.parametrize(
@@ -82,12 +82,12 @@ def test_on_random_domains_every_answer_agrees_with_inference_and_finds_a_cause(
     for seed in range(60):
         rng = random.Random(seed)
         domain, percepts = parse_domain(random_domain(rng)), random_percepts(rng)
-        knowledge = Knowledge(domain)
-        beliefs = knowledge.inference.infer(Scene.of(percepts))
-        foresight = Foresight(knowledge, Rewards(domain, None, 0), Estimates(settings), settings)
-        witness = Witness(foresight, beliefs, make_task(domain).skills, effort=100)
+        compiled = CompiledDomain(domain)
+        beliefs = compiled.inference.infer(Scene.of(percepts))
+        predictor = Predictor(compiled, Rewards(domain, None, 0), Estimates(settings), settings)
+        explainer = Explainer(predictor, beliefs, make_task(domain).skills, effort=100)
         for fact in (random_fact(rng, domain, percepts) for _ in range(4)):
-            answer = witness.answer(beliefs.scene.show(fact))
+            answer = explainer.answer(beliefs.scene.show(fact))
             assert (answer == f"{beliefs.scene.show(fact)} holds") == (fact in beliefs), seed
             assert "enough frames" not in answer, seed
-        assert all(witness.answer(skill) for skill in domain.skills)
+        assert all(explainer.answer(skill) for skill in domain.skills)

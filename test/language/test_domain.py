@@ -4,7 +4,7 @@ import re
 import pytest
 
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.value.compiled_domain import Knowledge
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.errors import InputError, Place
 from icarus_ros.language.domain import load_domain, parse_domain
 from icarus_ros.language.percepts import parse_percepts
@@ -82,7 +82,9 @@ def test_comments_nest_and_may_hold_parentheses():
 
 
 def keys(domain):
-    return sorted(way.key for way in domain.decompositions if way.action)
+    return sorted(
+        decomposition.key for decomposition in domain.decompositions if decomposition.action
+    )
 
 
 @pytest.mark.parametrize(
@@ -161,10 +163,10 @@ def test_any_text_gives_a_domain_that_compiles_or_an_input_error():
             if words[at] not in "()" or rng.random() < 0.1:
                 words[at] = rng.choice([rng.choice(words), rng.choice(odd), f"({words[at]})", ""])
         try:
-            knowledge = Knowledge(parse_domain(" ".join(words)))
+            compiled = CompiledDomain(parse_domain(" ".join(words)))
         except InputError:
             continue
-        accepted += bool(list(knowledge.skills.queries()))
+        accepted += bool(list(compiled.skills.queries()))
     assert 100 < accepted < 1400
 
 
@@ -186,7 +188,7 @@ def test_a_definition_at_the_limits_compiles_and_matches():
     chain = " ".join(f"(next ?v{i} ?v{i + 1})" for i in range(64))
     deep = "(> " + "(+ 1 " * 35 + "?x" + ")" * 35 + " 0)"
     text = f"(next (?a ?b) :percepts ((node ?a to ?b x ?x)) :tests ({deep})) (far (?v0) :positives ({chain}))"
-    beliefs = Knowledge(parse_domain(text)).inference.infer(
+    beliefs = CompiledDomain(parse_domain(text)).inference.infer(
         Scene.of(parse_percepts("(node n to n x 0)"))
     )
     assert beliefs.texts() == ["(far n)", "(next n n)"]

@@ -6,9 +6,9 @@ from queue import SimpleQueue
 import pytest
 
 from icarus_ros.learning import experience_writer
-from icarus_ros.learning.background import Keeper
+from icarus_ros.learning.background import BackgroundLearner
 from icarus_ros.learning.experience import Experience
-from icarus_ros.learning.experience_writer import Safekeeping
+from icarus_ros.learning.experience_writer import ExperienceWriter
 from icarus_ros.learning.fitting import Samples
 from support.attempts import attempt
 
@@ -21,8 +21,8 @@ def path(tmp_path, monkeypatch):
 
 def keep(path, samples=None):
     complaints = SimpleQueue()
-    file = Safekeeping(Experience(path), complaints.put)
-    return Keeper(file, samples or Samples(), complaints.put), complaints
+    file = ExperienceWriter(Experience(path), complaints.put)
+    return BackgroundLearner(file, samples or Samples(), complaints.put), complaints
 
 
 def stored(path):
@@ -31,32 +31,32 @@ def stored(path):
 
 
 def test_a_reader_holds_up_nothing(path):
-    keeper, complaints = keep(path)
+    learner, complaints = keep(path)
     with closing(sqlite3.connect(path, isolation_level=None)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM attempts").fetchall()
-        keeper.keep([attempt(1)])
-        keeper.close()
+        learner.keep([attempt(1)])
+        learner.close()
     assert (stored(path), complaints.empty()) == ([attempt(1)], True)
 
 
 def test_an_attempt_is_stored_as_soon_as_a_lock_is_lifted(path):
-    keeper, complaints = keep(path)
+    learner, complaints = keep(path)
     with closing(sqlite3.connect(path)) as rival:
         rival.execute("BEGIN EXCLUSIVE")
-        keeper.keep([attempt(1)])
+        learner.keep([attempt(1)])
         assert "locked" in complaints.get(timeout=30)
     assert "all attempts are in" in complaints.get(timeout=30)
-    keeper.close()
+    learner.close()
     assert (stored(path), list(path.parent.iterdir())) == ([attempt(1)], [path])
 
 
 def test_attempts_that_a_run_could_not_store_are_taken_in_by_the_next(path):
-    keeper, complaints = keep(path)
+    learner, complaints = keep(path)
     with closing(sqlite3.connect(path)) as rival:
         rival.execute("BEGIN EXCLUSIVE")
-        keeper.keep([attempt(1)], "q", [(("state", "step"), 2.0, 1)])
-        keeper.close()
+        learner.keep([attempt(1)], "q", [(("state", "step"), 2.0, 1)])
+        learner.close()
     (spare,) = path.parent.glob("*unsaved*")
     assert str(spare) in complaints.get_nowait()
     assert (stored(path), stored(spare)) == ([], [attempt(1)])
@@ -71,10 +71,10 @@ def test_a_fit_that_fails_is_reported_and_costs_no_attempt(path):
         def refit(self):
             raise FloatingPointError("overflow")
 
-    keeper, complaints = keep(path, BrokenSamples())
+    learner, complaints = keep(path, BrokenSamples())
     for number in (1, 2):
-        keeper.keep([attempt(number)])
-    keeper.close()
+        learner.keep([attempt(number)])
+    learner.close()
     assert "FloatingPointError('overflow')" in complaints.get_nowait()
     assert stored(path) == [attempt(1), attempt(2)]
 
@@ -87,9 +87,9 @@ def test_the_keeper_returns_while_a_fit_is_still_under_way():
             assert release.wait(30)
             return super().refit()
 
-    keeper = keep(None, SlowSamples())[0]
-    keeper.keep([attempt(1, features={"mass": 1.0})])
-    assert keeper.revisions() == []
+    learner = keep(None, SlowSamples())[0]
+    learner.keep([attempt(1, features={"mass": 1.0})])
+    assert learner.revisions() == []
     release.set()
-    keeper.close()
-    assert [list(revision.models) for revision in keeper.revisions()] == [["lift/1"]]
+    learner.close()
+    assert [list(revision.models) for revision in learner.revisions()] == [["lift/1"]]

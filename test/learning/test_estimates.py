@@ -87,8 +87,11 @@ def test_one_unlucky_failure_bars_a_good_skill_only_without_exploration(explorat
     estimates.learn(attempt(0, decomposition=good.key, verdict=Verdict.FAILED, end=5))
     chosen = []
     for number in range(1, 100):
-        way = min((fair, good), key=lambda way: expected_cycles(*estimates.expect(way, {}), rate=1))
-        verdict = Verdict.FAILED if way is fair and number % 5 == 0 else Verdict.SUCCEEDED
-        estimates.learn(attempt(number, decomposition=way.key, verdict=verdict, end=5))
-        chosen.append(way)
+        decomposition = min(
+            (fair, good),
+            key=lambda decomposition: expected_cycles(*estimates.expect(decomposition, {}), rate=1),
+        )
+        verdict = Verdict.FAILED if decomposition is fair and number % 5 == 0 else Verdict.SUCCEEDED
+        estimates.learn(attempt(number, decomposition=decomposition.key, verdict=verdict, end=5))
+        chosen.append(decomposition)
     assert (chosen[-20:].count(good) > 15) == recovers

@@ -88,9 +88,9 @@ def test_a_lookalike_that_is_seen_being_carried_stays_one_object(tmp_path):
     listener = Listener(tmp_path, CAMERA, GRIPPER)
     listener.feed(10, seen=camera(detection(LOW)), joint_states=fingers(0.08))
     listener.start("cube-1", THERE)
-    way = [(0.5, 0, 0.02 + 0.01 * step) for step in range(10)]
-    way += [(0.5, 0.04 * step, 0.11) for step in range(11)]
-    way += [(0.5, 0.4, 0.11 - 0.01 * step) for step in range(10)]
-    for position in [LOW] * 4 + way:
+    decomposition = [(0.5, 0, 0.02 + 0.01 * step) for step in range(10)]
+    decomposition += [(0.5, 0.04 * step, 0.11) for step in range(11)]
+    decomposition += [(0.5, 0.4, 0.11 - 0.01 * step) for step in range(10)]
+    for position in [LOW] * 4 + decomposition:
         objects = listener.feed(seen=camera(detection(position)), joint_states=fingers(0.04))
         assert sorted(objects) == ["cube-1", "hand"]

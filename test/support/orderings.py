@@ -106,7 +106,7 @@ class World:
         match event:
             case "task":
                 self.tasks.append(f"task{len(self.tasks)}")
-                self.requests.append(Assign(self.tasks[-1], TASKS[self.agent.knowledge.domain]))
+                self.requests.append(Assign(self.tasks[-1], TASKS[self.agent.compiled.domain]))
             case "withdraw" if self.tasks:
                 self.requests.append(Withdraw(self.tasks[-1]))
             case "pause" | "resume":
@@ -160,7 +160,9 @@ class World:
 
     @property
     def at_rest(self):
-        return not (self._outbox or self.running() or self.agent.flight or self.agent.pursuit)
+        return not (
+            self._outbox or self.running() or self.agent.running_step or self.agent.running_task
+        )
 
     def _deliver(self):
         while self._outbox and self._outbox[0][0] <= self.time:

@@ -123,43 +123,55 @@ class Reference:
         if not set(variables(*call.terms)) <= set(bindings):
             return False
         arguments, holds = call.ground(bindings)[1], []
-        for way in self.domain.skills[call.name].decompositions:
-            own = dict(zip(way.parameters, arguments, strict=True))
-            for literal in way.adds + way.deletes:
+        for decomposition in self.domain.skills[call.name].decompositions:
+            own = dict(zip(decomposition.parameters, arguments, strict=True))
+            for literal in decomposition.adds + decomposition.deletes:
                 if set(variables(*literal.terms)) <= set(own):
                     holds.append(
-                        (literal.ground(own) in self.beliefs(state)) == (literal in way.adds)
+                        (literal.ground(own) in self.beliefs(state))
+                        == (literal in decomposition.adds)
                     )
-                elif literal in way.adds:
+                elif literal in decomposition.adds:
                     return False
         return bool(holds) and all(holds)
 
     def expand(self, call, outer, state, ancestors):
         """Yields (arguments, steps, C, B, d, state after) for each tree of a call."""
-        for way in self.domain.skills[call.name].decompositions:
+        for decomposition in self.domain.skills[call.name].decompositions:
             known = [outer.get(t) if isinstance(t, Variable) else t for t in call.terms]
-            given = {p: value for p, value in zip(way.parameters, known, strict=True) if value}
+            given = {
+                p: value for p, value in zip(decomposition.parameters, known, strict=True) if value
+            }
             loose = [
-                p for p in way.parameters
-                if p not in given and p not in way.body.bound and p not in terms_of(*way.subskills)
+                p for p in decomposition.parameters
+                if p not in given and p not in decomposition.body.bound and p not in terms_of(*decomposition.subskills)
             ]  # fmt: skip
             for names in product([p.name for p in self.percepts], repeat=len(loose)):
                 start = given | dict(zip(loose, names, strict=True))
-                for bindings in matches(way.body, self.percepts, self.beliefs(state), start):
-                    me = way.name, [bindings.get(p) for p in way.parameters], state
+                for bindings in matches(
+                    decomposition.body, self.percepts, self.beliefs(state), start
+                ):
+                    me = (
+                        decomposition.name,
+                        [bindings.get(p) for p in decomposition.parameters],
+                        state,
+                    )
                     if me not in ancestors and len(ancestors) < self.settings.max_depth:
-                        yield from self.carry_out(way, bindings, state, [*ancestors, me])
+                        yield from self.carry_out(decomposition, bindings, state, [*ancestors, me])
 
-    def carry_out(self, way, bindings, state, ancestors):
-        for bound, parts, reached in self.sequence(way.subskills, bindings, state, ancestors):
+    def carry_out(self, decomposition, bindings, state, ancestors):
+        for bound, parts, reached in self.sequence(
+            decomposition.subskills, bindings, state, ancestors
+        ):
             effects = [
-                [literal.ground(bound) for literal in group] for group in (way.adds, way.deletes)
+                [literal.ground(bound) for literal in group]
+                for group in (decomposition.adds, decomposition.deletes)
             ]
             after = self.predict(reached, *effects)
-            arguments = tuple(bound[p] for p in way.parameters)
-            if way.action:
-                steps, during = ((way.name, arguments),), 0
-                cycles = max(1, way.duration * self.settings.rate) / way.success
+            arguments = tuple(bound[p] for p in decomposition.parameters)
+            if decomposition.action:
+                steps, during = ((decomposition.name, arguments),), 0
+                cycles = max(1, decomposition.duration * self.settings.rate) / decomposition.success
             else:
                 steps, cycles = sum((part[0] for part in parts), ()), sum(part[2] for part in parts)
                 later = [sum(part[2] for part in parts[j + 1 :]) for j in range(len(parts))]

@@ -9,7 +9,7 @@ import pytest
 from icarus_ros.bags.types import make
 from icarus_ros.language.percepts import Percept
 from icarus_ros.replay.journal import Journal
-from icarus_ros.view import reel as reels
+from icarus_ros.view import history as histories
 from icarus_ros.view.server import LOOPBACK, PageServer
 from support.command import icarus
 from support.rig import Rig
@@ -18,20 +18,20 @@ HOSTILE = "<img src=x onerror=document.title='hacked'>"
 
 
 @contextmanager
-def serving(reel):
-    with PageServer(reel, LOOPBACK, 0) as server:
+def serving(history):
+    with PageServer(history, LOOPBACK, 0) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
 
 
 def film(rig, cycles, live):
-    reel, journal = reels.Reel(live), Journal(rig.agent, rig.estimates, make)
+    history, journal = histories.History(live), Journal(rig.agent, rig.estimates, make)
     for _ in range(cycles):
-        reel.add_cycle(journal.message(cycle := rig.tick(), 0.0))
+        history.add_cycle(journal.message(cycle := rig.tick(), 0.0))
         for attempt in cycle.attempts:
-            reel.add_attempt(attempt)
-    return reel
+            history.add_attempt(attempt)
+    return history
 
 
 def test_a_bag_can_be_stepped_through_and_questioned_at_laptop_and_phone_width(browser, tmp_path):
@@ -103,21 +103,21 @@ def test_markup_in_a_name_is_shown_as_text(browser):
     ],
 )
 def test_the_server_only_reads_and_only_for_pages_of_its_own(method, path, host, status):
-    with serving(reels.Reel(live=True)) as server:
+    with serving(histories.History(live=True)) as server:
         connection = HTTPConnection(LOOPBACK, server.server_port)
         connection.request(method, path, headers={"Host": host})
         assert connection.getresponse().status == status
         connection.close()
 
 
-def test_a_live_reel_forgets_old_cycles_and_any_that_remain_come_back_exactly(monkeypatch):
-    monkeypatch.setattr(reels, "LIVE_CYCLES", 50)
+def test_a_live_history_forgets_old_cycles_and_any_that_remain_come_back_exactly(monkeypatch):
+    monkeypatch.setattr(histories, "LIVE_CYCLES", 50)
     rig = Rig().assign(goal=["(delivered p)"])
     rig.actuator.drains = 40
-    reel = film(rig, 200, live=True)
-    assert 100 < reel.span[0] <= 150
+    history = film(rig, 200, live=True)
+    assert 100 < history.span[0] <= 150
     for index in (199, 160, 161, 0, 170):
-        with reel.moment(index) as moment:
-            original = rig.cycles[max(index, reel.span[0])]
+        with history.moment(index) as moment:
+            original = rig.cycles[max(index, history.span[0])]
             assert (moment.cycle.number, moment.cycle.step) == (original.number, original.step)
             assert moment.cycle.beliefs.texts() == original.beliefs.texts()

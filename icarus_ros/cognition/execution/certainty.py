@@ -9,11 +9,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, partial
 from itertools import takewhile
 
-from icarus_ros.cognition.debounce import Believer
+from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.handling import handled, held
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate, Tree
 from icarus_ros.language.model import Fact, Pattern
 
@@ -23,11 +23,11 @@ Claim = Callable[[Beliefs], bool]
 class Certainty:
     """What may rest on one cycle's beliefs. Objects are given by their folded names."""
 
-    def __init__(self, beliefs: Beliefs, believer: Believer, foresight: Foresight) -> None:
+    def __init__(self, beliefs: Beliefs, debouncer: Debouncer, predictor: Predictor) -> None:
         self._beliefs, self._scene = beliefs, beliefs.scene
-        self._believer = believer
-        self._foresight = foresight
-        self._domain, self._inference = foresight.knowledge.domain, foresight.knowledge.inference
+        self._debouncer = debouncer
+        self._predictor = predictor
+        self._domain, self._inference = predictor.compiled.domain, predictor.compiled.inference
         self._missing = self._scene.missing
 
     def obstacle(self, choice: Candidate) -> tuple[Tree, list[str]] | None:
@@ -38,11 +38,13 @@ class Certainty:
         """
         if not self._scene.unseen:
             return None
-        step, skills = choice.steps[0], self._foresight.knowledge.skills
+        step, skills = choice.steps[0], self._predictor.compiled.skills
         grasped = set(handled(step, self._domain)) - held(self._scene)
-        bodies = [node.way.body for node in _starting(choice.tree)] + [step.way.requires]
+        bodies = [node.decomposition.body for node in _starting(choice.tree)] + [
+            step.decomposition.requires
+        ]
         missing = self._missing_behind(
-            lambda beliefs: skills.measure(step.way, step.objects, beliefs) is not None,
+            lambda beliefs: skills.measure(step.decomposition, step.objects, beliefs) is not None,
             step.objects,
             [literal.name for body in bodies for literal in body.positives + body.negatives],
         )
@@ -63,8 +65,8 @@ class Certainty:
 
     def awaited_by_requirements(self, step: Tree) -> list[str]:
         """The missing objects without which it is unknown whether a step's `:requires` hold."""
-        skills, requires = self._foresight.knowledge.skills, step.way.requires
-        hold = partial(skills.requirements_hold, step.way, step.objects)
+        skills, requires = self._predictor.compiled.skills, step.decomposition.requires
+        hold = partial(skills.requirements_hold, step.decomposition, step.objects)
         return self._missing_behind(
             lambda beliefs: hold(beliefs) == hold(self._beliefs),
             [],
@@ -73,7 +75,7 @@ class Certainty:
 
     def awaited_by_reward(self) -> list[str]:
         """The missing objects without which the present reward is unknown."""
-        rewards = self._foresight.rewards
+        rewards = self._predictor.rewards
         return self._missing_behind(
             lambda beliefs: rewards.total(beliefs) == rewards.total(self._beliefs),
             [],
@@ -83,7 +85,7 @@ class Certainty:
     def confirms(self, claim: Claim) -> bool:
         """Whether a claim would stand if the unconfirmed beliefs all turned out otherwise."""
         flips = {
-            fact: fact not in self._beliefs for fact in self._believer.unconfirmed(self._scene)
+            fact: fact not in self._beliefs for fact in self._debouncer.unconfirmed(self._scene)
         }
         return not flips or claim(self._inference.predict(self._beliefs, flips))
 
@@ -124,7 +126,7 @@ class Certainty:
         for name, matcher in self._inference.primitive.items():
             lost = matcher.match(self._scene) - matcher.match(scene)
             primitives[name] = set(filter(self._missing.isdisjoint, self._beliefs[name] - lost))
-        return self._inference.derive(scene, primitives, None, self._foresight.rewards.goal)
+        return self._inference.derive(scene, primitives, None, self._predictor.rewards.goal)
 
 
 def _starting(tree: Tree) -> list[Tree]:

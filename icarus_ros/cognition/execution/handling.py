@@ -18,9 +18,17 @@ SOMETHING = "something"
 
 def handled(step: Tree, domain: Domain) -> tuple[str, ...]:
     """The object of a `*move`, and those of which an effect says that a hand `holds` them."""
-    way, bindings = step.way, step.bindings
-    terms = list(way.action.arguments[:1]) if way.action and way.action.name == MOVE else []
-    terms += [term for effect in (*way.adds, *way.deletes) for term in _in_hand(effect, domain)]
+    decomposition, bindings = step.decomposition, step.bindings
+    terms = (
+        list(decomposition.action.arguments[:1])
+        if decomposition.action and decomposition.action.name == MOVE
+        else []
+    )
+    terms += [
+        term
+        for effect in (*decomposition.adds, *decomposition.deletes)
+        for term in _in_hand(effect, domain)
+    ]
     names = (bindings.get(term) if isinstance(term, Variable) else term for term in terms)
     return tuple(dict.fromkeys(name for name in names if isinstance(name, str)))
 

@@ -8,7 +8,7 @@ from icarus_ros.language.model import Fact
 
 
 @dataclass
-class Setbacks:
+class Retries:
     """Counts each step's bad attempts in a row, by the step's identity.
 
     `aside` says why each step was set aside, and `since` when the last one was. A step that was

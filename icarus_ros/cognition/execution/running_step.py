@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 
 from icarus_ros.cognition.attempts import Attempt, Start, Verdict
-from icarus_ros.cognition.debounce import Believer
+from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.handling import handled
 from icarus_ros.cognition.execution.verdicts import Evidence, Execution
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import Skills
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.expressions import Value, evaluate
@@ -17,7 +17,7 @@ from icarus_ros.language.model import Fact
 
 
 @dataclass(frozen=True)
-class Flight:
+class RunningStep:
     """A started step. `objects` are those of its arguments that were perceived at the start."""
 
     step: Tree
@@ -28,13 +28,13 @@ class Flight:
     skills: Skills
 
     def evidence(
-        self, beliefs: Beliefs, believer: Believer, foresight: Foresight, stale: str
+        self, beliefs: Beliefs, debouncer: Debouncer, predictor: Predictor, stale: str
     ) -> Evidence:
         """`stale` says why the percepts are too old, if they are."""
-        scene, certainty = beliefs.scene, Certainty(beliefs, believer, foresight)
+        scene, certainty = beliefs.scene, Certainty(beliefs, debouncer, predictor)
         missing = certainty.awaited_by(self.effects, self.objects)
         unchecked = ""
-        if self.step.way.requires.positives or self.step.way.requires.negatives:
+        if self.step.decomposition.requires.positives or self.step.decomposition.requires.negatives:
             awaited = certainty.awaited_by_requirements(self.step)
             unchecked = stale or "; ".join(map(scene.state, awaited[:3]))
         unmet = tuple(
@@ -43,28 +43,30 @@ class Flight:
             if (fact in beliefs) != holds
         )
         return Evidence(
-            stamp=-math.inf if believer.stamp is None else believer.stamp,
+            stamp=-math.inf if debouncer.stamp is None else debouncer.stamp,
             unmet=unmet if self.effects else None,
-            steady=not believer.changing(self.objects, self.effects),
+            steady=not debouncer.changing(self.objects, self.effects),
             missing=tuple(map(scene.spell, missing)),
             causes=f": {stale}" if stale else scene.causes(missing),
             unchecked=unchecked,
             gone=tuple(name for name in self.objects if name not in scene),
             requirements_hold=self.skills.requirements_hold(
-                self.step.way, self.step.objects, beliefs
+                self.step.decomposition, self.step.objects, beliefs
             ),
         )
 
 
-def launch(
-    step: Tree, attempt_id: str, origin: str, now: float, beliefs: Beliefs, foresight: Foresight
-) -> Flight | None:
+def prepare(
+    step: Tree, attempt_id: str, origin: str, now: float, beliefs: Beliefs, predictor: Predictor
+) -> RunningStep | None:
     """Prepare an attempt from the newest percepts. None if its action's arguments are undefined."""
-    scene, way, skills = beliefs.scene, step.way, foresight.knowledge.skills
-    values = skills.measure(way, step.objects, beliefs)
-    if values is None or way.action is None:
+    scene, decomposition, skills = beliefs.scene, step.decomposition, predictor.compiled.skills
+    values = skills.measure(decomposition, step.objects, beliefs)
+    if values is None or decomposition.action is None:
         return None
-    arguments: list[Value] = [evaluate(argument, values) for argument in way.action.arguments]
+    arguments: list[Value] = [
+        evaluate(argument, values) for argument in decomposition.action.arguments
+    ]
     if not all(isinstance(argument, str) or math.isfinite(argument) for argument in arguments):
         return None
     spelled = tuple(scene.spell(a) if isinstance(a, str) else float(a) for a in arguments)
@@ -72,21 +74,21 @@ def launch(
     percepts = tuple(map(scene.percept, objects))
     attempt = Attempt(
         id=attempt_id,
-        skill=way.name,
-        decomposition=way.key,
+        skill=decomposition.name,
+        decomposition=decomposition.key,
         arguments=tuple(map(scene.spell, step.instance[1])),
         objects=percepts,
-        features=skills.features(way, step.objects, scene),
-        prior_success=way.success,
-        prior_duration=way.duration,
-        prior_weight=foresight.settings.prior_weight,
+        features=skills.features(decomposition, step.objects, scene),
+        prior_success=decomposition.success,
+        prior_duration=decomposition.duration,
+        prior_weight=predictor.settings.prior_weight,
         origin=origin,
         verdict=Verdict.LOST,
         reason="it never ended",
         start=now,
         end=now,
     )
-    in_hand = tuple(map(scene.spell, handled(step, foresight.knowledge.domain)))
-    start = Start(attempt_id, attempt.step, way.action.name, spelled, percepts, in_hand)
-    execution = Execution(attempt, way.deadline, foresight.settings)
-    return Flight(step, start, objects, foresight.effects(step, beliefs), execution, skills)
+    in_hand = tuple(map(scene.spell, handled(step, predictor.compiled.domain)))
+    start = Start(attempt_id, attempt.step, decomposition.action.name, spelled, percepts, in_hand)
+    execution = Execution(attempt, decomposition.deadline, predictor.settings)
+    return RunningStep(step, start, objects, predictor.effects(step, beliefs), execution, skills)

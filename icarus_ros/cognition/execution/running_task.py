@@ -1,4 +1,4 @@
-"""The pursuit of one task: which tree is running, and when the task is over."""
+"""One task under way: which tree is running, and when the task is over."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -9,15 +9,15 @@ from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.goal_checks import contradiction, needed_objects
 from icarus_ros.cognition.execution.handling import SOMETHING, held
 from icarus_ros.cognition.execution.reloading import carry_over
-from icarus_ros.cognition.execution.retries import Setbacks
+from icarus_ros.cognition.execution.retries import Retries
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.selection.choice import Chooser, HighestValue, Options
+from icarus_ros.cognition.selection.choice import Alternatives, Chooser, HighestValue
 from icarus_ros.cognition.selection.search import Allowance, Search, at_most
-from icarus_ros.cognition.selection.search_cache import Deliberation, Outlook
+from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.compiled_domain import Knowledge
-from icarus_ros.cognition.value.prediction import Estimator, Foresight
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.prediction import Estimator, Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.trees import Candidate, Tree
 from icarus_ros.errors import likeliest
@@ -35,7 +35,7 @@ class Decision:
     choice: Candidate | None = None
     reason: str = ""
     result: Result | None = None
-    outlook: Outlook | None = None
+    searched: SearchResult | None = None
 
 
 @dataclass
@@ -52,14 +52,14 @@ class Progress:
     cut_short: str = ""
 
 
-class Pursuit:
+class RunningTask:
     """Decides what a task needs next. It never starts or stops an attempt itself."""
 
     def __init__(
         self,
         assignment: Assign,
         now: float,
-        knowledge: Knowledge,
+        compiled: CompiledDomain,
         estimator: Estimator,
         chooser: Chooser,
         settings: Settings,
@@ -67,36 +67,36 @@ class Pursuit:
     ) -> None:
         self.id, self.task = assignment.id, assignment.task
         self.progress = Progress(now)
-        self.setbacks = Setbacks()
-        rewards = Rewards(knowledge.domain, self.task, settings.goal_reward)
-        self.foresight = Foresight(
-            knowledge, rewards, estimator, settings, self.setbacks.aside, self.setbacks.unserved
+        self.retries = Retries()
+        rewards = Rewards(compiled.domain, self.task, settings.goal_reward)
+        self.predictor = Predictor(
+            compiled, rewards, estimator, settings, self.retries.aside, self.retries.unserved
         )
         self.tree: Tree | None = None
         self.done: tuple[str, ...] = ()
         # An intention leaves nothing to learn by trial: it is carried out by its value.
         self._chooser = HighestValue(settings.switch_margin) if self.task.intended else chooser
         self._settings = settings
-        self._needed = needed_objects(self.task.goal, knowledge.domain).difference(expected)
+        self._needed = needed_objects(self.task.goal, compiled.domain).difference(expected)
         self._contradiction: list[Fact] | None = None
-        self._deliberation = Deliberation(self.foresight, self.task, self._chooser.considers)
+        self._searches = SearchCache(self.predictor, self.task, self._chooser.candidates_needed)
 
-    def foresee(self, beliefs: Beliefs, allowance: Allowance) -> Outlook:
+    def foresee(self, beliefs: Beliefs, allowance: Allowance) -> SearchResult:
         """The options that would follow the success of the step in flight."""
         ending, remainder = self.tree.after_first_step() if self.tree else ([], None)
-        return self._deliberation.look(beliefs, ending, remainder, allowance)
+        return self._searches.look(beliefs, ending, remainder, allowance)
 
     def decide(
         self, beliefs: Beliefs, certainty: Certainty, now: float, allowance: Allowance
     ) -> Decision:
         """What to do, with nothing in flight."""
         task, progress = self.task, self.progress
-        self.setbacks.resume(beliefs.scene)
+        self.retries.resume(beliefs.scene)
         stalled = self._stalled(beliefs)
-        if self.foresight.rewards.reached(beliefs) and not stalled:
+        if self.predictor.rewards.reached(beliefs) and not stalled:
             # A goal can come true half-way through a tree, with something still in the hand.
             running = (
-                self._deliberation.look(beliefs, (), self.tree, at_most(0)).options.running
+                self._searches.look(beliefs, (), self.tree, at_most(0)).alternatives.running
                 if self.tree
                 else None
             )
@@ -108,52 +108,52 @@ class Pursuit:
                 "the goal holds", dict.fromkeys(task.goal, True), beliefs, certainty
             ):
                 return self._await(doubt, now)
-            self._chooser.arrive(Options(beliefs, self.foresight, task))
-            self.setbacks.clear()
+            self._chooser.goal_reached(Alternatives(beliefs, self.predictor, task))
+            self.retries.clear()
             self.tree, self.done, progress.idle_since = None, (), None
             return self._rest("the goal holds", Result.SUCCEEDED)
         if self._contradiction is None:
-            domain = self.foresight.knowledge.domain
+            domain = self.predictor.compiled.domain
             self._contradiction = contradiction(task.goal, domain, beliefs.scene)
         if self._contradiction:
             literals = " ".join(map(beliefs.scene.show, self._contradiction))
             return Decision(reason=f"the goal can never hold: {literals}", result=Result.FAILED)
         if (
             task.maintain
-            and self.setbacks.aside
-            and now - self.setbacks.since >= self._settings.retry_after
+            and self.retries.aside
+            and now - self.retries.since >= self._settings.retry_after
         ):
-            self.setbacks.clear()
-        outlook = self._deliberation.look(beliefs, (), self.tree, allowance)
+            self.retries.clear()
+        searched = self._searches.look(beliefs, (), self.tree, allowance)
         if task.intended and not task.goal and not stalled:
-            needless = outlook.search.needless and outlook.options.running is None
+            needless = searched.search.needless and searched.alternatives.running is None
             carried_out, done = (
                 progress.carried_out and not task.maintain,
                 f"{task.skills[0]} is done",
             )
-            if needless or outlook.fulfilled or carried_out:
-                aims = self.foresight.knowledge.skills.aims(
+            if needless or searched.fulfilled or carried_out:
+                aims = self.predictor.compiled.skills.aims(
                     task.skills[0].name, task.skills[0].terms
                 )
                 if not carried_out and (doubt := self._doubt(done, aims, beliefs, certainty)):
                     return self._await(doubt, now)
                 self.tree, self.done, progress.idle_since = None, (), None
                 return self._rest(done, Result.SUCCEEDED)
-        choice = self._chooser.choose(replace(outlook.options, faltered=progress.faltered))
-        if choice is None and self.setbacks.unserved:
+        choice = self._chooser.choose(replace(searched.alternatives, faltered=progress.faltered))
+        if choice is None and self.retries.unserved:
             progress.idle_since = None
-            causes = "; ".join(dict.fromkeys(self.setbacks.unserved.values()))
+            causes = "; ".join(dict.fromkeys(self.retries.unserved.values()))
             return Decision(
-                reason=f"cannot start {progress.unserved_step}: {causes}", outlook=outlook
+                reason=f"cannot start {progress.unserved_step}: {causes}", searched=searched
             )
         if choice and (unknown := self._unknown_objects(beliefs.scene, choice)):
-            return replace(self.hold_up(unknown, now), outlook=outlook)
-        if choice is None or choice is not outlook.options.running:
+            return replace(self.hold_up(unknown, now), searched=searched)
+        if choice is None or choice is not searched.alternatives.running:
             self.tree, self.done = None, ()
         if choice:
             progress.idle_since = None
-            return Decision(choice, outlook=outlook)
-        return replace(self._give_up(beliefs, certainty, outlook, now), outlook=outlook)
+            return Decision(choice, searched=searched)
+        return replace(self._give_up(beliefs, certainty, searched, now), searched=searched)
 
     def begin(self, choice: Candidate) -> None:
         """The first step of `choice` has been started."""
@@ -167,7 +167,7 @@ class Pursuit:
         if progress.unserved_since is None:
             progress.unserved_since = now
         elif abs(now - progress.unserved_since) >= self._settings.accept_timeout:
-            self.setbacks.unserved.update(unavailable)
+            self.retries.unserved.update(unavailable)
             progress.unserved_since, progress.unserved_step = None, step
 
     def hold_up(self, reason: str, now: float) -> Decision:
@@ -177,10 +177,10 @@ class Pursuit:
         patient = self.task.maintain or now - self.progress.idle_since < self._settings.patience
         return Decision(reason=reason, result=None if patient else Result.FAILED)
 
-    def take_over(self, old: "Pursuit", scene: Scene) -> None:
+    def take_over(self, old: "RunningTask", scene: Scene) -> None:
         """Go on with a task that was begun in another domain."""
         self.progress = old.progress
-        if old.tree and (tree := carry_over(old.tree, self.foresight.knowledge.domain)):
+        if old.tree and (tree := carry_over(old.tree, self.predictor.compiled.domain)):
             self.tree, self.done = tree, old.done
         elif old.tree and old.done:
             skill = scene.show(old.tree.instance)
@@ -191,14 +191,14 @@ class Pursuit:
         self._chooser.observe(attempt)
         self.progress.faltered = attempt.verdict is not Verdict.SUCCEEDED
         if attempt.verdict is Verdict.SUCCEEDED:
-            self.setbacks.forgive(step.identity)
+            self.retries.forgive(step.identity)
             self.tree = self.tree.after_first_step()[1] if self.tree else None
             self.done = (*self.done, attempt.step) if self.tree else ()
             self.progress.carried_out = self.tree is None
         elif attempt.verdict is not Verdict.CANCELLED:
             tries = self._settings.max_tries
             reason = f"{attempt.step} after {tries} tries, last {attempt.verdict.value}: {attempt.reason}"
-            self.setbacks.strike(step.identity, reason, tries, now)
+            self.retries.strike(step.identity, reason, tries, now)
 
     def ending(self, result: Result, reason: str, now: float) -> Ending:
         return Ending(
@@ -210,15 +210,15 @@ class Pursuit:
         if self.tree is None:
             return ""
         step, show = next(self.tree.steps()), beliefs.scene.show
-        deletes = [literal.ground(step.bindings) for literal in step.way.deletes]
+        deletes = [literal.ground(step.bindings) for literal in step.decomposition.deletes]
         still = " ".join(show(fact) for fact in deletes if fact in beliefs)
         return f"; stopped short of {show(step.instance)}" + (f", with {still}" if still else "")
 
     def _stalled(self, beliefs: Beliefs) -> bool:
         """Whether the running tree would go on, but for a server."""
-        if not (self.tree and self.setbacks.unserved):
+        if not (self.tree and self.retries.unserved):
             return False
-        return replace(self.foresight, unserved=()).review(self.tree, beliefs) is not None
+        return replace(self.predictor, unserved=()).repredict(self.tree, beliefs) is not None
 
     def _unknown_objects(self, scene: Scene, choice: Candidate) -> str:
         """Why a task must not begin with a tree. One that is about such an object may go and find it."""
@@ -258,16 +258,16 @@ class Pursuit:
         )
 
     def _give_up(
-        self, beliefs: Beliefs, certainty: Certainty, outlook: Outlook, now: float
+        self, beliefs: Beliefs, certainty: Certainty, searched: SearchResult, now: float
     ) -> Decision:
         """Idle, and end the task if that has gone on for long enough."""
         if not self.progress.attempts and SOMETHING in held(beliefs.scene):
             self.progress.idle_since = None
             return Decision(reason="waiting for the hand to be emptied of an unknown object")
-        decision = self.hold_up(self._why_nothing(beliefs, outlook), now)
-        if not (decision.result and outlook.search.finished):
+        decision = self.hold_up(self._why_nothing(beliefs, searched), now)
+        if not (decision.result and searched.search.finished):
             return Decision(reason=decision.reason)
-        if self.task.goal or self.task.intended or outlook.cut or self._hindered(beliefs):
+        if self.task.goal or self.task.intended or searched.cut or self._hindered(beliefs):
             return decision
         if not self.progress.attempts and self._nothing_to_work_on(beliefs.scene):
             return Decision(reason=_EMPTY, result=Result.FAILED)
@@ -282,22 +282,22 @@ class Pursuit:
 
     def _nothing_to_work_on(self, scene: Scene) -> bool:
         """Whether the scene is empty, or lacks the kinds of object that every reward is about."""
-        ranges = self.foresight.rewards.ranges(scene)
+        ranges = self.predictor.rewards.ranges(scene)
         paying = {name for name, (_, most) in ranges.items() if most > 0}
-        possible = self.foresight.knowledge.domain.possible(scene.tables.keys())
+        possible = self.predictor.compiled.domain.possible(scene.tables.keys())
         return not scene.tables or (bool(paying) and paying.isdisjoint(possible))
 
     def _hindered(self, beliefs: Beliefs) -> bool:
         """Whether something would be worth doing, had it not been set aside."""
-        if not self.setbacks.aside:
+        if not self.retries.aside:
             return False
-        search = Search(replace(self.foresight, aside=()), self.task.skills, beliefs, keep=1)
+        search = Search(replace(self.predictor, aside=()), self.task.skills, beliefs, keep=1)
         search.advance(at_most(_SECOND_LOOK))
         return not search.complete or any(candidate.value > 0 for candidate in search.candidates)
 
-    def _why_nothing(self, beliefs: Beliefs, outlook: Outlook) -> str:
-        scene, candidates = beliefs.scene, outlook.options.candidates
-        if self._chooser.considers == 0:
+    def _why_nothing(self, beliefs: Beliefs, searched: SearchResult) -> str:
+        scene, candidates = beliefs.scene, searched.alternatives.candidates
+        if self._chooser.candidates_needed == 0:
             hint = "; with epsilon at 0 it may not have learned this situation"
             reasons = ["the learner finds nothing to do" + hint * (not self._settings.epsilon)]
         elif candidates:
@@ -312,10 +312,10 @@ class Pursuit:
             reasons.append(f"not perceived: {', '.join(missing)}")
         if causes := scene.causes(sorted(scene.missing)):
             reasons.append(causes.removeprefix(": "))
-        if outlook.cut:
-            reasons.append(f"not every tree was tried, as {outlook.cut}")
-        if self.setbacks.aside:
-            reasons.append(str(self.setbacks))
+        if searched.cut:
+            reasons.append(f"not every tree was tried, as {searched.cut}")
+        if self.retries.aside:
+            reasons.append(str(self.retries))
         return "; ".join(reasons)
 
 

@@ -8,7 +8,7 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import Concept, Row
 
 
-class Matcher:
+class PrimitiveConcept:
     """One primitive concept."""
 
     def __init__(self, concept: Concept) -> None:

@@ -43,7 +43,7 @@ class Query:
             writer.write(step)
         self.run: Run = writer.compile(wanted)
 
-    def sights(self) -> set[tuple[str, Reading, Reading]]:
+    def attributes_read(self) -> set[tuple[str, Reading, Reading]]:
         """What its answers depend on in a scene, per pattern.
 
         That is the kind, the attributes that must be present, and those whose values count.
@@ -51,7 +51,7 @@ class Query:
         body = self.body
         uses = Counter(value for pattern in body.percepts for _, value in pattern.attributes)
         counting = {*self.wanted, *body.names, *variables(*body.tests)}
-        sights = set()
+        attributes_read = set()
         for pattern in body.percepts:
             present = reading(pattern, body)
             deciding = tuple(
@@ -59,8 +59,8 @@ class Query:
                 for read, (_, value) in zip(present, pattern.attributes, strict=True)
                 if not isinstance(value, Variable) or value in counting or uses[value] > 1
             )
-            sights.add((pattern.kind, present, deciding))
-        return sights
+            attributes_read.add((pattern.kind, present, deciding))
+        return attributes_read
 
 
 def reading(pattern: Pattern, body: Body) -> Reading:

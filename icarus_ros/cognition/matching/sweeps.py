@@ -138,8 +138,8 @@ def plan_sweep(clause: Clause) -> Sweep | None:
     patterns = [
         p for p in clause.body.percepts if isinstance(p.subject, Variable) and _numbers(p, clause)
     ]
-    options = [(list(_windows(clause, *pair)), pair) for pair in combinations(patterns, 2)]
-    windows, pair = max(options, key=lambda option: len(option[0]), default=([], ()))
+    alternatives = [(list(_windows(clause, *pair)), pair) for pair in combinations(patterns, 2)]
+    windows, pair = max(alternatives, key=lambda option: len(option[0]), default=([], ()))
     if windows:
         return Sweep(clause, pair, windows)
     return Sweep(clause, patterns, []) if len(patterns) == len(clause.body.percepts) == 1 else None

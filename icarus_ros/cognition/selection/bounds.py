@@ -11,7 +11,7 @@ from icarus_ros.language.model import Domain
 
 
 class Bounds:
-    """`own[way]` is the most that a decomposition's effects can gain, and `skill[name]` a whole tree.
+    """`own` has the most that each decomposition's effects can gain, and `skill` each whole tree.
 
     No state pays more than `ceiling`. Any of them may be infinite.
     """
@@ -27,7 +27,8 @@ class Bounds:
             if most > 0
         )
         self.own = {
-            way: self._gain(possible_flips(domain, [way], names)) for way in domain.decompositions
+            decomposition: self._gain(possible_flips(domain, [decomposition], names))
+            for decomposition in domain.decompositions
         }
         self.skill = self._skill_gains()
 

@@ -6,20 +6,20 @@ from typing import Protocol
 
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate
 from icarus_ros.language.task import Task
 
 
 @dataclass(frozen=True)
-class Options:
+class Alternatives:
     """The `candidates` in a state, best first, and what remains of the `running` tree.
 
     The running tree has `faltered` if its last attempt went wrong.
     """
 
     state: Beliefs
-    foresight: Foresight
+    predictor: Predictor
     task: Task
     candidates: Sequence[Candidate] = ()
     running: Candidate | None = None
@@ -30,16 +30,16 @@ class Chooser(Protocol):
     """A rule that picks what to do. It has no say in how the pick is carried out."""
 
     @property
-    def considers(self) -> int | None:
+    def candidates_needed(self) -> int | None:
         """How many of the best candidates it needs to see, or None for all. With 0, none is sought."""
 
-    def choose(self, options: Options) -> Candidate | None:
+    def choose(self, alternatives: Alternatives) -> Candidate | None:
         """One of the options, or None to idle. It is asked again for as long as the pick cannot start."""
 
     def observe(self, attempt: Attempt) -> None:
         """The first step of its last pick has ended."""
 
-    def arrive(self, options: Options) -> None:
+    def goal_reached(self, alternatives: Alternatives) -> None:
         """The goal holds, so there is nothing to pick."""
 
 
@@ -51,18 +51,20 @@ class HighestValue:
     """
 
     margin: float
-    considers: int | None = 5
+    candidates_needed: int | None = 5
 
-    def choose(self, options: Options) -> Candidate | None:
-        running = options.running
-        if not options.candidates:
+    def choose(self, alternatives: Alternatives) -> Candidate | None:
+        running = alternatives.running
+        if not alternatives.candidates:
             return running
-        best = options.candidates[0]
-        if best.value <= 0 and not options.task.intended:
+        best = alternatives.candidates[0]
+        if best.value <= 0 and not alternatives.task.intended:
             return running
-        if running and ((best.value <= 0 and not options.faltered) or _restarts(best, running)):
+        if running and (
+            (best.value <= 0 and not alternatives.faltered) or _restarts(best, running)
+        ):
             return running
-        margin = 0.0 if options.faltered else self.margin
+        margin = 0.0 if alternatives.faltered else self.margin
         if running and best.value <= running.value + margin * abs(running.value):
             return running
         return best
@@ -70,7 +72,7 @@ class HighestValue:
     def observe(self, attempt: Attempt) -> None:
         pass
 
-    def arrive(self, options: Options) -> None:
+    def goal_reached(self, alternatives: Alternatives) -> None:
         pass
 
 

@@ -14,12 +14,12 @@ Flips = dict[tuple[str, bool], float]
 """The most beliefs of each concept that can come to hold (True), or cease to (False)."""
 
 
-def possible_flips(domain: Domain, ways: Iterable[Decomposition], names: int) -> Flips:
+def possible_flips(domain: Domain, decompositions: Iterable[Decomposition], names: int) -> Flips:
     """What the decompositions' own effects can do, among so many `names`, by prediction's rules."""
     concepts = domain.concepts
     flips: Flips = defaultdict(float)
-    for way in ways:
-        for literals, holds in ((way.adds, True), (way.deletes, False)):
+    for decomposition in decompositions:
+        for literals, holds in ((decomposition.adds, True), (decomposition.deletes, False)):
             for concept in filter(None, (concepts.get(literal.name) for literal in literals)):
                 flips[concept.name, holds] += concept.tested or not concept.derived
     for stratum in domain.strata:

@@ -6,31 +6,42 @@ duration follows from the primitive estimates. Neither depends on the state or o
 
 import math
 
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Tree, expected_cycles, score
 from icarus_ros.language.model import Decomposition
 
 
-def preferences(foresight: Foresight) -> dict[Decomposition, tuple[float, float]]:
+def preferences(predictor: Predictor) -> dict[Decomposition, tuple[float, float]]:
     """For each decomposition, a key that sorts the best first: by its stored A, then its d."""
-    domain, settings, pays = foresight.knowledge.domain, foresight.settings, foresight.rewards.flat
+    domain, settings, pays = predictor.compiled.domain, predictor.settings, predictor.rewards.flat
     keys = dict.fromkeys(domain.decompositions, (math.inf, math.inf))
     typical: dict[str, Tree] = {}
     # Each round reaches one level higher. A skill's call to itself counts for nothing.
     for _ in range(min(len(domain.skills), settings.max_depth)):
-        for way in (way for way in domain.decompositions if keys[way][1] == math.inf):
-            calls = [call.name for call in way.subskills if call.name != way.name]
+        for decomposition in (
+            decomposition
+            for decomposition in domain.decompositions
+            if keys[decomposition][1] == math.inf
+        ):
+            calls = [
+                call.name for call in decomposition.subskills if call.name != decomposition.name
+            ]
             if not all(name in typical for name in calls):
                 continue
             children = tuple(typical[name] for name in calls)
-            own = sum(pays.get(x.name, 0) for x in way.adds) - sum(
-                pays.get(x.name, 0) for x in way.deletes
+            own = sum(pays.get(x.name, 0) for x in decomposition.adds) - sum(
+                pays.get(x.name, 0) for x in decomposition.deletes
             )
             change, cycles = sum(c.change for c in children) or own, sum(c.cycles for c in children)
-            if way.action:
-                cycles = expected_cycles(*foresight.estimator.expect(way, {}), settings.rate)
-            tree = Tree(way, (), children, change, max(cycles, 1.0))
-            keys[way] = -score(tree, settings).value, tree.cycles
-            if way.name not in typical or keys[way] < keys[typical[way.name].way]:
-                typical[way.name] = tree
+            if decomposition.action:
+                cycles = expected_cycles(
+                    *predictor.estimator.expect(decomposition, {}), settings.rate
+                )
+            tree = Tree(decomposition, (), children, change, max(cycles, 1.0))
+            keys[decomposition] = -score(tree, settings).value, tree.cycles
+            if (
+                decomposition.name not in typical
+                or keys[decomposition] < keys[typical[decomposition.name].decomposition]
+            ):
+                typical[decomposition.name] = tree
     return keys

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.bounds import Bounds
 from icarus_ros.cognition.selection.symmetry import Symmetry, Used
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import Bindings
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Decomposition, Literal, Row, terms_of
@@ -16,26 +16,26 @@ _SLACK = 1e-7
 
 
 @dataclass(slots=True)
-class Opened:
+class PartialTree:
     """A skill instance, entered in one state and part-way through its subskills, within `parent`.
 
     It is the `last` if the whole tree ends with it.
     """
 
-    way: Decomposition
+    decomposition: Decomposition
     bindings: Bindings
     entered: Beliefs
     call: Literal
-    parent: "Opened | None"
+    parent: "PartialTree | None"
     depth: int
     last: bool
     position: int = 0
     children: tuple[Tree, ...] = ()
 
-    def moved_on(self, bindings: Bindings, children: tuple[Tree, ...]) -> "Opened":
+    def moved_on(self, bindings: Bindings, children: tuple[Tree, ...]) -> "PartialTree":
         """The same instance, past one more subskill."""
-        return Opened(
-            self.way,
+        return PartialTree(
+            self.decomposition,
             bindings,
             self.entered,
             self.call,
@@ -51,16 +51,16 @@ class Pruner:
     """Symmetries and bounds for a search from one state. Unless `enabled`, it passes nothing over."""
 
     def __init__(
-        self, foresight: Foresight, calls: Sequence[Literal], state: Beliefs, enabled: bool
+        self, predictor: Predictor, calls: Sequence[Literal], state: Beliefs, enabled: bool
     ) -> None:
-        self._foresight = foresight
+        self._predictor = predictor
         self._root = state
         self._enabled = enabled
         self._bounds: Bounds | None = None
-        rewards = foresight.rewards
-        singled_out = [*rewards.goal, *rewards.single, *foresight.aside, *state.pins]
+        rewards = predictor.rewards
+        singled_out = [*rewards.goal, *rewards.single, *predictor.aside, *state.pins]
         self._named = {
-            *foresight.knowledge.domain.constants,
+            *predictor.compiled.domain.constants,
             *(term for term in terms_of(*calls) if isinstance(term, str)),
             *(name for _, row in singled_out for name in row),
         }
@@ -75,7 +75,7 @@ class Pruner:
     def least(self, tree: Tree) -> Tree:
         return self._symmetry.least(tree)
 
-    def may_reach(self, value: float, opened: Opened, state: Beliefs) -> bool:
+    def may_reach(self, value: float, partial: PartialTree, state: Beliefs) -> bool:
         """Whether some completion of a partial tree could have an A of at least `value`.
 
         A is a mean over time. The time spent so far, and the horizon at the most that C can be,
@@ -85,24 +85,31 @@ class Pruner:
         if not self._enabled or value == -math.inf:
             return True
         bounds = self._bounds = self._bounds or self._make_bounds()
-        worth = self._foresight.worth
+        reward = self._predictor.reward
         gain, cycles, top, inner = (
-            bounds.skill[opened.way.subskills[opened.position].name],
+            bounds.skill[partial.decomposition.subskills[partial.position].name],
             0.0,
-            opened,
+            partial,
             state,
         )
         while top.parent:
-            gain += bounds.own[top.way] + sum(
-                [bounds.skill[c.name] for c in top.way.subskills[top.position + 1 :]]
+            gain += bounds.own[top.decomposition] + sum(
+                [bounds.skill[c.name] for c in top.decomposition.subskills[top.position + 1 :]]
             )
             cycles += sum([child.cycles for child in top.children])
             top, inner = top.parent, top.entered
-        room = bounds.ceiling - worth(self._root)
-        current = min(worth(state) + gain, bounds.ceiling) - worth(inner)
-        later = [bounds.skill[call.name] for call in top.way.subskills[top.position + 1 :]]
+        room = bounds.ceiling - reward(self._root)
+        current = min(reward(state) + gain, bounds.ceiling) - reward(inner)
+        later = [
+            bounds.skill[call.name] for call in top.decomposition.subskills[top.position + 1 :]
+        ]
         change = min(
-            worth(inner) - worth(self._root) + current + sum(later) + bounds.own[top.way], room
+            reward(inner)
+            - reward(self._root)
+            + current
+            + sum(later)
+            + bounds.own[top.decomposition],
+            room,
         )
         during = level = elapsed = 0.0
         for child in top.children:
@@ -112,7 +119,7 @@ class Pruner:
                 elapsed + child.cycles,
             )
         last = max(current, *later, *(child.change for child in top.children[-1:]), 0.0)
-        horizon = self._foresight.settings.horizon * self._foresight.settings.rate
+        horizon = self._predictor.settings.horizon * self._predictor.settings.rate
         highest = level + max(current, 0.0) + sum(later[:-1]) if later else level
         if elapsed + cycles + horizon == 0 or math.isinf(change + last):
             return True
@@ -120,10 +127,10 @@ class Pruner:
         return max(so_far, highest) >= value - _SLACK * (1 + abs(value))
 
     def _make_bounds(self) -> Bounds:
-        foresight, scene = self._foresight, self._root.scene
+        predictor, scene = self._predictor, self._root.scene
         believed = {name for _, row in self._root for name in row}
         names = len(self._named.union(believed, *scene.objects.values()))
-        return Bounds(foresight.knowledge.domain, foresight.rewards, scene, names)
+        return Bounds(predictor.compiled.domain, predictor.rewards, scene, names)
 
     def _traits(self) -> dict[str, Hashable]:
         """What the search reads of each object. One that an attribute names is singled out."""
@@ -131,7 +138,7 @@ class Pruner:
         traits: dict[str, list[Hashable]] = {
             name: [kind] for kind, names in scene.objects.items() for name in names
         }
-        for kind, present, deciding in self._foresight.sights:
+        for kind, present, deciding in self._predictor.attributes_read:
             if not deciding and scene.having(kind, present) == scene.objects.get(kind, ()):
                 continue
             matching, values = scene.having(kind, present), scene.rows(kind, deciding)

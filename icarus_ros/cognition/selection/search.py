@@ -9,9 +9,9 @@ from operator import attrgetter
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.selection.one_level import preferences
-from icarus_ros.cognition.selection.pruning import Opened, Pruner
+from icarus_ros.cognition.selection.pruning import PartialTree, Pruner
 from icarus_ros.cognition.selection.symmetry import Used
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
 from icarus_ros.cognition.value.trees import Candidate, Tree, score
 from icarus_ros.language.model import Fact, Literal
@@ -39,24 +39,27 @@ class Search:
 
     def __init__(
         self,
-        foresight: Foresight,
+        predictor: Predictor,
         calls: Sequence[Literal],
         state: Beliefs,
         keep: int | None = None,
     ) -> None:
-        self._foresight = foresight
-        self._skills = foresight.knowledge.skills
+        self._predictor = predictor
+        self._skills = predictor.compiled.skills
         self._keep = keep
-        self._pruner = Pruner(foresight, calls, state, enabled=keep is not None)
+        self._pruner = Pruner(predictor, calls, state, enabled=keep is not None)
         self._found: dict[tuple[Fact, ...], Candidate] = {}
         self._ranked: list[Candidate] | None = None
         self._best = -math.inf
         self._kept: list[float] = []  # A heap of the highest values so far.
-        self._preferences = preferences(foresight) if keep and foresight.settings.one_level else {}
+        self._preferences = preferences(predictor) if keep and predictor.settings.one_level else {}
         if order := self._preferences:
-            skills = foresight.knowledge.domain.skills
+            skills = predictor.compiled.domain.skills
             calls = sorted(
-                calls, key=lambda call: min(order[way] for way in skills[call.name].decompositions)
+                calls,
+                key=lambda call: min(
+                    order[decomposition] for decomposition in skills[call.name].decompositions
+                ),
             )
         self._choices = [
             self._enter(call, None, state, self._pruner.unused)
@@ -99,7 +102,7 @@ class Search:
             self._choices.clear()
 
     def _advance(self, allowance: Allowance) -> None:
-        most, choices = self._foresight.settings.max_expansions, self._choices
+        most, choices = self._predictor.settings.max_expansions, self._choices
         while choices and allowance(self.expansions):
             if (choice := next(choices[-1], None)) is None:
                 choices.pop()
@@ -111,62 +114,69 @@ class Search:
                 self._proceed(*choice)
 
     def _enter(
-        self, call: Literal, parent: Opened | None, state: Beliefs, used: Used
-    ) -> Iterator[tuple[Opened, Beliefs, Used]]:
+        self, call: Literal, parent: PartialTree | None, state: Beliefs, used: Used
+    ) -> Iterator[tuple[PartialTree, Beliefs, Used]]:
         """Each instance of each decomposition that applies to a call."""
         outer: Bindings = {}
         depth, last = 1, True
         if parent:
             outer, depth = parent.bindings, parent.depth + 1
-            last = parent.last and parent.position + 1 == len(parent.way.subskills)
+            last = parent.last and parent.position + 1 == len(parent.decomposition.subskills)
         terms = substitute(call, outer)
-        ways = self._skills.instances(call.name, terms, state)
+        decompositions = self._skills.instances(call.name, terms, state)
         if self._preferences:
-            ways.sort(key=lambda found: self._preferences[found[0]])
+            decompositions.sort(key=lambda found: self._preferences[found[0]])
         recursive, given = call.name in self._skills.recursive, [*map(type, terms)].count(str)
-        for way, wanted, rows in ways:
+        for decomposition, wanted, rows in decompositions:
             fresh = len(wanted) - given
             tried = self._pruner.first_uses(rows, used, fresh) if fresh else [(rows[0], used)]
             for row, used_after in tried:
-                opened = Opened(way, dict(zip(wanted, row)), state, call, parent, depth, last)
-                if recursive and _meets_itself(opened):
+                partial = PartialTree(
+                    decomposition, dict(zip(wanted, row)), state, call, parent, depth, last
+                )
+                if recursive and _meets_itself(partial):
                     continue
-                if depth > self._foresight.settings.max_depth:
+                if depth > self._predictor.settings.max_depth:
                     self.cut = f"it reached the limit of {depth - 1} nested skills"
                     return
-                yield opened, state, used_after
+                yield partial, state, used_after
 
-    def _proceed(self, opened: Opened, state: Beliefs, used: Used) -> None:
+    def _proceed(self, partial: PartialTree, state: Beliefs, used: Used) -> None:
         """Go on until a subskill offers a choice, or the tree is whole."""
         while True:
-            way, parent = opened.way, opened.parent
-            if opened.position < len(way.subskills):
-                call = way.subskills[opened.position]
-                if self._done(call, opened.bindings, state):
-                    opened = opened.moved_on(opened.bindings, opened.children)
+            decomposition, parent = partial.decomposition, partial.parent
+            if partial.position < len(decomposition.subskills):
+                call = decomposition.subskills[partial.position]
+                if self._done(call, partial.bindings, state):
+                    partial = partial.moved_on(partial.bindings, partial.children)
                     continue
                 # Bounding a single step costs about as much as trying it.
                 single = call.name in self._skills.primitive
-                if single or self._pruner.may_reach(self._best, opened, state):
-                    self._choices.append(self._enter(call, opened, state, used))
+                if single or self._pruner.may_reach(self._best, partial, state):
+                    self._choices.append(self._enter(call, partial, state, used))
                 return
-            finished = self._foresight.finish(
-                way, opened.bindings, opened.children, opened.entered, state, opened.last
+            finished = self._predictor.complete_tree(
+                decomposition,
+                partial.bindings,
+                partial.children,
+                partial.entered,
+                state,
+                partial.last,
             )
             if finished is None:
                 return
             tree, state = finished
-            outer = unify(opened.call.terms, tree.objects, parent.bindings if parent else {})
+            outer = unify(partial.call.terms, tree.objects, parent.bindings if parent else {})
             if outer is None:
                 return
             if parent is None:
                 self._offer(tree)
                 return
             if outer is not parent.bindings and not self._skills.admits(
-                parent.way, outer, state.scene
+                parent.decomposition, outer, state.scene
             ):
                 return
-            opened = parent.moved_on(
+            partial = parent.moved_on(
                 outer, (*parent.children, tree) if tree.cycles else parent.children
             )
 
@@ -189,7 +199,7 @@ class Search:
         if not tree.cycles:
             self.needless = True
             return
-        candidate = score(tree, self._foresight.settings)
+        candidate = score(tree, self._predictor.settings)
         if len(self._kept) == self._keep and self._best > candidate.value <= self._kept[0]:
             return
         twin = self._found.get(candidate.identity)
@@ -205,18 +215,19 @@ class Search:
             self._choices.clear()
 
 
-def _meets_itself(opened: Opened) -> bool:
+def _meets_itself(partial: PartialTree) -> bool:
     """Whether an enclosing skill is this same instance, entered in this same state."""
-    ancestor = opened.parent
+    ancestor = partial.parent
     while ancestor:
         same_state = (
-            ancestor.way.name == opened.way.name and ancestor.entered.key == opened.entered.key
+            ancestor.decomposition.name == partial.decomposition.name
+            and ancestor.entered.key == partial.entered.key
         )
-        if same_state and _arguments(ancestor) == _arguments(opened):
+        if same_state and _arguments(ancestor) == _arguments(partial):
             return True
         ancestor = ancestor.parent
     return False
 
 
-def _arguments(opened: Opened) -> list[str | None]:
-    return [opened.bindings.get(parameter) for parameter in opened.way.parameters]
+def _arguments(partial: PartialTree) -> list[str | None]:
+    return [partial.bindings.get(parameter) for parameter in partial.decomposition.parameters]

@@ -7,7 +7,7 @@ from icarus_ros.cognition.value.skill_instances import Skills
 from icarus_ros.language.model import Decomposition, Domain, Fact, Row
 
 
-class Knowledge:
+class CompiledDomain:
     """A domain, compiled."""
 
     def __init__(self, domain: Domain) -> None:
@@ -18,23 +18,23 @@ class Knowledge:
             *self.skills.queries(),
             *(q for s in self.inference.strata for _, q in s.queries),
         ]
-        self.sights = {sight for query in queries for sight in query.sights()}
+        self.attributes_read = {read for query in queries for read in query.attributes_read()}
         # Trees that begin alike, such as all that lift one block, ask for the same predictions.
         self.effects = lru_cache(maxsize=256)(_effects)
         self.predict = lru_cache(maxsize=32)(self._predict)
 
-    def _predict(self, way: Decomposition, objects: Row, state: Beliefs) -> Beliefs:
-        return self.inference.predict(state, self.effects(way, objects))
+    def _predict(self, decomposition: Decomposition, objects: Row, state: Beliefs) -> Beliefs:
+        return self.inference.predict(state, self.effects(decomposition, objects))
 
 
 @lru_cache(maxsize=2)
-def know(domain: Domain) -> Knowledge:
+def compile_domain(domain: Domain) -> CompiledDomain:
     """Compiles a domain once, however many episodes use it."""
-    return Knowledge(domain)
+    return CompiledDomain(domain)
 
 
-def _effects(way: Decomposition, objects: Row) -> dict[Fact, bool]:
+def _effects(decomposition: Decomposition, objects: Row) -> dict[Fact, bool]:
     """An instance's declared effects. What it both deletes and adds, it adds."""
-    bindings = dict(zip(way.identifying, objects, strict=True))
-    effects = {literal.ground(bindings): False for literal in way.deletes}
-    return effects | {literal.ground(bindings): True for literal in way.adds}
+    bindings = dict(zip(decomposition.identifying, objects, strict=True))
+    effects = {literal.ground(bindings): False for literal in decomposition.deletes}
+    return effects | {literal.ground(bindings): True for literal in decomposition.adds}

@@ -44,7 +44,10 @@ class Skills:
             n for n, s in domain.skills.items() if all(w.action for w in s.decompositions)
         )
         self.recursive = recursive_skills(domain.skills)
-        self._late = {way: self._bound_late(way) for way in domain.decompositions}
+        self._late = {
+            decomposition: self._bound_late(decomposition)
+            for decomposition in domain.decompositions
+        }
 
     def instances(
         self, name: str, terms: tuple[Term, ...], beliefs: Beliefs
@@ -53,17 +56,17 @@ class Skills:
 
         Variables that its subskills will bind are left out, and `admits` must then approve of them.
         """
-        ways, seeds = self._prepared(name, terms)
+        decompositions, seeds = self._prepared(name, terms)
         scene, relations = beliefs.scene, beliefs.relations
         return [
-            (way, query.wanted, rows)
-            for way, query in ways
+            (decomposition, query.wanted, rows)
+            for decomposition, query in decompositions
             if (rows := query.run(scene, relations, seeds))
         ]
 
-    def admits(self, way: Decomposition, bindings: Bindings, scene: Scene) -> bool:
+    def admits(self, decomposition: Decomposition, bindings: Bindings, scene: Scene) -> bool:
         """Whether the objects that subskills have bound fit the patterns that were put off."""
-        for pattern, rivals in self._late[way]:
+        for pattern, rivals in self._late[decomposition]:
             if name := bindings.get(pattern.subject):  # type: ignore[arg-type]
                 for rival in rivals:
                     if bindings.get(rival) == name:
@@ -73,27 +76,31 @@ class Skills:
         return True
 
     def measure(
-        self, way: Decomposition, objects: Row, beliefs: Beliefs
+        self, decomposition: Decomposition, objects: Row, beliefs: Beliefs
     ) -> Mapping[Variable, Value] | None:
         """The values that an instance's action reads, or None if it does not apply."""
-        query = self._measurer(way)
+        query = self._measurer(decomposition)
         rows = query.run(beliefs.scene, beliefs.relations, [objects])
         return dict(zip(query.wanted, rows[0], strict=True)) if rows else None
 
-    def features(self, way: Decomposition, objects: Row, scene: Scene) -> dict[str, float]:
+    def features(
+        self, decomposition: Decomposition, objects: Row, scene: Scene
+    ) -> dict[str, float]:
         """The values of a primitive instance's features, less any that are undefined."""
-        if not way.features:
+        if not decomposition.features:
             return {}
-        query = self._featurer(way)
+        query = self._featurer(decomposition)
         values = {
             name: float(evaluate(expression, dict(zip(query.wanted, row, strict=True))))
             for row in query.run(scene, {}, [objects])
-            for name, expression in way.features
+            for name, expression in decomposition.features
         }
         return {name: value for name, value in values.items() if abs(value) < MAX_FEATURE}
 
-    def requirements_hold(self, way: Decomposition, objects: Row, beliefs: Beliefs) -> bool:
-        return bool(self._guard(way).run(beliefs.scene, beliefs.relations, [objects]))
+    def requirements_hold(
+        self, decomposition: Decomposition, objects: Row, beliefs: Beliefs
+    ) -> bool:
+        return bool(self._guard(decomposition).run(beliefs.scene, beliefs.relations, [objects]))
 
     def achieved(self, name: str, arguments: tuple[Any, ...], beliefs: Beliefs) -> bool:
         """Whether the arguments are all known, the skill declares effects, and all of those hold."""
@@ -110,10 +117,14 @@ class Skills:
 
     def queries(self) -> Iterator[Query]:
         """Queries that read all that `instances` and `features` can read."""
-        for way in self._domain.decompositions:
-            yield Query(way.body, (), [v for v in way.identifying if v in way.body.bound])
-            if way.features:
-                yield self._featurer(way)
+        for decomposition in self._domain.decompositions:
+            yield Query(
+                decomposition.body,
+                (),
+                [v for v in decomposition.identifying if v in decomposition.body.bound],
+            )
+            if decomposition.features:
+                yield self._featurer(decomposition)
 
     def _prepare(
         self, name: str, terms: tuple[Term, ...]
@@ -131,32 +142,37 @@ class Skills:
         self, name: str, known: tuple[bool, ...]
     ) -> list[tuple[Decomposition, Query]]:
         compiled = []
-        for way in self._domain.skills[name].decompositions:
-            given = list(compress(way.parameters, known))
-            late = [pattern for pattern, _ in self._late[way] if pattern.subject not in given]
-            loose = [Pattern(ANY_KIND, p) for p in _ranging(way) if p not in given]
+        for decomposition in self._domain.skills[name].decompositions:
+            given = list(compress(decomposition.parameters, known))
+            late = [
+                pattern for pattern, _ in self._late[decomposition] if pattern.subject not in given
+            ]
+            loose = [Pattern(ANY_KIND, p) for p in _ranging(decomposition) if p not in given]
             body = replace(
-                way.body, percepts=(*(p for p in way.body.percepts if p not in late), *loose)
+                decomposition.body,
+                percepts=(*(p for p in decomposition.body.percepts if p not in late), *loose),
             )
             compiled.append(
                 (
-                    way,
+                    decomposition,
                     Query(
-                        body, given, [v for v in way.identifying if v in body.bound or v in given]
+                        body,
+                        given,
+                        [v for v in decomposition.identifying if v in body.bound or v in given],
                     ),
                 )
             )
         return compiled
 
-    def _bound_late(self, way: Decomposition) -> list[tuple[Pattern, list[Any]]]:
+    def _bound_late(self, decomposition: Decomposition) -> list[tuple[Pattern, list[Any]]]:
         """Patterns like `(block ?x)` that can wait for a subskill to find ?x, each with its rivals.
 
         Three such would otherwise be tried for every three blocks. One can wait if it is all that
         the conditions say of ?x, and the first subskill to use ?x does the same whether it is told
         ?x or finds it.
         """
-        body, late = way.body, []
-        if way.name in self.recursive:
+        body, late = decomposition.body, []
+        if decomposition.name in self.recursive:
             return []
         for pattern in body.percepts:
             subject = pattern.subject
@@ -166,23 +182,23 @@ class Skills:
                 *terms_of(*body.positives, *body.negatives),
                 *(v for o in others for v in o.variables),
             )
-            user = next((call for call in way.subskills if subject in call.terms), None)
+            user = next((call for call in decomposition.subskills if subject in call.terms), None)
             rivals = [other.subject for other in others if other.kind == pattern.kind]
             plain = isinstance(subject, Variable) and not pattern.attributes and subject not in said
             if (
                 plain
                 and user
                 and self._finds(user, subject)
-                and all(rival in way.identifying for rival in rivals)
+                and all(rival in decomposition.identifying for rival in rivals)
             ):
                 late.append((pattern, rivals))
         return late
 
     def _finds(self, call: Literal, term: Term) -> bool:
-        ways = self._domain.skills[call.name].decompositions
+        decompositions = self._domain.skills[call.name].decompositions
         found = all(
             p in w.body.bound
-            for w in ways
+            for w in decompositions
             for p, t in zip(w.parameters, call.terms, strict=True)
             if t == term
         )
@@ -204,26 +220,32 @@ def unify(terms: Sequence[Term], objects: Sequence[str], bindings: Bindings) -> 
     return bindings
 
 
-def _ranging(way: Decomposition) -> list[Variable]:
+def _ranging(decomposition: Decomposition) -> list[Variable]:
     """The parameters that nothing binds, which range over all objects."""
-    tested = variables(*way.body.tests, *terms_of(*way.body.negatives))
-    passed_on = set(terms_of(*way.subskills)).difference(tested)
-    return [p for p in way.parameters if p not in way.body.bound and p not in passed_on]
+    tested = variables(*decomposition.body.tests, *terms_of(*decomposition.body.negatives))
+    passed_on = set(terms_of(*decomposition.subskills)).difference(tested)
+    return [
+        p
+        for p in decomposition.parameters
+        if p not in decomposition.body.bound and p not in passed_on
+    ]
 
 
-def _measurer(way: Decomposition) -> Query:
+def _measurer(decomposition: Decomposition) -> Query:
     return Query(
-        way.body, way.identifying, variables(*(way.action.arguments if way.action else ()))
+        decomposition.body,
+        decomposition.identifying,
+        variables(*(decomposition.action.arguments if decomposition.action else ())),
     )
 
 
-def _featurer(way: Decomposition) -> Query:
-    needed = variables(*(expression for _, expression in way.features))
-    return Query(way.body.supplying(needed), way.identifying, needed)
+def _featurer(decomposition: Decomposition) -> Query:
+    needed = variables(*(expression for _, expression in decomposition.features))
+    return Query(decomposition.body.supplying(needed), decomposition.identifying, needed)
 
 
-def _guard(way: Decomposition) -> Query:
-    return Query(way.requires, way.identifying, ())
+def _guard(decomposition: Decomposition) -> Query:
+    return Query(decomposition.requires, decomposition.identifying, ())
 
 
 def _plain_effects(skill: Skill) -> list[tuple[tuple[Variable, ...], Literal, bool]]:
@@ -233,10 +255,10 @@ def _plain_effects(skill: Skill) -> list[tuple[tuple[Variable, ...], Literal, bo
     Adding something about one is, so a skill that does so is never taken for achieved.
     """
     effects = []
-    for way in skill.decompositions:
-        for literal in (*way.adds, *way.deletes):
-            if set(variables(*literal.terms)) <= set(way.parameters):
-                effects.append((way.parameters, literal, literal in way.adds))
-            elif literal in way.adds:
+    for decomposition in skill.decompositions:
+        for literal in (*decomposition.adds, *decomposition.deletes):
+            if set(variables(*literal.terms)) <= set(decomposition.parameters):
+                effects.append((decomposition.parameters, literal, literal in decomposition.adds))
+            elif literal in decomposition.adds:
                 return []
     return effects

@@ -20,7 +20,7 @@ class Tree(NamedTuple):
     C, and `cycles` its d. The conditions of a `started` skill are no longer checked.
     """
 
-    way: Decomposition
+    decomposition: Decomposition
     objects: Row
     children: tuple["Tree", ...]
     change: float
@@ -30,33 +30,33 @@ class Tree(NamedTuple):
     @property
     def instance(self) -> Fact:
         """The skill's name and its arguments."""
-        return self.way.name, self.objects[: len(self.way.parameters)]
+        return self.decomposition.name, self.objects[: len(self.decomposition.parameters)]
 
     @property
     def identity(self) -> Fact:
         """What tells one step from another: its decomposition's key and its objects."""
-        return self.way.key, self.objects
+        return self.decomposition.key, self.objects
 
     @property
     def bindings(self) -> dict[Variable, str]:
-        return dict(zip(self.way.identifying, self.objects, strict=True))
+        return dict(zip(self.decomposition.identifying, self.objects, strict=True))
 
     def steps(self) -> Iterator["Tree"]:
         """The primitive skills, in order."""
-        if self.way.action:
+        if self.decomposition.action:
             yield self
         for child in self.children:
             yield from child.steps()
 
     def begun(self) -> "Tree":
         """The tree once its first step is under way. A step that fails is checked again."""
-        if self.way.action:
+        if self.decomposition.action:
             return self
         return self._replace(children=(self.children[0].begun(), *self.children[1:]), started=True)
 
     def after_first_step(self) -> tuple[list["Tree"], "Tree | None"]:
         """The skills that end with the first step, innermost first, and what then remains."""
-        if self.way.action:
+        if self.decomposition.action:
             return [self], None
         ended, first = self.children[0].after_first_step()
         children = (first, *self.children[1:]) if first else self.children[1:]

@@ -3,9 +3,9 @@
 import math
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
-from icarus_ros.cognition.selection.choice import Options
+from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.hrl.core import Memory
 
 _EPISODES = ("episodes",)
@@ -19,16 +19,16 @@ class LearningChooser:
         self.memory = memory
         self.settings = settings
         self.ended: Attempt | None = None
-        self._pursuing: Foresight | None = None
+        self._pursuing: Predictor | None = None
 
     def observe(self, attempt: Attempt) -> None:
         self.ended = attempt
 
-    def begins_task(self, options: Options) -> bool:
+    def begins_task(self, alternatives: Alternatives) -> bool:
         """Whether these are the first options of a task."""
-        if options.foresight is self._pursuing:
+        if alternatives.predictor is self._pursuing:
             return False
-        self._pursuing, self.ended = options.foresight, None
+        self._pursuing, self.ended = alternatives.predictor, None
         self.memory.epsilon = self.settings.epsilon / (
             1 + self.memory.table[_EPISODES] / _HALVED_AFTER
         )

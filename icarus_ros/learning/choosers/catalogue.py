@@ -30,7 +30,7 @@ _MODEL_FREE: dict[str, Build] = {
 }
 
 
-class Schooling:
+class StoredChooser:
     """The chooser that `settings.learner` names, with what it has learned so far.
 
     On a real robot with no `epsilon`, a model-free one acts only where it has learned something.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from icarus_ros.cognition.attempts import Verdict
-from icarus_ros.cognition.selection.choice import Options
+from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.trees import Candidate, Tree
 from icarus_ros.hrl.core import Memory
@@ -21,35 +21,35 @@ class Hybrid(LearningChooser):
     ICARUS/3's linear functions learn it, on the skills from the top of the tree down to that step.
     """
 
-    considers: int | None = None
+    candidates_needed: int | None = None
 
     def __init__(self, memory: Memory, settings: Settings) -> None:
         super().__init__(memory, settings)
         self._surprises = LinearValues(memory)
         self._taken: tuple[Sensed, float, float] | None = None
 
-    def choose(self, options: Options) -> Candidate | None:
-        self.arrive(options)
-        now, running = Situation(options.state, options.foresight), options.running
+    def choose(self, alternatives: Alternatives) -> Candidate | None:
+        self.goal_reached(alternatives)
+        now, running = Situation(alternatives.state, alternatives.predictor), alternatives.running
         worth = partial(self._worth, now)
         choice: Candidate | None
-        if running and running.tree.started and not options.faltered:
+        if running and running.tree.started and not alternatives.faltered:
             choice = running
         else:
-            ranked = [candidate for candidate in options.candidates if candidate.value > 0]
+            ranked = [candidate for candidate in alternatives.candidates if candidate.value > 0]
             choice = self.memory.pick(ranked, worth) if ranked else None
             # Only a goal is reason enough to do what is expected to turn out badly.
-            if choice is None or (not options.task.goal and worth(choice) <= 0):
+            if choice is None or (not alternatives.task.goal and worth(choice) <= 0):
                 return running if running and running.tree.started else None
-        before = options.foresight.worth(options.state)
+        before = alternatives.predictor.reward(alternatives.state)
         self._taken = next(_paths(choice.tree, now)), before, choice.steps[0].change
         return choice
 
-    def arrive(self, options: Options) -> None:
-        self.begins_task(options)
+    def goal_reached(self, alternatives: Alternatives) -> None:
+        self.begins_task(alternatives)
         if self.ended and self._taken and instructive(self.ended):
             skills, before, predicted = self._taken
-            surprise = options.foresight.worth(options.state) - before
+            surprise = alternatives.predictor.reward(alternatives.state) - before
             self._surprises.forget()
             self._surprises.learn(
                 skills, surprise - predicted * (self.ended.verdict is Verdict.SUCCEEDED), 1
@@ -64,10 +64,10 @@ class Hybrid(LearningChooser):
 
 def _paths(tree: Tree, now: Situation) -> Iterator[Sensed]:
     """For each step, the skills from the top of the tree down to it, with their features."""
-    name, sensors = sense(tree.way, tree.objects, now)
+    name, sensors = sense(tree.decomposition, tree.objects, now)
     # Beliefs will have changed by the time of a later step, so only the features are kept.
     own = name, {sensor: value for sensor, value in sensors.items() if sensor.startswith(":")}
-    if tree.way.action:
+    if tree.decomposition.action:
         yield [own]
     for child in tree.children:
         yield from ([own, *path] for path in _paths(child, now))

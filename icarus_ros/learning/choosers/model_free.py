@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from icarus_ros.cognition.attempts import Verdict
-from icarus_ros.cognition.selection.choice import Options
+from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.trees import Candidate, score
 from icarus_ros.hrl.core import Episode, Learner, Memory, Transition
@@ -27,7 +27,7 @@ class ModelFree(LearningChooser):
     A `cautious` one picks nothing in a situation that it has learned nothing about.
     """
 
-    considers: int | None = 0
+    candidates_needed: int | None = 0
 
     def __init__(
         self, build: Build, memory: Memory, settings: Settings, cautious: bool = False
@@ -39,28 +39,30 @@ class ModelFree(LearningChooser):
         self._episode: Episode[Any] | None = None
         self._chosen: tuple[Instance | None, Situation] | None = None
 
-    def choose(self, options: Options) -> Candidate | None:
-        if self.begins_task(options):
+    def choose(self, alternatives: Alternatives) -> Candidate | None:
+        if self.begins_task(alternatives):
             self._chosen = None
         faltered = self.ended is not None and self.ended.verdict is not Verdict.SUCCEEDED
-        now = Situation(options.state, options.foresight, faltered)
+        now = Situation(alternatives.state, alternatives.predictor, faltered)
         if self.ended:
-            self._report(options, now, terminal=False)
+            self._report(alternatives, now, terminal=False)
         elif self._chosen and not self._stands(now):
             self._chosen = None
         if self._chosen is None:
-            self._begin(options, now)
+            self._begin(alternatives, now)
         step = self._chosen[0] if self._chosen else None
-        if step is None or step.way is None or not self._knows(now):
+        if step is None or step.decomposition is None or not self._knows(now):
             return None
-        finished = options.foresight.finish(
-            step.way, step.bindings, (), options.state, options.state
+        finished = alternatives.predictor.complete_tree(
+            step.decomposition, step.bindings, (), alternatives.state, alternatives.state
         )
         return score(finished[0], self.settings) if finished else None
 
-    def arrive(self, options: Options) -> None:
-        if not self.begins_task(options) and self.ended:
-            self._report(options, Situation(options.state, options.foresight), terminal=True)
+    def goal_reached(self, alternatives: Alternatives) -> None:
+        if not self.begins_task(alternatives) and self.ended:
+            self._report(
+                alternatives, Situation(alternatives.state, alternatives.predictor), terminal=True
+            )
         self._chosen = None
 
     def _knows(self, now: Situation) -> bool:
@@ -70,8 +72,8 @@ class ModelFree(LearningChooser):
             bool(known) if self.settings.learner == "icarus3" else now.key in known
         )
 
-    def _begin(self, options: Options, now: Situation) -> None:
-        domain, task = options.foresight.knowledge.domain, options.task
+    def _begin(self, alternatives: Alternatives, now: Situation) -> None:
+        domain, task = alternatives.predictor.compiled.domain, alternatives.task
         primitives = _primitives(domain, task)
         # A skill with no effects already serves for waiting.
         waits = any(
@@ -81,15 +83,15 @@ class ModelFree(LearningChooser):
         self._episode = self._build(graph, primitives, self.memory).episode(now)
         self._take(next(self._episode, None), now)
 
-    def _report(self, options: Options, now: Situation, terminal: bool) -> None:
+    def _report(self, alternatives: Alternatives, now: Situation, terminal: bool) -> None:
         attempt, chosen = self.ended, self._chosen
         self.ended = self._chosen = None
         if not (attempt and chosen and self._episode and instructive(attempt)):
             return
-        worth, discount = options.foresight.worth, self.discount(attempt)
-        reward = discount * (worth(now.beliefs) - worth(chosen[1].beliefs))
-        if options.task.maintain:
-            reward = (1 - discount * (not terminal)) * worth(now.beliefs)
+        total, discount = alternatives.predictor.reward, self.discount(attempt)
+        reward = discount * (total(now.beliefs) - total(chosen[1].beliefs))
+        if alternatives.task.maintain:
+            reward = (1 - discount * (not terminal)) * total(now.beliefs)
         with suppress(StopIteration):
             self._take(self._episode.send(Transition(now, reward, discount, terminal)), now)
 
@@ -104,11 +106,13 @@ class ModelFree(LearningChooser):
         step, then = self._chosen or (None, now)
         if then.beliefs.relations is not now.beliefs.relations:
             return False
-        if step is None or step.way is None:
+        if step is None or step.decomposition is None:
             return step is REST
-        objects, foresight = tuple(map(str, step.objects)), now.foresight
-        applies = foresight.knowledge.skills.measure(step.way, objects, now.beliefs) is not None
-        return applies and not foresight.bars(step.way, objects)
+        objects, predictor = tuple(map(str, step.objects)), now.predictor
+        applies = (
+            predictor.compiled.skills.measure(step.decomposition, objects, now.beliefs) is not None
+        )
+        return applies and not predictor.bars(step.decomposition, objects)
 
 
 def _primitives(domain: Domain, task: Task) -> list[Literal]:
@@ -116,11 +120,13 @@ def _primitives(domain: Domain, task: Task) -> list[Literal]:
     calls = {call.name: call for call in task.skills}
     waiting = list(calls)
     while waiting:
-        for way in domain.skills[waiting.pop()].decompositions:
-            for name in (call.name for call in way.subskills if call.name not in calls):
+        for decomposition in domain.skills[waiting.pop()].decompositions:
+            for name in (call.name for call in decomposition.subskills if call.name not in calls):
                 calls[name] = open_call(name, domain.skills[name].arity)
                 waiting.append(name)
     given = [*task.skills, *(call for call in calls.values() if call not in task.skills)]
     return [
-        call for call in given if any(way.action for way in domain.skills[call.name].decompositions)
+        call
+        for call in given
+        if any(decomposition.action for decomposition in domain.skills[call.name].decompositions)
     ]

@@ -52,7 +52,7 @@ def allowable_paths(graph: SkillGraph, state: Situation) -> list[Path]:
         for child in graph.children(task, state):
             sensed = [
                 *skills,
-                sense(child.way, tuple(name or "?" for name in child.objects), state),
+                sense(child.decomposition, tuple(name or "?" for name in child.objects), state),
             ]
             if graph.is_action(child):
                 yield Path(sensed, child)
@@ -63,13 +63,13 @@ def allowable_paths(graph: SkillGraph, state: Situation) -> list[Path]:
 
 
 def sense(
-    way: Decomposition | None, objects: Row, state: Situation
+    decomposition: Decomposition | None, objects: Row, state: Situation
 ) -> tuple[str, dict[str, float]]:
     """A skill's name for its value function, and its sensors: its features, and beliefs."""
-    if way is None:
+    if decomposition is None:
         return "rest", state.sensors(())
-    sensors = state.sensors(objects[: len(way.parameters)])
-    if not way.action:
-        return way.name, sensors
-    features = state.foresight.knowledge.skills.features(way, objects, state.beliefs.scene)
-    return way.key, sensors | {f":{name}": value for name, value in features.items()}
+    sensors = state.sensors(objects[: len(decomposition.parameters)])
+    if not decomposition.action:
+        return decomposition.name, sensors
+    features = state.predictor.compiled.skills.features(decomposition, objects, state.beliefs.scene)
+    return decomposition.key, sensors | {f":{name}": value for name, value in features.items()}

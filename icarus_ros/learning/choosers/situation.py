@@ -7,7 +7,7 @@ from itertools import permutations
 from typing import Any
 
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.language.model import Row
 
 
@@ -18,19 +18,19 @@ class Situation:
     left out. Without that, no two scenes would look alike to a table.
     """
 
-    def __init__(self, beliefs: Beliefs, foresight: Foresight, faltered: bool = False) -> None:
+    def __init__(self, beliefs: Beliefs, predictor: Predictor, faltered: bool = False) -> None:
         self.beliefs = beliefs
-        self.foresight = foresight
+        self.predictor = predictor
         self.faltered = faltered
         self.cache: dict[Any, Any] = {}
         objects = beliefs.scene.objects
-        kinds = foresight.knowledge.domain.interchangeable
+        kinds = predictor.compiled.domain.interchangeable
         self._blurred = {name: f"<{kind}>" for kind in kinds for name in objects.get(kind, ())}
 
     @cached_property
     def key(self) -> str:
         """A digest of the beliefs, the goal and the task's own rewards."""
-        rewards = self.foresight.rewards
+        rewards = self.predictor.rewards
         told = self._told.items(), sorted(rewards.flat.items()), sorted(rewards.single.items())
         text = repr([[(name, sorted(rows)) for name, rows in sorted(told[0])], *told[1:]])
         return blake2b(text.encode(), digest_size=8).hexdigest()

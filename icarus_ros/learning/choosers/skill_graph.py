@@ -19,7 +19,7 @@ class Instance:
     position, among its parent's subskills, that it was called from.
     """
 
-    way: Decomposition | None
+    decomposition: Decomposition | None
     label: str
     bindings: Bindings = field(default_factory=dict, compare=False)
     position: int = 0
@@ -44,7 +44,7 @@ class SkillGraph(TaskGraph):
         self.rest = [REST] if may_rest else []
 
     def is_action(self, task: Instance) -> bool:
-        return task is REST or bool(task.way and task.way.action)
+        return task is REST or bool(task.decomposition and task.decomposition.action)
 
     def name(self, task: Instance) -> Hashable:
         return f"{task.label}@{task.position}" if task.position else task.label
@@ -60,26 +60,28 @@ class SkillGraph(TaskGraph):
         return found
 
     def after(self, task: Instance, child: Instance) -> Instance:
-        if task.way is None:
+        if task.decomposition is None:
             return task
-        bindings = _fits(task.way.subskills[child.called], child, task.bindings) or task.bindings
-        objects = tuple(map(bindings.get, task.way.identifying))
+        bindings = (
+            _fits(task.decomposition.subskills[child.called], child, task.bindings) or task.bindings
+        )
+        objects = tuple(map(bindings.get, task.decomposition.identifying))
         return replace(task, bindings=bindings, objects=objects, position=child.called + 1)
 
     def instances(self, call: Literal, bindings: Bindings, state: Situation) -> Iterator[Instance]:
         """Those of a call that apply, are not achieved, and are not set aside."""
-        skills, terms = state.foresight.knowledge.skills, substitute(call, bindings)
+        skills, terms = state.predictor.compiled.skills, substitute(call, bindings)
         if skills.achieved(call.name, terms, state.beliefs):
             return
-        for way, wanted, rows in skills.instances(call.name, terms, state.beliefs):
+        for decomposition, wanted, rows in skills.instances(call.name, terms, state.beliefs):
             for row in sorted(set(rows)):
                 found = dict(zip(wanted, row, strict=True))
-                objects = tuple(map(found.get, way.identifying))
-                if not state.foresight.bars(way, objects):
+                objects = tuple(map(found.get, decomposition.identifying))
+                if not state.predictor.bars(decomposition, objects):
                     names = " ".join(state.blur(name or "?" for name in objects))
                     yield Instance(
-                        way,
-                        f"{way.key} {names}",
+                        decomposition,
+                        f"{decomposition.key} {names}",
                         found,
                         objects=objects,
                     )
@@ -100,19 +102,19 @@ class SkillGraph(TaskGraph):
         return [*chosen.values(), *(self.rest if task is ROOT else [])]
 
     def _called(self, task: Instance, state: Situation) -> Iterator[Instance]:
-        skills, scene = state.foresight.knowledge.skills, state.beliefs.scene
-        if task.way is None:
+        skills, scene = state.predictor.compiled.skills, state.beliefs.scene
+        if task.decomposition is None:
             for call in self.calls:
                 yield from (
                     c for c in self.instances(call, {}, state) if _fits(call, c, {}) is not None
                 )
             return
-        for position, call in list(enumerate(task.way.subskills))[task.position :]:
+        for position, call in list(enumerate(task.decomposition.subskills))[task.position :]:
             if skills.achieved(call.name, substitute(call, task.bindings), state.beliefs):
                 continue
             for child in self.instances(call, task.bindings, state):
                 bindings = _fits(call, child, task.bindings)
-                if bindings is not None and skills.admits(task.way, bindings, scene):
+                if bindings is not None and skills.admits(task.decomposition, bindings, scene):
                     yield replace(child, called=position)
             return
 

@@ -15,10 +15,10 @@ def rename_positions(table: Table, domain: Domain) -> None:
     keys = [key for key in table if isinstance(key, tuple)]
     noted = {key[1]: key[2] for key in keys if key[0] == _WAS}
     names = {
-        f"{skill.name}/{position}": way.key
+        f"{skill.name}/{position}": decomposition.key
         for skill in domain.skills.values()
-        for position, way in enumerate(skill.decompositions)
-        if not way.action
+        for position, decomposition in enumerate(skill.decompositions)
+        if not decomposition.action
     } | noted
     for key in (key for key in keys if key[0] != _WAS):
         labels = [part.partition(" ") for part in key]

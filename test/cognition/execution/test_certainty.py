@@ -6,7 +6,7 @@ from icarus_ros.cognition.attempts import Verdict
 from icarus_ros.cognition.cycle import Result
 from icarus_ros.cognition.scene import Unseen
 from icarus_ros.explanation.narration import Narrator
-from icarus_ros.explanation.why_skill import Witness
+from icarus_ros.explanation.why_skill import Explainer
 from support.rig import BLOCKS, Rig, table
 
 HIDDEN, MISSING = Unseen(True, "behind x"), Unseen(False, "not detected")
@@ -116,8 +116,8 @@ def test_the_log_and_why_give_an_objects_state_and_what_hides_it():
     rig, narrator = table(a=(0.4, 1), b=(0.4, 0)), Narrator()
     for state, cycles in ((MISSING, 3), (HIDDEN, 30)):
         rig.unseen["b"] = state
-        witness = Witness.of(rig.agent, rig.tick(cycles).beliefs)
-    assert all("b is hidden (behind x)" in witness.answer(text) for text in ("b", "(on a b)"))
+        explainer = Explainer.of(rig.agent, rig.tick(cycles).beliefs)
+    assert all("b is hidden (behind x)" in explainer.answer(text) for text in ("b", "(on a b)"))
     rig.unseen.clear()
     rig.tick()
     lines = [line for cycle in rig.cycles for _, line in narrator.tell(cycle)]

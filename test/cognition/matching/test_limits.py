@@ -5,7 +5,7 @@ import pytest
 from icarus_ros.cognition.attempts import Cancel, Verdict
 from icarus_ros.cognition.cycle import Result
 from icarus_ros.errors import InputError
-from icarus_ros.explanation.why_skill import Witness
+from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.percepts import Percept
 from support.rig import BLOCKS, Rig, table
@@ -52,9 +52,9 @@ def test_a_scene_that_cannot_be_matched_stops_the_step_and_work_resumes_when_it_
 def test_a_question_about_too_many_combinations_is_refused_and_a_narrower_one_answered():
     rig = table()
     crowd(rig, 1000, 0.1)
-    witness = Witness.of(rig.agent, rig.tick(4).beliefs)
+    explainer = Explainer.of(rig.agent, rig.tick(4).beliefs)
     with pytest.raises(
         InputError, match="over the limit of 100,000 matches; name some of its objects"
     ):
-        witness.answer("(three-tower ?x ?y ?z)")
-    assert "(on n1 ?y)" in witness.answer("(three-tower n1 ?y ?z)")
+        explainer.answer("(three-tower ?x ?y ?z)")
+    assert "(on n1 ?y)" in explainer.answer("(three-tower n1 ?y ?z)")

@@ -6,8 +6,8 @@ import pytest
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.compiled_domain import Knowledge
-from icarus_ros.cognition.value.prediction import Foresight
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import GOAL
@@ -34,7 +34,7 @@ def expected_beliefs(reference, state):
 def test_beliefs_equal_the_references_as_the_scene_changes(batch):
     for seed in range(100 * batch, 100 * batch + 100):
         rng, domain, percepts, goal = problem(seed)
-        inference, beliefs = Knowledge(domain).inference, None
+        inference, beliefs = CompiledDomain(domain).inference, None
         for _ in range(6):
             beliefs = inference.infer(Scene.of(percepts), beliefs, goal)
             reference = Reference(domain, percepts, SETTINGS, goal)
@@ -52,7 +52,7 @@ def test_chains_of_predictions_equal_inference_from_scratch(batch):
     for seed in range(100 * batch, 100 * batch + 100):
         rng, domain, percepts, goal = problem(seed)
         inference, reference = (
-            Knowledge(domain).inference,
+            CompiledDomain(domain).inference,
             Reference(domain, percepts, SETTINGS, goal),
         )
         rewards = Rewards(domain, Task((), goal=goal), SETTINGS.goal_reward)
@@ -75,10 +75,10 @@ def test_candidates_and_their_values_equal_the_references(batch):
     compared = 0
     for seed in range(120 * batch, 120 * batch + 120):
         _, domain, percepts, goal = problem(seed)
-        knowledge, calls = Knowledge(domain), make_task(domain, skills=["top", "h0"]).skills
+        compiled, calls = CompiledDomain(domain), make_task(domain, skills=["top", "h0"]).skills
         rewards = Rewards(domain, Task(calls, goal=goal), SETTINGS.goal_reward)
-        foresight = Foresight(knowledge, rewards, Estimates(SETTINGS), SETTINGS)
-        search = Search(foresight, calls, knowledge.inference.infer(Scene.of(percepts), None, goal))
+        predictor = Predictor(compiled, rewards, Estimates(SETTINGS), SETTINGS)
+        search = Search(predictor, calls, compiled.inference.infer(Scene.of(percepts), None, goal))
         search.advance(at_most(1500))
         if not search.finished:
             continue
@@ -98,7 +98,11 @@ def test_sweeps_and_rematching_give_the_references_beliefs(batch, monkeypatch):
     monkeypatch.setattr("icarus_ros.cognition.matching.sweeps.WORTHWHILE", 0)
     for seed in range(60 * batch, 60 * batch + 60):
         rng, domain, _, _ = problem(seed)
-        inference, beliefs, percepts = Knowledge(domain).inference, None, random_percepts(rng, 8)
+        inference, beliefs, percepts = (
+            CompiledDomain(domain).inference,
+            None,
+            random_percepts(rng, 8),
+        )
         for moved in (0, 1, 2, 8, 1, 0):
             fresh = random_percepts(rng, 8)
             for index in rng.sample(range(8), moved):
@@ -115,12 +119,12 @@ def test_pruning_keeps_the_very_same_best_tree(batch):
         rng, domain, percepts, goal = problem(seed)
         if seed % 2:  # Copies of two objects, so that there are twins.
             percepts = [replace(rng.choice(percepts[1:3]), name=f"o{index}") for index in range(6)]
-        knowledge, calls = Knowledge(domain), make_task(domain, skills=["top", "h0"]).skills
+        compiled, calls = CompiledDomain(domain), make_task(domain, skills=["top", "h0"]).skills
         settings = replace(SETTINGS, horizon=rng.choice([0, 1, 5, 60]))
         rewards = Rewards(domain, Task(calls, goal=goal), settings.goal_reward)
-        foresight = Foresight(knowledge, rewards, Estimates(settings), settings)
-        state = knowledge.inference.infer(Scene.of(percepts), None, goal)
-        whole, quick = Search(foresight, calls, state), Search(foresight, calls, state, keep=2)
+        predictor = Predictor(compiled, rewards, Estimates(settings), settings)
+        state = compiled.inference.infer(Scene.of(percepts), None, goal)
+        whole, quick = Search(predictor, calls, state), Search(predictor, calls, state, keep=2)
         whole.advance(at_most(1500))
         if whole.finished:
             quick.advance()

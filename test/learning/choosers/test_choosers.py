@@ -4,7 +4,7 @@ from icarus_ros.cognition.attempts import Status, Verdict
 from icarus_ros.cognition.cycle import Result
 from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.language.domain import parse_domain
-from icarus_ros.learning.choosers.catalogue import Schooling
+from icarus_ros.learning.choosers.catalogue import StoredChooser
 from icarus_ros.learning.experience import Experience
 from support.rig import Rig
 
@@ -21,15 +21,15 @@ DOOR = parse_domain("""
 """)
 
 
-def schooled(rig, experience, seed=0, origin="simulated"):
-    schooling = Schooling(rig.domain, rig.settings, experience, seed, origin)
-    rig.agent.chooser = schooling.chooser
-    return schooling
+def choose_by(rig, experience, seed=0, origin="simulated"):
+    stored = StoredChooser(rig.domain, rig.settings, experience, seed, origin)
+    rig.agent.chooser = stored.chooser
+    return stored
 
 
 def enter(learner, experience, seed, epsilon, domain=DOOR):
     rig = Rig("(door d state shut lock whole)", domain, learner=learner, epsilon=epsilon)
-    schooling = schooled(rig, experience, seed)
+    stored = choose_by(rig, experience, seed)
 
     def act(start):
         rig.set("d", state="open", lock="broken" if start.action == "*kick" else "whole")
@@ -37,7 +37,7 @@ def enter(learner, experience, seed, epsilon, domain=DOOR):
 
     rig.actuator.finish = act
     assert rig.assign(goal=["(open d)"]).finish().result is Result.SUCCEEDED
-    experience.add(rig.attempts, {learner: schooling.news()})
+    experience.add(rig.attempts, {learner: stored.news()})
     return rig.steps
 
 
@@ -56,7 +56,7 @@ def test_all_but_icarus4_learn_what_the_model_omits_and_keep_it_across_restarts(
 def test_each_finishes_a_task_in_a_recursive_domain_despite_failures(learner):
     rig = Rig(learner=learner, epsilon=0.3)
     rig.actuator.finish = lambda start: rig.act(start) if len(rig.steps) % 4 else Status.ABORTED
-    schooled(rig, Experience(None))
+    choose_by(rig, Experience(None))
     rig.assign(goal=["(delivered p)"], skills=["deliver"])
     assert (
         rig.until(lambda cycle: cycle.endings, limit=20_000).endings[0].result is Result.SUCCEEDED
@@ -67,7 +67,7 @@ def test_each_finishes_a_task_in_a_recursive_domain_despite_failures(learner):
 @pytest.mark.parametrize("learner", MODEL_FREE)
 def test_a_learner_changes_nothing_about_safety(learner):
     rig = Rig(learner=learner, dry_run=True)
-    schooling = schooled(rig, Experience(None))
+    stored = choose_by(rig, Experience(None))
     rig.tick(20)
     reasons = {
         rig.assign(goal=["(delivered p)"]).tick().idle,
@@ -75,10 +75,10 @@ def test_a_learner_changes_nothing_about_safety(learner):
     }
     assert len(reasons) == 1
     assert not rig.steps
-    assert [key for key, _, _ in schooling.news() if key[0] != "scale"] == [("episodes",)]
+    assert [key for key, _, _ in stored.news() if key[0] != "scale"] == [("episodes",)]
 
     rig = Rig(learner=learner).assign(goal=["(delivered p)"], skills=["deliver"])
-    schooled(rig, Experience(None))
+    choose_by(rig, Experience(None))
     rig.actuator.rejects = lambda start: True
     assert "set aside" in rig.finish().reason
 
@@ -86,10 +86,10 @@ def test_a_learner_changes_nothing_about_safety(learner):
 @pytest.mark.parametrize("learner", MODEL_FREE)
 def test_a_lost_attempt_teaches_a_learner_nothing(learner):
     rig = Rig(learner=learner).assign(goal=["(delivered p)"], skills=["deliver"])
-    schooling = schooled(rig, Experience(None))
+    stored = choose_by(rig, Experience(None))
     rig.actuator.finish = lambda start: Status.UNKNOWN
     rig.finish()
-    assert [key for key, _, _ in schooling.news() if key[0] != "scale"] == [("episodes",)]
+    assert [key for key, _, _ in stored.news() if key[0] != "scale"] == [("episodes",)]
 
 
 def test_of_two_robots_values_the_better_trained_stays_in_either_order():
@@ -114,9 +114,13 @@ def test_values_follow_their_decompositions_when_the_file_is_reordered(learner, 
         enter(learner, trained, seed, epsilon=1)
     values = trained.values(learner)
     if by_position:  # As format 1 has them, until a run has opened them with their own domain.
-        for position, way in enumerate(DOOR.skills["enter"].decompositions):
+        for position, decomposition in enumerate(DOOR.skills["enter"].decompositions):
             values = [
-                (tuple(part.replace(way.key, f"enter/{position}") for part in key), value, updates)
+                (
+                    tuple(part.replace(decomposition.key, f"enter/{position}") for part in key),
+                    value,
+                    updates,
+                )
                 for key, value, updates in values
             ]
     experience.add([], {learner: values})
@@ -130,8 +134,8 @@ def test_a_real_robot_with_no_epsilon_acts_only_on_what_was_learned(learner):
         Experience(None),
         Rig("(door d state shut lock whole)", DOOR, learner=learner, epsilon=0),
     )
-    schooled(rig, experience, origin="real")
+    choose_by(rig, experience, origin="real")
     assert (rig.assign(goal=["(open d)"]).finish().result, rig.steps) == (Result.FAILED, [])
     enter(learner, experience, 0, epsilon=1)
-    schooled(rig, experience, origin="real")
+    choose_by(rig, experience, origin="real")
     assert rig.assign(goal=["(open d)"]).tick(3).step
