@@ -18,6 +18,7 @@ from joblib import Parallel, delayed
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Verdict
 from icarus_ros.cognition.cycle import Revise
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.learning.experience import new_run_id
 from icarus_ros.learning.tally import COUNTED
@@ -65,7 +66,14 @@ class TrueRates(Estimates):
 
 def episode(seed, estimates, watch=lambda cycle: (), chooser=None):
     """The blocks loaded, and the seconds taken."""
-    agent = Agent(WORLD.mission.domain, estimates, SETTINGS, new_run_id(), "simulated", chooser)
+    agent = Agent(
+        CompiledDomain(WORLD.mission.domain),
+        estimates,
+        SETTINGS,
+        new_run_id(),
+        "simulated",
+        chooser,
+    )
     with closing(Simulator(WORLD, seed)) as simulator:
         result = simulate(agent, WORLD.mission.task, simulator, watch)
     return max((len(t) - 1 for t in result.towers if t[0] == "pallet"), default=0), result.seconds

@@ -17,6 +17,7 @@ from icarus_ros.cognition.attempts import Outcome, Status
 from icarus_ros.cognition.cycle import Assign, Snapshot
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import make_task
@@ -84,7 +85,7 @@ def drive(skills, seed, steps, learning_rate, epsilon):
     with Experience(None) as experience:
         chooser = StoredChooser(DOMAIN, settings, experience, seed, "simulated").chooser
     agent, road = (
-        Agent(DOMAIN, Estimates(settings), settings, "run", "simulated", chooser),
+        Agent(CompiledDomain(DOMAIN), Estimates(settings), settings, "run", "simulated", chooser),
         Highway(seed),
     )
     requests, reports, rewards = (

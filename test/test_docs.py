@@ -54,7 +54,7 @@ def test_the_tutorial_does_what_it_says(tmp_path):
     )
 
 
-def test_the_library_examples_run():
+def test_the_library_examples_run(tmp_path):
     pytest.importorskip("gymnasium")
     examples = [
         code
@@ -63,7 +63,23 @@ def test_the_library_examples_run():
     ]
     assert examples
     for code in examples:
-        subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+        subprocess.run([sys.executable, "-c", code], check=True, timeout=120, cwd=tmp_path)
+
+
+def test_the_python_example_is_short_and_prints_what_its_page_says(tmp_path):
+    text = (ROOT / "docs" / "python.md").read_text()
+    code, output = re.search(r"```python\n(.*?)```\n\n```\n(.*?)```", text, re.S).groups()
+    assert (len(code.splitlines()) < 30, code.count("icarus_ros")) == (True, 1)
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == output
+
+
+def test_the_files_that_the_architecture_names_exist():
+    names = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs" / "architecture.md").read_text())
+    assert len(names) > 30
+    for name in names:
+        assert any(
+            (ROOT / base / name).exists() for base in ("", "icarus_ros", "icarus_ros/cognition")
+        ), name
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -18,6 +18,7 @@ from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Assign, Snapshot
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import make_task
@@ -87,7 +88,7 @@ def first_decision(seed):
             Percept("block", b.name, {"x": x, "y": y, "z": b.z + b.h / 2, "yaw": 0, **size})
         )
     domain, settings = load_domain(find_domain("blocks")), Settings()
-    agent = Agent(domain, Estimates(settings), settings, "run", "simulated")
+    agent = Agent(CompiledDomain(domain), Estimates(settings), settings, "run", "simulated")
     for now in (0.1, 0.2, 0.3):
         agent.step(Snapshot(now, Scene.of(percepts), now))
     began = time.process_time()

@@ -12,6 +12,7 @@ from icarus_ros.cognition.cycle import Assign, Snapshot
 from icarus_ros.cognition.inference import Inference
 from icarus_ros.cognition.scene import Scene, Table
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
@@ -55,7 +56,9 @@ class Selecting:
             Settings(dry_run=True, confirm_frames=confirm_frames, **settings),
             domain("concepts", "skills"),
         )
-        self.agent = Agent(blocks, Estimates(settings), settings, "run", "simulated")
+        self.agent = Agent(
+            CompiledDomain(blocks), Estimates(settings), settings, "run", "simulated"
+        )
         self.requests = [Assign("task", make_task(blocks, skills=["build-tower"]))]
 
     def step(self, blocks):

@@ -15,9 +15,11 @@ from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.learning.experience import Experience
 from icarus_ros.learning.summary import summarise
+from icarus_ros.recording import Recording
 from icarus_ros.sim.episode import EpisodeResult
 from icarus_ros.sim.episodes import Episodes, Observers
 from icarus_ros.sim.film import Film
+from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.world import MAX_SEED
@@ -88,7 +90,7 @@ def run(
     first, achieved = world.seed if seed is None else seed, True
 
     def make_observers(agent: Agent, simulator: Simulator | NoPhysics) -> Observers:
-        recording = cycle_observers.Recording(bag, agent, series.estimates) if bag else None
+        recording = Recording(bag, agent, series.estimates, FRAME) if bag else None
         watchers: list[cycle_observers.Observer] = [recording] if recording else []
         watchers += [] if quiet else [cycle_observers.logging()]
         watchers += (

@@ -1,5 +1,6 @@
 """The agent's parameters. The node declares each of them, and a world file may set them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -78,6 +79,17 @@ class Settings:
             if least < most and not least <= value <= most:
                 cause = f"expected a number from {least:g} to {most:g}, found {value}"
                 raise refuse(Place(setting.name), cause)
+
+
+def make_settings(values: Mapping[str, Any]) -> Settings:
+    """The defaults, changed by a program's own values."""
+    defaults = {setting.name: setting.default for setting in fields(Settings)}
+    for name, value in values.items():
+        if name not in defaults:
+            raise refuse(Place(name), unknown("parameter", name, defaults))
+        if type(value) not in (kind := type(defaults[name]), *[int] * (kind is float)):
+            raise refuse(Place(name), f"expected a value like {defaults[name]!r}, found {value!r}")
+    return Settings(**values)
 
 
 def read_settings(entry: Entry, defaults: Settings) -> Settings:

@@ -10,7 +10,6 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
 from icarus_ros.cognition.value.trees import Candidate
 from icarus_ros.errors import Place, refuse, unknown
@@ -43,10 +42,7 @@ class Explainer:
         """For a cycle's beliefs. With no task, it supposes the default one."""
         if agent.running_task:
             return cls(agent.running_task.predictor, beliefs, agent.running_task.task.skills)
-        domain = agent.compiled.domain
-        rewards = Rewards(domain, None, 0.0)
-        predictor = Predictor(agent.compiled, rewards, agent.estimator, agent.settings)
-        return cls(predictor, beliefs, make_task(domain).skills)
+        return cls(agent.predictor_for(None), beliefs, make_task(agent.compiled.domain).skills)
 
     def answer(self, question: str) -> str:
         """The chain of reasons, one to a line. Raises `InputError` if the question is not understood."""

@@ -272,12 +272,14 @@ class Domain:
             found += [pattern.subject, *(value for _, value in pattern.attributes)]
         return frozenset(as_name(part) for part in parts(*found) if isinstance(part, str | float))
 
+    @cached_property
+    def actions(self) -> tuple[Action, ...]:
+        """Each use of an action."""
+        return tuple(each.action for each in self.decompositions if each.action)
+
     def arity_of_action(self, name: str) -> int:
         """The fewest arguments that any skill gives a starred action."""
-        actions = [
-            decomposition.action for decomposition in self.decompositions if decomposition.action
-        ]
-        return min((len(each.arguments) for each in actions if each.name == name), default=0)
+        return min((len(each.arguments) for each in self.actions if each.name == name), default=0)
 
     def underlying(self, names: Iterable[str]) -> frozenset[str]:
         """The named concepts, and all that they are defined by."""

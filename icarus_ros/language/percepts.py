@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from icarus_ros.errors import Place, refuse
+from icarus_ros.errors import IcarusError, Place, refuse
 from icarus_ros.language import phrases
 from icarus_ros.language.expressions import NOWHERE, Value
 from icarus_ros.language.reader import Form, Word, expected, read_forms, show
@@ -19,6 +19,18 @@ class Percept:
     name: str
     attributes: Mapping[str, Value] = field(default_factory=dict)
     unseen: bool = False
+
+    def with_floats(self) -> "Percept":
+        """Its numbers and flags as floats, whatever types a program gave them, and no None."""
+        try:
+            values = {
+                k: v if isinstance(v, str) else float(v)
+                for k, v in self.attributes.items()
+                if v is not None
+            }
+        except TypeError:
+            raise IcarusError(f"the attributes of '{self.name}' must be numbers or words") from None
+        return Percept(str(self.kind), str(self.name), values, self.unseen)
 
 
 def load_percepts(path: Path) -> list[Percept]:

@@ -70,6 +70,7 @@ def make_task(
 
     With neither an intention nor skills, the choice is among the domain's top-level skills.
     """
+    goal, skills = ([texts] if isinstance(texts, str) else texts for texts in (goal, skills))
     concepts = {name: concept.arity for name, concept in domain.concepts.items()}
     arities = {name: skill.arity for name, skill in domain.skills.items()}
     calls = [c for text in skills for c in read_literals(text, "skills", "skill", arities)]

@@ -38,7 +38,7 @@ class BackgroundLearner:
         """Wait until all is in the file, or else in a spare."""
         self._jobs.put(None)
         self._thread.join()
-        self._file.close()
+        self._file.save()
 
     def _work(self) -> None:
         while True:

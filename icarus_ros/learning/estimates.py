@@ -7,7 +7,7 @@ from typing import Any
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.model import Decomposition
-from icarus_ros.learning.feature_model import Coefficient, FeatureModel
+from icarus_ros.learning.feature_model import FeatureModel
 from icarus_ros.learning.fitting import Samples
 from icarus_ros.learning.tally import COUNTED, Tally
 
@@ -33,9 +33,7 @@ class Estimates:
 
     def revise(self, models: Mapping[str, Any]) -> None:
         for key, model in models.items():
-            self.models[key] = FeatureModel(
-                model["offset"], [Coefficient(**effect) for effect in model["effects"]]
-            )
+            self.models[key] = FeatureModel.from_data(model)
         self.version += 1
 
     def tally(self, key: str) -> Tally:

@@ -16,7 +16,7 @@ _SPARE = ".unsaved-"
 
 
 class ExperienceWriter:
-    """Owns an open experience file, and first takes in the spares that earlier runs left beside it.
+    """Writes to an open experience file, and first takes in the spares that earlier runs left beside it.
 
     A spare is an experience file too. `report` is told once of each new trouble, and of its end.
     """
@@ -55,10 +55,6 @@ class ExperienceWriter:
             with suppress(OSError):
                 self._spares.pop().unlink()
         self._tell("")
-
-    def close(self) -> None:
-        self.save()
-        self._experience.close()
 
     def _take_in(self, spare: Path) -> None:
         try:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 REACH = 3.0
 """A feature counts for at most this many standard deviations, so that no guess is wild."""
@@ -34,6 +35,38 @@ class FeatureModel:
 
     offset: float
     effects: Sequence[Coefficient]
+
+    def as_data(self) -> dict[str, Any]:
+        """As bags hold it. The keys stay, whatever the fields are called."""
+        effects = [
+            {
+                "feature": each.feature,
+                "mean": each.mean,
+                "spread": each.spread,
+                "log_odds": each.log_odds,
+                "log_odds_error": each.log_odds_error,
+                "seconds": each.seconds,
+                "seconds_error": each.seconds_error,
+            }
+            for each in self.effects
+        ]
+        return {"offset": self.offset, "effects": effects}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> "FeatureModel":
+        effects = [
+            Coefficient(
+                feature=each["feature"],
+                mean=each["mean"],
+                spread=each["spread"],
+                log_odds=each["log_odds"],
+                log_odds_error=each["log_odds_error"],
+                seconds=each["seconds"],
+                seconds_error=each["seconds_error"],
+            )
+            for each in data["effects"]
+        ]
+        return cls(data["offset"], effects)
 
     def adjust(
         self, p: float, t: float, features: Mapping[str, float], hope: float

@@ -3,7 +3,6 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from functools import reduce
 from typing import Any
 
@@ -44,7 +43,7 @@ class Samples:
     def refit(self) -> dict[str, Any]:
         """The model, as plain data, of each decomposition that has gained attempts."""
         changed, self._changed = sorted(self._changed), set()
-        return {key: asdict(fit([a for _, a in sorted(self._newest[key])])) for key in changed}
+        return {key: fit([a for _, a in sorted(self._newest[key])]).as_data() for key in changed}
 
 
 def fit(attempts: Sequence[Attempt]) -> FeatureModel:

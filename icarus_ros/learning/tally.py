@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
+from icarus_ros.cognition.value.equations import mean_seconds, success_rate
 
 COUNTED = (Verdict.SUCCEEDED, Verdict.FAILED)
 
@@ -27,10 +28,11 @@ class Tally:
         )
 
     def estimate(self, success: float, duration: float, weight: float) -> tuple[float, float]:
-        """p = (w * p0 + successes) / (w + attempts), and t = (w * t0 + seconds) / (w + attempts)."""
-        total = weight + self.attempts
-        seconds = self.microseconds / 1e6
-        return (weight * success + self.successes) / total, (weight * duration + seconds) / total
+        """p and t, from their priors and the priors' weight."""
+        return (
+            success_rate(success, weight, self.successes, self.attempts),
+            mean_seconds(duration, weight, self.microseconds / 1e6, self.attempts),
+        )
 
     def duration_error(self, duration: float, weight: float) -> float:
         """The standard error of t, in seconds, with the prior as `weight` more attempts.

@@ -1,6 +1,7 @@
 """Ready-made percepts, from the `percepts` topic, told apart as seen, hidden, missing and gone."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from icarus_ros.cognition.cycle import Cycle, Snapshot
@@ -60,15 +61,26 @@ class ReadyMade:
         self._scene: Scene | None = Scene({})
 
     def hear(self, topic: str, message: Message, now: float) -> None:
-        self._keep_time(now)
         try:
-            percepts = self._read(message)
+            if (frame := message.header.frame_id) not in ("", self._config.frame):
+                raise IcarusError(f"they are in the frame '{frame}', not '{self._config.frame}'")
+            self.take(
+                map(read_percept, message.percepts), read_time(message.header.stamp) or None, now
+            )
         except IcarusError as error:
             self._trouble = f"ignoring percepts: {error}"
-            return
-        self._timing.hear(read_time(message.header.stamp) or None, now)
+
+    def take(self, percepts: Iterable[Percept], stamp: float | None, now: float) -> None:
+        """Take in a whole scene. Raises `IcarusError`, and changes nothing, if it is no use."""
+        self._keep_time(now)
+        named: dict[str, Percept] = {}
+        for percept in percepts:
+            if (key := fold(percept.name)) in named or key in self._fixed:
+                raise IcarusError(f"two percepts are named '{percept.name}'")
+            named[key] = percept
+        self._timing.hear(stamp, now)
         self._messages, self._scene, self._trouble = self._messages + 1, None, ""
-        for key, percept in percepts.items():
+        for key, percept in named.items():
             self._report(key, percept, now)
 
     def connect(self, topic: str, publishers: Publishers) -> None:
@@ -88,16 +100,6 @@ class ReadyMade:
         return Snapshot(
             now, self._scene, stamp, self._trouble or (late and f"{PERCEPTS_TOPIC}: {late}")
         )
-
-    def _read(self, message: Message) -> dict[str, Percept]:
-        if (frame := message.header.frame_id) not in ("", self._config.frame):
-            raise IcarusError(f"they are in the frame '{frame}', not '{self._config.frame}'")
-        percepts: dict[str, Percept] = {}
-        for percept in map(read_percept, message.percepts):
-            if (key := fold(percept.name)) in percepts or key in self._fixed:
-                raise IcarusError(f"two percepts are named '{percept.name}'")
-            percepts[key] = percept
-        return percepts
 
     def _report(self, key: str, percept: Percept, now: float) -> None:
         known = self._known.get(key)

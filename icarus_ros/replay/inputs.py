@@ -1,7 +1,6 @@
 """A cycle's inputs as JSON. Bags hold this, so what was ever written must stay readable."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import orjson
 
@@ -22,8 +21,7 @@ from icarus_ros.cognition.selection.search import Allowance, at_most, unlimited
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
-
-Json = Any
+from icarus_ros.replay.upgrades import FORMAT_VERSION, Json, upgrade_inputs
 
 
 def write_inputs(cycle: Cycle) -> str:
@@ -32,11 +30,12 @@ def write_inputs(cycle: Cycle) -> str:
     tables = snapshot.scene.tables
     return orjson.dumps(
         {
+            "format": FORMAT_VERSION,
             "time": snapshot.time,
             "stamp": snapshot.stamp,
             "trouble": snapshot.trouble,
             "scene": {kind: [table.names, table.columns] for kind, table in tables.items()},
-            "unseen": {key: list(state) for key, state in snapshot.scene.unseen.items()},
+            "unseen": {key: [s.hidden, s.cause] for key, s in snapshot.scene.unseen.items()},
             "reports": [_write_report(report) for report in cycle.reports],
             "requests": [_write_request(request) for request in cycle.requests],
             "allowed": cycle.allowed,
@@ -60,12 +59,9 @@ class Inputs:
 
 
 def read_inputs(text: str) -> Inputs:
-    data = orjson.loads(text)
+    data = upgrade_inputs(orjson.loads(text))
     tables = {kind: Table(*table) for kind, table in data["scene"].items()}
-    states = data["unseen"]
-    if isinstance(states, list):  # Format 1 has only the names, and took them all for missing.
-        states = dict.fromkeys(states, (False, ""))
-    unseen = {key: Unseen(*state) for key, state in states.items()}
+    unseen = {key: Unseen(hidden, cause) for key, (hidden, cause) in data["unseen"].items()}
     return Inputs(
         Snapshot(data["time"], Scene(tables, unseen), data["stamp"], data["trouble"]),
         [_read_report(report) for report in data["reports"]],

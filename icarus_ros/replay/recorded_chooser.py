@@ -3,7 +3,7 @@
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.value.trees import Candidate, score
-from icarus_ros.replay.inputs import Json
+from icarus_ros.replay.upgrades import Json
 
 
 class RecordedChooser:
@@ -33,6 +33,9 @@ class RecordedChooser:
                 finished = predictor.complete_tree(decomposition, bindings, (), state, state)
                 return score(finished[0], predictor.settings) if finished else None
         return None
+
+    def begin_task(self) -> None:
+        pass
 
     def observe(self, attempt: Attempt) -> None:
         pass

@@ -9,14 +9,17 @@ from typing import Any
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.cycle import Cycle, Revise
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import decisions
 from icarus_ros.language.model import Decomposition, Domain
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.messages.conversion import Message
-from icarus_ros.replay.checkpoint import Misfit, recorded_domain, recorded_estimates, restore, save
+from icarus_ros.replay.checkpoint import recorded_domain, recorded_estimates, restore, save
 from icarus_ros.replay.inputs import Inputs, read_inputs
 from icarus_ros.replay.recorded_chooser import RecordedChooser
+from icarus_ros.replay.stored_records import Misfit
+from icarus_ros.replay.upgrades import upgrade_checkpoint
 
 
 class Unreadable(IcarusError):
@@ -30,6 +33,14 @@ def _reading() -> Iterator[None]:
         yield
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise Unreadable(repr(error)) from None
+
+
+def revive(checkpoint: str) -> tuple[Agent, Estimates]:
+    """The agent that a cycle's checkpoint describes, as it was before that cycle."""
+    with _reading():
+        data = upgrade_checkpoint(json.loads(checkpoint))
+        estimates = recorded_estimates(data)
+        return restore(data, CompiledDomain(recorded_domain(data)), estimates), estimates
 
 
 @dataclass(frozen=True)
@@ -72,6 +83,7 @@ class Rerun:
 
     def __init__(self, what_if: WhatIf) -> None:
         self._what_if = what_if
+        self._edited = what_if.domain and CompiledDomain(what_if.domain)
         self.faithful: tuple[Agent, Estimates] | None = None
         self._changed: Agent | None = None
         self._other: _OtherExperience | None = None
@@ -83,16 +95,13 @@ class Rerun:
         if self.faithful is None:
             if not message.checkpoint:
                 return None
-            with _reading():
-                data = json.loads(message.checkpoint)
-                domain, estimates = recorded_domain(data), recorded_estimates(data)
-                self.faithful = restore(data, domain, estimates), estimates
+            self.faithful = revive(message.checkpoint)
         agent, estimates = self.faithful
         with _reading():
             inputs = read_inputs(message.inputs)
         if self._what_if != WhatIf() and self._changed is None and not agent.in_transition:
             self._branch(agent, estimates)
-        cycle = _step(agent, inputs)
+        cycle = step_again(agent, inputs)
         if decisions(cycle) != message.decisions:
             self.faithful = self._changed = None
             return cycle
@@ -102,7 +111,7 @@ class Rerun:
             self._other.follow(cycle)
         if self._changed is None:
             return None
-        changed = _step(self._changed, inputs)
+        changed = step_again(self._changed, inputs)
         if decisions(changed) != message.decisions:
             self._changed = None
         return changed
@@ -113,7 +122,7 @@ class Rerun:
         data = json.loads(json.dumps(save(agent, estimates)))
         estimator = _Borrowed(self._other.estimates if self._other else estimates)
         with suppress(Misfit):
-            self._changed = restore(data, self._what_if.domain or agent.compiled.domain, estimator)
+            self._changed = restore(data, self._edited or agent.compiled, estimator)
 
 
 class _OtherExperience:
@@ -139,7 +148,8 @@ class _OtherExperience:
         return attempt
 
 
-def _step(agent: Agent, inputs: Inputs) -> Cycle:
+def step_again(agent: Agent, inputs: Inputs) -> Cycle:
+    """One cycle on recorded inputs."""
     if isinstance(agent.chooser, RecordedChooser):
         agent.chooser.pick = inputs.chosen
     with _reading():

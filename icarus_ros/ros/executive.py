@@ -8,19 +8,15 @@ from pathlib import Path
 
 from rclpy.node import Node
 
+from icarus_ros.assembly import Assembly, Setup
 from icarus_ros.bags.types import make
-from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Quit, Reload, Request, Withdraw
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import Narrator
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import restate
-from icarus_ros.learning.background import BackgroundLearner
-from icarus_ros.learning.choosers.catalogue import StoredChooser
-from icarus_ros.learning.estimates import estimate
-from icarus_ros.learning.experience import Experience, new_run_id
-from icarus_ros.learning.experience_writer import ExperienceWriter
+from icarus_ros.learning.experience import Experience
 from icarus_ros.messages.conversion import ATTEMPT, CYCLE, attempt_message
 from icarus_ros.replay.journal import Journal
 from icarus_ros.ros.action_routes import make_routes
@@ -42,28 +38,17 @@ class Executive:
     def __init__(self, node: Node, startup: Startup, ended: Callable[[Ending], None]) -> None:
         self._node, self._startup, self._ended = node, startup, ended
         mission, log = startup.mission, node.get_logger()
-        experience = Experience(startup.experience)
-        file = ExperienceWriter(experience, log.error)
-        estimates, samples = estimate(experience.attempts(startup.origin), mission.settings)
+        self._experience = Experience(startup.experience)
+        setup = Setup(mission.domain, mission.settings, startup.origin, startup.robot.expected)
+        self._recorder = Recorder(node, startup.record)
+        self._assembly = Assembly(
+            setup, self._experience, time.time_ns(), log.error, real_time=True
+        )
+        self.agent, estimates = self._assembly.new_agent(), self._assembly.estimates
         known = sum(tally.attempts for tally in estimates.tallies.values())
         kept = f"{known} attempts known from {startup.experience}"
         log.info(
-            f"domain {mission.domain.source}; "
-            + (kept if startup.experience else "no experience is kept")
-        )
-        self._recorder = Recorder(node, startup.record)
-        self._chooser = StoredChooser(
-            mission.domain, mission.settings, experience, time.time_ns(), startup.origin
-        )
-        self._learner = BackgroundLearner(file, samples, log.error)
-        self.agent = Agent(
-            mission.domain,
-            estimates,
-            mission.settings,
-            new_run_id(),
-            startup.origin,
-            self._chooser.chooser,
-            startup.robot.expected,
+            f"domain {mission.domain.source}; {kept if startup.experience else 'no experience is kept'}"
         )
         self._requests: list[Request] = [Assign("start-up", mission.task)] if mission.task else []
         self._last: Cycle | None = None
@@ -84,7 +69,7 @@ class Executive:
     @property
     def moving(self) -> bool:
         """Whether a server may be working on a goal of ours."""
-        return self.agent.running_step is not None and self.agent.running_step.execution.busy
+        return self.agent.supervisor.moving
 
     def ask(self, request: Request) -> None:
         self._requests.append(request)
@@ -131,7 +116,8 @@ class Executive:
                 spin_once()
         finally:
             self._actuator.cancel_all()  # Even if it is a fault in the cycle that stops the node.
-            self._learner.close()
+            self._assembly.close()
+            self._experience.close()
             self._recorder.close()
 
     def _tick(self) -> None:
@@ -142,7 +128,7 @@ class Executive:
                 snapshot,
                 trouble="; ".join(filter(None, [*self._diagnostics.faults, snapshot.trouble])),
             )
-        requests, self._requests = [*self._requests, *self._learner.revisions()], []
+        requests, self._requests = [*self._requests, *self._assembly.revisions()], []
         deadline = began + settings.search_budget / settings.rate
         cycle = self.agent.step(
             snapshot, self._actuator.drain(), requests, lambda _: time.perf_counter() < deadline
@@ -155,8 +141,7 @@ class Executive:
         self._diagnostics.note(cycle, time.perf_counter() - began)
 
     def _publish(self, cycle: Cycle, compute_seconds: float) -> None:
-        if (learned := self._chooser.news()) or cycle.attempts:
-            self._learner.keep(cycle.attempts, self._chooser.name, learned)
+        self._assembly.learn_from(cycle)
         for attempt in cycle.attempts:
             self._publish_attempt(attempt_message(make, attempt))
         self._publish_cycle(self._journal.message(cycle, compute_seconds))

@@ -6,6 +6,7 @@ from pathlib import Path
 import platformdirs
 from rclpy.node import Node
 
+from icarus_ros.assembly import safe_defaults
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language.domain import load_domain
@@ -48,8 +49,7 @@ def read_startup(node: Node) -> Startup:
     if goal or intention:
         mission = replace(mission, task=make_task(mission.domain, goal=[goal], intention=intention))
     origin = SIMULATED if simulated or node.get_parameter("use_sim_time").value else REAL
-    unasked = origin == REAL and "epsilon" not in mission.given
-    defaults = replace(mission.settings, epsilon=0.0) if unasked else mission.settings
+    defaults = safe_defaults(origin, mission.settings, mission.given)
     mission = replace(mission, settings=declare_settings(node, defaults))
     check_sources(robot.perception)
     make_routes(robot, mission.domain)

@@ -6,15 +6,12 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 
+from icarus_ros.assembly import Assembly, Setup
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.cycle import Cycle, Revise
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold
-from icarus_ros.learning.choosers.catalogue import StoredChooser
-from icarus_ros.learning.estimates import estimate
-from icarus_ros.learning.experience import NO_PHYSICS, SIMULATED, Experience, new_run_id
-from icarus_ros.learning.experience_writer import ExperienceWriter
+from icarus_ros.learning.experience import NO_PHYSICS, SIMULATED, Experience
 from icarus_ros.sim.episode import EpisodeResult, simulate
 from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.sensors import CameraSensors, PerceptSensors, Sensors, Tap
@@ -46,18 +43,14 @@ class Episodes:
         report: Callable[[str], object] = logging.warning,
     ) -> None:
         self._world, self._task = world, task
-        self._file = ExperienceWriter(experience, report)
         self._physics = physics
-        self._origin = SIMULATED if physics else NO_PHYSICS
-        # A sketch has no noise to outvote.
-        self.settings = (
-            world.mission.settings if physics else replace(world.mission.settings, confirm_frames=1)
-        )
-        self.estimates, self._samples = estimate(experience.attempts(self._origin), self.settings)
-        self._chooser = StoredChooser(
-            world.mission.domain, self.settings, experience, seed, self._origin
-        )
-        self._unsaved: list[Attempt] = []
+        # With no physics there is no noise to outvote.
+        settings = world.mission.settings
+        self.settings = settings if physics else replace(settings, confirm_frames=1)
+        origin, blocks = SIMULATED if physics else NO_PHYSICS, frozenset(map(fold, world.blocks))
+        setup = Setup(world.mission.domain, self.settings, origin, blocks)
+        self._assembly = Assembly(setup, experience, seed, report, real_time=False)
+        self.estimates = self._assembly.estimates
 
     def episode(
         self,
@@ -65,16 +58,7 @@ class Episodes:
         camera: bool = False,
         make_observers: MakeObservers = lambda *_: Observers(),
     ) -> EpisodeResult:
-        domain, chooser = self._world.mission.domain, self._chooser.chooser
-        agent = Agent(
-            domain,
-            self.estimates,
-            self.settings,
-            new_run_id(),
-            self._origin,
-            chooser,
-            map(fold, self._world.blocks),
-        )
+        agent = self._assembly.new_agent()
         simulator = (
             Simulator(self._world, seed, watched=camera)
             if self._physics
@@ -85,22 +69,14 @@ class Episodes:
             sensors: Sensors = PerceptSensors(simulator, observers.tap)
             if camera and isinstance(simulator, Simulator):
                 sensors = CameraSensors(simulator, seed, self.settings.stale_after, observers.tap)
-            episode = simulate(
-                agent, self._task, simulator, partial(self._watch, observers), sensors
-            )
-        self.estimates.revise(self._samples.refit())
-        return episode
+            return simulate(agent, self._task, simulator, partial(self._watch, observers), sensors)
 
     def save(self) -> None:
-        """With physics each attempt is saved as it ends. A sketch's come too fast for that."""
-        self._file.save(self._unsaved, self._chooser.name, self._chooser.news())
-        self._unsaved = []
+        """With physics each attempt is saved as it ends. Without, they come too fast for that."""
+        self._assembly.close()
 
     def _watch(self, observers: Observers, cycle: Cycle) -> list[Revise]:
-        self._unsaved += cycle.attempts
-        self._samples.add(cycle.attempts)
-        if (self._physics and (cycle.attempts or cycle.endings)) or len(self._unsaved) >= 500:
-            self.save()
+        self._assembly.learn_from(cycle)
         for observer in observers.of_cycles:
             observer(cycle)
-        return [Revise(models)] if not cycle.endings and (models := self._samples.refit()) else []
+        return [] if cycle.endings else self._assembly.revisions()

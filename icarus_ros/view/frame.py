@@ -1,32 +1,36 @@
 """One moment, as the plain data that the page draws."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from icarus_ros.cognition.attempts import Attempt
-from icarus_ros.explanation.narration import figures
+from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.language.text import fold
-from icarus_ros.view.history import Moment
+from icarus_ros.messages.conversion import Message
+from icarus_ros.view.moment import Moment
 
 MAX_ROWS = 300
-CANDIDATES = 5
+SHOWN_ATTEMPTS = 40
 
 
-def describe(moment: Moment) -> dict[str, Any]:
-    cycle, agent = moment.cycle, moment.agent
-    scene, beliefs, rewards = cycle.snapshot.scene, cycle.beliefs, cycle.rewards
-    paid = sorted(
-        (-abs(amount := rewards.paid(fact, beliefs)), scene.show(fact), amount) for fact in beliefs
-    )
-    later = figures(cycle.running, scene)["steps"] if cycle.running else []
-    running_step = agent.running_step.execution.attempt if agent.running_step else None
+def describe(moment: Moment, attempts: Sequence[Attempt]) -> dict[str, Any]:
+    """`attempts` are those of the moment's run."""
+    recorded, agent, task = moment.recorded, moment.agent, moment.task
+    snapshot, believed = moment.inputs.snapshot, set(recorded.beliefs)
+    scene, rewards = snapshot.scene, agent.predictor_for(task).rewards
+    paid = sorted((-abs(pays := _pays(text, rewards, moment)), text, pays) for text in believed)
+    later = recorded.running[0].steps if recorded.running else []
+    chosen = bool(moment.inputs.chosen)
+    nearest = sorted(attempts, key=lambda attempt: abs(attempt.start - snapshot.time))
     return {
-        "index": moment.index,
-        "time": cycle.snapshot.time,
-        "number": cycle.number,
-        "task": str(agent.running_task.task) if agent.running_task else "",
-        "goal": [{"text": scene.show(fact), "holds": fact in beliefs} for fact in rewards.goal],
-        "idle": cycle.idle,
-        "trouble": cycle.snapshot.trouble,
+        "time": snapshot.time,
+        "number": recorded.number,
+        "task": str(task or ""),
+        "goal": [
+            {"text": text, "holds": text in believed} for text in map(scene.show, rewards.goal)
+        ],
+        "idle": recorded.idle,
+        "trouble": snapshot.trouble,
         "origin": agent.origin,
         "learner": agent.settings.learner,
         "objects": [
@@ -38,51 +42,47 @@ def describe(moment: Moment) -> dict[str, Any]:
             }
             for p in scene.percepts()
         ],
-        "reward": rewards.total(beliefs),
+        "reward": recorded.reward,
         "beliefs": [{"text": text, "pays": amount} for _, text, amount in paid[:MAX_ROWS]],
         "beliefs_left_out": max(0, len(paid) - MAX_ROWS),
         # In the cycle that starts a step, the chosen tree still begins with it.
         "tree": {
-            "skill": cycle.skill,
-            "done": cycle.done,
-            "step": cycle.step,
-            "later": later[bool(cycle.chosen and cycle.step) :],
+            "skill": recorded.skill,
+            "done": recorded.done,
+            "step": recorded.step,
+            "later": later[bool(chosen and recorded.step) :],
         },
-        "foreseen": bool(cycle.step and not cycle.chosen),
-        "candidates": [figures(candidate, scene) for candidate in cycle.candidates[:CANDIDATES]],
-        "cut": cycle.cut,
-        "attempts": [
-            {
-                "step": a.step,
-                "verdict": a.verdict.value,
-                "reason": a.reason,
-                "start": a.start,
-                "end": a.end,
-            }
-            for a in _around(moment)
-        ],
-        "flight": running_step and {"step": running_step.step, "start": running_step.start},
+        "foreseen": bool(recorded.step and not chosen),
+        "candidates": list(map(_candidate, recorded.candidates)),
+        "cut": recorded.cut,
+        "attempts": list(map(_attempt, nearest[:SHOWN_ATTEMPTS])),
+        "flight": {"step": recorded.step, "start": moment.step_began} if recorded.step else None,
         "estimates": _estimates(moment),
     }
 
 
-def _around(moment: Moment) -> list[Attempt]:
-    """The attempts nearest in time."""
-    now = moment.cycle.snapshot.time
-    return sorted(moment.attempts, key=lambda attempt: abs(attempt.start - now))[:40]
+def _pays(belief: str, rewards: Rewards, moment: Moment) -> float:
+    concept, *objects = fold(belief[1:-1]).split(" ")
+    known = moment.agent.compiled.domain.concepts.get(concept)
+    fits = known and known.arity == len(objects)
+    return rewards.paid((concept, tuple(objects)), moment.replayed.beliefs) if fits else 0.0
+
+
+def _candidate(message: Message) -> dict[str, Any]:
+    figures = {"C": message.change, "B": message.during, "d": message.cycles, "A": message.value}
+    return {"skill": message.skill, "steps": message.steps, **figures}
+
+
+def _attempt(attempt: Attempt) -> dict[str, Any]:
+    outcome = {"verdict": attempt.verdict.value, "reason": attempt.reason}
+    return {"step": attempt.step, "start": attempt.start, "end": attempt.end, **outcome}
 
 
 def _estimates(moment: Moment) -> list[dict[str, Any]]:
     rows, weight = [], moment.agent.settings.prior_weight
-    for decomposition in (
-        decomposition
-        for decomposition in moment.agent.compiled.domain.decompositions
-        if decomposition.action
-    ):
-        tally = moment.estimates.tally(decomposition.key)
-        p, t = tally.estimate(decomposition.success, decomposition.duration, weight)
-        priors = {"p0": decomposition.success, "t0": decomposition.duration}
-        rows.append(
-            {"skill": decomposition.name, "attempts": tally.attempts, "p": p, "t": t, **priors}
-        )
+    for each in (each for each in moment.agent.compiled.domain.decompositions if each.action):
+        tally = moment.estimates.tally(each.key)
+        p, t = tally.estimate(each.success, each.duration, weight)
+        priors = {"p0": each.success, "t0": each.duration}
+        rows.append({"skill": each.name, "attempts": tally.attempts, "p": p, "t": t, **priors})
     return rows

@@ -6,31 +6,20 @@ import zlib
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from threading import Lock
 from types import SimpleNamespace
 
-from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt
-from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.errors import IcarusError
-from icarus_ros.learning.estimates import Estimates
 from icarus_ros.messages.conversion import Message
-from icarus_ros.replay.rerun import Rerun, WhatIf
+from icarus_ros.view.moment import Moment
 
 LIVE_CYCLES = 6000
 ATTEMPTS_PER_RUN = 5000
 
-
-@dataclass(frozen=True)
-class Moment:
-    """A cycle, the agent just after it, and the attempts of its run."""
-
-    index: int
-    cycle: Cycle
-    agent: Agent
-    estimates: Estimates
-    attempts: list[Attempt]
+_PLAIN = ("run", "number", "task", "beliefs", "reward", "skill", "done", "step", "cut", "idle")
+_FOR_REPLAY = ("decisions", "inputs", "checkpoint")
+_CANDIDATE = ("skill", "steps", "change", "during", "cycles", "value")
 
 
 class History:
@@ -52,17 +41,16 @@ class History:
         )
         self._storing, self._replaying = Lock(), Lock()
         self._last: tuple[str, int] | None = None
-        self._rerun = Rerun(WhatIf())
-        self._shown: tuple[int, Cycle] | None = None
+        self._shown: tuple[int, Moment] | None = None
 
     def add_cycle(self, message: Message) -> None:
         """One that follows a gap is left out, as are those after it, until the next checkpoint."""
         if not message.checkpoint and self._last != (message.run, message.number - 1):
             return
         self._last = message.run, message.number
-        fields = {
-            name: getattr(message, name) for name in ("number", "inputs", "checkpoint", "decisions")
-        }
+        fields = {name: getattr(message, name) for name in (*_PLAIN, *_FOR_REPLAY)}
+        for name in ("running", "candidates"):
+            fields[name] = [{k: getattr(c, k) for k in _CANDIDATE} for c in getattr(message, name)]
         data = zlib.compress(json.dumps(fields).encode(), 1)
         with self._storing:
             first, index = (self.span[0], self.span[1] + 1) if self.span else (0, 0)
@@ -79,8 +67,8 @@ class History:
             self._attempts[attempt.id.rpartition("-")[0]].append(attempt)
 
     @contextmanager
-    def moment(self, index: int | None) -> Iterator[Moment]:
-        """The moment nearest to `index`, or the newest. It is good until the block ends."""
+    def moment(self, index: int | None) -> Iterator[tuple[int, Moment]]:
+        """The moment nearest to `index`, or the newest, with its index. It is good within the block."""
         with self._replaying:
             with self._storing:
                 if self.span is None:
@@ -89,23 +77,27 @@ class History:
                     self.span[1] if index is None else min(max(index, self.span[0]), self.span[1])
                 )
                 start = self._checkpoint_before(index)
-                if self._shown and start <= self._shown[0] <= index:
-                    start = self._shown[0] + 1
-                else:
-                    self._rerun = Rerun(WhatIf())
+                shown, self._shown, moment = self._shown, None, None
+                if shown and start <= shown[0] <= index:
+                    start, moment = shown[0] + 1, shown[1]
                 rows = self._db.execute(
                     "SELECT data FROM cycles WHERE id BETWEEN ? AND ?", (start, index)
                 ).fetchall()
             for (data,) in rows:
-                self._shown = None
-                cycle = self._rerun.follow(SimpleNamespace(**json.loads(zlib.decompress(data))))
-                self._shown = (index, cycle) if cycle else None
-            if self._shown is None or self._rerun.faithful is None:
-                raise IcarusError("this cycle does not replay as it was recorded")
-            agent, estimates = self._rerun.faithful
-            with self._storing:
-                attempts = list(self._attempts[agent.run])
-            yield Moment(index, self._shown[1], agent, estimates, attempts)
+                message = json.loads(
+                    zlib.decompress(data), object_hook=lambda f: SimpleNamespace(**f)
+                )
+                if moment:
+                    moment.advance(message)
+                else:
+                    moment = Moment(message)
+            if moment:
+                self._shown = index, moment
+                yield self._shown
+
+    def attempts(self, run: str) -> list[Attempt]:
+        with self._storing:
+            return list(self._attempts[run])
 
     def _checkpoint_before(self, index: int) -> int:
         query = "SELECT max(id) FROM cycles WHERE checkpoint AND id <= ?"

@@ -10,7 +10,6 @@ from urllib.parse import parse_qsl, urlsplit
 import orjson
 
 from icarus_ros.errors import IcarusError, Place, refuse
-from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.view.frame import describe
 from icarus_ros.view.history import History
 
@@ -74,13 +73,12 @@ class _Handler(BaseHTTPRequestHandler):
             index = int(query["index"])
         answer: dict[str, object] = {"live": history.live}
         try:
-            with history.moment(index) as moment:
+            with history.moment(index) as (index, moment):
                 if path == "/frame":
-                    answer |= describe(moment)
+                    attempts = history.attempts(moment.recorded.run)
+                    answer |= describe(moment, attempts) | {"index": index}
                 else:
-                    answer["answer"] = Explainer.of(moment.agent, moment.cycle.beliefs).answer(
-                        query.get("question", "")
-                    )
+                    answer["answer"] = moment.why(query.get("question", ""))
         except IcarusError as error:
             answer["error"] = str(error)
         return answer | {"span": history.span}

@@ -8,6 +8,7 @@ from rosbags.rosbag2 import Reader
 from icarus_ros.bags.types import make
 from icarus_ros.cli.replay import replay
 from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.selection.choice import HighestValue
 from icarus_ros.shipped import find_domain
 from support import DATA
 from support.bags import write_bag
@@ -80,3 +81,9 @@ def test_a_fault_of_the_agents_own_is_not_blamed_on_the_bag(monkeypatch):
     monkeypatch.setattr(Agent, "step", lambda *_: {}["slip"])
     done = CliRunner().invoke(replay, [str(DATA / "format-1" / "bag")])
     assert (type(done.exception), "unusable" in done.output) == (KeyError, False)
+
+
+def test_an_old_bag_in_which_todays_agent_would_decide_otherwise_is_a_difference(monkeypatch):
+    monkeypatch.setattr(HighestValue, "choose", lambda *_: None)
+    done = CliRunner().invoke(replay, [str(DATA / "format-1" / "bag")])
+    assert (done.exit_code, "recorded: start (unstack c a)" in done.output) == (1, True)

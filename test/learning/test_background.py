@@ -21,8 +21,8 @@ def path(tmp_path, monkeypatch):
 
 def keep(path, samples=None):
     complaints = SimpleQueue()
-    file = ExperienceWriter(Experience(path), complaints.put)
-    return BackgroundLearner(file, samples or Samples(), complaints.put), complaints
+    writer = ExperienceWriter(Experience(path), complaints.put)
+    return BackgroundLearner(writer, samples or Samples(), complaints.put), complaints
 
 
 def stored(path):
@@ -48,7 +48,7 @@ def test_an_attempt_is_stored_as_soon_as_a_lock_is_lifted(path):
         assert "locked" in complaints.get(timeout=30)
     assert "all attempts are in" in complaints.get(timeout=30)
     learner.close()
-    assert (stored(path), list(path.parent.iterdir())) == ([attempt(1)], [path])
+    assert (stored(path), list(path.parent.glob("*unsaved*"))) == ([attempt(1)], [])
 
 
 def test_attempts_that_a_run_could_not_store_are_taken_in_by_the_next(path):

@@ -4,7 +4,7 @@ import pytest
 
 from icarus_ros.cognition.attempts import Status, Verdict
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.trees import expected_cycles
+from icarus_ros.cognition.value.equations import expected_cycles
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.learning.experience import Experience

@@ -10,6 +10,7 @@ import pytest
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Assign
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
@@ -97,7 +98,7 @@ def hear(folder, publishers, rng):
         time = 100 + tick / 10
         events += [(time, "joint_states", fingers(0.08)(time)), (time + 0.01, "", None)]
     settings = Settings(dry_run=True)
-    agent = Agent(DOMAIN, Estimates(settings), settings, "run", "real")
+    agent = Agent(CompiledDomain(DOMAIN), Estimates(settings), settings, "run", "real")
     requests, cycles = [Assign("task", make_task(DOMAIN, goal=["(on a b)"], maintain=True))], []
     for time, topic, message in sorted(events, key=lambda event: event[0]):
         if topic:

@@ -11,6 +11,7 @@ from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Start, Status
 from icarus_ros.cognition.cycle import Assign
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
@@ -202,7 +203,7 @@ def test_memory_stays_flat_while_objects_and_frames_come_and_go(tmp_path, pytest
     listener, domain = Listener(tmp_path, CAMERA, GRIPPER), load_domain(find_domain("blocks"))
     settings = Settings(rate=20, retry_after=5, patience=0)
     agent, actuator = (
-        Agent(domain, Estimates(settings), settings, "run", "real"),
+        Agent(CompiledDomain(domain), Estimates(settings), settings, "run", "real"),
         ScriptedActuator(lambda _: Status.ABORTED),
     )
     requests = [Assign("task", make_task(domain, rewards={"on": 10}, maintain=True))]

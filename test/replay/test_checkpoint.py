@@ -1,14 +1,30 @@
+import json
 import random
 
 import pytest
 
+from icarus_ros.bags.reader import Bag
 from icarus_ros.bags.types import make
 from icarus_ros.cognition.attempts import Status
-from icarus_ros.cognition.cycle import Withdraw
+from icarus_ros.cognition.cycle import Pause, Reload, Revise, Withdraw
 from icarus_ros.explanation.narration import decisions
+from icarus_ros.language.domain import parse_domain
+from icarus_ros.learning.feature_model import Coefficient, FeatureModel
+from icarus_ros.messages.conversion import CYCLE
 from icarus_ros.replay import journal
-from icarus_ros.replay.rerun import Rerun, WhatIf
+from icarus_ros.replay.checkpoint import save
+from icarus_ros.replay.rerun import Rerun, WhatIf, revive
+from icarus_ros.replay.upgrades import upgrade_checkpoint
+from support import DATA
+from support.rig import COURIER as PLAIN_COURIER
 from support.rig import OFFICE, Rig
+
+COURIER = parse_domain(
+    PLAIN_COURIER.text.replace(
+        ":duration 2",
+        ":percepts ((robot ?r battery ?level)) :features ((level ?level)) :duration 2",
+    )
+)
 
 
 def meddle(rig, rng):
@@ -28,13 +44,24 @@ def meddle(rig, rng):
         rig.set("p", unseen=rng.random() < 0.3, **{"in": rng.choice(["hall", "lab"])})
     elif roll < 0.09:
         rig.time += rng.choice([-3, 30])
+    elif roll < 0.115:
+        rig.requests.append(Pause(rng.choice(["paused", "", ""])))
+    elif roll < 0.125:
+        rig.requests.append(Reload(parse_domain(COURIER.text + rng.choice(["", "(spare ())"]))))
+    elif roll < 0.14:
+        key, offset = rng.choice(COURIER.decompositions).key, rng.gauss(0, 2)
+        model = FeatureModel(offset, [Coefficient("level", 0.5, 0.2, 1.0, 0.1, rng.random(), 0.1)])
+        rig.requests.append(Revise({key: model.as_data()}))
     rig.blind = rng.random() < 0.1
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_replay_from_any_checkpoint_of_an_eventful_run_is_exact(seed, monkeypatch):
     monkeypatch.setattr(journal, "CHECKPOINT_SECONDS", 1.3)
-    rng, rig = random.Random(seed), Rig(OFFICE + "(parcel q in lab for yard worth 2)").assign()
+    rng, rig = (
+        random.Random(seed),
+        Rig(OFFICE + "(parcel q in lab for yard worth 2)", COURIER).assign(),
+    )
     rig.actuator.finish = lambda start: rig.act(start) if rng.random() < 0.6 else Status.ABORTED
     rig.expansions_per_cycle = rng.choice([3, 1000])
     writer, messages = journal.Journal(rig.agent, rig.estimates, make), []
@@ -53,3 +80,32 @@ def test_a_replay_from_any_checkpoint_of_an_eventful_run_is_exact(seed, monkeypa
                 message.idle,
                 message.beliefs,
             )
+            assert [c.value for c in cycle.candidates][:1] == [c.value for c in message.candidates][
+                :1
+            ] or cycle.cut + message.cut
+
+
+def shape(data):
+    """The keys of every record in a checkpoint, by the key that it is under."""
+    for key, value in data.items() if isinstance(data, dict) else ():
+        if key not in (
+            "tallies",
+            "models",
+            "primitives",
+            "attributes",
+            "features",
+            "rewards",
+            "unserved",
+        ):
+            yield from ((key, inner) for inner in value) if isinstance(value, dict) else [("", key)]
+            yield from shape(value)
+
+
+@pytest.mark.parametrize("bag", ["format-1/physics-bag", "format-2/bag"])
+def test_an_old_checkpoint_upgrades_to_exactly_the_keys_that_are_written_today(bag):
+    cycles = Bag(DATA / bag).read(lambda topic: topic.type == CYCLE, lambda message: message)
+    texts = [message.checkpoint for _, _, message in cycles if message.checkpoint]
+    assert any(upgrade_checkpoint(json.loads(text))["step"] for text in texts)
+    for text in texts:
+        today = json.loads(json.dumps(save(*revive(text))))
+        assert set(shape(upgrade_checkpoint(json.loads(text)))) == set(shape(today))

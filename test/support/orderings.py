@@ -10,6 +10,7 @@ from icarus_ros.cognition.attempts import Start, Status
 from icarus_ros.cognition.cycle import Assign, Pause, Reload, Snapshot, Withdraw
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import make_task
@@ -18,6 +19,7 @@ from icarus_ros.learning.estimates import Estimates
 TEXT = "(out () :action ((*out))) (back () :action ((*back))) (tour () :skills ((out) (back)))"
 DOMAINS = parse_domain(TEXT), parse_domain(TEXT + "(spare ())")
 TASKS = {domain: make_task(domain, intention="tour") for domain in DOMAINS}
+COMPILED = CompiledDomain(DOMAINS[0])
 SCENE = Scene.of([Percept("robot", "r", {})])
 SETTINGS = Settings(rate=1, confirm_frames=1, accept_timeout=2, cancel_timeout=2, patience=0)
 EVENTS = [
@@ -90,7 +92,7 @@ class World:
         self.actuator = ServerActuator(
             {"*out": target, "*back": target}, lambda: self.twin, lambda: self.time
         )
-        self.agent = Agent(DOMAINS[0], Estimates(SETTINGS), SETTINGS, "run", "real")
+        self.agent = Agent(COMPILED, Estimates(SETTINGS), SETTINGS, "run", "real")
         self.requests, self.tasks, self.started, self.judged, self.endings = [], [], [], [], []
 
     def due(self):
@@ -161,7 +163,10 @@ class World:
     @property
     def at_rest(self):
         return not (
-            self._outbox or self.running() or self.agent.running_step or self.agent.running_task
+            self._outbox
+            or self.running()
+            or self.agent.supervisor.running
+            or self.agent.running_task
         )
 
     def _deliver(self):

@@ -8,6 +8,7 @@ from icarus_ros.cognition.attempts import Cancel, Outcome, Start, Status
 from icarus_ros.cognition.cycle import Assign, Snapshot
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import parse_percepts
 from icarus_ros.language.task import make_task
@@ -68,7 +69,9 @@ class Rig:
         self.domain, self.settings = domain, Settings(**settings)
         self.objects = {percept.name: percept for percept in parse_percepts(scene)}
         self.estimates = estimates or Estimates(self.settings)
-        self.agent = Agent(domain, self.estimates, self.settings, new_run_id(), "simulated")
+        self.agent = Agent(
+            CompiledDomain(domain), self.estimates, self.settings, new_run_id(), "simulated"
+        )
         self.actuator = ScriptedActuator(self.act)
         self.time, self.stamp, self.blind = 100.0, None, False
         self.scene, self.unseen = Scene({}), {}

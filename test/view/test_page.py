@@ -7,9 +7,11 @@ from threading import Thread
 import pytest
 
 from icarus_ros.bags.types import make
+from icarus_ros.cognition.selection.choice import HighestValue
 from icarus_ros.language.percepts import Percept
 from icarus_ros.replay.journal import Journal
 from icarus_ros.view import history as histories
+from icarus_ros.view.frame import describe
 from icarus_ros.view.server import LOOPBACK, PageServer
 from support.command import icarus
 from support.rig import Rig
@@ -117,7 +119,24 @@ def test_a_live_history_forgets_old_cycles_and_any_that_remain_come_back_exactly
     history = film(rig, 200, live=True)
     assert 100 < history.span[0] <= 150
     for index in (199, 160, 161, 0, 170):
-        with history.moment(index) as moment:
+        with history.moment(index) as (_, moment):
             original = rig.cycles[max(index, history.span[0])]
-            assert (moment.cycle.number, moment.cycle.step) == (original.number, original.step)
-            assert moment.cycle.beliefs.texts() == original.beliefs.texts()
+            assert (moment.replayed.number, moment.recorded.step) == (
+                original.number,
+                original.step,
+            )
+            assert moment.replayed.beliefs.texts() == original.beliefs.texts()
+
+
+def test_a_recording_shows_what_was_recorded_where_todays_agent_would_decide_otherwise(monkeypatch):
+    rig = Rig().assign(goal=["(delivered p)"])
+    history = film(rig, 60, live=False)
+    monkeypatch.setattr(HighestValue, "choose", lambda *_: None)
+    for index, original in enumerate(rig.cycles):
+        with history.moment(index) as (_, moment):
+            frame = describe(moment, history.attempts(rig.agent.run))
+        assert (frame["tree"]["step"], frame["idle"]) == (original.step, original.idle)
+        assert sorted(belief["text"] for belief in frame["beliefs"]) == original.beliefs.texts()
+        assert frame["task"] == "achieve (delivered p)" * bool(original.task)
+    with history.moment(10) as (_, moment):
+        assert "would have decided otherwise" in moment.why("(delivered p)")

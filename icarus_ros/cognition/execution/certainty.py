@@ -89,6 +89,12 @@ class Certainty:
         }
         return not flips or claim(self._inference.predict(self._beliefs, flips))
 
+    def confirms_start(self, choice: Candidate) -> bool:
+        """Whether a tree would apply however the unconfirmed beliefs turn out."""
+        return not self._debouncer.changing(choice.steps[0].objects) and self.confirms(
+            lambda otherwise: self._predictor.repredict(choice.tree, otherwise) is not None
+        )
+
     def _missing_behind(
         self, claim: Claim, objects: Iterable[str], concepts: Collection[str]
     ) -> list[str]:

@@ -9,15 +9,43 @@ import networkx
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.errors import likeliest
 from icarus_ros.language.expressions import Call, Variable, variables
 from icarus_ros.language.model import Body, Clause, Domain, Fact, Literal, Row, terms_of
+from icarus_ros.language.task import Task
 from icarus_ros.language.text import as_name
 
 Implied = Mapping[Fact, Fact]
 """Each fact that the goal needs, with the goal literal that needs it."""
 
 
-def contradiction(goal: Sequence[Fact], domain: Domain, scene: Scene) -> list[Fact]:
+class GoalChecks:
+    """A goal may name the `expected` objects before they have been perceived."""
+
+    def __init__(self, task: Task, domain: Domain, expected: Collection[str]) -> None:
+        self._goal, self._domain = task.goal, domain
+        self._needed = _needed_objects(task.goal, domain).difference(expected)
+        self._clash: list[Fact] | None = None
+
+    def contradiction(self, scene: Scene) -> str:
+        """Why the goal can never hold, if it cannot."""
+        if self._clash is None:
+            self._clash = _find_clash(self._goal, self._domain, scene)
+        literals = " ".join(map(scene.show, self._clash))
+        return literals and f"the goal can never hold: {literals}"
+
+    def unknown_objects(self, scene: Scene, first: Candidate) -> str:
+        """Why a task must not begin with a tree. One that is about such an object may go and find it."""
+        unknown = sorted(name for name in self._needed if name not in scene)
+        if not unknown or any(name in step.objects for name in unknown for step in first.steps):
+            return ""
+        likely = likeliest(unknown[0], [key for keys in scene.objects.values() for key in keys])
+        hint = f"; did you mean '{scene.spell(likely)}'?" if likely else ""
+        return f"not perceived: {', '.join(unknown)}, which the goal names{hint}"
+
+
+def _find_clash(goal: Sequence[Fact], domain: Domain, scene: Scene) -> list[Fact]:
     """Some goal literals that cannot hold together, as far as definitions and declarations tell."""
     implied = _implied(goal, domain)
     rows: dict[str, set[Row]] = defaultdict(set)
@@ -30,7 +58,7 @@ def contradiction(goal: Sequence[Fact], domain: Domain, scene: Scene) -> list[Fa
     return []
 
 
-def needed_objects(goal: Sequence[Fact], domain: Domain) -> set[str]:
+def _needed_objects(goal: Sequence[Fact], domain: Domain) -> set[str]:
     """The names in a goal that must be perceived objects', unlike words that are only attributes' values."""
     subjects = {name: set(range(concept.arity)) for name, concept in domain.concepts.items()}
 

@@ -1,4 +1,4 @@
-"""A step in flight: how it is launched, and what beliefs say about it."""
+"""A step in flight: how it is prepared, and what beliefs say about it."""
 
 import math
 from dataclasses import dataclass
@@ -7,10 +7,9 @@ from icarus_ros.cognition.attempts import Attempt, Start, Verdict
 from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.handling import handled
+from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.verdicts import Evidence, Execution
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.skill_instances import Skills
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.expressions import Value, evaluate
 from icarus_ros.language.model import Fact
@@ -20,17 +19,16 @@ from icarus_ros.language.model import Fact
 class RunningStep:
     """A started step. `objects` are those of its arguments that were perceived at the start."""
 
+    task: RunningTask
     step: Tree
     start: Start
     objects: tuple[str, ...]
     effects: dict[Fact, bool]
     execution: Execution
-    skills: Skills
 
-    def evidence(
-        self, beliefs: Beliefs, debouncer: Debouncer, predictor: Predictor, stale: str
-    ) -> Evidence:
+    def evidence(self, beliefs: Beliefs, debouncer: Debouncer, stale: str) -> Evidence:
         """`stale` says why the percepts are too old, if they are."""
+        predictor = self.task.predictor
         scene, certainty = beliefs.scene, Certainty(beliefs, debouncer, predictor)
         missing = certainty.awaited_by(self.effects, self.objects)
         unchecked = ""
@@ -50,16 +48,17 @@ class RunningStep:
             causes=f": {stale}" if stale else scene.causes(missing),
             unchecked=unchecked,
             gone=tuple(name for name in self.objects if name not in scene),
-            requirements_hold=self.skills.requirements_hold(
+            requirements_hold=predictor.compiled.skills.requirements_hold(
                 self.step.decomposition, self.step.objects, beliefs
             ),
         )
 
 
 def prepare(
-    step: Tree, attempt_id: str, origin: str, now: float, beliefs: Beliefs, predictor: Predictor
+    task: RunningTask, step: Tree, attempt_id: str, origin: str, now: float, beliefs: Beliefs
 ) -> RunningStep | None:
     """Prepare an attempt from the newest percepts. None if its action's arguments are undefined."""
+    predictor = task.predictor
     scene, decomposition, skills = beliefs.scene, step.decomposition, predictor.compiled.skills
     values = skills.measure(decomposition, step.objects, beliefs)
     if values is None or decomposition.action is None:
@@ -91,4 +90,4 @@ def prepare(
     in_hand = tuple(map(scene.spell, handled(step, predictor.compiled.domain)))
     start = Start(attempt_id, attempt.step, decomposition.action.name, spelled, percepts, in_hand)
     execution = Execution(attempt, decomposition.deadline, predictor.settings)
-    return RunningStep(step, start, objects, predictor.effects(step, beliefs), execution, skills)
+    return RunningStep(task, step, start, objects, predictor.effects(step, beliefs), execution)

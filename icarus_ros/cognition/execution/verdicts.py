@@ -28,6 +28,11 @@ class Evidence:
     causes: str = ""
     unchecked: str = ""
 
+    @property
+    def awaited(self) -> str:
+        """What must be seen before there can be a verdict, and why it is not."""
+        return (", ".join(self.missing) or "its effects" * bool(self.causes)) + self.causes
+
 
 @dataclass
 class ExecutionState:
@@ -119,7 +124,8 @@ class Execution:
         state.judged = True
         start = self.attempt.start
         end = start if state.clock_jumped else now if self.busy else state.ended_at
-        return cancel, replace(self.attempt, verdict=judgement[0], reason=judgement[1], end=end)
+        self.attempt = replace(self.attempt, verdict=judgement[0], reason=judgement[1], end=end)
+        return cancel, self.attempt
 
     def _watch(self, now: float, evidence: Evidence) -> None:
         state, settings, age = self.state, self._settings, now - self.attempt.start

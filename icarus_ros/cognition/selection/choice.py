@@ -33,6 +33,9 @@ class Chooser(Protocol):
     def candidates_needed(self) -> int | None:
         """How many of the best candidates it needs to see, or None for all. With 0, none is sought."""
 
+    def begin_task(self) -> None:
+        """What it is asked next is about a new task."""
+
     def choose(self, alternatives: Alternatives) -> Candidate | None:
         """One of the options, or None to idle. It is asked again for as long as the pick cannot start."""
 
@@ -68,6 +71,9 @@ class HighestValue:
         if running and best.value <= running.value + margin * abs(running.value):
             return running
         return best
+
+    def begin_task(self) -> None:
+        pass
 
     def observe(self, attempt: Attempt) -> None:
         pass

@@ -6,8 +6,12 @@ duration follows from the primitive estimates. Neither depends on the state or o
 
 import math
 
+from icarus_ros.cognition.value.equations import (
+    expected_cycles,
+    total_cycles,
+)
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.trees import Tree, expected_cycles, score
+from icarus_ros.cognition.value.trees import Tree, score
 from icarus_ros.language.model import Decomposition
 
 
@@ -32,7 +36,7 @@ def preferences(predictor: Predictor) -> dict[Decomposition, tuple[float, float]
             own = sum(pays.get(x.name, 0) for x in decomposition.adds) - sum(
                 pays.get(x.name, 0) for x in decomposition.deletes
             )
-            change, cycles = sum(c.change for c in children) or own, sum(c.cycles for c in children)
+            change, cycles = sum(c.change for c in children) or own, total_cycles(children)
             if decomposition.action:
                 cycles = expected_cycles(
                     *predictor.estimator.expect(decomposition, {}), settings.rate

@@ -7,6 +7,11 @@ from dataclasses import dataclass
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.bounds import Bounds
 from icarus_ros.cognition.selection.symmetry import Symmetry, Used
+from icarus_ros.cognition.value.equations import (
+    average_change,
+    horizon_cycles,
+    total_cycles,
+)
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import Bindings
 from icarus_ros.cognition.value.trees import Tree
@@ -96,7 +101,7 @@ class Pruner:
             gain += bounds.own[top.decomposition] + sum(
                 [bounds.skill[c.name] for c in top.decomposition.subskills[top.position + 1 :]]
             )
-            cycles += sum([child.cycles for child in top.children])
+            cycles += total_cycles(top.children)
             top, inner = top.parent, top.entered
         room = bounds.ceiling - reward(self._root)
         current = min(reward(state) + gain, bounds.ceiling) - reward(inner)
@@ -111,7 +116,7 @@ class Pruner:
             + bounds.own[top.decomposition],
             room,
         )
-        during = level = elapsed = 0.0
+        during = level = elapsed = 0.0  # B, C and d of the subskills that are behind it.
         for child in top.children:
             during, level, elapsed = (
                 during + level * child.cycles,
@@ -119,11 +124,12 @@ class Pruner:
                 elapsed + child.cycles,
             )
         last = max(current, *later, *(child.change for child in top.children[-1:]), 0.0)
-        horizon = self._predictor.settings.horizon * self._predictor.settings.rate
+        settings = self._predictor.settings
+        horizon = horizon_cycles(settings.horizon, settings.rate)
         highest = level + max(current, 0.0) + sum(later[:-1]) if later else level
         if elapsed + cycles + horizon == 0 or math.isinf(change + last):
             return True
-        so_far = (change * horizon + during + level * cycles + last) / (elapsed + cycles + horizon)
+        so_far = average_change(change, during + level * cycles + last, elapsed + cycles, horizon)
         return max(so_far, highest) >= value - _SLACK * (1 + abs(value))
 
     def _make_bounds(self) -> Bounds:

@@ -14,7 +14,7 @@ from icarus_ros.language.task import Task
 
 @dataclass(frozen=True)
 class SearchResult:
-    """The options as far as the search has come.
+    """The alternatives as far as the search has come.
 
     The running tree is `fulfilled` when it still applies and none of its steps is needed.
     """
@@ -35,60 +35,70 @@ class SearchCache:
     One that is under way also outlasts changes in measurements, or noise would keep it from ever ending.
     """
 
-    def __init__(self, predictor: Predictor, task: Task, keep: int | None) -> None:
-        self._predictor = predictor
+    def __init__(self, task: Task, keep: int | None) -> None:
         self._task = task
         self._keep = keep
         self._last: tuple[object, object, Search, Beliefs] | None = None
         self._repredicted: tuple[Tree | None, Candidate | None, bool] | None = None
 
     def look(
-        self, beliefs: Beliefs, ending: Sequence[Tree], remainder: Tree | None, allowance: Allowance
+        self,
+        predictor: Predictor,
+        beliefs: Beliefs,
+        ending: Sequence[Tree],
+        remainder: Tree | None,
+        allowance: Allowance,
     ) -> SearchResult:
-        """The options once the skills that are `ending` have succeeded."""
-        grounds, measurements = self._grounds(beliefs, ending)
+        """The alternatives once the skills that are `ending` have succeeded."""
+        grounds, measurements = _grounds(predictor, beliefs, ending)
         old = self._last
         if not (old and old[0] == grounds and (old[1] == measurements or not old[2].finished)):
-            state = self._after(ending, beliefs)
+            state = _after(predictor, ending, beliefs)
             calls = () if self._keep == 0 else self._task.skills
-            search = Search(self._predictor, calls, state, self._keep or None)
+            search = Search(predictor, calls, state, self._keep or None)
             old = self._last = grounds, measurements, search, state
             self._repredicted = None
         _, measured, search, state = old
         search.advance(allowance)
         candidates = search.candidates
         if measured != measurements:
-            state, self._repredicted = self._after(ending, beliefs), None
-            afresh = [self._repredict(candidate.tree, state)[0] for candidate in candidates]
+            state, self._repredicted = _after(predictor, ending, beliefs), None
+            afresh = [_repredict(predictor, candidate.tree, state)[0] for candidate in candidates]
             candidates = sorted(filter(None, afresh), key=attrgetter("rank"))
         if self._repredicted is None or self._repredicted[0] != remainder:
-            self._repredicted = remainder, *self._repredict(remainder, state)
+            self._repredicted = remainder, *_repredict(predictor, remainder, state)
         _, running, fulfilled = self._repredicted
-        alternatives = Alternatives(state, self._predictor, self._task, candidates, running)
+        alternatives = Alternatives(state, predictor, self._task, candidates, running)
         return SearchResult(alternatives, search, fulfilled)
 
-    def _after(self, ending: Sequence[Tree], state: Beliefs) -> Beliefs:
-        for tree in ending:
-            state = self._predictor.after(tree.decomposition, tree.objects, state)
-        return state
 
-    def _repredict(self, remainder: Tree | None, state: Beliefs) -> tuple[Candidate | None, bool]:
-        repredicted = self._predictor.repredict(remainder, state) if remainder else None
-        if repredicted is None or not repredicted[0].cycles:
-            return None, repredicted is not None
-        return score(repredicted[0], self._predictor.settings), False
+def _after(predictor: Predictor, ending: Sequence[Tree], state: Beliefs) -> Beliefs:
+    for tree in ending:
+        state = predictor.after(tree.decomposition, tree.objects, state)
+    return state
 
-    def _grounds(self, beliefs: Beliefs, ending: Sequence[Tree]) -> tuple[object, object]:
-        """Everything that a search from these beliefs reads: all but attributes' values, and those."""
-        scene, predictor = beliefs.scene, self._predictor
-        grounds = (
-            beliefs.relations,
-            scene.objects,
-            [(tree.decomposition, tree.objects) for tree in ending],
-            predictor.estimator.version,
-            {*predictor.aside, *predictor.unserved},
-            [scene.having(kind, present) for kind, present, _ in predictor.attributes_read],
-        )
-        return grounds, [
-            scene.rows(kind, read) for kind, _, read in predictor.attributes_read if read
-        ]
+
+def _repredict(
+    predictor: Predictor, remainder: Tree | None, state: Beliefs
+) -> tuple[Candidate | None, bool]:
+    repredicted = predictor.repredict(remainder, state) if remainder else None
+    if repredicted is None or not repredicted[0].cycles:
+        return None, repredicted is not None
+    return score(repredicted[0], predictor.settings), False
+
+
+def _grounds(
+    predictor: Predictor, beliefs: Beliefs, ending: Sequence[Tree]
+) -> tuple[object, object]:
+    """Everything that a search from these beliefs reads: all but attributes' values, and those."""
+    scene = beliefs.scene
+    grounds = (
+        beliefs.relations,
+        scene.objects,
+        [(tree.decomposition, tree.objects) for tree in ending],
+        predictor.estimator.version,
+        predictor.aside,
+        predictor.unserved,
+        [scene.having(kind, present) for kind, present, _ in predictor.attributes_read],
+    )
+    return grounds, [scene.rows(kind, read) for kind, _, read in predictor.attributes_read if read]

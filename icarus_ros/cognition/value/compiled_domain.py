@@ -27,12 +27,6 @@ class CompiledDomain:
         return self.inference.predict(state, self.effects(decomposition, objects))
 
 
-@lru_cache(maxsize=2)
-def compile_domain(domain: Domain) -> CompiledDomain:
-    """Compiles a domain once, however many episodes use it."""
-    return CompiledDomain(domain)
-
-
 def _effects(decomposition: Decomposition, objects: Row) -> dict[Fact, bool]:
     """An instance's declared effects. What it both deletes and adds, it adds."""
     bindings = dict(zip(decomposition.identifying, objects, strict=True))

@@ -1,7 +1,7 @@
 """Predicts what skills would do: the state after them, the reward, and the time."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
@@ -10,9 +10,14 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Reading
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.equations import (
+    completion_change,
+    expected_cycles,
+    total_cycles,
+)
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.skill_instances import Bindings
-from icarus_ros.cognition.value.trees import DECIMALS, Tree, expected_cycles
+from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Decomposition, Fact, Row
 
 
@@ -46,8 +51,8 @@ class Predictor:
     rewards: Rewards
     estimator: Estimator
     settings: Settings
-    aside: Collection[Fact] = field(default_factory=frozenset)
-    unserved: Collection[str] = field(default_factory=frozenset)
+    aside: frozenset[Fact] = frozenset()
+    unserved: frozenset[str] = frozenset()
 
     @cached_property
     def attributes_read(self) -> list[tuple[str, Reading, Reading]]:
@@ -105,7 +110,7 @@ class Predictor:
         """
         objects = tuple(map(bindings.__getitem__, decomposition.identifying))
         if decomposition.action is None:
-            cycles = sum([child.cycles for child in children])
+            cycles = total_cycles(children)
         elif self.bars(decomposition, objects):
             return None
         elif decomposition.features:
@@ -122,8 +127,7 @@ class Predictor:
                 )
             else:
                 state = compiled.predict(decomposition, objects, state)
-        change = self.reward(state) - self.reward(before)
-        change = change and round(change, DECIMALS)
+        change = completion_change(self.reward(before), self.reward(state))
         return Tree(decomposition, objects, tuple(children), change, cycles), state
 
     def repredict(self, tree: Tree, state: Beliefs) -> tuple[Tree, Beliefs] | None:

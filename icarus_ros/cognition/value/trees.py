@@ -6,11 +6,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.equations import (
+    DECIMALS,
+    average_change,
+    change_during,
+    horizon_cycles,
+)
 from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Decomposition, Fact, Row
-
-DECIMALS = 9
-"""Rewards and values are rounded, so that rounding errors neither start a move nor break a tie."""
 
 
 class Tree(NamedTuple):
@@ -89,22 +92,9 @@ class Candidate:
 
 
 def score(tree: Tree, settings: Settings) -> Candidate:
-    """The expected average change in reward per cycle, if the tree is carried out.
-
-        B = sum over j < J of C(j) * (d(j+1) + ... + d(J))  +  C(J)
-        A = (C * f + B) / (d + f)
-
-    where j runs over the J direct subskills, and f is the horizon in cycles.
-    """
-    during, later = 0.0, 0.0
-    for child in reversed(tree.children):
-        during += child.change * (later or 1.0)
-        later += child.cycles
-    horizon = settings.horizon * settings.rate
-    value = (tree.change * horizon + during) / (tree.cycles + horizon)
-    return Candidate(tree, during, round(value, DECIMALS))
-
-
-def expected_cycles(success: float, seconds: float, rate: float) -> float:
-    """d = max(1, t * rate) / p: the cycles that a primitive skill takes, retries included."""
-    return max(1.0, seconds * rate) / success
+    """A tree with its B and its A."""
+    during = change_during(tree.children)
+    horizon = horizon_cycles(settings.horizon, settings.rate)
+    return Candidate(
+        tree, during, round(average_change(tree.change, during, tree.cycles, horizon), DECIMALS)
+    )

@@ -3,9 +3,7 @@
 import math
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
-from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.hrl.core import Memory
 
 _EPISODES = ("episodes",)
@@ -19,16 +17,19 @@ class LearningChooser:
         self.memory = memory
         self.settings = settings
         self.ended: Attempt | None = None
-        self._pursuing: Predictor | None = None
+        self._new_task = True
+
+    def begin_task(self) -> None:
+        self._new_task = True
 
     def observe(self, attempt: Attempt) -> None:
         self.ended = attempt
 
-    def begins_task(self, alternatives: Alternatives) -> bool:
-        """Whether these are the first options of a task."""
-        if alternatives.predictor is self._pursuing:
+    def is_new_task(self) -> bool:
+        """Whether it is being asked about a task for the first time."""
+        if not self._new_task:
             return False
-        self._pursuing, self.ended = alternatives.predictor, None
+        self._new_task, self.ended = False, None
         self.memory.epsilon = self.settings.epsilon / (
             1 + self.memory.table[_EPISODES] / _HALVED_AFTER
         )

@@ -6,6 +6,10 @@ from functools import partial
 from icarus_ros.cognition.attempts import Verdict
 from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.equations import (
+    average_change,
+    horizon_cycles,
+)
 from icarus_ros.cognition.value.trees import Candidate, Tree
 from icarus_ros.hrl.core import Memory
 from icarus_ros.hrl.icarus3 import LinearValues, Sensed
@@ -46,7 +50,7 @@ class Hybrid(LearningChooser):
         return choice
 
     def goal_reached(self, alternatives: Alternatives) -> None:
-        self.begins_task(alternatives)
+        self.is_new_task()
         if self.ended and self._taken and instructive(self.ended):
             skills, before, predicted = self._taken
             surprise = alternatives.predictor.reward(alternatives.state) - before
@@ -57,9 +61,9 @@ class Hybrid(LearningChooser):
         self.ended = self._taken = None
 
     def _worth(self, now: Situation, candidate: Candidate) -> float:
-        horizon = self.settings.horizon * self.settings.rate
+        horizon = horizon_cycles(self.settings.horizon, self.settings.rate)
         surprise = sum(map(self._surprises.value, _paths(candidate.tree, now)))
-        return candidate.value + surprise * horizon / (candidate.tree.cycles + horizon)
+        return candidate.value + average_change(surprise, 0.0, candidate.tree.cycles, horizon)
 
 
 def _paths(tree: Tree, now: Situation) -> Iterator[Sensed]:

@@ -40,7 +40,7 @@ class ModelFree(LearningChooser):
         self._chosen: tuple[Instance | None, Situation] | None = None
 
     def choose(self, alternatives: Alternatives) -> Candidate | None:
-        if self.begins_task(alternatives):
+        if self.is_new_task():
             self._chosen = None
         faltered = self.ended is not None and self.ended.verdict is not Verdict.SUCCEEDED
         now = Situation(alternatives.state, alternatives.predictor, faltered)
@@ -59,7 +59,7 @@ class ModelFree(LearningChooser):
         return score(finished[0], self.settings) if finished else None
 
     def goal_reached(self, alternatives: Alternatives) -> None:
-        if not self.begins_task(alternatives) and self.ended:
+        if not self.is_new_task() and self.ended:
             self._report(
                 alternatives, Situation(alternatives.state, alternatives.predictor), terminal=True
             )

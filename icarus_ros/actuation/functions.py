@@ -1,0 +1,55 @@
+"""The actuator that calls a Python function for each action."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from queue import SimpleQueue
+from threading import Event, Thread
+
+from icarus_ros.cognition.attempts import Actuator, Cancel, Command, Outcome, Report, Start, Status
+from icarus_ros.language.text import fold
+
+
+class Functions(Actuator):
+    """Calls the function for an action, in a thread, with the action's arguments.
+
+    To return is to succeed, and to raise is to abort. A function with a parameter called `cancelled`
+    is given a `threading.Event`, and should return once that is set.
+    """
+
+    def __init__(self, functions: Mapping[str, Callable[..., object]]) -> None:
+        self.functions = {"*" + fold(name).removeprefix("*"): f for name, f in functions.items()}
+        self._cancels: dict[str, Event] = {}
+        self._reports: SimpleQueue[Report] = SimpleQueue()
+
+    def submit(self, command: Command) -> None:
+        match command:
+            case Start(attempt, action=action) if action not in self.functions:
+                self._reports.put(Outcome(attempt, Status.REJECTED, f"no function does {action}"))
+            case Start(attempt):
+                self._cancels = {attempt: Event()}
+                self._reports.put(Outcome(attempt, Status.ACCEPTED))
+                Thread(
+                    target=self._call, args=(command, self._cancels[attempt]), daemon=True
+                ).start()
+            case Cancel(attempt) if attempt in self._cancels:
+                self._cancels[attempt].set()
+
+    def drain(self) -> list[Report]:
+        return [self._reports.get() for _ in range(self._reports.qsize())]
+
+    def _call(self, start: Start, cancelled: Event) -> None:
+        function = self.functions[start.action]
+        try:
+            heeds = _takes_cancelled(function)
+            function(*start.arguments, **({"cancelled": cancelled} if heeds else {}))
+            status, words = (
+                Status.CANCELED if heeds and cancelled.is_set() else Status.SUCCEEDED,
+                "",
+            )
+        except Exception as error:  # Whatever it is, the attempt is over.
+            status, words = Status.ABORTED, f"{type(error).__name__}: {error}"
+        self._reports.put(Outcome(start.attempt, status, words))
+
+
+def _takes_cancelled(function: Callable[..., object]) -> bool:
+    return not inspect.isbuiltin(function) and "cancelled" in inspect.signature(function).parameters

@@ -1,0 +1,145 @@
+"""Owns the step in flight: decides whether it may start, and sees it through to its verdict."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from icarus_ros.cognition.attempts import Attempt, Command, Outcome, Report, Unavailable, Verdict
+from icarus_ros.cognition.debounce import Debouncer
+from icarus_ros.cognition.execution.certainty import Certainty
+from icarus_ros.cognition.execution.running_step import RunningStep, prepare
+from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.execution.verdicts import Evidence
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.trees import Candidate
+
+
+@dataclass
+class Exchange:
+    """One cycle's dealings with the actuator: its `reports`, and the commands and verdicts so far.
+
+    An attempt that starts in it is called `attempt_id`.
+    """
+
+    now: float
+    attempt_id: str
+    reports: tuple[Report, ...]
+    commands: list[Command] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+
+    @property
+    def unavailable(self) -> Mapping[str, str]:
+        """Why each action cannot be sent."""
+        return {r.action: r.reason for r in self.reports if isinstance(r, Unavailable)}
+
+
+class Supervisor:
+    """A step stays `running` until it has a verdict and its server has let go of it."""
+
+    def __init__(self, settings: Settings, origin: str) -> None:
+        self.running: RunningStep | None = None
+        self._settings, self._origin = settings, origin
+        self._awaited = ""
+
+    @property
+    def steps(self) -> list[RunningStep]:
+        return [self.running] if self.running else []
+
+    @property
+    def moving(self) -> bool:
+        """Whether a server may be working on a goal of ours."""
+        return self.running is not None and self.running.execution.busy
+
+    @property
+    def why_idle(self) -> str:
+        """What holds up the running step, once its action is over or should be."""
+        if self.running is None:
+            return ""
+        text = self.running.start.step
+        if self.running.execution.judged:
+            return f"the server has not ended {text}, so the robot may still be moving"
+        waiting = self._awaited and not self.moving
+        return f"to judge {text}, waiting to see {self._awaited}" if waiting else ""
+
+    def owes_verdict(self, task: RunningTask) -> bool:
+        return any(step.task is task and not step.execution.judged for step in self.steps)
+
+    def stop(self, verdict: Verdict, reason: str, now: float) -> None:
+        for step in self.steps:
+            step.execution.stop(verdict, reason, now)
+
+    def clock_jumped(self, now: float) -> None:
+        for step in self.steps:
+            step.execution.clock_jumped(now)
+
+    def abandon(self) -> None:
+        for step in self.steps:
+            step.execution.abandon()
+
+    def watch(
+        self, exchange: Exchange, beliefs: Beliefs, debouncer: Debouncer, stale: str
+    ) -> list[RunningStep]:
+        """Returns the steps that have got their verdicts. `stale` says why the percepts are too old."""
+        return [
+            step
+            for step in self.steps
+            if self._advance(step, exchange, step.evidence(beliefs, debouncer, stale))
+        ]
+
+    def watch_blind(self, exchange: Exchange, cause: str) -> list[RunningStep]:
+        """The same with no beliefs. What cannot be supervised is stopped."""
+        self.stop(Verdict.LOST, cause, exchange.now)
+        return [
+            step
+            for step in self.steps
+            if self._advance(step, exchange, Evidence(-math.inf, () if step.effects else None))
+        ]
+
+    def start(
+        self,
+        task: RunningTask,
+        choice: Candidate,
+        exchange: Exchange,
+        beliefs: Beliefs,
+        certainty: Certainty,
+    ) -> str:
+        """Start the first step of a tree, or return the reason to wait."""
+        step, scene, now = choice.steps[0], beliefs.scene, exchange.now
+        text = scene.show(step.instance)
+        if obstacle := certainty.obstacle(choice):
+            blocked, awaited = obstacle
+            names, causes = ", ".join(map(scene.spell, awaited)), scene.causes(awaited)
+            reason = f"{scene.show(blocked.instance)}: {names} stayed unseen{causes}"
+            task.wait_to_see(blocked, awaited, reason, now)
+            return f"waiting to see {names} before {text}{causes}"
+        task.stop_waiting_to_see()
+        running = prepare(task, step, exchange.attempt_id, self._origin, now, beliefs)
+        if running is None:
+            task.strike(step, reason := f"{text}: an argument of its action is undefined", now)
+            return reason
+        if self._settings.dry_run:
+            return f"dry run: would start {text} of {scene.show(choice.tree.instance)}"
+        if cause := exchange.unavailable.get(running.start.action):
+            task.wait_for_server(text, exchange.unavailable, now)
+            return f"cannot start {text}: {cause}"
+        if not certainty.confirms_start(choice):
+            return f"waiting for beliefs to settle before {text}"
+        self.running, self._awaited = running, ""
+        task.begin(choice)
+        exchange.commands.append(running.start)
+        return ""
+
+    def _advance(self, step: RunningStep, exchange: Exchange, evidence: Evidence) -> bool:
+        execution = step.execution
+        outcomes = [report for report in exchange.reports if isinstance(report, Outcome)]
+        cancel, attempt = execution.advance(exchange.now, outcomes, evidence)
+        self._awaited = evidence.awaited
+        if cancel:
+            exchange.commands.append(cancel)
+        if attempt:
+            exchange.attempts.append(attempt)
+            step.task.conclude(step.step, attempt, exchange.now)
+        if execution.judged and not execution.busy:
+            self.running = None
+        return attempt is not None

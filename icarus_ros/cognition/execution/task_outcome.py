@@ -1,0 +1,97 @@
+"""Whether a task may be called done, and why nothing is worth starting if it may not."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from icarus_ros.cognition.execution.certainty import Certainty
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.selection.search import Search, at_most
+from icarus_ros.cognition.selection.search_cache import SearchResult
+from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.language.expressions import variables
+from icarus_ros.language.model import Fact, Literal
+from icarus_ros.language.task import Task
+
+EMPTY = "the scene has nothing that the task is about"
+_SECOND_LOOK = 1000
+
+
+@dataclass(frozen=True)
+class TaskOutcome:
+    """A task, judged by one cycle's beliefs."""
+
+    task: Task
+    predictor: Predictor
+    beliefs: Beliefs
+    certainty: Certainty
+
+    def doubt(self, claim: str, facts: Mapping[Fact, bool]) -> str:
+        """Why success cannot be claimed on the strength of `facts`, though they are believed."""
+        beliefs = self.beliefs
+        if not beliefs.scene.tables:
+            return EMPTY
+        if awaited := self.certainty.awaited_by(facts):
+            return self._waiting_for(awaited, claim)
+        if not self.certainty.confirms(lambda b: all((f in b) == (f in beliefs) for f in facts)):
+            return f"waiting for beliefs to settle before saying that {claim}"
+        return ""
+
+    def doubt_of_reward(self, claim: str) -> str:
+        """Why it is unknown whether more reward could be had."""
+        awaited = self.certainty.awaited_by_reward()
+        return self._waiting_for(awaited, claim) if awaited else ""
+
+    def earned_nothing(self) -> bool:
+        """Whether the task offers rewards of its own, and none is being paid."""
+        offered = [literal for literal, amount in self.task.rewards if amount > 0]
+        return bool(offered) and not any(map(self._holds, offered))
+
+    def nothing_to_work_on(self) -> bool:
+        """Whether the scene is empty, or lacks the kinds of object that every reward is about."""
+        scene = self.beliefs.scene
+        paying = {n for n, (_, most) in self.predictor.rewards.ranges(scene).items() if most > 0}
+        possible = self.predictor.compiled.domain.possible(scene.tables.keys())
+        return not scene.tables or (bool(paying) and paying.isdisjoint(possible))
+
+    def hindered(self) -> bool:
+        """Whether something would be worth doing, had it not been set aside."""
+        if not self.predictor.aside:
+            return False
+        unhindered = replace(self.predictor, aside=frozenset())
+        search = Search(unhindered, self.task.skills, self.beliefs, keep=1)
+        search.advance(at_most(_SECOND_LOOK))
+        return not search.complete or any(candidate.value > 0 for candidate in search.candidates)
+
+    def why_nothing(self, searched: SearchResult, learning: bool) -> list[str]:
+        """The reasons to idle. A `learning` chooser has no candidates to show."""
+        scene, candidates = self.beliefs.scene, searched.alternatives.candidates
+        if learning:
+            hint = "; with epsilon at 0 it may not have learned this situation"
+            reasons = [
+                "the learner finds nothing to do" + hint * (not self.predictor.settings.epsilon)
+            ]
+        elif candidates:
+            best = scene.show(candidates[0].tree.instance)
+            reasons = [f"nothing is worth doing: the best, {best}, has no value above 0"]
+        else:
+            wanted = [str(call) if self.task.intended else call.name for call in self.task.skills]
+            reasons = [f"no instance of {' or '.join(wanted) or 'any skill'} applies"]
+        if unmet := [fact for fact in self.task.goal if fact not in self.beliefs]:
+            reasons.append(f"still wanted: {' '.join(map(scene.show, unmet))}")
+        if missing := sorted({name for _, row in unmet for name in row if name not in scene}):
+            reasons.append(f"not perceived: {', '.join(missing)}")
+        if causes := scene.causes(sorted(scene.missing)):
+            reasons.append(causes.removeprefix(": "))
+        if searched.cut:
+            reasons.append(f"not every tree was tried, as {searched.cut}")
+        return reasons
+
+    def _holds(self, literal: Literal) -> bool:
+        if variables(*literal.terms):
+            return bool(self.beliefs[literal.name])
+        return literal.ground({}) in self.beliefs
+
+    def _waiting_for(self, awaited: list[str], claim: str) -> str:
+        scene = self.beliefs.scene
+        names = ", ".join(map(scene.spell, awaited))
+        return f"waiting to see {names} before saying that {claim}{scene.causes(awaited)}"

@@ -1,0 +1,35 @@
+"""Stores attempts and fits models between cycles, where simulated time stands still for it."""
+
+from collections.abc import Iterable
+
+from icarus_ros.cognition.attempts import Attempt
+from icarus_ros.cognition.cycle import Revise
+from icarus_ros.learning.experience import Learned
+from icarus_ros.learning.experience_writer import ExperienceWriter
+from icarus_ros.learning.fitting import Samples
+
+
+class ForegroundLearner:
+    """It writes once it has a `batch` of attempts."""
+
+    def __init__(self, file: ExperienceWriter, samples: Samples, batch: int) -> None:
+        self._file, self._samples, self._batch = file, samples, batch
+        self._attempts: list[Attempt] = []
+        self._learner = ""
+        self._learned: dict[object, Learned] = {}
+
+    def keep(self, attempts: Iterable[Attempt], learner: str, learned: Iterable[Learned]) -> None:
+        self._samples.add(attempts := list(attempts))
+        self._attempts += attempts
+        self._learner = learner
+        self._learned.update((entry[0], entry) for entry in learned)
+        if len(self._attempts) >= self._batch:
+            self.close()
+
+    def revisions(self) -> list[Revise]:
+        return [Revise(models)] if (models := self._samples.refit()) else []
+
+    def close(self) -> None:
+        """Write what is waiting."""
+        self._file.save(self._attempts, self._learner, self._learned.values())
+        self._attempts, self._learned = [], {}

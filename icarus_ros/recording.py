@@ -1,0 +1,33 @@
+"""Records an agent's cycles in its own process, on the topics that the nodes would use."""
+
+import time
+
+from icarus_ros.bags.types import make
+from icarus_ros.bags.writer import BagWriter
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.learning.estimates import Estimates
+from icarus_ros.messages.conversion import Message, attempt_message
+from icarus_ros.perception.frames import TF_STATIC
+from icarus_ros.replay.journal import Journal
+
+
+class Recording:
+    """One run, after any that the bag has already. Messages are spaced as the agent's time is."""
+
+    def __init__(self, bag: BagWriter, agent: Agent, estimates: Estimates, frame: str) -> None:
+        self._bag = bag
+        self._began = bag.end or time.time()
+        self._first: float | None = None
+        self._journal = Journal(agent, estimates, make, frame)
+
+    def tap(self, topic: str, now: float, message: Message) -> None:
+        self._first = now if self._first is None else self._first
+        latched = topic in (TF_STATIC, "agent/attempts")
+        self._bag.write("/" + topic.lstrip("/"), self._began + now - self._first, message, latched)
+
+    def __call__(self, cycle: Cycle) -> None:
+        self.tap("agent/cycle", cycle.snapshot.time, self._journal.message(cycle, 0.0))
+        for attempt in cycle.attempts:
+            self.tap("agent/attempts", cycle.snapshot.time, attempt_message(make, attempt))
+            self._bag.flush()

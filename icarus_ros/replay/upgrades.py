@@ -1,0 +1,39 @@
+"""Brings what a bag of any format holds to the present one."""
+
+from typing import Any
+
+from icarus_ros.errors import IcarusError
+
+FORMAT_VERSION = 2
+
+Json = Any
+
+
+def upgrade_checkpoint(data: Json) -> Json:
+    if data["format"] > FORMAT_VERSION:
+        raise IcarusError(f"the bag has format {data['format']}; upgrade icarus_ros to replay it")
+    return _checkpoint_from_1(data) if data["format"] == 1 else data
+
+
+def upgrade_inputs(data: Json) -> Json:
+    if "format" not in data:  # Format 1 only names the unseen objects, and took all for missing.
+        return data | {"format": 2, "unseen": {name: [False, ""] for name in data["unseen"]}}
+    return data
+
+
+def _checkpoint_from_1(data: Json) -> Json:
+    """Format 1 had no opening vote and no probation, postponed no step, and expected no object."""
+    data = dict(data)
+    agent, task, step = dict(data["agent"]), data.pop("pursuit"), data.pop("flight")
+    waits = {"unseen_since": agent.pop("unseen_since"), "unserved_since": None}
+    if task:
+        progress = task["progress"] | waits | {"unserved_step": "", "cut_short": ""}
+        task = task | {"progress": progress, "awaiting": [], "unserved": {}}
+    return data | {
+        "format": 2,
+        "agent": agent | {"expected": []},
+        "votes": None,
+        "doubts": [[fact, doubt | {"probation": 0}] for fact, doubt in data["doubts"]],
+        "task": task,
+        "step": step and step | {"handled": []},
+    }

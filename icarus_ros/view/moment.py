@@ -1,0 +1,59 @@
+"""A recorded cycle, with what its message leaves out and must be rebuilt from the last checkpoint."""
+
+from copy import copy
+from dataclasses import replace
+
+from icarus_ros.cognition.cycle import Assign
+from icarus_ros.explanation.narration import decisions
+from icarus_ros.explanation.why_skill import Explainer
+from icarus_ros.language.task import Task
+from icarus_ros.learning.estimates import Estimates
+from icarus_ros.messages.conversion import Message
+from icarus_ros.replay.inputs import read_inputs
+from icarus_ros.replay.rerun import revive, step_again
+
+_DIFFERS = "This version would have decided otherwise than the recorded one; these are its reasons."
+
+
+class Moment:
+    """Follows the messages from one with a checkpoint on. What is shown is the `recorded` one.
+
+    Today's `agent` is run beside them, to answer questions. It is `faithful` for as long as it
+    believes and decides as the recorded one did.
+    """
+
+    def __init__(self, first: Message) -> None:
+        self.agent, self._estimates = revive(first.checkpoint)
+        self._saved_estimates = copy(self._estimates)
+        self._saved_estimates.tallies = dict(self._estimates.tallies)
+        task, step = self.agent.running_task, self.agent.supervisor.running
+        self._tasks: dict[str, Task] = {task.id: task.task} if task else {}
+        self.step_began = step.execution.attempt.start if step else 0.0
+        self.faithful = True
+        self.advance(first)
+
+    @property
+    def task(self) -> Task | None:
+        return self._tasks.get(self.recorded.task)
+
+    @property
+    def estimates(self) -> Estimates:
+        """An agent that has gone its own way has learned from attempts that never were."""
+        return self._estimates if self.faithful else self._saved_estimates
+
+    def advance(self, message: Message) -> None:
+        self.recorded, self.inputs = message, read_inputs(message.inputs)
+        self.replayed = step_again(self.agent, self.inputs)
+        self._tasks |= {r.id: r.task for r in self.replayed.requests if isinstance(r, Assign)}
+        self.faithful &= decisions(self.replayed) == list(message.decisions)
+        if any(decision.startswith("start ") for decision in message.decisions):
+            self.step_began = self.inputs.snapshot.time
+
+    def why(self, question: str) -> str:
+        explainer = Explainer.of(self.agent, self.replayed.beliefs)
+        if self.faithful:
+            return explainer.answer(question)
+        if self.task:
+            predictor = self.agent.predictor_for(self.task)
+            explainer = replace(explainer, predictor=predictor, calls=self.task.skills)
+        return f"{explainer.answer(question)}\n{_DIFFERS}"
