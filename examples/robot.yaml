@@ -2,7 +2,7 @@
 domain: blocks                   # or a path, from this file
 frame: base_link
 
-# No target outside this box is ever sent. Start small.
+# No *move outside this box is ever sent. Start small.
 workspace: {x: [0.3, 0.7], y: [-0.3, 0.3], z: [0.0, 0.3]}
 
 perception:

@@ -58,7 +58,7 @@ def near_misses(what: str, given: Iterable[str], valid: Collection[str]) -> list
     """A complaint for each given name that is not valid, but so like one that it was meant for it."""
 
     def bare(name: str) -> str:
-        return re.sub(r"[\W_]", "", name[:100].casefold())
+        return re.sub(r"[\W_]|(?<=[_-])(file|path)$", "", name[:100].casefold())
 
     spelled, slips = {bare(name): name for name in valid}, []
     for name in sorted(set(given).difference(valid)):

@@ -3,21 +3,36 @@
 An XML file includes this before its own arguments, with `arguments_of` set to its own path.
 """
 
+import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
+from launch import LaunchDescription
 from launch.actions import OpaqueFunction
 
-from icarus_ros.errors import near_misses
-from launch import LaunchDescription
+from icarus_ros.errors import near_misses, unknown
+
+LAUNCHS_OWN = (
+    "emulate_tty",
+    "launch-prefix",
+    "launch-prefix-filter",
+    "sigkill_timeout",
+    "sigterm_timeout",
+)
 
 
 def check(context):
     given = context.launch_configurations
-    declared = [arg.get("name") for arg in ElementTree.parse(given["arguments_of"]).findall("arg")]
+    path = Path(given["arguments_of"])
+    declared = [arg.get("name") for arg in ElementTree.parse(path).findall("arg")]
     # A file that includes ours may have names of its own, beside the one that it passes on.
     left_out = [name for name in declared if name not in given]
     if slips := near_misses("launch argument", given.keys() - declared, left_out):
         raise RuntimeError("; ".join(slips))
+    if any(Path(argument).name == path.name for argument in sys.argv):  # Nothing includes it.
+        for name in (argument.partition(":=")[0] for argument in context.argv):
+            if name not in (*declared, *LAUNCHS_OWN):
+                raise RuntimeError(unknown("launch argument", name, declared))
 
 
 def generate_launch_description():

@@ -62,7 +62,7 @@ def test_leaving_cancels_the_action_in_flight_and_stores_the_attempt(tmp_path):
 @pytest.mark.parametrize(
     ("actions", "options", "message"),
     [
-        ({"trun": print}, {}, "<domain>:3:48: no function is given for \\*turn"),
+        ({"trun": print}, {}, "<domain>:3:49: no function is given for \\*turn"),
         ({"turn": print}, {"dryrun": True}, "did you mean 'dry_run'?"),
         ({"turn": print}, {"dry_run": "no"}, "expected a value like False"),
         ({"turn": print}, {"origin": "simulatd"}, "did you mean 'simulated'?"),

@@ -39,13 +39,16 @@ Judge = Callable[[Status, Any, bool], tuple[Status, str]]
 
 @dataclass
 class _Goal:
-    """`reported` is set once the agent has been told its end, which may precede our knowing it."""
+    """`reported` is set once the agent has been told its end, which may precede our knowing it.
+
+    One that is `spoiled_by` something says nothing of its skill, however it ends.
+    """
 
     attempt: str
     judge: Judge
     accepted: bool = False
     unwanted: bool = False
-    contested: bool = False
+    spoiled_by: str = ""
     denials: int = 0
     ended_at: float = math.inf
     reported: bool = False
@@ -60,6 +63,7 @@ class Link:
 
     def __init__(self, channel: Channel, agent: str) -> None:
         self.name, self._channel = channel.name, channel
+        self._rivalry = f"another client sent {self.name} a goal"
         self._mark = blake2b(agent.encode(), digest_size=6).digest()
         self._goals: dict[GoalId, _Goal] = {}
         self._finished: deque[GoalId] = deque(maxlen=100)
@@ -140,12 +144,14 @@ class Link:
             case Servers(number):
                 self._servers, self._active, self._greeting = number, {}, self._new_id()
                 self._appeared_at, self._greeted_at = self._now, math.inf
+                for goal in self._goals.values():  # Its server may have died, and been replaced.
+                    goal.unwanted, goal.spoiled_by = True, f"the servers on {self.name} changed"
             case Statuses(active, ended):
                 self._active = {key: self._active.get(key, self._now) for key in active}
                 for key in ended & self._goals.keys():
                     self._goals[key].ended_at = min(self._goals[key].ended_at, self._now)
                 for key in active & self._goals.keys() if self.foreign else ():
-                    self._goals[key].contested = self._goals[key].unwanted = True
+                    self._goals[key].unwanted, self._goals[key].spoiled_by = True, self._rivalry
             case CancelAnswer(self._greeting):
                 self._greeted_at = min(self._greeted_at, self._now)
             case Acceptance(key) | End(key) | CancelAnswer(key) if key in self._goals:
@@ -167,8 +173,8 @@ class Link:
                 self._end(key, Status.UNKNOWN, "")
             case End(_, status, result):
                 self._finished.append(key)
-                if goal.contested or (self.foreign and status is not Status.SUCCEEDED):
-                    self._end(key, Status.UNKNOWN, f"another client sent {self.name} a goal")
+                if goal.spoiled_by or (self.foreign and status is not Status.SUCCEEDED):
+                    self._end(key, Status.UNKNOWN, goal.spoiled_by or self._rivalry)
                 else:
                     self._end(key, *goal.judge(status, result, goal.unwanted))
             case CancelAnswer(known=False) if self._servers == 1:

@@ -11,6 +11,7 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import GOAL, Domain, Fact, Row
 
 Primitives = Mapping[str, Set[Row]]
+_MANY = 2000
 _NONE: Set[Row] = frozenset()
 
 
@@ -78,8 +79,7 @@ class Inference:
             }
         else:
             found = {name: matcher.match(scene) for name, matcher in self.primitive.items()}
-        for name, rows in found.items():
-            check_beliefs(name, rows)
+        check_beliefs(found)
         self._last = scene, found
         return found
 
@@ -104,8 +104,8 @@ class Inference:
                         relations[name] = old[name]
             elif not stratum.reads.isdisjoint(changes):
                 stratum.update(scene, old, relations, changes, {})
-            for name in stratum.names if changes else ():
-                check_beliefs(name, relations[name].rows)
+            if any(len(relations[name].rows) > _MANY for name in stratum.names):
+                check_beliefs({name: relation.rows for name, relation in relations.items()})
         return Beliefs(scene, relations if changes else old)
 
     def predict(

@@ -45,15 +45,15 @@ class Workspace:
         return True
 
     def check(self, what: str, position: Sequence[float]) -> None:
-        if not self.contains(position):
-            where = ", ".join(
-                f"{value:.3f}" if abs(value) < 1e6 else f"{value:.3g}" for value in position
-            )
-            raise IcarusError(f"{what} is outside the workspace, at ({where})")
+        self.check_axes(what, dict(enumerate(position)))
 
     def check_axes(self, what: str, values: Mapping[int, float]) -> None:
-        """Check a position of which only some axes, numbered from 0, are given."""
-        self.check(what, [values.get(axis, least) for axis, (least, _) in enumerate(self.spans)])
+        """Check a position of which only some axes, numbered from 0, may be given."""
+        if not self.contains([values.get(axis, span[0]) for axis, span in enumerate(self.spans)]):
+            where = ", ".join(
+                f"{values[axis]:.4g}" if axis in values else "any" for axis in range(3)
+            )
+            raise IcarusError(f"{what} is outside the workspace, at ({where})")
 
 
 ARMS_REACH = Workspace(((-1.5, 1.5), (-1.5, 1.5), (-0.5, 1.5)))

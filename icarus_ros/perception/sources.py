@@ -39,6 +39,7 @@ _WANTED = {
     "stamp": {"builtin_interfaces/msg/Time"},
 }
 
+_LONGEST_NAME = 150
 _AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1)}
 
 Filter = tuple[tuple[FieldPath, str], ...]
@@ -232,6 +233,10 @@ def read_ros_name(entry: Entry) -> str:
     """The name of a topic or an action."""
     if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name := entry.text(), re.ASCII):
         raise entry.expected("a ROS name such as /camera/detections")
+    if len(name) > _LONGEST_NAME:
+        raise entry.error(f"over the limit of {_LONGEST_NAME} characters")
+    if name.lstrip("/") in ("agent/task", "agent/cycle", "agent/attempts"):
+        raise entry.error("this name is the agent's own")
     return name
 
 

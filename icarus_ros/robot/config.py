@@ -17,7 +17,7 @@ from icarus_ros.perception.config import PerceptionConfig, TrackingSettings
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE
 from icarus_ros.perception.sources import MAX_SOURCES, Source, read_source
 from icarus_ros.robot.bindings import Binding, read_binding
-from icarus_ros.robot.goal_template import check_holes
+from icarus_ros.robot.goal_template import check_holes, find_frames
 from icarus_ros.robot.mission import Mission, read_mission
 
 _KEYS = ("domain", "parameters", "frame", "workspace", "perception", "fixed", "tracking", "actions")
@@ -49,6 +49,10 @@ class Robot:
             with noting(problems):
                 for entry in filter(None, [binding.goal, *binding.target]):
                     check_holes(entry, domain.arity_of_action(name))
+            for named in find_frames(binding.goal) if binding.goal and binding.positions else ():
+                if named.text().lstrip("/") != self.perception.frame.lstrip("/"):
+                    cause = f"the workspace is in '{self.perception.frame}', so it cannot check a position in"
+                    problems.append(Problem(named.place, f"{cause} '{named.text()}'; write $frame"))
             if (other := types.setdefault(binding.server, binding.type)) != binding.type:
                 cause = f"{binding.server} cannot be both {other} and {binding.type}"
                 problems.append(Problem(binding.place, cause))
@@ -93,7 +97,7 @@ def _sources(entry: Entry) -> list[Source]:
     if len(entry.items()) > MAX_SOURCES:
         raise entry.error(f"over the limit of {MAX_SOURCES} sources")
     sources = [read_source(item) for item in entry.items()]
-    types = {TF: TF_TYPE, TF_STATIC: TF_TYPE}
+    types = {TF: TF_TYPE, TF_STATIC: TF_TYPE, "/diagnostics": "diagnostic_msgs/msg/DiagnosticArray"}
     for source in sources:
         if types.setdefault(source.topic, source.type) != source.type:
             raise source.entry.error(

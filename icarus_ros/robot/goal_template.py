@@ -56,7 +56,7 @@ def check_fields(template: Entry, type_name: str, fields: Fields) -> None:
 
 
 def find_positions(template: Entry, name: str = "") -> Iterator[dict[int, Entry]]:
-    """The places that a skill's arguments fill in, each with the holes of its axes, numbered from 0.
+    """The places that a skill's arguments fill in, each with the templates of its axes, numbered from 0.
 
     They are known by their fields: `x`, `y` and `z`, as in `position` or `goal_x`, or a list of three.
     """
@@ -76,8 +76,21 @@ def find_positions(template: Entry, name: str = "") -> Iterator[dict[int, Entry]
         for item in template.items():
             yield from find_positions(item, name)
     for group in groups.values():
-        if holes := {axis: value for axis, value in group.items() if is_hole(value)}:
-            yield holes
+        if any(map(is_hole, group.values())):
+            yield group
+
+
+def find_frames(template: Entry) -> Iterator[Entry]:
+    """The frames that it names outright."""
+    for key, value in template.pairs() if template.is_mapping else ():
+        if (
+            fold(key.text()) == "frame_id"
+            and isinstance(value.node.value, str)
+            and not is_hole(value)
+        ):
+            yield from [value] * bool(value.node.value)
+    for part in _parts(template):
+        yield from find_frames(part)
 
 
 def _parts(template: Entry) -> list[Entry]:

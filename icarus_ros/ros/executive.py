@@ -10,7 +10,7 @@ from rclpy.node import Node
 
 from icarus_ros.assembly import Assembly, Setup
 from icarus_ros.bags.types import make
-from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Quit, Reload, Request, Withdraw
+from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Pause, Quit, Reload, Request, Withdraw
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import Narrator
 from icarus_ros.explanation.why_skill import Explainer
@@ -52,7 +52,7 @@ class Executive:
         )
         self._requests: list[Request] = [Assign("start-up", mission.task)] if mission.task else []
         self._last: Cycle | None = None
-        self._narrator = Narrator()
+        self._narrator, self._held_up = Narrator(), False
         self._journal = Journal(self.agent, estimates, make, startup.robot.perception.frame)
         self._percepts = PerceptSource(
             node, startup.robot.perception, mission.settings, self._recorder
@@ -64,7 +64,7 @@ class Executive:
         self._diagnostics = Diagnostics(
             node, mission.settings, self._percepts.inbox, self._actuator, self._tick
         )
-        self._timer = node.create_timer(1 / mission.settings.rate, self._tick)
+        self._timer = node.create_timer(1 / mission.settings.rate, self._on_time)
 
     @property
     def moving(self) -> bool:
@@ -73,6 +73,8 @@ class Executive:
 
     def ask(self, request: Request) -> None:
         self._requests.append(request)
+        if isinstance(request, Pause) and request.reason:
+            self._actuator.cancel_all()  # At once: the next cycle may be a long one.
 
     def interrupt_others(self) -> list[str]:
         """Cancel what other clients have set the robot to do. Returns the servers concerned."""
@@ -119,6 +121,13 @@ class Executive:
             self._assembly.close()
             self._experience.close()
             self._recorder.close()
+
+    def _on_time(self) -> None:
+        """After a long cycle one is left out, or the messages that waited would pass for late."""
+        began, held_up, self._held_up = time.monotonic(), self._held_up, False
+        if not held_up:
+            self._tick()
+            self._held_up = time.monotonic() - began > self.agent.settings.stale_after / 2
 
     def _tick(self) -> None:
         began, settings = time.perf_counter(), self.agent.settings

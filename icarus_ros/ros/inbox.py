@@ -10,6 +10,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSCompatibility, ReliabilityPolicy, qos_check_compatible
 from rclpy.serialization import deserialize_message
 
+from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.config import PERCEPTS_TOPIC
 from icarus_ros.perception.feed import Publishers
@@ -73,7 +74,11 @@ class _Subscription:
         self._subscribe = partial(node.create_subscription, find_type(type_name), topic, raw=True)
         self._doubled = False
         self._recent: deque[tuple[int, bytes]] = deque(maxlen=1)
-        self._subscribe(partial(self._hear, False), self.qos)
+        try:
+            self._subscribe(partial(self._hear, False), self.qos)
+        except RuntimeError as error:  # Its text does not name the topic, nor the usual cause.
+            cause = f"has this node an incompatible type for it already? {error}"
+            raise IcarusError(f"cannot subscribe to {self.name} as {type_name}; {cause}") from None
 
     def survey(self) -> Publishers:
         self.publishers = self._node.get_publishers_info_by_topic(self.name)

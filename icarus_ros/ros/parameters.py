@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import fields
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -11,6 +12,7 @@ from rclpy.node import Node
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError, Place, near_misses, refuse, unknown
 from icarus_ros.language.text import fold
+from icarus_ros.language.yaml_reader import load_document
 
 T = TypeVar("T")
 _TAKE_VALUES = (
@@ -83,13 +85,28 @@ def check_unknown(node: Node) -> None:
 
 
 def check_command_line(arguments: Sequence[str], node: Node) -> None:
-    """Without `--ros-args -p` before it, ROS takes `name:=value` for a remapping, or passes over it."""
-    declared = list(node.get_parameters_by_prefix(""))
+    """Refuse what looks like a parameter, but ROS would take for a remapping or pass over."""
+    declared, for_ros = list(node.get_parameters_by_prefix("")), False
     for before, argument in pairwise(arguments):
-        name = argument.lstrip("-").partition("=")[0].removesuffix(":")
-        if before in _TAKE_VALUES:
+        for_ros = before == "--ros-args" or (for_ros and before != "--")
+        if for_ros and before == "--params-file":
+            _check_dry_run_applies(Path(argument), node)
+        if for_ros and before in _TAKE_VALUES:
             continue
+        name = argument.lstrip("-").partition("=")[0].removesuffix(":")
         like_ours = name in declared or near_misses("parameter", [name], declared)
         # A topic may well be called `camera`, but is not remapped to `true`.
         if like_ours and (before not in _REMAPS or fold(argument).endswith(("=true", "=false"))):
             raise IcarusError(f"'{argument}' sets no parameter; write --ros-args -p NAME:=VALUE")
+
+
+def _check_dry_run_applies(path: Path, node: Node) -> None:
+    """A section with just the node's name is passed over once the node has a namespace."""
+    if node.get_namespace() == "/" or not node.has_parameter("dry_run"):
+        return
+    for name, section in load_document(path).pairs():
+        if name.text().lstrip("/") == node.get_name() and not node.get_parameter("dry_run").value:
+            settings = (pair for _, inner in section.pairs() for pair in inner.pairs())
+            if any(key.text() == "dry_run" and value.flag() for key, value in settings):
+                cause = f"this asks for a dry run, but not of {node.get_fully_qualified_name()}"
+                raise name.error(f"{cause}; call the section /**/{node.get_name()}")

@@ -31,7 +31,11 @@ def run_node(create: Callable[[], Stoppable]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: signalled.append(True))
     # rclpy's own handler would shut ROS down before a goal in flight could be cancelled.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # rclpy keeps the classes of its errors private.
+        print(f"Error: {error}; write a parameter as --ros-args -p NAME:=VALUE", file=sys.stderr)
+        return 2
     try:
         node, executor = create(), SingleThreadedExecutor()
         executor.add_node(node)

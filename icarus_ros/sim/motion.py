@@ -19,6 +19,7 @@ _FINGER_ROOM = 0.012
 _FINGER_SECONDS = 0.3
 _BRAKE_SECONDS = 0.2
 _BLOCKED = 0.04
+_WAS_BLOCKED = "something blocked the arm"
 _LONGEST_MOVE = 4.0
 
 Steps = Iterator[None]
@@ -61,7 +62,7 @@ class Motion:
         self._seconds = 0.0
         self._cancelled = False
         self._pace = 1.0
-        self._steps = self._run()
+        self._steps = self._run_and_recover()
 
     def step(self) -> None:
         """Set the arm's targets for the next physics step, or else the `result`."""
@@ -74,6 +75,15 @@ class Motion:
     def cancel(self) -> None:
         """Brake along the path and hold still. The fingers keep whatever they hold."""
         self._cancelled = True
+
+    def _run_and_recover(self) -> Steps:
+        """An open hand that has been blocked still tries to get out of the camera's way."""
+        try:
+            yield from self._run()
+        except _Halt as halt:
+            if halt.result[1] == _WAS_BLOCKED and not self._arm.gripping:
+                yield from self._draw_back()
+            raise
 
     def _run(self) -> Steps:
         goal, arm = self.goal, self._arm
@@ -167,7 +177,7 @@ class Motion:
             yield
             if math.dist(position := self._arm.position, self._arm.target.position) > _BLOCKED:
                 self._arm.aim(Pose(*position, yaw))
-                raise _Halt(Status.ABORTED, "something blocked the arm")
+                raise _Halt(Status.ABORTED, _WAS_BLOCKED)
 
     def _work_fingers(self, gap: float) -> Steps:
         if self._cancelled:

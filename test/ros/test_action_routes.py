@@ -45,6 +45,10 @@ def test_a_template_is_filled_from_arguments_and_attributes_and_its_target_is_ch
     [
         ("goal: {objekt: $1}", "actions.poke.goal: unknown key 'objekt'; did you mean 'object'?"),
         ("goal: {object: $3}", "actions.poke.goal.object: expected an argument from $1 to $2"),
+        (
+            "goal: {header: {frame_id: eye}, pose: {position: {x: $2}}}, target: [$2, 0, 0]",
+            "write $frame",
+        ),
         ("goal: {size: {x: wide}}", "actions.poke.goal.size.x: expected a number"),
         ("goal: {}, succeeded: '(= ?mesage ok)'", "did you mean 'message'?"),
         ("goal: {}, succeeded: '(> ?message 1)'", "?message is text"),
@@ -59,7 +63,12 @@ def test_a_target_covers_neither_the_object_nor_the_other_positions_by_itself(tm
     goal = "{pose: {position: {y: $2}}}"
     route = routes(tmp_path, f"goal: {goal}, target: [0.5, 0, 0.1]")["*poke"]
     near, far = (Percept("block", "b", {"x": x, "y": 0.0, "z": 0.1}) for x in (0.5, 5.0))
-    assert route.goal(Start("1", "", "*poke", ("b", 0.5), (near,), ("b",)), 0)
+    start = Start("1", "", "*poke", ("b", 0.5), (near,), ("b",))
+    assert route.goal(start, 0)
+    with pytest.raises(IcarusError, match=re.escape("outside the workspace, at (any, 0.5, -2)")):
+        routes(tmp_path, f"goal: {goal.replace('$2', '$2, z: -2')}, target: [0, 0, 0]")[
+            "*poke"
+        ].goal(start, 0)
     for block, y in ((near, 5.0), (far, 0.5)):
         with pytest.raises(IcarusError, match="outside the workspace"):
             route.goal(Start("1", "", "*poke", ("b", y), (block,), ("b",)), 0)

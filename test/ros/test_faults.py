@@ -49,7 +49,7 @@ def test_a_server_that_leaves_in_mid_goal_loses_the_attempt_and_work_resumes_whe
 
 
 def test_a_server_that_is_killed_and_restarted_unnoticed_loses_the_attempt(graph):
-    stage = Stage(graph, DOMAIN.replace(":deadline 30", ":deadline 4"), serve=False)
+    stage = Stage(graph, DOMAIN.replace(":deadline 30", ":deadline 300"), serve=False)
     server = graph.spawn(EXAMPLE_SERVER)
     task = graph.send_task(goal=["(lifted a)"])
     graph.until(lambda: "going to" in graph.log(server))

@@ -12,19 +12,42 @@ from support import ROOT
 from support.stage import DOMAIN, Stage
 
 
-@pytest.mark.parametrize("name", ["dryrun", "dry-run", "DRY_RUN", "dry", "use_simtime", "confg"])
+@pytest.mark.parametrize(
+    "name", ["dryrun", "dry-run", "DRY_RUN", "dry", "use_simtime", "confg", "config_file"]
+)
 def test_a_near_miss_of_a_parameter_stops_the_start(graph, name):
     with pytest.raises(IcarusError, match=f"unknown parameter '{name}'; did you mean"):
         graph.add_agent(**{name: True})
 
 
 @pytest.mark.parametrize(
-    "arguments", [["dry_run:=true"], ["--dry-run"], ["--ros-args", "-r", "dry_run:=true", "--"]]
+    "arguments",
+    [
+        ["dry_run:=true"],
+        ["--dry-run"],
+        ["-p", "dry_run:=true"],
+        ["--ros-args", "dry_run:=true"],
+        ["--ros-args", "-r", "dry_run:=true", "--"],
+    ],
 )
 def test_a_parameter_that_is_not_given_as_one_stops_the_start(graph, arguments):
     process = graph.spawn([ROOT / "bin" / "agent", *arguments])
     assert graph.exit_code(process) == 2
-    assert "sets no parameter; write --ros-args -p NAME:=VALUE" in graph.log(process)
+    assert "--ros-args -p NAME:=VALUE" in graph.log(process)
+
+
+def test_a_dry_run_in_a_section_that_does_not_apply_stops_the_start(graph, tmp_path):
+    (path := tmp_path / "p.yaml").write_text("agent:\n  ros__parameters:\n    dry_run: true\n")
+    process = graph.spawn([ROOT / "bin" / "agent", "--ros-args", "--params-file", path])
+    assert graph.exit_code(process) == 2
+    assert "call the section /**/agent" in graph.log(process)
+
+
+def test_a_name_that_clashes_only_once_it_is_resolved_stops_the_start_with_the_cause(graph):
+    sources = [("d", "Bool"), (f"{graph.namespace}/d", "String")]
+    text = ", ".join(f"{{topic: {t}, type: std_msgs/{kind}, name: {kind}}}" for t, kind in sources)
+    with pytest.raises(IcarusError, match="incompatible type"):
+        Stage(graph, config=f"perception: [{text}]")
 
 
 def test_an_agent_with_no_config_sends_nothing_beyond_an_arms_reach(graph):
@@ -38,7 +61,7 @@ def test_an_agent_with_no_config_sends_nothing_beyond_an_arms_reach(graph):
 @pytest.mark.parametrize(
     ("goal", "reason"),
     [
-        (["(on a b)", "(on b cc)"], "not perceived: cc, which the goal names; did you mean 'c'?"),
+        (["(on a b)", "(on b cc)"], "not perceived: cc, which the task names; did you mean 'c'?"),
         (["(on a b)", "(on b c)", "(on c a)"], "the goal can never hold"),
     ],
 )

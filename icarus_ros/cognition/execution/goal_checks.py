@@ -25,7 +25,9 @@ class GoalChecks:
 
     def __init__(self, task: Task, domain: Domain, expected: Collection[str]) -> None:
         self._goal, self._domain = task.goal, domain
-        self._needed = _needed_objects(task.goal, domain).difference(expected)
+        # A maintained task may offer rewards for objects that are yet to come.
+        paid = [x.ground({}) for x, _ in task.rewards if not (task.maintain or variables(*x.terms))]
+        self._needed = _needed_objects([*task.goal, *paid], domain).difference(expected)
         self._clash: list[Fact] | None = None
 
     def contradiction(self, scene: Scene) -> str:
@@ -42,7 +44,7 @@ class GoalChecks:
             return ""
         likely = likeliest(unknown[0], [key for keys in scene.objects.values() for key in keys])
         hint = f"; did you mean '{scene.spell(likely)}'?" if likely else ""
-        return f"not perceived: {', '.join(unknown)}, which the goal names{hint}"
+        return f"not perceived: {', '.join(unknown)}, which the task names{hint}"
 
 
 def _find_clash(goal: Sequence[Fact], domain: Domain, scene: Scene) -> list[Fact]:
@@ -100,7 +102,7 @@ def _sole_clause(fact: Fact, domain: Domain) -> Iterator[tuple[Body, dict[Variab
 def _by_definition(
     implied: Implied, domain: Domain, relations: Mapping[str, Relation], scene: Scene
 ) -> Iterator[list[Fact]]:
-    """One object in two roles, two values for one attribute, or a belief that another rules out."""
+    """An object of the wrong kind or in two roles, an attribute with two values, or a negation."""
     attributes: dict[tuple[str, str], tuple[str, Fact]] = {}
     for fact in implied:
         for body, values in _sole_clause(fact, domain):
@@ -108,6 +110,8 @@ def _by_definition(
             if len(set(named)) < len(named):
                 yield [fact]
             for pattern, subject in zip(body.percepts, named, strict=True):
+                if isinstance(subject, str) and scene.kind_of(subject) not in (None, pattern.kind):
+                    yield [fact]
                 owners = [subject] if isinstance(subject, str) else scene.objects.get(pattern.kind)
                 for key, term in pattern.attributes if owners and len(owners) == 1 else ():
                     value = values.get(term) if isinstance(term, Variable) else as_name(term)

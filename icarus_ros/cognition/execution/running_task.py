@@ -259,6 +259,8 @@ class RunningTask:
             return Decision(reason=reason, result=Result.FAILED)
         if fresh and outcome.nothing_to_work_on():
             return Decision(reason=EMPTY, result=Result.FAILED)
+        if fresh and (names := outcome.unknown_names()):
+            return Decision(reason=f"not perceived: {', '.join(names)}", result=Result.FAILED)
         if doubt := outcome.doubt_of_reward(claim := "nothing is left worth doing"):
             return self._await(doubt, now)
         if outcome.earned_nothing():

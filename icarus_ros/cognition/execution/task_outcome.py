@@ -9,7 +9,7 @@ from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.language.expressions import variables
-from icarus_ros.language.model import Fact, Literal
+from icarus_ros.language.model import Fact, Literal, terms_of
 from icarus_ros.language.task import Task
 
 EMPTY = "the scene has nothing that the task is about"
@@ -45,6 +45,12 @@ class TaskOutcome:
         """Whether the task offers rewards of its own, and none is being paid."""
         offered = [literal for literal, amount in self.task.rewards if amount > 0]
         return bool(offered) and not any(map(self._holds, offered))
+
+    def unknown_names(self) -> list[str]:
+        """Those in the task's calls that nothing perceived or believed has."""
+        beliefs, constants = self.beliefs, self.predictor.compiled.domain.constants
+        known = constants.union(*(row for _, row in beliefs), *beliefs.scene.objects.values())
+        return [t for t in terms_of(*self.task.skills) if isinstance(t, str) and t not in known]
 
     def nothing_to_work_on(self) -> bool:
         """Whether the scene is empty, or lacks the kinds of object that every reward is about."""

@@ -45,6 +45,8 @@ class Stratum:
         # A belief with only one possible derivation is gone once that is.
         self._sole = len(clauses) == 1 and clauses[0].body.bound <= set(clauses[0].parameters)
         self._recursive = [trigger for trigger in self._triggers if trigger.reads in self.names]
+        # Following a new belief then reads no other of its stratum, so they can be added all at once.
+        self._linear = all(sum(x.name in self.names for x in c.body.positives) < 2 for c in clauses)
 
     def infer(self, scene: Scene, relations: dict[str, Relation]) -> None:
         """Put its beliefs into `relations`, from scratch."""
@@ -144,14 +146,17 @@ class Stratum:
         added: Rows = defaultdict(set)
         while fresh:
             for name in fresh:
-                rows = fresh[name] = fresh[name] - relations[name].rows
+                rows = fresh[name] = fresh[name] - relations[name].rows - added[name]
                 if pins:
                     rows -= {row for row in rows if pins.get((name, row)) is False}
-                if rows:
+                added[name] |= rows
+                if rows and not self._linear:
                     relations[name] = relations[name].changed(rows, frozenset())
-                    added[name] |= rows
-                    check_beliefs(name, added[name])
+            check_beliefs(added)
             fresh = self._follow(scene, relations, fresh)
+        for name, rows in added.items() if self._linear else ():
+            if rows:
+                relations[name] = relations[name].changed(rows, frozenset())
         return added
 
     def _follow(self, scene: Scene, relations: Relations, fresh: Rows) -> Rows:

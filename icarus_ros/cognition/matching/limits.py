@@ -1,6 +1,6 @@
 """How much matching may cost. Past that it is refused, so that no cycle is held up for long."""
 
-from collections.abc import Sized
+from collections.abc import Mapping, Sized
 from typing import NoReturn
 
 from icarus_ros.errors import IcarusError
@@ -10,7 +10,7 @@ MAX_MATCHES = 2_000_000
 """Partial matches of one definition. A test on any two of 1,000 objects takes half as many."""
 
 MAX_BELIEFS = 100_000
-"""Beliefs of one concept."""
+"""Beliefs of all concepts together."""
 
 
 class TooLarge(IcarusError):
@@ -24,6 +24,8 @@ def refuse_matches(body: Body) -> NoReturn:
     )
 
 
-def check_beliefs(concept: str, rows: Sized) -> None:
-    if len(rows) > MAX_BELIEFS:
-        raise TooLarge(f"'{concept}' is over the limit of {MAX_BELIEFS:,} beliefs")
+def check_beliefs(rows: Mapping[str, Sized]) -> None:
+    """Raise `TooLarge`, naming the concept that has most, if there are too many."""
+    if sum(map(len, rows.values())) > MAX_BELIEFS:
+        most = max(rows, key=lambda concept: len(rows[concept]))
+        raise TooLarge(f"'{most}' is over the limit of {MAX_BELIEFS:,} beliefs in all")

@@ -74,6 +74,7 @@ def test_a_reward_is_earned_or_else_the_task_fails(rewards, result, steps):
         "(holding a) (holding b)",
         "(holding a) (hand-empty)",
         "(holding b) (on a b)",
+        "(on a b) (on c s)",
     ],
 )
 def test_a_goal_that_contradicts_itself_moves_nothing(goal):
@@ -106,6 +107,14 @@ def test_a_goal_may_name_an_unperceived_object_only_if_that_is_expected():
         rig.agent.expected = expected
         assert "not perceived: c" in rig.assign(goal=["(on a b)", "(on c a)"]).finish().reason
         assert len(rig.steps) == steps
+
+
+@pytest.mark.parametrize(
+    "task", [{"skills": ["(puton a zz)"]}, {"rewards": {"(on a b)": 5, "(on b zz)": 5}}]
+)
+def test_skills_or_rewards_that_name_an_unknown_object_move_nothing_and_fail(task):
+    rig = table(a=(0.2, 0), b=(0.4, 0)).assign(**task)
+    assert ("not perceived: zz" in rig.finish().reason, rig.steps) == (True, [])
 
 
 def test_a_goal_may_name_a_word_that_is_no_object():
