@@ -57,6 +57,7 @@
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>control_msgs</test_depend>
   <test_depend>lifecycle_msgs</test_depend>
+  <test_depend>nav2_msgs</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-selenium</test_depend>
 

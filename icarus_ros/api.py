@@ -12,18 +12,30 @@ from icarus_ros.actuation.functions import Functions
 from icarus_ros.assembly import Assembly, Setup, safe_defaults
 from icarus_ros.bags.writer import BagWriter
 from icarus_ros.cognition.attempts import Actuator, Attempt, Cancel, Outcome, Start, Status
-from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Pause, Quit, Request, Result, Withdraw
+from icarus_ros.cognition.cycle import (
+    Assign,
+    Cycle,
+    Ending,
+    Pause,
+    Quit,
+    Request,
+    Result,
+    Tell,
+    Withdraw,
+)
 from icarus_ros.cognition.settings import make_settings
 from icarus_ros.errors import IcarusError, InputError, Place, Problem, refuse, unknown
 from icarus_ros.explanation.narration import Narrator
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain, parse_domain
-from icarus_ros.language.model import Domain
+from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.percepts import Percept
-from icarus_ros.language.task import make_task
+from icarus_ros.language.task import make_task, read_facts
 from icarus_ros.learning.experience import ORIGINS, REAL, Experience
+from icarus_ros.learning.memory_file import memory_path
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.ready_made import ReadyMade
+from icarus_ros.recall import Recall
 from icarus_ros.recording import Recording
 from icarus_ros.shipped import find_domain
 
@@ -60,6 +72,8 @@ class Executive:
         *,
         experience: str | Path | None = None,
         record: str | Path | None = None,
+        facts: str | Iterable[str] = (),
+        forget: bool = False,
         origin: str = REAL,
         clock: Callable[[], float] = time.time,
         **parameters: Any,
@@ -73,16 +87,29 @@ class Executive:
             file = stack.enter_context(
                 Experience(Path(experience).expanduser() if experience else None)
             )
+            kept = (
+                file.path and origin == REAL and memory_path(file.path, "api", self._domain.source)
+            )
+            self._recall = Recall(kept or None, forget, _LOG.info, _LOG.warning)
+            stack.callback(self._recall.close)
+            first = self._recall.begin(self._domain, _read_facts(facts, self._domain), "", 0.0)
             bag = stack.enter_context(BagWriter(Path(record))) if record else None
             setup = Setup(self._domain, settings, origin)
-            self._assembly = Assembly(setup, file, time.time_ns(), _LOG.error, real_time=True)
+            self._assembly = Assembly(
+                setup,
+                file,
+                time.time_ns(),
+                _LOG.error,
+                real_time=True,
+                recovered=self._recall.recovered,
+            )
             stack.callback(self._assembly.close)
             self._open: ExitStack | None = stack.pop_all()
         self._agent = self._assembly.new_agent()
         self._recording = bag and Recording(bag, self._agent, self._assembly.estimates, "")
         self._percepts = ReadyMade(PerceptionConfig(""), settings.stale_after)
         self._narrator, self._tasks, self._task = Narrator(), count(1), ""
-        self._requests: list[Request] = []
+        self._requests: list[Request] = [first]
         self._last: Cycle | None = None
 
     def __enter__(self) -> "Executive":
@@ -117,6 +144,7 @@ class Executive:
         requests, self._requests = [*self._requests, *self._assembly.revisions()], []
         snapshot = self._percepts.snapshot(now)
         cycle = self._last = self._agent.step(snapshot, self._actuator.drain(), requests)
+        self._recall.keep(cycle)
         for command in cycle.commands:
             self._actuator.submit(command)
         self._percepts.notice(cycle)
@@ -126,6 +154,10 @@ class Executive:
         if self._recording:
             self._recording(cycle)
         return cycle
+
+    def tell(self, facts: str | Iterable[str]) -> None:
+        """State beliefs of remembered concepts, or retract them with `(not ...)`, from the next cycle on."""
+        self._requests.append(Tell(_read_facts(facts, self._domain)))
 
     def cancel(self) -> None:
         """Give up the task, from the next cycle on."""
@@ -164,6 +196,10 @@ def _read_domain(domain: str | Path) -> Domain:
     if isinstance(domain, str) and domain.lstrip().startswith(("(", ";", "#|")):
         return parse_domain(domain)
     return load_domain(find_domain(str(domain)))
+
+
+def _read_facts(facts: str | Iterable[str], domain: Domain) -> dict[Fact, bool]:
+    return read_facts([facts] if isinstance(facts, str) else facts, domain)
 
 
 def _bind(functions: Mapping[str, Callable[..., object]], domain: Domain) -> Actuator:

@@ -54,7 +54,8 @@ class Assembly:
     """Agents that share their estimates and their chooser, and add to one experience file.
 
     In `real_time`, storing and fitting go on in the background. Otherwise they are done between
-    cycles, so that a `seed` repeats exactly. `report` is told of trouble with the file.
+    cycles, so that a `seed` repeats exactly. `report` is told of trouble with the file. The attempts that
+    were `recovered` from a crash are added to it first.
     """
 
     def __init__(
@@ -64,9 +65,11 @@ class Assembly:
         seed: int,
         report: Callable[[str], object],
         real_time: bool,
+        recovered: Iterable[Attempt] = (),
     ) -> None:
         self.setup, self._compiled = setup, CompiledDomain(setup.domain)
         writer = ExperienceWriter(experience, report)
+        writer.save(recovered)
         self.estimates, samples = estimate(experience.attempts(setup.origin), setup.settings)
         self._stored = StoredChooser(setup.domain, setup.settings, experience, seed, setup.origin)
         batch = _SKETCHED_BATCH if setup.origin == NO_PHYSICS else 1

@@ -5,6 +5,7 @@
   <arg name="config" description="The robot's config file."/>
   <arg name="dry_run" default="false" description="Decide, but send no goal."/>
   <arg name="experience" default="" description="The experience file, or none. Default: one in the user's data folder."/>
+  <arg name="forget" default="false" description="Start afresh, without what an earlier run remembered."/>
   <arg name="learner" default="" description="Who chooses. Default: the file's own, or icarus4."/>
   <arg name="record" default="" description="A new folder in which to record a rosbag2."/>
   <arg name="view" default="false" description="Serve the live page, and publish RViz markers."/>
@@ -20,6 +21,7 @@
     <param name="config" value="$(var config)" type="str"/>
     <param name="dry_run" value="$(var dry_run)"/>
     <param name="experience" value="$(var experience)" type="str"/>
+    <param name="forget" value="$(var forget)"/>
     <param name="learner" value="$(var learner)" type="str"/>
     <param name="record" value="$(var record)" type="str"/>
     <param name="autostart" value="$(var autostart)"/>

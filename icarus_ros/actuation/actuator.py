@@ -1,10 +1,10 @@
-"""The actuator that sends each `*action` to an action server."""
+"""The actuator that sends each `*action` to its action server, service or topic."""
 
 import time
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from icarus_ros.actuation.link import Judge, Link
+from icarus_ros.actuation.outlet import Judge, Outlet
 from icarus_ros.cognition.attempts import (
     Actuator,
     Cancel,
@@ -21,7 +21,7 @@ from icarus_ros.errors import IcarusError
 class Destination(NamedTuple):
     """Where an action goes. `goal` may raise `IcarusError`, and the attempt is then rejected."""
 
-    link: Link
+    outlet: Outlet
     goal: Callable[[Start], Any]
     judge: Judge
 
@@ -29,7 +29,7 @@ class Destination(NamedTuple):
 class ServerActuator(Actuator):
     """The servers all move one robot, so while one is occupied nothing is sent to any.
 
-    `destinations` go by the action's starred name; those with one server must share its link.
+    `destinations` go by the action's starred name; those with one server must share its outlet.
     `twins` says how many other agents have our name.
     """
 
@@ -42,7 +42,7 @@ class ServerActuator(Actuator):
         self.destinations = destinations
         self.occupation = ""
         """Why nothing at all can be sent, as of the last drain."""
-        self._links = list(dict.fromkeys(each.link for each in destinations.values()))
+        self._outlets = list(dict.fromkeys(each.outlet for each in destinations.values()))
         self._twins, self._clock = twins, clock
         self._refusals: list[Report] = []
 
@@ -52,21 +52,21 @@ class ServerActuator(Actuator):
                 try:
                     if action not in self.destinations:
                         raise IcarusError(f"no action server is configured for {action}")
-                    link, goal, judge = self.destinations[action]
-                    link.send(attempt, goal(command), judge)
+                    outlet, goal, judge = self.destinations[action]
+                    outlet.send(command, goal(command), judge)
                 except IcarusError as refusal:
                     self._refusals.append(Outcome(attempt, Status.REJECTED, str(refusal)))
             case Cancel(attempt):
-                for link in self._links:
-                    link.cancel(attempt)
+                for outlet in self._outlets:
+                    outlet.cancel(attempt)
 
     def drain(self) -> list[Report]:
         reports, self._refusals = self._refusals, []
         twins = self._twins()
-        for link in self._links:
-            reports += link.poll(self._clock(), alone=not twins)
+        for outlet in self._outlets:
+            reports += outlet.poll(self._clock(), alone=not twins)
         causes = ["another agent has this one's name"] * bool(twins)
-        self.occupation = next(filter(None, [*causes, *(x.occupation for x in self._links)]), "")
+        self.occupation = next(filter(None, [*causes, *(x.occupation for x in self._outlets)]), "")
         for action in self.destinations:
             if obstacle := self.obstacle(action):
                 reports.append(Unavailable(action, obstacle))
@@ -74,13 +74,13 @@ class ServerActuator(Actuator):
 
     def obstacle(self, action: str) -> str:
         """Why an action cannot be sent just now."""
-        return self.occupation or self.destinations[action].link.absence
+        return self.occupation or self.destinations[action].outlet.absence
 
     def interrupt_others(self) -> list[str]:
         """Cancel the goals that other clients are running now. Returns the servers that had any."""
-        return [link.name for link in self._links if link.interrupt()]
+        return [outlet.name for outlet in self._outlets if outlet.interrupt()]
 
     def cancel_all(self) -> None:
         """Call off whatever of ours may still be running."""
-        for link in self._links:
-            link.cancel()
+        for outlet in self._outlets:
+            outlet.cancel()

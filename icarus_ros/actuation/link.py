@@ -3,7 +3,6 @@
 import math
 import os
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
@@ -18,7 +17,8 @@ from icarus_ros.actuation.channel import (
     Servers,
     Statuses,
 )
-from icarus_ros.cognition.attempts import Outcome, Status
+from icarus_ros.actuation.outlet import Judge, Outlet
+from icarus_ros.cognition.attempts import Outcome, Start, Status
 
 ASK_AGAIN_SECONDS = 1.0
 RESULT_SECONDS = 2.0
@@ -32,9 +32,6 @@ GREETING_SECONDS = 2.0
 
 TWIN_SECONDS = 1.0
 """How long another agent of our name has to show up, before its goal is taken for an earlier run's."""
-
-Judge = Callable[[Status, Any, bool], tuple[Status, str]]
-"""From a goal's status, its result, and whether it was called off, to what they mean and why."""
 
 
 @dataclass
@@ -54,7 +51,7 @@ class _Goal:
     reported: bool = False
 
 
-class Link:
+class Link(Outlet):
     """Each goal's id begins with a digest of the `agent`'s name, so a later run knows it for its own.
 
     A server is trusted once it has answered a greeting: a cancel of a goal that never was. By then it
@@ -78,7 +75,6 @@ class Link:
 
     @property
     def absence(self) -> str:
-        """Why nothing can be sent to this server, though others may be used."""
         if not self._servers:
             return f"there is no action server on {self.name}"
         if self._now - self._greeted_at < STATUS_SECONDS:
@@ -87,7 +83,6 @@ class Link:
 
     @property
     def occupation(self) -> str:
-        """Why the robot may be moving, other than for the attempt in flight."""
         if self._servers > 1:
             return f"{self._servers} action servers share the name {self.name}"
         if self.foreign:
@@ -104,26 +99,23 @@ class Link:
         """The goals of other clients that the server is working on."""
         return [goal for goal in self._active if not goal.startswith(self._mark)]
 
-    def send(self, attempt: str, message: Any, judge: Judge) -> None:
-        self._goals[goal := self._new_id()] = _Goal(attempt, judge)
+    def send(self, start: Start, message: Any, judge: Judge) -> None:
+        self._goals[goal := self._new_id()] = _Goal(start.attempt, judge)
         self._channel.send(goal, message)
 
     def cancel(self, attempt: str | None = None) -> None:
-        """Call off an attempt's goal, or else all of ours."""
         for key, goal in self._goals.items():
             if attempt in (None, goal.attempt):
                 goal.unwanted = True
                 self._ask_to_cancel(key)
 
     def interrupt(self) -> int:
-        """Cancel the goals of other clients that are running now. Returns their number."""
         self._interrupted = set(self.foreign)
         for goal in self._interrupted:
             self._ask_to_cancel(goal)
         return len(self._interrupted)
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
-        """What has become of our goals since the last call. We are `alone` if no agent shares our name."""
         self._now = now
         for news in self._channel.news():
             self._hear(news)

@@ -22,6 +22,7 @@ from icarus_ros.robot.goal_template import check_fields
 from icarus_ros.robot.mission import domain_path
 from icarus_ros.shipped import find_domain, find_world
 from icarus_ros.sim.layout import OFFERED
+from icarus_ros.sim.station import START
 from icarus_ros.sim.world import load_world
 
 
@@ -80,15 +81,19 @@ def check(domain: str | None, world: str | None, config: Path | None, strict: bo
 
 
 def _against_world(domain: Domain, path: Path) -> list[Problem]:
-    problems = list(unperceived(domain, OFFERED, "the simulator"))
-    for action in filter(None, (decomposition.action for decomposition in domain.decompositions)):
-        if action.name != MOVE:
-            problems.append(
-                Problem(action.place, f"the simulator serves {MOVE}, not {action.name}")
-            )
+    problems: list[Problem] = []
+    world = None
     with noting(problems):
-        load_world(path, domain)
-    return problems
+        world = load_world(path, domain)
+    if world and not world.has_arm:
+        return problems + list(unperceived(domain, {}, "a world with no towers"))
+    served = [MOVE, *[START] * (world is None or world.station is not None)]
+    problems += unperceived(domain, OFFERED, "the simulator")
+    return problems + [
+        Problem(action.place, f"the simulator serves {MOVE}, not {action.name}")
+        for action in domain.actions
+        if action.name not in served
+    ]
 
 
 def _against_robot(domain: Domain, path: Path) -> list[Problem]:

@@ -16,7 +16,7 @@ from icarus_ros.explanation.narration import figures
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import load_percepts
-from icarus_ros.language.task import make_task
+from icarus_ros.language.task import make_task, read_facts
 from icarus_ros.learning.estimates import estimate
 from icarus_ros.learning.experience import ORIGINS, Experience
 from icarus_ros.shipped import find_domain
@@ -38,6 +38,10 @@ SHOWN = 10
     metavar="LITERAL",
     help="A goal literal such as '(on a b)'. Repeatable.",
 )
+@click.option(
+    "--fact", "facts", multiple=True, metavar="LITERAL",
+    help="A belief of a remembered concept, such as '(machined a)'. Repeatable.",
+)  # fmt: skip
 @click.option(
     "--rate", default=Settings.rate, show_default=True, metavar="HZ", help="Cycles per second."
 )
@@ -64,6 +68,7 @@ def explain(
     scene: Path,
     skills: tuple[str, ...],
     goal: tuple[str, ...],
+    facts: tuple[str, ...],
     rate: float,
     horizon: float,
     experience: Path | None,
@@ -81,7 +86,8 @@ def explain(
     settings = Settings(rate=rate, horizon=horizon)
     task = make_task(compiled.domain, skills=skills, goal=goal)
     rewards = Rewards(compiled.domain, task, settings.goal_reward)
-    beliefs = compiled.inference.infer(Scene.of(load_percepts(scene)), goal=task.goal)
+    told = [fact for fact, holds in read_facts(facts, compiled.domain).items() if holds]
+    beliefs = compiled.inference.infer(Scene.of(load_percepts(scene)), None, task.goal, told)
     with Experience(experience, create=False) as file:
         origin = next((origin for origin in ORIGINS if next(file.attempts(origin), None)), None)
         estimates, _ = estimate(file.attempts(origin), settings)

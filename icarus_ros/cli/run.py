@@ -16,11 +16,11 @@ from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.learning.experience import Experience
 from icarus_ros.learning.summary import summarise
 from icarus_ros.recording import Recording
+from icarus_ros.sim.actuator import AnySimulator
 from icarus_ros.sim.episode import EpisodeResult
 from icarus_ros.sim.episodes import Episodes, Observers
 from icarus_ros.sim.film import Film
 from icarus_ros.sim.fixtures import FRAME
-from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.world import MAX_SEED
 
@@ -80,16 +80,20 @@ def run(
 ) -> None:
     """Run the agent and the simulated arm in WORLD, as fast as the machine allows.
 
-    WORLD is a YAML file or a shipped name: tower, sussman, reward, knock, heavy, clutter or aisle.
+    WORLD is a YAML file or a shipped name: tower, sussman, reward, knock, heavy, clutter, aisle or tending.
     The exit status is 1 if an episode did not achieve its task.
     """
     if no_physics and (camera or video):
         raise click.UsageError("--camera and --video need physics")
     world, task = open_world(name, [*settings, *([f"learner={learner}"] if learner else [])])
+    if (camera or video) and not world.has_arm:
+        raise click.UsageError("--camera and --video need a world with `towers`")
+    if camera and world.furnishings:
+        raise click.UsageError("the simulated camera does not see a station or trays")
     film = Film(video) if video else None
     first, achieved = world.seed if seed is None else seed, True
 
-    def make_observers(agent: Agent, simulator: Simulator | NoPhysics) -> Observers:
+    def make_observers(agent: Agent, simulator: AnySimulator) -> Observers:
         recording = Recording(bag, agent, series.estimates, FRAME) if bag else None
         watchers: list[cycle_observers.Observer] = [recording] if recording else []
         watchers += [] if quiet else [cycle_observers.logging()]
@@ -127,6 +131,7 @@ def _as_json(episode: EpisodeResult, no_physics: bool) -> str:
         "attempts": episode.attempts,
         "seconds": round(episode.seconds, 3),
         "towers": episode.towers,
+        "steps": episode.steps,
     }
     fields |= {} if episode.achieved else {"reason": episode.reason}
     return json.dumps(fields | ({"physics": False} if no_physics else {}))
@@ -135,7 +140,8 @@ def _as_json(episode: EpisodeResult, no_physics: bool) -> str:
 def _in_words(episode: EpisodeResult, seed: int, no_physics: bool) -> str:
     label = f"seed {seed}" + " (no physics)" * no_physics
     towers = " ".join(f"[{' '.join(tower)}]" for tower in episode.towers)
-    line = f"{episode.attempts} attempts, {episode.seconds:.1f} s; towers, bottom first: {towers}"
+    line = f"{episode.attempts} attempts, {episode.seconds:.1f} s"
+    line += f"; towers, bottom first: {towers}" if episode.towers else ""
     if episode.achieved:
         return f"{label}: achieved in {line}"
     return f"{label}: not achieved in {line}; {episode.reason}"

@@ -15,6 +15,7 @@ from icarus_ros.cognition.cycle import (
     Result,
     Revise,
     Snapshot,
+    Tell,
     Withdraw,
 )
 from icarus_ros.cognition.debounce import Debouncer
@@ -24,6 +25,7 @@ from icarus_ros.cognition.execution.running_task import Decision, RunningTask
 from icarus_ros.cognition.execution.supervisor import Exchange, Supervisor
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
+from icarus_ros.cognition.memory import Memory
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Chooser, HighestValue
 from icarus_ros.cognition.selection.search import Allowance, unlimited
@@ -32,7 +34,7 @@ from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.prediction import Estimator, Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.errors import InputError
-from icarus_ros.language.model import Domain
+from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.task import Task, restate
 
 CLOCK_JUMP = 5.0
@@ -61,6 +63,7 @@ class Agent:
         self.chooser = chooser or HighestValue(settings.switch_margin)
         self.supervisor = Supervisor(settings, origin)
         self.running_task: RunningTask | None = None
+        self.memory = Memory()
         self.cycles = 0
         self.time: float | None = None
         self.paused = ""
@@ -81,13 +84,12 @@ class Agent:
         exchange = Exchange(now, f"{self.run}-{self.cycles:09}", tuple(reports))
         elapsed = self._keep_time(now)
         self._grant(requests, snapshot)
+        if not self.compiled.domain.needs_percepts:
+            snapshot = replace(snapshot, stamp=now, trouble="")
         task = self.running_task
         goal = task.task.goal if task else ()
         try:
-            acting = bool(self.supervisor.steps)
-            beliefs = self.debouncer.update(snapshot.scene, snapshot.stamp, goal, acting)
-            stale = self.why_stale(snapshot)
-            self._learn(self.supervisor.watch(exchange, beliefs, self.debouncer, stale), exchange)
+            beliefs = self._believe_and_supervise(snapshot, goal, exchange)
             decision = self._decide(snapshot, beliefs, exchange, elapsed, allowance)
         except TooLarge as error:
             beliefs = Beliefs(snapshot.scene, self.compiled.inference.nothing_believed(goal))
@@ -95,7 +97,8 @@ class Agent:
             decision = task.hold_up(str(error), now) if task else Decision(reason=str(error))
         if decision.result:
             self._leave(decision.result, decision.reason, now)
-        searched, running = decision.searched, self.supervisor.running
+        searched, steps = decision.searched, self.supervisor.steps
+        tree, done = task.shown if task else (None, ())
         return Cycle(
             number=self.cycles,
             snapshot=snapshot,
@@ -107,9 +110,9 @@ class Agent:
             commands=tuple(exchange.commands),
             attempts=tuple(exchange.attempts),
             endings=self._end_tasks(beliefs, now),
-            step=running.start.step if running else "",
-            skill=beliefs.scene.show(task.tree.instance) if task and task.tree else "",
-            done=task.done if task else (),
+            step=steps[0].start.step if steps else "",
+            skill=beliefs.scene.show(tree.instance) if tree else "",
+            done=done,
             running=decision.choice or (searched.alternatives.running if searched else None),
             chosen=decision.choice,
             candidates=tuple(searched.alternatives.candidates) if searched else (),
@@ -118,6 +121,9 @@ class Agent:
             else None,
             cut=searched.cut if searched else "",
             idle=decision.reason,
+            waits=tuple(exchange.waits),
+            in_flight=tuple(s.execution.attempt for s in steps if not s.execution.judged),
+            remembered=self.memory.facts,
         )
 
     @property
@@ -172,10 +178,13 @@ class Agent:
                     self._leave(Result.CANCELLED, "the task was cancelled", now)
                 case Pause(reason):
                     self.paused = reason
-                    if reason:
-                        self.supervisor.stop(Verdict.CANCELLED, reason, now)
+                    if reason and (running := self.supervisor.running):
+                        self.supervisor.stop(Verdict.CANCELLED, reason, now, [running])
                 case Reload(domain):
-                    self._next_domain = domain
+                    self._next_domain, waits = domain, self.supervisor.waits
+                    self.supervisor.stop(Verdict.CANCELLED, "the domain was reloaded", now, waits)
+                case Tell(facts):
+                    self.memory.change(facts)
                 case Revise(models):
                     self.estimator.revise(models)
                 case Quit():
@@ -183,7 +192,7 @@ class Agent:
                     self.supervisor.abandon()
         if (task := self.running_task) and 0 < task.task.timeout <= now - task.progress.began:
             self._leave(Result.FAILED, f"the task's {task.task.timeout:g} s ran out", now)
-        if self._next_domain and self.supervisor.running is None:
+        if self._next_domain and not self.supervisor.steps:
             self._reload(self._next_domain, snapshot.scene, now)
 
     def _reload(self, domain: Domain, scene: Scene, now: float) -> None:
@@ -195,7 +204,22 @@ class Agent:
             except InputError as error:
                 self._leave(Result.FAILED, f"it does not fit the reloaded domain: {error}", now)
 
+    def _believe_and_supervise(
+        self, snapshot: Snapshot, goal: tuple[Fact, ...], exchange: Exchange
+    ) -> Beliefs:
+        scene, domain, acting = snapshot.scene, self.compiled.domain, bool(self.supervisor.running)
+        beliefs = self.debouncer.update(
+            scene, snapshot.stamp, goal, acting, self.memory.rows(domain)
+        )
+        stale = self.why_stale(snapshot)
+        self._learn(self.supervisor.watch(exchange, beliefs, self.debouncer, stale), exchange)
+        if exchange.remembered:
+            return self.debouncer.infer(scene, goal, self.memory.rows(domain))
+        return beliefs
+
     def _learn(self, judged: list[RunningStep], exchange: Exchange) -> None:
+        if exchange.remembered:
+            self.memory.change(exchange.remembered)
         for step in judged:
             self.estimator.learn(step.execution.attempt)
             if step.execution.cancelled_by_others and step.task is self.running_task:
@@ -214,7 +238,10 @@ class Agent:
         if running := supervisor.running:
             if task is None or self.in_transition or running.execution.judged:
                 return Decision(reason=supervisor.why_idle)
-            return Decision(reason=supervisor.why_idle, searched=task.foresee(beliefs, allowance))
+            certainty = Certainty(beliefs, self.debouncer, task.predictor)
+            searched = supervisor.offer_preemption(exchange, beliefs, certainty, allowance)
+            searched = searched or task.foresee(beliefs, allowance)
+            return Decision(reason=supervisor.why_idle, searched=searched)
         if task is None:
             return Decision(reason=self.paused or "there is no task")
         if hindrance := self.paused or self._why_wait(snapshot, clock_stands=elapsed is None):
@@ -244,7 +271,7 @@ class Agent:
         if self.running_task:
             self._leaving.append((self.running_task, result, reason))
             self.running_task = None
-            self.supervisor.stop(Verdict.CANCELLED, reason, now)
+            self.supervisor.stop(Verdict.CANCELLED, reason, now, self.supervisor.steps)
 
     def _end_tasks(self, beliefs: Beliefs, now: float) -> tuple[Ending, ...]:
         """Those that were given up, except one whose attempt has yet to end."""

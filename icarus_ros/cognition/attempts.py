@@ -1,5 +1,6 @@
 """An attempt at a primitive skill: the commands for it, the news of it, and its record."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -13,7 +14,8 @@ from icarus_ros.language.percepts import Percept
 class Start:
     """Begin an attempt: send `action` with these arguments.
 
-    `objects` are the step's percepts, and `handled` names those that it grasps or lets go of.
+    `objects` are the step's percepts, and `handled` names those that it grasps or lets go of. It may
+    take `deadline` seconds.
     """
 
     attempt: str
@@ -22,6 +24,7 @@ class Start:
     arguments: tuple[Value, ...]
     objects: tuple[Percept, ...]
     handled: tuple[str, ...] = ()
+    deadline: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,7 @@ class Verdict(str, Enum):
     SUCCEEDED = "succeeded"
     FAILED = "failed"
     CANCELLED = "cancelled"
+    PREEMPTED = "preempted"
     REJECTED = "rejected"
     LOST = "lost"
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from icarus_ros.cognition.attempts import Attempt, Command, Report
+from icarus_ros.cognition.attempts import Attempt, Command, Report, Start
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.trees import Candidate
-from icarus_ros.language.model import Domain
+from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.task import Task
 
 
@@ -69,7 +69,14 @@ class Reload:
     domain: Domain
 
 
-Request = Assign | Withdraw | Pause | Reload | Revise | Quit
+@dataclass(frozen=True)
+class Tell:
+    """State or retract beliefs of remembered concepts."""
+
+    facts: Mapping[Fact, bool]
+
+
+Request = Assign | Withdraw | Pause | Reload | Revise | Tell | Quit
 
 
 class Result(str, Enum):
@@ -101,7 +108,8 @@ class Cycle:
     what would follow its success; otherwise `chosen` is the chooser's pick, if it made one.
     `cut` says why the first candidate is not proven the best.
     `allowed` is how many expansions the search had when it was paused, if it was.
-    `idle` is the reason for doing nothing.
+    `idle` is the reason for doing nothing. `waits` are those that it began, which need no command;
+    `step` is a wait only if nothing else is in flight. `in_flight` has every attempt that has no verdict.
     """
 
     number: int
@@ -123,3 +131,6 @@ class Cycle:
     allowed: int | None = None
     cut: str = ""
     idle: str = ""
+    waits: tuple[Start, ...] = ()
+    in_flight: tuple[Attempt, ...] = ()
+    remembered: frozenset[Fact] = frozenset()

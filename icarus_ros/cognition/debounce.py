@@ -12,6 +12,7 @@ MOST_CAUTION = 8
 LONGEST_VOTE = 5
 """Both are multiples of the frames that flip a belief."""
 
+_NOTHING: Primitives = {}
 _MEMORY = 10
 """How many times as long a doubt lasts once it has had a second false alarm."""
 
@@ -62,7 +63,12 @@ class Debouncer:
         return recent | self._disputed(self._inference.perceive(scene))
 
     def update(
-        self, scene: Scene, stamp: float | None, goal: tuple[Fact, ...], acting: bool = False
+        self,
+        scene: Scene,
+        stamp: float | None,
+        goal: tuple[Fact, ...],
+        acting: bool = False,
+        remembered: Primitives = _NOTHING,
     ) -> Beliefs:
         """The beliefs after a frame. One that bears the last frame's stamp is no new evidence.
 
@@ -80,8 +86,14 @@ class Debouncer:
             self._weigh(perceived, acting)
             if self.votes is not None:
                 self._vote(perceived, self.votes)
+        return self.infer(scene, goal, remembered)
+
+    def infer(self, scene: Scene, goal: tuple[Fact, ...], remembered: Primitives) -> Beliefs:
+        """The beliefs with no new frame, as when only memory has changed."""
         previous = self._last if goal == self._goal else None
-        self._last = self._inference.derive(scene, self.primitives, previous, goal)
+        self._last = self._inference.derive(
+            scene, {**self.primitives, **remembered}, previous, goal
+        )
         self._goal = goal
         return self._last
 

@@ -7,6 +7,7 @@ from icarus_ros.cognition.matching.derived_concepts import Change, Stratum
 from icarus_ros.cognition.matching.limits import check_beliefs
 from icarus_ros.cognition.matching.primitive_concepts import PrimitiveConcept
 from icarus_ros.cognition.matching.relations import Relation
+from icarus_ros.cognition.memory import remembered_rows
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import GOAL, Domain, Fact, Row
 
@@ -20,7 +21,8 @@ class Beliefs:
     """What holds in a perceived or predicted state.
 
     `flipped` has the primitive beliefs that differ from the perceived state, and `pins` the
-    values that effects gave to derived concepts with tests. Together they identify a prediction.
+    values that effects gave to derived concepts with tests. With the objects that were `removed`, they
+    identify a prediction.
     Nothing changes once it is made, except that `reward` may note what some rewards pay for it.
     """
 
@@ -28,6 +30,7 @@ class Beliefs:
     relations: dict[str, Relation]
     flipped: frozenset[Fact] = frozenset()
     pins: Mapping[Fact, bool] = field(default_factory=dict)
+    removed: frozenset[str] = frozenset()
     reward: tuple[object, float] = (None, 0.0)
 
     def __getitem__(self, concept: str) -> Set[Row]:
@@ -44,7 +47,9 @@ class Beliefs:
     @property
     def key(self) -> object:
         """Equal for two predictions from one state when they are the same."""
-        return (self.flipped, frozenset(self.pins.items())) if self.pins else self.flipped
+        if self.pins or self.removed:
+            return self.flipped, frozenset(self.pins.items()), self.removed
+        return self.flipped
 
     def texts(self) -> list[str]:
         """Every belief as text, in order."""
@@ -55,20 +60,27 @@ class Inference:
     """A domain's concepts, planned and compiled."""
 
     def __init__(self, domain: Domain) -> None:
-        self._concepts = domain.concepts
+        self.domain, self._concepts = domain, domain.concepts
         self.primitive = {
             n: PrimitiveConcept(concept)
             for n, concept in domain.concepts.items()
-            if not concept.derived
+            if not concept.derived and n not in domain.remembered
         }
         self._last: tuple[Scene, Primitives] | None = None
         self.strata = [Stratum([domain.concepts[n] for n in names]) for names in domain.strata]
 
     def infer(
-        self, scene: Scene, previous: Beliefs | None = None, goal: Iterable[Fact] = ()
+        self,
+        scene: Scene,
+        previous: Beliefs | None = None,
+        goal: Iterable[Fact] = (),
+        facts: Iterable[Fact] = (),
     ) -> Beliefs:
-        """All that holds in `scene`. Beliefs inferred earlier, for the same goal, save work."""
-        return self.derive(scene, self.perceive(scene), previous, goal)
+        """All that holds in `scene`, given remembered `facts`. Earlier beliefs for the goal save work."""
+        primitives = self.perceive(scene)
+        if self.domain.remembered:
+            primitives = {**primitives, **remembered_rows(facts, self.domain)}
+        return self.derive(scene, primitives, previous, goal)
 
     def perceive(self, scene: Scene) -> Primitives:
         """The primitive beliefs that match the scene. If it is much like the last, that saves work."""
@@ -125,7 +137,7 @@ class Inference:
             name, row = fact
             if only is not None and name not in only:
                 continue
-            if name not in self.primitive:
+            if name not in self.primitive and name not in self.domain.remembered:
                 if self._concepts[name].tested:
                     pins = {**pins, fact: value}
                     pinned.add(name)
@@ -144,7 +156,28 @@ class Inference:
             if not stratum.reads.isdisjoint(changes) or not pinned.isdisjoint(stratum.names):
                 stratum.update(beliefs.scene, old, relations, changes, pins)
         return Beliefs(
-            beliefs.scene, relations, beliefs.flipped.symmetric_difference(flipped), pins
+            beliefs.scene,
+            relations,
+            beliefs.flipped.symmetric_difference(flipped),
+            pins,
+            beliefs.removed,
+        )
+
+    def predict_removal(self, beliefs: Beliefs, objects: Set[str]) -> Beliefs:
+        """Take objects out of the scene, with what was perceived of them. What is remembered stays."""
+        old = beliefs.scene
+        kept = (
+            old.percept(key) for keys in old.objects.values() for key in keys if key not in objects
+        )
+        scene = Scene.of(kept, {k: state for k, state in old.unseen.items() if k not in objects})
+        primitives = {
+            name: set(filter(objects.isdisjoint, beliefs[name])) for name in self.primitive
+        }
+        primitives |= {name: set(beliefs[name]) for name in self.domain.remembered}
+        goal = [(name, row) for name in self._concepts for row in beliefs[GOAL + name]]
+        after = self.predict(self.derive(scene, primitives, None, goal), beliefs.pins)
+        return Beliefs(
+            scene, after.relations, beliefs.flipped, after.pins, beliefs.removed | objects
         )
 
     def nothing_believed(self, goal: Iterable[Fact]) -> dict[str, Relation]:

@@ -65,7 +65,11 @@ class Narrator:
             more = f"; and {len(changes) - SHOWN_OBJECTS} more" * (len(changes) > SHOWN_OBJECTS)
             yield logging.INFO, "; ".join(changes[:SHOWN_OBJECTS]) + more
         for attempt in cycle.attempts:
-            level = logging.INFO if attempt.verdict is Verdict.SUCCEEDED else logging.WARNING
+            level = (
+                logging.INFO
+                if attempt.verdict in (Verdict.SUCCEEDED, Verdict.PREEMPTED)
+                else logging.WARNING
+            )
             line = (
                 f"{attempt.step} {attempt.verdict.value} after {attempt.end - attempt.start:.1f} s"
             )
@@ -73,7 +77,7 @@ class Narrator:
         for request in cycle.requests:
             if isinstance(request, Assign):
                 yield logging.INFO, f"task: {request.task}"
-        for command in cycle.commands:
+        for command in (*cycle.commands, *cycle.waits):
             match command:
                 case Start():
                     if not cycle.done and cycle.running:
@@ -96,7 +100,7 @@ class Narrator:
 def decisions(cycle: Cycle) -> list[str]:
     """All that a cycle decided, in words that do not depend on when or where it ran."""
     lines = [f"judge {attempt.step} {attempt.verdict.value}" for attempt in cycle.attempts]
-    for command in cycle.commands:
+    for command in (*cycle.commands, *cycle.waits):
         if isinstance(command, Start):
             action = " ".join(
                 [command.action, *(_rounded(argument) for argument in command.arguments)]

@@ -60,8 +60,22 @@ class ConceptReasons:
         text, ground = self.text(literal), not free
         if literal.name.startswith(GOAL):
             yield f"the goal has no {text.removeprefix('(goal ')[:-1]}"
+        elif (
+            not self._beliefs.removed.isdisjoint(literal.terms)
+            and literal.name not in self._domain.remembered
+        ):
+            yield f"{text} is false, because an earlier step removes one of its objects"
         elif ground and literal.ground({}) in {*self._beliefs.flipped, *self._beliefs.pins}:
             yield f"{text} is false, because an earlier step deletes it"
+        elif literal.name in self._domain.remembered:
+            adders = {
+                d.name
+                for d in self._domain.decompositions
+                for x in d.adds
+                if x.name == literal.name
+            }
+            means = "".join(f", or {name} succeeds" for name in sorted(adders))
+            yield f"{text} is not remembered; it will be once it is told{means}"
         elif literal in above or len(above) == MAX_DEPTH or len(set(free)) < len(free):
             yield f"{text} is false" if ground else f"no {text} holds"
         else:

@@ -60,6 +60,8 @@ class Explainer:
             raise refuse(
                 Place("question"), f"any object '{word}' is gone or was never seen; {cause}"
             )
+        if negated := re.fullmatch(r"\s*\(\s*not\s*(\(.*\))\s*\)\s*", question, re.I | re.S):
+            return self.answer(negated[1])
         text = question if "(" in question or " " not in question.strip() else f"({question})"
         literals = read_literals(text, "question", "concept or skill", arities)
         if len(literals) != 1:
@@ -153,6 +155,8 @@ class Explainer:
         skills = self.predictor.compiled.skills
         if decomposition.action and decomposition.action.name in self.predictor.unserved:
             return [f"{decomposition.action.name} cannot be sent just now"]
+        if any(key == decomposition.key for key, _ in self.predictor.waiting):
+            return ["a tree is waiting in it already"]
         if decomposition.action:
             return ["it has been set aside, after too many bad attempts"]
         matches = [

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from icarus_ros.errors import Problem, unknown
 from icarus_ros.language.expressions import Expression, Variable, variables
-from icarus_ros.language.model import GOAL, Body, Clause, Decomposition, Literal, terms_of
+from icarus_ros.language.model import GOAL, Body, Clause, Decomposition, Domain, Literal, terms_of
 
 Arities = Mapping[str, int]
 
@@ -23,7 +23,7 @@ def check_clause(clause: Clause, concepts: Arities, whole: bool) -> Iterator[Pro
     """Every problem of one clause. Unless it is `whole`, nothing is known of its variables."""
     body = clause.body
     yield from _check_body(body, concepts)
-    used = (*clause.parameters, *body.tests, clause.reward)
+    used = (*(() if clause.remembered else clause.parameters), *body.tests, clause.reward)
     if whole:
         yield from _check_bound(used, body.bound, ":percepts or :positives")
 
@@ -53,11 +53,27 @@ def check_decomposition(
         at_start,
         binders,
     )
+    yield from _check_bound(decomposition.removes, at_start, binders)
     yield from _check_bound(terms_of(*decomposition.adds, *decomposition.deletes), at_end, binders)
     for variable in variables(*terms_of(*decomposition.body.negatives)):
         if variable in at_end - at_start:
             cause = f"{variable} means 'no object' in (not ...), so :skills cannot use it too"
             yield Problem(variable.place, cause)
+
+
+def check_waits(domain: Domain) -> Iterator[Problem]:
+    """A wait must have something to end it."""
+    for each in domain.decompositions:
+        if not (each.action and each.waits):
+            continue
+        arguments, effects = each.action.arguments, (*each.adds, *each.deletes)
+        if len(arguments) > 1 or any(isinstance(a, str) or a in each.body.names for a in arguments):
+            yield Problem(each.action.place, "expected (*wait) or (*wait SECONDS)")
+        elif not (arguments or each.removes or any(domain.perceivable(x.name) for x in effects)):
+            cause = (
+                "nothing would end this (*wait); give it seconds, or an effect that is perceived"
+            )
+            yield Problem(each.action.place, cause)
 
 
 def _check_body(body: Body, concepts: Arities) -> Iterator[Problem]:

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from icarus_ros.errors import InputError, Place, Problem, refuse
-from icarus_ros.language.checks import check_clause, check_decomposition
+from icarus_ros.language.checks import check_clause, check_decomposition, check_waits
 from icarus_ros.language.declarations import Declarations, is_declaration
 from icarus_ros.language.dialects import refuse_other_dialect
 from icarus_ros.language.grammar import (
@@ -81,7 +81,7 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
     domain = Domain(
         concepts, skills, strata, kinds, text, source, never, frozenset(declared.acyclic)
     )
-    return domain, problems
+    return domain, problems + list(check_waits(domain))
 
 
 def _parse(
@@ -113,6 +113,10 @@ def _check_agreement(definitions: Iterable[Clause | Decomposition]) -> Iterator[
                 f"'{first.name}' has {len(definition.parameters)} parameters here "
                 f"but {len(first.parameters)} on line {first.place.line}",
             )
+        remembered = [isinstance(each, Clause) and each.remembered for each in (first, definition)]
+        if first is not definition and any(remembered):
+            cause = f"'{first.name}' is remembered, so it has one definition; see line {first.place.line}"
+            yield Problem(definition.place, cause)
         if isinstance(definition, Decomposition) and definition.action:
             twin = keys.setdefault(definition.key, definition)
             if twin is not definition:

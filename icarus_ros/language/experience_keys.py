@@ -53,6 +53,7 @@ def _statements(decomposition: Decomposition) -> list[Call]:
         Call(f"do {i} {call.name}", call.terms) for i, call in enumerate(decomposition.subskills)
     ]
     statements += [Call(f"kind {pattern.kind}", (pattern.subject,)) for pattern in body.percepts]
+    statements += [Call("remove", (term,)) for term in decomposition.removes]
     read = set(variables(*statements, *decomposition.parameters))
     occurrences = Counter(value for pattern in body.percepts for _, value in pattern.attributes)
     return statements + [

@@ -11,7 +11,7 @@ from icarus_ros.language import phrases
 from icarus_ros.language.experience_keys import experience_key
 from icarus_ros.language.expressions import Call, Expression, Variable
 from icarus_ros.language.limits import MAX_SECONDS
-from icarus_ros.language.model import Action, Body, Clause, Decomposition, Literal, terms_of
+from icarus_ros.language.model import Action, Body, Clause, Decomposition, Literal, Term, terms_of
 from icarus_ros.language.reader import Form, Group, Word, expected, show
 from icarus_ros.language.text import fold
 
@@ -25,9 +25,11 @@ MAX_VARIABLES = 100
 _SKILL = (":percepts", ":conds", ":tests", ":adds", ":deletes")
 _FIELDS = {
     "a concept": (":percepts", ":positives", ":negatives", ":tests", ":reward"),
+    "a remembered concept": (":remembered", ":reward"),
     "a skill with :skills": (*_SKILL, ":skills"),
     "a skill with an :action": (
-        *_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":features", ":id"
+        *_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":features", ":id",
+        ":removes", ":interruptible",
     ),
 }  # fmt: skip
 _BINDING = (":percepts", ":positives", ":conds", ":skills")
@@ -142,7 +144,10 @@ def parse_definition(form: Form, problems: list[Problem]) -> tuple[Clause | Deco
 
 
 def _clause(name: str, parameters: tuple[Variable, ...], fields: _Fields, place: Place) -> Clause:
-    fields.allow_those_of("a concept")
+    remembered = fields.one(":remembered", _flag, False)
+    if not remembered:
+        fields.given.pop(":remembered", None)
+    fields.allow_those_of("a remembered concept" if remembered else "a concept")
     reward = fields.one(":reward", _arithmetic, NO_REWARD)
     body = Body(
         fields.many(":percepts", phrases.pattern),
@@ -150,7 +155,9 @@ def _clause(name: str, parameters: tuple[Variable, ...], fields: _Fields, place:
         fields.many(":negatives", phrases.belief),
         fields.many(":tests", _test),
     )
-    return Clause(name, parameters, body.sorted_for(parameters, [reward]), reward, place)
+    return Clause(
+        name, parameters, body.sorted_for(parameters, [reward]), reward, place, remembered
+    )
 
 
 def _decomposition(
@@ -167,6 +174,7 @@ def _decomposition(
         percepts=fields.many(":percepts", phrases.pattern),
         tests=fields.many(":tests", _test),
     )
+    removes: tuple[Term, ...] = fields.one(":removes", _objects, ())
     literals = (*subskills, *adds, *deletes, *requires.positives, *requires.negatives)
     sums = (
         [argument for argument in action.arguments if isinstance(argument, Call)] if action else []
@@ -178,7 +186,9 @@ def _decomposition(
     decomposition = Decomposition(
         name,
         parameters,
-        body.sorted_for([*parameters, *terms_of(*literals)], [*sums, *dict(features).values()]),
+        body.sorted_for(
+            [*parameters, *terms_of(*literals), *removes], [*sums, *dict(features).values()]
+        ),
         requires,
         action,
         subskills,
@@ -190,6 +200,8 @@ def _decomposition(
         features=features,
         key="",
         place=place,
+        removes=removes,
+        interruptible=fields.one(":interruptible", _flag, False),
     )
     label = fields.one(":id", lambda form: phrases.name(form, "a name"), "")
     return replace(decomposition, key=f"{name}/{label}" if label else experience_key(decomposition))
@@ -200,6 +212,18 @@ def _conditions(conditions: tuple[tuple[bool, Literal], ...]) -> Body:
         positives=tuple(literal for holds, literal in conditions if holds),
         negatives=tuple(literal for holds, literal in conditions if not holds),
     )
+
+
+def _flag(form: Form) -> bool:
+    if not isinstance(form, Word) or fold(form.text) not in ("true", "false"):
+        raise expected("true or false", form)
+    return fold(form.text) == "true"
+
+
+def _objects(form: Form) -> tuple[Term, ...]:
+    if not isinstance(form, Group) or len(form.items) > MAX_ITEMS:
+        raise expected("a list of objects, as in (?part)", form)
+    return tuple(map(phrases.term, form.items))
 
 
 def _arithmetic(form: Form) -> Expression:

@@ -27,6 +27,9 @@ Row = tuple[str, ...]
 Fact = tuple[str, Row]
 """A concept's name and the objects it holds of."""
 
+WAIT = "*wait"
+"""The one action that is the agent's own, and is sent nowhere."""
+
 GOAL = "goal "
 """`(goal (on ?a ?b))` is the literal named `goal on`. The space keeps it apart from users' names."""
 
@@ -111,13 +114,14 @@ class Body:
 
 @dataclass(frozen=True, eq=False)
 class Clause:
-    """One way for a concept to hold."""
+    """One way for a concept to hold. A `remembered` one has no body: it holds until it is retracted."""
 
     name: str
     parameters: tuple[Variable, ...]
     body: Body
     reward: Expression
     place: Place
+    remembered: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,6 +181,12 @@ class Decomposition:
     features: tuple[tuple[str, Expression], ...]
     key: str
     place: Place
+    removes: tuple[Term, ...] = ()
+    interruptible: bool = False
+
+    @property
+    def waits(self) -> bool:
+        return self.action is not None and self.action.name == WAIT
 
     @cached_property
     def identifying(self) -> tuple[Variable, ...]:
@@ -190,6 +200,7 @@ class Decomposition:
         used = variables(
             *terms_of(*self.subskills, *self.adds, *self.deletes),
             *arguments,
+            *self.removes,
             *(expression for _, expression in self.features),
             *(variable for variable in required if variable in self.body.bound),
         )
@@ -266,6 +277,7 @@ class Domain:
         ]
         found: list[Expression] = [
             *terms_of(*literals),
+            *(term for decomposition in decompositions for term in decomposition.removes),
             *(test for body in bodies for test in body.tests),
         ]
         for pattern in (pattern for body in bodies for pattern in body.percepts):
@@ -274,8 +286,21 @@ class Domain:
 
     @cached_property
     def actions(self) -> tuple[Action, ...]:
-        """Each use of an action."""
-        return tuple(each.action for each in self.decompositions if each.action)
+        """Each use of an action that must be sent somewhere."""
+        return tuple(each.action for each in self.decompositions if each.action and not each.waits)
+
+    @cached_property
+    def remembered(self) -> frozenset[str]:
+        return frozenset(name for name, c in self.concepts.items() if c.clauses[0].remembered)
+
+    @cached_property
+    def needs_percepts(self) -> bool:
+        """False for one that has remembered concepts and no patterns."""
+        return not self.remembered or any(body.percepts for body in self.bodies)
+
+    def perceivable(self, concept: str) -> bool:
+        """Whether it rests on no remembered concept."""
+        return not self.remembered or self.remembered.isdisjoint(self.underlying([concept]))
 
     def arity_of_action(self, name: str) -> int:
         """The fewest arguments that any skill gives a starred action."""

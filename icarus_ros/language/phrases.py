@@ -68,8 +68,14 @@ def belief(form: Form) -> Literal:
 
 def condition(form: Form) -> tuple[bool, Literal]:
     """A belief, or `(not <belief>)`, with whether it must hold."""
+    holds, inner = negation(form)
+    return holds, belief(inner)
+
+
+def negation(form: Form) -> tuple[bool, Form]:
+    """Whether a form stands without a `(not ...)`, and what is within that."""
     inner = _wrapped(form, "not")
-    return (False, belief(inner)) if inner else (True, belief(form))
+    return inner is None, inner or form
 
 
 def _wrapped(form: Form, wrapper: str) -> Form | None:

@@ -1,15 +1,16 @@
 """Tasks: what the agent is asked to do."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from icarus_ros.errors import InputError, Place, refuse, unknown
 from icarus_ros.language import phrases
 from icarus_ros.language.checks import check_use
 from icarus_ros.language.expressions import Variable, variables
-from icarus_ros.language.model import Domain, Fact, Literal
+from icarus_ros.language.grammar import MAX_ITEMS
+from icarus_ros.language.model import Body, Domain, Fact, Literal, terms_of
 from icarus_ros.language.reader import Form, Word, read_forms
 from icarus_ros.language.yaml_reader import Entry
 
@@ -23,6 +24,7 @@ Text = tuple[str, Place]
 class Task:
     """An intention or a choice of skills, with goal literals or rewards of its own.
 
+    `goal` has the goal's plain literals, and `open_goal` those that are negated or have variables.
     `rewards` replace the domain's: a literal with variables stands for all of a concept's
     beliefs. `timeout` is in seconds, and 0 means none.
     """
@@ -34,12 +36,22 @@ class Task:
     maintain: bool = False
     timeout: float = 0.0
     chosen_by_default: bool = False
+    open_goal: Body = field(default_factory=Body)
+
+    @property
+    def has_goal(self) -> bool:
+        return bool(self.goal or self.open_goal.positives or self.open_goal.negatives)
+
+    @property
+    def goal_texts(self) -> list[str]:
+        positives = [*(Literal(*fact) for fact in self.goal), *self.open_goal.positives]
+        return [*map(str, positives), *(f"(not {x})" for x in self.open_goal.negatives)]
 
     def fields(self) -> dict[str, Any]:
         """The arguments of `make_task` that give this task."""
         calls = [] if self.chosen_by_default else [str(call) for call in self.skills]
         return {
-            "goal": [str(Literal(*fact)) for fact in self.goal],
+            "goal": self.goal_texts,
             "intention": calls[0] if self.intended else "",
             "skills": [] if self.intended else calls,
             "rewards": {str(literal): amount for literal, amount in self.rewards},
@@ -49,8 +61,7 @@ class Task:
 
     def __str__(self) -> str:
         parts = [f"carry out {self.skills[0]}"] if self.intended else []
-        if self.goal:
-            literals = " ".join(str(Literal(*fact)) for fact in self.goal)
+        if literals := " ".join(self.goal_texts):
             parts.append(f"{'maintain' if self.maintain else 'achieve'} {literals}")
         parts += [f"earn {amount:g} for {literal}" for literal, amount in self.rewards]
         return ", ".join(parts) or f"earn rewards with {', '.join(s.name for s in self.skills)}"
@@ -79,10 +90,14 @@ def make_task(
         raise refuse(
             (intended + calls)[1].place, "give one intention or a choice of skills, not more"
         )
-    wanted = [c for text in goal for c in read_literals(text, "goal", "concept", concepts)]
-    for literal in wanted:
-        if variables(*literal.terms):
-            raise refuse(literal.place, f"a goal names objects, so {literal} cannot be one")
+    wanted = dict.fromkeys(c for text in goal for c in _read_conditions(text, "goal", concepts))
+    open_goal = Body(
+        positives=tuple(x for holds, x in wanted if holds and variables(*x.terms)),
+        negatives=tuple(x for holds, x in wanted if not holds),
+    )
+    if len(terms_of(*open_goal.positives)) > MAX_ITEMS or len(open_goal.negatives) > MAX_ITEMS:
+        cause = f"over the limit of {MAX_ITEMS} negations, or arguments of literals with variables"
+        raise refuse(Place("goal"), cause)
     paid = [
         (literal, float(amount))
         for text, amount in (rewards or {}).items()
@@ -102,12 +117,27 @@ def make_task(
     return Task(
         tuple(intended or calls or (open_call(name, arities[name]) for name in domain.top_level)),
         bool(intended),
-        tuple(dict.fromkeys(literal.ground({}) for literal in wanted)),
+        tuple(x.ground({}) for holds, x in wanted if holds and not variables(*x.terms)),
         tuple(paid),
         maintain,
         timeout,
         chosen_by_default=not (intended or calls),
+        open_goal=open_goal.sorted_for((), ()),
     )
+
+
+def read_facts(texts: Iterable[str | Text], domain: Domain) -> dict[Fact, bool]:
+    """Beliefs of remembered concepts, each with whether it is stated or else retracted."""
+    arities = {name: concept.arity for name, concept in domain.concepts.items()}
+    facts: dict[Fact, bool] = {}
+    for holds, literal in (c for text in texts for c in _read_conditions(text, "facts", arities)):
+        if literal.name not in domain.remembered:
+            raise refuse(literal.place, f"'{literal.name}' is not remembered, so it cannot be told")
+        if variables(*literal.terms):
+            raise refuse(literal.place, f"a fact names objects, so {literal} cannot be one")
+        if facts.setdefault(literal.ground({}), holds) != holds:
+            raise refuse(literal.place, f"{literal} is both stated and retracted")
+    return facts
 
 
 def restate(task: Task, domain: Domain) -> Task:
@@ -138,12 +168,27 @@ def read_literals(
     text: str | Text, field: str, what: str, arities: Mapping[str, int]
 ) -> list[Literal]:
     """The literals in a text, each naming a `what` with the right number of arguments."""
+    return [_literal(form, what, arities) for form in _read_forms(text, field, what)]
+
+
+def _read_conditions(
+    text: str | Text, field: str, arities: Mapping[str, int]
+) -> Iterator[tuple[bool, Literal]]:
+    """The literals in a text, each with whether it stands without a `not`."""
+    for form in _read_forms(text, field, "concept"):
+        holds, inner = phrases.negation(form)
+        if (literal := _literal(inner, "concept", arities)).terms and isinstance(inner, Word):
+            raise refuse(form.place, f"give the arguments of {literal.name}, as in (on a b)")
+        yield holds, literal
+
+
+def _read_forms(text: str | Text, field: str, what: str) -> list[Form]:
     forms = read_forms(*((text, Place(field)) if isinstance(text, str) else text))
     if len(forms) > 1 and isinstance(forms[0], Word):
         raise refuse(
             forms[0].place, f"put a {what} and its arguments in parentheses, as in (on a b)"
         )
-    return [_literal(form, what, arities) for form in forms]
+    return forms
 
 
 def _literal(form: Form, what: str, arities: Mapping[str, int]) -> Literal:

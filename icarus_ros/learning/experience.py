@@ -148,7 +148,7 @@ class Experience:
         self, attempts: Iterable[Attempt], learned: Mapping[str, Iterable[Learned]] | None = None
     ) -> int:
         """Store new attempts and what learners have `learned`, all or none. Returns how many were new."""
-        rows = [_row(attempt) for attempt in attempts]
+        rows = [attempt_row(attempt) for attempt in attempts]
         values = [
             (name, _encode(key), value, n)
             for name, entries in (learned or {}).items()
@@ -170,7 +170,7 @@ class Experience:
             while not self._blank() and (
                 rows := self._db.execute(statement, (last, origin, PAGE)).fetchall()
             ):
-                yield from map(_attempt, rows)
+                yield from map(attempt_from_row, rows)
                 last = rows[-1][0]
 
     def values(self, learner: str) -> list[Learned]:
@@ -228,7 +228,7 @@ def _encode(value: object) -> str:
     return orjson.dumps(value).decode()
 
 
-def _row(a: Attempt) -> tuple[Any, ...]:
+def attempt_row(a: Attempt) -> tuple[Any, ...]:
     objects = [(percept.kind, percept.name, percept.attributes) for percept in a.objects]
     return (
         *(
@@ -244,7 +244,7 @@ def _row(a: Attempt) -> tuple[Any, ...]:
     )
 
 
-def _attempt(row: tuple[Any, ...]) -> Attempt:
+def attempt_from_row(row: tuple[Any, ...]) -> Attempt:
     fields = list(row)
     arguments, objects, features = map(orjson.loads, row[3:6])
     fields[3:6] = tuple(arguments), tuple(_percept(*percept) for percept in objects), features

@@ -11,9 +11,8 @@ from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Start
 from icarus_ros.cognition.cycle import Assign
 from icarus_ros.cognition.debounce import Debouncer
-from icarus_ros.cognition.execution.running_step import RunningStep
+from icarus_ros.cognition.execution.running_step import RunningStep, execution_of
 from icarus_ros.cognition.execution.running_task import RunningTask
-from icarus_ros.cognition.execution.verdicts import Execution
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.prediction import Estimator
@@ -46,6 +45,8 @@ def save(agent: Agent, estimates: Estimates) -> Json:
         **_save_debouncer(agent.debouncer),
         "task": task and _save_task(task, domain),
         "step": step and _save_step(step, domain),
+        "waits": [_save_step(wait, domain) for wait in agent.supervisor.waits],
+        "memory": sorted(agent.memory.facts),
     }
 
 
@@ -69,9 +70,11 @@ def restore(data: Json, compiled: CompiledDomain, estimator: Estimator) -> Agent
     )
     agent.cycles, agent.time, agent.paused = own["cycles"], own["time"], own["paused"]
     _restore_debouncer(data, agent.debouncer, compiled.domain)
+    agent.memory.facts = frozenset(map(stored.read_fact, data["memory"]))
     if data["task"]:
         task = _restore_task(data["task"], agent)
         agent.supervisor.running = data["step"] and _restore_step(data["step"], task)
+        agent.supervisor.waits = [_restore_step(wait, task) for wait in data["waits"]]
     return agent
 
 
@@ -114,6 +117,10 @@ def _save_task(task: RunningTask, domain: Domain) -> Json:
         **stored.write_retries(task.retries),
         "tree": task.tree and stored.write_tree(task.tree, domain),
         "done": task.done,
+        "waiting": [
+            [key, stored.write_parked(p, domain)] for key, p in task.parked.waiting.items()
+        ],
+        "ready": [stored.write_parked(parked, domain) for parked in task.parked.ready],
     }
 
 
@@ -121,6 +128,8 @@ def _restore_task(data: Json, agent: Agent) -> RunningTask:
     domain = agent.compiled.domain
     task = agent.take_up(Assign(data["id"], make_task(domain, **data["task"])), 0.0)
     task.progress, task.retries = stored.read_progress(data["progress"]), stored.read_retries(data)
+    task.parked.waiting = {key: stored.read_parked(each, domain) for key, each in data["waiting"]}
+    task.parked.ready = [stored.read_parked(each, domain) for each in data["ready"]]
     if data["tree"]:
         with suppress(stored.Misfit):
             task.tree, task.done = stored.read_tree(data["tree"], domain), tuple(data["done"])
@@ -145,9 +154,17 @@ def _restore_step(data: Json, task: RunningTask) -> RunningStep:
     effects = {stored.read_fact(fact): holds for fact, holds in data["effects"]}
     if any(name not in domain.concepts for name, _ in effects):
         raise stored.Misfit("the domain lacks one of the step's effects")
-    execution = Execution(attempt, step.decomposition.deadline, task.predictor.settings)
-    execution.state = stored.read_execution(data["state"])
     action, arguments = data["action"]
     handled = tuple(data["handled"])
-    start = Start(attempt.id, attempt.step, action, tuple(arguments), attempt.objects, handled)
+    start = Start(
+        attempt.id,
+        attempt.step,
+        action,
+        tuple(arguments),
+        attempt.objects,
+        handled,
+        step.decomposition.deadline,
+    )
+    execution = execution_of(start, attempt, task.predictor.settings)
+    execution.state = stored.read_execution(data["state"])
     return RunningStep(task, step, start, tuple(data["objects"]), effects, execution)

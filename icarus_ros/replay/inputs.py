@@ -14,6 +14,7 @@ from icarus_ros.cognition.cycle import (
     Request,
     Revise,
     Snapshot,
+    Tell,
     Withdraw,
 )
 from icarus_ros.cognition.scene import Scene, Table, Unseen
@@ -98,6 +99,8 @@ def _write_request(request: Request) -> Json:
             return ["pause", reason]
         case Reload(domain):
             return ["reload", domain.text, domain.source]
+        case Tell(facts):
+            return ["tell", list(facts.items())]
         case Quit():
             return ["quit"]
 
@@ -114,6 +117,8 @@ def _read_request(data: Json, domain: Domain) -> Request:
             return Pause(reason)
         case ["reload", text, source]:
             return Reload(parse_domain(text, source))
+        case ["tell", facts]:
+            return Tell({(name, tuple(row)): holds for (name, row), holds in facts})
         case ["quit"]:
             return Quit()
     raise ValueError(f"unknown request {data!r}")

@@ -5,6 +5,7 @@ The keys are the format: a field may be renamed, but its key stays. A new key ne
 
 from icarus_ros.cognition.attempts import Attempt, Status, Verdict
 from icarus_ros.cognition.debounce import Doubt
+from icarus_ros.cognition.execution.parked_trees import Parked
 from icarus_ros.cognition.execution.progress import Progress, Wait
 from icarus_ros.cognition.execution.retries import Retries
 from icarus_ros.cognition.execution.verdicts import ExecutionState
@@ -15,7 +16,12 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.learning.tally import Tally
 from icarus_ros.replay.upgrades import Json
 
-_WAITS = {Wait.IDLE: "idle_since", Wait.UNSEEN: "unseen_since", Wait.SERVER: "unserved_since"}
+_WAITS = {
+    Wait.IDLE: "idle_since",
+    Wait.UNSEEN: "unseen_since",
+    Wait.SERVER: "unserved_since",
+    Wait.RIVAL: "rival_since",
+}
 
 
 class Misfit(IcarusError):
@@ -48,6 +54,14 @@ def read_tree(data: Json, domain: Domain) -> Tree:
         raise Misfit(f"the domain has no such {name}")
     children = tuple(read_tree(child, domain) for child in data["children"])
     return Tree(found[0], objects, children, 0.0, 0.0, data["started"])
+
+
+def write_parked(parked: Parked, domain: Domain) -> Json:
+    return {"tree": write_tree(parked.tree, domain), "done": parked.done, "wait": parked.wait}
+
+
+def read_parked(data: Json, domain: Domain) -> Parked:
+    return Parked(read_tree(data["tree"], domain), tuple(data["done"]), read_fact(data["wait"]))
 
 
 def write_retries(retries: Retries) -> Json:

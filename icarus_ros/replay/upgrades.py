@@ -22,17 +22,25 @@ def upgrade_inputs(data: Json) -> Json:
 
 
 def _checkpoint_from_1(data: Json) -> Json:
-    """Format 1 had no opening vote and no probation, postponed no step, and expected no object."""
+    """Format 1 had no opening vote and no probation, no memory and no waits, and expected no object."""
     data = dict(data)
     agent, task, step = dict(data["agent"]), data.pop("pursuit"), data.pop("flight")
-    waits = {"unseen_since": agent.pop("unseen_since"), "unserved_since": None}
+    waits = {"unseen_since": agent.pop("unseen_since"), "unserved_since": None, "rival_since": None}
     if task:
         progress = task["progress"] | waits | {"unserved_step": "", "cut_short": ""}
-        task = task | {"progress": progress, "awaiting": [], "unserved": {}}
+        task = task | {
+            "progress": progress,
+            "awaiting": [],
+            "unserved": {},
+            "waiting": [],
+            "ready": [],
+        }
     return data | {
         "format": 2,
         "agent": agent | {"expected": []},
         "votes": None,
+        "waits": [],
+        "memory": [],
         "doubts": [[fact, doubt | {"probation": 0}] for fact, doubt in data["doubts"]],
         "task": task,
         "step": step and step | {"handled": []},

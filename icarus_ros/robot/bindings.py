@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum
 
 from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import Place, refuse
@@ -23,7 +24,19 @@ from icarus_ros.perception.sources import read_ros_name, read_type_name
 from icarus_ros.robot.goal_template import find_positions
 
 MOVE_TYPE = "icarus_ros/action/Move"
-_KEYS = ("server", "type", "goal", "succeeded", "target")
+
+
+class Kind(Enum):
+    """What an action is sent to: the key that names it, that of its template, and its type's folder."""
+
+    ACTION = "server", "goal", "action"
+    SERVICE = "service", "request", "srv"
+    TOPIC = "topic", "message", "msg"
+    NOWHERE = "", "", ""
+
+
+_BOUND = (Kind.ACTION, Kind.SERVICE, Kind.TOPIC)
+_KEYS = ("type", "succeeded", "target", *(key for kind in _BOUND for key in kind.value[:2]))
 
 
 @dataclass(frozen=True)
@@ -56,7 +69,7 @@ class ResultTest:
 
 @dataclass(frozen=True)
 class Binding:
-    """An action server. With no `goal` template it is one of our `move` type.
+    """An action server, service or topic. A server with no `goal` template is of our `move` type.
 
     `target` has the templates of a position that must lie in the workspace. So must the
     `positions` in its goal, which have a template for some of their axes.
@@ -69,32 +82,35 @@ class Binding:
     target: tuple[Entry, ...] = ()
     place: Place = NOWHERE
     positions: tuple[Mapping[int, Entry], ...] = ()
+    kind: Kind = Kind.ACTION
 
 
 def read_binding(action: str, entry: Entry) -> Binding:
     """One value of `actions`."""
-    ours = action == MOVE and "type" not in entry.fields(_KEYS)
-    keys = entry.fields(
-        ["server"] if ours else _KEYS, ["server"] if ours else ["server", "type", "goal"]
-    )
-    if ours:
-        return Binding(read_ros_name(keys["server"]))
+    given = entry.fields(_KEYS)
+    kind = next((kind for kind in _BOUND if kind.value[0] in given), Kind.ACTION)
+    name, template, category = kind.value
+    if action == MOVE and kind is Kind.ACTION and "type" not in given:
+        return Binding(read_ros_name(entry.fields([name], [name])[name]))
+    valid = [name, "type", template, "target", *["succeeded"] * (kind is not Kind.TOPIC)]
+    keys = entry.fields(valid, [name, "type", *[template] * (kind is not Kind.SERVICE)])
     target, positions = _target(keys["target"]) if "target" in keys else (), []
-    if target or "target" not in keys:
-        positions = list(find_positions(keys["goal"]))
+    if template in keys and (target or "target" not in keys):
+        positions = list(find_positions(keys[template]))
     if positions and not target and action != MOVE:
         raise next(iter(positions[0].values())).error(
             "this sends a position that nothing checks; give the binding a `target` that must lie in "
             "the workspace, such as [$1, $2, $3], or `target: none` if it is no place to move to"
         )
     return Binding(
-        read_ros_name(keys["server"]),
-        read_type_name(keys["type"], "action"),
-        keys["goal"],
+        read_ros_name(keys[name]),
+        read_type_name(keys["type"], category),
+        keys.get(template),
         _result_test(keys["succeeded"]) if "succeeded" in keys else None,
         target,
         keys["type"].place,
         tuple(positions),
+        kind,
     )
 
 

@@ -16,11 +16,21 @@ from icarus_ros.messages.move import read_box
 from icarus_ros.perception.config import PerceptionConfig, TrackingSettings
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE
 from icarus_ros.perception.sources import MAX_SOURCES, Source, read_source
-from icarus_ros.robot.bindings import Binding, read_binding
+from icarus_ros.robot.bindings import Binding, Kind, read_binding
 from icarus_ros.robot.goal_template import check_holes, find_frames
 from icarus_ros.robot.mission import Mission, read_mission
 
-_KEYS = ("domain", "parameters", "frame", "workspace", "perception", "fixed", "tracking", "actions")
+_KEYS = (
+    "domain",
+    "parameters",
+    "frame",
+    "workspace",
+    "perception",
+    "fixed",
+    "tracking",
+    "actions",
+    "facts",
+)
 
 
 @dataclass(frozen=True)
@@ -38,13 +48,12 @@ class Robot:
         """The domain's actions that go nowhere, and the arguments that bindings ask for in vain."""
         problems = [
             Problem(
-                decomposition.action.place,
-                f"{decomposition.action.name} has no binding under `actions` in a robot's config",
+                action.place, f"{action.name} has no binding under `actions` in a robot's config"
             )
-            for decomposition in domain.decompositions
-            if decomposition.action and decomposition.action.name not in self.actions
+            for action in domain.actions
+            if action.name not in self.actions
         ]
-        types: dict[str, str] = {}
+        types: dict[tuple[Kind, str], str] = {}
         for name, binding in self.actions.items():
             with noting(problems):
                 for entry in filter(None, [binding.goal, *binding.target]):
@@ -53,7 +62,9 @@ class Robot:
                 if named.text().lstrip("/") != self.perception.frame.lstrip("/"):
                     cause = f"the workspace is in '{self.perception.frame}', so it cannot check a position in"
                     problems.append(Problem(named.place, f"{cause} '{named.text()}'; write $frame"))
-            if (other := types.setdefault(binding.server, binding.type)) != binding.type:
+            if (
+                other := types.setdefault((binding.kind, binding.server), binding.type)
+            ) != binding.type:
                 cause = f"{binding.server} cannot be both {other} and {binding.type}"
                 problems.append(Problem(binding.place, cause))
         return problems
@@ -67,11 +78,7 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
     document = load_document(path)
     keys = document.fields(_KEYS, required=["frame"])
     mission = read_mission(keys, path.parent, domain)
-    used = {
-        decomposition.action.name
-        for decomposition in mission.domain.decompositions
-        if decomposition.action
-    }
+    used = {action.name for action in mission.domain.actions}
     actions = {MOVE: Binding()} if MOVE in used else {}
     for key, entry in keys["actions"].pairs() if "actions" in keys else ():
         if (name := "*" + fold(key.text()).removeprefix("*")) not in used:

@@ -1,18 +1,18 @@
 """The part of a YAML file that is meant for the agent: its domain, task and parameters."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from icarus_ros.cognition.settings import Settings, read_settings
 from icarus_ros.language.domain import load_domain
-from icarus_ros.language.model import Domain
-from icarus_ros.language.task import TASK_KEYS, Task, read_task
+from icarus_ros.language.model import Domain, Fact
+from icarus_ros.language.task import TASK_KEYS, Task, read_facts, read_task
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.shipped import find_domain
 
-MISSION_KEYS = ("domain", "parameters", *TASK_KEYS)
+MISSION_KEYS = ("domain", "parameters", "facts", *TASK_KEYS)
 DEFAULT_DOMAIN = "blocks"
 
 
@@ -24,6 +24,7 @@ class Mission:
     task: Task | None
     settings: Settings
     given: frozenset[str] = frozenset()
+    facts: Mapping[Fact, bool] = field(default_factory=dict)
 
 
 def domain_path(fields: Mapping[str, Entry], folder: Path) -> Path:
@@ -44,7 +45,12 @@ def read_mission(
     settings = (
         read_settings(fields["parameters"], Settings()) if "parameters" in fields else Settings()
     )
+    facts = [(x.text(), x.text_place) for x in fields["facts"].items()] if "facts" in fields else []
     given = fields["parameters"].pairs() if "parameters" in fields else []
     return Mission(
-        domain, task if asked else None, settings, frozenset(fold(key.text()) for key, _ in given)
+        domain,
+        task if asked else None,
+        settings,
+        frozenset(fold(key.text()) for key, _ in given),
+        read_facts(facts, domain),
     )

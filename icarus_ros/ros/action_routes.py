@@ -8,7 +8,7 @@ from typing import Any
 
 from rosidl_parser.definition import AbstractNestedType, AbstractString, NamespacedType
 
-from icarus_ros.actuation.link import Judge
+from icarus_ros.actuation.outlet import Judge
 from icarus_ros.cognition.attempts import Start, Status
 from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import IcarusError, InputError, refuse
@@ -16,13 +16,18 @@ from icarus_ros.language.model import Domain
 from icarus_ros.messages.conversion import move_goal_fields
 from icarus_ros.messages.move import ARMS_REACH, move_goal
 from icarus_ros.perception.occlusion import numbers
-from icarus_ros.robot.bindings import Binding, ResultTest
+from icarus_ros.robot.bindings import Binding, Kind, ResultTest
 from icarus_ros.robot.config import Robot
 from icarus_ros.ros.goal_messages import Fill, Templates
 from icarus_ros.ros.interfaces import find_type, make
 
 _EXPLAINING = re.compile("message|msg|error|reason|status")
 _LONGEST_WORDS = 500
+_PARTS = {
+    Kind.ACTION: ("Goal", "Result"),
+    Kind.SERVICE: ("Request", "Response"),
+    Kind.TOPIC: ("", ""),
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Route:
     action_type: Any
     goal: Callable[[Start, float], Any]
     judge: Judge
+    kind: Kind
 
 
 def make_routes(robot: Robot, domain: Domain) -> dict[str, Route]:
@@ -46,21 +52,24 @@ def make_routes(robot: Robot, domain: Domain) -> dict[str, Route]:
 
 
 def _route(binding: Binding, robot: Robot, arity: int) -> Route:
+    if binding.kind is Kind.NOWHERE:
+        return Route(
+            binding.server, None, lambda *_: None, lambda status, *_: (status, ""), binding.kind
+        )
     try:
         action_type = find_type(binding.type)
     except IcarusError as error:
         raise refuse(binding.place, str(error)) from None
-    if not hasattr(action_type, "Goal"):
-        raise refuse(binding.place, f"{binding.type} is no action")
+    sent, answered = (getattr(action_type, part, action_type) for part in _PARTS[binding.kind])
     frame, workspace = robot.perception.frame, robot.perception.workspace or ARMS_REACH
     templates = Templates(arity, frame)
-    fill: Fill | None = templates.message(binding.goal, action_type.Goal) if binding.goal else None
+    fill: Fill | None = templates.message(binding.goal, sent) if binding.goal else None
     targets = [
         {axis: templates.number(entry) for axis, entry in position.items()}
         for position in filter(None, [dict(enumerate(binding.target)), *binding.positions])
     ]
     if binding.succeeded:
-        binding.succeeded.check(_fields(action_type.Result, "the result"), "the result")
+        binding.succeeded.check(_fields(answered, "the result"), "the result")
 
     def goal(start: Start, now: float) -> Any:
         if start.action == MOVE and not binding.target:
@@ -75,11 +84,22 @@ def _route(binding: Binding, robot: Robot, arity: int) -> Route:
                 workspace.check(percept.name, position)
         if fill:
             return fill(start, now)
-        return action_type.Goal(**move_goal_fields(make, move_goal(start), now, frame))
+        if binding.kind is Kind.SERVICE:
+            return sent()
+        return sent(**move_goal_fields(make, move_goal(start), now, frame))
 
-    return Route(
-        binding.server, action_type, goal, partial(_judge, binding.succeeded, action_type.Result())
-    )
+    judge: Judge = partial(_judge, binding.succeeded, answered())
+    if binding.kind is Kind.SERVICE:
+        judge = partial(_judge_response, binding.succeeded)
+    return Route(binding.server, action_type, goal, judge, binding.kind)
+
+
+def _judge_response(
+    test: ResultTest | None, status: Status, response: Any, called_off: bool
+) -> tuple[Status, str]:
+    """A service has no status, so with no test a field called `success` decides."""
+    passes = test.passes(response) if test else getattr(response, "success", True)
+    return Status.SUCCEEDED if passes else Status.ABORTED, ", ".join(_words(response))
 
 
 def _judge(

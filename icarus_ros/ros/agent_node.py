@@ -54,6 +54,12 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
             self._why,
             callback_group=MutuallyExclusiveCallbackGroup(),
         )
+        self.create_service(
+            find_type("icarus_ros/srv/Tell"),
+            "~/tell",
+            self._tell,
+            callback_group=MutuallyExclusiveCallbackGroup(),
+        )
         self._listen_to_shared_clock()
         self._guard_transitions()
         self._lasting = {kind: list(getattr(self, f"{kind}s")) for kind in _ENTITIES}
@@ -85,8 +91,10 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
             return TransitionCallbackReturn.FAILURE
         self.wind_down(lambda: None)
         self._destroy_entities()
-        # A task given at start-up is given once.
-        self._startup = replace(self._startup, mission=replace(self._startup.mission, task=None))
+        # A task given at start-up is given once, and memory is cleared once.
+        self._startup = replace(
+            self._startup, mission=replace(self._startup.mission, task=None), forget=False
+        )
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -132,6 +140,13 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         except IcarusError as error:
             response.answer = str(error)
         self._asked = False
+        return response
+
+    async def _tell(self, request: Any, response: Any) -> Any:
+        try:
+            response.success, response.message = True, await self._configured().tell(request.facts)
+        except IcarusError as error:
+            response.message = str(error)
         return response
 
     def _configured(self) -> Executive:

@@ -2,22 +2,37 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from rclpy.node import Node
+from rclpy.task import Future
 
 from icarus_ros.assembly import Assembly, Setup
 from icarus_ros.bags.types import make
-from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Pause, Quit, Reload, Request, Withdraw
+from icarus_ros.cognition.attempts import Cancel, Start
+from icarus_ros.cognition.cycle import (
+    Assign,
+    Cycle,
+    Ending,
+    Pause,
+    Quit,
+    Reload,
+    Request,
+    Snapshot,
+    Tell,
+    Withdraw,
+)
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import Narrator
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain
-from icarus_ros.language.task import restate
-from icarus_ros.learning.experience import Experience
+from icarus_ros.language.task import read_facts, restate
+from icarus_ros.learning.experience import REAL, Experience
+from icarus_ros.learning.memory_file import memory_path
 from icarus_ros.messages.conversion import ATTEMPT, CYCLE, attempt_message
+from icarus_ros.recall import Recall
 from icarus_ros.replay.journal import Journal
 from icarus_ros.ros.action_routes import make_routes
 from icarus_ros.ros.actuator import make_actuator
@@ -26,7 +41,7 @@ from icarus_ros.ros.interfaces import HISTORY, STREAM
 from icarus_ros.ros.percept_source import PerceptSource
 from icarus_ros.ros.recorder import Recorder
 from icarus_ros.ros.startup import Startup
-from icarus_ros.ros.task_server import TaskServer
+from icarus_ros.ros.task_server import MAX_CHARACTERS, TaskServer
 
 STOP_SECONDS = 2.0
 WHY_EXPANSIONS = 2000
@@ -40,9 +55,17 @@ class Executive:
         mission, log = startup.mission, node.get_logger()
         self._experience = Experience(startup.experience)
         setup = Setup(mission.domain, mission.settings, startup.origin, startup.robot.expected)
+        name, file = node.get_fully_qualified_name(), startup.experience
+        memory = file and memory_path(file, name, mission.domain.source)
+        self._recall = Recall(memory, startup.forget, log.info, log.warning)
         self._recorder = Recorder(node, startup.record)
         self._assembly = Assembly(
-            setup, self._experience, time.time_ns(), log.error, real_time=True
+            setup,
+            self._experience,
+            time.time_ns(),
+            log.error,
+            real_time=True,
+            recovered=self._recall.recovered,
         )
         self.agent, estimates = self._assembly.new_agent(), self._assembly.estimates
         known = sum(tally.attempts for tally in estimates.tallies.values())
@@ -61,6 +84,9 @@ class Executive:
         self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask)
         self._publish_cycle = self._recorder.publisher("~/cycle", CYCLE, STREAM)
         self._publish_attempt = self._recorder.publisher("~/attempts", ATTEMPT, HISTORY)
+        for attempt in self._recall.unknown:
+            self._publish_attempt(attempt_message(make, attempt))
+        self._told: list[Future] = []
         self._diagnostics = Diagnostics(
             node, mission.settings, self._percepts.inbox, self._actuator, self._tick
         )
@@ -79,6 +105,17 @@ class Executive:
     def interrupt_others(self) -> list[str]:
         """Cancel what other clients have set the robot to do. Returns the servers concerned."""
         return [] if self.agent.settings.dry_run else self._actuator.interrupt_others()
+
+    async def tell(self, texts: Sequence[str]) -> str:
+        """Returns once the facts are believed and stored. Raises `IcarusError` unless all will do."""
+        if sum(map(len, texts)) + len(texts) > MAX_CHARACTERS:
+            raise IcarusError(f"the facts are over the limit of {MAX_CHARACTERS:,} characters")
+        if self._recall.pending and self._startup.origin != REAL:
+            raise IcarusError("the simulation has not started")
+        self.ask(Tell(facts := read_facts(texts, self.agent.compiled.domain)))
+        self._told.append(taken := Future(executor=self._node.executor))
+        await taken
+        return f"stated {sum(facts.values())}, retracted {len(facts) - sum(facts.values())}"
 
     def reload(self) -> str:
         """Read the domain's file again. Raises `InputError`, and changes nothing, if it will not do."""
@@ -120,6 +157,7 @@ class Executive:
             self._actuator.cancel_all()  # Even if it is a fault in the cycle that stops the node.
             self._assembly.close()
             self._experience.close()
+            self._recall.close()
             self._recorder.close()
 
     def _on_time(self) -> None:
@@ -137,17 +175,38 @@ class Executive:
                 snapshot,
                 trouble="; ".join(filter(None, [*self._diagnostics.faults, snapshot.trouble])),
             )
+        if self._recall.pending and (world := self._name_world(snapshot)) is not None:
+            domain, facts = self.agent.compiled.domain, self._startup.mission.facts
+            self._requests.insert(0, self._recall.begin(domain, facts, world, snapshot.time))
         requests, self._requests = [*self._requests, *self._assembly.revisions()], []
         deadline = began + settings.search_budget / settings.rate
         cycle = self.agent.step(
             snapshot, self._actuator.drain(), requests, lambda _: time.perf_counter() < deadline
         )
-        for command in cycle.commands:
+        # A cancel must not wait for the disk, and a goal must not go out before it is on it.
+        for command in (c for c in cycle.commands if isinstance(c, Cancel)):
             self._actuator.submit(command)
+        self._recall.keep(cycle)
+        for start in (c for c in cycle.commands if isinstance(c, Start)):
+            self._actuator.submit(start)
+        while self._told:
+            self._told.pop().set_result(None)
         self._percepts.notice(cycle)
         self._last = cycle
         self._publish(cycle, time.perf_counter() - began)
         self._diagnostics.note(cycle, time.perf_counter() - began)
+
+    def _name_world(self, snapshot: Snapshot) -> str | None:
+        """Empty for the real one. A simulation is known by its clock's publisher, once it has begun."""
+        if self._startup.origin == REAL:
+            return ""
+        if not snapshot.time or (
+            snapshot.stamp is None and self.agent.compiled.domain.needs_percepts
+        ):
+            return None
+        clocks = map(self._node.resolve_topic_name, ("/clock", "shared_clock"))
+        found = next(filter(None, map(self._node.get_publishers_info_by_topic, clocks)), [])
+        return " ".join(sorted(bytes(each.endpoint_gid).hex() for each in found)) or self.agent.run
 
     def _publish(self, cycle: Cycle, compute_seconds: float) -> None:
         self._assembly.learn_from(cycle)

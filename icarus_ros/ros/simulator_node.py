@@ -12,6 +12,7 @@ from rosgraph_msgs.msg import Clock as ClockMessage
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
+from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import PERCEPTS, percepts_message, time_message
 from icarus_ros.perception.frames import TF_STATIC, TF_TYPE
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
@@ -22,6 +23,7 @@ from icarus_ros.shipped import find_world
 from icarus_ros.sim.camera import DETECTIONS, Camera, joint_states
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.simulator import Simulator
+from icarus_ros.sim.station import Station
 from icarus_ros.sim.world import MAX_SEED, load_world
 
 TICKS_PER_SECOND = 60
@@ -51,6 +53,8 @@ class SimulatorNode(Node):  # type: ignore[misc]
         self._joints = self.create_publisher(JointState, "joint_states", 10)
         self._mover = MoveServer(self, self._simulator)
         self.create_service(Trigger, "~/towers", self._tell_towers)
+        if self._simulator.station:
+            self._serve_station(self._simulator.station)
         period = 1 / (TICKS_PER_SECOND * speed)
         self.create_timer(period, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self.get_logger().info(f"towers, bottom first: {self._simulator.towers()}")
@@ -64,6 +68,22 @@ class SimulatorNode(Node):  # type: ignore[misc]
             spin_once()
         if self.exit_code is None:
             self._simulator.close()
+
+    def _serve_station(self, station: Station) -> None:
+        def start(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            try:
+                station.start()
+                response.success = True
+            except IcarusError as refusal:
+                response.message = str(refusal)
+            return response
+
+        def count(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            response.success, response.message = True, json.dumps(station.starts)
+            return response
+
+        self.create_service(Trigger, "station/start", start)
+        self.create_service(Trigger, "~/starts", count)
 
     def _mount_percepts(self) -> RunUntil:
         simulator = self._simulator

@@ -14,6 +14,7 @@ from icarus_ros.language.task import make_task
 from icarus_ros.language.text import fold
 from icarus_ros.learning.experience import REAL, SIMULATED
 from icarus_ros.perception.config import PerceptionConfig
+from icarus_ros.robot.bindings import Binding, Kind
 from icarus_ros.robot.config import Robot, load_robot
 from icarus_ros.robot.mission import DEFAULT_DOMAIN, Mission
 from icarus_ros.ros.action_routes import make_routes
@@ -21,7 +22,8 @@ from icarus_ros.ros.parameters import declare, declare_settings
 from icarus_ros.ros.percept_source import check_sources
 from icarus_ros.shipped import CAMERA_CONFIG, find_domain, find_world
 from icarus_ros.sim.fixtures import FRAME
-from icarus_ros.sim.world import load_world
+from icarus_ros.sim.station import START
+from icarus_ros.sim.world import World, load_world
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Startup:
     record: Path | None
     autostart: bool
     exit_when_done: bool
+    forget: bool
 
 
 def read_startup(node: Node) -> Startup:
@@ -71,6 +74,7 @@ def read_startup(node: Node) -> Startup:
             node, "autostart", True, "Configure and activate at once, with no lifecycle manager."
         ),
         declare(node, "exit_when_done", False, "Exit when a task ends: 0 if it succeeded, else 1."),
+        declare(node, "forget", False, "Start afresh, without what an earlier run remembered."),
     )
 
 
@@ -91,9 +95,19 @@ def _read_robot(node: Node) -> tuple[Robot, Mission, bool]:
     robot = load_robot(CAMERA_CONFIG)[0] if camera else Robot(PerceptionConfig(FRAME))
     if world:
         loaded = load_world(find_world(world))
-        return replace(robot, expected=frozenset(map(fold, loaded.blocks))), loaded.mission, True
+        return _robot_of(loaded, robot), loaded.mission, True
     return (
         robot,
         Mission(load_domain(find_domain(domain or DEFAULT_DOMAIN)), None, Settings()),
         camera,
     )
+
+
+def _robot_of(world: World, robot: Robot) -> Robot:
+    """The simulator's blocks and servers."""
+    actions = dict(robot.actions)
+    if world.station:
+        actions[START] = Binding("station/start", "std_srvs/srv/Trigger", kind=Kind.SERVICE)
+    if not world.has_arm:
+        actions = {each.name: Binding(kind=Kind.NOWHERE) for each in world.mission.domain.actions}
+    return replace(robot, actions=actions, expected=frozenset(map(fold, world.blocks)))

@@ -45,9 +45,7 @@ class TaskServer:
             if ending.task in self._open:
                 self._open[ending.task][1].set_result(ending)
         if cycle.task in self._open:
-            unmet = [
-                cycle.beliefs.scene.show(f) for f in cycle.rewards.goal if f not in cycle.beliefs
-            ]
+            unmet = cycle.rewards.goal.unmet(cycle.beliefs)
             feedback = self._type.Feedback(
                 skill=cycle.skill, step=cycle.step, idle=cycle.idle, unmet=unmet
             )

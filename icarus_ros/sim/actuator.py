@@ -5,26 +5,28 @@ from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import move_goal
 from icarus_ros.sim.motion import Motion
+from icarus_ros.sim.no_arm import NoArm
 from icarus_ros.sim.no_physics import NoPhysics, Trip
 from icarus_ros.sim.simulator import Simulator
+from icarus_ros.sim.station import START
+
+AnySimulator = Simulator | NoPhysics | NoArm
 
 
 class SimulatedActuator(Actuator):
-    """Carries out `*move` on a simulator, and rejects every other action."""
+    """Carries out `*move` on a simulator, and `*start` on its station. It rejects every other action."""
 
-    def __init__(self, simulator: Simulator | NoPhysics) -> None:
+    def __init__(self, simulator: AnySimulator) -> None:
         self._simulator = simulator
         self._motions: dict[str, Motion | Trip] = {}
         self._reports: list[Report] = []
 
     def submit(self, command: Command) -> None:
         match command:
-            case Start(attempt, action=action):
+            case Start(attempt):
                 try:
-                    if action != MOVE:
-                        raise IcarusError(f"the simulator serves {MOVE}, not {action}")
-                    self._motions[attempt] = self._simulator.begin(move_goal(command))
-                    self._reports.append(Outcome(attempt, Status.ACCEPTED))
+                    statuses = self._begin(command)
+                    self._reports += [Outcome(attempt, status) for status in statuses]
                 except IcarusError as refusal:
                     self._reports.append(Outcome(attempt, Status.REJECTED, str(refusal)))
             case Cancel(attempt) if attempt in self._motions:
@@ -37,3 +39,15 @@ class SimulatedActuator(Actuator):
                 del self._motions[attempt]
         reports, self._reports = self._reports, []
         return reports
+
+    def _begin(self, start: Start) -> list[Status]:
+        simulator = self._simulator
+        if isinstance(simulator, NoArm):
+            return [Status.ACCEPTED, Status.SUCCEEDED]
+        if start.action == START and simulator.station:
+            simulator.station.start()
+            return [Status.ACCEPTED, Status.SUCCEEDED]
+        if start.action != MOVE:
+            raise IcarusError(f"the simulator serves {MOVE}, not {start.action}")
+        self._motions[start.attempt] = simulator.begin(move_goal(start))
+        return [Status.ACCEPTED]

@@ -28,6 +28,14 @@ class Bodies:
         }
         self.names = {body: name for name, body in self.bodies.items()}
 
+    def mark(self, place: Sequence[float], dark: bool) -> None:
+        """Paint a square on the table."""
+        engine, colour = self._engine, (0.25, 0.27, 0.3, 1) if dark else (0.98, 0.98, 0.98, 1)
+        looks = engine.createVisualShape(
+            engine.GEOM_BOX, halfExtents=(0.045, 0.045, 0.0005), rgbaColor=colour
+        )
+        engine.createMultiBody(0, -1, looks, (*place, 0))
+
     def pose(self, name: str) -> Pose:
         """A cube's pose. Whichever face is up, its yaw is that of its sides, within ±45 degrees."""
         position, orientation = self._engine.getBasePositionAndOrientation(self.bodies[name])

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from icarus_ros.cognition.agent import CLOCK_JUMP, Agent
-from icarus_ros.cognition.cycle import Assign, Cycle, Request, Result
+from icarus_ros.cognition.attempts import Verdict
+from icarus_ros.cognition.cycle import Assign, Cycle, Request, Result, Tell
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.task import Task
-from icarus_ros.sim.actuator import SimulatedActuator
+from icarus_ros.sim.actuator import AnySimulator, SimulatedActuator
 from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.sensors import PerceptSensors, Sensors
-from icarus_ros.sim.simulator import Simulator
 
 DEFAULT_TIMEOUT = 600.0
 """Simulated seconds after which an episode ends, if its task sets no timeout."""
@@ -24,7 +24,8 @@ Watch = Callable[[Cycle], Iterable[Request]]
 class EpisodeResult:
     """How an episode went. `achieved` and `towers` are measured in the simulator.
 
-    `gain` is the sum of the changes in reward, each discounted by exp(-seconds / horizon).
+    `gain` is the sum of the changes in reward, each discounted by exp(-seconds / horizon). `steps` are
+    those that succeeded.
     """
 
     achieved: bool
@@ -33,12 +34,13 @@ class EpisodeResult:
     towers: list[list[str]]
     gain: float
     reason: str
+    steps: list[str]
 
 
 def simulate(
     agent: Agent,
     task: Task,
-    simulator: Simulator | NoPhysics,
+    simulator: AnySimulator,
     watch: Watch = lambda _: (),
     sensors: Sensors | None = None,
 ) -> EpisodeResult:
@@ -49,9 +51,11 @@ def simulate(
         agent.settings,
     )
     requests: list[Request] = [
-        Assign("task", replace(task, timeout=task.timeout or DEFAULT_TIMEOUT))
+        Assign("task", replace(task, timeout=task.timeout or DEFAULT_TIMEOUT)),
+        *([Tell(facts)] if (facts := simulator.world.mission.facts) else []),
     ]
-    number, gain, level = 0, 0.0, None
+    number, gain, steps = 0, 0.0, []
+    level: float | None = None
     while True:
         number += _cycles_to_wait(agent, simulator) if isinstance(simulator, NoPhysics) else 1
         cycle = agent.step(sensors.look(number / settings.rate), actuator.drain(), requests)
@@ -59,6 +63,7 @@ def simulate(
         for command in cycle.commands:
             actuator.submit(command)
         requests = list(watch(cycle))
+        steps += [a.step for a in cycle.attempts if a.verdict is Verdict.SUCCEEDED]
         if cycle.task and agent.debouncer.ready:
             before, level = level, cycle.rewards.total(cycle.beliefs)
             fading = math.exp(-simulator.time / settings.horizon) if settings.horizon else 1.0
@@ -66,10 +71,12 @@ def simulate(
         if cycle.endings:
             break
     ending = cycle.endings[0]
-    truth = agent.compiled.inference.infer(Scene.of(simulator.percepts(noise=0)), goal=task.goal)
-    achieved = ending.result is Result.SUCCEEDED and all(fact in truth for fact in task.goal)
+    truth = agent.compiled.inference.infer(
+        Scene.of(simulator.percepts(noise=0)), None, task.goal, cycle.remembered
+    )
+    achieved = ending.result is Result.SUCCEEDED and not cycle.rewards.goal.unmet(truth)
     return EpisodeResult(
-        achieved, ending.attempts, ending.seconds, simulator.towers(), gain, ending.reason
+        achieved, ending.attempts, ending.seconds, simulator.towers(), gain, ending.reason, steps
     )
 
 

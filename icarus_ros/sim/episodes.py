@@ -12,7 +12,9 @@ from icarus_ros.cognition.cycle import Cycle, Revise
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold
 from icarus_ros.learning.experience import NO_PHYSICS, SIMULATED, Experience
+from icarus_ros.sim.actuator import AnySimulator
 from icarus_ros.sim.episode import EpisodeResult, simulate
+from icarus_ros.sim.no_arm import NoArm
 from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.sensors import CameraSensors, PerceptSensors, Sensors, Tap
 from icarus_ros.sim.simulator import Simulator
@@ -27,7 +29,7 @@ class Observers:
     tap: Tap | None = None
 
 
-MakeObservers = Callable[[Agent, Simulator | NoPhysics], Observers]
+MakeObservers = Callable[[Agent, AnySimulator], Observers]
 
 
 class Episodes:
@@ -43,7 +45,7 @@ class Episodes:
         report: Callable[[str], object] = logging.warning,
     ) -> None:
         self._world, self._task = world, task
-        self._physics = physics
+        self._physics = physics = physics and world.has_arm
         # With no physics there is no noise to outvote.
         settings = world.mission.settings
         self.settings = settings if physics else replace(settings, confirm_frames=1)
@@ -59,11 +61,7 @@ class Episodes:
         make_observers: MakeObservers = lambda *_: Observers(),
     ) -> EpisodeResult:
         agent = self._assembly.new_agent()
-        simulator = (
-            Simulator(self._world, seed, watched=camera)
-            if self._physics
-            else NoPhysics(self._world, seed)
-        )
+        simulator = self._make_simulator(seed, camera)
         with closing(simulator):
             observers = make_observers(agent, simulator)
             sensors: Sensors = PerceptSensors(simulator, observers.tap)
@@ -74,6 +72,11 @@ class Episodes:
     def save(self) -> None:
         """With physics each attempt is saved as it ends. Without, they come too fast for that."""
         self._assembly.close()
+
+    def _make_simulator(self, seed: int, camera: bool) -> AnySimulator:
+        if self._physics:
+            return Simulator(self._world, seed, watched=camera)
+        return NoPhysics(self._world, seed) if self._world.has_arm else NoArm(self._world)
 
     def _watch(self, observers: Observers, cycle: Cycle) -> list[Revise]:
         self._assembly.learn_from(cycle)

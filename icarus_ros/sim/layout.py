@@ -14,6 +14,8 @@ from icarus_ros.sim.world import World
 OFFERED = {
     "block": {*Pose._fields, "width", "depth", "height", "mass", "colour"},
     "hand": {"holds"},
+    "station": {"x", "y", "state"},
+    "slot": {"x", "y", "of"},
     **{fixture.kind: set(fixture.attributes) for fixture in FIXTURES},
 }
 """The attributes of each kind of percept."""
@@ -45,7 +47,8 @@ def lay_out(world: World, rng: random.Random) -> list[Cube]:
         return Cube(name, block.colour, mass, size, friction, pose)
 
     taken = [block.at for block in world.blocks.values() if block.at]
-    spots = [s for s in SPOTS.values() if all(math.dist(s, at) > 0.8 * SPACING for at in taken)]
+    blocked = [*taken, *world.furnishings]
+    spots = [s for s in SPOTS.values() if all(math.dist(s, at) > 0.8 * SPACING for at in blocked)]
     if len(world.towers) - len(taken) > len(spots):
         raise IcarusError("the towers that the world places leave too few spots for the others")
     rng.shuffle(spots)

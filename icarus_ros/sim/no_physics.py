@@ -16,6 +16,7 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.move import MoveGoal, Pose
 from icarus_ros.sim.fixtures import FIXTURES, HAND, HOME, SPACING, SPOTS, check_reach
 from icarus_ros.sim.layout import block_percept, lay_out
+from icarus_ros.sim.station import Station, slots
 from icarus_ros.sim.world import Knock, World
 
 _PICK_SECONDS, _PLACE_SECONDS, _SPEED = 1.5, 1.2, 0.5
@@ -49,6 +50,7 @@ class NoPhysics:
         self._cubes = {cube.name: cube for cube in lay_out(world, self._rng)}
         self._poses = {name: cube.pose or HOME for name, cube in self._cubes.items()}
         self._hand = HOME
+        self.station = world.station and Station(world.station)
         self._knocks: dict[Knock, float | None] = {
             k: None if k.once_on else k.after for k in world.disturbances
         }
@@ -95,6 +97,8 @@ class NoPhysics:
         self.time = time
         if (trip := self.motion) and not trip.result and trip.due <= time:
             trip.result = self._arrive(trip)
+        if self.station:
+            self.station.update(self._poses.items(), time)
         for knock, due in list(self._knocks.items()):
             if due is None and any(
                 knock.block in t[1:] and t[t.index(knock.block) - 1] == knock.once_on
@@ -109,6 +113,7 @@ class NoPhysics:
         blocks = [
             block_percept(cube, self._poses[name]._asdict()) for name, cube in self._cubes.items()
         ]
+        blocks += [*slots(self.world.trays), *([self.station.percept()] if self.station else [])]
         return [*FIXTURES, Percept("hand", HAND, {"holds": self.holding or NOTHING}), *blocks]
 
     def _arrive(self, trip: Trip) -> tuple[Status, str]:

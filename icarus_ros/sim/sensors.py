@@ -11,9 +11,9 @@ from icarus_ros.perception.frames import TF_STATIC
 from icarus_ros.perception.pipeline import Perception
 from icarus_ros.robot.config import load_robot
 from icarus_ros.shipped import CAMERA_CONFIG
+from icarus_ros.sim.actuator import AnySimulator
 from icarus_ros.sim.camera import Camera, joint_states
 from icarus_ros.sim.fixtures import FRAME
-from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.simulator import Simulator
 
 JOINTS_HERTZ = 20
@@ -32,7 +32,7 @@ class Sensors(Protocol):
 class PerceptSensors:
     """The simulator's own percepts."""
 
-    def __init__(self, simulator: Simulator | NoPhysics, tap: Tap | None = None) -> None:
+    def __init__(self, simulator: AnySimulator, tap: Tap | None = None) -> None:
         self._simulator = simulator
         self._tap = tap
 

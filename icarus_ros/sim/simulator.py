@@ -14,6 +14,7 @@ from icarus_ros.sim.engine import GRAVITY, HERTZ, Engine
 from icarus_ros.sim.fixtures import DRAWN_BACK, FIXTURES, HAND, HOME, check_reach
 from icarus_ros.sim.layout import block_percept, lay_out
 from icarus_ros.sim.motion import Manner, Motion, held
+from icarus_ros.sim.station import Station, slots
 from icarus_ros.sim.world import Knock, World
 
 _KNOCK_STEPS = 6
@@ -34,6 +35,10 @@ class Simulator:
         start = DRAWN_BACK if watched else HOME
         self.arm = Arm(self.engine, start)
         self.tabletop = Bodies(self.engine, cubes, in_hand=start)
+        for place in world.furnishings:
+            self.tabletop.mark(place, dark=bool(world.station and place == world.station.at))
+        self.station = world.station and Station(world.station)
+        self._fixtures = [*FIXTURES, *slots(world.trays)]
         self.motion: Motion | None = None
         self._steps = 0
         self._picked_as: str | None = None
@@ -70,6 +75,10 @@ class Simulator:
                 next(knock, None)
             self.engine.stepSimulation()
             self._steps += 1
+        if self.station:
+            self.station.update(
+                ((n, self.tabletop.pose(n)) for n in self.tabletop.cubes), self.time
+            )
 
     def check(self, goal: MoveGoal) -> None:
         """Raise the reason why a goal must be rejected, if there is one."""
@@ -92,7 +101,8 @@ class Simulator:
     def percepts(self, noise: float | None = None) -> list[Percept]:
         """What a perception system would report, with the world's noise unless told otherwise."""
         noise = self.world.noise if noise is None else noise
-        percepts = [*FIXTURES, Percept("hand", HAND, {"holds": self.holding or NOTHING})]
+        percepts = [*self._fixtures, Percept("hand", HAND, {"holds": self.holding or NOTHING})]
+        percepts += [self.station.percept()] if self.station else []
         for name, cube in self.tabletop.cubes.items():
             pose = self.tabletop.pose(name)
             spreads = (noise, noise, noise, noise / cube.size)

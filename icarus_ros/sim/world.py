@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from itertools import cycle
+from dataclasses import dataclass, field, replace
+from itertools import chain, cycle
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry, load_document
 from icarus_ros.robot.mission import MISSION_KEYS, Mission, read_mission
 from icarus_ros.sim.fixtures import HAND, SPOTS, TABLE
+from icarus_ros.sim.station import STATION, StationSpec, slots
 
 COLOURS = {
     "red": (0.85, 0.20, 0.18),
@@ -41,6 +42,8 @@ _KEYS = (
     "disturbances",
     "camera",
     "move_time",
+    "station",
+    "trays",
     *MISSION_KEYS,
 )
 _LIMITS = {"mass": (0.005, 20.0), "size": (0.03, 0.07), "friction": (0.01, 2.0)}
@@ -103,11 +106,23 @@ class World:
     disturbances: tuple[Knock, ...] = ()
     camera: CameraSpec = CameraSpec()
     move_time: float = 0.0
+    station: StationSpec | None = None
+    trays: Mapping[str, tuple[tuple[float, ...], ...]] = field(default_factory=dict)
+    has_arm: bool = True
+
+    @property
+    def furnishings(self) -> list[tuple[float, ...]]:
+        """The places of the station and of the trays' slots."""
+        return [*([self.station.at] if self.station else []), *chain(*self.trays.values())]
 
 
 def load_world(path: Path, domain: Domain | None = None) -> World:
     """Read and check a world file, with its own domain unless given another."""
-    fields = load_document(path).fields(_KEYS, required=["towers"])
+    document = load_document(path)
+    if "facts" in (fields := document.fields(_KEYS)) and "towers" not in fields:
+        mission = read_mission(document.fields(MISSION_KEYS), path.parent, domain)
+        return World(mission, {}, (), has_arm=False)
+    fields = document.fields(_KEYS, required=["towers"])
     names = _Names()
     towers = tuple(_tower(tower, names) for tower in fields["towers"].items())
     if len(towers) > len(SPOTS):
@@ -116,6 +131,7 @@ def load_world(path: Path, domain: Domain | None = None) -> World:
     world = World(
         read_mission(fields, path.parent, domain), _blocks(fields, names, towers), towers, holding
     )
+    world = _furnished(world, fields, names)
     _check_goal(world, fields)
     if "noise" in fields:
         world = replace(world, noise=fields["noise"].number(0, 0.05))
@@ -150,6 +166,23 @@ class _Names:
 
     def find(self, entry: Entry) -> str:
         return self.spelled[entry.choice("block", self.spelled)]
+
+
+def _furnished(world: World, fields: Mapping[str, Entry], names: _Names) -> World:
+    if "station" in fields:
+        keys = fields["station"].fields(["at", "seconds"], required=["at", "seconds"])
+        spec = StationSpec(keys["at"].numbers(2, -1, 1), keys["seconds"].number(0, 3600))
+        world = replace(world, station=spec)
+    for name, places in fields["trays"].pairs() if "trays" in fields else ():
+        if not _NAME.fullmatch(name.text()):
+            raise name.expected("a tray's name: one word")
+        tray = tuple(place.numbers(2, -1, 1) for place in places.items())
+        world = replace(world, trays={**world.trays, name.text(): tray})
+    taken = {*names.spelled, *SPOTS}
+    for key, owned in (("station", [STATION]), ("trays", [s.name for s in slots(world.trays)])):
+        if key in fields and (twice := taken.intersection(map(fold, owned))):
+            raise fields[key].error(f"the name '{min(twice)}' is a block's or a spot's too")
+    return world
 
 
 def _tower(entry: Entry, names: _Names) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ def describe(moment: Moment, attempts: Sequence[Attempt]) -> dict[str, Any]:
     snapshot, believed = moment.inputs.snapshot, set(recorded.beliefs)
     scene, rewards = snapshot.scene, agent.predictor_for(task).rewards
     paid = sorted((-abs(pays := _pays(text, rewards, moment)), text, pays) for text in believed)
+    parts = rewards.goal.parts(moment.replayed.beliefs)
     later = recorded.running[0].steps if recorded.running else []
     chosen = bool(moment.inputs.chosen)
     nearest = sorted(attempts, key=lambda attempt: abs(attempt.start - snapshot.time))
@@ -27,8 +28,10 @@ def describe(moment: Moment, attempts: Sequence[Attempt]) -> dict[str, Any]:
         "number": recorded.number,
         "task": str(task or ""),
         "goal": [
-            {"text": text, "holds": text in believed} for text in map(scene.show, rewards.goal)
-        ],
+            {"text": text, "holds": text in believed}
+            for text in map(scene.show, rewards.goal.facts)
+        ]
+        + [{"text": text, "holds": parts[text]} for text in rewards.goal.open_texts],
         "idle": recorded.idle,
         "trouble": snapshot.trouble,
         "origin": agent.origin,

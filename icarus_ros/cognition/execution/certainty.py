@@ -63,6 +63,11 @@ class Certainty:
             [concept for concept, _ in facts],
         )
 
+    def awaited_by_goal(self) -> list[str]:
+        """The missing objects without which it is unknown whether the goal holds, as it is believed to."""
+        goal = self._predictor.rewards.goal
+        return self._missing_behind(goal.holds, goal.names, goal.gained | goal.lost)
+
     def awaited_by_requirements(self, step: Tree) -> list[str]:
         """The missing objects without which it is unknown whether a step's `:requires` hold."""
         skills, requires = self._predictor.compiled.skills, step.decomposition.requires
@@ -128,11 +133,11 @@ class Certainty:
     @cached_property
     def _without_missing(self) -> Beliefs:
         scene = Scene.of(map(self._scene.percept, self._scene.present))
-        primitives = {}
+        primitives = {name: set(self._beliefs[name]) for name in self._domain.remembered}
         for name, matcher in self._inference.primitive.items():
             lost = matcher.match(self._scene) - matcher.match(scene)
             primitives[name] = set(filter(self._missing.isdisjoint, self._beliefs[name] - lost))
-        return self._inference.derive(scene, primitives, None, self._predictor.rewards.goal)
+        return self._inference.derive(scene, primitives, None, self._predictor.rewards.goal.facts)
 
 
 def _starting(tree: Tree) -> list[Tree]:

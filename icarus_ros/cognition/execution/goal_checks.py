@@ -6,6 +6,7 @@ from itertools import combinations
 
 import networkx
 
+from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
@@ -24,30 +25,42 @@ class GoalChecks:
     """A goal may name the `expected` objects before they have been perceived."""
 
     def __init__(self, task: Task, domain: Domain, expected: Collection[str]) -> None:
-        self._goal, self._domain = task.goal, domain
+        self._goal, self._negated, self._domain = task.goal, task.open_goal.negatives, domain
+        self._bound = task.open_goal.bound
         # A maintained task may offer rewards for objects that are yet to come.
-        paid = [x.ground({}) for x, _ in task.rewards if not (task.maintain or variables(*x.terms))]
-        self._needed = _needed_objects([*task.goal, *paid], domain).difference(expected)
-        self._clash: list[Fact] | None = None
+        paid = [] if task.maintain else [literal for literal, _ in task.rewards]
+        literals = [*(Literal(*fact) for fact in task.goal), *task.open_goal.positives, *paid]
+        self._needed = _needed_objects([*literals, *self._negated], domain).difference(expected)
+        words = {term for term in terms_of(*literals) if isinstance(term, str)}
+        self._words = words.difference(expected, domain.constants, self._needed)
+        self._clash: list[str] | None = None
 
     def contradiction(self, scene: Scene) -> str:
         """Why the goal can never hold, if it cannot."""
         if self._clash is None:
-            self._clash = _find_clash(self._goal, self._domain, scene)
-        literals = " ".join(map(scene.show, self._clash))
-        return literals and f"the goal can never hold: {literals}"
+            free = [x for x in self._negated if self._bound.isdisjoint(x.terms)]
+            self._clash = _find_clash(self._goal, free, self._domain, scene)
+        return f"the goal can never hold: {' '.join(self._clash)}" if self._clash else ""
 
-    def unknown_objects(self, scene: Scene, first: Candidate) -> str:
+    def unknown_objects(self, beliefs: Beliefs, first: Candidate | None) -> str:
         """Why a task must not begin with a tree. One that is about such an object may go and find it."""
-        unknown = sorted(name for name in self._needed if name not in scene)
-        if not unknown or any(name in step.objects for name in unknown for step in first.steps):
+        scene, words = beliefs.scene, self._words
+        if words:  # Memory may have it, or some attribute.
+            tables = scene.tables.values()
+            values = (table.column((key, "name"))[0] for table in tables for key in table.columns)
+            words = words.difference(*(row for _, row in beliefs), *values)
+        unknown = sorted(name for name in self._needed | words if name not in scene)
+        steps = first.steps if first else ()
+        if not unknown or any(name in step.objects for name in unknown for step in steps):
             return ""
         likely = likeliest(unknown[0], [key for keys in scene.objects.values() for key in keys])
         hint = f"; did you mean '{scene.spell(likely)}'?" if likely else ""
         return f"not perceived: {', '.join(unknown)}, which the task names{hint}"
 
 
-def _find_clash(goal: Sequence[Fact], domain: Domain, scene: Scene) -> list[Fact]:
+def _find_clash(
+    goal: Sequence[Fact], negated: Sequence[Literal], domain: Domain, scene: Scene
+) -> list[str]:
     """Some goal literals that cannot hold together, as far as definitions and declarations tell."""
     implied = _implied(goal, domain)
     rows: dict[str, set[Row]] = defaultdict(set)
@@ -56,11 +69,14 @@ def _find_clash(goal: Sequence[Fact], domain: Domain, scene: Scene) -> list[Fact
     relations = {name: Relation(rows[name]) for name in domain.concepts}
     for clash in (_by_definition(implied, domain, relations, scene), _declared(domain, relations)):
         for facts in clash:
-            return list(dict.fromkeys(implied[fact] for fact in facts))
+            return list(dict.fromkeys(scene.show(implied[fact]) for fact in facts))
+    for literal in negated:
+        for (fact,) in _matches([literal], {}, relations, ()):
+            return [scene.show(implied[fact]), f"(not {literal})"]
     return []
 
 
-def _needed_objects(goal: Sequence[Fact], domain: Domain) -> set[str]:
+def _needed_objects(goal: Sequence[Literal], domain: Domain) -> set[str]:
     """The names in a goal that must be perceived objects', unlike words that are only attributes' values."""
     subjects = {name: set(range(concept.arity)) for name, concept in domain.concepts.items()}
 
@@ -69,14 +85,17 @@ def _needed_objects(goal: Sequence[Fact], domain: Domain) -> set[str]:
         terms |= {x.terms[i] for x in clause.body.positives for i in subjects.get(x.name, ())}
         return {i for i, parameter in enumerate(clause.parameters) if parameter in terms}
 
-    concepts = [domain.concepts[name] for name in domain.underlying(name for name, _ in goal)]
+    concepts = [
+        domain.concepts[name] for name in domain.underlying(literal.name for literal in goal)
+    ]
     while fewer := {
         concept.name: found
         for concept in concepts
         if (found := set.intersection(*map(perceived, concept.clauses))) != subjects[concept.name]
     }:
         subjects |= fewer
-    return {row[index] for name, row in goal for index in subjects[name]}
+    terms = (literal.terms[index] for literal in goal for index in subjects[literal.name])
+    return {term for term in terms if isinstance(term, str)}
 
 
 def _implied(goal: Sequence[Fact], domain: Domain) -> Implied:

@@ -10,6 +10,7 @@ class Wait(Enum):
     IDLE = "nothing to do"
     UNSEEN = "a step's objects"
     SERVER = "a step's server"
+    RIVAL = "a rival's lead over an interruptible step"
 
 
 @dataclass

@@ -9,10 +9,13 @@ from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.handling import handled
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.verdicts import Evidence, Execution
+from icarus_ros.cognition.execution.waiting import Waiting
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.compiled_domain import removed
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.expressions import Value, evaluate
-from icarus_ros.language.model import Fact
+from icarus_ros.language.model import WAIT, Fact
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,17 @@ class RunningStep:
     effects: dict[Fact, bool]
     execution: Execution
 
+    @property
+    def perceived(self) -> bool:
+        """Whether perception can judge it."""
+        return bool(self.effects or self.step.decomposition.removes)
+
     def evidence(self, beliefs: Beliefs, debouncer: Debouncer, stale: str) -> Evidence:
         """`stale` says why the percepts are too old, if they are."""
         predictor = self.task.predictor
         scene, certainty = beliefs.scene, Certainty(beliefs, debouncer, predictor)
         missing = certainty.awaited_by(self.effects, self.objects)
+        leaving = removed(self.step.decomposition, self.step.objects)
         unchecked = ""
         if self.step.decomposition.requires.positives or self.step.decomposition.requires.negatives:
             awaited = certainty.awaited_by_requirements(self.step)
@@ -40,14 +49,15 @@ class RunningStep:
             for fact, holds in self.effects.items()
             if (fact in beliefs) != holds
         )
+        unmet += tuple(f"{scene.spell(name)} to be gone" for name in leaving if name in scene)
         return Evidence(
             stamp=-math.inf if debouncer.stamp is None else debouncer.stamp,
-            unmet=unmet if self.effects else None,
+            unmet=unmet if self.perceived else None,
             steady=not debouncer.changing(self.objects, self.effects),
             missing=tuple(map(scene.spell, missing)),
             causes=f": {stale}" if stale else scene.causes(missing),
             unchecked=unchecked,
-            gone=tuple(name for name in self.objects if name not in scene),
+            gone=tuple(name for name in self.objects if name not in scene and name not in leaving),
             requirements_hold=predictor.compiled.skills.requirements_hold(
                 self.step.decomposition, self.step.objects, beliefs
             ),
@@ -88,6 +98,21 @@ def prepare(
         end=now,
     )
     in_hand = tuple(map(scene.spell, handled(step, predictor.compiled.domain)))
-    start = Start(attempt_id, attempt.step, decomposition.action.name, spelled, percepts, in_hand)
-    execution = Execution(attempt, decomposition.deadline, predictor.settings)
+    start = Start(
+        attempt_id,
+        attempt.step,
+        decomposition.action.name,
+        spelled,
+        percepts,
+        in_hand,
+        decomposition.deadline,
+    )
+    execution = execution_of(start, attempt, predictor.settings)
     return RunningStep(task, step, start, objects, predictor.effects(step, beliefs), execution)
+
+
+def execution_of(start: Start, attempt: Attempt, settings: Settings) -> Execution:
+    if start.action != WAIT:
+        return Execution(attempt, start.deadline, settings)
+    seconds = [0.0 if isinstance(value, str) else value for value in start.arguments]
+    return Waiting(attempt, start.deadline, settings, seconds[0] if seconds else None)

@@ -8,6 +8,7 @@ from icarus_ros.cognition.cycle import Assign, Ending, Result
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.goal_checks import GoalChecks
 from icarus_ros.cognition.execution.handling import SOMETHING, held
+from icarus_ros.cognition.execution.parked_trees import Parked, ParkedTrees
 from icarus_ros.cognition.execution.progress import Progress, Wait
 from icarus_ros.cognition.execution.reloading import carry_over
 from icarus_ros.cognition.execution.retries import Retries
@@ -15,10 +16,12 @@ from icarus_ros.cognition.execution.task_outcome import EMPTY, TaskOutcome
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Alternatives, Chooser, HighestValue
+from icarus_ros.cognition.selection.preemption import find_preemptor
 from icarus_ros.cognition.selection.search import Allowance, at_most
 from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate, Tree
+from icarus_ros.language.model import Fact
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,8 @@ class Decision:
 class RunningTask:
     """Decides what a task needs next. It never starts or stops an attempt itself.
 
-    `tree` is what remains of the running tree, and `done` has the steps before that.
+    `tree` is what remains of the running tree, and `done` has the steps before that. A tree that comes
+    to a wait is `parked`. Others run meanwhile, except in an intention, or if a learner is choosing.
     """
 
     def __init__(
@@ -47,6 +51,7 @@ class RunningTask:
     ) -> None:
         self.id, self.task = assignment.id, assignment.task
         self.progress, self.retries = Progress(now), Retries()
+        self.parked = ParkedTrees()
         self.tree: Tree | None = None
         self.done: tuple[str, ...] = ()
         self._predictor, self._settings = predictor, predictor.settings
@@ -62,18 +67,42 @@ class RunningTask:
     def predictor(self) -> Predictor:
         """With the task's rewards, and without the steps that it has given up on."""
         old, aside, unserved = self._predictor, self.retries.aside, self.retries.unserved
-        if aside.keys() != old.aside or unserved.keys() != old.unserved:
-            self._predictor = replace(old, aside=frozenset(aside), unserved=frozenset(unserved))
+        waiting = self.parked.waits
+        if aside.keys() != old.aside or unserved.keys() != old.unserved or waiting != old.waiting:
+            self._predictor = replace(
+                old, aside=frozenset(aside), unserved=frozenset(unserved), waiting=waiting
+            )
         return self._predictor
 
     @property
     def waits_to_see(self) -> bool:
         return Wait.UNSEEN in self.progress.waits
 
+    @property
+    def shown(self) -> tuple[Tree | None, tuple[str, ...]]:
+        """The running tree and its steps so far, or else those of the first that is waiting."""
+        parked = None if self.tree else next(iter(self.parked.waiting.values()), None)
+        return (parked.tree, parked.done) if parked else (self.tree, self.done)
+
     def foresee(self, beliefs: Beliefs, allowance: Allowance) -> SearchResult:
         """The alternatives that would follow the success of the step in flight."""
         ending, remainder = self.tree.after_first_step() if self.tree else ([], None)
         return self._searches.look(self.predictor, beliefs, ending, remainder, allowance)
+
+    def weigh_rivals(
+        self, beliefs: Beliefs, began: float, now: float, allowance: Allowance
+    ) -> tuple[Candidate | None, SearchResult]:
+        """A rival that beats an interruptible step, begun at that time, and the search that found it."""
+        searched = self._searches.look(self.predictor, beliefs, (), None, allowance)
+        spent = (now - began) * self._settings.rate
+        return self.tree and find_preemptor(searched.alternatives, self.tree, spent), searched
+
+    def has_led(self, leads: bool, now: float) -> bool:
+        """Whether a rival has been ahead for as many cycles as confirm a belief."""
+        if not leads:
+            self.progress.end_wait(Wait.RIVAL)
+        least = (self._settings.confirm_frames - 1.5) / self._settings.rate
+        return leads and self.progress.waited(Wait.RIVAL, now) > least
 
     def decide(
         self,
@@ -87,39 +116,57 @@ class RunningTask:
         task, retries = self.task, self.retries
         retries.note_servers(unavailable)
         retries.resume(beliefs.scene)
+        ready = self.parked.ready and not self.tree
+        if ready and (resumed := self.parked.take_best(self.predictor, beliefs)):
+            self.tree, self.done = resumed.tree, resumed.done
         stalled = self._stalled(beliefs)
         outcome = TaskOutcome(task, self.predictor, beliefs, certainty)
-        if self.predictor.rewards.reached(beliefs) and not stalled:
+        if self.predictor.rewards.goal.holds(beliefs) and not stalled:
             return self._at_goal(outcome, now)
         if contradiction := self._goal.contradiction(beliefs.scene):
             return Decision(reason=contradiction, result=Result.FAILED)
         if task.maintain and retries.aside and now - retries.since >= self._settings.retry_after:
             retries.clear()
+        if self.parked.waiting and (task.intended or not isinstance(self._chooser, HighestValue)):
+            return self._wait(beliefs.scene)
         searched = self._searches.look(self.predictor, beliefs, (), self.tree, allowance)
-        intention = task.intended and not task.goal and not stalled
+        intention = task.intended and not task.has_goal and not stalled
         if intention and (decision := self._at_end_of_intention(outcome, searched, now)):
             return decision
         return replace(self._choose(outcome, searched, now), searched=searched)
 
-    def begin(self, choice: Candidate) -> None:
+    def begin(self, choice: Candidate, attempt_id: str) -> None:
         """The first step of `choice` has been started."""
         self.tree = choice.tree.begun()
+        if choice.steps[0].decomposition.waits:
+            self.parked.waiting[attempt_id] = Parked(self.tree, self.done, choice.steps[0].identity)
+            self.tree, self.done = None, ()
+        self.progress.end_wait(Wait.RIVAL)
         self.progress.attempts += 1
         self.progress.cut_short = ""
         self.progress.end_wait(Wait.SERVER)
 
-    def conclude(self, step: Tree, attempt: Attempt, now: float) -> None:
-        """The step in flight has ended."""
+    def conclude(self, step: Tree, attempt: Attempt, now: float) -> dict[Fact, bool]:
+        """A step has its verdict. Returns what that changes in memory."""
         self._chooser.observe(attempt)
-        self.progress.faltered = attempt.verdict is not Verdict.SUCCEEDED
+        parked = self.parked.waiting.pop(attempt.id, None)
+        tree, done = (parked.tree, parked.done) if parked else (self.tree, self.done)
+        ended: list[Tree] = []
         if attempt.verdict is Verdict.SUCCEEDED:
             self.retries.forgive(step.identity)
-            self.tree = self.tree.after_first_step()[1] if self.tree else None
-            self.done = (*self.done, attempt.step) if self.tree else ()
-            self.progress.carried_out = self.tree is None
+            ended, tree = tree.after_first_step() if tree else ([step], None)
+            done, self.progress.carried_out = (*done, attempt.step), tree is None
+        elif attempt.verdict is Verdict.PREEMPTED:
+            tree = None
         elif attempt.verdict is not Verdict.CANCELLED:
             last = f"last {attempt.verdict.value}: {attempt.reason}"
             self.strike(step, f"{attempt.step} after {self._settings.max_tries} tries, {last}", now)
+        if parked is None:
+            self.tree, self.done = tree, done if tree else ()
+            self.progress.faltered = attempt.verdict is not Verdict.SUCCEEDED
+        elif tree:
+            self.parked.ready.append(Parked(tree, done, parked.wait))
+        return self._predictor.remembered_effects(ended)
 
     def strike(self, step: Tree, reason: str, now: float) -> None:
         """A step has gone wrong once more."""
@@ -163,6 +210,7 @@ class RunningTask:
     def take_over(self, old: "RunningTask", scene: Scene) -> None:
         """Go on with a task that was begun in another domain."""
         self.progress = old.progress
+        self.parked = old.parked.carried_over(self._predictor.compiled.domain)
         if old.tree and (tree := carry_over(old.tree, self._predictor.compiled.domain)):
             self.tree, self.done = tree, old.done
         elif old.tree and old.done:
@@ -185,9 +233,13 @@ class RunningTask:
             searched = self._searches.look(self.predictor, beliefs, (), self.tree, at_most(0))
             if (running := searched.alternatives.running) and running.value > 0:
                 return Decision(running)
+        if self.parked.would_gain(self.predictor, beliefs):
+            return self._wait(beliefs.scene)
+        if not self.progress.attempts and (unknown := self._goal.unknown_objects(beliefs, None)):
+            return self.hold_up(unknown, now)  # A negation would hold of a misspelt name.
         if self.progress.cut_short and not self.task.maintain:
             return Decision(reason=self.progress.cut_short, result=Result.FAILED)
-        if doubt := outcome.doubt(claim, dict.fromkeys(self.task.goal, True)):
+        if doubt := outcome.doubt_of_goal(claim):
             return self._await(doubt, now)
         self._chooser.goal_reached(Alternatives(beliefs, self.predictor, self.task))
         self.retries.clear()
@@ -201,7 +253,7 @@ class RunningTask:
         if self.progress.carried_out and not self.task.maintain:
             return self._succeed(claim)
         if searched.fulfilled or (searched.search.needless and not searched.alternatives.running):
-            doubt = outcome.doubt(
+            doubt = outcome.doubt_of_facts(
                 claim, self._predictor.compiled.skills.aims(call.name, call.terms)
             )
             return self._await(doubt, now) if doubt else self._succeed(claim)
@@ -210,12 +262,15 @@ class RunningTask:
     def _choose(self, outcome: TaskOutcome, searched: SearchResult, now: float) -> Decision:
         progress, unserved = self.progress, self.retries.unserved
         choice = self._chooser.choose(replace(searched.alternatives, faltered=progress.faltered))
+        if choice is None and self.parked.waiting and not unserved:
+            self.tree, self.done = None, ()
+            return self._wait(outcome.beliefs.scene)
         if choice is None and unserved:
             progress.end_wait(Wait.IDLE)
             causes = "; ".join(dict.fromkeys(unserved.values()))
             return Decision(reason=f"cannot start {progress.unserved_step}: {causes}")
         first = None if progress.attempts else choice
-        if first and (unknown := self._goal.unknown_objects(outcome.beliefs.scene, first)):
+        if first and (unknown := self._goal.unknown_objects(outcome.beliefs, first)):
             return self.hold_up(unknown, now)
         if choice is None or choice is not searched.alternatives.running:
             self.tree, self.done = None, ()
@@ -229,6 +284,12 @@ class RunningTask:
         if not (self.tree and self.retries.unserved):
             return False
         return bool(replace(self.predictor, unserved=frozenset()).repredict(self.tree, beliefs))
+
+    def _wait(self, scene: Scene) -> Decision:
+        """While a wait is under way, the task neither fails nor succeeds for want of something to do."""
+        self.progress.end_wait(Wait.IDLE)
+        steps = [scene.show(next(p.tree.steps()).instance) for p in self.parked.waiting.values()]
+        return Decision(reason=f"waiting in {' and '.join(steps)}")
 
     def _succeed(self, reason: str) -> Decision:
         self.tree, self.done = None, ()
@@ -255,7 +316,7 @@ class RunningTask:
         reason = "; ".join(reasons + [str(self.retries)] * bool(self.retries.aside))
         if not (self.hold_up(reason, now).result and searched.search.finished):
             return Decision(reason=reason)
-        if self.task.goal or self.task.intended or searched.cut or outcome.hindered():
+        if self.task.has_goal or self.task.intended or searched.cut or outcome.hindered():
             return Decision(reason=reason, result=Result.FAILED)
         if fresh and outcome.nothing_to_work_on():
             return Decision(reason=EMPTY, result=Result.FAILED)

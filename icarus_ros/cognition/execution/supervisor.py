@@ -1,25 +1,36 @@
-"""Owns the step in flight: decides whether it may start, and sees it through to its verdict."""
+"""Owns the steps in flight: decides whether one may start, and sees each through to its verdict."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from icarus_ros.cognition.attempts import Attempt, Command, Outcome, Report, Unavailable, Verdict
+from icarus_ros.cognition.attempts import (
+    Attempt,
+    Command,
+    Outcome,
+    Report,
+    Start,
+    Unavailable,
+    Verdict,
+)
 from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.running_step import RunningStep, prepare
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.verdicts import Evidence
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.selection.search import Allowance
+from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.language.model import Fact
 
 
 @dataclass
 class Exchange:
     """One cycle's dealings with the actuator: its `reports`, and the commands and verdicts so far.
 
-    An attempt that starts in it is called `attempt_id`.
+    An attempt that starts in it is called `attempt_id`. `remembered` has what the verdicts change in memory.
     """
 
     now: float
@@ -27,6 +38,8 @@ class Exchange:
     reports: tuple[Report, ...]
     commands: list[Command] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
+    waits: list[Start] = field(default_factory=list)
+    remembered: dict[Fact, bool] = field(default_factory=dict)
 
     @property
     def unavailable(self) -> Mapping[str, str]:
@@ -35,16 +48,20 @@ class Exchange:
 
 
 class Supervisor:
-    """A step stays `running` until it has a verdict and its server has let go of it."""
+    """A step stays `running` until it has a verdict and its server has let go of it.
+
+    There is one at a time, beside any number of `waits`.
+    """
 
     def __init__(self, settings: Settings, origin: str) -> None:
         self.running: RunningStep | None = None
+        self.waits: list[RunningStep] = []
         self._settings, self._origin = settings, origin
         self._awaited = ""
 
     @property
     def steps(self) -> list[RunningStep]:
-        return [self.running] if self.running else []
+        return [self.running, *self.waits] if self.running else list(self.waits)
 
     @property
     def moving(self) -> bool:
@@ -65,8 +82,8 @@ class Supervisor:
     def owes_verdict(self, task: RunningTask) -> bool:
         return any(step.task is task and not step.execution.judged for step in self.steps)
 
-    def stop(self, verdict: Verdict, reason: str, now: float) -> None:
-        for step in self.steps:
+    def stop(self, verdict: Verdict, reason: str, now: float, steps: Iterable[RunningStep]) -> None:
+        for step in steps:
             step.execution.stop(verdict, reason, now)
 
     def clock_jumped(self, now: float) -> None:
@@ -89,11 +106,11 @@ class Supervisor:
 
     def watch_blind(self, exchange: Exchange, cause: str) -> list[RunningStep]:
         """The same with no beliefs. What cannot be supervised is stopped."""
-        self.stop(Verdict.LOST, cause, exchange.now)
+        self.stop(Verdict.LOST, cause, exchange.now, self.steps)
         return [
             step
             for step in self.steps
-            if self._advance(step, exchange, Evidence(-math.inf, () if step.effects else None))
+            if self._advance(step, exchange, Evidence(-math.inf, () if step.perceived else None))
         ]
 
     def start(
@@ -125,21 +142,47 @@ class Supervisor:
             return f"cannot start {text}: {cause}"
         if not certainty.confirms_start(choice):
             return f"waiting for beliefs to settle before {text}"
-        self.running, self._awaited = running, ""
-        task.begin(choice)
-        exchange.commands.append(running.start)
+        task.begin(choice, exchange.attempt_id)
+        if step.decomposition.waits:
+            self.waits.append(running)
+            exchange.waits.append(running.start)
+        else:
+            self.running, self._awaited = running, ""
+            exchange.commands.append(running.start)
         return ""
+
+    def offer_preemption(
+        self, exchange: Exchange, beliefs: Beliefs, certainty: Certainty, allowance: Allowance
+    ) -> SearchResult | None:
+        """Stop an interruptible step for a rival that could start at once. None if it is not one."""
+        step, now = self.running, exchange.now
+        if not (step and step.step.decomposition.interruptible and self.moving):
+            return None
+        rival, searched = step.task.weigh_rivals(
+            beliefs, step.execution.attempt.start, now, allowance
+        )
+        action = rival and rival.steps[0].decomposition.action
+        ready = rival and action and action.name not in exchange.unavailable
+        leads = (
+            rival and ready and not certainty.obstacle(rival) and certainty.confirms_start(rival)
+        )
+        if step.task.has_led(bool(leads), now) and rival:
+            reason = f"{beliefs.scene.show(rival.tree.instance)} is worth more"
+            step.execution.stop(Verdict.PREEMPTED, reason, now)
+        return searched
 
     def _advance(self, step: RunningStep, exchange: Exchange, evidence: Evidence) -> bool:
         execution = step.execution
         outcomes = [report for report in exchange.reports if isinstance(report, Outcome)]
         cancel, attempt = execution.advance(exchange.now, outcomes, evidence)
-        self._awaited = evidence.awaited
+        if step is self.running:
+            self._awaited = evidence.awaited
         if cancel:
             exchange.commands.append(cancel)
         if attempt:
             exchange.attempts.append(attempt)
-            step.task.conclude(step.step, attempt, exchange.now)
-        if execution.judged and not execution.busy:
+            exchange.remembered |= step.task.conclude(step.step, attempt, exchange.now)
+            self.waits = [other for other in self.waits if other is not step]
+        if execution.judged and not execution.busy and step is self.running:
             self.running = None
         return attempt is not None

@@ -1,9 +1,9 @@
 """Whether a task may be called done, and why nothing is worth starting if it may not."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from icarus_ros.cognition.execution.certainty import Certainty
+from icarus_ros.cognition.execution.certainty import Certainty, Claim
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
@@ -25,16 +25,16 @@ class TaskOutcome:
     beliefs: Beliefs
     certainty: Certainty
 
-    def doubt(self, claim: str, facts: Mapping[Fact, bool]) -> str:
-        """Why success cannot be claimed on the strength of `facts`, though they are believed."""
+    def doubt_of_goal(self, claim: str) -> str:
+        """Why it cannot be claimed that the goal holds, though that is believed."""
+        goal = self.predictor.rewards.goal
+        return self._doubt(claim, self.certainty.awaited_by_goal(), goal.holds)
+
+    def doubt_of_facts(self, claim: str, facts: Collection[Fact]) -> str:
+        """Why success cannot be claimed on the strength of what is believed of `facts`."""
         beliefs = self.beliefs
-        if not beliefs.scene.tables:
-            return EMPTY
-        if awaited := self.certainty.awaited_by(facts):
-            return self._waiting_for(awaited, claim)
-        if not self.certainty.confirms(lambda b: all((f in b) == (f in beliefs) for f in facts)):
-            return f"waiting for beliefs to settle before saying that {claim}"
-        return ""
+        awaited = self.certainty.awaited_by(dict.fromkeys(facts, True))
+        return self._doubt(claim, awaited, lambda b: all((f in b) == (f in beliefs) for f in facts))
 
     def doubt_of_reward(self, claim: str) -> str:
         """Why it is unknown whether more reward could be had."""
@@ -57,7 +57,7 @@ class TaskOutcome:
         scene = self.beliefs.scene
         paying = {n for n, (_, most) in self.predictor.rewards.ranges(scene).items() if most > 0}
         possible = self.predictor.compiled.domain.possible(scene.tables.keys())
-        return not scene.tables or (bool(paying) and paying.isdisjoint(possible))
+        return self._empty or (bool(paying) and paying.isdisjoint(possible))
 
     def hindered(self) -> bool:
         """Whether something would be worth doing, had it not been set aside."""
@@ -82,15 +82,29 @@ class TaskOutcome:
         else:
             wanted = [str(call) if self.task.intended else call.name for call in self.task.skills]
             reasons = [f"no instance of {' or '.join(wanted) or 'any skill'} applies"]
-        if unmet := [fact for fact in self.task.goal if fact not in self.beliefs]:
-            reasons.append(f"still wanted: {' '.join(map(scene.show, unmet))}")
-        if missing := sorted({name for _, row in unmet for name in row if name not in scene}):
+        if unmet := self.predictor.rewards.goal.unmet(self.beliefs):
+            reasons.append(f"still wanted: {' '.join(unmet)}")
+        perceivable = self.predictor.compiled.domain.perceivable
+        rows = [f[1] for f in self.task.goal if f not in self.beliefs and perceivable(f[0])]
+        if missing := sorted({name for row in rows for name in row if name not in scene}):
             reasons.append(f"not perceived: {', '.join(missing)}")
         if causes := scene.causes(sorted(scene.missing)):
             reasons.append(causes.removeprefix(": "))
         if searched.cut:
             reasons.append(f"not every tree was tried, as {searched.cut}")
         return reasons
+
+    @property
+    def _empty(self) -> bool:
+        return not self.beliefs.scene.tables and self.predictor.compiled.domain.needs_percepts
+
+    def _doubt(self, claim: str, awaited: list[str], holds: Claim) -> str:
+        if self._empty:
+            return EMPTY
+        if awaited:
+            return self._waiting_for(awaited, claim)
+        settled = self.certainty.confirms(holds)
+        return "" if settled else f"waiting for beliefs to settle before saying that {claim}"
 
     def _holds(self, literal: Literal) -> bool:
         if variables(*literal.terms):

@@ -19,7 +19,7 @@ class Bounds:
     def __init__(self, domain: Domain, rewards: Rewards, scene: Scene, names: int) -> None:
         self._domain = domain
         self._ranges = rewards.ranges(scene)
-        self._goal = {name for name, _ in rewards.goal}, rewards.goal_reward
+        self._goal = rewards.goal, rewards.goal_reward
         self._unbounded = rewards.unsteady
         self.ceiling = rewards.goal_reward * bool(rewards.goal) + sum(
             most * names ** domain.concepts[name].arity
@@ -34,7 +34,8 @@ class Bounds:
 
     def _gain(self, flips: Flips) -> float:
         goal, goal_reward = self._goal
-        gain = goal_reward * any(flips[name, True] for name in goal)
+        helps = [flips[name, True] for name in goal.gained] + [flips[n, False] for n in goal.lost]
+        gain = goal_reward * any(helps)
         for name, (least, most) in self._ranges.items():
             for flipped, amount in ((flips[name, True], most), (flips[name, False], -least)):
                 gain += flipped * amount if flipped and amount > 0 else 0.0

@@ -19,6 +19,8 @@ def possible_flips(domain: Domain, decompositions: Iterable[Decomposition], name
     concepts = domain.concepts
     flips: Flips = defaultdict(float)
     for decomposition in decompositions:
+        for name in concepts.keys() - domain.remembered if decomposition.removes else ():
+            flips[name, False] += names ** concepts[name].arity
         for literals, holds in ((decomposition.adds, True), (decomposition.deletes, False)):
             for concept in filter(None, (concepts.get(literal.name) for literal in literals)):
                 flips[concept.name, holds] += concept.tested or not concept.derived

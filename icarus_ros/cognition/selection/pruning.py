@@ -63,9 +63,10 @@ class Pruner:
         self._enabled = enabled
         self._bounds: Bounds | None = None
         rewards = predictor.rewards
-        singled_out = [*rewards.goal, *rewards.single, *predictor.aside, *state.pins]
+        singled_out = [*rewards.single, *predictor.aside, *predictor.waiting, *state.pins]
         self._named = {
             *predictor.compiled.domain.constants,
+            *rewards.goal.names,
             *(term for term in terms_of(*calls) if isinstance(term, str)),
             *(name for _, row in singled_out for name in row),
         }

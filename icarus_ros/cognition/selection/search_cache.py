@@ -99,6 +99,7 @@ def _grounds(
         predictor.estimator.version,
         predictor.aside,
         predictor.unserved,
+        predictor.waiting,
         [scene.having(kind, present) for kind, present, _ in predictor.attributes_read],
     )
     return grounds, [scene.rows(kind, read) for kind, _, read in predictor.attributes_read if read]

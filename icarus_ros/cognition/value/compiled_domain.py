@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from icarus_ros.cognition.inference import Beliefs, Inference
 from icarus_ros.cognition.value.skill_instances import Skills
-from icarus_ros.language.model import Decomposition, Domain, Fact, Row
+from icarus_ros.language.model import Decomposition, Domain, Fact, Literal, Row
 
 
 class CompiledDomain:
@@ -24,7 +24,16 @@ class CompiledDomain:
         self.predict = lru_cache(maxsize=32)(self._predict)
 
     def _predict(self, decomposition: Decomposition, objects: Row, state: Beliefs) -> Beliefs:
-        return self.inference.predict(state, self.effects(decomposition, objects))
+        state = self.inference.predict(state, self.effects(decomposition, objects))
+        if decomposition.removes:
+            return self.inference.predict_removal(state, set(removed(decomposition, objects)))
+        return state
+
+
+def removed(decomposition: Decomposition, objects: Row) -> Row:
+    """The objects that an instance's success makes disappear."""
+    bindings = dict(zip(decomposition.identifying, objects, strict=True))
+    return Literal("", decomposition.removes).ground(bindings)[1]
 
 
 def _effects(decomposition: Decomposition, objects: Row) -> dict[Fact, bool]:

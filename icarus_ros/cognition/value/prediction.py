@@ -44,7 +44,8 @@ class Estimator(Protocol):
 class Predictor:
     """All that prediction depends on besides the state.
 
-    Steps set `aside` cannot be taken, nor can those whose actions are `unserved`.
+    A step cannot be taken if it is set `aside`, another tree is `waiting` in it, or its action is
+    `unserved`.
     """
 
     compiled: CompiledDomain
@@ -53,6 +54,7 @@ class Predictor:
     settings: Settings
     aside: frozenset[Fact] = frozenset()
     unserved: frozenset[str] = frozenset()
+    waiting: frozenset[Fact] = frozenset()
 
     @cached_property
     def attributes_read(self) -> list[tuple[str, Reading, Reading]]:
@@ -77,8 +79,11 @@ class Predictor:
 
     def bars(self, decomposition: Decomposition, objects: Sequence[str | None]) -> bool:
         """Whether a step cannot be taken, though its conditions hold."""
-        return (decomposition.key, objects) in self.aside or (
-            decomposition.action is not None and decomposition.action.name in self.unserved
+        step = decomposition.key, objects
+        return (
+            step in self.aside
+            or step in self.waiting
+            or (decomposition.action is not None and decomposition.action.name in self.unserved)
         )
 
     def reward(self, state: Beliefs) -> float:
@@ -91,7 +96,7 @@ class Predictor:
         """The state once an instance's own effects have come about."""
         return (
             self.compiled.predict(decomposition, objects, state)
-            if decomposition.adds or decomposition.deletes
+            if decomposition.adds or decomposition.deletes or decomposition.removes
             else state
         )
 
@@ -119,9 +124,9 @@ class Predictor:
             )
         else:
             cycles = self._plain_cycles(decomposition, self.estimator.version)
-        if decomposition.adds or decomposition.deletes:
+        if decomposition.adds or decomposition.deletes or decomposition.removes:
             compiled = self.compiled
-            if last:
+            if last and not decomposition.removes:
                 state = compiled.inference.predict(
                     state, compiled.effects(decomposition, objects), self._paying
                 )
@@ -151,9 +156,22 @@ class Predictor:
         return None
 
     def effects(self, step: Tree, state: Beliefs) -> dict[Fact, bool]:
-        """The declared effects of a step that prediction does not overrule."""
+        """The declared effects of a step that can be perceived, and that prediction does not overrule."""
         after, declared = (
             self.after(step.decomposition, step.objects, state),
             self.compiled.effects(step.decomposition, step.objects),
         )
-        return {fact: holds for fact, holds in declared.items() if (fact in after) == holds}
+        perceivable = self.compiled.domain.perceivable
+        return {
+            f: holds for f, holds in declared.items() if (f in after) == holds and perceivable(f[0])
+        }
+
+    def remembered_effects(self, skills: Sequence[Tree]) -> dict[Fact, bool]:
+        """What the success of some skills, one after another, changes in memory."""
+        remembered = self.compiled.domain.remembered
+        return {
+            fact: holds
+            for tree in (skills if remembered else ())
+            for fact, holds in self.compiled.effects(tree.decomposition, tree.objects).items()
+            if fact[0] in remembered
+        }

@@ -8,6 +8,7 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import Query
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.value.goal import Goal
 from icarus_ros.language.expressions import evaluate, variables
 from icarus_ros.language.model import Body, Clause, Concept, Domain, Fact, Row
 from icarus_ros.language.task import Task
@@ -17,8 +18,8 @@ class Rewards:
     """The domain's rewards, with the task's in their place, and one more while the goal holds."""
 
     def __init__(self, domain: Domain, task: Task | None, goal_reward: float) -> None:
-        self.goal = task.goal if task else ()
-        self.goal_reward = goal_reward
+        self.goal = Goal(task)
+        self.goal_reward, self._has_goal = goal_reward, bool(self.goal)
         self.single: dict[Fact, float] = {}
         self.flat: dict[str, float] = {}
         self.varying: dict[str, _Varying] = {}
@@ -36,13 +37,9 @@ class Rewards:
             elif first:
                 self.flat[name] = first
 
-    def reached(self, beliefs: Beliefs) -> bool:
-        """Whether there is a goal and all its literals hold."""
-        return bool(self.goal) and all(fact in beliefs for fact in self.goal)
-
     def total(self, beliefs: Beliefs) -> float:
         """The sum of what every belief pays, and the goal."""
-        amounts = [self.goal_reward] if self.goal and self.reached(beliefs) else []
+        amounts = [self.goal_reward] if self._has_goal and self.goal.holds(beliefs) else []
         for name, amount in self.flat.items():
             amounts.append(len(beliefs.relations[name].rows) * amount)
         for varying in self.varying.values():
@@ -67,7 +64,13 @@ class Rewards:
     @property
     def concepts(self) -> set[str]:
         """Those that pay, or are in the goal."""
-        return {*self.flat, *self.varying, *(name for name, _ in (*self.single, *self.goal))}
+        return {
+            *self.flat,
+            *self.varying,
+            *dict(self.single.keys()),
+            *self.goal.gained,
+            *self.goal.lost,
+        }
 
     @property
     def unsteady(self) -> set[str]:

@@ -252,9 +252,12 @@ def _plain_effects(skill: Skill) -> list[tuple[tuple[Variable, ...], Literal, bo
     """The effects, of all decompositions, that the skill's arguments alone determine.
 
     Deleting something about another object, such as where a robot came from, is no reason to act.
-    Adding something about one is, so a skill that does so is never taken for achieved.
+    Adding something about one is, so a skill that does so is never taken for achieved. Nor is one
+    that removes an object.
     """
     effects = []
+    if any(decomposition.removes for decomposition in skill.decompositions):
+        return []
     for decomposition in skill.decompositions:
         for literal in (*decomposition.adds, *decomposition.deletes):
             if set(variables(*literal.terms)) <= set(decomposition.parameters):

@@ -44,4 +44,4 @@ class LearningChooser:
 
 def instructive(attempt: Attempt) -> bool:
     """A rejection is the choice's own doing. A cancel or a loss is not."""
-    return attempt.verdict not in (Verdict.CANCELLED, Verdict.LOST)
+    return attempt.verdict not in (Verdict.CANCELLED, Verdict.PREEMPTED, Verdict.LOST)

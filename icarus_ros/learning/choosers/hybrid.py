@@ -43,7 +43,7 @@ class Hybrid(LearningChooser):
             ranked = [candidate for candidate in alternatives.candidates if candidate.value > 0]
             choice = self.memory.pick(ranked, worth) if ranked else None
             # Only a goal is reason enough to do what is expected to turn out badly.
-            if choice is None or (not alternatives.task.goal and worth(choice) <= 0):
+            if choice is None or (not alternatives.task.has_goal and worth(choice) <= 0):
                 return running if running and running.tree.started else None
         before = alternatives.predictor.reward(alternatives.state)
         self._taken = next(_paths(choice.tree, now)), before, choice.steps[0].change

@@ -79,7 +79,7 @@ class ModelFree(LearningChooser):
         waits = any(
             not w.adds + w.deletes for c in primitives for w in domain.skills[c.name].decompositions
         )
-        graph = SkillGraph(task.skills, may_rest=not task.goal and not waits)
+        graph = SkillGraph(task.skills, may_rest=not task.has_goal and not waits)
         self._episode = self._build(graph, primitives, self.memory).episode(now)
         self._take(next(self._episode, None), now)
 

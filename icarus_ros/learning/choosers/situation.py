@@ -32,7 +32,13 @@ class Situation:
         """A digest of the beliefs, the goal and the task's own rewards."""
         rewards = self.predictor.rewards
         told = self._told.items(), sorted(rewards.flat.items()), sorted(rewards.single.items())
-        text = repr([[(name, sorted(rows)) for name, rows in sorted(told[0])], *told[1:]])
+        text = repr(
+            [
+                [(name, sorted(rows)) for name, rows in sorted(told[0])],
+                *told[1:],
+                *rewards.goal.open_texts,
+            ]
+        )
         return blake2b(text.encode(), digest_size=8).hexdigest()
 
     def blur(self, objects: Iterable[str]) -> Row:

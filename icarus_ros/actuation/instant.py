@@ -1,0 +1,20 @@
+"""The outlet of a world with no arm, where every action just succeeds."""
+
+from typing import Any
+
+from icarus_ros.actuation.outlet import Judge, Outlet
+from icarus_ros.cognition.attempts import Outcome, Start, Status
+
+
+class Instant(Outlet):
+    name = "nowhere"
+
+    def __init__(self) -> None:
+        self._outcomes: list[Outcome] = []
+
+    def send(self, start: Start, message: Any, judge: Judge) -> None:
+        self._outcomes += [Outcome(start.attempt, s) for s in (Status.ACCEPTED, Status.SUCCEEDED)]
+
+    def poll(self, now: float, alone: bool) -> list[Outcome]:
+        outcomes, self._outcomes = self._outcomes, []
+        return outcomes

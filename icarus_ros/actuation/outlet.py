@@ -1,0 +1,41 @@
+"""Where an action is sent: an action server, a service or a topic."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from icarus_ros.cognition.attempts import Outcome, Start, Status
+
+Judge = Callable[[Status, Any, bool], tuple[Status, str]]
+"""From a goal's status, its result, and whether it was called off, to what they mean and why."""
+
+
+class Outlet(ABC):
+    """No call blocks. By default it is always there, and what it was sent cannot be stopped."""
+
+    name: str
+
+    @property
+    def absence(self) -> str:
+        """Why nothing can be sent here, though other outlets may be used."""
+        return ""
+
+    @property
+    def occupation(self) -> str:
+        """Why the robot may be moving, other than for the attempt in flight."""
+        return ""
+
+    @abstractmethod
+    def send(self, start: Start, message: Any, judge: Judge) -> None: ...
+
+    @abstractmethod
+    def poll(self, now: float, alone: bool) -> list[Outcome]:
+        """What has come of it since the last call. We are `alone` if no agent shares our name."""
+
+    def cancel(self, attempt: str | None = None) -> None:
+        """Call off an attempt, or else all of ours."""
+        return
+
+    def interrupt(self) -> int:
+        """Cancel what other clients have running now. Returns how many that is."""
+        return 0

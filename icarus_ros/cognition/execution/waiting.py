@@ -1,0 +1,28 @@
+"""An attempt at `(*wait)`, which has no server: it ends by its effects, or by the clock."""
+
+from collections.abc import Iterable
+
+from icarus_ros.cognition.attempts import Attempt, Cancel, Outcome, Status
+from icarus_ros.cognition.execution.verdicts import Evidence, Execution
+from icarus_ros.cognition.settings import Settings
+
+
+class Waiting(Execution):
+    """Given `seconds` it lasts just so long, and its deadline counts from then."""
+
+    def __init__(
+        self, attempt: Attempt, deadline: float, settings: Settings, seconds: float | None
+    ) -> None:
+        super().__init__(attempt, deadline + (seconds or 0.0), settings)
+        self._seconds, self.state.accepted = seconds, True
+
+    def advance(
+        self, now: float, outcomes: Iterable[Outcome], evidence: Evidence
+    ) -> tuple[Cancel | None, Attempt | None]:
+        if self._seconds is None:
+            over = evidence.steady and not (evidence.unmet or evidence.missing or evidence.gone)
+        else:
+            over = now - self.attempt.start >= self._seconds - 1e-6
+        status = Status.CANCELED if self.state.stop else Status.SUCCEEDED if over else None
+        own = [Outcome(self.attempt.id, status)] if status else []
+        return None, super().advance(now, own, evidence)[1]

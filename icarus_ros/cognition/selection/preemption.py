@@ -1,0 +1,36 @@
+"""The paper's shift on any cycle: whether a rival should cut an `:interruptible` step short."""
+
+from icarus_ros.cognition.selection.choice import Alternatives
+from icarus_ros.cognition.value.trees import Candidate, Tree, score
+
+
+def find_preemptor(alternatives: Alternatives, tree: Tree, cycles_spent: float) -> Candidate | None:
+    """The best candidate from the present state, if it beats a tree whose first step is in flight.
+
+    That step is credited with the time that it has run. A tree that no longer applies is worth nothing.
+    """
+    if not alternatives.candidates:
+        return None
+    best, predictor = alternatives.candidates[0], alternatives.predictor
+    predicted = predictor.repredict(_under_way(tree), alternatives.state)
+    if best.steps[0].identity == next(tree.steps()).identity:
+        return None
+    if predicted is None:
+        return best if best.value > 0 else None
+    value = score(_shortened(predicted[0], cycles_spent), predictor.settings).value
+    better = best.value > max(0.0, value + predictor.settings.switch_margin * abs(value))
+    return best if better and best.tree.instance != tree.instance else None
+
+
+def _under_way(tree: Tree) -> Tree:
+    """The conditions of a step in flight were for its start."""
+    first = [_under_way(child) for child in tree.children[:1]]
+    return tree._replace(children=(*first, *tree.children[1:]), started=True)
+
+
+def _shortened(tree: Tree, cycles: float) -> Tree:
+    if not tree.children:
+        return tree._replace(cycles=max(1.0, tree.cycles - cycles))
+    first = _shortened(tree.children[0], cycles)
+    saved = tree.children[0].cycles - first.cycles
+    return tree._replace(children=(first, *tree.children[1:]), cycles=tree.cycles - saved)

@@ -1,0 +1,60 @@
+"""Whether a task's goal holds, and which of its literals do not."""
+
+from dataclasses import replace
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
+from icarus_ros.language.expressions import variables
+from icarus_ros.language.model import Body, Literal, terms_of
+from icarus_ros.language.task import Task
+
+
+class Goal:
+    """Its `facts` are the literals that are neither negated nor have variables. False if it is empty.
+
+    `gained` and `lost` name the concepts that can bring it about by a new belief, and by losing one.
+    """
+
+    def __init__(self, task: Task | None) -> None:
+        self.facts, rest = (task.goal, task.open_goal) if task else ((), Body())
+        self._rest = Query(rest, (), ()) if rest.positives or rest.negatives else None
+        self.open_texts = task.goal_texts[len(self.facts) :] if task else []
+        self.gained = {name for name, _ in self.facts} | {x.name for x in rest.positives}
+        self.lost = {literal.name for literal in rest.negatives}
+        terms = terms_of(*rest.positives, *rest.negatives)
+        self.names = {term for term in terms if isinstance(term, str)}
+        self.names.update(*(row for _, row in self.facts))
+
+    def __bool__(self) -> bool:
+        return bool(self.facts or self._rest)
+
+    def holds(self, beliefs: Beliefs) -> bool:
+        if self._rest is None:
+            return bool(self.facts) and all(fact in beliefs for fact in self.facts)
+        return all(fact in beliefs for fact in self.facts) and _matches(self._rest, beliefs)
+
+    def parts(self, beliefs: Beliefs) -> dict[str, bool]:
+        """Each literal as text, and whether it holds. Those with variables hold only together."""
+        parts = {beliefs.scene.show(fact): fact in beliefs for fact in self.facts}
+        rest = self._rest.body if self._rest else Body()
+        linked = [x for x in rest.negatives if not rest.bound.isdisjoint(x.terms)]
+        together = _matches(Query(replace(rest, negatives=tuple(linked)), (), ()), beliefs)
+        parts |= dict.fromkeys(map(str, rest.positives), together)
+        for literal in rest.negatives:
+            parts[f"(not {literal})"] = together if literal in linked else _absent(literal, beliefs)
+        return parts
+
+    def unmet(self, beliefs: Beliefs) -> list[str]:
+        if self._rest is None:
+            return [beliefs.scene.show(fact) for fact in self.facts if fact not in beliefs]
+        return [text for text, holds in self.parts(beliefs).items() if not holds]
+
+
+def _matches(query: Query, beliefs: Beliefs) -> bool:
+    return bool(query.run(beliefs.scene, beliefs.relations, UNSEEDED))
+
+
+def _absent(literal: Literal, beliefs: Beliefs) -> bool:
+    if not variables(*literal.terms):
+        return literal.ground({}) not in beliefs
+    return _matches(Query(Body(negatives=(literal,)), (), ()), beliefs)

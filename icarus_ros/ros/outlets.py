@@ -1,0 +1,95 @@
+"""Services and topics as the outlets of actions."""
+
+import math
+from typing import Any, NamedTuple
+
+from rclpy.node import Node
+from rclpy.task import Future
+
+from icarus_ros.actuation.instant import Instant
+from icarus_ros.actuation.outlet import Judge, Outlet
+from icarus_ros.cognition.attempts import Outcome, Start, Status
+
+DISCOVERY_SECONDS = 0.5
+"""How long the other side is given to discover us. Until then, what it is sent or answers may be lost."""
+
+
+class _Call(NamedTuple):
+    start: Start
+    judge: Judge
+    future: Future
+    due: float
+
+
+class ServiceOutlet(Outlet):
+    """A call cannot be cancelled, so it is waited for until its skill's deadline, and then given up."""
+
+    def __init__(self, node: Node, service_type: Any, name: str) -> None:
+        self.name, self._node = node.resolve_service_name(name), node
+        self._client = node.create_client(service_type, name)
+        self._call: _Call | None = None
+        self._outcomes: list[Outcome] = []
+        self._servers, self._found_at, self._now = 0, math.inf, 0.0
+
+    @property
+    def absence(self) -> str:
+        ready = self._now - self._found_at >= DISCOVERY_SECONDS
+        return "" if ready else f"there is no service {self.name}"
+
+    @property
+    def occupation(self) -> str:
+        return f"{self._servers} services share the name {self.name}" * (self._servers > 1)
+
+    def send(self, start: Start, message: Any, judge: Judge) -> None:
+        self._call = _Call(
+            start, judge, self._client.call_async(message), self._time + start.deadline
+        )
+        self._outcomes.append(Outcome(start.attempt, Status.ACCEPTED))
+
+    def poll(self, now: float, alone: bool) -> list[Outcome]:
+        ready, self._now = self._client.service_is_ready(), now
+        self._found_at = min(self._found_at, now) if ready else math.inf
+        self._servers = self._node.count_services(self.name)
+        outcomes, self._outcomes = self._outcomes, []
+        if (call := self._call) and (end := self._end_of(call, ready)):
+            self._client.remove_pending_request(call.future)
+            self._call = None
+            outcomes.append(Outcome(call.start.attempt, *end))
+        return outcomes
+
+    @property
+    def _time(self) -> float:
+        return float(self._node.get_clock().now().nanoseconds / 1e9)
+
+    def _end_of(self, call: _Call, ready: bool) -> tuple[Status, str] | None:
+        if call.future.done():
+            return call.judge(Status.SUCCEEDED, call.future.result(), False)
+        if not ready:
+            return Status.UNKNOWN, f"the service {self.name} went away"
+        if not call.due - call.start.deadline <= self._time < call.due:
+            return Status.UNKNOWN, f"{self.name} did not answer within {call.start.deadline:g} s"
+        return None
+
+
+class TopicOutlet(Instant):
+    """It publishes once, and only while something subscribes. It is not latched: no command comes late."""
+
+    def __init__(self, node: Node, message_type: Any, name: str) -> None:
+        super().__init__()
+        self.name = node.resolve_topic_name(name)
+        self._publisher = node.create_publisher(message_type, name, 10)
+        self._found_at, self._now = math.inf, 0.0
+
+    @property
+    def absence(self) -> str:
+        ready = self._now - self._found_at >= DISCOVERY_SECONDS
+        return "" if ready else f"nothing subscribes to {self.name}"
+
+    def send(self, start: Start, message: Any, judge: Judge) -> None:
+        self._publisher.publish(message)
+        super().send(start, message, judge)
+
+    def poll(self, now: float, alone: bool) -> list[Outcome]:
+        heard, self._now = self._publisher.get_subscription_count(), now
+        self._found_at = min(self._found_at, now) if heard else math.inf
+        return super().poll(now, alone)

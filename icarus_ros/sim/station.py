@@ -1,0 +1,63 @@
+"""A machine that works on the block that stands on it, and takes time."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from icarus_ros.errors import IcarusError
+from icarus_ros.language.percepts import Percept
+from icarus_ros.messages.move import Pose
+
+START, STATION = "*start", "station"
+_WITHIN, _HIGHEST = 0.03, 0.04
+
+
+@dataclass(frozen=True)
+class StationSpec:
+    at: tuple[float, ...]
+    seconds: float
+
+
+class Station:
+    """It is `running` once started, and then `done` until its block is taken. Else it is `idle`.
+
+    `starts` counts how often it was started on each block. Nothing shows that on the block.
+    """
+
+    def __init__(self, spec: StationSpec) -> None:
+        self.starts: Counter[str] = Counter()
+        self._spec, self._now = spec, 0.0
+        self._block: str | None = None
+        self._due: float | None = None
+
+    def update(self, poses: Iterable[tuple[str, Pose]], now: float) -> None:
+        on_it = (
+            n for n, p in poses if math.dist(p[:2], self._spec.at) < _WITHIN and p.z < _HIGHEST
+        )
+        if (block := next(on_it, None)) != self._block:
+            self._block, self._due = block, None
+        self._now = now
+
+    def start(self) -> None:
+        if self._block is None or self.state == "running":
+            raise IcarusError("the station is " + ("running" if self._block else "empty"))
+        self.starts[self._block] += 1
+        self._due = self._now + self._spec.seconds
+
+    @property
+    def state(self) -> str:
+        return "idle" if self._due is None else "running" if self._now < self._due else "done"
+
+    def percept(self) -> Percept:
+        x, y = self._spec.at
+        return Percept(STATION, STATION, {"x": x, "y": y, "state": self.state})
+
+
+def slots(trays: Mapping[str, Iterable[tuple[float, ...]]]) -> list[Percept]:
+    """The places of each tray, numbered from 1."""
+    return [
+        Percept("slot", f"{tray}-{number}", {"x": x, "y": y, "of": tray})
+        for tray, places in trays.items()
+        for number, (x, y) in enumerate(places, 1)
+    ]
