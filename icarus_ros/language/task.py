@@ -43,6 +43,12 @@ class Task:
         return bool(self.goal or self.open_goal.positives or self.open_goal.negatives)
 
     @property
+    def goal_names(self) -> set[str]:
+        """The objects and words in its goal."""
+        terms = terms_of(*self.open_goal.positives, *self.open_goal.negatives)
+        return {term for term in terms if isinstance(term, str)}.union(*(r for _, r in self.goal))
+
+    @property
     def goal_texts(self) -> list[str]:
         positives = [*(Literal(*fact) for fact in self.goal), *self.open_goal.positives]
         return [*map(str, positives), *(f"(not {x})" for x in self.open_goal.negatives)]

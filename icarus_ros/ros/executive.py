@@ -205,7 +205,7 @@ class Executive:
         ):
             return None
         clocks = map(self._node.resolve_topic_name, ("/clock", "shared_clock"))
-        found = next(filter(None, map(self._node.get_publishers_info_by_topic, clocks)), [])
+        found = next(filter(None, map(self._node.get_publishers_info_by_topic, clocks)), None) or ()
         return " ".join(sorted(bytes(each.endpoint_gid).hex() for each in found)) or self.agent.run
 
     def _publish(self, cycle: Cycle, compute_seconds: float) -> None:

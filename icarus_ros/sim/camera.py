@@ -152,6 +152,4 @@ def _named_by_task(world: World) -> Collection[object]:
     if (task := world.mission.task) is None:
         return {fold(name) for name in world.blocks}
     literals = [*task.skills, *(literal for literal, _ in task.rewards)]
-    return {name for _, row in task.goal for name in row} | {
-        t for call in literals for t in call.terms
-    }
+    return task.goal_names | {term for call in literals for term in call.terms}

@@ -254,9 +254,10 @@ def _camera(entry: Entry) -> CameraSpec:
 
 def _check_goal(world: World, fields: Mapping[str, Entry]) -> None:
     """A goal about an object that is not there could never be reached."""
-    task = world.mission.task
+    task, mission = world.mission.task, world.mission
     blocks = [fold(name) for name in world.blocks]
-    known = {*blocks, *SPOTS, TABLE, HAND, *COLOURS}
-    for name in (name for _, row in (task.goal if task else ()) for name in row):
-        if name not in known:
-            raise fields["goal"].error(unknown("block", name, blocks))
+    known = {*blocks, *SPOTS, TABLE, HAND, *COLOURS, STATION, *map(fold, world.trays)}
+    known.update((fold(slot.name) for slot in slots(world.trays)), mission.domain.constants)
+    known.update(*(row for _, row in mission.facts))
+    for name in sorted(task.goal_names - known) if task else ():
+        raise fields["goal"].error(unknown("block", name, blocks))

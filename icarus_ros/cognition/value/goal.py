@@ -21,9 +21,7 @@ class Goal:
         self.open_texts = task.goal_texts[len(self.facts) :] if task else []
         self.gained = {name for name, _ in self.facts} | {x.name for x in rest.positives}
         self.lost = {literal.name for literal in rest.negatives}
-        terms = terms_of(*rest.positives, *rest.negatives)
-        self.names = {term for term in terms if isinstance(term, str)}
-        self.names.update(*(row for _, row in self.facts))
+        self.names = task.goal_names if task else set()
 
     def __bool__(self) -> bool:
         return bool(self.facts or self._rest)

@@ -1,0 +1,47 @@
+# A mobile robot under Nav2, with three services and a charger's relay. docs/fetch.md goes through it.
+domain: fetch.icarus
+frame: map
+workspace: {x: [-3, 21], y: [-3, 3], z: [0, 2]}
+
+perception:
+  - topic: amcl_pose
+    type: geometry_msgs/msg/PoseWithCovarianceStamped
+    pose: pose.pose
+    frame: header.frame_id
+    kind: robot
+    name: me
+    on_change: true
+  - topic: battery_state
+    type: sensor_msgs/msg/BatteryState
+    kind: battery
+    name: main
+    attributes: {level: percentage}
+  - preset: detection3d
+    topic: detections
+    view: {frame: base_link, range: 2}
+    classes:
+      mug: {kind: item, name: mug}
+
+tracking: {noise: 0.02, forget_after: 2}
+
+fixed: |
+  (room dock    x 0  y 0 reach 3)
+  (room office  x 6  y 0 reach 3)
+  (room kitchen x 12 y 0 reach 3)
+  (room lab     x 18 y 0 reach 3)
+
+facts: ["(has-charger dock)", "(usually-in mug kitchen)"]
+
+actions:
+  "*drive":
+    server: navigate_to_pose
+    type: nav2_msgs/action/NavigateToPose
+    goal:
+      pose:
+        header: {frame_id: $frame, stamp: $now}
+        pose: {position: {x: $1, y: $2}, orientation: {w: 1}}
+    target: [$1, $2, 0]
+  "*look":      {service: look_around, type: std_srvs/srv/Trigger}
+  "*pick":      {service: basket/load, type: std_srvs/srv/Trigger}
+  "*hand-over": {service: basket/unload, type: std_srvs/srv/Trigger}
+  "*charger":   {topic: charger/on, type: std_msgs/msg/Bool, message: {data: $1}}

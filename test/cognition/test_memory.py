@@ -1,0 +1,67 @@
+"""Remembered concepts, removed objects, and goals with negations and variables."""
+
+import pytest
+
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.cognition.cycle import Reload, Result
+from icarus_ros.language.domain import parse_domain
+from support.workshop import TEXT, Workshop
+
+
+def test_an_effect_that_no_sensor_reports_is_remembered_on_the_servers_word():
+    rig = Workshop().assign(goal=["(swept hall)"], skills=["sweep"])
+    assert (rig.finish().result, rig.remembered) == (Result.SUCCEEDED, {"(swept hall)"})
+
+
+@pytest.mark.parametrize("status", [Status.ABORTED, Status.UNKNOWN])
+def test_a_failed_or_lost_attempt_changes_no_memory(status):
+    rig = Workshop().assign(goal=["(swept hall)"], skills=["sweep"])
+    rig.actuator.finish = lambda start: status
+    assert (rig.finish().result, rig.remembered) == (Result.FAILED, set())
+
+
+def test_perceivable_effects_decide_whether_the_others_are_remembered():
+    rig = Workshop(
+        parse_domain(TEXT.replace(":adds ((lit ?oven))", ":adds ((lit ?oven) (swept ?oven))"))
+    )
+    rig.actuator.finish = lambda start: Status.SUCCEEDED
+    assert (rig.assign(intention="(light o)").finish().result, rig.remembered) == (
+        Result.FAILED,
+        set(),
+    )
+
+
+def test_memory_may_be_of_unperceived_objects_and_survives_a_reload():
+    rig = Workshop().tell("(baked spelt)", "(swept attic)")
+    rig.tick(5)
+    rig.tell("(not (swept attic))").requests.append(Reload(parse_domain(TEXT + "(spare ())")))
+    assert [text for text in rig.tick(5).beliefs.texts() if text[1] in "bs"] == [
+        "(baked spelt)",
+        "(spare)",
+    ]
+
+
+def test_a_goal_with_a_variable_holds_of_some_object():
+    rig = Workshop().assign(goal=["(swept ?any)"], skills=["sweep"])
+    assert (rig.finish().result, rig.steps) == (Result.SUCCEEDED, ["(sweep hall)"])
+
+
+def test_a_negated_goal_is_reached_by_removing_an_object():
+    rig = Workshop().assign(goal=["(not (litter c2))"], skills=["eat"])
+    assert (rig.finish().result, rig.verdicts) == (Result.SUCCEEDED, [("(eat c2)", "succeeded")])
+
+
+def test_an_object_that_stays_has_not_been_removed():
+    rig = Workshop().assign(intention="(eat c1)")
+    rig.actuator.finish = lambda start: Status.SUCCEEDED
+    assert "expected c1 to be gone" in rig.next_attempt().reason
+
+
+def test_a_negation_does_not_hold_for_want_of_a_misspelt_object():
+    ending = Workshop().assign(goal=["(not (litter c9))"], skills=["eat"]).finish()
+    assert (ending.result, "not perceived: c9" in ending.reason) == (Result.FAILED, True)
+
+
+def test_a_goal_that_negates_what_it_implies_moves_nothing():
+    rig = Workshop().assign(goal=["(swept hall)", "(not (swept ?any))"])
+    assert ("can never hold" in rig.finish().reason, rig.steps) == (True, [])
