@@ -46,6 +46,8 @@ def check(domain: str | None, world: str | None, config: Path | None, strict: bo
     With --world or --config, DOMAIN defaults to that file's own. An error makes the exit status 1.
     A warning is about something allowed, but unlikely to do what was meant.
     """
+    if domain and Path(domain).suffix in (".yaml", ".yml"):
+        raise click.UsageError(f"{domain} is no domain; give it after --config or --world")
     setting = find_world(world) if world else config
     if domain:
         path = find_domain(domain)
