@@ -18,6 +18,7 @@ from icarus_ros.replay.upgrades import upgrade_checkpoint
 from support import DATA
 from support.rig import COURIER as PLAIN_COURIER
 from support.rig import OFFICE, Rig
+from support.workshop import Workshop
 
 COURIER = parse_domain(
     PLAIN_COURIER.text.replace(
@@ -55,18 +56,38 @@ def meddle(rig, rng):
     rig.blind = rng.random() < 0.1
 
 
-@pytest.mark.parametrize("seed", range(6))
+def meddle_in_workshop(rig, rng):
+    roll = rng.random()
+    if roll < 0.02:
+        tasks = [{"maintain": True}, {"intention": "(bake rye)"}, {"goal": ["(not (litter ?any))"]}]
+        rig.assign(**rng.choice(tasks))
+    elif roll < 0.06:
+        rig.set("o", state=rng.choice(["cold", "done"]))
+    elif roll < 0.12:
+        rig.set("s", smoke=rng.choice([0.0, 1.0]))
+    elif roll < 0.22:
+        rig.tell("(not (swept hall))", rng.choice(["(not (baked rye))", "(baked spelt)"]))
+    elif roll < 0.24:
+        rig.requests.append(Pause(rng.choice(["paused", "", ""])))
+    elif roll < 0.25:
+        rig.requests.append(Reload(parse_domain(rig.domain.text)))
+
+
+@pytest.mark.parametrize("seed", range(10))
 def test_a_replay_from_any_checkpoint_of_an_eventful_run_is_exact(seed, monkeypatch):
     monkeypatch.setattr(journal, "CHECKPOINT_SECONDS", 1.3)
     rng, rig = (
         random.Random(seed),
         Rig(OFFICE + "(parcel q in lab for yard worth 2)", COURIER).assign(),
     )
+    if seed >= 6:
+        rig = Workshop().assign(maintain=True)
+        rig.actuator.drains = 15
     rig.actuator.finish = lambda start: rig.act(start) if rng.random() < 0.6 else Status.ABORTED
     rig.expansions_per_cycle = rng.choice([3, 1000])
     writer, messages = journal.Journal(rig.agent, rig.estimates, make), []
     for _ in range(500):
-        meddle(rig, rng)
+        (meddle_in_workshop if seed >= 6 else meddle)(rig, rng)
         messages.append(writer.message(rig.tick(), 0.0))
     starts = [index for index, message in enumerate(messages) if message.checkpoint]
     assert len(starts) > 10

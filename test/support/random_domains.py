@@ -25,11 +25,25 @@ def random_fact(rng, domain, percepts):
     return concept.name, tuple(rng.choice(percepts).name for _ in range(concept.arity))
 
 
-def random_domain(rng):
+def random_goal(rng, domain):
+    """Literals with negations and variables, as text."""
+    arities = {name: concept.arity for name, concept in domain.concepts.items()}
+    literals = [
+        _literal(rng, arities, ["?a", "?b", "o1", "o2"])[0] for _ in range(rng.choice([1, 2]))
+    ]
+    return [rng.choice([literal, f"(not {literal})"]) for literal in literals]
+
+
+def random_domain(rng, jobs=False):
+    """With `jobs`, it also remembers, waits and removes objects."""
     primitive = {f"p{i}": rng.choice([0, 1, 1, 2, 2]) for i in range(3)}
     concepts, lines = dict(primitive), []
     for name, arity in primitive.items():
         lines += [_primitive(rng, name, arity) for _ in range(rng.choice([1, 1, 2]))]
+    for name in ("r0", "r1") if jobs else ():
+        concepts[name] = primitive[name] = arity = rng.choice([0, 1, 1, 2])
+        parameters, reward = " ".join(VARIABLES[:arity]), _reward(rng, ())
+        lines.append(f"({name} ({parameters}) :remembered true :reward {reward})")
     for index in range(3):
         group = {f"d{index}{s}": rng.choice([0, 1, 1, 2]) for s in "ab"[: rng.choice([1, 1, 2])]}
         for name, arity in group.items():
@@ -42,6 +56,9 @@ def random_domain(rng):
         lines += [
             _action(rng, name, arity, concepts, primitive, i) for i in range(rng.choice([1, 1, 2]))
         ]
+        if jobs:
+            action = rng.choice(["((*act ?a)) :removes (?a)", "((*wait 1))", "((*act ?a))"])
+            lines[-1] = lines[-1].replace("((*act ?a))", action)
     skills["h0"] = 1
     lines += [_method(rng, "h0", 1, concepts, skills) for _ in range(rng.choice([1, 2]))]
     lines.append(_method(rng, "top", rng.choice([0, 1, 2]), concepts, skills))

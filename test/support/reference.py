@@ -7,7 +7,7 @@ import math
 from itertools import permutations, product
 
 from icarus_ros.language.expressions import Variable, evaluate, variables
-from icarus_ros.language.model import GOAL, terms_of
+from icarus_ros.language.model import GOAL, Body, terms_of
 
 
 def unify(terms, values, bindings):
@@ -46,30 +46,39 @@ def matches(body, percepts, facts, given):
 
 
 class Reference:
-    """A state is a pair: the primitive beliefs, and the pinned derived ones with their values."""
+    """A state has the primitive and remembered beliefs, the pinned derived ones, and the removed objects."""
 
-    def __init__(self, domain, percepts, settings, goal=()):
+    def __init__(self, domain, percepts, settings, goal=(), open_goal=None, memory=()):
         self.domain, self.percepts, self.settings, self.goal = domain, percepts, settings, goal
-        primitive = [concept for concept in domain.concepts.values() if not concept.derived]
-        self.start = frozenset(f for c in primitive for f in self.instances(c, ())), frozenset()
+        self.open_goal = open_goal or Body()
+        primitive = [
+            c for c in domain.concepts.values() if not (c.derived or c.name in domain.remembered)
+        ]
+        perceived = {f for c in primitive for f in self.instances(c, (), percepts)}
+        self.start = frozenset(perceived | set(memory)), frozenset(), frozenset()
         self.inferred = {}
 
-    def instances(self, concept, facts):
+    def present(self, state):
+        return [percept for percept in self.percepts if percept.name not in state[2]]
+
+    def instances(self, concept, facts, percepts):
         return {
             (concept.name, tuple(bindings[p] for p in clause.parameters))
             for clause in concept.clauses
-            for bindings in matches(clause.body, self.percepts, facts, {})
+            for bindings in matches(clause.body, percepts, facts, {})
         }
 
     def beliefs(self, state):
         if state not in self.inferred:
-            primitives, pins = state
+            primitives, pins, _ = state
             facts = set(primitives) | {(GOAL + name, row) for name, row in self.goal}
             for stratum in self.domain.strata:
                 facts |= {fact for fact, value in pins if value and fact[0] in stratum}
                 while True:
                     found = {
-                        f for n in stratum for f in self.instances(self.domain.concepts[n], facts)
+                        f
+                        for n in stratum
+                        for f in self.instances(self.domain.concepts[n], facts, self.present(state))
                     }
                     if not (new := {f for f in found - facts if (f, False) not in pins}):
                         break
@@ -77,7 +86,7 @@ class Reference:
             self.inferred[state] = facts
         return self.inferred[state]
 
-    def predict(self, state, adds, deletes):
+    def predict(self, state, adds, deletes, removes=()):
         primitives, pins = set(state[0]), dict(state[1])
         for fact, value in [*((f, False) for f in deletes), *((f, True) for f in adds)]:
             concept = self.domain.concepts[fact[0]]
@@ -85,32 +94,46 @@ class Reference:
                 (primitives.add if value else primitives.discard)(fact)
             elif concept.tested:
                 pins[fact] = value
-        return frozenset(primitives), frozenset(pins.items())
+        kept = (f for f in primitives if f[0] in self.domain.remembered or not {*f[1]} & {*removes})
+        return frozenset(kept), frozenset(pins.items()), state[2] | set(removes)
+
+    def reached(self, state):
+        facts, rest = self.beliefs(state), self.open_goal
+        wanted = self.goal or rest.positives or rest.negatives
+        return bool(wanted and set(self.goal) <= facts and list(matches(rest, [], facts, {})))
 
     def reward(self, state):
         facts = self.beliefs(state)
-        total = sum(self.paid(fact, facts) for fact in facts if not fact[0].startswith(GOAL))
-        return total + self.settings.goal_reward * (bool(self.goal) and set(self.goal) <= facts)
+        total = sum(
+            self.paid(fact, facts, self.present(state))
+            for fact in facts
+            if not fact[0].startswith(GOAL)
+        )
+        return total + self.settings.goal_reward * self.reached(state)
 
-    def paid(self, fact, facts):
+    def paid(self, fact, facts, percepts):
         clauses = self.domain.concepts[fact[0]].clauses
         givens = [dict(zip(clause.parameters, fact[1], strict=True)) for clause in clauses]
         amounts = [
             evaluate(clause.reward, bindings)
             for clause, given in zip(clauses, givens, strict=True)
-            for bindings in matches(clause.body, self.percepts, facts, given)
+            for bindings in matches(clause.body, percepts, facts, given)
         ]
         return max(
             amounts
-            or [a for c, g in zip(clauses, givens, strict=True) for a in self.unmatched(c, g)]
+            or [
+                a
+                for c, g in zip(clauses, givens, strict=True)
+                for a in self.unmatched(c, g, percepts)
+            ]
             or [0]
         )
 
-    def unmatched(self, clause, given):
+    def unmatched(self, clause, given, percepts):
         """What a belief that is only predicted pays. Random rewards read one attribute at most."""
         if not (needed := variables(clause.reward)):
             yield clause.reward
-        for pattern, percept in product(clause.body.percepts, self.percepts):
+        for pattern, percept in product(clause.body.percepts, percepts):
             if (
                 pattern.kind == percept.kind
                 and given.get(pattern.subject, percept.name) == percept.name
@@ -125,6 +148,8 @@ class Reference:
         arguments, holds = call.ground(bindings)[1], []
         for decomposition in self.domain.skills[call.name].decompositions:
             own = dict(zip(decomposition.parameters, arguments, strict=True))
+            if decomposition.removes:
+                return False
             for literal in decomposition.adds + decomposition.deletes:
                 if set(variables(*literal.terms)) <= set(own):
                     holds.append(
@@ -146,10 +171,10 @@ class Reference:
                 p for p in decomposition.parameters
                 if p not in given and p not in decomposition.body.bound and p not in terms_of(*decomposition.subskills)
             ]  # fmt: skip
-            for names in product([p.name for p in self.percepts], repeat=len(loose)):
+            for names in product([p.name for p in self.present(state)], repeat=len(loose)):
                 start = given | dict(zip(loose, names, strict=True))
                 for bindings in matches(
-                    decomposition.body, self.percepts, self.beliefs(state), start
+                    decomposition.body, self.present(state), self.beliefs(state), start
                 ):
                     me = (
                         decomposition.name,
@@ -167,7 +192,7 @@ class Reference:
                 [literal.ground(bound) for literal in group]
                 for group in (decomposition.adds, decomposition.deletes)
             ]
-            after = self.predict(reached, *effects)
+            after = self.predict(reached, *effects, [bound[term] for term in decomposition.removes])
             arguments = tuple(bound[p] for p in decomposition.parameters)
             if decomposition.action:
                 steps, during = ((decomposition.name, arguments),), 0

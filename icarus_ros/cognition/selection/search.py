@@ -173,7 +173,7 @@ class Search:
                 self._offer(tree)
                 return
             if outer is not parent.bindings and not self._skills.admits(
-                parent.decomposition, outer, state.scene
+                parent.decomposition, outer, parent.entered.scene
             ):
                 return
             partial = parent.moved_on(

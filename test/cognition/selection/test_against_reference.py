@@ -13,7 +13,7 @@ from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import GOAL
 from icarus_ros.language.task import Task, make_task
 from icarus_ros.learning.estimates import Estimates
-from support.random_domains import random_domain, random_fact, random_percepts
+from support.random_domains import random_domain, random_fact, random_goal, random_percepts
 from support.reference import Reference
 
 SETTINGS = Settings(horizon=5, max_depth=3, goal_reward=7)
@@ -133,3 +133,36 @@ def test_pruning_keeps_the_very_same_best_tree(batch):
             ], seed
             pruned += quick.expansions < whole.expansions
     assert pruned > 20
+
+
+@pytest.mark.parametrize("batch", range(3))
+def test_memory_waits_removals_and_open_goals_give_the_references_values_and_best_tree(batch):
+    compared = 0
+    for seed in range(120 * batch, 120 * batch + 120):
+        rng = random.Random(seed)
+        domain, percepts = parse_domain(random_domain(rng, jobs=True)), random_percepts(rng)
+        if seed % 2:
+            percepts = [replace(rng.choice(percepts[1:3]), name=f"o{index}") for index in range(5)]
+        facts = {random_fact(rng, domain, percepts) for _ in range(15)}
+        memory = frozenset(fact for fact in facts if fact[0] in domain.remembered)
+        task = make_task(domain, skills=["top", "h0"], goal=random_goal(rng, domain))
+        compiled, rewards = CompiledDomain(domain), Rewards(domain, task, SETTINGS.goal_reward)
+        predictor = Predictor(compiled, rewards, Estimates(SETTINGS), SETTINGS)
+        state = compiled.inference.infer(Scene.of(percepts), None, task.goal, memory)
+        reference = Reference(domain, percepts, SETTINGS, task.goal, task.open_goal, memory)
+        assert set(state) == expected_beliefs(reference, reference.start), seed
+        assert rewards.goal.holds(state) == reference.reached(reference.start), seed
+        whole, quick = (Search(predictor, task.skills, state, keep=keep) for keep in (None, 2))
+        whole.advance(at_most(1500))
+        if not whole.finished:
+            continue
+        found = {
+            (c.tree.instance, tuple(step.instance for step in c.steps)): c.value
+            for c in reversed(whole.candidates)
+        }
+        assert found == pytest.approx(reference.values(task.skills), abs=1e-6), seed
+        quick.advance()
+        best = [[c.rank[:3] for c in search.candidates[:1]] for search in (quick, whole)]
+        assert best[0] == best[1], seed
+        compared += bool(found)
+    assert compared > 25
