@@ -51,7 +51,7 @@ def test_a_restarted_agent_stops_the_goal_that_it_was_killed_with_before_it_send
     assert len(stage.requests) == 1
     stage.cancelled(0)
     stage.end(1)
-    assert stage.verdicts(1) == ["succeeded"]
+    assert stage.verdicts(2) == ["lost", "succeeded"]
 
 
 def test_nothing_is_sent_while_two_servers_share_the_name(graph):

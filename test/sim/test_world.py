@@ -62,7 +62,7 @@ def test_a_block_may_be_called_no_or_1(tmp_path):
             "w.yaml:2:21: unknown concept 'onn'; did you mean 'on'?",
         ),
         (PLAIN.replace("on b c", "on b z"), "w.yaml:2:7: goal: unknown block 'z'"),
-        (PLAIN.replace("on b c", "on b ?x"), "a goal names objects"),
+        (PLAIN.replace("on b c", "not (on b cc)"), "unknown block 'cc'"),
         ("towers: [[a], [A]]", "w.yaml:1:16: towers[1][0]: the block 'A' appears twice"),
         ("towers: [a, b]", "expected a list of 1 to 8 blocks"),
         ("towers: [[a b]]", "with commas between names"),

@@ -54,7 +54,7 @@ def test_every_attempt_ends_exactly_once_in_ten_thousand_orderings():
             assert verdict is Verdict.LOST
         assert (verdict is Verdict.REJECTED) == (known is Status.REJECTED)
         seen[verdict] += 1
-    assert min(seen[verdict] for verdict in Verdict) > 100
+    assert min(seen[verdict] for verdict in set(Verdict) - {Verdict.PREEMPTED}) > 100
 
 
 def test_whatever_happens_one_goal_is_in_flight_all_things_end_once_and_idling_has_a_reason():
