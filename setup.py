@@ -26,8 +26,10 @@ setup(
     packages=[*find_packages(include=["icarus_ros", "icarus_ros.*"]), *DATA],
     package_dir=DATA,
     package_data={"icarus_ros": ["py.typed", "view/page/*"], **{name: ["*.*"] for name in DATA}},
-    install_requires=(ROOT / "requirements" / "runtime.txt")
-    .read_text(encoding="utf-8")
-    .splitlines(),
+    install_requires=[
+        line
+        for name in ("runtime.txt", "planner.txt")
+        for line in (ROOT / "requirements" / name).read_text(encoding="utf-8").splitlines()
+    ],
     entry_points={"console_scripts": ["icarus = icarus_ros.cli.main:main"]},
 )

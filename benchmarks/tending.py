@@ -2,7 +2,7 @@
 
 Each seed runs the `tending` world as shipped, and again with the arm idle during waits: first the parts,
 then the scrap. No schedule can beat either of two sums, taken from the run's own motions with no time
-to perceive or decide: all of the arm's moves; and each part's moves and time in the station, one part after another.
+to perceive or decide: all of the arm's moves; and each part's moves and time in the station, end to end.
 The larger stands for the best schedule. A run lasts until its last move has ended.
 """
 

@@ -141,14 +141,14 @@ class Executive:
         now = self._clock()
         if percepts is not None:
             self._percepts.take(map(Percept.with_floats, percepts), None, now)
-        requests, self._requests = [*self._requests, *self._assembly.revisions()], []
+        requests, self._requests = [*self._requests, *self._assembly.requests()], []
         snapshot = self._percepts.snapshot(now)
         cycle = self._last = self._agent.step(snapshot, self._actuator.drain(), requests)
         self._recall.keep(cycle)
         for command in cycle.commands:
             self._actuator.submit(command)
         self._percepts.notice(cycle)
-        self._assembly.learn_from(cycle)
+        self._assembly.attend(cycle)
         for level, line in self._narrator.tell(cycle):
             _LOG.log(level, "%s", line)
         if self._recording:

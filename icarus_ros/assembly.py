@@ -9,7 +9,7 @@ from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt
-from icarus_ros.cognition.cycle import Cycle, Revise
+from icarus_ros.cognition.cycle import Cycle, Request, Revise
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.model import Domain
@@ -19,6 +19,7 @@ from icarus_ros.learning.estimates import estimate
 from icarus_ros.learning.experience import NO_PHYSICS, REAL, Experience, Learned, new_run_id
 from icarus_ros.learning.experience_writer import ExperienceWriter
 from icarus_ros.learning.foreground import ForegroundLearner
+from icarus_ros.planning.planner import Planner
 
 _SKETCHED_BATCH = 500
 
@@ -53,7 +54,7 @@ def safe_defaults(origin: str, settings: Settings, given: Iterable[str]) -> Sett
 class Assembly:
     """Agents that share their estimates and their chooser, and add to one experience file.
 
-    In `real_time`, storing and fitting go on in the background. Otherwise they are done between
+    In `real_time`, storing, fitting and planning go on in the background. Otherwise they are done between
     cycles, so that a `seed` repeats exactly. `report` is told of trouble with the file. The attempts that
     were `recovered` from a crash are added to it first.
     """
@@ -72,6 +73,7 @@ class Assembly:
         writer.save(recovered)
         self.estimates, samples = estimate(experience.attempts(setup.origin), setup.settings)
         self._stored = StoredChooser(setup.domain, setup.settings, experience, seed, setup.origin)
+        self._planner = Planner(real_time)
         batch = _SKETCHED_BATCH if setup.origin == NO_PHYSICS else 1
         self._learner: Learner = (
             BackgroundLearner(writer, samples, report)
@@ -81,7 +83,7 @@ class Assembly:
 
     def new_agent(self) -> Agent:
         """One for a new run, which knows all that the earlier ones have learned."""
-        for revision in self.revisions():
+        for revision in self._learner.revisions():
             self.estimates.revise(revision.models)
         setup, chooser = self.setup, self._stored.chooser
         return Agent(
@@ -94,14 +96,17 @@ class Assembly:
             setup.expected,
         )
 
-    def learn_from(self, cycle: Cycle) -> None:
+    def attend(self, cycle: Cycle) -> None:
+        """Keep what a cycle has taught, and start or stop the planner as it wants."""
+        self._planner.attend(cycle)
         if (learned := self._stored.news()) or cycle.attempts:
             self._learner.keep(cycle.attempts, self._stored.name, learned)
 
-    def revisions(self) -> list[Revise]:
-        """Requests for the next cycle, with the models that have been fitted since the last."""
-        return self._learner.revisions()
+    def requests(self) -> list[Request]:
+        """For the next cycle: the models that have been fitted since the last, and a plan if one is found."""
+        return [*self._learner.revisions(), *self._planner.answers()]
 
     def close(self) -> None:
         """Wait until all is stored. The experience file stays open."""
+        self._planner.close()
         self._learner.close()

@@ -100,7 +100,7 @@ def make_environment() -> None:
     if minor > 11 and not (SOURCED and answer(python, "import pybullet; print(1)")):
         say("PyBullet has no wheel for this Python and will be compiled: allow ten minutes more")
     run(f"{python} -m venv {'--system-site-packages' * SOURCED} .build/venv")
-    wanted = "-r requirements/runtime.txt -r requirements/tools.txt"
+    wanted = "-r requirements/runtime.txt -r requirements/planner.txt -r requirements/tools.txt"
     if not SOURCED:
         wanted += " -r requirements/ros.txt" + " -c requirements/lock.txt" * (minor >= 11)
     run(f".build/venv/bin/python -m pip install {wanted}")

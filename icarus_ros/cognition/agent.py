@@ -9,6 +9,7 @@ from icarus_ros.cognition.cycle import (
     Cycle,
     Ending,
     Pause,
+    Planned,
     Quit,
     Reload,
     Request,
@@ -124,6 +125,7 @@ class Agent:
             waits=tuple(exchange.waits),
             in_flight=tuple(s.execution.attempt for s in steps if not s.execution.judged),
             remembered=self.memory.facts,
+            plan_wanted=self.running_task.planning.wanted if self.running_task else None,
         )
 
     @property
@@ -185,6 +187,8 @@ class Agent:
                     self.supervisor.stop(Verdict.CANCELLED, "the domain was reloaded", now, waits)
                 case Tell(facts):
                     self.memory.change(facts)
+                case Planned() if self.running_task:
+                    self.running_task.planning.take(request)
                 case Revise(models):
                     self.estimator.revise(models)
                 case Quit():

@@ -8,6 +8,7 @@ from typing import Any
 from icarus_ros.cognition.attempts import Attempt, Command, Report, Start
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.trees import Candidate
 from icarus_ros.language.model import Domain, Fact
@@ -76,7 +77,26 @@ class Tell:
     facts: Mapping[Fact, bool]
 
 
-Request = Assign | Withdraw | Pause | Reload | Revise | Tell | Quit
+@dataclass(frozen=True)
+class Planned:
+    """The answer to the `PlanWanted` with this id: its steps' identities, or else why there are none."""
+
+    id: float
+    steps: tuple[Fact, ...]
+    failure: str = ""
+
+
+Request = Assign | Withdraw | Pause | Reload | Revise | Tell | Planned | Quit
+
+
+@dataclass(frozen=True, eq=False)
+class PlanWanted:
+    """A question for the planner. Cycles carry the same one for as long as they want its answer."""
+
+    id: float
+    predictor: Predictor
+    task: Task
+    beliefs: Beliefs
 
 
 class Result(str, Enum):
@@ -134,3 +154,4 @@ class Cycle:
     waits: tuple[Start, ...] = ()
     in_flight: tuple[Attempt, ...] = ()
     remembered: frozenset[Fact] = frozenset()
+    plan_wanted: PlanWanted | None = None

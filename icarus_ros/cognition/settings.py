@@ -70,6 +70,16 @@ class Settings:
     search_budget: float = _setting(
         0.5, "Share of a period after which a node's search pauses until the next cycle.", 0.01, 1
     )
+    plan_time: float = _setting(
+        10.0, "Seconds in which to find a plan; 0 for no planning.", 0, 3600
+    )
+    improve_time: float = _setting(
+        0.5,
+        "Seconds of planning before it settles for a plan that is not proven quickest.",
+        0,
+        3600,
+    )
+    plan_memory: int = _setting(1000, "Megabytes that the planner may use.", 50, 10**6)
 
     def __post_init__(self) -> None:
         if self.learner not in LEARNERS:

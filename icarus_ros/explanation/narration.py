@@ -7,13 +7,14 @@ from typing import Any
 from icarus_ros.cognition.attempts import Cancel, Start, Verdict
 from icarus_ros.cognition.cycle import Assign, Cycle, Result
 from icarus_ros.cognition.scene import Scene, Unseen
-from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.cognition.value.trees import PLAN, Candidate
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.text import fold
 
 QUIET_SECONDS = 0.5
 LASTING_SECONDS = 1.0
 SHOWN_OBJECTS = 8
+SHOWN_STEPS = 20
 
 
 class StateChanges:
@@ -135,4 +136,8 @@ def _why(cycle: Cycle, chosen: Candidate) -> str:
     line = line.format(**figures(chosen, scene))
     if rival:
         line += "; a rival, {skill}, has A = {A:.3g}".format(**figures(rival, scene))
+    if chosen.tree.decomposition is PLAN:
+        steps = [scene.show(step.instance) for step in chosen.steps]
+        more = f" and {len(steps) - SHOWN_STEPS} more" * (len(steps) > SHOWN_STEPS)
+        return f"{line}; its steps are {' '.join(steps[:SHOWN_STEPS])}{more}"
     return f"{line}; not proven best, as {cycle.cut}" if cycle.cut else line

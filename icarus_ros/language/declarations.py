@@ -1,5 +1,6 @@
 """The forms of a domain that start with a keyword, where a definition has its name."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from icarus_ros.errors import InputError, refuse, unknown
@@ -10,7 +11,7 @@ from icarus_ros.language.reader import Form, Group, expected, show
 from icarus_ros.language.task import open_call
 from icarus_ros.language.text import fold
 
-_KEYWORDS = (":interchangeable", ":never", ":acyclic")
+_KEYWORDS = (":interchangeable", ":never", ":acyclic", ":plan-with")
 _MOST_LITERALS = 8
 
 
@@ -25,8 +26,10 @@ class Declarations:
     interchangeable: set[str] = field(default_factory=set)
     never: list[tuple[Literal, ...]] = field(default_factory=list)
     acyclic: set[str] = field(default_factory=set)
+    plan_with: list[str] = field(default_factory=list)
 
-    def add(self, form: Form, concepts: Arities) -> None:
+    def add(self, form: Form, concepts: Arities, primitive: Mapping[str, bool]) -> None:
+        """`primitive` says of each skill whether some decomposition of it is."""
         head, rest = phrases.head_and_rest(form, "a declaration")
         match fold(head.text):
             case ":interchangeable":
@@ -40,6 +43,13 @@ class Declarations:
                     pair = open_call(name := phrases.name(word, "a concept"), 2).terms
                     _checked(Literal(name, pair, word.place), concepts)
                     self.acyclic.add(name)
+            case ":plan-with":
+                for word in rest:
+                    if (name := phrases.name(word, "a skill")) not in primitive:
+                        raise refuse(word.place, unknown("skill", name, primitive))
+                    if not primitive[name]:
+                        raise refuse(word.place, f"'{name}' has no :action, so no plan can use it")
+                    self.plan_with.append(name)
             case _:
                 raise refuse(head.place, unknown("declaration", head.text, _KEYWORDS))
 

@@ -73,14 +73,14 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
         problems += islice(found, max(0, MAX_PROBLEMS - len(problems)))
     problems += _check_agreement(definitions)
     problems += check_negation(concepts, strata)
-    declared = Declarations()
+    declared, primitive = Declarations(), dict.fromkeys(broken, True)
+    primitive |= {name: any(d.action for d in group) for name, group in decompositions.items()}
     for form in filter(is_declaration, forms):
         with noting(problems):
-            declared.add(form, concept_arities)
+            declared.add(form, concept_arities, primitive)
     kinds, never = frozenset(declared.interchangeable), tuple(declared.never)
-    domain = Domain(
-        concepts, skills, strata, kinds, text, source, never, frozenset(declared.acyclic)
-    )
+    acyclic, plan_with = frozenset(declared.acyclic), tuple(declared.plan_with)
+    domain = Domain(concepts, skills, strata, kinds, text, source, never, acyclic, plan_with)
     return domain, problems + list(check_waits(domain))
 
 

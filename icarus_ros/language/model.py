@@ -231,7 +231,7 @@ class Domain:
     `strata` lists the derived concepts in an order in which they can be inferred; those that
     are defined by one another share a stratum. Model-free learners do not tell apart objects of
     the `interchangeable` kinds. No goal may ask for literals that `never` hold together, nor for a
-    ring of an `acyclic` concept.
+    ring of an `acyclic` concept. Any task may `plan_with` some primitive skills.
     """
 
     concepts: Mapping[str, Concept]
@@ -242,6 +242,7 @@ class Domain:
     source: str
     never: tuple[tuple[Literal, ...], ...] = ()
     acyclic: frozenset[str] = frozenset()
+    plan_with: tuple[str, ...] = ()
 
     @cached_property
     def decompositions(self) -> tuple[Decomposition, ...]:
@@ -330,15 +331,19 @@ class Domain:
         return found & self.concepts.keys()
 
     @cached_property
-    def top_level(self) -> tuple[str, ...]:
-        """The skills that no other skill calls, or all of them if each is called."""
-        called = {
+    def called(self) -> set[str]:
+        """The skills that another calls."""
+        return {
             call.name
             for decomposition in self.decompositions
             for call in decomposition.subskills
             if call.name != decomposition.name
         }
-        return tuple(name for name in self.skills if name not in called) or tuple(self.skills)
+
+    @cached_property
+    def top_level(self) -> tuple[str, ...]:
+        """The skills that no other skill calls, or all of them if each is called."""
+        return tuple(name for name in self.skills if name not in self.called) or tuple(self.skills)
 
 
 def terms_of(*literals: Literal) -> list[Term]:

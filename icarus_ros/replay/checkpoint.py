@@ -117,6 +117,7 @@ def _save_task(task: RunningTask, domain: Domain) -> Json:
         **stored.write_retries(task.retries),
         "tree": task.tree and stored.write_tree(task.tree, domain),
         "done": task.done,
+        "planning": stored.write_planning(task.planning),
         "waiting": [
             [key, stored.write_parked(p, domain)] for key, p in task.parked.waiting.items()
         ],
@@ -128,6 +129,7 @@ def _restore_task(data: Json, agent: Agent) -> RunningTask:
     domain = agent.compiled.domain
     task = agent.take_up(Assign(data["id"], make_task(domain, **data["task"])), 0.0)
     task.progress, task.retries = stored.read_progress(data["progress"]), stored.read_retries(data)
+    task.planning = stored.read_planning(data["planning"])
     task.parked.waiting = {key: stored.read_parked(each, domain) for key, each in data["waiting"]}
     task.parked.ready = [stored.read_parked(each, domain) for each in data["ready"]]
     if data["tree"]:

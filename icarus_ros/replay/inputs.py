@@ -9,6 +9,7 @@ from icarus_ros.cognition.cycle import (
     Assign,
     Cycle,
     Pause,
+    Planned,
     Quit,
     Reload,
     Request,
@@ -101,6 +102,8 @@ def _write_request(request: Request) -> Json:
             return ["reload", domain.text, domain.source]
         case Tell(facts):
             return ["tell", list(facts.items())]
+        case Planned(asked, steps, failure):
+            return ["planned", asked, steps, failure]
         case Quit():
             return ["quit"]
 
@@ -119,6 +122,8 @@ def _read_request(data: Json, domain: Domain) -> Request:
             return Reload(parse_domain(text, source))
         case ["tell", facts]:
             return Tell({(name, tuple(row)): holds for (name, row), holds in facts})
+        case ["planned", asked, steps, failure]:
+            return Planned(asked, tuple((key, tuple(row)) for key, row in steps), failure)
         case ["quit"]:
             return Quit()
     raise ValueError(f"unknown request {data!r}")

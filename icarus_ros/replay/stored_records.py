@@ -6,10 +6,11 @@ The keys are the format: a field may be renamed, but its key stays. A new key ne
 from icarus_ros.cognition.attempts import Attempt, Status, Verdict
 from icarus_ros.cognition.debounce import Doubt
 from icarus_ros.cognition.execution.parked_trees import Parked
+from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.progress import Progress, Wait
 from icarus_ros.cognition.execution.retries import Retries
 from icarus_ros.cognition.execution.verdicts import ExecutionState
-from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.cognition.value.trees import PLAN, Tree
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.percepts import Percept
@@ -33,10 +34,12 @@ def read_fact(data: Json) -> Fact:
 
 
 def write_tree(tree: Tree, domain: Domain) -> Json:
-    name = tree.decomposition.name
+    name, planned = tree.decomposition.name, tree.decomposition is PLAN
     return {
         "skill": name,
-        "decomposition": domain.skills[name].decompositions.index(tree.decomposition),
+        "decomposition": None
+        if planned
+        else domain.skills[name].decompositions.index(tree.decomposition),
         "objects": tree.objects,
         "children": [write_tree(child, domain) for child in tree.children],
         "started": tree.started,
@@ -46,6 +49,9 @@ def write_tree(tree: Tree, domain: Domain) -> Json:
 def read_tree(data: Json, domain: Domain) -> Tree:
     """Its reward and duration are not kept: every cycle predicts them afresh."""
     name, objects = data["skill"], tuple(data["objects"])
+    if data["decomposition"] is None:
+        steps = tuple(read_tree(child, domain) for child in data["children"])
+        return Tree(PLAN, (), steps, 0.0, 0.0, data["started"])
     found = (
         domain.skills[name].decompositions[data["decomposition"] :] if name in domain.skills else ()
     )
@@ -62,6 +68,21 @@ def write_parked(parked: Parked, domain: Domain) -> Json:
 
 def read_parked(data: Json, domain: Domain) -> Parked:
     return Parked(read_tree(data["tree"], domain), tuple(data["done"]), read_fact(data["wait"]))
+
+
+def write_planning(planning: Planning) -> Json:
+    return {
+        "asked": planning.asked,
+        "grounds": planning.grounds,
+        "steps": planning.steps,
+        "failure": planning.failure,
+        "unheeded": planning.unheeded,
+    }
+
+
+def read_planning(data: Json) -> Planning:
+    steps = tuple(map(read_fact, data["steps"]))
+    return Planning(data["asked"], data["grounds"], steps, data["failure"], data["unheeded"])
 
 
 def write_retries(retries: Retries) -> Json:

@@ -22,7 +22,7 @@ def upgrade_inputs(data: Json) -> Json:
 
 
 def _checkpoint_from_1(data: Json) -> Json:
-    """Format 1 had no opening vote and no probation, no memory and no waits, and expected no object."""
+    """Format 1 had no opening vote and no probation, no memory, waits or plans, and expected no object."""
     data = dict(data)
     agent, task, step = dict(data["agent"]), data.pop("pursuit"), data.pop("flight")
     waits = {"unseen_since": agent.pop("unseen_since"), "unserved_since": None, "rival_since": None}
@@ -34,10 +34,18 @@ def _checkpoint_from_1(data: Json) -> Json:
             "unserved": {},
             "waiting": [],
             "ready": [],
+            "planning": {
+                "asked": None,
+                "grounds": 0,
+                "steps": [],
+                "failure": "",
+                "unheeded": False,
+            },
         }
     return data | {
         "format": 2,
         "agent": agent | {"expected": []},
+        "settings": data["settings"] | {"plan_time": 0.0, "improve_time": 0.0, "plan_memory": 50},
         "votes": None,
         "waits": [],
         "memory": [],

@@ -178,7 +178,7 @@ class Executive:
         if self._recall.pending and (world := self._name_world(snapshot)) is not None:
             domain, facts = self.agent.compiled.domain, self._startup.mission.facts
             self._requests.insert(0, self._recall.begin(domain, facts, world, snapshot.time))
-        requests, self._requests = [*self._requests, *self._assembly.revisions()], []
+        requests, self._requests = [*self._requests, *self._assembly.requests()], []
         deadline = began + settings.search_budget / settings.rate
         cycle = self.agent.step(
             snapshot, self._actuator.drain(), requests, lambda _: time.perf_counter() < deadline
@@ -209,7 +209,7 @@ class Executive:
         return " ".join(sorted(bytes(each.endpoint_gid).hex() for each in found)) or self.agent.run
 
     def _publish(self, cycle: Cycle, compute_seconds: float) -> None:
-        self._assembly.learn_from(cycle)
+        self._assembly.attend(cycle)
         for attempt in cycle.attempts:
             self._publish_attempt(attempt_message(make, attempt))
         self._publish_cycle(self._journal.message(cycle, compute_seconds))

@@ -8,7 +8,7 @@ from functools import partial
 
 from icarus_ros.assembly import Assembly, Setup
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.cycle import Cycle, Revise
+from icarus_ros.cognition.cycle import Cycle, Request
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold
 from icarus_ros.learning.experience import NO_PHYSICS, SIMULATED, Experience
@@ -78,8 +78,8 @@ class Episodes:
             return Simulator(self._world, seed, watched=camera)
         return NoPhysics(self._world, seed) if self._world.has_arm else NoArm(self._world)
 
-    def _watch(self, observers: Observers, cycle: Cycle) -> list[Revise]:
-        self._assembly.learn_from(cycle)
+    def _watch(self, observers: Observers, cycle: Cycle) -> list[Request]:
+        self._assembly.attend(cycle)
         for observer in observers.of_cycles:
             observer(cycle)
-        return [] if cycle.endings else self._assembly.revisions()
+        return [] if cycle.endings else self._assembly.requests()

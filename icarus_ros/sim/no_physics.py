@@ -50,7 +50,7 @@ class NoPhysics:
         self._cubes = {cube.name: cube for cube in lay_out(world, self._rng)}
         self._poses = {name: cube.pose or HOME for name, cube in self._cubes.items()}
         self._hand = HOME
-        self.station = world.station and Station(world.station)
+        self.station = Station(world.station) if world.station else None
         self._knocks: dict[Knock, float | None] = {
             k: None if k.once_on else k.after for k in world.disturbances
         }

@@ -37,7 +37,7 @@ class Simulator:
         self.tabletop = Bodies(self.engine, cubes, in_hand=start)
         for place in world.furnishings:
             self.tabletop.mark(place, dark=bool(world.station and place == world.station.at))
-        self.station = world.station and Station(world.station)
+        self.station = Station(world.station) if world.station else None
         self._fixtures = [*FIXTURES, *slots(world.trays)]
         self.motion: Motion | None = None
         self._steps = 0

@@ -69,9 +69,7 @@ def test_a_belief_that_lags_its_percepts_and_a_step_set_aside_say_so():
     assert "not for enough frames" in ask(rig, "(at lab)")
 
 
-@pytest.mark.parametrize(
-    "question", ["", "(at", "(at a b)", "(at hall) (at lab)", "x" * 2000]
-)
+@pytest.mark.parametrize("question", ["", "(at", "(at a b)", "(at hall) (at lab)", "x" * 2000])
 def test_a_question_that_is_not_understood_is_bad_input(question):
     with pytest.raises(InputError):
         ask(Rig(), question)

@@ -1,11 +1,16 @@
 """Carries a running tree over into an edited domain."""
 
-from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.cognition.value.trees import PLAN, Tree
 from icarus_ros.language.model import Decomposition, Domain
 
 
 def carry_over(tree: Tree, domain: Domain) -> Tree | None:
-    """The same skills and objects under their new definitions. None unless each has a counterpart."""
+    """The same skills and objects under their new definitions. None unless each has a counterpart.
+
+    A plan never has: its skills may no longer be offered, and it can be made anew.
+    """
+    if tree.decomposition is PLAN:
+        return None
     children = [carry_over(child, domain) for child in tree.children]
     skill = domain.skills.get(tree.decomposition.name)
     fitting = (

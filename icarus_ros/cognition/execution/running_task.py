@@ -9,6 +9,7 @@ from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.goal_checks import GoalChecks
 from icarus_ros.cognition.execution.handling import SOMETHING, held
 from icarus_ros.cognition.execution.parked_trees import Parked, ParkedTrees
+from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.progress import Progress, Wait
 from icarus_ros.cognition.execution.reloading import carry_over
 from icarus_ros.cognition.execution.retries import Retries
@@ -16,11 +17,12 @@ from icarus_ros.cognition.execution.task_outcome import EMPTY, TaskOutcome
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Alternatives, Chooser, HighestValue
+from icarus_ros.cognition.selection.plans import may_be_beaten, plannable
 from icarus_ros.cognition.selection.preemption import find_preemptor
 from icarus_ros.cognition.selection.search import Allowance, at_most
 from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.trees import Candidate, Tree
+from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree
 from icarus_ros.language.model import Fact
 
 
@@ -51,7 +53,7 @@ class RunningTask:
     ) -> None:
         self.id, self.task = assignment.id, assignment.task
         self.progress, self.retries = Progress(now), Retries()
-        self.parked = ParkedTrees()
+        self.parked, self.planning = ParkedTrees(), Planning()
         self.tree: Tree | None = None
         self.done: tuple[str, ...] = ()
         self._predictor, self._settings = predictor, predictor.settings
@@ -62,6 +64,13 @@ class RunningTask:
         self._chooser.begin_task()
         self._goal = GoalChecks(self.task, predictor.compiled.domain, expected)
         self._searches = SearchCache(self.task, self._chooser.candidates_needed)
+        self._may_plan = (
+            self.task.has_goal
+            and not self.task.intended
+            and isinstance(chooser, HighestValue)
+            and self._settings.plan_time > 0
+            and bool(plannable(predictor.compiled.domain, self.task))
+        )
 
     @property
     def predictor(self) -> Predictor:
@@ -138,6 +147,7 @@ class RunningTask:
     def begin(self, choice: Candidate, attempt_id: str) -> None:
         """The first step of `choice` has been started."""
         self.tree = choice.tree.begun()
+        self.planning.drop()
         if choice.steps[0].decomposition.waits:
             self.parked.waiting[attempt_id] = Parked(self.tree, self.done, choice.steps[0].identity)
             self.tree, self.done = None, ()
@@ -213,7 +223,7 @@ class RunningTask:
         self.parked = old.parked.carried_over(self._predictor.compiled.domain)
         if old.tree and (tree := carry_over(old.tree, self._predictor.compiled.domain)):
             self.tree, self.done = tree, old.done
-        elif old.tree and old.done:
+        elif old.tree and old.done and old.tree.decomposition is not PLAN:
             skill = scene.show(old.tree.instance)
             self.progress.cut_short = f"the rest of {skill} does not fit the reloaded domain"
 
@@ -229,6 +239,7 @@ class RunningTask:
 
     def _at_goal(self, outcome: TaskOutcome, now: float) -> Decision:
         beliefs, claim = outcome.beliefs, "the goal holds"
+        self.planning.drop()
         if self.tree:  # A goal can come true half-way through a tree, with something in the hand.
             searched = self._searches.look(self.predictor, beliefs, (), self.tree, at_most(0))
             if (running := searched.alternatives.running) and running.value > 0:
@@ -262,6 +273,14 @@ class RunningTask:
     def _choose(self, outcome: TaskOutcome, searched: SearchResult, now: float) -> Decision:
         progress, unserved = self.progress, self.retries.unserved
         choice = self._chooser.choose(replace(searched.alternatives, faltered=progress.faltered))
+        if self._needs_plan(choice, searched):
+            plan = self.planning.consult(self.predictor, self.task, outcome.beliefs, now)
+            if self.planning.pending:
+                self.tree, self.done = None, ()
+                return Decision(reason="planning")
+            choice = plan if plan and not (choice and choice.value >= plan.value) else choice
+        else:
+            self.planning.drop()
         if choice is None and self.parked.waiting and not unserved:
             self.tree, self.done = None, ()
             return self._wait(outcome.beliefs.scene)
@@ -278,6 +297,16 @@ class RunningTask:
             return self._give_up(outcome, searched, now)
         progress.end_wait(Wait.IDLE)
         return Decision(choice)
+
+    def _needs_plan(self, choice: Candidate | None, searched: SearchResult) -> bool:
+        """Skills come first. A tree that waits may yet reach the goal."""
+        if not (self._may_plan and searched.search.finished) or self.parked.waiting:
+            return False
+        state = searched.alternatives.state
+        return choice is None or (
+            searched.alternatives.running is None
+            and may_be_beaten(self.predictor, self.task, choice, state)
+        )
 
     def _stalled(self, beliefs: Beliefs) -> bool:
         """Whether the running tree would go on, but for a server."""
@@ -313,7 +342,10 @@ class RunningTask:
             self.progress.end_wait(Wait.IDLE)
             return Decision(reason="waiting for the hand to be emptied of an unknown object")
         reasons = outcome.why_nothing(searched, learning=self._chooser.candidates_needed == 0)
-        reason = "; ".join(reasons + [str(self.retries)] * bool(self.retries.aside))
+        reasons += filter(
+            None, [self.planning.failure, str(self.retries) * bool(self.retries.aside)]
+        )
+        reason = "; ".join(reasons)
         if not (self.hold_up(reason, now).result and searched.search.finished):
             return Decision(reason=reason)
         if self.task.has_goal or self.task.intended or searched.cut or outcome.hindered():

@@ -5,7 +5,7 @@ from dataclasses import replace
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.language.expressions import variables
-from icarus_ros.language.model import Body, Literal, terms_of
+from icarus_ros.language.model import Body, Literal
 from icarus_ros.language.task import Task
 
 

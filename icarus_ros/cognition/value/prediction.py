@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.scene import Reading
+from icarus_ros.cognition.scene import Reading, Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.equations import (
@@ -17,7 +17,7 @@ from icarus_ros.cognition.value.equations import (
 )
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.skill_instances import Bindings
-from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.cognition.value.trees import PLAN, Tree
 from icarus_ros.language.model import Decomposition, Fact, Row
 
 
@@ -77,6 +77,16 @@ class Predictor:
     def _cycles(self, decomposition: Decomposition, features: Mapping[str, float]) -> float:
         return expected_cycles(*self.estimator.expect(decomposition, features), self.settings.rate)
 
+    def cycles(self, decomposition: Decomposition, objects: Row, scene: Scene) -> float:
+        """The d of a primitive instance."""
+        return self._cycles(
+            decomposition, self.compiled.skills.features(decomposition, objects, scene)
+        )
+
+    def plain_cycles(self, decomposition: Decomposition) -> float:
+        """The d of a primitive decomposition, whatever its features."""
+        return self._plain_cycles(decomposition, self.estimator.version)
+
     def bars(self, decomposition: Decomposition, objects: Sequence[str | None]) -> bool:
         """Whether a step cannot be taken, though its conditions hold."""
         step = decomposition.key, objects
@@ -119,9 +129,7 @@ class Predictor:
         elif self.bars(decomposition, objects):
             return None
         elif decomposition.features:
-            cycles = self._cycles(
-                decomposition, self.compiled.skills.features(decomposition, objects, state.scene)
-            )
+            cycles = self.cycles(decomposition, objects, state.scene)
         else:
             cycles = self._plain_cycles(decomposition, self.estimator.version)
         if decomposition.adds or decomposition.deletes or decomposition.removes:
@@ -142,7 +150,8 @@ class Predictor:
             return None
         children = []
         for child in tree.children:
-            if not child.started and skills.achieved(*child.instance, state):
+            skippable = not child.started and tree.decomposition is not PLAN
+            if skippable and skills.achieved(*child.instance, state):
                 continue
             if (repredicted := self.repredict(child, state)) is None:
                 return None

@@ -12,8 +12,11 @@ from icarus_ros.cognition.value.equations import (
     change_during,
     horizon_cycles,
 )
-from icarus_ros.language.expressions import Variable
-from icarus_ros.language.model import Decomposition, Fact, Row
+from icarus_ros.language.expressions import NOWHERE, Variable
+from icarus_ros.language.model import Body, Decomposition, Fact, Row
+
+PLAN = Decomposition("plan", (), Body(), Body(), None, (), (), (), 1.0, 0.0, 0.0, (), "", NOWHERE)
+"""The root of a tree whose steps a planner chose."""
 
 
 class Tree(NamedTuple):

@@ -1,0 +1,77 @@
+"""A task's dealings with the planner, which works outside the cycle."""
+
+from dataclasses import dataclass
+from zlib import crc32
+
+from icarus_ros.cognition.cycle import Planned, PlanWanted
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.selection.plans import predict_plan
+from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.language.model import Fact
+from icarus_ros.language.task import Task
+
+
+@dataclass
+class Planning:
+    """`asked` is the time of the last question, and its id. `grounds` is a digest of what it was about.
+
+    Once it is answered, there are the `steps` of a plan that has not begun, or else a `failure`, which is
+    `unheeded` until a cycle has acted on it.
+    """
+
+    asked: float | None = None
+    grounds: int = 0
+    steps: tuple[Fact, ...] = ()
+    failure: str = ""
+    unheeded: bool = False
+    wanted: PlanWanted | None = None
+
+    @property
+    def pending(self) -> bool:
+        return self.asked is not None and not (self.steps or self.failure)
+
+    def take(self, answer: Planned) -> None:
+        if self.pending and answer.id == self.asked:
+            self.steps, self.wanted = answer.steps, None
+            self.failure = "" if answer.steps else answer.failure or "the plan has no steps"
+            self.unheeded = bool(self.failure)
+
+    def drop(self) -> None:
+        """No plan is needed now, and the planner is to stop."""
+        self.asked, self.steps, self.failure, self.wanted = None, (), "", None
+
+    def consult(
+        self, predictor: Predictor, task: Task, beliefs: Beliefs, now: float
+    ) -> Candidate | None:
+        """The plan, if there is one that is worth starting. Otherwise it is `pending`, or has a `failure`.
+
+        A failure stands for at least one cycle, so that a task can end among beliefs that never rest. It is
+        then asked again once they have changed, or after `retry_after`.
+        """
+        fresh, self.unheeded = self.unheeded, False
+        if self.steps:
+            plan = predict_plan(predictor, task, self.steps, beliefs)
+            if plan and plan.value > 0:
+                return plan
+            self.steps = ()
+            self.failure = (
+                f"the plan found has no value above 0, but {plan.value:.3g}"
+                if plan
+                else "the plan found no longer applies"
+            )
+            self.grounds *= bool(plan)
+            return None
+        if not (self.pending or fresh):
+            grounds = _digest(predictor, beliefs)
+            lapsed = self.asked is None or abs(now - self.asked) >= predictor.settings.retry_after
+            if lapsed or grounds != self.grounds:
+                self.asked, self.grounds, self.failure = now, grounds, ""
+        if self.pending and self.wanted is None and self.asked is not None:
+            self.wanted = PlanWanted(self.asked, predictor, task, beliefs)
+        return None
+
+
+def _digest(predictor: Predictor, beliefs: Beliefs) -> int:
+    barred = sorted(predictor.aside), sorted(predictor.unserved), sorted(predictor.waiting)
+    return crc32(repr((sorted(beliefs), sorted(beliefs.scene.objects.items()), barred)).encode())

@@ -1,0 +1,55 @@
+"""Plans as trees: which skills they may use, and whether one does what it is for."""
+
+from collections.abc import Sequence
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree, score
+from icarus_ros.language.model import Decomposition, Domain, Fact, Literal
+from icarus_ros.language.task import Task, open_call
+
+
+def plannable(domain: Domain, task: Task) -> dict[Decomposition, list[Literal]]:
+    """The primitive decompositions that the task or `:plan-with` offers, each with the calls that do.
+
+    No other will do: the conditions of a skill that calls it may be someone's safety rule.
+    """
+    own = [c for c in task.skills if not (task.chosen_by_default and c.name in domain.called)]
+    offered = [open_call(name, domain.skills[name].arity) for name in domain.plan_with]
+    found: dict[Decomposition, list[Literal]] = {}
+    for call in dict.fromkeys([*own, *offered]):
+        for decomposition in domain.skills[call.name].decompositions:
+            if decomposition.action:
+                found.setdefault(decomposition, []).append(call)
+    return found
+
+
+def plan_tree(domain: Domain, task: Task, steps: Sequence[Fact]) -> Tree | None:
+    """The tree of some steps' identities, not yet predicted. None unless all may be planned with."""
+    known = {each.key: each for each in plannable(domain, task)}
+    if not all(key in known and len(known[key].identifying) == len(row) for key, row in steps):
+        return None
+    return Tree(
+        PLAN, (), tuple(Tree(known[key], row, (), 0.0, 0.0) for key, row in steps), 0.0, 0.0
+    )
+
+
+def predict_plan(
+    predictor: Predictor, task: Task, steps: Sequence[Fact], state: Beliefs
+) -> Candidate | None:
+    """A plan with its value, if by our own prediction it applies and reaches the goal."""
+    tree = plan_tree(predictor.compiled.domain, task, steps)
+    predicted = predictor.repredict(tree, state) if tree and steps else None
+    if predicted and predictor.rewards.goal.holds(predicted[1]):
+        return score(predicted[0], predictor.settings)
+    return None
+
+
+def may_be_beaten(predictor: Predictor, task: Task, choice: Candidate, state: Beliefs) -> bool:
+    """Whether a tree is one step to the goal, and so slow that two others could be quicker."""
+    step, skills = choice.tree, plannable(predictor.compiled.domain, task)
+    return (
+        step.decomposition in skills
+        and any(2 * predictor.plain_cycles(other) < step.cycles for other in skills)
+        and predictor.rewards.goal.holds(predictor.after(step.decomposition, step.objects, state))
+    )

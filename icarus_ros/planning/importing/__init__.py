@@ -1,0 +1,1 @@
+"""PDDL files to a domain and a world."""

@@ -1,0 +1,85 @@
+"""Plans for an agent in a process of its own, which delays no cycle and can be ended at once."""
+
+import math
+import multiprocessing
+import os
+import signal
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from resource import RLIMIT_AS, getpagesize, setrlimit
+
+from icarus_ros.cognition.cycle import Cycle, Planned, PlanWanted
+from icarus_ros.errors import IcarusError
+from icarus_ros.planning.library import TOO_LARGE, TOO_SLOW, load_kairos
+from icarus_ros.planning.solving import find_plan
+
+_SPARE_SECONDS = 1
+_SPARE_MEGABYTES = 300
+"""Threads' stacks and arenas take addresses, and hardly any memory."""
+
+
+class Planner:
+    """Must be shown each cycle. Unless in `real_time`, `answers` waits for the plan."""
+
+    def __init__(self, real_time: bool) -> None:
+        self._real_time = real_time
+        self._wanted: PlanWanted | None = None
+        self._work: tuple[BaseProcess, Connection] | None = None
+
+    def attend(self, cycle: Cycle) -> None:
+        if cycle.plan_wanted is self._wanted:
+            return
+        self.close()
+        self._wanted = cycle.plan_wanted
+        if self._wanted:
+            with suppress(IcarusError):
+                load_kairos()  # Once, and not in every fork.
+            context = multiprocessing.get_context("fork")
+            ours, theirs = context.Pipe(duplex=False)
+            process = context.Process(target=_work, args=(self._wanted, theirs), daemon=True)
+            process.start()
+            theirs.close()
+            self._work = process, ours
+
+    def answers(self) -> list[Planned]:
+        if not (self._wanted and self._work and self._work[1].poll(0 if self._real_time else None)):
+            return []
+        process, pipe = self._work
+        try:
+            answer: Planned = pipe.recv()
+        except EOFError:
+            process.join()
+            late = process.exitcode == -signal.SIGALRM
+            cause = TOO_SLOW if late else f"the planner died with the status {process.exitcode}"
+            answer = Planned(self._wanted.id, (), cause)
+        self.close()
+        return [answer]
+
+    def close(self) -> None:
+        if self._work:
+            self._work[0].kill()
+            self._work[1].close()
+            self._work = None
+
+
+def _work(wanted: PlanWanted, pipe: Connection) -> None:
+    """It must not touch ROS, whose threads a fork leaves behind."""
+    settings = wanted.predictor.settings
+    for number in (signal.SIGALRM, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.alarm(math.ceil(settings.plan_time) + _SPARE_SECONDS)
+    os.nice(5)
+    inherited = int(Path("/proc/self/statm").read_text().split()[0]) * getpagesize()
+    limit = inherited + (settings.plan_memory + _SPARE_MEGABYTES) * 2**20
+    with suppress(ValueError):  # There is a lower limit already.
+        setrlimit(RLIMIT_AS, (limit, limit))
+    try:
+        answer = Planned(wanted.id, tuple(find_plan(wanted.predictor, wanted.task, wanted.beliefs)))
+    except MemoryError:
+        answer = Planned(wanted.id, (), TOO_LARGE)
+    except IcarusError as error:
+        answer = Planned(wanted.id, (), str(error))
+    pipe.send(answer)
