@@ -30,7 +30,7 @@ from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain, parse_domain
 from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.percepts import Percept
-from icarus_ros.language.task import make_task, read_facts
+from icarus_ros.language.task import TASK_KEYS, make_task, read_facts
 from icarus_ros.learning.experience import ORIGINS, REAL, Experience
 from icarus_ros.learning.memory_file import memory_path
 from icarus_ros.perception.config import PerceptionConfig
@@ -74,6 +74,7 @@ class Executive:
         record: str | Path | None = None,
         facts: str | Iterable[str] = (),
         forget: bool = False,
+        name: str = "api",
         origin: str = REAL,
         clock: Callable[[], float] = time.time,
         **parameters: Any,
@@ -88,9 +89,9 @@ class Executive:
                 Experience(Path(experience).expanduser() if experience else None)
             )
             kept = (
-                file.path and origin == REAL and memory_path(file.path, "api", self._domain.source)
+                file.path and origin == REAL and memory_path(file.path, name, self._domain.source)
             )
-            self._recall = Recall(kept or None, forget, _LOG.info, _LOG.warning)
+            self._recall = Recall(kept or None, forget, settings.dry_run, _LOG.info, _LOG.warning)
             stack.callback(self._recall.close)
             first = self._recall.begin(self._domain, _read_facts(facts, self._domain), "", 0.0)
             bag = stack.enter_context(BagWriter(Path(record))) if record else None
@@ -121,23 +122,30 @@ class Executive:
     def run(self, perceive: Callable[[], Iterable[Percept] | None], **task: Any) -> Ending:
         """Give a task, and run cycles at the agent's `rate` until it ends."""
         name, period = self.assign(**task), 1 / self._agent.settings.rate
-        while True:
-            due = time.monotonic() + period
-            for ending in self.step(perceive()).endings:
-                if ending.task == name:
-                    return ending
-            time.sleep(max(0.0, due - time.monotonic()))
+        try:
+            while True:
+                due = time.monotonic() + period
+                for ending in self.step(perceive()).endings:
+                    if ending.task == name:
+                        return ending
+                time.sleep(max(0.0, due - time.monotonic()))
+        except BaseException:  # No action may go on unsupervised.
+            if self._open:
+                self.cancel()
+                self.step(None)
+            raise
 
     def assign(self, **task: Any) -> str:
         """Give a task, in place of the present one. Returns the name that its `Ending` will have."""
+        for key in sorted(task.keys() - set(TASK_KEYS)):
+            raise refuse(Place(key), unknown("field", key, TASK_KEYS))
         checked, self._task = make_task(self._domain, **task), f"task-{next(self._tasks)}"
         self._requests.append(Assign(self._task, checked))
         return self._task
 
     def step(self, percepts: Iterable[Percept] | None) -> Cycle:
         """Run one cycle on the whole scene, or on the last one if there is nothing newer."""
-        if self._open is None:
-            raise IcarusError("the executive is closed")
+        self._check_open()
         now = self._clock()
         if percepts is not None:
             self._percepts.take(map(Percept.with_floats, percepts), None, now)
@@ -157,6 +165,7 @@ class Executive:
 
     def tell(self, facts: str | Iterable[str]) -> None:
         """State beliefs of remembered concepts, or retract them with `(not ...)`, from the next cycle on."""
+        self._check_open()
         self._requests.append(Tell(_read_facts(facts, self._domain)))
 
     def cancel(self) -> None:
@@ -191,6 +200,10 @@ class Executive:
             stack, self._open = self._open, None
             stack.close()
 
+    def _check_open(self) -> None:
+        if self._open is None:
+            raise IcarusError("the executive is closed")
+
 
 def _read_domain(domain: str | Path) -> Domain:
     if isinstance(domain, str) and domain.lstrip().startswith(("(", ";", "#|")):
@@ -210,7 +223,7 @@ def _bind(functions: Mapping[str, Callable[..., object]], domain: Domain) -> Act
             f"no function is given for {action.name}",
         )
         for action in domain.actions
-        if action.name not in actuator.functions
+        if not callable(actuator.functions.get(action.name))
     ]:
         raise InputError(*problems)
     return actuator

@@ -98,7 +98,7 @@ class Assembly:
 
     def attend(self, cycle: Cycle) -> None:
         """Keep what a cycle has taught, and start or stop the planner as it wants."""
-        self._planner.attend(cycle)
+        self._planner.attend(cycle.plan_wanted)
         if (learned := self._stored.news()) or cycle.attempts:
             self._learner.keep(cycle.attempts, self._stored.name, learned)
 

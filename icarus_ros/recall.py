@@ -12,17 +12,19 @@ _SHOWN = 30
 
 
 class Recall:
-    """With no `path`, nothing is kept. `say` and `warn` are the log."""
+    """With no `path`, nothing is kept, nor in a dry run. `say` and `warn` are the log."""
 
     def __init__(
         self,
         path: Path | None,
         forget: bool,
+        dry_run: bool,
         say: Callable[[str], object],
         warn: Callable[[str], object],
     ) -> None:
         self._file = MemoryFile(path, warn) if path else None
         self._forget, self._say, self._warn = forget, say, warn
+        self._dry_run = dry_run
         left = self._file.recalled if self._file else None
         self.unknown: tuple[Attempt, ...] = left.in_flight if left else ()
         """The attempts that the last run never saw the end of."""
@@ -41,11 +43,15 @@ class Recall:
         elif file and kept is not None:
             texts = sorted(str(Literal(*fact)) for fact in kept)
             listed = " ".join(texts[:_SHOWN]) + " ..." * (len(texts) > _SHOWN) or "nothing"
-            self._say(f"remembering {listed} from {file.path}; forget:=true starts afresh")
-        return Tell(dict(given) if kept is None else dict.fromkeys(sorted(kept), True))
+            self._say(f"remembering {listed} from {file.path}; the parameter forget starts afresh")
+        known = file.recalled.concepts if file and kept is not None else ()
+        if file:
+            file.know(domain.remembered)
+        new = {fact: holds for fact, holds in given.items() if fact[0] not in known}
+        return Tell(dict.fromkeys(sorted(kept or ()), True) | new)
 
     def keep(self, cycle: Cycle) -> None:
-        if self._file:
+        if self._file and not self._dry_run:
             self._file.keep(cycle)
 
     def close(self) -> None:

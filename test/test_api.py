@@ -71,3 +71,29 @@ def test_leaving_cancels_the_action_in_flight_and_stores_the_attempt(tmp_path):
 def test_a_mistake_is_refused_before_anything_runs(actions, options, message):
     with pytest.raises(IcarusError, match=message):
         Executive(DOMAIN, actions, **options)
+
+
+def test_an_async_function_is_awaited():
+    door = Door()
+
+    async def turn(name, angle):
+        door.turn(name, angle)
+
+    with Executive(DOMAIN, {"turn": turn}, **QUICK) as executive:
+        assert executive.run(door.perceive, goal="(open front)").result is Result.SUCCEEDED
+
+
+def test_an_action_is_called_off_when_perception_raises():
+    events = []
+
+    def perceive():
+        return 1 / 0 if events else Door().perceive()
+
+    def turn(door, angle, cancelled):
+        events.append(cancelled)
+        cancelled.wait()
+
+    with Executive(DOMAIN, {"turn": turn}, **QUICK) as executive:
+        with pytest.raises(ZeroDivisionError):
+            executive.run(perceive, goal="(open front)")
+        assert events[0].is_set()

@@ -1,5 +1,6 @@
 """The actuator that calls a Python function for each action."""
 
+import asyncio
 import inspect
 from collections.abc import Callable, Mapping
 from queue import SimpleQueue
@@ -41,7 +42,9 @@ class Functions(Actuator):
         function = self.functions[start.action]
         try:
             heeds = _takes_cancelled(function)
-            function(*start.arguments, **({"cancelled": cancelled} if heeds else {}))
+            result = function(*start.arguments, **({"cancelled": cancelled} if heeds else {}))
+            if inspect.iscoroutine(result):
+                asyncio.run(result)
             status, words = (
                 Status.CANCELED if heeds and cancelled.is_set() else Status.SUCCEEDED,
                 "",

@@ -18,7 +18,7 @@ from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import load_percepts
 from icarus_ros.language.task import make_task, read_facts
 from icarus_ros.learning.estimates import estimate
-from icarus_ros.learning.experience import ORIGINS, Experience
+from icarus_ros.learning.experience import Experience
 from icarus_ros.shipped import find_domain
 
 SHOWN = 10
@@ -89,8 +89,7 @@ def explain(
     told = [fact for fact, holds in read_facts(facts, compiled.domain).items() if holds]
     beliefs = compiled.inference.infer(Scene.of(load_percepts(scene)), None, task.goal, told)
     with Experience(experience, create=False) as file:
-        origin = next((origin for origin in ORIGINS if next(file.attempts(origin), None)), None)
-        estimates, _ = estimate(file.attempts(origin), settings)
+        estimates, _ = estimate(file.best_attempts(), settings)
     predictor = Predictor(compiled, rewards, estimates, settings)
     if questions:
         answers = {

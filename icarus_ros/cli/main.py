@@ -7,7 +7,9 @@ import click
 
 from icarus_ros.errors import IcarusError, unknown
 
-COMMANDS = ("run", "explain", "check", "learn", "stats", "replay", "view", "compare")
+COMMANDS = (
+    "run", "explain", "check", "plan", "import", "export", "learn", "stats", "replay", "view", "compare"
+)  # fmt: skip
 
 
 class _BadInput(click.ClickException):
@@ -23,7 +25,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in COMMANDS:
             raise click.UsageError(unknown("command", cmd_name, COMMANDS), ctx)
-        command: click.Command = getattr(import_module(f"icarus_ros.cli.{cmd_name}"), cmd_name)
+        name = "import_pddl" if cmd_name == "import" else cmd_name
+        command: click.Command = getattr(import_module(f"icarus_ros.cli.{name}"), name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

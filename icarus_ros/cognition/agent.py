@@ -183,7 +183,9 @@ class Agent:
                     if reason and (running := self.supervisor.running):
                         self.supervisor.stop(Verdict.CANCELLED, reason, now, [running])
                 case Reload(domain):
-                    self._next_domain, waits = domain, self.supervisor.waits
+                    # A wait for effects loses nothing by beginning again. One for seconds would.
+                    waits = [wait for wait in self.supervisor.waits if not wait.start.arguments]
+                    self._next_domain = domain
                     self.supervisor.stop(Verdict.CANCELLED, "the domain was reloaded", now, waits)
                 case Tell(facts):
                     self.memory.change(facts)

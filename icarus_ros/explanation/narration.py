@@ -134,7 +134,7 @@ def _why(cycle: Cycle, chosen: Candidate) -> str:
     line = "chose {skill}: A = {A:.3g}, from reward {C:+.3g} in {d:.0f} cycles"
     rival = next((c for c in cycle.candidates if c.identity != chosen.identity), None)
     line = line.format(**figures(chosen, scene))
-    if rival:
+    if rival and (rival.value > 0 or chosen.tree.decomposition is not PLAN):
         line += "; a rival, {skill}, has A = {A:.3g}".format(**figures(rival, scene))
     if chosen.tree.decomposition is PLAN:
         steps = [scene.show(step.instance) for step in chosen.steps]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.execution.handling import held
@@ -11,7 +11,7 @@ from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
-from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree
 from icarus_ros.errors import Place, refuse, unknown
 from icarus_ros.explanation.narration import figures
 from icarus_ros.explanation.why_concept import (
@@ -21,6 +21,7 @@ from icarus_ros.explanation.why_concept import (
     fill,
     indented,
 )
+from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Decomposition, Literal
 from icarus_ros.language.task import make_task, read_literals
 from icarus_ros.language.text import fold
@@ -36,12 +37,18 @@ class Explainer:
     beliefs: Beliefs
     calls: Sequence[Literal]
     effort: int = 20_000
+    plan: Tree | None = None
+    no_plan: str = "no plan is running"
 
     @classmethod
     def of(cls, agent: Agent, beliefs: Beliefs) -> "Explainer":
         """For a cycle's beliefs. With no task, it supposes the default one."""
-        if agent.running_task:
-            return cls(agent.running_task.predictor, beliefs, agent.running_task.task.skills)
+        if task := agent.running_task:
+            tree, explainer = task.shown[0], cls(task.predictor, beliefs, task.task.skills)
+            if tree and tree.decomposition is PLAN:
+                return replace(explainer, plan=tree)
+            reason = "the planner is at work" if task.planning.pending else task.planning.failure
+            return replace(explainer, no_plan=reason or explainer.no_plan)
         return cls(agent.predictor_for(None), beliefs, make_task(agent.compiled.domain).skills)
 
     def answer(self, question: str) -> str:
@@ -52,6 +59,8 @@ class Explainer:
         arities = {name: skill.arity for name, skill in domain.skills.items()}
         arities |= {name: concept.arity for name, concept in domain.concepts.items()}
         scene, word = self.beliefs.scene, fold(question.strip().strip("()").strip())
+        if word == PLAN.name and word not in arities:
+            return "\n".join(self._about_plan())
         if word in scene and word not in arities:
             return scene.state(word)
         if word and word not in arities and len(word.split()) == 1 and "(" not in question:
@@ -95,7 +104,23 @@ class Explainer:
         search.advance(at_most(self.effort))
         return search
 
+    def _about_plan(self) -> Iterator[str]:
+        if self.plan is None:
+            yield self.no_plan
+            return
+        predictor, scene, steps = self.predictor, self.beliefs.scene, self.plan.children
+        cycles = [predictor.cycles(step.decomposition, step.objects, scene) for step in steps]
+        seconds = [each / predictor.settings.rate for each in cycles]
+        yield f"a plan is running, and what is left should take {sum(seconds):.1f} s"
+        for step, taken in zip(steps, seconds, strict=True):
+            yield f"  {scene.show(step.instance)}: {taken:.1f} s"
+
     def _about_skill(self, call: Literal) -> Iterator[str]:
+        planned = [step.instance for step in self.plan.children] if self.plan else []
+        if not variables(*call.terms) and call.ground({}) in planned:
+            number = planned.index(call.ground({})) + 1
+            yield f"{call} is step {number} of the {len(planned)} left in the running plan"
+            return
         search = self._search([call], self.beliefs)
         if not search.candidates:
             yield from self._inapplicable(call, self.beliefs, 0)

@@ -67,7 +67,8 @@ def check_waits(domain: Domain) -> Iterator[Problem]:
         if not (each.action and each.waits):
             continue
         arguments, effects = each.action.arguments, (*each.adds, *each.deletes)
-        if len(arguments) > 1 or any(isinstance(a, str) or a in each.body.names for a in arguments):
+        odd = [a for a in arguments if isinstance(a, str) or (isinstance(a, float) and a < 0)]
+        if len(arguments) > 1 or odd or not each.body.names.isdisjoint(arguments):
             yield Problem(each.action.place, "expected (*wait) or (*wait SECONDS)")
         elif not (arguments or each.removes or any(domain.perceivable(x.name) for x in effects)):
             cause = (

@@ -162,6 +162,10 @@ class Experience:
             )
             return max(0, self._db.executemany(statement, rows).rowcount)
 
+    def best_attempts(self) -> Iterator[Attempt]:
+        """Those of the most real origin that it has any of."""
+        return self.attempts(next((o for o in ORIGINS if next(self.attempts(o), None)), None))
+
     def attempts(self, origin: str | None = None) -> Iterator[Attempt]:
         """The attempts in the order of their ids. No lock is held while the caller works."""
         statement = "SELECT * FROM attempts WHERE id > ? AND origin = coalesce(?, origin) ORDER BY id LIMIT ?"

@@ -29,10 +29,12 @@ def memory_path(experience: Path, agent: str, domain_source: str) -> Path:
 class Recalled:
     """What the last run left. `facts` is None if it left no memory of this `world`.
 
-    `ended` has its last attempts, which may not have reached the experience file.
+    It has known the remembered `concepts`. `ended` has its last attempts, which may not have
+    reached the experience file.
     """
 
     facts: frozenset[Fact] | None = None
+    concepts: frozenset[str] = frozenset()
     world: str = ""
     time: float = 0.0
     in_flight: tuple[Attempt, ...] = ()
@@ -49,6 +51,7 @@ class MemoryFile:
         self.path, self._report = path, report
         self._world: str | None = None
         self._written: object = None
+        self._concepts: set[str] = set()
         self._ended: tuple[Attempt, ...] = ()
         self._trouble = ""
         try:
@@ -57,7 +60,8 @@ class MemoryFile:
         except OSError as error:
             raise refuse(Place(str(path)), f"cannot keep memory here: {error.strerror}") from None
         try:
-            fcntl.lockf(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            os.register_at_fork(after_in_child=self._lock.close)  # A planner may outlive us.
             self.taken = False
         except OSError:
             self.taken = True
@@ -66,7 +70,13 @@ class MemoryFile:
     def facts_of(self, world: str, now: float) -> frozenset[Fact] | None:
         """What is remembered of a world, and from now on kept. A simulation has its own name and clock."""
         self._world, old = world, self.recalled
-        return old.facts if old.world == world and not (world and now < old.time) else None
+        if old.world != world or (world and now < old.time):
+            return None
+        self._concepts |= old.concepts
+        return old.facts
+
+    def know(self, concepts: Iterable[str]) -> None:
+        self._concepts.update(concepts)
 
     def keep(self, cycle: Cycle) -> None:
         self._ended = cycle.attempts or self._ended
@@ -91,6 +101,7 @@ class MemoryFile:
             "world": self._world,
             "time": cycle.snapshot.time,
             "facts": sorted(cycle.remembered),
+            "concepts": sorted(self._concepts),
             "in_flight": list(map(attempt_row, cycle.in_flight)),
             "ended": list(map(attempt_row, self._ended)),
         }
@@ -107,6 +118,7 @@ class MemoryFile:
                 raise refuse(Place(str(self.path)), "this has a newer format; upgrade icarus_ros")
             return Recalled(
                 frozenset((name, tuple(row)) for name, row in data["facts"]),
+                frozenset(data["concepts"]),
                 data["world"],
                 data["time"],
                 tuple(replace(a, reason=UNKNOWN) for a in _attempts(data["in_flight"])),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Literal
-from icarus_ros.planning.problem import Compound, Formula, Problem, every, renamed, signed_literals
+from icarus_ros.planning.problem import Compound, Formula, Problem, every, renamed
 
 
 def inline(problem: Problem) -> Problem:
@@ -32,10 +32,9 @@ def inline(problem: Problem) -> Problem:
 
 
 def _is_plain(formula: Formula, derived: set[str]) -> bool:
-    conjunction = isinstance(formula, Compound) and formula.operator == "and"
-    parts = formula.parts if isinstance(formula, Compound) and conjunction else [formula]
-    simple = (
-        isinstance(p, Literal) or (p.operator == "not" and isinstance(p.parts[0], Literal))
-        for p in parts
-    )
-    return all(simple) and derived.isdisjoint(x.name for x, _ in signed_literals(formula))
+    match formula:
+        case Literal(name) | Compound("not", (Literal(name),)):
+            return name not in derived
+        case Compound("and", parts):
+            return all(_is_plain(part, derived) for part in parts)
+    return False

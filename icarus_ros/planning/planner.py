@@ -10,7 +10,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from resource import RLIMIT_AS, getpagesize, setrlimit
 
-from icarus_ros.cognition.cycle import Cycle, Planned, PlanWanted
+from icarus_ros.cognition.cycle import Planned, PlanWanted
 from icarus_ros.errors import IcarusError
 from icarus_ros.planning.library import TOO_LARGE, TOO_SLOW, load_kairos
 from icarus_ros.planning.solving import find_plan
@@ -21,18 +21,19 @@ _SPARE_MEGABYTES = 300
 
 
 class Planner:
-    """Must be shown each cycle. Unless in `real_time`, `answers` waits for the plan."""
+    """Unless in `real_time`, `answers` waits for the plan."""
 
     def __init__(self, real_time: bool) -> None:
         self._real_time = real_time
         self._wanted: PlanWanted | None = None
         self._work: tuple[BaseProcess, Connection] | None = None
 
-    def attend(self, cycle: Cycle) -> None:
-        if cycle.plan_wanted is self._wanted:
+    def attend(self, wanted: PlanWanted | None) -> None:
+        """Give up any other question, and take up this one."""
+        if wanted is self._wanted:
             return
         self.close()
-        self._wanted = cycle.plan_wanted
+        self._wanted = wanted
         if self._wanted:
             with suppress(IcarusError):
                 load_kairos()  # Once, and not in every fork.

@@ -223,6 +223,7 @@ def write_execution(execution: ExecutionState) -> Json:
         "clock_jumped": execution.clock_jumped,
         "abandoned": execution.abandoned,
         "judged": execution.judged,
+        "met_at": execution.met_at,
     }
 
 
@@ -241,4 +242,5 @@ def read_execution(data: Json) -> ExecutionState:
         clock_jumped=data["clock_jumped"],
         abandoned=data["abandoned"],
         judged=data["judged"],
+        met_at=data["met_at"],
     )

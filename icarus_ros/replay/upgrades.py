@@ -51,5 +51,5 @@ def _checkpoint_from_1(data: Json) -> Json:
         "memory": [],
         "doubts": [[fact, doubt | {"probation": 0}] for fact, doubt in data["doubts"]],
         "task": task,
-        "step": step and step | {"handled": []},
+        "step": step and step | {"handled": [], "state": step["state"] | {"met_at": None}},
     }

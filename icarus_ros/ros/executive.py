@@ -57,7 +57,9 @@ class Executive:
         setup = Setup(mission.domain, mission.settings, startup.origin, startup.robot.expected)
         name, file = node.get_fully_qualified_name(), startup.experience
         memory = file and memory_path(file, name, mission.domain.source)
-        self._recall = Recall(memory, startup.forget, log.info, log.warning)
+        self._recall = Recall(
+            memory, startup.forget, mission.settings.dry_run, log.info, log.warning
+        )
         self._recorder = Recorder(node, startup.record)
         self._assembly = Assembly(
             setup,

@@ -188,7 +188,7 @@ def test_quitting_ends_the_attempt_and_the_task_in_that_cycle():
     rig.requests.append(Quit())
     cycle = rig.tick()
     assert (cycle.attempts[0].verdict, cycle.endings[0].result) == (
-        Verdict.CANCELLED,
+        Verdict.LOST,
         Result.CANCELLED,
     )
 

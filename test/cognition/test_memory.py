@@ -57,11 +57,34 @@ def test_an_object_that_stays_has_not_been_removed():
     assert "expected c1 to be gone" in rig.next_attempt().reason
 
 
-def test_a_negation_does_not_hold_for_want_of_a_misspelt_object():
-    ending = Workshop().assign(goal=["(not (litter c9))"], skills=["eat"]).finish()
+@pytest.mark.parametrize("concept", ["litter", "swept"])
+def test_a_negation_does_not_hold_for_want_of_a_misspelt_object(concept):
+    ending = Workshop().assign(goal=[f"(not ({concept} c9))"], skills=["eat"]).finish()
     assert (ending.result, "not perceived: c9" in ending.reason) == (Result.FAILED, True)
 
 
 def test_a_goal_that_negates_what_it_implies_moves_nothing():
     rig = Workshop().assign(goal=["(swept hall)", "(not (swept ?any))"])
     assert ("can never hold" in rig.finish().reason, rig.steps) == (True, [])
+
+
+def test_one_frame_without_an_object_does_not_remove_it():
+    rig = Workshop(parse_domain(TEXT.replace("(litter (?crumb) :percepts ((crumb ?crumb)))", "")))
+    rig.actuator.finish = lambda start: Status.SUCCEEDED
+    rig.assign(intention="(eat c1)").until(lambda cycle: cycle.step and not rig.actuator.goals)
+    crumb = rig.objects.pop("c1")
+    rig.tick()
+    rig.objects["c1"] = crumb
+    assert rig.next_attempt().verdict.value == "failed"
+
+
+def test_an_object_that_is_gone_after_an_abort_is_not_taken_for_removed():
+    rig = Workshop().assign(intention="(eat c1)")
+    rig.actuator.finish = lambda start: rig.act(start) and Status.ABORTED
+    assert rig.next_attempt().verdict.value == "lost"
+
+
+def test_a_lost_step_that_leaves_no_trace_is_not_tried_again():
+    rig = Workshop().assign(goal=["(swept hall)"], skills=["sweep"])
+    rig.actuator.finish = lambda start: Status.UNKNOWN
+    assert ("may have worked" in rig.finish().reason, rig.steps) == (True, ["(sweep hall)"])

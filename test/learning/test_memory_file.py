@@ -46,3 +46,21 @@ def test_format_1_opens_and_gives_its_facts_only_to_its_own_simulation(tmp_path)
     ] * 3
     assert [(a.step, a.verdict.value) for a in file.recalled.in_flight] == [("(pick p1)", "lost")]
     file.close()
+
+
+def test_a_dry_run_and_a_twin_leave_memory_alone(tmp_path):
+    painted = []
+    with painter(tmp_path, painted) as first:
+        first.run(list, goal="(painted north)")
+        painter(tmp_path, painted).close()
+    painter(tmp_path, painted, forget=True, dry_run=True).close()
+    with painter(tmp_path, painted) as executive:
+        assert executive.step([]).beliefs.texts() == ["(bare south)", "(painted north)"]
+
+
+def test_the_facts_of_a_concept_that_is_new_join_the_old_memory(tmp_path):
+    with painter(tmp_path, []) as first:
+        first.run(list, goal="(painted north)")
+    options = {"experience": tmp_path / "e.sqlite", "facts": "(bare north) (damp west)"}
+    with Executive(DOMAIN + "(damp (?w) :remembered true)", {"paint": print}, **options) as second:
+        assert second.step([]).beliefs.texts() == ["(bare south)", "(damp west)", "(painted north)"]

@@ -14,6 +14,7 @@ from icarus_ros.language.percepts import parse_percepts
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.experience import new_run_id
+from icarus_ros.planning.planner import Planner
 from icarus_ros.shipped import find_domain
 from support import DATA
 
@@ -77,6 +78,7 @@ class Rig:
         self.scene, self.unseen = Scene({}), {}
         self.requests, self.cycles = [], []
         self.expansions_per_cycle = 10**9
+        self.planner, self.plans = Planner(real_time=False), True
 
     def act(self, start):
         match start.action, start.arguments:
@@ -107,12 +109,13 @@ class Rig:
             self.time = round(self.time + 1 / self.settings.rate, 6)
             if not self.blind:
                 self.scene, self.stamp = Scene.of(self.objects.values(), self.unseen), self.time
-            requests, self.requests = self.requests, []
+            requests, self.requests = self.requests + self.planner.answers(), []
             snapshot = Snapshot(self.time, self.scene, self.stamp)
             cycle = self.agent.step(snapshot, self.actuator.drain(), requests, self.allowance())
             for command in cycle.commands:
                 self.actuator.submit(command)
             self.cycles.append(cycle)
+            self.planner.attend(cycle.plan_wanted if self.plans else None)
         return cycle
 
     def until(self, condition, limit=3000):

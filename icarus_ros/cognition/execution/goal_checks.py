@@ -31,7 +31,7 @@ class GoalChecks:
         paid = [] if task.maintain else [literal for literal, _ in task.rewards]
         literals = [*(Literal(*fact) for fact in task.goal), *task.open_goal.positives, *paid]
         self._needed = _needed_objects([*literals, *self._negated], domain).difference(expected)
-        words = {term for term in terms_of(*literals) if isinstance(term, str)}
+        words = {term for term in terms_of(*literals, *self._negated) if isinstance(term, str)}
         self._words = words.difference(expected, domain.constants, self._needed)
         self._clash: list[str] | None = None
 

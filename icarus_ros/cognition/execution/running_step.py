@@ -57,6 +57,7 @@ class RunningStep:
             missing=tuple(map(scene.spell, missing)),
             causes=f": {stale}" if stale else scene.causes(missing),
             unchecked=unchecked,
+            removal=bool(leaving),
             gone=tuple(name for name in self.objects if name not in scene and name not in leaving),
             requirements_hold=predictor.compiled.skills.requirements_hold(
                 self.step.decomposition, self.step.objects, beliefs

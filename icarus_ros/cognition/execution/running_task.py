@@ -25,6 +25,9 @@ from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree
 from icarus_ros.language.model import Fact
 
+_LAST_CYCLES = 5
+"""So long before its timeout, a task whose goal holds stops waiting for more."""
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -168,6 +171,10 @@ class RunningTask:
             done, self.progress.carried_out = (*done, attempt.step), tree is None
         elif attempt.verdict is Verdict.PREEMPTED:
             tree = None
+        elif attempt.verdict is Verdict.LOST and self._leaves_no_trace(step):
+            self.retries.strike(
+                step.identity, f"{attempt.step} may have worked: {attempt.reason}", 1, now
+            )
         elif attempt.verdict is not Verdict.CANCELLED:
             last = f"last {attempt.verdict.value}: {attempt.reason}"
             self.strike(step, f"{attempt.step} after {self._settings.max_tries} tries, {last}", now)
@@ -244,7 +251,10 @@ class RunningTask:
             searched = self._searches.look(self.predictor, beliefs, (), self.tree, at_most(0))
             if (running := searched.alternatives.running) and running.value > 0:
                 return Decision(running)
-        if self.parked.would_gain(self.predictor, beliefs):
+        last_moment = (
+            0 < self.task.timeout <= now - self.progress.began + _LAST_CYCLES / self._settings.rate
+        )
+        if not last_moment and self.parked.would_gain(self.predictor, beliefs):
             return self._wait(beliefs.scene)
         if not self.progress.attempts and (unknown := self._goal.unknown_objects(beliefs, None)):
             return self.hold_up(unknown, now)  # A negation would hold of a misspelt name.
@@ -307,6 +317,12 @@ class RunningTask:
             searched.alternatives.running is None
             and may_be_beaten(self.predictor, self.task, choice, state)
         )
+
+    def _leaves_no_trace(self, step: Tree) -> bool:
+        """Whether all of a step's effects are remembered, so that a retry might do its work twice."""
+        skill, perceivable = step.decomposition, self._predictor.compiled.domain.perceivable
+        effects = [perceivable(literal.name) for literal in skill.adds + skill.deletes]
+        return bool(effects) and not (any(effects) or skill.removes or skill.waits)
 
     def _stalled(self, beliefs: Beliefs) -> bool:
         """Whether the running tree would go on, but for a server."""

@@ -16,7 +16,7 @@ class Evidence:
     `unmet` lists the effects that are not believed, and is None for a skill that has no effects.
     Beliefs are `steady` when none that matters is about to flip. `missing` has the missing objects
     that a verdict would rest on, and `causes` says why they are. `unchecked` says why it is unknown
-    whether the skill's requirements hold, if it has any.
+    whether the skill's requirements hold, if it has any. No belief steadies the effect of a `removal`.
     """
 
     stamp: float
@@ -27,6 +27,7 @@ class Evidence:
     requirements_hold: bool = True
     causes: str = ""
     unchecked: str = ""
+    removal: bool = False
 
     @property
     def awaited(self) -> str:
@@ -40,6 +41,7 @@ class ExecutionState:
 
     `whole_at` and `required_at` are when its objects were last all there, and its requirements
     last held. `stop` is the verdict that calling it off earns it. `end` is the server's last word.
+    `met_at` is the stamp since which its effects have been perceived.
     """
 
     whole_at: float
@@ -55,6 +57,7 @@ class ExecutionState:
     clock_jumped: bool = False
     abandoned: bool = False
     judged: bool = False
+    met_at: float | None = None
 
 
 class Execution:
@@ -110,6 +113,8 @@ class Execution:
                         outcome.message,
                         now,
                     )
+        if evidence.unmet or state.met_at is None:
+            state.met_at = None if evidence.unmet else max(evidence.stamp, self.attempt.start)
         cancel = None
         if self.busy:
             self._watch(now, evidence)
@@ -118,7 +123,7 @@ class Execution:
                 cancel = Cancel(self.attempt.id, state.stop_reason)
         judgement = self._judge(now, evidence)
         if judgement is None and state.abandoned:
-            judgement = Verdict.CANCELLED, "the agent shut down"
+            judgement = Verdict.LOST, "the agent shut down, so its outcome is unknown"
         if state.judged or judgement is None:
             return cancel, None
         state.judged = True
@@ -176,7 +181,13 @@ class Execution:
         waited, looked = now - state.ended_at, evidence.stamp - state.ended_at
         absent = evidence.missing + evidence.gone
         if not absent and looked >= 0 and evidence.steady and not evidence.unmet:
-            return Verdict.SUCCEEDED, ""
+            if not evidence.removal:
+                return Verdict.SUCCEEDED, ""
+            if end is Status.ABORTED:  # Absence alone does not say where an object went.
+                return Verdict.LOST, f"its object is gone, but {self._servers_word(end)}"
+            confirming = (settings.confirm_frames - 1.5) / settings.rate
+            if state.met_at is not None and evidence.stamp - state.met_at > confirming:
+                return Verdict.SUCCEEDED, ""
         if waited < settings.settle_time:
             return None
         if called_off := self._called_off():
@@ -184,16 +195,21 @@ class Execution:
         seen = not absent and looked >= settings.settle_time
         overdue = waited >= settings.settle_time + settings.unseen_timeout
         if seen and evidence.unmet and (evidence.steady or overdue):
-            said = f"the server {end.value}" + (
-                f": {state.end_message}" if state.end_message else ""
+            return (
+                Verdict.FAILED,
+                f"expected {', '.join(evidence.unmet)}; {self._servers_word(end)}",
             )
-            return Verdict.FAILED, f"expected {', '.join(evidence.unmet)}; {said}"
         if overdue:
             return (
                 Verdict.LOST,
                 f"{', '.join(absent) or 'its effects'} stayed unseen{evidence.causes}",
             )
         return None
+
+    def _servers_word(self, end: Status) -> str:
+        return f"the server {end.value}" + f": {self.state.end_message}" * bool(
+            self.state.end_message
+        )
 
     def _called_off(self) -> Judgement | None:
         state = self.state

@@ -1,6 +1,7 @@
 """An attempt at `(*wait)`, which has no server: it ends by its effects, or by the clock."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from icarus_ros.cognition.attempts import Attempt, Cancel, Outcome, Status
 from icarus_ros.cognition.execution.verdicts import Evidence, Execution
@@ -23,6 +24,8 @@ class Waiting(Execution):
             over = evidence.steady and not (evidence.unmet or evidence.missing or evidence.gone)
         else:
             over = now - self.attempt.start >= self._seconds - 1e-6
+        if self.state.stop:  # No motion can cross the cancel, so there is nothing to see.
+            evidence = replace(evidence, unmet=None)
         status = Status.CANCELED if self.state.stop else Status.SUCCEEDED if over else None
         own = [Outcome(self.attempt.id, status)] if status else []
         return None, super().advance(now, own, evidence)[1]

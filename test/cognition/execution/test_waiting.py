@@ -60,3 +60,23 @@ def test_a_wait_is_taken_up_again_after_a_reload():
     rig.set("o", state="done")
     assert (rig.finish().result, rig.steps) == (Result.SUCCEEDED, ["(light o)"])
     assert rig.remembered == {"(baked rye)"}
+
+
+def test_a_wait_that_was_called_off_changes_no_memory_whatever_is_seen_next():
+    rig = baking()
+    rig.requests.append(Withdraw("task"))
+    rig.set("o", state="done")
+    rig.tick(20)
+    assert (rig.verdicts[-1], rig.remembered) == ((AWAIT, "cancelled"), set())
+
+
+def test_a_task_whose_goal_holds_does_not_time_out_waiting_for_more():
+    rig = baking(goal=["(swept hall)"], skills=["bake"], timeout=10)
+    assert rig.tell("(swept hall)").finish().result is Result.SUCCEEDED
+
+
+def test_a_reload_does_not_lengthen_a_timed_wait():
+    rig = baking(intention="(rest)")
+    rig.tick(10)
+    rig.requests.append(Reload(parse_domain(TEXT + "(spare ())")))
+    assert (rig.finish().result, rig.verdicts) == (Result.SUCCEEDED, [("(rest)", "succeeded")])

@@ -1,0 +1,21 @@
+"""`icarus import`."""
+
+from pathlib import Path
+
+import click
+
+from icarus_ros.cli.folders import FOLDER, write_new
+from icarus_ros.planning.importing.translation import translate
+
+
+@click.command("import")
+@click.argument("domain", type=click.Path(path_type=Path))
+@click.argument("problem", type=click.Path(path_type=Path), required=False)
+@FOLDER
+def import_pddl(domain: Path, problem: Path | None, folder: Path) -> None:
+    """Turn a PDDL DOMAIN, and a PROBLEM if there is one, into domain.icarus and world.yaml.
+
+    Predicates and types become remembered concepts, and actions primitive skills. Whatever has no
+    counterpart is refused, with its line.
+    """
+    write_new(folder, translate(domain, problem))

@@ -1,0 +1,49 @@
+"""A world's first state, for the commands that plan from it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from icarus_ros.cli.worlds import open_world
+from icarus_ros.cognition.cycle import PlanWanted
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.selection.plans import plannable
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.rewards import Rewards
+from icarus_ros.errors import Place, refuse
+from icarus_ros.learning.estimates import estimate
+from icarus_ros.learning.experience import Experience
+from icarus_ros.sim.no_physics import NoPhysics
+from icarus_ros.sim.world import MAX_SEED
+
+SEED = click.option(
+    "--seed", type=click.IntRange(0, MAX_SEED), metavar="N",
+    help="The seed that places the blocks. [default: the world's]",
+)  # fmt: skip
+EXPERIENCE = click.option(
+    "--experience", type=click.Path(path_type=Path), metavar="FILE",
+    help="Use what this file has learned: from real attempts, if it has any.",
+)  # fmt: skip
+
+
+def open_start(
+    name: str, assignments: Iterable[str], seed: int | None, experience: Path | None
+) -> PlanWanted:
+    world, task = open_world(name, assignments)
+    domain, settings = world.mission.domain, world.mission.settings
+    if not task.has_goal:
+        raise refuse(Place(name), "the world has no goal to plan for")
+    if not plannable(domain, task):
+        cause = "no primitive skill may be planned with; offer some in (:plan-with ...)"
+        raise refuse(Place(domain.source), cause)
+    with Experience(experience, create=False) as file:
+        estimates, _ = estimate(file.best_attempts(), settings)
+    compiled, seed = CompiledDomain(domain), world.seed if seed is None else seed
+    scene = Scene.of(NoPhysics(world, seed).percepts() if world.has_arm else [])
+    facts = [fact for fact, holds in world.mission.facts.items() if holds]
+    predictor = Predictor(
+        compiled, Rewards(domain, task, settings.goal_reward), estimates, settings
+    )
+    return PlanWanted(0.0, predictor, task, compiled.inference.infer(scene, None, task.goal, facts))

@@ -1,0 +1,97 @@
+"""The shapes that PDDL's forms take. The planner has checked them, so they need only be taken apart."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from icarus_ros.errors import InputError, refuse
+from icarus_ros.language.reader import Form, Group, Word, show
+from icarus_ros.language.text import fold
+
+OBJECT = "object"
+FEATURES = {
+    "or": "disjunctive conditions",
+    "imply": "disjunctive conditions",
+    "exists": "existential conditions",
+    "forall": "universal conditions and effects",
+    "when": "conditional effects",
+    "either": "`either` types",
+    "preference": "preferences",
+    ":constraints": "constraints",
+    ":process": "processes",
+    ":event": "events",
+    ":timeless": "timeless facts",
+    **dict.fromkeys(["<", "<=", ">", ">=", "increase", "decrease"], "numeric fluents"),
+    **dict.fromkeys(["assign", "scale-up", "scale-down"], "numeric fluents"),
+}
+
+
+class Atom(NamedTuple):
+    name: str
+    terms: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"({' '.join([self.name, *self.terms])})"
+
+
+def head(form: Form) -> str:
+    """A list's first word, if it has one."""
+    match form:
+        case Group((Word(text), *_)):
+            return fold(text)
+    return ""
+
+
+def items(form: Form) -> tuple[Form, ...]:
+    return form.items if isinstance(form, Group) else ()
+
+
+def word(form: Form) -> str:
+    return fold(show(form))
+
+
+def unsupported(form: Form, feature: str = "") -> InputError:
+    feature = feature or FEATURES.get(head(form), f"`{head(form) or show(form)}` forms")
+    return refuse(form.place, f"{feature} are not supported")
+
+
+def atom(form: Form) -> Atom:
+    terms = items(form)[1:]
+    if head(form) in FEATURES or head(form) in ("and", "not"):
+        raise unsupported(form, "negated formulas" * (head(form) not in FEATURES))
+    if not all(isinstance(term, Word) for term in terms):
+        raise unsupported(form, "numeric fluents" if head(form) == "=" else "object fluents")
+    return Atom(head(form), tuple(map(word, terms)))
+
+
+def conjuncts(form: Form) -> Iterator[Form]:
+    if head(form) == "and":
+        for part in items(form)[1:]:
+            yield from conjuncts(part)
+    elif items(form):
+        yield form
+
+
+def literal(form: Form) -> tuple[Atom, bool]:
+    """An atom, and whether it stands without a `not`."""
+    return (atom(items(form)[1]), False) if head(form) == "not" else (atom(form), True)
+
+
+def typed(forms: Sequence[Form]) -> list[tuple[str, str]]:
+    """The names in a list like `a b - block c`, each with its type."""
+    found: list[tuple[str, str]] = []
+    waiting: list[str] = []
+    rest = iter(forms)
+    for form in rest:
+        if not (text := word(form)).startswith("-"):
+            waiting.append(text)
+            continue
+        if isinstance(kind := form if text != "-" else next(rest), Group):
+            raise unsupported(kind)
+        found += [(name, word(kind).removeprefix("-")) for name in waiting]
+        waiting = []
+    return found + [(name, OBJECT) for name in waiting]
+
+
+def sections(definition: Form, name: str) -> list[Form]:
+    """All that stands in a `define`'s sections of one name."""
+    return [item for part in items(definition) if head(part) == name for item in items(part)[1:]]
