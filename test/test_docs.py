@@ -35,18 +35,29 @@ def test_every_setting_is_documented_with_its_default():
         assert f"| `{setting.name}` | {str(setting.default).lower()} | " in text
 
 
-def test_the_tutorial_does_what_it_says(tmp_path):
-    text = (ROOT / "docs" / "tutorial.md").read_text()
-    blocks = re.findall(r"(?:<!-- append (\S+) -->\n)?```(\w+)\n(.*?)```", text, re.S)
-    assert len(blocks) > 8
-    for name, language, body in blocks:
-        if language != "console":
-            with (tmp_path / name).open("a") as file:
+def follow(page, folder):
+    """Write a page's files and run its commands, whose output must have the lines under them."""
+    text, ran = (ROOT / "docs" / page).read_text(), 0
+    for name, language, body in re.findall(
+        r"(?:<!-- append (\S+) -->\n)?```(\w+)\n(.*?)```", text, re.S
+    ):
+        if name:
+            with (folder / name).open("a") as file:
                 file.write(body + "\n")
-            continue
-        for command, *lines in (part.splitlines() for part in body.split("$ ")[1:]):
-            output = icarus(*shlex.split(command)[1:], cwd=tmp_path).stdout
+        commands = body.split("$ ")[1:] if language == "console" else []
+        for command, *lines in map(str.splitlines, commands):
+            output, ran = icarus(*shlex.split(command)[1:], cwd=folder).stdout, ran + 1
             assert all(line in output for line in lines), output
+    assert ran > 3
+
+
+def test_the_page_for_plansys2_users_does_what_it_says(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    follow("plansys2.md", tmp_path)
+
+
+def test_the_tutorial_does_what_it_says(tmp_path):
+    follow("tutorial.md", tmp_path)
     assert len(icarus("run", "sort.yaml", "--json", cwd=tmp_path).stdout.splitlines()) == 1
     assert (
         "no decision differs"

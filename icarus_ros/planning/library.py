@@ -72,16 +72,16 @@ def solve(
 def check(domain: tuple[str, str], problem: tuple[str, str] | None) -> None:
     """Raises `InputError` unless these are valid PDDL. Each is a text and its file's name."""
     kairos = load_kairos()
-    try:
-        parsed = kairos.parse_domain(*domain)
-        if problem:
-            kairos.parse_problem(problem[0], parsed, problem[1])
-    except kairos.PddlError as error:
-        errors = [d for d in error.diagnostics if d.severity == kairos.Severity.ERROR]
+    report = (
+        kairos.check_problem(problem[0], domain[0], problem[1], domain[1])
+        if problem
+        else kairos.check_domain(*domain)
+    )
+    # It takes an undeclared predicate for one that never holds, which would hide a misspelling.
+    errors = [d for d in report.diagnostics if d.severity.name == "ERROR" or "undeclared" in d.code]
+    if errors:
         default = Place((problem or domain)[1])
-        raise InputError(
-            *(Problem(_place(d.location, default), d.message) for d in errors)
-        ) from None
+        raise InputError(*(Problem(_place(d.location, default), d.message) for d in errors))
 
 
 def _place(location: Any, default: Place) -> Place:

@@ -4,7 +4,7 @@ from icarus_ros.cognition.attempts import Cancel, Status, Unavailable, Verdict
 from icarus_ros.cognition.cycle import Pause, Quit, Reload, Result, Withdraw
 from icarus_ros.explanation.narration import Narrator
 from icarus_ros.language.domain import parse_domain
-from support.rig import OFFICE, Rig
+from support.rig import COURIER, OFFICE, Rig
 
 DELIVERY = ["(load p)", "(drive hall lab)", "(drive lab store)", "(unload p store)"]
 
@@ -335,3 +335,11 @@ def test_an_object_that_no_belief_mentions_is_noticed_when_it_appears():
     rig.assign(intention="greet").tick(10)
     rig.objects |= Rig("(guest g)").objects
     assert rig.tick().step == "(greet g)"
+
+
+def test_skills_that_call_one_another_for_gain_do_not_hang_the_search():
+    more = "(roam () :skills ((drive ?a ?b) (rove))) (rove () :skills ((roam)))"
+    rig = Rig(domain=parse_domain(COURIER.text + more), max_depth=4)
+    assert (
+        rig.assign(goal=["(at lab)"], skills=["drive", "roam"]).finish().result is Result.SUCCEEDED
+    )

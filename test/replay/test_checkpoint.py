@@ -9,6 +9,7 @@ from icarus_ros.cognition.attempts import Status
 from icarus_ros.cognition.cycle import Pause, Reload, Revise, Withdraw
 from icarus_ros.explanation.narration import decisions
 from icarus_ros.language.domain import parse_domain
+from icarus_ros.language.percepts import Percept
 from icarus_ros.learning.feature_model import Coefficient, FeatureModel
 from icarus_ros.messages.conversion import CYCLE
 from icarus_ros.replay import journal
@@ -59,7 +60,11 @@ def meddle(rig, rng):
 def meddle_in_workshop(rig, rng):
     roll = rng.random()
     if roll < 0.02:
-        tasks = [{"maintain": True}, {"intention": "(bake rye)"}, {"goal": ["(not (litter ?any))"]}]
+        tasks = [
+            {"maintain": True},
+            {"intention": "(bake rye)"},
+            {"goal": ["(not (litter ?any))", "(swept hall)"], "maintain": True},
+        ]
         rig.assign(**rng.choice(tasks))
     elif roll < 0.06:
         rig.set("o", state=rng.choice(["cold", "done"]))
@@ -71,6 +76,8 @@ def meddle_in_workshop(rig, rng):
         rig.requests.append(Pause(rng.choice(["paused", "", ""])))
     elif roll < 0.25:
         rig.requests.append(Reload(parse_domain(rig.domain.text)))
+    elif roll < 0.28:
+        rig.objects["c1"] = Percept("crumb", "c1", {})
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -18,3 +18,12 @@ def move(percepts, name, target, then="hold", attempt="attempt"):
     return Start(
         attempt, f"(move {name})", "*move", (name, *map(float, target), 0.0, then), (block,)
     )
+
+
+HARD = """
+(housed (?pigeon) :remembered true)
+(taken (?hole) :remembered true)
+(lodge (?pigeon ?hole) :percepts ((pigeon ?pigeon) (hole ?hole)) :conds ((not (taken ?hole)))
+ :action ((*wait 1)) :adds ((housed ?pigeon) (taken ?hole)))
+"""
+"""With more pigeons than holes, a planner searches for as long as it may."""

@@ -49,8 +49,11 @@ class Bounds:
         for round_ in count():
             raised = {
                 name: max(
-                    self.own[w] + sum(gains[call.name] for call in w.subskills)
-                    for w in skill.decompositions
+                    gains[name],
+                    *(
+                        self.own[w] + sum(gains[c.name] for c in w.subskills)
+                        for w in skill.decompositions
+                    ),
                 )
                 for name, skill in skills.items()
             }
