@@ -3,11 +3,12 @@
 `physics`: random problems of 3 to 8 blocks through `icarus run`, with 1 mm of noise, against the fewest
 moves. A move is a pick and a place, and a failed attempt is half of one. Then the `knock` world.
 
-`start`: 20 blocks and 24 spots, through the Python interface in real time at 10 Hz. It gives the seconds from the
-task to the first action.
+`start`: 20 blocks and 24 spots, through the Python interface in real time at 10 Hz. It gives the
+seconds from the task to the first action.
 """
 
 import json
+import logging
 import random
 import statistics
 import subprocess
@@ -135,6 +136,7 @@ def physics():
 
 @main.command()
 def start():
+    logging.disable()
     times = sorted(map(seconds_to_start, range(100)))
     quick = sum(seconds <= 1 for seconds in times)
     print(f"{quick} of 100 within a second; median {times[50]:.2f} s, longest {times[-1]:.2f} s")

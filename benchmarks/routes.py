@@ -1,9 +1,10 @@
 """Whether plans move to the truly quicker of two routes, against the same planner with fixed costs.
 
-Each route has two legs. A leg of the lift's is declared at 10 s and takes 25; one of the ramp's is declared at 18 s
-and takes 12. True times vary by 15%. In the `mild` case the lift's take 15 s, which is less than the ramp's are
-declared at. Each trip is a new `Executive` on one experience file, so every trip follows a restart. Fixed costs
-are `prior_weight` at its most and no `exploration`. The clock is simulated, and the planner real.
+Each route has two legs. A leg of the lift's is declared at 10 s and takes 25; one of the ramp's is
+declared at 18 s and takes 12. True times vary by 15%. In the `mild` case the lift's take 15 s, which is
+less than the ramp's are declared at. Each trip is a new `Executive` on one experience file, so every
+trip follows a restart. Fixed costs are `prior_weight` at its most and no `exploration`. The clock is
+simulated, and the planner real.
 """
 
 import random
@@ -56,11 +57,11 @@ def trip(robot, file, parameters):
     return robot.travelled
 
 
-def curve(lift, parameters, seed):
+def curve(lift, parameters, seed, trips=TRIPS):
     rng, seconds = random.Random(seed), {"*ride": lift, "*climb": 12}
     with tempfile.TemporaryDirectory() as folder:
         return [
-            trip(Robot(seconds, rng), Path(folder) / "e.sqlite", parameters) for _ in range(TRIPS)
+            trip(Robot(seconds, rng), Path(folder) / "e.sqlite", parameters) for _ in range(trips)
         ]
 
 

@@ -123,7 +123,8 @@ class Execution:
                 cancel = Cancel(self.attempt.id, state.stop_reason)
         judgement = self._judge(now, evidence)
         if judgement is None and state.abandoned:
-            judgement = Verdict.LOST, "the agent shut down, so its outcome is unknown"
+            stopped = self._called_off() if state.end is Status.CANCELED else None
+            judgement = stopped or (Verdict.LOST, "the agent shut down, so its outcome is unknown")
         if state.judged or judgement is None:
             return cancel, None
         state.judged = True
