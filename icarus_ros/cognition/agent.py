@@ -21,8 +21,9 @@ from icarus_ros.cognition.cycle import (
 )
 from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.certainty import Certainty
+from icarus_ros.cognition.execution.deciding import Decider, Decision
 from icarus_ros.cognition.execution.running_step import RunningStep
-from icarus_ros.cognition.execution.running_task import Decision, RunningTask
+from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.supervisor import Exchange, Supervisor
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
@@ -95,7 +96,9 @@ class Agent:
         except TooLarge as error:
             beliefs = Beliefs(snapshot.scene, self.compiled.inference.nothing_believed(goal))
             self._learn(self.supervisor.watch_blind(exchange, str(error)), exchange)
-            decision = task.hold_up(str(error), now) if task else Decision(reason=str(error))
+            decision = (
+                Decider(task).hold_up(str(error), now) if task else Decision(reason=str(error))
+            )
         if decision.result:
             self._leave(decision.result, decision.reason, now)
         searched, steps = decision.searched, self.supervisor.steps
@@ -254,7 +257,9 @@ class Agent:
             task.stand_by(elapsed or 0.0)
             return Decision(reason=_with_trouble(hindrance, trouble))
         certainty = Certainty(beliefs, self.debouncer, task.predictor)
-        decision = task.decide(beliefs, certainty, exchange.unavailable, exchange.now, allowance)
+        decision = Decider(task).decide(
+            beliefs, certainty, exchange.unavailable, exchange.now, allowance
+        )
         if decision.choice is None:
             task.stop_waiting_to_see()
             return replace(decision, reason=_with_trouble(decision.reason, trouble))
