@@ -83,9 +83,9 @@ class Agent:
         """Run one cycle. A search that uses up its `allowance` goes on in the next."""
         self.cycles += 1
         now, requests = snapshot.time, tuple(requests)
-        exchange = Exchange(now, f"{self.run}-{self.cycles:09}", tuple(reports))
         elapsed = self._keep_time(now)
         self._grant(requests, snapshot)
+        exchange = Exchange(now, f"{self.run}-{self.cycles:09}", tuple(reports), self.memory.facts)
         if not self.compiled.domain.needs_percepts:
             snapshot = replace(snapshot, stamp=now, trouble="")
         task = self.running_task
@@ -191,7 +191,10 @@ class Agent:
                     self._next_domain = domain
                     self.supervisor.stop(Verdict.CANCELLED, "the domain was reloaded", now, waits)
                 case Tell(facts):
+                    before = self.memory.facts
                     self.memory.change(facts)
+                    if self.running_task and self.memory.facts is not before:
+                        self.running_task.planning.reconsider(now, self.settings.improve_time)
                 case Planned() if self.running_task:
                     self.running_task.planning.take(request)
                 case Revise(models):

@@ -8,6 +8,7 @@ from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.execution.handling import held
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
+from icarus_ros.cognition.selection.plans import plan_tree
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
@@ -47,6 +48,8 @@ class Explainer:
             tree, explainer = task.shown[0], cls(task.predictor, beliefs, task.task.skills)
             if tree and tree.decomposition is PLAN:
                 return replace(explainer, plan=tree)
+            if steps := task.planning.steps:
+                return replace(explainer, plan=plan_tree(agent.compiled.domain, task.task, steps))
             reason = "the planner is at work" if task.planning.pending else task.planning.failure
             return replace(explainer, no_plan=reason or explainer.no_plan)
         return cls(agent.predictor_for(None), beliefs, make_task(agent.compiled.domain).skills)
@@ -111,7 +114,7 @@ class Explainer:
         predictor, scene, steps = self.predictor, self.beliefs.scene, self.plan.children
         cycles = [predictor.cycles(step.decomposition, step.objects, scene) for step in steps]
         seconds = [each / predictor.settings.rate for each in cycles]
-        yield f"a plan is running, and what is left should take {sum(seconds):.1f} s"
+        yield f"there is a plan, and what is left of it should take {sum(seconds):.1f} s"
         for step, taken in zip(steps, seconds, strict=True):
             yield f"  {scene.show(step.instance)}: {taken:.1f} s"
 
@@ -119,7 +122,7 @@ class Explainer:
         planned = [step.instance for step in self.plan.children] if self.plan else []
         if not variables(*call.terms) and call.ground({}) in planned:
             number = planned.index(call.ground({})) + 1
-            yield f"{call} is step {number} of the {len(planned)} left in the running plan"
+            yield f"{call} is step {number} of the {len(planned)} left in the plan"
             return
         search = self._search([call], self.beliefs)
         if not search.candidates:

@@ -36,6 +36,7 @@ def check_decomposition(
     for literal in (
         *decomposition.adds,
         *decomposition.deletes,
+        *decomposition.clears,
         *decomposition.requires.positives,
         *decomposition.requires.negatives,
     ):
@@ -59,6 +60,12 @@ def check_decomposition(
         if variable in at_end - at_start:
             cause = f"{variable} means 'no object' in (not ...), so :skills cannot use it too"
             yield Problem(variable.place, cause)
+
+
+def check_clears(domain: Domain) -> Iterator[Problem]:
+    for literal in (literal for each in domain.decompositions for literal in each.clears):
+        if (concept := domain.concepts.get(literal.name)) and concept.derived:
+            yield Problem(literal.place, f"'{literal.name}' is derived; clear what it rests on")
 
 
 def check_waits(domain: Domain) -> Iterator[Problem]:

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from icarus_ros.errors import InputError, Place, Problem, refuse
-from icarus_ros.language.checks import check_clause, check_decomposition, check_waits
+from icarus_ros.language.checks import check_clause, check_clears, check_decomposition, check_waits
 from icarus_ros.language.declarations import Declarations, is_declaration
 from icarus_ros.language.dialects import refuse_other_dialect
 from icarus_ros.language.grammar import (
@@ -81,7 +81,7 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
     kinds, never = frozenset(declared.interchangeable), tuple(declared.never)
     acyclic, plan_with = frozenset(declared.acyclic), tuple(declared.plan_with)
     domain = Domain(concepts, skills, strata, kinds, text, source, never, acyclic, plan_with)
-    return domain, problems + list(check_waits(domain))
+    return domain, [*problems, *check_clears(domain), *check_waits(domain)]
 
 
 def _parse(

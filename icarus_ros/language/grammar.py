@@ -29,7 +29,7 @@ _FIELDS = {
     "a skill with :skills": (*_SKILL, ":skills"),
     "a skill with an :action": (
         *_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":features", ":id",
-        ":removes", ":interruptible",
+        ":removes", ":clears", ":interruptible",
     ),
 }  # fmt: skip
 _BINDING = (":percepts", ":positives", ":conds", ":skills")
@@ -175,7 +175,8 @@ def _decomposition(
         tests=fields.many(":tests", _test),
     )
     removes: tuple[Term, ...] = fields.one(":removes", _objects, ())
-    literals = (*subskills, *adds, *deletes, *requires.positives, *requires.negatives)
+    clears = fields.many(":clears", phrases.literal)
+    literals = (*subskills, *adds, *deletes, *clears, *requires.positives, *requires.negatives)
     sums = (
         [argument for argument in action.arguments if isinstance(argument, Call)] if action else []
     )
@@ -201,6 +202,7 @@ def _decomposition(
         key="",
         place=place,
         removes=removes,
+        clears=clears,
         interruptible=fields.one(":interruptible", _flag, False),
     )
     label = fields.one(":id", lambda form: phrases.name(form, "a name"), "")

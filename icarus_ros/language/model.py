@@ -183,6 +183,11 @@ class Decomposition:
     place: Place
     removes: tuple[Term, ...] = ()
     interruptible: bool = False
+    clears: tuple[Literal, ...] = ()
+
+    @cached_property
+    def has_effects(self) -> bool:
+        return bool(self.adds or self.deletes or self.removes or self.clears)
 
     @property
     def waits(self) -> bool:
@@ -195,7 +200,7 @@ class Decomposition:
         They are the objects that it acts on or takes measurements from. An object that only
         makes its conditions true is not among them.
         """
-        required = terms_of(*self.requires.positives, *self.requires.negatives)
+        required = terms_of(*self.requires.positives, *self.requires.negatives, *self.clears)
         arguments = self.action.arguments if self.action else ()
         used = variables(
             *terms_of(*self.subskills, *self.adds, *self.deletes),
@@ -277,7 +282,7 @@ class Domain:
             for x in decomposition.subskills + decomposition.adds + decomposition.deletes
         ]
         found: list[Expression] = [
-            *terms_of(*literals),
+            *terms_of(*literals, *(x for each in decompositions for x in each.clears)),
             *(term for decomposition in decompositions for term in decomposition.removes),
             *(test for body in bodies for test in body.tests),
         ]

@@ -51,12 +51,14 @@ class _Encoder:
             for each, calls in plannable(domain, task).items()
             if each.action and each.action.name not in predictor.unserved
         }
-        bodies = [task.open_goal, *(each.body for each in self._calls)]
+        bodies = [task.open_goal, *(b for each in self._calls for b in (each.body, each.requires))]
         read = {x.name for body in bodies for x in body.positives + body.negatives}
         self._needed = domain.underlying(read.union(name for name, _ in task.goal))
         read.update(*(domain.concepts[name].reads for name in self._needed))
         self._goals = sorted(name for name in read if name.startswith(GOAL))
-        effects = {x.name for each in self._calls for x in each.adds + each.deletes} & self._needed
+        effects = {
+            x.name for each in self._calls for x in each.adds + each.deletes + each.clears
+        } & self._needed
         self._pinned = {n for n in effects if (c := domain.concepts[n]).derived and c.tested}
         self._changed = self._pinned | {n for n in effects if not domain.concepts[n].derived}
         self._removes = any(each.removes for each in self._calls)
@@ -114,6 +116,7 @@ class _Encoder:
     def _operator(self, each: Decomposition, calls: Sequence[Literal]) -> Operator:
         parts = [
             self._conditions.of(each.body, each.identifying, each.name),
+            self._conditions.of(each.requires, each.identifying, each.name),
             some(self._as_called(each, call) for call in calls),
         ]
         barred = self._predictor.aside | self._predictor.waiting
@@ -137,6 +140,9 @@ class _Encoder:
         return every(parts)
 
     def _effects(self, each: Decomposition) -> Iterator[Formula]:
+        for literal in (literal for literal in each.clears if literal.name in self._changed):
+            free = [v for v in variables(*literal.terms) if v not in each.identifying]
+            yield quantified("forall", free, negated(literal))
         for literal, holds in [
             *((x, False) for x in each.deletes),
             *((x, True) for x in each.adds),

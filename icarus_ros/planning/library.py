@@ -12,6 +12,7 @@ Call = tuple[str, list[str]]
 TOO_SLOW = "no plan was found within plan_time"
 TOO_LARGE = "no plan was found within plan_memory"
 _HEAD_START = 0.1
+_UNDECLARED = "dialect.undeclared_"
 
 
 class NoPlan(IcarusError):
@@ -78,7 +79,11 @@ def check(domain: tuple[str, str], problem: tuple[str, str] | None) -> None:
         else kairos.check_domain(*domain)
     )
     # It takes an undeclared predicate for one that never holds, which would hide a misspelling.
-    errors = [d for d in report.diagnostics if d.severity.name == "ERROR" or "undeclared" in d.code]
+    errors = [
+        d
+        for d in report.diagnostics
+        if d.severity.name == "ERROR" or d.code.startswith(_UNDECLARED)
+    ]
     if errors:
         default = Place((problem or domain)[1])
         raise InputError(*(Problem(_place(d.location, default), d.message) for d in errors))

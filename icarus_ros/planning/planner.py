@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from resource import RLIMIT_AS, getpagesize, setrlimit
+from threading import Thread
 
 from icarus_ros.cognition.cycle import Planned, PlanWanted
 from icarus_ros.errors import IcarusError
@@ -65,6 +66,12 @@ class Planner:
             self._work = None
 
 
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
 def _work(wanted: PlanWanted, pipe: Connection) -> None:
     """It must not touch ROS, whose threads a fork leaves behind."""
     settings = wanted.predictor.settings
@@ -73,6 +80,7 @@ def _work(wanted: PlanWanted, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.alarm(math.ceil(settings.plan_time) + _SPARE_SECONDS)
     os.nice(5)
+    Thread(target=_end_with_parent, daemon=True).start()
     inherited = int(Path("/proc/self/statm").read_text().split()[0]) * getpagesize()
     limit = inherited + (settings.plan_memory + _SPARE_MEGABYTES) * 2**20
     with suppress(ValueError):  # There is a lower limit already.

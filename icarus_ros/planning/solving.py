@@ -41,7 +41,11 @@ def find_plan(predictor: Predictor, task: Task, beliefs: Beliefs) -> list[Fact]:
             )
             if predict_plan(predictor, task, steps, beliefs):
                 return steps
-    return search(inline(problem), ["auto"], 1)
+    try:
+        return search(inline(problem), ["auto"], 1)
+    except NoPlan as error:
+        skills = ", ".join(dict.fromkeys(each.decomposition.name for each in problem.operators))
+        raise NoPlan(f"{error}, by the effects of {skills or 'no skill'}") from None
 
 
 def _deal_out(

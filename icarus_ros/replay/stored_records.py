@@ -3,6 +3,8 @@
 The keys are the format: a field may be renamed, but its key stays. A new key needs an upgrader.
 """
 
+from collections import Counter
+
 from icarus_ros.cognition.attempts import Attempt, Status, Verdict
 from icarus_ros.cognition.debounce import Doubt
 from icarus_ros.cognition.execution.parked_trees import Parked
@@ -77,12 +79,13 @@ def write_planning(planning: Planning) -> Json:
         "steps": planning.steps,
         "failure": planning.failure,
         "unheeded": planning.unheeded,
+        "begun": list(planning.begun.items()),
     }
 
 
 def read_planning(data: Json) -> Planning:
-    steps = tuple(map(read_fact, data["steps"]))
-    return Planning(data["asked"], data["grounds"], steps, data["failure"], data["unheeded"])
+    steps, begun = tuple(map(read_fact, data["steps"])), Counter(dict(data["begun"]))
+    return Planning(data["asked"], data["grounds"], steps, data["failure"], data["unheeded"], begun)
 
 
 def write_retries(retries: Retries) -> Json:

@@ -40,6 +40,7 @@ def _checkpoint_from_1(data: Json) -> Json:
                 "steps": [],
                 "failure": "",
                 "unheeded": False,
+                "begun": [],
             },
         }
     return data | {

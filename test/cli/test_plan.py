@@ -17,10 +17,13 @@ def test_the_plan_for_sussman_is_the_shortest_and_the_export_has_it_too(tmp_path
 
 def test_no_plan_is_a_failure_with_its_reason(tmp_path):
     world = write_world(tmp_path, "towers: [[a], [b]]\ngoal: (holding a) (holding b)")
-    assert icarus_json("plan", world, expect=1) == {"steps": None, "reason": "no plan exists"}
+    found = icarus_json("plan", world, expect=1)
+    assert (found["steps"], found["reason"].startswith("no plan exists")) == (None, True)
 
 
-@pytest.mark.parametrize("goal", ["(near a spot-07)", "(not (on b a))", "(on a ?any)"])
+@pytest.mark.parametrize(
+    "goal", ["(near a spot-07)", "(not (on b a))", "(on a ?any)", "(free spot-07) (not (on b a))"]
+)
 def test_the_blocks_domain_reaches_goals_that_its_hierarchy_misses_and_replays(tmp_path, goal):
     taken = f"blocks: {{d: {{at: {list(SPOTS['spot-07'])}}}}}"
     world = write_world(tmp_path, f"towers: [[a, b, c, e], [d]]\n{taken}\ngoal: {goal}")

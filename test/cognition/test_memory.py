@@ -88,3 +88,9 @@ def test_a_lost_step_that_leaves_no_trace_is_not_tried_again():
     rig = Workshop().assign(goal=["(swept hall)"], skills=["sweep"])
     rig.actuator.finish = lambda start: Status.UNKNOWN
     assert ("may have worked" in rig.finish().reason, rig.steps) == (True, ["(sweep hall)"])
+
+
+def test_a_step_clears_all_that_is_remembered_of_a_kind():
+    rig = Workshop(parse_domain(TEXT + "(spill () :action ((*air)) :clears ((swept ?floor)))"))
+    rig.tell("(swept hall)", "(swept attic)", "(baked rye)").assign(intention="(spill)").finish()
+    assert rig.remembered == {"(baked rye)"}

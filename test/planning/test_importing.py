@@ -104,3 +104,16 @@ def test_nothing_is_overwritten(tmp_path):
         True,
         False,
     )
+
+
+def test_requirements_need_not_be_declared_and_no_two_actions_get_one_name(tmp_path):
+    bare = DOMAIN.replace(" :fluents", "").replace(":action load", ":action do-move")
+    text = translate(*write(tmp_path, bare, PROBLEM))["domain.icarus"]
+    assert ("(*do-do-move ?v" in text, "(*do-move ?c" in text) == (True, True)
+
+
+def test_a_lasting_condition_that_is_derived_from_what_the_start_changes_is_refused(tmp_path):
+    derived = "(done ?x ?y) (idle ?x)) (:derived (idle ?x) (free ?x))"
+    domain = DURATIVE.replace("(done ?x ?y))\n", derived).replace("all (busy", "all (idle")
+    with pytest.raises(InputError, match="own start may change"):
+        translate(write(tmp_path, domain, "")[0], None)

@@ -133,3 +133,28 @@ def test_a_cancel_kills_the_planner():
 def test_plans_move_to_the_truly_quicker_route_and_stay_there_across_restarts():
     learned, fixed = (routes.curve(25, parameters, 0, trips=6) for parameters in ({}, routes.FIXED))
     assert max(learned[2:]) < 35 < min(learned[0], *fixed)
+
+
+def test_a_plan_has_no_step_whose_requirements_are_unmet():
+    text = TEXT.replace(":action", ":requires ((not (slow ?from ?to))) :action")
+    text += "(slow (?a ?b) :percepts ((door d2 a ?a b ?b))) (:plan-with drive)" + GUARDED
+    rig = Rig(SCENE, parse_domain(text))
+    rig.assign(goal=["(at store)"]).finish()
+    assert rig.steps[1:] == DETOUR
+
+
+def test_plans_that_go_in_circles_end_the_task():
+    """The domain does not say that one switch turns the other off."""
+    text = """(lit (?lamp) :percepts ((switch s at ?lamp))) (warm (?lamp) :percepts ((switch s was ?lamp)))
+    (flip (?lamp) :percepts ((lamp ?lamp)) :action ((*flip ?lamp)) :adds ((lit ?lamp)))
+    (never () :conds ((warm a)) :skills ((flip a))) (both () :positives ((lit a) (lit ?b)) :percepts ((lamp ?b shade 1)))
+    (:plan-with flip)"""
+    rig = Rig("(switch s at none) (lamp a) (lamp b shade 1)", parse_domain(text))
+    rig.actuator.finish = lambda start: rig.set("s", at=start.arguments[0]) or Status.SUCCEEDED
+    assert "plans have led back to these very beliefs" in rig.assign(goal="(both)").finish().reason
+
+
+def test_a_dry_run_shows_the_whole_plan():
+    assert (
+        "of (plan), and then (drive lab store)" in driving(settings={"dry_run": True}).tick(10).idle
+    )

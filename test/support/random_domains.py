@@ -57,7 +57,10 @@ def random_domain(rng, jobs=False):
             _action(rng, name, arity, concepts, primitive, i) for i in range(rng.choice([1, 1, 2]))
         ]
         if jobs:
-            action = rng.choice(["((*act ?a)) :removes (?a)", "((*wait 1))", "((*act ?a))"])
+            cleared = _literal(rng, primitive, ["?a", "?every", "?each"])[0]
+            action = rng.choice(
+                ["((*act ?a)) :removes (?a)", "((*wait 1))", f"((*act ?a)) :clears ({cleared})"]
+            )
             lines[-1] = lines[-1].replace("((*act ?a))", action)
     skills["h0"] = 1
     lines += [_method(rng, "h0", 1, concepts, skills) for _ in range(rng.choice([1, 2]))]

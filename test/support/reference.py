@@ -186,11 +186,16 @@ class Reference:
 
     def carry_out(self, decomposition, bindings, state, ancestors):
         for bound, parts, reached in self.sequence(
-            decomposition.subskills, bindings, state, ancestors
+            decomposition.subskills, decomposition.parameters, bindings, state, ancestors
         ):
             effects = [
                 [literal.ground(bound) for literal in group]
                 for group in (decomposition.adds, decomposition.deletes)
+            ]
+            effects[1] += [
+                literal.ground(fit)
+                for literal in decomposition.clears
+                for fit in believed(literal, self.beliefs(reached), bound)
             ]
             after = self.predict(reached, *effects, [bound[term] for term in decomposition.removes])
             arguments = tuple(bound[p] for p in decomposition.parameters)
@@ -203,17 +208,21 @@ class Reference:
                 during = sum(part[1] * (wait or 1) for part, wait in zip(parts, later, strict=True))
             yield arguments, steps, self.reward(after) - self.reward(state), during, cycles, after
 
-    def sequence(self, calls, bindings, state, ancestors):
+    def sequence(self, calls, parameters, bindings, state, ancestors):
+        *outer, (name, _, entered) = ancestors
+        ancestors = [*outer, (name, [bindings.get(p) for p in parameters], entered)]
         if not calls:
             yield bindings, [], state
         elif self.achieved(calls[0], bindings, state):
-            yield from self.sequence(calls[1:], bindings, state, ancestors)
+            yield from self.sequence(calls[1:], parameters, bindings, state, ancestors)
         else:
             for arguments, steps, change, _, cycles, after in self.expand(
                 calls[0], bindings, state, ancestors
             ):
                 if (bound := unify(calls[0].terms, arguments, bindings)) is not None:
-                    for final, parts, end in self.sequence(calls[1:], bound, after, ancestors):
+                    for final, parts, end in self.sequence(
+                        calls[1:], parameters, bound, after, ancestors
+                    ):
                         yield final, [(steps, change, cycles)] * bool(steps) + parts, end
 
     def values(self, calls):

@@ -15,6 +15,7 @@ from icarus_ros.cognition.selection.choice import Alternatives, HighestValue
 from icarus_ros.cognition.selection.plans import may_be_beaten
 from icarus_ros.cognition.selection.search import Allowance, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate
 
 _LAST_CYCLES = 5
@@ -37,6 +38,13 @@ class Decider:
     def __init__(self, running: RunningTask) -> None:
         self._running, self._task = running, running.task
         self._progress, self._settings = running.progress, running.settings
+        self._parked, self._planning = running.parked, running.planning
+        self._retries, self._chooser = running.retries, running.chooser
+        self._searches, self._goal_checks = running.searches, running.goal_checks
+
+    @property
+    def _predictor(self) -> Predictor:
+        return self._running.predictor
 
     def decide(
         self,
@@ -47,27 +55,23 @@ class Decider:
         allowance: Allowance,
     ) -> Decision:
         """What to do, with nothing in flight. `unavailable` says why each action cannot be sent."""
-        task, retries = self._task, self._running.retries
+        task, retries = self._task, self._retries
         retries.note_servers(unavailable)
         retries.resume(beliefs.scene)
-        ready = self._running.parked.ready and not self._running.tree
-        if ready and (resumed := self._running.parked.take_best(self._running.predictor, beliefs)):
+        ready = self._parked.ready and not self._running.tree
+        if ready and (resumed := self._parked.take_best(self._predictor, beliefs)):
             self._running.tree, self._running.done = resumed.tree, resumed.done
         stalled = self._stalled(beliefs)
-        outcome = TaskOutcome(task, self._running.predictor, beliefs, certainty)
-        if self._running.predictor.rewards.goal.holds(beliefs) and not stalled:
+        outcome = TaskOutcome(task, self._predictor, beliefs, certainty)
+        if self._predictor.rewards.goal.holds(beliefs) and not stalled:
             return self._at_goal(outcome, now)
-        if contradiction := self._running.goal_checks.contradiction(beliefs.scene):
+        if contradiction := self._goal_checks.contradiction(beliefs.scene):
             return Decision(reason=contradiction, result=Result.FAILED)
         if task.maintain and retries.aside and now - retries.since >= self._settings.retry_after:
             retries.clear()
-        if self._running.parked.waiting and (
-            task.intended or not isinstance(self._running.chooser, HighestValue)
-        ):
+        if self._parked.waiting and (task.intended or not isinstance(self._chooser, HighestValue)):
             return self._wait(beliefs.scene)
-        searched = self._running.searches.look(
-            self._running.predictor, beliefs, (), self._running.tree, allowance
-        )
+        searched = self._searches.look(self._predictor, beliefs, (), self._running.tree, allowance)
         intention = task.intended and not task.has_goal and not stalled
         if intention and (decision := self._at_end_of_intention(outcome, searched, now)):
             return decision
@@ -82,34 +86,29 @@ class Decider:
 
     def _at_goal(self, outcome: TaskOutcome, now: float) -> Decision:
         beliefs, claim = outcome.beliefs, "the goal holds"
-        self._running.planning.drop()
-        if (
-            self._running.tree
-        ):  # A goal can come true half-way through a tree, with something in the hand.
-            searched = self._running.searches.look(
-                self._running.predictor, beliefs, (), self._running.tree, at_most(0)
+        self._planning.drop()
+        # A goal can come true half-way through a tree, with something in the hand.
+        if self._running.tree:
+            searched = self._searches.look(
+                self._predictor, beliefs, (), self._running.tree, at_most(0)
             )
             if (running := searched.alternatives.running) and running.value > 0:
                 return Decision(running)
-        last_moment = (
-            0
-            < self._task.timeout
-            <= now - self._progress.began + _LAST_CYCLES / self._settings.rate
-        )
-        if not last_moment and self._running.parked.would_gain(self._running.predictor, beliefs):
+        soon = now - self._progress.began + _LAST_CYCLES / self._settings.rate
+        last_moment = 0 < self._task.timeout <= soon
+        if not last_moment and self._parked.would_gain(self._predictor, beliefs):
             return self._wait(beliefs.scene)
         if not self._progress.attempts and (
-            unknown := self._running.goal_checks.unknown_objects(beliefs, None)
+            unknown := self._goal_checks.unknown_objects(beliefs, None)
         ):
             return self.hold_up(unknown, now)  # A negation would hold of a misspelt name.
         if self._progress.cut_short and not self._task.maintain:
             return Decision(reason=self._progress.cut_short, result=Result.FAILED)
         if doubt := outcome.doubt_of_goal(claim):
             return self._await(doubt, now)
-        self._running.chooser.goal_reached(
-            Alternatives(beliefs, self._running.predictor, self._task)
-        )
-        self._running.retries.clear()
+        self._chooser.goal_reached(Alternatives(beliefs, self._predictor, self._task))
+        self._retries.clear()
+        self._planning.begun.clear()
         return self._succeed(claim)
 
     def _at_end_of_intention(
@@ -121,28 +120,24 @@ class Decider:
             return self._succeed(claim)
         if searched.fulfilled or (searched.search.needless and not searched.alternatives.running):
             doubt = outcome.doubt_of_facts(
-                claim, self._running.predictor.compiled.skills.aims(call.name, call.terms)
+                claim, self._predictor.compiled.skills.aims(call.name, call.terms)
             )
             return self._await(doubt, now) if doubt else self._succeed(claim)
         return None
 
     def _choose(self, outcome: TaskOutcome, searched: SearchResult, now: float) -> Decision:
-        progress, unserved = self._progress, self._running.retries.unserved
-        choice = self._running.chooser.choose(
-            replace(searched.alternatives, faltered=progress.faltered)
-        )
+        progress, unserved = self._progress, self._retries.unserved
+        choice = self._chooser.choose(replace(searched.alternatives, faltered=progress.faltered))
         if self._needs_plan(choice, searched):
-            plan = self._running.planning.consult(
-                self._running.predictor, self._task, outcome.beliefs, now
-            )
-            if self._running.planning.pending:
+            plan = self._planning.consult(self._predictor, self._task, outcome.beliefs, now)
+            if self._planning.pending:
                 if not unserved:  # A tree that only lacks a server may yet go on.
                     self._running.drop_tree()
                 return Decision(reason="planning")
             choice = plan if plan and not (choice and choice.value >= plan.value) else choice
         else:
-            self._running.planning.drop()
-        if choice is None and self._running.parked.waiting and not unserved:
+            self._planning.drop()
+        if choice is None and self._parked.waiting and not unserved:
             self._running.drop_tree()
             return self._wait(outcome.beliefs.scene)
         if choice is None and unserved:
@@ -150,7 +145,7 @@ class Decider:
             causes = "; ".join(dict.fromkeys(unserved.values()))
             return Decision(reason=f"cannot start {progress.unserved_step}: {causes}")
         first = None if progress.attempts else choice
-        if first and (unknown := self._running.goal_checks.unknown_objects(outcome.beliefs, first)):
+        if first and (unknown := self._goal_checks.unknown_objects(outcome.beliefs, first)):
             return self.hold_up(unknown, now)
         if choice is None or choice is not searched.alternatives.running:
             self._running.drop_tree()
@@ -161,35 +156,31 @@ class Decider:
 
     def _needs_plan(self, choice: Candidate | None, searched: SearchResult) -> bool:
         """Skills come first. A tree that waits may yet reach the goal."""
-        state, asked = searched.alternatives.state, self._running.planning.asked is not None
+        state, asked = searched.alternatives.state, self._planning.asked is not None
         if (
             not (self._running.may_plan and (asked or searched.search.finished))
-            or self._running.parked.waiting
+            or self._parked.waiting
         ):
             return False
-        if self._running.predictor.rewards.goal.holds(state):
+        if self._predictor.rewards.goal.holds(state):
             return False
         return choice is None or (
             searched.alternatives.running is None
-            and may_be_beaten(self._running.predictor, self._task, choice, state)
+            and may_be_beaten(self._predictor, self._task, choice, state)
         )
 
     def _stalled(self, beliefs: Beliefs) -> bool:
         """Whether the running tree would go on, but for a server."""
-        if not (self._running.tree and self._running.retries.unserved):
+        if not (self._running.tree and self._retries.unserved):
             return False
         return bool(
-            replace(self._running.predictor, unserved=frozenset()).repredict(
-                self._running.tree, beliefs
-            )
+            replace(self._predictor, unserved=frozenset()).repredict(self._running.tree, beliefs)
         )
 
     def _wait(self, scene: Scene) -> Decision:
         """While a wait is under way, the task neither fails nor succeeds for want of something to do."""
         self._progress.end_wait(Wait.IDLE)
-        steps = [
-            scene.show(next(p.tree.steps()).instance) for p in self._running.parked.waiting.values()
-        ]
+        steps = [scene.show(next(p.tree.steps()).instance) for p in self._parked.waiting.values()]
         return Decision(reason=f"waiting in {' and '.join(steps)}")
 
     def _succeed(self, reason: str) -> Decision:
@@ -213,17 +204,9 @@ class Decider:
         if fresh and SOMETHING in held(outcome.beliefs.scene):
             self._progress.end_wait(Wait.IDLE)
             return Decision(reason="waiting for the hand to be emptied of an unknown object")
-        reasons = outcome.why_nothing(
-            searched, learning=self._running.chooser.candidates_needed == 0
-        )
-        reasons += filter(
-            None,
-            [
-                self._running.planning.failure,
-                str(self._running.retries) * bool(self._running.retries.aside),
-            ],
-        )
-        reason = "; ".join(reasons)
+        reasons = outcome.why_nothing(searched, learning=self._chooser.candidates_needed == 0)
+        aside = str(self._retries) * bool(self._retries.aside)
+        reason = "; ".join(filter(None, [self._planning.failure, *reasons, aside]))
         if not (self.hold_up(reason, now).result and searched.search.finished):
             return Decision(reason=reason)
         if self._task.has_goal or self._task.intended or searched.cut or outcome.hindered():

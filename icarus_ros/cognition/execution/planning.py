@@ -1,6 +1,7 @@
 """A task's dealings with the planner, which works outside the cycle."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from zlib import crc32
 
 from icarus_ros.cognition.cycle import Planned, PlanWanted
@@ -17,7 +18,8 @@ class Planning:
     """`asked` is the time of the last question, and its id. `grounds` is a digest of what it was about.
 
     Once it is answered, there are the `steps` of a plan that has not begun, or else a `failure`, which is
-    `unheeded` until a cycle has acted on it.
+    `unheeded` until a cycle has acted on it. `begun` counts the plans by their grounds,
+    since the goal last held.
     """
 
     asked: float | None = None
@@ -25,6 +27,7 @@ class Planning:
     steps: tuple[Fact, ...] = ()
     failure: str = ""
     unheeded: bool = False
+    begun: Counter[int] = field(default_factory=Counter)
     wanted: PlanWanted | None = None
 
     @property
@@ -36,6 +39,11 @@ class Planning:
             self.steps, self.wanted = answer.steps, None
             self.failure = "" if answer.steps else answer.failure or "the plan has no steps"
             self.unheeded = bool(self.failure)
+
+    def reconsider(self, now: float, patience: float) -> None:
+        """There is news. A search that has had its usual time is not worth waiting for."""
+        if self.pending and self.asked is not None and now - self.asked > 2 * patience:
+            self.drop()
 
     def drop(self) -> None:
         """No plan is needed now, and the planner is to stop."""
@@ -66,7 +74,11 @@ class Planning:
             grounds = _digest(predictor, beliefs)
             lapsed = self.asked is None or abs(now - self.asked) >= predictor.settings.retry_after
             if lapsed or grounds != self.grounds:
+                if lapsed and self.asked is not None:
+                    self.begun.clear()
                 self.asked, self.grounds, self.failure = now, grounds, ""
+                if (tries := self.begun[grounds]) >= predictor.settings.max_tries:
+                    self.failure = f"{tries} plans have led back to these very beliefs"
         if self.pending and self.wanted is None and self.asked is not None:
             self.wanted = PlanWanted(self.asked, predictor, task, beliefs)
         return None

@@ -1,6 +1,6 @@
 """One task under way: its trees, its retries, and how far it has come."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from dataclasses import replace
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
@@ -101,6 +101,8 @@ class RunningTask:
     def begin(self, choice: Candidate, attempt_id: str) -> None:
         """The first step of `choice` has been started."""
         self.tree = choice.tree.begun()
+        if choice.tree.decomposition is PLAN and not choice.tree.started:
+            self.planning.begun[self.planning.grounds] += 1
         self.planning.drop()
         if choice.steps[0].decomposition.waits:
             self.parked.waiting[attempt_id] = Parked(self.tree, self.done, choice.steps[0].identity)
@@ -110,7 +112,9 @@ class RunningTask:
         self.progress.cut_short = ""
         self.progress.end_wait(Wait.SERVER)
 
-    def conclude(self, step: Tree, attempt: Attempt, now: float) -> dict[Fact, bool]:
+    def conclude(
+        self, step: Tree, attempt: Attempt, now: float, memory: Set[Fact]
+    ) -> dict[Fact, bool]:
         """A step has its verdict. Returns what that changes in memory."""
         self.chooser.observe(attempt)
         parked = self.parked.waiting.pop(attempt.id, None)
@@ -134,7 +138,7 @@ class RunningTask:
             self.progress.faltered = attempt.verdict is not Verdict.SUCCEEDED
         elif tree:
             self.parked.ready.append(Parked(tree, done, parked.wait))
-        return self._predictor.remembered_effects(ended)
+        return self._predictor.remembered_effects(ended, memory)
 
     def drop_tree(self) -> None:
         self.tree, self.done = None, ()

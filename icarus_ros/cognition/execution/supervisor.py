@@ -22,7 +22,7 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.search import Allowance
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.cognition.value.trees import PLAN, Candidate
 from icarus_ros.language.model import Fact
 
 
@@ -30,12 +30,14 @@ from icarus_ros.language.model import Fact
 class Exchange:
     """One cycle's dealings with the actuator: its `reports`, and the commands and verdicts so far.
 
-    An attempt that starts in it is called `attempt_id`. `remembered` has what the verdicts change in memory.
+    An attempt that starts in it is called `attempt_id`. `remembered` has what the verdicts change in
+    `memory`.
     """
 
     now: float
     attempt_id: str
     reports: tuple[Report, ...]
+    memory: frozenset[Fact] = frozenset()
     commands: list[Command] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     waits: list[Start] = field(default_factory=list)
@@ -136,7 +138,11 @@ class Supervisor:
             task.strike(step, reason := f"{text}: an argument of its action is undefined", now)
             return reason
         if self._settings.dry_run:
-            return f"dry run: would start {text} of {scene.show(choice.tree.instance)}"
+            later = [scene.show(each.instance) for each in choice.steps[1:]]
+            then = f", and then {' '.join(later)}" * (
+                choice.tree.decomposition is PLAN and bool(later)
+            )
+            return f"dry run: would start {text} of {scene.show(choice.tree.instance)}{then}"
         if cause := exchange.unavailable.get(running.start.action):
             task.wait_for_server(text, exchange.unavailable, now)
             return f"cannot start {text}: {cause}"
@@ -181,7 +187,9 @@ class Supervisor:
             exchange.commands.append(cancel)
         if attempt:
             exchange.attempts.append(attempt)
-            exchange.remembered |= step.task.conclude(step.step, attempt, exchange.now)
+            exchange.remembered |= step.task.conclude(
+                step.step, attempt, exchange.now, exchange.memory
+            )
             self.waits = [other for other in self.waits if other is not step]
         if execution.judged and not execution.busy and step is self.running:
             self.running = None

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import product
 
+from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Concept, Decomposition, Domain
 
 Flips = dict[tuple[str, bool], float]
@@ -21,6 +22,9 @@ def possible_flips(domain: Domain, decompositions: Iterable[Decomposition], name
     for decomposition in decompositions:
         for name in concepts.keys() - domain.remembered if decomposition.removes else ():
             flips[name, False] += names ** concepts[name].arity
+        for literal in decomposition.clears:
+            free = set(variables(*literal.terms)).difference(decomposition.identifying)
+            flips[literal.name, False] += names ** len(free)
         for literals, holds in ((decomposition.adds, True), (decomposition.deletes, False)):
             for concept in filter(None, (concepts.get(literal.name) for literal in literals)):
                 flips[concept.name, holds] += concept.tested or not concept.derived

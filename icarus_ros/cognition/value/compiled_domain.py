@@ -1,9 +1,10 @@
 """A domain's concepts and skills, compiled for matching."""
 
+from collections.abc import Mapping, Set
 from functools import lru_cache
 
 from icarus_ros.cognition.inference import Beliefs, Inference
-from icarus_ros.cognition.value.skill_instances import Skills
+from icarus_ros.cognition.value.skill_instances import Skills, substitute, unify
 from icarus_ros.language.model import Decomposition, Domain, Fact, Literal, Row
 
 
@@ -23,8 +24,28 @@ class CompiledDomain:
         self.effects = lru_cache(maxsize=256)(_effects)
         self.predict = lru_cache(maxsize=32)(self._predict)
 
+    def changes(
+        self, decomposition: Decomposition, objects: Row, rows: Beliefs | Mapping[str, Set[Row]]
+    ) -> dict[Fact, bool]:
+        """An instance's `effects`, after the loss of those of the `rows` that it clears."""
+        effects = self.effects(decomposition, objects)
+        if not decomposition.clears:
+            return effects
+        bindings = dict(zip(decomposition.identifying, objects, strict=True))
+        cleared = {
+            (literal.name, row): False
+            for literal in decomposition.clears
+            for terms in [substitute(literal, bindings)]
+            for row in rows[literal.name]
+            if all(
+                term == name for term, name in zip(terms, row, strict=True) if isinstance(term, str)
+            )
+            and unify(terms, row, {}) is not None
+        }
+        return cleared | effects
+
     def _predict(self, decomposition: Decomposition, objects: Row, state: Beliefs) -> Beliefs:
-        state = self.inference.predict(state, self.effects(decomposition, objects))
+        state = self.inference.predict(state, self.changes(decomposition, objects, state))
         if decomposition.removes:
             return self.inference.predict_removal(state, set(removed(decomposition, objects)))
         return state

@@ -1,12 +1,14 @@
 """Predicts what skills would do: the state after them, the reward, and the time."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.memory import remembered_rows
 from icarus_ros.cognition.scene import Reading, Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
@@ -106,7 +108,7 @@ class Predictor:
         """The state once an instance's own effects have come about."""
         return (
             self.compiled.predict(decomposition, objects, state)
-            if decomposition.adds or decomposition.deletes or decomposition.removes
+            if decomposition.has_effects
             else state
         )
 
@@ -132,11 +134,11 @@ class Predictor:
             cycles = self.cycles(decomposition, objects, state.scene)
         else:
             cycles = self._plain_cycles(decomposition, self.estimator.version)
-        if decomposition.adds or decomposition.deletes or decomposition.removes:
+        if decomposition.has_effects:
             compiled = self.compiled
             if last and not decomposition.removes:
                 state = compiled.inference.predict(
-                    state, compiled.effects(decomposition, objects), self._paying
+                    state, compiled.changes(decomposition, objects, state), self._paying
                 )
             else:
                 state = compiled.predict(decomposition, objects, state)
@@ -144,15 +146,20 @@ class Predictor:
         return Tree(decomposition, objects, tuple(children), change, cycles), state
 
     def repredict(self, tree: Tree, state: Beliefs) -> tuple[Tree, Beliefs] | None:
-        """Predict a tree afresh, leaving out what is achieved. None if it no longer applies."""
+        """Predict a tree afresh, leaving out what is achieved. None if it no longer applies.
+
+        A plan leaves nothing out, and each of its steps must find its `:requires` met.
+        """
         skills, before = self.compiled.skills, state
         if not tree.started and skills.measure(tree.decomposition, tree.objects, state) is None:
             return None
-        children = []
+        children, planned = [], tree.decomposition is PLAN
         for child in tree.children:
-            skippable = not child.started and tree.decomposition is not PLAN
-            if skippable and skills.achieved(*child.instance, state):
+            if not (child.started or planned) and skills.achieved(*child.instance, state):
                 continue
+            checked = planned and not child.started
+            if checked and not skills.requirements_hold(child.decomposition, child.objects, state):
+                return None
             if (repredicted := self.repredict(child, state)) is None:
                 return None
             child_now, state = repredicted
@@ -175,12 +182,17 @@ class Predictor:
             f: holds for f, holds in declared.items() if (f in after) == holds and perceivable(f[0])
         }
 
-    def remembered_effects(self, skills: Sequence[Tree]) -> dict[Fact, bool]:
+    def remembered_effects(
+        self, skills: Sequence[Tree], memory: Iterable[Fact]
+    ) -> dict[Fact, bool]:
         """What the success of some skills, one after another, changes in memory."""
-        remembered = self.compiled.domain.remembered
+        domain = self.compiled.domain
+        if not (domain.remembered and skills):
+            return {}
+        rows = defaultdict(set, remembered_rows(memory, domain))
         return {
             fact: holds
-            for tree in (skills if remembered else ())
-            for fact, holds in self.compiled.effects(tree.decomposition, tree.objects).items()
-            if fact[0] in remembered
+            for tree in skills
+            for fact, holds in self.compiled.changes(tree.decomposition, tree.objects, rows).items()
+            if fact[0] in domain.remembered
         }

@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import refuse
 from icarus_ros.language.limits import MAX_SECONDS
-from icarus_ros.language.model import WAIT
 from icarus_ros.language.reader import Form, Word
 from icarus_ros.language.text import as_number
 from icarus_ros.planning.importing.conditions import Conjunction, definition
@@ -52,7 +50,10 @@ def skill_definitions(
     body, requires = _conditions(start, later)
     body.give_types(parameters, vocabulary)
     effects = start.effects | later.effects
-    action = Atom(f"*do-{name}" if f"*{name}" in (MOVE, WAIT) else f"*{name}", tuple(parameters))
+    action = Atom(vocabulary.action(name), tuple(parameters))
+    for each, _, place in later.conditions:
+        if not vocabulary.underlying(each.name).isdisjoint(x.name for x in start.effects):
+            raise unsupported(place, "derived conditions that the action's own start may change")
     if costs[1:]:
         raise unsupported(costs[1], "several costs or a cost beside a duration, for one action,")
     amounts = _amounts(costs[0], vocabulary, values) if costs else [(None, 0.0 if costed else None)]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from icarus_ros.language.reader import Form, show
-from icarus_ros.planning.importing.forms import OBJECT, Atom, atom, head, items, typed
+from icarus_ros.language.reader import Form
+from icarus_ros.planning.importing.forms import OBJECT, Atom, atom, head, items, typed, words
 from icarus_ros.planning.importing.vocabulary import Vocabulary
 
 
@@ -74,8 +74,7 @@ def _clauses(
             for each in parts:
                 gather(*each, body, scope)
         else:  # "For all" is the absence of a counterexample.
-            words = show(part).casefold().replace("(", " ").replace(")", " ").split()
-            free = {v: kind for v, kind in scope.items() if v in words and v not in inner}
+            free = {v: kind for v, kind in scope.items() if v in words(part) and v not in inner}
             helper, universal = vocabulary.fresh(f"{name}-part"), operator == "forall"
             helpers.extend(_clauses(helper, free, part, holds != universal, vocabulary))
             body.add(Atom(helper, tuple(free)), not universal)

@@ -49,6 +49,10 @@ def word(form: Form) -> str:
     return fold(show(form))
 
 
+def words(form: Form) -> set[str]:
+    return {word(form)} if isinstance(form, Word) else set().union(*map(words, form.items))
+
+
 def unsupported(form: Form, feature: str = "") -> InputError:
     feature = feature or FEATURES.get(head(form), f"`{head(form) or show(form)}` forms")
     return refuse(form.place, f"{feature} are not supported")

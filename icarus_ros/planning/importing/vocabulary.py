@@ -4,8 +4,19 @@ from itertools import count
 
 import networkx
 
+from icarus_ros.cognition.execution.handling import MOVE
+from icarus_ros.language.model import WAIT
 from icarus_ros.language.reader import Form
-from icarus_ros.planning.importing.forms import OBJECT, Atom, head, items, sections, typed
+from icarus_ros.planning.importing.forms import (
+    OBJECT,
+    Atom,
+    head,
+    items,
+    sections,
+    typed,
+    word,
+    words,
+)
 
 
 class Vocabulary:
@@ -22,6 +33,14 @@ class Vocabulary:
             if name not in derived
         }
         self._parents = networkx.DiGraph(typed(sections(domain, ":types")))
+        self._reads = networkx.DiGraph(
+            (self._names[head(items(form)[1])], self._names[name])
+            for form in items(domain)
+            if head(form) == ":derived"
+            for name in words(items(form)[2]).intersection(declared)
+        )
+        self._actions = {"move", "wait"}
+        self._actions.update(word(items(f)[1]) for f in items(domain) if head(f).endswith("action"))
         self._types: dict[str, str] = {}
         self._functions: dict[str, str] = {}
 
@@ -33,6 +52,17 @@ class Vocabulary:
 
     def predicate(self, atom: Atom) -> Atom:
         return atom._replace(name=self._names.get(atom.name, atom.name))
+
+    def underlying(self, name: str) -> set[str]:
+        """The concepts that a derived one rests on."""
+        return networkx.descendants(self._reads, name) if name in self._reads else set()
+
+    def action(self, name: str) -> str:
+        """A skill's starred action. Two names are the agent's own."""
+        if f"*{name}" in (MOVE, WAIT):
+            while name in self._actions:
+                name = f"do-{name}"
+        return f"*{name}"
 
     def of_type(self, term: str, kind: str) -> Atom:
         if kind not in self._types:

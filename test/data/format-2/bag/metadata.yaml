@@ -10,13 +10,13 @@ rosbag2_bagfile_information:
     message_count: 319
     path: bag.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798772740961291520
+      nanoseconds_since_epoch: 1798775115943955456
   message_count: 319
   relative_file_paths:
   - bag.mcap
   ros_distro: jazzy
   starting_time:
-    nanoseconds_since_epoch: 1798772740961291520
+    nanoseconds_since_epoch: 1798775115943955456
   storage_identifier: mcap
   topics_with_message_count:
   - message_count: 1
