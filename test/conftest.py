@@ -11,7 +11,7 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.g
 for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
     os.environ.pop(name, None)
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(ROOT / "test" / "data" / "patient_services.xml")
+os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(ROOT / "test" / "data" / "fast_dds.xml")
 os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 18)
 
 

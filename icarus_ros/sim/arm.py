@@ -16,6 +16,8 @@ WIDEST = 0.08
 _ARM, _FINGERS, _GRASP_LINK = range(7), (9, 10), 11
 _REST = (0.0, -0.4, 0.0, -2.2, 0.0, 1.8, math.pi / 4)
 _TORQUES = (87, 87, 87, 87, 12, 12, 12)
+_DAMPING = (0.5, 0.5, 1e4, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5)
+"""The third joint is kept still. Left free, it drifts against the first until the arm cannot reach down."""
 _GRIP_NEWTONS = 20
 _FINGER_SPEED = 0.1
 
@@ -114,6 +116,6 @@ class Arm:
     def _solve(self, pose: Pose) -> list[float]:
         down = self._engine.getQuaternionFromEuler((math.pi, 0, pose.yaw))
         angles = self._engine.calculateInverseKinematics(
-            self.body, _GRASP_LINK, pose.position, down, maxNumIterations=50
+            self.body, _GRASP_LINK, pose.position, down, maxNumIterations=50, jointDamping=_DAMPING
         )
         return list(angles[: len(_ARM)])
