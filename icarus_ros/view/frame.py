@@ -5,6 +5,7 @@ from typing import Any
 
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.value.rewards import Rewards
+from icarus_ros.cognition.value.trees import PLAN
 from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import Message
 from icarus_ros.view.moment import Moment
@@ -21,6 +22,7 @@ def describe(moment: Moment, attempts: Sequence[Attempt]) -> dict[str, Any]:
     paid = sorted((-abs(pays := _pays(text, rewards, moment)), text, pays) for text in believed)
     parts = rewards.goal.parts(moment.replayed.beliefs)
     later = recorded.running[0].steps if recorded.running else []
+    planned = recorded.running and recorded.running[0].skill == f"({PLAN.name})"
     chosen = bool(moment.inputs.chosen)
     nearest = sorted(attempts, key=lambda attempt: abs(attempt.start - snapshot.time))
     return {
@@ -51,6 +53,7 @@ def describe(moment: Moment, attempts: Sequence[Attempt]) -> dict[str, Any]:
         # In the cycle that starts a step, the chosen tree still begins with it.
         "tree": {
             "skill": recorded.skill,
+            "cost": recorded.running[0].cycles / agent.settings.rate if planned else None,
             "done": recorded.done,
             "step": recorded.step,
             "later": later[bool(chosen and recorded.step) :],

@@ -14,7 +14,7 @@ from icarus_ros.view import history as histories
 from icarus_ros.view.frame import describe
 from icarus_ros.view.server import LOOPBACK, PageServer
 from support.command import icarus
-from support.rig import Rig
+from support.rig import Rig, table
 
 HOSTILE = "<img src=x onerror=document.title='hacked'>"
 
@@ -140,3 +140,12 @@ def test_a_recording_shows_what_was_recorded_where_todays_agent_would_decide_oth
         assert frame["task"] == "achieve (delivered p)" * bool(original.task)
     with history.moment(10) as (_, moment):
         assert "would have decided otherwise" in moment.why("(delivered p)")
+
+
+def test_a_running_plan_shows_with_its_cost(browser):
+    rig = table(a=(0.3, 0), b=(0.3, 1), c=(0.5, 0)).assign(goal=["(near a s)"])
+    with serving(film(rig, 5, live=False)) as server:
+        browser.driver.get(server.url)
+        browser.shows("#clock", "cycle")
+        browser.slide_to(1)
+        browser.shows("#skill", "(plan) 13.3 s to come")

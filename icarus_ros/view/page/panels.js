@@ -29,7 +29,7 @@ export function showAnswer(text) {
 
 function showTree({ tree, idle }) {
   const steps = (texts, kind) => texts.map((text) => html("li", { class: kind }, text));
-  show("skill", tree.skill);
+  show("skill", tree.cost === null ? tree.skill : `${tree.skill} ${number(tree.cost)} s to come`);
   show("steps", ...steps(tree.done, "done"), ...steps(tree.step ? [tree.step] : [], "current"), ...steps(tree.later, "later"));
   show("idle", idle && `Idle: ${idle}`);
 }
