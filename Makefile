@@ -4,8 +4,9 @@ IN_ENV := . .build/env.sh &&
 
 .PHONY: demo test lint bench setup clean
 
-# For example: make demo ARGS="--world knock --gui"
+# For example: make demo ARGS="--world knock --gui", or ARGS="--arm xarm6"
 demo: setup
+	@$(if $(findstring --arm,$(ARGS)),python3 scripts/bootstrap.py --for-arm)
 	@$(IN_ENV) python scripts/demo.py $(ARGS)
 
 test: lint

@@ -22,6 +22,11 @@ def find_world(name: str) -> Path:
     return _find("world", name, (DATA / "worlds").glob("*.yaml"), Path(), None)
 
 
+def find_arm(name: str) -> Path:
+    """The config of one of the simulator's arms."""
+    return _find("arm", name, (DATA / "config" / "arms").glob("*.yaml"), DATA / "config", None)
+
+
 def _find(what: str, name: str, files: Iterable[Path], beside: Path, place: Place | None) -> Path:
     path = beside / os.path.expanduser(name)
     if os.path.isfile(path):

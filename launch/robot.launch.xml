@@ -32,6 +32,17 @@
     <remap from="/tf_static" to="$(var tf)_static"/>
   </node>
 
+  <include file="$(dirname)/has_arm.launch.py"/>
+  <node pkg="icarus_ros" exec="arm_server" namespace="$(var own_namespace)" output="screen" on_exit="shutdown" if="$(var has_arm)">
+    <param name="config" value="$(var config)" type="str"/>
+    <param name="dry_run" value="$(var dry_run)"/>
+    <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <remap from="/tf" to="$(var tf)"/>
+    <remap from="/tf_static" to="$(var tf)_static"/>
+    <remap from="/clock" to="clock"/>
+    <remap from="shared_clock" to="/clock"/>
+  </node>
+
   <node pkg="icarus_ros" exec="viewer" namespace="$(var own_namespace)" output="screen" if="$(var view)">
     <param name="port" value="$(var port)"/>
   </node>

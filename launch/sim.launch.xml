@@ -3,6 +3,7 @@
   <include file="$(dirname)/near_misses.launch.py"/>
 
   <arg name="world" default="tower" description="A shipped world's name, or a world file."/>
+  <arg name="arm" default="" description="panda or xarm6: simulate that arm's controllers, and drive them with the arm server."/>
   <arg name="gui" default="false" description="Open a PyBullet window."/>
   <arg name="view" default="false" description="Serve the live page, and publish RViz markers."/>
   <arg name="port" default="8642" description="The page's port, on loopback."/>
@@ -16,13 +17,14 @@
   <arg name="record" default="" description="A new folder in which to record a rosbag2."/>
   <arg name="exit_when_done" default="false" description="Shut down when the task ends, instead of waiting for another."/>
   <arg name="namespace" default="" description="A namespace for every name, the clock's too."/>
-  <arg name="params_file" default="$(find-pkg-share icarus_ros)/config/sim.yaml" description="More parameters for both nodes."/>
+  <arg name="params_file" default="$(find-pkg-share icarus_ros)/config/sim.yaml" description="More parameters for the simulator and the agent."/>
 
   <let name="own_namespace" value="$(eval &quot;'/' + '$(var namespace)'.strip('/')&quot;)"/>
 
   <node pkg="icarus_ros" exec="simulator" namespace="$(var own_namespace)" output="screen" on_exit="shutdown">
     <param from="$(var params_file)"/>
     <param name="world" value="$(var world)" type="str"/>
+    <param name="arm" value="$(var arm)" type="str"/>
     <param name="gui" value="$(var gui)"/>
     <param name="speed" value="$(var speed)"/>
     <param name="seed" value="$(var seed)"/>
@@ -37,6 +39,7 @@
     <param from="$(var params_file)"/>
     <param name="use_sim_time" value="true"/>
     <param name="world" value="$(var world)" type="str"/>
+    <param name="arm" value="$(var arm)" type="str"/>
     <param name="experience" value="$(var experience)" type="str"/>
     <param name="learner" value="$(var learner)" type="str"/>
     <param name="record" value="$(var record)" type="str"/>
@@ -45,6 +48,13 @@
     <remap from="/clock" to="clock"/>
     <remap from="/tf" to="tf"/>
     <remap from="/tf_static" to="tf_static"/>
+  </node>
+
+  <node pkg="icarus_ros" exec="arm_server" namespace="$(var own_namespace)" output="screen" on_exit="shutdown" unless="$(equals '$(var arm)' '')">
+    <param name="dry_run" value="$(var dry_run)"/>
+    <param name="use_sim_time" value="true"/>
+    <param name="arm" value="$(var arm)" type="str"/>
+    <remap from="/clock" to="clock"/>
   </node>
 
   <node pkg="icarus_ros" exec="viewer" namespace="$(var own_namespace)" output="screen" if="$(or $(var view) $(var rviz))">
@@ -58,7 +68,7 @@
     <set_remap from="/tf_static" to="tf_static"/>
     <set_parameter name="use_sim_time" value="true"/>
     <node pkg="robot_state_publisher" exec="robot_state_publisher">
-      <param name="robot_description" value="$(command $(exec-in-pkg describe_arm icarus_ros) ignore)" type="str"/>
+      <param name="robot_description" value="$(command '$(exec-in-pkg describe_arm icarus_ros) $(var arm)' ignore)" type="str"/>
     </node>
     <node pkg="rviz2" exec="rviz2" args="-d $(find-pkg-share icarus_ros)/config/icarus.rviz"/>
   </group>

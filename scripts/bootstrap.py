@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -64,6 +65,8 @@ def check_prerequisites() -> tuple[str, int]:
             missing.append(f"Python's headers (apt install python3.{minors[python]}-dev)")
     if SOURCED and not shutil.which("colcon"):
         missing.append("colcon (apt install python3-colcon-common-extensions)")
+    if SOURCED and python and not answer(python, "import pinocchio; print(1)"):
+        missing.append(f"Pinocchio (apt install ros-{os.environ['ROS_DISTRO']}-pinocchio)")
     if missing or python is None:
         sys.exit("setup: please install " + "; ".join(missing))
     return python, int(minors[python])
@@ -140,20 +143,22 @@ def build(what: str, source: Path) -> None:
     )
 
 
-def build_missing(folder: Path) -> None:
-    """Stand-ins for the message packages that the tests need and this ROS does not have."""
-    for package in sorted(path.parent for path in folder.glob("*/package.xml")):
-        if not (SOURCED and answer("python3", f"import {package.name}; print(1)")):
-            build(f"{package.name} for the tests", package)
+def build_missing(package: Path) -> None:
+    """A stand-in for a message package, unless this ROS has the real one."""
+    if not (SOURCED and answer("python3", f"import {package.name}; print(1)")):
+        build(f"a stand-in for {package.name}", package)
 
 
 def main() -> None:
     when_changed("environment", (ROOT / "requirements").iterdir(), make_environment)
     definitions = [*(ROOT / "interfaces").rglob("*"), ROOT / "CMakeLists.txt", ROOT / "package.xml"]
     when_changed("messages", definitions, lambda: build("the messages", ROOT))
-    if "--for-tests" in sys.argv:
-        foreign = ROOT / "test" / "interfaces"
-        when_changed("test-messages", foreign.rglob("*"), lambda: build_missing(foreign))
+    wanted = (
+        "*" if "--for-tests" in sys.argv else "control_msgs" if "--for-arm" in sys.argv else "none"
+    )
+    for manifest in sorted((ROOT / "test" / "interfaces").glob(f"{wanted}/package.xml")):
+        package = manifest.parent
+        when_changed(package.name, package.rglob("*"), partial(build_missing, package))
 
 
 if __name__ == "__main__":

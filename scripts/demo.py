@@ -1,4 +1,4 @@
-"""`make demo`: the simulator and the agent as two processes over DDS, until the tower stands."""
+"""`make demo`: the simulator and the agent as processes over DDS, until the tower stands."""
 
 import json
 import os
@@ -60,22 +60,31 @@ def ask_for_towers() -> str:
 @click.option("--world", default="tower", show_default=True, help="A world's name or file.")
 @click.option("--speed", default=2.0, show_default=True, help="Simulated seconds per real second.")
 @click.option("--gui", is_flag=True, help="Open a PyBullet window.")
-def demo(world: str, speed: float, gui: bool) -> None:
+@click.option(
+    "--arm",
+    type=click.Choice(
+        [path.stem for path in (DATA / "config" / "arms").iterdir()], case_sensitive=False
+    ),
+    help="Simulate this arm's controllers, and drive them with the arm server.",
+)
+def demo(world: str, speed: float, gui: bool, arm: str | None) -> None:
     """Run a world over ROS 2."""
     isolate()
     os.environ["RCUTILS_CONSOLE_OUTPUT_FORMAT"] = "[{name}] {message}"
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "experience.sqlite"
-        simulator = start("simulator", world=world, speed=speed, gui=gui)
+        simulator = start("simulator", world=world, speed=speed, gui=gui, arm=arm or "")
+        servers = [start("arm", arm=arm, use_sim_time=True), simulator] if arm else [simulator]
         agent = start("agent", world=world, experience=str(file), exit_when_done=True)
         try:
-            while agent.poll() is None and simulator.poll() is None:
+            while all(process.poll() is None for process in (agent, *servers)):
                 time.sleep(0.1)
-            if simulator.poll() is not None or agent.returncode not in (0, 1):
-                sys.exit(simulator.returncode or agent.returncode or 1)
+            stopped = [server.returncode for server in servers if server.poll() is not None]
+            if stopped or agent.returncode not in (0, 1):
+                sys.exit(max(stopped, default=0) or agent.returncode or 1)
             click.echo(f"\nTowers in the simulator, bottom first: {ask_for_towers()}\n")
         finally:
-            for process in (agent, simulator):
+            for process in (agent, *servers):
                 process.send_signal(signal.SIGINT)
                 process.wait()
         with Experience(file, create=False) as experience:

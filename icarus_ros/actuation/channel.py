@@ -17,6 +17,7 @@ class Servers(NamedTuple):
 class Acceptance(NamedTuple):
     goal: GoalId
     accepted: bool
+    reason: str = ""
 
 
 class End(NamedTuple):

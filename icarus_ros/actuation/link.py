@@ -100,7 +100,10 @@ class Link(Outlet):
         return [goal for goal in self._active if not goal.startswith(self._mark)]
 
     def send(self, start: Start, message: Any, judge: Judge) -> None:
-        self._goals[goal := self._new_id()] = _Goal(start.attempt, judge)
+        self.send_goal(start.attempt, message, judge)
+
+    def send_goal(self, attempt: str, message: Any, judge: Judge) -> None:
+        self._goals[goal := self._new_id()] = _Goal(attempt, judge)
         self._channel.send(goal, message)
 
     def cancel(self, attempt: str | None = None) -> None:
@@ -153,10 +156,9 @@ class Link(Outlet):
 
     def _hear_of(self, key: GoalId, goal: _Goal, news: News) -> None:
         match news:
-            case Acceptance(accepted=False):
-                self._end(
-                    key, Status.REJECTED, f"{self.name} refused the goal; its log may say why"
-                )
+            case Acceptance(accepted=False, reason=reason):
+                why = f": {reason}" if reason else "; its log may say why"
+                self._end(key, Status.REJECTED, f"{self.name} refused the goal{why}")
             case Acceptance() if not goal.accepted:
                 goal.accepted, goal.denials = True, 0
                 self._asked_at.pop(key, None)

@@ -126,6 +126,7 @@ class Agent:
             cut=searched.cut if searched else "",
             idle=decision.reason,
             waits=tuple(exchange.waits),
+            withheld=exchange.withheld,
             in_flight=tuple(s.execution.attempt for s in steps if not s.execution.judged),
             remembered=self.memory.facts,
             plan_wanted=self.running_task.planning.wanted if self.running_task else None,

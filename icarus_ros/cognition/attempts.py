@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Protocol
 
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.percepts import Percept
 
@@ -15,7 +16,7 @@ class Start:
     """Begin an attempt: send `action` with these arguments.
 
     `objects` are the step's percepts, and `handled` names those that it grasps or lets go of. It may
-    take `deadline` seconds.
+    take `deadline` seconds. `scene` has all that the agent knew of when it began.
     """
 
     attempt: str
@@ -25,6 +26,7 @@ class Start:
     objects: tuple[Percept, ...]
     handled: tuple[str, ...] = ()
     deadline: float = math.inf
+    scene: Scene | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -130,6 +130,7 @@ class Cycle:
     `allowed` is how many expansions the search had when it was paused, if it was.
     `idle` is the reason for doing nothing. `waits` are those that it began, which need no command;
     `step` is a wait only if nothing else is in flight. `in_flight` has every attempt that has no verdict.
+    `withheld` is what it would have started, but for a dry run.
     """
 
     number: int
@@ -152,6 +153,7 @@ class Cycle:
     cut: str = ""
     idle: str = ""
     waits: tuple[Start, ...] = ()
+    withheld: Start | None = None
     in_flight: tuple[Attempt, ...] = ()
     remembered: frozenset[Fact] = frozenset()
     plan_wanted: PlanWanted | None = None

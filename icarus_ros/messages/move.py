@@ -1,7 +1,7 @@
 """The `*move` action: carry an object to a pose, and perhaps let go of it there."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +9,9 @@ from icarus_ros.cognition.attempts import Start
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
+
+LAST_REJECTION, PREVIEW = "last_rejection", "preview"
+"""What a server may offer under its action's name: a service for the reason, and a dry run of a goal."""
 
 _USAGE = "(*move OBJECT X Y Z YAW hold|release)"
 _NEEDED = ("x", "y", "z", "width", "depth", "height")
@@ -30,6 +33,18 @@ class Pose(NamedTuple):
     def quaternion(self) -> tuple[float, float, float, float]:
         """The orientation as x, y, z, w."""
         return 0.0, 0.0, math.sin(self.yaw / 2), math.cos(self.yaw / 2)
+
+
+class Obstacle(NamedTuple):
+    """An upright box. Its size is its width along its yaw, its depth and its height."""
+
+    name: str
+    pose: Pose
+    size: tuple[float, float, float]
+
+
+def show_position(position: Iterable[float]) -> str:
+    return f"({', '.join(f'{value:.2f}' for value in position)})"
 
 
 @dataclass(frozen=True)
@@ -79,6 +94,7 @@ class MoveGoal:
     size: tuple[float, float, float]
     target: Pose
     release: bool
+    obstacles: tuple[Obstacle, ...] = ()
 
 
 def move_goal(start: Start) -> MoveGoal:

@@ -1,11 +1,11 @@
-"""A robot's config file: its domain, its perception, its actions and its workspace."""
+"""A robot's config file: its domain, its perception, its actions, its workspace and its arm."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
-from icarus_ros.cognition.execution.handling import MOVE
+from icarus_ros.cognition.execution.handling import HOLDS, MOVE
 from icarus_ros.errors import InputError, Problem, unknown
 from icarus_ros.language.grammar import noting
 from icarus_ros.language.model import Domain
@@ -16,7 +16,8 @@ from icarus_ros.messages.move import read_box
 from icarus_ros.perception.config import PerceptionConfig, TrackingSettings
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE
 from icarus_ros.perception.sources import MAX_SOURCES, Source, read_source
-from icarus_ros.robot.bindings import Binding, Kind, read_binding
+from icarus_ros.robot.arm import ArmConfig, read_arm
+from icarus_ros.robot.bindings import MOVE_TYPE, Binding, Kind, read_binding
 from icarus_ros.robot.goal_template import check_holes, find_frames
 from icarus_ros.robot.mission import Mission, read_mission
 
@@ -30,6 +31,7 @@ _KEYS = (
     "tracking",
     "actions",
     "facts",
+    "arm",
 )
 
 
@@ -43,6 +45,7 @@ class Robot:
     perception: PerceptionConfig
     actions: Mapping[str, Binding] = field(default_factory=lambda: {MOVE: Binding()})
     expected: frozenset[str] = frozenset()
+    arm: ArmConfig | None = None
 
     def problems(self, domain: Domain) -> list[Problem]:
         """The domain's actions that go nowhere, and the arguments that bindings ask for in vain."""
@@ -87,6 +90,9 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
     if "workspace" not in keys and (MOVE in used or any(b.target for b in actions.values())):
         raise document.error("the key 'workspace' is missing: say where targets may lie")
     sources = _sources(keys["perception"]) if "perception" in keys else []
+    arm = _arm(keys["arm"], actions) if "arm" in keys else None
+    if arm and sources and not any(_tells_what_is_held(source) for source in sources):
+        sources.append(arm.hand_source())
     perception = PerceptionConfig(
         keys["frame"].text(),
         sources,
@@ -94,10 +100,25 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
         read_box(keys["workspace"]) if "workspace" in keys else None,
         _tracking(keys["tracking"]) if "tracking" in keys else TrackingSettings(),
     )
-    robot = Robot(perception, actions, frozenset(n for source in sources for n in source.names))
+    robot = Robot(perception, actions, frozenset(n for s in sources for n in s.names), arm)
     if domain is None and (problems := robot.problems(mission.domain)):
         raise InputError(*problems)
     return robot, mission
+
+
+def _arm(entry: Entry, actions: Mapping[str, Binding]) -> ArmConfig:
+    if MOVE not in actions:
+        raise entry.error(f"the arm server serves {MOVE}, which this domain does not use")
+    if (actions[MOVE].type, actions[MOVE].kind) != (MOVE_TYPE, Kind.ACTION):
+        raise entry.error(
+            f"the arm server serves {MOVE_TYPE}, but `actions` binds {MOVE} otherwise"
+        )
+    return read_arm(entry)
+
+
+def _tells_what_is_held(source: Source) -> bool:
+    every = [traits for _, traits in source.classes] or [source.traits]
+    return any(HOLDS in source.offers(traits) for traits in every)
 
 
 def _sources(entry: Entry) -> list[Source]:

@@ -1,5 +1,7 @@
 """One ROS action as a `Channel`. Callbacks only store."""
 
+import time
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -9,6 +11,7 @@ from rclpy.action import ActionClient
 from rclpy.node import Node
 from rclpy.qos import qos_profile_action_status_default
 from rclpy.task import Future
+from std_srvs.srv import Trigger
 from unique_identifier_msgs.msg import UUID
 
 from icarus_ros.actuation.channel import (
@@ -22,6 +25,9 @@ from icarus_ros.actuation.channel import (
     Statuses,
 )
 from icarus_ros.cognition.attempts import Status
+from icarus_ros.messages.move import LAST_REJECTION
+from icarus_ros.robot.bindings import MOVE_TYPE
+from icarus_ros.ros.interfaces import find_type
 
 _ENDS = {
     GoalStatus.STATUS_SUCCEEDED: Status.SUCCEEDED,
@@ -30,6 +36,7 @@ _ENDS = {
 }
 _ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
 _PENDING_CANCELS = 50
+_REASON_SECONDS, _LONGEST_REASON = 0.5, 500
 
 
 class ActionChannel(Channel):
@@ -43,6 +50,12 @@ class ActionChannel(Channel):
         # Our own cancel client can ask about a goal by id, before or without its acceptance.
         self._canceller = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
         self._cancels: dict[GoalId, Future] = {}
+        ours = action_type is find_type(MOVE_TYPE)
+        self._reasons = (
+            node.create_client(Trigger, f"{self.name}/{LAST_REJECTION}") if ours else None
+        )
+        self._rejections: dict[GoalId, tuple[Future, float]] = {}
+        """The question after each one's reason, and until when an answer is awaited."""
         self._servers: set[bytes] = set()
         self._news: list[News] = []
 
@@ -66,7 +79,7 @@ class ActionChannel(Channel):
             if future.done():
                 code = self._cancels.pop(goal).result().return_code
                 news.append(CancelAnswer(goal, code != CancelGoal.Response.ERROR_UNKNOWN_GOAL_ID))
-        news += self._news
+        news += [*self._explained_rejections(), *self._news]
         self._news.clear()
         return news
 
@@ -94,9 +107,21 @@ class ActionChannel(Channel):
         handle = future.result()
         # A denial from before the acceptance must not be taken for one from after it.
         self._drop_cancel(goal)
+        if not handle.accepted and self._reasons and self._reasons.service_is_ready():
+            asked = self._reasons.call_async(Trigger.Request())
+            self._rejections[goal] = asked, time.monotonic() + _REASON_SECONDS
+            return
         self._news.append(Acceptance(goal, handle.accepted))
         if handle.accepted:
             handle.get_result_async().add_done_callback(partial(self._ended, goal))
+
+    def _explained_rejections(self) -> Iterator[News]:
+        for goal, (asked, deadline) in list(self._rejections.items()):
+            if self._reasons and (asked.done() or time.monotonic() > deadline):
+                del self._rejections[goal]
+                self._reasons.remove_pending_request(asked)
+                reason = asked.result().message[:_LONGEST_REASON] if asked.done() else ""
+                yield Acceptance(goal, False, reason)
 
     def _ended(self, goal: GoalId, future: Future) -> None:
         answer = future.result()

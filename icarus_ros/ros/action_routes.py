@@ -16,10 +16,11 @@ from icarus_ros.language.model import Domain
 from icarus_ros.messages.conversion import move_goal_fields
 from icarus_ros.messages.move import ARMS_REACH, move_goal
 from icarus_ros.perception.occlusion import numbers
-from icarus_ros.robot.bindings import Binding, Kind, ResultTest
+from icarus_ros.robot.bindings import MOVE_TYPE, Binding, Kind, ResultTest
 from icarus_ros.robot.config import Robot
 from icarus_ros.ros.goal_messages import Fill, Templates
 from icarus_ros.ros.interfaces import find_type, make
+from icarus_ros.ros.move_goals import MoveGoals
 
 _EXPLAINING = re.compile("message|msg|error|reason|status")
 _LONGEST_WORDS = 500
@@ -62,7 +63,7 @@ def _route(binding: Binding, robot: Robot, arity: int) -> Route:
         raise refuse(binding.place, str(error)) from None
     sent, answered = (getattr(action_type, part, action_type) for part in _PARTS[binding.kind])
     frame, workspace = robot.perception.frame, robot.perception.workspace or ARMS_REACH
-    templates = Templates(arity, frame)
+    templates, moves = Templates(arity, frame), MoveGoals(workspace)
     fill: Fill | None = templates.message(binding.goal, sent) if binding.goal else None
     targets = [
         {axis: templates.number(entry) for axis, entry in position.items()}
@@ -86,7 +87,7 @@ def _route(binding: Binding, robot: Robot, arity: int) -> Route:
             return fill(start, now)
         if binding.kind is Kind.SERVICE:
             return sent()
-        return sent(**move_goal_fields(make, move_goal(start), now, frame))
+        return sent(**move_goal_fields(make, moves.goal(start), now, frame))
 
     judge: Judge = partial(_judge, binding.succeeded, answered())
     if binding.kind is Kind.SERVICE:
@@ -107,6 +108,12 @@ def _judge(
 ) -> tuple[Status, str]:
     """Only what a server has filled in can make a success of an abort, and nothing can of a cancel."""
     words = ", ".join(_words(result))
+    if (
+        status is Status.ABORTED
+        and isinstance(result, find_type(MOVE_TYPE).Result)
+        and result.fault
+    ):
+        return Status.UNKNOWN, words
     if test is None or status is Status.CANCELED:
         return status, words
     if not test.passes(result):

@@ -12,11 +12,7 @@ from typing import Any
 
 from rclpy.action import ActionClient, ActionServer
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
-from rclpy.clock import ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
-from rclpy.qos import qos_profile_sensor_data
-from rclpy.time import Time
-from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 from icarus_ros.cognition.cycle import Ending, Pause, Result
@@ -26,10 +22,10 @@ from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.parameters import check_unknown
 from icarus_ros.ros.process import run_node
 from icarus_ros.ros.questions import answer_aside
+from icarus_ros.ros.shared_clock import listen_to_shared_clock
 from icarus_ros.ros.startup import read_startup
 
 _ENTITIES = ("timer", "subscription", "publisher", "client", "service")
-_SHARED = "shared_clock"
 _INACTIVE = "the node is not active"
 
 
@@ -60,7 +56,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
             self._tell,
             callback_group=MutuallyExclusiveCallbackGroup(),
         )
-        self._listen_to_shared_clock()
+        listen_to_shared_clock(self)
         self._guard_transitions()
         self._lasting = {kind: list(getattr(self, f"{kind}s")) for kind in _ENTITIES}
         if self._startup.autostart:
@@ -153,18 +149,6 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         if self.executive is None:
             raise IcarusError("the node is not configured")
         return self.executive
-
-    def _listen_to_shared_clock(self) -> None:
-        """Where `/clock` is remapped into a namespace that has none, `shared_clock` stands in."""
-        own = self.resolve_topic_name("/clock")
-
-        def hear(message: Clock) -> None:
-            if not self.count_publishers(own):
-                time = Time.from_msg(message.clock, ClockType.ROS_TIME)
-                self.get_clock().set_ros_time_override(time)
-
-        if self.get_parameter("use_sim_time").value and self.resolve_topic_name(_SHARED) != own:
-            self.create_subscription(Clock, _SHARED, hear, qos_profile_sensor_data)
 
     def _guard_transitions(self) -> None:
         """rclpy refuses a transition that does not apply if it is named, but dies of its id."""

@@ -39,7 +39,9 @@ from icarus_ros.ros.actuator import make_actuator
 from icarus_ros.ros.diagnostics import Diagnostics
 from icarus_ros.ros.interfaces import HISTORY, STREAM
 from icarus_ros.ros.percept_source import PerceptSource
+from icarus_ros.ros.previews import make_previews
 from icarus_ros.ros.recorder import Recorder
+from icarus_ros.ros.shared_clock import SHARED
 from icarus_ros.ros.startup import Startup
 from icarus_ros.ros.task_server import MAX_CHARACTERS, TaskServer
 
@@ -82,7 +84,9 @@ class Executive:
         self._percepts = PerceptSource(
             node, startup.robot.perception, mission.settings, self._recorder
         )
-        self._actuator = make_actuator(node, make_routes(startup.robot, mission.domain))
+        routes = make_routes(startup.robot, mission.domain)
+        self._actuator = make_actuator(node, routes)
+        self._previews = make_previews(node, routes) if mission.settings.dry_run else None
         self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask)
         self._publish_cycle = self._recorder.publisher("~/cycle", CYCLE, STREAM)
         self._publish_attempt = self._recorder.publisher("~/attempts", ATTEMPT, HISTORY)
@@ -191,6 +195,8 @@ class Executive:
         self._recall.keep(cycle)
         for start in (c for c in cycle.commands if isinstance(c, Start)):
             self._actuator.submit(start)
+        if self._previews:
+            self._previews.offer(cycle.withheld, snapshot.time)
         while self._told:
             self._told.pop().set_result(None)
         self._percepts.notice(cycle)
@@ -206,7 +212,7 @@ class Executive:
             snapshot.stamp is None and self.agent.compiled.domain.needs_percepts
         ):
             return None
-        clocks = map(self._node.resolve_topic_name, ("/clock", "shared_clock"))
+        clocks = map(self._node.resolve_topic_name, ("/clock", SHARED))
         found = next(filter(None, map(self._node.get_publishers_info_by_topic, clocks)), None) or ()
         return " ".join(sorted(bytes(each.endpoint_gid).hex() for each in found)) or self.agent.run
 

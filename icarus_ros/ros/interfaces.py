@@ -16,6 +16,8 @@ STREAM = QoSProfile(depth=200)
 HISTORY = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """For attempts and latched topics: whoever joins late, or falls behind, still gets them."""
 
+LATEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
 
 @cache
 def find_type(name: str) -> Any:

@@ -1,15 +1,16 @@
-"""A cycle as RViz markers: the perceived objects with their names, and what the agent is doing."""
+"""RViz markers: a cycle's objects with their names, what the agent is doing, and a hand's path."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
-from geometry_msgs.msg import Vector3
+from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
-from icarus_ros.messages.conversion import Message, pose_message
+from icarus_ros.messages.conversion import Message, axes, pose_message
 from icarus_ros.messages.move import Pose
 from icarus_ros.replay.inputs import read_inputs
 from icarus_ros.ros.interfaces import make
@@ -74,6 +75,19 @@ def markers(cycle: Message) -> MarkerArray:
     doing = " > ".join(filter(None, [cycle.skill, cycle.step])) or f"idle: {cycle.idle}"
     say("status", Pose(0.0, 0.0, 0.95), doing[:120], 0.05)
     return MarkerArray(markers=found)
+
+
+def path_marker(frame: str, points: Sequence[Sequence[float]]) -> Marker:
+    """The way that a hand is to take. With no points, it removes the last."""
+    return Marker(
+        header=Header(frame_id=frame),
+        ns="path",
+        type=Marker.LINE_STRIP,
+        action=Marker.ADD if points else Marker.DELETE,
+        points=[Point(**axes(point[:3])) for point in points],
+        scale=Vector3(x=0.004),
+        color=ColorRGBA(r=1.0, g=0.6, a=1.0),
+    )
 
 
 def _number(percept: Percept, attribute: str, otherwise: float) -> float:

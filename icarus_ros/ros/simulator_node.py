@@ -1,4 +1,4 @@
-"""The simulator as a node: it owns the clock, publishes percepts and serves `move`."""
+"""The simulator as a node: it owns the clock, publishes percepts, and serves `move` or controllers."""
 
 import json
 import sys
@@ -16,12 +16,14 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import PERCEPTS, percepts_message, time_message
 from icarus_ros.perception.frames import TF_STATIC, TF_TYPE
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
+from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.ros.parameters import check_unknown, declare
 from icarus_ros.ros.process import run_node
-from icarus_ros.ros.simulated_move_server import MoveServer
+from icarus_ros.ros.simulated_controllers import SimulatedControllers
 from icarus_ros.shipped import find_world
 from icarus_ros.sim.camera import DETECTIONS, Camera, joint_states
 from icarus_ros.sim.fixtures import FRAME
+from icarus_ros.sim.models import find_model
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.station import Station
 from icarus_ros.sim.world import MAX_SEED, load_world
@@ -44,30 +46,37 @@ class SimulatorNode(Node):  # type: ignore[misc]
         speed = declare(self, "speed", 1.0, "Simulated seconds per real second.", (0.01, 100))
         gui = declare(self, "gui", False, "Open a PyBullet window.")
         camera = declare(self, "camera", False, "Publish raw detections in place of percepts.")
+        arm = declare(
+            self, "arm", "", "Serve this arm's controllers in place of move: panda or xarm6."
+        )
         check_unknown(self)
         seed = world.seed if seed < 0 else seed
-        self._simulator = Simulator(world, seed, gui, watched=camera)
+        self.simulator = simulator = Simulator(world, seed, gui, camera, find_model(arm or "panda"))
         self._ticks = 0
         self._clock_topic = self.create_publisher(ClockMessage, "/clock", 10)
         self._run_until = self._mount_camera(seed) if camera else self._mount_percepts()
         self._joints = self.create_publisher(JointState, "joint_states", 10)
-        self._mover = MoveServer(self, self._simulator)
+        self._servers = (
+            SimulatedControllers(self, simulator)
+            if arm
+            else MoveServer(self, "move", FRAME, simulator.prepare)
+        )
         self.create_service(Trigger, "~/towers", self._tell_towers)
-        if self._simulator.station:
-            self._serve_station(self._simulator.station)
+        if self.simulator.station:
+            self._serve_station(self.simulator.station)
         period = 1 / (TICKS_PER_SECOND * speed)
         self.create_timer(period, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self.get_logger().info(f"towers, bottom first: {self._simulator.towers()}")
+        self.get_logger().info(f"towers, bottom first: {self.simulator.towers()}")
 
     def wind_down(self, spin_once: Callable[[], None]) -> None:
         """Linger while the arm moves: a client stopped by the same Ctrl-C is cancelling its goal."""
         deadline = time.monotonic() + 1
-        while self.exit_code is None and self._simulator.motion and time.monotonic() < deadline:
+        while self.exit_code is None and self._servers.moving and time.monotonic() < deadline:
             spin_once()
         for _ in range(10):
             spin_once()
         if self.exit_code is None:
-            self._simulator.close()
+            self.simulator.close()
 
     def _serve_station(self, station: Station) -> None:
         def start(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
@@ -86,7 +95,7 @@ class SimulatorNode(Node):  # type: ignore[misc]
         self.create_service(Trigger, "~/starts", count)
 
     def _mount_percepts(self) -> RunUntil:
-        simulator = self._simulator
+        simulator = self.simulator
         topic = self.create_publisher(find_type(PERCEPTS), "percepts", 10)
 
         def run_until(time: float) -> None:
@@ -97,7 +106,7 @@ class SimulatorNode(Node):  # type: ignore[misc]
         return run_until
 
     def _mount_camera(self, seed: int) -> RunUntil:
-        camera = Camera(self._simulator, seed, make)
+        camera = Camera(self.simulator, seed, make)
         topic = self.create_publisher(find_type(DETECTIONS), "detections", SENSOR)
         self.create_publisher(find_type(TF_TYPE), TF_STATIC, HISTORY).publish(camera.mounting())
 
@@ -108,19 +117,19 @@ class SimulatorNode(Node):  # type: ignore[misc]
         return run_until
 
     def _tick(self) -> None:
-        simulator = self._simulator
+        simulator = self.simulator
         if not simulator.engine.isConnected():  # The user closed the window.
             self.exit_code = 0
             return
         self._ticks += 1
         self._run_until(self._ticks / TICKS_PER_SECOND)
-        self._mover.attend()
+        self._servers.attend()
         if self._ticks % TICKS_PER_FRAME == 0:
             self._joints.publish(joint_states(make, simulator))
         self._clock_topic.publish(ClockMessage(clock=time_message(make, simulator.time)))
 
     def _tell_towers(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        response.success, response.message = True, json.dumps(self._simulator.towers())
+        response.success, response.message = True, json.dumps(self.simulator.towers())
         return response
 
 

@@ -20,7 +20,7 @@ from icarus_ros.robot.mission import DEFAULT_DOMAIN, Mission
 from icarus_ros.ros.action_routes import make_routes
 from icarus_ros.ros.parameters import declare, declare_settings
 from icarus_ros.ros.percept_source import check_sources
-from icarus_ros.shipped import CAMERA_CONFIG, find_domain, find_world
+from icarus_ros.shipped import CAMERA_CONFIG, find_arm, find_domain, find_world
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.station import START
 from icarus_ros.sim.world import World, load_world
@@ -88,11 +88,15 @@ def _read_robot(node: Node) -> tuple[Robot, Mission, bool]:
         node, "domain", "", "A domain's name or file, with neither of those. Default: blocks."
     )
     camera = declare(node, "camera", False, "See a world through the simulator's camera.")
+    arm = declare(node, "arm", "", "Which of the simulator's arms the camera sees, if not its own.")
     if len(given := list(filter(None, [config, world, domain]))) > 1:
         raise refuse(Place(given[1]), "give only one of the parameters config, world and domain")
     if config:
         return *load_robot(Path(config).expanduser()), False
     robot = load_robot(CAMERA_CONFIG)[0] if camera else Robot(PerceptionConfig(FRAME))
+    if camera and arm and (served := load_robot(find_arm(arm))[0].arm):
+        sources = [served.hand_source() if s.gripper else s for s in robot.perception.sources]
+        robot = replace(robot, perception=replace(robot.perception, sources=sources))
     if world:
         loaded = load_world(find_world(world))
         return _robot_of(loaded, robot), loaded.mission, True

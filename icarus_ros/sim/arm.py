@@ -1,36 +1,23 @@
-"""The Panda: a hand that points down, and two fingers that hold by friction."""
+"""A simulated arm: joints with position motors, and two fingers that hold by friction."""
 
 import math
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
-
-import pybullet_data
 
 from icarus_ros.messages.move import Pose
 from icarus_ros.sim.engine import Engine
-from icarus_ros.sim.fixtures import FRAME
+from icarus_ros.sim.models import Model
 
-URDF = "franka_panda/panda.urdf"
 WIDEST = 0.08
+"""Metres between the Panda's open fingers."""
 
-_ARM, _FINGERS, _GRASP_LINK = range(7), (9, 10), 11
-_REST = (0.0, -0.4, 0.0, -2.2, 0.0, 1.8, math.pi / 4)
-_TORQUES = (87, 87, 87, 87, 12, 12, 12)
-_DAMPING = (0.5, 0.5, 1e4, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5)
-"""The third joint is kept still. Left free, it drifts against the first until the arm cannot reach down."""
-_GRIP_NEWTONS = 20
-_FINGER_SPEED = 0.1
-
-
-def description() -> str:
-    """The arm's URDF, mounted in the world's frame, with meshes that other programs can find."""
-    path = Path(pybullet_data.getDataPath()) / URDF
-    text = path.read_text(encoding="utf-8").replace("package://", f"file://{path.parent}/")
-    mount = f'<parent link="{FRAME}"/><child link="panda_link0"/>'
-    return text.replace(
-        "</robot>",
-        f'<link name="{FRAME}"/><joint name="mount" type="fixed">{mount}</joint></robot>',
-    )
+_RUBBER = {
+    "lateralFriction": 1.0,
+    "spinningFriction": 0.1,
+    "frictionAnchor": True,
+    "contactStiffness": 30_000,
+    "contactDamping": 1000,
+}
 
 
 class Joint(NamedTuple):
@@ -43,64 +30,64 @@ class Joint(NamedTuple):
 
 
 class Arm:
-    """Servos the point between the fingertips to `target`."""
+    """Either `drive` its joints, or `aim` the point between its fingertips at a `target`."""
 
-    def __init__(self, engine: Engine, start: Pose) -> None:
-        self._engine = engine
-        self.body: int = engine.loadURDF(URDF, useFixedBase=True)
-        self._names = {j: engine.getJointInfo(self.body, j)[1].decode() for j in (*_ARM, *_FINGERS)}
-        # Geared together, the fingers centre a block; left independent, they drift and drop it.
-        gear = engine.createConstraint(
-            self.body,
-            _FINGERS[0],
-            self.body,
-            _FINGERS[1],
-            engine.JOINT_GEAR,
-            (1, 0, 0),
-            (0, 0, 0),
-            (0, 0, 0),
-        )
-        engine.changeConstraint(gear, gearRatio=-1, erp=0.1, maxForce=50)
-        for finger in _FINGERS:
-            engine.changeDynamics(self.body, finger, lateralFriction=1.0)
-            engine.resetJointState(self.body, finger, WIDEST / 2)
-        angles = list(_REST)
+    def __init__(self, engine: Engine, model: Model, start: Pose) -> None:
+        self._engine, self.model = engine, model
+        self.body: int = engine.loadURDF(model.urdf, (model.forward, 0, 0), useFixedBase=True)
+        infos = [engine.getJointInfo(self.body, j) for j in range(engine.getNumJoints(self.body))]
+        joints = {info[1].decode(): info[0] for info in infos}
+        links = {info[12].decode(): info[0] for info in infos}
+        fingers = model.fingers
+        self._joints = {
+            name: joints[name] for name in (*model.joints, fingers.joint, *fingers.geared)
+        }
+        self._arm = [joints[name] for name in model.joints]
+        self._torques = [infos[joint][10] for joint in self._arm]
+        self._tool, self._pads = links[model.tool], [links[name] for name in fingers.pads]
+        self._mount_fingers()
+        angles = list(model.joints.values())
         for _ in range(5):
-            for joint in _ARM:
-                engine.resetJointState(self.body, joint, angles[joint])
+            for joint, angle in zip(self._arm, angles, strict=True):
+                engine.resetJointState(self.body, joint, angle)
             angles = self._solve(start)
         self.target = start
         self.gripping = False
         self.aim(start)
-        self.spread(WIDEST)
+        self.work_fingers(fingers.open)
 
     @property
     def position(self) -> tuple[float, float, float]:
-        x, y, z = self._engine.getLinkState(self.body, _GRASP_LINK)[4]
+        place, turn = self._engine.getLinkState(self.body, self._tool)[4:6]
+        along = self._engine.getMatrixFromQuaternion(turn)[2::3]
+        x, y, z = (p + self.model.fingertips * a for p, a in zip(place, along, strict=True))
         return x, y, z
 
     def joints(self) -> list[Joint]:
-        states = self._engine.getJointStates(self.body, list(self._names))
-        return [
-            Joint(name, s[0], s[1], s[3])
-            for name, s in zip(self._names.values(), states, strict=True)
-        ]
+        """The arm's own, then the fingers' commanded one, then the others."""
+        states = self._engine.getJointStates(self.body, list(self._joints.values()))
+        return [Joint(name, s[0], s[1], s[3]) for name, s in zip(self._joints, states, strict=True)]
 
-    def aim(self, target: Pose) -> None:
-        """Servo to a nearby pose. Call it on every physics step of a path: jumps shake blocks loose."""
-        engine, self.target = self._engine, target
+    def drive(self, angles: Sequence[float]) -> None:
+        """Servo to nearby angles. Call it on every physics step of a path: jumps shake blocks loose."""
+        engine = self._engine
         engine.setJointMotorControlArray(
-            self.body, _ARM, engine.POSITION_CONTROL, self._solve(target),
-            positionGains=[0.3] * len(_ARM), forces=_TORQUES,
+            self.body, self._arm, engine.POSITION_CONTROL, angles,
+            positionGains=[0.3] * len(self._arm), forces=self._torques,
         )  # fmt: skip
 
-    def spread(self, gap: float) -> None:
-        """Move the fingers `gap` metres apart. A gap of 0 grips whatever lies between them."""
-        engine, self.gripping = self._engine, gap == 0
-        for finger in _FINGERS:
+    def aim(self, target: Pose) -> None:
+        self.target = target
+        self.drive(self._solve(target))
+
+    def work_fingers(self, position: float, force: float = 0.0) -> None:
+        """Send the fingers' joint to a position. Closed, they grip whatever lies between them."""
+        engine, fingers = self._engine, self.model.fingers
+        self.gripping = position == fingers.closed
+        for name in fingers.driven:
             engine.setJointMotorControl2(
-                self.body, finger, engine.POSITION_CONTROL, min(gap, WIDEST) / 2,
-                force=_GRIP_NEWTONS, maxVelocity=_FINGER_SPEED,
+                self.body, self._joints[name], engine.POSITION_CONTROL, position,
+                force=force or fingers.force, maxVelocity=fingers.speed,
             )  # fmt: skip
 
     def pinched(self) -> set[int]:
@@ -108,14 +95,34 @@ class Arm:
         if not self.gripping:
             return set()
         left, right = (
-            {contact[2] for contact in self._engine.getContactPoints(self.body, linkIndexA=finger)}
-            for finger in _FINGERS
+            {contact[2] for contact in self._engine.getContactPoints(self.body, linkIndexA=pad)}
+            for pad in self._pads
         )
         return left & right
 
+    def _mount_fingers(self) -> None:
+        """Geared together, the fingers centre a block; left independent, they drift and drop it."""
+        engine, body, fingers = self._engine, self.body, self.model.fingers
+        for name in fingers.geared:
+            leader, follower = self._joints[fingers.joint], self._joints[name]
+            gear = engine.createConstraint(
+                body, leader, body, follower, engine.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0)
+            )
+            engine.changeConstraint(gear, gearRatio=-1, erp=fingers.stiffness, maxForce=50)
+            if name not in fingers.driven:
+                engine.setJointMotorControl2(body, follower, engine.VELOCITY_CONTROL, force=0)
+        for pad in self._pads:
+            engine.changeDynamics(body, pad, **_RUBBER)
+        for name in (fingers.joint, *fingers.geared):
+            engine.resetJointState(body, self._joints[name], fingers.open)
+            if fingers.inertia:
+                inertia = [fingers.inertia] * 3
+                engine.changeDynamics(body, self._joints[name], localInertiaDiagonal=inertia)
+
     def _solve(self, pose: Pose) -> list[float]:
         down = self._engine.getQuaternionFromEuler((math.pi, 0, pose.yaw))
+        tool = pose.x, pose.y, pose.z + self.model.fingertips
         angles = self._engine.calculateInverseKinematics(
-            self.body, _GRASP_LINK, pose.position, down, maxNumIterations=50, jointDamping=_DAMPING
+            self.body, self._tool, tool, down, maxNumIterations=50, jointDamping=self.model.damping
         )
-        return list(angles[: len(_ARM)])
+        return list(angles[: len(self._arm)])

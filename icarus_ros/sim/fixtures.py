@@ -4,7 +4,7 @@ import math
 
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
-from icarus_ros.messages.move import MoveGoal, Pose
+from icarus_ros.messages.move import MoveGoal, Pose, show_position
 
 FRAME = "world"
 TABLE, HAND = "table", "hand"
@@ -43,9 +43,7 @@ def check_reach(goal: MoveGoal, held: bool) -> None:
     """Raise the reason if the target, or an object that is not yet `held`, is out of reach."""
     for what, pose in [(goal.name, goal.pose), ("the target", goal.target)][held:]:
         if not _reachable(pose):
-            raise IcarusError(
-                f"{what} is out of reach, at ({pose.x:.2f}, {pose.y:.2f}, {pose.z:.2f})"
-            )
+            raise IcarusError(f"{what} is out of reach, at {show_position(pose.position)}")
 
 
 def _reachable(pose: Pose) -> bool:

@@ -1,9 +1,24 @@
-"""One `move` goal as a motion of the arm, a physics step at a time."""
+"""One `move` goal as a motion of the Panda with no controllers between, a physics step at a time."""
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
+from icarus_ros.arm.paths import minimum_jerk
+from icarus_ros.arm.pick_and_place import (
+    NO_GRIP,
+    SAME_PLACE,
+    SLIPPED,
+    STOPPED,
+    Act,
+    Halt,
+    Step,
+    carry,
+    draw_back,
+    pick,
+    place,
+)
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.messages.move import MoveGoal, Pose
 from icarus_ros.sim.arm import WIDEST, Arm
@@ -35,11 +50,6 @@ class Manner(NamedTuple):
     least_seconds: float
 
 
-class _Halt(Exception):
-    def __init__(self, status: Status, message: str) -> None:
-        self.result = status, message
-
-
 def held(arm: Arm, tabletop: Bodies) -> str | None:
     """The block between the closed fingers."""
     return min((tabletop.names[b] for b in arm.pinched() if b in tabletop.names), default=None)
@@ -64,12 +74,20 @@ class Motion:
         self._pace = 1.0
         self._steps = self._run_and_recover()
 
+    @property
+    def pose(self) -> Pose:
+        return self._arm.target
+
+    def clear_height(self, to: Pose) -> float:
+        tallest = max((pose.z + size / 2 for pose, size in self._obstacles()), default=0.0)
+        return max(tallest, 0.0) + _CLEARANCE
+
     def step(self) -> None:
         """Set the arm's targets for the next physics step, or else the `result`."""
         self._seconds += 1 / HERTZ
         try:
             next(self._steps)
-        except _Halt as halt:
+        except Halt as halt:
             self.result = halt.result
 
     def cancel(self) -> None:
@@ -80,80 +98,55 @@ class Motion:
         """An open hand that has been blocked still tries to get out of the camera's way."""
         try:
             yield from self._run()
-        except _Halt as halt:
+        except Halt as halt:
             if halt.result[1] == _WAS_BLOCKED and not self._arm.gripping:
                 yield from self._draw_back()
             raise
 
     def _run(self) -> Steps:
-        goal, arm = self.goal, self._arm
+        goal = self.goal
         if self._held() is None:
-            yield from self._pick()
-        self.phase = "carrying"
-        if goal.release:
-            yield from self._place()
-        elif math.dist(arm.target[:2], goal.target[:2]) < 0.005:
-            yield from self._glide(arm.target._replace(z=goal.target.z))
-        else:
-            yield from self._travel(goal.target, self._roomiest(goal.target))
-            yield from self._glide(arm.target._replace(z=goal.target.z))
+            self._spread(self._opening())
+            low = goal.pose._replace(z=max(goal.pose.z, 0.012), yaw=self._roomiest(goal.pose))
+            yield from self._take(pick(self, low))
+        there = not goal.release and math.dist(self.pose[:2], goal.target[:2]) < SAME_PLACE
+        to = goal.target._replace(yaw=self.pose.yaw if there else self._roomiest(goal.target))
+        yield from self._take(place(self, to) if goal.release else carry(self, to))
         while self._seconds < self._manner.least_seconds and not self._cancelled:
             yield
-        if goal.release:
-            yield from self._draw_back()
-        else:
-            yield from self._check_grip("it slipped out of the fingers")
-        raise _Halt(Status.SUCCEEDED, "")
+        yield from self._draw_back() if goal.release else self._check_grip(SLIPPED)
+        raise Halt(Status.SUCCEEDED, "")
 
-    def _pick(self) -> Steps:
-        arm, pose = self._arm, self.goal.pose
-        self.phase = "reaching"
-        arm.spread(self._opening())
-        yield from self._travel(pose, self._roomiest(pose))
-        yield from self._glide(arm.target._replace(z=max(pose.z, 0.012)))
-        self.phase = "grasping"
-        yield from self._work_fingers(0)
-        yield from self._check_grip("the fingers got no grip")
-
-    def _place(self) -> Steps:
-        arm, target = self._arm, self.goal.target
-        yield from self._travel(target, self._roomiest(target))
-        yield from self._check_grip("it slipped out of the fingers")
-        self.phase = "placing"
-        name = self._held() or ""
-        # The target is only as good as perception, so feel for the surface on either side of it.
-        lowered = arm.target._replace(z=target.z - 0.004)
-        yield from self._glide(lowered, until=lambda: self._tabletop.touches_anything(name))
-        self.phase = "releasing"
-        yield from self._work_fingers(self._opening())
-        yield from self._glide(arm.target._replace(z=arm.target.z + _CLEARANCE))
+    def _take(self, steps: Iterator[Step]) -> Steps:
+        for self.phase, act, to in steps:
+            if act is Act.SET_DOWN:
+                yield from self._check_grip(SLIPPED)
+                # The target is only as good as perception, so feel for the surface on either side of it.
+                touches = partial(self._tabletop.touches_anything, self._held() or "")
+                yield from self._glide(to._replace(z=to.z - 0.004), until=touches)
+            elif act is Act.CLOSE:
+                yield from self._work_fingers(0)
+                yield from self._check_grip(NO_GRIP)
+            elif act is not Act.OPEN:
+                yield from self._glide(to)
+            elif self._arm.gripping:
+                yield from self._work_fingers(self._opening())
 
     def _check_grip(self, failure: str) -> Steps:
         if self._held() is None:
             yield from self._work_fingers(self._opening())
             yield from self._glide(
-                self._arm.target._replace(z=max(self._arm.target.z, self._safe_height()))
+                self.pose._replace(z=max(self.pose.z, self.clear_height(self.pose)))
             )
             yield from self._draw_back()
-            raise _Halt(Status.ABORTED, failure)
+            raise Halt(Status.ABORTED, failure)
 
     def _draw_back(self) -> Steps:
         if self._manner.draws_back:
-            self.phase = "drawing back"
-            here = self._arm.target
-            share, height = DRAWN_BACK.x / math.hypot(here.x, here.y), self._safe_height()
-            if here.z < height - 0.005:
-                yield from self._glide(here._replace(z=height))
-            yield from self._glide(
-                Pose(share * here.x, share * here.y, max(height, DRAWN_BACK.z), here.yaw)
-            )
-
-    def _travel(self, to: Pose, yaw: float) -> Steps:
-        """Rise clear of every block, and move across until above `to`."""
-        height = max(self._safe_height(), to.z + _CLEARANCE / 2)
-        if self._arm.target.z < height - 0.005:
-            yield from self._glide(self._arm.target._replace(z=height))
-        yield from self._glide(Pose(to.x, to.y, height, yaw))
+            here = self.pose
+            share = DRAWN_BACK.x / math.hypot(here.x, here.y)
+            rest = Pose(share * here.x, share * here.y, DRAWN_BACK.z, here.yaw)
+            yield from self._take(draw_back(self, rest))
 
     def _glide(self, to: Pose, until: Callable[[], bool] = lambda: False) -> Steps:
         """Follow a minimum-jerk path in cylindrical coordinates, which goes around the base."""
@@ -169,22 +162,25 @@ class Motion:
             if self._cancelled:
                 self._pace -= 1 / (_BRAKE_SECONDS * HERTZ)
                 if self._pace <= 0:
-                    raise _Halt(Status.CANCELED, "stopped on request")
+                    raise Halt(Status.CANCELED, STOPPED)
             t = min(1.0, t + self._pace / (seconds * HERTZ))
-            share = t**3 * (10 - 15 * t + 6 * t**2)
+            share = minimum_jerk(t)
             radius, angle, z, yaw = (a + share * (b - a) for a, b in zip(begin, end, strict=True))
             self._arm.aim(Pose(radius * math.cos(angle), radius * math.sin(angle), z, yaw))
             yield
             if math.dist(position := self._arm.position, self._arm.target.position) > _BLOCKED:
                 self._arm.aim(Pose(*position, yaw))
-                raise _Halt(Status.ABORTED, _WAS_BLOCKED)
+                raise Halt(Status.ABORTED, _WAS_BLOCKED)
 
     def _work_fingers(self, gap: float) -> Steps:
         if self._cancelled:
-            raise _Halt(Status.CANCELED, "stopped on request")
-        self._arm.spread(gap)
+            raise Halt(Status.CANCELED, STOPPED)
+        self._spread(gap)
         for _ in range(round(_FINGER_SECONDS * HERTZ)):
             yield
+
+    def _spread(self, gap: float) -> None:
+        self._arm.work_fingers(gap / 2)
 
     def _roomiest(self, at: Pose) -> float:
         """Of the hand's two yaws that fit a cube's sides, the one that leaves the most room."""
@@ -209,10 +205,6 @@ class Motion:
         return max(
             bearing + nearer, bearing + nearer - math.copysign(math.pi / 2, nearer), key=room
         )
-
-    def _safe_height(self) -> float:
-        tallest = max((pose.z + size / 2 for pose, size in self._obstacles()), default=0.0)
-        return max(tallest, 0.0) + _CLEARANCE
 
     def _obstacles(self) -> list[tuple[Pose, float]]:
         tabletop, carried = self._tabletop, self._held()

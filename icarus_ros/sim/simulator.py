@@ -2,8 +2,10 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
+from icarus_ros.arm.pick_and_place import BUSY, IN_HAND
 from icarus_ros.cognition.execution.handling import NOTHING
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
@@ -11,8 +13,9 @@ from icarus_ros.messages.move import MoveGoal
 from icarus_ros.sim.arm import WIDEST, Arm
 from icarus_ros.sim.bodies import Bodies
 from icarus_ros.sim.engine import GRAVITY, HERTZ, Engine
-from icarus_ros.sim.fixtures import DRAWN_BACK, FIXTURES, HAND, HOME, check_reach
+from icarus_ros.sim.fixtures import FIXTURES, HAND, check_reach
 from icarus_ros.sim.layout import block_percept, lay_out
+from icarus_ros.sim.models import PANDA, Model
 from icarus_ros.sim.motion import Manner, Motion, held
 from icarus_ros.sim.station import Station, slots
 from icarus_ros.sim.world import Knock, World
@@ -26,26 +29,35 @@ class Simulator:
     When it is `watched` by a camera, an arm that has nothing in its hand draws back out of the way.
     """
 
-    def __init__(self, world: World, seed: int, gui: bool = False, watched: bool = False) -> None:
+    def __init__(
+        self,
+        world: World,
+        seed: int,
+        gui: bool = False,
+        watched: bool = False,
+        model: Model = PANDA,
+    ) -> None:
         self.world = world
         self._manner = Manner(draws_back=watched, least_seconds=world.move_time)
         self._rng = random.Random(seed)
         cubes = lay_out(world, self._rng)
         self.engine = Engine(gui)
-        start = DRAWN_BACK if watched else HOME
-        self.arm = Arm(self.engine, start)
+        start = model.drawn_back if watched else model.home
+        self.arm = Arm(self.engine, model, start)
         self.tabletop = Bodies(self.engine, cubes, in_hand=start)
         for place in world.furnishings:
             self.tabletop.mark(place, dark=bool(world.station and place == world.station.at))
         self.station = Station(world.station) if world.station else None
         self._fixtures = [*FIXTURES, *slots(world.trays)]
         self.motion: Motion | None = None
+        self.controllers: list[Callable[[], None]] = []
+        """Each is called before every physics step."""
         self._steps = 0
         self._picked_as: str | None = None
         self._knocks = [self._knock(knock) for knock in world.disturbances]
         # The fingers close on a block that starts between them before gravity is let in.
         if world.holding:
-            self.arm.spread(0)
+            self.arm.work_fingers(model.fingers.closed)
             self._settle()
         self.engine.setGravity(0, 0, -GRAVITY)
         self._settle()
@@ -71,6 +83,8 @@ class Simulator:
                 self.motion.step()
                 if self.motion.result:
                     self.motion = None
+            for control in self.controllers:
+                control()
             for knock in self._knocks:
                 next(knock, None)
             self.engine.stepSimulation()
@@ -83,13 +97,18 @@ class Simulator:
     def check(self, goal: MoveGoal) -> None:
         """Raise the reason why a goal must be rejected, if there is one."""
         if self.motion:
-            raise IcarusError("the arm is busy with another goal")
+            raise IcarusError(BUSY)
         if not all(0 < side < WIDEST for side in goal.size[:2]):
             raise IcarusError(f"{goal.name} does not fit between the fingers")
-        nearby = math.dist(goal.pose.position, self.arm.position) < 0.06
+        nearby = math.dist(goal.pose.position, self.arm.position) < IN_HAND
         if self.holding and goal.name != self._picked_as and not nearby:
             raise IcarusError(f"the hand holds something other than {goal.name}")
         check_reach(goal, held=self.holding is not None)
+
+    def prepare(self, goal: MoveGoal) -> Callable[[], Motion]:
+        """What begins a goal, unless `check` rejects it."""
+        self.check(goal)
+        return partial(self.begin, goal)
 
     def begin(self, goal: MoveGoal) -> Motion:
         """Start on a goal, unless `check` rejects it."""

@@ -9,7 +9,7 @@ from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.robot.config import Robot
 from icarus_ros.ros.action_routes import make_routes
 from icarus_ros.ros.actuator import make_actuator
-from icarus_ros.ros.simulated_move_server import MoveServer
+from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.sim.actuator import SimulatedActuator
 from icarus_ros.sim.simulator import Simulator
 from support.rig import ScriptedActuator
@@ -25,7 +25,7 @@ class Bench:
         elif kind == "simulated":
             self.actuator = SimulatedActuator(simulator)
         else:
-            self.server = MoveServer(graph.add_node("server"), simulator)
+            self.server = MoveServer(graph.add_node("server"), "move", "world", simulator.prepare)
             self.actuator = make_actuator(
                 graph.node,
                 make_routes(Robot(PerceptionConfig("world")), simulator.world.mission.domain),

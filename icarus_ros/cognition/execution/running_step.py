@@ -107,6 +107,7 @@ def prepare(
         percepts,
         in_hand,
         decomposition.deadline,
+        scene,
     )
     execution = execution_of(start, attempt, predictor.settings)
     return RunningStep(task, step, start, objects, predictor.effects(step, beliefs), execution)

@@ -31,7 +31,7 @@ class Exchange:
     """One cycle's dealings with the actuator: its `reports`, and the commands and verdicts so far.
 
     An attempt that starts in it is called `attempt_id`. `remembered` has what the verdicts change in
-    `memory`.
+    `memory`. `withheld` is what would start, but for a dry run.
     """
 
     now: float
@@ -42,6 +42,7 @@ class Exchange:
     attempts: list[Attempt] = field(default_factory=list)
     waits: list[Start] = field(default_factory=list)
     remembered: dict[Fact, bool] = field(default_factory=dict)
+    withheld: Start | None = None
 
     @property
     def unavailable(self) -> Mapping[str, str]:
@@ -138,6 +139,7 @@ class Supervisor:
             task.strike(step, reason := f"{text}: an argument of its action is undefined", now)
             return reason
         if self._settings.dry_run:
+            exchange.withheld = running.start
             later = [scene.show(each.instance) for each in choice.steps[1:]]
             then = f", and then {' '.join(later)}" * (
                 choice.tree.decomposition is PLAN and bool(later)

@@ -1,0 +1,44 @@
+# Presets for `arm.gripper`, from each driver's source. A gripper's own keys replace these.
+# docs/arm.md explains the keys.
+
+# The server is the node, which has the actions `grasp` and `move`. Its `gripper_action` will not do:
+# that aborts when the fingers meet an object.
+franka:
+  type: franka_msgs/action/Grasp
+  server: franka_gripper
+  joint: fr3_finger_joint1
+  open: 0.04
+  closed: 0
+  width: 0.08
+  force: 20
+  palm: [0.21, 0.07]
+  finger_length: 0.035
+
+# Its action's type differs between versions of the driver, so it is read from the graph.
+robotiq_2f_85:
+  server: robotiq_gripper_controller/gripper_cmd
+  joint: robotiq_85_left_knuckle_joint
+  open: 0
+  closed: 0.7929
+  width: 0.085
+  force: 50
+  palm: [0.16, 0.08]
+  finger_length: 0.04
+
+robotiq_2f_140:
+  server: robotiq_gripper_controller/gripper_cmd
+  joint: finger_joint
+  open: 0
+  closed: 0.695
+  width: 0.14
+  force: 50
+  palm: [0.22, 0.08]
+  finger_length: 0.06
+
+parallel_gripper_command:
+  type: control_msgs/action/ParallelGripperCommand
+  server: gripper_controller/gripper_cmd
+
+gripper_command:
+  type: control_msgs/action/GripperCommand
+  server: gripper_controller/gripper_cmd

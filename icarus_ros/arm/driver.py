@@ -1,0 +1,47 @@
+"""What the arm server needs of a robot. No call blocks."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from icarus_ros.arm.kinematics import Kinematics
+from icarus_ros.arm.paths import Array
+from icarus_ros.arm.trajectory import Trajectory
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.errors import IcarusError
+
+Result = tuple[Status, str]
+"""How a goal ended, and why. `UNKNOWN` is for a `Fault`."""
+
+
+class Fault(IcarusError):
+    """The robot is out of order, which says nothing about the move that it was making."""
+
+
+class Driver(Protocol):
+    @property
+    def now(self) -> float:
+        """The robot's time, in seconds."""
+
+    @property
+    def followed(self) -> Result | None:
+        """How the last trajectory ended, if it has."""
+
+    @property
+    def worked(self) -> Result | None:
+        """How the last command to the fingers ended, if it has."""
+
+    def positions(self, joints: Sequence[str]) -> dict[str, float]:
+        """Raises `Fault` unless all have been reported lately."""
+
+    def root(self, arm: Kinematics) -> Array:
+        """The pose of the URDF's root in the robot's frame. Raises `Fault` if it is unknown."""
+
+    def check(self) -> None:
+        """Raise `Fault` unless both controllers are there, and free."""
+
+    def follow(self, joints: Sequence[str], trajectory: Trajectory) -> None: ...
+
+    def stop(self) -> None:
+        """Cancel the trajectory. Nothing cancels the fingers, since that would loosen their grip."""
+
+    def work_fingers(self, close: bool) -> None: ...

@@ -1,0 +1,208 @@
+"""Carries a plan out, a leg at a time, and trusts only the joints' own reports."""
+
+import math
+from collections.abc import Callable, Generator, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from icarus_ros.arm.driver import Driver, Fault, Result
+from icarus_ros.arm.kinematics import Kinematics
+from icarus_ros.arm.paths import Array
+from icarus_ros.arm.pick_and_place import NO_GRIP, SLIPPED, STOPPED, Act, Halt
+from icarus_ros.arm.planner import Leg, Plan
+from icarus_ros.arm.trajectory import Trajectory
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.errors import IcarusError
+from icarus_ros.robot.arm import SLACK, GripperConfig
+
+Ticks = Iterator[None]
+
+ARRIVED_METRES, ARRIVED_RADIANS = 0.003, 0.03
+_MOVED_MEANWHILE, _OFF_PATH = 0.03, 0.1
+_JOINT_NOISE, _FINGER_NOISE = 5e-4, 5e-4
+_STALL_SECONDS = 5.0
+"""A trajectory has no deadline, since a speed slider may stretch it. But it must make progress."""
+
+_SETTLE_SECONDS, _STILL_SECONDS = 2.0, 0.15
+_FINGER_SECONDS, _FINGERS_REST, _NO_RESULT_SECONDS = 8.0, 0.25, 1.5
+
+
+class Execution:
+    """One goal. After a `Fault` or a cancel it only stops the arm; the fingers stay as they are.
+
+    Once it has lost its object, it gets out of a camera's way by the plan that `retreat` gives.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        arm: Kinematics,
+        gripper: GripperConfig,
+        driver: Driver,
+        retreat: Callable[[], Plan],
+    ) -> None:
+        self.phase = "starting"
+        self.result: Result | None = None
+        self._arm, self._gripper, self._driver, self._retreat = arm, gripper, driver, retreat
+        self._holding = gripper.holds(self._finger())
+        self.gripping = self._holding
+        """Whether the fingers were last told to close, or held something from the start."""
+        self._moving = False
+        self._interruption: Result | None = None
+        self._ticks = self._run(plan)
+
+    def step(self) -> None:
+        """Call it often, until there is a `result`."""
+        try:
+            next(self._ticks)
+        except StopIteration as end:
+            self.result = end.value
+
+    def cancel(self) -> None:
+        self._interruption = self._interruption or (Status.CANCELED, STOPPED)
+
+    def fail(self, reason: str) -> None:
+        """Stop as for a cancel, though the goal's client has not asked for that."""
+        self._interruption = self._interruption or (Status.UNKNOWN, reason)
+
+    def _run(self, plan: Plan) -> Generator[None, None, Result]:
+        status, message = yield from self._attempt(plan.legs)
+        if message in (NO_GRIP, SLIPPED):
+            try:
+                opening = [Leg("releasing", Act.OPEN)] * (message == NO_GRIP)
+                status, more = yield from self._attempt([*opening, *self._retreat().legs])
+            except IcarusError as error:
+                more = f"it cannot draw back: {error}"
+            status = Status.ABORTED if status is Status.SUCCEEDED else status
+            return status, "; ".join(filter(None, [message, more]))
+        return status, message
+
+    def _attempt(self, legs: Sequence[Leg]) -> Generator[None, None, Result]:
+        try:
+            for leg in legs:
+                yield from self._take(leg)
+            self._check_grip()
+            return Status.SUCCEEDED, ""
+        except Halt as halt:
+            result = halt.result
+        except Fault as fault:
+            result = Status.UNKNOWN, str(fault)
+        try:
+            yield from self._stop()
+        except Fault as fault:
+            return Status.UNKNOWN, "; ".join(dict.fromkeys([result[1], str(fault)]))
+        return result
+
+    def _take(self, leg: Leg) -> Ticks:
+        self.phase = leg.phase
+        self._check_cancel()
+        self._check_grip()
+        self._driver.check()
+        if leg.trajectory:
+            yield from self._follow(leg.trajectory)
+            yield from self._arrive(leg.trajectory)
+        elif leg.act is Act.CLOSE:
+            yield from self._work_fingers(close=True)
+            self._holding = self._gripper.holds(self._finger())
+            if not self._holding:
+                raise Halt(Status.ABORTED, NO_GRIP)
+        elif not self._is_open():
+            self._holding = False
+            yield from self._work_fingers(close=False)
+
+    def _follow(self, trajectory: Trajectory) -> Ticks:
+        driver, rows = self._driver, trajectory.positions
+        if np.abs(self._angles() - rows[0]).max() > _MOVED_MEANWHILE:
+            raise Fault("something else has moved the arm")
+        leeway = _OFF_PATH + np.abs(np.diff(rows, axis=0)).max() / 2
+        rest = _Rest(_JOINT_NOISE)
+        driver.follow(self._arm.joints, trajectory)
+        self._moving = True
+        while not driver.followed:
+            self._check_cancel()
+            self._check_grip()
+            if np.abs(rows - (angles := self._angles())).max(axis=1).min() > leeway:
+                raise Halt(Status.ABORTED, "the arm has left its path")
+            if rest.seconds(angles, driver.now) > _STALL_SECONDS:
+                raise Fault(f"the arm has not moved for {_STALL_SECONDS:g} s, and has not arrived")
+            yield
+        if driver.followed[0] is not Status.SUCCEEDED:
+            raise Halt(*driver.followed)
+        self._moving = False
+
+    def _arrive(self, trajectory: Trajectory) -> Ticks:
+        """A controller's own tolerance may be centimetres, and its result may overtake the joints'."""
+        deadline, (*place, yaw) = self._driver.now + _SETTLE_SECONDS, trajectory.hand[-1]
+        while True:
+            pose, tilt = self._arm.hand(self._angles())
+            off = math.dist(pose.position, place)
+            askew = math.hypot(math.remainder(pose.yaw - yaw, math.tau), *tilt)
+            if off < ARRIVED_METRES and askew < ARRIVED_RADIANS:
+                return
+            self._check_cancel()
+            if self._driver.now > deadline:
+                error = f"{1000 * off:.0f} mm and {math.degrees(askew):.0f} degrees"
+                raise Halt(Status.ABORTED, f"the hand stopped {error} from where it was sent")
+            yield
+
+    def _stop(self) -> Ticks:
+        if not self._moving:
+            return
+        driver, rest = self._driver, _Rest(10 * _JOINT_NOISE)
+        self._moving, deadline = False, driver.now + _SETTLE_SECONDS
+        driver.stop()
+        while rest.seconds(self._angles(), driver.now) < _STILL_SECONDS or not driver.followed:
+            if driver.now > deadline:
+                raise Fault("the controller has not confirmed that the arm has stopped")
+            yield
+
+    def _work_fingers(self, close: bool) -> Ticks:
+        """A gripper may report a stall before it has begun to move, or squeeze and never report one."""
+        driver, rest = self._driver, _Rest(_FINGER_NOISE)
+        deadline = driver.now + _FINGER_SECONDS
+        self.gripping = close
+        driver.work_fingers(close)
+        while driver.now < deadline:
+            yield
+            if driver.worked and driver.worked[0] is not Status.SUCCEEDED:
+                raise Fault(driver.worked[1])
+            still = rest.seconds(self._gripper.gap(self._finger()), driver.now)
+            needed = (_FINGERS_REST if close else 0.0) if driver.worked else _NO_RESULT_SECONDS
+            if self._is_open() != close and still >= needed:
+                driver.check()  # Fingers also rest when their controller has died.
+                return
+        raise Fault(
+            f"the gripper has not {'closed' if close else 'opened'} in {_FINGER_SECONDS:g} s"
+        )
+
+    def _check_cancel(self) -> None:
+        if self._interruption:
+            raise Halt(*self._interruption)
+
+    def _check_grip(self) -> None:
+        if self._holding and not self._gripper.holds(self._finger()):
+            self._holding = False
+            raise Halt(Status.ABORTED, SLIPPED)
+
+    def _is_open(self) -> bool:
+        return self._gripper.gap(self._finger()) >= self._gripper.width - SLACK
+
+    def _finger(self) -> float:
+        return self._driver.positions([self._gripper.joint])[self._gripper.joint]
+
+    def _angles(self) -> Array:
+        return np.array(list(self._driver.positions(self._arm.joints).values()))
+
+
+class _Rest:
+    """For how long some readings have stayed within their noise."""
+
+    def __init__(self, noise: float) -> None:
+        self._noise, self._since = noise, 0.0
+        self._at: ArrayLike = math.inf
+
+    def seconds(self, readings: ArrayLike, now: float) -> float:
+        if np.abs(np.subtract(readings, self._at)).max() > self._noise:
+            self._at, self._since = readings, now
+        return now - self._since

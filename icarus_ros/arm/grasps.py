@@ -1,0 +1,69 @@
+"""The ways in which two fingers can hold an upright box from above."""
+
+import math
+from typing import NamedTuple
+
+from icarus_ros.arm.obstacles import TIP, Part
+from icarus_ros.errors import IcarusError
+from icarus_ros.messages.move import MoveGoal, Pose
+from icarus_ros.robot.arm import SLACK, GripperConfig
+
+_ABOVE_SUPPORT, _BELOW_PALM = 0.004, 0.008
+_SQUARE = 0.1
+_SUPPORT_NOISE = 0.008
+
+
+class Grasp(NamedTuple):
+    """The hand is `above` the object's centre. It closes on its depth, or if `turned` on its width.
+
+    `taken_at` is the hand's height when it closed.
+    """
+
+    name: str
+    size: tuple[float, float, float]
+    above: float
+    turned: bool
+    taken_at: float
+
+    @property
+    def width(self) -> float:
+        """Between the fingers."""
+        return self.size[0 if self.turned else 1]
+
+    @property
+    def load(self) -> Part:
+        """The object as a part of the hand, less a little where it meets its support."""
+        half, across = self.size[2] / 2, self.size[1 if self.turned else 0]
+        bottom = min(_SUPPORT_NOISE, half) - half - self.above
+        return Part(self.name, across, self.width, bottom, half - self.above)
+
+    def hand_poses(self, pose: Pose, yaw: float, free: bool) -> list[Pose]:
+        """The hand's poses around the object at `pose`, within a full turn of `yaw`.
+
+        One that is `free` to be turned, and square, looks the same after a quarter turn.
+        """
+        width, depth, _ = self.size
+        square = abs(width - depth) < _SQUARE * max(width, depth)
+        period = math.pi / 2 if free and square else math.pi
+        nearest = yaw + math.remainder(pose.yaw + self.turned * math.pi / 2 - yaw, period)
+        away = math.copysign(period, yaw - nearest)
+        turns = (0, 1, -1, 2)[: round(math.tau / period)]
+        return [Pose(pose.x, pose.y, pose.z + self.above, nearest + n * away) for n in turns]
+
+
+def grasps(goal: MoveGoal, gripper: GripperConfig) -> list[Grasp]:
+    """Those that fit. They take a low object clear of its support, and a tall one near its top."""
+    half = goal.size[2] / 2
+    above = max(0.0, TIP + _ABOVE_SUPPORT - half, half + _BELOW_PALM - gripper.finger_length)
+    both = [
+        Grasp(goal.name, goal.size, above, turned, goal.pose.z + above) for turned in (False, True)
+    ]
+    least, most = 1.5 * SLACK, gripper.width - 1.5 * SLACK
+    if not (fitting := [grasp for grasp in both if least < grasp.width < most]):
+        sides = " by ".join(f"{side:.3f}" for side in goal.size[:2])
+        raise IcarusError(
+            f"{goal.name} is {sides} m, and the fingers hold {least:.3f} to {most:.3f}"
+        )
+    if half < _ABOVE_SUPPORT:
+        raise IcarusError(f"{goal.name} is too flat for the fingers, at {2 * half:.3f} m")
+    return fitting

@@ -1,0 +1,157 @@
+"""Where an arm's joints put its hand, and back, from its URDF through Pinocchio."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import pinocchio as pin
+
+from icarus_ros.arm.paths import Array
+from icarus_ros.errors import IcarusError, unknown
+from icarus_ros.messages.move import Pose
+from icarus_ros.robot.arm import ArmConfig
+
+_DAMPING = 1e-6 * np.eye(6)
+_EXACT = 1e-6
+_ITERATIONS = 12
+_LONGEST_FINGERS = 0.25
+_CENTRING = 8.0
+"""How fast spare joints drift to the middle of their ranges, per metre of path."""
+
+
+def upright(yaw: float) -> Array:
+    """The rotation of a hand that points down. At a yaw of 0 its fingers close along y."""
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return np.array([[cos, sin, 0.0], [sin, -cos, 0.0], [0.0, 0.0, -1.0]])
+
+
+class Kinematics:
+    """The chain from the URDF's root to the point between the fingertips, in the robot's frame.
+
+    Angles are those of `joints`, which the controller moves. The rest of the `chain` stays as `put`.
+    """
+
+    def __init__(self, urdf: str, config: ArmConfig) -> None:
+        try:
+            whole = pin.buildModelFromXML(urdf)
+        except (ValueError, RuntimeError):
+            raise IcarusError(f"{config.description} is not a valid URDF") from None
+        links = {frame.name: frame for frame in whole.frames if frame.type == pin.FrameType.BODY}
+        if config.tool not in links:
+            raise config.error("tool", f"in the URDF, {unknown('link', config.tool, links)}")
+        tool = links[config.tool]
+        self.root: str = next(iter(links))
+        self.fixed_links: dict[str, Array] = {
+            name: link.placement.homogeneous for name, link in links.items() if not link.parentJoint
+        }
+        """The poses of the links that no joint moves, from the root."""
+        on_chain = set(whole.supports[tool.parentJoint])
+        others = [joint for joint in range(1, whole.njoints) if joint not in on_chain]
+        self._model = model = pin.buildReducedModel(whole, others, pin.neutral(whole))
+        self.chain: list[str] = list(model.names)[1:]
+        self.joints = list(config.joints or self.chain)
+        self._check_joints(config)
+        grasp = pin.SE3(_turn_to_fingers(whole, config), np.array([0.0, 0.0, config.fingertips]))
+        self._grasp = model.addFrame(
+            pin.Frame("grasp point", model.njoints - 1, tool.placement * grasp, pin.OP_FRAME)
+        )
+        self._data, self._neutral = model.createData(), pin.neutral(model)
+        self._first = model.jointPlacements[1].copy()
+        self._moved = np.array([self.chain.index(joint) for joint in self.joints])
+        self._all = np.zeros(model.nv)
+        self.lower, self.upper = np.array([self._limits(i + 1) for i in self._moved]).T
+        speeds = model.velocityLimit[self._moved]
+        self.speeds: Array = np.where(speeds > 0, speeds, np.inf)
+        bounded = np.isfinite(self.upper - self.lower)
+        self._middle = (np.where(bounded, self.lower, 0) + np.where(bounded, self.upper, 0)) / 2
+        self._pull = np.where(bounded, _CENTRING / np.maximum(self.upper - self.lower, 1.0), 0)
+
+    def put(self, root: Array, positions: Mapping[str, float]) -> Array:
+        """Say where the root is, and each joint of the chain. Returns the angles."""
+        self._model.jointPlacements[1] = pin.SE3(root) * self._first
+        self._all = np.array([positions[joint] for joint in self.chain])
+        return np.take(self._all, self._moved)
+
+    def hand(self, angles: Array) -> tuple[Pose, Array]:
+        """The hand's pose, and the rotation vector that tilts it from pointing down."""
+        pin.framesForwardKinematics(self._model, self._data, self._configuration(angles))
+        placement = self._data.oMf[self._grasp]
+        turn = placement.rotation
+        yaw = math.atan2(turn[1, 0] + turn[0, 1], turn[0, 0] - turn[1, 1])
+        return Pose._make([*placement.translation.tolist(), yaw]), pin.log3(turn @ upright(yaw).T)
+
+    def skeleton(self, angles: Array) -> Array:
+        """The origins of the joints, from the base out."""
+        pin.forwardKinematics(self._model, self._data, self._configuration(angles))
+        return np.array([self._data.oMi[i + 1].translation for i in sorted(self._moved.tolist())])
+
+    def solve(self, pose: Array, tilt: Array, seed: Array, travelled: float) -> Array | None:
+        """The angles near `seed` that put the hand at x, y, z and yaw, if there are any.
+
+        Each step is damped least squares, dq = Jᵀ(JJᵀ + λI)⁻¹e. An arm with a spare joint also centres
+        its joints, by as much as the hand has `travelled`; otherwise it would drift into a limit.
+        """
+        model, data, turn = self._model, self._data, pin.exp3(tilt) @ upright(pose[3])
+        angles: Array = seed + travelled * self._pull * (self._middle - seed) * (len(seed) > 6)
+        for _ in range(_ITERATIONS):
+            jacobian = pin.computeFrameJacobian(
+                model, data, self._configuration(angles), self._grasp, pin.LOCAL_WORLD_ALIGNED
+            )[:, self._moved]
+            now = data.oMf[self._grasp]
+            error = np.concatenate([pose[:3] - now.translation, pin.log3(turn @ now.rotation.T)])
+            if error @ error < _EXACT**2:
+                return angles
+            angles = angles + jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + _DAMPING, error)
+        return None
+
+    def _configuration(self, angles: Array) -> Array:
+        """Pinocchio keeps a continuous joint as a cosine and a sine."""
+        self._all[self._moved] = angles
+        configuration: Array = pin.integrate(self._model, self._neutral, self._all)
+        return configuration
+
+    def _limits(self, index: int) -> tuple[float, float]:
+        model, joint = self._model, self._model.joints[int(index)]
+        if joint.nq > 1:
+            return -math.inf, math.inf
+        return model.lowerPositionLimit[joint.idx_q], model.upperPositionLimit[joint.idx_q]
+
+    def _check_joints(self, config: ArmConfig) -> None:
+        if self._model.nv != len(self.chain):
+            raise config.error("tool", "a floating or planar joint lies between the root and it")
+        for joint in (joint for joint in self.joints if joint not in self.chain):
+            raise config.error(
+                "joints", f"on the way to the tool, {unknown('joint', joint, self.chain)}"
+            )
+        if config.gripper.joint in self.joints:
+            raise config.error(
+                "tool", f"{config.tool} moves with the fingers; name the hand's link"
+            )
+        if len(self.joints) < 6:
+            cause = f"it takes six joints to point the hand down, and {len(self.joints)} lead to it"
+            raise config.error("joints" if config.joints else "tool", cause)
+
+
+def _turn_to_fingers(model: pin.Model, config: ArmConfig) -> Array:
+    """The turn about the tool's z that brings its y to where the fingers close.
+
+    Where the URDF has the gripper, that also shows up a `tool` or `fingertips` that cannot be right.
+    """
+    gripper = config.gripper
+    along = {"x": (1.0, 0.0), "y": (0.0, 1.0)}.get(gripper.closes_along)
+    if model.existJointName(gripper.joint):
+        data, joint = model.createData(), model.getJointId(gripper.joint)
+        pin.computeJointJacobians(model, data, pin.neutral(model))
+        tool = pin.updateFramePlacement(model, data, model.getBodyId(config.tool))
+        knuckle = tool.actInv(data.oMi[joint])
+        if not 0 < (length := config.fingertips - knuckle.translation[2]) < _LONGEST_FINGERS:
+            cause = f"this puts them {length:.3f} m beyond {gripper.joint}, along the z of {config.tool}"
+            raise config.error("fingertips", f"{cause}, which must point out of the hand")
+        motion = pin.getJointJacobian(model, data, joint, pin.LOCAL)[:, model.joints[joint].idx_v]
+        slide, hinge = knuckle.rotation @ motion[:3], knuckle.rotation @ motion[3:]
+        along = along or tuple((slide + np.cross(hinge, (0, 0, 1)))[:2])
+    if along is None or math.hypot(*along) < 0.5:
+        cause = f"the URDF does not show how {gripper.joint} closes; give `closes_along`, x or y"
+        raise config.error("gripper", cause)
+    rotation: Array = pin.exp3(np.array([0.0, 0.0, math.atan2(-along[0], along[1])]))
+    return rotation

@@ -1,0 +1,95 @@
+"""Takes `move` goals for one arm, and remembers how it holds what it has picked up."""
+
+import math
+
+from icarus_ros.arm.driver import Driver
+from icarus_ros.arm.execution import Execution
+from icarus_ros.arm.grasps import Grasp, grasps
+from icarus_ros.arm.kinematics import Kinematics
+from icarus_ros.arm.paths import Array
+from icarus_ros.arm.pick_and_place import BUSY, IN_HAND
+from icarus_ros.arm.planner import Plan, plan_move, plan_retreat
+from icarus_ros.errors import IcarusError
+from icarus_ros.language.text import fold
+from icarus_ros.messages.move import MoveGoal, Obstacle, Workspace
+from icarus_ros.robot.arm import ArmConfig
+
+MAX_OBSTACLES = 5000
+
+
+class Mover:
+    """Call `step` often."""
+
+    def __init__(
+        self, arm: Kinematics, config: ArmConfig, workspace: Workspace, driver: Driver
+    ) -> None:
+        self.execution: Execution | None = None
+        self._arm, self._config, self._workspace, self._driver = arm, config, workspace, driver
+        self._grasp: Grasp | None = None
+
+    def plan(self, goal: MoveGoal) -> Plan:
+        """Raises `IcarusError`, with the reason why the goal cannot be met from where the arm is."""
+        if self.execution:
+            raise IcarusError(BUSY)
+        _check_numbers(goal)
+        angles = self._angles()
+        held = self._held(goal, angles)
+        self._workspace.check("the target", goal.target.position)
+        if not held:
+            self._workspace.check(goal.name, goal.pose.position)
+        return plan_move(self._arm, self._config, angles, goal, held)
+
+    def begin(self, goal: MoveGoal, plan: Plan) -> Execution:
+        """Start on what `plan` has just given."""
+
+        def retreat() -> Plan:
+            missed = Obstacle(goal.name, goal.pose, goal.size)
+            return plan_retreat(self._arm, self._config, self._angles(), [*goal.obstacles, missed])
+
+        if self.execution:
+            raise IcarusError(BUSY)
+        self.execution = Execution(plan, self._arm, self._config.gripper, self._driver, retreat)
+        self._grasp = plan.grasp
+        return self.execution
+
+    def step(self) -> None:
+        if self.execution:
+            self.execution.step()
+            if self.execution.result:
+                self._grasp = self._grasp if self.execution.gripping else None
+                self.execution = None
+
+    def _angles(self) -> Array:
+        return self._arm.put(self._driver.root(self._arm), self._driver.positions(self._arm.chain))
+
+    def _held(self, goal: MoveGoal, angles: Array) -> Grasp | None:
+        """How the hand holds the goal's object, or None if it is empty.
+
+        If this server did not pick that up, it must be perceived at the hand.
+        """
+        gripper = self._config.gripper
+        position = self._driver.positions([gripper.joint])[gripper.joint]
+        if not gripper.holds(position):
+            return None
+        if self._grasp and fold(self._grasp.name) == fold(goal.name):
+            return self._grasp
+        hand, _ = self._arm.hand(angles)
+        if math.dist(hand.position, goal.pose.position) > IN_HAND + goal.size[2] / 2:
+            what = self._grasp.name if self._grasp else "something, or rests part-way closed"
+            raise IcarusError(f"{goal.name} is not in the hand, which holds {what}")
+        if self._grasp:
+            return self._grasp._replace(name=goal.name)
+        grasp = min(grasps(goal, gripper), key=lambda g: abs(g.width - gripper.gap(position)))
+        return grasp._replace(above=hand.z - goal.pose.z, taken_at=hand.z)
+
+
+def _check_numbers(goal: MoveGoal) -> None:
+    if len(goal.obstacles) > MAX_OBSTACLES:
+        raise IcarusError(f"over the limit of {MAX_OBSTACLES:,} obstacles")
+    own = [
+        Obstacle(goal.name, goal.pose, goal.size),
+        Obstacle("the target", goal.target, goal.size),
+    ]
+    for name, pose, size in (*own, *goal.obstacles):
+        if not math.isfinite(sum(pose) + sum(size)) or min(size) <= 0:
+            raise IcarusError(f"{name} needs a finite pose, and a size above zero")

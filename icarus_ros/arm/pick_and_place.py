@@ -1,0 +1,97 @@
+"""The steps of a `move`, for the arm server and for the simulator's own arm.
+
+Poses are those of the point between the fingertips, with the hand pointing down. Each step is worked
+out when it is asked for, from where the one before it left the hand.
+"""
+
+import math
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.messages.move import Pose
+
+LIFT = 0.06
+"""Metres by which the hand rises from an object that it has let go of."""
+
+IN_HAND = 0.06
+"""An object that is perceived within so many metres of closed fingers is the one that they hold."""
+
+SAME_PLACE, _SAME_YAW = 0.005, 0.03
+
+BUSY = "the arm is busy with another goal"
+NO_GRIP = "the fingers got no grip"
+SLIPPED = "it slipped out of the fingers"
+STOPPED = "stopped on request"
+
+
+class Halt(Exception):
+    """Ends a move, with its `result`."""
+
+    def __init__(self, status: Status, message: str) -> None:
+        self.result = status, message
+
+
+class Act(Enum):
+    GLIDE = auto()
+    APPROACH = auto()
+    """A glide down, until the open fingers are around the object."""
+    SET_DOWN = auto()
+    """A glide down, until the object stands."""
+    OPEN = auto()
+    CLOSE = auto()
+
+
+class Step(NamedTuple):
+    """`phase` is the action's feedback."""
+
+    phase: str
+    act: Act
+    to: Pose
+
+
+class Hand(Protocol):
+    @property
+    def pose(self) -> Pose:
+        """Where the last step left it."""
+
+    def clear_height(self, to: Pose) -> float:
+        """The height at which it passes over everything on its way."""
+
+
+def pick(hand: Hand, at: Pose) -> Iterator[Step]:
+    """Come down on an object from above, and grasp it."""
+    yield from _travel("reaching", hand, at)
+    yield Step("reaching", Act.OPEN, hand.pose)
+    yield Step("reaching", Act.APPROACH, hand.pose._replace(z=at.z))
+    yield Step("grasping", Act.CLOSE, hand.pose)
+
+
+def carry(hand: Hand, to: Pose) -> Iterator[Step]:
+    """Take what is held to a pose, and keep it there."""
+    if math.dist(hand.pose[:2], to[:2]) >= SAME_PLACE or abs(hand.pose.yaw - to.yaw) >= _SAME_YAW:
+        yield from _travel("carrying", hand, to)
+    yield Step("carrying", Act.GLIDE, hand.pose._replace(z=to.z))
+
+
+def place(hand: Hand, at: Pose) -> Iterator[Step]:
+    """Set what is held down from above, let go, and rise from it."""
+    yield from _travel("carrying", hand, at)
+    yield Step("placing", Act.SET_DOWN, hand.pose._replace(z=at.z))
+    yield Step("releasing", Act.OPEN, hand.pose)
+    yield Step("releasing", Act.GLIDE, hand.pose._replace(z=hand.pose.z + LIFT))
+
+
+def draw_back(hand: Hand, rest: Pose) -> Iterator[Step]:
+    """Take the empty hand out of a camera's way."""
+    yield from _travel("drawing back", hand, rest, above=0.0)
+
+
+def _travel(phase: str, hand: Hand, to: Pose, above: float = LIFT / 2) -> Iterator[Step]:
+    """Rise clear of everything, and move across until over `to`."""
+    clear = hand.clear_height(to)
+    height = max(clear, to.z + above)
+    if hand.pose.z < (least := height if above else clear) - SAME_PLACE:
+        yield Step(phase, Act.GLIDE, hand.pose._replace(z=least))
+    yield Step(phase, Act.GLIDE, to._replace(z=height))

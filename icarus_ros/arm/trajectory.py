@@ -1,0 +1,96 @@
+"""A path of the hand as a trajectory of the joints, within their limits."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from icarus_ros.arm.kinematics import Kinematics
+from icarus_ros.arm.paths import PEAK_PACE, Array, minimum_jerk, path
+from icarus_ros.errors import IcarusError
+from icarus_ros.messages.move import Pose, show_position
+
+_METRES_A_POINT, _RADIANS_A_POINT, _FEWEST_POINTS = 0.012, 0.06, 8
+_JUMP = 0.35
+"""Radians between two points. A joint moves so far only near a singularity."""
+
+_LIMIT_MARGIN = 0.02
+_SHARE_OF_LIMIT = 0.9
+_RADIANS_A_METRE = 5.0
+"""A joint may turn at so many times the hand's speed, if its own limit allows."""
+
+_RAMP_SECONDS = 0.3
+_SHORTEST_SECONDS = 0.4
+
+
+class Trajectory(NamedTuple):
+    """A row for each time, from 0 and at rest to at rest. Between rows, each joint follows a cubic.
+
+    `hand` has the hand's x, y, z and yaw.
+    """
+
+    times: Array
+    positions: Array
+    velocities: Array
+    hand: Array
+
+
+def hand_path(begin: Pose, end: Pose, base: Array, tilt: float = 0.0) -> Array:
+    """The hand's poses at even times. They are at most about 2 cm apart."""
+    rough = path(begin, end, base, np.linspace(0, 1, _FEWEST_POINTS))
+    turn = abs(end.yaw - begin.yaw) + tilt
+    count = max(_FEWEST_POINTS, _length(rough) / _METRES_A_POINT, turn / _RADIANS_A_POINT)
+    return path(begin, end, base, minimum_jerk(np.linspace(0, 1, math.ceil(count) + 1)))
+
+
+def follow(arm: Kinematics, start: Array, hand: Array, speed: float) -> Trajectory:
+    """The trajectory from the angles `start` along a `hand_path`, on which the hand comes upright.
+
+    The hand goes no faster than `speed`. Raises `IcarusError` if the arm cannot follow.
+    """
+    ticks = np.linspace(0, 1, len(hand))
+    angles = _solve(arm, start, hand, minimum_jerk(ticks))
+    spline = CubicSpline(ticks, angles, bc_type="clamped")
+    fine = np.linspace(0, 1, 4 * len(hand) - 3)
+    _check_limits(arm, spline(fine), hand)
+    fastest = np.minimum(_SHARE_OF_LIMIT * arm.speeds, _RADIANS_A_METRE * speed)
+    seconds = max(
+        _SHORTEST_SECONDS,
+        PEAK_PACE * _length(hand) / speed,
+        (np.abs(spline(fine, 1)) / fastest).max(),
+        math.sqrt((np.abs(spline(ticks, 2)) * _RAMP_SECONDS / fastest).max()),
+    )
+    velocities = spline(ticks, 1) / seconds
+    velocities[[0, -1]] = 0  # Exactly, or the controller rejects it.
+    return Trajectory(ticks * seconds, angles, velocities, hand)
+
+
+def _solve(arm: Kinematics, start: Array, hand: Array, shares: Array) -> Array:
+    (_, tilt), rows = arm.hand(start), [start]
+    steps = np.linalg.norm(np.diff(hand[:, :3], axis=0), axis=1)
+    for pose, share, step in zip(hand[1:], shares[1:], steps, strict=True):
+        angles = arm.solve(pose, (1 - share) * tilt, rows[-1], step)
+        if angles is None:
+            raise IcarusError(f"the hand cannot reach {show_position(pose[:3])} pointing down")
+        if (jumps := np.abs(angles - rows[-1])).max() > _JUMP:
+            joint = arm.joints[jumps.argmax()]
+            where = show_position(pose[:3])
+            raise IcarusError(
+                f"{joint} would jump at {where}, which is at the edge of the arm's reach"
+            )
+        rows.append(angles)
+    return np.array(rows)
+
+
+def _check_limits(arm: Kinematics, angles: Array, hand: Array) -> None:
+    """A joint that starts within the margin may stay as near its limit."""
+    least = np.clip(angles[0] - 1e-3, arm.lower, arm.lower + _LIMIT_MARGIN)
+    most = np.clip(angles[0] + 1e-3, arm.upper - _LIMIT_MARGIN, arm.upper)
+    for row, joint in np.argwhere((angles < least) | (angles > most))[:1]:
+        where = show_position(hand[row * len(hand) // len(angles), :3])
+        raise IcarusError(f"{arm.joints[joint]} would come to its limit at {where}")
+
+
+def _length(rows: Array) -> float:
+    return float(np.linalg.norm(np.diff(rows[:, :3], axis=0), axis=1).sum())

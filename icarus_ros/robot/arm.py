@@ -1,0 +1,145 @@
+"""The `arm` section of a robot's config: what the arm server needs beyond the URDF."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from icarus_ros.errors import InputError
+from icarus_ros.language.yaml_reader import Entry, load_document, parse_document
+from icarus_ros.perception.sources import Source, read_ros_name, read_source
+from icarus_ros.shipped import DATA
+
+SLACK = 0.004
+"""Fingers that are within so many metres of open or closed hold nothing."""
+
+TRAJECTORY = "control_msgs/action/FollowJointTrajectory"
+PARALLEL_COMMAND = "control_msgs/action/ParallelGripperCommand"
+COMMAND = "control_msgs/action/GripperCommand"
+FRANKA_GRASP, FRANKA_MOVE = "franka_msgs/action/Grasp", "franka_msgs/action/Move"
+
+_NEEDED = ("controller", "tool", "fingertips", "gripper")
+_KEYS = (*_NEEDED, "rest", "speed", "joints", "joint_states", "description")
+_GRIPPER_NEEDED = ("server", "joint", "open", "closed", "width")
+_GRIPPER_KEYS = (
+    *_GRIPPER_NEEDED,
+    "preset",
+    "type",
+    "force",
+    "palm",
+    "finger_length",
+    "closes_along",
+)
+
+
+@dataclass(frozen=True)
+class GripperConfig:
+    """`open` and `closed` are positions of `joint`. Lengths are in metres.
+
+    With no `type`, it is whichever of the two standard commands the server has. With no `force`, the
+    controller uses its own.
+    """
+
+    server: str
+    type: str
+    joint: str
+    open: float
+    closed: float
+    width: float
+    force: float | None
+    palm: tuple[float, ...]
+    finger_length: float
+    closes_along: str
+
+    def gap(self, position: float) -> float:
+        """The metres between the fingers, taking the linkage for linear."""
+        return self.width * (position - self.closed) / (self.open - self.closed)
+
+    def holds(self, position: float) -> bool:
+        return SLACK < self.gap(position) < self.width - SLACK
+
+
+@dataclass(frozen=True)
+class ArmConfig:
+    """`controller` is the trajectory's action. `joints` are empty if it has all that lead to the `tool`."""
+
+    controller: str
+    tool: str
+    fingertips: float
+    gripper: GripperConfig
+    rest: tuple[float, ...] | None
+    speed: float
+    joints: tuple[str, ...]
+    joint_states: tuple[str, ...]
+    description: str
+    entries: Mapping[str, Entry]
+
+    def error(self, key: str, cause: str) -> InputError:
+        """The error that blames a key."""
+        return self.entries[key].error(cause)
+
+    def hand_source(self) -> Source:
+        """The source of percepts that says what the gripper holds, just as the arm server judges it."""
+        gripper = self.gripper
+        scale = gripper.width / abs(gripper.open - gripper.closed)
+        keys = {"preset": "gripper", "topic": self.joint_states[-1], "joints": [gripper.joint]}
+        numbers = {"closed_at": gripper.closed, "scale": scale}
+        text = json.dumps({**keys, **numbers, "holding": [SLACK, gripper.width - SLACK]})
+        return read_source(parse_document(text, self.entries["gripper"].source))
+
+
+def read_arm(entry: Entry) -> ArmConfig:
+    keys = entry.fields(_KEYS, _NEEDED)
+    controller = read_ros_name(keys["controller"]).removesuffix("/follow_joint_trajectory")
+    joints = [item.text() for item in keys["joints"].items()] if "joints" in keys else []
+    if len(set(joints)) < len(joints):
+        raise keys["joints"].error("a joint is named twice")
+    topics = keys["joint_states"].items() if "joint_states" in keys else []
+    return ArmConfig(
+        controller=f"{controller}/follow_joint_trajectory",
+        tool=keys["tool"].text(),
+        fingertips=keys["fingertips"].number(-0.05, 0.5),
+        gripper=_read_gripper(keys["gripper"]),
+        rest=keys["rest"].numbers(3, -100, 100) if "rest" in keys else None,
+        speed=keys["speed"].number(0.01, 1) if "speed" in keys else 0.2,
+        joints=tuple(joints),
+        joint_states=tuple(map(read_ros_name, topics)) or ("joint_states",),
+        description=read_ros_name(keys["description"])
+        if "description" in keys
+        else "robot_description",
+        entries=keys,
+    )
+
+
+@cache
+def _presets() -> dict[str, dict[str, Entry]]:
+    document = load_document(DATA / "config" / "grippers.yaml")
+    return {key.text(): value.fields(_GRIPPER_KEYS) for key, value in document.pairs()}
+
+
+def _read_gripper(entry: Entry) -> GripperConfig:
+    own = entry.fields(_GRIPPER_KEYS)
+    keys = (_presets()[own["preset"].choice("preset", _presets())] if "preset" in own else {}) | own
+    types = {name.casefold(): name for name in (PARALLEL_COMMAND, COMMAND, FRANKA_GRASP)}
+    kind = types[keys["type"].choice("type", types)] if "type" in keys else ""
+    for key in (*_GRIPPER_NEEDED, *["force"] * (kind != PARALLEL_COMMAND)):
+        if key not in keys:
+            raise entry.error(f"the key '{key}' is missing")
+    if keys["open"].number() == keys["closed"].number():
+        raise keys["open"].error("this is the same as `closed`")
+    return GripperConfig(
+        server=read_ros_name(keys["server"]),
+        type=kind,
+        joint=keys["joint"].text(),
+        open=keys["open"].number(),
+        closed=keys["closed"].number(),
+        width=keys["width"].number(0.015, 0.5),
+        force=keys["force"].number(0.01, 1000) if "force" in keys else None,
+        palm=keys["palm"].numbers(2, 0.01, 1) if "palm" in keys else (0.21, 0.1),
+        finger_length=keys["finger_length"].number(0.015, 0.5)
+        if "finger_length" in keys
+        else 0.035,
+        closes_along=keys["closes_along"].choice("axis", ("x", "y"))
+        if "closes_along" in keys
+        else "",
+    )

@@ -1,0 +1,157 @@
+"""The arm server: it serves `move` on a robot's trajectory controller and gripper."""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rclpy.action import ActionServer
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from std_msgs.msg import String
+from visualization_msgs.msg import Marker
+
+from icarus_ros.arm.driver import Fault
+from icarus_ros.arm.execution import Execution
+from icarus_ros.arm.kinematics import Kinematics
+from icarus_ros.arm.mover import Mover
+from icarus_ros.arm.planner import Plan
+from icarus_ros.cognition.execution.handling import MOVE
+from icarus_ros.errors import IcarusError, Place, refuse
+from icarus_ros.messages.move import PREVIEW, MoveGoal
+from icarus_ros.robot.bindings import MOVE_TYPE
+from icarus_ros.robot.config import load_robot
+from icarus_ros.ros.arm_driver import ArmDriver
+from icarus_ros.ros.interfaces import LATEST, find_type
+from icarus_ros.ros.markers import path_marker
+from icarus_ros.ros.move_server import MoveServer, goal_in
+from icarus_ros.ros.parameters import check_unknown, declare
+from icarus_ros.ros.process import run_node
+from icarus_ros.ros.shared_clock import listen_to_shared_clock
+from icarus_ros.shipped import find_arm
+
+TICK_SECONDS = 0.02
+_QUIET_SECONDS, _STOP_SECONDS = 3.0, 3.0
+
+
+class ArmNode(Node):  # type: ignore[misc]
+    """It offers `move` only once the robot is all there, so that an agent waits instead of failing."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("arm_server", **options)
+        self.exit_code: int | None = None
+        file = declare(self, "config", "", "A robot's config file, with an `arm` section.")
+        arm = declare(self, "arm", "", "Or one of the simulator's arms: panda or xarm6.")
+        dry_run = declare(self, "dry_run", False, "Show each goal's path, and reject the goal.")
+        check_unknown(self)
+        if bool(file) == bool(arm):
+            raise IcarusError("give one of the parameters config and arm")
+        robot, mission = load_robot(find_arm(arm) if arm else Path(file).expanduser())
+        if robot.arm is None or robot.perception.workspace is None:
+            raise refuse(Place(file), "the key 'arm' is missing")
+        self._config, self._workspace = robot.arm, robot.perception.workspace
+        self._frame, self._name = robot.perception.frame, robot.actions[MOVE].server
+        self._dry_run, self._closing = dry_run or mission.settings.dry_run, False
+        listen_to_shared_clock(self)
+        self._driver = ArmDriver(self, robot.arm, self._frame)
+        self._arm: Kinematics | None = None
+        self._mover: Mover | None = None
+        self._server: MoveServer | None = None
+        self._awaited, self._began = "", time.monotonic()
+        self._path = self.create_publisher(Marker, "~/path", LATEST)
+        self.create_subscription(String, robot.arm.description, self._hear_description, LATEST)
+        self.create_timer(TICK_SECONDS, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def wind_down(self, spin_once: Callable[[], None]) -> None:
+        """Stop the arm, and keep the grip."""
+        self._closing, deadline = True, time.monotonic() + _STOP_SECONDS
+        try:
+            while self._mover and self._mover.execution and time.monotonic() < deadline:
+                self._mover.execution.fail("the arm server is shutting down")
+                spin_once()
+        finally:
+            self._driver.stop()
+        for _ in range(10):
+            spin_once()
+
+    def _hear_description(self, message: String) -> None:
+        """A robot that is restarted may have been given another tool, or calibration."""
+        if self._arm is None:
+            self._arm, self._urdf = Kinematics(message.data, self._config), message.data
+        elif message.data != self._urdf and not self._closing:
+            raise IcarusError(f"{self._config.description} has changed; start the arm server again")
+
+    def _tick(self) -> None:
+        self._driver.poll()
+        if self._server and self._mover:
+            self._server.attend()
+            self._mover.step()
+            self._server.attend()
+            return
+        try:
+            self._start_serving()
+        except Fault as fault:
+            if str(fault) != self._awaited and time.monotonic() - self._began > _QUIET_SECONDS:
+                self._awaited = str(fault)
+                self.get_logger().warning(f"waiting: {fault}")
+
+    def _start_serving(self) -> None:
+        if self._arm is None:
+            raise Fault(f"nothing has come on {self.resolve_topic_name(self._config.description)}")
+        self._driver.positions([*self._arm.chain, self._config.gripper.joint])
+        self._driver.root(self._arm)
+        if self._mover is None:
+            self._mover = Mover(self._arm, self._config, self._workspace, self._driver)
+            preview = partial(self._preview, self._mover)
+            ActionServer(
+                self, find_type(MOVE_TYPE), f"{self._name}/{PREVIEW}", preview, result_timeout=10
+            )
+        self._driver.check()
+        self._server = MoveServer(
+            self, self._name, self._frame, partial(self._prepare, self._mover)
+        )
+        manner = "as a dry run" if self._dry_run else f"at up to {self._config.speed:g} m/s"
+        self.get_logger().info(f"serving {self.resolve_topic_name(self._name)} {manner}")
+
+    def _prepare(self, mover: Mover, goal: MoveGoal) -> Callable[[], Execution]:
+        if self._closing:
+            raise IcarusError("the arm server is shutting down")
+        plan = self._plan(mover, goal)
+        if self._dry_run:
+            raise IcarusError(f"dry run: {self._describe(plan)}")
+        self._driver.check()
+        return partial(mover.begin, goal, plan)
+
+    def _preview(self, mover: Mover, handle: Any) -> Any:
+        result = find_type(MOVE_TYPE).Result()
+        try:
+            result.message = self._describe(self._plan(mover, goal_in(self._frame, handle.request)))
+            handle.succeed()
+        except IcarusError as refusal:
+            result.message = str(refusal)
+            handle.abort()
+        return result
+
+    def _plan(self, mover: Mover, goal: MoveGoal) -> Plan:
+        try:
+            plan = mover.plan(goal)
+        except IcarusError:
+            if not mover.execution:
+                self._path.publish(path_marker(self._frame, []))
+            raise
+        self._path.publish(path_marker(self._frame, [p for t in plan.trajectories for p in t.hand]))
+        return plan
+
+    def _describe(self, plan: Plan) -> str:
+        seconds = sum(trajectory.times[-1] for trajectory in plan.trajectories)
+        return f"the arm would move for {seconds:.1f} s, along the path on {self._path.topic_name}"
+
+
+def main() -> None:
+    sys.exit(run_node(ArmNode))
+
+
+if __name__ == "__main__":
+    main()

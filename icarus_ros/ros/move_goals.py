@@ -1,0 +1,46 @@
+"""The goal that a `*move` is sent as, with the objects that its server must keep clear of."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from icarus_ros.cognition.attempts import Start
+from icarus_ros.language.text import fold
+from icarus_ros.messages.move import MoveGoal, Obstacle, Pose, Workspace, move_goal
+from icarus_ros.perception.occlusion import box_of, numbers
+
+_ARMS_SWEEP = 1.0
+"""Metres around the workspace, within which an object may be in the arm's way."""
+
+
+class MoveGoals:
+    """An object that was let go has no position until it is seen, so it is put where it was sent."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._sent_to: dict[str, Pose] = {}
+
+    def goal(self, start: Start) -> MoveGoal:
+        goal = move_goal(start)
+        others = [each for each in self._known(start) if fold(each.name) != fold(goal.name)]
+        self._sent_to = {key: to for key, to in self._sent_to.items() if key in (start.scene or ())}
+        self._sent_to[fold(goal.name)] = goal.target
+        near = (
+            each
+            for each in others
+            if self._workspace.contains(
+                each.pose.position, _ARMS_SWEEP + math.hypot(*each.size) / 2
+            )
+        )
+        return replace(goal, obstacles=tuple(near))
+
+    def _known(self, start: Start) -> Iterator[Obstacle]:
+        """Every object with a place and a size, whether it is seen, hidden or missing."""
+        for percept in start.scene.percepts() if start.scene else ():
+            if numbers(percept, "xyz") is None and (pose := self._sent_to.get(fold(percept.name))):
+                percept = replace(percept, attributes={**percept.attributes, **pose._asdict()})
+            if (box := box_of(percept)) and box.size:
+                width, depth, height = box.size
+                yield Obstacle(
+                    percept.name, Pose._make([*box.centre, box.yaw]), (width, depth, height)
+                )

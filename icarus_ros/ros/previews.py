@@ -1,0 +1,62 @@
+"""In a dry run, asks the arm server what it would make of the move that is not being sent."""
+
+import math
+import time
+from collections.abc import Mapping
+from functools import partial
+
+from action_msgs.msg import GoalStatus
+from rclpy.action import ActionClient
+from rclpy.node import Node
+from rclpy.task import Future
+
+from icarus_ros.cognition.attempts import Start
+from icarus_ros.cognition.execution.handling import MOVE
+from icarus_ros.errors import IcarusError
+from icarus_ros.messages.move import PREVIEW
+from icarus_ros.robot.bindings import MOVE_TYPE
+from icarus_ros.ros.action_routes import Route
+from icarus_ros.ros.interfaces import find_type
+
+AGAIN_SECONDS = 1.0
+
+
+class Previews:
+    """A server that has no preview is sent nothing."""
+
+    def __init__(self, node: Node, route: Route) -> None:
+        self._node, self._route = node, route
+        self._client = ActionClient(node, route.action_type, f"{route.server}/{PREVIEW}")
+        self._asked_at = -math.inf
+        self._said: tuple[str, bool] | None = None
+
+    def offer(self, start: Start | None, now: float) -> None:
+        due = time.monotonic() - self._asked_at >= AGAIN_SECONDS
+        if not (start and start.action == MOVE and due and self._client.server_is_ready()):
+            return
+        self._asked_at = time.monotonic()
+        try:
+            sent = self._client.send_goal_async(self._route.goal(start, now))
+            sent.add_done_callback(partial(self._accepted, start.step))
+        except IcarusError as refusal:
+            self._say(start.step, False, str(refusal))
+
+    def _accepted(self, step: str, future: Future) -> None:
+        if (handle := future.result()).accepted:
+            handle.get_result_async().add_done_callback(partial(self._ended, step))
+
+    def _ended(self, step: str, future: Future) -> None:
+        answer = future.result()
+        self._say(step, answer.status == GoalStatus.STATUS_SUCCEEDED, answer.result.message)
+
+    def _say(self, step: str, works: bool, message: str) -> None:
+        if self._said != (step, works):
+            self._said = step, works
+            verdict = f"for {step}," if works else f"{step} would be rejected:"
+            self._node.get_logger().info(f"dry run: {verdict} {message}")
+
+
+def make_previews(node: Node, routes: Mapping[str, Route]) -> Previews | None:
+    """None unless `*move` goes to an action of our own type."""
+    ours = MOVE in routes and routes[MOVE].action_type is find_type(MOVE_TYPE)
+    return Previews(node, routes[MOVE]) if ours else None

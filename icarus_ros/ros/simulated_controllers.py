@@ -1,0 +1,121 @@
+"""Serves a simulated arm's controllers and description, as a robot's driver would."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.task import Future
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+from std_srvs.srv import SetBool
+
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.errors import IcarusError
+from icarus_ros.robot.arm import PARALLEL_COMMAND, TRAJECTORY
+from icarus_ros.ros.interfaces import LATEST, find_type
+from icarus_ros.sim.controllers import Goal, GripperController, TrajectoryController
+from icarus_ros.sim.simulator import Simulator
+
+
+class SimulatedControllers:
+    """Call `attend` after the physics has advanced."""
+
+    def __init__(self, node: Node, simulator: Simulator) -> None:
+        model = simulator.arm.model
+        self._node, self._fingers = node, model.fingers
+        self._arm, self._gripper = TrajectoryController(simulator), GripperController(simulator)
+        self._running: list[tuple[ServerGoalHandle, Goal, Callable[[], None], Future]] = []
+        self._serve(
+            TRAJECTORY,
+            "arm_controller/follow_joint_trajectory",
+            lambda goal: self._arm.check(goal.trajectory),
+            self._follow,
+        )
+        self._serve(
+            model.fingers.action, "gripper_controller/gripper_cmd", self._command, self._grip
+        )
+        node.create_service(SetBool, "~/activate", self._activate)
+        description = node.create_publisher(String, "robot_description", LATEST)
+        description.publish(String(data=model.description()))
+
+    @property
+    def moving(self) -> bool:
+        return bool(self._running)
+
+    def attend(self) -> None:
+        for handle, goal, cancel, ended in self._running:
+            if handle.is_cancel_requested and not goal.status:
+                cancel()
+            if goal.status:
+                ended.set_result(None)
+        self._running = [each for each in self._running if not each[3].done()]
+
+    def _serve(self, kind: str, name: str, check: Callable[[Any], object], execute: Any) -> None:
+        ActionServer(
+            self._node,
+            find_type(kind),
+            name,
+            execute,
+            goal_callback=partial(self._consider, name, check),
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            result_timeout=60,
+            callback_group=ReentrantCallbackGroup(),
+        )
+
+    def _consider(self, name: str, check: Callable[[Any], object], goal: Any) -> GoalResponse:
+        try:
+            check(goal)
+        except IcarusError as refusal:
+            self._node.get_logger().warning(f"{name} rejected a goal: {refusal}")
+            return GoalResponse.REJECT
+        return GoalResponse.ACCEPT
+
+    async def _follow(self, handle: ServerGoalHandle) -> Any:
+        goal = self._arm.begin(handle.request.trajectory)
+        await self._see_out(handle, goal, self._arm.cancel)
+        return find_type(TRAJECTORY).Result(error_code=goal.code, error_string=goal.words)
+
+    async def _grip(self, handle: ServerGoalHandle) -> Any:
+        goal = self._gripper.begin(*self._command(handle.request))
+        await self._see_out(handle, goal, self._gripper.cancel)
+        reached = goal.status is Status.SUCCEEDED and not goal.stalled
+        result = find_type(self._fingers.action).Result(stalled=goal.stalled, reached_goal=reached)
+        if self._fingers.action == PARALLEL_COMMAND:
+            result.state = JointState(name=[self._fingers.joint], position=[self._gripper.position])
+        else:
+            result.position = self._gripper.position
+        return result
+
+    async def _see_out(
+        self, handle: ServerGoalHandle, goal: Goal, cancel: Callable[[], None]
+    ) -> None:
+        self._running.append((handle, goal, cancel, ended := Future(executor=self._node.executor)))
+        await ended
+        if goal.status is Status.SUCCEEDED:
+            handle.succeed()
+        elif goal.status is Status.CANCELED and handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+
+    def _command(self, goal: Any) -> tuple[float, float]:
+        """Its position and its effort, which is 0 if it has none."""
+        if self._fingers.action != PARALLEL_COMMAND:
+            position, effort = goal.command.position, goal.command.max_effort
+        elif len(goal.command.position) == 1:
+            position, effort = goal.command.position[0], sum(goal.command.effort[:1])
+        else:
+            raise IcarusError("the command must have exactly one position")
+        if not math.isfinite(position + effort):
+            raise IcarusError("the command is not finite")
+        return position, abs(effort)
+
+    def _activate(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        self._arm.activate(request.data)
+        response.success = True
+        return response

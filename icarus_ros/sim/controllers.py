@@ -1,0 +1,153 @@
+"""The simulated arm behind a trajectory controller and a gripper controller, like ros2_control's.
+
+They know the joints, and nothing of the scene.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.interpolate import CubicHermiteSpline, make_interp_spline
+
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.errors import IcarusError
+from icarus_ros.messages.conversion import Message, read_time
+from icarus_ros.sim.simulator import Simulator
+
+INVALID_GOAL, PATH_TOLERANCE_VIOLATED, GOAL_TOLERANCE_VIOLATED = -1, -4, -5
+
+_PATH_TOLERANCE, _GOAL_TOLERANCE, _GOAL_SECONDS = 0.2, 0.02, 1.0
+_FINGER_TOLERANCE, _STALL_SECONDS = 0.01, 0.2
+"""The first is a share of the fingers' travel."""
+
+
+@dataclass
+class Goal:
+    """It has ended once it has a `status`."""
+
+    status: Status | None = None
+    code: int = 0
+    words: str = ""
+    stalled: bool = False
+
+
+class TrajectoryController:
+    """A new goal takes over from the old. It checks neither collisions nor speeds."""
+
+    def __init__(self, simulator: Simulator) -> None:
+        self.active = True
+        self._simulator, self._arm = simulator, simulator.arm
+        self._names = list(simulator.arm.model.joints)
+        self._goal: Goal | None = None
+        simulator.controllers.append(self._step)
+
+    def check(self, trajectory: Message) -> None:
+        """Raise the reason why a `JointTrajectory` is rejected, if there is one."""
+        points, count = trajectory.points, len(self._names)
+        times = [read_time(point.time_from_start) for point in points]
+        if not self.active:
+            raise IcarusError("the controller is not active")
+        if sorted(trajectory.joint_names) != sorted(self._names):
+            raise IcarusError(f"the joints must be {', '.join(self._names)}")
+        if not points:
+            raise IcarusError("the trajectory is empty")
+        if any(abs(velocity) > np.finfo(np.float32).eps for velocity in points[-1].velocities):
+            raise IcarusError("the last point's velocity is not zero")
+        if 0 < read_time(trajectory.header.stamp) < self._simulator.time - times[-1]:
+            raise IcarusError("the trajectory ends in the past")
+        if any(later <= earlier for earlier, later in pairwise(times)):
+            raise IcarusError("the points' times do not strictly rise")
+        for point in points:
+            lengths = {len(point.velocities), len(point.accelerations)} - {0}
+            if lengths | {len(point.positions)} != {count} or len(point.effort):
+                raise IcarusError("a point must have a position for each joint, and no efforts")
+            if not np.isfinite([*point.positions, *point.velocities]).all():
+                raise IcarusError("a point is not finite")
+
+    def begin(self, trajectory: Message) -> Goal:
+        """Between points, the joints follow cubics if all have velocities, and else lines."""
+        self._end(Status.ABORTED, INVALID_GOAL, "a new goal took over")
+        now, order = self._simulator.time, [trajectory.joint_names.index(n) for n in self._names]
+        start = read_time(trajectory.header.stamp) or now
+        points = [p for p in trajectory.points if start + read_time(p.time_from_start) > now]
+        times = [now, *(start + read_time(point.time_from_start) for point in points)]
+        if not points:
+            points, times = trajectory.points[-1:], [now, now + 1e-3]
+        positions = [self._angles(), *(np.take(point.positions, order) for point in points)]
+        self._curve = make_interp_spline(times, positions, k=1)
+        if all(len(point.velocities) for point in points):
+            velocities = [np.zeros(len(order)), *(np.take(p.velocities, order) for p in points)]
+            self._curve = CubicHermiteSpline(times, positions, velocities)
+        self._goal, self._ends_at = Goal(), times[-1]
+        return self._goal
+
+    def cancel(self) -> None:
+        """Hold the present position, at once."""
+        self._end(Status.CANCELED)
+
+    def activate(self, active: bool) -> None:
+        self.active = active
+        if not active:
+            self._end(Status.ABORTED, INVALID_GOAL, "the controller was deactivated")
+
+    def _step(self) -> None:
+        if not self._goal:
+            return
+        now = self._simulator.time
+        self._arm.drive(wanted := self._curve(min(now, self._ends_at)).tolist())
+        error = np.abs(self._angles() - wanted).max()
+        if error > _PATH_TOLERANCE:
+            self._end(Status.ABORTED, PATH_TOLERANCE_VIOLATED, "a joint is off the path")
+        elif now >= self._ends_at and error < _GOAL_TOLERANCE:
+            self._end(Status.SUCCEEDED)
+        elif now > self._ends_at + _GOAL_SECONDS:
+            self._end(Status.ABORTED, GOAL_TOLERANCE_VIOLATED, "a joint has not arrived")
+
+    def _end(self, status: Status, code: int = 0, words: str = "") -> None:
+        if goal := self._goal:
+            goal.status, goal.code, goal.words, self._goal = status, code, words, None
+            if status is not Status.SUCCEEDED:
+                self._arm.drive(self._angles().tolist())
+
+    def _angles(self) -> np.ndarray:
+        return np.array([joint.position for joint in self._arm.joints()[: len(self._names)]])
+
+
+class GripperController:
+    """After a stall it goes on squeezing. A cancel holds the present position, which ends the squeeze."""
+
+    def __init__(self, simulator: Simulator) -> None:
+        self._simulator, self._arm = simulator, simulator.arm
+        self._fingers = fingers = simulator.arm.model.fingers
+        self._tolerance = _FINGER_TOLERANCE * abs(fingers.open - fingers.closed)
+        self._goal: Goal | None = None
+        simulator.controllers.append(self._step)
+
+    @property
+    def position(self) -> float:
+        return self._arm.joints()[len(self._arm.model.joints)].position
+
+    def begin(self, position: float, effort: float) -> Goal:
+        self.cancel()
+        least, most = sorted([self._fingers.open, self._fingers.closed])
+        self._goal, self._wanted = Goal(), min(max(position, least), most)
+        self._rest = self.position, self._simulator.time
+        self._arm.work_fingers(self._wanted, effort)
+        return self._goal
+
+    def cancel(self) -> None:
+        if self._goal:
+            self._goal.status, self._goal = Status.CANCELED, None
+            self._arm.work_fingers(self.position)
+
+    def _step(self) -> None:
+        if not (goal := self._goal):
+            return
+        position, now = self.position, self._simulator.time
+        if abs(position - self._wanted) < self._tolerance:
+            goal.status, self._goal = Status.SUCCEEDED, None
+        elif abs(position - self._rest[0]) > self._tolerance:
+            self._rest = position, now
+        elif now - self._rest[1] > _STALL_SECONDS:
+            goal.status = Status.SUCCEEDED if self._fingers.allows_stalling else Status.ABORTED
+            goal.stalled, self._goal = True, None
