@@ -13,9 +13,13 @@ perception:
       red_cube: {name: red}
       blue_cube: {name: blue}
       cube: {}                   # Any number of these, named cube-1, cube-2 and so on.
-  - preset: gripper
-    joints: [panda_finger_joint1, panda_finger_joint2]
-    holding: [0.02, 0.056]       # Narrower than open, wider than closed on nothing.
+
+arm:                             # A Franka FR3. docs/arm.md has the keys.
+  controller: fr3_arm_controller
+  tool: fr3_hand_tcp
+  fingertips: 0                  # Metres from the tool to the point between the fingers.
+  rest: [0.35, 0, 0.4]           # Out of the camera's way.
+  gripper: {preset: franka}
 
 fixed: |
   (table table z 0)

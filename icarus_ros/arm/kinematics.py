@@ -65,6 +65,8 @@ class Kinematics:
         bounded = np.isfinite(self.upper - self.lower)
         self._middle = (np.where(bounded, self.lower, 0) + np.where(bounded, self.upper, 0)) / 2
         self._pull = np.where(bounded, _CENTRING / np.maximum(self.upper - self.lower, 1.0), 0)
+        # The first and the last only turn about the vertical. Centring those would swing the elbow out.
+        self._pull[[0, -1]] = 0
 
     def put(self, root: Array, positions: Mapping[str, float]) -> Array:
         """Say where the root is, and each joint of the chain. Returns the angles."""

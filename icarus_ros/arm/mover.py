@@ -11,7 +11,7 @@ from icarus_ros.arm.pick_and_place import BUSY, IN_HAND
 from icarus_ros.arm.planner import Plan, plan_move, plan_retreat
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
-from icarus_ros.messages.move import MoveGoal, Obstacle, Workspace
+from icarus_ros.messages.move import MoveGoal, Obstacle
 from icarus_ros.robot.arm import ArmConfig
 
 MAX_OBSTACLES = 5000
@@ -20,11 +20,9 @@ MAX_OBSTACLES = 5000
 class Mover:
     """Call `step` often."""
 
-    def __init__(
-        self, arm: Kinematics, config: ArmConfig, workspace: Workspace, driver: Driver
-    ) -> None:
+    def __init__(self, arm: Kinematics, config: ArmConfig, driver: Driver) -> None:
         self.execution: Execution | None = None
-        self._arm, self._config, self._workspace, self._driver = arm, config, workspace, driver
+        self._arm, self._config, self._driver = arm, config, driver
         self._grasp: Grasp | None = None
 
     def plan(self, goal: MoveGoal) -> Plan:
@@ -34,9 +32,9 @@ class Mover:
         _check_numbers(goal)
         angles = self._angles()
         held = self._held(goal, angles)
-        self._workspace.check("the target", goal.target.position)
+        self._config.workspace.check("the target", goal.target.position)
         if not held:
-            self._workspace.check(goal.name, goal.pose.position)
+            self._config.workspace.check(goal.name, goal.pose.position)
         return plan_move(self._arm, self._config, angles, goal, held)
 
     def begin(self, goal: MoveGoal, plan: Plan) -> Execution:

@@ -1,7 +1,7 @@
 """The shapes of the hand's paths, and its pace along them."""
 
 import math
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,19 @@ Share = TypeVar("Share", float, Array)
 PEAK_PACE = 1.875
 """The greatest speed of a minimum-jerk motion, over its mean."""
 
-_NEAREST = 0.85
+_NEAREST_SHARE, _CLOSE_IN = 0.85, 0.4
+
+
+class Base(NamedTuple):
+    """Where an arm stands, and the bearing of its work. The hand never passes behind it."""
+
+    x: float
+    y: float
+    facing: float
+
+    def bearing(self, pose: Pose) -> float:
+        """From -π to π, with 0 ahead."""
+        return math.remainder(math.atan2(pose.y - self.y, pose.x - self.x) - self.facing, math.tau)
 
 
 def minimum_jerk(t: Share) -> Share:
@@ -22,20 +34,17 @@ def minimum_jerk(t: Share) -> Share:
     return t**3 * (10 - 15 * t + 6 * t**2)
 
 
-def path(begin: Pose, end: Pose, base: Array, shares: Array) -> Array:
+def path(begin: Pose, end: Pose, base: Base, shares: Array) -> Array:
     """Rows of x, y, z and yaw: a straight line, or an arc where that would cut in towards the `base`."""
     rows: Array = np.array(begin) + shares[:, None] * np.subtract(end, begin)
-    a, b = begin[:2] - base, end[:2] - base
-    radii = math.hypot(*a), math.hypot(*b)
+    a, b = np.subtract(begin[:2], base[:2]), np.subtract(end[:2], base[:2])
+    radii, swing = (math.hypot(*a), math.hypot(*b)), base.bearing(end) - base.bearing(begin)
     closest = a + (b - a) * np.clip(a @ (a - b) / max((b - a) @ (b - a), 1e-12), 0, 1)
-    if math.hypot(*closest) < _NEAREST * min(radii):
-        angles = math.atan2(a[1], a[0]) + shares * swing(begin, end, base)
+    allowed = max(_NEAREST_SHARE * min(radii), 0.99 * min(*radii, _CLOSE_IN))
+    if math.hypot(*closest) < allowed or abs(swing) > math.pi:
+        angles = math.atan2(a[1], a[0]) + shares * swing
         distances = radii[0] + shares * (radii[1] - radii[0])
-        rows[:, :2] = base + distances[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+        rows[:, :2] = base[:2] + distances[:, None] * np.column_stack(
+            [np.cos(angles), np.sin(angles)]
+        )
     return rows
-
-
-def swing(begin: Pose, end: Pose, base: Array) -> float:
-    """The radians by which an arm turns about its base, the shorter way round."""
-    before, after = (math.atan2(pose.y - base[1], pose.x - base[0]) for pose in (begin, end))
-    return math.remainder(after - before, math.tau)

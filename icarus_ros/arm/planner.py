@@ -11,9 +11,9 @@ from icarus_ros.arm import pick_and_place
 from icarus_ros.arm.grasps import Grasp, grasps
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.obstacles import LINK_RADIUS, Gap, Obstacles, Part, parts_of
-from icarus_ros.arm.paths import Array, swing
+from icarus_ros.arm.paths import Array, Base
 from icarus_ros.arm.pick_and_place import Act, Step
-from icarus_ros.arm.trajectory import Trajectory, follow, hand_path
+from icarus_ros.arm.trajectory import Trajectory, WrongYaw, follow, hand_path
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import MoveGoal, Obstacle, Pose, show_position
 from icarus_ros.robot.arm import ArmConfig
@@ -65,6 +65,7 @@ def plan_move(
 
     def attempt(choice: tuple[Grasp, Pose]) -> Plan:
         (grasp, pose), draft = choice, start.copy()
+        draft.check_room(pose)
         draft.handled = Obstacles([Obstacle(goal.name, goal.pose, goal.size)])
         draft.take(pick_and_place.pick(draft, pose), grasp)
         return _deliver(draft, goal, grasp)
@@ -89,6 +90,7 @@ def plan_retreat(
 def _deliver(start: "_Draft", goal: MoveGoal, grasp: Grasp) -> Plan:
     def attempt(pose: Pose) -> Plan:
         draft = start.copy()
+        draft.check_room(pose)
         if not goal.release:
             draft.take(pick_and_place.carry(draft, pose))
             return Plan(draft.legs, grasp)
@@ -106,7 +108,7 @@ def _draw_back(start: "_Draft") -> "_Draft":
         try:
             draft.take(pick_and_place.draw_back(draft, rest))
         except IcarusError as error:
-            raise IcarusError(f"on the way to `rest`, {error}") from None
+            raise type(error)(f"on the way to `rest`, {error}") from None
         return draft
 
     if start.config.rest is None:
@@ -121,7 +123,7 @@ def _first_that_works(attempt: Callable[[T], R], choices: Iterable[T]) -> R:
     for choice in choices:
         try:
             return attempt(choice)
-        except IcarusError as error:
+        except WrongYaw as error:
             errors.append(error)
     raise errors[0]
 
@@ -132,7 +134,7 @@ class _Draft:
 
     arm: Kinematics
     config: ArmConfig
-    base: Array
+    base: Base
     obstacles: Obstacles
     angles: Array
     pose: Pose
@@ -156,7 +158,13 @@ class _Draft:
             raise IcarusError(
                 f"the hand is {degrees}; move it to within {math.degrees(_MOST_TILT):.0f}"
             )
-        base = arm.skeleton(angles)[0, :2]
+        x, y, _ = arm.skeleton(angles)[0]
+        middle = [sum(span) / 2 for span in config.workspace.spans]
+        # A workspace that lies all around the base does not say which way it faces.
+        ahead = next(
+            (p for p in (middle, config.rest) if p and math.dist(p[:2], (x, y)) > LINK_RADIUS), pose
+        )
+        base = Base(x, y, math.atan2(ahead[1] - y, ahead[0] - x))
         return cls(arm, config, base, Obstacles(obstacles), angles, pose, tilt, held)
 
     def copy(self) -> "_Draft":
@@ -168,12 +176,16 @@ class _Draft:
 
     def yaw_at(self, pose: Pose) -> float:
         """The yaw with which the hand comes to a place if the wrist does not turn."""
-        return self.pose.yaw + swing(self.pose, pose, self.base)
+        return self.pose.yaw + self.base.bearing(pose) - self.base.bearing(self.pose)
 
     def cost(self, pose: Pose) -> tuple[float, float]:
         """Least for the pose that has room around the hand, and then turns the wrist least."""
         room = self._gap(np.array([pose]), [self.obstacles], parts_of(self.config.gripper)).width
         return -round(min(room, ROOMY), 3), abs(pose.yaw - self.yaw_at(pose))
+
+    def check_room(self, pose: Pose) -> None:
+        """It saves working out the way to a pose that will not do."""
+        _refuse_overlap(self._gap(np.array([pose]), [self.obstacles], self.parts))
 
     def clear_height(self, to: Pose) -> float:
         way, reach = hand_path(self.pose, to, self.base), max(part.radius for part in self.parts)
@@ -220,7 +232,7 @@ class _Draft:
         return min(group.beside(hand, part, leaving) for group in groups for part in parts)
 
     def _check_base(self, hand: Array) -> None:
-        distances = np.linalg.norm(hand[:, :2] - self.base, axis=1)
+        distances = np.linalg.norm(hand[:, :2] - self.base[:2], axis=1)
         least = min(
             distances[0] - _STILL, LINK_RADIUS + CLEARANCE / 2 + max(p.radius for p in self.parts)
         )
@@ -231,4 +243,4 @@ class _Draft:
 
 def _refuse_overlap(gap: Gap) -> None:
     if gap.width < 0:
-        raise IcarusError(f"{gap.part} would touch {gap.obstacle}")
+        raise WrongYaw(f"{gap.part} would touch {gap.obstacle}")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from icarus_ros.arm.kinematics import Kinematics
-from icarus_ros.arm.paths import PEAK_PACE, Array, minimum_jerk, path
+from icarus_ros.arm.paths import PEAK_PACE, Array, Base, minimum_jerk, path
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import Pose, show_position
 
@@ -24,6 +24,10 @@ _RAMP_SECONDS = 0.3
 _SHORTEST_SECONDS = 0.4
 
 
+class WrongYaw(IcarusError):
+    """A path will not do, though it may with the hand turned otherwise."""
+
+
 class Trajectory(NamedTuple):
     """A row for each time, from 0 and at rest to at rest. Between rows, each joint follows a cubic.
 
@@ -36,7 +40,7 @@ class Trajectory(NamedTuple):
     hand: Array
 
 
-def hand_path(begin: Pose, end: Pose, base: Array, tilt: float = 0.0) -> Array:
+def hand_path(begin: Pose, end: Pose, base: Base, tilt: float = 0.0) -> Array:
     """The hand's poses at even times. They are at most about 2 cm apart."""
     rough = path(begin, end, base, np.linspace(0, 1, _FEWEST_POINTS))
     turn = abs(end.yaw - begin.yaw) + tilt
@@ -76,9 +80,7 @@ def _solve(arm: Kinematics, start: Array, hand: Array, shares: Array) -> Array:
         if (jumps := np.abs(angles - rows[-1])).max() > _JUMP:
             joint = arm.joints[jumps.argmax()]
             where = show_position(pose[:3])
-            raise IcarusError(
-                f"{joint} would jump at {where}, which is at the edge of the arm's reach"
-            )
+            raise IcarusError(f"{joint} would jump at {where}, where the arm is near a singularity")
         rows.append(angles)
     return np.array(rows)
 
@@ -89,7 +91,8 @@ def _check_limits(arm: Kinematics, angles: Array, hand: Array) -> None:
     most = np.clip(angles[0] + 1e-3, arm.upper - _LIMIT_MARGIN, arm.upper)
     for row, joint in np.argwhere((angles < least) | (angles > most))[:1]:
         where = show_position(hand[row * len(hand) // len(angles), :3])
-        raise IcarusError(f"{arm.joints[joint]} would come to its limit at {where}")
+        error = WrongYaw if arm.joints[joint] == arm.chain[-1] else IcarusError
+        raise error(f"{arm.joints[joint]} would come to its limit at {where}")
 
 
 def _length(rows: Array) -> float:

@@ -7,6 +7,7 @@ from functools import cache
 
 from icarus_ros.errors import InputError
 from icarus_ros.language.yaml_reader import Entry, load_document, parse_document
+from icarus_ros.messages.move import Workspace
 from icarus_ros.perception.sources import Source, read_ros_name, read_source
 from icarus_ros.shipped import DATA
 
@@ -72,6 +73,7 @@ class ArmConfig:
     joints: tuple[str, ...]
     joint_states: tuple[str, ...]
     description: str
+    workspace: Workspace
     entries: Mapping[str, Entry]
 
     def error(self, key: str, cause: str) -> InputError:
@@ -88,7 +90,7 @@ class ArmConfig:
         return read_source(parse_document(text, self.entries["gripper"].source))
 
 
-def read_arm(entry: Entry) -> ArmConfig:
+def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
     keys = entry.fields(_KEYS, _NEEDED)
     controller = read_ros_name(keys["controller"]).removesuffix("/follow_joint_trajectory")
     joints = [item.text() for item in keys["joints"].items()] if "joints" in keys else []
@@ -107,6 +109,7 @@ def read_arm(entry: Entry) -> ArmConfig:
         description=read_ros_name(keys["description"])
         if "description" in keys
         else "robot_description",
+        workspace=workspace,
         entries=keys,
     )
 

@@ -90,7 +90,7 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
     if "workspace" not in keys and (MOVE in used or any(b.target for b in actions.values())):
         raise document.error("the key 'workspace' is missing: say where targets may lie")
     sources = _sources(keys["perception"]) if "perception" in keys else []
-    arm = _arm(keys["arm"], actions) if "arm" in keys else None
+    arm = _arm(keys, actions) if "arm" in keys else None
     if arm and sources and not any(_tells_what_is_held(source) for source in sources):
         sources.append(arm.hand_source())
     perception = PerceptionConfig(
@@ -106,14 +106,15 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
     return robot, mission
 
 
-def _arm(entry: Entry, actions: Mapping[str, Binding]) -> ArmConfig:
+def _arm(keys: Mapping[str, Entry], actions: Mapping[str, Binding]) -> ArmConfig:
+    entry = keys["arm"]
     if MOVE not in actions:
         raise entry.error(f"the arm server serves {MOVE}, which this domain does not use")
     if (actions[MOVE].type, actions[MOVE].kind) != (MOVE_TYPE, Kind.ACTION):
         raise entry.error(
             f"the arm server serves {MOVE_TYPE}, but `actions` binds {MOVE} otherwise"
         )
-    return read_arm(entry)
+    return read_arm(entry, read_box(keys["workspace"]))
 
 
 def _tells_what_is_held(source: Source) -> bool:

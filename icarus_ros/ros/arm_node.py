@@ -49,9 +49,9 @@ class ArmNode(Node):  # type: ignore[misc]
         if bool(file) == bool(arm):
             raise IcarusError("give one of the parameters config and arm")
         robot, mission = load_robot(find_arm(arm) if arm else Path(file).expanduser())
-        if robot.arm is None or robot.perception.workspace is None:
+        if robot.arm is None:
             raise refuse(Place(file), "the key 'arm' is missing")
-        self._config, self._workspace = robot.arm, robot.perception.workspace
+        self._config = robot.arm
         self._frame, self._name = robot.perception.frame, robot.actions[MOVE].server
         self._dry_run, self._closing = dry_run or mission.settings.dry_run, False
         listen_to_shared_clock(self)
@@ -103,7 +103,7 @@ class ArmNode(Node):  # type: ignore[misc]
         self._driver.positions([*self._arm.chain, self._config.gripper.joint])
         self._driver.root(self._arm)
         if self._mover is None:
-            self._mover = Mover(self._arm, self._config, self._workspace, self._driver)
+            self._mover = Mover(self._arm, self._config, self._driver)
             preview = partial(self._preview, self._mover)
             ActionServer(
                 self, find_type(MOVE_TYPE), f"{self._name}/{PREVIEW}", preview, result_timeout=10

@@ -44,12 +44,12 @@ class Wired:
 
     def __init__(self, world, name, seed=0, **changes):
         robot, _ = load_robot(find_arm(name))
-        self.config, self.workspace = replace(robot.arm, **changes), robot.perception.workspace
+        self.config = replace(robot.arm, **changes)
         self.simulator = Simulator(world, seed, watched=True, model=MODELS[name])
         self.controller = TrajectoryController(self.simulator)
         self.gripper = GripperController(self.simulator)
         self.arm = Kinematics(MODELS[name].description(), self.config)
-        self.mover = Mover(self.arm, self.config, self.workspace, self)
+        self.mover = Mover(self.arm, self.config, self)
         self.sent, self._following, self._working = [], None, None
 
     def goal(self, name, target, release=True):
