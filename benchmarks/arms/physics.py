@@ -6,6 +6,7 @@ random moment and then sent again. The simulator runs in this process, where a r
 """
 
 import math
+import multiprocessing
 import random
 import signal
 import sys
@@ -68,6 +69,8 @@ class Referee:
 @contextmanager
 def running(fields, arm, seed, with_agent):
     """The simulator's node, what spins it, and the agent's process if there is one."""
+    isolate()
+    rclpy.init()
     with tempfile.TemporaryDirectory() as folder:
         (world := Path(folder) / "world.yaml").write_text(yaml.safe_dump(fields))
         shared = {"world": str(world), "arm": arm, "camera": with_agent}
@@ -95,8 +98,6 @@ def running(fields, arm, seed, with_agent):
             for process in processes:
                 process.send_signal(signal.SIGINT)
                 process.wait()
-            node.simulator.close()
-            node.destroy_node()
 
 
 def build_tower(arm, seed):
@@ -113,25 +114,30 @@ def build_tower(arm, seed):
         node.create_subscription(find_type(CYCLE), "agent/cycle", hear, STREAM)
         until(lambda: agent.poll() is not None)
         built = agent.returncode == 0 and node.simulator.towers() == [list("dcba")]
-        return built, len(steps), referee
+        return built, len(steps), referee.touched, referee.fall, referee.press
+
+
+def apart(function, *arguments):
+    """Each run has a process, and so a ROS graph, of its own."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments)
 
 
 @click.group()
 def main():
-    isolate()
-    rclpy.init()
+    pass
 
 
 @main.command()
 @click.option("--seeds", default=20)
 def towers(seeds):
     for arm in MODELS:
-        built, attempts, referees = zip(*(build_tower(arm, s) for s in range(seeds)), strict=True)
+        runs = [apart(build_tower, arm, seed) for seed in range(seeds)]
+        built, attempts, touched, falls, presses = zip(*runs, strict=True)
         print(
             f"{arm}: built {sum(built)} of {seeds}, in {sum(attempts) / seeds:.1f} attempts; touched "
-            f"{[(s, r.touched) for s, r in enumerate(referees) if r.touched]}; the longest fall was "
-            f"{1000 * max(r.fall for r in referees):.1f} mm, the hardest press "
-            f"{max(r.press for r in referees):.0f} N",
+            f"{[each for each in enumerate(touched) if each[1]]}; the longest fall was "
+            f"{1000 * max(falls):.1f} mm, the hardest press {max(presses):.0f} N",
             flush=True,
         )
 
@@ -181,7 +187,7 @@ def cancel_often(arm, count):
 @click.option("--count", default=100)
 def cancels(count):
     for arm in MODELS:
-        cancel_often(arm, count)
+        apart(cancel_often, arm, count)
 
 
 if __name__ == "__main__":

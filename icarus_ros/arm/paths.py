@@ -11,9 +11,6 @@ from icarus_ros.messages.move import Pose
 Array = NDArray[np.float64]
 Share = TypeVar("Share", float, Array)
 
-PEAK_PACE = 1.875
-"""The greatest speed of a minimum-jerk motion, over its mean."""
-
 _NEAREST_SHARE, _CLOSE_IN = 0.85, 0.4
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from icarus_ros.arm.kinematics import Kinematics
-from icarus_ros.arm.paths import PEAK_PACE, Array, Base, minimum_jerk, path
+from icarus_ros.arm.paths import Array, Base, minimum_jerk, path
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import Pose, show_position
 
@@ -44,7 +44,7 @@ def hand_path(begin: Pose, end: Pose, base: Base, tilt: float = 0.0) -> Array:
     """The hand's poses at even times. They are at most about 2 cm apart."""
     rough = path(begin, end, base, np.linspace(0, 1, _FEWEST_POINTS))
     turn = abs(end.yaw - begin.yaw) + tilt
-    count = max(_FEWEST_POINTS, _length(rough) / _METRES_A_POINT, turn / _RADIANS_A_POINT)
+    count = max(_FEWEST_POINTS, _steps(rough).sum() / _METRES_A_POINT, turn / _RADIANS_A_POINT)
     return path(begin, end, base, minimum_jerk(np.linspace(0, 1, math.ceil(count) + 1)))
 
 
@@ -61,7 +61,7 @@ def follow(arm: Kinematics, start: Array, hand: Array, speed: float) -> Trajecto
     fastest = np.minimum(_SHARE_OF_LIMIT * arm.speeds, _RADIANS_A_METRE * speed)
     seconds = max(
         _SHORTEST_SECONDS,
-        PEAK_PACE * _length(hand) / speed,
+        _steps(hand).max() / ticks[1] / speed,
         (np.abs(spline(fine, 1)) / fastest).max(),
         math.sqrt((np.abs(spline(ticks, 2)) * _RAMP_SECONDS / fastest).max()),
     )
@@ -72,8 +72,7 @@ def follow(arm: Kinematics, start: Array, hand: Array, speed: float) -> Trajecto
 
 def _solve(arm: Kinematics, start: Array, hand: Array, shares: Array) -> Array:
     (_, tilt), rows = arm.hand(start), [start]
-    steps = np.linalg.norm(np.diff(hand[:, :3], axis=0), axis=1)
-    for pose, share, step in zip(hand[1:], shares[1:], steps, strict=True):
+    for pose, share, step in zip(hand[1:], shares[1:], _steps(hand), strict=True):
         angles = arm.solve(pose, (1 - share) * tilt, rows[-1], step)
         if angles is None:
             raise IcarusError(f"the hand cannot reach {show_position(pose[:3])} pointing down")
@@ -95,5 +94,7 @@ def _check_limits(arm: Kinematics, angles: Array, hand: Array) -> None:
         raise error(f"{arm.joints[joint]} would come to its limit at {where}")
 
 
-def _length(rows: Array) -> float:
-    return float(np.linalg.norm(np.diff(rows[:, :3], axis=0), axis=1).sum())
+def _steps(rows: Array) -> Array:
+    """The metres from each pose to the next."""
+    steps: Array = np.linalg.norm(np.diff(rows[:, :3], axis=0), axis=1)
+    return steps

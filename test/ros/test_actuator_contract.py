@@ -1,4 +1,4 @@
-"""What the agent relies on, for the scripted, the in-process and the ROS actuator alike."""
+"""What the agent relies on, for the scripted, the in-process and the ROS actuator, and the arm server."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.sim.actuator import SimulatedActuator
 from icarus_ros.sim.simulator import Simulator
 from support.rig import ScriptedActuator
-from support.worlds import make_world, move
+from support.worlds import make_world, move, write_world
 
 
 class Bench:
@@ -25,7 +25,14 @@ class Bench:
         elif kind == "simulated":
             self.actuator = SimulatedActuator(simulator)
         else:
-            self.server = MoveServer(graph.add_node("server"), "move", "world", simulator.prepare)
+            if kind == "arm server":
+                world = write_world(graph.folder, "towers: [[a]]")
+                graph.start("simulator", world=world, arm="xarm6", speed=4)
+                graph.start("arm", arm="xarm6", use_sim_time=True)
+            else:
+                self.server = MoveServer(
+                    graph.add_node("server"), "move", "world", simulator.prepare
+                )
             self.actuator = make_actuator(
                 graph.node,
                 make_routes(Robot(PerceptionConfig("world")), simulator.world.mission.domain),
@@ -55,7 +62,7 @@ class Bench:
         return heard()
 
 
-@pytest.fixture(params=["scripted", "simulated", "ros"])
+@pytest.fixture(params=["scripted", "simulated", "ros", "arm server"])
 def bench(request, tmp_path, graph):
     simulator = Simulator(make_world(tmp_path, "towers: [[a]]"), 0)
     yield Bench(request.param, simulator, graph)

@@ -17,6 +17,7 @@ def test_arguments_are_described_declared_and_used(path):
     arguments = ElementTree.parse(path).findall("arg")
     assert all(argument.get("description") for argument in arguments)
     own = {let.get("name") for let in ElementTree.parse(path).findall("let")}
+    own |= {"has_arm"}  # An included file sets it.
     used = set(re.findall(r"\$\(var (\w+)\)", path.read_text()))
     assert {argument.get("name") for argument in arguments} == used - own
     for shipped in re.findall(r'find-pkg-share icarus_ros\)/([^" ]+)', path.read_text()):
@@ -54,7 +55,8 @@ def test_every_parameter_is_one_that_its_node_declares(graph, executable):
     names = {param.get("name") for node in nodes for param in node.iter("param")} - {None}
     shared = yaml.safe_load((ROOT / "config" / "sim.yaml").read_text())
     names |= set(shared.get(f"/**/{executable}", {}).get("ros__parameters", {}))
-    graph.spawn([ROOT / "bin" / executable], **({"port": 0} if executable == "viewer" else {}))
+    needed = {"viewer": {"port": 0}, "arm_server": {"arm": "panda"}}
+    graph.spawn([ROOT / "bin" / executable], **needed.get(executable, {}))
     declared = graph.call(
         "rcl_interfaces/srv/ListParameters", f"{executable}/list_parameters"
     ).result.names

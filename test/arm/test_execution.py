@@ -1,0 +1,173 @@
+import math
+import random
+from dataclasses import replace
+
+import pytest
+
+from icarus_ros.arm.mover import Mover
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.errors import IcarusError
+from icarus_ros.messages.move import Pose
+from icarus_ros.sim.models import MODELS
+
+TWO = "towers: [[a], [b]]\nblocks: {a: {at: [0.5, -0.1]}, b: {at: [0.5, 0.1]}}"
+
+
+def lifted(robot):
+    assert robot.move(robot.goal("a", Pose(0.5, -0.1, 0.1), release=False)) == (
+        Status.SUCCEEDED,
+        "",
+    )
+    return robot
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_cancels_stop_the_arm_and_drop_nothing_and_the_move_can_be_finished(wire, name):
+    robot, rng, phases = wire(TWO, name), random.Random(2), set()
+    while robot.simulator.towers() != [["b", "a"]]:
+        execution = robot.begin(robot.onto("a", "b"))
+        robot.wait(rng.uniform(0.2, 3.5) if phases else 1)
+        execution.cancel()
+        phase, sent, held = execution.phase, len(robot.sent), robot.simulator.holding
+        assert robot.finish(execution)[0] is Status.CANCELED
+        stopped = robot.simulator.arm.position
+        robot.wait(0.5)
+        assert math.dist(robot.simulator.arm.position, stopped) < 0.001
+        assert len(robot.sent) == sent
+        assert phase == "releasing" or not held or robot.simulator.holding == "a"
+        phases.add(phase)
+    assert {"reaching", "carrying"} <= phases
+
+
+def test_a_cancel_while_the_fingers_close_lets_them_grip(wire):
+    robot = wire(TWO)
+    execution = robot.begin(robot.onto("a", "b"))
+    robot.run(lambda: execution.phase == "grasping")
+    execution.cancel()
+    assert (robot.finish(execution)[0], robot.simulator.holding) == (Status.CANCELED, "a")
+    assert robot.move(robot.onto("a", "b"))[0] is Status.SUCCEEDED
+
+
+@pytest.mark.parametrize("error", [-0.004, 0.004])
+def test_a_block_is_set_down_slowly_though_its_target_is_too_high_or_too_low(wire, error):
+    robot = lifted(wire(TWO))
+    goal, speeds, simulator = robot.onto("a", "b"), [], robot.simulator
+    table = simulator.tabletop
+
+    def watch():
+        if simulator.holding and table.pose("a").z < 0.066 + max(error, 0):
+            speeds.append(-simulator.engine.getBaseVelocity(table.bodies["a"])[0][2])
+
+    simulator.controllers.append(watch)
+    assert (
+        robot.move(replace(goal, target=goal.target._replace(z=0.06 + error)))[0]
+        is Status.SUCCEEDED
+    )
+    assert simulator.towers() == [["b", "a"]]
+    assert sorted(speeds)[-10] < 0.035
+
+
+def test_fingers_that_find_nothing_open_and_draw_back(wire):
+    robot = wire(TWO)
+    goal = replace(robot.onto("a", "b"), pose=Pose(0.5, -0.3, 0.02))
+    assert robot.move(goal) == (Status.ABORTED, "the fingers got no grip")
+    assert [each for each in robot.sent if isinstance(each, str)] == ["close", "open"]
+    assert math.dist(robot.simulator.arm.position, robot.config.rest) < 0.005
+
+
+def test_a_block_that_slips_ends_the_move(wire):
+    robot = wire(TWO.replace("a: {", "a: {mass: 6, "))
+    assert robot.move(robot.onto("a", "b")) == (Status.ABORTED, "it slipped out of the fingers")
+    assert sorted(robot.simulator.towers()) == [["a"], ["b"]]
+
+
+def test_a_full_hand_takes_no_other_object_and_a_restarted_server_goes_on_with_its_own(wire):
+    robot = lifted(wire(TWO))
+    with pytest.raises(IcarusError, match="b is not in the hand, which holds a"):
+        robot.begin(robot.goal("b", Pose(0.5, 0.3, 0.02)))
+    robot.mover = Mover(robot.arm, robot.config, robot)
+    with pytest.raises(IcarusError, match="b is not in the hand, which holds something"):
+        robot.begin(robot.goal("b", Pose(0.5, 0.3, 0.02)))
+    assert robot.move(robot.onto("a", "b"))[0] is Status.SUCCEEDED
+    assert robot.simulator.towers() == [["b", "a"]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"target": Pose(0.5, 0, 0.6)}, "the target is outside the workspace"),
+        ({"pose": Pose(0.5, 0, -0.1)}, "a is outside the workspace"),
+        ({"target": Pose(0.5, 0, 0.1, math.nan)}, "the target needs a finite pose"),
+        ({"size": (0.0, 0.0, 0.0)}, "a needs a finite pose, and a size above zero"),
+    ],
+)
+def test_a_goal_is_checked_whoever_sent_it(wire, changes, reason):
+    robot = wire(TWO)
+    with pytest.raises(IcarusError, match=reason):
+        robot.begin(replace(robot.onto("a", "b"), **changes))
+    assert not robot.sent
+
+
+def test_a_controller_that_claims_success_short_of_its_goal_is_not_believed(wire):
+    robot = wire(TWO)
+    follow = robot.follow
+    robot.follow = lambda joints, t: follow(
+        joints, t._replace(positions=t.positions[0] + 0.95 * (t.positions - t.positions[0]))
+    )
+    status, message = robot.move(robot.onto("a", "b"))
+    assert (status, message.startswith("the hand stopped"), len(robot.sent)) == (
+        Status.ABORTED,
+        True,
+        1,
+    )
+
+
+def test_an_arm_that_leaves_its_path_is_stopped(wire):
+    robot = wire(TWO)
+    follow = robot.follow
+    robot.follow = lambda joints, t: follow(
+        joints, t._replace(positions=2 * t.positions[0] - t.positions, velocities=-t.velocities)
+    )
+    assert robot.move(robot.onto("a", "b")) == (Status.ABORTED, "the arm has left its path")
+    assert robot.followed[0] is Status.CANCELED
+
+
+def test_a_trajectory_may_be_stretched_tenfold_but_not_stand_still(wire):
+    robot = lifted(wire(TWO))
+    follow = robot.follow
+    robot.follow = lambda joints, t: follow(
+        joints, t._replace(times=10 * t.times, velocities=t.velocities / 10)
+    )
+    assert robot.move(robot.goal("a", Pose(0.5, -0.1, 0.2), release=False))[0] is Status.SUCCEEDED
+    robot.follow = lambda joints, t: follow(
+        joints, t._replace(times=1e4 * t.times, velocities=t.velocities / 1e4)
+    )
+    assert robot.move(robot.onto("a", "b")) == (
+        Status.UNKNOWN,
+        "the arm has not moved for 5 s, and has not arrived",
+    )
+    assert (robot.followed[0], robot.simulator.holding) == (Status.CANCELED, "a")
+
+
+def test_a_controller_that_ignores_a_cancel_is_not_said_to_have_stopped(wire):
+    robot = wire(TWO, speed=0.05)
+    robot.stop = lambda: None
+    execution = robot.begin(robot.onto("a", "b"))
+    robot.wait(0.5)
+    execution.cancel()
+    status, message = robot.finish(execution)
+    assert (status, "has not confirmed that the arm has stopped" in message) == (
+        Status.UNKNOWN,
+        True,
+    )
+
+
+def test_an_arm_that_was_moved_after_the_plan_was_made_is_not_sent_on(wire):
+    robot = wire(TWO)
+    execution = robot.begin(robot.onto("a", "b"))
+    robot.simulator.arm.aim(Pose(0.3, 0.1, 0.3))
+    robot.simulator.run_until(1)
+    assert (robot.finish(execution), robot.sent) == (
+        (Status.UNKNOWN, "something else has moved the arm"),
+        [],
+    )

@@ -1,0 +1,178 @@
+import math
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from arms.planning import excess, random_goal
+
+from icarus_ros.arm.kinematics import Kinematics
+from icarus_ros.arm.pick_and_place import Act
+from icarus_ros.arm.planner import plan_move
+from icarus_ros.errors import IcarusError
+from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
+from icarus_ros.robot.config import load_robot
+from icarus_ros.shipped import find_arm
+from icarus_ros.sim.models import MODELS
+
+CUBE = (0.04,) * 3
+
+
+class Planner:
+    def __init__(self, name="xarm6", urdf=None, **changes):
+        self.urdf = urdf or MODELS[name].description()
+        self.config = replace(load_robot(find_arm(name))[0].arm, **changes)
+        self.arm = Kinematics(self.urdf, self.config)
+        self.angles = self.arm.put(np.eye(4), MODELS[name].joints)
+
+    def plan(
+        self, pose=(0.5, 0, 0.02), target=(0.5, 0.25, 0.02), size=CUBE, obstacles=(), release=True
+    ):
+        goal = MoveGoal("a", Pose(*pose), size, Pose(*target), release, tuple(obstacles))
+        return plan_move(self.arm, self.config, self.angles, goal, None)
+
+    def hand_at(self, plan, act):
+        """Where the joints put the hand when it last does that."""
+        before = max(i for i, leg in enumerate(plan.legs) if leg.act is act) - 1
+        return self.arm.hand(plan.legs[before].trajectory.positions[-1])[0]
+
+    def hands(self, plan):
+        return np.array(
+            [self.arm.hand(row)[0] for each in plan.trajectories for row in each.positions]
+        )
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("speed", [0.2, 1.0])
+def test_trajectories_join_up_end_at_rest_and_keep_to_the_urdfs_limits_and_the_speed(name, speed):
+    planner, rng = Planner(name, speed=speed), random.Random(1)
+    for _ in range(8):
+        goal = random_goal(rng, (MODELS[name].forward, 0), (0.36, 0.58), math.pi / 2)
+        for each in plan_move(planner.arm, planner.config, planner.angles, goal, None).trajectories:
+            beyond, share = excess(planner.urdf, planner.arm.joints, each)
+            assert (beyond < 0, share <= 0.91) == (True, True)
+            assert (each.positions[0] == planner.angles).all()
+            assert not each.velocities[[0, -1]].any()
+            places = [planner.arm.hand(row)[0].position for row in each.positions]
+            assert (
+                np.linalg.norm(np.diff(places, axis=0), axis=1) / np.diff(each.times)
+            ).max() < 1.001 * speed
+            planner.angles = each.positions[-1]
+
+
+def test_a_slow_joint_in_the_urdf_slows_the_whole_move():
+    slow = Planner(urdf=MODELS["xarm6"].description().replace('velocity="3.14"', 'velocity="0.1"'))
+    assert (
+        0.85
+        < max(excess(slow.urdf, slow.arm.joints, each)[1] for each in slow.plan().trajectories)
+        <= 0.91
+    )
+
+
+@pytest.mark.parametrize("degrees", [10, 100, -170, -80])
+def test_a_cube_is_taken_with_the_least_turn(degrees):
+    planner = Planner()
+    before = planner.arm.hand(planner.angles)[0].yaw
+    plan = planner.plan(pose=(0.5, 0, 0.02, before + math.radians(degrees)))
+    assert math.remainder(planner.hand_at(plan, Act.CLOSE).yaw - before, math.tau) == pytest.approx(
+        math.radians(10), abs=1e-4
+    )
+
+
+def test_the_fingers_come_down_where_a_neighbour_leaves_room():
+    for offset, yaw in (((0.07, 0), 0), ((0, 0.07), math.pi / 2)):
+        planner, neighbour = Planner(), Obstacle("b", Pose(0.5 + offset[0], offset[1], 0.02), CUBE)
+        grasp = planner.hand_at(planner.plan(obstacles=[neighbour]), Act.CLOSE)
+        assert math.remainder(grasp.yaw - yaw, math.pi) == pytest.approx(0, abs=1e-4)
+
+
+def test_an_oblong_is_held_by_its_narrow_side_and_a_tall_one_near_its_top_and_it_lands_as_asked():
+    planner = Planner()
+    plan = planner.plan((0.5, 0, 0.08, 0.2), (0.5, 0.25, 0.08, 1.5), size=(0.03, 0.15, 0.16))
+    grasp, release = planner.hand_at(plan, Act.CLOSE), planner.hand_at(plan, Act.OPEN)
+    assert math.remainder(grasp.yaw - 0.2 - math.pi / 2, math.pi) == pytest.approx(0, abs=1e-4)
+    assert math.remainder(release.yaw - grasp.yaw - 1.3, math.pi) == pytest.approx(0, abs=1e-4)
+    assert 0.16 - planner.config.gripper.finger_length < grasp.z < 0.15
+    assert release.z == pytest.approx(grasp.z + 0.001, abs=1e-4)
+
+
+def test_an_object_that_is_only_to_be_turned_is_turned():
+    planner = Planner()
+    plan = planner.plan(
+        (0.5, 0, 0.02, 0), (0.5, 0, 0.1, 1.0), size=(0.1, 0.04, 0.04), release=False
+    )
+    assert math.remainder(planner.hands(plan)[-1, 3] - 1.0, math.pi) == pytest.approx(0, abs=1e-4)
+
+
+def test_the_load_passes_over_what_is_on_its_way_but_does_not_climb_for_what_is_not():
+    planner, tower = Planner(rest=None), Obstacle("tower", Pose(0.5, 0, 0.1), (0.04, 0.04, 0.2))
+    ends = (0.5, -0.25, 0.02), (0.5, 0.25, 0.02)
+    over, past = (
+        planner.plan(*ends, obstacles=[each]).trajectories[-4].hand
+        for each in (tower, tower._replace(pose=Pose(0.75, 0, 0.1)))
+    )
+    assert over[:, 2].min() - 0.02 > 0.2 + 0.03
+    assert past[:, 2].max() < 0.1
+
+
+def test_the_hand_goes_around_the_base_on_the_side_of_the_workspace():
+    planner = Planner()
+    hands = planner.hands(planner.plan((-0.05, -0.4, 0.02), (-0.05, 0.4, 0.02)))
+    assert hands[:, 0].min() > -0.06
+    assert np.hypot(hands[:, 0] - 0.12, hands[:, 1]).min() > 0.2
+
+
+def test_a_hand_that_starts_tilted_comes_upright_before_it_comes_down_unless_it_is_far_over():
+    planner = Planner()
+    planner.angles[4] -= 0.3
+    approach = next(leg for leg in planner.plan().legs if leg.act is Act.APPROACH)
+    assert np.linalg.norm(planner.arm.hand(approach.trajectory.positions[0])[1]) < 1e-4
+    planner.angles[4] -= 0.5
+    with pytest.raises(IcarusError, match="the hand is 46 degrees from pointing down"):
+        planner.plan()
+
+
+@pytest.mark.parametrize(
+    ("goal", "reason"),
+    [
+        ({"target": (0.8, 0.5, 0.02)}, "cannot reach|would jump"),
+        ({"target": (0.27, 0, 0.02)}, "too near the arm's base|limit"),
+        ({"size": (0.1, 0.09, 0.04)}, "a is 0.100 by 0.090 m, and the fingers hold 0.006 to 0.080"),
+        ({"size": (0.04, 0.04, 0.003)}, "a is too flat"),
+        ({"obstacles": [Obstacle("b", Pose(0.5, 0, 0.06), CUBE)]}, "would touch b"),
+        ({"obstacles": [Obstacle("b", Pose(0.5, 0.26, 0.02), CUBE)]}, "would touch b"),
+        (
+            {"obstacles": [Obstacle("beam", Pose(0.3, 0.1, 0.5), (0.04, 0.04, 0.3))]},
+            "the arm would touch beam|cannot reach|would jump",
+        ),
+    ],
+)
+def test_a_goal_that_cannot_be_met_is_refused_with_the_reason(goal, reason):
+    with pytest.raises(IcarusError, match=reason):
+        Planner().plan(**goal)
+
+
+def test_the_links_keep_clear_too():
+    planner, lamp = Planner(rest=None), Obstacle("lamp", Pose(0.25, 0.2, 0.5), (0.04,) * 3)
+    with pytest.raises(IcarusError, match="the arm would touch lamp"):
+        planner.plan(target=(0.45, 0.45, 0.02), obstacles=[lamp])
+
+
+def test_a_joints_limit_on_the_way_refuses_the_goal_and_the_wrists_only_that_grasp():
+    wide = 'lower="-6.28318530718" upper="6.28318530718"'
+    text = MODELS["xarm6"].description()
+    with pytest.raises(IcarusError, match="joint1 would come to its limit"):
+        Planner(urdf=text.replace(wide, 'lower="-0.3" upper="0.3"', 1)).plan()
+    planner = Planner(urdf='lower="-0.1" upper="3"'.join(text.rsplit(wide, 1)))
+    wrists = [
+        planner.plan((0.5, 0, 0.02, yaw), (0.5, 0, 0.1, yaw), release=False)
+        .trajectories[-1]
+        .positions[-1, -1]
+        for yaw in (0.3, -0.3)
+    ]
+    assert sorted(wrists) == pytest.approx([0.3, math.pi / 2 - 0.3], abs=1e-3)
+
+
+def test_a_rest_that_is_out_of_reach_is_named():
+    with pytest.raises(IcarusError, match="on the way to `rest`"):
+        Planner(rest=(1.5, 0, 0.3)).plan()

@@ -1,0 +1,60 @@
+import pytest
+
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.errors import IcarusError
+from icarus_ros.messages.move import Pose
+from icarus_ros.sim.models import XARM6
+from support.arms import Wired, trajectory_message
+from support.worlds import make_world
+
+NAMES, START, STILL = list(XARM6.joints), list(XARM6.joints.values()), [0.0] * 6
+
+
+@pytest.fixture
+def robot(tmp_path):
+    robot = Wired(make_world(tmp_path, "towers: [[a]]\nblocks: {a: {at: [0.5, 0]}}"), "xarm6")
+    yield robot
+    robot.simulator.close()
+
+
+@pytest.mark.parametrize(
+    ("message", "reason"),
+    [
+        (trajectory_message(NAMES[:5], [1], [START[:5]]), "the joints must be"),
+        (trajectory_message(NAMES, [], []), "empty"),
+        (trajectory_message(NAMES, [1, 1], [START] * 2), "strictly rise"),
+        (trajectory_message(NAMES, [1], [START], [[0.1] * 6]), "velocity is not zero"),
+        (trajectory_message(NAMES, [1], [START[:5]]), "a position for each joint"),
+        (trajectory_message(NAMES, [0.5], [START], stamp=0.1), "in the past"),
+    ],
+)
+def test_it_rejects_what_the_real_controller_does(robot, message, reason):
+    robot.wait(1)
+    with pytest.raises(IcarusError, match=reason):
+        robot.controller.check(message)
+
+
+def test_joints_go_by_name_and_a_new_goal_aborts_the_old(robot):
+    wanted = [0.3, *START[1:]]
+    old, new = (
+        robot.controller.begin(trajectory_message(NAMES[::-1], [1], [wanted[::-1]])) for _ in "ab"
+    )
+    robot.wait(1.2)
+    assert (old.status, old.code, new.status) == (Status.ABORTED, -1, Status.SUCCEEDED)
+    assert list(robot.positions(NAMES).values()) == pytest.approx(wanted, abs=0.005)
+
+
+def test_an_arm_that_meets_the_table_aborts(robot):
+    goal = robot.controller.begin(trajectory_message(NAMES, [2], [[0.5, 1.2, *START[2:]]], [STILL]))
+    robot.wait(3.5)
+    assert (goal.status, goal.code) == (Status.ABORTED, -4)
+
+
+def test_a_stall_aborts_but_goes_on_squeezing_and_a_cancel_ends_the_squeeze(robot):
+    assert robot.move(robot.goal("a", Pose(0.5, 0, 0.1), release=False))[0] is Status.SUCCEEDED
+    goal = robot.gripper.begin(0.85, 1.5)
+    robot.wait(1)
+    assert (goal.status, goal.stalled, robot.simulator.holding) == (Status.ABORTED, True, "a")
+    robot.gripper.begin(0.85, 1.5)
+    robot.gripper.cancel()
+    assert not robot.simulator.arm.gripping

@@ -1,0 +1,101 @@
+"""A robot's driver with no physics: an xArm6 that is at once where it is sent, and any kind of gripper."""
+
+from functools import partial
+
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+
+from icarus_ros.robot.arm import COMMAND, FRANKA_GRASP, FRANKA_MOVE, TRAJECTORY
+from icarus_ros.ros.interfaces import LATEST, find_type
+from icarus_ros.sim.models import XARM6
+
+
+class MockArm:
+    """The gripper's joint goes from 0, open, to `closed`, and meets an object half-way.
+
+    `arm` and `grip` say how goals end: succeed, abort, stall or hang. `goals` has all that were accepted.
+    """
+
+    def __init__(self, graph, kind, server, joint, opened=0.0, closed=0.8):
+        self.node = graph.add_node("driver")
+        self.joints, self._finger = {**XARM6.joints, joint: opened}, (joint, opened, closed)
+        self.arm, self.grip, self.active, self.reporting = "succeed", "succeed", True, True
+        self.goals, self.cancels, self._hung = [], [], []
+        self.controller = self._serve(
+            TRAJECTORY, "arm_controller/follow_joint_trajectory", self._follow
+        )
+        if kind == FRANKA_GRASP:
+            self._serve(FRANKA_MOVE, f"{server}/move", partial(self._work, FRANKA_MOVE))
+        self._serve(
+            kind, f"{server}/grasp" if kind == FRANKA_GRASP else server, partial(self._work, kind)
+        )
+        self.node.create_publisher(String, "robot_description", LATEST).publish(
+            String(data=XARM6.description())
+        )
+        self._states = self.node.create_publisher(JointState, "joint_states", 10)
+        self.node.create_timer(0.02, self._tick)
+
+    def _serve(self, kind, name, execute):
+        async def run(handle):
+            self.goals.append((kind, handle.request))
+            return await execute(handle)
+
+        return ActionServer(
+            self.node,
+            find_type(kind),
+            name,
+            run,
+            goal_callback=lambda _: GoalResponse.ACCEPT if self.active else GoalResponse.REJECT,
+            cancel_callback=lambda _: self.cancels.append(kind) or CancelResponse.ACCEPT,
+            callback_group=ReentrantCallbackGroup(),
+        )
+
+    def _tick(self):
+        if self.reporting:
+            self._states.publish(
+                JointState(name=list(self.joints), position=list(self.joints.values()))
+            )
+        for handle, ended in self._hung:
+            if handle.is_cancel_requested and not ended.done():
+                ended.set_result(None)
+
+    async def _hang(self, handle):
+        self._hung.append((handle, ended := Future(executor=self.node.executor)))
+        await ended
+        handle.canceled()
+
+    async def _follow(self, handle):
+        result, trajectory = find_type(TRAJECTORY).Result(), handle.request.trajectory
+        if self.arm == "hang":
+            await self._hang(handle)
+        elif self.arm == "abort":
+            result.error_code, result.error_string = -4, "joint2 is off the path"
+            handle.abort()
+        else:
+            self.joints |= dict(
+                zip(trajectory.joint_names, trajectory.points[-1].positions, strict=True)
+            )
+            handle.succeed()
+        return result
+
+    async def _work(self, kind, handle):
+        (joint, opened, closed), result = self._finger, find_type(kind).Result()
+        if kind in (FRANKA_GRASP, FRANKA_MOVE):
+            closing, result.success = kind == FRANKA_GRASP, self.grip == "succeed"
+            result.error = "" if result.success else "it is not homed"
+        else:
+            position = handle.request.command.position
+            closing = (position if kind == COMMAND else position[0]) == closed
+            result.stalled = closing and self.grip == "stall"
+        if self.grip != "abort":
+            self.joints[joint] = (opened + closed) / 2 if closing else opened
+        if closing and self.grip == "hang":
+            await self._hang(handle)
+        elif self.grip == "abort" or (closing and self.grip == "stall"):
+            handle.abort()
+        else:
+            handle.succeed()
+        return result
