@@ -1,6 +1,6 @@
 # A starting point for your robot. docs/robot.md goes through it.
 domain: blocks                   # or a path, from this file
-frame: base_link
+frame: fr3_link0                 # Where the workspace and all poses are measured from.
 
 # No *move outside this box is ever sent. Start small.
 workspace: {x: [0.3, 0.7], y: [-0.3, 0.3], z: [0.0, 0.3]}

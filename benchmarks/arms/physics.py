@@ -39,16 +39,21 @@ GOAL = [f"(on {top} {base})" for top, base in pairwise("abcd")]
 
 
 class Referee:
-    """`names` are the step's: the block to be moved, and the one that it leaves or is set on.
+    """`names` are the step's: the block to be moved, and the one that it is set on.
 
-    `touched` has what else the arm or that block has touched. `fall` is the furthest that a block has
+    `touched` has what else the arm or that block has touched, but for what it stood on.
+    `fall` is the furthest that a block has
     fallen, from its speed, and `press` the most newtons with which the moved one has met its support.
     """
 
     def __init__(self, simulator):
-        self.simulator, self.names = simulator, []
+        self.simulator, self.names, self._stood_on = simulator, [], []
         self.touched, self.fall, self.press = set(), 0.0, 0.0
         simulator.controllers.append(self.look)
+
+    def begin(self, names):
+        table, self.names = self.simulator.tabletop, names
+        self._stood_on = [base for base in table.cubes if table.rests_on(names[0], base)]
 
     def look(self):
         if not self.names:
@@ -60,7 +65,8 @@ class Referee:
         contacts = [c for c in engine.getContactPoints(body) if c[9] > 0]
         supports = [c for c in contacts if c[2] != arm]
         self.touched |= {table.names.get(b, "the table") for b in by_arm} - {moved}
-        self.touched |= {table.names[c[2]] for c in supports if c[2] in table.names} - {*self.names}
+        met = {table.names[c[2]] for c in supports if c[2] in table.names}
+        self.touched |= met - {*self.names, *self._stood_on}
         self.press = max(self.press, sum(c[9] for c in supports))
         if body not in by_arm and not supports:
             self.fall = max(self.fall, engine.getBaseVelocity(body)[0][2] ** 2 / (2 * GRAVITY))
@@ -109,7 +115,7 @@ def build_tower(arm, seed):
         def hear(cycle):
             if any(decision.startswith("start") for decision in cycle.decisions):
                 steps.append(cycle.step)
-            referee.names = cycle.step.strip("()").split()[1:] or referee.names
+                referee.begin(cycle.step.strip("()").split()[1:])
 
         node.create_subscription(find_type(CYCLE), "agent/cycle", hear, STREAM)
         until(lambda: agent.poll() is not None)

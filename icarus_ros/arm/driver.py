@@ -12,6 +12,8 @@ from icarus_ros.errors import IcarusError
 Result = tuple[Status, str]
 """How a goal ended, and why. `UNKNOWN` is for a `Fault`."""
 
+STILL_OPENING = "the gripper has not ended an earlier command to open"
+
 
 class Fault(IcarusError):
     """The robot is out of order, which says nothing about the move that it was making."""
@@ -29,6 +31,10 @@ class Driver(Protocol):
     @property
     def worked(self) -> Result | None:
         """How the last command to the fingers ended, if it has."""
+
+    @property
+    def opening(self) -> bool:
+        """Whether a command to open has yet to end, so that the fingers may open at any moment."""
 
     def positions(self, joints: Sequence[str]) -> dict[str, float]:
         """Raises `Fault` unless all have been reported lately."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from icarus_ros.arm.driver import Driver, Fault, Result
+from icarus_ros.arm.driver import STILL_OPENING, Driver, Fault, Result
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
 from icarus_ros.arm.pick_and_place import NO_GRIP, SLIPPED, STOPPED, Act, Halt
@@ -21,6 +21,7 @@ Ticks = Iterator[None]
 ARRIVED_METRES, ARRIVED_RADIANS = 0.003, 0.03
 _MOVED_MEANWHILE, _OFF_PATH = 0.03, 0.1
 _JOINT_NOISE, _FINGER_NOISE = 5e-4, 5e-4
+_WIDER, _WIDER_STILL = 1.5, 0.01
 _STALL_SECONDS = 5.0
 """A trajectory has no deadline, since a speed slider may stretch it. But it must make progress."""
 
@@ -48,6 +49,7 @@ class Execution:
         self._holding = gripper.holds(self._finger())
         self.gripping = self._holding
         """Whether the fingers were last told to close, or held something from the start."""
+        self._width = plan.grasp.width if plan.grasp else 0.0
         self._moving = False
         self._interruption: Result | None = None
         self._ticks = self._run(plan)
@@ -100,16 +102,26 @@ class Execution:
         self._check_grip()
         self._driver.check()
         if leg.trajectory:
+            if self._holding and self._driver.opening:
+                raise Fault(STILL_OPENING)
             yield from self._follow(leg.trajectory)
             yield from self._arrive(leg.trajectory)
         elif leg.act is Act.CLOSE:
-            yield from self._work_fingers(close=True)
-            self._holding = self._gripper.holds(self._finger())
-            if not self._holding:
-                raise Halt(Status.ABORTED, NO_GRIP)
+            yield from self._grasp()
         elif not self._is_open():
             self._holding = False
             yield from self._work_fingers(close=False)
+
+    def _grasp(self) -> Ticks:
+        """Fingers that stop far wider than the object have met something else, or are stuck."""
+        yield from self._work_fingers(close=True)
+        gap = self._gripper.gap(self._finger())
+        wide = not self._holding and gap > _WIDER * self._width + _WIDER_STILL
+        if wide and not self._driver.worked:
+            raise Fault(f"the fingers are stuck {1000 * gap:.0f} mm apart")
+        self._holding = self._gripper.holds(self._finger()) and not wide
+        if not self._holding:
+            raise Halt(Status.ABORTED, NO_GRIP)
 
     def _follow(self, trajectory: Trajectory) -> Ticks:
         driver, rows = self._driver, trajectory.positions

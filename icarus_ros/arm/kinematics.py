@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pinocchio as pin
 
+from icarus_ros.arm.fingers import turn_to_fingers
 from icarus_ros.arm.paths import Array
 from icarus_ros.errors import IcarusError, unknown
 from icarus_ros.messages.move import Pose
@@ -14,7 +15,6 @@ from icarus_ros.robot.arm import ArmConfig
 _DAMPING = 1e-6 * np.eye(6)
 _EXACT = 1e-6
 _ITERATIONS = 12
-_LONGEST_FINGERS = 0.25
 _CENTRING = 8.0
 """How fast spare joints drift to the middle of their ranges, per metre of path."""
 
@@ -40,6 +40,7 @@ class Kinematics:
         if config.tool not in links:
             raise config.error("tool", f"in the URDF, {unknown('link', config.tool, links)}")
         tool = links[config.tool]
+        self.links = frozenset(links)
         self.root: str = next(iter(links))
         self.fixed_links: dict[str, Array] = {
             name: link.placement.homogeneous for name, link in links.items() if not link.parentJoint
@@ -51,7 +52,7 @@ class Kinematics:
         self.chain: list[str] = list(model.names)[1:]
         self.joints = list(config.joints or self.chain)
         self._check_joints(config)
-        grasp = pin.SE3(_turn_to_fingers(whole, config), np.array([0.0, 0.0, config.fingertips]))
+        grasp = pin.SE3(turn_to_fingers(whole, config), np.array([0.0, 0.0, config.fingertips]))
         self._grasp = model.addFrame(
             pin.Frame("grasp point", model.njoints - 1, tool.placement * grasp, pin.OP_FRAME)
         )
@@ -125,35 +126,11 @@ class Kinematics:
             raise config.error(
                 "joints", f"on the way to the tool, {unknown('joint', joint, self.chain)}"
             )
-        if config.gripper.joint in self.joints:
-            raise config.error(
-                "tool", f"{config.tool} moves with the fingers; name the hand's link"
+        if config.gripper.joint in self.chain:
+            cause = (
+                f"{config.gripper.joint} moves {config.tool}, so it cannot be the gripper's joint"
             )
+            raise config.error("gripper", f"{cause}; correct that, or the `tool`")
         if len(self.joints) < 6:
             cause = f"it takes six joints to point the hand down, and {len(self.joints)} lead to it"
             raise config.error("joints" if config.joints else "tool", cause)
-
-
-def _turn_to_fingers(model: pin.Model, config: ArmConfig) -> Array:
-    """The turn about the tool's z that brings its y to where the fingers close.
-
-    Where the URDF has the gripper, that also shows up a `tool` or `fingertips` that cannot be right.
-    """
-    gripper = config.gripper
-    along = {"x": (1.0, 0.0), "y": (0.0, 1.0)}.get(gripper.closes_along)
-    if model.existJointName(gripper.joint):
-        data, joint = model.createData(), model.getJointId(gripper.joint)
-        pin.computeJointJacobians(model, data, pin.neutral(model))
-        tool = pin.updateFramePlacement(model, data, model.getBodyId(config.tool))
-        knuckle = tool.actInv(data.oMi[joint])
-        if not 0 < (length := config.fingertips - knuckle.translation[2]) < _LONGEST_FINGERS:
-            cause = f"this puts them {length:.3f} m beyond {gripper.joint}, along the z of {config.tool}"
-            raise config.error("fingertips", f"{cause}, which must point out of the hand")
-        motion = pin.getJointJacobian(model, data, joint, pin.LOCAL)[:, model.joints[joint].idx_v]
-        slide, hinge = knuckle.rotation @ motion[:3], knuckle.rotation @ motion[3:]
-        along = along or tuple((slide + np.cross(hinge, (0, 0, 1)))[:2])
-    if along is None or math.hypot(*along) < 0.5:
-        cause = f"the URDF does not show how {gripper.joint} closes; give `closes_along`, x or y"
-        raise config.error("gripper", cause)
-    rotation: Array = pin.exp3(np.array([0.0, 0.0, math.atan2(-along[0], along[1])]))
-    return rotation

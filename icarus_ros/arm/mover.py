@@ -2,13 +2,13 @@
 
 import math
 
-from icarus_ros.arm.driver import Driver
+from icarus_ros.arm.driver import STILL_OPENING, Driver
 from icarus_ros.arm.execution import Execution
 from icarus_ros.arm.grasps import Grasp, grasps
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
-from icarus_ros.arm.pick_and_place import BUSY, IN_HAND
-from icarus_ros.arm.planner import Plan, plan_move, plan_retreat
+from icarus_ros.arm.pick_and_place import BUSY, IN_HAND, Act
+from icarus_ros.arm.planner import Leg, Plan, plan_move, plan_retreat
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
 from icarus_ros.messages.move import MoveGoal, Obstacle
@@ -35,7 +35,12 @@ class Mover:
         self._config.workspace.check("the target", goal.target.position)
         if not held:
             self._config.workspace.check(goal.name, goal.pose.position)
-        return plan_move(self._arm, self._config, angles, goal, held)
+        if held and self._driver.opening:
+            raise IcarusError(STILL_OPENING)
+        plan = plan_move(self._arm, self._config, angles, goal, held)
+        # Fingers that this server has not closed may only be resting around the object.
+        squeeze = [Leg("grasping", Act.CLOSE)] * (held is not None and self._grasp is None)
+        return plan._replace(legs=[*squeeze, *plan.legs])
 
     def begin(self, goal: MoveGoal, plan: Plan) -> Execution:
         """Start on what `plan` has just given."""
@@ -78,7 +83,7 @@ class Mover:
         if self._grasp:
             return self._grasp._replace(name=goal.name)
         grasp = min(grasps(goal, gripper), key=lambda g: abs(g.width - gripper.gap(position)))
-        return grasp._replace(above=hand.z - goal.pose.z, taken_at=hand.z)
+        return grasp._replace(taken_at=hand.z)
 
 
 def _check_numbers(goal: MoveGoal) -> None:

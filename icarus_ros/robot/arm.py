@@ -96,13 +96,16 @@ def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
     joints = [item.text() for item in keys["joints"].items()] if "joints" in keys else []
     if len(set(joints)) < len(joints):
         raise keys["joints"].error("a joint is named twice")
+    rest = keys["rest"].numbers(3, -100, 100) if "rest" in keys else None
+    if rest and rest[2] <= workspace.spans[2][0]:
+        raise keys["rest"].error("this is not above the floor of the workspace")
     topics = keys["joint_states"].items() if "joint_states" in keys else []
     return ArmConfig(
         controller=f"{controller}/follow_joint_trajectory",
         tool=keys["tool"].text(),
         fingertips=keys["fingertips"].number(-0.05, 0.5),
         gripper=_read_gripper(keys["gripper"]),
-        rest=keys["rest"].numbers(3, -100, 100) if "rest" in keys else None,
+        rest=rest,
         speed=keys["speed"].number(0.01, 1) if "speed" in keys else 0.2,
         joints=tuple(joints),
         joint_states=tuple(map(read_ros_name, topics)) or ("joint_states",),

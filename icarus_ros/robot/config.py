@@ -15,6 +15,7 @@ from icarus_ros.language.yaml_reader import Entry, load_document
 from icarus_ros.messages.move import read_box
 from icarus_ros.perception.config import PerceptionConfig, TrackingSettings
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE
+from icarus_ros.perception.occlusion import numbers
 from icarus_ros.perception.sources import MAX_SOURCES, Source, read_source
 from icarus_ros.robot.arm import ArmConfig, read_arm
 from icarus_ros.robot.bindings import MOVE_TYPE, Binding, Kind, read_binding
@@ -100,6 +101,8 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
         read_box(keys["workspace"]) if "workspace" in keys else None,
         _tracking(keys["tracking"]) if "tracking" in keys else TrackingSettings(),
     )
+    for percept in perception.fixed if arm else ():
+        _check_obstacle(percept, keys["fixed"])
     robot = Robot(perception, actions, frozenset(n for s in sources for n in s.names), arm)
     if domain is None and (problems := robot.problems(mission.domain)):
         raise InputError(*problems)
@@ -115,6 +118,16 @@ def _arm(keys: Mapping[str, Entry], actions: Mapping[str, Binding]) -> ArmConfig
             f"the arm server serves {MOVE_TYPE}, but `actions` binds {MOVE} otherwise"
         )
     return read_arm(entry, read_box(keys["workspace"]))
+
+
+def _check_obstacle(percept: Percept, entry: Entry) -> None:
+    """One with half a box was meant to be avoided, and would not be."""
+    sides = ("width", "depth", "height")
+    lacking = [key for key in ("x", "y", "z", *sides) if numbers(percept, [key]) is None]
+    if lacking and not percept.attributes.keys().isdisjoint(sides):
+        raise entry.error(
+            f"for the arm to avoid {percept.name}, give it a number for {', '.join(lacking)}"
+        )
 
 
 def _tells_what_is_held(source: Source) -> bool:

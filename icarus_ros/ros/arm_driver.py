@@ -18,6 +18,7 @@ from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
 from icarus_ros.arm.trajectory import Trajectory
 from icarus_ros.cognition.attempts import Status
+from icarus_ros.errors import IcarusError
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE, Frames, NoTransform
 from icarus_ros.robot.arm import TRAJECTORY, ArmConfig
 from icarus_ros.ros.action_channel import ActionChannel
@@ -62,6 +63,10 @@ class ArmDriver:
     def worked(self) -> Result | None:
         return self._gripper.result
 
+    @property
+    def opening(self) -> bool:
+        return self._gripper.opening
+
     def poll(self) -> None:
         node = self._node
         twins = (
@@ -93,6 +98,8 @@ class ArmDriver:
     def root(self, arm: Kinematics) -> Array:
         if self._frame in arm.fixed_links:
             return np.asarray(np.linalg.inv(arm.fixed_links[self._frame]), dtype=np.float64)
+        if self._frame in arm.links:
+            raise IcarusError(f"the config's frame, {self._frame}, moves with the robot's joints")
         if self._frames is None:
             self._frames = Frames()
             for topic, qos in ((TF, SENSOR), (TF_STATIC, HISTORY)):
@@ -101,7 +108,7 @@ class ArmDriver:
         try:
             return self._frames.transform(arm.root, self._frame, None)
         except NoTransform as error:
-            raise Fault(str(error)) from None
+            raise Fault(f"{error}; the config's `frame` could be {arm.root}") from None
 
     def check(self) -> None:
         controller = self._controller

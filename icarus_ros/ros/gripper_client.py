@@ -25,8 +25,13 @@ class GripperClient:
         """By whether they close it."""
         self._servers: dict[ActionChannel, int] = {}
         self._goal = b""
+        self._opens: set[bytes] = set()
         if self._type:
             self._connect()
+
+    @property
+    def opening(self) -> bool:
+        return bool(self._opens)
 
     @property
     def trouble(self) -> str:
@@ -41,6 +46,7 @@ class GripperClient:
 
     def send(self, close: bool) -> None:
         self._goal, self.result = os.urandom(16), None
+        self._opens.update([] if close else [self._goal])
         self._channels[close].send(self._goal, self._message(close))
 
     def poll(self) -> None:
@@ -49,8 +55,12 @@ class GripperClient:
         for channel in self._servers:
             for news in channel.news():
                 match news:
+                    case Acceptance(goal, accepted=False) | End(goal):
+                        self._opens.discard(goal)
+                match news:
                     case Servers(number):
                         self._servers[channel] = number
+                        self._opens.clear()
                     case Acceptance(self._goal, accepted=False):
                         self.result = Status.UNKNOWN, f"{channel.name} refused the goal"
                     case End(self._goal, status, result):

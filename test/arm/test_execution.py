@@ -171,3 +171,25 @@ def test_an_arm_that_was_moved_after_the_plan_was_made_is_not_sent_on(wire):
         (Status.UNKNOWN, "something else has moved the arm"),
         [],
     )
+
+
+def test_fingers_that_stop_far_wider_than_the_object_have_no_grip(wire):
+    robot = wire(TWO.replace("a: {", "a: {size: 0.06, "))
+    assert robot.move(replace(robot.onto("a", "b"), size=(0.03, 0.03, 0.06))) == (
+        Status.ABORTED,
+        "the fingers got no grip",
+    )
+    assert sorted(robot.simulator.towers()) == [["a"], ["b"]]
+
+
+def test_fingers_that_only_rest_around_an_object_are_closed_before_it_is_lifted(wire):
+    robot = wire(TWO)
+    execution = robot.begin(robot.onto("a", "b"))
+    robot.run(lambda: execution.phase == "grasping")
+    execution.cancel()
+    robot.finish(execution)
+    robot.gripper.begin(0.022, 0)
+    robot.wait(0.5)
+    robot.mover = Mover(robot.arm, robot.config, robot)
+    assert robot.move(robot.onto("a", "b"))[0] is Status.SUCCEEDED
+    assert robot.simulator.towers() == [["b", "a"]]

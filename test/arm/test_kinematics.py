@@ -16,6 +16,10 @@ def config_of(name, **changes):
     return replace(load_robot(find_arm(name))[0].arm, **changes)
 
 
+def gripper(**changes):
+    return {"gripper": replace(config_of("xarm6").gripper, **changes)}
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_the_hand_is_where_the_physics_engine_has_it_and_solving_brings_it_back(wire, name):
     robot, rng = wire("towers: [[a]]", name), np.random.default_rng(0)
@@ -59,9 +63,22 @@ def test_a_continuous_joint_has_no_limits_and_moves_the_hand_like_any_other():
             {"tool": "link4"},
             "arm.tool: it takes six joints to point the hand down, and 4 lead to it",
         ),
-        ({"tool": "left_finger"}, "arm.tool: left_finger moves with the fingers"),
-        ({"fingertips": 0.0}, "arm.fingertips: this puts them -0.059 m beyond drive_joint"),
-        ({"fingertips": 0.4}, "arm.fingertips: this puts them 0.341 m beyond drive_joint"),
+        ({"tool": "left_finger"}, "arm.gripper: drive_joint moves left_finger"),
+        ({"fingertips": 0.11}, "arm.fingertips: the URDF has the middle of the fingers 0.1"),
+        ({"fingertips": 0.45}, "arm.fingertips: the URDF has the middle of the fingers 0.1"),
+        (
+            gripper(open=0.85, closed=0),
+            "arm.gripper: by the URDF, `open` and `closed` are the wrong way round",
+        ),
+        (gripper(closed=45), "arm.gripper: drive_joint goes from 0 to 0.85 in the URDF, not to 45"),
+        (
+            gripper(joint="finger_joint"),
+            "arm.gripper: beyond the tool, unknown joint 'finger_joint'",
+        ),
+        (
+            {"fingertips": 0, **gripper(joint="finger_joint", closes_along="y")},
+            "arm.fingertips: this puts them 0.000 m beyond the arm's last joint",
+        ),
     ],
 )
 def test_a_config_that_does_not_fit_the_urdf_is_refused_at_its_key(changes, complaint):

@@ -59,6 +59,12 @@ def test_the_agent_reads_the_arms_gripper_unless_it_is_told_otherwise_what_is_he
             "gripper_command, joint: j, open: 1, closed: 0, width: 0.1",
             "the key 'force' is missing",
         ),
+        ("tool:", "rest: [0.3, 0, -0.1]\n  tool:", "not above the floor"),
+        (
+            "arm:",
+            "fixed: (post p x 1 y 0 z 0 width 1 depth 1 heigth 1)\narm:",
+            "to avoid p, give it a number for height",
+        ),
         ("85}", "85, closed: 0}", "the same as `closed`"),
         (
             "arm:",

@@ -112,6 +112,17 @@ def test_a_robot_that_is_out_of_order_gives_a_clear_result_and_is_sent_nothing_m
     assert "went away" in message or "has not moved" in message
 
 
+def test_nothing_is_carried_while_a_command_to_open_is_outstanding(graph):
+    robot, client = MockArm(graph, COMMAND, *ROBOTIQ), Client(graph)
+    robot.grip = "stick"
+    assert client.ending(client.send((0.5, 0.03, 0.02))) == (
+        GoalStatus.STATUS_ABORTED,
+        True,
+        "the gripper has not opened in 8 s",
+    )
+    assert client.rejection() == "the gripper has not ended an earlier command to open"
+
+
 def test_a_server_that_is_stopped_leaves_no_trajectory_running(graph):
     robot, client = MockArm(graph, COMMAND, *ROBOTIQ), Client(graph)
     robot.arm = "hang"

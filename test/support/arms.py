@@ -97,6 +97,8 @@ class Wired:
     def worked(self):
         return self._working.status and (Status.SUCCEEDED, "")
 
+    opening = False
+
     def positions(self, joints):
         positions = {joint.name: joint.position for joint in self.simulator.arm.joints()}
         return {joint: positions[joint] for joint in joints}

@@ -16,7 +16,7 @@ from icarus_ros.sim.models import XARM6
 class MockArm:
     """The gripper's joint goes from 0, open, to `closed`, and meets an object half-way.
 
-    `arm` and `grip` say how goals end: succeed, abort, stall or hang. `goals` has all that were accepted.
+    `arm` and `grip` say how goals end: succeed, abort, stall, hang, or stick when opening. `goals` has all that were accepted.
     """
 
     def __init__(self, graph, kind, server, joint, opened=0.0, closed=0.8):
@@ -90,6 +90,8 @@ class MockArm:
             position = handle.request.command.position
             closing = (position if kind == COMMAND else position[0]) == closed
             result.stalled = closing and self.grip == "stall"
+        if self.grip == "stick" and not closing:
+            await self._hang(handle)
         if self.grip != "abort":
             self.joints[joint] = (opened + closed) / 2 if closing else opened
         if closing and self.grip == "hang":
