@@ -63,6 +63,18 @@ class TrueRates(Estimates):
         p = np.average(self.succeeded, weights=np.exp(by_mass + by_distance / 25))
         return max(p, 0.01), np.average(self.seconds, weights=np.exp(by_distance + by_mass / 9))
 
+    def dependence(self, decomposition):
+        return self
+
+    def best_case(self):
+        return 1.0, self.seconds.min()
+
+    def expect_each(self, features):
+        rows = [
+            dict(zip(features, row, strict=True)) for row in zip(*features.values(), strict=True)
+        ]
+        return np.array([self.expect(None, row) for row in rows]).T
+
 
 def episode(seed, estimates, watch=lambda cycle: (), chooser=None):
     """The blocks loaded, and the seconds taken."""

@@ -15,7 +15,7 @@ from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.model import Domain
 from icarus_ros.learning.background import BackgroundLearner
 from icarus_ros.learning.choosers.catalogue import StoredChooser
-from icarus_ros.learning.estimates import estimate
+from icarus_ros.learning.estimates import estimate_stored
 from icarus_ros.learning.experience import NO_PHYSICS, REAL, Experience, Learned, new_run_id
 from icarus_ros.learning.experience_writer import ExperienceWriter
 from icarus_ros.learning.foreground import ForegroundLearner
@@ -71,7 +71,7 @@ class Assembly:
         self.setup, self._compiled = setup, CompiledDomain(setup.domain)
         writer = ExperienceWriter(experience, report)
         writer.save(recovered)
-        self.estimates, samples = estimate(experience.attempts(setup.origin), setup.settings)
+        self.estimates, samples = estimate_stored(experience, setup.origin, setup.settings)
         self._stored = StoredChooser(setup.domain, setup.settings, experience, seed, setup.origin)
         self._planner = Planner(real_time)
         batch = _SKETCHED_BATCH if setup.origin == NO_PHYSICS else 1

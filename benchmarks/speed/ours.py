@@ -10,8 +10,9 @@ from workload import supports
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Assign, Snapshot
 from icarus_ros.cognition.inference import Inference
-from icarus_ros.cognition.scene import Scene, Table
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.table import Table
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.task import make_task

@@ -7,8 +7,9 @@ from typing import Any
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.model import Decomposition
-from icarus_ros.learning.feature_model import FeatureModel
-from icarus_ros.learning.fitting import Samples
+from icarus_ros.learning.experience import Experience
+from icarus_ros.learning.feature_model import Adjustment, FeatureModel
+from icarus_ros.learning.fitting import WINDOW, Samples
 from icarus_ros.learning.tally import COUNTED, Tally
 
 
@@ -42,11 +43,18 @@ class Estimates:
     def expect(
         self, decomposition: Decomposition, features: Mapping[str, float]
     ) -> tuple[float, float]:
-        if decomposition not in self._plain:
-            self._plain[decomposition] = self._hopeful_counts(decomposition)
-        p, t, hope = self._plain[decomposition]
+        p, t, hope = self._counts(decomposition)
         model = self.models.get(decomposition.key) if features else None
         return model.adjust(p, t, features, hope) if model else (p, t)
+
+    def dependence(self, decomposition: Decomposition) -> Adjustment | None:
+        model = self.models.get(decomposition.key)
+        return Adjustment(model, *self._counts(decomposition)) if model else None
+
+    def _counts(self, decomposition: Decomposition) -> tuple[float, float, float]:
+        if decomposition not in self._plain:
+            self._plain[decomposition] = self._hopeful_counts(decomposition)
+        return self._plain[decomposition]
 
     def _hopeful_counts(self, decomposition: Decomposition) -> tuple[float, float, float]:
         weight, tally = self._settings.prior_weight, self.tally(decomposition.key)
@@ -64,5 +72,16 @@ def estimate(attempts: Iterable[Attempt], settings: Settings) -> tuple[Estimates
     for attempt in attempts:
         estimates.learn(attempt)
         samples.add([attempt])
+    estimates.revise(samples.refit())
+    return estimates, samples
+
+
+def estimate_stored(
+    experience: Experience, origin: str, settings: Settings
+) -> tuple[Estimates, Samples]:
+    """What `estimate` gives for a file's attempts of one origin, however many there are."""
+    estimates, samples = Estimates(settings), Samples()
+    estimates.tallies, newest = experience.digest(origin, WINDOW)
+    samples.add(newest)
     estimates.revise(samples.refit())
     return estimates, samples

@@ -16,6 +16,8 @@ from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language.limits import MAX_FEATURE, MAX_SECONDS
 from icarus_ros.language.percepts import Percept
+from icarus_ros.learning import totals
+from icarus_ros.learning.tally import Tally
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"ICAR", "big")
@@ -160,7 +162,31 @@ class Experience:
             statement = (
                 "INSERT INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?) ON CONFLICT DO NOTHING"
             )
-            return max(0, self._db.executemany(statement, rows).rowcount)
+            added = max(0, self._db.executemany(statement, rows).rowcount)
+            if totals.behind(self._db):
+                totals.store_totals(self._db)
+            return added
+
+    def digest(self, origin: str, window: int) -> tuple[dict[str, Tally], list[Attempt]]:
+        """Each decomposition's tally, and its last `window` counted attempts that have features."""
+        with self._explaining():
+            if self._blank():
+                return {}, []
+            if totals.behind(self._db):
+                self.wait_for_locks(0.1)
+                # It may be locked, or only readable, and this merely saves time.
+                with suppress(sqlite3.OperationalError), self._transaction():
+                    totals.store_totals(self._db)
+                self.wait_for_locks(LOCK_SECONDS)
+            with self._transaction("DEFERRED"):
+                found = totals.totals(self._db).items()
+                tallies = {key: tally for (its_origin, key), tally in found if its_origin == origin}
+                rows = [
+                    r
+                    for key in tallies
+                    for r in totals.newest_samples(self._db, origin, key, window)
+                ]
+            return tallies, list(map(attempt_from_row, rows))
 
     def best_attempts(self) -> Iterator[Attempt]:
         """Those of the most real origin that it has any of."""
@@ -203,8 +229,8 @@ class Experience:
             raise refuse(self._place, f"{cause}; upgrade icarus_ros")
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        self._db.execute("BEGIN IMMEDIATE")
+    def _transaction(self, manner: str = "IMMEDIATE") -> Iterator[None]:
+        self._db.execute(f"BEGIN {manner}")
         with self._db:
             yield
 

@@ -3,7 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 REACH = 3.0
 """A feature counts for at most this many standard deviations, so that no guess is wild."""
@@ -81,6 +85,44 @@ class FeatureModel:
             doubt += (effect.log_odds_error * z) ** 2
         log_odds = max(logit(0), log_odds + hope * math.sqrt(doubt))
         return 1 / (1 + math.exp(-log_odds)), max(_SHORTEST * t, seconds)
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """`FeatureModel.adjust` of one decomposition's p and t, for all its instances at once."""
+
+    model: FeatureModel
+    p: float
+    t: float
+    hope: float
+
+    def best_case(self) -> tuple[float, float]:
+        effects, log_odds = self.model.effects, logit(self.p) + self.model.offset
+        log_odds += REACH * sum(abs(effect.log_odds) for effect in effects)
+        log_odds += REACH * self.hope * math.hypot(*(effect.log_odds_error for effect in effects))
+        seconds = self.t - REACH * sum(abs(effect.seconds) for effect in effects)
+        return max(self.p, 1 / (1 + math.exp(-max(logit(0), log_odds)))), max(
+            _SHORTEST * self.t, seconds
+        )
+
+    def expect_each(
+        self, features: Mapping[str, NDArray[Any]]
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        bare = reduce(np.logical_and, map(np.isnan, features.values()))
+        log_odds: Any = logit(self.p) + self.model.offset
+        seconds: Any = self.t
+        doubt: Any = 0.0
+        for effect in (effect for effect in self.model.effects if effect.feature in features):
+            z = (features[effect.feature] - effect.mean) / effect.spread
+            z[np.isnan(z)] = 0.0
+            z = np.minimum(REACH, np.maximum(-REACH, z))
+            log_odds = log_odds + effect.log_odds * z
+            seconds = seconds + effect.seconds * z
+            doubt = doubt + (effect.log_odds_error * z) ** 2
+        p = 1 / (1 + np.exp(-np.maximum(logit(0), log_odds + self.hope * np.sqrt(doubt))))
+        return np.where(bare, self.p, p), np.where(
+            bare, self.t, np.maximum(_SHORTEST * self.t, seconds)
+        )
 
 
 def logit(p: float) -> float:

@@ -1,7 +1,9 @@
 """Plain counts of how a primitive decomposition has fared."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import mul
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.value.equations import mean_seconds, success_rate
@@ -19,12 +21,17 @@ class Tally:
     squares: int = 0
 
     def plus(self, attempt: Attempt) -> "Tally":
-        microseconds = round(1e6 * (attempt.end - attempt.start))
+        succeeded = attempt.verdict is Verdict.SUCCEEDED
+        return self.plus_many(succeeded, [1e6 * (attempt.end - attempt.start)])
+
+    def plus_many(self, succeeded: bool, microseconds: Sequence[float]) -> "Tally":
+        """With attempts that ended alike, and took so long each."""
+        whole = list(map(round, microseconds))
         return Tally(
-            self.attempts + 1,
-            self.successes + (attempt.verdict is Verdict.SUCCEEDED),
-            self.microseconds + microseconds,
-            self.squares + microseconds**2,
+            self.attempts + len(whole),
+            self.successes + succeeded * len(whole),
+            self.microseconds + sum(whole),
+            self.squares + sum(map(mul, whole, whole)),
         )
 
     def estimate(self, success: float, duration: float, weight: float) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from icarus_ros.cognition.cycle import Cycle, Snapshot
 from icarus_ros.cognition.execution.handling import HOLDS
@@ -12,12 +13,14 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages.conversion import Message, read_percept, read_time
+from icarus_ros.messages.percepts_layout import Layout
 from icarus_ros.perception.absence import Absence, Undetected, judge
 from icarus_ros.perception.arm import Arm
 from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig
 from icarus_ros.perception.detections import AT_ORIGIN, FAR_OUTSIDE, NOT_FINITE
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.occlusion import Box, box_of, neighbours, numbers
+from icarus_ros.perception.repeats import Repeats
 from icarus_ros.perception.timing import LONGEST_PERIOD, Rhythm, Timing
 
 _LEFT_OUT = f"left out of {PERCEPTS_TOPIC}"
@@ -59,11 +62,16 @@ class ReadyMade:
         self._timing, self._arm = Timing(), Arm()
         self._messages, self._now, self._trouble = 0, 0.0, ""
         self._scene: Scene | None = Scene({})
+        self._layout: Layout | None = None
+        self._repeats: Repeats | None = None
 
-    def hear(self, topic: str, message: Message, now: float) -> None:
+    def hear(self, topic: str, message: Message | bytes, now: float) -> None:
+        """It takes a message serialised too, which is quicker."""
         try:
-            if (frame := message.header.frame_id) not in ("", self._config.frame):
-                raise IcarusError(f"they are in the frame '{frame}', not '{self._config.frame}'")
+            if isinstance(message, bytes):
+                self._hear_bytes(message, now)
+                return
+            self._check_frame(message.header.frame_id)
             self.take(
                 map(read_percept, message.percepts), read_time(message.header.stamp) or None, now
             )
@@ -73,6 +81,7 @@ class ReadyMade:
     def take(self, percepts: Iterable[Percept], stamp: float | None, now: float) -> None:
         """Take in a whole scene. Raises `IcarusError`, and changes nothing, if it is no use."""
         self._keep_time(now)
+        self._end_repeats()
         named: dict[str, Percept] = {}
         for percept in percepts:
             if (key := fold(percept.name)) in named or key in self._fixed:
@@ -100,6 +109,38 @@ class ReadyMade:
         return Snapshot(
             now, self._scene, stamp, self._trouble or (late and f"{PERCEPTS_TOPIC}: {late}")
         )
+
+    def _hear_bytes(self, data: bytes, now: float) -> None:
+        self._keep_time(now)
+        if self._repeats and (scene := self._repeats.scene(data, now)):
+            self._timing.hear(self._repeats.layout.stamp(data) or None, now)
+            self._scene, self._trouble = scene, ""
+            return
+        repeated = self._layout if self._layout and self._layout.fits(data) else None
+        self._layout = layout = repeated or Layout(data)
+        self._check_frame(layout.frame)
+        self.take(layout.percepts(data), layout.stamp(data) or None, now)
+        if repeated and all(map(self._plainly_seen, self._known.values())):
+            self._judge(now)
+            self._repeats = Repeats(layout, data, now, self._config, _LONGEST_LEAP / 4)
+
+    def _plainly_seen(self, known: _Known) -> bool:
+        numbered = isinstance(known.percept.attributes.get(HOLDS), float)
+        return known.message == self._messages and not (known.cause or numbered)
+
+    def _end_repeats(self) -> None:
+        """Bring each object's record up to date with the messages that were only read as columns."""
+        repeats, self._repeats = self._repeats, None
+        if repeats and (gaps := [later - earlier for earlier, later in pairwise(repeats.arrivals)]):
+            for percept in repeats.layout.percepts(repeats.data):
+                known = self._known[fold(percept.name)]
+                known.percept, known.reported_at = percept, repeats.arrivals[-1]
+                for gap in gaps if known.rhythm else ():
+                    known.rhythm.add(gap)  # type: ignore[union-attr]
+
+    def _check_frame(self, frame: str) -> None:
+        if frame not in ("", self._config.frame):
+            raise IcarusError(f"they are in the frame '{frame}', not '{self._config.frame}'")
 
     def _report(self, key: str, percept: Percept, now: float) -> None:
         known = self._known.get(key)
@@ -200,6 +241,7 @@ class ReadyMade:
 
     def _keep_time(self, now: float) -> None:
         if now < self._now - _CLOCK_SET_BACK:
+            self._end_repeats()
             self._timing = Timing()
             for known in self._known.values():
                 known.reported_at, known.absence = now, None

@@ -9,13 +9,14 @@ LONGEST_PERIOD = 1.5
 _PERIODS = 1.5
 _STOPPED_PERIODS = 2.5
 _LAG_SECONDS = 2.5
+RHYTHM_GAPS = 5
 
 
 class Rhythm:
     """The usual seconds between an object's detections, whatever else its topic carries."""
 
     def __init__(self) -> None:
-        self._gaps: deque[float] = deque(maxlen=5)
+        self._gaps: deque[float] = deque(maxlen=RHYTHM_GAPS)
 
     def add(self, gap: float) -> None:
         self._gaps.append(gap)

@@ -18,8 +18,9 @@ from icarus_ros.cognition.cycle import (
     Tell,
     Withdraw,
 )
-from icarus_ros.cognition.scene import Scene, Table, Unseen
+from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.selection.search import Allowance, at_most, unlimited
+from icarus_ros.cognition.table import Table
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
@@ -42,7 +43,8 @@ def write_inputs(cycle: Cycle) -> str:
             "requests": [_write_request(request) for request in cycle.requests],
             "allowed": cycle.allowed,
             "chosen": cycle.chosen and [cycle.chosen.tree.started, *cycle.chosen.identity],
-        }
+        },
+        option=orjson.OPT_SERIALIZE_NUMPY,
     ).decode()
 
 

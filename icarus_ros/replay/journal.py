@@ -33,8 +33,9 @@ class Journal:
         due = cycle.number - self._saved_at >= CHECKPOINT_SECONDS * agent.settings.rate
         # A checkpoint holds no search. One under way matters if the agent waits for it, or if it
         # goes on with an earlier frame's measurements.
-        measures = agent.running_task and any(
-            read for _, _, read in agent.running_task.predictor.attributes_read
+        predictor = agent.running_task.predictor if agent.running_task else None
+        measures = predictor and (
+            predictor.durations or any(r for *_, r in predictor.attributes_read)
         )
         searching = cycle.allowed is not None and (cycle.idle or measures)
         if due and not agent.in_transition and not searching:

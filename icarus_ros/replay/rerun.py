@@ -10,6 +10,7 @@ from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.cycle import Cycle, Revise
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.durations import Dependence
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import decisions
 from icarus_ros.language.model import Decomposition, Domain
@@ -65,6 +66,9 @@ class _Borrowed:
         self, decomposition: Decomposition, features: Mapping[str, float]
     ) -> tuple[float, float]:
         return self._estimates.expect(decomposition, features)
+
+    def dependence(self, decomposition: Decomposition) -> Dependence | None:
+        return self._estimates.dependence(decomposition)
 
     def learn(self, attempt: Attempt) -> None:
         pass

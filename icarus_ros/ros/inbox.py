@@ -119,7 +119,7 @@ class Inbox:
             for topic, type_name in topics.items()
         }
 
-    def take(self) -> Iterator[tuple[str, Message, float]]:
+    def take(self, serialised: bool) -> Iterator[tuple[str, Message, float]]:
         """Each message with its topic and the time it came."""
         stored = []
         for topic, queue in self._queues.items():
@@ -128,7 +128,7 @@ class Inbox:
             queue.clear()
         for (_, received, data), topic in sorted(stored):
             kind = find_type(self._subscriptions[topic].type_name)
-            yield topic, deserialize_message(data, kind), received
+            yield topic, data if serialised else deserialize_message(data, kind), received
 
     def survey(self) -> dict[str, Publishers]:
         """Ask the graph who publishes each topic."""

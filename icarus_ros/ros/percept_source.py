@@ -22,13 +22,14 @@ class PerceptSource:
         self, node: Node, config: PerceptionConfig, settings: Settings, recorder: Recorder
     ) -> None:
         self.inbox = Inbox(node, config.topics, settings.rate, recorder)
+        self._ready_made = not config.sources
         self._perceiver = make_perceiver(config, settings.stale_after)
         node.create_timer(
             SURVEY_SECONDS, self._survey, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
 
     def snapshot(self, now: float) -> Snapshot:
-        for topic, message, received in self.inbox.take():
+        for topic, message, received in self.inbox.take(serialised=self._ready_made):
             self._perceiver.hear(topic, message, received)
         return self._perceiver.snapshot(now)
 

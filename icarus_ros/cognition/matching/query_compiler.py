@@ -17,7 +17,8 @@ from typing import Any
 from icarus_ros.cognition.matching.join_order import Check, Exclude, Join, Perceive, Step, plan
 from icarus_ros.cognition.matching.limits import MAX_MATCHES, refuse_matches
 from icarus_ros.cognition.matching.relations import Relation
-from icarus_ros.cognition.scene import ANY_KIND, Reading, Scene, Use
+from icarus_ros.cognition.scene import ANY_KIND, Scene
+from icarus_ros.cognition.table import Reading, Use
 from icarus_ros.language.expressions import OPERATORS, Call, Expression, Value, Variable, variables
 from icarus_ros.language.model import Body, Literal, Pattern, Row, Term
 from icarus_ros.language.text import as_name

@@ -7,15 +7,14 @@ in n log n. Those then take the tests proper, as arrays, with the very same arit
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial, reduce
-from itertools import combinations, pairwise
-from typing import Any, NamedTuple
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from icarus_ros.cognition.matching.formulas import EXACT, Array, Columns, Formula, formula
 from icarus_ros.cognition.matching.limits import MAX_MATCHES, refuse_matches
 from icarus_ros.cognition.matching.query_compiler import Query
 from icarus_ros.cognition.scene import Scene
@@ -26,24 +25,6 @@ WORTHWHILE = 150
 """With fewer objects or pairs than this, a plain loop is quicker."""
 
 _MAX_CELL = 2.0**24
-_UFUNCS: dict[str, Any] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "and": np.logical_and,
-    "or": np.logical_or,
-}
-_UNARY: dict[str, Any] = {"-": np.negative, "abs": np.abs, "not": np.logical_not}
-_ORDERS: dict[str, Any] = {
-    "<": np.less,
-    "<=": np.less_equal,
-    ">": np.greater,
-    ">=": np.greater_equal,
-}
-
-Array = NDArray[Any]
-Columns = dict[Variable, Array]
-Formula = Callable[[Columns], Any]
 
 
 class _Window(NamedTuple):
@@ -66,7 +47,7 @@ class Sweep:
         self._reads = [_numbers(pattern, clause) for pattern in patterns]
         available = {variable for read in self._reads for variable in read}
         taken = [test for test in body.tests if _vectorisable(test, available)]
-        self._tests = [_formula(test) for test in taken]
+        self._tests = [formula(test) for test in taken]
         # Whatever is left, the compiled query checks on the survivors.
         tests = tuple(test for test in body.tests if test not in taken)
         spent = available - set(variables(*tests))
@@ -91,25 +72,32 @@ class Sweep:
         if len(tables) < len(self._kinds) or math.prod([len(t.keys) for t in tables]) < WORTHWHILE:
             return None
         sides = [table.arrays(read) for table, read in zip(tables, self._reads, strict=True)]
+        names = [
+            t.key_array if at is None else t.key_array[at]
+            for t, (at, _) in zip(tables, sides, strict=True)
+        ]
         with np.errstate(all="ignore"):
             if len(sides) == 1:
-                picks, columns = [sides[0][0]], sides[0][1]
-                keep = np.ones(len(picks[0]), dtype=bool)
+                found = [names[0][self._passing(sides[0][1], len(names[0]))]]
             else:
                 (left_at, left), (right_at, right) = sides
-                i, j = self._pairs(left, right, len(left_at), len(right_at))
+                i, j = self._pairs(left, right, len(names[0]), len(names[1]))
                 columns = {v: a[i] for v, a in left.items()} | {v: a[j] for v, a in right.items()}
-                picks = [left_at[i], right_at[j]]
-                keep = (
-                    picks[0] != picks[1] if tables[0] is tables[1] else np.ones(len(i), dtype=bool)
-                )
-            for test in self._tests:
-                keep &= test(columns)
-        rows = zip(
-            *[t.key_array[pick[keep]].tolist() for t, pick in zip(tables, picks, strict=True)],
-            strict=True,
-        )
+                keep = self._passing(columns, len(i))
+                if tables[0] is tables[1]:
+                    keep &= (i if left_at is None else left_at[i]) != (
+                        j if right_at is None else right_at[j]
+                    )
+                found = [names[0][i[keep]], names[1][j[keep]]]
+        rows = zip(*[each.tolist() for each in found], strict=True)
         return set(self._rest.run(scene, {}, rows) if self._rest else rows)
+
+    def _passing(self, columns: Columns, count: int) -> Array:
+        keep = np.empty(count, dtype=bool)
+        keep.fill(True)
+        for test in self._tests:
+            keep &= test(columns)
+        return keep
 
     def _pairs(self, left: Columns, right: Columns, lefts: int, rights: int) -> tuple[Array, Array]:
         """Indexes of all the pairs that may pass the windows."""
@@ -168,8 +156,8 @@ def _windows(clause: Clause, left: Pattern, right: Pattern) -> Iterator[_Window]
                     if lefts and variables(*rights) and len(lefts) + len(rights) == len(terms):
                         # A little wider than it need be, against rounding.
                         yield _Window(
-                            _formula(_sum(lefts)),
-                            _formula(Call("-", (_sum(rights),))),
+                            formula(_sum(lefts)),
+                            formula(Call("-", (_sum(rights),))),
                             2.02 * abs(limit) + 2e-6,
                         )
 
@@ -196,31 +184,7 @@ def _cell(position: Array) -> Array:
 
 
 def _vectorisable(expression: Expression, available: set[Variable]) -> bool:
-    known = _UFUNCS.keys() | _UNARY.keys() | _ORDERS.keys()
     return all(
-        p.operator in known if isinstance(p, Call) else isinstance(p, float) or p in available
+        p.operator in EXACT if isinstance(p, Call) else isinstance(p, float) or p in available
         for p in parts(expression)
     )
-
-
-def _formula(expression: Expression) -> Formula:
-    match expression:
-        case Variable():
-            return lambda columns: columns[expression]
-        case Call("-", (Call("-", (inner,)),)):
-            return _formula(inner)
-        case Call(operator, (only,)):
-            unary, operand = _UNARY[operator], _formula(only)
-            return lambda columns: unary(operand(columns))
-        case Call(operator, operands) if operator in _ORDERS:
-            links = [
-                _binary(_ORDERS[operator], _formula(a), _formula(b)) for a, b in pairwise(operands)
-            ]
-            return reduce(partial(_binary, np.logical_and), links)
-        case Call(operator, operands):
-            return reduce(partial(_binary, _UFUNCS[operator]), map(_formula, operands))
-    return lambda _: expression
-
-
-def _binary(ufunc: Any, left: Formula, right: Formula) -> Formula:
-    return lambda columns: ufunc(left(columns), right(columns))

@@ -10,7 +10,6 @@ from icarus_ros.cognition.selection.symmetry import Symmetry, Used
 from icarus_ros.cognition.value.equations import (
     average_change,
     horizon_cycles,
-    total_cycles,
 )
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import Bindings
@@ -60,7 +59,7 @@ class Pruner:
     ) -> None:
         self._predictor = predictor
         self._root = state
-        self._enabled = enabled
+        self._enabled, self._varying = enabled, predictor.durations
         self._bounds: Bounds | None = None
         rewards = predictor.rewards
         singled_out = [*rewards.single, *predictor.aside, *predictor.waiting, *state.pins]
@@ -70,16 +69,13 @@ class Pruner:
             *(term for term in terms_of(*calls) if isinstance(term, str)),
             *(name for _, row in singled_out for name in row),
         }
-        self._symmetry = Symmetry(state, self._traits() if enabled else {}, self._named)
-        self.unused = self._symmetry.unused
+        self.symmetry = Symmetry(state, self._traits() if enabled else {}, self._named)
+        self.unused = self.symmetry.unused
 
     def first_uses(self, rows: list[Row], used: Used, fresh: int) -> Iterable[tuple[Row, Used]]:
         """The instances to try, in a fixed order."""
-        found = self._symmetry.first_uses(rows, used, fresh)
+        found = self.symmetry.first_uses(rows, used, fresh)
         return sorted(set(found)) if len(rows) > 1 else found
-
-    def least(self, tree: Tree) -> Tree:
-        return self._symmetry.least(tree)
 
     def may_reach(self, value: float, partial: PartialTree, state: Beliefs) -> bool:
         """Whether some completion of a partial tree could have an A of at least `value`.
@@ -102,7 +98,7 @@ class Pruner:
             gain += bounds.own[top.decomposition] + sum(
                 [bounds.skill[c.name] for c in top.decomposition.subskills[top.position + 1 :]]
             )
-            cycles += total_cycles(top.children)
+            cycles += sum(map(self._least_cycles, top.children))
             top, inner = top.parent, top.entered
         room = bounds.ceiling - reward(self._root)
         current = min(reward(state) + gain, bounds.ceiling) - reward(inner)
@@ -118,12 +114,13 @@ class Pruner:
             room,
         )
         during = level = elapsed = 0.0  # B, C and d of the subskills that are behind it.
+        earlier = -math.inf  # What they earn in the time that features may add to them.
         for child in top.children:
-            during, level, elapsed = (
-                during + level * child.cycles,
-                level + child.change,
-                elapsed + child.cycles,
+            least, earlier = (
+                self._least_cycles(child),
+                max(earlier, level) if self._varying else earlier,
             )
+            during, level, elapsed = during + level * least, level + child.change, elapsed + least
         last = max(current, *later, *(child.change for child in top.children[-1:]), 0.0)
         settings = self._predictor.settings
         horizon = horizon_cycles(settings.horizon, settings.rate)
@@ -131,7 +128,19 @@ class Pruner:
         if elapsed + cycles + horizon == 0 or math.isinf(change + last):
             return True
         so_far = average_change(change, during + level * cycles + last, elapsed + cycles, horizon)
-        return max(so_far, highest) >= value - _SLACK * (1 + abs(value))
+        return max(so_far, highest, earlier) >= value - _SLACK * (1 + abs(value))
+
+    def _least_cycles(self, tree: Tree) -> float:
+        """Of any of its images, whatever their features."""
+        if not (varying := self._varying):
+            return tree.cycles
+        steps = tree.steps()
+        return sum(
+            [
+                varying[s.decomposition].least if s.decomposition in varying else s.cycles
+                for s in steps
+            ]
+        )
 
     def _make_bounds(self) -> Bounds:
         predictor, scene = self._predictor, self._root.scene
@@ -140,7 +149,7 @@ class Pruner:
         return Bounds(predictor.compiled.domain, predictor.rewards, scene, names)
 
     def _traits(self) -> dict[str, Hashable]:
-        """What the search reads of each object. One that an attribute names is singled out."""
+        """What the search reads of each object but features. One that an attribute names is singled out."""
         scene = self._root.scene
         traits: dict[str, list[Hashable]] = {
             name: [kind] for kind, names in scene.objects.items() for name in names

@@ -8,6 +8,9 @@ from operator import attrgetter
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.selection.assignment import TOLERANCE
+from icarus_ros.cognition.selection.images import Images
 from icarus_ros.cognition.selection.one_level import preferences
 from icarus_ros.cognition.selection.pruning import PartialTree, Pruner
 from icarus_ros.cognition.selection.symmetry import Used
@@ -48,6 +51,9 @@ class Search:
         self._skills = predictor.compiled.skills
         self._keep = keep
         self._pruner = Pruner(predictor, calls, state, enabled=keep is not None)
+        varies = keep and predictor.durations
+        self._images = Images(predictor, self._pruner.symmetry, state.scene) if varies else None
+        self._scene = state.scene
         self._found: dict[tuple[Fact, ...], Candidate] = {}
         self._ranked: list[Candidate] | None = None
         self._best = -math.inf
@@ -83,6 +89,9 @@ class Search:
     @property
     def candidates(self) -> list[Candidate]:
         """Those found so far, best first."""
+        if self._ranked is None and self._images and self._keep:
+            self._ranked = self._images.best(self._scene, self._keep)
+            self.cut = self.cut or self._images.cut
         if self._ranked is None:
             found = sorted(self._found.values(), key=attrgetter("value"), reverse=True)
             if self._keep:  # Only those that tie with the last to be kept need a closer look.
@@ -92,6 +101,16 @@ class Search:
             ]
             self._found = {candidate.identity: candidate for candidate in self._ranked}
         return self._ranked
+
+    def remeasure(self, scene: Scene) -> bool:
+        """Take the features from a scene that is the same in all else that the search reads.
+
+        False if the search must be begun again: its best has fallen below what it passed over.
+        """
+        if self._images is None or scene is self._scene:
+            return True
+        self._scene, self._ranked = scene, None
+        return not (self.complete and self.candidates and self.candidates[0].value < self._best)
 
     def advance(self, allowance: Allowance = unlimited) -> None:
         """Search on until finished, or until the allowance says to pause."""
@@ -190,7 +209,7 @@ class Search:
         """Ties go by text, so the best stands for whichever of its mirror images reads first."""
         if (
             candidate.value < self._best
-            or (tree := self._pruner.least(candidate.tree)) is candidate.tree
+            or (tree := self._pruner.symmetry.least(candidate.tree)) is candidate.tree
         ):
             return candidate
         return replace(candidate, tree=tree)
@@ -200,8 +219,18 @@ class Search:
             self.needless = True
             return
         candidate = score(tree, self._predictor.settings)
-        if len(self._kept) == self._keep and self._best > candidate.value <= self._kept[0]:
-            return
+        if self._images:
+            # Aiming a little low leaves room for noise in the features.
+            self._best = max(self._best, candidate.value - TOLERANCE * abs(candidate.value))
+            self._images.offer(tree, self._best)
+            self._ranked = None
+        elif len(self._kept) != self._keep or not self._best > candidate.value <= self._kept[0]:
+            self._note(candidate)
+        if self._preferences and candidate.value > 0:
+            self.cut = "it chose one level at a time"
+            self._choices.clear()
+
+    def _note(self, candidate: Candidate) -> None:
         twin = self._found.get(candidate.identity)
         if twin is None or candidate.value > twin.value:
             self._found[candidate.identity] = candidate
@@ -210,9 +239,6 @@ class Search:
                 (heappush if len(self._kept) < self._keep else heappushpop)(
                     self._kept, candidate.value
                 )
-        if self._preferences and candidate.value > 0:
-            self.cut = "it chose one level at a time"
-            self._choices.clear()
 
 
 def _meets_itself(partial: PartialTree) -> bool:

@@ -33,6 +33,7 @@ class SearchCache:
     """A search is carried from cycle to cycle for as long as nothing that it reads has changed.
 
     One that is under way also outlasts changes in measurements, or noise would keep it from ever ending.
+    Features are no such measurements: `images.py` takes them anew in each cycle.
     """
 
     def __init__(self, task: Task, keep: int | None) -> None:
@@ -50,9 +51,10 @@ class SearchCache:
         allowance: Allowance,
     ) -> SearchResult:
         """The alternatives once the skills that are `ending` have succeeded."""
-        grounds, measurements = _grounds(predictor, beliefs, ending)
+        grounds, measurements = _grounds(predictor, beliefs, ending, features=self._keep is None)
         old = self._last
-        if not (old and old[0] == grounds and (old[1] == measurements or not old[2].finished)):
+        same = old and old[0] == grounds and (old[1] == measurements or not old[2].finished)
+        if not (old and same and old[2].remeasure(beliefs.scene)):
             state = _after(predictor, ending, beliefs)
             calls = () if self._keep == 0 else self._task.skills
             search = Search(predictor, calls, state, self._keep or None)
@@ -65,6 +67,8 @@ class SearchCache:
             state, self._repredicted = _after(predictor, ending, beliefs), None
             afresh = [_repredict(predictor, candidate.tree, state)[0] for candidate in candidates]
             candidates = sorted(filter(None, afresh), key=attrgetter("rank"))
+        elif remainder and predictor.durations and state.scene is not beliefs.scene:
+            state, self._repredicted = _after(predictor, ending, beliefs), None
         if self._repredicted is None or self._repredicted[0] != remainder:
             self._repredicted = remainder, *_repredict(predictor, remainder, state)
         _, running, fulfilled = self._repredicted
@@ -88,10 +92,14 @@ def _repredict(
 
 
 def _grounds(
-    predictor: Predictor, beliefs: Beliefs, ending: Sequence[Tree]
+    predictor: Predictor, beliefs: Beliefs, ending: Sequence[Tree], features: bool
 ) -> tuple[object, object]:
-    """Everything that a search from these beliefs reads: all but attributes' values, and those."""
+    """Everything that a search from these beliefs reads: all but attributes' values, and those.
+
+    Only one that lists every tree counts its `features` among them.
+    """
     scene = beliefs.scene
+    reads = [*predictor.attributes_read, *predictor.features_read * features]
     grounds = (
         beliefs.relations,
         scene.objects,
@@ -102,4 +110,4 @@ def _grounds(
         predictor.waiting,
         [scene.having(kind, present) for kind, present, _ in predictor.attributes_read],
     )
-    return grounds, [scene.rows(kind, read) for kind, _, read in predictor.attributes_read if read]
+    return grounds, [scene.rows(kind, read) for kind, _, read in reads if read]

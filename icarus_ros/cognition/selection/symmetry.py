@@ -6,7 +6,7 @@ image under such a swap have the same value, so only trees that use twins in ord
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -16,6 +16,9 @@ from icarus_ros.language.model import Fact, Row
 
 Used = tuple[int, ...]
 """For each family of twins, how many of its groups a partial tree has touched."""
+
+Group = tuple[int, int]
+"""A family of twins, and one of its groups."""
 
 
 class _Seat(NamedTuple):
@@ -62,30 +65,36 @@ class Symmetry:
             rows = list(filter(set(self._beyond(used, fresh)).isdisjoint, rows))
         return [(row, after) for row in rows if (after := self._use(row, used)) is not None]
 
-    def least(self, tree: Tree) -> Tree:
-        """Of a tree's images, the one whose text comes first."""
-        images: dict[tuple[int, int], Row] = {}
-        nodes = (tree, *tree.steps())
-        for name in (
-            name for row in (*(n.instance[1] for n in nodes), *_all_objects(tree)) for name in row
-        ):
-            if (seat := self._seats.get(name)) and seat[:2] not in images:
-                spare = (
-                    group for group in self._families[seat.family] if group not in images.values()
-                )
-                images[seat[:2]] = min(spare, key=itemgetter(seat.role))
+    def group_of(self, name: str) -> Group | None:
+        """None for an object that has no twin."""
+        return seat[:2] if (seat := self._seats.get(name)) else None
 
-        def rename(node: Tree) -> Tree:
-            seats = map(self._seats.get, node.objects)
-            objects = tuple(
-                images[s[:2]][s.role] if s else o for o, s in zip(node.objects, seats, strict=True)
-            )
-            return node._replace(objects=objects, children=tuple(map(rename, node.children)))
+    def twins(self, group: Group) -> Sequence[Row]:
+        """All groups of its family, each with its objects in the order of their roles."""
+        return self._families[group[0]]
 
-        moved = any(
-            self._families[family][group] != image for (family, group), image in images.items()
-        )
-        return rename(tree) if moved else tree
+    def groups_in(self, tree: Tree) -> dict[Group, int]:
+        """In the order of the tree's text, each with the role in which it first appears there."""
+        rows = [*(node.instance[1] for node in (tree, *tree.steps())), *_all_objects(tree)]
+        found: dict[Group, int] = {}
+        for seat in filter(None, (self._seats.get(name) for row in rows for name in row)):
+            found.setdefault(seat[:2], seat.role)
+        return found
+
+    def least(self, tree: Tree, given: Mapping[Group, int] | None = None) -> Tree:
+        """Of a tree's images, the one whose text comes first. Some groups' twins may be `given`."""
+        images = {group: self.twins(group)[twin] for group, twin in (given or {}).items()}
+        for group, role in self.groups_in(tree).items():
+            if group not in images:
+                spare = (twin for twin in self.twins(group) if twin not in images.values())
+                images[group] = min(spare, key=itemgetter(role))
+        names = {
+            old: new
+            for group, image in images.items()
+            for old, new in zip(self.twins(group)[group[1]], image, strict=True)
+            if old != new
+        }
+        return _renamed(tree, names) if names else tree
 
     def _use(self, row: Row, used: Used) -> Used | None:
         for name in row:
@@ -150,3 +159,9 @@ def _all_objects(tree: Tree) -> Iterable[Row]:
     yield tree.objects
     for child in tree.children:
         yield from _all_objects(child)
+
+
+def _renamed(tree: Tree, names: Mapping[str, str]) -> Tree:
+    decomposition, objects, children, *rest = tree
+    children = tuple([_renamed(child, names) for child in children])
+    return Tree._make((decomposition, tuple(map(names.get, objects, objects)), children, *rest))

@@ -9,9 +9,11 @@ from typing import Any, Protocol
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import remembered_rows
-from icarus_ros.cognition.scene import Reading, Scene
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.table import Reading
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.durations import Dependence, Durations
 from icarus_ros.cognition.value.equations import (
     completion_change,
     expected_cycles,
@@ -34,6 +36,9 @@ class Estimator(Protocol):
         self, decomposition: Decomposition, features: Mapping[str, float]
     ) -> tuple[float, float]:
         """The probability that one attempt succeeds, and its duration in seconds."""
+
+    def dependence(self, decomposition: Decomposition) -> Dependence | None:
+        """None if the answers of `expect` are the same for all features."""
 
     def learn(self, attempt: Attempt) -> None:
         """Take an ended attempt into account."""
@@ -60,12 +65,34 @@ class Predictor:
 
     @cached_property
     def attributes_read(self) -> list[tuple[str, Reading, Reading]]:
-        """All that prediction reads of a scene, as `Query.attributes_read` gives it."""
+        """All that prediction reads of a scene, features aside, as `Query.attributes_read` gives it."""
         return sorted(
             self.compiled.attributes_read.union(
                 *(query.attributes_read() for query in self.rewards.queries())
             )
         )
+
+    @property
+    def features_read(self) -> list[tuple[str, Reading, Reading]]:
+        """Likewise, for the features that make a difference."""
+        queries = map(self.compiled.skills.feature_query, self.durations)
+        return sorted(read for query in queries for read in query.attributes_read())
+
+    @property
+    def durations(self) -> Mapping[Decomposition, Durations]:
+        """For each decomposition whose d depends on its features."""
+        return self._durations(self.estimator.version)
+
+    @cached_property
+    def _durations(self) -> Callable[[int], Mapping[Decomposition, Durations]]:
+        def durations(version: int) -> Mapping[Decomposition, Durations]:
+            return {
+                each: Durations(each, dependence, self.settings.rate)
+                for each in self.compiled.domain.decompositions
+                if each.features and (dependence := self.estimator.dependence(each))
+            }
+
+        return lru_cache(maxsize=1)(durations)
 
     @cached_property
     def _paying(self) -> frozenset[str]:
@@ -130,7 +157,7 @@ class Predictor:
             cycles = total_cycles(children)
         elif self.bars(decomposition, objects):
             return None
-        elif decomposition.features:
+        elif decomposition.features and decomposition in self.durations:
             cycles = self.cycles(decomposition, objects, state.scene)
         else:
             cycles = self._plain_cycles(decomposition, self.estimator.version)

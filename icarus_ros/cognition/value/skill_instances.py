@@ -35,7 +35,7 @@ class Skills:
         self._prepared = lru_cache(maxsize=256)(self._prepare)
         self._measurer = cache(_measurer)
         self._guard = cache(_guard)
-        self._featurer = cache(_featurer)
+        self.feature_query = cache(_featurer)
         self._domain = domain
         self._effects = {name: _plain_effects(skill) for name, skill in domain.skills.items()}
         self.skippable = frozenset(name for name, effects in self._effects.items() if effects)
@@ -89,7 +89,7 @@ class Skills:
         """The values of a primitive instance's features, less any that are undefined."""
         if not decomposition.features:
             return {}
-        query = self._featurer(decomposition)
+        query = self.feature_query(decomposition)
         values = {
             name: float(evaluate(expression, dict(zip(query.wanted, row, strict=True))))
             for row in query.run(scene, {}, [objects])
@@ -116,15 +116,13 @@ class Skills:
         return {} if Variable in map(type, arguments) else dict(self._aims(name, arguments))
 
     def queries(self) -> Iterator[Query]:
-        """Queries that read all that `instances` and `features` can read."""
+        """Queries that read all that `instances` can read."""
         for decomposition in self._domain.decompositions:
             yield Query(
                 decomposition.body,
                 (),
                 [v for v in decomposition.identifying if v in decomposition.body.bound],
             )
-            if decomposition.features:
-                yield self._featurer(decomposition)
 
     def _prepare(
         self, name: str, terms: tuple[Term, ...]

@@ -1,0 +1,153 @@
+"""`Percepts` read straight from their bytes, against the same messages decoded the plain way."""
+
+import math
+import random
+from itertools import islice
+
+import pytest
+
+from icarus_ros.bags.types import known_types, make
+from icarus_ros.cognition.inference import Inference
+from icarus_ros.language.domain import parse_domain
+from icarus_ros.language.percepts import Percept
+from icarus_ros.messages.conversion import PERCEPTS, percepts_message, read_percept
+from icarus_ros.messages.move import Workspace
+from icarus_ros.messages.percepts_layout import Layout
+from icarus_ros.perception.config import PerceptionConfig
+from icarus_ros.perception.ready_made import ReadyMade
+from icarus_ros.perception.repeats import Repeats
+from support import ROOT
+
+CONCEPTS = parse_domain((ROOT / "benchmarks" / "speed" / "concepts.icarus").read_text())
+
+
+def serialise(percepts, time=1.0, little_endian=True):
+    message = percepts_message(make, time, "world", percepts)
+    return bytes(known_types().serialize_cdr(message, PERCEPTS, little_endian=little_endian))
+
+
+def odd_percept(rng, number):
+    def word():
+        return "".join(rng.choices("aZé字 ", k=rng.randrange(7)))
+
+    values = {
+        word(): rng.choice([rng.random(), 0.0, math.inf, word()]) for _ in range(rng.randrange(5))
+    }
+    return Percept(word(), f"{word()}{number}", values, rng.random() < 0.2)
+
+
+@pytest.mark.parametrize("little_endian", [True, False])
+def test_a_layout_reads_what_the_library_does_and_fits_just_what_differs_in_numbers(little_endian):
+    for seed in range(200):
+        rng = random.Random(seed)
+        percepts = [odd_percept(rng, number) for number in range(rng.randrange(5))]
+        layout = Layout(data := serialise(percepts, 7.25, little_endian))
+        assert (layout.percepts(data), layout.stamp(data), layout.frame) == (
+            percepts,
+            7.25,
+            "world",
+        )
+        for _ in range(20):
+            at = rng.randrange(4, len(data))
+            other = data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]
+            if layout.fits(other):
+                plain = known_types().deserialize_cdr(other, PERCEPTS)
+                assert (str(layout.percepts(other)), plain.header.frame_id) == (
+                    str(list(map(read_percept, plain.percepts))),
+                    "world",
+                )
+
+
+def test_a_message_that_is_cut_short_is_named_as_trouble_and_changes_nothing():
+    perceiver, data = (
+        ReadyMade(PerceptionConfig("world")),
+        serialise([Percept("block", "a", {"x": 1.0})]),
+    )
+    perceiver.hear("percepts", data, 1.0)
+    for length in range(len(data)):
+        perceiver.hear("percepts", data[:length], 1.0)
+        snapshot = perceiver.snapshot(1.0)
+        assert (snapshot.trouble.startswith("ignoring percepts"), snapshot.scene.present) == (
+            True,
+            ["a"],
+        ), length
+
+
+def scenes(rng, count):
+    """Stacks in which now and then something moves, leaves, is marked, or has a pose that cannot be."""
+    places = {f"B{n}": [0.1 * (n // 2), 0.3, 0.05 * (n % 2)] for n in range(count)}
+    absent, marked, holds, time = set(), set(), "nothing", 100.0
+    while True:
+        time += rng.choice([0.05, 0.05, 0.05, 0.4]) if rng.random() > 0.005 else -5
+        name, event, odd = rng.choice(list(places)), rng.randrange(60), {}
+        if event < 12:
+            places[name] = [
+                value + rng.gauss(0, rng.choice([0.001, 0.2])) for value in places[name]
+            ]
+        elif event < 14:
+            places = {n: [v + rng.gauss(0, 0.002) for v in place] for n, place in places.items()}
+        elif event < 16:
+            odd = {
+                name: rng.choice(
+                    [[0.0, 0.0, 0.0], [math.nan, 0.0, 0.0], [40.0, 0.0, 0.0], [0.0, 0.0, 0.1]]
+                )
+            }
+        elif event < 19:
+            absent, marked = set(), set()
+        elif event == 19:
+            rng.choice([absent, marked]).add(name)
+        elif event == 20:
+            holds = rng.choice(["nothing", name])
+        blocks = [
+            Percept(
+                "Block",
+                n,
+                dict(zip("xyz", odd.get(n, place), strict=True))
+                | {"h": 0.05, "height": 0.05}
+                | ({"Mass": place[0]} if n == "B1" else {}),
+                n in marked,
+            )
+            for n, place in places.items()
+            if n not in absent
+        ]
+        yield time, [Percept("hand", "hand", {"holds": holds}), *blocks]
+
+
+def described(snapshot):
+    scene = snapshot.scene
+    return (
+        {p.name: str(p) for p in scene.percepts()},
+        scene.unseen,
+        snapshot.stamp,
+        snapshot.trouble,
+    )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_bytes_give_the_same_snapshots_and_beliefs_as_decoded_messages(seed, monkeypatch):
+    rng, quick_ones, scene = random.Random(seed), [], Repeats.scene
+    monkeypatch.setattr(
+        Repeats, "scene", lambda *given: quick_ones.append(found := scene(*given)) or found
+    )
+    config = PerceptionConfig(
+        "world",
+        fixed=[Percept("block", "post", {"x": 2.0, "y": 2.0, "z": 0.0, "h": 0.05})]
+        * (seed % 4 == 3),
+        workspace=Workspace(((0, 0.5), (0, 0.5), (0, 0.5))) if seed % 2 else None,
+    )
+    plain, quick, inference, beliefs = (
+        ReadyMade(config),
+        ReadyMade(config),
+        Inference(CONCEPTS),
+        None,
+    )
+    anew = Inference(CONCEPTS)
+    for time, percepts in islice(scenes(rng, 6 if seed < 4 else 26), 600):
+        data = serialise(percepts, time - 0.01)
+        plain.hear("percepts", known_types().deserialize_cdr(data, PERCEPTS), time)
+        quick.hear("percepts", data, time)
+        expected, found = plain.snapshot(time), quick.snapshot(time)
+        assert described(found) == described(expected)
+        beliefs = inference.infer(found.scene, beliefs)
+        assert set(beliefs) == set(anew.infer(expected.scene))
+    assert sum(map(bool, quick_ones)) > 20
