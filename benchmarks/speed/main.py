@@ -1,18 +1,23 @@
 """`make bench`: icarus_ros beside CLIPS, Soar and clingo in one run. Exits 1 on a missed target.
 
-Each figure is the best of three medians of CPU time per cycle, with every answer checked. A peer's
-figure is that of its better form.
+Engines take turns of twelve cycles, for nine rounds, and every belief of every cycle is checked. A time
+is the median of the rounds' median CPU times. A ratio is taken round by round, and given with its range.
+A peer's time is that of its better form. Only icarus_ros has to decode messages.
 """
 
-import statistics
+import math
+import random
 import time
 import tracemalloc
 from functools import partial
+from itertools import islice
+from statistics import mean, median
 
-from ours import Fleet, Inferring, Selecting, best_two_moves, fleet_workload
+from ours import HAND, Inferring, Near, Selecting, domain, estimates_for, message, serialise
 from peers import Clingo, Clips, Soar
+from stopwatch import FRAMES, Ratio, Runner, race, ratio
 from tabulate import tabulate
-from workload import measure, scenes, supports, workload
+from workload import beliefs, best_two_moves, fleet, scenes, supports
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Assign, Snapshot
@@ -26,50 +31,113 @@ from icarus_ros.learning.estimates import Estimates
 from icarus_ros.shipped import find_domain
 from icarus_ros.sim.fixtures import FIXTURES, SPOTS
 
-SIZES = (10, 100, 1000)
+SIZES, PEERS = (10, 100, 1000), (Clips, Soar, Clingo)
 
 
-def best(make, work, **options):
-    first = measure(make, *work, **options)
-    return first if first > 50 else min(first, *(measure(make, *work, **options) for _ in range(2)))
+def frames_of(count, jitter, moves=True):
+    return list(islice(scenes(count, jitter, moves), FRAMES))
 
 
-def inference():
-    times = {}
-    for jitter in (True, False):
-        for count in SIZES:
-            work = workload(count, jitter)
-            # At a thousand blocks the direct forms take seconds or minutes per cycle.
-            forms = (True,) if count > 100 else (False, True)
-            row = {
-                peer.__name__: min(best(partial(peer, grid), work) for grid in forms)
-                for peer in (Clips, Soar, Clingo)
-            }
-            times[jitter, count] = {"icarus_ros": best(Inferring, work), **row}
-    rows = [
-        ["all jitter" if jitter else "one moves", count, *row.values()]
-        for (jitter, count), row in times.items()
-    ]
-    print(
-        tabulate(
-            rows,
-            ["inference, ms", "blocks", "icarus_ros", "CLIPS", "Soar", "clingo"],
-            "github",
-            ".3g",
-        ),
-        end="\n\n",
+def inference(count, jitter):
+    frames = frames_of(count, jitter)
+    answers = list(map(beliefs, frames))
+    # At a thousand blocks the direct forms take seconds or minutes per cycle.
+    forms = (True,) if count > 100 else (False, True)
+    runners = {
+        (p, grid): Runner(partial(p, grid), frames, answers) for p in PEERS for grid in forms
+    }
+    times = race({"ours": Runner(Inferring, list(map(message, frames)), answers), **runners})
+    return {"ours": times["ours"]} | {
+        p: min((times[p, g] for g in forms), key=median) for p in PEERS
+    }
+
+
+def chooser(name, frames, **settings):
+    skills = domain("concepts", name)
+    estimates = estimates_for(skills, random.Random(0))
+    pickup, unstack, stack = (
+        skills.skills[s].decompositions[0] for s in ("pickup", "unstack", "stack")
     )
-    return times
+
+    def cycles(blocks, moved, to, stacked):
+        a, b = blocks[moved], blocks[to]
+        features = {"reach": a.x, "side": a.y, "distance": math.hypot(a.x - b.x, a.y - b.y)}
+        expected = [
+            estimates.expect(step, features) for step in (unstack if stacked else pickup, stack)
+        ]
+        return sum(10 * seconds / success for success, seconds in expected)
+
+    answers = [Near(best_two_moves(frame, partial(cycles, frame))) for frame in frames]
+    return (
+        partial(Selecting, skills, estimates, **settings),
+        [message(frame, HAND) for frame in frames],
+        answers,
+    )
 
 
-def peak_memory(make, frames):
-    engine = make()
+def selection():
+    changing, steady = frames_of(100, True), frames_of(100, True, moves=False)
+    return race(
+        {
+            "CLIPS's inference": Runner(
+                partial(Clips, True), changing, list(map(beliefs, changing))
+            ),
+            "from scratch": Runner(*chooser("skills", changing)),
+            "only noise": Runner(*chooser("skills", steady)),
+            "with features, from scratch": Runner(*chooser("features", changing)),
+            "with features, only noise": Runner(*chooser("features", steady)),
+        }
+    )
+
+
+def one_level():
+    """Milliseconds per cycle, and the share of the best A that the cheaper scheme gets."""
+    make, frames, answers = chooser("skills", frames_of(100, True)[:40], one_level=True)
+    engine, times, shares = make(), [], []
+    for frame, answer in zip(frames, answers, strict=True):
+        began = time.process_time()
+        engine.cycle(frame)
+        times.append(time.process_time() - began)
+        shares.append(engine.answer() / answer)
+    return 1e3 * median(times), mean(shares)
+
+
+def peak_memory(engine, frames):
     tracemalloc.start()
     for frame in frames[:5]:
         engine.cycle(frame)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return peak
+    return [peak]
+
+
+def scaling():
+    """Times and peak memories, by what is perceived and how many."""
+    runners, memories = {}, {}
+    for count in SIZES[1:]:
+        blocks, (vehicles, rows) = (
+            frames_of(count, True),
+            zip(*islice(fleet(count), FRAMES), strict=True),
+        )
+        answers = list(map(beliefs, blocks))
+        for name, make, frames, right in (
+            ("blocks", Inferring, list(map(message, blocks)), answers),
+            (
+                "shuffled blocks",
+                Inferring,
+                [message(random.sample(b, count)) for b in blocks],
+                answers,
+            ),
+            (
+                "fleet",
+                partial(Inferring, "fleet", ("too-close", "open")),
+                list(map(serialise, vehicles)),
+                rows,
+            ),
+        ):
+            runners[name, count] = Runner(make, frames, right)
+            memories[name, count] = peak_memory(make(), frames)
+    return race(runners), memories
 
 
 def first_decision(seed):
@@ -99,76 +167,74 @@ def first_decision(seed):
     return 1e3 * (time.process_time() - began)
 
 
-def one_level(frames, answers):
-    """Milliseconds per cycle, and the share of the best A that the cheaper scheme gets."""
-    engine, times, shares = Selecting(one_level=True), [], []
-    for frame, answer in zip(frames, answers, strict=True):
-        began = time.process_time()
-        shares.append(engine.cycle(frame) / answer)
-        times.append(time.process_time() - began)
-    return 1e3 * statistics.median(times), statistics.mean(shares)
+def show(rows, headers):
+    print(tabulate(rows, headers, "github", ".3g"), end="\n\n", flush=True)
 
 
 def main():
-    times = inference()
-    ours = {key: row["icarus_ros"] for key, row in times.items()}
-    clips = {key: row["Clips"] for key, row in times.items()}
-    changing = workload(100, True, answer=best_two_moves)
-    fresh, steady = (
-        best(Selecting, changing),
-        best(Selecting, workload(100, True, False, best_two_moves)),
+    times = {(jitter, n): inference(n, jitter) for jitter in (True, False) for n in SIZES}
+    show(
+        [
+            ["all jitter" if j else "one moves", n, *map(median, t.values())]
+            for (j, n), t in times.items()
+        ],
+        ["inference, ms", "blocks", "icarus_ros", "CLIPS", "Soar", "clingo"],
     )
-    fleets = {count: fleet_workload(count) for count in SIZES[1:]}
-    fleet = {count: best(Fleet, work) for count, work in fleets.items()}
-    memory = {
-        count: peak_memory(Inferring, workload(count, True, cycles=5)[0]) for count in SIZES[1:]
-    }
-    fleet_memory = {count: peak_memory(Fleet, work[0]) for count, work in fleets.items()}
-    print(
-        f"selection at 100 blocks: {fresh:.2f} ms from scratch, {steady:.2f} ms with no belief changed"
+    choosing, (scaled, memories) = selection(), scaling()
+    cheap, share = one_level()
+    rows = [(name, median(each)) for name, each in choosing.items()]
+    show(
+        [*rows, (f"one level at a time, for {share:.0%} of the best A", cheap)],
+        ["100 blocks", "ms"],
     )
-    print(
-        "one level at a time: {:.2f} ms, for {:.0%} of the best value".format(*one_level(*changing))
-    )
-    print(f"fleet: {fleet[100]:.2f} ms at 100 objects, {fleet[1000]:.2f} ms at 1,000\n")
+    show([(*key, median(each)) for key, each in scaled.items()], ["inference", "objects", "ms"])
 
     at_least = [
         (
             f"all jitter, {n}: best peer / ours",
-            min(list(times[True, n].values())[1:]) / ours[True, n],
-            target,
+            ratio(min((t[p] for p in PEERS), key=median), t["ours"]),
+            least,
         )
-        for n, target in zip(SIZES, (2, 10, 20), strict=True)
+        for n, least in zip(SIZES, (2, 10, 20), strict=True)
+        for t in [times[True, n]]
     ]
     at_most = [
-        (f"one moves, {n}: ours / CLIPS", ours[False, n] / clips[False, n], 1.5) for n in SIZES
+        (
+            f"one moves, {n}: ours / CLIPS",
+            ratio(times[False, n]["ours"], times[False, n][Clips]),
+            most,
+        )
+        for n, most in zip(SIZES, (1.5, 1.25, 1.25), strict=True)
     ]
     at_most += [
-        ("select from scratch / CLIPS's inference", fresh / clips[True, 100], 5),
-        ("no belief changed / CLIPS's inference", steady / clips[True, 100], 0.5),
-        ("time, 1,000 / 100 blocks", ours[True, 1000] / ours[True, 100], 15),
-        ("memory, 1,000 / 100 blocks", memory[1000] / memory[100], 15),
-        ("fleet time, 1,000 / 100", fleet[1000] / fleet[100], 15),
-        ("fleet memory, 1,000 / 100", fleet_memory[1000] / fleet_memory[100], 15),
+        (f"{this} / {that}", ratio(choosing[this], choosing[that]), most)
+        for this, that, most in (
+            ("from scratch", "CLIPS's inference", 4),
+            ("only noise", "CLIPS's inference", 0.5),
+            ("with features, from scratch", "from scratch", 10),
+            ("with features, only noise", "CLIPS's inference", 1),
+        )
+    ]
+    at_most += [
+        (f"{name}, {what}: 1,000 / 100", ratio(figures[name, 1000], figures[name, 100]), 15)
+        for name in ("blocks", "fleet")
+        for what, figures in (("time", scaled), ("memory", memories))
+    ]
+    firsts = [first_decision(seed) / 100 for seed in range(10)]
+    at_most.append(
         (
-            "first decision, 30 blocks, worst of 10 / 100 ms",
-            max(map(first_decision, range(10))) / 100,
+            "first decision, 30 blocks, worst / 100 ms",
+            Ratio(max(firsts), min(firsts), max(firsts)),
             1,
-        ),
-    ]
-    rows = [
-        (name, ratio, f"at least {target}", ratio >= target) for name, ratio, target in at_least
-    ]
-    rows += [(name, ratio, f"at most {target}", ratio <= target) for name, ratio, target in at_most]
-    print(
-        tabulate(
-            [(*row[:3], "yes" if row[3] else "NO") for row in rows],
-            ["ratio", "measured", "target", "met"],
-            "github",
-            ".2f",
         )
     )
-    raise SystemExit(not all(row[3] for row in rows))
+    checks = [(name, r, f"at least {target}", r.median >= target) for name, r, target in at_least]
+    checks += [(name, r, f"at most {target}", r.median <= target) for name, r, target in at_most]
+    show(
+        [(name, *r, target, "yes" if met else "NO") for name, r, target, met in checks],
+        ["ratio", "median", "least", "most", "target", "met"],
+    )
+    raise SystemExit(not all(met for *_, met in checks))
 
 
 if __name__ == "__main__":

@@ -1,22 +1,24 @@
-"""icarus_ros in the benchmark: from a domain file, through the public API, feeding included."""
+"""icarus_ros in the benchmark. Like the node, it starts from each serialised `Percepts` message."""
 
 import math
-import random
-from itertools import permutations
 from pathlib import Path
 
-from workload import supports
-
+from icarus_ros.bags.types import known_types, make
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.cycle import Assign, Snapshot
+from icarus_ros.cognition.attempts import Attempt, Verdict
+from icarus_ros.cognition.cycle import Assign
 from icarus_ros.cognition.inference import Inference
-from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.table import Table
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.domain import parse_domain
+from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import make_task
-from icarus_ros.learning.estimates import Estimates
+from icarus_ros.learning.estimates import estimate
+from icarus_ros.messages.conversion import PERCEPTS, percepts_message
+from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig
+from icarus_ros.perception.ready_made import ReadyMade
+
+HAND = Percept("hand", "hand", {"holds": "nothing"})
 
 
 def domain(*names):
@@ -25,103 +27,90 @@ def domain(*names):
     )
 
 
-def table(blocks):
-    columns = {
-        "x": [b.x for b in blocks],
-        "y": [b.y for b in blocks],
-        "z": [b.z for b in blocks],
-        "h": [b.h for b in blocks],
-    }
-    return Table([b.name for b in blocks], columns)
+def serialise(percepts):
+    return bytes(
+        known_types().serialize_cdr(percepts_message(make, 0, "world", percepts), PERCEPTS)
+    )
 
 
-class Inferring:
+def message(blocks, *others):
+    seen = [Percept("block", b.name, {"x": b.x, "y": b.y, "z": b.z, "h": b.h}) for b in blocks]
+    return serialise([*seen, *others])
+
+
+class Listener:
     def __init__(self):
-        self.inference, self.beliefs = Inference(domain("concepts")), None
+        self.perceiver, self.now = ReadyMade(PerceptionConfig("world")), 0.0
 
-    def cycle(self, blocks):
-        beliefs = self.beliefs = self.inference.infer(Scene({"block": table(blocks)}), self.beliefs)
-        return (
-            len(beliefs["on"]),
-            len(beliefs["ontable"]),
-            len(beliefs["clear"]),
-            len(beliefs["three-tower"]),
-        )
+    def snapshot(self, data):
+        self.now += 0.1
+        self.perceiver.hear(PERCEPTS_TOPIC, data, self.now)
+        return self.perceiver.snapshot(self.now)
 
 
-class Selecting:
+class Inferring(Listener):
+    def __init__(self, concepts="concepts", asked=("on", "ontable", "clear", "three-tower")):
+        super().__init__()
+        self.inference, self.beliefs, self.asked = Inference(domain(concepts)), None, asked
+
+    def cycle(self, data):
+        self.beliefs = self.inference.infer(self.snapshot(data).scene, self.beliefs)
+
+    def answer(self):
+        return [
+            {tuple(int(name[1:]) for name in row) for row in self.beliefs[c]} for c in self.asked
+        ]
+
+
+def experience(skills, rng):
+    """Made-up attempts, in which each feature adds up to a second and takes a quarter off the chances."""
+    for decomposition in (each for each in skills.decompositions if each.features):
+        for number in range(200):
+            value = rng.uniform(0, 0.7)
+            verdict = Verdict.SUCCEEDED if rng.random() < 1 - value / 2.8 else Verdict.FAILED
+            features = {name: value for name, _ in decomposition.features}
+            priors = decomposition.success, decomposition.duration, 2.0
+            seconds = rng.gauss(1.5 + value / 0.7, 0.1)
+            name = decomposition.name
+            yield Attempt(
+                f"{name}{number}",
+                name,
+                decomposition.key,
+                (),
+                (),
+                features,
+                *priors,
+                "real",
+                verdict,
+                "",
+                0.0,
+                seconds,
+            )
+
+
+class Selecting(Listener):
     """A whole agent, in a dry run so that it chooses on every cycle. Its answer is the best A."""
 
-    def __init__(self, confirm_frames=1, **settings):
-        settings, blocks = (
-            Settings(dry_run=True, confirm_frames=confirm_frames, **settings),
-            domain("concepts", "skills"),
-        )
-        self.agent = Agent(
-            CompiledDomain(blocks), Estimates(settings), settings, "run", "simulated"
-        )
-        self.requests = [Assign("task", make_task(blocks, skills=["build-tower"]))]
+    def __init__(self, skills, estimates, **settings):
+        super().__init__()
+        settings = Settings(dry_run=True, confirm_frames=1, **settings)
+        self.agent = Agent(CompiledDomain(skills), estimates, settings, "run", "real")
+        self.requests = [Assign("task", make_task(skills, skills=["build-tower"]))]
 
-    def step(self, blocks):
-        now = self.agent.cycles / 10
-        scene = Scene({"block": table(blocks), "hand": Table(["hand"], {"holds": ["nothing"]})})
+    def cycle(self, data):
         requests, self.requests = self.requests, []
-        return self.agent.step(Snapshot(now, scene, now), (), requests)
+        self.last = self.agent.step(self.snapshot(data), (), requests)
 
-    def cycle(self, blocks):
-        return round(self.step(blocks).running.value, 6)
-
-
-def best_two_moves(blocks):
-    """The best A, by trying every y onto every z and then every x onto y, on heights alone."""
-    below = dict(supports(blocks))
-    tops = set(range(len(blocks))) - set(below.values())
-
-    def depth(block, below):
-        return 1 + depth(below[block], below) if block in below else 0
-
-    def move(block, to, below):
-        gain = 10 * ((depth(to, below) >= 1) - (depth(block, below) >= 2))
-        return gain, (18 / 0.95 if block in below else 16 / 0.98) + 21 / 0.93
-
-    best = -math.inf
-    for y, z in permutations(tops, 2):
-        (first, early), after = move(y, z, below), below | {y: z}
-        for x in (tops | {below.get(y)}) - {y, z, None}:
-            second, late = move(x, y, after)
-            best = max(
-                best, ((first + second) * 600 + first * late + second) / (early + late + 600)
-            )
-    return round(best, 6)
+    def answer(self):
+        return self.last.running.value
 
 
-class Fleet:
-    def __init__(self):
-        self.inference, self.beliefs = Inference(domain("fleet")), None
-
-    def cycle(self, frame):
-        robots, people, zones = frame
-        tables = {"zone": Table(zones, {})}
-        for kind, group in (("robot", robots), ("person", people)):
-            names, x, y, zone = map(list, zip(*group, strict=True))
-            tables[kind] = Table(names, {"x": x, "y": y, "zone": zone})
-        self.beliefs = self.inference.infer(Scene(tables), self.beliefs)
-        return len(self.beliefs["too-close"]), len(self.beliefs["open"])
+def estimates_for(skills, rng):
+    return estimate(experience(skills, rng), Settings())[0]
 
 
-def fleet_workload(count, cycles=41):
-    """Robots and people in equal numbers, one to every 16 square metres, all on the move."""
-    rng, side = random.Random(0), 4 * math.sqrt(count)
-    zones = [f"z{number}" for number in range(count // 10)]
-    movers = [
-        (f"m{n}", rng.uniform(0, side), rng.uniform(0, side), rng.choice(zones))
-        for n in range(count - len(zones))
-    ]
-    frames, answers = [], []
-    for _ in range(cycles):
-        movers = [(name, rng.gauss(x, 0.1), rng.gauss(y, 0.1), zone) for name, x, y, zone in movers]
-        robots, people = movers[::2], movers[1::2]
-        close = [r for r in robots for p in people if math.hypot(r[1] - p[1], r[2] - p[2]) < 1.5]
-        frames.append((robots, people, zones))
-        answers.append((len(close), len(zones) - len({robot[3] for robot in close})))
-    return frames, answers
+class Near(float):
+    """An answer that rounding may have touched."""
+
+    def __eq__(self, other):
+        return math.isclose(self, other, rel_tol=1e-8)

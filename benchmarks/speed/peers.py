@@ -1,8 +1,11 @@
 """Concept inference in CLIPS, Soar and clingo.
 
-Each engine has cycle(blocks) -> the numbers of on, ontable, clear and three-tower beliefs. Each
-comes in two exact forms: direct (the rule as stated) and grid (with a spatial hash added by hand).
+Each is given ready-made objects, and its `cycle` reads back only the numbers of on, ontable, clear and
+three-tower beliefs. Its `answer`, the beliefs themselves, is not timed. Each comes in
+    two exact forms: direct (the rule as stated) and grid (with a spatial hash added by hand).
 """
+
+from itertools import pairwise
 
 import clingo
 import clingo.ast
@@ -10,6 +13,7 @@ import clips
 import soar_sml
 from workload import XY, Z
 
+NAMES = ("on", "ontable", "clear", "tower")
 CELL = 0.08  # Metres; not aligned with the towers' pitch.
 U = 10**7  # Integer units of 0.1 um: clingo has no floats, and Soar is slower with small ones.
 
@@ -52,6 +56,11 @@ class Clips:
 
           (deffunction drop (?id) (do-for-fact ((?f block)) (= ?f:id ?id) (retract ?f)))
 
+          (deffunction rows () (bind ?all (create$))
+            (foreach ?name (create$ on ontable clear tower)
+              (do-for-all-facts ((?f ?name)) TRUE (bind ?all (create$ ?all ?f:implied)))
+              (bind ?all (create$ ?all -1))) ?all)
+
           (deffunction counts () (create$
             (length$ (find-all-facts ((?f on)) TRUE)) (length$ (find-all-facts ((?f ontable)) TRUE))
             (length$ (find-all-facts ((?f clear)) TRUE)) (length$ (find-all-facts ((?f tower)) TRUE))))
@@ -72,6 +81,15 @@ class Clips:
             self.last[p.id] = p
         self.env.run()
         return tuple(self.env.call("counts"))
+
+    def answer(self):
+        rows = self.env.call("rows")
+        ends = [i for i, value in enumerate(rows) if value == -1]
+        spans = [rows[begin + 1 : end] for begin, end in pairwise([-1, *ends])]
+        return [
+            {span[i : i + arity] for i in range(0, len(span), arity)}
+            for span, arity in zip(spans, (2, 1, 1, 3), strict=True)
+        ]
 
 
 class Soar:
@@ -163,9 +181,19 @@ class Soar:
         self.agent.RunSelf(1)
         ol = self.agent.GetOutputLink()
         return tuple(
-            ol.FindByAttribute(k, 0).ConvertToIdentifier().GetNumberChildren()
-            for k in ("on", "ontable", "clear", "tower")
+            ol.FindByAttribute(k, 0).ConvertToIdentifier().GetNumberChildren() for k in NAMES
         )
+
+    def answer(self):
+        link, found = self.agent.GetOutputLink(), []
+        for name in NAMES:
+            parent = link.FindByAttribute(name, 0).ConvertToIdentifier()
+            children = [parent.GetChild(i) for i in range(parent.GetNumberChildren())]
+            texts = [
+                f"{c.GetAttribute()}," * (name == "on") + c.GetValueAsString() for c in children
+            ]
+            found.append({tuple(map(int, text.split(","))) for text in texts})
+        return found
 
     def close(self):
         self.kernel.Shutdown()
@@ -201,6 +229,17 @@ class Clingo:
             facts += [f"near({p.id},{c})." for p in ps for c in near(p)]
         ctl.add("".join(facts))
         ctl.ground()
+        self.control = ctl
         return tuple(
             a.number for a in next(ctl.symbolic_atoms.by_signature("counts", 4)).symbol.arguments
         )
+
+    def answer(self):
+        atoms = self.control.symbolic_atoms
+        return [
+            {
+                tuple(a.number for a in atom.symbol.arguments)
+                for atom in atoms.by_signature(name, arity)
+            }
+            for name, arity in zip(NAMES, (2, 1, 1, 3), strict=True)
+        ]

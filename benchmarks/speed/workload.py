@@ -1,13 +1,14 @@
-"""The scenes that every engine is given, their right answers, and the stopwatch."""
+"""The scenes that every engine is given, and their right answers."""
 
 import math
 import random
-import statistics
-import time
 from dataclasses import dataclass
-from itertools import islice
+from functools import cache
 
 import numpy as np
+from scipy.spatial.distance import cdist
+
+from icarus_ros.language.percepts import Percept
 
 XY, Z, SIDE, PITCH, NOISE = 0.02, 0.01, 0.05, 0.11, 0.001
 
@@ -58,33 +59,64 @@ def supports(blocks):
     return [(a, b) for a, b in np.argwhere(close).tolist() if a != b]
 
 
-def counts(blocks):
-    """The numbers of on, ontable, clear and three-tower beliefs."""
+def beliefs(blocks):
+    """The rows of on, ontable, clear and three-tower."""
     on = supports(blocks)
-    uppers, lowers = {a for a, _ in on}, {b for _, b in on}
-    return (
-        len(on),
-        sum(abs(b.z) < Z for b in blocks),
-        len(blocks) - len(lowers),
-        sum(b in uppers for _, b in on),
-    )
+    below = dict(on)
+    return [
+        set(on),
+        {(b.id,) for b in blocks if abs(b.z) < Z},
+        {(b.id,) for b in blocks} - {(lower,) for _, lower in on},
+        {(a, b, below[b]) for a, b in on if b in below},
+    ]
 
 
-def workload(count, jitter, moves=True, answer=counts, cycles=41):
-    frames = list(islice(scenes(count, jitter, moves), cycles))
-    return frames, [answer(frame) for frame in frames]
+def best_two_moves(blocks, cycles):
+    """The best A, by trying every y onto every z and then every x onto y, on heights alone.
+
+    `cycles` gives the d of moving one block onto another, from a block or else from the table.
+    """
+    below = dict(supports(blocks))
+    tops, cycles = set(range(len(blocks))) - set(below.values()), cache(cycles)
+
+    def depth(block, below):
+        return 1 + depth(below[block], below) if block in below else 0
+
+    def move(block, to, below):
+        gain = 10 * ((depth(to, below) >= 1) - (depth(block, below) >= 2))
+        return gain, cycles(block, to, block in below)
+
+    best = -math.inf
+    for y in tops:
+        # What follows does not depend on z, unless x is z: y is then two or more high, whichever z it is.
+        firsts = {z: move(y, z, below) for z in tops - {y}}
+        after = below | {y: next(iter(firsts))}
+        seconds = {x: move(x, y, after) for x in (tops | {below.get(y)}) - {y, None}}
+        (first, early), (second, late) = (np.array(list(d.values())).T for d in (firsts, seconds))
+        first, early = first[:, None], early[:, None]
+        values = ((first + second) * 600 + first * late + second) / (early + late + 600)
+        best = max(best, values[np.not_equal.outer(list(firsts), list(seconds))].max())
+    return best
 
 
-def measure(make, frames, answers, skip=1):
-    """Median CPU milliseconds per cycle after the first `skip`. Every answer is checked."""
-    engine, times = make(), []
-    for frame, answer in zip(frames, answers, strict=True):
-        began = time.process_time()
-        found = engine.cycle(frame)
-        times.append(time.process_time() - began)
-        if found != answer:
-            raise SystemExit(f"{engine} is wrong in cycle {len(times)}: {found}, not {answer}")
-        if len(times) > skip + 1 and sum(times[1:]) > 0.5:
-            break
-    getattr(engine, "close", int)()
-    return 1e3 * statistics.median(times[skip:])
+def fleet(count):
+    """Robots and people in equal numbers, one to every 16 square metres, all on the move.
+
+    Each scene comes with its rows of too-close and open.
+    """
+    rng, side, zones = random.Random(0), 4 * math.sqrt(count), range(count // 10)
+    movers = [
+        (n, rng.uniform(0, side), rng.uniform(0, side), rng.choice(zones))
+        for n in range(count - len(zones))
+    ]
+    while True:
+        movers = [(n, rng.gauss(x, 0.1), rng.gauss(y, 0.1), zone) for n, x, y, zone in movers]
+        robots, people = movers[::2], movers[1::2]
+        places = [np.array(group)[:, 1:3] for group in (robots, people)]
+        close = [(robots[r], people[p]) for r, p in np.argwhere(cdist(*places) < 1.5)]
+        shut = {robot[3] for robot, _ in close}
+        percepts = [Percept("zone", f"z{zone}") for zone in zones] + [
+            Percept(("robot", "person")[n % 2], f"m{n}", {"x": x, "y": y, "zone": f"z{zone}"})
+            for n, x, y, zone in movers
+        ]
+        yield percepts, [{(r[0], p[0]) for r, p in close}, {(z,) for z in zones if z not in shut}]

@@ -66,6 +66,7 @@ class Inference:
             for n, concept in domain.concepts.items()
             if not concept.derived and n not in domain.remembered
         }
+        self._derived = domain.concepts.keys() - self.primitive.keys() - set(domain.remembered)
         self._last: tuple[Scene, Primitives] | None = None
         self.strata = [Stratum([domain.concepts[n] for n in names]) for names in domain.strata]
 
@@ -116,8 +117,9 @@ class Inference:
                         relations[name] = old[name]
             elif not stratum.reads.isdisjoint(changes):
                 stratum.update(scene, old, relations, changes, {})
-            if any(len(relations[name].rows) > _MANY for name in stratum.names):
-                check_beliefs({name: relation.rows for name, relation in relations.items()})
+            for name in stratum.names:
+                if len(relations[name].rows) > _MANY:
+                    check_beliefs({name: relation.rows for name, relation in relations.items()})
         return Beliefs(scene, relations if changes else old)
 
     def predict(
@@ -137,23 +139,26 @@ class Inference:
             name, row = fact
             if only is not None and name not in only:
                 continue
-            if name not in self.primitive and name not in self.domain.remembered:
+            if name in self._derived:
                 if self._concepts[name].tested:
                     pins = {**pins, fact: value}
                     pinned.add(name)
             elif (row in old[name].rows) != value:
-                added, removed = ({row}, _NONE) if value else (_NONE, {row})
-                relations[name] = relations[name].changed(added, removed)
-                if earlier := changes.get(name):
-                    added, removed = earlier[0] | added, earlier[1] | removed
-                changes[name] = added, removed
+                relations[name] = relations[name].flipped(row, alone := {row})
+                if name in changes:
+                    added, removed = changes[name]
+                    changes[name] = (added | alone, removed) if value else (added, removed | alone)
+                else:
+                    changes[name] = (alone, _NONE) if value else (_NONE, alone)
                 flipped.append(fact)
         if not flipped and not pinned:
             return beliefs
         for stratum in self.strata:
             if only is not None and stratum.names[0] not in only:
                 continue
-            if not stratum.reads.isdisjoint(changes) or not pinned.isdisjoint(stratum.names):
+            if not stratum.reads.isdisjoint(changes) or (
+                pinned and not pinned.isdisjoint(stratum.names)
+            ):
                 stratum.update(beliefs.scene, old, relations, changes, pins)
         return Beliefs(
             beliefs.scene,
@@ -189,4 +194,8 @@ class Inference:
 
 
 def _difference(old: Set[Row], new: Set[Row]) -> Change | None:
-    return None if old is new or old == new else (new - old, old - new)
+    if old is new:
+        return None
+    gained = new - old
+    lost = old - new if len(old) + len(gained) > len(new) else _NONE
+    return (gained, lost) if gained or lost else None

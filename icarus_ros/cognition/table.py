@@ -85,10 +85,17 @@ class Table:
 
     def patched(self, rows: Rows, reading: Reading, positions: Collection[int]) -> Rows:
         """Its `rows`, given those of a table from which it differs only at some positions."""
-        rows = rows.copy()
+        rows, numeric = rows.copy(), self._numeric
         for position in positions:
-            values = self.attributes(position)
-            row = tuple([_usable(values.get(name), use) for name, use in reading])
+            numbers = self._numbers[:, position].tolist() if numeric else []
+            row = tuple(
+                [
+                    numbers[numeric.index(name)]
+                    if name in numeric and use != "name"
+                    else _usable(self.attributes(position).get(name), use)
+                    for name, use in reading
+                ]
+            )
             if None in row:
                 rows.pop(self.keys[position], None)
             else:

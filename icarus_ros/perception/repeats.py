@@ -26,7 +26,7 @@ class _Kind:
     """One table. Columns of nothing but numbers are the rows of one array."""
 
     def __init__(self, table: Table, start: int) -> None:
-        self._table = table
+        self._table, self._columns = table, dict(table.columns)
         whole = {k: c for k, c in table.columns.items() if all(type(v) is _Word for v in c)}
         self._whole = tuple(whole)
         self._mixed = [
@@ -41,7 +41,7 @@ class _Kind:
     def table(self, numbers: Array, words: Array) -> Table:
         if not (self._whole or self._mixed):
             return self._table
-        columns = dict(self._table.columns)
+        columns = dict(self._columns) if self._mixed else self._columns
         for key in self._mixed:
             columns[key] = [words.item(v) if type(v) is _Word else v for v in columns[key]]
         return Table(

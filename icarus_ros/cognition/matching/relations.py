@@ -29,6 +29,19 @@ class Relation:
             index = self._indexes[positions] = {k: tuple(rows) for k, rows in groups.items()}
         return index
 
+    def flipped(self, row: Row, alone: Set[Row]) -> "Relation":
+        """A copy that has a row if this lacks it, and the reverse. `alone` is a set of just that row."""
+        adding = row not in self.rows
+        relation = Relation(self.rows | alone if adding else self.rows - alone)
+        for positions, old in self._indexes.items():
+            index = relation._indexes[positions] = old.copy()
+            key = row[positions[0]] if len(positions) == 1 else itemgetter(*positions)(row)
+            if adding:
+                index[key] = (*index.get(key, ()), row)
+            elif len(group := index.pop(key)) > 1:
+                index[key] = tuple([other for other in group if other != row])
+        return relation
+
     def changed(self, added: Set[Row], removed: Set[Row]) -> "Relation":
         """A copy with rows that it lacks `added`, and rows that it has `removed`."""
         rows = self.rows - removed if removed else self.rows

@@ -21,10 +21,11 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import Call, Expression, Variable, parts, variables
 from icarus_ros.language.model import Clause, Pattern, Row
 
-WORTHWHILE = 150
+WORTHWHILE = 60
 """With fewer objects or pairs than this, a plain loop is quicker."""
 
 _MAX_CELL = 2.0**24
+_ROW = 4 * _MAX_CELL
 
 
 class _Window(NamedTuple):
@@ -44,6 +45,7 @@ class Sweep:
         self._body = body = clause.body
         self._kinds = [pattern.kind for pattern in patterns]
         self._windows = windows[:2]
+        self._widths = np.array([[window.width] for window in self._windows])
         self._reads = [_numbers(pattern, clause) for pattern in patterns]
         available = {variable for read in self._reads for variable in read}
         taken = [test for test in body.tests if _vectorisable(test, available)]
@@ -101,24 +103,25 @@ class Sweep:
 
     def _pairs(self, left: Columns, right: Columns, lefts: int, rights: int) -> tuple[Array, Array]:
         """Indexes of all the pairs that may pass the windows."""
-        firsts, cells = np.zeros(lefts), np.zeros(rights)
-        for window in self._windows:
-            firsts = 4 * _MAX_CELL * firsts + _cell(window.left(left) / window.width - 0.5)
-            cells = 4 * _MAX_CELL * cells + _cell(window.right(right) / window.width)
+        # One row of positions for each window, with the left side's first.
+        positions = np.empty((len(self._windows), lefts + rights))
+        for row, window in zip(positions, self._windows, strict=True):
+            row[:lefts], row[lefts:] = window.left(left), window.right(right)
+        positions /= self._widths
+        positions[:, :lefts] -= 0.5
+        np.floor(np.fmax(np.fmin(positions, _MAX_CELL), -_MAX_CELL), out=positions)
+        numbers = positions[0] if len(positions) == 1 else _ROW * positions[0] + positions[1]
+        firsts, cells = numbers[:lefts], numbers[lefts:]
         order = cells.argsort()
         cells = cells[order]
         # A window spans two cells. Those of the last are adjacent, so each row of cells is one run.
-        starts = (
-            np.concatenate([firsts, firsts + 4 * _MAX_CELL]) if len(self._windows) == 2 else firsts
-        )
+        starts = np.concatenate([firsts, firsts + _ROW]) if len(positions) == 2 else firsts
         begin = cells.searchsorted(starts)
-        counts = cells.searchsorted(starts + 2) - begin
-        if counts.sum() > MAX_MATCHES:
+        ends = (counts := cells.searchsorted(starts + 2) - begin).cumsum()
+        if (total := ends.item(-1) if len(ends) else 0) > MAX_MATCHES:
             refuse_matches(self._body)
         runs = np.arange(len(starts)).repeat(counts)
-        return runs % max(lefts, 1), order[
-            np.arange(len(runs)) + (begin + counts - counts.cumsum())[runs]
-        ]
+        return runs % max(lefts, 1), order[np.arange(total) + (begin + counts - ends)[runs]]
 
 
 def plan_sweep(clause: Clause) -> Sweep | None:
@@ -177,10 +180,6 @@ def _terms(expression: Expression, sign: float) -> Iterator[Expression]:
 
 def _sum(terms: list[Expression]) -> Expression:
     return terms[0] if len(terms) == 1 else Call("+", tuple(terms))
-
-
-def _cell(position: Array) -> Array:
-    return np.asarray(np.floor(np.fmax(np.fmin(position, _MAX_CELL), -_MAX_CELL)))
 
 
 def _vectorisable(expression: Expression, available: set[Variable]) -> bool:

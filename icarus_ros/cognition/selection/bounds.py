@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import count
 
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.effect_reach import Flips, possible_flips
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.language.model import Domain
+
+Ranges = tuple[tuple[str, tuple[float, float]], ...]
 
 
 class Bounds:
@@ -16,9 +19,9 @@ class Bounds:
     No state pays more than `ceiling`. Any of them may be infinite.
     """
 
-    def __init__(self, domain: Domain, rewards: Rewards, scene: Scene, names: int) -> None:
+    def __init__(self, domain: Domain, rewards: Rewards, ranges: Ranges, names: int) -> None:
         self._domain = domain
-        self._ranges = rewards.ranges(scene)
+        self._ranges = dict(ranges)
         self._goal = rewards.goal, rewards.goal_reward
         self._unbounded = rewards.unsteady
         self.ceiling = rewards.goal_reward * bool(rewards.goal) + sum(
@@ -64,3 +67,11 @@ class Bounds:
                 for n, g in raised.items()
             }
         return gains
+
+
+_bounds = lru_cache(maxsize=4)(Bounds)
+
+
+def bounds_for(domain: Domain, rewards: Rewards, scene: Scene, names: int) -> Bounds:
+    """Among so many `names`. They seldom change within a task."""
+    return _bounds(domain, rewards, tuple(rewards.ranges(scene).items()), names)

@@ -3,16 +3,18 @@
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.bounds import Bounds
+from icarus_ros.cognition.selection.bounds import Bounds, bounds_for
+from icarus_ros.cognition.selection.net_effects import net_effects
 from icarus_ros.cognition.selection.symmetry import Symmetry, Used
 from icarus_ros.cognition.value.equations import (
     average_change,
     horizon_cycles,
 )
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.skill_instances import Bindings
+from icarus_ros.cognition.value.skill_instances import Bindings, substitute
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Decomposition, Literal, Row, terms_of
 
@@ -60,6 +62,7 @@ class Pruner:
         self._predictor = predictor
         self._root = state
         self._enabled, self._varying = enabled, predictor.durations
+        self._horizon = horizon_cycles(predictor.settings.horizon, predictor.settings.rate)
         self._bounds: Bounds | None = None
         rewards = predictor.rewards
         singled_out = [*rewards.single, *predictor.aside, *predictor.waiting, *state.pins]
@@ -122,13 +125,41 @@ class Pruner:
             )
             during, level, elapsed = during + level * least, level + child.change, elapsed + least
         last = max(current, *later, *(child.change for child in top.children[-1:]), 0.0)
-        settings = self._predictor.settings
-        horizon = horizon_cycles(settings.horizon, settings.rate)
+        horizon = self._horizon
         highest = level + max(current, 0.0) + sum(later[:-1]) if later else level
         if elapsed + cycles + horizon == 0 or math.isinf(change + last):
             return True
         so_far = average_change(change, during + level * cycles + last, elapsed + cycles, horizon)
         return max(so_far, highest, earlier) >= value - _SLACK * (1 + abs(value))
+
+    def may_end_at(self, value: float, step: PartialTree, state: Beliefs) -> bool:
+        """Whether the tree whose last step has led to `state` could have an A of at least `value`.
+
+        But for its last subskill's one cycle, A is a mean of the rewards on the way and at the end.
+        """
+        top = inner = step
+        while top.parent:
+            top, inner = top.parent, top
+            if top.decomposition.has_effects:
+                return True
+        reward = self._predictor.reward
+        after = reward(state)
+        highest, level = max(after - reward(self._root), 0.0), 0.0
+        for child in top.children:
+            highest = max(highest, level := level + child.change)
+        last = max(after - reward(inner.entered), 0.0) / (1 + self._horizon)
+        return highest + last >= value - _SLACK * (1 + abs(value))
+
+    def may_end_with(self, value: float, partial: PartialTree, state: Beliefs) -> bool:
+        """Likewise for the last skill of a tree, before the conditions of its steps are matched."""
+        predictor, decomposition = self._predictor, partial.decomposition
+        effects = net_effects(predictor.compiled.domain, decomposition, predictor.paying)
+        bound = len(partial.bindings) == len(decomposition.identifying)
+        if effects is None or not bound or decomposition.has_effects:
+            return True
+        facts = {(each.name, substitute(each, partial.bindings)): holds for each, holds in effects}
+        after = predictor.compiled.inference.predict(state, facts, predictor.paying)
+        return self.may_end_at(value, partial, after)
 
     def _least_cycles(self, tree: Tree) -> float:
         """Of any of its images, whatever their features."""
@@ -144,9 +175,9 @@ class Pruner:
 
     def _make_bounds(self) -> Bounds:
         predictor, scene = self._predictor, self._root.scene
-        believed = {name for _, row in self._root for name in row}
-        names = len(self._named.union(believed, *scene.objects.values()))
-        return Bounds(predictor.compiled.domain, predictor.rewards, scene, names)
+        rows = (row for relation in self._root.relations.values() for row in relation.rows)
+        names = len(self._named.union(chain.from_iterable(rows), *scene.objects.values()))
+        return bounds_for(predictor.compiled.domain, predictor.rewards, scene, names)
 
     def _traits(self) -> dict[str, Hashable]:
         """What the search reads of each object but features. One that an attribute names is singled out."""

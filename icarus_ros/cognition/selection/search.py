@@ -15,9 +15,9 @@ from icarus_ros.cognition.selection.one_level import preferences
 from icarus_ros.cognition.selection.pruning import PartialTree, Pruner
 from icarus_ros.cognition.selection.symmetry import Used
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
+from icarus_ros.cognition.value.skill_instances import substitute, unify
 from icarus_ros.cognition.value.trees import Candidate, Tree, score
-from icarus_ros.language.model import Fact, Literal
+from icarus_ros.language.model import Fact, Literal, Term
 
 Allowance = Callable[[int], bool]
 """Says whether a search that has expanded so many skill instances may go on in this cycle."""
@@ -56,7 +56,7 @@ class Search:
         self._scene = state.scene
         self._found: dict[tuple[Fact, ...], Candidate] = {}
         self._ranked: list[Candidate] | None = None
-        self._best = -math.inf
+        self._best = self._floor = -math.inf  # What falls below the floor would not be kept.
         self._kept: list[float] = []  # A heap of the highest values so far.
         self._preferences = preferences(predictor) if keep and predictor.settings.one_level else {}
         if order := self._preferences:
@@ -68,9 +68,9 @@ class Search:
                 ),
             )
         self._choices = [
-            self._enter(call, None, state, self._pruner.unused)
+            self._enter(call, call.terms, None, state, self._pruner.unused)
             for call in reversed(calls)
-            if not self._done(call, {}, state)
+            if not self._done(call.name, call.terms, state)
         ]
         self.needless = not self._choices
         """Whether some call is achieved without a step."""
@@ -133,15 +133,18 @@ class Search:
                 self._proceed(*choice)
 
     def _enter(
-        self, call: Literal, parent: PartialTree | None, state: Beliefs, used: Used
+        self,
+        call: Literal,
+        terms: tuple[Term, ...],
+        parent: PartialTree | None,
+        state: Beliefs,
+        used: Used,
     ) -> Iterator[tuple[PartialTree, Beliefs, Used]]:
-        """Each instance of each decomposition that applies to a call."""
-        outer: Bindings = {}
+        """Each instance of each decomposition that applies to a call with these `terms`."""
         depth, last = 1, True
         if parent:
-            outer, depth = parent.bindings, parent.depth + 1
+            depth = parent.depth + 1
             last = parent.last and parent.position + 1 == len(parent.decomposition.subskills)
-        terms = substitute(call, outer)
         decompositions = self._skills.instances(call.name, terms, state)
         if self._preferences:
             decompositions.sort(key=lambda found: self._preferences[found[0]])
@@ -166,13 +169,12 @@ class Search:
             decomposition, parent = partial.decomposition, partial.parent
             if partial.position < len(decomposition.subskills):
                 call = decomposition.subskills[partial.position]
-                if self._done(call, partial.bindings, state):
+                terms = substitute(call, partial.bindings)
+                if self._done(call.name, terms, state):
                     partial = partial.moved_on(partial.bindings, partial.children)
                     continue
-                # Bounding a single step costs about as much as trying it.
-                single = call.name in self._skills.primitive
-                if single or self._pruner.may_reach(self._best, partial, state):
-                    self._choices.append(self._enter(call, partial, state, used))
+                if self._promising(call, partial, state):
+                    self._choices.append(self._enter(call, terms, partial, state, used))
                 return
             finished = self._predictor.complete_tree(
                 decomposition,
@@ -185,6 +187,9 @@ class Search:
             if finished is None:
                 return
             tree, state = finished
+            ends = partial.last and decomposition.action and self._floor > -math.inf
+            if ends and not self._pruner.may_end_at(self._floor, partial, state):
+                return
             outer = unify(partial.call.terms, tree.objects, parent.bindings if parent else {})
             if outer is None:
                 return
@@ -199,11 +204,17 @@ class Search:
                 outer, (*parent.children, tree) if tree.cycles else parent.children
             )
 
-    def _done(self, call: Literal, bindings: Bindings, state: Beliefs) -> bool:
-        skills = self._skills
-        return call.name in skills.skippable and skills.achieved(
-            call.name, substitute(call, bindings), state
-        )
+    def _promising(self, call: Literal, partial: PartialTree, state: Beliefs) -> bool:
+        if call.name not in self._skills.primitive:
+            return self._pruner.may_reach(self._best, partial, state)
+        # Bounding a single step costs about as much as trying it, but the last few can go together.
+        begins_end = partial.last and partial.parent and not partial.position
+        if begins_end and self._floor > -math.inf:
+            return self._pruner.may_end_with(self._floor, partial, state)
+        return True
+
+    def _done(self, skill: str, terms: tuple[Term, ...], state: Beliefs) -> bool:
+        return skill in self._skills.skippable and self._skills.achieved(skill, terms, state)
 
     def _first_among_equals(self, candidate: Candidate) -> Candidate:
         """Ties go by text, so the best stands for whichever of its mirror images reads first."""
@@ -223,7 +234,7 @@ class Search:
             # Aiming a little low leaves room for noise in the features.
             self._best = max(self._best, candidate.value - TOLERANCE * abs(candidate.value))
             self._images.offer(tree, self._best)
-            self._ranked = None
+            self._ranked, self._floor = None, self._best
         elif len(self._kept) != self._keep or not self._best > candidate.value <= self._kept[0]:
             self._note(candidate)
         if self._preferences and candidate.value > 0:
@@ -239,6 +250,7 @@ class Search:
                 (heappush if len(self._kept) < self._keep else heappushpop)(
                     self._kept, candidate.value
                 )
+                self._floor = self._kept[0] if len(self._kept) == self._keep else -math.inf
 
 
 def _meets_itself(partial: PartialTree) -> bool:

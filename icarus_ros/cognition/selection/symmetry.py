@@ -52,6 +52,7 @@ class Symmetry:
             for group, roles in enumerate(groups)
             for role, name in enumerate(roles)
         }
+        self._out_of_reach: dict[tuple[Used, int], set[str]] = {}
         self.unused: Used = (0,) * len(self._families)
 
     def first_uses(self, rows: list[Row], used: Used, fresh: int) -> Iterable[tuple[Row, Used]]:
@@ -62,7 +63,9 @@ class Symmetry:
         if not self._seats:
             return [(row, used) for row in rows]
         if len(rows) > 12:
-            rows = list(filter(set(self._beyond(used, fresh)).isdisjoint, rows))
+            if (used, fresh) not in self._out_of_reach:
+                self._out_of_reach[used, fresh] = self._beyond(used, fresh)
+            rows = list(filter(self._out_of_reach[used, fresh].isdisjoint, rows))
         return [(row, after) for row in rows if (after := self._use(row, used)) is not None]
 
     def group_of(self, name: str) -> Group | None:
@@ -106,15 +109,10 @@ class Symmetry:
                     used = (*used[:family], group + 1, *used[family + 1 :])
         return used
 
-    def _beyond(self, used: Used, fresh: int) -> list[str]:
+    def _beyond(self, used: Used, fresh: int) -> set[str]:
         """The objects that so many more cannot reach."""
         families = zip(self._families, used, strict=True)
-        return [
-            name
-            for groups, count in families
-            for group in groups[count + fresh :]
-            for name in group
-        ]
+        return set().union(*[g for groups, count in families for g in groups[count + fresh :]])
 
 
 def _groups(beliefs: Beliefs, free: set[str]) -> list[tuple[list[str], list[Fact]]]:

@@ -95,7 +95,12 @@ class Predictor:
         return lru_cache(maxsize=1)(durations)
 
     @cached_property
-    def _paying(self) -> frozenset[str]:
+    def _hindered(self) -> bool:
+        return bool(self.aside or self.waiting or self.unserved)
+
+    @cached_property
+    def paying(self) -> frozenset[str]:
+        """The concepts that the reward rests on."""
         return self.compiled.domain.underlying(self.rewards.concepts)
 
     @cached_property
@@ -155,7 +160,7 @@ class Predictor:
         objects = tuple(map(bindings.__getitem__, decomposition.identifying))
         if decomposition.action is None:
             cycles = total_cycles(children)
-        elif self.bars(decomposition, objects):
+        elif self._hindered and self.bars(decomposition, objects):
             return None
         elif decomposition.features and decomposition in self.durations:
             cycles = self.cycles(decomposition, objects, state.scene)
@@ -165,12 +170,14 @@ class Predictor:
             compiled = self.compiled
             if last and not decomposition.removes:
                 state = compiled.inference.predict(
-                    state, compiled.changes(decomposition, objects, state), self._paying
+                    state, compiled.changes(decomposition, objects, state), self.paying
                 )
             else:
                 state = compiled.predict(decomposition, objects, state)
         change = completion_change(self.reward(before), self.reward(state))
-        return Tree(decomposition, objects, tuple(children), change, cycles), state
+        return tuple.__new__(
+            Tree, (decomposition, objects, tuple(children), change, cycles, False)
+        ), state
 
     def repredict(self, tree: Tree, state: Beliefs) -> tuple[Tree, Beliefs] | None:
         """Predict a tree afresh, leaving out what is achieved. None if it no longer applies.

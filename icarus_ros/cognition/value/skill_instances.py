@@ -57,12 +57,11 @@ class Skills:
         Variables that its subskills will bind are left out, and `admits` must then approve of them.
         """
         decompositions, seeds = self._prepared(name, terms)
-        scene, relations = beliefs.scene, beliefs.relations
-        return [
-            (decomposition, query.wanted, rows)
-            for decomposition, query in decompositions
-            if (rows := query.run(scene, relations, seeds))
-        ]
+        found = []
+        for decomposition, query in decompositions:
+            if rows := query.run(beliefs.scene, beliefs.relations, seeds):
+                found.append((decomposition, query.wanted, rows))
+        return found
 
     def admits(self, decomposition: Decomposition, bindings: Bindings, scene: Scene) -> bool:
         """Whether the objects that subskills have bound fit the patterns that were put off."""
@@ -106,8 +105,8 @@ class Skills:
         """Whether the arguments are all known, the skill declares effects, and all of those hold."""
         if Variable in map(type, arguments):
             return False
-        for fact, holds in self._aims(name, arguments):
-            if (fact in beliefs) != holds:
+        for (concept, row), holds in self._aims(name, arguments):
+            if (row in beliefs.relations[concept].rows) != holds:
                 return False
         return name in self.skippable
 
@@ -203,15 +202,15 @@ class Skills:
         return found and call.name not in self.skippable | self.recursive
 
 
-def substitute(call: Literal, bindings: Mapping[Any, str]) -> tuple[Any, ...]:
+def substitute(call: Literal, bindings: Mapping[Any, Any]) -> tuple[Any, ...]:
     """A call's arguments, with variables left only where they have no value."""
     return tuple(map(bindings.get, call.terms, call.terms))
 
 
 def unify(terms: Sequence[Term], objects: Sequence[str], bindings: Bindings) -> Bindings | None:
     """A caller's bindings, extended by the objects that a subskill found. The same, if it found none."""
-    for term, name in zip(terms, objects, strict=False):
-        if isinstance(term, Variable) and bindings.get(term) != name:
+    for term, name in zip(terms, objects):  # noqa: B905  (there may be more objects, and it is faster)
+        if bindings.get(term) != name and isinstance(term, Variable):  # type: ignore[arg-type]
             if term in bindings:
                 return None
             bindings = {**bindings, term: name}
