@@ -19,7 +19,7 @@ lint: setup
 # Against CLIPS, Soar and clingo. It takes a few minutes, and is no part of `make test`.
 bench: setup
 	$(IN_ENV) pip install --quiet -r benchmarks/speed/requirements.txt
-	$(IN_ENV) python benchmarks/speed/main.py && python benchmarks/speed/node.py && python benchmarks/speed/pause.py
+	$(IN_ENV) for part in main node start pause; do python benchmarks/speed/$$part.py || exit; done
 
 setup:
 	@command -v python3 >/dev/null || { echo "setup: please install Python 3.11" >&2; exit 1; }

@@ -1,88 +1,132 @@
-"""The agent node at 100 Hz, with 100 objects arriving over DDS at 100 Hz.
+"""The agent node over DDS, carrying out a task and recording: 100 objects at 100 Hz, and 1,000 at 50.
 
-It runs the shipped domain in a dry run, so it weighs a 74-block rearrangement on every cycle. Every
-pose jitters, and every half second a block moves. Overruns are the node's own count from
-/diagnostics; the times between cycles are from their stamps.
+It runs the shipped domain, towards a goal of 20 `on`. Every pose jitters in every message. A mock
+server takes half a second for a move, and then puts the block at its target. Overruns are the node's
+own count from /diagnostics; the times between cycles are from their stamps.
 """
 
 import signal
 import sys
+import tempfile
 import time
-from itertools import islice
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.serialization import deserialize_message, serialize_message
+from ours import serialise
+from rclpy.action import ActionServer
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
 from workload import scenes, supports
 
 from icarus_ros.language.percepts import Percept
-from icarus_ros.messages.conversion import CYCLE, PERCEPTS, percepts_message, read_time
-from icarus_ros.ros.interfaces import STREAM, find_type, make
+from icarus_ros.messages.conversion import ATTEMPT, CYCLE, PERCEPTS
+from icarus_ros.messages.percepts_layout import Layout
+from icarus_ros.robot.bindings import MOVE_TYPE
+from icarus_ros.ros.interfaces import HISTORY, STREAM, find_type
 from icarus_ros.sim.fixtures import FIXTURES
 
-sys.path.append(str(Path(__file__).parents[2] / "scripts"))
+sys.path += [str(Path(__file__).parents[2] / folder) for folder in ("scripts", "benchmarks")]
 from demo import NAMESPACE, isolate, start
+from demo_load import peak_megabytes
 
-BLOCKS, RATE, SECONDS, WARM_UP = 99 - len(FIXTURES), 100, 30, 5
-
-
-def message(blocks, rng):
-    percepts = [*FIXTURES, Percept("hand", "hand", {"holds": "nothing"})]
-    for block in blocks:
-        x, y, z = rng.normal((block.x + 1, block.y, block.z + block.h / 2), 0.001).tolist()
-        size = dict.fromkeys(("width", "depth", "height"), block.h)
-        percepts.append(Percept("block", block.name, {"x": x, "y": y, "z": z, "yaw": 0.0, **size}))
-    return serialize_message(percepts_message(make, 0, "world", percepts))
+SECONDS, WARM_UP, MEGABYTES = 20, 4, 300
 
 
-def main():
-    isolate()
-    rclpy.init()
-    node, rng = rclpy.create_node("benchmark", namespace=NAMESPACE), np.random.default_rng(0)
-    frames = [
-        [message(blocks, rng) for _ in range(5)]
-        for blocks in islice(scenes(BLOCKS, False), 2 * (SECONDS + WARM_UP))
-    ]
-    stream = (frame[index % 5] for frame in frames for index in range(RATE // 2))
-    cycles, diagnostics = [], []
-    publisher = node.create_publisher(find_type(PERCEPTS), "percepts", 1)
-    node.create_subscription(find_type(CYCLE), "agent/cycle", cycles.append, STREAM, raw=True)
-    node.create_subscription(DiagnosticArray, "/diagnostics", diagnostics.append, 10)
-    goal = " ".join(f"(on b{a} b{b})" for a, b in supports(next(scenes(BLOCKS, False, seed=1))))
-    agent = start(
-        "agent", rate=RATE, dry_run=True, goal=goal, experience="none", use_sim_time=False
-    )
-    try:
-        while not cycles:
-            rclpy.spin_once(node)
-        node.create_timer(1 / RATE, lambda: publisher.publish(next(stream, frames[-1][0])))
-        for seconds in (WARM_UP, SECONDS):
-            cycles.clear()
-            del diagnostics[:-1]
-            end = time.monotonic() + seconds
-            while time.monotonic() < end:
-                rclpy.spin_once(node)
-    finally:
-        agent.send_signal(signal.SIGINT)
-        agent.wait()
-    cycles = [deserialize_message(data, find_type(CYCLE)) for data in cycles]
-    gaps = 1e3 * np.diff([read_time(cycle.header.stamp) for cycle in cycles])
-    compute = 1e3 * np.array([cycle.compute_seconds for cycle in cycles])
-    first, last = (
-        {v.key: v.value for v in array.status[0].values}
-        for array in (diagnostics[0], diagnostics[-1])
-    )
-    overruns = int(last["overruns"]) - int(first["overruns"])
-    print(f"{1e3 / gaps.mean():.1f} Hz over {len(cycles)} cycles, {overruns} overruns")
-    for name, values in (("time to decide", compute), ("time between cycles", gaps)):
-        print(
-            f"{name}: median {np.median(values):.1f} ms, 99th percentile {np.percentile(values, 99):.1f} ms"
+class Robot:
+    def __init__(self, node, count, rate):
+        self.node, self.rng, self.holds = node, np.random.default_rng(0), "nothing"
+        blocks = next(scenes(count - 1 - len(FIXTURES), False))
+        self.places = {
+            b.name: (0.65 * b.x - 1.45, 0.65 * b.y - 0.75, b.z + b.h / 2) for b in blocks
+        }
+        tops = sorted({b.id for b in blocks} - {lower for _, lower in supports(blocks)})
+        self.goal = " ".join(f"(on b{a} b{b})" for a, b in pairwise(tops[:21]))
+        self.describe()
+        self.publisher = node.create_publisher(find_type(PERCEPTS), "percepts", 1)
+        node.create_timer(1 / rate, self.publish)
+        self.server = ActionServer(
+            node, find_type(MOVE_TYPE), "move", self.move, callback_group=ReentrantCallbackGroup()
         )
-    print(f"choice proven best in {np.mean([not cycle.cut for cycle in cycles]):.0%} of cycles")
-    sys.exit(int(1e3 / gaps.mean() < 0.99 * RATE))
+
+    def describe(self):
+        size = dict.fromkeys(("width", "depth", "height"), 0.05)
+        blocks = [
+            Percept("block", name, {**dict(zip("xyz", place, strict=True)), "yaw": 0.0, **size})
+            for name, place in self.places.items()
+        ]
+        self.data = serialise([*blocks, *FIXTURES, Percept("hand", "hand", {"holds": self.holds})])
+        firsts = [entry.first for entry in Layout(self.data).entries[: len(blocks)]]
+        self.poses = np.add.outer(firsts, range(4)).ravel()
+
+    def publish(self):
+        data = bytearray(self.data)
+        words = np.frombuffer(data, float, (len(data) - 4) // 8, 4)
+        words[self.poses] += self.rng.normal(0, 0.001, len(self.poses))
+        self.publisher.publish(bytes(data))
+
+    async def move(self, handle):
+        done = Future(executor=rclpy.get_global_executor())
+        timer = self.node.create_timer(0.5, lambda: done.done() or done.set_result(None))
+        await done
+        self.node.destroy_timer(timer)
+        goal, to = handle.request, handle.request.target.position
+        self.places[goal.object] = to.x, to.y, to.z
+        self.holds = "nothing" if goal.release else goal.object
+        self.describe()
+        handle.succeed()
+        return find_type(MOVE_TYPE).Result()
+
+
+def watch(count, rate):
+    """Whether it held the rate, within the memory."""
+    rclpy.init()
+    node, cycles, attempts, diagnostics = (
+        rclpy.create_node("robot", namespace=NAMESPACE),
+        [],
+        [],
+        [],
+    )
+    robot = Robot(node, count, rate)
+
+    def hear(data):
+        """Only its stamp, the first field. Decoding all would take the agent's time."""
+        cycles.append(np.frombuffer(data, np.int32, 2, 4) @ (1, 1e-9))
+
+    node.create_subscription(find_type(CYCLE), "agent/cycle", hear, STREAM, raw=True)
+    node.create_subscription(find_type(ATTEMPT), "agent/attempts", attempts.append, HISTORY)
+    node.create_subscription(DiagnosticArray, "/diagnostics", diagnostics.append, 10)
+    with tempfile.TemporaryDirectory() as folder:
+        files = {"experience": f"{folder}/experience.sqlite", "record": f"{folder}/bag"}
+        agent = start("agent", rate=rate, goal=robot.goal, use_sim_time=False, **files)
+        try:
+            while not cycles:
+                rclpy.spin_once(node)
+            for seconds in (WARM_UP, SECONDS):
+                del cycles[:], attempts[:], diagnostics[:-1]
+                end = time.monotonic() + seconds
+                while time.monotonic() < end:
+                    rclpy.spin_once(node)
+            megabytes = peak_megabytes(agent)
+        finally:
+            agent.send_signal(signal.SIGINT)
+            agent.wait()
+    robot.server.destroy()
+    node.destroy_node()
+    rclpy.shutdown()
+    first, last = ({v.key: v.value for v in diagnostics[i].status[0].values} for i in (0, -1))
+    gaps, succeeded = 1e3 * np.diff(cycles), sum(a.verdict == "succeeded" for a in attempts)
+    print(
+        f"{count} objects: {1e3 / gaps.mean():.1f} Hz, {int(last['overruns']) - int(first['overruns'])} "
+        f"overruns in {len(cycles)} cycles, {megabytes:.0f} MB, {succeeded} of {len(attempts)} steps "
+        f"succeeded; gaps: 99th percentile {np.percentile(gaps, 99):.1f} ms, worst {gaps.max():.1f}",
+        flush=True,
+    )
+    return 1e3 / gaps.mean() >= 0.99 * rate and megabytes < MEGABYTES and succeeded >= 10
 
 
 if __name__ == "__main__":
-    main()
+    isolate()
+    sys.exit(not all([watch(100, 100), watch(1000, 50)]))

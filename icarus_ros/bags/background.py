@@ -8,24 +8,27 @@ from threading import Thread
 from icarus_ros.bags.writer import FLUSH_SECONDS, BagWriter, Stream
 from icarus_ros.errors import IcarusError
 
-BACKLOG = 5000
+BACKLOG, BACKLOG_BYTES = 5000, 100_000_000
 
 
 class BackgroundRecorder:
-    """Owns a bag. Past a `BACKLOG` of messages it drops all but the vital ones, and says so."""
+    """Owns a bag. Past a `BACKLOG` of messages or bytes it drops all but the vital ones, and says so."""
 
     def __init__(self, bag: BagWriter, report: Callable[[str], object]) -> None:
         self._bag = bag
         self._report = report
         self._queue: SimpleQueue[tuple[Stream, float, bytes, bool] | None] = SimpleQueue()
-        self._dropped = 0
+        self._dropped = self._queued = self._written = 0
         self._thread = Thread(target=self._work, name="recorder", daemon=True)
         self._thread.start()
 
     def record(self, stream: Stream, data: bytes, vital: bool = False) -> None:
         if not self._thread.is_alive():
             return
-        if vital or self._queue.qsize() < BACKLOG:
+        if vital or (
+            self._queue.qsize() < BACKLOG and self._queued - self._written < BACKLOG_BYTES
+        ):
+            self._queued += len(data)
             self._queue.put((stream, time.time(), data, vital))
             return
         if not self._dropped:
@@ -51,6 +54,7 @@ class BackgroundRecorder:
                     return self._bag.close()
                 stream, seconds, data, vital = item
                 self._bag.write_raw(stream, seconds, data)
+                self._written += len(data)
                 if vital:
                     self._bag.flush()
         except Exception as error:  # Nothing else would ever hear of it.

@@ -107,14 +107,23 @@ class BagWriter:
             if stream.topic not in self._topics:
                 self._add_topic(stream)
             self._file.write(self._topics[stream.topic], self._last, data)
-        if (
-            time.monotonic() - self._flushed_at > FLUSH_SECONDS
-            or self._file.chunk.bio.tell() > _FLUSH_BYTES
-        ):
+        if time.monotonic() - self._flushed_at > FLUSH_SECONDS:
             self.flush()
+        elif self._file.chunk.bio.tell() > _FLUSH_BYTES:
+            self._end_chunk()
 
     def flush(self) -> None:
-        """Make all that was written readable."""
+        """Make all that was written readable, and count it in the metadata."""
+        self._end_chunk()
+        with self._explaining():
+            self._describe()
+        self._flushed_at = time.monotonic()
+
+    def close(self) -> None:
+        with self._explaining():
+            self._file.close(_METADATA_VERSION, yaml.safe_dump(self._describe()))
+
+    def _end_chunk(self) -> None:
         with self._explaining():
             if self._file.chunk.bio.tell():
                 self._file.close_chunk()
@@ -122,12 +131,6 @@ class BagWriter:
             file.write(ENDING)
             file.flush()
             file.seek(-len(ENDING), os.SEEK_CUR)
-            self._describe()
-        self._flushed_at = time.monotonic()
-
-    def close(self) -> None:
-        with self._explaining():
-            self._file.close(_METADATA_VERSION, yaml.safe_dump(self._describe()))
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -112,7 +112,13 @@ def read_attempt(message: Message) -> Attempt:
 
 
 def cycle_message(
-    make: Make, run: str, cycle: Cycle, compute_seconds: float, inputs: str, checkpoint: str
+    make: Make,
+    run: str,
+    cycle: Cycle,
+    beliefs: list[str],
+    compute_seconds: float,
+    inputs: str,
+    checkpoint: str,
 ) -> Message:
     scene = cycle.snapshot.scene
     return make(
@@ -121,7 +127,7 @@ def cycle_message(
         run=run,
         number=cycle.number,
         task=cycle.task,
-        beliefs=cycle.beliefs.texts(),
+        beliefs=beliefs,
         reward=cycle.rewards.total(cycle.beliefs),
         skill=cycle.skill,
         done=list(cycle.done),

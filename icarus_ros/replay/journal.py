@@ -4,6 +4,7 @@ import json
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.messages.conversion import Make, Message, cycle_message
 from icarus_ros.replay.checkpoint import save
@@ -22,12 +23,19 @@ class Journal:
         self._make = make
         self._checkpoint = json.dumps(save(agent, estimates))
         self._saved_at = agent.cycles
+        self._written: tuple[object, list[str]] = None, []
 
     def message(self, cycle: Cycle, compute_seconds: float) -> Message:
         agent = self._agent
         inputs = write_inputs(cycle)
         message = cycle_message(
-            self._make, agent.run, cycle, compute_seconds, inputs, self._checkpoint
+            self._make,
+            agent.run,
+            cycle,
+            self._texts(cycle.beliefs),
+            compute_seconds,
+            inputs,
+            self._checkpoint,
         )
         message.header.frame_id, self._checkpoint = self._frame, ""
         due = cycle.number - self._saved_at >= CHECKPOINT_SECONDS * agent.settings.rate
@@ -44,3 +52,10 @@ class Journal:
                 cycle.number,
             )
         return message
+
+    def _texts(self, beliefs: Beliefs) -> list[str]:
+        """In most cycles they are the last one's."""
+        grounds = beliefs.relations, [table.names for table in beliefs.scene.tables.values()]
+        if grounds != self._written[0]:
+            self._written = grounds, beliefs.texts()
+        return self._written[1]
