@@ -11,6 +11,7 @@ import random
 import signal
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -125,8 +126,8 @@ def build_tower(arm, seed):
 
 def apart(function, *arguments):
     """Each run has a process, and so a ROS graph, of its own."""
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(function, arguments)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 @click.group()
