@@ -5,6 +5,8 @@ three-tower beliefs. Its `answer`, the beliefs themselves, is not timed. Each co
     two exact forms: direct (the rule as stated) and grid (with a spatial hash added by hand).
 """
 
+import atexit
+from functools import cache
 from itertools import pairwise
 
 import clingo
@@ -92,17 +94,22 @@ class Clips:
         ]
 
 
+@cache
+def kernel():
+    """A process can have only one."""
+    one = soar_sml.Kernel.CreateKernelInCurrentThread(True, soar_sml.Kernel.kSuppressListener)
+    one.SetAutoCommit(False)
+    atexit.register(one.Shutdown)
+    return one
+
+
 class Soar:
     """I-supported elaborations. Soar conditions have no arithmetic, so Python supplies the bounds."""
 
     ATTRS = ("x", "y", "z", "xlo", "xhi", "ylo", "yhi", "zlo", "zhi")
 
     def __init__(self, grid):
-        self.kernel = soar_sml.Kernel.CreateKernelInCurrentThread(
-            True, soar_sml.Kernel.kSuppressListener
-        )
-        self.kernel.SetAutoCommit(False)
-        self.agent = ag = self.kernel.CreateAgent("a")
+        self.agent = ag = kernel().CreateAgent(f"a{id(self)}")
         ag.SetBlinkIfNoChange(False)
         ag.SetOutputLinkChangeTracking(False)
         self.grid, self.il, self.last, self.wmes, self.cells, self.links = (
@@ -196,7 +203,7 @@ class Soar:
         return found
 
     def close(self):
-        self.kernel.Shutdown()
+        kernel().DestroyAgent(self.agent)
 
 
 class Clingo:
