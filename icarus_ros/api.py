@@ -183,7 +183,7 @@ class Executive:
         """Why a concept or skill, such as `(on a b)`, did or did not hold or win in the last cycle."""
         if self._last is None:
             raise IcarusError("no cycle has run yet")
-        return Explainer.of(self._agent, self._last.beliefs).answer(question)
+        return Explainer.of(self._agent, self._last).answer(question)
 
     def close(self) -> None:
         if self._open is None:

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import yaml
+from rosbags.typesys.store import Typestore
 
 from icarus_ros.bags import mcap_file, sqlite_file
 from icarus_ros.bags.storage import Complain, Read, Select, Stored, Topic
@@ -20,9 +21,9 @@ from icarus_ros.errors import Place, refuse
 from icarus_ros.messages.conversion import Message
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd  # rosbags brings it.
+    from backports import zstd as zstd  # rosbags brings it.
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _LITTLE_ENDIAN = b"\x00\x01"
@@ -60,12 +61,16 @@ class Bag:
         self, select: Select, convert: Callable[[Message], T]
     ) -> Iterator[tuple[Topic, float, T]]:
         """Each selected message, converted, with its topic and the time it was recorded."""
+        return self.read_bytes(select, lambda topic, data: convert(decode(topic, data)))
+
+    def read_bytes(
+        self, select: Select, convert: Callable[[Topic, bytes], T]
+    ) -> Iterator[tuple[Topic, float, T]]:
+        """Likewise, but `convert` is given each message serialised."""
         for file in self.files:
             for topic, nanoseconds, data in self._stored(file, select):
                 try:
-                    if data[:4] == _ZSTD:
-                        data = zstd.decompress(data)
-                    converted = convert(_decode(topic, data))
+                    converted = convert(topic, zstd.decompress(data) if data[:4] == _ZSTD else data)
                 except Exception as error:  # A bad message can fail in nearly any way.
                     self.losses[
                         f"{file}: a message on {topic.name} is unusable: {error}"[:300]
@@ -120,18 +125,27 @@ class Bag:
         )
 
 
-def _decode(topic: Topic, data: bytes) -> Message:
+def decode(topic: Topic, data: bytes) -> Message:
+    """By the definition in the bag, or else by ours, which must then fit exactly."""
+    types = types_defined_by(topic.type, topic.definition)
+    return (
+        decode_as(types, topic.type, data)
+        if topic.definition
+        else types.deserialize_cdr(data, topic.type)
+    )
+
+
+def decode_as(types: Typestore, type_name: str, data: bytes) -> Message:
     """rclpy's serialiser leaves up to four surplus bytes for each empty array of doubles.
 
-    The library refuses those, as it should where the definition is a guess.
+    The library would refuse those.
     """
-    types = types_defined_by(topic.type, topic.definition)
-    if data[:2] != _LITTLE_ENDIAN or not topic.definition:
-        return types.deserialize_cdr(data, topic.type)
-    definition = types.get_msgdef(topic.type)
+    if data[:2] != _LITTLE_ENDIAN:
+        return types.deserialize_cdr(data, type_name)
+    definition = types.get_msgdef(type_name)
     message, end = definition.deserialize_cdr_le(data[4:], 0, definition.cls, types)
     if not 0 <= len(data) - 4 - end <= end // 2 + 8:
-        raise ValueError(f"its length does not fit {topic.type}")
+        raise ValueError(f"its length does not fit {type_name}")
     return message
 
 

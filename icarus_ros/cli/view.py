@@ -1,14 +1,17 @@
 """`icarus view`."""
 
+from collections import deque
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import click
 from tqdm import tqdm
 
-from icarus_ros.bags.reader import Bag
-from icarus_ros.cli.tables import print_losses
-from icarus_ros.errors import IcarusError, Place, refuse
+from icarus_ros.bags.reader import Bag, decode
+from icarus_ros.bags.storage import Topic
+from icarus_ros.cli.tables import SHOWN_LOSSES, print_losses
+from icarus_ros.errors import Place, refuse
 from icarus_ros.messages.conversion import ATTEMPT, CYCLE, read_attempt
 from icarus_ros.view.history import History
 from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
@@ -37,22 +40,34 @@ from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
 def view(path: Path, port: int, host: str, agent: str | None) -> None:
     """Serve a page that shows a recorded run, cycle by cycle, until Ctrl-C.
 
-    It shows the scene, the beliefs, the running tree, the candidates, the attempts and the
-    estimates, and answers "why not?" about any concept or skill.
+    It lists what happened, and shows the scene, the beliefs, the running tree, the candidates and the
+    estimates of any moment. It answers "why not?" about any concept or skill.
     """
-    bag, history = Bag(path), History(live=False)
-    with PageServer(history, host, port) as server:
-        messages = bag.read(lambda topic: topic.type in (ATTEMPT, CYCLE), lambda message: message)
-        for topic, _, message in tqdm(messages, unit=" messages", leave=False, disable=None):
-            name = topic.name.rpartition("/")[0]
-            if name == (agent := agent or name) and topic.type == CYCLE:
-                history.add_cycle(message)
-            elif name == agent:
-                with suppress(IcarusError, ValueError):  # `icarus learn` is the place to report it.
-                    history.add_attempt(read_attempt(message))
-        print_losses(bag.losses)
-        if history.span is None:
-            raise refuse(Place(str(path)), f"it has no cycles to show; {bag.describe_topics()}")
+    bag = Bag(path)
+    with PageServer(host, port) as server:
+        server.history, agent = read_history(bag, agent)
         click.echo(f"Showing {agent} at {server.url}; Ctrl-C stops.")
         with suppress(KeyboardInterrupt):
             server.serve_forever()
+
+
+def read_history(bag: Bag, agent: str | None) -> tuple[History, str | None]:
+    """What a bag has of one agent, by default its first, and that agent's name."""
+    history = History(live=False)
+
+    def take(topic: Topic, data: bytes) -> None:
+        nonlocal agent
+        name = topic.name.rpartition("/")[0]
+        if name == (agent := agent or name) and topic.type == CYCLE:
+            history.add_cycle(data)
+        elif name == agent:
+            history.add_attempt(read_attempt(decode(topic, data)))
+
+    messages = bag.read_bytes(lambda topic: topic.type in (ATTEMPT, CYCLE), take)
+    deque(tqdm(messages, unit=" messages", leave=False, disable=None), maxlen=0)
+    print_losses(bag.losses)
+    if history.span is None:
+        raise refuse(Place(str(bag.path)), f"it has no cycles to show; {bag.describe_topics()}")
+    history.losses = [*islice(bag.losses, SHOWN_LOSSES)]
+    history.explain_endings()
+    return history, agent

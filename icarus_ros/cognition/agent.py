@@ -65,6 +65,8 @@ class Agent:
         self.chooser = chooser or HighestValue(settings.switch_margin)
         self.supervisor = Supervisor(settings, origin)
         self.running_task: RunningTask | None = None
+        self.ended_task: RunningTask | None = None
+        """One that ended in the last cycle, for questions about that."""
         self.memory = Memory()
         self.cycles = 0
         self.time: float | None = None
@@ -127,6 +129,7 @@ class Agent:
             idle=decision.reason,
             waits=tuple(exchange.waits),
             withheld=exchange.withheld,
+            foreseen=searched.alternatives.state if searched and searched.foreseen else None,
             in_flight=tuple(s.execution.attempt for s in steps if not s.execution.judged),
             remembered=self.memory.facts,
             plan_wanted=self.running_task.planning.wanted if self.running_task else None,
@@ -292,6 +295,7 @@ class Agent:
         """Those that were given up, except one whose attempt has yet to end."""
         over = [entry for entry in self._leaving if not self.supervisor.owes_verdict(entry[0])]
         self._leaving = [entry for entry in self._leaving if entry not in over]
+        self.ended_task = over[-1][0] if over else None
         return tuple(task.ending(result, reason, beliefs, now) for task, result, reason in over)
 
 

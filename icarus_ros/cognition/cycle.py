@@ -86,7 +86,14 @@ class Planned:
     failure: str = ""
 
 
-Request = Assign | Withdraw | Pause | Reload | Revise | Tell | Planned | Quit
+@dataclass(frozen=True)
+class Invalid:
+    """A task could not be read. It changes nothing, and is only for the record."""
+
+    reason: str
+
+
+Request = Invalid | Assign | Withdraw | Pause | Reload | Revise | Tell | Planned | Quit
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +132,8 @@ class Cycle:
 
     `step` is the attempt in flight. `running` is what remains of the tree being carried out, and
     `done` lists the steps before that. While a step is in flight, `running` and `candidates` are
-    what would follow its success; otherwise `chosen` is the chooser's pick, if it made one.
+    what would follow its success, in the `foreseen` state. Otherwise `chosen` is the chooser's
+    pick, if it made one.
     `cut` says why the first candidate is not proven the best.
     `allowed` is how many expansions the search had when it was paused, if it was.
     `idle` is the reason for doing nothing. `waits` are those that it began, which need no command;
@@ -154,6 +162,7 @@ class Cycle:
     idle: str = ""
     waits: tuple[Start, ...] = ()
     withheld: Start | None = None
+    foreseen: Beliefs | None = None
     in_flight: tuple[Attempt, ...] = ()
     remembered: frozenset[Fact] = frozenset()
     plan_wanted: PlanWanted | None = None

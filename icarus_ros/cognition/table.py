@@ -79,23 +79,22 @@ class Table:
         """The values of each object that has all the attributes read, by its folded name."""
         if not reading:
             return dict.fromkeys(self.keys, ())
+        if self._numeric and (at := _numeric_rows(self._numeric, reading)):
+            lists = [self._numbers[row].tolist() for row in at]
+            return dict(zip(self.keys, zip(*lists)))  # noqa: B905  (faster, and they are equally long)
         columns, wholes = zip(*map(self.column, reading), strict=True)
         rows = zip(self.keys, zip(*columns, strict=True), strict=True)
         return dict(rows) if all(wholes) else {key: row for key, row in rows if None not in row}
 
     def patched(self, rows: Rows, reading: Reading, positions: Collection[int]) -> Rows:
         """Its `rows`, given those of a table from which it differs only at some positions."""
-        rows, numeric = rows.copy(), self._numeric
+        rows, at = rows.copy(), _numeric_rows(self._numeric, reading)
         for position in positions:
-            numbers = self._numbers[:, position].tolist() if numeric else []
-            row = tuple(
-                [
-                    numbers[numeric.index(name)]
-                    if name in numeric and use != "name"
-                    else _usable(self.attributes(position).get(name), use)
-                    for name, use in reading
-                ]
-            )
+            if at:
+                row = tuple([self._numbers.item(number, position) for number in at])
+            else:
+                values = self.attributes(position)
+                row = tuple([_usable(values.get(name), use) for name, use in reading])
             if None in row:
                 rows.pop(self.keys[position], None)
             else:
@@ -176,6 +175,13 @@ class Table:
 def _fold_all(names: tuple[str, ...]) -> tuple[tuple[str, ...], NDArray[np.object_]]:
     keys = tuple(map(fold, names))
     return keys, np.array(keys, dtype=object)
+
+
+@lru_cache(maxsize=256)
+def _numeric_rows(numeric: tuple[str, ...], reading: Reading) -> list[int]:
+    """Where the attributes are among the `numeric` ones. Empty unless all are there, and read as numbers."""
+    plain = all(name in numeric and use != "name" for name, use in reading)
+    return [numeric.index(name) for name, _ in reading] if plain else []
 
 
 def _all_finite(column: Sequence[Any]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from icarus_ros.cognition.attempts import Cancel, Start, Verdict
-from icarus_ros.cognition.cycle import Assign, Cycle, Result
+from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Result
 from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.value.trees import PLAN, Candidate
 from icarus_ros.language.expressions import Value
@@ -88,14 +88,19 @@ class Narrator:
                     yield logging.WARNING, f"cancelling {cycle.step}: {command.reason}"
         for end in cycle.endings:
             level = logging.WARNING if end.result is Result.FAILED else logging.INFO
-            effort = f"{end.attempts} attempt{'s' * (end.attempts != 1)} and {end.seconds:.1f} s"
-            yield level, f"task {end.result.value} after {effort}: {end.reason}"
+            yield level, f"task {end.result.value} {account(end)}"
         now = cycle.snapshot.time
         if cycle.idle != self._idle:
             self._idle, self._since, self._told = cycle.idle, now, False
         elif cycle.idle and not self._told and abs(now - self._since) >= QUIET_SECONDS:
             self._told = True
             yield logging.INFO, f"idle: {cycle.idle}"
+
+
+def account(ending: Ending) -> str:
+    """What follows a task's result."""
+    effort = f"{ending.attempts} attempt{'s' * (ending.attempts != 1)} and {ending.seconds:.1f} s"
+    return f"after {effort}: {ending.reason}"
 
 
 def decisions(cycle: Cycle) -> list[str]:

@@ -87,20 +87,41 @@ class ConceptReasons:
                     for p, t in zip(clause.parameters, literal.terms, strict=True)
                     if isinstance(t, str)
                 }
-                first, *rest = list(self.obstacle(clause.body, given, (*above, literal))) or [
-                    self._lagging()
-                ]
+                head = None if ground else Literal(literal.name, clause.parameters)
+                lines = self.obstacle(clause.body, given, (*above, literal), head)
+                first, *rest = list(lines) or [self._lagging()]
                 yield f"  by line {clause.place.line}: {first}" if clauses[1:] else f"  {first}"
                 yield from indented(iter(rest))
 
-    def obstacle(self, body: Body, given: Values, above: tuple[Literal, ...] = ()) -> Iterator[str]:
-        """What stops a body's furthest match. Nothing, if it matches."""
-        steps, matches = plan(body, given), [given]
+    def obstacle(
+        self,
+        body: Body,
+        given: Values,
+        above: tuple[Literal, ...] = (),
+        head: Literal | None = None,
+    ) -> Iterator[str]:
+        """What stops a body's furthest match. Nothing, if it matches. That match is named by its `head`."""
+        steps, matches = plan(body, given, as_written=True), [given]
         for count, step in enumerate(steps, 1):
             if not (further := self._match(_part(body, steps[:count]), given)):
-                yield from self._blame(step, matches, body, above)
+                first, *rest = self._blame(step, matches, body, above, head)
+                yield from (
+                    self._so_far(steps[: count - 1], step, given, matches[0]) + first,
+                    *rest,
+                )
                 return
             matches = further
+
+    def _so_far(self, steps: Sequence[Step], last: Step, given: Values, values: Values) -> str:
+        """The beliefs that picked the objects for a literal that fails, if they are not the question's."""
+        joins = [
+            s.literal
+            for s in steps
+            if isinstance(s, Join) and set(variables(*s.literal.terms)) - {*given}
+        ]
+        if not (joins and isinstance(last, Join)):
+            return ""
+        return f"with {' '.join(self.text(fill(literal, values)) for literal in joins)}, "
 
     def _lagging(self) -> str:
         if self._beliefs.flipped:
@@ -120,12 +141,22 @@ class ConceptReasons:
         return [fill(literal, values) for values in self._match(Body(positives=(literal,)), {})]
 
     def _blame(
-        self, step: Step, matches: Sequence[Values], body: Body, above: tuple[Literal, ...]
+        self,
+        step: Step,
+        matches: Sequence[Values],
+        body: Body,
+        above: tuple[Literal, ...],
+        head: Literal | None,
     ) -> Iterator[str]:
         match step:
             case Check(test):
                 nearest = min(matches, key=lambda values: _miss(test, values))
-                yield self._failed_test(test, nearest, body)
+                closest = (
+                    f"even for {self.text(fill(head, nearest))}, which comes closest, "
+                    if head
+                    else ""
+                )
+                yield closest + self._failed_test(test, nearest, body)
             case Join(literal):
                 yield from self.about(fill(literal, matches[0]), above)
             case Exclude(literal):

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.cognition.execution.handling import held
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
@@ -12,9 +13,9 @@ from icarus_ros.cognition.selection.plans import plan_tree
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
-from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree
+from icarus_ros.cognition.value.trees import PLAN, Tree
 from icarus_ros.errors import Place, refuse, unknown
-from icarus_ros.explanation.narration import figures
+from icarus_ros.explanation.standing import Row, Standing
 from icarus_ros.explanation.why_concept import (
     MAX_CLAUSES,
     MAX_DEPTH,
@@ -40,12 +41,15 @@ class Explainer:
     effort: int = 20_000
     plan: Tree | None = None
     no_plan: str = "no plan is running"
+    standing: Standing = field(default_factory=Standing)
 
     @classmethod
-    def of(cls, agent: Agent, beliefs: Beliefs) -> "Explainer":
-        """For a cycle's beliefs. With no task, it supposes the default one."""
-        if task := agent.running_task:
-            tree, explainer = task.shown[0], cls(task.predictor, beliefs, task.task.skills)
+    def of(cls, agent: Agent, cycle: Cycle) -> "Explainer":
+        """For the agent's last cycle. With no task, it supposes the default one."""
+        beliefs, standing = cycle.beliefs, Standing.of(agent, cycle)
+        if task := agent.running_task or agent.ended_task:
+            explainer = cls(task.predictor, beliefs, task.task.skills, standing=standing)
+            tree = task.shown[0]
             if tree and tree.decomposition is PLAN:
                 return replace(explainer, plan=tree)
             if steps := task.planning.steps:
@@ -120,32 +124,58 @@ class Explainer:
 
     def _about_skill(self, call: Literal) -> Iterator[str]:
         planned = [step.instance for step in self.plan.children] if self.plan else []
-        if not variables(*call.terms) and call.ground({}) in planned:
+        if (
+            not variables(*call.terms)
+            and call.ground({}) in planned
+            and not any(_fits(call, row.skill) for row in self.standing.rows)
+        ):
             number = planned.index(call.ground({})) + 1
             yield f"{call} is step {number} of the {len(planned)} left in the plan"
             return
-        search = self._search([call], self.beliefs)
-        if not search.candidates:
-            yield from self._inapplicable(call, self.beliefs, 0)
+        standing = self.standing
+        rows = [row for row in standing.rows if _fits(call, row.skill)]
+        if under_way := list(self._under_way(call)):
+            yield from under_way
+        if under_way and not rows:
             return
-        own, best = search.candidates[0], self._search(self.calls, self.beliefs).candidates[:1]
-        mine = figures(own, self.beliefs.scene)
-        yield f"{mine['skill']} applies, as {' '.join(mine['steps'])}: {_worth(own)}"
-        if best and best[0].identity == own.identity:
-            yield "  it is the best candidate" + ", but its value is not above 0" * (own.value <= 0)
+        state = standing.state or self.beliefs
+        found = [] if rows else self._search([call], state).candidates
+        if rows := rows or [Row.of(candidate, state.scene) for candidate in found]:
+            first, *rest = self._weighed(call, rows, state)
+        else:
+            first, *rest = self._inapplicable(call, state, 0)
+        supposed = standing.after and (standing.state or (not found and rows))
+        yield f"once {standing.after} succeeds, {first}" if supposed else first
+        yield from rest
+
+    def _under_way(self, call: Literal) -> Iterator[str]:
+        """Only a question that names all its objects is about what is being done."""
+        skill, step, learner = self.standing.skill, self.standing.step, self.standing.learner
+        if variables(*call.terms):
+            return
+        if step and _fits(call, step):
+            yield f"{step} is in flight" + f", as a step of {skill}" * (skill != step)
+        elif step and _fits(call, skill):
+            yield f"{skill} is being carried out, and {step} is in flight"
+        else:
+            return
+        if learner:
+            yield f"  {learner} chose it, by the values that it has learned or else to explore"
+
+    def _weighed(self, call: Literal, rows: Sequence[Row], state: Beliefs) -> Iterator[str]:
+        """How the first row stands among the candidates, and then any others that the call fits."""
+        own, *others = rows
+        yield f"{own.skill} applies, as {' '.join(own.steps)}: {own.worth}"
+        if learner := self.standing.learner:
+            yield f"  {learner} is choosing, by the values that it has learned, which need not agree with A"
         elif all(offered.name != call.name for offered in self.calls):
             yield f"  the task does not choose {call.name} by itself, only as part of another skill"
-        elif best:
-            rival, margin = (
-                self.beliefs.scene.show(best[0].tree.instance),
-                best[0].value - own.value,
-            )
-            how = (
-                f"by {margin:.3g}"
-                if margin
-                else "in a tie, which goes to the shorter and then by name"
-            )
-            yield f"  it loses to {rival} {how}: {_worth(best[0])}"
+        else:
+            found = () if self.standing.rows else self._search(self.calls, state).candidates
+            best = [*self.standing.rows, *(Row.of(each, state.scene) for each in found), own][0]
+            yield f"  {_against(own, best)}"
+        for other in others:
+            yield f"so does {other.skill}, as {' '.join(other.steps)}: {other.worth}"
 
     def _inapplicable(self, call: Literal, state: Beliefs, depth: int) -> Iterator[str]:
         compiled = self.predictor.compiled
@@ -176,6 +206,23 @@ class Explainer:
                 )
                 yield from indented(iter(rest))
 
+    def _barred(self, decomposition: Decomposition, call: Literal, state: Beliefs) -> str:
+        """Why no instance of a primitive decomposition can be taken, though its conditions hold."""
+        instances = self.predictor.compiled.skills.instances(call.name, call.terms, state)
+        for each, wanted, rows in instances:
+            for row in sorted(rows) if each is decomposition else ():
+                objects = tuple(
+                    map(dict(zip(wanted, row, strict=True)).__getitem__, each.identifying)
+                )
+                if unify(call.terms, objects, {}) is None:
+                    continue
+                if (step := (each.key, objects)) in self.predictor.waiting:
+                    return "a tree is waiting in it already"
+                return (
+                    f"it has been set aside: {self.standing.aside.get(step, 'it kept going wrong')}"
+                )
+        return "it would need one object in two roles"
+
     def _inside(
         self, decomposition: Decomposition, call: Literal, state: Beliefs, depth: int
     ) -> list[str]:
@@ -183,10 +230,8 @@ class Explainer:
         skills = self.predictor.compiled.skills
         if decomposition.action and decomposition.action.name in self.predictor.unserved:
             return [f"{decomposition.action.name} cannot be sent just now"]
-        if any(key == decomposition.key for key, _ in self.predictor.waiting):
-            return ["a tree is waiting in it already"]
         if decomposition.action:
-            return ["it has been set aside, after too many bad attempts"]
+            return [self._barred(decomposition, call, state)]
         matches = [
             (wanted, min(rows))
             for w, wanted, rows in skills.instances(call.name, call.terms, state)
@@ -210,7 +255,19 @@ class Explainer:
         return ["its subskills would need one object in two roles, or would only lead back to it"]
 
 
-def _worth(candidate: Candidate) -> str:
-    tree = candidate.tree
-    parts = f"C = {tree.change:.4g}, B = {candidate.during:.4g} and d = {tree.cycles:.4g}"
-    return f"A = {candidate.value:.4g}, from {parts}"
+def _fits(call: Literal, text: str) -> bool:
+    """Whether a skill instance, as it is shown, is one that the call asks about."""
+    name, *objects = fold(text[1:-1]).split(" ")
+    if name != call.name or len(objects) != len(call.terms):
+        return fold(text) == str(call)  # Some name has a space in it.
+    named = all(t == o for t, o in zip(call.terms, objects, strict=True) if isinstance(t, str))
+    return named and unify(call.terms, objects, {}) is not None
+
+
+def _against(own: Row, best: Row) -> str:
+    if own[:2] == best[:2]:
+        return "it is the best candidate" + ", but its value is not above 0" * (own.value <= 0)
+    if (margin := best.value - own.value) < 0:
+        return f"it would beat {best.skill}, which is the best that the cycle's search had found"
+    how = f"by {margin:.3g}" if margin else "in a tie, which goes to the shorter and then by name"
+    return f"it loses to {best.skill} {how}: {best.worth}"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from scipy.special import betaincinv
 
@@ -16,6 +17,12 @@ Interval = tuple[float, float]
 """Where a quantity lies with 95% probability."""
 
 _Z95 = 1.96
+
+
+class Priors(NamedTuple):
+    success: float
+    duration: float
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -63,23 +70,29 @@ def _summarise(attempts: Iterable[Attempt]) -> list[Summary]:
             yield attempt
 
     estimates, _ = estimate(noted(), Settings())
-    return [_summary(newest[key], totals[key], estimates) for key in sorted(newest)]
+    return [
+        summary(last.skill, key, last.origin, priors, estimates, totals[key])
+        for key, last in sorted(newest.items())
+        for priors in [Priors(last.prior_success, last.prior_duration, last.prior_weight)]
+    ]
 
 
-def _summary(last: Attempt, total: int, estimates: Estimates) -> Summary:
-    key, weight = last.decomposition, last.prior_weight
-    tally, model = estimates.tally(key), estimates.models.get(key)
-    p, t = tally.estimate(last.prior_success, last.prior_duration, weight)
+def summary(
+    skill: str, key: str, origin: str, priors: Priors, estimates: Estimates, total: int = 0
+) -> Summary:
+    """Of one decomposition, which has had a `total` of attempts if that is known."""
+    tally, model, weight = estimates.tally(key), estimates.models.get(key), priors.weight
+    p, t = tally.estimate(*priors)
     shape = [max(1e-9, share * (weight + tally.attempts)) for share in (p, 1 - p)]
     low, high = (float(betaincinv(*shape, quantile)) for quantile in (0.025, 0.975))
-    shortest, longest = _around(t, tally.duration_error(last.prior_duration, weight))
+    shortest, longest = _around(t, tally.duration_error(priors.duration, weight))
     return Summary(
-        skill=last.skill,
+        skill=skill,
         decomposition=key,
-        origin=last.origin,
+        origin=origin,
         attempts=tally.attempts,
         successes=tally.successes,
-        uncounted=total - tally.attempts,
+        uncounted=max(0, total - tally.attempts),
         p=p,
         p_interval=(low, high),
         t=t,

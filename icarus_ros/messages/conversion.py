@@ -15,7 +15,7 @@ from icarus_ros.cognition.value.trees import Candidate
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import decisions, figures
 from icarus_ros.language.percepts import Percept
-from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
+from icarus_ros.messages.move import BOX, MoveGoal, Obstacle, Pose
 
 Message = Any
 ATTEMPT, CYCLE, PERCEPTS = (f"icarus_ros/msg/{name}" for name in ("Attempt", "Cycle", "Percepts"))
@@ -166,31 +166,33 @@ def read_pose(message: Message) -> Pose:
 
 
 def move_goal_fields(make: Make, goal: MoveGoal, seconds: float, frame: str) -> dict[str, Any]:
-    def box(pose: Pose, size: Iterable[float]) -> dict[str, Message]:
-        sides = make("geometry_msgs/msg/Vector3", **axes(size))
-        return {"pose": pose_message(make, pose), "size": sides}
-
+    obstacles = [
+        make(
+            "icarus_ros/msg/Obstacle",
+            name=name,
+            **dict(zip(BOX, map(float, (*pose, *size)), strict=True)),
+        )
+        for name, pose, size in goal.obstacles
+    ]
     return {
         "header": header_message(make, seconds, frame),
         "object": goal.name,
-        **box(goal.pose, goal.size),
+        "pose": pose_message(make, goal.pose),
+        "size": make("geometry_msgs/msg/Vector3", **axes(goal.size)),
         "target": pose_message(make, goal.target),
         "release": goal.release,
-        "obstacles": [
-            make("icarus_ros/msg/Obstacle", name=name, **box(pose, size))
-            for name, pose, size in goal.obstacles
-        ],
+        "obstacles": obstacles,
     }
 
 
 def read_move_goal(message: Message) -> MoveGoal:
-    def box(of: Message) -> tuple[Pose, tuple[float, float, float]]:
-        return read_pose(of.pose), (of.size.x, of.size.y, of.size.z)
-
-    obstacles = tuple(Obstacle(each.name, *box(each)) for each in message.obstacles)
-    return MoveGoal(
-        message.object, *box(message), read_pose(message.target), message.release, obstacles
+    size = message.size.x, message.size.y, message.size.z
+    pose, target = read_pose(message.pose), read_pose(message.target)
+    obstacles = tuple(
+        Obstacle(o.name, Pose(o.x, o.y, o.z, o.yaw), (o.width, o.depth, o.height))
+        for o in message.obstacles
     )
+    return MoveGoal(message.object, pose, size, target, message.release, obstacles)
 
 
 def tf_message(

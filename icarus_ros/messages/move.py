@@ -13,6 +13,8 @@ from icarus_ros.language.yaml_reader import Entry
 LAST_REJECTION, PREVIEW = "last_rejection", "preview"
 """What a server may offer under its action's name: a service for the reason, and a dry run of a goal."""
 
+BOX = ("x", "y", "z", "yaw", "width", "depth", "height")
+
 _USAGE = "(*move OBJECT X Y Z YAW hold|release)"
 _NEEDED = ("x", "y", "z", "width", "depth", "height")
 

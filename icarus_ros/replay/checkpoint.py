@@ -50,7 +50,7 @@ def save(agent: Agent, estimates: Estimates) -> Json:
     }
 
 
-def recorded_domain(data: Json) -> Domain:
+def _recorded_domain(data: Json) -> Domain:
     return parse_domain(data["domain"]["text"], data["domain"]["source"])
 
 
@@ -90,7 +90,7 @@ def _save_debouncer(debouncer: Debouncer) -> Json:
 
 def _restore_debouncer(data: Json, debouncer: Debouncer, domain: Domain) -> None:
     """A concept that is new or was edited has no past; its first frame decides."""
-    theirs = (domain if domain.text == data["domain"]["text"] else recorded_domain(data)).concepts
+    theirs = (domain if domain.text == data["domain"]["text"] else _recorded_domain(data)).concepts
     same = {
         n for n, c in domain.concepts.items() if n in theirs and _meaning(c) == _meaning(theirs[n])
     }

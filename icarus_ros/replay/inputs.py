@@ -8,6 +8,7 @@ from icarus_ros.cognition.attempts import Outcome, Report, Status, Unavailable
 from icarus_ros.cognition.cycle import (
     Assign,
     Cycle,
+    Invalid,
     Pause,
     Planned,
     Quit,
@@ -21,6 +22,7 @@ from icarus_ros.cognition.cycle import (
 from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.selection.search import Allowance, at_most, unlimited
 from icarus_ros.cognition.table import Table
+from icarus_ros.explanation.narration import account
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
@@ -41,6 +43,8 @@ def write_inputs(cycle: Cycle) -> str:
             "unseen": {key: [s.hidden, s.cause] for key, s in snapshot.scene.unseen.items()},
             "reports": [_write_report(report) for report in cycle.reports],
             "requests": [_write_request(request) for request in cycle.requests],
+            # No input, but the page must tell how a task ended, whichever version shows it.
+            "endings": [[each.task, each.result.value, account(each)] for each in cycle.endings],
             "allowed": cycle.allowed,
             "chosen": cycle.chosen and [cycle.chosen.tree.started, *cycle.chosen.identity],
         },
@@ -106,6 +110,8 @@ def _write_request(request: Request) -> Json:
             return ["tell", list(facts.items())]
         case Planned(asked, steps, failure):
             return ["planned", asked, steps, failure]
+        case Invalid(reason):
+            return ["invalid", reason]
         case Quit():
             return ["quit"]
 
@@ -126,6 +132,8 @@ def _read_request(data: Json, domain: Domain) -> Request:
             return Tell({(name, tuple(row)): holds for (name, row), holds in facts})
         case ["planned", asked, steps, failure]:
             return Planned(asked, tuple((key, tuple(row)) for key, row in steps), failure)
+        case ["invalid", reason]:
+            return Invalid(reason)
         case ["quit"]:
             return Quit()
     raise ValueError(f"unknown request {data!r}")

@@ -13,10 +13,11 @@ from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.durations import Dependence
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import decisions
+from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Decomposition, Domain
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.messages.conversion import Message
-from icarus_ros.replay.checkpoint import recorded_domain, recorded_estimates, restore, save
+from icarus_ros.replay.checkpoint import recorded_estimates, restore, save
 from icarus_ros.replay.inputs import Inputs, read_inputs
 from icarus_ros.replay.recorded_chooser import RecordedChooser
 from icarus_ros.replay.stored_records import Misfit
@@ -36,12 +37,20 @@ def _reading() -> Iterator[None]:
         raise Unreadable(repr(error)) from None
 
 
-def revive(checkpoint: str) -> tuple[Agent, Estimates]:
+def compile_anew(text: str, source: str) -> CompiledDomain:
+    return CompiledDomain(parse_domain(text, source))
+
+
+def revive(
+    checkpoint: str, compile_domain: Callable[[str, str], CompiledDomain] = compile_anew
+) -> tuple[Agent, Estimates]:
     """The agent that a cycle's checkpoint describes, as it was before that cycle."""
     with _reading():
         data = upgrade_checkpoint(json.loads(checkpoint))
         estimates = recorded_estimates(data)
-        return restore(data, CompiledDomain(recorded_domain(data)), estimates), estimates
+        return restore(
+            data, compile_domain(data["domain"]["text"], data["domain"]["source"]), estimates
+        ), estimates
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,7 @@ class Executive:
         """It may take seconds, so it is not for the cycle's own process."""
         if self._last is None:
             raise IcarusError("no cycle has run yet")
-        explainer = replace(Explainer.of(self.agent, self._last.beliefs), effort=WHY_EXPANSIONS)
+        explainer = replace(Explainer.of(self.agent, self._last), effort=WHY_EXPANSIONS)
         answer, stale = explainer.answer(question), self.agent.why_stale(self._last.snapshot)
         return f"{answer}\nbut {stale}" if stale else answer
 

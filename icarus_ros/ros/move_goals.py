@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from icarus_ros.cognition.attempts import Start
+from icarus_ros.cognition.table import Reading
+from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
-from icarus_ros.messages.move import MoveGoal, Obstacle, Pose, Workspace, move_goal
+from icarus_ros.messages.move import BOX, MoveGoal, Obstacle, Pose, Workspace, move_goal
 from icarus_ros.perception.occlusion import box_of, numbers
 
+_WHOLE_BOX: Reading = tuple((attribute, "number") for attribute in BOX)
 _ARMS_SWEEP = 1.0
 """Metres around the workspace, within which an object may be in the arm's way."""
 
@@ -36,11 +39,20 @@ class MoveGoals:
 
     def _known(self, start: Start) -> Iterator[Obstacle]:
         """Every object with a place and a size, whether it is seen, hidden or missing."""
-        for percept in start.scene.percepts() if start.scene else ():
-            if numbers(percept, "xyz") is None and (pose := self._sent_to.get(fold(percept.name))):
-                percept = replace(percept, attributes={**percept.attributes, **pose._asdict()})
-            if (box := box_of(percept)) and box.size:
-                width, depth, height = box.size
-                yield Obstacle(
-                    percept.name, Pose._make([*box.centre, box.yaw]), (width, depth, height)
-                )
+        if (scene := start.scene) is None:
+            return
+        for kind, table in scene.tables.items():
+            whole = scene.rows(kind, _WHOLE_BOX)
+            for key, name in zip(table.keys, table.names, strict=True):
+                if (row := whole.get(key)) and min(row[4:]) > 0:
+                    yield Obstacle(name, Pose(*row[:4]), row[4:])
+                elif obstacle := self._completed(scene.percept(key)):
+                    yield obstacle
+
+    def _completed(self, percept: Percept) -> Obstacle | None:
+        if numbers(percept, "xyz") is None and (pose := self._sent_to.get(fold(percept.name))):
+            percept = replace(percept, attributes={**percept.attributes, **pose._asdict()})
+        if not ((box := box_of(percept)) and box.size):
+            return None
+        width, depth, height = box.size
+        return Obstacle(percept.name, Pose._make([*box.centre, box.yaw]), (width, depth, height))

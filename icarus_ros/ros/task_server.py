@@ -9,7 +9,7 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 from rclpy.task import Future
 
-from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Request, Result, Withdraw
+from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Invalid, Request, Result, Withdraw
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import Task, make_task
@@ -59,6 +59,7 @@ class TaskServer:
             task = self._read(handle.request)
         except IcarusError as error:
             self._node.get_logger().error(f"invalid task: {error}")
+            self._ask(Invalid(str(error)))
             handle.abort()
             return self._type.Result(result="invalid", reason=str(error))
         ended = Future(executor=self._node.executor)

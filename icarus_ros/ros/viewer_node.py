@@ -8,12 +8,12 @@ from typing import Any
 from rclpy.node import Node
 from visualization_msgs.msg import MarkerArray
 
-from icarus_ros.messages.conversion import ATTEMPT, CYCLE, Message, read_attempt
+from icarus_ros.messages.conversion import ATTEMPT, CYCLE, read_attempt
 from icarus_ros.ros.interfaces import HISTORY, STREAM, find_type
 from icarus_ros.ros.markers import markers
 from icarus_ros.ros.parameters import check_unknown, declare
 from icarus_ros.ros.process import run_node
-from icarus_ros.view.history import History
+from icarus_ros.view.history import History, decode_cycle
 from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
 
 
@@ -31,9 +31,10 @@ class ViewerNode(Node):  # type: ignore[misc]
         )
         check_unknown(self)
         self._history = history = History(live=True)
-        self._server = PageServer(history, host, port)
+        self._server = PageServer(host, port)
+        self._server.history = history
         self._markers = self.create_publisher(MarkerArray, "markers", 1)
-        self.create_subscription(find_type(CYCLE), "agent/cycle", self._hear, STREAM)
+        self.create_subscription(find_type(CYCLE), "agent/cycle", self._hear, STREAM, raw=True)
         self.create_subscription(
             find_type(ATTEMPT),
             "agent/attempts",
@@ -46,10 +47,10 @@ class ViewerNode(Node):  # type: ignore[misc]
     def wind_down(self, spin_once: Callable[[], None]) -> None:
         self._server.shutdown()
 
-    def _hear(self, cycle: Message) -> None:
+    def _hear(self, cycle: bytes) -> None:
         self._history.add_cycle(cycle)
         if self._markers.get_subscription_count():
-            self._markers.publish(markers(cycle))
+            self._markers.publish(markers(decode_cycle(cycle)))
 
 
 def main() -> None:

@@ -90,6 +90,11 @@ class Arm:
                 force=force or fingers.force, maxVelocity=fingers.speed,
             )  # fmt: skip
 
+    def forget_contacts(self) -> None:
+        """After a long grip, PyBullet may keep a stale contact that holds the fingers shut."""
+        for pad in self._pads:
+            self._engine.setCollisionFilterGroupMask(self.body, pad, 1, -1)
+
     def pinched(self) -> set[int]:
         """The bodies that both fingers are gripping."""
         if not self.gripping:

@@ -133,6 +133,8 @@ class GripperController:
         self._goal, self._wanted = Goal(), min(max(position, least), most)
         self._rest = self.position, self._simulator.time
         self._arm.work_fingers(self._wanted, effort)
+        if not self._arm.gripping:
+            self._arm.forget_contacts()
         return self._goal
 
     def cancel(self) -> None:

@@ -1,104 +1,141 @@
 """Keeps an agent's cycles so that any of them can be brought back to life."""
 
-import json
-import sqlite3
-import zlib
-from collections import defaultdict, deque
+import time
+from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from threading import Lock
-from types import SimpleNamespace
+from uuid import uuid4
 
+from icarus_ros.bags.reader import decode_as
+from icarus_ros.bags.types import known_types
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages.conversion import Message
+from icarus_ros.explanation.narration import account
+from icarus_ros.messages.conversion import CYCLE, Message
 from icarus_ros.view.moment import Moment
+from icarus_ros.view.skimming import Skimmer
+from icarus_ros.view.spool import Spool
+from icarus_ros.view.story import ENDING, Event, Story
 
-LIVE_CYCLES = 6000
-ATTEMPTS_PER_RUN = 5000
-
-_PLAIN = ("run", "number", "task", "beliefs", "reward", "skill", "done", "step", "cut", "idle")
-_FOR_REPLAY = ("decisions", "inputs", "checkpoint")
-_CANDIDATE = ("skill", "steps", "change", "during", "cycles", "value")
+LIVE_CYCLES, LIVE_EVENTS = 6000, 20_000
+_OLD_ENDINGS = 100
 
 
 class History:
-    """Messages go to a temporary database on disk. A `live` one keeps only the newest.
+    """Cycles go to a temporary file. A `live` one keeps only the newest, but tells of earlier ones too.
 
     A moment is rebuilt by replaying from the checkpoint before it, when it is asked for, so a
-    history that nobody watches does next to no work.
+    history that nobody watches does next to no work. `losses` say what of a bag could not be read.
     """
 
     def __init__(self, live: bool) -> None:
         self.live = live
-        self.span: tuple[int, int] | None = None
-        """The first and last index that can be shown."""
-        self._db = sqlite3.connect("", check_same_thread=False, isolation_level=None)
-        self._db.execute("CREATE TABLE cycles (id INTEGER PRIMARY KEY, checkpoint, data)")
-        self._db.execute("CREATE INDEX checkpoints ON cycles (id) WHERE checkpoint")
-        self._attempts: dict[str, deque[Attempt]] = defaultdict(
-            lambda: deque(maxlen=ATTEMPTS_PER_RUN)
-        )
+        self.id, self.run = uuid4().hex, ""
+        self.losses: list[str] = []
+        self.heard_at = time.monotonic()
+        self._spool, self._story = Spool(), Story()
+        self._skimmer: Skimmer | None = None
+        self._stretches: list[int] = []
+        """The index at which each unbroken run of cycles begins."""
         self._storing, self._replaying = Lock(), Lock()
-        self._last: tuple[str, int] | None = None
         self._shown: tuple[int, Moment] | None = None
 
-    def add_cycle(self, message: Message) -> None:
-        """One that follows a gap is left out, as are those after it, until the next checkpoint."""
-        if not message.checkpoint and self._last != (message.run, message.number - 1):
-            return
-        self._last = message.run, message.number
-        fields = {name: getattr(message, name) for name in (*_PLAIN, *_FOR_REPLAY)}
-        for name in ("running", "candidates"):
-            fields[name] = [{k: getattr(c, k) for k in _CANDIDATE} for c in getattr(message, name)]
-        data = zlib.compress(json.dumps(fields).encode(), 1)
+    @property
+    def span(self) -> tuple[int, int] | None:
+        """The first and last index that it has."""
+        return (self._spool.first, self._spool.count - 1) if self._spool.count else None
+
+    def add_cycle(self, data: bytes) -> None:
+        """A serialised `Cycle`."""
         with self._storing:
-            first, index = (self.span[0], self.span[1] + 1) if self.span else (0, 0)
-            self._db.execute(
-                "INSERT INTO cycles VALUES (?, ?, ?)", (index, bool(message.checkpoint), data)
-            )
-            if self.live and message.checkpoint and index - first > LIVE_CYCLES:
-                first = self._checkpoint_before(index - LIVE_CYCLES)
-                self._db.execute("DELETE FROM cycles WHERE id < ?", (first,))
-            self.span = first, index
+            if not (self._story.domain and self._skimmer and self._skimmer.is_uneventful(data)):
+                self._read(data)
+            self._spool.add(data)
+            if self.live:
+                self.heard_at = time.monotonic()
+                if self._spool.count - self._spool.first >= 1.1 * LIVE_CYCLES:
+                    self._spool.forget_before(self._spool.count - LIVE_CYCLES)
+                    del self._story.events[:-LIVE_EVENTS]
 
     def add_attempt(self, attempt: Attempt) -> None:
         with self._storing:
-            self._attempts[attempt.id.rpartition("-")[0]].append(attempt)
+            self._story.add_attempt(attempt)
+
+    def events(self) -> list[Event]:
+        with self._storing:
+            return list(self._story.events)
+
+    def explain_endings(self) -> None:
+        """Format 1 does not say why a task ended, but a replay may."""
+        for event in [e for e in self.events() if e.kind == ENDING and not e.reason][:_OLD_ENDINGS]:
+            with suppress(IcarusError), self.moment(event.index) as (_, moment):
+                if moment.faithful:
+                    event.reason = "; ".join(map(account, moment.replayed.endings))
 
     @contextmanager
     def moment(self, index: int | None) -> Iterator[tuple[int, Moment]]:
-        """The moment nearest to `index`, or the newest, with its index. It is good within the block."""
+        """The moment nearest to `index`, or the newest, with its index. It is good within the block.
+
+        Cycles that come after a gap, and before the next checkpoint, cannot be rebuilt.
+        """
         with self._replaying:
+            shown, self._shown = self._shown, None
             with self._storing:
-                if self.span is None:
-                    raise IcarusError("waiting for the agent")
-                index = (
-                    self.span[1] if index is None else min(max(index, self.span[0]), self.span[1])
-                )
-                start = self._checkpoint_before(index)
-                shown, self._shown, moment = self._shown, None, None
-                if shown and start <= shown[0] <= index:
-                    start, moment = shown[0] + 1, shown[1]
-                rows = self._db.execute(
-                    "SELECT data FROM cycles WHERE id BETWEEN ? AND ?", (start, index)
-                ).fetchall()
-            for (data,) in rows:
-                message = json.loads(
-                    zlib.decompress(data), object_hook=lambda f: SimpleNamespace(**f)
-                )
+                index, messages = self._nearest(index, shown[0] if shown else -2)
+            moment = shown[1] if shown and not (messages and messages[0].checkpoint) else None
+            for message in messages:
                 if moment:
                     moment.advance(message)
                 else:
                     moment = Moment(message)
-            if moment:
-                self._shown = index, moment
-                yield self._shown
+            assert moment
+            self._shown = index, moment
+            yield self._shown
 
-    def attempts(self, run: str) -> list[Attempt]:
-        with self._storing:
-            return list(self._attempts[run])
+    def _read(self, data: bytes) -> None:
+        message, follows = decode_cycle(data), self._skimmer and self._skimmer.number + 1
+        self._story.add_cycle(self._spool.count, message)
+        if (message.run, message.number) != (self.run, follows):
+            self._stretches.append(self._spool.count)
+        self._skimmer, self.run = Skimmer(data, message), message.run
 
-    def _checkpoint_before(self, index: int) -> int:
-        query = "SELECT max(id) FROM cycles WHERE checkpoint AND id <= ?"
-        return int(self._db.execute(query, (index,)).fetchone()[0])
+    def _nearest(self, index: int | None, shown: int) -> tuple[int, list[Message]]:
+        """An index, and the cycles that lead up to it from a checkpoint, or from the one that is `shown`."""
+        if (span := self.span) is None:
+            raise IcarusError("Waiting for the agent.")
+        index = span[1] if index is None else min(max(index, span[0]), span[1])
+        if (messages := self._leading_to(index, shown)) is not None:
+            return index, messages
+        later = (i for i in range(index + 1, span[1] + 1) if self._at(i).checkpoint)
+        earlier = (start - 1 for start in reversed(self._stretches) if span[0] < start <= index)
+        for other in chain(later, earlier):
+            if (messages := self._leading_to(other, shown)) is not None:
+                return other, messages
+        raise IcarusError(
+            "Waiting for the agent's next checkpoint."
+            if self.live
+            else "No cycle has a checkpoint."
+        )
+
+    def _leading_to(self, index: int, shown: int) -> list[Message] | None:
+        start = self._stretches[bisect_right(self._stretches, index) - 1]
+        messages: list[Message] = []
+        for at, data in zip(
+            range(index, start - 1, -1), self._spool.backwards(index), strict=False
+        ):
+            if at == shown:
+                return messages[::-1]
+            messages.append(message := decode_cycle(data))
+            if message.checkpoint:
+                return messages[::-1]
+        return None
+
+    def _at(self, index: int) -> Message:
+        return decode_cycle(next(self._spool.backwards(index)))
+
+
+def decode_cycle(data: bytes) -> Message:
+    """Its fields have been the same in every version."""
+    return decode_as(known_types(), CYCLE, data)

@@ -2,17 +2,20 @@
 
 from copy import copy
 from dataclasses import replace
+from functools import lru_cache
 
 from icarus_ros.cognition.cycle import Assign
 from icarus_ros.explanation.narration import decisions
+from icarus_ros.explanation.standing import Row, Standing
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.task import Task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.inputs import read_inputs
-from icarus_ros.replay.rerun import revive, step_again
+from icarus_ros.replay.rerun import compile_anew, revive, step_again
 
 _DIFFERS = "This version would have decided otherwise than the recorded one; these are its reasons."
+_compiled = lru_cache(maxsize=2)(compile_anew)
 
 
 class Moment:
@@ -23,7 +26,7 @@ class Moment:
     """
 
     def __init__(self, first: Message) -> None:
-        self.agent, self._estimates = revive(first.checkpoint)
+        self.agent, self._estimates = revive(first.checkpoint, _compiled)
         self._saved_estimates = copy(self._estimates)
         self._saved_estimates.tallies = dict(self._estimates.tallies)
         task, step = self.agent.running_task, self.agent.supervisor.running
@@ -41,6 +44,16 @@ class Moment:
         """An agent that has gone its own way has learned from attempts that never were."""
         return self._estimates if self.faithful else self._saved_estimates
 
+    @property
+    def standing(self) -> Standing:
+        """With the candidates that were recorded."""
+        recorded, replayed = self.recorded, Standing.of(self.agent, self.replayed)
+        rows = [Row(*(getattr(each, key) for key in Row._fields)) for each in recorded.candidates]
+        if self.faithful:
+            return replace(replayed, rows=rows)
+        after = "" if self.inputs.chosen else recorded.step
+        return Standing(rows, None, after, recorded.skill, recorded.step, replayed.learner)
+
     def advance(self, message: Message) -> None:
         self.recorded, self.inputs = message, read_inputs(message.inputs)
         self.replayed = step_again(self.agent, self.inputs)
@@ -50,7 +63,7 @@ class Moment:
             self.step_began = self.inputs.snapshot.time
 
     def why(self, question: str) -> str:
-        explainer = Explainer.of(self.agent, self.replayed.beliefs)
+        explainer = replace(Explainer.of(self.agent, self.replayed), standing=self.standing)
         if self.faithful:
             return explainer.answer(question)
         if self.task:

@@ -1,5 +1,6 @@
 """Serves the page and its data. It answers GET alone, and nothing it does reaches the robot."""
 
+import time
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +13,7 @@ import orjson
 from icarus_ros.errors import IcarusError, Place, refuse
 from icarus_ros.view.frame import describe
 from icarus_ros.view.history import History
+from icarus_ros.view.outline import outline, task_so_far
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8642
@@ -20,10 +22,7 @@ _PAGE = Path(__file__).parent / "page"
 _FILES = {
     "/": ("index.html", "text/html"),
     "/style.css": ("style.css", "text/css"),
-    **{
-        f"/{name}.js": (f"{name}.js", "text/javascript")
-        for name in ("main", "dom", "panels", "pictures")
-    },
+    **{f"/{path.name}": (path.name, "text/javascript") for path in _PAGE.glob("*.js")},
 }
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -35,8 +34,10 @@ _HEADERS = {
 class PageServer(ThreadingHTTPServer):
     """Each request has a thread, so a slow browser holds up nothing but itself."""
 
-    def __init__(self, history: History, host: str, port: int) -> None:
-        self.history = history
+    history: History
+    """Set it before serving. The port is taken first, so that a clash shows before a long bag is read."""
+
+    def __init__(self, host: str, port: int) -> None:
         try:
             super().__init__((host, port), _Handler)
         except OSError as error:
@@ -60,7 +61,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif url.path in _FILES:
             name, kind = _FILES[url.path]
             self._send((_PAGE / name).read_bytes(), kind)
-        elif url.path in ("/frame", "/why"):
+        elif url.path in ("/frame", "/why", "/story"):
             self._send(
                 orjson.dumps(self._answer(url.path, dict(parse_qsl(url.query)))), "application/json"
             )
@@ -68,20 +69,25 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.NOT_FOUND)
 
     def _answer(self, path: str, query: dict[str, str]) -> dict[str, object]:
-        history, index = self.server.history, None
-        with suppress(KeyError, ValueError):
-            index = int(query["index"])
-        answer: dict[str, object] = {"live": history.live}
+        history, index = self.server.history, _number(query, "index")
+        answer: dict[str, object] = {}
         try:
+            if path == "/story":
+                page, span = _number(query, "page"), history.span or (0, 0)
+                return outline(history.events(), span, query.get("only", ""), index or 0, page)
             with history.moment(index) as (index, moment):
                 if path == "/frame":
-                    attempts = history.attempts(moment.recorded.run)
-                    answer |= describe(moment, attempts) | {"index": index}
+                    answer = describe(moment) | {
+                        "index": index,
+                        "task": task_so_far(history.events(), index),
+                    }
                 else:
                     answer["answer"] = moment.why(query.get("question", ""))
         except IcarusError as error:
             answer["error"] = str(error)
-        return answer | {"span": history.span}
+        source = {"id": history.id, "live": history.live, "run": history.run, "span": history.span}
+        silence = time.monotonic() - history.heard_at if history.live else 0.0
+        return answer | {"source": source | {"silence": silence, "losses": history.losses}}
 
     def _send(self, body: bytes, kind: str) -> None:
         self.send_response(HTTPStatus.OK)
@@ -97,3 +103,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         pass
+
+
+def _number(query: dict[str, str], key: str) -> int | None:
+    with suppress(KeyError, ValueError):
+        return int(query[key])
+    return None

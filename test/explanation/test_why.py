@@ -24,7 +24,7 @@ TABLE = f"""(table t z 0) (hand h holds nothing) (spot s x 0.3 y 0.3) (block fla
 
 
 def ask(rig, question):
-    return Explainer.of(rig.agent, rig.tick().beliefs).answer(question)
+    return Explainer.of(rig.agent, rig.tick()).answer(question)
 
 
 @pytest.mark.parametrize(

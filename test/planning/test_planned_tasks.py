@@ -33,7 +33,7 @@ def test_primitive_skills_alone_reach_a_goal_and_the_log_and_why_tell_of_the_pla
     cycle = rig.until_started("(drive hall lab)")
     assert (cycle.skill, cycle.running.tree.cycles) == ("(plan)", pytest.approx(111.1, abs=0.1))
     assert "its steps are (drive hall lab) (drive lab store)" in next(narrator.tell(cycle))[1]
-    explainer = Explainer.of(rig.agent, cycle.beliefs)
+    explainer = Explainer.of(rig.agent, cycle)
     assert "should take 11.1 s" in explainer.answer("plan")
     assert "is step 2 of the 2 left" in explainer.answer("(drive lab store)")
     assert (rig.finish().result, len(rig.steps)) == (Result.SUCCEEDED, 2)

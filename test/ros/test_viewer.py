@@ -1,30 +1,115 @@
 import re
+import signal
 import socket
 import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
 import yaml
 
-from support import ROOT
+from icarus_ros.shipped import find_domain
+from support import ROOT, page
 from support.stage import Stage
+from support.worlds import write_world
+
+
+def start_viewer(graph, port=0):
+    viewer = graph.start("viewer", port=port)
+    return viewer, int(
+        graph.until(lambda: re.search(r"http://127.0.0.1:(\d+)/", graph.log(viewer)))[1]
+    )
+
+
+def check_the_story(browser):
+    """Of the run below, whether live or recorded."""
+    for result, reason in (
+        ("The task succeeded", "the goal holds"),
+        ("A task was refused", "did you mean 'on'?"),
+        ("The task failed", "ran out"),
+    ):
+        browser.click("#story button", result)
+        browser.shows("#task", reason)
+        browser.shows("#answer", reason)
+    assert browser.text("#story .heading").count("Episode") == 1
+    browser.click("#story .wrong", "No longer believed: (on b c)")
+    browser.shows("#answer", "(on b c) is false, because")
+    browser.click("#story button", "The task succeeded")
+    page.check_beliefs_add_up(browser)
+    browser.shows("#estimates", "each unit of reach")
+    browser.shows("#scene text", "c (hidden)")
+    page.check_labels(browser)
+    browser.click("#story button", "(pickup b) succeeded")
+    browser.shows("#scene text", "b (held)")
+    browser.click("#forward")
+    browser.shows("#outlook", "once (stack b c) succeeds")
+    page.check_top_candidate(browser)
+    browser.ask("(stack ?x ?x)")
+    browser.shows("#answer", "does not apply")
+    assert "set aside" not in browser.text("#answer")
+    page.check_address(browser)
+    page.check_phone_and_keyboard(browser)
+
+
+@pytest.mark.usefixtures("vision_messages")
+def test_the_page_tells_of_a_node_run_live_and_from_its_bag(graph, browser, tmp_path):
+    blocks = find_domain("blocks").read_text()
+    (tmp_path / "far.icarus").write_text(
+        blocks.replace(" :duration 3)", " :features ((reach ?x)) :duration 3)", 1)
+    )
+    text = (
+        "domain: far.icarus\ntowers: [[a, b], [c]]\ncamera: overhead\ngoal: [(on b c), (on a b)]\n"
+    )
+    world = write_world(tmp_path, text + "disturbances: [{knock: b, once_on: c, after: 2.6}]")
+    viewer, port = start_viewer(graph)
+    browser.driver.get(f"http://127.0.0.1:{port}/")
+    browser.shows("#notice", "Waiting for the agent")
+    browser.click("#play")
+    agent = graph.start(
+        "agent", world=world, camera=True, use_sim_time=True, record=tmp_path / "bag"
+    )
+    browser.shows("#idle", "the clock stands still")
+    graph.start("simulator", world=world, camera=True, speed=2)
+    browser.shows("#task", "The task succeeded")
+    assert graph.result(graph.send_task(goal=["(onn a b)"])).result == "invalid"
+    assert graph.result(graph.send_task(goal=["(on c a)"], timeout=0.01)).result == "failed"
+    browser.shows("#idle", "there is no task")
+    browser.shows("#task", "The task failed")
+    assert browser.text("#status") == "The present"
+
+    agent.send_signal(signal.SIGSTOP)
+    browser.shows("#status", "The agent is silent")
+    check_the_story(browser)
+    browser.shows("#status", "The past")
+    browser.shows("#notice", "Nothing has come from the agent")
+    agent.send_signal(signal.SIGCONT)
+    for process in (agent, viewer):
+        process.terminate()
+        graph.exit_code(process)
+    browser.shows("#status", "Disconnected")
+    start_viewer(graph, port)
+    graph.start("agent", use_sim_time=True)
+    browser.shows("#status", "The present")
+    browser.shows("#task", "None has been given")
+
+    with page.viewing(browser, tmp_path / "bag"):
+        check_the_story(browser)
+    with page.viewing(browser, page.cut_off(tmp_path / "bag")):
+        browser.shows("#notice", "This recording is incomplete")
 
 
 def test_the_page_and_the_markers_follow_a_live_run_past_a_stalled_client(graph, browser):
-    viewer = graph.start("viewer", port=0)
-    port = graph.until(lambda: re.search(r"http://127.0.0.1:(\d+)/", graph.log(viewer)))[1]
-    with socket.create_connection(("127.0.0.1", int(port))) as stalled:
+    _, port = start_viewer(graph)
+    with socket.create_connection(("127.0.0.1", port)) as stalled:
         stalled.send(b"GET /frame")
         browser.driver.get(f"http://127.0.0.1:{port}/")
-        browser.shows("#notice", "waiting for the agent")
-        graph.start("simulator", world="sussman", speed=2)
-        graph.start("agent", world="sussman", use_sim_time=True)
-        browser.shows("#goal .holds", "(on b c)")
+        graph.start("simulator", world="sussman", speed=4)
+        graph.start("agent", use_sim_time=True)
         browser.shows("#idle", "there is no task")
-    assert browser.text("#timeline title").count("succeeded") == 6
-    browser.ask("(on a b)")
-    browser.shows("#answer", "(on a b) holds")
+        graph.result(graph.send_task(goal=["(on a b)", "(on b c)"]))
+    browser.shows("#story", "The task succeeded")
+    assert browser.text("#story").count(") succeeded after") == 6
     assert browser.errors() == []
 
     arrays = graph.listen("visualization_msgs/msg/MarkerArray", "markers")

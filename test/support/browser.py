@@ -43,13 +43,31 @@ class Browser:
         )
 
     def shows(self, selector, text):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 15
         while text not in (found := self.text(selector)):
             assert time.monotonic() < deadline, f"{selector} shows {found!r}, not {text!r}"
             time.sleep(0.05)
 
     def slide_to(self, index):
         self.run("slider.value = arguments[0]; slider.dispatchEvent(new Event('input'))", index)
+
+    def click(self, selector, text=""):
+        """The first that has a text, as a user would: it must be in view, and under nothing."""
+        self.shows(selector, text)
+        script = "return [...document.querySelectorAll(arguments[0])].find(n => n.textContent.includes(arguments[1]))"
+        element = self.run(script, selector, text)
+        self.run("arguments[0].scrollIntoView({block: 'center'})", element)
+        element.click()
+
+    def press(self, *keys):
+        webdriver = pytest.importorskip("selenium.webdriver")
+        webdriver.ActionChains(self.driver).send_keys(
+            *(getattr(webdriver.Keys, key) for key in keys)
+        ).perform()
+
+    def go_to(self, index):
+        self.slide_to(index)
+        self.shows("#clock", f"cycle {index + 1} ")
 
     def ask(self, question):
         field = self.driver.find_element("id", "question")

@@ -1,75 +1,122 @@
-import subprocess
-import sys
-from contextlib import contextmanager
+import json
+import time
 from http.client import HTTPConnection
-from threading import Thread
 
 import pytest
 
-from icarus_ros.bags.types import make
-from icarus_ros.cognition.selection.choice import HighestValue
 from icarus_ros.language.percepts import Percept
-from icarus_ros.replay.journal import Journal
-from icarus_ros.view import history as histories
-from icarus_ros.view.frame import describe
-from icarus_ros.view.server import LOOPBACK, PageServer
-from support.command import icarus
+from icarus_ros.view.history import History
+from icarus_ros.view.server import LOOPBACK
+from support import page
+from support.command import icarus, train
+from support.page import film, serving
 from support.rig import Rig, table
 
 HOSTILE = "<img src=x onerror=document.title='hacked'>"
 
 
-@contextmanager
-def serving(history):
-    with PageServer(history, LOOPBACK, 0) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
+def test_a_recording_of_three_episodes_tells_what_went_wrong_and_what_was_learned(
+    browser, tmp_path
+):
+    icarus(
+        "run",
+        "heavy",
+        "--episodes",
+        3,
+        "--record",
+        tmp_path / "bag",
+        "--experience",
+        tmp_path / "file",
+    )
+    with page.viewing(browser, tmp_path / "bag"):
+        browser.shows("#clock", "cycle 1 ")
+        browser.click("#only option", "What went wrong")
+        browser.shows("#story li:nth-child(2)", "failed after")
+        assert browser.text("#story .heading").count("Episode") == 3
+        browser.click("#story .wrong", "failed after")
+        browser.shows("#answer", "it slipped out of the fingers")
+        browser.click("#goal .literal", "(three-loaded)")
+        browser.shows("#answer", "with (pallet pallet), no (on ?a pallet) holds")
+        browser.click("#story .heading", "Episode 3")
+        browser.shows("#answer", "Episode 3")
+        browser.go_to(int(browser.run("return slider.value")) + 10)
+        browser.shows("#candidates tr:nth-child(5)", "(load")
+        page.check_top_candidate(browser)
 
-
-def film(rig, cycles, live):
-    history, journal = histories.History(live), Journal(rig.agent, rig.estimates, make)
-    for _ in range(cycles):
-        history.add_cycle(journal.message(cycle := rig.tick(), 0.0))
-        for attempt in cycle.attempts:
-            history.add_attempt(attempt)
-    return history
-
-
-def test_a_bag_can_be_stepped_through_and_questioned_at_laptop_and_phone_width(browser, tmp_path):
-    icarus("run", "sussman", "--record", tmp_path / "bag")
-    command = [sys.executable, "-m", "icarus_ros", "view", tmp_path / "bag", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
-        try:
-            browser.driver.get(viewer.stdout.readline().split(" at ")[1].split(";")[0])
-            browser.shows("#clock", "cycle 1 ")
-            browser.shows("#beliefs", "(on c a)")
-            browser.ask("(advance a b)")
-            browser.shows("#answer", "(placed b) is false")
-
-            browser.slide_to(50)
-            browser.shows("#steps .current", "(pickup b)")
-            assert browser.text("#steps .later") == "(stack b c)"
-            assert browser.text("#scene text").split("|").count("c") == 1
-            assert "(unstack c a) succeeded" in browser.text("#timeline title")
-            assert "unstack10.93" in browser.text("#estimates tr")
-
-            browser.driver.find_element("css selector", "#goal .literal").click()
-            browser.shows("#answer", "offset is")
-            browser.ask("(onn a b)")
-            browser.shows("#answer", "did you mean 'on'?")
-            browser.driver.find_element("id", "play").click()
-            browser.shows("#goal .holds", "(on b c)")
-
-            browser.resize(375, 700)
-            browser.slide_to(2)
-            browser.shows("#candidates", "(put-away c spot-01)")
-            assert browser.run("return document.documentElement.scrollWidth") == 375
-            assert browser.errors() == []
-        finally:
-            viewer.terminate()
-    browser.slide_to(20)
+        browser.slide_to(10**6)
+        browser.shows("#task", "The task succeeded")
+        page.check_beliefs_add_up(browser)
+        (learned,) = json.loads(icarus("stats", tmp_path / "file", "--json").stdout)
+        browser.shows(
+            "#estimates", "{:.2f} ({:.2f} to {:.2f})".format(learned["p"], *learned["p_interval"])
+        )
+        browser.shows("#estimates", "each unit of mass")
+        page.check_labels(browser)
+        assert (
+            browser.run("return document.querySelectorAll('body [title], body title').length") == 0
+        )
+        assert browser.errors() == []
     browser.shows("#notice", "The viewer has stopped")
+
+
+def test_play_goes_at_its_speed_and_stops_at_the_end(browser):
+    rig = Rig().assign(goal=["(delivered p)"])
+    with serving(film(rig, 1200, live=False)) as server:
+        browser.driver.get(server.url)
+        browser.shows("#clock", "cycle 1 ")
+        for speed in ("4×", "16×"):  # noqa: RUF001
+            browser.click("#speed")
+            browser.shows("#speed", speed)
+        began = time.monotonic()
+        browser.click("#play")
+        browser.shows("#clock", "cycle 1200 ")
+        assert time.monotonic() - began > 7  # It never outruns its speed.
+        browser.shows("#play", "Play")
+
+
+def test_a_domain_with_no_coordinates_shows_its_percepts_and_why_a_step_was_set_aside(browser):
+    rig = Rig().assign(goal=["(delivered p)"])
+    rig.actuator.rejects = lambda start: start.action == "*load"
+    with serving(film(rig, 120, live=False)) as server:
+        browser.driver.get(server.url)
+        browser.click("#story button", "The task failed")
+        browser.shows("#task", "set aside")
+        browser.ask("(load p)")
+        browser.shows("#answer", "it has been set aside: (load p) after 3 tries, last rejected")
+        assert browser.driver.find_element("id", "percepts").is_displayed()
+        assert not browser.driver.find_element("id", "scene").is_displayed()
+
+
+def test_a_learners_choice_is_put_down_to_the_learner(browser, tmp_path):
+    icarus(
+        "run",
+        "sussman",
+        "--no-physics",
+        "--learner",
+        "q",
+        "--experience",
+        train("q", tmp_path),
+        "--record",
+        tmp_path / "bag",
+    )
+    with page.viewing(browser, tmp_path / "bag"):
+        browser.click("#story button", "Chose")
+        browser.shows("#answer", "q chose it")
+        assert "does not choose" not in browser.text("#answer")
+
+
+def test_plans_waits_and_remembered_beliefs_show(browser, tmp_path):
+    rig = table(a=(0.3, 0), b=(0.3, 1), c=(0.5, 0)).assign(goal=["(near a s)"])
+    with serving(film(rig, 5, live=False)) as server:
+        browser.driver.get(f"{server.url}#at=2")
+        browser.shows("#skill", "(plan) 13.3 s to come")
+    icarus("run", "tending", "--no-physics", "--record", tmp_path / "bag")
+    with page.viewing(browser, tmp_path / "bag"):
+        browser.click("#story button", "Chose (discard")
+        browser.shows("#waits", "Waiting in (await")
+        browser.click("#story button", "(put p1")
+        browser.shows("#beliefs", "remembered")
+        assert "No longer believed" not in browser.text("#story")
 
 
 def test_markup_in_a_name_is_shown_as_text(browser):
@@ -86,9 +133,9 @@ def test_markup_in_a_name_is_shown_as_text(browser):
             "#steps",
             "#skill",
             "#candidates",
-            "#timeline",
+            "#story",
         ):
-            browser.shows(selector, HOSTILE)
+            browser.shows(selector, HOSTILE[:20])
         browser.ask("carrying")
         browser.shows("#answer", HOSTILE)
         assert browser.run("return document.querySelectorAll('img').length") == 0
@@ -105,47 +152,8 @@ def test_markup_in_a_name_is_shown_as_text(browser):
     ],
 )
 def test_the_server_only_reads_and_only_for_pages_of_its_own(method, path, host, status):
-    with serving(histories.History(live=True)) as server:
+    with serving(History(live=True)) as server:
         connection = HTTPConnection(LOOPBACK, server.server_port)
         connection.request(method, path, headers={"Host": host})
         assert connection.getresponse().status == status
         connection.close()
-
-
-def test_a_live_history_forgets_old_cycles_and_any_that_remain_come_back_exactly(monkeypatch):
-    monkeypatch.setattr(histories, "LIVE_CYCLES", 50)
-    rig = Rig().assign(goal=["(delivered p)"])
-    rig.actuator.drains = 40
-    history = film(rig, 200, live=True)
-    assert 100 < history.span[0] <= 150
-    for index in (199, 160, 161, 0, 170):
-        with history.moment(index) as (_, moment):
-            original = rig.cycles[max(index, history.span[0])]
-            assert (moment.replayed.number, moment.recorded.step) == (
-                original.number,
-                original.step,
-            )
-            assert moment.replayed.beliefs.texts() == original.beliefs.texts()
-
-
-def test_a_recording_shows_what_was_recorded_where_todays_agent_would_decide_otherwise(monkeypatch):
-    rig = Rig().assign(goal=["(delivered p)"])
-    history = film(rig, 60, live=False)
-    monkeypatch.setattr(HighestValue, "choose", lambda *_: None)
-    for index, original in enumerate(rig.cycles):
-        with history.moment(index) as (_, moment):
-            frame = describe(moment, history.attempts(rig.agent.run))
-        assert (frame["tree"]["step"], frame["idle"]) == (original.step, original.idle)
-        assert sorted(belief["text"] for belief in frame["beliefs"]) == original.beliefs.texts()
-        assert frame["task"] == "achieve (delivered p)" * bool(original.task)
-    with history.moment(10) as (_, moment):
-        assert "would have decided otherwise" in moment.why("(delivered p)")
-
-
-def test_a_running_plan_shows_with_its_cost(browser):
-    rig = table(a=(0.3, 0), b=(0.3, 1), c=(0.5, 0)).assign(goal=["(near a s)"])
-    with serving(film(rig, 5, live=False)) as server:
-        browser.driver.get(server.url)
-        browser.shows("#clock", "cycle")
-        browser.slide_to(1)
-        browser.shows("#skill", "(plan) 13.3 s to come")

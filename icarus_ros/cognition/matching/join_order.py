@@ -38,11 +38,11 @@ class Check:
 Step = Perceive | Join | Exclude | Check
 
 
-def plan(body: Body, given: Iterable[Variable]) -> list[Step]:
+def plan(body: Body, given: Iterable[Variable], as_written: bool = False) -> list[Step]:
     """The steps that match `body` once the `given` variables have values.
 
     Greedily: a step that can only discard matches runs as soon as it can, and otherwise the one
-    that is likely to add the fewest.
+    that is likely to add the fewest. `as_written`, it begins with the first literal, as a reader would.
     """
     known = set(given)
     knowable = known | body.bound
@@ -66,9 +66,9 @@ def plan(body: Body, given: Iterable[Variable]) -> list[Step]:
             case Join(literal):
                 if not (new := unknown(*literal.terms)):
                     return _FILTER, 0
-                return (
-                    (_INDEXED, len(new)) if len(new) < len(literal.terms) else (_BELIEFS, -len(new))
-                )
+                if len(new) < len(literal.terms):
+                    return _INDEXED, len(new)
+                return _BELIEFS, 0 if as_written else -len(new)
             case Perceive(pattern):
                 if not unknown(pattern.subject):
                     return _FILTER, 0

@@ -64,18 +64,32 @@ class Choices(NamedTuple):
         return found
 
 
+class Pick(NamedTuple):
+    """A group for each axis, and the steps' durations with those."""
+
+    value: float
+    groups: tuple[int, ...]
+    durations: list[float]
+
+
 class Assignment:
-    """The best `groups` that were found, and the steps' `durations` with them.
+    """`picks` has the best that was found, and up to `count` in all.
 
     Each step's durations come as an array with the axes of the `choices`, of length 1 where it does not
     depend on them. It is `proven` unless it gave up.
     """
 
     def __init__(
-        self, ratio: Ratio, choices: Choices, durations: Sequence[Array], clashes: Array | None
+        self,
+        ratio: Ratio,
+        choices: Choices,
+        durations: Sequence[Array],
+        clashes: Array | None,
+        count: int,
     ) -> None:
-        self.value, self.groups, self.durations = -math.inf, (0,), [0.0]
-        self._ratio, self._splits = ratio, 0
+        self.picks: list[Pick] = []
+        self.value = -math.inf
+        self._ratio, self._count, self._splits = ratio, count, 0
         if clashes is None:
             self._split(choices, durations)
         else:
@@ -83,14 +97,19 @@ class Assignment:
         self.proven = self._splits <= MAX_SPLITS
 
     def _try_all(self, choices: Choices, durations: Sequence[Array], clashes: Array) -> None:
-        values = self._ratio.value(durations) + clashes
-        if (value := values.item(best := values.argmax())) > self.value:
+        values = np.asarray(self._ratio.value(durations) + clashes)
+        picks: list[Pick] = []
+        while (
+            len(picks) < self._count and (value := values.item(best := values.argmax())) > -math.inf
+        ):
             at = [int(i) for i in np.unravel_index(best, values.shape)]
-            self.value = value
-            self.groups = tuple(
-                [groups.item(i) for groups, i in zip(choices.groups, at, strict=True)]
+            groups = tuple([groups.item(i) for groups, i in zip(choices.groups, at, strict=True)])
+            picks.append(
+                Pick(value, groups, [d.item(*map(int.__mod__, at, d.shape)) for d in durations])
             )
-            self.durations = [each.item(*map(int.__mod__, at, each.shape)) for each in durations]
+            values.flat[best] = -math.inf
+        if picks and picks[0].value > self.value:
+            self.value, self.picks = picks[0].value, picks
 
     def _split(self, choices: Choices, durations: Sequence[Array], axis: int = 0) -> None:
         """Fix one axis to each of its groups in turn, the most promising first."""

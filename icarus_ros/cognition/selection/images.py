@@ -8,6 +8,7 @@ out in arrays, from the features as they are in each cycle.
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from heapq import nlargest
 from itertools import accumulate
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
@@ -16,7 +17,7 @@ import numpy as np
 
 from icarus_ros.cognition.matching.formulas import Array
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.selection.assignment import AT_ONCE, Assignment, Choices, Ratio
+from icarus_ros.cognition.selection.assignment import AT_ONCE, Assignment, Choices, Pick, Ratio
 from icarus_ros.cognition.selection.symmetry import Group, Symmetry
 from icarus_ros.cognition.value.durations import Durations
 from icarus_ros.cognition.value.equations import horizon_cycles, total_cycles
@@ -124,7 +125,7 @@ class Images:
             self._kept.append(self._keep(tree, steps, ratio))
 
     def best(self, scene: Scene, keep: int) -> list[Candidate]:
-        """The best image of the best tree, then those of a few promising others."""
+        """The best image of the best tree, then a few rivals: other trees, or else other images."""
         for instances in self._instances.values():
             if instances.starts[-1]:
                 instances.measure(scene)
@@ -132,20 +133,18 @@ class Images:
         for kept in self._kept:
             least = [instances.least[run] for instances, run, _ in kept.steps]
             hopes.append((kept.ratio.value(least), least, kept))
-        found: list[tuple[float, Assignment, _Kept]] = []
-        best = -math.inf
-        for _, least, kept in sorted(hopes, key=itemgetter(0), reverse=True):
-            if len(found) >= keep:
+        found: list[tuple[Pick, _Kept]] = []
+        best, count = -math.inf, keep if len(self._kept) < keep else 1
+        for number, (_, least, kept) in enumerate(sorted(hopes, key=itemgetter(0), reverse=True)):
+            if number >= keep:
                 most = [instances.most[run] for instances, run, _ in kept.steps]
                 if not kept.ratio.may_reach(best - _SLACK * (1 + abs(best)), least, most):
                     continue
-            found.append(((assignment := self._assign(kept)).value, assignment, kept))
+            assignment = self._assign(kept, count)
+            found += [(pick, kept) for pick in assignment.picks]
             best = max(best, assignment.value)
-        found.sort(key=itemgetter(0), reverse=True)
-        last = found[:keep][-1][0] - _SLACK if found else 0.0
-        images = [
-            self._image(kept, assignment) for value, assignment, kept in found if value >= last
-        ]
+        last = min(nlargest(keep, [pick.value for pick, _ in found]), default=0.0) - _SLACK
+        images = [self._image(kept, pick) for pick, kept in found if pick.value >= last]
         ranked = sorted((score(tree, self._settings) for tree in images), key=attrgetter("rank"))
         firsts: dict[object, Candidate] = {}
         for candidate in ranked:
@@ -196,18 +195,18 @@ class Images:
             groups.index(group), tuple([self._scene.position(r[role]) for r in twins[group]])
         )
 
-    def _assign(self, kept: _Kept) -> Assignment:
+    def _assign(self, kept: _Kept, count: int) -> Assignment:
         durations = [s.instances.cycles[at] for s, at in zip(kept.steps, kept.indexes, strict=True)]
-        assignment = Assignment(kept.ratio, kept.choices, durations, kept.clashes)
+        assignment = Assignment(kept.ratio, kept.choices, durations, kept.clashes, count)
         if not assignment.proven:
             self.cut = "the objects' features allow too many trees of like value"
         return assignment
 
-    def _image(self, kept: _Kept, assignment: Assignment) -> Tree:
-        if kept.image is None or kept.image[0] != assignment.groups:
-            given = dict(zip(kept.axes, assignment.groups, strict=True))
-            kept.image = assignment.groups, self._symmetry.least(kept.tree, given)
-        return self._timed(kept.image[1], iter(assignment.durations))
+    def _image(self, kept: _Kept, pick: Pick) -> Tree:
+        if kept.image is None or kept.image[0] != pick.groups:
+            given = dict(zip(kept.axes, pick.groups, strict=True))
+            kept.image = pick.groups, self._symmetry.least(kept.tree, given)
+        return self._timed(kept.image[1], iter(pick.durations))
 
     def _timed(self, tree: Tree, durations: Iterator[float]) -> Tree:
         decomposition, objects, children, change, cycles, _ = tree

@@ -16,12 +16,14 @@ from icarus_ros.language.task import Task
 class SearchResult:
     """The alternatives as far as the search has come.
 
-    The running tree is `fulfilled` when it still applies and none of its steps is needed.
+    The running tree is `fulfilled` when it still applies and none of its steps is needed. The
+    alternatives are `foreseen` if they follow the success of a step in flight.
     """
 
     alternatives: Alternatives
     search: Search
     fulfilled: bool
+    foreseen: bool
 
     @property
     def cut(self) -> str:
@@ -73,7 +75,7 @@ class SearchCache:
             self._repredicted = remainder, *_repredict(predictor, remainder, state)
         _, running, fulfilled = self._repredicted
         alternatives = Alternatives(state, predictor, self._task, candidates, running)
-        return SearchResult(alternatives, search, fulfilled)
+        return SearchResult(alternatives, search, fulfilled, bool(ending))
 
 
 def _after(predictor: Predictor, ending: Sequence[Tree], state: Beliefs) -> Beliefs:

@@ -11,13 +11,26 @@ function fill(node, attributes, children) {
 export const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 export const svg = (tag, attributes, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
 export const byId = (id) => document.getElementById(id);
+export const faint = (text) => html("span", { class: "faint" }, text);
+export const number = (value) => (typeof value === "number" ? String(+value.toPrecision(4)) : String(value));
 
-// Leaves equal content alone, so that a click or a selection survives the next frame.
+// Changes only what differs, so that a click, a selection and the focus survive the next frame.
 export function show(id, ...children) {
-  const node = byId(id);
-  const fresh = node.cloneNode(false);
+  const fresh = byId(id).cloneNode(false);
   fresh.append(...children);
-  if (!fresh.isEqualNode(node)) node.replaceChildren(...fresh.childNodes);
+  update(byId(id), fresh);
 }
 
-export const number = (value) => (typeof value === "number" ? String(+value.toPrecision(3)) : String(value));
+function update(node, fresh) {
+  const wanted = [...fresh.childNodes];
+  while (node.childNodes.length > wanted.length) node.lastChild.remove();
+  wanted.forEach((child, position) => {
+    const old = node.childNodes[position];
+    if (!old) return node.append(child);
+    if (old.nodeName !== child.nodeName) return old.replaceWith(child);
+    if (old.nodeType === Node.TEXT_NODE) return old.data === child.data || (old.data = child.data);
+    for (const { name } of [...old.attributes]) if (name !== "tabindex" && !child.hasAttribute(name)) old.removeAttribute(name);
+    for (const { name, value } of child.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    update(old, child);
+  });
+}

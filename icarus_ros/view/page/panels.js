@@ -1,68 +1,69 @@
-// The lists and tables.
+// The lists and tables of one moment.
 
-import { html, number, show } from "./dom.js";
+import { faint, html, number, show } from "./dom.js";
 
-const literal = (text, kind = "") => html("button", { type: "button", class: `literal ${kind}` }, text);
-const faint = (text) => html("span", { class: "faint" }, text);
+const literal = (text, kind = "") => html("button", { type: "button", class: `literal ${kind}`, "data-question": text }, text);
 const row = (...cells) => html("tr", {}, ...cells.map((cell) => html("td", {}, ...[cell].flat())));
+const item = (...children) => html("li", {}, ...children);
 
 export function showPanels(frame) {
-  show("origin", frame.origin);
-  show("task", frame.goal.length ? "" : frame.task || "None.");
-  show("goal", ...frame.goal.map(({ text, holds }) => literal(text, holds ? "holds" : "wanted")));
+  showTask(frame);
   showTree(frame);
   showBeliefs(frame);
   showCandidates(frame);
-  show("percepts", ...frame.objects.map(percept));
-  show("estimates", ...frame.estimates.map(estimate));
+  show("estimates", ...frame.estimates.flatMap(estimate));
 }
 
 // Each line keeps its indent when it wraps.
 export function showAnswer(text) {
-  const lines = text.split("\n").map((line) => {
-    const node = html("div", {}, line.trim());
-    node.style.setProperty("--indent", `${line.search(/\S|$/)}ch`);
-    return node;
-  });
-  show("answer", ...lines);
+  const line = (words) => html("div", { class: `depth-${Math.min(6, words.search(/\S|$/) >> 1)}` }, words.trim());
+  show("answer", ...(text ? text.split("\n").map(line) : []));
 }
 
-function showTree({ tree, idle }) {
+function showTask({ origin, task, goal }) {
+  const line = ({ kind, text, reason, wrong }) =>
+    kind === "task" ? html("p", { class: "code" }, goal.length && text.startsWith("Task: achieve") ? "" : text.replace("Task: ", ""))
+      : html("p", {}, html("strong", { class: wrong ? "wrong" : "ending" }, text), kind === "ending" ? " " : ": ", reason);
+  show("origin", origin);
+  show("task", ...(task.length ? task.map(line) : [html("p", {}, "None has been given.")]));
+  show("goal", ...goal.map(({ text, holds }) => item(literal(text, holds ? "holds" : "wanted"))));
+}
+
+function showTree({ tree, waits, idle }) {
   const steps = (texts, kind) => texts.map((text) => html("li", { class: kind }, text));
-  show("skill", tree.cost === null ? tree.skill : `${tree.skill} ${number(tree.cost)} s to come`);
-  show("steps", ...steps(tree.done, "done"), ...steps(tree.step ? [tree.step] : [], "current"), ...steps(tree.later, "later"));
+  const waiting = waits.some(({ step }) => step === tree.step);
+  const current = tree.step ? [html("li", { class: "current" }, tree.step, faint(waiting ? "" : ` for ${tree.seconds.toFixed(1)} s`))] : [];
+  show("skill", tree.cost === null ? tree.skill : `${tree.skill} ${tree.cost.toFixed(1)} s to come`);
+  show("steps", ...steps(tree.done, "done"), ...current, ...steps(tree.later, "later"));
+  show("waits", ...waits.map(({ step, seconds }) => item("Waiting in ", html("code", {}, step), ` for ${seconds.toFixed(1)} s`)));
   show("idle", idle && `Idle: ${idle}`);
 }
 
-function showBeliefs(frame) {
-  const amount = (pays) => html("span", { class: pays > 0 ? "gain" : "loss" }, pays ? number(pays) : "");
-  const rest = frame.beliefs_left_out ? [html("li", {}, faint(`and ${frame.beliefs_left_out} more`))] : [];
-  show("reward", `pay ${number(frame.reward)} in all`);
-  show("beliefs", ...frame.beliefs.map(({ text, pays }) => html("li", {}, literal(text), amount(pays))), ...rest);
+function showBeliefs({ beliefs, other_beliefs: others, goal_reward: goal, reward }) {
+  const amount = (pays) => html("span", { class: `pays ${pays > 0 ? "ending" : "wrong"}` }, pays ? String(+pays.toFixed(3)) : "");
+  const belief = ({ text, pays, remembered }) => item(html("span", {}, literal(text), faint(remembered ? " remembered" : "")), amount(pays));
+  show("reward", `pay ${+reward.toFixed(3)} in all`);
+  show(
+    "beliefs",
+    ...(goal ? [item(html("span", {}, "The goal holds"), amount(goal))] : []),
+    ...beliefs.map(belief),
+    ...(others.count ? [item(faint(`and ${others.count} more`), amount(others.pays))] : []),
+  );
 }
 
-function showCandidates({ candidates, foreseen, cut, learner }) {
-  const notes = [
-    foreseen && "once the step in flight succeeds",
-    cut && `not proven best, as ${cut}`,
-    learner !== "icarus4" && `${learner} is choosing`,
-  ];
-  const rows = candidates.map((candidate) =>
-    row(
-      [literal(candidate.skill), html("div", { class: "faint" }, candidate.steps.join(" "))],
-      ...["C", "B", "d", "A"].map((letter) => number(candidate[letter])),
-    ),
+function showCandidates({ candidates, after, cut, learner }) {
+  const notes = [after && `once ${after} succeeds`, cut && `not proven best, as ${cut}`, learner && `${learner} is choosing, by values of its own`];
+  const rows = candidates.map(({ skill, steps, change, during, cycles, value }) =>
+    row([literal(skill), html("div", { class: "faint" }, steps.join(" "))], ...[change, during, cycles, value].map(number)),
   );
   show("outlook", notes.filter(Boolean).join("; "));
   show("candidates", ...(rows.length ? rows : [row(faint("None."), "", "", "", "")]));
 }
 
-function percept({ kind, name, attributes, unseen }) {
-  const words = Object.entries(attributes).flatMap(([key, value]) => [key, number(value)]);
-  return html("li", { class: unseen ? "unseen" : "" }, `(${[kind, name, ...words].join(" ")})${unseen && ` ; ${unseen}`}`);
-}
-
-function estimate({ skill, attempts, p, t, p0, t0 }) {
-  const learned = (value, guess) => [value.toFixed(2), faint(` from ${number(guess)}`)];
-  return row(html("code", {}, skill), String(attempts), learned(p, p0), learned(t, t0));
+function estimate({ skill, line, attempts, successes, p, p_interval, t, t_interval, p0, t0, features }) {
+  const within = (value, [low, high], more) => [value.toFixed(2), html("span", { class: "faint interval" }, ` (${low.toFixed(2)} to ${high.toFixed(2)})`), html("div", { class: "faint" }, more)];
+  const effect = ({ feature, log_odds, log_odds_interval, seconds, seconds_interval }) =>
+    row([faint("each unit of "), html("code", {}, feature)], within(log_odds, log_odds_interval, "added to the log-odds"), within(seconds, seconds_interval, "added"));
+  const name = [html("code", {}, skill), faint(line ? ` by line ${line}` : ""), html("div", { class: "faint" }, `${successes} of ${attempts} succeeded`)];
+  return [row(name, within(p, p_interval, `first guess ${number(p0)}`), within(t, t_interval, `first guess ${number(t0)}`)), ...features.map(effect)];
 }

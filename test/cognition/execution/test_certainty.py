@@ -116,7 +116,7 @@ def test_the_log_and_why_give_an_objects_state_and_what_hides_it():
     rig, narrator = table(a=(0.4, 1), b=(0.4, 0)), Narrator()
     for state, cycles in ((MISSING, 3), (HIDDEN, 30)):
         rig.unseen["b"] = state
-        explainer = Explainer.of(rig.agent, rig.tick(cycles).beliefs)
+        explainer = Explainer.of(rig.agent, rig.tick(cycles))
     assert all("b is hidden (behind x)" in explainer.answer(text) for text in ("b", "(on a b)"))
     rig.unseen.clear()
     rig.tick()

@@ -52,7 +52,7 @@ def test_a_scene_that_cannot_be_matched_stops_the_step_and_work_resumes_when_it_
 def test_a_question_about_too_many_combinations_is_refused_and_a_narrower_one_answered():
     rig = table()
     crowd(rig, 1000, 0.1)
-    explainer = Explainer.of(rig.agent, rig.tick(4).beliefs)
+    explainer = Explainer.of(rig.agent, rig.tick(4))
     with pytest.raises(
         InputError, match="over the limit of 100,000 matches; name some of its objects"
     ):

@@ -1,0 +1,65 @@
+"""How things stood in one cycle: what an answer about a skill must agree with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.selection.choice import HighestValue
+from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.explanation.narration import figures
+from icarus_ros.language.model import Fact
+
+
+class Row(NamedTuple):
+    """A candidate as it is shown, with its C, B, d and A."""
+
+    skill: str
+    steps: Sequence[str]
+    change: float
+    during: float
+    cycles: float
+    value: float
+
+    @classmethod
+    def of(cls, candidate: Candidate, scene: Scene) -> "Row":
+        return cls(*figures(candidate, scene).values())
+
+    @property
+    def worth(self) -> str:
+        parts = f"C = {self.change:.4g}, B = {self.during:.4g} and d = {self.cycles:.4g}"
+        return f"A = {self.value:.4g}, from {parts}"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The `rows` are the cycle's candidates, which were weighed in `state`.
+
+    That is the state `after` the step in flight, if there is one and it may not be interrupted.
+    `skill` and `step` are what is being carried out, and a `learner` is named if it chooses.
+    """
+
+    rows: Sequence[Row] = ()
+    state: Beliefs | None = None
+    after: str = ""
+    skill: str = ""
+    step: str = ""
+    learner: str = ""
+    aside: Mapping[Fact, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, agent: Agent, cycle: Cycle) -> "Standing":
+        task, scene = agent.running_task or agent.ended_task, cycle.snapshot.scene
+        learns = task and not isinstance(task.chooser, HighestValue)
+        return cls(
+            rows=[Row.of(candidate, scene) for candidate in cycle.candidates],
+            state=cycle.foreseen,
+            after=cycle.step if cycle.foreseen else "",
+            skill=cycle.skill,
+            step=cycle.step,
+            learner=agent.settings.learner if learns else "",
+            aside=task.retries.aside if task else {},
+        )

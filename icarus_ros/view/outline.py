@@ -1,0 +1,59 @@
+"""The story as the page lists it: some events around a moment, and the whole run at a glance."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from operator import attrgetter
+from typing import Any
+
+from icarus_ros.view.story import CHOICE, ENDING, EPISODE, INVALID, TASK, Event
+
+PAGE, BINS = 200, 240
+FILTERS: dict[str, Callable[[Event], bool]] = {
+    "all": lambda event: True,
+    "tasks": lambda event: event.kind in (EPISODE, TASK, ENDING, INVALID),
+    "choices": lambda event: event.kind in (EPISODE, CHOICE),
+    "wrong": lambda event: event.wrong or event.kind == EPISODE,
+}
+_INDEX = attrgetter("index")
+
+
+def outline(
+    events: Sequence[Event], span: tuple[int, int], only: str, index: int, page: int | None
+) -> dict[str, Any]:
+    """One `page` of the events that pass a filter; by default the page that has the cycle at `index`."""
+    passing = list(filter(FILTERS.get(only, FILTERS["all"]), events))
+    pages = max(1, -(-len(passing) // PAGE))
+    if page is None:
+        page = max(0, bisect_right(passing, index, key=_INDEX) - 1) // PAGE
+    page = min(max(page, 0), pages - 1)
+    return {
+        "events": [asdict(event) for event in passing[page * PAGE : (page + 1) * PAGE]],
+        "page": page,
+        "pages": pages,
+        "marks": _marks(events, span),
+    }
+
+
+def task_so_far(events: Sequence[Event], index: int) -> list[dict[str, Any]]:
+    """The episode's last task up to a cycle, with its end and any task that was refused since."""
+    found: list[Event] = []
+    for at in range(bisect_right(events, index, key=_INDEX) - 1, -1, -1):
+        if (event := events[at]).kind == EPISODE:
+            break
+        if event.kind in (TASK, ENDING, INVALID) and all(event.kind != e.kind for e in found):
+            found.append(event)
+        if event.kind == TASK:
+            break
+    return [asdict(event) for event in reversed(found)]
+
+
+def _marks(events: Sequence[Event], span: tuple[int, int]) -> list[tuple[int, str]]:
+    """The first event of each sort in each of so many equal stretches."""
+    first, last = span
+    marks: dict[tuple[int, str], int] = {}
+    for event in events[bisect_left(events, first, key=_INDEX) :]:
+        if event.wrong or event.kind in (EPISODE, ENDING):
+            stretch = (event.index - first) * BINS // (last - first + 1)
+            marks.setdefault((stretch, "wrong" if event.wrong else event.kind), event.index)
+    return [(index, sort) for (_, sort), index in marks.items()]

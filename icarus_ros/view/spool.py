@@ -1,0 +1,60 @@
+"""Keeps serialised cycles on disk, in compressed blocks, so that any can be fetched by its index."""
+
+import pickle
+import sqlite3
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from icarus_ros.bags.reader import zstd
+
+BLOCK_BYTES = 250_000
+
+
+class Spool:
+    """It has the indexes from `first` up to `count`. It is for one thread at a time."""
+
+    def __init__(self) -> None:
+        self.first = self.count = 0
+        self._db = sqlite3.connect("", check_same_thread=False, isolation_level=None)
+        self._db.execute("CREATE TABLE blocks (first INTEGER PRIMARY KEY, data)")
+        self._open: list[bytes] = []
+        self._bytes = 0
+        # Compressing takes as long as reading a bag does, so the two go on side by side.
+        self._writer, self._writing = ThreadPoolExecutor(1), Future[None]()
+        self._writing.set_result(None)
+
+    def add(self, data: bytes) -> None:
+        self._open.append(data)
+        self.count += 1
+        self._bytes += len(data)
+        if self._bytes > BLOCK_BYTES:
+            self._writing.result()
+            self._writing = self._writer.submit(
+                self._store, self.count - len(self._open), self._open
+            )
+            self._open, self._bytes = [], 0
+
+    def forget_before(self, index: int) -> None:
+        self._writing.result()
+        self.first = index
+        query = "DELETE FROM blocks WHERE first < (SELECT max(first) FROM blocks WHERE first <= ?)"
+        self._db.execute(query, (index,))
+
+    def backwards(self, index: int) -> Iterator[bytes]:
+        """The cycle at `index`, and then each before it."""
+        while index >= self.first:
+            first, block = self._block(index)
+            yield from reversed(block[max(0, self.first - first) : index - first + 1])
+            index = first - 1
+
+    def _block(self, index: int) -> tuple[int, list[bytes]]:
+        if index >= (first := self.count - len(self._open)):
+            return first, self._open
+        self._writing.result()
+        query = "SELECT first, data FROM blocks WHERE first <= ? ORDER BY first DESC LIMIT 1"
+        first, data = self._db.execute(query, (index,)).fetchone()
+        return first, pickle.loads(zstd.decompress(data))
+
+    def _store(self, first: int, block: list[bytes]) -> None:
+        data = zstd.compress(pickle.dumps(block), -3)
+        self._db.execute("INSERT INTO blocks VALUES (?, ?)", (first, data))

@@ -1,0 +1,115 @@
+"""Serves the page, and checks what should hold of it on any run."""
+
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from itertools import combinations
+from threading import Thread
+
+import pytest
+
+from icarus_ros.bags.types import known_types, make
+from icarus_ros.messages.conversion import CYCLE
+from icarus_ros.replay.journal import Journal
+from icarus_ros.view.history import History
+from icarus_ros.view.server import LOOPBACK, PageServer
+
+
+@contextmanager
+def serving(history):
+    with PageServer(LOOPBACK, 0) as server:
+        server.history = history
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@contextmanager
+def viewing(browser, bag):
+    command = [sys.executable, "-m", "icarus_ros", "view", bag, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
+        try:
+            line = next(line for line in viewer.stdout if line.startswith("Showing"))
+            browser.driver.get(line.split(" at ")[1].split(";")[0])
+            yield
+        finally:
+            viewer.terminate()
+
+
+def film(rig, cycles, live, dropped=()):
+    history, journal = History(live), Journal(rig.agent, rig.estimates, make)
+    for index in range(cycles):
+        message = journal.message(cycle := rig.tick(), 0.0)
+        if index not in dropped:
+            history.add_cycle(bytes(known_types().serialize_cdr(message, CYCLE)))
+        for attempt in cycle.attempts:
+            history.add_attempt(attempt)
+    return history
+
+
+def cut_off(bag):
+    (file,) = shutil.copytree(bag, bag.with_name("cut")).glob("*.mcap")
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    return file.parent
+
+
+def check_beliefs_add_up(browser):
+    browser.shows("#beliefs li:first-child", "The goal holds100")
+    total = float(re.search(r"pay (\S+) in all", browser.text("#reward"))[1])
+    assert sum(
+        float(text or 0) for text in browser.text("#beliefs .pays").split("|")
+    ) == pytest.approx(total)
+
+
+def check_labels(browser):
+    script = "return [...document.querySelectorAll('#scene text')].map(n => [n.textContent, n.getBBox()]).map(([t, b]) => [t, b.x, b.y, b.width, b.height])"
+    labels = browser.run(script)
+    assert {f"{number:02}" for number in range(1, 25)} <= {text for text, *_ in labels}
+    for (one, x, y, width, height), (other, u, v, wide, high) in combinations(labels, 2):
+        assert (
+            x + width <= u + 1 or u + wide <= x + 1 or y + height <= v + 1 or v + high <= y + 1
+        ), (one, other)
+
+
+def check_top_candidate(browser):
+    browser.click("#candidates .literal")
+    browser.shows("#answer", "it is the best candidate")
+    change, during, cycles, value = browser.text("#candidates tr:first-child td + td").split("|")
+    assert f"A = {value}, from C = {change}, B = {during} and d = {cycles}" in browser.text(
+        "#answer"
+    )
+
+
+def check_address(browser):
+    before = browser.text("#clock, #answer")
+    number = re.search(r"cycle (\d+)", before)[1]
+    assert browser.driver.current_url.partition("#")[2].startswith(f"at={number}&why=")
+    browser.driver.refresh()
+    browser.shows("#clock, #answer", before)
+
+
+def check_phone_and_keyboard(browser):
+    browser.resize(375, 660)
+    browser.driver.refresh()
+    browser.shows("#beliefs", "(")
+    number = int(re.search(r"cycle (\d+)", browser.text("#clock"))[1])
+    browser.press("TAB", "ENTER")
+    browser.shows("#clock", f"cycle {number - 1} ")
+    stops = []
+    while (stop := browser.run("return document.activeElement.closest('[id]').id")) != "question":
+        stops.append(stop)
+        browser.press("TAB")
+        if stop == "candidates":
+            browser.press("ARROW_DOWN", "ENTER")
+            asked = browser.run("return document.activeElement.textContent")
+            browser.shows("#answer", f"{asked} holds")
+            browser.slide_to(number + 20)
+            browser.shows("#clock", f"cycle {number + 21} ")
+            assert browser.run("return document.activeElement.closest('#beliefs') !== null")
+    assert ("candidates" in stops, len(stops) <= 9) == (True, True), stops
+    box = browser.run("return document.getElementById('answer').getBoundingClientRect().toJSON()")
+    assert 0 < box["top"] < box["bottom"] <= 660
+    assert browser.run("return document.documentElement.scrollWidth") == 375
+    browser.resize(1366, 900)
