@@ -110,9 +110,12 @@ def watch(count, rate):
                 while time.monotonic() < end:
                     rclpy.spin_once(node)
             megabytes = peak_megabytes(agent)
+            measured = cycles[:], attempts[:], diagnostics[:]
         finally:
             agent.send_signal(signal.SIGINT)
-            agent.wait()
+            while agent.poll() is None:
+                rclpy.spin_once(node, timeout_sec=0.1)
+    cycles, attempts, diagnostics = measured
     robot.server.destroy()
     node.destroy_node()
     rclpy.shutdown()

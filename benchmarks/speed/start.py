@@ -17,9 +17,10 @@ from pathlib import Path
 import rclpy
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
+from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.percepts import Percept
 from icarus_ros.learning.experience import Experience, attempt_row
-from icarus_ros.messages.conversion import CYCLE
+from icarus_ros.messages.conversion import CYCLE, read_time
 from icarus_ros.ros.interfaces import STREAM, find_type
 
 sys.path.append(str(Path(__file__).parents[2] / "scripts"))
@@ -64,10 +65,11 @@ def rows(count):
 def seconds_to_start(path):
     node, cycles = rclpy.create_node("benchmark", namespace=NAMESPACE), []
     node.create_subscription(find_type(CYCLE), "agent/cycle", cycles.append, STREAM)
-    began, agent = time.monotonic(), start("agent", experience=str(path), use_sim_time=False)
+    began, agent = time.time(), start("agent", experience=str(path), use_sim_time=False)
     while not cycles:
         rclpy.spin_once(node)
-    taken = time.monotonic() - began
+    # Discovery may take seconds, so the first cycle's time is worked out from whichever is heard.
+    taken = read_time(cycles[0].header.stamp) - (cycles[0].number - 1) / Settings.rate - began
     agent.send_signal(signal.SIGINT)
     agent.wait()
     node.destroy_node()

@@ -110,11 +110,11 @@ class BagWriter:
         if time.monotonic() - self._flushed_at > FLUSH_SECONDS:
             self.flush()
         elif self._file.chunk.bio.tell() > _FLUSH_BYTES:
-            self._end_chunk()
+            self.end_chunk()
 
     def flush(self) -> None:
-        """Make all that was written readable, and count it in the metadata."""
-        self._end_chunk()
+        """End the chunk, and count all that was written in the metadata."""
+        self.end_chunk()
         with self._explaining():
             self._describe()
         self._flushed_at = time.monotonic()
@@ -123,7 +123,8 @@ class BagWriter:
         with self._explaining():
             self._file.close(_METADATA_VERSION, yaml.safe_dump(self._describe()))
 
-    def _end_chunk(self) -> None:
+    def end_chunk(self) -> None:
+        """Make all that was written readable."""
         with self._explaining():
             if self._file.chunk.bio.tell():
                 self._file.close_chunk()

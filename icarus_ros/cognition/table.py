@@ -91,7 +91,9 @@ class Table:
         rows, at = rows.copy(), _numeric_rows(self._numeric, reading)
         for position in positions:
             if at:
-                row = tuple([self._numbers.item(number, position) for number in at])
+                row: tuple[Any, ...] = tuple(
+                    [self._numbers.item(number, position) for number in at]
+                )
             else:
                 values = self.attributes(position)
                 row = tuple([_usable(values.get(name), use) for name, use in reading])

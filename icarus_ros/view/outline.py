@@ -37,15 +37,14 @@ def outline(
 
 def task_so_far(events: Sequence[Event], index: int) -> list[dict[str, Any]]:
     """The episode's last task up to a cycle, with its end and any task that was refused since."""
-    found: list[Event] = []
+    found: dict[str, Event] = {}
     for at in range(bisect_right(events, index, key=_INDEX) - 1, -1, -1):
-        if (event := events[at]).kind == EPISODE:
+        event, task = events[at], found.get(TASK)
+        if event.kind == EPISODE or (task and event.index < task.index):
             break
-        if event.kind in (TASK, ENDING, INVALID) and all(event.kind != e.kind for e in found):
-            found.append(event)
-        if event.kind == TASK:
-            break
-    return [asdict(event) for event in reversed(found)]
+        if event.kind == INVALID or (event.kind in (TASK, ENDING) and not task):
+            found.setdefault(event.kind, event)
+    return [asdict(event) for event in reversed(found.values())]
 
 
 def _marks(events: Sequence[Event], span: tuple[int, int]) -> list[tuple[int, str]]:

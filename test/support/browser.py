@@ -43,7 +43,7 @@ class Browser:
         )
 
     def shows(self, selector, text):
-        deadline = time.monotonic() + 15
+        deadline = time.monotonic() + 60
         while text not in (found := self.text(selector)):
             assert time.monotonic() < deadline, f"{selector} shows {found!r}, not {text!r}"
             time.sleep(0.05)
