@@ -1,7 +1,10 @@
-"""Writing a command's files into a folder."""
+"""Writing a command's files, and never over another."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 import click
 
@@ -13,14 +16,32 @@ FOLDER = click.option(
 )  # fmt: skip
 
 
+def check_new(path: Path) -> None:
+    if os.path.lexists(path):
+        raise refuse(Place(str(path)), "this already exists; move it, or write somewhere else")
+
+
+@contextmanager
+def new_file(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """Line ends are written as they are given. No half-written file is left behind."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("x", encoding=encoding, newline="")
+        try:
+            with file:
+                yield file
+        except BaseException:
+            path.unlink()
+            raise
+    except OSError as error:
+        raise refuse(Place(str(path)), f"cannot write here: {error.strerror}") from None
+
+
 def write_new(folder: Path, texts: Mapping[str, str]) -> None:
     """Write all the files, or none if one is there already."""
-    for path in filter(Path.exists, map(folder.joinpath, texts)):
-        raise refuse(Place(str(path)), "this already exists; move it, or name another folder")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in texts.items():
-            (folder / name).write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise refuse(Place(str(folder)), f"cannot write here: {error.strerror}") from None
+    for name in texts:
+        check_new(folder / name)
+    for name, text in texts.items():
+        with new_file(folder / name) as file:
+            file.write(text)
     click.echo(f"wrote {' and '.join(str(folder / name) for name in texts)}")

@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -10,12 +9,11 @@ import click
 from tqdm import tqdm
 
 from icarus_ros.bags.reader import Bag
+from icarus_ros.cli.attempt_sources import Source, attempts_of, no_attempts, open_sources, path_of
 from icarus_ros.cli.tables import print_losses
-from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.settings import LEARNERS
-from icarus_ros.errors import IcarusError, InputError
-from icarus_ros.learning.experience import Experience, flaw, is_experience_file
-from icarus_ros.messages.conversion import ATTEMPT, Message, read_attempt
+from icarus_ros.errors import InputError
+from icarus_ros.learning.experience import Experience
 
 BATCH = 2000
 
@@ -37,24 +35,17 @@ def learn(sources: tuple[Path, ...], experience: Path) -> None:
 
     The exit status is 1 if a BAG gave no attempts at all.
     """
-    opened = [path if is_experience_file(path) else Bag(path) for path in sources]
-    for path in (source for source in opened if isinstance(source, Path)):
-        Experience(path, create=False).close()
+    opened = open_sources(sources)
     with Experience(experience) as target:
         fruitful = [_learn_from(source, target) for source in opened]
     raise SystemExit(0 if all(fruitful) else 1)
 
 
-def _learn_from(source: Bag | Path, target: Experience) -> bool:
-    attempts: Iterator[Attempt]
-    if isinstance(source, Bag):
-        path, losses = source.path, source.losses
-        attempts = (
-            a for _, _, a in source.read(lambda topic: topic.type == ATTEMPT, _sound_attempt)
-        )
-    else:
-        path, losses = source, Counter()
-        attempts = _stored_attempts(source, target, losses)
+def _learn_from(source: Source, target: Experience) -> bool:
+    path, losses = path_of(source), Counter[str]()
+    if isinstance(source, Path):
+        _copy_learned_values(source, target, losses)
+    attempts = attempts_of(source, losses)
     found = added = 0
     with tqdm(
         desc=path.name,
@@ -70,29 +61,14 @@ def _learn_from(source: Bag | Path, target: Experience) -> bool:
     if found:
         click.echo(f"{path}: added {added} attempts, skipped {found - added} already known")
     else:
-        click.echo(
-            f"{path}: no attempts"
-            + (f"; {source.describe_topics()}" if isinstance(source, Bag) else "")
-        )
+        click.echo(no_attempts(source))
     print_losses(losses)
     return found > 0
 
 
-def _sound_attempt(message: Message) -> Attempt:
-    if cause := flaw(attempt := read_attempt(message)):
-        raise IcarusError(cause)
-    return attempt
-
-
-def _stored_attempts(path: Path, target: Experience, losses: Counter[str]) -> Iterator[Attempt]:
-    """Another file's attempts. What its learners know goes to the `target` at once."""
+def _copy_learned_values(path: Path, target: Experience, losses: Counter[str]) -> None:
     try:
         with Experience(path, create=False) as experience:
             target.add([], {name: experience.values(name) for name in LEARNERS})
-            for attempt in experience.attempts():
-                if cause := flaw(attempt):
-                    losses[f"{path}: an attempt is unusable: {cause}"] += 1
-                else:
-                    yield attempt
     except InputError as error:
         losses[str(error)] += 1

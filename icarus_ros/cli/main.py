@@ -8,8 +8,10 @@ import click
 from icarus_ros.errors import IcarusError, unknown
 
 COMMANDS = (
-    "run", "explain", "check", "plan", "import", "export", "learn", "stats", "replay", "view", "compare"
+    "run", "explain", "check", "plan", "import", "export", "learn", "stats", "revise", "csv",
+    "replay", "view", "compare",
 )  # fmt: skip
+_MODULES = {"import": "import_pddl", "csv": "write_csv"}
 
 
 class _BadInput(click.ClickException):
@@ -25,7 +27,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in COMMANDS:
             raise click.UsageError(unknown("command", cmd_name, COMMANDS), ctx)
-        name = "import_pddl" if cmd_name == "import" else cmd_name
+        name = _MODULES.get(cmd_name, cmd_name)
         command: click.Command = getattr(import_module(f"icarus_ros.cli.{name}"), name)
         return command
 

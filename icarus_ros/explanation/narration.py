@@ -1,7 +1,7 @@
 """Cycles in words, for a person reading the log."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from icarus_ros.cognition.attempts import Cancel, Start, Verdict
@@ -108,18 +108,17 @@ def decisions(cycle: Cycle) -> list[str]:
     lines = [f"judge {attempt.step} {attempt.verdict.value}" for attempt in cycle.attempts]
     for command in (*cycle.commands, *cycle.waits):
         if isinstance(command, Start):
-            action = " ".join(
-                [command.action, *(_rounded(argument) for argument in command.arguments)]
-            )
+            action = action_text(command.action, command.arguments)
             within = "" if cycle.skill == command.step else f" of {cycle.skill}"
-            lines.append(f"start {command.step}{within} with ({action})")
+            lines.append(f"start {command.step}{within} with {action}")
         else:
             lines.append(f"cancel {cycle.step}")
     return lines + [f"end the task as {ending.result.value}" for ending in cycle.endings]
 
 
-def _rounded(argument: Value) -> str:
-    return argument if isinstance(argument, str) else f"{argument:.6g}"
+def action_text(action: str, arguments: Iterable[Value]) -> str:
+    words = (each if isinstance(each, str) else f"{each:.6g}" for each in arguments)
+    return f"({' '.join([action, *words])})"
 
 
 def figures(candidate: Candidate, scene: Scene) -> dict[str, Any]:

@@ -21,10 +21,11 @@ class Word:
 
 @dataclass(frozen=True)
 class Group:
-    """Whatever stands between a pair of parentheses."""
+    """Whatever stands between a pair of parentheses. The closing one is at `end`."""
 
     items: tuple["Form", ...]
     place: Place
+    end: Place
 
 
 Form = Word | Group
@@ -44,7 +45,7 @@ def read_forms(text: str, start: Place) -> list[Form]:
             if not open_groups:
                 raise refuse(place, "this ')' closes nothing")
             opened, outer = open_groups.pop()
-            outer.append(Group(tuple(items), opened))
+            outer.append(Group(tuple(items), opened, place))
             items = outer
         elif stray := _STRAY.search(token):
             raise refuse(

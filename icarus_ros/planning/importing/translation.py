@@ -40,7 +40,8 @@ def translate(domain_path: Path, problem_path: Path | None) -> dict[str, str]:
     files = [(read_text(path), str(path)) for path in filter(None, [domain_path, problem_path])]
     check(files[0], files[1] if problem_path else None)
     domain, *rest = (read_forms(text, Place(source))[0] for text, source in files)
-    problem, problems = rest[0] if rest else Group((), domain.place), list[Problem]()
+    problem = rest[0] if rest else Group((), domain.place, domain.place)
+    problems: list[Problem] = []
     _check_sections(domain, (*_OF_DOMAIN, ":derived", *_ACTIONS), problems)
     _check_sections(problem, _OF_PROBLEM, problems)
     vocabulary = Vocabulary(domain)

@@ -1,0 +1,1 @@
+"""What recordings say is wrong with a domain, and the domain mended. Start at `review.py`."""

@@ -1,0 +1,171 @@
+"""Restates the beliefs around an attempt in its skill's variables, so that attempts can be compared."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice, product
+
+from icarus_ros.cognition.inference import Beliefs, Inference
+from icarus_ros.cognition.value.skill_instances import Bindings, substitute
+from icarus_ros.language.expressions import Variable, variables
+from icarus_ros.language.model import GOAL, Decomposition, Domain, Fact, Literal, Term
+from icarus_ros.revision.instances import object_variables
+
+ANY = Variable("?")
+"""Some object. A literal has it at most once."""
+
+_MOST_READINGS = 64
+
+
+@dataclass(frozen=True)
+class Observation:
+    """`held` has every literal that was true at the start; `before` and `after` those that may be effects.
+
+    Nothing is known of a literal with one of the `unseen` variables. A change in one that is
+    `ambiguous`, or whose concept's name is, cannot be put down to it.
+    """
+
+    held: frozenset[Literal]
+    before: frozenset[Literal]
+    after: frozenset[Literal]
+    unseen: frozenset[Term]
+    ambiguous: frozenset[Literal | str]
+
+    def change(self, literal: Literal) -> tuple[bool, bool] | None:
+        """Its values before and after, if they are known."""
+        if literal in self.ambiguous or literal.name in self.ambiguous or not self.sees(literal):
+            return None
+        return literal in self.before, literal in self.after
+
+    def sees(self, literal: Literal) -> bool:
+        return self.unseen.isdisjoint(literal.terms)
+
+
+@lru_cache(maxsize=256)
+def as_lifted(literal: Literal, decomposition: Decomposition) -> Literal:
+    """One of its own literals, with `ANY` for the variables that it does not bind."""
+    free = set(variables(*literal.terms)).difference(object_variables(decomposition))
+    return Literal(literal.name, tuple(ANY if term in free else term for term in literal.terms))
+
+
+class Lifter:
+    """Concepts that rest on the goal are left out, since it changes nothing that an action does."""
+
+    def __init__(self, inference: Inference) -> None:
+        self._inference, domain = inference, inference.domain
+        self._conditions = {name for name in domain.concepts if not _rests_on_goal(name, domain)}
+        self._effects = {
+            name
+            for name in self._conditions
+            if domain.perceivable(name)
+            and (domain.concepts[name].tested or not domain.concepts[name].derived)
+        }
+
+    def observe(
+        self,
+        skill: Decomposition,
+        bindings: Bindings,
+        before: Beliefs,
+        after: Beliefs,
+        disturbed: Set[str],
+    ) -> Observation:
+        """Something else may have changed the `disturbed` concepts meanwhile."""
+        terms = _Terms(bindings, self._inference.domain.constants)
+        missing = before.scene.missing | after.scene.missing
+        missing |= set(before.scene.present).symmetric_difference(after.scene.present)
+        unseen = {term for name in missing for term in terms.of(name)}
+        unseen |= set(object_variables(skill)) - bindings.keys()
+        declared: dict[Fact, set[Literal]] = defaultdict(set)
+        for literal in (*skill.adds, *skill.deletes):
+            declared[literal.name, substitute(literal, bindings)].add(literal)
+        own = {literal.name for literal in (*skill.adds, *skill.deletes)}
+        ambiguous: set[Literal | str] = set(disturbed - own)
+        foreseen = self._foreseen(before, after)
+        lifted: dict[Beliefs, set[Literal]] = {before: set(), after: set()}
+        facts = {fact for state in lifted for fact in state if fact[0] in self._effects}
+        for fact in facts | declared.keys():
+            readings, owners = terms.readings(fact), declared.get(fact, set())
+            if _cleared(fact, skill, bindings) and fact not in after:
+                owners = (
+                    owners or {as_lifted(literal, skill) for literal in skill.clears} & readings
+                )
+                ambiguous |= readings - owners
+            if owners:
+                ambiguous |= {x for x in readings - owners if ANY not in x.terms}
+                readings = owners
+            elif fact in foreseen or fact[0] in disturbed:
+                ambiguous |= readings
+            if len(readings) > 1 or not missing.isdisjoint(fact[1]):
+                ambiguous |= readings
+            for state, literals in lifted.items():
+                if fact in state:
+                    literals |= readings
+            if fact in before and fact in after and fact not in declared:
+                lifted[after].update(x for x in terms.all_readings(fact) if ANY in x.terms)
+        held = (x for f in before if f[0] in self._conditions for x in terms.all_readings(f))
+        return Observation(
+            frozenset(held),
+            frozenset(lifted[before]),
+            frozenset(lifted[after]),
+            frozenset(unseen),
+            frozenset(ambiguous),
+        )
+
+    def _foreseen(self, before: Beliefs, after: Beliefs) -> set[Fact]:
+        """The changes in derived concepts that follow from those in primitive ones, and need no effect."""
+        changed = set(before).symmetric_difference(after)
+        primitive = {
+            fact: fact in after for fact in changed if fact[0] in self._inference.primitive
+        }
+        predicted = self._inference.predict(before, primitive)
+        return {f for f in changed - primitive.keys() if (f in predicted) == (f in after)}
+
+
+class _Terms:
+    """What can stand for each object in one instance."""
+
+    def __init__(self, bindings: Bindings, constants: Set[str]) -> None:
+        self._constants = constants
+        self._variables: dict[str, list[Term]] = defaultdict(list)
+        for variable, name in bindings.items():
+            self._variables[name].append(variable)
+
+    def of(self, name: str) -> list[Term]:
+        return self._variables.get(name) or ([name] if name in self._constants else [])
+
+    def readings(self, fact: Fact) -> set[Literal]:
+        """The literals that state a fact, with `ANY` only for an object that nothing else stands for."""
+        return set(_literals(fact[0], [self.of(name) or [ANY] for name in fact[1]]))
+
+    def all_readings(self, fact: Fact) -> Iterator[Literal]:
+        """The literals that a fact makes true."""
+        options = [[*dict.fromkeys([*self.of(n), *({n} & self._constants)])] for n in fact[1]]
+        yield from _literals(fact[0], options)
+        for at in range(len(options)):
+            yield from _literals(fact[0], [*options[:at], [ANY], *options[at + 1 :]])
+
+
+def _literals(concept: str, options: list[list[Term]]) -> Iterator[Literal]:
+    for terms in islice(product(*options), _MOST_READINGS):
+        if terms.count(ANY) <= 1:
+            yield _shared(concept, terms)
+
+
+_shared = lru_cache(maxsize=4096)(Literal)
+
+
+def _cleared(fact: Fact, skill: Decomposition, bindings: Bindings) -> bool:
+    return any(
+        all(
+            isinstance(term, Variable) or term == name
+            for term, name in zip(substitute(literal, bindings), fact[1], strict=True)
+        )
+        for literal in skill.clears
+        if literal.name == fact[0]
+    )
+
+
+def _rests_on_goal(concept: str, domain: Domain) -> bool:
+    reads = (read for name in domain.underlying([concept]) for read in domain.concepts[name].reads)
+    return any(read.startswith(GOAL) for read in reads)

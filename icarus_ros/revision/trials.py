@@ -1,0 +1,119 @@
+"""Gathers the evidence: a trial for each recorded attempt that says something about a skill."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeVar
+
+from icarus_ros.cognition.attempts import Verdict
+from icarus_ros.cognition.value.skill_instances import substitute
+from icarus_ros.language.model import Decomposition, Domain, Literal
+from icarus_ros.learning.experience import REAL
+from icarus_ros.revision.instances import Instances
+from icarus_ros.revision.lifting import Lifter, Observation
+from icarus_ros.revision.quantities import Quantity, quantities
+from icarus_ros.revision.recorded_attempts import Moment, RecordedAttempt
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """It is `completed` if its action ran to an end that the server or the agent called a success.
+
+    The recorded verdict alone would not do, since it rests on the effects that are in question.
+    """
+
+    moment: Moment
+    completed: bool
+    observation: Observation
+    quantities: tuple[Quantity, ...]
+    values: Sequence[float]
+    real: bool
+
+
+class Trials:
+    """`left_out` counts the attempts that say nothing, by the reason."""
+
+    def __init__(self, domain: Domain) -> None:
+        self._domain, self._instances = domain, Instances(domain)
+        self._lifter = Lifter(self._instances.compiled.inference)
+        self._trials: dict[Decomposition, list[Trial]] = defaultdict(list)
+        self._left_out: Counter[str] = Counter()
+        self._ids: set[str] = set()
+        self._used: Counter[bool] = Counter()
+
+    def add(self, attempts: Iterable[RecordedAttempt]) -> int:
+        """Returns how many there were. One that it has already counts once."""
+        found = 0
+        for found, attempt in enumerate(attempts, 1):  # noqa: B007
+            if reason := self._take(attempt):
+                self._left_out[reason] += 1
+            else:
+                self._ids.add(attempt.id)
+                self._used[attempt.origin == REAL] += 1
+        return found
+
+    def of(self, skill: Decomposition) -> list[Trial]:
+        """Simulated attempts say nothing of a real robot, so they count only if all are simulated."""
+        return [trial for trial in self._trials[skill] if trial.real or not self._used[True]]
+
+    @property
+    def used(self) -> int:
+        return self._used[True] or self._used[False]
+
+    @property
+    def left_out(self) -> Counter[str]:
+        return self._left_out + Counter(
+            {"simulated, among real ones": self._used.total() - self.used}
+        )
+
+    def _take(self, attempt: RecordedAttempt) -> str:
+        """Returns the reason not to, if there is one."""
+        if attempt.id in self._ids:
+            return "read already"
+        if attempt.verdict and attempt.verdict not in (Verdict.SUCCEEDED, Verdict.FAILED):
+            return str(attempt.verdict.value)
+        if attempt.before is None or attempt.after is None:
+            return "not recorded from before to after"
+        if attempt.repeats and attempt.verdict is Verdict.FAILED:
+            return "a failure repeated at once"
+        if not self._instances.senders(attempt):
+            return f"this domain has no such {attempt.skill}"
+        if not (instances := list(self._instances.of(attempt))):
+            return f"this domain's {attempt.skill} would not have started"
+        before, after = map(self._instances.beliefs, (attempt.before, attempt.after))
+        ran = attempt.reported_success or attempt.waits or attempt.verdict is Verdict.SUCCEEDED
+        for skill, bindings in instances:
+            seen = self._lifter.observe(skill, bindings, before, after, self._changed_by(attempt))
+            stayed = any(n in after.scene for n in substitute(Literal("", skill.removes), bindings))
+            numbers = quantities(skill, bindings, before.scene, self._instances.compiled.skills)
+            trial = Trial(
+                attempt.moment,
+                ran and not stayed,
+                _shared(seen),
+                _shared(tuple(numbers)),
+                array("d", numbers.values()),
+                attempt.origin == REAL,
+            )
+            self._trials[skill].append(trial)
+        return ""
+
+    def _changed_by(self, attempt: RecordedAttempt) -> set[str]:
+        """The concepts that the skills which ran beside it say they change."""
+        return {
+            literal.name
+            for each in self._domain.decompositions
+            if each.name in attempt.beside
+            for literal in (*each.adds, *each.deletes, *each.clears)
+        }
+
+
+def _shared(value: T) -> T:
+    """An equal value that was seen before, if there is one. Most trials are much alike."""
+    return _first(value)  # type: ignore[no-any-return]
+
+
+_first = lru_cache(maxsize=4096)(lambda value: value)
