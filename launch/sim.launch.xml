@@ -50,7 +50,7 @@
     <remap from="/tf_static" to="tf_static"/>
   </node>
 
-  <node pkg="icarus_ros" exec="arm_server" namespace="$(var own_namespace)" output="screen" on_exit="shutdown" unless="$(equals '$(var arm)' '')">
+  <node pkg="icarus_ros" exec="arm_server" namespace="$(var own_namespace)" output="screen" on_exit="shutdown" if="$(eval &quot;'$(var arm)' != ''&quot;)">
     <param name="dry_run" value="$(var dry_run)"/>
     <param name="use_sim_time" value="true"/>
     <param name="arm" value="$(var arm)" type="str"/>

@@ -71,7 +71,9 @@ class Pddl:
         for name, kinds in self.predicates.items():
             own = parameters(len(kinds))
             pairs = " ".join(f"term{at} {variable}" for at, variable in enumerate(own))
-            lines.append(f"({name} ({' '.join(own)}) :percepts ((is-{name} ?it {pairs} truth yes)))")
+            lines.append(
+                f"({name} ({' '.join(own)}) :percepts ((is-{name} ?it {pairs} truth yes)))"
+            )
         for name, arity in self.arities.items():
             own = " ".join(parameters(arity))
             lines.append(f"({name} ({own}) :action ((*do-{name} {own})))")
@@ -80,10 +82,19 @@ class Pddl:
     def traces(self, noise, rng):
         """Each has its objects, its steps, and for each state the truth of the atoms around them."""
         for path in sorted((DATA / "trajectories/learning" / self.name).iterdir()):
-            problem = DATA / "problems/learning" / self.name / path.name.replace("traj", "prob.pddl")
-            objects = dict(typed(sections(read(problem), ":objects")) + self.constants)
+            problem = (
+                DATA / "problems/learning" / self.name / path.name.replace("traj", "prob.pddl")
+            )
             parts = items(read(path))[1:]
             steps = [forms.atom(items(part)[1]) for part in parts[1::2]]
+            states = [set(map(forms.atom, items(part)[1:])) for part in parts[::2]]
+            objects = {
+                name: kind
+                for atom in states[0]
+                for name, kind in zip(atom.terms, self.predicates[atom.name], strict=True)
+            }
+            if problem.stat().st_size:  # Some are empty.
+                objects |= typed(sections(read(problem), ":objects")) + self.constants
             atoms = {
                 Atom(name, terms)
                 for step, (name, kinds) in product(steps, self.predicates.items())
@@ -91,7 +102,6 @@ class Pddl:
                     *([o for o in set(step.terms) if self.is_a(objects[o], k)] for k in kinds)
                 )
             }
-            states = [set(map(forms.atom, items(part)[1:])) for part in parts[::2]]
             seen = [{a: (a in s) != (rng.random() < noise) for a in sorted(atoms)} for s in states]
             yield objects, steps, seen
 
@@ -120,7 +130,9 @@ def record(domain, bag, objects, steps, states):
         yield from (Percept("object", name, {}) for name in objects)
         for number, (atom, truth) in enumerate(state.items()):
             terms = {f"term{at}": term for at, term in enumerate(atom.terms)}
-            yield Percept(f"is-{atom.name}", f"atom-{number}", terms | {"truth": "yes" * truth or "no"})
+            yield Percept(
+                f"is-{atom.name}", f"atom-{number}", terms | {"truth": "yes" * truth or "no"}
+            )
 
     stepper, clock = Stepper(), (tenths / 10 for tenths in count()).__next__
     with Executive(domain, stepper, record=bag, clock=clock, confirm_frames=1) as executive:
@@ -194,8 +206,15 @@ def main(seeds):
             for at in (0, 1)
         ]
         rows.append([noise, *means.mean(axis=0)])
-        print(f"noise {noise}\n  less precise in: {lower[0]}\n  less complete in: {lower[1]}", flush=True)
-    print(tabulate(rows, ["noise", "precision", "recall", "NOLAM's precision", "recall"], floatfmt=".3f"))
+        print(
+            f"noise {noise}\n  less precise in: {lower[0]}\n  less complete in: {lower[1]}",
+            flush=True,
+        )
+    print(
+        tabulate(
+            rows, ["noise", "precision", "recall", "NOLAM's precision", "recall"], floatfmt=".3f"
+        )
+    )
 
 
 if __name__ == "__main__":

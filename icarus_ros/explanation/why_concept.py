@@ -179,6 +179,11 @@ class ConceptReasons:
             )
             return f"nothing perceived fits {replace(pattern, attributes=attributes)}"
         name = name or candidates[0]
+        namers = [
+            (p.kind, k) for p in body.percepts for k, v in p.attributes if v == pattern.subject
+        ]
+        if name not in scene and namers:
+            return f"the {namers[0][0]}'s {namers[0][1]} is {name}, which is no perceived {pattern.kind}"
         if name not in candidates:
             return (
                 f"{scene.spell(name)} is not a {pattern.kind}"
@@ -220,7 +225,7 @@ class ConceptReasons:
                 measured, limit = (right, left) if isinstance(left, float) else (left, right)
                 keys = {sources[v][1] for v in variables(measured) if v in sources}
                 what = (
-                    "its value"
+                    ("the left side" if measured is left else "the right side")
                     if len(keys) != 1
                     else f"the {keys.pop()}" + " offset" * (len(variables(measured)) > 1)
                 )

@@ -29,6 +29,7 @@ from icarus_ros.language.task import make_task, read_literals
 from icarus_ros.language.text import fold
 
 MAX_QUESTION = 1000
+_TWO_ROLES = "it would need one object in two roles"
 
 
 @dataclass(frozen=True)
@@ -196,8 +197,10 @@ class Explainer:
                     for p, t in zip(decomposition.parameters, call.terms, strict=True)
                     if isinstance(t, str)
                 }
-                first, *rest = list(reasons.obstacle(decomposition.body, given)) or self._inside(
-                    decomposition, call, state, depth
+                first, *rest = (
+                    [_TWO_ROLES] * _repeats_object(call, decomposition)
+                    or list(reasons.obstacle(decomposition.body, given))
+                    or self._inside(decomposition, call, state, depth)
                 )
                 yield (
                     f"  by line {decomposition.place.line}: {first}"
@@ -221,7 +224,7 @@ class Explainer:
                 return (
                     f"it has been set aside: {self.standing.aside.get(step, 'it kept going wrong')}"
                 )
-        return "it would need one object in two roles"
+        return _TWO_ROLES
 
     def _inside(
         self, decomposition: Decomposition, call: Literal, state: Beliefs, depth: int
@@ -262,6 +265,13 @@ def _fits(call: Literal, text: str) -> bool:
         return fold(text) == str(call)  # Some name has a space in it.
     named = all(t == o for t, o in zip(call.terms, objects, strict=True) if isinstance(t, str))
     return named and unify(call.terms, objects, {}) is not None
+
+
+def _repeats_object(call: Literal, decomposition: Decomposition) -> bool:
+    """Whether it gives one term to two patterns, each of which must match a different object."""
+    subjects = {pattern.subject for pattern in decomposition.body.percepts}
+    terms = [t for p, t in zip(decomposition.parameters, call.terms, strict=True) if p in subjects]
+    return len(set(terms)) < len(terms)
 
 
 def _against(own: Row, best: Row) -> str:

@@ -71,13 +71,14 @@ class Lifter:
         disturbed: Set[str],
     ) -> Observation:
         """Something else may have changed the `disturbed` concepts meanwhile."""
-        terms = _Terms(bindings, self._inference.domain.constants)
+        domain = self._inference.domain
+        terms = _Terms(bindings, domain.constants)
         missing = before.scene.missing | after.scene.missing
         missing |= set(before.scene.present).symmetric_difference(after.scene.present)
         unseen = {term for name in missing for term in terms.of(name)}
         unseen |= set(object_variables(skill)) - bindings.keys()
         declared: dict[Fact, set[Literal]] = defaultdict(set)
-        for literal in (*skill.adds, *skill.deletes):
+        for literal in (x for x in (*skill.adds, *skill.deletes) if domain.perceivable(x.name)):
             declared[literal.name, substitute(literal, bindings)].add(literal)
         own = {literal.name for literal in (*skill.adds, *skill.deletes)}
         ambiguous: set[Literal | str] = set(disturbed - own)

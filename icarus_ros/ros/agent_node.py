@@ -68,7 +68,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
             self.executive = Executive(self, self._startup, self._task_ended)
-        except (IcarusError, RuntimeError, ValueError) as error:  # rclpy's, for a name or a type.
+        except Exception as error:  # rclpy would swallow it.
             self._failure = IcarusError(str(error))
             self.get_logger().error(f"cannot configure: {error}")
             self._destroy_entities()

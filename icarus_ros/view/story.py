@@ -3,11 +3,12 @@
 import json
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.cycle import Result
+from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
@@ -27,7 +28,7 @@ _domain = lru_cache(maxsize=4)(parse_domain)
 
 @dataclass(slots=True)
 class Event:
-    """It happened in the cycle at `index`, and went `wrong` or not. `question` is worth asking there."""
+    """It happened in the cycle at `index`, and may be `wrong` or `good`. `question` is worth asking there."""
 
     index: int
     time: float
@@ -36,6 +37,7 @@ class Event:
     reason: str = ""
     question: str = ""
     wrong: bool = False
+    good: bool = False
 
 
 class Story:
@@ -45,6 +47,7 @@ class Story:
         self.events: list[Event] = []
         self.episodes, self._paused = 0, False
         self._last: Message | None = None
+        self._learner = Settings.learner
         self.domain: Domain | None = None
         """The run's, from its first checkpoint on."""
         self._verdicts: deque[tuple[str, Event]] = deque(maxlen=_UNPAIRED)
@@ -58,7 +61,8 @@ class Story:
         time, happened = read_time(message.header.stamp), []
         if new:
             self.episodes += 1
-            happened.append(Event(0, 0, EPISODE, f"Episode {self.episodes}"))
+            missed = f"its first {message.number - 1} cycles are missing" * (message.number > 1)
+            happened.append(Event(0, 0, EPISODE, f"Episode {self.episodes}", missed))
         if self.domain is None and message.checkpoint:
             happened += self._join(upgrade_checkpoint(json.loads(message.checkpoint)))
         happened += self._attempts_judged(message, time)
@@ -69,7 +73,7 @@ class Story:
         happened += [event for task, event in endings if task != message.task]
         happened += [event for request in inputs["requests"] for event in self._request(request)]
         happened += self._pauses(inputs["requests"])
-        happened += _choices(message, inputs)
+        happened += _choices(message, inputs, self._learner)
         happened += [event for task, event in endings if task == message.task]
         for event in happened:
             event.index, event.time = index, time
@@ -86,8 +90,10 @@ class Story:
     def _join(self, checkpoint: Json) -> Iterator[Event]:
         """The first checkpoint of a run gives its domain, and any task that was under way by then."""
         self.domain = _domain(checkpoint["domain"]["text"], checkpoint["domain"]["source"])
+        self._learner = checkpoint["settings"]["learner"]
         if checkpoint["task"]:
-            yield from self._request(["assign", "", checkpoint["task"]["task"]])
+            for event in self._request(["assign", "", checkpoint["task"]["task"]]):
+                yield replace(event, reason="it was under way by now")
 
     def _request(self, request: Json) -> Iterator[Event]:
         match request:
@@ -163,14 +169,16 @@ def _pair(run: str, event: Event, attempt: Attempt) -> bool:
     return fits
 
 
-def _choices(message: Message, inputs: Json) -> Iterator[Event]:
+def _choices(message: Message, inputs: Json, learner: str) -> Iterator[Event]:
     """Trees that begin. A step that is tried again is none."""
     starts = any(decision.startswith("start ") for decision in message.decisions)
     if not (starts and message.running and inputs["chosen"]) or message.done or inputs["chosen"][0]:
         return
     chosen = message.running[0]
     reason = f"A = {chosen.value:.3g}"
-    if rival := next((c for c in message.candidates if c.steps != chosen.steps), None):
+    if learner != Settings.learner:
+        reason = f"by {learner}'s learned values, or to explore"
+    elif rival := next((c for c in message.candidates if c.steps != chosen.steps), None):
         reason += f"; a rival, {rival.skill}, has A = {rival.value:.3g}"
     yield Event(0, 0, CHOICE, f"Chose {chosen.skill}", reason, chosen.skill)
 
@@ -184,4 +192,5 @@ def _endings(message: Message, inputs: Json) -> Iterator[tuple[str, Event]]:
         (message.task, each, "") for each in results
     ]:
         text = f"The task {'was ' * (result not in ('succeeded', 'failed'))}{result}"
-        yield task, Event(0, 0, ENDING, text, reason, wrong=result == Result.FAILED.value)
+        wrong, good = result == Result.FAILED.value, result == Result.SUCCEEDED.value
+        yield task, Event(0, 0, ENDING, text, reason, wrong=wrong, good=good)

@@ -20,6 +20,7 @@ def test_arguments_are_described_declared_and_used(path):
     own |= {"has_arm"}  # An included file sets it.
     used = set(re.findall(r"\$\(var (\w+)\)", path.read_text()))
     assert {argument.get("name") for argument in arguments} == used - own
+    assert "$(equals" not in path.read_text()  # It takes two empty texts to differ.
     for shipped in re.findall(r'find-pkg-share icarus_ros\)/([^" ]+)', path.read_text()):
         assert (ROOT / shipped).is_file()
 

@@ -13,6 +13,9 @@ export const svg = (tag, attributes, ...children) => fill(document.createElement
 export const byId = (id) => document.getElementById(id);
 export const faint = (text) => html("span", { class: "faint" }, text);
 export const number = (value) => (typeof value === "number" ? String(+value.toPrecision(4)) : String(value));
+// A simulation's clock starts near 0, and a robot's is the calendar's.
+export const clock = (time) =>
+  time < 1e9 ? `${time.toFixed(1)} s` : new Date(1000 * time).toLocaleTimeString("en-GB", { hour: "2-digit", minute: "2-digit", second: "2-digit", fractionalSecondDigits: 1 });
 
 // Changes only what differs, so that a click, a selection and the focus survive the next frame.
 export function show(id, ...children) {

@@ -1,6 +1,6 @@
 // Asks the server for one frame at a time, so a slow page simply sees fewer of them.
 
-import { byId, html, show } from "./dom.js";
+import { byId, clock, html, show } from "./dom.js";
 import { mendFocus } from "./keyboard.js";
 import { showAnswer, showPanels } from "./panels.js";
 import { Player } from "./player.js";
@@ -70,7 +70,7 @@ async function refresh() {
     story = events.error ? story : events;
     [slider.min, slider.max] = frame.source.span;
     if (!slider.matches(":active")) slider.value = frame.index;
-    show("clock", `cycle ${frame.index + 1} · ${frame.time.toFixed(1)} s`);
+    show("clock", `cycle ${frame.index + 1} · ${clock(frame.time)}`);
     showPanels(frame);
     showScene(frame);
     if (story) showStory(story, frame);

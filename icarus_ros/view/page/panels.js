@@ -21,9 +21,9 @@ export function showAnswer(text) {
 }
 
 function showTask({ origin, task, goal }) {
-  const line = ({ kind, text, reason, wrong }) =>
+  const line = ({ kind, text, reason, wrong, good }) =>
     kind === "task" ? html("p", { class: "code" }, goal.length && text.startsWith("Task: achieve") ? "" : text.replace("Task: ", ""))
-      : html("p", {}, html("strong", { class: wrong ? "wrong" : "ending" }, text), kind === "ending" ? " " : ": ", reason);
+      : html("p", {}, html("strong", { class: wrong ? "wrong" : good ? "ending" : "" }, text), kind === "ending" ? " " : ": ", reason);
   show("origin", origin);
   show("task", ...(task.length ? task.map(line) : [html("p", {}, "None has been given.")]));
   show("goal", ...goal.map(({ text, holds }) => item(literal(text, holds ? "holds" : "wanted"))));

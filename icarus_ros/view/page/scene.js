@@ -49,8 +49,9 @@ function picture(shapes, held) {
   });
   things.push(...held.slice(0, 3).map((object, position) => box(object, 10, 12 + 24 * position, [13, 10, 13])));
   things.filter(({ solid }) => solid).forEach(({ extent }) => labels.avoid(extent));
-  // Objects get their places first. A label that finds none is left to the list of percepts.
-  const named = [...things.filter(({ solid }) => solid).reverse(), ...things.filter(({ solid }) => !solid)];
+  // Objects get their places first, and spots last. A label that finds none is left to the list of percepts.
+  const flat = things.filter(({ solid }) => !solid).sort((a, b) => (a.kind === "spot") - (b.kind === "spot"));
+  const named = [...things.filter(({ solid }) => solid).reverse(), ...flat];
   return [...things.map(({ node }) => node), ...named.slice(0, MOST_LABELS).flatMap((thing) => labels.place(thing))];
 }
 
@@ -69,7 +70,7 @@ function box(object, x, y, [width, depth, height]) {
 function place({ kind, name }, x, y, [width, depth]) {
   const [rx, ry] = [Math.max(8, 0.9 * width), Math.max(5, 0.9 * TILT * depth)];
   const text = name.startsWith(`${kind}-`) ? name.slice(kind.length + 1) : name;
-  return { node: svg("ellipse", { cx: x, cy: y, rx, ry }), extent: { x: x - rx, y: y - ry, width: 2 * rx, height: 2 * ry }, text, anchor: y };
+  return { node: svg("ellipse", { cx: x, cy: y, rx, ry }), extent: { x: x - rx, y: y - ry, width: 2 * rx, height: 2 * ry }, kind, text, anchor: y };
 }
 
 function percept({ kind, name, attributes, unseen }) {

@@ -1,19 +1,19 @@
 // The list of what happened, and the marks over the slider.
 
-import { byId, faint, html, show, svg } from "./dom.js";
+import { byId, clock, faint, html, show, svg } from "./dom.js";
 
 let followed = null; // The event that the list was last scrolled to.
 
 export function showStory({ events, page, pages, marks }, frame) {
   const [first, last] = frame.source.span;
   const current = events.findLastIndex(({ index }) => index <= frame.index);
-  const items = events.map(({ index, time, kind, text, reason, wrong }, position) => {
-    const classes = [kind === "episode" && "heading", wrong && "wrong", kind === "ending" && !wrong && "ending", index > frame.index && "future"];
+  const items = events.map(({ index, time, kind, text, reason, wrong, good }, position) => {
+    const classes = [kind === "episode" && "heading", wrong && "wrong", good && "ending", index > frame.index && "future"];
     const attributes = { type: "button", "data-event": position, class: classes.filter(Boolean).join(" ") };
     if (position === current) attributes["aria-current"] = "step";
     const gone = index < first ? [faint(" (too long ago to show)")] : [];
     const words = html("span", {}, text, ...gone, html("small", {}, reason));
-    return html("li", {}, html("button", attributes, html("time", {}, `${(time % 1e5).toFixed(1)} s`), words));
+    return html("li", {}, html("button", attributes, html("time", {}, clock(time)), words));
   });
   show("story", ...items);
   byId("pages").hidden = pages < 2;
