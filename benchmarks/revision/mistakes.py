@@ -30,7 +30,8 @@ BLOCKS = load_domain(find_domain("blocks"))
 FIELDS = ":adds", ":deletes", ":clears"
 TRUE_ANYWAY = {
     "pickup": ["(clear ?block)"],
-    "unstack": ["(clear ?block)", "(clear ?from)", "-(ontable ?block)", "-(holding ?from)", "-(on ?from ?block)"],
+    "unstack": ["(clear ?block)", "(clear ?from)", "-(ontable ?block)",
+                "-(holding ?from)", "-(on ?from ?block)"],
     "stack": ["(clear ?block)", "-(clear ?to)", "-(ontable ?block)", "-(holding ?to)", "-(on ?to ?block)"],
     "putdown": ["(clear ?block)", "-(free ?spot)"],
 }  # fmt: skip
@@ -96,8 +97,12 @@ def record(folder, seed, mistake=None):
 
 def model(domain):
     return [
-        (each.body.positives, each.body.negatives, each.body.tests)
-        + tuple({as_lifted(x, each) for x in literals} for _, literals in effects(each))
+        (
+            each.body.positives,
+            each.body.negatives,
+            each.body.tests,
+            [{as_lifted(x, each) for x in literals} for _, literals in effects(each)],
+        )
         for each in domain.decompositions
     ]
 

@@ -179,11 +179,8 @@ class ConceptReasons:
             )
             return f"nothing perceived fits {replace(pattern, attributes=attributes)}"
         name = name or candidates[0]
-        namers = [
-            (p.kind, k) for p in body.percepts for k, v in p.attributes if v == pattern.subject
-        ]
-        if name not in scene and namers:
-            return f"the {namers[0][0]}'s {namers[0][1]} is {name}, which is no perceived {pattern.kind}"
+        if name not in scene and (source := self._source_of(name, pattern, body)):
+            return f"{source} is {name}, which is no perceived {pattern.kind}"
         if name not in candidates:
             return (
                 f"{scene.spell(name)} is not a {pattern.kind}"
@@ -203,6 +200,19 @@ class ConceptReasons:
             if wanted is not None and as_name(found) != as_name(wanted):
                 return f"{percept.name}'s {key} is {_number(found)}, not {_number(wanted)}"
         return f"{percept.name} cannot match two patterns at once"
+
+    def _source_of(self, name: str, pattern: Pattern, body: Body) -> str:
+        """The attribute that gave a pattern this name for its subject, if one did."""
+        scene = self._beliefs.scene
+        sources = (
+            f"{scene.spell(key)}'s {attribute}"
+            for other in body.percepts
+            for attribute, value in other.attributes
+            if value == pattern.subject
+            for key, row in scene.rows(other.kind, ((attribute, "name"),)).items()
+            if row == (name,)
+        )
+        return next(sources, "")
 
     def _failed_test(self, test: Expression, values: Values, body: Body) -> str:
         sources = {

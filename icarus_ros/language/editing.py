@@ -105,9 +105,11 @@ class Definition:
         self._splice(end, end, " " * bool(group.items) + text)
 
     def _cut(self, group: Group, first: Form, last: Form) -> None:
-        """Remove some of a group's items, with the blanks on one side of them."""
+        """Remove some of a group's items, with the blanks on one side of them. Comments stay."""
         at = self._at
         start, end = at.start(first), at.end(last)
+        if first is last and (inside := self._between_words(first)).strip():
+            return self._splice(start, end, inside)
         for left, right in pairwise(group.items):
             if left is last and not self.text[end : at.start(right)].strip():
                 return self._splice(start, at.start(right), "")
@@ -115,6 +117,16 @@ class Definition:
             if right is first and not self.text[at.end(left) : start].strip():
                 return self._splice(at.end(left), end, "")
         return self._splice(start, end, "")
+
+    def _between_words(self, form: Form) -> str:
+        """The blanks and comments within a form."""
+        if isinstance(form, Word):
+            return ""
+        at, done, pieces = self._at, self._at.start(form) + 1, []
+        for item in form.items:
+            pieces += [self.text[done : at.start(item)], self._between_words(item)]
+            done = at.end(item)
+        return "".join(pieces) + self.text[done : at.of(form.end)]
 
     def _splice(self, start: int, end: int, text: str) -> None:
         self.text = self.text[:start] + text + self.text[end:]

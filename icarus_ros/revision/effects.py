@@ -13,7 +13,8 @@ from icarus_ros.revision.trials import Trial
 LIKELY = 0.5
 """The chance from which an effect is mentioned. In a first model, that is enough to propose it."""
 
-FEWEST_AT_FIRST = 2
+FEWEST_AT_FIRST, ODDS_AT_FIRST = 2, 10
+"""A skill with no effects surely lacks some, and a first model overrules nobody."""
 
 
 class Effect(NamedTuple):
@@ -88,15 +89,13 @@ def undeclared(
         counts = count_changes(worked, literal)
         for field in (":clears",) if ANY in literal.terms else (":adds", ":deletes"):
             effect = Effect(field, literal, written(literal, skill))
-            chance, _ = chances(counts, effect.value, noise)
+            first = not skill.has_effects and field != ":clears"
+            chance, _ = chances(counts, effect.value, noise, ODDS_AT_FIRST if first else 1)
             if chance <= LIKELY or (literal, effect.value) in known:
                 continue
             made = [trial for trial in worked if effect.made_in(trial)]
             count, of = len(made), len(made) + sum(map(effect.missed_in, worked))
-            if skill.has_effects or field == ":clears":
-                sure = chance >= SURE and count >= FEWEST
-            else:
-                sure = len(worked) >= FEWEST_AT_FIRST
+            sure = len(worked) >= FEWEST_AT_FIRST if first else chance >= SURE and count >= FEWEST
             evidence = f"it became {_truth(effect.value)} in {count} of {of} attempts"
             for trial in made[:1]:
                 yield (

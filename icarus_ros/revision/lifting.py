@@ -22,21 +22,23 @@ _MOST_READINGS = 64
 class Observation:
     """`held` has every literal that was true at the start; `before` and `after` those that may be effects.
 
-    Nothing is known of a literal with one of the `unseen` variables. A change in one that is
-    `ambiguous`, or whose concept's name is, cannot be put down to it.
+    Nothing is known of a literal with one of the `unseen` variables. A change cannot be put down to one
+    that is `ambiguous`, or has a concept or a variable that is, unless the skill `owns` it.
     """
 
     held: frozenset[Literal]
     before: frozenset[Literal]
     after: frozenset[Literal]
     unseen: frozenset[Term]
-    ambiguous: frozenset[Literal | str]
+    ambiguous: frozenset[Literal | Variable | str]
+    owns: frozenset[Literal]
 
     def change(self, literal: Literal) -> tuple[bool, bool] | None:
         """Its values before and after, if they are known."""
-        if literal in self.ambiguous or literal.name in self.ambiguous or not self.sees(literal):
-            return None
-        return literal in self.before, literal in self.after
+        parts = literal, literal.name, *variables(*literal.terms)
+        if self.sees(literal) and (literal in self.owns or self.ambiguous.isdisjoint(parts)):
+            return literal in self.before, literal in self.after
+        return None
 
     def sees(self, literal: Literal) -> bool:
         return self.unseen.isdisjoint(literal.terms)
@@ -80,28 +82,21 @@ class Lifter:
         declared: dict[Fact, set[Literal]] = defaultdict(set)
         for literal in (x for x in (*skill.adds, *skill.deletes) if domain.perceivable(x.name)):
             declared[literal.name, substitute(literal, bindings)].add(literal)
-        own = {literal.name for literal in (*skill.adds, *skill.deletes)}
-        ambiguous: set[Literal | str] = set(disturbed - own)
+        ambiguous: set[Literal | Variable | str] = {*disturbed, *terms.sharing}
         foreseen = self._foreseen(before, after)
         lifted: dict[Beliefs, set[Literal]] = {before: set(), after: set()}
         facts = {fact for state in lifted for fact in state if fact[0] in self._effects}
         for fact in facts | declared.keys():
-            readings, owners = terms.readings(fact), declared.get(fact, set())
-            if _cleared(fact, skill, bindings) and fact not in after:
-                owners = (
-                    owners or {as_lifted(literal, skill) for literal in skill.clears} & readings
-                )
-                ambiguous |= readings - owners
-            if owners:
-                ambiguous |= {x for x in readings - owners if ANY not in x.terms}
-                readings = owners
-            elif fact in foreseen or fact[0] in disturbed:
+            readings = terms.readings(fact)
+            if fact in declared:
+                ambiguous |= {each for each in readings if ANY not in each.terms}
+                readings = declared[fact]
+            elif fact in foreseen or not missing.isdisjoint(fact[1]):
                 ambiguous |= readings
-            if len(readings) > 1 or not missing.isdisjoint(fact[1]):
-                ambiguous |= readings
+            elif fact not in after and _cleared(fact, skill, bindings):
+                ambiguous |= readings - {as_lifted(literal, skill) for literal in skill.clears}
             for state, literals in lifted.items():
-                if fact in state:
-                    literals |= readings
+                literals.update(readings if fact in state else ())
             if fact in before and fact in after and fact not in declared:
                 lifted[after].update(x for x in terms.all_readings(fact) if ANY in x.terms)
         held = (x for f in before if f[0] in self._conditions for x in terms.all_readings(f))
@@ -111,6 +106,7 @@ class Lifter:
             frozenset(lifted[after]),
             frozenset(unseen),
             frozenset(ambiguous),
+            frozenset(x for owners in declared.values() if len(owners) == 1 for x in owners),
         )
 
     def _foreseen(self, before: Beliefs, after: Beliefs) -> set[Fact]:
@@ -128,12 +124,17 @@ class _Terms:
 
     def __init__(self, bindings: Bindings, constants: Set[str]) -> None:
         self._constants = constants
-        self._variables: dict[str, list[Term]] = defaultdict(list)
+        self._variables: dict[str, list[Variable]] = defaultdict(list)
         for variable, name in bindings.items():
             self._variables[name].append(variable)
 
+    @property
+    def sharing(self) -> list[Variable]:
+        """The variables that have the same object as another."""
+        return [each for group in self._variables.values() if group[1:] for each in group]
+
     def of(self, name: str) -> list[Term]:
-        return self._variables.get(name) or ([name] if name in self._constants else [])
+        return [*self._variables.get(name, ())] or [name] * (name in self._constants)
 
     def readings(self, fact: Fact) -> set[Literal]:
         """The literals that state a fact, with `ANY` only for an object that nothing else stands for."""

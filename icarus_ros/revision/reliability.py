@@ -33,9 +33,13 @@ def likeliest_noise(tables: Sequence[Counts]) -> float:
     return max(_NOISES, key=lambda e: logsumexp(_log_joint(tables, e), axis=(1, 2)).sum())
 
 
-def chances(counts: Counts, value: bool, noise: float) -> tuple[float, float]:
-    """The posterior chances that the skill gives the literal a value reliably, and next to never."""
-    posterior = softmax(_log_joint([counts], noise)[0]).sum(axis=1)
+def chances(counts: Counts, value: bool, noise: float, odds: float = 1) -> tuple[float, float]:
+    """The posterior chances that the skill gives the literal a value reliably, and next to never.
+
+    An effect of any sort has `odds` times its usual prior.
+    """
+    boost = np.log(odds) * (abs(_R) > NEGLIGIBLE)
+    posterior = softmax(logsumexp(_log_joint([counts], noise)[0], axis=1) + boost)
     towards = _R if value else -_R
     return float(posterior[towards >= RELIABLE].sum()), float(
         posterior[towards <= NEGLIGIBLE].sum()
@@ -64,7 +68,7 @@ def _log_prior() -> NDArray[np.float64]:
     sizes = list(_STRENGTHS.values())
     of_r = np.array([1 - 2 * sum(sizes), *sizes, *sizes])
     untouched = np.array([0.4, *[0.35 / 9] * 9, 0.25])
-    added = np.array([0.7, *[0.3 / 9] * 9, 1e-12])
+    added = np.array([0.95, *[0.05 / 9] * 9, 1e-12])
     of_q = np.array([untouched, *[added] * len(sizes), *[added[::-1]] * len(sizes)])
     prior: NDArray[np.float64] = np.log(of_r[:, None] * of_q)
     return prior

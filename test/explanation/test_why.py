@@ -32,7 +32,7 @@ def ask(rig, question):
     [
         ("(on a b)", "(on A b) is false, because\n  the x offset is 0.031 and the limit 0.028"),
         ("(stack ?x ?x)", "because\n  it would need one object in two roles"),
-        ("(holding ?x)", "the hand's holds is nothing, which is no perceived block"),
+        ("(holding ?x)", "h's holds is nothing, which is no perceived block"),
         ("ON D C", "(on d c) holds"),
         ("(clear c)", "(on d c) holds, and must not"),
         ("(ontable flat)", "flat has no usable z"),
