@@ -61,7 +61,7 @@ def test_the_tutorial_does_what_it_says(tmp_path):
     assert len(icarus("run", "sort.yaml", "--json", cwd=tmp_path).stdout.splitlines()) == 1
     assert (
         "no decision differs"
-        in icarus("replay", "day1", "--domain", "sort.icarus", cwd=tmp_path).stdout
+        in icarus("replay", "day1", cwd=tmp_path).stdout
     )
 
 

@@ -110,6 +110,6 @@ def check_phone_and_keyboard(browser):
             assert browser.run("return document.activeElement.closest('#beliefs') !== null")
     assert ("candidates" in stops, len(stops) <= 9) == (True, True), stops
     box = browser.run("return document.getElementById('answer').getBoundingClientRect().toJSON()")
-    assert 0 < box["top"] < box["bottom"] <= 660
+    assert 0 < box["top"] < box["bottom"] <= 660, box
     assert browser.run("return document.documentElement.scrollWidth") == 375
     browser.resize(1366, 900)
