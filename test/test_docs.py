@@ -59,10 +59,7 @@ def test_the_page_for_plansys2_users_does_what_it_says(tmp_path):
 def test_the_tutorial_does_what_it_says(tmp_path):
     follow("tutorial.md", tmp_path)
     assert len(icarus("run", "sort.yaml", "--json", cwd=tmp_path).stdout.splitlines()) == 1
-    assert (
-        "no decision differs"
-        in icarus("replay", "day1", cwd=tmp_path).stdout
-    )
+    assert "no decision differs" in icarus("replay", "day1", cwd=tmp_path).stdout
 
 
 def test_the_library_examples_run(tmp_path):

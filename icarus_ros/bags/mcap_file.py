@@ -37,8 +37,12 @@ def read_mcap(path: Path, select: Select, complain: Complain) -> Iterator[Stored
         wanted = [connection for connection in reader.connections if select(topics[connection.id])]
         if wanted:
             read = reader.messages if reader.chunks else reader.messages_scan
+            left = sum(connection.msgcount for connection in wanted)
             for connection, time, data in read(wanted):
+                left -= 1
                 yield topics[connection.id], time, data
+            if left > 0:
+                complain(f"damaged; {left:,} of the messages that it lists could not be found")
 
 
 def _salvage(path: Path, complain: Complain) -> McapReader:

@@ -12,13 +12,17 @@ from tqdm import tqdm
 from icarus_ros.bags.reader import Bag
 from icarus_ros.cli.folders import check_new, new_file
 from icarus_ros.cli.tables import print_losses
+from icarus_ros.errors import Place, refuse
 from icarus_ros.language.domain import load_domain
+from icarus_ros.learning.experience import is_experience_file
 from icarus_ros.revision.findings import Finding, Review
 from icarus_ros.revision.recorded_attempts import recorded_attempts
 from icarus_ros.revision.review import review_domain
 from icarus_ros.revision.rewriting import revised_text
 from icarus_ros.revision.trials import Trials
 from icarus_ros.shipped import find_domain
+
+_UNTRIED = "no attempt to go by"
 
 
 @click.command()
@@ -35,9 +39,9 @@ def revise(name: str, paths: tuple[Path, ...], output: Path | None, as_json: boo
     It finds effects that are missing or do not happen, and conditions that separate failures from
     successes. DOMAIN, a file or a shipped name, need not be the recorded one, and is only read.
 
-    The exit status is 1 if a BAG gave no attempts at all.
+    The exit status is 1 if a BAG has no attempts, or if none at all could be used.
     """
-    domain, bags = load_domain(find_domain(name)), [Bag(path) for path in paths]
+    domain, bags = load_domain(find_domain(name)), list(map(_open, paths))
     if output:
         check_new(output)
     trials, losses = Trials(domain), Counter[str]()
@@ -59,6 +63,14 @@ def revise(name: str, paths: tuple[Path, ...], output: Path | None, as_json: boo
     raise SystemExit(0 if all(fruitful) and trials.used else 1)
 
 
+def _open(path: Path) -> Bag:
+    if is_experience_file(path):
+        raise refuse(
+            Place(str(path)), "an experience file has no percepts; give the bags themselves"
+        )
+    return Bag(path)
+
+
 def _read(bag: Bag, trials: Trials, losses: Counter[str]) -> bool:
     found = trials.add(tqdm(recorded_attempts(bag), unit=" attempts", leave=False, disable=None))
     losses += bag.losses
@@ -68,16 +80,14 @@ def _read(bag: Bag, trials: Trials, losses: Counter[str]) -> bool:
 
 
 def _print_report(trials: Trials, losses: Counter[str], reviews: list[Review], diff: str) -> None:
-    click.echo(f"used {trials.used} attempts")
+    click.echo(f"attempts used: {trials.used}")
     for reason, count in trials.left_out.most_common():
         click.echo(f"  left out {count}: {reason}")
     print_losses(losses)
     agents = {finding.moment.agent for review in reviews for finding in review.findings}
     for review in reviews:
-        skill = review.skill
-        click.echo(
-            f"\n{skill.name}, line {skill.place.line}: {review.worked} of {review.attempts} attempts worked"
-        )
+        tally = f"{review.worked} of {review.attempts} worked" if review.attempts else _UNTRIED
+        click.echo(f"\n{review.skill.name}, line {review.skill.place.line}: {tally}")
         for finding in review.findings:
             moment = finding.moment
             whose = f" --agent {moment.agent}" * (agents != {"/agent"})

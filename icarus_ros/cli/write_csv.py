@@ -21,7 +21,7 @@ Cells = Sequence[str | float | None]
 _NOT_TAKEN_AS_TEXT = re.compile(
     r"\s*[=+\-@'\uff1d\uff0b\uff0d\uff20].*|[\t\r\n].*"  # A formula, or our own mark.
     r"|[\s($]*[.,]?\d[\d\s.,:/%)-]*(e[+-]?\d+|[ap]m)?"  # A number, a date or a time.
-    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[ -]?\d+|true|false",
+    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[ -]?\d+|true|false|#.*",
     re.DOTALL | re.IGNORECASE,
 )
 

@@ -6,8 +6,10 @@ splits tried, so that looking at many things does not find one by chance.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,7 @@ MOSTLY_FAILS = 1 / 3
 """A condition forbids attempts, so it is proposed only if no more than this share of those worked."""
 
 _MOST_CONDITIONS, _RIVALS_SHOWN = 3, 3
+_FEWEST_SPELLS = 3
 _FEATURE_ODDS = math.log(5)
 """An author names a feature because it may matter."""
 
@@ -41,6 +44,7 @@ class Split:
     weight: float
     quantity: Quantity | None = None
     remark: str = ""
+    lacking: int = 0
 
 
 def separating(
@@ -67,12 +71,34 @@ def separating(
         )
         rivals = [_named(s) for s in splits[1:] if s.weight > best.weight - 1][:_RIVALS_SHOWN]
         evidence += f"; {' or '.join(rivals)} would explain that as well" * bool(rivals)
-        sure = odds >= math.log(SURE / (1 - SURE)) and count >= FEWEST
+        doubt = _doubt(best, trials, barred & ~worked, left & worked)
+        sure = odds >= math.log(SURE / (1 - SURE)) and min(count, (left & worked).sum()) >= FEWEST
+        sure, evidence = bool(sure and not doubt), evidence + f"; but {doubt}" * bool(doubt)
         moment = trials[int(np.argmax(barred & ~worked))].moment
         needs = best.quantity.needs if best.quantity else None
         yield best, Finding(best.field, best.text, False, sure, count, of, evidence, moment, needs)
         if not sure:
             return
+
+
+def _doubt(split: Split, trials: Sequence[Trial], failures: Flags, successes: Flags) -> str:
+    """Why some failures may have another cause than the condition, however well that fits."""
+    if split.lacking:
+        return f"it would also rule out the {split.lacking} attempts that lacked the attribute"
+    if split.quantity and split.quantity.feature:
+        return ""
+    failed, succeeded = list(compress(trials, failures)), list(compress(trials, successes))
+    common = set(failed[0].arguments).intersection(*(trial.arguments for trial in failed))
+    if culprits := sorted(common.difference(*(trial.arguments for trial in succeeded))):
+        return f"all those failures were with {culprits[0]}, which may be at fault itself"
+    told = (
+        (t.run, bad)
+        for t, bad, good in zip(trials, failures, successes, strict=True)
+        if bad or good
+    )
+    if sum(bad for (_, bad), _ in groupby(told)) < _FEWEST_SPELLS:
+        return "those failures came in a row, as they would in an outage"
+    return ""
 
 
 def always_held(skill: Decomposition, worked: Sequence[Trial], noise: float) -> Iterator[Finding]:
@@ -98,15 +124,12 @@ def _literal_columns(trials: Sequence[Trial]) -> dict[Literal, Flags]:
 
 
 def _quantity_columns(trials: Sequence[Trial]) -> dict[Quantity, NDArray[np.float64]]:
-    """Only what every trial has, since a test on an attribute rules out the objects that lack it."""
-    layouts = {id(trial.quantities): trial.quantities for trial in trials}
-    places = {key: {q: at for at, q in enumerate(layout)} for key, layout in layouts.items()}
-    return {
-        quantity: np.array([trial.values[where[id(trial.quantities)]] for trial in trials])
-        for quantity in (trials[0].quantities if trials else ())
-        if all(quantity in each for each in places.values())
-        for where in [{key: each[quantity] for key, each in places.items()}]
-    }
+    """With NaN for the trials that lack one."""
+    columns: dict[Quantity, NDArray[np.float64]] = defaultdict(lambda: np.full(len(trials), np.nan))
+    for at, trial in enumerate(trials):
+        for quantity, value in zip(trial.quantities, trial.values, strict=True):
+            columns[quantity][at] = value
+    return columns
 
 
 def _literal_splits(
@@ -127,6 +150,7 @@ def _limits(
     quantity: Quantity, values: NDArray[np.float64], worked: Flags, left: Flags
 ) -> Iterator[Split]:
     """The best upper and the best lower limit. Each is weighed by the mean over all its places."""
+    lacking, left = int((left & np.isnan(values)).sum()), left & ~np.isnan(values)
     for operator, sign in (("<", 1), (">", -1)):
         order = np.argsort(sign * values[left])
         ranked, outcomes = values[left][order], worked[left][order]
@@ -140,10 +164,11 @@ def _limits(
             yield Split(
                 ":tests",
                 f"({operator} {show(quantity.expression)} {show(limit)})",
-                sign * values < sign * limit,
+                ~(sign * values >= sign * limit),
                 logsumexp(weights) - math.log(len(cuts)) + _FEATURE_ODDS * quantity.feature,
                 quantity,
                 f"; the limit on {quantity.name} lies between {low:.4g} and {high:.4g}",
+                lacking,
             )
 
 
@@ -155,7 +180,7 @@ def _weigh(successes: Any, allowed: Any, outcomes: Flags) -> Any:
         _evidence(successes, allowed) + _evidence(lost, barred) - _evidence(total, len(outcomes))
     )
     useful = (barred > 0) & (lost <= MOSTLY_FAILS * barred) & (successes > allowed / 2)
-    return np.where(useful & (successes >= FEWEST), weight, -np.inf)
+    return np.where(useful & (successes >= 2), weight, -np.inf)
 
 
 def _evidence(successes: Any, trials: Any) -> Any:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Decomposition, Domain, Literal
 from icarus_ros.revision.findings import FEWEST, SURE, Finding, written
 from icarus_ros.revision.lifting import ANY, as_lifted
-from icarus_ros.revision.reliability import Counts, chances
+from icarus_ros.revision.reliability import RELIABLE, Counts, chances
 from icarus_ros.revision.trials import Trial
 
 LIKELY = 0.5
@@ -61,30 +62,32 @@ def literals_in(trials: Sequence[Trial]) -> list[Literal]:
 def refuted(
     declared: Sequence[Effect], completed: Sequence[Trial], noise: float
 ) -> Iterator[tuple[Effect, Finding]]:
-    """The declared effects that next to never come about."""
+    """The declared effects that never come about, but for noise, where the usual ones do."""
+    usual = [
+        effect
+        for effect in judging(declared)
+        if sum(map(effect.made_in, completed)) > sum(map(effect.missed_in, completed))
+    ]
+    trials = [trial for trial in completed if not any(each.missed_in(trial) for each in usual)]
     for effect in declared:
-        missed = [trial for trial in completed if effect.missed_in(trial)]
-        _, never = chances(count_changes(completed, effect.literal), effect.value, noise)
-        made = sum(map(effect.made_in, completed))
-        if never > LIKELY and len(missed) > 2 * made and len(missed) > 3 * noise * len(completed):
-            count, of = len(missed), len(missed) + made
+        missed = [trial for trial in trials if effect.missed_in(trial)]
+        _, never = chances(count_changes(trials, effect.literal), effect.value, noise)
+        count, made = len(missed), sum(map(effect.made_in, trials))
+        sure = never >= SURE and count >= FEWEST
+        if (sure or not made) and count > max(2 * made, 3 * noise * len(trials)):
             evidence = (
-                f"it was {_truth(not effect.value)} after {count} of the {of} attempts "
+                f"it was {_truth(not effect.value)} after {count} of the {count + made} attempts "
                 f"that had to make it {_truth(effect.value)}"
             )
-            sure = never >= SURE and count >= FEWEST
-            moment = missed[0].moment
-            yield (
-                effect,
-                Finding(effect.field, effect.text, True, sure, count, of, evidence, moment),
-            )
+            yield effect, _finding(effect, True, sure, missed, count + made, evidence)
 
 
 def undeclared(
-    skill: Decomposition, declared: Sequence[Effect], worked: Sequence[Trial], noise: float
+    skill: Decomposition, domain: Domain, worked: Sequence[Trial], noise: float
 ) -> Iterator[tuple[Effect, Finding]]:
     """The changes that reliably come about, and are not declared."""
-    known = {(effect.literal, effect.value) for effect in declared}
+    known = {(effect.literal, effect.value) for effect in declared_effects(skill, domain)}
+    known |= {(x, not value) for x, value in known if domain.concepts[x.name].derived}
     for literal in literals_in(worked):
         counts = count_changes(worked, literal)
         for field in (":clears",) if ANY in literal.terms else (":adds", ":deletes"):
@@ -94,14 +97,54 @@ def undeclared(
             if chance <= LIKELY or (literal, effect.value) in known:
                 continue
             made = [trial for trial in worked if effect.made_in(trial)]
-            count, of = len(made), len(made) + sum(map(effect.missed_in, worked))
-            sure = len(worked) >= FEWEST_AT_FIRST if first else chance >= SURE and count >= FEWEST
-            evidence = f"it became {_truth(effect.value)} in {count} of {of} attempts"
-            for trial in made[:1]:
-                yield (
-                    effect,
-                    Finding(field, effect.text, False, sure, count, of, evidence, trial.moment),
-                )
+            of = len(made) + sum(map(effect.missed_in, worked))
+            sure = (
+                len(worked) >= FEWEST_AT_FIRST if first else chance >= SURE and len(made) >= FEWEST
+            )
+            evidence = f"it became {_truth(effect.value)} in {len(made)} of {of} attempts"
+            if made:
+                yield effect, _finding(effect, False, sure, made, of, evidence)
+
+
+def about_unnamed_objects(worked: Sequence[Trial]) -> Iterator[Finding]:
+    """Beliefs that always come true of one object, which the domain does not name.
+
+    If they are about the step's objects too, that one may just have stood there in these recordings.
+    """
+    gained = Counter(literal for trial in worked for literal in trial.observation.gained)
+    for literal, count in sorted(gained.items(), key=str):
+        if count >= max(FEWEST, RELIABLE * len(worked)):
+            made = [trial for trial in worked if literal in trial.observation.gained]
+            sure = not variables(*literal.terms)
+            evidence = f"it became true in {count} of {len(worked)} attempts"
+            evidence += ", but another layout may give another object" * (not sure)
+            effect = Effect(":adds", literal, str(literal))
+            yield _finding(effect, False, sure, made, len(worked), evidence)
+
+
+def removals(skill: Decomposition, worked: Sequence[Trial]) -> Iterator[Finding]:
+    """Objects that always disappear, though it does not say so."""
+    gone = Counter(variable for trial in worked for variable in trial.observation.gone)
+    for variable, count in sorted(gone.items()):
+        if variable not in skill.removes and count >= max(FEWEST, RELIABLE * len(worked)):
+            moment = next(trial.moment for trial in worked if variable in trial.observation.gone)
+            evidence = f"it was gone after {count} of {len(worked)} attempts"
+            yield Finding(
+                ":removes", str(variable), False, True, count, len(worked), evidence, moment
+            )
+
+
+def judging(some: Sequence[Effect]) -> list[Effect]:
+    """No verdict rests on `:clears`."""
+    return [effect for effect in some if effect.field != ":clears"]
+
+
+def _finding(
+    effect: Effect, remove: bool, sure: bool, trials: Sequence[Trial], of: int, evidence: str
+) -> Finding:
+    return Finding(
+        effect.field, effect.text, remove, sure, len(trials), of, evidence, trials[0].moment
+    )
 
 
 def _truth(value: bool) -> str:

@@ -13,10 +13,11 @@ from icarus_ros.cognition.value.skill_instances import Bindings
 from icarus_ros.errors import InputError
 from icarus_ros.explanation.narration import action_text
 from icarus_ros.language.expressions import Variable, evaluate, variables
-from icarus_ros.language.model import Decomposition, Domain, Fact
+from icarus_ros.language.model import Decomposition, Domain, Fact, Row
 from icarus_ros.language.task import make_task
 from icarus_ros.language.text import fold
-from icarus_ros.revision.recorded_attempts import Frame, RecordedAttempt
+from icarus_ros.revision.attempt_frames import Frame
+from icarus_ros.revision.recorded_attempts import RecordedAttempt
 
 
 class Instances:
@@ -24,7 +25,7 @@ class Instances:
 
     def __init__(self, domain: Domain) -> None:
         self.compiled = CompiledDomain(domain)
-        self.beliefs = lru_cache(maxsize=4)(self._infer)
+        self.beliefs = lru_cache(maxsize=16)(self._infer)
         self._goal = lru_cache(maxsize=4)(self._read_goal)
         self._query = cache(_query)
 
@@ -32,7 +33,7 @@ class Instances:
         """The decompositions of its skill that have its action."""
         skill = self.compiled.domain.skills.get(attempt.skill)
         action = _read_call(attempt.action, attempt.start.scene)[0]
-        if skill is None or skill.arity != len(_read_call(attempt.step, attempt.start.scene)[1]):
+        if skill is None or skill.arity != len(arguments_of(attempt)):
             return []
         return [each for each in skill.decompositions if each.action and each.action.name == action]
 
@@ -42,7 +43,7 @@ class Instances:
         Where there are several, the action's arguments must be the recorded ones too.
         """
         beliefs, senders = self.beliefs(attempt.start), self.senders(attempt)
-        arguments = _read_call(attempt.step, beliefs.scene)[1]
+        arguments = arguments_of(attempt)
         for each in senders:
             assert each.action
             query = self._query(each)
@@ -76,6 +77,10 @@ class Instances:
         return facts
 
 
+def arguments_of(attempt: RecordedAttempt) -> Row:
+    return _read_call(attempt.step, attempt.start.scene)[1]
+
+
 def object_variables(decomposition: Decomposition) -> list[Variable]:
     """Those that have an object for their value when it starts, and so may stand in an effect."""
     body = decomposition.body
@@ -90,7 +95,9 @@ def _query(decomposition: Decomposition) -> Query:
 
 def _read_call(text: str, scene: Scene) -> Fact:
     """Perception may give an object a name with spaces."""
-    spaced = [name for table in scene.tables.values() for name in table.names if " " in name]
+    spaced = [
+        name for table in scene.tables.values() for name in table.names if len(name.split()) > 1
+    ]
     words = [rf"{re.escape(name)}(?!\S)" for name in sorted(spaced, key=len, reverse=True)]
     name, *arguments = map(fold, re.findall("|".join([*words, r"\S+"]), text[1:-1]))
     return name, tuple(arguments)

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
+from typing import NamedTuple
 
 from icarus_ros.cognition.inference import Beliefs, Inference
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute
 from icarus_ros.language.expressions import Variable, variables
 from icarus_ros.language.model import GOAL, Decomposition, Domain, Fact, Literal, Term
 from icarus_ros.revision.instances import object_variables
+from icarus_ros.revision.quantities import is_writable
 
 ANY = Variable("?")
 """Some object. A literal has it at most once."""
@@ -24,6 +26,8 @@ class Observation:
 
     Nothing is known of a literal with one of the `unseen` variables. A change cannot be put down to one
     that is `ambiguous`, or has a concept or a variable that is, unless the skill `owns` it.
+    Declared effects that came only `late` are unknown too. `gained` has the new beliefs about objects that
+    neither the skill nor the domain names, and `gone` the variables whose objects left the scene.
     """
 
     held: frozenset[Literal]
@@ -32,6 +36,9 @@ class Observation:
     unseen: frozenset[Term]
     ambiguous: frozenset[Literal | Variable | str]
     owns: frozenset[Literal]
+    late: frozenset[Literal]
+    gained: frozenset[Literal]
+    gone: frozenset[Variable]
 
     def change(self, literal: Literal) -> tuple[bool, bool] | None:
         """Its values before and after, if they are known."""
@@ -51,6 +58,16 @@ def as_lifted(literal: Literal, decomposition: Decomposition) -> Literal:
     return Literal(literal.name, tuple(ANY if term in free else term for term in literal.terms))
 
 
+class Looks(NamedTuple):
+    """The beliefs in an attempt's frames, as `AttemptFrames` describes those."""
+
+    before: Beliefs
+    judged: Beliefs
+    after: Beliefs
+    later: Beliefs
+    shared: list[tuple[Beliefs, Beliefs]]
+
+
 class Lifter:
     """Concepts that rest on the goal are left out, since it changes nothing that an action does."""
 
@@ -65,49 +82,65 @@ class Lifter:
         }
 
     def observe(
-        self,
-        skill: Decomposition,
-        bindings: Bindings,
-        before: Beliefs,
-        after: Beliefs,
-        disturbed: Set[str],
+        self, skill: Decomposition, bindings: Bindings, looks: Looks, disturbed: Set[str]
     ) -> Observation:
         """Something else may have changed the `disturbed` concepts meanwhile."""
-        domain = self._inference.domain
-        terms = _Terms(bindings, domain.constants)
+        before, after = looks.before, looks.after
+        terms = _Terms(bindings, self._inference.domain.constants)
         missing = before.scene.missing | after.scene.missing
         missing |= set(before.scene.present).symmetric_difference(after.scene.present)
         unseen = {term for name in missing for term in terms.of(name)}
         unseen |= set(object_variables(skill)) - bindings.keys()
-        declared: dict[Fact, set[Literal]] = defaultdict(set)
-        for literal in (x for x in (*skill.adds, *skill.deletes) if domain.perceivable(x.name)):
-            declared[literal.name, substitute(literal, bindings)].add(literal)
+        declared = self._declared(skill, bindings)
+        doubtful = self._foreseen(before, after) | _passing(looks)
         ambiguous: set[Literal | Variable | str] = {*disturbed, *terms.sharing}
-        foreseen = self._foreseen(before, after)
-        lifted: dict[Beliefs, set[Literal]] = {before: set(), after: set()}
-        facts = {fact for state in lifted for fact in state if fact[0] in self._effects}
-        for fact in facts | declared.keys():
+        was, became, gained = set[Literal](), set[Literal](), set[Literal]()
+        for fact in {f for f in (*before, *after) if f[0] in self._effects} - declared.keys():
             readings = terms.readings(fact)
-            if fact in declared:
-                ambiguous |= {each for each in readings if ANY not in each.terms}
-                readings = declared[fact]
-            elif fact in foreseen or not missing.isdisjoint(fact[1]):
+            if fact in doubtful or not missing.isdisjoint(fact[1]):
                 ambiguous |= readings
             elif fact not in after and _cleared(fact, skill, bindings):
                 ambiguous |= readings - {as_lifted(literal, skill) for literal in skill.clears}
-            for state, literals in lifted.items():
-                literals.update(readings if fact in state else ())
-            if fact in before and fact in after and fact not in declared:
-                lifted[after].update(x for x in terms.all_readings(fact) if ANY in x.terms)
+            elif fact not in before and fact[0] not in disturbed:
+                gained.update(terms.naming_others(fact))
+            was.update(readings if fact in before else ())
+            became.update(x for x in readings if fact in after and ANY not in x.terms)
+            if fact in before and fact in after:
+                became.update(x for x in terms.all_readings(fact) if ANY in x.terms)
+        owns, late = set[Literal](), set[Literal]()
+        for fact, owners in declared.items():
+            # One that the agent saw at its verdict happened, whether or not it lasted.
+            wanted = not owners.isdisjoint(skill.adds)
+            met = wanted in (fact in looks.judged, fact in after)
+            ambiguous |= owners | {x for x in terms.readings(fact) if ANY not in x.terms}
+            was.update(owners if fact in before else ())
+            became.update(owners if wanted == met else ())
+            if not met and wanted == (fact in looks.later):
+                late |= owners
+            elif len(owners) == 1:
+                owns |= owners
         held = (x for f in before if f[0] in self._conditions for x in terms.all_readings(f))
         return Observation(
-            frozenset(held),
-            frozenset(lifted[before]),
-            frozenset(lifted[after]),
-            frozenset(unseen),
-            frozenset(ambiguous),
-            frozenset(x for owners in declared.values() if len(owners) == 1 for x in owners),
+            held=frozenset(held),
+            before=frozenset(was),
+            after=frozenset(became),
+            unseen=frozenset(unseen),
+            ambiguous=frozenset(ambiguous),
+            owns=frozenset(owns),
+            late=frozenset(late),
+            gained=frozenset(gained),
+            gone=frozenset(
+                v for v, n in bindings.items() if n in before.scene and n not in after.scene
+            ),
         )
+
+    def _declared(self, skill: Decomposition, bindings: Bindings) -> dict[Fact, set[Literal]]:
+        """The facts that its perceivable effects are about, with those effects."""
+        declared: dict[Fact, set[Literal]] = defaultdict(set)
+        for literal in (*skill.adds, *skill.deletes):
+            if self._inference.domain.perceivable(literal.name):
+                declared[literal.name, substitute(literal, bindings)].add(literal)
+        return declared
 
     def _foreseen(self, before: Beliefs, after: Beliefs) -> set[Fact]:
         """The changes in derived concepts that follow from those in primitive ones, and need no effect."""
@@ -117,6 +150,12 @@ class Lifter:
         }
         predicted = self._inference.predict(before, primitive)
         return {f for f in changed - primitive.keys() if (f in predicted) == (f in after)}
+
+
+def _passing(looks: Looks) -> set[Fact]:
+    """The changes that did not last, and those that the action before may have made."""
+    brief = (set(looks.before) ^ set(looks.judged)) & (set(looks.judged) ^ set(looks.after))
+    return brief.union(*(set(first) ^ set(last) for first, last in looks.shared))
 
 
 class _Terms:
@@ -139,6 +178,12 @@ class _Terms:
     def readings(self, fact: Fact) -> set[Literal]:
         """The literals that state a fact, with `ANY` only for an object that nothing else stands for."""
         return set(_literals(fact[0], [self.of(name) or [ANY] for name in fact[1]]))
+
+    def naming_others(self, fact: Fact) -> Iterator[Literal]:
+        """Those that state it with the names of objects that nothing stands for, if it has any."""
+        others = [name for name in fact[1] if not self.of(name)]
+        if others and all(map(is_writable, others)):
+            yield from _literals(fact[0], [self.of(name) or [name] for name in fact[1]])
 
     def all_readings(self, fact: Fact) -> Iterator[Literal]:
         """The literals that a fact makes true."""

@@ -10,8 +10,6 @@ from icarus_ros.cognition.value.skill_instances import Bindings, Skills
 from icarus_ros.language.expressions import Expression, Variable, variables
 from icarus_ros.language.model import Decomposition, Pattern, terms_of
 
-_WRITABLE = re.compile(r"[^\W\d][\w./-]*")
-
 
 @dataclass(frozen=True)
 class Quantity:
@@ -42,7 +40,7 @@ def quantities(
 
 @lru_cache(maxsize=1024)
 def _attribute(skill: Decomposition, subject: Variable, kind: str, name: str) -> Quantity | None:
-    if not (_WRITABLE.fullmatch(kind) and _WRITABLE.fullmatch(name)):
+    if not (is_writable(kind) and is_writable(name)):
         return None
     own = [
         dict(pattern.attributes) for pattern in skill.body.percepts if pattern.subject == subject
@@ -62,3 +60,8 @@ def unused_variable(name: str, skill: Decomposition) -> Variable:
     used = {*skill.body.bound, *variables(*skill.parameters, *terms_of(*literals, *skill.clears))}
     options = (Variable(f"{name}{number or ''}") for number in range(len(used) + 1))
     return next(variable for variable in options if variable not in used)
+
+
+def is_writable(name: str) -> bool:
+    """Whether a name from perception would be read as just that in a domain."""
+    return bool(re.fullmatch(r"[^\W\d][\w./-]*", name))

@@ -1,6 +1,7 @@
 """Finds each attempt in a bag's cycles, with what was perceived before and after it."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,14 +11,12 @@ from pathlib import Path
 from icarus_ros.bags.reader import Bag, decode
 from icarus_ros.bags.storage import Topic
 from icarus_ros.cognition.attempts import Outcome, Status, Verdict
-from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.model import WAIT
 from icarus_ros.messages.conversion import CYCLE, Message
 from icarus_ros.replay.inputs import Inputs, read_inputs
 from icarus_ros.replay.upgrades import upgrade_checkpoint
-
-_LONGEST_LAG = 5.0
-"""Seconds after an action's end within which a frame of that time must come."""
+from icarus_ros.revision.attempt_frames import AttemptFrames, Frame
 
 _START = re.compile(r"start (\(.*?\))(?: of \(.*\))? with (\(\*.*\))", re.DOTALL)
 _VERDICT = re.compile(r"judge (\(.*\)) (\w+)", re.DOTALL)
@@ -32,21 +31,12 @@ class Moment:
     at: int
 
 
-@dataclass(frozen=True, eq=False)
-class Frame:
-    """One cycle's scene, with the task's `goal` and what the recorded agent `believed`, as text."""
-
-    scene: Scene
-    goal: tuple[str, ...]
-    believed: list[str]
-
-
 @dataclass(eq=False)
 class RecordedAttempt:
-    """`step` and `action` are texts. It has no `verdict` or no frame `after` if the bag lacks those.
+    """`step` and `action` are texts. It has no `verdict`, or lacks `frames`, if the bag does.
 
-    `before` is its `start`, unless that frame is older than the last action's end. `beside` names the
-    skills that ran meanwhile, and `repeats` says that the attempt before it failed at the same step.
+    `beside` names the skills that ran meanwhile, and `repeats` says that the attempt before it failed
+    at the same step. At its `moment` the agent has judged it, and believes what it changed.
     """
 
     id: str
@@ -54,14 +44,11 @@ class RecordedAttempt:
     step: str
     action: str
     start: Frame
+    frames: AttemptFrames
     moment: Moment
     repeats: bool
-    before: Frame | None = None
-    after: Frame | None = None
-    ended_at: float | None = None
     reported_success: bool = False
     verdict: Verdict | None = None
-    followed: bool = False
     beside: set[str] = field(default_factory=set)
 
     @property
@@ -103,9 +90,9 @@ class _Run:
         data = upgrade_checkpoint(json.loads(checkpoint))
         self.next = "", 0
         self.open: list[RecordedAttempt] = []
-        self._origin, self._settle_time = data["agent"]["origin"], data["settings"]["settle_time"]
+        self._origin, self._settings = data["agent"]["origin"], Settings(**data["settings"])
         self._goal = tuple(data["task"]["task"]["goal"]) if data["task"] else ()
-        self._last_end = float("-inf")
+        self._last_end = -math.inf
         self._failed = ""
 
     def follow(self, message: Message, moment: Moment) -> list[RecordedAttempt]:
@@ -115,17 +102,28 @@ class _Run:
         for kind, *details in inputs.written_requests:
             if kind == "assign":
                 self._goal = tuple(details[1]["goal"])
-        frame = Frame(snapshot.scene, self._goal, message.beliefs)
+        stamp = -math.inf if snapshot.stamp is None else snapshot.stamp
+        frame = Frame(snapshot.scene, stamp, self._goal, message.beliefs)
         self._hear(inputs)
         for judged in filter(None, map(_VERDICT.fullmatch, message.decisions)):
             self._judge(judged[1], Verdict(judged[2]), snapshot.time, moment)
-        for started in filter(None, map(_START.fullmatch, message.decisions)):
-            name, repeats = f"{message.run}-{message.number:09}", started[1] == self._failed
+        for attempt in self.open:
+            attempt.frames.see(frame, snapshot.time)
+            if (
+                attempt.frames.since_end <= self._settings.confirm_frames
+                and not attempt.frames.over
+            ):
+                attempt.moment = moment
+        for step, action in (m.groups() for m in map(_START.fullmatch, message.decisions) if m):
+            name = f"{message.run}-{message.number:09}"
+            frames = AttemptFrames(self._last_end, self._settings.settle_time)
+            frames.see(frame, snapshot.time)
+            repeats = step == self._failed
             self._begin(
-                RecordedAttempt(name, self._origin, started[1], started[2], frame, moment, repeats)
+                RecordedAttempt(name, self._origin, step, action, frame, frames, moment, repeats)
             )
-        over = [a for a in self.open if self._see(a, frame, snapshot.stamp, snapshot.time)]
-        self.open = [attempt for attempt in self.open if attempt not in over]
+        over = [attempt for attempt in self.open if attempt.frames.over]
+        self.open = [attempt for attempt in self.open if not attempt.frames.over]
         return over
 
     def _hear(self, inputs: Inputs) -> None:
@@ -136,38 +134,30 @@ class _Run:
                     self._end(attempt, inputs.snapshot.time)
 
     def _judge(self, step: str, verdict: Verdict, now: float, moment: Moment) -> None:
-        for attempt in (a for a in self.open if a.step == step and a.verdict is None):
-            attempt.verdict, attempt.moment = verdict, moment
-            self._failed = step if verdict is Verdict.FAILED else ""
-            self._end(attempt, now)
+        for attempt in (each for each in self.open if each.step == step):
+            if attempt.verdict is None:
+                attempt.verdict, attempt.moment, attempt.frames.has_verdict = verdict, moment, True
+                self._end(attempt, now)
+            elif verdict is Verdict.SUCCEEDED and not attempt.frames.displaced:
+                attempt.frames.later, attempt.frames.over = None, True  # The retry did that.
+        self._failed = step if verdict is Verdict.FAILED else ""
 
     def _end(self, attempt: RecordedAttempt, now: float) -> None:
-        if attempt.ended_at is None:
-            attempt.ended_at = now
-            self._last_end = self._last_end if attempt.waits else now
-            for other in (other for other in self.open if other is not attempt):
+        if attempt.frames.ended_at is not None:
+            return
+        attempt.frames.ended_at = now
+        self._last_end = self._last_end if attempt.waits else now
+        for other in (other for other in self.open if other is not attempt):
+            if other.frames.after is None:
                 other.beside.add(attempt.skill)
+            elif not (attempt.repeats and attempt.step == other.step):
+                other.frames.over = True
 
     def _begin(self, attempt: RecordedAttempt) -> None:
         for other in self.open:
-            other.followed = True
-            if other.ended_at is None:
+            other.frames.followed = True
+            other.frames.displaced |= not (attempt.repeats and attempt.step == other.step)
+            if other.frames.ended_at is None:
                 other.beside.add(attempt.skill)
                 attempt.beside.add(other.skill)
         self.open.append(attempt)
-
-    def _see(self, attempt: RecordedAttempt, frame: Frame, stamp: float | None, now: float) -> bool:
-        """Show it a frame, and say whether it needs no more.
-
-        Effects may lag, so it goes on looking for `settle_time`, unless another action has begun.
-        """
-        if attempt.ended_at is None:
-            if attempt.before is None and stamp is not None and stamp >= self._last_end:
-                attempt.before = frame
-            return False
-        if attempt.verdict is None:
-            return False
-        if stamp is None or stamp < attempt.ended_at:
-            return now - attempt.ended_at > _LONGEST_LAG
-        attempt.after = frame
-        return attempt.followed or stamp - attempt.ended_at >= self._settle_time

@@ -34,16 +34,14 @@ def likeliest_noise(tables: Sequence[Counts]) -> float:
 
 
 def chances(counts: Counts, value: bool, noise: float, odds: float = 1) -> tuple[float, float]:
-    """The posterior chances that the skill gives the literal a value reliably, and next to never.
+    """The posterior chances that the skill gives the literal a value reliably, and never.
 
     An effect of any sort has `odds` times its usual prior.
     """
     boost = np.log(odds) * (abs(_R) > NEGLIGIBLE)
     posterior = softmax(logsumexp(_log_joint([counts], noise)[0], axis=1) + boost)
     towards = _R if value else -_R
-    return float(posterior[towards >= RELIABLE].sum()), float(
-        posterior[towards <= NEGLIGIBLE].sum()
-    )
+    return float(posterior[towards >= RELIABLE].sum()), float(posterior[towards <= 0].sum())
 
 
 def _log_joint(tables: Sequence[Counts], noise: float) -> NDArray[np.float64]:

@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from icarus_ros.cognition.attempts import Verdict
 from icarus_ros.cognition.value.skill_instances import substitute
-from icarus_ros.language.model import Decomposition, Domain, Literal
+from icarus_ros.language.model import Decomposition, Domain, Literal, Row
 from icarus_ros.learning.experience import REAL
-from icarus_ros.revision.instances import Instances
-from icarus_ros.revision.lifting import Lifter, Observation
+from icarus_ros.revision.instances import Instances, arguments_of
+from icarus_ros.revision.lifting import Lifter, Looks, Observation
 from icarus_ros.revision.quantities import Quantity, quantities
 from icarus_ros.revision.recorded_attempts import Moment, RecordedAttempt
 
@@ -27,6 +27,8 @@ class Trial:
     """
 
     moment: Moment
+    run: str
+    arguments: Row
     completed: bool
     observation: Observation
     quantities: tuple[Quantity, ...]
@@ -76,22 +78,27 @@ class Trials:
             return "read already"
         if attempt.verdict and attempt.verdict not in (Verdict.SUCCEEDED, Verdict.FAILED):
             return str(attempt.verdict.value)
-        if attempt.before is None or attempt.after is None:
+        frames, beliefs = attempt.frames, self._instances.beliefs
+        if not (frames.before and frames.judged and frames.after):
             return "not recorded from before to after"
         if attempt.repeats and attempt.verdict is Verdict.FAILED:
             return "a failure repeated at once"
         if not self._instances.senders(attempt):
-            return f"this domain has no such {attempt.skill}"
+            return f"this domain has no {attempt.skill} with that action and so many parameters"
         if not (instances := list(self._instances.of(attempt))):
             return f"this domain's {attempt.skill} would not have started"
-        before, after = map(self._instances.beliefs, (attempt.before, attempt.after))
+        before, judged, after = map(beliefs, (frames.before, frames.judged, frames.after))
+        shared = [(beliefs(first), beliefs(last)) for first, last in frames.shared]
+        looks = Looks(before, judged, after, beliefs(frames.later or frames.after), shared)
         ran = attempt.reported_success or attempt.waits or attempt.verdict is Verdict.SUCCEEDED
         for skill, bindings in instances:
-            seen = self._lifter.observe(skill, bindings, before, after, self._changed_by(attempt))
+            seen = self._lifter.observe(skill, bindings, looks, self._changed_by(attempt))
             stayed = any(n in after.scene for n in substitute(Literal("", skill.removes), bindings))
             numbers = quantities(skill, bindings, before.scene, self._instances.compiled.skills)
             trial = Trial(
                 attempt.moment,
+                _shared(attempt.id.rpartition("-")[0]),
+                _shared(arguments_of(attempt)),
                 ran and not stayed,
                 _shared(seen),
                 _shared(tuple(numbers)),

@@ -44,8 +44,7 @@ def test_the_moment_of_a_finding_shows_it_on_the_page(aisle):
     (finding,) = (each for each in near["findings"] if each["field"] == ":adds")
     history, _ = read_history(Bag(aisle), finding["agent"])
     with history.moment(finding["at"] - 1) as (_, moment):
-        assert moment.recorded.decisions[0].startswith("judge (park-near d ")
-        assert "(in-aisle d)" in moment.recorded.beliefs
+        assert [b for b in moment.recorded.beliefs if "in-aisle" in b] == ["(in-aisle d)"]
 
 
 def test_bad_bags_are_read_as_far_as_they_go_and_reported(aisle, tmp_path):
@@ -60,7 +59,7 @@ def test_bad_bags_are_read_as_far_as_they_go_and_reported(aisle, tmp_path):
     assert f"{empty}: no attempts" in done.stderr
     assert "no such bag" in icarus("revise", "aisle", tmp_path / "none", expect=2).stderr
     said = icarus("revise", "blocks", aisle, "-o", tmp_path / "new", expect=1).stdout
-    assert "left out 12: this domain has no such park-near" in said
+    assert "left out 12: this domain has no park-near" in said
     assert not (tmp_path / "new").exists()
 
 
@@ -89,3 +88,7 @@ def test_camera_recordings_mend_the_blocks_domain_and_leave_the_right_one_alone(
         "-:adds (ontable ?block)",
         "+:adds (on ?block ?to)",
     }
+    derived = text.replace(
+        "((on ?block ?to) (hand-empty))", "((on ?block ?to) (hand-empty) (clear ?to))"
+    )
+    assert Revision(derived, tmp_path / "bag").text == text

@@ -1,7 +1,7 @@
 import pytest
 
-from icarus_ros.api import Status
-from support.lab import CONCEPTS, Lab, Revision, domain
+from icarus_ros.api import Percept, Status
+from support.lab import CONCEPTS, Lab, Revision, domain, fills
 
 
 def splashes(jar, rng):
@@ -134,13 +134,78 @@ def test_a_bag_given_twice_counts_once_and_simulation_says_nothing_of_a_robot(sp
     assert "+:adds (wet ?jar)" in revision.findings()
 
 
-def test_an_effect_that_lags_the_action_is_seen_while_the_agent_rests(tmp_path):
-    class Slow(Lab):
-        def percepts(self):
-            for jar in self.jars.values():
-                jar["age"] = jar.get("age", 0) + (jar["full"] == "yes")
-                jar["wet"] = "yes" if jar["age"] > 5 else "no"
-            return super().percepts()
+def aging(attribute, ages, does=fills):
+    """A lab in which an attribute is `yes` at some ages."""
+    lab = Lab(does)
+    lab.ages = lambda jar: jar.update({attribute: "yes" if jar["age"] in ages else "no"})
+    return lab
 
-    bag = Slow().record(tmp_path / "bag", 8, rest=10)
+
+def test_an_effect_that_lags_the_action_is_seen_while_the_agent_rests(tmp_path):
+    bag = aging("wet", range(6, 999)).record(tmp_path / "bag", 8, rest=10)
     assert Revision(domain(), bag).findings() == {"+:adds (wet ?jar)"}
+
+
+def test_an_effect_that_the_agent_saw_stays_though_it_does_not_last(tmp_path):
+    text = domain(":adds ((full ?jar) (wet ?jar))")
+    revision = Revision(text, aging("wet", range(1, 6)).record(tmp_path / "bag", 8, text))
+    assert (revision.text, revision.reviews[0].worked) == (text, 8)
+
+
+@pytest.mark.parametrize("max_tries", [1, 2])
+def test_an_effect_that_comes_after_settle_time_stays_and_that_is_said(tmp_path, max_tries):
+    text, lab = domain(":adds ((full ?jar) (wet ?jar))"), aging("wet", range(40, 999))
+    revision = Revision(text, lab.record(tmp_path / "bag", 8, text, rest=50, max_tries=max_tries))
+    assert revision.text == text
+    assert "only after settle_time, in 8 of 8" in revision.notes[0]
+
+
+def test_a_late_effect_is_not_put_down_to_the_next_step(tmp_path):
+    def next_thing(jar, rng):
+        jar["capped" if jar["full"] == "yes" else "full"] = "yes"
+
+    text = domain() + "(cap (?jar) :action ((*cap ?jar)) :adds ((capped ?jar)))"
+    text += "(both (?jar) :skills ((fill ?jar) (cap ?jar)))"
+    bag = aging("wet", range(6, 999), next_thing).record(tmp_path / "bag", 8, text, skill="both")
+    assert Revision(text, bag).text == text
+
+
+def test_an_effect_that_is_rare_for_want_of_a_condition_stays(tmp_path):
+    def splashes_unless_capped(jar, rng):
+        jar.update(wet="yes", full="no" if jar["capped"] == "yes" else "yes")
+
+    lab = Lab(splashes_unless_capped, lambda rng: {"capped": "yes" if len(lab.jars) % 15 else "no"})
+    text = domain(":adds ((full ?jar) (wet ?jar))")
+    revision = Revision(text, lab.record(tmp_path / "bag", 45, text))
+    assert revision.text == text
+    assert revision.findings(sure=False) == {"+:conds (not (capped ?jar))"}
+
+
+def test_an_outage_puts_no_limit_on_what_drifts(tmp_path):
+    def until_it_breaks(jar, rng):
+        return Status.ABORTED if len(lab.jars) > 20 else fills(jar, rng)
+
+    lab = Lab(until_it_breaks, lambda rng: {"serial": len(lab.jars)})
+    revision = Revision(domain(), lab.record(tmp_path / "bag", 30))
+    assert revision.text == domain()
+    assert "in a row" in revision.reviews[0].findings[0].evidence
+
+
+def test_an_effect_on_an_object_that_the_domain_never_names_is_found(tmp_path):
+    class Shelved(Lab):
+        def percepts(self):
+            here = "Tap" if self.jars[f"jar-{len(self.jars) - 1}"]["full"] == "yes" else "shelf"
+            return [*super().percepts(), Percept("robot", "me", {"at": here})]
+
+    text = domain() + "(at (?place) :percepts ((robot ?robot at ?place)))"
+    revision = Revision(text, Shelved().record(tmp_path / "bag", 8, rest=10))
+    assert revision.findings() == {"+:adds (at tap)", "+:clears (at ?other)"}
+
+
+def test_an_object_that_always_disappears_is_declared_removed(tmp_path):
+    class Discarding(Lab):
+        def percepts(self):
+            return [each for each in super().percepts() if each.attributes["full"] == "no"]
+
+    revision = Revision(domain(""), Discarding().record(tmp_path / "bag", 8, domain("")))
+    assert revision.findings() == {"+:removes ?jar"}

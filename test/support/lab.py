@@ -37,7 +37,11 @@ class Lab:
         self.does, self.makes, self.unseen, self.rng = does, makes, unseen, random.Random(seed)
         self.jars, self.outcomes = {}, []
 
+    def ages(self, jar):
+        """Changes a jar in each cycle. Its `age` counts those since it was first acted on."""
+
     def submit(self, command):
+        self.jars[command.arguments[0]]["begun"] = "yes"
         status = self.does(self.jars[command.arguments[0]], self.rng) or Status.SUCCEEDED
         self.outcomes.append(Outcome(command.attempt, status))
 
@@ -46,11 +50,14 @@ class Lab:
         return outcomes
 
     def percepts(self):
+        for jar in self.jars.values():
+            jar["age"] = jar.get("age", 0) + ("begun" in jar)
+            self.ages(jar)
         return [
             Percept("jar", name, dict(jar), self.unseen(jar)) for name, jar in self.jars.items()
         ]
 
-    def record(self, bag, jars, text=None, rest=0, **options):
+    def record(self, bag, jars, text=None, rest=0, skill="fill", **options):
         """`rest` is the number of idle cycles after each task."""
         clock = (tenths / 10 for tenths in count()).__next__
         options = {"max_tries": 1, "unseen_timeout": 1, **options}
@@ -58,9 +65,9 @@ class Lab:
             for number in range(jars):
                 plain = {"full": "no", "wet": "no", "capped": "no", "fresh": "yes"}
                 self.jars[f"jar-{number}"] = plain | self.makes(self.rng)
-                for _ in range(4):
+                for _ in range(12):
                     executive.step(self.percepts())
-                executive.assign(intention=f"(fill jar-{number})")
+                executive.assign(intention=f"({skill} jar-{number})")
                 while not executive.step(self.percepts()).endings:
                     pass
                 for _ in range(rest):

@@ -17,6 +17,7 @@ from icarus_ros.cognition.selection.search import Allowance, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.language.expressions import variables
 
 _LAST_CYCLES = 5
 """So long before its timeout, a task whose goal holds stops waiting for more."""
@@ -115,7 +116,7 @@ class Decider:
         self, outcome: TaskOutcome, searched: SearchResult, now: float
     ) -> Decision | None:
         call = self._task.skills[0]
-        claim = f"{call} is done"
+        claim = f"{call.name if variables(*call.terms) else call} is done"
         if self._progress.carried_out and not self._task.maintain:
             return self._succeed(claim)
         if searched.fulfilled or (searched.search.needless and not searched.alternatives.running):
