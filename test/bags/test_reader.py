@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from icarus_ros.bags.reader import Bag
+from icarus_ros.bags.types import make
 from icarus_ros.bags.writer import BagWriter
 from icarus_ros.errors import InputError
 from icarus_ros.messages.conversion import ATTEMPT, read_attempt
@@ -124,3 +125,17 @@ def test_a_damaged_chunk_in_mid_file_loses_nothing_before_it(tmp_path):
         assert len(attempts) > 100
         assert attempts == ATTEMPTS[: len(attempts)]
         assert losses
+
+
+def test_a_message_that_damage_hides_within_a_chunk_is_reported(tmp_path):
+    texts = [f"message {number}" for number in range(3)]
+    messages = [("/chatter", make("std_msgs/msg/String", data=text)) for text in texts]
+    (file,) = write_bag(tmp_path / "bag", messages).glob("*.mcap")
+    data = bytearray(file.read_bytes())
+    opcode = data.index(b"message 1") - 39
+    assert data[opcode] == 5
+    data[opcode] = 0x80
+    file.write_bytes(data)
+    bag = Bag(file)
+    assert [text for *_, text in bag.read(lambda _: True, lambda m: m.data)] == texts[::2]
+    assert "1 of the messages that it lists" in next(iter(bag.losses))
