@@ -71,6 +71,8 @@ def recorded_attempts(bag: Bag) -> Iterator[RecordedAttempt]:
         over = []
         if (run := runs.get(agent)) and run.next != (message.run, message.number):
             over = runs.pop(agent).open
+            if run.next[0] == message.run:
+                bag.losses[f"{bag.path}: cycles are missing, and so may be attempts"] += 1
         if agent not in runs and message.checkpoint:
             runs[agent] = _Run(message.checkpoint)
         if run := runs.get(agent):

@@ -6,6 +6,7 @@ import pytest
 from icarus_ros.bags.reader import Bag
 from icarus_ros.cli.view import read_history
 from icarus_ros.language.domain import load_domain
+from icarus_ros.messages.conversion import CYCLE
 from icarus_ros.shipped import find_domain
 from support import ROOT
 from support.bags import among_chatter, write_bag
@@ -61,6 +62,16 @@ def test_bad_bags_are_read_as_far_as_they_go_and_reported(aisle, tmp_path):
     said = icarus("revise", "blocks", aisle, "-o", tmp_path / "new", expect=1).stdout
     assert "left out 12: this domain has no park-near" in said
     assert not (tmp_path / "new").exists()
+
+
+def test_a_gap_among_the_cycles_is_reported_and_what_follows_is_read(aisle, tmp_path):
+    cycles = [(t.name, m) for t, _, m in Bag(aisle).read(lambda t: t.type == CYCLE, lambda m: m)]
+    lost = next(at for at, (_, m) in enumerate(cycles) if "judge" in "".join(m.decisions))
+    report = icarus_json(
+        "revise", "aisle", write_bag(tmp_path / "bag", cycles[:lost] + cycles[lost + 1 :])
+    )
+    assert 9 <= report["attempts"] < 12
+    assert "cycles are missing" in report["losses"][0]
 
 
 @pytest.mark.parametrize("version", [1, 2])
