@@ -5,7 +5,7 @@ and both learners see the same states. NOLAM is told the noise. For us, an agent
 effects or conditions carries out each trace's steps and records a bag, with the atoms as its percepts.
 
 Precision and recall are of the effects that are proposed, against all those of the true domain. They
-are means over domains and seeds.
+are means over domains and seeds. Our priors were set on the same traces, with other seeds for the noise.
 """
 
 import contextlib

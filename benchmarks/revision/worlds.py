@@ -6,7 +6,6 @@ For speed, `revise` and `replay` read a bag of 20 `heavy` episodes, and one of 2
 """
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -22,6 +21,9 @@ from icarus_ros.cli.compare import run_career
 from icarus_ros.shipped import find_world
 
 ICARUS = [sys.executable, "-m", "icarus_ros"]
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def icarus(*arguments):
@@ -80,11 +82,10 @@ def heavy(folder):
 
 
 def timed(*arguments):
+    """A child's peak memory begins at its parent's, so a small process starts it."""
     began = time.monotonic()
-    process = subprocess.Popen([*ICARUS, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return f"{arguments[0]} {time.monotonic() - began:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
+    kilobytes = subprocess.check_output([sys.executable, "-c", PEAK, *ICARUS, *arguments])
+    return f"{arguments[0]} {time.monotonic() - began:.1f} s, {int(kilobytes) / 1024:.0f} MB"
 
 
 def speed(folder):

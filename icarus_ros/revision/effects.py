@@ -14,7 +14,7 @@ from icarus_ros.revision.trials import Trial
 LIKELY = 0.5
 """The chance from which an effect is mentioned. In a first model, that is enough to propose it."""
 
-FEWEST_AT_FIRST, ODDS_AT_FIRST = 2, 10
+FEWEST_AT_FIRST, ODDS_AT_FIRST = 2, 15
 """A skill with no effects surely lacks some, and a first model overrules nobody."""
 
 

@@ -104,7 +104,7 @@ class Lifter:
             elif fact not in before and fact[0] not in disturbed:
                 gained.update(terms.naming_others(fact))
             was.update(readings if fact in before else ())
-            became.update(x for x in readings if fact in after and ANY not in x.terms)
+            became.update(readings if fact in after else ())
             if fact in before and fact in after:
                 became.update(x for x in terms.all_readings(fact) if ANY in x.terms)
         owns, late = set[Literal](), set[Literal]()

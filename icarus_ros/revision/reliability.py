@@ -14,7 +14,7 @@ from scipy.special import logsumexp, softmax
 Counts = tuple[int, int, int, int]
 """How often a literal stayed false, became true, became false, and stayed true."""
 
-RELIABLE, NEGLIGIBLE = 0.9, 0.05
+RELIABLE = 0.9
 
 _STRENGTHS = {1: 0.06, 0.95: 0.012, 0.9: 0.008, 0.05: 0.02} | {
     tenths / 10: 0.0025 for tenths in range(1, 9)
@@ -36,9 +36,9 @@ def likeliest_noise(tables: Sequence[Counts]) -> float:
 def chances(counts: Counts, value: bool, noise: float, odds: float = 1) -> tuple[float, float]:
     """The posterior chances that the skill gives the literal a value reliably, and never.
 
-    An effect of any sort has `odds` times its usual prior.
+    A reliable effect has `odds` times its usual prior.
     """
-    boost = np.log(odds) * (abs(_R) > NEGLIGIBLE)
+    boost = np.log(odds) * (abs(_R) >= RELIABLE)
     posterior = softmax(logsumexp(_log_joint([counts], noise)[0], axis=1) + boost)
     towards = _R if value else -_R
     return float(posterior[towards >= RELIABLE].sum()), float(posterior[towards <= 0].sum())
@@ -66,7 +66,7 @@ def _log_prior() -> NDArray[np.float64]:
     sizes = list(_STRENGTHS.values())
     of_r = np.array([1 - 2 * sum(sizes), *sizes, *sizes])
     untouched = np.array([0.4, *[0.35 / 9] * 9, 0.25])
-    added = np.array([0.95, *[0.05 / 9] * 9, 1e-12])
+    added = np.array([0.99, *[0.01 / 9] * 9, 1e-12])
     of_q = np.array([untouched, *[added] * len(sizes), *[added[::-1]] * len(sizes)])
     prior: NDArray[np.float64] = np.log(of_r[:, None] * of_q)
     return prior

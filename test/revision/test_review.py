@@ -198,8 +198,15 @@ def test_an_effect_on_an_object_that_the_domain_never_names_is_found(tmp_path):
             return [*super().percepts(), Percept("robot", "me", {"at": here})]
 
     text = domain() + "(at (?place) :percepts ((robot ?robot at ?place)))"
-    revision = Revision(text, Shelved().record(tmp_path / "bag", 8, rest=10))
-    assert revision.findings() == {"+:adds (at tap)", "+:clears (at ?other)"}
+    revision = Revision(text, bag := Shelved().record(tmp_path / "bag", 8, rest=10))
+    assert revision.findings() == {"+:adds (at tap)"}
+    assert Revision(revision.text, bag).findings() == {"+:clears (at ?other)"}
+
+
+def test_a_belief_that_flickers_among_other_objects_is_not_taken_for_cleared(tmp_path):
+    lab = Lab()
+    lab.ages = lambda jar: jar.update(wet="yes" if lab.rng.random() < 0.05 else "no")
+    assert Revision(domain(), lab.record(tmp_path / "bag", 40)).findings() == set()
 
 
 def test_an_object_that_always_disappears_is_declared_removed(tmp_path):
