@@ -25,6 +25,10 @@ class Stoppable(Protocol):
     def destroy_node(self) -> None: ...
 
 
+_YOUNG_OBJECTS = 10_000
+"""Allocations between collections. With fewer, a large scene's passing objects bring on full ones."""
+
+
 def run_node(create: Callable[[], Stoppable]) -> int:
     """Spin a node until it finishes or is signalled. Returns the process's exit status."""
     signalled = []
@@ -40,6 +44,7 @@ def run_node(create: Callable[[], Stoppable]) -> int:
         node, executor = create(), SingleThreadedExecutor()
         executor.add_node(node)
         gc.freeze()  # Else a full collection walks every imported library, and overruns a cycle.
+        gc.set_threshold(_YOUNG_OBJECTS)
         try:
             check_command_line(sys.argv, node)
             while not signalled and node.exit_code is None:
