@@ -58,8 +58,9 @@ class Robot:
             for name, place in self.places.items()
         ]
         self.data = serialise([*blocks, *FIXTURES, Percept("hand", "hand", {"holds": self.holds})])
-        firsts = [entry.first for entry in Layout(self.data).entries[: len(blocks)]]
-        self.poses = np.add.outer(firsts, range(4)).ravel()
+        layout = Layout(self.data)
+        firsts = [entry.first for entry in layout.entries[: len(blocks)]]
+        self.poses = layout.words[np.add.outer(firsts, range(4)).ravel()]
 
     def publish(self):
         data = bytearray(self.data)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -133,6 +134,11 @@ class Scene:
         tables = self.tables.items()
         return {key: (kind, i) for kind, table in tables for i, key in enumerate(table.keys)}
 
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        pairs = (zip(table.keys, table.names, strict=True) for table in self.tables.values())
+        return dict(chain.from_iterable(pairs))
+
     def __contains__(self, key: str) -> bool:
         return key in self._positions
 
@@ -154,10 +160,9 @@ class Scene:
 
     def spell(self, key: str) -> str:
         """A name as perception spelled it."""
-        if position := self._positions.get(key):
-            return self.tables[position[0]].names[position[1]]
-        return key
+        return self._spellings.get(key, key)
 
     def show(self, fact: Fact) -> str:
         """A belief or a skill instance as text."""
-        return f"({' '.join([fact[0], *map(self.spell, fact[1])])})"
+        name, row = fact
+        return f"({' '.join((name, *map(self._spellings.get, row, row)))})"

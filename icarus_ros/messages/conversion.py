@@ -15,7 +15,7 @@ from icarus_ros.cognition.value.trees import Candidate
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import decisions, figures
 from icarus_ros.language.percepts import Percept
-from icarus_ros.messages.move import BOX, MoveGoal, Obstacle, Pose
+from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
 
 Message = Any
 ATTEMPT, CYCLE, PERCEPTS = (f"icarus_ros/msg/{name}" for name in ("Attempt", "Cycle", "Percepts"))
@@ -170,9 +170,15 @@ def move_goal_fields(make: Make, goal: MoveGoal, seconds: float, frame: str) -> 
         make(
             "icarus_ros/msg/Obstacle",
             name=name,
-            **dict(zip(BOX, map(float, (*pose, *size)), strict=True)),
+            x=float(x),
+            y=float(y),
+            z=float(z),
+            yaw=float(yaw),
+            width=float(width),
+            depth=float(depth),
+            height=float(height),
         )
-        for name, pose, size in goal.obstacles
+        for name, (x, y, z, yaw), (width, depth, height) in goal.obstacles
     ]
     return {
         "header": header_message(make, seconds, frame),

@@ -5,6 +5,8 @@ is arbitrary. `conversion.read_percept` is the plain way, and a property test ho
 """
 
 import struct
+from bisect import bisect_right
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +17,13 @@ from icarus_ros.language.percepts import Percept
 
 _HEADER, _STAMP = 4, 8
 _ORDERS = {b"\0\0": ">", b"\0\1": "<"}
+_FEW = 16
+
+Mask = NDArray[np.uint8]
 
 
 class Entry(NamedTuple):
-    """A percept without its numbers, which begin at the message's `first` eight-byte word."""
+    """A percept without its numbers, which begin at the `first` of all those in the message."""
 
     kind: str
     name: str
@@ -27,64 +32,127 @@ class Entry(NamedTuple):
     symbols: dict[str, str]
     unseen: bool
 
-    def percept(self, words: Any) -> Percept:
-        """Given the message's words, or whatever is to stand for them."""
-        numbers = words[self.first : self.first + len(self.number_names)]
-        attributes = dict(zip(self.number_names, numbers))  # noqa: B905  (checked, and faster)
+    def percept(self, numbers: Sequence[Any]) -> Percept:
+        """Given the message's numbers, or whatever is to stand for them."""
+        own = numbers[self.first : self.first + len(self.number_names)]
+        attributes = dict(zip(self.number_names, own))  # noqa: B905  (checked, and faster)
         return Percept(self.kind, self.name, attributes | self.symbols, self.unseen)
+
+    def without_symbols(self) -> tuple[Any, ...]:
+        """All of it but the values of its symbols."""
+        return self.kind, self.name, self.number_names, list(self.symbols), self.unseen
 
 
 class Layout:
-    """All of a message but its stamp and its numbers. Raises `IcarusError` if it makes no sense."""
+    """All of a message but its stamp and its numbers. Raises `IcarusError` if it makes no sense.
 
-    def __init__(self, data: bytes) -> None:
+    It is made sooner from the layout `before`, if few entries differ from that.
+    """
+
+    def __init__(self, data: bytes, before: "Layout | None" = None) -> None:
         if (order := _ORDERS.get(data[:2])) is None:
             raise IcarusError("they are not in plain CDR")
         self._stamp, self._double = struct.Struct(f"{order}iI"), np.dtype(f"{order}f8")
         reader = _Reader(data, order)
         try:
             self.frame = reader.string()
-            self.entries = [reader.entry() for _ in range(reader.count())]
+            self._read_entries(
+                reader, before if before and before._double == self._double else None
+            )
         except (struct.error, IndexError, UnicodeDecodeError):
             raise IcarusError("a message is cut short, or has text that is not UTF-8") from None
-        self._size = reader.at
-        self._words = (self._size - _HEADER) // 8
-        self._mask = np.full(self._size, 0xFF, dtype=np.uint8)
-        for begin, end in reader.varying:
-            self._mask[begin:end] = 0
+        self._mask = reader.mask[: reader.at]
         self._fixed = self._masked(data)
+        self._word_count = (reader.at - _HEADER) // 8
+        masks = np.frombuffer(self._mask.data, np.uint64, self._word_count, _HEADER)
+        self.words = np.flatnonzero(masks == 0)[1:]
+        """Which eight-byte words hold the numbers. No gap fills one, and the first is the stamp."""
 
     def fits(self, data: bytes) -> bool:
         """Whether a message differs only in its stamp and its numbers."""
-        return len(data) >= self._size and self._masked(data) == self._fixed
+        return len(data) >= len(self._mask) and self._masked(data) == self._fixed
+
+    def other_symbols(self, before: "Layout") -> list[int] | None:
+        """Which entries have other symbols than `before`. None if anything else differs."""
+        if (self.frame, len(self.entries)) != (before.frame, len(before.entries)):
+            return None
+        changed = []
+        for index, (new, old) in enumerate(zip(self.entries, before.entries, strict=True)):
+            if new is not old:
+                if new.without_symbols() != old.without_symbols():
+                    return None
+                if new.symbols != old.symbols:
+                    changed.append(index)
+        return changed
 
     def stamp(self, data: bytes) -> float:
         sec, nanosec = self._stamp.unpack_from(data, _HEADER)
         return float((sec * 10**9 + nanosec) / 1e9)
 
-    def words(self, data: bytes) -> NDArray[np.float64]:
-        """The whole message as eight-byte numbers, of which only the entries' own mean anything."""
-        return np.frombuffer(data, self._double, self._words, _HEADER)
+    def numbers(self, data: bytes) -> NDArray[np.float64]:
+        words = np.frombuffer(data, self._double, self._word_count, _HEADER)
+        return words[self.words].astype(float, copy=False)
 
     def percepts(self, data: bytes) -> list[Percept]:
-        words = self.words(data).tolist()
-        return [entry.percept(words) for entry in self.entries]
+        numbers = self.numbers(data).tolist()
+        return [entry.percept(numbers) for entry in self.entries]
 
     def _masked(self, data: bytes) -> bytes:
-        return (np.frombuffer(data, np.uint8, self._size) & self._mask).tobytes()
+        masked: bytes = (np.frombuffer(data, np.uint8, len(self._mask)) & self._mask).tobytes()
+        return masked
+
+    def _read_entries(self, reader: "_Reader", before: "Layout | None") -> None:
+        total, tries = reader.count(), _FEW
+        self.entries: list[Entry] = []
+        self._bounds = [reader.at]
+        while len(self.entries) < total:
+            if before and tries:
+                self._take_over(reader, before, total)
+                tries -= 1
+            if len(self.entries) < total:
+                self.entries.append(reader.entry())
+                self._bounds.append(reader.at)
+
+    def _take_over(self, reader: "_Reader", before: "Layout", total: int) -> None:
+        """Pass over the next entries that are as `before`, at the same place or whole words from it."""
+        index = len(self.entries)
+        if index >= len(before.entries) or before.entries[index].first != reader.numbers:
+            return
+        begin = before._bounds[index]
+        if (shift := reader.at - begin) % 8:
+            return
+        alike = reader.alike(before._mask[begin:], before._fixed[begin:])
+        end = min(total, bisect_right(before._bounds, begin + alike) - 1)
+        self.entries += before.entries[index:end]
+        self._bounds += [bound + shift for bound in before._bounds[index + 1 : end + 1]]
+        numbers = sum([len(entry.number_names) for entry in before.entries[index:end]])
+        reader.pass_over(before._mask[begin : before._bounds[end]], numbers)
 
 
 class _Reader:
-    """`varying` has the stretches that it has passed over: the stamp, the numbers and the gaps."""
+    """Its `mask` is 0 where it has passed the stamp, a number or a gap. It counts the `numbers`."""
 
     def __init__(self, data: bytes, order: str) -> None:
         self._data, self._unpack = data, struct.Struct(f"{order}I").unpack_from
-        self.at = _HEADER + _STAMP
-        self.varying = [(2, self.at)]
+        self.at, self.numbers = _HEADER + _STAMP, 0
+        self.mask: Mask = np.full(len(data), 0xFF, dtype=np.uint8)
+        self.mask[2 : self.at] = 0
+
+    def alike(self, mask: Mask, fixed: bytes) -> int:
+        """How many of the next bytes, once masked, are those given."""
+        size = min(len(mask), len(self._data) - self.at)
+        masked = np.frombuffer(self._data, np.uint8, size, self.at) & mask[:size]
+        differs = masked != np.frombuffer(fixed, np.uint8, size)
+        return int(differs.argmax()) if differs.any() else size
+
+    def pass_over(self, mask: Mask, numbers: int) -> None:
+        self.mask[self.at : self.at + len(mask)] = mask
+        self.at += len(mask)
+        self.numbers += numbers
 
     def count(self) -> int:
         if gap := -self.at % 4:
-            self.varying.append((self.at, self.at + gap))
+            self.mask[self.at : self.at + gap] = 0
         self.at += gap + 4
         count: int = self._unpack(self._data, self.at - 4)[0]
         return count
@@ -104,10 +172,10 @@ class _Reader:
             self.strings(),
             self.count(),
         )
-        first = -(-(self.at - _HEADER) // 8)
+        first, self.numbers = self.numbers, self.numbers + numbers
         if numbers:
-            self.varying.append((self.at, end := _HEADER + 8 * (first + numbers)))
-            self.at = end
+            begin, self.at = self.at, self.at + (_HEADER - self.at) % 8 + 8 * numbers
+            self.mask[begin : self.at] = 0
         symbol_names, symbols = self.strings(), self.strings()
         for names, values in ((number_names, numbers), (symbol_names, len(symbols))):
             if len(names) != values:

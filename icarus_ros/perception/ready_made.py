@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from icarus_ros.cognition.cycle import Cycle, Snapshot
@@ -13,7 +13,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages.conversion import Message, read_percept, read_time
-from icarus_ros.messages.percepts_layout import Layout
+from icarus_ros.messages.percepts_layout import Entry, Layout
 from icarus_ros.perception.absence import Absence, Undetected, judge
 from icarus_ros.perception.arm import Arm
 from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig
@@ -112,17 +112,37 @@ class ReadyMade:
 
     def _hear_bytes(self, data: bytes, now: float) -> None:
         self._keep_time(now)
-        if self._repeats and (scene := self._repeats.scene(data, now)):
-            self._timing.hear(self._repeats.layout.stamp(data) or None, now)
-            self._scene, self._trouble = scene, ""
-            return
-        repeated = self._layout if self._layout and self._layout.fits(data) else None
-        self._layout = layout = repeated or Layout(data)
+        before = self._layout
+        changed: list[int] | None = []
+        if before and before.fits(data):
+            layout = before
+        else:
+            self._layout = layout = Layout(data, before)
+            changed = layout.other_symbols(before) if before else None
+        if self._repeats and self._repeats.layout is before and changed is not None:
+            repeats = (
+                self._repeats if layout is before else self._repeats.with_symbols(layout, changed)
+            )
+            if scene := repeats.scene(data, now):
+                self._timing.hear(layout.stamp(data) or None, now)
+                self._repeats, self._scene, self._trouble = repeats, scene, ""
+                if changed:
+                    self._note_symbols([layout.entries[index] for index in changed], now)
+                return
         self._check_frame(layout.frame)
         self.take(layout.percepts(data), layout.stamp(data) or None, now)
-        if repeated and all(map(self._plainly_seen, self._known.values())):
+        if changed is not None and all(map(self._plainly_seen, self._known.values())):
             self._judge(now)
             self._repeats = Repeats(layout, data, now, self._config, _LONGEST_LEAP / 4)
+
+    def _note_symbols(self, entries: Iterable[Entry], now: float) -> None:
+        """They may say that something else is held."""
+        for entry in entries:
+            known = self._known[fold(entry.name)]
+            known.percept = replace(
+                known.percept, attributes={**known.percept.attributes, **entry.symbols}
+            )
+        self._judge(now)
 
     def _plainly_seen(self, known: _Known) -> bool:
         numbered = isinstance(known.percept.attributes.get(HOLDS), float)

@@ -25,19 +25,17 @@ class MoveGoals:
 
     def goal(self, start: Start) -> MoveGoal:
         goal = move_goal(start)
-        others = [each for each in self._known(start) if fold(each.name) != fold(goal.name)]
-        self._sent_to = {key: to for key, to in self._sent_to.items() if key in (start.scene or ())}
-        self._sent_to[fold(goal.name)] = goal.target
-        near = (
+        moved, contains = fold(goal.name), self._workspace.contains
+        near = [
             each
-            for each in others
-            if self._workspace.contains(
-                each.pose.position, _ARMS_SWEEP + math.hypot(*each.size) / 2
-            )
-        )
+            for key, each in self._known(start)
+            if key != moved and contains(each.pose[:3], _ARMS_SWEEP + math.hypot(*each.size) / 2)
+        ]
+        self._sent_to = {key: to for key, to in self._sent_to.items() if key in (start.scene or ())}
+        self._sent_to[moved] = goal.target
         return replace(goal, obstacles=tuple(near))
 
-    def _known(self, start: Start) -> Iterator[Obstacle]:
+    def _known(self, start: Start) -> Iterator[tuple[str, Obstacle]]:
         """Every object with a place and a size, whether it is seen, hidden or missing."""
         if (scene := start.scene) is None:
             return
@@ -45,9 +43,9 @@ class MoveGoals:
             whole = scene.rows(kind, _WHOLE_BOX)
             for key, name in zip(table.keys, table.names, strict=True):
                 if (row := whole.get(key)) and min(row[4:]) > 0:
-                    yield Obstacle(name, Pose(*row[:4]), row[4:])
+                    yield key, Obstacle(name, Pose(*row[:4]), row[4:])
                 elif obstacle := self._completed(scene.percept(key)):
-                    yield obstacle
+                    yield key, obstacle
 
     def _completed(self, percept: Percept) -> Obstacle | None:
         if numbers(percept, "xyz") is None and (pose := self._sent_to.get(fold(percept.name))):

@@ -58,6 +58,24 @@ def test_a_layout_reads_what_the_library_does_and_fits_just_what_differs_in_numb
                 )
 
 
+def test_a_layout_made_from_the_one_before_is_the_same_as_one_made_afresh():
+    taken_over = 0
+    for seed in range(300):
+        rng = random.Random(seed)
+        percepts = [odd_percept(rng, number) for number in range(rng.randrange(1, 40))]
+        before = Layout(serialise(percepts, 1.0, seed % 10 > 0))
+        for _ in range(rng.choice([1, 1, 2, 30])):
+            at = rng.randrange(len(percepts) + 1)
+            percepts[at : at + rng.randrange(2)] = [odd_percept(rng, at)] * (rng.random() < 0.8)
+        layout, afresh = Layout(data := serialise(percepts), before), Layout(data)
+        assert (layout.percepts(data), layout.entries) == (percepts, afresh.entries)
+        for at in rng.choices(range(len(data)), k=20):
+            other = data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]
+            assert layout.fits(other) == afresh.fits(other)
+        taken_over += sum(a is b for a, b in zip(layout.entries, before.entries, strict=False))
+    assert taken_over > 1000
+
+
 def test_a_message_that_is_cut_short_is_named_as_trouble_and_changes_nothing():
     perceiver, data = (
         ReadyMade(PerceptionConfig("world")),
@@ -77,6 +95,7 @@ def scenes(rng, count):
     """Stacks in which now and then something moves, leaves, is marked, or has a pose that cannot be."""
     places = {f"B{n}": [0.1 * (n // 2), 0.3, 0.05 * (n % 2)] for n in range(count)}
     absent, marked, holds, time = set(), set(), "nothing", 100.0
+    states, start = dict.fromkeys(places, "raw"), dict(places)
     while True:
         time += rng.choice([0.05, 0.05, 0.05, 0.4]) if rng.random() > 0.005 else -5
         name, event, odd = rng.choice(list(places)), rng.randrange(60), {}
@@ -93,17 +112,19 @@ def scenes(rng, count):
                 )
             }
         elif event < 19:
-            absent, marked = set(), set()
+            absent, marked, places = set(), set(), dict(start) if event == 18 else places
         elif event == 19:
             rng.choice([absent, marked]).add(name)
-        elif event == 20:
+        if rng.random() < 0.1:
             holds = rng.choice(["nothing", name])
+        if rng.random() < 0.1:
+            states[name] = rng.choice(["raw", "cut", "painted", "painted-twice"])
         blocks = [
             Percept(
                 "Block",
                 n,
                 dict(zip("xyz", odd.get(n, place), strict=True))
-                | {"h": 0.05, "height": 0.05}
+                | {"h": 0.05, "height": 0.05, "State": states[n]}
                 | ({"Mass": place[0]} if n == "B1" else {}),
                 n in marked,
             )
@@ -116,7 +137,7 @@ def scenes(rng, count):
 def described(snapshot):
     scene = snapshot.scene
     return (
-        {p.name: str(p) for p in scene.percepts()},
+        {p.name: (p.kind, p.unseen, str(sorted(p.attributes.items()))) for p in scene.percepts()},
         scene.unseen,
         snapshot.stamp,
         snapshot.trouble,
@@ -141,13 +162,18 @@ def test_bytes_give_the_same_snapshots_and_beliefs_as_decoded_messages(seed, mon
         Inference(CONCEPTS),
         None,
     )
-    anew = Inference(CONCEPTS)
+    anew, reworded, with_symbols = Inference(CONCEPTS), [], Repeats.with_symbols
+    monkeypatch.setattr(
+        Repeats, "with_symbols", lambda *given: reworded.append(given) or with_symbols(*given)
+    )
     for time, percepts in islice(scenes(rng, 6 if seed < 4 else 26), 600):
         data = serialise(percepts, time - 0.01)
         plain.hear("percepts", known_types().deserialize_cdr(data, PERCEPTS), time)
         quick.hear("percepts", data, time)
         expected, found = plain.snapshot(time), quick.snapshot(time)
         assert described(found) == described(expected)
+        assert quick._arm.held == plain._arm.held
         beliefs = inference.infer(found.scene, beliefs)
         assert set(beliefs) == set(anew.infer(expected.scene))
     assert sum(map(bool, quick_ones)) > 20
+    assert len(reworded) > 2
