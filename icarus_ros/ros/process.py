@@ -25,7 +25,7 @@ class Stoppable(Protocol):
     def destroy_node(self) -> None: ...
 
 
-_YOUNG_OBJECTS = 100_000
+_YOUNG_OBJECTS = 10_000
 """Allocations between collections. With fewer, a large scene's passing objects bring on full ones."""
 
 
