@@ -1,6 +1,5 @@
 """`icarus check`."""
 
-import re
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,7 +13,7 @@ from icarus_ros.explanation.domain_warnings import advise, unperceived
 from icarus_ros.language.domain import examine_domain
 from icarus_ros.language.grammar import noting
 from icarus_ros.language.model import Domain
-from icarus_ros.language.text import read_text
+from icarus_ros.language.text import LINE_END, read_text
 from icarus_ros.language.yaml_reader import load_document
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.robot.config import Robot, load_robot
@@ -147,7 +146,7 @@ def _excerpt(problem: Problem) -> str:
     place = problem.place
     if not place.line:
         return ""
-    lines = re.split(r"\r\n?|\n", read_text(Path(place.source)))
+    lines = LINE_END.split(read_text(Path(place.source)))
     line = "".join(lines[place.line - 1 : place.line]).replace("\t", " ")
     start = max(0, place.column - 100)
     shown = "".join(c if c.isprintable() else "?" for c in line[start : start + 160])

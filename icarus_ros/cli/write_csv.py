@@ -14,6 +14,8 @@ from icarus_ros.bags.reader import Bag
 from icarus_ros.cli.attempt_sources import Source, attempts_of, no_attempts, open_sources
 from icarus_ros.cli.folders import FOLDER, check_new, new_file
 from icarus_ros.cli.tables import print_losses
+from icarus_ros.cognition.attempts import run_of
+from icarus_ros.language.text import words_of
 from icarus_ros.messages.conversion import CYCLE, read_time
 
 Cells = Sequence[str | float | None]
@@ -82,7 +84,7 @@ def _attempt_rows(
                     ids.add(a.id)
                     names.update(a.features)
                     arity = max(arity, len(a.arguments))
-                    cells = [a.id, a.id.rpartition("-")[0], a.origin, a.step, a.skill]
+                    cells = [a.id, run_of(a.id), a.origin, a.step, a.skill]
                     cells += [a.decomposition, a.verdict.value, a.reason]
                     times = [a.start, a.end, round(a.end - a.start, 6)]
                     pickle.dump(([*cells, *times], a.arguments, dict(a.features)), waiting)
@@ -147,5 +149,4 @@ class _Believed:
         self._since = {}
 
     def _row(self, belief: str, lost: bool) -> Cells:
-        concept = belief[1:-1].partition(" ")[0]
-        return self._run, belief, concept, self._since[belief], self._time, int(lost)
+        return self._run, belief, words_of(belief)[0], self._since[belief], self._time, int(lost)

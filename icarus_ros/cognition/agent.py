@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from icarus_ros.cognition.attempts import Report, Verdict
+from icarus_ros.cognition.attempts import Report, Verdict, attempt_id
 from icarus_ros.cognition.cycle import (
     Assign,
     Cycle,
@@ -87,7 +87,9 @@ class Agent:
         now, requests = snapshot.time, tuple(requests)
         elapsed = self._keep_time(now)
         self._grant(requests, snapshot)
-        exchange = Exchange(now, f"{self.run}-{self.cycles:09}", tuple(reports), self.memory.facts)
+        exchange = Exchange(
+            now, attempt_id(self.run, self.cycles), tuple(reports), self.memory.facts
+        )
         if not self.compiled.domain.needs_percepts:
             snapshot = replace(snapshot, stamp=now, trouble="")
         task = self.running_task

@@ -117,3 +117,13 @@ class Attempt:
     @property
     def step(self) -> str:
         return f"({' '.join([self.skill, *self.arguments])})"
+
+
+def attempt_id(run: str, cycle: int) -> str:
+    """Of the attempt that starts in that cycle."""
+    return f"{run}-{cycle:09}"
+
+
+def run_of(attempt: str) -> str:
+    """The run in an attempt's id."""
+    return attempt.rpartition("-")[0]

@@ -26,7 +26,7 @@ from icarus_ros.explanation.why_concept import (
 from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Decomposition, Literal
 from icarus_ros.language.task import make_task, read_literals
-from icarus_ros.language.text import fold
+from icarus_ros.language.text import fold, words_of
 
 MAX_QUESTION = 1000
 _TWO_ROLES = "it would need one object in two roles"
@@ -260,7 +260,7 @@ class Explainer:
 
 def _fits(call: Literal, text: str) -> bool:
     """Whether a skill instance, as it is shown, is one that the call asks about."""
-    name, *objects = fold(text[1:-1]).split(" ")
+    name, *objects = words_of(text)
     if name != call.name or len(objects) != len(call.terms):
         return fold(text) == str(call)  # Some name has a space in it.
     named = all(t == o for t, o in zip(call.terms, objects, strict=True) if isinstance(t, str))

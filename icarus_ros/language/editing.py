@@ -7,9 +7,8 @@ from itertools import pairwise
 from icarus_ros.errors import Place
 from icarus_ros.language.model import Domain, Pattern
 from icarus_ros.language.reader import Form, Group, Word, read_forms, show
-from icarus_ros.language.text import fold
+from icarus_ros.language.text import LINE_END, fold
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _ORDER = (":percepts", ":conds", ":tests", ":requires", ":action", ":adds", ":deletes", ":clears")
 
 
@@ -17,7 +16,7 @@ class _Offsets:
     """Where in a text the forms that were read from it lie."""
 
     def __init__(self, text: str) -> None:
-        self._lines = [0, *(end.end() for end in _LINE_END.finditer(text))]
+        self._lines = [0, *(end.end() for end in LINE_END.finditer(text))]
 
     def of(self, place: Place) -> int:
         return self._lines[place.line - 1] + place.column - 1
@@ -142,7 +141,7 @@ def replace_definitions(
 ) -> str:
     """The domain's text, once `edit` has had each of the definitions that begin at those places."""
     text, at = domain.text, _Offsets(domain.text)
-    newline = found.group() if (found := _LINE_END.search(text)) else "\n"
+    newline = found.group() if (found := LINE_END.search(text)) else "\n"
     pieces, done = [], 0
     for form in (form for form in read_forms(text, Place(domain.source)) if form.place in places):
         start, end = at.start(form), at.end(form)

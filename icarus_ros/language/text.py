@@ -11,6 +11,7 @@ from icarus_ros.errors import Place, refuse
 MAX_BYTES = 1_000_000
 MAX_NESTING = 40
 
+LINE_END = re.compile(r"\r\n?|\n")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 
 
@@ -34,6 +35,11 @@ def read_text(path: Path) -> str:
 def fold(name: str) -> str:
     """The form in which names are compared: letter case and how accents are encoded do not count."""
     return unicodedata.normalize("NFC", name.casefold())
+
+
+def words_of(shown: str) -> list[str]:
+    """The folded words of a belief, a step or an action, as it is shown in parentheses."""
+    return fold(shown[1:-1]).split(" ")
 
 
 def as_name(value: str | float) -> str:

@@ -13,7 +13,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages.conversion import Message, read_percept, read_time
-from icarus_ros.messages.percepts_layout import Entry, Layout
+from icarus_ros.messages.percepts_layout import Layout
 from icarus_ros.perception.absence import Absence, Undetected, judge
 from icarus_ros.perception.arm import Arm
 from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig
@@ -119,30 +119,31 @@ class ReadyMade:
         else:
             self._layout = layout = Layout(data, before)
             changed = layout.other_symbols(before) if before else None
-        if self._repeats and self._repeats.layout is before and changed is not None:
-            repeats = (
-                self._repeats if layout is before else self._repeats.with_symbols(layout, changed)
-            )
-            if scene := repeats.scene(data, now):
-                self._timing.hear(layout.stamp(data) or None, now)
-                self._repeats, self._scene, self._trouble = repeats, scene, ""
-                if changed:
-                    self._note_symbols([layout.entries[index] for index in changed], now)
-                return
+        repeats = self._repeats if self._repeats and self._repeats.layout is before else None
+        if repeats and changed is not None and self._repeat(repeats, layout, changed, data):
+            return
         self._check_frame(layout.frame)
         self.take(layout.percepts(data), layout.stamp(data) or None, now)
         if changed is not None and all(map(self._plainly_seen, self._known.values())):
             self._judge(now)
             self._repeats = Repeats(layout, data, now, self._config, _LONGEST_LEAP / 4)
 
-    def _note_symbols(self, entries: Iterable[Entry], now: float) -> None:
-        """They may say that something else is held."""
-        for entry in entries:
+    def _repeat(self, repeats: Repeats, layout: Layout, changed: list[int], data: bytes) -> bool:
+        """Take in a message as columns, if all is well in it. Its `changed` entries have new symbols."""
+        if layout is not repeats.layout:
+            repeats = repeats.with_symbols(layout, changed)
+        if (scene := repeats.scene(data, self._now)) is None:
+            return False
+        self._timing.hear(layout.stamp(data) or None, self._now)
+        self._repeats, self._scene, self._trouble = repeats, scene, ""
+        for index in changed:
+            entry = layout.entries[index]
             known = self._known[fold(entry.name)]
-            known.percept = replace(
-                known.percept, attributes={**known.percept.attributes, **entry.symbols}
-            )
-        self._judge(now)
+            attributes = {**known.percept.attributes, **entry.symbols}
+            known.percept = replace(known.percept, attributes=attributes)
+        if changed:
+            self._judge(self._now)  # They may say that something else is held.
+        return True
 
     def _plainly_seen(self, known: _Known) -> bool:
         numbered = isinstance(known.percept.attributes.get(HOLDS), float)

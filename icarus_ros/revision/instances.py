@@ -1,7 +1,7 @@
 """Reads a recorded attempt in the terms of a domain, which need not be the recorded one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 
@@ -15,7 +15,7 @@ from icarus_ros.explanation.narration import action_text
 from icarus_ros.language.expressions import Variable, evaluate, variables
 from icarus_ros.language.model import Decomposition, Domain, Fact, Row
 from icarus_ros.language.task import make_task
-from icarus_ros.language.text import fold
+from icarus_ros.language.text import fold, words_of
 from icarus_ros.revision.attempt_frames import Frame
 from icarus_ros.revision.recorded_attempts import RecordedAttempt
 
@@ -37,13 +37,14 @@ class Instances:
             return []
         return [each for each in skill.decompositions if each.action and each.action.name == action]
 
-    def of(self, attempt: RecordedAttempt) -> Iterator[tuple[Decomposition, Bindings]]:
+    def of(
+        self, attempt: RecordedAttempt, senders: Sequence[Decomposition]
+    ) -> Iterator[tuple[Decomposition, Bindings]]:
         """The `senders` that applied at its start, with each object variable that had just one value.
 
         Where there are several, the action's arguments must be the recorded ones too.
         """
-        beliefs, senders = self.beliefs(attempt.start), self.senders(attempt)
-        arguments = arguments_of(attempt)
+        beliefs, arguments = self.beliefs(attempt.start), arguments_of(attempt)
         for each in senders:
             assert each.action
             query = self._query(each)
@@ -65,7 +66,7 @@ class Instances:
         facts = [
             _read_call(text, frame.scene)
             for text in (frame.believed if remembered else ())
-            if text[1:-1].partition(" ")[0] in remembered
+            if words_of(text)[0] in remembered
         ]
         return self.compiled.inference.infer(frame.scene, None, self._goal(frame.goal), facts)
 

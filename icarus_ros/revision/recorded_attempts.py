@@ -10,9 +10,10 @@ from pathlib import Path
 
 from icarus_ros.bags.reader import Bag, decode
 from icarus_ros.bags.storage import Topic
-from icarus_ros.cognition.attempts import Outcome, Status, Verdict
+from icarus_ros.cognition.attempts import Outcome, Status, Verdict, attempt_id
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.model import WAIT
+from icarus_ros.language.text import words_of
 from icarus_ros.messages.conversion import CYCLE, Message
 from icarus_ros.replay.inputs import Inputs, read_inputs
 from icarus_ros.replay.upgrades import upgrade_checkpoint
@@ -53,11 +54,11 @@ class RecordedAttempt:
 
     @property
     def skill(self) -> str:
-        return self.step[1:-1].partition(" ")[0]
+        return words_of(self.step)[0]
 
     @property
     def waits(self) -> bool:
-        return self.action[1:-1].partition(" ")[0] == WAIT
+        return words_of(self.action)[0] == WAIT
 
 
 def recorded_attempts(bag: Bag) -> Iterator[RecordedAttempt]:
@@ -117,7 +118,7 @@ class _Run:
             ):
                 attempt.moment = moment
         for step, action in (m.groups() for m in map(_START.fullmatch, message.decisions) if m):
-            name = f"{message.run}-{message.number:09}"
+            name = attempt_id(message.run, message.number)
             frames = AttemptFrames(self._last_end, self._settings.settle_time)
             frames.see(frame, snapshot.time)
             repeats = step == self._failed

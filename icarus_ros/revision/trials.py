@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeVar
 
-from icarus_ros.cognition.attempts import Verdict
+from icarus_ros.cognition.attempts import Verdict, run_of
 from icarus_ros.cognition.value.skill_instances import substitute
 from icarus_ros.language.model import Decomposition, Domain, Literal, Row
 from icarus_ros.learning.experience import REAL
@@ -83,21 +83,22 @@ class Trials:
             return "not recorded from before to after"
         if attempt.repeats and attempt.verdict is Verdict.FAILED:
             return "a failure repeated at once"
-        if not self._instances.senders(attempt):
+        if not (senders := self._instances.senders(attempt)):
             return f"this domain has no {attempt.skill} with that action and so many parameters"
-        if not (instances := list(self._instances.of(attempt))):
+        if not (instances := list(self._instances.of(attempt, senders))):
             return f"this domain's {attempt.skill} would not have started"
         before, judged, after = map(beliefs, (frames.before, frames.judged, frames.after))
         shared = [(beliefs(first), beliefs(last)) for first, last in frames.shared]
         looks = Looks(before, judged, after, beliefs(frames.later or frames.after), shared)
         ran = attempt.reported_success or attempt.waits or attempt.verdict is Verdict.SUCCEEDED
+        disturbed = self._changed_by(attempt)
         for skill, bindings in instances:
-            seen = self._lifter.observe(skill, bindings, looks, self._changed_by(attempt))
+            seen = self._lifter.observe(skill, bindings, looks, disturbed)
             stayed = any(n in after.scene for n in substitute(Literal("", skill.removes), bindings))
             numbers = quantities(skill, bindings, before.scene, self._instances.compiled.skills)
             trial = Trial(
                 attempt.moment,
-                _shared(attempt.id.rpartition("-")[0]),
+                _shared(run_of(attempt.id)),
                 _shared(arguments_of(attempt)),
                 ran and not stayed,
                 _shared(seen),

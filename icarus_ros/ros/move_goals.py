@@ -29,7 +29,8 @@ class MoveGoals:
         near = [
             each
             for key, each in self._known(start)
-            if key != moved and contains(each.pose[:3], _ARMS_SWEEP + math.hypot(*each.size) / 2)
+            if key != moved
+            and contains(each.pose.position, _ARMS_SWEEP + math.hypot(*each.size) / 2)
         ]
         self._sent_to = {key: to for key, to in self._sent_to.items() if key in (start.scene or ())}
         self._sent_to[moved] = goal.target

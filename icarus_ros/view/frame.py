@@ -7,7 +7,7 @@ from typing import Any
 from icarus_ros.cognition.execution.handling import held
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.trees import PLAN
-from icarus_ros.language.text import fold
+from icarus_ros.language.text import fold, words_of
 from icarus_ros.learning.summary import Priors, summary
 from icarus_ros.view.moment import Moment
 
@@ -77,7 +77,7 @@ def _beliefs(moment: Moment, rewards: Rewards) -> dict[str, Any]:
     """Those that pay come first, then the remembered ones."""
     domain, rows = moment.agent.compiled.domain, []
     for text in moment.recorded.beliefs:
-        name, *objects = fold(text[1:-1]).split(" ")
+        name, *objects = words_of(text)
         fits = name in domain.concepts and domain.concepts[name].arity == len(objects)
         pays = rewards.paid((name, tuple(objects)), moment.replayed.beliefs) if fits else 0.0
         rows.append({"text": text, "pays": pays, "remembered": name in domain.remembered})

@@ -12,7 +12,7 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
-from icarus_ros.language.text import fold
+from icarus_ros.language.text import words_of
 from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.replay.upgrades import Json, upgrade_checkpoint
 
@@ -126,11 +126,11 @@ class Story:
 
     def _losses(self, before: Message, after: Message) -> Iterator[Event]:
         """Primitive beliefs that no step accounts for."""
-        domain, steps = self.domain, [_words(step) for step in (before.step, after.step) if step]
+        domain, steps = self.domain, [words_of(step) for step in (before.step, after.step) if step]
         lost = [
             belief
             for belief in sorted(set(before.beliefs).difference(after.beliefs))
-            for name, *objects in [_words(belief)]
+            for name, *objects in [words_of(belief)]
             if domain and name in domain.concepts and not domain.concepts[name].derived
             if not any(_accounts_for(domain, step, name, objects) for step in steps)
         ]
@@ -138,10 +138,6 @@ class Story:
             more = f" and {len(lost) - _SHOWN_LOSSES} more" * (len(lost) > _SHOWN_LOSSES)
             text = f"No longer believed: {' '.join(lost[:_SHOWN_LOSSES])}{more}"
             yield Event(0, 0, LOSS, text, "no step of the agent's accounts for that", lost[0], True)
-
-
-def _words(literal: str) -> list[str]:
-    return fold(literal[1:-1]).split(" ")
 
 
 def _accounts_for(domain: Domain, step: list[str], concept: str, objects: list[str]) -> bool:
