@@ -60,6 +60,12 @@ def test_the_tutorial_does_what_it_says(tmp_path):
     follow("tutorial.md", tmp_path)
     assert len(icarus("run", "sort.yaml", "--json", cwd=tmp_path).stdout.splitlines()) == 1
     assert "no decision differs" in icarus("replay", "day1", cwd=tmp_path).stdout
+    domain = tmp_path / "sort.icarus"
+    domain.write_text(domain.read_text().partition("(in-air")[0])  # As it was when recorded.
+    assert (
+        "no decision differs"
+        in icarus("replay", "day1", "--domain", "sort.icarus", cwd=tmp_path).stdout
+    )
 
 
 def test_the_library_examples_run(tmp_path):

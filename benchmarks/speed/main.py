@@ -204,7 +204,7 @@ def main():
             ratio(times[False, n]["ours"], times[False, n][Clips]),
             most,
         )
-        for n, most in zip(SIZES, (None, 1.25, 1.25), strict=True)
+        for n, most in zip(SIZES, (1.5, 1.25, 1.25), strict=True)
     ]
     at_most += [
         (f"{this} / {that}", ratio(choosing[this], choosing[that]), most)
@@ -229,15 +229,9 @@ def main():
         )
     )
     checks = [(name, r, f"at least {target}", r.median >= target) for name, r, target in at_least]
-    checks += [
-        (name, r, f"at most {target}" if target else "none", not target or r.median <= target)
-        for name, r, target in at_most
-    ]
+    checks += [(name, r, f"at most {target}", r.median <= target) for name, r, target in at_most]
     show(
-        [
-            (name, *r, target, "" if target == "none" else "yes" if met else "NO")
-            for name, r, target, met in checks
-        ],
+        [(name, *r, target, "yes" if met else "NO") for name, r, target, met in checks],
         ["ratio", "median", "least", "most", "target", "met"],
     )
     raise SystemExit(not all(met for *_, met in checks))
