@@ -11,7 +11,7 @@ from icarus_ros.cognition.matching.join_order import Check, Exclude, Join, Perce
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.matching.query_compiler import Query
 from icarus_ros.language.expressions import Call, Expression, Variable, evaluate, show, variables
-from icarus_ros.language.model import GOAL, Body, Domain, Literal, Pattern
+from icarus_ros.language.model import GOAL, Body, Decomposition, Domain, Literal, Pattern
 from icarus_ros.language.text import as_name
 
 Values = Mapping[Variable, Any]
@@ -111,6 +111,15 @@ class ConceptReasons:
                 )
                 return
             matches = further
+
+    def unmet_requirement(self, decomposition: Decomposition, given: Values) -> list[str]:
+        """Why `:requires` keeps every instance from starting, if its other conditions let one."""
+        matches = self._match(decomposition.body, given)
+        if not matches or self._match(decomposition.start_conditions, given):
+            return []
+        objects = {v: name for v, name in matches[0].items() if v in decomposition.identifying}
+        lines = list(self.obstacle(decomposition.requires, objects))
+        return [f"its :requires is not met: {lines[0]}", *lines[1:]] if lines else []
 
     def _so_far(self, steps: Sequence[Step], last: Step, given: Values, values: Values) -> str:
         """The beliefs that picked the objects for a literal that fails, if they are not the question's."""

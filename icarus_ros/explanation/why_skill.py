@@ -200,6 +200,7 @@ class Explainer:
                 first, *rest = (
                     [_TWO_ROLES] * _repeats_object(call, decomposition)
                     or list(reasons.obstacle(decomposition.body, given))
+                    or reasons.unmet_requirement(decomposition, given)
                     or self._inside(decomposition, call, state, depth)
                 )
                 yield (

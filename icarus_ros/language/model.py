@@ -194,6 +194,26 @@ class Decomposition:
         return self.action is not None and self.action.name == WAIT
 
     @cached_property
+    def start_conditions(self) -> Body:
+        """All that must hold for it to start: its `body`, and what it `requires`."""
+        if not (self.requires.positives or self.requires.negatives):
+            return self.body
+        # A variable that means "no object" in the body must not be bound by a requirement.
+        negated = set(variables(*terms_of(*self.body.negatives)))
+        unbound = negated - self.body.bound - set(self.parameters)
+        renamed: dict[Term, Term] = {v: Variable(f"{v} required") for v in unbound}
+
+        def joined(own: tuple[Literal, ...], required: tuple[Literal, ...]) -> tuple[Literal, ...]:
+            added = [replace(x, terms=tuple(renamed.get(t, t) for t in x.terms)) for x in required]
+            return tuple(dict.fromkeys([*own, *added]))
+
+        return replace(
+            self.body,
+            positives=joined(self.body.positives, self.requires.positives),
+            negatives=joined(self.body.negatives, self.requires.negatives),
+        )
+
+    @cached_property
     def identifying(self) -> tuple[Variable, ...]:
         """The variables whose values tell one instance from another, the parameters first.
 

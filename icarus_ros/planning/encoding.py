@@ -51,7 +51,7 @@ class _Encoder:
             for each, calls in plannable(domain, task).items()
             if each.action and each.action.name not in predictor.unserved
         }
-        bodies = [task.open_goal, *(b for each in self._calls for b in (each.body, each.requires))]
+        bodies = [task.open_goal, *(each.start_conditions for each in self._calls)]
         read = {x.name for body in bodies for x in body.positives + body.negatives}
         self._needed = domain.underlying(read.union(name for name, _ in task.goal))
         read.update(*(domain.concepts[name].reads for name in self._needed))
@@ -115,8 +115,7 @@ class _Encoder:
 
     def _operator(self, each: Decomposition, calls: Sequence[Literal]) -> Operator:
         parts = [
-            self._conditions.of(each.body, each.identifying, each.name),
-            self._conditions.of(each.requires, each.identifying, each.name),
+            self._conditions.of(each.start_conditions, each.identifying, each.name),
             some(self._as_called(each, call) for call in calls),
         ]
         barred = self._predictor.aside | self._predictor.waiting

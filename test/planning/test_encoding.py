@@ -23,7 +23,13 @@ from icarus_ros.planning.library import NoPlan
 from icarus_ros.planning.pddl import Pddl
 from icarus_ros.planning.problem import every, negated
 from icarus_ros.planning.solving import find_plan
-from support.random_domains import random_domain, random_fact, random_goal, random_percepts
+from support.random_domains import (
+    random_domain,
+    random_fact,
+    random_goal,
+    random_percepts,
+    with_requirements,
+)
 
 SETTINGS = Settings(improve_time=0.0)
 
@@ -36,7 +42,9 @@ def start(domain, percepts, memory=(), **task):
 
 def draw(seed):
     rng = random.Random(seed)
-    domain, percepts = parse_domain(random_domain(rng, jobs=seed % 2)), random_percepts(rng)
+    text = random_domain(rng, jobs=seed % 2)
+    domain = parse_domain(with_requirements(rng, text) if seed % 5 < 2 else text)
+    percepts = random_percepts(rng)
     facts = [random_fact(rng, domain, percepts) for _ in range(15)]
     goal = [str(Literal(*facts[0])), *random_goal(rng, domain)][rng.randrange(2) :][:2]
     return rng, facts, start(domain, percepts, facts, skills=["s0", "s1"], goal=goal)

@@ -1,5 +1,8 @@
 """Seeded random domains and scenes that use the whole language."""
 
+import re
+
+from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.percepts import Percept
 
 KINDS = ("k", "k", "m")
@@ -66,6 +69,18 @@ def random_domain(rng, jobs=False):
     lines += [_method(rng, "h0", 1, concepts, skills) for _ in range(rng.choice([1, 2]))]
     lines.append(_method(rng, "top", rng.choice([0, 1, 2]), concepts, skills))
     return "\n".join(lines)
+
+
+def with_requirements(rng, text):
+    """A random domain with `:requires` on its primitive skills. Some share a variable with `:conds`."""
+    arities = {name: concept.arity for name, concept in parse_domain(text).concepts.items()}
+
+    def required(_):
+        terms = ["?a", "?a", "?b", "?other", "?some"]
+        conditions = [_condition(rng, arities, terms) for _ in range(rng.choice([1, 2]))]
+        return f":requires ({' '.join(conditions)}) :action"
+
+    return re.sub(":action", required, text)
 
 
 def _literal(rng, names, terms):

@@ -181,8 +181,13 @@ class Reference:
                         [bindings.get(p) for p in decomposition.parameters],
                         state,
                     )
+                    if not self.required(decomposition, bindings, state):
+                        continue
                     if me not in ancestors and len(ancestors) < self.settings.max_depth:
                         yield from self.carry_out(decomposition, bindings, state, [*ancestors, me])
+
+    def required(self, decomposition, bindings, state):
+        return bool(list(matches(decomposition.requires, [], self.beliefs(state), bindings)))
 
     def carry_out(self, decomposition, bindings, state, ancestors):
         for bound, parts, reached in self.sequence(

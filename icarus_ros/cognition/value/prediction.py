@@ -182,7 +182,7 @@ class Predictor:
     def repredict(self, tree: Tree, state: Beliefs) -> tuple[Tree, Beliefs] | None:
         """Predict a tree afresh, leaving out what is achieved. None if it no longer applies.
 
-        A plan leaves nothing out, and each of its steps must find its `:requires` met.
+        A plan leaves nothing out.
         """
         skills, before = self.compiled.skills, state
         if not tree.started and skills.measure(tree.decomposition, tree.objects, state) is None:
@@ -191,9 +191,6 @@ class Predictor:
         for child in tree.children:
             if not (child.started or planned) and skills.achieved(*child.instance, state):
                 continue
-            checked = planned and not child.started
-            if checked and not skills.requirements_hold(child.decomposition, child.objects, state):
-                return None
             if (repredicted := self.repredict(child, state)) is None:
                 return None
             child_now, state = repredicted

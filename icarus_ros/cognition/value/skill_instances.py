@@ -99,6 +99,7 @@ class Skills:
     def requirements_hold(
         self, decomposition: Decomposition, objects: Row, beliefs: Beliefs
     ) -> bool:
+        """Whether a step in flight may go on. Its other conditions were only for its start."""
         return bool(self._guard(decomposition).run(beliefs.scene, beliefs.relations, [objects]))
 
     def achieved(self, name: str, arguments: tuple[Any, ...], beliefs: Beliefs) -> bool:
@@ -118,7 +119,7 @@ class Skills:
         """Queries that read all that `instances` can read."""
         for decomposition in self._domain.decompositions:
             yield Query(
-                decomposition.body,
+                decomposition.start_conditions,
                 (),
                 [v for v in decomposition.identifying if v in decomposition.body.bound],
             )
@@ -145,9 +146,9 @@ class Skills:
                 pattern for pattern, _ in self._late[decomposition] if pattern.subject not in given
             ]
             loose = [Pattern(ANY_KIND, p) for p in _ranging(decomposition) if p not in given]
+            conditions = decomposition.start_conditions
             body = replace(
-                decomposition.body,
-                percepts=(*(p for p in decomposition.body.percepts if p not in late), *loose),
+                conditions, percepts=(*(p for p in conditions.percepts if p not in late), *loose)
             )
             compiled.append(
                 (
@@ -230,7 +231,7 @@ def _ranging(decomposition: Decomposition) -> list[Variable]:
 
 def _measurer(decomposition: Decomposition) -> Query:
     return Query(
-        decomposition.body,
+        decomposition.start_conditions,
         decomposition.identifying,
         variables(*(decomposition.action.arguments if decomposition.action else ())),
     )

@@ -13,7 +13,13 @@ from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import GOAL
 from icarus_ros.language.task import Task, make_task
 from icarus_ros.learning.estimates import Estimates
-from support.random_domains import random_domain, random_fact, random_goal, random_percepts
+from support.random_domains import (
+    random_domain,
+    random_fact,
+    random_goal,
+    random_percepts,
+    with_requirements,
+)
 from support.reference import Reference
 
 SETTINGS = Settings(horizon=5, max_depth=3, goal_reward=7)
@@ -135,12 +141,14 @@ def test_pruning_keeps_the_very_same_best_tree(batch):
     assert pruned > 20
 
 
-@pytest.mark.parametrize("batch", range(3))
-def test_memory_waits_removals_and_open_goals_give_the_references_values_and_best_tree(batch):
+@pytest.mark.parametrize("batch", range(4))
+def test_memory_waits_removals_open_goals_and_requirements_give_the_references_best_tree(batch):
     compared = 0
     for seed in range(120 * batch, 120 * batch + 120):
         rng = random.Random(seed)
-        domain, percepts = parse_domain(random_domain(rng, jobs=True)), random_percepts(rng)
+        text = random_domain(rng, jobs=True)
+        domain = parse_domain(with_requirements(rng, text) if batch == 3 else text)
+        percepts = random_percepts(rng)
         if seed % 2:
             percepts = [replace(rng.choice(percepts[1:3]), name=f"o{index}") for index in range(5)]
         facts = {random_fact(rng, domain, percepts) for _ in range(15)}

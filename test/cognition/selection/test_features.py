@@ -20,7 +20,7 @@ from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.feature_model import Coefficient, FeatureModel
 from support import ROOT
-from support.random_domains import random_domain, random_percepts
+from support.random_domains import random_domain, random_percepts, with_requirements
 
 FEATURES = [
     "?am",
@@ -97,7 +97,9 @@ def test_the_best_tree_is_as_good_as_any_and_stays_so_as_the_features_change(bat
     pruned = kept = 0
     for seed in range(120 * batch, 120 * batch + 120):
         rng = random.Random(seed)
-        domain, models = parse_domain(with_features(random_domain(rng), rng)), random_percepts(rng)
+        text = with_features(random_domain(rng), rng)
+        domain = parse_domain(with_requirements(rng, text) if batch == 2 else text)
+        models = random_percepts(rng)
         percepts = [replace(rng.choice(models[1:3]), name=f"o{index}") for index in range(6)]
         settings = Settings(horizon=rng.choice([0, 1, 5, 60]), max_depth=3)
         compiled, task = CompiledDomain(domain), make_task(domain, skills=["top", "h0"])
