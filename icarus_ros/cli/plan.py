@@ -10,6 +10,7 @@ from icarus_ros.cli.starts import EXPERIENCE, SEED, open_start
 from icarus_ros.cli.tables import print_table
 from icarus_ros.cli.worlds import SET
 from icarus_ros.cognition.cycle import PlanWanted
+from icarus_ros.cognition.execution.goal_checks import GoalChecks
 from icarus_ros.cognition.selection.plans import predict_plan
 from icarus_ros.planning.planner import Planner
 
@@ -45,6 +46,9 @@ def _find(start: PlanWanted) -> tuple[list[tuple[str, float]], str]:
     predictor, beliefs = start.predictor, start.beliefs
     if predictor.rewards.goal.holds(beliefs):
         return [], ""
+    checks = GoalChecks(start.task, predictor.compiled.domain, expected=())
+    if contradiction := checks.contradiction(beliefs.scene):
+        return [], contradiction
     with closing(Planner(real_time=False)) as planner:
         planner.attend(start)
         (answer,) = planner.answers()

@@ -296,6 +296,7 @@ class Domain:
         """Every name that the domain's own text mentions where an object could stand."""
         decompositions, bodies = self.decompositions, self.bodies
         literals = [x for body in bodies for x in body.positives + body.negatives]
+        literals += [x for never in self.never for x in never]
         literals += [
             x
             for decomposition in decompositions

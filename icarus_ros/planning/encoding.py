@@ -21,6 +21,7 @@ from icarus_ros.language.model import (
 )
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import as_name
+from icarus_ros.planning.allowed_bindings import allowed_bindings
 from icarus_ros.planning.conditions import PRESENT, Conditions
 from icarus_ros.planning.problem import (
     Formula,
@@ -71,8 +72,7 @@ class _Encoder:
         varying = [name for name in sorted(self._needed) if self._is_derived(concepts[name])]
         derived = [self._definition(concepts[name]) for name in varying]
         operators = [self._operator(each, calls) for each, calls in self._calls.items()]
-        open_goal = self._conditions.of(self._task.open_goal, (), "goal")
-        goal = every([*(Literal(*fact) for fact in self._task.goal), open_goal])
+        goal = self._goal()
         kinds = {name: kind for kind, names in beliefs.scene.objects.items() for name in names}
         facts = {name: beliefs[name] for name in [*self._needed.difference(varying), *self._goals]}
         facts |= self._conditions.facts | self._barred
@@ -80,6 +80,14 @@ class _Encoder:
             facts[PRESENT] = {(name,) for name in kinds}
         problem = Problem(self._objects, kinds, facts, derived, operators, goal)
         return replace(problem, objects=self._objects | names_in(goal, *problem.formulas))
+
+    def _goal(self) -> Formula:
+        body = self._task.open_goal
+        bound = variables(*terms_of(*body.positives))
+        allowed = allowed_bindings(self._predictor.rewards.goal.prohibitions.asked, self._domain)
+        rest = every([self._conditions.of(body, bound, "goal"), *allowed])
+        facts = [Literal(*fact) for fact in self._task.goal]
+        return every([*facts, quantified("exists", bound, rest)])
 
     def _find_objects(self) -> set[str]:
         """Those that are perceived or believed of, and the words that stand where an object could."""

@@ -15,10 +15,18 @@ def test_the_plan_for_sussman_is_the_shortest_and_the_export_has_it_too(tmp_path
     assert kairos.validate_plan(*texts, kairos.parse_plan("\n".join(steps))).valid
 
 
-def test_no_plan_is_a_failure_with_its_reason(tmp_path):
-    world = write_world(tmp_path, "towers: [[a], [b]]\ngoal: (holding a) (holding b)")
+@pytest.mark.parametrize(
+    ("goal", "reason"),
+    [
+        ("(holding a) (holding ?b) (not (holding ?b))", "no plan exists"),
+        ("(on a ?b) (on ?b a)", "the goal can never hold: (on a ?b) (on ?b a)"),
+        ("(on a b) (ontable a)", "the goal can never hold: (on a b) (ontable a)"),
+    ],
+)
+def test_no_plan_is_a_failure_with_its_reason(tmp_path, goal, reason):
+    world = write_world(tmp_path, f"towers: [[a], [b]]\ngoal: {goal}")
     found = icarus_json("plan", world, expect=1)
-    assert (found["steps"], found["reason"].startswith("no plan exists")) == (None, True)
+    assert (found["steps"], found["reason"].startswith(reason)) == (None, True)
 
 
 @pytest.mark.parametrize(

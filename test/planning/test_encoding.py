@@ -6,17 +6,10 @@ from dataclasses import replace
 import kairos
 import pytest
 
-from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.plans import plannable, predict_plan
-from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.compiled_domain import CompiledDomain
-from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Literal
 from icarus_ros.language.percepts import Percept
-from icarus_ros.language.task import make_task
-from icarus_ros.learning.estimates import Estimates
 from icarus_ros.planning.encoding import encode
 from icarus_ros.planning.inlining import inline
 from icarus_ros.planning.library import NoPlan
@@ -30,14 +23,7 @@ from support.random_domains import (
     random_percepts,
     with_requirements,
 )
-
-SETTINGS = Settings(improve_time=0.0)
-
-
-def start(domain, percepts, memory=(), **task):
-    task, compiled = make_task(domain, **task), CompiledDomain(domain)
-    predictor = Predictor(compiled, Rewards(domain, task, 100), Estimates(SETTINGS), SETTINGS)
-    return predictor, task, compiled.inference.infer(Scene.of(percepts), None, task.goal, memory)
+from support.starts import SETTINGS, start
 
 
 def draw(seed):

@@ -83,6 +83,15 @@ def with_requirements(rng, text):
     return re.sub(":action", required, text)
 
 
+def with_prohibitions(rng, text, goal):
+    """A random domain with a `:never`, and perhaps an `:acyclic`, on concepts that a goal names."""
+    concepts = parse_domain(text).concepts
+    arities = {name: c.arity for name, c in concepts.items() if f"({name}" in " ".join(goal)}
+    never = [_literal(rng, arities, [*VARIABLES, "o3"])[0] for _ in range(rng.choice([1, 2, 2]))]
+    acyclic = [name for name, arity in arities.items() if arity == 2 and rng.random() < 0.5]
+    return f"{text}\n(:never {' '.join(never)}) (:acyclic {' '.join(acyclic)})"
+
+
 def _literal(rng, names, terms):
     name = rng.choice(list(names))
     chosen = [

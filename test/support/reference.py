@@ -100,7 +100,30 @@ class Reference:
     def reached(self, state):
         facts, rest = self.beliefs(state), self.open_goal
         wanted = self.goal or rest.positives or rest.negatives
-        return bool(wanted and set(self.goal) <= facts and list(matches(rest, [], facts, {})))
+        allowed = (self.allowed(bindings) for bindings in matches(rest, [], facts, {}))
+        return bool(wanted and set(self.goal) <= facts and any(allowed))
+
+    def allowed(self, bindings):
+        """Whether the goal, with these objects for its variables, keeps to the declarations."""
+        asked = [*self.goal, *(literal.ground(bindings) for literal in self.open_goal.positives)]
+        for name, row in asked:  # It grows by what the definitions imply.
+            clause, *others = self.domain.concepts[name].clauses
+            own = dict(zip(clause.parameters, row, strict=True))
+            for literal in () if others else clause.body.positives:
+                known = set(variables(*literal.terms)) <= set(own)
+                if known and not literal.name.startswith(GOAL) and literal.ground(own) not in asked:
+                    asked.append(literal.ground(own))
+        for never in self.domain.never:
+            for found in matches(Body(positives=never), [], asked, {}):
+                if len(set(found.values())) == len(found):
+                    return False
+        for concept in self.domain.acyclic:
+            paths = {row for name, row in asked if name == concept}
+            for _ in asked:
+                paths |= {(a, d) for a, b in paths for c, d in paths if b == c}
+            if any(start == end for start, end in paths):
+                return False
+        return True
 
     def reward(self, state):
         facts = self.beliefs(state)

@@ -2,44 +2,40 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import combinations
-
-import networkx
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.value.implications import Implied, implied_by, sole_clause
+from icarus_ros.cognition.value.prohibitions import Prohibitions
 from icarus_ros.cognition.value.trees import Candidate
 from icarus_ros.errors import likeliest
-from icarus_ros.language.expressions import Call, Variable, variables
+from icarus_ros.language.expressions import Variable, variables
 from icarus_ros.language.model import Body, Clause, Domain, Fact, Literal, Row, terms_of
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import as_name
-
-Implied = Mapping[Fact, Fact]
-"""Each fact that the goal needs, with the goal literal that needs it."""
 
 
 class GoalChecks:
     """A goal may name the `expected` objects before they have been perceived."""
 
     def __init__(self, task: Task, domain: Domain, expected: Collection[str]) -> None:
-        self._goal, self._negated, self._domain = task.goal, task.open_goal.negatives, domain
-        self._bound = task.open_goal.bound
+        self._task = task
+        self._domain = domain
         # A maintained task may offer rewards for objects that are yet to come.
         paid = [] if task.maintain else [literal for literal, _ in task.rewards]
         literals = [*(Literal(*fact) for fact in task.goal), *task.open_goal.positives, *paid]
-        self._needed = _needed_objects([*literals, *self._negated], domain).difference(expected)
-        words = {term for term in terms_of(*literals, *self._negated) if isinstance(term, str)}
+        literals += task.open_goal.negatives
+        self._needed = _needed_objects(literals, domain).difference(expected)
+        words = {term for term in terms_of(*literals) if isinstance(term, str)}
         self._words = words.difference(expected, domain.constants, self._needed)
         self._clash: list[str] | None = None
 
     def contradiction(self, scene: Scene) -> str:
         """Why the goal can never hold, if it cannot."""
         if self._clash is None:
-            free = [x for x in self._negated if self._bound.isdisjoint(x.terms)]
-            self._clash = _find_clash(self._goal, free, self._domain, scene)
+            self._clash = _find_clash(self._task, self._domain, scene)
         return f"the goal can never hold: {' '.join(self._clash)}" if self._clash else ""
 
     def unknown_objects(self, beliefs: Beliefs, first: Candidate | None) -> str:
@@ -58,21 +54,21 @@ class GoalChecks:
         return f"not perceived: {', '.join(unknown)}, which the task names{hint}"
 
 
-def _find_clash(
-    goal: Sequence[Fact], negated: Sequence[Literal], domain: Domain, scene: Scene
-) -> list[str]:
+def _find_clash(task: Task, domain: Domain, scene: Scene) -> list[str]:
     """Some goal literals that cannot hold together, as far as definitions and declarations tell."""
-    implied = _implied(goal, domain)
+    implied = implied_by(task.goal, domain)
     rows: dict[str, set[Row]] = defaultdict(set)
     for name, row in implied:
         rows[name].add(row)
     relations = {name: Relation(rows[name]) for name in domain.concepts}
-    for clash in (_by_definition(implied, domain, relations, scene), _declared(domain, relations)):
-        for facts in clash:
-            return list(dict.fromkeys(scene.show(implied[fact]) for fact in facts))
-    for literal in negated:
-        for (fact,) in _matches([literal], {}, relations, ()):
-            return [scene.show(implied[fact]), f"(not {literal})"]
+    for facts in _by_definition(implied, domain, relations, scene):
+        return list(dict.fromkeys(scene.show(implied[fact]) for fact in facts))
+    if forbidden := Prohibitions(task, domain).always_broken_by():
+        return list(map(scene.show, forbidden))
+    for literal in task.open_goal.negatives:
+        if task.open_goal.bound.isdisjoint(literal.terms):
+            for fact in _matches(literal, {}, relations):
+                return [scene.show(implied[fact]), f"(not {literal})"]
     return []
 
 
@@ -98,33 +94,13 @@ def _needed_objects(goal: Sequence[Literal], domain: Domain) -> set[str]:
     return {term for term in terms if isinstance(term, str)}
 
 
-def _implied(goal: Sequence[Fact], domain: Domain) -> Implied:
-    implied, waiting = {fact: fact for fact in goal}, list(goal)
-    while waiting:
-        for body, values in _sole_clause(fact := waiting.pop(), domain):
-            for literal in body.positives:
-                ground = values.keys() >= set(variables(*literal.terms))
-                if ground and literal.name in domain.concepts:
-                    needed = literal.ground(values)
-                    waiting += [needed] * (needed not in implied)
-                    implied.setdefault(needed, implied[fact])
-    return implied
-
-
-def _sole_clause(fact: Fact, domain: Domain) -> Iterator[tuple[Body, dict[Variable, str]]]:
-    """What must match for a fact to hold, unless there are several ways."""
-    clause, *others = domain.concepts[fact[0]].clauses
-    if not others:
-        yield clause.body, dict(zip(clause.parameters, fact[1], strict=True))
-
-
 def _by_definition(
     implied: Implied, domain: Domain, relations: Mapping[str, Relation], scene: Scene
 ) -> Iterator[list[Fact]]:
     """An object of the wrong kind or in two roles, an attribute with two values, or a negation."""
     attributes: dict[tuple[str, str], tuple[str, Fact]] = {}
     for fact in implied:
-        for body, values in _sole_clause(fact, domain):
+        for body, values in sole_clause(fact, domain):
             named = [values.get(p.subject, p.subject) for p in body.percepts]  # type: ignore[arg-type]
             if len(set(named)) < len(named):
                 yield [fact]
@@ -140,28 +116,15 @@ def _by_definition(
                             yield [other, fact]
             for literal in (x for x in body.negatives if x.name in relations):
                 if values.keys() >= body.bound.intersection(literal.terms):
-                    for facts in _matches([literal], values, relations, ()):
-                        yield [*facts, fact]
-
-
-def _declared(domain: Domain, relations: Mapping[str, Relation]) -> Iterator[list[Fact]]:
-    for literals in domain.never:
-        yield from _matches(literals, {}, relations, variables(*terms_of(*literals)))
-    for name in sorted(domain.acyclic):
-        graph = networkx.DiGraph(sorted(relations[name].rows))
-        if not networkx.is_directed_acyclic_graph(graph):
-            yield [(name, edge) for edge in networkx.find_cycle(graph)]
+                    for negated in _matches(literal, values, relations):
+                        yield [negated, fact]
 
 
 def _matches(
-    literals: Sequence[Literal],
-    values: Mapping[Variable, str],
-    relations: Mapping[str, Relation],
-    distinct: Collection[Variable],
-) -> Iterator[list[Fact]]:
-    tests = tuple(Call("!=", pair) for pair in combinations(distinct, 2))
-    wanted = variables(*terms_of(*literals))
-    query = Query(Body(positives=tuple(literals), tests=tests), list(values), wanted)
+    literal: Literal, values: Mapping[Variable, str], relations: Mapping[str, Relation]
+) -> Iterator[Fact]:
+    wanted = variables(*literal.terms)
+    query = Query(Body(positives=(literal,)), list(values), wanted)
     seeds = [tuple(values.values())] if values else UNSEEDED
     for row in sorted(query.run(Scene({}), relations, seeds)):
-        yield [literal.ground(dict(zip(wanted, row, strict=True))) for literal in literals]
+        yield literal.ground(dict(zip(wanted, row, strict=True)))

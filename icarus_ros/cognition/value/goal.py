@@ -4,20 +4,23 @@ from dataclasses import replace
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
+from icarus_ros.cognition.value.prohibitions import Prohibitions
 from icarus_ros.language.expressions import variables
-from icarus_ros.language.model import Body, Literal
+from icarus_ros.language.model import Body, Domain, Literal
 from icarus_ros.language.task import Task
 
 
 class Goal:
-    """Its `facts` are the literals that are neither negated nor have variables. False if it is empty.
+    """A task's goal. It holds by a binding of its variables that the domain's declarations allow.
 
+    Its `facts` are the literals that are neither negated nor have variables. It is false if it is empty.
     `gained` and `lost` name the concepts that can bring it about by a new belief, and by losing one.
     """
 
-    def __init__(self, task: Task | None) -> None:
+    def __init__(self, task: Task | None, domain: Domain) -> None:
         self.facts, rest = (task.goal, task.open_goal) if task else ((), Body())
-        self._rest = Query(rest, (), ()) if rest.positives or rest.negatives else None
+        self.prohibitions = Prohibitions(task or Task(()), domain)
+        self._rest = self._query(rest) if rest.positives or rest.negatives else None
         self.open_texts = task.goal_texts[len(self.facts) :] if task else []
         self.gained = {name for name, _ in self.facts} | {x.name for x in rest.positives}
         self.lost = {literal.name for literal in rest.negatives}
@@ -27,16 +30,18 @@ class Goal:
         return bool(self.facts or self._rest)
 
     def holds(self, beliefs: Beliefs) -> bool:
+        if not all(fact in beliefs for fact in self.facts):
+            return False
         if self._rest is None:
-            return bool(self.facts) and all(fact in beliefs for fact in self.facts)
-        return all(fact in beliefs for fact in self.facts) and _matches(self._rest, beliefs)
+            return bool(self.facts) and self.prohibitions.allows(())
+        return self._matches(self._rest, beliefs)
 
     def parts(self, beliefs: Beliefs) -> dict[str, bool]:
         """Each literal as text, and whether it holds. Those with variables hold only together."""
         parts = {beliefs.scene.show(fact): fact in beliefs for fact in self.facts}
         rest = self._rest.body if self._rest else Body()
         linked = [x for x in rest.negatives if not rest.bound.isdisjoint(x.terms)]
-        together = _matches(Query(replace(rest, negatives=tuple(linked)), (), ()), beliefs)
+        together = self._matches(self._query(replace(rest, negatives=tuple(linked))), beliefs)
         parts |= dict.fromkeys(map(str, rest.positives), together)
         for literal in rest.negatives:
             parts[f"(not {literal})"] = together if literal in linked else _absent(literal, beliefs)
@@ -47,12 +52,16 @@ class Goal:
             return [beliefs.scene.show(fact) for fact in self.facts if fact not in beliefs]
         return [text for text, holds in self.parts(beliefs).items() if not holds]
 
+    def _query(self, body: Body) -> Query:
+        return Query(body, (), self.prohibitions.variables)
 
-def _matches(query: Query, beliefs: Beliefs) -> bool:
-    return bool(query.run(beliefs.scene, beliefs.relations, UNSEEDED))
+    def _matches(self, query: Query, beliefs: Beliefs) -> bool:
+        bindings = query.run(beliefs.scene, beliefs.relations, UNSEEDED)
+        return any(map(self.prohibitions.allows, bindings))
 
 
 def _absent(literal: Literal, beliefs: Beliefs) -> bool:
     if not variables(*literal.terms):
         return literal.ground({}) not in beliefs
-    return _matches(Query(Body(negatives=(literal,)), (), ()), beliefs)
+    query = Query(Body(negatives=(literal,)), (), ())
+    return bool(query.run(beliefs.scene, beliefs.relations, UNSEEDED))

@@ -18,7 +18,7 @@ class Rewards:
     """The domain's rewards, with the task's in their place, and one more while the goal holds."""
 
     def __init__(self, domain: Domain, task: Task | None, goal_reward: float) -> None:
-        self.goal = Goal(task)
+        self.goal = Goal(task, domain)
         self.goal_reward, self._has_goal = goal_reward, bool(self.goal)
         self.single: dict[Fact, float] = {}
         self.flat: dict[str, float] = {}

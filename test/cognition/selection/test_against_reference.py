@@ -18,6 +18,7 @@ from support.random_domains import (
     random_fact,
     random_goal,
     random_percepts,
+    with_prohibitions,
     with_requirements,
 )
 from support.reference import Reference
@@ -153,7 +154,10 @@ def test_memory_waits_removals_open_goals_and_requirements_give_the_references_b
             percepts = [replace(rng.choice(percepts[1:3]), name=f"o{index}") for index in range(5)]
         facts = {random_fact(rng, domain, percepts) for _ in range(15)}
         memory = frozenset(fact for fact in facts if fact[0] in domain.remembered)
-        task = make_task(domain, skills=["top", "h0"], goal=random_goal(rng, domain))
+        goal = random_goal(rng, domain)
+        if batch == 2:
+            domain = parse_domain(with_prohibitions(rng, text, goal))
+        task = make_task(domain, skills=["top", "h0"], goal=goal)
         compiled, rewards = CompiledDomain(domain), Rewards(domain, task, SETTINGS.goal_reward)
         predictor = Predictor(compiled, rewards, Estimates(SETTINGS), SETTINGS)
         state = compiled.inference.infer(Scene.of(percepts), None, task.goal, memory)

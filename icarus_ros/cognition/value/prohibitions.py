@@ -1,0 +1,117 @@
+"""What a domain's `:never` and `:acyclic` forbid a goal to ask for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+
+import networkx
+
+from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
+from icarus_ros.cognition.matching.relations import Relation
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.value.implications import implied_by
+from icarus_ros.language.expressions import Call, variables
+from icarus_ros.language.model import Body, Domain, Fact, Literal, Row, terms_of
+from icarus_ros.language.task import Task
+
+_MOST_BINDINGS_TRIED = 1000
+
+Binding = Mapping[str, str]
+"""An object for each of a goal's variables, by the variable's name."""
+
+
+@dataclass(frozen=True)
+class _Breach:
+    """Goal literals that break a declaration, for as long as the `distinct` objects differ."""
+
+    literals: tuple[Fact, ...]
+    distinct: Row = ()
+
+
+class Prohibitions:
+    """The declarations that bear on one goal, and the bindings of its variables that they allow.
+
+    `asked` has the literals that the goal states or implies, of the concepts that are declared about.
+    Only the `variables` in those can make a difference.
+    """
+
+    def __init__(self, task: Task, domain: Domain) -> None:
+        self._domain = domain
+        self._declared = domain.acyclic.union(x.name for never in domain.never for x in never)
+        # A variable's name stands in for its object. No name in a goal begins with a question mark.
+        named = {variable.name: variable for variable in task.open_goal.bound}
+        with_names = [(x.name, tuple(map(str, x.terms))) for x in task.open_goal.positives]
+        self._goal = [*task.goal, *with_names]
+        implied = implied_by(self._goal, domain) if self._declared else {}
+        self._origins = {fact: implied[fact] for fact in implied if fact[0] in self._declared}
+        self.asked = [
+            Literal(concept, tuple(named.get(name, name) for name in row))
+            for concept, row in self._origins
+        ]
+        self.variables = variables(*terms_of(*self.asked))
+        self.allows = lru_cache(maxsize=4096)(self._allows)
+
+    def _allows(self, objects: Row) -> bool:
+        """Whether the goal may be reached with these objects for its `variables`."""
+        binding = {v.name: name for v, name in zip(self.variables, objects, strict=True)}
+        return next(self._breaches(binding), None) is None
+
+    def always_broken_by(self) -> list[Fact]:
+        """Goal literals that no binding allows together. Empty if one does, or too many were tried.
+
+        It begins with an object of its own for each variable. A breach can then only be mended
+        by making two objects one, where `:never` takes them to differ.
+        """
+        waiting: list[Binding] = [{v.name: v.name for v in self.variables}]
+        blamed: set[Fact] = set()
+        for _ in range(_MOST_BINDINGS_TRIED):
+            binding = waiting.pop()
+            options = [(each, _mended(each, binding)) for each in self._breaches(binding)]
+            if not options:
+                return []
+            breach, mended = min(options, key=lambda option: len(option[1]))
+            blamed.update(breach.literals)
+            waiting += mended
+            if not waiting:
+                return [literal for literal in self._goal if literal in blamed]
+        return []
+
+    def _breaches(self, binding: Binding) -> Iterator[_Breach]:
+        origins: dict[Fact, Fact] = {}
+        rows: dict[str, set[Row]] = {concept: set() for concept in self._declared}
+        for (concept, terms), origin in self._origins.items():
+            row = tuple(binding.get(term, term) for term in terms)
+            origins.setdefault((concept, row), origin)
+            rows[concept].add(row)
+        relations = {concept: Relation(rows[concept]) for concept in rows}
+        for never in self._domain.never:
+            if not all(rows[literal.name] for literal in never):
+                continue
+            query = _query(never)
+            for objects in sorted(query.run(Scene({}), relations, UNSEEDED)):
+                values = dict(zip(query.wanted, objects, strict=True))
+                yield _Breach(tuple(origins[literal.ground(values)] for literal in never), objects)
+        for concept in sorted(self._domain.acyclic):
+            graph = networkx.DiGraph(sorted(rows[concept]))
+            if not networkx.is_directed_acyclic_graph(graph):
+                yield _Breach(tuple(origins[concept, edge] for edge in networkx.find_cycle(graph)))
+
+
+def _mended(breach: _Breach, binding: Binding) -> list[Binding]:
+    """The binding with two of a breach's objects made one, in each way that a variable permits."""
+    found: list[Binding] = []
+    for first, second in combinations(breach.distinct, 2):
+        for old, new in ((first, second), (second, first)):
+            if old in binding:
+                found.append({v: new if name == old else name for v, name in binding.items()})
+                break
+    return found
+
+
+@lru_cache(maxsize=256)
+def _query(never: tuple[Literal, ...]) -> Query:
+    """It finds the different objects for which a `:never`'s literals are all asked for."""
+    wanted = variables(*terms_of(*never))
+    tests = tuple(Call("!=", pair) for pair in combinations(wanted, 2))
+    return Query(Body(positives=never, tests=tests), (), wanted)
