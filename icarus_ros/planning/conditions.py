@@ -1,15 +1,14 @@
 """Bodies as formulas. Attributes are not predicted, so whatever is asked of them becomes a fixed fact."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import replace
-
-import networkx
 
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import ANY_KIND, Scene
+from icarus_ros.cognition.value.pattern_groups import linked_groups
 from icarus_ros.language.expressions import Call, Expression, Variable, variables
-from icarus_ros.language.model import Body, Literal, Pattern, Row, Term, terms_of
+from icarus_ros.language.model import Body, Literal, Row, Term, terms_of
 from icarus_ros.language.text import as_name
 from icarus_ros.planning.problem import Formula, equal, every, negated, quantified, some
 
@@ -34,7 +33,7 @@ class Conditions:
         shared = variables(*given, *subjects, *terms_of(*body.positives, *body.negatives), *plain)
         parts: list[Formula] = [
             self._fixed(replace(body, percepts=patterns, tests=tests), shared, owner)
-            for patterns, tests in _linked(body.percepts, measured)
+            for patterns, tests in linked_groups(body.percepts, measured)
         ]
         parts += [
             negated(equal(first.subject, second.subject))
@@ -65,20 +64,6 @@ class Conditions:
         name = self._names.setdefault((len(terms), rows), name)
         self.facts[name] = rows
         return Literal(name, terms)
-
-
-def _linked(
-    patterns: Sequence[Pattern], tests: Sequence[Expression]
-) -> Iterator[tuple[tuple[Pattern, ...], tuple[Expression, ...]]]:
-    """Groups that share no variable. Apart, they make few facts; together, every combination."""
-    graph, count = networkx.Graph(), len(patterns)
-    for index, used in enumerate([*(p.variables for p in patterns), *map(variables, tests)]):
-        networkx.add_star(graph, [index, *used])
-    for group in networkx.connected_components(graph):
-        yield (
-            tuple(pattern for index, pattern in enumerate(patterns) if index in group),
-            tuple(test for index, test in enumerate(tests, count) if index in group),
-        )
 
 
 def _compares_names(test: Expression, body: Body) -> bool:

@@ -11,12 +11,23 @@ from icarus_ros.errors import IcarusError, InputError, Place, Problem
 Call = tuple[str, list[str]]
 TOO_SLOW = "no plan was found within plan_time"
 TOO_LARGE = "no plan was found within plan_memory"
+_LIMITS = {
+    "TIMEOUT": TOO_SLOW,
+    "CANCELLED": TOO_SLOW,
+    "OUT_OF_MEMORY": TOO_LARGE,
+    "GROUNDING_TOO_LARGE": TOO_LARGE,
+}
+_GROUNDED_ONLY = "m1"
 _HEAD_START = 0.1
 _UNDECLARED = "dialect.undeclared_"
 
 
 class NoPlan(IcarusError):
     """Says why there is none."""
+
+
+class Unsolvable(NoPlan):
+    """It is proven that the problem, as the planner was given it, has no plan."""
 
 
 def load_kairos() -> Any:
@@ -38,36 +49,49 @@ def solve(
 
     It is sooner if a plan is proven the best. While there is none, more of the `searches` join in.
     """
-    kairos, started = load_kairos(), []
+    kairos = load_kairos()
     parsed = kairos.parse_problem(problem, kairos.parse_domain(domain))
-    try:
-        for name in searches:
-            options = {"timeout": max(0.001, due - time.monotonic()), "memory_limit_mb": megabytes}
-            started.append(kairos.Planner().start(parsed, search=name, threads=1, **options))
-            if started[-1].wait_first(_HEAD_START) is not None or not started[-1].running():
-                break
-        while all(search.running() for search in started):
-            found = any(search.best() is not None for search in started)
-            if time.monotonic() >= (min(content_at, due) if found else due):
-                break
-            time.sleep(0.005)
-    finally:
-        for search in started:
-            search.stop()
-    results = [search.wait() for search in started]
-    result = min(results, key=lambda each: math.inf if each.plan is None else each.plan.cost or 0)
+
+    def search(engine: str) -> Any:
+        started = []
+        try:
+            for name in searches:
+                seconds = max(0.001, due - time.monotonic())
+                options = {"search": name, "timeout": seconds, "memory_limit_mb": megabytes}
+                started.append(kairos.Planner().start(parsed, engine=engine, threads=1, **options))
+                if started[-1].wait_first(_HEAD_START) is not None or not started[-1].running():
+                    break
+            _await_plan(started, content_at, due)
+        finally:
+            for each in started:
+                each.stop()
+        return min((each.wait() for each in started), key=_cost)
+
+    result = search("auto")
+    if result.status.name == "UNSOLVABLE":
+        # Left to itself, Kairos searches a large problem without grounding it. That search can
+        # take a goal to be out of reach when it is not, so only the grounded one gives a proof.
+        result = search(_GROUNDED_ONLY)
     if result.plan is not None:
         return [(step.name, step.args) for step in result.plan.steps]
+    if result.status.name == "UNSOLVABLE":
+        raise Unsolvable("no plan exists")
     raise NoPlan(
-        {
-            "UNSOLVABLE": "no plan exists",
-            "TIMEOUT": TOO_SLOW,
-            "CANCELLED": TOO_SLOW,
-            "OUT_OF_MEMORY": TOO_LARGE,
-            "GROUNDING_TOO_LARGE": TOO_LARGE,
-        }.get(result.status.name)
+        _LIMITS.get(result.status.name)
         or f"no plan was found: {'; '.join(d.message for d in result.diagnostics)}"
     )
+
+
+def _await_plan(searches: Sequence[Any], content_at: float, due: float) -> None:
+    while all(search.running() for search in searches):
+        found = any(search.best() is not None for search in searches)
+        if time.monotonic() >= (min(content_at, due) if found else due):
+            return
+        time.sleep(0.005)
+
+
+def _cost(result: Any) -> float:
+    return math.inf if result.plan is None else result.plan.cost or 0
 
 
 def check(domain: tuple[str, str], problem: tuple[str, str] | None) -> None:

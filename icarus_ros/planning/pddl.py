@@ -1,13 +1,15 @@
 """Writes a problem as PDDL, and reads a plan's names back. No user's text gets in but as a checked symbol."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import count
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import count, groupby
+from operator import itemgetter
 
 from icarus_ros.language.model import Fact, Literal, Term
+from icarus_ros.planning.object_types import ObjectTypes
 from icarus_ros.planning.problem import EQUAL, Formula, Operator, Problem, names_in, signed_literals
 
-_REQUIREMENTS = ":adl :derived-predicates :action-costs"
+_REQUIREMENTS = ":adl :typing :derived-predicates :action-costs"
 _RESERVED = re.compile(
     "and|or|not|imply|exists|forall|when|either|object|number|define|domain|problem|preference|"
     "increase|decrease|assign|scale-up|scale-down|total-cost|total-time|duration|undefined"
@@ -36,7 +38,9 @@ class Pddl:
     def __init__(self, problem: Problem) -> None:
         self._objects, self._predicates = _Symbols(), _Symbols()
         self._variables, self._actions = _Symbols(), _Symbols()
-        self.domain, self.problem = self._write_domain(problem), self._write_problem(problem)
+        self._types = ObjectTypes.of(problem)
+        self.domain = self._write_domain(problem)
+        self.problem = self._write_problem(problem)
 
     def step(self, action: str, arguments: Sequence[str]) -> Fact:
         """A plan's step, as its decomposition's key and its objects."""
@@ -47,16 +51,21 @@ class Pddl:
         return _list(self._actions("", step[0]), *map(self._objects, step[1]))
 
     def _write_domain(self, problem: Problem) -> str:
-        literals = [x for f in (*problem.formulas, problem.goal) for x, _ in signed_literals(f)]
+        formulas = [problem.goal, *(part for definition in problem.derived for part in definition)]
+        for each in problem.operators:
+            formulas += [self._types.split(each)[1], *each.effects]
+        literals = [literal for formula in formulas for literal, _ in signed_literals(formula)]
         self._arities = {x.name: len(x.terms) for x in literals if x.name != EQUAL}
         predicates = [
             _list(self._predicates(name), *(f"?x{i + 1}" for i in range(arity)))
             for name, arity in sorted(self._arities.items())
         ]
         costs = [self._cost(each, each.costed) for each in problem.operators if each.costed]
+        types = [(self._type(name), self._types.parent(name)) for name in self._types.members]
         parts = [
             _list(":requirements", _REQUIREMENTS),
-            _list(":constants", *map(self._objects, sorted(names_in(*problem.formulas)))),
+            _list(":types", *self._typed(types)),
+            _list(":constants", *self._typed_objects(names_in(*problem.formulas))),
             _block(":predicates", predicates, 4),
             _list(":functions (total-cost)", *costs),
             *(_block(f":derived {self._text(h)}", [self._text(f)], 4) for h, f in problem.derived),
@@ -76,10 +85,10 @@ class Pddl:
             for row, cost in sorted(each.costs.items())
             if each.costed
         ]
-        objects = sorted(problem.objects - names_in(*problem.formulas))
+        objects = problem.objects - names_in(*problem.formulas)
         parts = [
             "(:domain icarus)",
-            _list(":objects", *map(self._objects, objects)),
+            _list(":objects", *self._typed_objects(objects)),
             _block(":init", [*facts, "(= (total-cost) 0)"], 4),
             f"(:goal {self._text(problem.goal)})",
             "(:metric minimize (total-cost))",
@@ -89,12 +98,28 @@ class Pddl:
     def _action(self, each: Operator) -> str:
         skill = each.decomposition
         cost = self._cost(each, each.costed) if each.costed else _number(each.costs.get((), 0))
+        types, precondition = self._types.split(each)
+        parameters = [(self._term(variable), types.get(variable)) for variable in skill.identifying]
         parts = [
-            f":parameters {_list(*map(self._term, skill.identifying))}",
-            f":precondition {self._text(each.precondition)}",
+            f":parameters {_list(*self._typed(parameters))}",
+            f":precondition {self._text(precondition)}",
             f":effect {_list('and', *map(self._text, each.effects), f'(increase (total-cost) {cost})')}",
         ]
         return _block(f":action {self._actions(skill.name, skill.key)}", parts, 4)
+
+    def _type(self, name: str | None) -> str:
+        if name is None:
+            return "object"
+        return self._predicates(re.sub("^is[ -]", "", name), ("type", name))
+
+    def _typed(self, symbols: Iterable[tuple[str, str | None]]) -> Iterator[str]:
+        """Symbols in their order, with the type after each run of one type."""
+        for name, run in groupby(symbols, key=itemgetter(1)):
+            yield from (symbol for symbol, _ in run)
+            yield f"- {self._type(name)}"
+
+    def _typed_objects(self, names: Iterable[str]) -> Iterator[str]:
+        return self._typed((self._objects(n), self._types.of_object(n)) for n in sorted(names))
 
     def _cost(self, each: Operator, terms: Iterable[Term]) -> str:
         name = self._predicates(f"seconds {each.decomposition.name}", each.decomposition)

@@ -12,10 +12,11 @@ from icarus_ros.language.model import Fact
 from icarus_ros.language.task import Task
 from icarus_ros.planning.encoding import encode
 from icarus_ros.planning.inlining import inline
-from icarus_ros.planning.library import NoPlan, solve
+from icarus_ros.planning.library import NoPlan, Unsolvable, solve
 from icarus_ros.planning.pddl import Pddl
 from icarus_ros.planning.pooling import Pools, pool
 from icarus_ros.planning.problem import Problem
+from icarus_ros.planning.scope import by_what_effects, what_is_proven
 from icarus_ros.planning.vacancies import keep_vacancies
 
 _RIVALS = ("lama", "ff")
@@ -43,9 +44,10 @@ def find_plan(predictor: Predictor, task: Task, beliefs: Beliefs) -> list[Fact]:
                 return steps
     try:
         return search(inline(problem), ["auto"], 1)
+    except Unsolvable:
+        raise NoPlan(what_is_proven(predictor, task)) from None
     except NoPlan as error:
-        skills = ", ".join(dict.fromkeys(each.decomposition.name for each in problem.operators))
-        raise NoPlan(f"{error}, by the effects of {skills or 'no skill'}") from None
+        raise NoPlan(f"{error}, {by_what_effects(predictor, task)}") from None
 
 
 def _deal_out(

@@ -1,15 +1,19 @@
 """A task's dealings with the planner, which works outside the cycle."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from zlib import crc32
 
 from icarus_ros.cognition.cycle import Planned, PlanWanted
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.plans import predict_plan
+from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
+from icarus_ros.cognition.selection.plans import plannable, predict_plan
+from icarus_ros.cognition.value.pattern_groups import linked_groups
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate
-from icarus_ros.language.model import Fact
+from icarus_ros.language.expressions import variables
+from icarus_ros.language.model import Decomposition, Domain, Fact
 from icarus_ros.language.task import Task
 
 
@@ -71,7 +75,7 @@ class Planning:
             self.grounds *= bool(plan)
             return None
         if not (self.pending or fresh):
-            grounds = _digest(predictor, beliefs)
+            grounds = _digest(predictor, task, beliefs)
             lapsed = self.asked is None or abs(now - self.asked) >= predictor.settings.retry_after
             if lapsed or grounds != self.grounds:
                 if lapsed and self.asked is not None:
@@ -84,6 +88,32 @@ class Planning:
         return None
 
 
-def _digest(predictor: Predictor, beliefs: Beliefs) -> int:
+def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
+    """Of all that decides whether there is a plan."""
+    scene = beliefs.scene
     barred = sorted(predictor.aside), sorted(predictor.unserved), sorted(predictor.waiting)
-    return crc32(repr((sorted(beliefs), sorted(beliefs.scene.objects.items()), barred)).encode())
+    domain = predictor.compiled.domain
+    queries = _attribute_queries(domain, tuple(plannable(domain, task)))
+    matches = [sorted(set(query.run(scene, {}, UNSEEDED))) for query in queries]
+    return crc32(repr((sorted(beliefs), sorted(scene.objects.items()), barred, *matches)).encode())
+
+
+@lru_cache(maxsize=4)
+def _attribute_queries(domain: Domain, steps: tuple[Decomposition, ...]) -> list[Query]:
+    """What steps and derived concepts ask of attributes, which may change though no belief does.
+
+    They give the objects that pass, and not the values, or noise would start the planner again and again.
+    """
+    derived = [concept for concept in domain.concepts.values() if concept.derived]
+    bodies = [step.body for step in steps]
+    bodies += [clause.body for concept in derived for clause in concept.clauses]
+    queries = []
+    for body in bodies:
+        perceived = variables(*(v for pattern in body.percepts for v in pattern.variables))
+        own_tests = [test for test in body.tests if set(variables(test)) <= set(perceived)]
+        for patterns, tests in linked_groups(body.percepts, own_tests):
+            part = replace(body, percepts=patterns, tests=tests, positives=(), negatives=())
+            query = Query(part, (), sorted(part.bound & body.names))
+            if any(deciding for _, _, deciding in query.attributes_read()):
+                queries.append(query)
+    return queries

@@ -1,0 +1,22 @@
+"""Splits what a body asks of attributes into parts that can be matched one by one."""
+
+from collections.abc import Iterator, Sequence
+
+import networkx
+
+from icarus_ros.language.expressions import Expression, variables
+from icarus_ros.language.model import Pattern
+
+
+def linked_groups(
+    patterns: Sequence[Pattern], tests: Sequence[Expression]
+) -> Iterator[tuple[tuple[Pattern, ...], tuple[Expression, ...]]]:
+    """Groups that share no variable. Apart, they have few matches; together, every combination."""
+    graph = networkx.Graph()
+    for index, used in enumerate([*(p.variables for p in patterns), *map(variables, tests)]):
+        networkx.add_star(graph, [index, *used])
+    for group in networkx.connected_components(graph):
+        yield (
+            tuple(pattern for index, pattern in enumerate(patterns) if index in group),
+            tuple(test for index, test in enumerate(tests, len(patterns)) if index in group),
+        )

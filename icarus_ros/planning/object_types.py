@@ -1,0 +1,72 @@
+"""Turns fixed facts such as "?x is a car" into PDDL's types, with which a planner has less to match."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+
+from icarus_ros.language.expressions import Variable
+from icarus_ros.language.model import Literal
+from icarus_ros.planning.problem import Compound, Formula, Operator, Problem, every, signed_literals
+
+
+@dataclass(frozen=True)
+class ObjectTypes:
+    """Predicates that serve as types, each with its `members`, the largest first.
+
+    Of any two, either one is within the other, or they share no object.
+    """
+
+    members: Mapping[str, Set[str]]
+
+    @classmethod
+    def of(cls, problem: Problem) -> "ObjectTypes":
+        """Those of the fixed predicates that steps ask of their parameters, as far as they nest."""
+        effects = (effect for each in problem.operators for effect in each.effects)
+        changed = {literal.name for effect in effects for literal, _ in signed_literals(effect)}
+        asked = {literal.name for each in problem.operators for literal in _of_parameters(each)}
+        sets = {name: {row[0] for row in problem.facts.get(name, ())} for name in asked - changed}
+        members: dict[str, Set[str]] = {}
+        for name in sorted(sets, key=lambda name: (-len(sets[name]), name)):
+            own = sets[name]
+            if own and all(own <= other or own.isdisjoint(other) for other in members.values()):
+                members[name] = own
+        return cls(members)
+
+    def parent(self, name: str) -> str | None:
+        """The smallest type around a type. None stands for `object`, here and below."""
+        names = list(self.members)
+        earlier = reversed(names[: names.index(name)])
+        return next((other for other in earlier if self.members[name] <= self.members[other]), None)
+
+    def of_object(self, name: str) -> str | None:
+        return next(
+            (kind for kind in reversed([*self.members]) if name in self.members[kind]), None
+        )
+
+    def split(self, operator: Operator) -> tuple[dict[Variable, str], Formula]:
+        """The types of an operator's parameters, and the rest of its precondition."""
+        asked = _of_parameters(operator)
+        types: dict[Variable, str] = {}
+        for kind in self.members:  # A smaller one comes later, and so prevails.
+            for parameter in operator.decomposition.identifying:
+                if Literal(kind, (parameter,)) in asked:
+                    types[parameter] = kind
+        implied = [
+            Literal(kind, (parameter,))
+            for parameter, own in types.items()
+            for kind in self.members
+            if self.members[own] <= self.members[kind]
+        ]
+        return types, every(part for part in _conjuncts(operator) if part not in implied)
+
+
+def _of_parameters(operator: Operator) -> list[Literal]:
+    """The literals that a precondition asks outright of one parameter."""
+    alone = [(parameter,) for parameter in operator.decomposition.identifying]
+    return [x for x in _conjuncts(operator) if isinstance(x, Literal) and x.terms in alone]
+
+
+def _conjuncts(operator: Operator) -> tuple[Formula, ...]:
+    formula = operator.precondition
+    if isinstance(formula, Compound) and formula.operator == "and":
+        return formula.parts
+    return (formula,)
