@@ -15,7 +15,7 @@
   <arg name="namespace" default="" description="A namespace for every relative name, and for the clock if it has one."/>
   <arg name="tf" default="tf" description="The transforms' topic. /tf shares one tree between namespaces."/>
 
-  <let name="own_namespace" value="$(eval &quot;'/' + '$(var namespace)'.strip('/')&quot;)"/>
+  <include file="$(dirname)/own_namespace.launch.py"/>
 
   <node pkg="icarus_ros" exec="agent" namespace="$(var own_namespace)" output="screen" on_exit="shutdown">
     <param name="config" value="$(var config)" type="str"/>

@@ -19,7 +19,7 @@
   <arg name="namespace" default="" description="A namespace for every name, the clock's too."/>
   <arg name="params_file" default="$(find-pkg-share icarus_ros)/config/sim.yaml" description="More parameters for the simulator and the agent."/>
 
-  <let name="own_namespace" value="$(eval &quot;'/' + '$(var namespace)'.strip('/')&quot;)"/>
+  <include file="$(dirname)/own_namespace.launch.py"/>
 
   <node pkg="icarus_ros" exec="simulator" namespace="$(var own_namespace)" output="screen" on_exit="shutdown">
     <param from="$(var params_file)"/>
@@ -50,7 +50,8 @@
     <remap from="/tf_static" to="tf_static"/>
   </node>
 
-  <node pkg="icarus_ros" exec="arm_server" namespace="$(var own_namespace)" output="screen" on_exit="shutdown" if="$(eval &quot;'$(var arm)' != ''&quot;)">
+  <include file="$(dirname)/has_simulated_arm.launch.py"/>
+  <node pkg="icarus_ros" exec="arm_server" namespace="$(var own_namespace)" output="screen" on_exit="shutdown" if="$(var has_arm)">
     <param name="dry_run" value="$(var dry_run)"/>
     <param name="use_sim_time" value="true"/>
     <param name="arm" value="$(var arm)" type="str"/>
@@ -67,8 +68,9 @@
     <set_remap from="/tf" to="tf"/>
     <set_remap from="/tf_static" to="tf_static"/>
     <set_parameter name="use_sim_time" value="true"/>
+    <include file="$(dirname)/arm_description.launch.py"/>
     <node pkg="robot_state_publisher" exec="robot_state_publisher">
-      <param name="robot_description" value="$(command '$(exec-in-pkg describe_arm icarus_ros) $(var arm)' ignore)" type="str"/>
+      <param name="robot_description" value="$(var arm_description)" type="str"/>
     </node>
     <node pkg="rviz2" exec="rviz2" args="-d $(find-pkg-share icarus_ros)/config/icarus.rviz"/>
   </group>

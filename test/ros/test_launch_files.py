@@ -1,6 +1,9 @@
 """The `launch` package is not among the wheels, so the files are checked against the nodes."""
 
 import re
+import runpy
+import sys
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -17,12 +20,53 @@ def test_arguments_are_described_declared_and_used(path):
     arguments = ElementTree.parse(path).findall("arg")
     assert all(argument.get("description") for argument in arguments)
     own = {let.get("name") for let in ElementTree.parse(path).findall("let")}
-    own |= {"has_arm"}  # An included file sets it.
     used = set(re.findall(r"\$\(var (\w+)\)", path.read_text()))
+    for include in ElementTree.parse(path).iter("include"):
+        text = (path.parent / include.get("file").removeprefix("$(dirname)/")).read_text()
+        own.update(re.findall(r'SetLaunchConfiguration\("(\w+)"', text))
+        used.update(re.findall(r'launch_configurations\["(\w+)"\]', text))
     assert {argument.get("name") for argument in arguments} == used - own
     assert "$(equals" not in path.read_text()  # It takes two empty texts to differ.
     for shipped in re.findall(r'find-pkg-share icarus_ros\)/([^" ]+)', path.read_text()):
         assert (ROOT / shipped).is_file()
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_no_argument_is_pasted_into_code_or_a_command_line(path):
+    for element in ElementTree.parse(path).iter():
+        for name, text in element.attrib.items():
+            assert not re.search(r"\$\(\s*(eval|command)\b", text)
+            if name in ("args", "ros_args", "cmd", "launch-prefix", "exec", "file"):
+                assert "$(var" not in text
+
+
+def configured_by(name, monkeypatch, **arguments):
+    """What an included Python file sets. Plain values stand in for the classes of `launch`."""
+    actions = SimpleNamespace(
+        OpaqueFunction=lambda function: function, SetLaunchConfiguration=lambda *pair: pair
+    )
+    monkeypatch.setitem(sys.modules, "launch", SimpleNamespace(LaunchDescription=list))
+    monkeypatch.setitem(sys.modules, "launch.actions", actions)
+    included = runpy.run_path(str(ROOT / "launch" / f"{name}.launch.py"))
+    (function,) = included["generate_launch_description"]()
+    return dict(function(SimpleNamespace(launch_configurations=arguments)))
+
+
+@pytest.mark.parametrize(
+    ("given", "own"), [("", "/"), ("left", "/left"), ("/a/b/", "/a/b"), ("a' + 'b", "/a' + 'b")]
+)
+def test_a_namespace_is_made_absolute_as_text(monkeypatch, given, own):
+    assert configured_by("own_namespace", monkeypatch, namespace=given) == {"own_namespace": own}
+
+
+@pytest.mark.parametrize(("arm", "found"), [("", "false"), ("panda", "true"), ("' + '", "true")])
+def test_any_name_of_an_arm_starts_the_arm_server(monkeypatch, arm, found):
+    assert configured_by("has_simulated_arm", monkeypatch, arm=arm) == {"has_arm": found}
+
+
+def test_an_arms_name_reaches_describe_arm_as_one_word(monkeypatch):
+    with pytest.raises(RuntimeError, match="unknown arm 'panda xarm6'"):
+        configured_by("arm_description", monkeypatch, arm="panda xarm6")
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
