@@ -38,9 +38,14 @@ from icarus_ros.planning.problem import (
 )
 
 
-def encode(predictor: Predictor, task: Task, beliefs: Beliefs) -> Problem:
-    """It has only the concepts that the goal or a skill's conditions rest on."""
-    return _Encoder(predictor, task, beliefs).problem()
+def encode(
+    predictor: Predictor, task: Task, beliefs: Beliefs, any_binding: bool = False
+) -> Problem:
+    """It has only the concepts that the goal or a skill's conditions rest on.
+
+    With `any_binding`, its goal pays no heed to `:never` and `:acyclic`, and so may be easier than ours.
+    """
+    return _Encoder(predictor, task, beliefs).problem(any_binding)
 
 
 class _Encoder:
@@ -67,12 +72,12 @@ class _Encoder:
         self._conditions = Conditions(beliefs.scene, self._objects, self._removes)
         self._barred: dict[str, set[Row]] = {}
 
-    def problem(self) -> Problem:
+    def problem(self, any_binding: bool) -> Problem:
         beliefs, concepts = self._beliefs, self._domain.concepts
         varying = [name for name in sorted(self._needed) if self._is_derived(concepts[name])]
         derived = [self._definition(concepts[name]) for name in varying]
         operators = [self._operator(each, calls) for each, calls in self._calls.items()]
-        goal = self._goal()
+        goal = self._goal(any_binding)
         kinds = {name: kind for kind, names in beliefs.scene.objects.items() for name in names}
         facts = {name: beliefs[name] for name in [*self._needed.difference(varying), *self._goals]}
         facts |= self._conditions.facts | self._barred
@@ -81,10 +86,11 @@ class _Encoder:
         problem = Problem(self._objects, kinds, facts, derived, operators, goal)
         return replace(problem, objects=self._objects | names_in(goal, *problem.formulas))
 
-    def _goal(self) -> Formula:
+    def _goal(self, any_binding: bool) -> Formula:
         body = self._task.open_goal
         bound = variables(*terms_of(*body.positives))
-        allowed = allowed_bindings(self._predictor.rewards.goal.prohibitions.asked, self._domain)
+        asked = self._predictor.rewards.goal.prohibitions.asked
+        allowed = [] if any_binding else allowed_bindings(asked, self._domain)
         rest = every([self._conditions.of(body, bound, "goal"), *allowed])
         facts = [Literal(*fact) for fact in self._task.goal]
         return every([*facts, quantified("exists", bound, rest)])

@@ -33,15 +33,20 @@ def find_plan(predictor: Predictor, task: Task, beliefs: Beliefs) -> list[Fact]:
         calls = solve(pddl.domain, pddl.problem, searches, content_at, due, megabytes)
         return [pddl.step(*call) for call in calls]
 
-    problem = encode(predictor, task, beliefs)
+    # Ruling out bindings slows the planner, and most steps cannot bring a forbidden one about.
+    any_binding = bool(predictor.rewards.goal.prohibitions.variables)
+    problem = encode(predictor, task, beliefs, any_binding)
     pooled, pools = pool(problem)
-    if (guess := keep_vacancies(pooled)) != problem:
+    guess = keep_vacancies(pooled)
+    if any_binding or guess != problem:
         with suppress(NoPlan):
             steps = _deal_out(
                 search(inline(guess), _RIVALS, 2 / 3), pools, predictor, task, beliefs
             )
             if predict_plan(predictor, task, steps, beliefs):
                 return steps
+    if any_binding:
+        problem = encode(predictor, task, beliefs)
     try:
         return search(inline(problem), ["auto"], 1)
     except Unsolvable:

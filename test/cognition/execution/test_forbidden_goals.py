@@ -14,6 +14,7 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.planning.encoding import encode
 from icarus_ros.planning.pddl import Pddl
+from icarus_ros.planning.solving import find_plan
 from support.random_domains import with_prohibitions
 from support.reference import Reference
 from support.rig import Rig, table
@@ -82,6 +83,12 @@ def test_an_object_that_a_declaration_names_is_not_taken_for_its_twin():
 def test_a_goal_that_is_allowed_only_with_two_variables_for_one_object_is_pursued():
     rig = table(a=(0.2, 0), b=(0.4, 0)).assign(goal=["(on a ?x) (on a ?y)"])
     assert rig.finish().result is Result.SUCCEEDED
+
+
+def test_the_declarations_do_not_keep_a_tower_of_variables_from_being_planned():
+    rig = table(**{name: (0.1 * index, 0) for index, name in enumerate("abcdefg")})
+    goal = "(on ?a ?b) (on ?b ?c) (on ?c ?d) (on ?d ?e)"
+    assert len(find_plan(*start(rig.domain, rig.objects.values(), goal=goal))) == 8
 
 
 RELATIONS = """(p (?a) :remembered true) (q (?a ?b) :remembered true)
