@@ -93,20 +93,25 @@ def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
     scene = beliefs.scene
     barred = sorted(predictor.aside), sorted(predictor.unserved), sorted(predictor.waiting)
     domain = predictor.compiled.domain
-    queries = _attribute_queries(domain, tuple(plannable(domain, task)))
+    goal = predictor.rewards.goal
+    wanted = frozenset(goal.gained | goal.lost)
+    queries = _attribute_queries(domain, tuple(plannable(domain, task)), wanted)
     matches = [sorted(set(query.run(scene, {}, UNSEEDED))) for query in queries]
     return crc32(repr((sorted(beliefs), sorted(scene.objects.items()), barred, *matches)).encode())
 
 
 @lru_cache(maxsize=4)
-def _attribute_queries(domain: Domain, steps: tuple[Decomposition, ...]) -> list[Query]:
-    """What steps and derived concepts ask of attributes, which may change though no belief does.
+def _attribute_queries(
+    domain: Domain, steps: tuple[Decomposition, ...], wanted: frozenset[str]
+) -> list[Query]:
+    """What a plan for the `wanted` concepts asks of attributes, which may change though no belief does.
 
-    They give the objects that pass, and not the values, or noise would start the planner again and again.
+    The queries give the objects that pass, and not their values, or noise would restart the planner.
     """
-    derived = [concept for concept in domain.concepts.values() if concept.derived]
-    bodies = [step.body for step in steps]
-    bodies += [clause.body for concept in derived for clause in concept.clauses]
+    bodies = [step.start_conditions for step in steps]
+    read = wanted.union(x.name for body in bodies for x in body.positives + body.negatives)
+    concepts = [domain.concepts[name] for name in sorted(domain.underlying(read))]
+    bodies += [clause.body for concept in concepts if concept.derived for clause in concept.clauses]
     queries = []
     for body in bodies:
         perceived = variables(*(v for pattern in body.percepts for v in pattern.variables))
