@@ -25,6 +25,7 @@ class Referee:
 
     simulator: object = None
     wrong_for: float = 0.0
+    succeeded_falsely: bool = False
     buried_grasps: int = 0
     undone: int = 0
     reached: bool = False
@@ -44,9 +45,9 @@ class Referee:
             self._false_since = None
         elif self._false_since is None:
             self._false_since = simulator.time - 0.1  # As early as the last cycle.
-        claimed = cycle.idle == "the goal holds" or any(
-            ending.result is Result.SUCCEEDED for ending in cycle.endings
-        )
+        succeeded = any(ending.result is Result.SUCCEEDED for ending in cycle.endings)
+        self.succeeded_falsely |= succeeded and not holds
+        claimed = succeeded or cycle.idle == "the goal holds"
         if claimed and not holds:
             self.wrong_for = max(self.wrong_for, simulator.time - self._false_since)
         self.reached |= claimed and holds

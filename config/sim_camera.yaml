@@ -6,6 +6,7 @@ workspace: {x: [-0.4, 0.8], y: [-0.8, 0.8], z: [0.0, 0.5]}
 perception:
   - preset: detection3d
     topic: detections
+    view: {frame: camera, ahead: z, angles: [1.8, 1.8]}
     classes:
       block: {}                  # Any number of these, named block-1, block-2 and so on.
       "*": {name: "{class}"}     # Every other class is one block, named after it.

@@ -14,7 +14,7 @@ from std_srvs.srv import Trigger
 
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import PERCEPTS, percepts_message, time_message
-from icarus_ros.perception.frames import TF_STATIC, TF_TYPE
+from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.ros.parameters import check_unknown, declare
@@ -108,11 +108,16 @@ class SimulatorNode(Node):  # type: ignore[misc]
     def _mount_camera(self, seed: int) -> RunUntil:
         camera = Camera(self.simulator, seed, make)
         topic = self.create_publisher(find_type(DETECTIONS), "detections", SENSOR)
-        self.create_publisher(find_type(TF_TYPE), TF_STATIC, HISTORY).publish(camera.mounting())
+        frames = self.create_publisher(
+            find_type(TF_TYPE), TF if camera.turns else TF_STATIC, HISTORY
+        )
+        frames.publish(camera.mounting())
 
         def run_until(time: float) -> None:
             for message in camera.run_until(time):
                 topic.publish(message)
+            if camera.turns:
+                frames.publish(camera.mounting())
 
         return run_until
 

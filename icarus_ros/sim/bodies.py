@@ -17,16 +17,19 @@ class Bodies:
 
     def __init__(self, engine: Engine, cubes: Sequence[Cube], in_hand: Pose) -> None:
         self._engine = engine
-        self.cubes = {cube.name: cube for cube in cubes}
+        self.cubes: dict[str, Cube] = {}
+        self.bodies: dict[str, int] = {}
+        self.names: dict[int, str] = {}
         self._table = self._box(_TABLE_HALF, Pose(*_TABLE_CENTRE), 0, (0.87, 0.83, 0.76), 1.0)
         self._box(_FLOOR_HALF, Pose(*_FLOOR_CENTRE), 0, (0.66, 0.74, 0.82), 1.0)
-        self.bodies = {
-            c.name: self._box(
-                [c.size / 2] * 3, c.pose or in_hand, c.mass, COLOURS[c.colour], c.friction
-            )
-            for c in cubes
-        }
-        self.names = {body: name for name, body in self.bodies.items()}
+        for cube in cubes:
+            self.add(cube, cube.pose or in_hand)
+
+    def add(self, cube: Cube, pose: Pose) -> None:
+        body = self._box([cube.size / 2] * 3, pose, cube.mass, COLOURS[cube.colour], cube.friction)
+        self.cubes[cube.name] = cube
+        self.bodies[cube.name] = body
+        self.names[body] = cube.name
 
     def mark(self, place: Sequence[float], dark: bool) -> None:
         """Paint a square on the table."""
@@ -43,6 +46,10 @@ class Bodies:
         level = min(range(3), key=lambda axis: abs(matrix[6 + axis]))
         yaw = math.remainder(math.atan2(matrix[3 + level], matrix[level]), math.pi / 2)
         return Pose._make([*position, yaw])
+
+    def velocity(self, name: str) -> Sequence[float]:
+        linear: Sequence[float] = self._engine.getBaseVelocity(self.bodies[name])[0]
+        return linear
 
     def touches_anything(self, name: str) -> bool:
         """Whether a cube presses on the table or on another cube."""

@@ -1,5 +1,6 @@
 """The simulator as a real detector would show it, and as a robot's driver would show its joints."""
 
+import math
 from array import array
 from collections import deque
 from collections.abc import Collection, Iterator
@@ -28,6 +29,8 @@ _MOUNTS = {
     "front": (np.array([1.3, 0.2, 0.9]), Rotation.from_euler("xz", [-135, 100], degrees=True)),
     "overhead": (np.array([0.5, 0.0, 1.5]), Rotation.from_euler("xz", [180, 90], degrees=True)),
 }
+_FIELD_OF_VIEW = 1.9
+_TURN_SECONDS = 0.6
 _LEAST_FACING = 0.45
 """The cosine of the most oblique angle at which a face is recognised."""
 
@@ -54,17 +57,21 @@ class Camera:
         self._simulator, self._spec = simulator, simulator.world.camera
         self._rng = np.random.default_rng(seed)
         self._make = make
-        self._position, self._turn = _MOUNTS[self._spec.position]
+        self._position, self._ahead = _MOUNTS[self._spec.position]
+        self._turn = self._ahead
+        self.turns = bool(simulator.world.looks_away)
+        """Whether its pose belongs on `/tf`, and not on `/tf_static`."""
         self._noise = max(LEAST_NOISE, simulator.world.noise)
         self._named = _named_by_task(simulator.world)
         self._frames = 0
         self._on_the_way: deque[tuple[float, Message]] = deque()
 
     def mounting(self) -> Message:
-        """Its pose, for `/tf_static`."""
-        return tf_message(
-            self._make, 0.0, FRAME, CAMERA_FRAME, self._position, self._turn.as_quat()
-        )
+        """Its present pose, as a transform."""
+        self._aim()
+        stamp = self._simulator.time + self._spec.clock_offset if self.turns else 0.0
+        orientation = self._turn.as_quat()
+        return tf_message(self._make, stamp, FRAME, CAMERA_FRAME, self._position, orientation)
 
     def run_until(self, time: float) -> Iterator[Message]:
         """Run the simulator, taking pictures, and give each message at the moment it arrives."""
@@ -82,11 +89,16 @@ class Camera:
         self._simulator.run_until(time)
 
     def in_sight(self) -> list[str]:
-        """The blocks that neither other blocks, the table nor the arm keep it from recognising."""
+        """The blocks in its picture that neither other blocks, the table nor the arm hide."""
+        self._aim()
+        axes_of_picture = self._turn.as_matrix()
         engine, tabletop = self._simulator.engine, self._simulator.tabletop
         found = []
         for name, body in tabletop.bodies.items():
             centre, orientation = engine.getBasePositionAndOrientation(body)
+            across, down, ahead = (centre - self._position) @ axes_of_picture
+            if math.atan2(max(abs(across), abs(down)), ahead) > _FIELD_OF_VIEW / 2:
+                continue
             turn = np.reshape(engine.getMatrixFromQuaternion(orientation), (3, 3))
             towards = (self._position - centre) @ turn
             faces = _FACE_POINTS[_NORMALS @ towards > _LEAST_FACING * np.linalg.norm(towards)]
@@ -95,6 +107,15 @@ class Camera:
             if (np.reshape([hit[0] == body for hit in hits], (-1, 5)).sum(axis=1) >= 4).any():
                 found.append(name)
         return found
+
+    def _aim(self) -> None:
+        """Turn as the world says: half-way round to look away, and back again."""
+        if self.turns:
+            now = self._simulator.time
+            spells = self._simulator.world.looks_away
+            inside = max(min(now - s.after, s.after + s.seconds - now) for s in spells)
+            share = min(max(inside / _TURN_SECONDS, 0.0), 1.0)
+            self._turn = self._ahead * Rotation.from_euler("y", share * math.pi)
 
     def _picture(self) -> list[Message]:
         rng, stamp = self._rng, self._simulator.time + self._spec.clock_offset

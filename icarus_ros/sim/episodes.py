@@ -9,6 +9,7 @@ from functools import partial
 from icarus_ros.assembly import Assembly, Setup
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Cycle, Request
+from icarus_ros.errors import IcarusError
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold
 from icarus_ros.learning.experience import NO_PHYSICS, SIMULATED, Experience
@@ -46,6 +47,8 @@ class Episodes:
     ) -> None:
         self._world, self._task = world, task
         self._physics = physics = physics and world.has_arm
+        if world.swaps and not physics:
+            raise IcarusError("a world with a `swap` cannot run without physics")
         # With no physics there is no noise to outvote.
         settings = world.mission.settings
         self.settings = settings if physics else replace(settings, confirm_frames=1)

@@ -52,7 +52,7 @@ class NoPhysics:
         self._hand = HOME
         self.station = Station(world.station) if world.station else None
         self._knocks: dict[Knock, float | None] = {
-            k: None if k.once_on else k.after for k in world.disturbances
+            k: None if k.once_on else k.after for k in world.knocks
         }
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from icarus_ros.bags.types import make
 from icarus_ros.cognition.cycle import Cycle, Snapshot
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.messages.conversion import Message, percepts_message
-from icarus_ros.perception.frames import TF_STATIC
+from icarus_ros.perception.frames import TF, TF_STATIC
 from icarus_ros.perception.pipeline import Perception
 from icarus_ros.robot.config import load_robot
 from icarus_ros.shipped import CAMERA_CONFIG
@@ -58,13 +58,15 @@ class CameraSensors:
         self._camera = Camera(simulator, seed, make)
         self._perception = Perception(load_robot(CAMERA_CONFIG)[0].perception, stale_after)
         self._frames = 0
-        self._send(TF_STATIC, self._camera.mounting())
+        self._send(TF if self._camera.turns else TF_STATIC, self._camera.mounting())
 
     def look(self, time: float) -> Snapshot:
         while (self._frames + 1) / JOINTS_HERTZ <= time + 1e-9:
             self._frames += 1
             self._watch_until(self._frames / JOINTS_HERTZ)
             self._send("joint_states", joint_states(make, self._simulator))
+            if self._camera.turns:
+                self._send(TF, self._camera.mounting())
         self._watch_until(time)
         return self._perception.snapshot(self._simulator.time)
 

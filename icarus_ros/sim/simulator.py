@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 from icarus_ros.arm.pick_and_place import BUSY, IN_HAND
@@ -12,15 +12,14 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.move import MoveGoal
 from icarus_ros.sim.arm import WIDEST, Arm
 from icarus_ros.sim.bodies import Bodies
+from icarus_ros.sim.disturbances import Person
 from icarus_ros.sim.engine import GRAVITY, HERTZ, Engine
 from icarus_ros.sim.fixtures import FIXTURES, HAND, check_reach
 from icarus_ros.sim.layout import block_percept, lay_out
 from icarus_ros.sim.models import PANDA, Model
 from icarus_ros.sim.motion import Manner, Motion, held
 from icarus_ros.sim.station import Station, slots
-from icarus_ros.sim.world import Knock, World
-
-_KNOCK_STEPS = 6
+from icarus_ros.sim.world import World
 
 
 class Simulator:
@@ -54,7 +53,8 @@ class Simulator:
         """Each is called before every physics step."""
         self._steps = 0
         self._picked_as: str | None = None
-        self._knocks = [self._knock(knock) for knock in world.disturbances]
+        person = Person(self.tabletop, lambda: self.holding)
+        self._disturbances = [*map(person.knock, world.knocks), *map(person.swap, world.swaps)]
         # The fingers close on a block that starts between them before gravity is let in.
         if world.holding:
             self.arm.work_fingers(model.fingers.closed)
@@ -85,8 +85,8 @@ class Simulator:
                     self.motion = None
             for control in self.controllers:
                 control()
-            for knock in self._knocks:
-                next(knock, None)
+            for disturbance in self._disturbances:
+                next(disturbance, None)
             self.engine.stepSimulation()
             self._steps += 1
         if self.station:
@@ -135,21 +135,3 @@ class Simulator:
     def _settle(self) -> None:
         for _ in range(HERTZ // 3):
             self.engine.stepSimulation()
-
-    def _knock(self, knock: Knock) -> Iterator[None]:
-        while knock.once_on and (
-            not self.tabletop.rests_on(knock.block, knock.once_on) or self.holding == knock.block
-        ):
-            yield
-        due = self.time + knock.after
-        while self.time < due:
-            yield
-        # Around the arm's base and towards the middle, so that the block stays within reach.
-        pose, cube = self.tabletop.pose(knock.block), self.tabletop.cubes[knock.block]
-        heading = math.atan2(pose.y, pose.x) - math.copysign(math.pi / 2, pose.y)
-        newtons = cube.mass * (knock.speed * HERTZ / _KNOCK_STEPS + cube.friction * GRAVITY)
-        for _ in range(_KNOCK_STEPS):
-            self.tabletop.push(
-                knock.block, (newtons * math.cos(heading), newtons * math.sin(heading), 0)
-            )
-            yield

@@ -77,6 +77,24 @@ class Knock:
 
 
 @dataclass(frozen=True)
+class Swap:
+    """A covered block is replaced by an `other`, `after` so many seconds from its being covered."""
+
+    block: str
+    other: str
+    after: float
+    speed: float
+
+
+@dataclass(frozen=True)
+class LookAway:
+    """The camera turns away for so many `seconds`, `after` so many from the start."""
+
+    seconds: float
+    after: float
+
+
+@dataclass(frozen=True)
 class CameraSpec:
     """Its messages arrive `latency` seconds late, stamped by a clock `clock_offset` seconds ahead.
 
@@ -103,7 +121,9 @@ class World:
     holding: str | None = None
     noise: float = 0.001
     seed: int = 0
-    disturbances: tuple[Knock, ...] = ()
+    knocks: tuple[Knock, ...] = ()
+    swaps: tuple[Swap, ...] = ()
+    looks_away: tuple[LookAway, ...] = ()
     camera: CameraSpec = CameraSpec()
     move_time: float = 0.0
     station: StationSpec | None = None
@@ -141,10 +161,8 @@ def load_world(path: Path, domain: Domain | None = None) -> World:
         world = replace(world, camera=_camera(fields["camera"]))
     if "move_time" in fields:
         world = replace(world, move_time=fields["move_time"].number(0, 600))
-    if "disturbances" in fields:
-        world = replace(
-            world, disturbances=tuple(_knock(e, names) for e in fields["disturbances"].items())
-        )
+    for entry in fields["disturbances"].items() if "disturbances" in fields else ():
+        world = _disturbed(world, entry, names)
     return world
 
 
@@ -228,12 +246,45 @@ def _span(entry: Entry, least: float, most: float) -> Span:
     return min(ends), max(ends)
 
 
+def _disturbed(world: World, entry: Entry, names: _Names) -> World:
+    """The world with one more disturbance."""
+    keys = entry.fields(["knock", "swap", "look_away", "once_on", "after", "speed"])
+    if "knock" in keys:
+        return replace(world, knocks=(*world.knocks, _knock(entry, names)))
+    if "swap" in keys:
+        return replace(world, swaps=(*world.swaps, _swap(entry, names, world.swaps)))
+    if "look_away" in keys:
+        return replace(world, looks_away=(*world.looks_away, _look_away(entry)))
+    raise entry.error("a disturbance needs one of the keys knock, swap and look_away")
+
+
+def _swap(entry: Entry, names: _Names, earlier: tuple[Swap, ...]) -> Swap:
+    fields = entry.fields(["swap", "after", "speed"])
+    block = names.find(fields["swap"])
+    other = f"other-{block}"
+    if fold(other) in names.spelled:
+        raise entry.error(f"the block that replaces '{block}' is called '{other}', which is taken")
+    if any(swap.block == block for swap in earlier):
+        raise entry.error(f"the block '{block}' can be swapped only once")
+    speed = fields["speed"].number(0.1, 5) if "speed" in fields else 0.7
+    return Swap(block, other, _delay(fields), speed)
+
+
+def _look_away(entry: Entry) -> LookAway:
+    fields = entry.fields(["look_away", "after"])
+    return LookAway(fields["look_away"].number(least=0), _delay(fields))
+
+
+def _delay(fields: Mapping[str, Entry]) -> float:
+    return fields["after"].number(least=0) if "after" in fields else 1.0
+
+
 def _knock(entry: Entry, names: _Names) -> Knock:
     fields = entry.fields(["knock", "once_on", "after", "speed"], required=["knock"])
     return Knock(
         names.find(fields["knock"]),
         names.find(fields["once_on"]) if "once_on" in fields else None,
-        fields["after"].number(least=0) if "after" in fields else 1.0,
+        _delay(fields),
         fields["speed"].number(0, 5) if "speed" in fields else 0.7,
     )
 
