@@ -1,6 +1,8 @@
 """What an agent would believe from a bag of raw perception. Nothing is decided, and nothing moves."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -16,10 +18,11 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import show
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import fold
-from icarus_ros.messages.conversion import Message, read_time
+from icarus_ros.messages.conversion import CYCLE, Message, read_time
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.frames import TF_STATIC
 from icarus_ros.perception.perceiver import make_perceiver
+from icarus_ros.replay.rerun import Rerun, Unreadable, WhatIf
 from icarus_ros.robot.config import load_robot
 
 _SAME_CLOCK = 86_400.0
@@ -33,8 +36,14 @@ def preview(bag: Bag, config: Path, domain: Domain | None) -> bool:
     perceiver = make_perceiver(robot.perception, settings.stale_after)
     debouncer = Debouncer(Inference(domain or mission.domain), settings.confirm_frames)
     changes, snapshot = _Changes(), None
+    reruns: dict[str, Rerun] = defaultdict(lambda: Rerun(WhatIf()))
     for seconds, now, heard in _events(bag, robot.perception, names, 1 / settings.rate):
-        if heard:
+        if heard and heard[0] == CYCLE:
+            # An agent's own cycles tell where its arm was at work, and so what that hid.
+            with suppress(Unreadable):
+                if cycle := reruns[heard[1].run].follow(heard[1]):
+                    perceiver.notice(cycle)
+        elif heard:
             perceiver.hear(*heard, now)
         else:
             snapshot = perceiver.snapshot(now)
@@ -69,10 +78,17 @@ class _Names:
 def _events(
     bag: Bag, config: PerceptionConfig, names: _Names, period: float
 ) -> Iterator[tuple[float, float, tuple[str, Message] | None]]:
-    """Seconds into the bag, the agent's time, and a message with its topic, or None for a cycle."""
+    """Seconds into the bag, the agent's time, and a message with its topic, or None for a cycle.
+
+    A recorded cycle of an agent's has its type in place of a topic.
+    """
     checked: set[Topic] = set()
     first = due = offset = 0.0
-    for topic, recorded, message in bag.read(names.select, lambda message: message):
+    messages = bag.read(lambda topic: topic.type == CYCLE or names.select(topic), lambda m: m)
+    for topic, recorded, message in messages:
+        if topic.type == CYCLE:
+            yield recorded - first, recorded + offset, (CYCLE, message)
+            continue
         name = names.found[topic.name]
         if not checked:
             # A cycle comes just after the messages that were recorded at its very moment.

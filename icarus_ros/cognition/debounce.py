@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from icarus_ros.cognition.inference import Beliefs, Inference, Primitives
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.language.model import Fact, Row
+from icarus_ros.language.model import Fact, Row, Term
 
 MOST_CAUTION = 8
 LONGEST_VOTE = 5
@@ -37,7 +37,8 @@ class Debouncer:
     """Flips a primitive belief only when `frames` successive frames agree on it.
 
     The first beliefs have no past to go by, so the first frames vote on them: `frames` of them if
-    they are unanimous, and otherwise `LONGEST_VOTE` times as many.
+    they are unanimous, and otherwise `LONGEST_VOTE` times as many. A belief about nothing but
+    exact objects needs no steadying, and flips at once.
     """
 
     def __init__(self, inference: Inference, frames: int) -> None:
@@ -86,6 +87,8 @@ class Debouncer:
             self._weigh(perceived, acting)
             if self.votes is not None:
                 self._vote(perceived, self.votes)
+        if scene.exact:
+            self._take_exact(scene)
         return self.infer(scene, goal, remembered)
 
     def infer(self, scene: Scene, goal: tuple[Fact, ...], remembered: Primitives) -> Beliefs:
@@ -104,6 +107,29 @@ class Debouncer:
             for fact, doubt in self.doubts.items()
             if doubt.against
         )
+
+    def _take_exact(self, scene: Scene) -> None:
+        perceived = self._inference.perceive(scene)
+        for fact in self._disputed(perceived) | self.doubts.keys():
+            if self._is_exact(fact, scene):
+                name, row = fact
+                self.doubts.pop(fact, None)
+                if row in perceived[name]:
+                    self.primitives[name].add(row)
+                else:
+                    self.primitives[name].discard(row)
+
+    def _is_exact(self, fact: Fact, scene: Scene) -> bool:
+        """Whether every object that the patterns of a primitive fact can match is exact."""
+        name, row = fact
+        for clause in self._inference.domain.concepts[name].clauses:
+            named: dict[Term, str] = dict(zip(clause.parameters, row, strict=True))
+            for pattern in clause.body.percepts:
+                subject = named.get(pattern.subject, pattern.subject)
+                everyone = scene.objects.get(pattern.kind, ())
+                if not scene.exact.issuperset([subject] if isinstance(subject, str) else everyone):
+                    return False
+        return True
 
     def _vote(self, perceived: Primitives, votes: Counter[Fact]) -> None:
         votes.update((name, row) for name, rows in perceived.items() for row in rows)

@@ -21,10 +21,17 @@ _FEW = 3
 
 
 class Unseen(NamedTuple):
-    """The state of an object that is not detected: `hidden` if that is explained, else missing."""
+    """The state of an object that is not detected: `hidden` if that is explained, else missing.
+
+    `known_at` is the last time that something showed a hidden object to be there. It is None while
+    something still does: a hand that holds it, or a seen object that rests on it. A hidden object
+    is `due` in the moment after what hid it has left, and is soon either seen or missing.
+    """
 
     hidden: bool
     cause: str = ""
+    known_at: float | None = None
+    due: bool = False
 
     def __str__(self) -> str:
         state = "hidden" if self.hidden else "missing"
@@ -35,13 +42,21 @@ class Scene:
     """Tables of objects by their lower-case kind, and the state of those `unseen` by folded name.
 
     No two objects may share a name. `Scene.of` builds a scene from percepts, and checks that.
+    The `exact` objects are free of noise. Of those, the `brief` are shown as they were for a moment
+    since the last scene, and have changed again since.
     """
 
     def __init__(
-        self, tables: Mapping[str, Table], unseen: Mapping[str, Unseen] | None = None
+        self,
+        tables: Mapping[str, Table],
+        unseen: Mapping[str, Unseen] | None = None,
+        exact: frozenset[str] = frozenset(),
+        brief: frozenset[str] = frozenset(),
     ) -> None:
         self.tables = tables
         self.unseen = unseen or {}
+        self.exact = exact
+        self.brief = brief
         self.objects = {kind: table.keys for kind, table in tables.items()}
         """The folded names of each kind of object."""
         self.crowded = sum(map(len, self.objects.values())) >= CROWD
@@ -49,7 +64,13 @@ class Scene:
         self._indexes: dict[tuple[str, Reading, tuple[int, ...]], dict[Any, list[str]]] = {}
 
     @classmethod
-    def of(cls, percepts: Iterable[Percept], unseen: Mapping[str, Unseen] | None = None) -> "Scene":
+    def of(
+        cls,
+        percepts: Iterable[Percept],
+        unseen: Mapping[str, Unseen] | None = None,
+        exact: frozenset[str] = frozenset(),
+        brief: frozenset[str] = frozenset(),
+    ) -> "Scene":
         """A percept that is marked unseen is missing, unless `unseen` says otherwise."""
         kinds: dict[str, list[Percept]] = defaultdict(list)
         named: dict[str, Percept] = {}
@@ -60,11 +81,21 @@ class Scene:
             kinds[fold(percept.kind)].append(percept)
         marked = {key: Unseen(hidden=False) for key, percept in named.items() if percept.unseen}
         tables = {kind: Table.of(group) for kind, group in kinds.items()}
-        return cls(tables, {**marked, **(unseen or {})})
+        return cls(tables, {**marked, **(unseen or {})}, exact, brief)
 
     @cached_property
     def missing(self) -> frozenset[str]:
         return frozenset(key for key, state in self.unseen.items() if not state.hidden)
+
+    @cached_property
+    def in_doubt(self) -> frozenset[str]:
+        """The objects on which nothing may rest: those that are missing, or due to be seen."""
+        return self.missing | {key for key, state in self.unseen.items() if state.due}
+
+    def unknown_since(self, time: float) -> set[str]:
+        """The hidden objects that nothing has shown to be there from that time on."""
+        known = {key: state.known_at for key, state in self.unseen.items()}
+        return {key for key, last in known.items() if last is not None and last < time}
 
     @property
     def present(self) -> list[str]:
@@ -77,7 +108,8 @@ class Scene:
 
     def causes(self, keys: Iterable[str]) -> str:
         """What is known of why some objects are unseen, to follow a sentence that names them."""
-        known = [self.state(key) for key in keys if self.unseen[key].cause]
+        unseen = self.unseen
+        known = [self.state(key) for key in keys if key in unseen and unseen[key].cause]
         return f": {'; '.join(known[:_FEW])}" + "; and more" * (len(known) > _FEW) if known else ""
 
     def rows(self, kind: str, reading: Reading) -> Rows:

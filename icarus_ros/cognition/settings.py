@@ -49,6 +49,9 @@ class Settings:
     unseen_timeout: float = _setting(
         12.0, "Seconds to wait for the objects of a step or a goal to be seen.", 0, 3600
     )
+    trust_time: float = _setting(
+        0.0, "Seconds for which a sighting from before a task may carry its success.", 0, 1e9
+    )
     accept_timeout: float = _setting(
         5.0, "Seconds for a server to accept a goal, or to turn up.", 0.01, 3600
     )

@@ -1,40 +1,69 @@
-"""Whether an object that is not detected is hidden, missing or gone."""
+"""Whether an object that is not detected is hidden, missing or gone.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+It passes through those states in that order. Only a sighting takes it back: its own detection, or a
+hand's word that it holds the object.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from icarus_ros.cognition.scene import Unseen
 from icarus_ros.perception.arm import Arm
 from icarus_ros.perception.frames import Triple
-from icarus_ros.perception.occlusion import Box, in_the_way, lies_beneath, neighbours
+from icarus_ros.perception.hiding import BY_ARM, OUT_OF_VIEW, Place, Reason, Seen, explain
+from icarus_ros.perception.occlusion import Box, lies_beneath, neighbours
 
-BY_ARM, OUT_OF_VIEW = "the arm is over it", "out of view"
+_LONGEST_SUSPICION = 6.0
+"""Seconds in which even the slowest detector confirms where an object has moved to."""
 
 
 @dataclass
 class Absence:
-    """What has been found out about an object since it was last detected.
+    """What has been found out about an object since it was last detected, at `seen_at`.
 
-    `looked` is the seconds in which it should have been detected, counted up to `counted_until`.
-    Once it is `ruled_out`, at that time, only something resting on it shows it to be there; and not
-    even that once it is `disturbed`, when the stack above it has given way.
+    `known_at` is the last time that something showed it to be there. `looked` is the seconds in which
+    it should have been detected, counted up to `counted_until`. `hidden_by` is the last reason why it
+    was not, and it is `covered` while that is an object on it.
     """
 
+    seen_at: float
+    known_at: float
     counted_until: float
     looked: float = 0.0
-    missing_since: float | None = None
-    ruled_out: bool = False
+    hidden_by: str = ""
     covered: bool = False
-    disturbed: bool = False
+    missing_since: float | None = None
+
+    @classmethod
+    def since(cls, seen_at: float, counted_from: float) -> "Absence":
+        return cls(seen_at, seen_at, counted_from)
+
+    @property
+    def missing(self) -> bool:
+        return self.missing_since is not None
+
+    def rule_out(self, now: float) -> None:
+        """It is missing from now on."""
+        if self.missing_since is None:
+            self.missing_since = now
+
+    def set_back(self, seconds: float) -> None:
+        """The clock has jumped by so many seconds, less than zero."""
+        self.seen_at += seconds
+        self.known_at += seconds
+        self.counted_until += seconds
+        if self.missing_since is not None:
+            self.missing_since += seconds
 
 
 @dataclass(frozen=True, eq=False)
 class Undetected:
     """An object that has not been detected `lately`, in seconds, and the `cause` if it is missing.
 
-    Its detector has worked until `heard_at`. `sensors` has the place of each that has it in view, or
-    None for one whose place is unknown. A `holder` is the name of the hand that it is in.
+    Its detector has worked until `heard_at`. A `holder` is the name of the hand that it is in.
+    `sensors` and `arm_may_hide` are as a `Place` has them. `find_suspect` names an object that may
+    have come to cover it, if the next frames may yet show that.
     """
 
     name: str
@@ -44,7 +73,9 @@ class Undetected:
     heard_at: float
     lately: float
     holder: str = ""
-    sensors: Sequence[Triple | None] = field(default=(None,))
+    sensors: Sequence[Triple | None] = (None,)
+    arm_may_hide: bool = True
+    find_suspect: Callable[[], str] = str
 
 
 class Findings(NamedTuple):
@@ -55,98 +86,125 @@ class Findings(NamedTuple):
 
 
 def judge(
-    objects: Sequence[Undetected], seen: Sequence[Box], arm: Arm, now: float, forget_after: float
+    objects: Sequence[Undetected], seen: Sequence[Seen], arm: Arm, now: float, forget_after: float
 ) -> Findings:
-    """Bring each object's `absence` up to date. One with another in its very place is gone."""
-    displaced = _displaced(objects, seen)
-    for other in objects:
-        if any(o.absence.covered and lies_beneath(other.box, o.box) for o in displaced):
-            other.absence.disturbed = True
-    remaining = [o for o in objects if o not in displaced]
-    covers, obstacles = explain(remaining, seen, arm)
-    findings = Findings({}, displaced)
-    for o in remaining:
-        absence, obstacle = o.absence, obstacles.get(o.name)
-        seconds, absence.counted_until = max(o.heard_at - absence.counted_until, 0.0), o.heard_at
-        absence.covered = o.name in covers and not o.holder
-        if o.name in covers:
-            absence.looked, absence.missing_since, absence.ruled_out = 0.0, None, False
-        if cause := covers.get(o.name) or (obstacle if _excused(o, obstacle, arm) else None):
-            findings.states[o.name] = Unseen(True, cause)
-            continue
-        if absence.missing_since is None:
-            absence.missing_since = now
-        # The arm's picture is rough, so what vanishes during a move is not given up in that move.
-        blind = obstacle not in (None, OUT_OF_VIEW) or (
-            arm.moving and absence.missing_since >= arm.since
-        )
-        absence.looked += 0.0 if blind else seconds
-        absence.ruled_out |= absence.looked > 2 * o.lately
-        if absence.looked > forget_after:
-            findings.gone.append(o)
+    """Bring each object's `absence` up to date."""
+    gone = _displace(objects, seen, arm, now)
+    remaining = [each for each in objects if each not in gone]
+    reasons = find_reasons(remaining, seen, arm)
+    shown = _shown_by_tops(remaining, reasons, seen)
+    states = {}
+    for each in remaining:
+        state = _advance(each, reasons.get(each.name), each.name in shown, arm, now)
+        if each.absence.looked > forget_after and not state.hidden:
+            gone.append(each)
         else:
-            findings.states[o.name] = Unseen(False, o.cause)
-    return findings
+            states[each.name] = state
+    return Findings(states, gone)
 
 
-def explain(
-    objects: Sequence[Undetected], seen: Sequence[Box], arm: Arm
-) -> tuple[dict[str, str], dict[str, str]]:
-    """By name, what shows an object to be there unseen, and what keeps the sensors from telling.
+def find_reasons(
+    objects: Sequence[Undetected], seen: Sequence[Seen], arm: Arm
+) -> dict[str, Reason]:
+    """By name, what keeps the sensors from finding an object. It may be missing all the same."""
+    loose = [each for each in objects if not each.holder]
+    places = [Place(each.box, each.sensors, each.arm_may_hide) for each in loose if each.box]
+    missing = {each.name for each in loose if each.absence.missing}
+    reasons = explain(places, seen, arm, missing)
+    for each in objects:
+        if each.holder:
+            reasons[each.name] = Reason(f"held by {each.holder}")
+        elif each.box is None and each.name in arm.handled and arm.moving:
+            reasons[each.name] = Reason(BY_ARM)
+    return reasons
 
-    Only an object that is itself seen or hidden can hide another.
+
+def _shown_by_tops(
+    objects: Sequence[Undetected], reasons: Mapping[str, Reason], seen: Sequence[Seen]
+) -> Collection[str]:
+    """The objects that hold up a seen one, directly or through others, and so must still be there."""
+    shown = {each.box.name for each in seen if each.loose}
+    missing = {each.name for each in objects if each.absence.missing}
+    for name, reason in reasons.items():
+        if reason.top in shown and name not in missing:
+            shown.add(name)
+    return shown
+
+
+def _advance(each: Undetected, reason: Reason | None, shown: bool, arm: Arm, now: float) -> Unseen:
+    absence = each.absence
+    seconds = max(each.heard_at - absence.counted_until, 0.0)
+    absence.counted_until = each.heard_at
+    if each.holder:
+        absence.missing_since = None
+    absence.covered = bool(reason and reason.top) and not absence.missing
+
+    if reason and not absence.missing:
+        absence.hidden_by = reason.cause
+        if not (shown or each.holder):
+            return Unseen(True, reason.cause, absence.known_at)
+        absence.known_at = each.heard_at
+        absence.looked = 0.0
+        return Unseen(True, reason.cause)
+
+    if not absence.missing and (cause := _passing_excuse(each, absence.looked + seconds)):
+        absence.looked += seconds
+        return Unseen(True, cause, absence.known_at, due=True)
+
+    absence.rule_out(now)
+    if not _cannot_be_found(absence, reason, arm):
+        absence.looked += seconds
+    return Unseen(False, each.cause)
+
+
+def _passing_excuse(each: Undetected, looked: float) -> str:
+    """Why an object that nothing is known to hide is not missing just yet."""
+    if each.absence.hidden_by and looked <= 2 * each.lately:
+        # What hid it has only just left. The detector needs a moment to find it, or its new cover.
+        return each.absence.hidden_by
+    suspect = each.find_suspect() if looked <= _LONGEST_SUSPICION else ""
+    return f"perhaps under {suspect}" if suspect else ""
+
+
+def _cannot_be_found(absence: Absence, reason: Reason | None, arm: Arm) -> bool:
+    """Whether a missing object is kept for now, since the sensors could not find it again.
+
+    One under another, or out of view, is given up in the usual time, for that need never change.
     """
-    covers = {o.name: f"held by {o.holder}" for o in objects if o.holder}
-    obstacles = {o.name: BY_ARM for o in objects if not (o.holder or o.box) and arm.moving}
-    loose = [(o, o.box) for o in objects if o.box and not o.holder]
-    boxes = [*seen, *(box for _, box in loose)]
-    near = neighbours([box for _, box in loose], boxes)
-    tops = {
-        o: [boxes[i].name for i in indices if boxes[i].rests_on(box) and not o.absence.disturbed]
-        for (o, box), indices in zip(loose, near, strict=True)
-    }
-    sights = [(o, box, sensor) for o, box in loose for sensor in o.sensors]
-    by_arm = arm.covers([(box.centre, sensor) for _, box, sensor in sights])
-    between = iter(in_the_way([(box, sensor) for _, box, sensor in sights if sensor], boxes))
-    blockers: dict[Undetected, list[tuple[bool, list[str]]]] = {o: [] for o, _ in loose}
-    for (o, _, sensor), covered in zip(sights, by_arm, strict=True):
-        blockers[o].append((covered, [boxes[i].name for i in next(between)] if sensor else []))
-
-    present, count = {box.name for box in seen}, -1
-    highest_first = [o for o, _ in sorted(loose, key=lambda pair: -pair[1].centre[2])]
-    while count != (count := len(present)):
-        for o in (o for o in highest_first if o.name not in covers):
-            if top := next(filter(present.__contains__, tops[o]), None):
-                covers[o.name] = f"under {top}"
-                present.add(o.name)
-            elif obstacle := _obstacle(blockers[o], present):
-                obstacles[o.name] = obstacle
-                if _excused(o, obstacle, arm):
-                    present.add(o.name)
-    return covers, obstacles
+    if reason and not reason.top and reason.cause != OUT_OF_VIEW:
+        return True
+    # The arm's picture is rough, so what vanishes during a move is not given up in that move.
+    return arm.moving and absence.missing_since is not None and absence.missing_since >= arm.since
 
 
-def _obstacle(blockers: Sequence[tuple[bool, list[str]]], present: set[str]) -> str:
-    """What is in the way of the first sensor, provided that something is in the way of each."""
-    causes = [
-        next((f"behind {name}" for name in names if name in present), BY_ARM * by_arm)
-        for by_arm, names in blockers
-    ]
-    return "" if not all(causes) else causes[0] if causes else OUT_OF_VIEW
+def _displace(
+    objects: Sequence[Undetected], seen: Sequence[Seen], arm: Arm, now: float
+) -> list[Undetected]:
+    """Rule out each object that has another seen in its place, and the stack that it covered.
+
+    Returns those that are gone. One in the place of something far larger may be inside that.
+    """
+    placed = [(each, each.box) for each in objects if each.box and not each.holder]
+    near = neighbours([box for _, box in placed], [each.box for each in seen])
+    gone = []
+    for (each, box), indices in zip(placed, near, strict=True):
+        others = [seen[i].box for i in indices if _has_displaced(seen[i], each, box, arm)]
+        if not others:
+            continue
+        each.absence.rule_out(now)
+        if not all(other.could_contain(box) for other in others):
+            gone.append(each)
+        if each.absence.covered:
+            for lower, lower_box in placed:
+                if lies_beneath(lower_box, box):
+                    lower.absence.rule_out(now)
+    return gone
 
 
-def _excused(o: Undetected, obstacle: str | None, arm: Arm) -> bool:
-    """Whether an obstacle makes it hidden. It does not undo an earlier look that found nothing."""
-    since = o.absence.missing_since
-    recent = obstacle == BY_ARM and since is not None and since >= arm.since
-    return bool(obstacle) and (recent or not (o.absence.ruled_out or o.absence.disturbed))
-
-
-def _displaced(objects: Sequence[Undetected], seen: Sequence[Box]) -> list[Undetected]:
-    loose = [(o, o.box) for o in objects if o.box and not o.holder]
-    near = neighbours([box for _, box in loose], seen)
-    return [
-        o
-        for (o, box), indices in zip(loose, near, strict=True)
-        if any(box.coincides(seen[index]) for index in indices)
-    ]
+def _has_displaced(other: Seen, each: Undetected, box: Box, arm: Arm) -> bool:
+    if other.box.coincides(box):
+        return True
+    # A tray or a slot shared the place while both were seen, and a tracked tool comes to grasp.
+    newcomer = other.since > each.absence.seen_at - each.lately
+    being_grasped = arm.moving and each.name in arm.handled
+    return newcomer and not being_grasped and other.box.takes_place_of(box)

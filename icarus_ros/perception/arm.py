@@ -11,7 +11,7 @@ from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.language.text import fold
 from icarus_ros.perception.frames import Matrix, Triple
-from icarus_ros.perception.occlusion import distances_from_segments, numbers
+from icarus_ros.perception.occlusion import distances_from_segments, is_usable, numbers
 
 _THICKNESS = 0.13
 _WRIST_HEIGHT = 0.45
@@ -95,7 +95,7 @@ class Arm:
         if start.action == MOVE:
             places.append(tuple(a for a in start.arguments[1:4] if isinstance(a, float)))
             self._height = places[-1][2] if len(places[-1]) == 3 else math.inf
-        whole = [place for place in places if len(place) == 3 and math.isfinite(sum(place))]
+        whole = [place for place in places if len(place) == 3 and is_usable(place)]
         self._path = self._path[-1:] * bool(self.held) + whole
 
     def _points(self, at_work: bool) -> Matrix:

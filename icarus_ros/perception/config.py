@@ -26,13 +26,17 @@ class TrackingSettings:
 
 @dataclass(frozen=True)
 class PerceptionConfig:
-    """The topics to read, the objects that are always there, and the frame to put them all in."""
+    """The topics to read, the objects that are always there, and the frame to put them all in.
+
+    `has_arm` says whether the domain sends an arm to its objects.
+    """
 
     frame: str
     sources: Sequence[Source] = ()
     fixed: Sequence[Percept] = ()
     workspace: Workspace | None = None
     tracking: TrackingSettings = field(default_factory=TrackingSettings)
+    has_arm: bool = True
 
     @property
     def offered(self) -> dict[str, set[str]]:
@@ -51,6 +55,15 @@ class PerceptionConfig:
         posed = any("pose" in s.paths or (s.gripper and s.gripper.hand_frame) for s in self.sources)
         own = {s.topic: s.type for s in self.sources} or {PERCEPTS_TOPIC: PERCEPTS}
         return dict.fromkeys([TF, TF_STATIC] * posed, TF_TYPE) | own
+
+    @property
+    def origin_means_lost(self) -> bool:
+        """Whether a pose of exactly (0, 0, 0) is a driver's way to say that it has lost an object.
+
+        An arm stands there itself. Without one, the origin is a place like any other in the workspace.
+        """
+        outside = self.workspace is not None and not self.workspace.contains((0.0, 0.0, 0.0))
+        return self.has_arm or outside
 
     def within_reach(self, position: Sequence[float]) -> bool:
         """Whether a position is near enough to the workspace to be plausible."""

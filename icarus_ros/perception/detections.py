@@ -91,7 +91,9 @@ class _Report(NamedTuple):
     offset: Triple
 
 
-def sight(source: Source, message: Message, received: float, locate: Locate) -> Sighting:
+def sight(
+    source: Source, message: Message, received: float, locate: Locate, origin_means_lost: bool
+) -> Sighting:
     """Raises `NoTransform` rather than use any pose in the wrong frame."""
     sighting, paths = Sighting(), source.paths
     stamps = {
@@ -108,11 +110,16 @@ def sight(source: Source, message: Message, received: float, locate: Locate) -> 
             continue
         pose = get(paths["pose"])
         placement = None if pose is None else read_placement(pose)
-        # Drivers report an object that they have lost at exactly the origin; a robot starts there.
-        if placement is None or not (any(placement.position) or source.state):
-            sighting.implausible.append((detection, AT_ORIGIN if placement else NOT_FINITE))
+        if placement is None:
+            sighting.implausible.append((detection, NOT_FINITE))
             continue
-        if not (frame := next(filter(None, map(get, source.frames)), "")):
+        frame = next(filter(None, map(get, source.frames)), "")
+        # Drivers report an object that they have lost at exactly the origin, but a robot may be there.
+        at_origin = not (any(placement.position) or source.state)
+        if at_origin and (origin_means_lost or not frame or locate(frame, None)[1]):
+            sighting.implausible.append((detection, AT_ORIGIN))
+            continue
+        if not frame:
             raise NoTransform("the message names no frame")
         size = _size(get(paths["size"]) if "size" in paths else None) or traits.default_size
         reports[frame, stamp].append(_Report(detection, placement, size, traits.offset))

@@ -16,6 +16,9 @@ from icarus_ros.messages.conversion import Message, read_time
 
 TF, TF_STATIC, TF_TYPE = "/tf", "/tf_static", "tf2_msgs/msg/TFMessage"
 
+FURTHEST = 1e9
+"""Metres. A larger number is no position or size, and arithmetic on it could overflow."""
+
 HISTORY_SECONDS = 10.0
 MAX_SAMPLES = 10_000
 LINK_SECONDS = 60.0
@@ -48,7 +51,7 @@ def read_placement(value: Message) -> Placement | None:
     p: Message = getattr(value, "position", None) or getattr(value, "translation", value)
     q = getattr(value, "orientation", None) or getattr(value, "rotation", None)
     orientation = (q.x, q.y, q.z, q.w) if q else (0.0, 0.0, 0.0, 1.0)
-    usable = math.hypot(p.x, p.y, p.z) < 1e9 and 0.5 < math.hypot(*orientation) < 1.5
+    usable = math.hypot(p.x, p.y, p.z) < FURTHEST and 0.5 < math.hypot(*orientation) < 1.5
     return Placement((p.x, p.y, p.z), orientation) if usable else None
 
 

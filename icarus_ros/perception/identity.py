@@ -74,7 +74,8 @@ class Identifier:
             return self._in_hand(candidate, track)
         distance = math.dist(track.position, candidate.position)
         if detection.name:  # A tracker has lost it and given it a new id.
-            ruled_out = track.absence and track.absence.ruled_out
+            absence = track.absence
+            ruled_out = absence and absence.looked > 2 * track.rhythm.lately(self.unseen_after)
             return (
                 distance < _IN_HAND
                 if box is None

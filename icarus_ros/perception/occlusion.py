@@ -9,12 +9,17 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from icarus_ros.language.percepts import Percept
-from icarus_ros.perception.frames import Matrix, Triple
+from icarus_ros.perception.frames import FURTHEST, Matrix, Triple
 
 _UNKNOWN_SIDE = 0.04
 _TALLEST_UNKNOWN = 0.12
 _OVERHANG = 0.012
 _LARGEST_GAP = 0.03
+_LEAST_COVER = 1 / 6
+"""The share of an object's top that another must be able to cover, to keep it from being detected."""
+
+_STEEP = 0.5
+"""The tangent of the angle from the vertical within which a sensor sees only the tops of things."""
 
 
 class Box(NamedTuple):
@@ -30,30 +35,58 @@ class Box(NamedTuple):
     def sides(self) -> Triple:
         return self.size or (_UNKNOWN_SIDE,) * 3
 
+    @property
+    def volume(self) -> float:
+        return math.prod(self.sides)
+
     def rests_on(self, base: "Box") -> bool:
         """Generous, since neither pose is exact: less than the height of another box may part them."""
         rise, touching = self.centre[2] - base.centre[2], (self.sides[2] + base.sides[2]) / 2
         gap = min(_LARGEST_GAP, max(0.75 * self.sides[2], _OVERHANG))
         most = touching + gap if self.size and base.size else _TALLEST_UNKNOWN
-        least = max(touching / 2, touching - _LARGEST_GAP)
+        least = max(self.sides[2] / 2, touching / 2, touching - _LARGEST_GAP)
         return least < rise < most and (base.spans(self.centre) or self.spans(base.centre))
+
+    def covers(self, base: "Box") -> bool:
+        """Whether it rests on `base` and could hide that.
+
+        Something of another kind with no size may be a mere point, such as a waypoint.
+        """
+        if self.size and base.size:
+            solid = self.size[0] * self.size[1] > _LEAST_COVER * base.size[0] * base.size[1]
+        else:
+            solid = bool(self.size) or self.kind == base.kind
+        return solid and self.rests_on(base)
 
     def coincides(self, other: "Box") -> bool:
         """Whether two solid things of one kind and like size would have to share a place."""
-        volumes = math.prod(self.sides), math.prod(other.sides)
+        volumes = self.volume, other.volume
         return (
             self.kind == other.kind
             and math.dist(self.centre, other.centre) < min(*self.sides, *other.sides) / 2
             and max(volumes) < 3 * min(volumes)
         )
 
-    def spans(self, point: Triple) -> bool:
+    def takes_place_of(self, other: "Box") -> bool:
+        """Whether it fills the middle of `other`, or stands in it and is too large to be its content."""
+        if self.contains(other.centre):
+            return True
+        return other.contains(self.centre) and not other.could_contain(self)
+
+    def could_contain(self, other: "Box") -> bool:
+        return self.volume > 8 * other.volume
+
+    def contains(self, point: Triple) -> bool:
+        level = abs(point[2] - self.centre[2]) < self.sides[2] / 2
+        return level and self.spans(point, overhang=0.0)
+
+    def spans(self, point: Triple, overhang: float = _OVERHANG) -> bool:
         """Whether a point is within its outline, seen from above."""
         dx, dy = point[0] - self.centre[0], point[1] - self.centre[1]
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         return (
-            abs(dx * cos + dy * sin) < self.sides[0] / 2 + _OVERHANG
-            and abs(dy * cos - dx * sin) < self.sides[1] / 2 + _OVERHANG
+            abs(dx * cos + dy * sin) < self.sides[0] / 2 + overhang
+            and abs(dy * cos - dx * sin) < self.sides[1] / 2 + overhang
         )
 
 
@@ -62,6 +95,18 @@ def lies_beneath(lower: Box | None, upper: Box | None) -> bool:
     if lower is None or upper is None:
         return False
     return lower.centre[2] < upper.centre[2] - lower.sides[2] / 2 and upper.spans(lower.centre)
+
+
+def looks_down(sensor: Triple | None, point: Triple) -> bool:
+    """Whether a sensor is above a point. One whose position is unknown is taken to be."""
+    if sensor is None:
+        return True
+    return math.dist(sensor[:2], point[:2]) < _STEEP * (sensor[2] - point[2])
+
+
+def is_usable(position: Sequence[float]) -> bool:
+    """Whether it is finite, and near enough for arithmetic."""
+    return math.hypot(*position) < FURTHEST
 
 
 def numbers(percept: Percept, names: Sequence[str]) -> Triple | None:
@@ -74,11 +119,11 @@ def numbers(percept: Percept, names: Sequence[str]) -> Triple | None:
 def box_of(percept: Percept) -> Box | None:
     """None unless it has a position. With only a height, it is taken for a cube."""
     centre = numbers(percept, "xyz")
-    if centre is None or not math.isfinite(sum(centre)):
+    if centre is None or not is_usable(centre):
         return None
     size = numbers(percept, ("width", "depth", "height")) or numbers(percept, ("height",) * 3)
     (yaw,) = numbers(percept, ["yaw"]) or (0.0,)
-    size = size if size and all(0 < side < math.inf for side in size) else None
+    size = size if size and all(0 < side < FURTHEST for side in size) else None
     return Box(percept.name, percept.kind, centre, size, yaw if math.isfinite(yaw) else 0.0)
 
 

@@ -78,7 +78,8 @@ class Perception:
         self._frames.forget(now)
         self._tracker.expire(now, max(feed.timing.longest_gap for feed in self._feeds))
         self._find_what_is_held(now)
-        unseen, gone = self._undetected.judge(list(self._tracker.tracks.values()), now)
+        tracks = list(self._tracker.tracks.values())
+        unseen, gone = self._undetected.judge(tracks, self._tracker.candidates, now)
         if gone:
             self._tracker.forget(gone)
         percepts = list(self._config.fixed)
@@ -86,9 +87,18 @@ class Perception:
             percepts += hand
             if cause := self._gripper_fault(self._gripper, now):
                 unseen[fold(self._gripper.name)] = Unseen(False, cause)
-        percepts += [track.percept() for track in self._tracker.tracks.values()]
+        percepts += [track.show() for track in self._tracker.tracks.values()]
+        scene = Scene.of(percepts, unseen, *self._states())
         stamp = self._stamp(now)
-        return Snapshot(now, Scene.of(percepts, unseen), stamp, "; ".join(self._troubles(now)))
+        return Snapshot(now, scene, stamp, "; ".join(self._troubles(now)))
+
+    def _states(self) -> tuple[frozenset[str], frozenset[str]]:
+        """The scene's `exact` objects, and its `brief` ones."""
+        feeds = {feed for feed in self._feeds if feed.holds_state}
+        states = {key: track for key, track in self._tracker.tracks.items() if track.feed in feeds}
+        fixed = [fold(percept.name) for percept in self._config.fixed] if states else []
+        brief = [key for key, track in states.items() if track.brief]
+        return frozenset([*states, *fixed]), frozenset(brief)
 
     def _find_what_is_held(self, now: float) -> None:
         tracks, gripper = self._tracker.tracks, self._gripper
@@ -213,7 +223,7 @@ class Perception:
             else:
                 feed.passed_at = received
             return
-        sighting = sight(source, message, received, self._locate)
+        sighting = sight(source, message, received, self._locate, self._config.origin_means_lost)
         if not self._concerns(feed, sighting):
             return
         near, implausible = [], sighting.implausible

@@ -1,7 +1,7 @@
 """Ready-made percepts, from the `percepts` topic, told apart as seen, hidden, missing and gone."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -19,7 +19,9 @@ from icarus_ros.perception.arm import Arm
 from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig
 from icarus_ros.perception.detections import AT_ORIGIN, FAR_OUTSIDE, NOT_FINITE
 from icarus_ros.perception.feed import Publishers
-from icarus_ros.perception.occlusion import Box, box_of, neighbours, numbers
+from icarus_ros.perception.frames import Triple
+from icarus_ros.perception.hiding import Seen
+from icarus_ros.perception.occlusion import box_of, is_usable, neighbours
 from icarus_ros.perception.repeats import Repeats
 from icarus_ros.perception.timing import LONGEST_PERIOD, Rhythm, Timing
 
@@ -27,13 +29,17 @@ _LEFT_OUT = f"left out of {PERCEPTS_TOPIC}"
 _MARKED = f"marked unseen on {PERCEPTS_TOPIC}"
 _LEAPT = "its pose has leapt away"
 _SMALLEST_LEAP, _LONGEST_LEAP = 0.05, 10.0
+_SMALLEST_MOVE = 0.03
 _CLOCK_SET_BACK = 1.0
+_NEVER = -1e18
+"""A time before all others. Recordings cannot hold an infinite one."""
 
 
 @dataclass(slots=True)
 class _Known:
     """An object as it was last reported with a plausible pose, if ever it was.
 
+    It was last reported as seen at `seen_at`, and has been near `place` since `placed_at`.
     `cause` is why its last report was no sighting. One that has been left out and come back has a
     `rhythm`. One that is `gone` is kept for a moment, to find that out.
     """
@@ -41,11 +47,25 @@ class _Known:
     percept: Percept
     reported_at: float
     message: int
+    seen_at: float = _NEVER
+    place: Triple | None = None
+    placed_at: float = _NEVER
     cause: str = ""
     absence: Absence | None = None
     rhythm: Rhythm | None = None
     gone: bool = False
     stacked: bool | None = None
+
+    def believe(self, percept: Percept, position: Triple | None, now: float) -> None:
+        """Take a report with a plausible pose."""
+        self.percept = percept
+        self.gone = False
+        if not percept.unseen:
+            self.seen_at = now
+            self.absence = None
+        if not (position and self.place) or math.dist(position, self.place) > _SMALLEST_MOVE:
+            self.place = position
+            self.placed_at = now
 
 
 class ReadyMade:
@@ -155,7 +175,8 @@ class ReadyMade:
         if repeats and (gaps := [later - earlier for earlier, later in pairwise(repeats.arrivals)]):
             for percept in repeats.layout.percepts(repeats.data):
                 known = self._known[fold(percept.name)]
-                known.percept, known.reported_at = percept, repeats.arrivals[-1]
+                known.reported_at = repeats.arrivals[-1]
+                known.believe(percept, _position(percept), known.reported_at)
                 for gap in gaps if known.rhythm else ():
                     known.rhythm.add(gap)  # type: ignore[union-attr]
 
@@ -165,39 +186,40 @@ class ReadyMade:
 
     def _report(self, key: str, percept: Percept, now: float) -> None:
         known = self._known.get(key)
-        fault = self._implausible(percept, known.percept if known else None)
+        position = _position(percept)
+        fault = self._implausible(percept, position, known.percept if known else None)
         if known is None:
             known = self._known[key] = _Known(percept, now, self._messages)
         elif known.rhythm or known.message + 1 < self._messages:
             known.rhythm = known.rhythm or Rhythm()
             known.rhythm.add(now - known.reported_at)
         known.reported_at, known.message, known.stacked = now, self._messages, None
-        known.cause = f"{fault}, on {PERCEPTS_TOPIC}" if fault else _MARKED * percept.unseen
-        if not fault:
-            known.percept, known.gone = percept, False
-            known.absence = known.absence if percept.unseen else None
+        if fault:
+            known.cause = f"{fault}, on {PERCEPTS_TOPIC}"
+        else:
+            known.cause = _MARKED if percept.unseen else ""
+            known.believe(percept, position, now)
 
-    def _implausible(self, percept: Percept, before: Percept | None) -> str:
+    def _implausible(
+        self, percept: Percept, position: Triple | None, before: Percept | None
+    ) -> str:
         """A table may stand at the origin or outside the workspace, but nothing leaps there."""
-        get = percept.attributes.get
-        x, y, z = get("x"), get("y"), get("z")
-        if not (isinstance(x, float) and isinstance(y, float) and isinstance(z, float)):
-            return (
-                NOT_FINITE
-                if any(isinstance(v, float) and not math.isfinite(v) for v in (x, y))
-                else ""
-            )
-        if not math.isfinite(x + y + z):
+        if position is None:
+            level = map(percept.attributes.get, "xy")
+            return "" if is_usable([v for v in level if isinstance(v, float)]) else NOT_FINITE
+        if not is_usable(position):
             return NOT_FINITE
-        if before is None or (was := numbers(before, "xyz")) is None:
+        was = _position(before) if before else None
+        if before is None or was is None or not is_usable(was):
             return ""
-        leap = math.dist(was, (x, y, z))
-        if x == y == z == 0 and leap > _SMALLEST_LEAP:
+        leap = math.dist(was, position)
+        if not any(position) and leap > _SMALLEST_LEAP and self._config.origin_means_lost:
             return AT_ORIGIN
         if self._config.workspace is None:
-            return _LEAPT if leap > _LONGEST_LEAP and "height" in before.attributes else ""
+            too_far = leap > _LONGEST_LEAP and "height" in before.attributes
+            return _LEAPT if too_far and self._config.has_arm else ""
         within = self._config.within_reach
-        return FAR_OUTSIDE if not within((x, y, z)) and within(was) else ""
+        return FAR_OUTSIDE if not within(position) and within(was) else ""
 
     def _judge(self, now: float) -> dict[str, Unseen]:
         absent = {key: known for key, known in self._known.items() if self._absent(known)}
@@ -209,20 +231,18 @@ class ReadyMade:
         self._arm.held = holders.keys() & self._known.keys()
         if not absent:
             return {}
-        seen = [
-            k.percept for key, k in self._known.items() if key not in absent and key not in holders
-        ]
-        boxes = list(filter(None, map(box_of, [*self._config.fixed, *seen])))
-        objects = [self._describe(known, holders.get(key, "")) for key, known in absent.items()]
-        self._find_stacked(dict(zip(objects, absent.values(), strict=True)), boxes)
-        states, _ = judge(objects, boxes, self._arm, now, self._config.tracking.forget_after)
+        seen = self._seen(absent, holders)
+        objects = {
+            key: self._describe(known, holders.get(key, ""))
+            for key, known in absent.items()
+            if key in holders or self._listed(known) or not known.gone
+        }
+        self._find_stacked(objects, seen)
+        forget_after = self._config.tracking.forget_after
+        states, _ = judge(list(objects.values()), seen, self._arm, now, forget_after)
         unseen = {}
-        for (key, known), each in zip(absent.items(), objects, strict=True):
-            listed = known.message == self._messages or self._due(known)
-            stays = each.holder or each.absence.covered or listed or known.stacked
-            # While its publisher remembers an object, it is not for us to forget it.
-            remembered = Unseen(False, _MARKED) if listed and known.cause == _MARKED else None
-            state = (states.get(each.name) or remembered) if stays else None
+        for key, known in absent.items():
+            state = self._state(known, states.get(known.percept.name))
             known.gone = state is None
             if state:
                 unseen[key] = state
@@ -230,8 +250,27 @@ class ReadyMade:
                 del self._known[key]
         return unseen
 
+    def _state(self, known: _Known, judged: Unseen | None) -> Unseen | None:
+        """What an absent object is to be, given how it was judged. None if it is gone."""
+        if self._listed(known):
+            # While its publisher remembers an object, it is not for us to forget it.
+            remembered = Unseen(False, _MARKED) if known.cause == _MARKED else None
+            return judged or remembered
+        return judged if judged and (judged.hidden or known.stacked) else None
+
+    def _seen(self, absent: Collection[str], held: Collection[str]) -> list[Seen]:
+        seen = [Seen(box, loose=False) for box in map(box_of, self._config.fixed) if box]
+        for key, known in self._known.items():
+            box = None if key in absent else box_of(known.percept)
+            if box:
+                seen.append(Seen(box, known.placed_at, loose=key not in held))
+        return seen
+
+    def _listed(self, known: _Known) -> bool:
+        return known.message == self._messages or self._due(known)
+
     def _absent(self, known: _Known) -> bool:
-        return bool(known.cause) or (known.message < self._messages and not self._due(known))
+        return bool(known.cause) or not self._listed(known)
 
     def _due(self, known: _Known) -> bool:
         """Whether an object that comes only in some of the messages is still within its time."""
@@ -241,29 +280,48 @@ class ReadyMade:
         )
 
     def _describe(self, known: _Known, holder: str) -> Undetected:
-        heard_at, percept = self._timing.arrived, known.percept
-        known.absence = known.absence or Absence(heard_at)
-        cause = known.cause if known.message == self._messages or self._due(known) else _LEFT_OUT
-        lately = self._config.tracking.unseen_after
+        heard_at = self._timing.arrived
+        known.absence = known.absence or Absence.since(known.seen_at, heard_at)
+        listed = self._listed(known)
         return Undetected(
-            percept.name, box_of(percept), known.absence, cause, heard_at, lately, holder
+            known.percept.name,
+            box_of(known.percept),
+            known.absence,
+            known.cause if listed else _LEFT_OUT,
+            heard_at,
+            self._config.tracking.unseen_after + self._timing.lag,
+            holder,
+            # Leaving an object out says that it has gone, which an arm nearby does not deny.
+            arm_may_hide=listed or bool(known.absence.hidden_by),
         )
 
-    def _find_stacked(self, absent: dict[Undetected, _Known], seen: list[Box]) -> None:
+    def _find_stacked(self, absent: Mapping[str, Undetected], seen: list[Seen]) -> None:
         """Note which of the newly absent objects stood on another, or under one."""
-        new = [(each.box, k) for each, k in absent.items() if each.box and k.stacked is None]
-        others = [*seen, *(each.box for each in absent if each.box)]
-        movable = [box for box in others if fold(box.name) not in self._fixed]
-        for (box, known), near in zip(
-            new, neighbours([box for box, _ in new], movable), strict=True
-        ):
-            alike = [movable[i] for i in near if movable[i].kind == box.kind]
-            known.stacked = any(box.rests_on(other) or other.rests_on(box) for other in alike)
+        boxes = {key: each.box for key, each in absent.items() if each.box}
+        new = {key: box for key, box in boxes.items() if self._known[key].stacked is None}
+        movable = [*(each.box for each in seen if each.loose), *boxes.values()]
+        near = neighbours(list(new.values()), movable)
+        for (key, box), indices in zip(new.items(), near, strict=True):
+            alike = [movable[i] for i in indices if movable[i].kind == box.kind]
+            self._known[key].stacked = any(box.rests_on(b) or b.rests_on(box) for b in alike)
 
     def _keep_time(self, now: float) -> None:
-        if now < self._now - _CLOCK_SET_BACK:
+        jump = now - self._now
+        if jump < -_CLOCK_SET_BACK:
             self._end_repeats()
             self._timing = Timing()
             for known in self._known.values():
-                known.reported_at, known.absence = now, None
+                known.reported_at = now
+                known.seen_at += jump
+                known.placed_at += jump
+                if known.absence:
+                    known.absence.set_back(jump)
         self._now = now
+
+
+def _position(percept: Percept) -> Triple | None:
+    attributes = percept.attributes
+    x, y, z = attributes.get("x"), attributes.get("y"), attributes.get("z")
+    if isinstance(x, float) and isinstance(y, float) and isinstance(z, float):
+        return x, y, z
+    return None

@@ -36,6 +36,8 @@ class Track:
         self.seen_at = now
         self.absence: Absence | None = None
         self._noise = noise
+        self._shown = detection
+        self._skipped: Detection | None = None
         self.restart(detection, feed, now)
 
     @property
@@ -58,6 +60,17 @@ class Track:
         """Take the next detection of an object on the move."""
         self.rhythm.add(now - self.seen_at)
         self.restart(detection, feed, now)
+
+    def change_state(self, detection: Detection, feed: Feed, now: float) -> None:
+        """Take a state's next message. A word or a flag that it replaces unshown is kept for `show`."""
+        replaced = self.latest
+        if (
+            not self._skipped
+            and _switched(replaced, self._shown)
+            and _switched(replaced, detection)
+        ):
+            self._skipped = replaced
+        self.follow(detection, feed, now)
 
     def average(self, detection: Detection, feed: Feed, now: float) -> None:
         """Take a detection that lies where the object is."""
@@ -82,12 +95,21 @@ class Track:
 
     def set_back(self, seconds: float) -> None:
         """The clock has jumped by so many seconds, less than zero."""
-        self.seen_at, self.absence = self.seen_at + seconds, None
+        self.seen_at += seconds
+        if self.absence:
+            self.absence.set_back(seconds)
         self.born_at = self.moved_at = self.seen_at
         self.latest.stamp = self.strayed_at = -math.inf
 
-    def percept(self) -> Percept:
-        latest = self.latest
+    @property
+    def brief(self) -> bool:
+        """Whether it was last shown in a state that was already over."""
+        return self._shown is not self.latest
+
+    def show(self) -> Percept:
+        """Its percept for a new scene. A state that came and went since the last is shown once."""
+        self._shown = latest = self._skipped or self.latest
+        self._skipped = None
         attributes: dict[str, Value] = dict(latest.attributes)
         if latest.position and self.located:
             attributes["x"], attributes["y"], attributes["z"] = self.position
@@ -100,10 +122,21 @@ class Track:
         self.latest, self.feed, self.seen_at = detection, feed, now
         self.feeds.add(feed)
         self.absence = None
+        self.orphaned = False
+        """Whether the publisher of its last report has left."""
         self.implausible = ""
         """What was wrong with the last pose reported under its name, if that was no use."""
         self.strayed_at = -math.inf
         """When it was last reported under its name, but too far off to be believed at once."""
+
+
+def _switched(one: Detection, other: Detection) -> bool:
+    """Whether some word or flag differs. A measurement changes too often for each value to be shown."""
+    for key, value in one.attributes.items():
+        pair = {value, other.attributes.get(key)}
+        if pair == {0.0, 1.0} or (isinstance(value, str) and len(pair) == 2):
+            return True
+    return False
 
 
 def _towards(old: Triple, new: Triple, parts: float) -> Triple:

@@ -1,7 +1,7 @@
 """Gives detections lasting names, however they are spread over messages."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -17,7 +17,6 @@ from icarus_ros.perception.detections import Detection, Identity
 from icarus_ros.perception.feed import WARM_UP, Feed
 from icarus_ros.perception.frames import Triple
 from icarus_ros.perception.identity import Identifier
-from icarus_ros.perception.occlusion import lies_beneath
 from icarus_ros.perception.track import Track
 
 _GATE = 5.0
@@ -55,7 +54,11 @@ class Tracker:
         self._identifier = identifier
         self._groups: dict[Identity, _Group] = defaultdict(_Group)
         self._counts: Counter[str] = Counter()
-        self._forgotten: dict[Track, list[Track]] = {}
+        self._forgotten: deque[Track] = deque(maxlen=_REMEMBERED)
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return [candidate for group in self._groups.values() for candidate in group.candidates]
 
     def update(self, feed: Feed, detections: Iterable[Detection], now: float) -> None:
         """Take in one message, which arrived at `now`."""
@@ -71,7 +74,7 @@ class Tracker:
                 confirmed += self._observe(group, found, feed, now)
         if confirmed:
             tracks = list(self.tracks.values())
-            rivals = [c for group in self._groups.values() for c in group.candidates]
+            rivals = self.candidates
             for candidate, track in self._identifier.identify(confirmed, tracks, rivals, feed):
                 self._admit(candidate, track, feed)
 
@@ -89,8 +92,7 @@ class Tracker:
             candidate.first_at < feed.whole_at
             and candidate.sightings < CONFIRMATIONS
             and (candidate.latest.name or feed.shared or candidate.seen_at >= overdue)
-            for group in self._groups.values()
-            for candidate in group.candidates
+            for candidate in self.candidates
         )
 
     def hold(self, holders: Mapping[str, str], hand: Triple | None) -> None:
@@ -104,20 +106,15 @@ class Tracker:
             track.holder = holder
 
     def forget(self, tracks: Sequence[Track]) -> None:
-        """Drop tracks, but be ready to know two sorts again should they turn up where they were.
+        """Drop tracks, but be ready to know some by their names should they turn up where they were.
 
-        One is the top of a stack, since nothing may ever show what is beneath it. The other went
-        before its time, perhaps only because it was taken for another class.
+        Those went before their time, perhaps only because they were taken for another class.
         """
-        absent = [track for track in self.tracks.values() if track.absence]
         for track in tracks:
             del self.tracks[fold(track.name)]
             self._groups[track.latest.identity].tracks.remove(track)
-        for track in tracks[-_REMEMBERED:]:
-            bases = [other for other in absent if lies_beneath(other.box, track.box)]
-            if bases or (track.absence and track.absence.looked <= self._settings.forget_after):
-                self._forgotten[track] = bases
-        self._forgotten = dict(list(self._forgotten.items())[-_REMEMBERED:])
+            if track.absence and track.absence.looked <= self._settings.forget_after:
+                self._forgotten.append(track)
 
     def expire(self, now: float, longest_gap: float) -> None:
         """Drop the candidates that have not been detected again."""
@@ -130,7 +127,10 @@ class Tracker:
 
     def _take_as_read(self, group: _Group, found: list[Detection], feed: Feed, now: float) -> None:
         for track, detection in _assign(group.tracks, found, lambda _: math.inf):
-            track.follow(detection, feed, now)
+            if feed.holds_state:
+                track.change_state(detection, feed, now)
+            else:
+                track.follow(detection, feed, now)
         for detection in found:
             if not (detection.name and group.tracks):
                 self._add(Track(self._new_name(detection), detection, feed, now, 0.0))
@@ -207,17 +207,13 @@ class Tracker:
         self._add(track)
 
     def _recall(self, candidate: Candidate) -> str:
-        """The name of a forgotten object that is back in its place. What it stood on returns too."""
+        """The name of a forgotten object that is back in its place."""
         box = candidate.latest.box
-        for top in reversed(self._forgotten):
-            same = top.latest.identity == candidate.latest.identity and self._free(top)
-            if same and top.box and box.coincides(top.box):
-                for base in self._forgotten.pop(top):
-                    if self._free(base) and lies_beneath(base.box, top.box):
-                        base.absence = None
-                        self._forgotten.pop(base, None)
-                        self._add(base)
-                return top.name
+        for track in reversed(self._forgotten):
+            same = track.latest.identity == candidate.latest.identity and self._free(track)
+            if same and track.box and box.coincides(track.box):
+                self._forgotten.remove(track)
+                return track.name
         return ""
 
     def _free(self, track: Track) -> bool:

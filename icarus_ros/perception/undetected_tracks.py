@@ -1,15 +1,18 @@
 """Finds the tracks that are not being detected, and where each sensor could have seen them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from icarus_ros.cognition.scene import Unseen
 from icarus_ros.language.text import fold
-from icarus_ros.perception.absence import Absence, Undetected, explain, judge
+from icarus_ros.perception.absence import Absence, Undetected, find_reasons, judge
 from icarus_ros.perception.arm import Arm
+from icarus_ros.perception.candidates import Candidate
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.feed import Feed
 from icarus_ros.perception.frames import Frames, Matrix, NoTransform, Triple
+from icarus_ros.perception.hiding import Seen
 from icarus_ros.perception.occlusion import Box, box_of
 from icarus_ros.perception.track import Track
 
@@ -22,16 +25,20 @@ class UndetectedTracks:
     ) -> None:
         self._config, self._frames, self._arm = config, frames, arm
         self._feeds = feeds
-        self._fixed = [box for box in map(box_of, config.fixed) if box and box.size]
+        boxes = map(box_of, config.fixed)
+        self._fixed = [Seen(box, loose=False) for box in boxes if box and box.size]
         self._poses: dict[Feed, Matrix | NoTransform] = {}
 
-    def judge(self, tracks: Sequence[Track], now: float) -> tuple[dict[str, Unseen], list[Track]]:
+    def judge(
+        self, tracks: Sequence[Track], candidates: Sequence[Candidate], now: float
+    ) -> tuple[dict[str, Unseen], list[Track]]:
         """The state of each unseen track by its folded name, and the tracks that are gone."""
         self._aim()
         unseen: dict[str, Unseen] = {}
         undetected: dict[Undetected, Track] = {}
         for track in tracks:
-            if track.feed.holds_state and not track.feed.alive:
+            track.orphaned |= track.feed.holds_state and not track.feed.alive
+            if track.orphaned:
                 cause = f"nothing publishes {track.feed.source.topic}"
                 unseen[fold(track.name)] = Unseen(False, cause)
             elif track.feed.holds_state and track.implausible:
@@ -40,11 +47,13 @@ class UndetectedTracks:
             elif self._undetected(track, now):
                 heard_at = self._worked_until(track, now)
                 awaited = track.located and not track.feed.holds_state
-                track.absence = track.absence or Absence(track.seen_at if awaited else heard_at)
-                undetected[self._describe(track, track.absence, heard_at)] = track
+                counted_from = track.seen_at if awaited else heard_at
+                track.absence = track.absence or Absence.since(track.seen_at, counted_from)
+                find_suspect = partial(_find_suspect, track, tracks, candidates)
+                undetected[self._describe(track, track.absence, heard_at, find_suspect)] = track
         if not undetected:
             return unseen, []
-        seen = self._boxes(tracks, set(undetected.values()))
+        seen = self._seen(tracks, set(undetected.values()))
         states, gone = judge(
             list(undetected), seen, self._arm, now, self._config.tracking.forget_after
         )
@@ -54,12 +63,15 @@ class UndetectedTracks:
     def hidden(self, overdue: Sequence[Track], tracks: Sequence[Track]) -> set[Track]:
         """Those of some tracks whose not being detected is explained."""
         self._aim()
-        objects = [self._describe(track, track.absence or Absence(0.0), 0.0) for track in overdue]
-        covers, obstacles = explain(objects, self._boxes(tracks, set(overdue)), self._arm)
+        objects = [
+            self._describe(track, track.absence or Absence.since(track.seen_at, 0.0), 0.0)
+            for track in overdue
+        ]
+        reasons = find_reasons(objects, self._seen(tracks, set(overdue)), self._arm)
         return {
             track
             for track, each in zip(overdue, objects, strict=True)
-            if track.name in covers or (track.name in obstacles and not each.absence.ruled_out)
+            if track.name in reasons and (track.holder or not each.absence.missing)
         }
 
     def troubles(self) -> Iterator[str]:
@@ -71,6 +83,8 @@ class UndetectedTracks:
         feed = track.feed
         if feed.holds_state and not feed.source.lists_all:
             return False
+        if track.absence:
+            return True
         if feed.holds_state:
             overdue = now - track.seen_at if track.seen_at < feed.timing.arrived else 0.0
         else:
@@ -86,14 +100,26 @@ class UndetectedTracks:
         looking = (feed.source.silent or feed.holds_state) and feed.alive and not feed.dropping
         return now if looking else max(feed.timing.arrived, track.seen_at)
 
-    def _describe(self, track: Track, absence: Absence, heard_at: float) -> Undetected:
+    def _describe(
+        self, track: Track, absence: Absence, heard_at: float, find_suspect: Callable[[], str] = str
+    ) -> Undetected:
         box, topic = track.box, track.feed.source.topic
         cause = f"not detected on {topic}" if track.located else "not detected since it was let go"
-        lately = track.rhythm.lately(self._config.tracking.unseen_after)
+        lately = track.rhythm.lately(self._config.tracking.unseen_after) + track.feed.timing.lag
         if track.implausible or heard_at - track.strayed_at < lately:
             cause = f"{track.implausible or 'its pose has jumped'}, on {topic}"
         sensors = list(self._sensors(track, box)) if box and not track.implausible else [None]
-        return Undetected(track.name, box, absence, cause, heard_at, lately, track.holder, sensors)
+        return Undetected(
+            track.name,
+            box,
+            absence,
+            cause,
+            heard_at,
+            lately,
+            track.holder,
+            sensors,
+            find_suspect=find_suspect,
+        )
 
     def _sensors(self, track: Track, box: Box) -> Iterator[Triple | None]:
         """The place of each sensor that should find an object, or None where that is unknown."""
@@ -110,9 +136,13 @@ class UndetectedTracks:
                     own = track.latest.sensor if feed is track.feed else None
                     yield tuple(origin.tolist()) if view.angles else own
 
-    def _boxes(self, tracks: Sequence[Track], left_out: set[Track]) -> list[Box]:
-        loose = (track for track in tracks if track not in left_out and not track.holder)
-        return [*self._fixed, *(box for track in loose if (box := track.box))]
+    def _seen(self, tracks: Sequence[Track], left_out: set[Track]) -> list[Seen]:
+        seen = list(self._fixed)
+        for track in tracks:
+            box = track.box
+            if box and track not in left_out:
+                seen.append(Seen(box, track.moved_at, loose=not track.holder))
+        return seen
 
     def _aim(self) -> None:
         """Place each view as it was for its source's last message, or else as it is now."""
@@ -127,3 +157,20 @@ class UndetectedTracks:
                 if not feed.source.silent and feed.timing.stamp:
                     with suppress(NoTransform):
                         self._poses[feed] = self._frames.transform(frame, robot, feed.timing.stamp)
+
+
+def _find_suspect(track: Track, tracks: Sequence[Track], candidates: Sequence[Candidate]) -> str:
+    """An object whose coming to cover a track may not have been confirmed yet, or even reported."""
+    box = track.box
+    if box is None:
+        return ""
+    for candidate in candidates:
+        if candidate.latest.box.covers(box):
+            return candidate.latest.name or candidate.latest.label
+    vanished_at = track.seen_at + track.rhythm.period
+    for other in tracks:
+        other_publisher = other.feed is not track.feed or other.feed.shared
+        may_move = other.box and not (other.absence or other.feed.holds_state)
+        if other_publisher and may_move and other.seen_at - other.feed.timing.lag <= vanished_at:
+            return other.name
+    return ""

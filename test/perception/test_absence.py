@@ -32,22 +32,26 @@ def test_what_is_covered_stays_hidden_where_it_is_for_as_long_as_it_is_covered(t
     objects = tower.feed(MINUTE, seen=showing(a=A))
     assert tower.unseen == {"b": "hidden (under a)", "c": "hidden (under b)"}
     assert place(objects["c"]) == pytest.approx(C)
-    tower.feed(15, seen=showing(a=APART))
+    tower.feed(30, seen=showing(a=APART))
     assert tower.unseen == {"b": MISSING, "c": MISSING}
 
 
-def test_a_tower_that_vanishes_goes_as_one_and_is_known_again_by_its_top(tower):
+def test_a_tower_outlasts_a_short_dropout_of_its_top_but_carries_nothing_meanwhile(tower):
     tower.feed(20, seen=showing(a=A))
     tower.feed(20, seen=showing())
-    assert tower.unseen == dict.fromkeys("abc", MISSING)
-    assert not tower.feed(220, seen=showing())
-    assert sorted(tower.feed(5, seen=showing(a=A))) == list("abc")
+    assert tower.snapshot.scene.in_doubt == set("abc")
+    tower.feed(seen=showing(a=A))
     assert tower.unseen == {"b": "hidden (under a)", "c": "hidden (under b)"}
+    assert not tower.snapshot.scene.in_doubt
 
 
-def test_a_top_that_turns_up_elsewhere_brings_no_tower_back(tower):
-    tower.feed(240, seen=showing())
-    assert list(tower.feed(5, seen=showing(a=APART))) == ["a"]
+@pytest.mark.parametrize(("frames", "left"), [(40, "bc"), (260, "")], ids=["missing", "gone"])
+def test_a_top_that_comes_back_does_not_bring_back_what_was_under_it(tower, frames, left):
+    tower.feed(20, seen=showing(a=A))
+    tower.feed(frames, seen=showing())
+    assert set(tower.feed(5, seen=showing(a=A))) == {"a", *left}
+    assert tower.unseen == dict.fromkeys(left, MISSING)
+    assert list(tower.feed(200, seen=showing(a=A))) == ["a"]
 
 
 def test_when_a_hidden_stack_loses_a_block_nothing_in_it_is_trusted(tower):
@@ -109,6 +113,8 @@ def test_the_arm_hides_what_it_works_over_however_long_it_takes_and_no_longer(re
     assert reaching.unseen == {"a": over, "b": over, "far": MISSING}
     reaching.end()
     reaching.feed(seen=showing(), joint_states=fingers(0.08))
+    assert reaching.snapshot.scene.in_doubt == {"a", "b", "far"}
+    reaching.feed(21, seen=showing(), joint_states=fingers(0.08))
     assert reaching.unseen == dict.fromkeys(["a", "b", "far"], MISSING)
 
 

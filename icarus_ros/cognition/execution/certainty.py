@@ -1,34 +1,52 @@
 """Whether a start, a verdict or a success may rest on what is believed.
 
-Anything may rest on a seen object, all but a grasp on a hidden one, and nothing on a missing one.
-Beliefs about a missing object stay, so a claim is tried twice: as believed, and as it would be
-believed if the missing objects were gone. Unconfirmed beliefs are tried both ways likewise.
+Anything may rest on a seen object, and nothing on a missing one. A hidden one is not grasped, and
+carries a success only if something has shown it to be there since the task began.
+
+Beliefs about an object in doubt stay, so a claim is tried twice: as believed, and as it would be
+believed if those objects were gone. Unconfirmed beliefs are tried both ways likewise.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable, Collection, Iterable, Set
+from functools import partial
 from itertools import takewhile
 
 from icarus_ros.cognition.debounce import Debouncer
+from icarus_ros.cognition.execution.dependence import Dependence
 from icarus_ros.cognition.execution.handling import handled, held
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate, Tree
-from icarus_ros.language.model import Fact, Pattern
+from icarus_ros.language.model import Fact
 
 Claim = Callable[[Beliefs], bool]
 
 
 class Certainty:
-    """What may rest on one cycle's beliefs. Objects are given by their folded names."""
+    """What may rest on one cycle's beliefs. Objects are given by their folded names.
 
-    def __init__(self, beliefs: Beliefs, debouncer: Debouncer, predictor: Predictor) -> None:
-        self._beliefs, self._scene = beliefs, beliefs.scene
+    Each `awaited_by` method gives the objects in doubt without which a claim is unknown. `distrusted`
+    objects are in doubt beside those that the scene says are.
+    """
+
+    def __init__(
+        self,
+        beliefs: Beliefs,
+        debouncer: Debouncer,
+        predictor: Predictor,
+        distrusted: Set[str] = frozenset(),
+    ) -> None:
+        self._beliefs = beliefs
+        self._scene = beliefs.scene
         self._debouncer = debouncer
         self._predictor = predictor
-        self._domain, self._inference = predictor.compiled.domain, predictor.compiled.inference
-        self._missing = self._scene.missing
+        self._domain = predictor.compiled.domain
+        self._in_doubt = self._scene.in_doubt | distrusted
+
+    def for_success(self, since: float) -> "Certainty":
+        """The stricter certainty of a success, which needs a sign of its objects from that time on."""
+        return self._distrusting(self._scene.brief | self._scene.unknown_since(since))
 
     def obstacle(self, choice: Candidate) -> tuple[Tree, list[str]] | None:
         """The step that keeps a tree's next one from starting, with the objects that it must see.
@@ -36,63 +54,86 @@ class Certainty:
         A hand takes nothing that it could not go on to put down. Other steps, such as a drive,
         may well bring into view what later ones need.
         """
-        if not self._scene.unseen:
+        if not (self._scene.unseen or self._scene.brief):
             return None
-        step, skills = choice.steps[0], self._predictor.compiled.skills
+        step = choice.steps[0]
         grasped = set(handled(step, self._domain)) - held(self._scene)
-        bodies = [node.decomposition.body for node in _starting(choice.tree)] + [
-            step.decomposition.requires
-        ]
-        missing = self._missing_behind(
-            lambda beliefs: skills.measure(step.decomposition, step.objects, beliefs) is not None,
-            step.objects,
-            [literal.name for body in bodies for literal in body.positives + body.negatives],
-        )
-        if awaited := sorted({*missing, *(grasped & self._scene.unseen.keys())}):
-            return step, awaited
+        if not grasped.isdisjoint(self._scene.unseen):
+            return step, sorted(grasped & self._scene.unseen.keys())
         for later in takewhile(lambda later: handled(later, self._domain), choice.steps):
-            if awaited := sorted(self._missing.intersection(later.objects)):
-                return later, awaited
-        return None
+            if not self._in_doubt.isdisjoint(later.objects):
+                return later, sorted(self._in_doubt.intersection(later.objects))
+        awaited = self._distrusting(self._scene.brief).awaited_by_start(choice.tree)
+        return (step, awaited) if awaited else None
 
-    def awaited_by(self, facts: Mapping[Fact, bool], objects: Iterable[str] = ()) -> list[str]:
-        """The missing objects without which it is unknown whether `facts` have their values."""
-        return self._missing_behind(
-            lambda beliefs: all((fact in beliefs) == (fact in self._beliefs) for fact in facts),
-            [*objects, *(name for _, row in facts for name in row)],
-            [concept for concept, _ in facts],
-        )
+    def awaited_by_start(self, tree: Tree) -> list[str]:
+        """The claim is that the conditions hold of all the skills that begin with the tree's next step."""
+        if not self._in_doubt:
+            return []
+        starting = _starting(tree)
+        skills = self._predictor.compiled.skills
+        dependence = Dependence(self._domain)
+        for skill in starting:
+            dependence.add_conditions(skill.decomposition.start_conditions, skill.bindings)
+
+        def all_apply(beliefs: Beliefs) -> bool:
+            values = (skills.measure(s.decomposition, s.objects, beliefs) for s in starting)
+            return all(each is not None for each in values)
+
+        return self._awaited(all_apply, dependence, next(tree.steps()).objects)
+
+    def awaited_by(self, facts: Collection[Fact], objects: Iterable[str] = ()) -> list[str]:
+        """The claim is that `facts` are as they are believed to be, and that `objects` are there."""
+        if not self._in_doubt:
+            return []
+        dependence = Dependence(self._domain)
+        for fact in facts:
+            dependence.add_fact(fact, fact in self._beliefs)
+
+        def are_the_same(beliefs: Beliefs) -> bool:
+            return all((fact in beliefs) == (fact in self._beliefs) for fact in facts)
+
+        return self._awaited(are_the_same, dependence, objects)
 
     def awaited_by_goal(self) -> list[str]:
-        """The missing objects without which it is unknown whether the goal holds, as it is believed to."""
+        """The claim is that the goal holds, as it is believed to."""
+        if not self._in_doubt:
+            return []
         goal = self._predictor.rewards.goal
-        return self._missing_behind(goal.holds, goal.names, goal.gained | goal.lost)
+        dependence = Dependence(self._domain)
+        dependence.add_conditions(goal.open_part, {})
+        for fact in goal.facts:
+            dependence.add_fact(fact, holds=True)
+        return self._awaited(goal.holds, dependence)
 
     def awaited_by_requirements(self, step: Tree) -> list[str]:
-        """The missing objects without which it is unknown whether a step's `:requires` hold."""
-        skills, requires = self._predictor.compiled.skills, step.decomposition.requires
+        """The claim is that a step's `:requires` hold, or that they do not, as is believed."""
+        if not self._in_doubt:
+            return []
+        skills = self._predictor.compiled.skills
         hold = partial(skills.requirements_hold, step.decomposition, step.objects)
-        return self._missing_behind(
-            lambda beliefs: hold(beliefs) == hold(self._beliefs),
-            [],
-            [literal.name for literal in requires.positives + requires.negatives],
-        )
+        believed = hold(self._beliefs)
+        dependence = Dependence(self._domain)
+        dependence.add_conditions(step.decomposition.requires, step.bindings, believed)
+        return self._awaited(lambda beliefs: hold(beliefs) == believed, dependence)
 
     def awaited_by_reward(self) -> list[str]:
-        """The missing objects without which the present reward is unknown."""
+        """The claim is that the present reward is what it is believed to be."""
+        if not self._in_doubt:
+            return []
         rewards = self._predictor.rewards
-        return self._missing_behind(
-            lambda beliefs: rewards.total(beliefs) == rewards.total(self._beliefs),
-            [],
-            rewards.concepts,
-        )
+        dependence = Dependence(self._domain)
+        for concept in rewards.concepts:
+            dependence.add_concept(concept)
+        total = rewards.total(self._beliefs)
+        return self._awaited(lambda beliefs: rewards.total(beliefs) == total, dependence)
 
     def confirms(self, claim: Claim) -> bool:
         """Whether a claim would stand if the unconfirmed beliefs all turned out otherwise."""
         flips = {
             fact: fact not in self._beliefs for fact in self._debouncer.unconfirmed(self._scene)
         }
-        return not flips or claim(self._inference.predict(self._beliefs, flips))
+        return not flips or claim(self._predictor.compiled.inference.predict(self._beliefs, flips))
 
     def confirms_start(self, choice: Candidate) -> bool:
         """Whether a tree would apply however the unconfirmed beliefs turn out."""
@@ -100,46 +141,34 @@ class Certainty:
             lambda otherwise: self._predictor.repredict(choice.tree, otherwise) is not None
         )
 
-    def _missing_behind(
-        self, claim: Claim, objects: Iterable[str], concepts: Collection[str]
+    def _distrusting(self, objects: Set[str]) -> "Certainty":
+        return Certainty(self._beliefs, self._debouncer, self._predictor, objects)
+
+    def _awaited(
+        self, claim: Claim, dependence: Dependence, objects: Iterable[str] = ()
     ) -> list[str]:
-        """The missing objects that a claim names, reads without naming, or fails without."""
-        if not self._missing:
-            return []
-        patterns = [
-            pattern
-            for name in self._domain.underlying(concepts)
-            for clause in self._domain.concepts[name].clauses
-            for pattern in clause.body.percepts
-            if pattern.subject not in clause.parameters
-        ]
-        found = self._missing.intersection(objects) | {
-            name for name in self._missing if any(self._stands_for(p, name) for p in patterns)
-        }
-        return sorted(found or (() if claim(self._without_missing) else self._missing))
+        in_doubt = self._in_doubt
+        needed = in_doubt.intersection(objects) | dependence.needs(in_doubt, self._scene)
+        if needed:
+            return sorted(needed)
+        suspects = dependence.may_rest_on(in_doubt, self._scene)
+        if suspects and not claim(self._without(suspects)):
+            return sorted(suspects)
+        return []
 
-    def _stands_for(self, pattern: Pattern, name: str) -> bool:
-        """Whether a pattern reads this object in particular, such as the hand or a flag.
-
-        If its last state does not match, taking it away shows no difference.
-        """
-        if isinstance(pattern.subject, str):
-            return pattern.subject == name
-        scene = self._scene
-        return scene.kind_of(name) == pattern.kind and (
-            len(scene.objects[pattern.kind]) == 1 or "x" not in scene.percept(name).attributes
-        )
-
-    @cached_property
-    def _without_missing(self) -> Beliefs:
-        scene = Scene.of(map(self._scene.percept, self._scene.present))
+    def _without(self, objects: Set[str]) -> Beliefs:
+        """What would be believed if some objects were gone."""
+        inference = self._predictor.compiled.inference
+        everything = (key for keys in self._scene.objects.values() for key in keys)
+        scene = Scene.of(self._scene.percept(key) for key in everything if key not in objects)
         primitives = {name: set(self._beliefs[name]) for name in self._domain.remembered}
-        for name, matcher in self._inference.primitive.items():
+        for name, matcher in inference.primitive.items():
             lost = matcher.match(self._scene) - matcher.match(scene)
-            primitives[name] = set(filter(self._missing.isdisjoint, self._beliefs[name] - lost))
-        return self._inference.derive(scene, primitives, None, self._predictor.rewards.goal.facts)
+            primitives[name] = set(filter(objects.isdisjoint, self._beliefs[name] - lost))
+        return inference.derive(scene, primitives, None, self._predictor.rewards.goal.facts)
 
 
 def _starting(tree: Tree) -> list[Tree]:
     """The skills whose conditions the next step depends on."""
-    return [tree] * (not tree.started) + (_starting(tree.children[0]) if tree.children else [])
+    inner = _starting(tree.children[0]) if tree.children else []
+    return inner if tree.started else [tree, *inner]

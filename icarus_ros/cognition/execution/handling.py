@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.expressions import Variable
-from icarus_ros.language.model import Domain, Literal, Term
+from icarus_ros.language.model import Domain, Literal, Pattern, Term
 
 MOVE = "*move"
 HOLDS = "holds"
@@ -14,6 +14,8 @@ HOLDS = "holds"
 NOTHING = "nothing"
 SOMETHING = "something"
 """What a hand holds when it is not known which object that is."""
+
+_USUAL_HANDS = {"hand", "gripper"}
 
 
 def handled(step: Tree, domain: Domain) -> tuple[str, ...]:
@@ -33,10 +35,36 @@ def handled(step: Tree, domain: Domain) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in names if isinstance(name, str)))
 
 
+def hand_kinds(domain: Domain) -> set[str]:
+    """The kinds of percept that are hands: the usual ones, and any whose `holds` a `*move` changes."""
+    moves = [each for each in domain.decompositions if each.action and each.action.name == MOVE]
+    effects = (effect.name for each in moves for effect in (*each.adds, *each.deletes))
+    clauses = [c for name in domain.underlying(effects) for c in domain.concepts[name].clauses]
+    patterns = [pattern for clause in clauses for pattern in clause.body.percepts]
+    return _USUAL_HANDS | {pattern.kind for pattern in patterns if _reads_holds(pattern)}
+
+
+def has_arm(domain: Domain) -> bool:
+    """Whether a domain uses `*move`, or asks what a hand holds."""
+    patterns = (pattern for body in domain.bodies for pattern in body.percepts)
+    reads_hand = any(p.kind in _USUAL_HANDS and _reads_holds(p) for p in patterns)
+    return reads_hand or any(action.name == MOVE for action in domain.actions)
+
+
+def holds_unknown_object(scene: Scene, domain: Domain) -> bool:
+    """Whether some hand holds an object that is not known. A bin that `holds something` is no hand."""
+    hands = hand_kinds(domain)
+    return SOMETHING in held(Scene({k: table for k, table in scene.tables.items() if k in hands}))
+
+
 def held(scene: Scene) -> set[str]:
     """The folded names of what hands hold."""
     tables = (table for table in scene.tables.values() if HOLDS in table.columns)
     return {name for table in tables for name in table.column((HOLDS, "name"))[0] if name}
+
+
+def _reads_holds(pattern: Pattern) -> bool:
+    return any(attribute == HOLDS for attribute, _ in pattern.attributes)
 
 
 def _in_hand(effect: Literal, domain: Domain) -> Iterator[Term]:

@@ -19,6 +19,7 @@ class Goal:
 
     def __init__(self, task: Task | None, domain: Domain) -> None:
         self.facts, rest = (task.goal, task.open_goal) if task else ((), Body())
+        self.open_part = rest
         self.prohibitions = Prohibitions(task or Task(()), domain)
         self._rest = self._query(rest) if rest.positives or rest.negatives else None
         self.open_texts = task.goal_texts[len(self.facts) :] if task else []

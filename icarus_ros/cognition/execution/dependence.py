@@ -1,0 +1,105 @@
+"""Which objects a claim depends on, found by following definitions down to their patterns."""
+
+from collections.abc import Iterable, Mapping, Set
+from enum import Enum
+from typing import NamedTuple
+
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.language.expressions import Variable
+from icarus_ros.language.model import Body, Domain, Fact, Pattern, Term
+
+_PLACE_AND_SIZE = {"x", "y", "z", "yaw", "width", "depth", "height"}
+
+
+class Quantifier(Enum):
+    """What a variable stands for in a claim."""
+
+    SOME = "any one object that fits makes the claim true"
+    EVERY = "any one object that fits makes the claim false"
+
+
+Meaning = str | Quantifier
+Meanings = Mapping[Variable, Meaning]
+
+
+class _Reading(NamedTuple):
+    """A pattern, and the objects that its subject stands for."""
+
+    pattern: Pattern
+    subject: Meaning
+
+
+class Dependence:
+    """The patterns on which one claim depends. It starts empty, and parts of the claim are added."""
+
+    def __init__(self, domain: Domain) -> None:
+        self._domain = domain
+        self._readings: set[_Reading] = set()
+        self._followed: set[object] = set()
+
+    def add_conditions(self, body: Body, bindings: Meanings, holds: bool = True) -> None:
+        """The claim needs a body to match, or else not to."""
+        self._follow_body(body, bindings, holds, parameters=())
+
+    def add_fact(self, fact: Fact, holds: bool) -> None:
+        """The claim needs a fact to be true, or else to be false."""
+        self._follow_concept(fact[0], fact[1], holds)
+
+    def add_concept(self, name: str) -> None:
+        """The claim needs a concept to have no more beliefs than it has."""
+        self._follow_concept(name, (None,) * self._domain.concepts[name].arity, holds=False)
+
+    def needs(self, objects: Set[str], scene: Scene) -> set[str]:
+        """Those of some objects whose present state must be known: it is named, or could deny the claim."""
+        named = {reading.subject for reading in self._readings}
+        could_deny = self._of_kinds(Quantifier.EVERY, objects, scene)
+        return could_deny | {name for name in objects if name in named}
+
+    def may_rest_on(self, objects: Set[str], scene: Scene) -> set[str]:
+        """Those of some objects that could be what makes the claim true."""
+        return self._of_kinds(Quantifier.SOME, objects, scene)
+
+    def _of_kinds(self, quantifier: Quantifier, objects: Set[str], scene: Scene) -> set[str]:
+        kinds = {each.pattern.kind for each in self._readings if each.subject is quantifier}
+        return {name for name in objects if scene.kind_of(name) in kinds}
+
+    def _follow_concept(
+        self, name: str, arguments: tuple[Meaning | None, ...], holds: bool
+    ) -> None:
+        if name not in self._domain.concepts or (name, arguments, holds) in self._followed:
+            return
+        self._followed.add((name, arguments, holds))
+        for clause in self._domain.concepts[name].clauses:
+            pairs = zip(clause.parameters, arguments, strict=True)
+            given = {parameter: meaning for parameter, meaning in pairs if meaning is not None}
+            self._follow_body(clause.body, given, holds, clause.parameters)
+
+    def _follow_body(
+        self, body: Body, given: Meanings, holds: bool, parameters: tuple[Variable, ...]
+    ) -> None:
+        free = Quantifier.SOME if holds else Quantifier.EVERY
+        meanings = {**dict.fromkeys(body.bound, free), **given}
+        for pattern in body.percepts:
+            subject = _meaning(pattern.subject, meanings) or free
+            # In (not (on ?any b)), a block that was last seen elsewhere is no reason for doubt.
+            elsewhere = pattern.subject in parameters and _reads_only_place(pattern)
+            if subject is Quantifier.EVERY and elsewhere:
+                subject = Quantifier.SOME
+            self._readings.add(_Reading(pattern, subject))
+        for literal in body.positives:
+            self._follow_concept(literal.name, _meanings(literal.terms, meanings), holds)
+        for literal in body.negatives:
+            self._follow_concept(literal.name, _meanings(literal.terms, meanings), not holds)
+
+
+def _meaning(term: Term, meanings: Meanings) -> Meaning | None:
+    """None for a variable that occurs only in a negation."""
+    return term if isinstance(term, str) else meanings.get(term)
+
+
+def _meanings(terms: Iterable[Term], meanings: Meanings) -> tuple[Meaning | None, ...]:
+    return tuple(_meaning(term, meanings) for term in terms)
+
+
+def _reads_only_place(pattern: Pattern) -> bool:
+    return all(attribute in _PLACE_AND_SIZE for attribute, _ in pattern.attributes)

@@ -1,0 +1,126 @@
+"""The physical reasons why an object may be there and yet not be detected."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from icarus_ros.perception.arm import Arm
+from icarus_ros.perception.frames import Triple
+from icarus_ros.perception.occlusion import Box, in_the_way, looks_down, neighbours
+
+BY_ARM = "the arm is over it"
+OUT_OF_VIEW = "out of view"
+
+
+class Seen(NamedTuple):
+    """An object that is detected, and the time `since` which it has been in this place.
+
+    One that is fixed or in a hand is not `loose`: it needs nothing to rest on.
+    """
+
+    box: Box
+    since: float = -math.inf
+    loose: bool = True
+
+
+class Place(NamedTuple):
+    """Where an object was last known to be.
+
+    `sensors` has the position of each sensor that has this place in view, or None for one whose
+    position is unknown.
+    """
+
+    box: Box
+    sensors: Sequence[Triple | None]
+    arm_may_hide: bool = True
+
+
+class Reason(NamedTuple):
+    """Why an object is not detected. `top` names the object that rests on it, if that is why."""
+
+    cause: str
+    top: str = ""
+
+
+class _Sight(NamedTuple):
+    """What stands between one sensor and a place."""
+
+    objects: list[str]
+    arm: bool
+
+
+def explain(
+    places: Sequence[Place], seen: Sequence[Seen], arm: Arm, missing: Collection[str]
+) -> dict[str, Reason]:
+    """The reason for each place that has one, by name. One that hides another comes before it.
+
+    Only an object that is itself seen or hidden can hide another, and a `missing` one never is hidden.
+    """
+    boxes = [each.box for each in seen] + [place.box for place in places]
+    near = neighbours([place.box for place in places], boxes)
+    tops = [
+        [boxes[index].name for index in indices if boxes[index].covers(place.box)]
+        for place, indices in zip(places, near, strict=True)
+    ]
+    bases = [
+        [seen[index].box for index in indices if index < len(seen) and seen[index].loose]
+        for indices in near
+    ]
+    sights = _sights(places, boxes, bases, arm)
+
+    present = {each.box.name for each in seen}
+    reasons: dict[str, Reason] = {}
+    highest_first = sorted(range(len(places)), key=lambda index: -places[index].box.centre[2])
+    while True:
+        count = len(present)
+        for index in highest_first:
+            name = places[index].box.name
+            if name in present:
+                continue
+            reason = _reason(tops[index], sights[index], present)
+            if reason:
+                reasons[name] = reason
+                if name not in missing:
+                    present.add(name)
+        if len(present) == count:
+            return reasons
+
+
+def _sights(
+    places: Sequence[Place], boxes: Sequence[Box], bases: Sequence[Sequence[Box]], arm: Arm
+) -> list[list[_Sight]]:
+    """For each place, a sight from each of its sensors. `bases` has the seen objects near each."""
+    lines = [(place.box, sensor) for place in places for sensor in place.sensors]
+    by_arm = iter(arm.covers([(box.centre, sensor) for box, sensor in lines]))
+    between = iter(in_the_way([(box, sensor) for box, sensor in lines if sensor], boxes))
+    sights = []
+    for place, near in zip(places, bases, strict=True):
+        # The arm's picture is rough. It is wrong wherever a sensor above sees what was beneath.
+        base_is_seen = any(place.box.covers(base) for base in near)
+        own = []
+        for sensor in place.sensors:
+            seen_through = base_is_seen and looks_down(sensor, place.box.centre)
+            behind_arm = next(by_arm) and place.arm_may_hide and not seen_through
+            objects = [boxes[index].name for index in next(between)] if sensor else []
+            own.append(_Sight(objects, behind_arm))
+        sights.append(own)
+    return sights
+
+
+def _reason(
+    tops: Sequence[str], sights: Sequence[_Sight], present: Collection[str]
+) -> Reason | None:
+    for top in tops:
+        if top in present:
+            return Reason(f"under {top}", top)
+    if not sights:
+        return Reason(OUT_OF_VIEW)
+    causes = [_obstacle(sight, present) for sight in sights]
+    return Reason(causes[0]) if all(causes) else None
+
+
+def _obstacle(sight: _Sight, present: Collection[str]) -> str:
+    for name in sight.objects:
+        if name in present:
+            return f"behind {name}"
+    return BY_ARM if sight.arm else ""
