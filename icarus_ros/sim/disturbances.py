@@ -60,7 +60,8 @@ class Person:
             return
         stack = {name: self._tabletop.pose(name) for name in self._above(swap.block)}
         lifted = {name: _raised(pose, _LIFT) for name, pose in stack.items()}
-        place = _raised(self._tabletop.pose(swap.block), _SKIM)
+        resting = self._tabletop.pose(swap.block)
+        place = _raised(resting, _SKIM)
         scale = _OFF_THE_TABLE / math.hypot(place.x, place.y)
         away = place._replace(x=scale * place.x, y=scale * place.y)
         seconds = math.dist(place.position, away.position) / swap.speed
@@ -70,7 +71,7 @@ class Person:
         yield from self._carry(lifted, _LIFT_SECONDS)  # The block falls to the floor meanwhile.
         self._tabletop.add(replace(self._tabletop.cubes[swap.block], name=swap.other), away)
         yield from self._carry(lifted | {swap.other: place}, seconds)
-        yield from self._carry(stack, _LIFT_SECONDS)
+        yield from self._carry(stack | {swap.other: resting}, _LIFT_SECONDS)
 
     def _stands_on(self, top: str, base: str) -> bool:
         return self._tabletop.rests_on(top, base) and self._in_gripper() != top
