@@ -24,7 +24,7 @@ class Absence:
 
     `known_at` is the last time that something showed it to be there. `looked` is the seconds in which
     it should have been detected, counted up to `counted_until`. `hidden_by` is the last reason why it
-    was not, and it is `covered` while that is an object on it.
+    was not. `top` is the object that was last known to rest on it.
     """
 
     seen_at: float
@@ -32,7 +32,7 @@ class Absence:
     counted_until: float
     looked: float = 0.0
     hidden_by: str = ""
-    covered: bool = False
+    top: str = ""
     missing_since: float | None = None
 
     @classmethod
@@ -90,6 +90,7 @@ def judge(
 ) -> Findings:
     """Bring each object's `absence` up to date."""
     gone = _displace(objects, seen, arm, now)
+    _rule_out_uncovered(objects, seen, arm, now)
     remaining = [each for each in objects if each not in gone]
     reasons = find_reasons(remaining, seen, arm)
     shown = _shown_by_tops(remaining, reasons, seen)
@@ -114,7 +115,7 @@ def find_reasons(
     for each in objects:
         if each.holder:
             reasons[each.name] = Reason(f"held by {each.holder}")
-        elif each.box is None and each.name in arm.handled and arm.moving:
+        elif each.box is None and arm.works_on(each.name):
             reasons[each.name] = Reason(BY_ARM)
     return reasons
 
@@ -137,10 +138,10 @@ def _advance(each: Undetected, reason: Reason | None, shown: bool, arm: Arm, now
     absence.counted_until = each.heard_at
     if each.holder:
         absence.missing_since = None
-    absence.covered = bool(reason and reason.top) and not absence.missing
 
     if reason and not absence.missing:
         absence.hidden_by = reason.cause
+        absence.top = reason.top or absence.top
         if not (shown or each.holder):
             return Unseen(True, reason.cause, absence.known_at)
         absence.known_at = each.heard_at
@@ -177,6 +178,22 @@ def _cannot_be_found(absence: Absence, reason: Reason | None, arm: Arm) -> bool:
     return arm.moving and absence.missing_since is not None and absence.missing_since >= arm.since
 
 
+def _rule_out_uncovered(
+    objects: Sequence[Undetected], seen: Sequence[Seen], arm: Arm, now: float
+) -> None:
+    """An object whose top is seen to have left must be seen itself, unless the arm took that top.
+
+    Someone has been at the stack, and may put the top back on something else.
+    """
+    boxes = {each.box.name: each.box for each in seen}
+    for each in objects:
+        top = each.absence.top
+        if arm.works_on(top):
+            each.absence.top = ""
+        elif top in boxes and each.box and not boxes[top].covers(each.box):
+            each.absence.rule_out(now)
+
+
 def _displace(
     objects: Sequence[Undetected], seen: Sequence[Seen], arm: Arm, now: float
 ) -> list[Undetected]:
@@ -194,7 +211,7 @@ def _displace(
         each.absence.rule_out(now)
         if not all(other.could_contain(box) for other in others):
             gone.append(each)
-        if each.absence.covered:
+        if each.absence.top:
             for lower, lower_box in placed:
                 if lies_beneath(lower_box, box):
                     lower.absence.rule_out(now)
@@ -206,5 +223,4 @@ def _has_displaced(other: Seen, each: Undetected, box: Box, arm: Arm) -> bool:
         return True
     # A tray or a slot shared the place while both were seen, and a tracked tool comes to grasp.
     newcomer = other.since > each.absence.seen_at - each.lately
-    being_grasped = arm.moving and each.name in arm.handled
-    return newcomer and not being_grasped and other.box.takes_place_of(box)
+    return newcomer and not arm.works_on(each.name) and other.box.takes_place_of(box)

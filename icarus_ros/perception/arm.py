@@ -49,6 +49,10 @@ class Arm:
         """Where the hand is, or else where it was last sent."""
         return self.hand or (self._path[-1] if self._path else None)
 
+    def works_on(self, name: str) -> bool:
+        """Whether it holds an object, or is in a step that handles it."""
+        return fold(name) in self.held or (self.moving and name in self.handled)
+
     def notice(self, cycle: Cycle, now: float) -> None:
         for report in cycle.reports if self._attempt else ():
             if (

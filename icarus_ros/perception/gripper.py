@@ -129,6 +129,6 @@ class Gripper:
             track
             for track in placed
             if _VANISHED[0] < now - track.seen_at < _VANISHED[1]
-            and not (track.absence and track.absence.covered)
+            and not (track.absence and track.absence.top)
         ]
         return next((found[0] for found in (moved, vanished) if len(found) == 1), None)
