@@ -20,7 +20,6 @@ from icarus_ros.cognition.cycle import (
     Quit,
     Request,
     Result,
-    Tell,
     Withdraw,
 )
 from icarus_ros.cognition.settings import make_settings
@@ -32,7 +31,7 @@ from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import TASK_KEYS, make_task, read_facts
 from icarus_ros.learning.experience import ORIGINS, REAL, Experience
-from icarus_ros.learning.memory_file import memory_path
+from icarus_ros.learning.jobs import RobotName, describe_job
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.ready_made import ReadyMade
 from icarus_ros.recall import Recall
@@ -88,12 +87,12 @@ class Executive:
             file = stack.enter_context(
                 Experience(Path(experience).expanduser() if experience else None)
             )
-            kept = (
-                file.path and origin == REAL and memory_path(file.path, name, self._domain.source)
+            job = describe_job(RobotName(name), self._domain, _read_facts(facts, self._domain))
+            beside = file.path if origin == REAL else None
+            self._recall = Recall(
+                beside, job, self._domain, forget, settings.dry_run, _LOG.info, _LOG.warning
             )
-            self._recall = Recall(kept or None, forget, settings.dry_run, _LOG.info, _LOG.warning)
             stack.callback(self._recall.close)
-            first = self._recall.begin(self._domain, _read_facts(facts, self._domain), "", 0.0)
             bag = stack.enter_context(BagWriter(Path(record))) if record else None
             setup = Setup(self._domain, settings, origin)
             self._assembly = Assembly(
@@ -102,7 +101,7 @@ class Executive:
                 time.time_ns(),
                 _LOG.error,
                 real_time=True,
-                recovered=self._recall.recovered,
+                recovered=self._recall.take_recovered(),
             )
             stack.callback(self._assembly.close)
             self._open: ExitStack | None = stack.pop_all()
@@ -110,7 +109,7 @@ class Executive:
         self._recording = bag and Recording(bag, self._agent, self._assembly.estimates, "")
         self._percepts = ReadyMade(PerceptionConfig(""), settings.stale_after)
         self._narrator, self._tasks, self._task = Narrator(), count(1), ""
-        self._requests: list[Request] = [first]
+        self._requests: list[Request] = []
         self._last: Cycle | None = None
 
     def __enter__(self) -> "Executive":
@@ -151,10 +150,9 @@ class Executive:
             self._percepts.take(map(Percept.with_floats, percepts), None, now)
         requests, self._requests = [*self._requests, *self._assembly.requests()], []
         snapshot = self._percepts.snapshot(now)
-        cycle = self._last = self._agent.step(snapshot, self._actuator.drain(), requests)
-        self._recall.keep(cycle)
-        for command in cycle.commands:
-            self._actuator.submit(command)
+        cycle = self._last = self._recall.step(self._agent, self._actuator, snapshot, requests)
+        if recovered := self._recall.take_recovered():
+            self._assembly.recover(recovered)
         self._percepts.notice(cycle)
         self._assembly.attend(cycle)
         for level, line in self._narrator.tell(cycle):
@@ -164,9 +162,12 @@ class Executive:
         return cycle
 
     def tell(self, facts: str | Iterable[str]) -> None:
-        """State beliefs of remembered concepts, or retract them with `(not ...)`, from the next cycle on."""
+        """State beliefs of remembered concepts, or retract them with `(not ...)`, from the next cycle on.
+
+        Returns once they are stored. If they cannot be, it raises `IcarusError` and changes nothing.
+        """
         self._check_open()
-        self._requests.append(Tell(_read_facts(facts, self._domain)))
+        self._recall.tell(_read_facts(facts, self._domain))
 
     def cancel(self) -> None:
         """Give up the task, from the next cycle on."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.attempts import Attempt
+from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.cycle import Cycle, Request, Revise
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
@@ -101,6 +101,11 @@ class Assembly:
         self._planner.attend(cycle.plan_wanted)
         if (learned := self._stored.news()) or cycle.attempts:
             self._learner.keep(cycle.attempts, self._stored.name, learned)
+
+    def recover(self, attempts: Iterable[Attempt]) -> None:
+        """Store the attempts that another run has lost, if they are found after this one began."""
+        lost = [attempt for attempt in attempts if attempt.verdict is Verdict.LOST]
+        self._learner.keep(lost, self._stored.name, ())
 
     def requests(self) -> list[Request]:
         """For the next cycle: the models that have been fitted since the last, and a plan if one is found."""

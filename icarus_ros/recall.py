@@ -1,59 +1,263 @@
-"""What an agent starts out remembering: what its last run left, or else the facts that it was given."""
+"""Runs an agent's cycles so that its memory is its job's own, and is stored before it is relied on.
 
-from collections.abc import Callable, Mapping
+The node and the Python interface both go through it.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from icarus_ros.cognition.attempts import Attempt
-from icarus_ros.cognition.cycle import Cycle, Tell
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.attempts import Actuator, Attempt, Cancel, Outcome, Start, Status
+from icarus_ros.cognition.cycle import Cycle, Hold, Recalled, Request, Snapshot, Tell
+from icarus_ros.cognition.execution.supervisor import CUT_SHORT
+from icarus_ros.cognition.memory import Memory, UnsureStep
+from icarus_ros.cognition.selection.search import Allowance, unlimited
+from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain, Fact, Literal
-from icarus_ros.learning.memory_file import MemoryFile
+from icarus_ros.learning.jobs import Job
+from icarus_ros.learning.memory_claim import MemoryClaim, Taken
+from icarus_ros.learning.memory_file import StoredMemory
+from icarus_ros.learning.memory_format_1 import unsure_steps
+from icarus_ros.learning.memory_writer import MemoryWriter
 
+UNKNOWN = f"{CUT_SHORT}, so its outcome is unknown"
 _SHOWN = 30
 
 
+@dataclass(frozen=True)
+class _Offer:
+    """Facts that the user has told, and the `answer` that the user is waiting for."""
+
+    facts: Mapping[Fact, bool]
+    answer: Future[None] = field(default_factory=Future)
+
+
 class Recall:
-    """With no `path`, nothing is kept, nor in a dry run. `say` and `warn` are the log."""
+    """The keeper of one job's memory. With no `experience` file nothing is stored, nor in a dry run.
+
+    `say` and `warn` are the log. Raises `InputError` if the memory is damaged, or may be another job's.
+    """
 
     def __init__(
         self,
-        path: Path | None,
+        experience: Path | None,
+        job: Job,
+        domain: Domain,
         forget: bool,
         dry_run: bool,
         say: Callable[[str], object],
         warn: Callable[[str], object],
     ) -> None:
-        self._file = MemoryFile(path, warn) if path else None
-        self._forget, self._say, self._warn = forget, say, warn
-        self._dry_run = dry_run
-        left = self._file.recalled if self._file else None
-        self.unknown: tuple[Attempt, ...] = left.in_flight if left else ()
-        """The attempts that the last run never saw the end of."""
-        self.recovered = (*left.ended, *left.in_flight) if left else ()
-        self.pending = True
-        for attempt in self.unknown:
-            warn(f"{attempt.step} is lost: {attempt.reason}")
+        self._job = job
+        self._domain = domain
+        self._forget = forget
+        self._say = say
+        self._warn = warn
+        self._claim = MemoryClaim(experience, job, domain, forget, warn) if experience else None
+        self._writer = MemoryWriter(self._claim.path, warn) if self._claim and not dry_run else None
+        self._left: StoredMemory | None = None
+        """What the last run left."""
+        self._out_of_reach = ""
+        """Why the file is not ours yet."""
+        self._recovered: list[Attempt] = []
+        self._world: tuple[str, float] | None = None
+        self._memory: StoredMemory | None = None
+        """The agent's, as of its last cycle, less the step in flight. None until it is recalled."""
+        self._at_stake: tuple[UnsureStep, ...] = ()
+        self._offered: list[_Offer] = []
+        self._being_stored: list[_Offer] = []
+        self._stored: list[_Offer] = []
+        self._requests: list[Request] = []
+        self._unsent: list[Outcome] = []
+        try:
+            self._open()
+        except Taken as error:
+            self._out_of_reach = str(error)
+            warn(str(error))
+        if not job.robot.simulated:
+            self.enter_world("", 0.0)
 
-    def begin(self, domain: Domain, given: Mapping[Fact, bool], world: str, now: float) -> Tell:
-        """The request that sets up memory. `world` is empty for the real one."""
-        self.pending, file = False, self._file
-        stored = file.facts_of(world, now) if file else None
-        kept = None if self._forget or (not stored and not domain.remembered) else stored
-        if file and file.taken and domain.remembered:
-            self._warn(f"another agent is using {file.path}, so this one's memory is not kept")
-        elif file and kept is not None:
-            texts = sorted(str(Literal(*fact)) for fact in kept)
-            listed = " ".join(texts[:_SHOWN]) + " ..." * (len(texts) > _SHOWN) or "nothing"
-            self._say(f"remembering {listed} from {file.path}; the parameter forget starts afresh")
-        known = file.recalled.concepts if file and kept is not None else ()
-        if file:
-            file.know(domain.remembered)
-        new = {fact: holds for fact, holds in given.items() if fact[0] not in known}
-        return Tell(dict.fromkeys(sorted(kept or ()), True) | new)
+    @property
+    def needs_world(self) -> bool:
+        """Whether it waits for `enter_world`, as it does in a simulation."""
+        return self._world is None
 
-    def keep(self, cycle: Cycle) -> None:
-        if self._file and not self._dry_run:
-            self._file.keep(cycle)
+    @property
+    def trouble(self) -> str:
+        """Why memory cannot be stored just now."""
+        return self._out_of_reach or (self._writer.trouble if self._writer else "")
+
+    def enter_world(self, name: str, now: float) -> None:
+        """The simulation has this name and time. What is remembered of another one does not count."""
+        self._world = name, now
+        self._recall()
+
+    def take_recovered(self) -> list[Attempt]:
+        """An earlier run's last attempts, which may not be in the experience file. Each is given once."""
+        recovered, self._recovered = self._recovered, []
+        return recovered
+
+    def offer(self, facts: Mapping[Fact, bool]) -> Future[None]:
+        """Tell the agent some facts once they are stored. A later `step` answers, or refuses them."""
+        if self.needs_world:
+            raise IcarusError("the simulation has not started")
+        self._reopen()
+        if self._out_of_reach:
+            raise IcarusError(self._out_of_reach)
+        self._offered.append(_Offer(facts))
+        return self._offered[-1].answer
+
+    def tell(self, facts: Mapping[Fact, bool]) -> None:
+        """Store some facts now, and tell them in the next cycle. Raises `IcarusError` if it cannot."""
+        answer = self.offer(facts)
+        self._store(wait=True)
+        if answer.done():
+            answer.result()
+
+    def step(
+        self,
+        agent: Agent,
+        actuator: Actuator,
+        snapshot: Snapshot,
+        requests: Iterable[Request],
+        allowance: Allowance = unlimited,
+    ) -> Cycle:
+        """Run one cycle: send its cancels, store its memory, and only then send its goal.
+
+        While a goal is out the disk is never waited for, since the next cycle may have to cancel it.
+        """
+        self._reopen()
+        if self._offered or self._being_stored:
+            self._store(wait=not agent.supervisor.moving)
+        told, self._stored = self._stored, []
+        own, self._requests = [*self._requests, *(Tell(offer.facts) for offer in told)], []
+        if (hold := self._why_hold(agent)) != agent.held:
+            own.append(Hold(hold))
+        reports, self._unsent = [*self._unsent, *actuator.drain()], []
+        cycle = agent.step(snapshot, reports, [*own, *requests], allowance)
+        for command in cycle.commands:
+            if isinstance(command, Cancel):
+                actuator.submit(command)
+        starts = [command for command in cycle.commands if isinstance(command, Start)]
+        self._note(cycle)
+        self._store(wait=bool(starts) or not agent.supervisor.moving)
+        for start in starts:
+            if hold := self._why_hold(agent):
+                self._unsent.append(Outcome(start.attempt, Status.UNSENT, hold))
+            else:
+                actuator.submit(start)
+        for offer in told:
+            offer.answer.set_result(None)
+        return cycle
 
     def close(self) -> None:
-        if self._file:
-            self._file.close()
+        """Store what is left, and let another agent have the memory."""
+        self._store(wait=True)
+        if self._writer:
+            self._writer.close()
+        if self._claim:
+            self._claim.release()
+
+    def _why_hold(self, agent: Agent) -> str:
+        """Nothing depends on the memory of a domain that remembers nothing."""
+        return self.trouble if agent.compiled.domain.remembered else ""
+
+    def _open(self) -> None:
+        if self._claim is None:
+            return
+        self._left = self._claim.take() if self._writer else self._claim.peek()
+        if self._left and self._writer:  # What a dry run finds in flight may be a live agent's.
+            lost = [replace(attempt, reason=UNKNOWN) for attempt in self._left.in_flight]
+            self._recovered = [*self._left.ended, *lost]
+            for attempt in lost:
+                self._warn(f"{attempt.step} is lost: {UNKNOWN}")
+
+    def _reopen(self) -> None:
+        """Take up the memory if the agent that had it has closed."""
+        if not self._out_of_reach:
+            return
+        try:
+            self._open()
+        except IcarusError as error:
+            self._out_of_reach = str(error)
+        else:
+            self._out_of_reach = ""
+            self._recall()
+
+    def _recall(self) -> None:
+        """Once file and world are known, give the agent what its last run left, or else the job's facts."""
+        if self._world is None or self._out_of_reach:
+            return
+        world, now = self._world
+        job, left = self._job, self._left
+        if self._forget or left is None or left.world != world or (world and now < left.time):
+            left = StoredMemory(job)
+        elif self._claim and (left.facts or job.concepts):
+            listed = _listed(left.facts)
+            self._say(
+                f"remembering {listed} from {self._claim.path}; the parameter forget starts afresh"
+            )
+        facts = left.facts | {fact for fact in job.facts if fact[0] not in left.concepts}
+        unsure = left.unsure if left.job else unsure_steps(left, self._domain)
+        for step in unsure:
+            self._warn(str(step))
+        if left.job and not job.facts:  # A start that gives no facts does not make it another job.
+            job = replace(job, facts=left.job.facts)
+        self._memory = StoredMemory(job, world, now, left.concepts | job.concepts, facts, unsure)
+        self._requests.append(Tell(dict.fromkeys(sorted(facts), True)))
+        if self._claim:
+            self._requests.append(Recalled(unsure))
+
+    def _note(self, cycle: Cycle) -> None:
+        if self._memory is None:
+            return
+        concepts = self._memory.concepts
+        if cycle.remembered is not self._memory.facts:  # A reload may have added a concept.
+            concepts = concepts.union(name for name, _ in cycle.remembered)
+        self._at_stake = (cycle.at_stake,) if cycle.at_stake else ()
+        self._memory = replace(
+            self._memory,
+            time=cycle.snapshot.time,
+            concepts=concepts,
+            facts=cycle.remembered,
+            unsure=cycle.unsure,
+            in_flight=cycle.in_flight,
+            ended=cycle.attempts or self._memory.ended,
+        )
+
+    def _store(self, wait: bool) -> None:
+        """Write the agent's memory, as it will be once it has heard all that is offered."""
+        writer = self._writer
+        if writer is None or self._memory is None:
+            self._stored += self._offered
+            self._offered = []
+            return
+        if writer.busy and not wait:
+            return
+        writer.wait()
+        self._settle_offers()
+        self._being_stored, self._offered = self._offered, []
+        ahead = Memory(self._memory.facts, self._memory.unsure)
+        for offer in (*self._stored, *self._being_stored):
+            ahead.tell(offer.facts)
+        unsure = ahead.unsure + self._at_stake
+        writer.write(replace(self._memory, facts=ahead.facts, unsure=unsure), background=not wait)
+        if wait:
+            self._settle_offers()
+
+    def _settle_offers(self) -> None:
+        """The last write is over. What it failed to store is refused, and never believed."""
+        offers, self._being_stored = self._being_stored, []
+        for offer in offers:
+            if self.trouble:
+                offer.answer.set_exception(IcarusError(self.trouble))
+            else:
+                self._stored.append(offer)
+
+
+def _listed(facts: Iterable[Fact]) -> str:
+    texts = sorted(str(Literal(*fact)) for fact in facts)
+    more = " ..." if len(texts) > _SHOWN else ""
+    return " ".join(texts[:_SHOWN]) + more or "nothing"

@@ -10,6 +10,23 @@ from icarus_ros.cognition.attempts import Actuator, Cancel, Command, Outcome, Re
 from icarus_ros.language.text import fold
 
 
+class _Cancelled(Event):
+    """An event that knows whether anyone has found it set. A function that has not has run to its end."""
+
+    noticed = False
+
+    def is_set(self) -> bool:
+        return self._note(super().is_set())
+
+    def wait(self, timeout: float | None = None) -> bool:
+        return self._note(super().wait(timeout))
+
+    def _note(self, found_set: bool) -> bool:
+        if found_set:
+            self.noticed = True
+        return found_set
+
+
 class Functions(Actuator):
     """Calls the function for an action, in a thread, with the action's arguments.
 
@@ -19,7 +36,7 @@ class Functions(Actuator):
 
     def __init__(self, functions: Mapping[str, Callable[..., object]]) -> None:
         self.functions = {"*" + fold(name).removeprefix("*"): f for name, f in functions.items()}
-        self._cancels: dict[str, Event] = {}
+        self._cancels: dict[str, _Cancelled] = {}
         self._reports: SimpleQueue[Report] = SimpleQueue()
 
     def submit(self, command: Command) -> None:
@@ -27,7 +44,7 @@ class Functions(Actuator):
             case Start(attempt, action=action) if action not in self.functions:
                 self._reports.put(Outcome(attempt, Status.REJECTED, f"no function does {action}"))
             case Start(attempt):
-                self._cancels = {attempt: Event()}
+                self._cancels = {attempt: _Cancelled()}
                 self._reports.put(Outcome(attempt, Status.ACCEPTED))
                 Thread(
                     target=self._call, args=(command, self._cancels[attempt]), daemon=True
@@ -38,15 +55,17 @@ class Functions(Actuator):
     def drain(self) -> list[Report]:
         return [self._reports.get() for _ in range(self._reports.qsize())]
 
-    def _call(self, start: Start, cancelled: Event) -> None:
+    def _call(self, start: Start, cancelled: _Cancelled) -> None:
         function = self.functions[start.action]
         try:
             heeds = _takes_cancelled(function)
+            if not heeds:
+                self._reports.put(Outcome(start.attempt, Status.ACCEPTED, unstoppable=True))
             result = function(*start.arguments, **({"cancelled": cancelled} if heeds else {}))
             if inspect.iscoroutine(result):
                 asyncio.run(result)
             status, words = (
-                Status.CANCELED if heeds and cancelled.is_set() else Status.SUCCEEDED,
+                Status.CANCELED if cancelled.noticed else Status.SUCCEEDED,
                 "",
             )
         except Exception as error:  # Whatever it is, the attempt is over.

@@ -1,6 +1,6 @@
 """The agent's cycle: believe, supervise, decide, act."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from icarus_ros.cognition.attempts import Report, Verdict, attempt_id
@@ -8,9 +8,11 @@ from icarus_ros.cognition.cycle import (
     Assign,
     Cycle,
     Ending,
+    Hold,
     Pause,
     Planned,
     Quit,
+    Recalled,
     Reload,
     Request,
     Result,
@@ -25,6 +27,7 @@ from icarus_ros.cognition.execution.deciding import Decider, Decision
 from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.supervisor import Exchange, Supervisor
+from icarus_ros.cognition.execution.unsure_steps import undoes_goal
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.memory import Memory
@@ -41,6 +44,8 @@ from icarus_ros.language.task import Task, restate
 
 CLOCK_JUMP = 5.0
 """Seconds by which a cycle must be late for the clock to count as having jumped."""
+
+_SHOWN_UNSURE = 3
 
 
 class Agent:
@@ -63,11 +68,14 @@ class Agent:
         self.estimator, self.settings = estimator, settings
         self.run, self.origin, self.expected = run, origin, sorted(expected)
         self.chooser = chooser or HighestValue(settings.switch_margin)
-        self.supervisor = Supervisor(settings, origin)
+        self.memory = Memory()
+        self.stores_memory = False
+        self.held = ""
+        """Why memory cannot be stored just now."""
+        self.supervisor = Supervisor(settings, origin, self.memory)
         self.running_task: RunningTask | None = None
         self.ended_task: RunningTask | None = None
         """One that ended in the last cycle, for questions about that."""
-        self.memory = Memory()
         self.cycles = 0
         self.time: float | None = None
         self.paused = ""
@@ -94,9 +102,14 @@ class Agent:
             snapshot = replace(snapshot, stamp=now, trouble="")
         task = self.running_task
         goal = task.task.goal if task else ()
+        acted = self.supervisor.running is not None
         try:
             beliefs = self._believe_and_supervise(snapshot, goal, exchange)
             decision = self._decide(snapshot, beliefs, exchange, elapsed, allowance)
+            if decision.result is Result.SUCCEEDED and (
+                unstored := self._why_unstored(exchange, acted)
+            ):
+                decision = replace(decision, result=None, reason=unstored)
         except TooLarge as error:
             beliefs = Beliefs(snapshot.scene, self.compiled.inference.nothing_believed(goal))
             self._learn(self.supervisor.watch_blind(exchange, str(error)), exchange)
@@ -128,12 +141,14 @@ class Agent:
             if searched and not searched.search.finished
             else None,
             cut=searched.cut if searched else "",
-            idle=decision.reason,
+            idle=self._with_memory_trouble(decision.reason) if decision.reason else "",
             waits=tuple(exchange.waits),
             withheld=exchange.withheld,
             foreseen=searched.alternatives.state if searched and searched.foreseen else None,
             in_flight=tuple(s.execution.attempt for s in steps if not s.execution.judged),
             remembered=self.memory.facts,
+            unsure=self.memory.unsure,
+            at_stake=self.supervisor.at_stake,
             plan_wanted=self.running_task.planning.wanted if self.running_task else None,
         )
 
@@ -197,10 +212,12 @@ class Agent:
                     self._next_domain = domain
                     self.supervisor.stop(Verdict.CANCELLED, "the domain was reloaded", now, waits)
                 case Tell(facts):
-                    before = self.memory.facts
-                    self.memory.change(facts)
-                    if self.running_task and self.memory.facts is not before:
-                        self.running_task.planning.reconsider(now, self.settings.improve_time)
+                    self._hear(facts, now)
+                case Recalled(unsure):
+                    self.stores_memory = True
+                    self.memory.unsure += unsure
+                case Hold(reason):
+                    self.held = reason
                 case Planned() if self.running_task:
                     self.running_task.planning.take(request)
                 case Revise(models):
@@ -212,6 +229,15 @@ class Agent:
             self._leave(Result.FAILED, f"the task's {task.task.timeout:g} s ran out", now)
         if self._next_domain and not self.supervisor.steps:
             self._reload(self._next_domain, snapshot.scene, now)
+
+    def _hear(self, told: Mapping[Fact, bool], now: float) -> None:
+        before = self.memory.facts
+        answered = self.memory.tell(told)
+        if task := self.running_task:
+            for unsure in answered:
+                task.hear_of(unsure, worked=unsure.is_confirmed_by(told))
+            if answered or self.memory.facts is not before:
+                task.planning.reconsider(now, self.settings.improve_time)
 
     def _reload(self, domain: Domain, scene: Scene, now: float) -> None:
         self._use(CompiledDomain(domain))
@@ -254,7 +280,7 @@ class Agent:
     ) -> Decision:
         task, supervisor, trouble = self.running_task, self.supervisor, snapshot.trouble
         if running := supervisor.running:
-            if task is None or self.in_transition or running.execution.judged:
+            if task is None or self.in_transition or running.execution.judged or self.held:
                 return Decision(reason=supervisor.why_idle)
             certainty = Certainty(beliefs, self.debouncer, task.predictor)
             searched = supervisor.offer_preemption(exchange, beliefs, certainty, allowance)
@@ -266,6 +292,9 @@ class Agent:
             task.stand_by(elapsed or 0.0)
             return Decision(reason=_with_trouble(hindrance, trouble))
         certainty = Certainty(beliefs, self.debouncer, task.predictor)
+        unsure = self.memory.unsure_in(self.compiled.domain)
+        if unsure and undoes_goal(unsure, task.predictor.rewards.goal, beliefs, self.compiled):
+            return Decider(task).hold_up("it is unknown whether the goal holds", exchange.now)
         decision = Decider(task).decide(
             beliefs, certainty, exchange.unavailable, exchange.now, allowance
         )
@@ -275,7 +304,21 @@ class Agent:
         reason = supervisor.start(task, decision.choice, exchange, beliefs, certainty)
         return replace(decision, reason=_with_trouble(reason, trouble * task.waits_to_see))
 
+    def _why_unstored(self, exchange: Exchange, acted: bool) -> str:
+        """A success waits for one more cycle, by when it is known whether what it rests on is stored."""
+        fresh = acted or self.memory.facts is not exchange.memory
+        stored = self.stores_memory and self.compiled.domain.remembered
+        return "storing memory" if fresh and stored else ""
+
+    def _with_memory_trouble(self, reason: str) -> str:
+        """A reason, and then what the user must mend or answer about memory."""
+        unsure = self.memory.unsure_in(self.compiled.domain)
+        troubles = [self.held, *map(str, unsure[:_SHOWN_UNSURE])]
+        return "; ".join([reason, *(each for each in troubles if each not in reason)])
+
     def _why_wait(self, snapshot: Snapshot, clock_stands: bool) -> str:
+        if self.held:
+            return self.held
         if self._next_domain:
             return "changing to the reloaded domain"
         if clock_stands:
@@ -289,6 +332,8 @@ class Agent:
     def _leave(self, result: Result, reason: str, now: float) -> None:
         """Give up the present task."""
         if self.running_task:
+            if result is Result.FAILED:
+                reason = self._with_memory_trouble(reason)
             self._leaving.append((self.running_task, result, reason))
             self.running_task = None
             self.supervisor.stop(Verdict.CANCELLED, reason, now, self.supervisor.steps)

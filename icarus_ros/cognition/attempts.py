@@ -41,9 +41,10 @@ Command = Start | Cancel
 
 
 class Status(str, Enum):
-    """News of a goal. All but `ACCEPTED` mean that its server no longer works on it."""
+    """News of a goal. All but `ACCEPTED` mean that no server works on it. An `UNSENT` one never left."""
 
     ACCEPTED = "accepted"
+    UNSENT = "unsent"
     REJECTED = "rejected"
     SUCCEEDED = "succeeded"
     ABORTED = "aborted"
@@ -53,11 +54,12 @@ class Status(str, Enum):
 
 @dataclass(frozen=True)
 class Outcome:
-    """What an actuator has heard about an attempt."""
+    """What an actuator has heard about an attempt. An accepted call may be `unstoppable`."""
 
     attempt: str
     status: Status
     message: str = ""
+    unstoppable: bool = False
 
 
 @dataclass(frozen=True)

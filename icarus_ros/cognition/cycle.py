@@ -7,6 +7,7 @@ from typing import Any
 
 from icarus_ros.cognition.attempts import Attempt, Command, Report, Start
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.rewards import Rewards
@@ -78,6 +79,20 @@ class Tell:
 
 
 @dataclass(frozen=True)
+class Recalled:
+    """Memory is stored after each cycle from now on. An earlier run has left these steps `unsure`."""
+
+    unsure: tuple[UnsureStep, ...]
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Memory cannot be stored, for this reason: start nothing, and claim no success. With none, go on."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
 class Planned:
     """The answer to the `PlanWanted` with this id: its steps' identities, or else why there are none."""
 
@@ -93,7 +108,9 @@ class Invalid:
     reason: str
 
 
-Request = Invalid | Assign | Withdraw | Pause | Reload | Revise | Tell | Planned | Quit
+Request = (
+    Invalid | Assign | Withdraw | Pause | Reload | Revise | Tell | Recalled | Hold | Planned | Quit
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +155,8 @@ class Cycle:
     `allowed` is how many expansions the search had when it was paused, if it was.
     `idle` is the reason for doing nothing. `waits` are those that it began, which need no command;
     `step` is a wait only if nothing else is in flight. `in_flight` has every attempt that has no verdict.
-    `withheld` is what it would have started, but for a dry run.
+    `withheld` is what it would have started, but for a dry run. `unsure` has the steps that may have
+    worked, and `at_stake` is the one in flight, if a crash would add it to them.
     """
 
     number: int
@@ -165,4 +183,6 @@ class Cycle:
     foreseen: Beliefs | None = None
     in_flight: tuple[Attempt, ...] = ()
     remembered: frozenset[Fact] = frozenset()
+    unsure: tuple[UnsureStep, ...] = ()
+    at_stake: UnsureStep | None = None
     plan_wanted: PlanWanted | None = None

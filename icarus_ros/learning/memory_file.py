@@ -1,133 +1,144 @@
-"""Keeps what an agent remembers, and its attempts in flight, so that both outlast a crash."""
+"""The file that keeps what an agent remembers, and its attempts in flight, so that both outlast a crash."""
 
-import fcntl
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
+from typing import Any
 
 import orjson
 
 from icarus_ros.cognition.attempts import Attempt
-from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language.model import Fact
 from icarus_ros.learning.experience import attempt_from_row, attempt_row
+from icarus_ros.learning.jobs import Job, RobotName
 
-FORMAT_VERSION = 1
-UNKNOWN = "the agent stopped while it was in flight, so its outcome is unknown"
-
-
-def memory_path(experience: Path, agent: str, domain_source: str) -> Path:
-    """Each agent has one for each domain, beside its experience file."""
-    owner = quote(f"{agent.strip('/').replace('/', '.')}.{Path(domain_source).stem}", safe="")
-    return experience.with_name(f"{experience.stem}.{owner}.memory.json")
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
-class Recalled:
-    """What the last run left. `facts` is None if it left no memory of this `world`.
+class StoredMemory:
+    """What a memory file holds. Format 1 names no `job`, and has no `unsure` steps.
 
-    It has known the remembered `concepts`. `ended` has its last attempts, which may not have
-    reached the experience file.
+    `world` names a simulation, and `time` is on its clock; the real world's name is empty. The job has
+    known the remembered `concepts`. `ended` has its last attempts, which may not have reached the
+    experience file.
     """
 
-    facts: frozenset[Fact] | None = None
-    concepts: frozenset[str] = frozenset()
+    job: Job | None = None
     world: str = ""
     time: float = 0.0
+    concepts: frozenset[str] = frozenset()
+    facts: frozenset[Fact] = frozenset()
+    unsure: tuple[UnsureStep, ...] = ()
     in_flight: tuple[Attempt, ...] = ()
     ended: tuple[Attempt, ...] = ()
 
 
-class MemoryFile:
-    """A small JSON file, replaced whole and synced before the cycle that changed it has any effect.
-
-    While another live agent has it, this one neither reads nor writes it. `report` is told of trouble.
-    """
-
-    def __init__(self, path: Path, report: Callable[[str], object]) -> None:
-        self.path, self._report = path, report
-        self._world: str | None = None
-        self._written: object = None
-        self._concepts: set[str] = set()
-        self._ended: tuple[Attempt, ...] = ()
-        self._trouble = ""
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._lock = path.with_suffix(".lock").open("w")
-        except OSError as error:
-            raise refuse(Place(str(path)), f"cannot keep memory here: {error.strerror}") from None
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            os.register_at_fork(after_in_child=self._lock.close)  # A planner may outlive us.
-            self.taken = False
-        except OSError:
-            self.taken = True
-        self.recalled = Recalled() if self.taken or not path.exists() else self._read()
-
-    def facts_of(self, world: str, now: float) -> frozenset[Fact] | None:
-        """What is remembered of a world, and from now on kept. A simulation has its own name and clock."""
-        self._world, old = world, self.recalled
-        if old.world != world or (world and now < old.time):
-            return None
-        self._concepts |= old.concepts
-        return old.facts
-
-    def know(self, concepts: Iterable[str]) -> None:
-        self._concepts.update(concepts)
-
-    def keep(self, cycle: Cycle) -> None:
-        self._ended = cycle.attempts or self._ended
-        state = cycle.remembered, [attempt.id for attempt in (*cycle.in_flight, *self._ended)]
-        if self.taken or self._world is None or (state == self._written and not cycle.attempts):
-            return
-        try:
-            self._write(cycle)
-            self._written, trouble = state, ""
-        except OSError as error:
-            trouble = f"{self.path}: memory is not being stored: {error.strerror}"
-        if trouble != self._trouble:
-            self._report(trouble or f"{self.path} is being stored again")
-        self._trouble = trouble
-
-    def close(self) -> None:
-        self._lock.close()
-
-    def _write(self, cycle: Cycle) -> None:
-        data = {
-            "format": FORMAT_VERSION,
-            "world": self._world,
-            "time": cycle.snapshot.time,
-            "facts": sorted(cycle.remembered),
-            "concepts": sorted(self._concepts),
-            "in_flight": list(map(attempt_row, cycle.in_flight)),
-            "ended": list(map(attempt_row, self._ended)),
-        }
-        with (draft := self.path.with_suffix(".new")).open("wb") as file:
-            file.write(orjson.dumps(data))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.path)
-
-    def _read(self) -> Recalled:
-        try:
-            data = orjson.loads(self.path.read_bytes())
-            if data["format"] > FORMAT_VERSION:
-                raise refuse(Place(str(self.path)), "this has a newer format; upgrade icarus_ros")
-            return Recalled(
-                frozenset((name, tuple(row)) for name, row in data["facts"]),
-                frozenset(data["concepts"]),
-                data["world"],
-                data["time"],
-                tuple(replace(a, reason=UNKNOWN) for a in _attempts(data["in_flight"])),
-                _attempts(data["ended"]),
-            )
-        except (OSError, LookupError, TypeError, ValueError) as error:
-            cause = f"this memory cannot be read ({error}); delete it to start afresh"
-            raise refuse(Place(str(self.path)), cause) from None
+def write_memory(path: Path, memory: StoredMemory) -> None:
+    """Replace the file whole, and return once that would outlast a power cut. Raises `OSError`."""
+    data = {
+        "format": FORMAT_VERSION,
+        "job": memory.job and _write_job(memory.job),
+        "world": memory.world,
+        "time": memory.time,
+        "facts": sorted(memory.facts),
+        "concepts": sorted(memory.concepts),
+        "unsure": list(map(write_unsure, memory.unsure)),
+        "in_flight": list(map(attempt_row, memory.in_flight)),
+        "ended": list(map(attempt_row, memory.ended)),
+    }
+    draft = path.with_suffix(".new")
+    with draft.open("wb") as file:
+        file.write(orjson.dumps(data))
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)  # The new name is on the disk only once its folder is.
+    finally:
+        os.close(folder)
 
 
-def _attempts(rows: Iterable[list[object]]) -> tuple[Attempt, ...]:
+def read_memory(path: Path) -> StoredMemory:
+    """Read a file of any format. Raises `InputError` if it is damaged or too new."""
+    try:
+        data = orjson.loads(path.read_bytes())
+        if data["format"] > FORMAT_VERSION:
+            raise refuse(Place(str(path)), "this has a newer format; upgrade icarus_ros")
+        if data["format"] == 1:
+            data |= {"job": None, "unsure": []}
+        return StoredMemory(
+            job=data["job"] and _read_job(data["job"]),
+            world=data["world"],
+            time=data["time"],
+            concepts=frozenset(data["concepts"]),
+            facts=frozenset(map(_read_fact, data["facts"])),
+            unsure=tuple(map(read_unsure, data["unsure"])),
+            in_flight=_read_attempts(data["in_flight"]),
+            ended=_read_attempts(data["ended"]),
+        )
+    except (OSError, LookupError, TypeError, ValueError) as error:
+        cause = f"this memory cannot be read ({error}); delete it to start afresh"
+        raise refuse(Place(str(path)), cause) from None
+
+
+def write_unsure(step: UnsureStep) -> dict[str, Any]:
+    """Bags hold these keys too."""
+    return {
+        "attempt": step.attempt,
+        "step": step.step,
+        "effects": step.effects,
+        "reason": step.reason,
+        "part_of": step.part_of,
+    }
+
+
+def read_unsure(data: dict[str, Any]) -> UnsureStep:
+    return UnsureStep(
+        attempt=data["attempt"],
+        step=_read_fact(data["step"]),
+        effects=tuple((_read_fact(fact), holds) for fact, holds in data["effects"]),
+        reason=data["reason"],
+        part_of=data["part_of"] and _read_fact(data["part_of"]),
+    )
+
+
+def _write_job(job: Job) -> dict[str, Any]:
+    return {
+        "agent": job.robot.name,
+        "network": job.robot.network,
+        "simulated": job.robot.simulated,
+        "files": job.files,
+        "named": job.named,
+        "contents": job.contents,
+        "facts": sorted(job.facts),
+        "concepts": sorted(job.concepts),
+        "skills": sorted(job.skills),
+        "actions": sorted(job.actions),
+    }
+
+
+def _read_job(data: dict[str, Any]) -> Job:
+    return Job(
+        RobotName(data["agent"], data["network"], data["simulated"]),
+        files=tuple(data["files"]),
+        named=data["named"],
+        contents=data["contents"],
+        facts=frozenset(map(_read_fact, data["facts"])),
+        concepts=frozenset(data["concepts"]),
+        skills=frozenset(data["skills"]),
+        actions=frozenset(data["actions"]),
+    )
+
+
+def _read_fact(data: list[Any]) -> Fact:
+    name, row = data
+    return name, tuple(row)
+
+
+def _read_attempts(rows: Iterable[list[object]]) -> tuple[Attempt, ...]:
     return tuple(attempt_from_row(tuple(row)) for row in rows)

@@ -20,6 +20,7 @@ from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Concept, Domain
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
+from icarus_ros.learning.memory_file import read_unsure, write_unsure
 from icarus_ros.replay import stored_records as stored
 from icarus_ros.replay.recorded_chooser import RecordedChooser
 from icarus_ros.replay.upgrades import FORMAT_VERSION, Json
@@ -41,12 +42,15 @@ def save(agent: Agent, estimates: Estimates) -> Json:
             "cycles": agent.cycles,
             "time": agent.time,
             "paused": agent.paused,
+            "stores_memory": agent.stores_memory,
+            "held": agent.held,
         },
         **_save_debouncer(agent.debouncer),
         "task": task and _save_task(task, domain),
         "step": step and _save_step(step, domain),
         "waits": [_save_step(wait, domain) for wait in agent.supervisor.waits],
         "memory": sorted(agent.memory.facts),
+        "unsure": [write_unsure(step) for step in agent.memory.unsure],
     }
 
 
@@ -71,6 +75,9 @@ def restore(data: Json, compiled: CompiledDomain, estimator: Estimator) -> Agent
     agent.cycles, agent.time, agent.paused = own["cycles"], own["time"], own["paused"]
     _restore_debouncer(data, agent.debouncer, compiled.domain)
     agent.memory.facts = frozenset(map(stored.read_fact, data["memory"]))
+    agent.memory.unsure = tuple(map(read_unsure, data["unsure"]))
+    agent.stores_memory = own["stores_memory"]
+    agent.held = own["held"]
     if data["task"]:
         task = _restore_task(data["task"], agent)
         agent.supervisor.running = data["step"] and _restore_step(data["step"], task)

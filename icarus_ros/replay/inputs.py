@@ -8,10 +8,12 @@ from icarus_ros.cognition.attempts import Outcome, Report, Status, Unavailable
 from icarus_ros.cognition.cycle import (
     Assign,
     Cycle,
+    Hold,
     Invalid,
     Pause,
     Planned,
     Quit,
+    Recalled,
     Reload,
     Request,
     Revise,
@@ -26,6 +28,7 @@ from icarus_ros.explanation.narration import account
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
+from icarus_ros.learning.memory_file import read_unsure, write_unsure
 from icarus_ros.replay.upgrades import FORMAT_VERSION, Json, upgrade_inputs
 
 
@@ -82,11 +85,15 @@ def read_inputs(text: str) -> Inputs:
 def _write_report(report: Report) -> Json:
     if isinstance(report, Unavailable):
         return ["unavailable", report.action, report.reason]
+    if report.unstoppable:
+        return ["unstoppable", report.attempt, report.message]
     return [report.status.value, report.attempt, report.message]
 
 
 def _read_report(data: Json) -> Report:
     kind, subject, text = data
+    if kind == "unstoppable":
+        return Outcome(subject, Status.ACCEPTED, text, unstoppable=True)
     return (
         Unavailable(subject, text)
         if kind == "unavailable"
@@ -108,6 +115,10 @@ def _write_request(request: Request) -> Json:
             return ["reload", domain.text, domain.source]
         case Tell(facts):
             return ["tell", list(facts.items())]
+        case Recalled(unsure):
+            return ["recalled", [write_unsure(step) for step in unsure]]
+        case Hold(reason):
+            return ["hold", reason]
         case Planned(asked, steps, failure):
             return ["planned", asked, steps, failure]
         case Invalid(reason):
@@ -130,6 +141,10 @@ def _read_request(data: Json, domain: Domain) -> Request:
             return Reload(parse_domain(text, source))
         case ["tell", facts]:
             return Tell({(name, tuple(row)): holds for (name, row), holds in facts})
+        case ["recalled", unsure]:
+            return Recalled(tuple(map(read_unsure, unsure)))
+        case ["hold", reason]:
+            return Hold(reason)
         case ["planned", asked, steps, failure]:
             return Planned(asked, tuple((key, tuple(row)) for key, row in steps), failure)
         case ["invalid", reason]:

@@ -227,6 +227,7 @@ def write_execution(execution: ExecutionState) -> Json:
         "abandoned": execution.abandoned,
         "judged": execution.judged,
         "met_at": execution.met_at,
+        "unstoppable": execution.unstoppable,
     }
 
 
@@ -246,4 +247,5 @@ def read_execution(data: Json) -> ExecutionState:
         abandoned=data["abandoned"],
         judged=data["judged"],
         met_at=data["met_at"],
+        unstoppable=data["unstoppable"],
     )

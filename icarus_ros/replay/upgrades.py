@@ -4,7 +4,7 @@ from typing import Any
 
 from icarus_ros.errors import IcarusError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Json = Any
 
@@ -12,13 +12,32 @@ Json = Any
 def upgrade_checkpoint(data: Json) -> Json:
     if data["format"] > FORMAT_VERSION:
         raise IcarusError(f"the bag has format {data['format']}; upgrade icarus_ros to replay it")
-    return _checkpoint_from_1(data) if data["format"] == 1 else data
+    if data["format"] == 1:
+        data = _checkpoint_from_1(data)
+    if data["format"] == 2:
+        data = _checkpoint_from_2(data)
+    return data
 
 
 def upgrade_inputs(data: Json) -> Json:
     if "format" not in data:  # Format 1 only names the unseen objects, and took all for missing.
         return data | {"format": 2, "unseen": {name: [False, ""] for name in data["unseen"]}}
     return data
+
+
+def _checkpoint_from_2(data: Json) -> Json:
+    """Format 2 knew nothing of storing memory, of steps that may have worked, or of unstoppable calls."""
+
+    def upgraded(step: Json) -> Json:
+        return step | {"state": step["state"] | {"unstoppable": False}}
+
+    return data | {
+        "format": 3,
+        "agent": data["agent"] | {"stores_memory": False, "held": ""},
+        "unsure": [],
+        "step": data["step"] and upgraded(data["step"]),
+        "waits": [upgraded(wait) for wait in data["waits"]],
+    }
 
 
 def _checkpoint_from_1(data: Json) -> Json:

@@ -9,6 +9,7 @@ from rclpy.node import Node
 from icarus_ros.actuation.actuator import ServerActuator
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.recall import Recall
 from icarus_ros.ros.inbox import Inbox
 
 PERIOD = 1.0
@@ -24,8 +25,10 @@ class Diagnostics:
         settings: Settings,
         inbox: Inbox,
         actuator: ServerActuator,
+        recall: Recall,
         tick: Callable[[], None],
     ) -> None:
+        self._recall = recall
         self.faults: list[str] = []
         self._node, self._settings = node, settings
         self._inbox, self._actuator, self._tick = inbox, actuator, tick
@@ -64,6 +67,7 @@ class Diagnostics:
         statuses = [
             self._cycle_status(0.0 if before is None else now - before),
             self._percept_status(),
+            self._memory_status(),
         ]
         for action, destination in self._actuator.destinations.items():
             obstacle = self._actuator.obstacle(action)
@@ -112,6 +116,10 @@ class Diagnostics:
         return self._status(
             "percepts", problem, "fresh", age=f"{age:.3f}", hidden=hidden, missing=missing
         )
+
+    def _memory_status(self) -> DiagnosticStatus:
+        unsure = self._last.unsure if self._last else ()
+        return self._status("memory", self._recall.trouble or "; ".join(map(str, unsure)), "ok")
 
     def _status(self, part: str, problem: str, otherwise: str, **values: str) -> DiagnosticStatus:
         return DiagnosticStatus(

@@ -11,7 +11,7 @@ from rclpy.task import Future
 
 from icarus_ros.assembly import Assembly, Setup
 from icarus_ros.bags.types import make
-from icarus_ros.cognition.attempts import Cancel, Start
+from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.cycle import (
     Assign,
     Cycle,
@@ -21,7 +21,6 @@ from icarus_ros.cognition.cycle import (
     Reload,
     Request,
     Snapshot,
-    Tell,
     Withdraw,
 )
 from icarus_ros.errors import IcarusError
@@ -29,10 +28,9 @@ from icarus_ros.explanation.narration import Narrator
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import read_facts, restate
-from icarus_ros.learning.experience import REAL, Experience
-from icarus_ros.learning.memory_file import memory_path
+from icarus_ros.learning.experience import Experience
 from icarus_ros.messages.conversion import ATTEMPT, CYCLE, attempt_message
-from icarus_ros.recall import Recall
+from icarus_ros.recall import UNKNOWN, Recall
 from icarus_ros.replay.journal import Journal
 from icarus_ros.ros.action_routes import make_routes
 from icarus_ros.ros.actuator import make_actuator
@@ -57,11 +55,25 @@ class Executive:
         mission, log = startup.mission, node.get_logger()
         self._experience = Experience(startup.experience)
         setup = Setup(mission.domain, mission.settings, startup.origin, startup.robot.expected)
-        name, file = node.get_fully_qualified_name(), startup.experience
-        memory = file and memory_path(file, name, mission.domain.source)
         self._recall = Recall(
-            memory, startup.forget, mission.settings.dry_run, log.info, log.warning
+            startup.experience,
+            startup.job,
+            mission.domain,
+            startup.forget,
+            mission.settings.dry_run,
+            log.info,
+            log.warning,
         )
+        try:
+            self._set_up(setup)
+        except BaseException:  # Or the next try to configure would wait for this one's memory.
+            self._recall.close()
+            raise
+
+    def _set_up(self, setup: Setup) -> None:
+        node, startup = self._node, self._startup
+        mission, log = startup.mission, node.get_logger()
+        recovered = self._recall.take_recovered()
         self._recorder = Recorder(node, startup.record)
         self._assembly = Assembly(
             setup,
@@ -69,7 +81,7 @@ class Executive:
             time.time_ns(),
             log.error,
             real_time=True,
-            recovered=self._recall.recovered,
+            recovered=recovered,
         )
         self.agent, estimates = self._assembly.new_agent(), self._assembly.estimates
         known = sum(tally.attempts for tally in estimates.tallies.values())
@@ -90,11 +102,9 @@ class Executive:
         self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask)
         self._publish_cycle = self._recorder.publisher("~/cycle", CYCLE, STREAM)
         self._publish_attempt = self._recorder.publisher("~/attempts", ATTEMPT, HISTORY)
-        for attempt in self._recall.unknown:
-            self._publish_attempt(attempt_message(make, attempt))
-        self._told: list[Future] = []
+        self._publish_lost(recovered)
         self._diagnostics = Diagnostics(
-            node, mission.settings, self._percepts.inbox, self._actuator, self._tick
+            node, mission.settings, self._percepts.inbox, self._actuator, self._recall, self._tick
         )
         self._timer = node.create_timer(1 / mission.settings.rate, self._on_time)
 
@@ -116,11 +126,12 @@ class Executive:
         """Returns once the facts are believed and stored. Raises `IcarusError` unless all will do."""
         if sum(map(len, texts)) + len(texts) > MAX_CHARACTERS:
             raise IcarusError(f"the facts are over the limit of {MAX_CHARACTERS:,} characters")
-        if self._recall.pending and self._startup.origin != REAL:
-            raise IcarusError("the simulation has not started")
-        self.ask(Tell(facts := read_facts(texts, self.agent.compiled.domain)))
-        self._told.append(taken := Future(executor=self._node.executor))
-        await taken
+        facts = read_facts(texts, self.agent.compiled.domain)
+        answer = self._recall.offer(facts)
+        answered = Future(executor=self._node.executor)
+        answer.add_done_callback(answered.set_result)
+        await answered
+        answer.result()
         return f"stated {sum(facts.values())}, retracted {len(facts) - sum(facts.values())}"
 
     def reload(self) -> str:
@@ -181,33 +192,25 @@ class Executive:
                 snapshot,
                 trouble="; ".join(filter(None, [*self._diagnostics.faults, snapshot.trouble])),
             )
-        if self._recall.pending and (world := self._name_world(snapshot)) is not None:
-            domain, facts = self.agent.compiled.domain, self._startup.mission.facts
-            self._requests.insert(0, self._recall.begin(domain, facts, world, snapshot.time))
+        if self._recall.needs_world and (world := self._name_simulation(snapshot)):
+            self._recall.enter_world(world, snapshot.time)
         requests, self._requests = [*self._requests, *self._assembly.requests()], []
         deadline = began + settings.search_budget / settings.rate
-        cycle = self.agent.step(
-            snapshot, self._actuator.drain(), requests, lambda _: time.perf_counter() < deadline
+        cycle = self._recall.step(
+            self.agent, self._actuator, snapshot, requests, lambda _: time.perf_counter() < deadline
         )
-        # A cancel must not wait for the disk, and a goal must not go out before it is on it.
-        for command in (c for c in cycle.commands if isinstance(c, Cancel)):
-            self._actuator.submit(command)
-        self._recall.keep(cycle)
-        for start in (c for c in cycle.commands if isinstance(c, Start)):
-            self._actuator.submit(start)
+        if recovered := self._recall.take_recovered():
+            self._assembly.recover(recovered)
+            self._publish_lost(recovered)
         if self._previews:
             self._previews.offer(cycle.withheld, snapshot.time)
-        while self._told:
-            self._told.pop().set_result(None)
         self._percepts.notice(cycle)
         self._last = cycle
         self._publish(cycle, time.perf_counter() - began)
         self._diagnostics.note(cycle, time.perf_counter() - began)
 
-    def _name_world(self, snapshot: Snapshot) -> str | None:
-        """Empty for the real one. A simulation is known by its clock's publisher, once it has begun."""
-        if self._startup.origin == REAL:
-            return ""
+    def _name_simulation(self, snapshot: Snapshot) -> str | None:
+        """A simulation is known by its clock's publisher, once it has begun."""
         if not snapshot.time or (
             snapshot.stamp is None and self.agent.compiled.domain.needs_percepts
         ):
@@ -215,6 +218,12 @@ class Executive:
         clocks = map(self._node.resolve_topic_name, ("/clock", SHARED))
         found = next(filter(None, map(self._node.get_publishers_info_by_topic, clocks)), None) or ()
         return " ".join(sorted(bytes(each.endpoint_gid).hex() for each in found)) or self.agent.run
+
+    def _publish_lost(self, recovered: list[Attempt]) -> None:
+        """Only those that the last run never saw the end of: it has published the others."""
+        for attempt in recovered:
+            if attempt.reason == UNKNOWN:
+                self._publish_attempt(attempt_message(make, attempt))
 
     def _publish(self, cycle: Cycle, compute_seconds: float) -> None:
         self._assembly.attend(cycle)

@@ -44,7 +44,7 @@ class ServiceOutlet(Outlet):
         self._call = _Call(
             start, judge, self._client.call_async(message), self._time + start.deadline
         )
-        self._outcomes.append(Outcome(start.attempt, Status.ACCEPTED))
+        self._outcomes.append(Outcome(start.attempt, Status.ACCEPTED, unstoppable=True))
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
         ready, self._now = self._client.service_is_ready(), now

@@ -13,6 +13,7 @@ from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import make_task
 from icarus_ros.language.text import fold
 from icarus_ros.learning.experience import REAL, SIMULATED
+from icarus_ros.learning.jobs import Job, RobotName, describe_job
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.robot.bindings import Binding, Kind
 from icarus_ros.robot.config import Robot, load_robot
@@ -32,6 +33,7 @@ class Startup:
 
     mission: Mission
     robot: Robot
+    job: Job
     origin: str
     experience: Path | None
     record: Path | None
@@ -42,7 +44,7 @@ class Startup:
 
 def read_startup(node: Node) -> Startup:
     """Declare the node's parameters, and load and check all that they name."""
-    robot, mission, simulated = _read_robot(node)
+    robot, mission, simulated, source = _read_robot(node)
     goal = declare(
         node, "goal", "", "Goal literals to pursue from the start, such as (on a b) (on b c)."
     )
@@ -64,9 +66,13 @@ def read_startup(node: Node) -> Startup:
     )
     default = platformdirs.user_data_path("icarus_ros") / f"{origin}.sqlite"
     record = declare(node, "record", "", "A new folder in which to record a rosbag2.")
+    name = RobotName(
+        node.get_fully_qualified_name(), str(node.context.get_domain_id()), origin != REAL
+    )
     return Startup(
         mission,
         robot,
+        describe_job(name, mission.domain, mission.facts, source),
         origin,
         None if file == "none" else Path(file or default).expanduser(),
         Path(record) if record else None,
@@ -78,8 +84,8 @@ def read_startup(node: Node) -> Startup:
     )
 
 
-def _read_robot(node: Node) -> tuple[Robot, Mission, bool]:
-    """The robot, its mission, and whether it is our simulator."""
+def _read_robot(node: Node) -> tuple[Robot, Mission, bool, Path | None]:
+    """The robot, its mission, whether it is our simulator, and the config or world that says so."""
     config = declare(node, "config", "", "A robot's config file.")
     world = declare(
         node, "world", "", "A world's name or file, for its domain, task and parameters."
@@ -92,18 +98,21 @@ def _read_robot(node: Node) -> tuple[Robot, Mission, bool]:
     if len(given := list(filter(None, [config, world, domain]))) > 1:
         raise refuse(Place(given[1]), "give only one of the parameters config, world and domain")
     if config:
-        return *load_robot(Path(config).expanduser()), False
+        path = Path(config).expanduser()
+        return *load_robot(path), False, path
     robot = load_robot(CAMERA_CONFIG)[0] if camera else Robot(PerceptionConfig(FRAME))
     if camera and arm and (served := load_robot(find_arm(arm))[0].arm):
         sources = [served.hand_source() if s.gripper else s for s in robot.perception.sources]
         robot = replace(robot, perception=replace(robot.perception, sources=sources))
     if world:
-        loaded = load_world(find_world(world))
-        return _robot_of(loaded, robot), loaded.mission, True
+        path = find_world(world)
+        loaded = load_world(path)
+        return _robot_of(loaded, robot), loaded.mission, True, path
     return (
         robot,
         Mission(load_domain(find_domain(domain or DEFAULT_DOMAIN)), None, Settings()),
         camera,
+        None,
     )
 
 

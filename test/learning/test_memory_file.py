@@ -2,65 +2,57 @@ import shutil
 
 import pytest
 
-from icarus_ros.api import Executive, IcarusError
-from icarus_ros.learning.memory_file import MemoryFile
+from icarus_ros.api import IcarusError
+from icarus_ros.learning.memory_file import read_memory
 from support import DATA
+from support.painter import paint_north, painter
 
-DOMAIN = """
-(painted (?wall) :remembered true)
-(bare (?wall) :remembered true)
-(paint (?wall) :conds ((bare ?wall)) :action ((*paint ?wall)) :adds ((painted ?wall)) :deletes ((bare ?wall)))
-"""
-
-
-def painter(folder, painted, **options):
-    file, facts = folder / "e.sqlite", "(bare north) (bare south)"
-    return Executive(
-        DOMAIN, {"paint": painted.append}, experience=file, facts=facts, rate=100, **options
-    )
+FORMAT_1 = "e.api.%3Cdomain%3E.memory.json"
 
 
 def test_a_second_run_goes_on_from_the_firsts_memory_unless_it_forgets(tmp_path):
-    painted = []
-    for forget in (False, False, True):
-        with painter(tmp_path, painted, forget=forget) as executive:
-            assert executive.run(list, goal="(painted north)").result.value == "succeeded"
-    assert painted == ["north", "north"]
+    painted = [paint_north(tmp_path, forget=forget) for forget in (False, False, True)]
+    assert painted == [["north"], [], ["north"]]
 
 
 def test_a_damaged_memory_is_refused_by_name_and_left_alone(tmp_path):
-    painter(tmp_path, []).close()
+    painter(tmp_path, print).close()
     (file,) = tmp_path.glob("*.memory.json")
     file.write_text('{"format": 1, "fac')
     with pytest.raises(IcarusError, match=r"memory\.json.*delete it to start afresh"):
-        painter(tmp_path, [])
+        painter(tmp_path, print)
     assert file.read_text() == '{"format": 1, "fac'
 
 
-def test_format_1_opens_and_gives_its_facts_only_to_its_own_simulation(tmp_path):
-    file = MemoryFile(shutil.copy(DATA / "format-1" / "memory.json", tmp_path / "m.json"), print)
-    world, time = file.recalled.world, file.recalled.time
-    assert file.facts_of(world, time + 1) == {("machined", ("p1",))}
-    assert [file.facts_of(*other) for other in [("", time), ("new", time), (world, 0)]] == [
-        None
-    ] * 3
-    assert [(a.step, a.verdict.value) for a in file.recalled.in_flight] == [("(pick p1)", "lost")]
-    file.close()
+def test_a_simulations_file_of_format_1_opens_and_is_not_taken_by_a_real_job(tmp_path):
+    file = shutil.copy(DATA / "format-1" / "memory.json", tmp_path / FORMAT_1)
+    assert paint_north(tmp_path) == ["north"]
+    memory = read_memory(file)
+    assert (memory.world, memory.facts) == ("010f6a2c", {("machined", ("p1",))})
+    assert [(a.step, a.verdict.value) for a in memory.in_flight] == [("(pick p1)", "lost")]
 
 
-def test_a_dry_run_and_a_twin_leave_memory_alone(tmp_path):
-    painted = []
-    with painter(tmp_path, painted) as first:
-        first.run(list, goal="(painted north)")
-        painter(tmp_path, painted).close()
-    painter(tmp_path, painted, forget=True, dry_run=True).close()
-    with painter(tmp_path, painted) as executive:
-        assert executive.step([]).beliefs.texts() == ["(bare south)", "(painted north)"]
+@pytest.mark.parametrize("folder", ["format-1", "format-2"])
+def test_a_stored_memory_is_found_with_its_facts_and_its_step_in_flight(tmp_path, folder):
+    (sample,) = (DATA / folder).glob("e.api.*.memory.json")
+    shutil.copy(sample, tmp_path)
+    for _ in range(2):
+        with painter(tmp_path, print) as executive:
+            ending = executive.run(list, goal="(painted south)")
+            assert executive.step([]).beliefs.texts() == ["(bare south)", "(painted north)"]
+        assert (ending.attempts, "(paint south) may have worked" in ending.reason) == (0, True)
+    assert [file.name for file in tmp_path.glob("*.memory.json")] == [
+        file.name for file in (DATA / "format-2").glob("e.api.*.memory.json")
+    ]
 
 
-def test_the_facts_of_a_concept_that_is_new_join_the_old_memory(tmp_path):
-    with painter(tmp_path, []) as first:
-        first.run(list, goal="(painted north)")
-    options = {"experience": tmp_path / "e.sqlite", "facts": "(bare north) (damp west)"}
-    with Executive(DOMAIN + "(damp (?w) :remembered true)", {"paint": print}, **options) as second:
-        assert second.step([]).beliefs.texts() == ["(bare south)", "(damp west)", "(painted north)"]
+def test_a_file_of_format_1_that_does_not_fit_the_job_is_left_to_its_owner(tmp_path):
+    shutil.copy(DATA / "format-1" / FORMAT_1, tmp_path)
+    other = (
+        "(painted (?wall) :remembered true) (spray (?w) :action ((*paint ?w)) :adds ((painted ?w)))"
+    )
+    with pytest.raises(IcarusError, match="of an earlier version"):
+        painter(tmp_path, print, other, facts=())
+    with painter(tmp_path, print, other, facts=(), forget=True) as executive:
+        assert executive.step([]).beliefs.texts() == []
+    assert paint_north(tmp_path) == []

@@ -27,6 +27,15 @@ class Retries:
         if self.strikes[step] >= tries:
             self.aside[step], self.since = reason, now
 
+    def set_aside(self, step: Fact, reason: str, now: float) -> None:
+        """Set a step aside at once, however few tries it has had."""
+        self.aside[step] = reason
+        self.since = now
+
+    def take_back(self, reason: str) -> None:
+        """Take up again the steps that were set aside for this reason."""
+        self.aside = {step: why for step, why in self.aside.items() if why != reason}
+
     def postpone(self, step: Fact, reason: str, unseen: list[str], now: float) -> None:
         """Set a step aside until some objects are seen."""
         self.aside[step], self.awaiting[step], self.since = reason, unseen, now
@@ -53,6 +62,6 @@ class Retries:
         self.awaiting.clear()
 
     def __str__(self) -> str:
-        reasons = list(self.aside.values())
+        reasons = list(dict.fromkeys(self.aside.values()))
         more = f"; and {len(reasons) - 3} more" if len(reasons) > 3 else ""
         return f"set aside: {'; '.join(reasons[:3])}{more}"

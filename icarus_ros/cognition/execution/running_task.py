@@ -12,6 +12,7 @@ from icarus_ros.cognition.execution.progress import Progress, Wait
 from icarus_ros.cognition.execution.reloading import carry_over
 from icarus_ros.cognition.execution.retries import Retries
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Chooser, HighestValue
 from icarus_ros.cognition.selection.plans import plannable
@@ -113,9 +114,9 @@ class RunningTask:
         self.progress.end_wait(Wait.SERVER)
 
     def conclude(
-        self, step: Tree, attempt: Attempt, now: float, memory: Set[Fact]
+        self, step: Tree, attempt: Attempt, now: float, memory: Set[Fact], unsure: UnsureStep | None
     ) -> dict[Fact, bool]:
-        """A step has its verdict. Returns what that changes in memory."""
+        """A step has its verdict, which may leave it `unsure`. Returns what that changes in memory."""
         self.chooser.observe(attempt)
         parked = self.parked.waiting.pop(attempt.id, None)
         tree, done = (parked.tree, parked.done) if parked else (self.tree, self.done)
@@ -126,10 +127,8 @@ class RunningTask:
             done, self.progress.carried_out = (*done, attempt.step), tree is None
         elif attempt.verdict is Verdict.PREEMPTED:
             tree = None
-        elif attempt.verdict is Verdict.LOST and self._leaves_no_trace(step):
-            self.retries.strike(
-                step.identity, f"{attempt.step} may have worked: {attempt.reason}", 1, now
-            )
+        elif unsure:
+            self.retries.set_aside(step.identity, str(unsure), now)
         elif attempt.verdict is not Verdict.CANCELLED:
             last = f"last {attempt.verdict.value}: {attempt.reason}"
             self.strike(step, f"{attempt.step} after {self.settings.max_tries} tries, {last}", now)
@@ -139,6 +138,23 @@ class RunningTask:
         elif tree:
             self.parked.ready.append(Parked(tree, done, parked.wait))
         return self._predictor.remembered_effects(ended, memory)
+
+    def succeed_late(self, step: Tree, text: str, memory: Set[Fact]) -> dict[Fact, bool]:
+        """A lost step has worked after all. Returns what that changes in memory."""
+        self.retries.forgive(step.identity)
+        ended = [step]
+        if self.tree:
+            ended, self.tree = self.tree.after_first_step()
+            self.done = (*self.done, text) if self.tree else ()
+            self.progress.carried_out = self.tree is None
+            self.progress.faltered = False
+        return self._predictor.remembered_effects(ended, memory)
+
+    def hear_of(self, unsure: UnsureStep, worked: bool) -> None:
+        """The user has said whether a step worked. If it did, a tree must not go on with it."""
+        self.retries.take_back(str(unsure))
+        if worked and self.tree and next(self.tree.steps()).instance == unsure.step:
+            self.drop_tree()
 
     def drop_tree(self) -> None:
         self.tree, self.done = None, ()
@@ -194,9 +210,3 @@ class RunningTask:
             reason += f"; stopped short of {show(step.instance)}" + f", with {still}" * bool(still)
         seconds = round(now - self.progress.began, 6)
         return Ending(self.id, result, reason, self.progress.attempts, seconds)
-
-    def _leaves_no_trace(self, step: Tree) -> bool:
-        """Whether all of a step's effects are remembered, so that a retry might do its work twice."""
-        skill, perceivable = step.decomposition, self._predictor.compiled.domain.perceivable
-        effects = [perceivable(literal.name) for literal in skill.adds + skill.deletes]
-        return bool(effects) and not (any(effects) or skill.removes or skill.waits)

@@ -17,13 +17,17 @@ from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.running_step import RunningStep, prepare
 from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.execution.unsure_steps import find_blocked_step, unsure_first_step
 from icarus_ros.cognition.execution.verdicts import Evidence
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.memory import Memory, UnsureStep
 from icarus_ros.cognition.selection.search import Allowance
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.trees import PLAN, Candidate
 from icarus_ros.language.model import Fact
+
+CUT_SHORT = "the agent stopped while it was in flight"
 
 
 @dataclass
@@ -53,10 +57,11 @@ class Exchange:
 class Supervisor:
     """A step stays `running` until it has a verdict and its server has let go of it.
 
-    There is one at a time, beside any number of `waits`.
+    There is one at a time, beside any number of `waits`. A step that may have worked is noted in `memory`.
     """
 
-    def __init__(self, settings: Settings, origin: str) -> None:
+    def __init__(self, settings: Settings, origin: str, memory: Memory) -> None:
+        self._memory = memory
         self.running: RunningStep | None = None
         self.waits: list[RunningStep] = []
         self._settings, self._origin = settings, origin
@@ -77,10 +82,17 @@ class Supervisor:
         if self.running is None:
             return ""
         text = self.running.start.step
-        if self.running.execution.judged:
+        if self.running.execution.judged and self.moving:
             return f"the server has not ended {text}, so the robot may still be moving"
         waiting = self._awaited and not self.moving
         return f"to judge {text}, waiting to see {self._awaited}" if waiting else ""
+
+    @property
+    def at_stake(self) -> UnsureStep | None:
+        """What a crash would leave unsure."""
+        if self.running is None or self.running.execution.judged:
+            return None
+        return self._unsure(self.running, CUT_SHORT)
 
     def owes_verdict(self, task: RunningTask) -> bool:
         return any(step.task is task and not step.execution.judged for step in self.steps)
@@ -127,6 +139,8 @@ class Supervisor:
         """Start the first step of a tree, or return the reason to wait."""
         step, scene, now = choice.steps[0], beliefs.scene, exchange.now
         text = scene.show(step.instance)
+        if reason := self._set_aside_if_blocked(task, choice, beliefs, now):
+            return reason
         if obstacle := certainty.obstacle(choice):
             blocked, awaited = obstacle
             names, causes = ", ".join(map(scene.spell, awaited)), scene.causes(awaited)
@@ -169,6 +183,8 @@ class Supervisor:
         rival, searched = step.task.weigh_rivals(
             beliefs, step.execution.attempt.start, now, allowance
         )
+        if rival and self._set_aside_if_blocked(step.task, rival, beliefs, now):
+            rival = None
         action = rival and rival.steps[0].decomposition.action
         ready = rival and action and action.name not in exchange.unavailable
         leads = (
@@ -189,10 +205,54 @@ class Supervisor:
             exchange.commands.append(cancel)
         if attempt:
             exchange.attempts.append(attempt)
+            unsure = self._unsure(step, attempt.reason) if execution.may_have_worked else None
+            if unsure:
+                self._memory.unsure += (unsure,)
             exchange.remembered |= step.task.conclude(
-                step.step, attempt, exchange.now, exchange.memory
+                step.step, attempt, exchange.now, exchange.memory, unsure
             )
             self.waits = [other for other in self.waits if other is not step]
         if execution.judged and not execution.busy and step is self.running:
-            self.running = None
+            self._let_go(step, exchange, evidence)
         return attempt is not None
+
+    def _let_go(self, step: RunningStep, exchange: Exchange, evidence: Evidence) -> None:
+        """A step's server has ended it. Its answer counts, even if the step was lost before that came."""
+        attempt, task = step.execution.attempt, step.task
+        if attempt.verdict is Verdict.LOST:
+            verdict = step.execution.late_verdict(exchange.now, evidence)
+            if verdict is None:
+                return
+            if verdict is Verdict.SUCCEEDED:
+                self._settle(step)
+                exchange.remembered |= task.succeed_late(step.step, attempt.step, exchange.memory)
+            elif verdict is Verdict.REJECTED and self._settle(step):
+                task.strike(step.step, f"{attempt.step} was refused too late", exchange.now)
+        self.running = None
+
+    def _settle(self, step: RunningStep) -> bool:
+        """Its outcome is known now. Returns whether it was unsure."""
+        for unsure in self._memory.unsure:
+            if unsure.attempt == step.start.attempt:
+                self._memory.settle(unsure)
+                step.task.retries.take_back(str(unsure))
+                return True
+        return False
+
+    def _unsure(self, step: RunningStep, reason: str) -> UnsureStep | None:
+        compiled = step.task.predictor.compiled
+        if step is not self.running or not compiled.domain.remembered:
+            return None
+        tree = step.task.tree or step.step
+        return unsure_first_step(tree, step.start.attempt, reason, compiled, self._memory)
+
+    def _set_aside_if_blocked(
+        self, task: RunningTask, choice: Candidate, beliefs: Beliefs, now: float
+    ) -> str:
+        """Why a tree must wait for the user's word, if it must. The task then looks for another."""
+        blocked = find_blocked_step(choice.tree, beliefs, task.predictor.compiled, self._memory)
+        if blocked is None:
+            return ""
+        step, unsure = blocked
+        task.retries.set_aside(step.identity, str(unsure), now)
+        return str(unsure)

@@ -41,7 +41,8 @@ class ExecutionState:
 
     `whole_at` and `required_at` are when its objects were last all there, and its requirements
     last held. `stop` is the verdict that calling it off earns it. `end` is the server's last word.
-    `met_at` is the stamp since which its effects have been perceived.
+    `met_at` is the stamp since which its effects have been perceived. The answer to an
+    `unstoppable` call is awaited until its deadline, even if it is called off.
     """
 
     whole_at: float
@@ -58,6 +59,7 @@ class ExecutionState:
     abandoned: bool = False
     judged: bool = False
     met_at: float | None = None
+    unstoppable: bool = False
 
 
 class Execution:
@@ -84,6 +86,27 @@ class Execution:
     def cancelled_by_others(self) -> bool:
         return self.state.stop is None and self.state.end is Status.CANCELED
 
+    @property
+    def may_have_worked(self) -> bool:
+        """Whether its verdict leaves that open: it is lost, or its server says that it beat the cancel."""
+        verdict, state = self.attempt.verdict, self.state
+        crossed = state.stop is not None and state.end is Status.SUCCEEDED
+        return verdict is Verdict.LOST or (crossed and verdict is not Verdict.SUCCEEDED)
+
+    def late_verdict(self, now: float, evidence: Evidence) -> Verdict | None:
+        """What a lost attempt comes to, now that its server has answered. None if it is too soon to say."""
+        end = self.state.end
+        if end is Status.REJECTED:
+            return Verdict.REJECTED
+        if end is not Status.SUCCEEDED:
+            return Verdict.LOST
+        if evidence.unmet is None:
+            return Verdict.SUCCEEDED
+        if self.state.clock_jumped:  # Frames from before and after its end cannot be told apart.
+            return Verdict.LOST
+        judgement = self._judge_by_effects(now, end, evidence)
+        return judgement[0] if judgement else None
+
     def stop(self, verdict: Verdict, reason: str, now: float) -> None:
         """Call the attempt off. It gets this verdict unless it succeeds all the same."""
         state = self.state
@@ -107,6 +130,8 @@ class Execution:
         for outcome in outcomes:
             if outcome.attempt == self.attempt.id and self.busy:
                 state.accepted = True
+                if outcome.unstoppable:
+                    state.unstoppable = True
                 if outcome.status is not Status.ACCEPTED:
                     state.end, state.end_message, state.ended_at = (
                         outcome.status,
@@ -156,12 +181,17 @@ class Execution:
     def _judge(self, now: float, evidence: Evidence) -> Judgement | None:
         state = self.state
         if state.end is None:
+            in_time = 0 <= now - self.attempt.start < self._deadline
+            if state.unstoppable and in_time:
+                return None
             if state.stop and now - state.stopped_at >= self._settings.cancel_timeout:
                 return (
                     Verdict.LOST,
                     f"{state.stop_reason}, and the server did not act on the cancel",
                 )
             return None
+        if state.end is Status.UNSENT:
+            return Verdict.CANCELLED, f"it was not sent: {state.end_message}"
         if state.end is Status.REJECTED:
             return Verdict.REJECTED, state.end_message or "the server refused the goal"
         if state.end is Status.UNKNOWN:

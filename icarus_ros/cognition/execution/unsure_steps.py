@@ -1,0 +1,100 @@
+"""Steps that may have worked: what is at stake in one, and what must wait for the user's word on it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.memory import Memory, UnsureStep
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.goal import Goal
+from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.language.model import Fact
+
+
+def unsure_first_step(
+    tree: Tree, attempt: str, reason: str, compiled: CompiledDomain, memory: Memory
+) -> UnsureStep | None:
+    """What to remember of a tree's first step if its outcome stays unknown. None if nothing is at stake."""
+    path = next(_paths(tree))
+    step = path[0]
+    owner, effects = _stake(path, compiled, memory)
+    if not effects:
+        return None
+    part_of = None if owner is step else owner.instance
+    if part_of is None:
+        for skill in tree.after_first_step()[0]:
+            effects |= _remembered_effects(skill, compiled, memory)
+    return UnsureStep(
+        attempt, step.instance, telling_effects(effects, memory.facts), reason, part_of
+    )
+
+
+def telling_effects(
+    effects: dict[Fact, bool], facts: frozenset[Fact]
+) -> tuple[tuple[Fact, bool], ...]:
+    """The effects that would change the `facts`, or all if none would. What is added comes first."""
+    news = [(fact, holds) for fact, holds in effects.items() if (fact in facts) != holds]
+    return tuple(sorted(news or effects.items(), key=lambda effect: (not effect[1], effect[0])))
+
+
+def find_blocked_step(
+    tree: Tree, beliefs: Beliefs, compiled: CompiledDomain, memory: Memory
+) -> tuple[Tree, UnsureStep] | None:
+    """A step that must wait for an unsure one: it would do the same work, or needs it to be undone.
+
+    Steps are compared by their effects too, so that no other skill or plan does that work over again.
+    """
+    for unsure in memory.unsure_in(compiled.domain):
+        for path in _paths(tree):
+            _, effects = _stake(path, compiled, memory)
+            if path[0].instance == unsure.step or not effects.items().isdisjoint(unsure.effects):
+                return path[0], unsure
+        first = next(tree.steps())
+        worked = compiled.inference.predict(beliefs, dict(unsure.effects))
+        if compiled.skills.measure(first.decomposition, first.objects, worked) is None:
+            return first, unsure
+    return None
+
+
+def undoes_goal(
+    unsure: Iterable[UnsureStep], goal: Goal, beliefs: Beliefs, compiled: CompiledDomain
+) -> bool:
+    """Whether a goal that is believed would not hold, had one of these steps worked."""
+    states = (compiled.inference.predict(beliefs, dict(step.effects)) for step in unsure)
+    return goal.holds(beliefs) and not all(map(goal.holds, states))
+
+
+def _paths(tree: Tree) -> Iterator[tuple[Tree, ...]]:
+    """Each step in order, followed by the skills that it is part of, innermost first."""
+    if tree.decomposition.action:
+        yield (tree,)
+    for child in tree.children:
+        for path in _paths(child):
+            yield *path, tree
+
+
+def _stake(
+    path: Sequence[Tree], compiled: CompiledDomain, memory: Memory
+) -> tuple[Tree, dict[Fact, bool]]:
+    """The skill whose remembered effects say whether a step's work is done, and those effects.
+
+    There are none for a wait, which does no work, nor for a step that perception alone can judge.
+    """
+    step = path[0]
+    skill = step.decomposition
+    if skill.waits:
+        return step, {}
+    perceivable = compiled.domain.perceivable
+    if skill.removes or any(perceivable(effect.name) for effect in skill.adds + skill.deletes):
+        return step, _remembered_effects(step, compiled, memory)
+    for owner in path:
+        if effects := _remembered_effects(owner, compiled, memory):
+            return owner, effects
+    return step, {}
+
+
+def _remembered_effects(skill: Tree, compiled: CompiledDomain, memory: Memory) -> dict[Fact, bool]:
+    domain = compiled.domain
+    rows = defaultdict(set, memory.rows(domain))
+    changes = compiled.changes(skill.decomposition, skill.objects, rows)
+    return {fact: holds for fact, holds in changes.items() if fact[0] in domain.remembered}

@@ -1,0 +1,145 @@
+"""Tells one job from another, so that each has a memory of its own and keeps it through edits and moves."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from hashlib import sha256
+from pathlib import Path
+
+from icarus_ros.language.model import Domain, Fact, Row
+from icarus_ros.language.text import read_text
+
+
+class Match(Enum):
+    """Whether a stored memory belongs to a job. One that is `SIMILAR` does not, but the user is told."""
+
+    SAME = "same"
+    UNCLEAR = "unclear"
+    SIMILAR = "similar"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class RobotName:
+    """Who does a job: an agent's name, its ROS domain id if it has one, and whether it is simulated."""
+
+    name: str
+    network: str = ""
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    """A robot, the files that set it to work, and the facts that it first remembers.
+
+    `files` are the real paths of the config or world, if there is one, and then of the domain. A domain
+    that is given as text has none. `named` is the first of them before symbolic links are followed, and
+    `contents` is a digest of them all. The rest are names in the domain, by which an edit is known.
+    """
+
+    robot: RobotName
+    files: tuple[str, ...]
+    named: str
+    contents: str
+    facts: frozenset[Fact]
+    concepts: frozenset[str]
+    skills: frozenset[str]
+    actions: frozenset[str]
+
+    @property
+    def key(self) -> str:
+        """A short name that only this job has. Stored files depend on it, so it must never change."""
+        robot = self.robot
+        parts = [robot.name, robot.network, robot.simulated, self.files or self.contents]
+        return _digest([*parts, sorted(self.facts)])[:12]
+
+    def __str__(self) -> str:
+        return self.files[0] if self.files else "a domain that was given as text"
+
+
+def describe_job(
+    robot: RobotName, domain: Domain, facts: Mapping[Fact, bool], config: Path | None = None
+) -> Job:
+    """The job of a domain, and of the `config` or world that names it."""
+    paths = [str(config)] if config else []
+    if os.path.isfile(domain.source):
+        paths.append(domain.source)
+    return Job(
+        robot,
+        files=tuple(map(os.path.realpath, paths)),
+        named=os.path.abspath(paths[0]) if paths else "",
+        contents=_digest([read_text(config) if config else "", domain.text]),
+        facts=frozenset(fact for fact, holds in facts.items() if holds),
+        concepts=domain.remembered,
+        skills=frozenset(domain.skills),
+        actions=frozenset(action.name for action in domain.actions),
+    )
+
+
+def match(old: Job, new: Job) -> Match:
+    """Whether the job that stored a memory has become the `new` one."""
+    if (old.robot.name, old.robot.simulated) != (new.robot.name, new.robot.simulated):
+        return Match.OTHER
+    facts = _match_facts(old, new)
+    if new.files and old.files == new.files:
+        found = facts if len(new.files) == 1 else _match_edited_config(facts)
+    elif not _related(old, new):
+        found = Match.OTHER
+    elif facts is Match.SIMILAR:
+        found = Match.SIMILAR
+    else:
+        found = _match_elsewhere(old, new)
+        if found is Match.SAME:
+            found = facts
+    if found is Match.SAME and old.robot.network != new.robot.network:
+        return Match.UNCLEAR
+    return found
+
+
+def _match_edited_config(facts: Match) -> Match:
+    """A config is its job whatever is edited, unless it looks as if another was written in its place."""
+    return Match.UNCLEAR if facts is Match.SIMILAR else Match.SAME
+
+
+def _match_elsewhere(old: Job, new: Job) -> Match:
+    """Of two related jobs that do not have the same files."""
+    if not old.files and not new.files:
+        grown = old.concepts <= new.concepts and old.skills <= new.skills
+        return Match.SAME if grown and old.actions <= new.actions else Match.UNCLEAR
+    if not all(map(os.path.exists, old.files)):
+        return Match.SAME if old.contents == new.contents else Match.UNCLEAR
+    # A link that leads elsewhere, or a config that names another domain, may be a new release or a new job.
+    if not old.files or old.named == new.named:
+        return Match.UNCLEAR
+    return Match.SIMILAR
+
+
+def _related(old: Job, new: Job) -> bool:
+    same_work = old.skills & new.skills or old.actions & new.actions
+    return bool(old.concepts & new.concepts and same_work)
+
+
+def _match_facts(old: Job, new: Job) -> Match:
+    """Only concepts that both domains have count. Facts are for a first start, so a later one needs none."""
+    before, now = (_by_concept(job.facts, old.concepts & new.concepts) for job in (old, new))
+    if not now or before == now:
+        return Match.SAME
+    shared = before.keys() & now.keys()
+    if before and (not shared or any(before[name].isdisjoint(now[name]) for name in shared)):
+        return Match.SIMILAR
+    return Match.UNCLEAR
+
+
+def _by_concept(facts: frozenset[Fact], concepts: frozenset[str]) -> dict[str, set[Row]]:
+    rows = defaultdict(set)
+    for name, row in facts:
+        if name in concepts:
+            rows[name].add(row)
+    return rows
+
+
+def _digest(parts: list[object]) -> str:
+    return sha256(json.dumps(parts).encode()).hexdigest()
