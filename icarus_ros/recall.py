@@ -75,7 +75,8 @@ class Recall:
             self._open()
         except Taken as error:
             self._out_of_reach = str(error)
-            warn(str(error))
+            if job.concepts:
+                warn(str(error))
         if not job.robot.simulated:
             self.enter_world("", 0.0)
 
@@ -128,7 +129,8 @@ class Recall:
 
         While a goal is out the disk is never waited for, since the next cycle may have to cancel it.
         """
-        self._reopen()
+        if not agent.supervisor.moving:
+            self._reopen()
         if self._offered or self._being_stored:
             self._store(wait=not agent.supervisor.moving)
         told, self._stored = self._stored, []

@@ -27,7 +27,7 @@ from icarus_ros.cognition.execution.deciding import Decider, Decision
 from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.supervisor import Exchange, Supervisor
-from icarus_ros.cognition.execution.unsure_steps import undoes_goal
+from icarus_ros.cognition.execution.unsure_steps import success_is_unsure
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.memory import Memory
@@ -106,10 +106,9 @@ class Agent:
         try:
             beliefs = self._believe_and_supervise(snapshot, goal, exchange)
             decision = self._decide(snapshot, beliefs, exchange, elapsed, allowance)
-            if decision.result is Result.SUCCEEDED and (
-                unstored := self._why_unstored(exchange, acted)
-            ):
-                decision = replace(decision, result=None, reason=unstored)
+            if decision.result is Result.SUCCEEDED and self._may_be_unstored(exchange, acted):
+                # By the next cycle it is known whether what the success rests on has been stored.
+                decision = replace(decision, result=None, reason="storing memory")
         except TooLarge as error:
             beliefs = Beliefs(snapshot.scene, self.compiled.inference.nothing_believed(goal))
             self._learn(self.supervisor.watch_blind(exchange, str(error)), exchange)
@@ -292,9 +291,8 @@ class Agent:
             task.stand_by(elapsed or 0.0)
             return Decision(reason=_with_trouble(hindrance, trouble))
         certainty = Certainty(beliefs, self.debouncer, task.predictor)
-        unsure = self.memory.unsure_in(self.compiled.domain)
-        if unsure and undoes_goal(unsure, task.predictor.rewards.goal, beliefs, self.compiled):
-            return Decider(task).hold_up("it is unknown whether the goal holds", exchange.now)
+        if success_is_unsure(task, beliefs, self.memory):
+            return Decider(task).hold_up("it is unknown whether the task is done", exchange.now)
         decision = Decider(task).decide(
             beliefs, certainty, exchange.unavailable, exchange.now, allowance
         )
@@ -304,11 +302,11 @@ class Agent:
         reason = supervisor.start(task, decision.choice, exchange, beliefs, certainty)
         return replace(decision, reason=_with_trouble(reason, trouble * task.waits_to_see))
 
-    def _why_unstored(self, exchange: Exchange, acted: bool) -> str:
-        """A success waits for one more cycle, by when it is known whether what it rests on is stored."""
-        fresh = acted or self.memory.facts is not exchange.memory
-        stored = self.stores_memory and self.compiled.domain.remembered
-        return "storing memory" if fresh and stored else ""
+    def _may_be_unstored(self, exchange: Exchange, acted: bool) -> bool:
+        """Whether memory has changed in this cycle, or may have while the agent `acted`."""
+        if not (self.stores_memory and self.compiled.domain.remembered):
+            return False
+        return acted or self.memory.facts is not exchange.memory
 
     def _with_memory_trouble(self, reason: str) -> str:
         """A reason, and then what the user must mend or answer about memory."""

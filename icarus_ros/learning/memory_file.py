@@ -1,5 +1,6 @@
 """The file that keeps what an agent remembers, and its attempts in flight, so that both outlast a crash."""
 
+import errno
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -56,11 +57,7 @@ def write_memory(path: Path, memory: StoredMemory) -> None:
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)  # The new name is on the disk only once its folder is.
-    finally:
-        os.close(folder)
+    _sync_folder(path.parent)
 
 
 def read_memory(path: Path) -> StoredMemory:
@@ -105,6 +102,18 @@ def read_unsure(data: dict[str, Any]) -> UnsureStep:
         reason=data["reason"],
         part_of=data["part_of"] and _read_fact(data["part_of"]),
     )
+
+
+def _sync_folder(path: Path) -> None:
+    """A file's new name is on the disk only once its folder is."""
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # Some network file systems cannot sync a folder.
+            raise
+    finally:
+        os.close(folder)
 
 
 def _write_job(job: Job) -> dict[str, Any]:

@@ -61,10 +61,10 @@ class Supervisor:
     """
 
     def __init__(self, settings: Settings, origin: str, memory: Memory) -> None:
-        self._memory = memory
         self.running: RunningStep | None = None
         self.waits: list[RunningStep] = []
         self._settings, self._origin = settings, origin
+        self._memory = memory
         self._awaited = ""
 
     @property

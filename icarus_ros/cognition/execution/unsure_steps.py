@@ -1,12 +1,12 @@
 """Steps that may have worked: what is at stake in one, and what must wait for the user's word on it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import Memory, UnsureStep
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
-from icarus_ros.cognition.value.goal import Goal
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Fact
 
@@ -56,12 +56,21 @@ def find_blocked_step(
     return None
 
 
-def undoes_goal(
-    unsure: Iterable[UnsureStep], goal: Goal, beliefs: Beliefs, compiled: CompiledDomain
-) -> bool:
-    """Whether a goal that is believed would not hold, had one of these steps worked."""
+def success_is_unsure(task: RunningTask, beliefs: Beliefs, memory: Memory) -> bool:
+    """Whether a task looks done, but would not be if an unsure step had worked."""
+    compiled = task.predictor.compiled
+    unsure = memory.unsure_in(compiled.domain)
+    if not unsure or not _looks_done(task, beliefs):
+        return False
     states = (compiled.inference.predict(beliefs, dict(step.effects)) for step in unsure)
-    return goal.holds(beliefs) and not all(map(goal.holds, states))
+    return not all(_looks_done(task, state) for state in states)
+
+
+def _looks_done(task: RunningTask, state: Beliefs) -> bool:
+    if task.task.intended and not task.task.has_goal:
+        call = task.task.skills[0]
+        return task.predictor.compiled.skills.achieved(call.name, call.terms, state)
+    return task.predictor.rewards.goal.holds(state)
 
 
 def _paths(tree: Tree) -> Iterator[tuple[Tree, ...]]:

@@ -24,6 +24,7 @@ ROOMS = """
 (dusted (?room) :remembered true)
 (walk (?from ?to) :conds ((in ?from) (door ?from ?to)) :action ((*walk ?to))
  :adds ((in ?to)) :deletes ((in ?from)))
+(stay (?room) :conds ((in ?room)) :action ((*stay)) :adds ((in ?room)))
 (dust (?room) :conds ((in ?room)) :action ((*dust)) :adds ((dusted ?room)))
 """
 SWEEP = {"goal": ["(swept hall)"], "skills": ["sweep"]}
@@ -110,9 +111,11 @@ def test_no_plan_does_its_work_in_another_way():
     assert {fact for fact in rig.remembered if fact.startswith("(in")} == {"(in d)"}
 
 
-@pytest.mark.parametrize("goal", ["(in a)", "(dusted a)"])
-def test_neither_a_success_nor_a_start_rests_on_what_it_may_have_undone(goal):
-    ending = lost_on_the_way().assign(goal=[goal]).finish()
+@pytest.mark.parametrize(
+    "task", [{"goal": ["(in a)"]}, {"intention": "(stay a)"}, {"goal": ["(dusted a)"]}]
+)
+def test_neither_a_success_nor_a_start_rests_on_what_it_may_have_undone(task):
+    ending = lost_on_the_way().assign(**task).finish()
     assert (ending.result, ending.attempts) == (Result.FAILED, 0)
     assert "(walk a b) may have worked" in ending.reason
 
