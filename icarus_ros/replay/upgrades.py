@@ -26,7 +26,7 @@ def upgrade_inputs(data: Json) -> Json:
 
 
 def _checkpoint_from_2(data: Json) -> Json:
-    """Format 2 knew nothing of storing memory, of steps that may have worked, or of unstoppable calls."""
+    """Format 2 had no state of storing, no unsure steps or unstoppable calls, and no `trust_time`."""
 
     def upgraded(step: Json) -> Json:
         return step | {"state": step["state"] | {"unstoppable": False}}
@@ -34,6 +34,7 @@ def _checkpoint_from_2(data: Json) -> Json:
     return data | {
         "format": 3,
         "agent": data["agent"] | {"stores_memory": False, "held": ""},
+        "settings": {"trust_time": 0.0} | data["settings"],
         "unsure": [],
         "step": data["step"] and upgraded(data["step"]),
         "waits": [upgraded(wait) for wait in data["waits"]],
