@@ -43,7 +43,12 @@ def write_inputs(cycle: Cycle) -> str:
             "stamp": snapshot.stamp,
             "trouble": snapshot.trouble,
             "scene": {kind: [table.names, table.columns] for kind, table in tables.items()},
-            "unseen": {key: [s.hidden, s.cause] for key, s in snapshot.scene.unseen.items()},
+            "unseen": {
+                key: [state.hidden, state.cause, state.known_at, state.due]
+                for key, state in snapshot.scene.unseen.items()
+            },
+            "exact": sorted(snapshot.scene.exact),
+            "brief": sorted(snapshot.scene.brief),
             "reports": [_write_report(report) for report in cycle.reports],
             "requests": [_write_request(request) for request in cycle.requests],
             # No input, but the page must tell how a task ended, whichever version shows it.
@@ -72,9 +77,13 @@ class Inputs:
 def read_inputs(text: str) -> Inputs:
     data = upgrade_inputs(orjson.loads(text))
     tables = {kind: Table(*table) for kind, table in data["scene"].items()}
-    unseen = {key: Unseen(hidden, cause) for key, (hidden, cause) in data["unseen"].items()}
+    unseen = {
+        key: Unseen(hidden, cause, known_at, due)
+        for key, (hidden, cause, known_at, due) in data["unseen"].items()
+    }
+    scene = Scene(tables, unseen, frozenset(data["exact"]), frozenset(data["brief"]))
     return Inputs(
-        Snapshot(data["time"], Scene(tables, unseen), data["stamp"], data["trouble"]),
+        Snapshot(data["time"], scene, data["stamp"], data["trouble"]),
         [_read_report(report) for report in data["reports"]],
         unlimited if data["allowed"] is None else at_most(data["allowed"]),
         data["requests"],

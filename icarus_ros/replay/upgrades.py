@@ -21,7 +21,10 @@ def upgrade_checkpoint(data: Json) -> Json:
 
 def upgrade_inputs(data: Json) -> Json:
     if "format" not in data:  # Format 1 only names the unseen objects, and took all for missing.
-        return data | {"format": 2, "unseen": {name: [False, ""] for name in data["unseen"]}}
+        data = data | {"format": 2, "unseen": {name: [False, ""] for name in data["unseen"]}}
+    if data["format"] == 2:  # It took every object for noisy, and every hidden one for known.
+        unseen = {name: [*state, None, False] for name, state in data["unseen"].items()}
+        data = data | {"format": 3, "unseen": unseen, "exact": [], "brief": []}
     return data
 
 

@@ -1,0 +1,27 @@
+from dataclasses import replace
+
+from icarus_ros.cognition.attempts import Outcome, Status
+from icarus_ros.cognition.cycle import Hold, Recalled
+from icarus_ros.cognition.memory import UnsureStep
+from icarus_ros.cognition.scene import Scene, Unseen
+from icarus_ros.replay.inputs import read_inputs, write_inputs
+from support.workshop import Workshop
+
+
+def test_all_that_a_cycle_is_told_is_read_back():
+    rig = Workshop()
+    cycle = rig.tick()
+    unseen = {"c1": Unseen(True, "under o", known_at=99.5, due=True)}
+    scene = Scene(rig.scene.tables, unseen, exact=frozenset({"o", "s"}), brief=frozenset({"s"}))
+    unsure = UnsureStep(
+        "a", ("ring", ()), ((("baked", ("rye",)), True),), "why", ("bake", ("rye",))
+    )
+    requests = [Recalled((unsure,)), Hold("the disk is full")]
+    reports = [Outcome("a", Status.ACCEPTED, unstoppable=True), Outcome("b", Status.UNSENT, "why")]
+    snapshot = replace(cycle.snapshot, scene=scene)
+    inputs = read_inputs(
+        write_inputs(replace(cycle, snapshot=snapshot, requests=requests, reports=reports))
+    )
+    read = inputs.snapshot.scene
+    assert (read.unseen, read.exact, read.brief) == (unseen, {"o", "s"}, {"s"})
+    assert (inputs.requests(rig.domain), inputs.reports) == (requests, reports)
