@@ -329,6 +329,10 @@ class Domain:
         """Whether it rests on no remembered concept."""
         return not self.remembered or self.remembered.isdisjoint(self.underlying([concept]))
 
+    def changes_memory(self, decomposition: Decomposition) -> bool:
+        effects = decomposition.adds + decomposition.deletes + decomposition.clears
+        return any(effect.name in self.remembered for effect in effects)
+
     def arity_of_action(self, name: str) -> int:
         """The fewest arguments that any skill gives a starred action."""
         return min((len(each.arguments) for each in self.actions if each.name == name), default=0)

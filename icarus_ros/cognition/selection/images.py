@@ -20,7 +20,7 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.assignment import AT_ONCE, Assignment, Choices, Pick, Ratio
 from icarus_ros.cognition.selection.symmetry import Group, Symmetry
 from icarus_ros.cognition.value.durations import Durations
-from icarus_ros.cognition.value.equations import horizon_cycles, total_cycles
+from icarus_ros.cognition.value.equations import horizon_cycles, last_change, total_cycles
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate, Tree, score
 from icarus_ros.language.model import Row
@@ -154,7 +154,7 @@ class Images:
     def _ratio(self, tree: Tree) -> tuple[list[Tree], Ratio]:
         """The steps whose durations vary, and A in terms of those."""
         horizon = horizon_cycles(self._settings.horizon, self._settings.rate)
-        gain = tree.change * horizon + (tree.children[-1].change if tree.children else 0.0)
+        gain = tree.change * horizon + last_change(tree.children)
         cycles, steps, levels = horizon, [], []
         changes = accumulate((child.change for child in tree.children), initial=0.0)
         for child, level in zip(tree.children or [tree], changes, strict=False):

@@ -12,6 +12,7 @@ from icarus_ros.cognition.selection.symmetry import Symmetry, Used
 from icarus_ros.cognition.value.equations import (
     average_change,
     horizon_cycles,
+    last_change,
 )
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute
@@ -124,7 +125,7 @@ class Pruner:
                 max(earlier, level) if self._varying else earlier,
             )
             during, level, elapsed = during + level * least, level + child.change, elapsed + least
-        last = max(current, *later, *(child.change for child in top.children[-1:]), 0.0)
+        last = max(current, *later, last_change(top.children), 0.0)
         horizon = self._horizon
         highest = level + max(current, 0.0) + sum(later[:-1]) if later else level
         if elapsed + cycles + horizon == 0 or math.isinf(change + last):

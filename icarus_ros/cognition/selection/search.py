@@ -200,9 +200,8 @@ class Search:
                 parent.decomposition, outer, parent.entered.scene
             ):
                 return
-            partial = parent.moved_on(
-                outer, (*parent.children, tree) if tree.cycles else parent.children
-            )
+            kept = (tree,) if tree.cycles else self._predictor.kept_without_steps(tree)
+            partial = parent.moved_on(outer, parent.children + kept)
 
     def _promising(self, call: Literal, partial: PartialTree, state: Beliefs) -> bool:
         if call.name not in self._skills.primitive:

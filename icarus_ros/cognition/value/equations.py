@@ -32,10 +32,18 @@ def change_during(subskills: Sequence[Subskill]) -> float:
     What a subskill gains is enjoyed while the later ones run. The last one's counts for one cycle.
     """
     during = later = 0.0
-    for position, subskill in enumerate(reversed(subskills)):
-        during += subskill.change * (later if position else 1.0)
+    for subskill in reversed(subskills):
+        during += subskill.change * (later or 1.0)
         later += subskill.cycles
     return during
+
+
+def last_change(subskills: Sequence[Subskill]) -> float:
+    """C(J): that of the last subskill that takes any time."""
+    for subskill in reversed(subskills):
+        if subskill.cycles:
+            return subskill.change
+    return 0.0
 
 
 def total_cycles(subskills: Iterable[Subskill]) -> float:

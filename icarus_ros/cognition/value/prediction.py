@@ -20,7 +20,7 @@ from icarus_ros.cognition.value.equations import (
     total_cycles,
 )
 from icarus_ros.cognition.value.rewards import Rewards
-from icarus_ros.cognition.value.skill_instances import Bindings
+from icarus_ros.cognition.value.skill_instances import Bindings, substitute
 from icarus_ros.cognition.value.trees import PLAN, Tree
 from icarus_ros.language.model import Decomposition, Fact, Row
 
@@ -187,20 +187,34 @@ class Predictor:
         skills, before = self.compiled.skills, state
         if not tree.started and skills.measure(tree.decomposition, tree.objects, state) is None:
             return None
-        children, planned = [], tree.decomposition is PLAN
+        children: list[Tree] = []
+        planned = tree.decomposition is PLAN
         for child in tree.children:
             if not (child.started or planned) and skills.achieved(*child.instance, state):
                 continue
             if (repredicted := self.repredict(child, state)) is None:
                 return None
             child_now, state = repredicted
-            if child_now.cycles:
-                children.append(child_now)
+            children += [child_now] if child_now.cycles else self.kept_without_steps(child_now)
+        if not (tree.started or any(tree.steps()) or self._steps_achieved(tree, state)):
+            return None
         if finished := self.complete_tree(
             tree.decomposition, tree.bindings, children, before, state
         ):
             return finished[0]._replace(started=tree.started), finished[1]
         return None
+
+    def kept_without_steps(self, skill: Tree) -> tuple[Tree, ...]:
+        """What stays in a tree of a subskill that needs no step. Its reward counts only in its parent's."""
+        if skill.children or self.compiled.domain.changes_memory(skill.decomposition):
+            return (skill._replace(change=0.0),)
+        return ()
+
+    def _steps_achieved(self, skill: Tree, state: Beliefs) -> bool:
+        """Whether the steps that were left out of a skill are still needless."""
+        skills = self.compiled.skills
+        calls = [call for call in skill.decomposition.subskills if call.name in skills.primitive]
+        return all(skills.achieved(c.name, substitute(c, skill.bindings), state) for c in calls)
 
     def effects(self, step: Tree, state: Beliefs) -> dict[Fact, bool]:
         """The declared effects of a step that can be perceived, and that prediction does not overrule."""

@@ -23,7 +23,8 @@ class Tree(NamedTuple):
     """A decomposition applied to objects, with a tree for each subskill still to do.
 
     `objects` are the values of the decomposition's identifying variables. `change` is the paper's
-    C, and `cycles` its d. The conditions of a `started` skill are no longer checked.
+    C, and `cycles` its d. The conditions of a `started` skill are no longer checked. A subskill that
+    needs no step is left out, unless its end has something to store in memory.
     """
 
     decomposition: Decomposition
