@@ -22,6 +22,7 @@ from icarus_ros.cognition.cycle import (
     Result,
     Withdraw,
 )
+from icarus_ros.cognition.execution.handling import has_arm
 from icarus_ros.cognition.settings import make_settings
 from icarus_ros.errors import IcarusError, InputError, Place, Problem, refuse, unknown
 from icarus_ros.explanation.narration import Narrator
@@ -107,7 +108,9 @@ class Executive:
             self._open: ExitStack | None = stack.pop_all()
         self._agent = self._assembly.new_agent()
         self._recording = bag and Recording(bag, self._agent, self._assembly.estimates, "")
-        self._percepts = ReadyMade(PerceptionConfig(""), settings.stale_after)
+        self._percepts = ReadyMade(
+            PerceptionConfig("", has_arm=has_arm(self._domain)), settings.stale_after
+        )
         self._narrator, self._tasks, self._task = Narrator(), count(1), ""
         self._requests: list[Request] = []
         self._last: Cycle | None = None

@@ -296,6 +296,10 @@ class Agent:
         decision = Decider(task).decide(
             beliefs, certainty, exchange.unavailable, exchange.now, allowance
         )
+        if decision.ended:
+            self.memory.change(
+                task.predictor.remembered_effects([decision.ended], self.memory.facts)
+            )
         if decision.choice is None:
             task.stop_waiting_to_see()
             return replace(decision, reason=_with_trouble(decision.reason, trouble))

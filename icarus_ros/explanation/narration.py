@@ -6,7 +6,7 @@ from typing import Any
 
 from icarus_ros.cognition.attempts import Cancel, Start, Verdict
 from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Result
-from icarus_ros.cognition.scene import Scene, Unseen
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.trees import PLAN, Candidate
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.text import fold
@@ -22,8 +22,8 @@ class StateChanges:
 
     def __init__(self, lasting: float) -> None:
         self._lasting, self._last = lasting, Scene({})
-        self._since: dict[str, tuple[Unseen, float]] = {}
-        self._told: dict[str, tuple[Unseen, str]] = {}
+        self._since: dict[str, tuple[str, float]] = {}
+        self._told: dict[str, tuple[str, str]] = {}
 
     def update(self, scene: Scene, now: float) -> list[str]:
         """What has changed, as in `b is hidden (under a)`."""
@@ -38,9 +38,10 @@ class StateChanges:
             changes.append(
                 f"{self._told.pop(key)[1]} is {'seen again' if key in scene else 'gone'}"
             )
+        states = {key: str(state) for key, state in scene.unseen.items()}
         self._since = {
             key: old if (old := self._since.get(key)) and old[0] == state else (state, now)
-            for key, state in scene.unseen.items()
+            for key, state in states.items()
         }
         for key, (state, since) in sorted(self._since.items()):
             news = state, scene.spell(key)

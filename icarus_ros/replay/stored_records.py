@@ -58,7 +58,7 @@ def read_tree(data: Json, domain: Domain) -> Tree:
         domain.skills[name].decompositions[data["decomposition"] :] if name in domain.skills else ()
     )
     fits = found and len(found[0].identifying) == len(objects)
-    if not fits or bool(found[0].action) == bool(data["children"]):
+    if not fits or (found[0].action and data["children"]):
         raise Misfit(f"the domain has no such {name}")
     children = tuple(read_tree(child, domain) for child in data["children"])
     return Tree(found[0], objects, children, 0.0, 0.0, data["started"])
@@ -111,6 +111,7 @@ def read_retries(data: Json) -> Retries:
 def write_progress(progress: Progress) -> Json:
     return {
         "began": progress.began,
+        "asked_at": progress.asked_at,
         "attempts": progress.attempts,
         "carried_out": progress.carried_out,
         "faltered": progress.faltered,
@@ -123,6 +124,7 @@ def write_progress(progress: Progress) -> Json:
 def read_progress(data: Json) -> Progress:
     return Progress(
         began=data["began"],
+        asked_at=data["asked_at"],
         attempts=data["attempts"],
         carried_out=data["carried_out"],
         faltered=data["faltered"],

@@ -29,13 +29,17 @@ def upgrade_inputs(data: Json) -> Json:
 
 
 def _checkpoint_from_2(data: Json) -> Json:
-    """Format 2 had no state of storing, no unsure steps or unstoppable calls, and no `trust_time`."""
+    """Format 2 had no state of storing, no unsure steps or unstoppable calls, and asked for no sign."""
 
     def upgraded(step: Json) -> Json:
         return step | {"state": step["state"] | {"unstoppable": False}}
 
+    task = data["task"]
+    if task:
+        task = task | {"progress": task["progress"] | {"asked_at": task["progress"]["began"]}}
     return data | {
         "format": 3,
+        "task": task,
         "agent": data["agent"] | {"stores_memory": False, "held": ""},
         "settings": {"trust_time": 0.0} | data["settings"],
         "unsure": [],

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
-from icarus_ros.cognition.execution.handling import HOLDS, MOVE
+from icarus_ros.cognition.execution.handling import HOLDS, MOVE, has_arm
 from icarus_ros.errors import InputError, Problem, unknown
 from icarus_ros.language.grammar import noting
 from icarus_ros.language.model import Domain
@@ -100,6 +100,7 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
         _fixed(keys["fixed"], sources) if "fixed" in keys else (),
         read_box(keys["workspace"]) if "workspace" in keys else None,
         _tracking(keys["tracking"]) if "tracking" in keys else TrackingSettings(),
+        has_arm(mission.domain),
     )
     for percept in perception.fixed if arm else ():
         _check_obstacle(percept, keys["fixed"])

@@ -7,6 +7,7 @@ import platformdirs
 from rclpy.node import Node
 
 from icarus_ros.assembly import safe_defaults
+from icarus_ros.cognition.execution.handling import has_arm
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language.domain import load_domain
@@ -108,12 +109,9 @@ def _read_robot(node: Node) -> tuple[Robot, Mission, bool, Path | None]:
         path = find_world(world)
         loaded = load_world(path)
         return _robot_of(loaded, robot), loaded.mission, True, path
-    return (
-        robot,
-        Mission(load_domain(find_domain(domain or DEFAULT_DOMAIN)), None, Settings()),
-        camera,
-        None,
-    )
+    mission = Mission(load_domain(find_domain(domain or DEFAULT_DOMAIN)), None, Settings())
+    perception = replace(robot.perception, has_arm=has_arm(mission.domain))
+    return replace(robot, perception=perception), mission, camera, None
 
 
 def _robot_of(world: World, robot: Robot) -> Robot:

@@ -67,3 +67,13 @@ def test_a_noisy_first_frame_pulls_no_block_from_the_middle_of_a_tower(tmp_path)
     done = icarus("run", world)
     starts = [line for line in (done.stdout + done.stderr).splitlines() if "starting" in line]
     assert starts[0].endswith(("(unstack b1 b4)", "(unstack b5 b3)"))
+
+
+def test_a_block_that_was_knocked_off_is_not_believed_in_again_when_the_arm_passes(tmp_path):
+    world = write_world(
+        tmp_path,
+        "towers: [[p, q], [r], [s]]\ngoal: (on q p) (on s r)\n"
+        "disturbances: [{knock: q, after: 1.5, speed: 5}]",
+    )
+    episode = icarus_json("run", world, "--camera", "--seed", 491, expect=1)
+    assert "not perceived: q" in episode["reason"]

@@ -5,6 +5,7 @@ import pytest
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.cognition.cycle import Reload, Result
 from icarus_ros.language.domain import parse_domain
+from support.rig import Rig
 from support.workshop import TEXT, Workshop
 
 
@@ -94,3 +95,66 @@ def test_a_step_clears_all_that_is_remembered_of_a_kind():
     rig = Workshop(parse_domain(TEXT + "(spill () :action ((*air)) :clears ((swept ?floor)))"))
     rig.tell("(swept hall)", "(swept attic)", "(baked rye)").assign(intention="(spill)").finish()
     assert rig.remembered == {"(baked rye)"}
+
+
+KETTLE = parse_domain("""
+(filled () :percepts ((kettle ?k water 1)))
+(hot () :percepts ((kettle ?k heat 1)))
+(boiled () :remembered true)
+(poured () :remembered true)
+(fill () :action ((*fill)))
+(heat () :action ((*heat)) :adds ((hot)))
+(pour () :conds ((boiled)) :action ((*pour)) :adds ((poured)))
+(warm () :skills ((heat)) :adds ((boiled)))
+(boil () :skills ((fill) (heat)) :adds ((boiled)))
+(brew () :skills ((boil) (pour)))
+(steep () :skills ((fill) (fill) (warm) (pour)))
+(reuse () :skills ((warm) (pour)))
+""")
+
+
+def kettle(heat=0, **task):
+    rig = Rig(f"(kettle k water 0 heat {heat})", KETTLE, plan_time=0).assign(**task)
+    rig.actuator.drains = 10
+    return rig
+
+
+@pytest.mark.parametrize(
+    ("task", "steps"),
+    [
+        ({"goal": ["(boiled)"], "skills": ["boil"]}, ["(fill)"]),
+        ({"intention": "(boil)"}, ["(fill)"]),
+        ({"goal": ["(poured)"], "skills": ["brew"]}, ["(fill)", "(pour)"]),
+        ({"intention": "(steep)"}, ["(fill)", "(fill)", "(pour)"]),
+    ],
+    ids=str,
+)
+def test_a_skill_whose_last_step_comes_true_by_itself_is_remembered_as_done(task, steps):
+    rig = kettle(**task)
+    rig.until_started("(fill)")
+    rig.set("k", heat=1)
+    assert (rig.finish().result, rig.steps) == (Result.SUCCEEDED, steps)
+    assert ("boiled", ()) in rig.agent.memory.facts
+
+
+def test_a_subskill_that_needs_no_step_from_the_start_is_remembered_as_done():
+    rig = kettle(heat=1, goal=["(poured)"], skills=["reuse"])
+    assert (rig.finish().result, rig.steps) == (Result.SUCCEEDED, ["(pour)"])
+
+
+def test_a_subskill_is_not_remembered_as_done_if_its_step_is_needed_again_when_its_turn_comes():
+    rig = kettle(heat=1, intention="(steep)")
+    rig.until_started("(fill)")
+    rig.set("k", heat=0)
+    rig.until_started("(heat)")
+    assert not rig.agent.memory.facts
+
+
+def test_a_skill_is_not_remembered_as_done_on_the_last_word_of_a_missing_object():
+    rig = kettle(intention="(boil)")
+    rig.until_started("(fill)")
+    rig.set("k", heat=1, unseen=True)
+    assert rig.tick(30).idle == "waiting to see k before saying that (boil) is done"
+    assert not rig.agent.memory.facts
+    rig.set("k", heat=1)
+    assert (rig.finish().result, rig.steps) == (Result.SUCCEEDED, ["(fill)"])

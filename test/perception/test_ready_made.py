@@ -30,7 +30,7 @@ def stack(tmp_path):
 def test_an_implausible_pose_leaves_an_object_missing_where_it_was_until_it_is_gone(
     tmp_path, more, bad
 ):
-    (tmp_path / "d.icarus").write_text("(there (?b) :percepts ((block ?b)))")
+    (tmp_path / "d.icarus").write_text("(held (?b) :percepts ((hand ?h holds ?b)))")
     listener = Listener(tmp_path, more=more)
     listener.feed(5, percepts=scene(block("a", HIGH), block("b", LOW)))
     broken = scene(block("a", bad), block("b", LOW))

@@ -3,9 +3,11 @@ from types import SimpleNamespace as Fields
 import pytest
 
 from icarus_ros.bags.types import make
+from icarus_ros.cognition.cycle import Result
 from icarus_ros.messages.conversion import header_message
 from icarus_ros.perception.feed import Publishers
 from support.messages import NAMING, Listener, place, pose, showing, transforms
+from support.perceiving_agent import PerceivingAgent
 
 FLAG = "{topic: flag, type: std_msgs/Bool, kind: door, name: front, attributes: {open: data}%s}"
 AMCL = "{preset: pose_stamped, topic: pose, kind: robot, name: me%s}"
@@ -105,3 +107,67 @@ def test_an_item_that_a_later_list_leaves_out_is_missing_and_then_gone(tmp_path)
     listener.feed(20)
     assert listener.unseen == {"one": "missing (not detected on jobs)"}
     assert list(listener.feed(400)) == ["two"]
+
+
+BUTTON = "{topic: button, type: std_msgs/Bool, kind: button, name: go, attributes: {down: data}, silent: true}"
+PRESS = """
+(pressed () :percepts ((button ?b down 1)))
+(await () :action ((*wait)) :adds ((pressed)))
+(stamp () :action ((*stamp)))
+(jog () :conds ((pressed)) :action ((*stamp)))
+(serve () :skills ((await) (stamp)))
+"""
+
+
+def button_robot(folder, *sources, **task):
+    binding = "actions: {stamp: {service: stamp, type: std_srvs/Trigger}}\n"
+    robot = PerceivingAgent(folder, BUTTON, *sources, domain=PRESS, more=binding, patience=60)
+    robot.listener.feed(button=flag(False))
+    return robot.assign(**task)
+
+
+def press(robot, cycles):
+    hear, listener = robot.listener.perception.hear, robot.listener
+    hear("button", Fields(data=True), listener.time)
+    for _ in range(cycles):
+        robot.tick()
+    hear("button", Fields(data=False), listener.time)
+
+
+@pytest.mark.parametrize("cycles", [0, 1, 2])
+def test_a_press_ends_a_wait_however_short_it_is(tmp_path, cycles):
+    robot = button_robot(tmp_path, intention="(serve)")
+    robot.until(lambda cycle: cycle.waits)
+    press(robot, cycles)
+    assert (robot.finish().result, robot.steps) == (Result.SUCCEEDED, ["(stamp)"])
+
+
+def test_a_press_between_two_frames_of_a_slow_camera_ends_a_wait(tmp_path):
+    robot = button_robot(tmp_path, NAMING, intention="(serve)")
+    for frame in range(30):
+        robot.listener.feed(seen=CAMERA)
+        if frame == 20:
+            press(robot, 2)
+        robot.run(0.4)
+    assert robot.steps == ["(stamp)"]
+
+
+@pytest.mark.parametrize(("cycles", "steps"), [(0, []), (1, ["(jog)"])])
+def test_nothing_starts_on_a_state_that_is_already_over(tmp_path, cycles, steps):
+    robot = button_robot(tmp_path, intention="(jog)")
+    robot.run(1)
+    press(robot, cycles)
+    robot.run(1)
+    assert robot.steps == steps
+
+
+def test_a_new_publishers_word_on_one_object_does_not_bring_back_another(tmp_path):
+    source = "{topic: flag, type: std_msgs/String, kind: door, id: data, silent: true}"
+    listener = Listener(tmp_path, source)
+    listener.feed(flag=flag("front"))
+    listener.feed(flag=flag("back"))
+    listener.perception.connect("flag", Publishers(0))
+    listener.feed()
+    listener.perception.connect("flag", Publishers(1))
+    listener.feed(flag=flag("back"))
+    assert list(listener.unseen) == ["front"]

@@ -51,3 +51,19 @@ def test_a_world_gives_the_camera_a_rate_a_latency_a_clock_and_one_message_per_o
     ]
     for time, message in heard:
         assert read_time(message.header.stamp) == pytest.approx(time - 0.3 + 30, abs=0.01)
+
+
+def test_a_camera_that_looks_away_sees_nothing_until_it_turns_back(watch):
+    simulator, camera = watch("disturbances: [{look_away: 2, after: 0.2}]")
+    counts = []
+    for time in (0.1, 1.0, 2.3):
+        simulator.run_until(time)
+        counts.append(len(camera.in_sight()))
+    assert counts == [4, 0, 4]
+
+
+@pytest.mark.parametrize("speed", [0.7, 5])
+def test_a_swap_leaves_the_tower_standing_with_another_block_in_it(watch, speed):
+    simulator, _ = watch(f"disturbances: [{{swap: b, after: 0, speed: {speed}}}]")
+    simulator.run_until(7)
+    assert simulator.towers() == [["a", "other-b", "c"], ["d"]]

@@ -48,6 +48,8 @@ def test_a_block_may_be_called_no_or_1(tmp_path):
             PLAIN + "blocks:\n  cc: {mass: 1}",
             "w.yaml:4:3: blocks: unknown block 'cc'; did you mean 'c'?",
         ),
+        (PLAIN + "disturbances: [{after: 1}]", "needs one of the keys knock, swap and look_away"),
+        (PLAIN + "disturbances: [{swap: a}, {swap: a}]", "'a' can be swapped only once"),
         (PLAIN + "camera: overhed", "did you mean 'overhead'?"),
         (
             PLAIN + "camera: {rate: 0}",

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from icarus_ros.cognition.cycle import Result
 from icarus_ros.cognition.execution.certainty import Certainty
-from icarus_ros.cognition.execution.handling import SOMETHING, held
+from icarus_ros.cognition.execution.handling import holds_unknown_object
+from icarus_ros.cognition.execution.needless_skills import Needless, find_needless, grounds_of
 from icarus_ros.cognition.execution.progress import Wait
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.task_outcome import EMPTY, TaskOutcome
@@ -16,7 +17,7 @@ from icarus_ros.cognition.selection.plans import may_be_beaten
 from icarus_ros.cognition.selection.search import Allowance, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.cognition.value.trees import Candidate, Tree
 from icarus_ros.language.expressions import variables
 
 _LAST_CYCLES = 5
@@ -25,12 +26,16 @@ _LAST_CYCLES = 5
 
 @dataclass(frozen=True)
 class Decision:
-    """The tree to go on with, or the reason to idle, which may also be the task's `result`."""
+    """The tree to go on with, or the reason to idle, which may also be the task's `result`.
+
+    A skill that has `ended` with no step has effects to remember.
+    """
 
     choice: Candidate | None = None
     reason: str = ""
     result: Result | None = None
     searched: SearchResult | None = None
+    ended: Tree | None = None
 
 
 class Decider:
@@ -63,7 +68,11 @@ class Decider:
         if ready and (resumed := self._parked.take_best(self._predictor, beliefs)):
             self._running.tree, self._running.done = resumed.tree, resumed.done
         stalled = self._stalled(beliefs)
-        outcome = TaskOutcome(task, self._predictor, beliefs, certainty)
+        signs_from = min(self._progress.asked_at, now - self._settings.trust_time)
+        outcome = TaskOutcome(task, self._predictor, beliefs, certainty.for_success(signs_from))
+        tree = self._running.tree
+        if tree and (needless := find_needless(tree, self._predictor, beliefs)):
+            return self._end_needless(needless, outcome, now)
         if self._predictor.rewards.goal.holds(beliefs) and not stalled:
             return self._at_goal(outcome, now)
         if contradiction := self._goal_checks.contradiction(beliefs.scene):
@@ -84,6 +93,13 @@ class Decider:
         return Decision(
             reason=reason, result=None if patient or self._task.maintain else Result.FAILED
         )
+
+    def _end_needless(self, needless: Needless, outcome: TaskOutcome, now: float) -> Decision:
+        claim = f"{outcome.beliefs.scene.show(needless.skill.instance)} is done"
+        if doubt := outcome.doubt_of_facts(claim, grounds_of(needless.skill, self._predictor)):
+            return self._await(doubt, now)
+        self._running.go_on_with(needless.rest)
+        return Decision(reason=claim, ended=needless.skill)
 
     def _at_goal(self, outcome: TaskOutcome, now: float) -> Decision:
         beliefs, claim = outcome.beliefs, "the goal holds"
@@ -110,6 +126,7 @@ class Decider:
         self._chooser.goal_reached(Alternatives(beliefs, self._predictor, self._task))
         self._retries.clear()
         self._planning.begun.clear()
+        self._progress.asked_at = now
         return self._succeed(claim)
 
     def _at_end_of_intention(
@@ -153,7 +170,12 @@ class Decider:
         if choice is None:
             return self._give_up(outcome, searched, now)
         progress.end_wait(Wait.IDLE)
-        return Decision(choice)
+        return self._take(choice, outcome, now)
+
+    def _take(self, choice: Candidate, outcome: TaskOutcome, now: float) -> Decision:
+        """A tree may begin with a skill that needs no step, and that has to end before any starts."""
+        needless = find_needless(choice.tree, self._predictor, outcome.beliefs)
+        return self._end_needless(needless, outcome, now) if needless else Decision(choice)
 
     def _needs_plan(self, choice: Candidate | None, searched: SearchResult) -> bool:
         """Skills come first. A tree that waits may yet reach the goal."""
@@ -202,7 +224,7 @@ class Decider:
     def _give_up(self, outcome: TaskOutcome, searched: SearchResult, now: float) -> Decision:
         """Idle, and end the task if that has gone on for long enough."""
         fresh = not self._progress.attempts
-        if fresh and SOMETHING in held(outcome.beliefs.scene):
+        if fresh and holds_unknown_object(outcome.beliefs.scene, self._predictor.compiled.domain):
             self._progress.end_wait(Wait.IDLE)
             return Decision(reason="waiting for the hand to be emptied of an unknown object")
         reasons = outcome.why_nothing(searched, learning=self._chooser.candidates_needed == 0)

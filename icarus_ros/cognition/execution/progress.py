@@ -17,12 +17,16 @@ class Wait(Enum):
 class Progress:
     """`waits` has the time at which each began.
 
+    `began` leaves out pauses, for the timeout. `asked_at` is when the task was given, or when a
+    maintained one last reached its goal: a success needs signs of its objects from then on.
+
     An intention is `carried_out` when a whole tree has succeeded, and a task has `faltered` if its
     last attempt went wrong. It is `cut_short` while no tree has followed one that a reload dropped.
     `unserved_step` is the last that waited in vain for a server.
     """
 
     began: float
+    asked_at: float
     attempts: int = 0
     carried_out: bool = False
     faltered: bool = False

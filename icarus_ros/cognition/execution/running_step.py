@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from icarus_ros.cognition.attempts import Attempt, Start, Verdict
 from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.certainty import Certainty
-from icarus_ros.cognition.execution.handling import handled
+from icarus_ros.cognition.execution.handling import handled, held
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.verdicts import Evidence, Execution
 from icarus_ros.cognition.execution.waiting import Waiting
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import removed
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.expressions import Value, evaluate
 from icarus_ros.language.model import WAIT, Fact
+from icarus_ros.language.text import fold
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class RunningStep:
         scene, certainty = beliefs.scene, Certainty(beliefs, debouncer, predictor)
         missing = certainty.awaited_by(self.effects, self.objects)
         leaving = removed(self.step.decomposition, self.step.objects)
+        gone = [name for name in self.objects if name not in scene and name not in leaving]
         unchecked = ""
         if self.step.decomposition.requires.positives or self.step.decomposition.requires.negatives:
             awaited = certainty.awaited_by_requirements(self.step)
@@ -58,11 +61,20 @@ class RunningStep:
             causes=f": {stale}" if stale else scene.causes(missing),
             unchecked=unchecked,
             removal=bool(leaving),
-            gone=tuple(name for name in self.objects if name not in scene and name not in leaving),
+            gone=(*gone, *self._missing_bases(scene)),
             requirements_hold=predictor.compiled.skills.requirements_hold(
                 self.step.decomposition, self.step.objects, beliefs
             ),
         )
+
+    def _missing_bases(self, scene: Scene) -> list[str]:
+        """The missing objects that the one in the hand is on its way to."""
+        if not scene.missing:
+            return []
+        carried = held(scene).intersection(map(fold, self.start.handled))
+        rows = [row for (_, row), holds in self.effects.items() if holds]
+        bases = {name for row in rows if not carried.isdisjoint(row) for name in row}
+        return sorted((bases - carried) & scene.missing)
 
 
 def prepare(

@@ -40,7 +40,7 @@ class RunningTask:
         expected: Collection[str],
     ) -> None:
         self.id, self.task = assignment.id, assignment.task
-        self.progress, self.retries = Progress(now), Retries()
+        self.progress, self.retries = Progress(began=now, asked_at=now), Retries()
         self.parked, self.planning = ParkedTrees(), Planning()
         self.tree: Tree | None = None
         self.done: tuple[str, ...] = ()
@@ -72,6 +72,10 @@ class RunningTask:
     @property
     def waits_to_see(self) -> bool:
         return Wait.UNSEEN in self.progress.waits
+
+    @property
+    def next_step(self) -> Tree | None:
+        return next(self.tree.steps(), None) if self.tree else None
 
     @property
     def shown(self) -> tuple[Tree | None, tuple[str, ...]]:
@@ -153,8 +157,16 @@ class RunningTask:
     def hear_of(self, unsure: UnsureStep, worked: bool) -> None:
         """The user has said whether a step worked. If it did, a tree must not go on with it."""
         self.retries.take_back(str(unsure))
-        if worked and self.tree and next(self.tree.steps()).instance == unsure.step:
+        if worked and self.next_step and self.next_step.instance == unsure.step:
             self.drop_tree()
+
+    def go_on_with(self, rest: Tree | None) -> None:
+        """A skill of the tree has ended with no step."""
+        self.tree = rest
+        self.progress.carried_out = rest is None
+        self.progress.end_wait(Wait.IDLE)
+        if rest is None:
+            self.done = ()
 
     def drop_tree(self) -> None:
         self.tree, self.done = None, ()
@@ -188,6 +200,7 @@ class RunningTask:
 
     def clock_jumped(self, seconds: float) -> None:
         self.progress.began += seconds
+        self.progress.asked_at += seconds
         self.progress.waits.clear()
         self.retries.since += seconds
 
@@ -203,8 +216,8 @@ class RunningTask:
 
     def ending(self, result: Result, reason: str, beliefs: Beliefs, now: float) -> Ending:
         """Its reason also says where an interrupted tree stands."""
-        if self.tree:
-            step, show = next(self.tree.steps()), beliefs.scene.show
+        if step := self.next_step:
+            show = beliefs.scene.show
             deletes = [literal.ground(step.bindings) for literal in step.decomposition.deletes]
             still = " ".join(show(f) for f in deletes if f[0] in beliefs.relations and f in beliefs)
             reason += f"; stopped short of {show(step.instance)}" + f", with {still}" * bool(still)

@@ -210,7 +210,7 @@ class Execution:
     def _judge_by_effects(self, now: float, end: Status, evidence: Evidence) -> Judgement | None:
         state, settings = self.state, self._settings
         waited, looked = now - state.ended_at, evidence.stamp - state.ended_at
-        absent = evidence.missing + evidence.gone
+        absent = dict.fromkeys(evidence.missing + evidence.gone)
         if not absent and looked >= 0 and evidence.steady and not evidence.unmet:
             if not evidence.removal:
                 return Verdict.SUCCEEDED, ""

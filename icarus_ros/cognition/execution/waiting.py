@@ -22,6 +22,9 @@ class Waiting(Execution):
     ) -> tuple[Cancel | None, Attempt | None]:
         if self._seconds is None:
             over = evidence.steady and not (evidence.unmet or evidence.missing or evidence.gone)
+            if over and not evidence.removal:
+                # Its effects are what ended it. They may be over before a slow source has looked again.
+                evidence = replace(evidence, stamp=now)
         else:
             over = now - self.attempt.start >= self._seconds - 1e-6
         if self.state.stop:  # No motion can cross the cancel, so there is nothing to see.

@@ -7,6 +7,7 @@ from icarus_ros.cognition.cycle import Result
 from icarus_ros.cognition.scene import Unseen
 from icarus_ros.explanation.narration import Narrator
 from icarus_ros.explanation.why_skill import Explainer
+from icarus_ros.language.domain import parse_domain
 from support.rig import BLOCKS, Rig, table
 
 HIDDEN, MISSING = Unseen(True, "behind x"), Unseen(False, "not detected")
@@ -144,3 +145,47 @@ def test_waiting_to_judge_a_step_has_a_reason_and_an_object_that_leaves_is_told_
         rig.tick(20).idle == "to judge (stack a b), waiting to see a: a is missing (not detected)"
     )
     assert "c is gone" in [line for cycle in rig.cycles for _, line in narrator.tell(cycle)]
+
+
+SMOKE = """
+(alarm () :percepts ((sensor ?s smoke 1)))
+(smoking (?s) :percepts ((sensor ?s smoke 1)))
+(quiet (?s) :percepts ((sensor ?s smoke 0)))
+(too-near () :percepts ((sensor ?s x ?x)) :tests ((< ?x 0)))
+(loud () :percepts ((sensor ?s)) :negatives ((quiet ?s)))
+(weld () %s :action ((*weld)))
+(spot-weld () :action ((*weld)))
+(seam () %s :skills ((spot-weld)))
+"""
+
+
+@pytest.mark.parametrize("skill", ["(weld)", "(seam)"])
+@pytest.mark.parametrize(
+    ("conds", "waits"),
+    [
+        ("(not (alarm))", True),
+        ("(not (smoking ?any))", True),
+        ("(not (smoking s2))", True),
+        ("(not (too-near))", True),
+        ("(not (loud))", True),
+        ("(quiet s2)", True),
+        ("(not (smoking s1))", False),
+        ("(quiet ?some)", False),
+    ],
+)
+def test_a_step_waits_for_each_missing_sensor_that_could_deny_its_conditions(skill, conds, waits):
+    field = f":conds ({conds})"
+    scene = "(sensor s1 smoke 0 x 1) (sensor s2 smoke 0 x 2)"
+    rig = Rig(scene, parse_domain(SMOKE % (field, field))).assign(intention=skill)
+    rig.unseen["s2"] = MISSING
+    rig.tick(20)
+    assert bool(rig.steps) != waits
+    rig.unseen.clear()
+    rig.tick(20)
+    assert len(rig.steps) == 1
+
+
+def test_a_bin_that_holds_something_does_not_keep_a_hopeless_task_open():
+    domain = parse_domain("(contains (?b ?x) :percepts ((bin ?b holds ?x)))")
+    rig = Rig("(bin b holds something)", domain).assign(goal=["(contains b nothing)"])
+    assert rig.finish().result is Result.FAILED
