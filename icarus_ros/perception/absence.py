@@ -75,7 +75,7 @@ class Undetected:
     holder: str = ""
     sensors: Sequence[Triple | None] = (None,)
     arm_may_hide: bool = True
-    find_suspect: Callable[[], str] = str
+    find_suspect: Callable[[], str] | None = None
 
 
 class Findings(NamedTuple):
@@ -109,7 +109,11 @@ def find_reasons(
 ) -> dict[str, Reason]:
     """By name, what keeps the sensors from finding an object. It may be missing all the same."""
     loose = [each for each in objects if not each.holder]
-    places = [Place(each.box, each.sensors, each.arm_may_hide) for each in loose if each.box]
+    places = [
+        Place(each.box, each.sensors, each.arm_may_hide, each.absence.hidden_by)
+        for each in loose
+        if each.box
+    ]
     missing = {each.name for each in loose if each.absence.missing}
     reasons = explain(places, seen, arm, missing)
     for each in objects:
@@ -163,7 +167,9 @@ def _passing_excuse(each: Undetected, looked: float) -> str:
     if each.absence.hidden_by and looked <= 2 * each.lately:
         # What hid it has only just left. The detector needs a moment to find it, or its new cover.
         return each.absence.hidden_by
-    suspect = each.find_suspect() if looked <= _LONGEST_SUSPICION else ""
+    if each.find_suspect is None or looked > _LONGEST_SUSPICION:
+        return ""
+    suspect = each.find_suspect()
     return f"perhaps under {suspect}" if suspect else ""
 
 

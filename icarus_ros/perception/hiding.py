@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from icarus_ros.perception.arm import Arm
 from icarus_ros.perception.frames import Triple
-from icarus_ros.perception.occlusion import Box, in_the_way, looks_down, neighbours
+from icarus_ros.perception.occlusion import Box, in_the_way, lies_beneath, looks_down, neighbours
 
 BY_ARM = "the arm is over it"
 OUT_OF_VIEW = "out of view"
@@ -27,12 +27,13 @@ class Place(NamedTuple):
     """Where an object was last known to be.
 
     `sensors` has the position of each sensor that has this place in view, or None for one whose
-    position is unknown.
+    position is unknown. `hidden_by` is the last cause that hid the object, if any has.
     """
 
     box: Box
     sensors: Sequence[Triple | None]
-    arm_may_hide: bool = True
+    arm_may_hide: bool
+    hidden_by: str
 
 
 class Reason(NamedTuple):
@@ -66,7 +67,8 @@ def explain(
         [seen[index].box for index in indices if index < len(seen) and seen[index].loose]
         for indices in near
     ]
-    sights = _sights(places, boxes, bases, arm)
+    supported = {each.box.name for each in seen if not each.loose}
+    sights = _sights(places, boxes, bases, supported, arm)
 
     present = {each.box.name for each in seen}
     reasons: dict[str, Reason] = {}
@@ -87,9 +89,16 @@ def explain(
 
 
 def _sights(
-    places: Sequence[Place], boxes: Sequence[Box], bases: Sequence[Sequence[Box]], arm: Arm
+    places: Sequence[Place],
+    boxes: Sequence[Box],
+    bases: Sequence[Sequence[Box]],
+    supported: Collection[str],
+    arm: Arm,
 ) -> list[list[_Sight]]:
-    """For each place, a sight from each of its sensors. `bases` has the seen objects near each."""
+    """For each place, a sight from each of its sensors.
+
+    `bases` has the seen objects near each place, and `supported` names the fixed and held ones.
+    """
     lines = [(place.box, sensor) for place in places for sensor in place.sensors]
     by_arm = iter(arm.covers([(box.centre, sensor) for box, sensor in lines]))
     between = iter(in_the_way([(box, sensor) for box, sensor in lines if sensor], boxes))
@@ -101,10 +110,20 @@ def _sights(
         for sensor in place.sensors:
             seen_through = base_is_seen and looks_down(sensor, place.box.centre)
             behind_arm = next(by_arm) and place.arm_may_hide and not seen_through
-            objects = [boxes[index].name for index in next(between)] if sensor else []
+            others = [boxes[index] for index in next(between)] if sensor else []
+            objects = [b.name for b in others if b.name in supported or _may_hide(b, place)]
             own.append(_Sight(objects, behind_arm))
         sights.append(own)
     return sights
+
+
+def _may_hide(other: Box, place: Place) -> bool:
+    """Whether a loose object in the line of sight explains an absence.
+
+    One in the air right above it is being carried by someone. That person may have been at the
+    stack while something else hid it, so this counts only as the first cause.
+    """
+    return not lies_beneath(place.box, other) or place.hidden_by in ("", f"behind {other.name}")
 
 
 def _reason(

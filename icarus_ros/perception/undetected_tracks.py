@@ -101,7 +101,11 @@ class UndetectedTracks:
         return now if looking else max(feed.timing.arrived, track.seen_at)
 
     def _describe(
-        self, track: Track, absence: Absence, heard_at: float, find_suspect: Callable[[], str] = str
+        self,
+        track: Track,
+        absence: Absence,
+        heard_at: float,
+        find_suspect: Callable[[], str] | None = None,
     ) -> Undetected:
         box, topic = track.box, track.feed.source.topic
         cause = f"not detected on {topic}" if track.located else "not detected since it was let go"

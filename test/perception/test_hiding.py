@@ -159,6 +159,20 @@ def test_a_top_that_is_lifted_and_put_back_does_not_vouch_for_what_is_under_it(t
     assert listener.unseen["b"].startswith("missing")
 
 
+@pytest.mark.parametrize(("by_arm", "state"), [(False, "hidden (under a)"), (True, "missing")])
+def test_an_object_in_the_air_hides_only_what_was_seen_until_it_came(tmp_path, by_arm, state):
+    listener = Listener(tmp_path, NAMING)
+    listener.feed(tf_static=lambda _: transforms(0, "base", "lens", (0.5, 0, 1)))
+    listener.feed(10, seen=showing("lens", a=(0, 0.1, -0.98), b=(0, 0, -0.98)))
+    if by_arm:
+        listener.start("a", HIGH)
+        listener.feed(20, seen=showing("lens"))
+        listener.end()
+    for height in (0.12, 0.06):
+        listener.feed(30, seen=showing("lens", a=(0, 0, height - 1)))
+    assert listener.unseen["b"].startswith(state)
+
+
 def test_a_tray_that_an_object_has_stood_in_does_not_displace_it(tmp_path):
     listener = Listener(tmp_path)
     tray = thing("t", LOW, "tray", size=(0.06, 0.06, 0.04))
