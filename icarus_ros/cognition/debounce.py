@@ -60,7 +60,11 @@ class Debouncer:
 
     def unconfirmed(self, scene: Scene) -> set[Fact]:
         """The primitive facts, believed or not, that `scene` or a recent frame disputes."""
-        recent = {fact for fact, doubt in self.doubts.items() if doubt.against or doubt.probation}
+        recent = {
+            fact
+            for fact, doubt in self.doubts.items()
+            if doubt.against or doubt.probation or self._chatters(doubt)
+        }
         return recent | self._disputed(self._inference.perceive(scene))
 
     def update(
@@ -107,6 +111,10 @@ class Debouncer:
             for fact, doubt in self.doubts.items()
             if doubt.against
         )
+
+    def _chatters(self, doubt: Doubt) -> bool:
+        """Whether it has had a false alarm, and too few frames have agreed since the last."""
+        return doubt.needed > self._frames and doubt.calm < self._frames
 
     def _take_exact(self, scene: Scene) -> None:
         perceived = self._inference.perceive(scene)

@@ -92,6 +92,15 @@ class Scene:
         """The objects on which nothing may rest: those that are missing, or due to be seen."""
         return self.missing | {key for key, state in self.unseen.items() if state.due}
 
+    @cached_property
+    def unknown_values(self) -> dict[str, list[str]]:
+        """By folded name, the attributes for which a sensor has no reading."""
+        found: dict[str, list[str]] = {}
+        for table in self.tables.values():
+            for key, attribute in table.unknown_values():
+                found.setdefault(key, []).append(attribute)
+        return found
+
     def unknown_since(self, time: float) -> set[str]:
         """The hidden objects that nothing has shown to be there from that time on."""
         known = {key: state.known_at for key, state in self.unseen.items()}
@@ -104,12 +113,14 @@ class Scene:
 
     def state(self, key: str) -> str:
         """An object's state in words, as in `b is hidden (under a)`."""
+        if key in self.unknown_values and key not in self.unseen:
+            return f"{self.spell(key)} has no number for {', '.join(self.unknown_values[key])}"
         return f"{self.spell(key)} is {self.unseen.get(key, 'seen' if key in self else 'not perceived')}"
 
     def causes(self, keys: Iterable[str]) -> str:
         """What is known of why some objects are unseen, to follow a sentence that names them."""
-        unseen = self.unseen
-        known = [self.state(key) for key in keys if key in unseen and unseen[key].cause]
+        explained = {key for key, state in self.unseen.items() if state.cause}
+        known = [self.state(key) for key in keys if key in explained or key in self.unknown_values]
         return f": {'; '.join(known[:_FEW])}" + "; and more" * (len(known) > _FEW) if known else ""
 
     def rows(self, kind: str, reading: Reading) -> Rows:

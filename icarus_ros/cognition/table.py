@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress, count, islice
 from operator import ne
@@ -74,6 +74,14 @@ class Table:
         if self._numeric:
             values.update(zip(self._numeric, self._numbers[:, position].tolist(), strict=True))
         return {name: value for name, value in values.items() if value is not None}
+
+    def unknown_values(self) -> Iterator[tuple[str, str]]:
+        """The folded name and the attribute of each NaN or minus infinity, which ROS uses for no reading."""
+        for attribute, column in self._lists.items():
+            if attribute not in self._numeric and not _all_finite(column):
+                for key, value in zip(self.keys, column, strict=True):
+                    if isinstance(value, float) and not value > -math.inf:
+                        yield key, attribute
 
     def rows(self, reading: Reading) -> Rows:
         """The values of each object that has all the attributes read, by its folded name."""

@@ -10,6 +10,7 @@ from icarus_ros.cognition.execution.handling import HOLDS
 from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
+from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.perception.arm import Arm
@@ -88,9 +89,22 @@ class Perception:
             if cause := self._gripper_fault(self._gripper, now):
                 unseen[fold(self._gripper.name)] = Unseen(False, cause)
         percepts += [track.show() for track in self._tracker.tracks.values()]
+        for feed, percept in self._unheard_states({fold(each.name) for each in percepts}):
+            percepts.append(percept)
+            unseen[fold(percept.name)] = Unseen(False, f"nothing has come on {feed.source.topic}")
         scene = Scene.of(percepts, unseen, *self._states())
         stamp = self._stamp(now)
         return Snapshot(now, scene, stamp, "; ".join(self._troubles(now)))
+
+    def _unheard_states(self, taken: set[str]) -> Iterator[tuple[Feed, Percept]]:
+        """The objects that a state's source names and has not reported. Silence is no all-clear."""
+        for feed in self._feeds:
+            source = feed.source
+            if feed.holds_state and not (source.gripper or "each" in source.paths or feed.heard):
+                for name, kind in source.named_kinds.items():
+                    if fold(name) not in taken:
+                        taken.add(fold(name))
+                        yield feed, Percept(kind, name)
 
     def _states(self) -> tuple[frozenset[str], frozenset[str]]:
         """The scene's `exact` objects, and its `brief` ones."""

@@ -115,10 +115,10 @@ class Source:
         return frozenset(names if self.type == TF_TYPE and not own else ())
 
     @property
-    def names(self) -> set[str]:
-        """The folded names that it is set up to give, as far as they do not depend on what comes."""
+    def named_kinds(self) -> dict[str, str]:
+        """The kind of each object that it is set up to give, if its name does not depend on what comes."""
         return {
-            fold(name)
+            name: traits.kind
             for label, traits in self.classes or [("*", self.traits)]
             if (name := traits.name.replace("{class}", label)) and not re.search(r"[*?[{]", name)
         }

@@ -1,5 +1,7 @@
 """A cycle's inputs as JSON. Bags hold this, so what was ever written must stay readable."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import orjson
@@ -28,12 +30,13 @@ from icarus_ros.explanation.narration import account
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
+from icarus_ros.language.text import fold
 from icarus_ros.learning.memory_file import read_unsure, write_unsure
 from icarus_ros.replay.upgrades import FORMAT_VERSION, Json, upgrade_inputs
 
 
 def write_inputs(cycle: Cycle) -> str:
-    """A number that is not finite becomes a missing one, which matches the same: not at all."""
+    """JSON makes a number that is not finite a missing one. So the unknown values are listed apart."""
     snapshot = cycle.snapshot
     tables = snapshot.scene.tables
     return orjson.dumps(
@@ -47,6 +50,7 @@ def write_inputs(cycle: Cycle) -> str:
                 key: [state.hidden, state.cause, state.known_at, state.due]
                 for key, state in snapshot.scene.unseen.items()
             },
+            "unknown": snapshot.scene.unknown_values,
             "exact": sorted(snapshot.scene.exact),
             "brief": sorted(snapshot.scene.brief),
             "reports": [_write_report(report) for report in cycle.reports],
@@ -76,7 +80,10 @@ class Inputs:
 
 def read_inputs(text: str) -> Inputs:
     data = upgrade_inputs(orjson.loads(text))
-    tables = {kind: Table(*table) for kind, table in data["scene"].items()}
+    tables = {
+        kind: _read_table(names, columns, data["unknown"])
+        for kind, (names, columns) in data["scene"].items()
+    }
     unseen = {
         key: Unseen(hidden, cause, known_at, due)
         for key, (hidden, cause, known_at, due) in data["unseen"].items()
@@ -89,6 +96,13 @@ def read_inputs(text: str) -> Inputs:
         data["requests"],
         data["chosen"],
     )
+
+
+def _read_table(names: list[str], columns: Json, unknown: Mapping[str, list[str]]) -> Table:
+    for position, name in enumerate(names if unknown else ()):
+        for attribute in unknown.get(fold(name), ()):
+            columns[attribute][position] = math.nan
+    return Table(names, columns)
 
 
 def _write_report(report: Report) -> Json:

@@ -230,6 +230,7 @@ def write_execution(execution: ExecutionState) -> Json:
         "judged": execution.judged,
         "met_at": execution.met_at,
         "unstoppable": execution.unstoppable,
+        "met_at_start": execution.met_at_start,
     }
 
 
@@ -250,4 +251,5 @@ def read_execution(data: Json) -> ExecutionState:
         judged=data["judged"],
         met_at=data["met_at"],
         unstoppable=data["unstoppable"],
+        met_at_start=data["met_at_start"],
     )

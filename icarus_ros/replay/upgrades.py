@@ -24,7 +24,7 @@ def upgrade_inputs(data: Json) -> Json:
         data = data | {"format": 2, "unseen": {name: [False, ""] for name in data["unseen"]}}
     if data["format"] == 2:  # It took every object for noisy, and every hidden one for known.
         unseen = {name: [*state, None, False] for name, state in data["unseen"].items()}
-        data = data | {"format": 3, "unseen": unseen, "exact": [], "brief": []}
+        data = data | {"format": 3, "unseen": unseen, "exact": [], "brief": [], "unknown": {}}
     return data
 
 
@@ -32,7 +32,7 @@ def _checkpoint_from_2(data: Json) -> Json:
     """Format 2 had no state of storing, no unsure steps or unstoppable calls, and asked for no sign."""
 
     def upgraded(step: Json) -> Json:
-        return step | {"state": step["state"] | {"unstoppable": False}}
+        return step | {"state": step["state"] | {"unstoppable": False, "met_at_start": False}}
 
     task = data["task"]
     if task:

@@ -104,7 +104,9 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
     )
     for percept in perception.fixed if arm else ():
         _check_obstacle(percept, keys["fixed"])
-    robot = Robot(perception, actions, frozenset(n for s in sources for n in s.names), arm)
+    robot = Robot(
+        perception, actions, frozenset(fold(n) for s in sources for n in s.named_kinds), arm
+    )
     if domain is None and (problems := robot.problems(mission.domain)):
         raise InputError(*problems)
     return robot, mission

@@ -158,3 +158,27 @@ def test_a_skill_is_not_remembered_as_done_on_the_last_word_of_a_missing_object(
     assert not rig.agent.memory.facts
     rig.set("k", heat=1)
     assert (rig.finish().result, rig.steps) == (Result.SUCCEEDED, ["(fill)"])
+
+
+@pytest.mark.parametrize(
+    "task", [{"intention": "(warm)"}, {"goal": ["(boiled)"], "skills": ["warm"]}]
+)
+def test_a_whole_tree_that_needs_no_step_is_remembered_as_done(task):
+    rig = kettle(heat=1, **task)
+    assert (rig.finish().result, rig.steps) == (Result.SUCCEEDED, [])
+    assert rig.agent.memory.facts == {("boiled", ())}
+
+
+@pytest.mark.parametrize(
+    ("status", "verdict"),
+    [(Status.SUCCEEDED, "succeeded"), (Status.ABORTED, "failed"), (Status.CANCELED, "cancelled")],
+)
+def test_an_effect_that_held_before_a_step_does_not_overrule_its_server(status, verdict):
+    domain = parse_domain(
+        "(up () :percepts ((spindle ?s up 1))) (drilled () :remembered true)"
+        "(drill () :action ((*drill)) :adds ((drilled) (up)))"
+    )
+    rig = Rig("(spindle s up 1)", domain).assign(goal=["(drilled)"])
+    rig.actuator.finish = lambda start: status
+    assert rig.next_attempt().verdict.value == verdict
+    assert bool(rig.agent.memory.facts) == (status is Status.SUCCEEDED)

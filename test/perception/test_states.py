@@ -84,7 +84,8 @@ def test_a_pose_published_on_change_is_believed_at_once_even_at_the_origin_and_h
 def test_a_state_waits_for_its_transform_for_as_long_as_it_takes(tmp_path):
     listener = Listener(tmp_path, AMCL % ", on_change: true")
     listener.feed(pose=at((0.2, 0, 0), "map"))
-    assert not listener.feed(100)
+    listener.feed(100)
+    assert listener.unseen == {"me": "missing (nothing has come on pose)"}
     assert "no transform from 'map' to 'base'" in listener.snapshot.trouble
     objects = listener.feed(tf=lambda t: transforms(t, "base", "map", (0.3, 0, 0)))
     assert (place(objects["me"]), listener.snapshot.trouble) == (pytest.approx((0.5, 0, 0)), "")
@@ -171,3 +172,26 @@ def test_a_new_publishers_word_on_one_object_does_not_bring_back_another(tmp_pat
     listener.perception.connect("flag", Publishers(1))
     listener.feed(flag=flag("back"))
     assert list(listener.unseen) == ["front"]
+
+
+def test_a_state_that_has_said_nothing_is_no_all_clear(tmp_path):
+    domain = PRESS + "(idle () :conds ((not (pressed))) :action ((*stamp)))"
+    binding = "actions: {stamp: {service: stamp, type: std_srvs/Trigger}}\n"
+    robot = PerceivingAgent(tmp_path, BUTTON, NAMING, domain=domain, more=binding)
+    robot.topics["seen"] = CAMERA
+    idle = robot.assign(intention="(idle)").run(5).idle
+    assert idle.startswith("waiting to see go before (idle): go is missing (nothing has come on")
+    robot.listener.feed(button=flag(False))
+    assert (robot.finish().result, robot.steps) == (Result.SUCCEEDED, ["(idle)"])
+
+
+def test_a_wait_may_be_for_a_buttons_first_word(tmp_path):
+    domain = """
+    (down (?b) :percepts ((button ?b down 1)))
+    (await (?b) :action ((*wait)) :adds ((down ?b)))
+    """
+    robot = PerceivingAgent(tmp_path, BUTTON, NAMING, domain=domain)
+    robot.topics["seen"] = CAMERA
+    robot.assign(intention="(await go)").run(20)
+    press(robot, 1)
+    assert any(cycle.endings and cycle.endings[0].result == "succeeded" for cycle in robot.cycles)

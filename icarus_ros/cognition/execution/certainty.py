@@ -43,6 +43,7 @@ class Certainty:
         self._predictor = predictor
         self._domain = predictor.compiled.domain
         self._in_doubt = self._scene.in_doubt | distrusted
+        self._all_is_known = not (self._in_doubt or self._scene.unknown_values)
 
     def for_success(self, since: float) -> "Certainty":
         """The stricter certainty of a success, which needs a sign of its objects from that time on."""
@@ -54,7 +55,7 @@ class Certainty:
         A hand takes nothing that it could not go on to put down. Other steps, such as a drive,
         may well bring into view what later ones need.
         """
-        if not (self._scene.unseen or self._scene.brief):
+        if self._all_is_known and not (self._scene.unseen or self._scene.brief):
             return None
         step = choice.steps[0]
         grasped = set(handled(step, self._domain)) - held(self._scene)
@@ -68,7 +69,7 @@ class Certainty:
 
     def awaited_by_start(self, tree: Tree) -> list[str]:
         """The claim is that the conditions hold of all the skills that begin with the tree's next step."""
-        if not self._in_doubt:
+        if self._all_is_known:
             return []
         starting = _starting(tree)
         skills = self._predictor.compiled.skills
@@ -80,11 +81,15 @@ class Certainty:
             values = (skills.measure(s.decomposition, s.objects, beliefs) for s in starting)
             return all(each is not None for each in values)
 
-        return self._awaited(all_apply, dependence, next(tree.steps()).objects)
+        step = next(tree.steps())
+        # A wait touches nothing, and may well be for an object's first word.
+        return self._awaited(
+            all_apply, dependence, () if step.decomposition.waits else step.objects
+        )
 
     def awaited_by(self, facts: Collection[Fact], objects: Iterable[str] = ()) -> list[str]:
         """The claim is that `facts` are as they are believed to be, and that `objects` are there."""
-        if not self._in_doubt:
+        if self._all_is_known:
             return []
         dependence = Dependence(self._domain)
         for fact in facts:
@@ -97,7 +102,7 @@ class Certainty:
 
     def awaited_by_goal(self) -> list[str]:
         """The claim is that the goal holds, as it is believed to."""
-        if not self._in_doubt:
+        if self._all_is_known:
             return []
         goal = self._predictor.rewards.goal
         dependence = Dependence(self._domain)
@@ -108,7 +113,7 @@ class Certainty:
 
     def awaited_by_requirements(self, step: Tree) -> list[str]:
         """The claim is that a step's `:requires` hold, or that they do not, as is believed."""
-        if not self._in_doubt:
+        if self._all_is_known:
             return []
         skills = self._predictor.compiled.skills
         hold = partial(skills.requirements_hold, step.decomposition, step.objects)
@@ -119,7 +124,7 @@ class Certainty:
 
     def awaited_by_reward(self) -> list[str]:
         """The claim is that the present reward is what it is believed to be."""
-        if not self._in_doubt:
+        if self._all_is_known:
             return []
         rewards = self._predictor.rewards
         dependence = Dependence(self._domain)
@@ -149,6 +154,7 @@ class Certainty:
     ) -> list[str]:
         in_doubt = self._in_doubt
         needed = in_doubt.intersection(objects) | dependence.needs(in_doubt, self._scene)
+        needed |= dependence.unreadable(self._scene)
         if needed:
             return sorted(needed)
         suspects = dependence.may_rest_on(in_doubt, self._scene)

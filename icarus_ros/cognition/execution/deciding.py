@@ -94,6 +94,13 @@ class Decider:
             reason=reason, result=None if patient or self._task.maintain else Result.FAILED
         )
 
+    def _find_stepless(self, searched: SearchResult) -> Needless | None:
+        """The first skill to end in a whole tree that needs no step, if that tree is wanted."""
+        tree = searched.search.stepless
+        if tree is None or not (self._task.intended or tree.change > 0):
+            return None
+        return find_needless(tree, self._predictor, searched.alternatives.state)
+
     def _end_needless(self, needless: Needless, outcome: TaskOutcome, now: float) -> Decision:
         claim = f"{outcome.beliefs.scene.show(needless.skill.instance)} is done"
         if doubt := outcome.doubt_of_facts(claim, grounds_of(needless.skill, self._predictor)):
@@ -119,6 +126,8 @@ class Decider:
             unknown := self._goal_checks.unknown_objects(beliefs, None)
         ):
             return self.hold_up(unknown, now)  # A negation would hold of a misspelt name.
+        if vanished := self._goal_checks.vanished_objects(beliefs.scene):
+            return self._await(vanished, now)
         if self._progress.cut_short and not self._task.maintain:
             return Decision(reason=self._progress.cut_short, result=Result.FAILED)
         if doubt := outcome.doubt_of_goal(claim):
@@ -136,6 +145,8 @@ class Decider:
         claim = f"{call.name if variables(*call.terms) else call} is done"
         if self._progress.carried_out and not self._task.maintain:
             return self._succeed(claim)
+        if not searched.alternatives.running and (needless := self._find_stepless(searched)):
+            return self._end_needless(needless, outcome, now)
         if searched.fulfilled or (searched.search.needless and not searched.alternatives.running):
             doubt = outcome.doubt_of_facts(
                 claim, self._predictor.compiled.skills.aims(call.name, call.terms)
@@ -146,6 +157,8 @@ class Decider:
     def _choose(self, outcome: TaskOutcome, searched: SearchResult, now: float) -> Decision:
         progress, unserved = self._progress, self._retries.unserved
         choice = self._chooser.choose(replace(searched.alternatives, faltered=progress.faltered))
+        if choice is None and (needless := self._find_stepless(searched)):
+            return self._end_needless(needless, outcome, now)
         if self._needs_plan(choice, searched):
             plan = self._planning.consult(self._predictor, self._task, outcome.beliefs, now)
             if self._planning.pending:

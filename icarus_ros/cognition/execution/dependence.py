@@ -23,10 +23,14 @@ Meanings = Mapping[Variable, Meaning]
 
 
 class _Reading(NamedTuple):
-    """A pattern, and the objects that its subject stands for."""
+    """A pattern, and the objects that its subject stands for.
+
+    One that `relates_places` only asks where its object is, as `(on ?a ?b)` does.
+    """
 
     pattern: Pattern
     subject: Meaning
+    relates_places: bool
 
 
 class Dependence:
@@ -51,17 +55,30 @@ class Dependence:
 
     def needs(self, objects: Set[str], scene: Scene) -> set[str]:
         """Those of some objects whose present state must be known: it is named, or could deny the claim."""
-        named = {reading.subject for reading in self._readings}
-        could_deny = self._of_kinds(Quantifier.EVERY, objects, scene)
-        return could_deny | {name for name in objects if name in named}
+        named = {each.subject for each in self._readings}
+        # In (not (on ?any b)), a block that was last seen elsewhere is no reason for doubt.
+        kinds = {
+            each.pattern.kind
+            for each in self._readings
+            if each.subject is Quantifier.EVERY and not each.relates_places
+        }
+        return {name for name in objects if name in named or scene.kind_of(name) in kinds}
 
     def may_rest_on(self, objects: Set[str], scene: Scene) -> set[str]:
-        """Those of some objects that could be what makes the claim true."""
-        return self._of_kinds(Quantifier.SOME, objects, scene)
-
-    def _of_kinds(self, quantifier: Quantifier, objects: Set[str], scene: Scene) -> set[str]:
-        kinds = {each.pattern.kind for each in self._readings if each.subject is quantifier}
+        """Those of some objects that are of a kind that the claim reads."""
+        kinds = {each.pattern.kind for each in self._readings}
         return {name for name in objects if scene.kind_of(name) in kinds}
+
+    def unreadable(self, scene: Scene) -> set[str]:
+        """The objects that could deny the claim by a value for which their sensor has no reading."""
+        return {
+            name
+            for name, unknown in scene.unknown_values.items()
+            for pattern, subject, _ in self._readings
+            if subject in (name, Quantifier.EVERY)
+            and pattern.kind == scene.kind_of(name)
+            and any(attribute in unknown for attribute, _ in pattern.attributes)
+        }
 
     def _follow_concept(
         self, name: str, arguments: tuple[Meaning | None, ...], holds: bool
@@ -81,11 +98,8 @@ class Dependence:
         meanings = {**dict.fromkeys(body.bound, free), **given}
         for pattern in body.percepts:
             subject = _meaning(pattern.subject, meanings) or free
-            # In (not (on ?any b)), a block that was last seen elsewhere is no reason for doubt.
-            elsewhere = pattern.subject in parameters and _reads_only_place(pattern)
-            if subject is Quantifier.EVERY and elsewhere:
-                subject = Quantifier.SOME
-            self._readings.add(_Reading(pattern, subject))
+            relates_places = pattern.subject in parameters and _reads_only_place(pattern)
+            self._readings.add(_Reading(pattern, subject, relates_places))
         for literal in body.positives:
             self._follow_concept(literal.name, _meanings(literal.terms, meanings), holds)
         for literal in body.negatives:

@@ -31,12 +31,19 @@ class GoalChecks:
         words = {term for term in terms_of(*literals) if isinstance(term, str)}
         self._words = words.difference(expected, domain.constants, self._needed)
         self._clash: list[str] | None = None
+        removes = any(each.removes for each in domain.decompositions)
+        self._denied_of = set() if removes else _needed_objects(task.open_goal.negatives, domain)
 
     def contradiction(self, scene: Scene) -> str:
         """Why the goal can never hold, if it cannot."""
         if self._clash is None:
             self._clash = _find_clash(self._task, self._domain, scene)
         return f"the goal can never hold: {' '.join(self._clash)}" if self._clash else ""
+
+    def vanished_objects(self, scene: Scene) -> str:
+        """Why a negation in the goal says nothing: its object has gone, and no skill removes any."""
+        gone = sorted(name for name in self._denied_of if name not in scene)
+        return f"not perceived: {', '.join(gone)}, which the task names" if gone else ""
 
     def unknown_objects(self, beliefs: Beliefs, first: Candidate | None) -> str:
         """Why a task must not begin with a tree. One that is about such an object may go and find it."""

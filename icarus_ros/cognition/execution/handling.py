@@ -1,11 +1,12 @@
 """Which objects a step takes into a hand or lets go of."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.expressions import Variable
-from icarus_ros.language.model import Domain, Literal, Pattern, Term
+from icarus_ros.language.model import Body, Domain, Literal, Term
 
 MOVE = "*move"
 HOLDS = "holds"
@@ -35,20 +36,27 @@ def handled(step: Tree, domain: Domain) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in names if isinstance(name, str)))
 
 
-def hand_kinds(domain: Domain) -> set[str]:
-    """The kinds of percept that are hands: the usual ones, and any whose `holds` a `*move` changes."""
+@lru_cache(maxsize=8)
+def hand_kinds(domain: Domain) -> frozenset[str]:
+    """The kinds of percept that are a domain's hands.
+
+    It reads what they hold, and either they have a usual name, or a `*move` changes that.
+    """
     moves = [each for each in domain.decompositions if each.action and each.action.name == MOVE]
     effects = (effect.name for each in moves for effect in (*each.adds, *each.deletes))
     clauses = [c for name in domain.underlying(effects) for c in domain.concepts[name].clauses]
-    patterns = [pattern for clause in clauses for pattern in clause.body.percepts]
-    return _USUAL_HANDS | {pattern.kind for pattern in patterns if _reads_holds(pattern)}
+    moved = _kinds_that_hold(clause.body for clause in clauses)
+    return frozenset(moved | (_kinds_that_hold(domain.bodies) & _USUAL_HANDS))
 
 
 def has_arm(domain: Domain) -> bool:
-    """Whether a domain uses `*move`, or asks what a hand holds."""
-    patterns = (pattern for body in domain.bodies for pattern in body.percepts)
-    reads_hand = any(p.kind in _USUAL_HANDS and _reads_holds(p) for p in patterns)
-    return reads_hand or any(action.name == MOVE for action in domain.actions)
+    return bool(hand_kinds(domain)) or any(action.name == MOVE for action in domain.actions)
+
+
+def lacks_hand(scene: Scene, domain: Domain) -> bool:
+    """Whether a domain reads a hand, and none is perceived. All that is defined by it is then unknown."""
+    hands = hand_kinds(domain)
+    return bool(hands) and hands.isdisjoint(scene.tables)
 
 
 def holds_unknown_object(scene: Scene, domain: Domain) -> bool:
@@ -63,8 +71,9 @@ def held(scene: Scene) -> set[str]:
     return {name for table in tables for name in table.column((HOLDS, "name"))[0] if name}
 
 
-def _reads_holds(pattern: Pattern) -> bool:
-    return any(attribute == HOLDS for attribute, _ in pattern.attributes)
+def _kinds_that_hold(bodies: Iterable[Body]) -> set[str]:
+    patterns = (pattern for body in bodies for pattern in body.percepts)
+    return {pattern.kind for pattern in patterns if HOLDS in dict(pattern.attributes)}
 
 
 def _in_hand(effect: Literal, domain: Domain) -> Iterator[Term]:

@@ -38,7 +38,8 @@ class ParkedTrees:
 
     def would_gain(self, predictor: Predictor, beliefs: Beliefs) -> bool:
         """Whether a tree that is still waiting has a value above zero."""
-        return any(v > 0 for v in _values([*self.waiting.values()], predictor, beliefs).values())
+        waiting = [replace(each, tree=each.tree.under_way()) for each in self.waiting.values()]
+        return any(value > 0 for value in _values(waiting, predictor, beliefs).values())
 
     def carried_over(self, domain: Domain) -> "ParkedTrees":
         """The ready ones that fit a reloaded domain."""

@@ -43,7 +43,7 @@ class Retries:
     def resume(self, scene: Scene) -> None:
         """Take up again the postponed steps whose objects are now seen, or gone."""
         for step, names in list(self.awaiting.items()):
-            if all(name not in scene.unseen for name in names):
+            if not any(name in scene.unseen or name in scene.unknown_values for name in names):
                 del self.aside[step], self.awaiting[step]
 
     def note_servers(self, unavailable: Mapping[str, str]) -> None:

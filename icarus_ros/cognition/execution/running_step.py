@@ -122,7 +122,10 @@ def prepare(
         scene,
     )
     execution = execution_of(start, attempt, predictor.settings)
-    return RunningStep(task, step, start, objects, predictor.effects(step, beliefs), execution)
+    effects = predictor.effects(step, beliefs)
+    all_met = all((fact in beliefs) == holds for fact, holds in effects.items())
+    execution.state.met_at_start = all_met and not decomposition.removes
+    return RunningStep(task, step, start, objects, effects, execution)
 
 
 def execution_of(start: Start, attempt: Attempt, settings: Settings) -> Execution:

@@ -105,9 +105,10 @@ class RunningTask:
 
     def begin(self, choice: Candidate, attempt_id: str) -> None:
         """The first step of `choice` has been started."""
-        self.tree = choice.tree.begun()
+        self.tree = choice.tree
         if choice.tree.decomposition is PLAN and not choice.tree.started:
             self.planning.begun[self.planning.grounds] += 1
+            self.tree = choice.tree._replace(started=True)
         self.planning.drop()
         if choice.steps[0].decomposition.waits:
             self.parked.waiting[attempt_id] = Parked(self.tree, self.done, choice.steps[0].identity)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from icarus_ros.cognition.execution.certainty import Certainty, Claim
+from icarus_ros.cognition.execution.handling import lacks_hand
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
@@ -101,6 +102,8 @@ class TaskOutcome:
     def _doubt(self, claim: str, awaited: list[str], holds: Claim) -> str:
         if self._empty:
             return EMPTY
+        if lacks_hand(self.beliefs.scene, self.predictor.compiled.domain):
+            return f"waiting to see the hand before saying that {claim}"
         if awaited:
             return self._waiting_for(awaited, claim)
         settled = self.certainty.confirms(holds)

@@ -42,7 +42,8 @@ class ExecutionState:
     `whole_at` and `required_at` are when its objects were last all there, and its requirements
     last held. `stop` is the verdict that calling it off earns it. `end` is the server's last word.
     `met_at` is the stamp since which its effects have been perceived. The answer to an
-    `unstoppable` call is awaited until its deadline, even if it is called off.
+    `unstoppable` call is awaited until its deadline, even if it is called off. Effects that were
+    `met_at_start` do not show that the action has done anything.
     """
 
     whole_at: float
@@ -60,6 +61,7 @@ class ExecutionState:
     judged: bool = False
     met_at: float | None = None
     unstoppable: bool = False
+    met_at_start: bool = False
 
 
 class Execution:
@@ -198,7 +200,8 @@ class Execution:
             return Verdict.LOST, state.end_message or "the server gave no status"
         if state.clock_jumped:
             return Verdict.LOST, "the clock jumped"
-        if evidence.unmet is not None:
+        servers_word_decides = state.met_at_start and state.end is not Status.SUCCEEDED
+        if evidence.unmet is not None and not servers_word_decides:
             return self._judge_by_effects(now, state.end, evidence)
         if state.end is Status.SUCCEEDED:
             return Verdict.SUCCEEDED, ""
@@ -214,7 +217,7 @@ class Execution:
         if not absent and looked >= 0 and evidence.steady and not evidence.unmet:
             if not evidence.removal:
                 return Verdict.SUCCEEDED, ""
-            if end is Status.ABORTED:  # Absence alone does not say where an object went.
+            if end is not Status.SUCCEEDED:  # Absence alone does not say where an object went.
                 return Verdict.LOST, f"its object is gone, but {self._servers_word(end)}"
             confirming = (settings.confirm_frames - 1.5) / settings.rate
             if state.met_at is not None and evidence.stamp - state.met_at > confirming:

@@ -12,7 +12,7 @@ def find_preemptor(alternatives: Alternatives, tree: Tree, cycles_spent: float) 
     if not alternatives.candidates:
         return None
     best, predictor = alternatives.candidates[0], alternatives.predictor
-    predicted = predictor.repredict(_under_way(tree), alternatives.state)
+    predicted = predictor.repredict(tree.under_way(), alternatives.state)
     if best.steps[0].identity == next(tree.steps()).identity:
         return None
     if predicted is None:
@@ -20,12 +20,6 @@ def find_preemptor(alternatives: Alternatives, tree: Tree, cycles_spent: float) 
     value = score(_shortened(predicted[0], cycles_spent), predictor.settings).value
     better = best.value > max(0.0, value + predictor.settings.switch_margin * abs(value))
     return best if better and best.tree.instance != tree.instance else None
-
-
-def _under_way(tree: Tree) -> Tree:
-    """The conditions of a step in flight were for its start."""
-    first = [_under_way(child) for child in tree.children[:1]]
-    return tree._replace(children=(*first, *tree.children[1:]), started=True)
 
 
 def _shortened(tree: Tree, cycles: float) -> Tree:

@@ -74,6 +74,8 @@ class Search:
         ]
         self.needless = not self._choices
         """Whether some call is achieved without a step."""
+        self.stepless: Tree | None = None
+        """The best tree that needs no step, and yet has something to remember."""
         self.expansions = 0
         self.cut = ""
 
@@ -227,6 +229,9 @@ class Search:
     def _offer(self, tree: Tree) -> None:
         if not tree.cycles:
             self.needless = True
+            better = self.stepless is None or tree.change > self.stepless.change
+            if better and self._predictor.kept_without_steps(tree):
+                self.stepless = tree
             return
         candidate = score(tree, self._predictor.settings)
         if self._images:

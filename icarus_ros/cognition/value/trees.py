@@ -23,8 +23,9 @@ class Tree(NamedTuple):
     """A decomposition applied to objects, with a tree for each subskill still to do.
 
     `objects` are the values of the decomposition's identifying variables. `change` is the paper's
-    C, and `cycles` its d. The conditions of a `started` skill are no longer checked. A subskill that
-    needs no step is left out, unless its end has something to store in memory.
+    C, and `cycles` its d. A skill is `started` once one of its steps has succeeded, and its conditions
+    are then no longer checked. A subskill that needs no step is left out, unless its end has
+    something to store in memory.
     """
 
     decomposition: Decomposition
@@ -55,11 +56,10 @@ class Tree(NamedTuple):
         for child in self.children:
             yield from child.steps()
 
-    def begun(self) -> "Tree":
-        """The tree once its first step is under way. A step that fails is checked again."""
-        if self.decomposition.action:
-            return self
-        return self._replace(children=(self.children[0].begun(), *self.children[1:]), started=True)
+    def under_way(self) -> "Tree":
+        """The tree while its first step is in flight, when the conditions for starting that are past."""
+        first = [child.under_way() for child in self.children[:1]]
+        return self._replace(children=(*first, *self.children[1:]), started=True)
 
     def after_first_step(self) -> tuple[list["Tree"], "Tree | None"]:
         """The skills that end with the first step, innermost first, and what then remains."""

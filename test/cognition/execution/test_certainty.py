@@ -1,13 +1,16 @@
 """What may rest on a seen, a hidden and a missing object."""
 
+import math
+
 import pytest
 
 from icarus_ros.cognition.attempts import Verdict
-from icarus_ros.cognition.cycle import Result
+from icarus_ros.cognition.cycle import Pause, Result
 from icarus_ros.cognition.scene import Unseen
 from icarus_ros.explanation.narration import Narrator
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import parse_domain
+from icarus_ros.replay.inputs import read_inputs, write_inputs
 from support.rig import BLOCKS, Rig, table
 
 HIDDEN, MISSING = Unseen(True, "behind x"), Unseen(False, "not detected")
@@ -189,3 +192,90 @@ def test_a_bin_that_holds_something_does_not_keep_a_hopeless_task_open():
     domain = parse_domain("(contains (?b ?x) :percepts ((bin ?b holds ?x)))")
     rig = Rig("(bin b holds something)", domain).assign(goal=["(contains b nothing)"])
     assert rig.finish().result is Result.FAILED
+
+
+WELD = parse_domain("""
+(alarm () :percepts ((sensor ?s smoke ?level)) :tests ((> ?level 0.5)))
+(weld () :requires ((not (alarm))) :action ((*weld)))
+(tack () :action ((*weld)))
+(seam () :conds ((not (alarm))) :skills ((tack) (tack)))
+""")
+
+
+def welder(skill="(weld)"):
+    return Rig("(sensor s smoke 0 heat 0)", WELD, patience=30).assign(intention=skill)
+
+
+@pytest.mark.parametrize(
+    ("values", "starts"),
+    [
+        ({"smoke": math.nan}, False),
+        ({"smoke": -math.inf}, False),
+        ({"smoke": math.inf}, True),
+        ({"heat": math.nan}, True),
+    ],
+    ids=str,
+)
+def test_a_sensor_with_no_reading_gives_no_all_clear(values, starts):
+    rig = welder()
+    rig.set("s", **values)
+    idle = rig.tick(5).idle
+    assert bool(rig.steps) == starts
+    assert starts or idle == "waiting to see s before (weld): s has no number for smoke"
+    recorded = read_inputs(write_inputs(rig.cycles[-1])).snapshot.scene
+    assert recorded.unknown_values == rig.scene.unknown_values
+
+
+def test_a_step_is_stopped_when_the_sensor_of_its_requirement_has_no_reading():
+    rig = welder()
+    rig.actuator.drains = 100
+    rig.until_started("(weld)")
+    rig.set("s", smoke=math.nan)
+    assert rig.next_attempt().reason.endswith("cannot be checked: s has no number for smoke")
+
+
+def test_nothing_is_pulled_from_under_a_block_of_unknown_height():
+    rig = table(a=(0.4, 1), b=(0.4, 0)).assign(goal=["(holding b)"])
+    rig.set("a", height=math.nan)
+    assert (rig.finish().result, rig.steps) == (Result.FAILED, [])
+
+
+def test_nothing_starts_in_the_quiet_frames_of_an_alarm_that_chatters():
+    rig = Rig("(sensor s smoke 0)", WELD, patience=30)
+    rig.tick(5)
+    for frame in range(30):
+        rig.set("s", smoke=float(frame % 3 < 2))
+        rig.tick()
+        if frame == 4:
+            rig.assign(intention="(weld)")
+    assert not rig.steps
+
+
+@pytest.mark.parametrize(("done", "resumes"), [(0, False), (1, True)])
+def test_a_skills_conditions_count_until_one_of_its_steps_has_succeeded(done, resumes):
+    rig = welder("(seam)")
+    rig.until(lambda _: len(rig.steps) > done)
+    rig.requests.append(Pause("paused"))
+    rig.set("s", smoke=1.0)
+    rig.tick(10)
+    rig.requests.append(Pause(""))
+    rig.tick(3)
+    assert len(rig.steps) == done + 1 + resumes
+
+
+def test_no_negated_goal_is_reached_by_its_objects_vanishing():
+    domain = parse_domain(
+        "(open (?d) :percepts ((door ?d open 1)))"
+        "(shut (?d) :conds ((open ?d)) :action ((*shut)) :deletes ((open ?d)))"
+    )
+    rig = Rig("(door d open 1) (wall w)", domain).assign(goal=["(not (open d))"])
+    rig.until_started("(shut d)")
+    del rig.objects["d"]
+    ending = rig.finish()
+    assert (ending.result, "not perceived: d" in ending.reason) == (Result.FAILED, True)
+
+
+def test_no_task_succeeds_on_what_only_the_lack_of_a_hand_makes_true():
+    rig = table(a=(0.4, 1), b=(0.4, 0))
+    del rig.objects["h"]
+    assert rig.assign(goal=["(clear b)"]).finish().result is Result.FAILED
