@@ -90,9 +90,12 @@ def judge(
 ) -> Findings:
     """Bring each object's `absence` up to date."""
     gone = _displace(objects, seen, arm, now)
-    _rule_out_uncovered(objects, seen, arm, now)
     remaining = [each for each in objects if each not in gone]
+    _rule_out_uncovered(remaining, seen, arm, now)
     reasons = find_reasons(remaining, seen, arm)
+    for each in remaining:
+        if each.name not in reasons and _has_newcomer_in_the_air(each, seen):
+            each.absence.rule_out(now)
     shown = _shown_by_tops(remaining, reasons, seen)
     states = {}
     for each in remaining:
@@ -198,6 +201,15 @@ def _rule_out_uncovered(
             each.absence.top = ""
         elif top in boxes and each.box and not boxes[top].covers(each.box):
             each.absence.rule_out(now)
+
+
+def _has_newcomer_in_the_air(each: Undetected, seen: Sequence[Seen]) -> bool:
+    """Whether something has come above an object that was hidden. Someone must be holding it there."""
+    absence = each.absence
+    if absence.missing or not absence.hidden_by:
+        return False
+    newcomers = (other.box for other in seen if other.loose and other.since > absence.seen_at)
+    return any(lies_beneath(each.box, box) for box in newcomers)
 
 
 def _displace(

@@ -169,7 +169,7 @@ def test_an_object_in_the_air_hides_only_what_was_seen_until_it_came(tmp_path, b
         listener.feed(20, seen=showing("lens"))
         listener.end()
     for height in (0.12, 0.06):
-        listener.feed(30, seen=showing("lens", a=(0, 0, height - 1)))
+        listener.feed(15, seen=showing("lens", a=(0, 0, height - 1)))
     assert listener.unseen["b"].startswith(state)
 
 
