@@ -1,5 +1,5 @@
 # Presets for `arm.gripper`, from each driver's source. A gripper's own keys replace these.
-# docs/arm.md explains the keys.
+# docs/arm.md explains the keys. Each `length` is from the maker's URDF, with the coupling.
 
 # The server is the node, which has the actions `grasp` and `move`. Its `gripper_action` will not do:
 # that aborts when the fingers meet an object.
@@ -11,6 +11,7 @@ franka:
   closed: 0
   width: 0.08
   force: 20
+  length: 0.113
   palm: [0.21, 0.07]
   finger_length: 0.035
 
@@ -22,6 +23,7 @@ robotiq_2f_85:
   closed: 0.7929
   width: 0.085
   force: 50
+  length: 0.174
   palm: [0.16, 0.08]
   finger_length: 0.04
 
@@ -30,8 +32,9 @@ robotiq_2f_140:
   joint: finger_joint
   open: 0
   closed: 0.695
-  width: 0.14
+  width: 0.128          # As its URDF has it, between the pads.
   force: 50
+  length: 0.247
   palm: [0.22, 0.08]
   finger_length: 0.06
 

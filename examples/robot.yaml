@@ -2,7 +2,7 @@
 domain: blocks                   # or a path, from this file
 frame: fr3_link0                 # Where the workspace and all poses are measured from.
 
-# No *move outside this box is ever sent. Start small.
+# No *move outside this box is ever sent. Start small. Its lowest z is the table's top.
 workspace: {x: [0.3, 0.7], y: [-0.3, 0.3], z: [0.0, 0.3]}
 
 perception:
@@ -17,7 +17,6 @@ perception:
 arm:                             # A Franka FR3. docs/arm.md has the keys.
   controller: fr3_arm_controller
   tool: fr3_hand_tcp
-  fingertips: 0                  # Metres from the tool to the point between the fingers.
   rest: [0.35, 0, 0.4]           # Out of the camera's way.
   gripper: {preset: franka}
 

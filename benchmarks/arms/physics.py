@@ -137,8 +137,9 @@ def main():
 
 @main.command()
 @click.option("--seeds", default=20)
-def towers(seeds):
-    for arm in MODELS:
+@click.option("--arm", "arms", multiple=True, default=list(MODELS))
+def towers(seeds, arms):
+    for arm in arms:
         runs = [apart(build_tower, arm, seed) for seed in range(seeds)]
         built, attempts, touched, falls, presses = zip(*runs, strict=True)
         print(

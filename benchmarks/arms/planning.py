@@ -62,21 +62,24 @@ def survey(name, urdf, robot, start, ring, sweep, moves=500):
     angles = arm.put(root, dict(zip(arm.chain, start, strict=True)))
     times, refusals, excesses = [], [], []
     for _ in range(moves):
-        goal = random_goal(rng, arm.skeleton(angles)[0], ring, math.radians(sweep))
-        began = time.perf_counter()
+        goal = random_goal(
+            rng, arm.frames(angles)[arm.first_moved, :2, 3], ring, math.radians(sweep)
+        )
+        began = time.process_time()
         try:
             plan = plan_move(arm, robot.arm, angles, goal, None)
         except IcarusError as refusal:
             refusals.append(str(refusal))
             continue
         finally:
-            times.append(1e3 * (time.perf_counter() - began))
+            times.append(1e3 * (time.process_time() - began))
         angles = plan.trajectories[-1].positions[-1]
         excesses += [excess(urdf, arm.joints, each) for each in plan.trajectories]
     beyond, share = np.max(excesses, axis=0)
     print(
-        f"{name}: planned {moves - len(refusals)} of {moves}, in {np.median(times):.0f} ms, at worst "
-        f"{max(times):.0f}; {-beyond:.3f} rad from a limit, and {share:.0%} of a top speed",
+        f"{name}: planned {moves - len(refusals)} of {moves}, in {np.median(times):.0f} ms "
+        f"of CPU time, at worst {max(times):.0f}; {-beyond:.3f} rad from a limit, and "
+        f"{share:.0%} of a top speed",
         *refusals[:4],
         sep="\n  ",
     )

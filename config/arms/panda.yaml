@@ -13,4 +13,3 @@ arm:
     open: 0.04
     closed: 0
     width: 0.08
-    palm: [0.21, 0.07]

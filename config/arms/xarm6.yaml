@@ -14,4 +14,3 @@ arm:
     closed: 0.85
     width: 0.086
     force: 1.5
-    palm: [0.17, 0.08]

@@ -1,7 +1,7 @@
 """What the arm server needs of a robot. No call blocks."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
@@ -17,6 +17,14 @@ STILL_OPENING = "the gripper has not ended an earlier command to open"
 
 class Fault(IcarusError):
     """The robot is out of order, which says nothing about the move that it was making."""
+
+
+class ControllerState(NamedTuple):
+    """The angles that the trajectory controller measures and commands, at a time on its own clock."""
+
+    stamp: float
+    measured: Array
+    commanded: Array
 
 
 class Driver(Protocol):
@@ -39,13 +47,17 @@ class Driver(Protocol):
     def positions(self, joints: Sequence[str]) -> dict[str, float]:
         """Raises `Fault` unless all have been reported lately."""
 
+    def controller_state(self, joints: Sequence[str]) -> ControllerState:
+        """The controller's latest. Raises `Fault` if that is old, or the joint states contradict it."""
+
     def root(self, arm: Kinematics) -> Array:
         """The pose of the URDF's root in the robot's frame. Raises `Fault` if it is unknown."""
 
     def check(self) -> None:
         """Raise `Fault` unless both controllers are there, and free."""
 
-    def follow(self, joints: Sequence[str], trajectory: Trajectory) -> None: ...
+    def follow(self, joints: Sequence[str], trajectory: Trajectory) -> None:
+        """Send every row."""
 
     def stop(self) -> None:
         """Cancel the trajectory. Nothing cancels the fingers, since that would loosen their grip."""

@@ -6,12 +6,13 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from icarus_ros.arm.driver import STILL_OPENING, Driver, Fault, Result
+from icarus_ros.arm.driver import STILL_OPENING, ControllerState, Driver, Fault, Result
+from icarus_ros.arm.glide import Glide
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
 from icarus_ros.arm.pick_and_place import NO_GRIP, SLIPPED, STOPPED, Act, Halt
 from icarus_ros.arm.planner import Leg, Plan
-from icarus_ros.arm.trajectory import Trajectory
+from icarus_ros.arm.trajectory import Trajectory, lead_in
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
 from icarus_ros.robot.arm import SLACK, GripperConfig
@@ -21,17 +22,19 @@ Ticks = Iterator[None]
 ARRIVED_METRES, ARRIVED_RADIANS = 0.003, 0.03
 _MOVED_MEANWHILE, _OFF_PATH = 0.03, 0.1
 _JOINT_NOISE, _FINGER_NOISE = 5e-4, 5e-4
-_WIDER, _WIDER_STILL = 1.5, 0.01
 _STALL_SECONDS = 5.0
 """A trajectory has no deadline, since a speed slider may stretch it. But it must make progress."""
 
 _SETTLE_SECONDS, _STILL_SECONDS = 2.0, 0.15
+_STANDING_NOISE = 0.002
+_STANDING_SECONDS = 0.04
 _FINGER_SECONDS, _FINGERS_REST, _NO_RESULT_SECONDS = 8.0, 0.25, 1.5
 
 
 class Execution:
     """One goal. After a `Fault` or a cancel it only stops the arm; the fingers stay as they are.
 
+    Each trajectory is made and checked anew, from where the controller says that the arm stands.
     Once it has lost its object, it gets out of a camera's way by the plan that `retreat` gives.
     """
 
@@ -49,7 +52,7 @@ class Execution:
         self._holding = gripper.holds(self._finger())
         self.gripping = self._holding
         """Whether the fingers were last told to close, or held something from the start."""
-        self._width = plan.grasp.width if plan.grasp else 0.0
+        self._planned_grasp = plan.grasp
         self._moving = False
         self._interruption: Result | None = None
         self._ticks = self._run(plan)
@@ -72,13 +75,24 @@ class Execution:
         status, message = yield from self._attempt(plan.legs)
         if message in (NO_GRIP, SLIPPED):
             try:
-                opening = [Leg("releasing", Act.OPEN)] * (message == NO_GRIP)
-                status, more = yield from self._attempt([*opening, *self._retreat().legs])
+                status, more = yield from self._draw_back(opening=message == NO_GRIP)
             except IcarusError as error:
                 more = f"it cannot draw back: {error}"
             status = Status.ABORTED if status is Status.SUCCEEDED else status
             return status, "; ".join(filter(None, [message, more]))
         return status, message
+
+    def _draw_back(self, opening: bool) -> Generator[None, None, Result]:
+        """The way back is checked for an empty hand, so it must be one."""
+        if opening:
+            result = yield from self._attempt([Leg("releasing", Act.OPEN)])
+            if result[0] is not Status.SUCCEEDED:
+                return result
+        else:
+            yield from self._let_fingers_rest()
+            if self._gripper.holds(self._finger()):
+                raise IcarusError("the fingers still hold something")
+        return (yield from self._attempt(self._retreat().legs))
 
     def _attempt(self, legs: Sequence[Leg]) -> Generator[None, None, Result]:
         try:
@@ -101,11 +115,13 @@ class Execution:
         self._check_cancel()
         self._check_grip()
         self._driver.check()
-        if leg.trajectory:
+        if leg.glide:
             if self._holding and self._driver.opening:
                 raise Fault(STILL_OPENING)
-            yield from self._follow(leg.trajectory)
-            yield from self._arrive(leg.trajectory)
+            state = yield from self._confirm_standing()
+            trajectory = self._from_here(leg.glide, state)
+            yield from self._follow(trajectory)
+            yield from self._arrive(trajectory)
         elif leg.act is Act.CLOSE:
             yield from self._grasp()
         elif not self._is_open():
@@ -113,20 +129,56 @@ class Execution:
             yield from self._work_fingers(close=False)
 
     def _grasp(self) -> Ticks:
-        """Fingers that stop far wider than the object have met something else, or are stuck."""
+        """Fingers that stop far from the object's width have met something else, or are stuck."""
         yield from self._work_fingers(close=True)
-        gap = self._gripper.gap(self._finger())
-        wide = not self._holding and gap > _WIDER * self._width + _WIDER_STILL
-        if wide and not self._driver.worked:
+        self._holding = self._has_object()
+        if self._holding:
+            return
+        if self._gripper.holds(self._finger()) and not self._driver.worked:
+            gap = self._gripper.gap(self._finger())
             raise Fault(f"the fingers are stuck {1000 * gap:.0f} mm apart")
-        self._holding = self._gripper.holds(self._finger()) and not wide
-        if not self._holding:
-            raise Halt(Status.ABORTED, NO_GRIP)
+        raise Halt(Status.ABORTED, NO_GRIP)
+
+    def _confirm_standing(self) -> Generator[None, None, ControllerState]:
+        """Wait until the controller says, in reports that come from now on, that the arm stands still."""
+        driver = self._driver
+        deadline = driver.now + _SETTLE_SECONDS
+        rest = _Rest(_STANDING_NOISE)
+        stamps: set[float] = set()
+        while True:
+            try:
+                state = driver.controller_state(self._arm.joints)
+                stamps.add(state.stamp)
+                # The first report may be an old one, so the arm's rest is timed from the second.
+                if (
+                    len(stamps) > 1
+                    and rest.seconds(state.measured, state.stamp) >= _STANDING_SECONDS
+                ):
+                    break
+                trouble = "the controller has not confirmed that the arm stands still"
+            except Fault as fault:
+                trouble = str(fault)
+            if driver.now > deadline:
+                raise Fault(trouble)
+            yield
+            self._check_cancel()
+        self._check_grip()
+        driver.check()
+        return state
+
+    def _from_here(self, glide: Glide, state: ControllerState) -> Trajectory:
+        arm = self._arm
+        if np.abs(state.measured - glide.angles).max() > _MOVED_MEANWHILE:
+            raise Fault("something else has moved the arm")
+        arm.put(self._driver.root(arm), self._driver.positions(arm.chain))
+        try:
+            trajectory = glide.trajectory(state.measured)
+        except IcarusError as error:
+            raise Halt(Status.ABORTED, f"from where the arm has come to stand, {error}") from None
+        return lead_in(arm, trajectory, state.commanded, glide.speed)
 
     def _follow(self, trajectory: Trajectory) -> Ticks:
         driver, rows = self._driver, trajectory.positions
-        if np.abs(self._angles() - rows[0]).max() > _MOVED_MEANWHILE:
-            raise Fault("something else has moved the arm")
         leeway = _OFF_PATH + np.abs(np.diff(rows, axis=0)).max() / 2
         rest = _Rest(_JOINT_NOISE)
         driver.follow(self._arm.joints, trajectory)
@@ -188,17 +240,32 @@ class Execution:
             f"the gripper has not {'closed' if close else 'opened'} in {_FINGER_SECONDS:g} s"
         )
 
+    def _let_fingers_rest(self) -> Ticks:
+        rest = _Rest(_FINGER_NOISE)
+        deadline = self._driver.now + _FINGER_SECONDS
+        while self._driver.now < deadline:
+            if rest.seconds(self._gripper.gap(self._finger()), self._driver.now) >= _FINGERS_REST:
+                return
+            yield
+
     def _check_cancel(self) -> None:
         if self._interruption:
             raise Halt(*self._interruption)
 
     def _check_grip(self) -> None:
-        if self._holding and not self._gripper.holds(self._finger()):
+        if self._holding and not self._has_object():
             self._holding = False
             raise Halt(Status.ABORTED, SLIPPED)
 
+    def _has_object(self) -> bool:
+        position = self._finger()
+        if self._planned_grasp is None or not self._gripper.holds(position):
+            return False
+        return self._planned_grasp.fits(self._gripper.gap(position))
+
     def _is_open(self) -> bool:
-        return self._gripper.gap(self._finger()) >= self._gripper.width - SLACK
+        """Fingers that are wider than `width` are not, since room was found for no more than that."""
+        return abs(self._gripper.gap(self._finger()) - self._gripper.width) <= SLACK
 
     def _finger(self) -> float:
         return self._driver.positions([self._gripper.joint])[self._gripper.joint]

@@ -1,74 +1,176 @@
-"""What a URDF says of the gripper: which way it closes, and whether the config can be right."""
+"""How a URDF's fingers move, and whether the gripper's keys agree with that."""
 
 import math
+from xml.etree import ElementTree
 
 import numpy as np
 import pinocchio as pin
 
 from icarus_ros.arm.paths import Array
+from icarus_ros.arm.solids import moved
 from icarus_ros.errors import unknown
-from icarus_ros.robot.arm import ArmConfig
+from icarus_ros.messages.move import show_position
+from icarus_ros.robot.arm import SLACK, ArmConfig
 
-_SHORTEST_HAND, _LONGEST_FINGERS = 0.06, 0.25
-_OFF_AXIS, _NOISE = 0.04, 0.003
+_AXES = {"x": np.array([1.0, 0.0]), "y": np.array([0.0, 1.0])}
+_OFF_AXIS = 0.04
+_ALIGNED = math.cos(math.radians(5))
+_PAD = 0.02
+"""The length of a finger's end, with which it grips."""
 
 
-def turn_to_fingers(model: pin.Model, config: ArmConfig) -> Array:
-    """The turn about the tool's z that brings its y to where the fingers close."""
-    gripper, tool = config.gripper, model.frames[model.getBodyId(config.tool)]
-    fingers = {model.names[joint]: joint for joint in list(model.subtrees[tool.parentJoint])[1:]}
-    along = {"x": (1.0, 0.0), "y": (0.0, 1.0)}.get(gripper.closes_along)
-    if gripper.joint in fingers:
-        closing = _examine(model, config, list(fingers.values()))
-        along = along or (closing[0], closing[1])
-    elif fingers and not along:
-        raise config.error(
-            "gripper", f"beyond the tool, {unknown('joint', gripper.joint, fingers)}"
+class Fingers:
+    """The joints of a URDF that lie beyond the arm's last one. There may be none.
+
+    `shapes` has the points of each joint's collision shapes, in that joint's frame. `driven` are the
+    gripper's joint and those that mimic it.
+    """
+
+    def __init__(
+        self,
+        urdf: ElementTree.Element,
+        model: pin.Model,
+        shapes: dict[int, list[Array]],
+        config: ArmConfig,
+    ) -> None:
+        self._model = model
+        self._data = model.createData()
+        self._config = config
+        self._gripper = config.gripper
+        self._shapes = shapes
+        self._tool = model.getBodyId(config.tool)
+        self.joints: list[int] = list(model.subtrees[model.frames[self._tool].parentJoint])[1:]
+        self._mimics = {
+            joint.attrib["name"]: mimic
+            for joint in urdf.findall("joint")
+            for mimic in joint.findall("mimic")
+        }
+        self.driven = [
+            joint for joint in self.joints if self._leader(joint)[0] == config.gripper.joint
+        ]
+
+    def placements(self, closed: float) -> dict[int, Array]:
+        """Each joint's frame in the tool's, when the gripper is `closed` by a share from 0 to 1.
+
+        A joint that the gripper's does not drive is put that share of the way through its range.
+        """
+        model = self._model
+        positions = np.zeros(model.nv)
+        for joint in self.joints:
+            leader, multiplier, offset = self._leader(joint)
+            first, last = self._range(leader)
+            position = first + closed * (last - first)
+            positions[model.joints[joint].idx_v] = multiplier * position + offset
+        pin.forwardKinematics(
+            model, self._data, pin.integrate(model, pin.neutral(model), positions)
         )
-    if (reach := tool.placement.inverse().translation[2]) > config.fingertips - _SHORTEST_HAND:
-        cause = f"this puts them {config.fingertips - reach:.3f} m beyond the arm's last joint"
-        raise config.error("fingertips", f"{cause}, which leaves no room for a gripper")
-    if along is None:
-        raise config.error(
-            "gripper", f"the URDF has no {gripper.joint}; give `closes_along`, x or y"
-        )
-    rotation: Array = pin.exp3(np.array([0.0, 0.0, math.atan2(-along[0], along[1])]))
-    return rotation
+        tool = pin.updateFramePlacement(model, self._data, self._tool)
+        return {joint: tool.actInv(self._data.oMi[joint]).homogeneous for joint in self.joints}
 
+    def points(self, joint: int, closed: float) -> list[Array]:
+        """The points of each shape that a joint carries, in the tool's frame."""
+        placement = self.placements(closed)[joint]
+        return [moved(placement, shape) for shape in self._shapes.get(joint, [])]
 
-def _examine(model: pin.Model, config: ArmConfig, fingers: list[int]) -> Array:
-    """The way that the gripper's joint moves its finger to close, in the tool's frame."""
-    gripper, data = config.gripper, model.createData()
-    joint = model.joints[index := model.getJointId(gripper.joint)]
-    least, most = model.lowerPositionLimit[joint.idx_q], model.upperPositionLimit[joint.idx_q]
-    for position in (gripper.open, gripper.closed) if joint.nq == 1 else ():
-        if abs(position - (least + most) / 2) > 0.55 * (most - least):
+    def closing(self) -> Array:
+        """The direction in which they close, as the tool's x and y.
+
+        Raises `InputError` at a key that contradicts the URDF.
+        """
+        gripper = self._gripper
+        given = _AXES.get(gripper.closes_along)
+        if not self.driven:
+            if given is not None:
+                return given
+            if self.joints:
+                names = [self._model.names[joint] for joint in self.joints]
+                cause = f"beyond the tool, {unknown('joint', gripper.joint, names)}"
+                raise self._config.error("gripper", cause)
+            cause = f"the URDF has no {gripper.joint}; give `closes_along`, x or y"
+            raise self._config.error("gripper", cause)
+        self._check_range()
+        finger, opened, closed = self._furthest_tip()
+        travel = (closed - opened)[:2]
+        middle = np.mean([place[:3, 3] for place in self.placements(0.5).values()], axis=0)
+        length = float(np.linalg.norm(travel))
+        if math.hypot(*middle[:2]) > _OFF_AXIS or length <= abs(closed[2] - opened[2]):
+            cause = f"the z of {self._config.tool} does not point out between the fingers"
+            raise self._config.error("tool", cause)
+        direction: Array = travel / length
+        if direction @ (opened + closed)[:2] > SLACK:
+            cause = "by the URDF, `open` and `closed` are the wrong way round"
+            raise self._config.error("gripper", cause)
+        if given is not None and abs(given @ direction) < _ALIGNED:
             cause = (
-                f"{gripper.joint} goes from {least:g} to {most:g} in the URDF, not to {position:g}"
+                f"in the URDF the fingers close along {show_position(np.abs(direction))} "
+                f"of {self._config.tool}; leave this key out"
             )
-            raise config.error("gripper", cause)
-    half_open = np.zeros(model.nv)
-    half_open[joint.idx_v] = (gripper.open + gripper.closed) / 2
-    pin.computeJointJacobians(model, data, pin.integrate(model, pin.neutral(model), half_open))
-    tool = pin.updateFramePlacement(model, data, model.getBodyId(config.tool))
-    places = [tool.actInv(data.oMi[each]) for each in fingers]
-    knuckle = tool.actInv(data.oMi[index])
-    motion = pin.getJointJacobian(model, data, index, pin.LOCAL)[:, joint.idx_v]
-    closing: Array = knuckle.rotation @ motion[:3] + np.cross(
-        knuckle.rotation @ motion[3:], (0, 0, 1)
-    )
-    middle = np.mean([place.translation for place in places], axis=0)
-    if math.hypot(*middle[:2]) > _OFF_AXIS or math.hypot(*closing[:2]) < 0.5:
-        raise config.error("tool", f"the z of {config.tool} does not point out between the fingers")
-    masses = [
-        place.act(model.inertias[each].lever) for place, each in zip(places, fingers, strict=True)
-    ]
-    furthest = max(point[2] for point in [*masses, *(place.translation for place in places)])
-    if not -_NOISE < config.fingertips - furthest < _LONGEST_FINGERS:
-        cause = (
-            f"the URDF has the middle of the fingers {furthest:.3f} m along the z of {config.tool}"
-        )
-        raise config.error("fingertips", f"{cause}, and their tips must be a little beyond that")
-    if (gripper.closed - gripper.open) * (closing[:2] @ knuckle.translation[:2]) > 0:
-        raise config.error("gripper", "by the URDF, `open` and `closed` are the wrong way round")
-    return closing
+            raise gripper.error("closes_along", cause)
+        self._check_gap(finger, direction, length)
+        return direction
+
+    def _check_range(self) -> None:
+        gripper = self._gripper
+        least, most = self._limits(gripper.joint)
+        for position in (gripper.open, gripper.closed):
+            if abs(position - (least + most) / 2) > 0.55 * (most - least):
+                span = f"{gripper.joint} goes from {least:g} to {most:g} in the URDF"
+                raise self._config.error("gripper", f"{span}, not to {position:g}")
+
+    def _check_gap(self, finger: int, direction: Array, travel: float) -> None:
+        """The server reads the gap from the joint, as `width` at `open` and nothing at `closed`."""
+        gripper = self._gripper
+        sides = min(2, len(self.joints))
+        pad = self.points(finger, 1.0)
+        if pad:
+            points = np.vstack(pad)
+            end = points[points[:, 2] > points[:, 2].max() - _PAD]
+            left = -sides * float((end[:, :2] @ direction).max())
+            if left > SLACK:
+                cause = f"in the URDF the fingers are still {left:.3f} m apart there"
+                raise gripper.error("closed", cause)
+        if abs(sides * travel - gripper.width) > SLACK:
+            cause = (
+                f"in the URDF the fingers open by {sides * travel:.3f} m, not {gripper.width:g}, "
+                f"when {gripper.joint} goes from {gripper.closed:g} to {gripper.open:g}"
+            )
+            raise gripper.error("width", cause)
+
+    def _furthest_tip(self) -> tuple[int, Array, Array]:
+        """The joint of the finger that reaches furthest, and where its tip is when open and when closed."""
+        opened = self.placements(0.0)
+        closed = self.placements(1.0)
+        tips = []
+        for joint in self.driven:
+            # Without a shape, its centre of mass is all that the URDF says of where a link lies.
+            points = np.vstack(self._shapes.get(joint) or [self._model.inertias[joint].lever])
+            tip = points[moved(closed[joint], points)[:, 2].argmax()]
+            tips.append((joint, moved(opened[joint], tip), moved(closed[joint], tip)))
+        return max(tips, key=lambda tip: tip[2][2])
+
+    def _leader(self, joint: int) -> tuple[str, float, float]:
+        """The joint that this one follows, which may be itself, with the multiplier and the offset."""
+        name = self._model.names[joint]
+        multiplier = 1.0
+        offset = 0.0
+        for _ in self._mimics:  # No more steps than that, in case they form a ring.
+            mimic = self._mimics.get(name)
+            if name == self._gripper.joint or mimic is None:
+                break
+            offset += multiplier * float(mimic.get("offset", 0))
+            multiplier *= float(mimic.get("multiplier", 1))
+            name = mimic.attrib["joint"]
+        return name, multiplier, offset
+
+    def _range(self, name: str) -> tuple[float, float]:
+        if name == self._gripper.joint:
+            return self._gripper.open, self._gripper.closed
+        least, most = self._limits(name)
+        return (least, most) if math.isfinite(most - least) else (0.0, 0.0)
+
+    def _limits(self, name: str) -> tuple[float, float]:
+        model = self._model
+        if not model.existJointName(name) or model.joints[model.getJointId(name)].nq > 1:
+            return -math.inf, math.inf
+        index = model.joints[model.getJointId(name)].idx_q
+        return model.lowerPositionLimit[index], model.upperPositionLimit[index]

@@ -3,14 +3,17 @@
 import math
 from typing import NamedTuple
 
-from icarus_ros.arm.obstacles import TIP, Part
+from icarus_ros.arm.hand import Hand
+from icarus_ros.arm.paths import Array
+from icarus_ros.arm.solids import box
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages.move import MoveGoal, Pose
+from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
 from icarus_ros.robot.arm import SLACK, GripperConfig
 
 _ABOVE_SUPPORT, _BELOW_PALM = 0.004, 0.008
 _SQUARE = 0.1
-_SUPPORT_NOISE = 0.008
+_WIDER = 1.5
+_WIDER_STILL = 0.01
 
 
 class Grasp(NamedTuple):
@@ -31,11 +34,26 @@ class Grasp(NamedTuple):
         return self.size[0 if self.turned else 1]
 
     @property
-    def load(self) -> Part:
-        """The object as a part of the hand, less a little where it meets its support."""
-        half, across = self.size[2] / 2, self.size[1 if self.turned else 0]
-        bottom = min(_SUPPORT_NOISE, half) - half - self.above
-        return Part(self.name, across, self.width, bottom, half - self.above)
+    def across(self) -> float:
+        """The object's other side."""
+        return self.size[1 if self.turned else 0]
+
+    @property
+    def corners(self) -> Array:
+        """The object's, from the point between the fingers. Its z points down."""
+        half = self.size[2] / 2
+        x = self.across / 2
+        y = self.width / 2
+        return box((-x, -y, self.above - half), (x, y, self.above + half))
+
+    def fits(self, gap: float) -> bool:
+        """Whether fingers so far apart can be on the object's two sides, though no size is exact."""
+        return max(gap, self.width) <= _WIDER * min(gap, self.width) + _WIDER_STILL
+
+    def let_go(self, hand: Pose) -> Obstacle:
+        """The object, where a hand at that pose leaves it."""
+        centre = hand._replace(z=hand.z - self.above)
+        return Obstacle(self.name, centre, (self.across, self.width, self.size[2]))
 
     def hand_poses(self, pose: Pose, yaw: float, free: bool) -> list[Pose]:
         """The hand's poses around the object at `pose`, within a full turn of `yaw`.
@@ -51,10 +69,14 @@ class Grasp(NamedTuple):
         return [Pose(pose.x, pose.y, pose.z + self.above, nearest + n * away) for n in turns]
 
 
-def grasps(goal: MoveGoal, gripper: GripperConfig) -> list[Grasp]:
-    """Those that fit. They take a low object clear of its support, and a tall one near its top."""
+def grasps(goal: MoveGoal, gripper: GripperConfig, hand: Hand, sunk: float = 0.0) -> list[Grasp]:
+    """Those that fit. They take a low object clear of its support, and a tall one near its top.
+
+    The object is perceived `sunk` into its support by so many metres.
+    """
     half = goal.size[2] / 2
-    above = max(0.0, TIP + _ABOVE_SUPPORT - half, half + _BELOW_PALM - gripper.finger_length)
+    clear_of_support = sunk + hand.tip + _ABOVE_SUPPORT - half
+    above = max(0.0, clear_of_support, half + _BELOW_PALM - hand.finger_length)
     both = [
         Grasp(goal.name, goal.size, above, turned, goal.pose.z + above) for turned in (False, True)
     ]

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 import pinocchio as pin
 
-from icarus_ros.arm.fingers import turn_to_fingers
+from icarus_ros.arm.body import pairs_to_part, read_body
 from icarus_ros.arm.paths import Array
+from icarus_ros.arm.solids import inverse
 from icarus_ros.errors import IcarusError, unknown
 from icarus_ros.messages.move import Pose
 from icarus_ros.robot.arm import ArmConfig
@@ -29,6 +30,7 @@ class Kinematics:
     """The chain from the URDF's root to the point between the fingertips, in the robot's frame.
 
     Angles are those of `joints`, which the controller moves. The rest of the `chain` stays as `put`.
+    `body` has the solids that the joints carry, and `pairs` those of them that must not meet.
     """
 
     def __init__(self, urdf: str, config: ArmConfig) -> None:
@@ -52,10 +54,12 @@ class Kinematics:
         self.chain: list[str] = list(model.names)[1:]
         self.joints = list(config.joints or self.chain)
         self._check_joints(config)
-        grasp = pin.SE3(turn_to_fingers(whole, config), np.array([0.0, 0.0, config.fingertips]))
+        self.body = read_body(urdf, whole, config)
+        grasp = pin.SE3(self.body.hand.grasp)
         self._grasp = model.addFrame(
-            pin.Frame("grasp point", model.njoints - 1, tool.placement * grasp, pin.OP_FRAME)
+            pin.Frame("grasp point", model.njoints - 1, grasp, pin.OP_FRAME)
         )
+        self._root = np.eye(4)
         self._data, self._neutral = model.createData(), pin.neutral(model)
         self._first = model.jointPlacements[1].copy()
         self._moved = np.array([self.chain.index(joint) for joint in self.joints])
@@ -68,9 +72,15 @@ class Kinematics:
         self._pull = np.where(bounded, _CENTRING / np.maximum(self.upper - self.lower, 1.0), 0)
         # The first and the last only turn about the vertical. Centring those would swing the elbow out.
         self._pull[[0, -1]] = 0
+        self.first_moved = int(self._moved.min()) + 1
+        """The place in `frames` of the first joint that the controller moves."""
+        first = model.frames[model.getFrameId(self.chain[self.first_moved - 1], pin.JOINT)]
+        self._mounting: Array = model.frames[first.parentFrame].placement.homogeneous
+        self.pairs = pairs_to_part(self.body, self.frames, self.lower, self.upper)
 
     def put(self, root: Array, positions: Mapping[str, float]) -> Array:
         """Say where the root is, and each joint of the chain. Returns the angles."""
+        self._root = root
         self._model.jointPlacements[1] = pin.SE3(root) * self._first
         self._all = np.array([positions[joint] for joint in self.chain])
         return np.take(self._all, self._moved)
@@ -83,10 +93,28 @@ class Kinematics:
         yaw = math.atan2(turn[1, 0] + turn[0, 1], turn[0, 0] - turn[1, 1])
         return Pose._make([*placement.translation.tolist(), yaw]), pin.log3(turn @ upright(yaw).T)
 
-    def skeleton(self, angles: Array) -> Array:
-        """The origins of the joints, from the base out."""
+    def position(self, angles: Array) -> Array:
+        """Where the point between the fingers is. It is quicker than `hand`."""
         pin.forwardKinematics(self._model, self._data, self._configuration(angles))
-        return np.array([self._data.oMi[i + 1].translation for i in sorted(self._moved.tolist())])
+        return np.array(pin.updateFramePlacement(self._model, self._data, self._grasp).translation)
+
+    def frames(self, angles: Array) -> Array:
+        """The homogeneous transforms of the root, and of each joint of the chain."""
+        pin.forwardKinematics(self._model, self._data, self._configuration(angles))
+        joints = self._data.oMi
+        return np.array([self._root, *(joints[i + 1].homogeneous for i in range(len(self.chain)))])
+
+    def mounting(self, angles: Array) -> Array:
+        """Where the arm stands: the origin of the link that its first joint is on."""
+        frame: Array = self.frames(angles)[self.first_moved - 1] @ self._mounting
+        return frame[:3, 3]
+
+    def wrist_frame(self, pose: Pose) -> Array:
+        """The last joint's frame, with the hand at a pose and pointing down."""
+        hand = np.eye(4)
+        hand[:3, :3] = upright(pose.yaw)
+        hand[:3, 3] = pose.position
+        return hand @ inverse(self.body.hand.grasp)
 
     def solve(self, pose: Array, tilt: Array, seed: Array, travelled: float) -> Array | None:
         """The angles near `seed` that put the hand at x, y, z and yaw, if there are any.

@@ -46,8 +46,7 @@ class Mover:
         """Start on what `plan` has just given."""
 
         def retreat() -> Plan:
-            missed = Obstacle(goal.name, goal.pose, goal.size)
-            return plan_retreat(self._arm, self._config, self._angles(), [*goal.obstacles, missed])
+            return plan_retreat(self._arm, self._config, self._angles(), goal)
 
         if self.execution:
             raise IcarusError(BUSY)
@@ -74,16 +73,23 @@ class Mover:
         position = self._driver.positions([gripper.joint])[gripper.joint]
         if not gripper.holds(position):
             return None
-        if self._grasp and fold(self._grasp.name) == fold(goal.name):
-            return self._grasp
-        hand, _ = self._arm.hand(angles)
-        if math.dist(hand.position, goal.pose.position) > IN_HAND + goal.size[2] / 2:
-            what = self._grasp.name if self._grasp else "something, or rests part-way closed"
-            raise IcarusError(f"{goal.name} is not in the hand, which holds {what}")
-        if self._grasp:
-            return self._grasp._replace(name=goal.name)
-        grasp = min(grasps(goal, gripper), key=lambda g: abs(g.width - gripper.gap(position)))
-        return grasp._replace(taken_at=hand.z)
+        gap = gripper.gap(position)
+        grasp = self._grasp
+        if grasp is None or fold(grasp.name) != fold(goal.name):
+            hand, _ = self._arm.hand(angles)
+            if math.dist(hand.position, goal.pose.position) > IN_HAND + goal.size[2] / 2:
+                what = grasp.name if grasp else "something, or rests part-way closed"
+                raise IcarusError(f"{goal.name} is not in the hand, which holds {what}")
+            if grasp is None:
+                possible = grasps(goal, gripper, self._arm.body.hand)
+                grasp = min(possible, key=lambda each: abs(each.width - gap))
+                grasp = grasp._replace(taken_at=hand.z)
+        if not grasp.fits(gap):
+            raise IcarusError(
+                f"{goal.name} is {1000 * grasp.width:.0f} mm wide, so it is not what the fingers "
+                f"hold, {1000 * gap:.0f} mm apart"
+            )
+        return grasp._replace(name=goal.name)
 
 
 def _check_numbers(goal: MoveGoal) -> None:

@@ -2,20 +2,24 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from icarus_ros.arm import pick_and_place
+from icarus_ros.arm.clearance import LOAD_MARGIN, MARGIN, Gap, Surroundings, gaps_at
+from icarus_ros.arm.glide import Glide
 from icarus_ros.arm.grasps import Grasp, grasps
 from icarus_ros.arm.kinematics import Kinematics
-from icarus_ros.arm.obstacles import LINK_RADIUS, Gap, Obstacles, Part, parts_of
+from icarus_ros.arm.obstacles import FLOOR, Obstacles, floor_of
 from icarus_ros.arm.paths import Array, Base
 from icarus_ros.arm.pick_and_place import Act, Step
-from icarus_ros.arm.trajectory import Trajectory, WrongYaw, follow, hand_path
+from icarus_ros.arm.solids import Solid, moved
+from icarus_ros.arm.trajectory import Trajectory, WrongYaw, hand_path
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages.move import MoveGoal, Obstacle, Pose, show_position
+from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
 from icarus_ros.robot.arm import ArmConfig
 
 T = TypeVar("T")
@@ -27,19 +31,31 @@ CLEARANCE = 0.04
 ROOMY = 0.012
 """A grasp that leaves less beside the hand is taken only if no other leaves more."""
 
+NOISE = 0.01
+"""An object or a target that is no deeper than this in the floor, or in another object, stands on it.
+
+It is the only allowance for noise. It raises the hand, and never permits a contact.
+"""
+
 _LAST_STRETCH, _GENTLE_SPEED = 0.015, 0.03
 _ABOVE_TARGET = 0.001
 """An object is let go this much too high, since a small drop does less harm than pressing."""
 
 _MOST_TILT = math.radians(30)
 _STILL = 5e-4
+_AT_THE_BASE = 0.06
+_NOTHING = Obstacles([])
 
 
 class Leg(NamedTuple):
-    """A step as the arm will take it. It has a trajectory unless it works the fingers."""
+    """A step as the arm will take it. Unless it works the fingers, it has a `glide`.
+
+    `trajectory` is that glide's from where the plan expects the arm to be.
+    """
 
     phase: str
     act: Act
+    glide: Glide | None = None
     trajectory: Trajectory | None = None
 
 
@@ -60,42 +76,57 @@ def plan_move(
     Raises `IcarusError` with the reason why the likeliest does not.
     """
     start = _Draft.begin(arm, config, angles, goal.obstacles, held)
+    _check_above_floor(config, f"at its target, {goal.name}", goal.target, goal.size[2])
     if held:
         return _deliver(start, goal, held)
+    _check_above_floor(config, f"where it is perceived, {goal.name}", goal.pose, goal.size[2])
 
     def attempt(choice: tuple[Grasp, Pose]) -> Plan:
-        (grasp, pose), draft = choice, start.copy()
+        grasp, pose = choice
+        draft = start.copy()
+        # These two save working out the way to a grasp that will not do.
         draft.check_room(pose)
+        ends = grasp.hand_poses(goal.target, pose.yaw, free=True)
+        _first_that_works(partial(draft.delivery, goal, grasp), ends)
         draft.handled = Obstacles([Obstacle(goal.name, goal.pose, goal.size)])
         draft.take(pick_and_place.pick(draft, pose), grasp)
         return _deliver(draft, goal, grasp)
 
     yaw = start.yaw_at(goal.pose)
+    as_it_stands = Grasp(goal.name, goal.size, above=0.0, turned=False, taken_at=goal.pose.z)
+    sunk = max(0.0, start.sinking(as_it_stands, goal.pose))
     choices = [
-        (g, p) for g in grasps(goal, config.gripper) for p in g.hand_poses(goal.pose, yaw, False)
+        (grasp, pose)
+        for grasp in grasps(goal, config.gripper, arm.body.hand, sunk)
+        for pose in grasp.hand_poses(goal.pose, yaw, free=False)
     ]
     return _first_that_works(attempt, sorted(choices, key=lambda choice: start.cost(choice[1])))
 
 
-def plan_retreat(
-    arm: Kinematics, config: ArmConfig, angles: Array, obstacles: Sequence[Obstacle]
-) -> Plan:
-    """Up and away with an empty hand, after a move that has failed."""
-    draft = _Draft.begin(arm, config, angles, obstacles, None)
+def plan_retreat(arm: Kinematics, config: ArmConfig, angles: Array, goal: MoveGoal) -> Plan:
+    """Up and away with an empty hand, after a goal has failed."""
+    draft = _Draft.begin(arm, config, angles, goal.obstacles, None)
+    draft.handled = Obstacles([Obstacle(goal.name, goal.pose, goal.size)])
     up = draft.pose._replace(z=draft.pose.z + pick_and_place.LIFT)
     draft.take([Step("drawing back", Act.GLIDE, up)])
     return Plan(_draw_back(draft).legs, None)
 
 
+def _check_above_floor(config: ArmConfig, what: str, centre: Pose, height: float) -> None:
+    depth = config.workspace.spans[2][0] - (centre.z - height / 2)
+    if depth > NOISE:
+        cause = f"{what} reaches {1000 * depth:.0f} mm below {FLOOR}"
+        raise IcarusError(f"{cause}; a position must be that of an object's centre")
+
+
 def _deliver(start: "_Draft", goal: MoveGoal, grasp: Grasp) -> Plan:
     def attempt(pose: Pose) -> Plan:
         draft = start.copy()
-        draft.check_room(pose)
+        pose = draft.delivery(goal, grasp, pose)
         if not goal.release:
             draft.take(pick_and_place.carry(draft, pose))
             return Plan(draft.legs, grasp)
-        draft.take(pick_and_place.place(draft, pose._replace(z=pose.z + _ABOVE_TARGET)))
-        draft.handled = Obstacles([Obstacle(goal.name, goal.target, grasp.size)])
+        draft.take(pick_and_place.place(draft, pose))
         return Plan(_draw_back(draft).legs, grasp)
 
     poses = grasp.hand_poses(goal.target, start.yaw_at(goal.target), free=True)
@@ -138,9 +169,8 @@ class _Draft:
     obstacles: Obstacles
     angles: Array
     pose: Pose
-    tilt: float
     held: Grasp | None
-    handled: Obstacles = field(default_factory=lambda: Obstacles([]))
+    handled: Obstacles = _NOTHING
     legs: tuple[Leg, ...] = ()
 
     @classmethod
@@ -158,21 +188,19 @@ class _Draft:
             raise IcarusError(
                 f"the hand is {degrees}; move it to within {math.degrees(_MOST_TILT):.0f}"
             )
-        x, y, _ = arm.skeleton(angles)[0]
+        x, y = arm.frames(angles)[arm.first_moved, :2, 3]
         middle = [sum(span) / 2 for span in config.workspace.spans]
         # A workspace that lies all around the base does not say which way it faces.
         ahead = next(
-            (p for p in (middle, config.rest) if p and math.dist(p[:2], (x, y)) > LINK_RADIUS), pose
+            (p for p in (middle, config.rest) if p and math.dist(p[:2], (x, y)) > _AT_THE_BASE),
+            pose,
         )
         base = Base(x, y, math.atan2(ahead[1] - y, ahead[0] - x))
-        return cls(arm, config, base, Obstacles(obstacles), angles, pose, tilt, held)
+        floor = floor_of(config.workspace, arm.mounting(angles))
+        return cls(arm, config, base, Obstacles([*floor, *obstacles]), angles, pose, held)
 
     def copy(self) -> "_Draft":
         return replace(self)
-
-    @property
-    def parts(self) -> list[Part]:
-        return [*parts_of(self.config.gripper), *([self.held.load] if self.held else [])]
 
     def yaw_at(self, pose: Pose) -> float:
         """The yaw with which the hand comes to a place if the wrist does not turn."""
@@ -180,32 +208,65 @@ class _Draft:
 
     def cost(self, pose: Pose) -> tuple[float, float]:
         """Least for the pose that has room around the hand, and then turns the wrist least."""
-        room = self._gap(np.array([pose]), [self.obstacles], parts_of(self.config.gripper)).width
-        return -round(min(room, ROOMY), 3), abs(pose.yaw - self.yaw_at(pose))
+        hand = self.arm.body.hand
+        gaps = gaps_at(self.arm, pose, hand.swept, self.obstacles, ROOMY)
+        # What lies under the fingers is as near whichever way they are turned.
+        room = min((gap.width for gap in gaps if gap.top > pose.z - hand.tip), default=ROOMY)
+        return -round(room, 3), abs(pose.yaw - self.yaw_at(pose))
+
+    def sinking(self, grasp: Grasp, pose: Pose) -> float:
+        """How far an object is in what it stands on, with the hand at `pose`; -inf if it is on nothing."""
+        bottom = pose.z - grasp.above - grasp.size[2] / 2
+        gaps = gaps_at(self.arm, pose, [_load(self.arm, grasp)], self.obstacles, _ABOVE_TARGET)
+        return max(
+            (gap.top - bottom for gap in gaps if gap.top - bottom <= NOISE), default=-math.inf
+        )
+
+    def delivery(self, goal: MoveGoal, grasp: Grasp, pose: Pose) -> Pose:
+        """One of the hand's poses at the target, raised so that the object clears what it stands on.
+
+        Raises `WrongYaw` if there is no room there.
+        """
+        on_support = pose.z + self.sinking(grasp, pose) + _ABOVE_TARGET
+        as_asked = pose.z + _ABOVE_TARGET if goal.release else pose.z
+        pose = pose._replace(z=max(as_asked, on_support))
+        load = _load(self.arm, grasp)
+        _refuse_any(gaps_at(self.arm, pose, [load], self.obstacles, LOAD_MARGIN))
+        self.check_room(pose)
+        return pose
 
     def check_room(self, pose: Pose) -> None:
-        """It saves working out the way to a pose that will not do."""
-        _refuse_overlap(self._gap(np.array([pose]), [self.obstacles], self.parts))
+        _refuse_any(gaps_at(self.arm, pose, self.arm.body.hand.swept, self.obstacles, MARGIN))
 
     def clear_height(self, to: Pose) -> float:
-        way, reach = hand_path(self.pose, to, self.base), max(part.radius for part in self.parts)
+        reach = self.arm.body.hand.radius
+        below = self.arm.body.hand.tip
+        if self.held:
+            reach = max(reach, math.hypot(*self.held.size[:2]) / 2)
+            below = max(below, self.held.above + self.held.size[2] / 2)
+        way = hand_path(self.pose, to, self.base)
         tallest = max(
             each.tallest(way, reach + CLEARANCE) for each in (self.obstacles, self.handled)
         )
-        height = tallest + CLEARANCE - min(part.bottom for part in self.parts)
+        height = tallest + CLEARANCE + below
         # Whatever the load was taken from may be unknown, as a table often is.
         return max(height, self.held.taken_at + CLEARANCE) if self.held else height
 
     def take(self, steps: Iterable[Step], grasp: Grasp | None = None) -> None:
+        """`grasp` is how the fingers hold the object, once a step has closed them."""
         for step in steps:
-            if step.act in (Act.OPEN, Act.CLOSE):
+            if step.act is Act.CLOSE:
                 self.legs += (Leg(step.phase, step.act),)
-                self.held = grasp if step.act is Act.CLOSE else None
-                continue
-            if step.act is Act.APPROACH:
-                self.handled = Obstacles([])
-            for to, speed in self._stretches(step):
-                self._glide(step, to, speed)
+                self.held = grasp
+                self.handled = _NOTHING
+            elif step.act is Act.OPEN:
+                self.legs += (Leg(step.phase, step.act),)
+                if self.held:
+                    self.handled = Obstacles([self.held.let_go(self.pose)])
+                self.held = None
+            else:
+                for to, speed in self._stretches(step):
+                    self._glide(step, to, speed)
 
     def _stretches(self, step: Step) -> Iterator[tuple[Pose, float]]:
         if step.act is Act.SET_DOWN:
@@ -215,32 +276,22 @@ class _Draft:
             yield step.to, self.config.speed
 
     def _glide(self, step: Step, to: Pose, speed: float) -> None:
-        hand = hand_path(self.pose, to, self.base, self.tilt)
-        rising = to[:2] == self.pose[:2] and to.z > self.pose.z
-        _refuse_overlap(self._gap(hand, [self.obstacles, self.handled], self.parts, rising))
-        self._check_base(hand)
-        trajectory = follow(self.arm, self.angles, hand, speed)
-        skeletons = np.array([self.arm.skeleton(row) for row in trajectory.positions[::-2]])
-        if not rising:
-            _refuse_overlap(self.obstacles.from_links(skeletons))
-        self.legs += (Leg(step.phase, step.act, trajectory),)
-        self.angles, self.pose, self.tilt = trajectory.positions[-1], to, 0.0
-
-    def _gap(
-        self, hand: Array, groups: list[Obstacles], parts: list[Part], leaving: bool = False
-    ) -> Gap:
-        return min(group.beside(hand, part, leaving) for group in groups for part in parts)
-
-    def _check_base(self, hand: Array) -> None:
-        distances = np.linalg.norm(hand[:, :2] - self.base[:2], axis=1)
-        least = min(
-            distances[0] - _STILL, LINK_RADIUS + CLEARANCE / 2 + max(p.radius for p in self.parts)
-        )
-        if distances.min() < least:
-            where = show_position(hand[distances.argmin(), :3])
-            raise IcarusError(f"at {where} the hand would be too near the arm's base")
+        load = _load(self.arm, self.held) if self.held else None
+        around = Surroundings(self.obstacles, self.handled, load)
+        glide = Glide(self.arm, self.base, around, self.angles, self.pose.yaw, to, speed)
+        trajectory = glide.trajectory(self.angles)
+        self.legs += (Leg(step.phase, step.act, glide, trajectory),)
+        self.angles = trajectory.positions[-1]
+        self.pose = to
 
 
-def _refuse_overlap(gap: Gap) -> None:
-    if gap.width < 0:
-        raise WrongYaw(f"{gap.part} would touch {gap.obstacle}")
+def _refuse_any(gaps: list[Gap]) -> None:
+    if gaps:
+        narrowest = min(gaps)
+        raise WrongYaw(f"{narrowest.solid} would touch {narrowest.obstacle}")
+
+
+@lru_cache(maxsize=8)
+def _load(arm: Kinematics, grasp: Grasp) -> Solid:
+    """The object as a solid that the hand carries."""
+    return Solid(grasp.name, len(arm.chain), moved(arm.body.hand.grasp, grasp.corners))

@@ -22,6 +22,11 @@ _RADIANS_A_METRE = 5.0
 
 _RAMP_SECONDS = 0.3
 _SHORTEST_SECONDS = 0.4
+_SHARE_OF_SPEED = 0.99
+"""The hand's speed is measured between samples, and may peak a little higher."""
+
+_SHORTEST_LEAD = 0.05
+_DRIFT = 0.002
 
 
 class WrongYaw(IcarusError):
@@ -29,7 +34,7 @@ class WrongYaw(IcarusError):
 
 
 class Trajectory(NamedTuple):
-    """A row for each time, from 0 and at rest to at rest. Between rows, each joint follows a cubic.
+    """A row for each time, from rest to rest. Between rows, each joint follows a cubic.
 
     `hand` has the hand's x, y, z and yaw.
     """
@@ -57,17 +62,40 @@ def follow(arm: Kinematics, start: Array, hand: Array, speed: float) -> Trajecto
     angles = _solve(arm, start, hand, minimum_jerk(ticks))
     spline = CubicSpline(ticks, angles, bc_type="clamped")
     fine = np.linspace(0, 1, 4 * len(hand) - 3)
-    _check_limits(arm, spline(fine), hand)
-    fastest = np.minimum(_SHARE_OF_LIMIT * arm.speeds, _RADIANS_A_METRE * speed)
+    samples = spline(fine)
+    _check_limits(arm, samples, hand)
+    places = np.array([arm.position(sample) for sample in samples])
+    fastest = _joint_speeds(arm, speed)
     seconds = max(
         _SHORTEST_SECONDS,
-        _steps(hand).max() / ticks[1] / speed,
+        _steps(places).max() / fine[1] / (_SHARE_OF_SPEED * speed),
         (np.abs(spline(fine, 1)) / fastest).max(),
         math.sqrt((np.abs(spline(ticks, 2)) * _RAMP_SECONDS / fastest).max()),
     )
     velocities = spline(ticks, 1) / seconds
     velocities[[0, -1]] = 0  # Exactly, or the controller rejects it.
     return Trajectory(ticks * seconds, angles, velocities, hand)
+
+
+def lead_in(arm: Kinematics, trajectory: Trajectory, commanded: Array, speed: float) -> Trajectory:
+    """The same trajectory, late enough for a controller to come to its first row within `speed`.
+
+    A controller crosses any gap to the first row in that row's time. It starts from what it measures,
+    which may have drifted a little, or in open loop from what it last `commanded`.
+    """
+    first = trajectory.positions[0]
+    metres = math.dist(arm.position(commanded), arm.position(first)) + _DRIFT
+    # A driver may report a continuous joint a whole turn from where it is commanded.
+    radians = np.abs([math.remainder(angle, math.tau) for angle in commanded - first])
+    turning = (radians / _joint_speeds(arm, speed)).max()
+    # A cubic from rest to rest peaks at 1.5 times its mean speed, and the hand's way is not straight.
+    seconds = max(_SHORTEST_LEAD, 2 * metres / speed, 2 * turning)
+    return trajectory._replace(times=trajectory.times + seconds)
+
+
+def _joint_speeds(arm: Kinematics, speed: float) -> Array:
+    speeds: Array = np.minimum(_SHARE_OF_LIMIT * arm.speeds, _RADIANS_A_METRE * speed)
+    return speeds
 
 
 def _solve(arm: Kinematics, start: Array, hand: Array, shares: Array) -> Array:

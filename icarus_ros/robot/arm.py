@@ -15,18 +15,20 @@ SLACK = 0.004
 """Fingers that are within so many metres of open or closed hold nothing."""
 
 TRAJECTORY = "control_msgs/action/FollowJointTrajectory"
+CONTROLLER_STATE = "control_msgs/msg/JointTrajectoryControllerState"
 PARALLEL_COMMAND = "control_msgs/action/ParallelGripperCommand"
 COMMAND = "control_msgs/action/GripperCommand"
 FRANKA_GRASP, FRANKA_MOVE = "franka_msgs/action/Grasp", "franka_msgs/action/Move"
 
-_NEEDED = ("controller", "tool", "fingertips", "gripper")
-_KEYS = (*_NEEDED, "rest", "speed", "joints", "joint_states", "description")
+_NEEDED = ("controller", "tool", "gripper")
+_KEYS = (*_NEEDED, "fingertips", "rest", "speed", "joints", "joint_states", "description")
 _GRIPPER_NEEDED = ("server", "joint", "open", "closed", "width")
 _GRIPPER_KEYS = (
     *_GRIPPER_NEEDED,
     "preset",
     "type",
     "force",
+    "length",
     "palm",
     "finger_length",
     "closes_along",
@@ -38,7 +40,7 @@ class GripperConfig:
     """`open` and `closed` are positions of `joint`. Lengths are in metres.
 
     With no `type`, it is whichever of the two standard commands the server has. With no `force`, the
-    controller uses its own.
+    controller uses its own. `own` has the keys that the user wrote in `entry`, beside a preset's.
     """
 
     server: str
@@ -48,9 +50,18 @@ class GripperConfig:
     closed: float
     width: float
     force: float | None
-    palm: tuple[float, ...]
-    finger_length: float
+    length: float | None
+    palm: tuple[float, ...] | None
+    finger_length: float | None
     closes_along: str
+    entry: Entry
+    own: Mapping[str, Entry]
+
+    def error(self, key: str, cause: str) -> InputError:
+        """The error that blames a key, in the user's file even if the key is a preset's."""
+        if key in self.own:
+            return self.own[key].error(cause)
+        return self.entry.error(f"the preset's `{key}` does not fit: {cause}")
 
     def gap(self, position: float) -> float:
         """The metres between the fingers, taking the linkage for linear."""
@@ -66,7 +77,7 @@ class ArmConfig:
 
     controller: str
     tool: str
-    fingertips: float
+    fingertips: float | None
     gripper: GripperConfig
     rest: tuple[float, ...] | None
     speed: float
@@ -74,11 +85,17 @@ class ArmConfig:
     joint_states: tuple[str, ...]
     description: str
     workspace: Workspace
+    entry: Entry
     entries: Mapping[str, Entry]
 
+    @property
+    def controller_state(self) -> str:
+        """The topic on which the trajectory controller itself says where the arm is."""
+        return self.controller.removesuffix("follow_joint_trajectory") + "controller_state"
+
     def error(self, key: str, cause: str) -> InputError:
-        """The error that blames a key."""
-        return self.entries[key].error(cause)
+        """The error that blames a key, or the section if that key was left out."""
+        return self.entries.get(key, self.entry).error(cause)
 
     def hand_source(self) -> Source:
         """The source of percepts that says what the gripper holds, just as the arm server judges it."""
@@ -103,7 +120,7 @@ def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
     return ArmConfig(
         controller=f"{controller}/follow_joint_trajectory",
         tool=keys["tool"].text(),
-        fingertips=keys["fingertips"].number(-0.05, 0.5),
+        fingertips=keys["fingertips"].number(-0.05, 0.5) if "fingertips" in keys else None,
         gripper=_read_gripper(keys["gripper"]),
         rest=rest,
         speed=keys["speed"].number(0.01, 1) if "speed" in keys else 0.2,
@@ -113,6 +130,7 @@ def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
         if "description" in keys
         else "robot_description",
         workspace=workspace,
+        entry=entry,
         entries=keys,
     )
 
@@ -141,11 +159,12 @@ def _read_gripper(entry: Entry) -> GripperConfig:
         closed=keys["closed"].number(),
         width=keys["width"].number(0.015, 0.5),
         force=keys["force"].number(0.01, 1000) if "force" in keys else None,
-        palm=keys["palm"].numbers(2, 0.01, 1) if "palm" in keys else (0.21, 0.1),
-        finger_length=keys["finger_length"].number(0.015, 0.5)
-        if "finger_length" in keys
-        else 0.035,
+        length=keys["length"].number(0.03, 0.5) if "length" in keys else None,
+        palm=keys["palm"].numbers(2, 0.01, 1) if "palm" in keys else None,
+        finger_length=keys["finger_length"].number(0.015, 0.5) if "finger_length" in keys else None,
         closes_along=keys["closes_along"].choice("axis", ("x", "y"))
         if "closes_along" in keys
         else "",
+        entry=entry,
+        own=own,
     )

@@ -1,42 +1,47 @@
 """The arm server's `Driver`, on ros2_control's topics and actions. Callbacks only store."""
 
-import math
 import time
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from icarus_ros.actuation.link import Link
-from icarus_ros.arm.driver import Fault, Result
+from icarus_ros.arm.driver import ControllerState, Fault, Result
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
+from icarus_ros.arm.readings import Moment, Readings
 from icarus_ros.arm.trajectory import Trajectory
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
+from icarus_ros.messages.conversion import read_time
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE, Frames, NoTransform
-from icarus_ros.robot.arm import TRAJECTORY, ArmConfig
+from icarus_ros.robot.arm import CONTROLLER_STATE, TRAJECTORY, ArmConfig
 from icarus_ros.ros.action_channel import ActionChannel
 from icarus_ros.ros.gripper_client import GripperClient
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 
-STALE_SECONDS = 1.0
-_STALE_WALL_SECONDS = 5.0
-"""For a simulated clock, which stops with its simulator."""
-
 _NEWEST = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
+_LAST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _TOLERANCES = (-4, -5)
 
 
-class _Reading(NamedTuple):
-    position: float
-    time: float
-    wall_time: float
+class _OnePerPoll(MutuallyExclusiveCallbackGroup):  # type: ignore[misc]
+    """A callback group that runs only while it is `due`.
+
+    A controller reports at up to 1 kHz, and waking for each message would take most of a core.
+    """
+
+    due = True
+
+    def can_execute(self, entity: Any) -> bool:
+        return self.due and bool(super().can_execute(entity))
 
 
 class ArmDriver:
@@ -49,8 +54,18 @@ class ArmDriver:
         channel = ActionChannel(node, self._type, config.controller)
         self._controller = Link(channel, node.get_fully_qualified_name())
         self._gripper = GripperClient(node, config.gripper)
-        self._readings: dict[str, _Reading] = {}
-        self._topics = " or ".join(map(node.resolve_topic_name, config.joint_states))
+        self._readings = Readings(
+            " or ".join(map(node.resolve_topic_name, config.joint_states)),
+            node.resolve_topic_name(config.controller_state),
+        )
+        self._pace = _OnePerPoll()
+        node.create_subscription(
+            find_type(CONTROLLER_STATE),
+            config.controller_state,
+            self._hear_controller,
+            _LAST,
+            callback_group=self._pace,
+        )
         for topic in config.joint_states:
             node.create_subscription(JointState, topic, self._hear, _NEWEST)
         self._frames: Frames | None = None
@@ -68,6 +83,7 @@ class ArmDriver:
         return self._gripper.opening
 
     def poll(self) -> None:
+        self._pace.due = True
         node = self._node
         twins = (
             node.get_node_names_and_namespaces().count((node.get_name(), node.get_namespace())) > 1
@@ -86,14 +102,10 @@ class ArmDriver:
             self._frames.forget(self.now)
 
     def positions(self, joints: Sequence[str]) -> dict[str, float]:
-        if unheard := [joint for joint in joints if joint not in self._readings]:
-            raise Fault(f"{self._topics} has given no position for {', '.join(unheard)}")
-        now, wall = self.now, time.monotonic()
-        for joint in joints:
-            _, heard, wall_heard = self._readings[joint]
-            if abs(now - heard) > STALE_SECONDS or wall - wall_heard > _STALE_WALL_SECONDS:
-                raise Fault(f"{self._topics} has stopped giving the position of {joint}")
-        return {joint: self._readings[joint].position for joint in joints}
+        return self._readings.positions(joints, self._moment())
+
+    def controller_state(self, joints: Sequence[str]) -> ControllerState:
+        return self._readings.controller_state(joints, self._moment())
 
     def root(self, arm: Kinematics) -> Array:
         if self._frame in arm.fixed_links:
@@ -124,7 +136,6 @@ class ArmDriver:
             raise Fault(cause)
 
     def follow(self, joints: Sequence[str], trajectory: Trajectory) -> None:
-        """The controller starts from where it is, so the first row is left out."""
         points = [
             make(
                 "trajectory_msgs/msg/JointTrajectoryPoint",
@@ -134,7 +145,7 @@ class ArmDriver:
             )
             for seconds, positions, velocities in zip(*trajectory[:3], strict=True)
         ]
-        message = make("trajectory_msgs/msg/JointTrajectory", joint_names=joints, points=points[1:])
+        message = make("trajectory_msgs/msg/JointTrajectory", joint_names=joints, points=points)
         self.followed = None
         self._controller.send_goal("trajectory", self._type.Goal(trajectory=message), self._judge)
 
@@ -144,11 +155,19 @@ class ArmDriver:
     def work_fingers(self, close: bool) -> None:
         self._gripper.send(close)
 
+    def _moment(self) -> Moment:
+        return Moment(self.now, time.monotonic())
+
     def _hear(self, message: JointState) -> None:
-        now, wall = self.now, time.monotonic()
-        for joint, position in zip(message.name, message.position, strict=False):
-            if math.isfinite(position):
-                self._readings[joint] = _Reading(position, now, wall)
+        positions = dict(zip(message.name, message.position, strict=False))
+        self._readings.hear_joint_states(positions, self._moment())
+
+    def _hear_controller(self, message: Any) -> None:
+        self._pace.due = False
+        measured = dict(zip(message.joint_names, message.feedback.positions, strict=False))
+        commanded = dict(zip(message.joint_names, message.reference.positions, strict=False))
+        stamp = read_time(message.header.stamp)
+        self._readings.hear_controller(stamp, measured, commanded, self._moment())
 
     def _hear_frames(self, frames: Frames, static: bool, message: Any) -> None:
         frames.hear(message, static, self.now)

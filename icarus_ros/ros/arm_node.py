@@ -80,6 +80,7 @@ class ArmNode(Node):  # type: ignore[misc]
         """A robot that is restarted may have been given another tool, or calibration."""
         if self._arm is None:
             self._arm, self._urdf = Kinematics(message.data, self._config), message.data
+            self.get_logger().info(self._arm.body.describe())
         elif message.data != self._urdf and not self._closing:
             raise IcarusError(f"{self._config.description} has changed; start the arm server again")
 
@@ -109,6 +110,8 @@ class ArmNode(Node):  # type: ignore[misc]
                 self, find_type(MOVE_TYPE), f"{self._name}/{PREVIEW}", preview, result_timeout=10
             )
         self._driver.check()
+        if not self._dry_run:
+            self._driver.controller_state(self._arm.joints)
         self._server = MoveServer(
             self, self._name, self._frame, partial(self._prepare, self._mover)
         )

@@ -16,8 +16,9 @@ from std_srvs.srv import SetBool
 
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
-from icarus_ros.robot.arm import PARALLEL_COMMAND, TRAJECTORY
-from icarus_ros.ros.interfaces import LATEST, find_type
+from icarus_ros.messages.conversion import header_message
+from icarus_ros.robot.arm import CONTROLLER_STATE, PARALLEL_COMMAND, TRAJECTORY
+from icarus_ros.ros.interfaces import LATEST, find_type, make
 from icarus_ros.sim.controllers import Goal, GripperController, TrajectoryController
 from icarus_ros.sim.simulator import Simulator
 
@@ -28,6 +29,7 @@ class SimulatedControllers:
     def __init__(self, node: Node, simulator: Simulator) -> None:
         model = simulator.arm.model
         self._node, self._fingers = node, model.fingers
+        self._simulator = simulator
         self._arm, self._gripper = TrajectoryController(simulator), GripperController(simulator)
         self._running: list[tuple[ServerGoalHandle, Goal, Callable[[], None], Future]] = []
         self._serve(
@@ -38,6 +40,9 @@ class SimulatedControllers:
         )
         self._serve(
             model.fingers.action, "gripper_controller/gripper_cmd", self._command, self._grip
+        )
+        self._state = node.create_publisher(
+            find_type(CONTROLLER_STATE), "arm_controller/controller_state", 1
         )
         node.create_service(SetBool, "~/activate", self._activate)
         description = node.create_publisher(String, "robot_description", LATEST)
@@ -54,6 +59,18 @@ class SimulatedControllers:
             if goal.status:
                 ended.set_result(None)
         self._running = [each for each in self._running if not each[3].done()]
+        if self._arm.active:
+            self._publish_state()
+
+    def _publish_state(self) -> None:
+        state = make(
+            CONTROLLER_STATE,
+            header=header_message(make, self._simulator.time),
+            joint_names=list(self._simulator.arm.model.joints),
+        )
+        state.reference.positions = self._arm.commanded
+        state.feedback.positions = self._arm.measured().tolist()
+        self._state.publish(state)
 
     def _serve(self, kind: str, name: str, check: Callable[[Any], object], execute: Any) -> None:
         ActionServer(

@@ -32,14 +32,22 @@ class Goal:
 
 
 class TrajectoryController:
-    """A new goal takes over from the old. It checks neither collisions nor speeds."""
+    """A new goal takes over from the old. It checks neither collisions nor speeds.
+
+    Nor does it check where a trajectory starts: it crosses any gap in the first point's time.
+    `commanded` are the angles that it last gave the joints.
+    """
 
     def __init__(self, simulator: Simulator) -> None:
         self.active = True
         self._simulator, self._arm = simulator, simulator.arm
         self._names = list(simulator.arm.model.joints)
         self._goal: Goal | None = None
+        self.commanded: list[float] = self.measured().tolist()
         simulator.controllers.append(self._step)
+
+    def measured(self) -> np.ndarray:
+        return np.array([joint.position for joint in self._arm.joints()[: len(self._names)]])
 
     def check(self, trajectory: Message) -> None:
         """Raise the reason why a `JointTrajectory` is rejected, if there is one."""
@@ -73,7 +81,7 @@ class TrajectoryController:
         times = [now, *(start + read_time(point.time_from_start) for point in points)]
         if not points:
             points, times = trajectory.points[-1:], [now, now + 1e-3]
-        positions = [self._angles(), *(np.take(point.positions, order) for point in points)]
+        positions = [self.measured(), *(np.take(point.positions, order) for point in points)]
         self._curve = make_interp_spline(times, positions, k=1)
         if all(len(point.velocities) for point in points):
             velocities = [np.zeros(len(order)), *(np.take(p.velocities, order) for p in points)]
@@ -94,8 +102,8 @@ class TrajectoryController:
         if not self._goal:
             return
         now = self._simulator.time
-        self._arm.drive(wanted := self._curve(min(now, self._ends_at)).tolist())
-        error = np.abs(self._angles() - wanted).max()
+        self._drive(self._curve(min(now, self._ends_at)))
+        error = np.abs(self.measured() - self.commanded).max()
         if error > _PATH_TOLERANCE:
             self._end(Status.ABORTED, PATH_TOLERANCE_VIOLATED, "a joint is off the path")
         elif now >= self._ends_at and error < _GOAL_TOLERANCE:
@@ -107,10 +115,11 @@ class TrajectoryController:
         if goal := self._goal:
             goal.status, goal.code, goal.words, self._goal = status, code, words, None
             if status is not Status.SUCCEEDED:
-                self._arm.drive(self._angles().tolist())
+                self._drive(self.measured())
 
-    def _angles(self) -> np.ndarray:
-        return np.array([joint.position for joint in self._arm.joints()[: len(self._names)]])
+    def _drive(self, angles: np.ndarray) -> None:
+        self.commanded = angles.tolist()
+        self._arm.drive(self.commanded)
 
 
 class GripperController:

@@ -2,13 +2,15 @@ import math
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from icarus_ros.arm.mover import Mover
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages.move import Pose
+from icarus_ros.messages.move import Obstacle, Pose
 from icarus_ros.sim.models import MODELS
+from support.arms import top_speed
 
 TWO = "towers: [[a], [b]]\nblocks: {a: {at: [0.5, -0.1]}, b: {at: [0.5, 0.1]}}"
 
@@ -193,3 +195,87 @@ def test_fingers_that_only_rest_around_an_object_are_closed_before_it_is_lifted(
     robot.mover = Mover(robot.arm, robot.config, robot)
     assert robot.move(robot.onto("a", "b"))[0] is Status.SUCCEEDED
     assert robot.simulator.towers() == [["b", "a"]]
+
+
+def test_fingers_that_stop_far_narrower_than_the_object_have_no_grip(wire):
+    robot = wire(TWO.replace("a: {", "a: {size: 0.03, "))
+    goal = replace(robot.onto("a", "b"), size=(0.07, 0.07, 0.03))
+    assert robot.move(goal) == (Status.ABORTED, "the fingers got no grip")
+    assert sorted(robot.simulator.towers()) == [["a"], ["b"]]
+
+
+def test_a_grip_that_narrows_to_a_corner_stops_the_arm_and_nothing_more_is_carried(wire):
+    robot = lifted(wire(TWO))
+    execution = robot.begin(robot.onto("a", "b"))
+    robot.wait(0.5)
+    positions = robot.positions
+    robot.positions = lambda joints: {
+        joint: 0.005 if "finger" in joint else position
+        for joint, position in positions(joints).items()
+    }
+    assert robot.finish(execution) == (
+        Status.ABORTED,
+        "it slipped out of the fingers; it cannot draw back: the fingers still hold something",
+    )
+    with pytest.raises(IcarusError, match="a is 40 mm wide, so it is not what the fingers hold"):
+        robot.begin(robot.onto("a", "b"))
+
+
+def test_fingers_that_are_wider_than_open_are_brought_in_before_they_come_down(wire):
+    robot = wire(TWO)
+    gripper = replace(robot.config.gripper, open=0.03, width=0.06)
+    robot.config = replace(robot.config, gripper=gripper)
+    robot.mover = Mover(robot.arm, robot.config, robot)
+    execution = robot.begin(robot.onto("a", "b"))
+    robot.run(lambda: execution.phase == "grasping")
+    assert robot.sent[1:2] == ["open"]
+
+
+def test_a_leg_keeps_to_the_speed_from_where_the_arm_is_and_not_from_where_it_was_planned(wire):
+    robot = wire(TWO, speed=0.05)
+    execution = robot.begin(robot.onto("a", "b"))
+    planned = np.array(list(robot.positions(robot.arm.joints).values()))
+    robot.simulator.arm.drive((planned + 0.02).tolist())
+    robot.simulator.run_until(0.5)
+    present = list(robot.positions(robot.arm.joints).values())
+    robot.run(lambda: robot.sent or execution.result)
+    times, positions, velocities, _ = robot.sent[0]
+    ahead = times > 0
+    as_followed = [0, *times[ahead]], [present, *positions[ahead]], [[0] * 7, *velocities[ahead]]
+    assert top_speed(robot.arm, *as_followed) <= 0.05
+
+
+def test_a_controller_in_open_loop_has_time_to_come_from_what_it_last_commanded(wire):
+    robot = wire(TWO, speed=0.05)
+    commanded = robot.controller.commanded = np.add(robot.controller.commanded, 0.05)
+    robot.begin(robot.onto("a", "b"))
+    robot.run(lambda: robot.sent)
+    times, positions, *_ = robot.sent[0]
+    assert top_speed(robot.arm, [0, times[0]], [commanded, positions[0]], np.zeros((2, 7))) <= 0.05
+
+
+def test_a_leg_is_checked_for_contact_from_where_the_arm_is(wire):
+    """After the plan is made, the robot is found to stand 5 cm higher, with its elbow at a shelf."""
+    robot = lifted(wire(TWO))
+    shelf = Obstacle("shelf", Pose(0.3, 0, 0.81), (1, 1, 0.1))
+    goal = robot.goal("a", Pose(0.5, -0.1, 0.3), release=False)
+    execution = robot.begin(replace(goal, obstacles=(shelf,)))
+    raised = np.eye(4)
+    raised[2, 3] = 0.05
+    robot.root = lambda arm: raised
+    sent = len(robot.sent)
+    status, message = robot.finish(execution)
+    assert (status, len(robot.sent)) == (Status.ABORTED, sent)
+    assert message.startswith("from where the arm has come to stand, the arm would touch shelf")
+
+
+def test_nothing_is_sent_while_the_controller_does_not_say_that_the_arm_stands(wire):
+    robot = wire(TWO)
+    execution = robot.begin(robot.onto("a", "b"))
+    old = robot.controller_state(robot.arm.joints)
+    robot.controller_state = lambda joints: old
+    assert robot.finish(execution) == (
+        Status.UNKNOWN,
+        "the controller has not confirmed that the arm stands still",
+    )
+    assert not robot.sent

@@ -64,8 +64,8 @@ def test_a_continuous_joint_has_no_limits_and_moves_the_hand_like_any_other():
             "arm.tool: it takes six joints to point the hand down, and 4 lead to it",
         ),
         ({"tool": "left_finger"}, "arm.gripper: drive_joint moves left_finger"),
-        ({"fingertips": 0.11}, "arm.fingertips: the URDF has the middle of the fingers 0.1"),
-        ({"fingertips": 0.45}, "arm.fingertips: the URDF has the middle of the fingers 0.1"),
+        ({"fingertips": 0.11}, "arm.fingertips: by the shapes of the URDF's fingers this is 0.165"),
+        ({"fingertips": 0.45}, "arm.fingertips: by the shapes of the URDF's fingers this is 0.165"),
         (
             gripper(open=0.85, closed=0),
             "arm.gripper: by the URDF, `open` and `closed` are the wrong way round",
@@ -74,10 +74,6 @@ def test_a_continuous_joint_has_no_limits_and_moves_the_hand_like_any_other():
         (
             gripper(joint="finger_joint"),
             "arm.gripper: beyond the tool, unknown joint 'finger_joint'",
-        ),
-        (
-            {"fingertips": 0, **gripper(joint="finger_joint", closes_along="y")},
-            "arm.fingertips: this puts them 0.000 m beyond the arm's last joint",
         ),
     ],
 )

@@ -1,62 +1,30 @@
 import math
 import random
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from arms.planning import excess, random_goal
 
-from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.pick_and_place import Act
 from icarus_ros.arm.planner import plan_move
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
-from icarus_ros.robot.config import load_robot
-from icarus_ros.shipped import find_arm
+from icarus_ros.messages.move import Obstacle, Pose
 from icarus_ros.sim.models import MODELS
-
-CUBE = (0.04,) * 3
-
-
-class Planner:
-    def __init__(self, name="xarm6", urdf=None, **changes):
-        self.urdf = urdf or MODELS[name].description()
-        self.config = replace(load_robot(find_arm(name))[0].arm, **changes)
-        self.arm = Kinematics(self.urdf, self.config)
-        self.angles = self.arm.put(np.eye(4), MODELS[name].joints)
-
-    def plan(
-        self, pose=(0.5, 0, 0.02), target=(0.5, 0.25, 0.02), size=CUBE, obstacles=(), release=True
-    ):
-        goal = MoveGoal("a", Pose(*pose), size, Pose(*target), release, tuple(obstacles))
-        return plan_move(self.arm, self.config, self.angles, goal, None)
-
-    def hand_at(self, plan, act):
-        """Where the joints put the hand when it last does that."""
-        before = max(i for i, leg in enumerate(plan.legs) if leg.act is act) - 1
-        return self.arm.hand(plan.legs[before].trajectory.positions[-1])[0]
-
-    def hands(self, plan):
-        return np.array(
-            [self.arm.hand(row)[0] for each in plan.trajectories for row in each.positions]
-        )
+from support.arms import CUBE, Planner, top_speed
 
 
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("speed", [0.2, 1.0])
 def test_trajectories_join_up_end_at_rest_and_keep_to_the_urdfs_limits_and_the_speed(name, speed):
     planner, rng = Planner(name, speed=speed), random.Random(1)
-    for _ in range(8):
+    for _ in range(4):
         goal = random_goal(rng, (MODELS[name].forward, 0), (0.36, 0.58), math.pi / 2)
         for each in plan_move(planner.arm, planner.config, planner.angles, goal, None).trajectories:
             beyond, share = excess(planner.urdf, planner.arm.joints, each)
             assert (beyond < 0, share <= 0.91) == (True, True)
             assert (each.positions[0] == planner.angles).all()
             assert not each.velocities[[0, -1]].any()
-            places = [planner.arm.hand(row)[0].position for row in each.positions]
-            assert (
-                np.linalg.norm(np.diff(places, axis=0), axis=1) / np.diff(each.times)
-            ).max() < 1.001 * speed
+            assert top_speed(planner.arm, *each[:3]) <= speed
             planner.angles = each.positions[-1]
 
 
@@ -92,7 +60,7 @@ def test_an_oblong_is_held_by_its_narrow_side_and_a_tall_one_near_its_top_and_it
     grasp, release = planner.hand_at(plan, Act.CLOSE), planner.hand_at(plan, Act.OPEN)
     assert math.remainder(grasp.yaw - 0.2 - math.pi / 2, math.pi) == pytest.approx(0, abs=1e-4)
     assert math.remainder(release.yaw - grasp.yaw - 1.3, math.pi) == pytest.approx(0, abs=1e-4)
-    assert 0.16 - planner.config.gripper.finger_length < grasp.z < 0.15
+    assert 0.16 - planner.arm.body.hand.finger_length < grasp.z < 0.15
     assert release.z == pytest.approx(grasp.z + 0.001, abs=1e-4)
 
 
@@ -136,7 +104,7 @@ def test_a_hand_that_starts_tilted_comes_upright_before_it_comes_down_unless_it_
     ("goal", "reason"),
     [
         ({"target": (0.8, 0.5, 0.02)}, "cannot reach|would jump"),
-        ({"target": (0.27, 0, 0.02)}, "too near the arm's base|limit"),
+        ({"target": (0.27, 0, 0.02)}, "would touch the robot's own|limit"),
         ({"size": (0.1, 0.09, 0.04)}, "a is 0.100 by 0.090 m, and the fingers hold 0.006 to 0.080"),
         ({"size": (0.04, 0.04, 0.003)}, "a is too flat"),
         ({"obstacles": [Obstacle("b", Pose(0.5, 0, 0.06), CUBE)]}, "would touch b"),

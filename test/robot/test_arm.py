@@ -49,7 +49,7 @@ def test_the_agent_reads_the_arms_gripper_unless_it_is_told_otherwise_what_is_he
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ("  fingertips: 0.15\n", "", "4:3: arm: the key 'fingertips' is missing"),
+        ("  tool: tool0\n", "", "4:3: arm: the key 'tool' is missing"),
         ("0.15", "150", "6:15: arm.fingertips: expected a number from"),
         ("tool:", "sped: 0.1\n  tool:", "unknown key 'sped'; did you mean 'speed'?"),
         ("tool:", "speed: 0\n  tool:", "arm.speed: expected a number from 0.01 to 1"),

@@ -26,7 +26,7 @@ class Client:
         self.graph, self.config = graph, graph.folder / "robot.yaml"
         self.config.write_text(
             f"frame: {frame}\nworkspace: {{x: [0, 0.9], y: [-0.5, 0.5], z: [0, 0.5]}}\n"
-            "arm: {controller: arm_controller, tool: link6, fingertips: 0.16, "
+            "arm: {controller: arm_controller, tool: link6, fingertips: 0.163, "
             f"gripper: {{preset: {preset}, closes_along: y}}}}"
         )
         self.process = graph.start("arm", config=self.config, **parameters)
@@ -79,7 +79,7 @@ def test_a_robot_that_is_out_of_order_gives_a_clear_result_and_is_sent_nothing_m
     def ending(trouble=lambda: None):
         robot.goals.clear()
         handle = client.send()
-        graph.until(lambda: robot.goals or not robot.active)
+        graph.until(lambda: robot.goals or not robot.accepting)
         trouble()
         status, fault, message = client.ending(handle)
         sent = len(robot.goals)
@@ -88,13 +88,15 @@ def test_a_robot_that_is_out_of_order_gives_a_clear_result_and_is_sent_nothing_m
         return fault, message.replace(graph.namespace, ""), sent
 
     name = "/arm_controller/follow_joint_trajectory"
-    robot.active = False
+    graph.until(client.client.server_is_ready)
+    robot.accepting = False
     assert ending() == (
         True,
         f"{name} refused a trajectory; is it active, and has it just these joints?",
         0,
     )
-    robot.active, robot.arm = True, "abort"
+    robot.accepting = True
+    robot.arm = "abort"
     assert ending() == (False, f"{name} aborted: joint2 is off the path", 1)
     robot.arm = "hang"
     fault, message, sent = ending(lambda: setattr(robot, "reporting", False))
@@ -110,6 +112,24 @@ def test_a_robot_that_is_out_of_order_gives_a_clear_result_and_is_sent_nothing_m
     fault, message, sent = ending(robot.controller.destroy)
     assert (fault, sent) == (True, 1)
     assert "went away" in message or "has not moved" in message
+
+
+def test_no_trajectory_starts_from_a_pose_that_the_joint_states_only_repeat(graph):
+    robot, client = MockArm(graph, COMMAND, *ROBOTIQ), Client(graph)
+    robot.frozen = dict(robot.joints)
+    graph.until(client.client.server_is_ready)
+    robot.joints["joint1"] += 0.5
+    graph.spin(0.1)
+    handle = client.send()
+    reason = client.ending(handle)[2] if handle.accepted else client.rejection()
+    assert not robot.goals
+    assert reason.endswith("has the joint state broadcaster stopped?")
+    robot.frozen = {}
+    robot.arm = "hang"
+    graph.spin(0.1)
+    client.send()
+    _, goal = graph.until(lambda: robot.goals)[0]
+    assert goal.trajectory.points[0].positions[0] == 0.5
 
 
 def test_nothing_is_carried_while_a_command_to_open_is_outstanding(graph):
@@ -166,17 +186,19 @@ def test_simulator_arm_server_and_agent_build_a_tower_through_the_camera_despite
 ):
     shared = {"world": "tower", "arm": "xarm6", "camera": True}
     graph.start("simulator", speed=3, **shared)
-    assert graph.call("std_srvs/srv/SetBool", "simulator/activate", data=False).success
+    graph.towers()  # Once it answers, its services are known.
     assert not any(
         name.endswith("/move/_action/send_goal")
         for name, _ in graph.node.get_service_names_and_types()
         if name.startswith(graph.namespace)
     )
-    graph.start("arm", arm="xarm6", use_sim_time=True)
+    arm = graph.start("arm", arm="xarm6", use_sim_time=True)
+    graph.until(lambda: "serving" in graph.log(arm))
+    assert graph.call("std_srvs/srv/SetBool", "simulator/activate", data=False).success
     attempts = graph.attempts()
     agent = graph.start("agent", use_sim_time=True, exit_when_done=True, max_tries=100, **shared)
     graph.until(lambda: attempts)
-    assert (attempts[0].verdict, "is it active" in attempts[0].reason) == ("lost", True)
+    assert (attempts[0].verdict, "active" in attempts[0].reason) == ("lost", True)
     graph.call("std_srvs/srv/SetBool", "simulator/activate", data=True)
     graph.until(lambda: agent.poll() is not None, patience=300)
     assert (agent.returncode, graph.towers()) == (0, [list("dcba")])

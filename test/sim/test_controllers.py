@@ -44,6 +44,15 @@ def test_joints_go_by_name_and_a_new_goal_aborts_the_old(robot):
     assert list(robot.positions(NAMES).values()) == pytest.approx(wanted, abs=0.005)
 
 
+def test_a_trajectory_that_starts_far_from_the_arm_is_joined_in_its_first_points_time(robot):
+    far = [0.15, *START[1:]]
+    message = trajectory_message(NAMES, [0.1, 1], [far, far], [STILL, STILL])
+    robot.controller.check(message)
+    robot.controller.begin(message)
+    robot.wait(0.1)
+    assert robot.controller.commanded == pytest.approx(far, abs=0.005)
+
+
 def test_an_arm_that_meets_the_table_aborts(robot):
     goal = robot.controller.begin(trajectory_message(NAMES, [2], [[0.5, 1.2, *START[2:]]], [STILL]))
     robot.wait(3.5)

@@ -1,16 +1,19 @@
 """The arm server's core, wired straight to the simulator's controllers, with no ROS between."""
 
 from dataclasses import replace
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
+from scipy.interpolate import CubicHermiteSpline
 
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.mover import Mover
+from icarus_ros.arm.planner import plan_move
 from icarus_ros.bags.types import make
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.messages.conversion import time_message
-from icarus_ros.messages.move import MoveGoal, Obstacle
+from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
 from icarus_ros.robot.config import load_robot
 from icarus_ros.shipped import find_arm
 from icarus_ros.sim.controllers import GripperController, TrajectoryController
@@ -18,6 +21,7 @@ from icarus_ros.sim.models import MODELS
 from icarus_ros.sim.simulator import Simulator
 
 TICK = 0.025
+CUBE = (0.04,) * 3
 
 
 def trajectory_message(names, times, positions, velocities=None, stamp=0.0):
@@ -39,6 +43,47 @@ def trajectory_message(names, times, positions, velocities=None, stamp=0.0):
     )
 
 
+@cache
+def shipped_arm(name):
+    """It is shared, since reading its meshes takes longer than most tests."""
+    return Kinematics(MODELS[name].description(), load_robot(find_arm(name))[0].arm)
+
+
+def top_speed(arm, times, positions, velocities):
+    """The hand's, on the cubics that a controller follows."""
+    ticks = np.linspace(times[0], times[-1], 300)
+    places = [
+        arm.hand(row)[0].position for row in CubicHermiteSpline(times, positions, velocities)(ticks)
+    ]
+    return (np.linalg.norm(np.diff(places, axis=0), axis=1) / np.diff(ticks)).max()
+
+
+class Planner:
+    """An arm at its starting angles, with no physics."""
+
+    def __init__(self, name="xarm6", urdf=None, config=None, **changes):
+        self.urdf = urdf or MODELS[name].description()
+        self.config = replace(config or load_robot(find_arm(name))[0].arm, **changes)
+        self.arm = Kinematics(self.urdf, self.config) if urdf or config else shipped_arm(name)
+        self.angles = self.arm.put(np.eye(4), MODELS[name].joints)
+
+    def plan(
+        self, pose=(0.5, 0, 0.02), target=(0.5, 0.25, 0.02), size=CUBE, obstacles=(), release=True
+    ):
+        goal = MoveGoal("a", Pose(*pose), size, Pose(*target), release, tuple(obstacles))
+        return plan_move(self.arm, self.config, self.angles, goal, None)
+
+    def hand_at(self, plan, act):
+        """Where the joints put the hand when it last does that."""
+        before = max(i for i, leg in enumerate(plan.legs) if leg.act is act) - 1
+        return self.arm.hand(plan.legs[before].trajectory.positions[-1])[0]
+
+    def hands(self, plan):
+        return np.array(
+            [self.arm.hand(row)[0] for each in plan.trajectories for row in each.positions]
+        )
+
+
 class Wired:
     """A `Driver`, and the mover on it. `sent` has its trajectories, and its commands to the fingers."""
 
@@ -48,7 +93,8 @@ class Wired:
         self.simulator = Simulator(world, seed, watched=True, model=MODELS[name])
         self.controller = TrajectoryController(self.simulator)
         self.gripper = GripperController(self.simulator)
-        self.arm = Kinematics(MODELS[name].description(), self.config)
+        self.arm = shipped_arm(name)
+        self.arm.put(np.eye(4), MODELS[name].joints)
         self.mover = Mover(self.arm, self.config, self)
         self.sent, self._following, self._working = [], None, None
 
@@ -103,6 +149,12 @@ class Wired:
         positions = {joint.name: joint.position for joint in self.simulator.arm.joints()}
         return {joint: positions[joint] for joint in joints}
 
+    def controller_state(self, joints):
+        commanded = np.array(self.controller.commanded)
+        return SimpleNamespace(
+            stamp=self.now, measured=self.controller.measured(), commanded=commanded
+        )
+
     def root(self, arm):
         return np.eye(4)
 
@@ -111,9 +163,9 @@ class Wired:
 
     def follow(self, joints, trajectory):
         self.sent.append(trajectory)
-        self.controller.check(
-            message := trajectory_message(joints, *(rows[1:] for rows in trajectory[:3]))
-        )
+        ahead = trajectory.times > 0
+        message = trajectory_message(joints, *(rows[ahead] for rows in trajectory[:3]))
+        self.controller.check(message)
         self._following = self.controller.begin(message)
 
     def stop(self):

@@ -9,20 +9,28 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from icarus_ros.robot.arm import COMMAND, FRANKA_GRASP, FRANKA_MOVE, TRAJECTORY
-from icarus_ros.ros.interfaces import LATEST, find_type
+from icarus_ros.ros.interfaces import LATEST, find_type, make
 from icarus_ros.sim.models import XARM6
+
+STATE = "control_msgs/msg/JointTrajectoryControllerState"
 
 
 class MockArm:
     """The gripper's joint goes from 0, open, to `closed`, and meets an object half-way.
 
     `arm` and `grip` say how goals end: succeed, abort, stall, hang, or stick when opening. `goals` has all that were accepted.
+    Like ros2_control's, the controller reports its own state. `joint_states` has
+    the positions in `frozen`, if there are any, as `joint_state_publisher` has once its source has stopped.
     """
 
     def __init__(self, graph, kind, server, joint, opened=0.0, closed=0.8):
         self.node = graph.add_node("driver")
         self.joints, self._finger = {**XARM6.joints, joint: opened}, (joint, opened, closed)
-        self.arm, self.grip, self.active, self.reporting = "succeed", "succeed", True, True
+        self.arm = "succeed"
+        self.grip = "succeed"
+        self.accepting = True
+        self.reporting = True
+        self.frozen = {}
         self.goals, self.cancels, self._hung = [], [], []
         self.controller = self._serve(
             TRAJECTORY, "arm_controller/follow_joint_trajectory", self._follow
@@ -36,6 +44,9 @@ class MockArm:
             String(data=XARM6.description())
         )
         self._states = self.node.create_publisher(JointState, "joint_states", 10)
+        self._state = self.node.create_publisher(
+            find_type(STATE), "arm_controller/controller_state", 1
+        )
         self.node.create_timer(0.02, self._tick)
 
     def _serve(self, kind, name, execute):
@@ -48,16 +59,22 @@ class MockArm:
             find_type(kind),
             name,
             run,
-            goal_callback=lambda _: GoalResponse.ACCEPT if self.active else GoalResponse.REJECT,
+            goal_callback=lambda _: GoalResponse.ACCEPT if self.accepting else GoalResponse.REJECT,
             cancel_callback=lambda _: self.cancels.append(kind) or CancelResponse.ACCEPT,
             callback_group=ReentrantCallbackGroup(),
         )
 
     def _tick(self):
+        header = make("std_msgs/msg/Header", stamp=self.node.get_clock().now().to_msg())
         if self.reporting:
+            joints = self.frozen or self.joints
             self._states.publish(
-                JointState(name=list(self.joints), position=list(self.joints.values()))
+                JointState(header=header, name=list(joints), position=list(joints.values()))
             )
+        state = make(STATE, header=header, joint_names=list(XARM6.joints))
+        state.feedback.positions = [self.joints[joint] for joint in XARM6.joints]
+        state.reference.positions = state.feedback.positions
+        self._state.publish(state)
         for handle, ended in self._hung:
             if handle.is_cancel_requested and not ended.done():
                 ended.set_result(None)

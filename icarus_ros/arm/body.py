@@ -1,0 +1,106 @@
+"""The solids of a whole arm, and which of them must be kept apart."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+import pinocchio as pin
+
+from icarus_ros.arm.fingers import Fingers
+from icarus_ros.arm.hand import Hand, read_hand
+from icarus_ros.arm.paths import Array
+from icarus_ros.arm.solids import Solid, distance, read_shapes
+from icarus_ros.errors import IcarusError
+from icarus_ros.robot.arm import ArmConfig
+
+_LONGEST_BARE_LINK = 0.02
+"""A link between two joints that are no further apart than this needs no shape."""
+
+_POSES = 30
+_FEW = 3
+
+
+class Body(NamedTuple):
+    """An arm's `links`, from the root up to the hand, and its `hand`.
+
+    `elsewhere` names the links that joints off the arm move, such as a head's. They have no solids.
+    """
+
+    links: list[Solid]
+    hand: Hand
+    elsewhere: list[str]
+
+    def describe(self) -> str:
+        """What the checks for contact rest on, for the log."""
+        hand = "its shapes" if self.hand.from_urdf else "boxes from the gripper's keys"
+        words = f"the links are checked by the URDF's collision shapes, and the hand by {hand}"
+        if self.elsewhere:
+            words += f"; not checked, as other joints move them: {', '.join(self.elsewhere)}"
+        return words
+
+
+def read_body(text: str, model: pin.Model, config: ArmConfig) -> Body:
+    """Raises `InputError` if the shape of a link is unknown, or a key contradicts the URDF."""
+    try:
+        urdf = ElementTree.fromstring(text.strip())
+    except ElementTree.ParseError as error:
+        raise IcarusError(f"{config.description} is not valid XML: {error}") from None
+    tool = model.frames[model.getBodyId(config.tool)]
+    chain = list(model.supports[tool.parentJoint])
+    on_arm = {*chain, *model.subtrees[tool.parentJoint]}
+    joints = {f.name: f.parentJoint for f in model.frames if f.type == pin.FrameType.BODY}
+    shapes = read_shapes(urdf, model, [link for link in joints if joints[link] in on_arm], config)
+    carried: dict[int, list[Array]] = defaultdict(list)
+    for link, each in shapes.items():
+        carried[joints[link]] += each
+    for joint, following in pairwise(chain[1:]):
+        controlled = not config.joints or model.names[joint] in config.joints
+        length = np.linalg.norm(model.jointPlacements[following].translation)
+        if controlled and not carried[joint] and length > _LONGEST_BARE_LINK:
+            link = next(link for link in joints if joints[link] == joint)
+            cause = f"the URDF gives {link} no <collision> shape, so it cannot be kept clear"
+            raise config.error("description", cause)
+    links = [
+        Solid(link, chain.index(joints[link]), points)
+        for link, each in shapes.items()
+        if joints[link] in chain[:-1]
+        for points in each
+    ]
+    fingers = Fingers(urdf, model, carried, config)
+    rigid = carried[tool.parentJoint]
+    hand = read_hand(fingers, rigid, tool.placement.homogeneous, len(chain) - 1, config)
+    return Body(links, hand, [link for link in joints if link not in shapes])
+
+
+def pairs_to_part(
+    body: Body, frames: Callable[[Array], Array], lower: Array, upper: Array
+) -> list[tuple[Solid, Solid]]:
+    """The pairs of solids whose touching would be a collision, with the outer one first.
+
+    Those on the two sides of a joint touch by design. So do others that overlap in nearly all of some
+    random poses, such as padded shapes around a wrist. `frames` gives the joints' frames at some angles.
+    """
+    rng = np.random.default_rng(0)
+    least = np.where(np.isfinite(lower), lower, -math.pi)
+    most = np.where(np.isfinite(upper), upper, math.pi)
+    poses = [frames(rng.uniform(least, most)) for _ in range(_POSES)]
+
+    def overlap_mostly(a: Solid, b: Solid) -> bool:
+        apart = 0
+        for pose in poses:
+            if distance(a.shape, pose[a.joint], b.shape, pose[b.joint]) > 0:
+                apart += 1
+            if apart > _FEW:
+                return False
+        return True
+
+    return [
+        (outer, inner)
+        for outer in [*body.hand.swept, *body.links]
+        for inner in body.links
+        if outer.joint > inner.joint + 1 and not overlap_mostly(outer, inner)
+    ]
