@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>icarus_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>A task executive that runs the ICARUS cognitive architecture and learns from its own attempts.</description>
   <maintainer email="maintainers@icarus-ros.example">The icarus_ros maintainers</maintainer>
   <license>Apache-2.0</license>

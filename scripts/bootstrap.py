@@ -65,8 +65,10 @@ def check_prerequisites() -> tuple[str, int]:
             missing.append(f"Python's headers (apt install python3.{minors[python]}-dev)")
     if SOURCED and not shutil.which("colcon"):
         missing.append("colcon (apt install python3-colcon-common-extensions)")
-    if SOURCED and python and not answer(python, "import pinocchio; print(1)"):
-        missing.append(f"Pinocchio (apt install ros-{os.environ['ROS_DISTRO']}-pinocchio)")
+    if SOURCED and python and not answer(python, "import coal, pinocchio; print(1)"):
+        missing.append(
+            f"Pinocchio with coal (apt install ros-{os.environ['ROS_DISTRO']}-pinocchio)"
+        )
     if missing or python is None:
         sys.exit("setup: please install " + "; ".join(missing))
     return python, int(minors[python])

@@ -13,12 +13,15 @@ import pinocchio as pin
 from icarus_ros.arm.fingers import Fingers
 from icarus_ros.arm.hand import Hand, read_hand
 from icarus_ros.arm.paths import Array
-from icarus_ros.arm.solids import Solid, distance, read_shapes
+from icarus_ros.arm.solids import Solid, capsule, distance, read_shapes
 from icarus_ros.errors import IcarusError
 from icarus_ros.robot.arm import ArmConfig
 
 _LONGEST_BARE_LINK = 0.02
 """A link between two joints that are no further apart than this needs no shape."""
+
+_BARE_RADIUS = 0.06
+"""Metres. A longer link with no shape is taken for a capsule so thick, from its joint to the next."""
 
 _POSES = 30
 _FEW = 3
@@ -28,23 +31,30 @@ class Body(NamedTuple):
     """An arm's `links`, from the root up to the hand, and its `hand`.
 
     `elsewhere` names the links that joints off the arm move, such as a head's. They have no solids.
+    `bare` names the links to which the URDF gives no shape.
     """
 
     links: list[Solid]
     hand: Hand
     elsewhere: list[str]
+    bare: list[str]
 
     def describe(self) -> str:
         """What the checks for contact rest on, for the log."""
         hand = "its shapes" if self.hand.from_urdf else "boxes from the gripper's keys"
         words = f"the links are checked by the URDF's collision shapes, and the hand by {hand}"
+        if self.bare:
+            links = ", ".join(self.bare)
+            words += (
+                f"; taken for capsules of {_BARE_RADIUS} m radius, as they have no shape: {links}"
+            )
         if self.elsewhere:
             words += f"; not checked, as other joints move them: {', '.join(self.elsewhere)}"
         return words
 
 
 def read_body(text: str, model: pin.Model, config: ArmConfig) -> Body:
-    """Raises `InputError` if the shape of a link is unknown, or a key contradicts the URDF."""
+    """Raises `InputError` if a mesh cannot be read, or a key contradicts the URDF."""
     try:
         urdf = ElementTree.fromstring(text.strip())
     except ElementTree.ParseError as error:
@@ -57,13 +67,14 @@ def read_body(text: str, model: pin.Model, config: ArmConfig) -> Body:
     carried: dict[int, list[Array]] = defaultdict(list)
     for link, each in shapes.items():
         carried[joints[link]] += each
+    bare = []
     for joint, following in pairwise(chain[1:]):
         controlled = not config.joints or model.names[joint] in config.joints
-        length = np.linalg.norm(model.jointPlacements[following].translation)
-        if controlled and not carried[joint] and length > _LONGEST_BARE_LINK:
+        reach = model.jointPlacements[following].translation
+        if controlled and not carried[joint] and np.linalg.norm(reach) > _LONGEST_BARE_LINK:
             link = next(link for link in joints if joints[link] == joint)
-            cause = f"the URDF gives {link} no <collision> shape, so it cannot be kept clear"
-            raise config.error("description", cause)
+            shapes[link] = [capsule(reach, _BARE_RADIUS)]
+            bare.append(link)
     links = [
         Solid(link, chain.index(joints[link]), points)
         for link, each in shapes.items()
@@ -73,7 +84,7 @@ def read_body(text: str, model: pin.Model, config: ArmConfig) -> Body:
     fingers = Fingers(urdf, model, carried, config)
     rigid = carried[tool.parentJoint]
     hand = read_hand(fingers, rigid, tool.placement.homogeneous, len(chain) - 1, config)
-    return Body(links, hand, [link for link in joints if link not in shapes])
+    return Body(links, hand, [link for link in joints if link not in shapes], bare)
 
 
 def pairs_to_part(

@@ -52,6 +52,12 @@ def box(least: ArrayLike, most: ArrayLike) -> Array:
     return np.where(_SIGNS > 0, most, least)
 
 
+def capsule(end: Array, radius: float) -> Array:
+    """Points whose hull contains all that is within `radius` of the line from the origin to `end`."""
+    ball = _points_around(coal.Sphere(radius))
+    return np.vstack([ball, ball + end])
+
+
 def moved(placement: Array, points: Array) -> Array:
     """Rows of points, after a homogeneous transform."""
     result: Array = points @ placement[:3, :3].T + placement[:3, 3]

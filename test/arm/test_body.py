@@ -146,19 +146,22 @@ def test_a_palm_of_the_users_own_is_kept_clear_beside_the_urdfs_hand(load):
         load("panda", None, PANDAS + "    palm: [0.21, 0.2]\n").plan(obstacles=[lamp])
 
 
-@pytest.mark.parametrize(
-    ("shape", "complaint"),
-    [
-        (
-            '<mesh filename="package://absent/arm.stl"/>',
-            "cannot read package://absent/arm.stl, the collision shape of panda_link4; install",
-        ),
-        ("", "the URDF gives panda_link4 no <collision> shape"),
-    ],
-)
-def test_an_arm_with_a_link_of_unknown_shape_is_refused(shape, complaint):
+def test_an_arm_with_a_mesh_that_cannot_be_read_is_refused():
+    complaint = "cannot read package://absent/arm.stl, the collision shape of panda_link4; install"
     with pytest.raises(IcarusError, match=r"panda.yaml:\d+:\d+: arm: " + re.escape(complaint)):
-        Planner("panda", with_shape("panda_link4", shape))
+        Planner("panda", with_shape("panda_link4", '<mesh filename="package://absent/arm.stl"/>'))
+
+
+def test_an_arm_with_no_collision_shapes_is_checked_by_capsules(load):
+    robot = ElementTree.fromstring(PANDA.description())
+    for link in robot.findall("link[collision]"):
+        link.remove(link.find("collision"))
+    planner = load("panda", ElementTree.tostring(robot, encoding="unicode"), PANDAS)
+    assert "as they have no shape: panda_link2, " in planner.arm.body.describe()
+    assert planner.plan().legs
+    beam = Obstacle("beam", Pose(0.3, 0, 0.52), (0.04, 1.0, 0.04))
+    with pytest.raises(IcarusError, match="would touch beam"):
+        planner.plan(obstacles=[beam])
 
 
 def test_a_mesh_is_found_in_a_sourced_package(tmp_path, monkeypatch):
