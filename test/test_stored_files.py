@@ -45,6 +45,11 @@ def test_a_bag_of_format_2_replays_as_recorded_with_what_was_hidden():
     assert "hidden: b (under a)" in icarus("replay", bag, "--config", CAMERA_CONFIG).stdout
 
 
+def test_a_bag_of_format_3_replays_as_recorded_with_what_was_out_of_view():
+    bag = ROOT / "test" / "data" / "format-3" / "bag"
+    assert "5 decisions: no decision differs" in icarus("replay", bag).stdout
+
+
 def test_a_nodes_bag_with_surplus_bytes_after_empty_arrays_is_read_whole(stored):
     learned = icarus("learn", stored / "node-bag", "--experience", stored / "new.sqlite")
     assert "added 5 attempts" in learned.stdout

@@ -74,7 +74,8 @@ class Candidate:
         return Candidate(detection, now, self.seen_at, self.position, 2, self)
 
     def _on_course(self, detection: Detection, now: float, gate: float) -> bool:
-        if self.earlier is None:
+        # One that has been detected again in its place has not moved on to here.
+        if self.earlier is None or self.earlier.seen_at >= self.seen_at:
             return False
         ahead = (now - self.seen_at) / (self.seen_at - self.earlier.seen_at)
         pairs = zip(self.position, self.earlier.position, strict=True)

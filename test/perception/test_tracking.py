@@ -225,3 +225,10 @@ def test_memory_stays_flat_while_objects_and_frames_come_and_go(tmp_path, pytest
     assert attempts > total / 200
     print(f"allocated blocks after a third of {total} cycles, and at their end: {blocks}")
     assert blocks[1] - blocks[0] < 1000
+
+
+def test_a_lookalike_that_stays_is_not_taken_for_the_start_of_anothers_course(tmp_path):
+    listener = Listener(tmp_path, CAMERA)
+    for time, x in [(100.05, 0.3), (100.1, 0.35), (100.1, 0.3), (100.15, 0.4)]:
+        listener.perception.hear("seen", detections(time, [detection((x, 0, 0.02))]), time)
+    assert not listener.perception.snapshot(100.15).scene.objects

@@ -129,7 +129,7 @@ def shape(data):
             yield from shape(value)
 
 
-@pytest.mark.parametrize("bag", ["format-1/physics-bag", "format-2/bag"])
+@pytest.mark.parametrize("bag", ["format-1/physics-bag", "format-2/bag", "format-3/bag"])
 def test_an_old_checkpoint_upgrades_to_exactly_the_keys_that_are_written_today(bag):
     cycles = Bag(DATA / bag).read(lambda topic: topic.type == CYCLE, lambda message: message)
     texts = [message.checkpoint for _, _, message in cycles if message.checkpoint]
