@@ -44,8 +44,7 @@ def hand_kinds(domain: Domain) -> frozenset[str]:
     """
     moves = [each for each in domain.decompositions if each.action and each.action.name == MOVE]
     effects = (effect.name for each in moves for effect in (*each.adds, *each.deletes))
-    clauses = [c for name in domain.underlying(effects) for c in domain.concepts[name].clauses]
-    moved = _kinds_that_hold(clause.body for clause in clauses)
+    moved = _kinds_that_hold(_definitions(effects, domain))
     return frozenset(moved | (_kinds_that_hold(domain.bodies) & _USUAL_HANDS))
 
 
@@ -53,10 +52,12 @@ def has_arm(domain: Domain) -> bool:
     return bool(hand_kinds(domain)) or any(action.name == MOVE for action in domain.actions)
 
 
-def lacks_hand(scene: Scene, domain: Domain) -> bool:
-    """Whether a domain reads a hand, and none is perceived. All that is defined by it is then unknown."""
+def lacks_hand(scene: Scene, domain: Domain, concepts: Iterable[str]) -> bool:
+    """Whether some concepts are defined by what a hand holds, and no hand is perceived."""
     hands = hand_kinds(domain)
-    return bool(hands) and hands.isdisjoint(scene.tables)
+    if not (hands and hands.isdisjoint(scene.tables)):
+        return False
+    return not hands.isdisjoint(_kinds_that_hold(_definitions(concepts, domain)))
 
 
 def holds_unknown_object(scene: Scene, domain: Domain) -> bool:
@@ -69,6 +70,11 @@ def held(scene: Scene) -> set[str]:
     """The folded names of what hands hold."""
     tables = (table for table in scene.tables.values() if HOLDS in table.columns)
     return {name for table in tables for name in table.column((HOLDS, "name"))[0] if name}
+
+
+def _definitions(concepts: Iterable[str], domain: Domain) -> list[Body]:
+    names = domain.underlying(concepts)
+    return [clause.body for name in names for clause in domain.concepts[name].clauses]
 
 
 def _kinds_that_hold(bodies: Iterable[Body]) -> set[str]:

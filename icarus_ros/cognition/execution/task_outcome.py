@@ -29,13 +29,19 @@ class TaskOutcome:
     def doubt_of_goal(self, claim: str) -> str:
         """Why it cannot be claimed that the goal holds, though that is believed."""
         goal = self.predictor.rewards.goal
-        return self._doubt(claim, self.certainty.awaited_by_goal(), goal.holds)
+        return self._doubt(
+            claim, self.certainty.awaited_by_goal(), goal.holds, goal.gained | goal.lost
+        )
 
     def doubt_of_facts(self, claim: str, facts: Collection[Fact]) -> str:
         """Why success cannot be claimed on the strength of what is believed of `facts`."""
         beliefs = self.beliefs
-        awaited = self.certainty.awaited_by(dict.fromkeys(facts, True))
-        return self._doubt(claim, awaited, lambda b: all((f in b) == (f in beliefs) for f in facts))
+        awaited = self.certainty.awaited_by(facts)
+
+        def are_the_same(other: Beliefs) -> bool:
+            return all((fact in other) == (fact in beliefs) for fact in facts)
+
+        return self._doubt(claim, awaited, are_the_same, [concept for concept, _ in facts])
 
     def doubt_of_reward(self, claim: str) -> str:
         """Why it is unknown whether more reward could be had."""
@@ -99,10 +105,12 @@ class TaskOutcome:
     def _empty(self) -> bool:
         return not self.beliefs.scene.tables and self.predictor.compiled.domain.needs_percepts
 
-    def _doubt(self, claim: str, awaited: list[str], holds: Claim) -> str:
+    def _doubt(
+        self, claim: str, awaited: list[str], holds: Claim, concepts: Collection[str]
+    ) -> str:
         if self._empty:
             return EMPTY
-        if lacks_hand(self.beliefs.scene, self.predictor.compiled.domain):
+        if lacks_hand(self.beliefs.scene, self.predictor.compiled.domain, concepts):
             return f"waiting to see the hand before saying that {claim}"
         if awaited:
             return self._waiting_for(awaited, claim)
