@@ -1,6 +1,7 @@
 """Carries a plan out, a leg at a time, and trusts only the joints' own reports."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 
 import numpy as np
@@ -8,16 +9,19 @@ from numpy.typing import ArrayLike
 
 from icarus_ros.arm.driver import STILL_OPENING, ControllerState, Driver, Fault, Result
 from icarus_ros.arm.glide import Glide
+from icarus_ros.arm.grasps import Grasp
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
 from icarus_ros.arm.pick_and_place import NO_GRIP, SLIPPED, STOPPED, Act, Halt
-from icarus_ros.arm.planner import Leg, Plan
+from icarus_ros.arm.planner import NOISE, Leg, Plan
 from icarus_ros.arm.trajectory import Trajectory, lead_in
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
 from icarus_ros.robot.arm import SLACK, GripperConfig
 
 Ticks = Iterator[None]
+
+_MOVED = "something else has moved the arm"
 
 ARRIVED_METRES, ARRIVED_RADIANS = 0.003, 0.03
 _MOVED_MEANWHILE, _OFF_PATH = 0.03, 0.1
@@ -28,6 +32,10 @@ _STALL_SECONDS = 5.0
 _SETTLE_SECONDS, _STILL_SECONDS = 2.0, 0.15
 _STANDING_NOISE = 0.002
 _STANDING_SECONDS = 0.04
+_OLDEST_REPORT = 0.25
+_HIGHEST_GRIP = 0.0005
+"""Metres above the plan at which the fingers may close. The load hangs that much lower in them."""
+
 _FINGER_SECONDS, _FINGERS_REST, _NO_RESULT_SECONDS = 8.0, 0.25, 1.5
 
 
@@ -35,7 +43,8 @@ class Execution:
     """One goal. After a `Fault` or a cancel it only stops the arm; the fingers stay as they are.
 
     Each trajectory is made and checked anew, from where the controller says that the arm stands.
-    Once it has lost its object, it gets out of a camera's way by the plan that `retreat` gives.
+    Once it has lost its object, it gets out of a camera's way by the plan that `retreat` gives. If the
+    fingers close higher on the object than was planned, `deliver` plans the rest for that grasp.
     """
 
     def __init__(
@@ -45,6 +54,7 @@ class Execution:
         gripper: GripperConfig,
         driver: Driver,
         retreat: Callable[[], Plan],
+        deliver: Callable[[Grasp], Plan],
     ) -> None:
         self.phase = "starting"
         self.result: Result | None = None
@@ -52,7 +62,9 @@ class Execution:
         self._holding = gripper.holds(self._finger())
         self.gripping = self._holding
         """Whether the fingers were last told to close, or held something from the start."""
+        self._deliver = deliver
         self._planned_grasp = plan.grasp
+        self._legs: deque[Leg] = deque()
         self._moving = False
         self._interruption: Result | None = None
         self._ticks = self._run(plan)
@@ -95,8 +107,10 @@ class Execution:
         return (yield from self._attempt(self._retreat().legs))
 
     def _attempt(self, legs: Sequence[Leg]) -> Generator[None, None, Result]:
+        self._legs = deque(legs)
         try:
-            for leg in legs:
+            while self._legs:
+                leg = self._legs.popleft()
                 yield from self._take(leg)
             self._check_grip()
             return Status.SUCCEEDED, ""
@@ -123,7 +137,10 @@ class Execution:
             yield from self._follow(trajectory)
             yield from self._arrive(trajectory)
         elif leg.act is Act.CLOSE:
+            picking = not self._holding
             yield from self._grasp()
+            if picking:
+                self._allow_for_true_grasp()
         elif not self._is_open():
             self._holding = False
             yield from self._work_fingers(close=False)
@@ -139,23 +156,40 @@ class Execution:
             raise Fault(f"the fingers are stuck {1000 * gap:.0f} mm apart")
         raise Halt(Status.ABORTED, NO_GRIP)
 
+    def _allow_for_true_grasp(self) -> None:
+        """A load that hangs lower than was planned would be pressed into what it is set down on."""
+        grasp = self._planned_grasp
+        if grasp is None:
+            return
+        hand, _ = self._arm.hand(self._angles())
+        higher = hand.z - grasp.taken_at
+        if higher > NOISE:
+            raise Fault(_MOVED)
+        if higher > _HIGHEST_GRIP:
+            try:
+                plan = self._deliver(grasp._replace(above=grasp.above + higher, taken_at=hand.z))
+            except IcarusError as error:
+                raise Halt(Status.ABORTED, f"with the grasp that it got, {error}") from None
+            self._planned_grasp = plan.grasp
+            self._legs = deque(plan.legs)
+
     def _confirm_standing(self) -> Generator[None, None, ControllerState]:
-        """Wait until the controller says, in reports that come from now on, that the arm stands still."""
+        """Wait until the controller says, in reports that it makes from now on, that the arm stands still."""
         driver = self._driver
         deadline = driver.now + _SETTLE_SECONDS
         rest = _Rest(_STANDING_NOISE)
-        stamps: set[float] = set()
+        asked_at = driver.now
         while True:
+            trouble = "the controller has not confirmed that the arm stands still"
             try:
                 state = driver.controller_state(self._arm.joints)
-                stamps.add(state.stamp)
-                # The first report may be an old one, so the arm's rest is timed from the second.
-                if (
-                    len(stamps) > 1
-                    and rest.seconds(state.measured, state.stamp) >= _STANDING_SECONDS
-                ):
-                    break
-                trouble = "the controller has not confirmed that the arm stands still"
+                age = driver.now - state.stamp
+                if age > _OLDEST_REPORT:
+                    trouble += f": its reports are {age:.1f} s old, by latency or another clock"
+                elif state.stamp >= asked_at:
+                    standing = rest.seconds(state.measured, state.stamp)
+                    if standing >= _STANDING_SECONDS:
+                        break
             except Fault as fault:
                 trouble = str(fault)
             if driver.now > deadline:
@@ -169,7 +203,7 @@ class Execution:
     def _from_here(self, glide: Glide, state: ControllerState) -> Trajectory:
         arm = self._arm
         if np.abs(state.measured - glide.angles).max() > _MOVED_MEANWHILE:
-            raise Fault("something else has moved the arm")
+            raise Fault(_MOVED)
         arm.put(self._driver.root(arm), self._driver.positions(arm.chain))
         try:
             trajectory = glide.trajectory(state.measured)

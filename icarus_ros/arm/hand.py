@@ -20,6 +20,7 @@ _AGREEMENT = 0.004
 """A key agrees with a length that is known otherwise if it is within so many metres of it."""
 
 _SHORTEST_HAND = 0.07
+_USUAL_LENGTH = 0.11
 _PALM = (0.21, 0.1)
 _FINGER_LENGTH = 0.035
 _FINGER_THICKNESS = 0.027
@@ -77,7 +78,8 @@ def read_hand(
     if ends is None:
         # Where the URDF has no gripper, its last shape ends at the flange.
         flange = last_joint if knuckles else max(last_joint, min(palm, 0.0))
-        fingertips = _fingertips_by_keys(config, last_joint, flange)
+        is_flange = min(knuckles) > 0 if knuckles else flange > -_KNUCKLE
+        fingertips = _fingertips_by_keys(config, last_joint, flange, is_flange)
         if fingertips < max(knuckles, default=-math.inf):
             cause = (
                 f"the URDF has a finger's joint {max(knuckles):.3f} m along the z of {config.tool}"
@@ -101,7 +103,9 @@ def read_hand(
     # A `palm` of the user's own may stand for what the URDF lacks, such as a camera.
     if not from_urdf or "palm" in gripper.own:
         y, x = np.divide(gripper.palm or _PALM, 2)
-        top = min(last_joint - fingertips, -2 * finger_length)
+        # It reaches back over the whole gripper, and on to where the URDF's shapes end.
+        back = min(palm - fingertips, TIP - (gripper.length or _USUAL_LENGTH))
+        top = min(max(last_joint - fingertips, back), -2 * finger_length)
         body += solids(HAND, grasp, [box((-x, -y, top), (x, y, -finger_length))])
     if not from_urdf:
         pair = _finger_boxes(gripper.width, finger_length, tip)
@@ -136,12 +140,17 @@ def _fingertips_by_urdf(config: ArmConfig, last_joint: float, ends: float) -> fl
     return given
 
 
-def _fingertips_by_keys(config: ArmConfig, last_joint: float, flange: float) -> float:
-    """The point between fingers that the URDF lacks. All are metres along the tool's z."""
+def _fingertips_by_keys(
+    config: ArmConfig, last_joint: float, flange: float, is_flange: bool
+) -> float:
+    """The point between fingers that the URDF lacks. All are metres along the tool's z.
+
+    A gripper's `length` says where that is only if the tool `is_flange`.
+    """
     length = config.gripper.length
     given = config.fingertips
     if given is None:
-        if length is None:
+        if length is None or not is_flange:
             cause = "the URDF has no shapes for the fingers, so give `fingertips`"
             raise config.error("fingertips", cause)
         return length - TIP

@@ -48,9 +48,15 @@ class Mover:
         def retreat() -> Plan:
             return plan_retreat(self._arm, self._config, self._angles(), goal)
 
+        def deliver(grasp: Grasp) -> Plan:
+            self._grasp = grasp
+            return plan_move(self._arm, self._config, self._angles(), goal, grasp)
+
         if self.execution:
             raise IcarusError(BUSY)
-        self.execution = Execution(plan, self._arm, self._config.gripper, self._driver, retreat)
+        self.execution = Execution(
+            plan, self._arm, self._config.gripper, self._driver, retreat, deliver
+        )
         self._grasp = plan.grasp
         return self.execution
 

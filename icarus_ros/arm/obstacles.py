@@ -44,8 +44,8 @@ class Obstacles:
         placement = np.array([[cos, -sin, 0, x], [sin, cos, 0, y], [0, 0, 1, z], [0, 0, 0, 1]])
         return box_shape(self._sizes[index]), placement
 
-    def tallest(self, hand: Array, reach: float) -> float:
-        """The top of the tallest one within `reach` of a path, seen from above."""
+    def tallest(self, hand: Array, reach: float, ceiling: float) -> float:
+        """The highest top up to `ceiling`, of those within `reach` of a path as seen from above."""
         around = np.array([reach, reach, math.inf])
         near = self.near(hand[:, :3].min(axis=0) - around, hand[:, :3].max(axis=0) + around)
         x, y = np.moveaxis(hand[:, None, :2] - self._centres[near, :2], 2, 0)
@@ -54,7 +54,8 @@ class Obstacles:
         offsets = np.stack([cos * x + sin * y, cos * y - sin * x], axis=2)
         aside = np.maximum(np.abs(offsets) - self._sizes[near, :2] / 2, 0)
         under = near[np.linalg.norm(aside, axis=2).min(axis=0) < reach]
-        return float(self.most[under, 2].max(initial=-math.inf))
+        tops = self.most[under, 2]
+        return float(tops[tops <= ceiling].max(initial=-math.inf))
 
 
 def floor_of(workspace: Workspace, mounting: Array) -> list[Obstacle]:

@@ -41,6 +41,7 @@ _LAST_STRETCH, _GENTLE_SPEED = 0.015, 0.03
 _ABOVE_TARGET = 0.001
 """An object is let go this much too high, since a small drop does less harm than pressing."""
 
+_FAR_HIGHER = 0.25
 _MOST_TILT = math.radians(30)
 _STILL = 5e-4
 _AT_THE_BASE = 0.06
@@ -71,11 +72,19 @@ class Plan(NamedTuple):
 def plan_move(
     arm: Kinematics, config: ArmConfig, angles: Array, goal: MoveGoal, held: Grasp | None
 ) -> Plan:
-    """Of the equivalent grasps, it takes the one that turns the wrist least and works throughout.
+    """The hand passes over all that is near its way, or else beside or under what is far higher.
 
-    Raises `IcarusError` with the reason why the likeliest does not.
+    Raises `IcarusError` with the reason why the likeliest plan does not work.
     """
     start = _Draft.begin(arm, config, angles, goal.obstacles, held)
+    return _high_or_low(partial(_plan_from, goal=goal), start, goal)
+
+
+def _plan_from(start: "_Draft", goal: MoveGoal) -> Plan:
+    """Of the equivalent grasps, it takes the one that turns the wrist least and works throughout."""
+    arm = start.arm
+    config = start.config
+    held = start.held
     _check_above_floor(config, f"at its target, {goal.name}", goal.target, goal.size[2])
     if held:
         return _deliver(start, goal, held)
@@ -109,7 +118,18 @@ def plan_retreat(arm: Kinematics, config: ArmConfig, angles: Array, goal: MoveGo
     draft.handled = Obstacles([Obstacle(goal.name, goal.pose, goal.size)])
     up = draft.pose._replace(z=draft.pose.z + pick_and_place.LIFT)
     draft.take([Step("drawing back", Act.GLIDE, up)])
-    return Plan(_draw_back(draft).legs, None)
+    return Plan(_high_or_low(_draw_back, draft, goal).legs, None)
+
+
+def _high_or_low(attempt: Callable[["_Draft"], R], start: "_Draft", goal: MoveGoal) -> R:
+    """If there is no way over everything, stay low beside the objects that are far higher than the goal."""
+    try:
+        return attempt(start)
+    except IcarusError:
+        ceiling = max(goal.pose.z, goal.target.z) + goal.size[2] / 2 + _FAR_HIGHER
+        if not (start.obstacles.most[:, 2] > ceiling).any():
+            raise
+        return attempt(replace(start, ceiling=ceiling))
 
 
 def _check_above_floor(config: ArmConfig, what: str, centre: Pose, height: float) -> None:
@@ -161,7 +181,10 @@ def _first_that_works(attempt: Callable[[T], R], choices: Iterable[T]) -> R:
 
 @dataclass
 class _Draft:
-    """A plan so far, and how it leaves the arm. `handled` has the goal's object while it stands."""
+    """A plan so far, and how it leaves the arm. `handled` has the goal's object while it stands.
+
+    The hand does not try to pass over objects that reach above the `ceiling`.
+    """
 
     arm: Kinematics
     config: ArmConfig
@@ -172,6 +195,7 @@ class _Draft:
     held: Grasp | None
     handled: Obstacles = _NOTHING
     legs: tuple[Leg, ...] = ()
+    ceiling: float = math.inf
 
     @classmethod
     def begin(
@@ -246,7 +270,8 @@ class _Draft:
             below = max(below, self.held.above + self.held.size[2] / 2)
         way = hand_path(self.pose, to, self.base)
         tallest = max(
-            each.tallest(way, reach + CLEARANCE) for each in (self.obstacles, self.handled)
+            each.tallest(way, reach + CLEARANCE, self.ceiling)
+            for each in (self.obstacles, self.handled)
         )
         height = tallest + CLEARANCE + below
         # Whatever the load was taken from may be unknown, as a table often is.

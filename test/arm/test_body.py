@@ -192,3 +192,12 @@ def test_a_links_solid_lies_closely_around_its_shape(shape, reach):
     ways /= np.linalg.norm(ways, axis=0)
     spare = (link.points @ ways).max(axis=0) - reach(ways)
     assert -1e-9 < spare.min() <= spare.max() < 0.001
+
+
+def test_a_grippers_length_is_not_added_to_a_tool_that_is_no_flange(load):
+    tcp = '<link name="tcp"/><joint name="j" type="fixed"><parent link="link6"/><child link="tcp"/><origin xyz="0 0 0.164"/></joint>'
+    urdf = without_gripper().replace("</robot>", f"{tcp}</robot>")
+    config = ROBOTIQ.replace("link6", "tcp")
+    with pytest.raises(IcarusError, match="so give `fingertips`"):
+        load("xarm6", urdf, config)
+    assert load("xarm6", urdf, config + "  fingertips: 0\n").plan().legs

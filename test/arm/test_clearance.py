@@ -124,3 +124,16 @@ def test_a_long_load_is_not_brought_against_the_arms_own_base():
     assert planner.plan((0.6, 0, 0.02), (0.5, 0, 0.02), long).legs
     with pytest.raises(IcarusError, match="a would touch the robot's own link_base"):
         planner.plan((0.6, 0, 0.02), (0.42, 0, 0.02), long)
+
+
+@pytest.mark.parametrize(
+    "obstacle",
+    [
+        Obstacle("camera", Pose(0.5, 0, 1.2), (0.08, 0.08, 0.05)),
+        Obstacle("wall", Pose(0.5, 0.39, 0.5), (1.0, 0.02, 1.0)),
+    ],
+    ids=lambda obstacle: obstacle.name,
+)
+def test_the_hand_passes_under_or_beside_what_it_cannot_pass_over(obstacle):
+    planner = Planner("panda")
+    assert planner.hands(planner.plan(obstacles=[obstacle]))[:, 2].max() < 0.5

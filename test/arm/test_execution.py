@@ -1,6 +1,7 @@
 import math
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -276,6 +277,34 @@ def test_nothing_is_sent_while_the_controller_does_not_say_that_the_arm_stands(w
     robot.controller_state = lambda joints: old
     assert robot.finish(execution) == (
         Status.UNKNOWN,
-        "the controller has not confirmed that the arm stands still",
+        "the controller has not confirmed that the arm stands still: "
+        "its reports are 2.0 s old, by latency or another clock",
     )
     assert not robot.sent
+
+
+def test_nothing_is_sent_on_reports_that_come_late(wire):
+    robot = wire(TWO)
+    execution = robot.begin(robot.onto("a", "b"))
+    old = robot.controller_state(robot.arm.joints)
+    robot.controller_state = lambda joints: SimpleNamespace(
+        **vars(old) | {"stamp": robot.now - 0.8}
+    )
+    status, message = robot.finish(execution)
+    assert (status, robot.sent) == (Status.UNKNOWN, [])
+    assert "its reports are 0.8 s old" in message
+
+
+def test_a_load_that_was_gripped_too_high_is_not_pressed_into_the_table(wire):
+    robot = wire(TWO)
+    execution = robot.begin(robot.goal("a", Pose(0.5, -0.25, 0.02)))
+    robot.run(lambda: execution.phase == "grasping")
+    pose, tilt = robot.arm.hand(robot.controller.measured())
+    raised = robot.arm.solve(np.add(pose, [0, 0, 0.005, 0]), tilt, robot.controller.measured(), 0)
+    robot.simulator.arm.drive(raised.tolist())
+    robot.run(lambda: execution.phase == "carrying")
+    hanging = robot.simulator.arm.position[2] - robot.simulator.tabletop.pose("a").z
+    robot.run(lambda: execution.phase == "releasing")
+    set_down = [each for each in robot.sent if not isinstance(each, str)][-1]
+    assert hanging > 0.004
+    assert set_down.hand[-1, 2] - hanging == pytest.approx(0.021, abs=0.001)
