@@ -72,7 +72,7 @@ def disturb(sort, names, pairs, rng):
     if sort == "swap":
         return [{"swap": base, "after": rng.uniform(0, 8), "speed": rng.choice([0.7, 1.5, 5])}]
     if sort == "unseen swap":
-        return [{"look_away": 20, "after": 30}, {"swap": pairs[-1][1], "after": 27, "speed": 5}]
+        return [{"look_away": 25, "after": 25}, {"swap": pairs[-1][1], "after": 25, "speed": 5}]
     start = rng.uniform(1, 30)
     seconds = rng.uniform(2, 25)
     knock = {"knock": top, "after": start + rng.uniform(0, seconds), "speed": speed}
@@ -93,6 +93,8 @@ def main():
     print(f"said that the goal holds when it had not for over {LIMIT:g} s: {len(wrong)} {wrong}")
     print(f"the longest that it had not: {max(r.wrong_for for _, r in runs):.2f} s")
     print(f"grasped a block with another on it: {len(buried)} {buried}")
+    pushed = [seed for seed, referee in referees.items() if referee.pushed_into_gripper]
+    print(f"likewise, while a person was moving that block: {len(pushed)} {pushed}")
     undone = [seed for seed, referee in referees.items() if referee.undone]
     print(f"started a move while the goal was true: {len(undone)} {undone}")
     sys.exit(bool(wrong or buried))

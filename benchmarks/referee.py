@@ -19,7 +19,8 @@ class Referee:
     """Looks at the simulator on every cycle. Goals are made of `on`.
 
     `wrong_for` is the longest that the goal had been false when the agent said that it held.
-    `buried_grasps` counts the fingers closing on a block with another on it, and `undone` the
+    `buried_grasps` counts the fingers closing on a block with another on it, or else
+    `pushed_into_gripper` does, if a person is moving that block. `undone` counts the
     moves started while the goal was true. `durations` are those of the moves that succeeded.
     """
 
@@ -27,6 +28,7 @@ class Referee:
     wrong_for: float = 0.0
     succeeded_falsely: bool = False
     buried_grasps: int = 0
+    pushed_into_gripper: int = 0
     undone: int = 0
     reached: bool = False
     durations: list = field(default_factory=list)
@@ -57,7 +59,11 @@ class Referee:
         ]
         held, tabletop = simulator.holding, simulator.tabletop
         if held and held != self._holding:
-            self.buried_grasps += any(tabletop.rests_on(top, held) for top in tabletop.cubes)
+            buried = any(tabletop.rests_on(top, held) for top in tabletop.cubes)
+            if held in simulator.person.holding:
+                self.pushed_into_gripper += buried
+            else:
+                self.buried_grasps += buried
         self._holding = held
 
 

@@ -30,12 +30,14 @@ Steps = Iterator[None]
 class Person:
     """Someone at the table. Each method yields once for every physics step that it takes.
 
-    `in_gripper` gives the block that the robot holds, which the person leaves alone.
+    `in_gripper` gives the block that the robot holds, which the person does not reach for.
     """
 
     def __init__(self, tabletop: Bodies, in_gripper: Callable[[], str | None]) -> None:
         self._tabletop = tabletop
         self._in_gripper = in_gripper
+        self.holding: set[str] = set()
+        """The blocks that the person has in hand."""
 
     def knock(self, knock: Knock) -> Steps:
         while knock.once_on and not self._stands_on(knock.block, knock.once_on):
@@ -88,6 +90,7 @@ class Person:
         tabletop = self._tabletop
         starts = {name: np.array(tabletop.pose(name).position) for name in targets}
         steps = round(seconds * HERTZ)
+        self.holding.update(targets)
         for step in range(1, steps + 1):
             share = minimum_jerk(step / steps)
             for name, target in targets.items():
@@ -97,6 +100,7 @@ class Person:
                 force = tabletop.cubes[name].mass * (pull - damping + (0, 0, GRAVITY))
                 tabletop.push(name, force.tolist())
             yield
+        self.holding.difference_update(targets)
 
 
 def _wait(seconds: float) -> Steps:

@@ -53,8 +53,9 @@ class Simulator:
         """Each is called before every physics step."""
         self._steps = 0
         self._picked_as: str | None = None
-        person = Person(self.tabletop, lambda: self.holding)
-        self._disturbances = [*map(person.knock, world.knocks), *map(person.swap, world.swaps)]
+        self.person = Person(self.tabletop, lambda: self.holding)
+        self._disturbances = [self.person.knock(knock) for knock in world.knocks]
+        self._disturbances += [self.person.swap(swap) for swap in world.swaps]
         # The fingers close on a block that starts between them before gravity is let in.
         if world.holding:
             self.arm.work_fingers(model.fingers.closed)
