@@ -15,14 +15,15 @@ from icarus_ros.cognition.cycle import Snapshot
 from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.inference import Inference
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.errors import IcarusError
 from icarus_ros.language.expressions import show
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import CYCLE, Message, read_time
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.frames import TF_STATIC
-from icarus_ros.perception.perceiver import make_perceiver
-from icarus_ros.replay.rerun import Rerun, Unreadable, WhatIf
+from icarus_ros.perception.perceiver import Perceiver, make_perceiver
+from icarus_ros.replay.rerun import Rerun, WhatIf
 from icarus_ros.robot.config import load_robot
 
 _SAME_CLOCK = 86_400.0
@@ -39,10 +40,7 @@ def preview(bag: Bag, config: Path, domain: Domain | None) -> bool:
     reruns: dict[str, Rerun] = defaultdict(lambda: Rerun(WhatIf()))
     for seconds, now, heard in _events(bag, robot.perception, names, 1 / settings.rate):
         if heard and heard[0] == CYCLE:
-            # An agent's own cycles tell where its arm was at work, and so what that hid.
-            with suppress(Unreadable):
-                if cycle := reruns[heard[1].run].follow(heard[1]):
-                    perceiver.notice(cycle)
+            _notice_arm(perceiver, reruns[heard[1].run], heard[1])
         elif heard:
             perceiver.hear(*heard, now)
         else:
@@ -58,6 +56,14 @@ def preview(bag: Bag, config: Path, domain: Domain | None) -> bool:
     if snapshot and debouncer.frames_seen:
         _print_scene(snapshot.scene)
     return debouncer.frames_seen > 0
+
+
+def _notice_arm(perceiver: Perceiver, rerun: Rerun, recorded: Message) -> None:
+    """An agent's own cycle tells where its arm was at work, and so what that hid."""
+    with suppress(IcarusError):  # Raw perception can be shown without it.
+        cycle = rerun.follow(recorded)
+        if cycle:
+            perceiver.notice(cycle)
 
 
 class _Names:

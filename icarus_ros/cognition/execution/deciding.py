@@ -135,8 +135,7 @@ class Decider:
         self._chooser.goal_reached(Alternatives(beliefs, self._predictor, self._task))
         self._retries.clear()
         self._planning.begun.clear()
-        self._progress.asked_at = now
-        return self._succeed(claim)
+        return self._succeed(claim, now)
 
     def _at_end_of_intention(
         self, outcome: TaskOutcome, searched: SearchResult, now: float
@@ -144,14 +143,14 @@ class Decider:
         call = self._task.skills[0]
         claim = f"{call.name if variables(*call.terms) else call} is done"
         if self._progress.carried_out and not self._task.maintain:
-            return self._succeed(claim)
+            return self._succeed(claim, now)
         if not searched.alternatives.running and (needless := self._find_stepless(searched)):
             return self._end_needless(needless, outcome, now)
         if searched.fulfilled or (searched.search.needless and not searched.alternatives.running):
             doubt = outcome.doubt_of_facts(
                 claim, self._predictor.compiled.skills.aims(call.name, call.terms)
             )
-            return self._await(doubt, now) if doubt else self._succeed(claim)
+            return self._await(doubt, now) if doubt else self._succeed(claim, now)
         return None
 
     def _choose(self, outcome: TaskOutcome, searched: SearchResult, now: float) -> Decision:
@@ -219,7 +218,8 @@ class Decider:
         steps = [scene.show(next(p.tree.steps()).instance) for p in self._parked.waiting.values()]
         return Decision(reason=f"waiting in {' and '.join(steps)}")
 
-    def _succeed(self, reason: str) -> Decision:
+    def _succeed(self, reason: str, now: float) -> Decision:
+        self._progress.asked_at = now
         self._running.drop_tree()
         self._progress.end_wait(Wait.IDLE)
         return Decision(reason=reason, result=None if self._task.maintain else Result.SUCCEEDED)

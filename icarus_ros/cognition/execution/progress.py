@@ -18,7 +18,7 @@ class Progress:
     """`waits` has the time at which each began.
 
     `began` leaves out pauses, for the timeout. `asked_at` is when the task was given, or when a
-    maintained one last reached its goal: a success needs signs of its objects from then on.
+    maintained one last succeeded: a success needs signs of its objects from then on.
 
     An intention is `carried_out` when a whole tree has succeeded, and a task has `faltered` if its
     last attempt went wrong. It is `cut_short` while no tree has followed one that a reload dropped.
