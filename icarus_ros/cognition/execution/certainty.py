@@ -94,11 +94,11 @@ class Certainty:
         dependence = Dependence(self._domain)
         for fact in facts:
             dependence.add_fact(fact, fact in self._beliefs)
+        return self._awaited(self.as_believed(facts), dependence, objects)
 
-        def are_the_same(beliefs: Beliefs) -> bool:
-            return all((fact in beliefs) == (fact in self._beliefs) for fact in facts)
-
-        return self._awaited(are_the_same, dependence, objects)
+    def as_believed(self, facts: Collection[Fact]) -> Claim:
+        """The claim that each of some facts is true or false just as it is believed to be."""
+        return lambda other: all((fact in other) == (fact in self._beliefs) for fact in facts)
 
     def awaited_by_goal(self) -> list[str]:
         """The claim is that the goal holds, as it is believed to."""

@@ -40,7 +40,8 @@ def handled(step: Tree, domain: Domain) -> tuple[str, ...]:
 def hand_kinds(domain: Domain) -> frozenset[str]:
     """The kinds of percept that are a domain's hands.
 
-    It reads what they hold, and either they have a usual name, or a `*move` changes that.
+    The domain must read a kind's `holds`. The kind must also be called `hand` or `gripper`, or else
+    an effect of a `*move` must be defined by what it holds.
     """
     moves = [each for each in domain.decompositions if each.action and each.action.name == MOVE]
     effects = (effect.name for each in moves for effect in (*each.adds, *each.deletes))

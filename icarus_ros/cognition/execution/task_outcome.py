@@ -35,13 +35,9 @@ class TaskOutcome:
 
     def doubt_of_facts(self, claim: str, facts: Collection[Fact]) -> str:
         """Why success cannot be claimed on the strength of what is believed of `facts`."""
-        beliefs = self.beliefs
         awaited = self.certainty.awaited_by(facts)
-
-        def are_the_same(other: Beliefs) -> bool:
-            return all((fact in other) == (fact in beliefs) for fact in facts)
-
-        return self._doubt(claim, awaited, are_the_same, [concept for concept, _ in facts])
+        concepts = [concept for concept, _ in facts]
+        return self._doubt(claim, awaited, self.certainty.as_believed(facts), concepts)
 
     def doubt_of_reward(self, claim: str) -> str:
         """Why it is unknown whether more reward could be had."""
