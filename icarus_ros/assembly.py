@@ -24,7 +24,7 @@ from icarus_ros.planning.planner import Planner
 _SKETCHED_BATCH = 500
 
 
-class Learner(Protocol):
+class ModelLearner(Protocol):
     """Stores attempts, and fits models to them."""
 
     def keep(
@@ -75,7 +75,7 @@ class Assembly:
         self._stored = StoredChooser(setup.domain, setup.settings, experience, seed, setup.origin)
         self._planner = Planner(real_time)
         batch = _SKETCHED_BATCH if setup.origin == NO_PHYSICS else 1
-        self._learner: Learner = (
+        self._learner: ModelLearner = (
             BackgroundLearner(writer, samples, report)
             if real_time
             else ForegroundLearner(writer, samples, batch)

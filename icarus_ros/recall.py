@@ -12,7 +12,7 @@ from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Actuator, Attempt, Cancel, Outcome, Start, Status
 from icarus_ros.cognition.cycle import Cycle, Hold, Recalled, Request, Snapshot, Tell
 from icarus_ros.cognition.execution.supervisor import CUT_SHORT
-from icarus_ros.cognition.memory import Memory, UnsureStep
+from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.selection.search import Allowance, unlimited
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain, Fact, Literal
@@ -241,7 +241,7 @@ class Recall:
         writer.wait()
         self._settle_offers()
         self._being_stored, self._offered = self._offered, []
-        ahead = Memory(self._memory.facts, self._memory.unsure)
+        ahead = AgentMemory(self._memory.facts, self._memory.unsure)
         for offer in (*self._stored, *self._being_stored):
             ahead.tell(offer.facts)
         unsure = ahead.unsure + self._at_stake

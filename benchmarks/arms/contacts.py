@@ -20,7 +20,7 @@ from pybullet_utils.bullet_client import BulletClient
 from scipy.interpolate import CubicHermiteSpline
 
 from icarus_ros.arm.kinematics import Kinematics
-from icarus_ros.arm.pick_and_place import Act
+from icarus_ros.arm.pick_and_place import StepKind
 from icarus_ros.arm.planner import plan_move
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
@@ -132,11 +132,11 @@ class Referee:
                         pose = self.engine.multiplyTransforms(*self._wrist(), *in_hand)
                         self.engine.resetBasePositionAndOrientation(self.object, *pose)
                     found |= self._contacts(gripping=bool(in_hand))
-            elif leg.act is Act.CLOSE or in_hand:
-                for gap in gaps if leg.act is Act.CLOSE else gaps[::-1]:
+            elif leg.act is StepKind.CLOSE or in_hand:
+                for gap in gaps if leg.act is StepKind.CLOSE else gaps[::-1]:
                     self._open_to(gap)
                     found |= self._contacts(gripping=True)
-                in_hand = self._object_from_wrist() if leg.act is Act.CLOSE else None
+                in_hand = self._object_from_wrist() if leg.act is StepKind.CLOSE else None
         return found
 
     def _add(self, box, mass):

@@ -27,7 +27,7 @@ from icarus_ros.messages.conversion import CYCLE, move_goal_fields
 from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.ros.interfaces import STREAM, find_type, make
-from icarus_ros.ros.simulator_node import SimulatorNode
+from icarus_ros.ros.simulator.node import SimulatorNode
 from icarus_ros.sim.engine import GRAVITY
 from icarus_ros.sim.fixtures import SPOTS
 from icarus_ros.sim.models import MODELS

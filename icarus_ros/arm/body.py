@@ -27,7 +27,7 @@ _POSES = 30
 _FEW = 3
 
 
-class Body(NamedTuple):
+class ArmBody(NamedTuple):
     """An arm's `links`, from the root up to the hand, and its `hand`.
 
     `elsewhere` names the links that joints off the arm move, such as a head's. They have no solids.
@@ -53,7 +53,7 @@ class Body(NamedTuple):
         return words
 
 
-def read_body(text: str, model: pin.Model, config: ArmConfig) -> Body:
+def read_body(text: str, model: pin.Model, config: ArmConfig) -> ArmBody:
     """Raises `InputError` if a mesh cannot be read, or a key contradicts the URDF."""
     try:
         urdf = ElementTree.fromstring(text.strip())
@@ -84,11 +84,11 @@ def read_body(text: str, model: pin.Model, config: ArmConfig) -> Body:
     fingers = Fingers(urdf, model, carried, config)
     rigid = carried[tool.parentJoint]
     hand = read_hand(fingers, rigid, tool.placement.homogeneous, len(chain) - 1, config)
-    return Body(links, hand, [link for link in joints if link not in shapes], bare)
+    return ArmBody(links, hand, [link for link in joints if link not in shapes], bare)
 
 
 def pairs_to_part(
-    body: Body, frames: Callable[[Array], Array], lower: Array, upper: Array
+    body: ArmBody, frames: Callable[[Array], Array], lower: Array, upper: Array
 ) -> list[tuple[Solid, Solid]]:
     """The pairs of solids whose touching would be a collision, with the outer one first.
 

@@ -12,7 +12,7 @@ from icarus_ros.arm.glide import Glide
 from icarus_ros.arm.grasps import Grasp
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
-from icarus_ros.arm.pick_and_place import NO_GRIP, SLIPPED, STOPPED, Act, Halt
+from icarus_ros.arm.pick_and_place import NO_GRIP, SLIPPED, STOPPED, StepKind, Halt
 from icarus_ros.arm.planner import NOISE, Leg, Plan
 from icarus_ros.arm.trajectory import Trajectory, lead_in
 from icarus_ros.cognition.attempts import Status
@@ -39,7 +39,7 @@ _HIGHEST_GRIP = 0.0005
 _FINGER_SECONDS, _FINGERS_REST, _NO_RESULT_SECONDS = 8.0, 0.25, 1.5
 
 
-class Execution:
+class MoveExecution:
     """One goal. After a `Fault` or a cancel it only stops the arm; the fingers stay as they are.
 
     Each trajectory is made and checked anew, from where the controller says that the arm stands.
@@ -97,7 +97,7 @@ class Execution:
     def _draw_back(self, opening: bool) -> Generator[None, None, Result]:
         """The way back is checked for an empty hand, so it must be one."""
         if opening:
-            result = yield from self._attempt([Leg("releasing", Act.OPEN)])
+            result = yield from self._attempt([Leg("releasing", StepKind.OPEN)])
             if result[0] is not Status.SUCCEEDED:
                 return result
         else:
@@ -136,7 +136,7 @@ class Execution:
             trajectory = self._from_here(leg.glide, state)
             yield from self._follow(trajectory)
             yield from self._arrive(trajectory)
-        elif leg.act is Act.CLOSE:
+        elif leg.act is StepKind.CLOSE:
             picking = not self._holding
             yield from self._grasp()
             if picking:

@@ -3,11 +3,11 @@
 import math
 
 from icarus_ros.arm.driver import STILL_OPENING, Driver
-from icarus_ros.arm.execution import Execution
+from icarus_ros.arm.execution import MoveExecution
 from icarus_ros.arm.grasps import Grasp, grasps
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
-from icarus_ros.arm.pick_and_place import BUSY, IN_HAND, Act
+from icarus_ros.arm.pick_and_place import BUSY, IN_HAND, StepKind
 from icarus_ros.arm.planner import Leg, Plan, plan_move, plan_retreat
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
@@ -21,7 +21,7 @@ class Mover:
     """Call `step` often."""
 
     def __init__(self, arm: Kinematics, config: ArmConfig, driver: Driver) -> None:
-        self.execution: Execution | None = None
+        self.execution: MoveExecution | None = None
         self._arm, self._config, self._driver = arm, config, driver
         self._grasp: Grasp | None = None
 
@@ -39,10 +39,10 @@ class Mover:
             raise IcarusError(STILL_OPENING)
         plan = plan_move(self._arm, self._config, angles, goal, held)
         # Fingers that this server has not closed may only be resting around the object.
-        squeeze = [Leg("grasping", Act.CLOSE)] * (held is not None and self._grasp is None)
+        squeeze = [Leg("grasping", StepKind.CLOSE)] * (held is not None and self._grasp is None)
         return plan._replace(legs=[*squeeze, *plan.legs])
 
-    def begin(self, goal: MoveGoal, plan: Plan) -> Execution:
+    def begin(self, goal: MoveGoal, plan: Plan) -> MoveExecution:
         """Start on what `plan` has just given."""
 
         def retreat() -> Plan:
@@ -54,7 +54,7 @@ class Mover:
 
         if self.execution:
             raise IcarusError(BUSY)
-        self.execution = Execution(
+        self.execution = MoveExecution(
             plan, self._arm, self._config.gripper, self._driver, retreat, deliver
         )
         self._grasp = plan.grasp

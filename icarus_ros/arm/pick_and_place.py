@@ -33,7 +33,7 @@ class Halt(Exception):
         self.result = status, message
 
 
-class Act(Enum):
+class StepKind(Enum):
     GLIDE = auto()
     APPROACH = auto()
     """A glide down, until the open fingers are around the object."""
@@ -47,11 +47,11 @@ class Step(NamedTuple):
     """`phase` is the action's feedback."""
 
     phase: str
-    act: Act
+    act: StepKind
     to: Pose
 
 
-class Hand(Protocol):
+class SensedHand(Protocol):
     @property
     def pose(self) -> Pose:
         """Where the last step left it."""
@@ -60,38 +60,38 @@ class Hand(Protocol):
         """The height at which it passes over everything on its way."""
 
 
-def pick(hand: Hand, at: Pose) -> Iterator[Step]:
+def pick(hand: SensedHand, at: Pose) -> Iterator[Step]:
     """Come down on an object from above, and grasp it."""
     yield from _travel("reaching", hand, at)
-    yield Step("reaching", Act.OPEN, hand.pose)
-    yield Step("reaching", Act.APPROACH, hand.pose._replace(z=at.z))
-    yield Step("grasping", Act.CLOSE, hand.pose)
+    yield Step("reaching", StepKind.OPEN, hand.pose)
+    yield Step("reaching", StepKind.APPROACH, hand.pose._replace(z=at.z))
+    yield Step("grasping", StepKind.CLOSE, hand.pose)
 
 
-def carry(hand: Hand, to: Pose) -> Iterator[Step]:
+def carry(hand: SensedHand, to: Pose) -> Iterator[Step]:
     """Take what is held to a pose, and keep it there."""
     if math.dist(hand.pose[:2], to[:2]) >= SAME_PLACE or abs(hand.pose.yaw - to.yaw) >= _SAME_YAW:
         yield from _travel("carrying", hand, to)
-    yield Step("carrying", Act.GLIDE, hand.pose._replace(z=to.z))
+    yield Step("carrying", StepKind.GLIDE, hand.pose._replace(z=to.z))
 
 
-def place(hand: Hand, at: Pose) -> Iterator[Step]:
+def place(hand: SensedHand, at: Pose) -> Iterator[Step]:
     """Set what is held down from above, let go, and rise from it."""
     yield from _travel("carrying", hand, at)
-    yield Step("placing", Act.SET_DOWN, hand.pose._replace(z=at.z))
-    yield Step("releasing", Act.OPEN, hand.pose)
-    yield Step("releasing", Act.GLIDE, hand.pose._replace(z=hand.pose.z + LIFT))
+    yield Step("placing", StepKind.SET_DOWN, hand.pose._replace(z=at.z))
+    yield Step("releasing", StepKind.OPEN, hand.pose)
+    yield Step("releasing", StepKind.GLIDE, hand.pose._replace(z=hand.pose.z + LIFT))
 
 
-def draw_back(hand: Hand, rest: Pose) -> Iterator[Step]:
+def draw_back(hand: SensedHand, rest: Pose) -> Iterator[Step]:
     """Take the empty hand out of a camera's way."""
     yield from _travel("drawing back", hand, rest, above=0.0)
 
 
-def _travel(phase: str, hand: Hand, to: Pose, above: float = LIFT / 2) -> Iterator[Step]:
+def _travel(phase: str, hand: SensedHand, to: Pose, above: float = LIFT / 2) -> Iterator[Step]:
     """Rise clear of everything, and move across until over `to`."""
     clear = hand.clear_height(to)
     height = max(clear, to.z + above)
     if hand.pose.z < (least := height if above else clear) - SAME_PLACE:
-        yield Step(phase, Act.GLIDE, hand.pose._replace(z=least))
-    yield Step(phase, Act.GLIDE, to._replace(z=height))
+        yield Step(phase, StepKind.GLIDE, hand.pose._replace(z=least))
+    yield Step(phase, StepKind.GLIDE, to._replace(z=height))

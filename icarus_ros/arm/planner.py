@@ -15,7 +15,7 @@ from icarus_ros.arm.grasps import Grasp, grasps
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.obstacles import FLOOR, Obstacles, floor_of
 from icarus_ros.arm.paths import Array, Base
-from icarus_ros.arm.pick_and_place import Act, Step
+from icarus_ros.arm.pick_and_place import StepKind, Step
 from icarus_ros.arm.solids import Solid, moved
 from icarus_ros.arm.trajectory import Trajectory, WrongYaw, hand_path
 from icarus_ros.errors import IcarusError
@@ -55,7 +55,7 @@ class Leg(NamedTuple):
     """
 
     phase: str
-    act: Act
+    act: StepKind
     glide: Glide | None = None
     trajectory: Trajectory | None = None
 
@@ -117,7 +117,7 @@ def plan_retreat(arm: Kinematics, config: ArmConfig, angles: Array, goal: MoveGo
     draft = _Draft.begin(arm, config, angles, goal.obstacles, None)
     draft.handled = Obstacles([Obstacle(goal.name, goal.pose, goal.size)])
     up = draft.pose._replace(z=draft.pose.z + pick_and_place.LIFT)
-    draft.take([Step("drawing back", Act.GLIDE, up)])
+    draft.take([Step("drawing back", StepKind.GLIDE, up)])
     return Plan(_high_or_low(_draw_back, draft, goal).legs, None)
 
 
@@ -280,11 +280,11 @@ class _Draft:
     def take(self, steps: Iterable[Step], grasp: Grasp | None = None) -> None:
         """`grasp` is how the fingers hold the object, once a step has closed them."""
         for step in steps:
-            if step.act is Act.CLOSE:
+            if step.act is StepKind.CLOSE:
                 self.legs += (Leg(step.phase, step.act),)
                 self.held = grasp
                 self.handled = _NOTHING
-            elif step.act is Act.OPEN:
+            elif step.act is StepKind.OPEN:
                 self.legs += (Leg(step.phase, step.act),)
                 if self.held:
                     self.handled = Obstacles([self.held.let_go(self.pose)])
@@ -294,7 +294,7 @@ class _Draft:
                     self._glide(step, to, speed)
 
     def _stretches(self, step: Step) -> Iterator[tuple[Pose, float]]:
-        if step.act is Act.SET_DOWN:
+        if step.act is StepKind.SET_DOWN:
             yield step.to._replace(z=step.to.z + _LAST_STRETCH), self.config.speed
             yield step.to, min(_GENTLE_SPEED, self.config.speed)
         elif math.dist(step.to, self.pose) > _STILL:

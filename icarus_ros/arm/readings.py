@@ -20,13 +20,13 @@ _AGREEMENT = 0.01
 """Radians within which the two say the same."""
 
 
-class Moment(NamedTuple):
+class Timestamp(NamedTuple):
     """A time in seconds, on the robot's clock and on the wall's."""
 
     robot: float
     wall: float
 
-    def is_stale(self, now: "Moment") -> bool:
+    def is_stale(self, now: "Timestamp") -> bool:
         late = abs(now.robot - self.robot) > STALE_SECONDS
         return late or now.wall - self.wall > _STALE_WALL_SECONDS
 
@@ -38,18 +38,18 @@ class Readings:
         self._joint_states = joint_states
         self._controller_state = controller_state
         self._reported: dict[str, float] = {}
-        self._reported_at: dict[str, Moment] = {}
+        self._reported_at: dict[str, Timestamp] = {}
         self._measured: Mapping[str, float] = {}
         self._commanded: Mapping[str, float] = {}
         self._stamp = math.nan
-        self._measured_at = Moment(-math.inf, -math.inf)
+        self._measured_at = Timestamp(-math.inf, -math.inf)
 
     def hear_controller(
         self,
         stamp: float,
         measured: Mapping[str, float],
         commanded: Mapping[str, float],
-        now: Moment,
+        now: Timestamp,
     ) -> None:
         if stamp != self._stamp:
             self._stamp = stamp
@@ -57,7 +57,7 @@ class Readings:
             self._commanded = {**self._measured, **_finite(commanded)}
             self._measured_at = now
 
-    def hear_joint_states(self, positions: Mapping[str, float], now: Moment) -> None:
+    def hear_joint_states(self, positions: Mapping[str, float], now: Timestamp) -> None:
         """A message that repeats a position which the arm has left is no news of any of its joints."""
         positions = _finite(positions)
         contradicted = self._contradicted(positions, now)
@@ -66,7 +66,7 @@ class Readings:
         self._reported |= positions
         self._reported_at |= dict.fromkeys(positions, now)
 
-    def positions(self, joints: Sequence[str], now: Moment) -> dict[str, float]:
+    def positions(self, joints: Sequence[str], now: Timestamp) -> dict[str, float]:
         """The controller's word where it has one. Raises `Fault` unless all are reported lately."""
         unheard = [joint for joint in joints if joint not in self._reported]
         if unheard:
@@ -78,7 +78,7 @@ class Readings:
         measured = {} if self._measured_at.is_stale(now) else self._measured
         return {joint: measured.get(joint, self._reported[joint]) for joint in joints}
 
-    def controller_state(self, joints: Sequence[str], now: Moment) -> ControllerState:
+    def controller_state(self, joints: Sequence[str], now: Timestamp) -> ControllerState:
         """Raises `Fault` unless the controller has spoken lately, and the joint states agree with it.
 
         The fingers and a lift are known only from the joint states, so those must be alive too.
@@ -94,7 +94,7 @@ class Readings:
         commanded = np.array([self._commanded[joint] for joint in joints])
         return ControllerState(self._stamp, measured, commanded)
 
-    def _check_agreement(self, now: Moment) -> None:
+    def _check_agreement(self, now: Timestamp) -> None:
         contradicted = self._contradicted(self._reported, now)
         if contradicted:
             raise Fault(
@@ -102,7 +102,7 @@ class Readings:
                 f"{self._controller_state} has it; has the joint state broadcaster stopped?"
             )
 
-    def _contradicted(self, positions: Mapping[str, float], now: Moment) -> list[str]:
+    def _contradicted(self, positions: Mapping[str, float], now: Timestamp) -> list[str]:
         if self._measured_at.is_stale(now):
             return []
         return [

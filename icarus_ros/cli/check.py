@@ -112,8 +112,8 @@ def _against_types(robot: Robot, domain: Domain) -> list[Problem]:
     """With ROS, the node's own checks. Without, those of the types whose definitions are at hand."""
     problems: list[Problem] = []
     if _ros_is_sourced():
-        from icarus_ros.ros.action_routes import make_routes
-        from icarus_ros.ros.percept_source import check_sources
+        from icarus_ros.ros.agent.action_routes import make_routes
+        from icarus_ros.ros.agent.percept_source import check_sources
 
         with noting(problems):
             check_sources(robot.perception)

@@ -33,7 +33,7 @@ _LONGEST_SILENCE = 3600.0
 def preview(bag: Bag, config: Path, domain: Domain | None) -> bool:
     """Print each change of objects, beliefs and troubles. Returns whether there were any percepts."""
     robot, mission = load_robot(config)
-    settings, names = mission.settings, _Names(robot.perception.topics)
+    settings, names = mission.settings, _TopicNames(robot.perception.topics)
     perceiver = make_perceiver(robot.perception, settings.stale_after)
     debouncer = Debouncer(Inference(domain or mission.domain), settings.confirm_frames)
     changes, snapshot = _Changes(), None
@@ -66,7 +66,7 @@ def _notice_arm(perceiver: Perceiver, rerun: Rerun, recorded: Message) -> None:
             perceiver.notice(cycle)
 
 
-class _Names:
+class _TopicNames:
     """The config's name for each of a bag's topics. A relative one may lie in any one namespace."""
 
     def __init__(self, wanted: Mapping[str, str]) -> None:
@@ -82,7 +82,7 @@ class _Names:
 
 
 def _events(
-    bag: Bag, config: PerceptionConfig, names: _Names, period: float
+    bag: Bag, config: PerceptionConfig, names: _TopicNames, period: float
 ) -> Iterator[tuple[float, float, tuple[str, Message] | None]]:
     """Seconds into the bag, the agent's time, and a message with its topic, or None for a cycle.
 

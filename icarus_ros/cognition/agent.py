@@ -30,7 +30,7 @@ from icarus_ros.cognition.execution.supervisor import Exchange, Supervisor
 from icarus_ros.cognition.execution.unsure_steps import success_is_unsure
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
-from icarus_ros.cognition.memory import Memory
+from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Chooser, HighestValue
 from icarus_ros.cognition.selection.search import Allowance, unlimited
@@ -68,7 +68,7 @@ class Agent:
         self.estimator, self.settings = estimator, settings
         self.run, self.origin, self.expected = run, origin, sorted(expected)
         self.chooser = chooser or HighestValue(settings.switch_margin)
-        self.memory = Memory()
+        self.memory = AgentMemory()
         self.stores_memory = False
         self.held = ""
         """Why memory cannot be stored just now."""

@@ -41,7 +41,7 @@ class UnsureStep:
         return f"{Literal(*self.step)} may have worked ({self.reason}): {advice}"
 
 
-class Memory:
+class AgentMemory:
     """The remembered `facts` and the `unsure` steps. Each is replaced only when it changes.
 
     It keeps those that a reloaded domain has no use for.

@@ -9,7 +9,7 @@ import networkx
 from icarus_ros.cognition.matching.limits import MAX_BELIEFS, MAX_MATCHES
 from icarus_ros.cognition.selection.effect_reach import possible_flips
 from icarus_ros.errors import Problem, unknown
-from icarus_ros.language.expressions import Call, Variable, parts, variables
+from icarus_ros.language.expressions import Operation, Variable, parts, variables
 from icarus_ros.language.model import Body, Clause, Decomposition, Domain
 
 Offered = Mapping[str, Set[str]]
@@ -50,9 +50,9 @@ def _exact_equalities(domain: Domain) -> Iterator[Problem]:
             for v, name in _attributes(body).items()
             if name in numeric or _GEOMETRIC.fullmatch(name)
         }
-        for call in (part for part in parts(*body.tests) if isinstance(part, Call)):
+        for call in (part for part in parts(*body.tests) if isinstance(part, Operation)):
             if call.operator in ("=", "equal") and any(
-                o in measured or isinstance(o, Call) for o in call.operands
+                o in measured or isinstance(o, Operation) for o in call.operands
             ):
                 cause = (
                     f"{call} asks measured numbers to be exactly equal, which noise will prevent"
@@ -137,4 +137,4 @@ def _unlinked(clause: Clause) -> list[set[Variable]]:
 
 
 def _differs(test: object) -> bool:
-    return isinstance(test, Call) and test.operator == "!="
+    return isinstance(test, Operation) and test.operator == "!="

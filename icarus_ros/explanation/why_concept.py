@@ -10,7 +10,7 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.join_order import Check, Exclude, Join, Perceive, Step, plan
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.matching.query_compiler import Query
-from icarus_ros.language.expressions import Call, Expression, Variable, evaluate, show, variables
+from icarus_ros.language.expressions import Operation, Expression, Variable, evaluate, show, variables
 from icarus_ros.language.model import GOAL, Body, Decomposition, Domain, Literal, Pattern
 from icarus_ros.language.text import as_name
 
@@ -240,7 +240,7 @@ class ConceptReasons:
 
         details = ", ".join(map(source, variables(test)))
         match test:
-            case Call(operator, (left, right)) if operator in _ORDERS:
+            case Operation(operator, (left, right)) if operator in _ORDERS:
                 measured, limit = (right, left) if isinstance(left, float) else (left, right)
                 keys = {sources[v][1] for v in variables(measured) if v in sources}
                 what = (
@@ -267,7 +267,7 @@ def _part(body: Body, steps: Sequence[Step]) -> Body:
 
 def _miss(test: Expression, values: Values) -> float:
     """How far a comparison is from holding."""
-    if not isinstance(test, Call) or test.operator not in _ORDERS:
+    if not isinstance(test, Operation) or test.operator not in _ORDERS:
         return 0.0
     return min(abs(a - b) for a, b in pairwise(evaluate(side, values) for side in test.operands))  # type: ignore[no-any-return]
 

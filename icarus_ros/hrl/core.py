@@ -49,7 +49,7 @@ class Learner(Protocol):
     def episode(self, state: State) -> Episode[Any]: ...
 
 
-class Table(dict[Hashable, float]):
+class ValueTable(dict[Hashable, float]):
     """Learned numbers, 0 until they are first moved. `updates` counts how often each has been."""
 
     def __init__(self) -> None:
@@ -73,7 +73,7 @@ class Memory:
     rate: float = 0.25
     epsilon: float = 0.1
     rng: random.Random = field(default_factory=lambda: random.Random(0))
-    table: Table = field(default_factory=Table)
+    table: ValueTable = field(default_factory=ValueTable)
 
     def learn(self, key: Hashable, target: float) -> None:
         self.table.move(key, self.rate * (target - self.table[key]))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from hashlib import sha256
 
-from icarus_ros.language.expressions import Call, Expression, Variable, show, variables
+from icarus_ros.language.expressions import Operation, Expression, Variable, show, variables
 from icarus_ros.language.model import Decomposition
 
 
@@ -21,7 +21,7 @@ def experience_key(decomposition: Decomposition) -> str:
     # A local variable is named by the statements it occurs in. The second round tells apart
     # those that differ only in their neighbours.
     labels |= dict.fromkeys(local, "?")
-    uses: dict[Variable, list[Call]] = {variable: [] for variable in labels}
+    uses: dict[Variable, list[Operation]] = {variable: [] for variable in labels}
     for statement in statements:
         for variable in variables(statement):
             uses[variable].append(statement)
@@ -30,7 +30,7 @@ def experience_key(decomposition: Decomposition) -> str:
     return f"{decomposition.name}/{_digest(statements, labels)[:8]}"
 
 
-def _statements(decomposition: Decomposition) -> list[Call]:
+def _statements(decomposition: Decomposition) -> list[Operation]:
     body = decomposition.body
     literals = {
         "if": body.positives,
@@ -39,37 +39,37 @@ def _statements(decomposition: Decomposition) -> list[Call]:
         "delete": decomposition.deletes,
     }
     statements = [
-        Call(f"{role} {literal.name}", literal.terms)
+        Operation(f"{role} {literal.name}", literal.terms)
         for role, group in literals.items()
         for literal in group
     ]
-    statements += [Call("test", (test,)) for test in body.tests]
+    statements += [Operation("test", (test,)) for test in body.tests]
     statements += (
-        [Call(decomposition.action.name, decomposition.action.arguments)]
+        [Operation(decomposition.action.name, decomposition.action.arguments)]
         if decomposition.action
         else []
     )
     statements += [
-        Call(f"do {i} {call.name}", call.terms) for i, call in enumerate(decomposition.subskills)
+        Operation(f"do {i} {call.name}", call.terms) for i, call in enumerate(decomposition.subskills)
     ]
-    statements += [Call(f"kind {pattern.kind}", (pattern.subject,)) for pattern in body.percepts]
-    statements += [Call("remove", (term,)) for term in decomposition.removes]
+    statements += [Operation(f"kind {pattern.kind}", (pattern.subject,)) for pattern in body.percepts]
+    statements += [Operation("remove", (term,)) for term in decomposition.removes]
     read = set(variables(*statements, *decomposition.parameters))
     occurrences = Counter(value for pattern in body.percepts for _, value in pattern.attributes)
     return statements + [
-        Call(f"attribute {name}", (pattern.subject, value))
+        Operation(f"attribute {name}", (pattern.subject, value))
         for pattern in body.percepts
         for name, value in pattern.attributes
         if not isinstance(value, Variable) or value in read or occurrences[value] > 1
     ]
 
 
-def _digest(statements: list[Call], labels: Mapping[Variable, str]) -> str:
+def _digest(statements: list[Operation], labels: Mapping[Variable, str]) -> str:
     texts = sorted({_text(statement, labels) for statement in statements})
     return sha256("\n".join(texts).encode()).hexdigest()
 
 
 def _text(expression: Expression, labels: Mapping[Variable, str]) -> str:
-    if isinstance(expression, Call):
+    if isinstance(expression, Operation):
         return f"({expression.operator} {' '.join(_text(e, labels) for e in expression.operands)})"
     return labels[expression] if isinstance(expression, Variable) else show(expression)

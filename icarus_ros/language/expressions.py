@@ -42,7 +42,7 @@ class Variable(tuple[str]):
 
 
 @dataclass(frozen=True)
-class Call:
+class Operation:
     """An operator applied to operands."""
 
     operator: str
@@ -53,7 +53,7 @@ class Call:
         return f"({' '.join([self.operator, *map(show, self.operands)])})"
 
 
-Expression = Call | Variable | Value
+Expression = Operation | Variable | Value
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ OPERATORS: Mapping[str, Operator] = {
 
 def evaluate(expression: Expression, bindings: Mapping[Variable, Value]) -> Any:
     """The number, name or truth that `expression` stands for."""
-    if isinstance(expression, Call):
+    if isinstance(expression, Operation):
         operands = [evaluate(operand, bindings) for operand in expression.operands]
         return OPERATORS[expression.operator].apply(*operands)
     return bindings[expression] if isinstance(expression, Variable) else expression
@@ -126,7 +126,7 @@ def parts(*expressions: Expression) -> Iterator[Expression]:
     """The expressions and everything inside them, outermost first."""
     for expression in expressions:
         yield expression
-        if isinstance(expression, Call):
+        if isinstance(expression, Operation):
             yield from parts(*expression.operands)
 
 
@@ -140,7 +140,7 @@ def numeric_variables(*expressions: Expression) -> frozenset[Variable]:
     return frozenset(
         operand
         for part in parts(*expressions)
-        if isinstance(part, Call) and OPERATORS[part.operator].takes == "number"
+        if isinstance(part, Operation) and OPERATORS[part.operator].takes == "number"
         for operand in part.operands
         if isinstance(operand, Variable)
     )

@@ -11,7 +11,7 @@ from icarus_ros.errors import Place
 from icarus_ros.language.expressions import (
     NOWHERE,
     OPERATORS,
-    Call,
+    Operation,
     Expression,
     Value,
     Variable,
@@ -105,10 +105,10 @@ class Body:
         """This body with its variables sorted into names and numbers, given their other uses."""
         subjects = [pattern.subject for pattern in self.percepts]
         named = set(variables(*names, *subjects, *terms_of(*self.positives, *self.negatives)))
-        for call in (part for part in parts(*self.tests) if isinstance(part, Call)):
+        for call in (part for part in parts(*self.tests) if isinstance(part, Operation)):
             if OPERATORS[call.operator].takes == "value" and not named.isdisjoint(call.operands):
                 named.update(v for v in call.operands if isinstance(v, Variable))
-        numeric = numeric_variables(*self.tests, Call("+", tuple(numbers)))
+        numeric = numeric_variables(*self.tests, Operation("+", tuple(numbers)))
         return replace(self, names=frozenset(named), numbers=numeric)
 
 

@@ -22,7 +22,7 @@ _FEW = 16
 Mask = NDArray[np.uint8]
 
 
-class Entry(NamedTuple):
+class LayoutEntry(NamedTuple):
     """A percept without its numbers, which begin at the `first` of all those in the message."""
 
     kind: str
@@ -103,7 +103,7 @@ class Layout:
 
     def _read_entries(self, reader: "_Reader", before: "Layout | None") -> None:
         total, tries = reader.count(), _FEW
-        self.entries: list[Entry] = []
+        self.entries: list[LayoutEntry] = []
         self._bounds = [reader.at]
         while len(self.entries) < total:
             if before and tries:
@@ -165,7 +165,7 @@ class _Reader:
     def strings(self) -> list[str]:
         return [self.string() for _ in range(self.count())]
 
-    def entry(self) -> Entry:
+    def entry(self) -> LayoutEntry:
         kind, name, number_names, numbers = (
             self.string(),
             self.string(),
@@ -182,4 +182,4 @@ class _Reader:
                 raise IcarusError(f"'{name}' has {len(names)} names for {values} values")
         self.at += 1
         paired = dict(zip(symbol_names, symbols, strict=True))
-        return Entry(kind, name, number_names, first, paired, bool(self._data[self.at - 1]))
+        return LayoutEntry(kind, name, number_names, first, paired, bool(self._data[self.at - 1]))

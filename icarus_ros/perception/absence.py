@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from icarus_ros.cognition.scene import Unseen
-from icarus_ros.perception.arm import Arm
+from icarus_ros.perception.arm import WorkingArm
 from icarus_ros.perception.frames import Triple
-from icarus_ros.perception.hiding import BY_ARM, OUT_OF_VIEW, Place, Reason, Seen, explain
+from icarus_ros.perception.hiding import BY_ARM, OUT_OF_VIEW, LastPlace, Reason, Seen, explain
 from icarus_ros.perception.occlusion import Box, lies_beneath, neighbours
 
 _LONGEST_SUSPICION = 6.0
@@ -62,7 +62,7 @@ class Undetected:
     """An object that has not been detected `lately`, in seconds, and the `cause` if it is missing.
 
     Its detector has worked until `heard_at`. A `holder` is the name of the hand that it is in.
-    `sensors` and `arm_may_hide` are as a `Place` has them. `find_suspect` names an object that may
+    `sensors` and `arm_may_hide` are as a `LastPlace` has them. `find_suspect` names an object that may
     have come to cover it, if the next frames may yet show that.
     """
 
@@ -86,7 +86,7 @@ class Findings(NamedTuple):
 
 
 def judge(
-    objects: Sequence[Undetected], seen: Sequence[Seen], arm: Arm, now: float, forget_after: float
+    objects: Sequence[Undetected], seen: Sequence[Seen], arm: WorkingArm, now: float, forget_after: float
 ) -> Findings:
     """Bring each object's `absence` up to date."""
     gone = _displace(objects, seen, arm, now)
@@ -108,12 +108,12 @@ def judge(
 
 
 def find_reasons(
-    objects: Sequence[Undetected], seen: Sequence[Seen], arm: Arm
+    objects: Sequence[Undetected], seen: Sequence[Seen], arm: WorkingArm
 ) -> dict[str, Reason]:
     """By name, what keeps the sensors from finding an object. It may be missing all the same."""
     loose = [each for each in objects if not each.holder]
     places = [
-        Place(each.box, each.sensors, each.arm_may_hide, each.absence.hidden_by)
+        LastPlace(each.box, each.sensors, each.arm_may_hide, each.absence.hidden_by)
         for each in loose
         if each.box
     ]
@@ -139,7 +139,7 @@ def _shown_by_tops(
     return shown
 
 
-def _advance(each: Undetected, reason: Reason | None, shown: bool, arm: Arm, now: float) -> Unseen:
+def _advance(each: Undetected, reason: Reason | None, shown: bool, arm: WorkingArm, now: float) -> Unseen:
     absence = each.absence
     seconds = max(each.heard_at - absence.counted_until, 0.0)
     absence.counted_until = each.heard_at
@@ -176,7 +176,7 @@ def _passing_excuse(each: Undetected, looked: float) -> str:
     return f"perhaps under {suspect}" if suspect else ""
 
 
-def _cannot_be_found(absence: Absence, reason: Reason | None, arm: Arm) -> bool:
+def _cannot_be_found(absence: Absence, reason: Reason | None, arm: WorkingArm) -> bool:
     """Whether a missing object is kept for now, since the sensors could not find it again.
 
     One under another, or out of view, is given up in the usual time, for that need never change.
@@ -188,7 +188,7 @@ def _cannot_be_found(absence: Absence, reason: Reason | None, arm: Arm) -> bool:
 
 
 def _rule_out_uncovered(
-    objects: Sequence[Undetected], seen: Sequence[Seen], arm: Arm, now: float
+    objects: Sequence[Undetected], seen: Sequence[Seen], arm: WorkingArm, now: float
 ) -> None:
     """An object whose top is seen to have left must be seen itself, unless the arm took that top.
 
@@ -213,7 +213,7 @@ def _has_newcomer_in_the_air(each: Undetected, seen: Sequence[Seen]) -> bool:
 
 
 def _displace(
-    objects: Sequence[Undetected], seen: Sequence[Seen], arm: Arm, now: float
+    objects: Sequence[Undetected], seen: Sequence[Seen], arm: WorkingArm, now: float
 ) -> list[Undetected]:
     """Rule out each object that has another seen in its place, and the stack that it covered.
 
@@ -236,7 +236,7 @@ def _displace(
     return gone
 
 
-def _has_displaced(other: Seen, each: Undetected, box: Box, arm: Arm) -> bool:
+def _has_displaced(other: Seen, each: Undetected, box: Box, arm: WorkingArm) -> bool:
     if other.box.coincides(box):
         return True
     # A tray or a slot shared the place while both were seen, and a tracked tool comes to grasp.

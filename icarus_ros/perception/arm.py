@@ -22,7 +22,7 @@ _SHOULDER = (0.0, 0.0, 0.55)
 _OVERHEAD = np.array([0.0, 0.0, 1.0])
 
 
-class Arm:
+class WorkingArm:
     """It is at work from the start of a step that handles an object until its hand is empty again.
 
     It is pictured as a thick line up from the hand, and from there to above the origin of the robot's

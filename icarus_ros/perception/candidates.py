@@ -29,7 +29,7 @@ def in_next_frame(seconds: float, period: float) -> bool:
 
 
 @dataclass(eq=False)
-class Candidate:
+class TentativeTrack:
     """So many `sightings` of something, the first at `start`.
 
     They are all in one place, unless it has come from an `earlier` candidate's.
@@ -40,15 +40,15 @@ class Candidate:
     first_at: float
     start: Triple
     sightings: int = 1
-    earlier: "Candidate | None" = None
+    earlier: "TentativeTrack | None" = None
 
     @property
     def position(self) -> Triple:
         return self.latest.position or self.start
 
-    def trail(self) -> Iterator["Candidate"]:
+    def trail(self) -> Iterator["TentativeTrack"]:
         """Itself, and the single sightings that led up to it."""
-        candidate: Candidate | None = self
+        candidate: TentativeTrack | None = self
         while candidate:
             yield candidate
             candidate = candidate.earlier
@@ -67,11 +67,11 @@ class Candidate:
         self.latest, self.seen_at, self.earlier = detection, now, None
         self.sightings += 1
 
-    def lead_to(self, detection: Detection, now: float, gate: float) -> "Candidate":
+    def lead_to(self, detection: Detection, now: float, gate: float) -> "TentativeTrack":
         """The candidate at its next place. Lookalikes must keep their course, as outliers do not."""
         if detection.name or self._on_course(detection, now, gate):
-            return Candidate(detection, now, self.first_at, self.start, self.sightings + 1, self)
-        return Candidate(detection, now, self.seen_at, self.position, 2, self)
+            return TentativeTrack(detection, now, self.first_at, self.start, self.sightings + 1, self)
+        return TentativeTrack(detection, now, self.seen_at, self.position, 2, self)
 
     def _on_course(self, detection: Detection, now: float, gate: float) -> bool:
         # One that has been detected again in its place has not moved on to here.

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from icarus_ros.perception.arm import Arm
+from icarus_ros.perception.arm import WorkingArm
 from icarus_ros.perception.frames import Triple
 from icarus_ros.perception.occlusion import Box, in_the_way, lies_beneath, looks_down, neighbours
 
@@ -23,7 +23,7 @@ class Seen(NamedTuple):
     loose: bool = True
 
 
-class Place(NamedTuple):
+class LastPlace(NamedTuple):
     """Where an object was last known to be.
 
     `sensors` has the position of each sensor that has this place in view, or None for one whose
@@ -51,7 +51,7 @@ class _Sight(NamedTuple):
 
 
 def explain(
-    places: Sequence[Place], seen: Sequence[Seen], arm: Arm, missing: Collection[str]
+    places: Sequence[LastPlace], seen: Sequence[Seen], arm: WorkingArm, missing: Collection[str]
 ) -> dict[str, Reason]:
     """The reason for each place that has one, by name. One that hides another comes before it.
 
@@ -89,11 +89,11 @@ def explain(
 
 
 def _sights(
-    places: Sequence[Place],
+    places: Sequence[LastPlace],
     boxes: Sequence[Box],
     bases: Sequence[Sequence[Box]],
     supported: Collection[str],
-    arm: Arm,
+    arm: WorkingArm,
 ) -> list[list[_Sight]]:
     """For each place, a sight from each of its sensors.
 
@@ -117,7 +117,7 @@ def _sights(
     return sights
 
 
-def _may_hide(other: Box, place: Place) -> bool:
+def _may_hide(other: Box, place: LastPlace) -> bool:
     """Whether a loose object in the line of sight explains an absence.
 
     One in the air right above it is being carried by someone. That person may have been at the

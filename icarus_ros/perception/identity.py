@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from icarus_ros.language.text import fold
-from icarus_ros.perception.arm import Arm
-from icarus_ros.perception.candidates import Candidate
+from icarus_ros.perception.arm import WorkingArm
+from icarus_ros.perception.candidates import TentativeTrack
 from icarus_ros.perception.feed import Feed
 from icarus_ros.perception.occlusion import lies_beneath, neighbours
 from icarus_ros.perception.track import Track
@@ -18,17 +18,17 @@ _IN_HAND = 0.08
 class Identifier:
     """`hidden` gives those of some undetected tracks, among all, whose absence is explained."""
 
-    arm: Arm
+    arm: WorkingArm
     unseen_after: float
     hidden: Callable[[Sequence[Track], Sequence[Track]], set[Track]]
 
     def identify(
         self,
-        confirmed: Sequence[Candidate],
+        confirmed: Sequence[TentativeTrack],
         tracks: Sequence[Track],
-        rivals: Sequence[Candidate],
+        rivals: Sequence[TentativeTrack],
         feed: Feed,
-    ) -> Iterator[tuple[Candidate, Track | None]]:
+    ) -> Iterator[tuple[TentativeTrack, Track | None]]:
         """Each candidate of one message with its track, or None if it is new.
 
         One is left out while an object is still detected in its very place, in other messages:
@@ -53,12 +53,12 @@ class Identifier:
                 overdue = [other for other in overdue if other is not track]
                 yield candidate, track
 
-    def _contests(self, track: Track, candidate: Candidate, feed: Feed) -> bool:
+    def _contests(self, track: Track, candidate: TentativeTrack, feed: Feed) -> bool:
         recent = candidate.seen_at - track.seen_at <= track.rhythm.lately(self.unseen_after)
         return recent and track.feed is feed and track.latest.stamp != candidate.latest.stamp
 
     def _may_be(
-        self, candidate: Candidate, track: Track, hidden: bool, rivals: Sequence[Candidate]
+        self, candidate: TentativeTrack, track: Track, hidden: bool, rivals: Sequence[TentativeTrack]
     ) -> bool:
         detection, latest, box = candidate.latest, track.latest, track.box
         if fold(latest.label) != fold(detection.label) or latest.position is None:
@@ -102,7 +102,7 @@ class Identifier:
         """With no hand to say what it holds, the step in flight says what is being carried."""
         return self.arm.moving and not self.arm.held and track.name in self.arm.handled
 
-    def _in_hand(self, candidate: Candidate, track: Track) -> bool:
+    def _in_hand(self, candidate: TentativeTrack, track: Track) -> bool:
         """Whether it is the held object, and not one that lifting it has brought into view."""
         box, grasped, place = candidate.latest.box, track.grasped, self.arm.place
         if self.arm.hand:

@@ -13,7 +13,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages.conversion import Message, read_time
-from icarus_ros.perception.arm import Arm
+from icarus_ros.perception.arm import WorkingArm
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.detections import FAR_OUTSIDE, Sighting, sight
 from icarus_ros.perception.feed import FIRST_WORD, WARM_UP, Feed, Publishers
@@ -33,7 +33,7 @@ class Perception:
 
     def __init__(self, config: PerceptionConfig, stale_after: float = Settings.stale_after) -> None:
         self._config, self._stale_after = config, stale_after
-        self._frames, self._arm = Frames(), Arm()
+        self._frames, self._arm = Frames(), WorkingArm()
         self._feeds = [Feed(source) for source in config.sources]
         self._gripper = next(
             (Gripper(s.gripper, s.traits.kind, s.traits.name) for s in config.sources if s.gripper),

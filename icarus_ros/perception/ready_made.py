@@ -15,7 +15,7 @@ from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages.conversion import Message, read_percept, read_time
 from icarus_ros.messages.percepts_layout import Layout
 from icarus_ros.perception.absence import Absence, Undetected, judge
-from icarus_ros.perception.arm import Arm
+from icarus_ros.perception.arm import WorkingArm
 from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig
 from icarus_ros.perception.detections import AT_ORIGIN, FAR_OUTSIDE, NOT_FINITE
 from icarus_ros.perception.feed import Publishers
@@ -79,7 +79,7 @@ class ReadyMade:
         self._config, self._stale_after = config, stale_after
         self._fixed = {fold(percept.name) for percept in config.fixed}
         self._known: dict[str, _Known] = {}
-        self._timing, self._arm = Timing(), Arm()
+        self._timing, self._arm = Timing(), WorkingArm()
         self._messages, self._now, self._trouble = 0, 0.0, ""
         self._scene: Scene | None = Scene({})
         self._layout: Layout | None = None

@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from icarus_ros.language.text import fold
-from icarus_ros.perception.candidates import CONFIRMATIONS, Candidate, in_next_frame, stride
+from icarus_ros.perception.candidates import CONFIRMATIONS, TentativeTrack, in_next_frame, stride
 from icarus_ros.perception.config import TrackingSettings
 from icarus_ros.perception.detections import Detection, Identity
 from icarus_ros.perception.feed import WARM_UP, Feed
@@ -26,7 +26,7 @@ _CANDIDATE_PERIODS = 50
 _OLD_CANDIDATES = 8
 _REMEMBERED = 100
 
-T = TypeVar("T", Track, Candidate)
+T = TypeVar("T", Track, TentativeTrack)
 
 
 @dataclass
@@ -34,7 +34,7 @@ class _Group:
     """The objects of one identity: a single one by its name, or the lookalikes of a class."""
 
     tracks: list[Track] = field(default_factory=list)
-    candidates: list[Candidate] = field(default_factory=list)
+    candidates: list[TentativeTrack] = field(default_factory=list)
 
 
 class Tracker:
@@ -57,7 +57,7 @@ class Tracker:
         self._forgotten: deque[Track] = deque(maxlen=_REMEMBERED)
 
     @property
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[TentativeTrack]:
         return [candidate for group in self._groups.values() for candidate in group.candidates]
 
     def update(self, feed: Feed, detections: Iterable[Detection], now: float) -> None:
@@ -137,7 +137,7 @@ class Tracker:
 
     def _observe(
         self, group: _Group, found: list[Detection], feed: Feed, now: float
-    ) -> list[Candidate]:
+    ) -> list[TentativeTrack]:
         """Returns the candidates that these detections confirm."""
         named = bool(found[0].name)
         located = [track for track in group.tracks if track.located]
@@ -168,7 +168,7 @@ class Tracker:
 
     def _propose(
         self, group: _Group, found: list[Detection], feed: Feed, now: float
-    ) -> list[Candidate]:
+    ) -> list[TentativeTrack]:
         """New candidates, each continuing from an earlier one if it can."""
         timely = [
             c
@@ -178,10 +178,10 @@ class Tracker:
         new = [
             candidate.lead_to(detection, now, self._gate)
             if not detection.repeats(candidate.latest)
-            else Candidate(detection, now, now, detection.position or ())
+            else TentativeTrack(detection, now, now, detection.position or ())
             for candidate, detection in _assign(timely, found, lambda c: stride(now - c.seen_at))
         ]
-        new += [Candidate(detection, now, now, detection.position or ()) for detection in found]
+        new += [TentativeTrack(detection, now, now, detection.position or ()) for detection in found]
         if new and new[0].latest.name:
             group.candidates = []
         # At a high rate there would else be so many outliers that some would agree by chance.
@@ -191,7 +191,7 @@ class Tracker:
         group.candidates = [c for c in group.candidates if c not in dropped] + new
         return new
 
-    def _admit(self, candidate: Candidate, track: Track | None, feed: Feed) -> None:
+    def _admit(self, candidate: TentativeTrack, track: Track | None, feed: Feed) -> None:
         """A candidate turns out to be a known object, or else a new one."""
         detection, now, group = candidate.latest, candidate.seen_at, self._group(candidate)
         trail = set(candidate.trail())
@@ -206,7 +206,7 @@ class Tracker:
         track.moving = candidate.earlier is not None
         self._add(track)
 
-    def _recall(self, candidate: Candidate) -> str:
+    def _recall(self, candidate: TentativeTrack) -> str:
         """The name of a forgotten object that is back in its place."""
         box = candidate.latest.box
         for track in reversed(self._forgotten):
@@ -225,7 +225,7 @@ class Tracker:
         self.tracks[fold(track.name)] = track
         self._groups[track.latest.identity].tracks.append(track)
 
-    def _group(self, candidate: Candidate) -> _Group:
+    def _group(self, candidate: TentativeTrack) -> _Group:
         return self._groups[candidate.latest.identity]
 
     def _new_name(self, detection: Detection) -> str:

@@ -7,8 +7,8 @@ from functools import partial
 from icarus_ros.cognition.scene import Unseen
 from icarus_ros.language.text import fold
 from icarus_ros.perception.absence import Absence, Undetected, find_reasons, judge
-from icarus_ros.perception.arm import Arm
-from icarus_ros.perception.candidates import Candidate
+from icarus_ros.perception.arm import WorkingArm
+from icarus_ros.perception.candidates import TentativeTrack
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.feed import Feed
 from icarus_ros.perception.frames import Frames, Matrix, NoTransform, Triple
@@ -21,7 +21,7 @@ class UndetectedTracks:
     """Puts the tracks of configured sources to `absence.judge`."""
 
     def __init__(
-        self, config: PerceptionConfig, feeds: Sequence[Feed], frames: Frames, arm: Arm
+        self, config: PerceptionConfig, feeds: Sequence[Feed], frames: Frames, arm: WorkingArm
     ) -> None:
         self._config, self._frames, self._arm = config, frames, arm
         self._feeds = feeds
@@ -30,7 +30,7 @@ class UndetectedTracks:
         self._poses: dict[Feed, Matrix | NoTransform] = {}
 
     def judge(
-        self, tracks: Sequence[Track], candidates: Sequence[Candidate], now: float
+        self, tracks: Sequence[Track], candidates: Sequence[TentativeTrack], now: float
     ) -> tuple[dict[str, Unseen], list[Track]]:
         """The state of each unseen track by its folded name, and the tracks that are gone."""
         self._aim()
@@ -163,7 +163,7 @@ class UndetectedTracks:
                         self._poses[feed] = self._frames.transform(frame, robot, feed.timing.stamp)
 
 
-def _find_suspect(track: Track, tracks: Sequence[Track], candidates: Sequence[Candidate]) -> str:
+def _find_suspect(track: Track, tracks: Sequence[Track], candidates: Sequence[TentativeTrack]) -> str:
     """An object whose coming to cover a track may not have been confirmed yet, or even reported."""
     box = track.box
     if box is None:

@@ -7,7 +7,7 @@ from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import ANY_KIND, Scene
 from icarus_ros.cognition.value.pattern_groups import linked_groups
-from icarus_ros.language.expressions import Call, Expression, Variable, variables
+from icarus_ros.language.expressions import Operation, Expression, Variable, variables
 from icarus_ros.language.model import Body, Literal, Row, Term, terms_of
 from icarus_ros.language.text import as_name
 from icarus_ros.planning.problem import Formula, equal, every, negated, quantified, some
@@ -67,7 +67,7 @@ class Conditions:
 
 
 def _compares_names(test: Expression, body: Body) -> bool:
-    if not isinstance(test, Call):
+    if not isinstance(test, Operation):
         return False
     if test.operator in ("and", "or", "not"):
         return all(_compares_names(operand, body) for operand in test.operands)
@@ -77,7 +77,7 @@ def _compares_names(test: Expression, body: Body) -> bool:
 
 
 def _comparison(test: Expression) -> Formula:
-    assert isinstance(test, Call)
+    assert isinstance(test, Operation)
     if test.operator in ("and", "or", "not"):
         parts = list(map(_comparison, test.operands))
         return (
@@ -91,5 +91,5 @@ def _comparison(test: Expression) -> Formula:
 
 
 def _term(operand: Expression) -> Term:
-    assert not isinstance(operand, Call)
+    assert not isinstance(operand, Operation)
     return operand if isinstance(operand, Variable) else as_name(operand)

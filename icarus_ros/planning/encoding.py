@@ -25,8 +25,8 @@ from icarus_ros.planning.allowed_bindings import allowed_bindings
 from icarus_ros.planning.conditions import PRESENT, Conditions
 from icarus_ros.planning.problem import (
     Formula,
-    Operator,
-    Problem,
+    PlanningOperator,
+    PlanningProblem,
     equal,
     every,
     names_in,
@@ -40,7 +40,7 @@ from icarus_ros.planning.problem import (
 
 def encode(
     predictor: Predictor, task: Task, beliefs: Beliefs, any_binding: bool = False
-) -> Problem:
+) -> PlanningProblem:
     """It has only the concepts that the goal or a skill's conditions rest on.
 
     With `any_binding`, its goal pays no heed to `:never` and `:acyclic`, and so may be easier than ours.
@@ -72,7 +72,7 @@ class _Encoder:
         self._conditions = Conditions(beliefs.scene, self._objects, self._removes)
         self._barred: dict[str, set[Row]] = {}
 
-    def problem(self, any_binding: bool) -> Problem:
+    def problem(self, any_binding: bool) -> PlanningProblem:
         beliefs, concepts = self._beliefs, self._domain.concepts
         varying = [name for name in sorted(self._needed) if self._is_derived(concepts[name])]
         derived = [self._definition(concepts[name]) for name in varying]
@@ -83,7 +83,7 @@ class _Encoder:
         facts |= self._conditions.facts | self._barred
         if self._removes:
             facts[PRESENT] = {(name,) for name in kinds}
-        problem = Problem(self._objects, kinds, facts, derived, operators, goal)
+        problem = PlanningProblem(self._objects, kinds, facts, derived, operators, goal)
         return replace(problem, objects=self._objects | names_in(goal, *problem.formulas))
 
     def _goal(self, any_binding: bool) -> Formula:
@@ -127,7 +127,7 @@ class _Encoder:
             return head, some(ways)
         return head, some([_pin(head, True), every([negated(_pin(head, False)), some(ways)])])
 
-    def _operator(self, each: Decomposition, calls: Sequence[Literal]) -> Operator:
+    def _operator(self, each: Decomposition, calls: Sequence[Literal]) -> PlanningOperator:
         parts = [
             self._conditions.of(each.start_conditions, each.identifying, each.name),
             some(self._as_called(each, call) for call in calls),
@@ -138,7 +138,7 @@ class _Encoder:
         }:
             self._barred[name := f"set aside {each.key}"] = rows
             parts.append(negated(Literal(name, each.identifying)))
-        return Operator(each, every(parts), tuple(self._effects(each)), *self._costs(each))
+        return PlanningOperator(each, every(parts), tuple(self._effects(each)), *self._costs(each))
 
     def _as_called(self, each: Decomposition, call: Literal) -> Formula:
         """A task may offer a skill with some arguments filled in. One that nothing binds is any object."""

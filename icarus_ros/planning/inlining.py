@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Literal
-from icarus_ros.planning.problem import Compound, Formula, Problem, every, renamed
+from icarus_ros.planning.problem import Compound, Formula, PlanningProblem, every, renamed
 
 
-def inline(problem: Problem) -> Problem:
+def inline(problem: PlanningProblem) -> PlanningProblem:
     """The problem means the same."""
     derived = {head.name for head, _ in problem.derived}
     plain = {head.name: (head, f) for head, f in problem.derived if _is_plain(f, derived)}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Literal
-from icarus_ros.planning.problem import Compound, Formula, Operator, Problem, every, signed_literals
+from icarus_ros.planning.problem import Compound, Formula, PlanningOperator, PlanningProblem, every, signed_literals
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class ObjectTypes:
     members: Mapping[str, Set[str]]
 
     @classmethod
-    def of(cls, problem: Problem) -> "ObjectTypes":
+    def of(cls, problem: PlanningProblem) -> "ObjectTypes":
         """Those of the fixed predicates that steps ask of their parameters, as far as they nest."""
         effects = (effect for each in problem.operators for effect in each.effects)
         changed = {literal.name for effect in effects for literal, _ in signed_literals(effect)}
@@ -42,7 +42,7 @@ class ObjectTypes:
             (kind for kind in reversed([*self.members]) if name in self.members[kind]), None
         )
 
-    def split(self, operator: Operator) -> tuple[dict[Variable, str], Formula]:
+    def split(self, operator: PlanningOperator) -> tuple[dict[Variable, str], Formula]:
         """The types of an operator's parameters, and the rest of its precondition."""
         asked = _of_parameters(operator)
         types: dict[Variable, str] = {}
@@ -59,13 +59,13 @@ class ObjectTypes:
         return types, every(part for part in _conjuncts(operator) if part not in implied)
 
 
-def _of_parameters(operator: Operator) -> list[Literal]:
+def _of_parameters(operator: PlanningOperator) -> list[Literal]:
     """The literals that a precondition asks outright of one parameter."""
     alone = [(parameter,) for parameter in operator.decomposition.identifying]
     return [x for x in _conjuncts(operator) if isinstance(x, Literal) and x.terms in alone]
 
 
-def _conjuncts(operator: Operator) -> tuple[Formula, ...]:
+def _conjuncts(operator: PlanningOperator) -> tuple[Formula, ...]:
     formula = operator.precondition
     if isinstance(formula, Compound) and formula.operator == "and":
         return formula.parts

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from icarus_ros.language.model import Fact, Literal, Term
 from icarus_ros.planning.object_types import ObjectTypes
-from icarus_ros.planning.problem import EQUAL, Formula, Operator, Problem, names_in, signed_literals
+from icarus_ros.planning.problem import EQUAL, Formula, PlanningOperator, PlanningProblem, names_in, signed_literals
 
 _REQUIREMENTS = ":adl :typing :derived-predicates :action-costs"
 _RESERVED = re.compile(
@@ -35,7 +35,7 @@ class _Symbols:
 class Pddl:
     """The texts of a `domain` and a `problem`. Costs are in seconds."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: PlanningProblem) -> None:
         self._objects, self._predicates = _Symbols(), _Symbols()
         self._variables, self._actions = _Symbols(), _Symbols()
         self._types = ObjectTypes.of(problem)
@@ -50,7 +50,7 @@ class Pddl:
         """The reverse of `step`, as text."""
         return _list(self._actions("", step[0]), *map(self._objects, step[1]))
 
-    def _write_domain(self, problem: Problem) -> str:
+    def _write_domain(self, problem: PlanningProblem) -> str:
         formulas = [problem.goal, *(part for definition in problem.derived for part in definition)]
         for each in problem.operators:
             formulas += [self._types.split(each)[1], *each.effects]
@@ -73,7 +73,7 @@ class Pddl:
         ]
         return _block("define (domain icarus)", parts, 2) + "\n"
 
-    def _write_problem(self, problem: Problem) -> str:
+    def _write_problem(self, problem: PlanningProblem) -> str:
         facts = [
             self._text(Literal(name, row))
             for name in sorted(self._arities)
@@ -95,7 +95,7 @@ class Pddl:
         ]
         return _block("define (problem task) ", parts, 2) + "\n"
 
-    def _action(self, each: Operator) -> str:
+    def _action(self, each: PlanningOperator) -> str:
         skill = each.decomposition
         cost = self._cost(each, each.costed) if each.costed else _number(each.costs.get((), 0))
         types, precondition = self._types.split(each)
@@ -121,7 +121,7 @@ class Pddl:
     def _typed_objects(self, names: Iterable[str]) -> Iterator[str]:
         return self._typed((self._objects(n), self._types.of_object(n)) for n in sorted(names))
 
-    def _cost(self, each: Operator, terms: Iterable[Term]) -> str:
+    def _cost(self, each: PlanningOperator, terms: Iterable[Term]) -> str:
         name = self._predicates(f"seconds {each.decomposition.name}", each.decomposition)
         return _list(name, *map(self._term, terms))
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from icarus_ros.language.model import Literal, Row
 from icarus_ros.planning.problem import (
-    Operator,
-    Problem,
+    PlanningOperator,
+    PlanningProblem,
     equal,
     every,
     names_in,
@@ -24,7 +24,7 @@ Pools = Mapping[str, Sequence[str]]
 """The objects that each stands for, itself first."""
 
 
-def pool(problem: Problem) -> tuple[Problem, Pools]:
+def pool(problem: PlanningProblem) -> tuple[PlanningProblem, Pools]:
     """Of a kind that is only used up, it keeps the named objects, and one for each group of equals.
 
     Those that are equal to no other are left out too, if they have been used already.
@@ -58,7 +58,7 @@ def pool(problem: Problem) -> tuple[Problem, Pools]:
     ), pools
 
 
-def _consumed_kinds(problem: Problem) -> set[str]:
+def _consumed_kinds(problem: PlanningProblem) -> set[str]:
     """Those on which there are effects, none of which can help any step's conditions."""
     wanted = {
         (x.name, s) for each in problem.operators for x, s in signed_literals(each.precondition)
@@ -82,7 +82,7 @@ def _consumed_kinds(problem: Problem) -> set[str]:
     return {kind for kind, _ in effects} - {kind for kind, helps in effects if helps}
 
 
-def _pooled(each: Operator, pools: Pools, kinds: Mapping[str, str], dropped: set[str]) -> Operator:
+def _pooled(each: PlanningOperator, pools: Pools, kinds: Mapping[str, str], dropped: set[str]) -> PlanningOperator:
     """No effect uses up a pool, and it costs what its cheapest object does."""
     effects = []
     for effect in each.effects:

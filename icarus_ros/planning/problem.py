@@ -73,7 +73,7 @@ def _joined(operator: str, parts: Iterable[Formula]) -> Formula:
 
 
 @dataclass(frozen=True)
-class Operator:
+class PlanningOperator:
     """A primitive decomposition, whose parameters are its identifying variables.
 
     `costs` has its expected seconds, retries included, for each value of the variables that are `costed`.
@@ -87,14 +87,14 @@ class Operator:
 
 
 @dataclass(frozen=True)
-class Problem:
+class PlanningProblem:
     """`facts` has the first rows of each predicate that is not `derived`. `kinds` is by perceived object."""
 
     objects: Set[str]
     kinds: Mapping[str, str]
     facts: Mapping[str, Set[Row]]
     derived: Sequence[tuple[Literal, Formula]]
-    operators: Sequence[Operator]
+    operators: Sequence[PlanningOperator]
     goal: Formula
 
     @property

@@ -15,7 +15,7 @@ from icarus_ros.planning.inlining import inline
 from icarus_ros.planning.library import NoPlan, Unsolvable, solve
 from icarus_ros.planning.pddl import Pddl
 from icarus_ros.planning.pooling import Pools, pool
-from icarus_ros.planning.problem import Problem
+from icarus_ros.planning.problem import PlanningProblem
 from icarus_ros.planning.scope import by_what_effects, what_is_proven
 from icarus_ros.planning.vacancies import keep_vacancies
 
@@ -27,7 +27,7 @@ def find_plan(predictor: Predictor, task: Task, beliefs: Beliefs) -> list[Fact]:
     """The identities of its steps. Raises `NoPlan`. Only the whole problem can prove that none exists."""
     settings, began = predictor.settings, time.monotonic()
 
-    def search(problem: Problem, searches: Sequence[str], share: float) -> list[Fact]:
+    def search(problem: PlanningProblem, searches: Sequence[str], share: float) -> list[Fact]:
         pddl, due = Pddl(problem), began + share * settings.plan_time
         content_at, megabytes = began + settings.improve_time, settings.plan_memory
         calls = solve(pddl.domain, pddl.problem, searches, content_at, due, megabytes)

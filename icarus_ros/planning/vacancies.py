@@ -10,8 +10,8 @@ from icarus_ros.language.model import Literal
 from icarus_ros.planning.problem import (
     Compound,
     Formula,
-    Operator,
-    Problem,
+    PlanningOperator,
+    PlanningProblem,
     negated,
     signed_literals,
 )
@@ -20,7 +20,7 @@ Vacancy = tuple[str, tuple[int, ...]]
 """A predicate, and the positions of the arguments that are given: one at most."""
 
 
-def keep_vacancies(problem: Problem) -> Problem:
+def keep_vacancies(problem: PlanningProblem) -> PlanningProblem:
     changed = {x.name for o in problem.operators for e in o.effects for x, _ in signed_literals(e)}
     kept = changed.difference(*map(_deleted_unseen, problem.operators))
     found: set[Vacancy] = set()
@@ -47,14 +47,14 @@ def keep_vacancies(problem: Problem) -> Problem:
     return replace(problem, facts=facts, derived=derived, operators=operators, goal=goal)
 
 
-def _deleted_unseen(each: Operator) -> set[str]:
+def _deleted_unseen(each: PlanningOperator) -> set[str]:
     """The predicates of which it deletes what its conditions do not ask for, and so may not be there."""
     asked = {literal for literal, holds in signed_literals(each.precondition) if holds}
     deleted = (x for effect in each.effects for x, holds in signed_literals(effect) if not holds)
     return {literal.name for literal in deleted if literal not in asked}
 
 
-def _upkeep(each: Operator, vacancies: list[Vacancy]) -> Iterator[Formula]:
+def _upkeep(each: PlanningOperator, vacancies: list[Vacancy]) -> Iterator[Formula]:
     for vacancy in vacancies:
         filled = [_vacant(vacancy, x) for x in each.decomposition.adds if x.name == vacancy[0]]
         for effect in each.effects:

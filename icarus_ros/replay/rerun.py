@@ -10,7 +10,7 @@ from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.cycle import Cycle, Revise
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
-from icarus_ros.cognition.value.durations import Dependence
+from icarus_ros.cognition.value.durations import FeatureDependence
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import decisions
 from icarus_ros.language.domain import parse_domain
@@ -76,7 +76,7 @@ class _Borrowed:
     ) -> tuple[float, float]:
         return self._estimates.expect(decomposition, features)
 
-    def dependence(self, decomposition: Decomposition) -> Dependence | None:
+    def dependence(self, decomposition: Decomposition) -> FeatureDependence | None:
         return self._estimates.dependence(decomposition)
 
     def learn(self, attempt: Attempt) -> None:

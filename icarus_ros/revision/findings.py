@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from icarus_ros.language.model import Decomposition, Literal, Pattern
 from icarus_ros.revision.lifting import ANY
 from icarus_ros.revision.quantities import unused_variable
-from icarus_ros.revision.recorded_attempts import Moment
+from icarus_ros.revision.recorded_attempts import BagPosition
 
 FEWEST = 5
 """Attempts that must speak for a change to what an author wrote."""
@@ -29,7 +29,7 @@ class Finding:
     count: int
     of: int
     evidence: str
-    moment: Moment
+    moment: BagPosition
     pattern: Pattern | None = None
 
 

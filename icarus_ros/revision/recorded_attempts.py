@@ -24,7 +24,7 @@ _VERDICT = re.compile(r"judge (\(.*\)) (\w+)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class BagPosition:
     """A place in a recording. `at` counts its agent's cycles, as the page's `#at` does."""
 
     bag: Path
@@ -46,7 +46,7 @@ class RecordedAttempt:
     action: str
     start: Frame
     frames: AttemptFrames
-    moment: Moment
+    moment: BagPosition
     repeats: bool
     reported_success: bool = False
     verdict: Verdict | None = None
@@ -77,7 +77,7 @@ def recorded_attempts(bag: Bag) -> Iterator[RecordedAttempt]:
         if agent not in runs and message.checkpoint:
             runs[agent] = _Run(message.checkpoint)
         if run := runs.get(agent):
-            over += run.follow(message, Moment(bag.path, agent, counts[agent]))
+            over += run.follow(message, BagPosition(bag.path, agent, counts[agent]))
         return over
 
     for _, _, attempts in bag.read_bytes(lambda topic: topic.type == CYCLE, follow):
@@ -98,7 +98,7 @@ class _Run:
         self._last_end = -math.inf
         self._failed = ""
 
-    def follow(self, message: Message, moment: Moment) -> list[RecordedAttempt]:
+    def follow(self, message: Message, moment: BagPosition) -> list[RecordedAttempt]:
         """The attempts of which this cycle is the last to say anything."""
         inputs = read_inputs(message.inputs)
         self.next, snapshot = (message.run, message.number + 1), inputs.snapshot
@@ -136,7 +136,7 @@ class _Run:
                     attempt.reported_success = report.status is Status.SUCCEEDED
                     self._end(attempt, inputs.snapshot.time)
 
-    def _judge(self, step: str, verdict: Verdict, now: float, moment: Moment) -> None:
+    def _judge(self, step: str, verdict: Verdict, now: float, moment: BagPosition) -> None:
         for attempt in (each for each in self.open if each.step == step):
             if attempt.verdict is None:
                 attempt.verdict, attempt.moment, attempt.frames.has_verdict = verdict, moment, True

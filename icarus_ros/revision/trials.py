@@ -14,7 +14,7 @@ from icarus_ros.learning.experience import REAL
 from icarus_ros.revision.instances import Instances, arguments_of
 from icarus_ros.revision.lifting import Lifter, Looks, Observation
 from icarus_ros.revision.quantities import Quantity, quantities
-from icarus_ros.revision.recorded_attempts import Moment, RecordedAttempt
+from icarus_ros.revision.recorded_attempts import BagPosition, RecordedAttempt
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ class Trial:
     The recorded verdict alone would not do, since it rests on the effects that are in question.
     """
 
-    moment: Moment
+    moment: BagPosition
     run: str
     arguments: Row
     completed: bool

@@ -1,1 +1,1 @@
-"""Thin ROS 2 nodes around the agent and the simulator. Only this package imports rclpy."""
+"""Thin ROS 2 nodes, each in a folder. The files here are shared. Only this package imports rclpy."""

@@ -18,7 +18,7 @@ from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.ros.interfaces import find_type
 
 
-class Motion(Protocol):
+class ServedMove(Protocol):
     """Its result is `UNKNOWN` if the robot was out of order."""
 
     phase: str
@@ -27,7 +27,7 @@ class Motion(Protocol):
     def cancel(self) -> None: ...
 
 
-Prepare = Callable[[MoveGoal], Callable[[], Motion]]
+Prepare = Callable[[MoveGoal], Callable[[], ServedMove]]
 """Gives what starts a goal, or raises the reason to reject it. Starting may raise one too."""
 
 
@@ -44,8 +44,8 @@ class MoveServer:
     def __init__(self, node: Node, name: str, frame: str, prepare: Prepare) -> None:
         self._node, self._frame, self._prepare = node, frame, prepare
         self._type = find_type(MOVE_TYPE)
-        self._accepted: Callable[[], Motion] | None = None
-        self._current: tuple[ServerGoalHandle, Motion, Future] | None = None
+        self._accepted: Callable[[], ServedMove] | None = None
+        self._current: tuple[ServerGoalHandle, ServedMove, Future] | None = None
         self._phase = self._rejection = ""
         # A rejection has no room for a reason.
         node.create_service(Trigger, f"{name}/{LAST_REJECTION}", self._tell_rejection)

@@ -29,7 +29,7 @@ class Joint(NamedTuple):
     effort: float
 
 
-class Arm:
+class SimulatedArm:
     """Either `drive` its joints, or `aim` the point between its fingertips at a `target`."""
 
     def __init__(self, engine: Engine, model: Model, start: Pose) -> None:

@@ -22,7 +22,7 @@ _FINGER_TOLERANCE, _STALL_SECONDS = 0.01, 0.2
 
 
 @dataclass
-class Goal:
+class ControllerGoal:
     """It has ended once it has a `status`."""
 
     status: Status | None = None
@@ -42,7 +42,7 @@ class TrajectoryController:
         self.active = True
         self._simulator, self._arm = simulator, simulator.arm
         self._names = list(simulator.arm.model.joints)
-        self._goal: Goal | None = None
+        self._goal: ControllerGoal | None = None
         self.commanded: list[float] = self.measured().tolist()
         simulator.controllers.append(self._step)
 
@@ -72,7 +72,7 @@ class TrajectoryController:
             if not np.isfinite([*point.positions, *point.velocities]).all():
                 raise IcarusError("a point is not finite")
 
-    def begin(self, trajectory: Message) -> Goal:
+    def begin(self, trajectory: Message) -> ControllerGoal:
         """Between points, the joints follow cubics if all have velocities, and else lines."""
         self._end(Status.ABORTED, INVALID_GOAL, "a new goal took over")
         now, order = self._simulator.time, [trajectory.joint_names.index(n) for n in self._names]
@@ -86,7 +86,7 @@ class TrajectoryController:
         if all(len(point.velocities) for point in points):
             velocities = [np.zeros(len(order)), *(np.take(p.velocities, order) for p in points)]
             self._curve = CubicHermiteSpline(times, positions, velocities)
-        self._goal, self._ends_at = Goal(), times[-1]
+        self._goal, self._ends_at = ControllerGoal(), times[-1]
         return self._goal
 
     def cancel(self) -> None:
@@ -129,17 +129,17 @@ class GripperController:
         self._simulator, self._arm = simulator, simulator.arm
         self._fingers = fingers = simulator.arm.model.fingers
         self._tolerance = _FINGER_TOLERANCE * abs(fingers.open - fingers.closed)
-        self._goal: Goal | None = None
+        self._goal: ControllerGoal | None = None
         simulator.controllers.append(self._step)
 
     @property
     def position(self) -> float:
         return self._arm.joints()[len(self._arm.model.joints)].position
 
-    def begin(self, position: float, effort: float) -> Goal:
+    def begin(self, position: float, effort: float) -> ControllerGoal:
         self.cancel()
         least, most = sorted([self._fingers.open, self._fingers.closed])
-        self._goal, self._wanted = Goal(), min(max(position, least), most)
+        self._goal, self._wanted = ControllerGoal(), min(max(position, least), most)
         self._rest = self.position, self._simulator.time
         self._arm.work_fingers(self._wanted, effort)
         if not self._arm.gripping:

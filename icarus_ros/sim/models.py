@@ -15,7 +15,7 @@ from icarus_ros.sim.fixtures import DRAWN_BACK, FRAME, HOME
 
 
 @dataclass(frozen=True)
-class Fingers:
+class FingerJoints:
     """`joint` is commanded, and the `geared` joints mirror it. `driven` have motors, and `pads` touch.
 
     `stiffness` is that of the gears. The solver lets a light linkage fold, unless its links are given the
@@ -48,7 +48,7 @@ class Model:
     damping: tuple[float, ...]
     tool: str
     fingertips: float
-    fingers: Fingers
+    fingers: FingerJoints
     forward: float
     home: Pose
     drawn_back: Pose
@@ -79,7 +79,7 @@ PANDA = Model(
     damping=(0.5, 0.5, 1e4, *[0.5] * 6),
     tool="panda_grasptarget",
     fingertips=0.0,
-    fingers=Fingers(
+    fingers=FingerJoints(
         joint="panda_finger_joint1",
         geared=("panda_finger_joint2",),
         driven=("panda_finger_joint1", "panda_finger_joint2"),
@@ -102,7 +102,7 @@ XARM6 = Model(
     damping=(0.01,) * 12,
     tool="link6",
     fingertips=0.163,
-    fingers=Fingers(
+    fingers=FingerJoints(
         joint="drive_joint",
         geared=(
             "left_finger_joint",

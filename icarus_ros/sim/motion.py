@@ -11,7 +11,7 @@ from icarus_ros.arm.pick_and_place import (
     SAME_PLACE,
     SLIPPED,
     STOPPED,
-    Act,
+    StepKind,
     Halt,
     Step,
     carry,
@@ -21,7 +21,7 @@ from icarus_ros.arm.pick_and_place import (
 )
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.messages.move import MoveGoal, Pose
-from icarus_ros.sim.arm import WIDEST, Arm
+from icarus_ros.sim.arm import WIDEST, SimulatedArm
 from icarus_ros.sim.bodies import Bodies
 from icarus_ros.sim.engine import HERTZ
 from icarus_ros.sim.fixtures import DRAWN_BACK
@@ -50,7 +50,7 @@ class Manner(NamedTuple):
     least_seconds: float
 
 
-def held(arm: Arm, tabletop: Bodies) -> str | None:
+def held(arm: SimulatedArm, tabletop: Bodies) -> str | None:
     """The block between the closed fingers."""
     return min((tabletop.names[b] for b in arm.pinched() if b in tabletop.names), default=None)
 
@@ -62,7 +62,7 @@ class Motion:
     planning scene would, and for what a real hand feels.
     """
 
-    def __init__(self, goal: MoveGoal, arm: Arm, tabletop: Bodies, manner: Manner) -> None:
+    def __init__(self, goal: MoveGoal, arm: SimulatedArm, tabletop: Bodies, manner: Manner) -> None:
         self.goal = goal
         self.phase = "starting"
         self.result: tuple[Status, str] | None = None
@@ -119,15 +119,15 @@ class Motion:
 
     def _take(self, steps: Iterator[Step]) -> Steps:
         for self.phase, act, to in steps:
-            if act is Act.SET_DOWN:
+            if act is StepKind.SET_DOWN:
                 yield from self._check_grip(SLIPPED)
                 # The target is only as good as perception, so feel for the surface on either side of it.
                 touches = partial(self._tabletop.touches_anything, self._held() or "")
                 yield from self._glide(to._replace(z=to.z - 0.004), until=touches)
-            elif act is Act.CLOSE:
+            elif act is StepKind.CLOSE:
                 yield from self._work_fingers(0)
                 yield from self._check_grip(NO_GRIP)
-            elif act is not Act.OPEN:
+            elif act is not StepKind.OPEN:
                 yield from self._glide(to)
             elif self._arm.gripping:
                 yield from self._work_fingers(self._opening())

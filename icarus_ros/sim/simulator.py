@@ -10,7 +10,7 @@ from icarus_ros.cognition.execution.handling import NOTHING
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.move import MoveGoal
-from icarus_ros.sim.arm import WIDEST, Arm
+from icarus_ros.sim.arm import WIDEST, SimulatedArm
 from icarus_ros.sim.bodies import Bodies
 from icarus_ros.sim.disturbances import Person
 from icarus_ros.sim.engine import GRAVITY, HERTZ, Engine
@@ -42,7 +42,7 @@ class Simulator:
         cubes = lay_out(world, self._rng)
         self.engine = Engine(gui)
         start = model.drawn_back if watched else model.home
-        self.arm = Arm(self.engine, model, start)
+        self.arm = SimulatedArm(self.engine, model, start)
         self.tabletop = Bodies(self.engine, cubes, in_hand=start)
         for place in world.furnishings:
             self.tabletop.mark(place, dark=bool(world.station and place == world.station.at))

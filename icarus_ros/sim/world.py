@@ -143,7 +143,7 @@ def load_world(path: Path, domain: Domain | None = None) -> World:
         mission = read_mission(document.fields(MISSION_KEYS), path.parent, domain)
         return World(mission, {}, (), has_arm=False)
     fields = document.fields(_KEYS, required=["towers"])
-    names = _Names()
+    names = _BlockNames()
     towers = tuple(_tower(tower, names) for tower in fields["towers"].items())
     if len(towers) > len(SPOTS):
         raise fields["towers"].error(f"the table has room for {len(SPOTS)} towers")
@@ -166,7 +166,7 @@ def load_world(path: Path, domain: Domain | None = None) -> World:
     return world
 
 
-class _Names:
+class _BlockNames:
     """The blocks' names as first spelled, by their folded form."""
 
     def __init__(self) -> None:
@@ -186,7 +186,7 @@ class _Names:
         return self.spelled[entry.choice("block", self.spelled)]
 
 
-def _furnished(world: World, fields: Mapping[str, Entry], names: _Names) -> World:
+def _furnished(world: World, fields: Mapping[str, Entry], names: _BlockNames) -> World:
     if "station" in fields:
         keys = fields["station"].fields(["at", "seconds"], required=["at", "seconds"])
         spec = StationSpec(keys["at"].numbers(2, -1, 1), keys["seconds"].number(0, 3600))
@@ -203,14 +203,14 @@ def _furnished(world: World, fields: Mapping[str, Entry], names: _Names) -> Worl
     return world
 
 
-def _tower(entry: Entry, names: _Names) -> tuple[str, ...]:
+def _tower(entry: Entry, names: _BlockNames) -> tuple[str, ...]:
     if not entry.is_list or not 1 <= len(entry.items()) <= MAX_TOWER:
         raise entry.expected(f"a list of 1 to {MAX_TOWER} blocks, as in towers: [[a, b], [c]]")
     return tuple(map(names.declare, entry.items()))
 
 
 def _blocks(
-    fields: Mapping[str, Entry], names: _Names, towers: tuple[tuple[str, ...], ...]
+    fields: Mapping[str, Entry], names: _BlockNames, towers: tuple[tuple[str, ...], ...]
 ) -> dict[str, Block]:
     colours = zip(sorted(names.spelled.values()), cycle(COLOURS))
     blocks = {name: Block(name, colour) for name, colour in colours}
@@ -246,7 +246,7 @@ def _span(entry: Entry, least: float, most: float) -> Span:
     return min(ends), max(ends)
 
 
-def _disturbed(world: World, entry: Entry, names: _Names) -> World:
+def _disturbed(world: World, entry: Entry, names: _BlockNames) -> World:
     """The world with one more disturbance."""
     keys = entry.fields(["knock", "swap", "look_away", "once_on", "after", "speed"])
     if "knock" in keys:
@@ -258,7 +258,7 @@ def _disturbed(world: World, entry: Entry, names: _Names) -> World:
     raise entry.error("a disturbance needs one of the keys knock, swap and look_away")
 
 
-def _swap(entry: Entry, names: _Names, earlier: tuple[Swap, ...]) -> Swap:
+def _swap(entry: Entry, names: _BlockNames, earlier: tuple[Swap, ...]) -> Swap:
     fields = entry.fields(["swap", "after", "speed"])
     block = names.find(fields["swap"])
     other = f"other-{block}"
@@ -279,7 +279,7 @@ def _delay(fields: Mapping[str, Entry]) -> float:
     return fields["after"].number(least=0) if "after" in fields else 1.0
 
 
-def _knock(entry: Entry, names: _Names) -> Knock:
+def _knock(entry: Entry, names: _BlockNames) -> Knock:
     fields = entry.fields(["knock", "once_on", "after", "speed"], required=["knock"])
     return Knock(
         names.find(fields["knock"]),

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from icarus_ros.arm.pick_and_place import Act
+from icarus_ros.arm.pick_and_place import StepKind
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import Obstacle, Pose
 from icarus_ros.robot.config import load_robot
@@ -97,7 +97,7 @@ def test_a_gripper_that_neither_the_urdf_nor_a_preset_knows_needs_its_fingertips
 def test_fingertips_that_are_left_out_are_one_centimetre_short_of_the_urdfs_fingers(load):
     planner = load("panda", None, PANDAS.replace("  fingertips: 0.105\n", ""))
     grasp = planner.plan().legs[2]
-    assert grasp.act is Act.APPROACH
+    assert grasp.act is StepKind.APPROACH
     wrist = planner.arm.frames(grasp.trajectory.positions[-1])[-1, 2, 3]
     flange, knuckle, finger = 0.107, 0.0584, 0.0538
     assert wrist - flange - knuckle - finger == pytest.approx(0.02 - 0.01, abs=1e-4)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from arms.contacts import Referee, trials
 
-from icarus_ros.arm.pick_and_place import Act
+from icarus_ros.arm.pick_and_place import StepKind
 from icarus_ros.arm.planner import plan_move
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import MoveGoal, Obstacle, Pose, Workspace
@@ -52,7 +52,7 @@ def test_nothing_goes_below_the_floor(panda, goal, reason):
 
 def test_the_fingers_stay_above_the_floor_for_a_flat_object_that_is_perceived_too_low(panda):
     plan = panda.plan(pose=(0.5, 0, 0), size=(0.04, 0.04, 0.012))
-    assert panda.hand_at(plan, Act.CLOSE).z > 0.01
+    assert panda.hand_at(plan, StepKind.CLOSE).z > 0.01
 
 
 def test_a_floor_that_is_higher_than_the_arms_base_is_a_table_beside_it():
@@ -80,7 +80,7 @@ def test_a_block_is_not_set_down_inside_a_low_object(panda):
 def test_a_target_that_is_a_little_inside_its_support_is_raised_onto_it(panda):
     base = Obstacle("b", Pose(0.5, 0.25, 0.02), CUBE)
     plan = panda.plan(target=(0.5, 0.25, 0.053), obstacles=[base])
-    assert panda.hand_at(plan, Act.OPEN).z == pytest.approx(0.061, abs=1e-5)
+    assert panda.hand_at(plan, StepKind.OPEN).z == pytest.approx(0.061, abs=1e-5)
 
 
 def test_a_straight_lift_does_not_take_the_forearm_into_a_beam(panda):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from arms.planning import excess, random_goal
 
-from icarus_ros.arm.pick_and_place import Act
+from icarus_ros.arm.pick_and_place import StepKind
 from icarus_ros.arm.planner import plan_move
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import Obstacle, Pose
@@ -42,7 +42,7 @@ def test_a_cube_is_taken_with_the_least_turn(degrees):
     planner = Planner()
     before = planner.arm.hand(planner.angles)[0].yaw
     plan = planner.plan(pose=(0.5, 0, 0.02, before + math.radians(degrees)))
-    assert math.remainder(planner.hand_at(plan, Act.CLOSE).yaw - before, math.tau) == pytest.approx(
+    assert math.remainder(planner.hand_at(plan, StepKind.CLOSE).yaw - before, math.tau) == pytest.approx(
         math.radians(10), abs=1e-4
     )
 
@@ -50,14 +50,14 @@ def test_a_cube_is_taken_with_the_least_turn(degrees):
 def test_the_fingers_come_down_where_a_neighbour_leaves_room():
     for offset, yaw in (((0.07, 0), 0), ((0, 0.07), math.pi / 2)):
         planner, neighbour = Planner(), Obstacle("b", Pose(0.5 + offset[0], offset[1], 0.02), CUBE)
-        grasp = planner.hand_at(planner.plan(obstacles=[neighbour]), Act.CLOSE)
+        grasp = planner.hand_at(planner.plan(obstacles=[neighbour]), StepKind.CLOSE)
         assert math.remainder(grasp.yaw - yaw, math.pi) == pytest.approx(0, abs=1e-4)
 
 
 def test_an_oblong_is_held_by_its_narrow_side_and_a_tall_one_near_its_top_and_it_lands_as_asked():
     planner = Planner()
     plan = planner.plan((0.5, 0, 0.08, 0.2), (0.5, 0.25, 0.08, 1.5), size=(0.03, 0.15, 0.16))
-    grasp, release = planner.hand_at(plan, Act.CLOSE), planner.hand_at(plan, Act.OPEN)
+    grasp, release = planner.hand_at(plan, StepKind.CLOSE), planner.hand_at(plan, StepKind.OPEN)
     assert math.remainder(grasp.yaw - 0.2 - math.pi / 2, math.pi) == pytest.approx(0, abs=1e-4)
     assert math.remainder(release.yaw - grasp.yaw - 1.3, math.pi) == pytest.approx(0, abs=1e-4)
     assert 0.16 - planner.arm.body.hand.finger_length < grasp.z < 0.15
@@ -93,7 +93,7 @@ def test_the_hand_goes_around_the_base_on_the_side_of_the_workspace():
 def test_a_hand_that_starts_tilted_comes_upright_before_it_comes_down_unless_it_is_far_over():
     planner = Planner()
     planner.angles[4] -= 0.3
-    approach = next(leg for leg in planner.plan().legs if leg.act is Act.APPROACH)
+    approach = next(leg for leg in planner.plan().legs if leg.act is StepKind.APPROACH)
     assert np.linalg.norm(planner.arm.hand(approach.trajectory.positions[0])[1]) < 1e-4
     planner.angles[4] -= 0.5
     with pytest.raises(IcarusError, match="the hand is 46 degrees from pointing down"):

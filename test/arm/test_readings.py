@@ -3,11 +3,11 @@ import math
 import pytest
 
 from icarus_ros.arm.driver import Fault
-from icarus_ros.arm.readings import Moment, Readings
+from icarus_ros.arm.readings import Timestamp, Readings
 
 
 def hear(readings, time, controller=None, joint_states=None):
-    now = Moment(time, time)
+    now = Timestamp(time, time)
     if controller is not None:
         readings.hear_controller(time, {"elbow": controller}, {}, now)
     if joint_states is not None:

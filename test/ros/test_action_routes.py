@@ -8,7 +8,7 @@ from icarus_ros.cognition.attempts import Start, Status
 from icarus_ros.errors import IcarusError, InputError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.robot.config import load_robot
-from icarus_ros.ros.action_routes import make_routes
+from icarus_ros.ros.agent.action_routes import make_routes
 from support.stage import DOMAIN, Stage
 
 

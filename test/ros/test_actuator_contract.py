@@ -7,8 +7,8 @@ import pytest
 from icarus_ros.cognition.attempts import Cancel, Outcome, Status
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.robot.config import Robot
-from icarus_ros.ros.action_routes import make_routes
-from icarus_ros.ros.actuator import make_actuator
+from icarus_ros.ros.agent.action_routes import make_routes
+from icarus_ros.ros.agent.actuator import make_actuator
 from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.sim.actuator import SimulatedActuator
 from icarus_ros.sim.simulator import Simulator

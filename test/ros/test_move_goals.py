@@ -3,7 +3,7 @@ from dataclasses import replace
 from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.move import ARMS_REACH, Pose
-from icarus_ros.ros.move_goals import MoveGoals
+from icarus_ros.ros.agent.move_goals import MoveGoals
 from support.worlds import move
 
 SIZE = {"width": 0.04, "depth": 0.04, "height": 0.04}

@@ -6,7 +6,7 @@ from lifecycle_msgs.msg import Transition
 from rclpy.action import ActionServer
 
 from icarus_ros.ros import questions
-from icarus_ros.ros.executive import Executive
+from icarus_ros.ros.agent.running_agent import RunningAgent
 from icarus_ros.ros.interfaces import find_type
 from support import ROOT
 from support.command import icarus
@@ -176,7 +176,7 @@ def test_two_agents_and_simulators_share_a_domain_without_cross_talk(graph, tmp_
 
 def test_a_question_that_takes_long_holds_up_no_cancel_and_is_cut_off(graph, monkeypatch):
     monkeypatch.setattr(questions, "ANSWER_SECONDS", 6)
-    monkeypatch.setattr(Executive, "why", lambda *_: time.sleep(60))
+    monkeypatch.setattr(RunningAgent, "why", lambda *_: time.sleep(60))
     stage, kind = Stage(graph, cancel_timeout=30).begin(), find_type("icarus_ros/srv/Why")
     client = graph.node.create_client(kind, "agent/why")
     graph.until(client.service_is_ready)

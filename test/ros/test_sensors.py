@@ -10,7 +10,7 @@ from std_msgs.msg import Bool, Header
 
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.conversion import PERCEPTS, percepts_message
-from icarus_ros.ros.inbox import Arrival, thin
+from icarus_ros.ros.agent.inbox import Arrival, thin
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 from icarus_ros.shipped import CAMERA_CONFIG, find_domain
 from support.messages import GRIPPER, NAMING, detection, detections

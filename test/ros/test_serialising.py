@@ -20,7 +20,7 @@ from icarus_ros.messages.conversion import (
     read_percept,
 )
 from icarus_ros.ros import interfaces
-from icarus_ros.ros.recorder import Recorder
+from icarus_ros.ros.agent.recorder import Recorder
 from support.attempts import attempt
 
 

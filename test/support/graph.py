@@ -12,7 +12,7 @@ from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
-from icarus_ros.ros.agent_node import AgentNode
+from icarus_ros.ros.agent.node import AgentNode
 from icarus_ros.ros.interfaces import HISTORY, STREAM, find_type
 
 PATIENCE = 90

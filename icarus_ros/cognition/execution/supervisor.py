@@ -20,7 +20,7 @@ from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.unsure_steps import find_blocked_step, unsure_first_step
 from icarus_ros.cognition.execution.verdicts import Evidence
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.memory import Memory, UnsureStep
+from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.selection.search import Allowance
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.cognition.settings import Settings
@@ -60,7 +60,7 @@ class Supervisor:
     There is one at a time, beside any number of `waits`. A step that may have worked is noted in `memory`.
     """
 
-    def __init__(self, settings: Settings, origin: str, memory: Memory) -> None:
+    def __init__(self, settings: Settings, origin: str, memory: AgentMemory) -> None:
         self.running: RunningStep | None = None
         self.waits: list[RunningStep] = []
         self._settings, self._origin = settings, origin

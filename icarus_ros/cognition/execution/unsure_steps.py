@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.memory import Memory, UnsureStep
+from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Fact
 
 
 def unsure_first_step(
-    tree: Tree, attempt: str, reason: str, compiled: CompiledDomain, memory: Memory
+    tree: Tree, attempt: str, reason: str, compiled: CompiledDomain, memory: AgentMemory
 ) -> UnsureStep | None:
     """What to remember of a tree's first step if its outcome stays unknown. None if nothing is at stake."""
     path = next(_paths(tree))
@@ -38,7 +38,7 @@ def telling_effects(
 
 
 def find_blocked_step(
-    tree: Tree, beliefs: Beliefs, compiled: CompiledDomain, memory: Memory
+    tree: Tree, beliefs: Beliefs, compiled: CompiledDomain, memory: AgentMemory
 ) -> tuple[Tree, UnsureStep] | None:
     """A step that must wait for an unsure one: it would do the same work, or needs it to be undone.
 
@@ -56,7 +56,7 @@ def find_blocked_step(
     return None
 
 
-def success_is_unsure(task: RunningTask, beliefs: Beliefs, memory: Memory) -> bool:
+def success_is_unsure(task: RunningTask, beliefs: Beliefs, memory: AgentMemory) -> bool:
     """Whether a task looks done, but would not be if an unsure step had worked."""
     compiled = task.predictor.compiled
     unsure = memory.unsure_in(compiled.domain)
@@ -83,7 +83,7 @@ def _paths(tree: Tree) -> Iterator[tuple[Tree, ...]]:
 
 
 def _stake(
-    path: Sequence[Tree], compiled: CompiledDomain, memory: Memory
+    path: Sequence[Tree], compiled: CompiledDomain, memory: AgentMemory
 ) -> tuple[Tree, dict[Fact, bool]]:
     """The skill whose remembered effects say whether a step's work is done, and those effects.
 
@@ -102,7 +102,7 @@ def _stake(
     return step, {}
 
 
-def _remembered_effects(skill: Tree, compiled: CompiledDomain, memory: Memory) -> dict[Fact, bool]:
+def _remembered_effects(skill: Tree, compiled: CompiledDomain, memory: AgentMemory) -> dict[Fact, bool]:
     domain = compiled.domain
     rows = defaultdict(set, memory.rows(domain))
     changes = compiled.changes(skill.decomposition, skill.objects, rows)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from icarus_ros.language.expressions import Call, Expression, Variable
+from icarus_ros.language.expressions import Operation, Expression, Variable
 
 Array = NDArray[Any]
 Columns = Mapping[Variable, Array]
@@ -54,17 +54,17 @@ def formula(expression: Expression) -> Formula:
     match expression:
         case Variable():
             return lambda columns: columns[expression]
-        case Call("-", (Call("-", (inner,)),)):
+        case Operation("-", (Operation("-", (inner,)),)):
             return formula(inner)
-        case Call(operator, (only,)):
+        case Operation(operator, (only,)):
             unary, operand = _UNARY[operator], formula(only)
             return lambda columns: unary(operand(columns))
-        case Call(operator, operands) if operator in _CHAINED:
+        case Operation(operator, operands) if operator in _CHAINED:
             links = [
                 _binary(_CHAINED[operator], formula(a), formula(b)) for a, b in pairwise(operands)
             ]
             return reduce(partial(_binary, np.logical_and), links)
-        case Call(operator, operands):
+        case Operation(operator, operands):
             return reduce(partial(_binary, _FOLDED[operator]), map(formula, operands))
     constant = np.array(math.nan if isinstance(expression, str) else expression)
     return lambda _: constant

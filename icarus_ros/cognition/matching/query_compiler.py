@@ -19,7 +19,7 @@ from icarus_ros.cognition.matching.limits import MAX_MATCHES, refuse_matches
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import ANY_KIND, Scene
 from icarus_ros.cognition.table import Reading, Use
-from icarus_ros.language.expressions import OPERATORS, Call, Expression, Value, Variable, variables
+from icarus_ros.language.expressions import OPERATORS, Operation, Expression, Value, Variable, variables
 from icarus_ros.language.model import Body, Literal, Pattern, Row, Term
 from icarus_ros.language.text import as_name
 
@@ -195,7 +195,7 @@ class _Writer:
     def expression(self, expression: Expression) -> str:
         if isinstance(expression, Variable):
             return self.locals[expression]
-        if not isinstance(expression, Call):
+        if not isinstance(expression, Operation):
             return self.constant(expression)
         operator = OPERATORS[expression.operator]
         operands = expression.operands

@@ -18,7 +18,7 @@ from icarus_ros.cognition.matching.formulas import EXACT, Array, Columns, Formul
 from icarus_ros.cognition.matching.limits import MAX_MATCHES, refuse_matches
 from icarus_ros.cognition.matching.query_compiler import Query
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.language.expressions import Call, Expression, Variable, parts, variables
+from icarus_ros.language.expressions import Operation, Expression, Variable, parts, variables
 from icarus_ros.language.model import Clause, Pattern, Row
 
 WORTHWHILE = 60
@@ -149,8 +149,8 @@ def _windows(clause: Clause, left: Pattern, right: Pattern) -> Iterator[_Window]
     ours, theirs = set(_numbers(left, clause)), set(_numbers(right, clause))
     for test in clause.body.tests:
         match test:
-            case Call("<" | "<=", (Call("abs" | "hypot", differences), float(limit))) | Call(
-                ">" | ">=", (float(limit), Call("abs" | "hypot", differences))
+            case Operation("<" | "<=", (Operation("abs" | "hypot", differences), float(limit))) | Operation(
+                ">" | ">=", (float(limit), Operation("abs" | "hypot", differences))
             ):
                 for difference in differences:
                     terms = list(_terms(difference, 1.0))
@@ -160,7 +160,7 @@ def _windows(clause: Clause, left: Pattern, right: Pattern) -> Iterator[_Window]
                         # A little wider than it need be, against rounding.
                         yield _Window(
                             formula(_sum(lefts)),
-                            formula(Call("-", (_sum(rights),))),
+                            formula(Operation("-", (_sum(rights),))),
                             2.02 * abs(limit) + 2e-6,
                         )
 
@@ -168,22 +168,22 @@ def _windows(clause: Clause, left: Pattern, right: Pattern) -> Iterator[_Window]
 def _terms(expression: Expression, sign: float) -> Iterator[Expression]:
     """Terms that add up to the expression."""
     if (
-        isinstance(expression, Call)
+        isinstance(expression, Operation)
         and expression.operator in "+-"
         and len(expression.operands) > 1
     ):
         for index, operand in enumerate(expression.operands):
             yield from _terms(operand, -sign if index and expression.operator == "-" else sign)
     else:
-        yield expression if sign > 0 else Call("-", (expression,))
+        yield expression if sign > 0 else Operation("-", (expression,))
 
 
 def _sum(terms: list[Expression]) -> Expression:
-    return terms[0] if len(terms) == 1 else Call("+", tuple(terms))
+    return terms[0] if len(terms) == 1 else Operation("+", tuple(terms))
 
 
 def _vectorisable(expression: Expression, available: set[Variable]) -> bool:
     return all(
-        p.operator in EXACT if isinstance(p, Call) else isinstance(p, float) or p in available
+        p.operator in EXACT if isinstance(p, Operation) else isinstance(p, float) or p in available
         for p in parts(expression)
     )

@@ -13,7 +13,7 @@ from icarus_ros.language.limits import MAX_FEATURE
 from icarus_ros.language.model import Decomposition, Row
 
 
-class Dependence(Protocol):
+class FeatureDependence(Protocol):
     """How a decomposition's p and t depend on its features."""
 
     def best_case(self) -> tuple[float, float]:
@@ -26,7 +26,7 @@ class Dependence(Protocol):
 class Durations:
     """No instance takes fewer cycles than `least`. Its features read the objects of these `kinds`."""
 
-    def __init__(self, decomposition: Decomposition, dependence: Dependence, rate: float) -> None:
+    def __init__(self, decomposition: Decomposition, dependence: FeatureDependence, rate: float) -> None:
         self.least = expected_cycles(*dependence.best_case(), rate)
         self._dependence, self._rate = dependence, rate
         self._identifying = decomposition.identifying

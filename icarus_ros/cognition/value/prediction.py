@@ -13,7 +13,7 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.table import Reading
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
-from icarus_ros.cognition.value.durations import Dependence, Durations
+from icarus_ros.cognition.value.durations import FeatureDependence, Durations
 from icarus_ros.cognition.value.equations import (
     completion_change,
     expected_cycles,
@@ -37,7 +37,7 @@ class Estimator(Protocol):
     ) -> tuple[float, float]:
         """The probability that one attempt succeeds, and its duration in seconds."""
 
-    def dependence(self, decomposition: Decomposition) -> Dependence | None:
+    def dependence(self, decomposition: Decomposition) -> FeatureDependence | None:
         """None if the answers of `expect` are the same for all features."""
 
     def learn(self, attempt: Attempt) -> None:

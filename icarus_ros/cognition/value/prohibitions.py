@@ -11,7 +11,7 @@ from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.implications import implied_by
-from icarus_ros.language.expressions import Call, variables
+from icarus_ros.language.expressions import Operation, variables
 from icarus_ros.language.model import Body, Domain, Fact, Literal, Row, terms_of
 from icarus_ros.language.task import Task
 
@@ -113,5 +113,5 @@ def _mended(breach: _Breach, binding: Binding) -> list[Binding]:
 def _query(never: tuple[Literal, ...]) -> Query:
     """It finds the different objects for which a `:never`'s literals are all asked for."""
     wanted = variables(*terms_of(*never))
-    tests = tuple(Call("!=", pair) for pair in combinations(wanted, 2))
+    tests = tuple(Operation("!=", pair) for pair in combinations(wanted, 2))
     return Query(Body(positives=never, tests=tests), (), wanted)

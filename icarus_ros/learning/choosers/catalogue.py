@@ -5,7 +5,7 @@ from functools import partial
 
 from icarus_ros.cognition.selection.choice import Chooser, HighestValue
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.hrl.core import Memory, Table
+from icarus_ros.hrl.core import Memory, ValueTable
 from icarus_ros.hrl.icarus3 import Icarus3
 from icarus_ros.hrl.machines import GraphMachines, Hamq
 from icarus_ros.hrl.maxq import Hsmq, Maxq
@@ -40,7 +40,7 @@ class StoredChooser:
         self, domain: Domain, settings: Settings, experience: Experience, seed: int, origin: str
     ) -> None:
         self.name = settings.learner
-        self._table = table = Table()
+        self._table = table = ValueTable()
         for key, value, updates in experience.values(self.name):
             table[key], table.updates[key] = value, updates
         rename_positions(table, domain)

@@ -1,12 +1,12 @@
 """Upgrades tables that name a high-level decomposition by its position, as in `grasp/0`."""
 
-from icarus_ros.hrl.core import Table
+from icarus_ros.hrl.core import ValueTable
 from icarus_ros.language.model import Domain
 
 _WAS = "was"
 
 
-def rename_positions(table: Table, domain: Domain) -> None:
+def rename_positions(table: ValueTable, domain: Domain) -> None:
     """Give such entries their decomposition's key.
 
     A position means what it did in the first domain that the table is opened with, since that is

@@ -19,7 +19,7 @@ from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.ros.parameters import check_unknown, declare
 from icarus_ros.ros.process import run_node
-from icarus_ros.ros.simulated_controllers import SimulatedControllers
+from icarus_ros.ros.simulator.controllers import SimulatedControllers
 from icarus_ros.shipped import find_world
 from icarus_ros.sim.camera import DETECTIONS, Camera, joint_states
 from icarus_ros.sim.fixtures import FRAME

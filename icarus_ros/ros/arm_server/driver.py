@@ -16,7 +16,7 @@ from icarus_ros.actuation.link import Link
 from icarus_ros.arm.driver import ControllerState, Fault, Result
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
-from icarus_ros.arm.readings import Moment, Readings
+from icarus_ros.arm.readings import Timestamp, Readings
 from icarus_ros.arm.trajectory import Trajectory
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
@@ -24,7 +24,7 @@ from icarus_ros.messages.conversion import read_time
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE, Frames, NoTransform
 from icarus_ros.robot.arm import CONTROLLER_STATE, TRAJECTORY, ArmConfig
 from icarus_ros.ros.action_channel import ActionChannel
-from icarus_ros.ros.gripper_client import GripperClient
+from icarus_ros.ros.arm_server.gripper_client import GripperClient
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 
 _NEWEST = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -155,8 +155,8 @@ class ArmDriver:
     def work_fingers(self, close: bool) -> None:
         self._gripper.send(close)
 
-    def _moment(self) -> Moment:
-        return Moment(self.now, time.monotonic())
+    def _moment(self) -> Timestamp:
+        return Timestamp(self.now, time.monotonic())
 
     def _hear(self, message: JointState) -> None:
         positions = dict(zip(message.name, message.position, strict=False))

@@ -10,9 +10,9 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.perceiver import make_perceiver
-from icarus_ros.ros.inbox import Inbox
+from icarus_ros.ros.agent.inbox import Inbox
 from icarus_ros.ros.interfaces import find_type
-from icarus_ros.ros.recorder import Recorder
+from icarus_ros.ros.agent.recorder import Recorder
 
 SURVEY_SECONDS = 0.25
 

@@ -18,9 +18,9 @@ from icarus_ros.messages.move import ARMS_REACH, move_goal
 from icarus_ros.perception.occlusion import numbers
 from icarus_ros.robot.bindings import MOVE_TYPE, Binding, Kind, ResultTest
 from icarus_ros.robot.config import Robot
-from icarus_ros.ros.goal_messages import Fill, Templates
+from icarus_ros.ros.agent.goal_messages import Fill, Templates
 from icarus_ros.ros.interfaces import find_type, make
-from icarus_ros.ros.move_goals import MoveGoals
+from icarus_ros.ros.agent.move_goals import MoveGoals
 
 _EXPLAINING = re.compile("message|msg|error|reason|status")
 _LONGEST_WORDS = 500

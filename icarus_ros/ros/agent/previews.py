@@ -15,7 +15,7 @@ from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import PREVIEW
 from icarus_ros.robot.bindings import MOVE_TYPE
-from icarus_ros.ros.action_routes import Route
+from icarus_ros.ros.agent.action_routes import Route
 from icarus_ros.ros.interfaces import find_type
 
 AGAIN_SECONDS = 1.0

@@ -32,22 +32,22 @@ from icarus_ros.learning.experience import Experience
 from icarus_ros.messages.conversion import ATTEMPT, CYCLE, attempt_message
 from icarus_ros.recall import UNKNOWN, Recall
 from icarus_ros.replay.journal import Journal
-from icarus_ros.ros.action_routes import make_routes
-from icarus_ros.ros.actuator import make_actuator
-from icarus_ros.ros.diagnostics import Diagnostics
+from icarus_ros.ros.agent.action_routes import make_routes
+from icarus_ros.ros.agent.actuator import make_actuator
+from icarus_ros.ros.agent.diagnostics import Diagnostics
 from icarus_ros.ros.interfaces import HISTORY, STREAM
-from icarus_ros.ros.percept_source import PerceptSource
-from icarus_ros.ros.previews import make_previews
-from icarus_ros.ros.recorder import Recorder
+from icarus_ros.ros.agent.percept_source import PerceptSource
+from icarus_ros.ros.agent.previews import make_previews
+from icarus_ros.ros.agent.recorder import Recorder
 from icarus_ros.ros.shared_clock import SHARED
-from icarus_ros.ros.startup import Startup
-from icarus_ros.ros.task_server import MAX_CHARACTERS, TaskServer
+from icarus_ros.ros.agent.startup import Startup
+from icarus_ros.ros.agent.task_server import MAX_CHARACTERS, TaskServer
 
 STOP_SECONDS = 2.0
 WHY_EXPANSIONS = 2000
 
 
-class Executive:
+class RunningAgent:
     """Runs the cycle at a fixed rate on ROS time. `ended` is told of each task's end."""
 
     def __init__(self, node: Node, startup: Startup, ended: Callable[[Ending], None]) -> None:

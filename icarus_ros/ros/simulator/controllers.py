@@ -19,7 +19,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import header_message
 from icarus_ros.robot.arm import CONTROLLER_STATE, PARALLEL_COMMAND, TRAJECTORY
 from icarus_ros.ros.interfaces import LATEST, find_type, make
-from icarus_ros.sim.controllers import Goal, GripperController, TrajectoryController
+from icarus_ros.sim.controllers import ControllerGoal, GripperController, TrajectoryController
 from icarus_ros.sim.simulator import Simulator
 
 
@@ -31,7 +31,7 @@ class SimulatedControllers:
         self._node, self._fingers = node, model.fingers
         self._simulator = simulator
         self._arm, self._gripper = TrajectoryController(simulator), GripperController(simulator)
-        self._running: list[tuple[ServerGoalHandle, Goal, Callable[[], None], Future]] = []
+        self._running: list[tuple[ServerGoalHandle, ControllerGoal, Callable[[], None], Future]] = []
         self._serve(
             TRAJECTORY,
             "arm_controller/follow_joint_trajectory",
@@ -109,7 +109,7 @@ class SimulatedControllers:
         return result
 
     async def _see_out(
-        self, handle: ServerGoalHandle, goal: Goal, cancel: Callable[[], None]
+        self, handle: ServerGoalHandle, goal: ControllerGoal, cancel: Callable[[], None]
     ) -> None:
         self._running.append((handle, goal, cancel, ended := Future(executor=self._node.executor)))
         await ended

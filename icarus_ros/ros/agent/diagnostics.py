@@ -10,7 +10,7 @@ from icarus_ros.actuation.actuator import ServerActuator
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.recall import Recall
-from icarus_ros.ros.inbox import Inbox
+from icarus_ros.ros.agent.inbox import Inbox
 
 PERIOD = 1.0
 SHOWN_OBJECTS = 20

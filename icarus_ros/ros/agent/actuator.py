@@ -10,8 +10,8 @@ from icarus_ros.actuation.link import Link
 from icarus_ros.actuation.outlet import Outlet
 from icarus_ros.robot.bindings import Kind
 from icarus_ros.ros.action_channel import ActionChannel
-from icarus_ros.ros.action_routes import Route
-from icarus_ros.ros.outlets import ServiceOutlet, TopicOutlet
+from icarus_ros.ros.agent.action_routes import Route
+from icarus_ros.ros.agent.outlets import ServiceOutlet, TopicOutlet
 
 
 def make_actuator(node: Node, routes: Mapping[str, Route]) -> ServerActuator:

@@ -14,7 +14,7 @@ from std_msgs.msg import String
 from visualization_msgs.msg import Marker
 
 from icarus_ros.arm.driver import Fault
-from icarus_ros.arm.execution import Execution
+from icarus_ros.arm.execution import MoveExecution
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.mover import Mover
 from icarus_ros.arm.planner import Plan
@@ -23,7 +23,7 @@ from icarus_ros.errors import IcarusError, Place, refuse
 from icarus_ros.messages.move import PREVIEW, MoveGoal
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.robot.config import load_robot
-from icarus_ros.ros.arm_driver import ArmDriver
+from icarus_ros.ros.arm_server.driver import ArmDriver
 from icarus_ros.ros.interfaces import LATEST, find_type
 from icarus_ros.ros.markers import path_marker
 from icarus_ros.ros.move_server import MoveServer, goal_in
@@ -118,7 +118,7 @@ class ArmNode(Node):  # type: ignore[misc]
         manner = "as a dry run" if self._dry_run else f"at up to {self._config.speed:g} m/s"
         self.get_logger().info(f"serving {self.resolve_topic_name(self._name)} {manner}")
 
-    def _prepare(self, mover: Mover, goal: MoveGoal) -> Callable[[], Execution]:
+    def _prepare(self, mover: Mover, goal: MoveGoal) -> Callable[[], MoveExecution]:
         if self._closing:
             raise IcarusError("the arm server is shutting down")
         plan = self._plan(mover, goal)

@@ -19,9 +19,9 @@ from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.robot.bindings import Binding, Kind
 from icarus_ros.robot.config import Robot, load_robot
 from icarus_ros.robot.mission import DEFAULT_DOMAIN, Mission
-from icarus_ros.ros.action_routes import make_routes
+from icarus_ros.ros.agent.action_routes import make_routes
 from icarus_ros.ros.parameters import declare, declare_settings
-from icarus_ros.ros.percept_source import check_sources
+from icarus_ros.ros.agent.percept_source import check_sources
 from icarus_ros.shipped import CAMERA_CONFIG, find_arm, find_domain, find_world
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.station import START

@@ -17,13 +17,13 @@ from std_srvs.srv import Trigger
 
 from icarus_ros.cognition.cycle import Ending, Pause, Result
 from icarus_ros.errors import IcarusError
-from icarus_ros.ros.executive import Executive
+from icarus_ros.ros.agent.running_agent import RunningAgent
 from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.parameters import check_unknown
 from icarus_ros.ros.process import run_node
-from icarus_ros.ros.questions import answer_aside
+from icarus_ros.ros.agent.questions import answer_aside
 from icarus_ros.ros.shared_clock import listen_to_shared_clock
-from icarus_ros.ros.startup import read_startup
+from icarus_ros.ros.agent.startup import read_startup
 
 _ENTITIES = ("timer", "subscription", "publisher", "client", "service")
 _INACTIVE = "the node is not active"
@@ -33,7 +33,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
         super().__init__("agent", **options)
         self.exit_code: int | None = None
-        self.executive: Executive | None = None
+        self.executive: RunningAgent | None = None
         self._startup = read_startup(self)
         check_unknown(self)
         self._active = self._paused = self._asked = False
@@ -41,7 +41,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         for name, act in (
             ("pause", self._halt),
             ("resume", partial(self._pause, False)),
-            ("reload", Executive.reload),
+            ("reload", RunningAgent.reload),
         ):
             self.create_service(Trigger, f"~/{name}", partial(self._serve, act))
         self.create_service(
@@ -67,7 +67,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
-            self.executive = Executive(self, self._startup, self._task_ended)
+            self.executive = RunningAgent(self, self._startup, self._task_ended)
         except Exception as error:  # rclpy would swallow it.
             self._failure = IcarusError(str(error))
             self.get_logger().error(f"cannot configure: {error}")
@@ -109,18 +109,18 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
             self._pause(self._paused, self.executive)
         return TransitionCallbackReturn.SUCCESS
 
-    def _halt(self, executive: Executive) -> str:
+    def _halt(self, executive: RunningAgent) -> str:
         others = ", ".join(executive.interrupt_others())
         also = f"; also cancelling the goals of other clients on {others}" if others else ""
         return self._pause(True, executive) + also
 
-    def _pause(self, paused: bool, executive: Executive) -> str:
+    def _pause(self, paused: bool, executive: RunningAgent) -> str:
         self._paused = paused
         reason = "paused" if paused else "" if self._active else _INACTIVE
         executive.ask(Pause(reason))
         return reason or "resumed"
 
-    def _serve(self, act: Callable[[Executive], str], _: Any, response: Any) -> Any:
+    def _serve(self, act: Callable[[RunningAgent], str], _: Any, response: Any) -> Any:
         try:
             response.success, response.message = True, act(self._configured())
         except IcarusError as error:
@@ -145,7 +145,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
             response.message = str(error)
         return response
 
-    def _configured(self) -> Executive:
+    def _configured(self) -> RunningAgent:
         if self.executive is None:
             raise IcarusError("the node is not configured")
         return self.executive

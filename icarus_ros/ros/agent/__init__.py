@@ -1,0 +1,1 @@
+"""The agent's node: percepts and tasks in, goals out."""

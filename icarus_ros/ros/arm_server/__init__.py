@@ -1,0 +1,1 @@
+"""The arm server's node: it serves `move` on a robot's controllers."""

@@ -1,0 +1,1 @@
+"""The viewer's node: the live page, and markers for RViz."""
