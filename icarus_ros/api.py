@@ -22,12 +22,12 @@ from icarus_ros.cognition.cycle import (
     Result,
     Withdraw,
 )
-from icarus_ros.cognition.execution.handling import has_arm
 from icarus_ros.cognition.settings import make_settings
 from icarus_ros.errors import IcarusError, InputError, Place, Problem, refuse, unknown
 from icarus_ros.explanation.narration import Narrator
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain, parse_domain
+from icarus_ros.language.hands import has_arm
 from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import TASK_KEYS, make_task, read_facts

@@ -12,7 +12,7 @@ from icarus_ros.arm.glide import Glide
 from icarus_ros.arm.grasps import Grasp
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
-from icarus_ros.arm.pick_and_place import NO_GRIP, SLIPPED, STOPPED, StepKind, Halt
+from icarus_ros.arm.pick_and_place import NO_GRIP, SLIPPED, STOPPED, Halt, StepKind
 from icarus_ros.arm.planner import NOISE, Leg, Plan
 from icarus_ros.arm.trajectory import Trajectory, lead_in
 from icarus_ros.cognition.attempts import Status

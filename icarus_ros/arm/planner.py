@@ -15,7 +15,7 @@ from icarus_ros.arm.grasps import Grasp, grasps
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.obstacles import FLOOR, Obstacles, floor_of
 from icarus_ros.arm.paths import Array, Base
-from icarus_ros.arm.pick_and_place import StepKind, Step
+from icarus_ros.arm.pick_and_place import Step, StepKind
 from icarus_ros.arm.solids import Solid, moved
 from icarus_ros.arm.trajectory import Trajectory, WrongYaw, hand_path
 from icarus_ros.errors import IcarusError

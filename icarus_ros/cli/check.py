@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from icarus_ros.bags.types import fields_of, known_types, move_fields
-from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import Problem
 from icarus_ros.explanation.domain_warnings import advise, unperceived
 from icarus_ros.language.domain import examine_domain
 from icarus_ros.language.grammar import noting
+from icarus_ros.language.hands import MOVE
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import LINE_END, read_text
 from icarus_ros.language.yaml_reader import load_document

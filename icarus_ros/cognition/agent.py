@@ -255,7 +255,9 @@ class Agent:
             scene, snapshot.stamp, goal, acting, self.memory.rows(domain)
         )
         stale = self.why_stale(snapshot)
-        self._learn(self.supervisor.watch(exchange, beliefs, self.debouncer, stale), exchange)
+        self._learn(
+            self.supervisor.watch(exchange, snapshot, beliefs, self.debouncer, stale), exchange
+        )
         if exchange.remembered:
             return self.debouncer.infer(scene, goal, self.memory.rows(domain))
         return beliefs
@@ -281,7 +283,7 @@ class Agent:
         if running := supervisor.running:
             if task is None or self.in_transition or running.execution.judged or self.held:
                 return Decision(reason=supervisor.why_idle)
-            certainty = Certainty(beliefs, self.debouncer, task.predictor)
+            certainty = Certainty(snapshot, beliefs, self.debouncer, task.predictor)
             searched = supervisor.offer_preemption(exchange, beliefs, certainty, allowance)
             searched = searched or task.foresee(beliefs, allowance)
             return Decision(reason=supervisor.why_idle, searched=searched)
@@ -290,7 +292,7 @@ class Agent:
         if hindrance := self.paused or self._why_wait(snapshot, clock_stands=elapsed is None):
             task.stand_by(elapsed or 0.0)
             return Decision(reason=_with_trouble(hindrance, trouble))
-        certainty = Certainty(beliefs, self.debouncer, task.predictor)
+        certainty = Certainty(snapshot, beliefs, self.debouncer, task.predictor)
         if success_is_unsure(task, beliefs, self.memory):
             return Decider(task).hold_up("it is unknown whether the task is done", exchange.now)
         decision = Decider(task).decide(

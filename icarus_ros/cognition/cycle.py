@@ -21,13 +21,16 @@ class Snapshot:
     """The `time` of a cycle, the newest scene, and when that was observed (None if nothing was).
 
     The `stamp` is on the cycle's clock, whatever the sensors' own say. `trouble` is what perception
-    knows to be wrong.
+    knows to be wrong. `carried` has the folded names of the objects that the robot has with it.
+    A `hindrance` keeps the robot from working until someone removes it.
     """
 
     time: float
     scene: Scene
     stamp: float | None
     trouble: str = ""
+    carried: frozenset[str] = frozenset()
+    hindrance: str = ""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class Standing:
     step: str = ""
     learner: str = ""
     aside: Mapping[Fact, str] = field(default_factory=dict)
+    carried: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, agent: Agent, cycle: Cycle) -> "Standing":
@@ -62,4 +63,5 @@ class Standing:
             step=cycle.step,
             learner=agent.settings.learner if learns else "",
             aside=task.retries.aside if task else {},
+            carried=cycle.snapshot.carried,
         )

@@ -10,7 +10,14 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.join_order import Check, Exclude, Join, Perceive, Step, plan
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.matching.query_compiler import Query
-from icarus_ros.language.expressions import Operation, Expression, Variable, evaluate, show, variables
+from icarus_ros.language.expressions import (
+    Expression,
+    Operation,
+    Variable,
+    evaluate,
+    show,
+    variables,
+)
 from icarus_ros.language.model import GOAL, Body, Decomposition, Domain, Literal, Pattern
 from icarus_ros.language.text import as_name
 

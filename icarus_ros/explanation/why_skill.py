@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Cycle
-from icarus_ros.cognition.execution.handling import held
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.selection.plans import plan_tree
@@ -103,7 +102,7 @@ class Explainer:
                 limit = (
                     "no start, verdict or success rests on it"
                     if key in scene.missing
-                    else "it must be seen to be grasped" * (key not in held(scene))
+                    else "it must be seen to be grasped" * (key not in self.standing.carried)
                 )
                 yield scene.state(key) + f", so {limit}" * bool(limit)
 
@@ -220,7 +219,7 @@ class Explainer:
                 )
                 if unify(call.terms, objects, {}) is None:
                     continue
-                if (step := (each.key, objects)) in self.predictor.waiting:
+                if (step := (each.key, objects)) in self.predictor.barred.waiting:
                     return "a tree is waiting in it already"
                 return (
                     f"it has been set aside: {self.standing.aside.get(step, 'it kept going wrong')}"
@@ -232,7 +231,7 @@ class Explainer:
     ) -> list[str]:
         """Why a decomposition whose conditions hold leads nowhere, following its likeliest instance."""
         skills = self.predictor.compiled.skills
-        if decomposition.action and decomposition.action.name in self.predictor.unserved:
+        if decomposition.action and self.predictor.barred.bars_action(decomposition):
             return [f"{decomposition.action.name} cannot be sent just now"]
         if decomposition.action:
             return [self._barred(decomposition, call, state)]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from icarus_ros.language.grammar import (
     parse_definition,
     parse_head,
 )
+from icarus_ros.language.hands import hand_kinds, with_handles
 from icarus_ros.language.model import Clause, Concept, Decomposition, Domain, Skill
 from icarus_ros.language.reader import Form, read_forms
 from icarus_ros.language.strata import check_negation, stratify
@@ -52,13 +54,14 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
     refuse_other_dialect(forms)
     definitions, broken = _parse([form for form in forms if not is_declaration(form)], problems)
     clauses: dict[str, list[Clause]] = defaultdict(list)
-    decompositions: dict[str, list[Decomposition]] = defaultdict(list)
     for definition in definitions:
         if isinstance(definition, Clause):
             clauses[definition.name].append(definition)
-        else:
-            decompositions[definition.name].append(definition)
     concepts = {name: Concept(name, tuple(group)) for name, group in clauses.items()}
+    decompositions: dict[str, list[Decomposition]] = defaultdict(list)
+    for definition in definitions:
+        if isinstance(definition, Decomposition):
+            decompositions[definition.name].append(with_handles(definition, concepts))
     skills = {name: Skill(name, tuple(group)) for name, group in decompositions.items()}
     strata = stratify(concepts)
 
@@ -81,6 +84,7 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
     kinds, never = frozenset(declared.interchangeable), tuple(declared.never)
     acyclic, plan_with = frozenset(declared.acyclic), tuple(declared.plan_with)
     domain = Domain(concepts, skills, strata, kinds, text, source, never, acyclic, plan_with)
+    domain = replace(domain, own_kinds=hand_kinds(domain))
     return domain, [*problems, *check_clears(domain), *check_waits(domain)]
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from hashlib import sha256
 
-from icarus_ros.language.expressions import Operation, Expression, Variable, show, variables
+from icarus_ros.language.expressions import Expression, Operation, Variable, show, variables
 from icarus_ros.language.model import Decomposition
 
 
@@ -50,9 +50,12 @@ def _statements(decomposition: Decomposition) -> list[Operation]:
         else []
     )
     statements += [
-        Operation(f"do {i} {call.name}", call.terms) for i, call in enumerate(decomposition.subskills)
+        Operation(f"do {i} {call.name}", call.terms)
+        for i, call in enumerate(decomposition.subskills)
     ]
-    statements += [Operation(f"kind {pattern.kind}", (pattern.subject,)) for pattern in body.percepts]
+    statements += [
+        Operation(f"kind {pattern.kind}", (pattern.subject,)) for pattern in body.percepts
+    ]
     statements += [Operation("remove", (term,)) for term in decomposition.removes]
     read = set(variables(*statements, *decomposition.parameters))
     occurrences = Counter(value for pattern in body.percepts for _, value in pattern.attributes)

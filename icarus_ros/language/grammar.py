@@ -9,7 +9,7 @@ from typing import TypeVar
 from icarus_ros.errors import InputError, Place, Problem, likeliest, refuse, unknown
 from icarus_ros.language import phrases
 from icarus_ros.language.experience_keys import experience_key
-from icarus_ros.language.expressions import Operation, Expression, Variable
+from icarus_ros.language.expressions import Expression, Operation, Variable
 from icarus_ros.language.limits import MAX_SECONDS
 from icarus_ros.language.model import Action, Body, Clause, Decomposition, Literal, Term, terms_of
 from icarus_ros.language.reader import Form, Group, Word, expected, show
@@ -178,7 +178,9 @@ def _decomposition(
     clears = fields.many(":clears", phrases.literal)
     literals = (*subskills, *adds, *deletes, *clears, *requires.positives, *requires.negatives)
     sums = (
-        [argument for argument in action.arguments if isinstance(argument, Operation)] if action else []
+        [argument for argument in action.arguments if isinstance(argument, Operation)]
+        if action
+        else []
     )
     features = fields.many(":features", _feature)
     if len(dict(features)) < len(features):

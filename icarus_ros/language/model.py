@@ -11,8 +11,8 @@ from icarus_ros.errors import Place
 from icarus_ros.language.expressions import (
     NOWHERE,
     OPERATORS,
-    Operation,
     Expression,
+    Operation,
     Value,
     Variable,
     numeric_variables,
@@ -32,6 +32,8 @@ WAIT = "*wait"
 
 GOAL = "goal "
 """`(goal (on ?a ?b))` is the literal named `goal on`. The space keeps it apart from users' names."""
+
+_PLACE_AND_SIZE = {"x", "y", "z", "yaw", "width", "depth", "height"}
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,11 @@ class Pattern:
     @cached_property
     def variables(self) -> tuple[Variable, ...]:
         return variables(self.subject, *(value for _, value in self.attributes))
+
+    @property
+    def reads_only_place(self) -> bool:
+        """Whether it asks only where its object is, and how large."""
+        return all(attribute in _PLACE_AND_SIZE for attribute, _ in self.attributes)
 
     def __str__(self) -> str:
         pairs = [f"{name} {show(value)}" for name, value in self.attributes]
@@ -164,7 +171,8 @@ class Action:
 class Decomposition:
     """One way to carry out a skill: an action, or subskills in order. Times are in seconds.
 
-    `key` is the name under which its experience is stored.
+    `key` is the name under which its experience is stored. It `handles` the objects that it takes up
+    or puts down.
     """
 
     name: str
@@ -184,6 +192,7 @@ class Decomposition:
     removes: tuple[Term, ...] = ()
     interruptible: bool = False
     clears: tuple[Literal, ...] = ()
+    handles: tuple[Term, ...] = ()
 
     @cached_property
     def has_effects(self) -> bool:
@@ -256,7 +265,8 @@ class Domain:
     `strata` lists the derived concepts in an order in which they can be inferred; those that
     are defined by one another share a stratum. Model-free learners do not tell apart objects of
     the `interchangeable` kinds. No goal may ask for literals that `never` hold together, nor for a
-    ring of an `acyclic` concept. Any task may `plan_with` some primitive skills.
+    ring of an `acyclic` concept. Any task may `plan_with` some primitive skills. Percepts of the
+    `own_kinds` are parts of the robot, so there is always one, even when none is perceived.
     """
 
     concepts: Mapping[str, Concept]
@@ -268,6 +278,7 @@ class Domain:
     never: tuple[tuple[Literal, ...], ...] = ()
     acyclic: frozenset[str] = frozenset()
     plan_with: tuple[str, ...] = ()
+    own_kinds: frozenset[str] = frozenset()
 
     @cached_property
     def decompositions(self) -> tuple[Decomposition, ...]:
@@ -345,6 +356,11 @@ class Domain:
                 found.add(name)
                 waiting += self.concepts[name].reads
         return frozenset(found)
+
+    def definitions(self, names: Iterable[str]) -> list[Body]:
+        """The bodies of the named concepts, and of all that they are defined by."""
+        concepts = (self.concepts[name] for name in self.underlying(names))
+        return [clause.body for concept in concepts for clause in concept.clauses]
 
     def possible(self, kinds: Collection[str]) -> set[str]:
         """The concepts that could hold among objects of these kinds."""

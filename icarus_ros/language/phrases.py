@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from icarus_ros.errors import refuse, unknown
-from icarus_ros.language.expressions import OPERATORS, Operation, Expression, Sort, Value, Variable
+from icarus_ros.language.expressions import OPERATORS, Expression, Operation, Sort, Value, Variable
 from icarus_ros.language.model import GOAL, Action, Literal, Pattern, Term
 from icarus_ros.language.reader import Form, Group, Word, expected
 from icarus_ros.language.text import as_number, fold
@@ -131,7 +131,9 @@ def expression(form: Form, sort: Sort) -> Expression:
             else f"{operator.least} to {operator.most}"
         )
         raise refuse(form.place, f"'{symbol}' takes {span} operands, not {len(rest)}")
-    return Operation(symbol, tuple(expression(operand, operator.takes) for operand in rest), form.place)
+    return Operation(
+        symbol, tuple(expression(operand, operator.takes) for operand in rest), form.place
+    )
 
 
 def action(form: Form) -> Action:

@@ -86,7 +86,11 @@ class Findings(NamedTuple):
 
 
 def judge(
-    objects: Sequence[Undetected], seen: Sequence[Seen], arm: WorkingArm, now: float, forget_after: float
+    objects: Sequence[Undetected],
+    seen: Sequence[Seen],
+    arm: WorkingArm,
+    now: float,
+    forget_after: float,
 ) -> Findings:
     """Bring each object's `absence` up to date."""
     gone = _displace(objects, seen, arm, now)
@@ -139,7 +143,9 @@ def _shown_by_tops(
     return shown
 
 
-def _advance(each: Undetected, reason: Reason | None, shown: bool, arm: WorkingArm, now: float) -> Unseen:
+def _advance(
+    each: Undetected, reason: Reason | None, shown: bool, arm: WorkingArm, now: float
+) -> Unseen:
     absence = each.absence
     seconds = max(each.heard_at - absence.counted_until, 0.0)
     absence.counted_until = each.heard_at

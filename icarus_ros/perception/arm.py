@@ -8,7 +8,7 @@ import numpy as np
 
 from icarus_ros.cognition.attempts import Outcome, Start, Status
 from icarus_ros.cognition.cycle import Cycle
-from icarus_ros.cognition.execution.handling import MOVE
+from icarus_ros.language.hands import MOVE
 from icarus_ros.language.text import fold
 from icarus_ros.perception.frames import Matrix, Triple
 from icarus_ros.perception.occlusion import distances_from_segments, is_usable, numbers

@@ -70,7 +70,9 @@ class TentativeTrack:
     def lead_to(self, detection: Detection, now: float, gate: float) -> "TentativeTrack":
         """The candidate at its next place. Lookalikes must keep their course, as outliers do not."""
         if detection.name or self._on_course(detection, now, gate):
-            return TentativeTrack(detection, now, self.first_at, self.start, self.sightings + 1, self)
+            return TentativeTrack(
+                detection, now, self.first_at, self.start, self.sightings + 1, self
+            )
         return TentativeTrack(detection, now, self.seen_at, self.position, 2, self)
 
     def _on_course(self, detection: Detection, now: float, gate: float) -> bool:

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from icarus_ros.cognition.execution.handling import HOLDS, NOTHING
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.expressions import Value
+from icarus_ros.language.hands import HOLDS, NOTHING
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.messages.field_paths import FieldPath

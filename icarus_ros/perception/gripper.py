@@ -4,8 +4,8 @@ import math
 from collections import deque
 from collections.abc import Mapping, Sequence
 
-from icarus_ros.cognition.execution.handling import HOLDS, NOTHING, SOMETHING
 from icarus_ros.language.expressions import Value
+from icarus_ros.language.hands import HOLDS, NOTHING, SOMETHING
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import Message

@@ -58,7 +58,11 @@ class Identifier:
         return recent and track.feed is feed and track.latest.stamp != candidate.latest.stamp
 
     def _may_be(
-        self, candidate: TentativeTrack, track: Track, hidden: bool, rivals: Sequence[TentativeTrack]
+        self,
+        candidate: TentativeTrack,
+        track: Track,
+        hidden: bool,
+        rivals: Sequence[TentativeTrack],
     ) -> bool:
         detection, latest, box = candidate.latest, track.latest, track.box
         if fold(latest.label) != fold(detection.label) or latest.position is None:

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from icarus_ros.cognition.attempts import Start
 from icarus_ros.cognition.cycle import Cycle, Snapshot
-from icarus_ros.cognition.execution.handling import HOLDS
 from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
+from icarus_ros.language.hands import HOLDS
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages.conversion import Message, read_time

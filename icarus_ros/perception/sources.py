@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import Any
 
-from icarus_ros.cognition.execution.handling import HOLDS
 from icarus_ros.language.expressions import Value
+from icarus_ros.language.hands import HOLDS
 from icarus_ros.language.text import as_number, fold
 from icarus_ros.language.yaml_reader import Entry, load_document
 from icarus_ros.messages.field_paths import FieldPath, Fields, read_path

@@ -181,7 +181,9 @@ class Tracker:
             else TentativeTrack(detection, now, now, detection.position or ())
             for candidate, detection in _assign(timely, found, lambda c: stride(now - c.seen_at))
         ]
-        new += [TentativeTrack(detection, now, now, detection.position or ()) for detection in found]
+        new += [
+            TentativeTrack(detection, now, now, detection.position or ()) for detection in found
+        ]
         if new and new[0].latest.name:
             group.candidates = []
         # At a high rate there would else be so many outliers that some would agree by chance.

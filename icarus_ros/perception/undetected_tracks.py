@@ -163,7 +163,9 @@ class UndetectedTracks:
                         self._poses[feed] = self._frames.transform(frame, robot, feed.timing.stamp)
 
 
-def _find_suspect(track: Track, tracks: Sequence[Track], candidates: Sequence[TentativeTrack]) -> str:
+def _find_suspect(
+    track: Track, tracks: Sequence[Track], candidates: Sequence[TentativeTrack]
+) -> str:
     """An object whose coming to cover a track may not have been confirmed yet, or even reported."""
     box = track.box
     if box is None:

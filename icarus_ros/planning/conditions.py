@@ -7,7 +7,7 @@ from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import ANY_KIND, Scene
 from icarus_ros.cognition.value.pattern_groups import linked_groups
-from icarus_ros.language.expressions import Operation, Expression, Variable, variables
+from icarus_ros.language.expressions import Expression, Operation, Variable, variables
 from icarus_ros.language.model import Body, Literal, Row, Term, terms_of
 from icarus_ros.language.text import as_name
 from icarus_ros.planning.problem import Formula, equal, every, negated, quantified, some

@@ -55,7 +55,7 @@ class _Encoder:
         self._calls = {
             each: calls
             for each, calls in plannable(domain, task).items()
-            if each.action and each.action.name not in predictor.unserved
+            if not predictor.barred.bars_action(each)
         }
         bodies = [task.open_goal, *(each.start_conditions for each in self._calls)]
         read = {x.name for body in bodies for x in body.positives + body.negatives}
@@ -132,7 +132,7 @@ class _Encoder:
             self._conditions.of(each.start_conditions, each.identifying, each.name),
             some(self._as_called(each, call) for call in calls),
         ]
-        barred = self._predictor.aside | self._predictor.waiting
+        barred = self._predictor.barred.steps
         if rows := {
             row for key, row in barred if key == each.key and self._objects.issuperset(row)
         }:

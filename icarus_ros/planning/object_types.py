@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Literal
-from icarus_ros.planning.problem import Compound, Formula, PlanningOperator, PlanningProblem, every, signed_literals
+from icarus_ros.planning.problem import (
+    Compound,
+    Formula,
+    PlanningOperator,
+    PlanningProblem,
+    every,
+    signed_literals,
+)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,14 @@ from operator import itemgetter
 
 from icarus_ros.language.model import Fact, Literal, Term
 from icarus_ros.planning.object_types import ObjectTypes
-from icarus_ros.planning.problem import EQUAL, Formula, PlanningOperator, PlanningProblem, names_in, signed_literals
+from icarus_ros.planning.problem import (
+    EQUAL,
+    Formula,
+    PlanningOperator,
+    PlanningProblem,
+    names_in,
+    signed_literals,
+)
 
 _REQUIREMENTS = ":adl :typing :derived-predicates :action-costs"
 _RESERVED = re.compile(

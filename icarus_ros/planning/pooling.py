@@ -82,7 +82,9 @@ def _consumed_kinds(problem: PlanningProblem) -> set[str]:
     return {kind for kind, _ in effects} - {kind for kind, helps in effects if helps}
 
 
-def _pooled(each: PlanningOperator, pools: Pools, kinds: Mapping[str, str], dropped: set[str]) -> PlanningOperator:
+def _pooled(
+    each: PlanningOperator, pools: Pools, kinds: Mapping[str, str], dropped: set[str]
+) -> PlanningOperator:
     """No effect uses up a pool, and it costs what its cheapest object does."""
     effects = []
     for effect in each.effects:

@@ -13,10 +13,12 @@ def what_is_proven(predictor: Predictor, task: Task) -> str:
     offered = plannable(domain, task)
     keys = {each.key for each in offered}
     actions = {each.action.name for each in offered if each.action}
-    barred = [f"{name}, which cannot be sent" for name in sorted(actions & predictor.unserved)]
-    if any(key in keys for key, _ in predictor.aside):
+    barred = [
+        f"{name}, which cannot be sent" for name in sorted(actions & predictor.barred.unserved)
+    ]
+    if any(key in keys for key, _ in predictor.barred.aside):
         barred.append("the steps that were set aside")
-    if any(key in keys for key, _ in predictor.waiting):
+    if any(key in keys for key, _ in predictor.barred.waiting):
         barred.append("the steps that other trees are waiting in")
     if barred:
         return f"no plan was found without {', and without '.join(barred)}"

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 
-from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language import phrases
 from icarus_ros.language.expressions import (
@@ -15,6 +14,7 @@ from icarus_ros.language.expressions import (
     numeric_variables,
     variables,
 )
+from icarus_ros.language.hands import MOVE
 from icarus_ros.language.reader import read_forms
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
-from icarus_ros.cognition.execution.handling import HOLDS, MOVE, has_arm
 from icarus_ros.errors import InputError, Problem, unknown
 from icarus_ros.language.grammar import noting
+from icarus_ros.language.hands import HOLDS, MOVE, has_arm
 from icarus_ros.language.model import Domain
 from icarus_ros.language.percepts import Percept, parse_percepts
 from icarus_ros.language.text import fold

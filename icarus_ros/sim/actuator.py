@@ -1,8 +1,8 @@
 """The simulator as an actuator in the agent's own process."""
 
 from icarus_ros.cognition.attempts import Actuator, Cancel, Command, Outcome, Report, Start, Status
-from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import IcarusError
+from icarus_ros.language.hands import MOVE
 from icarus_ros.messages.move import move_goal
 from icarus_ros.sim.motion import Motion
 from icarus_ros.sim.no_arm import NoArm

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from icarus_ros.cognition.attempts import Status
-from icarus_ros.cognition.execution.handling import NOTHING
 from icarus_ros.errors import IcarusError
+from icarus_ros.language.hands import NOTHING
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.move import MoveGoal, Pose
 from icarus_ros.sim.fixtures import FIXTURES, HAND, HOME, SPACING, SPOTS, check_reach

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 
 from icarus_ros.arm.pick_and_place import BUSY, IN_HAND
-from icarus_ros.cognition.execution.handling import NOTHING
 from icarus_ros.errors import IcarusError
+from icarus_ros.language.hands import NOTHING
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.move import MoveGoal
 from icarus_ros.sim.arm import WIDEST, SimulatedArm

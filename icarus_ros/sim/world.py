@@ -8,8 +8,8 @@ from itertools import chain, cycle
 from pathlib import Path
 from typing import Any
 
-from icarus_ros.cognition.execution.handling import NOTHING
 from icarus_ros.errors import unknown
+from icarus_ros.language.hands import NOTHING
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry, load_document

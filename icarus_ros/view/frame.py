@@ -4,11 +4,11 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from icarus_ros.cognition.execution.handling import held
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.trees import PLAN
 from icarus_ros.language.text import fold, words_of
 from icarus_ros.learning.summary import Priors, summary
+from icarus_ros.perception.hands import held
 from icarus_ros.view.moment import Moment
 
 MAX_ROWS = 300

@@ -42,9 +42,9 @@ def test_a_cube_is_taken_with_the_least_turn(degrees):
     planner = Planner()
     before = planner.arm.hand(planner.angles)[0].yaw
     plan = planner.plan(pose=(0.5, 0, 0.02, before + math.radians(degrees)))
-    assert math.remainder(planner.hand_at(plan, StepKind.CLOSE).yaw - before, math.tau) == pytest.approx(
-        math.radians(10), abs=1e-4
-    )
+    assert math.remainder(
+        planner.hand_at(plan, StepKind.CLOSE).yaw - before, math.tau
+    ) == pytest.approx(math.radians(10), abs=1e-4)
 
 
 def test_the_fingers_come_down_where_a_neighbour_leaves_room():

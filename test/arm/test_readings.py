@@ -3,7 +3,7 @@ import math
 import pytest
 
 from icarus_ros.arm.driver import Fault
-from icarus_ros.arm.readings import Timestamp, Readings
+from icarus_ros.arm.readings import Readings, Timestamp
 
 
 def hear(readings, time, controller=None, joint_states=None):

@@ -5,7 +5,7 @@ import pytest
 from lifecycle_msgs.msg import Transition
 from rclpy.action import ActionServer
 
-from icarus_ros.ros import questions
+from icarus_ros.ros.agent import questions
 from icarus_ros.ros.agent.running_agent import RunningAgent
 from icarus_ros.ros.interfaces import find_type
 from support import ROOT

@@ -11,9 +11,9 @@ from collections.abc import Callable, Collection, Iterable, Set
 from functools import partial
 from itertools import takewhile
 
+from icarus_ros.cognition.cycle import Snapshot
 from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.dependence import Dependence
-from icarus_ros.cognition.execution.handling import handled, held
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.prediction import Predictor
@@ -32,11 +32,13 @@ class Certainty:
 
     def __init__(
         self,
+        snapshot: Snapshot,
         beliefs: Beliefs,
         debouncer: Debouncer,
         predictor: Predictor,
         distrusted: Set[str] = frozenset(),
     ) -> None:
+        self.snapshot = snapshot
         self._beliefs = beliefs
         self._scene = beliefs.scene
         self._debouncer = debouncer
@@ -58,10 +60,10 @@ class Certainty:
         if self._all_is_known and not (self._scene.unseen or self._scene.brief):
             return None
         step = choice.steps[0]
-        grasped = set(handled(step, self._domain)) - held(self._scene)
+        grasped = set(step.handled) - self.snapshot.carried
         if not grasped.isdisjoint(self._scene.unseen):
             return step, sorted(grasped & self._scene.unseen.keys())
-        for later in takewhile(lambda later: handled(later, self._domain), choice.steps):
+        for later in takewhile(lambda later: later.handled, choice.steps):
             if not self._in_doubt.isdisjoint(later.objects):
                 return later, sorted(self._in_doubt.intersection(later.objects))
         awaited = self._distrusting(self._scene.brief).awaited_by_start(choice.tree)
@@ -147,7 +149,7 @@ class Certainty:
         )
 
     def _distrusting(self, objects: Set[str]) -> "Certainty":
-        return Certainty(self._beliefs, self._debouncer, self._predictor, objects)
+        return Certainty(self.snapshot, self._beliefs, self._debouncer, self._predictor, objects)
 
     def _awaited(
         self, claim: Claim, dependence: Dependence, objects: Iterable[str] = ()

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from icarus_ros.cognition.cycle import Result
 from icarus_ros.cognition.execution.certainty import Certainty
-from icarus_ros.cognition.execution.handling import holds_unknown_object
 from icarus_ros.cognition.execution.needless_skills import Needless, find_needless, grounds_of
 from icarus_ros.cognition.execution.progress import Wait
 from icarus_ros.cognition.execution.running_task import RunningTask
@@ -209,7 +208,9 @@ class Decider:
         if not (self._running.tree and self._retries.unserved):
             return False
         return bool(
-            replace(self._predictor, unserved=frozenset()).repredict(self._running.tree, beliefs)
+            replace(
+                self._predictor, barred=replace(self._predictor.barred, unserved=frozenset())
+            ).repredict(self._running.tree, beliefs)
         )
 
     def _wait(self, scene: Scene) -> Decision:
@@ -237,9 +238,9 @@ class Decider:
     def _give_up(self, outcome: TaskOutcome, searched: SearchResult, now: float) -> Decision:
         """Idle, and end the task if that has gone on for long enough."""
         fresh = not self._progress.attempts
-        if fresh and holds_unknown_object(outcome.beliefs.scene, self._predictor.compiled.domain):
+        if fresh and outcome.certainty.snapshot.hindrance:
             self._progress.end_wait(Wait.IDLE)
-            return Decision(reason="waiting for the hand to be emptied of an unknown object")
+            return Decision(reason=outcome.certainty.snapshot.hindrance)
         reasons = outcome.why_nothing(searched, learning=self._chooser.candidates_needed == 0)
         aside = str(self._retries) * bool(self._retries.aside)
         reason = "; ".join(filter(None, [self._planning.failure, *reasons, aside]))

@@ -8,8 +8,6 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Body, Domain, Fact, Pattern, Term
 
-_PLACE_AND_SIZE = {"x", "y", "z", "yaw", "width", "depth", "height"}
-
 
 class Quantifier(Enum):
     """What a variable stands for in a claim."""
@@ -56,7 +54,7 @@ class Dependence:
     def needs(self, objects: Set[str], scene: Scene) -> set[str]:
         """Those of some objects whose present state must be known: it is named, or could deny the claim."""
         named = {each.subject for each in self._readings}
-        # In (not (on ?any b)), a block that was last seen elsewhere is no reason for doubt.
+        # In (not (on ?any b)), an object that was last seen elsewhere is no reason for doubt.
         kinds = {
             each.pattern.kind
             for each in self._readings
@@ -98,7 +96,7 @@ class Dependence:
         meanings = {**dict.fromkeys(body.bound, free), **given}
         for pattern in body.percepts:
             subject = _meaning(pattern.subject, meanings) or free
-            relates_places = pattern.subject in parameters and _reads_only_place(pattern)
+            relates_places = pattern.subject in parameters and pattern.reads_only_place
             self._readings.add(_Reading(pattern, subject, relates_places))
         for literal in body.positives:
             self._follow_concept(literal.name, _meanings(literal.terms, meanings), holds)
@@ -113,7 +111,3 @@ def _meaning(term: Term, meanings: Meanings) -> Meaning | None:
 
 def _meanings(terms: Iterable[Term], meanings: Meanings) -> tuple[Meaning | None, ...]:
     return tuple(_meaning(term, meanings) for term in terms)
-
-
-def _reads_only_place(pattern: Pattern) -> bool:
-    return all(attribute in _PLACE_AND_SIZE for attribute, _ in pattern.attributes)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from icarus_ros.cognition.execution.reloading import carry_over
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.value.barred import Barred
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Tree, score
 from icarus_ros.language.model import Domain, Fact
@@ -48,6 +49,6 @@ class ParkedTrees:
 
 
 def _values(trees: list[Parked], predictor: Predictor, beliefs: Beliefs) -> dict[Parked, float]:
-    unbarred = replace(predictor, waiting=frozenset(), unserved=frozenset())
+    unbarred = replace(predictor, barred=Barred(aside=predictor.barred.aside))
     predicted = ((parked, unbarred.repredict(parked.tree, beliefs)) for parked in trees)
     return {parked: score(p[0], predictor.settings).value for parked, p in predicted if p}

@@ -91,7 +91,11 @@ class Planning:
 def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
     """Of all that decides whether there is a plan."""
     scene = beliefs.scene
-    barred = sorted(predictor.aside), sorted(predictor.unserved), sorted(predictor.waiting)
+    barred = (
+        sorted(predictor.barred.aside),
+        sorted(predictor.barred.unserved),
+        sorted(predictor.barred.waiting),
+    )
     domain = predictor.compiled.domain
     goal = predictor.rewards.goal
     wanted = frozenset(goal.gained | goal.lost)

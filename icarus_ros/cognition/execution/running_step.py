@@ -4,14 +4,13 @@ import math
 from dataclasses import dataclass
 
 from icarus_ros.cognition.attempts import Attempt, Start, Verdict
+from icarus_ros.cognition.cycle import Snapshot
 from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.certainty import Certainty
-from icarus_ros.cognition.execution.handling import handled, held
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.verdicts import Evidence, Execution
 from icarus_ros.cognition.execution.waiting import Waiting
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import removed
 from icarus_ros.cognition.value.trees import Tree
@@ -36,10 +35,12 @@ class RunningStep:
         """Whether perception can judge it."""
         return bool(self.effects or self.step.decomposition.removes)
 
-    def evidence(self, beliefs: Beliefs, debouncer: Debouncer, stale: str) -> Evidence:
+    def evidence(
+        self, snapshot: Snapshot, beliefs: Beliefs, debouncer: Debouncer, stale: str
+    ) -> Evidence:
         """`stale` says why the percepts are too old, if they are."""
         predictor = self.task.predictor
-        scene, certainty = beliefs.scene, Certainty(beliefs, debouncer, predictor)
+        scene, certainty = beliefs.scene, Certainty(snapshot, beliefs, debouncer, predictor)
         missing = certainty.awaited_by(self.effects, self.objects)
         leaving = removed(self.step.decomposition, self.step.objects)
         gone = [name for name in self.objects if name not in scene and name not in leaving]
@@ -61,17 +62,18 @@ class RunningStep:
             causes=f": {stale}" if stale else scene.causes(missing),
             unchecked=unchecked,
             removal=bool(leaving),
-            gone=(*gone, *self._missing_bases(scene)),
+            gone=(*gone, *self._missing_bases(snapshot)),
             requirements_hold=predictor.compiled.skills.requirements_hold(
                 self.step.decomposition, self.step.objects, beliefs
             ),
         )
 
-    def _missing_bases(self, scene: Scene) -> list[str]:
+    def _missing_bases(self, snapshot: Snapshot) -> list[str]:
         """The missing objects that the one in the hand is on its way to."""
+        scene = snapshot.scene
         if not scene.missing:
             return []
-        carried = held(scene).intersection(map(fold, self.start.handled))
+        carried = snapshot.carried.intersection(map(fold, self.start.handled))
         rows = [row for (_, row), holds in self.effects.items() if holds]
         bases = {name for row in rows if not carried.isdisjoint(row) for name in row}
         return sorted((bases - carried) & scene.missing)
@@ -110,7 +112,7 @@ def prepare(
         start=now,
         end=now,
     )
-    in_hand = tuple(map(scene.spell, handled(step, predictor.compiled.domain)))
+    in_hand = tuple(map(scene.spell, step.handled))
     start = Start(
         attempt_id,
         attempt.step,

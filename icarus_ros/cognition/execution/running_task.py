@@ -19,6 +19,7 @@ from icarus_ros.cognition.selection.plans import plannable
 from icarus_ros.cognition.selection.preemption import find_preemptor
 from icarus_ros.cognition.selection.search import Allowance
 from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
+from icarus_ros.cognition.value.barred import Barred
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree
 from icarus_ros.language.model import Fact
@@ -61,12 +62,10 @@ class RunningTask:
     @property
     def predictor(self) -> Predictor:
         """With the task's rewards, and without the steps that it has given up on."""
-        old, aside, unserved = self._predictor, self.retries.aside, self.retries.unserved
-        waiting = self.parked.waits
-        if aside.keys() != old.aside or unserved.keys() != old.unserved or waiting != old.waiting:
-            self._predictor = replace(
-                old, aside=frozenset(aside), unserved=frozenset(unserved), waiting=waiting
-            )
+        retries = self.retries
+        barred = Barred(frozenset(retries.aside), self.parked.waits, frozenset(retries.unserved))
+        if barred != self._predictor.barred:
+            self._predictor = replace(self._predictor, barred=barred)
         return self._predictor
 
     @property

@@ -13,6 +13,7 @@ from icarus_ros.cognition.attempts import (
     Unavailable,
     Verdict,
 )
+from icarus_ros.cognition.cycle import Snapshot
 from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.running_step import RunningStep, prepare
@@ -110,13 +111,18 @@ class Supervisor:
             step.execution.abandon()
 
     def watch(
-        self, exchange: Exchange, beliefs: Beliefs, debouncer: Debouncer, stale: str
+        self,
+        exchange: Exchange,
+        snapshot: Snapshot,
+        beliefs: Beliefs,
+        debouncer: Debouncer,
+        stale: str,
     ) -> list[RunningStep]:
         """Returns the steps that have got their verdicts. `stale` says why the percepts are too old."""
         return [
             step
             for step in self.steps
-            if self._advance(step, exchange, step.evidence(beliefs, debouncer, stale))
+            if self._advance(step, exchange, step.evidence(snapshot, beliefs, debouncer, stale))
         ]
 
     def watch_blind(self, exchange: Exchange, cause: str) -> list[RunningStep]:

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from icarus_ros.cognition.execution.certainty import Certainty, Claim
-from icarus_ros.cognition.execution.handling import lacks_hand
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
@@ -64,9 +63,11 @@ class TaskOutcome:
 
     def hindered(self) -> bool:
         """Whether something would be worth doing, had it not been set aside."""
-        if not self.predictor.aside:
+        if not self.predictor.barred.aside:
             return False
-        unhindered = replace(self.predictor, aside=frozenset())
+        unhindered = replace(
+            self.predictor, barred=replace(self.predictor.barred, aside=frozenset())
+        )
         search = Search(unhindered, self.task.skills, self.beliefs, keep=1)
         search.advance(at_most(_SECOND_LOOK))
         return not search.complete or any(candidate.value > 0 for candidate in search.candidates)
@@ -106,12 +107,21 @@ class TaskOutcome:
     ) -> str:
         if self._empty:
             return EMPTY
-        if lacks_hand(self.beliefs.scene, self.predictor.compiled.domain, concepts):
-            return f"waiting to see the hand before saying that {claim}"
+        absent = self._absent_own_kinds(concepts)
+        if absent:
+            return f"waiting to see the {' or the '.join(absent)} before saying that {claim}"
         if awaited:
             return self._waiting_for(awaited, claim)
         settled = self.certainty.confirms(holds)
         return "" if settled else f"waiting for beliefs to settle before saying that {claim}"
+
+    def _absent_own_kinds(self, concepts: Collection[str]) -> list[str]:
+        """The parts of the robot that some concepts are defined by, if no such part is perceived."""
+        domain = self.predictor.compiled.domain
+        if not (domain.own_kinds and domain.own_kinds.isdisjoint(self.beliefs.scene.tables)):
+            return []
+        read = {pattern.kind for body in domain.definitions(concepts) for pattern in body.percepts}
+        return sorted(domain.own_kinds & read)
 
     def _holds(self, literal: Literal) -> bool:
         if variables(*literal.terms):

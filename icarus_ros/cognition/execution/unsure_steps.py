@@ -102,7 +102,9 @@ def _stake(
     return step, {}
 
 
-def _remembered_effects(skill: Tree, compiled: CompiledDomain, memory: AgentMemory) -> dict[Fact, bool]:
+def _remembered_effects(
+    skill: Tree, compiled: CompiledDomain, memory: AgentMemory
+) -> dict[Fact, bool]:
     domain = compiled.domain
     rows = defaultdict(set, memory.rows(domain))
     changes = compiled.changes(skill.decomposition, skill.objects, rows)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from icarus_ros.language.expressions import Operation, Expression, Variable
+from icarus_ros.language.expressions import Expression, Operation, Variable
 
 Array = NDArray[Any]
 Columns = Mapping[Variable, Array]

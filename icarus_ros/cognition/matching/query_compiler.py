@@ -19,7 +19,14 @@ from icarus_ros.cognition.matching.limits import MAX_MATCHES, refuse_matches
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import ANY_KIND, Scene
 from icarus_ros.cognition.table import Reading, Use
-from icarus_ros.language.expressions import OPERATORS, Operation, Expression, Value, Variable, variables
+from icarus_ros.language.expressions import (
+    OPERATORS,
+    Expression,
+    Operation,
+    Value,
+    Variable,
+    variables,
+)
 from icarus_ros.language.model import Body, Literal, Pattern, Row, Term
 from icarus_ros.language.text import as_name
 

@@ -18,7 +18,7 @@ from icarus_ros.cognition.matching.formulas import EXACT, Array, Columns, Formul
 from icarus_ros.cognition.matching.limits import MAX_MATCHES, refuse_matches
 from icarus_ros.cognition.matching.query_compiler import Query
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.language.expressions import Operation, Expression, Variable, parts, variables
+from icarus_ros.language.expressions import Expression, Operation, Variable, parts, variables
 from icarus_ros.language.model import Clause, Pattern, Row
 
 WORTHWHILE = 60
@@ -149,9 +149,9 @@ def _windows(clause: Clause, left: Pattern, right: Pattern) -> Iterator[_Window]
     ours, theirs = set(_numbers(left, clause)), set(_numbers(right, clause))
     for test in clause.body.tests:
         match test:
-            case Operation("<" | "<=", (Operation("abs" | "hypot", differences), float(limit))) | Operation(
-                ">" | ">=", (float(limit), Operation("abs" | "hypot", differences))
-            ):
+            case Operation(
+                "<" | "<=", (Operation("abs" | "hypot", differences), float(limit))
+            ) | Operation(">" | ">=", (float(limit), Operation("abs" | "hypot", differences))):
                 for difference in differences:
                     terms = list(_terms(difference, 1.0))
                     lefts = [t for t in terms if variables(t) and _vectorisable(t, ours)]

@@ -66,7 +66,7 @@ class Pruner:
         self._horizon = horizon_cycles(predictor.settings.horizon, predictor.settings.rate)
         self._bounds: Bounds | None = None
         rewards = predictor.rewards
-        singled_out = [*rewards.single, *predictor.aside, *predictor.waiting, *state.pins]
+        singled_out = [*rewards.single, *predictor.barred.steps, *state.pins]
         self._named = {
             *predictor.compiled.domain.constants,
             *rewards.goal.names,

@@ -107,9 +107,7 @@ def _grounds(
         scene.objects,
         [(tree.decomposition, tree.objects) for tree in ending],
         predictor.estimator.version,
-        predictor.aside,
-        predictor.unserved,
-        predictor.waiting,
+        predictor.barred,
         [scene.having(kind, present) for kind, present, _ in predictor.attributes_read],
     )
     return grounds, [scene.rows(kind, read) for kind, _, read in reads if read]

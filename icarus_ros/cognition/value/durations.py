@@ -26,7 +26,9 @@ class FeatureDependence(Protocol):
 class Durations:
     """No instance takes fewer cycles than `least`. Its features read the objects of these `kinds`."""
 
-    def __init__(self, decomposition: Decomposition, dependence: FeatureDependence, rate: float) -> None:
+    def __init__(
+        self, decomposition: Decomposition, dependence: FeatureDependence, rate: float
+    ) -> None:
         self.least = expected_cycles(*dependence.best_case(), rate)
         self._dependence, self._rate = dependence, rate
         self._identifying = decomposition.identifying

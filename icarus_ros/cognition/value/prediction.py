@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
@@ -12,8 +12,9 @@ from icarus_ros.cognition.memory import remembered_rows
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.table import Reading
+from icarus_ros.cognition.value.barred import Barred
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
-from icarus_ros.cognition.value.durations import FeatureDependence, Durations
+from icarus_ros.cognition.value.durations import Durations, FeatureDependence
 from icarus_ros.cognition.value.equations import (
     completion_change,
     expected_cycles,
@@ -49,19 +50,13 @@ class Estimator(Protocol):
 
 @dataclass(frozen=True)
 class Predictor:
-    """All that prediction depends on besides the state.
-
-    A step cannot be taken if it is set `aside`, another tree is `waiting` in it, or its action is
-    `unserved`.
-    """
+    """All that prediction depends on besides the state."""
 
     compiled: CompiledDomain
     rewards: Rewards
     estimator: Estimator
     settings: Settings
-    aside: frozenset[Fact] = frozenset()
-    unserved: frozenset[str] = frozenset()
-    waiting: frozenset[Fact] = frozenset()
+    barred: Barred = field(default_factory=Barred)
 
     @cached_property
     def attributes_read(self) -> list[tuple[str, Reading, Reading]]:
@@ -96,7 +91,7 @@ class Predictor:
 
     @cached_property
     def _hindered(self) -> bool:
-        return bool(self.aside or self.waiting or self.unserved)
+        return bool(self.barred)
 
     @cached_property
     def paying(self) -> frozenset[str]:
@@ -120,15 +115,6 @@ class Predictor:
     def plain_cycles(self, decomposition: Decomposition) -> float:
         """The d of a primitive decomposition, whatever its features."""
         return self._plain_cycles(decomposition, self.estimator.version)
-
-    def bars(self, decomposition: Decomposition, objects: Sequence[str | None]) -> bool:
-        """Whether a step cannot be taken, though its conditions hold."""
-        step = decomposition.key, objects
-        return (
-            step in self.aside
-            or step in self.waiting
-            or (decomposition.action is not None and decomposition.action.name in self.unserved)
-        )
 
     def reward(self, state: Beliefs) -> float:
         """The reward that a state pays."""
@@ -160,7 +146,7 @@ class Predictor:
         objects = tuple(map(bindings.__getitem__, decomposition.identifying))
         if decomposition.action is None:
             cycles = total_cycles(children)
-        elif self._hindered and self.bars(decomposition, objects):
+        elif self._hindered and self.barred.bars(decomposition, objects):
             return None
         elif decomposition.features and decomposition in self.durations:
             cycles = self.cycles(decomposition, objects, state.scene)

@@ -49,6 +49,14 @@ class Tree(NamedTuple):
     def bindings(self) -> dict[Variable, str]:
         return dict(zip(self.decomposition.identifying, self.objects, strict=True))
 
+    @property
+    def handled(self) -> tuple[str, ...]:
+        """The objects that a step takes up or puts down."""
+        bindings = self.bindings
+        terms = self.decomposition.handles
+        names = (bindings.get(term) if isinstance(term, Variable) else term for term in terms)
+        return tuple(dict.fromkeys(name for name in names if name is not None))
+
     def steps(self) -> Iterator["Tree"]:
         """The primitive skills, in order."""
         if self.decomposition.action:

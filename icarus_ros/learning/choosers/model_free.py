@@ -112,7 +112,7 @@ class ModelFree(LearningChooser):
         applies = (
             predictor.compiled.skills.measure(step.decomposition, objects, now.beliefs) is not None
         )
-        return applies and not predictor.bars(step.decomposition, objects)
+        return applies and not predictor.barred.bars(step.decomposition, objects)
 
 
 def _primitives(domain: Domain, task: Task) -> list[Literal]:

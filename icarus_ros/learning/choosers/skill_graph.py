@@ -77,7 +77,7 @@ class SkillGraph(TaskGraph):
             for row in sorted(set(rows)):
                 found = dict(zip(wanted, row, strict=True))
                 objects = tuple(map(found.get, decomposition.identifying))
-                if not state.predictor.bars(decomposition, objects):
+                if not state.predictor.barred.bars(decomposition, objects):
                     names = " ".join(state.blur(name or "?" for name in objects))
                     yield Instance(
                         decomposition,

@@ -4,7 +4,7 @@ from itertools import count
 
 import networkx
 
-from icarus_ros.cognition.execution.handling import MOVE
+from icarus_ros.language.hands import MOVE
 from icarus_ros.language.model import WAIT
 from icarus_ros.language.reader import Form
 from icarus_ros.planning.importing.forms import (

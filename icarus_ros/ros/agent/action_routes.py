@@ -10,8 +10,8 @@ from rosidl_parser.definition import AbstractNestedType, AbstractString, Namespa
 
 from icarus_ros.actuation.outlet import Judge
 from icarus_ros.cognition.attempts import Start, Status
-from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import IcarusError, InputError, refuse
+from icarus_ros.language.hands import MOVE
 from icarus_ros.language.model import Domain
 from icarus_ros.messages.conversion import move_goal_fields
 from icarus_ros.messages.move import ARMS_REACH, move_goal
@@ -19,8 +19,8 @@ from icarus_ros.perception.occlusion import numbers
 from icarus_ros.robot.bindings import MOVE_TYPE, Binding, Kind, ResultTest
 from icarus_ros.robot.config import Robot
 from icarus_ros.ros.agent.goal_messages import Fill, Templates
-from icarus_ros.ros.interfaces import find_type, make
 from icarus_ros.ros.agent.move_goals import MoveGoals
+from icarus_ros.ros.interfaces import find_type, make
 
 _EXPLAINING = re.compile("message|msg|error|reason|status")
 _LONGEST_WORDS = 500

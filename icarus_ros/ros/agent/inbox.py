@@ -15,8 +15,8 @@ from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.config import PERCEPTS_TOPIC
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.frames import TF, TF_STATIC
-from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type
 from icarus_ros.ros.agent.recorder import Recorder
+from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type
 
 MAX_WAITING = 5000
 

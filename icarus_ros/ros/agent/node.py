@@ -17,13 +17,13 @@ from std_srvs.srv import Trigger
 
 from icarus_ros.cognition.cycle import Ending, Pause, Result
 from icarus_ros.errors import IcarusError
+from icarus_ros.ros.agent.questions import answer_aside
 from icarus_ros.ros.agent.running_agent import RunningAgent
+from icarus_ros.ros.agent.startup import read_startup
 from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.parameters import check_unknown
 from icarus_ros.ros.process import run_node
-from icarus_ros.ros.agent.questions import answer_aside
 from icarus_ros.ros.shared_clock import listen_to_shared_clock
-from icarus_ros.ros.agent.startup import read_startup
 
 _ENTITIES = ("timer", "subscription", "publisher", "client", "service")
 _INACTIVE = "the node is not active"

@@ -11,8 +11,8 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.perceiver import make_perceiver
 from icarus_ros.ros.agent.inbox import Inbox
-from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.agent.recorder import Recorder
+from icarus_ros.ros.interfaces import find_type
 
 SURVEY_SECONDS = 0.25
 

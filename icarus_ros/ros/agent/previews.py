@@ -11,8 +11,8 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from icarus_ros.cognition.attempts import Start
-from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import IcarusError
+from icarus_ros.language.hands import MOVE
 from icarus_ros.messages.move import PREVIEW
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.ros.agent.action_routes import Route

@@ -35,13 +35,13 @@ from icarus_ros.replay.journal import Journal
 from icarus_ros.ros.agent.action_routes import make_routes
 from icarus_ros.ros.agent.actuator import make_actuator
 from icarus_ros.ros.agent.diagnostics import Diagnostics
-from icarus_ros.ros.interfaces import HISTORY, STREAM
 from icarus_ros.ros.agent.percept_source import PerceptSource
 from icarus_ros.ros.agent.previews import make_previews
 from icarus_ros.ros.agent.recorder import Recorder
-from icarus_ros.ros.shared_clock import SHARED
 from icarus_ros.ros.agent.startup import Startup
 from icarus_ros.ros.agent.task_server import MAX_CHARACTERS, TaskServer
+from icarus_ros.ros.interfaces import HISTORY, STREAM
+from icarus_ros.ros.shared_clock import SHARED
 
 STOP_SECONDS = 2.0
 WHY_EXPANSIONS = 2000

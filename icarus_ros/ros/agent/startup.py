@@ -7,10 +7,10 @@ import platformdirs
 from rclpy.node import Node
 
 from icarus_ros.assembly import safe_defaults
-from icarus_ros.cognition.execution.handling import has_arm
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language.domain import load_domain
+from icarus_ros.language.hands import has_arm
 from icarus_ros.language.task import make_task
 from icarus_ros.language.text import fold
 from icarus_ros.learning.experience import REAL, SIMULATED
@@ -20,8 +20,8 @@ from icarus_ros.robot.bindings import Binding, Kind
 from icarus_ros.robot.config import Robot, load_robot
 from icarus_ros.robot.mission import DEFAULT_DOMAIN, Mission
 from icarus_ros.ros.agent.action_routes import make_routes
-from icarus_ros.ros.parameters import declare, declare_settings
 from icarus_ros.ros.agent.percept_source import check_sources
+from icarus_ros.ros.parameters import declare, declare_settings
 from icarus_ros.shipped import CAMERA_CONFIG, find_arm, find_domain, find_world
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.station import START

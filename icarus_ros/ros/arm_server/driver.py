@@ -16,7 +16,7 @@ from icarus_ros.actuation.link import Link
 from icarus_ros.arm.driver import ControllerState, Fault, Result
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
-from icarus_ros.arm.readings import Timestamp, Readings
+from icarus_ros.arm.readings import Readings, Timestamp
 from icarus_ros.arm.trajectory import Trajectory
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError

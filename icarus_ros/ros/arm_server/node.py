@@ -18,8 +18,8 @@ from icarus_ros.arm.execution import MoveExecution
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.mover import Mover
 from icarus_ros.arm.planner import Plan
-from icarus_ros.cognition.execution.handling import MOVE
 from icarus_ros.errors import IcarusError, Place, refuse
+from icarus_ros.language.hands import MOVE
 from icarus_ros.messages.move import PREVIEW, MoveGoal
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.robot.config import load_robot

@@ -31,7 +31,9 @@ class SimulatedControllers:
         self._node, self._fingers = node, model.fingers
         self._simulator = simulator
         self._arm, self._gripper = TrajectoryController(simulator), GripperController(simulator)
-        self._running: list[tuple[ServerGoalHandle, ControllerGoal, Callable[[], None], Future]] = []
+        self._running: list[
+            tuple[ServerGoalHandle, ControllerGoal, Callable[[], None], Future]
+        ] = []
         self._serve(
             TRAJECTORY,
             "arm_controller/follow_joint_trajectory",
