@@ -27,14 +27,13 @@ def peak_megabytes(process):
 def main():
     isolate()
     rclpy.init()
-    node, cycles = rclpy.create_node("benchmark", namespace=NAMESPACE), []
+    node = rclpy.create_node("benchmark", namespace=NAMESPACE)
+    cycles = []
     node.create_subscription(
         find_type("icarus_ros/msg/Cycle"), "agent/cycle", cycles.append, STREAM
     )
-    simulator, agent = (
-        start("simulator", world="tower"),
-        start("agent", world="tower", experience="none"),
-    )
+    simulator = start("simulator", world="tower")
+    agent = start("agent", world="tower", experience="none")
     try:
         while not cycles:
             rclpy.spin_once(node)

@@ -27,7 +27,8 @@ def trial(seed, exploration, attempts):
     rng = random.Random(seed)
     truth = {decomposition: (rng.uniform(0.4, 1), rng.uniform(2, 8)) for decomposition in WAYS}
     best = min(t / p for p, t in truth.values())
-    estimates, chosen = Estimates(Settings(exploration=exploration)), []
+    estimates = Estimates(Settings(exploration=exploration))
+    chosen = []
     for _ in range(attempts):
         decomposition = min(
             WAYS,

@@ -29,7 +29,8 @@ from icarus_ros.sim.world import load_world
 
 WORLD = load_world(find_world("heavy"))
 SETTINGS = WORLD.mission.settings
-EPISODES, SCORED = 12, 5
+EPISODES = 12
+SCORED = 5
 
 
 class AtRandom:
@@ -104,7 +105,8 @@ def sample(seed):
 
 def series(seed, truth):
     scenes = range(1000 * seed, 1000 * seed + EPISODES)
-    (learner, samples), counter = estimate([], SETTINGS), Estimates(SETTINGS)
+    (learner, samples) = estimate([], SETTINGS)
+    counter = Estimates(SETTINGS)
     (decomposition,) = WORLD.mission.domain.decompositions
 
     def fit(cycle):
@@ -128,7 +130,8 @@ def plot(curves, predicted, observed, path):
     figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.8), layout="constrained")
     for name, scores in curves.items():
         rates = scores[..., 0] / scores[..., 1]
-        x, mean = np.arange(EPISODES)[-rates.shape[1] :] + 1, rates.mean(axis=0)
+        x = np.arange(EPISODES)[-rates.shape[1] :] + 1
+        mean = rates.mean(axis=0)
         error = 2.09 * rates.std(axis=0, ddof=1) / np.sqrt(len(rates))
         left.plot(x, mean, label=name)
         left.fill_between(x, mean - error, mean + error, alpha=0.2)

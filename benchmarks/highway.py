@@ -27,7 +27,9 @@ from icarus_ros.learning.experience import Experience
 
 DOMAIN = load_domain(Path(__file__).parents[1] / "examples" / "highway.icarus")
 SKILLS = {"hierarchical": ["drive"], "flat": ["cruise", "speed-up", "brake", "change-lane"]}
-LOOP, LENGTH, WINDOW = 1500.0, 5.0, 100
+LOOP = 1500.0
+LENGTH = 5.0
+WINDOW = 100
 
 
 class Highway:
@@ -38,7 +40,10 @@ class Highway:
         self.others = [
             [lane, LOOP * (n + rng.uniform(0.2, 0.8)) / 5] for lane in (0, 1) for n in range(5)
         ]
-        self.lane, self.position, self.speed, self.crashed = 0, 0.0, 20.0, False
+        self.lane = 0
+        self.position = 0.0
+        self.speed = 20.0
+        self.crashed = False
 
     def distances(self, lane):
         return [(x - self.position) % LOOP for other_lane, x in self.others if other_lane == lane]
@@ -48,20 +53,23 @@ class Highway:
             self.lane = 1 - self.lane
         else:
             self.speed = min(40.0, max(0.0, self.speed + arguments[0]))
-        pace, ahead = 20 + 4 * self.lane, self.distances(self.lane)
+        pace = 20 + 4 * self.lane
+        ahead = self.distances(self.lane)
         self.crashed = (
             min(ahead) - (self.speed - pace) < LENGTH
             or LOOP - max(ahead) + self.speed - pace < LENGTH
         )
         if self.crashed:  # It ends up behind the car that it met, at that car's speed.
             met = min(ahead, key=lambda distance: min(distance, LOOP - distance))
-            self.position, self.speed = self.position + met - 3 * LENGTH, pace
+            self.position = self.position + met - 3 * LENGTH
+            self.speed = pace
         self.position += self.speed
         for other in self.others:
             other[1] += 20 + 4 * other[0]
 
     def scene(self):
-        gap, beside = min(self.distances(self.lane)), self.distances(1 - self.lane)
+        gap = min(self.distances(self.lane))
+        beside = self.distances(1 - self.lane)
         attributes = {
             "speed": self.speed,
             "gap": min(gap, 100.0),
@@ -84,26 +92,26 @@ def drive(skills, seed, steps, learning_rate, epsilon):
     )
     with Experience(None) as experience:
         chooser = StoredChooser(DOMAIN, settings, experience, seed, "simulated").chooser
-    agent, road = (
-        Agent(CompiledDomain(DOMAIN), Estimates(settings), settings, "run", "simulated", chooser),
-        Highway(seed),
+    agent = Agent(
+        CompiledDomain(DOMAIN), Estimates(settings), settings, "run", "simulated", chooser
     )
-    requests, reports, rewards = (
-        [Assign("task", make_task(DOMAIN, skills=skills, maintain=True))],
-        [],
-        [],
-    )
+    road = Highway(seed)
+    requests = [Assign("task", make_task(DOMAIN, skills=skills, maintain=True))]
+    reports = []
+    rewards = []
     for now in range(steps):
         cycle = agent.step(Snapshot(now, road.scene(), now), reports, requests)
         (start,) = cycle.commands
         road.step(start.action, start.arguments)
-        requests, reports = [], [Outcome(start.attempt, Status.SUCCEEDED)]
+        requests = []
+        reports = [Outcome(start.attempt, Status.SUCCEEDED)]
         rewards.append(cycle.rewards.total(cycle.beliefs))
     return rewards
 
 
 def main():
-    parallel, curves = Parallel(n_jobs=-1), {}
+    parallel = Parallel(n_jobs=-1)
+    curves = {}
     for name, skills in SKILLS.items():
         grid = list(product((0.1, 0.3, 0.9), (0.01, 0.05)))
         scores = [

@@ -19,7 +19,8 @@ from icarus_ros.cognition.settings import LEARNERS
 
 WORLDS = ("tower", "aisle", "heavy")
 GRID = list(product((0.3, 0.9), (0.0, 0.1, 0.4)))
-EPISODES, TUNING_SEEDS = 100, range(500, 503)
+EPISODES = 100
+TUNING_SEEDS = range(500, 503)
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 

@@ -21,7 +21,8 @@ from icarus_ros.bags.types import known_types
 from icarus_ros.bags.writer import BagWriter, Stream
 from icarus_ros.messages.conversion import CYCLE, PERCEPTS
 
-CYCLES, JUMPS = 288_000, 100
+CYCLES = 288_000
+JUMPS = 100
 ICARUS = [sys.executable, "-m", "icarus_ros"]
 
 
@@ -53,7 +54,9 @@ def record(folder):
 
 
 def measure(bag):
-    began, rng, jumps = time.monotonic(), random.Random(0), []
+    began = time.monotonic()
+    rng = random.Random(0)
+    jumps = []
     with subprocess.Popen(
         [*ICARUS, "view", bag, "--port", "0"], stdout=subprocess.PIPE, text=True
     ) as viewer:

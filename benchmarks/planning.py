@@ -70,7 +70,8 @@ def fewest_moves(start, goal):
             return 0
         after = []
         for source in towers - final:
-            rest, top = towers - {source} | ({source[:-1]} - {()}), source[-1:]
+            rest = towers - {source} | ({source[:-1]} - {()})
+            top = source[-1:]
             after += [rest - {base} | {base + top} for base in rest if base + top in final]
             after += [rest | {top}] * (len(source) > 1)
         return 1 + min(map(search, after))

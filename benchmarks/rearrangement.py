@@ -27,7 +27,8 @@ def neighbours(towers):
 
 
 def distances(start):
-    found, queue = {start: 0}, deque([start])
+    found = {start: 0}
+    queue = deque([start])
     while queue:
         state = queue.popleft()
         for following in neighbours(state):
@@ -52,7 +53,8 @@ def solve(start, goal, seed, folder):
 @click.option("--problems", default=50)
 @click.option("--seed", default=0)
 def main(problems, seed):
-    rng, ratios = random.Random(seed), []
+    rng = random.Random(seed)
+    ratios = []
     for number in range(problems):
         flat = frozenset((name,) for name in "abcdef"[: 3 + number % 4])
         start, goal = rng.sample(sorted(distances(flat), key=sorted), 2)

@@ -57,7 +57,8 @@ class Referee:
         self.durations += [
             a.end - a.start for a in cycle.attempts if a.verdict is Verdict.SUCCEEDED
         ]
-        held, tabletop = simulator.holding, simulator.tabletop
+        held = simulator.holding
+        tabletop = simulator.tabletop
         if held and held != self._holding:
             buried = any(tabletop.rests_on(top, held) for top in tabletop.cubes)
             if held in simulator.person.holding:

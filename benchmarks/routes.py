@@ -31,12 +31,17 @@ DOMAIN = """
 FACTS = "(at store) (lift store cabin) (lift cabin ward) (ramp store landing) (ramp landing ward)"
 CASES = {"lift 25 s": 25, "mild: lift 15 s": 15}
 FIXED = {"prior_weight": 1e6, "exploration": 0.0}
-TRIPS, SEEDS = 30, 10
+TRIPS = 30
+SEEDS = 10
 
 
 class Robot:
     def __init__(self, seconds, rng):
-        self.now, self.travelled, self._seconds, self._rng, self._news = 0.0, 0.0, seconds, rng, []
+        self.now = 0.0
+        self.travelled = 0.0
+        self._seconds = seconds
+        self._rng = rng
+        self._news = []
 
     def submit(self, start):
         self.travelled += (taken := self._seconds[start.action] * self._rng.gauss(1, 0.15))
@@ -58,7 +63,8 @@ def trip(robot, file, parameters):
 
 
 def curve(lift, parameters, seed, trips=TRIPS):
-    rng, seconds = random.Random(seed), {"*ride": lift, "*climb": 12}
+    rng = random.Random(seed)
+    seconds = {"*ride": lift, "*climb": 12}
     with tempfile.TemporaryDirectory() as folder:
         return [
             trip(Robot(seconds, rng), Path(folder) / "e.sqlite", parameters) for _ in range(trips)

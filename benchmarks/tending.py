@@ -24,7 +24,8 @@ SEEDS = 10
 
 def play(world, seed, skills):
     """The seconds until the last move ended, and the attempts that succeeded."""
-    attempts, task = [], make_task(world.mission.domain, skills=skills)
+    attempts = []
+    task = make_task(world.mission.domain, skills=skills)
     watch = Observers([lambda cycle: attempts.extend(cycle.attempts)])
     with Experience(None) as experience:
         assert (

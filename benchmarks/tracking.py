@@ -18,7 +18,9 @@ from icarus_ros.messages.conversion import axes, header_message, tf_message
 from icarus_ros.perception.pipeline import Perception
 from icarus_ros.robot.config import load_robot
 
-RATE, WARM_UP, FRAMES = 30, 60, 240
+RATE = 30
+WARM_UP = 60
+FRAMES = 240
 LENS = (2.0, 0.0, 1.0)
 PLACES = [
     (0.2 + 0.1 * (tower // 10), 0.1 * (tower % 10) - 0.45, z)
@@ -56,7 +58,10 @@ def measure(ids, occluded, split):
         (path := Path(folder) / "robot.yaml").write_text(CONFIG % (", id: " + "id" * ids))
         perception = Perception(load_robot(path)[0].perception)
     perception.hear("/tf_static", tf_message(make, 0, "base", "lens", LENS, (0, 0, 0, 1)), 100)
-    rng, costs, numbers, scene = random.Random(0), [], range(len(PLACES)), None
+    rng = random.Random(0)
+    costs = []
+    numbers = range(len(PLACES))
+    scene = None
     for frame in range(WARM_UP + FRAMES):
         now = 100 + frame / RATE
         if occluded and frame == WARM_UP // 2:

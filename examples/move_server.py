@@ -58,11 +58,13 @@ def above(pose: Pose) -> Pose:
 def main() -> None:
     rclpy.init()
     node = rclpy.create_node("move_server")
-    arm, busy = Arm(node.get_logger().info), Lock()
+    arm = Arm(node.get_logger().info)
+    busy = Lock()
 
     def consider(goal: Move.Goal) -> GoalResponse:
         if not arm.connected:
-            p, then = goal.target.position, "release" if goal.release else "hold"
+            p = goal.target.position
+            then = "release" if goal.release else "hold"
             node.get_logger().info(
                 f"no arm yet; would take {goal.object} to ({p.x:.3f}, {p.y:.3f}, {p.z:.3f}) and {then} it"
             )

@@ -81,7 +81,8 @@ class Executive:
     ) -> None:
         if origin not in ORIGINS:
             raise refuse(Place("origin"), unknown("origin", origin, ORIGINS))
-        self._domain, self._clock = _read_domain(domain), clock
+        self._domain = _read_domain(domain)
+        self._clock = clock
         self._actuator = _bind(actions, self._domain) if isinstance(actions, Mapping) else actions
         settings = safe_defaults(origin, make_settings(parameters), parameters)
         with ExitStack() as stack:
@@ -111,7 +112,9 @@ class Executive:
         self._percepts = ReadyMade(
             PerceptionConfig("", has_arm=has_arm(self._domain)), settings.stale_after
         )
-        self._narrator, self._tasks, self._task = Narrator(), count(1), ""
+        self._narrator = Narrator()
+        self._tasks = count(1)
+        self._task = ""
         self._requests: list[Request] = []
         self._last: Cycle | None = None
 
@@ -123,7 +126,8 @@ class Executive:
 
     def run(self, perceive: Callable[[], Iterable[Percept] | None], **task: Any) -> Ending:
         """Give a task, and run cycles at the agent's `rate` until it ends."""
-        name, period = self.assign(**task), 1 / self._agent.settings.rate
+        name = self.assign(**task)
+        period = 1 / self._agent.settings.rate
         try:
             while True:
                 due = time.monotonic() + period
@@ -141,7 +145,8 @@ class Executive:
         """Give a task, in place of the present one. Returns the name that its `Ending` will have."""
         for key in sorted(task.keys() - set(TASK_KEYS)):
             raise refuse(Place(key), unknown("field", key, TASK_KEYS))
-        checked, self._task = make_task(self._domain, **task), f"task-{next(self._tasks)}"
+        checked = make_task(self._domain, **task)
+        self._task = f"task-{next(self._tasks)}"
         self._requests.append(Assign(self._task, checked))
         return self._task
 
@@ -151,7 +156,8 @@ class Executive:
         now = self._clock()
         if percepts is not None:
             self._percepts.take(map(Percept.with_floats, percepts), None, now)
-        requests, self._requests = [*self._requests, *self._assembly.requests()], []
+        requests = [*self._requests, *self._assembly.requests()]
+        self._requests = []
         snapshot = self._percepts.snapshot(now)
         cycle = self._last = self._recall.step(self._agent, self._actuator, snapshot, requests)
         if recovered := self._recall.take_recovered():
@@ -201,7 +207,8 @@ class Executive:
             self._requests.append(Quit())
             self.step(None)
         finally:
-            stack, self._open = self._open, None
+            stack = self._open
+            self._open = None
             stack.close()
 
     def _check_open(self) -> None:

@@ -68,7 +68,8 @@ class Assembly:
         real_time: bool,
         recovered: Iterable[Attempt] = (),
     ) -> None:
-        self.setup, self._compiled = setup, CompiledDomain(setup.domain)
+        self.setup = setup
+        self._compiled = CompiledDomain(setup.domain)
         writer = ExperienceWriter(experience, report)
         writer.save(recovered)
         self.estimates, samples = estimate_stored(experience, setup.origin, setup.settings)
@@ -85,7 +86,8 @@ class Assembly:
         """One for a new run, which knows all that the earlier ones have learned."""
         for revision in self._learner.revisions():
             self.estimates.revise(revision.models)
-        setup, chooser = self.setup, self._stored.chooser
+        setup = self.setup
+        chooser = self._stored.chooser
         return Agent(
             self._compiled,
             self.estimates,

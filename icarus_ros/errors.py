@@ -60,7 +60,8 @@ def near_misses(what: str, given: Iterable[str], valid: Collection[str]) -> list
     def bare(name: str) -> str:
         return re.sub(r"[\W_]|(?<=[_-])(file|path)$", "", name[:100].casefold())
 
-    spelled, slips = {bare(name): name for name in valid}, []
+    spelled = {bare(name): name for name in valid}
+    slips = []
     for name in sorted(set(given).difference(valid)):
         # However it is put, a wish for a dry run must not go unheard.
         meant = "dryrun" if re.search(r"(?<![a-z])dry", name.casefold()) else bare(name)

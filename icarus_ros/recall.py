@@ -21,6 +21,7 @@ from icarus_ros.learning.memory_claim import MemoryClaim, Taken
 from icarus_ros.learning.memory_file import StoredMemory
 from icarus_ros.learning.memory_format_1 import unsure_steps
 from icarus_ros.learning.memory_writer import MemoryWriter
+from icarus_ros.perception.hands import with_hands
 
 UNKNOWN = f"{CUT_SHORT}, so its outcome is unknown"
 _SHOWN = 30
@@ -97,7 +98,8 @@ class Recall:
 
     def take_recovered(self) -> list[Attempt]:
         """An earlier run's last attempts, which may not be in the experience file. Each is given once."""
-        recovered, self._recovered = self._recovered, []
+        recovered = self._recovered
+        self._recovered = []
         return recovered
 
     def offer(self, facts: Mapping[Fact, bool]) -> Future[None]:
@@ -133,12 +135,17 @@ class Recall:
             self._reopen()
         if self._offered or self._being_stored:
             self._store(wait=not agent.supervisor.moving)
-        told, self._stored = self._stored, []
-        own, self._requests = [*self._requests, *(Tell(offer.facts) for offer in told)], []
+        told = self._stored
+        self._stored = []
+        own = [*self._requests, *(Tell(offer.facts) for offer in told)]
+        self._requests = []
         if (hold := self._why_hold(agent)) != agent.held:
             own.append(Hold(hold))
-        reports, self._unsent = [*self._unsent, *actuator.drain()], []
-        cycle = agent.step(snapshot, reports, [*own, *requests], allowance)
+        reports = [*self._unsent, *actuator.drain()]
+        self._unsent = []
+        cycle = agent.step(
+            with_hands(snapshot, agent.compiled.domain), reports, [*own, *requests], allowance
+        )
         for command in cycle.commands:
             if isinstance(command, Cancel):
                 actuator.submit(command)
@@ -193,7 +200,8 @@ class Recall:
         if self._world is None or self._out_of_reach:
             return
         world, now = self._world
-        job, left = self._job, self._left
+        job = self._job
+        left = self._left
         if self._forget or left is None or left.world != world or (world and now < left.time):
             left = StoredMemory(job)
         elif self._claim and (left.facts or job.concepts):
@@ -240,7 +248,8 @@ class Recall:
             return
         writer.wait()
         self._settle_offers()
-        self._being_stored, self._offered = self._offered, []
+        self._being_stored = self._offered
+        self._offered = []
         ahead = AgentMemory(self._memory.facts, self._memory.unsure)
         for offer in (*self._stored, *self._being_stored):
             ahead.tell(offer.facts)
@@ -251,7 +260,8 @@ class Recall:
 
     def _settle_offers(self) -> None:
         """The last write is over. What it failed to store is refused, and never believed."""
-        offers, self._being_stored = self._being_stored, []
+        offers = self._being_stored
+        self._being_stored = []
         for offer in offers:
             if self.trouble:
                 offer.answer.set_exception(IcarusError(self.trouble))

@@ -25,7 +25,8 @@ class Door:
 
 def test_experience_is_kept_across_programs_and_a_recording_replays(tmp_path):
     for run in ("first", "second"):
-        door, files = Door(), {"experience": tmp_path / "e.sqlite", "record": tmp_path / run}
+        door = Door()
+        files = {"experience": tmp_path / "e.sqlite", "record": tmp_path / run}
         with Executive(DOMAIN, {"turn": door.turn}, **files, **QUICK) as executive:
             assert executive.run(door.perceive, goal="(open front)").result is Result.SUCCEEDED
     assert [row["successes"] for row in icarus_json("stats", tmp_path / "e.sqlite")] == [2]
@@ -43,7 +44,8 @@ def test_what_a_function_raises_is_the_reason_for_the_failure():
 
 
 def test_leaving_cancels_the_action_in_flight_and_stores_the_attempt(tmp_path):
-    stopped, door = threading.Event(), Door()
+    stopped = threading.Event()
+    door = Door()
 
     def turn(door, angle, cancelled):
         assert cancelled.wait(30)

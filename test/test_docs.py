@@ -37,7 +37,8 @@ def test_every_setting_is_documented_with_its_default():
 
 def follow(page, folder):
     """Write a page's files and run its commands, whose output must have the lines under them."""
-    text, ran = (ROOT / "docs" / page).read_text(), 0
+    text = (ROOT / "docs" / page).read_text()
+    ran = 0
     for name, language, body in re.findall(
         r"(?:<!-- append (\S+) -->\n)?```(\w+)\n(.*?)```", text, re.S
     ):
@@ -46,7 +47,8 @@ def follow(page, folder):
                 file.write(body + "\n")
         commands = body.split("$ ")[1:] if language == "console" else []
         for command, *lines in map(str.splitlines, commands):
-            output, ran = icarus(*shlex.split(command)[1:], cwd=folder).stdout, ran + 1
+            output = icarus(*shlex.split(command)[1:], cwd=folder).stdout
+            ran = ran + 1
             assert all(line in output for line in lines), output
     assert ran > 3
 

@@ -46,7 +46,8 @@ class Server:
             self.cancelled.set()
 
     def drain(self):
-        reports, self.reports = self.reports, []
+        reports = self.reports
+        self.reports = []
         return reports
 
     def end(self, status):
@@ -113,7 +114,9 @@ def test_a_domain_that_remembers_nothing_waits_neither_for_the_disk_nor_for_a_tw
 @pytest.mark.parametrize("cycles_between", [0, 1])
 def test_a_cancel_goes_out_while_the_disk_hangs(tmp_path, disk, cycles_between):
     """The end of a wait changes memory while a goal is out."""
-    server, clock, sent_first = Server(), Clock(), []
+    server = Server()
+    clock = Clock()
+    sent_first = []
     with served(tmp_path, server, DOMAIN + DRYING, clock=clock) as executive:
         executive.assign(rewards={"(painted north)": 5, "(dried south)": 1000})
         until(executive, lambda cycle: server.commands)
@@ -155,7 +158,8 @@ def test_a_dry_run_reads_a_live_agents_memory_and_neither_changes_nor_holds_it(t
 
 @pytest.mark.parametrize("interrupt", [Executive.pause, Executive.cancel])
 def test_a_function_that_cannot_be_cancelled_keeps_its_answer(tmp_path, interrupt):
-    finish, clock = threading.Event(), Clock()
+    finish = threading.Event()
+    clock = Clock()
     with painter(tmp_path, lambda wall: finish.wait(), clock=clock) as executive:
         executive.assign(goal="(painted north)")
         until(executive, lambda cycle: cycle.step)
@@ -185,7 +189,8 @@ def test_a_function_that_ends_without_noticing_its_cancel_has_done_its_work(tmp_
     ("told", "again"), [("(painted north)", []), ("(not (painted north))", ["north"])]
 )
 def test_a_step_in_flight_at_a_crash_waits_for_the_users_word(tmp_path, told, again):
-    server, crashed = Server(), tmp_path / "crashed"
+    server = Server()
+    crashed = tmp_path / "crashed"
     with served(tmp_path / "live", server) as executive:
         executive.assign(goal="(painted north)")
         until(executive, lambda cycle: cycle.step)

@@ -48,19 +48,27 @@ class Referee:
     """
 
     def __init__(self, simulator):
-        self.simulator, self.names, self._stood_on = simulator, [], []
-        self.touched, self.fall, self.press = set(), 0.0, 0.0
+        self.simulator = simulator
+        self.names = []
+        self._stood_on = []
+        self.touched = set()
+        self.fall = 0.0
+        self.press = 0.0
         simulator.controllers.append(self.look)
 
     def begin(self, names):
-        table, self.names = self.simulator.tabletop, names
+        table = self.simulator.tabletop
+        self.names = names
         self._stood_on = [base for base in table.cubes if table.rests_on(names[0], base)]
 
     def look(self):
         if not self.names:
             return
-        simulator, (moved, *_) = self.simulator, self.names
-        engine, table, arm = simulator.engine, simulator.tabletop, simulator.arm.body
+        simulator = self.simulator
+        (moved, *_) = self.names
+        engine = simulator.engine
+        table = simulator.tabletop
+        arm = simulator.arm.body
         body = table.bodies[moved]
         by_arm = {c[2] for c in engine.getContactPoints(arm) if c[9] > 0}
         contacts = [c for c in engine.getContactPoints(body) if c[9] > 0]
@@ -111,7 +119,8 @@ def build_tower(arm, seed):
     camera = ("front", "overhead")[seed % 2]
     fields = {"towers": [["a", "b"], ["c"], ["d"]], "goal": GOAL, "camera": camera, "timeout": 240}
     with running(fields, arm, seed, with_agent=True) as (node, until, agent):
-        referee, steps = Referee(node.simulator), []
+        referee = Referee(node.simulator)
+        steps = []
 
         def hear(cycle):
             if any(decision.startswith("start") for decision in cycle.decisions):
@@ -151,18 +160,25 @@ def towers(seeds, arms):
 
 
 def cancel_often(arm, count):
-    rng, places = random.Random(0), [SPOTS["spot-01"], SPOTS["spot-02"]]
+    rng = random.Random(0)
+    places = [SPOTS["spot-01"], SPOTS["spot-02"]]
     fields = {
         "towers": [["a"], ["b"]],
         "blocks": {"a": {"at": list(places[0])}, "b": {"at": list(places[1])}},
     }
     with running(fields, arm, 0, with_agent=False) as (node, until, _):
-        simulator, kind = node.simulator, find_type(MOVE_TYPE)
-        referee, client = Referee(simulator), ActionClient(node, kind, "move")
-        referee.names, table, phases = ["a", "b"], simulator.tabletop, []
+        simulator = node.simulator
+        kind = find_type(MOVE_TYPE)
+        referee = Referee(simulator)
+        client = ActionClient(node, kind, "move")
+        referee.names = ["a", "b"]
+        table = simulator.tabletop
+        phases = []
         until(client.server_is_ready)
         while len(phases) < count:
-            base, pose, heard = table.pose("b"), table.pose("a"), ["starting"]
+            base = table.pose("b")
+            pose = table.pose("a")
+            heard = ["starting"]
             if not simulator.holding:
                 stacked = math.dist(pose[:2], base[:2]) < 0.03
                 target = Pose(*places[0], 0.02) if stacked else base._replace(z=base.z + 0.04)
@@ -176,7 +192,8 @@ def cancel_often(arm, count):
             until(sent.done)
             if not sent.result().accepted:
                 raise SystemExit("a goal was rejected")
-            ended, due = sent.result().get_result_async(), simulator.time + rng.uniform(0, 9)
+            ended = sent.result().get_result_async()
+            due = simulator.time + rng.uniform(0, 9)
             until(lambda ended=ended, due=due: ended.done() or simulator.time > due)
             if not ended.done():
                 phases.append(heard[-1])

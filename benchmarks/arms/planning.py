@@ -30,7 +30,8 @@ SIZE = (0.04,) * 3
 def random_goal(rng, base, ring, sweep):
     places = []
     while len(places) < 6:
-        radius, angle = rng.uniform(*ring), rng.uniform(-sweep, sweep)
+        radius = rng.uniform(*ring)
+        angle = rng.uniform(-sweep, sweep)
         place = base[0] + radius * math.cos(angle), base[1] + radius * math.sin(angle)
         places += [place] * all(math.dist(place, other) > 0.15 for other in places)
     stacks = [
@@ -38,7 +39,8 @@ def random_goal(rng, base, ring, sweep):
         for place in places
         for yaw in [rng.uniform(-math.pi, math.pi)]
     ]
-    pose, target = stacks[0].pop(), stacks[1].pop()
+    pose = stacks[0].pop()
+    target = stacks[1].pop()
     others = [Obstacle("another", pose, SIZE) for stack in stacks for pose in stack]
     return MoveGoal("cube", pose, SIZE, target, True, tuple(others))
 
@@ -57,10 +59,13 @@ def excess(urdf, joints, trajectory):
 
 
 def survey(name, urdf, robot, start, ring, sweep, moves=500):
-    arm, rng = Kinematics(urdf, robot.arm), random.Random(0)
+    arm = Kinematics(urdf, robot.arm)
+    rng = random.Random(0)
     root = np.linalg.inv(arm.fixed_links[robot.perception.frame])
     angles = arm.put(root, dict(zip(arm.chain, start, strict=True)))
-    times, refusals, excesses = [], [], []
+    times = []
+    refusals = []
+    excesses = []
     for _ in range(moves):
         goal = random_goal(
             rng, arm.frames(angles)[arm.first_moved, :2, 3], ring, math.radians(sweep)

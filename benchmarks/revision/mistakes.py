@@ -73,13 +73,15 @@ def write_domain(folder, mistake):
 
 
 def towers(rng):
-    names, cut = rng.sample("abcde", 5), rng.randint(2, 4)
+    names = rng.sample("abcde", 5)
+    cut = rng.randint(2, 4)
     return [names[:cut], names[cut:]]
 
 
 def record(folder, seed, mistake=None):
     folder.mkdir(parents=True)
-    rng, domain = random.Random(seed), write_domain(folder, mistake)
+    rng = random.Random(seed)
+    domain = write_domain(folder, mistake)
     for number in range(10):
         pairs = [pair for tower in towers(rng) for pair in pairwise(tower)]
         world = {"domain": domain.name, "towers": towers(rng), "timeout": 90}
@@ -110,7 +112,8 @@ def model(domain):
 def outcome(recordings, mistake):
     """Whether the original came back, whether any change was wrong, and the changes."""
     with tempfile.TemporaryDirectory() as name:
-        domain, revised = write_domain(Path(name), mistake), Path(name) / "revised.icarus"
+        domain = write_domain(Path(name), mistake)
+        revised = Path(name) / "revised.icarus"
         command = [
             *ICARUS,
             "revise",

@@ -43,14 +43,16 @@ class Pddl:
     """An effect is (action, whether it adds, atom), with parameters named ?param_1 and so on."""
 
     def __init__(self, name):
-        self.name, domain = name, read(DATA / f"domains/{name}.pddl")
+        self.name = name
+        domain = read(DATA / f"domains/{name}.pddl")
         self.constants = typed(sections(domain, ":constants"))
         self.parents = dict(typed(sections(domain, ":types")))
         self.predicates = {
             head(form): [kind for _, kind in typed(items(form)[1:])]
             for form in sections(domain, ":predicates")
         }
-        self.arities, self.effects = {}, set()
+        self.arities = {}
+        self.effects = set()
         for form in (form for form in items(domain) if head(form) == ":action"):
             action = word(items(form)[1])
             fields = dict(zip(map(word, items(form)[2::2]), items(form)[3::2], strict=True))
@@ -114,14 +116,16 @@ class Stepper:
     """An actuator whose every action leads at once to a trace's next state."""
 
     def __init__(self):
-        self.done, self.outcomes = 0, []
+        self.done = 0
+        self.outcomes = []
 
     def submit(self, command):
         self.done += 1
         self.outcomes.append(Outcome(command.attempt, Status.SUCCEEDED))
 
     def drain(self):
-        outcomes, self.outcomes = self.outcomes, []
+        outcomes = self.outcomes
+        self.outcomes = []
         return outcomes
 
 
@@ -134,7 +138,8 @@ def record(domain, bag, objects, steps, states):
                 f"is-{atom.name}", f"atom-{number}", terms | {"truth": "yes" * truth or "no"}
             )
 
-    stepper, clock = Stepper(), (tenths / 10 for tenths in count()).__next__
+    stepper = Stepper()
+    clock = (tenths / 10 for tenths in count()).__next__
     with Executive(domain, stepper, record=bag, clock=clock, confirm_frames=1) as executive:
         for step in steps:
             executive.assign(intention=str(step))

@@ -31,7 +31,8 @@ from icarus_ros.learning.estimates import Estimates
 from icarus_ros.shipped import find_domain
 from icarus_ros.sim.fixtures import FIXTURES, SPOTS
 
-SIZES, PEERS = (10, 100, 1000), (Clips, Soar, Clingo)
+SIZES = (10, 100, 1000)
+PEERS = (Clips, Soar, Clingo)
 
 
 def frames_of(count, jitter, moves=True):
@@ -60,7 +61,8 @@ def chooser(name, frames, **settings):
     )
 
     def cycles(blocks, moved, to, stacked):
-        a, b = blocks[moved], blocks[to]
+        a = blocks[moved]
+        b = blocks[to]
         features = {"reach": a.x, "side": a.y, "distance": math.hypot(a.x - b.x, a.y - b.y)}
         expected = [
             estimates.expect(step, features) for step in (unstack if stacked else pickup, stack)
@@ -76,7 +78,8 @@ def chooser(name, frames, **settings):
 
 
 def selection():
-    changing, steady = frames_of(100, True), frames_of(100, True, moves=False)
+    changing = frames_of(100, True)
+    steady = frames_of(100, True, moves=False)
     return race(
         {
             "CLIPS's inference": Runner(
@@ -93,7 +96,9 @@ def selection():
 def one_level():
     """Milliseconds per cycle, and the share of the best A that the cheaper scheme gets."""
     make, frames, answers = chooser("skills", frames_of(100, True)[:40], one_level=True)
-    engine, times, shares = make(), [], []
+    engine = make()
+    times = []
+    shares = []
     for frame, answer in zip(frames, answers, strict=True):
         began = time.process_time()
         engine.cycle(frame)
@@ -113,12 +118,11 @@ def peak_memory(engine, frames):
 
 def scaling():
     """Times and peak memories, by what is perceived and how many."""
-    runners, memories = {}, {}
+    runners = {}
+    memories = {}
     for count in SIZES[1:]:
-        blocks, (vehicles, rows) = (
-            frames_of(count, True),
-            zip(*islice(fleet(count), FRAMES), strict=True),
-        )
+        blocks = frames_of(count, True)
+        (vehicles, rows) = zip(*islice(fleet(count), FRAMES), strict=True)
         answers = list(map(beliefs, blocks))
         for name, make, frames, right in (
             ("blocks", Inferring, list(map(message, blocks)), answers),
@@ -148,14 +152,13 @@ def first_decision(seed):
     )
     percepts = [*FIXTURES, Percept("hand", "hand", {"holds": "nothing"})]
     for b in start:
-        (x, y), size = (
-            sites[round(b.x, 1), round(b.y, 1)],
-            dict.fromkeys(("width", "depth", "height"), b.h),
-        )
+        (x, y) = sites[round(b.x, 1), round(b.y, 1)]
+        size = dict.fromkeys(("width", "depth", "height"), b.h)
         percepts.append(
             Percept("block", b.name, {"x": x, "y": y, "z": b.z + b.h / 2, "yaw": 0, **size})
         )
-    domain, settings = load_domain(find_domain("blocks")), Settings()
+    domain = load_domain(find_domain("blocks"))
+    settings = Settings()
     agent = Agent(CompiledDomain(domain), Estimates(settings), settings, "run", "simulated")
     for now in (0.1, 0.2, 0.3):
         agent.step(Snapshot(now, Scene.of(percepts), now))
@@ -180,7 +183,8 @@ def main():
         ],
         ["inference, ms", "blocks", "icarus_ros", "CLIPS", "Soar", "clingo"],
     )
-    choosing, (scaled, memories) = selection(), scaling()
+    choosing = selection()
+    (scaled, memories) = scaling()
     cheap, share = one_level()
     rows = [(name, median(each)) for name, each in choosing.items()]
     show(

@@ -32,12 +32,16 @@ sys.path += [str(Path(__file__).parents[2] / folder) for folder in ("scripts", "
 from demo import NAMESPACE, isolate, start
 from demo_load import peak_megabytes
 
-SECONDS, WARM_UP, MEGABYTES = 20, 4, 300
+SECONDS = 20
+WARM_UP = 4
+MEGABYTES = 300
 
 
 class Robot:
     def __init__(self, node, count, rate):
-        self.node, self.rng, self.holds = node, np.random.default_rng(0), "nothing"
+        self.node = node
+        self.rng = np.random.default_rng(0)
+        self.holds = "nothing"
         blocks = next(scenes(count - 1 - len(FIXTURES), False))
         self.places = {
             b.name: (0.65 * b.x - 1.45, 0.65 * b.y - 0.75, b.z + b.h / 2) for b in blocks
@@ -73,7 +77,8 @@ class Robot:
         timer = self.node.create_timer(0.5, lambda: done.done() or done.set_result(None))
         await done
         self.node.destroy_timer(timer)
-        goal, to = handle.request, handle.request.target.position
+        goal = handle.request
+        to = handle.request.target.position
         self.places[goal.object] = to.x, to.y, to.z
         self.holds = "nothing" if goal.release else goal.object
         self.describe()
@@ -84,12 +89,10 @@ class Robot:
 def watch(count, rate):
     """Whether it held the rate, within the memory."""
     rclpy.init()
-    node, cycles, attempts, diagnostics = (
-        rclpy.create_node("robot", namespace=NAMESPACE),
-        [],
-        [],
-        [],
-    )
+    node = rclpy.create_node("robot", namespace=NAMESPACE)
+    cycles = []
+    attempts = []
+    diagnostics = []
     robot = Robot(node, count, rate)
 
     def hear(data):
@@ -121,7 +124,8 @@ def watch(count, rate):
     node.destroy_node()
     rclpy.shutdown()
     first, last = ({v.key: v.value for v in diagnostics[i].status[0].values} for i in (0, -1))
-    gaps, succeeded = 1e3 * np.diff(cycles), sum(a.verdict == "succeeded" for a in attempts)
+    gaps = 1e3 * np.diff(cycles)
+    succeeded = sum(a.verdict == "succeeded" for a in attempts)
     print(
         f"{count} objects: {1e3 / gaps.mean():.1f} Hz, {int(last['overruns']) - int(first['overruns'])} "
         f"overruns in {len(cycles)} cycles, {megabytes:.0f} MB, {succeeded} of {len(attempts)} steps "

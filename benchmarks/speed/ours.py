@@ -40,7 +40,8 @@ def message(blocks, *others):
 
 class Listener:
     def __init__(self):
-        self.perceiver, self.now = ReadyMade(PerceptionConfig("world")), 0.0
+        self.perceiver = ReadyMade(PerceptionConfig("world"))
+        self.now = 0.0
 
     def snapshot(self, data):
         self.now += 0.1
@@ -51,7 +52,9 @@ class Listener:
 class Inferring(Listener):
     def __init__(self, concepts="concepts", asked=("on", "ontable", "clear", "three-tower")):
         super().__init__()
-        self.inference, self.beliefs, self.asked = Inference(domain(concepts)), None, asked
+        self.inference = Inference(domain(concepts))
+        self.beliefs = None
+        self.asked = asked
 
     def cycle(self, data):
         self.beliefs = self.inference.infer(self.snapshot(data).scene, self.beliefs)
@@ -98,7 +101,8 @@ class Selecting(Listener):
         self.requests = [Assign("task", make_task(skills, skills=["build-tower"]))]
 
     def cycle(self, data):
-        requests, self.requests = self.requests, []
+        requests = self.requests
+        self.requests = []
         self.last = self.agent.step(self.snapshot(data), (), requests)
 
     def answer(self):

@@ -25,7 +25,8 @@ from icarus_ros.sim.fixtures import FIXTURES
 sys.path.append(str(Path(__file__).parents[2] / "scripts"))
 from demo import NAMESPACE, isolate, start
 
-RATE, REPEATS = 10, 5
+RATE = 10
+REPEATS = 5
 QUESTIONS = [
     "(three-tower ?x ?y ?z)",
     "(on ?x ?y)",
@@ -33,7 +34,8 @@ QUESTIONS = [
     "(puton ?x ?y)",
     "b7",
 ]
-MOVE, TRIGGER = find_type("icarus_ros/action/Move"), find_type("std_srvs/srv/Trigger")
+MOVE = find_type("icarus_ros/action/Move")
+TRIGGER = find_type("std_srvs/srv/Trigger")
 WHY = find_type("icarus_ros/srv/Why")
 
 
@@ -50,8 +52,10 @@ def scene():
 class Robot:
     def __init__(self):
         self.node = node = rclpy.create_node("robot", namespace=NAMESPACE)
-        self.goals, self.cancelled_at = [], None
-        publisher, data = node.create_publisher(find_type(PERCEPTS), "percepts", 1), scene()
+        self.goals = []
+        self.cancelled_at = None
+        publisher = node.create_publisher(find_type(PERCEPTS), "percepts", 1)
+        data = scene()
         node.create_timer(1 / RATE, lambda: publisher.publish(data))
         group = ReentrantCallbackGroup()
         ActionServer(node, MOVE, "move", self.hold, cancel_callback=self.stop, callback_group=group)
@@ -77,11 +81,13 @@ class Robot:
     def trial(self, question, delay):
         """Seconds until the cancel and until the answer, and the answer."""
         self.until(lambda: self.goals)
-        asked_at, asked = time.monotonic(), self.why.call_async(WHY.Request(question=question))
+        asked_at = time.monotonic()
+        asked = self.why.call_async(WHY.Request(question=question))
         answered = []
         asked.add_done_callback(lambda _: answered.append(time.monotonic() - asked_at))
         self.until(lambda: time.monotonic() > asked_at + delay)
-        paused_at, self.cancelled_at = time.monotonic(), None
+        paused_at = time.monotonic()
+        self.cancelled_at = None
         self.pause.call_async(TRIGGER.Request())
         self.until(lambda: self.cancelled_at)
         self.goals.pop().set_result(None)
@@ -93,7 +99,9 @@ class Robot:
 def main():
     isolate()
     rclpy.init()
-    robot, rng, worst = Robot(), random.Random(0), 0.0
+    robot = Robot()
+    rng = random.Random(0)
+    worst = 0.0
     agent = start("agent", rate=RATE, goal="(on b0 b1)", experience="none", use_sim_time=False)
     try:
         for question in QUESTIONS:

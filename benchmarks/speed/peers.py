@@ -26,8 +26,10 @@ def cell(p):
 
 def near(p):
     """The 1 to 4 cells that can hold a block within XY of p."""
-    i, j = int((p.x - XY) // CELL) * 4096, int((p.x + XY) // CELL) * 4096
-    k, m = int((p.y - XY) // CELL), int((p.y + XY) // CELL)
+    i = int((p.x - XY) // CELL) * 4096
+    j = int((p.x + XY) // CELL) * 4096
+    k = int((p.y - XY) // CELL)
+    m = int((p.y + XY) // CELL)
     return {i + k, i + m, j + k, j + m}
 
 
@@ -35,7 +37,9 @@ class Clips:
     """Rete with truth maintenance: only changed percepts are replaced."""
 
     def __init__(self, grid):
-        self.grid, self.env, self.last = grid, clips.Environment(), {}
+        self.grid = grid
+        self.env = clips.Environment()
+        self.last = {}
         a, b = ("(near $? ?c $?)", "(cell ?c)") if grid else ("", "")
         for construct in f"""
           (deftemplate block (slot id) (slot x) (slot y) (slot z) (slot h) (slot cell) (multislot near))
@@ -112,14 +116,12 @@ class Soar:
         self.agent = ag = kernel().CreateAgent(f"a{id(self)}")
         ag.SetBlinkIfNoChange(False)
         ag.SetOutputLinkChangeTracking(False)
-        self.grid, self.il, self.last, self.wmes, self.cells, self.links = (
-            grid,
-            ag.GetInputLink(),
-            {},
-            {},
-            set(),
-            {},
-        )
+        self.grid = grid
+        self.il = ag.GetInputLink()
+        self.last = {}
+        self.wmes = {}
+        self.cells = set()
+        self.links = {}
         top = "(state <s> ^superstate nil ^io <io>) (<io> ^input-link <il> ^output-link <ol>)"
         pair = "(<a> ^near <c>) (<c> ^has {<b> <> <a>})" if grid else "(<il> ^block {<b> <> <a>})"
         for cmd in [
@@ -192,7 +194,8 @@ class Soar:
         )
 
     def answer(self):
-        link, found = self.agent.GetOutputLink(), []
+        link = self.agent.GetOutputLink()
+        found = []
         for name in NAMES:
             parent = link.FindByAttribute(name, 0).ConvertToIdentifier()
             children = [parent.GetChild(i) for i in range(parent.GetNumberChildren())]
@@ -210,7 +213,10 @@ class Clingo:
     """Re-ground each cycle (continuous values rule out externals). Stratified, so no solve call."""
 
     def __init__(self, grid):
-        self.grid, self.rules, xy, z = grid, [], round(XY * U), round(Z * U)
+        self.grid = grid
+        self.rules = []
+        xy = round(XY * U)
+        z = round(Z * U)
         join = "near(A,C), b(B,XB,YB,_,T,C)" if grid else "b(B,XB,YB,_,T,_)"
         clingo.ast.parse_string(
             f"""
@@ -224,7 +230,9 @@ class Clingo:
         )
 
     def cycle(self, ps):
-        ctl, u, g = clingo.Control(["--warn=none"]), U, self.grid
+        ctl = clingo.Control(["--warn=none"])
+        u = U
+        g = self.grid
         with clingo.ast.ProgramBuilder(ctl) as builder:
             for r in self.rules:
                 builder.add(r)

@@ -32,24 +32,22 @@ BLOCK = Percept(
 
 
 def rows(count):
-    rng, plain = (
-        random.Random(0),
-        Attempt(
-            "",
-            "lift",
-            "",
-            ("a",),
-            (BLOCK,),
-            {},
-            0.9,
-            3.0,
-            2.0,
-            "real",
-            Verdict.FAILED,
-            "",
-            0.0,
-            1.0,
-        ),
+    rng = random.Random(0)
+    plain = Attempt(
+        "",
+        "lift",
+        "",
+        ("a",),
+        (BLOCK,),
+        {},
+        0.9,
+        3.0,
+        2.0,
+        "real",
+        Verdict.FAILED,
+        "",
+        0.0,
+        1.0,
     )
     for number in range(count):
         features = {"mass": rng.random()} if number % 2 else {}
@@ -63,9 +61,11 @@ def rows(count):
 
 
 def seconds_to_start(path):
-    node, cycles = rclpy.create_node("benchmark", namespace=NAMESPACE), []
+    node = rclpy.create_node("benchmark", namespace=NAMESPACE)
+    cycles = []
     node.create_subscription(find_type(CYCLE), "agent/cycle", cycles.append, STREAM)
-    began, agent = time.time(), start("agent", experience=str(path), use_sim_time=False)
+    began = time.time()
+    agent = start("agent", experience=str(path), use_sim_time=False)
     while not cycles:
         rclpy.spin_once(node)
     # Discovery may take seconds, so the first cycle's time is worked out from whichever is heard.
@@ -84,7 +84,8 @@ def main():
         empty = seconds_to_start(path)
         with closing(sqlite3.connect(path)) as file, file:
             file.executemany(f"INSERT INTO attempts VALUES ({','.join('?' * 14)})", rows(1_000_000))
-        first, later = seconds_to_start(path), seconds_to_start(path)
+        first = seconds_to_start(path)
+        later = seconds_to_start(path)
     print(
         f"start: {empty:.2f} s with no attempts; with a million, {first:.2f} s at first, then {later:.2f} s"
     )

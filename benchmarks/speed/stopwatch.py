@@ -5,7 +5,8 @@ import statistics
 import time
 from typing import NamedTuple
 
-ROUNDS, CYCLES = 9, 12
+ROUNDS = 9
+CYCLES = 12
 FRAMES = 2 + ROUNDS * CYCLES
 _TURN_SECONDS = 0.2
 
@@ -14,20 +15,25 @@ class Runner:
     """Feeds an engine its frames. Reading its beliefs would slow its next cycle, so a twin is checked."""
 
     def __init__(self, make, frames, answers):
-        self._make, self._frames, self._answers = make, frames, answers
-        self._engine, self._done = make(), 0
+        self._make = make
+        self._frames = frames
+        self._answers = answers
+        self._engine = make()
+        self._done = 0
         for _ in range(2):
             self.cycle()
 
     def cycle(self):
-        frame, self._done = self._frames[self._done], self._done + 1
+        frame = self._frames[self._done]
+        self._done = self._done + 1
         began = time.process_time()
         self._engine.cycle(frame)
         return time.process_time() - began
 
     def check(self):
         """Every `answer` of a twin that is given the same frames, and the last of its own."""
-        last, twin = self._engine.answer(), self._make()
+        last = self._engine.answer()
+        twin = self._make()
         for frame, answer in zip(self._frames[: self._done], self._answers, strict=False):
             twin.cycle(frame)
             if not answer == twin.answer():

@@ -10,7 +10,11 @@ from scipy.spatial.distance import cdist
 
 from icarus_ros.language.percepts import Percept
 
-XY, Z, SIDE, PITCH, NOISE = 0.02, 0.01, 0.05, 0.11, 0.001
+XY = 0.02
+Z = 0.01
+SIDE = 0.05
+PITCH = 0.11
+NOISE = 0.001
 
 
 @dataclass(slots=True)
@@ -27,13 +31,18 @@ class Block:
 
 def scenes(count, jitter, moves=True, seed=0):
     """Towers of 1 to 4 on a grid. In each scene a top block has moved, and with `jitter` all shake."""
-    rng, towers, left = random.Random(seed), [], list(range(count))
+    rng = random.Random(seed)
+    towers = []
+    left = list(range(count))
     rng.shuffle(left)
     while left:
         height = rng.randint(1, 4)
-        towers, left = [*towers, left[:height]], left[height:]
+        towers = [*towers, left[:height]]
+        left = left[height:]
     towers += [[] for _ in range(2 + len(towers) // 10)]
-    width, poses, moved = math.ceil(math.sqrt(len(towers))), {}, None
+    width = math.ceil(math.sqrt(len(towers)))
+    poses = {}
+    moved = None
     names = [f"b{number}" for number in range(count)]
     while True:
         for site, tower in enumerate(towers):
@@ -77,7 +86,8 @@ def best_two_moves(blocks, cycles):
     `cycles` gives the d of moving one block onto another, from a block or else from the table.
     """
     below = dict(supports(blocks))
-    tops, cycles = set(range(len(blocks))) - set(below.values()), cache(cycles)
+    tops = set(range(len(blocks))) - set(below.values())
+    cycles = cache(cycles)
 
     def depth(block, below):
         return 1 + depth(below[block], below) if block in below else 0
@@ -93,7 +103,8 @@ def best_two_moves(blocks, cycles):
         after = below | {y: next(iter(firsts))}
         seconds = {x: move(x, y, after) for x in (tops | {below.get(y)}) - {y, None}}
         (first, early), (second, late) = (np.array(list(d.values())).T for d in (firsts, seconds))
-        first, early = first[:, None], early[:, None]
+        first = first[:, None]
+        early = early[:, None]
         values = ((first + second) * 600 + first * late + second) / (early + late + 600)
         best = max(best, values[np.not_equal.outer(list(firsts), list(seconds))].max())
     return best
@@ -104,14 +115,17 @@ def fleet(count):
 
     Each scene comes with its rows of too-close and open.
     """
-    rng, side, zones = random.Random(0), 4 * math.sqrt(count), range(count // 10)
+    rng = random.Random(0)
+    side = 4 * math.sqrt(count)
+    zones = range(count // 10)
     movers = [
         (n, rng.uniform(0, side), rng.uniform(0, side), rng.choice(zones))
         for n in range(count - len(zones))
     ]
     while True:
         movers = [(n, rng.gauss(x, 0.1), rng.gauss(y, 0.1), zone) for n, x, y, zone in movers]
-        robots, people = movers[::2], movers[1::2]
+        robots = movers[::2]
+        people = movers[1::2]
         places = [np.array(group)[:, 1:3] for group in (robots, people)]
         close = [(robots[r], people[p]) for r, p in np.argwhere(cdist(*places) < 1.5)]
         shut = {robot[3] for robot, _ in close}

@@ -43,7 +43,8 @@ class ServerActuator(Actuator):
         self.occupation = ""
         """Why nothing at all can be sent, as of the last drain."""
         self._outlets = list(dict.fromkeys(each.outlet for each in destinations.values()))
-        self._twins, self._clock = twins, clock
+        self._twins = twins
+        self._clock = clock
         self._refusals: list[Report] = []
 
     def submit(self, command: Command) -> None:
@@ -61,7 +62,8 @@ class ServerActuator(Actuator):
                     outlet.cancel(attempt)
 
     def drain(self) -> list[Report]:
-        reports, self._refusals = self._refusals, []
+        reports = self._refusals
+        self._refusals = []
         twins = self._twins()
         for outlet in self._outlets:
             reports += outlet.poll(self._clock(), alone=not twins)

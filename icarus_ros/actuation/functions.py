@@ -64,12 +64,11 @@ class Functions(Actuator):
             result = function(*start.arguments, **({"cancelled": cancelled} if heeds else {}))
             if inspect.iscoroutine(result):
                 asyncio.run(result)
-            status, words = (
-                Status.CANCELED if cancelled.noticed else Status.SUCCEEDED,
-                "",
-            )
+            status = Status.CANCELED if cancelled.noticed else Status.SUCCEEDED
+            words = ""
         except Exception as error:  # Whatever it is, the attempt is over.
-            status, words = Status.ABORTED, f"{type(error).__name__}: {error}"
+            status = Status.ABORTED
+            words = f"{type(error).__name__}: {error}"
         self._reports.put(Outcome(start.attempt, status, words))
 
 

@@ -16,5 +16,6 @@ class Instant(Outlet):
         self._outcomes += [Outcome(start.attempt, s) for s in (Status.ACCEPTED, Status.SUCCEEDED)]
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
-        outcomes, self._outcomes = self._outcomes, []
+        outcomes = self._outcomes
+        self._outcomes = []
         return outcomes

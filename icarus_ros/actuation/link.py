@@ -59,7 +59,8 @@ class Link(Outlet):
     """
 
     def __init__(self, channel: Channel, agent: str) -> None:
-        self.name, self._channel = channel.name, channel
+        self.name = channel.name
+        self._channel = channel
         self._rivalry = f"another client sent {self.name} a goal"
         self._mark = blake2b(agent.encode(), digest_size=6).digest()
         self._goals: dict[GoalId, _Goal] = {}
@@ -68,7 +69,8 @@ class Link(Outlet):
         """The goals that the server is working on, and since when that is known."""
         self._interrupted: set[GoalId] = set()
         self._asked_at: dict[GoalId, float] = {}
-        self._servers, self._greeting = 0, self._new_id()
+        self._servers = 0
+        self._greeting = self._new_id()
         self._now = self._appeared_at = 0.0
         self._greeted_at = math.inf
         self._outcomes: list[Outcome] = []
@@ -131,16 +133,19 @@ class Link(Outlet):
         self._asked_at = {goal: at for goal, at in self._asked_at.items() if goal in unwanted}
         for key in unwanted:
             self._ask_to_cancel(key)
-        outcomes, self._outcomes = self._outcomes, []
+        outcomes = self._outcomes
+        self._outcomes = []
         return outcomes
 
     def _hear(self, news: News) -> None:
         match news:
             case Servers(number):
                 self._servers, self._active, self._greeting = number, {}, self._new_id()
-                self._appeared_at, self._greeted_at = self._now, math.inf
+                self._appeared_at = self._now
+                self._greeted_at = math.inf
                 for goal in self._goals.values():  # Its server may have died, and been replaced.
-                    goal.unwanted, goal.spoiled_by = True, f"the servers on {self.name} changed"
+                    goal.unwanted = True
+                    goal.spoiled_by = f"the servers on {self.name} changed"
             case Statuses(active, ended):
                 self._active = {key: self._active.get(key, self._now) for key in active}
                 for key in ended & self._goals.keys():
@@ -160,7 +165,8 @@ class Link(Outlet):
                 why = f": {reason}" if reason else "; its log may say why"
                 self._end(key, Status.REJECTED, f"{self.name} refused the goal{why}")
             case Acceptance() if not goal.accepted:
-                goal.accepted, goal.denials = True, 0
+                goal.accepted = True
+                goal.denials = 0
                 self._asked_at.pop(key, None)
                 self._outcomes += [Outcome(goal.attempt, Status.ACCEPTED)] * (not goal.reported)
             case End(status=Status.UNKNOWN):

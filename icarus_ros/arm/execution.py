@@ -23,20 +23,26 @@ Ticks = Iterator[None]
 
 _MOVED = "something else has moved the arm"
 
-ARRIVED_METRES, ARRIVED_RADIANS = 0.003, 0.03
-_MOVED_MEANWHILE, _OFF_PATH = 0.03, 0.1
-_JOINT_NOISE, _FINGER_NOISE = 5e-4, 5e-4
+ARRIVED_METRES = 0.003
+ARRIVED_RADIANS = 0.03
+_MOVED_MEANWHILE = 0.03
+_OFF_PATH = 0.1
+_JOINT_NOISE = 5e-4
+_FINGER_NOISE = 5e-4
 _STALL_SECONDS = 5.0
 """A trajectory has no deadline, since a speed slider may stretch it. But it must make progress."""
 
-_SETTLE_SECONDS, _STILL_SECONDS = 2.0, 0.15
+_SETTLE_SECONDS = 2.0
+_STILL_SECONDS = 0.15
 _STANDING_NOISE = 0.002
 _STANDING_SECONDS = 0.04
 _OLDEST_REPORT = 0.25
 _HIGHEST_GRIP = 0.0005
 """Metres above the plan at which the fingers may close. The load hangs that much lower in them."""
 
-_FINGER_SECONDS, _FINGERS_REST, _NO_RESULT_SECONDS = 8.0, 0.25, 1.5
+_FINGER_SECONDS = 8.0
+_FINGERS_REST = 0.25
+_NO_RESULT_SECONDS = 1.5
 
 
 class MoveExecution:
@@ -58,7 +64,10 @@ class MoveExecution:
     ) -> None:
         self.phase = "starting"
         self.result: Result | None = None
-        self._arm, self._gripper, self._driver, self._retreat = arm, gripper, driver, retreat
+        self._arm = arm
+        self._gripper = gripper
+        self._driver = driver
+        self._retreat = retreat
         self._holding = gripper.holds(self._finger())
         self.gripping = self._holding
         """Whether the fingers were last told to close, or held something from the start."""
@@ -212,7 +221,8 @@ class MoveExecution:
         return lead_in(arm, trajectory, state.commanded, glide.speed)
 
     def _follow(self, trajectory: Trajectory) -> Ticks:
-        driver, rows = self._driver, trajectory.positions
+        driver = self._driver
+        rows = trajectory.positions
         leeway = _OFF_PATH + np.abs(np.diff(rows, axis=0)).max() / 2
         rest = _Rest(_JOINT_NOISE)
         driver.follow(self._arm.joints, trajectory)
@@ -231,7 +241,8 @@ class MoveExecution:
 
     def _arrive(self, trajectory: Trajectory) -> Ticks:
         """A controller's own tolerance may be centimetres, and its result may overtake the joints'."""
-        deadline, (*place, yaw) = self._driver.now + _SETTLE_SECONDS, trajectory.hand[-1]
+        deadline = self._driver.now + _SETTLE_SECONDS
+        (*place, yaw) = trajectory.hand[-1]
         while True:
             pose, tilt = self._arm.hand(self._angles())
             off = math.dist(pose.position, place)
@@ -247,8 +258,10 @@ class MoveExecution:
     def _stop(self) -> Ticks:
         if not self._moving:
             return
-        driver, rest = self._driver, _Rest(10 * _JOINT_NOISE)
-        self._moving, deadline = False, driver.now + _SETTLE_SECONDS
+        driver = self._driver
+        rest = _Rest(10 * _JOINT_NOISE)
+        self._moving = False
+        deadline = driver.now + _SETTLE_SECONDS
         driver.stop()
         while rest.seconds(self._angles(), driver.now) < _STILL_SECONDS or not driver.followed:
             if driver.now > deadline:
@@ -257,7 +270,8 @@ class MoveExecution:
 
     def _work_fingers(self, close: bool) -> Ticks:
         """A gripper may report a stall before it has begun to move, or squeeze and never report one."""
-        driver, rest = self._driver, _Rest(_FINGER_NOISE)
+        driver = self._driver
+        rest = _Rest(_FINGER_NOISE)
         deadline = driver.now + _FINGER_SECONDS
         self.gripping = close
         driver.work_fingers(close)
@@ -312,10 +326,12 @@ class _Rest:
     """For how long some readings have stayed within their noise."""
 
     def __init__(self, noise: float) -> None:
-        self._noise, self._since = noise, 0.0
+        self._noise = noise
+        self._since = 0.0
         self._at: ArrayLike = math.inf
 
     def seconds(self, readings: ArrayLike, now: float) -> float:
         if np.abs(np.subtract(readings, self._at)).max() > self._noise:
-            self._at, self._since = readings, now
+            self._at = readings
+            self._since = now
         return now - self._since

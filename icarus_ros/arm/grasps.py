@@ -10,7 +10,8 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
 from icarus_ros.robot.arm import SLACK, GripperConfig
 
-_ABOVE_SUPPORT, _BELOW_PALM = 0.004, 0.008
+_ABOVE_SUPPORT = 0.004
+_BELOW_PALM = 0.008
 _SQUARE = 0.1
 _WIDER = 1.5
 _WIDER_STILL = 0.01
@@ -80,7 +81,8 @@ def grasps(goal: MoveGoal, gripper: GripperConfig, hand: Hand, sunk: float = 0.0
     both = [
         Grasp(goal.name, goal.size, above, turned, goal.pose.z + above) for turned in (False, True)
     ]
-    least, most = 1.5 * SLACK, gripper.width - 1.5 * SLACK
+    least = 1.5 * SLACK
+    most = gripper.width - 1.5 * SLACK
     if not (fitting := [grasp for grasp in both if least < grasp.width < most]):
         sides = " by ".join(f"{side:.3f}" for side in goal.size[:2])
         raise IcarusError(

@@ -22,7 +22,8 @@ _CENTRING = 8.0
 
 def upright(yaw: float) -> Array:
     """The rotation of a hand that points down. At a yaw of 0 its fingers close along y."""
-    cos, sin = math.cos(yaw), math.sin(yaw)
+    cos = math.cos(yaw)
+    sin = math.sin(yaw)
     return np.array([[cos, sin, 0.0], [sin, -cos, 0.0], [0.0, 0.0, -1.0]])
 
 
@@ -60,7 +61,8 @@ class Kinematics:
             pin.Frame("grasp point", model.njoints - 1, grasp, pin.OP_FRAME)
         )
         self._root = np.eye(4)
-        self._data, self._neutral = model.createData(), pin.neutral(model)
+        self._data = model.createData()
+        self._neutral = pin.neutral(model)
         self._first = model.jointPlacements[1].copy()
         self._moved = np.array([self.chain.index(joint) for joint in self.joints])
         self._all = np.zeros(model.nv)
@@ -122,7 +124,9 @@ class Kinematics:
         Each step is damped least squares, dq = Jᵀ(JJᵀ + λI)⁻¹e. An arm with a spare joint also centres
         its joints, by as much as the hand has `travelled`; otherwise it would drift into a limit.
         """
-        model, data, turn = self._model, self._data, pin.exp3(tilt) @ upright(pose[3])
+        model = self._model
+        data = self._data
+        turn = pin.exp3(tilt) @ upright(pose[3])
         angles: Array = seed + travelled * self._pull * (self._middle - seed) * (len(seed) > 6)
         for _ in range(_ITERATIONS):
             jacobian = pin.computeFrameJacobian(
@@ -142,7 +146,8 @@ class Kinematics:
         return configuration
 
     def _limits(self, index: int) -> tuple[float, float]:
-        model, joint = self._model, self._model.joints[int(index)]
+        model = self._model
+        joint = self._model.joints[int(index)]
         if joint.nq > 1:
             return -math.inf, math.inf
         return model.lowerPositionLimit[joint.idx_q], model.upperPositionLimit[joint.idx_q]

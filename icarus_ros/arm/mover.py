@@ -22,7 +22,9 @@ class Mover:
 
     def __init__(self, arm: Kinematics, config: ArmConfig, driver: Driver) -> None:
         self.execution: MoveExecution | None = None
-        self._arm, self._config, self._driver = arm, config, driver
+        self._arm = arm
+        self._config = config
+        self._driver = driver
         self._grasp: Grasp | None = None
 
     def plan(self, goal: MoveGoal) -> Plan:

@@ -11,7 +11,8 @@ from icarus_ros.messages.move import Pose
 Array = NDArray[np.float64]
 Share = TypeVar("Share", float, Array)
 
-_NEAREST_SHARE, _CLOSE_IN = 0.85, 0.4
+_NEAREST_SHARE = 0.85
+_CLOSE_IN = 0.4
 
 
 class Base(NamedTuple):
@@ -34,8 +35,10 @@ def minimum_jerk(t: Share) -> Share:
 def path(begin: Pose, end: Pose, base: Base, shares: Array) -> Array:
     """Rows of x, y, z and yaw: a straight line, or an arc where that would cut in towards the `base`."""
     rows: Array = np.array(begin) + shares[:, None] * np.subtract(end, begin)
-    a, b = np.subtract(begin[:2], base[:2]), np.subtract(end[:2], base[:2])
-    radii, swing = (math.hypot(*a), math.hypot(*b)), base.bearing(end) - base.bearing(begin)
+    a = np.subtract(begin[:2], base[:2])
+    b = np.subtract(end[:2], base[:2])
+    radii = (math.hypot(*a), math.hypot(*b))
+    swing = base.bearing(end) - base.bearing(begin)
     closest = a + (b - a) * np.clip(a @ (a - b) / max((b - a) @ (b - a), 1e-12), 0, 1)
     allowed = max(_NEAREST_SHARE * min(radii), 0.99 * min(*radii, _CLOSE_IN))
     if math.hypot(*closest) < allowed or abs(swing) > math.pi:

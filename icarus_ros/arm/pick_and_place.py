@@ -18,7 +18,8 @@ LIFT = 0.06
 IN_HAND = 0.06
 """An object that is perceived within so many metres of closed fingers is the one that they hold."""
 
-SAME_PLACE, _SAME_YAW = 0.005, 0.03
+SAME_PLACE = 0.005
+_SAME_YAW = 0.03
 
 BUSY = "the arm is busy with another goal"
 NO_GRIP = "the fingers got no grip"

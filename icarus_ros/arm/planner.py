@@ -37,7 +37,8 @@ NOISE = 0.01
 It is the only allowance for noise. It raises the hand, and never permits a contact.
 """
 
-_LAST_STRETCH, _GENTLE_SPEED = 0.015, 0.03
+_LAST_STRETCH = 0.015
+_GENTLE_SPEED = 0.03
 _ABOVE_TARGET = 0.001
 """An object is let go this much too high, since a small drop does less harm than pressing."""
 

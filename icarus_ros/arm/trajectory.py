@@ -11,7 +11,9 @@ from icarus_ros.arm.paths import Array, Base, minimum_jerk, path
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import Pose, show_position
 
-_METRES_A_POINT, _RADIANS_A_POINT, _FEWEST_POINTS = 0.012, 0.06, 8
+_METRES_A_POINT = 0.012
+_RADIANS_A_POINT = 0.06
+_FEWEST_POINTS = 8
 _JUMP = 0.35
 """Radians between two points. A joint moves so far only near a singularity."""
 
@@ -99,7 +101,8 @@ def _joint_speeds(arm: Kinematics, speed: float) -> Array:
 
 
 def _solve(arm: Kinematics, start: Array, hand: Array, shares: Array) -> Array:
-    (_, tilt), rows = arm.hand(start), [start]
+    (_, tilt) = arm.hand(start)
+    rows = [start]
     for pose, share, step in zip(hand[1:], shares[1:], _steps(hand), strict=True):
         angles = arm.solve(pose, (1 - share) * tilt, rows[-1], step)
         if angles is None:

@@ -8,7 +8,8 @@ from threading import Thread
 from icarus_ros.bags.writer import FLUSH_SECONDS, BagWriter, Stream
 from icarus_ros.errors import IcarusError
 
-BACKLOG, BACKLOG_BYTES = 5000, 100_000_000
+BACKLOG = 5000
+BACKLOG_BYTES = 100_000_000
 
 
 class BackgroundRecorder:

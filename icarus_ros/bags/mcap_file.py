@@ -14,7 +14,9 @@ from rosbags.rosbag2.storage_mcap import McapReader
 from icarus_ros.bags.storage import Complain, Select, Stored, Topic, written_size
 
 MAGIC = b"\x89MCAP0\r\n"
-_FOOTER, _CHUNK, _DATA_END = 0x02, 0x06, 0x0F
+_FOOTER = 0x02
+_CHUNK = 0x06
+_DATA_END = 0x0F
 _FRAME = struct.Struct("<BQ")
 _PLAIN_CHUNK = struct.Struct("<28xI8x")  # Its one field of interest is the compression's length.
 ENDING = _FRAME.pack(_DATA_END, 4) + bytes(4) + _FRAME.pack(_FOOTER, 20) + bytes(20) + MAGIC
@@ -95,7 +97,8 @@ class _View(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         left = self._starts[-1] + len(ENDING) - self._position
-        size, parts = left if size < 0 else min(size, left), []
+        size = left if size < 0 else min(size, left)
+        parts = []
         while size > 0:
             index = self.span_at(self._position)
             offset = self._position - self._starts[index]

@@ -60,7 +60,8 @@ def _sound_size(path: Path) -> int | None:
 
 def _topics(db: sqlite3.Connection) -> dict[int, Topic]:
     tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
-    definitions, counts = {}, {}
+    definitions = {}
+    counts = {}
     if "message_definitions" in tables:
         definitions = dict(
             db.execute("SELECT topic_type, encoded_message_definition FROM message_definitions")

@@ -95,7 +95,8 @@ class BagWriter:
 
     def write(self, topic: str, seconds: float, message: Message, latched: bool = False) -> None:
         """Add a message from `bags.types.make`."""
-        types, type_name = known_types(), message.__msgtype__
+        types = known_types()
+        type_name = message.__msgtype__
         stream = Stream(topic, type_name, types, (Offer(latched=latched),))
         self.write_raw(stream, seconds, types.serialize_cdr(message, type_name))
 
@@ -145,7 +146,8 @@ class BagWriter:
         self._offers[topic] = dump_qos_v8([_qos(offer) for offer in offers])
         text = types.generate_msgdef(type_name, ros_version=2)[0]
         definition = MessageDefinition(MessageDefinitionFormat.MSG, text)
-        digest, cdr = types.hash_rihs01(type_name), ConnectionExtRosbag2("cdr", [])
+        digest = types.hash_rihs01(type_name)
+        cdr = ConnectionExtRosbag2("cdr", [])
         connection = Connection(
             len(self._topics) + 1, topic, type_name, definition, digest, 0, cdr, self
         )
@@ -156,7 +158,8 @@ class BagWriter:
 
     def _describe(self) -> dict[str, Any]:
         """Replace `metadata.yaml` in one step, and return what it says."""
-        counts, name = self._file.channel_stats, self._file.path.name
+        counts = self._file.channel_stats
+        name = self._file.path.name
         extent = {
             "starting_time": {"nanoseconds_since_epoch": self._first},
             "duration": {"nanoseconds": self._last - self._first},

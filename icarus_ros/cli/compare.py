@@ -158,7 +158,9 @@ def _draw(gains: dict[str, Gains], title: str, path: Path) -> None:
     for spec, gain in gains.items():
         edges = np.unique(np.geomspace(1, gain.shape[1] + 1, 24).round().astype(int))
         binned = np.add.reduceat(gain, edges[:-1] - 1, axis=1) / np.diff(edges)
-        x, mean, error = (edges[:-1] + edges[1:] - 1) / 2, binned.mean(axis=0), _half_width(binned)
+        x = (edges[:-1] + edges[1:] - 1) / 2
+        mean = binned.mean(axis=0)
+        error = _half_width(binned)
         axes.plot(x, mean, label=spec.replace(",", ", "), marker=".")
         axes.fill_between(x, mean - error, mean + error, alpha=0.15)
     axes.set(xscale="log", xlabel="episode", ylabel="gain per episode")

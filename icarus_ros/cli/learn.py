@@ -42,7 +42,8 @@ def learn(sources: tuple[Path, ...], experience: Path) -> None:
 
 
 def _learn_from(source: Source, target: Experience) -> bool:
-    path, losses = path_of(source), Counter[str]()
+    path = path_of(source)
+    losses = Counter[str]()
     if isinstance(source, Path):
         _copy_learned_values(source, target, losses)
     attempts = attempts_of(source, losses)
@@ -55,7 +56,8 @@ def _learn_from(source: Source, target: Experience) -> bool:
         mininterval=0.2 if sys.stderr.isatty() else 5,
     ) as progress:
         while batch := list(islice(attempts, BATCH)):
-            found, added = found + len(batch), added + target.add(batch)
+            found = found + len(batch)
+            added = added + target.add(batch)
             progress.total = source.wanted if isinstance(source, Bag) else None
             progress.update(len(batch))
     if found:

@@ -33,10 +33,12 @@ _LONGEST_SILENCE = 3600.0
 def preview(bag: Bag, config: Path, domain: Domain | None) -> bool:
     """Print each change of objects, beliefs and troubles. Returns whether there were any percepts."""
     robot, mission = load_robot(config)
-    settings, names = mission.settings, _TopicNames(robot.perception.topics)
+    settings = mission.settings
+    names = _TopicNames(robot.perception.topics)
     perceiver = make_perceiver(robot.perception, settings.stale_after)
     debouncer = Debouncer(Inference(domain or mission.domain), settings.confirm_frames)
-    changes, snapshot = _Changes(), None
+    changes = _Changes()
+    snapshot = None
     reruns: dict[str, Rerun] = defaultdict(lambda: Rerun(WhatIf()))
     for seconds, now, heard in _events(bag, robot.perception, names, 1 / settings.rate):
         if heard and heard[0] == CYCLE:
@@ -98,7 +100,8 @@ def _events(
         name = names.found[topic.name]
         if not checked:
             # A cycle comes just after the messages that were recorded at its very moment.
-            first, due = recorded, recorded + period / 100
+            first = recorded
+            due = recorded + period / 100
         if topic not in checked:
             checked.add(topic)
             for source in (s for s in config.sources if s.topic == name):
@@ -171,4 +174,6 @@ class _Changes:
             lines.append(f"trouble: {snapshot.trouble or 'none now'}")
         for line in lines:
             click.echo(f"[{seconds:7.1f}] {line}")
-        self._beliefs, self._objects, self._trouble = set(beliefs), objects, snapshot.trouble
+        self._beliefs = set(beliefs)
+        self._objects = objects
+        self._trouble = snapshot.trouble

@@ -43,7 +43,8 @@ def plan(
 
 def _find(start: PlanWanted) -> tuple[list[tuple[str, float]], str]:
     """The steps with their seconds, or else why there is no plan."""
-    predictor, beliefs = start.predictor, start.beliefs
+    predictor = start.predictor
+    beliefs = start.beliefs
     if predictor.rewards.goal.holds(beliefs):
         return [], ""
     checks = GoalChecks(start.task, predictor.compiled.domain, expected=())

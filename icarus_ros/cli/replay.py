@@ -53,7 +53,8 @@ def replay(
 
     With --config, BAG needs no agent in it: only the perception topics that the config names.
     """
-    bag, edited = Bag(path), load_domain(find_domain(domain)) if domain else None
+    bag = Bag(path)
+    edited = load_domain(find_domain(domain)) if domain else None
     if config:
         raise SystemExit(0 if preview(bag, config, edited) else 1)
     with ExitStack() as stack:
@@ -78,7 +79,8 @@ def _compare(bag: Bag, what_if: WhatIf, show: int) -> int:
             continue
         if cycle is None:
             continue
-        replayed, decided = replayed + 1, decided + len(message.decisions)
+        replayed = replayed + 1
+        decided = decided + len(message.decisions)
         if decisions(cycle) != message.decisions:
             differing += 1
             lines = describe(message, cycle)
@@ -88,7 +90,8 @@ def _compare(bag: Bag, what_if: WhatIf, show: int) -> int:
                     f"cycle {cycle.number}{run}, at {cycle.snapshot.time:.1f} s\n  "
                     + "\n  ".join(lines)
                 )
-                show, shown = show - 1, lines
+                show = show - 1
+                shown = lines
     print_losses(bag.losses)
     if not total:
         raise refuse(

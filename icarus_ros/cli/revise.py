@@ -41,14 +41,17 @@ def revise(name: str, paths: tuple[Path, ...], output: Path | None, as_json: boo
 
     The exit status is 1 if a BAG has no attempts, or if none at all could be used.
     """
-    domain, bags = load_domain(find_domain(name)), list(map(_open, paths))
+    domain = load_domain(find_domain(name))
+    bags = list(map(_open, paths))
     if output:
         check_new(output)
-    trials, losses = Trials(domain), Counter[str]()
+    trials = Trials(domain)
+    losses = Counter[str]()
     fruitful = [_read(bag, trials, losses) for bag in bags]
     reviews = review_domain(domain, trials)
     text = revised_text(domain, reviews)
-    old, new = domain.text.splitlines(), text.splitlines()
+    old = domain.text.splitlines()
+    new = text.splitlines()
     diff = "\n".join(unified_diff(old, new, name, str(output or "revised"), lineterm=""))
     if output and trials.used:
         with new_file(output) as file:

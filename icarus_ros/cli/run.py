@@ -91,7 +91,8 @@ def run(
     if camera and world.furnishings:
         raise click.UsageError("the simulated camera does not see a station or trays")
     film = Film(video) if video else None
-    first, achieved = world.seed if seed is None else seed, True
+    first = world.seed if seed is None else seed
+    achieved = True
 
     def make_observers(agent: Agent, simulator: AnySimulator) -> Observers:
         recording = Recording(bag, agent, series.estimates, FRAME) if bag else None

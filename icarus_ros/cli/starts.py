@@ -32,7 +32,8 @@ def open_start(
     name: str, assignments: Iterable[str], seed: int | None, experience: Path | None
 ) -> PlanWanted:
     world, task = open_world(name, assignments)
-    domain, settings = world.mission.domain, world.mission.settings
+    domain = world.mission.domain
+    settings = world.mission.settings
     if not task.has_goal:
         raise refuse(Place(name), "the world has no goal to plan for")
     if not plannable(domain, task):
@@ -40,7 +41,8 @@ def open_start(
         raise refuse(Place(domain.source), cause)
     with Experience(experience, create=False) as file:
         estimates, _ = estimate(file.best_attempts(), settings)
-    compiled, seed = CompiledDomain(domain), world.seed if seed is None else seed
+    compiled = CompiledDomain(domain)
+    seed = world.seed if seed is None else seed
     scene = Scene.of(NoPhysics(world, seed).percepts() if world.has_arm else [])
     facts = [fact for fact, holds in world.mission.facts.items() if holds]
     predictor = Predictor(

@@ -39,8 +39,10 @@ def write_csv(paths: tuple[Path, ...], folder: Path) -> None:
 
     The exit status is 1 if a BAG gave nothing at all.
     """
-    sources, losses = open_sources(paths), Counter[str]()
-    attempts, beliefs = folder / "attempts.csv", folder / "beliefs.csv"
+    sources = open_sources(paths)
+    losses = Counter[str]()
+    attempts = folder / "attempts.csv"
+    beliefs = folder / "beliefs.csv"
     check_new(attempts)
     check_new(beliefs)
     fruitful: set[Source] = set()
@@ -127,7 +129,8 @@ class _Believed:
     """Since when one run has held each of its present beliefs."""
 
     def __init__(self, run: str) -> None:
-        self._run, self._time = run, 0.0
+        self._run = run
+        self._time = 0.0
         self._read: list[range] = []
         self._since: dict[str, float] = {}
 

@@ -65,8 +65,11 @@ class Agent:
         chooser: Chooser | None = None,
         expected: Iterable[str] = (),
     ) -> None:
-        self.estimator, self.settings = estimator, settings
-        self.run, self.origin, self.expected = run, origin, sorted(expected)
+        self.estimator = estimator
+        self.settings = settings
+        self.run = run
+        self.origin = origin
+        self.expected = sorted(expected)
         self.chooser = chooser or HighestValue(settings.switch_margin)
         self.memory = AgentMemory()
         self.stores_memory = False
@@ -92,7 +95,8 @@ class Agent:
     ) -> Cycle:
         """Run one cycle. A search that uses up its `allowance` goes on in the next."""
         self.cycles += 1
-        now, requests = snapshot.time, tuple(requests)
+        now = snapshot.time
+        requests = tuple(requests)
         elapsed = self._keep_time(now)
         self._grant(requests, snapshot)
         exchange = Exchange(
@@ -117,7 +121,8 @@ class Agent:
             )
         if decision.result:
             self._leave(decision.result, decision.reason, now)
-        searched, steps = decision.searched, self.supervisor.steps
+        searched = decision.searched
+        steps = self.supervisor.steps
         tree, done = task.shown if task else (None, ())
         return Cycle(
             number=self.cycles,
@@ -250,7 +255,9 @@ class Agent:
     def _believe_and_supervise(
         self, snapshot: Snapshot, goal: tuple[Fact, ...], exchange: Exchange
     ) -> Beliefs:
-        scene, domain, acting = snapshot.scene, self.compiled.domain, bool(self.supervisor.running)
+        scene = snapshot.scene
+        domain = self.compiled.domain
+        acting = bool(self.supervisor.running)
         beliefs = self.debouncer.update(
             scene, snapshot.stamp, goal, acting, self.memory.rows(domain)
         )
@@ -279,7 +286,9 @@ class Agent:
         elapsed: float | None,
         allowance: Allowance,
     ) -> Decision:
-        task, supervisor, trouble = self.running_task, self.supervisor, snapshot.trouble
+        task = self.running_task
+        supervisor = self.supervisor
+        trouble = snapshot.trouble
         if running := supervisor.running:
             if task is None or self.in_transition or running.execution.judged or self.held:
                 return Decision(reason=supervisor.why_idle)

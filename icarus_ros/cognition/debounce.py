@@ -159,7 +159,8 @@ class Debouncer:
         }
 
     def _weigh(self, perceived: Primitives, acting: bool) -> None:
-        disputed, most = self._disputed(perceived), MOST_CAUTION * self._frames
+        disputed = self._disputed(perceived)
+        most = MOST_CAUTION * self._frames
         for fact in self.doubts.keys() - disputed:
             doubt = self.doubts[fact]
             if 0 < doubt.against <= 2:
@@ -170,7 +171,9 @@ class Debouncer:
                 del self.doubts[fact]
         for fact in disputed:
             doubt = self.doubts.setdefault(fact, Doubt(self._frames))
-            doubt.against, doubt.calm = doubt.against + 1, 0
+            doubt.against = doubt.against + 1
+            doubt.calm = 0
             if doubt.against >= doubt.needed:
                 self.primitives[fact[0]] ^= {fact[1]}
-                doubt.against, doubt.probation = 0, 0 if acting else self._frames - 1
+                doubt.against = 0
+                doubt.probation = 0 if acting else self._frames - 1

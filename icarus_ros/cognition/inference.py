@@ -60,7 +60,8 @@ class Inference:
     """A domain's concepts, planned and compiled."""
 
     def __init__(self, domain: Domain) -> None:
-        self.domain, self._concepts = domain, domain.concepts
+        self.domain = domain
+        self._concepts = domain.concepts
         self.primitive = {
             n: PrimitiveConcept(concept)
             for n, concept in domain.concepts.items()
@@ -106,7 +107,8 @@ class Inference:
         changes: dict[str, Change] = {}
         for name, rows in primitives.items():
             if change := _difference(old[name].rows, rows):
-                relations[name], changes[name] = old[name].changed(*change), change
+                relations[name] = old[name].changed(*change)
+                changes[name] = change
         for stratum in self.strata:
             if stratum.measures or not same_objects:
                 stratum.infer(scene, relations)
@@ -131,10 +133,12 @@ class Inference:
         attributes are not predicted, so there the effect has the last word. Given `only`
         some concepts, with all that they rest on, it leaves the others as they were.
         """
-        old, pins = beliefs.relations, beliefs.pins
+        old = beliefs.relations
+        pins = beliefs.pins
         relations = old.copy()
         changes: dict[str, Change] = {}
-        flipped, pinned = [], set()
+        flipped = []
+        pinned = set()
         for fact, value in effects.items():
             name, row = fact
             if only is not None and name not in only:

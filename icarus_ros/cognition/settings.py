@@ -88,7 +88,8 @@ class Settings:
         if self.learner not in LEARNERS:
             raise refuse(Place("learner"), unknown("learner", self.learner, LEARNERS))
         for setting in fields(self):
-            value, (least, most) = getattr(self, setting.name), setting.metadata["range"]
+            value = getattr(self, setting.name)
+            (least, most) = setting.metadata["range"]
             if least < most and not least <= value <= most:
                 cause = f"expected a number from {least:g} to {most:g}, found {value}"
                 raise refuse(Place(setting.name), cause)
@@ -110,7 +111,8 @@ def read_settings(entry: Entry, defaults: Settings) -> Settings:
     settings = {setting.name: setting for setting in fields(Settings)}
     changes: dict[str, Any] = {}
     for name, value in entry.fields(settings).items():
-        default, span = settings[name].default, settings[name].metadata["range"]
+        default = settings[name].default
+        span = settings[name].metadata["range"]
         if name == "learner":
             changes[name] = value.choice("learner", LEARNERS)
         elif isinstance(default, bool):

@@ -51,7 +51,9 @@ class Table:
     ) -> None:
         self.names = tuple(names)
         self.keys, self.key_array = _fold_all(self.names)
-        self._lists, self._numeric, self._numbers = columns, numeric, numbers
+        self._lists = columns
+        self._numeric = numeric
+        self._numbers = numbers
         self._usable: dict[tuple[str, Use], tuple[Sequence[Any], bool]] = {}
         self._arrays: dict[str, Numbers] = {}
 
@@ -96,7 +98,8 @@ class Table:
 
     def patched(self, rows: Rows, reading: Reading, positions: Collection[int]) -> Rows:
         """Its `rows`, given those of a table from which it differs only at some positions."""
-        rows, at = rows.copy(), _numeric_rows(self._numeric, reading)
+        rows = rows.copy()
+        at = _numeric_rows(self._numeric, reading)
         for position in positions:
             if at:
                 row: tuple[Any, ...] = tuple(

@@ -88,7 +88,8 @@ def _overruled_effects(domain: Domain) -> Iterator[Problem]:
 
 def _within(decomposition: Decomposition, domain: Domain) -> set[Decomposition]:
     """A decomposition, and all that it can come to call."""
-    found, waiting = {decomposition}, [decomposition]
+    found = {decomposition}
+    waiting = [decomposition]
     while waiting:
         for skill in filter(
             None, (domain.skills.get(call.name) for call in waiting.pop().subskills)
@@ -127,7 +128,8 @@ def _explosions(domain: Domain) -> Iterator[Problem]:
 
 def _unlinked(clause: Clause) -> list[set[Variable]]:
     """A clause's variables, in groups that share no pattern, belief or test."""
-    body, graph = clause.body, networkx.Graph()
+    body = clause.body
+    graph = networkx.Graph()
     links = [pattern.variables for pattern in body.percepts]
     links += [variables(*literal.terms) for literal in body.positives]
     links += [variables(test) for test in body.tests if not _differs(test)]

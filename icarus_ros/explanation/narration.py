@@ -21,13 +21,15 @@ class StateChanges:
     """Finds the objects that have been hidden or missing for `lasting` seconds, and what came of them."""
 
     def __init__(self, lasting: float) -> None:
-        self._lasting, self._last = lasting, Scene({})
+        self._lasting = lasting
+        self._last = Scene({})
         self._since: dict[str, tuple[str, float]] = {}
         self._told: dict[str, tuple[str, str]] = {}
 
     def update(self, scene: Scene, now: float) -> list[str]:
         """What has changed, as in `b is hidden (under a)`."""
-        last, self._last = self._last, scene
+        last = self._last
+        self._last = scene
         left = [] if last.objects == scene.objects else [p.name for p in last.percepts()]
         changes = [
             f"{name} is gone"
@@ -58,7 +60,9 @@ class Narrator:
     """
 
     def __init__(self) -> None:
-        self._idle, self._since, self._told = "", 0.0, False
+        self._idle = ""
+        self._since = 0.0
+        self._told = False
         self._states = StateChanges(LASTING_SECONDS)
 
     def tell(self, cycle: Cycle) -> Iterator[tuple[int, str]]:
@@ -92,7 +96,9 @@ class Narrator:
             yield level, f"task {end.result.value} {account(end)}"
         now = cycle.snapshot.time
         if cycle.idle != self._idle:
-            self._idle, self._since, self._told = cycle.idle, now, False
+            self._idle = cycle.idle
+            self._since = now
+            self._told = False
         elif cycle.idle and not self._told and abs(now - self._since) >= QUIET_SECONDS:
             self._told = True
             yield logging.INFO, f"idle: {cycle.idle}"

@@ -53,7 +53,8 @@ class Standing:
 
     @classmethod
     def of(cls, agent: Agent, cycle: Cycle) -> "Standing":
-        task, scene = agent.running_task or agent.ended_task, cycle.snapshot.scene
+        task = agent.running_task or agent.ended_task
+        scene = cycle.snapshot.scene
         learns = task and not isinstance(task.chooser, HighestValue)
         return cls(
             rows=[Row.of(candidate, scene) for candidate in cycle.candidates],

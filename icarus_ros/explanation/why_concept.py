@@ -64,7 +64,8 @@ class ConceptReasons:
             )
             return
         free = [term for term in literal.terms if isinstance(term, Variable)]
-        text, ground = self.text(literal), not free
+        text = self.text(literal)
+        ground = not free
         if literal.name.startswith(GOAL):
             yield f"the goal has no {text.removeprefix('(goal ')[:-1]}"
         elif (
@@ -108,7 +109,8 @@ class ConceptReasons:
         head: Literal | None = None,
     ) -> Iterator[str]:
         """What stops a body's furthest match. Nothing, if it matches. That match is named by its `head`."""
-        steps, matches = plan(body, given, as_written=True), [given]
+        steps = plan(body, given, as_written=True)
+        matches = [given]
         for count, step in enumerate(steps, 1):
             if not (further := self._match(_part(body, steps[:count]), given)):
                 first, *rest = self._blame(step, matches, body, above, head)
@@ -205,10 +207,8 @@ class ConceptReasons:
             )
         percept = scene.percept(name)
         for key, term in pattern.attributes:
-            found, wanted = (
-                percept.attributes.get(key),
-                values.get(term) if isinstance(term, Variable) else term,
-            )
+            found = percept.attributes.get(key)
+            wanted = values.get(term) if isinstance(term, Variable) else term
             if found is None or (
                 term in body.numbers and (isinstance(found, str) or not math.isfinite(found))
             ):

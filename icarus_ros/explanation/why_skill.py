@@ -46,7 +46,8 @@ class Explainer:
     @classmethod
     def of(cls, agent: Agent, cycle: Cycle) -> "Explainer":
         """For the agent's last cycle. With no task, it supposes the default one."""
-        beliefs, standing = cycle.beliefs, Standing.of(agent, cycle)
+        beliefs = cycle.beliefs
+        standing = Standing.of(agent, cycle)
         if task := agent.running_task or agent.ended_task:
             explainer = cls(task.predictor, beliefs, task.task.skills, standing=standing)
             tree = task.shown[0]
@@ -65,7 +66,8 @@ class Explainer:
             raise refuse(Place("question"), f"over the limit of {MAX_QUESTION} characters")
         arities = {name: skill.arity for name, skill in domain.skills.items()}
         arities |= {name: concept.arity for name, concept in domain.concepts.items()}
-        scene, word = self.beliefs.scene, fold(question.strip().strip("()").strip())
+        scene = self.beliefs.scene
+        word = fold(question.strip().strip("()").strip())
         if word == PLAN.name and word not in arities:
             return "\n".join(self._about_plan())
         if word in scene and word not in arities:
@@ -115,7 +117,9 @@ class Explainer:
         if self.plan is None:
             yield self.no_plan
             return
-        predictor, scene, steps = self.predictor, self.beliefs.scene, self.plan.children
+        predictor = self.predictor
+        scene = self.beliefs.scene
+        steps = self.plan.children
         cycles = [predictor.cycles(step.decomposition, step.objects, scene) for step in steps]
         seconds = [each / predictor.settings.rate for each in cycles]
         yield f"there is a plan, and what is left of it should take {sum(seconds):.1f} s"
@@ -150,7 +154,9 @@ class Explainer:
 
     def _under_way(self, call: Literal) -> Iterator[str]:
         """Only a question that names all its objects is about what is being done."""
-        skill, step, learner = self.standing.skill, self.standing.step, self.standing.learner
+        skill = self.standing.skill
+        step = self.standing.step
+        learner = self.standing.learner
         if variables(*call.terms):
             return
         if step and _fits(call, step):
@@ -180,7 +186,8 @@ class Explainer:
     def _inapplicable(self, call: Literal, state: Beliefs, depth: int) -> Iterator[str]:
         compiled = self.predictor.compiled
         reasons = ConceptReasons(compiled.domain, state)
-        search, text = self._search([call], state), reasons.text(call)
+        search = self._search([call], state)
+        text = reasons.text(call)
         if search.needless:
             yield f"{text} is not needed: its effects hold already"
         elif not search.complete:
@@ -251,10 +258,8 @@ class Explainer:
                 first, *rest = self._inapplicable(fill(subskill, bindings), state, depth + 1)
                 return [f"after {' '.join(done)}, {first}" if done else first, *rest]
             done.append(state.scene.show(found[0].tree.instance))
-            bindings, state = (
-                unify(subskill.terms, found[0].tree.objects, bindings) or bindings,
-                repredicted[1],
-            )
+            bindings = unify(subskill.terms, found[0].tree.objects, bindings) or bindings
+            state = repredicted[1]
         return ["its subskills would need one object in two roles, or would only lead back to it"]
 
 

@@ -24,10 +24,8 @@ class Transition(NamedTuple):
 
     def then(self, following: "Transition") -> "Transition":
         """This transition and the next, as one."""
-        reward, discount = (
-            self.reward + self.discount * following.reward,
-            self.discount * following.discount,
-        )
+        reward = self.reward + self.discount * following.reward
+        discount = self.discount * following.discount
         return Transition(following.state, reward, discount, following.terminal)
 
     def target(self, value: Callable[[State], float]) -> float:
@@ -99,11 +97,15 @@ def run_episode(
     learner: Learner, env: Environment, state: State, gamma: float = 1.0
 ) -> tuple[float, int]:
     """One episode from the `state` that `env.reset` gave. Returns its total reward and its steps."""
-    episode, total, steps = learner.episode(state), 0.0, 0
+    episode = learner.episode(state)
+    total = 0.0
+    steps = 0
     with suppress(StopIteration):
-        action, truncated = next(episode), False
+        action = next(episode)
+        truncated = False
         while not truncated:
             state, reward, terminal, truncated, _ = env.step(action)
-            total, steps = total + float(reward), steps + 1
+            total = total + float(reward)
+            steps = steps + 1
             action = episode.send(Transition(state, float(reward), gamma, terminal))
     return total, steps

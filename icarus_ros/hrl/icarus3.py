@@ -43,7 +43,8 @@ class LinearValues:
 
     def learn(self, skills: Sensed, target: float, discount: float) -> None:
         """Move the value of a path, and less so those before it. `discount` is that of its step."""
-        table, error = self._memory.table, target - self.value(skills)
+        table = self._memory.table
+        error = target - self.value(skills)
         features = self._normalised(skills)
         self._eligible.append((features, 1 / sum(value**2 for value in features.values())))
         steps: dict[Hashable, float] = defaultdict(float)

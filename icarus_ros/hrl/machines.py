@@ -60,7 +60,8 @@ class Hamq:
         return self.memory.table[self.machines.key(stack, state, choice)]
 
     def episode(self, state: State) -> Episode[None]:
-        node, since = self.machines.start, standing(state)
+        node = self.machines.start
+        since = standing(state)
         callers: list[tuple[Node, Callable[[Any], Node]]] = []
         chosen: Hashable = None
         while not since.terminal:
@@ -84,10 +85,8 @@ class Hamq:
                             chosen, since.reward + since.discount * max(map(q, among))
                         )
                     node = self.memory.pick(among, q)
-                    chosen, since = (
-                        self.machines.key(stack, since.state, node),
-                        standing(since.state),
-                    )
+                    chosen = self.machines.key(stack, since.state, node)
+                    since = standing(since.state)
         if chosen is not None:
             self.memory.learn(chosen, since.reward)
 
@@ -103,7 +102,8 @@ class GraphMachines:
         return self.graph.root, None
 
     def at(self, node: tuple[Task, Task | None], state: State) -> Act | Call | Choose | Stop:
-        graph, (task, child) = self.graph, node
+        graph = self.graph
+        (task, child) = node
         if child is None:
             children = graph.children(task, state)
             return Choose([(task, child) for child in children]) if children else Stop(task)

@@ -19,7 +19,8 @@ class _Recursive:
 
     def _run(self, task: Task, state: State) -> Episode[tuple[Task, Transition]]:
         """Returns what the task has become, and its whole course as one transition."""
-        graph, course = self.graph, standing(state)
+        graph = self.graph
+        course = standing(state)
         while not course.terminal and (children := graph.children(task, start := course.state)):
             ended = child = self.memory.pick(children, partial(self._preference, task, start))
             if graph.is_action(child):
@@ -28,7 +29,8 @@ class _Recursive:
                 ended, run = yield from self._run(child, start)
             following = graph.after(task, ended)
             self._learn(task, start, child, run, following)
-            task, course = following, course.then(run)
+            task = following
+            course = course.then(run)
         return task, course
 
     def _preference(self, task: Task, state: State, child: Task) -> float:
@@ -76,7 +78,9 @@ class Maxq(_Recursive):
 
     def decompose(self, state: State) -> list[tuple[str, float]]:
         """The terms of V(root, state), from the action's up to the root's completion."""
-        task, terms, name = self.graph.root, [], self.graph.name
+        task = self.graph.root
+        terms = []
+        name = self.graph.name
         while not self.graph.is_action(task) and (best := self._best(task, state)):
             completion = self.memory.table[("C", *self.graph.key(task, state, best[0]))]
             terms.append((f"C({name(task)}, s, {name(best[0])})", completion))
@@ -92,9 +96,11 @@ class Maxq(_Recursive):
 
     def _best(self, task: Task, state: State) -> tuple[Task, float, float] | None:
         """The preferred child, with its Q with and without pseudo-rewards."""
-        table, best = self.memory.table, None
+        table = self.memory.table
+        best = None
         for child in self.graph.children(task, state):
-            own, key = self.value(child, state), self.graph.key(task, state, child)
+            own = self.value(child, state)
+            key = self.graph.key(task, state, child)
             inside = own + table[("C~", *key)]
             if best is None or inside > best[1]:
                 best = child, inside, own + table[("C", *key)]

@@ -61,7 +61,8 @@ class SmdpQ:
         while not run.terminal and (available := self.options.available(start := run.state)):
             # Shuffled, so that ties go at random: a fixed order would keep it from exploring.
             shuffled = self.memory.rng.sample(list(available), len(available))
-            option, run = self.memory.pick(shuffled, partial(self.q, start)), standing(start)
+            option = self.memory.pick(shuffled, partial(self.q, start))
+            run = standing(start)
             while True:
                 action = self.options.action(option, run.state)
                 step = yield action

@@ -73,7 +73,8 @@ def check_waits(domain: Domain) -> Iterator[Problem]:
     for each in domain.decompositions:
         if not (each.action and each.waits):
             continue
-        arguments, effects = each.action.arguments, (*each.adds, *each.deletes)
+        arguments = each.action.arguments
+        effects = (*each.adds, *each.deletes)
         odd = [a for a in arguments if isinstance(a, str) or (isinstance(a, float) and a < 0)]
         if len(arguments) > 1 or odd or not each.body.names.isdisjoint(arguments):
             yield Problem(each.action.place, "expected (*wait) or (*wait SECONDS)")

@@ -76,13 +76,16 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
         problems += islice(found, max(0, MAX_PROBLEMS - len(problems)))
     problems += _check_agreement(definitions)
     problems += check_negation(concepts, strata)
-    declared, primitive = Declarations(), dict.fromkeys(broken, True)
+    declared = Declarations()
+    primitive = dict.fromkeys(broken, True)
     primitive |= {name: any(d.action for d in group) for name, group in decompositions.items()}
     for form in filter(is_declaration, forms):
         with noting(problems):
             declared.add(form, concept_arities, primitive)
-    kinds, never = frozenset(declared.interchangeable), tuple(declared.never)
-    acyclic, plan_with = frozenset(declared.acyclic), tuple(declared.plan_with)
+    kinds = frozenset(declared.interchangeable)
+    never = tuple(declared.never)
+    acyclic = frozenset(declared.acyclic)
+    plan_with = tuple(declared.plan_with)
     domain = Domain(concepts, skills, strata, kinds, text, source, never, acyclic, plan_with)
     domain = replace(domain, own_kinds=hand_kinds(domain))
     return domain, [*problems, *check_clears(domain), *check_waits(domain)]
@@ -92,7 +95,8 @@ def _parse(
     forms: list[Form], problems: list[Problem]
 ) -> tuple[dict[Clause | Decomposition, bool], dict[str, int]]:
     """The definitions, each with whether it is whole, and the arities of those that do not parse."""
-    definitions, broken = {}, {}
+    definitions = {}
+    broken = {}
     for form in forms:
         with noting(problems):
             name, parameters, _ = parse_head(form)

@@ -106,7 +106,8 @@ class Definition:
     def _cut(self, group: Group, first: Form, last: Form) -> None:
         """Remove some of a group's items, with the blanks on one side of them. Comments stay."""
         at = self._at
-        start, end = at.start(first), at.end(last)
+        start = at.start(first)
+        end = at.end(last)
         if first is last and (inside := self._between_words(first)).strip():
             return self._splice(start, end, inside)
         for left, right in pairwise(group.items):
@@ -121,7 +122,9 @@ class Definition:
         """The blanks and comments within a form."""
         if isinstance(form, Word):
             return ""
-        at, done, pieces = self._at, self._at.start(form) + 1, []
+        at = self._at
+        done = self._at.start(form) + 1
+        pieces = []
         for item in form.items:
             pieces += [self.text[done : at.start(item)], self._between_words(item)]
             done = at.end(item)
@@ -140,13 +143,17 @@ def replace_definitions(
     domain: Domain, places: Collection[Place], edit: Callable[[Place, Definition], None]
 ) -> str:
     """The domain's text, once `edit` has had each of the definitions that begin at those places."""
-    text, at = domain.text, _Offsets(domain.text)
+    text = domain.text
+    at = _Offsets(domain.text)
     newline = found.group() if (found := LINE_END.search(text)) else "\n"
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for form in (form for form in read_forms(text, Place(domain.source)) if form.place in places):
-        start, end = at.start(form), at.end(form)
+        start = at.start(form)
+        end = at.end(form)
         comment = re.compile(r"[ \t]*;[^\r\n]*").match(text, end)
-        end, indent = comment.end() if comment else end, " " * (form.place.column - 1)
+        end = comment.end() if comment else end
+        indent = " " * (form.place.column - 1)
         edit(form.place, definition := Definition(indent + text[start:end], newline))
         pieces += [text[done:start], definition.text.removeprefix(indent)]
         done = end

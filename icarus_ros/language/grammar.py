@@ -60,7 +60,8 @@ class _Fields:
             word = forms[index]
             if not isinstance(word, Word) or not word.text.startswith(":"):
                 raise expected("a keyword such as :percepts (is a parenthesis misplaced?)", word)
-            keyword, value = fold(word.text), forms[index + 1 : index + 2]
+            keyword = fold(word.text)
+            value = forms[index + 1 : index + 2]
             if not value or (isinstance(value[0], Word) and value[0].text.startswith(":")):
                 raise refuse(word.place, f"{keyword} has no value")
             if keyword not in _ALL_FIELDS:
@@ -71,7 +72,8 @@ class _Fields:
                     continue
             if keyword in self.given:
                 problems.append(Problem(word.place, f"{keyword} is given twice"))
-            self.given[keyword], self.places[keyword] = value[0], word.place
+            self.given[keyword] = value[0]
+            self.places[keyword] = word.place
 
     def allow_those_of(self, what: str) -> None:
         for keyword in self.given.keys() - _FIELDS[what]:
@@ -86,7 +88,8 @@ class _Fields:
         return default
 
     def many(self, keyword: str, parse: Callable[[Form], T]) -> tuple[T, ...]:
-        parsed, before = [], len(self.problems)
+        parsed = []
+        before = len(self.problems)
         items: tuple[Form, ...] = self.one(keyword, _items, ())
         for item in items:
             with noting(self.problems):
@@ -167,7 +170,8 @@ def _decomposition(
     fields.allow_those_of("a skill with an :action" if primitive else "a skill with :skills")
     action = fields.one(":action", _only_action, None)
     subskills = fields.many(":skills", phrases.literal)
-    adds, deletes = fields.many(":adds", phrases.literal), fields.many(":deletes", phrases.literal)
+    adds = fields.many(":adds", phrases.literal)
+    deletes = fields.many(":deletes", phrases.literal)
     requires = _conditions(fields.many(":requires", phrases.condition))
     body = replace(
         _conditions(fields.many(":conds", phrases.condition)),

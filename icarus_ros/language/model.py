@@ -305,7 +305,8 @@ class Domain:
     @cached_property
     def constants(self) -> frozenset[str]:
         """Every name that the domain's own text mentions where an object could stand."""
-        decompositions, bodies = self.decompositions, self.bodies
+        decompositions = self.decompositions
+        bodies = self.bodies
         literals = [x for body in bodies for x in body.positives + body.negatives]
         literals += [x for never in self.never for x in never]
         literals += [
@@ -350,7 +351,8 @@ class Domain:
 
     def underlying(self, names: Iterable[str]) -> frozenset[str]:
         """The named concepts, and all that they are defined by."""
-        found, waiting = set(), list(names)
+        found = set()
+        waiting = list(names)
         while waiting:
             if (name := waiting.pop()) in self.concepts and name not in found:
                 found.add(name)

@@ -101,7 +101,8 @@ def attributes(forms: Sequence[Form]) -> Iterator[tuple[str, Form]]:
     """Pair up attribute names and their values."""
     seen = set()
     for index in range(0, len(forms), 2):
-        key, place = name(forms[index], "an attribute's name"), forms[index].place
+        key = name(forms[index], "an attribute's name")
+        place = forms[index].place
         if as_number(key, place) is not None:
             raise expected("an attribute's name", forms[index])
         if key in seen:

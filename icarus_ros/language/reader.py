@@ -61,13 +61,16 @@ def read_forms(text: str, start: Place) -> list[Form]:
 
 
 def _tokens(text: str, start: Place) -> Iterator[tuple[str, Place]]:
-    line, line_start = max(start.line, 1), -max(start.column, 1)
+    line = max(start.line, 1)
+    line_start = -max(start.column, 1)
     in_line_comment = False
     block_comments: list[Place] = []
     for match in _TOKEN.finditer(text):
         token = match.group()
         if token[0] in "\r\n":
-            line, line_start, in_line_comment = line + 1, match.end() - 1, False
+            line = line + 1
+            line_start = match.end() - 1
+            in_line_comment = False
             continue
         if in_line_comment:
             continue

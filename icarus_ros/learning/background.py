@@ -19,7 +19,9 @@ class BackgroundLearner:
     def __init__(
         self, file: ExperienceWriter, samples: Samples, report: Callable[[str], object]
     ) -> None:
-        self._file, self._samples, self._report = file, samples, report
+        self._file = file
+        self._samples = samples
+        self._report = report
         self._jobs: SimpleQueue[tuple[list[Attempt], str, list[Learned]] | None] = SimpleQueue()
         self._revisions: SimpleQueue[Revise] = SimpleQueue()
         self._thread = Thread(target=self._work, name="experience", daemon=True)

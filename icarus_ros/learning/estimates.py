@@ -30,7 +30,8 @@ class Estimates:
     def learn(self, attempt: Attempt) -> None:
         if attempt.verdict in COUNTED:
             self.tallies[attempt.decomposition] = self.tally(attempt.decomposition).plus(attempt)
-            self.version, self._plain = self.version + 1, {}
+            self.version = self.version + 1
+            self._plain = {}
 
     def revise(self, models: Mapping[str, Any]) -> None:
         for key, model in models.items():
@@ -57,7 +58,8 @@ class Estimates:
         return self._plain[decomposition]
 
     def _hopeful_counts(self, decomposition: Decomposition) -> tuple[float, float, float]:
-        weight, tally = self._settings.prior_weight, self.tally(decomposition.key)
+        weight = self._settings.prior_weight
+        tally = self.tally(decomposition.key)
         everything = sum(other.attempts for other in self.tallies.values())
         hope = self._settings.exploration * math.sqrt(math.log1p(everything))
         p, t = tally.estimate(decomposition.success, decomposition.duration, weight)
@@ -68,7 +70,8 @@ class Estimates:
 
 def estimate(attempts: Iterable[Attempt], settings: Settings) -> tuple[Estimates, Samples]:
     """The estimates that follow from attempts, in whatever order, and the samples to go on from."""
-    estimates, samples = Estimates(settings), Samples()
+    estimates = Estimates(settings)
+    samples = Samples()
     for attempt in attempts:
         estimates.learn(attempt)
         samples.add([attempt])
@@ -80,7 +83,8 @@ def estimate_stored(
     experience: Experience, origin: str, settings: Settings
 ) -> tuple[Estimates, Samples]:
     """What `estimate` gives for a file's attempts of one origin, however many there are."""
-    estimates, samples = Estimates(settings), Samples()
+    estimates = Estimates(settings)
+    samples = Samples()
     estimates.tallies, newest = experience.digest(origin, WINDOW)
     samples.add(newest)
     estimates.revise(samples.refit())

@@ -73,7 +73,8 @@ def flaw(attempt: Attempt) -> str:
         return f"its origin is neither of {', '.join(ORIGINS)}"
     if not 0 <= attempt.end - attempt.start <= 100 * MAX_SECONDS:
         return "its start and end make no duration"
-    duration, weight = attempt.prior_duration, attempt.prior_weight
+    duration = attempt.prior_duration
+    weight = attempt.prior_weight
     if not (0 < attempt.prior_success <= 1 and 0 < duration <= MAX_SECONDS and 0 < weight <= 1e6):
         return "its priors are out of range"
     if not all(abs(value) < MAX_FEATURE for value in attempt.features.values()):

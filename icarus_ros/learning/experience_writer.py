@@ -22,11 +22,13 @@ class ExperienceWriter:
     """
 
     def __init__(self, experience: Experience, report: Callable[[str], object]) -> None:
-        self._experience, self._report = experience, report
+        self._experience = experience
+        self._report = report
         self._attempts: list[Attempt] = []
         self._learned: dict[str, list[Learned]] = {}
         self._spares: set[Path] = set()
-        self._suffix, self._trouble = _SPARE + new_run_id(), ""
+        self._suffix = _SPARE + new_run_id()
+        self._trouble = ""
         experience.wait_for_locks(LOCK_SECONDS)
         if path := experience.path:
             for spare in path.parent.glob(glob.escape(path.name + _SPARE) + "[0-9a-f]" * 24):
@@ -50,7 +52,8 @@ class ExperienceWriter:
         except IcarusError as error:
             self._tell(f"{error}; {self._keep_elsewhere()}")
             return
-        self._attempts, self._learned = [], {}
+        self._attempts = []
+        self._learned = {}
         while self._spares:
             with suppress(OSError):
                 self._spares.pop().unlink()

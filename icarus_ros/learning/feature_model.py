@@ -76,7 +76,9 @@ class FeatureModel:
         self, p: float, t: float, features: Mapping[str, float], hope: float
     ) -> tuple[float, float]:
         """The estimates for an instance, made better by `hope` standard errors of the effects."""
-        log_odds, seconds, doubt = logit(p) + self.offset, t, 0.0
+        log_odds = logit(p) + self.offset
+        seconds = t
+        doubt = 0.0
         for effect in self.effects:
             z = (features.get(effect.feature, effect.mean) - effect.mean) / effect.spread
             z = min(REACH, max(-REACH, z))
@@ -97,7 +99,8 @@ class Adjustment:
     hope: float
 
     def best_case(self) -> tuple[float, float]:
-        effects, log_odds = self.model.effects, logit(self.p) + self.model.offset
+        effects = self.model.effects
+        log_odds = logit(self.p) + self.model.offset
         log_odds += REACH * sum(abs(effect.log_odds) for effect in effects)
         log_odds += REACH * self.hope * math.hypot(*(effect.log_odds_error for effect in effects))
         seconds = self.t - REACH * sum(abs(effect.seconds) for effect in effects)

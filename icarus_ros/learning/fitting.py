@@ -42,7 +42,8 @@ class Samples:
 
     def refit(self) -> dict[str, Any]:
         """The model, as plain data, of each decomposition that has gained attempts."""
-        changed, self._changed = sorted(self._changed), set()
+        changed = sorted(self._changed)
+        self._changed = set()
         return {key: fit([a for _, a in sorted(self._newest[key])]).as_data() for key in changed}
 
 
@@ -56,7 +57,8 @@ def fit(attempts: Sequence[Attempt]) -> FeatureModel:
     names = sorted(last.features)
     attempts = [attempt for attempt in attempts if attempt.features.keys() >= last.features.keys()]
     values = np.array([[attempt.features[name] for name in names] for attempt in attempts])
-    means, spreads = values.mean(axis=0), values.std(axis=0)
+    means = values.mean(axis=0)
+    spreads = values.std(axis=0)
     spreads[spreads <= 1e-9 * (1 + np.abs(means))] = 1.0
     z = np.clip((values - means) / spreads, -REACH, REACH)
     tally = reduce(Tally.plus, attempts, Tally())

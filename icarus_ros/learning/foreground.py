@@ -13,7 +13,9 @@ class ForegroundLearner:
     """It writes once it has a `batch` of attempts."""
 
     def __init__(self, file: ExperienceWriter, samples: Samples, batch: int) -> None:
-        self._file, self._samples, self._batch = file, samples, batch
+        self._file = file
+        self._samples = samples
+        self._batch = batch
         self._attempts: list[Attempt] = []
         self._learner = ""
         self._learned: dict[object, Learned] = {}
@@ -32,4 +34,5 @@ class ForegroundLearner:
     def close(self) -> None:
         """Write what is waiting."""
         self._file.save(self._attempts, self._learner, self._learned.values())
-        self._attempts, self._learned = [], {}
+        self._attempts = []
+        self._learned = {}

@@ -81,7 +81,9 @@ def summary(
     skill: str, key: str, origin: str, priors: Priors, estimates: Estimates, total: int = 0
 ) -> Summary:
     """Of one decomposition, which has had a `total` of attempts if that is known."""
-    tally, model, weight = estimates.tally(key), estimates.models.get(key), priors.weight
+    tally = estimates.tally(key)
+    model = estimates.models.get(key)
+    weight = priors.weight
     p, t = tally.estimate(*priors)
     shape = [max(1e-9, share * (weight + tally.attempts)) for share in (p, 1 - p)]
     low, high = (float(betaincinv(*shape, quantile)) for quantile in (0.025, 0.975))
@@ -102,7 +104,8 @@ def summary(
 
 
 def _feature(effect: Coefficient) -> FeatureSummary:
-    log_odds, seconds = effect.log_odds / effect.spread, effect.seconds / effect.spread
+    log_odds = effect.log_odds / effect.spread
+    seconds = effect.seconds / effect.spread
     return FeatureSummary(
         effect.feature,
         effect.mean,

@@ -46,6 +46,7 @@ class Tally:
 
         The prior's attempts are taken to vary by half their length.
         """
-        total, mean = weight + self.attempts, self.estimate(1, duration, weight)[1]
+        total = weight + self.attempts
+        mean = self.estimate(1, duration, weight)[1]
         mean_square = (weight * 1.25 * duration**2 + self.squares / 1e12) / total
         return math.sqrt(max(0.0, mean_square - mean**2) / total)

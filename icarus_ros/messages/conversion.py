@@ -160,7 +160,8 @@ def pose_message(make: Make, pose: Pose) -> Message:
 
 
 def read_pose(message: Message) -> Pose:
-    p, q = message.position, message.orientation
+    p = message.position
+    q = message.orientation
     yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y * q.y + q.z * q.z))
     return Pose(p.x, p.y, p.z, yaw)
 
@@ -193,7 +194,8 @@ def move_goal_fields(make: Make, goal: MoveGoal, seconds: float, frame: str) -> 
 
 def read_move_goal(message: Message) -> MoveGoal:
     size = message.size.x, message.size.y, message.size.z
-    pose, target = read_pose(message.pose), read_pose(message.target)
+    pose = read_pose(message.pose)
+    target = read_pose(message.target)
     obstacles = tuple(
         Obstacle(o.name, Pose(o.x, o.y, o.z, o.yaw), (o.width, o.depth, o.height))
         for o in message.obstacles

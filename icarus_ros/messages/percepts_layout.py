@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 
-_HEADER, _STAMP = 4, 8
+_HEADER = 4
+_STAMP = 8
 _ORDERS = {b"\0\0": ">", b"\0\1": "<"}
 _FEW = 16
 
@@ -52,7 +53,8 @@ class Layout:
     def __init__(self, data: bytes, before: "Layout | None" = None) -> None:
         if (order := _ORDERS.get(data[:2])) is None:
             raise IcarusError("they are not in plain CDR")
-        self._stamp, self._double = struct.Struct(f"{order}iI"), np.dtype(f"{order}f8")
+        self._stamp = struct.Struct(f"{order}iI")
+        self._double = np.dtype(f"{order}f8")
         reader = _Reader(data, order)
         try:
             self.frame = reader.string()
@@ -102,7 +104,8 @@ class Layout:
         return masked
 
     def _read_entries(self, reader: "_Reader", before: "Layout | None") -> None:
-        total, tries = reader.count(), _FEW
+        total = reader.count()
+        tries = _FEW
         self.entries: list[LayoutEntry] = []
         self._bounds = [reader.at]
         while len(self.entries) < total:
@@ -133,8 +136,10 @@ class _Reader:
     """Its `mask` is 0 where it has passed the stamp, a number or a gap. It counts the `numbers`."""
 
     def __init__(self, data: bytes, order: str) -> None:
-        self._data, self._unpack = data, struct.Struct(f"{order}I").unpack_from
-        self.at, self.numbers = _HEADER + _STAMP, 0
+        self._data = data
+        self._unpack = struct.Struct(f"{order}I").unpack_from
+        self.at = _HEADER + _STAMP
+        self.numbers = 0
         self.mask: Mask = np.full(len(data), 0xFF, dtype=np.uint8)
         self.mask[2 : self.at] = 0
 
@@ -166,17 +171,18 @@ class _Reader:
         return [self.string() for _ in range(self.count())]
 
     def entry(self) -> LayoutEntry:
-        kind, name, number_names, numbers = (
-            self.string(),
-            self.string(),
-            self.strings(),
-            self.count(),
-        )
-        first, self.numbers = self.numbers, self.numbers + numbers
+        kind = self.string()
+        name = self.string()
+        number_names = self.strings()
+        numbers = self.count()
+        first = self.numbers
+        self.numbers = self.numbers + numbers
         if numbers:
-            begin, self.at = self.at, self.at + (_HEADER - self.at) % 8 + 8 * numbers
+            begin = self.at
+            self.at = self.at + (_HEADER - self.at) % 8 + 8 * numbers
             self.mask[begin : self.at] = 0
-        symbol_names, symbols = self.strings(), self.strings()
+        symbol_names = self.strings()
+        symbols = self.strings()
         for names, values in ((number_names, numbers), (symbol_names, len(symbols))):
             if len(names) != values:
                 raise IcarusError(f"'{name}' has {len(names)} names for {values} values")

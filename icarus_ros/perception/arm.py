@@ -85,8 +85,11 @@ class WorkingArm:
         return [bool(row.any()) for row in near]
 
     def _begin(self, start: Start, now: float) -> None:
-        self._attempt, self._stopped_short = start.attempt if start.handled else "", False
-        self.handled, self._height, self._ended_at = start.handled, math.inf, math.inf
+        self._attempt = start.attempt if start.handled else ""
+        self._stopped_short = False
+        self.handled = start.handled
+        self._height = math.inf
+        self._ended_at = math.inf
         if not start.handled:  # It may be a drive, which takes the arm elsewhere.
             self._path = []
             return

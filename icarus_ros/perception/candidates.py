@@ -64,7 +64,9 @@ class TentativeTrack:
         """It has been detected in its place again."""
         if self.earlier and not detection.name:
             self.first_at, self.start, self.sightings = self.seen_at, self.position, 1
-        self.latest, self.seen_at, self.earlier = detection, now, None
+        self.latest = detection
+        self.seen_at = now
+        self.earlier = None
         self.sightings += 1
 
     def lead_to(self, detection: Detection, now: float, gate: float) -> "TentativeTrack":

@@ -26,7 +26,8 @@ MAX_ITEMS = 5000
 SIZES = (0.002, 5.0)
 """Metres. A reported size outside this range is in pixels or is a placeholder."""
 
-NOT_FINITE, AT_ORIGIN = "its pose is not usable", "its pose is at the origin"
+NOT_FINITE = "its pose is not usable"
+AT_ORIGIN = "its pose is at the origin"
 FAR_OUTSIDE = "its pose is far outside the workspace"
 
 _OVERTAKEN = 1.0
@@ -95,7 +96,8 @@ def sight(
     source: Source, message: Message, received: float, locate: Locate, origin_means_lost: bool
 ) -> Sighting:
     """Raises `NoTransform` rather than use any pose in the wrong frame."""
-    sighting, paths = Sighting(), source.paths
+    sighting = Sighting()
+    paths = source.paths
     stamps = {
         read_time(found) for p in source.stamps if p.from_message and (found := p.get(message))
     }
@@ -206,7 +208,8 @@ def _place(
         reports, positions.tolist(), turns.tolist(), ups, strict=True
     ):
         along, across = ((1, 2), (0, 2), (0, 1))[up]
-        detection.position, detection.sensor = tuple(position), sensor
+        detection.position = tuple(position)
+        detection.sensor = sensor
         detection.yaw = math.atan2(ys[along], xs[along])
         detection.size = size and (size[along], size[across], size[up])
 

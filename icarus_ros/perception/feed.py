@@ -39,7 +39,8 @@ class Feed:
         self.waiting: deque[tuple[Message, float]] = deque(maxlen=_MAX_WAITING)
         self.timing = Timing()
         self.period = self.waited = 0.0
-        self.first_at, self._usable_at = math.inf, -math.inf
+        self.first_at = math.inf
+        self._usable_at = -math.inf
         self.passed_at = -math.inf
         """When a hand's topic last had a message with no reading of it."""
         self._passed_over: set[str] = set()
@@ -100,13 +101,17 @@ class Feed:
 
     def set_back(self, seconds: float) -> None:
         """The clock has jumped by so many seconds, less than zero. Only a state still holds."""
-        arrived, self.timing = self.timing.arrived, Timing()
+        arrived = self.timing.arrived
+        self.timing = Timing()
         self._usable_at = -math.inf
         if self.holds_state and self.heard:
             self.timing.hear(None, arrived + seconds)
         else:
             self.waiting.clear()
-            self.first_at, self.messages, self.warm, self.waited = math.inf, 0, False, 0.0
+            self.first_at = math.inf
+            self.messages = 0
+            self.warm = False
+            self.waited = 0.0
 
     def keep_pace(self, rhythm: Rhythm) -> None:
         self.period = rhythm.period

@@ -14,7 +14,9 @@ from scipy.spatial.transform import Rotation, Slerp
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message, read_time
 
-TF, TF_STATIC, TF_TYPE = "/tf", "/tf_static", "tf2_msgs/msg/TFMessage"
+TF = "/tf"
+TF_STATIC = "/tf_static"
+TF_TYPE = "tf2_msgs/msg/TFMessage"
 
 FURTHEST = 1e9
 """Metres. A larger number is no position or size, and arithmetic on it could overflow."""
@@ -108,7 +110,8 @@ class Frames:
 
     def transform(self, source: str, target: str, time: float | None) -> Matrix:
         """From coordinates in `source` to those in `target`, at a time or else the newest."""
-        up, down = self._lineage(source, time), self._lineage(target, time)
+        up = self._lineage(source, time)
+        down = self._lineage(target, time)
         try:
             if up[-1] != down[-1]:
                 raise NotYet(f"nothing links their trees, which end at '{up[-1]}' and '{down[-1]}'")

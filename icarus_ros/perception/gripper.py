@@ -18,7 +18,9 @@ _STILL_SHARE = 0.05
 _WITHIN_HAND = 0.08
 _VANISHED = (0.3, 5.0)
 _JUMP_SHARE = 0.25
-_SPIKE_READINGS, _SPIKE_SECONDS, _DISPUTE_SECONDS = 2, 0.55, 3.0
+_SPIKE_READINGS = 2
+_SPIKE_SECONDS = 0.55
+_DISPUTE_SECONDS = 3.0
 
 
 class Gripper:
@@ -30,7 +32,8 @@ class Gripper:
     """
 
     def __init__(self, spec: GripperSpec, kind: str, name: str) -> None:
-        self.spec, self.name = spec, name
+        self.spec = spec
+        self.name = name
         self.intended: Sequence[str] = ()
         self.held = ""
         self._kind = kind
@@ -38,7 +41,8 @@ class Gripper:
         self._reading: float | None = None
         self._rest = math.inf, 0.0
         self._gripped_at: float | None = None
-        self._jump, self._since_jump = (0.0, -math.inf), 0
+        self._jump = (0.0, -math.inf)
+        self._since_jump = 0
         self._spikes: deque[float] = deque(maxlen=2)
 
     @property
@@ -68,7 +72,8 @@ class Gripper:
             self._rest = reading, stamp
         resting = self.spec.grips or stamp - self._rest[1] >= _STILL_SECONDS
         if not least <= reading <= most:
-            self._gripped_at, self.held = None, ""
+            self._gripped_at = None
+            self.held = ""
         elif resting and self._gripped_at is None:
             self._gripped_at = now
 
@@ -113,7 +118,8 @@ class Gripper:
                 and now - at < _SPIKE_SECONDS
             ):
                 self._spikes.append(now)
-            self._jump, self._since_jump = (step, now), 0
+            self._jump = (step, now)
+            self._since_jump = 0
 
     def _likeliest(
         self, tracks: Mapping[str, Track], now: float, hand: Triple | None

@@ -64,7 +64,9 @@ class Identifier:
         hidden: bool,
         rivals: Sequence[TentativeTrack],
     ) -> bool:
-        detection, latest, box = candidate.latest, track.latest, track.box
+        detection = candidate.latest
+        latest = track.latest
+        box = track.box
         if fold(latest.label) != fold(detection.label) or latest.position is None:
             return False
         if detection.name:
@@ -108,7 +110,9 @@ class Identifier:
 
     def _in_hand(self, candidate: TentativeTrack, track: Track) -> bool:
         """Whether it is the held object, and not one that lifting it has brought into view."""
-        box, grasped, place = candidate.latest.box, track.grasped, self.arm.place
+        box = candidate.latest.box
+        grasped = track.grasped
+        place = self.arm.place
         if self.arm.hand:
             near = math.dist(box.centre, self.arm.hand) < 2 * _IN_HAND
             return near and not (grasped and lies_beneath(box, grasped))

@@ -41,7 +41,8 @@ class Box(NamedTuple):
 
     def rests_on(self, base: "Box") -> bool:
         """Generous, since neither pose is exact: less than the height of another box may part them."""
-        rise, touching = self.centre[2] - base.centre[2], (self.sides[2] + base.sides[2]) / 2
+        rise = self.centre[2] - base.centre[2]
+        touching = (self.sides[2] + base.sides[2]) / 2
         gap = min(_LARGEST_GAP, max(0.75 * self.sides[2], _OVERHANG))
         most = touching + gap if self.size and base.size else _TALLEST_UNKNOWN
         least = max(self.sides[2] / 2, touching / 2, touching - _LARGEST_GAP)
@@ -82,8 +83,10 @@ class Box(NamedTuple):
 
     def spans(self, point: Triple, overhang: float = _OVERHANG) -> bool:
         """Whether a point is within its outline, seen from above."""
-        dx, dy = point[0] - self.centre[0], point[1] - self.centre[1]
-        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        dx = point[0] - self.centre[0]
+        dy = point[1] - self.centre[1]
+        cos = math.cos(self.yaw)
+        sin = math.sin(self.yaw)
         return (
             abs(dx * cos + dy * sin) < self.sides[0] / 2 + overhang
             and abs(dy * cos - dx * sin) < self.sides[1] / 2 + overhang
@@ -155,7 +158,8 @@ def in_the_way(sights: Sequence[tuple[Box, Triple]], others: Sequence[Box]) -> l
     solid = np.array([index for index, other in enumerate(others) if other.size], dtype=int)
     if not sights or not solid.size:
         return found
-    starts, ends = np.array([b.centre for b, _ in sights]), np.array([s for _, s in sights])
+    starts = np.array([b.centre for b, _ in sights])
+    ends = np.array([s for _, s in sights])
     slack = np.array([min(box.sides) / 4 for box, _ in sights])
     centres = np.array([others[index].centre for index in solid])
     halves = np.array([others[index].sides for index in solid]) / 2
@@ -163,10 +167,13 @@ def in_the_way(sights: Sequence[tuple[Box, Triple]], others: Sequence[Box]) -> l
     rows, columns = np.nonzero(distances_from_segments(starts, ends, centres) < radii)
     turn = np.exp(-1j * np.array([others[index].yaw for index in solid]))[columns]
     start, end = (_turned(points[rows] - centres[columns], turn) for points in (starts, ends))
-    half, grown = halves[columns], halves[columns] + slack[rows, None]
+    half = halves[columns]
+    grown = halves[columns] + slack[rows, None]
     with np.errstate(divide="ignore", invalid="ignore"):
-        low, high = (-grown - start) / (end - start), (grown - start) / (end - start)
-    enters, leaves = np.fmin(low, high).max(axis=1), np.fmax(low, high).min(axis=1)
+        low = (-grown - start) / (end - start)
+        high = (grown - start) / (end - start)
+    enters = np.fmin(low, high).max(axis=1)
+    leaves = np.fmax(low, high).min(axis=1)
     hit = (enters > 0) & (enters < np.minimum(leaves, 1)) & (np.abs(end) > half).any(axis=1)
     for row, index in zip(rows[hit].tolist(), solid[columns[hit]].tolist(), strict=True):
         found[row].append(index)

@@ -32,8 +32,10 @@ class Perception:
     """Whatever a robot's config names, through tracking."""
 
     def __init__(self, config: PerceptionConfig, stale_after: float = Settings.stale_after) -> None:
-        self._config, self._stale_after = config, stale_after
-        self._frames, self._arm = Frames(), WorkingArm()
+        self._config = config
+        self._stale_after = stale_after
+        self._frames = Frames()
+        self._arm = WorkingArm()
         self._feeds = [Feed(source) for source in config.sources]
         self._gripper = next(
             (Gripper(s.gripper, s.traits.kind, s.traits.name) for s in config.sources if s.gripper),
@@ -115,7 +117,8 @@ class Perception:
         return frozenset([*states, *fixed]), frozenset(brief)
 
     def _find_what_is_held(self, now: float) -> None:
-        tracks, gripper = self._tracker.tracks, self._gripper
+        tracks = self._tracker.tracks
+        gripper = self._gripper
         holders = {
             fold(as_name(track.latest.attributes[HOLDS])): track.name
             for track in tracks.values()
@@ -217,7 +220,8 @@ class Perception:
             except IcarusError as error:
                 late = now - received >= TRANSFORM_WAIT
                 if late or not isinstance(error, NotYet):
-                    feed.trouble, feed.dropping = str(error), True
+                    feed.trouble = str(error)
+                    feed.dropping = True
                 # A state will not be sent again, so its last message waits for as long as it takes.
                 last_word = feed.holds_state and len(feed.waiting) == 1
                 if isinstance(error, NotYet) and (last_word or not late):
@@ -240,7 +244,8 @@ class Perception:
         sighting = sight(source, message, received, self._locate, self._config.origin_means_lost)
         if not self._concerns(feed, sighting):
             return
-        near, implausible = [], sighting.implausible
+        near = []
+        implausible = sighting.implausible
         for detection in sighting.detections:
             if detection.position is None or self._config.within_reach(detection.position):
                 near.append(detection)

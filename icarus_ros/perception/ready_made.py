@@ -28,7 +28,8 @@ from icarus_ros.perception.timing import LONGEST_PERIOD, Rhythm, Timing
 _LEFT_OUT = f"left out of {PERCEPTS_TOPIC}"
 _MARKED = f"marked unseen on {PERCEPTS_TOPIC}"
 _LEAPT = "its pose has leapt away"
-_SMALLEST_LEAP, _LONGEST_LEAP = 0.05, 10.0
+_SMALLEST_LEAP = 0.05
+_LONGEST_LEAP = 10.0
 _SMALLEST_MOVE = 0.03
 _CLOCK_SET_BACK = 1.0
 _NEVER = -1e18
@@ -76,11 +77,15 @@ class ReadyMade:
     """
 
     def __init__(self, config: PerceptionConfig, stale_after: float = Settings.stale_after) -> None:
-        self._config, self._stale_after = config, stale_after
+        self._config = config
+        self._stale_after = stale_after
         self._fixed = {fold(percept.name) for percept in config.fixed}
         self._known: dict[str, _Known] = {}
-        self._timing, self._arm = Timing(), WorkingArm()
-        self._messages, self._now, self._trouble = 0, 0.0, ""
+        self._timing = Timing()
+        self._arm = WorkingArm()
+        self._messages = 0
+        self._now = 0.0
+        self._trouble = ""
         self._scene: Scene | None = Scene({})
         self._layout: Layout | None = None
         self._repeats: Repeats | None = None
@@ -108,7 +113,9 @@ class ReadyMade:
                 raise IcarusError(f"two percepts are named '{percept.name}'")
             named[key] = percept
         self._timing.hear(stamp, now)
-        self._messages, self._scene, self._trouble = self._messages + 1, None, ""
+        self._messages = self._messages + 1
+        self._scene = None
+        self._trouble = ""
         for key, percept in named.items():
             self._report(key, percept, now)
 
@@ -155,7 +162,9 @@ class ReadyMade:
         if (scene := repeats.scene(data, self._now)) is None:
             return False
         self._timing.hear(layout.stamp(data) or None, self._now)
-        self._repeats, self._scene, self._trouble = repeats, scene, ""
+        self._repeats = repeats
+        self._scene = scene
+        self._trouble = ""
         for index in changed:
             entry = layout.entries[index]
             known = self._known[fold(entry.name)]
@@ -171,7 +180,8 @@ class ReadyMade:
 
     def _end_repeats(self) -> None:
         """Bring each object's record up to date with the messages that were only read as columns."""
-        repeats, self._repeats = self._repeats, None
+        repeats = self._repeats
+        self._repeats = None
         if repeats and (gaps := [later - earlier for earlier, later in pairwise(repeats.arrivals)]):
             for percept in repeats.layout.percepts(repeats.data):
                 known = self._known[fold(percept.name)]
@@ -193,7 +203,9 @@ class ReadyMade:
         elif known.rhythm or known.message + 1 < self._messages:
             known.rhythm = known.rhythm or Rhythm()
             known.rhythm.add(now - known.reported_at)
-        known.reported_at, known.message, known.stacked = now, self._messages, None
+        known.reported_at = now
+        known.message = self._messages
+        known.stacked = None
         if fault:
             known.cause = f"{fault}, on {PERCEPTS_TOPIC}"
         else:
@@ -321,7 +333,9 @@ class ReadyMade:
 
 def _position(percept: Percept) -> Triple | None:
     attributes = percept.attributes
-    x, y, z = attributes.get("x"), attributes.get("y"), attributes.get("z")
+    x = attributes.get("x")
+    y = attributes.get("y")
+    z = attributes.get("z")
     if isinstance(x, float) and isinstance(y, float) and isinstance(z, float):
         return x, y, z
     return None

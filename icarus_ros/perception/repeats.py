@@ -28,7 +28,9 @@ class _Kind:
     """One table. Columns of nothing but numbers are the rows of one array, gathered from `start` on."""
 
     def __init__(self, table: Table, start: int) -> None:
-        self._table, self._columns, self.start = table, dict(table.columns), start
+        self._table = table
+        self._columns = dict(table.columns)
+        self.start = start
         whole = {k: c for k, c in table.columns.items() if all(type(v) is _Number for v in c)}
         self._whole = tuple(whole)
         self._mixed = [
@@ -59,8 +61,11 @@ class Repeats:
     def __init__(
         self, layout: Layout, data: bytes, now: float, config: PerceptionConfig, roaming: float
     ) -> None:
-        self.data, self.arrivals = data, deque([now], maxlen=RHYTHM_GAPS + 1)
-        self.layout, self._fixed, numbers = layout, config.fixed, layout.numbers(data)
+        self.data = data
+        self.arrivals = deque([now], maxlen=RHYTHM_GAPS + 1)
+        self.layout = layout
+        self._fixed = config.fixed
+        numbers = layout.numbers(data)
         self._stand_ins = list(map(_Number, range(len(numbers))))
         self._percepts = percepts = [entry.percept(self._stand_ins) for entry in layout.entries]
         self._kinds: dict[str, _Kind] = {}
@@ -78,7 +83,8 @@ class Repeats:
         self._places = slice(len(self._order) - places.size, None)
         least, most = np.full((2, len(self._order)), [[-math.inf], [math.inf]])
         least[self._places], most[self._places] = _bounds(numbers[places], config, roaming)
-        self._least, self._most = least, most
+        self._least = least
+        self._most = most
         self._zeros = self._zeros_of(numbers[self._order])
 
     def with_symbols(self, layout: Layout, changed: Sequence[int]) -> "Repeats":

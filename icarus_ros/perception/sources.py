@@ -154,7 +154,8 @@ class Source:
         filtered = [path for fields_and_patterns in self.where for path, _ in fields_and_patterns]
         wanted += [(path, _SCALARS) for path in (*self.attributes.values(), *filtered)]
         if self.gripper and self.gripper.grips:
-            grips, (least, most) = self.gripper.grips, self.gripper.holding
+            grips = self.gripper.grips
+            (least, most) = self.gripper.holding
             wanted.append((grips, {*_NUMBERS, "bool"}))
             found = grips.type_in(fields, self.type, self.type)
             if found == "bool" and (least <= 0 <= most) == (least <= 1 <= most):

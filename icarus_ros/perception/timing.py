@@ -52,7 +52,8 @@ class Timing:
             return
         if self.arrived > -math.inf:
             self._gaps.append(received - self.arrived)
-        self.arrived, self.stamp = received, stamp
+        self.arrived = received
+        self.stamp = stamp
         self._lag = 0.0 if stamp is None else max(received - stamp, 0.0)
         overtaken = self._overtaken
         while overtaken and received - overtaken[0][0] > _LAG_SECONDS:

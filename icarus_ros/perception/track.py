@@ -27,7 +27,8 @@ class Track:
     """
 
     def __init__(self, name: str, detection: Detection, feed: Feed, now: float, noise: float):
-        self.name, self.born_at = name, now
+        self.name = name
+        self.born_at = now
         self.rhythm = Rhythm()
         self.moving = False
         self.holder = ""
@@ -49,7 +50,9 @@ class Track:
     def restart(self, detection: Detection, feed: Feed, now: float) -> None:
         """Take a detection at its word."""
         self._note(detection, feed, now)
-        self.located, self._samples, self.moved_at = True, 1, now
+        self.located = True
+        self._samples = 1
+        self.moved_at = now
         self.position: Triple = detection.position or _STILL
         self._drift: Triple = _STILL
         self._last_turn = 0.0
@@ -76,11 +79,13 @@ class Track:
         """Take a detection that lies where the object is."""
         self.rhythm.add(now - self.seen_at)
         self._note(detection, feed, now)
-        self.moving, found = False, detection.position or _STILL
+        self.moving = False
+        found = detection.position or _STILL
         self._drift = _towards(self._drift, tuple(map(sub, found, self.position)), 3)
         self._samples = min(self._samples + 1, _WINDOW)
         if math.hypot(*self._drift) > _DRIFT * self._noise:  # It was nudged by less than the gate.
-            self._samples, self._drift = min(self._samples, 2), _STILL
+            self._samples = min(self._samples, 2)
+            self._drift = _STILL
         self.position = _towards(self.position, found, self._samples)
         turn = math.remainder(detection.yaw - self._yaw, symmetry := _symmetry(detection))
         turning = turn * self._last_turn > 0 and min(abs(turn), abs(self._last_turn)) > _TURNING
@@ -89,7 +94,8 @@ class Track:
             if turning
             else max(-_TURNING, min(_TURNING, turn)) / min(self._samples, _WINDOW / 2)
         )
-        self._yaw, self._last_turn = math.remainder(self._yaw + step, symmetry), turn
+        self._yaw = math.remainder(self._yaw + step, symmetry)
+        self._last_turn = turn
         if detection.size:
             self._size = _towards(self._size or detection.size, detection.size, self._samples)
 
@@ -119,7 +125,9 @@ class Track:
         return Percept(latest.kind, self.name, attributes)
 
     def _note(self, detection: Detection, feed: Feed, now: float) -> None:
-        self.latest, self.feed, self.seen_at = detection, feed, now
+        self.latest = detection
+        self.feed = feed
+        self.seen_at = now
         self.feeds.add(feed)
         self.absence = None
         self.orphaned = False
@@ -141,7 +149,8 @@ def _switched(one: Detection, other: Detection) -> bool:
 
 def _towards(old: Triple, new: Triple, parts: float) -> Triple:
     """One of so many parts of the way from `old` to `new`."""
-    (x, y, z), (u, v, w) = old, new
+    (x, y, z) = old
+    (u, v, w) = new
     return x + (u - x) / parts, y + (v - y) / parts, z + (w - z) / parts
 
 

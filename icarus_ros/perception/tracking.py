@@ -49,7 +49,8 @@ class Tracker:
     ) -> None:
         self.tracks: dict[str, Track] = {}
         """By their folded names."""
-        self._settings, self._gate = settings, _GATE * settings.noise
+        self._settings = settings
+        self._gate = _GATE * settings.noise
         self._reserved = {fold(name) for name in reserved}
         self._identifier = identifier
         self._groups: dict[Identity, _Group] = defaultdict(_Group)
@@ -146,7 +147,8 @@ class Tracker:
                 track.average(detection, feed, now)
                 feed.keep_pace(track.rhythm)
             if named:  # A name stands for one object.
-                group.candidates, found = [], []
+                group.candidates = []
+                found = []
         if not found:
             return []
         for track in located if named else ():
@@ -195,7 +197,9 @@ class Tracker:
 
     def _admit(self, candidate: TentativeTrack, track: Track | None, feed: Feed) -> None:
         """A candidate turns out to be a known object, or else a new one."""
-        detection, now, group = candidate.latest, candidate.seen_at, self._group(candidate)
+        detection = candidate.latest
+        now = candidate.seen_at
+        group = self._group(candidate)
         trail = set(candidate.trail())
         group.candidates = [other for other in group.candidates if other not in trail]
         if track:
@@ -231,7 +235,8 @@ class Tracker:
         return self._groups[candidate.latest.identity]
 
     def _new_name(self, detection: Detection) -> str:
-        name, stem = detection.name, detection.name or detection.label
+        name = detection.name
+        stem = detection.name or detection.label
         if (other := self.tracks.get(fold(name))) and other.latest.name not in ("", name):
             # It had taken this name for its own under a new id, and was mistaken.
             del self.tracks[fold(name)]

@@ -23,7 +23,9 @@ class UndetectedTracks:
     def __init__(
         self, config: PerceptionConfig, feeds: Sequence[Feed], frames: Frames, arm: WorkingArm
     ) -> None:
-        self._config, self._frames, self._arm = config, frames, arm
+        self._config = config
+        self._frames = frames
+        self._arm = arm
         self._feeds = feeds
         boxes = map(box_of, config.fixed)
         self._fixed = [Seen(box, loose=False) for box in boxes if box and box.size]
@@ -107,7 +109,8 @@ class UndetectedTracks:
         heard_at: float,
         find_suspect: Callable[[], str] | None = None,
     ) -> Undetected:
-        box, topic = track.box, track.feed.source.topic
+        box = track.box
+        topic = track.feed.source.topic
         cause = f"not detected on {topic}" if track.located else "not detected since it was let go"
         lately = track.rhythm.lately(self._config.tracking.unseen_after) + track.feed.timing.lag
         if track.implausible or heard_at - track.strayed_at < lately:
@@ -128,7 +131,8 @@ class UndetectedTracks:
     def _sensors(self, track: Track, box: Box) -> Iterator[Triple | None]:
         """The place of each sensor that should find an object, or None where that is unknown."""
         for feed in self._feeds:
-            view, pose = feed.source.view, self._poses.get(feed)
+            view = feed.source.view
+            pose = self._poses.get(feed)
             if view is None or pose is None or isinstance(pose, NoTransform):
                 if feed in track.feeds:
                     yield track.latest.sensor if feed is track.feed else None

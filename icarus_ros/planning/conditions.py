@@ -20,7 +20,8 @@ class Conditions:
     """`facts` gathers the fixed predicates. Objects can be `removed` if some skill does that."""
 
     def __init__(self, scene: Scene, objects: Set[str], removed: bool) -> None:
-        self._scene, self._removed = scene, removed
+        self._scene = scene
+        self._removed = removed
         self._objects = {_OBJECT: Relation({(name,) for name in objects})}
         self._names: dict[object, str] = {}
         self.facts: dict[str, Set[Row]] = {}

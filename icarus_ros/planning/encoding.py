@@ -50,7 +50,9 @@ def encode(
 
 class _Encoder:
     def __init__(self, predictor: Predictor, task: Task, beliefs: Beliefs) -> None:
-        self._predictor, self._task, self._beliefs = predictor, task, beliefs
+        self._predictor = predictor
+        self._task = task
+        self._beliefs = beliefs
         domain = self._domain = predictor.compiled.domain
         self._calls = {
             each: calls
@@ -73,7 +75,8 @@ class _Encoder:
         self._barred: dict[str, set[Row]] = {}
 
     def problem(self, any_binding: bool) -> PlanningProblem:
-        beliefs, concepts = self._beliefs, self._domain.concepts
+        beliefs = self._beliefs
+        concepts = self._domain.concepts
         varying = [name for name in sorted(self._needed) if self._is_derived(concepts[name])]
         derived = [self._definition(concepts[name]) for name in varying]
         operators = [self._operator(each, calls) for each, calls in self._calls.items()]
@@ -97,7 +100,8 @@ class _Encoder:
 
     def _find_objects(self) -> set[str]:
         """Those that are perceived or believed of, and the words that stand where an object could."""
-        scene, found = self._beliefs.scene, set(self._task.goal_names)
+        scene = self._beliefs.scene
+        found = set(self._task.goal_names)
         found.update(*scene.objects.values(), *(r for n in self._needed for r in self._beliefs[n]))
         written = terms_of(*self._task.skills, *(x for each in self._calls for x in each.adds))
         found.update(term for term in written if isinstance(term, str))
@@ -181,7 +185,8 @@ class _Encoder:
                     yield quantified("forall", others, negated(about))
 
     def _costs(self, each: Decomposition) -> tuple[tuple[Variable, ...], dict[Row, float]]:
-        predictor, scene = self._predictor, self._beliefs.scene
+        predictor = self._predictor
+        scene = self._beliefs.scene
         measured = each.body.supplying(variables(*(value for _, value in each.features)))
         costed = variables(*(pattern.subject for pattern in measured.percepts))
         costs = {}

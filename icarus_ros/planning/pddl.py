@@ -35,7 +35,8 @@ class _Symbols:
             stem = re.sub(r"^(?![a-z])", "x", re.sub(r"[^a-z0-9_-]", "-", name))
             options = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
             symbol = next(s for s in options if s not in self.keys and not _RESERVED.fullmatch(s))
-            self._symbols[key], self.keys[symbol] = symbol, key
+            self._symbols[key] = symbol
+            self.keys[symbol] = key
         return self._symbols[key]
 
 
@@ -43,8 +44,10 @@ class Pddl:
     """The texts of a `domain` and a `problem`. Costs are in seconds."""
 
     def __init__(self, problem: PlanningProblem) -> None:
-        self._objects, self._predicates = _Symbols(), _Symbols()
-        self._variables, self._actions = _Symbols(), _Symbols()
+        self._objects = _Symbols()
+        self._predicates = _Symbols()
+        self._variables = _Symbols()
+        self._actions = _Symbols()
         self._types = ObjectTypes.of(problem)
         self.domain = self._write_domain(problem)
         self.problem = self._write_problem(problem)

@@ -29,7 +29,8 @@ def pool(problem: PlanningProblem) -> tuple[PlanningProblem, Pools]:
 
     Those that are equal to no other are left out too, if they have been used already.
     """
-    kinds, named = _consumed_kinds(problem), names_in(problem.goal, *problem.formulas)
+    kinds = _consumed_kinds(problem)
+    named = names_in(problem.goal, *problem.formulas)
     about: dict[str, set[tuple[str, tuple[str | None, ...]]]] = {
         name: set()
         for name, kind in sorted(problem.kinds.items())

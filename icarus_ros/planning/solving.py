@@ -25,11 +25,14 @@ _RIVALS = ("lama", "ff")
 
 def find_plan(predictor: Predictor, task: Task, beliefs: Beliefs) -> list[Fact]:
     """The identities of its steps. Raises `NoPlan`. Only the whole problem can prove that none exists."""
-    settings, began = predictor.settings, time.monotonic()
+    settings = predictor.settings
+    began = time.monotonic()
 
     def search(problem: PlanningProblem, searches: Sequence[str], share: float) -> list[Fact]:
-        pddl, due = Pddl(problem), began + share * settings.plan_time
-        content_at, megabytes = began + settings.improve_time, settings.plan_memory
+        pddl = Pddl(problem)
+        due = began + share * settings.plan_time
+        content_at = began + settings.improve_time
+        megabytes = settings.plan_memory
         calls = solve(pddl.domain, pddl.problem, searches, content_at, due, megabytes)
         return [pddl.step(*call) for call in calls]
 
@@ -59,7 +62,8 @@ def _deal_out(
     guess: Sequence[Fact], pools: Pools, predictor: Predictor, task: Task, state: Beliefs
 ) -> list[Fact]:
     """Each step gets the objects from its pools with which it applies, and is quickest."""
-    steps, domain = [], predictor.compiled.domain
+    steps = []
+    domain = predictor.compiled.domain
     for key, row in guess:
         rows = product(*(pools.get(name, [name]) for name in row))
         trees = (plan_tree(domain, task, [(key, objects)]) for objects in rows)

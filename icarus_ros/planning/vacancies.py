@@ -38,7 +38,8 @@ def keep_vacancies(problem: PlanningProblem) -> PlanningProblem:
 
     derived = [(head, rewrite(formula)) for head, formula in problem.derived]
     operators = [replace(o, precondition=rewrite(o.precondition)) for o in problem.operators]
-    goal, facts = rewrite(problem.goal), dict(problem.facts)
+    goal = rewrite(problem.goal)
+    facts = dict(problem.facts)
     for name, given in found:
         rows = {(each,) for each in problem.objects} if given else {()}
         taken = {tuple(row[i] for i in given) for row in problem.facts.get(name, ())}

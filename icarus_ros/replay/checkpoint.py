@@ -28,7 +28,9 @@ from icarus_ros.replay.upgrades import FORMAT_VERSION, Json
 
 def save(agent: Agent, estimates: Estimates) -> Json:
     """The state between two cycles, of an agent that is not `in_transition`."""
-    domain, task, step = agent.compiled.domain, agent.running_task, agent.supervisor.running
+    domain = agent.compiled.domain
+    task = agent.running_task
+    step = agent.supervisor.running
     return {
         "format": FORMAT_VERSION,
         "domain": {"source": domain.source, "text": domain.text},
@@ -67,12 +69,15 @@ def recorded_estimates(data: Json) -> Estimates:
 
 def restore(data: Json, compiled: CompiledDomain, estimator: Estimator) -> Agent:
     """The agent of an upgraded checkpoint. In another domain, it keeps what makes sense there."""
-    own, settings = data["agent"], Settings(**data["settings"])
+    own = data["agent"]
+    settings = Settings(**data["settings"])
     chooser = None if settings.learner == Settings.learner else RecordedChooser(settings.learner)
     agent = Agent(
         compiled, estimator, settings, own["run"], own["origin"], chooser, own["expected"]
     )
-    agent.cycles, agent.time, agent.paused = own["cycles"], own["time"], own["paused"]
+    agent.cycles = own["cycles"]
+    agent.time = own["time"]
+    agent.paused = own["paused"]
     _restore_debouncer(data, agent.debouncer, compiled.domain)
     agent.memory.facts = frozenset(map(stored.read_fact, data["memory"]))
     agent.memory.unsure = tuple(map(read_unsure, data["unsure"]))
@@ -101,7 +106,8 @@ def _restore_debouncer(data: Json, debouncer: Debouncer, domain: Domain) -> None
     same = {
         n for n, c in domain.concepts.items() if n in theirs and _meaning(c) == _meaning(theirs[n])
     }
-    debouncer.frames_seen, debouncer.stamp = data["frames_seen"], data["stamp"]
+    debouncer.frames_seen = data["frames_seen"]
+    debouncer.stamp = data["stamp"]
     debouncer.primitives = {
         name: set(map(tuple, rows)) for name, rows in data["primitives"].items() if name in same
     }
@@ -158,7 +164,8 @@ def _save_step(step: RunningStep, domain: Domain) -> Json:
 
 
 def _restore_step(data: Json, task: RunningTask) -> RunningStep:
-    domain, attempt = task.predictor.compiled.domain, stored.read_attempt(data["attempt"])
+    domain = task.predictor.compiled.domain
+    attempt = stored.read_attempt(data["attempt"])
     step = stored.read_tree(data["step"], domain)
     effects = {stored.read_fact(fact): holds for fact, holds in data["effects"]}
     if any(name not in domain.concepts for name, _ in effects):

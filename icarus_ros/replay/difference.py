@@ -13,7 +13,8 @@ def describe(recorded: Message, replayed: Cycle) -> list[str]:
         f"recorded: {'; '.join(recorded.decisions) or _inaction(recorded.idle)}",
         f"now:      {'; '.join(decisions(replayed)) or _inaction(replayed.idle)}",
     ]
-    then, now = set(recorded.beliefs), set(replayed.beliefs.texts())
+    then = set(recorded.beliefs)
+    now = set(replayed.beliefs.texts())
     for label, beliefs in (("no longer believed", then - now), ("newly believed", now - then)):
         if beliefs:
             more = " ..." if len(beliefs) > SHOWN_BELIEFS else ""

@@ -37,7 +37,8 @@ class Journal:
             inputs,
             self._checkpoint,
         )
-        message.header.frame_id, self._checkpoint = self._frame, ""
+        message.header.frame_id = self._frame
+        self._checkpoint = ""
         due = cycle.number - self._saved_at >= CHECKPOINT_SECONDS * agent.settings.rate
         # A checkpoint holds no search. One under way matters if the agent waits for it, or if it
         # goes on with an earlier frame's measurements.
@@ -47,10 +48,8 @@ class Journal:
         )
         searching = cycle.allowed is not None and (cycle.idle or measures)
         if due and not agent.in_transition and not searching:
-            self._checkpoint, self._saved_at = (
-                json.dumps(save(agent, self._estimates)),
-                cycle.number,
-            )
+            self._checkpoint = json.dumps(save(agent, self._estimates))
+            self._saved_at = cycle.number
         return message
 
     def _texts(self, beliefs: Beliefs) -> list[str]:

@@ -22,7 +22,9 @@ class RecordedChooser:
             return alternatives.running
         if self.candidates_needed is None:
             return next((c for c in alternatives.candidates if c.identity == wanted), None)
-        predictor, state, (key, objects) = alternatives.predictor, alternatives.state, wanted[1]
+        predictor = alternatives.predictor
+        state = alternatives.state
+        (key, objects) = wanted[1]
         for decomposition in predictor.compiled.domain.decompositions:
             fits = decomposition.key == key and len(decomposition.identifying) == len(objects)
             if (

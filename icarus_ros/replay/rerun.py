@@ -17,6 +17,7 @@ from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Decomposition, Domain
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.messages.conversion import Message
+from icarus_ros.perception.hands import with_hands
 from icarus_ros.replay.checkpoint import recorded_estimates, restore, save
 from icarus_ros.replay.inputs import Inputs, read_inputs
 from icarus_ros.replay.recorded_chooser import RecordedChooser
@@ -167,4 +168,9 @@ def step_again(agent: Agent, inputs: Inputs) -> Cycle:
         agent.chooser.pick = inputs.chosen
     with _reading():
         requests = inputs.requests(agent.compiled.domain)
-    return agent.step(inputs.snapshot, inputs.reports, requests, inputs.allowance)
+    return agent.step(
+        with_hands(inputs.snapshot, agent.compiled.domain),
+        inputs.reports,
+        requests,
+        inputs.allowance,
+    )

@@ -36,7 +36,8 @@ def read_fact(data: Json) -> Fact:
 
 
 def write_tree(tree: Tree, domain: Domain) -> Json:
-    name, planned = tree.decomposition.name, tree.decomposition is PLAN
+    name = tree.decomposition.name
+    planned = tree.decomposition is PLAN
     return {
         "skill": name,
         "decomposition": None
@@ -50,7 +51,8 @@ def write_tree(tree: Tree, domain: Domain) -> Json:
 
 def read_tree(data: Json, domain: Domain) -> Tree:
     """Its reward and duration are not kept: every cycle predicts them afresh."""
-    name, objects = data["skill"], tuple(data["objects"])
+    name = data["skill"]
+    objects = tuple(data["objects"])
     if data["decomposition"] is None:
         steps = tuple(read_tree(child, domain) for child in data["children"])
         return Tree(PLAN, (), steps, 0.0, 0.0, data["started"])
@@ -84,7 +86,8 @@ def write_planning(planning: Planning) -> Json:
 
 
 def read_planning(data: Json) -> Planning:
-    steps, begun = tuple(map(read_fact, data["steps"])), Counter(dict(data["begun"]))
+    steps = tuple(map(read_fact, data["steps"]))
+    begun = Counter(dict(data["begun"]))
     return Planning(data["asked"], data["grounds"], steps, data["failure"], data["unheeded"], begun)
 
 

@@ -51,7 +51,9 @@ def _checkpoint_from_2(data: Json) -> Json:
 def _checkpoint_from_1(data: Json) -> Json:
     """Format 1 had no opening vote and no probation, no memory, waits or plans, and expected no object."""
     data = dict(data)
-    agent, task, step = dict(data["agent"]), data.pop("pursuit"), data.pop("flight")
+    agent = dict(data["agent"])
+    task = data.pop("pursuit")
+    step = data.pop("flight")
     waits = {"unseen_since": agent.pop("unseen_since"), "unserved_since": None, "rival_since": None}
     if task:
         progress = task["progress"] | waits | {"unserved_step": "", "cut_short": ""}

@@ -35,7 +35,8 @@ class AttemptFrames:
         self.since_end = 0
         self.has_verdict = self.followed = self.displaced = self.over = False
         """It is `followed` once any step begins, and `displaced` by one that is no retry."""
-        self._last_end, self._settle_time = last_end, settle_time
+        self._last_end = last_end
+        self._settle_time = settle_time
         self._running: Frame | None = None
         self._ended: list[Frame] = []
 
@@ -66,7 +67,8 @@ class AttemptFrames:
             return
         settling = frame.stamp - self.ended_at <= self._settle_time
         if self.judged is None or (settling and not self.followed):
-            self.judged, self.after = self.judged or frame, frame
+            self.judged = self.judged or frame
+            self.after = frame
         if settling or not self.displaced:
             self.later = frame
         else:

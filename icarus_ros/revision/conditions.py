@@ -26,7 +26,8 @@ from icarus_ros.revision.trials import Trial
 MOSTLY_FAILS = 1 / 3
 """A condition forbids attempts, so it is proposed only if no more than this share of those worked."""
 
-_MOST_CONDITIONS, _RIVALS_SHOWN = 3, 3
+_MOST_CONDITIONS = 3
+_RIVALS_SHOWN = 3
 _FEWEST_SPELLS = 3
 _FEATURE_ODDS = math.log(5)
 """An author names a feature because it may matter."""
@@ -51,7 +52,8 @@ def separating(
     skill: Decomposition, trials: Sequence[Trial], worked: Flags
 ) -> Iterator[tuple[Split, Finding]]:
     """The best condition, then the best among the trials that it allows, and so on."""
-    literals, columns = _literal_columns(trials), _quantity_columns(trials)
+    literals = _literal_columns(trials)
+    columns = _quantity_columns(trials)
     left = np.ones(len(trials), bool)
     for _ in range(_MOST_CONDITIONS):
         splits = [
@@ -62,9 +64,11 @@ def separating(
         odds = splits[0].weight - math.log(len(literals) + len(columns)) if splits else 0
         if odds <= 0:
             return
-        best, barred = splits[0], left & ~splits[0].allows
+        best = splits[0]
+        barred = left & ~splits[0].allows
         left = left & best.allows
-        count, of = int((barred & ~worked).sum()), int(barred.sum())
+        count = int((barred & ~worked).sum())
+        of = int(barred.sum())
         evidence = (
             f"{count} of the {of} attempts without it failed, and "
             f"{(left & ~worked).sum()} of the {left.sum()} with it{best.remark}"
@@ -73,7 +77,8 @@ def separating(
         evidence += f"; {' or '.join(rivals)} would explain that as well" * bool(rivals)
         doubt = _doubt(best, trials, barred & ~worked, left & worked)
         sure = odds >= math.log(SURE / (1 - SURE)) and min(count, (left & worked).sum()) >= FEWEST
-        sure, evidence = bool(sure and not doubt), evidence + f"; but {doubt}" * bool(doubt)
+        sure = bool(sure and not doubt)
+        evidence = evidence + f"; but {doubt}" * bool(doubt)
         moment = trials[int(np.argmax(barred & ~worked))].moment
         needs = best.quantity.needs if best.quantity else None
         yield best, Finding(best.field, best.text, False, sure, count, of, evidence, moment, needs)
@@ -87,7 +92,8 @@ def _doubt(split: Split, trials: Sequence[Trial], failures: Flags, successes: Fl
         return f"it would also rule out the {split.lacking} attempts that lacked the attribute"
     if split.quantity and split.quantity.feature:
         return ""
-    failed, succeeded = list(compress(trials, failures)), list(compress(trials, successes))
+    failed = list(compress(trials, failures))
+    succeeded = list(compress(trials, successes))
     common = set(failed[0].arguments).intersection(*(trial.arguments for trial in failed))
     if culprits := sorted(common.difference(*(trial.arguments for trial in succeeded))):
         return f"all those failures were with {culprits[0]}, which may be at fault itself"
@@ -104,7 +110,8 @@ def _doubt(split: Split, trials: Sequence[Trial], failures: Flags, successes: Fl
 def always_held(skill: Decomposition, worked: Sequence[Trial], noise: float) -> Iterator[Finding]:
     """A first model's conditions: all that was true before every success, but for noise."""
     for literal, held in _literal_columns(worked).items():
-        count, of = int(held.sum()), len(worked)
+        count = int(held.sum())
+        of = len(worked)
         usual = noise * of + 2 * math.sqrt(noise * of)
         if ANY not in literal.terms and of - count <= min(usual, of / 3):
             evidence = f"it was true before {count} of the {of} attempts that worked"
@@ -150,10 +157,12 @@ def _limits(
     quantity: Quantity, values: NDArray[np.float64], worked: Flags, left: Flags
 ) -> Iterator[Split]:
     """The best upper and the best lower limit. Each is weighed by the mean over all its places."""
-    lacking, left = int((left & np.isnan(values)).sum()), left & ~np.isnan(values)
+    lacking = int((left & np.isnan(values)).sum())
+    left = left & ~np.isnan(values)
     for operator, sign in (("<", 1), (">", -1)):
         order = np.argsort(sign * values[left])
-        ranked, outcomes = values[left][order], worked[left][order]
+        ranked = values[left][order]
+        outcomes = worked[left][order]
         if not len(cuts := np.flatnonzero(np.diff(ranked))):
             return
         weights = _weigh(np.cumsum(outcomes)[cuts], cuts + 1, outcomes)
@@ -174,7 +183,8 @@ def _limits(
 
 def _weigh(successes: Any, allowed: Any, outcomes: Flags) -> Any:
     """The weights of splits that allow so many trials, or minus infinity where one would be no use."""
-    total, barred = outcomes.sum(), len(outcomes) - allowed
+    total = outcomes.sum()
+    barred = len(outcomes) - allowed
     lost = total - successes
     weight = (
         _evidence(successes, allowed) + _evidence(lost, barred) - _evidence(total, len(outcomes))

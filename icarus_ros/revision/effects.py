@@ -72,7 +72,8 @@ def refuted(
     for effect in declared:
         missed = [trial for trial in trials if effect.missed_in(trial)]
         _, never = chances(count_changes(trials, effect.literal), effect.value, noise)
-        count, made = len(missed), sum(map(effect.made_in, trials))
+        count = len(missed)
+        made = sum(map(effect.made_in, trials))
         sure = never >= SURE and count >= FEWEST
         if (sure or not made) and count > max(2 * made, 3 * noise * len(trials)):
             evidence = (

@@ -44,7 +44,8 @@ class Instances:
 
         Where there are several, the action's arguments must be the recorded ones too.
         """
-        beliefs, arguments = self.beliefs(attempt.start), arguments_of(attempt)
+        beliefs = self.beliefs(attempt.start)
+        arguments = arguments_of(attempt)
         for each in senders:
             assert each.action
             query = self._query(each)
@@ -57,7 +58,8 @@ class Instances:
                 if fold(action_text(each.action.name, values)) == fold(attempt.action)
             ]
             if matches := exact or (matches if len(senders) == 1 else []):
-                first, names = matches[0], object_variables(each)
+                first = matches[0]
+                names = object_variables(each)
                 yield each, {v: first[v] for v in names if all(m[v] == first[v] for m in matches)}
 
     def _infer(self, frame: Frame) -> Beliefs:

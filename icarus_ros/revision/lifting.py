@@ -72,7 +72,8 @@ class Lifter:
     """Concepts that rest on the goal are left out, since it changes nothing that an action does."""
 
     def __init__(self, inference: Inference) -> None:
-        self._inference, domain = inference, inference.domain
+        self._inference = inference
+        domain = inference.domain
         self._conditions = {name for name in domain.concepts if not _rests_on_goal(name, domain)}
         self._effects = {
             name
@@ -85,7 +86,8 @@ class Lifter:
         self, skill: Decomposition, bindings: Bindings, looks: Looks, disturbed: Set[str]
     ) -> Observation:
         """Something else may have changed the `disturbed` concepts meanwhile."""
-        before, after = looks.before, looks.after
+        before = looks.before
+        after = looks.after
         terms = _Terms(bindings, self._inference.domain.constants)
         missing = before.scene.missing | after.scene.missing
         missing |= set(before.scene.present).symmetric_difference(after.scene.present)
@@ -94,7 +96,9 @@ class Lifter:
         declared = self._declared(skill, bindings)
         doubtful = self._foreseen(before, after) | _passing(looks)
         ambiguous: set[Literal | Variable | str] = {*disturbed, *terms.sharing}
-        was, became, gained = set[Literal](), set[Literal](), set[Literal]()
+        was = set[Literal]()
+        became = set[Literal]()
+        gained = set[Literal]()
         for fact in {f for f in (*before, *after) if f[0] in self._effects} - declared.keys():
             readings = terms.readings(fact)
             if fact in doubtful or not missing.isdisjoint(fact[1]):
@@ -107,7 +111,8 @@ class Lifter:
             became.update(readings if fact in after else ())
             if fact in before and fact in after:
                 became.update(x for x in terms.all_readings(fact) if ANY in x.terms)
-        owns, late = set[Literal](), set[Literal]()
+        owns = set[Literal]()
+        late = set[Literal]()
         for fact, owners in declared.items():
             # One that the agent saw at its verdict happened, whether or not it lasted.
             wanted = not owners.isdisjoint(skill.adds)

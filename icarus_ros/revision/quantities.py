@@ -25,7 +25,8 @@ def quantities(
     skill: Decomposition, bindings: Bindings, scene: Scene, skills: Skills
 ) -> dict[Quantity, float]:
     """Its features, and the other numeric attributes of its objects."""
-    found, features = {}, dict(skill.features)
+    found = {}
+    features = dict(skill.features)
     if bindings.keys() >= set(skill.identifying):
         values = skills.features(skill, tuple(bindings[v] for v in skill.identifying), scene)
         found = {Quantity(features[name], name, feature=True): values[name] for name in values}

@@ -67,7 +67,8 @@ def recorded_attempts(bag: Bag) -> Iterator[RecordedAttempt]:
     counts: Counter[str] = Counter()
 
     def follow(topic: Topic, data: bytes) -> list[RecordedAttempt]:
-        message, agent = decode(topic, data), topic.name.rpartition("/")[0]
+        message = decode(topic, data)
+        agent = topic.name.rpartition("/")[0]
         counts[agent] += 1
         over = []
         if (run := runs.get(agent)) and run.next != (message.run, message.number):
@@ -93,7 +94,8 @@ class _Run:
         data = upgrade_checkpoint(json.loads(checkpoint))
         self.next = "", 0
         self.open: list[RecordedAttempt] = []
-        self._origin, self._settings = data["agent"]["origin"], Settings(**data["settings"])
+        self._origin = data["agent"]["origin"]
+        self._settings = Settings(**data["settings"])
         self._goal = tuple(data["task"]["task"]["goal"]) if data["task"] else ()
         self._last_end = -math.inf
         self._failed = ""
@@ -101,7 +103,8 @@ class _Run:
     def follow(self, message: Message, moment: BagPosition) -> list[RecordedAttempt]:
         """The attempts of which this cycle is the last to say anything."""
         inputs = read_inputs(message.inputs)
-        self.next, snapshot = (message.run, message.number + 1), inputs.snapshot
+        self.next = (message.run, message.number + 1)
+        snapshot = inputs.snapshot
         for kind, *details in inputs.written_requests:
             if kind == "assign":
                 self._goal = tuple(details[1]["goal"])
@@ -139,7 +142,9 @@ class _Run:
     def _judge(self, step: str, verdict: Verdict, now: float, moment: BagPosition) -> None:
         for attempt in (each for each in self.open if each.step == step):
             if attempt.verdict is None:
-                attempt.verdict, attempt.moment, attempt.frames.has_verdict = verdict, moment, True
+                attempt.verdict = verdict
+                attempt.moment = moment
+                attempt.frames.has_verdict = True
                 self._end(attempt, now)
             elif verdict is Verdict.SUCCEEDED and not attempt.frames.displaced:
                 attempt.frames.later, attempt.frames.over = None, True  # The retry did that.

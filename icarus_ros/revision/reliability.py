@@ -53,7 +53,9 @@ def _log_joint(tables: Sequence[Counts], noise: float) -> NDArray[np.float64]:
 @cache
 def _log_cells(noise: float) -> NDArray[np.float64]:
     """The chance of each of the four counts, by r and q."""
-    gain, loss, q = np.maximum(_R, 0)[:, None], np.maximum(-_R, 0)[:, None], _Q
+    gain = np.maximum(_R, 0)[:, None]
+    loss = np.maximum(-_R, 0)[:, None]
+    q = _Q
     true = np.array([(1 - q) * (1 - gain), (1 - q) * gain, q * loss, q * (1 - loss)])
     look = np.array([[1 - noise, noise], [noise, 1 - noise]])
     cells: NDArray[np.float64] = np.log(np.tensordot(np.kron(look, look), true, 1))

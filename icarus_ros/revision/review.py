@@ -45,13 +45,15 @@ def _review(skill: Decomposition, domain: Domain, trials: Sequence[Trial], noise
     notes = []
     if judging(list(doubted)) and not _shows_success(declared, revised, completed):
         # These may all be failures, which the changes would turn into successes.
-        findings, revised = [replace(finding, sure=False) for finding in findings], declared
+        findings = [replace(finding, sure=False) for finding in findings]
+        revised = declared
         notes.append("none of its declared effects came about, so it may never have worked")
     worked = _worked(trials, revised)
     successes = list(compress(trials, worked))
     if revised and not (skill.has_effects or skill.body.positives or skill.body.negatives):
         findings += conditions.always_held(skill, successes, noise)
-    alike, unexplained = worked == _worked(trials, declared), ~worked
+    alike = worked == _worked(trials, declared)
+    unexplained = ~worked
     for split, finding in conditions.separating(skill, trials, worked):
         if not any(finding.item == other.item and other.field == ":conds" for other in findings):
             findings.append(finding)

@@ -40,7 +40,8 @@ class Trials:
     """`left_out` counts the attempts that say nothing, by the reason."""
 
     def __init__(self, domain: Domain) -> None:
-        self._domain, self._instances = domain, Instances(domain)
+        self._domain = domain
+        self._instances = Instances(domain)
         self._lifter = Lifter(self._instances.compiled.inference)
         self._trials: dict[Decomposition, list[Trial]] = defaultdict(list)
         self._left_out: Counter[str] = Counter()
@@ -78,7 +79,8 @@ class Trials:
             return "read already"
         if attempt.verdict and attempt.verdict not in (Verdict.SUCCEEDED, Verdict.FAILED):
             return str(attempt.verdict.value)
-        frames, beliefs = attempt.frames, self._instances.beliefs
+        frames = attempt.frames
+        beliefs = self._instances.beliefs
         if not (frames.before and frames.judged and frames.after):
             return "not recorded from before to after"
         if attempt.repeats and attempt.verdict is Verdict.FAILED:

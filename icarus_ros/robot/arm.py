@@ -18,7 +18,8 @@ TRAJECTORY = "control_msgs/action/FollowJointTrajectory"
 CONTROLLER_STATE = "control_msgs/msg/JointTrajectoryControllerState"
 PARALLEL_COMMAND = "control_msgs/action/ParallelGripperCommand"
 COMMAND = "control_msgs/action/GripperCommand"
-FRANKA_GRASP, FRANKA_MOVE = "franka_msgs/action/Grasp", "franka_msgs/action/Move"
+FRANKA_GRASP = "franka_msgs/action/Grasp"
+FRANKA_MOVE = "franka_msgs/action/Move"
 
 _NEEDED = ("controller", "tool", "gripper")
 _KEYS = (*_NEEDED, "fingertips", "rest", "speed", "joints", "joint_states", "description")

@@ -94,7 +94,8 @@ def read_binding(action: str, entry: Entry) -> Binding:
         return Binding(read_ros_name(entry.fields([name], [name])[name]))
     valid = [name, "type", template, "target", *["succeeded"] * (kind is not Kind.TOPIC)]
     keys = entry.fields(valid, [name, "type", *[template] * (kind is not Kind.SERVICE)])
-    target, positions = _target(keys["target"]) if "target" in keys else (), []
+    target = _target(keys["target"]) if "target" in keys else ()
+    positions = []
     if template in keys and (target or "target" not in keys):
         positions = list(find_positions(keys[template]))
     if positions and not target and action != MOVE:

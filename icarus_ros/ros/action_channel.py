@@ -36,7 +36,8 @@ _ENDS = {
 }
 _ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
 _PENDING_CANCELS = 50
-_REASON_SECONDS, _LONGEST_REASON = 0.5, 500
+_REASON_SECONDS = 0.5
+_LONGEST_REASON = 500
 
 
 class ActionChannel(Channel):
@@ -44,7 +45,8 @@ class ActionChannel(Channel):
 
     def __init__(self, node: Node, action_type: Any, name: str) -> None:
         self.name = node.resolve_topic_name(name)
-        self._node, self._status_topic = node, f"{self.name}/_action/status"
+        self._node = node
+        self._status_topic = f"{self.name}/_action/status"
         self._subscribe()  # First, so that a server which answers a client has discovered this too.
         self._client = ActionClient(node, action_type, self.name)
         # Our own cancel client can ask about a goal by id, before or without its acceptance.

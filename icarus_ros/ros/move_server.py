@@ -42,7 +42,9 @@ class MoveServer:
     """One goal at a time. Call `attend` before and after each advance of its motion."""
 
     def __init__(self, node: Node, name: str, frame: str, prepare: Prepare) -> None:
-        self._node, self._frame, self._prepare = node, frame, prepare
+        self._node = node
+        self._frame = frame
+        self._prepare = prepare
         self._type = find_type(MOVE_TYPE)
         self._accepted: Callable[[], ServedMove] | None = None
         self._current: tuple[ServerGoalHandle, ServedMove, Future] | None = None
@@ -68,7 +70,8 @@ class MoveServer:
             return
         handle, motion, ended = self._current
         if motion.result:
-            self._current, self._phase = None, ""
+            self._current = None
+            self._phase = ""
             ended.set_result(motion.result)
         elif handle.is_cancel_requested:
             motion.cancel()
@@ -89,13 +92,15 @@ class MoveServer:
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:
         ended = Future(executor=self._node.executor)
-        start, self._accepted = self._accepted, None
+        start = self._accepted
+        self._accepted = None
         assert start
         try:
             self._current = handle, start(), ended
             status, message = await ended
         except IcarusError as error:
-            status, message = Status.UNKNOWN, str(error)
+            status = Status.UNKNOWN
+            message = str(error)
         if status is Status.SUCCEEDED:
             handle.succeed()
         elif status is Status.CANCELED:
@@ -107,5 +112,6 @@ class MoveServer:
         return self._type.Result(message=message, fault=status is Status.UNKNOWN)
 
     def _tell_rejection(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        response.success, response.message = bool(self._rejection), self._rejection
+        response.success = bool(self._rejection)
+        response.message = self._rejection
         return response

@@ -86,7 +86,8 @@ def check_unknown(node: Node) -> None:
 
 def check_command_line(arguments: Sequence[str], node: Node) -> None:
     """Refuse what looks like a parameter, but ROS would take for a remapping or pass over."""
-    declared, for_ros = list(node.get_parameters_by_prefix("")), False
+    declared = list(node.get_parameters_by_prefix(""))
+    for_ros = False
     for before, argument in pairwise(arguments):
         for_ros = before == "--ros-args" or (for_ros and before != "--")
         if for_ros and before == "--params-file":

@@ -41,7 +41,8 @@ def run_node(create: Callable[[], Stoppable]) -> int:
         print(f"Error: {error}; write a parameter as --ros-args -p NAME:=VALUE", file=sys.stderr)
         return 2
     try:
-        node, executor = create(), SingleThreadedExecutor()
+        node = create()
+        executor = SingleThreadedExecutor()
         executor.add_node(node)
         gc.freeze()  # Else a full collection walks every imported library, and overruns a cycle.
         gc.set_threshold(_YOUNG_OBJECTS)

@@ -37,7 +37,8 @@ class SimulatedActuator(Actuator):
             if motion.result:
                 self._reports.append(Outcome(attempt, *motion.result))
                 del self._motions[attempt]
-        reports, self._reports = self._reports, []
+        reports = self._reports
+        self._reports = []
         return reports
 
     def _begin(self, start: Start) -> list[Status]:

@@ -33,7 +33,8 @@ class SimulatedArm:
     """Either `drive` its joints, or `aim` the point between its fingertips at a `target`."""
 
     def __init__(self, engine: Engine, model: Model, start: Pose) -> None:
-        self._engine, self.model = engine, model
+        self._engine = engine
+        self.model = model
         self.body: int = engine.loadURDF(model.urdf, (model.forward, 0, 0), useFixedBase=True)
         infos = [engine.getJointInfo(self.body, j) for j in range(engine.getNumJoints(self.body))]
         joints = {info[1].decode(): info[0] for info in infos}
@@ -44,7 +45,8 @@ class SimulatedArm:
         }
         self._arm = [joints[name] for name in model.joints]
         self._torques = [infos[joint][10] for joint in self._arm]
-        self._tool, self._pads = links[model.tool], [links[name] for name in fingers.pads]
+        self._tool = links[model.tool]
+        self._pads = [links[name] for name in fingers.pads]
         self._mount_fingers()
         angles = list(model.joints.values())
         for _ in range(5):
@@ -82,7 +84,8 @@ class SimulatedArm:
 
     def work_fingers(self, position: float, force: float = 0.0) -> None:
         """Send the fingers' joint to a position. Closed, they grip whatever lies between them."""
-        engine, fingers = self._engine, self.model.fingers
+        engine = self._engine
+        fingers = self.model.fingers
         self.gripping = position == fingers.closed
         for name in fingers.driven:
             engine.setJointMotorControl2(
@@ -107,9 +110,12 @@ class SimulatedArm:
 
     def _mount_fingers(self) -> None:
         """Geared together, the fingers centre a block; left independent, they drift and drop it."""
-        engine, body, fingers = self._engine, self.body, self.model.fingers
+        engine = self._engine
+        body = self.body
+        fingers = self.model.fingers
         for name in fingers.geared:
-            leader, follower = self._joints[fingers.joint], self._joints[name]
+            leader = self._joints[fingers.joint]
+            follower = self._joints[name]
             gear = engine.createConstraint(
                 body, leader, body, follower, engine.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0)
             )

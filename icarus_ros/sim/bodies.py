@@ -8,8 +8,10 @@ from icarus_ros.sim.engine import Engine
 from icarus_ros.sim.layout import Cube
 from icarus_ros.sim.world import COLOURS
 
-_TABLE_CENTRE, _TABLE_HALF = (0.0, 0.0, -0.02), (1.1, 1.1, 0.02)
-_FLOOR_CENTRE, _FLOOR_HALF = (0.0, 0.0, -0.77), (20.0, 20.0, 0.02)
+_TABLE_CENTRE = (0.0, 0.0, -0.02)
+_TABLE_HALF = (1.1, 1.1, 0.02)
+_FLOOR_CENTRE = (0.0, 0.0, -0.77)
+_FLOOR_HALF = (20.0, 20.0, 0.02)
 
 
 class Bodies:
@@ -33,7 +35,8 @@ class Bodies:
 
     def mark(self, place: Sequence[float], dark: bool) -> None:
         """Paint a square on the table."""
-        engine, colour = self._engine, (0.25, 0.27, 0.3, 1) if dark else (0.98, 0.98, 0.98, 1)
+        engine = self._engine
+        colour = (0.25, 0.27, 0.3, 1) if dark else (0.98, 0.98, 0.98, 1)
         looks = engine.createVisualShape(
             engine.GEOM_BOX, halfExtents=(0.045, 0.045, 0.0005), rgbaColor=colour
         )
@@ -58,8 +61,10 @@ class Bodies:
 
     def rests_on(self, top: str, base: str) -> bool:
         """Whether `top` lies squarely on `base`, with its centre over it."""
-        upper, lower = self.pose(top), self.pose(base)
-        size, base_size = self.cubes[top].size, self.cubes[base].size
+        upper = self.pose(top)
+        lower = self.pose(base)
+        size = self.cubes[top].size
+        base_size = self.cubes[base].size
         level = abs(upper.z - lower.z - (size + base_size) / 2) < 0.003
         return level and math.dist(upper[:2], lower[:2]) < 0.6 * base_size
 

@@ -54,7 +54,8 @@ class Camera:
     """
 
     def __init__(self, simulator: Simulator, seed: int, make: Make) -> None:
-        self._simulator, self._spec = simulator, simulator.world.camera
+        self._simulator = simulator
+        self._spec = simulator.world.camera
         self._rng = np.random.default_rng(seed)
         self._make = make
         self._position, self._ahead = _MOUNTS[self._spec.position]
@@ -92,7 +93,8 @@ class Camera:
         """The blocks in its picture that neither other blocks, the table nor the arm hide."""
         self._aim()
         axes_of_picture = self._turn.as_matrix()
-        engine, tabletop = self._simulator.engine, self._simulator.tabletop
+        engine = self._simulator.engine
+        tabletop = self._simulator.tabletop
         found = []
         for name, body in tabletop.bodies.items():
             centre, orientation = engine.getBasePositionAndOrientation(body)
@@ -118,7 +120,8 @@ class Camera:
             self._turn = self._ahead * Rotation.from_euler("y", share * math.pi)
 
     def _picture(self) -> list[Message]:
-        rng, stamp = self._rng, self._simulator.time + self._spec.clock_offset
+        rng = self._rng
+        stamp = self._simulator.time + self._spec.clock_offset
         header = header_message(self._make, stamp, CAMERA_FRAME)
         visible = [name for name in self.in_sight() if rng.random() >= DROPOUTS]
         found = [self._detection(header, visible[index]) for index in rng.permutation(len(visible))]
@@ -126,7 +129,9 @@ class Camera:
         return [self._make(DETECTIONS, header=header, detections=part) for part in parts]
 
     def _detection(self, header: Message, name: str) -> Message:
-        make, rng, tabletop = self._make, self._rng, self._simulator.tabletop
+        make = self._make
+        rng = self._rng
+        tabletop = self._simulator.tabletop
         position, orientation = self._simulator.engine.getBasePositionAndOrientation(
             tabletop.bodies[name]
         )

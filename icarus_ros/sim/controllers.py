@@ -14,9 +14,13 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.sim.simulator import Simulator
 
-INVALID_GOAL, PATH_TOLERANCE_VIOLATED, GOAL_TOLERANCE_VIOLATED = -1, -4, -5
+INVALID_GOAL = -1
+PATH_TOLERANCE_VIOLATED = -4
+GOAL_TOLERANCE_VIOLATED = -5
 
-_PATH_TOLERANCE, _GOAL_TOLERANCE, _GOAL_SECONDS = 0.2, 0.02, 1.0
+_PATH_TOLERANCE = 0.2
+_GOAL_TOLERANCE = 0.02
+_GOAL_SECONDS = 1.0
 _FINGER_TOLERANCE, _STALL_SECONDS = 0.01, 0.2
 """The first is a share of the fingers' travel."""
 
@@ -40,7 +44,8 @@ class TrajectoryController:
 
     def __init__(self, simulator: Simulator) -> None:
         self.active = True
-        self._simulator, self._arm = simulator, simulator.arm
+        self._simulator = simulator
+        self._arm = simulator.arm
         self._names = list(simulator.arm.model.joints)
         self._goal: ControllerGoal | None = None
         self.commanded: list[float] = self.measured().tolist()
@@ -51,7 +56,8 @@ class TrajectoryController:
 
     def check(self, trajectory: Message) -> None:
         """Raise the reason why a `JointTrajectory` is rejected, if there is one."""
-        points, count = trajectory.points, len(self._names)
+        points = trajectory.points
+        count = len(self._names)
         times = [read_time(point.time_from_start) for point in points]
         if not self.active:
             raise IcarusError("the controller is not active")
@@ -75,18 +81,21 @@ class TrajectoryController:
     def begin(self, trajectory: Message) -> ControllerGoal:
         """Between points, the joints follow cubics if all have velocities, and else lines."""
         self._end(Status.ABORTED, INVALID_GOAL, "a new goal took over")
-        now, order = self._simulator.time, [trajectory.joint_names.index(n) for n in self._names]
+        now = self._simulator.time
+        order = [trajectory.joint_names.index(n) for n in self._names]
         start = read_time(trajectory.header.stamp) or now
         points = [p for p in trajectory.points if start + read_time(p.time_from_start) > now]
         times = [now, *(start + read_time(point.time_from_start) for point in points)]
         if not points:
-            points, times = trajectory.points[-1:], [now, now + 1e-3]
+            points = trajectory.points[-1:]
+            times = [now, now + 1e-3]
         positions = [self.measured(), *(np.take(point.positions, order) for point in points)]
         self._curve = make_interp_spline(times, positions, k=1)
         if all(len(point.velocities) for point in points):
             velocities = [np.zeros(len(order)), *(np.take(p.velocities, order) for p in points)]
             self._curve = CubicHermiteSpline(times, positions, velocities)
-        self._goal, self._ends_at = ControllerGoal(), times[-1]
+        self._goal = ControllerGoal()
+        self._ends_at = times[-1]
         return self._goal
 
     def cancel(self) -> None:
@@ -113,7 +122,10 @@ class TrajectoryController:
 
     def _end(self, status: Status, code: int = 0, words: str = "") -> None:
         if goal := self._goal:
-            goal.status, goal.code, goal.words, self._goal = status, code, words, None
+            goal.status = status
+            goal.code = code
+            goal.words = words
+            self._goal = None
             if status is not Status.SUCCEEDED:
                 self._drive(self.measured())
 
@@ -126,7 +138,8 @@ class GripperController:
     """After a stall it goes on squeezing. A cancel holds the present position, which ends the squeeze."""
 
     def __init__(self, simulator: Simulator) -> None:
-        self._simulator, self._arm = simulator, simulator.arm
+        self._simulator = simulator
+        self._arm = simulator.arm
         self._fingers = fingers = simulator.arm.model.fingers
         self._tolerance = _FINGER_TOLERANCE * abs(fingers.open - fingers.closed)
         self._goal: ControllerGoal | None = None
@@ -148,17 +161,21 @@ class GripperController:
 
     def cancel(self) -> None:
         if self._goal:
-            self._goal.status, self._goal = Status.CANCELED, None
+            self._goal.status = Status.CANCELED
+            self._goal = None
             self._arm.work_fingers(self.position)
 
     def _step(self) -> None:
         if not (goal := self._goal):
             return
-        position, now = self.position, self._simulator.time
+        position = self.position
+        now = self._simulator.time
         if abs(position - self._wanted) < self._tolerance:
-            goal.status, self._goal = Status.SUCCEEDED, None
+            goal.status = Status.SUCCEEDED
+            self._goal = None
         elif abs(position - self._rest[0]) > self._tolerance:
             self._rest = position, now
         elif now - self._rest[1] > _STALL_SECONDS:
             goal.status = Status.SUCCEEDED if self._fingers.allows_stalling else Status.ABORTED
-            goal.stalled, self._goal = True, None
+            goal.stalled = True
+            self._goal = None

@@ -9,6 +9,7 @@ from icarus_ros.cognition.attempts import Verdict
 from icarus_ros.cognition.cycle import Assign, Cycle, Request, Result, Tell
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.task import Task
+from icarus_ros.perception.hands import with_hands
 from icarus_ros.sim.actuator import AnySimulator, SimulatedActuator
 from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.sensors import PerceptSensors, Sensors
@@ -45,27 +46,32 @@ def simulate(
     sensors: Sensors | None = None,
 ) -> EpisodeResult:
     """Give a new agent its task and run until that ends."""
-    actuator, sensors, settings = (
-        SimulatedActuator(simulator),
-        sensors or PerceptSensors(simulator),
-        agent.settings,
-    )
+    actuator = SimulatedActuator(simulator)
+    sensors = sensors or PerceptSensors(simulator)
+    settings = agent.settings
     requests: list[Request] = [
         Assign("task", replace(task, timeout=task.timeout or DEFAULT_TIMEOUT)),
         *([Tell(facts)] if (facts := simulator.world.mission.facts) else []),
     ]
-    number, gain, steps = 0, 0.0, []
+    number = 0
+    gain = 0.0
+    steps = []
     level: float | None = None
     while True:
         number += _cycles_to_wait(agent, simulator) if isinstance(simulator, NoPhysics) else 1
-        cycle = agent.step(sensors.look(number / settings.rate), actuator.drain(), requests)
+        cycle = agent.step(
+            with_hands(sensors.look(number / settings.rate), agent.compiled.domain),
+            actuator.drain(),
+            requests,
+        )
         sensors.notice(cycle)
         for command in cycle.commands:
             actuator.submit(command)
         requests = list(watch(cycle))
         steps += [a.step for a in cycle.attempts if a.verdict is Verdict.SUCCEEDED]
         if cycle.task and agent.debouncer.ready:
-            before, level = level, cycle.rewards.total(cycle.beliefs)
+            before = level
+            level = cycle.rewards.total(cycle.beliefs)
             fading = math.exp(-simulator.time / settings.horizon) if settings.horizon else 1.0
             gain += fading * (level - before) if before is not None else 0.0
         if cycle.endings:

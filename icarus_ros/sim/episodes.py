@@ -45,14 +45,16 @@ class Episodes:
         physics: bool,
         report: Callable[[str], object] = logging.warning,
     ) -> None:
-        self._world, self._task = world, task
+        self._world = world
+        self._task = task
         self._physics = physics = physics and world.has_arm
         if world.swaps and not physics:
             raise IcarusError("a world with a `swap` cannot run without physics")
         # With no physics there is no noise to outvote.
         settings = world.mission.settings
         self.settings = settings if physics else replace(settings, confirm_frames=1)
-        origin, blocks = SIMULATED if physics else NO_PHYSICS, frozenset(map(fold, world.blocks))
+        origin = SIMULATED if physics else NO_PHYSICS
+        blocks = frozenset(map(fold, world.blocks))
         setup = Setup(world.mission.domain, self.settings, origin, blocks)
         self._assembly = Assembly(setup, experience, seed, report, real_time=False)
         self.estimates = self._assembly.estimates

@@ -55,7 +55,8 @@ class Film:
 
 def photograph(simulator: Simulator) -> Image.Image:
     """The table from the front. It is drawn at twice the size, to smooth its edges."""
-    engine, (width, height) = simulator.engine, (2 * side for side in SIZE)
+    engine = simulator.engine
+    (width, height) = (2 * side for side in SIZE)
     view = engine.computeViewMatrix((1.55, 0.40, 0.68), (0.36, 0.0, 0.22), (0, 0, 1))
     lens = engine.computeProjectionMatrixFOV(38, width / height, 0.1, 30)
     pixels = engine.getCameraImage(

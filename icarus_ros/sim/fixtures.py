@@ -7,7 +7,8 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.move import MoveGoal, Pose, show_position
 
 FRAME = "world"
-TABLE, HAND = "table", "hand"
+TABLE = "table"
+HAND = "hand"
 HOME = Pose(0.40, 0.0, 0.42)
 DRAWN_BACK = Pose(0.27, 0.0, 0.30)
 """At this distance from its base and this height, the arm hides no spot from either camera."""
@@ -17,7 +18,8 @@ SPACING = 0.15
 
 _RINGS = (0.53, 0.68, 0.38)
 _SWEEP = math.radians(120)
-_NEAREST, _FURTHEST = 0.26, 0.79
+_NEAREST = 0.26
+_FURTHEST = 0.79
 _SHOULDER_ABOVE_GRASP = 0.06
 
 

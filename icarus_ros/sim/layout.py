@@ -57,7 +57,8 @@ def lay_out(world: World, rng: random.Random) -> list[Cube]:
         x, y = world.blocks[tower[0]].at or [
             v + rng.uniform(-_SCATTER, _SCATTER) for v in spots.pop()
         ]
-        floor, yaw = 0.0, rng.uniform(-math.pi / 4, math.pi / 4)
+        floor = 0.0
+        yaw = rng.uniform(-math.pi / 4, math.pi / 4)
         for name in tower:
             cubes.append(draw(name, x, y, floor, yaw))
             floor += cubes[-1].size

@@ -150,7 +150,8 @@ class Motion:
 
     def _glide(self, to: Pose, until: Callable[[], bool] = lambda: False) -> Steps:
         """Follow a minimum-jerk path in cylindrical coordinates, which goes around the base."""
-        begin, end = _cylindrical(self._arm.target), _cylindrical(to)
+        begin = _cylindrical(self._arm.target)
+        end = _cylindrical(to)
         out, around, up, turn = (b - a for a, b in zip(begin, end, strict=True))
         across = math.hypot(out, around * (begin[0] + end[0]) / 2)
         seconds = max(across / SPEED_ACROSS, abs(up) / SPEED_UP, abs(turn) / SPEED_TURN, 0.3)
@@ -191,11 +192,10 @@ class Motion:
         def room(yaw: float) -> float:
             gaps = [0.07]
             for other in (pose for pose in others if pose.z > at.z - 0.03):
-                dx, dy = other.x - at.x, other.y - at.y
-                along, aside = (
-                    dy * math.cos(yaw) - dx * math.sin(yaw),
-                    dx * math.cos(yaw) + dy * math.sin(yaw),
-                )
+                dx = other.x - at.x
+                dy = other.y - at.y
+                along = dy * math.cos(yaw) - dx * math.sin(yaw)
+                aside = dx * math.cos(yaw) + dy * math.sin(yaw)
                 half_width = (
                     0.10 if other.z > at.z + 0.02 else 0.05
                 )  # Of the palm, or of the fingers.
@@ -207,7 +207,8 @@ class Motion:
         )
 
     def _obstacles(self) -> list[tuple[Pose, float]]:
-        tabletop, carried = self._tabletop, self._held()
+        tabletop = self._tabletop
+        carried = self._held()
         return [(tabletop.pose(n), cube.size) for n, cube in tabletop.cubes.items() if n != carried]
 
     def _opening(self) -> float:

@@ -8,7 +8,8 @@ class NoArm:
     """It stands in for `Simulator`."""
 
     def __init__(self, world: World) -> None:
-        self.world, self.time = world, 0.0
+        self.world = world
+        self.time = 0.0
 
     def close(self) -> None:
         pass

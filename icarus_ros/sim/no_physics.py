@@ -19,7 +19,9 @@ from icarus_ros.sim.layout import block_percept, lay_out
 from icarus_ros.sim.station import Station, slots
 from icarus_ros.sim.world import Knock, World
 
-_PICK_SECONDS, _PLACE_SECONDS, _SPEED = 1.5, 1.2, 0.5
+_PICK_SECONDS = 1.5
+_PLACE_SECONDS = 1.2
+_SPEED = 0.5
 _BEARABLE_KG = 3.2
 _SLIP_SPREAD = 0.2
 _TOLERANCE = 0.02
@@ -79,9 +81,12 @@ class NoPhysics:
         if self.holding not in (None, goal.name) or goal.name not in self._cubes:
             raise IcarusError(f"the hand cannot take {goal.name}")
         check_reach(goal, held=self.holding is not None)
-        seconds, slips, start = 0.0, False, self._hand
+        seconds = 0.0
+        slips = False
+        start = self._hand
         if self.holding is None:
-            cube, start = self._cubes[goal.name], goal.pose
+            cube = self._cubes[goal.name]
+            start = goal.pose
             seconds = _PICK_SECONDS + math.dist(self._hand[:2], start[:2]) / _SPEED
             slips = cube.mass > _BEARABLE_KG * cube.friction * self._rng.lognormvariate(
                 0, _SLIP_SPREAD
@@ -117,7 +122,8 @@ class NoPhysics:
         return [*FIXTURES, Percept("hand", HAND, {"holds": self.holding or NOTHING}), *blocks]
 
     def _arrive(self, trip: Trip) -> tuple[Status, str]:
-        goal, name = trip.goal, trip.goal.name
+        goal = trip.goal
+        name = trip.goal.name
         if self.holding is None:
             self._hand = goal.pose
             if math.dist(goal.pose.position, self._poses[name].position) > _TOLERANCE:
@@ -125,7 +131,9 @@ class NoPhysics:
             if trip.slips:
                 return Status.ABORTED, "it slipped out of the fingers"
             self._scatter_from(name, itself=False)
-        self.holding, self._hand, self._poses[name] = name, goal.target, goal.target
+        self.holding = name
+        self._hand = goal.target
+        self._poses[name] = goal.target
         if goal.release:
             self._drop(name, goal.target)
             self.holding = None

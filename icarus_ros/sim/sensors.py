@@ -38,7 +38,8 @@ class PerceptSensors:
 
     def look(self, time: float) -> Snapshot:
         self._simulator.run_until(time)
-        now, percepts = self._simulator.time, self._simulator.percepts()
+        now = self._simulator.time
+        percepts = self._simulator.percepts()
         if self._tap:
             self._tap("percepts", now, percepts_message(make, now, FRAME, percepts))
         return Snapshot(now, Scene.of(percepts), now)

@@ -9,8 +9,10 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.move import Pose
 
-START, STATION = "*start", "station"
-_WITHIN, _HIGHEST = 0.03, 0.04
+START = "*start"
+STATION = "station"
+_WITHIN = 0.03
+_HIGHEST = 0.04
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class Station:
 
     def __init__(self, spec: StationSpec) -> None:
         self.starts: Counter[str] = Counter()
-        self._spec, self._now = spec, 0.0
+        self._spec = spec
+        self._now = 0.0
         self._block: str | None = None
         self._due: float | None = None
 
@@ -36,7 +39,8 @@ class Station:
             n for n, p in poses if math.dist(p[:2], self._spec.at) < _WITHIN and p.z < _HIGHEST
         )
         if (block := next(on_it, None)) != self._block:
-            self._block, self._due = block, None
+            self._block = block
+            self._due = None
         self._now = now
 
     def start(self) -> None:

@@ -218,7 +218,8 @@ def _blocks(
         common = fields["every_block"].fields(["colour", *_LIMITS])
         blocks = {name: _described(block, common) for name, block in blocks.items()}
     for key, entry in fields["blocks"].pairs() if "blocks" in fields else ():
-        name, own = names.find(key), entry.fields(["colour", "at", *_LIMITS])
+        name = names.find(key)
+        own = entry.fields(["colour", "at", *_LIMITS])
         blocks[name] = _described(blocks[name], own)
         if "at" in own:
             at = own["at"].numbers(2, -1, 1)
@@ -305,7 +306,8 @@ def _camera(entry: Entry) -> CameraSpec:
 
 def _check_goal(world: World, fields: Mapping[str, Entry]) -> None:
     """A goal about an object that is not there could never be reached."""
-    task, mission = world.mission.task, world.mission
+    task = world.mission.task
+    mission = world.mission
     blocks = [fold(name) for name in world.blocks]
     known = {*blocks, *SPOTS, TABLE, HAND, *COLOURS, STATION, *map(fold, world.trays)}
     known.update((fold(slot.name) for slot in slots(world.trays)), mission.domain.constants)

@@ -15,9 +15,13 @@ MAX_ROWS = 300
 
 
 def describe(moment: Moment) -> dict[str, Any]:
-    recorded, agent, snapshot = moment.recorded, moment.agent, moment.inputs.snapshot
-    scene, rewards = snapshot.scene, agent.predictor_for(moment.task).rewards
-    believed, parts = set(recorded.beliefs), rewards.goal.parts(moment.replayed.beliefs)
+    recorded = moment.recorded
+    agent = moment.agent
+    snapshot = moment.inputs.snapshot
+    scene = snapshot.scene
+    rewards = agent.predictor_for(moment.task).rewards
+    believed = set(recorded.beliefs)
+    parts = rewards.goal.parts(moment.replayed.beliefs)
     goal = {text: text in believed for text in map(scene.show, rewards.goal.facts)}
     goal |= {text: parts[text] for text in rewards.goal.open_texts}
     in_hand = held(scene)
@@ -75,7 +79,8 @@ def _tree(moment: Moment) -> dict[str, Any]:
 
 def _beliefs(moment: Moment, rewards: Rewards) -> dict[str, Any]:
     """Those that pay come first, then the remembered ones."""
-    domain, rows = moment.agent.compiled.domain, []
+    domain = moment.agent.compiled.domain
+    rows = []
     for text in moment.recorded.beliefs:
         name, *objects = words_of(text)
         fits = name in domain.concepts and domain.concepts[name].arity == len(objects)
@@ -91,7 +96,8 @@ def _beliefs(moment: Moment, rewards: Rewards) -> dict[str, Any]:
 
 def _estimates(moment: Moment) -> list[dict[str, Any]]:
     """As `icarus stats` gives them, with the first guesses."""
-    rows, agent = [], moment.agent
+    rows = []
+    agent = moment.agent
     for each in (each for each in agent.compiled.domain.decompositions if each.action):
         priors = Priors(each.success, each.duration, agent.settings.prior_weight)
         learned = summary(each.name, each.key, agent.origin, priors, moment.estimates)

@@ -19,7 +19,8 @@ from icarus_ros.view.skimming import Skimmer
 from icarus_ros.view.spool import Spool
 from icarus_ros.view.story import ENDING, Event, Story
 
-LIVE_CYCLES, LIVE_EVENTS = 6000, 20_000
+LIVE_CYCLES = 6000
+LIVE_EVENTS = 20_000
 _OLD_ENDINGS = 100
 
 
@@ -32,14 +33,17 @@ class History:
 
     def __init__(self, live: bool) -> None:
         self.live = live
-        self.id, self.run = uuid4().hex, ""
+        self.id = uuid4().hex
+        self.run = ""
         self.losses: list[str] = []
         self.heard_at = time.monotonic()
-        self._spool, self._story = Spool(), Story()
+        self._spool = Spool()
+        self._story = Story()
         self._skimmer: Skimmer | None = None
         self._stretches: list[int] = []
         """The index at which each unbroken run of cycles begins."""
-        self._storing, self._replaying = Lock(), Lock()
+        self._storing = Lock()
+        self._replaying = Lock()
         self._shown: tuple[int, Moment] | None = None
 
     @property
@@ -81,7 +85,8 @@ class History:
         Cycles that come after a gap, and before the next checkpoint, cannot be rebuilt.
         """
         with self._replaying:
-            shown, self._shown = self._shown, None
+            shown = self._shown
+            self._shown = None
             with self._storing:
                 index, messages = self._nearest(index, shown[0] if shown else -2)
             moment = shown[1] if shown and not (messages and messages[0].checkpoint) else None
@@ -95,11 +100,13 @@ class History:
             yield self._shown
 
     def _read(self, data: bytes) -> None:
-        message, follows = decode_cycle(data), self._skimmer and self._skimmer.number + 1
+        message = decode_cycle(data)
+        follows = self._skimmer and self._skimmer.number + 1
         self._story.add_cycle(self._spool.count, message)
         if (message.run, message.number) != (self.run, follows):
             self._stretches.append(self._spool.count)
-        self._skimmer, self.run = Skimmer(data, message), message.run
+        self._skimmer = Skimmer(data, message)
+        self.run = message.run
 
     def _nearest(self, index: int | None, shown: int) -> tuple[int, list[Message]]:
         """An index, and the cycles that lead up to it from a checkpoint, or from the one that is `shown`."""

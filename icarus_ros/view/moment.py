@@ -29,7 +29,8 @@ class Moment:
         self.agent, self._estimates = revive(first.checkpoint, _compiled)
         self._saved_estimates = copy(self._estimates)
         self._saved_estimates.tallies = dict(self._estimates.tallies)
-        task, step = self.agent.running_task, self.agent.supervisor.running
+        task = self.agent.running_task
+        step = self.agent.supervisor.running
         self._tasks: dict[str, Task] = {task.id: task.task} if task else {}
         self.step_began = step.execution.attempt.start if step else 0.0
         self.faithful = True
@@ -47,7 +48,8 @@ class Moment:
     @property
     def standing(self) -> Standing:
         """With the candidates that were recorded."""
-        recorded, replayed = self.recorded, Standing.of(self.agent, self.replayed)
+        recorded = self.recorded
+        replayed = Standing.of(self.agent, self.replayed)
         rows = [Row(*(getattr(each, key) for key in Row._fields)) for each in recorded.candidates]
         if self.faithful:
             return replace(replayed, rows=rows)

@@ -8,7 +8,8 @@ from typing import Any
 
 from icarus_ros.view.story import CHOICE, ENDING, EPISODE, INVALID, TASK, Event
 
-PAGE, BINS = 200, 240
+PAGE = 200
+BINS = 240
 FILTERS: dict[str, Callable[[Event], bool]] = {
     "all": lambda event: True,
     "tasks": lambda event: event.kind in (EPISODE, TASK, ENDING, INVALID),
@@ -39,7 +40,8 @@ def task_so_far(events: Sequence[Event], index: int) -> list[dict[str, Any]]:
     """The episode's last task up to a cycle, with its end and any task that was refused since."""
     found: dict[str, Event] = {}
     for at in range(bisect_right(events, index, key=_INDEX) - 1, -1, -1):
-        event, task = events[at], found.get(TASK)
+        event = events[at]
+        task = found.get(TASK)
         if event.kind == EPISODE or (task and event.index < task.index):
             break
         if event.kind == INVALID or (event.kind in (TASK, ENDING) and not task):

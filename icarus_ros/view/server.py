@@ -69,11 +69,13 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.NOT_FOUND)
 
     def _answer(self, path: str, query: dict[str, str]) -> dict[str, object]:
-        history, index = self.server.history, _number(query, "index")
+        history = self.server.history
+        index = _number(query, "index")
         answer: dict[str, object] = {}
         try:
             if path == "/story":
-                page, span = _number(query, "page"), history.span or (0, 0)
+                page = _number(query, "page")
+                span = history.span or (0, 0)
                 return outline(history.events(), span, query.get("only", ""), index or 0, page)
             with history.moment(index) as (index, moment):
                 if path == "/frame":

@@ -7,7 +7,9 @@ from icarus_ros.messages.conversion import Message
 _STAMP_END = 12
 _NUMBER = struct.Struct("<Q")
 _NO_REQUESTS = b'"requests":[]'
-_VERDICT, _START, _END = b"judge (", b"start (", b"end the task"
+_VERDICT = b"judge ("
+_START = b"start ("
+_END = b"end the task"
 
 
 class Skimmer:
@@ -17,7 +19,8 @@ class Skimmer:
         self.number = message.number
         self._at = 4 + _aligned(_past(_STAMP_END, [message.header.frame_id, message.run]) - 4, 8)
         self._end = _past(_past(self._at + 8, [message.task]) + 4, message.beliefs)
-        self._run, self._beliefs = data[_STAMP_END : self._at], data[self._at + 8 : self._end]
+        self._run = data[_STAMP_END : self._at]
+        self._beliefs = data[self._at + 8 : self._end]
 
     def is_uneventful(self, data: bytes) -> bool:
         """Whether it is the run's next, with the same task and beliefs, and no request or decision."""

@@ -20,7 +20,8 @@ class Spool:
         self._open: list[bytes] = []
         self._bytes = 0
         # Compressing takes as long as reading a bag does, so the two go on side by side.
-        self._writer, self._writing = ThreadPoolExecutor(1), Future[None]()
+        self._writer = ThreadPoolExecutor(1)
+        self._writing = Future[None]()
         self._writing.set_result(None)
 
     def add(self, data: bytes) -> None:
@@ -32,7 +33,8 @@ class Spool:
             self._writing = self._writer.submit(
                 self._store, self.count - len(self._open), self._open
             )
-            self._open, self._bytes = [], 0
+            self._open = []
+            self._bytes = 0
 
     def forget_before(self, index: int) -> None:
         self._writing.result()

@@ -16,8 +16,14 @@ from icarus_ros.language.text import words_of
 from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.replay.upgrades import Json, upgrade_checkpoint
 
-EPISODE, TASK, ENDING, INVALID = "episode", "task", "ending", "invalid"
-CHOICE, ATTEMPT, LOSS, OPERATOR = "choice", "attempt", "loss", "operator"
+EPISODE = "episode"
+TASK = "task"
+ENDING = "ending"
+INVALID = "invalid"
+CHOICE = "choice"
+ATTEMPT = "attempt"
+LOSS = "loss"
+OPERATOR = "operator"
 
 _FINE = (Verdict.SUCCEEDED.value, Verdict.PREEMPTED.value)
 _UNPAIRED = 50
@@ -45,7 +51,8 @@ class Story:
 
     def __init__(self) -> None:
         self.events: list[Event] = []
-        self.episodes, self._paused = 0, False
+        self.episodes = 0
+        self._paused = False
         self._last: Message | None = None
         self._learner = Settings.learner
         self.domain: Domain | None = None
@@ -56,9 +63,11 @@ class Story:
     def add_cycle(self, index: int, message: Message) -> None:
         new = self._last is None or self._last.run != message.run
         if new:
-            self.domain, self._paused = None, False
+            self.domain = None
+            self._paused = False
         inputs = json.loads(message.inputs)
-        time, happened = read_time(message.header.stamp), []
+        time = read_time(message.header.stamp)
+        happened = []
         if new:
             self.episodes += 1
             missed = f"its first {message.number - 1} cycles are missing" * (message.number > 1)
@@ -76,7 +85,8 @@ class Story:
         happened += _choices(message, inputs, self._learner)
         happened += [event for task, event in endings if task == message.task]
         for event in happened:
-            event.index, event.time = index, time
+            event.index = index
+            event.time = time
         self.events += happened
         self._last = message
 
@@ -126,7 +136,8 @@ class Story:
 
     def _losses(self, before: Message, after: Message) -> Iterator[Event]:
         """Primitive beliefs that no step accounts for."""
-        domain, steps = self.domain, [words_of(step) for step in (before.step, after.step) if step]
+        domain = self.domain
+        steps = [words_of(step) for step in (before.step, after.step) if step]
         lost = [
             belief
             for belief in sorted(set(before.beliefs).difference(after.beliefs))
@@ -158,10 +169,8 @@ def _pair(run: str, event: Event, attempt: Attempt) -> bool:
     text = f"{attempt.step} {attempt.verdict.value}"
     fits = attempt.id.startswith(run) and event.text == text
     if fits := fits and -1e-3 < event.time - attempt.end < _JUDGED_WITHIN:
-        event.text, event.reason = (
-            f"{text} after {attempt.end - attempt.start:.1f} s",
-            attempt.reason,
-        )
+        event.text = f"{text} after {attempt.end - attempt.start:.1f} s"
+        event.reason = attempt.reason
     return fits
 
 
@@ -188,5 +197,6 @@ def _endings(message: Message, inputs: Json) -> Iterator[tuple[str, Event]]:
         (message.task, each, "") for each in results
     ]:
         text = f"The task {'was ' * (result not in ('succeeded', 'failed'))}{result}"
-        wrong, good = result == Result.FAILED.value, result == Result.SUCCEEDED.value
+        wrong = result == Result.FAILED.value
+        good = result == Result.SUCCEEDED.value
         yield task, Event(0, 0, ENDING, text, reason, wrong=wrong, good=good)

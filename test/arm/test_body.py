@@ -99,7 +99,9 @@ def test_fingertips_that_are_left_out_are_one_centimetre_short_of_the_urdfs_fing
     grasp = planner.plan().legs[2]
     assert grasp.act is StepKind.APPROACH
     wrist = planner.arm.frames(grasp.trajectory.positions[-1])[-1, 2, 3]
-    flange, knuckle, finger = 0.107, 0.0584, 0.0538
+    flange = 0.107
+    knuckle = 0.0584
+    finger = 0.0538
     assert wrist - flange - knuckle - finger == pytest.approx(0.02 - 0.01, abs=1e-4)
 
 

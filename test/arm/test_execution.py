@@ -26,12 +26,16 @@ def lifted(robot):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_cancels_stop_the_arm_and_drop_nothing_and_the_move_can_be_finished(wire, name):
-    robot, rng, phases = wire(TWO, name), random.Random(2), set()
+    robot = wire(TWO, name)
+    rng = random.Random(2)
+    phases = set()
     while robot.simulator.towers() != [["b", "a"]]:
         execution = robot.begin(robot.onto("a", "b"))
         robot.wait(rng.uniform(0.2, 3.5) if phases else 1)
         execution.cancel()
-        phase, sent, held = execution.phase, len(robot.sent), robot.simulator.holding
+        phase = execution.phase
+        sent = len(robot.sent)
+        held = robot.simulator.holding
         assert robot.finish(execution)[0] is Status.CANCELED
         stopped = robot.simulator.arm.position
         robot.wait(0.5)
@@ -54,7 +58,9 @@ def test_a_cancel_while_the_fingers_close_lets_them_grip(wire):
 @pytest.mark.parametrize("error", [-0.004, 0.004])
 def test_a_block_is_set_down_slowly_though_its_target_is_too_high_or_too_low(wire, error):
     robot = lifted(wire(TWO))
-    goal, speeds, simulator = robot.onto("a", "b"), [], robot.simulator
+    goal = robot.onto("a", "b")
+    speeds = []
+    simulator = robot.simulator
     table = simulator.tabletop
 
     def watch():

@@ -22,8 +22,10 @@ def gripper(**changes):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_the_hand_is_where_the_physics_engine_has_it_and_solving_brings_it_back(wire, name):
-    robot, rng = wire("towers: [[a]]", name), np.random.default_rng(0)
-    arm, simulated = robot.arm, robot.simulator.arm
+    robot = wire("towers: [[a]]", name)
+    rng = np.random.default_rng(0)
+    arm = robot.arm
+    simulated = robot.simulator.arm
     start = arm.put(np.eye(4), robot.positions(arm.chain))
     for _ in range(5):
         simulated.drive((start + rng.uniform(-0.2, 0.2, len(start))).tolist())
@@ -36,7 +38,8 @@ def test_the_hand_is_where_the_physics_engine_has_it_and_solving_brings_it_back(
 
 def test_the_way_the_fingers_close_is_read_from_the_urdf():
     """The Panda's flange is an eighth of a turn from its hand."""
-    angles, urdf = np.array(list(MODELS["panda"].joints.values())), MODELS["panda"].description()
+    angles = np.array(list(MODELS["panda"].joints.values()))
+    urdf = MODELS["panda"].description()
     by_hand, by_flange = (
         Kinematics(urdf, config_of("panda", tool=tool)).hand(angles)[0]
         for tool in ("panda_hand", "panda_link8")

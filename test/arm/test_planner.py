@@ -16,7 +16,8 @@ from support.arms import CUBE, Planner, top_speed
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("speed", [0.2, 1.0])
 def test_trajectories_join_up_end_at_rest_and_keep_to_the_urdfs_limits_and_the_speed(name, speed):
-    planner, rng = Planner(name, speed=speed), random.Random(1)
+    planner = Planner(name, speed=speed)
+    rng = random.Random(1)
     for _ in range(4):
         goal = random_goal(rng, (MODELS[name].forward, 0), (0.36, 0.58), math.pi / 2)
         for each in plan_move(planner.arm, planner.config, planner.angles, goal, None).trajectories:
@@ -49,7 +50,8 @@ def test_a_cube_is_taken_with_the_least_turn(degrees):
 
 def test_the_fingers_come_down_where_a_neighbour_leaves_room():
     for offset, yaw in (((0.07, 0), 0), ((0, 0.07), math.pi / 2)):
-        planner, neighbour = Planner(), Obstacle("b", Pose(0.5 + offset[0], offset[1], 0.02), CUBE)
+        planner = Planner()
+        neighbour = Obstacle("b", Pose(0.5 + offset[0], offset[1], 0.02), CUBE)
         grasp = planner.hand_at(planner.plan(obstacles=[neighbour]), StepKind.CLOSE)
         assert math.remainder(grasp.yaw - yaw, math.pi) == pytest.approx(0, abs=1e-4)
 
@@ -57,7 +59,8 @@ def test_the_fingers_come_down_where_a_neighbour_leaves_room():
 def test_an_oblong_is_held_by_its_narrow_side_and_a_tall_one_near_its_top_and_it_lands_as_asked():
     planner = Planner()
     plan = planner.plan((0.5, 0, 0.08, 0.2), (0.5, 0.25, 0.08, 1.5), size=(0.03, 0.15, 0.16))
-    grasp, release = planner.hand_at(plan, StepKind.CLOSE), planner.hand_at(plan, StepKind.OPEN)
+    grasp = planner.hand_at(plan, StepKind.CLOSE)
+    release = planner.hand_at(plan, StepKind.OPEN)
     assert math.remainder(grasp.yaw - 0.2 - math.pi / 2, math.pi) == pytest.approx(0, abs=1e-4)
     assert math.remainder(release.yaw - grasp.yaw - 1.3, math.pi) == pytest.approx(0, abs=1e-4)
     assert 0.16 - planner.arm.body.hand.finger_length < grasp.z < 0.15
@@ -73,7 +76,8 @@ def test_an_object_that_is_only_to_be_turned_is_turned():
 
 
 def test_the_load_passes_over_what_is_on_its_way_but_does_not_climb_for_what_is_not():
-    planner, tower = Planner(rest=None), Obstacle("tower", Pose(0.5, 0, 0.1), (0.04, 0.04, 0.2))
+    planner = Planner(rest=None)
+    tower = Obstacle("tower", Pose(0.5, 0, 0.1), (0.04, 0.04, 0.2))
     ends = (0.5, -0.25, 0.02), (0.5, 0.25, 0.02)
     over, past = (
         planner.plan(*ends, obstacles=[each]).trajectories[-4].hand
@@ -121,7 +125,8 @@ def test_a_goal_that_cannot_be_met_is_refused_with_the_reason(goal, reason):
 
 
 def test_the_links_keep_clear_too():
-    planner, lamp = Planner(rest=None), Obstacle("lamp", Pose(0.25, 0.2, 0.5), (0.04,) * 3)
+    planner = Planner(rest=None)
+    lamp = Obstacle("lamp", Pose(0.25, 0.2, 0.5), (0.04,) * 3)
     with pytest.raises(IcarusError, match="the arm would touch lamp"):
         planner.plan(target=(0.45, 0.45, 0.02), obstacles=[lamp])
 

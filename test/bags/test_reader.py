@@ -88,7 +88,8 @@ def test_no_damage_makes_reading_raise_and_a_cut_never_invents_an_attempt(
     file = storage_file(
         write_bag(tmp_path / "bag", among_chatter(ATTEMPTS[:30]), storage, compression)
     )
-    whole, rng = file.read_bytes(), random.Random(0)
+    whole = file.read_bytes()
+    rng = random.Random(0)
     for _ in range(40):
         at = rng.randrange(20, len(whole))
         file.write_bytes(whole[:at])

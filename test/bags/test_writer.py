@@ -43,7 +43,9 @@ def test_a_bag_is_never_overwritten(tmp_path):
 
 def test_a_stalled_disk_holds_up_nobody_and_costs_no_attempt(tmp_path, monkeypatch):
     monkeypatch.setattr(background, "BACKLOG", 10)
-    disk, written, complaints = threading.Event(), [], []
+    disk = threading.Event()
+    written = []
+    complaints = []
     bag = BagWriter(tmp_path)
     bag.write_raw = lambda stream, *_: disk.wait(30) and written.append(stream.topic)
     recorder = background.BackgroundRecorder(bag, complaints.append)

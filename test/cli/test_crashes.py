@@ -39,13 +39,16 @@ def whole(path):
 def test_a_killed_run_keeps_every_attempt_that_it_logged_in_its_file_and_its_bag(
     tmp_path, pytestconfig
 ):
-    rng, file, known = random.Random(0), tmp_path / "e.sqlite", []
+    rng = random.Random(0)
+    file = tmp_path / "e.sqlite"
+    known = []
     for number in range(pytestconfig.getoption("--kills") // 2):
         bag = tmp_path / f"bag{number}"
         arguments = ["run", "sussman", "--episodes", 99, "--experience", file, "--record", bag]
         log = kill_soon(arguments, (bag / "metadata.yaml").exists, rng.uniform(0.2, 2))
         logged = len(re.findall(r"\) (succeeded|failed) after", log))
-        before, known = known, whole(file)
+        before = known
+        known = whole(file)
         assert known[: len(before)] == before
         assert len(known) - len(before) in (logged, logged + 1)
         with AnyReader([bag], default_typestore=known_types()) as reader:

@@ -10,7 +10,9 @@ from support.command import icarus, icarus_json
 
 
 def test_a_runs_bag_teaches_what_the_run_learned_and_only_once(tmp_path):
-    live, offline, bag = tmp_path / "live.sqlite", tmp_path / "offline.sqlite", tmp_path / "bag"
+    live = tmp_path / "live.sqlite"
+    offline = tmp_path / "offline.sqlite"
+    bag = tmp_path / "bag"
     icarus("run", "heavy", "--episodes", 2, "--experience", live, "--record", bag)
     count = len(stored(live))
     assert (

@@ -62,7 +62,8 @@ def test_a_recording_that_began_late_and_lost_messages_replays_from_its_checkpoi
 
 
 def test_other_experience_shows_other_choices_and_the_same_experience_none(tmp_path):
-    before, bag = tmp_path / "before.sqlite", tmp_path / "bag"
+    before = tmp_path / "before.sqlite"
+    bag = tmp_path / "bag"
     icarus("run", "heavy", "--episodes", 2, "--experience", before)
     shutil.copy(before, tmp_path / "live.sqlite")
     icarus("run", "heavy", "--seed", 5, "--experience", tmp_path / "live.sqlite", "--record", bag)

@@ -22,7 +22,8 @@ def aisle(tmp_path_factory):
 
 
 def test_the_revised_aisle_keeps_out_of_the_aisle_and_the_original_stays(aisle, tmp_path):
-    given, revised = tmp_path / "given.icarus", tmp_path / "revised.icarus"
+    given = tmp_path / "given.icarus"
+    revised = tmp_path / "revised.icarus"
     given.write_bytes(data := find_domain("aisle").read_bytes().replace(b"\n", b"\r\n"))
     said = icarus("revise", given, aisle, "-o", revised).stdout
     assert "add (in-aisle ?block) to :adds\n    it became true in 12 of 12 attempts" in said

@@ -162,7 +162,8 @@ def test_a_new_task_preempts_the_old_once_its_attempt_has_ended():
     rig = Rig().assign("old", intention="(go lab)")
     rig.until_started("(drive hall lab)")
     rig.assign("new", intention="(go yard)")
-    first, second = rig.finish(), rig.finish()
+    first = rig.finish()
+    second = rig.finish()
     assert [(e.task, e.result) for e in (first, second)] == [
         ("old", Result.PREEMPTED),
         ("new", Result.SUCCEEDED),
@@ -232,7 +233,8 @@ def test_an_attribute_that_a_skill_tests_is_never_read_from_an_old_search():
 
 
 def test_the_log_tells_the_choice_the_outcome_and_the_reason_to_idle():
-    rig, narrator = Rig().assign(skills=["deliver"]), Narrator()
+    rig = Rig().assign(skills=["deliver"])
+    narrator = Narrator()
     rig.tick(100)
     lines = [line for cycle in rig.cycles for _, line in narrator.tell(cycle)]
     assert lines[1].startswith("chose (deliver p): A = ")
@@ -297,7 +299,8 @@ def test_an_attempt_whose_objects_stay_unseen_is_lost_not_failed():
 
 
 def test_noise_on_the_threshold_of_a_requirement_causes_no_cancel():
-    rig, rng = Rig().assign(intention="(go lab)"), random.Random(0)
+    rig = Rig().assign(intention="(go lab)")
+    rng = random.Random(0)
     rig.actuator.drains = 150
     rig.until_started("(drive hall lab)")
     while not rig.attempts:

@@ -36,7 +36,8 @@ def test_noise_on_the_threshold_does_not_make_a_belief_flicker():
 
 def test_an_odd_first_frame_is_outvoted_before_anything_rests_on_it():
     for seed in range(200):
-        rng, debouncer = random.Random(seed), Debouncer(Inference(DOMAIN), frames=3)
+        rng = random.Random(seed)
+        debouncer = Debouncer(Inference(DOMAIN), frames=3)
         levels = [0, *(0 if rng.random() < 0.1 else 2 for _ in range(30))]
         levels[2] = 2
         for stamp, level in enumerate(levels):

@@ -81,7 +81,8 @@ def test_on_random_domains_every_answer_agrees_with_inference_and_finds_a_cause(
     settings = Settings(max_depth=3)
     for seed in range(60):
         rng = random.Random(seed)
-        domain, percepts = parse_domain(random_domain(rng)), random_percepts(rng)
+        domain = parse_domain(random_domain(rng))
+        percepts = random_percepts(rng)
         compiled = CompiledDomain(domain)
         beliefs = compiled.inference.infer(Scene.of(percepts))
         predictor = Predictor(compiled, Rewards(domain, None, 0), Estimates(settings), settings)

@@ -9,7 +9,8 @@ from icarus_ros.hrl.options import IntraOptionQ, SmdpQ
 from icarus_ros.hrl.planning import option_model, sweeps, value_iteration
 from support.problems import GAMMA, FourRooms
 
-G1, G2 = (7, 9), (9, 9)
+G1 = (7, 9)
+G2 = (9, 9)
 TABLE = [
     (G1, "A", 0.083798, 0.352170, 25.8611, 14),
     (G1, "H", 0.083468, 0.352167, 25.9283, 2),
@@ -50,11 +51,14 @@ def test_planning_gives_the_exact_values_and_options_spread_them_in_few_sweeps(
 @pytest.mark.parametrize("algorithm", [SmdpQ, IntraOptionQ])
 @pytest.mark.parametrize(("goal", "kinds"), [(G1, "H"), (G2, "AH")])
 def test_learning_approaches_the_planned_values(algorithm, goal, kinds):
-    rooms, rng = FourRooms(goal, kinds), random.Random(0)
+    rooms = FourRooms(goal, kinds)
+    rng = random.Random(0)
     exact = value_iteration(rooms.models())
-    learner, errors = algorithm(rooms, Memory()), []
+    learner = algorithm(rooms, Memory())
+    errors = []
     for rate, epsilon, episodes in ((0.25, 1.0, 40), (0.25, 0.3, 2000), (0.05, 0.2, 4000)):
-        learner.memory.rate, learner.memory.epsilon = rate, epsilon
+        learner.memory.rate = rate
+        learner.memory.epsilon = epsilon
         for _ in range(episodes):
             run_episode(learner, rooms, rooms.reset(rng.randrange(len(exact))), GAMMA)
         errors.append(

@@ -10,7 +10,8 @@ from icarus_ros.hrl.icarus3 import LinearValues
 
 @pytest.mark.parametrize("unit", [1e-3, 1e6])
 def test_a_linear_value_is_learned_whatever_its_sensors_units(unit):
-    values, rng = LinearValues(Memory(rate=1)), random.Random(0)
+    values = LinearValues(Memory(rate=1))
+    rng = random.Random(0)
     for _ in range(1500):
         x = rng.uniform(-1, 1)
         values.learn([("top", {}), ("leaf", {"x": x * unit})], 3 + 2 * x, discount=0)

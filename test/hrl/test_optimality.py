@@ -7,7 +7,8 @@ from icarus_ros.hrl.machines import GraphMachines, Hamq
 from icarus_ros.hrl.maxq import Hsmq, Maxq
 from support.problems import TwoRooms
 
-HIERARCHICAL, RECURSIVE = [-8, -7, -6], [-10, -9, -8]
+HIERARCHICAL = [-8, -7, -6]
+RECURSIVE = [-10, -9, -8]
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,8 @@ HIERARCHICAL, RECURSIVE = [-8, -7, -6], [-10, -9, -8]
 def test_a_subtask_takes_its_nearest_door_unless_context_or_pseudo_rewards_say_otherwise(
     build, pseudo_rewards, returns
 ):
-    rooms, rng = TwoRooms(pseudo_rewards), random.Random(0)
+    rooms = TwoRooms(pseudo_rewards)
+    rng = random.Random(0)
     learner = build(rooms, Memory(rate=0.5, epsilon=0.2))
     for episode in range(1500):
         learner.memory.epsilon = 0.2 * (episode < 1000)
@@ -38,7 +40,8 @@ def test_a_subtask_takes_its_nearest_door_unless_context_or_pseudo_rewards_say_o
 
 
 def test_an_episode_that_is_cut_off_is_not_learned_from_as_if_it_had_ended():
-    rooms, learner = TwoRooms(), Hsmq(TwoRooms(), Memory(rate=1, epsilon=0))
+    rooms = TwoRooms()
+    learner = Hsmq(TwoRooms(), Memory(rate=1, epsilon=0))
     learner.memory.table.update(
         {("Exit", (5, 0), action): -7 for action in ("north", "south", "east")}
     )

@@ -22,7 +22,9 @@ LEARNERS = {
 
 def mean_return(learner):
     """Greedy, and learning nothing, from each of the 300 starts."""
-    env, frozen, total = gymnasium.make("Taxi-v4", max_episode_steps=30), copy.copy(learner), 0
+    env = gymnasium.make("Taxi-v4", max_episode_steps=30)
+    frozen = copy.copy(learner)
+    total = 0
     frozen.memory = Memory(0, 0, table=learner.memory.table)
     starts = env.unwrapped.initial_state_distrib.nonzero()[0].tolist()
     for start in starts:
@@ -36,11 +38,9 @@ def mean_return(learner):
 @cache
 def train(name):
     """The learner and the steps it took to a mean return of 7.8. Taxi is deterministic: the rate is 1."""
-    env, learner, steps = (
-        gymnasium.make("Taxi-v4"),
-        LEARNERS[name](Memory(1.0, 0.1, random.Random(0))),
-        0,
-    )
+    env = gymnasium.make("Taxi-v4")
+    learner = LEARNERS[name](Memory(1.0, 0.1, random.Random(0)))
+    steps = 0
     env.reset(seed=0)
     for _ in range(100):
         for _ in range(100):

@@ -36,7 +36,8 @@ def test_an_edit_follows_the_authors_layout(before, edit, after):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_edits_mean_what_they_say_and_keep_every_comment_however_a_file_is_laid_out(seed):
-    rng, newline = random.Random(seed), ["\n", "\r\n", "\r"][seed % 3]
+    rng = random.Random(seed)
+    newline = ["\n", "\r\n", "\r"][seed % 3]
     plain = re.sub(";.*", "", load_domain(find_domain("blocks")).text)
     gaps = [" ", " ", "\t", newline, f" ; é :adds ){newline}", " #| ( |# "]
     text = re.sub(r"\s+", lambda _: rng.choice(gaps), plain)

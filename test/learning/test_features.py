@@ -27,9 +27,11 @@ def true_success(mass):
 
 
 def lifts(count, seed=0):
-    rng, attempts = random.Random(seed), []
+    rng = random.Random(seed)
+    attempts = []
     for number in range(count):
-        mass, distance = rng.uniform(0, 3), rng.uniform(0, 1)
+        mass = rng.uniform(0, 3)
+        distance = rng.uniform(0, 1)
         verdict = Verdict.SUCCEEDED if rng.random() < true_success(mass) else Verdict.FAILED
         features = {"mass": mass, "distance": distance}
         attempts.append(

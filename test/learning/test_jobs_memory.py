@@ -56,7 +56,8 @@ def test_two_domains_given_as_text_have_a_memory_each(tmp_path):
 
 def test_an_edited_domain_keeps_its_memory_and_takes_the_facts_of_a_new_concept(tmp_path):
     paint_north(tmp_path)
-    text, facts = DOMAIN + "(damp (?w) :remembered true)", "(bare north) (bare south) (damp west)"
+    text = DOMAIN + "(damp (?w) :remembered true)"
+    facts = "(bare north) (bare south) (damp west)"
     with painter(tmp_path, print, text, facts) as edited:
         assert edited.step([]).beliefs.texts() == ["(bare south)", "(damp west)", "(painted north)"]
 

@@ -23,9 +23,11 @@ def small_limits(monkeypatch):
 
 def attempts(rng, count):
     for _ in range(count):
-        key, start = rng.choice("abc"), rng.uniform(0, 1e9)
+        key = rng.choice("abc")
+        start = rng.uniform(0, 1e9)
         features = {"mass": rng.random()} if key != "a" and rng.random() < 0.8 else {}
-        verdict, origin = rng.choice(list(Verdict)), rng.choice(["real", "simulated"])
+        verdict = rng.choice(list(Verdict))
+        origin = rng.choice(["real", "simulated"])
         yield Attempt(
             f"{rng.getrandbits(60):x}",
             "s",
@@ -46,16 +48,15 @@ def attempts(rng, count):
 
 def check(path):
     with Experience(path) as experience:
-        (quick, _), (plain, _) = (
-            estimate_stored(experience, "real", Settings()),
-            estimate(experience.attempts("real"), Settings()),
-        )
+        (quick, _) = estimate_stored(experience, "real", Settings())
+        (plain, _) = estimate(experience.attempts("real"), Settings())
     assert (quick.tallies, quick.models) == (plain.tallies, plain.models)
     return plain
 
 
 def test_they_agree_whoever_adds_changes_or_deletes_attempts(tmp_path):
-    rng, path = random.Random(0), tmp_path / "experience.sqlite"
+    rng = random.Random(0)
+    path = tmp_path / "experience.sqlite"
     changes = [
         "DELETE FROM attempts WHERE rowid % 7 = 0",
         "UPDATE attempts SET verdict = 'failed' WHERE rowid % 5 = 0",
@@ -75,7 +76,8 @@ def test_they_agree_whoever_adds_changes_or_deletes_attempts(tmp_path):
 
 
 def test_a_start_reads_only_the_attempts_that_the_totals_lack(tmp_path):
-    rng, path = random.Random(1), tmp_path / "experience.sqlite"
+    rng = random.Random(1)
+    path = tmp_path / "experience.sqlite"
     with Experience(path) as experience:
         experience.add(attempts(rng, 100))
     with closing(sqlite3.connect(path, isolation_level=None)) as other:

@@ -16,7 +16,10 @@ from support.messages import (
     transforms,
 )
 
-A, B, C, APART = (0.5, 0, 0.10), (0.5, 0, 0.06), (0.5, 0, 0.02), (0.3, 0.6, 0.02)
+A = (0.5, 0, 0.10)
+B = (0.5, 0, 0.06)
+C = (0.5, 0, 0.02)
+APART = (0.3, 0.6, 0.02)
 MISSING = "missing (not detected on seen)"
 MINUTE = 1200
 
@@ -82,7 +85,9 @@ def test_an_object_hides_another_from_a_sensor_but_not_from_the_origin_of_a_map(
 ):
     listener = Listener(tmp_path, NAMING)
     listener.feed(tf_static=lambda _: transforms(0, "base", frame, (1, 0, 0.02)))
-    near, far, aside = (-0.3, 0, 0), (-0.6, 0, 0), (-0.6, 0.3, 0)
+    near = (-0.3, 0, 0)
+    far = (-0.6, 0, 0)
+    aside = (-0.6, 0.3, 0)
     listener.feed(10, seen=showing(frame, a=near, b=far, c=aside))
     listener.feed(40, seen=showing(frame, a=near))
     assert listener.unseen == {"b": state, "c": MISSING}

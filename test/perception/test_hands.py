@@ -6,7 +6,8 @@ from icarus_ros.robot.config import load_robot
 from support import ROOT
 from support.messages import GRIPPER, NAMING, Listener, fingers, joints, place, showing
 
-HERE, THERE = (0.5, 0, 0.02), (0.5, 0.3, 0.02)
+HERE = (0.5, 0, 0.02)
+THERE = (0.5, 0.3, 0.02)
 HANDS = {
     "by name": (
         "type: std_msgs/String, kind: hand, name: hand, attributes: {holds: data}",

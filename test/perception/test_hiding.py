@@ -23,7 +23,9 @@ from support.messages import (
 )
 from support.perceiving_agent import PerceivingAgent
 
-LOW, HIGH, NEAR = (0.5, 0, 0.02), (0.5, 0, 0.06), (0.5, 0.1, 0.02)
+LOW = (0.5, 0, 0.02)
+HIGH = (0.5, 0, 0.06)
+NEAR = (0.5, 0.1, 0.02)
 CUBE = (0.04, 0.04, 0.04)
 TABLE = Percept("table", "table", {"z": 0.0})
 

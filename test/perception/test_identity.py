@@ -5,7 +5,9 @@ import pytest
 from support.messages import GRIPPER, NAMING, Listener, detection, detections, fingers, place
 
 CAMERA = "{preset: detection3d, topic: seen}"
-LOW, HIGH, THERE = (0.5, 0, 0.02), (0.5, 0, 0.06), (0.5, 0.4, 0.02)
+LOW = (0.5, 0, 0.02)
+HIGH = (0.5, 0, 0.06)
+THERE = (0.5, 0.4, 0.02)
 
 
 def camera(*items):
@@ -48,7 +50,8 @@ def test_an_object_that_is_put_down_with_a_new_id_keeps_its_name(tmp_path):
 
 @pytest.mark.parametrize("source", [CAMERA, NAMING], ids=["lookalikes", "named"])
 def test_a_class_that_flickers_makes_one_object_and_one_that_lasts_takes_over(tmp_path, source):
-    listener, rng = Listener(tmp_path, source), random.Random(0)
+    listener = Listener(tmp_path, source)
+    rng = random.Random(0)
     first = list(listener.feed(10, seen=camera(detection(LOW, "cup"))))
     for _ in range(200):
         label = "bowl" if rng.random() < 0.4 else "cup"

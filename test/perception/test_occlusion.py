@@ -22,7 +22,8 @@ def clutter(rng, count):
 
 
 def inside(box, points, slack):
-    cos, sin = math.cos(box.yaw), math.sin(box.yaw)
+    cos = math.cos(box.yaw)
+    sin = math.sin(box.yaw)
     own = (points - box.centre) @ [[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]
     return (np.abs(own) < np.divide(box.size, 2) + slack).all(axis=1)
 
@@ -43,9 +44,12 @@ def test_neighbours_leave_out_nothing_that_rests_on_or_coincides_with_a_box(seed
 @pytest.mark.parametrize("seed", range(5))
 def test_what_is_in_the_way_is_what_a_walk_along_the_line_of_sight_meets(seed):
     rng = np.random.default_rng(seed)
-    boxes, sensor, met = clutter(rng, 25), tuple(rng.uniform(0.6, 1, 3)), 0
+    boxes = clutter(rng, 25)
+    sensor = tuple(rng.uniform(0.6, 1, 3))
+    met = 0
     for box, found in zip(boxes, in_the_way([(b, sensor) for b in boxes], boxes), strict=True):
-        walk, slack = np.linspace(box.centre, sensor, 3000), min(box.sides) / 4
+        walk = np.linspace(box.centre, sensor, 3000)
+        slack = min(box.sides) / 4
         for index, other in enumerate(boxes):
             surely, perhaps = (
                 inside(other, walk, slack + error) if other.size else np.zeros(1, bool)

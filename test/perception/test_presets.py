@@ -9,9 +9,11 @@ from icarus_ros.perception.sources import presets
 from support.messages import Listener, detection, detections, place, pose, transforms, vector
 
 # The camera is a metre up and turned a quarter, so its (0.2, -0.5, -0.9) is our (0.5, 0.2, 0.1).
-SEEN, TRUE = (0.2, -0.5, -0.9), (0.5, 0.2, 0.1)
+SEEN = (0.2, -0.5, -0.9)
+TRUE = (0.5, 0.2, 0.1)
 Y_UP, VIEW_AXES = (0.2, 0.5, -0.9), (0.5, -0.9, -0.2)  # The same, as depthai and Gazebo put it.
-PIXELS, QUARTER = (320, 240, 0), (0, 0, math.sqrt(0.5), math.sqrt(0.5))
+PIXELS = (320, 240, 0)
+QUARTER = (0, 0, math.sqrt(0.5), math.sqrt(0.5))
 
 
 def header(time, frame="camera"):

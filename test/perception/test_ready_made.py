@@ -7,7 +7,9 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.conversion import percepts_message
 from support.messages import BOX, Listener, place
 
-LOW, HIGH, APART = (0.5, 0, 0.02), (0.5, 0, 0.06), (0.3, 0.4, 0.02)
+LOW = (0.5, 0, 0.02)
+HIGH = (0.5, 0, 0.06)
+APART = (0.3, 0.4, 0.02)
 
 
 def block(name, position, unseen=False):

@@ -67,7 +67,8 @@ def test_a_layout_made_from_the_one_before_is_the_same_as_one_made_afresh():
         for _ in range(rng.choice([1, 1, 2, 30])):
             at = rng.randrange(len(percepts) + 1)
             percepts[at : at + rng.randrange(2)] = [odd_percept(rng, at)] * (rng.random() < 0.8)
-        layout, afresh = Layout(data := serialise(percepts), before), Layout(data)
+        layout = Layout(data := serialise(percepts), before)
+        afresh = Layout(data)
         assert (layout.percepts(data), layout.entries) == (percepts, afresh.entries)
         for at in rng.choices(range(len(data)), k=20):
             other = data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]
@@ -77,10 +78,8 @@ def test_a_layout_made_from_the_one_before_is_the_same_as_one_made_afresh():
 
 
 def test_a_message_that_is_cut_short_is_named_as_trouble_and_changes_nothing():
-    perceiver, data = (
-        ReadyMade(PerceptionConfig("world")),
-        serialise([Percept("block", "a", {"x": 1.0})]),
-    )
+    perceiver = ReadyMade(PerceptionConfig("world"))
+    data = serialise([Percept("block", "a", {"x": 1.0})])
     perceiver.hear("percepts", data, 1.0)
     for length in range(len(data)):
         perceiver.hear("percepts", data[:length], 1.0)
@@ -94,11 +93,17 @@ def test_a_message_that_is_cut_short_is_named_as_trouble_and_changes_nothing():
 def scenes(rng, count):
     """Stacks in which now and then something moves, leaves, is marked, or has a pose that cannot be."""
     places = {f"B{n}": [0.1 * (n // 2), 0.3, 0.05 * (n % 2)] for n in range(count)}
-    absent, marked, holds, time = set(), set(), "nothing", 100.0
-    states, start = dict.fromkeys(places, "raw"), dict(places)
+    absent = set()
+    marked = set()
+    holds = "nothing"
+    time = 100.0
+    states = dict.fromkeys(places, "raw")
+    start = dict(places)
     while True:
         time += rng.choice([0.05, 0.05, 0.05, 0.4]) if rng.random() > 0.005 else -5
-        name, event, odd = rng.choice(list(places)), rng.randrange(60), {}
+        name = rng.choice(list(places))
+        event = rng.randrange(60)
+        odd = {}
         if event < 12:
             places[name] = [
                 value + rng.gauss(0, rng.choice([0.001, 0.2])) for value in places[name]
@@ -112,7 +117,9 @@ def scenes(rng, count):
                 )
             }
         elif event < 19:
-            absent, marked, places = set(), set(), dict(start) if event == 18 else places
+            absent = set()
+            marked = set()
+            places = dict(start) if event == 18 else places
         elif event == 19:
             rng.choice([absent, marked]).add(name)
         if rng.random() < 0.1:
@@ -146,7 +153,9 @@ def described(snapshot):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_bytes_give_the_same_snapshots_and_beliefs_as_decoded_messages(seed, monkeypatch):
-    rng, quick_ones, scene = random.Random(seed), [], Repeats.scene
+    rng = random.Random(seed)
+    quick_ones = []
+    scene = Repeats.scene
     monkeypatch.setattr(
         Repeats, "scene", lambda *given: quick_ones.append(found := scene(*given)) or found
     )
@@ -156,13 +165,13 @@ def test_bytes_give_the_same_snapshots_and_beliefs_as_decoded_messages(seed, mon
         * (seed % 4 == 3),
         workspace=Workspace(((0, 0.5), (0, 0.5), (0, 0.5))) if seed % 2 else None,
     )
-    plain, quick, inference, beliefs = (
-        ReadyMade(config),
-        ReadyMade(config),
-        Inference(CONCEPTS),
-        None,
-    )
-    anew, reworded, with_symbols = Inference(CONCEPTS), [], Repeats.with_symbols
+    plain = ReadyMade(config)
+    quick = ReadyMade(config)
+    inference = Inference(CONCEPTS)
+    beliefs = None
+    anew = Inference(CONCEPTS)
+    reworded = []
+    with_symbols = Repeats.with_symbols
     monkeypatch.setattr(
         Repeats, "with_symbols", lambda *given: reworded.append(given) or with_symbols(*given)
     )
@@ -170,7 +179,8 @@ def test_bytes_give_the_same_snapshots_and_beliefs_as_decoded_messages(seed, mon
         data = serialise(percepts, time - 0.01)
         plain.hear("percepts", known_types().deserialize_cdr(data, PERCEPTS), time)
         quick.hear("percepts", data, time)
-        expected, found = plain.snapshot(time), quick.snapshot(time)
+        expected = plain.snapshot(time)
+        found = quick.snapshot(time)
         assert described(found) == described(expected)
         assert quick._arm.held == plain._arm.held
         beliefs = inference.infer(found.scene, beliefs)

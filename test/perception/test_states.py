@@ -128,7 +128,8 @@ def button_robot(folder, *sources, **task):
 
 
 def press(robot, cycles):
-    hear, listener = robot.listener.perception.hear, robot.listener
+    hear = robot.listener.perception.hear
+    listener = robot.listener
     hear("button", Fields(data=True), listener.time)
     for _ in range(cycles):
         robot.tick()

@@ -99,7 +99,8 @@ def hear(folder, publishers, rng):
         events += [(time, "joint_states", fingers(0.08)(time)), (time + 0.01, "", None)]
     settings = Settings(dry_run=True)
     agent = Agent(CompiledDomain(DOMAIN), Estimates(settings), settings, "run", "real")
-    requests, cycles = [Assign("task", make_task(DOMAIN, goal=["(on a b)"], maintain=True))], []
+    requests = [Assign("task", make_task(DOMAIN, goal=["(on a b)"], maintain=True))]
+    cycles = []
     for time, topic, message in sorted(events, key=lambda event: event[0]):
         if topic:
             perception.hear(topic, message, time)
@@ -147,7 +148,8 @@ def test_any_form_of_a_stream_gives_the_same_beliefs_or_the_true_reason_to_idle(
 
 @pytest.mark.parametrize("offset", [30, 0, -0.3])
 def test_a_camera_that_stops_makes_the_scene_stale_whatever_its_clock(tmp_path, offset):
-    listener, camera = Listener(tmp_path, NAMING, GRIPPER), showing(a=(0.5, 0, 0.02))
+    listener = Listener(tmp_path, NAMING, GRIPPER)
+    camera = showing(a=(0.5, 0, 0.02))
     listener.feed(20, seen=lambda t: camera(t + offset), joint_states=fingers(0.08))
     assert (listener.time - listener.snapshot.stamp < 0.4, listener.snapshot.trouble) == (True, "")
     listener.feed(25, joint_states=fingers(0.08))
@@ -156,7 +158,8 @@ def test_a_camera_that_stops_makes_the_scene_stale_whatever_its_clock(tmp_path, 
 
 
 def test_a_camera_that_repeats_its_last_picture_makes_the_scene_stale(tmp_path):
-    listener, camera = Listener(tmp_path, NAMING), showing(a=(0.5, 0, 0.02))
+    listener = Listener(tmp_path, NAMING)
+    camera = showing(a=(0.5, 0, 0.02))
     listener.feed(20, seen=lambda t: camera(t + 30))
     frozen = camera(listener.time + 30)
     listener.feed(25, seen=lambda _: frozen)
@@ -185,12 +188,11 @@ def test_tags_that_come_one_to_a_message_from_two_cameras_are_seen_and_followed(
 
 
 def test_outliers_make_no_objects_at_a_high_rate(tmp_path):
-    rng, listener = random.Random(0), Listener(tmp_path, CAMERA)
+    rng = random.Random(0)
+    listener = Listener(tmp_path, CAMERA)
     for number in range(8000):
-        time, spreads = (
-            100 + number / 1000,
-            [0.1 if rng.random() < 0.02 else 0.003 for _ in range(3)],
-        )
+        time = 100 + number / 1000
+        spreads = [0.1 if rng.random() < 0.02 else 0.003 for _ in range(3)]
         items = [
             detection([v + rng.gauss(0, spread) for v in position])
             for (_, position), spread in zip(BEFORE[3:], spreads, strict=True)

@@ -49,12 +49,11 @@ def name_at(objects, position):
 def test_lookalikes_keep_their_names_and_steady_places_through_dropouts_and_outliers(
     tmp_path, seed
 ):
-    listener, seen = (
-        Listener(tmp_path, CAMERA),
-        camera(STACK, np.random.default_rng(seed), 0.1, 0.03),
-    )
+    listener = Listener(tmp_path, CAMERA)
+    seen = camera(STACK, np.random.default_rng(seed), 0.1, 0.03)
     first = listener.feed(20, seen=seen)
-    names, errors = [name_at(first, position) for position in STACK], []
+    names = [name_at(first, position) for position in STACK]
+    errors = []
     for _ in range(400):
         objects = listener.feed(seen=seen)
         assert sorted(objects) == sorted(names)
@@ -146,7 +145,8 @@ def test_a_hidden_block_stays_held_and_keeps_its_name_across_the_carry(tmp_path,
     )
     hand = {"tf": lambda t: transforms(t, "base", "tcp", STACK[2])}
     objects = listener.feed(10, seen=camera(STACK), joint_states=fingers(0.08), **hand)
-    top, other = name_at(objects, STACK[2]), name_at(objects, STACK[3])
+    top = name_at(objects, STACK[2])
+    other = name_at(objects, STACK[3])
     if clue == "attempt":
         start = Start("1", "(lift)", "*move", (), (objects[top],))
         listener.perception.notice(SimpleNamespace(step=start.step, commands=[start]))
@@ -200,14 +200,15 @@ def allocated_blocks():
 
 
 def test_memory_stays_flat_while_objects_and_frames_come_and_go(tmp_path, pytestconfig):
-    listener, domain = Listener(tmp_path, CAMERA, GRIPPER), load_domain(find_domain("blocks"))
+    listener = Listener(tmp_path, CAMERA, GRIPPER)
+    domain = load_domain(find_domain("blocks"))
     settings = Settings(rate=20, retry_after=5, patience=0)
-    agent, actuator = (
-        Agent(CompiledDomain(domain), Estimates(settings), settings, "run", "real"),
-        ScriptedActuator(lambda _: Status.ABORTED),
-    )
+    agent = Agent(CompiledDomain(domain), Estimates(settings), settings, "run", "real")
+    actuator = ScriptedActuator(lambda _: Status.ABORTED)
     requests = [Assign("task", make_task(domain, rewards={"on": 10}, maintain=True))]
-    total, blocks, attempts = pytestconfig.getoption("--cycles"), [], 0
+    total = pytestconfig.getoption("--cycles")
+    blocks = []
+    attempts = 0
     for number in range(total):
         ids = range(number // 150, number // 150 + 2)
         items = [detection((0.1 + i % 8 / 10, 0, 0.02), id=f"thing{i}") for i in ids]

@@ -57,7 +57,9 @@ def test_steps_apply_and_change_beliefs_in_the_pddl_as_in_prediction(batch):
     walked = refused = 0
     for seed in range(75 * batch, 75 * batch + 75):
         rng, _, (predictor, task, state) = draw(seed)
-        problem, steps, names = encode(predictor, task, state), [], sorted(state.scene.present)
+        problem = encode(predictor, task, state)
+        steps = []
+        names = sorted(state.scene.present)
         problem = inline(problem) if seed % 3 == 0 else problem
         for _ in range(5):
             if options := sorted(
@@ -82,13 +84,15 @@ def test_steps_apply_and_change_beliefs_in_the_pddl_as_in_prediction(batch):
         other = each, tuple(rng.choice(names) for _ in each.identifying)
         applies = other in applicable(predictor, task, state)
         assert validate(replace(problem, goal=every([])), [*steps, other]).valid == applies, seed
-        walked, refused = walked + bool(steps), refused + (not applies)
+        walked = walked + bool(steps)
+        refused = refused + (not applies)
     assert min(walked, refused) > 30
 
 
 def reachable(predictor, task, state):
     """Whether the goal is, by breadth-first search of our own prediction. None if that is too long."""
-    states, seen = [state], {state.key}
+    states = [state]
+    seen = {state.key}
     for state in states:
         if predictor.rewards.goal.holds(state) or len(states) > 300:
             return predictor.rewards.goal.holds(state) or None

@@ -29,7 +29,8 @@ def driving(more="", settings=None, **task):
 
 
 def test_primitive_skills_alone_reach_a_goal_and_the_log_and_why_tell_of_the_plan():
-    rig, narrator = driving(), Narrator()
+    rig = driving()
+    narrator = Narrator()
     cycle = rig.until_started("(drive hall lab)")
     assert (cycle.skill, cycle.running.tree.cycles) == ("(plan)", pytest.approx(111.1, abs=0.1))
     assert "its steps are (drive hall lab) (drive lab store)" in next(narrator.tell(cycle))[1]

@@ -51,7 +51,8 @@ def meddle(rig, rng):
     elif roll < 0.125:
         rig.requests.append(Reload(parse_domain(COURIER.text + rng.choice(["", "(spare ())"]))))
     elif roll < 0.14:
-        key, offset = rng.choice(COURIER.decompositions).key, rng.gauss(0, 2)
+        key = rng.choice(COURIER.decompositions).key
+        offset = rng.gauss(0, 2)
         model = FeatureModel(offset, [Coefficient("level", 0.5, 0.2, 1.0, 0.1, rng.random(), 0.1)])
         rig.requests.append(Revise({key: model.as_data()}))
     rig.blind = rng.random() < 0.1
@@ -83,16 +84,15 @@ def meddle_in_workshop(rig, rng):
 @pytest.mark.parametrize("seed", range(10))
 def test_a_replay_from_any_checkpoint_of_an_eventful_run_is_exact(seed, monkeypatch):
     monkeypatch.setattr(journal, "CHECKPOINT_SECONDS", 1.3)
-    rng, rig = (
-        random.Random(seed),
-        Rig(OFFICE + "(parcel q in lab for yard worth 2)", COURIER).assign(),
-    )
+    rng = random.Random(seed)
+    rig = Rig(OFFICE + "(parcel q in lab for yard worth 2)", COURIER).assign()
     if seed >= 6:
         rig = Workshop().assign(maintain=True)
         rig.actuator.drains = 15
     rig.actuator.finish = lambda start: rig.act(start) if rng.random() < 0.6 else Status.ABORTED
     rig.expansions_per_cycle = rng.choice([3, 1000])
-    writer, messages = journal.Journal(rig.agent, rig.estimates, make), []
+    writer = journal.Journal(rig.agent, rig.estimates, make)
+    messages = []
     for _ in range(500):
         (meddle_in_workshop if seed >= 6 else meddle)(rig, rng)
         messages.append(writer.message(rig.tick(), 0.0))

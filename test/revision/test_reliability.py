@@ -11,10 +11,13 @@ def looks(rng, before, after, noise):
 
 @pytest.mark.parametrize("noise", [0.02, 0.1, 0.2])
 def test_the_noise_is_recovered_and_effects_are_told_from_it(noise):
-    rng, never, always = np.random.default_rng(0), np.zeros(200, bool), np.ones(200, bool)
+    rng = np.random.default_rng(0)
+    never = np.zeros(200, bool)
+    always = np.ones(200, bool)
     mixed = rng.random(200) < 0.5
     untouched = [looks(rng, each, each, noise) for each in [never, always, mixed] * 5]
-    added, deleted = looks(rng, never, always, noise), looks(rng, mixed, never, noise)
+    added = looks(rng, never, always, noise)
+    deleted = looks(rng, mixed, never, noise)
     assert likeliest_noise([*untouched, added, deleted]) == noise
     assert chances(added, True, noise)[0] > 0.9
     assert chances(deleted, False, noise)[0] > 0.5

@@ -154,7 +154,8 @@ def test_an_effect_that_the_agent_saw_stays_though_it_does_not_last(tmp_path):
 
 @pytest.mark.parametrize("max_tries", [1, 2])
 def test_an_effect_that_comes_after_settle_time_stays_and_that_is_said(tmp_path, max_tries):
-    text, lab = domain(":adds ((full ?jar) (wet ?jar))"), aging("wet", range(40, 999))
+    text = domain(":adds ((full ?jar) (wet ?jar))")
+    lab = aging("wet", range(40, 999))
     revision = Revision(text, lab.record(tmp_path / "bag", 8, text, rest=50, max_tries=max_tries))
     assert revision.text == text
     assert "only after settle_time, in 8 of 8" in revision.notes[0]

@@ -18,7 +18,10 @@ from support.worlds import make_world, move, write_world
 
 class Bench:
     def __init__(self, kind, simulator, graph):
-        self.simulator, self.graph, self.server, self.heard = simulator, graph, None, []
+        self.simulator = simulator
+        self.graph = graph
+        self.server = None
+        self.heard = []
         if kind == "scripted":
             self.actuator = ScriptedActuator(lambda start: Status.SUCCEEDED)
             self.actuator.rejects = lambda start: start.action != "*move" or start.arguments[1] > 1

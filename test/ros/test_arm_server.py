@@ -23,7 +23,8 @@ def messages():
 
 class Client:
     def __init__(self, graph, preset="robotiq_2f_85", frame="world", **parameters):
-        self.graph, self.config = graph, graph.folder / "robot.yaml"
+        self.graph = graph
+        self.config = graph.folder / "robot.yaml"
         self.config.write_text(
             f"frame: {frame}\nworkspace: {{x: [0, 0.9], y: [-0.5, 0.5], z: [0, 0.5]}}\n"
             "arm: {controller: arm_controller, tool: link6, fingertips: 0.163, "
@@ -60,7 +61,8 @@ def test_each_kind_of_gripper_grasps_however_its_goal_ends_and_is_never_cancelle
     graph, preset, kind, gripper, grip
 ):
     pytest.importorskip(kind.partition("/")[0])
-    robot, client = MockArm(graph, kind, *gripper), Client(graph, preset)
+    robot = MockArm(graph, kind, *gripper)
+    client = Client(graph, preset)
     robot.grip = grip
     assert client.ending(client.send()) == (GoalStatus.STATUS_SUCCEEDED, False, "")
     (_, close), (opening, _) = (goal for goal in robot.goals if goal[0] != TRAJECTORY)
@@ -74,7 +76,8 @@ def test_each_kind_of_gripper_grasps_however_its_goal_ends_and_is_never_cancelle
 
 
 def test_a_robot_that_is_out_of_order_gives_a_clear_result_and_is_sent_nothing_more(graph):
-    robot, client = MockArm(graph, COMMAND, *ROBOTIQ), Client(graph)
+    robot = MockArm(graph, COMMAND, *ROBOTIQ)
+    client = Client(graph)
 
     def ending(trouble=lambda: None):
         robot.goals.clear()
@@ -115,7 +118,8 @@ def test_a_robot_that_is_out_of_order_gives_a_clear_result_and_is_sent_nothing_m
 
 
 def test_no_trajectory_starts_from_a_pose_that_the_joint_states_only_repeat(graph):
-    robot, client = MockArm(graph, COMMAND, *ROBOTIQ), Client(graph)
+    robot = MockArm(graph, COMMAND, *ROBOTIQ)
+    client = Client(graph)
     robot.frozen = dict(robot.joints)
     graph.until(client.client.server_is_ready)
     robot.joints["joint1"] += 0.5
@@ -133,7 +137,8 @@ def test_no_trajectory_starts_from_a_pose_that_the_joint_states_only_repeat(grap
 
 
 def test_nothing_is_carried_while_a_command_to_open_is_outstanding(graph):
-    robot, client = MockArm(graph, COMMAND, *ROBOTIQ), Client(graph)
+    robot = MockArm(graph, COMMAND, *ROBOTIQ)
+    client = Client(graph)
     robot.grip = "stick"
     assert client.ending(client.send((0.5, 0.03, 0.02))) == (
         GoalStatus.STATUS_ABORTED,
@@ -144,7 +149,8 @@ def test_nothing_is_carried_while_a_command_to_open_is_outstanding(graph):
 
 
 def test_a_server_that_is_stopped_leaves_no_trajectory_running(graph):
-    robot, client = MockArm(graph, COMMAND, *ROBOTIQ), Client(graph)
+    robot = MockArm(graph, COMMAND, *ROBOTIQ)
+    client = Client(graph)
     robot.arm = "hang"
     client.send()
     graph.until(lambda: robot.goals)
@@ -153,7 +159,8 @@ def test_a_server_that_is_stopped_leaves_no_trajectory_running(graph):
 
 
 def test_a_dry_run_shows_the_path_and_moves_nothing(graph):
-    robot, client = MockArm(graph, COMMAND, *ROBOTIQ), Client(graph, dry_run=True)
+    robot = MockArm(graph, COMMAND, *ROBOTIQ)
+    client = Client(graph, dry_run=True)
     paths = graph.listen("visualization_msgs/msg/Marker", "arm_server/path", LATEST)
     assert client.rejection().startswith("dry run: the arm would move for")
     lowest = sorted(graph.until(lambda: paths)[-1].points, key=lambda point: point.z)[0]
@@ -165,7 +172,8 @@ def test_a_dry_run_shows_the_path_and_moves_nothing(graph):
 
 def test_it_says_what_it_waits_for_and_finds_a_frame_through_the_transforms(graph):
     pytest.importorskip("tf2_msgs")
-    robot, client = MockArm(graph, COMMAND, *ROBOTIQ), Client(graph, frame="bench")
+    robot = MockArm(graph, COMMAND, *ROBOTIQ)
+    client = Client(graph, frame="bench")
     graph.until(
         lambda: "waiting: no transform from 'world' to 'bench'" in graph.log(client.process)
     )

@@ -181,10 +181,8 @@ def test_a_topic_with_no_publisher_or_the_wrong_type_is_named(graph):
 
 
 def test_a_clock_that_is_missing_pauses_or_jumps_back_is_named_and_teaches_no_wrong_duration(graph):
-    stage, clock = (
-        Stage(graph, use_sim_time=True, cancel_timeout=30, settle_time=5),
-        {"now": 1000.0, "step": 0.02},
-    )
+    stage = Stage(graph, use_sim_time=True, cancel_timeout=30, settle_time=5)
+    clock = {"now": 1000.0, "step": 0.02}
     task = graph.send_task(goal=["(lifted a)"])
     stage.idles("the ROS clock has not started")
     publisher = graph.node.create_publisher(Clock, "clock", 10)

@@ -36,7 +36,9 @@ def test_tending_machines_as_many_parts_as_the_tray_takes_and_bins_scrap_meanwhi
 def test_after_kills_no_part_is_machined_twice_and_what_was_in_flight_is_unknown(
     graph, tmp_path, pytestconfig
 ):
-    rng, file, logs = random.Random(1), tmp_path / "experience.sqlite", []
+    rng = random.Random(1)
+    file = tmp_path / "experience.sqlite"
+    logs = []
     options = {"world": "tending", "use_sim_time": True, "exit_when_done": True, "experience": file}
     for _ in range(0, pytestconfig.getoption("--kills"), 8):
         simulator = graph.start("simulator", world="tending", speed=4)
@@ -64,7 +66,8 @@ def test_after_kills_no_part_is_machined_twice_and_what_was_in_flight_is_unknown
 @pytest.mark.usefixtures("vision_messages")
 def test_fetch_looks_elsewhere_and_breaks_off_a_drive_to_recharge(graph, tmp_path):
     pytest.importorskip("nav2_msgs")
-    robot, file = MobileRobot(graph, mug=18.5), tmp_path / "experience.sqlite"
+    robot = MobileRobot(graph, mug=18.5)
+    file = tmp_path / "experience.sqlite"
     options = {"exit_when_done": True, "record": tmp_path / "bag", "experience": file}
     agent = graph.start("agent", config=FETCH, goal="(delivered mug office)", **options)
     graph.until(lambda: "basket/load" in robot.log and robot.x < 17)

@@ -15,7 +15,8 @@ def tell(graph, *facts):
 
 
 def test_a_tell_is_refused_while_the_disk_is_full(graph, monkeypatch):
-    disk, stage = Disk(monkeypatch), Stage(graph, DOMAIN, CONFIG, serve=False)
+    disk = Disk(monkeypatch)
+    stage = Stage(graph, DOMAIN, CONFIG, serve=False)
     disk.full = True
     answer = tell(graph, "(painted east)")
     assert (answer.success, "No space left" in answer.message) == (False, True)
@@ -26,7 +27,8 @@ def test_a_tell_is_refused_while_the_disk_is_full(graph, monkeypatch):
 
 
 def test_a_pause_keeps_a_services_answer(graph):
-    stage, calls = Stage(graph, DOMAIN, CONFIG, serve=False, cancel_timeout=0.1), []
+    stage = Stage(graph, DOMAIN, CONFIG, serve=False, cancel_timeout=0.1)
+    calls = []
 
     async def paint(request, response):
         calls.append(stage.later())
@@ -34,7 +36,8 @@ def test_a_pause_keeps_a_services_answer(graph):
         response.success = True
         return response
 
-    kind, group = find_type("std_srvs/srv/Trigger"), ReentrantCallbackGroup()
+    kind = find_type("std_srvs/srv/Trigger")
+    group = ReentrantCallbackGroup()
     graph.add_node("painter").create_service(kind, "paint", paint, callback_group=group)
     task = graph.send_task(goal=["(painted north)"])
     graph.until(lambda: calls)
@@ -48,7 +51,8 @@ def test_a_pause_keeps_a_services_answer(graph):
 
 def test_neither_another_config_nor_a_simulation_touches_a_jobs_memory(graph, tmp_path):
     Stage(graph, DOMAIN, CONFIG, serve=False, start=False)
-    config, other = tmp_path / "r.yaml", tmp_path / "other.yaml"
+    config = tmp_path / "r.yaml"
+    other = tmp_path / "other.yaml"
     other.write_text(config.read_text())
 
     def recalled(told=(), **parameters):

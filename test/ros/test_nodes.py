@@ -24,7 +24,9 @@ def test_tasks_arrive_by_action_and_a_cancel_leaves_the_block_held(graph, tmp_pa
     world = write_world(tmp_path, f"towers: [[a], [b]]\n{places}")
     graph.start("simulator", world=world, speed=2)
     agent = graph.start("agent", world=world, use_sim_time=True)
-    attempts, cycles, feedback = graph.attempts(), graph.cycles(), []
+    attempts = graph.attempts()
+    cycles = graph.cycles()
+    feedback = []
     graph.until(lambda: cycles and "(clear a)" in cycles[-1].beliefs)
     assert cycles[-1].idle == "there is no task"
 

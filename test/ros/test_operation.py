@@ -86,10 +86,8 @@ def test_a_bad_reload_leaves_the_old_domain_and_a_good_one_keeps_experience_and_
 
 
 def test_diagnostics_tell_the_rate_the_age_of_percepts_and_the_servers_state(graph):
-    stage, heard = (
-        Stage(graph, serve=False),
-        graph.listen("diagnostic_msgs/msg/DiagnosticArray", "/diagnostics"),
-    )
+    stage = Stage(graph, serve=False)
+    heard = graph.listen("diagnostic_msgs/msg/DiagnosticArray", "/diagnostics")
 
     def status(part):
         ours = [
@@ -121,7 +119,8 @@ def test_the_example_server_picks_and_heeds_a_cancel(graph):
 @pytest.mark.parametrize(("stalled", "result"), [(True, "succeeded"), (False, "failed")])
 def test_the_example_gripper_binding_takes_a_stall_for_a_grasp(graph, stalled, result):
     pytest.importorskip("control_msgs")
-    kind, goals = find_type("control_msgs/action/ParallelGripperCommand"), []
+    kind = find_type("control_msgs/action/ParallelGripperCommand")
+    goals = []
 
     def abort(handle):
         goals.append(handle.request.command)
@@ -129,7 +128,8 @@ def test_the_example_gripper_binding_takes_a_stall_for_a_grasp(graph, stalled, r
         return kind.Result(stalled=stalled)
 
     ActionServer(graph.node, kind, "robotiq_gripper_controller/gripper_cmd", abort)
-    state, knuckle = find_type("sensor_msgs/msg/JointState"), "robotiq_85_left_knuckle_joint"
+    state = find_type("sensor_msgs/msg/JointState")
+    knuckle = "robotiq_85_left_knuckle_joint"
     publisher = graph.node.create_publisher(state, "joint_states", 1)
     graph.node.create_timer(0.03, lambda: publisher.publish(state(name=[knuckle], position=[0.0])))
     graph.add_agent(config=ROOT / "examples" / "gripper.yaml", patience=0.2)
@@ -177,7 +177,8 @@ def test_two_agents_and_simulators_share_a_domain_without_cross_talk(graph, tmp_
 def test_a_question_that_takes_long_holds_up_no_cancel_and_is_cut_off(graph, monkeypatch):
     monkeypatch.setattr(questions, "ANSWER_SECONDS", 6)
     monkeypatch.setattr(RunningAgent, "why", lambda *_: time.sleep(60))
-    stage, kind = Stage(graph, cancel_timeout=30).begin(), find_type("icarus_ros/srv/Why")
+    stage = Stage(graph, cancel_timeout=30).begin()
+    kind = find_type("icarus_ros/srv/Why")
     client = graph.node.create_client(kind, "agent/why")
     graph.until(client.service_is_ready)
     asked = client.call_async(kind.Request(question="(lifted a)"))

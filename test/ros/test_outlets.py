@@ -15,7 +15,8 @@ TOPIC = "actions: {mark: {topic: mark, type: std_msgs/msg/Bool, message: {data: 
 
 
 def serve(stage, answer):
-    node, kind = stage.graph.add_node("marker"), find_type("std_srvs/srv/SetBool")
+    node = stage.graph.add_node("marker")
+    kind = find_type("std_srvs/srv/SetBool")
     node.create_service(kind, "mark", answer, callback_group=ReentrantCallbackGroup())
 
 
@@ -24,11 +25,13 @@ def tell(graph, *facts):
 
 
 def test_a_services_refusal_is_a_failure_in_its_own_words_and_changes_no_memory(graph):
-    stage, asked = Stage(graph, DOMAIN, SERVICE, serve=False), []
+    stage = Stage(graph, DOMAIN, SERVICE, serve=False)
+    asked = []
 
     def answer(request, response):
         asked.append(request.data)
-        response.success, response.message = len(asked) > 1, "no ink"
+        response.success = len(asked) > 1
+        response.message = "no ink"
         return response
 
     serve(stage, answer)

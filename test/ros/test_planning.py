@@ -25,7 +25,8 @@ def test_a_node_cycles_on_while_it_plans_and_a_cancel_ends_the_planner(graph, tm
     (tmp_path / "r.yaml").write_text(f"domain: d.icarus\nframe: map\nfixed: {' '.join(fixed)}")
     topic = graph.node.create_publisher(find_type(PERCEPTS), "percepts", 10)
     graph.node.create_timer(0.05, lambda: topic.publish(percepts_message(make, 0, "map", [])))
-    agent, cycles = graph.start("agent", config=tmp_path / "r.yaml", plan_time=1000), graph.cycles()
+    agent = graph.start("agent", config=tmp_path / "r.yaml", plan_time=1000)
+    cycles = graph.cycles()
     graph.until(lambda: cycles)
     before = children(agent)
     task = graph.send_task(goal=[f"(housed p{i})" for i in range(21)])
@@ -42,10 +43,8 @@ def test_the_config_for_plansys2_users_runs_its_plan_over_ros_and_replays(graph,
     icarus("import", ROOT / "examples" / "pddl" / "domain.pddl", "-o", tmp_path)
     config = re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / "plansys2.md").read_text(), re.S)[1]
     (tmp_path / "robot.yaml").write_text(config.replace("x 0 y 5", "x -2 y 0"))
-    robot, options = (
-        MobileRobot(graph, mug=-2),
-        {"exit_when_done": True, "record": tmp_path / "bag"},
-    )
+    robot = MobileRobot(graph, mug=-2)
+    options = {"exit_when_done": True, "record": tmp_path / "bag"}
     agent = graph.start(
         "agent", config=tmp_path / "robot.yaml", goal="(lies_in invoice office)", **options
     )

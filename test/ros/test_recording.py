@@ -9,7 +9,9 @@ from support.command import icarus
 def test_a_run_over_ros_replays_exactly_from_its_own_bag_and_from_a_late_outside_one(
     graph, tmp_path
 ):
-    live, bag, heard = tmp_path / "live.sqlite", tmp_path / "bag", []
+    live = tmp_path / "live.sqlite"
+    bag = tmp_path / "bag"
+    heard = []
     graph.start("simulator", world="heavy", speed=3)
     agent = graph.start(
         "agent", world="heavy", use_sim_time=True, exit_when_done=True, experience=live, record=bag

@@ -47,7 +47,8 @@ def test_a_slow_arm_builds_a_tower_of_five_under_an_overhead_camera(graph, tmp_p
     world = "towers: [[a], [b], [c], [d], [e]]\ncamera: overhead\nmove_time: 15"
     graph.start("simulator", world=write_world(tmp_path, world), camera=True, speed=3)
     agent = graph.start("agent", config=CAMERA_CONFIG, use_sim_time=True)
-    attempts, statuses = graph.attempts(), []
+    attempts = graph.attempts()
+    statuses = []
     graph.node.create_subscription(
         DiagnosticArray, "/diagnostics", lambda array: statuses.extend(array.status), 10
     )
@@ -62,7 +63,8 @@ def test_a_slow_arm_builds_a_tower_of_five_under_an_overhead_camera(graph, tmp_p
 @pytest.mark.parametrize("pose", [(math.nan, 0, 0), (0, 0, 0), (50, 0, 0.06)])
 def test_nothing_is_pulled_from_under_a_block_whose_pose_turns_implausible(graph, pose):
     stage = Stage(graph, find_domain("blocks").read_text(), unseen_timeout=0.5)
-    stage.publishing, places = False, {"a": (0.5, 0, 0.06), "b": (0.5, 0, 0.02)}
+    stage.publishing = False
+    places = {"a": (0.5, 0, 0.06), "b": (0.5, 0, 0.02)}
     size = dict.fromkeys(("width", "depth", "height"), 0.04) | {"yaw": 0}
 
     def scene():

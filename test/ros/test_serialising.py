@@ -48,14 +48,14 @@ def random_attempt(rng, number):
 
 
 def test_random_attempts_and_percepts_are_read_back_from_the_topic_and_the_bag(graph, tmp_path):
-    rng, recorder = random.Random(0), Recorder(graph.node, tmp_path / "bag")
+    rng = random.Random(0)
+    recorder = Recorder(graph.node, tmp_path / "bag")
     attempts = [random_attempt(rng, number) for number in range(400)]
     scenes = [some(rng, lambda: random_percept(rng)) for _ in range(400)]
-    heard, publish = (
-        graph.attempts(),
-        recorder.publisher("agent/attempts", ATTEMPT, interfaces.HISTORY),
-    )
-    theirs, record = recorder.tap("theirs", ATTEMPT), recorder.tap("percepts", PERCEPTS)
+    heard = graph.attempts()
+    publish = recorder.publisher("agent/attempts", ATTEMPT, interfaces.HISTORY)
+    theirs = recorder.tap("theirs", ATTEMPT)
+    record = recorder.tap("percepts", PERCEPTS)
     for one, scene in zip(attempts, scenes, strict=True):
         publish(attempt_message(make, one))
         theirs(serialize_message(attempt_message(interfaces.make, one)))

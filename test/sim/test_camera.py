@@ -33,7 +33,8 @@ def test_from_overhead_only_the_top_of_a_tower_is_seen(watch, position, seen):
 def test_the_arm_covers_a_block_until_it_has_drawn_back_however_long_a_move_takes(watch):
     simulator, camera = watch("camera: overhead\nmove_time: 15")
     goal = move_goal(move(simulator.percepts(), "d", (0.4, -0.3, 0.02), "release"))
-    motion, sightings = simulator.begin(goal), []
+    motion = simulator.begin(goal)
+    sightings = []
     while not motion.result:
         simulator.run_until(simulator.time + 0.25)
         sightings.append("d" in camera.in_sight())

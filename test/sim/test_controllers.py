@@ -7,7 +7,9 @@ from icarus_ros.sim.models import XARM6
 from support.arms import Wired, trajectory_message
 from support.worlds import make_world
 
-NAMES, START, STILL = list(XARM6.joints), list(XARM6.joints.values()), [0.0] * 6
+NAMES = list(XARM6.joints)
+START = list(XARM6.joints.values())
+STILL = [0.0] * 6
 
 
 @pytest.fixture

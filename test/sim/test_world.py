@@ -22,7 +22,8 @@ def load(tmp_path, text):
     ],
 )
 def test_a_world_reads_the_same_however_it_was_typed(tmp_path, text):
-    plain, typed = load(tmp_path, PLAIN), load(tmp_path, text)
+    plain = load(tmp_path, PLAIN)
+    typed = load(tmp_path, text)
     assert (typed.towers, typed.noise, typed.mission.task) == (
         plain.towers,
         plain.noise,

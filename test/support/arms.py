@@ -96,7 +96,9 @@ class Wired:
         self.arm = shipped_arm(name)
         self.arm.put(np.eye(4), MODELS[name].joints)
         self.mover = Mover(self.arm, self.config, self)
-        self.sent, self._following, self._working = [], None, None
+        self.sent = []
+        self._following = None
+        self._working = None
 
     def goal(self, name, target, release=True):
         """From the true scene."""
@@ -106,7 +108,8 @@ class Wired:
 
     def onto(self, name, base):
         table = self.simulator.tabletop
-        pose, rise = table.pose(base), (table.cubes[name].size + table.cubes[base].size) / 2
+        pose = table.pose(base)
+        rise = (table.cubes[name].size + table.cubes[base].size) / 2
         return self.goal(name, pose._replace(z=pose.z + rise))
 
     def begin(self, goal):

@@ -9,7 +9,8 @@ from icarus_ros.messages.conversion import attempt_message
 
 def write_bag(path, messages, storage="mcap", compression=None):
     """`messages` are (topic, message) or (topic, type, bytes)."""
-    types, connections = known_types(), {}
+    types = known_types()
+    connections = {}
     writer = Writer(path, version=9, storage_plugin=StoragePlugin[storage.upper()])
     if compression:
         writer.set_compression(CompressionMode[compression.upper()], CompressionFormat.ZSTD)

@@ -15,7 +15,8 @@ FLAGS = [
 class Browser:
     def __init__(self, folder):
         webdriver = pytest.importorskip("selenium.webdriver")
-        chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+        chromium = shutil.which("chromium")
+        driver = shutil.which("chromedriver")
         if not chromium or not driver:
             pytest.skip("chromium and chromedriver are not on PATH")
         options = webdriver.ChromeOptions()

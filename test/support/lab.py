@@ -34,8 +34,12 @@ class Lab:
     """
 
     def __init__(self, does=fills, makes=lambda rng: {}, unseen=lambda jar: False, seed=0):
-        self.does, self.makes, self.unseen, self.rng = does, makes, unseen, random.Random(seed)
-        self.jars, self.outcomes = {}, []
+        self.does = does
+        self.makes = makes
+        self.unseen = unseen
+        self.rng = random.Random(seed)
+        self.jars = {}
+        self.outcomes = []
 
     def ages(self, jar):
         """Changes a jar in each cycle. Its `age` counts those since it was first acted on."""
@@ -46,7 +50,8 @@ class Lab:
         self.outcomes.append(Outcome(command.attempt, status))
 
     def drain(self):
-        outcomes, self.outcomes = self.outcomes, []
+        outcomes = self.outcomes
+        self.outcomes = []
         return outcomes
 
     def percepts(self):

@@ -38,10 +38,8 @@ def vector(values, make=make):
 
 
 def pose(position, orientation=UPRIGHT, make=make):
-    point, turn = (
-        make("geometry_msgs/msg/Point", **axes(position)),
-        make("geometry_msgs/msg/Quaternion", **axes(orientation)),
-    )
+    point = make("geometry_msgs/msg/Point", **axes(position))
+    turn = make("geometry_msgs/msg/Quaternion", **axes(orientation))
     return make("geometry_msgs/msg/Pose", position=point, orientation=turn)
 
 
@@ -83,7 +81,8 @@ def transforms(time, parent, child, position, orientation=UPRIGHT, make=make):
 
 
 def joints(time, **positions):
-    values, none = np.array(list(positions.values())), np.zeros(0)
+    values = np.array(list(positions.values()))
+    none = np.zeros(0)
     header = header_message(make, time)
     return make(
         "sensor_msgs/msg/JointState",
@@ -103,7 +102,8 @@ class Listener:
         self.config = load_robot(folder / "robot.yaml")[0].perception
         for source in self.config.sources:
             source.check(all_fields())
-        self.perception, self.time = make_perceiver(self.config, 1.0), 100.0
+        self.perception = make_perceiver(self.config, 1.0)
+        self.time = 100.0
 
     def feed(self, frames=1, **topics):
         """Each keyword is a topic, with a function from the time to its message. Returns the objects."""

@@ -10,7 +10,9 @@ from rclpy.task import Future
 from icarus_ros.ros.interfaces import HISTORY, find_type, make
 from support.messages import detection, detections, transforms
 
-SPEED, SIGHT, PERIOD = 5.0, 2.5, 0.03
+SPEED = 5.0
+SIGHT = 2.5
+PERIOD = 0.03
 DRAIN, CHARGE = 0.004, 0.5
 """Of the battery: per metre, and per second."""
 
@@ -19,8 +21,13 @@ class MobileRobot:
     """It drives along x. `log` has what it was asked to do."""
 
     def __init__(self, graph, mug):
-        self.x, self.level, self.mug, self.charging = 0.0, 0.95, mug, False
-        self.log, self._drive, self._graph = [], None, graph
+        self.x = 0.0
+        self.level = 0.95
+        self.mug = mug
+        self.charging = False
+        self.log = []
+        self._drive = None
+        self._graph = graph
         node = graph.add_node("robot")
         self._action = find_type("nav2_msgs/action/NavigateToPose")
         ActionServer(
@@ -67,7 +74,8 @@ class MobileRobot:
 
     def _localise(self):
         message = self._topics["amcl_pose"].msg_type()
-        message.header.frame_id, message.pose.pose.position.x = "map", self.x
+        message.header.frame_id = "map"
+        message.pose.pose.position.x = self.x
         self._topics["amcl_pose"].publish(message)
 
     def _move(self, handle, ended):
@@ -86,7 +94,9 @@ class MobileRobot:
         if self._drive:
             self._move(*self._drive)
         self.level = min(1.0, self.level + CHARGE * PERIOD * self.charging)
-        now, ahead, topics = time.time(), self.mug - self.x, self._topics
+        now = time.time()
+        ahead = self.mug - self.x
+        topics = self._topics
         seen = [detection((ahead, 0.3, 0.5), "mug", make=make)] if abs(ahead) < SIGHT else []
         topics["tf"].publish(transforms(now, "map", "base_link", (self.x, 0, 0), make=make))
         topics["detections"].publish(detections(now, seen, "base_link", make))

@@ -25,13 +25,16 @@ class MockArm:
 
     def __init__(self, graph, kind, server, joint, opened=0.0, closed=0.8):
         self.node = graph.add_node("driver")
-        self.joints, self._finger = {**XARM6.joints, joint: opened}, (joint, opened, closed)
+        self.joints = {**XARM6.joints, joint: opened}
+        self._finger = (joint, opened, closed)
         self.arm = "succeed"
         self.grip = "succeed"
         self.accepting = True
         self.reporting = True
         self.frozen = {}
-        self.goals, self.cancels, self._hung = [], [], []
+        self.goals = []
+        self.cancels = []
+        self._hung = []
         self.controller = self._serve(
             TRAJECTORY, "arm_controller/follow_joint_trajectory", self._follow
         )
@@ -85,11 +88,13 @@ class MockArm:
         handle.canceled()
 
     async def _follow(self, handle):
-        result, trajectory = find_type(TRAJECTORY).Result(), handle.request.trajectory
+        result = find_type(TRAJECTORY).Result()
+        trajectory = handle.request.trajectory
         if self.arm == "hang":
             await self._hang(handle)
         elif self.arm == "abort":
-            result.error_code, result.error_string = -4, "joint2 is off the path"
+            result.error_code = -4
+            result.error_string = "joint2 is off the path"
             handle.abort()
         else:
             self.joints |= dict(
@@ -99,9 +104,11 @@ class MockArm:
         return result
 
     async def _work(self, kind, handle):
-        (joint, opened, closed), result = self._finger, find_type(kind).Result()
+        (joint, opened, closed) = self._finger
+        result = find_type(kind).Result()
         if kind in (FRANKA_GRASP, FRANKA_MOVE):
-            closing, result.success = kind == FRANKA_GRASP, self.grip == "succeed"
+            closing = kind == FRANKA_GRASP
+            result.success = self.grip == "succeed"
             result.error = "" if result.success else "it is not homed"
         else:
             position = handle.request.command.position

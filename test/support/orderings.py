@@ -33,7 +33,9 @@ class Server:
     """It takes any goal, even beside another, so only the client keeps them apart."""
 
     def __init__(self):
-        self.active, self.ended, self.clients = {}, set(), {}
+        self.active = {}
+        self.ended = set()
+        self.clients = {}
 
     def end(self, goal, status, world):
         del self.active[goal]
@@ -49,7 +51,9 @@ class Wire:
     name = "/move"
 
     def __init__(self, world):
-        self._world, self._inbox, self._known = world, deque(), []
+        self._world = world
+        self._inbox = deque()
+        self._known = []
 
     def send(self, goal, message):
         world = self._world
@@ -65,7 +69,8 @@ class Wire:
         self._inbox.append((self._world.due(), news))
 
     def news(self):
-        servers, news = self._world.servers, []
+        servers = self._world.servers
+        news = []
         if servers != self._known:
             self._known, news = list(servers), [Servers(len(servers))]
             self._inbox = deque(x for x in self._inbox if not isinstance(x[1], Statuses))
@@ -80,9 +85,14 @@ class World:
     """`seen` counts what has come about, so that a test can tell that it is no idle one."""
 
     def __init__(self, rng, seen):
-        self.rng, self.seen, self.time = rng, seen, 0.0
-        self.servers, self.twin, self.deaf = [Server()], False, False
-        self._outbox, self._ours = deque(), set()
+        self.rng = rng
+        self.seen = seen
+        self.time = 0.0
+        self.servers = [Server()]
+        self.twin = False
+        self.deaf = False
+        self._outbox = deque()
+        self._ours = set()
         self.restart()
 
     def restart(self):
@@ -93,7 +103,11 @@ class World:
             {"*out": target, "*back": target}, lambda: self.twin, lambda: self.time
         )
         self.agent = Agent(COMPILED, Estimates(SETTINGS), SETTINGS, "run", "real")
-        self.requests, self.tasks, self.started, self.judged, self.endings = [], [], [], [], []
+        self.requests = []
+        self.tasks = []
+        self.started = []
+        self.judged = []
+        self.endings = []
 
     def due(self):
         return self.time + (self.rng.random() < 0.3)
@@ -148,7 +162,8 @@ class World:
     def tick(self):
         self.time += 1
         self._deliver()
-        requests, self.requests = self.requests, []
+        requests = self.requests
+        self.requests = []
         snapshot = Snapshot(self.time, SCENE, self.time)
         cycle = self.agent.step(snapshot, self.actuator.drain(), requests)
         for command in cycle.commands:
@@ -175,7 +190,8 @@ class World:
             for server in (server for server in self.servers if server in addressed):
                 if kind == "goal":
                     assert not self.running(), "two goals on the arm"
-                    server.active[goal], server.clients[goal] = self.time, wire
+                    server.active[goal] = self.time
+                    server.clients[goal] = wire
                     self._ours.add(goal)
                     wire.tell(Acceptance(goal, True))
                     self.publish(server)
@@ -194,7 +210,9 @@ def play(rng, seen: Counter):
         if event == "silence" or rng.random() < 0.7:
             world.tick()
     world.befall("withdraw")
-    world.servers, world.twin, world.deaf = world.servers[:1] or [Server()], False, False
+    world.servers = world.servers[:1] or [Server()]
+    world.twin = False
+    world.deaf = False
     for _ in range(20):
         world.tick()
         if world.at_rest:

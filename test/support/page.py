@@ -39,7 +39,8 @@ def viewing(browser, bag):
 
 
 def film(rig, cycles, live, dropped=()):
-    history, journal = History(live), Journal(rig.agent, rig.estimates, make)
+    history = History(live)
+    journal = Journal(rig.agent, rig.estimates, make)
     for index in range(cycles):
         message = journal.message(cycle := rig.tick(), 0.0)
         if index not in dropped:

@@ -7,6 +7,7 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
+from icarus_ros.perception.hands import with_hands
 from icarus_ros.robot.config import load_robot
 from support.messages import BOX, Listener
 from support.rig import ScriptedActuator
@@ -36,7 +37,9 @@ class PerceivingAgent:
 
     def tick(self):
         self.listener.feed(**self.topics)
-        cycle = self.agent.step(self.listener.snapshot, self.actuator.drain(), self.requests)
+        cycle = self.agent.step(
+            with_hands(self.listener.snapshot, self.domain), self.actuator.drain(), self.requests
+        )
         self.requests = []
         for command in cycle.commands:
             self.actuator.submit(command)

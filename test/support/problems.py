@@ -36,7 +36,8 @@ class FourRooms:
     def __init__(self, goal, kinds, seed=0):
         cells = [(r, c) for r, line in enumerate(MAP) for c, mark in enumerate(line) if mark == " "]
         self.index = {cell: number for number, cell in enumerate(cells)}
-        self.goal, self.rng = self.index[goal], random.Random(seed)
+        self.goal = self.index[goal]
+        self.rng = random.Random(seed)
         moves = np.zeros((4, len(cells), len(cells)))
         for (r, c), state in self.index.items():
             for meant in range(4):
@@ -44,8 +45,10 @@ class FourRooms:
                     moves[meant, state, self.index.get((r + dr, c + dc), state)] += (
                         2 / 3 if taken == meant else 1 / 9
                     )
-        self.transitions, self.rewards = moves.copy(), np.zeros((4, len(cells)))
-        self.transitions[:, self.goal], self.rewards[:, self.goal] = 0, 1
+        self.transitions = moves.copy()
+        self.rewards = np.zeros((4, len(cells)))
+        self.transitions[:, self.goal] = 0
+        self.rewards[:, self.goal] = 1
         everywhere = np.ones(len(cells), dtype=bool)
         actions = [(np.full(len(cells), action), everywhere, everywhere) for action in range(4)]
         hallways = [
@@ -60,7 +63,9 @@ class FourRooms:
         ]
 
     def _leaving(self, corner, moves):
-        room, doors, waiting = set(), set(), [corner]
+        room = set()
+        doors = set()
+        waiting = [corner]
         while waiting:
             if (cell := waiting.pop()) in HALLWAYS:
                 doors.add(cell)
@@ -178,7 +183,8 @@ class TwoRooms(TaskGraph):
         self.pseudo_rewards = pseudo_rewards or {}
 
     def reset(self, state):
-        self.state, self.steps = state, 0
+        self.state = state
+        self.steps = 0
         return state
 
     def step(self, action):

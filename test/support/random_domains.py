@@ -40,12 +40,14 @@ def random_goal(rng, domain):
 def random_domain(rng, jobs=False):
     """With `jobs`, it also remembers, waits and removes objects."""
     primitive = {f"p{i}": rng.choice([0, 1, 1, 2, 2]) for i in range(3)}
-    concepts, lines = dict(primitive), []
+    concepts = dict(primitive)
+    lines = []
     for name, arity in primitive.items():
         lines += [_primitive(rng, name, arity) for _ in range(rng.choice([1, 1, 2]))]
     for name in ("r0", "r1") if jobs else ():
         concepts[name] = primitive[name] = arity = rng.choice([0, 1, 1, 2])
-        parameters, reward = " ".join(VARIABLES[:arity]), _reward(rng, ())
+        parameters = " ".join(VARIABLES[:arity])
+        reward = _reward(rng, ())
         lines.append(f"({name} ({parameters}) :remembered true :reward {reward})")
     for index in range(3):
         group = {f"d{index}{s}": rng.choice([0, 1, 1, 2]) for s in "ab"[: rng.choice([1, 1, 2])]}
@@ -111,7 +113,8 @@ def _extra(rng, subjects):
 
 
 def _test(rng, subjects):
-    a, b = rng.choice(subjects), rng.choice(subjects)
+    a = rng.choice(subjects)
+    b = rng.choice(subjects)
     limit = rng.choice([0, 0.5, 1, 1.2])
     return rng.choice(
         [

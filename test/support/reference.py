@@ -28,7 +28,8 @@ def believed(literal, facts, bindings):
 
 def matches(body, percepts, facts, given):
     for chosen in permutations(percepts, len(body.percepts)):
-        terms, values = [], []
+        terms = []
+        values = []
         for pattern, percept in zip(body.percepts, chosen, strict=True):
             terms += [pattern.kind, pattern.subject, *(term for _, term in pattern.attributes)]
             values += [percept.kind, percept.name]
@@ -49,7 +50,10 @@ class Reference:
     """A state has the primitive and remembered beliefs, the pinned derived ones, and the removed objects."""
 
     def __init__(self, domain, percepts, settings, goal=(), open_goal=None, memory=()):
-        self.domain, self.percepts, self.settings, self.goal = domain, percepts, settings, goal
+        self.domain = domain
+        self.percepts = percepts
+        self.settings = settings
+        self.goal = goal
         self.open_goal = open_goal or Body()
         primitive = [
             c for c in domain.concepts.values() if not (c.derived or c.name in domain.remembered)
@@ -87,7 +91,8 @@ class Reference:
         return self.inferred[state]
 
     def predict(self, state, adds, deletes, removes=()):
-        primitives, pins = set(state[0]), dict(state[1])
+        primitives = set(state[0])
+        pins = dict(state[1])
         for fact, value in [*((f, False) for f in deletes), *((f, True) for f in adds)]:
             concept = self.domain.concepts[fact[0]]
             if not concept.derived:
@@ -98,7 +103,8 @@ class Reference:
         return frozenset(kept), frozenset(pins.items()), state[2] | set(removes)
 
     def reached(self, state):
-        facts, rest = self.beliefs(state), self.open_goal
+        facts = self.beliefs(state)
+        rest = self.open_goal
         wanted = self.goal or rest.positives or rest.negatives
         allowed = (self.allowed(bindings) for bindings in matches(rest, [], facts, {}))
         return bool(wanted and set(self.goal) <= facts and any(allowed))
@@ -168,7 +174,8 @@ class Reference:
     def achieved(self, call, bindings, state):
         if not set(variables(*call.terms)) <= set(bindings):
             return False
-        arguments, holds = call.ground(bindings)[1], []
+        arguments = call.ground(bindings)[1]
+        holds = []
         for decomposition in self.domain.skills[call.name].decompositions:
             own = dict(zip(decomposition.parameters, arguments, strict=True))
             if decomposition.removes:
@@ -228,10 +235,12 @@ class Reference:
             after = self.predict(reached, *effects, [bound[term] for term in decomposition.removes])
             arguments = tuple(bound[p] for p in decomposition.parameters)
             if decomposition.action:
-                steps, during = ((decomposition.name, arguments),), 0
+                steps = ((decomposition.name, arguments),)
+                during = 0
                 cycles = max(1, decomposition.duration * self.settings.rate) / decomposition.success
             else:
-                steps, cycles = sum((part[0] for part in parts), ()), sum(part[2] for part in parts)
+                steps = sum((part[0] for part in parts), ())
+                cycles = sum(part[2] for part in parts)
                 later = [sum(part[2] for part in parts[j + 1 :]) for j in range(len(parts))]
                 during = sum(part[1] * (wait or 1) for part, wait in zip(parts, later, strict=True))
             yield arguments, steps, self.reward(after) - self.reward(state), during, cycles, after
@@ -255,7 +264,8 @@ class Reference:
 
     def values(self, calls):
         """The best A of each skill instance with each list of steps."""
-        horizon, best = self.settings.horizon * self.settings.rate, {}
+        horizon = self.settings.horizon * self.settings.rate
+        best = {}
         for call in (call for call in calls if not self.achieved(call, {}, self.start)):
             for arguments, steps, change, during, cycles, _ in self.expand(
                 call, {}, self.start, []

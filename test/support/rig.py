@@ -14,6 +14,7 @@ from icarus_ros.language.percepts import parse_percepts
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.experience import new_run_id
+from icarus_ros.perception.hands import with_hands
 from icarus_ros.planning.planner import Planner
 from icarus_ros.shipped import find_domain
 from support import DATA
@@ -32,10 +33,13 @@ class ScriptedActuator:
     """Accepts each goal and ends it `drains` later with whatever `finish(start)` returns."""
 
     def __init__(self, finish, drains=5):
-        self.finish, self.drains = finish, drains
+        self.finish = finish
+        self.drains = drains
         self.heeds_cancels = True
         self.rejects = lambda start: False
-        self.goals, self.reports, self.started = {}, [], []
+        self.goals = {}
+        self.reports = []
+        self.started = []
 
     def submit(self, command):
         if isinstance(command, Start):
@@ -59,7 +63,8 @@ class ScriptedActuator:
             if left <= 1:
                 del self.goals[attempt]
                 self.reports.append(Outcome(attempt, self.finish(start)))
-        reports, self.reports = self.reports, []
+        reports = self.reports
+        self.reports = []
         return reports
 
 
@@ -67,18 +72,24 @@ class Rig:
     """The courier's world unless told otherwise. `blind` stops new frames."""
 
     def __init__(self, scene=OFFICE, domain=COURIER, estimates=None, **settings):
-        self.domain, self.settings = domain, Settings(**settings)
+        self.domain = domain
+        self.settings = Settings(**settings)
         self.objects = {percept.name: percept for percept in parse_percepts(scene)}
         self.estimates = estimates or Estimates(self.settings)
         self.agent = Agent(
             CompiledDomain(domain), self.estimates, self.settings, new_run_id(), "simulated"
         )
         self.actuator = ScriptedActuator(self.act)
-        self.time, self.stamp, self.blind = 100.0, None, False
-        self.scene, self.unseen = Scene({}), {}
-        self.requests, self.cycles = [], []
+        self.time = 100.0
+        self.stamp = None
+        self.blind = False
+        self.scene = Scene({})
+        self.unseen = {}
+        self.requests = []
+        self.cycles = []
         self.expansions_per_cycle = 10**9
-        self.planner, self.plans = Planner(real_time=False), True
+        self.planner = Planner(real_time=False)
+        self.plans = True
 
     def act(self, start):
         match start.action, start.arguments:
@@ -109,9 +120,12 @@ class Rig:
             self.time = round(self.time + 1 / self.settings.rate, 6)
             if not self.blind:
                 self.scene, self.stamp = Scene.of(self.objects.values(), self.unseen), self.time
-            requests, self.requests = self.requests + self.planner.answers(), []
+            requests = self.requests + self.planner.answers()
+            self.requests = []
             snapshot = Snapshot(self.time, self.scene, self.stamp)
-            cycle = self.agent.step(snapshot, self.actuator.drain(), requests, self.allowance())
+            cycle = self.agent.step(
+                with_hands(snapshot, self.domain), self.actuator.drain(), requests, self.allowance()
+            )
             for command in cycle.commands:
                 self.actuator.submit(command)
             self.cycles.append(cycle)

@@ -37,17 +37,25 @@ class Stage:
     """Goals wait until the test ends them. `accepting` and `cancelling` may be futures to wait on."""
 
     def __init__(self, graph, domain=DOMAIN, config="", serve=True, start=True, **parameters):
-        self.graph, self.folder = graph, graph.folder
+        self.graph = graph
+        self.folder = graph.folder
         (self.folder / "d.icarus").write_text(domain)
         box = "workspace: {x: [0, 1], y: [-1, 1], z: [0, 1]}"
         (self.folder / "r.yaml").write_text(f"domain: d.icarus\nframe: base\n{box}\n{config}")
-        self.blocks, self.holds, self.publishing = {"a": 0.5}, "nothing", True
-        self.frame, self.message = "base", ""
-        self.requests, self.goals, self.cancels = [], [], 0
-        self.accepting, self.cancelling = GoalResponse.ACCEPT, CancelResponse.ACCEPT
+        self.blocks = {"a": 0.5}
+        self.holds = "nothing"
+        self.publishing = True
+        self.frame = "base"
+        self.message = ""
+        self.requests = []
+        self.goals = []
+        self.cancels = 0
+        self.accepting = GoalResponse.ACCEPT
+        self.cancelling = CancelResponse.ACCEPT
         self._percepts = graph.node.create_publisher(find_type(PERCEPTS), "percepts", SENSOR)
         graph.node.create_timer(0.03, self._publish)
-        self.attempts, self.cycles = graph.attempts(), graph.cycles()
+        self.attempts = graph.attempts()
+        self.cycles = graph.cycles()
         if serve:
             self.serve()
         if start:

@@ -23,8 +23,10 @@ from support.command import icarus
 )
 def test_no_answer_contradicts_the_candidates(run, tmp_path):
     icarus("run", *run.split(), "--record", tmp_path / "bag")
-    (history, _), rng = read_history(Bag(tmp_path / "bag"), None), random.Random(0)
-    known, checked = [], 0
+    (history, _) = read_history(Bag(tmp_path / "bag"), None)
+    rng = random.Random(0)
+    known = []
+    checked = 0
     for index in range(history.span[1] + 1):
         with history.moment(index) as (_, moment):
             frame = describe(moment)

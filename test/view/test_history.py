@@ -65,7 +65,8 @@ def test_skimming_passes_over_most_cycles_and_changes_nothing_in_the_story(
     run, tmp_path, monkeypatch
 ):
     icarus("run", *run.split(), "--record", tmp_path / "bag")
-    passed, look = [], Skimmer.is_uneventful
+    passed = []
+    look = Skimmer.is_uneventful
     monkeypatch.setattr(
         Skimmer, "is_uneventful", lambda *given: passed.append(look(*given)) or passed[-1]
     )

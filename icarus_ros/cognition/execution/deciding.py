@@ -41,11 +41,16 @@ class Decider:
     """It serves one cycle, and never starts or stops an attempt itself."""
 
     def __init__(self, running: RunningTask) -> None:
-        self._running, self._task = running, running.task
-        self._progress, self._settings = running.progress, running.settings
-        self._parked, self._planning = running.parked, running.planning
-        self._retries, self._chooser = running.retries, running.chooser
-        self._searches, self._goal_checks = running.searches, running.goal_checks
+        self._running = running
+        self._task = running.task
+        self._progress = running.progress
+        self._settings = running.settings
+        self._parked = running.parked
+        self._planning = running.planning
+        self._retries = running.retries
+        self._chooser = running.chooser
+        self._searches = running.searches
+        self._goal_checks = running.goal_checks
 
     @property
     def _predictor(self) -> Predictor:
@@ -60,12 +65,14 @@ class Decider:
         allowance: Allowance,
     ) -> Decision:
         """What to do, with nothing in flight. `unavailable` says why each action cannot be sent."""
-        task, retries = self._task, self._retries
+        task = self._task
+        retries = self._retries
         retries.note_servers(unavailable)
         retries.resume(beliefs.scene)
         ready = self._parked.ready and not self._running.tree
         if ready and (resumed := self._parked.take_best(self._predictor, beliefs)):
-            self._running.tree, self._running.done = resumed.tree, resumed.done
+            self._running.tree = resumed.tree
+            self._running.done = resumed.done
         stalled = self._stalled(beliefs)
         signs_from = min(self._progress.asked_at, now - self._settings.trust_time)
         outcome = TaskOutcome(task, self._predictor, beliefs, certainty.for_success(signs_from))
@@ -108,7 +115,8 @@ class Decider:
         return Decision(reason=claim, ended=needless.skill)
 
     def _at_goal(self, outcome: TaskOutcome, now: float) -> Decision:
-        beliefs, claim = outcome.beliefs, "the goal holds"
+        beliefs = outcome.beliefs
+        claim = "the goal holds"
         self._planning.drop()
         # A goal can come true half-way through a tree, with something in the hand.
         if self._running.tree:
@@ -153,7 +161,8 @@ class Decider:
         return None
 
     def _choose(self, outcome: TaskOutcome, searched: SearchResult, now: float) -> Decision:
-        progress, unserved = self._progress, self._retries.unserved
+        progress = self._progress
+        unserved = self._retries.unserved
         choice = self._chooser.choose(replace(searched.alternatives, faltered=progress.faltered))
         if choice is None and (needless := self._find_stepless(searched)):
             return self._end_needless(needless, outcome, now)
@@ -190,7 +199,8 @@ class Decider:
 
     def _needs_plan(self, choice: Candidate | None, searched: SearchResult) -> bool:
         """Skills come first. A tree that waits may yet reach the goal."""
-        state, asked = searched.alternatives.state, self._planning.asked is not None
+        state = searched.alternatives.state
+        asked = self._planning.asked is not None
         if (
             not (self._running.may_plan and (asked or searched.search.finished))
             or self._parked.waiting

@@ -47,7 +47,8 @@ class GoalChecks:
 
     def unknown_objects(self, beliefs: Beliefs, first: Candidate | None) -> str:
         """Why a task must not begin with a tree. One that is about such an object may go and find it."""
-        scene, words = beliefs.scene, self._words
+        scene = beliefs.scene
+        words = self._words
         if words:  # Memory may have it, or some attribute.
             tables = scene.tables.values()
             values = (table.column((key, "name"))[0] for table in tables for key in table.columns)

@@ -40,7 +40,8 @@ class Planning:
 
     def take(self, answer: Planned) -> None:
         if self.pending and answer.id == self.asked:
-            self.steps, self.wanted = answer.steps, None
+            self.steps = answer.steps
+            self.wanted = None
             self.failure = "" if answer.steps else answer.failure or "the plan has no steps"
             self.unheeded = bool(self.failure)
 
@@ -51,7 +52,10 @@ class Planning:
 
     def drop(self) -> None:
         """No plan is needed now, and the planner is to stop."""
-        self.asked, self.steps, self.failure, self.wanted = None, (), "", None
+        self.asked = None
+        self.steps = ()
+        self.failure = ""
+        self.wanted = None
 
     def consult(
         self, predictor: Predictor, task: Task, beliefs: Beliefs, now: float
@@ -61,7 +65,8 @@ class Planning:
         A failure stands for at least one cycle, so that a task can end among beliefs that never rest. It is
         then asked again once they have changed, or after `retry_after`.
         """
-        fresh, self.unheeded = self.unheeded, False
+        fresh = self.unheeded
+        self.unheeded = False
         if self.steps:
             plan = predict_plan(predictor, task, self.steps, beliefs)
             if plan and plan.value > 0:
@@ -80,7 +85,9 @@ class Planning:
             if lapsed or grounds != self.grounds:
                 if lapsed and self.asked is not None:
                     self.begun.clear()
-                self.asked, self.grounds, self.failure = now, grounds, ""
+                self.asked = now
+                self.grounds = grounds
+                self.failure = ""
                 if (tries := self.begun[grounds]) >= predictor.settings.max_tries:
                     self.failure = f"{tries} plans have led back to these very beliefs"
         if self.pending and self.wanted is None and self.asked is not None:

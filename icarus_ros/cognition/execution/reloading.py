@@ -45,7 +45,8 @@ def _fits(tree: Tree, decomposition: Decomposition) -> bool:
 
 def _objects(tree: Tree, decomposition: Decomposition) -> tuple[str, ...]:
     """Parameters go by position, and the other variables by name unless they were renamed."""
-    given, bindings = len(decomposition.parameters), tree.bindings
+    given = len(decomposition.parameters)
+    bindings = tree.bindings
     if set(decomposition.identifying[given:]) != set(tree.decomposition.identifying[given:]):
         return tree.objects
     return (

@@ -25,7 +25,8 @@ class Retries:
     def strike(self, step: Fact, reason: str, tries: int, now: float) -> None:
         self.strikes[step] = self.strikes.get(step, 0) + 1
         if self.strikes[step] >= tries:
-            self.aside[step], self.since = reason, now
+            self.aside[step] = reason
+            self.since = now
 
     def set_aside(self, step: Fact, reason: str, now: float) -> None:
         """Set a step aside at once, however few tries it has had."""
@@ -38,7 +39,9 @@ class Retries:
 
     def postpone(self, step: Fact, reason: str, unseen: list[str], now: float) -> None:
         """Set a step aside until some objects are seen."""
-        self.aside[step], self.awaiting[step], self.since = reason, unseen, now
+        self.aside[step] = reason
+        self.awaiting[step] = unseen
+        self.since = now
 
     def resume(self, scene: Scene) -> None:
         """Take up again the postponed steps whose objects are now seen, or gone."""

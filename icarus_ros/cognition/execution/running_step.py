@@ -40,7 +40,8 @@ class RunningStep:
     ) -> Evidence:
         """`stale` says why the percepts are too old, if they are."""
         predictor = self.task.predictor
-        scene, certainty = beliefs.scene, Certainty(snapshot, beliefs, debouncer, predictor)
+        scene = beliefs.scene
+        certainty = Certainty(snapshot, beliefs, debouncer, predictor)
         missing = certainty.awaited_by(self.effects, self.objects)
         leaving = removed(self.step.decomposition, self.step.objects)
         gone = [name for name in self.objects if name not in scene and name not in leaving]
@@ -84,7 +85,9 @@ def prepare(
 ) -> RunningStep | None:
     """Prepare an attempt from the newest percepts. None if its action's arguments are undefined."""
     predictor = task.predictor
-    scene, decomposition, skills = beliefs.scene, step.decomposition, predictor.compiled.skills
+    scene = beliefs.scene
+    decomposition = step.decomposition
+    skills = predictor.compiled.skills
     values = skills.measure(decomposition, step.objects, beliefs)
     if values is None or decomposition.action is None:
         return None

@@ -40,12 +40,16 @@ class RunningTask:
         chooser: Chooser,
         expected: Collection[str],
     ) -> None:
-        self.id, self.task = assignment.id, assignment.task
-        self.progress, self.retries = Progress(began=now, asked_at=now), Retries()
-        self.parked, self.planning = ParkedTrees(), Planning()
+        self.id = assignment.id
+        self.task = assignment.task
+        self.progress = Progress(began=now, asked_at=now)
+        self.retries = Retries()
+        self.parked = ParkedTrees()
+        self.planning = Planning()
         self.tree: Tree | None = None
         self.done: tuple[str, ...] = ()
-        self._predictor, self.settings = predictor, predictor.settings
+        self._predictor = predictor
+        self.settings = predictor.settings
         # An intention leaves nothing to learn by trial: it is carried out by its value.
         self.chooser = HighestValue(self.settings.switch_margin) if self.task.intended else chooser
         self.chooser.begin_task()
@@ -128,7 +132,8 @@ class RunningTask:
         if attempt.verdict is Verdict.SUCCEEDED:
             self.retries.forgive(step.identity)
             ended, tree = tree.after_first_step() if tree else ([step], None)
-            done, self.progress.carried_out = (*done, attempt.step), tree is None
+            done = (*done, attempt.step)
+            self.progress.carried_out = tree is None
         elif attempt.verdict is Verdict.PREEMPTED:
             tree = None
         elif unsure:
@@ -137,7 +142,8 @@ class RunningTask:
             last = f"last {attempt.verdict.value}: {attempt.reason}"
             self.strike(step, f"{attempt.step} after {self.settings.max_tries} tries, {last}", now)
         if parked is None:
-            self.tree, self.done = tree, done if tree else ()
+            self.tree = tree
+            self.done = done if tree else ()
             self.progress.faltered = attempt.verdict is not Verdict.SUCCEEDED
         elif tree:
             self.parked.ready.append(Parked(tree, done, parked.wait))
@@ -169,7 +175,8 @@ class RunningTask:
             self.done = ()
 
     def drop_tree(self) -> None:
-        self.tree, self.done = None, ()
+        self.tree = None
+        self.done = ()
 
     def strike(self, step: Tree, reason: str, now: float) -> None:
         """A step has gone wrong once more."""
@@ -209,7 +216,8 @@ class RunningTask:
         self.progress = old.progress
         self.parked = old.parked.carried_over(self._predictor.compiled.domain)
         if old.tree and (tree := carry_over(old.tree, self._predictor.compiled.domain)):
-            self.tree, self.done = tree, old.done
+            self.tree = tree
+            self.done = old.done
         elif old.tree and old.done and old.tree.decomposition is not PLAN:
             skill = scene.show(old.tree.instance)
             self.progress.cut_short = f"the rest of {skill} does not fit the reloaded domain"

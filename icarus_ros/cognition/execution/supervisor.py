@@ -64,7 +64,8 @@ class Supervisor:
     def __init__(self, settings: Settings, origin: str, memory: AgentMemory) -> None:
         self.running: RunningStep | None = None
         self.waits: list[RunningStep] = []
-        self._settings, self._origin = settings, origin
+        self._settings = settings
+        self._origin = origin
         self._memory = memory
         self._awaited = ""
 
@@ -143,13 +144,16 @@ class Supervisor:
         certainty: Certainty,
     ) -> str:
         """Start the first step of a tree, or return the reason to wait."""
-        step, scene, now = choice.steps[0], beliefs.scene, exchange.now
+        step = choice.steps[0]
+        scene = beliefs.scene
+        now = exchange.now
         text = scene.show(step.instance)
         if reason := self._set_aside_if_blocked(task, choice, beliefs, now):
             return reason
         if obstacle := certainty.obstacle(choice):
             blocked, awaited = obstacle
-            names, causes = ", ".join(map(scene.spell, awaited)), scene.causes(awaited)
+            names = ", ".join(map(scene.spell, awaited))
+            causes = scene.causes(awaited)
             reason = f"{scene.show(blocked.instance)}: {names} stayed unseen{causes}"
             task.wait_to_see(blocked, awaited, reason, now)
             return f"waiting to see {names} before {text}{causes}"
@@ -175,7 +179,8 @@ class Supervisor:
             self.waits.append(running)
             exchange.waits.append(running.start)
         else:
-            self.running, self._awaited = running, ""
+            self.running = running
+            self._awaited = ""
             exchange.commands.append(running.start)
         return ""
 
@@ -183,7 +188,8 @@ class Supervisor:
         self, exchange: Exchange, beliefs: Beliefs, certainty: Certainty, allowance: Allowance
     ) -> SearchResult | None:
         """Stop an interruptible step for a rival that could start at once. None if it is not one."""
-        step, now = self.running, exchange.now
+        step = self.running
+        now = exchange.now
         if not (step and step.step.decomposition.interruptible and self.moving):
             return None
         rival, searched = step.task.weigh_rivals(
@@ -224,7 +230,8 @@ class Supervisor:
 
     def _let_go(self, step: RunningStep, exchange: Exchange, evidence: Evidence) -> None:
         """A step's server has ended it. Its answer counts, even if the step was lost before that came."""
-        attempt, task = step.execution.attempt, step.task
+        attempt = step.execution.attempt
+        task = step.task
         if attempt.verdict is Verdict.LOST:
             verdict = step.execution.late_verdict(exchange.now, evidence)
             if verdict is None:

@@ -50,7 +50,8 @@ class TaskOutcome:
 
     def unknown_names(self) -> list[str]:
         """Those in the task's calls that nothing perceived or believed has."""
-        beliefs, constants = self.beliefs, self.predictor.compiled.domain.constants
+        beliefs = self.beliefs
+        constants = self.predictor.compiled.domain.constants
         known = constants.union(*(row for _, row in beliefs), *beliefs.scene.objects.values())
         return [t for t in terms_of(*self.task.skills) if isinstance(t, str) and t not in known]
 
@@ -74,7 +75,8 @@ class TaskOutcome:
 
     def why_nothing(self, searched: SearchResult, learning: bool) -> list[str]:
         """The reasons to idle. A `learning` chooser has no candidates to show."""
-        scene, candidates = self.beliefs.scene, searched.alternatives.candidates
+        scene = self.beliefs.scene
+        candidates = searched.alternatives.candidates
         if learning:
             hint = "; with epsilon at 0 it may not have learned this situation"
             reasons = [

@@ -91,7 +91,8 @@ class Execution:
     @property
     def may_have_worked(self) -> bool:
         """Whether its verdict leaves that open: it is lost, or its server says that it beat the cancel."""
-        verdict, state = self.attempt.verdict, self.state
+        verdict = self.attempt.verdict
+        state = self.state
         crossed = state.stop is not None and state.end is Status.SUCCEEDED
         return verdict is Verdict.LOST or (crossed and verdict is not Verdict.SUCCEEDED)
 
@@ -113,12 +114,15 @@ class Execution:
         """Call the attempt off. It gets this verdict unless it succeeds all the same."""
         state = self.state
         if state.stop is None and self.busy:
-            state.stop, state.stop_reason, state.stopped_at = verdict, reason, now
+            state.stop = verdict
+            state.stop_reason = reason
+            state.stopped_at = now
 
     def clock_jumped(self, now: float) -> None:
         """Its duration can no longer be known, so call it off and learn nothing from it."""
         self.stop(Verdict.LOST, "the clock jumped", now)
-        self.state.clock_jumped, self.state.stopped_at = True, now
+        self.state.clock_jumped = True
+        self.state.stopped_at = now
 
     def abandon(self) -> None:
         """Wait no longer: the next `advance` gives a verdict."""
@@ -135,11 +139,9 @@ class Execution:
                 if outcome.unstoppable:
                     state.unstoppable = True
                 if outcome.status is not Status.ACCEPTED:
-                    state.end, state.end_message, state.ended_at = (
-                        outcome.status,
-                        outcome.message,
-                        now,
-                    )
+                    state.end = outcome.status
+                    state.end_message = outcome.message
+                    state.ended_at = now
         if evidence.unmet or state.met_at is None:
             state.met_at = None if evidence.unmet else max(evidence.stamp, self.attempt.start)
         cancel = None
@@ -161,7 +163,9 @@ class Execution:
         return cancel, self.attempt
 
     def _watch(self, now: float, evidence: Evidence) -> None:
-        state, settings, age = self.state, self._settings, now - self.attempt.start
+        state = self.state
+        settings = self._settings
+        age = now - self.attempt.start
         blind = evidence.missing or evidence.gone or now - evidence.stamp > settings.stale_after
         if not evidence.gone:
             state.whole_at = now
@@ -211,8 +215,10 @@ class Execution:
         )
 
     def _judge_by_effects(self, now: float, end: Status, evidence: Evidence) -> Judgement | None:
-        state, settings = self.state, self._settings
-        waited, looked = now - state.ended_at, evidence.stamp - state.ended_at
+        state = self.state
+        settings = self._settings
+        waited = now - state.ended_at
+        looked = evidence.stamp - state.ended_at
         absent = dict.fromkeys(evidence.missing + evidence.gone)
         if not absent and looked >= 0 and evidence.steady and not evidence.unmet:
             if not evidence.removal:

@@ -15,7 +15,8 @@ class Waiting(Execution):
         self, attempt: Attempt, deadline: float, settings: Settings, seconds: float | None
     ) -> None:
         super().__init__(attempt, deadline + (seconds or 0.0), settings)
-        self._seconds, self.state.accepted = seconds, True
+        self._seconds = seconds
+        self.state.accepted = True
 
     def advance(
         self, now: float, outcomes: Iterable[Outcome], evidence: Evidence

@@ -116,7 +116,8 @@ class Stratum:
         name = self.names[0]
         gained = gained - old[name].rows
         if lost or gained:
-            relations[name], changes[name] = old[name].changed(gained, lost), (gained, lost)
+            relations[name] = old[name].changed(gained, lost)
+            changes[name] = (gained, lost)
 
     def _shrink(
         self,

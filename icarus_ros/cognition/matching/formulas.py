@@ -57,7 +57,8 @@ def formula(expression: Expression) -> Formula:
         case Operation("-", (Operation("-", (inner,)),)):
             return formula(inner)
         case Operation(operator, (only,)):
-            unary, operand = _UNARY[operator], formula(only)
+            unary = _UNARY[operator]
+            operand = formula(only)
             return lambda columns: unary(operand(columns))
         case Operation(operator, operands) if operator in _CHAINED:
             links = [

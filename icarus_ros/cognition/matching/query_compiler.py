@@ -158,11 +158,13 @@ class _Writer:
             rows, key = self.look_up(literal)
             self.clauses.append(f"if {key} not in {rows}" if key else f"if not {rows}")
             return
-        outer, known = self.clauses, dict(self.locals)
+        outer = self.clauses
+        known = dict(self.locals)
         self.clauses = ["for _ in (0,)"]
         self.join(literal)
         outer.append(f"if not any(True {' '.join(self.clauses)})")
-        self.clauses, self.locals = outer, known
+        self.clauses = outer
+        self.locals = known
 
     def look_up(self, literal: Literal) -> tuple[str, str]:
         """Where to find a literal's rows, and under what key if any of its arguments is known."""
@@ -181,7 +183,8 @@ class _Writer:
     ) -> None:
         """Fit each of `rows` to `terms`. Rows from an index fit the known terms already."""
         fitted = {term for term in terms if indexed and self.knows(term)}
-        targets, conditions = [], []
+        targets = []
+        conditions = []
         for term in terms:
             if not self.knows(term):
                 targets.append(self.bind(term))

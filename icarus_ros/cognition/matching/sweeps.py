@@ -111,7 +111,8 @@ class Sweep:
         positions[:, :lefts] -= 0.5
         np.floor(np.fmax(np.fmin(positions, _MAX_CELL), -_MAX_CELL), out=positions)
         numbers = positions[0] if len(positions) == 1 else _ROW * positions[0] + positions[1]
-        firsts, cells = numbers[:lefts], numbers[lefts:]
+        firsts = numbers[:lefts]
+        cells = numbers[lefts:]
         order = cells.argsort()
         cells = cells[order]
         # A window spans two cells. Those of the last are adjacent, so each row of cells is one run.
@@ -146,7 +147,8 @@ def _numbers(pattern: Pattern, clause: Clause) -> dict[Variable, str]:
 
 
 def _windows(clause: Clause, left: Pattern, right: Pattern) -> Iterator[_Window]:
-    ours, theirs = set(_numbers(left, clause)), set(_numbers(right, clause))
+    ours = set(_numbers(left, clause))
+    theirs = set(_numbers(right, clause))
     for test in clause.body.tests:
         match test:
             case Operation(

@@ -35,9 +35,11 @@ class Ratio(NamedTuple):
 
     def value(self, durations: Sequence[Any]) -> Any:
         """Of numbers, or of arrays that broadcast."""
-        gain, cycles = self.gain, self.cycles
+        gain = self.gain
+        cycles = self.cycles
         for level, duration in zip(self.levels, durations):  # noqa: B905
-            gain, cycles = gain + level * duration if level else gain, cycles + duration
+            gain = gain + level * duration if level else gain
+            cycles = cycles + duration
         return gain / cycles - _SOONER * cycles
 
     def may_reach(self, value: float, least: Sequence[float], most: Sequence[float]) -> bool:
@@ -89,7 +91,9 @@ class Assignment:
     ) -> None:
         self.picks: list[Pick] = []
         self.value = -math.inf
-        self._ratio, self._count, self._splits = ratio, count, 0
+        self._ratio = ratio
+        self._count = count
+        self._splits = 0
         if clashes is None:
             self._split(choices, durations)
         else:
@@ -109,7 +113,8 @@ class Assignment:
             )
             values.flat[best] = -math.inf
         if picks and picks[0].value > self.value:
-            self.value, self.picks = picks[0].value, picks
+            self.value = picks[0].value
+            self.picks = picks
 
     def _split(self, choices: Choices, durations: Sequence[Array], axis: int = 0) -> None:
         """Fix one axis to each of its groups in turn, the most promising first."""
@@ -128,7 +133,8 @@ class Assignment:
 
     def _slack(self, durations: Sequence[Array], axis: int) -> Array:
         """For each group of an axis: above 0 only if it may beat the best so far by the tolerance."""
-        ratio, value = self._ratio, self.value + TOLERANCE * abs(self.value)
+        ratio = self._ratio
+        value = self.value + TOLERANCE * abs(self.value)
         if self.value == -math.inf:
             value = float(ratio.value([each.min() for each in durations]))
         others = tuple(i for i in range(durations[0].ndim) if i != axis)
@@ -142,7 +148,8 @@ def _fix(
     choices: Choices, durations: Sequence[Array], axis: int, index: int
 ) -> tuple[Choices, Sequence[Array]]:
     """Give an axis one group, which the later ones of its family then cannot have."""
-    groups, group = list(choices.groups), choices.groups[axis][index]
+    groups = list(choices.groups)
+    group = choices.groups[axis][index]
     for other in range(axis, len(groups)):
         if choices.families[other] == choices.families[axis]:
             kept = np.flatnonzero((groups[other] == group) == (other == axis))

@@ -58,7 +58,8 @@ class _Instances:
 
     def run_of(self, reads: tuple[_Read, ...], shape: Sequence[int]) -> int:
         if reads not in self._runs:
-            self._runs[reads], self._joined = len(self._runs), None
+            self._runs[reads] = len(self._runs)
+            self._joined = None
             grid = np.indices(shape).reshape(len(shape), count := math.prod(shape))
             rows = [np.take(at, [0] * count if axis is None else grid[axis]) for axis, at in reads]
             self._positions.append(np.array(rows, dtype=np.intp).reshape(len(reads), count))
@@ -81,20 +82,19 @@ class _Kept:
     def __init__(
         self, tree: Tree, ratio: Ratio, steps: list[_Step], axes: list[Group], choices: Choices
     ) -> None:
-        self.tree, self.ratio, self.steps, self.axes, self.choices = (
-            tree,
-            ratio,
-            steps,
-            axes,
-            choices,
-        )
+        self.tree = tree
+        self.ratio = ratio
+        self.steps = steps
+        self.axes = axes
+        self.choices = choices
         self.image: tuple[tuple[int, ...], Tree] | None = None
         """The last that was best, which mostly is so again."""
 
     @cached_property
     def indexes(self) -> list[Array]:
         """For each step, where its images' durations are, along the tree's axes."""
-        grids, found = np.ix_(*self.choices.groups), []
+        grids = np.ix_(*self.choices.groups)
+        found = []
         for instances, run, axes in self.steps:
             index = np.zeros([1] * len(grids), dtype=np.intp)
             for axis in axes:
@@ -113,7 +113,9 @@ class Images:
 
     def __init__(self, predictor: Predictor, symmetry: Symmetry, scene: Scene) -> None:
         self.cut = ""
-        self._settings, self._symmetry, self._scene = predictor.settings, symmetry, scene
+        self._settings = predictor.settings
+        self._symmetry = symmetry
+        self._scene = scene
         self._instances = {key: _Instances(each) for key, each in predictor.durations.items()}
         self._kept: list[_Kept] = []
 
@@ -134,7 +136,8 @@ class Images:
             least = [instances.least[run] for instances, run, _ in kept.steps]
             hopes.append((kept.ratio.value(least), least, kept))
         found: list[tuple[Pick, _Kept]] = []
-        best, count = -math.inf, keep if len(self._kept) < keep else 1
+        best = -math.inf
+        count = keep if len(self._kept) < keep else 1
         for number, (_, least, kept) in enumerate(sorted(hopes, key=itemgetter(0), reverse=True)):
             if number >= keep:
                 most = [instances.most[run] for instances, run, _ in kept.steps]
@@ -155,7 +158,9 @@ class Images:
         """The steps whose durations vary, and A in terms of those."""
         horizon = horizon_cycles(self._settings.horizon, self._settings.rate)
         gain = tree.change * horizon + last_change(tree.children)
-        cycles, steps, levels = horizon, [], []
+        cycles = horizon
+        steps = []
+        levels = []
         changes = accumulate((child.change for child in tree.children), initial=0.0)
         for child, level in zip(tree.children or [tree], changes, strict=False):
             for step in child.steps():
@@ -163,7 +168,8 @@ class Images:
                     steps.append(step)
                     levels.append(level)
                 else:
-                    gain, cycles = gain + level * step.cycles, cycles + step.cycles
+                    gain = gain + level * step.cycles
+                    cycles = cycles + step.cycles
         return steps, Ratio(gain, cycles, levels)
 
     def _keep(self, tree: Tree, steps: list[Tree], ratio: Ratio) -> _Kept:
@@ -178,7 +184,8 @@ class Images:
         twins = {group: symmetry.twins(group)[:most] for group in roles}
         if any(len(symmetry.twins(group)) > most for group in roles):
             self.cut = f"a step's features read over {MAX_INSTANCES:,} combinations of objects"
-        axes, placed = list(roles), []
+        axes = list(roles)
+        placed = []
         for step, objects, groups in zip(steps, names, read, strict=True):
             reads = tuple(self._read(name, groups, twins) for name in objects)
             instances = self._instances[step.decomposition]

@@ -17,7 +17,9 @@ from icarus_ros.language.model import Decomposition
 
 def preferences(predictor: Predictor) -> dict[Decomposition, tuple[float, float]]:
     """For each decomposition, a key that sorts the best first: by its stored A, then its d."""
-    domain, settings, pays = predictor.compiled.domain, predictor.settings, predictor.rewards.flat
+    domain = predictor.compiled.domain
+    settings = predictor.settings
+    pays = predictor.rewards.flat
     keys = dict.fromkeys(domain.decompositions, (math.inf, math.inf))
     typical: dict[str, Tree] = {}
     # Each round reaches one level higher. A skill's call to itself counts for nothing.
@@ -36,7 +38,8 @@ def preferences(predictor: Predictor) -> dict[Decomposition, tuple[float, float]
             own = sum(pays.get(x.name, 0) for x in decomposition.adds) - sum(
                 pays.get(x.name, 0) for x in decomposition.deletes
             )
-            change, cycles = sum(c.change for c in children) or own, total_cycles(children)
+            change = sum(c.change for c in children) or own
+            cycles = total_cycles(children)
             if decomposition.action:
                 cycles = expected_cycles(
                     *predictor.estimator.expect(decomposition, {}), settings.rate

@@ -47,7 +47,8 @@ def predict_plan(
 
 def may_be_beaten(predictor: Predictor, task: Task, choice: Candidate, state: Beliefs) -> bool:
     """Whether a tree is one step to the goal, and so slow that two others could be quicker."""
-    step, skills = choice.tree, plannable(predictor.compiled.domain, task)
+    step = choice.tree
+    skills = plannable(predictor.compiled.domain, task)
     return (
         step.decomposition in skills
         and any(2 * predictor.plain_cycles(other) < step.cycles for other in skills)

@@ -11,7 +11,8 @@ def find_preemptor(alternatives: Alternatives, tree: Tree, cycles_spent: float) 
     """
     if not alternatives.candidates:
         return None
-    best, predictor = alternatives.candidates[0], alternatives.predictor
+    best = alternatives.candidates[0]
+    predictor = alternatives.predictor
     predicted = predictor.repredict(tree.under_way(), alternatives.state)
     if best.steps[0].identity == next(tree.steps()).identity:
         return None

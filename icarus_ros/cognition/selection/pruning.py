@@ -62,7 +62,8 @@ class Pruner:
     ) -> None:
         self._predictor = predictor
         self._root = state
-        self._enabled, self._varying = enabled, predictor.durations
+        self._enabled = enabled
+        self._varying = predictor.durations
         self._horizon = horizon_cycles(predictor.settings.horizon, predictor.settings.rate)
         self._bounds: Bounds | None = None
         rewards = predictor.rewards
@@ -92,12 +93,10 @@ class Pruner:
             return True
         bounds = self._bounds = self._bounds or self._make_bounds()
         reward = self._predictor.reward
-        gain, cycles, top, inner = (
-            bounds.skill[partial.decomposition.subskills[partial.position].name],
-            0.0,
-            partial,
-            state,
-        )
+        gain = bounds.skill[partial.decomposition.subskills[partial.position].name]
+        cycles = 0.0
+        top = partial
+        inner = state
         while top.parent:
             gain += bounds.own[top.decomposition] + sum(
                 [bounds.skill[c.name] for c in top.decomposition.subskills[top.position + 1 :]]
@@ -120,11 +119,11 @@ class Pruner:
         during = level = elapsed = 0.0  # B, C and d of the subskills that are behind it.
         earlier = -math.inf  # What they earn in the time that features may add to them.
         for child in top.children:
-            least, earlier = (
-                self._least_cycles(child),
-                max(earlier, level) if self._varying else earlier,
-            )
-            during, level, elapsed = during + level * least, level + child.change, elapsed + least
+            least = self._least_cycles(child)
+            earlier = max(earlier, level) if self._varying else earlier
+            during = during + level * least
+            level = level + child.change
+            elapsed = elapsed + least
         last = max(current, *later, last_change(top.children), 0.0)
         horizon = self._horizon
         highest = level + max(current, 0.0) + sum(later[:-1]) if later else level
@@ -145,7 +144,8 @@ class Pruner:
                 return True
         reward = self._predictor.reward
         after = reward(state)
-        highest, level = max(after - reward(self._root), 0.0), 0.0
+        highest = max(after - reward(self._root), 0.0)
+        level = 0.0
         for child in top.children:
             highest = max(highest, level := level + child.change)
         last = max(after - reward(inner.entered), 0.0) / (1 + self._horizon)
@@ -153,7 +153,8 @@ class Pruner:
 
     def may_end_with(self, value: float, partial: PartialTree, state: Beliefs) -> bool:
         """Likewise for the last skill of a tree, before the conditions of its steps are matched."""
-        predictor, decomposition = self._predictor, partial.decomposition
+        predictor = self._predictor
+        decomposition = partial.decomposition
         effects = net_effects(predictor.compiled.domain, decomposition, predictor.paying)
         bound = len(partial.bindings) == len(decomposition.identifying)
         if effects is None or not bound or decomposition.has_effects:
@@ -175,7 +176,8 @@ class Pruner:
         )
 
     def _make_bounds(self) -> Bounds:
-        predictor, scene = self._predictor, self._root.scene
+        predictor = self._predictor
+        scene = self._root.scene
         rows = (row for relation in self._root.relations.values() for row in relation.rows)
         names = len(self._named.union(chain.from_iterable(rows), *scene.objects.values()))
         return bounds_for(predictor.compiled.domain, predictor.rewards, scene, names)
@@ -189,7 +191,8 @@ class Pruner:
         for kind, present, deciding in self._predictor.attributes_read:
             if not deciding and scene.having(kind, present) == scene.objects.get(kind, ()):
                 continue
-            matching, values = scene.having(kind, present), scene.rows(kind, deciding)
+            matching = scene.having(kind, present)
+            values = scene.rows(kind, deciding)
             for name in matching:
                 traits[name].append((present, deciding, values[name]))
             self._named.update(

@@ -111,7 +111,8 @@ class Search:
         """
         if self._images is None or scene is self._scene:
             return True
-        self._scene, self._ranked = scene, None
+        self._scene = scene
+        self._ranked = None
         return not (self.complete and self.candidates and self.candidates[0].value < self._best)
 
     def advance(self, allowance: Allowance = unlimited) -> None:
@@ -123,7 +124,8 @@ class Search:
             self._choices.clear()
 
     def _advance(self, allowance: Allowance) -> None:
-        most, choices = self._predictor.settings.max_expansions, self._choices
+        most = self._predictor.settings.max_expansions
+        choices = self._choices
         while choices and allowance(self.expansions):
             if (choice := next(choices[-1], None)) is None:
                 choices.pop()
@@ -143,14 +145,16 @@ class Search:
         used: Used,
     ) -> Iterator[tuple[PartialTree, Beliefs, Used]]:
         """Each instance of each decomposition that applies to a call with these `terms`."""
-        depth, last = 1, True
+        depth = 1
+        last = True
         if parent:
             depth = parent.depth + 1
             last = parent.last and parent.position + 1 == len(parent.decomposition.subskills)
         decompositions = self._skills.instances(call.name, terms, state)
         if self._preferences:
             decompositions.sort(key=lambda found: self._preferences[found[0]])
-        recursive, given = call.name in self._skills.recursive, [*map(type, terms)].count(str)
+        recursive = call.name in self._skills.recursive
+        given = [*map(type, terms)].count(str)
         for decomposition, wanted, rows in decompositions:
             fresh = len(wanted) - given
             tried = self._pruner.first_uses(rows, used, fresh) if fresh else [(rows[0], used)]
@@ -168,7 +172,8 @@ class Search:
     def _proceed(self, partial: PartialTree, state: Beliefs, used: Used) -> None:
         """Go on until a subskill offers a choice, or the tree is whole."""
         while True:
-            decomposition, parent = partial.decomposition, partial.parent
+            decomposition = partial.decomposition
+            parent = partial.parent
             if partial.position < len(decomposition.subskills):
                 call = decomposition.subskills[partial.position]
                 terms = substitute(call, partial.bindings)

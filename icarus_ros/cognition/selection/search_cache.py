@@ -66,11 +66,13 @@ class SearchCache:
         search.advance(allowance)
         candidates = search.candidates
         if measured != measurements:
-            state, self._repredicted = _after(predictor, ending, beliefs), None
+            state = _after(predictor, ending, beliefs)
+            self._repredicted = None
             afresh = [_repredict(predictor, candidate.tree, state)[0] for candidate in candidates]
             candidates = sorted(filter(None, afresh), key=attrgetter("rank"))
         elif remainder and predictor.durations and state.scene is not beliefs.scene:
-            state, self._repredicted = _after(predictor, ending, beliefs), None
+            state = _after(predictor, ending, beliefs)
+            self._repredicted = None
         if self._repredicted is None or self._repredicted[0] != remainder:
             self._repredicted = remainder, *_repredict(predictor, remainder, state)
         _, running, fulfilled = self._repredicted

@@ -30,7 +30,8 @@ class Durations:
         self, decomposition: Decomposition, dependence: FeatureDependence, rate: float
     ) -> None:
         self.least = expected_cycles(*dependence.best_case(), rate)
-        self._dependence, self._rate = dependence, rate
+        self._dependence = dependence
+        self._rate = rate
         self._identifying = decomposition.identifying
         self._formulas = [
             (name, formula(expression)) for name, expression in decomposition.features

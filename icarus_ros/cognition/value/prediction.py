@@ -170,7 +170,8 @@ class Predictor:
 
         A plan leaves nothing out.
         """
-        skills, before = self.compiled.skills, state
+        skills = self.compiled.skills
+        before = state
         if not tree.started and skills.measure(tree.decomposition, tree.objects, state) is None:
             return None
         children: list[Tree] = []
@@ -204,10 +205,8 @@ class Predictor:
 
     def effects(self, step: Tree, state: Beliefs) -> dict[Fact, bool]:
         """The declared effects of a step that can be perceived, and that prediction does not overrule."""
-        after, declared = (
-            self.after(step.decomposition, step.objects, state),
-            self.compiled.effects(step.decomposition, step.objects),
-        )
+        after = self.after(step.decomposition, step.objects, state)
+        declared = self.compiled.effects(step.decomposition, step.objects)
         perceivable = self.compiled.domain.perceivable
         return {
             f: holds for f, holds in declared.items() if (f in after) == holds and perceivable(f[0])

@@ -19,7 +19,8 @@ class Rewards:
 
     def __init__(self, domain: Domain, task: Task | None, goal_reward: float) -> None:
         self.goal = Goal(task, domain)
-        self.goal_reward, self._has_goal = goal_reward, bool(self.goal)
+        self.goal_reward = goal_reward
+        self._has_goal = bool(self.goal)
         self.single: dict[Fact, float] = {}
         self.flat: dict[str, float] = {}
         self.varying: dict[str, _Varying] = {}
@@ -137,7 +138,8 @@ class _Varying:
 
     def _see(self, scene: Scene) -> None:
         if scene is not self._scene:
-            self._scene, self._totals = scene, {}
+            self._scene = scene
+            self._totals = {}
             if self._fixed:
                 self._fixed = {}
 

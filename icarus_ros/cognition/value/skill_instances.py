@@ -169,7 +169,8 @@ class Skills:
         the conditions say of ?x, and the first subskill to use ?x does the same whether it is told
         ?x or finds it.
         """
-        body, late = decomposition.body, []
+        body = decomposition.body
+        late = []
         if decomposition.name in self.recursive:
             return []
         for pattern in body.percepts:

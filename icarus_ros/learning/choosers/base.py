@@ -29,7 +29,8 @@ class LearningChooser:
         """Whether it is being asked about a task for the first time."""
         if not self._new_task:
             return False
-        self._new_task, self.ended = False, None
+        self._new_task = False
+        self.ended = None
         self.memory.epsilon = self.settings.epsilon / (
             1 + self.memory.table[_EPISODES] / _HALVED_AFTER
         )

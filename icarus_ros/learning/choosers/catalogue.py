@@ -42,7 +42,8 @@ class StoredChooser:
         self.name = settings.learner
         self._table = table = ValueTable()
         for key, value, updates in experience.values(self.name):
-            table[key], table.updates[key] = value, updates
+            table[key] = value
+            table.updates[key] = updates
         rename_positions(table, domain)
         memory = Memory(settings.learning_rate, settings.epsilon, random.Random(seed), table)
         self.chooser: Chooser = HighestValue(settings.switch_margin)
@@ -55,5 +56,6 @@ class StoredChooser:
     def news(self) -> list[Learned]:
         """The entries that have changed since the last call."""
         table = self._table
-        moved, table.moved = table.moved, set()
+        moved = table.moved
+        table.moved = set()
         return [(key, table[key], table.updates[key]) for key in moved]

@@ -34,7 +34,8 @@ class Hybrid(LearningChooser):
 
     def choose(self, alternatives: Alternatives) -> Candidate | None:
         self.goal_reached(alternatives)
-        now, running = Situation(alternatives.state, alternatives.predictor), alternatives.running
+        now = Situation(alternatives.state, alternatives.predictor)
+        running = alternatives.running
         worth = partial(self._worth, now)
         choice: Candidate | None
         if running and running.tree.started and not alternatives.faltered:

@@ -73,7 +73,8 @@ class ModelFree(LearningChooser):
         )
 
     def _begin(self, alternatives: Alternatives, now: Situation) -> None:
-        domain, task = alternatives.predictor.compiled.domain, alternatives.task
+        domain = alternatives.predictor.compiled.domain
+        task = alternatives.task
         primitives = _primitives(domain, task)
         # A skill with no effects already serves for waiting.
         waits = any(
@@ -84,11 +85,13 @@ class ModelFree(LearningChooser):
         self._take(next(self._episode, None), now)
 
     def _report(self, alternatives: Alternatives, now: Situation, terminal: bool) -> None:
-        attempt, chosen = self.ended, self._chosen
+        attempt = self.ended
+        chosen = self._chosen
         self.ended = self._chosen = None
         if not (attempt and chosen and self._episode and instructive(attempt)):
             return
-        total, discount = alternatives.predictor.reward, self.discount(attempt)
+        total = alternatives.predictor.reward
+        discount = self.discount(attempt)
         reward = discount * (total(now.beliefs) - total(chosen[1].beliefs))
         if alternatives.task.maintain:
             reward = (1 - discount * (not terminal)) * total(now.beliefs)
@@ -108,7 +111,8 @@ class ModelFree(LearningChooser):
             return False
         if step is None or step.decomposition is None:
             return step is REST
-        objects, predictor = tuple(map(str, step.objects)), now.predictor
+        objects = tuple(map(str, step.objects))
+        predictor = now.predictor
         applies = (
             predictor.compiled.skills.measure(step.decomposition, objects, now.beliefs) is not None
         )

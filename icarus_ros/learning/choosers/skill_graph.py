@@ -27,7 +27,8 @@ class Instance:
     objects: tuple[str | None, ...] = ()
 
 
-ROOT, REST = Instance(None, "root"), Instance(None, "rest")
+ROOT = Instance(None, "root")
+REST = Instance(None, "rest")
 
 
 class SkillGraph(TaskGraph):
@@ -70,7 +71,8 @@ class SkillGraph(TaskGraph):
 
     def instances(self, call: Literal, bindings: Bindings, state: Situation) -> Iterator[Instance]:
         """Those of a call that apply, are not achieved, and are not set aside."""
-        skills, terms = state.predictor.compiled.skills, substitute(call, bindings)
+        skills = state.predictor.compiled.skills
+        terms = substitute(call, bindings)
         if skills.achieved(call.name, terms, state.beliefs):
             return
         for decomposition, wanted, rows in skills.instances(call.name, terms, state.beliefs):
@@ -102,7 +104,8 @@ class SkillGraph(TaskGraph):
         return [*chosen.values(), *(self.rest if task is ROOT else [])]
 
     def _called(self, task: Instance, state: Situation) -> Iterator[Instance]:
-        skills, scene = state.predictor.compiled.skills, state.beliefs.scene
+        skills = state.predictor.compiled.skills
+        scene = state.beliefs.scene
         if task.decomposition is None:
             for call in self.calls:
                 yield from (

@@ -27,6 +27,8 @@ def rename_positions(table: ValueTable, domain: Domain) -> None:
                 noted[name] = names[name]
                 table.move((_WAS, name, names[name]), 1)
             new = tuple(names.get(name, name) + space + rest for name, space, rest in labels)
-            value, updates = table.pop(key), table.updates.pop(key)
+            value = table.pop(key)
+            updates = table.updates.pop(key)
             if updates > table.updates.get(new, 0):
-                table[new], table.updates[new] = value, updates
+                table[new] = value
+                table.updates[new] = updates

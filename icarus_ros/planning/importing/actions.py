@@ -43,7 +43,8 @@ def skill_definitions(
 
     A cost counts as seconds. In a domain that is `costed`, an action without one is free.
     """
-    name, rest = word(items(form)[1]), items(form)[2:]
+    name = word(items(form)[1])
+    rest = items(form)[2:]
     given = dict(zip(map(word, rest[::2]), rest[1::2], strict=True))
     parameters = dict(typed(items(given[":parameters"]))) if ":parameters" in given else {}
     start, later, costs = _read_phases(given, vocabulary, head(form) == ":durative-action")
@@ -76,7 +77,9 @@ def skill_definitions(
 def _read_phases(
     given: Mapping[str, Form], vocabulary: Vocabulary, durative: bool
 ) -> tuple[_Phase, _Phase, list[Form]]:
-    start, later, costs = _Phase(), _Phase(), []
+    start = _Phase()
+    later = _Phase()
+    costs = []
 
     def parts(*keys: str) -> Iterator[tuple[_Phase, Form]]:
         for part in (p for key in keys if key in given for p in conjuncts(given[key])):
@@ -109,7 +112,8 @@ def _conditions(start: _Phase, later: _Phase) -> tuple[Conjunction, Conjunction]
 
     Instances in which two of its literals coincide, and so would undo one another, are ruled out.
     """
-    body, requires = Conjunction(), Conjunction()
+    body = Conjunction()
+    requires = Conjunction()
     for each, holds, _ in start.conditions:
         body.add(each, holds)
     for each, holds, form in later.conditions:

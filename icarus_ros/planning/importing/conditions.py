@@ -75,13 +75,15 @@ def _clauses(
                 gather(*each, body, scope)
         else:  # "For all" is the absence of a counterexample.
             free = {v: kind for v, kind in scope.items() if v in words(part) and v not in inner}
-            helper, universal = vocabulary.fresh(f"{name}-part"), operator == "forall"
+            helper = vocabulary.fresh(f"{name}-part")
+            universal = operator == "forall"
             helpers.extend(_clauses(helper, free, part, holds != universal, vocabulary))
             body.add(Atom(helper, tuple(free)), not universal)
 
     operator, parts = _in_normal_form(form, holds)
     for way in parts if operator == "or" else [(form, holds)]:
-        body, scope = Conjunction(), dict(parameters)
+        body = Conjunction()
+        scope = dict(parameters)
         gather(*way, body, scope)
         body.give_types(scope, vocabulary)
         fields = {":positives": body.positives, ":negatives": body.negatives, ":tests": body.tests}
@@ -91,7 +93,8 @@ def _clauses(
 
 def _in_normal_form(form: Form, holds: bool) -> tuple[str, list[tuple[Form, bool]]]:
     """A formula's operator and parts, once a negation around it has been moved inwards."""
-    parts, operator = items(form)[1:], head(form) or "and"
+    parts = items(form)[1:]
+    operator = head(form) or "and"
     if operator == "not":
         return "and", [(parts[0], not holds)]
     if operator == "imply":

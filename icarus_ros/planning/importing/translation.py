@@ -29,7 +29,8 @@ from icarus_ros.planning.importing.forms import (
 from icarus_ros.planning.importing.vocabulary import Vocabulary
 from icarus_ros.planning.library import check
 
-DOMAIN_FILE, WORLD_FILE = "domain.icarus", "world.yaml"
+DOMAIN_FILE = "domain.icarus"
+WORLD_FILE = "world.yaml"
 _ACTIONS = (":action", ":durative-action")
 _OF_DOMAIN = ("domain", ":requirements", ":types", ":constants", ":predicates", ":functions")
 _OF_PROBLEM = ("problem", ":domain", ":requirements", ":objects", ":init", ":goal", ":metric")
@@ -79,7 +80,8 @@ def _check_sections(definition: Form, known: Collection[str], problems: list[Pro
 def _read_init(
     problem: Form, vocabulary: Vocabulary, problems: list[Problem]
 ) -> tuple[list[Atom], dict[Atom, float]]:
-    facts, values = [], {}
+    facts = []
+    values = {}
     for form in sections(problem, ":init"):
         with noting(problems):
             match items(form):

@@ -62,8 +62,10 @@ def _route(binding: Binding, robot: Robot, arity: int) -> Route:
     except IcarusError as error:
         raise refuse(binding.place, str(error)) from None
     sent, answered = (getattr(action_type, part, action_type) for part in _PARTS[binding.kind])
-    frame, workspace = robot.perception.frame, robot.perception.workspace or ARMS_REACH
-    templates, moves = Templates(arity, frame), MoveGoals(workspace)
+    frame = robot.perception.frame
+    workspace = robot.perception.workspace or ARMS_REACH
+    templates = Templates(arity, frame)
+    moves = MoveGoals(workspace)
     fill: Fill | None = templates.message(binding.goal, sent) if binding.goal else None
     targets = [
         {axis: templates.number(entry) for axis, entry in position.items()}
@@ -126,7 +128,8 @@ def _judge(
 def _words(result: Any, prefix: str = "") -> Iterator[str]:
     """A result's error codes and explanations, under the names that servers commonly give them."""
     for name in result.get_fields_and_field_types():
-        value, path = getattr(result, name), prefix + name
+        value = getattr(result, name)
+        path = prefix + name
         if not _EXPLAINING.search(path):
             continue
         if hasattr(value, "get_fields_and_field_types"):

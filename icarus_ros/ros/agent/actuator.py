@@ -17,7 +17,8 @@ from icarus_ros.ros.agent.outlets import ServiceOutlet, TopicOutlet
 def make_actuator(node: Node, routes: Mapping[str, Route]) -> ServerActuator:
     """`routes` go by the action's starred name."""
     outlets: dict[tuple[Kind, str], Outlet] = {}
-    clock, own_name = node.get_clock(), (node.get_name(), node.get_namespace())
+    clock = node.get_clock()
+    own_name = (node.get_name(), node.get_namespace())
 
     def destination(route: Route) -> Destination:
         if (key := (route.kind, node.resolve_topic_name(route.server))) not in outlets:

@@ -30,11 +30,15 @@ class Diagnostics:
     ) -> None:
         self._recall = recall
         self.faults: list[str] = []
-        self._node, self._settings = node, settings
-        self._inbox, self._actuator, self._tick = inbox, actuator, tick
+        self._node = node
+        self._settings = settings
+        self._inbox = inbox
+        self._actuator = actuator
+        self._tick = tick
         self._last: Cycle | None = None
         self._durations: list[float] = []
-        self._overruns, self._occupation = 0, ("", 0)
+        self._overruns = 0
+        self._occupation = ("", 0)
         self._checked_at: float | None = None
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._timer = node.create_timer(
@@ -51,7 +55,8 @@ class Diagnostics:
 
     def _check(self) -> None:
         stamp = self._node.get_clock().now()
-        now, before = stamp.nanoseconds / 1e9, self._checked_at
+        now = stamp.nanoseconds / 1e9
+        before = self._checked_at
         self._checked_at, faults = now, self._inbox.faults()
         if now == before:
             state = (
@@ -81,13 +86,15 @@ class Diagnostics:
 
     def _tell_occupation(self) -> None:
         """It is told once, even with no task, if it lasts from one check to the next."""
-        occupation, (before, checks) = self._actuator.occupation, self._occupation
+        occupation = self._actuator.occupation
+        (before, checks) = self._occupation
         self._occupation = occupation, checks + 1 if occupation == before else 1
         if occupation and self._occupation[1] == 2:
             self._node.get_logger().warning(f"sending no goal: {occupation}")
 
     def _cycle_status(self, elapsed: float) -> DiagnosticStatus:
-        durations, self._durations = self._durations, []
+        durations = self._durations
+        self._durations = []
         overruns = sum(seconds > 1 / self._settings.rate for seconds in durations)
         self._overruns += overruns
         stopped = next((fault for fault in self.faults if fault.startswith("the ROS clock")), "")

@@ -67,10 +67,12 @@ class _Subscription:
     def __init__(
         self, node: Node, topic: str, type_name: str, store: Callable[[bytes], None]
     ) -> None:
-        self.type_name, self.name = type_name, node.resolve_topic_name(topic)
+        self.type_name = type_name
+        self.name = node.resolve_topic_name(topic)
         self.qos = HISTORY if topic == TF_STATIC else SENSOR
         self.publishers: list[Any] = []
-        self._node, self._store = node, store
+        self._node = node
+        self._store = store
         self._subscribe = partial(node.create_subscription, find_type(type_name), topic, raw=True)
         self._doubled = False
         self._recent: deque[tuple[int, bytes]] = deque(maxlen=1)
@@ -89,14 +91,16 @@ class _Subscription:
             for qos in fitting
         ]
         if any(latched) and self.qos is SENSOR and not self._doubled:
-            self._doubled, self._recent = True, deque(maxlen=SENSOR.depth)
+            self._doubled = True
+            self._recent = deque(maxlen=SENSOR.depth)
             self._subscribe(partial(self._hear, True), HISTORY)
         return Publishers(len(fitting), bool(latched) and all(latched))
 
     def _hear(self, kept: bool, data: bytes, info: Mapping[str, int]) -> None:
         if self._doubled:
             # What was kept comes in order, and so must have the last word even if it is a repeat.
-            message, recent = (info["source_timestamp"], data), self._recent
+            message = (info["source_timestamp"], data)
+            recent = self._recent
             if (recent and message == recent[-1]) if kept else message in recent:
                 return
             recent.append(message)
@@ -109,7 +113,8 @@ class Inbox:
     def __init__(
         self, node: Node, topics: Mapping[str, str], rate: float, recorder: Recorder
     ) -> None:
-        self._clock, self._rate = node.get_clock(), rate
+        self._clock = node.get_clock()
+        self._rate = rate
         self._numbers = count()
         self._queues: dict[str, deque[Arrival]] = {t: deque(maxlen=MAX_WAITING) for t in topics}
         self._subscriptions = {

@@ -25,7 +25,8 @@ class MoveGoals:
 
     def goal(self, start: Start) -> MoveGoal:
         goal = move_goal(start)
-        moved, contains = fold(goal.name), self._workspace.contains
+        moved = fold(goal.name)
+        contains = self._workspace.contains
         near = [
             each
             for key, each in self._known(start)

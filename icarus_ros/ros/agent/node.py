@@ -98,7 +98,8 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         return TransitionCallbackReturn.SUCCESS
 
     def wind_down(self, spin_once: Callable[[], None]) -> None:
-        executive, self.executive = self.executive, None
+        executive = self.executive
+        self.executive = None
         if executive:
             executive.close(spin_once)
 

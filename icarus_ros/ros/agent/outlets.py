@@ -25,11 +25,14 @@ class ServiceOutlet(Outlet):
     """A call cannot be cancelled, so it is waited for until its skill's deadline, and then given up."""
 
     def __init__(self, node: Node, service_type: Any, name: str) -> None:
-        self.name, self._node = node.resolve_service_name(name), node
+        self.name = node.resolve_service_name(name)
+        self._node = node
         self._client = node.create_client(service_type, name)
         self._call: _Call | None = None
         self._outcomes: list[Outcome] = []
-        self._servers, self._found_at, self._now = 0, math.inf, 0.0
+        self._servers = 0
+        self._found_at = math.inf
+        self._now = 0.0
 
     @property
     def absence(self) -> str:
@@ -47,10 +50,12 @@ class ServiceOutlet(Outlet):
         self._outcomes.append(Outcome(start.attempt, Status.ACCEPTED, unstoppable=True))
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
-        ready, self._now = self._client.service_is_ready(), now
+        ready = self._client.service_is_ready()
+        self._now = now
         self._found_at = min(self._found_at, now) if ready else math.inf
         self._servers = self._node.count_services(self.name)
-        outcomes, self._outcomes = self._outcomes, []
+        outcomes = self._outcomes
+        self._outcomes = []
         if (call := self._call) and (end := self._end_of(call, ready)):
             self._client.remove_pending_request(call.future)
             self._call = None
@@ -78,7 +83,8 @@ class TopicOutlet(Instant):
         super().__init__()
         self.name = node.resolve_topic_name(name)
         self._publisher = node.create_publisher(message_type, name, 10)
-        self._found_at, self._now = math.inf, 0.0
+        self._found_at = math.inf
+        self._now = 0.0
 
     @property
     def absence(self) -> str:
@@ -90,6 +96,7 @@ class TopicOutlet(Instant):
         super().send(start, message, judge)
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
-        heard, self._now = self._publisher.get_subscription_count(), now
+        heard = self._publisher.get_subscription_count()
+        self._now = now
         self._found_at = min(self._found_at, now) if heard else math.inf
         return super().poll(now, alone)

@@ -25,7 +25,8 @@ class Previews:
     """A server that has no preview is sent nothing."""
 
     def __init__(self, node: Node, route: Route) -> None:
-        self._node, self._route = node, route
+        self._node = node
+        self._route = route
         self._client = ActionClient(node, route.action_type, f"{route.server}/{PREVIEW}")
         self._asked_at = -math.inf
         self._said: tuple[str, bool] | None = None

@@ -36,7 +36,8 @@ async def answer_aside(node: Node, answer: Callable[[], str]) -> str:
         text: str
         understood, text = ours.recv()
     except EOFError:
-        understood, text = False, f"no answer within {ANSWER_SECONDS} s; name some of its objects"
+        understood = False
+        text = f"no answer within {ANSWER_SECONDS} s; name some of its objects"
     finally:
         node.destroy_timer(timer)
         ours.close()

@@ -51,8 +51,11 @@ class RunningAgent:
     """Runs the cycle at a fixed rate on ROS time. `ended` is told of each task's end."""
 
     def __init__(self, node: Node, startup: Startup, ended: Callable[[Ending], None]) -> None:
-        self._node, self._startup, self._ended = node, startup, ended
-        mission, log = startup.mission, node.get_logger()
+        self._node = node
+        self._startup = startup
+        self._ended = ended
+        mission = startup.mission
+        log = node.get_logger()
         self._experience = Experience(startup.experience)
         setup = Setup(mission.domain, mission.settings, startup.origin, startup.robot.expected)
         self._recall = Recall(
@@ -71,8 +74,10 @@ class RunningAgent:
             raise
 
     def _set_up(self, setup: Setup) -> None:
-        node, startup = self._node, self._startup
-        mission, log = startup.mission, node.get_logger()
+        node = self._node
+        startup = self._startup
+        mission = startup.mission
+        log = node.get_logger()
         recovered = self._recall.take_recovered()
         self._recorder = Recorder(node, startup.record)
         self._assembly = Assembly(
@@ -91,7 +96,8 @@ class RunningAgent:
         )
         self._requests: list[Request] = [Assign("start-up", mission.task)] if mission.task else []
         self._last: Cycle | None = None
-        self._narrator, self._held_up = Narrator(), False
+        self._narrator = Narrator()
+        self._held_up = False
         self._journal = Journal(self.agent, estimates, make, startup.robot.perception.frame)
         self._percepts = PerceptSource(
             node, startup.robot.perception, mission.settings, self._recorder
@@ -148,7 +154,8 @@ class RunningAgent:
         if self._last is None:
             raise IcarusError("no cycle has run yet")
         explainer = replace(Explainer.of(self.agent, self._last), effort=WHY_EXPANSIONS)
-        answer, stale = explainer.answer(question), self.agent.why_stale(self._last.snapshot)
+        answer = explainer.answer(question)
+        stale = self.agent.why_stale(self._last.snapshot)
         return f"{answer}\nbut {stale}" if stale else answer
 
     def close(self, spin_once: Callable[[], None]) -> None:
@@ -179,13 +186,16 @@ class RunningAgent:
 
     def _on_time(self) -> None:
         """After a long cycle one is left out, or the messages that waited would pass for late."""
-        began, held_up, self._held_up = time.monotonic(), self._held_up, False
+        began = time.monotonic()
+        held_up = self._held_up
+        self._held_up = False
         if not held_up:
             self._tick()
             self._held_up = time.monotonic() - began > self.agent.settings.stale_after / 2
 
     def _tick(self) -> None:
-        began, settings = time.perf_counter(), self.agent.settings
+        began = time.perf_counter()
+        settings = self.agent.settings
         snapshot = self._percepts.snapshot(self._node.get_clock().now().nanoseconds / 1e9)
         if self._diagnostics.faults:
             snapshot = replace(
@@ -194,7 +204,8 @@ class RunningAgent:
             )
         if self._recall.needs_world and (world := self._name_simulation(snapshot)):
             self._recall.enter_world(world, snapshot.time)
-        requests, self._requests = [*self._requests, *self._assembly.requests()], []
+        requests = [*self._requests, *self._assembly.requests()]
+        self._requests = []
         deadline = began + settings.search_budget / settings.rate
         cycle = self._recall.step(
             self.agent, self._actuator, snapshot, requests, lambda _: time.perf_counter() < deadline

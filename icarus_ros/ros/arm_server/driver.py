@@ -49,7 +49,8 @@ class ArmDriver:
 
     def __init__(self, node: Node, config: ArmConfig, frame: str) -> None:
         self.followed: Result | None = Status.SUCCEEDED, ""
-        self._node, self._frame = node, frame.lstrip("/")
+        self._node = node
+        self._frame = frame.lstrip("/")
         self._type = find_type(TRAJECTORY)
         channel = ActionChannel(node, self._type, config.controller)
         self._controller = Link(channel, node.get_fully_qualified_name())

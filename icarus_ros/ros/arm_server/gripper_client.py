@@ -20,7 +20,9 @@ class GripperClient:
 
     def __init__(self, node: Node, config: GripperConfig) -> None:
         self.result: Result | None = None
-        self._node, self._config, self._type = node, config, config.type
+        self._node = node
+        self._config = config
+        self._type = config.type
         self._channels: dict[bool, ActionChannel] = {}
         """By whether they close it."""
         self._servers: dict[ActionChannel, int] = {}
@@ -45,7 +47,8 @@ class GripperClient:
         return ""
 
     def send(self, close: bool) -> None:
-        self._goal, self.result = os.urandom(16), None
+        self._goal = os.urandom(16)
+        self.result = None
         self._opens.update([] if close else [self._goal])
         self._channels[close].send(self._goal, self._message(close))
 
@@ -75,7 +78,8 @@ class GripperClient:
                 self._connect()
 
     def _connect(self) -> None:
-        node, server = self._node, self._config.server
+        node = self._node
+        server = self._config.server
         if self._type == FRANKA_GRASP:
             self._channels[True] = ActionChannel(node, find_type(FRANKA_GRASP), f"{server}/grasp")
             self._channels[False] = ActionChannel(node, find_type(FRANKA_MOVE), f"{server}/move")
@@ -85,7 +89,8 @@ class GripperClient:
         self._servers = dict.fromkeys(self._channels.values(), 0)
 
     def _message(self, close: bool) -> Any:
-        config, goal = self._config, find_type(self._type).Goal
+        config = self._config
+        goal = find_type(self._type).Goal
         position = config.closed if close else config.open
         if self._type == PARALLEL_COMMAND:
             effort = [config.force] if config.force else []

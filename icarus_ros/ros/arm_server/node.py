@@ -33,7 +33,8 @@ from icarus_ros.ros.shared_clock import listen_to_shared_clock
 from icarus_ros.shipped import find_arm
 
 TICK_SECONDS = 0.02
-_QUIET_SECONDS, _STOP_SECONDS = 3.0, 3.0
+_QUIET_SECONDS = 3.0
+_STOP_SECONDS = 3.0
 
 
 class ArmNode(Node):  # type: ignore[misc]
@@ -52,14 +53,17 @@ class ArmNode(Node):  # type: ignore[misc]
         if robot.arm is None:
             raise refuse(Place(file), "the key 'arm' is missing")
         self._config = robot.arm
-        self._frame, self._name = robot.perception.frame, robot.actions[MOVE].server
-        self._dry_run, self._closing = dry_run or mission.settings.dry_run, False
+        self._frame = robot.perception.frame
+        self._name = robot.actions[MOVE].server
+        self._dry_run = dry_run or mission.settings.dry_run
+        self._closing = False
         listen_to_shared_clock(self)
         self._driver = ArmDriver(self, robot.arm, self._frame)
         self._arm: Kinematics | None = None
         self._mover: Mover | None = None
         self._server: MoveServer | None = None
-        self._awaited, self._began = "", time.monotonic()
+        self._awaited = ""
+        self._began = time.monotonic()
         self._path = self.create_publisher(Marker, "~/path", LATEST)
         self.create_subscription(String, robot.arm.description, self._hear_description, LATEST)
         self.create_timer(TICK_SECONDS, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -79,7 +83,8 @@ class ArmNode(Node):  # type: ignore[misc]
     def _hear_description(self, message: String) -> None:
         """A robot that is restarted may have been given another tool, or calibration."""
         if self._arm is None:
-            self._arm, self._urdf = Kinematics(message.data, self._config), message.data
+            self._arm = Kinematics(message.data, self._config)
+            self._urdf = message.data
             self.get_logger().info(self._arm.body.describe())
         elif message.data != self._urdf and not self._closing:
             raise IcarusError(f"{self._config.description} has changed; start the arm server again")

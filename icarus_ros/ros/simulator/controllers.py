@@ -28,9 +28,11 @@ class SimulatedControllers:
 
     def __init__(self, node: Node, simulator: Simulator) -> None:
         model = simulator.arm.model
-        self._node, self._fingers = node, model.fingers
+        self._node = node
+        self._fingers = model.fingers
         self._simulator = simulator
-        self._arm, self._gripper = TrajectoryController(simulator), GripperController(simulator)
+        self._arm = TrajectoryController(simulator)
+        self._gripper = GripperController(simulator)
         self._running: list[
             tuple[ServerGoalHandle, ControllerGoal, Callable[[], None], Future]
         ] = []
@@ -125,9 +127,11 @@ class SimulatedControllers:
     def _command(self, goal: Any) -> tuple[float, float]:
         """Its position and its effort, which is 0 if it has none."""
         if self._fingers.action != PARALLEL_COMMAND:
-            position, effort = goal.command.position, goal.command.max_effort
+            position = goal.command.position
+            effort = goal.command.max_effort
         elif len(goal.command.position) == 1:
-            position, effort = goal.command.position[0], sum(goal.command.effort[:1])
+            position = goal.command.position[0]
+            effort = sum(goal.command.effort[:1])
         else:
             raise IcarusError("the command must have exactly one position")
         if not math.isfinite(position + effort):

@@ -13,7 +13,8 @@ from icarus_ros.language.domain import parse_domain
 from icarus_ros.replay.inputs import read_inputs, write_inputs
 from support.rig import BLOCKS, Rig, table
 
-HIDDEN, MISSING = Unseen(True, "behind x"), Unseen(False, "not detected")
+HIDDEN = Unseen(True, "behind x")
+MISSING = Unseen(False, "not detected")
 
 
 def test_a_goal_may_rest_on_a_hidden_object():
@@ -117,7 +118,8 @@ def test_nothing_starts_on_the_last_word_of_a_hand_that_is_missing():
 
 
 def test_the_log_and_why_give_an_objects_state_and_what_hides_it():
-    rig, narrator = table(a=(0.4, 1), b=(0.4, 0)), Narrator()
+    rig = table(a=(0.4, 1), b=(0.4, 0))
+    narrator = Narrator()
     for state, cycles in ((MISSING, 3), (HIDDEN, 30)):
         rig.unseen["b"] = state
         explainer = Explainer.of(rig.agent, rig.tick(cycles))
@@ -133,14 +135,16 @@ def test_a_step_whose_requirements_can_no_longer_be_checked_is_stopped(cause):
     rig = Rig().assign(intention="(go lab)")
     rig.actuator.drains = 150
     rig.until_started("(drive hall lab)")
-    rig.unseen, rig.blind = {"r": MISSING}, cause != "r is missing"
+    rig.unseen = {"r": MISSING}
+    rig.blind = cause != "r is missing"
     attempt = rig.next_attempt()
     assert (attempt.verdict, attempt.end - attempt.start < 3) == (Verdict.LOST, True)
     assert attempt.reason.startswith(f"its :requires cannot be checked: {cause}")
 
 
 def test_waiting_to_judge_a_step_has_a_reason_and_an_object_that_leaves_is_told_of():
-    rig, narrator = table(a=(0.4, 0), b=(0.6, 0), c=(0.2, 0)).assign(goal=["(on a b)"]), Narrator()
+    rig = table(a=(0.4, 0), b=(0.6, 0), c=(0.2, 0)).assign(goal=["(on a b)"])
+    narrator = Narrator()
     rig.until_started("(stack a b)")
     rig.unseen["a"] = MISSING
     del rig.objects["c"]

@@ -90,7 +90,8 @@ def test_definitions_alone_show_that_a_thing_is_not_in_two_places(goal):
 
 def test_no_goal_that_some_arrangement_meets_is_refused():
     for seed in range(30):
-        rng, towers = random.Random(seed), []
+        rng = random.Random(seed)
+        towers = []
         for name in rng.sample("abcde", 4):
             towers[-1].append(name) if towers and rng.random() < 0.7 else towers.append([name])
         (held,) = set("abcde").difference(*towers)
@@ -142,10 +143,8 @@ def test_an_intention_that_costs_reward_does_not_repeat_its_first_step():
 )
 def test_noise_in_a_feature_does_not_keep_a_long_search_from_ending(goal, result):
     noisy = ":percepts ((robot ?r battery ?level)) :features ((level ?level)) :duration 2"
-    rig, rng = (
-        Rig(domain=parse_domain(COURIER.text.replace(":duration 2", noisy))),
-        random.Random(0),
-    )
+    rig = Rig(domain=parse_domain(COURIER.text.replace(":duration 2", noisy)))
+    rng = random.Random(0)
     rig.objects["cellar"] = type(rig.objects["lab"])("room", "cellar", {})
     rig.expansions_per_cycle = 3
     rig.assign(goal=[f"(at {goal})"], skills=[f"(go {goal})"])

@@ -17,11 +17,15 @@ EVENTS = [*Status, "cancel", "jump", "another's result", *["silence"] * 8]
 def play(rng):
     """One ordering of events and then silence: the verdicts, the cancels, and the server's last word."""
     execution = Execution(mine := attempt(1), 3.0, SETTINGS)
-    has_effects, verdicts, cancels, last_word = rng.random() < 0.8, [], 0, None
+    has_effects = rng.random() < 0.8
+    verdicts = []
+    cancels = 0
+    last_word = None
     for number, event in enumerate(
         [*rng.choices(EVENTS, k=rng.randrange(8)), *["silence"] * 14], 1
     ):
-        now, outcomes = 0.5 * number, []
+        now = 0.5 * number
+        outcomes = []
         if isinstance(event, Status):
             outcomes = [Outcome(mine.id, event)]
             last_word = last_word or (None if event is Status.ACCEPTED else event)
@@ -46,7 +50,8 @@ def play(rng):
 
 
 def test_every_attempt_ends_exactly_once_in_ten_thousand_orderings():
-    rng, seen = random.Random(0), Counter()
+    rng = random.Random(0)
+    seen = Counter()
     for _ in range(10_000):
         ((verdict, known),), cancels, last_word = play(rng)
         assert cancels == 1 if last_word is None else cancels <= 1
@@ -59,7 +64,9 @@ def test_every_attempt_ends_exactly_once_in_ten_thousand_orderings():
 
 def test_whatever_happens_one_goal_is_in_flight_all_things_end_once_and_idling_has_a_reason():
     for seed in range(25):
-        rng, rig, tasks = random.Random(seed), Rig(cancel_timeout=1), []
+        rng = random.Random(seed)
+        rig = Rig(cancel_timeout=1)
+        tasks = []
         rig.actuator.finish = lambda start, rig=rig, rng=rng: rng.choice(
             [rig.act, rig.act, lambda _: Status.UNKNOWN]
         )(start)

@@ -28,7 +28,8 @@ SETTINGS = Settings(horizon=5, max_depth=3, goal_reward=7)
 
 def problem(seed):
     rng = random.Random(seed)
-    domain, percepts = parse_domain(random_domain(rng)), random_percepts(rng)
+    domain = parse_domain(random_domain(rng))
+    percepts = random_percepts(rng)
     goal = tuple({random_fact(rng, domain, percepts) for _ in range(rng.choice([0, 1, 2]))})
     return rng, domain, percepts, goal
 
@@ -41,7 +42,8 @@ def expected_beliefs(reference, state):
 def test_beliefs_equal_the_references_as_the_scene_changes(batch):
     for seed in range(100 * batch, 100 * batch + 100):
         rng, domain, percepts, goal = problem(seed)
-        inference, beliefs = CompiledDomain(domain).inference, None
+        inference = CompiledDomain(domain).inference
+        beliefs = None
         for _ in range(6):
             beliefs = inference.infer(Scene.of(percepts), beliefs, goal)
             reference = Reference(domain, percepts, SETTINGS, goal)
@@ -58,21 +60,18 @@ def test_beliefs_equal_the_references_as_the_scene_changes(batch):
 def test_chains_of_predictions_equal_inference_from_scratch(batch):
     for seed in range(100 * batch, 100 * batch + 100):
         rng, domain, percepts, goal = problem(seed)
-        inference, reference = (
-            CompiledDomain(domain).inference,
-            Reference(domain, percepts, SETTINGS, goal),
-        )
+        inference = CompiledDomain(domain).inference
+        reference = Reference(domain, percepts, SETTINGS, goal)
         rewards = Rewards(domain, Task((), goal=goal), SETTINGS.goal_reward)
-        beliefs, state = inference.infer(Scene.of(percepts), None, goal), reference.start
+        beliefs = inference.infer(Scene.of(percepts), None, goal)
+        state = reference.start
         for _ in range(8):
             adds = [random_fact(rng, domain, percepts) for _ in range(2)]
             deletes = rng.sample(sorted(beliefs), min(2, len(set(beliefs))))
-            beliefs, state = (
-                inference.predict(
-                    beliefs, dict.fromkeys(deletes, False) | dict.fromkeys(adds, True)
-                ),
-                reference.predict(state, adds, deletes),
+            beliefs = inference.predict(
+                beliefs, dict.fromkeys(deletes, False) | dict.fromkeys(adds, True)
             )
+            state = reference.predict(state, adds, deletes)
             assert set(beliefs) == expected_beliefs(reference, state), seed
             assert rewards.total(beliefs) == pytest.approx(reference.reward(state)), seed
 
@@ -82,7 +81,8 @@ def test_candidates_and_their_values_equal_the_references(batch):
     compared = 0
     for seed in range(120 * batch, 120 * batch + 120):
         _, domain, percepts, goal = problem(seed)
-        compiled, calls = CompiledDomain(domain), make_task(domain, skills=["top", "h0"]).skills
+        compiled = CompiledDomain(domain)
+        calls = make_task(domain, skills=["top", "h0"]).skills
         rewards = Rewards(domain, Task(calls, goal=goal), SETTINGS.goal_reward)
         predictor = Predictor(compiled, rewards, Estimates(SETTINGS), SETTINGS)
         search = Search(predictor, calls, compiled.inference.infer(Scene.of(percepts), None, goal))
@@ -105,11 +105,9 @@ def test_sweeps_and_rematching_give_the_references_beliefs(batch, monkeypatch):
     monkeypatch.setattr("icarus_ros.cognition.matching.sweeps.WORTHWHILE", 0)
     for seed in range(60 * batch, 60 * batch + 60):
         rng, domain, _, _ = problem(seed)
-        inference, beliefs, percepts = (
-            CompiledDomain(domain).inference,
-            None,
-            random_percepts(rng, 8),
-        )
+        inference = CompiledDomain(domain).inference
+        beliefs = None
+        percepts = random_percepts(rng, 8)
         for moved in (0, 1, 2, 8, 1, 0):
             fresh = random_percepts(rng, 8)
             for index in rng.sample(range(8), moved):
@@ -126,12 +124,14 @@ def test_pruning_keeps_the_very_same_best_tree(batch):
         rng, domain, percepts, goal = problem(seed)
         if seed % 2:  # Copies of two objects, so that there are twins.
             percepts = [replace(rng.choice(percepts[1:3]), name=f"o{index}") for index in range(6)]
-        compiled, calls = CompiledDomain(domain), make_task(domain, skills=["top", "h0"]).skills
+        compiled = CompiledDomain(domain)
+        calls = make_task(domain, skills=["top", "h0"]).skills
         settings = replace(SETTINGS, horizon=rng.choice([0, 1, 5, 60]))
         rewards = Rewards(domain, Task(calls, goal=goal), settings.goal_reward)
         predictor = Predictor(compiled, rewards, Estimates(settings), settings)
         state = compiled.inference.infer(Scene.of(percepts), None, goal)
-        whole, quick = Search(predictor, calls, state), Search(predictor, calls, state, keep=2)
+        whole = Search(predictor, calls, state)
+        quick = Search(predictor, calls, state, keep=2)
         whole.advance(at_most(1500))
         if whole.finished:
             quick.advance()
@@ -158,7 +158,8 @@ def test_memory_waits_removals_open_goals_and_requirements_give_the_references_b
         if batch == 2:
             domain = parse_domain(with_prohibitions(rng, text, goal))
         task = make_task(domain, skills=["top", "h0"], goal=goal)
-        compiled, rewards = CompiledDomain(domain), Rewards(domain, task, SETTINGS.goal_reward)
+        compiled = CompiledDomain(domain)
+        rewards = Rewards(domain, task, SETTINGS.goal_reward)
         predictor = Predictor(compiled, rewards, Estimates(SETTINGS), SETTINGS)
         state = compiled.inference.infer(Scene.of(percepts), None, task.goal, memory)
         reference = Reference(domain, percepts, SETTINGS, task.goal, task.open_goal, memory)

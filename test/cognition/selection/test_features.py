@@ -102,11 +102,14 @@ def test_the_best_tree_is_as_good_as_any_and_stays_so_as_the_features_change(bat
         models = random_percepts(rng)
         percepts = [replace(rng.choice(models[1:3]), name=f"o{index}") for index in range(6)]
         settings = Settings(horizon=rng.choice([0, 1, 5, 60]), max_depth=3)
-        compiled, task = CompiledDomain(domain), make_task(domain, skills=["top", "h0"])
+        compiled = CompiledDomain(domain)
+        task = make_task(domain, skills=["top", "h0"])
         predictor = Predictor(
             compiled, Rewards(domain, task, 0), learned(domain, settings, rng), settings
         )
-        cache, beliefs, searches = SearchCache(task, 2), None, set()
+        cache = SearchCache(task, 2)
+        beliefs = None
+        searches = set()
         for _ in range(3):
             beliefs = compiled.inference.infer(Scene.of(weigh(percepts, rng)), beliefs)
             whole = Search(predictor, task.skills, beliefs)
@@ -139,8 +142,10 @@ def towers(count, seed):
     text = text.replace("((block ?a) (block ?to x", "((block ?a x ?ax y ?ay) (block ?to x").replace(
         ":success  0.93", ":features ((far (hypot (- ?x ?ax) (- ?y ?ay)))) :success 0.93"
     )
-    domain, settings = parse_domain(text), Settings()
-    compiled, task = CompiledDomain(domain), make_task(domain, skills=["build-tower"])
+    domain = parse_domain(text)
+    settings = Settings()
+    compiled = CompiledDomain(domain)
+    task = make_task(domain, skills=["build-tower"])
     predictor = Predictor(
         compiled, Rewards(domain, task, 0), learned(domain, settings, rng), settings
     )
@@ -184,9 +189,11 @@ def test_among_towers_it_finds_the_very_same_tree_and_with_too_many_to_try_one_w
 
 def test_noise_in_a_feature_restarts_nothing_and_the_running_tree_is_weighed_anew():
     predictor, task, believe = towers(30, 0)
-    cache, beliefs = SearchCache(task, 5), believe()
+    cache = SearchCache(task, 5)
+    beliefs = believe()
     first = cache.look(predictor, beliefs, (), None, unlimited)
-    tree, values = first.alternatives.candidates[0].tree, set()
+    tree = first.alternatives.candidates[0].tree
+    values = set()
     for _ in range(20):
         beliefs = believe(0.001, beliefs)
         later = cache.look(predictor, beliefs, (), tree, unlimited)

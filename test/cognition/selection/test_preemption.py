@@ -39,7 +39,8 @@ def test_a_step_that_is_not_interruptible_runs_to_its_end():
 
 
 def test_noise_causes_no_preemption_in_ten_thousand_cycles():
-    rig, rng = Workshop(parse_domain(NOISY)), random.Random(0)
+    rig = Workshop(parse_domain(NOISY))
+    rng = random.Random(0)
     rig.objects["yard"] = type(rig.objects["hall"])("floor", "yard", {})
     rig.set("hall", dust=5.0)
     rig.set("yard", dust=5.0)

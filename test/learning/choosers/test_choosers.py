@@ -93,7 +93,8 @@ def test_a_lost_attempt_teaches_a_learner_nothing(learner):
 
 
 def test_of_two_robots_values_the_better_trained_stays_in_either_order():
-    little, much = [(("s", "a"), 9.0, 1), (("s", "b"), 3.0, 1)], [(("s", "a"), 2.0, 40)]
+    little = [(("s", "a"), 9.0, 1), (("s", "b"), 3.0, 1)]
+    much = [(("s", "a"), 2.0, 40)]
     for first, second in ((little, much), (much, little)):
         with Experience(None) as experience:
             experience.add([], {"q": first})
@@ -109,7 +110,8 @@ def swapped(domain):
 @pytest.mark.parametrize("learner", ["hsmq", "hamq", "maxq", "smdp-q"])
 @pytest.mark.parametrize("by_position", [False, True])
 def test_values_follow_their_decompositions_when_the_file_is_reordered(learner, by_position):
-    trained, experience = Experience(None), Experience(None)
+    trained = Experience(None)
+    experience = Experience(None)
     for seed in range(50):
         enter(learner, trained, seed, epsilon=1)
     values = trained.values(learner)
@@ -130,10 +132,8 @@ def test_values_follow_their_decompositions_when_the_file_is_reordered(learner, 
 
 @pytest.mark.parametrize("learner", MODEL_FREE)
 def test_a_real_robot_with_no_epsilon_acts_only_on_what_was_learned(learner):
-    experience, rig = (
-        Experience(None),
-        Rig("(door d state shut lock whole)", DOOR, learner=learner, epsilon=0),
-    )
+    experience = Experience(None)
+    rig = Rig("(door d state shut lock whole)", DOOR, learner=learner, epsilon=0)
     choose_by(rig, experience, origin="real")
     assert (rig.assign(goal=["(open d)"]).finish().result, rig.steps) == (Result.FAILED, [])
     enter(learner, experience, 0, epsilon=1)
