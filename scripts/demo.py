@@ -31,7 +31,7 @@ def isolate() -> None:
 
 def start(node: str, **parameters: object) -> subprocess.Popen[bytes]:
     """Start a node with the parameter file that sim.launch.xml uses."""
-    command = [sys.executable, "-m", f"icarus_ros.ros.{node}_node", "--ros-args"]
+    command = [sys.executable, "-m", f"icarus_ros.ros.{node}.node", "--ros-args"]
     command += ["--params-file", str(DATA / "config" / "sim.yaml")]
     command += ["-r", f"__ns:={NAMESPACE}", "-r", "/clock:=clock"]
     for name, value in parameters.items():
@@ -74,7 +74,9 @@ def demo(world: str, speed: float, gui: bool, arm: str | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "experience.sqlite"
         simulator = start("simulator", world=world, speed=speed, gui=gui, arm=arm or "")
-        servers = [start("arm", arm=arm, use_sim_time=True), simulator] if arm else [simulator]
+        servers = (
+            [start("arm_server", arm=arm, use_sim_time=True), simulator] if arm else [simulator]
+        )
         agent = start("agent", world=world, experience=str(file), exit_when_done=True)
         try:
             while all(process.poll() is None for process in (agent, *servers)):

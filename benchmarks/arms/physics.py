@@ -102,7 +102,7 @@ def running(fields, arm, seed, with_agent):
             while not condition():
                 executor.spin_once(timeout_sec=0.01)
 
-        processes = [start("arm", arm=arm, use_sim_time=True)]
+        processes = [start("arm_server", arm=arm, use_sim_time=True)]
         processes += [
             start("agent", experience="none", exit_when_done=True, **shared)
             for _ in range(with_agent)

@@ -31,7 +31,7 @@ class Bench:
             if kind == "arm server":
                 world = write_world(graph.folder, "towers: [[a]]")
                 graph.start("simulator", world=world, arm="xarm6", speed=4)
-                graph.start("arm", arm="xarm6", use_sim_time=True)
+                graph.start("arm_server", arm="xarm6", use_sim_time=True)
             else:
                 self.server = MoveServer(
                     graph.add_node("server"), "move", "world", simulator.prepare

@@ -30,7 +30,7 @@ class Client:
             "arm: {controller: arm_controller, tool: link6, fingertips: 0.163, "
             f"gripper: {{preset: {preset}, closes_along: y}}}}"
         )
-        self.process = graph.start("arm", config=self.config, **parameters)
+        self.process = graph.start("arm_server", config=self.config, **parameters)
         self.client = ActionClient(graph.node, find_type(MOVE), "move")
 
     def send(self, target=(0.5, 0.2, 0.02), release=True):
@@ -200,7 +200,7 @@ def test_simulator_arm_server_and_agent_build_a_tower_through_the_camera_despite
         for name, _ in graph.node.get_service_names_and_types()
         if name.startswith(graph.namespace)
     )
-    arm = graph.start("arm", arm="xarm6", use_sim_time=True)
+    arm = graph.start("arm_server", arm="xarm6", use_sim_time=True)
     graph.until(lambda: "serving" in graph.log(arm))
     assert graph.call("std_srvs/srv/SetBool", "simulator/activate", data=False).success
     attempts = graph.attempts()
@@ -217,7 +217,7 @@ def test_an_agents_dry_run_is_previewed_and_a_rejection_reaches_its_attempt(grap
         tmp_path, "towers: [[a], [b]]\nblocks: {a: {at: [0.39, -0.67]}}\nintention: (pickup a)"
     )
     graph.start("simulator", world=world, arm="xarm6")
-    graph.start("arm", arm="xarm6", use_sim_time=True)
+    graph.start("arm_server", arm="xarm6", use_sim_time=True)
     dry = graph.start("agent", use_sim_time=True, dry_run=True, intention="(pickup b)")
     graph.until(lambda: "dry run: for (pickup b), the arm would move for" in graph.log(dry))
     dry.terminate()

@@ -67,7 +67,7 @@ class Graph:
 
     def start(self, node, **parameters):
         """Start one of our nodes as a process."""
-        return self.spawn(["-m", f"icarus_ros.ros.{node}_node"], **parameters)
+        return self.spawn(["-m", f"icarus_ros.ros.{node}.node"], **parameters)
 
     def spawn(self, arguments, **parameters):
         command = [sys.executable, *map(str, arguments), "--ros-args"]
