@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from threading import Thread
+from typing import NamedTuple
 
 from icarus_ros.bags.writer import FLUSH_SECONDS, BagWriter, Stream
 from icarus_ros.errors import IcarusError
@@ -12,25 +13,38 @@ BACKLOG = 5000
 BACKLOG_BYTES = 100_000_000
 
 
+class _QueuedMessage(NamedTuple):
+    """A serialised message that waits to be written."""
+
+    stream: Stream
+    seconds: float
+    data: bytes
+    vital: bool
+
+
 class BackgroundRecorder:
-    """Owns a bag. Past a `BACKLOG` of messages or bytes it drops all but the vital ones, and says so."""
+    """Writes messages to a bag, which it owns, in a thread of its own.
+
+    Past a `BACKLOG` of messages or `BACKLOG_BYTES` it drops all but the vital ones, and says so.
+    """
 
     def __init__(self, bag: BagWriter, report: Callable[[str], object]) -> None:
         self._bag = bag
         self._report = report
-        self._queue: SimpleQueue[tuple[Stream, float, bytes, bool] | None] = SimpleQueue()
-        self._dropped = self._queued = self._written = 0
+        self._queue: SimpleQueue[_QueuedMessage | None] = SimpleQueue()
+        self._dropped = 0
+        # Each thread adds to a count of its own, so neither needs a lock.
+        self._queued_bytes = 0
+        self._written_bytes = 0
         self._thread = Thread(target=self._work, name="recorder", daemon=True)
         self._thread.start()
 
     def record(self, stream: Stream, data: bytes, vital: bool = False) -> None:
         if not self._thread.is_alive():
             return
-        if vital or (
-            self._queue.qsize() < BACKLOG and self._queued - self._written < BACKLOG_BYTES
-        ):
-            self._queued += len(data)
-            self._queue.put((stream, time.time(), data, vital))
+        if vital or self._has_room():
+            self._queued_bytes += len(data)
+            self._queue.put(_QueuedMessage(stream, time.time(), data, vital))
             return
         if not self._dropped:
             self._report(f"{self._bag.folder} is written too slowly; leaving out all but attempts")
@@ -43,21 +57,28 @@ class BackgroundRecorder:
         if self._dropped:
             self._report(f"{self._dropped} messages were left out of {self._bag.folder}")
 
+    def _has_room(self) -> bool:
+        waiting_bytes = self._queued_bytes - self._written_bytes
+        return self._queue.qsize() < BACKLOG and waiting_bytes < BACKLOG_BYTES
+
     def _work(self) -> None:
         try:
-            while True:
-                try:
-                    item = self._queue.get(timeout=FLUSH_SECONDS)
-                except Empty:
-                    self._bag.flush()
-                    continue
-                if item is None:
-                    return self._bag.close()
-                stream, seconds, data, vital = item
-                self._bag.write_raw(stream, seconds, data)
-                self._written += len(data)
-                if vital:
-                    self._bag.flush()
+            self._write_until_closed()
         except Exception as error:  # Nothing else would ever hear of it.
             cause = error if isinstance(error, IcarusError) else repr(error)
             self._report(f"recording has stopped: {cause}")
+
+    def _write_until_closed(self) -> None:
+        while True:
+            try:
+                message = self._queue.get(timeout=FLUSH_SECONDS)
+            except Empty:
+                self._bag.flush()
+                continue
+            if message is None:
+                self._bag.close()
+                return
+            self._bag.write_raw(message.stream, message.seconds, message.data)
+            self._written_bytes += len(message.data)
+            if message.vital:
+                self._bag.flush()

@@ -7,22 +7,34 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import accumulate
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from rosbags.rosbag2.storage_mcap import McapReader
 
 from icarus_ros.bags.storage import Complain, Select, Stored, Topic, written_size
 
 MAGIC = b"\x89MCAP0\r\n"
+
+# The kinds of record that matter here.
 _FOOTER = 0x02
 _CHUNK = 0x06
 _DATA_END = 0x0F
+
 _FRAME = struct.Struct("<BQ")
-_PLAIN_CHUNK = struct.Struct("<28xI8x")  # Its one field of interest is the compression's length.
+"""What begins each record: its kind and its length."""
+
+_PLAIN_CHUNK = struct.Struct("<28xI8x")
+"""The head of a chunk. Its one field of interest is the length of its compression's name."""
+
 ENDING = _FRAME.pack(_DATA_END, 4) + bytes(4) + _FRAME.pack(_FOOTER, 20) + bytes(20) + MAGIC
 """What makes a run of whole records a valid file, without an index."""
 
-Span = tuple[int, int]
+
+class _Span(NamedTuple):
+    """The bytes of a file from `start` up to `end`."""
+
+    start: int
+    end: int
 
 
 def read_mcap(path: Path, select: Select, complain: Complain) -> Iterator[Stored]:
@@ -34,35 +46,40 @@ def read_mcap(path: Path, select: Select, complain: Complain) -> Iterator[Stored
         reader = _salvage(path, complain)
     with closing(reader):
         topics = {
-            c.id: Topic(c.topic, c.msgtype, c.msgdef.data, c.msgcount) for c in reader.connections
+            each.id: Topic(each.topic, each.msgtype, each.msgdef.data, each.msgcount)
+            for each in reader.connections
         }
         wanted = [connection for connection in reader.connections if select(topics[connection.id])]
-        if wanted:
-            read = reader.messages if reader.chunks else reader.messages_scan
-            left = sum(connection.msgcount for connection in wanted)
-            for connection, time, data in read(wanted):
-                left -= 1
-                yield topics[connection.id], time, data
-            if left > 0:
-                complain(f"damaged; {left:,} of the messages that it lists could not be found")
+        if not wanted:
+            return
+        read = reader.messages if reader.chunks else reader.messages_scan
+        left = sum(connection.msgcount for connection in wanted)
+        for connection, time, data in read(wanted):
+            left -= 1
+            yield topics[connection.id], time, data
+        if left > 0:
+            complain(f"damaged; {left:,} of the messages that it lists could not be found")
 
 
 def _salvage(path: Path, complain: Complain) -> McapReader:
+    """An open reader of the sound part of a damaged file."""
     size = path.stat().st_size
     with path.open("rb") as file:
-        spans = [(0, len(MAGIC)), *_whole_records(file, len(MAGIC), written_size(path))]
-    reader = McapReader(view := _View(path, spans))  # type: ignore[arg-type]
+        spans = [_Span(0, len(MAGIC)), *_whole_records(file, len(MAGIC), written_size(path))]
+    view = _View(path, spans)
+    reader = McapReader(view)  # type: ignore[arg-type]
     try:
         reader.open()
     except Exception:  # A record is whole but wrong inside; keep those before it.
-        spans = spans[: view.span_at(view.reached - 1)]
+        wrong = view.span_at(view.reached - 1)
+        spans = spans[:wrong]
         reader = McapReader(_View(path, spans))  # type: ignore[arg-type]
         reader.open()
-    complain(f"cut off or damaged; read the first {spans[-1][1]:,} of its {size:,} bytes")
+    complain(f"cut off or damaged; read the first {spans[-1].end:,} of its {size:,} bytes")
     return reader
 
 
-def _whole_records(file: BinaryIO, start: int, size: int) -> Iterator[Span]:
+def _whole_records(file: BinaryIO, start: int, size: int) -> Iterator[_Span]:
     """The data records up to a cut, and those inside an uncompressed chunk that it falls in."""
     while start + _FRAME.size <= size:
         file.seek(start)
@@ -71,23 +88,33 @@ def _whole_records(file: BinaryIO, start: int, size: int) -> Iterator[Span]:
         if kind in (0, _FOOTER, _DATA_END):
             return
         if end <= size:
-            yield start, end
+            yield _Span(start, end)
             start = end
-            continue
-        head = file.read(_PLAIN_CHUNK.size)
-        if kind != _CHUNK or len(head) < _PLAIN_CHUNK.size or _PLAIN_CHUNK.unpack(head) != (0,):
+        elif kind == _CHUNK and _is_plain_chunk(file.read(_PLAIN_CHUNK.size)):
+            start = file.tell()
+        else:
             return
-        start = file.tell()
+
+
+def _is_plain_chunk(head: bytes) -> bool:
+    if len(head) < _PLAIN_CHUNK.size:
+        return False
+    (compression_length,) = _PLAIN_CHUNK.unpack(head)
+    return bool(compression_length == 0)
 
 
 class _View(io.RawIOBase):
     """Spans of a file followed by `ENDING`. It stands in for a path, and for what that opens."""
 
-    def __init__(self, path: Path, spans: list[Span]) -> None:
+    def __init__(self, path: Path, spans: list[_Span]) -> None:
+        self.reached = 0
+        """Where the last read ended."""
         self._file = path.open("rb")
         self._spans = spans
-        self._starts = [0, *accumulate(end - start for start, end in spans)]
-        self._position = self.reached = 0
+        self._starts = [0, *accumulate(span.end - span.start for span in spans)]
+        """Where in the view each span begins, and then `ENDING`."""
+        self._size = self._starts[-1] + len(ENDING)
+        self._position = 0
 
     def open(self, mode: str) -> "_View":
         return self
@@ -96,24 +123,32 @@ class _View(io.RawIOBase):
         return bisect_right(self._starts, position) - 1
 
     def read(self, size: int = -1) -> bytes:
-        left = self._starts[-1] + len(ENDING) - self._position
-        size = left if size < 0 else min(size, left)
+        left = self._size - self._position
+        wanted = left if size < 0 else min(size, left)
         parts = []
-        while size > 0:
-            index = self.span_at(self._position)
-            offset = self._position - self._starts[index]
-            if index == len(self._spans):
-                parts.append(ENDING[offset : offset + size])
-            else:
-                start, end = self._spans[index]
-                self._file.seek(start + offset)
-                parts.append(self._file.read(min(size, end - start - offset)))
-            size -= len(parts[-1]) or size
-            self._position = self.reached = self._position + len(parts[-1])
+        while wanted > 0:
+            part = self._read_within_span(wanted)
+            self._position += len(part)
+            self.reached = self._position
+            if not part:  # The file has shrunk.
+                break
+            parts.append(part)
+            wanted -= len(part)
         return b"".join(parts)
 
+    def _read_within_span(self, most: int) -> bytes:
+        index = self.span_at(self._position)
+        offset = self._position - self._starts[index]
+        if index == len(self._spans):
+            return ENDING[offset : offset + most]
+        span = self._spans[index]
+        start = span.start + offset
+        self._file.seek(start)
+        return self._file.read(min(most, span.end - start))
+
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._starts[-1] + len(ENDING))[whence]
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}
+        self._position = origins[whence] + offset
         return self._position
 
     def tell(self) -> int:

@@ -27,6 +27,10 @@ else:
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _LITTLE_ENDIAN = b"\x00\x01"
+_CDR_HEADER = 4
+_LONGEST_LOSS = 300
+"""Characters. An error may quote a whole message."""
+
 _READERS: dict[bytes, Read] = {
     mcap_file.MAGIC: mcap_file.read_mcap,
     sqlite_file.MAGIC: sqlite_file.read_sqlite,
@@ -47,15 +51,17 @@ class Bag:
         self.losses: Counter[str] = Counter()
         self.topics: Counter[tuple[str, str]] = Counter()
         self.wanted = 0
+        place = Place(str(path))
         if not os.access(path, os.R_OK):
-            raise refuse(Place(str(path)), "there is no such bag, or it may not be read")
-        self.files = self._list_files() if path.is_dir() else [path]
-        if not self.files:
-            raise refuse(
-                Place(str(path)), "this folder holds no .mcap or .db3 file, so it is no bag"
-            )
-        if not path.is_dir() and not _magic(path).startswith((*_READERS, _ZSTD)):
-            raise refuse(Place(str(path)), "this is neither an MCAP nor an sqlite3 bag")
+            raise refuse(place, "there is no such bag, or it may not be read")
+        if path.is_dir():
+            self.files = self._list_files()
+            if not self.files:
+                raise refuse(place, "this folder holds no .mcap or .db3 file, so it is no bag")
+        else:
+            self.files = [path]
+            if not _magic(path).startswith((*_READERS, _ZSTD)):
+                raise refuse(place, "this is neither an MCAP nor an sqlite3 bag")
 
     def read(
         self, select: Select, convert: Callable[[Message], T]
@@ -66,32 +72,37 @@ class Bag:
     def read_bytes(
         self, select: Select, convert: Callable[[Topic, bytes], T]
     ) -> Iterator[tuple[Topic, float, T]]:
-        """Likewise, but `convert` is given each message serialised."""
+        """As `read`, but `convert` is given each message serialised."""
         for file in self.files:
             for topic, nanoseconds, data in self._stored(file, select):
                 try:
-                    converted = convert(topic, zstd.decompress(data) if data[:4] == _ZSTD else data)
+                    plain = zstd.decompress(data) if data[:4] == _ZSTD else data
+                    converted = convert(topic, plain)
                 except Exception as error:  # A bad message can fail in nearly any way.
-                    self.losses[
-                        f"{file}: a message on {topic.name} is unusable: {error}"[:300]
-                    ] += 1
+                    loss = f"{file}: a message on {topic.name} is unusable: {error}"
+                    self.losses[loss[:_LONGEST_LOSS]] += 1
                     continue
                 yield topic, nanoseconds / 1e9, converted
 
     def describe_topics(self) -> str:
-        lines = [
-            f"\n  {name}  {kind}  {count}" for (name, kind), count in sorted(self.topics.items())
-        ]
-        return "its topics are:" + "".join(lines) if lines else "it has no topics"
+        if not self.topics:
+            return "it has no topics"
+        lines = ["its topics are:"]
+        for (name, type_name), count in sorted(self.topics.items()):
+            lines.append(f"  {name}  {type_name}  {count}")
+        return "\n".join(lines)
 
     def _stored(self, file: Path, select: Select) -> Iterator[Stored]:
+        """The selected messages of one file, as far as it can be read."""
+
         def complain(cause: str) -> None:
             self.losses[f"{file}: {cause}"] += 1
 
-        def note(topic: Topic) -> bool:
+        def count_and_select(topic: Topic) -> bool:
             self.topics[topic.name, topic.type] += topic.messages
             selected = select(topic)
-            self.wanted += topic.messages * selected
+            if selected:
+                self.wanted += topic.messages
             return selected
 
         try:
@@ -100,56 +111,71 @@ class Bag:
                 if _magic(file).startswith(_ZSTD):
                     plain = Path(stack.enter_context(TemporaryDirectory())) / file.stem
                     _decompress(file, plain, complain)
-                magic = _magic(plain)
-                if read := next(
-                    (r for start, r in _READERS.items() if magic.startswith(start)), None
-                ):
-                    yield from read(plain, note, complain)
+                read = _reader_of(plain)
+                if read:
+                    yield from read(plain, count_and_select, complain)
                 else:
                     complain("this is neither an MCAP nor an sqlite3 file")
-        except Exception as error:  # As above.
+        except Exception as error:  # Damage can surface as nearly any error.
             complain(f"could not be read to its end: {error}")
 
     def _list_files(self) -> list[Path]:
-        """In the order recorded. The metadata is not needed, except to know of missing files."""
+        """The folder's storage files, in the order recorded."""
         files = [file for file in self.path.iterdir() if _STORAGE_NAME.fullmatch(file.name)]
+        self._note_missing_files(files)
+        # While a file is being compressed both forms exist, and only the plain one is whole.
+        files = [file for file in files if file.with_suffix("") not in files]
+        return sorted(files, key=_with_padded_numbers)
+
+    def _note_missing_files(self, files: list[Path]) -> None:
+        """Compare the files with the metadata, which is needed for nothing else and may be broken."""
         with suppress(OSError, yaml.YAMLError, KeyError, TypeError, RecursionError):
             metadata = yaml.safe_load((self.path / "metadata.yaml").read_bytes())
             for name in metadata["rosbag2_bagfile_information"]["relative_file_paths"]:
-                if (file := self.path / Path(name).name) not in files:
+                file = self.path / Path(name).name
+                if file not in files:
                     self.losses[f"{file}: metadata.yaml lists this file, but it is missing"] += 1
-        # While a file is being compressed both forms exist, and only the plain one is whole.
-        files = [file for file in files if file.with_suffix("") not in files]
-        return sorted(
-            files, key=lambda file: re.sub(r"\d+", lambda n: n.group().zfill(20), file.name)
-        )
 
 
 def decode(topic: Topic, data: bytes) -> Message:
-    """By the definition in the bag, or else by ours, which must then fit exactly."""
+    """Decode a message by the definition in the bag, or else by ours, which must then fit exactly."""
     types = types_defined_by(topic.type, topic.definition)
-    return (
-        decode_as(types, topic.type, data)
-        if topic.definition
-        else types.deserialize_cdr(data, topic.type)
-    )
+    if topic.definition:
+        return decode_as(types, topic.type, data)
+    return types.deserialize_cdr(data, topic.type)
 
 
 def decode_as(types: Typestore, type_name: str, data: bytes) -> Message:
-    """rclpy's serialiser leaves up to four surplus bytes for each empty array of doubles.
+    """Decode a message, allowing for some surplus bytes, which the library would refuse.
 
-    The library would refuse those.
+    rclpy's serialiser leaves up to four for each empty array of doubles.
     """
     if data[:2] != _LITTLE_ENDIAN:
         return types.deserialize_cdr(data, type_name)
     definition = types.get_msgdef(type_name)
-    message, end = definition.deserialize_cdr_le(data[4:], 0, definition.cls, types)
-    if not 0 <= len(data) - 4 - end <= end // 2 + 8:
+    body = data[_CDR_HEADER:]
+    message, used = definition.deserialize_cdr_le(body, 0, definition.cls, types)
+    surplus = len(data) - _CDR_HEADER - used
+    if not 0 <= surplus <= used // 2 + 8:
         raise ValueError(f"its length does not fit {type_name}")
     return message
 
 
+def _with_padded_numbers(file: Path) -> str:
+    """A file's name in a form that sorts `bag_9` before `bag_10`."""
+    return re.sub(r"\d+", lambda number: number.group().zfill(20), file.name)
+
+
+def _reader_of(path: Path) -> Read | None:
+    magic = _magic(path)
+    for start, read in _READERS.items():
+        if magic.startswith(start):
+            return read
+    return None
+
+
 def _magic(path: Path) -> bytes:
+    """The first bytes of a file, which tell its format."""
     with path.open("rb") as file:
         return file.read(16)
 

@@ -1,7 +1,7 @@
 """Message definitions for the `rosbags` library."""
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -32,9 +32,8 @@ def known_types() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
     ours = {}
     for path in (DATA / "interfaces" / "msg").glob("*.msg"):
-        ours.update(
-            get_types_from_msg(path.read_text(encoding="utf-8"), f"icarus_ros/msg/{path.stem}")
-        )
+        definition = path.read_text(encoding="utf-8")
+        ours.update(get_types_from_msg(definition, f"icarus_ros/msg/{path.stem}"))
     for name, definition in _VISION.items():
         ours.update(get_types_from_msg(definition, f"vision_msgs/msg/{name}"))
     store.register(ours)
@@ -43,7 +42,10 @@ def known_types() -> Typestore:
 
 def make(type_name: str, /, **fields: Any) -> Message:
     """A message that `known_types` can serialise."""
-    values = {name: np.asarray(v) if isinstance(v, array) else v for name, v in fields.items()}
+    values = {
+        name: np.asarray(value) if isinstance(value, array) else value
+        for name, value in fields.items()
+    }
     return known_types().types[type_name](**values)
 
 
@@ -52,12 +54,14 @@ def installed_types(type_name: str, share: Callable[[str], Path]) -> Typestore:
     definitions: dict[str, Any] = {}
     waiting = [type_name]
     while waiting:
-        if (name := waiting.pop()) in definitions:
+        name = waiting.pop()
+        if name in definitions:
             continue
         package, _, path = name.partition("/")
         text = (share(package) / f"{path}.msg").read_text(encoding="utf-8")
         definitions |= get_types_from_msg(text, name)
-        parts = (_type_of(field).removesuffix("[]") for _, field in definitions[name][1])
+        _, fields = definitions[name]
+        parts = [_type_of(field).removesuffix("[]") for _, field in fields]
         waiting += [part for part in parts if "/" in part]
     store = get_typestore(Stores.EMPTY)
     store.register(definitions)
@@ -69,23 +73,21 @@ def types_defined_by(type_name: str, definition: str) -> Typestore:
     """The types in a definition as a bag embeds it. With none, the known types have to do."""
     if not definition:
         return known_types()
-    store = get_typestore(Stores.EMPTY)
     if definition.startswith(f"{_SEPARATOR}IDL: "):
-        sections = [part.partition("\n")[2] for part in definition.split(_SEPARATOR)[1:]]
-        store.register(
-            {k: v for section in sections for k, v in get_types_from_idl(section).items()}
-        )
+        types = {}
+        for section in definition.split(_SEPARATOR)[1:]:
+            _heading, _, text = section.partition("\n")
+            types.update(get_types_from_idl(text))
     else:
-        store.register(get_types_from_msg(definition, type_name))
+        types = get_types_from_msg(definition, type_name)
+    store = get_typestore(Stores.EMPTY)
+    store.register(types)
     return store
 
 
 def fields_of(store: Typestore) -> dict[str, dict[str, str]]:
     """The fields of each type, with their types' names."""
-    return {
-        name: {key: _type_of(field) for key, field in fields}
-        for name, (_, fields) in store.fielddefs.items()
-    }
+    return {name: _field_types(fields) for name, (_, fields) in store.fielddefs.items()}
 
 
 def move_fields() -> dict[str, dict[str, str]]:
@@ -93,13 +95,22 @@ def move_fields() -> dict[str, dict[str, str]]:
     text = (DATA / "interfaces" / "action" / "Move.action").read_text(encoding="utf-8")
     fields = {}
     for name, part in zip(("Goal", "Result"), text.split("\n---\n"), strict=False):
-        ((_, definitions),) = get_types_from_msg(part, f"icarus_ros/msg/{name}").values()
-        fields[name] = {key: _type_of(field) for key, field in definitions}
+        types = get_types_from_msg(part, f"icarus_ros/msg/{name}")
+        _, definitions = types[f"icarus_ros/msg/{name}"]
+        fields[name] = _field_types(definitions)
     return fields
 
 
+def _field_types(definitions: Iterable[tuple[str, Any]]) -> dict[str, str]:
+    return {name: _type_of(field) for name, field in definitions}
+
+
 def _type_of(field: Any) -> str:
+    """The name of a type as the library describes it. That of a list ends in `[]`."""
     kind, detail = field
+    if kind is Nodetype.NAME:
+        return str(detail)
+    inner, _length = detail
     if kind in (Nodetype.ARRAY, Nodetype.SEQUENCE):
-        return f"{_type_of(detail[0])}[]"
-    return str(detail if kind is Nodetype.NAME else detail[0])
+        return f"{_type_of(inner)}[]"
+    return str(inner)

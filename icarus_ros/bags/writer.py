@@ -29,10 +29,12 @@ from rosbags.typesys.store import Typestore
 
 from icarus_ros.bags.mcap_file import ENDING
 from icarus_ros.bags.types import known_types
-from icarus_ros.errors import IcarusError, Place, refuse
+from icarus_ros.errors import IcarusError, InputError, Place, refuse
 from icarus_ros.messages.conversion import Message
 
 FLUSH_SECONDS = 1.0
+"""How often what was written is made readable."""
+
 _FLUSH_BYTES = 2**19  # Below the size at which the library would write a chunk of its own accord.
 _METADATA_VERSION = 8
 
@@ -54,33 +56,32 @@ class Stream(NamedTuple):
 
 
 class BagWriter:
-    """One MCAP file with its message definitions, and `metadata.yaml`, in a new or empty folder.
+    """Writes one MCAP file with its message definitions, and `metadata.yaml`, in an empty folder.
 
     Each flush ends the file with a footer, which the next one writes over. `close` adds the index.
     A disk that fails raises `InputError`, and what was flushed before stays readable.
     """
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder = folder.expanduser().resolve()
+        self.folder = folder.expanduser().resolve()
+        self._topics: dict[str, Connection] = {}
+        self._offers: dict[str, str] = {}
+        self._first_nanosecond = 0
+        self._last_nanosecond = 0
+        self._flushed_at = 0.0
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            if any(folder.iterdir()):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            if any(self.folder.iterdir()):
                 raise FileExistsError
-            self._file = McapWriter(folder, CompressionMode.STORAGE)
-            self._topics: dict[str, Connection] = {}
-            self._offers: dict[str, str] = {}
-            self._first = self._last = 0
-            self._flushed_at = 0.0
+            self._file = McapWriter(self.folder, CompressionMode.STORAGE)
             self.flush()
-        except (AttributeError, TypeError):
+        except (AttributeError, TypeError):  # The library's internals are not as expected.
             cause = f"cannot record with rosbags {version('rosbags')}"
             raise IcarusError(f"{cause}; run: pip install 'rosbags~=0.11.9'") from None
         except FileExistsError:
-            raise refuse(
-                Place(str(folder)), "this already exists; record into a new folder"
-            ) from None
+            raise self._error("this already exists; record into a new folder") from None
         except OSError as error:
-            raise refuse(Place(str(folder)), f"cannot record here: {error.strerror}") from None
+            raise self._error(f"cannot record here: {error.strerror}") from None
 
     def __enter__(self) -> "BagWriter":
         return self
@@ -91,7 +92,7 @@ class BagWriter:
     @property
     def end(self) -> float:
         """The time of the last message in seconds, or 0 if there is none."""
-        return self._last / 1e9
+        return self._last_nanosecond / 1e9
 
     def write(self, topic: str, seconds: float, message: Message, latched: bool = False) -> None:
         """Add a message from `bags.types.make`."""
@@ -102,12 +103,13 @@ class BagWriter:
 
     def write_raw(self, stream: Stream, seconds: float, data: bytes | memoryview) -> None:
         """Add a serialised message. Its time is moved up, if need be, to keep the bag in order."""
-        self._last = max(round(seconds * 1e9), self._last + 1)
-        self._first = self._first or self._last
+        self._last_nanosecond = max(round(seconds * 1e9), self._last_nanosecond + 1)
+        if not self._first_nanosecond:
+            self._first_nanosecond = self._last_nanosecond
         with self._explaining():
             if stream.topic not in self._topics:
                 self._add_topic(stream)
-            self._file.write(self._topics[stream.topic], self._last, data)
+            self._file.write(self._topics[stream.topic], self._last_nanosecond, data)
         if time.monotonic() - self._flushed_at > FLUSH_SECONDS:
             self.flush()
         elif self._file.chunk.bio.tell() > _FLUSH_BYTES:
@@ -117,12 +119,13 @@ class BagWriter:
         """End the chunk, and count all that was written in the metadata."""
         self.end_chunk()
         with self._explaining():
-            self._describe()
+            self._write_metadata()
         self._flushed_at = time.monotonic()
 
     def close(self) -> None:
         with self._explaining():
-            self._file.close(_METADATA_VERSION, yaml.safe_dump(self._describe()))
+            metadata = self._write_metadata()
+            self._file.close(_METADATA_VERSION, yaml.safe_dump(metadata))
 
     def end_chunk(self) -> None:
         """Make all that was written readable."""
@@ -136,33 +139,44 @@ class BagWriter:
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
+        """Turn a failure of the disk into an error that names the folder."""
         try:
             yield
         except OSError as error:
-            raise refuse(Place(str(self.folder)), f"cannot record here: {error.strerror}") from None
+            raise self._error(f"cannot record here: {error.strerror}") from None
+
+    def _error(self, cause: str) -> InputError:
+        return refuse(Place(str(self.folder)), cause)
 
     def _add_topic(self, stream: Stream) -> None:
         topic, type_name, types, offers = stream
         self._offers[topic] = dump_qos_v8([_qos(offer) for offer in offers])
-        text = types.generate_msgdef(type_name, ros_version=2)[0]
+        text, _ = types.generate_msgdef(type_name, ros_version=2)
         definition = MessageDefinition(MessageDefinitionFormat.MSG, text)
         digest = types.hash_rihs01(type_name)
         cdr = ConnectionExtRosbag2("cdr", [])
-        connection = Connection(
-            len(self._topics) + 1, topic, type_name, definition, digest, 0, cdr, self
-        )
+        number = len(self._topics) + 1
+        connection = Connection(number, topic, type_name, definition, digest, 0, cdr, self)
         if all(other.msgtype != type_name for other in self._topics.values()):
             self._file.add_msgtype(connection)
         self._file.add_connection(connection, self._offers[topic])
         self._topics[topic] = connection
 
-    def _describe(self) -> dict[str, Any]:
+    def _write_metadata(self) -> dict[str, Any]:
         """Replace `metadata.yaml` in one step, and return what it says."""
+        metadata = self._metadata()
+        text = yaml.safe_dump({"rosbag2_bagfile_information": metadata})
+        draft = self.folder / ".metadata.yaml"
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(self.folder / "metadata.yaml")
+        return metadata
+
+    def _metadata(self) -> dict[str, Any]:
         counts = self._file.channel_stats
         name = self._file.path.name
         extent = {
-            "starting_time": {"nanoseconds_since_epoch": self._first},
-            "duration": {"nanoseconds": self._last - self._first},
+            "starting_time": {"nanoseconds_since_epoch": self._first_nanosecond},
+            "duration": {"nanoseconds": self._last_nanosecond - self._first_nanosecond},
             "message_count": sum(counts.values()),
         }
         topics = [
@@ -178,7 +192,7 @@ class BagWriter:
             }
             for topic in self._topics.values()
         ]
-        metadata = {
+        return {
             "version": _METADATA_VERSION,
             "storage_identifier": "mcap",
             "ros_distro": "jazzy",
@@ -186,16 +200,11 @@ class BagWriter:
             "compression_mode": "",
             "custom_data": None,
             "relative_file_paths": [name],
+            # A copy, since YAML would write shared parts as aliases.
             "files": [{"path": name, **deepcopy(extent)}],
             "topics_with_message_count": topics,
             **extent,
         }
-        draft = self.folder / ".metadata.yaml"
-        draft.write_text(
-            yaml.safe_dump({"rosbag2_bagfile_information": metadata}), encoding="utf-8"
-        )
-        draft.replace(self.folder / "metadata.yaml")
-        return metadata
 
 
 def _qos(offer: Offer) -> Qos:

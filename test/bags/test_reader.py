@@ -43,7 +43,8 @@ def test_every_layout_reads_alike_as_a_folder_without_metadata_or_as_a_file(
 
 
 def test_a_split_bag_is_read_in_order_and_a_missing_part_is_named(tmp_path):
-    (bag := tmp_path / "bag").mkdir()
+    bag = tmp_path / "bag"
+    bag.mkdir()
     for index in range(12):
         part = write_bag(
             tmp_path / f"bag_{index}", among_chatter(ATTEMPTS[25 * index : 25 * index + 25])
@@ -62,7 +63,8 @@ def test_a_bag_cut_off_by_a_power_loss_is_read_up_to_the_damage(tmp_path, storag
     bag = write_bag(tmp_path / "bag", among_chatter(ATTEMPTS), storage)
     (bag / "metadata.yaml").unlink()
     file = storage_file(bag)
-    file.write_bytes(damaged := file.read_bytes()[: file.stat().st_size * 2 // 3] + tail)
+    damaged = file.read_bytes()[: file.stat().st_size * 2 // 3] + tail
+    file.write_bytes(damaged)
     attempts, losses = read(bag)
     assert 120 < len(attempts) < 300
     assert attempts == ATTEMPTS[: len(attempts)]
