@@ -10,7 +10,9 @@ from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.conversion import Message
 
 _PATH = re.compile(r"/?\w+(\[(\d{1,9}|#)\])?(\.\w+(\[(\d{1,9}|#)\])?)*", re.ASCII)
+_STEP = re.compile(r"\[(.+?)\]|(\w+)")
 _SAME_INDEX = -1
+"""The step that is written `[#]`."""
 
 Fields = Mapping[str, Mapping[str, str]]
 """The fields of each message type, with their types. A list's type ends in `[]`."""
@@ -33,10 +35,11 @@ class FieldPath:
         for step in self.steps:
             if isinstance(step, str):
                 value = getattr(value, step)
-            elif (position := index if step == _SAME_INDEX else step) < len(value):
-                value = value[position]
-            else:
+                continue
+            position = index if step == _SAME_INDEX else step
+            if position >= len(value):
                 return None
+            value = value[position]
         return value
 
     def type_in(self, fields: Fields, message_type: str, item_type: str) -> str:
@@ -49,12 +52,11 @@ class FieldPath:
                 found = found.removesuffix("[]")
             elif found.endswith("[]"):
                 raise self.entry.error(f"'{step}' follows a list; pick an item, as in [0]")
-            elif step not in fields.get(found, {}):
-                raise self.entry.error(
-                    f"in {found}, {unknown('field', step, fields.get(found, {}))}"
-                )
             else:
-                found = fields[found][step]
+                own_fields = fields.get(found, {})
+                if step not in own_fields:
+                    raise self.entry.error(f"in {found}, {unknown('field', step, own_fields)}")
+                found = own_fields[step]
         return found
 
 
@@ -63,8 +65,10 @@ def read_path(entry: Entry, text: str | None = None) -> FieldPath:
     text = entry.text() if text is None else text
     if not _PATH.fullmatch(text):
         raise entry.error(f"expected a field path such as results[0].pose.pose, found {text!r}")
-    steps = [
-        name or (_SAME_INDEX if index == "#" else int(index))
-        for index, name in re.findall(r"\[(.+?)\]|(\w+)", text)
-    ]
+    steps: list[str | int] = []
+    for index, name in _STEP.findall(text):
+        if name:
+            steps.append(name)
+        else:
+            steps.append(_SAME_INDEX if index == "#" else int(index))
     return FieldPath(entry, text.startswith("/"), tuple(steps))

@@ -10,12 +10,16 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 
-LAST_REJECTION, PREVIEW = "last_rejection", "preview"
-"""What a server may offer under its action's name: a service for the reason, and a dry run of a goal."""
+LAST_REJECTION = "last_rejection"
+"""A service that a server may offer under its action's name, which says why it refused a goal."""
+
+PREVIEW = "preview"
+"""What a server may offer under its action's name for a dry run of a goal."""
 
 BOX = ("x", "y", "z", "yaw", "width", "depth", "height")
 
 _USAGE = "(*move OBJECT X Y Z YAW hold|release)"
+_ENDINGS = ("hold", "release")
 _NEEDED = ("x", "y", "z", "width", "depth", "height")
 
 
@@ -46,7 +50,8 @@ class Obstacle(NamedTuple):
 
 
 def show_position(position: Iterable[float]) -> str:
-    return f"({', '.join(f'{value:.2f}' for value in position)})"
+    coordinates = ", ".join(f"{value:.2f}" for value in position)
+    return f"({coordinates})"
 
 
 @dataclass(frozen=True)
@@ -62,15 +67,16 @@ class Workspace:
         return True
 
     def check(self, what: str, position: Sequence[float]) -> None:
+        """Raise `IcarusError`, which names `what` is there, unless a position is inside."""
         self.check_axes(what, dict(enumerate(position)))
 
     def check_axes(self, what: str, values: Mapping[int, float]) -> None:
         """Check a position of which only some axes, numbered from 0, may be given."""
-        if not self.contains([values.get(axis, span[0]) for axis, span in enumerate(self.spans)]):
-            where = ", ".join(
-                f"{values[axis]:.4g}" if axis in values else "any" for axis in range(3)
-            )
-            raise IcarusError(f"{what} is outside the workspace, at ({where})")
+        position = [values.get(axis, least) for axis, (least, _) in enumerate(self.spans)]
+        if self.contains(position):
+            return
+        shown = [f"{values[axis]:.4g}" if axis in values else "any" for axis in range(3)]
+        raise IcarusError(f"{what} is outside the workspace, at ({', '.join(shown)})")
 
 
 ARMS_REACH = Workspace(((-1.5, 1.5), (-1.5, 1.5), (-0.5, 1.5)))
@@ -89,7 +95,10 @@ def read_box(entry: Entry) -> Workspace:
 
 @dataclass(frozen=True)
 class MoveGoal:
-    """The object's name, and its pose and size as perceived: a server need not know the name."""
+    """A request to carry an object to `target`.
+
+    It has the object's pose and size as perceived, so a server need not know the name.
+    """
 
     name: str
     pose: Pose
@@ -102,19 +111,28 @@ class MoveGoal:
 def move_goal(start: Start) -> MoveGoal:
     """The goal that a `*move` command stands for."""
     match start.arguments:
-        case (str(name), float(x), float(y), float(z), float(yaw), str(then)) if fold(then) in (
-            "hold",
-            "release",
+        case (str(name), float(x), float(y), float(z), float(yaw), str(ending)) if (
+            fold(ending) in _ENDINGS
         ):
             target = Pose(x, y, z, yaw)
         case _:
             raise IcarusError(f"expected {_USAGE}, but the arguments are {start.arguments}")
-    seen = next((percept.attributes for percept in start.objects if percept.name == name), {})
-    numbers = {k: float(v) for k, v in seen.items() if not isinstance(v, str) and math.isfinite(v)}
-    if missing := [key for key in _NEEDED if key not in numbers]:
-        raise IcarusError(
-            f"*move needs the {', '.join(missing)} of '{name}', which are not perceived"
-        )
-    x, y, z, width, depth, height = (numbers[key] for key in _NEEDED)
-    pose = Pose(x, y, z, numbers.get("yaw", 0.0))
-    return MoveGoal(name, pose, (width, depth, height), target, fold(then) == "release")
+    numbers = _perceived_numbers(start, name)
+    missing = ", ".join(key for key in _NEEDED if key not in numbers)
+    if missing:
+        raise IcarusError(f"*move needs the {missing} of '{name}', which are not perceived")
+    pose = Pose(numbers["x"], numbers["y"], numbers["z"], numbers.get("yaw", 0.0))
+    size = (numbers["width"], numbers["depth"], numbers["height"])
+    return MoveGoal(name, pose, size, target, release=fold(ending) == "release")
+
+
+def _perceived_numbers(start: Start, name: str) -> dict[str, float]:
+    """The attributes of one of a step's objects that are finite numbers."""
+    for percept in start.objects:
+        if percept.name == name:
+            return {
+                key: float(value)
+                for key, value in percept.attributes.items()
+                if not isinstance(value, str) and math.isfinite(value)
+            }
+    return {}

@@ -15,12 +15,19 @@ from numpy.typing import NDArray
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 
+# Sizes in bytes. A word holds one number, and lies at a multiple of its size after the header.
 _HEADER = 4
 _STAMP = 8
-_ORDERS = {b"\0\0": ">", b"\0\1": "<"}
-_FEW = 16
+_COUNT = 4
+_WORD = 8
+
+_BYTE_ORDERS = {b"\0\0": ">", b"\0\1": "<"}
+
+_MOST_TAKE_OVERS = 16
+"""How often a layout looks for entries that are as before. Each look costs a pass over the message."""
 
 Mask = NDArray[np.uint8]
+"""For each byte of a message, 0xFF if it belongs to the layout, and 0 if it is free to change."""
 
 
 class LayoutEntry(NamedTuple):
@@ -34,7 +41,7 @@ class LayoutEntry(NamedTuple):
     unseen: bool
 
     def percept(self, numbers: Sequence[Any]) -> Percept:
-        """Given the message's numbers, or whatever is to stand for them."""
+        """The percept, given the message's numbers or whatever is to stand for them."""
         own = numbers[self.first : self.first + len(self.number_names)]
         attributes = dict(zip(self.number_names, own))  # noqa: B905  (checked, and faster)
         return Percept(self.kind, self.name, attributes | self.symbols, self.unseen)
@@ -47,28 +54,32 @@ class LayoutEntry(NamedTuple):
 class Layout:
     """All of a message but its stamp and its numbers. Raises `IcarusError` if it makes no sense.
 
-    It is made sooner from the layout `before`, if few entries differ from that.
+    It is quicker to make from the layout `before`, if few entries differ from that.
     """
 
     def __init__(self, data: bytes, before: "Layout | None" = None) -> None:
-        if (order := _ORDERS.get(data[:2])) is None:
+        byte_order = _BYTE_ORDERS.get(data[:2])
+        if byte_order is None:
             raise IcarusError("they are not in plain CDR")
-        self._stamp = struct.Struct(f"{order}iI")
-        self._double = np.dtype(f"{order}f8")
-        reader = _Reader(data, order)
+        self._stamp = struct.Struct(f"{byte_order}iI")
+        self._double = np.dtype(f"{byte_order}f8")
+        if before and before._double != self._double:
+            before = None
+        self.entries: list[LayoutEntry] = []
+        self._bounds: list[int] = []
+        """The byte at which each entry begins, and that at which the last ends."""
+        reader = _Reader(data, byte_order)
         try:
             self.frame = reader.string()
-            self._read_entries(
-                reader, before if before and before._double == self._double else None
-            )
+            self._read_entries(reader, before)
         except (struct.error, IndexError, UnicodeDecodeError):
             raise IcarusError("a message is cut short, or has text that is not UTF-8") from None
         self._mask = reader.mask[: reader.at]
         self._fixed = self._masked(data)
-        self._word_count = (reader.at - _HEADER) // 8
-        masks = np.frombuffer(self._mask.data, np.uint64, self._word_count, _HEADER)
-        self.words = np.flatnonzero(masks == 0)[1:]
-        """Which eight-byte words hold the numbers. No gap fills one, and the first is the stamp."""
+        self._word_count = (reader.at - _HEADER) // _WORD
+        word_masks = np.frombuffer(self._mask.data, np.uint64, self._word_count, _HEADER)
+        self.words = np.flatnonzero(word_masks == 0)[1:]
+        """Which words hold the numbers: the free ones, but for the stamp. No gap fills a word."""
 
     def fits(self, data: bytes) -> bool:
         """Whether a message differs only in its stamp and its numbers."""
@@ -105,11 +116,10 @@ class Layout:
 
     def _read_entries(self, reader: "_Reader", before: "Layout | None") -> None:
         total = reader.count()
-        tries = _FEW
-        self.entries: list[LayoutEntry] = []
-        self._bounds = [reader.at]
+        self._bounds.append(reader.at)
+        tries = _MOST_TAKE_OVERS
         while len(self.entries) < total:
-            if before and tries:
+            if before and tries > 0:
                 self._take_over(reader, before, total)
                 tries -= 1
             if len(self.entries) < total:
@@ -122,26 +132,31 @@ class Layout:
         if index >= len(before.entries) or before.entries[index].first != reader.numbers:
             return
         begin = before._bounds[index]
-        if (shift := reader.at - begin) % 8:
+        shift = reader.at - begin
+        if shift % _WORD:
             return
         alike = reader.alike(before._mask[begin:], before._fixed[begin:])
         end = min(total, bisect_right(before._bounds, begin + alike) - 1)
-        self.entries += before.entries[index:end]
+        taken = before.entries[index:end]
+        self.entries += taken
         self._bounds += [bound + shift for bound in before._bounds[index + 1 : end + 1]]
-        numbers = sum([len(entry.number_names) for entry in before.entries[index:end]])
+        numbers = sum([len(entry.number_names) for entry in taken])
         reader.pass_over(before._mask[begin : before._bounds[end]], numbers)
 
 
 class _Reader:
-    """Its `mask` is 0 where it has passed the stamp, a number or a gap. It counts the `numbers`."""
+    """Reads a message field by field, from the byte `at` on.
 
-    def __init__(self, data: bytes, order: str) -> None:
+    It clears its `mask` where it has passed the stamp, a number or a gap, and counts the `numbers`.
+    """
+
+    def __init__(self, data: bytes, byte_order: str) -> None:
         self._data = data
-        self._unpack = struct.Struct(f"{order}I").unpack_from
+        self._unpack = struct.Struct(f"{byte_order}I").unpack_from
         self.at = _HEADER + _STAMP
         self.numbers = 0
         self.mask: Mask = np.full(len(data), 0xFF, dtype=np.uint8)
-        self.mask[2 : self.at] = 0
+        self.mask[2 : self.at] = 0  # Of the header, only the byte order counts.
 
     def alike(self, mask: Mask, fixed: bytes) -> int:
         """How many of the next bytes, once masked, are those given."""
@@ -151,21 +166,26 @@ class _Reader:
         return int(differs.argmax()) if differs.any() else size
 
     def pass_over(self, mask: Mask, numbers: int) -> None:
+        """Go past bytes whose mask is known, and which hold so many numbers."""
         self.mask[self.at : self.at + len(mask)] = mask
         self.at += len(mask)
         self.numbers += numbers
 
     def count(self) -> int:
-        if gap := -self.at % 4:
+        """The length of a string or a list."""
+        gap = -self.at % _COUNT
+        if gap:
             self.mask[self.at : self.at + gap] = 0
-        self.at += gap + 4
-        count: int = self._unpack(self._data, self.at - 4)[0]
+        begin = self.at + gap
+        self.at = begin + _COUNT
+        count: int = self._unpack(self._data, begin)[0]
         return count
 
     def string(self) -> str:
-        length = self.count()
+        length = self.count()  # It includes a closing zero.
+        begin = self.at
         self.at += length
-        return self._data[self.at - length : self.at - 1].decode()
+        return self._data[begin : self.at - 1].decode()
 
     def strings(self) -> list[str]:
         return [self.string() for _ in range(self.count())]
@@ -174,18 +194,25 @@ class _Reader:
         kind = self.string()
         name = self.string()
         number_names = self.strings()
-        numbers = self.count()
         first = self.numbers
-        self.numbers = self.numbers + numbers
-        if numbers:
-            begin = self.at
-            self.at = self.at + (_HEADER - self.at) % 8 + 8 * numbers
-            self.mask[begin : self.at] = 0
+        number_count = self._pass_numbers()
         symbol_names = self.strings()
         symbols = self.strings()
-        for names, values in ((number_names, numbers), (symbol_names, len(symbols))):
+        for names, values in ((number_names, number_count), (symbol_names, len(symbols))):
             if len(names) != values:
                 raise IcarusError(f"'{name}' has {len(names)} names for {values} values")
+        unseen = bool(self._data[self.at])
         self.at += 1
         paired = dict(zip(symbol_names, symbols, strict=True))
-        return LayoutEntry(kind, name, number_names, first, paired, bool(self._data[self.at - 1]))
+        return LayoutEntry(kind, name, number_names, first, paired, unseen)
+
+    def _pass_numbers(self) -> int:
+        """Go past a list of numbers, and return its length."""
+        count = self.count()
+        if count:
+            gap = (_HEADER - self.at) % _WORD
+            end = self.at + gap + _WORD * count
+            self.mask[self.at : end] = 0
+            self.at = end
+            self.numbers += count
+        return count
