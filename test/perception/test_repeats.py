@@ -41,7 +41,8 @@ def test_a_layout_reads_what_the_library_does_and_fits_just_what_differs_in_numb
     for seed in range(200):
         rng = random.Random(seed)
         percepts = [odd_percept(rng, number) for number in range(rng.randrange(5))]
-        layout = Layout(data := serialise(percepts, 7.25, little_endian))
+        data = serialise(percepts, 7.25, little_endian)
+        layout = Layout(data)
         assert (layout.percepts(data), layout.stamp(data), layout.frame) == (
             percepts,
             7.25,
@@ -66,8 +67,11 @@ def test_a_layout_made_from_the_one_before_is_the_same_as_one_made_afresh():
         before = Layout(serialise(percepts, 1.0, seed % 10 > 0))
         for _ in range(rng.choice([1, 1, 2, 30])):
             at = rng.randrange(len(percepts) + 1)
-            percepts[at : at + rng.randrange(2)] = [odd_percept(rng, at)] * (rng.random() < 0.8)
-        layout = Layout(data := serialise(percepts), before)
+            new = odd_percept(rng, at)
+            inserted = [new] if rng.random() < 0.8 else []
+            percepts[at : at + rng.randrange(2)] = inserted
+        data = serialise(percepts)
+        layout = Layout(data, before)
         afresh = Layout(data)
         assert (layout.percepts(data), layout.entries) == (percepts, afresh.entries)
         for at in rng.choices(range(len(data)), k=20):
@@ -151,18 +155,28 @@ def described(snapshot):
     )
 
 
+def spy_on_repeats(monkeypatch, name):
+    """The list to which each result of a method of `Repeats` will be added."""
+    results = []
+    method = getattr(Repeats, name)
+
+    def spy(*arguments):
+        results.append(method(*arguments))
+        return results[-1]
+
+    monkeypatch.setattr(Repeats, name, spy)
+    return results
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_bytes_give_the_same_snapshots_and_beliefs_as_decoded_messages(seed, monkeypatch):
     rng = random.Random(seed)
-    quick_ones = []
-    scene = Repeats.scene
-    monkeypatch.setattr(
-        Repeats, "scene", lambda *given: quick_ones.append(found := scene(*given)) or found
-    )
+    quick_ones = spy_on_repeats(monkeypatch, "scene")
+    reworded = spy_on_repeats(monkeypatch, "with_symbols")
+    post = Percept("block", "post", {"x": 2.0, "y": 2.0, "z": 0.0, "h": 0.05})
     config = PerceptionConfig(
         "world",
-        fixed=[Percept("block", "post", {"x": 2.0, "y": 2.0, "z": 0.0, "h": 0.05})]
-        * (seed % 4 == 3),
+        fixed=[post] if seed % 4 == 3 else [],
         workspace=Workspace(((0, 0.5), (0, 0.5), (0, 0.5))) if seed % 2 else None,
     )
     plain = ReadyMade(config)
@@ -170,11 +184,6 @@ def test_bytes_give_the_same_snapshots_and_beliefs_as_decoded_messages(seed, mon
     inference = Inference(CONCEPTS)
     beliefs = None
     anew = Inference(CONCEPTS)
-    reworded = []
-    with_symbols = Repeats.with_symbols
-    monkeypatch.setattr(
-        Repeats, "with_symbols", lambda *given: reworded.append(given) or with_symbols(*given)
-    )
     for time, percepts in islice(scenes(rng, 6 if seed < 4 else 26), 600):
         data = serialise(percepts, time - 0.01)
         plain.hear("percepts", known_types().deserialize_cdr(data, PERCEPTS), time)
