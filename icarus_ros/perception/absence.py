@@ -37,14 +37,14 @@ class Absence:
 
     @classmethod
     def since(cls, seen_at: float, counted_from: float) -> "Absence":
-        return cls(seen_at, seen_at, counted_from)
+        return cls(seen_at, known_at=seen_at, counted_until=counted_from)
 
     @property
     def missing(self) -> bool:
         return self.missing_since is not None
 
     def rule_out(self, now: float) -> None:
-        """It is missing from now on."""
+        """Count the object as missing from now on."""
         if self.missing_since is None:
             self.missing_since = now
 
@@ -59,7 +59,7 @@ class Absence:
 
 @dataclass(frozen=True, eq=False)
 class Undetected:
-    """An object that has not been detected `lately`, in seconds, and the `cause` if it is missing.
+    """An object that has not been detected in the last `lately` seconds, and the `cause` if it is missing.
 
     Its detector has worked until `heard_at`. A `holder` is the name of the hand that it is in.
     `sensors` and `arm_may_hide` are as a `LastPlace` has them. `find_suspect` names an object that may
@@ -79,7 +79,7 @@ class Undetected:
 
 
 class Findings(NamedTuple):
-    """The state of each object that stays in the scene, by name, and those that do not."""
+    """The state of each object that stays in the scene, by name, and the objects that are gone."""
 
     states: dict[str, Unseen]
     gone: list[Undetected]
@@ -92,7 +92,7 @@ def judge(
     now: float,
     forget_after: float,
 ) -> Findings:
-    """Bring each object's `absence` up to date."""
+    """Bring each object's `absence` up to date, and say what state that leaves it in."""
     gone = _displace(objects, seen, arm, now)
     remaining = [each for each in objects if each not in gone]
     _rule_out_uncovered(remaining, seen, arm, now)
@@ -101,6 +101,7 @@ def judge(
         if each.name not in reasons and _has_newcomer_in_the_air(each, seen):
             each.absence.rule_out(now)
     shown = _shown_by_tops(remaining, reasons, seen)
+
     states = {}
     for each in remaining:
         state = _advance(each, reasons.get(each.name), each.name in shown, arm, now)
@@ -146,6 +147,10 @@ def _shown_by_tops(
 def _advance(
     each: Undetected, reason: Reason | None, shown: bool, arm: WorkingArm, now: float
 ) -> Unseen:
+    """Count the time since an object was last judged, and give its state.
+
+    It is `shown` if a seen object rests on it.
+    """
     absence = each.absence
     seconds = max(each.heard_at - absence.counted_until, 0.0)
     absence.counted_until = each.heard_at
@@ -161,9 +166,11 @@ def _advance(
         absence.looked = 0.0
         return Unseen(True, reason.cause)
 
-    if not absence.missing and (cause := _passing_excuse(each, absence.looked + seconds)):
-        absence.looked += seconds
-        return Unseen(True, cause, absence.known_at, due=True)
+    if not absence.missing:
+        excuse = _passing_excuse(each, absence.looked + seconds)
+        if excuse:
+            absence.looked += seconds
+            return Unseen(True, excuse, absence.known_at, due=True)
 
     absence.rule_out(now)
     if not _cannot_be_found(absence, reason, arm):
@@ -229,7 +236,8 @@ def _displace(
     near = neighbours([box for _, box in placed], [each.box for each in seen])
     gone = []
     for (each, box), indices in zip(placed, near, strict=True):
-        others = [seen[i].box for i in indices if _has_displaced(seen[i], each, box, arm)]
+        nearby = [seen[index] for index in indices]
+        others = [other.box for other in nearby if _has_displaced(other, each, box, arm)]
         if not others:
             continue
         each.absence.rule_out(now)
@@ -243,6 +251,7 @@ def _displace(
 
 
 def _has_displaced(other: Seen, each: Undetected, box: Box, arm: WorkingArm) -> bool:
+    """Whether a seen object is where an undetected one was, which is `box`."""
     if other.box.coincides(box):
         return True
     # A tray or a slot shared the place while both were seen, and a tracked tool comes to grasp.

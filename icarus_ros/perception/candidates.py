@@ -11,28 +11,36 @@ CONFIRMATIONS = 3
 """Detections needed before a new object, or a jump of a known one, is believed."""
 
 _TOP_SPEED = 2.0
+"""Metres a second."""
+
+_LEAST_STRIDE = 0.1
+"""Metres that a moving object may go between two detections, however soon the second comes."""
+
 _NEXT_FRAME = (0.7, 2.5)
 """In periods. Any sooner, a detection is of another object in the same sweep."""
 
 _SLOWEST_SWEEP = 1.1
+"""Seconds in which even a slow detector has reported each object once."""
 
 
 def stride(seconds: float) -> float:
     """The furthest that a moving object goes between two detections so far apart, in metres."""
-    return max(0.1, _TOP_SPEED * seconds)
+    return max(_LEAST_STRIDE, _TOP_SPEED * seconds)
 
 
 def in_next_frame(seconds: float, period: float) -> bool:
     """Whether a detection so much later can be the next of the same object."""
+    if not period:
+        return seconds > 0
     least, most = _NEXT_FRAME
-    return least * period <= seconds <= most * period if period else seconds > 0
+    return least * period <= seconds <= most * period
 
 
 @dataclass(eq=False)
 class TentativeTrack:
-    """So many `sightings` of something, the first at `start`.
+    """A candidate for an object: so many `sightings` of something, the first at `start`.
 
-    They are all in one place, unless it has come from an `earlier` candidate's.
+    The sightings are all in one place, unless it has come from an `earlier` candidate's.
     """
 
     latest: Detection
@@ -42,28 +50,38 @@ class TentativeTrack:
     sightings: int = 1
     earlier: "TentativeTrack | None" = None
 
+    @classmethod
+    def first(cls, detection: Detection, now: float) -> "TentativeTrack":
+        """The candidate of a single detection."""
+        return cls(detection, seen_at=now, first_at=now, start=detection.position or ())
+
     @property
     def position(self) -> Triple:
         return self.latest.position or self.start
 
     def trail(self) -> Iterator["TentativeTrack"]:
-        """Itself, and the single sightings that led up to it."""
+        """This candidate, and the single sightings that led up to it."""
         candidate: TentativeTrack | None = self
         while candidate:
             yield candidate
             candidate = candidate.earlier
 
     def confirmed(self, period: float) -> bool:
-        """Until a source's period is known, a row of still objects passes for a moving one."""
-        sure = self.latest.name or period or not self.earlier
-        return self.sightings >= CONFIRMATIONS and bool(
-            sure or self.seen_at - self.first_at >= _SLOWEST_SWEEP
-        )
+        """Whether there have been enough sightings, given the source's period or 0."""
+        if self.sightings < CONFIRMATIONS:
+            return False
+        if self.latest.name or period or not self.earlier:
+            return True
+        # Until the period is known, a row of still lookalikes passes for one that moves.
+        return self.seen_at - self.first_at >= _SLOWEST_SWEEP
 
     def repeat(self, detection: Detection, now: float) -> None:
-        """It has been detected in its place again."""
+        """Take another detection in the same place."""
         if self.earlier and not detection.name:
-            self.first_at, self.start, self.sightings = self.seen_at, self.position, 1
+            # It stands still, so the sightings that led here may have been of its lookalikes.
+            self.first_at = self.seen_at
+            self.start = self.position
+            self.sightings = 1
         self.latest = detection
         self.seen_at = now
         self.earlier = None
@@ -72,13 +90,15 @@ class TentativeTrack:
     def lead_to(self, detection: Detection, now: float, gate: float) -> "TentativeTrack":
         """The candidate at its next place. Lookalikes must keep their course, as outliers do not."""
         if detection.name or self._on_course(detection, now, gate):
-            return TentativeTrack(
-                detection, now, self.first_at, self.start, self.sightings + 1, self
-            )
-        return TentativeTrack(detection, now, self.seen_at, self.position, 2, self)
+            sightings = self.sightings + 1
+            return TentativeTrack(detection, now, self.first_at, self.start, sightings, self)
+        return TentativeTrack(
+            detection, now, first_at=self.seen_at, start=self.position, sightings=2, earlier=self
+        )
 
     def _on_course(self, detection: Detection, now: float, gate: float) -> bool:
-        # One that has been detected again in its place has not moved on to here.
+        """Whether a detection lies where the last two sightings point to."""
+        # An earlier candidate that has been detected again in its place has not moved on to here.
         if self.earlier is None or self.earlier.seen_at >= self.seen_at:
             return False
         ahead = (now - self.seen_at) / (self.seen_at - self.earlier.seen_at)

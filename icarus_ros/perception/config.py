@@ -16,7 +16,10 @@ PERCEPTS_TOPIC = "percepts"
 
 @dataclass(frozen=True)
 class TrackingSettings:
-    """In metres and seconds. `forget_after` counts only time in which the detector was working."""
+    """The `tracking` section of a config, in metres and seconds.
+
+    `forget_after` counts only time in which the detector was working.
+    """
 
     noise: float = 0.004
     unseen_after: float = 0.5
@@ -45,16 +48,19 @@ class PerceptionConfig:
         for percept in self.fixed:
             offered[fold(percept.kind)].update(percept.attributes)
         for source in self.sources:
-            for traits in [traits for _, traits in source.classes] or [source.traits]:
+            for traits in source.all_traits:
                 offered[fold(traits.kind)].update(source.offers(traits))
         return dict(offered)
 
     @property
     def topics(self) -> dict[str, str]:
         """The type of every topic that is read."""
-        posed = any("pose" in s.paths or (s.gripper and s.gripper.hand_frame) for s in self.sources)
-        own = {s.topic: s.type for s in self.sources} or {PERCEPTS_TOPIC: PERCEPTS}
-        return dict.fromkeys([TF, TF_STATIC] * posed, TF_TYPE) | own
+        if not self.sources:
+            return {PERCEPTS_TOPIC: PERCEPTS}
+        topics = {source.topic: source.type for source in self.sources}
+        if any(source.needs_transforms for source in self.sources):
+            return {TF: TF_TYPE, TF_STATIC: TF_TYPE} | topics
+        return topics
 
     @property
     def origin_means_lost(self) -> bool:

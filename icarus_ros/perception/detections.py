@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -20,9 +20,10 @@ from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.messages.field_paths import FieldPath
 from icarus_ros.perception.frames import Matrix, NoTransform, Placement, Triple, read_placement
 from icarus_ros.perception.occlusion import Box
-from icarus_ros.perception.sources import Source, Traits
+from icarus_ros.perception.sources import Filter, Source, Traits
 
 MAX_ITEMS = 5000
+
 SIZES = (0.002, 5.0)
 """Metres. A reported size outside this range is in pixels or is a placeholder."""
 
@@ -31,6 +32,10 @@ AT_ORIGIN = "its pose is at the origin"
 FAR_OUTSIDE = "its pose is far outside the workspace"
 
 _OVERTAKEN = 1.0
+"""Seconds. A stamp that is further behind the last is from a clock that was set back."""
+
+_LEVEL_AXES = ((1, 2), (0, 2), (0, 1))
+"""For each of an object's axes that may be upright, the axes of its width and its depth."""
 
 Identity = tuple[bool, str]
 """Whether detections have a name, and that name or else their class, folded."""
@@ -40,7 +45,7 @@ Identity = tuple[bool, str]
 class Detection:
     """An object in one message. It has a `name` if its identity is known, else only a `label`.
 
-    A `numbered` one owes its name to a tracker's id, which may change. `size` is its width along
+    A `numbered` object owes its name to a tracker's id, which may change. `size` is its width along
     `yaw`, its depth and its height. `sensor` is where it was seen from, if that is known.
     """
 
@@ -69,7 +74,7 @@ class Detection:
 class Sighting:
     """The detections of one message, and its stamp if it has one.
 
-    `implausible` has those whose poses are no use, with the reason, and `passed_over` the classes
+    `implausible` has the detections whose poses are no use, with the reason, and `passed_over` the classes
     of the items that the source does not want.
     """
 
@@ -82,10 +87,39 @@ class Sighting:
 Locate = Callable[[str, float | None], tuple[Matrix, bool]]
 """A frame's transform to the robot's, at a time or else the newest, and whether it is a sensor's."""
 
-_Get = Callable[[FieldPath], Any]
+
+@dataclass(slots=True)
+class _MessageItem:
+    """One of the items that a message lists, or the whole message if it lists none."""
+
+    message: Message
+    value: Message
+    index: int
+
+    def get(self, path: FieldPath) -> Any:
+        return path.get(self.message, self.value, self.index)
+
+    def stamp(self, paths: Sequence[FieldPath]) -> float:
+        """The first of some stamps that is filled in, or 0."""
+        for path in paths:
+            stamp = self.get(path)
+            seconds = read_time(stamp) if stamp else 0.0
+            if seconds:
+                return seconds
+        return 0.0
+
+    def frame(self, paths: Sequence[FieldPath]) -> str:
+        """The first of some frames that is filled in, or ""."""
+        for path in paths:
+            frame: str | None = self.get(path)
+            if frame:
+                return frame
+        return ""
 
 
 class _Report(NamedTuple):
+    """A detection that is yet to be placed, with its pose and size as the message has them."""
+
     detection: Detection
     placement: Placement
     size: Triple | None
@@ -95,63 +129,79 @@ class _Report(NamedTuple):
 def sight(
     source: Source, message: Message, received: float, locate: Locate, origin_means_lost: bool
 ) -> Sighting:
-    """Raises `NoTransform` rather than use any pose in the wrong frame."""
+    """Read one message. Raises `NoTransform` rather than use any pose in the wrong frame."""
     sighting = Sighting()
-    paths = source.paths
-    stamps = {
-        read_time(found) for p in source.stamps if p.from_message and (found := p.get(message))
-    }
+    stamps = _message_stamps(source, message)
     reports: dict[tuple[str, float], list[_Report]] = defaultdict(list)
-    for get, label, traits in _items(source, message, sighting.passed_over):
-        stamp = next(filter(None, (read_time(s) for s in map(get, source.stamps) if s)), 0.0)
+    for item, label, traits in _wanted_items(source, message, sighting.passed_over):
+        stamp = item.stamp(source.stamps)
         stamps.add(stamp)
-        detection = _describe(source, get, label, traits)
+        detection = _describe(source, item, label, traits)
         detection.stamp = stamp or received
         if not source.locates:
             sighting.detections.append(detection)
             continue
-        pose = get(paths["pose"])
+
+        pose = item.get(source.paths["pose"])
         placement = None if pose is None else read_placement(pose)
         if placement is None:
             sighting.implausible.append((detection, NOT_FINITE))
             continue
-        frame = next(filter(None, map(get, source.frames)), "")
+        frame = item.frame(source.frames)
         # Drivers report an object that they have lost at exactly the origin, but a robot may be there.
-        at_origin = not (any(placement.position) or source.state)
-        if at_origin and (origin_means_lost or not frame or locate(frame, None)[1]):
+        may_be_lost = not any(placement.position) and not source.state
+        if may_be_lost and (origin_means_lost or not frame or _is_sensor(frame, locate)):
             sighting.implausible.append((detection, AT_ORIGIN))
             continue
         if not frame:
             raise NoTransform("the message names no frame")
-        size = _size(get(paths["size"]) if "size" in paths else None) or traits.default_size
+        size = _reported_size(source, item) or traits.default_size
         reports[frame, stamp].append(_Report(detection, placement, size, traits.offset))
+
     for (frame, stamp), group in reports.items():
         # A state still holds, so it goes by the transforms of now.
-        _place(group, *locate(frame, None if source.state else stamp or None), source.axes)
+        time = stamp if stamp and not source.state else None
+        transform, is_sensor = locate(frame, time)
+        _place(group, transform, is_sensor, source.axes)
         sighting.detections += [report.detection for report in group]
     sighting.stamp = max(stamps, default=0.0) or None
     return sighting
 
 
-def _items(
+def _is_sensor(frame: str, locate: Locate) -> bool:
+    _, is_sensor = locate(frame, None)
+    return is_sensor
+
+
+def _message_stamps(source: Source, message: Message) -> set[float]:
+    """The stamps of the message as a whole, which it has even if it has no items."""
+    stamps = [path.get(message) for path in source.stamps if path.from_message]
+    return {read_time(stamp) for stamp in stamps if stamp}
+
+
+def _wanted_items(
     source: Source, message: Message, passed_over: list[str]
-) -> Iterator[tuple[_Get, str, Traits]]:
-    """For each item that passes the filters, a reader of its fields, its class, and the traits."""
+) -> Iterator[tuple[_MessageItem, str, Traits]]:
+    """Each item that passes the filters, with its class and its traits.
+
+    The classes of the others are added to `passed_over`, unless they only score too little.
+    """
     paths = source.paths
-    items = paths["each"].get(message) if "each" in paths else [message]
-    if items is not None and len(items) > MAX_ITEMS:
-        raise IcarusError(f"a message has {len(items):,} items, over the limit of {MAX_ITEMS:,}")
+    values = paths["each"].get(message) if "each" in paths else [message]
+    if values is None:
+        return
+    if len(values) > MAX_ITEMS:
+        raise IcarusError(f"a message has {len(values):,} items, over the limit of {MAX_ITEMS:,}")
     scored = "score" in paths and source.min_score > -math.inf
-    for index, item in enumerate(() if items is None else items):
-
-        def get(path: FieldPath, item: Message = item, index: int = index) -> Any:
-            return path.get(message, item, index)
-
-        if scored and (score := get(paths["score"])) is not None and score < source.min_score:
+    for index, value in enumerate(values):
+        item = _MessageItem(message, value, index)
+        score = item.get(paths["score"]) if scored else None
+        if score is not None and score < source.min_score:
             continue
-        label = _text(get(paths["class"])) if "class" in paths else ""
-        if (traits := _traits_of(source, label)) and _passes(source, get, label):
-            yield get, label, traits
+        label = _text(item.get(paths["class"])) if "class" in paths else ""
+        traits = _traits_of(source, label)
+        if traits and _passes(source, item, label):
+            yield item, label, traits
         else:
             passed_over.append(label)
 
@@ -159,73 +209,107 @@ def _items(
 _traits_of = lru_cache(maxsize=2 * MAX_ITEMS)(Source.traits_of)
 
 
-def _passes(source: Source, get: _Get, label: str) -> bool:
+def _passes(source: Source, item: _MessageItem, label: str) -> bool:
+    """Whether `where` lets an item through."""
     if not source.where or fold(label) in source.listed:
         return True
-    return any(
-        all(fnmatchcase(fold(_text(get(path))), wanted) for path, wanted in wanted_fields)
-        for wanted_fields in source.where
-    )
+    return any(_fits(item, alternative) for alternative in source.where)
 
 
-def _describe(source: Source, get: _Get, label: str, traits: Traits) -> Detection:
-    identity = _text(get(source.paths["id"])) if "id" in source.paths else ""
+def _fits(item: _MessageItem, patterns: Filter) -> bool:
+    for path, pattern in patterns:
+        text = _text(item.get(path))
+        if not fnmatchcase(fold(text), pattern):
+            return False
+    return True
+
+
+def _describe(source: Source, item: _MessageItem, label: str, traits: Traits) -> Detection:
+    """An item's detection, as yet with no stamp and no pose."""
+    item_id = _text(item.get(source.paths["id"])) if "id" in source.paths else ""
     template = traits.name or "{id}"
-    missing = ("{id}" in template and not identity) or ("{class}" in template and not label)
-    name = "" if missing else _word(template.replace("{id}", identity).replace("{class}", label))
+    name = _fill_name(template, item_id, label)
+    numbered = "{id}" in template and label not in ("", item_id)
+    attributes = _attributes(source, item, label, traits)
+    label = _word(label or traits.kind)
+    identity = (bool(name), fold(name or label))
+    return Detection(traits.kind, label, name, identity, numbered, attributes)
+
+
+def _fill_name(template: str, item_id: str, label: str) -> str:
+    """The name that a template gives, or "" if the item lacks a part of it."""
+    if ("{id}" in template and not item_id) or ("{class}" in template and not label):
+        return ""
+    return _word(template.replace("{id}", item_id).replace("{class}", label))
+
+
+def _attributes(source: Source, item: _MessageItem, label: str, traits: Traits) -> dict[str, Value]:
     attributes: dict[str, Value] = {"class": _word(label)} if label else {}
     attributes |= traits.attributes
     for key, path in source.attributes.items():
-        if (value := get(path)) is not None:
+        value = item.get(path)
+        if value is not None:
             attributes[key] = value if isinstance(value, str) else float(value)
-    if isinstance(held := attributes.get(HOLDS), str):
+    held = attributes.get(HOLDS)
+    if isinstance(held, str):
         attributes[HOLDS] = _word(held) or NOTHING
-    numbered = "{id}" in template and label not in ("", identity)
-    label = _word(label or traits.kind)
-    return Detection(
-        traits.kind, label, name, (bool(name), fold(name or label)), numbered, attributes
-    )
+    return attributes
 
 
-def _size(reported: Message) -> Triple | None:
-    size = (reported.x, reported.y, reported.z) if reported else (0.0,)
-    return size if all(SIZES[0] <= side <= SIZES[1] for side in size) else None
+def _reported_size(source: Source, item: _MessageItem) -> Triple | None:
+    """None unless the item has a size within `SIZES`."""
+    reported = item.get(source.paths["size"]) if "size" in source.paths else None
+    if not reported:
+        return None
+    size = (reported.x, reported.y, reported.z)
+    least, most = SIZES
+    return size if all(least <= side <= most for side in size) else None
 
 
 def _place(
     reports: list[_Report], transform: Matrix, is_sensor: bool, axes: tuple[Triple, ...] | None
 ) -> None:
     """Give detections their poses. Whichever of an object's axes is nearest the vertical is its height."""
-    turn = transform[:3, :3] if axes is None else transform[:3, :3] @ axes
-    turns = turn @ Rotation.from_quat([r.placement.orientation for r in reports]).as_matrix()
-    if axes and np.linalg.det(axes) < 0:  # A mirror image of the object's own axes too.
-        turns = turns @ np.transpose(axes)
-    positions = [r.placement.position for r in reports] @ turn.T + transform[:3, 3]
-    positions += np.einsum("nij,nj->ni", turns, [r.offset for r in reports])
-    ups = np.abs(turns[:, 2]).argmax(axis=1).tolist()
+    positions, turns = _in_robot_frame(reports, transform, axes)
+    upright_axes = np.abs(turns[:, 2]).argmax(axis=1).tolist()
     sensor = tuple(transform[:3, 3].tolist()) if is_sensor else None
-    for (detection, _, size, _), position, (xs, ys, _), up in zip(
-        reports, positions.tolist(), turns.tolist(), ups, strict=True
-    ):
-        along, across = ((1, 2), (0, 2), (0, 1))[up]
+    poses = zip(reports, positions.tolist(), turns.tolist(), upright_axes, strict=True)
+    for report, position, (x_parts, y_parts, _), up in poses:
+        along, across = _LEVEL_AXES[up]
+        detection = report.detection
         detection.position = tuple(position)
         detection.sensor = sensor
-        detection.yaw = math.atan2(ys[along], xs[along])
-        detection.size = size and (size[along], size[across], size[up])
+        detection.yaw = math.atan2(y_parts[along], x_parts[along])
+        size = report.size
+        if size:
+            detection.size = (size[along], size[across], size[up])
+
+
+def _in_robot_frame(
+    reports: list[_Report], transform: Matrix, axes: tuple[Triple, ...] | None
+) -> tuple[Matrix, Matrix]:
+    """The centre of each object, and the matrix whose columns are its own axes."""
+    frame_turn = transform[:3, :3] if axes is None else transform[:3, :3] @ axes
+    orientations = [report.placement.orientation for report in reports]
+    turns = frame_turn @ Rotation.from_quat(orientations).as_matrix()
+    if axes and np.linalg.det(axes) < 0:  # A mirror image of the object's own axes too.
+        turns = turns @ np.transpose(axes)
+    positions = [report.placement.position for report in reports] @ frame_turn.T + transform[:3, 3]
+    positions += np.einsum("nij,nj->ni", turns, [report.offset for report in reports])
+    return positions, turns
 
 
 def _text(value: Any) -> str:
+    """A field's value as text, for a name or a pattern."""
     if isinstance(value, str):
         return value
+    if value is None:
+        return ""
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
-    return (
-        ""
-        if value is None
-        else str(value)
-        if isinstance(value, int | np.integer)
-        else as_name(value)
-    )
+    if isinstance(value, int | np.integer):
+        return str(value)
+    return as_name(value)
 
 
 @lru_cache(maxsize=2 * MAX_ITEMS)

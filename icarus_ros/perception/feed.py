@@ -16,10 +16,19 @@ FIRST_WORD = 2.0
 """Seconds for which a topic that may be silent is waited for, so that a latched message is heard."""
 
 _MAX_WAITING = 2000
+"""Messages that may wait for their transforms. Beyond that, the oldest are dropped."""
+
 _WARM_UP_SECONDS = 0.3
+"""The least time in which a lone publisher is taken to have reported every object."""
+
 _SLOWEST_PUBLISHER = 1.1
+"""Seconds in which each of a topic's several publishers is taken to have sent a message."""
+
 _USELESS_SECONDS = 0.5
+"""The least time for which all poses must be implausible before that is named as trouble."""
+
 _SHOWN = 20
+"""The most unwanted classes that are remembered, to be named as trouble."""
 
 
 class Publishers(NamedTuple):
@@ -30,25 +39,31 @@ class Publishers(NamedTuple):
 
 
 class Feed:
-    """`period` is the seconds between two detections of one object, or 0 while that is unknown."""
+    """What has been heard on one source's topic, and what is known of its publishers."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
         self.publishers: Publishers | None = None
         """None where they cannot be known, as in a bag."""
         self.waiting: deque[tuple[Message, float]] = deque(maxlen=_MAX_WAITING)
+        """The messages that are yet to be taken in, each with the time of its arrival."""
         self.timing = Timing()
-        self.period = self.waited = 0.0
+        self.period = 0.0
+        """The seconds between two detections of one object, or 0 while that is unknown."""
+        self.waited = 0.0
+        """The seconds since the agent or the topic's publisher started."""
         self.first_at = math.inf
-        self._usable_at = -math.inf
         self.passed_at = -math.inf
         """When a hand's topic last had a message with no reading of it."""
-        self._passed_over: set[str] = set()
         self.messages = 0
-        self.warm = self._orphaned = False
+        self.warm = False
+        """Whether it has said enough for the agent to act on."""
         self.trouble = ""
         self.dropping = False
         """Whether its last message could not be used, as for want of a transform."""
+        self._usable_at = -math.inf
+        self._passed_over: set[str] = set()
+        self._orphaned = False
 
     @property
     def heard(self) -> bool:
@@ -67,8 +82,10 @@ class Feed:
     @property
     def holds_state(self) -> bool:
         """Whether its last value stands until the next. A latched flag need not be declared so."""
-        latched = self.publishers and self.publishers.latched and not self.timing.steady
-        return self.source.state or bool(latched and not self.source.locates)
+        if self.source.state:
+            return True
+        latched = self.publishers is not None and self.publishers.latched
+        return latched and not self.timing.steady and not self.source.locates
 
     @property
     def whole_at(self) -> float:
@@ -77,21 +94,30 @@ class Feed:
         return self.first_at + max(least, (WARM_UP - 1.5) * self.period)
 
     def hear(self, stamp: float | None, received: float) -> None:
-        """A message has been taken in."""
+        """Note that a message has been taken in."""
         self.timing.hear(None if self.holds_state else stamp, received)
-        self.first_at, self.messages = min(self.first_at, received), self.messages + 1
+        self.first_at = min(self.first_at, received)
+        self.messages += 1
         self._orphaned = False
 
     def found(self, usable: int, implausible: int, now: float) -> None:
-        """A message has had so many poses of either sort."""
-        self._usable_at = now if usable else self._usable_at
-        useless = implausible and now - self._usable_at > max(_USELESS_SECONDS, 1.5 * self.period)
+        """Note that a message has had so many poses of either sort."""
+        if usable:
+            self._usable_at = now
+        patience = max(_USELESS_SECONDS, 1.5 * self.period)
+        useless = implausible > 0 and now - self._usable_at > patience
         self.trouble = "its poses are unusable or far outside the workspace" if useless else ""
         self.dropping = False
 
+    def cannot_use(self, cause: str) -> None:
+        """Note why a message could not be taken in."""
+        self.trouble = cause
+        self.dropping = True
+
     def pass_over(self, classes: Sequence[str]) -> None:
-        """A message has had only items of these classes, which the source does not want."""
-        self._passed_over.update(filter(None, classes[: _SHOWN - len(self._passed_over)]))
+        """Note that a message has had only items of these classes, which the source does not want."""
+        room = _SHOWN - len(self._passed_over)
+        self._passed_over.update(label for label in classes[:room] if label)
 
     def why_unheard(self) -> str:
         if self._passed_over:
@@ -117,12 +143,14 @@ class Feed:
         self.period = rhythm.period
 
     def connect(self, publishers: Publishers) -> None:
-        """A publisher that leaves does not undo its having been latched."""
-        if publishers.number and not (self.publishers and self.publishers.number):
+        """Note who publishes the topic now. A publisher that leaves does not undo its being latched."""
+        if not publishers.number:
+            self.publishers = Publishers(0, latched=self.holds_state)
+            self._orphaned = True
+            return
+        if self.publishers is None or not self.publishers.number:
             self.waited = 0.0
-        latched = publishers.latched if publishers.number else self.holds_state
-        self.publishers = Publishers(publishers.number, latched)
-        self._orphaned |= not publishers.number
+        self.publishers = publishers
 
     def observed(self, now: float, unseen_after: float) -> float | None:
         """The time up to which it has told of the world. None if it has no say in a scene's age."""

@@ -22,7 +22,11 @@ FURTHEST = 1e9
 """Metres. A larger number is no position or size, and arithmetic on it could overflow."""
 
 HISTORY_SECONDS = 10.0
+"""For how long the past poses of a moving frame are kept."""
+
 MAX_SAMPLES = 10_000
+"""The most poses that are kept of one frame."""
+
 LINK_SECONDS = 60.0
 """For how long the last pose of a moving frame that has stopped coming is kept."""
 
@@ -50,14 +54,17 @@ class Placement(NamedTuple):
 
 def read_placement(value: Message) -> Placement | None:
     """A Pose, Transform, Point or Vector3. None if it is not finite or its quaternion is zero."""
-    p: Message = getattr(value, "position", None) or getattr(value, "translation", value)
-    q = getattr(value, "orientation", None) or getattr(value, "rotation", None)
-    orientation = (q.x, q.y, q.z, q.w) if q else (0.0, 0.0, 0.0, 1.0)
-    usable = math.hypot(p.x, p.y, p.z) < FURTHEST and 0.5 < math.hypot(*orientation) < 1.5
-    return Placement((p.x, p.y, p.z), orientation) if usable else None
+    point: Message = getattr(value, "position", None) or getattr(value, "translation", value)
+    turn = getattr(value, "orientation", None) or getattr(value, "rotation", None)
+    position = (point.x, point.y, point.z)
+    orientation = (turn.x, turn.y, turn.z, turn.w) if turn else (0.0, 0.0, 0.0, 1.0)
+    usable = math.hypot(*position) < FURTHEST and 0.5 < math.hypot(*orientation) < 1.5
+    return Placement(position, orientation) if usable else None
 
 
 class _Sample(NamedTuple):
+    """A frame's pose in its parent at one time."""
+
     stamp: float
     received: float
     parent: str
@@ -66,8 +73,31 @@ class _Sample(NamedTuple):
 
 @dataclass
 class _Link:
+    """One frame's samples, in the order of their stamps. There is always at least one."""
+
     static: bool
     samples: list[_Sample] = field(default_factory=list)
+
+    def around(self, time: float | None) -> tuple[_Sample, _Sample]:
+        """The samples on either side of a time. At a sample's stamp or beyond the ends, one twice."""
+        samples = self.samples
+        index = len(samples) if time is None else bisect_left(samples, time, key=_STAMP)
+        if index == len(samples):
+            return samples[-1], samples[-1]
+        after = samples[index]
+        if index == 0 or after.stamp == time:
+            return after, after
+        return samples[index - 1], after
+
+    def forget_before(self, oldest: float) -> None:
+        """Drop the samples that arrived before a time, but never the last that is left."""
+        samples = self.samples
+        # Those stamped last are old too if their publisher's clock has been set back.
+        while len(samples) > 1 and samples[-1].received < min(oldest, samples[0].received):
+            samples.pop()
+        recent = (index for index, sample in enumerate(samples) if sample.received >= oldest)
+        first_kept = next(recent, len(samples) - 1)
+        del samples[:first_kept]
 
 
 class Frames:
@@ -88,37 +118,31 @@ class Frames:
                 continue
             link = self._links.get(child)
             if static or link is None or link.static:
-                link = self._links[child] = _Link(static)
+                link = _Link(static)
+                self._links[child] = link
             sample = _Sample(read_time(transform.header.stamp), now, parent, placement)
             insort(link.samples, sample, key=_STAMP)
             del link.samples[:-MAX_SAMPLES]
 
     def forget(self, now: float) -> None:
         """Drop old samples, and the moving frames that have long stopped coming."""
-        oldest = now - HISTORY_SECONDS
         for child, link in list(self._links.items()):
             if link.static:
                 continue
-            samples = link.samples
-            # Those stamped last are old too if their publisher's clock has been set back.
-            while len(samples) > 1 and samples[-1].received < min(oldest, samples[0].received):
-                samples.pop()
-            recent = (i for i, sample in enumerate(samples) if sample.received >= oldest)
-            del samples[: next(recent, len(samples) - 1)]
-            if now - samples[0].received > LINK_SECONDS:
+            link.forget_before(now - HISTORY_SECONDS)
+            if now - link.samples[0].received > LINK_SECONDS:
                 del self._links[child]
 
     def transform(self, source: str, target: str, time: float | None) -> Matrix:
-        """From coordinates in `source` to those in `target`, at a time or else the newest."""
+        """The matrix from coordinates in `source` to those in `target`, at a time or else the newest."""
         up = self._lineage(source, time)
         down = self._lineage(target, time)
         try:
             if up[-1] != down[-1]:
                 raise NotYet(f"nothing links their trees, which end at '{up[-1]}' and '{down[-1]}'")
             shared = set(up) & set(down)
-            ascent, descent = (
-                self._chain([f for f in line if f not in shared], time) for line in (up, down)
-            )
+            ascent = self._chain([frame for frame in up if frame not in shared], time)
+            descent = self._chain([frame for frame in down if frame not in shared], time)
         except NoTransform as error:
             raise type(error)(f"no transform from '{source}' to '{target}': {error}") from None
         return np.asarray(np.linalg.solve(descent, ascent), dtype=np.float64)
@@ -129,22 +153,26 @@ class Frames:
         return name not in self._lineage(robot, None) and not name.endswith(_NO_SENSORS)
 
     def _lineage(self, frame: str, time: float | None) -> list[str]:
+        """A frame and its ancestors, up to the root of its tree or until they run in a circle."""
         lineage = [frame.lstrip("/")]
-        while link := self._links.get(lineage[-1]):
-            if (parent := _around(link, time)[0].parent) in lineage:
+        while lineage[-1] in self._links:
+            sample, _ = self._links[lineage[-1]].around(time)
+            if sample.parent in lineage:
                 break
-            lineage.append(parent)
+            lineage.append(sample.parent)
         return lineage
 
     def _chain(self, frames: list[str], time: float | None) -> Matrix:
+        """The matrix from the first of a line of frames to the parent of the last."""
         matrix: Matrix = np.eye(4)
         for frame in frames:
             matrix = self._at(frame, time) @ matrix
         return matrix
 
     def _at(self, frame: str, time: float | None) -> Matrix:
+        """The matrix from a frame to its parent."""
         link = self._links[frame]
-        before, after = _around(link, time)
+        before, after = link.around(time)
         if link.static or time in (None, before.stamp):
             return _matrix(before.placement)
         assert time is not None
@@ -155,20 +183,15 @@ class Frames:
         if before.parent != after.parent:
             return _matrix(before.placement)
         share = (time - before.stamp) / (after.stamp - before.stamp)
-        positions, orientations = zip(before.placement, after.placement, strict=True)
-        position = np.array([1 - share, share]) @ positions
-        turn = Slerp([0, 1], Rotation.from_quat(orientations))(share)
-        return _matrix(Placement(tuple(position), tuple(turn.as_quat())))
+        return _matrix(_interpolate(before.placement, after.placement, share))
 
 
-def _around(link: _Link, time: float | None) -> tuple[_Sample, _Sample]:
-    """The samples on either side of a time. At or beyond a sample's stamp, that one twice."""
-    samples = link.samples
-    index = len(samples) if time is None else bisect_left(samples, time, key=_STAMP)
-    if index == len(samples):
-        return samples[-1], samples[-1]
-    after = samples[index]
-    return after if index == 0 or after.stamp == time else samples[index - 1], after
+def _interpolate(start: Placement, end: Placement, share: float) -> Placement:
+    """The placement that is a `share` of the way, from 0 to 1."""
+    position = np.array([1 - share, share]) @ (start.position, end.position)
+    turns = Rotation.from_quat([start.orientation, end.orientation])
+    turn = Slerp([0, 1], turns)(share)
+    return Placement(tuple(position), tuple(turn.as_quat()))
 
 
 @lru_cache(maxsize=64)

@@ -14,63 +14,111 @@ from icarus_ros.perception.sources import GripperSpec
 from icarus_ros.perception.track import Track
 
 _STILL_SECONDS = 0.09
+"""For how long fingers must rest before they count as holding something."""
+
 _STILL_SHARE = 0.05
+"""The share of the `holding` range by which the reading of resting fingers may waver."""
+
 _WITHIN_HAND = 0.08
+"""Metres from the hand's frame within which an object may be the one that it holds."""
+
 _VANISHED = (0.3, 5.0)
+"""The least and most seconds since an object was seen, if it has just gone out of sight."""
+
 _JUMP_SHARE = 0.25
+"""The share of the `holding` range by which a reading must change to be a jump."""
+
+_FLAG_JUMP = 0.5
+"""The same change for a flag, whose range has no upper end."""
+
 _SPIKE_READINGS = 2
 _SPIKE_SECONDS = 0.55
+"""A jump back within so many readings and so many seconds makes a spike."""
+
 _DISPUTE_SECONDS = 3.0
+"""Two spikes within this time are a dispute."""
+
+
+class _Spikes:
+    """Watches for readings that leap away and straight back, as those of two publishers do."""
+
+    def __init__(self, holding: Triple) -> None:
+        least, most = holding
+        self._smallest_jump = _FLAG_JUMP if most == math.inf else _JUMP_SHARE * (most - least)
+        self._last_jump = 0.0
+        self._jumped_at = -math.inf
+        self._readings_since_jump = 0
+        self._times: deque[float] = deque(maxlen=2)
+
+    def note(self, change: float, now: float) -> None:
+        """Take the change from one reading to the next."""
+        self._readings_since_jump += 1
+        if abs(change) > self._smallest_jump:
+            back = change * self._last_jump < 0
+            soon = now - self._jumped_at < _SPIKE_SECONDS
+            if back and soon and self._readings_since_jump <= _SPIKE_READINGS:
+                self._times.append(now)
+            self._last_jump = change
+            self._jumped_at = now
+            self._readings_since_jump = 0
+
+    def frequent(self, now: float) -> bool:
+        return len(self._times) == 2 and abs(now - self._times[0]) < _DISPUTE_SECONDS
 
 
 class Gripper:
-    """Fingers that rest part-way hold something, as does a cup that has suction.
+    """Works out what a hand holds from its fingers' gap, or from a flag such as a cup's suction.
 
-    Which object that is, is in this order: the one nearest the hand's frame, if there is such a
-    frame; the one that the attempt in flight is about; the one that has moved since; or the one
-    that has just gone out of sight.
+    Fingers that rest part-way hold something. The object is, in this order: the one nearest the hand's
+    frame, if there is such a frame; the one that the attempt in flight is about; the one that has moved
+    since; or the one that has just gone out of sight.
     """
 
     def __init__(self, spec: GripperSpec, kind: str, name: str) -> None:
         self.spec = spec
         self.name = name
         self.intended: Sequence[str] = ()
+        """The names of the objects that the attempt in flight is about, the likeliest first."""
         self.held = ""
         self._kind = kind
         self._joints: dict[str, float] = {}
         self._reading: float | None = None
-        self._rest = math.inf, 0.0
+        self._resting_reading = math.inf
+        self._resting_since = 0.0
         self._gripped_at: float | None = None
-        self._jump = (0.0, -math.inf)
-        self._since_jump = 0
-        self._spikes: deque[float] = deque(maxlen=2)
+        self._spikes = _Spikes(spec.holding)
 
     @property
     def puzzled(self) -> bool:
+        """Whether the hand holds something, and it is not known what."""
         return self._gripped_at is not None and not self.held
 
     def disputed(self, now: float) -> bool:
-        """Whether its readings keep leaping away and straight back, as two publishers' do."""
-        return len(self._spikes) == 2 and abs(now - self._spikes[0]) < _DISPUTE_SECONDS
+        """Whether two publishers seem to disagree about the hand."""
+        return self._spikes.frequent(now)
 
     def hear(self, message: Message, stamp: float, now: float) -> bool:
-        """Whether a message has the hand in it. Several nodes may share one topic."""
+        """Take in a message, and say whether it has the hand in it. Nodes may share one topic."""
         reading = self._read(message)
         if not math.isfinite(reading):
             return False
-        self._watch_for_spikes(reading, now)
+        change = 0.0 if self._reading is None else reading - self._reading
+        self._spikes.note(change, now)
         self._reading = reading
         self.settle(stamp, now)
         return True
 
     def settle(self, stamp: float, now: float) -> None:
-        """The last reading still stands at `stamp`."""
-        if (reading := self._reading) is None:
+        """Note that the last reading still stands at `stamp`."""
+        reading = self._reading
+        if reading is None:
             return
         least, most = self.spec.holding
-        if abs(reading - self._rest[0]) > _STILL_SHARE * (most - least) or stamp < self._rest[1]:
-            self._rest = reading, stamp
-        resting = self.spec.grips or stamp - self._rest[1] >= _STILL_SECONDS
+        moved = abs(reading - self._resting_reading) > _STILL_SHARE * (most - least)
+        if moved or stamp < self._resting_since:
+            self._resting_reading = reading
+            self._resting_since = stamp
+        resting = self.spec.grips is not None or stamp - self._resting_since >= _STILL_SECONDS
         if not least <= reading <= most:
             self._gripped_at = None
             self.held = ""
@@ -79,62 +127,66 @@ class Gripper:
 
     def identify(self, tracks: Mapping[str, Track], now: float, hand: Triple | None) -> None:
         """Work out what is held, if that is not known yet."""
-        if self.puzzled and (track := self._likeliest(tracks, now, hand)):
+        if not self.puzzled:
+            return
+        track = self._likeliest(tracks, now, hand)
+        if track:
             self.held = track.name
 
-    def percept(self, belied: bool) -> list[Percept]:
-        """It is `belied` if what it is taken to hold is seen elsewhere."""
+    def percept(self, belied: bool) -> Percept | None:
+        """The hand, once there is a reading. It is `belied` if the held object is seen elsewhere."""
         if self._reading is None:
-            return []
-        attributes: dict[str, Value] = {
-            HOLDS: SOMETHING if self.puzzled or belied else self.held or NOTHING
-        }
+            return None
+        attributes: dict[str, Value] = {HOLDS: self.held or NOTHING}
+        if self.puzzled or belied:
+            attributes[HOLDS] = SOMETHING
         if not self.spec.grips:
             attributes["gap"] = self._reading
-        return [Percept(self._kind, self.name, attributes)]
+        return Percept(self._kind, self.name, attributes)
 
     def _read(self, message: Message) -> float:
+        """The value of `grips`, or else the gap. NaN if the message does not tell."""
+        if self.spec.grips is None:
+            return self._read_gap(message)
+        value = self.spec.grips.get(message)
+        return math.nan if value is None else float(value)
+
+    def _read_gap(self, message: Message) -> float:
         spec = self.spec
-        if spec.grips:
-            return math.nan if (value := spec.grips.get(message)) is None else float(value)
         positions = dict(zip(message.name, message.position, strict=False))
-        if not (
-            ours := {joint: float(positions[joint]) for joint in spec.joints if joint in positions}
-        ):
+        ours = {joint: float(positions[joint]) for joint in spec.joints if joint in positions}
+        if not ours:
             return math.nan
         self._joints |= ours
-        total = sum(self._joints.get(joint, math.nan) for joint in spec.joints)
-        return spec.scale * (total if spec.closed_at is None else abs(total - spec.closed_at))
-
-    def _watch_for_spikes(self, reading: float, now: float) -> None:
-        least, most = self.spec.holding
-        step = 0.0 if self._reading is None else reading - self._reading
-        self._since_jump += 1
-        if abs(step) > min(_JUMP_SHARE * (most - least), 0.5 if most == math.inf else math.inf):
-            last, at = self._jump
-            if (
-                step * last < 0
-                and self._since_jump <= _SPIKE_READINGS
-                and now - at < _SPIKE_SECONDS
-            ):
-                self._spikes.append(now)
-            self._jump = (step, now)
-            self._since_jump = 0
+        opening = sum(self._joints.get(joint, math.nan) for joint in spec.joints)
+        if spec.closed_at is not None:
+            opening = abs(opening - spec.closed_at)
+        return spec.scale * opening
 
     def _likeliest(
         self, tracks: Mapping[str, Track], now: float, hand: Triple | None
     ) -> Track | None:
         placed = [track for track in tracks.values() if track.latest.position]
         if hand is not None:
-            near = [t for t in placed if math.dist(t.position, hand) < _WITHIN_HAND]
+            near = [track for track in placed if math.dist(track.position, hand) < _WITHIN_HAND]
             return min(near, key=lambda track: math.dist(track.position, hand), default=None)
-        if intended := [t for name in self.intended if (t := tracks.get(fold(name))) in placed]:
-            return intended[0]
-        moved = [t for t in placed if t.moved_at > (self._gripped_at or now) > t.born_at]
-        vanished = [
-            track
-            for track in placed
-            if _VANISHED[0] < now - track.seen_at < _VANISHED[1]
-            and not (track.absence and track.absence.top)
-        ]
-        return next((found[0] for found in (moved, vanished) if len(found) == 1), None)
+        for name in self.intended:
+            intended = tracks.get(fold(name))
+            if intended in placed:
+                return intended
+        gripped_at = self._gripped_at or now
+        moved = [track for track in placed if track.born_at < gripped_at < track.moved_at]
+        if len(moved) == 1:
+            return moved[0]
+        vanished = [track for track in placed if _has_just_vanished(track, now)]
+        if len(vanished) == 1:
+            return vanished[0]
+        return None
+
+
+def _has_just_vanished(track: Track, now: float) -> bool:
+    """Whether an object has lately gone out of sight, and not because another covers it."""
+    if track.absence and track.absence.top:
+        return False
+    least, most = _VANISHED
+    return least < now - track.seen_at < most

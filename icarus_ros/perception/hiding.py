@@ -15,7 +15,7 @@ OUT_OF_VIEW = "out of view"
 class Seen(NamedTuple):
     """An object that is detected, and the time `since` which it has been in this place.
 
-    One that is fixed or in a hand is not `loose`: it needs nothing to rest on.
+    An object that is fixed or in a hand is not `loose`: it needs nothing to rest on.
     """
 
     box: Box
@@ -53,27 +53,25 @@ class _Sight(NamedTuple):
 def explain(
     places: Sequence[LastPlace], seen: Sequence[Seen], arm: WorkingArm, missing: Collection[str]
 ) -> dict[str, Reason]:
-    """The reason for each place that has one, by name. One that hides another comes before it.
+    """The reason for each place that has one, by name. An object comes before those that it hides.
 
     Only an object that is itself seen or hidden can hide another, and a `missing` one never is hidden.
     """
     boxes = [each.box for each in seen] + [place.box for place in places]
     near = neighbours([place.box for place in places], boxes)
-    tops = [
-        [boxes[index].name for index in indices if boxes[index].covers(place.box)]
-        for place, indices in zip(places, near, strict=True)
-    ]
-    bases = [
-        [seen[index].box for index in indices if index < len(seen) and seen[index].loose]
-        for indices in near
-    ]
+    tops = []
+    bases = []
+    for place, indices in zip(places, near, strict=True):
+        tops.append([boxes[index].name for index in indices if boxes[index].covers(place.box)])
+        seen_nearby = [seen[index] for index in indices if index < len(seen)]
+        bases.append([each.box for each in seen_nearby if each.loose])
     supported = {each.box.name for each in seen if not each.loose}
     sights = _sights(places, boxes, bases, supported, arm)
 
     present = {each.box.name for each in seen}
     reasons: dict[str, Reason] = {}
     highest_first = sorted(range(len(places)), key=lambda index: -places[index].box.centre[2])
-    while True:
+    while True:  # Each object that is found to be hidden may explain more.
         count = len(present)
         for index in highest_first:
             name = places[index].box.name
@@ -99,6 +97,7 @@ def _sights(
 
     `bases` has the seen objects near each place, and `supported` names the fixed and held ones.
     """
+    # All lines of sight are worked out at once, and the loop takes the answers in the same order.
     lines = [(place.box, sensor) for place in places for sensor in place.sensors]
     by_arm = iter(arm.covers([(box.centre, sensor) for box, sensor in lines]))
     between = iter(in_the_way([(box, sensor) for box, sensor in lines if sensor], boxes))
@@ -111,7 +110,9 @@ def _sights(
             seen_through = base_is_seen and looks_down(sensor, place.box.centre)
             behind_arm = next(by_arm) and place.arm_may_hide and not seen_through
             others = [boxes[index] for index in next(between)] if sensor else []
-            objects = [b.name for b in others if b.name in supported or _may_hide(b, place)]
+            objects = [
+                other.name for other in others if other.name in supported or _may_hide(other, place)
+            ]
             own.append(_Sight(objects, behind_arm))
         sights.append(own)
     return sights
@@ -120,7 +121,7 @@ def _sights(
 def _may_hide(other: Box, place: LastPlace) -> bool:
     """Whether a loose object in the line of sight explains an absence.
 
-    One in the air right above it is being carried by someone. That person may have been at the
+    An object in the air right above it is being carried by someone. That person may have been at the
     stack while something else hid it, so this counts only as the first cause.
     """
     return not lies_beneath(place.box, other) or place.hidden_by in ("", f"behind {other.name}")
@@ -129,6 +130,7 @@ def _may_hide(other: Box, place: LastPlace) -> bool:
 def _reason(
     tops: Sequence[str], sights: Sequence[_Sight], present: Collection[str]
 ) -> Reason | None:
+    """What hides a place from all its sensors, counting only the objects that are `present`."""
     for top in tops:
         if top in present:
             return Reason(f"under {top}", top)

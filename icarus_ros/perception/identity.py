@@ -1,22 +1,27 @@
 """Which known object, if any, a newly confirmed candidate is."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from icarus_ros.language.text import fold
 from icarus_ros.perception.arm import WorkingArm
 from icarus_ros.perception.candidates import TentativeTrack
+from icarus_ros.perception.detections import Detection
 from icarus_ros.perception.feed import Feed
 from icarus_ros.perception.occlusion import lies_beneath, neighbours
 from icarus_ros.perception.track import Track
 
 _IN_HAND = 0.08
+"""Metres within which an object that has just been let go is expected. A held one has twice that."""
 
 
 @dataclass(frozen=True)
 class Identifier:
-    """`hidden` gives those of some undetected tracks, among all, whose absence is explained."""
+    """Matches confirmed candidates with known objects.
+
+    `hidden` is given some undetected tracks and all tracks, and picks those whose absence is explained.
+    """
 
     arm: WorkingArm
     unseen_after: float
@@ -31,29 +36,46 @@ class Identifier:
     ) -> Iterator[tuple[TentativeTrack, Track | None]]:
         """Each candidate of one message with its track, or None if it is new.
 
-        One is left out while an object is still detected in its very place, in other messages:
+        A candidate is left out while an object is still detected in its very place, in other messages:
         the detector is then in two minds about what that is.
         """
         now = confirmed[0].seen_at
-        overdue = [t for t in tracks if not t.located or now - t.seen_at > t.rhythm.lately(0)]
-        lookalikes = overdue and any(not candidate.latest.name for candidate in confirmed)
-        hidden = self.hidden(overdue, tracks) if lookalikes else set()
+        overdue = [track for track in tracks if _is_overdue(track, now)]
+        hidden: set[Track] = set()
+        if overdue and any(not candidate.latest.name for candidate in confirmed):
+            hidden = self.hidden(overdue, tracks)
         named = {track.latest.identity: track for track in tracks if track.latest.name}
-        placed = [(track, box) for track in tracks if (box := track.box) and not track.holder]
-        boxes = [candidate.latest.box for candidate in confirmed]
-        near = neighbours(boxes, [box for _, box in placed])
-        for candidate, box, indices in zip(confirmed, boxes, near, strict=True):
-            track = named.get(candidate.latest.identity) or min(
-                (t for t in overdue if self._may_be(candidate, t, t in hidden, rivals)),
-                key=lambda t: (t.located and not t.holder, math.dist(t.position, box.centre)),
-                default=None,
-            )
-            occupants = [placed[i][0] for i in indices if box.coincides(placed[i][1])]
-            if not any(o is not track and self._contests(o, candidate, feed) for o in occupants):
-                overdue = [other for other in overdue if other is not track]
-                yield candidate, track
+        for candidate, occupants in zip(confirmed, _occupants(confirmed, tracks), strict=True):
+            track = named.get(candidate.latest.identity)
+            if track is None:
+                track = self._likeliest(candidate, overdue, hidden, rivals)
+            others = [other for other in occupants if other is not track]
+            if any(self._contests(other, candidate, feed) for other in others):
+                continue
+            overdue = [other for other in overdue if other is not track]
+            yield candidate, track
+
+    def _likeliest(
+        self,
+        candidate: TentativeTrack,
+        overdue: Sequence[Track],
+        hidden: Collection[Track],
+        rivals: Sequence[TentativeTrack],
+    ) -> Track | None:
+        """The nearest track that a candidate may be. One that is held or was let go comes first."""
+        centre = candidate.latest.box.centre
+
+        def rank(track: Track) -> tuple[bool, float]:
+            at_rest = track.located and not track.holder
+            return at_rest, math.dist(track.position, centre)
+
+        possible = [
+            track for track in overdue if self._may_be(candidate, track, track in hidden, rivals)
+        ]
+        return min(possible, key=rank, default=None)
 
     def _contests(self, track: Track, candidate: TentativeTrack, feed: Feed) -> bool:
+        """Whether the same source has lately detected a track, in another message than the candidate."""
         recent = candidate.seen_at - track.seen_at <= track.rhythm.lately(self.unseen_after)
         return recent and track.feed is feed and track.latest.stamp != candidate.latest.stamp
 
@@ -64,62 +86,102 @@ class Identifier:
         hidden: bool,
         rivals: Sequence[TentativeTrack],
     ) -> bool:
-        detection = candidate.latest
-        latest = track.latest
-        box = track.box
-        if fold(latest.label) != fold(detection.label) or latest.position is None:
+        if not _looks_alike(candidate.latest, track.latest):
             return False
-        if detection.name:
-            if not (detection.numbered and latest.numbered):
-                return False
-        elif latest.name:
-            return False
-        if track.located and track.seen_at >= candidate.first_at:
+        if track.located and track.seen_at >= candidate.first_at:  # Both were seen at once.
             return False
         if track.holder:
             return self._in_hand(candidate, track)
-        distance = math.dist(track.position, candidate.position)
-        if detection.name:  # A tracker has lost it and given it a new id.
-            absence = track.absence
-            ruled_out = absence and absence.looked > 2 * track.rhythm.lately(self.unseen_after)
-            return (
-                distance < _IN_HAND
-                if box is None
-                else not ruled_out and detection.box.coincides(box)
-            )
-        if any(
-            rival.latest.identity == detection.identity
-            and rival.sightings > 1
-            and rival.earlier is None
-            and math.dist(track.position, rival.position) < distance
-            for rival in rivals
-        ):
+        if candidate.latest.name:
+            return self._has_new_id(candidate, track)
+        if _has_nearer_rival(candidate, track, rivals):
             return False
+        return self._may_have_moved(candidate, track, hidden)
+
+    def _has_new_id(self, candidate: TentativeTrack, track: Track) -> bool:
+        """Whether a tracker has lost an object, and found it again in its place under a new id."""
+        box = track.box
+        if box is None:
+            return math.dist(track.position, candidate.position) < _IN_HAND
+        if track.absence and track.absence.looked > 2 * track.rhythm.lately(self.unseen_after):
+            return False
+        return candidate.latest.box.coincides(box)
+
+    def _may_have_moved(self, candidate: TentativeTrack, track: Track, hidden: bool) -> bool:
+        """Whether a lookalike may have gone from its track's place to the candidate's."""
+        box = track.box
         if box is None:
             return True
         side = min(box.sides)
-        if math.dist(candidate.start, candidate.position) < side / 2 and detection.box.rests_on(
-            box
-        ):
+        stands_still = math.dist(candidate.start, candidate.position) < side / 2
+        if stands_still and candidate.latest.box.rests_on(box):  # It is what covers the track.
             return False
-        return not hidden or math.dist(candidate.start, box.centre) < side or self._handled(track)
+        if not hidden:
+            return True
+        came_from_there = math.dist(candidate.start, box.centre) < side
+        return came_from_there or self._handled(track)
 
     def _handled(self, track: Track) -> bool:
-        """With no hand to say what it holds, the step in flight says what is being carried."""
+        """Whether the step in flight carries an object, where no hand says what it holds."""
         return self.arm.moving and not self.arm.held and track.name in self.arm.handled
 
     def _in_hand(self, candidate: TentativeTrack, track: Track) -> bool:
-        """Whether it is the held object, and not one that lifting it has brought into view."""
+        """Whether a candidate is the held object, and not one that lifting has brought into view."""
         box = candidate.latest.box
         grasped = track.grasped
-        place = self.arm.place
+        if lies_beneath(box, grasped):
+            return False
         if self.arm.hand:
-            near = math.dist(box.centre, self.arm.hand) < 2 * _IN_HAND
-            return near and not (grasped and lies_beneath(box, grasped))
+            return math.dist(box.centre, self.arm.hand) < 2 * _IN_HAND
         if grasped is None:
             return True
-        return not lies_beneath(box, grasped) and (
-            box.centre[2] > grasped.centre[2] + box.sides[2] / 2
-            or math.dist(candidate.start, track.position) < 1.5 * min(box.sides)
-            or (place is not None and math.dist(box.centre[:2], place[:2]) < min(box.sides))
-        )
+        side = min(box.sides)
+        place = self.arm.place
+        lifted = box.centre[2] > grasped.centre[2] + box.sides[2] / 2
+        came_from_there = math.dist(candidate.start, track.position) < 1.5 * side
+        under_the_hand = place is not None and math.dist(box.centre[:2], place[:2]) < side
+        return lifted or came_from_there or under_the_hand
+
+
+def _is_overdue(track: Track, now: float) -> bool:
+    return not track.located or now - track.seen_at > track.rhythm.lately(0)
+
+
+def _occupants(candidates: Sequence[TentativeTrack], tracks: Sequence[Track]) -> list[list[Track]]:
+    """For each candidate, the tracks in its very place that no hand holds."""
+    placed = []
+    track_boxes = []
+    for track in tracks:
+        box = track.box
+        if box and not track.holder:
+            placed.append(track)
+            track_boxes.append(box)
+    boxes = [candidate.latest.box for candidate in candidates]
+    occupants = []
+    for box, indices in zip(boxes, neighbours(boxes, track_boxes), strict=True):
+        occupants.append([placed[index] for index in indices if box.coincides(track_boxes[index])])
+    return occupants
+
+
+def _looks_alike(new: Detection, old: Detection) -> bool:
+    """Whether two detections of one class are both nameless, or both named by a tracker's id."""
+    if fold(old.label) != fold(new.label) or old.position is None:
+        return False
+    if new.name:
+        return new.numbered and old.numbered
+    return not old.name
+
+
+def _has_nearer_rival(
+    candidate: TentativeTrack, track: Track, rivals: Sequence[TentativeTrack]
+) -> bool:
+    """Whether a lookalike that has been seen to stand still is nearer to a track than the candidate."""
+    distance = math.dist(track.position, candidate.position)
+    identity = candidate.latest.identity
+    return any(
+        rival.latest.identity == identity
+        and rival.sightings > 1
+        and rival.earlier is None
+        and math.dist(track.position, rival.position) < distance
+        for rival in rivals
+    )

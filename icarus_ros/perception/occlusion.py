@@ -12,9 +12,17 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.perception.frames import FURTHEST, Matrix, Triple
 
 _UNKNOWN_SIDE = 0.04
+"""Metres. An object with no size is taken for a cube with this side."""
+
 _TALLEST_UNKNOWN = 0.12
+"""The most metres from an object's centre up to that of one on it, if either has no size."""
+
 _OVERHANG = 0.012
+"""Metres by which a centre may lie beyond the outline of what it rests on."""
+
 _LARGEST_GAP = 0.03
+"""The most metres by which two objects that touch may seem to be apart, or to overlap."""
+
 _LEAST_COVER = 1 / 6
 """The share of an object's top that another must be able to cover, to keep it from being detected."""
 
@@ -40,12 +48,16 @@ class Box(NamedTuple):
         return math.prod(self.sides)
 
     def rests_on(self, base: "Box") -> bool:
-        """Generous, since neither pose is exact: less than the height of another box may part them."""
+        """Whether it stands on `base`.
+
+        This is generous, since neither pose is exact: less than the height of another box may part them.
+        """
         rise = self.centre[2] - base.centre[2]
-        touching = (self.sides[2] + base.sides[2]) / 2
-        gap = min(_LARGEST_GAP, max(0.75 * self.sides[2], _OVERHANG))
+        height = self.sides[2]
+        touching = (height + base.sides[2]) / 2
+        gap = min(_LARGEST_GAP, max(0.75 * height, _OVERHANG))
         most = touching + gap if self.size and base.size else _TALLEST_UNKNOWN
-        least = max(self.sides[2] / 2, touching / 2, touching - _LARGEST_GAP)
+        least = max(height / 2, touching / 2, touching - _LARGEST_GAP)
         return least < rise < most and (base.spans(self.centre) or self.spans(base.centre))
 
     def covers(self, base: "Box") -> bool:
@@ -87,28 +99,28 @@ class Box(NamedTuple):
         dy = point[1] - self.centre[1]
         cos = math.cos(self.yaw)
         sin = math.sin(self.yaw)
-        return (
-            abs(dx * cos + dy * sin) < self.sides[0] / 2 + overhang
-            and abs(dy * cos - dx * sin) < self.sides[1] / 2 + overhang
-        )
+        along = dx * cos + dy * sin
+        across = dy * cos - dx * sin
+        width, depth, _ = self.sides
+        return abs(along) < width / 2 + overhang and abs(across) < depth / 2 + overhang
 
 
 def lies_beneath(lower: Box | None, upper: Box | None) -> bool:
-    """Whether both have a place, and the one is lower down in the other's stack."""
+    """Whether both have a place, and `lower` is further down in the stack of `upper`."""
     if lower is None or upper is None:
         return False
     return lower.centre[2] < upper.centre[2] - lower.sides[2] / 2 and upper.spans(lower.centre)
 
 
 def looks_down(sensor: Triple | None, point: Triple) -> bool:
-    """Whether a sensor is above a point. One whose position is unknown is taken to be."""
+    """Whether a sensor is above a point. A sensor whose position is unknown is taken to be."""
     if sensor is None:
         return True
     return math.dist(sensor[:2], point[:2]) < _STEEP * (sensor[2] - point[2])
 
 
 def is_usable(position: Sequence[float]) -> bool:
-    """Whether it is finite, and near enough for arithmetic."""
+    """Whether a position is finite, and near enough for arithmetic."""
     return math.hypot(*position) < FURTHEST
 
 
@@ -120,14 +132,17 @@ def numbers(percept: Percept, names: Sequence[str]) -> Triple | None:
 
 
 def box_of(percept: Percept) -> Box | None:
-    """None unless it has a position. With only a height, it is taken for a cube."""
+    """A percept's box, if it has a usable position. With only a height, it is taken for a cube."""
     centre = numbers(percept, "xyz")
     if centre is None or not is_usable(centre):
         return None
     size = numbers(percept, ("width", "depth", "height")) or numbers(percept, ("height",) * 3)
-    (yaw,) = numbers(percept, ["yaw"]) or (0.0,)
-    size = size if size and all(0 < side < FURTHEST for side in size) else None
-    return Box(percept.name, percept.kind, centre, size, yaw if math.isfinite(yaw) else 0.0)
+    if size and not all(0 < side < FURTHEST for side in size):
+        size = None
+    yaw = percept.attributes.get("yaw")
+    if not (isinstance(yaw, float | int) and math.isfinite(yaw)):
+        yaw = 0.0
+    return Box(percept.name, percept.kind, centre, size, float(yaw))
 
 
 def neighbours(boxes: Sequence[Box], others: Sequence[Box]) -> list[list[int]]:
@@ -144,53 +159,73 @@ def neighbours(boxes: Sequence[Box], others: Sequence[Box]) -> list[list[int]]:
 
 
 def _within_reach(boxes: Sequence[Box], others: Sequence[Box]) -> Sequence[list[int]]:
-    reach = [(math.hypot(*b.size) if b.size else _TALLEST_UNKNOWN) + _LARGEST_GAP for b in boxes]
-    found = KDTree([b.centre for b in others]).query_ball_point([b.centre for b in boxes], reach)
-    return list(found)
+    """For each box, the indices of the `others` whose centres are within its own reach."""
+    diagonals = [math.hypot(*box.size) if box.size else _TALLEST_UNKNOWN for box in boxes]
+    reaches = [diagonal + _LARGEST_GAP for diagonal in diagonals]
+    tree = KDTree([other.centre for other in others])
+    return list(tree.query_ball_point([box.centre for box in boxes], reaches))
 
 
 def in_the_way(sights: Sequence[tuple[Box, Triple]], others: Sequence[Box]) -> list[list[int]]:
     """For each box and the place it is looked at from, the indices of the `others` in between.
 
-    One counts if it covers about a quarter of the box, and does not have it inside.
+    Another counts if it covers about a quarter of the box, and has neither the box nor the sensor inside.
     """
     found: list[list[int]] = [[] for _ in sights]
     solid = np.array([index for index, other in enumerate(others) if other.size], dtype=int)
     if not sights or not solid.size:
         return found
-    starts = np.array([b.centre for b, _ in sights])
-    ends = np.array([s for _, s in sights])
+    targets = np.array([box.centre for box, _ in sights])
+    sensors = np.array([sensor for _, sensor in sights])
     slack = np.array([min(box.sides) / 4 for box, _ in sights])
     centres = np.array([others[index].centre for index in solid])
     halves = np.array([others[index].sides for index in solid]) / 2
+    yaws = np.array([others[index].yaw for index in solid])
+
+    # First the pairs of a line and an obstacle in which the line passes a ball around the obstacle.
     radii = np.linalg.norm(halves, axis=1) + 2 * slack[:, None]
-    rows, columns = np.nonzero(distances_from_segments(starts, ends, centres) < radii)
-    turn = np.exp(-1j * np.array([others[index].yaw for index in solid]))[columns]
-    start, end = (_turned(points[rows] - centres[columns], turn) for points in (starts, ends))
-    half = halves[columns]
-    grown = halves[columns] + slack[rows, None]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        low = (-grown - start) / (end - start)
-        high = (grown - start) / (end - start)
-    enters = np.fmin(low, high).max(axis=1)
-    leaves = np.fmax(low, high).min(axis=1)
-    hit = (enters > 0) & (enters < np.minimum(leaves, 1)) & (np.abs(end) > half).any(axis=1)
-    for row, index in zip(rows[hit].tolist(), solid[columns[hit]].tolist(), strict=True):
-        found[row].append(index)
+    lines, obstacles = np.nonzero(distances_from_segments(targets, sensors, centres) < radii)
+
+    # Then each such pair exactly, in the obstacle's own axes.
+    turns = np.exp(-1j * yaws)[obstacles]
+    starts = _turned(targets[lines] - centres[obstacles], turns)
+    ends = _turned(sensors[lines] - centres[obstacles], turns)
+    sensor_outside = (np.abs(ends) > halves[obstacles]).any(axis=1)
+    hit = _enters(starts, ends, halves[obstacles] + slack[lines, None]) & sensor_outside
+    for line, index in zip(lines[hit].tolist(), solid[obstacles[hit]].tolist(), strict=True):
+        found[line].append(index)
     return found
 
 
+def _enters(starts: Matrix, ends: Matrix, halves: Matrix) -> NDArray[np.bool_]:
+    """Whether each segment comes from outside into its box, which lies within `halves` of the origin."""
+    # The share of the way at which a segment meets the planes of the box's two faces on each axis.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        low = (-halves - starts) / (ends - starts)
+        high = (halves - starts) / (ends - starts)
+    enters = np.fmin(low, high).max(axis=1)
+    leaves = np.fmax(low, high).min(axis=1)
+    hit: NDArray[np.bool_] = (enters > 0) & (enters < np.minimum(leaves, 1))
+    return hit
+
+
 def distances_from_segments(starts: Matrix, ends: Matrix, points: Matrix) -> Matrix:
-    """A row for each segment, with its distance from each point."""
+    """A row for each segment, with its distance from each point.
+
+    The point p is nearest to start + share * span, at a squared distance of
+    |p - start|² - share * (2 * (p - start)·span - share * |span|²).
+    """
     spans = ends - starts
-    lengths = np.maximum(np.einsum("ij,ij->i", spans, spans), 1e-12)[:, None]
+    squared_lengths = np.maximum(np.einsum("ij,ij->i", spans, spans), 1e-12)[:, None]
     along = spans @ points.T - np.einsum("ij,ij->i", spans, starts)[:, None]
-    share = np.clip(along / lengths, 0, 1)
-    squares = (starts**2).sum(axis=1)[:, None] - 2 * starts @ points.T + (points**2).sum(axis=1)
-    distances: Matrix = np.sqrt(np.maximum(squares - share * (2 * along - share * lengths), 0))
+    share = np.clip(along / squared_lengths, 0, 1)
+    from_start = (starts**2).sum(axis=1)[:, None] - 2 * starts @ points.T + (points**2).sum(axis=1)
+    squares = from_start - share * (2 * along - share * squared_lengths)
+    distances: Matrix = np.sqrt(np.maximum(squares, 0))
     return distances
 
 
-def _turned(offsets: Matrix, turn: NDArray[np.complex128]) -> Matrix:
-    level = (offsets[:, 0] + 1j * offsets[:, 1]) * turn
+def _turned(offsets: Matrix, turns: NDArray[np.complex128]) -> Matrix:
+    """Each offset turned about the vertical, by the angle of a complex number of length 1."""
+    level = (offsets[:, 0] + 1j * offsets[:, 1]) * turns
     return np.column_stack([level.real, level.imag, offsets[:, 2]])

@@ -2,53 +2,53 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 
 from icarus_ros.cognition.attempts import Start
 from icarus_ros.cognition.cycle import Cycle, Snapshot
 from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
-from icarus_ros.language.hands import HOLDS
 from icarus_ros.language.percepts import Percept
-from icarus_ros.language.text import as_name, fold
+from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.perception.arm import WorkingArm
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.detections import FAR_OUTSIDE, Sighting, sight
-from icarus_ros.perception.feed import FIRST_WORD, WARM_UP, Feed, Publishers
-from icarus_ros.perception.frames import TF, TF_STATIC, Frames, Matrix, NoTransform, NotYet
+from icarus_ros.perception.feed import Feed, Publishers
+from icarus_ros.perception.frames import TF, TF_STATIC, Frames, Matrix, NoTransform, NotYet, Triple
+from icarus_ros.perception.freshness import Freshness
 from icarus_ros.perception.gripper import Gripper
+from icarus_ros.perception.holders import find_holders
 from icarus_ros.perception.identity import Identifier
+from icarus_ros.perception.sources import Source
 from icarus_ros.perception.tracking import Tracker
 from icarus_ros.perception.undetected_tracks import UndetectedTracks
 
 TRANSFORM_WAIT = 0.5
+"""Seconds for which a message waits for its transforms."""
 
 _LONGEST_GAP = 1.0
+"""Seconds. The clock has jumped if it goes further between two calls, either way."""
 
 
 class Perception:
-    """Whatever a robot's config names, through tracking."""
+    """The perceiver for a robot whose config names sources. It tracks the objects that they report."""
 
     def __init__(self, config: PerceptionConfig, stale_after: float = Settings.stale_after) -> None:
         self._config = config
-        self._stale_after = stale_after
         self._frames = Frames()
         self._arm = WorkingArm()
         self._feeds = [Feed(source) for source in config.sources]
-        self._gripper = next(
-            (Gripper(s.gripper, s.traits.kind, s.traits.name) for s in config.sources if s.gripper),
-            None,
-        )
+        self._gripper = _make_gripper(config)
         self._undetected = UndetectedTracks(config, self._feeds, self._frames, self._arm)
-        self._tracker = Tracker(
-            config.tracking,
-            [*(p.name for p in config.fixed), *([self._gripper.name] if self._gripper else [])],
-            Identifier(self._arm, config.tracking.unseen_after, self._undetected.hidden),
-        )
+        reserved_names = [percept.name for percept in config.fixed]
+        if self._gripper:
+            reserved_names.append(self._gripper.name)
+        unseen_after = config.tracking.unseen_after
+        identifier = Identifier(self._arm, unseen_after, self._undetected.hidden)
+        self._tracker = Tracker(config.tracking, reserved_names, identifier)
+        self._freshness = Freshness(self._feeds, self._tracker, unseen_after, stale_after)
         self._now: float | None = None
-        self._begun = False
 
     def hear(self, topic: str, message: Message, now: float) -> None:
         if topic in (TF, TF_STATIC):
@@ -65,14 +65,16 @@ class Perception:
                 feed.connect(publishers)
 
     def notice(self, cycle: Cycle) -> None:
-        """What the agent is reaching for is also the best clue to what the gripper closes on."""
+        """Learn what the arm is set to do, which is also the best clue to what the gripper closes on."""
         self._arm.notice(cycle, self._now or 0.0)
-        if self._gripper:
-            if not cycle.step:
-                self._gripper.intended = ()
-            for command in cycle.commands:
-                if isinstance(command, Start):
-                    self._gripper.intended = [*command.handled, *(p.name for p in command.objects)]
+        if self._gripper is None:
+            return
+        if not cycle.step:
+            self._gripper.intended = ()
+        for command in cycle.commands:
+            if isinstance(command, Start):
+                names = [percept.name for percept in command.objects]
+                self._gripper.intended = [*command.handled, *names]
 
     def snapshot(self, now: float) -> Snapshot:
         self._keep_time(now)
@@ -83,59 +85,75 @@ class Perception:
         self._find_what_is_held(now)
         tracks = list(self._tracker.tracks.values())
         unseen, gone = self._undetected.judge(tracks, self._tracker.candidates, now)
-        if gone:
-            self._tracker.forget(gone)
+        self._tracker.forget(gone)
+        scene = self._scene(unseen, now)
+        stamp = self._freshness.stamp(now)
+        return Snapshot(now, scene, stamp, "; ".join(self._troubles(now)))
+
+    def _scene(self, unseen_tracks: dict[str, Unseen], now: float) -> Scene:
+        """The fixed objects, the hand, the tracks, and the objects of states that have said nothing."""
         percepts = list(self._config.fixed)
-        if self._gripper and (hand := self._gripper.percept(self._is_belied(self._gripper))):
-            percepts += hand
-            if cause := self._gripper_fault(self._gripper, now):
-                unseen[fold(self._gripper.name)] = Unseen(False, cause)
+        unseen = dict(unseen_tracks)
+        gripper = self._gripper
+        hand = gripper.percept(self._is_belied(gripper)) if gripper else None
+        if gripper and hand:
+            percepts.append(hand)
+            fault = self._gripper_fault(gripper, now)
+            if fault:
+                unseen[fold(hand.name)] = Unseen(False, fault)
         percepts += [track.show() for track in self._tracker.tracks.values()]
-        for feed, percept in self._unheard_states({fold(each.name) for each in percepts}):
+        taken = {fold(percept.name) for percept in percepts}
+        for feed, percept in self._unheard_states(taken):
             percepts.append(percept)
             unseen[fold(percept.name)] = Unseen(False, f"nothing has come on {feed.source.topic}")
-        scene = Scene.of(percepts, unseen, *self._states())
-        stamp = self._stamp(now)
-        return Snapshot(now, scene, stamp, "; ".join(self._troubles(now)))
+        exact, brief = self._exact_and_brief()
+        return Scene.of(percepts, unseen, exact, brief)
 
     def _unheard_states(self, taken: set[str]) -> Iterator[tuple[Feed, Percept]]:
         """The objects that a state's source names and has not reported. Silence is no all-clear."""
         for feed in self._feeds:
             source = feed.source
-            if feed.holds_state and not (source.gripper or "each" in source.paths or feed.heard):
-                for name, kind in source.named_kinds.items():
-                    if fold(name) not in taken:
-                        taken.add(fold(name))
-                        yield feed, Percept(kind, name)
+            if not feed.holds_state or feed.heard or source.gripper or "each" in source.paths:
+                continue
+            for name, kind in source.named_kinds.items():
+                if fold(name) not in taken:
+                    taken.add(fold(name))
+                    yield feed, Percept(kind, name)
 
-    def _states(self) -> tuple[frozenset[str], frozenset[str]]:
+    def _exact_and_brief(self) -> tuple[frozenset[str], frozenset[str]]:
         """The scene's `exact` objects, and its `brief` ones."""
         feeds = {feed for feed in self._feeds if feed.holds_state}
         states = {key: track for key, track in self._tracker.tracks.items() if track.feed in feeds}
-        fixed = [fold(percept.name) for percept in self._config.fixed] if states else []
+        if not states:
+            return frozenset(), frozenset()
+        fixed = [fold(percept.name) for percept in self._config.fixed]
         brief = [key for key, track in states.items() if track.brief]
         return frozenset([*states, *fixed]), frozenset(brief)
 
     def _find_what_is_held(self, now: float) -> None:
         tracks = self._tracker.tracks
+        holders = find_holders(tracks.values())
         gripper = self._gripper
-        holders = {
-            fold(as_name(track.latest.attributes[HOLDS])): track.name
-            for track in tracks.values()
-            if HOLDS in track.latest.attributes
-        }
         if gripper:
-            self._arm.hand = None
-            with suppress(NoTransform):
-                if gripper.spec.hand_frame:
-                    pose = self._frames.transform(gripper.spec.hand_frame, self._config.frame, None)
-                    self._arm.hand = tuple(pose[:3, 3].tolist())
-            if any(feed.source.gripper and feed.holds_state for feed in self._feeds):
+            self._arm.hand = self._hand_position(gripper)
+            if self._gripper_feed().holds_state:
                 gripper.settle(now, now)
             gripper.identify(tracks, now, self._arm.hand)
             holders[fold(gripper.held)] = gripper.name
         self._arm.held = holders.keys() & tracks.keys()
         self._tracker.hold(holders, self._arm.place)
+
+    def _hand_position(self, gripper: Gripper) -> Triple | None:
+        if not gripper.spec.hand_frame:
+            return None
+        try:
+            pose = self._frames.transform(gripper.spec.hand_frame, self._config.frame, None)
+        except NoTransform:
+            return None
+        return tuple(pose[:3, 3].tolist())
+
+    def _gripper_feed(self) -> Feed:
+        return next(feed for feed in self._feeds if feed.source.gripper)
 
     def _is_belied(self, gripper: Gripper) -> bool:
         """Whether the object that a hand is taken to hold has been seen where the hand did not take it."""
@@ -146,104 +164,60 @@ class Perception:
         return self._arm.left_behind(track.position, time, still_seen=track.absence is None)
 
     def _gripper_fault(self, gripper: Gripper, now: float) -> str:
-        feed = next(feed for feed in self._feeds if feed.source.gripper)
+        """Why the hand is missing, if it is."""
+        feed = self._gripper_feed()
+        topic = feed.source.topic
         if gripper.disputed(now):
-            what = " and ".join(gripper.spec.joints) or "the grip"
-            return f"{feed.source.topic} keeps changing its mind about {what}; do two nodes publish it?"
-        return (
-            f"nothing publishes {feed.source.topic}" if feed.holds_state and not feed.alive else ""
-        )
-
-    def _stamp(self, now: float) -> float | None:
-        """The scene is as old as its slowest source. None until all have had their say."""
-        for feed in self._feeds:
-            feed.warm = feed.warm or self._is_warm(feed, now)
-        # A silent detector may have nothing to see; but without a view, that is not to be expected.
-        detectors = [f for f in self._feeds if f.source.locates and not f.holds_state]
-        self._begun = self._begun or (
-            any(feed.heard or feed.source.view for feed in detectors or self._feeds)
-            and all(feed.warm or self._excused(feed) for feed in detectors)
-        )
-        waiting = [
-            f
-            for f in self._feeds
-            if not (f.warm or self._excused(f) or (self._begun and f in detectors))
-        ]
-        if waiting or not self._begun:
-            return None
-        times = [feed.observed(now, self._config.tracking.unseen_after) for feed in self._feeds]
-        return min((time for time in times if time is not None), default=now)
-
-    def _is_warm(self, feed: Feed, now: float) -> bool:
-        if feed.holds_state or not feed.source.locates:
-            return feed.heard
-        enough = feed.messages >= WARM_UP and feed.timing.arrived >= feed.whole_at
-        ended = feed.source.silent and now - feed.timing.arrived > FIRST_WORD
-        return feed.heard and (enough or ended) and not self._tracker.undecided(feed)
-
-    def _excused(self, feed: Feed) -> bool:
-        """Whether a source that has said nothing may well have nothing to say."""
-        may_be_silent = feed.source.silent or feed.holds_state
-        return may_be_silent and not feed.heard and not feed.dropping and feed.waited >= FIRST_WORD
+            what = gripper.spec.what_is_read
+            return f"{topic} keeps changing its mind about {what}; do two nodes publish it?"
+        if feed.holds_state and not feed.alive:
+            return f"nothing publishes {topic}"
+        return ""
 
     def _troubles(self, now: float) -> Iterator[str]:
         for feed in self._feeds:
-            if trouble := feed.trouble or self._why_late(feed, now):
+            trouble = feed.trouble or self._freshness.why_late(feed, now)
+            if trouble:
                 yield f"{feed.source.topic}: {trouble}"
         yield from self._undetected.troubles()
-        if self._gripper and (fault := self._gripper_fault(self._gripper, now)):
+        gripper = self._gripper
+        if gripper is None:
+            return
+        fault = self._gripper_fault(gripper, now)
+        if fault:
             yield fault
-        elif self._gripper and self._is_belied(self._gripper):
-            yield f"the gripper holds something, but {self._gripper.held} is seen elsewhere"
-        elif self._gripper and self._gripper.puzzled:
+        elif self._is_belied(gripper):
+            yield f"the gripper holds something, but {gripper.held} is seen elsewhere"
+        elif gripper.puzzled:
             yield "the gripper holds something that was not seen being picked up"
 
-    def _why_late(self, feed: Feed, now: float) -> str:
-        if not feed.heard:
-            expected = self._begun and feed.source.silent and feed.source.locates
-            return "" if expected else feed.why_unheard()
-        if feed.observed(now, self._config.tracking.unseen_after) is None:
-            return ""
-        cause = feed.timing.why_old(now, self._stale_after)
-        if cause and (gripper := feed.source.gripper) and feed.passed_at > feed.timing.arrived:
-            what = " and ".join(gripper.joints) or "the grip"
-            return f"its messages no longer have a usable value for {what}"
-        if cause and feed.messages < WARM_UP:
-            cause += "; if it is published only on change, give its source `on_change: true`"
-        return cause or ("" if feed.warm or self._begun else "its first messages are still coming")
-
     def _digest(self, feed: Feed, now: float) -> None:
+        """Take in a feed's waiting messages, up to the first whose transforms may yet come."""
         while feed.waiting:
             message, received = feed.waiting[0]
             try:
-                self._take(feed, message, received)
-            except IcarusError as error:
-                late = now - received >= TRANSFORM_WAIT
-                if late or not isinstance(error, NotYet):
-                    feed.trouble = str(error)
-                    feed.dropping = True
-                # A state will not be sent again, so its last message waits for as long as it takes.
-                last_word = feed.holds_state and len(feed.waiting) == 1
-                if isinstance(error, NotYet) and (last_word or not late):
+                if feed.source.gripper and self._gripper:
+                    _take_grip(self._gripper, feed, message, received)
+                else:
+                    self._take_detections(feed, message, received)
+            except NotYet as error:
+                if now - received < TRANSFORM_WAIT:
                     return
+                feed.cannot_use(str(error))
+                # A state will not be sent again, so its last message waits for as long as it takes.
+                if feed.holds_state and len(feed.waiting) == 1:
+                    return
+            except IcarusError as error:
+                feed.cannot_use(str(error))
             feed.waiting.popleft()
 
-    def _take(self, feed: Feed, message: Message, received: float) -> None:
+    def _take_detections(self, feed: Feed, message: Message, received: float) -> None:
         source = feed.source
-        if source.gripper and self._gripper:
-            header = None if feed.holds_state else getattr(message, "header", None)
-            stamp = read_time(header.stamp) if header else 0.0
-            if self._gripper.hear(message, stamp or received, received):
-                feed.hear(stamp or None, received)
-                feed.trouble = ""
-            elif not feed.heard and source.gripper.joints:
-                feed.trouble = f"no message has had the joints {', '.join(source.gripper.joints)}"
-            else:
-                feed.passed_at = received
-            return
         sighting = sight(source, message, received, self._locate, self._config.origin_means_lost)
-        if not self._concerns(feed, sighting):
-            return
+        if not (sighting.detections or sighting.implausible):
+            feed.pass_over(sighting.passed_over)
+            if not _says_nothing_is_there(source, sighting):
+                return
         near = []
         implausible = sighting.implausible
         for detection in sighting.detections:
@@ -256,29 +230,52 @@ class Perception:
         self._tracker.update(feed, near, received)
         feed.found(len(near), len(implausible), received)
 
-    def _concerns(self, feed: Feed, sighting: Sighting) -> bool:
-        """Whether a message is the source's business, and not just another on a shared topic."""
-        if sighting.detections or sighting.implausible:
-            return True
-        feed.pass_over(sighting.passed_over)
-        if feed.source.state:
-            return not sighting.passed_over and feed.source.lists_all
-        return not feed.source.silent
-
     def _locate(self, frame: str, time: float | None) -> tuple[Matrix, bool]:
         robot = self._config.frame
         return self._frames.transform(frame, robot, time), self._frames.may_be_sensor(frame, robot)
 
     def _keep_time(self, now: float) -> None:
-        """When the clock jumps back, all that was heard lies in the future, and is stale."""
         elapsed = 0.0 if self._now is None else now - self._now
         self._now = now
-        for feed in self._feeds if elapsed else ():
-            feed.waited += min(max(elapsed, 0.0), _LONGEST_GAP)
-        if elapsed < -_LONGEST_GAP:
-            self._frames.forget(math.inf)
-            self._begun, self._arm.since = False, min(self._arm.since, now)
+        if elapsed > 0:
             for feed in self._feeds:
-                feed.set_back(elapsed)
-            for track in self._tracker.tracks.values():
-                track.set_back(elapsed)
+                feed.waited += min(elapsed, _LONGEST_GAP)
+        elif elapsed < -_LONGEST_GAP:
+            self._set_back(elapsed, now)
+
+    def _set_back(self, seconds: float, now: float) -> None:
+        """The clock has jumped back, so all that was heard lies in the future, and is stale."""
+        self._frames.forget(math.inf)
+        self._freshness.start_again()
+        self._arm.since = min(self._arm.since, now)
+        for feed in self._feeds:
+            feed.set_back(seconds)
+        for track in self._tracker.tracks.values():
+            track.set_back(seconds)
+
+
+def _make_gripper(config: PerceptionConfig) -> Gripper | None:
+    for source in config.sources:
+        if source.gripper:
+            return Gripper(source.gripper, source.traits.kind, source.traits.name)
+    return None
+
+
+def _take_grip(gripper: Gripper, feed: Feed, message: Message, received: float) -> None:
+    """Take in a message on the hand's topic."""
+    header = None if feed.holds_state else getattr(message, "header", None)
+    stamp = read_time(header.stamp) if header else 0.0
+    if gripper.hear(message, stamp or received, received):
+        feed.hear(stamp or None, received)
+        feed.trouble = ""
+    elif not feed.heard and gripper.spec.joints:
+        feed.trouble = f"no message has had the joints {', '.join(gripper.spec.joints)}"
+    else:
+        feed.passed_at = received
+
+
+def _says_nothing_is_there(source: Source, sighting: Sighting) -> bool:
+    """Whether a message with no wanted item is the source's own, and not another on a shared topic."""
+    if source.state:
+        return not sighting.passed_over and source.lists_all
+    return not source.silent

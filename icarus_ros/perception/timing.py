@@ -2,14 +2,22 @@
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 LONGEST_PERIOD = 1.5
 """Seconds. An object that is detected less often than this has gone undetected in between."""
 
-_PERIODS = 1.5
-_STOPPED_PERIODS = 2.5
-_LAG_SECONDS = 2.5
 RHYTHM_GAPS = 5
+"""An object's period is the median of so many of the last gaps between its detections."""
+
+_PERIODS = 1.5
+"""Periods after which the next detection or message is overdue."""
+
+_STOPPED_PERIODS = 2.5
+"""Periods of silence after which a topic is said to have stopped."""
+
+_LAG_SECONDS = 2.5
+"""For how long the lag of an overtaken message counts as its topic's."""
 
 
 class Rhythm:
@@ -23,7 +31,7 @@ class Rhythm:
 
     @property
     def period(self) -> float:
-        """0 while it is unknown."""
+        """The usual seconds, or 0 while they are unknown."""
         gaps = sorted(self._gaps) or [0.0]
         return min(gaps[len(gaps) // 2], LONGEST_PERIOD)
 
@@ -32,43 +40,59 @@ class Rhythm:
         return max(least, _PERIODS * self.period)
 
 
-class Timing:
-    """One topic's messages. Stamps behind their arrival count as latency; those ahead, as now.
+class _Overtaken(NamedTuple):
+    """A message that came after one with a newer stamp."""
 
-    `arrived` is when the last message with a new `stamp` came.
+    received: float
+    lag: float
+
+
+class Timing:
+    """When one topic's messages come, and how old they are then.
+
+    Stamps behind their arrival count as latency; those ahead, as now. `arrived` is when the last
+    message with a new `stamp` came.
     """
 
     def __init__(self) -> None:
-        self.arrived = self._heard = self._newest = -math.inf
+        self.arrived = -math.inf
         self.stamp: float | None = None
-        self._lag = 0.0
-        self._overtaken: deque[tuple[float, float]] = deque()
-        """The arrival and lag of recent messages that came after newer ones, the longest lag first."""
+        self._heard_at = -math.inf
+        self._newest_stamp = -math.inf
+        self._last_lag = 0.0
+        self._overtaken: deque[_Overtaken] = deque()
+        """The recent ones, with the longest lag first."""
         self._gaps: deque[float] = deque(maxlen=10)
 
     def hear(self, stamp: float | None, received: float) -> None:
-        self._heard = received
+        self._heard_at = received
         if stamp is not None and stamp == self.stamp:
             return
         if self.arrived > -math.inf:
             self._gaps.append(received - self.arrived)
         self.arrived = received
         self.stamp = stamp
-        self._lag = 0.0 if stamp is None else max(received - stamp, 0.0)
+        self._last_lag = 0.0 if stamp is None else max(received - stamp, 0.0)
+
         overtaken = self._overtaken
-        while overtaken and received - overtaken[0][0] > _LAG_SECONDS:
+        while overtaken and received - overtaken[0].received > _LAG_SECONDS:
             overtaken.popleft()
-        if stamp is not None and stamp < self._newest:
+        if stamp is None:
+            return
+        if stamp < self._newest_stamp:
             # It is another publisher's, whose news is as old as its own lag.
-            while overtaken and overtaken[-1][1] <= self._lag:
+            while overtaken and overtaken[-1].lag <= self._last_lag:
                 overtaken.pop()
-            overtaken.append((received, self._lag))
-        elif stamp is not None:
-            self._newest = stamp
+            overtaken.append(_Overtaken(received, self._last_lag))
+        else:
+            self._newest_stamp = stamp
 
     @property
     def lag(self) -> float:
-        return max(self._lag, self._overtaken[0][1]) if self._overtaken else self._lag
+        """The seconds from stamp to arrival, for the slowest of the topic's publishers."""
+        if self._overtaken:
+            return max(self._last_lag, self._overtaken[0].lag)
+        return self._last_lag
 
     @property
     def observed(self) -> float:
@@ -92,14 +116,15 @@ class Timing:
         """The reason why its news is over `limit` seconds old, if it is."""
         if now - self.observed <= limit:
             return ""
-        if self._heard == -math.inf:
+        if self._heard_at == -math.inf:
             return "nothing has come"
         overdue = max(_STOPPED_PERIODS * self.longest_gap, limit - self.lag, limit / 2)
-        if now - self._heard > overdue:
+        if now - self._heard_at > overdue:
             return "its messages have stopped"
-        if self._heard - self.arrived > limit / 2:
+        if self._heard_at - self.arrived > limit / 2:
             return "its messages all bear the same stamp"
         if self.lag > limit / 2:
-            lag = float(f"{self.lag:.1g}" if self.lag < 1 else f"{self.lag:.2g}")
+            digits = 1 if self.lag < 1 else 2
+            lag = float(f"{self.lag:.{digits}g}")
             return f"its messages come {lag:g} s after their stamps, by latency or another clock"
         return "its messages come too seldom for stale_after"

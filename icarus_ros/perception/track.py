@@ -1,6 +1,7 @@
 """One object followed over time."""
 
 import math
+from collections.abc import Mapping
 from operator import sub
 
 from icarus_ros.language.expressions import Value
@@ -13,17 +14,27 @@ from icarus_ros.perception.occlusion import Box
 from icarus_ros.perception.timing import Rhythm
 
 _WINDOW = 20
+"""The most detections that a position is averaged over. A yaw has half as many."""
+
 _DRIFT = 2.2
+"""In standard deviations. Detections that keep lying so far to one side show that it was nudged."""
+
+_DRIFT_WINDOW = 3
+"""The detections that the drift is averaged over."""
+
 _TURNING = 0.12
+"""Radians. Two successive detections that are turned further, the same way, are no noise."""
+
 _STILL = (0.0, 0.0, 0.0)
 
 
 class Track:
-    """Averages detections while the object stands still, and starts afresh when it has moved.
+    """One object's estimated pose, and when and where it was last detected.
 
+    It averages detections while the object stands still, and starts afresh when it has moved.
     `noise` is the detector's standard deviation, in metres. `seen_at` is when the `latest`
-    detection arrived, on its `feed`. While a `holder` has it, `grasped` is where it was taken. Once
-    let go it is not `located`, and `position` is only where to expect it.
+    detection arrived, on its `feed`. While a `holder` has the object, `grasped` is where it was taken.
+    Once let go it is not `located`, and `position` is only where to expect it.
     """
 
     def __init__(self, name: str, detection: Detection, feed: Feed, now: float, noise: float):
@@ -40,6 +51,11 @@ class Track:
         self._shown = detection
         self._skipped: Detection | None = None
         self.restart(detection, feed, now)
+
+    @property
+    def attributes(self) -> Mapping[str, Value]:
+        """The attributes of the latest detection, which include no pose."""
+        return self.latest.attributes
 
     @property
     def box(self) -> Box | None:
@@ -67,11 +83,8 @@ class Track:
     def change_state(self, detection: Detection, feed: Feed, now: float) -> None:
         """Take a state's next message. A word or a flag that it replaces unshown is kept for `show`."""
         replaced = self.latest
-        if (
-            not self._skipped
-            and _switched(replaced, self._shown)
-            and _switched(replaced, detection)
-        ):
+        never_shown = not self._skipped and _switched(replaced, self._shown)
+        if never_shown and _switched(replaced, detection):
             self._skipped = replaced
         self.follow(detection, feed, now)
 
@@ -80,32 +93,27 @@ class Track:
         self.rhythm.add(now - self.seen_at)
         self._note(detection, feed, now)
         self.moving = False
-        found = detection.position or _STILL
-        self._drift = _towards(self._drift, tuple(map(sub, found, self.position)), 3)
         self._samples = min(self._samples + 1, _WINDOW)
-        if math.hypot(*self._drift) > _DRIFT * self._noise:  # It was nudged by less than the gate.
-            self._samples = min(self._samples, 2)
-            self._drift = _STILL
-        self.position = _towards(self.position, found, self._samples)
-        turn = math.remainder(detection.yaw - self._yaw, symmetry := _symmetry(detection))
-        turning = turn * self._last_turn > 0 and min(abs(turn), abs(self._last_turn)) > _TURNING
-        step = (
-            turn
-            if turning
-            else max(-_TURNING, min(_TURNING, turn)) / min(self._samples, _WINDOW / 2)
-        )
-        self._yaw = math.remainder(self._yaw + step, symmetry)
-        self._last_turn = turn
+        self._average_position(detection.position or _STILL)
+        self._average_yaw(detection)
         if detection.size:
             self._size = _towards(self._size or detection.size, detection.size, self._samples)
+
+    def let_go(self, hand: Triple | None) -> None:
+        """The object has left the hand, so it must be found anew. It is expected at the hand."""
+        self.located = False
+        self.position = hand or self.position
+        self.absence = None
 
     def set_back(self, seconds: float) -> None:
         """The clock has jumped by so many seconds, less than zero."""
         self.seen_at += seconds
         if self.absence:
             self.absence.set_back(seconds)
-        self.born_at = self.moved_at = self.seen_at
-        self.latest.stamp = self.strayed_at = -math.inf
+        self.born_at = self.seen_at
+        self.moved_at = self.seen_at
+        self.latest.stamp = -math.inf
+        self.strayed_at = -math.inf
 
     @property
     def brief(self) -> bool:
@@ -114,15 +122,36 @@ class Track:
 
     def show(self) -> Percept:
         """Its percept for a new scene. A state that came and went since the last is shown once."""
-        self._shown = latest = self._skipped or self.latest
+        shown = self._skipped or self.latest
+        self._shown = shown
         self._skipped = None
-        attributes: dict[str, Value] = dict(latest.attributes)
-        if latest.position and self.located:
+        attributes: dict[str, Value] = dict(shown.attributes)
+        if shown.position and self.located:
             attributes["x"], attributes["y"], attributes["z"] = self.position
             attributes["yaw"] = self._yaw
         if self._size is not None:
             attributes["width"], attributes["depth"], attributes["height"] = self._size
-        return Percept(latest.kind, self.name, attributes)
+        return Percept(shown.kind, self.name, attributes)
+
+    def _average_position(self, found: Triple) -> None:
+        offset = tuple(map(sub, found, self.position))
+        self._drift = _towards(self._drift, offset, _DRIFT_WINDOW)
+        if math.hypot(*self._drift) > _DRIFT * self._noise:  # It was nudged by less than the gate.
+            self._samples = min(self._samples, 2)
+            self._drift = _STILL
+        self.position = _towards(self.position, found, self._samples)
+
+    def _average_yaw(self, detection: Detection) -> None:
+        symmetry = _symmetry(detection)
+        turn = math.remainder(detection.yaw - self._yaw, symmetry)
+        same_way = turn * self._last_turn > 0
+        if same_way and min(abs(turn), abs(self._last_turn)) > _TURNING:
+            step = turn
+        else:
+            clipped = max(-_TURNING, min(_TURNING, turn))
+            step = clipped / min(self._samples, _WINDOW / 2)
+        self._yaw = math.remainder(self._yaw + step, symmetry)
+        self._last_turn = turn
 
     def _note(self, detection: Detection, feed: Feed, now: float) -> None:
         self.latest = detection
@@ -149,13 +178,15 @@ def _switched(one: Detection, other: Detection) -> bool:
 
 def _towards(old: Triple, new: Triple, parts: float) -> Triple:
     """One of so many parts of the way from `old` to `new`."""
-    (x, y, z) = old
-    (u, v, w) = new
-    return x + (u - x) / parts, y + (v - y) / parts, z + (w - z) / parts
+    x, y, z = old
+    new_x, new_y, new_z = new
+    return x + (new_x - x) / parts, y + (new_y - y) / parts, z + (new_z - z) / parts
 
 
 def _symmetry(detection: Detection) -> float:
     """The least turn that leaves a box looking the same. Detectors flip by that much."""
     if detection.size is None:
         return math.tau
-    return math.pi / 2 if math.isclose(*detection.size[:2], rel_tol=0.15) else math.pi
+    width, depth, _ = detection.size
+    square = math.isclose(width, depth, rel_tol=0.15)
+    return math.pi / 2 if square else math.pi

@@ -20,11 +20,20 @@ from icarus_ros.perception.identity import Identifier
 from icarus_ros.perception.track import Track
 
 _GATE = 5.0
+"""In standard deviations. A detection within the gate of a track is in the same place."""
+
 _FAR = 1e6
+"""The cost of a pair that is out of reach, in metres."""
+
 _CANDIDATE_SECONDS = 2.5
+"""The least time for which a candidate waits to be detected again."""
+
 _CANDIDATE_PERIODS = 50
 _OLD_CANDIDATES = 8
+"""Of a group's candidates that have not been detected for so many periods, so many are kept."""
+
 _REMEMBERED = 100
+"""The most forgotten tracks that may yet be known by their names again."""
 
 T = TypeVar("T", Track, TentativeTrack)
 
@@ -38,10 +47,11 @@ class _Group:
 
 
 class Tracker:
-    """A detection within the gate of a track of its identity is averaged in.
+    """Keeps a track for each object, and decides which track each detection belongs to.
 
-    Any other is a candidate. Once that is confirmed, the `identifier` says which object has gone
-    there, if it is no new one. No message is taken to say anything of objects that it leaves out.
+    A detection within the gate of a track of its identity is averaged in. Any other is a candidate.
+    Once that is confirmed, the `identifier` says which object has gone there, if it is no new one.
+    No message is taken to say anything of objects that it leaves out.
     """
 
     def __init__(
@@ -82,7 +92,8 @@ class Tracker:
     def distrust(self, implausible: Iterable[tuple[Detection, str]]) -> None:
         """Note, for the objects that have a name, what was wrong with their poses."""
         for detection, cause in implausible:
-            if detection.name and (group := self._groups.get(detection.identity)):
+            group = self._groups.get(detection.identity)
+            if detection.name and group:
                 for track in group.tracks:
                     track.implausible = cause
 
@@ -103,13 +114,13 @@ class Tracker:
             if holder and not track.holder:
                 track.grasped = track.box
             elif track.holder and not holder and track.box and not track.feed.source.state:
-                track.located, track.position, track.absence = False, hand or track.position, None
+                track.let_go(hand)
             track.holder = holder
 
     def forget(self, tracks: Sequence[Track]) -> None:
         """Drop tracks, but be ready to know some by their names should they turn up where they were.
 
-        Those went before their time, perhaps only because they were taken for another class.
+        Only tracks that go before their time are remembered: they may have been taken for another class.
         """
         for track in tracks:
             del self.tracks[fold(track.name)]
@@ -122,11 +133,14 @@ class Tracker:
         oldest = now - max(_CANDIDATE_SECONDS, self._settings.unseen_after, 2.5 * longest_gap)
         for identity, group in list(self._groups.items()):
             if group.candidates:
-                group.candidates = [c for c in group.candidates if oldest < c.seen_at <= now]
+                group.candidates = [
+                    candidate for candidate in group.candidates if oldest < candidate.seen_at <= now
+                ]
             elif not group.tracks:
                 del self._groups[identity]
 
     def _take_as_read(self, group: _Group, found: list[Detection], feed: Feed, now: float) -> None:
+        """Believe detections at once, as is right for a state or for objects with no pose."""
         for track, detection in _assign(group.tracks, found, lambda _: math.inf):
             if feed.holds_state:
                 track.change_state(detection, feed, now)
@@ -139,67 +153,74 @@ class Tracker:
     def _observe(
         self, group: _Group, found: list[Detection], feed: Feed, now: float
     ) -> list[TentativeTrack]:
-        """Returns the candidates that these detections confirm."""
-        named = bool(found[0].name)
+        """Take in the detections of one group, and return the candidates that they confirm.
+
+        Each detection goes to the first of these that it fits, and then leaves `found`: a track in its
+        place, a candidate in its place, a track on the move, a new candidate.
+        """
+        named = bool(found[0].name)  # A name stands for one object, so one detection is enough.
         located = [track for track in group.tracks if track.located]
-        for track, detection in _assign(located, found, lambda _: self._gate):
+        in_place = _assign(located, found, lambda _: self._gate)
+        for track, detection in in_place:
             if not detection.repeats(track.latest):
                 track.average(detection, feed, now)
                 feed.keep_pace(track.rhythm)
-            if named:  # A name stands for one object.
-                group.candidates = []
-                found = []
+        if named and in_place:
+            group.candidates = []
+            return []
         if not found:
             return []
-        for track in located if named else ():
-            track.strayed_at = now
-        touched = []
+
+        if named:
+            for track in located:
+                track.strayed_at = now
+        repeated = self._repeat_candidates(group, found, feed, now)
+        _follow_moving(located, found, feed, now)
+        if named:
+            found = [] if repeated else found[:1]
+        proposed = self._propose(group, found, feed, now)
+        return [candidate for candidate in repeated + proposed if candidate.confirmed(feed.period)]
+
+    def _repeat_candidates(
+        self, group: _Group, found: list[Detection], feed: Feed, now: float
+    ) -> list[TentativeTrack]:
+        """The candidates that are detected again in their places."""
+        repeated = []
         for candidate, detection in _assign(group.candidates, found, lambda _: self._gate):
-            if not detection.repeats(candidate.latest):
-                feed.period = feed.period or now - candidate.seen_at
-                candidate.repeat(detection, now)
-                touched.append(candidate)
-        moving = [
-            t for t in located if t.moving and in_next_frame(now - t.seen_at, t.rhythm.period)
-        ]
-        for track, detection in _assign(moving, found, lambda t: stride(now - t.seen_at)):
-            track.follow(detection, feed, now)
-            feed.keep_pace(track.rhythm)
-        touched += self._propose(group, found[: not touched] if named else found, feed, now)
-        return [candidate for candidate in touched if candidate.confirmed(feed.period)]
+            if detection.repeats(candidate.latest):
+                continue
+            if not feed.period:
+                feed.period = now - candidate.seen_at
+            candidate.repeat(detection, now)
+            repeated.append(candidate)
+        return repeated
 
     def _propose(
         self, group: _Group, found: list[Detection], feed: Feed, now: float
     ) -> list[TentativeTrack]:
-        """New candidates, each continuing from an earlier one if it can."""
+        """Add new candidates and return them. Each continues from an earlier one if it can."""
         timely = [
-            c
-            for c in group.candidates
-            if c.latest.name or in_next_frame(now - c.seen_at, feed.period)
+            candidate
+            for candidate in group.candidates
+            if candidate.latest.name or in_next_frame(now - candidate.seen_at, feed.period)
         ]
-        new = [
-            candidate.lead_to(detection, now, self._gate)
-            if not detection.repeats(candidate.latest)
-            else TentativeTrack(detection, now, now, detection.position or ())
-            for candidate, detection in _assign(timely, found, lambda c: stride(now - c.seen_at))
-        ]
-        new += [
-            TentativeTrack(detection, now, now, detection.position or ()) for detection in found
-        ]
+        new = []
+        for earlier, detection in _assign(timely, found, lambda each: stride(now - each.seen_at)):
+            if detection.repeats(earlier.latest):
+                new.append(TentativeTrack.first(detection, now))
+            else:
+                new.append(earlier.lead_to(detection, now, self._gate))
+        new += [TentativeTrack.first(detection, now) for detection in found]
         if new and new[0].latest.name:
             group.candidates = []
-        # At a high rate there would else be so many outliers that some would agree by chance.
-        since = now - _CANDIDATE_PERIODS * feed.period if feed.period else -math.inf
-        old = [candidate for candidate in group.candidates if candidate.seen_at < since]
-        dropped = set(old[:-_OLD_CANDIDATES])
-        group.candidates = [c for c in group.candidates if c not in dropped] + new
+        group.candidates = _without_oldest(group.candidates, feed.period, now) + new
         return new
 
     def _admit(self, candidate: TentativeTrack, track: Track | None, feed: Feed) -> None:
-        """A candidate turns out to be a known object, or else a new one."""
+        """Make a confirmed candidate the new place of a known track, or else a new track."""
         detection = candidate.latest
         now = candidate.seen_at
-        group = self._group(candidate)
+        group = self._groups[detection.identity]
         trail = set(candidate.trail())
         group.candidates = [other for other in group.candidates if other not in trail]
         if track:
@@ -224,21 +245,21 @@ class Tracker:
 
     def _free(self, track: Track) -> bool:
         """Whether nothing has taken a forgotten track's name or identity."""
-        taken = track.latest.name and self._groups[track.latest.identity].tracks
-        return not taken and fold(track.name) not in self.tracks
+        if track.latest.name and self._groups[track.latest.identity].tracks:
+            return False
+        return fold(track.name) not in self.tracks
 
     def _add(self, track: Track) -> None:
         self.tracks[fold(track.name)] = track
         self._groups[track.latest.identity].tracks.append(track)
 
-    def _group(self, candidate: TentativeTrack) -> _Group:
-        return self._groups[candidate.latest.identity]
-
     def _new_name(self, detection: Detection) -> str:
+        """A name that no object has: the detection's own, or else its name or class with a number."""
         name = detection.name
         stem = detection.name or detection.label
-        if (other := self.tracks.get(fold(name))) and other.latest.name not in ("", name):
-            # It had taken this name for its own under a new id, and was mistaken.
+        other = self.tracks.get(fold(name))
+        if other and other.latest.name not in ("", name):
+            # The other was taken for this object under a new id, which was a mistake.
             del self.tracks[fold(name)]
             other.name = self._new_name(other.latest)
             self.tracks[fold(other.name)] = other
@@ -248,10 +269,34 @@ class Tracker:
         return name
 
 
+def _follow_moving(tracks: list[Track], found: list[Detection], feed: Feed, now: float) -> None:
+    """Give each track that is on the move its next detection, if one is within its stride."""
+    moving = [
+        track
+        for track in tracks
+        if track.moving and in_next_frame(now - track.seen_at, track.rhythm.period)
+    ]
+    for track, detection in _assign(moving, found, lambda each: stride(now - each.seen_at)):
+        track.follow(detection, feed, now)
+        feed.keep_pace(track.rhythm)
+
+
+def _without_oldest(
+    candidates: list[TentativeTrack], period: float, now: float
+) -> list[TentativeTrack]:
+    """Thin out old candidates. At a high rate, some of so many outliers would agree by chance."""
+    if not period:
+        return candidates
+    since = now - _CANDIDATE_PERIODS * period
+    old = [candidate for candidate in candidates if candidate.seen_at < since]
+    dropped = set(old[:-_OLD_CANDIDATES])
+    return [candidate for candidate in candidates if candidate not in dropped]
+
+
 def _assign(
     known: Sequence[T], detections: list[Detection], reach: Callable[[T], float]
 ) -> list[tuple[T, Detection]]:
-    """Pairs by least total distance, each within reach. What is paired leaves `detections`."""
+    """Pair by least total distance, each pair within reach. What is paired leaves `detections`."""
     if not known or not detections:
         return []
     places = [detection.position or (0.0, 0.0, 0.0) for detection in detections]
@@ -259,7 +304,8 @@ def _assign(
         near = math.dist(known[0].position, places[0]) <= reach(known[0])
         return [(known[0], detections.pop())] if near else []
     distances = cdist([each.position for each in known], places)
-    costs = np.where(distances <= np.array([[reach(each)] for each in known]), distances, _FAR)
+    reaches = np.array([reach(each) for each in known])
+    costs = np.where(distances <= reaches[:, None], distances, _FAR)
     rows, columns = linear_sum_assignment(costs)
     paired = costs[rows, columns] < _FAR
     chosen = dict(zip(columns[paired].tolist(), rows[paired].tolist(), strict=True))

@@ -18,7 +18,7 @@ from icarus_ros.perception.track import Track
 
 
 class UndetectedTracks:
-    """Puts the tracks of configured sources to `absence.judge`."""
+    """Judges the tracks that are not detected, by telling `absence.judge` what is known of each."""
 
     def __init__(
         self, config: PerceptionConfig, feeds: Sequence[Feed], frames: Frames, arm: WorkingArm
@@ -30,6 +30,7 @@ class UndetectedTracks:
         boxes = map(box_of, config.fixed)
         self._fixed = [Seen(box, loose=False) for box in boxes if box and box.size]
         self._poses: dict[Feed, Matrix | NoTransform] = {}
+        """For each feed with a view, the pose of that view's frame, or why it is unknown."""
 
     def judge(
         self, tracks: Sequence[Track], candidates: Sequence[TentativeTrack], now: float
@@ -39,20 +40,18 @@ class UndetectedTracks:
         unseen: dict[str, Unseen] = {}
         undetected: dict[Undetected, Track] = {}
         for track in tracks:
-            track.orphaned |= track.feed.holds_state and not track.feed.alive
-            if track.orphaned:
-                cause = f"nothing publishes {track.feed.source.topic}"
-                unseen[fold(track.name)] = Unseen(False, cause)
-            elif track.feed.holds_state and track.implausible:
-                cause = f"{track.implausible}, on {track.feed.source.topic}"
-                unseen[fold(track.name)] = Unseen(False, cause)
-            elif self._undetected(track, now):
+            fault = _state_fault(track)
+            if fault:
+                unseen[fold(track.name)] = Unseen(False, fault)
+            elif self._is_undetected(track, now):
                 heard_at = self._worked_until(track, now)
-                awaited = track.located and not track.feed.holds_state
-                counted_from = track.seen_at if awaited else heard_at
-                track.absence = track.absence or Absence.since(track.seen_at, counted_from)
+                if track.absence is None:
+                    awaited = track.located and not track.feed.holds_state
+                    counted_from = track.seen_at if awaited else heard_at
+                    track.absence = Absence.since(track.seen_at, counted_from)
                 find_suspect = partial(_find_suspect, track, tracks, candidates)
-                undetected[self._describe(track, track.absence, heard_at, find_suspect)] = track
+                description = self._describe(track, track.absence, heard_at, find_suspect)
+                undetected[description] = track
         if not undetected:
             return unseen, []
         seen = self._seen(tracks, set(undetected.values()))
@@ -63,7 +62,7 @@ class UndetectedTracks:
         return unseen, [undetected[each] for each in gone]
 
     def hidden(self, overdue: Sequence[Track], tracks: Sequence[Track]) -> set[Track]:
-        """Those of some tracks whose not being detected is explained."""
+        """The `overdue` tracks that something hides. No track is changed."""
         self._aim()
         objects = [
             self._describe(track, track.absence or Absence.since(track.seen_at, 0.0), 0.0)
@@ -81,21 +80,25 @@ class UndetectedTracks:
             if isinstance(pose, NoTransform):
                 yield f"{feed.source.topic}: its view cannot be placed: {pose}"
 
-    def _undetected(self, track: Track, now: float) -> bool:
+    def _is_undetected(self, track: Track, now: float) -> bool:
         feed = track.feed
         if feed.holds_state and not feed.source.lists_all:
             return False
-        if track.absence:
+        if track.absence or not track.located:
             return True
         if feed.holds_state:
-            overdue = now - track.seen_at if track.seen_at < feed.timing.arrived else 0.0
+            left_out = track.seen_at < feed.timing.arrived
+            overdue = now - track.seen_at if left_out else 0.0
+        elif feed.source.silent:
+            overdue = now - track.seen_at
         else:
-            overdue = (now if feed.source.silent else feed.timing.arrived) - track.seen_at
+            overdue = feed.timing.arrived - track.seen_at
         least = self._config.tracking.unseen_after
-        return not track.located or (overdue > least and overdue > track.rhythm.lately(least))
+        # The first test is implied by the second, but is quicker and nearly always fails.
+        return overdue > least and overdue > track.rhythm.lately(least)
 
     def _worked_until(self, track: Track, now: float) -> float:
-        """The time up to which its source would have reported it, had it been in plain sight."""
+        """The time up to which a track's source would have reported the object in plain sight."""
         feed = track.feed
         if isinstance(self._poses.get(feed), NoTransform):
             return track.absence.counted_until if track.absence else track.seen_at
@@ -110,21 +113,19 @@ class UndetectedTracks:
         find_suspect: Callable[[], str] | None = None,
     ) -> Undetected:
         box = track.box
-        topic = track.feed.source.topic
-        cause = f"not detected on {topic}" if track.located else "not detected since it was let go"
         lately = track.rhythm.lately(self._config.tracking.unseen_after) + track.feed.timing.lag
-        if track.implausible or heard_at - track.strayed_at < lately:
-            cause = f"{track.implausible or 'its pose has jumped'}, on {topic}"
-        sensors = list(self._sensors(track, box)) if box and not track.implausible else [None]
+        sensors: list[Triple | None] = [None]
+        if box and not track.implausible:
+            sensors = list(self._sensors(track, box))
         return Undetected(
-            track.name,
-            box,
-            absence,
-            cause,
-            heard_at,
-            lately,
-            track.holder,
-            sensors,
+            name=track.name,
+            box=box,
+            absence=absence,
+            cause=_why_missing(track, strayed=heard_at - track.strayed_at < lately),
+            heard_at=heard_at,
+            lately=lately,
+            holder=track.holder,
+            sensors=sensors,
             find_suspect=find_suspect,
         )
 
@@ -133,16 +134,19 @@ class UndetectedTracks:
         for feed in self._feeds:
             view = feed.source.view
             pose = self._poses.get(feed)
+            reported_sensor = track.latest.sensor if feed is track.feed else None
             if view is None or pose is None or isinstance(pose, NoTransform):
                 if feed in track.feeds:
-                    yield track.latest.sensor if feed is track.feed else None
+                    yield reported_sensor
                 continue
             traits = feed.source.traits_of(track.latest.label)
-            if feed in track.feeds or (traits and traits.kind == box.kind):
-                origin = pose[:3, 3]
-                if view.contains(tuple(((box.centre - origin) @ pose[:3, :3]).tolist())):
-                    own = track.latest.sensor if feed is track.feed else None
-                    yield tuple(origin.tolist()) if view.angles else own
+            could_report = feed in track.feeds or (traits is not None and traits.kind == box.kind)
+            if not could_report:
+                continue
+            origin = pose[:3, 3]
+            in_view_frame = (box.centre - origin) @ pose[:3, :3]
+            if view.contains(tuple(in_view_frame.tolist())):
+                yield tuple(origin.tolist()) if view.angles else reported_sensor
 
     def _seen(self, tracks: Sequence[Track], left_out: set[Track]) -> list[Seen]:
         seen = list(self._fixed)
@@ -156,15 +160,41 @@ class UndetectedTracks:
         """Place each view as it was for its source's last message, or else as it is now."""
         robot = self._config.frame
         for feed in self._feeds:
-            if view := feed.source.view:
-                frame = view.frame or robot
-                try:
-                    self._poses[feed] = self._frames.transform(frame, robot, None)
-                except NoTransform as error:
-                    self._poses[feed] = error
-                if not feed.source.silent and feed.timing.stamp:
-                    with suppress(NoTransform):
-                        self._poses[feed] = self._frames.transform(frame, robot, feed.timing.stamp)
+            view = feed.source.view
+            if view is None:
+                continue
+            frame = view.frame or robot
+            try:
+                self._poses[feed] = self._frames.transform(frame, robot, None)
+            except NoTransform as error:
+                self._poses[feed] = error
+            if not feed.source.silent and feed.timing.stamp:
+                with suppress(NoTransform):
+                    self._poses[feed] = self._frames.transform(frame, robot, feed.timing.stamp)
+
+
+def _state_fault(track: Track) -> str:
+    """Why a state's object is missing, if it is. Notes on the track that its publisher has left."""
+    feed = track.feed
+    if not feed.alive and feed.holds_state:
+        track.orphaned = True
+    if track.orphaned:
+        return f"nothing publishes {feed.source.topic}"
+    if track.implausible and feed.holds_state:
+        return f"{track.implausible}, on {feed.source.topic}"
+    return ""
+
+
+def _why_missing(track: Track, strayed: bool) -> str:
+    """The cause to give if nothing hides a track. It has `strayed` if lately reported far off."""
+    topic = track.feed.source.topic
+    if track.implausible:
+        return f"{track.implausible}, on {topic}"
+    if strayed:
+        return f"its pose has jumped, on {topic}"
+    if track.located:
+        return f"not detected on {topic}"
+    return "not detected since it was let go"
 
 
 def _find_suspect(
@@ -180,7 +210,8 @@ def _find_suspect(
     vanished_at = track.seen_at + track.rhythm.period
     for other in tracks:
         other_publisher = other.feed is not track.feed or other.feed.shared
-        may_move = other.box and not (other.absence or other.feed.holds_state)
-        if other_publisher and may_move and other.seen_at - other.feed.timing.lag <= vanished_at:
+        may_move = other.box is not None and not (other.absence or other.feed.holds_state)
+        no_news_since = other.seen_at - other.feed.timing.lag <= vanished_at
+        if other_publisher and may_move and no_news_since:
             return other.name
     return ""

@@ -15,8 +15,8 @@ _AHEAD = {"x": (0, 1, 2), "z": (2, 0, 1)}
 class View:
     """All that lies within `range` of a frame's origin, within its `angles`, and in the `box`.
 
-    The angles are the whole horizontal and vertical fields of view, in radians. With no `frame`
-    it is the robot's.
+    The angles are the whole horizontal and vertical fields of view, in radians. An empty `frame`
+    is the robot's.
     """
 
     frame: str
@@ -26,7 +26,7 @@ class View:
     box: Workspace | None = None
 
     def contains(self, point: Triple) -> bool:
-        """The point is in the view's own frame."""
+        """Whether a point, given in the view's own frame, is in view."""
         if self.box and not self.box.contains(point):
             return False
         if self.angles:
@@ -36,7 +36,8 @@ class View:
             depth = ahead if across < math.pi else math.hypot(ahead, aside)
             if math.atan2(abs(aside), ahead) > across / 2 or math.atan2(abs(up), depth) > down / 2:
                 return False
-        return self.range[0] <= math.hypot(*point) <= self.range[1]
+        nearest, furthest = self.range
+        return nearest <= math.hypot(*point) <= furthest
 
 
 def read_view(entry: Entry) -> View:
@@ -46,13 +47,13 @@ def read_view(entry: Entry) -> View:
     if "frame" not in keys and keys.keys() != {"box"}:
         raise entry.error("the key 'frame' is missing: say where the sensor is")
     frame = keys["frame"].text() if "frame" in keys else ""
-    usual = "z" if "optical" in frame else "x"
+    usual_axis = "z" if "optical" in frame else "x"
     return View(
-        frame,
-        _range(keys["range"]) if "range" in keys else View.range,
-        _angles(keys["angles"]) if "angles" in keys else None,
-        keys["ahead"].choice("axis", _AHEAD) if "ahead" in keys else usual,
-        read_box(keys["box"]) if "box" in keys else None,
+        frame=frame,
+        range=_range(keys["range"]) if "range" in keys else View.range,
+        angles=_angles(keys["angles"]) if "angles" in keys else None,
+        ahead=keys["ahead"].choice("axis", _AHEAD) if "ahead" in keys else usual_axis,
+        box=read_box(keys["box"]) if "box" in keys else None,
     )
 
 

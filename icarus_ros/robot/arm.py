@@ -8,7 +8,9 @@ from functools import cache
 from icarus_ros.errors import InputError
 from icarus_ros.language.yaml_reader import Entry, load_document, parse_document
 from icarus_ros.messages.move import Workspace
-from icarus_ros.perception.sources import Source, read_ros_name, read_source
+from icarus_ros.messages.ros_names import read_ros_name
+from icarus_ros.perception.source_reader import read_source
+from icarus_ros.perception.sources import Source
 from icarus_ros.shipped import DATA
 
 SLACK = 0.004
@@ -38,10 +40,11 @@ _GRIPPER_KEYS = (
 
 @dataclass(frozen=True)
 class GripperConfig:
-    """`open` and `closed` are positions of `joint`. Lengths are in metres.
+    """How to command a gripper, and its shape. Lengths are in metres.
 
-    With no `type`, it is whichever of the two standard commands the server has. With no `force`, the
-    controller uses its own. `own` has the keys that the user wrote in `entry`, beside a preset's.
+    `open` and `closed` are positions of `joint`. With no `type`, it is whichever of the two standard
+    commands the server has. With no `force`, the controller uses its own. `own` has the keys that the
+    user wrote in `entry`, beside a preset's.
     """
 
     server: str
@@ -69,12 +72,17 @@ class GripperConfig:
         return self.width * (position - self.closed) / (self.open - self.closed)
 
     def holds(self, position: float) -> bool:
+        """Whether fingers that have come to rest at a position of the joint have something between."""
         return SLACK < self.gap(position) < self.width - SLACK
 
 
 @dataclass(frozen=True)
 class ArmConfig:
-    """`controller` is the trajectory's action. `joints` are empty if it has all that lead to the `tool`."""
+    """How to command an arm, and where it may go.
+
+    `controller` is the trajectory's action. `joints` are empty if the controller has all that lead to
+    the `tool`. `entries` has the keys that the user wrote in `entry`.
+    """
 
     controller: str
     tool: str
@@ -101,11 +109,15 @@ class ArmConfig:
     def hand_source(self) -> Source:
         """The source of percepts that says what the gripper holds, just as the arm server judges it."""
         gripper = self.gripper
-        scale = gripper.width / abs(gripper.open - gripper.closed)
-        keys = {"preset": "gripper", "topic": self.joint_states[-1], "joints": [gripper.joint]}
-        numbers = {"closed_at": gripper.closed, "scale": scale}
-        text = json.dumps({**keys, **numbers, "holding": [SLACK, gripper.width - SLACK]})
-        return read_source(parse_document(text, self.entries["gripper"].source))
+        keys = {
+            "preset": "gripper",
+            "topic": self.joint_states[-1],
+            "joints": [gripper.joint],
+            "closed_at": gripper.closed,
+            "scale": gripper.width / abs(gripper.open - gripper.closed),
+            "holding": [SLACK, gripper.width - SLACK],
+        }
+        return read_source(parse_document(json.dumps(keys), self.entries["gripper"].source))
 
 
 def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
@@ -115,7 +127,8 @@ def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
     if len(set(joints)) < len(joints):
         raise keys["joints"].error("a joint is named twice")
     rest = keys["rest"].numbers(3, -100, 100) if "rest" in keys else None
-    if rest and rest[2] <= workspace.spans[2][0]:
+    floor, _ = workspace.spans[2]
+    if rest and rest[2] <= floor:
         raise keys["rest"].error("this is not above the floor of the workspace")
     topics = keys["joint_states"].items() if "joint_states" in keys else []
     return ArmConfig(
@@ -127,13 +140,15 @@ def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
         speed=keys["speed"].number(0.01, 1) if "speed" in keys else 0.2,
         joints=tuple(joints),
         joint_states=tuple(map(read_ros_name, topics)) or ("joint_states",),
-        description=read_ros_name(keys["description"])
-        if "description" in keys
-        else "robot_description",
+        description=_read_description(keys),
         workspace=workspace,
         entry=entry,
         entries=keys,
     )
+
+
+def _read_description(keys: Mapping[str, Entry]) -> str:
+    return read_ros_name(keys["description"]) if "description" in keys else "robot_description"
 
 
 @cache
@@ -144,17 +159,23 @@ def _presets() -> dict[str, dict[str, Entry]]:
 
 def _read_gripper(entry: Entry) -> GripperConfig:
     own = entry.fields(_GRIPPER_KEYS)
-    keys = (_presets()[own["preset"].choice("preset", _presets())] if "preset" in own else {}) | own
+    keys = own
+    if "preset" in own:
+        preset = own["preset"].choice("preset", _presets())
+        keys = _presets()[preset] | own
     types = {name.casefold(): name for name in (PARALLEL_COMMAND, COMMAND, FRANKA_GRASP)}
-    kind = types[keys["type"].choice("type", types)] if "type" in keys else ""
-    for key in (*_GRIPPER_NEEDED, *["force"] * (kind != PARALLEL_COMMAND)):
+    type_name = types[keys["type"].choice("type", types)] if "type" in keys else ""
+    needed = list(_GRIPPER_NEEDED)
+    if type_name != PARALLEL_COMMAND:
+        needed.append("force")
+    for key in needed:
         if key not in keys:
             raise entry.error(f"the key '{key}' is missing")
     if keys["open"].number() == keys["closed"].number():
         raise keys["open"].error("this is the same as `closed`")
     return GripperConfig(
         server=read_ros_name(keys["server"]),
-        type=kind,
+        type=type_name,
         joint=keys["joint"].text(),
         open=keys["open"].number(),
         closed=keys["closed"].number(),
@@ -163,9 +184,11 @@ def _read_gripper(entry: Entry) -> GripperConfig:
         length=keys["length"].number(0.03, 0.5) if "length" in keys else None,
         palm=keys["palm"].numbers(2, 0.01, 1) if "palm" in keys else None,
         finger_length=keys["finger_length"].number(0.015, 0.5) if "finger_length" in keys else None,
-        closes_along=keys["closes_along"].choice("axis", ("x", "y"))
-        if "closes_along" in keys
-        else "",
+        closes_along=_read_closing_axis(keys),
         entry=entry,
         own=own,
     )
+
+
+def _read_closing_axis(keys: Mapping[str, Entry]) -> str:
+    return keys["closes_along"].choice("axis", ("x", "y")) if "closes_along" in keys else ""

@@ -20,23 +20,31 @@ from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.conversion import Message
 from icarus_ros.messages.field_paths import FieldPath, Fields, read_path
-from icarus_ros.perception.sources import read_ros_name, read_type_name
+from icarus_ros.messages.ros_names import read_ros_name, read_type_name
 from icarus_ros.robot.goal_template import find_positions
 
 MOVE_TYPE = "icarus_ros/action/Move"
 
 
 class Kind(Enum):
-    """What an action is sent to: the key that names it, that of its template, and its type's folder."""
+    """The sort of thing that an action is sent to.
+
+    Each sort has the key under which a config names it, the key of its template, and the category
+    in its type's full name.
+    """
 
     ACTION = "server", "goal", "action"
     SERVICE = "service", "request", "srv"
     TOPIC = "topic", "message", "msg"
     NOWHERE = "", "", ""
 
+    def __init__(self, name_key: str, template_key: str, category: str) -> None:
+        self.name_key = name_key
+        self.template_key = template_key
+        self.category = category
 
-_BOUND = (Kind.ACTION, Kind.SERVICE, Kind.TOPIC)
-_KEYS = ("type", "succeeded", "target", *(key for kind in _BOUND for key in kind.value[:2]))
+
+_KEYS = ("type", "succeeded", "target", "server", "goal", "service", "request", "topic", "message")
 
 
 @dataclass(frozen=True)
@@ -56,23 +64,24 @@ class ResultTest:
                 raise path.entry.error(f"{variable} is {what}, which the test cannot use")
 
     def passes(self, result: Message) -> bool:
-        values = {variable: path.get(result) for variable, path in self.fields.items()}
-        if any(value is None for value in values.values()):
+        """Whether a result passes the test. One with a list that is too short does not."""
+        found = {variable: path.get(result) for variable, path in self.fields.items()}
+        if any(value is None for value in found.values()):
             return False
-        return bool(
-            evaluate(
-                self.test,
-                {k: fold(v) if isinstance(v, str) else float(v) for k, v in values.items()},
-            )
-        )
+        values = {
+            variable: fold(value) if isinstance(value, str) else float(value)
+            for variable, value in found.items()
+        }
+        return bool(evaluate(self.test, values))
 
 
 @dataclass(frozen=True)
 class Binding:
-    """An action server, service or topic. A server with no `goal` template is of our `move` type.
+    """The action server, service or topic that an action is sent to, and what is sent.
 
-    `target` has the templates of a position that must lie in the workspace. So must the
-    `positions` in its goal, which have a template for some of their axes.
+    A server with no `goal` template is of our `move` type. `target` has the templates of a position
+    that must lie in the workspace. So must the `positions` in its goal, which have a template for some
+    of their axes.
     """
 
     server: str = "move"
@@ -88,35 +97,55 @@ class Binding:
 def read_binding(action: str, entry: Entry) -> Binding:
     """One value of `actions`."""
     given = entry.fields(_KEYS)
-    kind = next((kind for kind in _BOUND if kind.value[0] in given), Kind.ACTION)
-    name, template, category = kind.value
+    kind = _kind(given)
     if action == MOVE and kind is Kind.ACTION and "type" not in given:
-        return Binding(read_ros_name(entry.fields([name], [name])[name]))
-    valid = [name, "type", template, "target", *["succeeded"] * (kind is not Kind.TOPIC)]
-    keys = entry.fields(valid, [name, "type", *[template] * (kind is not Kind.SERVICE)])
+        keys = entry.fields([kind.name_key], required=[kind.name_key])
+        return Binding(read_ros_name(keys[kind.name_key]))
+
+    keys = _keys_of_kind(entry, kind)
+    template = keys.get(kind.template_key)
     target = _target(keys["target"]) if "target" in keys else ()
-    positions = []
-    if template in keys and (target or "target" not in keys):
-        positions = list(find_positions(keys[template]))
+    no_place = "target" in keys and not target  # The user has written `target: none`.
+    positions = tuple(find_positions(template)) if template and not no_place else ()
     if positions and not target and action != MOVE:
-        raise next(iter(positions[0].values())).error(
+        first_axis, *_ = positions[0].values()
+        raise first_axis.error(
             "this sends a position that nothing checks; give the binding a `target` that must lie in "
             "the workspace, such as [$1, $2, $3], or `target: none` if it is no place to move to"
         )
     return Binding(
-        read_ros_name(keys[name]),
-        read_type_name(keys["type"], category),
-        keys.get(template),
-        _result_test(keys["succeeded"]) if "succeeded" in keys else None,
-        target,
-        keys["type"].place,
-        tuple(positions),
-        kind,
+        server=read_ros_name(keys[kind.name_key]),
+        type=read_type_name(keys["type"], kind.category),
+        goal=template,
+        succeeded=_result_test(keys["succeeded"]) if "succeeded" in keys else None,
+        target=target,
+        place=keys["type"].place,
+        positions=positions,
+        kind=kind,
     )
 
 
+def _kind(keys: Mapping[str, Entry]) -> Kind:
+    for kind in (Kind.ACTION, Kind.SERVICE, Kind.TOPIC):
+        if kind.name_key in keys:
+            return kind
+    return Kind.ACTION
+
+
+def _keys_of_kind(entry: Entry, kind: Kind) -> dict[str, Entry]:
+    """A binding's keys. A topic has no result to test, and a service may do without a request."""
+    valid = [kind.name_key, "type", kind.template_key, "target"]
+    if kind is not Kind.TOPIC:
+        valid.append("succeeded")
+    required = [kind.name_key, "type"]
+    if kind is not Kind.SERVICE:
+        required.append(kind.template_key)
+    return entry.fields(valid, required)
+
+
 def _target(entry: Entry) -> tuple[Entry, ...]:
-    if not (entry.is_list or entry.is_mapping or entry.is_blank) and fold(entry.text()) == "none":
+    is_text = not (entry.is_list or entry.is_mapping or entry.is_blank)
+    if is_text and fold(entry.text()) == "none":
         return ()
     if len(entry.items()) != 3:
         raise entry.expected("three values, such as [$1, $2, $3], or none")
@@ -128,6 +157,7 @@ def _result_test(entry: Entry) -> ResultTest:
     if len(forms) != 1:
         raise refuse(entry.place, f"{entry.path}: expected one test, such as (= ?error_code 0)")
     test = phrases.expression(forms[0], "truth")
-    return ResultTest(
-        test, {v: read_path(entry, v.name.removeprefix("?")) for v in variables(test)}
-    )
+    fields = {
+        variable: read_path(entry, variable.name.removeprefix("?")) for variable in variables(test)
+    }
+    return ResultTest(test, fields)

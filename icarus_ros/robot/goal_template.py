@@ -1,6 +1,7 @@
 """What can be told of a binding's `goal` with no ROS: its `$1`-style holes, and the positions in it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from icarus_ros.language.text import fold
@@ -10,11 +11,13 @@ from icarus_ros.messages.field_paths import Fields
 TIMES = ("builtin_interfaces/msg/Time", "builtin_interfaces/msg/Duration")
 
 _HOLE = re.compile(r"\$([1-9]\d{0,2})(?:\.(\S+))?")
-_AXIS = re.compile(r"(?:(.*)_)?([xyz])")
+_AXIS = re.compile(r"(?:(?P<prefix>.*)_)?(?P<axis>[xyz])")
+_POSITION_LISTS = ("position", "point", "xyz", "target")
 _NO_PLACE = re.compile(
     "(^|_)(orientation|rotation|quaternion|size|scale|dimension|linear|angular|vel|speed|accel"
     "|force|torque|direction|vector|axis|normal|tolerance)"
 )
+"""Matches the names of fields that may have an x, a y and a z, and yet are no position."""
 
 
 def is_hole(entry: Entry) -> bool:
@@ -24,9 +27,11 @@ def is_hole(entry: Entry) -> bool:
 def read_hole(entry: Entry, arity: int) -> tuple[int, str | None]:
     """The number of the argument that a hole stands for, and the attribute if it names one."""
     hole = _HOLE.fullmatch(entry.text())
-    if not hole or int(hole[1]) > arity:
-        raise entry.expected(f"an argument from $1 to ${arity}, or its attribute, as in $1.x")
-    return int(hole[1]), hole[2]
+    if hole:
+        number, attribute = hole.groups()
+        if int(number) <= arity:
+            return int(number), attribute
+    raise entry.expected(f"an argument from $1 to ${arity}, or its attribute, as in $1.x")
 
 
 def check_holes(template: Entry, arity: int) -> None:
@@ -43,9 +48,9 @@ def check_fields(template: Entry, type_name: str, fields: Fields) -> None:
         for name, value in template.fields(fields[type_name]).items():
             check_fields(value, fields[type_name][name], fields)
     elif is_hole(template):
-        if (template.text(), type_name in TIMES) == ("$now", False) or (
-            template.text() == "$frame" and type_name != "string"
-        ):
+        misplaced_time = template.text() == "$now" and type_name not in TIMES
+        misplaced_frame = template.text() == "$frame" and type_name != "string"
+        if misplaced_time or misplaced_frame:
             raise template.expected(f"a value of type {type_name}")
     elif type_name == "bool":
         template.flag()
@@ -62,33 +67,40 @@ def find_positions(template: Entry, name: str = "") -> Iterator[dict[int, Entry]
     """
     if _NO_PLACE.search(name):
         return
-    groups: dict[str, dict[int, Entry]] = {}
     if template.is_mapping:
-        pairs = {fold(key.text()): value for key, value in template.pairs()}
-        for key, value in pairs.items():
-            if (axis := _AXIS.fullmatch(key)) and not _NO_PLACE.search(key):
-                groups.setdefault(axis[1] or "", {})["xyz".index(axis[2])] = value
-            elif not (value.is_list and key.startswith("position") and "name" in pairs):  # Joints.
-                yield from find_positions(value, key)
+        yield from _positions_in_mapping(template)
     elif template.is_list:
-        if len(template.items()) == 3 and name in ("position", "point", "xyz", "target"):
-            groups[""] = dict(enumerate(template.items()))
-        for item in template.items():
+        items = template.items()
+        for item in items:
             yield from find_positions(item, name)
-    for group in groups.values():
-        if any(map(is_hole, group.values())):
-            yield group
+        if name in _POSITION_LISTS and len(items) == 3 and any(map(is_hole, items)):
+            yield dict(enumerate(items))
+
+
+def _positions_in_mapping(template: Entry) -> Iterator[dict[int, Entry]]:
+    values = {fold(key.text()): value for key, value in template.pairs()}
+    by_prefix: dict[str, dict[int, Entry]] = defaultdict(dict)
+    for key, value in values.items():
+        coordinate = _AXIS.fullmatch(key)
+        of_joints = value.is_list and key.startswith("position") and "name" in values
+        if coordinate and not _NO_PLACE.search(key):
+            prefix = coordinate["prefix"] or ""
+            axis = "xyz".index(coordinate["axis"])
+            by_prefix[prefix][axis] = value
+        elif not of_joints:
+            yield from find_positions(value, key)
+    for axes in by_prefix.values():
+        if any(map(is_hole, axes.values())):
+            yield axes
 
 
 def find_frames(template: Entry) -> Iterator[Entry]:
-    """The frames that it names outright."""
-    for key, value in template.pairs() if template.is_mapping else ():
-        if (
-            fold(key.text()) == "frame_id"
-            and isinstance(value.node.value, str)
-            and not is_hole(value)
-        ):
-            yield from [value] * bool(value.node.value)
+    """The frames that a template names outright."""
+    if template.is_mapping:
+        for key, value in template.pairs():
+            has_text = isinstance(value.node.value, str) and value.node.value != ""
+            if fold(key.text()) == "frame_id" and has_text and not is_hole(value):
+                yield value
     for part in _parts(template):
         yield from find_frames(part)
 

@@ -15,10 +15,16 @@ from icarus_ros.shipped import find_domain
 MISSION_KEYS = ("domain", "parameters", "facts", *TASK_KEYS)
 DEFAULT_DOMAIN = "blocks"
 
+_ASKING_KEYS = ("goal", "intention", "skills", "rewards")
+"""A file gives a task only if one of these has a value."""
+
 
 @dataclass(frozen=True)
 class Mission:
-    """A domain and parameters, and a task if the file gives one. `given` names those that it sets."""
+    """A domain and parameters, and a task if the file gives one.
+
+    `given` names the parameters that the file sets.
+    """
 
     domain: Domain
     task: Task | None
@@ -30,7 +36,9 @@ class Mission:
 def domain_path(fields: Mapping[str, Entry], folder: Path) -> Path:
     """The domain that a file in `folder` names, or the default one."""
     named = fields.get("domain")
-    return find_domain(named.text(), folder, named.place) if named else find_domain(DEFAULT_DOMAIN)
+    if named is None:
+        return find_domain(DEFAULT_DOMAIN)
+    return find_domain(named.text(), folder, named.place)
 
 
 def read_mission(
@@ -38,19 +46,13 @@ def read_mission(
 ) -> Mission:
     """Read the `MISSION_KEYS` of a file in `folder`, with its own domain unless given another."""
     domain = domain or load_domain(domain_path(fields, folder))
-    asked = any(
-        fields[key].node.value for key in fields.keys() & {"goal", "intention", "skills", "rewards"}
-    )
+    asked = any(key in fields and fields[key].node.value for key in _ASKING_KEYS)
     task = read_task(fields, domain)
-    settings = (
-        read_settings(fields["parameters"], Settings()) if "parameters" in fields else Settings()
-    )
-    facts = [(x.text(), x.text_place) for x in fields["facts"].items()] if "facts" in fields else []
-    given = fields["parameters"].pairs() if "parameters" in fields else []
-    return Mission(
-        domain,
-        task if asked else None,
-        settings,
-        frozenset(fold(key.text()) for key, _ in given),
-        read_facts(facts, domain),
-    )
+    settings = Settings()
+    given: frozenset[str] = frozenset()
+    if "parameters" in fields:
+        settings = read_settings(fields["parameters"], settings)
+        given = frozenset(fold(key.text()) for key, _ in fields["parameters"].pairs())
+    fact_entries = fields["facts"].items() if "facts" in fields else []
+    facts = read_facts([(entry.text(), entry.text_place) for entry in fact_entries], domain)
+    return Mission(domain, task if asked else None, settings, given, facts)

@@ -5,13 +5,14 @@ import pytest
 
 from icarus_ros.bags.types import make
 from icarus_ros.messages.conversion import header_message
-from icarus_ros.perception.sources import presets
+from icarus_ros.perception.source_reader import presets
 from support.messages import Listener, detection, detections, place, pose, transforms, vector
 
 # The camera is a metre up and turned a quarter, so its (0.2, -0.5, -0.9) is our (0.5, 0.2, 0.1).
 SEEN = (0.2, -0.5, -0.9)
 TRUE = (0.5, 0.2, 0.1)
-Y_UP, VIEW_AXES = (0.2, 0.5, -0.9), (0.5, -0.9, -0.2)  # The same, as depthai and Gazebo put it.
+Y_UP = (0.2, 0.5, -0.9)  # The same, as depthai puts it.
+VIEW_AXES = (0.5, -0.9, -0.2)  # And as Gazebo does.
 PIXELS = (320, 240, 0)
 QUARTER = (0, 0, math.sqrt(0.5), math.sqrt(0.5))
 
@@ -70,7 +71,8 @@ def test_a_preset_finds_its_producers_object_in_the_robots_frame(tmp_path, prese
     name, message = PRODUCERS[preset]
     topic = "tf" if preset in ("tf", "apriltag") else "seen"
     own = "name: mug" if preset == "pose_stamped" else "kind: block"
-    source = f"{{preset: {preset}, topic: {'/' * (topic == 'tf')}{topic}, default_size: [0.04, 0.04, 0.04], {own}}}"
+    written = "/tf" if topic == "tf" else topic
+    source = f"{{preset: {preset}, topic: {written}, default_size: [0.04, 0.04, 0.04], {own}}}"
     listener = Listener(tmp_path, source)
     listener.feed(tf_static=lambda t: transforms(0, "base", "camera", (0, 0, 1), QUARTER))
     objects = listener.feed(10, **{topic: message})

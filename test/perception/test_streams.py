@@ -63,21 +63,24 @@ class Publisher:
                 yield time + self.latency + 1e-5 * turn, detections(time + self.offset, items)
 
 
+def random_publisher(rng, objects, rates):
+    rate = rng.choice(rates)
+    latencies = [0, 0, 0.05, 0.3, 0.3, 0.6]
+    if rng.random() < 0.3:
+        latencies.append(2)
+    latency = rng.choice(latencies)
+    offsets = [0, 0, 0, 0.2, -0.1, 30]
+    if rng.random() < 0.3:
+        offsets.append(-30)
+    offset = rng.choice(offsets)
+    manners = ["merged", "burst", "in turn"] if rate < 1000 or len(objects) < 3 else ["merged"]
+    return Publisher(objects, rate, latency, offset, rng.choice(manners))
+
+
 def random_form(rng):
     cuts = [0, *sorted(rng.sample(range(1, 6), rng.choice([0, 0, 1, 2]))), 6]
     rates = rng.choice([[1, 2, 5, 10, 30], [1, 30, 200], [20, 1000]])
-    return [
-        Publisher(
-            range(first, last),
-            rate := rng.choice(rates),
-            rng.choice([0, 0, 0.05, 0.3, 0.3, 0.6] + [2] * (rng.random() < 0.3)),
-            rng.choice([0, 0, 0, 0.2, -0.1, 30] + [-30] * (rng.random() < 0.3)),
-            rng.choice(
-                ["merged", "burst", "in turn"] if rate < 1000 or last - first < 3 else ["merged"]
-            ),
-        )
-        for first, last in pairwise(cuts)
-    ]
+    return [random_publisher(rng, range(first, last), rates) for first, last in pairwise(cuts)]
 
 
 def hear(folder, publishers, rng):

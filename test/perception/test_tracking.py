@@ -220,7 +220,9 @@ def test_memory_stays_flat_while_objects_and_frames_come_and_go(tmp_path, pytest
         cycle = agent.step(listener.snapshot, actuator.drain(), requests)
         for command in cycle.commands:
             actuator.submit(command)
-        requests, actuator.started, attempts = [], [], attempts + len(cycle.attempts)
+        requests = []
+        actuator.started = []
+        attempts += len(cycle.attempts)
         if number in (total // 3, total - 1):
             blocks.append(allocated_blocks())
     assert attempts > total / 200
