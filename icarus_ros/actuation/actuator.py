@@ -27,8 +27,9 @@ class Destination(NamedTuple):
 
 
 class ServerActuator(Actuator):
-    """The servers all move one robot, so while one is occupied nothing is sent to any.
+    """Sends each action to its outlet, and reports what comes of it.
 
+    The servers all move one robot, so while one is occupied nothing is sent to any.
     `destinations` go by the action's starred name; those with one server must share its outlet.
     `twins` says how many other agents have our name.
     """
@@ -64,13 +65,13 @@ class ServerActuator(Actuator):
     def drain(self) -> list[Report]:
         reports = self._refusals
         self._refusals = []
-        twins = self._twins()
+        alone = not self._twins()
         for outlet in self._outlets:
-            reports += outlet.poll(self._clock(), alone=not twins)
-        causes = ["another agent has this one's name"] * bool(twins)
-        self.occupation = next(filter(None, [*causes, *(x.occupation for x in self._outlets)]), "")
+            reports += outlet.poll(self._clock(), alone)
+        self.occupation = self._find_occupation(alone)
         for action in self.destinations:
-            if obstacle := self.obstacle(action):
+            obstacle = self.obstacle(action)
+            if obstacle:
                 reports.append(Unavailable(action, obstacle))
         return reports
 
@@ -86,3 +87,12 @@ class ServerActuator(Actuator):
         """Call off whatever of ours may still be running."""
         for outlet in self._outlets:
             outlet.cancel()
+
+    def _find_occupation(self, alone: bool) -> str:
+        if not alone:
+            return "another agent has this one's name"
+        for outlet in self._outlets:
+            occupation = outlet.occupation
+            if occupation:
+                return occupation
+        return ""

@@ -9,18 +9,22 @@ GoalId = bytes
 
 
 class Servers(NamedTuple):
-    """The name's servers are not the same as before. There are now so many."""
+    """News that the action's servers have changed, with their new `number`."""
 
     number: int
 
 
 class Acceptance(NamedTuple):
+    """A server's answer to a goal. A rejection may come with a `reason`."""
+
     goal: GoalId
     accepted: bool
     reason: str = ""
 
 
 class End(NamedTuple):
+    """How a goal ended, with the server's result message."""
+
     goal: GoalId
     status: Status
     result: Any
@@ -44,7 +48,7 @@ News = Servers | Acceptance | End | CancelAnswer | Statuses
 
 
 class Channel(Protocol):
-    """No call blocks, and any message may be late or lost."""
+    """A client's connection to one action. No call blocks, and any message may be late or lost."""
 
     name: str
 

@@ -11,7 +11,10 @@ from icarus_ros.language.text import fold
 
 
 class _Cancelled(Event):
-    """An event that knows whether anyone has found it set. A function that has not has run to its end."""
+    """An event that knows whether anyone has found it set.
+
+    A function that has not `noticed` its cancel has run to its end.
+    """
 
     noticed = False
 
@@ -35,7 +38,9 @@ class Functions(Actuator):
     """
 
     def __init__(self, functions: Mapping[str, Callable[..., object]]) -> None:
-        self.functions = {"*" + fold(name).removeprefix("*"): f for name, f in functions.items()}
+        self.functions = {
+            "*" + fold(name).removeprefix("*"): function for name, function in functions.items()
+        }
         self._cancels: dict[str, _Cancelled] = {}
         self._reports: SimpleQueue[Report] = SimpleQueue()
 
@@ -44,11 +49,10 @@ class Functions(Actuator):
             case Start(attempt, action=action) if action not in self.functions:
                 self._reports.put(Outcome(attempt, Status.REJECTED, f"no function does {action}"))
             case Start(attempt):
-                self._cancels = {attempt: _Cancelled()}
+                cancelled = _Cancelled()
+                self._cancels = {attempt: cancelled}
                 self._reports.put(Outcome(attempt, Status.ACCEPTED))
-                Thread(
-                    target=self._call, args=(command, self._cancels[attempt]), daemon=True
-                ).start()
+                Thread(target=self._call, args=(command, cancelled), daemon=True).start()
             case Cancel(attempt) if attempt in self._cancels:
                 self._cancels[attempt].set()
 
@@ -58,10 +62,11 @@ class Functions(Actuator):
     def _call(self, start: Start, cancelled: _Cancelled) -> None:
         function = self.functions[start.action]
         try:
-            heeds = _takes_cancelled(function)
-            if not heeds:
+            if _takes_cancelled(function):
+                result = function(*start.arguments, cancelled=cancelled)
+            else:
                 self._reports.put(Outcome(start.attempt, Status.ACCEPTED, unstoppable=True))
-            result = function(*start.arguments, **({"cancelled": cancelled} if heeds else {}))
+                result = function(*start.arguments)
             if inspect.iscoroutine(result):
                 asyncio.run(result)
             status = Status.CANCELED if cancelled.noticed else Status.SUCCEEDED

@@ -7,13 +7,16 @@ from icarus_ros.cognition.attempts import Outcome, Start, Status
 
 
 class Instant(Outlet):
+    """An outlet at which every attempt is accepted, and succeeds, as soon as it is sent."""
+
     name = "nowhere"
 
     def __init__(self) -> None:
         self._outcomes: list[Outcome] = []
 
     def send(self, start: Start, message: Any, judge: Judge) -> None:
-        self._outcomes += [Outcome(start.attempt, s) for s in (Status.ACCEPTED, Status.SUCCEEDED)]
+        self._outcomes.append(Outcome(start.attempt, Status.ACCEPTED))
+        self._outcomes.append(Outcome(start.attempt, Status.SUCCEEDED))
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
         outcomes = self._outcomes

@@ -21,8 +21,13 @@ from icarus_ros.actuation.outlet import Judge, Outlet
 from icarus_ros.cognition.attempts import Outcome, Start, Status
 
 ASK_AGAIN_SECONDS = 1.0
+"""The time between two cancels of the same goal."""
+
 RESULT_SECONDS = 2.0
+"""How long a result may lag behind the status which says that its goal has ended."""
+
 DENIALS = 5
+"""How often a server must deny knowing a goal that it has not accepted, before the goal is given up."""
 
 STATUS_SECONDS = 0.3
 """How long after a server's first answer its statuses may still come. It has none until its first goal."""
@@ -36,9 +41,10 @@ TWIN_SECONDS = 1.0
 
 @dataclass
 class _Goal:
-    """`reported` is set once the agent has been told its end, which may precede our knowing it.
+    """A goal that we sent, and that may still be running.
 
-    One that is `spoiled_by` something says nothing of its skill, however it ends.
+    `reported` is set once the agent has been told its end, which may precede our knowing it.
+    A goal that is `spoiled_by` something says nothing of its skill, however it ends.
     """
 
     attempt: str
@@ -50,9 +56,15 @@ class _Goal:
     ended_at: float = math.inf
     reported: bool = False
 
+    def spoil(self, cause: str) -> None:
+        self.unwanted = True
+        self.spoiled_by = cause
+
 
 class Link(Outlet):
-    """Each goal's id begins with a digest of the `agent`'s name, so a later run knows it for its own.
+    """The outlet to an action server. It follows each goal until the server is known to be done with it.
+
+    Each goal's id begins with a digest of the `agent`'s name, so a later run knows it for its own.
 
     A server is trusted once it has answered a greeting: a cancel of a goal that never was. By then it
     has discovered this client, so that neither its statuses nor its answer to a goal are lost.
@@ -71,8 +83,10 @@ class Link(Outlet):
         self._asked_at: dict[GoalId, float] = {}
         self._servers = 0
         self._greeting = self._new_id()
-        self._now = self._appeared_at = 0.0
+        self._now = 0.0
+        self._appeared_at = 0.0
         self._greeted_at = math.inf
+        """When the server answered the greeting. It is infinite until then."""
         self._outcomes: list[Outcome] = []
 
     @property
@@ -91,10 +105,13 @@ class Link(Outlet):
             return f"{self.name} is running a goal that another client sent"
         if self._strays():
             return f"stopping a goal on {self.name} that was left from earlier"
-        if self._servers and any(goal.reported for goal in self._goals.values()):
+        if not self._servers:
+            return ""
+        if any(goal.reported for goal in self._goals.values()):
             return f"making sure that {self.name} has stopped an earlier goal"
-        new = self._greeted_at < math.inf or self._now - self._appeared_at < GREETING_SECONDS
-        return self.absence if self._servers and new else ""
+        if self._greeted or self._now - self._appeared_at < GREETING_SECONDS:
+            return self.absence
+        return ""
 
     @property
     def foreign(self) -> list[GoalId]:
@@ -105,8 +122,9 @@ class Link(Outlet):
         self.send_goal(start.attempt, message, judge)
 
     def send_goal(self, attempt: str, message: Any, judge: Judge) -> None:
-        self._goals[goal := self._new_id()] = _Goal(attempt, judge)
-        self._channel.send(goal, message)
+        key = self._new_id()
+        self._goals[key] = _Goal(attempt, judge)
+        self._channel.send(key, message)
 
     def cancel(self, attempt: str | None = None) -> None:
         for key, goal in self._goals.items():
@@ -127,31 +145,44 @@ class Link(Outlet):
         for key, goal in list(self._goals.items()):
             self._watch(key, goal)
         self._interrupted &= self._active.keys()
-        unwanted = [key for key, goal in self._goals.items() if goal.unwanted]
-        unwanted += [g for g in self._strays() if alone and now - self._active[g] >= TWIN_SECONDS]
-        unwanted += [*self._interrupted, *[self._greeting] * (self._greeted_at == math.inf)]
-        self._asked_at = {goal: at for goal, at in self._asked_at.items() if goal in unwanted}
+        unwanted = self._to_cancel(alone)
+        self._asked_at = {key: at for key, at in self._asked_at.items() if key in unwanted}
         for key in unwanted:
             self._ask_to_cancel(key)
         outcomes = self._outcomes
         self._outcomes = []
         return outcomes
 
+    @property
+    def _greeted(self) -> bool:
+        return self._greeted_at < math.inf
+
+    def _to_cancel(self, alone: bool) -> list[GoalId]:
+        keys = [key for key, goal in self._goals.items() if goal.unwanted]
+        if alone:
+            keys += [key for key in self._strays() if self._now - self._active[key] >= TWIN_SECONDS]
+        keys.extend(self._interrupted)
+        if not self._greeted:
+            keys.append(self._greeting)
+        return keys
+
     def _hear(self, news: News) -> None:
         match news:
             case Servers(number):
-                self._servers, self._active, self._greeting = number, {}, self._new_id()
+                self._servers = number
+                self._active = {}
+                self._greeting = self._new_id()
                 self._appeared_at = self._now
                 self._greeted_at = math.inf
                 for goal in self._goals.values():  # Its server may have died, and been replaced.
-                    goal.unwanted = True
-                    goal.spoiled_by = f"the servers on {self.name} changed"
+                    goal.spoil(f"the servers on {self.name} changed")
             case Statuses(active, ended):
                 self._active = {key: self._active.get(key, self._now) for key in active}
                 for key in ended & self._goals.keys():
                     self._goals[key].ended_at = min(self._goals[key].ended_at, self._now)
-                for key in active & self._goals.keys() if self.foreign else ():
-                    self._goals[key].unwanted, self._goals[key].spoiled_by = True, self._rivalry
+                if self.foreign:
+                    for key in active & self._goals.keys():
+                        self._goals[key].spoil(self._rivalry)
             case CancelAnswer(self._greeting):
                 self._greeted_at = min(self._greeted_at, self._now)
             case Acceptance(key) | End(key) | CancelAnswer(key) if key in self._goals:
@@ -168,7 +199,8 @@ class Link(Outlet):
                 goal.accepted = True
                 goal.denials = 0
                 self._asked_at.pop(key, None)
-                self._outcomes += [Outcome(goal.attempt, Status.ACCEPTED)] * (not goal.reported)
+                if not goal.reported:
+                    self._outcomes.append(Outcome(goal.attempt, Status.ACCEPTED))
             case End(status=Status.UNKNOWN):
                 self._end(key, Status.UNKNOWN, "")
             case End(_, status, result):

@@ -11,7 +11,10 @@ Judge = Callable[[Status, Any, bool], tuple[Status, str]]
 
 
 class Outlet(ABC):
-    """No call blocks. By default it is always there, and what it was sent cannot be stopped."""
+    """A place to which actions are sent.
+
+    No call blocks. By default an outlet is always there, and what it was sent cannot be stopped.
+    """
 
     name: str
 
@@ -30,7 +33,7 @@ class Outlet(ABC):
 
     @abstractmethod
     def poll(self, now: float, alone: bool) -> list[Outcome]:
-        """What has come of it since the last call. We are `alone` if no agent shares our name."""
+        """The outcomes since the last call. We are `alone` if no agent shares our name."""
 
     def cancel(self, attempt: str | None = None) -> None:
         """Call off an attempt, or else all of ours."""
