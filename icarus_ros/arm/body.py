@@ -18,13 +18,14 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.robot.arm import ArmConfig
 
 _LONGEST_BARE_LINK = 0.02
-"""A link between two joints that are no further apart than this needs no shape."""
+"""Metres. A link between two joints that are no further apart than this needs no shape."""
 
 _BARE_RADIUS = 0.06
 """Metres. A longer link with no shape is taken for a capsule so thick, from its joint to the next."""
 
 _POSES = 30
 _FEW = 3
+"""Two solids overlap by design if they are apart in no more than `_FEW` of `_POSES` random poses."""
 
 
 class ArmBody(NamedTuple):
@@ -54,7 +55,10 @@ class ArmBody(NamedTuple):
 
 
 def read_body(text: str, model: pin.Model, config: ArmConfig) -> ArmBody:
-    """Raises `InputError` if a mesh cannot be read, or a key contradicts the URDF."""
+    """The body that a URDF's text describes.
+
+    Raises `InputError` if a mesh cannot be read, or a key contradicts the URDF.
+    """
     try:
         urdf = ElementTree.fromstring(text.strip())
     except ElementTree.ParseError as error:
@@ -62,29 +66,34 @@ def read_body(text: str, model: pin.Model, config: ArmConfig) -> ArmBody:
     tool = model.frames[model.getBodyId(config.tool)]
     chain = list(model.supports[tool.parentJoint])
     on_arm = {*chain, *model.subtrees[tool.parentJoint]}
-    joints = {f.name: f.parentJoint for f in model.frames if f.type == pin.FrameType.BODY}
-    shapes = read_shapes(urdf, model, [link for link in joints if joints[link] in on_arm], config)
+    joint_of = {
+        frame.name: frame.parentJoint for frame in model.frames if frame.type == pin.FrameType.BODY
+    }
+    arm_links = [link for link, joint in joint_of.items() if joint in on_arm]
+    shapes = read_shapes(urdf, model, arm_links, config)
     carried: dict[int, list[Array]] = defaultdict(list)
-    for link, each in shapes.items():
-        carried[joints[link]] += each
+    for link, link_shapes in shapes.items():
+        carried[joint_of[link]] += link_shapes
+
     bare = []
     for joint, following in pairwise(chain[1:]):
         controlled = not config.joints or model.names[joint] in config.joints
         reach = model.jointPlacements[following].translation
         if controlled and not carried[joint] and np.linalg.norm(reach) > _LONGEST_BARE_LINK:
-            link = next(link for link in joints if joints[link] == joint)
+            link = next(link for link in joint_of if joint_of[link] == joint)
             shapes[link] = [capsule(reach, _BARE_RADIUS)]
             bare.append(link)
-    links = [
-        Solid(link, chain.index(joints[link]), points)
-        for link, each in shapes.items()
-        if joints[link] in chain[:-1]
-        for points in each
-    ]
+
+    links = []
+    for link, link_shapes in shapes.items():
+        if joint_of[link] in chain[:-1]:  # What the last joint carries is the hand.
+            links += [Solid(link, chain.index(joint_of[link]), points) for points in link_shapes]
+
     fingers = Fingers(urdf, model, carried, config)
     rigid = carried[tool.parentJoint]
     hand = read_hand(fingers, rigid, tool.placement.homogeneous, len(chain) - 1, config)
-    return ArmBody(links, hand, [link for link in joints if link not in shapes], bare)
+    elsewhere = [link for link in joint_of if link not in shapes]
+    return ArmBody(links, hand, elsewhere, bare)
 
 
 def pairs_to_part(
@@ -100,10 +109,10 @@ def pairs_to_part(
     most = np.where(np.isfinite(upper), upper, math.pi)
     poses = [frames(rng.uniform(least, most)) for _ in range(_POSES)]
 
-    def overlap_mostly(a: Solid, b: Solid) -> bool:
+    def overlap_mostly(outer: Solid, inner: Solid) -> bool:
         apart = 0
         for pose in poses:
-            if distance(a.shape, pose[a.joint], b.shape, pose[b.joint]) > 0:
+            if distance(outer.shape, pose[outer.joint], inner.shape, pose[inner.joint]) > 0:
                 apart += 1
             if apart > _FEW:
                 return False

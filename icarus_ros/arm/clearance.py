@@ -6,6 +6,7 @@ They may never come nearer.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,8 @@ LOAD_MARGIN = 0.0005
 """The load's is less, since it must be set down. It is also the finest step of the check."""
 
 _ROUNDING = 0.0002
+"""Metres by which two things that keep their distance may seem to come nearer."""
+
 _UNEVEN = 1.2
 """Between two rows, a solid is taken to go up to so many times as fast as it does around them."""
 
@@ -83,11 +86,13 @@ def check_clearance(
         if motion.keeps(pair, margin):
             continue
         at_first = min(pair.gap(start) for start in starts)
-        if at_first >= margin + _ROUNDING or not motion.keeps(pair, at_first - _ROUNDING):
-            # Another grasp turns the hand, and leaves the links where they are.
-            if pair.solid.joint == len(arm.chain):
-                raise WrongYaw(f"{pair.solid.name} would touch {pair.other_name}")
-            raise IcarusError(f"the arm would touch {pair.other_name}, with {pair.solid.name}")
+        starts_near = at_first < margin + _ROUNDING
+        if starts_near and motion.keeps(pair, at_first - _ROUNDING):
+            continue
+        # Another grasp turns the hand, and leaves the links where they are.
+        if pair.solid.joint == len(arm.chain):
+            raise WrongYaw(f"{pair.solid.name} would touch {pair.other_name}")
+        raise IcarusError(f"the arm would touch {pair.other_name}, with {pair.solid.name}")
 
 
 class _Pair(NamedTuple):
@@ -122,7 +127,9 @@ class _Motion:
     def __init__(self, arm: Kinematics, trajectory: Trajectory) -> None:
         self._arm = arm
         self._times = trajectory.times
-        self._curve = CubicHermiteSpline(*trajectory[:3])
+        self._curve = CubicHermiteSpline(
+            trajectory.times, trajectory.positions, trajectory.velocities
+        )
         self.frames = np.array([arm.frames(row) for row in trajectory.positions])
 
     def sweep(self, solid: Solid) -> _Sweep:
@@ -154,7 +161,8 @@ class _Motion:
             if done + gap - least >= travel[-1]:
                 return True
             done += max(gap - least, LOAD_MARGIN)
-            gap = pair.gap(self._arm.frames(self._curve(np.interp(done, travel, self._times))))
+            time = np.interp(done, travel, self._times)
+            gap = pair.gap(self._arm.frames(self._curve(time)))
         return False
 
 
@@ -163,26 +171,33 @@ def _pairs_that_come_near(
 ) -> Iterator[_Pair]:
     """Boxes along the axes rule out most pairs at once, and coal measures only the rest."""
     hand = arm.body.hand
-    links = [link for link in arm.body.links if link.joint >= arm.first_moved]
+    moving_links = [link for link in arm.body.links if link.joint >= arm.first_moved]
     load = [around.load] if around.load else []
-    solids = {*arm.body.links, *hand.swept, *load, *(hand.opened if around.handled.names else [])}
+    solids = {*arm.body.links, *hand.swept, *load}
+    if around.handled.names:
+        solids.update(hand.opened)
     sweeps = {solid: motion.sweep(solid) for solid in solids}
-    for obstacles, moving in (
-        (around.obstacles, [*links, *load, *hand.swept]),
-        (around.handled, [*links, *hand.opened]),
-    ):
-        for solid in moving if obstacles.names else []:
-            sweep = sweeps[solid]
-            for index in obstacles.near(sweep.least.min(axis=0), sweep.most.max(axis=0)):
-                if _meet(sweep, obstacles.least[index], obstacles.most[index]):
-                    yield _Pair(solid, obstacles.names[index], *obstacles.box(index), sweep.steps)
-    for solid, link in [*arm.pairs, *((each, link) for each in load for link in arm.body.links)]:
+
+    for solid in [*moving_links, *load, *hand.swept]:
+        yield from _pairs_with_obstacles(solid, sweeps[solid], around.obstacles)
+    if around.handled.names:
+        for solid in [*moving_links, *hand.opened]:
+            yield from _pairs_with_obstacles(solid, sweeps[solid], around.handled)
+    for solid, link in [*arm.pairs, *product(load, arm.body.links)]:
         if _meet(sweeps[solid], sweeps[link].least, sweeps[link].most):
             steps = motion.steps_from(link.joint, sweeps[solid])
             yield _Pair(solid, f"the robot's own {link.name}", link.shape, link.joint, steps)
 
 
+def _pairs_with_obstacles(solid: Solid, sweep: _Sweep, obstacles: Obstacles) -> Iterator[_Pair]:
+    for index in obstacles.near(sweep.least.min(axis=0), sweep.most.max(axis=0)):
+        if _meet(sweep, obstacles.least[index], obstacles.most[index]):
+            shape, placement = obstacles.box(index)
+            yield _Pair(solid, obstacles.names[index], shape, placement, sweep.steps)
+
+
 def _meet(sweep: _Sweep, least: Array, most: Array) -> bool:
+    """Whether a sweep's bounds overlap the box from `least` to `most`, between any two rows."""
     return bool(((sweep.least <= most) & (sweep.most >= least)).all(axis=1).any())
 
 

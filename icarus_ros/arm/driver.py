@@ -28,6 +28,8 @@ class ControllerState(NamedTuple):
 
 
 class Driver(Protocol):
+    """A robot's clock, joints, trajectory controller and gripper, as the arm server uses them."""
+
     @property
     def now(self) -> float:
         """The robot's time, in seconds."""
@@ -45,10 +47,10 @@ class Driver(Protocol):
         """Whether a command to open has yet to end, so that the fingers may open at any moment."""
 
     def positions(self, joints: Sequence[str]) -> dict[str, float]:
-        """Raises `Fault` unless all have been reported lately."""
+        """Where the joints are. Raises `Fault` unless all have been reported lately."""
 
     def controller_state(self, joints: Sequence[str]) -> ControllerState:
-        """The controller's latest. Raises `Fault` if that is old, or the joint states contradict it."""
+        """The controller's latest report. Raises `Fault` if it is old, or the joint states differ."""
 
     def root(self, arm: Kinematics) -> Array:
         """The pose of the URDF's root in the robot's frame. Raises `Fault` if it is unknown."""
@@ -57,7 +59,7 @@ class Driver(Protocol):
         """Raise `Fault` unless both controllers are there, and free."""
 
     def follow(self, joints: Sequence[str], trajectory: Trajectory) -> None:
-        """Send every row."""
+        """Send a trajectory to the controller, with every one of its rows."""
 
     def stop(self) -> None:
         """Cancel the trajectory. Nothing cancels the fingers, since that would loosen their grip."""

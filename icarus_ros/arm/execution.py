@@ -7,13 +7,14 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from icarus_ros.arm.draft import NOISE, Leg
 from icarus_ros.arm.driver import STILL_OPENING, ControllerState, Driver, Fault, Result
 from icarus_ros.arm.glide import Glide
 from icarus_ros.arm.grasps import Grasp
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
 from icarus_ros.arm.pick_and_place import NO_GRIP, SLIPPED, STOPPED, Halt, StepKind
-from icarus_ros.arm.planner import NOISE, Leg, Plan
+from icarus_ros.arm.planner import Plan
 from icarus_ros.arm.trajectory import Trajectory, lead_in
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
@@ -25,29 +26,53 @@ _MOVED = "something else has moved the arm"
 
 ARRIVED_METRES = 0.003
 ARRIVED_RADIANS = 0.03
+"""The hand has arrived once it is within both of these of where it was sent."""
+
 _MOVED_MEANWHILE = 0.03
+"""Radians by which a joint may stand off the planned start of a leg."""
+
 _OFF_PATH = 0.1
+"""Radians by which a joint may stray from its trajectory."""
+
 _JOINT_NOISE = 5e-4
+"""Radians by which the reading of a joint at rest may vary."""
+
 _FINGER_NOISE = 5e-4
+"""Metres by which the gap between fingers at rest may vary."""
+
 _STALL_SECONDS = 5.0
 """A trajectory has no deadline, since a speed slider may stretch it. But it must make progress."""
 
 _SETTLE_SECONDS = 2.0
+"""How long the arm is given to stand still, to arrive, or to stop."""
+
 _STILL_SECONDS = 0.15
+"""After a cancel, the arm has stopped once its joints have rested for so long."""
+
 _STANDING_NOISE = 0.002
 _STANDING_SECONDS = 0.04
+"""Before a leg, the joints must stay within so many radians for so long."""
+
 _OLDEST_REPORT = 0.25
+"""Seconds. An older report of the controller's does not show that the arm stands still now."""
+
 _HIGHEST_GRIP = 0.0005
 """Metres above the plan at which the fingers may close. The load hangs that much lower in them."""
 
 _FINGER_SECONDS = 8.0
+"""How long the fingers are given to open, to close, or to come to rest."""
+
 _FINGERS_REST = 0.25
+"""Seconds for which closed fingers must rest, before their gap is believed."""
+
 _NO_RESULT_SECONDS = 1.5
+"""Fingers that have rested for so long are done, even if their controller has not said so."""
 
 
 class MoveExecution:
-    """One goal. After a `Fault` or a cancel it only stops the arm; the fingers stay as they are.
+    """Carries out the plan for one goal.
 
+    After a `Fault` or a cancel it only stops the arm; the fingers stay as they are.
     Each trajectory is made and checked anew, from where the controller says that the arm stands.
     Once it has lost its object, it gets out of a camera's way by the plan that `retreat` gives. If the
     fingers close higher on the object than was planned, `deliver` plans the rest for that grasp.
@@ -68,10 +93,10 @@ class MoveExecution:
         self._gripper = gripper
         self._driver = driver
         self._retreat = retreat
+        self._deliver = deliver
         self._holding = gripper.holds(self._finger())
         self.gripping = self._holding
         """Whether the fingers were last told to close, or held something from the start."""
-        self._deliver = deliver
         self._planned_grasp = plan.grasp
         self._legs: deque[Leg] = deque()
         self._moving = False
@@ -79,7 +104,7 @@ class MoveExecution:
         self._ticks = self._run(plan)
 
     def step(self) -> None:
-        """Call it often, until there is a `result`."""
+        """Go on as far as is possible without waiting. Call it often, until there is a `result`."""
         try:
             next(self._ticks)
         except StopIteration as end:
@@ -94,21 +119,24 @@ class MoveExecution:
 
     def _run(self, plan: Plan) -> Generator[None, None, Result]:
         status, message = yield from self._attempt(plan.legs)
-        if message in (NO_GRIP, SLIPPED):
-            try:
-                status, more = yield from self._draw_back(opening=message == NO_GRIP)
-            except IcarusError as error:
-                more = f"it cannot draw back: {error}"
-            status = Status.ABORTED if status is Status.SUCCEEDED else status
-            return status, "; ".join(filter(None, [message, more]))
+        if message not in (NO_GRIP, SLIPPED):
+            return status, message
+        try:
+            status, trouble = yield from self._draw_back(opening=message == NO_GRIP)
+        except IcarusError as error:
+            trouble = f"it cannot draw back: {error}"
+        if status is Status.SUCCEEDED:  # The arm drew back, but the move has still failed.
+            status = Status.ABORTED
+        if trouble:
+            message += f"; {trouble}"
         return status, message
 
     def _draw_back(self, opening: bool) -> Generator[None, None, Result]:
-        """The way back is checked for an empty hand, so it must be one."""
+        """Retreat after a failed grip. The way back is checked for an empty hand, so it must be empty."""
         if opening:
-            result = yield from self._attempt([Leg("releasing", StepKind.OPEN)])
-            if result[0] is not Status.SUCCEEDED:
-                return result
+            status, message = yield from self._attempt([Leg("releasing", StepKind.OPEN)])
+            if status is not Status.SUCCEEDED:
+                return status, message
         else:
             yield from self._let_fingers_rest()
             if self._gripper.holds(self._finger()):
@@ -116,6 +144,7 @@ class MoveExecution:
         return (yield from self._attempt(self._retreat().legs))
 
     def _attempt(self, legs: Sequence[Leg]) -> Generator[None, None, Result]:
+        """Take the legs in turn, and stop the arm if one of them fails."""
         self._legs = deque(legs)
         try:
             while self._legs:
@@ -124,14 +153,18 @@ class MoveExecution:
             self._check_grip()
             return Status.SUCCEEDED, ""
         except Halt as halt:
-            result = halt.result
+            status = halt.status
+            message = halt.message
         except Fault as fault:
-            result = Status.UNKNOWN, str(fault)
+            status = Status.UNKNOWN
+            message = str(fault)
         try:
             yield from self._stop()
         except Fault as fault:
-            return Status.UNKNOWN, "; ".join(dict.fromkeys([result[1], str(fault)]))
-        return result
+            status = Status.UNKNOWN
+            if str(fault) != message:
+                message += f"; {fault}"
+        return status, message
 
     def _take(self, leg: Leg) -> Ticks:
         self.phase = leg.phase
@@ -155,18 +188,20 @@ class MoveExecution:
             yield from self._work_fingers(close=False)
 
     def _grasp(self) -> Ticks:
-        """Fingers that stop far from the object's width have met something else, or are stuck."""
+        """Close the fingers. If they stop far from the object's width, they hold another, or are stuck."""
         yield from self._work_fingers(close=True)
         self._holding = self._has_object()
         if self._holding:
             return
         if self._gripper.holds(self._finger()) and not self._driver.worked:
-            gap = self._gripper.gap(self._finger())
-            raise Fault(f"the fingers are stuck {1000 * gap:.0f} mm apart")
+            raise Fault(f"the fingers are stuck {1000 * self._gap():.0f} mm apart")
         raise Halt(Status.ABORTED, NO_GRIP)
 
     def _allow_for_true_grasp(self) -> None:
-        """A load that hangs lower than was planned would be pressed into what it is set down on."""
+        """Plan the rest anew if the fingers closed too high on the object.
+
+        A load that hangs lower than was planned would be pressed into what it is set down on.
+        """
         grasp = self._planned_grasp
         if grasp is None:
             return
@@ -175,8 +210,9 @@ class MoveExecution:
         if higher > NOISE:
             raise Fault(_MOVED)
         if higher > _HIGHEST_GRIP:
+            true_grasp = grasp._replace(above=grasp.above + higher, taken_at=hand.z)
             try:
-                plan = self._deliver(grasp._replace(above=grasp.above + higher, taken_at=hand.z))
+                plan = self._deliver(true_grasp)
             except IcarusError as error:
                 raise Halt(Status.ABORTED, f"with the grasp that it got, {error}") from None
             self._planned_grasp = plan.grasp
@@ -210,6 +246,7 @@ class MoveExecution:
         return state
 
     def _from_here(self, glide: Glide, state: ControllerState) -> Trajectory:
+        """A glide's trajectory, made and checked anew from where the arm stands."""
         arm = self._arm
         if np.abs(state.measured - glide.angles).max() > _MOVED_MEANWHILE:
             raise Fault(_MOVED)
@@ -223,6 +260,7 @@ class MoveExecution:
     def _follow(self, trajectory: Trajectory) -> Ticks:
         driver = self._driver
         rows = trajectory.positions
+        # Half-way between two rows, a joint that is on its path is still some way from both.
         leeway = _OFF_PATH + np.abs(np.diff(rows, axis=0)).max() / 2
         rest = _Rest(_JOINT_NOISE)
         driver.follow(self._arm.joints, trajectory)
@@ -230,19 +268,25 @@ class MoveExecution:
         while not driver.followed:
             self._check_cancel()
             self._check_grip()
-            if np.abs(rows - (angles := self._angles())).max(axis=1).min() > leeway:
+            angles = self._angles()
+            off_nearest_row = np.abs(rows - angles).max(axis=1).min()
+            if off_nearest_row > leeway:
                 raise Halt(Status.ABORTED, "the arm has left its path")
             if rest.seconds(angles, driver.now) > _STALL_SECONDS:
                 raise Fault(f"the arm has not moved for {_STALL_SECONDS:g} s, and has not arrived")
             yield
-        if driver.followed[0] is not Status.SUCCEEDED:
-            raise Halt(*driver.followed)
+        status, message = driver.followed
+        if status is not Status.SUCCEEDED:
+            raise Halt(status, message)
         self._moving = False
 
     def _arrive(self, trajectory: Trajectory) -> Ticks:
-        """A controller's own tolerance may be centimetres, and its result may overtake the joints'."""
+        """Wait until the joints put the hand at a trajectory's end.
+
+        A controller's own tolerance may be centimetres, and its result may overtake the joints' reports.
+        """
         deadline = self._driver.now + _SETTLE_SECONDS
-        (*place, yaw) = trajectory.hand[-1]
+        *place, yaw = trajectory.hand[-1]
         while True:
             pose, tilt = self._arm.hand(self._angles())
             off = math.dist(pose.position, place)
@@ -269,7 +313,10 @@ class MoveExecution:
             yield
 
     def _work_fingers(self, close: bool) -> Ticks:
-        """A gripper may report a stall before it has begun to move, or squeeze and never report one."""
+        """Close or open the fingers, and wait until their own joint shows that they are done.
+
+        A gripper may report a stall before it has begun to move, or squeeze and never report one.
+        """
         driver = self._driver
         rest = _Rest(_FINGER_NOISE)
         deadline = driver.now + _FINGER_SECONDS
@@ -277,22 +324,26 @@ class MoveExecution:
         driver.work_fingers(close)
         while driver.now < deadline:
             yield
-            if driver.worked and driver.worked[0] is not Status.SUCCEEDED:
-                raise Fault(driver.worked[1])
-            still = rest.seconds(self._gripper.gap(self._finger()), driver.now)
-            needed = (_FINGERS_REST if close else 0.0) if driver.worked else _NO_RESULT_SECONDS
-            if self._is_open() != close and still >= needed:
+            if driver.worked:
+                status, message = driver.worked
+                if status is not Status.SUCCEEDED:
+                    raise Fault(message)
+                needed = _FINGERS_REST if close else 0.0
+            else:
+                needed = _NO_RESULT_SECONDS
+            still = rest.seconds(self._gap(), driver.now)
+            as_told = not self._is_open() if close else self._is_open()
+            if as_told and still >= needed:
                 driver.check()  # Fingers also rest when their controller has died.
                 return
-        raise Fault(
-            f"the gripper has not {'closed' if close else 'opened'} in {_FINGER_SECONDS:g} s"
-        )
+        done = "closed" if close else "opened"
+        raise Fault(f"the gripper has not {done} in {_FINGER_SECONDS:g} s")
 
     def _let_fingers_rest(self) -> Ticks:
         rest = _Rest(_FINGER_NOISE)
         deadline = self._driver.now + _FINGER_SECONDS
         while self._driver.now < deadline:
-            if rest.seconds(self._gripper.gap(self._finger()), self._driver.now) >= _FINGERS_REST:
+            if rest.seconds(self._gap(), self._driver.now) >= _FINGERS_REST:
                 return
             yield
 
@@ -312,10 +363,15 @@ class MoveExecution:
         return self._planned_grasp.fits(self._gripper.gap(position))
 
     def _is_open(self) -> bool:
-        """Fingers that are wider than `width` are not, since room was found for no more than that."""
-        return abs(self._gripper.gap(self._finger()) - self._gripper.width) <= SLACK
+        """Whether the fingers are `width` apart. Wider will not do, since no more room was found."""
+        return abs(self._gap() - self._gripper.width) <= SLACK
+
+    def _gap(self) -> float:
+        """The metres between the fingers."""
+        return self._gripper.gap(self._finger())
 
     def _finger(self) -> float:
+        """The position of the gripper's joint."""
         return self._driver.positions([self._gripper.joint])[self._gripper.joint]
 
     def _angles(self) -> Array:
@@ -323,7 +379,7 @@ class MoveExecution:
 
 
 class _Rest:
-    """For how long some readings have stayed within their noise."""
+    """Measures for how long some readings have stayed within their noise."""
 
     def __init__(self, noise: float) -> None:
         self._noise = noise

@@ -1,6 +1,7 @@
 """How a URDF's fingers move, and whether the gripper's keys agree with that."""
 
 import math
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,10 +14,31 @@ from icarus_ros.messages.move import show_position
 from icarus_ros.robot.arm import SLACK, ArmConfig
 
 _AXES = {"x": np.array([1.0, 0.0]), "y": np.array([0.0, 1.0])}
+
 _OFF_AXIS = 0.04
+"""Metres by which the middle of the fingers' joints may lie beside the tool's z."""
+
 _ALIGNED = math.cos(math.radians(5))
+"""The cosine of the widest angle at which `closes_along` still agrees with the URDF."""
+
 _PAD = 0.02
 """The length of a finger's end, with which it grips."""
+
+
+class _Coupling(NamedTuple):
+    """How a joint follows its `leader`: it is at `multiplier` times that one's position, plus `offset`."""
+
+    leader: str
+    multiplier: float
+    offset: float
+
+
+class _Fingertip(NamedTuple):
+    """A finger's joint, and where its tip is in the tool's frame when `opened` and when `closed`."""
+
+    joint: int
+    opened: Array
+    closed: Array
 
 
 class Fingers:
@@ -46,7 +68,7 @@ class Fingers:
             for mimic in joint.findall("mimic")
         }
         self.driven = [
-            joint for joint in self.joints if self._leader(joint)[0] == config.gripper.joint
+            joint for joint in self.joints if self._coupling(joint).leader == config.gripper.joint
         ]
 
     def placements(self, closed: float) -> dict[int, Array]:
@@ -57,13 +79,12 @@ class Fingers:
         model = self._model
         positions = np.zeros(model.nv)
         for joint in self.joints:
-            leader, multiplier, offset = self._leader(joint)
+            leader, multiplier, offset = self._coupling(joint)
             first, last = self._range(leader)
             position = first + closed * (last - first)
             positions[model.joints[joint].idx_v] = multiplier * position + offset
-        pin.forwardKinematics(
-            model, self._data, pin.integrate(model, pin.neutral(model), positions)
-        )
+        configuration = pin.integrate(model, pin.neutral(model), positions)
+        pin.forwardKinematics(model, self._data, configuration)
         tool = pin.updateFramePlacement(model, self._data, self._tool)
         return {joint: tool.actInv(self._data.oMi[joint]).homogeneous for joint in self.joints}
 
@@ -73,31 +94,37 @@ class Fingers:
         return [moved(placement, shape) for shape in self._shapes.get(joint, [])]
 
     def closing(self) -> Array:
-        """The direction in which they close, as the tool's x and y.
+        """The direction in which the fingers close, as the tool's x and y.
 
         Raises `InputError` at a key that contradicts the URDF.
         """
         gripper = self._gripper
         given = _AXES.get(gripper.closes_along)
-        if not self.driven:
-            if given is not None:
-                return given
-            if self.joints:
-                names = [self._model.names[joint] for joint in self.joints]
-                cause = f"beyond the tool, {unknown('joint', gripper.joint, names)}"
-                raise self._config.error("gripper", cause)
+        if self.driven:
+            return self._closing_by_urdf(given)
+        if given is not None:
+            return given
+        if self.joints:
+            names = [self._model.names[joint] for joint in self.joints]
+            cause = f"beyond the tool, {unknown('joint', gripper.joint, names)}"
+        else:
             cause = f"the URDF has no {gripper.joint}; give `closes_along`, x or y"
-            raise self._config.error("gripper", cause)
+        raise self._config.error("gripper", cause)
+
+    def _closing_by_urdf(self, given: Array | None) -> Array:
+        """The direction in which the longest finger's tip moves. It must agree with a `given` one."""
         self._check_range()
         finger, opened, closed = self._furthest_tip()
         travel = (closed - opened)[:2]
         middle = np.mean([place[:3, 3] for place in self.placements(0.5).values()], axis=0)
         length = float(np.linalg.norm(travel))
-        if math.hypot(*middle[:2]) > _OFF_AXIS or length <= abs(closed[2] - opened[2]):
+        moves_along_z = length <= abs(closed[2] - opened[2])
+        if math.hypot(*middle[:2]) > _OFF_AXIS or moves_along_z:
             cause = f"the z of {self._config.tool} does not point out between the fingers"
             raise self._config.error("tool", cause)
         direction: Array = travel / length
-        if direction @ (opened + closed)[:2] > SLACK:
+        moves_outwards = direction @ (opened + closed)[:2] > SLACK
+        if moves_outwards:
             cause = "by the URDF, `open` and `closed` are the wrong way round"
             raise self._config.error("gripper", cause)
         if given is not None and abs(given @ direction) < _ALIGNED:
@@ -105,11 +132,12 @@ class Fingers:
                 f"in the URDF the fingers close along {show_position(np.abs(direction))} "
                 f"of {self._config.tool}; leave this key out"
             )
-            raise gripper.error("closes_along", cause)
+            raise self._gripper.error("closes_along", cause)
         self._check_gap(finger, direction, length)
         return direction
 
     def _check_range(self) -> None:
+        """`open` and `closed` may lie beyond the joint's limits by a twentieth of its range."""
         gripper = self._gripper
         least, most = self._limits(gripper.joint)
         for position in (gripper.open, gripper.closed):
@@ -136,8 +164,8 @@ class Fingers:
             )
             raise gripper.error("width", cause)
 
-    def _furthest_tip(self) -> tuple[int, Array, Array]:
-        """The joint of the finger that reaches furthest, and where its tip is when open and when closed."""
+    def _furthest_tip(self) -> _Fingertip:
+        """The tip of the finger that reaches furthest along the tool's z, when closed."""
         opened = self.placements(0.0)
         closed = self.placements(1.0)
         tips = []
@@ -145,11 +173,11 @@ class Fingers:
             # Without a shape, its centre of mass is all that the URDF says of where a link lies.
             points = np.vstack(self._shapes.get(joint) or [self._model.inertias[joint].lever])
             tip = points[moved(closed[joint], points)[:, 2].argmax()]
-            tips.append((joint, moved(opened[joint], tip), moved(closed[joint], tip)))
-        return max(tips, key=lambda tip: tip[2][2])
+            tips.append(_Fingertip(joint, moved(opened[joint], tip), moved(closed[joint], tip)))
+        return max(tips, key=lambda tip: tip.closed[2])
 
-    def _leader(self, joint: int) -> tuple[str, float, float]:
-        """The joint that this one follows, which may be itself, with the multiplier and the offset."""
+    def _coupling(self, joint: int) -> _Coupling:
+        """Follow a joint's `mimic` tags to their end. A joint that has none is its own leader."""
         name = self._model.names[joint]
         multiplier = 1.0
         offset = 0.0
@@ -160,9 +188,10 @@ class Fingers:
             offset += multiplier * float(mimic.get("offset", 0))
             multiplier *= float(mimic.get("multiplier", 1))
             name = mimic.attrib["joint"]
-        return name, multiplier, offset
+        return _Coupling(name, multiplier, offset)
 
     def _range(self, name: str) -> tuple[float, float]:
+        """A joint's positions with the gripper open, and with it closed."""
         if name == self._gripper.joint:
             return self._gripper.open, self._gripper.closed
         least, most = self._limits(name)
@@ -170,7 +199,9 @@ class Fingers:
 
     def _limits(self, name: str) -> tuple[float, float]:
         model = self._model
-        if not model.existJointName(name) or model.joints[model.getJointId(name)].nq > 1:
+        if not model.existJointName(name):
             return -math.inf, math.inf
-        index = model.joints[model.getJointId(name)].idx_q
-        return model.lowerPositionLimit[index], model.upperPositionLimit[index]
+        joint = model.joints[model.getJointId(name)]
+        if joint.nq > 1:  # Pinocchio keeps a continuous joint as a cosine and a sine.
+            return -math.inf, math.inf
+        return model.lowerPositionLimit[joint.idx_q], model.upperPositionLimit[joint.idx_q]

@@ -20,15 +20,20 @@ _AGREEMENT = 0.004
 """A key agrees with a length that is known otherwise if it is within so many metres of it."""
 
 _SHORTEST_HAND = 0.07
+"""Metres from the arm's last joint to the fingers' ends. No gripper fits into less."""
+
+# The sizes, in metres, of a hand that neither the URDF nor the gripper's keys describe.
 _USUAL_LENGTH = 0.11
 _PALM = (0.21, 0.1)
 _FINGER_LENGTH = 0.035
 _FINGER_THICKNESS = 0.027
 _FINGER_BREADTH = 0.04
+
 _KNUCKLE = 0.02
 """A URDF whose other shapes end further than this from the fingers' joints has none for the palm."""
 
 _SWEEP = np.linspace(0, 1, 7).tolist()
+"""The shares of their closing at which the fingers' shapes are taken."""
 
 
 class Hand(NamedTuple):
@@ -48,70 +53,117 @@ class Hand(NamedTuple):
 
     @property
     def radius(self) -> float:
-        """How far it reaches to the side of the point between the fingers."""
+        """How far the hand reaches to the side of the point between the fingers."""
         points = np.vstack([solid.points for solid in self.swept])
-        return float(np.hypot(*moved(inverse(self.grasp), points)[:, :2].T).max())
+        from_grasp = moved(inverse(self.grasp), points)
+        return float(np.hypot(from_grasp[:, 0], from_grasp[:, 1]).max())
+
+
+class _Extents(NamedTuple):
+    """Where the URDF has the parts of the hand, in metres along the tool's z.
+
+    `palm` is where the last joint's own shapes end, or -inf. `knuckles` are the fingers' joints, and
+    `ends` is where the fingers' shapes end, if they have any.
+    """
+
+    last_joint: float
+    palm: float
+    knuckles: list[float]
+    ends: float | None
+
+    @property
+    def has_whole_hand(self) -> bool:
+        """Whether there are shapes for both the fingers and the palm."""
+        return self.ends is not None and self.palm > min(self.knuckles) - _KNUCKLE
+
+    @property
+    def flange(self) -> float:
+        """Where the arm ends. In a URDF that has no gripper, its last shape ends there."""
+        return self.last_joint if self.knuckles else max(self.last_joint, min(self.palm, 0.0))
+
+    @property
+    def tool_is_flange(self) -> bool:
+        return min(self.knuckles) > 0 if self.knuckles else self.flange > -_KNUCKLE
 
 
 def read_hand(
     fingers: Fingers, rigid: list[Array], tool: Array, joint: int, config: ArmConfig
 ) -> Hand:
-    """`rigid` has the shapes that the last `joint` carries, and `tool` is a frame in that joint's.
+    """The hand on the arm's last `joint`, which carries the `rigid` shapes and the frame `tool`.
 
     Raises `InputError` at a key that contradicts the URDF or the preset.
     """
-    gripper = config.gripper
-    across, along = fingers.closing()
-    turn = math.atan2(-across, along)
-    to_tool = inverse(tool)
-    # Each finger's shapes, at each step of its closing.
-    sweeps = {
-        finger: list(zip(*(fingers.points(finger, closed) for closed in _SWEEP), strict=True))
-        for finger in fingers.joints
-    }
-    swept = [np.vstack(steps) for shapes in sweeps.values() for steps in shapes]
-    palm = max((moved(to_tool, points)[:, 2].max() for points in rigid), default=-math.inf)
-    ends = max((points[:, 2].max() for points in swept), default=None)
-    knuckles = [place[2, 3] for place in fingers.placements(0.0).values()]
-    from_urdf = ends is not None and palm > min(knuckles) - _KNUCKLE
-    last_joint = to_tool[2, 3]
-    if ends is None:
-        # Where the URDF has no gripper, its last shape ends at the flange.
-        flange = last_joint if knuckles else max(last_joint, min(palm, 0.0))
-        is_flange = min(knuckles) > 0 if knuckles else flange > -_KNUCKLE
-        fingertips = _fingertips_by_keys(config, last_joint, flange, is_flange)
-        if fingertips < max(knuckles, default=-math.inf):
-            cause = (
-                f"the URDF has a finger's joint {max(knuckles):.3f} m along the z of {config.tool}"
-            )
-            raise config.error("fingertips", f"{cause}, and the tips must be beyond that")
+    closing_direction = fingers.closing()
+    swept_shapes = _swept_shapes(fingers)
+    extents = _measure(fingers, rigid, swept_shapes, tool)
+    from_urdf = extents.has_whole_hand
+    if extents.ends is None:
+        fingertips = _fingertips_by_keys(config, extents)
+        _check_beyond_knuckles(config, fingertips, extents.knuckles)
+        tip = TIP
     else:
-        fingertips = _fingertips_by_urdf(config, last_joint, ends)
-
-    cos = math.cos(turn)
-    sin = math.sin(turn)
-    grasp = tool @ [[cos, -sin, 0, 0], [sin, cos, 0, 0], [0, 0, 1, fingertips], [0, 0, 0, 1]]
-    tip = TIP if ends is None else ends - fingertips
-    finger_length = _finger_length(config, fingertips - palm if from_urdf else math.inf)
+        fingertips = _fingertips_by_urdf(config, extents.last_joint, extents.ends)
+        tip = extents.ends - fingertips
+    finger_length = _finger_length(config, fingertips - extents.palm if from_urdf else math.inf)
+    grasp = tool @ _grasp_from_tool(closing_direction, fingertips)
 
     def solids(name: str, frame: Array, shapes: list[Array]) -> list[Solid]:
         return [Solid(name, joint, moved(frame, points)) for points in shapes]
 
+    open_shapes = [shape for finger in fingers.driven for shape in fingers.points(finger, 0.0)]
     body = solids(HAND, np.eye(4), rigid)
-    closing = solids(FINGERS, tool, swept)
-    opened = solids(FINGERS, tool, [steps[0] for each in fingers.driven for steps in sweeps[each]])
+    swept = solids(FINGERS, tool, swept_shapes)
+    opened = solids(FINGERS, tool, open_shapes)
     # A `palm` of the user's own may stand for what the URDF lacks, such as a camera.
-    if not from_urdf or "palm" in gripper.own:
-        y, x = np.divide(gripper.palm or _PALM, 2)
-        # It reaches back over the whole gripper, and on to where the URDF's shapes end.
-        back = min(palm - fingertips, TIP - (gripper.length or _USUAL_LENGTH))
-        top = min(max(last_joint - fingertips, back), -2 * finger_length)
-        body += solids(HAND, grasp, [box((-x, -y, top), (x, y, -finger_length))])
+    if not from_urdf or "palm" in config.gripper.own:
+        body += solids(HAND, grasp, [_palm_box(config, extents, fingertips, finger_length)])
     if not from_urdf:
-        pair = _finger_boxes(gripper.width, finger_length, tip)
-        closing += solids(FINGERS, grasp, [np.vstack(pair)])
+        pair = _finger_boxes(config.gripper.width, finger_length, tip)
+        swept += solids(FINGERS, grasp, [np.vstack(pair)])
         opened += solids(FINGERS, grasp, pair)
-    return Hand(grasp, tip, finger_length, closing + body, opened + body, from_urdf)
+    return Hand(grasp, tip, finger_length, swept + body, opened + body, from_urdf)
+
+
+def _swept_shapes(fingers: Fingers) -> list[Array]:
+    """For each shape of each finger, its points at all stages of closing, in the tool's frame."""
+    swept = []
+    for finger in fingers.joints:
+        stages = [fingers.points(finger, closed) for closed in _SWEEP]
+        swept += [np.vstack(one_shape) for one_shape in zip(*stages, strict=True)]
+    return swept
+
+
+def _measure(fingers: Fingers, rigid: list[Array], swept: list[Array], tool: Array) -> _Extents:
+    to_tool = inverse(tool)
+    return _Extents(
+        last_joint=to_tool[2, 3],
+        palm=max((moved(to_tool, points)[:, 2].max() for points in rigid), default=-math.inf),
+        knuckles=[place[2, 3] for place in fingers.placements(0.0).values()],
+        ends=max((points[:, 2].max() for points in swept), default=None),
+    )
+
+
+def _grasp_from_tool(closing_direction: Array, fingertips: float) -> Array:
+    """The tool's frame, moved out to the `fingertips` and turned until the fingers close along y."""
+    x, y = closing_direction
+    turn = math.atan2(-x, y)
+    cos = math.cos(turn)
+    sin = math.sin(turn)
+    return np.array([[cos, -sin, 0, 0], [sin, cos, 0, 0], [0, 0, 1, fingertips], [0, 0, 0, 1]])
+
+
+def _palm_box(
+    config: ArmConfig, extents: _Extents, fingertips: float, finger_length: float
+) -> Array:
+    """The palm, from the point between the fingers.
+
+    It reaches back over the whole gripper, and on to where the URDF's shapes end.
+    """
+    gripper = config.gripper
+    y, x = np.divide(gripper.palm or _PALM, 2)
+    back = min(extents.palm - fingertips, TIP - (gripper.length or _USUAL_LENGTH))
+    top = min(max(extents.last_joint - fingertips, back), -2 * finger_length)
+    return box((-x, -y, top), (x, y, -finger_length))
 
 
 def _finger_boxes(width: float, finger_length: float, tip: float) -> list[Array]:
@@ -140,17 +192,16 @@ def _fingertips_by_urdf(config: ArmConfig, last_joint: float, ends: float) -> fl
     return given
 
 
-def _fingertips_by_keys(
-    config: ArmConfig, last_joint: float, flange: float, is_flange: bool
-) -> float:
-    """The point between fingers that the URDF lacks. All are metres along the tool's z.
+def _fingertips_by_keys(config: ArmConfig, extents: _Extents) -> float:
+    """The point between fingers that the URDF lacks, in metres along the tool's z.
 
-    A gripper's `length` says where that is only if the tool `is_flange`.
+    A gripper's `length` says where that is only if the tool is the flange.
     """
+    flange = extents.flange
     length = config.gripper.length
     given = config.fingertips
     if given is None:
-        if length is None or not is_flange:
+        if length is None or not extents.tool_is_flange:
             cause = "the URDF has no shapes for the fingers, so give `fingertips`"
             raise config.error("fingertips", cause)
         return length - TIP
@@ -160,13 +211,20 @@ def _fingertips_by_keys(
             f"this gripper needs {length - TIP:.3f}; leave this key out, with the flange as `tool`"
         )
         raise config.error("fingertips", cause)
-    if given + TIP - last_joint < _SHORTEST_HAND:
-        cause = f"this puts them {given - last_joint:.3f} m beyond the arm's last joint"
+    if given + TIP - extents.last_joint < _SHORTEST_HAND:
+        cause = f"this puts them {given - extents.last_joint:.3f} m beyond the arm's last joint"
         raise config.error("fingertips", f"{cause}, which leaves no room for a gripper")
     return given
 
 
+def _check_beyond_knuckles(config: ArmConfig, fingertips: float, knuckles: list[float]) -> None:
+    if knuckles and fingertips < max(knuckles):
+        cause = f"the URDF has a finger's joint {max(knuckles):.3f} m along the z of {config.tool}"
+        raise config.error("fingertips", f"{cause}, and the tips must be beyond that")
+
+
 def _finger_length(config: ArmConfig, in_urdf: float) -> float:
+    """The metres from the palm to the point between the fingers. They are no more than `in_urdf`."""
     gripper = config.gripper
     wanted = gripper.finger_length or _FINGER_LENGTH
     if "finger_length" in gripper.own and wanted > in_urdf + _AGREEMENT:

@@ -15,6 +15,8 @@ from icarus_ros.robot.arm import ArmConfig
 
 _DAMPING = 1e-6 * np.eye(6)
 _EXACT = 1e-6
+"""The error of the hand's pose, in metres and radians, at which `solve` is done."""
+
 _ITERATIONS = 12
 _CENTRING = 8.0
 """How fast spare joints drift to the middle of their ranges, per metre of path."""
@@ -51,7 +53,8 @@ class Kinematics:
         """The poses of the links that no joint moves, from the root."""
         on_chain = set(whole.supports[tool.parentJoint])
         others = [joint for joint in range(1, whole.njoints) if joint not in on_chain]
-        self._model = model = pin.buildReducedModel(whole, others, pin.neutral(whole))
+        model = pin.buildReducedModel(whole, others, pin.neutral(whole))
+        self._model = model
         self.chain: list[str] = list(model.names)[1:]
         self.joints = list(config.joints or self.chain)
         self._check_joints(config)
@@ -63,17 +66,17 @@ class Kinematics:
         self._root = np.eye(4)
         self._data = model.createData()
         self._neutral = pin.neutral(model)
-        self._first = model.jointPlacements[1].copy()
+        self._first_from_root = model.jointPlacements[1].copy()
         self._moved = np.array([self.chain.index(joint) for joint in self.joints])
-        self._all = np.zeros(model.nv)
-        self.lower, self.upper = np.array([self._limits(i + 1) for i in self._moved]).T
+        """The places in the `chain` of the `joints`."""
+        self._positions = np.zeros(model.nv)
+        """Those of the whole `chain`."""
+
+        self.lower, self.upper = np.array([self._limits(place + 1) for place in self._moved]).T
         speeds = model.velocityLimit[self._moved]
         self.speeds: Array = np.where(speeds > 0, speeds, np.inf)
-        bounded = np.isfinite(self.upper - self.lower)
-        self._middle = (np.where(bounded, self.lower, 0) + np.where(bounded, self.upper, 0)) / 2
-        self._pull = np.where(bounded, _CENTRING / np.maximum(self.upper - self.lower, 1.0), 0)
-        # The first and the last only turn about the vertical. Centring those would swing the elbow out.
-        self._pull[[0, -1]] = 0
+        self._middle, self._pull = _centring(self.lower, self.upper)
+
         self.first_moved = int(self._moved.min()) + 1
         """The place in `frames` of the first joint that the controller moves."""
         first = model.frames[model.getFrameId(self.chain[self.first_moved - 1], pin.JOINT)]
@@ -83,9 +86,9 @@ class Kinematics:
     def put(self, root: Array, positions: Mapping[str, float]) -> Array:
         """Say where the root is, and each joint of the chain. Returns the angles."""
         self._root = root
-        self._model.jointPlacements[1] = pin.SE3(root) * self._first
-        self._all = np.array([positions[joint] for joint in self.chain])
-        return np.take(self._all, self._moved)
+        self._model.jointPlacements[1] = pin.SE3(root) * self._first_from_root
+        self._positions = np.array([positions[joint] for joint in self.chain])
+        return np.take(self._positions, self._moved)
 
     def hand(self, angles: Array) -> tuple[Pose, Array]:
         """The hand's pose, and the rotation vector that tilts it from pointing down."""
@@ -93,7 +96,8 @@ class Kinematics:
         placement = self._data.oMf[self._grasp]
         turn = placement.rotation
         yaw = math.atan2(turn[1, 0] + turn[0, 1], turn[0, 0] - turn[1, 1])
-        return Pose._make([*placement.translation.tolist(), yaw]), pin.log3(turn @ upright(yaw).T)
+        x, y, z = placement.translation.tolist()
+        return Pose(x, y, z, yaw), pin.log3(turn @ upright(yaw).T)
 
     def position(self, angles: Array) -> Array:
         """Where the point between the fingers is. It is quicker than `hand`."""
@@ -127,7 +131,9 @@ class Kinematics:
         model = self._model
         data = self._data
         turn = pin.exp3(tilt) @ upright(pose[3])
-        angles: Array = seed + travelled * self._pull * (self._middle - seed) * (len(seed) > 6)
+        angles = seed.copy()
+        if len(seed) > 6:
+            angles = seed + travelled * self._pull * (self._middle - seed)
         for _ in range(_ITERATIONS):
             jacobian = pin.computeFrameJacobian(
                 model, data, self._configuration(angles), self._grasp, pin.LOCAL_WORLD_ALIGNED
@@ -140,25 +146,25 @@ class Kinematics:
         return None
 
     def _configuration(self, angles: Array) -> Array:
-        """Pinocchio keeps a continuous joint as a cosine and a sine."""
-        self._all[self._moved] = angles
-        configuration: Array = pin.integrate(self._model, self._neutral, self._all)
+        """The chain's positions as Pinocchio keeps them, with a cosine and a sine for a continuous joint."""
+        self._positions[self._moved] = angles
+        configuration: Array = pin.integrate(self._model, self._neutral, self._positions)
         return configuration
 
     def _limits(self, index: int) -> tuple[float, float]:
         model = self._model
-        joint = self._model.joints[int(index)]
-        if joint.nq > 1:
+        joint = model.joints[int(index)]
+        if joint.nq > 1:  # It is continuous.
             return -math.inf, math.inf
         return model.lowerPositionLimit[joint.idx_q], model.upperPositionLimit[joint.idx_q]
 
     def _check_joints(self, config: ArmConfig) -> None:
         if self._model.nv != len(self.chain):
             raise config.error("tool", "a floating or planar joint lies between the root and it")
-        for joint in (joint for joint in self.joints if joint not in self.chain):
-            raise config.error(
-                "joints", f"on the way to the tool, {unknown('joint', joint, self.chain)}"
-            )
+        for joint in self.joints:
+            if joint not in self.chain:
+                cause = f"on the way to the tool, {unknown('joint', joint, self.chain)}"
+                raise config.error("joints", cause)
         if config.gripper.joint in self.chain:
             cause = (
                 f"{config.gripper.joint} moves {config.tool}, so it cannot be the gripper's joint"
@@ -167,3 +173,13 @@ class Kinematics:
         if len(self.joints) < 6:
             cause = f"it takes six joints to point the hand down, and {len(self.joints)} lead to it"
             raise config.error("joints" if config.joints else "tool", cause)
+
+
+def _centring(lower: Array, upper: Array) -> tuple[Array, Array]:
+    """The middle of each joint's range, and how strongly the joint is pulled there."""
+    bounded = np.isfinite(upper - lower)
+    middle = (np.where(bounded, lower, 0) + np.where(bounded, upper, 0)) / 2
+    pull = np.where(bounded, _CENTRING / np.maximum(upper - lower, 1.0), 0)
+    # The first and the last only turn about the vertical. Centring those would swing the elbow out.
+    pull[[0, -1]] = 0
+    return middle, pull

@@ -2,13 +2,14 @@
 
 import math
 
+from icarus_ros.arm.draft import Leg
 from icarus_ros.arm.driver import STILL_OPENING, Driver
 from icarus_ros.arm.execution import MoveExecution
 from icarus_ros.arm.grasps import Grasp, grasps
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
 from icarus_ros.arm.pick_and_place import BUSY, IN_HAND, StepKind
-from icarus_ros.arm.planner import Leg, Plan, plan_move, plan_retreat
+from icarus_ros.arm.planner import Plan, plan_move, plan_retreat
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
 from icarus_ros.messages.move import MoveGoal, Obstacle
@@ -18,7 +19,7 @@ MAX_OBSTACLES = 5000
 
 
 class Mover:
-    """Call `step` often."""
+    """Plans and carries out an arm's `move` goals, one at a time. Call `step` often."""
 
     def __init__(self, arm: Kinematics, config: ArmConfig, driver: Driver) -> None:
         self.execution: MoveExecution | None = None
@@ -28,7 +29,7 @@ class Mover:
         self._grasp: Grasp | None = None
 
     def plan(self, goal: MoveGoal) -> Plan:
-        """Raises `IcarusError`, with the reason why the goal cannot be met from where the arm is."""
+        """A plan for a goal, from where the arm is. Raises `IcarusError` with the reason if it has none."""
         if self.execution:
             raise IcarusError(BUSY)
         _check_numbers(goal)
@@ -40,9 +41,10 @@ class Mover:
         if held and self._driver.opening:
             raise IcarusError(STILL_OPENING)
         plan = plan_move(self._arm, self._config, angles, goal, held)
-        # Fingers that this server has not closed may only be resting around the object.
-        squeeze = [Leg("grasping", StepKind.CLOSE)] * (held is not None and self._grasp is None)
-        return plan._replace(legs=[*squeeze, *plan.legs])
+        if held and self._grasp is None:
+            # Fingers that this server has not closed may only be resting around the object.
+            return plan._replace(legs=[Leg("grasping", StepKind.CLOSE), *plan.legs])
+        return plan
 
     def begin(self, goal: MoveGoal, plan: Plan) -> MoveExecution:
         """Start on what `plan` has just given."""
@@ -66,10 +68,12 @@ class Mover:
         if self.execution:
             self.execution.step()
             if self.execution.result:
-                self._grasp = self._grasp if self.execution.gripping else None
+                if not self.execution.gripping:
+                    self._grasp = None
                 self.execution = None
 
     def _angles(self) -> Array:
+        """The arm's present angles. The kinematics are told where its root and other joints are, too."""
         return self._arm.put(self._driver.root(self._arm), self._driver.positions(self._arm.chain))
 
     def _held(self, goal: MoveGoal, angles: Array) -> Grasp | None:

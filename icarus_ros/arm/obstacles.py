@@ -14,10 +14,11 @@ FLOOR = "the floor of the workspace"
 
 _GROUND_SIDE = 10.0
 _GROUND_DEPTH = 2.0
+"""The sizes, in metres, of the box that stands for the ground."""
 
 
 class Obstacles:
-    """Boxes, by their index. `least` and `most` bound each one along the axes."""
+    """Upright boxes, known by their indices. `least` and `most` bound each box along the axes."""
 
     def __init__(self, obstacles: Sequence[Obstacle]) -> None:
         self.names = [obstacle.name for obstacle in obstacles]
@@ -33,11 +34,11 @@ class Obstacles:
         self.most: Array = self._centres + spans / 2
 
     def near(self, least: Array, most: Array) -> NDArray[np.intp]:
-        """Those whose bounds meet a box that lies along the axes."""
+        """The indices of the obstacles whose bounds meet a box that lies along the axes."""
         return np.flatnonzero(((self.least <= most) & (self.most >= least)).all(axis=1))
 
     def box(self, index: int) -> tuple[Shape, Array]:
-        """One's shape and placement."""
+        """An obstacle's shape and placement."""
         cos = self._cos[index]
         sin = self._sin[index]
         x, y, z = self._centres[index]
@@ -45,9 +46,10 @@ class Obstacles:
         return box_shape(self._sizes[index]), placement
 
     def tallest(self, hand: Array, reach: float, ceiling: float) -> float:
-        """The highest top up to `ceiling`, of those within `reach` of a path as seen from above."""
+        """The highest top up to `ceiling`, of the boxes within `reach` of a path as seen from above."""
         around = np.array([reach, reach, math.inf])
         near = self.near(hand[:, :3].min(axis=0) - around, hand[:, :3].max(axis=0) + around)
+        # From each box's centre to each point of the path, and then the same along the box's own sides.
         x, y = np.moveaxis(hand[:, None, :2] - self._centres[near, :2], 2, 0)
         cos = self._cos[near]
         sin = self._sin[near]

@@ -12,7 +12,10 @@ Array = NDArray[np.float64]
 Share = TypeVar("Share", float, Array)
 
 _NEAREST_SHARE = 0.85
+"""A straight path may come in to this share of its nearer end's distance from the base."""
+
 _CLOSE_IN = 0.4
+"""Metres from the base, within which a straight path may hardly come in at all."""
 
 
 class Base(NamedTuple):
@@ -23,7 +26,7 @@ class Base(NamedTuple):
     facing: float
 
     def bearing(self, pose: Pose) -> float:
-        """From -π to π, with 0 ahead."""
+        """The direction in which a pose lies, from -π to π, with 0 ahead."""
         return math.remainder(math.atan2(pose.y - self.y, pose.x - self.x) - self.facing, math.tau)
 
 
@@ -35,16 +38,24 @@ def minimum_jerk(t: Share) -> Share:
 def path(begin: Pose, end: Pose, base: Base, shares: Array) -> Array:
     """Rows of x, y, z and yaw: a straight line, or an arc where that would cut in towards the `base`."""
     rows: Array = np.array(begin) + shares[:, None] * np.subtract(end, begin)
-    a = np.subtract(begin[:2], base[:2])
-    b = np.subtract(end[:2], base[:2])
-    radii = (math.hypot(*a), math.hypot(*b))
+    first = np.array([begin.x - base.x, begin.y - base.y])
+    last = np.array([end.x - base.x, end.y - base.y])
     swing = base.bearing(end) - base.bearing(begin)
-    closest = a + (b - a) * np.clip(a @ (a - b) / max((b - a) @ (b - a), 1e-12), 0, 1)
-    allowed = max(_NEAREST_SHARE * min(radii), 0.99 * min(*radii, _CLOSE_IN))
-    if math.hypot(*closest) < allowed or abs(swing) > math.pi:
-        angles = math.atan2(a[1], a[0]) + shares * swing
-        distances = radii[0] + shares * (radii[1] - radii[0])
-        rows[:, :2] = base[:2] + distances[:, None] * np.column_stack(
-            [np.cos(angles), np.sin(angles)]
-        )
+    passes_behind = abs(swing) > math.pi
+    if _cuts_in(first, last) or passes_behind:
+        first_radius = math.hypot(*first)
+        radii = first_radius + shares * (math.hypot(*last) - first_radius)
+        angles = math.atan2(first[1], first[0]) + shares * swing
+        rows[:, 0] = base.x + radii * np.cos(angles)
+        rows[:, 1] = base.y + radii * np.sin(angles)
     return rows
+
+
+def _cuts_in(first: Array, last: Array) -> bool:
+    """Whether the line between two points comes too near the base, which is at the origin."""
+    line = last - first
+    share = np.clip(first @ -line / max(float(line @ line), 1e-12), 0, 1)
+    closest = first + line * share
+    nearer_end = min(math.hypot(*first), math.hypot(*last))
+    allowed = max(_NEAREST_SHARE * nearer_end, 0.99 * min(nearer_end, _CLOSE_IN))
+    return math.hypot(*closest) < allowed

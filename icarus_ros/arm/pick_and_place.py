@@ -20,6 +20,7 @@ IN_HAND = 0.06
 
 SAME_PLACE = 0.005
 _SAME_YAW = 0.03
+"""Two poses within so many metres, and radians, need no motion between them."""
 
 BUSY = "the arm is busy with another goal"
 NO_GRIP = "the fingers got no grip"
@@ -28,13 +29,16 @@ STOPPED = "stopped on request"
 
 
 class Halt(Exception):
-    """Ends a move, with its `result`."""
+    """Ends a move, with the status and the message of its result."""
 
     def __init__(self, status: Status, message: str) -> None:
-        self.result = status, message
+        self.status = status
+        self.message = message
 
 
 class StepKind(Enum):
+    """What a step does: it moves the hand, or works the fingers."""
+
     GLIDE = auto()
     APPROACH = auto()
     """A glide down, until the open fingers are around the object."""
@@ -45,7 +49,7 @@ class StepKind(Enum):
 
 
 class Step(NamedTuple):
-    """`phase` is the action's feedback."""
+    """One step of a move, which leaves the hand at the pose `to`. `phase` is the action's feedback."""
 
     phase: str
     act: StepKind
@@ -53,12 +57,14 @@ class Step(NamedTuple):
 
 
 class SensedHand(Protocol):
+    """What the steps need to know of the hand that takes them."""
+
     @property
     def pose(self) -> Pose:
-        """Where the last step left it."""
+        """Where the last step left the hand."""
 
     def clear_height(self, to: Pose) -> float:
-        """The height at which it passes over everything on its way."""
+        """The height at which the hand passes over everything on its way."""
 
 
 def pick(hand: SensedHand, at: Pose) -> Iterator[Step]:
@@ -90,9 +96,13 @@ def draw_back(hand: SensedHand, rest: Pose) -> Iterator[Step]:
 
 
 def _travel(phase: str, hand: SensedHand, to: Pose, above: float = LIFT / 2) -> Iterator[Step]:
-    """Rise clear of everything, and move across until over `to`."""
+    """Rise clear of everything, and move across until at least so many metres `above` the pose `to`.
+
+    With nothing to stay above, the hand rises only until it is clear, and gains the rest on its way.
+    """
     clear = hand.clear_height(to)
     height = max(clear, to.z + above)
-    if hand.pose.z < (least := height if above else clear) - SAME_PLACE:
-        yield Step(phase, StepKind.GLIDE, hand.pose._replace(z=least))
+    rise_to = height if above else clear
+    if hand.pose.z < rise_to - SAME_PLACE:
+        yield Step(phase, StepKind.GLIDE, hand.pose._replace(z=rise_to))
     yield Step(phase, StepKind.GLIDE, to._replace(z=height))

@@ -17,7 +17,7 @@ _STALE_WALL_SECONDS = 5.0
 """For a simulated clock, which stops with its simulator."""
 
 _AGREEMENT = 0.01
-"""Radians within which the two say the same."""
+"""Radians within which the controller and the joint states say the same."""
 
 
 class Timestamp(NamedTuple):
@@ -61,13 +61,17 @@ class Readings:
         """A message that repeats a position which the arm has left is no news of any of its joints."""
         positions = _finite(positions)
         contradicted = self._contradicted(positions, now)
-        if contradicted and all(positions[j] == self._reported.get(j) for j in contradicted):
+        repeated = all(positions[joint] == self._reported.get(joint) for joint in contradicted)
+        if contradicted and repeated:
             return
         self._reported |= positions
         self._reported_at |= dict.fromkeys(positions, now)
 
     def positions(self, joints: Sequence[str], now: Timestamp) -> dict[str, float]:
-        """The controller's word where it has one. Raises `Fault` unless all are reported lately."""
+        """Where the joints are, by the controller's word where it has one.
+
+        Raises `Fault` unless the joint states have reported them all lately.
+        """
         unheard = [joint for joint in joints if joint not in self._reported]
         if unheard:
             raise Fault(f"{self._joint_states} has given no position for {', '.join(unheard)}")
@@ -79,8 +83,9 @@ class Readings:
         return {joint: measured.get(joint, self._reported[joint]) for joint in joints}
 
     def controller_state(self, joints: Sequence[str], now: Timestamp) -> ControllerState:
-        """Raises `Fault` unless the controller has spoken lately, and the joint states agree with it.
+        """The controller's latest report.
 
+        Raises `Fault` unless the controller has spoken lately, and the joint states agree with it.
         The fingers and a lift are known only from the joint states, so those must be alive too.
         """
         if self._measured_at.is_stale(now):
@@ -103,6 +108,7 @@ class Readings:
             )
 
     def _contradicted(self, positions: Mapping[str, float], now: Timestamp) -> list[str]:
+        """The joints that the controller has lately measured elsewhere than at `positions`."""
         if self._measured_at.is_stale(now):
             return []
         return [

@@ -20,6 +20,8 @@ Shape: TypeAlias = coal.CollisionGeometry
 _REQUEST = coal.DistanceRequest()
 _SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _THINNEST = 1e-4
+"""Metres by which a flat mesh is thickened on each side."""
+
 _SIDES = 24
 """A round shape is taken as the polygon of so many sides that lies around it."""
 
@@ -68,11 +70,11 @@ def inverse(placement: Array) -> Array:
     return np.asarray(np.linalg.inv(placement), dtype=np.float64)
 
 
-def distance(a: Shape, a_at: Array, b: Shape, b_at: Array) -> float:
+def distance(first: Shape, first_at: Array, second: Shape, second_at: Array) -> float:
     """The metres between two shapes at two placements. If they overlap, it is minus the depth."""
-    first = coal.Transform3s(a_at[:3, :3], a_at[:3, 3])
-    second = coal.Transform3s(b_at[:3, :3], b_at[:3, 3])
-    return float(coal.distance(a, first, b, second, _REQUEST, coal.DistanceResult()))
+    here = coal.Transform3s(first_at[:3, :3], first_at[:3, 3])
+    there = coal.Transform3s(second_at[:3, :3], second_at[:3, 3])
+    return float(coal.distance(first, here, second, there, _REQUEST, coal.DistanceResult()))
 
 
 def box_shape(sides: Array) -> Shape:
@@ -107,7 +109,7 @@ def read_shapes(
 
 
 def _with_shapes_of(name: str, urdf: ElementTree.Element) -> str:
-    """Pinocchio reads all of a URDF's meshes or none, so it is given one link's at a time."""
+    """The URDF with only one link's collision shapes, since Pinocchio reads all its meshes or none."""
     robot = ElementTree.Element("robot", name="robot")
     robot.extend(urdf.findall("joint"))
     for link in urdf.findall("link"):

@@ -13,22 +13,33 @@ from icarus_ros.messages.move import Pose, show_position
 
 _METRES_A_POINT = 0.012
 _RADIANS_A_POINT = 0.06
+"""A path gets a point for every so many metres of its length, or radians of the hand's turn."""
+
 _FEWEST_POINTS = 8
 _JUMP = 0.35
 """Radians between two points. A joint moves so far only near a singularity."""
 
 _LIMIT_MARGIN = 0.02
+"""Radians that a joint keeps from the ends of its range."""
+
 _SHARE_OF_LIMIT = 0.9
+"""The share of its speed limit that a joint may use."""
+
 _RADIANS_A_METRE = 5.0
 """A joint may turn at so many times the hand's speed, if its own limit allows."""
 
 _RAMP_SECONDS = 0.3
+"""A joint takes at least so long to come from rest to its top speed."""
+
 _SHORTEST_SECONDS = 0.4
 _SHARE_OF_SPEED = 0.99
 """The hand's speed is measured between samples, and may peak a little higher."""
 
 _SHORTEST_LEAD = 0.05
+"""The fewest seconds before a trajectory's first row."""
+
 _DRIFT = 0.002
+"""Metres that the hand may have drifted by the time that the controller starts."""
 
 
 class WrongYaw(IcarusError):
@@ -36,9 +47,9 @@ class WrongYaw(IcarusError):
 
 
 class Trajectory(NamedTuple):
-    """A row for each time, from rest to rest. Between rows, each joint follows a cubic.
+    """A motion of the joints from rest to rest, with a row for each time.
 
-    `hand` has the hand's x, y, z and yaw.
+    Between rows, each joint follows a cubic. `hand` has the hand's x, y, z and yaw.
     """
 
     times: Array
@@ -68,12 +79,11 @@ def follow(arm: Kinematics, start: Array, hand: Array, speed: float) -> Trajecto
     _check_limits(arm, samples, hand)
     places = np.array([arm.position(sample) for sample in samples])
     fastest = _joint_speeds(arm, speed)
-    seconds = max(
-        _SHORTEST_SECONDS,
-        _steps(places).max() / fine[1] / (_SHARE_OF_SPEED * speed),
-        (np.abs(spline(fine, 1)) / fastest).max(),
-        math.sqrt((np.abs(spline(ticks, 2)) * _RAMP_SECONDS / fastest).max()),
-    )
+    # The spline takes one second. Each limit asks for that to be stretched to so many.
+    for_hand_speed = _steps(places).max() / fine[1] / (_SHARE_OF_SPEED * speed)
+    for_joint_speeds = (np.abs(spline(fine, 1)) / fastest).max()
+    for_accelerations = math.sqrt((np.abs(spline(ticks, 2)) * _RAMP_SECONDS / fastest).max())
+    seconds = max(_SHORTEST_SECONDS, for_hand_speed, for_joint_speeds, for_accelerations)
     velocities = spline(ticks, 1) / seconds
     velocities[[0, -1]] = 0  # Exactly, or the controller rejects it.
     return Trajectory(ticks * seconds, angles, velocities, hand)
@@ -101,13 +111,15 @@ def _joint_speeds(arm: Kinematics, speed: float) -> Array:
 
 
 def _solve(arm: Kinematics, start: Array, hand: Array, shares: Array) -> Array:
-    (_, tilt) = arm.hand(start)
+    """The angles for each pose of the hand, which loses its first tilt by the `shares` of its path."""
+    _, tilt = arm.hand(start)
     rows = [start]
     for pose, share, step in zip(hand[1:], shares[1:], _steps(hand), strict=True):
         angles = arm.solve(pose, (1 - share) * tilt, rows[-1], step)
         if angles is None:
             raise IcarusError(f"the hand cannot reach {show_position(pose[:3])} pointing down")
-        if (jumps := np.abs(angles - rows[-1])).max() > _JUMP:
+        jumps = np.abs(angles - rows[-1])
+        if jumps.max() > _JUMP:
             joint = arm.joints[jumps.argmax()]
             where = show_position(pose[:3])
             raise IcarusError(f"{joint} would jump at {where}, where the arm is near a singularity")
@@ -116,10 +128,12 @@ def _solve(arm: Kinematics, start: Array, hand: Array, shares: Array) -> Array:
 
 
 def _check_limits(arm: Kinematics, angles: Array, hand: Array) -> None:
-    """A joint that starts within the margin may stay as near its limit."""
+    """Refuse angles within the margin of a limit. A joint that starts there may stay as near."""
     least = np.clip(angles[0] - 1e-3, arm.lower, arm.lower + _LIMIT_MARGIN)
     most = np.clip(angles[0] + 1e-3, arm.upper - _LIMIT_MARGIN, arm.upper)
-    for row, joint in np.argwhere((angles < least) | (angles > most))[:1]:
+    breaches = np.argwhere((angles < least) | (angles > most))
+    if len(breaches):
+        row, joint = breaches[0]
         where = show_position(hand[row * len(hand) // len(angles), :3])
         error = WrongYaw if arm.joints[joint] == arm.chain[-1] else IcarusError
         raise error(f"{arm.joints[joint]} would come to its limit at {where}")
