@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from icarus_ros.messages.move import Pose
-from icarus_ros.sim.engine import Engine
+from icarus_ros.sim.engine import CONTACT_BODY, Engine
 from icarus_ros.sim.models import Model
 
 WIDEST = 0.08
 """Metres between the Panda's open fingers."""
+
+_JOINT_NAME = 1
+_JOINT_MAX_FORCE = 10
+_JOINT_LINK_NAME = 12
+"""Places in the tuple that PyBullet gives for a joint. A link has the index of its joint."""
 
 _RUBBER = {
     "lateralFriction": 1.0,
@@ -30,26 +35,27 @@ class Joint(NamedTuple):
 
 
 class SimulatedArm:
-    """Either `drive` its joints, or `aim` the point between its fingertips at a `target`."""
+    """An arm in PyBullet. Either `drive` its joints, or `aim` the point between its fingertips."""
 
     def __init__(self, engine: Engine, model: Model, start: Pose) -> None:
         self._engine = engine
         self.model = model
         self.body: int = engine.loadURDF(model.urdf, (model.forward, 0, 0), useFixedBase=True)
-        infos = [engine.getJointInfo(self.body, j) for j in range(engine.getNumJoints(self.body))]
-        joints = {info[1].decode(): info[0] for info in infos}
-        links = {info[12].decode(): info[0] for info in infos}
+        count = engine.getNumJoints(self.body)
+        infos = [engine.getJointInfo(self.body, index) for index in range(count)]
+        joints = {info[_JOINT_NAME].decode(): index for index, info in enumerate(infos)}
+        links = {info[_JOINT_LINK_NAME].decode(): index for index, info in enumerate(infos)}
         fingers = model.fingers
         self._joints = {
             name: joints[name] for name in (*model.joints, fingers.joint, *fingers.geared)
         }
         self._arm = [joints[name] for name in model.joints]
-        self._torques = [infos[joint][10] for joint in self._arm]
+        self._torques = [infos[joint][_JOINT_MAX_FORCE] for joint in self._arm]
         self._tool = links[model.tool]
         self._pads = [links[name] for name in fingers.pads]
         self._mount_fingers()
         angles = list(model.joints.values())
-        for _ in range(5):
+        for _ in range(5):  # PyBullet solves from where the joints are, so each round comes nearer.
             for joint, angle in zip(self._arm, angles, strict=True):
                 engine.resetJointState(self.body, joint, angle)
             angles = self._solve(start)
@@ -60,15 +66,19 @@ class SimulatedArm:
 
     @property
     def position(self) -> tuple[float, float, float]:
-        place, turn = self._engine.getLinkState(self.body, self._tool)[4:6]
-        along = self._engine.getMatrixFromQuaternion(turn)[2::3]
-        x, y, z = (p + self.model.fingertips * a for p, a in zip(place, along, strict=True))
-        return x, y, z
+        """Where the point between the fingertips really is."""
+        (x, y, z), turn = self._engine.getLinkState(self.body, self._tool)[4:6]
+        out_x, out_y, out_z = self._engine.getMatrixFromQuaternion(turn)[2::3]  # The tool's z axis.
+        reach = self.model.fingertips
+        return x + reach * out_x, y + reach * out_y, z + reach * out_z
 
     def joints(self) -> list[Joint]:
-        """The arm's own, then the fingers' commanded one, then the others."""
+        """The arm's own joints, then the fingers' commanded joint, then their others."""
         states = self._engine.getJointStates(self.body, list(self._joints.values()))
-        return [Joint(name, s[0], s[1], s[3]) for name, s in zip(self._joints, states, strict=True)]
+        return [
+            Joint(name, position, velocity, effort)
+            for name, (position, velocity, _, effort) in zip(self._joints, states, strict=True)
+        ]
 
     def drive(self, angles: Sequence[float]) -> None:
         """Servo to nearby angles. Call it on every physics step of a path: jumps shake blocks loose."""
@@ -102,11 +112,12 @@ class SimulatedArm:
         """The bodies that both fingers are gripping."""
         if not self.gripping:
             return set()
-        left, right = (
-            {contact[2] for contact in self._engine.getContactPoints(self.body, linkIndexA=pad)}
-            for pad in self._pads
-        )
-        return left & right
+        left, right = self._pads
+        return self._touched_by(left) & self._touched_by(right)
+
+    def _touched_by(self, link: int) -> set[int]:
+        contacts = self._engine.getContactPoints(self.body, linkIndexA=link)
+        return {contact[CONTACT_BODY] for contact in contacts}
 
     def _mount_fingers(self) -> None:
         """Geared together, the fingers centre a block; left independent, they drift and drop it."""

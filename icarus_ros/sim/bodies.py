@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from icarus_ros.messages.move import Pose
-from icarus_ros.sim.engine import Engine
+from icarus_ros.sim.engine import CONTACT_BODY, CONTACT_FORCE, Engine
 from icarus_ros.sim.layout import Cube
 from icarus_ros.sim.world import COLOURS
 
@@ -12,6 +12,9 @@ _TABLE_CENTRE = (0.0, 0.0, -0.02)
 _TABLE_HALF = (1.1, 1.1, 0.02)
 _FLOOR_CENTRE = (0.0, 0.0, -0.77)
 _FLOOR_HALF = (20.0, 20.0, 0.02)
+
+_LEVEL = 0.003
+"""Metres by which a cube may be too high or too low, and still count as standing on its support."""
 
 
 class Bodies:
@@ -46,6 +49,7 @@ class Bodies:
         """A cube's pose. Whichever face is up, its yaw is that of its sides, within ±45 degrees."""
         position, orientation = self._engine.getBasePositionAndOrientation(self.bodies[name])
         matrix = self._engine.getMatrixFromQuaternion(orientation)
+        # The matrix comes row by row, so these are the z, and then the y and x, of one of the cube's axes.
         level = min(range(3), key=lambda axis: abs(matrix[6 + axis]))
         yaw = math.remainder(math.atan2(matrix[3 + level], matrix[level]), math.pi / 2)
         return Pose._make([*position, yaw])
@@ -56,8 +60,11 @@ class Bodies:
 
     def touches_anything(self, name: str) -> bool:
         """Whether a cube presses on the table or on another cube."""
-        contacts = self._engine.getContactPoints(self.bodies[name])
-        return any(c[9] > 0 and (c[2] == self._table or c[2] in self.names) for c in contacts)
+        for contact in self._engine.getContactPoints(self.bodies[name]):
+            other = contact[CONTACT_BODY]
+            if contact[CONTACT_FORCE] > 0 and (other == self._table or other in self.names):
+                return True
+        return False
 
     def rests_on(self, top: str, base: str) -> bool:
         """Whether `top` lies squarely on `base`, with its centre over it."""
@@ -65,17 +72,13 @@ class Bodies:
         lower = self.pose(base)
         size = self.cubes[top].size
         base_size = self.cubes[base].size
-        level = abs(upper.z - lower.z - (size + base_size) / 2) < 0.003
+        level = abs(upper.z - lower.z - (size + base_size) / 2) < _LEVEL
         return level and math.dist(upper[:2], lower[:2]) < 0.6 * base_size
 
     def towers(self, held: str | None) -> list[list[str]]:
         """The stacks that stand on the table, each from the bottom up."""
         loose = sorted(name for name in self.cubes if name != held)
-        towers = [[n] for n in loose if abs(self.pose(n).z - self.cubes[n].size / 2) < 0.003]
-        for tower in towers:
-            while top := next((name for name in loose if self.rests_on(name, tower[-1])), None):
-                tower.append(top)
-        return towers
+        return [self._tower_from(name, loose) for name in loose if self._is_on_table(name)]
 
     def push(self, name: str, force: Sequence[float]) -> None:
         """Apply a force at a cube's centre for one physics step."""
@@ -83,6 +86,15 @@ class Bodies:
         engine.applyExternalForce(
             self.bodies[name], -1, force, self.pose(name).position, engine.WORLD_FRAME
         )
+
+    def _is_on_table(self, name: str) -> bool:
+        return abs(self.pose(name).z - self.cubes[name].size / 2) < _LEVEL
+
+    def _tower_from(self, base: str, loose: Sequence[str]) -> list[str]:
+        for name in loose:
+            if self.rests_on(name, base):
+                return [base, *self._tower_from(name, loose)]
+        return [base]
 
     def _box(
         self,

@@ -5,6 +5,7 @@ from array import array
 from collections import deque
 from collections.abc import Collection, Iterator
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -20,36 +21,59 @@ CAMERA_FRAME = "camera"
 SHARED_CLASS = "block"
 
 LEAST_NOISE = 0.003
+"""Metres. A detected position has this standard deviation, or the world's `noise` if that is more."""
+
 DROPOUTS = 0.10
+"""The chance that a block in sight is left out of a picture."""
+
 OUTLIERS = 0.02
 _OUTLIER_SPREAD = 0.1
+"""The chance that a position is far out, and its standard deviation then, in metres."""
+
 _TILT_NOISE = 0.05
+"""The standard deviation of a detected orientation, in radians about each axis."""
 
 _MOUNTS = {
     "front": (np.array([1.3, 0.2, 0.9]), Rotation.from_euler("xz", [-135, 100], degrees=True)),
     "overhead": (np.array([0.5, 0.0, 1.5]), Rotation.from_euler("xz", [180, 90], degrees=True)),
 }
+"""The camera's position and orientation, for each place that a world may name."""
+
 _FIELD_OF_VIEW = 1.9
+"""Radians, both across and down."""
+
 _TURN_SECONDS = 0.6
+"""How long the camera takes to look away, or back."""
+
 _LEAST_FACING = 0.45
 """The cosine of the most oblique angle at which a face is recognised."""
 
 _NORMALS = np.vstack([np.eye(3), -np.eye(3)])
-_FACE_POINTS = np.array(
-    [
-        [
-            normal + 0.7 * (u * np.roll(normal, 1) + v * np.roll(normal, 2))
-            for u, v in [(0, 0), *product((-1, 1), repeat=2)]
-        ]
-        for normal in 0.9 * _NORMALS
-    ]
-)
+
+
+def _points_on_face(centre: np.ndarray) -> list[np.ndarray]:
+    """The centre of a face of a cube around the origin, and a point towards each of its corners."""
+    along = np.roll(centre, 1)
+    across = np.roll(centre, 2)
+    offsets = [(0, 0), *product((-1, 1), repeat=2)]
+    return [centre + 0.7 * (u * along + v * across) for u, v in offsets]
+
+
+_FACE_POINTS = np.array([_points_on_face(0.9 * normal) for normal in _NORMALS])
 """For each face of a cube two units wide, five points just under its surface."""
 
 
-class Camera:
-    """It gives no ids, and detects a block when rays reach four of five points on one of its faces.
+class _Delayed(NamedTuple):
+    """A message on its way, and the time at which it arrives."""
 
+    arrival: float
+    message: Message
+
+
+class Camera:
+    """A simulated detector of blocks, with noise, dropouts and latency.
+
+    It gives no ids, and detects a block when rays reach four of five points on one of its faces.
     Blocks that the task names are each of their own class, and the rest share one.
     """
 
@@ -65,10 +89,10 @@ class Camera:
         self._noise = max(LEAST_NOISE, simulator.world.noise)
         self._named = _named_by_task(simulator.world)
         self._frames = 0
-        self._on_the_way: deque[tuple[float, Message]] = deque()
+        self._on_the_way: deque[_Delayed] = deque()
 
     def mounting(self) -> Message:
-        """Its present pose, as a transform."""
+        """The camera's present pose, as a transform."""
         self._aim()
         stamp = self._simulator.time + self._spec.clock_offset if self.turns else 0.0
         orientation = self._turn.as_quat()
@@ -77,16 +101,18 @@ class Camera:
     def run_until(self, time: float) -> Iterator[Message]:
         """Run the simulator, taking pictures, and give each message at the moment it arrives."""
         while True:
-            picture = (self._frames + 1) / self._spec.rate
-            arrival = self._on_the_way[0][0] if self._on_the_way else picture
-            if min(picture, arrival) > time + 1e-9:
+            next_picture = (self._frames + 1) / self._spec.rate
+            next_arrival = self._on_the_way[0].arrival if self._on_the_way else math.inf
+            next_event = min(next_picture, next_arrival)
+            if next_event > time + 1e-9:
                 break
-            self._simulator.run_until(min(picture, arrival))
-            if self._on_the_way and arrival <= picture:
-                yield self._on_the_way.popleft()[1]
+            self._simulator.run_until(next_event)
+            if next_arrival <= next_picture:
+                yield self._on_the_way.popleft().message
             else:
                 self._frames += 1
-                self._on_the_way += [(picture + self._spec.latency, m) for m in self._picture()]
+                arrival = next_picture + self._spec.latency
+                self._on_the_way += [_Delayed(arrival, message) for message in self._picture()]
         self._simulator.run_until(time)
 
     def in_sight(self) -> list[str]:
@@ -106,7 +132,9 @@ class Camera:
             faces = _FACE_POINTS[_NORMALS @ towards > _LEAST_FACING * np.linalg.norm(towards)]
             points = (faces.reshape(-1, 3) * tabletop.cubes[name].size / 2) @ turn.T + centre
             hits = engine.rayTestBatch([self._position.tolist()] * len(points), points.tolist())
-            if (np.reshape([hit[0] == body for hit in hits], (-1, 5)).sum(axis=1) >= 4).any():
+            reached = [body_hit == body for body_hit, *_ in hits]
+            reached_by_face = np.reshape(reached, (-1, 5)).sum(axis=1)
+            if (reached_by_face >= 4).any():
                 found.append(name)
         return found
 
@@ -115,7 +143,10 @@ class Camera:
         if self.turns:
             now = self._simulator.time
             spells = self._simulator.world.looks_away
-            inside = max(min(now - s.after, s.after + s.seconds - now) for s in spells)
+            # The seconds from the nearer end of a spell. They are negative outside all spells.
+            inside = max(
+                min(now - spell.after, spell.after + spell.seconds - now) for spell in spells
+            )
             share = min(max(inside / _TURN_SECONDS, 0.0), 1.0)
             self._turn = self._ahead * Rotation.from_euler("y", share * math.pi)
 
@@ -141,12 +172,10 @@ class Camera:
             * Rotation.from_quat(orientation)
             * Rotation.from_rotvec(rng.normal(0, _TILT_NOISE, 3))
         )
+        seen_at = self._turn.inv().apply(position - self._position) + error
         pose = make(
             "geometry_msgs/msg/Pose",
-            position=make(
-                "geometry_msgs/msg/Point",
-                **axes(self._turn.inv().apply(position - self._position) + error),
-            ),
+            position=make("geometry_msgs/msg/Point", **axes(seen_at)),
             orientation=make("geometry_msgs/msg/Quaternion", **axes(turn.as_quat())),
         )
         label = name if fold(name) in self._named else SHARED_CLASS
@@ -161,21 +190,21 @@ class Camera:
 
 
 def joint_states(make: Make, simulator: Simulator) -> Message:
-    names, *columns = zip(*simulator.arm.joints(), strict=True)
-    position, velocity, effort = (array("d", column) for column in columns)
-    header = header_message(make, simulator.time)
+    joints = simulator.arm.joints()
     return make(
         "sensor_msgs/msg/JointState",
-        header=header,
-        name=list(names),
-        position=position,
-        velocity=velocity,
-        effort=effort,
+        header=header_message(make, simulator.time),
+        name=[joint.name for joint in joints],
+        position=array("d", [joint.position for joint in joints]),
+        velocity=array("d", [joint.velocity for joint in joints]),
+        effort=array("d", [joint.effort for joint in joints]),
     )
 
 
 def _named_by_task(world: World) -> Collection[object]:
-    if (task := world.mission.task) is None:
+    """The folded names that the world's task mentions. With no task, those of all its blocks."""
+    task = world.mission.task
+    if task is None:
         return {fold(name) for name in world.blocks}
     literals = [*task.skills, *(literal for literal, _ in task.rewards)]
     return task.goal_names | {term for call in literals for term in call.terms}

@@ -17,17 +17,25 @@ from icarus_ros.sim.simulator import Simulator
 INVALID_GOAL = -1
 PATH_TOLERANCE_VIOLATED = -4
 GOAL_TOLERANCE_VIOLATED = -5
+"""The error codes of `FollowJointTrajectory`."""
 
 _PATH_TOLERANCE = 0.2
 _GOAL_TOLERANCE = 0.02
+"""Radians by which a joint may be off its command on the way, and at the end."""
+
 _GOAL_SECONDS = 1.0
-_FINGER_TOLERANCE, _STALL_SECONDS = 0.01, 0.2
-"""The first is a share of the fingers' travel."""
+"""How long after a trajectory's end the joints may take to arrive."""
+
+_FINGER_TOLERANCE = 0.01
+"""The share of their travel within which the fingers have arrived, or have not moved."""
+
+_STALL_SECONDS = 0.2
+"""Fingers that have not moved for so long have stalled."""
 
 
 @dataclass
 class ControllerGoal:
-    """It has ended once it has a `status`."""
+    """A goal that a controller has accepted. It has ended once it has a `status`."""
 
     status: Status | None = None
     code: int = 0
@@ -36,9 +44,10 @@ class ControllerGoal:
 
 
 class TrajectoryController:
-    """A new goal takes over from the old. It checks neither collisions nor speeds.
+    """Makes the arm's joints follow a trajectory. A new goal takes over from the old.
 
-    Nor does it check where a trajectory starts: it crosses any gap in the first point's time.
+    It checks neither collisions nor speeds, nor where a trajectory starts: it crosses any gap in the
+    first point's time.
     `commanded` are the angles that it last gave the joints.
     """
 
@@ -72,27 +81,32 @@ class TrajectoryController:
         if any(later <= earlier for earlier, later in pairwise(times)):
             raise IcarusError("the points' times do not strictly rise")
         for point in points:
-            lengths = {len(point.velocities), len(point.accelerations)} - {0}
-            if lengths | {len(point.positions)} != {count} or len(point.effort):
+            optional_fit = {len(point.velocities), len(point.accelerations)} <= {0, count}
+            if len(point.positions) != count or not optional_fit or len(point.effort):
                 raise IcarusError("a point must have a position for each joint, and no efforts")
             if not np.isfinite([*point.positions, *point.velocities]).all():
                 raise IcarusError("a point is not finite")
 
     def begin(self, trajectory: Message) -> ControllerGoal:
-        """Between points, the joints follow cubics if all have velocities, and else lines."""
+        """Start on a trajectory. The joints follow cubics if all its points have velocities, else lines."""
         self._end(Status.ABORTED, INVALID_GOAL, "a new goal took over")
         now = self._simulator.time
-        order = [trajectory.joint_names.index(n) for n in self._names]
+        order = [trajectory.joint_names.index(name) for name in self._names]
         start = read_time(trajectory.header.stamp) or now
-        points = [p for p in trajectory.points if start + read_time(p.time_from_start) > now]
-        times = [now, *(start + read_time(point.time_from_start) for point in points)]
-        if not points:
+
+        def due(point: Message) -> float:
+            return start + read_time(point.time_from_start)
+
+        points = [point for point in trajectory.points if due(point) > now]
+        times = [now, *map(due, points)]
+        if not points:  # All are past, so go straight to the last.
             points = trajectory.points[-1:]
             times = [now, now + 1e-3]
         positions = [self.measured(), *(np.take(point.positions, order) for point in points)]
         self._curve = make_interp_spline(times, positions, k=1)
         if all(len(point.velocities) for point in points):
-            velocities = [np.zeros(len(order)), *(np.take(p.velocities, order) for p in points)]
+            velocities = [np.zeros(len(order))]
+            velocities += [np.take(point.velocities, order) for point in points]
             self._curve = CubicHermiteSpline(times, positions, velocities)
         self._goal = ControllerGoal()
         self._ends_at = times[-1]
@@ -121,13 +135,15 @@ class TrajectoryController:
             self._end(Status.ABORTED, GOAL_TOLERANCE_VIOLATED, "a joint has not arrived")
 
     def _end(self, status: Status, code: int = 0, words: str = "") -> None:
-        if goal := self._goal:
-            goal.status = status
-            goal.code = code
-            goal.words = words
-            self._goal = None
-            if status is not Status.SUCCEEDED:
-                self._drive(self.measured())
+        goal = self._goal
+        if goal is None:
+            return
+        goal.status = status
+        goal.code = code
+        goal.words = words
+        self._goal = None
+        if status is not Status.SUCCEEDED:
+            self._drive(self.measured())
 
     def _drive(self, angles: np.ndarray) -> None:
         self.commanded = angles.tolist()
@@ -135,13 +151,16 @@ class TrajectoryController:
 
 
 class GripperController:
-    """After a stall it goes on squeezing. A cancel holds the present position, which ends the squeeze."""
+    """Sends the fingers to a position, and reports when they have arrived or stalled.
+
+    After a stall it goes on squeezing. A cancel holds the present position, which ends the squeeze.
+    """
 
     def __init__(self, simulator: Simulator) -> None:
         self._simulator = simulator
         self._arm = simulator.arm
-        self._fingers = fingers = simulator.arm.model.fingers
-        self._tolerance = _FINGER_TOLERANCE * abs(fingers.open - fingers.closed)
+        self._fingers = simulator.arm.model.fingers
+        self._tolerance = _FINGER_TOLERANCE * abs(self._fingers.open - self._fingers.closed)
         self._goal: ControllerGoal | None = None
         simulator.controllers.append(self._step)
 
@@ -152,8 +171,10 @@ class GripperController:
     def begin(self, position: float, effort: float) -> ControllerGoal:
         self.cancel()
         least, most = sorted([self._fingers.open, self._fingers.closed])
-        self._goal, self._wanted = ControllerGoal(), min(max(position, least), most)
-        self._rest = self.position, self._simulator.time
+        self._goal = ControllerGoal()
+        self._wanted = min(max(position, least), most)
+        self._resting_at = self.position
+        self._resting_since = self._simulator.time
         self._arm.work_fingers(self._wanted, effort)
         if not self._arm.gripping:
             self._arm.forget_contacts()
@@ -166,16 +187,18 @@ class GripperController:
             self._arm.work_fingers(self.position)
 
     def _step(self) -> None:
-        if not (goal := self._goal):
+        goal = self._goal
+        if goal is None:
             return
         position = self.position
         now = self._simulator.time
         if abs(position - self._wanted) < self._tolerance:
             goal.status = Status.SUCCEEDED
             self._goal = None
-        elif abs(position - self._rest[0]) > self._tolerance:
-            self._rest = position, now
-        elif now - self._rest[1] > _STALL_SECONDS:
+        elif abs(position - self._resting_at) > self._tolerance:
+            self._resting_at = position
+            self._resting_since = now
+        elif now - self._resting_since > _STALL_SECONDS:
             goal.status = Status.SUCCEEDED if self._fingers.allows_stalling else Status.ABORTED
             goal.stalled = True
             self._goal = None

@@ -13,8 +13,12 @@ from icarus_ros.sim.engine import GRAVITY, HERTZ
 from icarus_ros.sim.world import Knock, Swap
 
 _KNOCK_STEPS = 6
+"""The physics steps for which a knock pushes."""
+
 _LIFT = 0.06
 _LIFT_SECONDS = 0.7
+"""By how many metres, and in what time, the blocks above a swapped one are lifted."""
+
 _SKIM = 0.004
 """Metres above its support at which a block is slid out or in."""
 

@@ -11,7 +11,13 @@ import pybullet_data
 from icarus_ros.errors import IcarusError
 
 HERTZ = 240
+"""Physics steps in a second."""
+
 GRAVITY = 9.81
+
+CONTACT_BODY = 2
+CONTACT_FORCE = 9
+"""Where PyBullet's tuple for a contact has the other body, and the normal force."""
 
 
 class Engine:

@@ -12,6 +12,7 @@ SIZE = (640, 400)
 FRAMES_PER_SECOND = 10
 MAX_FRAMES = 1200
 FORMATS = (".gif", ".webp")
+_LAST_FRAME_MILLISECONDS = 1500
 
 
 class Film:
@@ -33,13 +34,12 @@ class Film:
             return
         self._last = simulator.time
         frame = photograph(simulator)
-        draw = ImageDraw.Draw(frame)
-        draw.text(
-            (14, 10), f"{simulator.time:4.1f} s   {caption}", "black", ImageFont.load_default(18)
-        )
+        text = f"{simulator.time:4.1f} s   {caption}"
+        ImageDraw.Draw(frame).text((14, 10), text, "black", ImageFont.load_default(18))
         self._frames.append(frame)
         if len(self._frames) == MAX_FRAMES:
-            self._frames, self._interval = self._frames[::2], 2 * self._interval
+            self._frames = self._frames[::2]
+            self._interval *= 2
 
     def save(self) -> None:
         # One palette for all frames keeps colours from flickering, and lets a GIF store only changes.
@@ -47,7 +47,7 @@ class Film:
         if self._path.suffix.lower() == ".gif":
             palette = frames[-1].quantize(128, Image.Quantize.MAXCOVERAGE)
             frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
-        durations = [1000 // FRAMES_PER_SECOND] * (len(frames) - 1) + [1500]
+        durations = [1000 // FRAMES_PER_SECOND] * (len(frames) - 1) + [_LAST_FRAME_MILLISECONDS]
         frames[0].save(
             self._path, save_all=True, append_images=frames[1:], duration=durations, loop=0
         )
@@ -56,7 +56,7 @@ class Film:
 def photograph(simulator: Simulator) -> Image.Image:
     """The table from the front. It is drawn at twice the size, to smooth its edges."""
     engine = simulator.engine
-    (width, height) = (2 * side for side in SIZE)
+    width, height = (2 * side for side in SIZE)
     view = engine.computeViewMatrix((1.55, 0.40, 0.68), (0.36, 0.0, 0.22), (0, 0, 1))
     lens = engine.computeProjectionMatrixFOV(38, width / height, 0.1, 30)
     pixels = engine.getCameraImage(

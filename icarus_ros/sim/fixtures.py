@@ -18,9 +18,14 @@ SPACING = 0.15
 
 _RINGS = (0.53, 0.68, 0.38)
 _SWEEP = math.radians(120)
+"""The spots lie on arcs of these radii, in metres, and of this angle."""
+
 _NEAREST = 0.26
 _FURTHEST = 0.79
+"""Metres that the hand reaches: at least from the base's axis, and at most from the shoulder."""
+
 _SHOULDER_ABOVE_GRASP = 0.06
+"""The height of the fingertips at which the arm reaches furthest."""
 
 
 def _spots() -> dict[str, tuple[float, float]]:
@@ -28,10 +33,12 @@ def _spots() -> dict[str, tuple[float, float]]:
     for radius in _RINGS:
         gaps = int(radius * _SWEEP / SPACING)
         angles = [_SWEEP * (index / gaps - 0.5) for index in range(gaps + 1)]
-        places += [(radius * math.cos(a), radius * math.sin(a)) for a in angles]
+        places += [(radius * math.cos(angle), radius * math.sin(angle)) for angle in angles]
     # Ties between equal places go by name, so the middle of the table gets the first names.
     places.sort(key=lambda place: round(math.dist(place, (_RINGS[0], 0)), 6))
-    return {f"spot-{i + 1:02}": (round(x, 4), round(y, 4)) for i, (x, y) in enumerate(places)}
+    return {
+        f"spot-{number:02}": (round(x, 4), round(y, 4)) for number, (x, y) in enumerate(places, 1)
+    }
 
 
 SPOTS = _spots()
@@ -43,9 +50,14 @@ FIXTURES = (
 
 def check_reach(goal: MoveGoal, held: bool) -> None:
     """Raise the reason if the target, or an object that is not yet `held`, is out of reach."""
-    for what, pose in [(goal.name, goal.pose), ("the target", goal.target)][held:]:
-        if not _reachable(pose):
-            raise IcarusError(f"{what} is out of reach, at {show_position(pose.position)}")
+    if not held:
+        _check_pose(goal.name, goal.pose)
+    _check_pose("the target", goal.target)
+
+
+def _check_pose(what: str, pose: Pose) -> None:
+    if not _reachable(pose):
+        raise IcarusError(f"{what} is out of reach, at {show_position(pose.position)}")
 
 
 def _reachable(pose: Pose) -> bool:

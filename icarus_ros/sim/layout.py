@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from icarus_ros.errors import IcarusError
@@ -21,6 +21,7 @@ OFFERED = {
 """The attributes of each kind of percept."""
 
 _SCATTER = 0.01
+"""Metres by which a tower may stand off its spot, along each axis."""
 
 
 @dataclass(frozen=True)
@@ -40,29 +41,37 @@ def lay_out(world: World, rng: random.Random) -> list[Cube]:
 
     def draw(name: str, x: float, y: float, floor: float | None, yaw: float) -> Cube:
         block = world.blocks[name]
-        mass, size, friction = (
-            rng.uniform(*span) for span in (block.mass, block.size, block.friction)
-        )
+        mass = rng.uniform(*block.mass)
+        size = rng.uniform(*block.size)
+        friction = rng.uniform(*block.friction)
         pose = None if floor is None else Pose(x, y, floor + size / 2, yaw)
         return Cube(name, block.colour, mass, size, friction, pose)
 
     taken = [block.at for block in world.blocks.values() if block.at]
-    blocked = [*taken, *world.furnishings]
-    spots = [s for s in SPOTS.values() if all(math.dist(s, at) > 0.8 * SPACING for at in blocked)]
+    spots = clear_spots([*taken, *world.furnishings], 0.8 * SPACING)
     if len(world.towers) - len(taken) > len(spots):
         raise IcarusError("the towers that the world places leave too few spots for the others")
     rng.shuffle(spots)
     cubes = [draw(world.holding, 0, 0, None, 0)] if world.holding else []
     for tower in world.towers:
-        x, y = world.blocks[tower[0]].at or [
-            v + rng.uniform(-_SCATTER, _SCATTER) for v in spots.pop()
-        ]
+        at = world.blocks[tower[0]].at
+        if at:
+            x, y = at
+        else:
+            x, y = spots.pop()
+            x += rng.uniform(-_SCATTER, _SCATTER)
+            y += rng.uniform(-_SCATTER, _SCATTER)
         floor = 0.0
         yaw = rng.uniform(-math.pi / 4, math.pi / 4)
         for name in tower:
             cubes.append(draw(name, x, y, floor, yaw))
             floor += cubes[-1].size
     return cubes
+
+
+def clear_spots(taken: Sequence[Sequence[float]], room: float) -> list[tuple[float, float]]:
+    """The spots that are more than `room` metres from every place that is `taken`."""
+    return [spot for spot in SPOTS.values() if all(math.dist(spot, at) > room for at in taken)]
 
 
 def block_percept(cube: Cube, pose: Mapping[str, float]) -> Percept:

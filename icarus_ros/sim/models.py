@@ -16,8 +16,9 @@ from icarus_ros.sim.fixtures import DRAWN_BACK, FRAME, HOME
 
 @dataclass(frozen=True)
 class FingerJoints:
-    """`joint` is commanded, and the `geared` joints mirror it. `driven` have motors, and `pads` touch.
+    """The joints of a simulated gripper, and how they are driven.
 
+    `joint` is commanded, and the `geared` joints mirror it. `driven` have motors, and `pads` touch.
     `stiffness` is that of the gears. The solver lets a light linkage fold, unless its links are given the
     `inertia` that a geared motor would add.
     """
@@ -38,8 +39,9 @@ class FingerJoints:
 
 @dataclass(frozen=True)
 class Model:
-    """`joints` have angles near which the arm starts, with its fingertips so far along `tool`.
+    """A kind of arm that the simulator can load.
 
+    `joints` have angles near which the arm starts. Its `fingertips` are so many metres along `tool`.
     It stands `forward` of the origin. `damping` is that of its inverse kinematics, by movable joint.
     """
 
@@ -54,11 +56,12 @@ class Model:
     drawn_back: Pose
 
     def description(self) -> str:
-        """Its URDF, mounted in the world's frame, with meshes that other programs can find."""
+        """The arm's URDF, mounted in the world's frame, with meshes that other programs can find."""
         path = Path(pybullet_data.getDataPath()) / self.urdf
         text = path.read_text(encoding="utf-8").replace("package://", f"file://{path.parent}/")
         robot = ElementTree.fromstring(text)
-        if (origin := robot.find(f"joint/parent[@link='{FRAME}']/../origin")) is None:
+        origin = robot.find(f"joint/parent[@link='{FRAME}']/../origin")
+        if origin is None:
             base = robot.findall("link")[0].attrib["name"]
             ElementTree.SubElement(robot, "link", name=FRAME)
             mount = ElementTree.SubElement(robot, "joint", name="mount", type="fixed")

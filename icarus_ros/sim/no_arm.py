@@ -5,7 +5,7 @@ from icarus_ros.sim.world import World
 
 
 class NoArm:
-    """It stands in for `Simulator`."""
+    """A stand-in for `Simulator` that has only a clock."""
 
     def __init__(self, world: World) -> None:
         self.world = world

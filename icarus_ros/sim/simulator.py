@@ -23,8 +23,9 @@ from icarus_ros.sim.world import World
 
 
 class Simulator:
-    """The same world, seed and goals always give the same motion and the same percepts.
+    """A world's arm, blocks, station and disturbances, in PyBullet.
 
+    The same world, seed and goals always give the same motion and the same percepts.
     When it is `watched` by a camera, an arm that has nothing in its hand draws back out of the way.
     """
 
@@ -45,7 +46,8 @@ class Simulator:
         self.arm = SimulatedArm(self.engine, model, start)
         self.tabletop = Bodies(self.engine, cubes, in_hand=start)
         for place in world.furnishings:
-            self.tabletop.mark(place, dark=bool(world.station and place == world.station.at))
+            is_station = world.station is not None and place == world.station.at
+            self.tabletop.mark(place, dark=is_station)
         self.station = Station(world.station) if world.station else None
         self._fixtures = [*FIXTURES, *slots(world.trays)]
         self.motion: Motion | None = None
@@ -91,9 +93,8 @@ class Simulator:
             self.engine.stepSimulation()
             self._steps += 1
         if self.station:
-            self.station.update(
-                ((n, self.tabletop.pose(n)) for n in self.tabletop.cubes), self.time
-            )
+            poses = ((name, self.tabletop.pose(name)) for name in self.tabletop.cubes)
+            self.station.update(poses, self.time)
 
     def check(self, goal: MoveGoal) -> None:
         """Raise the reason why a goal must be rejected, if there is one."""
@@ -122,7 +123,8 @@ class Simulator:
         """What a perception system would report, with the world's noise unless told otherwise."""
         noise = self.world.noise if noise is None else noise
         percepts = [*self._fixtures, Percept("hand", HAND, {"holds": self.holding or NOTHING})]
-        percepts += [self.station.percept()] if self.station else []
+        if self.station:
+            percepts.append(self.station.percept())
         for name, cube in self.tabletop.cubes.items():
             pose = self.tabletop.pose(name)
             spreads = (noise, noise, noise, noise / cube.size)

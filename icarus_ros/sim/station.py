@@ -11,19 +11,24 @@ from icarus_ros.messages.move import Pose
 
 START = "*start"
 STATION = "station"
+
 _WITHIN = 0.03
 _HIGHEST = 0.04
+"""A block is on the station if its centre is within so many metres to the side, and above the table."""
 
 
 @dataclass(frozen=True)
 class StationSpec:
+    """Where a station stands, and how long it works on a block."""
+
     at: tuple[float, ...]
     seconds: float
 
 
 class Station:
-    """It is `running` once started, and then `done` until its block is taken. Else it is `idle`.
+    """A simulated machine, with room for one block.
 
+    It is `running` once started, and then `done` until its block is taken. Else it is `idle`.
     `starts` counts how often it was started on each block. Nothing shows that on the block.
     """
 
@@ -35,10 +40,8 @@ class Station:
         self._due: float | None = None
 
     def update(self, poses: Iterable[tuple[str, Pose]], now: float) -> None:
-        on_it = (
-            n for n, p in poses if math.dist(p[:2], self._spec.at) < _WITHIN and p.z < _HIGHEST
-        )
-        if (block := next(on_it, None)) != self._block:
+        block = self._block_on_it(poses)
+        if block != self._block:
             self._block = block
             self._due = None
         self._now = now
@@ -51,11 +54,19 @@ class Station:
 
     @property
     def state(self) -> str:
-        return "idle" if self._due is None else "running" if self._now < self._due else "done"
+        if self._due is None:
+            return "idle"
+        return "running" if self._now < self._due else "done"
 
     def percept(self) -> Percept:
         x, y = self._spec.at
         return Percept(STATION, STATION, {"x": x, "y": y, "state": self.state})
+
+    def _block_on_it(self, poses: Iterable[tuple[str, Pose]]) -> str | None:
+        for name, pose in poses:
+            if math.dist(pose[:2], self._spec.at) < _WITHIN and pose.z < _HIGHEST:
+                return name
+        return None
 
 
 def slots(trays: Mapping[str, Iterable[tuple[float, ...]]]) -> list[Percept]:

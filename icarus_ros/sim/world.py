@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain, cycle
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,10 @@ _LIMITS = {"mass": (0.005, 20.0), "size": (0.03, 0.07), "friction": (0.01, 2.0)}
 _CAMERA_LIMITS = {"rate": (0.1, 240), "latency": (0, 60), "clock_offset": (-1e6, 1e6)}
 _NAME = re.compile(r"[^\s?:*();,\"'`\[\]{}][^\s();,\"'`\[\]{}]*")
 
+_BASE_RADIUS = 0.2
+_TOWER_GAP = 0.06
+"""Metres that a placed tower keeps from the arm's base, and from another placed tower."""
+
 Span = tuple[float, float]
 """The least and the most that a quantity may be. Its value is drawn from the seed."""
 
@@ -78,7 +82,7 @@ class Knock:
 
 @dataclass(frozen=True)
 class Swap:
-    """A covered block is replaced by an `other`, `after` so many seconds from its being covered."""
+    """The replacing of a covered block by an `other`, `after` so many seconds from its being covered."""
 
     block: str
     other: str
@@ -88,7 +92,7 @@ class Swap:
 
 @dataclass(frozen=True)
 class LookAway:
-    """The camera turns away for so many `seconds`, `after` so many from the start."""
+    """A spell of so many `seconds` for which the camera turns away, `after` so many from the start."""
 
     seconds: float
     after: float
@@ -96,8 +100,9 @@ class LookAway:
 
 @dataclass(frozen=True)
 class CameraSpec:
-    """Its messages arrive `latency` seconds late, stamped by a clock `clock_offset` seconds ahead.
+    """Where a world's camera is, and how it sends its detections.
 
+    Its messages arrive `latency` seconds late, stamped by a clock `clock_offset` seconds ahead.
     With `split`, each has one object.
     """
 
@@ -110,8 +115,9 @@ class CameraSpec:
 
 @dataclass(frozen=True)
 class World:
-    """Towers are listed bottom to top. `noise` is the standard deviation of perceived positions.
+    """All that a world file says.
 
+    Towers are listed bottom to top. `noise` is the standard deviation of perceived positions.
     No move takes less than `move_time` seconds.
     """
 
@@ -133,13 +139,17 @@ class World:
     @property
     def furnishings(self) -> list[tuple[float, ...]]:
         """The places of the station and of the trays' slots."""
-        return [*([self.station.at] if self.station else []), *chain(*self.trays.values())]
+        places = [self.station.at] if self.station else []
+        for tray in self.trays.values():
+            places += tray
+        return places
 
 
 def load_world(path: Path, domain: Domain | None = None) -> World:
     """Read and check a world file, with its own domain unless given another."""
     document = load_document(path)
-    if "facts" in (fields := document.fields(_KEYS)) and "towers" not in fields:
+    fields = document.fields(_KEYS)
+    if "facts" in fields and "towers" not in fields:
         mission = read_mission(document.fields(MISSION_KEYS), path.parent, domain)
         return World(mission, {}, (), has_arm=False)
     fields = document.fields(_KEYS, required=["towers"])
@@ -148,9 +158,8 @@ def load_world(path: Path, domain: Domain | None = None) -> World:
     if len(towers) > len(SPOTS):
         raise fields["towers"].error(f"the table has room for {len(SPOTS)} towers")
     holding = names.declare(fields["holding"]) if "holding" in fields else None
-    world = World(
-        read_mission(fields, path.parent, domain), _blocks(fields, names, towers), towers, holding
-    )
+    mission = read_mission(fields, path.parent, domain)
+    world = World(mission, _blocks(fields, names, towers), towers, holding)
     world = _furnished(world, fields, names)
     _check_goal(world, fields)
     if "noise" in fields:
@@ -161,8 +170,9 @@ def load_world(path: Path, domain: Domain | None = None) -> World:
         world = replace(world, camera=_camera(fields["camera"]))
     if "move_time" in fields:
         world = replace(world, move_time=fields["move_time"].number(0, 600))
-    for entry in fields["disturbances"].items() if "disturbances" in fields else ():
-        world = _disturbed(world, entry, names)
+    if "disturbances" in fields:
+        for entry in fields["disturbances"].items():
+            world = _disturbed(world, entry, names)
     return world
 
 
@@ -180,27 +190,41 @@ class _BlockNames:
             raise entry.error(f"the name '{name}' is taken by the simulator")
         if fold(name) in self.spelled:
             raise entry.error(f"the block '{name}' appears twice")
-        return self.spelled.setdefault(fold(name), name)
+        self.spelled[fold(name)] = name
+        return name
 
     def find(self, entry: Entry) -> str:
         return self.spelled[entry.choice("block", self.spelled)]
 
 
 def _furnished(world: World, fields: Mapping[str, Entry], names: _BlockNames) -> World:
+    """The world with its station and its trays."""
     if "station" in fields:
         keys = fields["station"].fields(["at", "seconds"], required=["at", "seconds"])
         spec = StationSpec(keys["at"].numbers(2, -1, 1), keys["seconds"].number(0, 3600))
         world = replace(world, station=spec)
-    for name, places in fields["trays"].pairs() if "trays" in fields else ():
+    if "trays" in fields:
+        world = replace(world, trays=_trays(fields["trays"]))
+    if "station" in fields:
+        _check_names_free(fields["station"], [STATION], names)
+    if "trays" in fields:
+        _check_names_free(fields["trays"], [slot.name for slot in slots(world.trays)], names)
+    return world
+
+
+def _trays(entry: Entry) -> dict[str, tuple[tuple[float, ...], ...]]:
+    trays = {}
+    for name, places in entry.pairs():
         if not _NAME.fullmatch(name.text()):
             raise name.expected("a tray's name: one word")
-        tray = tuple(place.numbers(2, -1, 1) for place in places.items())
-        world = replace(world, trays={**world.trays, name.text(): tray})
-    taken = {*names.spelled, *SPOTS}
-    for key, owned in (("station", [STATION]), ("trays", [s.name for s in slots(world.trays)])):
-        if key in fields and (twice := taken.intersection(map(fold, owned))):
-            raise fields[key].error(f"the name '{min(twice)}' is a block's or a spot's too")
-    return world
+        trays[name.text()] = tuple(place.numbers(2, -1, 1) for place in places.items())
+    return trays
+
+
+def _check_names_free(entry: Entry, wanted: list[str], names: _BlockNames) -> None:
+    twice = {fold(name) for name in wanted} & {*names.spelled, *SPOTS}
+    if twice:
+        raise entry.error(f"the name '{min(twice)}' is a block's or a spot's too")
 
 
 def _tower(entry: Entry, names: _BlockNames) -> tuple[str, ...]:
@@ -217,7 +241,9 @@ def _blocks(
     if "every_block" in fields:
         common = fields["every_block"].fields(["colour", *_LIMITS])
         blocks = {name: _described(block, common) for name, block in blocks.items()}
-    for key, entry in fields["blocks"].pairs() if "blocks" in fields else ():
+    if "blocks" not in fields:
+        return blocks
+    for key, entry in fields["blocks"].pairs():
         name = names.find(key)
         own = entry.fields(["colour", "at", *_LIMITS])
         blocks[name] = _described(blocks[name], own)
@@ -225,15 +251,20 @@ def _blocks(
             at = own["at"].numbers(2, -1, 1)
             if all(tower[0] != name for tower in towers):
                 raise own["at"].error("only the bottom block of a tower can be given a place")
-            if math.hypot(*at) < 0.2 or any(
-                b.at and math.dist(b.at, at) < 0.06 for b in blocks.values()
-            ):
+            if _is_taken(at, blocks):
                 raise own["at"].error("this place is taken by the arm's base or by another tower")
             blocks[name] = replace(blocks[name], at=at)
     return blocks
 
 
+def _is_taken(place: tuple[float, ...], blocks: Mapping[str, Block]) -> bool:
+    if math.hypot(*place) < _BASE_RADIUS:
+        return True
+    return any(math.dist(block.at, place) < _TOWER_GAP for block in blocks.values() if block.at)
+
+
 def _described(block: Block, fields: Mapping[str, Entry]) -> Block:
+    """The block with the properties that some fields give it."""
     changes: dict[str, Any] = {
         key: _span(fields[key], *_LIMITS[key]) for key in _LIMITS if key in fields
     }
@@ -305,12 +336,16 @@ def _camera(entry: Entry) -> CameraSpec:
 
 
 def _check_goal(world: World, fields: Mapping[str, Entry]) -> None:
-    """A goal about an object that is not there could never be reached."""
-    task = world.mission.task
+    """Refuse a goal about an object that is not there, since it could never be reached."""
     mission = world.mission
+    if mission.task is None:
+        return
     blocks = [fold(name) for name in world.blocks]
     known = {*blocks, *SPOTS, TABLE, HAND, *COLOURS, STATION, *map(fold, world.trays)}
-    known.update((fold(slot.name) for slot in slots(world.trays)), mission.domain.constants)
-    known.update(*(row for _, row in mission.facts))
-    for name in sorted(task.goal_names - known) if task else ():
-        raise fields["goal"].error(unknown("block", name, blocks))
+    known.update(fold(slot.name) for slot in slots(world.trays))
+    known.update(mission.domain.constants)
+    for _, row in mission.facts:
+        known.update(row)
+    absent = mission.task.goal_names - known
+    if absent:
+        raise fields["goal"].error(unknown("block", min(absent), blocks))
