@@ -32,6 +32,12 @@ def find_type(name: str) -> Any:
         ) from None
 
 
+def field_slots(message_type: Any) -> dict[str, Any]:
+    """The rosidl definition of each field of a message type, by the field's name."""
+    names = message_type.get_fields_and_field_types()
+    return dict(zip(names, message_type.SLOT_TYPES, strict=True))
+
+
 def make(type_name: str, /, **fields: Any) -> Any:
     """An rclpy message."""
     return find_type(type_name)(**fields)

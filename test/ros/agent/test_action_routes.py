@@ -93,6 +93,32 @@ def test_only_what_a_server_filled_in_overrules_an_abort(
     assert (found, words.startswith("stalled")) == (verdict, True)
 
 
+def test_a_fault_is_heeded_whichever_action_is_bound_to_the_move_type(tmp_path):
+    route = routes(tmp_path, "goal: {}")["*poke"]
+    result = route.action_type.Result(message="no power", fault=True)
+    assert route.judge(Status.ABORTED, result, False) == (Status.UNKNOWN, "no power")
+
+
+def test_a_move_keeps_to_the_workspace_whichever_type_it_is_bound_to(tmp_path):
+    (tmp_path / "r.yaml").write_text(
+        "frame: base\nworkspace: {x: [0, 1], y: [-1, 1], z: [0, 1]}\n"
+        "actions: {move: {service: s, type: std_srvs/Trigger}}"
+    )
+    robot, mission = load_robot(tmp_path / "r.yaml")
+    route = make_routes(robot, mission.domain)["*move"]
+
+    def send(from_x, to_x):
+        size = dict.fromkeys(("width", "depth", "height"), 0.04)
+        block = Percept("block", "b", {"x": from_x, "y": 0.0, "z": 0.02, **size})
+        return route.goal(Start("1", "", "*move", ("b", to_x, 0.0, 0.1, 0.0, "hold"), (block,)), 0)
+
+    assert send(0.5, 0.5) == route.action_type.Request()
+    with pytest.raises(IcarusError, match="the target is outside the workspace"):
+        send(0.5, 5.0)
+    with pytest.raises(IcarusError, match="b is outside the workspace"):
+        send(5.0, 0.5)
+
+
 def test_an_abort_whose_result_passes_the_test_by_default_fails_in_the_servers_words(graph):
     binding = "{server: move, type: icarus_ros/Move, goal: {}, succeeded: '(!= ?message bad)'}"
     domain = DOMAIN.replace(":adds ((lifted ?block))", "")

@@ -1,0 +1,83 @@
+"""Reads an action's result, or a service's response, of any type: whether it succeeded, and why not."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from rosidl_parser.definition import AbstractNestedType, AbstractString, NamespacedType
+
+from icarus_ros.actuation.outlet import Judge
+from icarus_ros.cognition.attempts import Status
+from icarus_ros.robot.bindings import Binding, Kind, ResultTest
+from icarus_ros.ros.interfaces import field_slots, find_type
+
+_EXPLAINING = re.compile("message|msg|error|reason|status")
+_LONGEST_WORDS = 500
+
+
+def make_judge(binding: Binding, result_type: Any) -> Judge:
+    """The judge of a binding's results. Raises `InputError` if its test cannot read them."""
+    test = binding.succeeded
+    if test:
+        test.check(_fields(result_type, "the result"), "the result")
+    if binding.kind is Kind.SERVICE:
+        return partial(_judge_response, test)
+    return partial(_judge_result, test, result_type())
+
+
+def result_words(result: Any) -> str:
+    """A result's error codes and explanations, under the names that servers commonly give them."""
+    return ", ".join(_explanations(result, prefix=""))
+
+
+def _judge_response(
+    test: ResultTest | None, status: Status, response: Any, called_off: bool
+) -> tuple[Status, str]:
+    """A service has no status, so with no test a field called `success` decides."""
+    passes = test.passes(response) if test else getattr(response, "success", True)
+    return Status.SUCCEEDED if passes else Status.ABORTED, result_words(response)
+
+
+def _judge_result(
+    test: ResultTest | None, blank: Any, status: Status, result: Any, called_off: bool
+) -> tuple[Status, str]:
+    """Only what a server has filled in can make a success of an abort, and nothing can of a cancel."""
+    words = result_words(result)
+    if test is None or status is Status.CANCELED:
+        return status, words
+    if not test.passes(result):
+        cause = f"its result fails the test {test.test}"
+        return Status.ABORTED, f"{words}; {cause}" if words else cause
+    if called_off or test.passes(blank):
+        return status, words
+    return Status.SUCCEEDED, words
+
+
+def _explanations(result: Any, prefix: str) -> Iterator[str]:
+    for name in result.get_fields_and_field_types():
+        value = getattr(result, name)
+        path = prefix + name
+        if not _EXPLAINING.search(path):
+            continue
+        if hasattr(value, "get_fields_and_field_types"):
+            yield from _explanations(value, f"{path}.")
+        elif isinstance(value, str) and value:
+            yield value[:_LONGEST_WORDS]
+        elif isinstance(value, int) and not isinstance(value, bool) and value != 0:
+            yield f"{path} {value}"
+
+
+def _fields(message_type: Any, name: str) -> dict[str, dict[str, str]]:
+    """The type of each field, for a message type under `name` and for all the types within it."""
+    found: dict[str, dict[str, str]] = {name: {}}
+    for field, slot in field_slots(message_type).items():
+        is_list = isinstance(slot, AbstractNestedType)
+        item = slot.value_type if is_list else slot
+        if isinstance(item, NamespacedType):
+            kind = "/".join(item.namespaced_name())
+            found |= _fields(find_type(kind), kind)
+        else:
+            kind = "string" if isinstance(item, AbstractString) else "number"
+        found[name][field] = f"{kind}[]" if is_list else kind
+    return found
