@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from action_msgs.msg import GoalInfo, GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
@@ -35,13 +35,25 @@ _ENDS = {
     GoalStatus.STATUS_CANCELED: Status.CANCELED,
 }
 _ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
+
 _PENDING_CANCELS = 50
+"""The most cancels whose answers are awaited. The oldest gives way to a new one."""
+
 _REASON_SECONDS = 0.5
+"""How long a rejection is held back, while the server is asked for its reason."""
+
 _LONGEST_REASON = 500
 
 
+class _AskedReason(NamedTuple):
+    """A question after a rejection's reason, and the time until which its `answer` is awaited."""
+
+    answer: Future
+    deadline: float
+
+
 class ActionChannel(Channel):
-    """Servers are told apart by their publishers of statuses."""
+    """A client of one ROS action. It tells servers apart by their publishers of statuses."""
 
     def __init__(self, node: Node, action_type: Any, name: str) -> None:
         self.name = node.resolve_topic_name(name)
@@ -52,12 +64,10 @@ class ActionChannel(Channel):
         # Our own cancel client can ask about a goal by id, before or without its acceptance.
         self._canceller = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
         self._cancels: dict[GoalId, Future] = {}
-        ours = action_type is find_type(MOVE_TYPE)
-        self._reasons = (
-            node.create_client(Trigger, f"{self.name}/{LAST_REJECTION}") if ours else None
-        )
-        self._rejections: dict[GoalId, tuple[Future, float]] = {}
-        """The question after each one's reason, and until when an answer is awaited."""
+        self._reasons = None
+        if action_type is find_type(MOVE_TYPE):
+            self._reasons = node.create_client(Trigger, f"{self.name}/{LAST_REJECTION}")
+        self._rejections: dict[GoalId, _AskedReason] = {}
         self._servers: set[bytes] = set()
         self._news: list[News] = []
 
@@ -68,7 +78,8 @@ class ActionChannel(Channel):
     def cancel(self, goal: GoalId) -> None:
         self._drop_cancel(goal)
         if len(self._cancels) == _PENDING_CANCELS:
-            self._drop_cancel(next(iter(self._cancels)))
+            oldest = next(iter(self._cancels))
+            self._drop_cancel(oldest)
         request = CancelGoal.Request(goal_info=GoalInfo(goal_id=UUID(uuid=list(goal))))
         self._cancels[goal] = self._canceller.call_async(request)
 
@@ -86,9 +97,11 @@ class ActionChannel(Channel):
         return news
 
     def _survey(self) -> list[News]:
+        """The news that the servers have changed, if they have."""
         ready = self._client.server_is_ready() and self._canceller.service_is_ready()
         found = self._node.get_publishers_info_by_topic(self._status_topic) if ready else []
-        if (servers := {bytes(info.endpoint_gid) for info in found}) == self._servers:
+        servers = {bytes(info.endpoint_gid) for info in found}
+        if servers == self._servers:
             return []
         if self._servers:  # A new subscription is sent the last statuses of those that are left.
             self._node.destroy_subscription(self._subscription)
@@ -110,19 +123,20 @@ class ActionChannel(Channel):
         # A denial from before the acceptance must not be taken for one from after it.
         self._drop_cancel(goal)
         if not handle.accepted and self._reasons and self._reasons.service_is_ready():
-            asked = self._reasons.call_async(Trigger.Request())
-            self._rejections[goal] = asked, time.monotonic() + _REASON_SECONDS
+            answer = self._reasons.call_async(Trigger.Request())
+            self._rejections[goal] = _AskedReason(answer, time.monotonic() + _REASON_SECONDS)
             return
         self._news.append(Acceptance(goal, handle.accepted))
         if handle.accepted:
             handle.get_result_async().add_done_callback(partial(self._ended, goal))
 
     def _explained_rejections(self) -> Iterator[News]:
-        for goal, (asked, deadline) in list(self._rejections.items()):
-            if self._reasons and (asked.done() or time.monotonic() > deadline):
+        """The rejections whose reasons have come, or are overdue."""
+        for goal, (answer, deadline) in list(self._rejections.items()):
+            if self._reasons and (answer.done() or time.monotonic() > deadline):
                 del self._rejections[goal]
-                self._reasons.remove_pending_request(asked)
-                reason = asked.result().message[:_LONGEST_REASON] if asked.done() else ""
+                self._reasons.remove_pending_request(answer)
+                reason = answer.result().message[:_LONGEST_REASON] if answer.done() else ""
                 yield Acceptance(goal, False, reason)
 
     def _ended(self, goal: GoalId, future: Future) -> None:
@@ -130,11 +144,12 @@ class ActionChannel(Channel):
         self._news.append(End(goal, _ENDS.get(answer.status, Status.UNKNOWN), answer.result))
 
     def _drop_cancel(self, goal: GoalId) -> None:
-        if future := self._cancels.pop(goal, None):
-            self._canceller.remove_pending_request(future)
+        if goal in self._cancels:
+            self._canceller.remove_pending_request(self._cancels.pop(goal))
 
 
 def _note_statuses(news: list[News], message: GoalStatusArray) -> None:
     goals = {bytes(each.goal_info.goal_id.uuid): each.status for each in message.status_list}
     active = {goal for goal, status in goals.items() if status in _ACTIVE}
-    news.append(Statuses(active, {goal for goal, status in goals.items() if status in _ENDS}))
+    ended = {goal for goal, status in goals.items() if status in _ENDS}
+    news.append(Statuses(active, ended))

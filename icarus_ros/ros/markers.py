@@ -19,62 +19,57 @@ from icarus_ros.sim.world import COLOURS
 _WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 
 
-def markers(cycle: Message) -> MarkerArray:
-    """They replace all earlier ones. An object with no z, such as a spot, is a flat disc."""
-    found = [Marker(action=Marker.DELETEALL)]
+class _Drawing:
+    """The markers of one cycle, so far. The first removes all earlier ones."""
 
-    def add(group: str, pose: Pose, **fields: Any) -> None:
-        header = Header(frame_id=cycle.header.frame_id)
-        found.append(
-            Marker(header=header, ns=group, id=len(found), pose=pose_message(make, pose), **fields)
-        )
+    def __init__(self, frame: str) -> None:
+        self.markers = [Marker(action=Marker.DELETEALL)]
+        self._frame = frame
 
-    def say(group: str, pose: Pose, text: str, height: float) -> None:
-        add(
-            group,
-            pose,
-            type=Marker.TEXT_VIEW_FACING,
-            text=text,
-            scale=Vector3(x=0.4 * height, z=height),  # RViz takes x for the width of a space.
-            color=_WHITE,
-        )
-
-    scene = read_inputs(cycle.inputs).snapshot.scene
-    for percept in scene.percepts():
+    def add_percept(self, percept: Percept, seen: bool) -> None:
+        """An object is a box with its name, or if it has no z, such as a spot, a flat disc."""
         x, y, z = (_number(percept, axis, math.nan) for axis in "xyz")
         if math.isnan(x + y):
-            continue
-        red, green, blue = COLOURS.get(str(percept.attributes.get("colour")), COLOURS["grey"])
-        colour = ColorRGBA(
-            r=red,
-            g=green,
-            b=blue,
-            a=0.3 if fold(percept.name) in scene.unseen or math.isnan(z) else 1.0,
-        )
+            return
         if math.isnan(z):
-            add(
-                "places",
-                Pose(x, y, 0.0),
-                type=Marker.CYLINDER,
-                scale=Vector3(x=0.06, y=0.06, z=0.001),
-                color=colour,
-            )
-            continue
+            disc = Vector3(x=0.06, y=0.06, z=0.001)
+            colour = _colour(percept, faint=True)
+            self._add("places", Pose(x, y, 0.0), type=Marker.CYLINDER, scale=disc, color=colour)
+            return
         width, depth, height = (
             _number(percept, side, 0.04) for side in ("width", "depth", "height")
         )
         pose = Pose(x, y, z, _number(percept, "yaw", 0.0))
-        add(
-            "objects",
-            pose,
-            type=Marker.CUBE,
-            scale=Vector3(x=width, y=depth, z=height),
-            color=colour,
+        size = Vector3(x=width, y=depth, z=height)
+        colour = _colour(percept, faint=not seen)
+        self._add("objects", pose, type=Marker.CUBE, scale=size, color=colour)
+        self.add_text("names", pose._replace(y=y + 1.2 * width), percept.name, 0.03)
+
+    def add_text(self, group: str, pose: Pose, text: str, height: float) -> None:
+        scale = Vector3(x=0.4 * height, z=height)  # RViz takes x for the width of a space.
+        self._add(group, pose, type=Marker.TEXT_VIEW_FACING, text=text, scale=scale, color=_WHITE)
+
+    def _add(self, group: str, pose: Pose, **fields: Any) -> None:
+        marker = Marker(
+            header=Header(frame_id=self._frame),
+            ns=group,
+            id=len(self.markers),
+            pose=pose_message(make, pose),
+            **fields,
         )
-        say("names", pose._replace(y=y + 1.2 * width), percept.name, 0.03)
-    doing = " > ".join(filter(None, [cycle.skill, cycle.step])) or f"idle: {cycle.idle}"
-    say("status", Pose(0.0, 0.0, 0.95), doing[:120], 0.05)
-    return MarkerArray(markers=found)
+        self.markers.append(marker)
+
+
+def markers(cycle: Message) -> MarkerArray:
+    """The markers of a cycle's objects and of what the agent is doing. They replace all earlier ones."""
+    drawing = _Drawing(cycle.header.frame_id)
+    scene = read_inputs(cycle.inputs).snapshot.scene
+    for percept in scene.percepts():
+        drawing.add_percept(percept, seen=fold(percept.name) not in scene.unseen)
+    doing = " > ".join(part for part in (cycle.skill, cycle.step) if part)
+    status = doing or f"idle: {cycle.idle}"
+    drawing.add_text("status", Pose(0.0, 0.0, 0.95), status[:120], 0.05)
+    return MarkerArray(markers=drawing.markers)
 
 
 def path_marker(frame: str, points: Sequence[Sequence[float]]) -> Marker:
@@ -88,6 +83,11 @@ def path_marker(frame: str, points: Sequence[Sequence[float]]) -> Marker:
         scale=Vector3(x=0.004),
         color=ColorRGBA(r=1.0, g=0.6, a=1.0),
     )
+
+
+def _colour(percept: Percept, faint: bool) -> ColorRGBA:
+    red, green, blue = COLOURS.get(str(percept.attributes.get("colour")), COLOURS["grey"])
+    return ColorRGBA(r=red, g=green, b=blue, a=0.3 if faint else 1.0)
 
 
 def _number(percept: Percept, attribute: str, otherwise: float) -> float:

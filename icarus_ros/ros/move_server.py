@@ -1,7 +1,7 @@
 """Serves the `move` action, for the simulator and for the arm server."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
@@ -19,7 +19,7 @@ from icarus_ros.ros.interfaces import find_type
 
 
 class ServedMove(Protocol):
-    """Its result is `UNKNOWN` if the robot was out of order."""
+    """A move that a robot is making. Its result is `UNKNOWN` if the robot was out of order."""
 
     phase: str
     result: tuple[Status, str] | None
@@ -31,6 +31,14 @@ Prepare = Callable[[MoveGoal], Callable[[], ServedMove]]
 """Gives what starts a goal, or raises the reason to reject it. Starting may raise one too."""
 
 
+class _CurrentMove(NamedTuple):
+    """The goal that is being served, its motion, and the future that is given the motion's result."""
+
+    handle: ServerGoalHandle
+    motion: ServedMove
+    ended: Future
+
+
 def goal_in(frame: str, message: Any) -> MoveGoal:
     """Read a goal, which must be in `frame` or name none."""
     if message.header.frame_id.lstrip("/") not in ("", frame.lstrip("/")):
@@ -39,7 +47,7 @@ def goal_in(frame: str, message: Any) -> MoveGoal:
 
 
 class MoveServer:
-    """One goal at a time. Call `attend` before and after each advance of its motion."""
+    """A server of `move`, one goal at a time. Call `attend` before and after each advance of a motion."""
 
     def __init__(self, node: Node, name: str, frame: str, prepare: Prepare) -> None:
         self._node = node
@@ -47,8 +55,10 @@ class MoveServer:
         self._prepare = prepare
         self._type = find_type(MOVE_TYPE)
         self._accepted: Callable[[], ServedMove] | None = None
-        self._current: tuple[ServerGoalHandle, ServedMove, Future] | None = None
-        self._phase = self._rejection = ""
+        """What starts the goal that has been accepted, until rclpy has it executed."""
+        self._current: _CurrentMove | None = None
+        self._phase = ""
+        self._rejection = ""
         # A rejection has no room for a reason.
         node.create_service(Trigger, f"{name}/{LAST_REJECTION}", self._tell_rejection)
         self._server = ActionServer(
@@ -66,6 +76,7 @@ class MoveServer:
         return self._current is not None
 
     def attend(self) -> None:
+        """Pass a cancel on to the motion, and its phase or its result on to the client."""
         if self._current is None:
             return
         handle, motion, ended = self._current
@@ -96,7 +107,7 @@ class MoveServer:
         self._accepted = None
         assert start
         try:
-            self._current = handle, start(), ended
+            self._current = _CurrentMove(handle, start(), ended)
             status, message = await ended
         except IcarusError as error:
             status = Status.UNKNOWN

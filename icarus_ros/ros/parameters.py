@@ -12,7 +12,7 @@ from rclpy.node import Node
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError, Place, near_misses, refuse, unknown
 from icarus_ros.language.text import fold
-from icarus_ros.language.yaml_reader import load_document
+from icarus_ros.language.yaml_reader import Entry, load_document
 
 T = TypeVar("T")
 _TAKE_VALUES = (
@@ -58,27 +58,28 @@ def declare(
 
 def declare_settings(node: Node, defaults: Settings) -> Settings:
     """A parameter for each of the agent's settings."""
-    values = {
-        f.name: declare(
-            node, f.name, getattr(defaults, f.name), f.metadata["description"], f.metadata["range"]
-        )
-        for f in fields(Settings)
-    }
+    values = {}
+    for setting in fields(Settings):
+        default = getattr(defaults, setting.name)
+        description = setting.metadata["description"]
+        span = setting.metadata["range"]
+        values[setting.name] = declare(node, setting.name, default, description, span)
     # A launch file always passes these two, and its defaults must not undo what a file asks for.
-    values["dry_run"] |= defaults.dry_run
+    values["dry_run"] = values["dry_run"] or defaults.dry_run
     values["learner"] = values["learner"] or defaults.learner
     return Settings(**values)
 
 
 def check_unknown(node: Node) -> None:
-    """ROS ignores a parameter that was never declared. A near miss of one of ours stops the start.
+    """Refuse a parameter that is a near miss of one of ours, since ROS would ignore it.
 
     Any other may be another node's, from a file that both read, and is only warned of.
     """
     declared = list(node.get_parameters_by_prefix(""))
     # rclpy has no public way to list them.
     given = [name for name in node._parameter_overrides if name not in declared]
-    if slips := near_misses("parameter", given, declared):
+    slips = near_misses("parameter", given, declared)
+    if slips:
         raise IcarusError("\n".join(slips))
     for name in given:
         node.get_logger().warning(f"ignoring the {unknown('parameter', name, declared)}")
@@ -89,7 +90,10 @@ def check_command_line(arguments: Sequence[str], node: Node) -> None:
     declared = list(node.get_parameters_by_prefix(""))
     for_ros = False
     for before, argument in pairwise(arguments):
-        for_ros = before == "--ros-args" or (for_ros and before != "--")
+        if before == "--ros-args":
+            for_ros = True
+        elif before == "--":
+            for_ros = False
         if for_ros and before == "--params-file":
             _check_dry_run_applies(Path(argument), node)
         if for_ros and before in _TAKE_VALUES:
@@ -97,17 +101,28 @@ def check_command_line(arguments: Sequence[str], node: Node) -> None:
         name = argument.lstrip("-").partition("=")[0].removesuffix(":")
         like_ours = name in declared or near_misses("parameter", [name], declared)
         # A topic may well be called `camera`, but is not remapped to `true`.
-        if like_ours and (before not in _REMAPS or fold(argument).endswith(("=true", "=false"))):
+        is_remapping = before in _REMAPS and not fold(argument).endswith(("=true", "=false"))
+        if like_ours and not is_remapping:
             raise IcarusError(f"'{argument}' sets no parameter; write --ros-args -p NAME:=VALUE")
 
 
 def _check_dry_run_applies(path: Path, node: Node) -> None:
-    """A section with just the node's name is passed over once the node has a namespace."""
+    """Refuse a parameter file that asks for a dry run in vain.
+
+    A section with just the node's name is passed over once the node has a namespace.
+    """
     if node.get_namespace() == "/" or not node.has_parameter("dry_run"):
         return
     for name, section in load_document(path).pairs():
-        if name.text().lstrip("/") == node.get_name() and not node.get_parameter("dry_run").value:
-            settings = (pair for _, inner in section.pairs() for pair in inner.pairs())
-            if any(key.text() == "dry_run" and value.flag() for key, value in settings):
-                cause = f"this asks for a dry run, but not of {node.get_fully_qualified_name()}"
-                raise name.error(f"{cause}; call the section /**/{node.get_name()}")
+        is_ours = name.text().lstrip("/") == node.get_name()
+        if is_ours and not node.get_parameter("dry_run").value and _asks_for_dry_run(section):
+            cause = f"this asks for a dry run, but not of {node.get_fully_qualified_name()}"
+            raise name.error(f"{cause}; call the section /**/{node.get_name()}")
+
+
+def _asks_for_dry_run(section: Entry) -> bool:
+    for _, parameters in section.pairs():
+        for key, value in parameters.pairs():
+            if key.text() == "dry_run" and value.flag():
+                return True
+    return False

@@ -10,6 +10,7 @@ SHARED = "shared_clock"
 
 
 def listen_to_shared_clock(node: Node) -> None:
+    """Set a node's simulated time from `shared_clock`, whenever nothing publishes its own `/clock`."""
     own = node.resolve_topic_name("/clock")
 
     def hear(message: Clock) -> None:

@@ -13,7 +13,7 @@ from icarus_ros.language.text import as_name, fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.conversion import time_message
 from icarus_ros.robot.goal_template import TIMES, is_hole, read_hole
-from icarus_ros.ros.interfaces import find_type, make
+from icarus_ros.ros.interfaces import field_slots, find_type, make
 
 Fill = Callable[[Start, float], Any]
 """Gives a value for a command, at a time. Raises `IcarusError` if the command does not fit."""
@@ -29,18 +29,15 @@ class Templates:
         self._frame = frame
 
     def message(self, entry: Entry, message_type: Any) -> Fill:
-        slots = dict(
-            zip(message_type.get_fields_and_field_types(), message_type.SLOT_TYPES, strict=True)
-        )
+        slots = field_slots(message_type)
         fills = {
             name: self._value(value, slots[name]) for name, value in entry.fields(slots).items()
         }
 
         def fill(start: Start, now: float) -> Any:
             try:
-                return message_type(
-                    check_fields=True, **{n: f(start, now) for n, f in fills.items()}
-                )
+                values = {name: fill_field(start, now) for name, fill_field in fills.items()}
+                return message_type(check_fields=True, **values)
             except (AssertionError, OverflowError) as error:
                 raise entry.error(str(error)) from None
 
@@ -56,13 +53,14 @@ class Templates:
                 raise entry.expected(f"a list of {slot.size}")
             return lambda start, now: [fill(start, now) for fill in fills]
         if not isinstance(slot, NamespacedType):
-            return self._scalar(
-                entry, "string" if isinstance(slot, AbstractString) else slot.typename
-            )
+            kind = "string" if isinstance(slot, AbstractString) else slot.typename
+            return self._scalar(entry, kind)
         name = "/".join(slot.namespaced_name())
         if name not in TIMES or entry.is_mapping:
             return self.message(entry, find_type(name))
-        seconds = (lambda _, now: now) if entry.text() == "$now" else self.number(entry)
+        if entry.text() == "$now":
+            return lambda _, now: _time(name, now)
+        seconds = self.number(entry)
         return lambda start, now: _time(name, seconds(start, now))
 
     def _scalar(self, entry: Entry, kind: str) -> Fill:
@@ -84,6 +82,7 @@ def _constant(entry: Entry, kind: str) -> Any:
 
 
 def _argument(entry: Entry, start: Start, position: int, attribute: str | None) -> Value:
+    """The argument at a position, counted from 1, or else an attribute of the object that it names."""
     if position > len(start.arguments):
         raise entry.error(f"{start.action} was given only {len(start.arguments)} arguments")
     value = start.arguments[position - 1]
@@ -98,15 +97,20 @@ def _argument(entry: Entry, start: Start, position: int, attribute: str | None) 
 
 
 def _convert(entry: Entry, value: Value, kind: str) -> Any:
+    """A value as a field of this kind takes it."""
     if kind == "string":
         return value if isinstance(value, str) else as_name(value)
-    if kind == "boolean" and value in _TRUTHS:
-        return _TRUTHS[value]
-    if kind != "boolean" and not isinstance(value, str) and math.isfinite(value):
+    if kind == "boolean":
+        if value in _TRUTHS:
+            return _TRUTHS[value]
+    elif not isinstance(value, str) and math.isfinite(value):
         if kind in ("float", "double"):
             return float(value)
-        if float(value).is_integer() and (kind != "octet" or 0 <= value < 256):
-            return bytes([int(value)]) if kind == "octet" else int(value)
+        is_whole = float(value).is_integer()
+        if is_whole and kind != "octet":
+            return int(value)
+        if is_whole and 0 <= value < 256:
+            return bytes([int(value)])
     raise entry.error(f"{value!r} will not do for a field of type {kind}")
 
 

@@ -7,7 +7,13 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSCompatibility, ReliabilityPolicy, qos_check_compatible
+from rclpy.qos import (
+    DurabilityPolicy,
+    QoSCompatibility,
+    QoSProfile,
+    ReliabilityPolicy,
+    qos_check_compatible,
+)
 from rclpy.serialization import deserialize_message
 
 from icarus_ros.errors import IcarusError
@@ -19,10 +25,11 @@ from icarus_ros.ros.agent.recorder import Recorder
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type
 
 MAX_WAITING = 5000
+"""The most messages of one topic that are kept for the next cycle."""
 
 
 class Allowance(NamedTuple):
-    """Of a topic that outruns the cycle, so many messages are decoded, or so many bytes if more."""
+    """How much is decoded of a topic that outruns the cycle: so many messages, or so many bytes if more."""
 
     messages_per_cycle: int
     bytes_per_second: float
@@ -37,18 +44,25 @@ _USUAL = Allowance(10, 1e6)
 
 
 class Arrival(NamedTuple):
+    """A serialised message, with its `number` among those of all topics and the time that it came."""
+
     number: int
     received: float
     data: bytes
 
 
 def thin(arrivals: Sequence[Arrival], messages: int, size: float) -> list[Arrival]:
-    """The newest that fit. Each length gets its turn, since publishers of one topic differ in that."""
-    newer: Counter[int] = Counter()
+    """The newest arrivals that fit into `size` bytes, and at least so many `messages`.
+
+    The publishers of one topic differ in their messages' lengths, so the lengths take turns: first
+    the newest message of each length, then the next newest of each, and so on.
+    """
+    seen_of_length: Counter[int] = Counter()
     turns = []
     for arrival in reversed(arrivals):
-        turns.append((newer[len(arrival.data)], -arrival.number, arrival))
-        newer[len(arrival.data)] += 1
+        length = len(arrival.data)
+        turns.append((seen_of_length[length], -arrival.number, arrival))
+        seen_of_length[length] += 1
     kept: list[Arrival] = []
     for _, _, arrival in sorted(turns):
         size -= len(arrival.data)
@@ -59,8 +73,9 @@ def thin(arrivals: Sequence[Arrival], messages: int, size: float) -> list[Arriva
 
 
 class _Subscription:
-    """Best effort matches any publisher, but is not sent what a latched one has kept.
+    """A subscription to one topic, which hears both best-effort and latched publishers.
 
+    Best effort matches any publisher, but is not sent what a latched one has kept.
     So once there is such a publisher, the topic is subscribed to a second time.
     """
 
@@ -76,6 +91,7 @@ class _Subscription:
         self._subscribe = partial(node.create_subscription, find_type(type_name), topic, raw=True)
         self._doubled = False
         self._recent: deque[tuple[int, bytes]] = deque(maxlen=1)
+        """The last messages with their source's stamps, by which those heard twice are known."""
         try:
             self._subscribe(partial(self._hear, False), self.qos)
         except RuntimeError as error:  # Its text does not name the topic, nor the usual cause.
@@ -84,27 +100,36 @@ class _Subscription:
 
     def survey(self) -> Publishers:
         self.publishers = self._node.get_publishers_info_by_topic(self.name)
-        fitting = [p.qos_profile for p in self.publishers if p.topic_type == self.type_name]
-        latched = [
-            qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
-            and qos.reliability == ReliabilityPolicy.RELIABLE
-            for qos in fitting
-        ]
-        if any(latched) and self.qos is SENSOR and not self._doubled:
+        fitting = [each for each in self.publishers if each.topic_type == self.type_name]
+        latched = [each for each in fitting if _is_latched(each.qos_profile)]
+        if latched and self.qos is SENSOR and not self._doubled:
             self._doubled = True
             self._recent = deque(maxlen=SENSOR.depth)
             self._subscribe(partial(self._hear, True), HISTORY)
-        return Publishers(len(fitting), bool(latched) and all(latched))
+        all_latched = bool(fitting) and len(latched) == len(fitting)
+        return Publishers(len(fitting), all_latched)
 
     def _hear(self, kept: bool, data: bytes, info: Mapping[str, int]) -> None:
+        """`kept` says that it came by the second subscription, which is sent what publishers keep."""
         if self._doubled:
-            # What was kept comes in order, and so must have the last word even if it is a repeat.
             message = (info["source_timestamp"], data)
-            recent = self._recent
-            if (recent and message == recent[-1]) if kept else message in recent:
+            if self._is_repeat(message, kept):
                 return
-            recent.append(message)
+            self._recent.append(message)
         self._store(data)
+
+    def _is_repeat(self, message: tuple[int, bytes], kept: bool) -> bool:
+        if kept:
+            # What was kept comes in order, and so must have the last word even if it was heard earlier.
+            return bool(self._recent) and message == self._recent[-1]
+        return message in self._recent
+
+
+def _is_latched(qos: QoSProfile) -> bool:
+    return bool(
+        qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+        and qos.reliability == ReliabilityPolicy.RELIABLE
+    )
 
 
 class Inbox:
@@ -116,24 +141,25 @@ class Inbox:
         self._clock = node.get_clock()
         self._rate = rate
         self._numbers = count()
-        self._queues: dict[str, deque[Arrival]] = {t: deque(maxlen=MAX_WAITING) for t in topics}
-        self._subscriptions = {
-            topic: _Subscription(
-                node, topic, type_name, partial(self._store, topic, recorder.tap(topic, type_name))
-            )
-            for topic, type_name in topics.items()
-        }
+        self._queues: dict[str, deque[Arrival]] = {}
+        self._subscriptions: dict[str, _Subscription] = {}
+        for topic, type_name in topics.items():
+            self._queues[topic] = deque(maxlen=MAX_WAITING)
+            store = partial(self._store, topic, recorder.tap(topic, type_name))
+            self._subscriptions[topic] = _Subscription(node, topic, type_name, store)
 
     def take(self, serialised: bool) -> Iterator[tuple[str, Message, float]]:
         """Each message with its topic and the time it came."""
         stored = []
         for topic, queue in self._queues.items():
             messages, bytes_per_second = _ALLOWANCES.get(topic, _USUAL)
-            stored += [(a, topic) for a in thin(queue, messages, bytes_per_second / self._rate)]
+            kept = thin(queue, messages, bytes_per_second / self._rate)
+            stored += [(arrival, topic) for arrival in kept]
             queue.clear()
-        for (_, received, data), topic in sorted(stored):
+        for arrival, topic in sorted(stored):
             kind = find_type(self._subscriptions[topic].type_name)
-            yield topic, data if serialised else deserialize_message(data, kind), received
+            message = arrival.data if serialised else deserialize_message(arrival.data, kind)
+            yield topic, message, arrival.received
 
     def survey(self) -> dict[str, Publishers]:
         """Ask the graph who publishes each topic."""

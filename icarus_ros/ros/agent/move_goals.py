@@ -17,7 +17,10 @@ _ARMS_SWEEP = 1.0
 
 
 class MoveGoals:
-    """An object that was let go has no position until it is seen, so it is put where it was sent."""
+    """Makes the goals for `*move`, with their obstacles, and remembers where it sent each object.
+
+    An object that was let go has no position until it is seen, so it is put where it was sent.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -26,33 +29,38 @@ class MoveGoals:
     def goal(self, start: Start) -> MoveGoal:
         goal = move_goal(start)
         moved = fold(goal.name)
-        contains = self._workspace.contains
-        near = [
-            each
-            for key, each in self._known(start)
-            if key != moved
-            and contains(each.pose.position, _ARMS_SWEEP + math.hypot(*each.size) / 2)
-        ]
+        near = [each for key, each in self._known(start) if key != moved and self._is_near(each)]
         self._sent_to = {key: to for key, to in self._sent_to.items() if key in (start.scene or ())}
         self._sent_to[moved] = goal.target
         return replace(goal, obstacles=tuple(near))
 
+    def _is_near(self, obstacle: Obstacle) -> bool:
+        margin = _ARMS_SWEEP + math.hypot(*obstacle.size) / 2
+        return self._workspace.contains(obstacle.pose.position, margin)
+
     def _known(self, start: Start) -> Iterator[tuple[str, Obstacle]]:
         """Every object with a place and a size, whether it is seen, hidden or missing."""
-        if (scene := start.scene) is None:
+        scene = start.scene
+        if scene is None:
             return
         for kind, table in scene.tables.items():
             whole = scene.rows(kind, _WHOLE_BOX)
             for key, name in zip(table.keys, table.names, strict=True):
-                if (row := whole.get(key)) and min(row[4:]) > 0:
+                row = whole.get(key)  # A pose of four numbers, and then a size.
+                if row and min(row[4:]) > 0:
                     yield key, Obstacle(name, Pose(*row[:4]), row[4:])
-                elif obstacle := self._completed(scene.percept(key)):
+                    continue
+                obstacle = self._completed(scene.percept(key))
+                if obstacle:
                     yield key, obstacle
 
     def _completed(self, percept: Percept) -> Obstacle | None:
-        if numbers(percept, "xyz") is None and (pose := self._sent_to.get(fold(percept.name))):
-            percept = replace(percept, attributes={**percept.attributes, **pose._asdict()})
-        if not ((box := box_of(percept)) and box.size):
+        """The obstacle for an object that lacks part of its box, if that can be made up for."""
+        sent_to = self._sent_to.get(fold(percept.name))
+        if sent_to and numbers(percept, "xyz") is None:
+            percept = replace(percept, attributes={**percept.attributes, **sent_to._asdict()})
+        box = box_of(percept)
+        if box is None or box.size is None:
             return None
         width, depth, height = box.size
         return Obstacle(percept.name, Pose._make([*box.centre, box.yaw]), (width, depth, height))

@@ -15,6 +15,8 @@ DISCOVERY_SECONDS = 0.5
 
 
 class _Call(NamedTuple):
+    """A call that a service has yet to answer. It is given up at the time `due`, on the node's clock."""
+
     start: Start
     judge: Judge
     future: Future
@@ -22,7 +24,10 @@ class _Call(NamedTuple):
 
 
 class ServiceOutlet(Outlet):
-    """A call cannot be cancelled, so it is waited for until its skill's deadline, and then given up."""
+    """The outlet to a service.
+
+    A call cannot be cancelled, so it is waited for until its skill's deadline, and then given up.
+    """
 
     def __init__(self, node: Node, service_type: Any, name: str) -> None:
         self.name = node.resolve_service_name(name)
@@ -41,12 +46,11 @@ class ServiceOutlet(Outlet):
 
     @property
     def occupation(self) -> str:
-        return f"{self._servers} services share the name {self.name}" * (self._servers > 1)
+        return f"{self._servers} services share the name {self.name}" if self._servers > 1 else ""
 
     def send(self, start: Start, message: Any, judge: Judge) -> None:
-        self._call = _Call(
-            start, judge, self._client.call_async(message), self._time + start.deadline
-        )
+        future = self._client.call_async(message)
+        self._call = _Call(start, judge, future, due=self._time + start.deadline)
         self._outcomes.append(Outcome(start.attempt, Status.ACCEPTED, unstoppable=True))
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
@@ -54,30 +58,39 @@ class ServiceOutlet(Outlet):
         self._now = now
         self._found_at = min(self._found_at, now) if ready else math.inf
         self._servers = self._node.count_services(self.name)
+        if self._call:
+            self._end_if_over(self._call, ready)
         outcomes = self._outcomes
         self._outcomes = []
-        if (call := self._call) and (end := self._end_of(call, ready)):
-            self._client.remove_pending_request(call.future)
-            self._call = None
-            outcomes.append(Outcome(call.start.attempt, *end))
         return outcomes
 
     @property
     def _time(self) -> float:
         return float(self._node.get_clock().now().nanoseconds / 1e9)
 
+    def _end_if_over(self, call: _Call, ready: bool) -> None:
+        end = self._end_of(call, ready)
+        if end:
+            self._client.remove_pending_request(call.future)
+            self._call = None
+            self._outcomes.append(Outcome(call.start.attempt, *end))
+
     def _end_of(self, call: _Call, ready: bool) -> tuple[Status, str] | None:
         if call.future.done():
             return call.judge(Status.SUCCEEDED, call.future.result(), False)
         if not ready:
             return Status.UNKNOWN, f"the service {self.name} went away"
-        if not call.due - call.start.deadline <= self._time < call.due:
+        sent_at = call.due - call.start.deadline
+        if not sent_at <= self._time < call.due:  # The clock may have jumped back, too.
             return Status.UNKNOWN, f"{self.name} did not answer within {call.start.deadline:g} s"
         return None
 
 
 class TopicOutlet(Instant):
-    """It publishes once, and only while something subscribes. It is not latched: no command comes late."""
+    """The outlet to a topic.
+
+    It publishes once, and only while something subscribes. It is not latched: no command comes late.
+    """
 
     def __init__(self, node: Node, message_type: Any, name: str) -> None:
         super().__init__()

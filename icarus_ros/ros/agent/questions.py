@@ -47,7 +47,10 @@ async def answer_aside(node: Node, answer: Callable[[], str]) -> str:
 
 
 def _work(answer: Callable[[], str], pipe: Connection) -> None:
-    """It must not touch ROS, whose threads a fork leaves behind."""
+    """Send whether there is an answer, and its text or the error's. This runs in the fork.
+
+    It must not touch ROS, whose threads a fork leaves behind.
+    """
     for number in (signal.SIGALRM, signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
     signal.alarm(ANSWER_SECONDS)

@@ -16,26 +16,28 @@ from icarus_ros.ros.interfaces import find_type
 
 
 class Recorder:
-    """With no folder it records nothing."""
+    """Writes a node's messages to a bag in a folder. With no folder it records nothing."""
 
     def __init__(self, node: Node, folder: Path | None) -> None:
         self._node = node
-        self._bag = (
-            BackgroundRecorder(BagWriter(folder), node.get_logger().error) if folder else None
-        )
+        self._bag: BackgroundRecorder | None = None
+        if folder:
+            self._bag = BackgroundRecorder(BagWriter(folder), node.get_logger().error)
 
     def tap(self, topic: str, type_name: str) -> Callable[[bytes], None]:
         """A function that records a serialised message of this topic."""
-        if (bag := self._bag) is None:
+        bag = self._bag
+        if bag is None:
             return lambda data: None
         name = self._node.resolve_topic_name(topic)
         types = installed_types(type_name, get_package_share_path)
 
         @cache
         def describe() -> Stream:
-            """It is asked with the first message, when the topic has a publisher."""
-            offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(name)]
-            return Stream(name, type_name, types, tuple(dict.fromkeys(map(_offer, offers))))
+            """The topic's stream. It is asked for with the first message, when there is a publisher."""
+            publishers = self._node.get_publishers_info_by_topic(name)
+            distinct_offers = dict.fromkeys(_offer(each.qos_profile) for each in publishers)
+            return Stream(name, type_name, types, tuple(distinct_offers))
 
         return lambda data: bag.record(describe(), data, vital=type_name == ATTEMPT)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 from rclpy.node import Node
@@ -43,50 +44,77 @@ class Startup:
     forget: bool
 
 
+class _Loaded(NamedTuple):
+    """A robot and its mission, whether it is our simulator, and the config or world that says so."""
+
+    robot: Robot
+    mission: Mission
+    simulated: bool
+    source: Path | None
+
+
 def read_startup(node: Node) -> Startup:
     """Declare the node's parameters, and load and check all that they name."""
     robot, mission, simulated, source = _read_robot(node)
+    mission = _with_first_task(node, mission)
+    origin = SIMULATED if simulated or node.get_parameter("use_sim_time").value else REAL
+    defaults = safe_defaults(origin, mission.settings, mission.given)
+    mission = replace(mission, settings=declare_settings(node, defaults))
+    check_sources(robot.perception)
+    make_routes(robot, mission.domain)  # For its errors, so that a bad binding stops the start.
+    experience = _experience_file(node, origin)
+    record = declare(node, "record", "", "A new folder in which to record a rosbag2.")
+    name = RobotName(
+        node.get_fully_qualified_name(), str(node.context.get_domain_id()), origin != REAL
+    )
+    job = describe_job(name, mission.domain, mission.facts, source)
+    autostart = declare(
+        node, "autostart", True, "Configure and activate at once, with no lifecycle manager."
+    )
+    exit_when_done = declare(
+        node, "exit_when_done", False, "Exit when a task ends: 0 if it succeeded, else 1."
+    )
+    forget = declare(node, "forget", False, "Start afresh, without what an earlier run remembered.")
+    return Startup(
+        mission=mission,
+        robot=robot,
+        job=job,
+        origin=origin,
+        experience=experience,
+        record=Path(record) if record else None,
+        autostart=autostart,
+        exit_when_done=exit_when_done,
+        forget=forget,
+    )
+
+
+def _with_first_task(node: Node, mission: Mission) -> Mission:
+    """The mission with the task that the parameters give, if they give one."""
     goal = declare(
         node, "goal", "", "Goal literals to pursue from the start, such as (on a b) (on b c)."
     )
     intention = declare(
         node, "intention", "", "A skill to carry out from the start, such as (puton a b)."
     )
-    if goal or intention:
-        mission = replace(mission, task=make_task(mission.domain, goal=[goal], intention=intention))
-    origin = SIMULATED if simulated or node.get_parameter("use_sim_time").value else REAL
-    defaults = safe_defaults(origin, mission.settings, mission.given)
-    mission = replace(mission, settings=declare_settings(node, defaults))
-    check_sources(robot.perception)
-    make_routes(robot, mission.domain)
+    if not (goal or intention):
+        return mission
+    return replace(mission, task=make_task(mission.domain, goal=[goal], intention=intention))
+
+
+def _experience_file(node: Node, origin: str) -> Path | None:
     file = declare(
         node,
         "experience",
         "",
         "The experience file, or none. Default: one in the user's data folder.",
     )
+    if file == "none":
+        return None
     default = platformdirs.user_data_path("icarus_ros") / f"{origin}.sqlite"
-    record = declare(node, "record", "", "A new folder in which to record a rosbag2.")
-    name = RobotName(
-        node.get_fully_qualified_name(), str(node.context.get_domain_id()), origin != REAL
-    )
-    return Startup(
-        mission,
-        robot,
-        describe_job(name, mission.domain, mission.facts, source),
-        origin,
-        None if file == "none" else Path(file or default).expanduser(),
-        Path(record) if record else None,
-        declare(
-            node, "autostart", True, "Configure and activate at once, with no lifecycle manager."
-        ),
-        declare(node, "exit_when_done", False, "Exit when a task ends: 0 if it succeeded, else 1."),
-        declare(node, "forget", False, "Start afresh, without what an earlier run remembered."),
-    )
+    return Path(file or default).expanduser()
 
 
-def _read_robot(node: Node) -> tuple[Robot, Mission, bool, Path | None]:
-    """The robot, its mission, whether it is our simulator, and the config or world that says so."""
+def _read_robot(node: Node) -> _Loaded:
     config = declare(node, "config", "", "A robot's config file.")
     world = declare(
         node, "world", "", "A world's name or file, for its domain, task and parameters."
@@ -96,26 +124,38 @@ def _read_robot(node: Node) -> tuple[Robot, Mission, bool, Path | None]:
     )
     camera = declare(node, "camera", False, "See a world through the simulator's camera.")
     arm = declare(node, "arm", "", "Which of the simulator's arms the camera sees, if not its own.")
-    if len(given := list(filter(None, [config, world, domain]))) > 1:
+    given = [value for value in (config, world, domain) if value]
+    if len(given) > 1:
         raise refuse(Place(given[1]), "give only one of the parameters config, world and domain")
     if config:
         path = Path(config).expanduser()
-        return *load_robot(path), False, path
-    robot = load_robot(CAMERA_CONFIG)[0] if camera else Robot(PerceptionConfig(FRAME))
-    if camera and arm and (served := load_robot(find_arm(arm))[0].arm):
-        sources = [served.hand_source() if s.gripper else s for s in robot.perception.sources]
-        robot = replace(robot, perception=replace(robot.perception, sources=sources))
+        robot, mission = load_robot(path)
+        return _Loaded(robot, mission, simulated=False, source=path)
+    robot = _robot_with_camera(arm) if camera else Robot(PerceptionConfig(FRAME))
     if world:
         path = find_world(world)
         loaded = load_world(path)
-        return _robot_of(loaded, robot), loaded.mission, True, path
+        return _Loaded(_robot_of(loaded, robot), loaded.mission, simulated=True, source=path)
     mission = Mission(load_domain(find_domain(domain or DEFAULT_DOMAIN)), None, Settings())
     perception = replace(robot.perception, has_arm=has_arm(mission.domain))
-    return replace(robot, perception=perception), mission, camera, None
+    return _Loaded(replace(robot, perception=perception), mission, simulated=camera, source=None)
+
+
+def _robot_with_camera(arm: str) -> Robot:
+    """The simulator as its camera shows it, with the gripper of `arm` if that is given."""
+    robot, _ = load_robot(CAMERA_CONFIG)
+    if not arm:
+        return robot
+    with_arm, _ = load_robot(find_arm(arm))
+    if with_arm.arm is None:
+        return robot
+    hand = with_arm.arm.hand_source()
+    sources = [hand if source.gripper else source for source in robot.perception.sources]
+    return replace(robot, perception=replace(robot.perception, sources=sources))
 
 
 def _robot_of(world: World, robot: Robot) -> Robot:
-    """The simulator's blocks and servers."""
+    """The robot with bindings to the simulator's servers, and expecting the world's blocks."""
     actions = dict(robot.actions)
     if world.station:
         actions[START] = Binding("station/start", "std_srvs/srv/Trigger", kind=Kind.SERVICE)

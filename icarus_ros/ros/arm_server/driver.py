@@ -29,7 +29,9 @@ from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 
 _NEWEST = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 _LAST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+
 _TOLERANCES = (-4, -5)
+"""The error codes of `FollowJointTrajectory` for a broken tolerance: on the path, and at the goal."""
 
 
 class _OnePerPoll(MutuallyExclusiveCallbackGroup):  # type: ignore[misc]
@@ -45,7 +47,10 @@ class _OnePerPoll(MutuallyExclusiveCallbackGroup):  # type: ignore[misc]
 
 
 class ArmDriver:
-    """Call `poll` often. A trajectory that an earlier run of this node left is cancelled."""
+    """A robot's controllers and joint states, over ROS. Call `poll` often.
+
+    A trajectory that an earlier run of this node left is cancelled.
+    """
 
     def __init__(self, node: Node, config: ArmConfig, frame: str) -> None:
         self.followed: Result | None = Status.SUCCEEDED, ""
@@ -68,7 +73,7 @@ class ArmDriver:
             callback_group=self._pace,
         )
         for topic in config.joint_states:
-            node.create_subscription(JointState, topic, self._hear, _NEWEST)
+            node.create_subscription(JointState, topic, self._hear_joint_states, _NEWEST)
         self._frames: Frames | None = None
 
     @property
@@ -85,17 +90,13 @@ class ArmDriver:
 
     def poll(self) -> None:
         self._pace.due = True
-        node = self._node
-        twins = (
-            node.get_node_names_and_namespaces().count((node.get_name(), node.get_namespace())) > 1
-        )
-        for outcome in self._controller.poll(time.monotonic(), alone=not twins):
+        own_name = (self._node.get_name(), self._node.get_namespace())
+        alone = self._node.get_node_names_and_namespaces().count(own_name) <= 1
+        for outcome in self._controller.poll(time.monotonic(), alone):
             if outcome.status is Status.REJECTED:
-                cause = "is it active, and has it just these joints?"
-                self.followed = (
-                    Status.UNKNOWN,
-                    f"{self._controller.name} refused a trajectory; {cause}",
-                )
+                refusal = f"{self._controller.name} refused a trajectory"
+                hint = "is it active, and has it just these joints?"
+                self.followed = Status.UNKNOWN, f"{refusal}; {hint}"
             elif outcome.status is not Status.ACCEPTED:
                 self.followed = outcome.status, outcome.message
         self._gripper.poll()
@@ -103,10 +104,10 @@ class ArmDriver:
             self._frames.forget(self.now)
 
     def positions(self, joints: Sequence[str]) -> dict[str, float]:
-        return self._readings.positions(joints, self._moment())
+        return self._readings.positions(joints, self._timestamp())
 
     def controller_state(self, joints: Sequence[str]) -> ControllerState:
-        return self._readings.controller_state(joints, self._moment())
+        return self._readings.controller_state(joints, self._timestamp())
 
     def root(self, arm: Kinematics) -> Array:
         if self._frame in arm.fixed_links:
@@ -124,19 +125,16 @@ class ArmDriver:
             raise Fault(f"{error}; the config's `frame` could be {arm.root}") from None
 
     def check(self) -> None:
-        controller = self._controller
-        unstopped = (
-            "" if self.followed else f"{controller.name} has not ended an earlier trajectory"
-        )
-        if (
-            cause := controller.occupation
-            or controller.absence
-            or unstopped
-            or self._gripper.trouble
-        ):
-            raise Fault(cause)
+        trouble = self._controller.occupation or self._controller.absence
+        if trouble:
+            raise Fault(trouble)
+        if not self.followed:
+            raise Fault(f"{self._controller.name} has not ended an earlier trajectory")
+        if self._gripper.trouble:
+            raise Fault(self._gripper.trouble)
 
     def follow(self, joints: Sequence[str], trajectory: Trajectory) -> None:
+        rows = zip(trajectory.times, trajectory.positions, trajectory.velocities, strict=True)
         points = [
             make(
                 "trajectory_msgs/msg/JointTrajectoryPoint",
@@ -144,7 +142,7 @@ class ArmDriver:
                 velocities=velocities.tolist(),
                 time_from_start=Duration(seconds=seconds).to_msg(),
             )
-            for seconds, positions, velocities in zip(*trajectory[:3], strict=True)
+            for seconds, positions, velocities in rows
         ]
         message = make("trajectory_msgs/msg/JointTrajectory", joint_names=joints, points=points)
         self.followed = None
@@ -156,31 +154,32 @@ class ArmDriver:
     def work_fingers(self, close: bool) -> None:
         self._gripper.send(close)
 
-    def _moment(self) -> Timestamp:
+    def _timestamp(self) -> Timestamp:
         return Timestamp(self.now, time.monotonic())
 
-    def _hear(self, message: JointState) -> None:
+    def _hear_joint_states(self, message: JointState) -> None:
         positions = dict(zip(message.name, message.position, strict=False))
-        self._readings.hear_joint_states(positions, self._moment())
+        self._readings.hear_joint_states(positions, self._timestamp())
 
     def _hear_controller(self, message: Any) -> None:
         self._pace.due = False
         measured = dict(zip(message.joint_names, message.feedback.positions, strict=False))
         commanded = dict(zip(message.joint_names, message.reference.positions, strict=False))
         stamp = read_time(message.header.stamp)
-        self._readings.hear_controller(stamp, measured, commanded, self._moment())
+        self._readings.hear_controller(stamp, measured, commanded, self._timestamp())
 
     def _hear_frames(self, frames: Frames, static: bool, message: Any) -> None:
         frames.hear(message, static, self.now)
 
     def _judge(self, status: Status, result: Any, called_off: bool) -> Result:
-        """A cancelled goal has the code of a success. Only a broken tolerance is the move's own fault."""
+        """How a trajectory ended. Only a broken tolerance is the move's own fault.
+
+        A cancelled goal has the code of a success.
+        """
         name = self._controller.name
         if status is Status.CANCELED:
-            return (
-                Status.CANCELED if called_off else Status.UNKNOWN,
-                f"another client stopped {name}",
-            )
+            status = Status.CANCELED if called_off else Status.UNKNOWN
+            return status, f"another client stopped {name}"
         if status is Status.SUCCEEDED and not result.error_code:
             return status, ""
         words = result.error_string[:500] or f"error code {result.error_code}"

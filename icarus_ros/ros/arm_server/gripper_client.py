@@ -5,7 +5,7 @@ from typing import Any
 
 from rclpy.node import Node
 
-from icarus_ros.actuation.channel import Acceptance, End, Servers
+from icarus_ros.actuation.channel import Acceptance, End, GoalId, News, Servers
 from icarus_ros.arm.driver import Result
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.robot.arm import COMMAND, FRANKA_GRASP, FRANKA_MOVE, PARALLEL_COMMAND, GripperConfig
@@ -13,10 +13,11 @@ from icarus_ros.ros.action_channel import ActionChannel
 from icarus_ros.ros.interfaces import find_type, make
 
 _FRANKA_SPEED = 0.1
+"""Metres a second."""
 
 
 class GripperClient:
-    """Call `poll` often. `result` is that of the last command."""
+    """The client of a gripper's actions. Call `poll` often. `result` is that of the last command."""
 
     def __init__(self, node: Node, config: GripperConfig) -> None:
         self.result: Result | None = None
@@ -24,10 +25,12 @@ class GripperClient:
         self._config = config
         self._type = config.type
         self._channels: dict[bool, ActionChannel] = {}
-        """By whether they close it."""
+        """The channel that closes the gripper, under True, and the one that opens it."""
         self._servers: dict[ActionChannel, int] = {}
+        """How many servers each channel has."""
         self._goal = b""
-        self._opens: set[bytes] = set()
+        self._opens: set[GoalId] = set()
+        """The commands to open that have not ended."""
         if self._type:
             self._connect()
 
@@ -37,19 +40,22 @@ class GripperClient:
 
     @property
     def trouble(self) -> str:
+        """Why the gripper cannot be worked, if there is a reason."""
         if not self._channels:
             name = self._node.resolve_topic_name(self._config.server)
             return f"there is no gripper's action server on {name}"
         for channel, servers in self._servers.items():
-            if servers != 1:
-                many = f"{servers} action servers share the name {channel.name}"
-                return many if servers else f"there is no {self._type} server on {channel.name}"
+            if servers == 0:
+                return f"there is no {self._type} server on {channel.name}"
+            if servers > 1:
+                return f"{servers} action servers share the name {channel.name}"
         return ""
 
     def send(self, close: bool) -> None:
         self._goal = os.urandom(16)
         self.result = None
-        self._opens.update([] if close else [self._goal])
+        if not close:
+            self._opens.add(self._goal)
         self._channels[close].send(self._goal, self._message(close))
 
     def poll(self) -> None:
@@ -57,25 +63,32 @@ class GripperClient:
             self._detect()
         for channel in self._servers:
             for news in channel.news():
-                match news:
-                    case Acceptance(goal, accepted=False) | End(goal):
-                        self._opens.discard(goal)
-                match news:
-                    case Servers(number):
-                        self._servers[channel] = number
-                        self._opens.clear()
-                    case Acceptance(self._goal, accepted=False):
-                        self.result = Status.UNKNOWN, f"{channel.name} refused the goal"
-                    case End(self._goal, status, result):
-                        self.result = _judge(channel.name, status, result)
+                self._hear(channel, news)
+
+    def _hear(self, channel: ActionChannel, news: News) -> None:
+        match news:
+            case Servers(number):
+                self._servers[channel] = number
+                self._opens.clear()
+            case Acceptance(goal, accepted=False):
+                self._opens.discard(goal)
+                if goal == self._goal:
+                    self.result = Status.UNKNOWN, f"{channel.name} refused the goal"
+            case End(goal, status, result):
+                self._opens.discard(goal)
+                if goal == self._goal:
+                    self.result = _judge(channel.name, status, result)
 
     def _detect(self) -> None:
+        """Find the action's type, which the config leaves open, from its server's feedback topic."""
         feedback = f"{self._node.resolve_topic_name(self._config.server)}/_action/feedback"
-        for publisher in self._node.get_publishers_info_by_topic(feedback)[:1]:
-            kind = publisher.topic_type.removesuffix("_FeedbackMessage")
-            if kind in (PARALLEL_COMMAND, COMMAND):
-                self._type = kind
-                self._connect()
+        publishers = self._node.get_publishers_info_by_topic(feedback)
+        if not publishers:
+            return
+        kind = publishers[0].topic_type.removesuffix("_FeedbackMessage")
+        if kind in (PARALLEL_COMMAND, COMMAND):
+            self._type = kind
+            self._connect()
 
     def _connect(self) -> None:
         node = self._node
@@ -94,13 +107,18 @@ class GripperClient:
         position = config.closed if close else config.open
         if self._type == PARALLEL_COMMAND:
             effort = [config.force] if config.force else []
-            state = "sensor_msgs/msg/JointState"
-            return goal(
-                command=make(state, name=[config.joint], position=[position], effort=effort)
+            command = make(
+                "sensor_msgs/msg/JointState",
+                name=[config.joint],
+                position=[position],
+                effort=effort,
             )
+            return goal(command=command)
         if self._type == COMMAND:
-            command = "control_msgs/msg/GripperCommand"
-            return goal(command=make(command, position=position, max_effort=config.force))
+            command = make(
+                "control_msgs/msg/GripperCommand", position=position, max_effort=config.force
+            )
+            return goal(command=command)
         if not close:
             return find_type(FRANKA_MOVE).Goal(width=config.width, speed=_FRANKA_SPEED)
         # Any width passes, so that a size which was perceived wrongly does not abort a good grasp.
@@ -113,6 +131,7 @@ def _judge(server: str, status: Status, result: Any) -> Result:
     stalled = status is Status.ABORTED and getattr(result, "stalled", False)
     if stalled or (status is Status.SUCCEEDED and getattr(result, "success", True)):
         return Status.SUCCEEDED, ""
-    words = getattr(result, "error", "")
     ended = "was cancelled by another client" if status is Status.CANCELED else "failed"
-    return Status.UNKNOWN, f"the goal on {server} {ended}" + f": {words}" * bool(words)
+    message = f"the goal on {server} {ended}"
+    error = getattr(result, "error", "")
+    return Status.UNKNOWN, f"{message}: {error}" if error else message

@@ -33,12 +33,19 @@ from icarus_ros.ros.shared_clock import listen_to_shared_clock
 from icarus_ros.shipped import find_arm
 
 TICK_SECONDS = 0.02
+
 _QUIET_SECONDS = 3.0
+"""For so long after its start, the node does not warn of what it is waiting for."""
+
 _STOP_SECONDS = 3.0
+"""How long the arm is given to stop when the node shuts down."""
 
 
 class ArmNode(Node):  # type: ignore[misc]
-    """It offers `move` only once the robot is all there, so that an agent waits instead of failing."""
+    """The arm server's node.
+
+    It offers `move` only once the robot is all there, so that an agent waits instead of failing.
+    """
 
     def __init__(self, **options: Any) -> None:
         super().__init__("arm_server", **options)
@@ -63,6 +70,7 @@ class ArmNode(Node):  # type: ignore[misc]
         self._mover: Mover | None = None
         self._server: MoveServer | None = None
         self._awaited = ""
+        """What the node last warned that it is waiting for."""
         self._began = time.monotonic()
         self._path = self.create_publisher(Marker, "~/path", LATEST)
         self.create_subscription(String, robot.arm.description, self._hear_description, LATEST)
@@ -70,7 +78,8 @@ class ArmNode(Node):  # type: ignore[misc]
 
     def wind_down(self, spin_once: Callable[[], None]) -> None:
         """Stop the arm, and keep the grip."""
-        self._closing, deadline = True, time.monotonic() + _STOP_SECONDS
+        self._closing = True
+        deadline = time.monotonic() + _STOP_SECONDS
         try:
             while self._mover and self._mover.execution and time.monotonic() < deadline:
                 self._mover.execution.fail("the arm server is shutting down")
@@ -81,7 +90,7 @@ class ArmNode(Node):  # type: ignore[misc]
             spin_once()
 
     def _hear_description(self, message: String) -> None:
-        """A robot that is restarted may have been given another tool, or calibration."""
+        """Read the URDF, once. A robot that is restarted may have another tool, or calibration."""
         if self._arm is None:
             self._arm = Kinematics(message.data, self._config)
             self._urdf = message.data
@@ -104,6 +113,7 @@ class ArmNode(Node):  # type: ignore[misc]
                 self.get_logger().warning(f"waiting: {fault}")
 
     def _start_serving(self) -> None:
+        """Offer the preview, and then `move`. Raises `Fault` at the first thing that the robot lacks."""
         if self._arm is None:
             raise Fault(f"nothing has come on {self.resolve_topic_name(self._config.description)}")
         self._driver.positions([*self._arm.chain, self._config.gripper.joint])
@@ -143,13 +153,15 @@ class ArmNode(Node):  # type: ignore[misc]
         return result
 
     def _plan(self, mover: Mover, goal: MoveGoal) -> Plan:
+        """Plan a goal, and show its path. A refusal removes the last path, unless the arm is on it."""
         try:
             plan = mover.plan(goal)
         except IcarusError:
             if not mover.execution:
                 self._path.publish(path_marker(self._frame, []))
             raise
-        self._path.publish(path_marker(self._frame, [p for t in plan.trajectories for p in t.hand]))
+        points = [point for trajectory in plan.trajectories for point in trajectory.hand]
+        self._path.publish(path_marker(self._frame, points))
         return plan
 
     def _describe(self, plan: Plan) -> str:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
@@ -23,8 +23,17 @@ from icarus_ros.sim.controllers import ControllerGoal, GripperController, Trajec
 from icarus_ros.sim.simulator import Simulator
 
 
+class _ServedGoal(NamedTuple):
+    """A client's goal on a controller, how to cancel it there, and the future that awaits its end."""
+
+    handle: ServerGoalHandle
+    goal: ControllerGoal
+    cancel: Callable[[], None]
+    ended: Future
+
+
 class SimulatedControllers:
-    """Call `attend` after the physics has advanced."""
+    """The action servers and topics of a simulated arm. Call `attend` after the physics has advanced."""
 
     def __init__(self, node: Node, simulator: Simulator) -> None:
         model = simulator.arm.model
@@ -33,9 +42,7 @@ class SimulatedControllers:
         self._simulator = simulator
         self._arm = TrajectoryController(simulator)
         self._gripper = GripperController(simulator)
-        self._running: list[
-            tuple[ServerGoalHandle, ControllerGoal, Callable[[], None], Future]
-        ] = []
+        self._running: list[_ServedGoal] = []
         self._serve(
             TRAJECTORY,
             "arm_controller/follow_joint_trajectory",
@@ -62,7 +69,7 @@ class SimulatedControllers:
                 cancel()
             if goal.status:
                 ended.set_result(None)
-        self._running = [each for each in self._running if not each[3].done()]
+        self._running = [each for each in self._running if not each.ended.done()]
         if self._arm.active:
             self._publish_state()
 
@@ -115,7 +122,9 @@ class SimulatedControllers:
     async def _see_out(
         self, handle: ServerGoalHandle, goal: ControllerGoal, cancel: Callable[[], None]
     ) -> None:
-        self._running.append((handle, goal, cancel, ended := Future(executor=self._node.executor)))
+        """Wait until the controller has ended a goal, and end the client's goal likewise."""
+        ended = Future(executor=self._node.executor)
+        self._running.append(_ServedGoal(handle, goal, cancel, ended))
         await ended
         if goal.status is Status.SUCCEEDED:
             handle.succeed()
@@ -125,13 +134,13 @@ class SimulatedControllers:
             handle.abort()
 
     def _command(self, goal: Any) -> tuple[float, float]:
-        """Its position and its effort, which is 0 if it has none."""
+        """A gripper goal's position and its effort, which is 0 if it has none."""
         if self._fingers.action != PARALLEL_COMMAND:
             position = goal.command.position
             effort = goal.command.max_effort
         elif len(goal.command.position) == 1:
             position = goal.command.position[0]
-            effort = sum(goal.command.effort[:1])
+            effort = goal.command.effort[0] if len(goal.command.effort) else 0.0
         else:
             raise IcarusError("the command must have exactly one position")
         if not math.isfinite(position + effort):

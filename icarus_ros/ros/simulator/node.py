@@ -30,6 +30,7 @@ from icarus_ros.sim.world import MAX_SEED, load_world
 
 TICKS_PER_SECOND = 60
 TICKS_PER_FRAME = 3
+"""Percepts and joint states are published once in so many ticks."""
 
 RunUntil = Callable[[float], None]
 """Runs the simulator until a time, and publishes what is seen on the way."""
@@ -51,16 +52,16 @@ class SimulatorNode(Node):  # type: ignore[misc]
         )
         check_unknown(self)
         seed = world.seed if seed < 0 else seed
-        self.simulator = simulator = Simulator(world, seed, gui, camera, find_model(arm or "panda"))
+        self.simulator = Simulator(world, seed, gui, camera, find_model(arm or "panda"))
         self._ticks = 0
         self._clock_topic = self.create_publisher(ClockMessage, "/clock", 10)
         self._run_until = self._mount_camera(seed) if camera else self._mount_percepts()
         self._joints = self.create_publisher(JointState, "joint_states", 10)
-        self._servers = (
-            SimulatedControllers(self, simulator)
-            if arm
-            else MoveServer(self, "move", FRAME, simulator.prepare)
-        )
+        self._servers: SimulatedControllers | MoveServer
+        if arm:
+            self._servers = SimulatedControllers(self, self.simulator)
+        else:
+            self._servers = MoveServer(self, "move", FRAME, self.simulator.prepare)
         self.create_service(Trigger, "~/towers", self._tell_towers)
         if self.simulator.station:
             self._serve_station(self.simulator.station)
@@ -88,7 +89,8 @@ class SimulatorNode(Node):  # type: ignore[misc]
             return response
 
         def count(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-            response.success, response.message = True, json.dumps(station.starts)
+            response.success = True
+            response.message = json.dumps(station.starts)
             return response
 
         self.create_service(Trigger, "station/start", start)
@@ -134,7 +136,8 @@ class SimulatorNode(Node):  # type: ignore[misc]
         self._clock_topic.publish(ClockMessage(clock=time_message(make, simulator.time)))
 
     def _tell_towers(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        response.success, response.message = True, json.dumps(self.simulator.towers())
+        response.success = True
+        response.message = json.dumps(self.simulator.towers())
         return response
 
 

@@ -18,7 +18,7 @@ from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
 
 
 class ViewerNode(Node):  # type: ignore[misc]
-    """It only listens to the agent."""
+    """Serves the live page and publishes markers. It only listens to the agent."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__("viewer", **options)
@@ -30,24 +30,24 @@ class ViewerNode(Node):  # type: ignore[misc]
             self, "port", DEFAULT_PORT, "The page's port; 0 picks a free one.", (0, 65535)
         )
         check_unknown(self)
-        self._history = history = History(live=True)
+        self._history = History(live=True)
         self._server = PageServer(host, port)
-        self._server.history = history
+        self._server.history = self._history
         self._markers = self.create_publisher(MarkerArray, "markers", 1)
-        self.create_subscription(find_type(CYCLE), "agent/cycle", self._hear, STREAM, raw=True)
         self.create_subscription(
-            find_type(ATTEMPT),
-            "agent/attempts",
-            lambda m: history.add_attempt(read_attempt(m)),
-            HISTORY,
+            find_type(CYCLE), "agent/cycle", self._hear_cycle, STREAM, raw=True
         )
+        self.create_subscription(find_type(ATTEMPT), "agent/attempts", self._hear_attempt, HISTORY)
         Thread(target=self._server.serve_forever, daemon=True).start()
         self.get_logger().info(f"the page is at {self._server.url}")
 
     def wind_down(self, spin_once: Callable[[], None]) -> None:
         self._server.shutdown()
 
-    def _hear(self, cycle: bytes) -> None:
+    def _hear_attempt(self, message: Any) -> None:
+        self._history.add_attempt(read_attempt(message))
+
+    def _hear_cycle(self, cycle: bytes) -> None:
         self._history.add_cycle(cycle)
         if self._markers.get_subscription_count():
             self._markers.publish(markers(decode_cycle(cycle)))
