@@ -20,10 +20,14 @@ from rclpy.executors import ExternalShutdownException, MultiThreadedExecutor
 from icarus_ros.action import Move
 
 CLEARANCE = 0.10
+"""Metres above an object, or its target, from which the hand comes down."""
 
 
 class Arm:
-    """Each call returns when it is done, and raises `RuntimeError` with the reason if it fails."""
+    """Your robot's arm and gripper.
+
+    Each call returns when it is done, and raises `RuntimeError` with the reason if it fails.
+    """
 
     connected = False
 
@@ -36,8 +40,7 @@ class Arm:
 
     def go_to(self, pose: Pose, cancelled: Callable[[], bool]) -> None:
         """Put the fingertips at an upright object's centre. Stop early once `cancelled()`."""
-        p = pose.position
-        self._log(f"going to ({p.x:.3f}, {p.y:.3f}, {p.z:.3f})")
+        self._log(f"going to {show(pose)}")
         time.sleep(0.3)
 
     def draw_back(self, cancelled: Callable[[], bool]) -> None:
@@ -55,6 +58,23 @@ def above(pose: Pose) -> Pose:
     return raised
 
 
+def show(pose: Pose) -> str:
+    position = pose.position
+    return f"({position.x:.3f}, {position.y:.3f}, {position.z:.3f})"
+
+
+def steps_of(goal: Move.Goal, holding: bool) -> list[Pose | str]:
+    """The poses that the hand goes to, and between them what else it does."""
+    steps: list[Pose | str] = []
+    if not holding:
+        steps += ["open", above(goal.pose), goal.pose, "close", above(goal.pose)]
+    if goal.release:
+        steps += [above(goal.target), goal.target, "open", above(goal.target), "draw back"]
+    else:
+        steps.append(goal.target)
+    return steps
+
+
 def main() -> None:
     rclpy.init()
     node = rclpy.create_node("move_server")
@@ -63,31 +83,19 @@ def main() -> None:
 
     def consider(goal: Move.Goal) -> GoalResponse:
         if not arm.connected:
-            p = goal.target.position
             then = "release" if goal.release else "hold"
             node.get_logger().info(
-                f"no arm yet; would take {goal.object} to ({p.x:.3f}, {p.y:.3f}, {p.z:.3f}) and {then} it"
+                f"no arm yet; would take {goal.object} to {show(goal.target)} and {then} it"
             )
             return GoalResponse.REJECT
         reachable = arm.can_reach(goal.target) and (arm.holding or arm.can_reach(goal.pose))
-        return (
-            GoalResponse.ACCEPT
-            if reachable and busy.acquire(blocking=False)
-            else GoalResponse.REJECT
-        )
+        if reachable and busy.acquire(blocking=False):
+            return GoalResponse.ACCEPT
+        return GoalResponse.REJECT
 
     def execute(handle: Any) -> Move.Result:
-        goal = handle.request
-        steps = (
-            [] if arm.holding else ["open", above(goal.pose), goal.pose, "close", above(goal.pose)]
-        )
-        steps += (
-            [above(goal.target), goal.target, "open", above(goal.target), "draw back"]
-            if goal.release
-            else [goal.target]
-        )
         try:
-            for step in steps:
+            for step in steps_of(handle.request, arm.holding):
                 if step == "draw back":
                     arm.draw_back(lambda: handle.is_cancel_requested)
                 elif isinstance(step, str):

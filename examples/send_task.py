@@ -25,7 +25,7 @@ def main() -> None:
     rclpy.spin_until_future_complete(node, ended)
     result = ended.result().result
     print(f"{result.result}: {result.reason}")
-    sys.exit(result.result != "succeeded")
+    sys.exit(0 if result.result == "succeeded" else 1)
 
 
 if __name__ == "__main__":

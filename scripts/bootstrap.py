@@ -20,13 +20,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / ".build"
 VENV = BUILD / "venv"
-SOURCED = bool(os.environ.get("ROS_DISTRO")) and str(VENV) not in os.environ.get(
-    "AMENT_PREFIX_PATH", ""
-)
+
+_IN_OUR_ENVIRONMENT = str(VENV) in os.environ.get("AMENT_PREFIX_PATH", "")
+SOURCED = bool(os.environ.get("ROS_DISTRO")) and not _IN_OUR_ENVIRONMENT
+"""Whether the user has sourced a ROS 2 of their own."""
+
 # PyBullet has wheels for 3.10 and 3.11 only.
-PYTHONS = (
-    ("python3",) if SOURCED else ("python3.11", "python3.10", "python3.12", "python3.13", "python3")
-)
+_BEST_FIRST = ("python3.11", "python3.10", "python3.12", "python3.13", "python3")
+PYTHONS = ("python3",) if SOURCED else _BEST_FIRST
 
 
 def say(message: str) -> None:
@@ -40,18 +41,22 @@ def answer(python: str, code: str) -> str:
     return subprocess.run([python, "-c", code], capture_output=True, text=True).stdout.strip()
 
 
+def find_python() -> tuple[str, int] | None:
+    """The best Python that is installed, and its minor version."""
+    for python in PYTHONS:
+        minor = answer(python, "import sys; print(sys.version_info.minor)")
+        if minor in ("10", "11", "12", "13"):
+            return python, int(minor)
+    return None
+
+
 def check_prerequisites() -> tuple[str, int]:
     """The Python to use and its minor version. Exits, naming all that is missing, if any is."""
     if not SOURCED and platform.system() != "Linux":
         sys.exit(
             "setup: the ROS 2 wheels are for Linux. Source ROS 2 Jazzy, or try `pip install .`"
         )
-    minors = {
-        python: answer(python, "import sys; print(sys.version_info.minor)") for python in PYTHONS
-    }
-    python = next(
-        (name for name, minor in minors.items() if minor in ("10", "11", "12", "13")), None
-    )
+    python, minor = find_python() or (None, 0)
     missing = [
         f"{tool} (apt install {tool})" for tool in ("cmake", "g++") if not shutil.which(tool)
     ]
@@ -59,10 +64,10 @@ def check_prerequisites() -> tuple[str, int]:
         missing.append("Python 3.10 to 3.13, preferably 3.11")
     else:
         if not answer(python, "import ensurepip; print(1)"):
-            missing.append(f"the venv module (apt install python3.{minors[python]}-venv)")
+            missing.append(f"the venv module (apt install python3.{minor}-venv)")
         headers = answer(python, "import sysconfig; print(sysconfig.get_path('include'))")
         if not Path(headers, "Python.h").is_file():
-            missing.append(f"Python's headers (apt install python3.{minors[python]}-dev)")
+            missing.append(f"Python's headers (apt install python3.{minor}-dev)")
     if SOURCED and not shutil.which("colcon"):
         missing.append("colcon (apt install python3-colcon-common-extensions)")
     if SOURCED and python and not answer(python, "import coal, pinocchio; print(1)"):
@@ -71,10 +76,11 @@ def check_prerequisites() -> tuple[str, int]:
         )
     if missing or python is None:
         sys.exit("setup: please install " + "; ".join(missing))
-    return python, int(minors[python])
+    return python, minor
 
 
 def when_changed(name: str, inputs: Iterable[Path], action: Callable[[], None]) -> None:
+    """Do a step, unless it has been done before with the same inputs."""
     contents = b"".join(path.read_bytes() for path in sorted(inputs) if path.is_file())
     digest = hashlib.sha256(f"{ROOT} {SOURCED}".encode() + contents).hexdigest()
     stamp = BUILD / f"{name}.done"
@@ -104,18 +110,26 @@ def make_environment() -> None:
     say(f"installing into .build/ with Python 3.{minor} and {ros} (a minute or two)")
     if minor > 11 and not (SOURCED and answer(python, "import pybullet; print(1)")):
         say("PyBullet has no wheel for this Python and will be compiled: allow ten minutes more")
-    run(f"{python} -m venv {'--system-site-packages' * SOURCED} .build/venv")
+    options = "--system-site-packages" if SOURCED else ""
+    run(f"{python} -m venv {options} .build/venv")
     wanted = "-r requirements/runtime.txt -r requirements/planner.txt -r requirements/tools.txt"
     if not SOURCED:
-        wanted += " -r requirements/ros.txt" + " -c requirements/lock.txt" * (minor >= 11)
+        wanted += " -r requirements/ros.txt"
+        if minor >= 11:
+            wanted += " -c requirements/lock.txt"
     run(f".build/venv/bin/python -m pip install {wanted}")
     (VENV / "bin" / "icarus").symlink_to(ROOT / "bin" / "icarus")
-    lines = [f". {shlex.quote(str(VENV))}/bin/activate"]
     if not SOURCED:
         mend_wheels()
-        lines += [
-            f"export {kind}_PREFIX_PATH={shlex.quote(str(VENV))}" for kind in ("AMENT", "CMAKE")
-        ]
+    write_shell_files()
+
+
+def write_shell_files() -> None:
+    """`underlay.sh` sets up Python and ROS. `env.sh` adds our messages and our code."""
+    venv = shlex.quote(str(VENV))
+    lines = [f". {venv}/bin/activate"]
+    if not SOURCED:
+        lines += [f"export AMENT_PREFIX_PATH={venv}", f"export CMAKE_PREFIX_PATH={venv}"]
     (BUILD / "underlay.sh").write_text("\n".join(lines) + "\n")
     root = shlex.quote(str(ROOT))
     lines += [
@@ -151,15 +165,22 @@ def build_missing(package: Path) -> None:
         build(f"a stand-in for {package.name}", package)
 
 
+def wanted_stand_ins() -> list[Path]:
+    """The folders of the message packages that the command line asks for."""
+    if "--for-tests" in sys.argv:
+        pattern = "*/package.xml"
+    elif "--for-arm" in sys.argv:
+        pattern = "control_msgs/package.xml"
+    else:
+        return []
+    return [manifest.parent for manifest in sorted((ROOT / "test" / "interfaces").glob(pattern))]
+
+
 def main() -> None:
     when_changed("environment", (ROOT / "requirements").iterdir(), make_environment)
     definitions = [*(ROOT / "interfaces").rglob("*"), ROOT / "CMakeLists.txt", ROOT / "package.xml"]
     when_changed("messages", definitions, lambda: build("the messages", ROOT))
-    wanted = (
-        "*" if "--for-tests" in sys.argv else "control_msgs" if "--for-arm" in sys.argv else "none"
-    )
-    for manifest in sorted((ROOT / "test" / "interfaces").glob(f"{wanted}/package.xml")):
-        package = manifest.parent
+    for package in wanted_stand_ins():
         when_changed(package.name, package.rglob("*"), partial(build_missing, package))
 
 

@@ -19,6 +19,7 @@ from icarus_ros.learning.summary import summarise
 from icarus_ros.shipped import DATA
 
 NAMESPACE = f"/demo{os.getpid()}"
+ARMS = [path.stem for path in (DATA / "config" / "arms").iterdir()]
 
 
 def isolate() -> None:
@@ -62,9 +63,7 @@ def ask_for_towers() -> str:
 @click.option("--gui", is_flag=True, help="Open a PyBullet window.")
 @click.option(
     "--arm",
-    type=click.Choice(
-        [path.stem for path in (DATA / "config" / "arms").iterdir()], case_sensitive=False
-    ),
+    type=click.Choice(ARMS, case_sensitive=False),
     help="Simulate this arm's controllers, and drive them with the arm server.",
 )
 def demo(world: str, speed: float, gui: bool, arm: str | None) -> None:
@@ -73,10 +72,10 @@ def demo(world: str, speed: float, gui: bool, arm: str | None) -> None:
     os.environ["RCUTILS_CONSOLE_OUTPUT_FORMAT"] = "[{name}] {message}"
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "experience.sqlite"
-        simulator = start("simulator", world=world, speed=speed, gui=gui, arm=arm or "")
-        servers = (
-            [start("arm_server", arm=arm, use_sim_time=True), simulator] if arm else [simulator]
-        )
+        servers = [start("simulator", world=world, speed=speed, gui=gui, arm=arm or "")]
+        if arm:
+            # It goes first, so that it is stopped while the simulator still runs.
+            servers.insert(0, start("arm_server", arm=arm, use_sim_time=True))
         agent = start("agent", world=world, experience=str(file), exit_when_done=True)
         try:
             while all(process.poll() is None for process in (agent, *servers)):
