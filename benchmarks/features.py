@@ -77,7 +77,7 @@ class TrueRates(Estimates):
         return np.array([self.expect(None, row) for row in rows]).T
 
 
-def episode(seed, estimates, watch=lambda cycle: (), chooser=None):
+def episode(seed, estimates, observers=(), workers=(), chooser=None):
     """The blocks loaded, and the seconds taken."""
     agent = Agent(
         CompiledDomain(WORLD.mission.domain),
@@ -88,7 +88,7 @@ def episode(seed, estimates, watch=lambda cycle: (), chooser=None):
         chooser,
     )
     with closing(Simulator(WORLD, seed)) as simulator:
-        result = simulate(agent, WORLD.mission.task, simulator, watch)
+        result = simulate(agent, WORLD.mission.task, simulator, observers, workers)
     return max((len(t) - 1 for t in result.towers if t[0] == "pallet"), default=0), result.seconds
 
 
@@ -97,10 +97,24 @@ def sample(seed):
     episode(
         seed,
         Estimates(SETTINGS),
-        lambda cycle: attempts.extend(cycle.attempts) or (),
-        AtRandom(seed),
+        observers=[lambda cycle: attempts.extend(cycle.attempts)],
+        chooser=AtRandom(seed),
     )
     return [attempt for attempt in attempts if attempt.verdict in COUNTED]
+
+
+class Fitting:
+    """A worker that fits the models anew before each cycle that follows an attempt."""
+
+    def __init__(self, samples):
+        self._samples = samples
+
+    def attend(self, cycle):
+        self._samples.add(cycle.attempts)
+
+    def requests(self):
+        models = self._samples.refit()
+        return [Revise(models)] if models else []
 
 
 def series(seed, truth):
@@ -108,13 +122,9 @@ def series(seed, truth):
     (learner, samples) = estimate([], SETTINGS)
     counter = Estimates(SETTINGS)
     (decomposition,) = WORLD.mission.domain.decompositions
-
-    def fit(cycle):
-        samples.add(cycle.attempts)
-        return [Revise(models)] if not cycle.endings and (models := samples.refit()) else []
-
+    fitting = Fitting(samples)
     scores = {
-        "features": [episode(scene, learner, fit) for scene in scenes],
+        "features": [episode(scene, learner, workers=[fitting]) for scene in scenes],
         "plain counts": [episode(scene, counter) for scene in scenes],
         "true rates": [episode(scene, TrueRates(truth)) for scene in scenes[-SCORED:]],
     }

@@ -3,28 +3,25 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from icarus_ros.actuation.functions import Functions
 from icarus_ros.assembly import Assembly, Setup, safe_defaults
-from icarus_ros.bags.writer import BagWriter
 from icarus_ros.cognition.attempts import Actuator, Attempt, Cancel, Outcome, Start, Status
 from icarus_ros.cognition.cycle import (
     Assign,
     Cycle,
     Ending,
     Pause,
-    Quit,
-    Request,
     Result,
     Withdraw,
 )
 from icarus_ros.cognition.settings import make_settings
 from icarus_ros.errors import IcarusError, InputError, Place, Problem, refuse, unknown
-from icarus_ros.explanation.narration import Narrator
+from icarus_ros.explanation.narration import narrating
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain, parse_domain
 from icarus_ros.language.hands import has_arm
@@ -35,8 +32,9 @@ from icarus_ros.learning.experience import ORIGINS, REAL, Experience
 from icarus_ros.learning.jobs import RobotName, describe_job
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.ready_made import ReadyMade
-from icarus_ros.recall import Recall
-from icarus_ros.recording import Recording
+from icarus_ros.recall import MemoryOptions
+from icarus_ros.recording import RobotRecording
+from icarus_ros.runtime import Runtime
 from icarus_ros.shipped import find_domain
 
 __all__ = [
@@ -54,7 +52,7 @@ __all__ = [
     "Status",
 ]
 
-STOP_SECONDS = 2.0
+_CLOSING_PERIOD = 0.02
 _LOG = logging.getLogger("icarus_ros")
 
 
@@ -83,40 +81,31 @@ class Executive:
             raise refuse(Place("origin"), unknown("origin", origin, ORIGINS))
         self._domain = _read_domain(domain)
         self._clock = clock
-        self._actuator = _bind(actions, self._domain) if isinstance(actions, Mapping) else actions
+        actuator = _bind(actions, self._domain) if isinstance(actions, Mapping) else actions
         settings = safe_defaults(origin, make_settings(parameters), parameters)
+        job = describe_job(RobotName(name), self._domain, _read_facts(facts, self._domain))
         with ExitStack() as stack:
-            file = stack.enter_context(
-                Experience(Path(experience).expanduser() if experience else None)
+            path = Path(experience).expanduser() if experience else None
+            file = stack.enter_context(Experience(path))
+            memory = MemoryOptions(job, file.path if origin == REAL else None, forget)
+            setup = Setup(
+                self._domain, settings, origin, time.time_ns(), real_time=True, memory=memory
             )
-            job = describe_job(RobotName(name), self._domain, _read_facts(facts, self._domain))
-            beside = file.path if origin == REAL else None
-            self._recall = Recall(
-                beside, job, self._domain, forget, settings.dry_run, _LOG.info, _LOG.warning
-            )
-            stack.callback(self._recall.close)
-            bag = stack.enter_context(BagWriter(Path(record))) if record else None
-            setup = Setup(self._domain, settings, origin)
-            self._assembly = Assembly(
-                setup,
-                file,
-                time.time_ns(),
-                _LOG.error,
-                real_time=True,
-                recovered=self._recall.take_recovered(),
-            )
-            stack.callback(self._assembly.close)
+            assembly = stack.enter_context(closing(Assembly(setup, file, _LOG)))
+            agent = assembly.new_agent()
+            observers = [narrating(lambda level, line: _LOG.log(level, "%s", line))]
+            if record:
+                recording = RobotRecording(Path(record), agent, assembly.estimates, _LOG.error)
+                observers.append(stack.enter_context(closing(recording)))
             self._open: ExitStack | None = stack.pop_all()
-        self._agent = self._assembly.new_agent()
-        self._recording = bag and Recording(bag, self._agent, self._assembly.estimates, "")
-        self._percepts = ReadyMade(
-            PerceptionConfig("", has_arm=has_arm(self._domain)), settings.stale_after
+        perception = PerceptionConfig("", has_arm=has_arm(self._domain))
+        self._percepts = ReadyMade(perception, settings.stale_after)
+        self._recall = assembly.recall
+        self._runtime = Runtime(
+            agent, self._percepts, actuator, observers, [assembly], self._recall
         )
-        self._narrator = Narrator()
-        self._tasks = count(1)
-        self._task = ""
-        self._requests: list[Request] = []
-        self._last: Cycle | None = None
+        self._task_numbers = count(1)
+        self._task_id = ""
 
     def __enter__(self) -> "Executive":
         return self
@@ -127,7 +116,7 @@ class Executive:
     def run(self, perceive: Callable[[], Iterable[Percept] | None], **task: Any) -> Ending:
         """Give a task, and run cycles at the agent's `rate` until it ends."""
         name = self.assign(**task)
-        period = 1 / self._agent.settings.rate
+        period = 1 / self._runtime.agent.settings.rate
         try:
             while True:
                 due = time.monotonic() + period
@@ -143,12 +132,13 @@ class Executive:
 
     def assign(self, **task: Any) -> str:
         """Give a task, in place of the present one. Returns the name that its `Ending` will have."""
-        for key in sorted(task.keys() - set(TASK_KEYS)):
-            raise refuse(Place(key), unknown("field", key, TASK_KEYS))
+        strange = sorted(task.keys() - set(TASK_KEYS))
+        if strange:
+            raise refuse(Place(strange[0]), unknown("field", strange[0], TASK_KEYS))
         checked = make_task(self._domain, **task)
-        self._task = f"task-{next(self._tasks)}"
-        self._requests.append(Assign(self._task, checked))
-        return self._task
+        self._task_id = f"task-{next(self._task_numbers)}"
+        self._runtime.ask(Assign(self._task_id, checked))
+        return self._task_id
 
     def step(self, percepts: Iterable[Percept] | None) -> Cycle:
         """Run one cycle on the whole scene, or on the last one if there is nothing newer."""
@@ -156,19 +146,7 @@ class Executive:
         now = self._clock()
         if percepts is not None:
             self._percepts.take(map(Percept.with_floats, percepts), None, now)
-        requests = [*self._requests, *self._assembly.requests()]
-        self._requests = []
-        snapshot = self._percepts.snapshot(now)
-        cycle = self._last = self._recall.step(self._agent, self._actuator, snapshot, requests)
-        if recovered := self._recall.take_recovered():
-            self._assembly.recover(recovered)
-        self._percepts.notice(cycle)
-        self._assembly.attend(cycle)
-        for level, line in self._narrator.tell(cycle):
-            _LOG.log(level, "%s", line)
-        if self._recording:
-            self._recording(cycle)
-        return cycle
+        return self._runtime.tick(now)
 
     def tell(self, facts: str | Iterable[str]) -> None:
         """State beliefs of remembered concepts, or retract them with `(not ...)`, from the next cycle on.
@@ -176,40 +154,32 @@ class Executive:
         Returns once they are stored. If they cannot be, it raises `IcarusError` and changes nothing.
         """
         self._check_open()
+        assert self._recall
         self._recall.tell(_read_facts(facts, self._domain))
 
     def cancel(self) -> None:
         """Give up the task, from the next cycle on."""
-        self._requests.append(Withdraw(self._task))
+        self._runtime.ask(Withdraw(self._task_id))
 
     def pause(self) -> None:
         """Call off the action in flight and start none, from the next cycle on."""
-        self._requests.append(Pause("paused"))
+        self._runtime.ask(Pause("paused"))
 
     def resume(self) -> None:
-        self._requests.append(Pause(""))
+        self._runtime.ask(Pause(""))
 
     def why(self, question: str) -> str:
         """Why a concept or skill, such as `(on a b)`, did or did not hold or win in the last cycle."""
-        if self._last is None:
+        if self._runtime.last is None:
             raise IcarusError("no cycle has run yet")
-        return Explainer.of(self._agent, self._last).answer(question)
+        return Explainer.of(self._runtime.agent, self._runtime.last).answer(question)
 
     def close(self) -> None:
         if self._open is None:
             return
-        try:
-            self.cancel()
-            deadline = time.monotonic() + STOP_SECONDS
-            while self._agent.supervisor.moving and time.monotonic() < deadline:
-                self.step(None)
-                time.sleep(0.02)
-            self._requests.append(Quit())
-            self.step(None)
-        finally:
-            stack = self._open
+        with self._open:
             self._open = None
-            stack.close()
+            self._runtime.close(self._clock, lambda: time.sleep(_CLOSING_PERIOD))
 
     def _check_open(self) -> None:
         if self._open is None:
@@ -228,13 +198,11 @@ def _read_facts(facts: str | Iterable[str], domain: Domain) -> dict[Fact, bool]:
 
 def _bind(functions: Mapping[str, Callable[..., object]], domain: Domain) -> Actuator:
     actuator = Functions(functions)
-    if problems := [
-        Problem(
-            action.place,
-            f"no function is given for {action.name}",
-        )
+    problems = [
+        Problem(action.place, f"no function is given for {action.name}")
         for action in domain.actions
         if not callable(actuator.functions.get(action.name))
-    ]:
+    ]
+    if problems:
         raise InputError(*problems)
     return actuator

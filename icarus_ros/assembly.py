@@ -1,9 +1,7 @@
-"""The one place where a domain, its experience and a chooser become an agent.
+"""The one place where a domain, its experience, its memory and a chooser become an agent."""
 
-The node, `icarus run` and the Python interface all go through it.
-"""
-
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -20,8 +18,10 @@ from icarus_ros.learning.experience import NO_PHYSICS, REAL, Experience, Learned
 from icarus_ros.learning.experience_writer import ExperienceWriter
 from icarus_ros.learning.foreground import ForegroundLearner
 from icarus_ros.planning.planner import Planner
+from icarus_ros.recall import UNKNOWN, Log, MemoryOptions, Recall
 
-_SKETCHED_BATCH = 500
+_BATCH_WITHOUT_PHYSICS = 500
+"""Attempts that are stored at once, where they come too fast to be stored one by one."""
 
 
 class ModelLearner(Protocol):
@@ -43,7 +43,11 @@ class Setup:
     domain: Domain
     settings: Settings
     origin: str
+    seed: int
+    real_time: bool
+    """Whether to store, fit and plan in the background. Otherwise the `seed` repeats a run exactly."""
     expected: frozenset[str] = frozenset()
+    memory: MemoryOptions | None = None
 
 
 def safe_defaults(origin: str, settings: Settings, given: Iterable[str]) -> Settings:
@@ -52,68 +56,71 @@ def safe_defaults(origin: str, settings: Settings, given: Iterable[str]) -> Sett
 
 
 class Assembly:
-    """Agents that share their estimates and their chooser, and add to one experience file.
+    """All that an agent needs beside its cycle: its estimates, chooser, planner, learner and memory.
 
-    In `real_time`, storing, fitting and planning go on in the background. Otherwise they are done between
-    cycles, so that a `seed` repeats exactly. `report` is told of trouble with the file. The attempts that
-    were `recovered` from a crash are added to it first.
+    It is the `Worker` of a `Runtime`. Successive agents from one assembly share what they learn.
     """
 
-    def __init__(
-        self,
-        setup: Setup,
-        experience: Experience,
-        seed: int,
-        report: Callable[[str], object],
-        real_time: bool,
-        recovered: Iterable[Attempt] = (),
-    ) -> None:
+    def __init__(self, setup: Setup, experience: Experience, log: Log) -> None:
         self.setup = setup
+        self.recall: Recall | None = None
+        self.lost: list[Attempt] = []
+        """The attempts that an earlier run never saw the end of. It is for the caller to empty."""
         self._compiled = CompiledDomain(setup.domain)
-        writer = ExperienceWriter(experience, report)
-        writer.save(recovered)
-        self.estimates, samples = estimate_stored(experience, setup.origin, setup.settings)
-        self._stored = StoredChooser(setup.domain, setup.settings, experience, seed, setup.origin)
-        self._planner = Planner(real_time)
-        batch = _SKETCHED_BATCH if setup.origin == NO_PHYSICS else 1
-        self._learner: ModelLearner = (
-            BackgroundLearner(writer, samples, report)
-            if real_time
-            else ForegroundLearner(writer, samples, batch)
-        )
+        with ExitStack() as stack:
+            writer = ExperienceWriter(experience, log.error)
+            if setup.memory:
+                self.recall = Recall(setup.memory, setup.domain, setup.settings.dry_run, log)
+                stack.callback(self.recall.close)
+                writer.save(self._take_recovered())
+            self.estimates, samples = estimate_stored(experience, setup.origin, setup.settings)
+            self._chooser = StoredChooser(
+                setup.domain, setup.settings, experience, setup.seed, setup.origin
+            )
+            self._learner: ModelLearner
+            if setup.real_time:
+                self._learner = BackgroundLearner(writer, samples, log.error)
+            else:
+                batch = _BATCH_WITHOUT_PHYSICS if setup.origin == NO_PHYSICS else 1
+                self._learner = ForegroundLearner(writer, samples, batch)
+            stack.callback(self._learner.close)
+            self._planner = Planner(setup.real_time)
+            stack.callback(self._planner.close)
+            self._opened = stack.pop_all()
 
     def new_agent(self) -> Agent:
         """One for a new run, which knows all that the earlier ones have learned."""
         for revision in self._learner.revisions():
             self.estimates.revise(revision.models)
         setup = self.setup
-        chooser = self._stored.chooser
         return Agent(
             self._compiled,
             self.estimates,
             setup.settings,
             new_run_id(),
             setup.origin,
-            chooser,
+            self._chooser.chooser,
             setup.expected,
         )
 
     def attend(self, cycle: Cycle) -> None:
         """Keep what a cycle has taught, and start or stop the planner as it wants."""
         self._planner.attend(cycle.plan_wanted)
-        if (learned := self._stored.news()) or cycle.attempts:
-            self._learner.keep(cycle.attempts, self._stored.name, learned)
-
-    def recover(self, attempts: Iterable[Attempt]) -> None:
-        """Store the attempts that another run has lost, if they are found after this one began."""
-        lost = [attempt for attempt in attempts if attempt.verdict is Verdict.LOST]
-        self._learner.keep(lost, self._stored.name, ())
+        # Memory that another agent had at first may bring that agent's lost attempts with it.
+        lost = [each for each in self._take_recovered() if each.verdict is Verdict.LOST]
+        learned = self._chooser.news()
+        if learned or lost or cycle.attempts:
+            self._learner.keep([*lost, *cycle.attempts], self._chooser.name, learned)
 
     def requests(self) -> list[Request]:
-        """For the next cycle: the models that have been fitted since the last, and a plan if one is found."""
+        """The models that have been fitted since the last cycle, and a plan if one is found."""
         return [*self._learner.revisions(), *self._planner.answers()]
 
     def close(self) -> None:
-        """Wait until all is stored. The experience file stays open."""
-        self._planner.close()
-        self._learner.close()
+        """Wait until all is stored, and let another agent have the memory. The experience stays open."""
+        self._opened.close()
+
+    def _take_recovered(self) -> list[Attempt]:
+        recovered = self.recall.take_recovered() if self.recall else []
+        self.lost += [attempt for attempt in recovered if attempt.reason == UNKNOWN]
+        return recovered

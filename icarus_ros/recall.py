@@ -1,19 +1,16 @@
-"""Runs an agent's cycles so that its memory is its job's own, and is stored before it is relied on.
+"""Keeps an agent's memory its job's own, and stores it before it is relied on."""
 
-The node and the Python interface both go through it.
-"""
-
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.attempts import Actuator, Attempt, Cancel, Outcome, Start, Status
-from icarus_ros.cognition.cycle import Cycle, Hold, Recalled, Request, Snapshot, Tell
-from icarus_ros.cognition.execution.supervisor import CUT_SHORT
+from icarus_ros.cognition.attempts import Attempt
+from icarus_ros.cognition.cycle import Cycle, Hold, Recalled, Request, Tell
+from icarus_ros.cognition.execution.unsure_steps import CUT_SHORT
 from icarus_ros.cognition.memory import AgentMemory, UnsureStep
-from icarus_ros.cognition.selection.search import Allowance, unlimited
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain, Fact, Literal
 from icarus_ros.learning.jobs import Job
@@ -21,10 +18,28 @@ from icarus_ros.learning.memory_claim import MemoryClaim, Taken
 from icarus_ros.learning.memory_file import StoredMemory
 from icarus_ros.learning.memory_format_1 import unsure_steps
 from icarus_ros.learning.memory_writer import MemoryWriter
-from icarus_ros.perception.hands import with_hands
 
 UNKNOWN = f"{CUT_SHORT}, so its outcome is unknown"
 _SHOWN = 30
+
+
+class Log(Protocol):
+    """A node's logger, or Python's."""
+
+    def info(self, line: str, /) -> object: ...
+
+    def warning(self, line: str, /) -> object: ...
+
+    def error(self, line: str, /) -> object: ...
+
+
+@dataclass(frozen=True)
+class MemoryOptions:
+    """Whose memory it is, the experience file `beside` which it is kept, and whether to start afresh."""
+
+    job: Job
+    beside: Path | None
+    forget: bool
 
 
 @dataclass(frozen=True)
@@ -36,28 +51,23 @@ class _Offer:
 
 
 class Recall:
-    """The keeper of one job's memory. With no `experience` file nothing is stored, nor in a dry run.
+    """The keeper of one job's memory. With no experience file nothing is stored, nor in a dry run.
 
-    `say` and `warn` are the log. Raises `InputError` if the memory is damaged, or may be another job's.
+    The `Runtime` calls `requests` before each cycle, and `store` after it. Making one raises `InputError`
+    if the memory is damaged, or may be another job's.
     """
 
-    def __init__(
-        self,
-        experience: Path | None,
-        job: Job,
-        domain: Domain,
-        forget: bool,
-        dry_run: bool,
-        say: Callable[[str], object],
-        warn: Callable[[str], object],
-    ) -> None:
+    def __init__(self, options: MemoryOptions, domain: Domain, dry_run: bool, log: Log) -> None:
+        job = options.job
         self._job = job
         self._domain = domain
-        self._forget = forget
-        self._say = say
-        self._warn = warn
-        self._claim = MemoryClaim(experience, job, domain, forget, warn) if experience else None
-        self._writer = MemoryWriter(self._claim.path, warn) if self._claim and not dry_run else None
+        self._forget = options.forget
+        self._log = log
+        self._claim: MemoryClaim | None = None
+        self._writer: MemoryWriter | None = None
+        if options.beside:
+            self._claim = MemoryClaim(options.beside, job, domain, options.forget, log.warning)
+            self._writer = None if dry_run else MemoryWriter(self._claim.path, log.warning)
         self._left: StoredMemory | None = None
         """What the last run left."""
         self._out_of_reach = ""
@@ -67,17 +77,18 @@ class Recall:
         self._memory: StoredMemory | None = None
         """The agent's, as of its last cycle, less the step in flight. None until it is recalled."""
         self._at_stake: tuple[UnsureStep, ...] = ()
+        # Facts that the user tells pass through these four lists, in this order.
         self._offered: list[_Offer] = []
         self._being_stored: list[_Offer] = []
         self._stored: list[_Offer] = []
+        self._told: list[_Offer] = []
         self._requests: list[Request] = []
-        self._unsent: list[Outcome] = []
         try:
             self._open()
         except Taken as error:
             self._out_of_reach = str(error)
             if job.concepts:
-                warn(str(error))
+                log.warning(str(error))
         if not job.robot.simulated:
             self.enter_world("", 0.0)
 
@@ -103,7 +114,7 @@ class Recall:
         return recovered
 
     def offer(self, facts: Mapping[Fact, bool]) -> Future[None]:
-        """Tell the agent some facts once they are stored. A later `step` answers, or refuses them."""
+        """Tell the agent some facts once they are stored. A later cycle answers, or refuses them."""
         if self.needs_world:
             raise IcarusError("the simulation has not started")
         self._reopen()
@@ -119,47 +130,29 @@ class Recall:
         if answer.done():
             answer.result()
 
-    def step(
-        self,
-        agent: Agent,
-        actuator: Actuator,
-        snapshot: Snapshot,
-        requests: Iterable[Request],
-        allowance: Allowance = unlimited,
-    ) -> Cycle:
-        """Run one cycle: send its cancels, store its memory, and only then send its goal.
-
-        While a goal is out the disk is never waited for, since the next cycle may have to cancel it.
-        """
-        if not agent.supervisor.moving:
+    def requests(self, agent: Agent, wait: bool) -> list[Request]:
+        """What the agent must hear in its next cycle. `wait` says whether there is time for the disk."""
+        if wait:
             self._reopen()
         if self._offered or self._being_stored:
-            self._store(wait=not agent.supervisor.moving)
-        told = self._stored
+            self._store(wait)
+        self._told += self._stored
+        requests = [*self._requests, *(Tell(offer.facts) for offer in self._stored)]
         self._stored = []
-        own = [*self._requests, *(Tell(offer.facts) for offer in told)]
         self._requests = []
-        if (hold := self._why_hold(agent)) != agent.held:
-            own.append(Hold(hold))
-        reports = [*self._unsent, *actuator.drain()]
-        self._unsent = []
-        cycle = agent.step(
-            with_hands(snapshot, agent.compiled.domain), reports, [*own, *requests], allowance
-        )
-        for command in cycle.commands:
-            if isinstance(command, Cancel):
-                actuator.submit(command)
-        starts = [command for command in cycle.commands if isinstance(command, Start)]
+        hold = self.why_hold(agent)
+        if hold != agent.executor.held:
+            requests.append(Hold(hold))
+        return requests
+
+    def store(self, cycle: Cycle, wait: bool) -> None:
+        """Write memory as a cycle has left it, and answer those whose facts that cycle has heard."""
         self._note(cycle)
-        self._store(wait=bool(starts) or not agent.supervisor.moving)
-        for start in starts:
-            if hold := self._why_hold(agent):
-                self._unsent.append(Outcome(start.attempt, Status.UNSENT, hold))
-            else:
-                actuator.submit(start)
+        self._store(wait)
+        told = self._told
+        self._told = []
         for offer in told:
             offer.answer.set_result(None)
-        return cycle
 
     def close(self) -> None:
         """Store what is left, and let another agent have the memory."""
@@ -169,8 +162,8 @@ class Recall:
         if self._claim:
             self._claim.release()
 
-    def _why_hold(self, agent: Agent) -> str:
-        """Nothing depends on the memory of a domain that remembers nothing."""
+    def why_hold(self, agent: Agent) -> str:
+        """Why the agent must start nothing. A domain that remembers nothing is never held."""
         return self.trouble if agent.compiled.domain.remembered else ""
 
     def _open(self) -> None:
@@ -181,7 +174,7 @@ class Recall:
             lost = [replace(attempt, reason=UNKNOWN) for attempt in self._left.in_flight]
             self._recovered = [*self._left.ended, *lost]
             for attempt in lost:
-                self._warn(f"{attempt.step} is lost: {UNKNOWN}")
+                self._log.warning(f"{attempt.step} is lost: {UNKNOWN}")
 
     def _reopen(self) -> None:
         """Take up the memory if the agent that had it has closed."""
@@ -206,13 +199,13 @@ class Recall:
             left = StoredMemory(job)
         elif self._claim and (left.facts or job.concepts):
             listed = _listed(left.facts)
-            self._say(
+            self._log.info(
                 f"remembering {listed} from {self._claim.path}; the parameter forget starts afresh"
             )
         facts = left.facts | {fact for fact in job.facts if fact[0] not in left.concepts}
         unsure = left.unsure if left.job else unsure_steps(left, self._domain)
         for step in unsure:
-            self._warn(str(step))
+            self._log.warning(str(step))
         if left.job and not job.facts:  # A start that gives no facts does not make it another job.
             job = replace(job, facts=left.job.facts)
         self._memory = StoredMemory(job, world, now, left.concepts | job.concepts, facts, unsure)
@@ -233,7 +226,7 @@ class Recall:
             concepts=concepts,
             facts=cycle.remembered,
             unsure=cycle.unsure,
-            in_flight=cycle.in_flight,
+            in_flight=tuple(each.unjudged for each in cycle.activities if each.unjudged),
             ended=cycle.attempts or self._memory.ended,
         )
 
@@ -271,5 +264,6 @@ class Recall:
 
 def _listed(facts: Iterable[Fact]) -> str:
     texts = sorted(str(Literal(*fact)) for fact in facts)
-    more = " ..." if len(texts) > _SHOWN else ""
-    return " ".join(texts[:_SHOWN]) + more or "nothing"
+    if len(texts) > _SHOWN:
+        texts[_SHOWN:] = ["..."]
+    return " ".join(texts) if texts else "nothing"

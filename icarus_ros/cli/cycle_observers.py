@@ -1,15 +1,12 @@
 """What `icarus run` does with each cycle besides running it."""
 
-from collections.abc import Callable
-
 import click
 
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.explanation.narration import Narrator
+from icarus_ros.runtime import Observer
 from icarus_ros.sim.film import Film
 from icarus_ros.sim.simulator import Simulator
-
-Observer = Callable[[Cycle], None]
 
 
 def logging() -> Observer:
@@ -23,6 +20,8 @@ def logging() -> Observer:
 
 
 def filming(film: Film, simulator: Simulator) -> Observer:
-    return lambda cycle: film.shoot(
-        simulator, "  >  ".join(filter(None, [cycle.skill, cycle.step])) or cycle.idle
-    )
+    def shoot(cycle: Cycle) -> None:
+        doing = "  >  ".join(part for part in (cycle.skill, cycle.step) if part)
+        film.shoot(simulator, doing or cycle.idle)
+
+    return shoot

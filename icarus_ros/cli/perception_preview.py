@@ -63,9 +63,9 @@ def preview(bag: Bag, config: Path, domain: Domain | None) -> bool:
 def _notice_arm(perceiver: Perceiver, rerun: Rerun, recorded: Message) -> None:
     """An agent's own cycle tells where its arm was at work, and so what that hid."""
     with suppress(IcarusError):  # Raw perception can be shown without it.
-        cycle = rerun.follow(recorded)
-        if cycle:
-            perceiver.notice(cycle)
+        replayed = rerun.follow(recorded)
+        if replayed:
+            perceiver.notice(replayed.cycle)
 
 
 class _TopicNames:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
@@ -11,13 +12,23 @@ from icarus_ros.bags.reader import Bag
 from icarus_ros.cli.perception_preview import preview
 from icarus_ros.cli.tables import print_losses
 from icarus_ros.errors import Place, refuse
-from icarus_ros.explanation.narration import decisions
 from icarus_ros.language.domain import load_domain
 from icarus_ros.learning.experience import Experience
 from icarus_ros.messages.conversion import CYCLE
 from icarus_ros.replay.difference import describe
 from icarus_ros.replay.rerun import Rerun, Unreadable, WhatIf
 from icarus_ros.shipped import find_domain
+
+
+@dataclass
+class _Counts:
+    """Of a bag's cycles, and of the decisions in those that were replayed."""
+
+    total: int = 0
+    replayed: int = 0
+    differing: int = 0
+    unusable: int = 0
+    decisions: int = 0
 
 
 @click.command()
@@ -66,47 +77,48 @@ def replay(
 
 def _compare(bag: Bag, what_if: WhatIf, show: int) -> int:
     reruns: dict[str, Rerun] = defaultdict(lambda: Rerun(what_if))
-    total = replayed = decided = differing = unusable = 0
+    counts = _Counts()
     shown: list[str] = []
     messages = bag.read(lambda topic: topic.type == CYCLE, lambda message: message)
     for _, _, message in tqdm(messages, unit=" cycles", leave=False, disable=None):
-        total += 1
+        counts.total += 1
         try:
-            cycle = reruns[message.run].follow(message)
+            again = reruns[message.run].follow(message)
         except Unreadable as error:
             bag.losses[f"{bag.path}: a recorded cycle is unusable: {error}"] += 1
-            unusable += 1
+            counts.unusable += 1
             continue
-        if cycle is None:
+        if again is None:
             continue
-        replayed = replayed + 1
-        decided = decided + len(message.decisions)
-        if decisions(cycle) != message.decisions:
-            differing += 1
-            lines = describe(message, cycle)
-            if show and not (shown and not message.decisions and lines[2:] == shown[2:]):
-                run = f" of run {list(reruns).index(message.run) + 1}"
-                click.echo(
-                    f"cycle {cycle.number}{run}, at {cycle.snapshot.time:.1f} s\n  "
-                    + "\n  ".join(lines)
-                )
-                show = show - 1
-                shown = lines
+        counts.replayed += 1
+        counts.decisions += len(message.decisions)
+        if again.agrees:
+            continue
+        counts.differing += 1
+        lines = describe(message, again.cycle)
+        # An agent that was put back goes its own way again in each cycle, for the same reasons.
+        repeats = bool(shown) and not message.decisions and lines[2:] == shown[2:]
+        if show and not repeats:
+            run = list(reruns).index(message.run) + 1
+            heading = f"cycle {message.number} of run {run}, at {again.cycle.snapshot.time:.1f} s"
+            click.echo("\n  ".join([heading, *lines]))
+            show -= 1
+            shown = lines
     print_losses(bag.losses)
-    if not total:
-        raise refuse(
-            Place(str(bag.path)),
-            f"it has no cycles (for raw perception, give --config); {bag.describe_topics()}",
-        )
-    if not replayed:
-        raise refuse(
-            Place(str(bag.path)),
-            f"none of its {total} cycles follows a checkpoint; record for longer",
-        )
-    verdict = f"{differing} cycles differ" if differing else "no decision differs"
-    click.echo(f"replayed {replayed} cycles with {decided} decisions: {verdict}")
-    if replayed < total:
-        click.echo(
-            f"passed over {total - replayed} cycles before which the agent's state is not known"
-        )
-    return differing + unusable
+    _summarise(bag, counts)
+    return counts.differing + counts.unusable
+
+
+def _summarise(bag: Bag, counts: _Counts) -> None:
+    place = Place(str(bag.path))
+    if not counts.total:
+        cause = f"it has no cycles (for raw perception, give --config); {bag.describe_topics()}"
+        raise refuse(place, cause)
+    if not counts.replayed:
+        cause = f"none of its {counts.total} cycles follows a checkpoint; record for longer"
+        raise refuse(place, cause)
+    verdict = f"{counts.differing} cycles differ" if counts.differing else "no decision differs"
+    click.echo(f"replayed {counts.replayed} cycles with {counts.decisions} decisions: {verdict}")
+    passed_over = counts.total - counts.replayed
+    if passed_over:
+        click.echo(f"passed over {passed_over} cycles before which the agent's state is not known")

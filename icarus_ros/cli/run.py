@@ -2,7 +2,6 @@
 
 import json
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 
 import click
@@ -16,6 +15,7 @@ from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.learning.experience import Experience
 from icarus_ros.learning.summary import summarise
 from icarus_ros.recording import Recording
+from icarus_ros.runtime import Observer
 from icarus_ros.sim.actuator import AnySimulator
 from icarus_ros.sim.episode import EpisodeResult
 from icarus_ros.sim.episodes import Episodes, Observers
@@ -85,7 +85,9 @@ def run(
     """
     if no_physics and (camera or video):
         raise click.UsageError("--camera and --video need physics")
-    world, task = open_world(name, [*settings, *([f"learner={learner}"] if learner else [])])
+    if learner:
+        settings += (f"learner={learner}",)
+    world, task = open_world(name, settings)
     if (camera or video) and not world.has_arm:
         raise click.UsageError("--camera and --video need a world with `towers`")
     if camera and world.furnishings:
@@ -96,29 +98,29 @@ def run(
 
     def make_observers(agent: Agent, simulator: AnySimulator) -> Observers:
         recording = Recording(bag, agent, series.estimates, FRAME) if bag else None
-        watchers: list[cycle_observers.Observer] = [recording] if recording else []
-        watchers += [] if quiet else [cycle_observers.logging()]
-        watchers += (
-            [cycle_observers.filming(film, simulator)]
-            if film and isinstance(simulator, Simulator)
-            else []
-        )
-        return Observers(watchers, recording.tap if recording else None)
+        of_cycles: list[Observer] = []
+        if recording:
+            of_cycles.append(recording)
+        if not quiet:
+            of_cycles.append(cycle_observers.logging())
+        if film and isinstance(simulator, Simulator):
+            of_cycles.append(cycle_observers.filming(film, simulator))
+        return Observers(of_cycles, recording.tap if recording else None)
 
     with Experience(experience) as file, BagWriter(record) if record else nullcontext() as bag:
-        series = Episodes(world, task, file, first, not no_physics, partial(click.echo, err=True))
+        series = Episodes(world, task, file, first, not no_physics)
         try:
             for number in range(first, first + episodes):
                 episode = series.episode(number, camera, make_observers)
                 achieved &= episode.achieved
-                click.echo(
-                    _as_json(episode, no_physics)
-                    if as_json
-                    else _in_words(episode, number, no_physics)
-                )
+                if as_json:
+                    click.echo(_as_json(episode, no_physics))
+                else:
+                    click.echo(_in_words(episode, number, no_physics))
         finally:
             series.save()
-        if not as_json and (summaries := summarise(file)):
+        summaries = [] if as_json else summarise(file)
+        if summaries:
             click.echo()
             print_summaries(summaries)
     if film:
@@ -134,15 +136,19 @@ def _as_json(episode: EpisodeResult, no_physics: bool) -> str:
         "towers": episode.towers,
         "steps": episode.steps,
     }
-    fields |= {} if episode.achieved else {"reason": episode.reason}
-    return json.dumps(fields | ({"physics": False} if no_physics else {}))
+    if not episode.achieved:
+        fields["reason"] = episode.reason
+    if no_physics:
+        fields["physics"] = False
+    return json.dumps(fields)
 
 
 def _in_words(episode: EpisodeResult, seed: int, no_physics: bool) -> str:
-    label = f"seed {seed}" + " (no physics)" * no_physics
+    label = f"seed {seed} (no physics)" if no_physics else f"seed {seed}"
     towers = " ".join(f"[{' '.join(tower)}]" for tower in episode.towers)
     line = f"{episode.attempts} attempts, {episode.seconds:.1f} s"
-    line += f"; towers, bottom first: {towers}" if episode.towers else ""
+    if episode.towers:
+        line += f"; towers, bottom first: {towers}"
     if episode.achieved:
         return f"{label}: achieved in {line}"
     return f"{label}: not achieved in {line}; {episode.reason}"

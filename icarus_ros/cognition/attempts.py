@@ -15,7 +15,7 @@ from icarus_ros.language.percepts import Percept
 class Start:
     """Begin an attempt: send `action` with these arguments.
 
-    `objects` are the step's percepts, and `handled` names those that it grasps or lets go of. It may
+    `objects` are the step's percepts, and `handled` names those that it takes up or puts down. It may
     take `deadline` seconds. `scene` has all that the agent knew of when it began.
     """
 
@@ -31,10 +31,11 @@ class Start:
 
 @dataclass(frozen=True)
 class Cancel:
-    """Call off an attempt."""
+    """Call off an attempt at a `step`."""
 
     attempt: str
     reason: str
+    step: str = ""
 
 
 Command = Start | Cancel

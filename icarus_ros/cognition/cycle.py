@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
-from icarus_ros.cognition.attempts import Attempt, Command, Report, Start
+from icarus_ros.cognition.attempts import Attempt, Cancel, Command, Report, Start
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.trees import Candidate
-from icarus_ros.language.model import Domain, Fact
+from icarus_ros.language.model import WAIT, Domain, Fact
 from icarus_ros.language.task import Task
 
 
@@ -146,21 +146,23 @@ class Ending:
     seconds: float
 
 
+class ActivityReport(NamedTuple):
+    """One thing that the agent is doing at the end of a cycle."""
+
+    skill: str
+    """The top-level skill. It is empty for a step that has outlasted its tree."""
+    done: tuple[str, ...]
+    """The steps that have succeeded."""
+    resources: frozenset[str]
+    step: Start | None = None
+    """The step in flight."""
+    unjudged: Attempt | None = None
+    """That step's attempt, until it has a verdict."""
+
+
 @dataclass(frozen=True)
 class Cycle:
-    """One cycle: its inputs, its commands, and the reasons for them.
-
-    `step` is the attempt in flight. `running` is what remains of the tree being carried out, and
-    `done` lists the steps before that. While a step is in flight, `running` and `candidates` are
-    what would follow its success, in the `foreseen` state. Otherwise `chosen` is the chooser's
-    pick, if it made one.
-    `cut` says why the first candidate is not proven the best.
-    `allowed` is how many expansions the search had when it was paused, if it was.
-    `idle` is the reason for doing nothing. `waits` are those that it began, which need no command;
-    `step` is a wait only if nothing else is in flight. `in_flight` has every attempt that has no verdict.
-    `withheld` is what it would have started, but for a dry run. `unsure` has the steps that may have
-    worked, and `at_stake` is the one in flight, if a crash would add it to them.
-    """
+    """One cycle: its inputs, what it decided, and the reasons for that."""
 
     number: int
     snapshot: Snapshot
@@ -169,23 +171,65 @@ class Cycle:
     beliefs: Beliefs
     rewards: Rewards
     task: str
-    commands: tuple[Command, ...]
+
     attempts: tuple[Attempt, ...]
+    """Those that have got their verdicts."""
+    cancels: tuple[Cancel, ...]
+    started: Start | None
+    """The action or wait that it began."""
+    withheld: Start | None
+    """What it would have begun, but for a dry run."""
     endings: tuple[Ending, ...]
-    step: str
-    skill: str = ""
-    done: tuple[str, ...] = ()
-    running: Candidate | None = None
-    chosen: Candidate | None = None
-    candidates: tuple[Candidate, ...] = ()
-    allowed: int | None = None
-    cut: str = ""
-    idle: str = ""
-    waits: tuple[Start, ...] = ()
-    withheld: Start | None = None
-    foreseen: Beliefs | None = None
-    in_flight: tuple[Attempt, ...] = ()
-    remembered: frozenset[Fact] = frozenset()
-    unsure: tuple[UnsureStep, ...] = ()
-    at_stake: UnsureStep | None = None
-    plan_wanted: PlanWanted | None = None
+    idle: str
+    """The reason for doing nothing."""
+    activities: tuple[ActivityReport, ...]
+
+    running: Candidate | None
+    """What remains of the tree being carried out."""
+    chosen: Candidate | None
+    """The chooser's pick, if it made one."""
+    candidates: tuple[Candidate, ...]
+    foreseen: Beliefs | None
+    """The state after the step in flight, if `running` and `candidates` are what would follow that."""
+    cut: str
+    """Why the first candidate is not proven the best."""
+    allowed: int | None
+    """How many expansions the search had when it was paused, if it was."""
+    plan_wanted: PlanWanted | None
+
+    remembered: frozenset[Fact]
+    unsure: tuple[UnsureStep, ...]
+    """The steps that may have worked."""
+    at_stake: UnsureStep | None
+    """The step in flight, if a crash would add it to those."""
+
+    @property
+    def goal(self) -> Start | None:
+        """What it began, if that must be sent to a server. A wait is the agent's own."""
+        return self.started if self.started and self.started.action != WAIT else None
+
+    @property
+    def commands(self) -> tuple[Command, ...]:
+        """All that the actuator is given."""
+        return (*self.cancels, self.goal) if self.goal else self.cancels
+
+    @property
+    def step(self) -> str:
+        """The action in flight, or else the first wait."""
+        return next((each.step.step for each in self.activities if each.step), "")
+
+    @property
+    def foremost(self) -> ActivityReport:
+        """The activity to show where there is room for only one. It is blank if there is none."""
+        return next((each for each in self.activities if each.skill), _NO_ACTIVITY)
+
+    @property
+    def skill(self) -> str:
+        return self.foremost.skill
+
+    def activity_of(self, attempt: str) -> ActivityReport:
+        """The one in which an attempt is in flight."""
+        return next(each for each in self.activities if each.step and each.step.attempt == attempt)
+
+
+_NO_ACTIVITY = ActivityReport("", (), frozenset())

@@ -84,6 +84,11 @@ class Settings:
     )
     plan_memory: int = _setting(1000, "Megabytes that the planner may use.", 50, 10**6)
 
+    @property
+    def confirm_seconds(self) -> float:
+        """A time that `confirm_frames` successive cycles span, and one fewer do not."""
+        return (self.confirm_frames - 1.5) / self.rate
+
     def __post_init__(self) -> None:
         if self.learner not in LEARNERS:
             raise refuse(Place("learner"), unknown("learner", self.learner, LEARNERS))

@@ -1,14 +1,14 @@
 """Cycles in words, for a person reading the log."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
-from icarus_ros.cognition.attempts import Cancel, Start, Verdict
-from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Result
+from icarus_ros.cognition.attempts import Attempt, Verdict
+from icarus_ros.cognition.cycle import Assign, Cycle, Result
+from icarus_ros.cognition.recorded_decisions import Cancelled, Decided, Ended, Judged, Started
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.trees import PLAN, Candidate
-from icarus_ros.language.expressions import Value
 from icarus_ros.language.text import fold
 
 QUIET_SECONDS = 0.5
@@ -17,40 +17,57 @@ SHOWN_OBJECTS = 8
 SHOWN_STEPS = 20
 
 
+class _Sighting(NamedTuple):
+    """An unseen object's state in words, and since when it has been in that."""
+
+    state: str
+    since: float
+
+
+class _Told(NamedTuple):
+    """The state that was last told of an unseen object, and the name that it was told under."""
+
+    state: str
+    name: str
+
+
 class StateChanges:
     """Finds the objects that have been hidden or missing for `lasting` seconds, and what came of them."""
 
     def __init__(self, lasting: float) -> None:
         self._lasting = lasting
         self._last = Scene({})
-        self._since: dict[str, tuple[str, float]] = {}
-        self._told: dict[str, tuple[str, str]] = {}
+        self._unseen: dict[str, _Sighting] = {}
+        self._told: dict[str, _Told] = {}
 
     def update(self, scene: Scene, now: float) -> list[str]:
         """What has changed, as in `b is hidden (under a)`."""
-        last = self._last
+        changes = [*self._gone_at_once(scene), *self._no_longer_unseen(scene)]
         self._last = scene
-        left = [] if last.objects == scene.objects else [p.name for p in last.percepts()]
-        changes = [
-            f"{name} is gone"
-            for name in left
-            if not (fold(name) in scene or fold(name) in self._told)
-        ]
-        for key in sorted(self._told.keys() - scene.unseen.keys()):
-            changes.append(
-                f"{self._told.pop(key)[1]} is {'seen again' if key in scene else 'gone'}"
-            )
-        states = {key: str(state) for key, state in scene.unseen.items()}
-        self._since = {
-            key: old if (old := self._since.get(key)) and old[0] == state else (state, now)
-            for key, state in states.items()
-        }
-        for key, (state, since) in sorted(self._since.items()):
-            news = state, scene.spell(key)
-            if abs(now - since) >= self._lasting and self._told.get(key) != news:
+        before = self._unseen
+        self._unseen = {}
+        for key, unseen in sorted(scene.unseen.items()):
+            sighting = before.get(key)
+            if sighting is None or sighting.state != str(unseen):
+                sighting = _Sighting(str(unseen), now)
+            self._unseen[key] = sighting
+            news = _Told(sighting.state, scene.spell(key))
+            if abs(now - sighting.since) >= self._lasting and self._told.get(key) != news:
                 self._told[key] = news
                 changes.append(scene.state(key))
         return changes
+
+    def _gone_at_once(self, scene: Scene) -> Iterator[str]:
+        if self._last.objects != scene.objects:
+            for percept in self._last.percepts():
+                key = fold(percept.name)
+                if key not in scene and key not in self._told:
+                    yield f"{percept.name} is gone"
+
+    def _no_longer_unseen(self, scene: Scene) -> Iterator[str]:
+        for key in sorted(self._told.keys() - scene.unseen.keys()):
+            name = self._told.pop(key).name
+            yield f"{name} is seen again" if key in scene else f"{name} is gone"
 
 
 class Narrator:
@@ -61,71 +78,74 @@ class Narrator:
 
     def __init__(self) -> None:
         self._idle = ""
-        self._since = 0.0
-        self._told = False
+        self._idle_since = 0.0
+        self._idle_told = False
         self._states = StateChanges(LASTING_SECONDS)
 
     def tell(self, cycle: Cycle) -> Iterator[tuple[int, str]]:
         """Lines for the log, each with its `logging` level."""
-        if changes := self._states.update(cycle.snapshot.scene, cycle.snapshot.time):
-            more = f"; and {len(changes) - SHOWN_OBJECTS} more" * (len(changes) > SHOWN_OBJECTS)
-            yield logging.INFO, "; ".join(changes[:SHOWN_OBJECTS]) + more
-        for attempt in cycle.attempts:
-            level = (
-                logging.INFO
-                if attempt.verdict in (Verdict.SUCCEEDED, Verdict.PREEMPTED)
-                else logging.WARNING
-            )
-            line = (
-                f"{attempt.step} {attempt.verdict.value} after {attempt.end - attempt.start:.1f} s"
-            )
-            yield level, f"{line}: {attempt.reason}" if attempt.reason else line
+        changes = self._states.update(cycle.snapshot.scene, cycle.snapshot.time)
+        if len(changes) > SHOWN_OBJECTS:
+            changes[SHOWN_OBJECTS:] = [f"and {len(changes) - SHOWN_OBJECTS} more"]
+        if changes:
+            yield logging.INFO, "; ".join(changes)
+        yield from map(_verdict_line, cycle.attempts)
         for request in cycle.requests:
             if isinstance(request, Assign):
                 yield logging.INFO, f"task: {request.task}"
-        for command in (*cycle.commands, *cycle.waits):
-            match command:
-                case Start():
-                    if not cycle.done and cycle.running:
-                        yield logging.INFO, _why(cycle, cycle.running)
-                    yield logging.INFO, f"starting {command.step}"
-                case Cancel():
-                    yield logging.WARNING, f"cancelling {cycle.step}: {command.reason}"
+        for cancel in cycle.cancels:
+            yield logging.WARNING, f"cancelling {cancel.step}: {cancel.reason}"
+        if cycle.started:
+            if cycle.running and not cycle.activity_of(cycle.started.attempt).done:
+                yield logging.INFO, _why(cycle, cycle.running)
+            yield logging.INFO, f"starting {cycle.started.step}"
         for end in cycle.endings:
             level = logging.WARNING if end.result is Result.FAILED else logging.INFO
-            yield level, f"task {end.result.value} {account(end)}"
-        now = cycle.snapshot.time
-        if cycle.idle != self._idle:
-            self._idle = cycle.idle
-            self._since = now
-            self._told = False
-        elif cycle.idle and not self._told and abs(now - self._since) >= QUIET_SECONDS:
-            self._told = True
+            yield level, f"task {end.result.value} {account(end.attempts, end.seconds, end.reason)}"
+        if self._has_lasted(cycle.idle, cycle.snapshot.time):
             yield logging.INFO, f"idle: {cycle.idle}"
 
+    def _has_lasted(self, idle: str, now: float) -> bool:
+        """True once for each reason to idle, when that has lasted."""
+        if idle != self._idle:
+            self._idle = idle
+            self._idle_since = now
+            self._idle_told = False
+        elif idle and not self._idle_told and abs(now - self._idle_since) >= QUIET_SECONDS:
+            self._idle_told = True
+            return True
+        return False
 
-def account(ending: Ending) -> str:
+
+def narrating(log: Callable[[int, str], object]) -> Callable[[Cycle], None]:
+    """An observer that gives each line of a `Narrator` to a log, after its level."""
+    narrator = Narrator()
+
+    def narrate(cycle: Cycle) -> None:
+        for level, line in narrator.tell(cycle):
+            log(level, line)
+
+    return narrate
+
+
+def account(attempts: int, seconds: float, reason: str) -> str:
     """What follows a task's result."""
-    effort = f"{ending.attempts} attempt{'s' * (ending.attempts != 1)} and {ending.seconds:.1f} s"
-    return f"after {effort}: {ending.reason}"
+    noun = "attempt" if attempts == 1 else "attempts"
+    return f"after {attempts} {noun} and {seconds:.1f} s: {reason}"
 
 
-def decisions(cycle: Cycle) -> list[str]:
-    """All that a cycle decided, in words that do not depend on when or where it ran."""
-    lines = [f"judge {attempt.step} {attempt.verdict.value}" for attempt in cycle.attempts]
-    for command in (*cycle.commands, *cycle.waits):
-        if isinstance(command, Start):
-            action = action_text(command.action, command.arguments)
-            within = "" if cycle.skill == command.step else f" of {cycle.skill}"
-            lines.append(f"start {command.step}{within} with {action}")
-        else:
-            lines.append(f"cancel {cycle.step}")
-    return lines + [f"end the task as {ending.result.value}" for ending in cycle.endings]
-
-
-def action_text(action: str, arguments: Iterable[Value]) -> str:
-    words = (each if isinstance(each, str) else f"{each:.6g}" for each in arguments)
-    return f"({' '.join([action, *words])})"
+def in_words(decided: Decided) -> str:
+    """For people alone: nothing reads these words back."""
+    match decided:
+        case Judged(_, step, verdict):
+            return f"judge {step} {verdict.value}"
+        case Cancelled(_, step):
+            return f"cancel {step}"
+        case Started(_, step, skill, action):
+            within = "" if skill == step else f" of {skill}"
+            return f"start {step}{within} with {action}"
+        case Ended(_, result):
+            return f"end the task as {result.value}"
 
 
 def figures(candidate: Candidate, scene: Scene) -> dict[str, Any]:
@@ -140,15 +160,25 @@ def figures(candidate: Candidate, scene: Scene) -> dict[str, Any]:
     }
 
 
+def _verdict_line(attempt: Attempt) -> tuple[int, str]:
+    fine = attempt.verdict in (Verdict.SUCCEEDED, Verdict.PREEMPTED)
+    line = f"{attempt.step} {attempt.verdict.value} after {attempt.end - attempt.start:.1f} s"
+    if attempt.reason:
+        line += f": {attempt.reason}"
+    return (logging.INFO if fine else logging.WARNING), line
+
+
 def _why(cycle: Cycle, chosen: Candidate) -> str:
     scene = cycle.snapshot.scene
+    planned = chosen.tree.decomposition is PLAN
     line = "chose {skill}: A = {A:.3g}, from reward {C:+.3g} in {d:.0f} cycles"
-    rival = next((c for c in cycle.candidates if c.identity != chosen.identity), None)
     line = line.format(**figures(chosen, scene))
-    if rival and (rival.value > 0 or chosen.tree.decomposition is not PLAN):
+    rival = next((each for each in cycle.candidates if each.identity != chosen.identity), None)
+    if rival and (rival.value > 0 or not planned):
         line += "; a rival, {skill}, has A = {A:.3g}".format(**figures(rival, scene))
-    if chosen.tree.decomposition is PLAN:
+    if planned:
         steps = [scene.show(step.instance) for step in chosen.steps]
-        more = f" and {len(steps) - SHOWN_STEPS} more" * (len(steps) > SHOWN_STEPS)
-        return f"{line}; its steps are {' '.join(steps[:SHOWN_STEPS])}{more}"
+        if len(steps) > SHOWN_STEPS:
+            steps[SHOWN_STEPS:] = [f"and {len(steps) - SHOWN_STEPS} more"]
+        return f"{line}; its steps are {' '.join(steps)}"
     return f"{line}; not proven best, as {cycle.cut}" if cycle.cut else line

@@ -53,7 +53,7 @@ class Standing:
 
     @classmethod
     def of(cls, agent: Agent, cycle: Cycle) -> "Standing":
-        task = agent.running_task or agent.ended_task
+        task = agent.executor.task or agent.executor.ended_task
         scene = cycle.snapshot.scene
         learns = task and not isinstance(task.chooser, HighestValue)
         return cls(

@@ -48,12 +48,14 @@ class Explainer:
         """For the agent's last cycle. With no task, it supposes the default one."""
         beliefs = cycle.beliefs
         standing = Standing.of(agent, cycle)
-        if task := agent.running_task or agent.ended_task:
+        task = agent.executor.task or agent.executor.ended_task
+        if task:
             explainer = cls(task.predictor, beliefs, task.task.skills, standing=standing)
-            tree = task.shown[0]
-            if tree and tree.decomposition is PLAN:
-                return replace(explainer, plan=tree)
-            if steps := task.planning.steps:
+            for activity in task.activities:
+                if activity.tree.decomposition is PLAN:
+                    return replace(explainer, plan=activity.tree)
+            steps = task.planning.steps
+            if steps:
                 return replace(explainer, plan=plan_tree(agent.compiled.domain, task.task, steps))
             reason = "the planner is at work" if task.planning.pending else task.planning.failure
             return replace(explainer, no_plan=reason or explainer.no_plan)

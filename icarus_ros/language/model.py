@@ -30,6 +30,9 @@ Fact = tuple[str, Row]
 WAIT = "*wait"
 """The one action that is the agent's own, and is sent nowhere."""
 
+WHOLE_ROBOT = frozenset({"robot"})
+"""The resources that an action uses."""
+
 GOAL = "goal "
 """`(goal (on ?a ?b))` is the literal named `goal on`. The space keeps it apart from users' names."""
 
@@ -201,6 +204,11 @@ class Decomposition:
     @property
     def waits(self) -> bool:
         return self.action is not None and self.action.name == WAIT
+
+    @property
+    def uses(self) -> frozenset[str]:
+        """The resources that a step holds while it is in flight."""
+        return frozenset() if self.waits else WHOLE_ROBOT
 
     @cached_property
     def start_conditions(self) -> Body:

@@ -47,7 +47,7 @@ def write_memory(path: Path, memory: StoredMemory) -> None:
         "time": memory.time,
         "facts": sorted(memory.facts),
         "concepts": sorted(memory.concepts),
-        "unsure": list(map(write_unsure, memory.unsure)),
+        "unsure": list(map(_write_unsure, memory.unsure)),
         "in_flight": list(map(attempt_row, memory.in_flight)),
         "ended": list(map(attempt_row, memory.ended)),
     }
@@ -74,7 +74,7 @@ def read_memory(path: Path) -> StoredMemory:
             time=data["time"],
             concepts=frozenset(data["concepts"]),
             facts=frozenset(map(_read_fact, data["facts"])),
-            unsure=tuple(map(read_unsure, data["unsure"])),
+            unsure=tuple(map(_read_unsure, data["unsure"])),
             in_flight=_read_attempts(data["in_flight"]),
             ended=_read_attempts(data["ended"]),
         )
@@ -83,8 +83,7 @@ def read_memory(path: Path) -> StoredMemory:
         raise refuse(Place(str(path)), cause) from None
 
 
-def write_unsure(step: UnsureStep) -> dict[str, Any]:
-    """Bags hold these keys too."""
+def _write_unsure(step: UnsureStep) -> dict[str, Any]:
     return {
         "attempt": step.attempt,
         "step": step.step,
@@ -94,7 +93,7 @@ def write_unsure(step: UnsureStep) -> dict[str, Any]:
     }
 
 
-def read_unsure(data: dict[str, Any]) -> UnsureStep:
+def _read_unsure(data: dict[str, Any]) -> UnsureStep:
     return UnsureStep(
         attempt=data["attempt"],
         step=_read_fact(data["step"]),

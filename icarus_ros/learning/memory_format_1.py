@@ -1,8 +1,7 @@
 """What can be known of a memory file of format 1, which says neither whose it is nor what is unsure."""
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
-from icarus_ros.cognition.execution.supervisor import CUT_SHORT
-from icarus_ros.cognition.execution.unsure_steps import telling_effects
+from icarus_ros.cognition.execution.unsure_steps import CUT_SHORT, telling_effects
 from icarus_ros.cognition.memory import UnsureStep, fits
 from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Domain, Fact

@@ -1,6 +1,6 @@
 """Records to ROS messages and back. It imports no ROS, so it serves topics and bags alike.
 
-A `Make` builds a message from its type's name and its fields. Reading needs only attributes.
+Writing needs a `Make`, and reading needs only attributes.
 """
 
 import math
@@ -10,19 +10,24 @@ from typing import Any, Protocol
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.recorded_decisions import decisions_of
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.trees import Candidate
 from icarus_ros.errors import IcarusError
-from icarus_ros.explanation.narration import decisions, figures
+from icarus_ros.explanation.narration import figures, in_words
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
 
 Message = Any
-ATTEMPT, CYCLE, PERCEPTS = (f"icarus_ros/msg/{name}" for name in ("Attempt", "Cycle", "Percepts"))
+ATTEMPT = "icarus_ros/msg/Attempt"
+CYCLE = "icarus_ros/msg/Cycle"
+PERCEPTS = "icarus_ros/msg/Percepts"
 SHOWN_CANDIDATES = 5
 
 
 class Make(Protocol):
+    """Builds a message from the name of its type and its fields."""
+
     def __call__(self, type_name: str, /, **fields: Any) -> Message: ...
 
 
@@ -130,7 +135,7 @@ def cycle_message(
         beliefs=beliefs,
         reward=cycle.rewards.total(cycle.beliefs),
         skill=cycle.skill,
-        done=list(cycle.done),
+        done=list(cycle.foremost.done),
         step=cycle.step,
         running=[_candidate_message(make, cycle.running, scene)] if cycle.running else [],
         candidates=[
@@ -139,7 +144,7 @@ def cycle_message(
         cut=cycle.cut,
         idle=cycle.idle,
         compute_seconds=compute_seconds,
-        decisions=decisions(cycle),
+        decisions=[in_words(decided) for decided in decisions_of(cycle)],
         inputs=inputs,
         checkpoint=checkpoint,
     )

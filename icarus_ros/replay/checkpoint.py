@@ -8,34 +8,41 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.attempts import Start
+from icarus_ros.cognition.attempts import Attempt, Start
 from icarus_ros.cognition.cycle import Assign
-from icarus_ros.cognition.debounce import Debouncer
+from icarus_ros.cognition.debounce import Debouncer, Doubt
+from icarus_ros.cognition.execution.activity import Activity
+from icarus_ros.cognition.execution.evidence import ExecutionState
+from icarus_ros.cognition.execution.planning import Planning
+from icarus_ros.cognition.execution.progress import Progress
+from icarus_ros.cognition.execution.retries import Retries
 from icarus_ros.cognition.execution.running_step import RunningStep, execution_of
 from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.prediction import Estimator
+from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.domain import parse_domain
-from icarus_ros.language.model import Concept, Domain
+from icarus_ros.language.model import Concept, Domain, Fact
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
-from icarus_ros.learning.memory_file import read_unsure, write_unsure
-from icarus_ros.replay import stored_records as stored
+from icarus_ros.learning.tally import Tally
+from icarus_ros.replay.codec import Json
 from icarus_ros.replay.recorded_chooser import RecordedChooser
-from icarus_ros.replay.upgrades import FORMAT_VERSION, Json
+from icarus_ros.replay.stored_records import RECORDS, Misfit, records_in
+from icarus_ros.replay.upgrades import FORMAT_VERSION
 
 
 def save(agent: Agent, estimates: Estimates) -> Json:
     """The state between two cycles, of an agent that is not `in_transition`."""
     domain = agent.compiled.domain
-    task = agent.running_task
-    step = agent.supervisor.running
+    executor = agent.executor
     return {
         "format": FORMAT_VERSION,
         "domain": {"source": domain.source, "text": domain.text},
         "settings": asdict(agent.settings),
-        "tallies": {key: stored.write_tally(tally) for key, tally in estimates.tallies.items()},
+        "tallies": RECORDS.write(estimates.tallies, dict[str, Tally]),
         "models": {key: model.as_data() for key, model in estimates.models.items()},
         "agent": {
             "run": agent.run,
@@ -43,26 +50,21 @@ def save(agent: Agent, estimates: Estimates) -> Json:
             "expected": agent.expected,
             "cycles": agent.cycles,
             "time": agent.time,
-            "paused": agent.paused,
+            "paused": executor.paused,
             "stores_memory": agent.stores_memory,
-            "held": agent.held,
+            "held": executor.held,
         },
         **_save_debouncer(agent.debouncer),
-        "task": task and _save_task(task, domain),
-        "step": step and _save_step(step, domain),
-        "waits": [_save_step(wait, domain) for wait in agent.supervisor.waits],
+        "task": _save_task(executor.task, domain) if executor.task else None,
+        "steps": [_save_step(step, domain) for step in executor.supervisor.steps.values()],
         "memory": sorted(agent.memory.facts),
-        "unsure": [write_unsure(step) for step in agent.memory.unsure],
+        "unsure": RECORDS.write(agent.memory.unsure, tuple[UnsureStep, ...]),
     }
-
-
-def _recorded_domain(data: Json) -> Domain:
-    return parse_domain(data["domain"]["text"], data["domain"]["source"])
 
 
 def recorded_estimates(data: Json) -> Estimates:
     estimates = Estimates(Settings(**data["settings"]))
-    estimates.tallies = {key: stored.read_tally(tally) for key, tally in data["tallies"].items()}
+    estimates.tallies = RECORDS.read(data["tallies"], dict[str, Tally])
     estimates.revise(data["models"])
     return estimates
 
@@ -77,23 +79,23 @@ def restore(data: Json, compiled: CompiledDomain, estimator: Estimator) -> Agent
     )
     agent.cycles = own["cycles"]
     agent.time = own["time"]
-    agent.paused = own["paused"]
-    _restore_debouncer(data, agent.debouncer, compiled.domain)
-    agent.memory.facts = frozenset(map(stored.read_fact, data["memory"]))
-    agent.memory.unsure = tuple(map(read_unsure, data["unsure"]))
     agent.stores_memory = own["stores_memory"]
-    agent.held = own["held"]
+    agent.executor.paused = own["paused"]
+    agent.executor.held = own["held"]
+    _restore_debouncer(data, agent.debouncer, compiled.domain)
+    agent.memory.facts = RECORDS.read(data["memory"], frozenset[Fact])
+    agent.memory.unsure = RECORDS.read(data["unsure"], tuple[UnsureStep, ...])
     if data["task"]:
         task = _restore_task(data["task"], agent)
-        agent.supervisor.running = data["step"] and _restore_step(data["step"], task)
-        agent.supervisor.waits = [_restore_step(wait, task) for wait in data["waits"]]
+        for step in data["steps"]:
+            agent.executor.supervisor.start(_restore_step(step, task))
     return agent
 
 
 def _save_debouncer(debouncer: Debouncer) -> Json:
     return {
         "primitives": {name: sorted(rows) for name, rows in debouncer.primitives.items()},
-        "doubts": [[fact, stored.write_doubt(doubt)] for fact, doubt in debouncer.doubts.items()],
+        "doubts": [[fact, RECORDS.write(doubt)] for fact, doubt in debouncer.doubts.items()],
         "votes": None if debouncer.votes is None else list(debouncer.votes.items()),
         "frames_seen": debouncer.frames_seen,
         "stamp": debouncer.stamp,
@@ -102,20 +104,26 @@ def _save_debouncer(debouncer: Debouncer) -> Json:
 
 def _restore_debouncer(data: Json, debouncer: Debouncer, domain: Domain) -> None:
     """A concept that is new or was edited has no past; its first frame decides."""
-    theirs = (domain if domain.text == data["domain"]["text"] else _recorded_domain(data)).concepts
-    same = {
-        n for n, c in domain.concepts.items() if n in theirs and _meaning(c) == _meaning(theirs[n])
-    }
+    same = _unchanged_concepts(data["domain"], domain)
     debouncer.frames_seen = data["frames_seen"]
     debouncer.stamp = data["stamp"]
     debouncer.primitives = {
         name: set(map(tuple, rows)) for name, rows in data["primitives"].items() if name in same
     }
-    debouncer.doubts = {
-        stored.read_fact(f): stored.read_doubt(doubt) for f, doubt in data["doubts"] if f[0] in same
-    }
-    votes = {stored.read_fact(f): count for f, count in data["votes"] or () if f[0] in same}
-    debouncer.votes = None if data["votes"] is None else Counter(votes)
+    doubts = RECORDS.read(data["doubts"], dict[Fact, Doubt])
+    debouncer.doubts = {fact: doubt for fact, doubt in doubts.items() if fact[0] in same}
+    debouncer.votes = None
+    if data["votes"] is not None:
+        votes = RECORDS.read(data["votes"], dict[Fact, int])
+        debouncer.votes = Counter({fact: n for fact, n in votes.items() if fact[0] in same})
+
+
+def _unchanged_concepts(recorded: Json, domain: Domain) -> set[str]:
+    if domain.text == recorded["text"]:
+        return set(domain.concepts)
+    theirs = parse_domain(recorded["text"], recorded["source"]).concepts
+    shared = domain.concepts.keys() & theirs.keys()
+    return {name for name in shared if _meaning(domain.concepts[name]) == _meaning(theirs[name])}
 
 
 def _meaning(concept: Concept) -> object:
@@ -126,61 +134,54 @@ def _save_task(task: RunningTask, domain: Domain) -> Json:
     return {
         "id": task.id,
         "task": task.task.fields(),
-        "progress": stored.write_progress(task.progress),
-        **stored.write_retries(task.retries),
-        "tree": task.tree and stored.write_tree(task.tree, domain),
-        "done": task.done,
-        "planning": stored.write_planning(task.planning),
-        "waiting": [
-            [key, stored.write_parked(p, domain)] for key, p in task.parked.waiting.items()
-        ],
-        "ready": [stored.write_parked(parked, domain) for parked in task.parked.ready],
+        "activities": [records_in(domain).write(activity) for activity in task.activities],
+        "progress": RECORDS.write(task.progress),
+        "retries": RECORDS.write(task.retries),
+        "planning": RECORDS.write(task.planning),
     }
 
 
 def _restore_task(data: Json, agent: Agent) -> RunningTask:
     domain = agent.compiled.domain
     task = agent.take_up(Assign(data["id"], make_task(domain, **data["task"])), 0.0)
-    task.progress, task.retries = stored.read_progress(data["progress"]), stored.read_retries(data)
-    task.planning = stored.read_planning(data["planning"])
-    task.parked.waiting = {key: stored.read_parked(each, domain) for key, each in data["waiting"]}
-    task.parked.ready = [stored.read_parked(each, domain) for each in data["ready"]]
-    if data["tree"]:
-        with suppress(stored.Misfit):
-            task.tree, task.done = stored.read_tree(data["tree"], domain), tuple(data["done"])
+    task.progress = RECORDS.read(data["progress"], Progress)
+    task.retries = RECORDS.read(data["retries"], Retries)
+    task.planning = RECORDS.read(data["planning"], Planning)
+    for activity in data["activities"]:
+        with suppress(Misfit):
+            task.activities.append(records_in(domain).read(activity, Activity))
     return task
 
 
 def _save_step(step: RunningStep, domain: Domain) -> Json:
     return {
-        "step": stored.write_tree(step.step, domain),
+        "step": records_in(domain).write(step.step),
         "action": [step.start.action, step.start.arguments],
         "handled": step.start.handled,
         "objects": step.objects,
         "effects": list(step.effects.items()),
-        "attempt": stored.write_attempt(step.execution.attempt),
-        "state": stored.write_execution(step.execution.state),
+        "attempt": RECORDS.write(step.execution.attempt),
+        "state": RECORDS.write(step.execution.state),
     }
 
 
 def _restore_step(data: Json, task: RunningTask) -> RunningStep:
     domain = task.predictor.compiled.domain
-    attempt = stored.read_attempt(data["attempt"])
-    step = stored.read_tree(data["step"], domain)
-    effects = {stored.read_fact(fact): holds for fact, holds in data["effects"]}
+    attempt = RECORDS.read(data["attempt"], Attempt)
+    step = records_in(domain).read(data["step"], Tree)
+    effects = RECORDS.read(data["effects"], dict[Fact, bool])
     if any(name not in domain.concepts for name, _ in effects):
-        raise stored.Misfit("the domain lacks one of the step's effects")
+        raise Misfit("the domain lacks one of the step's effects")
     action, arguments = data["action"]
-    handled = tuple(data["handled"])
     start = Start(
-        attempt.id,
-        attempt.step,
-        action,
-        tuple(arguments),
-        attempt.objects,
-        handled,
-        step.decomposition.deadline,
+        attempt=attempt.id,
+        step=attempt.step,
+        action=action,
+        arguments=tuple(arguments),
+        objects=attempt.objects,
+        handled=tuple(data["handled"]),
+        deadline=step.decomposition.deadline,
     )
-    execution = execution_of(start, attempt, task.predictor.settings)
-    execution.state = stored.read_execution(data["state"])
+    execution = execution_of(start, attempt, task.settings)
+    execution.state = RECORDS.read(data["state"], ExecutionState)
     return RunningStep(task, step, start, tuple(data["objects"]), effects, execution)

@@ -1,7 +1,8 @@
 """Says how a replayed cycle differs from the recorded one, and why."""
 
 from icarus_ros.cognition.cycle import Cycle
-from icarus_ros.explanation.narration import decisions, figures
+from icarus_ros.cognition.recorded_decisions import decisions_of
+from icarus_ros.explanation.narration import figures, in_words
 from icarus_ros.messages.conversion import Message
 
 SHOWN_BELIEFS = 8
@@ -9,9 +10,10 @@ SHOWN_BELIEFS = 8
 
 def describe(recorded: Message, replayed: Cycle) -> list[str]:
     """What each decided, the beliefs that only one of them had, and the values behind each choice."""
+    decided = "; ".join(map(in_words, decisions_of(replayed)))
     lines = [
         f"recorded: {'; '.join(recorded.decisions) or _inaction(recorded.idle)}",
-        f"now:      {'; '.join(decisions(replayed)) or _inaction(replayed.idle)}",
+        f"now:      {decided or _inaction(replayed.idle)}",
     ]
     then = set(recorded.beliefs)
     now = set(replayed.beliefs.texts())

@@ -1,8 +1,8 @@
-"""A cycle's inputs as JSON. Bags hold this, so what was ever written must stay readable."""
+"""A cycle's inputs and decisions as JSON. Bags hold this, so what was ever written must stay readable."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import orjson
 
@@ -23,22 +23,36 @@ from icarus_ros.cognition.cycle import (
     Tell,
     Withdraw,
 )
+from icarus_ros.cognition.memory import UnsureStep
+from icarus_ros.cognition.recorded_decisions import (
+    Cancelled,
+    Decided,
+    Ended,
+    Judged,
+    Started,
+    decisions_of,
+)
 from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.selection.search import Allowance, at_most, unlimited
 from icarus_ros.cognition.table import Table
-from icarus_ros.explanation.narration import account
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
 from icarus_ros.language.text import fold
-from icarus_ros.learning.memory_file import read_unsure, write_unsure
-from icarus_ros.replay.upgrades import FORMAT_VERSION, Json, upgrade_inputs
+from icarus_ros.messages.conversion import Message
+from icarus_ros.replay.codec import Json
+from icarus_ros.replay.stored_records import RECORDS
+from icarus_ros.replay.upgrades import FORMAT_VERSION, upgrade_inputs
+
+_DECISIONS = {"judged": Judged, "cancelled": Cancelled, "started": Started, "ended": Ended}
+_DECISION_NAMES = {kind: name for name, kind in _DECISIONS.items()}
 
 
 def write_inputs(cycle: Cycle) -> str:
     """JSON makes a number that is not finite a missing one. So the unknown values are listed apart."""
     snapshot = cycle.snapshot
     tables = snapshot.scene.tables
+    chosen = cycle.chosen
     return orjson.dumps(
         {
             "format": FORMAT_VERSION,
@@ -55,10 +69,11 @@ def write_inputs(cycle: Cycle) -> str:
             "brief": sorted(snapshot.scene.brief),
             "reports": [_write_report(report) for report in cycle.reports],
             "requests": [_write_request(request) for request in cycle.requests],
-            # No input, but the page must tell how a task ended, whichever version shows it.
-            "endings": [[each.task, each.result.value, account(each)] for each in cycle.endings],
+            "decisions": [
+                [_DECISION_NAMES[type(each)], RECORDS.write(each)] for each in decisions_of(cycle)
+            ],
             "allowed": cycle.allowed,
-            "chosen": cycle.chosen and [cycle.chosen.tree.started, *cycle.chosen.identity],
+            "chosen": [chosen.tree.started, *chosen.identity] if chosen else None,
         },
         option=orjson.OPT_SERIALIZE_NUMPY,
     ).decode()
@@ -66,20 +81,36 @@ def write_inputs(cycle: Cycle) -> str:
 
 @dataclass(frozen=True)
 class Inputs:
-    """What a recorded cycle was given. Its requests mean something only within a domain."""
+    """What a recorded cycle was given, and what it decided. Requests are read within a domain."""
 
     snapshot: Snapshot
     reports: list[Report]
     allowance: Allowance
     written_requests: list[Json]
     chosen: Json
+    decisions: list[Decided]
+
+    def decided_as(self, cycle: Cycle) -> bool:
+        """Whether a cycle that was run again has come to the recorded decisions."""
+        again = decisions_of(cycle)
+        return len(again) == len(self.decisions) and all(map(_agree, self.decisions, again))
 
     def requests(self, domain: Domain) -> list[Request]:
         return [_read_request(request, domain) for request in self.written_requests]
 
 
-def read_inputs(text: str) -> Inputs:
-    data = upgrade_inputs(orjson.loads(text))
+def load_inputs(message: Message) -> Json:
+    """Those of a `Cycle` message, as plain data in the present format."""
+    return upgrade_inputs(orjson.loads(message.inputs), message)
+
+
+def read_decisions(data: Json) -> list[Decided]:
+    """`data` is from `load_inputs`."""
+    return [RECORDS.read(fields, _DECISIONS[name]) for name, fields in data["decisions"]]
+
+
+def read_inputs(message: Message) -> Inputs:
+    data = load_inputs(message)
     tables = {
         kind: _read_table(names, columns, data["unknown"])
         for kind, (names, columns) in data["scene"].items()
@@ -95,13 +126,22 @@ def read_inputs(text: str) -> Inputs:
         unlimited if data["allowed"] is None else at_most(data["allowed"]),
         data["requests"],
         data["chosen"],
+        read_decisions(data),
     )
 
 
+def _agree(recorded: Decided, again: Decided) -> bool:
+    """An old bag may not say which skill a wait is part of."""
+    if isinstance(recorded, Started) and isinstance(again, Started) and not recorded.skill:
+        return recorded == replace(again, skill="")
+    return recorded == again
+
+
 def _read_table(names: list[str], columns: Json, unknown: Mapping[str, list[str]]) -> Table:
-    for position, name in enumerate(names if unknown else ()):
-        for attribute in unknown.get(fold(name), ()):
-            columns[attribute][position] = math.nan
+    if unknown:
+        for position, name in enumerate(names):
+            for attribute in unknown.get(fold(name), ()):
+                columns[attribute][position] = math.nan
     return Table(names, columns)
 
 
@@ -117,11 +157,9 @@ def _read_report(data: Json) -> Report:
     kind, subject, text = data
     if kind == "unstoppable":
         return Outcome(subject, Status.ACCEPTED, text, unstoppable=True)
-    return (
-        Unavailable(subject, text)
-        if kind == "unavailable"
-        else Outcome(subject, Status(kind), text)
-    )
+    if kind == "unavailable":
+        return Unavailable(subject, text)
+    return Outcome(subject, Status(kind), text)
 
 
 def _write_request(request: Request) -> Json:
@@ -139,7 +177,7 @@ def _write_request(request: Request) -> Json:
         case Tell(facts):
             return ["tell", list(facts.items())]
         case Recalled(unsure):
-            return ["recalled", [write_unsure(step) for step in unsure]]
+            return ["recalled", RECORDS.write(unsure, tuple[UnsureStep, ...])]
         case Hold(reason):
             return ["hold", reason]
         case Planned(asked, steps, failure):
@@ -165,7 +203,7 @@ def _read_request(data: Json, domain: Domain) -> Request:
         case ["tell", facts]:
             return Tell({(name, tuple(row)): holds for (name, row), holds in facts})
         case ["recalled", unsure]:
-            return Recalled(tuple(map(read_unsure, unsure)))
+            return Recalled(RECORDS.read(unsure, tuple[UnsureStep, ...]))
         case ["hold", reason]:
             return Hold(reason)
         case ["planned", asked, steps, failure]:

@@ -14,47 +14,58 @@ CHECKPOINT_SECONDS = 3.0
 
 
 class Journal:
-    """Must be shown every cycle of its agent, from the first, before the next one runs."""
+    """Writes one agent's `Cycle` messages. It must be shown every cycle, before the next one runs."""
 
     def __init__(self, agent: Agent, estimates: Estimates, make: Make, frame: str = "") -> None:
         self._frame = frame
         self._agent = agent
         self._estimates = estimates
         self._make = make
-        self._checkpoint = json.dumps(save(agent, estimates))
-        self._saved_at = agent.cycles
-        self._written: tuple[object, list[str]] = None, []
+        self._belief_texts: list[str] = []
+        self._texts_made_from: object = None
+        self._checkpoint = ""
+        self._saved_at = 0
+        self._save()
 
     def message(self, cycle: Cycle, compute_seconds: float) -> Message:
-        agent = self._agent
-        inputs = write_inputs(cycle)
         message = cycle_message(
             self._make,
-            agent.run,
+            self._agent.run,
             cycle,
             self._texts(cycle.beliefs),
             compute_seconds,
-            inputs,
+            write_inputs(cycle),
             self._checkpoint,
         )
         message.header.frame_id = self._frame
         self._checkpoint = ""
-        due = cycle.number - self._saved_at >= CHECKPOINT_SECONDS * agent.settings.rate
-        # A checkpoint holds no search. One under way matters if the agent waits for it, or if it
-        # goes on with an earlier frame's measurements.
-        predictor = agent.running_task.predictor if agent.running_task else None
-        measures = predictor and (
-            predictor.durations or any(r for *_, r in predictor.attributes_read)
-        )
-        searching = cycle.allowed is not None and (cycle.idle or measures)
-        if due and not agent.in_transition and not searching:
-            self._checkpoint = json.dumps(save(agent, self._estimates))
-            self._saved_at = cycle.number
+        due = cycle.number - self._saved_at >= CHECKPOINT_SECONDS * self._agent.settings.rate
+        if due and not (self._agent.executor.in_transition or self._search_matters(cycle)):
+            self._save()
         return message
+
+    def _save(self) -> None:
+        """The next message carries the state from before its cycle."""
+        self._checkpoint = json.dumps(save(self._agent, self._estimates))
+        self._saved_at = self._agent.cycles
+
+    def _search_matters(self, cycle: Cycle) -> bool:
+        """A checkpoint holds no search.
+
+        A paused one matters if the agent waits for it, or if it goes on with an earlier frame's measurements.
+        """
+        task = self._agent.executor.task
+        if cycle.allowed is None:
+            return False
+        if cycle.idle or task is None:
+            return bool(cycle.idle)
+        reads_values = any(values for _, _, values in task.predictor.attributes_read)
+        return reads_values or bool(task.predictor.durations)
 
     def _texts(self, beliefs: Beliefs) -> list[str]:
         """In most cycles they are the last one's."""
         grounds = beliefs.relations, [table.names for table in beliefs.scene.tables.values()]
-        if grounds != self._written[0]:
-            self._written = grounds, beliefs.texts()
-        return self._written[1]
+        if grounds != self._texts_made_from:
+            self._texts_made_from = grounds
+            self._belief_texts = beliefs.texts()
+        return self._belief_texts

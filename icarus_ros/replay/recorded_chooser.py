@@ -3,7 +3,7 @@
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.value.trees import Candidate, score
-from icarus_ros.replay.upgrades import Json
+from icarus_ros.replay.codec import Json
 
 
 class RecordedChooser:

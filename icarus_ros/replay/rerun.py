@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt
@@ -12,7 +12,6 @@ from icarus_ros.cognition.cycle import Cycle, Revise
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.durations import FeatureDependence
 from icarus_ros.errors import IcarusError
-from icarus_ros.explanation.narration import decisions
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Decomposition, Domain
 from icarus_ros.learning.estimates import Estimates, estimate
@@ -49,9 +48,8 @@ def revive(
     with _reading():
         data = upgrade_checkpoint(json.loads(checkpoint))
         estimates = recorded_estimates(data)
-        return restore(
-            data, compile_domain(data["domain"]["text"], data["domain"]["source"]), estimates
-        ), estimates
+        compiled = compile_domain(data["domain"]["text"], data["domain"]["source"])
+        return restore(data, compiled, estimates), estimates
 
 
 @dataclass(frozen=True)
@@ -87,6 +85,13 @@ class _Borrowed:
         pass
 
 
+class Replayed(NamedTuple):
+    """A `cycle` as it would go now, and whether it decides as the recorded one did."""
+
+    cycle: Cycle
+    agrees: bool
+
+
 class Rerun:
     """Follows the `Cycle` messages of one run.
 
@@ -97,38 +102,45 @@ class Rerun:
 
     def __init__(self, what_if: WhatIf) -> None:
         self._what_if = what_if
-        self._edited = what_if.domain and CompiledDomain(what_if.domain)
+        self._edited = CompiledDomain(what_if.domain) if what_if.domain else None
         self.faithful: tuple[Agent, Estimates] | None = None
         self._changed: Agent | None = None
         self._other: _OtherExperience | None = None
 
-    def follow(self, message: Message) -> Cycle | None:
-        """The cycle as it would go now, or None if the agent's state before it is unknown."""
+    def follow(self, message: Message) -> Replayed | None:
+        """None if the agent's state before the message is unknown."""
         if self.faithful and self.faithful[0].cycles + 1 != message.number:
-            self.faithful = self._changed = None
+            self._start_over()
         if self.faithful is None:
             if not message.checkpoint:
                 return None
             self.faithful = revive(message.checkpoint)
         agent, estimates = self.faithful
         with _reading():
-            inputs = read_inputs(message.inputs)
-        if self._what_if != WhatIf() and self._changed is None and not agent.in_transition:
+            inputs = read_inputs(message)
+        as_recorded = self._what_if == WhatIf()
+        if not (as_recorded or self._changed or agent.executor.in_transition):
             self._branch(agent, estimates)
         cycle = step_again(agent, inputs)
-        if decisions(cycle) != message.decisions:
-            self.faithful = self._changed = None
-            return cycle
-        if self._what_if == WhatIf():
-            return cycle
+        if not inputs.decided_as(cycle):
+            self._start_over()
+            return Replayed(cycle, agrees=False)
+        if as_recorded:
+            return Replayed(cycle, agrees=True)
         if self._other:
             self._other.follow(cycle)
         if self._changed is None:
             return None
         changed = step_again(self._changed, inputs)
-        if decisions(changed) != message.decisions:
+        agrees = inputs.decided_as(changed)
+        if not agrees:
             self._changed = None
-        return changed
+        return Replayed(changed, agrees)
+
+    def _start_over(self) -> None:
+        """From the next checkpoint."""
+        self.faithful = None
+        self._changed = None
 
     def _branch(self, agent: Agent, estimates: Estimates) -> None:
         if self._what_if.experience and self._other is None:

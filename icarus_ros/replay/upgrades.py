@@ -1,12 +1,23 @@
 """Brings what a bag of any format holds to the present one."""
 
-from typing import Any
+import re
+from collections.abc import Iterator
 
+from icarus_ros.cognition.attempts import attempt_id
 from icarus_ros.errors import IcarusError
+from icarus_ros.messages.conversion import Message
+from icarus_ros.replay.codec import Json
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
-Json = Any
+# Up to format 3, a cycle's decisions were recorded only in these words.
+_JUDGE = re.compile(r"judge (\(.*\)) (\w+)", re.DOTALL)
+_CANCEL = re.compile(r"cancel (.*)", re.DOTALL)
+_START = re.compile(r"start (\(.*?\))(?: of (\(.*\)))? with (\(\*.*\))", re.DOTALL)
+_END = re.compile(r"end the task as (\w+)")
+_ACCOUNT = re.compile(r"after (\d+) attempts? and (\S+) s: (.*)", re.DOTALL)
+OLD_DECISION_WORDS = (b"judge (", b"start (", b"end the task")
+"""A serialised cycle of an old format has one of these if it judges, starts or ends anything."""
 
 
 def upgrade_checkpoint(data: Json) -> Json:
@@ -16,16 +27,94 @@ def upgrade_checkpoint(data: Json) -> Json:
         data = _checkpoint_from_1(data)
     if data["format"] == 2:
         data = _checkpoint_from_2(data)
+    if data["format"] == 3:
+        data = _checkpoint_from_3(data)
     return data
 
 
-def upgrade_inputs(data: Json) -> Json:
+def upgrade_inputs(data: Json, message: Message) -> Json:
+    """`data` is the `inputs` of the cycle's `message`."""
     if "format" not in data:  # Format 1 only names the unseen objects, and took all for missing.
         data = data | {"format": 2, "unseen": {name: [False, ""] for name in data["unseen"]}}
     if data["format"] == 2:  # It took every object for noisy, and every hidden one for known.
         unseen = {name: [*state, None, False] for name, state in data["unseen"].items()}
         data = data | {"format": 3, "unseen": unseen, "exact": [], "brief": [], "unknown": {}}
+    if data["format"] == 3:
+        data = data | {"format": 4, "decisions": list(_decisions_from_words(data, message))}
     return data
+
+
+def _decisions_from_words(data: Json, message: Message) -> Iterator[Json]:
+    """The words do not say which attempt is judged or cancelled."""
+    endings = iter(data.get("endings", ()))  # Format 1 has none.
+    for words in message.decisions:
+        judge, cancel, start, end = (p.fullmatch(words) for p in (_JUDGE, _CANCEL, _START, _END))
+        if judge:
+            yield ["judged", {"attempt": "", "step": judge[1], "verdict": judge[2]}]
+        elif cancel:
+            yield ["cancelled", {"attempt": "", "step": cancel[1]}]
+        elif start:
+            step, skill, action = start.groups()
+            # A wait that began beside another was put down to the other's skill.
+            skill = (skill or step) if step == message.step else ""
+            attempt = attempt_id(message.run, message.number)
+            yield ["started", {"attempt": attempt, "step": step, "skill": skill, "action": action}]
+        elif end:
+            yield ["ended", _ending_from_words(*next(endings, (message.task, end[1], "")))]
+        else:
+            raise ValueError(f"unknown decision {words!r}")
+
+
+def _ending_from_words(task: str, result: str, account: str) -> Json:
+    ending = {"task": task, "result": result, "reason": account, "attempts": None, "seconds": 0.0}
+    parts = _ACCOUNT.fullmatch(account)
+    if parts is None:
+        return ending
+    return ending | {"attempts": int(parts[1]), "seconds": float(parts[2]), "reason": parts[3]}
+
+
+def _checkpoint_from_3(data: Json) -> Json:
+    """Format 3 kept waits apart from the action, and their trees apart from the running one."""
+    data = dict(data)
+    action = data.pop("step")
+    waits = data.pop("waits")
+    task = data["task"] and _task_from_3(data["task"], action)
+    return data | {"format": 4, "task": task, "steps": [action, *waits] if action else waits}
+
+
+def _task_from_3(task: Json, action: Json) -> Json:
+    activities = [
+        parked | {"resources": [], "attempt": attempt}
+        for attempt, parked in [*task["waiting"], *(("", parked) for parked in task["ready"])]
+    ]
+    if task["tree"]:
+        attempt = action["attempt"]["id"] if action else ""
+        leading = {"tree": task["tree"], "done": task["done"], "wait": None}
+        activities.append(leading | {"resources": ["robot"], "attempt": attempt})
+    progress = dict(task["progress"])
+    retries = {
+        key: task[key] for key in ("strikes", "aside", "aside_since", "awaiting", "unserved")
+    }
+    retries["unserved_step"] = progress.pop("unserved_step")
+    # Each kind of idling had its own timer. Of two that run, the later kind here is the present one.
+    timers = {
+        "server": progress.pop("unserved_since"),
+        "no work": progress.pop("idle_since"),
+        "unseen": progress.pop("unseen_since"),
+    }
+    rival_since = progress.pop("rival_since")
+    progress |= {"idle_kind": "other", "idle_since": 0.0}
+    for kind, since in ({"rival": rival_since} if action else timers).items():
+        if since is not None:
+            progress |= {"idle_kind": kind, "idle_since": since}
+    return {
+        "id": task["id"],
+        "task": task["task"],
+        "activities": activities,
+        "progress": progress,
+        "retries": retries,
+        "planning": task["planning"],
+    }
 
 
 def _checkpoint_from_2(data: Json) -> Json:

@@ -7,11 +7,11 @@ from functools import cache, lru_cache
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import Query
+from icarus_ros.cognition.recorded_decisions import action_text
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.skill_instances import Bindings
 from icarus_ros.errors import InputError
-from icarus_ros.explanation.narration import action_text
 from icarus_ros.language.expressions import Variable, evaluate, variables
 from icarus_ros.language.model import Decomposition, Domain, Fact, Row
 from icarus_ros.language.task import make_task

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,7 +9,8 @@ from pathlib import Path
 
 from icarus_ros.bags.reader import Bag, decode
 from icarus_ros.bags.storage import Topic
-from icarus_ros.cognition.attempts import Outcome, Status, Verdict, attempt_id
+from icarus_ros.cognition.attempts import Outcome, Status, Verdict
+from icarus_ros.cognition.recorded_decisions import Judged, Started
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.model import WAIT
 from icarus_ros.language.text import words_of
@@ -18,9 +18,6 @@ from icarus_ros.messages.conversion import CYCLE, Message
 from icarus_ros.replay.inputs import Inputs, read_inputs
 from icarus_ros.replay.upgrades import upgrade_checkpoint
 from icarus_ros.revision.attempt_frames import AttemptFrames, Frame
-
-_START = re.compile(r"start (\(.*?\))(?: of \(.*\))? with (\(\*.*\))", re.DOTALL)
-_VERDICT = re.compile(r"judge (\(.*\)) (\w+)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +31,9 @@ class BagPosition:
 
 @dataclass(eq=False)
 class RecordedAttempt:
-    """`step` and `action` are texts. It has no `verdict`, or lacks `frames`, if the bag does.
+    """An attempt as a bag has it. `step` and `action` are texts.
 
+    It has no `verdict`, or lacks `frames`, if the bag does.
     `beside` names the skills that ran meanwhile, and `repeats` says that the attempt before it failed
     at the same step. At its `moment` the agent has judged it, and believes what it changed.
     """
@@ -71,14 +69,15 @@ def recorded_attempts(bag: Bag) -> Iterator[RecordedAttempt]:
         agent = topic.name.rpartition("/")[0]
         counts[agent] += 1
         over = []
-        if (run := runs.get(agent)) and run.next != (message.run, message.number):
+        run = runs.get(agent)
+        if run and (run.id, run.next_number) != (message.run, message.number):
             over = runs.pop(agent).open
-            if run.next[0] == message.run:
+            if run.id == message.run:
                 bag.losses[f"{bag.path}: cycles are missing, and so may be attempts"] += 1
         if agent not in runs and message.checkpoint:
             runs[agent] = _Run(message.checkpoint)
-        if run := runs.get(agent):
-            over += run.follow(message, BagPosition(bag.path, agent, counts[agent]))
+        if agent in runs:
+            over += runs[agent].follow(message, BagPosition(bag.path, agent, counts[agent]))
         return over
 
     for _, _, attempts in bag.read_bytes(lambda topic: topic.type == CYCLE, follow):
@@ -92,7 +91,8 @@ class _Run:
 
     def __init__(self, checkpoint: str) -> None:
         data = upgrade_checkpoint(json.loads(checkpoint))
-        self.next = "", 0
+        self.id = ""
+        self.next_number = 0
         self.open: list[RecordedAttempt] = []
         self._origin = data["agent"]["origin"]
         self._settings = Settings(**data["settings"])
@@ -102,8 +102,9 @@ class _Run:
 
     def follow(self, message: Message, moment: BagPosition) -> list[RecordedAttempt]:
         """The attempts of which this cycle is the last to say anything."""
-        inputs = read_inputs(message.inputs)
-        self.next = (message.run, message.number + 1)
+        inputs = read_inputs(message)
+        self.id = message.run
+        self.next_number = message.number + 1
         snapshot = inputs.snapshot
         for kind, *details in inputs.written_requests:
             if kind == "assign":
@@ -111,8 +112,9 @@ class _Run:
         stamp = -math.inf if snapshot.stamp is None else snapshot.stamp
         frame = Frame(snapshot.scene, stamp, self._goal, message.beliefs)
         self._hear(inputs)
-        for judged in filter(None, map(_VERDICT.fullmatch, message.decisions)):
-            self._judge(judged[1], Verdict(judged[2]), snapshot.time, moment)
+        for decided in inputs.decisions:
+            if isinstance(decided, Judged):
+                self._judge(decided.step, decided.verdict, snapshot.time, moment)
         for attempt in self.open:
             attempt.frames.see(frame, snapshot.time)
             if (
@@ -120,17 +122,28 @@ class _Run:
                 and not attempt.frames.over
             ):
                 attempt.moment = moment
-        for step, action in (m.groups() for m in map(_START.fullmatch, message.decisions) if m):
-            name = attempt_id(message.run, message.number)
-            frames = AttemptFrames(self._last_end, self._settings.settle_time)
-            frames.see(frame, snapshot.time)
-            repeats = step == self._failed
-            self._begin(
-                RecordedAttempt(name, self._origin, step, action, frame, frames, moment, repeats)
-            )
+        for decided in inputs.decisions:
+            if isinstance(decided, Started):
+                self._begin(self._attempt_of(decided, frame, snapshot.time, moment))
         over = [attempt for attempt in self.open if attempt.frames.over]
         self.open = [attempt for attempt in self.open if not attempt.frames.over]
         return over
+
+    def _attempt_of(
+        self, started: Started, frame: Frame, now: float, moment: BagPosition
+    ) -> RecordedAttempt:
+        frames = AttemptFrames(self._last_end, self._settings.settle_time)
+        frames.see(frame, now)
+        return RecordedAttempt(
+            id=started.attempt,
+            origin=self._origin,
+            step=started.step,
+            action=started.action,
+            start=frame,
+            frames=frames,
+            moment=moment,
+            repeats=started.step == self._failed,
+        )
 
     def _hear(self, inputs: Inputs) -> None:
         for report in inputs.reports:
@@ -154,7 +167,8 @@ class _Run:
         if attempt.frames.ended_at is not None:
             return
         attempt.frames.ended_at = now
-        self._last_end = self._last_end if attempt.waits else now
+        if not attempt.waits:
+            self._last_end = now
         for other in (other for other in self.open if other is not attempt):
             if other.frames.after is None:
                 other.beside.add(attempt.skill)

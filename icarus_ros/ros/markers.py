@@ -63,7 +63,7 @@ class _Drawing:
 def markers(cycle: Message) -> MarkerArray:
     """The markers of a cycle's objects and of what the agent is doing. They replace all earlier ones."""
     drawing = _Drawing(cycle.header.frame_id)
-    scene = read_inputs(cycle.inputs).snapshot.scene
+    scene = read_inputs(cycle).snapshot.scene
     for percept in scene.percepts():
         drawing.add_percept(percept, seen=fold(percept.name) not in scene.unseen)
     doing = " > ".join(part for part in (cycle.skill, cycle.step) if part)

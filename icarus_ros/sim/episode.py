@@ -1,24 +1,24 @@
 """The agent and the simulator in one process, as fast as the machine allows."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from icarus_ros.cognition.agent import CLOCK_JUMP, Agent
 from icarus_ros.cognition.attempts import Verdict
-from icarus_ros.cognition.cycle import Assign, Cycle, Request, Result, Tell
+from icarus_ros.cognition.cycle import Assign, Cycle, Result, Tell
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.task import Task
-from icarus_ros.perception.hands import with_hands
+from icarus_ros.runtime import Observer, Runtime, Senses, Worker
 from icarus_ros.sim.actuator import AnySimulator, SimulatedActuator
 from icarus_ros.sim.no_physics import NoPhysics
-from icarus_ros.sim.sensors import PerceptSensors, Sensors
+from icarus_ros.sim.sensors import PerceptSensors
 
 DEFAULT_TIMEOUT = 600.0
 """Simulated seconds after which an episode ends, if its task sets no timeout."""
 
-Watch = Callable[[Cycle], Iterable[Request]]
-"""Sees each cycle, and may make requests of the next."""
+_IDLE_SECONDS = 0.5
+"""Without physics, the time from one cycle to the next while the arm is at rest."""
 
 
 @dataclass(frozen=True)
@@ -38,56 +38,66 @@ class EpisodeResult:
     steps: list[str]
 
 
+class _Score:
+    """An observer that adds up an episode's `gain`, and lists its successful `steps`."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.gain = 0.0
+        self.steps: list[str] = []
+        self._agent = agent
+        self._reward: float | None = None
+
+    def __call__(self, cycle: Cycle) -> None:
+        self.steps += [each.step for each in cycle.attempts if each.verdict is Verdict.SUCCEEDED]
+        if not (cycle.task and self._agent.debouncer.ready):
+            return
+        reward = cycle.rewards.total(cycle.beliefs)
+        if self._reward is not None:
+            horizon = self._agent.settings.horizon
+            discount = math.exp(-cycle.snapshot.time / horizon) if horizon else 1.0
+            self.gain += discount * (reward - self._reward)
+        self._reward = reward
+
+
 def simulate(
     agent: Agent,
     task: Task,
     simulator: AnySimulator,
-    watch: Watch = lambda _: (),
-    sensors: Sensors | None = None,
+    observers: Iterable[Observer] = (),
+    workers: Iterable[Worker] = (),
+    senses: Senses | None = None,
 ) -> EpisodeResult:
     """Give a new agent its task and run until that ends."""
-    actuator = SimulatedActuator(simulator)
-    sensors = sensors or PerceptSensors(simulator)
-    settings = agent.settings
-    requests: list[Request] = [
-        Assign("task", replace(task, timeout=task.timeout or DEFAULT_TIMEOUT)),
-        *([Tell(facts)] if (facts := simulator.world.mission.facts) else []),
-    ]
-    number = 0
-    gain = 0.0
-    steps = []
-    level: float | None = None
+    score = _Score(agent)
+    senses = senses or PerceptSensors(simulator)
+    runtime = Runtime(agent, senses, SimulatedActuator(simulator), [*observers, score], workers)
+    runtime.ask(Assign("task", replace(task, timeout=task.timeout or DEFAULT_TIMEOUT)))
+    if simulator.world.mission.facts:
+        runtime.ask(Tell(simulator.world.mission.facts))
+    periods = 0
     while True:
-        number += _cycles_to_wait(agent, simulator) if isinstance(simulator, NoPhysics) else 1
-        cycle = agent.step(
-            with_hands(sensors.look(number / settings.rate), agent.compiled.domain),
-            actuator.drain(),
-            requests,
-        )
-        sensors.notice(cycle)
-        for command in cycle.commands:
-            actuator.submit(command)
-        requests = list(watch(cycle))
-        steps += [a.step for a in cycle.attempts if a.verdict is Verdict.SUCCEEDED]
-        if cycle.task and agent.debouncer.ready:
-            before = level
-            level = cycle.rewards.total(cycle.beliefs)
-            fading = math.exp(-simulator.time / settings.horizon) if settings.horizon else 1.0
-            gain += fading * (level - before) if before is not None else 0.0
+        periods += _periods_to_wait(agent, simulator)
+        cycle = runtime.tick(periods / agent.settings.rate)
         if cycle.endings:
             break
     ending = cycle.endings[0]
-    truth = agent.compiled.inference.infer(
-        Scene.of(simulator.percepts(noise=0)), None, task.goal, cycle.remembered
-    )
-    achieved = ending.result is Result.SUCCEEDED and not cycle.rewards.goal.unmet(truth)
+    true_scene = Scene.of(simulator.percepts(noise=0))
+    truth = agent.compiled.inference.infer(true_scene, None, task.goal, cycle.remembered)
     return EpisodeResult(
-        achieved, ending.attempts, ending.seconds, simulator.towers(), gain, ending.reason, steps
+        achieved=ending.result is Result.SUCCEEDED and not cycle.rewards.goal.unmet(truth),
+        attempts=ending.attempts,
+        seconds=ending.seconds,
+        towers=simulator.towers(),
+        gain=score.gain,
+        reason=ending.reason,
+        steps=score.steps,
     )
 
 
-def _cycles_to_wait(agent: Agent, simulator: NoPhysics) -> int:
+def _periods_to_wait(agent: Agent, simulator: AnySimulator) -> int:
     """Nothing changes without physics during a move, so the cycles until its end can be left out."""
+    if not isinstance(simulator, NoPhysics) or agent.cycles == 0:
+        return 1
     trip = simulator.motion
-    seconds = trip.due - simulator.time if trip and not trip.result else 0.5 * (agent.cycles > 0)
+    seconds = trip.due - simulator.time if trip and not trip.result else _IDLE_SECONDS
     return max(1, math.ceil(min(seconds, CLOCK_JUMP) * agent.settings.rate))

@@ -4,20 +4,19 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 
 from icarus_ros.assembly import Assembly, Setup
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.cycle import Cycle, Request
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold
 from icarus_ros.learning.experience import NO_PHYSICS, SIMULATED, Experience
+from icarus_ros.runtime import Observer, Senses
 from icarus_ros.sim.actuator import AnySimulator
 from icarus_ros.sim.episode import EpisodeResult, simulate
 from icarus_ros.sim.no_arm import NoArm
 from icarus_ros.sim.no_physics import NoPhysics
-from icarus_ros.sim.sensors import CameraSensors, PerceptSensors, Sensors, Tap
+from icarus_ros.sim.sensors import CameraSensors, PerceptSensors, Tap
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.world import World
 
@@ -26,7 +25,7 @@ from icarus_ros.sim.world import World
 class Observers:
     """Who is shown an episode's cycles, and its raw messages."""
 
-    of_cycles: Sequence[Callable[[Cycle], None]] = ()
+    of_cycles: Sequence[Observer] = ()
     tap: Tap | None = None
 
 
@@ -34,29 +33,28 @@ MakeObservers = Callable[[Agent, AnySimulator], Observers]
 
 
 class Episodes:
-    """Simulated time stands still while it stores and fits, so a seed repeats exactly."""
+    """A series of runs in one world. Simulated time stands still for all slow work, so a seed repeats."""
 
     def __init__(
-        self,
-        world: World,
-        task: Task,
-        experience: Experience,
-        seed: int,
-        physics: bool,
-        report: Callable[[str], object] = logging.warning,
+        self, world: World, task: Task, experience: Experience, seed: int, physics: bool
     ) -> None:
         self._world = world
         self._task = task
-        self._physics = physics = physics and world.has_arm
-        if world.swaps and not physics:
+        self._physics = physics and world.has_arm
+        if world.swaps and not self._physics:
             raise IcarusError("a world with a `swap` cannot run without physics")
-        # With no physics there is no noise to outvote.
-        settings = world.mission.settings
-        self.settings = settings if physics else replace(settings, confirm_frames=1)
-        origin = SIMULATED if physics else NO_PHYSICS
-        blocks = frozenset(map(fold, world.blocks))
-        setup = Setup(world.mission.domain, self.settings, origin, blocks)
-        self._assembly = Assembly(setup, experience, seed, report, real_time=False)
+        self.settings = world.mission.settings
+        if not self._physics:  # There is no noise to outvote.
+            self.settings = replace(self.settings, confirm_frames=1)
+        setup = Setup(
+            world.mission.domain,
+            self.settings,
+            origin=SIMULATED if self._physics else NO_PHYSICS,
+            seed=seed,
+            real_time=False,
+            expected=frozenset(map(fold, world.blocks)),
+        )
+        self._assembly = Assembly(setup, experience, logging.getLogger("icarus_ros"))
         self.estimates = self._assembly.estimates
 
     def episode(
@@ -69,10 +67,12 @@ class Episodes:
         simulator = self._make_simulator(seed, camera)
         with closing(simulator):
             observers = make_observers(agent, simulator)
-            sensors: Sensors = PerceptSensors(simulator, observers.tap)
+            senses: Senses = PerceptSensors(simulator, observers.tap)
             if camera and isinstance(simulator, Simulator):
-                sensors = CameraSensors(simulator, seed, self.settings.stale_after, observers.tap)
-            return simulate(agent, self._task, simulator, partial(self._watch, observers), sensors)
+                senses = CameraSensors(simulator, seed, self.settings.stale_after, observers.tap)
+            return simulate(
+                agent, self._task, simulator, observers.of_cycles, [self._assembly], senses
+            )
 
     def save(self) -> None:
         """With physics each attempt is saved as it ends. Without, they come too fast for that."""
@@ -82,9 +82,3 @@ class Episodes:
         if self._physics:
             return Simulator(self._world, seed, watched=camera)
         return NoPhysics(self._world, seed) if self._world.has_arm else NoArm(self._world)
-
-    def _watch(self, observers: Observers, cycle: Cycle) -> list[Request]:
-        self._assembly.attend(cycle)
-        for observer in observers.of_cycles:
-            observer(cycle)
-        return [] if cycle.endings else self._assembly.requests()

@@ -1,7 +1,6 @@
-"""How an agent in the simulator's own process sees it."""
+"""How an agent in the simulator's own process sees it. Each snapshot first runs the simulator until then."""
 
 from collections.abc import Callable
-from typing import Protocol
 
 from icarus_ros.bags.types import make
 from icarus_ros.cognition.cycle import Cycle, Snapshot
@@ -22,13 +21,6 @@ Tap = Callable[[str, float, Message], None]
 """Is shown each message that a simulator node would publish, with its topic and time."""
 
 
-class Sensors(Protocol):
-    def look(self, time: float) -> Snapshot:
-        """Run the simulator until `time`, and say what has been seen."""
-
-    def notice(self, cycle: Cycle) -> None: ...
-
-
 class PerceptSensors:
     """The simulator's own percepts."""
 
@@ -36,7 +28,7 @@ class PerceptSensors:
         self._simulator = simulator
         self._tap = tap
 
-    def look(self, time: float) -> Snapshot:
+    def snapshot(self, time: float) -> Snapshot:
         self._simulator.run_until(time)
         now = self._simulator.time
         percepts = self._simulator.percepts()
@@ -61,7 +53,7 @@ class CameraSensors:
         self._frames = 0
         self._send(TF if self._camera.turns else TF_STATIC, self._camera.mounting())
 
-    def look(self, time: float) -> Snapshot:
+    def snapshot(self, time: float) -> Snapshot:
         while (self._frames + 1) / JOINTS_HERTZ <= time + 1e-9:
             self._frames += 1
             self._watch_until(self._frames / JOINTS_HERTZ)

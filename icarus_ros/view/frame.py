@@ -52,8 +52,8 @@ def describe(moment: Moment) -> dict[str, Any]:
         "tree": _tree(moment),
         "waits": [
             {"step": wait.start.step, "seconds": snapshot.time - wait.execution.attempt.start}
-            for wait in agent.supervisor.waits
-            if moment.faithful
+            for wait in agent.executor.supervisor.steps.values()
+            if moment.faithful and wait.step.decomposition.waits
         ],
         "after": moment.standing.after,
         "candidates": [row._asdict() for row in moment.standing.rows],

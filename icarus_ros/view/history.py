@@ -25,7 +25,9 @@ _OLD_ENDINGS = 100
 
 
 class History:
-    """Cycles go to a temporary file. A `live` one keeps only the newest, but tells of earlier ones too.
+    """An agent's cycles, in a temporary file.
+
+    A `live` one keeps only the newest, but tells of earlier ones too.
 
     A moment is rebuilt by replaying from the checkpoint before it, when it is asked for, so a
     history that nobody watches does next to no work. `losses` say what of a bag could not be read.
@@ -73,10 +75,14 @@ class History:
 
     def explain_endings(self) -> None:
         """Format 1 does not say why a task ended, but a replay may."""
-        for event in [e for e in self.events() if e.kind == ENDING and not e.reason][:_OLD_ENDINGS]:
+        unexplained = [each for each in self.events() if each.kind == ENDING and not each.reason]
+        for event in unexplained[:_OLD_ENDINGS]:
             with suppress(IcarusError), self.moment(event.index) as (_, moment):
                 if moment.faithful:
-                    event.reason = "; ".join(map(account, moment.replayed.endings))
+                    endings = moment.replayed.endings
+                    event.reason = "; ".join(
+                        account(e.attempts, e.seconds, e.reason) for e in endings
+                    )
 
     @contextmanager
     def moment(self, index: int | None) -> Iterator[tuple[int, Moment]]:
@@ -101,7 +107,7 @@ class History:
 
     def _read(self, data: bytes) -> None:
         message = decode_cycle(data)
-        follows = self._skimmer and self._skimmer.number + 1
+        follows = self._skimmer.number + 1 if self._skimmer else None
         self._story.add_cycle(self._spool.count, message)
         if (message.run, message.number) != (self.run, follows):
             self._stretches.append(self._spool.count)
@@ -110,15 +116,15 @@ class History:
 
     def _nearest(self, index: int | None, shown: int) -> tuple[int, list[Message]]:
         """An index, and the cycles that lead up to it from a checkpoint, or from the one that is `shown`."""
-        if (span := self.span) is None:
+        span = self.span
+        if span is None:
             raise IcarusError("Waiting for the agent.")
         index = span[1] if index is None else min(max(index, span[0]), span[1])
-        if (messages := self._leading_to(index, shown)) is not None:
-            return index, messages
         later = (i for i in range(index + 1, span[1] + 1) if self._at(i).checkpoint)
         earlier = (start - 1 for start in reversed(self._stretches) if span[0] < start <= index)
-        for other in chain(later, earlier):
-            if (messages := self._leading_to(other, shown)) is not None:
+        for other in chain([index], later, earlier):
+            messages = self._leading_to(other, shown)
+            if messages is not None:
                 return other, messages
         raise IcarusError(
             "Waiting for the agent's next checkpoint."

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from icarus_ros.cognition.cycle import Assign
-from icarus_ros.explanation.narration import decisions
+from icarus_ros.cognition.recorded_decisions import Started
 from icarus_ros.explanation.standing import Row, Standing
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.task import Task
@@ -29,8 +29,8 @@ class Moment:
         self.agent, self._estimates = revive(first.checkpoint, _compiled)
         self._saved_estimates = copy(self._estimates)
         self._saved_estimates.tallies = dict(self._estimates.tallies)
-        task = self.agent.running_task
-        step = self.agent.supervisor.running
+        task = self.agent.executor.task
+        step = self.agent.executor.supervisor.action
         self._tasks: dict[str, Task] = {task.id: task.task} if task else {}
         self.step_began = step.execution.attempt.start if step else 0.0
         self.faithful = True
@@ -57,11 +57,12 @@ class Moment:
         return Standing(rows, None, after, recorded.skill, recorded.step, replayed.learner)
 
     def advance(self, message: Message) -> None:
-        self.recorded, self.inputs = message, read_inputs(message.inputs)
+        self.recorded = message
+        self.inputs = read_inputs(message)
         self.replayed = step_again(self.agent, self.inputs)
         self._tasks |= {r.id: r.task for r in self.replayed.requests if isinstance(r, Assign)}
-        self.faithful &= decisions(self.replayed) == list(message.decisions)
-        if any(decision.startswith("start ") for decision in message.decisions):
+        self.faithful &= self.inputs.decided_as(self.replayed)
+        if any(isinstance(decided, Started) for decided in self.inputs.decisions):
             self.step_began = self.inputs.snapshot.time
 
     def why(self, question: str) -> str:

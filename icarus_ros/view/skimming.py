@@ -3,40 +3,47 @@
 import struct
 
 from icarus_ros.messages.conversion import Message
+from icarus_ros.replay.upgrades import OLD_DECISION_WORDS
 
+_HEADER = 4
+"""The bytes that come before a serialised message, and from which its alignment counts."""
 _STAMP_END = 12
 _NUMBER = struct.Struct("<Q")
 _NO_REQUESTS = b'"requests":[]'
-_VERDICT = b"judge ("
-_START = b"start ("
-_END = b"end the task"
+_SOME_DECISION = b'"decisions":[['
 
 
 class Skimmer:
-    """It follows on from a decoded cycle. In doubt, as when padding differs, it takes one for new."""
+    """Compares serialised cycles with a decoded one. In doubt, it takes a cycle for new."""
 
     def __init__(self, data: bytes, message: Message) -> None:
         self.number = message.number
-        self._at = 4 + _aligned(_past(_STAMP_END, [message.header.frame_id, message.run]) - 4, 8)
-        self._end = _past(_past(self._at + 8, [message.task]) + 4, message.beliefs)
-        self._run = data[_STAMP_END : self._at]
-        self._beliefs = data[self._at + 8 : self._end]
+        after_run = _past(_STAMP_END, [message.header.frame_id, message.run])
+        self._number_at = _HEADER + _aligned(after_run - _HEADER, _NUMBER.size)
+        self._task_at = self._number_at + _NUMBER.size
+        self._beliefs_end = _past(_past(self._task_at, [message.task]) + 4, message.beliefs)
+        self._run = data[_STAMP_END : self._number_at]
+        self._task_and_beliefs = data[self._task_at : self._beliefs_end]
 
     def is_uneventful(self, data: bytes) -> bool:
         """Whether it is the run's next, with the same task and beliefs, and no request or decision."""
-        end = self._end
-        uneventful = (
-            data.startswith(self._beliefs, self._at + 8)
+        follows = (
+            data.startswith(self._task_and_beliefs, self._task_at)
             and data.startswith(self._run, _STAMP_END)
-            and _NUMBER.unpack_from(data, self._at)[0] == self.number + 1
-            and (inputs := data.find(b'{"', end)) > 0
-            and data.rfind(_NO_REQUESTS, inputs) > 0
-            and _VERDICT not in (middle := data[end:inputs])
-            and _START not in middle
-            and _END not in middle
+            and _NUMBER.unpack_from(data, self._number_at)[0] == self.number + 1
         )
-        self.number += uneventful
-        return uneventful
+        if not follows:
+            return False
+        inputs_at = data.find(b'{"', self._beliefs_end)
+        requests_at = data.rfind(_NO_REQUESTS, inputs_at) if inputs_at > 0 else -1
+        if requests_at < 0 or data.find(_SOME_DECISION, requests_at) > 0:
+            return False
+        before_inputs = data[self._beliefs_end : inputs_at]
+        for words in OLD_DECISION_WORDS:
+            if words in before_inputs:
+                return False
+        self.number += 1
+        return True
 
 
 def _past(at: int, texts: list[str]) -> int:

@@ -5,16 +5,21 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.cycle import Result
+from icarus_ros.cognition.recorded_decisions import Ended, Judged, Started
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.explanation.narration import account
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
 from icarus_ros.language.text import words_of
 from icarus_ros.messages.conversion import Message, read_time
-from icarus_ros.replay.upgrades import Json, upgrade_checkpoint
+from icarus_ros.replay.codec import Json
+from icarus_ros.replay.inputs import load_inputs, read_decisions
+from icarus_ros.replay.upgrades import upgrade_checkpoint
 
 EPISODE = "episode"
 TASK = "task"
@@ -25,7 +30,7 @@ ATTEMPT = "attempt"
 LOSS = "loss"
 OPERATOR = "operator"
 
-_FINE = (Verdict.SUCCEEDED.value, Verdict.PREEMPTED.value)
+_FINE = (Verdict.SUCCEEDED, Verdict.PREEMPTED)
 _UNPAIRED = 50
 _SHOWN_LOSSES = 4
 _JUDGED_WITHIN = 600.0
@@ -34,7 +39,7 @@ _domain = lru_cache(maxsize=4)(parse_domain)
 
 @dataclass(slots=True)
 class Event:
-    """It happened in the cycle at `index`, and may be `wrong` or `good`. `question` is worth asking there."""
+    """A line of the story, from the cycle at `index`. `question` is worth asking there."""
 
     index: int
     time: float
@@ -46,8 +51,16 @@ class Event:
     good: bool = False
 
 
+class _Unpaired(NamedTuple):
+    """A verdict whose attempt's record has not come yet."""
+
+    judged: Judged
+    run: str
+    event: Event
+
+
 class Story:
-    """It is shown each cycle that brought something new, and each attempt, in whichever order those come."""
+    """The events of a recording. It is shown each eventful cycle and each attempt, in any order."""
 
     def __init__(self) -> None:
         self.events: list[Event] = []
@@ -57,7 +70,7 @@ class Story:
         self._learner = Settings.learner
         self.domain: Domain | None = None
         """The run's, from its first checkpoint on."""
-        self._verdicts: deque[tuple[str, Event]] = deque(maxlen=_UNPAIRED)
+        self._verdicts: deque[_Unpaired] = deque(maxlen=_UNPAIRED)
         self._attempts: deque[Attempt] = deque(maxlen=_UNPAIRED)
 
     def add_cycle(self, index: int, message: Message) -> None:
@@ -65,25 +78,25 @@ class Story:
         if new:
             self.domain = None
             self._paused = False
-        inputs = json.loads(message.inputs)
+        inputs = load_inputs(message)
+        decisions = read_decisions(inputs)
         time = read_time(message.header.stamp)
-        happened = []
-        if new:
-            self.episodes += 1
-            missed = f"its first {message.number - 1} cycles are missing" * (message.number > 1)
-            happened.append(Event(0, 0, EPISODE, f"Episode {self.episodes}", missed))
+        happened = [self._episode(message)] if new else []
         if self.domain is None and message.checkpoint:
             happened += self._join(upgrade_checkpoint(json.loads(message.checkpoint)))
-        happened += self._attempts_judged(message, time)
+        for judged in decisions:
+            if isinstance(judged, Judged):
+                happened.append(self._verdict(judged, message.run, time))
         if self._last and not new:
             happened += self._losses(self._last, message)
         # A task that gives way to another ends before that begins.
-        endings = list(_endings(message, inputs))
-        happened += [event for task, event in endings if task != message.task]
+        endings = [each for each in decisions if isinstance(each, Ended)]
+        happened += [_ending(each) for each in endings if each.task != message.task]
         happened += [event for request in inputs["requests"] for event in self._request(request)]
         happened += self._pauses(inputs["requests"])
-        happened += _choices(message, inputs, self._learner)
-        happened += [event for task, event in endings if task == message.task]
+        if any(isinstance(each, Started) for each in decisions):
+            happened += _choices(message, inputs["chosen"], self._learner)
+        happened += [_ending(each) for each in endings if each.task == message.task]
         for event in happened:
             event.index = index
             event.time = time
@@ -91,11 +104,17 @@ class Story:
         self._last = message
 
     def add_attempt(self, attempt: Attempt) -> None:
-        for run, event in reversed(self._verdicts):
-            if _pair(run, event, attempt):
-                self._verdicts.remove((run, event))
+        for unpaired in reversed(self._verdicts):
+            if _is_record_of(attempt, unpaired.judged, unpaired.run, unpaired.event.time):
+                self._verdicts.remove(unpaired)
+                _complete(unpaired.event, attempt)
                 return
         self._attempts.append(attempt)
+
+    def _episode(self, first: Message) -> Event:
+        self.episodes += 1
+        missed = f"its first {first.number - 1} cycles are missing" if first.number > 1 else ""
+        return Event(0, 0, EPISODE, f"Episode {self.episodes}", missed)
 
     def _join(self, checkpoint: Json) -> Iterator[Event]:
         """The first checkpoint of a run gives its domain, and any task that was under way by then."""
@@ -122,32 +141,36 @@ class Story:
             self._paused = not self._paused
             yield Event(0, 0, OPERATOR, f"The agent was {'paused' if self._paused else 'resumed'}")
 
-    def _attempts_judged(self, message: Message, time: float) -> Iterator[Event]:
-        for decision in (each for each in message.decisions if each.startswith("judge ")):
-            step, _, verdict = decision.removeprefix("judge ").rpartition(" ")
-            event = Event(0, time, ATTEMPT, f"{step} {verdict}", "", step, verdict not in _FINE)
-            if attempt := next(
-                (a for a in reversed(self._attempts) if _pair(message.run, event, a)), None
-            ):
+    def _verdict(self, judged: Judged, run: str, time: float) -> Event:
+        """Its attempt's record, which gives the reason, may have come already or may come later."""
+        text = f"{judged.step} {judged.verdict.value}"
+        event = Event(
+            0, time, ATTEMPT, text, question=judged.step, wrong=judged.verdict not in _FINE
+        )
+        for attempt in reversed(self._attempts):
+            if _is_record_of(attempt, judged, run, time):
                 self._attempts.remove(attempt)
-            else:
-                self._verdicts.append((message.run, event))
-            yield event
+                _complete(event, attempt)
+                return event
+        self._verdicts.append(_Unpaired(judged, run, event))
+        return event
 
     def _losses(self, before: Message, after: Message) -> Iterator[Event]:
         """Primitive beliefs that no step accounts for."""
         domain = self.domain
+        if domain is None:
+            return
         steps = [words_of(step) for step in (before.step, after.step) if step]
-        lost = [
-            belief
-            for belief in sorted(set(before.beliefs).difference(after.beliefs))
-            for name, *objects in [words_of(belief)]
-            if domain and name in domain.concepts and not domain.concepts[name].derived
-            if not any(_accounts_for(domain, step, name, objects) for step in steps)
-        ]
+        lost = []
+        for belief in sorted(set(before.beliefs).difference(after.beliefs)):
+            name, *objects = words_of(belief)
+            primitive = name in domain.concepts and not domain.concepts[name].derived
+            if primitive and not any(_accounts_for(domain, step, name, objects) for step in steps):
+                lost.append(belief)
+        if len(lost) > _SHOWN_LOSSES:
+            lost[_SHOWN_LOSSES:] = [f"and {len(lost) - _SHOWN_LOSSES} more"]
         if lost:
-            more = f" and {len(lost) - _SHOWN_LOSSES} more" * (len(lost) > _SHOWN_LOSSES)
-            text = f"No longer believed: {' '.join(lost[:_SHOWN_LOSSES])}{more}"
+            text = f"No longer believed: {' '.join(lost)}"
             yield Event(0, 0, LOSS, text, "no step of the agent's accounts for that", lost[0], True)
 
 
@@ -164,39 +187,42 @@ def _accounts_for(domain: Domain, step: list[str], concept: str, objects: list[s
     )
 
 
-def _pair(run: str, event: Event, attempt: Attempt) -> bool:
-    """Complete a verdict's event from its attempt's record, if this is that."""
-    text = f"{attempt.step} {attempt.verdict.value}"
-    fits = attempt.id.startswith(run) and event.text == text
-    if fits := fits and -1e-3 < event.time - attempt.end < _JUDGED_WITHIN:
-        event.text = f"{text} after {attempt.end - attempt.start:.1f} s"
-        event.reason = attempt.reason
-    return fits
+def _is_record_of(attempt: Attempt, judged: Judged, run: str, time: float) -> bool:
+    """An old bag does not say which attempt was judged."""
+    if judged.attempt:
+        return attempt.id == judged.attempt
+    alike = attempt.step == judged.step and attempt.verdict is judged.verdict
+    return alike and attempt.id.startswith(run) and -1e-3 < time - attempt.end < _JUDGED_WITHIN
 
 
-def _choices(message: Message, inputs: Json, learner: str) -> Iterator[Event]:
-    """Trees that begin. A step that is tried again is none."""
-    starts = any(decision.startswith("start ") for decision in message.decisions)
-    if not (starts and message.running and inputs["chosen"]) or message.done or inputs["chosen"][0]:
+def _complete(event: Event, attempt: Attempt) -> None:
+    event.text += f" after {attempt.end - attempt.start:.1f} s"
+    event.reason = attempt.reason
+
+
+def _choices(message: Message, recorded_choice: Json, learner: str) -> Iterator[Event]:
+    """Of a cycle that starts a step: the tree, if that begins with it."""
+    if not (message.running and recorded_choice) or message.done:
+        return
+    had_started = recorded_choice[0]
+    if had_started:
         return
     chosen = message.running[0]
+    rival = next((each for each in message.candidates if each.steps != chosen.steps), None)
     reason = f"A = {chosen.value:.3g}"
     if learner != Settings.learner:
         reason = f"by {learner}'s learned values, or to explore"
-    elif rival := next((c for c in message.candidates if c.steps != chosen.steps), None):
+    elif rival:
         reason += f"; a rival, {rival.skill}, has A = {rival.value:.3g}"
     yield Event(0, 0, CHOICE, f"Chose {chosen.skill}", reason, chosen.skill)
 
 
-def _endings(message: Message, inputs: Json) -> Iterator[tuple[str, Event]]:
-    """Each with its task. Format 1 has only the results."""
-    results = [
-        each.rpartition(" ")[2] for each in message.decisions if each.startswith("end the task")
-    ]
-    for task, result, reason in inputs.get("endings") or [
-        (message.task, each, "") for each in results
-    ]:
-        text = f"The task {'was ' * (result not in ('succeeded', 'failed'))}{result}"
-        wrong = result == Result.FAILED.value
-        good = result == Result.SUCCEEDED.value
-        yield task, Event(0, 0, ENDING, text, reason, wrong=wrong, good=good)
+def _ending(ended: Ended) -> Event:
+    """Format 1 has only the result."""
+    good = ended.result is Result.SUCCEEDED
+    wrong = ended.result is Result.FAILED
+    text = (
+        f"The task {ended.result.value}" if good or wrong else f"The task was {ended.result.value}"
+    )
+    reason = "" if ended.attempts is None else account(ended.attempts, ended.seconds, ended.reason)
+    return Event(0, 0, ENDING, text, reason, wrong=wrong, good=good)

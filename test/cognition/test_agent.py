@@ -84,7 +84,7 @@ def test_a_step_in_flight_is_weighed_as_if_it_had_succeeded():
     rig.until_started("(drive hall lab)")
     cycle = rig.tick()
     assert [cycle.beliefs.scene.show(s.instance) for s in cycle.running.steps] == DELIVERY[2:]
-    assert (cycle.skill, cycle.done) == ("(deliver p)", ("(load p)",))
+    assert (cycle.skill, cycle.foremost.done) == ("(deliver p)", ("(load p)",))
 
 
 def test_the_servers_success_is_a_failure_if_the_effects_are_not_seen():
@@ -148,7 +148,7 @@ def test_an_attempt_past_its_deadline_is_cancelled_and_fails():
 def test_a_cancelled_task_stops_the_step_and_says_what_the_robot_is_left_with():
     rig = Rig().assign("job", skills=["deliver"])
     rig.until_started("(unload p store)")
-    rig.requests.append(Withdraw("job"))
+    rig.ask(Withdraw("job"))
     assert isinstance(rig.tick().commands[0], Cancel)
     ending = rig.finish()
     rig.tick(50)
@@ -186,7 +186,7 @@ def test_a_task_ends_when_its_time_runs_out():
 def test_quitting_ends_the_attempt_and_the_task_in_that_cycle():
     rig = Rig().assign(intention="(go lab)")
     rig.until_started("(drive hall lab)")
-    rig.requests.append(Quit())
+    rig.ask(Quit())
     cycle = rig.tick()
     assert (cycle.attempts[0].verdict, cycle.endings[0].result) == (
         Verdict.LOST,
@@ -255,10 +255,10 @@ def test_the_margin_does_not_shelter_a_step_that_has_just_failed():
 def test_a_pause_stops_the_step_and_the_tasks_clock_and_resuming_finishes_it():
     rig = Rig().assign(goal=["(delivered p)"], timeout=10)
     rig.until_started("(drive hall lab)")
-    rig.requests.append(Pause("paused"))
+    rig.ask(Pause("paused"))
     assert rig.tick(300).idle == "paused"
     assert (rig.attempts[-1].verdict, len(rig.steps)) == (Verdict.CANCELLED, 2)
-    rig.requests.append(Pause(""))
+    rig.ask(Pause(""))
     assert rig.finish().result is Result.SUCCEEDED
 
 
@@ -271,7 +271,7 @@ def test_a_dry_run_decides_and_sends_nothing():
 def test_a_reload_waits_for_the_step_and_keeps_the_task_and_the_experience():
     rig = Rig().assign(goal=["(delivered p)"])
     rig.until_started("(load p)")
-    rig.requests.append(Reload(parse_domain(rig.domain.text.replace("(go ", "(travel "))))
+    rig.ask(Reload(parse_domain(rig.domain.text.replace("(go ", "(travel "))))
     assert rig.finish().result is Result.SUCCEEDED
     assert rig.steps == DELIVERY
     assert "travel" in rig.agent.compiled.domain.skills

@@ -35,7 +35,7 @@ def test_perceivable_effects_decide_whether_the_others_are_remembered():
 def test_memory_may_be_of_unperceived_objects_and_survives_a_reload():
     rig = Workshop().tell("(baked spelt)", "(swept attic)")
     rig.tick(5)
-    rig.tell("(not (swept attic))").requests.append(Reload(parse_domain(TEXT + "(spare ())")))
+    rig.tell("(not (swept attic))").ask(Reload(parse_domain(TEXT + "(spare ())")))
     assert [text for text in rig.tick(5).beliefs.texts() if text[1] in "bs"] == [
         "(baked spelt)",
         "(spare)",

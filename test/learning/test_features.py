@@ -97,6 +97,6 @@ def test_a_running_agent_takes_up_a_new_model_and_records_the_features():
     rig = Rig("(box a mass 2.8 x 0.1 state down) (box b mass 0.2 x -0.5 state down)", DOMAIN)
     _, samples = estimate([], PLAIN)
     samples.add(lifts(100))
-    rig.requests.append(Revise(samples.refit()))
+    rig.ask(Revise(samples.refit()))
     first = rig.assign().next_attempt()
     assert (first.step, first.features) == ("(lift b)", {"mass": 0.2, "distance": 0.5})

@@ -254,10 +254,10 @@ def test_a_user_may_say_for_how_long_a_sighting_is_trusted(tmp_path, trust_time,
 
 def test_a_sighting_during_a_task_carries_its_success_across_a_pause_and_a_reload(tmp_path):
     robot = WristCamera(tmp_path)
-    robot.requests.append(Pause("paused"))
+    robot.ask(Pause("paused"))
     robot.assign(goal=["(on red blue)"]).run(1)
     robot.away(25)
-    robot.requests += [Reload(robot.domain), Pause("")]
+    robot.ask(Reload(robot.domain), Pause(""))
     assert robot.finish().result is Result.SUCCEEDED
 
 

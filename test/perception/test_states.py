@@ -139,7 +139,7 @@ def press(robot, cycles):
 @pytest.mark.parametrize("cycles", [0, 1, 2])
 def test_a_press_ends_a_wait_however_short_it_is(tmp_path, cycles):
     robot = button_robot(tmp_path, intention="(serve)")
-    robot.until(lambda cycle: cycle.waits)
+    robot.until_waiting()
     press(robot, cycles)
     assert (robot.finish().result, robot.steps) == (Result.SUCCEEDED, ["(stamp)"])
 

@@ -76,7 +76,7 @@ def test_it_plans_around_a_step_that_keeps_failing():
 def test_a_reload_that_withdraws_the_offer_ends_the_plan():
     rig = driving(GUARDED + "(:plan-with drive)")
     rig.until_started("(drive hall lab)")
-    rig.requests.append(Reload(parse_domain(TEXT + GUARDED)))
+    rig.ask(Reload(parse_domain(TEXT + GUARDED)))
     assert (rig.finish().result, len(rig.steps)) == (Result.FAILED, 1)
 
 
@@ -125,7 +125,7 @@ def test_a_cancel_kills_the_planner():
     rig.planner.answers = list
     rig.until(lambda cycle: cycle.plan_wanted)
     process = max(multiprocessing.active_children(), key=lambda child: child.pid)
-    rig.requests.append(Withdraw("task"))
+    rig.ask(Withdraw("task"))
     assert rig.finish().result is Result.CANCELLED
     process.join(30)
     assert process.exitcode == -9

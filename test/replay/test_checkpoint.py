@@ -7,7 +7,6 @@ from icarus_ros.bags.reader import Bag
 from icarus_ros.bags.types import make
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.cognition.cycle import Pause, Reload, Revise, Withdraw
-from icarus_ros.explanation.narration import decisions
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.percepts import Percept
 from icarus_ros.learning.feature_model import Coefficient, FeatureModel
@@ -39,7 +38,7 @@ def meddle(rig, rng):
         ]
         rig.assign(**rng.choice(tasks))
     elif roll < 0.025:
-        rig.requests.append(Withdraw("task"))
+        rig.ask(Withdraw("task"))
     elif roll < 0.06:
         rig.set("d2", state=rng.choice(["open", "open", "shut"]))
     elif roll < 0.08:
@@ -47,14 +46,14 @@ def meddle(rig, rng):
     elif roll < 0.09:
         rig.time += rng.choice([-3, 30])
     elif roll < 0.115:
-        rig.requests.append(Pause(rng.choice(["paused", "", ""])))
+        rig.ask(Pause(rng.choice(["paused", "", ""])))
     elif roll < 0.125:
-        rig.requests.append(Reload(parse_domain(COURIER.text + rng.choice(["", "(spare ())"]))))
+        rig.ask(Reload(parse_domain(COURIER.text + rng.choice(["", "(spare ())"]))))
     elif roll < 0.14:
         key = rng.choice(COURIER.decompositions).key
         offset = rng.gauss(0, 2)
         model = FeatureModel(offset, [Coefficient("level", 0.5, 0.2, 1.0, 0.1, rng.random(), 0.1)])
-        rig.requests.append(Revise({key: model.as_data()}))
+        rig.ask(Revise({key: model.as_data()}))
     rig.blind = rng.random() < 0.1
 
 
@@ -74,9 +73,9 @@ def meddle_in_workshop(rig, rng):
     elif roll < 0.22:
         rig.tell("(not (swept hall))", rng.choice(["(not (baked rye))", "(baked spelt)"]))
     elif roll < 0.24:
-        rig.requests.append(Pause(rng.choice(["paused", "", ""])))
+        rig.ask(Pause(rng.choice(["paused", "", ""])))
     elif roll < 0.25:
-        rig.requests.append(Reload(parse_domain(rig.domain.text)))
+        rig.ask(Reload(parse_domain(rig.domain.text)))
     elif roll < 0.28:
         rig.objects["c1"] = Percept("crumb", "c1", {})
 
@@ -102,12 +101,9 @@ def test_a_replay_from_any_checkpoint_of_an_eventful_run_is_exact(seed, monkeypa
     for start in starts:
         rerun = Rerun(WhatIf())
         for message in messages[start : start + 60]:
-            cycle = rerun.follow(message)
-            assert (decisions(cycle), cycle.idle, cycle.beliefs.texts()) == (
-                message.decisions,
-                message.idle,
-                message.beliefs,
-            )
+            cycle, agrees = rerun.follow(message)
+            assert agrees
+            assert (cycle.idle, cycle.beliefs.texts()) == (message.idle, message.beliefs)
             assert [c.value for c in cycle.candidates][:1] == [c.value for c in message.candidates][
                 :1
             ] or cycle.cut + message.cut
@@ -133,7 +129,7 @@ def shape(data):
 def test_an_old_checkpoint_upgrades_to_exactly_the_keys_that_are_written_today(bag):
     cycles = Bag(DATA / bag).read(lambda topic: topic.type == CYCLE, lambda message: message)
     texts = [message.checkpoint for _, _, message in cycles if message.checkpoint]
-    assert any(upgrade_checkpoint(json.loads(text))["step"] for text in texts)
+    assert any(upgrade_checkpoint(json.loads(text))["steps"] for text in texts)
     for text in texts:
         today = json.loads(json.dumps(save(*revive(text))))
         assert set(shape(upgrade_checkpoint(json.loads(text)))) == set(shape(today))

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 from icarus_ros.cognition.attempts import Outcome, Status
 from icarus_ros.cognition.cycle import Hold, Recalled
@@ -19,9 +20,8 @@ def test_all_that_a_cycle_is_told_is_read_back():
     requests = [Recalled((unsure,)), Hold("the disk is full")]
     reports = [Outcome("a", Status.ACCEPTED, unstoppable=True), Outcome("b", Status.UNSENT, "why")]
     snapshot = replace(cycle.snapshot, scene=scene)
-    inputs = read_inputs(
-        write_inputs(replace(cycle, snapshot=snapshot, requests=requests, reports=reports))
-    )
+    written = write_inputs(replace(cycle, snapshot=snapshot, requests=requests, reports=reports))
+    inputs = read_inputs(SimpleNamespace(inputs=written))
     read = inputs.snapshot.scene
     assert (read.unseen, read.exact, read.brief) == (unseen, {"o", "s"}, {"s"})
     assert (inputs.requests(rig.domain), inputs.reports) == (requests, reports)

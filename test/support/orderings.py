@@ -6,7 +6,7 @@ from icarus_ros.actuation.actuator import Destination, ServerActuator
 from icarus_ros.actuation.channel import Acceptance, CancelAnswer, End, Servers, Statuses
 from icarus_ros.actuation.link import Link
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.attempts import Start, Status
+from icarus_ros.cognition.attempts import Status
 from icarus_ros.cognition.cycle import Assign, Pause, Reload, Snapshot, Withdraw
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
@@ -15,6 +15,7 @@ from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
+from icarus_ros.runtime import Runtime
 
 TEXT = "(out () :action ((*out))) (back () :action ((*back))) (tour () :skills ((out) (back)))"
 DOMAINS = parse_domain(TEXT), parse_domain(TEXT + "(spare ())")
@@ -103,7 +104,7 @@ class World:
             {"*out": target, "*back": target}, lambda: self.twin, lambda: self.time
         )
         self.agent = Agent(COMPILED, Estimates(SETTINGS), SETTINGS, "run", "real")
-        self.requests = []
+        self.runtime = Runtime(self.agent, self, self.actuator)
         self.tasks = []
         self.started = []
         self.judged = []
@@ -122,16 +123,16 @@ class World:
         match event:
             case "task":
                 self.tasks.append(f"task{len(self.tasks)}")
-                self.requests.append(Assign(self.tasks[-1], TASKS[self.agent.compiled.domain]))
+                self.runtime.ask(Assign(self.tasks[-1], TASKS[self.agent.compiled.domain]))
             case "withdraw" if self.tasks:
-                self.requests.append(Withdraw(self.tasks[-1]))
+                self.runtime.ask(Withdraw(self.tasks[-1]))
             case "pause" | "resume":
-                self.requests.append(Pause("paused" * (event == "pause")))
+                self.runtime.ask(Pause("paused" if event == "pause" else ""))
                 self.seen["interrupted"] += event == "pause" and len(
                     self.actuator.interrupt_others()
                 )
             case "reload":
-                self.requests.append(Reload(self.rng.choice(DOMAINS)))
+                self.runtime.ask(Reload(self.rng.choice(DOMAINS)))
             case "restart":
                 self.seen["orphaned"] += bool(self.running())
                 self.restart()
@@ -159,16 +160,18 @@ class World:
         """Our goals that a server is working on."""
         return [goal for server in self.servers for goal in server.active if goal in self._ours]
 
+    def snapshot(self, now):
+        return Snapshot(now, SCENE, now)
+
+    def notice(self, cycle):
+        pass
+
     def tick(self):
         self.time += 1
         self._deliver()
-        requests = self.requests
-        self.requests = []
-        snapshot = Snapshot(self.time, SCENE, self.time)
-        cycle = self.agent.step(snapshot, self.actuator.drain(), requests)
-        for command in cycle.commands:
-            self.actuator.submit(command)
-            self.started += [command.attempt] * isinstance(command, Start)
+        cycle = self.runtime.tick(self.time)
+        if cycle.started:
+            self.started.append(cycle.started.attempt)
         self.judged += [attempt.id for attempt in cycle.attempts]
         self.endings += [ending.task for ending in cycle.endings]
         self.seen.update(attempt.verdict for attempt in cycle.attempts)
@@ -180,8 +183,8 @@ class World:
         return not (
             self._outbox
             or self.running()
-            or self.agent.supervisor.running
-            or self.agent.running_task
+            or self.agent.executor.supervisor.steps
+            or self.agent.executor.task
         )
 
     def _deliver(self):

@@ -14,8 +14,8 @@ from icarus_ros.language.percepts import parse_percepts
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.experience import new_run_id
-from icarus_ros.perception.hands import with_hands
 from icarus_ros.planning.planner import Planner
+from icarus_ros.runtime import Runtime
 from icarus_ros.shipped import find_domain
 from support import DATA
 
@@ -68,28 +68,85 @@ class ScriptedActuator:
         return reports
 
 
-class Rig:
+class Planning:
+    """The real planner as a worker, which answers by the next cycle unless it is switched off."""
+
+    def __init__(self):
+        self.on = True
+        self._planner = Planner(real_time=False)
+
+    def attend(self, cycle):
+        self._planner.attend(cycle.plan_wanted if self.on else None)
+
+    def requests(self):
+        return self._planner.answers()
+
+
+class HandTicked:
+    """An agent in the product's own loop. A subclass gives `snapshot`, `notice` and `tick`."""
+
+    def __init__(self, domain, settings, estimates, finish):
+        self.domain = domain
+        self.settings = settings
+        self.estimates = estimates or Estimates(settings)
+        self.agent = Agent(
+            CompiledDomain(domain), self.estimates, settings, new_run_id(), "simulated"
+        )
+        self.actuator = ScriptedActuator(finish)
+        self.cycles = []
+        self.planning = Planning()
+        self.runtime = Runtime(
+            self.agent, self, self.actuator, [self.cycles.append], [self.planning]
+        )
+
+    def ask(self, *requests):
+        for request in requests:
+            self.runtime.ask(request)
+        return self
+
+    def assign(self, name="task", **task):
+        return self.ask(Assign(name, make_task(self.domain, **task)))
+
+    def until(self, condition, limit=3000):
+        for _ in range(limit):
+            cycle = self.tick()
+            if condition(cycle):
+                return cycle
+        raise AssertionError(f"it never happened; the agent is idle because {cycle.idle!r}")
+
+    def until_started(self, step):
+        return self.until(lambda cycle: cycle.step == step)
+
+    def until_waiting(self):
+        return self.until(lambda cycle: cycle.started and not cycle.goal)
+
+    def next_attempt(self):
+        return self.until(lambda cycle: cycle.attempts).attempts[0]
+
+    def finish(self):
+        return self.until(lambda cycle: cycle.endings).endings[0]
+
+    @property
+    def steps(self):
+        return [start.step for start in self.actuator.started]
+
+    @property
+    def attempts(self):
+        return [attempt for cycle in self.cycles for attempt in cycle.attempts]
+
+
+class Rig(HandTicked):
     """The courier's world unless told otherwise. `blind` stops new frames."""
 
     def __init__(self, scene=OFFICE, domain=COURIER, estimates=None, **settings):
-        self.domain = domain
-        self.settings = Settings(**settings)
+        super().__init__(domain, Settings(**settings), estimates, self.act)
         self.objects = {percept.name: percept for percept in parse_percepts(scene)}
-        self.estimates = estimates or Estimates(self.settings)
-        self.agent = Agent(
-            CompiledDomain(domain), self.estimates, self.settings, new_run_id(), "simulated"
-        )
-        self.actuator = ScriptedActuator(self.act)
         self.time = 100.0
         self.stamp = None
         self.blind = False
         self.scene = Scene({})
         self.unseen = {}
-        self.requests = []
-        self.cycles = []
         self.expansions_per_cycle = 10**9
-        self.planner = Planner(real_time=False)
-        self.plans = True
 
     def act(self, start):
         match start.action, start.arguments:
@@ -107,53 +164,24 @@ class Rig:
             old, attributes={**old.attributes, **attributes}, unseen=unseen
         )
 
-    def assign(self, name="task", **task):
-        self.requests.append(Assign(name, make_task(self.domain, **task)))
-        return self
-
     def allowance(self):
         calls = count()
         return lambda expansions: next(calls) < self.expansions_per_cycle
 
+    def snapshot(self, now):
+        if not self.blind:
+            self.scene = Scene.of(self.objects.values(), self.unseen)
+            self.stamp = now
+        return Snapshot(now, self.scene, self.stamp)
+
+    def notice(self, cycle):
+        pass
+
     def tick(self, times=1):
         for _ in range(times):
             self.time = round(self.time + 1 / self.settings.rate, 6)
-            if not self.blind:
-                self.scene, self.stamp = Scene.of(self.objects.values(), self.unseen), self.time
-            requests = self.requests + self.planner.answers()
-            self.requests = []
-            snapshot = Snapshot(self.time, self.scene, self.stamp)
-            cycle = self.agent.step(
-                with_hands(snapshot, self.domain), self.actuator.drain(), requests, self.allowance()
-            )
-            for command in cycle.commands:
-                self.actuator.submit(command)
-            self.cycles.append(cycle)
-            self.planner.attend(cycle.plan_wanted if self.plans else None)
+            cycle = self.runtime.tick(self.time, self.allowance())
         return cycle
-
-    def until(self, condition, limit=3000):
-        for _ in range(limit):
-            if condition(cycle := self.tick()):
-                return cycle
-        raise AssertionError(f"it never happened; the agent is idle because {cycle.idle!r}")
-
-    def until_started(self, step):
-        return self.until(lambda cycle: cycle.step == step)
-
-    def next_attempt(self):
-        return self.until(lambda cycle: cycle.attempts).attempts[0]
-
-    def finish(self):
-        return self.until(lambda cycle: cycle.endings).endings[0]
-
-    @property
-    def steps(self):
-        return [start.step for start in self.actuator.started]
-
-    @property
-    def attempts(self):
-        return [attempt for cycle in self.cycles for attempt in cycle.attempts]
 
 
 def table(**heights):

@@ -42,7 +42,7 @@ class Workshop(Rig):
         return Status.SUCCEEDED
 
     def tell(self, *facts):
-        self.requests.append(Tell(read_facts(facts, self.domain)))
+        self.ask(Tell(read_facts(facts, self.domain)))
         return self
 
     @property

@@ -1,6 +1,6 @@
 """Whether a start, a verdict or a success may rest on what is believed.
 
-Anything may rest on a seen object, and nothing on a missing one. A hidden one is not grasped, and
+Anything may rest on a seen object, and nothing on a missing one. A hidden one is not taken up, and
 carries a success only if something has shown it to be there since the task began.
 
 Beliefs about an object in doubt stay, so a claim is tried twice: as believed, and as it would be
@@ -9,11 +9,10 @@ believed if those objects were gone. Unconfirmed beliefs are tried both ways lik
 
 from collections.abc import Callable, Collection, Iterable, Set
 from functools import partial
-from itertools import takewhile
+from typing import NamedTuple
 
-from icarus_ros.cognition.cycle import Snapshot
-from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.dependence import Dependence
+from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.prediction import Predictor
@@ -21,6 +20,13 @@ from icarus_ros.cognition.value.trees import Candidate, Tree
 from icarus_ros.language.model import Fact
 
 Claim = Callable[[Beliefs], bool]
+
+
+class Obstacle(NamedTuple):
+    """A `step` that keeps its tree from starting, and the `unseen` objects that it needs."""
+
+    step: Tree
+    unseen: tuple[str, ...]
 
 
 class Certainty:
@@ -32,16 +38,14 @@ class Certainty:
 
     def __init__(
         self,
-        snapshot: Snapshot,
-        beliefs: Beliefs,
-        debouncer: Debouncer,
+        situation: Situation,
         predictor: Predictor,
         distrusted: Set[str] = frozenset(),
     ) -> None:
-        self.snapshot = snapshot
-        self._beliefs = beliefs
-        self._scene = beliefs.scene
-        self._debouncer = debouncer
+        self._situation = situation
+        self._beliefs = situation.beliefs
+        self._scene = situation.scene
+        self._debouncer = situation.debouncer
         self._predictor = predictor
         self._domain = predictor.compiled.domain
         self._in_doubt = self._scene.in_doubt | distrusted
@@ -51,23 +55,25 @@ class Certainty:
         """The stricter certainty of a success, which needs a sign of its objects from that time on."""
         return self._distrusting(self._scene.brief | self._scene.unknown_since(since))
 
-    def obstacle(self, choice: Candidate) -> tuple[Tree, list[str]] | None:
-        """The step that keeps a tree's next one from starting, with the objects that it must see.
-
-        A hand takes nothing that it could not go on to put down. Other steps, such as a drive,
-        may well bring into view what later ones need.
-        """
+    def obstacle(self, choice: Candidate) -> Obstacle | None:
+        """What must be seen before a tree's next step starts, if anything must."""
         if self._all_is_known and not (self._scene.unseen or self._scene.brief):
             return None
         step = choice.steps[0]
-        grasped = set(step.handled) - self.snapshot.carried
-        if not grasped.isdisjoint(self._scene.unseen):
-            return step, sorted(grasped & self._scene.unseen.keys())
-        for later in takewhile(lambda later: later.handled, choice.steps):
-            if not self._in_doubt.isdisjoint(later.objects):
-                return later, sorted(self._in_doubt.intersection(later.objects))
+        taken_up = set(step.handled) - self._situation.snapshot.carried
+        unseen = taken_up & self._scene.unseen.keys()
+        if unseen:
+            return Obstacle(step, tuple(sorted(unseen)))
+        # The robot takes up nothing that it could not go on to put down. A step that handles
+        # nothing, such as a drive, may well bring into view what later ones need.
+        for later in choice.steps:
+            if not later.handled:
+                break
+            doubtful = self._in_doubt.intersection(later.objects)
+            if doubtful:
+                return Obstacle(later, tuple(sorted(doubtful)))
         awaited = self._distrusting(self._scene.brief).awaited_by_start(choice.tree)
-        return (step, awaited) if awaited else None
+        return Obstacle(step, tuple(awaited)) if awaited else None
 
     def awaited_by_start(self, tree: Tree) -> list[str]:
         """The claim is that the conditions hold of all the skills that begin with the tree's next step."""
@@ -149,7 +155,7 @@ class Certainty:
         )
 
     def _distrusting(self, objects: Set[str]) -> "Certainty":
-        return Certainty(self.snapshot, self._beliefs, self._debouncer, self._predictor, objects)
+        return Certainty(self._situation, self._predictor, objects)
 
     def _awaited(
         self, claim: Claim, dependence: Dependence, objects: Iterable[str] = ()

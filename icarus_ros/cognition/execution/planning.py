@@ -1,6 +1,6 @@
 """A task's dealings with the planner, which works outside the cycle."""
 
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from zlib import crc32
@@ -9,6 +9,7 @@ from icarus_ros.cognition.cycle import Planned, PlanWanted
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.selection.plans import plannable, predict_plan
+from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.pattern_groups import linked_groups
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate
@@ -17,98 +18,108 @@ from icarus_ros.language.model import Decomposition, Domain, Fact
 from icarus_ros.language.task import Task
 
 
-@dataclass
+@dataclass(frozen=True)
 class Planning:
-    """`asked` is the time of the last question, and its id. `grounds` is a digest of what it was about.
-
-    Once it is answered, there are the `steps` of a plan that has not begun, or else a `failure`, which is
-    `unheeded` until a cycle has acted on it. `begun` counts the plans by their grounds,
-    since the goal last held.
-    """
+    """A task's latest question to the planner, and the answer. Each method returns a new one."""
 
     asked: float | None = None
+    """The time of the question, which is also its id. None if no plan is needed."""
     grounds: int = 0
+    """A digest of the beliefs that it was about."""
     steps: tuple[Fact, ...] = ()
+    """The answer, until that plan begins."""
     failure: str = ""
+    """Or else why there is no plan."""
     unheeded: bool = False
-    begun: Counter[int] = field(default_factory=Counter)
+    """Whether no cycle has yet acted on that failure."""
+    begun: Mapping[int, int] = field(default_factory=dict)
+    """How many plans have begun from each grounds, since the goal last held."""
     wanted: PlanWanted | None = None
+    """The question itself, while it is pending."""
 
     @property
     def pending(self) -> bool:
         return self.asked is not None and not (self.steps or self.failure)
 
-    def take(self, answer: Planned) -> None:
-        if self.pending and answer.id == self.asked:
-            self.steps = answer.steps
-            self.wanted = None
-            self.failure = "" if answer.steps else answer.failure or "the plan has no steps"
-            self.unheeded = bool(self.failure)
+    def answered(self, answer: Planned) -> "Planning":
+        if not (self.pending and answer.id == self.asked):
+            return self
+        failure = "" if answer.steps else answer.failure or "the plan has no steps"
+        return replace(
+            self, steps=answer.steps, failure=failure, unheeded=bool(failure), wanted=None
+        )
 
-    def reconsider(self, now: float, patience: float) -> None:
-        """There is news. A search that has had its usual time is not worth waiting for."""
-        if self.pending and self.asked is not None and now - self.asked > 2 * patience:
-            self.drop()
+    def after_news(self, now: float, usual_time: float) -> "Planning":
+        """Memory has changed. A search that has had twice its usual time is not worth waiting for."""
+        overdue = self.asked is not None and now - self.asked > 2 * usual_time
+        return self.dropped() if self.pending and overdue else self
 
-    def drop(self) -> None:
+    def dropped(self) -> "Planning":
         """No plan is needed now, and the planner is to stop."""
-        self.asked = None
-        self.steps = ()
-        self.failure = ""
-        self.wanted = None
+        if self.asked is None:
+            return self
+        return replace(self, asked=None, steps=(), failure="", wanted=None)
 
-    def consult(
+    def counted(self) -> "Planning":
+        """The plan has begun."""
+        return replace(
+            self, begun={**self.begun, self.grounds: self.begun.get(self.grounds, 0) + 1}
+        )
+
+    def consulted(
         self, predictor: Predictor, task: Task, beliefs: Beliefs, now: float
-    ) -> Candidate | None:
-        """The plan, if there is one that is worth starting. Otherwise it is `pending`, or has a `failure`.
+    ) -> tuple["Planning", Candidate | None]:
+        """A plan is needed. With none worth starting, the new state is `pending` or has a `failure`.
 
-        A failure stands for at least one cycle, so that a task can end among beliefs that never rest. It is
-        then asked again once they have changed, or after `retry_after`.
+        A failure stands for at least one cycle, so that a task can end among beliefs that never rest.
         """
-        fresh = self.unheeded
-        self.unheeded = False
+        planning = replace(self, unheeded=False)
         if self.steps:
-            plan = predict_plan(predictor, task, self.steps, beliefs)
-            if plan and plan.value > 0:
-                return plan
-            self.steps = ()
-            self.failure = (
-                f"the plan found has no value above 0, but {plan.value:.3g}"
-                if plan
-                else "the plan found no longer applies"
+            return planning._checked(predict_plan(predictor, task, self.steps, beliefs))
+        if not (self.pending or self.unheeded):
+            planning = planning._asked_anew(
+                _digest(predictor, task, beliefs), predictor.settings, now
             )
-            self.grounds *= bool(plan)
-            return None
-        if not (self.pending or fresh):
-            grounds = _digest(predictor, task, beliefs)
-            lapsed = self.asked is None or abs(now - self.asked) >= predictor.settings.retry_after
-            if lapsed or grounds != self.grounds:
-                if lapsed and self.asked is not None:
-                    self.begun.clear()
-                self.asked = now
-                self.grounds = grounds
-                self.failure = ""
-                if (tries := self.begun[grounds]) >= predictor.settings.max_tries:
-                    self.failure = f"{tries} plans have led back to these very beliefs"
-        if self.pending and self.wanted is None and self.asked is not None:
-            self.wanted = PlanWanted(self.asked, predictor, task, beliefs)
-        return None
+        if planning.pending and planning.wanted is None and planning.asked is not None:
+            planning = replace(
+                planning, wanted=PlanWanted(planning.asked, predictor, task, beliefs)
+            )
+        return planning, None
+
+    def _checked(self, plan: Candidate | None) -> tuple["Planning", Candidate | None]:
+        """`plan` is the answer as it is predicted from the present beliefs."""
+        if plan is None:
+            # With no grounds on record, the planner is asked again in the next cycle.
+            failure = "the plan found no longer applies"
+            return replace(self, steps=(), failure=failure, grounds=0), None
+        if plan.value <= 0:
+            failure = f"the plan found has no value above 0, but {plan.value:.3g}"
+            return replace(self, steps=(), failure=failure), None
+        return self, plan
+
+    def _asked_anew(self, grounds: int, settings: Settings, now: float) -> "Planning":
+        """After a failure the planner is asked again once the grounds change, or after `retry_after`."""
+        lapsed = self.asked is not None and abs(now - self.asked) >= settings.retry_after
+        if self.asked is not None and grounds == self.grounds and not lapsed:
+            return self
+        begun = {} if lapsed else self.begun
+        tries = begun.get(grounds, 0)
+        in_circles = tries >= settings.max_tries
+        failure = f"{tries} plans have led back to these very beliefs" if in_circles else ""
+        return replace(self, asked=now, grounds=grounds, failure=failure, begun=begun)
 
 
 def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
-    """Of all that decides whether there is a plan."""
+    """A checksum of all that decides whether there is a plan. Checkpoints hold it."""
     scene = beliefs.scene
-    barred = (
-        sorted(predictor.barred.aside),
-        sorted(predictor.barred.unserved),
-        sorted(predictor.barred.waiting),
-    )
     domain = predictor.compiled.domain
     goal = predictor.rewards.goal
     wanted = frozenset(goal.gained | goal.lost)
     queries = _attribute_queries(domain, tuple(plannable(domain, task)), wanted)
     matches = [sorted(set(query.run(scene, {}, UNSEEDED))) for query in queries]
-    return crc32(repr((sorted(beliefs), sorted(scene.objects.items()), barred, *matches)).encode())
+    barred = predictor.barred
+    bars = (sorted(barred.aside), sorted(barred.unserved), sorted(barred.waiting))
+    return crc32(repr((sorted(beliefs), sorted(scene.objects.items()), bars, *matches)).encode())
 
 
 @lru_cache(maxsize=4)
@@ -120,7 +131,9 @@ def _attribute_queries(
     The queries give the objects that pass, and not their values, or noise would restart the planner.
     """
     bodies = [step.start_conditions for step in steps]
-    read = wanted.union(x.name for body in bodies for x in body.positives + body.negatives)
+    read = wanted.union(
+        literal.name for body in bodies for literal in body.positives + body.negatives
+    )
     concepts = [domain.concepts[name] for name in sorted(domain.underlying(read))]
     bodies += [clause.body for concept in concepts if concept.derived for clause in concept.clauses]
     queries = []

@@ -1,46 +1,56 @@
-"""How far a task has come, and how long it has waited for what."""
+"""How far a task has come, and how long it has been idle."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 
 
-class Wait(Enum):
-    """What a task may be held up by, each for a time of its own."""
+class IdleKind(str, Enum):
+    """Why a task starts nothing. The first four have time limits, each a setting."""
 
-    IDLE = "nothing to do"
-    UNSEEN = "a step's objects"
-    SERVER = "a step's server"
-    RIVAL = "a rival's lead over an interruptible step"
+    NO_WORK = "no work"
+    """Nothing is worth starting (`patience`), or a success is in doubt (`unseen_timeout`)."""
+    UNSEEN = "unseen"
+    """The chosen step needs an object that is not seen (`unseen_timeout`)."""
+    SERVER = "server"
+    """The chosen step's action cannot be sent (`accept_timeout`)."""
+    RIVAL = "rival"
+    """Another tree beats the step in flight, and must stay ahead (`confirm_frames`)."""
+    OTHER = "other"
+    PENDING = "pending"
+    """The planner or the disk is at work. The timer of the kind before it runs on."""
+    STANDSTILL = "standstill"
+    """No decision is made, as in a pause. The timer of the kind before it stands still."""
 
 
 @dataclass
 class Progress:
-    """`waits` has the time at which each began.
-
-    `began` leaves out pauses, for the timeout. `asked_at` is when the task was given, or when a
-    maintained one last succeeded: a success needs signs of its objects from then on.
-
-    An intention is `carried_out` when a whole tree has succeeded, and a task has `faltered` if its
-    last attempt went wrong. It is `cut_short` while no tree has followed one that a reload dropped.
-    `unserved_step` is the last that waited in vain for a server.
-    """
+    """A task's counts, flags and timer. Times are on the agent's clock."""
 
     began: float
+    """For the timeout. It moves on during a pause, which does not count."""
     asked_at: float
+    """When it was given, or last succeeded. A success needs signs of its objects from then on."""
     attempts: int = 0
     carried_out: bool = False
+    """Whether the last step to succeed was the end of its tree."""
     faltered: bool = False
-    waits: dict[Wait, float] = field(default_factory=dict)
-    unserved_step: str = ""
+    """Whether the last action went wrong."""
     cut_short: str = ""
+    """Why a reload dropped a tree half-way, until another step starts."""
+    idle_kind: IdleKind = IdleKind.OTHER
+    idle_since: float = 0.0
 
-    def waited(self, wait: Wait, now: float) -> float:
-        """The seconds since a wait began, which is now unless it is under way."""
-        return now - self.waits.setdefault(wait, now)
+    def idle_for(self, kind: IdleKind, now: float) -> float:
+        """The seconds for which the task has been idle in this way, without a break."""
+        return now - self.idle_since if kind is self.idle_kind else 0.0
 
-    def end_wait(self, wait: Wait) -> None:
-        self.waits.pop(wait, None)
+    def note_idle(self, kind: IdleKind, now: float, elapsed: float) -> None:
+        """Keep the one timer, which restarts when the kind changes."""
+        if kind is IdleKind.STANDSTILL:
+            self.idle_since += elapsed
+        elif kind is not IdleKind.PENDING and kind is not self.idle_kind:
+            self.idle_kind = kind
+            self.idle_since = now
 
-    def hold_waits(self, seconds: float) -> None:
-        """Time in which nothing could start does not count."""
-        self.waits = {wait: since + seconds for wait, since in self.waits.items()}
+    def stop_timer(self) -> None:
+        self.idle_kind = IdleKind.OTHER

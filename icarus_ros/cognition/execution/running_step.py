@@ -4,129 +4,163 @@ import math
 from dataclasses import dataclass
 
 from icarus_ros.cognition.attempts import Attempt, Start, Verdict
-from icarus_ros.cognition.cycle import Snapshot
-from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.certainty import Certainty
+from icarus_ros.cognition.execution.evidence import Evidence
+from icarus_ros.cognition.execution.execution import Execution
 from icarus_ros.cognition.execution.running_task import RunningTask
-from icarus_ros.cognition.execution.verdicts import Evidence, Execution
+from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.unsure_steps import unsure_first_step
 from icarus_ros.cognition.execution.waiting import Waiting
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import removed
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.expressions import Value, evaluate
 from icarus_ros.language.model import WAIT, Fact
 from icarus_ros.language.text import fold
 
+_SHOWN_OBJECTS = 3
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class RunningStep:
-    """A started step. `objects` are those of its arguments that were perceived at the start."""
+    """A step that has been started for a task. It may be an action or a wait."""
 
     task: RunningTask
     step: Tree
     start: Start
     objects: tuple[str, ...]
+    """Those of its arguments that were perceived at the start."""
     effects: dict[Fact, bool]
+    """What must be perceived for it to have succeeded."""
     execution: Execution
 
     @property
-    def perceived(self) -> bool:
-        """Whether perception can judge it."""
-        return bool(self.effects or self.step.decomposition.removes)
+    def resources(self) -> frozenset[str]:
+        return self.step.decomposition.uses
 
-    def evidence(
-        self, snapshot: Snapshot, beliefs: Beliefs, debouncer: Debouncer, stale: str
-    ) -> Evidence:
-        """`stale` says why the percepts are too old, if they are."""
+    @property
+    def waits_for_effects(self) -> bool:
+        """Whether it is a `(*wait)` with no seconds."""
+        return self.step.decomposition.waits and not self.start.arguments
+
+    @property
+    def why_idle(self) -> str:
+        """What holds the step up, once its action is over or should be."""
+        execution = self.execution
+        if execution.busy and execution.judged:
+            return f"the server has not ended {self.start.step}, so the robot may still be moving"
+        if execution.awaited and not execution.busy:
+            return f"to judge {self.start.step}, waiting to see {execution.awaited}"
+        return ""
+
+    @property
+    def no_evidence(self) -> Evidence:
+        """For a cycle that has no beliefs."""
+        return Evidence(stamp=-math.inf, unmet=() if self._can_be_perceived else None)
+
+    def evidence(self, situation: Situation) -> Evidence:
+        scene = situation.scene
+        debouncer = situation.debouncer
         predictor = self.task.predictor
-        scene = beliefs.scene
-        certainty = Certainty(snapshot, beliefs, debouncer, predictor)
+        certainty = Certainty(situation, predictor)
         missing = certainty.awaited_by(self.effects, self.objects)
         leaving = removed(self.step.decomposition, self.step.objects)
         gone = [name for name in self.objects if name not in scene and name not in leaving]
-        unchecked = ""
-        if self.step.decomposition.requires.positives or self.step.decomposition.requires.negatives:
-            awaited = certainty.awaited_by_requirements(self.step)
-            unchecked = stale or "; ".join(map(scene.state, awaited[:3]))
-        unmet = tuple(
-            scene.show(fact) if holds else f"(not {scene.show(fact)})"
-            for fact, holds in self.effects.items()
-            if (fact in beliefs) != holds
-        )
-        unmet += tuple(f"{scene.spell(name)} to be gone" for name in leaving if name in scene)
+        staying = [f"{scene.spell(name)} to be gone" for name in leaving if name in scene]
+        unmet = (*self._unmet_effects(situation.beliefs), *staying)
         return Evidence(
             stamp=-math.inf if debouncer.stamp is None else debouncer.stamp,
-            unmet=unmet if self.perceived else None,
+            unmet=unmet if self._can_be_perceived else None,
             steady=not debouncer.changing(self.objects, self.effects),
             missing=tuple(map(scene.spell, missing)),
-            causes=f": {stale}" if stale else scene.causes(missing),
-            unchecked=unchecked,
+            causes=f": {situation.stale}" if situation.stale else scene.causes(missing),
+            unchecked=self._why_unchecked(certainty, situation),
             removal=bool(leaving),
-            gone=(*gone, *self._missing_bases(snapshot)),
+            gone=(*gone, *self._missing_destinations(situation)),
             requirements_hold=predictor.compiled.skills.requirements_hold(
-                self.step.decomposition, self.step.objects, beliefs
+                self.step.decomposition, self.step.objects, situation.beliefs
             ),
         )
 
-    def _missing_bases(self, snapshot: Snapshot) -> list[str]:
-        """The missing objects that the one in the hand is on its way to."""
-        scene = snapshot.scene
-        if not scene.missing:
+    def as_unsure(self, reason: str, memory: AgentMemory) -> UnsureStep | None:
+        """What to remember of the step if its outcome stays unknown. None if nothing is at stake."""
+        compiled = self.task.predictor.compiled
+        if not compiled.domain.remembered:
+            return None
+        activity = self.task.activity_of(self.start.attempt)
+        tree = activity.tree if activity else self.step
+        return unsure_first_step(tree, self.start.attempt, reason, compiled, memory)
+
+    @property
+    def _can_be_perceived(self) -> bool:
+        return bool(self.effects or self.step.decomposition.removes)
+
+    def _unmet_effects(self, beliefs: Beliefs) -> list[str]:
+        show = beliefs.scene.show
+        return [
+            show(fact) if holds else f"(not {show(fact)})"
+            for fact, holds in self.effects.items()
+            if (fact in beliefs) != holds
+        ]
+
+    def _why_unchecked(self, certainty: Certainty, situation: Situation) -> str:
+        requires = self.step.decomposition.requires
+        if not (requires.positives or requires.negatives):
+            return ""
+        awaited = certainty.awaited_by_requirements(self.step)[:_SHOWN_OBJECTS]
+        return situation.stale or "; ".join(map(situation.scene.state, awaited))
+
+    def _missing_destinations(self, situation: Situation) -> list[str]:
+        """The missing objects that an effect relates to one that is being carried."""
+        missing = situation.scene.missing
+        if not missing:
             return []
-        carried = snapshot.carried.intersection(map(fold, self.start.handled))
-        rows = [row for (_, row), holds in self.effects.items() if holds]
-        bases = {name for row in rows if not carried.isdisjoint(row) for name in row}
-        return sorted((bases - carried) & scene.missing)
+        carried = situation.snapshot.carried.intersection(map(fold, self.start.handled))
+        added = [row for (_, row), holds in self.effects.items() if holds]
+        related = {name for row in added if not carried.isdisjoint(row) for name in row}
+        return sorted((related - carried) & missing)
 
 
-def prepare(
-    task: RunningTask, step: Tree, attempt_id: str, origin: str, now: float, beliefs: Beliefs
-) -> RunningStep | None:
+def prepare(task: RunningTask, step: Tree, situation: Situation) -> RunningStep | None:
     """Prepare an attempt from the newest percepts. None if its action's arguments are undefined."""
     predictor = task.predictor
-    scene = beliefs.scene
+    beliefs = situation.beliefs
+    scene = situation.scene
     decomposition = step.decomposition
-    skills = predictor.compiled.skills
-    values = skills.measure(decomposition, step.objects, beliefs)
-    if values is None or decomposition.action is None:
+    arguments = _action_arguments(step, predictor, beliefs)
+    if arguments is None or decomposition.action is None:
         return None
-    arguments: list[Value] = [
-        evaluate(argument, values) for argument in decomposition.action.arguments
-    ]
-    if not all(isinstance(argument, str) or math.isfinite(argument) for argument in arguments):
-        return None
-    spelled = tuple(scene.spell(a) if isinstance(a, str) else float(a) for a in arguments)
     objects = tuple(name for name in dict.fromkeys(step.objects) if name in scene)
-    percepts = tuple(map(scene.percept, objects))
     attempt = Attempt(
-        id=attempt_id,
+        id=situation.attempt_id,
         skill=decomposition.name,
         decomposition=decomposition.key,
         arguments=tuple(map(scene.spell, step.instance[1])),
-        objects=percepts,
-        features=skills.features(decomposition, step.objects, scene),
+        objects=tuple(map(scene.percept, objects)),
+        features=predictor.compiled.skills.features(decomposition, step.objects, scene),
         prior_success=decomposition.success,
         prior_duration=decomposition.duration,
-        prior_weight=predictor.settings.prior_weight,
-        origin=origin,
+        prior_weight=task.settings.prior_weight,
+        origin=situation.origin,
         verdict=Verdict.LOST,
         reason="it never ended",
-        start=now,
-        end=now,
+        start=situation.now,
+        end=situation.now,
     )
-    in_hand = tuple(map(scene.spell, step.handled))
     start = Start(
-        attempt_id,
-        attempt.step,
-        decomposition.action.name,
-        spelled,
-        percepts,
-        in_hand,
-        decomposition.deadline,
-        scene,
+        attempt=attempt.id,
+        step=attempt.step,
+        action=decomposition.action.name,
+        arguments=arguments,
+        objects=attempt.objects,
+        handled=tuple(map(scene.spell, step.handled)),
+        deadline=decomposition.deadline,
+        scene=scene,
     )
-    execution = execution_of(start, attempt, predictor.settings)
+    execution = execution_of(start, attempt, task.settings)
     effects = predictor.effects(step, beliefs)
     all_met = all((fact in beliefs) == holds for fact, holds in effects.items())
     execution.state.met_at_start = all_met and not decomposition.removes
@@ -138,3 +172,23 @@ def execution_of(start: Start, attempt: Attempt, settings: Settings) -> Executio
         return Execution(attempt, start.deadline, settings)
     seconds = [0.0 if isinstance(value, str) else value for value in start.arguments]
     return Waiting(attempt, start.deadline, settings, seconds[0] if seconds else None)
+
+
+def _action_arguments(
+    step: Tree, predictor: Predictor, beliefs: Beliefs
+) -> tuple[Value, ...] | None:
+    """Names as perception spells them, and finite numbers."""
+    action = step.decomposition.action
+    measured = predictor.compiled.skills.measure(step.decomposition, step.objects, beliefs)
+    if action is None or measured is None:
+        return None
+    arguments: list[Value] = []
+    for expression in action.arguments:
+        value = evaluate(expression, measured)
+        if isinstance(value, str):
+            arguments.append(beliefs.scene.spell(value))
+        elif math.isfinite(value):
+            arguments.append(float(value))
+        else:
+            return None
+    return tuple(arguments)

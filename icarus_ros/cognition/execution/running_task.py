@@ -1,36 +1,31 @@
-"""One task under way: its trees, its retries, and how far it has come."""
+"""One task under way: its activities, its retries, and how far it has come."""
 
-from collections.abc import Collection, Mapping, Set
+from collections.abc import Collection
 from dataclasses import replace
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.cycle import Assign, Ending, Result
+from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.goal_checks import GoalChecks
-from icarus_ros.cognition.execution.parked_trees import Parked, ParkedTrees
 from icarus_ros.cognition.execution.planning import Planning
-from icarus_ros.cognition.execution.progress import Progress, Wait
+from icarus_ros.cognition.execution.progress import Progress
 from icarus_ros.cognition.execution.reloading import carry_over
-from icarus_ros.cognition.execution.retries import Retries
+from icarus_ros.cognition.execution.retries import Retries, SetAside, Setback, Strike
+from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.selection.choice import Chooser, HighestValue
+from icarus_ros.cognition.selection.choice import Alternatives, Chooser, HighestValue
 from icarus_ros.cognition.selection.plans import plannable
-from icarus_ros.cognition.selection.preemption import find_preemptor
-from icarus_ros.cognition.selection.search import Allowance
-from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
+from icarus_ros.cognition.selection.search_cache import SearchCache
 from icarus_ros.cognition.value.barred import Barred
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree
-from icarus_ros.language.model import Fact
+from icarus_ros.cognition.value.trees import PLAN, Tree
+from icarus_ros.language.model import WHOLE_ROBOT
 
 
 class RunningTask:
-    """All that is kept of a task between cycles.
-
-    `tree` is what remains of the running tree, and `done` has the steps before that. A tree that comes
-    to a wait is `parked`. Others run meanwhile, except in an intention, or if a learner is choosing.
-    """
+    """All that is kept of a task between cycles. It decides nothing: the `Executor` tells it what happens."""
 
     def __init__(
         self,
@@ -40,194 +35,223 @@ class RunningTask:
         chooser: Chooser,
         expected: Collection[str],
     ) -> None:
+        domain = predictor.compiled.domain
         self.id = assignment.id
         self.task = assignment.task
+        self.settings = predictor.settings
+        self.activities: list[Activity] = []
         self.progress = Progress(began=now, asked_at=now)
         self.retries = Retries()
-        self.parked = ParkedTrees()
         self.planning = Planning()
-        self.tree: Tree | None = None
-        self.done: tuple[str, ...] = ()
-        self._predictor = predictor
-        self.settings = predictor.settings
         # An intention leaves nothing to learn by trial: it is carried out by its value.
         self.chooser = HighestValue(self.settings.switch_margin) if self.task.intended else chooser
         self.chooser.begin_task()
-        self.goal_checks = GoalChecks(self.task, predictor.compiled.domain, expected)
+        self.goal_checks = GoalChecks(self.task, domain, expected)
         self.searches = SearchCache(self.task, self.chooser.candidates_needed)
+        self.one_activity = self.task.intended or not isinstance(chooser, HighestValue)
+        """An intention, or a task for which a learner chooses, begins no other tree during a wait."""
         self.may_plan = (
             self.task.has_goal
-            and not self.task.intended
-            and isinstance(chooser, HighestValue)
+            and not self.one_activity
             and self.settings.plan_time > 0
-            and bool(plannable(predictor.compiled.domain, self.task))
+            and bool(plannable(domain, self.task))
         )
+        self._predictor = predictor
 
     @property
     def predictor(self) -> Predictor:
-        """With the task's rewards, and without the steps that it has given up on."""
-        retries = self.retries
-        barred = Barred(frozenset(retries.aside), self.parked.waits, frozenset(retries.unserved))
+        """With the task's rewards, and without the steps that are barred just now."""
+        barred = Barred(
+            aside=frozenset(self.retries.aside),
+            waiting=frozenset([each.wait for each in self.activities if each.wait]),
+            unserved=frozenset(self.retries.unserved),
+        )
         if barred != self._predictor.barred:
             self._predictor = replace(self._predictor, barred=barred)
         return self._predictor
 
     @property
-    def waits_to_see(self) -> bool:
-        return Wait.UNSEEN in self.progress.waits
+    def leading(self) -> Activity | None:
+        """The activity that holds the robot."""
+        for activity in self.activities:
+            if activity.resources:
+                return activity
+        return None
 
     @property
-    def next_step(self) -> Tree | None:
-        return next(self.tree.steps(), None) if self.tree else None
+    def leading_tree(self) -> Tree | None:
+        leading = self.leading
+        return leading.tree if leading else None
 
     @property
-    def shown(self) -> tuple[Tree | None, tuple[str, ...]]:
-        """The running tree and its steps so far, or else those of the first that is waiting."""
-        parked = None if self.tree else next(iter(self.parked.waiting.values()), None)
-        return (parked.tree, parked.done) if parked else (self.tree, self.done)
+    def waiting(self) -> list[Activity]:
+        """The activities that are in a wait."""
+        return [activity for activity in self.activities if activity.waiting]
 
-    def foresee(self, beliefs: Beliefs, allowance: Allowance) -> SearchResult:
-        """The alternatives that would follow the success of the step in flight."""
-        ending, remainder = self.tree.after_first_step() if self.tree else ([], None)
-        return self.searches.look(self.predictor, beliefs, ending, remainder, allowance)
+    def activity_of(self, attempt_id: str) -> Activity | None:
+        """None if the activity was dropped while that attempt was in flight."""
+        return next((each for each in self.activities if each.attempt == attempt_id), None)
 
-    def weigh_rivals(
-        self, beliefs: Beliefs, began: float, now: float, allowance: Allowance
-    ) -> tuple[Candidate | None, SearchResult]:
-        """A rival that beats an interruptible step, begun at that time, and the search that found it."""
-        searched = self.searches.look(self.predictor, beliefs, (), None, allowance)
-        spent = (now - began) * self.settings.rate
-        return self.tree and find_preemptor(searched.alternatives, self.tree, spent), searched
+    def refresh(self, situation: Situation) -> None:
+        """Before a decision, with the robot free: take up again whatever is no longer held back."""
+        retries = self.retries
+        retries.note_servers(situation.unavailable)
+        retries.note_objects(situation.scene)
+        if self.leading is None:
+            self._resume_best(situation.beliefs)
+        retry_is_due = situation.now - retries.aside_since >= self.settings.retry_after
+        if self.task.maintain and retries.aside and retry_is_due:
+            retries.clear()
 
-    def has_led(self, leads: bool, now: float) -> bool:
-        """Whether a rival has been ahead for as many cycles as confirm a belief."""
-        if not leads:
-            self.progress.end_wait(Wait.RIVAL)
-        least = (self.settings.confirm_frames - 1.5) / self.settings.rate
-        return leads and self.progress.waited(Wait.RIVAL, now) > least
-
-    def begin(self, choice: Candidate, attempt_id: str) -> None:
-        """The first step of `choice` has been started."""
-        self.tree = choice.tree
-        if choice.tree.decomposition is PLAN and not choice.tree.started:
-            self.planning.begun[self.planning.grounds] += 1
-            self.tree = choice.tree._replace(started=True)
-        self.planning.drop()
-        if choice.steps[0].decomposition.waits:
-            self.parked.waiting[attempt_id] = Parked(self.tree, self.done, choice.steps[0].identity)
-            self.drop_tree()
-        self.progress.end_wait(Wait.RIVAL)
+    def begin(self, tree: Tree, step: Tree, attempt_id: str) -> None:
+        """The first `step` of a tree has started. The tree is the leading activity's, or else a new one."""
+        if tree.decomposition is PLAN and not tree.started:
+            self.planning = self.planning.counted()
+            tree = tree._replace(started=True)
+        self.planning = self.planning.dropped()
+        activity = self._lead_with(tree)
+        activity.attempt = attempt_id
+        activity.resources = step.decomposition.uses
+        if step.decomposition.waits:
+            activity.wait = step.identity
         self.progress.attempts += 1
         self.progress.cut_short = ""
-        self.progress.end_wait(Wait.SERVER)
 
     def conclude(
-        self, step: Tree, attempt: Attempt, now: float, memory: Set[Fact], unsure: UnsureStep | None
-    ) -> dict[Fact, bool]:
-        """A step has its verdict, which may leave it `unsure`. Returns what that changes in memory."""
-        self.chooser.observe(attempt)
-        parked = self.parked.waiting.pop(attempt.id, None)
-        tree, done = (parked.tree, parked.done) if parked else (self.tree, self.done)
-        ended: list[Tree] = []
-        if attempt.verdict is Verdict.SUCCEEDED:
-            self.retries.forgive(step.identity)
-            ended, tree = tree.after_first_step() if tree else ([step], None)
-            done = (*done, attempt.step)
-            self.progress.carried_out = tree is None
-        elif attempt.verdict is Verdict.PREEMPTED:
-            tree = None
-        elif unsure:
-            self.retries.set_aside(step.identity, str(unsure), now)
-        elif attempt.verdict is not Verdict.CANCELLED:
-            last = f"last {attempt.verdict.value}: {attempt.reason}"
-            self.strike(step, f"{attempt.step} after {self.settings.max_tries} tries, {last}", now)
-        if parked is None:
-            self.tree = tree
-            self.done = done if tree else ()
-            self.progress.faltered = attempt.verdict is not Verdict.SUCCEEDED
-        elif tree:
-            self.parked.ready.append(Parked(tree, done, parked.wait))
-        return self._predictor.remembered_effects(ended, memory)
+        self, step: Tree, attempt: Attempt, now: float, unsure: UnsureStep | None
+    ) -> list[Tree]:
+        """A step has its verdict, which may leave it `unsure`. Returns the skills that it completes.
 
-    def succeed_late(self, step: Tree, text: str, memory: Set[Fact]) -> dict[Fact, bool]:
-        """A lost step has worked after all. Returns what that changes in memory."""
+        After any verdict but success or preemption its activity stays, to try the step again.
+        """
+        self.chooser.observe(attempt)
+        if attempt.verdict is Verdict.SUCCEEDED:
+            return self.pass_step(step, attempt)
+        if step.decomposition.uses:
+            self.progress.faltered = True
+        if attempt.verdict is Verdict.PREEMPTED:
+            self._drop(self.activity_of(attempt.id))
+        elif unsure:
+            self.suffer(SetAside(step.identity, str(unsure)), now)
+        elif attempt.verdict is not Verdict.CANCELLED:
+            tries = f"{attempt.step} after {self.settings.max_tries} tries"
+            last = f"last {attempt.verdict.value}: {attempt.reason}"
+            self.suffer(Strike(step.identity, f"{tries}, {last}"), now)
+        return []
+
+    def pass_step(self, step: Tree, attempt: Attempt) -> list[Tree]:
+        """A step has worked, so its activity moves on. Returns the skills that it completes."""
         self.retries.forgive(step.identity)
-        ended = [step]
-        if self.tree:
-            ended, self.tree = self.tree.after_first_step()
-            self.done = (*self.done, text) if self.tree else ()
-            self.progress.carried_out = self.tree is None
+        if step.decomposition.uses:
             self.progress.faltered = False
-        return self._predictor.remembered_effects(ended, memory)
+        activity = self.activity_of(attempt.id)
+        if activity is None:
+            return [step]
+        completed, rest = activity.tree.after_first_step()
+        self.progress.carried_out = rest is None
+        if rest is None:
+            self._drop(activity)
+        else:
+            activity.tree = rest
+            activity.done += (attempt.step,)
+        return completed
+
+    def release(self, attempt_id: str) -> None:
+        """An attempt is over. Its activity goes to the end of the list, which settles ties of value."""
+        activity = self.activity_of(attempt_id)
+        if activity:
+            activity.attempt = ""
+            self.activities.remove(activity)
+            self.activities.append(activity)
+
+    def skip_to(self, rest: Tree | None) -> None:
+        """A skill has ended with no step, and this is what remains of its tree."""
+        self.progress.carried_out = rest is None
+        if rest is None:
+            self.drop_leading()
+        else:
+            self._lead_with(rest)
+
+    def drop_leading(self) -> None:
+        self._drop(self.leading)
+
+    def suffer(self, setback: Setback, now: float) -> None:
+        self.retries.take(setback, self.settings.max_tries, now)
+
+    def succeed(self, beliefs: Beliefs, now: float) -> None:
+        """The task is done. If it is maintained, it starts afresh."""
+        if self.task.has_goal:
+            self.chooser.goal_reached(Alternatives(beliefs, self.predictor, self.task))
+            self.retries.clear()
+            self.planning = Planning()
+        self.progress.asked_at = now
+        self.drop_leading()
 
     def hear_of(self, unsure: UnsureStep, worked: bool) -> None:
         """The user has said whether a step worked. If it did, a tree must not go on with it."""
         self.retries.take_back(str(unsure))
-        if worked and self.next_step and self.next_step.instance == unsure.step:
-            self.drop_tree()
-
-    def go_on_with(self, rest: Tree | None) -> None:
-        """A skill of the tree has ended with no step."""
-        self.tree = rest
-        self.progress.carried_out = rest is None
-        self.progress.end_wait(Wait.IDLE)
-        if rest is None:
-            self.done = ()
-
-    def drop_tree(self) -> None:
-        self.tree = None
-        self.done = ()
-
-    def strike(self, step: Tree, reason: str, now: float) -> None:
-        """A step has gone wrong once more."""
-        self.retries.strike(step.identity, reason, self.settings.max_tries, now)
-
-    def wait_to_see(self, step: Tree, objects: list[str], reason: str, now: float) -> None:
-        """The chosen tree needs objects that are unseen. After a while, its step is set aside."""
-        if self.progress.waited(Wait.UNSEEN, now) >= self.settings.unseen_timeout:
-            self.retries.postpone(step.identity, reason, objects, now)
-
-    def stop_waiting_to_see(self) -> None:
-        self.progress.end_wait(Wait.UNSEEN)
-
-    def wait_for_server(self, step: str, unavailable: Mapping[str, str], now: float) -> None:
-        """The chosen step cannot be sent. After a while, trees that can be get their turn."""
-        if self.progress.waited(Wait.SERVER, now) >= self.settings.accept_timeout:
-            self.retries.unserved.update(unavailable)
-            self.progress.unserved_step = step
-            self.progress.end_wait(Wait.SERVER)
-
-    def stand_by(self, seconds: float) -> None:
-        """So long has gone by in which nothing could start."""
-        self.progress.hold_waits(seconds)
-
-    def stay_paused(self, seconds: float) -> None:
-        """A pause does not count towards the task's timeout."""
-        self.progress.began += seconds
+        step = self.leading.next_step if self.leading else None
+        if worked and step and step.instance == unsure.step:
+            self.drop_leading()
 
     def clock_jumped(self, seconds: float) -> None:
         self.progress.began += seconds
         self.progress.asked_at += seconds
-        self.progress.waits.clear()
-        self.retries.since += seconds
+        self.progress.stop_timer()
+        self.retries.aside_since += seconds
 
     def take_over(self, old: "RunningTask", scene: Scene) -> None:
-        """Go on with a task that was begun in another domain."""
+        """Go on with a task that was begun in another domain, and with those of its trees that fit."""
         self.progress = old.progress
-        self.parked = old.parked.carried_over(self._predictor.compiled.domain)
-        if old.tree and (tree := carry_over(old.tree, self._predictor.compiled.domain)):
-            self.tree = tree
-            self.done = old.done
-        elif old.tree and old.done and old.tree.decomposition is not PLAN:
-            skill = scene.show(old.tree.instance)
-            self.progress.cut_short = f"the rest of {skill} does not fit the reloaded domain"
+        for activity in old.activities:
+            tree = carry_over(activity.tree, self._predictor.compiled.domain)
+            if tree:
+                self.activities.append(replace(activity, tree=tree))
+            elif activity.resources and activity.done and activity.tree.decomposition is not PLAN:
+                skill = scene.show(activity.tree.instance)
+                self.progress.cut_short = f"the rest of {skill} does not fit the reloaded domain"
 
     def ending(self, result: Result, reason: str, beliefs: Beliefs, now: float) -> Ending:
-        """Its reason also says where an interrupted tree stands."""
-        if step := self.next_step:
-            show = beliefs.scene.show
-            deletes = [literal.ground(step.bindings) for literal in step.decomposition.deletes]
-            still = " ".join(show(f) for f in deletes if f[0] in beliefs.relations and f in beliefs)
-            reason += f"; stopped short of {show(step.instance)}" + f", with {still}" * bool(still)
+        """The task's end, whose reason also says where an interrupted tree stands."""
+        step = self.leading.next_step if self.leading else None
+        if step:
+            reason += f"; {_stopped_short(step, beliefs)}"
         seconds = round(now - self.progress.began, 6)
         return Ending(self.id, result, reason, self.progress.attempts, seconds)
+
+    def _resume_best(self, beliefs: Beliefs) -> None:
+        """Give the robot to the best ready activity. Those that no longer apply are dropped."""
+        values: dict[Activity, float] = {}
+        for activity in [each for each in self.activities if each.ready]:
+            value = activity.value(self.predictor, beliefs)
+            if value is None:
+                self._drop(activity)
+            else:
+                values[activity] = value
+        if values:
+            best = max(values, key=values.__getitem__)
+            best.resources = WHOLE_ROBOT
+            best.wait = None
+
+    def _lead_with(self, tree: Tree) -> Activity:
+        activity = self.leading
+        if activity is None:
+            activity = Activity(tree, WHOLE_ROBOT)
+        else:
+            activity.tree = tree
+            self.activities.remove(activity)
+        self.activities.append(activity)
+        return activity
+
+    def _drop(self, activity: Activity | None) -> None:
+        if activity:
+            self.activities.remove(activity)
+
+
+def _stopped_short(step: Tree, beliefs: Beliefs) -> str:
+    """Names the next step, and the beliefs that it would have ended."""
+    show = beliefs.scene.show
+    deletes = [literal.ground(step.bindings) for literal in step.decomposition.deletes]
+    still = [show(fact) for fact in deletes if fact[0] in beliefs.relations and fact in beliefs]
+    text = f"stopped short of {show(step.instance)}"
+    return f"{text}, with {' '.join(still)}" if still else text

@@ -1,136 +1,139 @@
-"""Whether a task may be called done, and why nothing is worth starting if it may not."""
+"""Decides when a task ends by itself, and with what result. It changes nothing.
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+It succeeds `at_goal`, when its intention is carried out or needless, or `with_no_work` left if it has
+only rewards. It fails `with_no_work` otherwise, if its goal is impossible, or if a hold-up or a doubt
+lasts too long. A maintained task ends only if its goal is impossible.
+"""
 
-from icarus_ros.cognition.execution.certainty import Certainty, Claim
-from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.search import Search, at_most
+from icarus_ros.cognition.cycle import Result
+from icarus_ros.cognition.execution import no_work
+from icarus_ros.cognition.execution.claims import (
+    EMPTY,
+    doubt_of_facts,
+    doubt_of_goal,
+    doubt_of_reward,
+)
+from icarus_ros.cognition.execution.decisions import End, Idle
+from icarus_ros.cognition.execution.progress import IdleKind
+from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.selection.search_cache import SearchResult
-from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.language.expressions import variables
-from icarus_ros.language.model import Fact, Literal, terms_of
-from icarus_ros.language.task import Task
 
-EMPTY = "the scene has nothing that the task is about"
-_SECOND_LOOK = 1000
+_LAST_CYCLES = 5
+"""So long before its timeout, a task whose goal holds stops waiting for more."""
 
 
-@dataclass(frozen=True)
-class TaskOutcome:
-    """A task, judged by one cycle's beliefs."""
+def at_goal(task: RunningTask, situation: Situation) -> End | Idle:
+    """The goal is believed to hold, and no tree has a step worth starting."""
+    now = situation.now
+    if _wait_would_gain(task, situation):
+        return while_waiting(task, situation)
+    if not task.progress.attempts:  # A negation would hold of a misspelt name.
+        unknown = task.goal_checks.unknown_objects(situation.beliefs, None)
+        if unknown:
+            return idle_or_fail(task, unknown, now)
+    vanished = task.goal_checks.vanished_objects(situation.scene)
+    if vanished:
+        return in_doubt(task, vanished, now)
+    if task.progress.cut_short and not task.task.maintain:
+        return End(task.progress.cut_short, Result.FAILED)
+    claim = "the goal holds"
+    return _succeed_unless(doubt_of_goal(task, situation, claim), task, claim, now)
 
-    task: Task
-    predictor: Predictor
-    beliefs: Beliefs
-    certainty: Certainty
 
-    def doubt_of_goal(self, claim: str) -> str:
-        """Why it cannot be claimed that the goal holds, though that is believed."""
-        goal = self.predictor.rewards.goal
-        return self._doubt(
-            claim, self.certainty.awaited_by_goal(), goal.holds, goal.gained | goal.lost
-        )
+def of_impossible_goal(task: RunningTask, situation: Situation) -> End | None:
+    contradiction = task.goal_checks.contradiction(situation.scene)
+    return End(contradiction, Result.FAILED) if contradiction else None
 
-    def doubt_of_facts(self, claim: str, facts: Collection[Fact]) -> str:
-        """Why success cannot be claimed on the strength of what is believed of `facts`."""
-        awaited = self.certainty.awaited_by(facts)
-        concepts = [concept for concept, _ in facts]
-        return self._doubt(claim, awaited, self.certainty.as_believed(facts), concepts)
 
-    def doubt_of_reward(self, claim: str) -> str:
-        """Why it is unknown whether more reward could be had."""
-        awaited = self.certainty.awaited_by_reward()
-        return self._waiting_for(awaited, claim) if awaited else ""
+def of_carried_out_intention(task: RunningTask) -> End | None:
+    """An intention succeeds with the last step of its tree."""
+    if task.progress.carried_out and not task.task.maintain:
+        return End(_intention_is_done(task), Result.SUCCEEDED)
+    return None
 
-    def earned_nothing(self) -> bool:
-        """Whether the task offers rewards of its own, and none is being paid."""
-        offered = [literal for literal, amount in self.task.rewards if amount > 0]
-        return bool(offered) and not any(map(self._holds, offered))
 
-    def unknown_names(self) -> list[str]:
-        """Those in the task's calls that nothing perceived or believed has."""
-        beliefs = self.beliefs
-        constants = self.predictor.compiled.domain.constants
-        known = constants.union(*(row for _, row in beliefs), *beliefs.scene.objects.values())
-        return [t for t in terms_of(*self.task.skills) if isinstance(t, str) and t not in known]
+def of_needless_intention(
+    task: RunningTask, searched: SearchResult, situation: Situation
+) -> End | Idle | None:
+    """An intention also succeeds if all that its steps would achieve holds already."""
+    needless = searched.search.needless and searched.alternatives.running is None
+    if not (needless or searched.fulfilled):
+        return None
+    call = task.task.skills[0]
+    claim = _intention_is_done(task)
+    aims = task.predictor.compiled.skills.aims(call.name, call.terms)
+    return _succeed_unless(doubt_of_facts(task, situation, claim, aims), task, claim, situation.now)
 
-    def nothing_to_work_on(self) -> bool:
-        """Whether the scene is empty, or lacks the kinds of object that every reward is about."""
-        scene = self.beliefs.scene
-        paying = {n for n, (_, most) in self.predictor.rewards.ranges(scene).items() if most > 0}
-        possible = self.predictor.compiled.domain.possible(scene.tables.keys())
-        return self._empty or (bool(paying) and paying.isdisjoint(possible))
 
-    def hindered(self) -> bool:
-        """Whether something would be worth doing, had it not been set aside."""
-        if not self.predictor.barred.aside:
-            return False
-        unhindered = replace(
-            self.predictor, barred=replace(self.predictor.barred, aside=frozenset())
-        )
-        search = Search(unhindered, self.task.skills, self.beliefs, keep=1)
-        search.advance(at_most(_SECOND_LOOK))
-        return not search.complete or any(candidate.value > 0 for candidate in search.candidates)
+def with_no_work(
+    task: RunningTask, searched: SearchResult, why_no_plan: str, situation: Situation
+) -> End | Idle:
+    """No tree and no plan is worth starting. The task ends once that has lasted for `patience`."""
+    untried = not task.progress.attempts
+    if untried and situation.snapshot.hindrance:
+        return Idle(situation.snapshot.hindrance)
+    reason = no_work.explain(task, searched, why_no_plan, situation.beliefs)
+    if _is_patient(task, task.settings.patience, situation.now) or not searched.search.finished:
+        return Idle(reason, IdleKind.NO_WORK)
+    if task.task.has_goal or task.task.intended:
+        return End(reason, Result.FAILED)
 
-    def why_nothing(self, searched: SearchResult, learning: bool) -> list[str]:
-        """The reasons to idle. A `learning` chooser has no candidates to show."""
-        scene = self.beliefs.scene
-        candidates = searched.alternatives.candidates
-        if learning:
-            hint = "; with epsilon at 0 it may not have learned this situation"
-            reasons = [
-                "the learner finds nothing to do" + hint * (not self.predictor.settings.epsilon)
-            ]
-        elif candidates:
-            best = scene.show(candidates[0].tree.instance)
-            reasons = [f"nothing is worth doing: the best, {best}, has no value above 0"]
-        else:
-            wanted = [str(call) if self.task.intended else call.name for call in self.task.skills]
-            reasons = [f"no instance of {' or '.join(wanted) or 'any skill'} applies"]
-        if unmet := self.predictor.rewards.goal.unmet(self.beliefs):
-            reasons.append(f"still wanted: {' '.join(unmet)}")
-        perceivable = self.predictor.compiled.domain.perceivable
-        rows = [f[1] for f in self.task.goal if f not in self.beliefs and perceivable(f[0])]
-        if missing := sorted({name for row in rows for name in row if name not in scene}):
-            reasons.append(f"not perceived: {', '.join(missing)}")
-        if causes := scene.causes(sorted(scene.missing)):
-            reasons.append(causes.removeprefix(": "))
-        if searched.cut:
-            reasons.append(f"not every tree was tried, as {searched.cut}")
-        return reasons
+    # The task has only rewards. It succeeds if the agent has truly done all that it could.
+    if searched.cut or no_work.is_hindered(task, situation.beliefs):
+        return End(reason, Result.FAILED)
+    if untried and no_work.has_nothing_to_work_on(task, situation.scene):
+        return End(EMPTY, Result.FAILED)
+    unknown = no_work.unknown_names(task, situation.beliefs) if untried else []
+    if unknown:
+        return End(f"not perceived: {', '.join(unknown)}", Result.FAILED)
+    claim = "nothing is left worth doing"
+    doubt = doubt_of_reward(task, situation, claim)
+    if doubt:
+        return in_doubt(task, doubt, situation.now)
+    if no_work.has_earned_nothing(task, situation.beliefs):
+        return End(f"none of the task's rewards was earned: {reason}", Result.FAILED)
+    return End(claim, Result.SUCCEEDED)
 
-    @property
-    def _empty(self) -> bool:
-        return not self.beliefs.scene.tables and self.predictor.compiled.domain.needs_percepts
 
-    def _doubt(
-        self, claim: str, awaited: list[str], holds: Claim, concepts: Collection[str]
-    ) -> str:
-        if self._empty:
-            return EMPTY
-        absent = self._absent_own_kinds(concepts)
-        if absent:
-            return f"waiting to see the {' or the '.join(absent)} before saying that {claim}"
-        if awaited:
-            return self._waiting_for(awaited, claim)
-        settled = self.certainty.confirms(holds)
-        return "" if settled else f"waiting for beliefs to settle before saying that {claim}"
+def while_waiting(task: RunningTask, situation: Situation) -> Idle:
+    """While a wait is under way, the task neither fails nor succeeds for want of something to do."""
+    waits = [next(activity.tree.steps()).instance for activity in task.waiting]
+    return Idle(f"waiting in {' and '.join(map(situation.scene.show, waits))}")
 
-    def _absent_own_kinds(self, concepts: Collection[str]) -> list[str]:
-        """The parts of the robot that some concepts are defined by, if no such part is perceived."""
-        domain = self.predictor.compiled.domain
-        if not (domain.own_kinds and domain.own_kinds.isdisjoint(self.beliefs.scene.tables)):
-            return []
-        read = {pattern.kind for body in domain.definitions(concepts) for pattern in body.percepts}
-        return sorted(domain.own_kinds & read)
 
-    def _holds(self, literal: Literal) -> bool:
-        if variables(*literal.terms):
-            return bool(self.beliefs[literal.name])
-        return literal.ground({}) in self.beliefs
+def idle_or_fail(task: RunningTask, reason: str, now: float) -> End | Idle:
+    """Something holds the task up. It fails once that has lasted for `patience`."""
+    if _is_patient(task, task.settings.patience, now):
+        return Idle(reason, IdleKind.NO_WORK)
+    return End(reason, Result.FAILED)
 
-    def _waiting_for(self, awaited: list[str], claim: str) -> str:
-        scene = self.beliefs.scene
-        names = ", ".join(map(scene.spell, awaited))
-        return f"waiting to see {names} before saying that {claim}{scene.causes(awaited)}"
+
+def in_doubt(task: RunningTask, doubt: str, now: float) -> End | Idle:
+    """A success is in doubt. The task fails once that has lasted for `unseen_timeout`."""
+    if _is_patient(task, task.settings.unseen_timeout, now):
+        return Idle(doubt, IdleKind.NO_WORK)
+    return End(f"it stayed unknown whether the task is done; {doubt}", Result.FAILED)
+
+
+def _succeed_unless(doubt: str, task: RunningTask, claim: str, now: float) -> End | Idle:
+    return in_doubt(task, doubt, now) if doubt else End(claim, Result.SUCCEEDED)
+
+
+def _is_patient(task: RunningTask, limit: float, now: float) -> bool:
+    return task.task.maintain or task.progress.idle_for(IdleKind.NO_WORK, now) < limit
+
+
+def _wait_would_gain(task: RunningTask, situation: Situation) -> bool:
+    """Whether an activity that is in a wait has a value above 0, and there is time to wait for it."""
+    soon = situation.now - task.progress.began + _LAST_CYCLES / task.settings.rate
+    if 0 < task.task.timeout <= soon:
+        return False
+    values = [activity.value(task.predictor, situation.beliefs) for activity in task.waiting]
+    return any(value is not None and value > 0 for value in values)
+
+
+def _intention_is_done(task: RunningTask) -> str:
+    call = task.task.skills[0]
+    return f"{call.name if variables(*call.terms) else call} is done"

@@ -10,6 +10,8 @@ from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Fact
 
+CUT_SHORT = "the agent stopped while it was in flight"
+
 
 def unsure_first_step(
     tree: Tree, attempt: str, reason: str, compiled: CompiledDomain, memory: AgentMemory

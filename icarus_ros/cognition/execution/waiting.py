@@ -4,12 +4,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from icarus_ros.cognition.attempts import Attempt, Cancel, Outcome, Status
-from icarus_ros.cognition.execution.verdicts import Evidence, Execution
+from icarus_ros.cognition.execution.evidence import Evidence
+from icarus_ros.cognition.execution.execution import Execution
 from icarus_ros.cognition.settings import Settings
 
 
 class Waiting(Execution):
-    """Given `seconds` it lasts just so long, and its deadline counts from then."""
+    """The execution of a wait, which stands in for its own server.
+
+    Given `seconds` it lasts just so long, and its deadline counts from then. Otherwise it lasts until
+    its effects are perceived.
+    """
 
     def __init__(
         self, attempt: Attempt, deadline: float, settings: Settings, seconds: float | None
@@ -28,8 +33,12 @@ class Waiting(Execution):
                 evidence = replace(evidence, stamp=now)
         else:
             over = now - self.attempt.start >= self._seconds - 1e-6
+
+        own: list[Outcome] = []
         if self.state.stop:  # No motion can cross the cancel, so there is nothing to see.
             evidence = replace(evidence, unmet=None)
-        status = Status.CANCELED if self.state.stop else Status.SUCCEEDED if over else None
-        own = [Outcome(self.attempt.id, status)] if status else []
-        return None, super().advance(now, own, evidence)[1]
+            own.append(Outcome(self.attempt.id, Status.CANCELED))
+        elif over:
+            own.append(Outcome(self.attempt.id, Status.SUCCEEDED))
+        _, judged = super().advance(now, own, evidence)
+        return None, judged

@@ -1,6 +1,6 @@
 """Watches the cycle, the clock, the topics and the servers, and publishes `/diagnostics`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
@@ -8,6 +8,7 @@ from rclpy.node import Node
 
 from icarus_ros.actuation.actuator import ServerActuator
 from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.recall import Recall
 from icarus_ros.ros.agent.inbox import Inbox
@@ -17,7 +18,7 @@ SHOWN_OBJECTS = 20
 
 
 class Diagnostics:
-    """Runs on wall time. While ROS time stands still it calls `tick` itself, so cancels get out."""
+    """A check on wall time. While ROS time stands still it calls `tick` itself, so cancels get out."""
 
     def __init__(
         self,
@@ -38,7 +39,8 @@ class Diagnostics:
         self._last: Cycle | None = None
         self._durations: list[float] = []
         self._overruns = 0
-        self._occupation = ("", 0)
+        self._occupation = ""
+        self._occupied_checks = 0
         self._checked_at: float | None = None
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._timer = node.create_timer(
@@ -57,7 +59,8 @@ class Diagnostics:
         stamp = self._node.get_clock().now()
         now = stamp.nanoseconds / 1e9
         before = self._checked_at
-        self._checked_at, faults = now, self._inbox.faults()
+        self._checked_at = now
+        faults = self._inbox.faults()
         if now == before:
             state = (
                 "has stopped"
@@ -87,9 +90,11 @@ class Diagnostics:
     def _tell_occupation(self) -> None:
         """It is told once, even with no task, if it lasts from one check to the next."""
         occupation = self._actuator.occupation
-        (before, checks) = self._occupation
-        self._occupation = occupation, checks + 1 if occupation == before else 1
-        if occupation and self._occupation[1] == 2:
+        if occupation != self._occupation:
+            self._occupation = occupation
+            self._occupied_checks = 0
+        self._occupied_checks += 1
+        if occupation and self._occupied_checks == 2:
             self._node.get_logger().warning(f"sending no goal: {occupation}")
 
     def _cycle_status(self, elapsed: float) -> DiagnosticStatus:
@@ -115,10 +120,8 @@ class Diagnostics:
         age = snapshot.time - snapshot.stamp
         stale = "stale" if age > self._settings.stale_after else ""
         scene = snapshot.scene
-        hidden, missing = (
-            "; ".join(map(scene.state, sorted(keys)[:SHOWN_OBJECTS]))
-            for keys in (scene.unseen.keys() - scene.missing, scene.missing)
-        )
+        hidden = _states(scene, scene.unseen.keys() - scene.missing)
+        missing = _states(scene, scene.missing)
         problem = snapshot.trouble or stale
         return self._status(
             "percepts", problem, "fresh", age=f"{age:.3f}", hidden=hidden, missing=missing
@@ -135,3 +138,7 @@ class Diagnostics:
             message=problem or otherwise,
             values=[KeyValue(key=key, value=value) for key, value in values.items()],
         )
+
+
+def _states(scene: Scene, keys: Iterable[str]) -> str:
+    return "; ".join(map(scene.state, sorted(keys)[:SHOWN_OBJECTS]))

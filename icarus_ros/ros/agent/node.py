@@ -30,13 +30,18 @@ _INACTIVE = "the node is not active"
 
 
 class AgentNode(LifecycleNode):  # type: ignore[misc]
+    """The node `agent`: its lifecycle and its services. A `RunningAgent` does the work."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__("agent", **options)
         self.exit_code: int | None = None
         self.executive: RunningAgent | None = None
         self._startup = read_startup(self)
         check_unknown(self)
-        self._active = self._paused = self._asked = False
+        self._active = False
+        self._paused = False
+        self._asked = False
+        """Whether a question is being answered."""
         self._failure: IcarusError | None = None
         for name, act in (
             ("pause", self._halt),
@@ -117,13 +122,15 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
 
     def _pause(self, paused: bool, executive: RunningAgent) -> str:
         self._paused = paused
-        reason = "paused" if paused else "" if self._active else _INACTIVE
+        unless_paused = "" if self._active else _INACTIVE
+        reason = "paused" if paused else unless_paused
         executive.ask(Pause(reason))
         return reason or "resumed"
 
     def _serve(self, act: Callable[[RunningAgent], str], _: Any, response: Any) -> Any:
         try:
-            response.success, response.message = True, act(self._configured())
+            response.message = act(self._configured())
+            response.success = True
         except IcarusError as error:
             response.message = str(error)
             self.get_logger().error(response.message)
@@ -133,7 +140,8 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         try:
             self._asked = True
             answer = partial(self._configured().why, request.question)
-            response.success, response.answer = True, await answer_aside(self, answer)
+            response.answer = await answer_aside(self, answer)
+            response.success = True
         except IcarusError as error:
             response.answer = str(error)
         self._asked = False
@@ -141,7 +149,8 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
 
     async def _tell(self, request: Any, response: Any) -> Any:
         try:
-            response.success, response.message = True, await self._configured().tell(request.facts)
+            response.message = await self._configured().tell(request.facts)
+            response.success = True
         except IcarusError as error:
             response.message = str(error)
         return response

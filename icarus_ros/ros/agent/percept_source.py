@@ -18,6 +18,8 @@ SURVEY_SECONDS = 0.25
 
 
 class PerceptSource:
+    """A perceiver that is fed from the node's subscriptions."""
+
     def __init__(
         self, node: Node, config: PerceptionConfig, settings: Settings, recorder: Recorder
     ) -> None:

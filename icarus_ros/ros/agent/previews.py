@@ -10,7 +10,7 @@ from rclpy.action import ActionClient
 from rclpy.node import Node
 from rclpy.task import Future
 
-from icarus_ros.cognition.attempts import Start
+from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.hands import MOVE
 from icarus_ros.messages.move import PREVIEW
@@ -22,7 +22,7 @@ AGAIN_SECONDS = 1.0
 
 
 class Previews:
-    """A server that has no preview is sent nothing."""
+    """Sends each withheld move for a preview. A server that has no preview is sent nothing."""
 
     def __init__(self, node: Node, route: Route) -> None:
         self._node = node
@@ -31,19 +31,21 @@ class Previews:
         self._asked_at = -math.inf
         self._said: tuple[str, bool] | None = None
 
-    def offer(self, start: Start | None, now: float) -> None:
+    def offer(self, cycle: Cycle) -> None:
+        start = cycle.withheld
         due = time.monotonic() - self._asked_at >= AGAIN_SECONDS
         if not (start and start.action == MOVE and due and self._client.server_is_ready()):
             return
         self._asked_at = time.monotonic()
         try:
-            sent = self._client.send_goal_async(self._route.goal(start, now))
+            sent = self._client.send_goal_async(self._route.goal(start, cycle.snapshot.time))
             sent.add_done_callback(partial(self._accepted, start.step))
         except IcarusError as refusal:
             self._say(start.step, False, str(refusal))
 
     def _accepted(self, step: str, future: Future) -> None:
-        if (handle := future.result()).accepted:
+        handle = future.result()
+        if handle.accepted:
             handle.get_result_async().add_done_callback(partial(self._ended, step))
 
     def _ended(self, step: str, future: Future) -> None:

@@ -19,7 +19,7 @@ MAX_CHARACTERS = 50_000
 
 
 class TaskServer:
-    """An invalid task is accepted and then aborted, because a rejection could not say why."""
+    """Serves `~/task`. An invalid task is accepted and then aborted, since a rejection cannot say why."""
 
     def __init__(
         self, node: Node, domain: Callable[[], Domain], ask: Callable[[Request], None]

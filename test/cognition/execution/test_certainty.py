@@ -1,6 +1,7 @@
 """What may rest on a seen, a hidden and a missing object."""
 
 import math
+from types import SimpleNamespace
 
 import pytest
 
@@ -226,7 +227,7 @@ def test_a_sensor_with_no_reading_gives_no_all_clear(values, starts):
     idle = rig.tick(5).idle
     assert bool(rig.steps) == starts
     assert starts or idle == "waiting to see s before (weld): s has no number for smoke"
-    recorded = read_inputs(write_inputs(rig.cycles[-1])).snapshot.scene
+    recorded = read_inputs(SimpleNamespace(inputs=write_inputs(rig.cycles[-1]))).snapshot.scene
     assert recorded.unknown_values == rig.scene.unknown_values
 
 
@@ -259,10 +260,10 @@ def test_nothing_starts_in_the_quiet_frames_of_an_alarm_that_chatters():
 def test_a_skills_conditions_count_until_one_of_its_steps_has_succeeded(done, resumes):
     rig = welder("(seam)")
     rig.until(lambda _: len(rig.steps) > done)
-    rig.requests.append(Pause("paused"))
+    rig.ask(Pause("paused"))
     rig.set("s", smoke=1.0)
     rig.tick(10)
-    rig.requests.append(Pause(""))
+    rig.ask(Pause(""))
     rig.tick(3)
     assert len(rig.steps) == done + 1 + resumes
 

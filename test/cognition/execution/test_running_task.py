@@ -43,7 +43,7 @@ def test_a_reload_in_mid_tree_does_not_succeed_with_the_block_in_the_hand(text, 
 
     rig.actuator.finish = act
     rig.assign(goal=["(free s)"]).until_started("(lift a s)")
-    rig.requests.append(Reload(parse_domain(text)))
+    rig.ask(Reload(parse_domain(text)))
     assert rig.finish().result is result
     assert rig.steps == ["(lift a s)", "(set-down a t)"][: 1 + (result is Result.SUCCEEDED)]
 

@@ -49,7 +49,7 @@ def deaf(**task):
 def test_it_outlasts_a_reload_that_edits_its_skill():
     rig = losing().assign(**SWEEP, maintain=True)
     rig.next_attempt()
-    rig.requests.append(Reload(parse_domain(TEXT.replace("(*sweep)", "(*sweep ?floor)"))))
+    rig.ask(Reload(parse_domain(TEXT.replace("(*sweep)", "(*sweep ?floor)"))))
     idle = rig.tick(50).idle
     assert rig.steps == ["(sweep hall)"]
     assert "tell (swept hall) if it did, or (not (swept hall)) if it did not" in idle
@@ -122,11 +122,11 @@ def test_neither_a_success_nor_a_start_rests_on_what_it_may_have_undone(task):
 
 def test_a_step_that_is_refused_after_it_was_given_up_is_tried_again():
     rig = deaf(**SWEEP)
-    rig.requests.append(Pause("paused"))
+    rig.ask(Pause("paused"))
     lost = rig.next_attempt()
     rig.actuator.goals.clear()
     rig.actuator.reports.append(Outcome(lost.id, Status.REJECTED))
-    rig.requests.append(Pause(""))
+    rig.ask(Pause(""))
     assert (rig.finish().result, len(rig.steps)) == (Result.SUCCEEDED, 2)
 
 
@@ -135,7 +135,7 @@ def test_a_step_that_is_refused_after_it_was_given_up_is_tried_again():
 )
 def test_the_late_answer_of_a_cancelled_task_is_remembered(intention, fact):
     rig = deaf(intention=intention)
-    rig.requests.append(Withdraw("task"))
+    rig.ask(Withdraw("task"))
     assert rig.finish().result is Result.CANCELLED
     assert rig.tick(40).idle == "there is no task"
     assert rig.remembered == {fact}
@@ -143,9 +143,9 @@ def test_the_late_answer_of_a_cancelled_task_is_remembered(intention, fact):
 
 def test_a_tree_goes_on_from_a_late_answer():
     rig = deaf(intention="(serve rye)")
-    rig.requests.append(Pause("paused"))
+    rig.ask(Pause("paused"))
     rig.tick(40)
-    rig.requests.append(Pause(""))
+    rig.ask(Pause(""))
     assert (rig.finish().result, rig.steps) == (Result.SUCCEEDED, ["(ring)", "(bow)"])
 
 
@@ -159,6 +159,6 @@ def test_a_replay_from_any_checkpoint_knows_what_is_unsure(monkeypatch):
     assert len(rig.steps) == 2
     for start in (index for index, message in enumerate(messages) if message.checkpoint):
         rerun = Rerun(WhatIf())
-        assert [rerun.follow(m).idle for m in messages[start:]] == [
+        assert [rerun.follow(m).cycle.idle for m in messages[start:]] == [
             m.idle for m in messages[start:]
         ]

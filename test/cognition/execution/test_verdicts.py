@@ -3,7 +3,8 @@ from collections import Counter
 
 from icarus_ros.cognition.attempts import Outcome, Start, Status, Verdict
 from icarus_ros.cognition.cycle import Pause, Withdraw
-from icarus_ros.cognition.execution.verdicts import Evidence, Execution
+from icarus_ros.cognition.execution.evidence import Evidence
+from icarus_ros.cognition.execution.execution import Execution
 from icarus_ros.cognition.settings import Settings
 from support.attempts import attempt
 from support.rig import Rig
@@ -79,11 +80,11 @@ def test_whatever_happens_one_goal_is_in_flight_all_things_end_once_and_idling_h
                 tasks.append(f"task{len(tasks)}")
                 rig.assign(tasks[-1], intention=f"(go {rng.choice(['hall', 'yard', 'store'])})")
             elif roll < 0.04 and tasks:
-                rig.requests.append(Withdraw(rng.choice(tasks)))
+                rig.ask(Withdraw(rng.choice(tasks)))
             elif roll < 0.07:
-                rig.requests.append(Pause(rng.choice(["", "", "paused"])))
+                rig.ask(Pause(rng.choice(["", "", "paused"])))
             rig.tick()
-        rig.requests.append(Pause(""))
+        rig.ask(Pause(""))
         rig.tick(400)
         started = [
             c.attempt for cycle in rig.cycles for c in cycle.commands if isinstance(c, Start)

@@ -9,7 +9,7 @@ AWAIT = "(await rye o)"
 
 def baking(**task):
     rig = Workshop().assign(**task or {"skills": ["bake"]})
-    rig.until(lambda cycle: cycle.waits)
+    rig.until_waiting()
     return rig
 
 
@@ -28,7 +28,7 @@ def test_other_trees_run_during_a_wait_and_none_repeats_it():
     rig = baking(skills=["bake", "sweep"])
     rig.tick(100)
     assert rig.verdicts == [("(light o)", "succeeded"), ("(sweep hall)", "succeeded")]
-    assert sum(len(cycle.waits) for cycle in rig.cycles) == 1
+    assert len([cycle for cycle in rig.cycles if cycle.started and not cycle.goal]) == 1
 
 
 def test_an_intention_goes_on_after_its_wait_and_a_timed_wait_lasts_just_so_long():
@@ -46,17 +46,17 @@ def test_a_wait_fails_at_its_deadline():
 
 def test_a_cancel_ends_a_wait_and_a_pause_does_not():
     rig = baking()
-    rig.requests.append(Pause("paused"))
+    rig.ask(Pause("paused"))
     assert not rig.tick(50).attempts
-    rig.requests.append(Withdraw("task"))
+    rig.ask(Withdraw("task"))
     assert (rig.finish().result, rig.verdicts[-1]) == (Result.CANCELLED, (AWAIT, "cancelled"))
     assert rig.remembered == set()
 
 
 def test_a_wait_is_taken_up_again_after_a_reload():
     rig = baking()
-    rig.requests.append(Reload(parse_domain(TEXT + "(spare ())")))
-    rig.until(lambda cycle: cycle.waits)
+    rig.ask(Reload(parse_domain(TEXT + "(spare ())")))
+    rig.until_waiting()
     rig.set("o", state="done")
     assert (rig.finish().result, rig.steps) == (Result.SUCCEEDED, ["(light o)"])
     assert rig.remembered == {"(baked rye)"}
@@ -64,7 +64,7 @@ def test_a_wait_is_taken_up_again_after_a_reload():
 
 def test_a_wait_that_was_called_off_changes_no_memory_whatever_is_seen_next():
     rig = baking()
-    rig.requests.append(Withdraw("task"))
+    rig.ask(Withdraw("task"))
     rig.set("o", state="done")
     rig.tick(20)
     assert (rig.verdicts[-1], rig.remembered) == ((AWAIT, "cancelled"), set())
@@ -78,5 +78,5 @@ def test_a_task_whose_goal_holds_does_not_time_out_waiting_for_more():
 def test_a_reload_does_not_lengthen_a_timed_wait():
     rig = baking(intention="(rest)")
     rig.tick(10)
-    rig.requests.append(Reload(parse_domain(TEXT + "(spare ())")))
+    rig.ask(Reload(parse_domain(TEXT + "(spare ())")))
     assert (rig.finish().result, rig.verdicts) == (Result.SUCCEEDED, [("(rest)", "succeeded")])

@@ -69,10 +69,10 @@ def test_a_tree_does_not_go_on_once_the_requirement_of_its_next_step_is_lost(mor
 def test_a_step_does_not_begin_again_after_a_pause_in_which_its_requirement_was_lost():
     rig = Sawmill(SAW + SHUT_GUARD, guard="shut").assign(goal=["(cut p)"])
     rig.until_started("(saw p)")
-    rig.requests.append(Pause("paused"))
+    rig.ask(Pause("paused"))
     rig.set("g", state="open")
     rig.tick(20)
-    rig.requests.append(Pause(""))
+    rig.ask(Pause(""))
     rig.finish()
     assert rig.steps == ["(saw p)", "(shut-guard)", "(saw p)"]
 
@@ -80,7 +80,7 @@ def test_a_step_does_not_begin_again_after_a_pause_in_which_its_requirement_was_
 def test_a_requirement_that_a_reload_adds_holds_for_the_running_tree():
     rig = Sawmill(SAW.replace(":requires ((shut))", "") + MARK).assign(intention="(job p)")
     rig.until_started("(mark)")
-    rig.requests.append(Reload(parse_domain(SAW + MARK)))
+    rig.ask(Reload(parse_domain(SAW + MARK)))
     rig.finish()
     assert rig.steps == ["(mark)"]
 

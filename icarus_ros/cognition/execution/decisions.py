@@ -1,0 +1,59 @@
+"""What a task may do in a cycle. `next_step.py` returns one of these, and `executor.py` carries it out."""
+
+from dataclasses import dataclass
+
+from icarus_ros.cognition.attempts import Start
+from icarus_ros.cognition.cycle import Result
+from icarus_ros.cognition.execution.needless_skills import Needless
+from icarus_ros.cognition.execution.progress import IdleKind
+from icarus_ros.cognition.execution.retries import Setback
+from icarus_ros.cognition.execution.running_step import RunningStep
+from icarus_ros.cognition.value.trees import Tree
+
+
+@dataclass(frozen=True)
+class Go:
+    """Start `step`, which is the first of `tree`."""
+
+    tree: Tree
+    step: RunningStep
+
+
+@dataclass(frozen=True)
+class Idle:
+    """Start nothing, for a `reason` that the user is shown. The task times how long each `kind` lasts.
+
+    A `setback` counts against the step that could not start. `withheld` would start, but for a dry run.
+    """
+
+    reason: str
+    kind: IdleKind = IdleKind.OTHER
+    setback: Setback | None = None
+    withheld: Start | None = None
+
+
+@dataclass(frozen=True)
+class Skip:
+    """End a skill that needs no more steps: remember its effects, and keep the rest of its tree."""
+
+    reason: str
+    needless: Needless
+
+
+@dataclass(frozen=True)
+class Preempt:
+    """Cancel a step in flight, for a better tree."""
+
+    reason: str
+    step: RunningStep
+
+
+@dataclass(frozen=True)
+class End:
+    """End the task. A maintained task outlasts a success, and only idles until there is work again."""
+
+    reason: str
+    result: Result
+
+
+Decision = Go | Idle | Skip | Preempt | End

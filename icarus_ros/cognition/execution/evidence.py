@@ -1,0 +1,65 @@
+"""What is known of an attempt in flight: from the percepts of one cycle, and from all cycles so far."""
+
+from dataclasses import dataclass
+
+from icarus_ros.cognition.attempts import Status, Verdict
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one cycle's percepts say about an attempt."""
+
+    stamp: float
+    """When they were observed."""
+    unmet: tuple[str, ...] | None
+    """The effects that are not believed. None for a skill that has no effects to perceive."""
+    steady: bool = True
+    """Whether no belief that matters is about to flip."""
+    missing: tuple[str, ...] = ()
+    """The missing objects that a verdict would rest on."""
+    gone: tuple[str, ...] = ()
+    """The objects that the step cannot go on without, and that are no longer there."""
+    requirements_hold: bool = True
+    causes: str = ""
+    """Why objects are missing, or the percepts too old, to follow a sentence."""
+    unchecked: str = ""
+    """Why it is unknown whether the skill's `:requires` hold."""
+    removal: bool = False
+    """Whether an effect is that an object goes. No belief steadies that."""
+
+    @property
+    def awaited(self) -> str:
+        """What must be seen before there can be a verdict, and why it is not."""
+        if self.missing:
+            return ", ".join(self.missing) + self.causes
+        return f"its effects{self.causes}" if self.causes else ""
+
+
+@dataclass
+class ExecutionState:
+    """All that has happened to an attempt so far."""
+
+    whole_at: float
+    """When its objects were last all there."""
+    required_at: float
+    """When its `:requires` last held."""
+    accepted: bool = False
+    stop: Verdict | None = None
+    """Once it is called off, the verdict that it gets unless it succeeds all the same."""
+    stop_reason: str = ""
+    stopped_at: float = 0.0
+    cancel_sent: bool = False
+    end: Status | None = None
+    """The server's last word."""
+    end_message: str = ""
+    ended_at: float = 0.0
+    clock_jumped: bool = False
+    abandoned: bool = False
+    """Whether the agent is shutting down, and cannot wait for anything."""
+    judged: bool = False
+    met_at: float | None = None
+    """The stamp since which its effects have been perceived."""
+    unstoppable: bool = False
+    """Whether the server cannot be cancelled, so that its answer is awaited until the deadline."""
+    met_at_start: bool = False
+    """Whether its effects held already, so that they do not show that the action has done anything."""

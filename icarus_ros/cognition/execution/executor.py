@@ -1,0 +1,263 @@
+"""Carries out the task: the one place where tasks begin and end, and steps start and are called off."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from icarus_ros.cognition.attempts import Outcome, Verdict
+from icarus_ros.cognition.cycle import Ending, Result
+from icarus_ros.cognition.execution.decisions import Decision, End, Go, Idle, Preempt, Skip
+from icarus_ros.cognition.execution.evidence import Evidence
+from icarus_ros.cognition.execution.next_step import next_step
+from icarus_ros.cognition.execution.preempting import weigh_rivals
+from icarus_ros.cognition.execution.progress import IdleKind
+from icarus_ros.cognition.execution.reasons import with_memory_trouble, with_trouble
+from icarus_ros.cognition.execution.retries import Strike
+from icarus_ros.cognition.execution.running_step import RunningStep
+from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.execution.selecting import Selection
+from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.supervisor import StepNews, Supervisor
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.memory import AgentMemory
+from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.language.model import Domain, Fact
+
+
+@dataclass(frozen=True)
+class _Leaving:
+    """A task that has been given up. Its end is announced once all its attempts have verdicts."""
+
+    task: RunningTask
+    result: Result
+    reason: str
+
+
+class Executor:
+    """Keeps the present task and the steps in flight.
+
+    In each cycle the agent passes on the user's requests, and then calls `supervise`, `decide`, `apply`
+    and `take_endings`, in that order.
+    """
+
+    def __init__(self, memory: AgentMemory) -> None:
+        self.memory = memory
+        self.supervisor = Supervisor()
+        self.task: RunningTask | None = None
+        self.ended_task: RunningTask | None = None
+        """One that ended in the last cycle, for questions about that."""
+        self.paused = ""
+        """Why the agent is paused."""
+        self.held = ""
+        """Why memory cannot be stored just now. Nothing starts meanwhile."""
+        self.next_domain: Domain | None = None
+        """A reloaded domain, which takes over once nothing is in flight."""
+        self._leaving: list[_Leaving] = []
+
+    @property
+    def in_transition(self) -> bool:
+        """Whether a step in flight belongs to a task or a domain that is on its way out."""
+        steps = self.supervisor.steps.values()
+        return bool(self.next_domain) or any(step.task is not self.task for step in steps)
+
+    # What comes from outside: requests, and the clock.
+
+    def give_up(self, result: Result, reason: str, now: float) -> None:
+        """End the present task, if there is one, and call off every step."""
+        if self.task is None:
+            return
+        if result is Result.FAILED:
+            domain = self.task.predictor.compiled.domain
+            reason = with_memory_trouble(reason, self.held, self.memory.unsure_in(domain))
+        self._leaving.append(_Leaving(self.task, result, reason))
+        self.task = None
+        _call_off(self.supervisor.steps.values(), reason, now)
+
+    def make_way(self, now: float) -> None:
+        self.give_up(Result.PREEMPTED, "a new task took its place", now)
+
+    def withdraw(self, task_id: str, now: float) -> None:
+        if self.task and self.task.id == task_id:
+            self.give_up(Result.CANCELLED, "the task was cancelled", now)
+
+    def time_passed(self, seconds: float) -> None:
+        """A pause does not count towards the task's timeout."""
+        if self.paused and self.task:
+            self.task.progress.began += seconds
+
+    def check_timeout(self, now: float) -> None:
+        task = self.task
+        if task and 0 < task.task.timeout <= now - task.progress.began:
+            self.give_up(Result.FAILED, f"the task's {task.task.timeout:g} s ran out", now)
+
+    def pause(self, reason: str, now: float) -> None:
+        """Call off the action. Waits go on, since they move nothing. With no reason, resume."""
+        self.paused = reason
+        if reason:
+            _call_off(
+                [step for step in self.supervisor.steps.values() if step.resources], reason, now
+            )
+
+    def reload(self, domain: Domain, now: float) -> None:
+        """Call off the waits for effects, which lose nothing by beginning again. Other steps run out."""
+        self.next_domain = domain
+        waits = [step for step in self.supervisor.steps.values() if step.waits_for_effects]
+        _call_off(waits, "the domain was reloaded", now)
+
+    def quit(self, now: float) -> None:
+        """End the task, and give every step its verdict in this cycle."""
+        self.give_up(Result.CANCELLED, "the agent shut down", now)
+        for step in self.supervisor.steps.values():
+            step.execution.abandon()
+
+    def clock_jumped(self, seconds: float, now: float) -> None:
+        """Call off every step, since its duration can no longer be known. The jump does not age the task."""
+        for step in self.supervisor.steps.values():
+            step.execution.clock_jumped(now)
+        if self.task:
+            self.task.clock_jumped(seconds)
+
+    def hear(self, told: Mapping[Fact, bool], now: float) -> None:
+        """Take the user's word on some facts, which may settle steps that were unsure."""
+        before = self.memory.facts
+        answered = self.memory.tell(told)
+        task = self.task
+        if task is None:
+            return
+        for unsure in answered:
+            task.hear_of(unsure, worked=unsure.is_confirmed_by(told))
+        if answered or self.memory.facts is not before:
+            task.planning = task.planning.after_news(now, task.settings.improve_time)
+
+    # The cycle.
+
+    def supervise(self, situation: Situation) -> list[StepNews]:
+        """Judge every step in flight, and hand each verdict to its task."""
+        evidence = {key: step.evidence(situation) for key, step in self.supervisor.steps.items()}
+        return self._watch(situation.now, situation.outcomes, evidence)
+
+    def supervise_blind(self, now: float, outcomes: list[Outcome], cause: str) -> list[StepNews]:
+        """The same in a cycle that has no beliefs. What cannot be supervised is called off."""
+        steps = self.supervisor.steps
+        for step in steps.values():
+            step.execution.stop(Verdict.LOST, cause, now)
+        return self._watch(now, outcomes, {key: step.no_evidence for key, step in steps.items()})
+
+    def decide(self, situation: Situation, storing: bool) -> tuple[Decision, Selection]:
+        """What to do in this cycle, and what was weighed for that.
+
+        While memory is `storing` a change, no task succeeds: the next cycle knows whether it is stored.
+        """
+        task = self.task
+        action = self.supervisor.action
+        if action:  # The robot is taken, so nothing starts and the task does not end by itself.
+            if task is None or self.in_transition or self.held or action.execution.judged:
+                return Idle(action.why_idle), Selection()
+            return weigh_rivals(task, action, situation)
+        if task is None:
+            return Idle(self.paused or "there is no task"), Selection()
+
+        trouble = situation.snapshot.trouble
+        reloading = "changing to the reloaded domain" if self.next_domain else ""
+        standstill = self.paused or self.held or reloading or situation.unready
+        if standstill:
+            return Idle(with_trouble(standstill, trouble), IdleKind.STANDSTILL), Selection()
+
+        task.refresh(situation)
+        decision, selection = next_step(task, situation)
+        succeeds = isinstance(decision, End) and decision.result is Result.SUCCEEDED
+        if storing and succeeds and not task.task.maintain:
+            return Idle("storing memory", IdleKind.PENDING), selection
+        if trouble and not isinstance(decision, Go):
+            decision = replace(decision, reason=with_trouble(decision.reason, trouble))
+        return decision, selection
+
+    def apply(
+        self, decision: Decision, selection: Selection, beliefs: Beliefs, now: float, elapsed: float
+    ) -> None:
+        """Do what was decided."""
+        task = self.task
+        if task is None:
+            return
+        if selection.planning:
+            task.planning = selection.planning
+        if selection.drops_leading:
+            task.drop_leading()
+        if isinstance(decision, Idle):
+            task.progress.note_idle(decision.kind, now, elapsed)
+        else:
+            task.progress.stop_timer()
+
+        match decision:
+            case Go(tree, step):
+                task.begin(tree, step.step, step.start.attempt)
+                self.supervisor.start(step)
+            case Idle(setback=setback) if setback:
+                task.suffer(setback, now)
+            case Skip(_, needless):
+                task.skip_to(needless.rest)
+                self._remember(task, [needless.skill])
+            case Preempt(reason, step):
+                step.execution.stop(Verdict.PREEMPTED, reason, now)
+            case End(reason, Result.SUCCEEDED):
+                task.succeed(beliefs, now)
+                if not task.task.maintain:
+                    self.give_up(Result.SUCCEEDED, reason, now)
+            case End(reason, result):
+                self.give_up(result, reason, now)
+
+    def take_endings(self, beliefs: Beliefs, now: float) -> tuple[Ending, ...]:
+        """The ends of the tasks that were given up, except one whose attempt still has no verdict."""
+        steps = self.supervisor.steps.values()
+        owing = [step.task for step in steps if not step.execution.judged]
+        over = [each for each in self._leaving if each.task not in owing]
+        self._leaving = [each for each in self._leaving if each.task in owing]
+        self.ended_task = over[-1].task if over else None
+        return tuple(each.task.ending(each.result, each.reason, beliefs, now) for each in over)
+
+    def _watch(
+        self, now: float, outcomes: list[Outcome], evidence: Mapping[str, Evidence]
+    ) -> list[StepNews]:
+        news = self.supervisor.watch(now, outcomes, evidence)
+        for each in news:
+            if each.judged:
+                self._take_verdict(each.step, now)
+            if each.late_verdict:
+                self._take_late_verdict(each.step, each.late_verdict, now)
+            if each.over:
+                each.step.task.release(each.step.start.attempt)
+        return news
+
+    def _take_verdict(self, step: RunningStep, now: float) -> None:
+        execution = step.execution
+        attempt = execution.attempt
+        unsure = step.as_unsure(attempt.reason, self.memory) if execution.may_have_worked else None
+        if unsure:
+            self.memory.unsure += (unsure,)
+        self._remember(step.task, step.task.conclude(step.step, attempt, now, unsure))
+        if execution.cancelled_by_others and step.task is self.task:
+            self.give_up(Result.CANCELLED, f"someone else cancelled {attempt.step}", now)
+
+    def _take_late_verdict(self, step: RunningStep, verdict: Verdict, now: float) -> None:
+        """A step was lost, but now its server has answered. Only two answers settle what it did."""
+        if verdict not in (Verdict.SUCCEEDED, Verdict.REJECTED):
+            return
+        task = step.task
+        attempt = step.execution.attempt
+        unsure = next((each for each in self.memory.unsure if each.attempt == attempt.id), None)
+        if unsure:
+            self.memory.settle(unsure)
+            task.retries.take_back(str(unsure))
+        if verdict is Verdict.SUCCEEDED:
+            self._remember(task, task.pass_step(step.step, attempt))
+        elif unsure:  # Being set aside had spared it a strike.
+            task.suffer(Strike(step.step.identity, f"{attempt.step} was refused too late"), now)
+
+    def _remember(self, task: RunningTask, completed: list[Tree]) -> None:
+        changes = task.predictor.remembered_effects(completed, self.memory.facts)
+        if changes:
+            self.memory.change(changes)
+
+
+def _call_off(steps: Iterable[RunningStep], reason: str, now: float) -> None:
+    for step in steps:
+        step.execution.stop(Verdict.CANCELLED, reason, now)

@@ -1,0 +1,123 @@
+"""Decides what a task does next, when the robot is free. It changes nothing.
+
+The rules are tried from the top, and the first that applies decides.
+"""
+
+from dataclasses import replace
+
+from icarus_ros.cognition.execution import task_outcome
+from icarus_ros.cognition.execution.claims import doubt_of_facts
+from icarus_ros.cognition.execution.decisions import Decision, Idle, Skip
+from icarus_ros.cognition.execution.needless_skills import Needless, find_needless, grounds_of
+from icarus_ros.cognition.execution.progress import IdleKind
+from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.execution.selecting import (
+    Selection,
+    find_stepless,
+    search,
+    select,
+    select_at_goal,
+)
+from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.starting import start_first_step
+from icarus_ros.cognition.execution.unsure_steps import success_is_unsure
+from icarus_ros.cognition.selection.search_cache import SearchResult
+
+
+def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Selection]:
+    """What to do, and what was weighed to find that out."""
+    beliefs = situation.beliefs
+    if success_is_unsure(task, beliefs, situation.memory):
+        reason = "it is unknown whether the task is done"
+        return task_outcome.idle_or_fail(task, reason, situation.now), Selection()
+
+    tree = task.leading_tree
+    needless = find_needless(tree, task.predictor, beliefs) if tree else None
+    if needless:
+        return _skip(task, needless, situation), Selection()
+
+    # A task is not done while a tree that it has begun only lacks a server.
+    may_be_done = not _lacks_only_a_server(task, situation)
+    if may_be_done and task.predictor.rewards.goal.holds(beliefs):
+        selection = select_at_goal(task, situation)
+        if selection.choice:
+            return start_first_step(task, selection.choice, situation), selection
+        return task_outcome.at_goal(task, situation), selection
+
+    impossible = task_outcome.of_impossible_goal(task, situation)
+    if impossible:
+        return impossible, Selection()
+
+    if task.one_activity and task.waiting:
+        return task_outcome.while_waiting(task, situation), Selection()
+
+    searched = search(task, situation)
+    if may_be_done and task.task.intended and not task.task.has_goal:
+        done = _finish_intention(task, searched, situation)
+        if done:
+            return done, Selection(searched)
+
+    selection = select(task, searched, situation)
+    return _follow(task, searched, selection, situation), selection
+
+
+def _follow(
+    task: RunningTask, searched: SearchResult, selection: Selection, situation: Situation
+) -> Decision:
+    """Start the tree that was chosen, or else say why there is none."""
+    if selection.stepless:
+        return _skip(task, selection.stepless, situation)
+    planning = selection.planning or task.planning
+    if planning.pending:
+        return Idle("planning", IdleKind.PENDING)
+
+    choice = selection.choice
+    if choice is None:
+        if task.retries.unserved:
+            causes = "; ".join(dict.fromkeys(task.retries.unserved.values()))
+            return Idle(f"cannot start {task.retries.unserved_step}: {causes}")
+        if task.waiting:
+            return task_outcome.while_waiting(task, situation)
+        return task_outcome.with_no_work(task, searched, planning.failure, situation)
+
+    if not task.progress.attempts:
+        unknown = task.goal_checks.unknown_objects(situation.beliefs, choice)
+        if unknown:
+            return task_outcome.idle_or_fail(task, unknown, situation.now)
+    # A tree may begin with a skill that needs no step, and that has to end before any starts.
+    needless = find_needless(choice.tree, task.predictor, situation.beliefs)
+    if needless:
+        return _skip(task, needless, situation)
+    return start_first_step(task, choice, situation)
+
+
+def _finish_intention(
+    task: RunningTask, searched: SearchResult, situation: Situation
+) -> Decision | None:
+    """None while the intended skill still needs a step."""
+    ended = task_outcome.of_carried_out_intention(task)
+    if ended:
+        return ended
+    if searched.alternatives.running is None:
+        stepless = find_stepless(task, searched)
+        if stepless:
+            return _skip(task, stepless, situation)
+    return task_outcome.of_needless_intention(task, searched, situation)
+
+
+def _skip(task: RunningTask, needless: Needless, situation: Situation) -> Decision:
+    """A skill is done with no more steps, once the beliefs that say so are beyond doubt."""
+    claim = f"{situation.scene.show(needless.skill.instance)} is done"
+    doubt = doubt_of_facts(task, situation, claim, grounds_of(needless.skill, task.predictor))
+    if doubt:
+        return task_outcome.in_doubt(task, doubt, situation.now)
+    return Skip(claim, needless)
+
+
+def _lacks_only_a_server(task: RunningTask, situation: Situation) -> bool:
+    """Whether the leading tree would go on if every action could be sent."""
+    tree = task.leading_tree
+    if not (tree and task.retries.unserved):
+        return False
+    served = replace(task.predictor.barred, unserved=frozenset())
+    return replace(task.predictor, barred=served).repredict(tree, situation.beliefs) is not None

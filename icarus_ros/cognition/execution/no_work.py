@@ -1,0 +1,93 @@
+"""Finds out why a task has nothing worth starting."""
+
+from dataclasses import replace
+
+from icarus_ros.cognition.execution.claims import is_empty
+from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.selection.search import Search, at_most
+from icarus_ros.cognition.selection.search_cache import SearchResult
+from icarus_ros.language.expressions import variables
+from icarus_ros.language.model import Literal, terms_of
+
+_SECOND_LOOK = 1000
+"""The expansions that a search may have, to see what setting steps aside has cost."""
+
+
+def explain(task: RunningTask, searched: SearchResult, why_no_plan: str, beliefs: Beliefs) -> str:
+    """All that the user should know, in one line."""
+    scene = beliefs.scene
+    unmet = task.predictor.rewards.goal.unmet(beliefs)
+    absent = _absent_goal_objects(task, beliefs)
+    reasons = [
+        why_no_plan,
+        _why_no_tree(task, searched, scene),
+        f"still wanted: {' '.join(unmet)}" if unmet else "",
+        f"not perceived: {', '.join(absent)}" if absent else "",
+        scene.causes(sorted(scene.missing)).removeprefix(": "),
+        f"not every tree was tried, as {searched.cut}" if searched.cut else "",
+        task.retries.describe_aside(),
+    ]
+    return "; ".join(reason for reason in reasons if reason)
+
+
+def is_hindered(task: RunningTask, beliefs: Beliefs) -> bool:
+    """Whether something would be worth doing, had it not been set aside."""
+    predictor = task.predictor
+    if not predictor.barred.aside:
+        return False
+    unhindered = replace(predictor, barred=replace(predictor.barred, aside=frozenset()))
+    search = Search(unhindered, task.task.skills, beliefs, keep=1)
+    search.advance(at_most(_SECOND_LOOK))
+    return not search.complete or any(candidate.value > 0 for candidate in search.candidates)
+
+
+def has_nothing_to_work_on(task: RunningTask, scene: Scene) -> bool:
+    """Whether the scene is empty, or lacks the kinds of object that every reward is about."""
+    domain = task.predictor.compiled.domain
+    if is_empty(scene, domain):
+        return True
+    ranges = task.predictor.rewards.ranges(scene)
+    paying = {concept for concept, (_, most) in ranges.items() if most > 0}
+    return bool(paying) and paying.isdisjoint(domain.possible(scene.tables.keys()))
+
+
+def unknown_names(task: RunningTask, beliefs: Beliefs) -> list[str]:
+    """The names in the task's calls that nothing perceived or believed has."""
+    constants = task.predictor.compiled.domain.constants
+    known = constants.union(*(row for _, row in beliefs), *beliefs.scene.objects.values())
+    names = [term for term in terms_of(*task.task.skills) if isinstance(term, str)]
+    return [name for name in names if name not in known]
+
+
+def has_earned_nothing(task: RunningTask, beliefs: Beliefs) -> bool:
+    """Whether the task offers rewards of its own, and none is being paid."""
+    offered = [literal for literal, amount in task.task.rewards if amount > 0]
+    return bool(offered) and not any(_holds(literal, beliefs) for literal in offered)
+
+
+def _why_no_tree(task: RunningTask, searched: SearchResult, scene: Scene) -> str:
+    if task.chooser.candidates_needed == 0:  # A learner that chooses with no search.
+        hint = "; with epsilon at 0 it may not have learned this situation"
+        return "the learner finds nothing to do" + ("" if task.settings.epsilon else hint)
+    candidates = searched.alternatives.candidates
+    if candidates:
+        best = scene.show(candidates[0].tree.instance)
+        return f"nothing is worth doing: the best, {best}, has no value above 0"
+    wanted = [str(call) if task.task.intended else call.name for call in task.task.skills]
+    return f"no instance of {' or '.join(wanted) or 'any skill'} applies"
+
+
+def _absent_goal_objects(task: RunningTask, beliefs: Beliefs) -> list[str]:
+    """The objects of unmet goal facts that would have to be perceived, and are not."""
+    perceivable = task.predictor.compiled.domain.perceivable
+    unmet = [fact for fact in task.task.goal if fact not in beliefs]
+    names = {name for concept, row in unmet if perceivable(concept) for name in row}
+    return sorted(name for name in names if name not in beliefs.scene)
+
+
+def _holds(literal: Literal, beliefs: Beliefs) -> bool:
+    if variables(*literal.terms):
+        return bool(beliefs[literal.name])
+    return literal.ground({}) in beliefs

@@ -1,0 +1,127 @@
+"""The one loop around the agent. The node, `icarus run`, the Python interface and the tests all run it.
+
+Each of them brings only its clock, its percepts, its actuator and its observers.
+"""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.attempts import Actuator, Outcome, Start, Status
+from icarus_ros.cognition.cycle import Assign, Cycle, Quit, Request, Snapshot, Withdraw
+from icarus_ros.cognition.selection.search import Allowance, unlimited
+from icarus_ros.perception.hands import with_hands
+from icarus_ros.recall import Recall
+
+STOP_SECONDS = 2.0
+"""How long a server is given to stop the robot, at shutdown."""
+
+Observer = Callable[[Cycle], None]
+"""Is shown each cycle once its commands are out: a log, a recording, a publisher."""
+
+
+class Senses(Protocol):
+    """Where a cycle's percepts come from."""
+
+    def snapshot(self, now: float) -> Snapshot: ...
+
+    def notice(self, cycle: Cycle) -> None:
+        """Learn what the agent has set the robot to do."""
+
+
+class Worker(Protocol):
+    """Does slow work between cycles, as the planner and the learner do."""
+
+    def attend(self, cycle: Cycle) -> None:
+        """Take on what a cycle wants done."""
+
+    def requests(self) -> Iterable[Request]:
+        """The results that have come since the last call."""
+
+
+class Runtime:
+    """Runs one agent's cycles, and connects them to the world. With a `recall`, its memory is stored."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        senses: Senses,
+        actuator: Actuator,
+        observers: Iterable[Observer] = (),
+        workers: Iterable[Worker] = (),
+        recall: Recall | None = None,
+    ) -> None:
+        self.agent = agent
+        self.requests: list[Request] = []
+        """For the next cycle."""
+        self.last: Cycle | None = None
+        self._senses = senses
+        self._actuator = actuator
+        self._observers = list(observers)
+        self._workers = list(workers)
+        self._recall = recall
+        self._unsent: list[Outcome] = []
+
+    @property
+    def moving(self) -> bool:
+        """Whether a server may be working on a goal of ours."""
+        return self.agent.executor.supervisor.moving
+
+    def ask(self, request: Request) -> None:
+        """The next cycle grants it."""
+        self.requests.append(request)
+
+    def tick(self, now: float, allowance: Allowance = unlimited) -> Cycle:
+        """Run one cycle. Its cancels go out first, then memory is stored, and only then a goal is sent."""
+        snapshot = with_hands(self._senses.snapshot(now), self.agent.compiled.domain)
+        requests = self._take_requests()
+        reports = [*self._unsent, *self._actuator.drain()]
+        self._unsent = []
+        cycle = self.agent.step(snapshot, reports, requests, allowance)
+        self.last = cycle
+
+        for cancel in cycle.cancels:
+            self._actuator.submit(cancel)
+        if self._recall:
+            # While a goal is out the disk is not waited for, since the next cycle may have to cancel it.
+            self._recall.store(cycle, wait=cycle.goal is not None or not self.moving)
+        if cycle.goal:
+            self._send(cycle.goal)
+
+        self._senses.notice(cycle)
+        for worker in self._workers:
+            worker.attend(cycle)
+        for observer in self._observers:
+            observer(cycle)
+        return cycle
+
+    def close(self, clock: Callable[[], float], pause: Callable[[], None]) -> None:
+        """End the task, and give the robot a moment to stop. `pause` lets its server's news come in."""
+        task = self.agent.executor.task
+        task_ids = [task.id] if task else []
+        task_ids += [request.id for request in self.requests if isinstance(request, Assign)]
+        for task_id in task_ids:
+            self.ask(Withdraw(task_id))
+        deadline = time.monotonic() + STOP_SECONDS  # The agent's own clock may have stopped.
+        while self.moving and time.monotonic() < deadline:
+            self.tick(clock())
+            pause()
+        self.ask(Quit())
+        self.tick(clock())
+
+    def _take_requests(self) -> list[Request]:
+        requests = self._recall.requests(self.agent, wait=not self.moving) if self._recall else []
+        requests += self.requests
+        self.requests = []
+        for worker in self._workers:
+            requests += worker.requests()
+        return requests
+
+    def _send(self, start: Start) -> None:
+        """A step is not begun unless a crash would leave word of it."""
+        hold = self._recall.why_hold(self.agent) if self._recall else ""
+        if hold:
+            self._unsent.append(Outcome(start.attempt, Status.UNSENT, hold))
+        else:
+            self._actuator.submit(start)
