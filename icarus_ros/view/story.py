@@ -202,7 +202,7 @@ def _complete(event: Event, attempt: Attempt) -> None:
 
 def _choices(message: Message, recorded_choice: Json, learner: str) -> Iterator[Event]:
     """Of a cycle that starts a step: the tree, if that begins with it."""
-    if not (message.running and recorded_choice) or message.done:
+    if not (message.running and recorded_choice):
         return
     had_started = recorded_choice[0]
     if had_started:

@@ -111,6 +111,9 @@ def test_a_replay_from_any_checkpoint_of_an_eventful_run_is_exact(seed, monkeypa
 
 def shape(data):
     """The keys of every record in a checkpoint, by the key that it is under."""
+    if isinstance(data, list):
+        for item in data:
+            yield from shape(item)
     for key, value in data.items() if isinstance(data, dict) else ():
         if key not in (
             "tallies",
@@ -125,7 +128,9 @@ def shape(data):
             yield from shape(value)
 
 
-@pytest.mark.parametrize("bag", ["format-1/physics-bag", "format-2/bag", "format-3/bag"])
+@pytest.mark.parametrize(
+    "bag", ["format-1/physics-bag", "format-2/bag", "format-2/waits-bag", "format-3/bag"]
+)
 def test_an_old_checkpoint_upgrades_to_exactly_the_keys_that_are_written_today(bag):
     cycles = Bag(DATA / bag).read(lambda topic: topic.type == CYCLE, lambda message: message)
     texts = [message.checkpoint for _, _, message in cycles if message.checkpoint]
