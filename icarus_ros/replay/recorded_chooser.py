@@ -7,7 +7,7 @@ from icarus_ros.replay.codec import Json
 
 
 class RecordedChooser:
-    """Makes the recorded `pick`, provided that it still applies."""
+    """A chooser that makes the recorded `pick`, provided that it still applies."""
 
     def __init__(self, learner: str) -> None:
         self.candidates_needed = None if learner == "hybrid" else 0
@@ -24,7 +24,7 @@ class RecordedChooser:
             return next((c for c in alternatives.candidates if c.identity == wanted), None)
         predictor = alternatives.predictor
         state = alternatives.state
-        (key, objects) = wanted[1]
+        key, objects = wanted[1]  # Its first step. Such a learner picks one step at a time.
         for decomposition in predictor.compiled.domain.decompositions:
             fits = decomposition.key == key and len(decomposition.identifying) == len(objects)
             if (

@@ -12,23 +12,26 @@ def carry_over(tree: Tree, domain: Domain) -> Tree | None:
     if tree.decomposition is PLAN:
         return None
     children = [carry_over(child, domain) for child in tree.children]
-    skill = domain.skills.get(tree.decomposition.name)
-    fitting = (
-        [decomposition for decomposition in skill.decompositions if _fits(tree, decomposition)]
-        if skill
-        else []
-    )
-    unchanged = [
-        decomposition for decomposition in fitting if decomposition.key == tree.decomposition.key
-    ]
-    if None in children or not (unchanged or len(fitting) == 1):
+    decomposition = _counterpart(tree, domain)
+    if decomposition is None or None in children:
         return None
-    decomposition = (unchanged or fitting)[0]
     return tree._replace(
         decomposition=decomposition,
         objects=_objects(tree, decomposition),
-        children=tuple(filter(None, children)),
+        children=tuple(child for child in children if child),
     )
+
+
+def _counterpart(tree: Tree, domain: Domain) -> Decomposition | None:
+    """The tree's own decomposition if that is unchanged, or else the only one of its skill that fits."""
+    skill = domain.skills.get(tree.decomposition.name)
+    if skill is None:
+        return None
+    fitting = [each for each in skill.decompositions if _fits(tree, each)]
+    for decomposition in fitting:
+        if decomposition.key == tree.decomposition.key:
+            return decomposition
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _fits(tree: Tree, decomposition: Decomposition) -> bool:

@@ -99,7 +99,8 @@ def _stake(
     if skill.removes or any(perceivable(effect.name) for effect in skill.adds + skill.deletes):
         return step, _remembered_effects(step, compiled, memory)
     for owner in path:
-        if effects := _remembered_effects(owner, compiled, memory):
+        effects = _remembered_effects(owner, compiled, memory)
+        if effects:
             return owner, effects
     return step, {}
 
