@@ -160,7 +160,8 @@ class _Run:
                 attempt.frames.has_verdict = True
                 self._end(attempt, now)
             elif verdict is Verdict.SUCCEEDED and not attempt.frames.displaced:
-                attempt.frames.later, attempt.frames.over = None, True  # The retry did that.
+                attempt.frames.later = None  # What is seen from now on is the retry's doing.
+                attempt.frames.over = True
         self._failed = step if verdict is Verdict.FAILED else ""
 
     def _end(self, attempt: RecordedAttempt, now: float) -> None:

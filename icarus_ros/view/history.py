@@ -140,8 +140,8 @@ class History:
         ):
             if at == shown:
                 return messages[::-1]
-            messages.append(message := decode_cycle(data))
-            if message.checkpoint:
+            messages.append(decode_cycle(data))
+            if messages[-1].checkpoint:
                 return messages[::-1]
         return None
 

@@ -20,7 +20,9 @@ class GoalChecks:
         self._clash: list[str] | None = None
         literals = [Literal(*fact) for fact in task.goal]
         literals += task.open_goal.positives + task.open_goal.negatives
-        if not task.maintain:  # A maintained task may offer rewards for objects that are yet to come.
+        if (
+            not task.maintain
+        ):  # A maintained task may offer rewards for objects that are yet to come.
             literals += [literal for literal, _ in task.rewards]
         self._objects = _needed_objects(literals, domain).difference(expected)
         """The names in the task that must be those of perceived objects."""
