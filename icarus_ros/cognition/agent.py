@@ -101,7 +101,7 @@ class Agent:
             snapshot = replace(snapshot, stamp=now, trouble="")
 
         task = executor.task  # The cycle is reported as this task's, even if that ends in it.
-        goal = task.task.goal if task else ()
+        goal = task.given.goal if task else ()
         news: list[StepNews] = []
         try:
             situation = self._believe(snapshot, goal, reports, elapsed, allowance)
@@ -183,10 +183,10 @@ class Agent:
         if old is None:
             return
         try:
-            self.take_up(Assign(old.id, restate(old.task, domain)), now).take_over(old, scene)
+            self.take_up(Assign(old.id, restate(old.given, domain)), now).take_over(old, scene)
         except InputError as error:
             reason = f"it does not fit the reloaded domain: {error}"
-            self.executor.give_up(Result.FAILED, reason, now)
+            self.executor.end_task(Result.FAILED, reason, now)
 
     def _believe(
         self,
@@ -236,6 +236,7 @@ class Agent:
             situation.beliefs = self.debouncer.infer(situation.scene, goal, remembered)
         may_be_unstored = acted or memory_changed
         storing = self.stores_memory and bool(self.compiled.domain.remembered) and may_be_unstored
+        self.executor.refresh(situation)
         return self.executor.decide(situation, storing)
 
     def _learn(self, news: list[StepNews]) -> list[StepNews]:

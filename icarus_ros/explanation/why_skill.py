@@ -50,13 +50,13 @@ class Explainer:
         standing = Standing.of(agent, cycle)
         task = agent.executor.task or agent.executor.ended_task
         if task:
-            explainer = cls(task.predictor, beliefs, task.task.skills, standing=standing)
+            explainer = cls(task.predictor, beliefs, task.given.skills, standing=standing)
             for activity in task.activities:
                 if activity.tree.decomposition is PLAN:
                     return replace(explainer, plan=activity.tree)
             steps = task.planning.steps
             if steps:
-                return replace(explainer, plan=plan_tree(agent.compiled.domain, task.task, steps))
+                return replace(explainer, plan=plan_tree(agent.compiled.domain, task.given, steps))
             reason = "the planner is at work" if task.planning.pending else task.planning.failure
             return replace(explainer, no_plan=reason or explainer.no_plan)
         return cls(agent.predictor_for(None), beliefs, make_task(agent.compiled.domain).skills)

@@ -12,11 +12,11 @@ from icarus_ros.cognition.attempts import Attempt, Start
 from icarus_ros.cognition.cycle import Assign
 from icarus_ros.cognition.debounce import Debouncer, Doubt
 from icarus_ros.cognition.execution.activity import Activity
-from icarus_ros.cognition.execution.evidence import ExecutionState
+from icarus_ros.cognition.execution.evidence import AttemptState
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.progress import Progress
 from icarus_ros.cognition.execution.retries import Retries
-from icarus_ros.cognition.execution.running_step import RunningStep, execution_of
+from icarus_ros.cognition.execution.running_step import RunningStep, tracker_of
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.settings import Settings
@@ -133,7 +133,7 @@ def _meaning(concept: Concept) -> object:
 def _save_task(task: RunningTask, domain: Domain) -> Json:
     return {
         "id": task.id,
-        "task": task.task.fields(),
+        "task": task.given.fields(),
         "activities": [records_in(domain).write(activity) for activity in task.activities],
         "progress": RECORDS.write(task.progress),
         "retries": RECORDS.write(task.retries),
@@ -155,13 +155,13 @@ def _restore_task(data: Json, agent: Agent) -> RunningTask:
 
 def _save_step(step: RunningStep, domain: Domain) -> Json:
     return {
-        "step": records_in(domain).write(step.step),
+        "step": records_in(domain).write(step.primitive),
         "action": [step.start.action, step.start.arguments],
         "handled": step.start.handled,
         "objects": step.objects,
         "effects": list(step.effects.items()),
-        "attempt": RECORDS.write(step.execution.attempt),
-        "state": RECORDS.write(step.execution.state),
+        "attempt": RECORDS.write(step.tracker.attempt),
+        "state": RECORDS.write(step.tracker.state),
     }
 
 
@@ -182,6 +182,6 @@ def _restore_step(data: Json, task: RunningTask) -> RunningStep:
         handled=tuple(data["handled"]),
         deadline=step.decomposition.deadline,
     )
-    execution = execution_of(start, attempt, task.settings)
-    execution.state = RECORDS.read(data["state"], ExecutionState)
-    return RunningStep(task, step, start, tuple(data["objects"]), effects, execution)
+    tracker = tracker_of(start, attempt, task.settings)
+    tracker.state = RECORDS.read(data["state"], AttemptState)
+    return RunningStep(task, step, start, tuple(data["objects"]), effects, tracker)

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.debounce import Doubt
 from icarus_ros.cognition.execution.activity import Activity
-from icarus_ros.cognition.execution.evidence import ExecutionState
+from icarus_ros.cognition.execution.evidence import AttemptState
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.progress import Progress
 from icarus_ros.cognition.execution.retries import Retries
@@ -36,7 +36,7 @@ KEYS: dict[type, dict[str, str]] = {
     Cancelled: _keys("attempt step"),
     Doubt: _keys("needed against calm probation"),
     Ended: _keys("task result reason attempts seconds"),
-    ExecutionState: _keys(
+    AttemptState: _keys(
         "whole_at required_at accepted stop stop_reason stopped_at cancel_sent end end_message "
         "ended_at clock_jumped abandoned judged met_at unstoppable met_at_start"
     ),

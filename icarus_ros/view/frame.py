@@ -51,9 +51,9 @@ def describe(moment: Moment) -> dict[str, Any]:
         **_beliefs(moment, rewards),
         "tree": _tree(moment),
         "waits": [
-            {"step": wait.start.step, "seconds": snapshot.time - wait.execution.attempt.start}
+            {"step": wait.start.step, "seconds": snapshot.time - wait.tracker.attempt.start}
             for wait in agent.executor.supervisor.steps.values()
-            if moment.faithful and wait.step.decomposition.waits
+            if moment.faithful and wait.primitive.decomposition.waits
         ],
         "after": moment.standing.after,
         "candidates": [row._asdict() for row in moment.standing.rows],

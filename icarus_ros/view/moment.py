@@ -31,8 +31,8 @@ class Moment:
         self._saved_estimates.tallies = dict(self._estimates.tallies)
         task = self.agent.executor.task
         step = self.agent.executor.supervisor.action
-        self._tasks: dict[str, Task] = {task.id: task.task} if task else {}
-        self.step_began = step.execution.attempt.start if step else 0.0
+        self._tasks: dict[str, Task] = {task.id: task.given} if task else {}
+        self.step_began = step.tracker.attempt.start if step else 0.0
         self.faithful = True
         self.advance(first)
 

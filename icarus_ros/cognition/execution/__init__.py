@@ -1,12 +1,24 @@
 """Execute: carries trees out on a robot that can fail. The paper has none of this.
 
-A *tree* is a skill with all its subskills, and a *step* is one of its primitive skills. An *attempt* is
-one try at a step, and ends with a *verdict*. A task is a list of *activities*, each a tree under way.
+In each cycle `executor.py` supervises the steps in flight, has the task decide, and does what it decided.
 
-`executor.py` changes the state, once a cycle. What it does is decided by functions that change nothing:
+- A step STARTS if `Executor.decide` finds the robot free and no standstill, `next_step.py` comes to a
+  tree that `selecting.py` has picked, and nothing in `starting.py` holds it back.
+- A step is CANCELLED for the reasons in `cancelling.py`. `verdicts.py` says how it is then judged.
+- A task ENDS by itself as `task_outcome.py` decides. `Executor.end_task` is also called for a new task,
+  the user's cancel, the timeout, shutdown, a reload that the task does not fit, and another's cancel of
+  its action.
 
-- What comes next: `next_step.py`, which returns one of `decisions.py`.
-- When a step starts: `selecting.py` picks a tree, and `starting.py` has all that may hold it back.
-- When a step is cancelled: `cancelling.py`. How it is judged: `verdicts.py`.
-- When a task ends: `task_outcome.py`, or by a request or its timeout in `executor.py`.
+The words:
+
+- tree: a skill with all its subskills. A step is one of its primitive skills: an action, or a wait.
+- value: a tree's expected reward for its time. A rival is another tree than the one under way.
+- attempt: one try at a step. It ends with a verdict.
+- activity: a tree under way. The leading one holds the robot.
+- task: a goal to reach, a skill to carry out (an intention), or only rewards to earn. A maintained task
+  goes on after each success.
+- chooser: picks among trees, by their values or by what it has learned.
+- remembered effects: those that no percept shows, and that are kept in memory. If the outcome of a step
+  with such effects stays unknown, the step is unsure.
+- unseen: an object is not detected. It is hidden if that is explained, and else missing. Later it is gone.
 """

@@ -29,7 +29,7 @@ class Activity:
     """The wait that it is in, or is ready after. Another tree that took it would repeat this one's work."""
 
     @property
-    def next_step(self) -> Tree | None:
+    def first_step(self) -> Tree | None:
         return next(self.tree.steps(), None)
 
     @property

@@ -1,24 +1,29 @@
 """Decides whether a step that is still with its server has gone wrong, and must be cancelled.
 
-A step is also called off from outside, in `executor.py`: when its task ends, on a pause or a reload,
-when the clock jumps, when there are no beliefs, and for a better tree (`preempting.py`).
+`executor.py` cancels steps for reasons outside themselves:
+
+- every step, when its task ends (cancelled), the clock jumps or a cycle has no beliefs (lost);
+- the action, on a pause (cancelled) or for a better tree (preempted, see `preempting.py`);
+- each wait for effects, on a reload (cancelled).
+
+Each reason comes with a verdict, which stands unless the step succeeds all the same or ignores the cancel.
 """
 
 from icarus_ros.cognition.attempts import Verdict
-from icarus_ros.cognition.execution.evidence import Evidence, ExecutionState
+from icarus_ros.cognition.execution.evidence import AttemptState, Evidence
 from icarus_ros.cognition.execution.verdicts import Judgement
 from icarus_ros.cognition.settings import Settings
 
 
 def why_cancel(
-    state: ExecutionState,
+    state: AttemptState,
     evidence: Evidence,
     began: float,
     deadline: float,
     now: float,
     settings: Settings,
 ) -> Judgement | None:
-    """The reason, with the verdict that it earns. `deadline` is in seconds from when the step `began`."""
+    """The reason, with its verdict. `deadline` is in seconds from when the step `began`."""
     age = now - began
     if not state.accepted and age >= settings.accept_timeout:
         return Verdict.LOST, f"the server did not accept it in {settings.accept_timeout:g} s"

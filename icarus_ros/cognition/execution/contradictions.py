@@ -69,7 +69,7 @@ def _miscasts_an_object(body: Body, values: Values, scene: Scene) -> bool:
 
 
 def _fixed_attributes(body: Body, values: Values, scene: Scene) -> Iterator[tuple[str, str, str]]:
-    """Each object, attribute and value that a body calls for. The only object of its kind need not be named."""
+    """Each object, attribute and value that a body calls for. A kind's only object needs no name."""
     for pattern in body.percepts:
         subject = _substituted(pattern.subject, values)
         owners = (subject,) if isinstance(subject, str) else scene.objects.get(pattern.kind, ())

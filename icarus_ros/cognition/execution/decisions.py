@@ -1,4 +1,4 @@
-"""What a task may do in a cycle. `next_step.py` returns one of these, and `executor.py` carries it out."""
+"""What a task may do in a cycle. `next_step.py` or `preempting.py` decides, and `executor.py` acts."""
 
 from dataclasses import dataclass
 

@@ -36,7 +36,7 @@ class Evidence:
 
 
 @dataclass
-class ExecutionState:
+class AttemptState:
     """All that has happened to an attempt so far."""
 
     whole_at: float

@@ -1,4 +1,4 @@
-"""Carries out the task: the one place where tasks begin and end, and steps start and are called off."""
+"""Carries out the task: it grants requests, hands on verdicts, and does what is decided."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ from icarus_ros.language.model import Domain, Fact
 
 @dataclass(frozen=True)
 class _Leaving:
-    """A task that has been given up. Its end is announced once all its attempts have verdicts."""
+    """A task that is over. Its end is announced once all its attempts have verdicts."""
 
     task: RunningTask
     result: Result
@@ -35,8 +35,8 @@ class _Leaving:
 class Executor:
     """Keeps the present task and the steps in flight.
 
-    In each cycle the agent passes on the user's requests, and then calls `supervise`, `decide`, `apply`
-    and `take_endings`, in that order.
+    In each cycle the agent passes on the user's requests, and then calls `supervise`, `refresh`,
+    `decide`, `apply` and `take_endings`, in that order.
     """
 
     def __init__(self, memory: AgentMemory) -> None:
@@ -61,7 +61,7 @@ class Executor:
 
     # What comes from outside: requests, and the clock.
 
-    def give_up(self, result: Result, reason: str, now: float) -> None:
+    def end_task(self, result: Result, reason: str, now: float) -> None:
         """End the present task, if there is one, and call off every step."""
         if self.task is None:
             return
@@ -73,11 +73,11 @@ class Executor:
         _call_off(self.supervisor.steps.values(), reason, now)
 
     def make_way(self, now: float) -> None:
-        self.give_up(Result.PREEMPTED, "a new task took its place", now)
+        self.end_task(Result.PREEMPTED, "a new task took its place", now)
 
     def withdraw(self, task_id: str, now: float) -> None:
         if self.task and self.task.id == task_id:
-            self.give_up(Result.CANCELLED, "the task was cancelled", now)
+            self.end_task(Result.CANCELLED, "the task was cancelled", now)
 
     def time_passed(self, seconds: float) -> None:
         """A pause does not count towards the task's timeout."""
@@ -86,8 +86,8 @@ class Executor:
 
     def check_timeout(self, now: float) -> None:
         task = self.task
-        if task and 0 < task.task.timeout <= now - task.progress.began:
-            self.give_up(Result.FAILED, f"the task's {task.task.timeout:g} s ran out", now)
+        if task and 0 < task.given.timeout <= now - task.progress.began:
+            self.end_task(Result.FAILED, f"the task's {task.given.timeout:g} s ran out", now)
 
     def pause(self, reason: str, now: float) -> None:
         """Call off the action. Waits go on, since they move nothing. With no reason, resume."""
@@ -105,14 +105,14 @@ class Executor:
 
     def quit(self, now: float) -> None:
         """End the task, and give every step its verdict in this cycle."""
-        self.give_up(Result.CANCELLED, "the agent shut down", now)
+        self.end_task(Result.CANCELLED, "the agent shut down", now)
         for step in self.supervisor.steps.values():
-            step.execution.abandon()
+            step.tracker.abandon()
 
     def clock_jumped(self, seconds: float, now: float) -> None:
         """Call off every step, since its duration can no longer be known. The jump does not age the task."""
         for step in self.supervisor.steps.values():
-            step.execution.clock_jumped(now)
+            step.tracker.clock_jumped(now)
         if self.task:
             self.task.clock_jumped(seconds)
 
@@ -139,33 +139,36 @@ class Executor:
         """The same in a cycle that has no beliefs. What cannot be supervised is called off."""
         steps = self.supervisor.steps
         for step in steps.values():
-            step.execution.stop(Verdict.LOST, cause, now)
+            step.tracker.stop(Verdict.LOST, cause, now)
         return self._watch(now, outcomes, {key: step.no_evidence for key, step in steps.items()})
 
+    def refresh(self, situation: Situation) -> None:
+        """If the task is about to decide on its next step, let it take up what is no longer held back."""
+        if self.task and not (self.supervisor.action or self._why_stand_still(situation)):
+            self.task.refresh(situation)
+
     def decide(self, situation: Situation, storing: bool) -> tuple[Decision, Selection]:
-        """What to do in this cycle, and what was weighed for that.
+        """What to do in this cycle, and what was weighed for that. It changes nothing.
 
         While memory is `storing` a change, no task succeeds: the next cycle knows whether it is stored.
         """
         task = self.task
         action = self.supervisor.action
         if action:  # The robot is taken, so nothing starts and the task does not end by itself.
-            if task is None or self.in_transition or self.held or action.execution.judged:
+            if task is None or self.in_transition or self.held or action.tracker.judged:
                 return Idle(action.why_idle), Selection()
             return weigh_rivals(task, action, situation)
         if task is None:
             return Idle(self.paused or "there is no task"), Selection()
 
         trouble = situation.snapshot.trouble
-        reloading = "changing to the reloaded domain" if self.next_domain else ""
-        standstill = self.paused or self.held or reloading or situation.unready
+        standstill = self._why_stand_still(situation)
         if standstill:
             return Idle(with_trouble(standstill, trouble), IdleKind.STANDSTILL), Selection()
 
-        task.refresh(situation)
         decision, selection = next_step(task, situation)
         succeeds = isinstance(decision, End) and decision.result is Result.SUCCEEDED
-        if storing and succeeds and not task.task.maintain:
+        if storing and succeeds and not task.given.maintain:
             return Idle("storing memory", IdleKind.PENDING), selection
         if trouble and not isinstance(decision, Go):
             decision = replace(decision, reason=with_trouble(decision.reason, trouble))
@@ -189,7 +192,7 @@ class Executor:
 
         match decision:
             case Go(tree, step):
-                task.begin(tree, step.step, step.start.attempt)
+                task.begin(tree, step.primitive, step.start.attempt)
                 self.supervisor.start(step)
             case Idle(setback=setback) if setback:
                 task.suffer(setback, now)
@@ -197,22 +200,26 @@ class Executor:
                 task.skip_to(needless.rest)
                 self._remember(task, [needless.skill])
             case Preempt(reason, step):
-                step.execution.stop(Verdict.PREEMPTED, reason, now)
+                step.tracker.stop(Verdict.PREEMPTED, reason, now)
             case End(reason, Result.SUCCEEDED):
                 task.succeed(beliefs, now)
-                if not task.task.maintain:
-                    self.give_up(Result.SUCCEEDED, reason, now)
+                if not task.given.maintain:
+                    self.end_task(Result.SUCCEEDED, reason, now)
             case End(reason, result):
-                self.give_up(result, reason, now)
+                self.end_task(result, reason, now)
 
     def take_endings(self, beliefs: Beliefs, now: float) -> tuple[Ending, ...]:
-        """The ends of the tasks that were given up, except one whose attempt still has no verdict."""
+        """The ends of the tasks that are over, except one whose attempt still has no verdict."""
         steps = self.supervisor.steps.values()
-        owing = [step.task for step in steps if not step.execution.judged]
+        owing = [step.task for step in steps if not step.tracker.judged]
         over = [each for each in self._leaving if each.task not in owing]
         self._leaving = [each for each in self._leaving if each.task in owing]
         self.ended_task = over[-1].task if over else None
         return tuple(each.task.ending(each.result, each.reason, beliefs, now) for each in over)
+
+    def _why_stand_still(self, situation: Situation) -> str:
+        reloading = "changing to the reloaded domain" if self.next_domain else ""
+        return self.paused or self.held or reloading or situation.unready
 
     def _watch(
         self, now: float, outcomes: list[Outcome], evidence: Mapping[str, Evidence]
@@ -228,29 +235,31 @@ class Executor:
         return news
 
     def _take_verdict(self, step: RunningStep, now: float) -> None:
-        execution = step.execution
-        attempt = execution.attempt
-        unsure = step.as_unsure(attempt.reason, self.memory) if execution.may_have_worked else None
+        tracker = step.tracker
+        attempt = tracker.attempt
+        unsure = step.as_unsure(attempt.reason, self.memory) if tracker.may_have_worked else None
         if unsure:
             self.memory.unsure += (unsure,)
-        self._remember(step.task, step.task.conclude(step.step, attempt, now, unsure))
-        if execution.cancelled_by_others and step.task is self.task:
-            self.give_up(Result.CANCELLED, f"someone else cancelled {attempt.step}", now)
+        self._remember(step.task, step.task.conclude(step.primitive, attempt, now, unsure))
+        if tracker.cancelled_by_others and step.task is self.task:
+            self.end_task(Result.CANCELLED, f"someone else cancelled {attempt.step}", now)
 
     def _take_late_verdict(self, step: RunningStep, verdict: Verdict, now: float) -> None:
         """A step was lost, but now its server has answered. Only two answers settle what it did."""
         if verdict not in (Verdict.SUCCEEDED, Verdict.REJECTED):
             return
         task = step.task
-        attempt = step.execution.attempt
+        attempt = step.tracker.attempt
         unsure = next((each for each in self.memory.unsure if each.attempt == attempt.id), None)
         if unsure:
             self.memory.settle(unsure)
             task.retries.take_back(str(unsure))
         if verdict is Verdict.SUCCEEDED:
-            self._remember(task, task.pass_step(step.step, attempt))
+            self._remember(task, task.pass_step(step.primitive, attempt))
         elif unsure:  # Being set aside had spared it a strike.
-            task.suffer(Strike(step.step.identity, f"{attempt.step} was refused too late"), now)
+            task.suffer(
+                Strike(step.primitive.identity, f"{attempt.step} was refused too late"), now
+            )
 
     def _remember(self, task: RunningTask, completed: list[Tree]) -> None:
         changes = task.predictor.remembered_effects(completed, self.memory.facts)
@@ -260,4 +269,4 @@ class Executor:
 
 def _call_off(steps: Iterable[RunningStep], reason: str, now: float) -> None:
     for step in steps:
-        step.execution.stop(Verdict.CANCELLED, reason, now)
+        step.tracker.stop(Verdict.CANCELLED, reason, now)

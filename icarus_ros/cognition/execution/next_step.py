@@ -52,7 +52,7 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
         return task_outcome.while_waiting(task, situation), Selection()
 
     searched = search(task, situation)
-    if may_be_done and task.task.intended and not task.task.has_goal:
+    if may_be_done and task.given.intended and not task.given.has_goal:
         done = _finish_intention(task, searched, situation)
         if done:
             return done, Selection(searched)

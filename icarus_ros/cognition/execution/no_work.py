@@ -38,7 +38,7 @@ def is_hindered(task: RunningTask, beliefs: Beliefs) -> bool:
     if not predictor.barred.aside:
         return False
     unhindered = replace(predictor, barred=replace(predictor.barred, aside=frozenset()))
-    search = Search(unhindered, task.task.skills, beliefs, keep=1)
+    search = Search(unhindered, task.given.skills, beliefs, keep=1)
     search.advance(at_most(_SECOND_LOOK))
     return not search.complete or any(candidate.value > 0 for candidate in search.candidates)
 
@@ -57,13 +57,13 @@ def unknown_names(task: RunningTask, beliefs: Beliefs) -> list[str]:
     """The names in the task's calls that nothing perceived or believed has."""
     constants = task.predictor.compiled.domain.constants
     known = constants.union(*(row for _, row in beliefs), *beliefs.scene.objects.values())
-    names = [term for term in terms_of(*task.task.skills) if isinstance(term, str)]
+    names = [term for term in terms_of(*task.given.skills) if isinstance(term, str)]
     return [name for name in names if name not in known]
 
 
 def has_earned_nothing(task: RunningTask, beliefs: Beliefs) -> bool:
     """Whether the task offers rewards of its own, and none is being paid."""
-    offered = [literal for literal, amount in task.task.rewards if amount > 0]
+    offered = [literal for literal, amount in task.given.rewards if amount > 0]
     return bool(offered) and not any(_holds(literal, beliefs) for literal in offered)
 
 
@@ -75,14 +75,14 @@ def _why_no_tree(task: RunningTask, searched: SearchResult, scene: Scene) -> str
     if candidates:
         best = scene.show(candidates[0].tree.instance)
         return f"nothing is worth doing: the best, {best}, has no value above 0"
-    wanted = [str(call) if task.task.intended else call.name for call in task.task.skills]
+    wanted = [str(call) if task.given.intended else call.name for call in task.given.skills]
     return f"no instance of {' or '.join(wanted) or 'any skill'} applies"
 
 
 def _absent_goal_objects(task: RunningTask, beliefs: Beliefs) -> list[str]:
     """The objects of unmet goal facts that would have to be perceived, and are not."""
     perceivable = task.predictor.compiled.domain.perceivable
-    unmet = [fact for fact in task.task.goal if fact not in beliefs]
+    unmet = [fact for fact in task.given.goal if fact not in beliefs]
     names = {name for concept, row in unmet if perceivable(concept) for name in row}
     return sorted(name for name in names if name not in beliefs.scene)
 

@@ -17,13 +17,13 @@ def weigh_rivals(
 ) -> tuple[Idle | Preempt, Selection]:
     """Only an `:interruptible` step is cut short, and only for a rival that could start at once."""
     carry_on = Idle(step.why_idle)
-    if not (step.step.decomposition.interruptible and step.execution.busy):
+    if not (step.primitive.decomposition.interruptible and step.tracker.busy):
         return carry_on, Selection(foresee(task, situation))
 
     searched = task.searches.look(task.predictor, situation.beliefs, (), None, situation.allowance)
     selection = Selection(searched)
     tree = task.leading_tree
-    cycles_spent = (situation.now - step.execution.attempt.start) * task.settings.rate
+    cycles_spent = (situation.now - step.tracker.attempt.start) * task.settings.rate
     rival = find_preemptor(searched.alternatives, tree, cycles_spent) if tree else None
     if rival is None:
         return carry_on, selection

@@ -5,7 +5,10 @@ from enum import Enum
 
 
 class IdleKind(str, Enum):
-    """Why a task starts nothing. The first four have time limits, each a setting."""
+    """Why a task starts nothing. The first four have time limits, each a setting.
+
+    Only the task's own timeout limits the others, such as a server that stays away.
+    """
 
     NO_WORK = "no work"
     """Nothing is worth starting (`patience`), or a success is in doubt (`unseen_timeout`)."""
@@ -14,7 +17,7 @@ class IdleKind(str, Enum):
     SERVER = "server"
     """The chosen step's action cannot be sent (`accept_timeout`)."""
     RIVAL = "rival"
-    """Another tree beats the step in flight, and must stay ahead (`confirm_frames`)."""
+    """Another tree beats the step in flight, and must stay ahead (`confirm_seconds`)."""
     OTHER = "other"
     PENDING = "pending"
     """The planner or the disk is at work. The timer of the kind before it runs on."""
@@ -34,7 +37,7 @@ class Progress:
     carried_out: bool = False
     """Whether the last step to succeed was the end of its tree."""
     faltered: bool = False
-    """Whether the last action went wrong."""
+    """Whether the last action ended with any verdict but success."""
     cut_short: str = ""
     """Why a reload dropped a tree half-way, until another step starts."""
     idle_kind: IdleKind = IdleKind.OTHER

@@ -21,7 +21,7 @@ def activity_reports(
                 done=activity.done if activity else (),
                 resources=step.resources,
                 step=step.start,
-                unjudged=None if step.execution.judged else step.execution.attempt,
+                unjudged=None if step.tracker.judged else step.tracker.attempt,
             )
         )
     for activity in task.activities if task else ():
@@ -34,6 +34,6 @@ def activity_reports(
 def at_stake(supervisor: Supervisor, memory: AgentMemory) -> UnsureStep | None:
     """What a crash would leave unsure."""
     action = supervisor.action
-    if action is None or action.execution.judged:
+    if action is None or action.tracker.judged:
         return None
     return action.as_unsure(CUT_SHORT, memory)

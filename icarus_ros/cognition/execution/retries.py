@@ -87,7 +87,9 @@ class Retries:
             self.unserved = dict(unavailable) if still_unserved else {}
 
     def forgive(self, step: Fact) -> None:
+        """A step has worked, even if only after it was given up for lost."""
         self.strikes.pop(step, None)
+        self.aside.pop(step, None)
 
     def clear(self) -> None:
         self.strikes.clear()

@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass
 
 from icarus_ros.cognition.attempts import Attempt, Start, Verdict
+from icarus_ros.cognition.execution.attempt_tracker import AttemptTracker
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.evidence import Evidence
-from icarus_ros.cognition.execution.execution import Execution
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.unsure_steps import unsure_first_step
-from icarus_ros.cognition.execution.waiting import Waiting
+from icarus_ros.cognition.execution.wait_tracker import WaitTracker
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.settings import Settings
@@ -29,31 +29,32 @@ class RunningStep:
     """A step that has been started for a task. It may be an action or a wait."""
 
     task: RunningTask
-    step: Tree
+    primitive: Tree
+    """The skill and its objects."""
     start: Start
     objects: tuple[str, ...]
     """Those of its arguments that were perceived at the start."""
     effects: dict[Fact, bool]
     """What must be perceived for it to have succeeded."""
-    execution: Execution
+    tracker: AttemptTracker
 
     @property
     def resources(self) -> frozenset[str]:
-        return self.step.decomposition.uses
+        return self.primitive.decomposition.uses
 
     @property
     def waits_for_effects(self) -> bool:
         """Whether it is a `(*wait)` with no seconds."""
-        return self.step.decomposition.waits and not self.start.arguments
+        return self.primitive.decomposition.waits and not self.start.arguments
 
     @property
     def why_idle(self) -> str:
         """What holds the step up, once its action is over or should be."""
-        execution = self.execution
-        if execution.busy and execution.judged:
+        tracker = self.tracker
+        if tracker.busy and tracker.judged:
             return f"the server has not ended {self.start.step}, so the robot may still be moving"
-        if execution.awaited and not execution.busy:
-            return f"to judge {self.start.step}, waiting to see {execution.awaited}"
+        if tracker.awaited and not tracker.busy:
+            return f"to judge {self.start.step}, waiting to see {tracker.awaited}"
         return ""
 
     @property
@@ -67,7 +68,7 @@ class RunningStep:
         predictor = self.task.predictor
         certainty = Certainty(situation, predictor)
         missing = certainty.awaited_by(self.effects, self.objects)
-        leaving = removed(self.step.decomposition, self.step.objects)
+        leaving = removed(self.primitive.decomposition, self.primitive.objects)
         gone = [name for name in self.objects if name not in scene and name not in leaving]
         staying = [f"{scene.spell(name)} to be gone" for name in leaving if name in scene]
         unmet = (*self._unmet_effects(situation.beliefs), *staying)
@@ -81,7 +82,7 @@ class RunningStep:
             removal=bool(leaving),
             gone=(*gone, *self._missing_destinations(situation)),
             requirements_hold=predictor.compiled.skills.requirements_hold(
-                self.step.decomposition, self.step.objects, situation.beliefs
+                self.primitive.decomposition, self.primitive.objects, situation.beliefs
             ),
         )
 
@@ -91,12 +92,12 @@ class RunningStep:
         if not compiled.domain.remembered:
             return None
         activity = self.task.activity_of(self.start.attempt)
-        tree = activity.tree if activity else self.step
+        tree = activity.tree if activity else self.primitive
         return unsure_first_step(tree, self.start.attempt, reason, compiled, memory)
 
     @property
     def _can_be_perceived(self) -> bool:
-        return bool(self.effects or self.step.decomposition.removes)
+        return bool(self.effects or self.primitive.decomposition.removes)
 
     def _unmet_effects(self, beliefs: Beliefs) -> list[str]:
         show = beliefs.scene.show
@@ -107,10 +108,10 @@ class RunningStep:
         ]
 
     def _why_unchecked(self, certainty: Certainty, situation: Situation) -> str:
-        requires = self.step.decomposition.requires
+        requires = self.primitive.decomposition.requires
         if not (requires.positives or requires.negatives):
             return ""
-        awaited = certainty.awaited_by_requirements(self.step)[:_SHOWN_OBJECTS]
+        awaited = certainty.awaited_by_requirements(self.primitive)[:_SHOWN_OBJECTS]
         return situation.stale or "; ".join(map(situation.scene.state, awaited))
 
     def _missing_destinations(self, situation: Situation) -> list[str]:
@@ -160,18 +161,18 @@ def prepare(task: RunningTask, step: Tree, situation: Situation) -> RunningStep 
         deadline=decomposition.deadline,
         scene=scene,
     )
-    execution = execution_of(start, attempt, task.settings)
+    tracker = tracker_of(start, attempt, task.settings)
     effects = predictor.effects(step, beliefs)
     all_met = all((fact in beliefs) == holds for fact, holds in effects.items())
-    execution.state.met_at_start = all_met and not decomposition.removes
-    return RunningStep(task, step, start, objects, effects, execution)
+    tracker.state.met_at_start = all_met and not decomposition.removes
+    return RunningStep(task, step, start, objects, effects, tracker)
 
 
-def execution_of(start: Start, attempt: Attempt, settings: Settings) -> Execution:
+def tracker_of(start: Start, attempt: Attempt, settings: Settings) -> AttemptTracker:
     if start.action != WAIT:
-        return Execution(attempt, start.deadline, settings)
+        return AttemptTracker(attempt, start.deadline, settings)
     seconds = [0.0 if isinstance(value, str) else value for value in start.arguments]
-    return Waiting(attempt, start.deadline, settings, seconds[0] if seconds else None)
+    return WaitTracker(attempt, start.deadline, settings, seconds[0] if seconds else None)
 
 
 def _action_arguments(

@@ -25,7 +25,11 @@ from icarus_ros.language.model import WHOLE_ROBOT
 
 
 class RunningTask:
-    """All that is kept of a task between cycles. It decides nothing: the `Executor` tells it what happens."""
+    """All that is kept of a task between cycles. `given` is the task as the user gave it.
+
+    The `Executor` tells it what happens. It knows what a verdict means for a tree and for retries
+    (`conclude`), and which activity goes on after a wait (`refresh`).
+    """
 
     def __init__(
         self,
@@ -37,24 +41,24 @@ class RunningTask:
     ) -> None:
         domain = predictor.compiled.domain
         self.id = assignment.id
-        self.task = assignment.task
+        self.given = assignment.task
         self.settings = predictor.settings
         self.activities: list[Activity] = []
         self.progress = Progress(began=now, asked_at=now)
         self.retries = Retries()
         self.planning = Planning()
         # An intention leaves nothing to learn by trial: it is carried out by its value.
-        self.chooser = HighestValue(self.settings.switch_margin) if self.task.intended else chooser
+        self.chooser = HighestValue(self.settings.switch_margin) if self.given.intended else chooser
         self.chooser.begin_task()
-        self.goal_checks = GoalChecks(self.task, domain, expected)
-        self.searches = SearchCache(self.task, self.chooser.candidates_needed)
-        self.one_activity = self.task.intended or not isinstance(chooser, HighestValue)
+        self.goal_checks = GoalChecks(self.given, domain, expected)
+        self.searches = SearchCache(self.given, self.chooser.candidates_needed)
+        self.one_activity = self.given.intended or not isinstance(chooser, HighestValue)
         """An intention, or a task for which a learner chooses, begins no other tree during a wait."""
         self.may_plan = (
-            self.task.has_goal
+            self.given.has_goal
             and not self.one_activity
             and self.settings.plan_time > 0
-            and bool(plannable(domain, self.task))
+            and bool(plannable(domain, self.given))
         )
         self._predictor = predictor
 
@@ -93,14 +97,14 @@ class RunningTask:
         return next((each for each in self.activities if each.attempt == attempt_id), None)
 
     def refresh(self, situation: Situation) -> None:
-        """Before a decision, with the robot free: take up again whatever is no longer held back."""
+        """Before a decision: unbar the steps that are due, and let a ready activity have the free robot."""
         retries = self.retries
         retries.note_servers(situation.unavailable)
         retries.note_objects(situation.scene)
         if self.leading is None:
             self._resume_best(situation.beliefs)
         retry_is_due = situation.now - retries.aside_since >= self.settings.retry_after
-        if self.task.maintain and retries.aside and retry_is_due:
+        if self.given.maintain and retries.aside and retry_is_due:
             retries.clear()
 
     def begin(self, tree: Tree, step: Tree, attempt_id: str) -> None:
@@ -180,8 +184,8 @@ class RunningTask:
 
     def succeed(self, beliefs: Beliefs, now: float) -> None:
         """The task is done. If it is maintained, it starts afresh."""
-        if self.task.has_goal:
-            self.chooser.goal_reached(Alternatives(beliefs, self.predictor, self.task))
+        if self.given.has_goal:
+            self.chooser.goal_reached(Alternatives(beliefs, self.predictor, self.given))
             self.retries.clear()
             self.planning = Planning()
         self.progress.asked_at = now
@@ -190,7 +194,7 @@ class RunningTask:
     def hear_of(self, unsure: UnsureStep, worked: bool) -> None:
         """The user has said whether a step worked. If it did, a tree must not go on with it."""
         self.retries.take_back(str(unsure))
-        step = self.leading.next_step if self.leading else None
+        step = self.leading.first_step if self.leading else None
         if worked and step and step.instance == unsure.step:
             self.drop_leading()
 
@@ -212,8 +216,8 @@ class RunningTask:
                 self.progress.cut_short = f"the rest of {skill} does not fit the reloaded domain"
 
     def ending(self, result: Result, reason: str, beliefs: Beliefs, now: float) -> Ending:
-        """The task's end, whose reason also says where an interrupted tree stands."""
-        step = self.leading.next_step if self.leading else None
+        """The task's end, whose reason also says where the leading tree was interrupted."""
+        step = self.leading.first_step if self.leading else None
         if step:
             reason += f"; {_stopped_short(step, beliefs)}"
         seconds = round(now - self.progress.began, 6)

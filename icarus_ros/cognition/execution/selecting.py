@@ -14,6 +14,9 @@ from icarus_ros.cognition.selection.search import at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.cognition.value.trees import Candidate
 
+_LAST_CYCLES = 5
+"""In this many cycles before its timeout, a task whose goal holds no longer waits for other trees."""
+
 
 @dataclass(slots=True)
 class Selection:
@@ -49,7 +52,7 @@ def select(task: RunningTask, searched: SearchResult, situation: Situation) -> S
     planning = task.planning.dropped()
     if _needs_plan(task, choice, searched):
         planning, plan = task.planning.consulted(
-            task.predictor, task.task, situation.beliefs, situation.now
+            task.predictor, task.given, situation.beliefs, situation.now
         )
         if planning.pending:
             choice = None
@@ -72,7 +75,18 @@ def select_at_goal(task: RunningTask, situation: Situation) -> Selection:
         rest = searched.alternatives.running
         if rest and rest.value > 0:
             return Selection(choice=rest, planning=planning)
-    return Selection(planning=planning)
+    makes_room = tree is not None and others_would_gain(task, situation)
+    return Selection(drops_leading=makes_room, planning=planning)
+
+
+def others_would_gain(task: RunningTask, situation: Situation) -> bool:
+    """Whether an activity that is in a wait, or ready after one, has a value above 0 and time to go on."""
+    soon = situation.now - task.progress.began + _LAST_CYCLES / task.settings.rate
+    if 0 < task.given.timeout <= soon:
+        return False
+    others = [activity for activity in task.activities if activity is not task.leading]
+    values = [activity.value(task.predictor, situation.beliefs) for activity in others]
+    return any(value is not None and value > 0 for value in values)
 
 
 def foresee(task: RunningTask, situation: Situation) -> SearchResult:
@@ -87,7 +101,7 @@ def foresee(task: RunningTask, situation: Situation) -> SearchResult:
 def find_stepless(task: RunningTask, searched: SearchResult) -> Needless | None:
     """The first skill to end in a whole tree that needs no step, if that tree is wanted."""
     tree = searched.search.stepless
-    if tree is None or not (task.task.intended or tree.change > 0):
+    if tree is None or not (task.given.intended or tree.change > 0):
         return None
     return find_needless(tree, task.predictor, searched.alternatives.state)
 
@@ -103,4 +117,4 @@ def _needs_plan(task: RunningTask, choice: Candidate | None, searched: SearchRes
     if choice is None:
         return True
     begins_tree = searched.alternatives.running is None
-    return begins_tree and may_be_beaten(task.predictor, task.task, choice, state)
+    return begins_tree and may_be_beaten(task.predictor, task.given, choice, state)

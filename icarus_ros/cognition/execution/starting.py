@@ -1,6 +1,6 @@
 """Decides whether the first step of a chosen tree may start now. It changes nothing.
 
-The tree's conditions hold, or it would not have been chosen. What else may hold it back is here, in order.
+The robot is free, and the tree's conditions hold. What may still hold the step back is here, in order.
 """
 
 from icarus_ros.cognition.execution.certainty import Certainty, Obstacle
@@ -58,7 +58,10 @@ def awaiting_users_word(
 
 
 def _wait_to_see(task: RunningTask, text: str, obstacle: Obstacle, situation: Situation) -> Idle:
-    """After `unseen_timeout`, the step that needs the objects is set aside until they are seen."""
+    """After `unseen_timeout`, the step that needs the objects is set aside until they are seen.
+
+    The timer then runs on. Trees that need other unseen objects have waited just as long.
+    """
     scene = situation.scene
     names = ", ".join(map(scene.spell, obstacle.unseen))
     causes = scene.causes(obstacle.unseen)

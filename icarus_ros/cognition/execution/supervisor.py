@@ -20,7 +20,7 @@ class StepNews:
     over: bool
     """Whether it has left the supervisor, and freed its resources."""
     late_verdict: Verdict | None
-    """For a lost step that is over, what its server's answer came to in the end."""
+    """For a lost step that is over, what it came to in the end. Most stay lost."""
 
 
 class Supervisor:
@@ -45,7 +45,7 @@ class Supervisor:
     def moving(self) -> bool:
         """Whether a server may be working on a goal of ours."""
         action = self.action
-        return action is not None and action.execution.busy
+        return action is not None and action.tracker.busy
 
     def start(self, step: RunningStep) -> None:
         """The action is listed first, and then the waits in the order in which they began."""
@@ -66,12 +66,12 @@ class Supervisor:
 def _advance(
     step: RunningStep, now: float, outcomes: Iterable[Outcome], evidence: Evidence
 ) -> StepNews:
-    execution = step.execution
-    cancel, judged = execution.advance(now, outcomes, evidence)
-    over = execution.judged and not execution.busy
+    tracker = step.tracker
+    cancel, judged = tracker.advance(now, outcomes, evidence)
+    over = tracker.judged and not tracker.busy
     late_verdict = None
-    if over and execution.attempt.verdict is Verdict.LOST:
+    if over and tracker.attempt.verdict is Verdict.LOST:
         # The answer of its server counts, even if the step was lost before that came.
-        late_verdict = execution.late_verdict(now, evidence)
+        late_verdict = tracker.late_verdict(now, evidence)
         over = late_verdict is not None
     return StepNews(step, cancel, judged, over, late_verdict)

@@ -1,8 +1,8 @@
 """Decides when a task ends by itself, and with what result. It changes nothing.
 
 It succeeds `at_goal`, when its intention is carried out or needless, or `with_no_work` left if it has
-only rewards. It fails `with_no_work` otherwise, if its goal is impossible, or if a hold-up or a doubt
-lasts too long. A maintained task ends only if its goal is impossible.
+only rewards. It fails `with_no_work` otherwise, if its goal is impossible, or if `idle_or_fail` or
+`in_doubt` lasts too long. A maintained task ends by itself only if its goal is impossible.
 """
 
 from icarus_ros.cognition.cycle import Result
@@ -16,19 +16,17 @@ from icarus_ros.cognition.execution.claims import (
 from icarus_ros.cognition.execution.decisions import End, Idle
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.execution.selecting import others_would_gain
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.language.expressions import variables
-
-_LAST_CYCLES = 5
-"""So long before its timeout, a task whose goal holds stops waiting for more."""
 
 
 def at_goal(task: RunningTask, situation: Situation) -> End | Idle:
     """The goal is believed to hold, and no tree has a step worth starting."""
     now = situation.now
-    if _wait_would_gain(task, situation):
-        return while_waiting(task, situation)
+    if others_would_gain(task, situation):
+        return while_waiting(task, situation) if task.waiting else Idle("changing trees")
     if not task.progress.attempts:  # A negation would hold of a misspelt name.
         unknown = task.goal_checks.unknown_objects(situation.beliefs, None)
         if unknown:
@@ -36,7 +34,7 @@ def at_goal(task: RunningTask, situation: Situation) -> End | Idle:
     vanished = task.goal_checks.vanished_objects(situation.scene)
     if vanished:
         return in_doubt(task, vanished, now)
-    if task.progress.cut_short and not task.task.maintain:
+    if task.progress.cut_short and not task.given.maintain:
         return End(task.progress.cut_short, Result.FAILED)
     claim = "the goal holds"
     return _succeed_unless(doubt_of_goal(task, situation, claim), task, claim, now)
@@ -49,7 +47,7 @@ def of_impossible_goal(task: RunningTask, situation: Situation) -> End | None:
 
 def of_carried_out_intention(task: RunningTask) -> End | None:
     """An intention succeeds with the last step of its tree."""
-    if task.progress.carried_out and not task.task.maintain:
+    if task.progress.carried_out and not task.given.maintain:
         return End(_intention_is_done(task), Result.SUCCEEDED)
     return None
 
@@ -61,7 +59,7 @@ def of_needless_intention(
     needless = searched.search.needless and searched.alternatives.running is None
     if not (needless or searched.fulfilled):
         return None
-    call = task.task.skills[0]
+    call = task.given.skills[0]
     claim = _intention_is_done(task)
     aims = task.predictor.compiled.skills.aims(call.name, call.terms)
     return _succeed_unless(doubt_of_facts(task, situation, claim, aims), task, claim, situation.now)
@@ -77,7 +75,7 @@ def with_no_work(
     reason = no_work.explain(task, searched, why_no_plan, situation.beliefs)
     if _is_patient(task, task.settings.patience, situation.now) or not searched.search.finished:
         return Idle(reason, IdleKind.NO_WORK)
-    if task.task.has_goal or task.task.intended:
+    if task.given.has_goal or task.given.intended:
         return End(reason, Result.FAILED)
 
     # The task has only rewards. It succeeds if the agent has truly done all that it could.
@@ -122,18 +120,9 @@ def _succeed_unless(doubt: str, task: RunningTask, claim: str, now: float) -> En
 
 
 def _is_patient(task: RunningTask, limit: float, now: float) -> bool:
-    return task.task.maintain or task.progress.idle_for(IdleKind.NO_WORK, now) < limit
-
-
-def _wait_would_gain(task: RunningTask, situation: Situation) -> bool:
-    """Whether an activity that is in a wait has a value above 0, and there is time to wait for it."""
-    soon = situation.now - task.progress.began + _LAST_CYCLES / task.settings.rate
-    if 0 < task.task.timeout <= soon:
-        return False
-    values = [activity.value(task.predictor, situation.beliefs) for activity in task.waiting]
-    return any(value is not None and value > 0 for value in values)
+    return task.given.maintain or task.progress.idle_for(IdleKind.NO_WORK, now) < limit
 
 
 def _intention_is_done(task: RunningTask) -> str:
-    call = task.task.skills[0]
+    call = task.given.skills[0]
     return f"{call.name if variables(*call.terms) else call} is done"

@@ -69,8 +69,8 @@ def success_is_unsure(task: RunningTask, beliefs: Beliefs, memory: AgentMemory) 
 
 
 def _looks_done(task: RunningTask, state: Beliefs) -> bool:
-    if task.task.intended and not task.task.has_goal:
-        call = task.task.skills[0]
+    if task.given.intended and not task.given.has_goal:
+        call = task.given.skills[0]
         return task.predictor.compiled.skills.achieved(call.name, call.terms, state)
     return task.predictor.rewards.goal.holds(state)
 

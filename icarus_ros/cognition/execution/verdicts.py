@@ -1,7 +1,16 @@
-"""Decides an attempt's verdict. Perception has the last word; the server has it only where that is mute."""
+"""Decides an attempt's verdict. Here a goal is what a server was asked to do.
+
+| The server                     | The step's effects                | Verdict                        |
+| ignores a cancel               |                                   | lost                           |
+| refuses, or gives no status    |                                   | rejected, or lost              |
+| has ended the goal             | cannot be perceived               | as the server says             |
+| has ended the goal, in any way | are perceived                     | succeeded                      |
+| has ended the goal, in any way | are absent after `settle_time`    | failed, or that of the cancel  |
+| has ended the goal, in any way | stay unseen for `unseen_timeout`  | lost, or that of the cancel    |
+"""
 
 from icarus_ros.cognition.attempts import Status, Verdict
-from icarus_ros.cognition.execution.evidence import Evidence, ExecutionState
+from icarus_ros.cognition.execution.evidence import AttemptState, Evidence
 from icarus_ros.cognition.settings import Settings
 
 Judgement = tuple[Verdict, str]
@@ -9,7 +18,7 @@ Judgement = tuple[Verdict, str]
 
 
 def judge_unended(
-    state: ExecutionState, within_deadline: bool, now: float, settings: Settings
+    state: AttemptState, within_deadline: bool, now: float, settings: Settings
 ) -> Judgement | None:
     """The server has not ended the goal. There is a verdict only if it has ignored a cancel."""
     if state.stop is None or (state.unstoppable and within_deadline):
@@ -20,7 +29,7 @@ def judge_unended(
 
 
 def judge_ended(
-    state: ExecutionState, end: Status, evidence: Evidence, now: float, settings: Settings
+    state: AttemptState, end: Status, evidence: Evidence, now: float, settings: Settings
 ) -> Judgement | None:
     """The server has ended the goal with this status. None while the effects may yet be seen."""
     if end is Status.UNSENT:
@@ -40,14 +49,14 @@ def judge_ended(
     return _called_off(state) or aborted
 
 
-def judge_abandoned(state: ExecutionState) -> Judgement:
+def judge_abandoned(state: AttemptState) -> Judgement:
     """The agent is shutting down before there is a verdict."""
     called_off = _called_off(state) if state.end is Status.CANCELED else None
     return called_off or (Verdict.LOST, "the agent shut down, so its outcome is unknown")
 
 
 def judge_late(
-    state: ExecutionState, evidence: Evidence, now: float, settings: Settings
+    state: AttemptState, evidence: Evidence, now: float, settings: Settings
 ) -> Verdict | None:
     """What a lost attempt comes to, now that its server has answered. None if it is too soon to say."""
     if state.end is Status.REJECTED:
@@ -63,7 +72,7 @@ def judge_late(
 
 
 def _judge_by_effects(
-    state: ExecutionState, end: Status, evidence: Evidence, now: float, settings: Settings
+    state: AttemptState, end: Status, evidence: Evidence, now: float, settings: Settings
 ) -> Judgement | None:
     waited = now - state.ended_at
     looked = evidence.stamp - state.ended_at  # How long after the end the percepts were taken.
@@ -91,12 +100,12 @@ def _judge_by_effects(
     return None
 
 
-def _servers_word(state: ExecutionState, end: Status) -> str:
+def _servers_word(state: AttemptState, end: Status) -> str:
     text = f"the server {end.value}"
     return f"{text}: {state.end_message}" if state.end_message else text
 
 
-def _called_off(state: ExecutionState) -> Judgement | None:
+def _called_off(state: AttemptState) -> Judgement | None:
     said = f"; the server said: {state.end_message}" if state.end_message else ""
     if state.stop:
         return state.stop, state.stop_reason + said

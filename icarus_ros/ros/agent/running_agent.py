@@ -93,7 +93,7 @@ class RunningAgent:
         domain = load_domain(Path(self.agent.compiled.domain.source))
         make_routes(self._startup.robot, domain)
         if self.agent.executor.task:
-            restate(self.agent.executor.task.task, domain)
+            restate(self.agent.executor.task.given, domain)
         self.ask(Reload(domain))
         return f"{domain.source} takes over once nothing is in flight"
 

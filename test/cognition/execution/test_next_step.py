@@ -6,8 +6,9 @@ import pytest
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.cognition.execution import executor
 from icarus_ros.cognition.execution.decisions import End, Go, Idle
+from icarus_ros.language.domain import parse_domain
 from icarus_ros.replay.checkpoint import save
-from support.rig import table
+from support.rig import Rig, table
 from support.workshop import Workshop
 
 
@@ -68,3 +69,33 @@ def test_an_activity_gives_up_the_robot_at_a_wait_and_takes_it_back_only_when_it
     rig.set("o", state="done")
     assert holders(rig.until(lambda cycle: cycle.attempts)) == sweeping
     assert rig.until(lambda cycle: cycle.started).started.step == "(rest)"
+
+
+def test_a_tree_with_a_worthless_rest_makes_room_at_the_goal_for_one_that_gains_after_its_wait():
+    domain = parse_domain("""
+        (tidy () :remembered true)
+        (served () :remembered true :reward 500)
+        (brew () :action ((*wait 3)))
+        (serve () :action ((*serve)) :adds ((served)))
+        (tea () :conds ((not (served))) :skills ((brew) (serve)))
+        (sweep () :action ((*sweep)) :adds ((tidy)))
+        (bow () :action ((*bow)))
+        (chore () :conds ((not (tidy))) :skills ((sweep) (bow)))""")
+    for drains in (5, 50):  # The sweep ends before the wait does, and after.
+        rig = Rig("(robot r)", domain).assign(goal=["(tidy)"])
+        rig.actuator.drains = drains
+        assert rig.finish().result.value == "succeeded"
+        assert rig.steps == ["(sweep)", "(serve)"]
+
+
+def test_a_step_that_succeeds_after_its_last_try_was_lost_may_be_taken_again():
+    domain = parse_domain("""
+        (knock () :action ((*knock)) :deadline 1)
+        (call () :skills ((knock) (knock)))""")
+    rig = Rig("(robot r)", domain, max_tries=1, cancel_timeout=1).assign(intention="call")
+    rig.actuator.heeds_cancels = False
+    rig.actuator.drains = 40
+    assert rig.next_attempt().verdict.value == "lost"
+    rig.actuator.drains = 2
+    assert rig.finish().result.value == "succeeded"
+    assert rig.steps == ["(knock)", "(knock)"]

@@ -3,8 +3,8 @@ from collections import Counter
 
 from icarus_ros.cognition.attempts import Outcome, Start, Status, Verdict
 from icarus_ros.cognition.cycle import Pause, Withdraw
+from icarus_ros.cognition.execution.attempt_tracker import AttemptTracker
 from icarus_ros.cognition.execution.evidence import Evidence
-from icarus_ros.cognition.execution.execution import Execution
 from icarus_ros.cognition.settings import Settings
 from support.attempts import attempt
 from support.rig import Rig
@@ -17,7 +17,7 @@ EVENTS = [*Status, "cancel", "jump", "another's result", *["silence"] * 8]
 
 def play(rng):
     """One ordering of events and then silence: the verdicts, the cancels, and the server's last word."""
-    execution = Execution(mine := attempt(1), 3.0, SETTINGS)
+    execution = AttemptTracker(mine := attempt(1), 3.0, SETTINGS)
     has_effects = rng.random() < 0.8
     verdicts = []
     cancels = 0

@@ -1,11 +1,11 @@
-"""Sees one attempt through to its one verdict."""
+"""Follows one attempt: it hears the server, gives the cancel when one is due, and then the verdict."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from icarus_ros.cognition.attempts import Attempt, Cancel, Outcome, Status, Verdict
 from icarus_ros.cognition.execution.cancelling import why_cancel
-from icarus_ros.cognition.execution.evidence import Evidence, ExecutionState
+from icarus_ros.cognition.execution.evidence import AttemptState, Evidence
 from icarus_ros.cognition.execution.verdicts import (
     Judgement,
     judge_abandoned,
@@ -16,7 +16,7 @@ from icarus_ros.cognition.execution.verdicts import (
 from icarus_ros.cognition.settings import Settings
 
 
-class Execution:
+class AttemptTracker:
     """An attempt from its start until it has a verdict and its server has let go of it.
 
     A server that never answers is `busy` beyond the verdict, since the robot may still be moving.
@@ -24,7 +24,7 @@ class Execution:
 
     def __init__(self, attempt: Attempt, deadline: float, settings: Settings) -> None:
         self.attempt = attempt
-        self.state = ExecutionState(whole_at=attempt.start, required_at=attempt.start)
+        self.state = AttemptState(whole_at=attempt.start, required_at=attempt.start)
         self.awaited = ""
         """What must be seen before there can be a verdict, as of the last cycle."""
         self._deadline = deadline
@@ -58,7 +58,7 @@ class Execution:
             self.state.stopped_at = now
 
     def clock_jumped(self, now: float) -> None:
-        """Its duration can no longer be known, so call it off and learn nothing from it."""
+        """Its duration can no longer be known, so it is lost, whatever comes of it."""
         self.stop(Verdict.LOST, "the clock jumped", now)
         self.state.clock_jumped = True
         self.state.stopped_at = now
@@ -87,6 +87,7 @@ class Execution:
         return cancel, self.attempt
 
     def late_verdict(self, now: float, evidence: Evidence) -> Verdict | None:
+        """For a lost attempt whose server has ended it. The record keeps the verdict `lost`."""
         return judge_late(self.state, evidence, now, self._settings)
 
     def _hear(self, outcome: Outcome, now: float) -> None:
@@ -108,10 +109,11 @@ class Execution:
             state.met_at = max(evidence.stamp, self.attempt.start)
         if not evidence.gone:
             state.whole_at = now
-        # Without the objects or fresh percepts, a false :requires is not believed.
+        # A :requires that looks false only for want of objects or of fresh percepts is not broken.
         stale = now - evidence.stamp > self._settings.stale_after
         blind = evidence.missing or evidence.gone or stale
-        if (evidence.requirements_hold or blind) and not evidence.unchecked:
+        broken = not evidence.requirements_hold and not blind
+        if not broken and not evidence.unchecked:
             state.required_at = now
 
     def _cancel_if_due(self, evidence: Evidence, now: float) -> Cancel | None:

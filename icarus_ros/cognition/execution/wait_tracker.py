@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from icarus_ros.cognition.attempts import Attempt, Cancel, Outcome, Status
+from icarus_ros.cognition.execution.attempt_tracker import AttemptTracker
 from icarus_ros.cognition.execution.evidence import Evidence
-from icarus_ros.cognition.execution.execution import Execution
 from icarus_ros.cognition.settings import Settings
 
 
-class Waiting(Execution):
-    """The execution of a wait, which stands in for its own server.
+class WaitTracker(AttemptTracker):
+    """The tracker of a wait, which stands in for its own server.
 
     Given `seconds` it lasts just so long, and its deadline counts from then. Otherwise it lasts until
     its effects are perceived.
