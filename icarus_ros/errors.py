@@ -5,6 +5,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+_MOST_COMPARED = 100  # Characters of a name. Comparing spellings takes quadratic time.
+_MOST_LISTED = 25  # Valid names in one message.
+_NEAR = 0.8  # How alike, from 0 to 1, a near miss is to the name that was meant.
+
 
 class IcarusError(Exception):
     """The root of every error whose message is meant for a user."""
@@ -51,31 +55,43 @@ def refuse(place: Place, cause: str) -> InputError:
 
 def likeliest(name: str, valid: Iterable[str]) -> str:
     """The valid name that `name` may be a misspelling of, or nothing."""
-    return "".join(get_close_matches(name[:100], sorted(valid), n=1))
+    close = get_close_matches(name[:_MOST_COMPARED], sorted(valid), n=1)
+    return close[0] if close else ""
 
 
 def near_misses(what: str, given: Iterable[str], valid: Collection[str]) -> list[str]:
     """A complaint for each given name that is not valid, but so like one that it was meant for it."""
-
-    def bare(name: str) -> str:
-        return re.sub(r"[\W_]|(?<=[_-])(file|path)$", "", name[:100].casefold())
-
-    spelled = {bare(name): name for name in valid}
-    slips = []
+    valid_by_bare_name = {_bare(name): name for name in valid}
+    complaints = []
     for name in sorted(set(given).difference(valid)):
         # However it is put, a wish for a dry run must not go unheard.
-        meant = "dryrun" if re.search(r"(?<![a-z])dry", name.casefold()) else bare(name)
-        if close := get_close_matches(meant, spelled, n=1, cutoff=0.8):
-            slips.append(f"unknown {what} '{name}'; did you mean '{spelled[close[0]]}'?")
-    return slips
+        asks_for_dry_run = re.search(r"(?<![a-z])dry", name.casefold())
+        bare_name = "dryrun" if asks_for_dry_run else _bare(name)
+        close = get_close_matches(bare_name, valid_by_bare_name, n=1, cutoff=_NEAR)
+        if close:
+            meant = valid_by_bare_name[close[0]]
+            complaints.append(f"unknown {what} '{name}'; did you mean '{meant}'?")
+    return complaints
+
+
+def _bare(name: str) -> str:
+    """A name without capitals, punctuation, or a last word of `file` or `path`."""
+    return re.sub(r"[\W_]|(?<=[_-])(file|path)$", "", name[:_MOST_COMPARED].casefold())
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:
     """Say that `name` is no known `what`, with the likely one or else the valid ones."""
+    return f"unknown {what} '{name}'; {suggestion(name, valid)}"
+
+
+def suggestion(name: str, valid: Iterable[str]) -> str:
+    """What to write in place of `name`: the likely name, or else the valid ones."""
     names = sorted(valid)
-    if likely := likeliest(name, names):
-        return f"unknown {what} '{name}'; did you mean '{likely}'?"
-    listed = ", ".join(names[:25]) + (", ..." if len(names) > 25 else "")
-    return f"unknown {what} '{name}'; " + (
-        f"expected one of: {listed}" if names else "there are none"
-    )
+    if not names:
+        return "there are none"
+    likely = likeliest(name, names)
+    if likely:
+        return f"did you mean '{likely}'?"
+    if len(names) > _MOST_LISTED:
+        names = [*names[:_MOST_LISTED], "..."]
+    return f"expected one of: {', '.join(names)}"

@@ -27,13 +27,17 @@ def find_arm(name: str) -> Path:
     return _find("arm", name, (DATA / "config" / "arms").glob("*.yaml"), DATA / "config", None)
 
 
-def _find(what: str, name: str, files: Iterable[Path], beside: Path, place: Place | None) -> Path:
+def _find(
+    what: str, name: str, shipped_files: Iterable[Path], beside: Path, place: Place | None
+) -> Path:
     path = beside / os.path.expanduser(name)
     if os.path.isfile(path):
         return path
-    shipped = {file.stem: file for file in files}
+    shipped = {file.stem: file for file in shipped_files}
     if name.casefold() in shipped:
         return shipped[name.casefold()]
-    if os.sep in name or path.suffix:
-        raise refuse(place or Place(name), f"there is no {what} file at {path.absolute()}")
-    raise refuse(place or Place(name), unknown(what, name, shipped))
+    place = place or Place(name)
+    meant_as_path = os.sep in name or path.suffix
+    if meant_as_path:
+        raise refuse(place, f"there is no {what} file at {path.absolute()}")
+    raise refuse(place, unknown(what, name, shipped))

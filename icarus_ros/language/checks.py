@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from icarus_ros.errors import Problem, unknown
+from icarus_ros.errors import InputError, Problem, suggestion, unknown
 from icarus_ros.language.expressions import Expression, Variable, variables
 from icarus_ros.language.model import GOAL, Body, Clause, Decomposition, Domain, Literal, terms_of
 
 Arities = Mapping[str, int]
+"""How many arguments each concept, or each skill, takes."""
 
 
 def check_use(literal: Literal, what: str, arities: Arities) -> Iterator[Problem]:
@@ -14,18 +15,30 @@ def check_use(literal: Literal, what: str, arities: Arities) -> Iterator[Problem
     name = literal.name.removeprefix(GOAL)
     if name not in arities:
         yield Problem(literal.place, unknown(what, name, arities))
-    elif (arity := arities[name]) != len(literal.terms):
+        return
+    arity = arities[name]
+    if arity != len(literal.terms):
         noun = "argument" if arity == 1 else "arguments"
         yield Problem(literal.place, f"'{name}' takes {arity} {noun}, not {len(literal.terms)}")
+
+
+def refuse_misuse(literal: Literal, what: str, arities: Arities) -> None:
+    """Raise an `InputError` with whatever `check_use` finds."""
+    problems = list(check_use(literal, what, arities))
+    if problems:
+        raise InputError(*problems)
 
 
 def check_clause(clause: Clause, concepts: Arities, whole: bool) -> Iterator[Problem]:
     """Every problem of one clause. Unless it is `whole`, nothing is known of its variables."""
     body = clause.body
     yield from _check_body(body, concepts)
-    used = (*(() if clause.remembered else clause.parameters), *body.tests, clause.reward)
-    if whole:
-        yield from _check_bound(used, body.bound, ":percepts or :positives")
+    if not whole:
+        return
+    # A remembered concept has no body to bind its parameters.
+    parameters = () if clause.remembered else clause.parameters
+    used = (*parameters, *body.tests, clause.reward)
+    yield from _check_bound(used, body.bound, ":percepts or :positives")
 
 
 def check_decomposition(
@@ -43,17 +56,18 @@ def check_decomposition(
         yield from check_use(literal, "concept", concepts)
     for call in decomposition.subskills:
         yield from check_use(call, "skill", skills)
-    if not whole:
-        return
+    if whole:
+        yield from _check_variables(decomposition)
+
+
+def _check_variables(decomposition: Decomposition) -> Iterator[Problem]:
+    """Each variable must be bound by the time it is used. Effects may use what subskills bind."""
     at_start = decomposition.body.bound | set(decomposition.parameters)
     at_end = at_start | set(variables(*terms_of(*decomposition.subskills)))
     arguments = decomposition.action.arguments if decomposition.action else ()
     binders = "the parameters, :percepts or :conds"
-    yield from _check_bound(
-        (*decomposition.body.tests, *arguments, *dict(decomposition.features).values()),
-        at_start,
-        binders,
-    )
+    features = dict(decomposition.features).values()
+    yield from _check_bound((*decomposition.body.tests, *arguments, *features), at_start, binders)
     yield from _check_bound(decomposition.removes, at_start, binders)
     yield from _check_bound(terms_of(*decomposition.adds, *decomposition.deletes), at_end, binders)
     for variable in variables(*terms_of(*decomposition.body.negatives)):
@@ -63,26 +77,40 @@ def check_decomposition(
 
 
 def check_clears(domain: Domain) -> Iterator[Problem]:
-    for literal in (literal for each in domain.decompositions for literal in each.clears):
-        if (concept := domain.concepts.get(literal.name)) and concept.derived:
-            yield Problem(literal.place, f"'{literal.name}' is derived; clear what it rests on")
+    """Only a concept that is not derived can be cleared."""
+    for decomposition in domain.decompositions:
+        for literal in decomposition.clears:
+            concept = domain.concepts.get(literal.name)
+            if concept and concept.derived:
+                yield Problem(literal.place, f"'{literal.name}' is derived; clear what it rests on")
 
 
 def check_waits(domain: Domain) -> Iterator[Problem]:
     """A wait must have something to end it."""
-    for each in domain.decompositions:
-        if not (each.action and each.waits):
+    for wait in domain.decompositions:
+        if not (wait.action and wait.waits):
             continue
-        arguments = each.action.arguments
-        effects = (*each.adds, *each.deletes)
-        odd = [a for a in arguments if isinstance(a, str) or (isinstance(a, float) and a < 0)]
-        if len(arguments) > 1 or odd or not each.body.names.isdisjoint(arguments):
-            yield Problem(each.action.place, "expected (*wait) or (*wait SECONDS)")
-        elif not (arguments or each.removes or any(domain.perceivable(x.name) for x in effects)):
+        arguments = wait.action.arguments
+        if len(arguments) > 1 or not all(_may_be_seconds(each, wait.body) for each in arguments):
+            yield Problem(wait.action.place, "expected (*wait) or (*wait SECONDS)")
+        elif not arguments and not _has_perceived_effect(wait, domain):
             cause = (
                 "nothing would end this (*wait); give it seconds, or an effect that is perceived"
             )
-            yield Problem(each.action.place, cause)
+            yield Problem(wait.action.place, cause)
+
+
+def _may_be_seconds(argument: Expression, body: Body) -> bool:
+    if isinstance(argument, float):
+        return argument >= 0
+    return not isinstance(argument, str) and argument not in body.names
+
+
+def _has_perceived_effect(decomposition: Decomposition, domain: Domain) -> bool:
+    if decomposition.removes:
+        return True
+    effects = decomposition.adds + decomposition.deletes
+    return any(domain.perceivable(effect.name) for effect in effects)
 
 
 def _check_body(body: Body, concepts: Arities) -> Iterator[Problem]:
@@ -103,5 +131,5 @@ def _check_bound(
 ) -> Iterator[Problem]:
     for variable in variables(*used):
         if variable not in bound:
-            hint = unknown("variable", variable.name, map(str, bound)).partition("; ")[2]
+            hint = suggestion(variable.name, map(str, bound))
             yield Problem(variable.place, f"{variable} is not bound by {binders}; {hint}")

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from icarus_ros.errors import InputError, refuse, unknown
+from icarus_ros.errors import refuse, unknown
 from icarus_ros.language import phrases
-from icarus_ros.language.checks import Arities, check_use
+from icarus_ros.language.checks import Arities, refuse_misuse
 from icarus_ros.language.model import Literal
 from icarus_ros.language.reader import Form, Group, expected, show
 from icarus_ros.language.task import open_call
@@ -21,7 +21,7 @@ def is_declaration(form: Form) -> bool:
 
 @dataclass
 class Declarations:
-    """Those read so far. `Domain` says what each means."""
+    """The declarations that have been read so far. `Domain` says what each means."""
 
     interchangeable: set[str] = field(default_factory=set)
     never: list[tuple[Literal, ...]] = field(default_factory=list)
@@ -29,7 +29,7 @@ class Declarations:
     plan_with: list[str] = field(default_factory=list)
 
     def add(self, form: Form, concepts: Arities, primitive: Mapping[str, bool]) -> None:
-        """`primitive` says of each skill whether some decomposition of it is."""
+        """Read one declaration. `primitive` says of each skill whether some decomposition of it is."""
         head, rest = phrases.head_and_rest(form, "a declaration")
         match fold(head.text):
             case ":interchangeable":
@@ -37,24 +37,36 @@ class Declarations:
             case ":never":
                 if not 1 <= len(rest) <= _MOST_LITERALS:
                     raise expected(f"1 to {_MOST_LITERALS} literals after :never", form)
-                self.never.append(tuple(_checked(phrases.literal(x), concepts) for x in rest))
+                self.never.append(tuple(_concept_literal(item, concepts) for item in rest))
             case ":acyclic":
                 for word in rest:
-                    pair = open_call(name := phrases.name(word, "a concept"), 2).terms
-                    _checked(Literal(name, pair, word.place), concepts)
-                    self.acyclic.add(name)
+                    self.acyclic.add(_binary_concept(word, concepts))
             case ":plan-with":
                 for word in rest:
-                    if (name := phrases.name(word, "a skill")) not in primitive:
-                        raise refuse(word.place, unknown("skill", name, primitive))
-                    if not primitive[name]:
-                        raise refuse(word.place, f"'{name}' has no :action, so no plan can use it")
-                    self.plan_with.append(name)
+                    self.plan_with.append(_primitive_skill(word, primitive))
             case _:
                 raise refuse(head.place, unknown("declaration", head.text, _KEYWORDS))
 
 
-def _checked(literal: Literal, concepts: Arities) -> Literal:
-    if problems := list(check_use(literal, "concept", concepts)):
-        raise InputError(*problems)
+def _concept_literal(form: Form, concepts: Arities) -> Literal:
+    literal = phrases.literal(form)
+    refuse_misuse(literal, "concept", concepts)
     return literal
+
+
+def _binary_concept(word: Form, concepts: Arities) -> str:
+    """The name of a concept that takes two arguments."""
+    name = phrases.name(word, "a concept")
+    two_variables = open_call(name, 2).terms
+    refuse_misuse(Literal(name, two_variables, word.place), "concept", concepts)
+    return name
+
+
+def _primitive_skill(word: Form, primitive: Mapping[str, bool]) -> str:
+    """The name of a skill that has an action."""
+    name = phrases.name(word, "a skill")
+    if name not in primitive:
+        raise refuse(word.place, unknown("skill", name, primitive))
+    if not primitive[name]:
+        raise refuse(word.place, f"'{name}' has no :action, so no plan can use it")
+    return name

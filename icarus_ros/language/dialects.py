@@ -13,16 +13,7 @@ _KEYWORDS = (":relations", ":elements", ":start", ":subgoals")
 def refuse_other_dialect(forms: Sequence[Form]) -> None:
     """Raise one `InputError` that says so, in place of many about its syntax."""
     for form in forms:
-        match form:
-            case Group((Word(name), *_)) if fold(name) in _WRAPPERS:
-                other = True
-            case Group((Group((Word(), *_)), Word(keyword), *_)):
-                other = keyword.startswith(":")
-            case Group(items):
-                other = any(isinstance(x, Word) and fold(x.text) in _KEYWORDS for x in items)
-            case _:
-                other = False
-        if other:
+        if _is_other_dialect(form):
             raise refuse(
                 form.place,
                 "this is the dialect of the later Lisp ICARUS, and icarus_ros reads that of ICARUS/4: "
@@ -30,3 +21,14 @@ def refuse_other_dialect(forms: Sequence[Form]) -> None:
                 ":conds for :start, :skills for :subgoals, :action for :actions, and effects under "
                 ":adds and :deletes",
             )
+
+
+def _is_other_dialect(form: Form) -> bool:
+    match form:
+        case Group((Word(name), *_)) if fold(name) in _WRAPPERS:
+            return True
+        case Group((Group((Word(), *_)), Word(keyword), *_)):  # As in ((on ?a ?b) :percepts ...).
+            return keyword.startswith(":")
+        case Group(items):
+            return any(isinstance(item, Word) and fold(item.text) in _KEYWORDS for item in items)
+    return False

@@ -1,20 +1,22 @@
 """Reads a domain: the reader, then the grammar, then the checks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from icarus_ros.errors import InputError, Place, Problem, refuse
-from icarus_ros.language.checks import check_clause, check_clears, check_decomposition, check_waits
+from icarus_ros.language.checks import (
+    Arities,
+    check_clause,
+    check_clears,
+    check_decomposition,
+    check_waits,
+)
 from icarus_ros.language.declarations import Declarations, is_declaration
 from icarus_ros.language.dialects import refuse_other_dialect
-from icarus_ros.language.grammar import (
-    noting,
-    parse_definition,
-    parse_head,
-)
+from icarus_ros.language.grammar import noting, parse_definition, parse_head
 from icarus_ros.language.hands import hand_kinds, with_handles
 from icarus_ros.language.model import Clause, Concept, Decomposition, Domain, Skill
 from icarus_ros.language.reader import Form, read_forms
@@ -43,52 +45,54 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
 
     Raises `InputError` only if the text cannot be split into definitions.
     """
-    forms = read_forms(text, Place(source))
-    if not forms:
-        raise refuse(Place(source), "the domain defines no concept and no skill")
-    if len(forms) > MAX_DEFINITIONS:
-        raise refuse(
-            forms[MAX_DEFINITIONS].place, f"over the limit of {MAX_DEFINITIONS} definitions"
-        )
+    forms = _read(text, source)
     problems: list[Problem] = []
-    refuse_other_dialect(forms)
     definitions, broken = _parse([form for form in forms if not is_declaration(form)], problems)
-    clauses: dict[str, list[Clause]] = defaultdict(list)
-    for definition in definitions:
-        if isinstance(definition, Clause):
-            clauses[definition.name].append(definition)
-    concepts = {name: Concept(name, tuple(group)) for name, group in clauses.items()}
-    decompositions: dict[str, list[Decomposition]] = defaultdict(list)
-    for definition in definitions:
-        if isinstance(definition, Decomposition):
-            decompositions[definition.name].append(with_handles(definition, concepts))
-    skills = {name: Skill(name, tuple(group)) for name, group in decompositions.items()}
+    concepts = _gather_concepts(definitions)
+    skills = _gather_skills(definitions, concepts)
     strata = stratify(concepts)
 
     # A broken definition still declares its name, so that its uses are not reported as well.
     concept_arities = broken | {name: concept.arity for name, concept in concepts.items()}
     skill_arities = broken | {name: skill.arity for name, skill in skills.items()}
-    for definition, whole in definitions.items():
-        if isinstance(definition, Clause):
-            found = check_clause(definition, concept_arities, whole)
-        else:
-            found = check_decomposition(definition, concept_arities, skill_arities, whole)
-        problems += islice(found, max(0, MAX_PROBLEMS - len(problems)))
+    primitive = dict.fromkeys(broken, True)
+    for name, skill in skills.items():
+        primitive[name] = any(decomposition.action for decomposition in skill.decompositions)
+
+    room = max(0, MAX_PROBLEMS - len(problems))
+    problems += islice(_check_each(definitions, concept_arities, skill_arities), room)
     problems += _check_agreement(definitions)
     problems += check_negation(concepts, strata)
     declared = Declarations()
-    primitive = dict.fromkeys(broken, True)
-    primitive |= {name: any(d.action for d in group) for name, group in decompositions.items()}
     for form in filter(is_declaration, forms):
         with noting(problems):
             declared.add(form, concept_arities, primitive)
-    kinds = frozenset(declared.interchangeable)
-    never = tuple(declared.never)
-    acyclic = frozenset(declared.acyclic)
-    plan_with = tuple(declared.plan_with)
-    domain = Domain(concepts, skills, strata, kinds, text, source, never, acyclic, plan_with)
+
+    domain = Domain(
+        concepts=concepts,
+        skills=skills,
+        strata=strata,
+        interchangeable=frozenset(declared.interchangeable),
+        text=text,
+        source=source,
+        never=tuple(declared.never),
+        acyclic=frozenset(declared.acyclic),
+        plan_with=tuple(declared.plan_with),
+    )
     domain = replace(domain, own_kinds=hand_kinds(domain))
     return domain, [*problems, *check_clears(domain), *check_waits(domain)]
+
+
+def _read(text: str, source: str) -> list[Form]:
+    """The top-level forms, if there are neither none nor too many, and they are in our dialect."""
+    forms = read_forms(text, Place(source))
+    if not forms:
+        raise refuse(Place(source), "the domain defines no concept and no skill")
+    if len(forms) > MAX_DEFINITIONS:
+        cause = f"over the limit of {MAX_DEFINITIONS} definitions"
+        raise refuse(forms[MAX_DEFINITIONS].place, cause)
+    refuse_other_dialect(forms)
+    return forms
 
 
 def _parse(
@@ -109,27 +113,58 @@ def _parse(
     return definitions, broken
 
 
+def _gather_concepts(definitions: Iterable[Clause | Decomposition]) -> dict[str, Concept]:
+    clauses: dict[str, list[Clause]] = defaultdict(list)
+    for definition in definitions:
+        if isinstance(definition, Clause):
+            clauses[definition.name].append(definition)
+    return {name: Concept(name, tuple(group)) for name, group in clauses.items()}
+
+
+def _gather_skills(
+    definitions: Iterable[Clause | Decomposition], concepts: Mapping[str, Concept]
+) -> dict[str, Skill]:
+    decompositions: dict[str, list[Decomposition]] = defaultdict(list)
+    for definition in definitions:
+        if isinstance(definition, Decomposition):
+            decompositions[definition.name].append(with_handles(definition, concepts))
+    return {name: Skill(name, tuple(group)) for name, group in decompositions.items()}
+
+
+def _check_each(
+    definitions: Mapping[Clause | Decomposition, bool], concepts: Arities, skills: Arities
+) -> Iterator[Problem]:
+    for definition, whole in definitions.items():
+        if isinstance(definition, Clause):
+            yield from check_clause(definition, concepts, whole)
+        else:
+            yield from check_decomposition(definition, concepts, skills, whole)
+
+
 def _check_agreement(definitions: Iterable[Clause | Decomposition]) -> Iterator[Problem]:
     """Definitions of one name must agree, and no two may share their experience."""
-    firsts: dict[tuple[type, str], Clause | Decomposition] = {}
-    keys: dict[str, Decomposition] = {}
+    first_by_name: dict[tuple[type, str], Clause | Decomposition] = {}
+    first_by_key: dict[str, Decomposition] = {}
     for definition in definitions:
-        first = firsts.setdefault((type(definition), definition.name), definition)
+        first = first_by_name.setdefault((type(definition), definition.name), definition)
         if len(first.parameters) != len(definition.parameters):
             yield Problem(
                 definition.place,
                 f"'{first.name}' has {len(definition.parameters)} parameters here "
                 f"but {len(first.parameters)} on line {first.place.line}",
             )
-        remembered = [isinstance(each, Clause) and each.remembered for each in (first, definition)]
-        if first is not definition and any(remembered):
-            cause = f"'{first.name}' is remembered, so it has one definition; see line {first.place.line}"
-            yield Problem(definition.place, cause)
+        if first is not definition and (_is_remembered(first) or _is_remembered(definition)):
+            cause = f"'{first.name}' is remembered, so it has one definition"
+            yield Problem(definition.place, f"{cause}; see line {first.place.line}")
         if isinstance(definition, Decomposition) and definition.action:
-            twin = keys.setdefault(definition.key, definition)
+            twin = first_by_key.setdefault(definition.key, definition)
             if twin is not definition:
                 yield Problem(
                     definition.place,
                     f"experience could not tell this '{twin.name}' from the one on line "
                     f"{twin.place.line}; remove one, or give each its own :id",
                 )
+
+
+def _is_remembered(definition: Clause | Decomposition) -> bool:
+    return isinstance(definition, Clause) and definition.remembered

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from hashlib import sha256
 
 from icarus_ros.language.expressions import Expression, Operation, Variable, show, variables
-from icarus_ros.language.model import Decomposition
+from icarus_ros.language.model import Decomposition, Pattern
 
 
 def experience_key(decomposition: Decomposition) -> str:
@@ -16,21 +16,30 @@ def experience_key(decomposition: Decomposition) -> str:
     digest, so what goes into it must never change.
     """
     statements = _statements(decomposition)
-    labels = {parameter: f"#{index}" for index, parameter in enumerate(decomposition.parameters)}
-    local = [v for v in variables(*statements) if v not in labels]
-    # A local variable is named by the statements it occurs in. The second round tells apart
-    # those that differ only in their neighbours.
+    labels = _labels(decomposition.parameters, statements)
+    return f"{decomposition.name}/{_digest(statements, labels)[:8]}"
+
+
+def _labels(parameters: tuple[Variable, ...], statements: list[Operation]) -> dict[Variable, str]:
+    """A label for each variable that owes nothing to its name.
+
+    A parameter is labelled by its position, and a local variable by the statements it occurs in.
+    """
+    labels = {parameter: f"#{index}" for index, parameter in enumerate(parameters)}
+    local = [variable for variable in variables(*statements) if variable not in labels]
     labels |= dict.fromkeys(local, "?")
     uses: dict[Variable, list[Operation]] = {variable: [] for variable in labels}
     for statement in statements:
         for variable in variables(statement):
             uses[variable].append(statement)
+    # The second round tells apart variables that differ only in their neighbours.
     for _ in range(2):
-        labels |= {v: _digest(uses[v], labels | {v: "!"}) for v in local}
-    return f"{decomposition.name}/{_digest(statements, labels)[:8]}"
+        labels |= {each: _digest(uses[each], labels | {each: "!"}) for each in local}
+    return labels
 
 
 def _statements(decomposition: Decomposition) -> list[Operation]:
+    """All that the key depends on, with each piece written as an operation."""
     body = decomposition.body
     literals = {
         "if": body.positives,
@@ -44,24 +53,23 @@ def _statements(decomposition: Decomposition) -> list[Operation]:
         for literal in group
     ]
     statements += [Operation("test", (test,)) for test in body.tests]
-    statements += (
-        [Operation(decomposition.action.name, decomposition.action.arguments)]
-        if decomposition.action
-        else []
-    )
-    statements += [
-        Operation(f"do {i} {call.name}", call.terms)
-        for i, call in enumerate(decomposition.subskills)
-    ]
-    statements += [
-        Operation(f"kind {pattern.kind}", (pattern.subject,)) for pattern in body.percepts
-    ]
+    if decomposition.action:
+        statements.append(Operation(decomposition.action.name, decomposition.action.arguments))
+    for position, call in enumerate(decomposition.subskills):
+        statements.append(Operation(f"do {position} {call.name}", call.terms))
+    for pattern in body.percepts:
+        statements.append(Operation(f"kind {pattern.kind}", (pattern.subject,)))
     statements += [Operation("remove", (term,)) for term in decomposition.removes]
     read = set(variables(*statements, *decomposition.parameters))
-    occurrences = Counter(value for pattern in body.percepts for _, value in pattern.attributes)
-    return statements + [
+    return statements + _attribute_statements(body.percepts, read)
+
+
+def _attribute_statements(patterns: tuple[Pattern, ...], read: set[Variable]) -> list[Operation]:
+    """The attributes that matter: those with a fixed value, a shared one, or one that is `read`."""
+    occurrences = Counter(value for pattern in patterns for _, value in pattern.attributes)
+    return [
         Operation(f"attribute {name}", (pattern.subject, value))
-        for pattern in body.percepts
+        for pattern in patterns
         for name, value in pattern.attributes
         if not isinstance(value, Variable) or value in read or occurrences[value] > 1
     ]
@@ -74,5 +82,6 @@ def _digest(statements: list[Operation], labels: Mapping[Variable, str]) -> str:
 
 def _text(expression: Expression, labels: Mapping[Variable, str]) -> str:
     if isinstance(expression, Operation):
-        return f"({expression.operator} {' '.join(_text(e, labels) for e in expression.operands)})"
+        operands = " ".join(_text(operand, labels) for operand in expression.operands)
+        return f"({expression.operator} {operands})"
     return labels[expression] if isinstance(expression, Variable) else show(expression)

@@ -17,7 +17,7 @@ from icarus_ros.errors import Place
 Value = float | str
 Sort = Literal["number", "truth", "value"]
 NOWHERE = Place("<built in>")
-MANY = 32
+MANY = 32  # The most operands that any operator takes.
 
 
 class Variable(tuple[str]):
@@ -58,7 +58,10 @@ Expression = Operation | Variable | Value
 
 @dataclass(frozen=True)
 class Operator:
-    """What an operator takes and gives. `infix` is Python's spelling, where it means the same."""
+    """An operator's function, and what it takes and gives.
+
+    It takes from `least` to `most` operands. `infix` is Python's spelling, where that means the same.
+    """
 
     apply: Callable[..., Any]
     least: int
@@ -84,8 +87,12 @@ def _where_finite(function: Callable[[float], float]) -> Operator:
 
 
 def _extreme(choose: Callable[[tuple[float, ...]], float]) -> Operator:
-    """Python's own would pass over a NaN, unless that came first."""
-    return Operator(lambda *xs: math.nan if any(map(math.isnan, xs)) else choose(xs), 2, MANY)
+    """A `min` or `max` that is NaN if any operand is. Python's pass over one that is not first."""
+
+    def extreme(*numbers: float) -> float:
+        return math.nan if any(map(math.isnan, numbers)) else choose(numbers)
+
+    return Operator(extreme, 2, MANY)
 
 
 OPERATORS: Mapping[str, Operator] = {

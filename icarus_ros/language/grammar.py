@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 from typing import TypeVar
 
 from icarus_ros.errors import InputError, Place, Problem, likeliest, refuse, unknown
@@ -17,22 +18,24 @@ from icarus_ros.language.text import fold
 
 DEFAULT_SUCCESS = 0.9
 DEFAULT_DURATION = 5.0
+_LEAST_DEFAULT_DEADLINE = 30.0  # Seconds.
+_DURATIONS_TO_DEADLINE = 10  # By default, a step may take so many times its :duration.
 NO_REWARD: Expression = 0.0
 MAX_ITEMS = 64
 MAX_WORDS = 1000
 MAX_VARIABLES = 100
 
-_SKILL = (":percepts", ":conds", ":tests", ":adds", ":deletes")
+_ANY_SKILL = (":percepts", ":conds", ":tests", ":adds", ":deletes")
 _FIELDS = {
     "a concept": (":percepts", ":positives", ":negatives", ":tests", ":reward"),
     "a remembered concept": (":remembered", ":reward"),
-    "a skill with :skills": (*_SKILL, ":skills"),
+    "a skill with :skills": (*_ANY_SKILL, ":skills"),
     "a skill with an :action": (
-        *_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":features", ":id",
-        ":removes", ":clears", ":interruptible",
+        *_ANY_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":features",
+        ":id", ":removes", ":clears", ":interruptible",
     ),
 }  # fmt: skip
-_BINDING = (":percepts", ":positives", ":conds", ":skills")
+_BINDING = (":percepts", ":positives", ":conds", ":skills")  # The fields that bind variables.
 _ALL_FIELDS = {keyword for keywords in _FIELDS.values() for keyword in keywords}
 
 T = TypeVar("T")
@@ -56,38 +59,43 @@ class _Fields:
         """Whether all that binds variables could be read."""
         self.given: dict[str, Form] = {}
         self.places: dict[str, Place] = {}
-        for index in range(0, len(forms), 2):
-            word = forms[index]
-            if not isinstance(word, Word) or not word.text.startswith(":"):
+        for word, value in zip_longest(forms[::2], forms[1::2]):
+            if not _is_keyword(word):
                 raise expected("a keyword such as :percepts (is a parenthesis misplaced?)", word)
-            keyword = fold(word.text)
-            value = forms[index + 1 : index + 2]
-            if not value or (isinstance(value[0], Word) and value[0].text.startswith(":")):
+            keyword = fold(show(word))
+            if value is None or _is_keyword(value):
                 raise refuse(word.place, f"{keyword} has no value")
-            if keyword not in _ALL_FIELDS:
-                problems.append(Problem(word.place, unknown("keyword", keyword, _ALL_FIELDS)))
-                # Reading it as the likely one keeps a slip from being reported many times over.
-                if not (keyword := likeliest(keyword, _ALL_FIELDS - self.given.keys())):
-                    self.whole = False
-                    continue
-            if keyword in self.given:
-                problems.append(Problem(word.place, f"{keyword} is given twice"))
-            self.given[keyword] = value[0]
-            self.places[keyword] = word.place
+            self._add(keyword, value, word.place)
+
+    def _add(self, keyword: str, value: Form, place: Place) -> None:
+        if keyword not in _ALL_FIELDS:
+            self.problems.append(Problem(place, unknown("keyword", keyword, _ALL_FIELDS)))
+            # Reading it as the likely one keeps a slip from being reported many times over.
+            keyword = likeliest(keyword, _ALL_FIELDS - self.given.keys())
+            if not keyword:
+                self.whole = False
+                return
+        if keyword in self.given:
+            self.problems.append(Problem(place, f"{keyword} is given twice"))
+        self.given[keyword] = value
+        self.places[keyword] = place
 
     def allow_those_of(self, what: str) -> None:
+        """Note each field that does not belong in this kind of definition."""
         for keyword in self.given.keys() - _FIELDS[what]:
             cause = f"{keyword} does not belong in {what}, which takes {' '.join(_FIELDS[what])}"
             hint = "; a skill needs :action or :skills" if what == "a concept" else ""
             self.problems.append(Problem(self.places[keyword], cause + hint))
 
     def one(self, keyword: str, parse: Callable[[Form], T], default: T) -> T:
+        """A field's value, or the `default` if that is absent or bad."""
         if keyword in self.given:
             with noting(self.problems):
                 return parse(self.given[keyword])
         return default
 
     def many(self, keyword: str, parse: Callable[[Form], T]) -> tuple[T, ...]:
+        """The good items of a field whose value is a list of lists."""
         parsed = []
         before = len(self.problems)
         items: tuple[Form, ...] = self.one(keyword, _items, ())
@@ -97,6 +105,10 @@ class _Fields:
         if keyword in _BINDING and len(self.problems) > before:
             self.whole = False
         return tuple(parsed)
+
+
+def _is_keyword(form: Form) -> bool:
+    return isinstance(form, Word) and form.text.startswith(":")
 
 
 def _items(form: Form) -> tuple[Form, ...]:
@@ -115,18 +127,21 @@ def parse_head(form: Form) -> tuple[str, tuple[Variable, ...], tuple[Form, ...]]
     if name in ("not", "goal"):
         raise refuse(head.place, f"'{name}' is part of the language and cannot be defined")
     if not rest or not isinstance(rest[0], Group):
-        raise expected(
-            f"the parameters of '{name}', such as (?x ?y) or ()", rest[0] if rest else form
-        )
-    if len(rest[0].items) > MAX_ITEMS:
-        raise refuse(rest[0].place, f"this list is over the limit of {MAX_ITEMS} items")
+        found = rest[0] if rest else form
+        raise expected(f"the parameters of '{name}', such as (?x ?y) or ()", found)
+    return name, _parameters(rest[0]), rest[1:]
+
+
+def _parameters(group: Group) -> tuple[Variable, ...]:
+    if len(group.items) > MAX_ITEMS:
+        raise refuse(group.place, f"this list is over the limit of {MAX_ITEMS} items")
     parameters: list[Variable] = []
-    for item in rest[0].items:
+    for item in group.items:
         parameter = phrases.term(item)
         if not isinstance(parameter, Variable) or parameter in parameters:
             raise expected("a ?variable that is not yet a parameter", item)
         parameters.append(parameter)
-    return name, tuple(parameters), rest[1:]
+    return tuple(parameters)
 
 
 def parse_definition(form: Form, problems: list[Problem]) -> tuple[Clause | Decomposition, bool]:
@@ -136,14 +151,15 @@ def parse_definition(form: Form, problems: list[Problem]) -> tuple[Clause | Deco
     """
     name, parameters, rest = parse_head(form)
     words = re.findall(r"[^\s()]+", show(form))
-    if len(words) > MAX_WORDS or len({word for word in words if word[0] == "?"}) > MAX_VARIABLES:
+    variable_names = {word for word in words if word.startswith("?")}
+    if len(words) > MAX_WORDS or len(variable_names) > MAX_VARIABLES:
         cause = f"'{name}' is over the limit of {MAX_WORDS:,} words or {MAX_VARIABLES} variables"
         raise refuse(form.place, f"{cause}; split it into several definitions")
     fields = _Fields(rest, problems)
     is_skill = ":action" in fields.given or ":skills" in fields.given
-    return (_decomposition if is_skill else _clause)(
-        name, parameters, fields, form.place
-    ), fields.whole
+    parse = _decomposition if is_skill else _clause
+    definition = parse(name, parameters, fields, form.place)
+    return definition, fields.whole
 
 
 def _clause(name: str, parameters: tuple[Variable, ...], fields: _Fields, place: Place) -> Clause:
@@ -158,9 +174,8 @@ def _clause(name: str, parameters: tuple[Variable, ...], fields: _Fields, place:
         fields.many(":negatives", phrases.belief),
         fields.many(":tests", _test),
     )
-    return Clause(
-        name, parameters, body.sorted_for(parameters, [reward]), reward, place, remembered
-    )
+    body = body.sorted_for(names=parameters, numbers=[reward])
+    return Clause(name, parameters, body, reward, place, remembered)
 
 
 def _decomposition(
@@ -180,22 +195,24 @@ def _decomposition(
     )
     removes: tuple[Term, ...] = fields.one(":removes", _objects, ())
     clears = fields.many(":clears", phrases.literal)
-    literals = (*subskills, *adds, *deletes, *clears, *requires.positives, *requires.negatives)
-    sums = (
-        [argument for argument in action.arguments if isinstance(argument, Operation)]
-        if action
-        else []
-    )
     features = fields.many(":features", _feature)
     if len(dict(features)) < len(features):
         fields.problems.append(Problem(fields.places[":features"], "two features have one name"))
     duration = fields.one(":duration", _seconds, DEFAULT_DURATION)
+    default_deadline = max(_LEAST_DEFAULT_DEADLINE, _DURATIONS_TO_DEADLINE * duration)
+
+    literals = (*subskills, *adds, *deletes, *clears, *requires.positives, *requires.negatives)
+    arguments = action.arguments if action else ()
+    computed = [argument for argument in arguments if isinstance(argument, Operation)]
+    body = body.sorted_for(
+        names=[*parameters, *terms_of(*literals), *removes],
+        numbers=[*computed, *dict(features).values()],
+    )
+
     decomposition = Decomposition(
         name,
         parameters,
-        body.sorted_for(
-            [*parameters, *terms_of(*literals), *removes], [*sums, *dict(features).values()]
-        ),
+        body,
         requires,
         action,
         subskills,
@@ -203,7 +220,7 @@ def _decomposition(
         deletes,
         success=fields.one(":success", _probability, DEFAULT_SUCCESS),
         duration=duration,
-        deadline=fields.one(":deadline", _seconds, max(30.0, 10 * duration)),
+        deadline=fields.one(":deadline", _seconds, default_deadline),
         features=features,
         key="",
         place=place,
@@ -212,7 +229,8 @@ def _decomposition(
         interruptible=fields.one(":interruptible", _flag, False),
     )
     label = fields.one(":id", lambda form: phrases.name(form, "a name"), "")
-    return replace(decomposition, key=f"{name}/{label}" if label else experience_key(decomposition))
+    key = f"{name}/{label}" if label else experience_key(decomposition)
+    return replace(decomposition, key=key)
 
 
 def _conditions(conditions: tuple[tuple[bool, Literal], ...]) -> Body:
@@ -251,18 +269,21 @@ def _test(form: Form) -> Expression:
 
 
 def _only_action(form: Form) -> Action:
-    if len(actions := _items(form)) != 1:
+    actions = _items(form)
+    if len(actions) != 1:
         raise expected("exactly one action, as in ((*open ?door)); use :skills for several", form)
     return phrases.action(actions[0])
 
 
 def _probability(form: Form) -> float:
-    if not 0 < (probability := phrases.number(form)) <= 1:
+    probability = phrases.number(form)
+    if not 0 < probability <= 1:
         raise expected("a probability above 0 and at most 1", form)
     return probability
 
 
 def _seconds(form: Form) -> float:
-    if not 0 < (seconds := phrases.number(form)) <= MAX_SECONDS:
+    seconds = phrases.number(form)
+    if not 0 < seconds <= MAX_SECONDS:
         raise expected(f"seconds above 0 and at most {MAX_SECONDS:,.0f}", form)
     return seconds

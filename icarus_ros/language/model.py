@@ -49,7 +49,8 @@ class Literal:
 
     def ground(self, bindings: Mapping[Variable, str]) -> Fact:
         """The fact that this literal states, given all its variables."""
-        return self.name, tuple([t if isinstance(t, str) else bindings[t] for t in self.terms])
+        objects = [term if isinstance(term, str) else bindings[term] for term in self.terms]
+        return self.name, tuple(objects)
 
     def __str__(self) -> str:
         text = f"({' '.join([self.name.removeprefix(GOAL), *map(str, self.terms)])})"
@@ -97,27 +98,31 @@ class Body:
     @cached_property
     def bound(self) -> frozenset[Variable]:
         """The variables to which a match gives values."""
-        perceived = [v for pattern in self.percepts for v in pattern.variables]
+        perceived = [variable for pattern in self.percepts for variable in pattern.variables]
         return frozenset(variables(*perceived, *terms_of(*self.positives)))
 
     def supplying(self, needed: Collection[Variable]) -> "Body":
         """Only the patterns and attributes that give the `needed` variables their numbers."""
-        patterns = [
-            replace(
-                pattern, attributes=tuple(pair for pair in pattern.attributes if pair[1] in needed)
-            )
-            for pattern in self.percepts
-        ]
-        kept = tuple(pattern for pattern in patterns if pattern.attributes)
-        return Body(kept, numbers=frozenset(needed), names=self.names)
+        kept = []
+        for pattern in self.percepts:
+            attributes = [(name, value) for name, value in pattern.attributes if value in needed]
+            if attributes:
+                kept.append(replace(pattern, attributes=tuple(attributes)))
+        return Body(tuple(kept), numbers=frozenset(needed), names=self.names)
 
     def sorted_for(self, names: Iterable[Term], numbers: Iterable[Expression]) -> "Body":
         """This body with its variables sorted into names and numbers, given their other uses."""
         subjects = [pattern.subject for pattern in self.percepts]
         named = set(variables(*names, *subjects, *terms_of(*self.positives, *self.negatives)))
-        for call in (part for part in parts(*self.tests) if isinstance(part, Operation)):
-            if OPERATORS[call.operator].takes == "value" and not named.isdisjoint(call.operands):
-                named.update(v for v in call.operands if isinstance(v, Variable))
+        for part in parts(*self.tests):
+            # What is compared with an object, as in (= ?a ?b), is an object too.
+            if (
+                isinstance(part, Operation)
+                and OPERATORS[part.operator].takes == "value"
+                and not named.isdisjoint(part.operands)
+            ):
+                named.update(each for each in part.operands if isinstance(each, Variable))
+        # Within a sum, even a bare variable counts as a number.
         numeric = numeric_variables(*self.tests, Operation("+", tuple(numbers)))
         return replace(self, names=frozenset(named), numbers=numeric)
 
@@ -148,8 +153,11 @@ class Concept:
     @cached_property
     def reads(self) -> frozenset[str]:
         """The names of the literals it is defined by."""
-        bodies = [clause.body for clause in self.clauses]
-        return frozenset(literal.name for b in bodies for literal in b.positives + b.negatives)
+        return frozenset(
+            literal.name
+            for clause in self.clauses
+            for literal in clause.body.positives + clause.body.negatives
+        )
 
     @property
     def derived(self) -> bool:
@@ -218,11 +226,14 @@ class Decomposition:
         # A variable that means "no object" in the body must not be bound by a requirement.
         negated = set(variables(*terms_of(*self.body.negatives)))
         unbound = negated - self.body.bound - set(self.parameters)
-        renamed: dict[Term, Term] = {v: Variable(f"{v} required") for v in unbound}
+        new_names: dict[Term, Term] = {old: Variable(f"{old} required") for old in unbound}
+
+        def renamed(literal: Literal) -> Literal:
+            terms = tuple(new_names.get(term, term) for term in literal.terms)
+            return replace(literal, terms=terms)
 
         def joined(own: tuple[Literal, ...], required: tuple[Literal, ...]) -> tuple[Literal, ...]:
-            added = [replace(x, terms=tuple(renamed.get(t, t) for t in x.terms)) for x in required]
-            return tuple(dict.fromkeys([*own, *added]))
+            return tuple(dict.fromkeys([*own, *map(renamed, required)]))
 
         return replace(
             self.body,
@@ -246,12 +257,14 @@ class Decomposition:
             *(expression for _, expression in self.features),
             *(variable for variable in required if variable in self.body.bound),
         )
+        objects = [variable for variable in used if variable in self.body.names]
+        measurements = set(used) - self.body.names
         measured = [
             pattern.subject
             for pattern in self.body.percepts
-            if any(v in used and v not in self.body.names for v in pattern.variables)
+            if not measurements.isdisjoint(pattern.variables)
         ]
-        return variables(*self.parameters, *(v for v in used if v in self.body.names), *measured)
+        return variables(*self.parameters, *objects, *measured)
 
 
 @dataclass(frozen=True, eq=False)
@@ -298,37 +311,27 @@ class Domain:
 
     @cached_property
     def bodies(self) -> tuple[Body, ...]:
-        of_concepts = (
-            clause.body for concept in self.concepts.values() for clause in concept.clauses
-        )
-        return (
-            *of_concepts,
-            *(
-                body
-                for decomposition in self.decompositions
-                for body in (decomposition.body, decomposition.requires)
-            ),
-        )
+        """The body of every clause, and the conditions and requirements of every skill."""
+        bodies = [clause.body for concept in self.concepts.values() for clause in concept.clauses]
+        for decomposition in self.decompositions:
+            bodies += [decomposition.body, decomposition.requires]
+        return tuple(bodies)
 
     @cached_property
     def constants(self) -> frozenset[str]:
         """Every name that the domain's own text mentions where an object could stand."""
-        decompositions = self.decompositions
-        bodies = self.bodies
-        literals = [x for body in bodies for x in body.positives + body.negatives]
-        literals += [x for never in self.never for x in never]
-        literals += [
-            x
-            for decomposition in decompositions
-            for x in decomposition.subskills + decomposition.adds + decomposition.deletes
-        ]
-        found: list[Expression] = [
-            *terms_of(*literals, *(x for each in decompositions for x in each.clears)),
-            *(term for decomposition in decompositions for term in decomposition.removes),
-            *(test for body in bodies for test in body.tests),
-        ]
-        for pattern in (pattern for body in bodies for pattern in body.percepts):
-            found += [pattern.subject, *(value for _, value in pattern.attributes)]
+        found: list[Expression] = []
+        for body in self.bodies:
+            found += terms_of(*body.positives, *body.negatives)
+            found += body.tests
+            for pattern in body.percepts:
+                found.append(pattern.subject)
+                found += [value for _, value in pattern.attributes]
+        for literals in self.never:
+            found += terms_of(*literals)
+        for each in self.decompositions:
+            found += terms_of(*each.subskills, *each.adds, *each.deletes, *each.clears)
+            found += each.removes
         return frozenset(as_name(part) for part in parts(*found) if isinstance(part, str | float))
 
     @cached_property
@@ -338,15 +341,17 @@ class Domain:
 
     @cached_property
     def remembered(self) -> frozenset[str]:
-        return frozenset(name for name, c in self.concepts.items() if c.clauses[0].remembered)
+        """The names of the remembered concepts."""
+        concepts = self.concepts.items()
+        return frozenset(name for name, concept in concepts if concept.clauses[0].remembered)
 
     @cached_property
     def needs_percepts(self) -> bool:
-        """False for one that has remembered concepts and no patterns."""
+        """True, unless the domain has remembered concepts and no patterns."""
         return not self.remembered or any(body.percepts for body in self.bodies)
 
     def perceivable(self, concept: str) -> bool:
-        """Whether it rests on no remembered concept."""
+        """Whether the concept rests on no remembered concept."""
         return not self.remembered or self.remembered.isdisjoint(self.underlying([concept]))
 
     def changes_memory(self, decomposition: Decomposition) -> bool:
@@ -362,7 +367,8 @@ class Domain:
         found = set()
         waiting = list(names)
         while waiting:
-            if (name := waiting.pop()) in self.concepts and name not in found:
+            name = waiting.pop()
+            if name in self.concepts and name not in found:
                 found.add(name)
                 waiting += self.concepts[name].reads
         return frozenset(found)
@@ -374,17 +380,19 @@ class Domain:
 
     def possible(self, kinds: Collection[str]) -> set[str]:
         """The concepts that could hold among objects of these kinds."""
+        clauses = [clause for concept in self.concepts.values() for clause in concept.clauses]
         found = {GOAL + name for name in self.concepts}
-        while more := {
-            clause.name
-            for concept in self.concepts.values()
-            for clause in concept.clauses
-            if clause.name not in found
-            and all(pattern.kind in kinds for pattern in clause.body.percepts)
-            and all(literal.name in found for literal in clause.body.positives)
-        }:
+        while True:
+            more = {
+                clause.name
+                for clause in clauses
+                if clause.name not in found
+                and all(pattern.kind in kinds for pattern in clause.body.percepts)
+                and all(literal.name in found for literal in clause.body.positives)
+            }
+            if not more:
+                return found & self.concepts.keys()
             found |= more
-        return found & self.concepts.keys()
 
     @cached_property
     def called(self) -> set[str]:
@@ -399,7 +407,8 @@ class Domain:
     @cached_property
     def top_level(self) -> tuple[str, ...]:
         """The skills that no other skill calls, or all of them if each is called."""
-        return tuple(name for name in self.skills if name not in self.called) or tuple(self.skills)
+        uncalled = tuple(name for name in self.skills if name not in self.called)
+        return uncalled or tuple(self.skills)
 
 
 def terms_of(*literals: Literal) -> list[Term]:

@@ -21,12 +21,12 @@ class Percept:
     unseen: bool = False
 
     def with_floats(self) -> "Percept":
-        """Its numbers and flags as floats, whatever types a program gave them, and no None."""
+        """A copy with numbers and flags as floats, whatever types a program gave them, and no None."""
         try:
             values = {
-                k: v if isinstance(v, str) else float(v)
-                for k, v in self.attributes.items()
-                if v is not None
+                name: value if isinstance(value, str) else float(value)
+                for name, value in self.attributes.items()
+                if value is not None
             }
         except TypeError:
             raise IcarusError(f"the attributes of '{self.name}' must be numbers or words") from None

@@ -24,7 +24,8 @@ def name(form: Form, what: str) -> str:
 
 def number(form: Form) -> float:
     """A number, written out."""
-    if not isinstance(form, Word) or (found := as_number(form.text, form.place)) is None:
+    found = _number_in(form)
+    if found is None:
         raise expected("a number", form)
     return found
 
@@ -38,8 +39,12 @@ def term(form: Form) -> Term:
 
 def value(form: Form) -> Variable | Value:
     """A variable, a number or a name."""
-    found = as_number(form.text, form.place) if isinstance(form, Word) else None
+    found = _number_in(form)
     return term(form) if found is None else found
+
+
+def _number_in(form: Form) -> float | None:
+    return as_number(form.text, form.place) if isinstance(form, Word) else None
 
 
 def head_and_rest(form: Form, what: str) -> tuple[Word, tuple[Form, ...]]:
@@ -60,7 +65,8 @@ def literal(form: Form) -> Literal:
 
 def belief(form: Form) -> Literal:
     """A literal, or `(goal <literal>)`."""
-    if inner := _wrapped(form, "goal"):
+    inner = _wrapped(form, "goal")
+    if inner:
         wanted = literal(inner)
         return Literal(GOAL + wanted.name, wanted.terms, wanted.place)
     return literal(form)
@@ -75,10 +81,13 @@ def condition(form: Form) -> tuple[bool, Literal]:
 def negation(form: Form) -> tuple[bool, Form]:
     """Whether a form stands without a `(not ...)`, and what is within that."""
     inner = _wrapped(form, "not")
-    return inner is None, inner or form
+    if inner is None:
+        return True, form
+    return False, inner
 
 
 def _wrapped(form: Form, wrapper: str) -> Form | None:
+    """What is within `(<wrapper> ...)`, or None for any other form."""
     match form:
         case Group((Word(text), *rest)) if fold(text) == wrapper:
             if len(rest) != 1:
@@ -121,20 +130,19 @@ def expression(form: Form, sort: Sort) -> Expression:
             raise expected(_EXAMPLES[sort], form)
         return found
     head, rest = head_and_rest(form, _EXAMPLES[sort])
-    if (operator := OPERATORS.get(symbol := fold(head.text))) is None:
+    symbol = fold(head.text)
+    if symbol not in OPERATORS:
         raise refuse(head.place, unknown("operator", head.text, OPERATORS))
+    operator = OPERATORS[symbol]
     if (operator.gives == "truth") != (sort == "truth"):
         raise expected(_EXAMPLES[sort], form)
     if not operator.least <= len(rest) <= operator.most:
-        span = (
-            operator.least
-            if operator.least == operator.most
-            else f"{operator.least} to {operator.most}"
-        )
+        span = str(operator.least)
+        if operator.most != operator.least:
+            span += f" to {operator.most}"
         raise refuse(form.place, f"'{symbol}' takes {span} operands, not {len(rest)}")
-    return Operation(
-        symbol, tuple(expression(operand, operator.takes) for operand in rest), form.place
-    )
+    operands = tuple(expression(operand, operator.takes) for operand in rest)
+    return Operation(symbol, operands, form.place)
 
 
 def action(form: Form) -> Action:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from icarus_ros.errors import InputError, Place, refuse
 from icarus_ros.language.text import MAX_NESTING
 
+# A line's end, a comment's mark, a parenthesis, or a word, which stops short of any of those.
 _TOKEN = re.compile(r"\r\n?|\n|#\||\|#|[();]|(?:(?!#\||\|#)[^\s();])+")
+# Other languages' punctuation, and the quotes, dashes and unseen marks of a word processor.
 _STRAY = re.compile(r"[,\"'`\[\]{}\u2018\u2019\u201c\u201d\u2013\u2212\x00-\x1f\u200b\ufeff]")
 
 
@@ -47,34 +49,40 @@ def read_forms(text: str, start: Place) -> list[Form]:
             opened, outer = open_groups.pop()
             outer.append(Group(tuple(items), opened, place))
             items = outer
-        elif stray := _STRAY.search(token):
-            raise refuse(
-                place,
-                f"unexpected {stray.group()!r} in {token!r}; separate words with spaces, "
-                "leave names unquoted, and write numbers like -0.5",
-            )
         else:
-            items.append(Word(token, place))
+            items.append(_word(token, place))
     if open_groups:
-        raise refuse(open_groups[0][0], "this '(' is never closed")
+        outermost, _ = open_groups[0]
+        raise refuse(outermost, "this '(' is never closed")
     return items
+
+
+def _word(token: str, place: Place) -> Word:
+    stray = _STRAY.search(token)
+    if stray:
+        raise refuse(
+            place,
+            f"unexpected {stray.group()!r} in {token!r}; separate words with spaces, "
+            "leave names unquoted, and write numbers like -0.5",
+        )
+    return Word(token, place)
 
 
 def _tokens(text: str, start: Place) -> Iterator[tuple[str, Place]]:
     line = max(start.line, 1)
-    line_start = -max(start.column, 1)
+    column_zero = -max(start.column, 1)  # The offset just before this line's first column.
     in_line_comment = False
     block_comments: list[Place] = []
     for match in _TOKEN.finditer(text):
         token = match.group()
         if token[0] in "\r\n":
-            line = line + 1
-            line_start = match.end() - 1
+            line += 1
+            column_zero = match.end() - 1
             in_line_comment = False
             continue
         if in_line_comment:
             continue
-        place = Place(start.source, line, match.start() - line_start)
+        place = Place(start.source, line, match.start() - column_zero)
         if token == "#|":
             block_comments.append(place)
         elif token == "|#":

@@ -23,19 +23,16 @@ def stratify(concepts: Mapping[str, Concept]) -> tuple[tuple[str, ...], ...]:
 
 
 def recursive_skills(skills: Mapping[str, Skill]) -> frozenset[str]:
-    """Those that can come to call themselves."""
-    calls = [
-        (w.name, c.name)
-        for skill in skills.values()
-        for w in skill.decompositions
-        for c in w.subskills
-    ]
-    loops = [
-        group
-        for group in networkx.strongly_connected_components(networkx.DiGraph(calls))
-        if len(group) > 1
-    ]
-    return frozenset(caller for caller, called in calls if caller == called).union(*loops)
+    """The skills that can come to call themselves."""
+    calls = networkx.DiGraph()
+    for skill in skills.values():
+        for decomposition in skill.decompositions:
+            calls.add_edges_from((skill.name, call.name) for call in decomposition.subskills)
+    recursive = set(networkx.nodes_with_selfloops(calls))
+    for group in networkx.strongly_connected_components(calls):
+        if len(group) > 1:
+            recursive |= group
+    return frozenset(recursive)
 
 
 def check_negation(
@@ -43,7 +40,8 @@ def check_negation(
 ) -> Iterator[Problem]:
     """A concept that depends on its own absence has no meaning."""
     for stratum in map(set, strata):
-        for clause in (clause for name in stratum for clause in concepts[name].clauses):
+        clauses = [clause for name in stratum for clause in concepts[name].clauses]
+        for clause in clauses:
             for literal in clause.body.negatives:
                 if literal.name in stratum:
                     yield Problem(

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from icarus_ros.errors import InputError, Place, refuse, unknown
+from icarus_ros.errors import Place, refuse, unknown
 from icarus_ros.language import phrases
-from icarus_ros.language.checks import check_use
+from icarus_ros.language.checks import Arities, refuse_misuse
 from icarus_ros.language.expressions import Variable, variables
 from icarus_ros.language.grammar import MAX_ITEMS
 from icarus_ros.language.model import Body, Domain, Fact, Literal, terms_of
@@ -18,6 +18,7 @@ TASK_KEYS = ("goal", "intention", "skills", "rewards", "maintain", "timeout")
 MAX_REWARD = 1e9
 
 Text = tuple[str, Place]
+"""A piece of a task, and where it was written."""
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,17 @@ class Task:
     def goal_names(self) -> set[str]:
         """The objects and words in its goal."""
         terms = terms_of(*self.open_goal.positives, *self.open_goal.negatives)
-        return {term for term in terms if isinstance(term, str)}.union(*(r for _, r in self.goal))
+        names = {term for term in terms if isinstance(term, str)}
+        for _, objects in self.goal:
+            names.update(objects)
+        return names
 
     @property
     def goal_texts(self) -> list[str]:
-        positives = [*(Literal(*fact) for fact in self.goal), *self.open_goal.positives]
-        return [*map(str, positives), *(f"(not {x})" for x in self.open_goal.negatives)]
+        texts = [str(Literal(*fact)) for fact in self.goal]
+        texts += [str(literal) for literal in self.open_goal.positives]
+        texts += [f"(not {literal})" for literal in self.open_goal.negatives]
+        return texts
 
     def fields(self) -> dict[str, Any]:
         """The arguments of `make_task` that give this task."""
@@ -67,10 +73,13 @@ class Task:
 
     def __str__(self) -> str:
         parts = [f"carry out {self.skills[0]}"] if self.intended else []
-        if literals := " ".join(self.goal_texts):
-            parts.append(f"{'maintain' if self.maintain else 'achieve'} {literals}")
+        if self.has_goal:
+            verb = "maintain" if self.maintain else "achieve"
+            parts.append(f"{verb} {' '.join(self.goal_texts)}")
         parts += [f"earn {amount:g} for {literal}" for literal, amount in self.rewards]
-        return ", ".join(parts) or f"earn rewards with {', '.join(s.name for s in self.skills)}"
+        if not parts:
+            return f"earn rewards with {', '.join(skill.name for skill in self.skills)}"
+        return ", ".join(parts)
 
 
 def make_task(
@@ -87,56 +96,81 @@ def make_task(
 
     With neither an intention nor skills, the choice is among the domain's top-level skills.
     """
-    goal, skills = ([texts] if isinstance(texts, str) else texts for texts in (goal, skills))
-    concepts = {name: concept.arity for name, concept in domain.concepts.items()}
-    arities = {name: skill.arity for name, skill in domain.skills.items()}
-    calls = [c for text in skills for c in read_literals(text, "skills", "skill", arities)]
-    intended = read_literals(intention, "intention", "skill", arities)
-    if intended and len(intended + calls) > 1:
-        raise refuse(
-            (intended + calls)[1].place, "give one intention or a choice of skills, not more"
-        )
-    wanted = dict.fromkeys(c for text in goal for c in _read_conditions(text, "goal", concepts))
-    open_goal = Body(
-        positives=tuple(x for holds, x in wanted if holds and variables(*x.terms)),
-        negatives=tuple(x for holds, x in wanted if not holds),
+    concept_arities = {name: concept.arity for name, concept in domain.concepts.items()}
+    skill_arities = {name: skill.arity for name, skill in domain.skills.items()}
+
+    choices = []
+    for text in _several(skills):
+        choices += read_literals(text, "skills", "skill", skill_arities)
+    intended = read_literals(intention, "intention", "skill", skill_arities)
+    named = intended + choices
+    if intended and len(named) > 1:
+        raise refuse(named[1].place, "give one intention or a choice of skills, not more")
+    calls = named or [open_call(name, skill_arities[name]) for name in domain.top_level]
+
+    plain_goal, open_goal = _read_goal(_several(goal), concept_arities)
+    paid = _read_rewards(rewards or {}, concept_arities)
+    if not 0 <= timeout < math.inf:
+        raise refuse(Place("timeout"), f"expected seconds, or 0 for no limit, found {timeout}")
+    return Task(
+        skills=tuple(calls),
+        intended=bool(intended),
+        goal=plain_goal,
+        rewards=paid,
+        maintain=maintain,
+        timeout=timeout,
+        chosen_by_default=not named,
+        open_goal=open_goal,
     )
-    if len(terms_of(*open_goal.positives)) > MAX_ITEMS or len(open_goal.negatives) > MAX_ITEMS:
+
+
+def _several(texts: Iterable[str | Text]) -> Iterable[str | Text]:
+    """A lone string counts as a list of one."""
+    return [texts] if isinstance(texts, str) else texts
+
+
+def _read_goal(texts: Iterable[str | Text], concepts: Arities) -> tuple[tuple[Fact, ...], Body]:
+    """A goal's plain literals, and the rest: those that are negated or have variables."""
+    plain = []
+    with_variables = []
+    negated = []
+    for holds, literal in dict.fromkeys(_read_conditions(texts, "goal", concepts)):
+        if not holds:
+            negated.append(literal)
+        elif variables(*literal.terms):
+            with_variables.append(literal)
+        else:
+            plain.append(literal.ground({}))
+    if len(terms_of(*with_variables)) > MAX_ITEMS or len(negated) > MAX_ITEMS:
         cause = f"over the limit of {MAX_ITEMS} negations, or arguments of literals with variables"
         raise refuse(Place("goal"), cause)
+    rest = Body(positives=tuple(with_variables), negatives=tuple(negated))
+    return tuple(plain), rest.sorted_for(names=(), numbers=())
+
+
+def _read_rewards(
+    rewards: Mapping[str, float] | Mapping[Text, float], concepts: Arities
+) -> tuple[tuple[Literal, float], ...]:
     paid = [
         (literal, float(amount))
-        for text, amount in (rewards or {}).items()
+        for text, amount in rewards.items()
         for literal in read_literals(text, "rewards", "concept", concepts)
     ]
     for literal, amount in paid:
         if len(variables(*literal.terms)) not in (0, len(literal.terms)):
-            raise refuse(
-                literal.place, "a reward is for a concept's name, or a literal of objects only"
-            )
-        if not abs(amount) <= MAX_REWARD:
-            raise refuse(
-                literal.place, f"a reward must lie within ±{MAX_REWARD:g}, unlike {amount}"
-            )
-    if not 0 <= timeout < math.inf:
-        raise refuse(Place("timeout"), f"expected seconds, or 0 for no limit, found {timeout}")
-    return Task(
-        tuple(intended or calls or (open_call(name, arities[name]) for name in domain.top_level)),
-        bool(intended),
-        tuple(x.ground({}) for holds, x in wanted if holds and not variables(*x.terms)),
-        tuple(paid),
-        maintain,
-        timeout,
-        chosen_by_default=not (intended or calls),
-        open_goal=open_goal.sorted_for((), ()),
-    )
+            cause = "a reward is for a concept's name, or a literal of objects only"
+            raise refuse(literal.place, cause)
+        if not abs(amount) <= MAX_REWARD:  # NaN is refused too.
+            cause = f"a reward must lie within ±{MAX_REWARD:g}, unlike {amount}"
+            raise refuse(literal.place, cause)
+    return tuple(paid)
 
 
 def read_facts(texts: Iterable[str | Text], domain: Domain) -> dict[Fact, bool]:
     """Beliefs of remembered concepts, each with whether it is stated or else retracted."""
     arities = {name: concept.arity for name, concept in domain.concepts.items()}
     facts: dict[Fact, bool] = {}
-    for holds, literal in (c for text in texts for c in _read_conditions(text, "facts", arities)):
+    for holds, literal in _read_conditions(texts, "facts", arities):
         if literal.name not in domain.remembered:
             raise refuse(literal.place, f"'{literal.name}' is not remembered, so it cannot be told")
         if variables(*literal.terms):
@@ -155,7 +189,9 @@ def read_task(fields: Mapping[str, Entry], domain: Domain) -> Task:
     """The task that the `TASK_KEYS` of a YAML file describe."""
 
     def texts(key: str) -> list[Text]:
-        return [(item.text(), item.place) for item in fields[key].items()] if key in fields else []
+        if key not in fields:
+            return []
+        return [(item.text(), item.place) for item in fields[key].items()]
 
     intention = fields.get("intention")
     rewards = fields["rewards"].pairs() if "rewards" in fields else []
@@ -170,42 +206,44 @@ def read_task(fields: Mapping[str, Entry], domain: Domain) -> Task:
     )
 
 
-def read_literals(
-    text: str | Text, field: str, what: str, arities: Mapping[str, int]
-) -> list[Literal]:
+def read_literals(text: str | Text, field: str, what: str, arities: Arities) -> list[Literal]:
     """The literals in a text, each naming a `what` with the right number of arguments."""
     return [_literal(form, what, arities) for form in _read_forms(text, field, what)]
 
 
 def _read_conditions(
-    text: str | Text, field: str, arities: Mapping[str, int]
+    texts: Iterable[str | Text], field: str, arities: Arities
 ) -> Iterator[tuple[bool, Literal]]:
-    """The literals in a text, each with whether it stands without a `not`."""
-    for form in _read_forms(text, field, "concept"):
-        holds, inner = phrases.negation(form)
-        if (literal := _literal(inner, "concept", arities)).terms and isinstance(inner, Word):
-            raise refuse(form.place, f"give the arguments of {literal.name}, as in (on a b)")
-        yield holds, literal
+    """The literals in the texts, each with whether it stands without a `not`."""
+    for text in texts:
+        for form in _read_forms(text, field, "concept"):
+            holds, inner = phrases.negation(form)
+            literal = _literal(inner, "concept", arities)
+            if literal.terms and isinstance(inner, Word):
+                raise refuse(form.place, f"give the arguments of {literal.name}, as in (on a b)")
+            yield holds, literal
 
 
 def _read_forms(text: str | Text, field: str, what: str) -> list[Form]:
-    forms = read_forms(*((text, Place(field)) if isinstance(text, str) else text))
+    """The forms in a text. If it comes with no place, errors name its `field`."""
+    if isinstance(text, str):
+        text = (text, Place(field))
+    forms = read_forms(*text)
     if len(forms) > 1 and isinstance(forms[0], Word):
-        raise refuse(
-            forms[0].place, f"put a {what} and its arguments in parentheses, as in (on a b)"
-        )
+        cause = f"put a {what} and its arguments in parentheses, as in (on a b)"
+        raise refuse(forms[0].place, cause)
     return forms
 
 
-def _literal(form: Form, what: str, arities: Mapping[str, int]) -> Literal:
+def _literal(form: Form, what: str, arities: Arities) -> Literal:
     """A literal; a bare name stands for one with a variable for each argument."""
     if isinstance(form, Word):
-        if (name := phrases.name(form, f"a {what}")) not in arities:
+        name = phrases.name(form, f"a {what}")
+        if name not in arities:
             raise refuse(form.place, unknown(what, name, arities))
         return Literal(name, open_call(name, arities[name]).terms, form.place)
     literal = phrases.literal(form)
-    if problems := list(check_use(literal, what, arities)):
-        raise InputError(*problems)
+    refuse_misuse(literal, what, arities)
     return literal
 
 

@@ -53,6 +53,7 @@ def as_number(text: str, place: Place) -> float | None:
     """The number that `text` spells, or None if it spells none."""
     if not _NUMBER.fullmatch(text):
         return None
-    if not math.isfinite(number := float(text)):
+    number = float(text)
+    if not math.isfinite(number):
         raise refuse(place, f"the number {text} is too large")
     return number

@@ -17,6 +17,7 @@ from icarus_ros.language.text import MAX_NESTING, as_number, fold, read_text
 
 MAX_VALUES = 50_000
 
+# Advice, by a word in the parser's complaint.
 _HINTS = {
     "'\\t'": "YAML allows no tabs here, use spaces",
     "alias": "put a name that starts with * in quotes",
@@ -34,15 +35,17 @@ class Entry:
 
     @property
     def place(self) -> Place:
+        """Where the value is written, within any quotes."""
         mark = self.node.start_mark
-        quoted = getattr(self.node, "style", None) in ("'", '"')
-        return Place(self.source, mark.line + 1, mark.column + 1 + quoted)
+        first_column = 2 if self._style in ("'", '"') else 1
+        return Place(self.source, mark.line + 1, mark.column + first_column)
 
     @property
     def text_place(self) -> Place:
         """Where its text begins, which for a `|` block is on the next line."""
-        block = getattr(self.node, "style", None) == "|"
-        return Place(self.source, self.place.line + 1, 1) if block else self.place
+        if self._style == "|":
+            return Place(self.source, self.place.line + 1, 1)
+        return self.place
 
     @property
     def is_mapping(self) -> bool:
@@ -54,7 +57,16 @@ class Entry:
 
     @property
     def is_blank(self) -> bool:
-        return self.node.value == "" and not getattr(self.node, "style", None)
+        return self.node.value == "" and not self._style
+
+    @property
+    def _is_scalar(self) -> bool:
+        return not (self.is_mapping or self.is_list)
+
+    @property
+    def _style(self) -> str | None:
+        """The mark with which a scalar is written, such as a quote or `|`."""
+        return getattr(self.node, "style", None)
 
     def error(self, cause: str) -> InputError:
         """The error that blames this entry."""
@@ -62,19 +74,23 @@ class Entry:
 
     def expected(self, what: str) -> InputError:
         """The error for an entry that is not `what` it should be."""
-        if self.is_mapping or self.is_list:
-            return self.error(f"expected {what}, found {'a list' if self.is_list else 'keys'}")
-        found = "nothing" if self.is_blank else repr(self.node.value[:60])
+        if self.is_list:
+            found = "a list"
+        elif self.is_mapping:
+            found = "keys"
+        elif self.is_blank:
+            found = "nothing"
+        else:
+            found = repr(self.node.value[:60])
         return self.error(f"expected {what}, found {found}")
 
     def text(self) -> str:
-        if self.is_mapping or self.is_list or self.is_blank:
+        if not self._is_scalar or self.is_blank:
             raise self.expected("text")
         return str(self.node.value).strip()
 
     def number(self, least: float = -math.inf, most: float = math.inf) -> float:
-        scalar = not (self.is_mapping or self.is_list)
-        number = as_number(self.node.value.strip(), self.place) if scalar else None
+        number = as_number(self.node.value.strip(), self.place) if self._is_scalar else None
         if number is None:
             raise self.expected("a number such as 0.5")
         if not least <= number <= most:
@@ -82,7 +98,8 @@ class Entry:
         return number
 
     def integer(self, least: float, most: float) -> int:
-        if not (number := self.number(least, most)).is_integer():
+        number = self.number(least, most)
+        if not number.is_integer():
             raise self.expected("a whole number")
         return int(number)
 
@@ -94,13 +111,14 @@ class Entry:
         return tuple(item.number(least, most) for item in self.items())
 
     def flag(self) -> bool:
-        if self.is_mapping or self.is_list or fold(self.node.value) not in _FLAGS:
+        if not self._is_scalar or fold(self.node.value) not in _FLAGS:
             raise self.expected("true or false")
         return _FLAGS[fold(self.node.value)]
 
     def choice(self, what: str, valid: Collection[str]) -> str:
         """One of the `valid` lower-case words."""
-        if (word := fold(self.text())) not in valid:
+        word = fold(self.text())
+        if word not in valid:
             raise self.error(unknown(what, self.text(), valid))
         return word
 
@@ -148,15 +166,22 @@ def parse_document(text: str, source: str) -> Entry:
         node = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         place = _place(source, error.problem_mark)
-        cause = ", ".join(filter(None, [error.context, error.problem]))
-        hint = next((f"; {hint}" for sign, hint in _HINTS.items() if sign in cause), "")
-        raise refuse(place, f"this is not valid YAML: {cause}{hint}") from None
+        raise refuse(place, f"this is not valid YAML: {_complaint(error)}") from None
     except yaml.reader.ReaderError as error:
         place = Place(source, text.count("\n", 0, error.position) + 1, 1)
         raise refuse(place, "this line holds a control character; save the file as UTF-8") from None
     if node is None:
         raise refuse(Place(source), "the file is empty")
     return Entry(node, source)
+
+
+def _complaint(error: yaml.MarkedYAMLError) -> str:
+    """What the parser says, with a hint if there is one."""
+    cause = ", ".join(part for part in (error.context, error.problem) if part)
+    for sign, hint in _HINTS.items():
+        if sign in cause:
+            return f"{cause}; {hint}"
+    return cause
 
 
 def _place(source: str, mark: Any) -> Place:
@@ -166,8 +191,8 @@ def _place(source: str, mark: Any) -> Place:
 def _check_size(text: str, source: str) -> None:
     """Refuse a document that is too deep, or too large once its aliases are written out."""
     total = 0
-    opened: list[tuple[str | None, int]] = []
-    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []  # Each open collection's anchor, and the total then.
+    sizes: dict[str | None, int] = {}  # By anchor.
     for event in yaml.parse(text, Loader=yaml.BaseLoader):
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, total))
