@@ -1,6 +1,7 @@
 """Stores attempts and fits models in the background, so that neither ever delays a cycle."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from threading import Thread
 
@@ -13,8 +14,20 @@ from icarus_ros.learning.fitting import Samples
 RETRY_SECONDS = 1.0
 
 
+@dataclass(frozen=True)
+class _ToKeep:
+    """Attempts to store, and the entries that have changed in a learner's table."""
+
+    attempts: Sequence[Attempt] = ()
+    learner: str = ""
+    learned: Sequence[Learned] = ()
+
+
 class BackgroundLearner:
-    """What it cannot store it tries again each second. What else goes wrong it tells `report`."""
+    """Stores attempts and fits models in a thread of its own.
+
+    What cannot be stored is tried again each second. `report` is told of any other failure.
+    """
 
     def __init__(
         self, file: ExperienceWriter, samples: Samples, report: Callable[[str], object]
@@ -22,7 +35,7 @@ class BackgroundLearner:
         self._file = file
         self._samples = samples
         self._report = report
-        self._jobs: SimpleQueue[tuple[list[Attempt], str, list[Learned]] | None] = SimpleQueue()
+        self._jobs: SimpleQueue[_ToKeep | None] = SimpleQueue()  # None ends the thread.
         self._revisions: SimpleQueue[Revise] = SimpleQueue()
         self._thread = Thread(target=self._work, name="experience", daemon=True)
         self._thread.start()
@@ -30,7 +43,7 @@ class BackgroundLearner:
     def keep(
         self, attempts: Iterable[Attempt], learner: str = "", learned: Iterable[Learned] = ()
     ) -> None:
-        self._jobs.put((list(attempts), learner, list(learned)))
+        self._jobs.put(_ToKeep(list(attempts), learner, list(learned)))
 
     def revisions(self) -> list[Revise]:
         """The models that have been fitted since the last call."""
@@ -47,13 +60,19 @@ class BackgroundLearner:
             try:
                 job = self._jobs.get(timeout=RETRY_SECONDS if self._file.waiting else None)
             except Empty:
-                job = [], "", []
+                job = _ToKeep()  # Saving nothing retries what is waiting.
             if job is None:
                 return
             try:
-                self._file.save(*job)
-                self._samples.add(job[0])
-                if job[0] and (models := self._samples.refit()):
-                    self._revisions.put(Revise(models))
+                self._learn(job)
             except Exception as error:  # Nothing else would ever hear of it.
                 self._report(f"learning from an attempt failed: {error!r}")
+
+    def _learn(self, job: _ToKeep) -> None:
+        self._file.save(job.attempts, job.learner, job.learned)
+        if not job.attempts:
+            return
+        self._samples.add(job.attempts)
+        models = self._samples.refit()
+        if models:
+            self._revisions.put(Revise(models))

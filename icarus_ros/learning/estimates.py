@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from icarus_ros.cognition.attempts import Attempt
@@ -13,9 +14,19 @@ from icarus_ros.learning.fitting import WINDOW, Samples
 from icarus_ros.learning.tally import COUNTED, Tally
 
 
-class Estimates:
-    """Plain counts, shifted by the features' models, with the benefit of the doubt.
+@dataclass(frozen=True)
+class _HopefulCounts:
+    """A decomposition's p and t from its tally alone, made better by `hope` standard errors."""
 
+    p: float
+    t: float
+    hope: float
+
+
+class Estimates:
+    """Estimates each instance's chance of success p, and its seconds t.
+
+    They are plain counts, shifted by the features' models, with the benefit of the doubt.
     That benefit is `exploration` * sqrt(log(1 + N)) standard errors after N attempts at anything.
     It is nothing at first, and grows without bound for a skill that is never tried again.
     """
@@ -25,13 +36,13 @@ class Estimates:
         self.models: dict[str, FeatureModel] = {}
         self.version = 0
         self._settings = settings
-        self._plain: dict[Decomposition, tuple[float, float, float]] = {}
+        self._cached_counts: dict[Decomposition, _HopefulCounts] = {}
 
     def learn(self, attempt: Attempt) -> None:
         if attempt.verdict in COUNTED:
             self.tallies[attempt.decomposition] = self.tally(attempt.decomposition).plus(attempt)
-            self.version = self.version + 1
-            self._plain = {}
+            self.version += 1
+            self._cached_counts = {}
 
     def revise(self, models: Mapping[str, Any]) -> None:
         for key, model in models.items():
@@ -44,28 +55,36 @@ class Estimates:
     def expect(
         self, decomposition: Decomposition, features: Mapping[str, float]
     ) -> tuple[float, float]:
-        p, t, hope = self._counts(decomposition)
-        model = self.models.get(decomposition.key) if features else None
-        return model.adjust(p, t, features, hope) if model else (p, t)
+        """p and t of an instance with these features."""
+        counts = self._counts(decomposition)
+        if not features or decomposition.key not in self.models:
+            return counts.p, counts.t
+        return self.models[decomposition.key].adjust(counts.p, counts.t, features, counts.hope)
 
     def dependence(self, decomposition: Decomposition) -> Adjustment | None:
+        """How p and t depend on features, if a model has been fitted."""
         model = self.models.get(decomposition.key)
-        return Adjustment(model, *self._counts(decomposition)) if model else None
+        if model is None:
+            return None
+        counts = self._counts(decomposition)
+        return Adjustment(model, counts.p, counts.t, counts.hope)
 
-    def _counts(self, decomposition: Decomposition) -> tuple[float, float, float]:
-        if decomposition not in self._plain:
-            self._plain[decomposition] = self._hopeful_counts(decomposition)
-        return self._plain[decomposition]
+    def _counts(self, decomposition: Decomposition) -> _HopefulCounts:
+        if decomposition not in self._cached_counts:
+            self._cached_counts[decomposition] = self._hopeful_counts(decomposition)
+        return self._cached_counts[decomposition]
 
-    def _hopeful_counts(self, decomposition: Decomposition) -> tuple[float, float, float]:
+    def _hopeful_counts(self, decomposition: Decomposition) -> _HopefulCounts:
         weight = self._settings.prior_weight
         tally = self.tally(decomposition.key)
-        everything = sum(other.attempts for other in self.tallies.values())
-        hope = self._settings.exploration * math.sqrt(math.log1p(everything))
+        all_attempts = sum(other.attempts for other in self.tallies.values())
+        hope = self._settings.exploration * math.sqrt(math.log1p(all_attempts))
         p, t = tally.estimate(decomposition.success, decomposition.duration, weight)
         p_error = math.sqrt(p * (1 - p) / (weight + tally.attempts + 1))
         t_error = tally.duration_error(decomposition.duration, weight)
-        return min(1.0, p + hope * p_error), t / (1 + hope * t_error / t), hope
+        hopeful_p = min(1.0, p + hope * p_error)
+        hopeful_t = t / (1 + hope * t_error / t)  # About t - hope * t_error, but never below 0.
+        return _HopefulCounts(hopeful_p, hopeful_t, hope)
 
 
 def estimate(attempts: Iterable[Attempt], settings: Settings) -> tuple[Estimates, Samples]:

@@ -21,9 +21,13 @@ from icarus_ros.learning.tally import Tally
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"ICAR", "big")
-ORIGINS = REAL, SIMULATED, NO_PHYSICS = "real", "simulated", "no-physics"
-LOCK_SECONDS = 60.0
-PAGE = 2000
+REAL = "real"
+SIMULATED = "simulated"
+NO_PHYSICS = "no-physics"
+ORIGINS = (REAL, SIMULATED, NO_PHYSICS)  # The most real first.
+LOCK_SECONDS = 60.0  # How long another process may keep the file locked.
+_BRIEF_LOCK_SECONDS = 0.1  # The same, for work that can be left to another time.
+PAGE = 2000  # Attempts that are read at once.
 
 Learned = tuple[Hashable, float, int]
 """An entry of a learner's table: its key (a tuple of strings), its value, and how often it was updated."""
@@ -58,6 +62,9 @@ CREATE TABLE attempts (
     started        REAL NOT NULL,
     ended          REAL NOT NULL
 )"""
+_INSERT = "INSERT INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?) ON CONFLICT DO NOTHING"
+_NEXT_PAGE = """
+SELECT * FROM attempts WHERE id > ? AND origin = coalesce(?, origin) ORDER BY id LIMIT ?"""
 
 
 def new_run_id() -> str:
@@ -84,7 +91,10 @@ def flaw(attempt: Attempt) -> str:
 
 def is_experience_file(path: Path) -> bool:
     """Whether a file says that it is one, whatever its format version."""
-    return os.path.isfile(path) and os.access(path, os.R_OK) and _header(path)[0] == APPLICATION_ID
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    application, _ = _header(path)
+    return application == APPLICATION_ID
 
 
 def _header(path: Path) -> tuple[int | None, int]:
@@ -119,20 +129,12 @@ class Experience:
                 uri=True,
             )
             if create and self._blank():
-                with self._transaction():
-                    if self._blank():  # Another process may have won the lock.
-                        self._db.execute(_SCHEMA)
-                        self._db.execute(_VALUES)
-                        self._db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                        self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                self._create_tables()
             if path and create:
-                self.wait_for_locks(0.1)
-                with suppress(sqlite3.OperationalError):  # It is being read; another time, then.
+                with self._if_writable_now():
                     self._db.execute("PRAGMA journal_mode = WAL")
-                    self._db.execute(
-                        "PRAGMA wal_autocheckpoint = 1"
-                    )  # Keeps the file itself whole.
-                self.wait_for_locks(LOCK_SECONDS)
+                    # A checkpoint after each commit keeps the file itself whole.
+                    self._db.execute("PRAGMA wal_autocheckpoint = 1")
 
     def __enter__(self) -> "Experience":
         return self
@@ -144,7 +146,7 @@ class Experience:
         self._db.close()
 
     def wait_for_locks(self, seconds: float) -> None:
-        """Set how long another process may keep it waiting."""
+        """Set how long to wait while another process has the file locked."""
         self._db.execute(f"PRAGMA busy_timeout = {round(1000 * seconds)}")
 
     def add(
@@ -153,17 +155,14 @@ class Experience:
         """Store new attempts and what learners have `learned`, all or none. Returns how many were new."""
         rows = [attempt_row(attempt) for attempt in attempts]
         values = [
-            (name, _encode(key), value, n)
-            for name, entries in (learned or {}).items()
-            for key, value, n in entries
+            (learner, _encode(key), value, updates)
+            for learner, entries in (learned or {}).items()
+            for key, value, updates in entries
             if math.isfinite(value)
         ]
         with self._explaining(), self._transaction():
             self._db.executemany(_MERGE, values)
-            statement = (
-                "INSERT INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?) ON CONFLICT DO NOTHING"
-            )
-            added = max(0, self._db.executemany(statement, rows).rowcount)
+            added = max(0, self._db.executemany(_INSERT, rows).rowcount)
             if totals.behind(self._db):
                 totals.store_totals(self._db)
             return added
@@ -174,48 +173,60 @@ class Experience:
             if self._blank():
                 return {}, []
             if totals.behind(self._db):
-                self.wait_for_locks(0.1)
-                # It may be locked, or only readable, and this merely saves time.
-                with suppress(sqlite3.OperationalError), self._transaction():
+                with self._if_writable_now(), self._transaction():  # This merely saves time.
                     totals.store_totals(self._db)
-                self.wait_for_locks(LOCK_SECONDS)
+            tallies = {}
+            rows = []
             with self._transaction("DEFERRED"):
-                found = totals.totals(self._db).items()
-                tallies = {key: tally for (its_origin, key), tally in found if its_origin == origin}
-                rows = [
-                    r
-                    for key in tallies
-                    for r in totals.newest_samples(self._db, origin, key, window)
-                ]
-            return tallies, list(map(attempt_from_row, rows))
+                for (its_origin, key), tally in totals.totals(self._db).items():
+                    if its_origin == origin:
+                        tallies[key] = tally
+                        rows += totals.newest_samples(self._db, origin, key, window)
+            return tallies, [attempt_from_row(row) for row in rows]
 
     def best_attempts(self) -> Iterator[Attempt]:
-        """Those of the most real origin that it has any of."""
-        return self.attempts(next((o for o in ORIGINS if next(self.attempts(o), None)), None))
+        """The attempts of the most real origin that has any."""
+        for origin in ORIGINS:
+            first = next(self.attempts(origin), None)
+            if first is not None:
+                return self.attempts(origin)
+        return self.attempts()
 
     def attempts(self, origin: str | None = None) -> Iterator[Attempt]:
         """The attempts in the order of their ids. No lock is held while the caller works."""
-        statement = "SELECT * FROM attempts WHERE id > ? AND origin = coalesce(?, origin) ORDER BY id LIMIT ?"
-        last = ""
+        last_id = ""
         with self._explaining():
-            while not self._blank() and (
-                rows := self._db.execute(statement, (last, origin, PAGE)).fetchall()
-            ):
+            while not self._blank():
+                rows = self._db.execute(_NEXT_PAGE, (last_id, origin, PAGE)).fetchall()
+                if not rows:
+                    return
                 yield from map(attempt_from_row, rows)
-                last = rows[-1][0]
+                last_id, *_ = rows[-1]
 
     def values(self, learner: str) -> list[Learned]:
         """A learner's table."""
         statement = "SELECT key, value, updates FROM learned WHERE learner = ?"
         with self._explaining():
-            rows = [] if self._blank() else self._db.execute(statement, (learner,)).fetchall()
+            if self._blank():
+                return []
+            rows = self._db.execute(statement, (learner,)).fetchall()
             return [
                 (tuple(orjson.loads(key)), float(value), int(updates))
                 for key, value, updates in rows
             ]
 
     def _blank(self) -> bool:
-        return not self._db.execute("PRAGMA user_version").fetchone()[0]
+        """Whether the file has no tables yet."""
+        (version,) = self._db.execute("PRAGMA user_version").fetchone()
+        return not version
+
+    def _create_tables(self) -> None:
+        with self._transaction():
+            if self._blank():  # Another process may have won the lock.
+                self._db.execute(_SCHEMA)
+                self._db.execute(_VALUES)
+                self._db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def _check_header(self, path: Path, create: bool) -> None:
         if (create and not path.exists()) or not path.stat().st_size:
@@ -236,54 +247,82 @@ class Experience:
             yield
 
     @contextmanager
+    def _if_writable_now(self) -> Iterator[None]:
+        """Give up on the work within, quickly and quietly, if the file is locked or only readable."""
+        self.wait_for_locks(_BRIEF_LOCK_SECONDS)
+        with suppress(sqlite3.OperationalError):
+            yield
+        self.wait_for_locks(LOCK_SECONDS)
+
+    @contextmanager
     def _explaining(self) -> Iterator[None]:
+        """Turn the errors of the file system, of SQLite and of damaged rows into an `InputError`."""
         try:
             yield
         except OSError as error:
-            raise refuse(
-                self._place, f"cannot open the experience file: {error.strerror}"
-            ) from None
+            cause = f"cannot open the experience file: {error.strerror}"
+            raise refuse(self._place, cause) from None
         except (sqlite3.Error, TypeError, ValueError) as error:
             raise refuse(self._place, f"cannot use the experience file: {error}") from None
 
 
 def _address(path: Path | None) -> str:
-    """In a folder that cannot be written, SQLite could not so much as look for a log."""
+    """The URI by which SQLite opens a file."""
     if path is None:
         return ":memory:"
+    uri = path.absolute().as_uri()
+    # In a folder that cannot be written, SQLite could not so much as look for a log.
     sealed = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-    return path.absolute().as_uri() + "?immutable=1" * (sealed and path.exists())
+    return f"{uri}?immutable=1" if sealed and path.exists() else uri
 
 
 def _encode(value: object) -> str:
     return orjson.dumps(value).decode()
 
 
-def attempt_row(a: Attempt) -> tuple[Any, ...]:
-    objects = [(percept.kind, percept.name, percept.attributes) for percept in a.objects]
+def attempt_row(attempt: Attempt) -> tuple[Any, ...]:
+    """An attempt as a row of the table `attempts`."""
+    objects = [(percept.kind, percept.name, percept.attributes) for percept in attempt.objects]
     return (
-        *(
-            a.id,
-            a.skill,
-            a.decomposition,
-            _encode(a.arguments),
-            _encode(objects),
-            _encode(a.features),
-        ),
-        *(a.prior_success, a.prior_duration, a.prior_weight),
-        *(a.origin, a.verdict.value, a.reason, a.start, a.end),
+        attempt.id,
+        attempt.skill,
+        attempt.decomposition,
+        _encode(attempt.arguments),
+        _encode(objects),
+        _encode(attempt.features),
+        attempt.prior_success,
+        attempt.prior_duration,
+        attempt.prior_weight,
+        attempt.origin,
+        attempt.verdict.value,
+        attempt.reason,
+        attempt.start,
+        attempt.end,
     )
 
 
 def attempt_from_row(row: tuple[Any, ...]) -> Attempt:
-    fields = list(row)
-    arguments, objects, features = map(orjson.loads, row[3:6])
-    fields[3:6] = tuple(arguments), tuple(_percept(*percept) for percept in objects), features
-    fields[10] = Verdict(row[10])
-    return Attempt(*fields)
+    """The attempt that `attempt_row` wrote."""
+    attempt_id, skill, decomposition, arguments, objects, features = row[:6]
+    prior_success, prior_duration, prior_weight, origin, verdict, reason, start, end = row[6:]
+    return Attempt(
+        attempt_id,
+        skill,
+        decomposition,
+        tuple(orjson.loads(arguments)),
+        tuple(_percept(*percept) for percept in orjson.loads(objects)),
+        orjson.loads(features),
+        prior_success,
+        prior_duration,
+        prior_weight,
+        origin,
+        Verdict(verdict),
+        reason,
+        start,
+        end,
+    )
 
 
 def _percept(kind: str, name: str, attributes: dict[str, Any]) -> Percept:
-    return Percept(
-        kind, name, {key: value for key, value in attributes.items() if value is not None}
-    )
+    finite = {key: value for key, value in attributes.items() if value is not None}
+    return Percept(kind, name, finite)

@@ -13,6 +13,7 @@ from icarus_ros.learning.experience import Experience, Learned, new_run_id
 
 LOCK_SECONDS = 1.0
 _SPARE = ".unsaved-"
+_ANY_RUN_ID = "[0-9a-f]" * 24  # As a glob.
 
 
 class ExperienceWriter:
@@ -30,8 +31,9 @@ class ExperienceWriter:
         self._suffix = _SPARE + new_run_id()
         self._trouble = ""
         experience.wait_for_locks(LOCK_SECONDS)
-        if path := experience.path:
-            for spare in path.parent.glob(glob.escape(path.name + _SPARE) + "[0-9a-f]" * 24):
+        path = experience.path
+        if path:
+            for spare in path.parent.glob(glob.escape(path.name + _SPARE) + _ANY_RUN_ID):
                 self._take_in(spare)
             self.save()
 
@@ -70,19 +72,19 @@ class ExperienceWriter:
             self._report(str(error))
 
     def _keep_elsewhere(self) -> str:
-        """Says where the attempts are, and how they will be recovered."""
+        """Write what is waiting to a spare. Returns where it is, and how it will be recovered."""
         path = self._experience.path or Path("experience")
         for folder in (path.parent, Path(tempfile.gettempdir())):
             spare = folder / (path.name + self._suffix)
             with suppress(IcarusError), Experience(spare) as file:
                 self._spares.add(spare)
                 file.add(self._attempts, self._learned)
-                recovery = (
-                    "the next run takes them in"
-                    if folder == path.parent
-                    else f"run: icarus learn {spare} --experience {path}"
-                )
-                return f"new attempts are kept in {spare} meanwhile; if this run ends first, {recovery}"
+                if folder == path.parent:
+                    recovery = "the next run takes them in"
+                else:
+                    recovery = f"run: icarus learn {spare} --experience {path}"
+                where = f"new attempts are kept in {spare} meanwhile"
+                return f"{where}; if this run ends first, {recovery}"
         return "new attempts are only in memory, and in the bag if one is being recorded"
 
     def _tell(self, trouble: str) -> None:

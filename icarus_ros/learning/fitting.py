@@ -18,9 +18,9 @@ from icarus_ros.learning.tally import COUNTED, Tally
 WINDOW = 2000
 """A model rests on this many of a decomposition's newest attempts."""
 
-_PRIOR_LOG_ODDS = 2.0
-_SCARCE = 10
-_RIDGE = 2.0
+_PRIOR_LOG_ODDS = 2.0  # The prior's standard deviation of an effect, in log-odds per unit of z.
+_SCARCE = 10  # With about this many attempts or fewer, the priors are much tighter.
+_RIDGE = 2.0  # The weight, in attempts, of the prior that a feature adds no seconds.
 
 Array = NDArray[np.float64]
 
@@ -29,6 +29,7 @@ class Samples:
     """The attempts that models are fitted to. The order in which they come makes no difference."""
 
     def __init__(self) -> None:
+        # For each decomposition, a heap by id, from which the oldest attempt drops out first.
         self._newest: dict[str, list[tuple[str, Attempt]]] = defaultdict(list)
         self._changed: set[str] = set()
 
@@ -44,7 +45,11 @@ class Samples:
         """The model, as plain data, of each decomposition that has gained attempts."""
         changed = sorted(self._changed)
         self._changed = set()
-        return {key: fit([a for _, a in sorted(self._newest[key])]).as_data() for key in changed}
+        models = {}
+        for key in changed:
+            oldest_first = [attempt for _, attempt in sorted(self._newest[key])]
+            models[key] = fit(oldest_first).as_data()
+        return models
 
 
 def fit(attempts: Sequence[Attempt]) -> FeatureModel:
@@ -59,22 +64,22 @@ def fit(attempts: Sequence[Attempt]) -> FeatureModel:
     values = np.array([[attempt.features[name] for name in names] for attempt in attempts])
     means = values.mean(axis=0)
     spreads = values.std(axis=0)
-    spreads[spreads <= 1e-9 * (1 + np.abs(means))] = 1.0
+    is_constant = spreads <= 1e-9 * (1 + np.abs(means))
+    spreads[is_constant] = 1.0
     z = np.clip((values - means) / spreads, -REACH, REACH)
+
     tally = reduce(Tally.plus, attempts, Tally())
     p, _ = tally.estimate(last.prior_success, last.prior_duration, last.prior_weight)
-    succeeded = np.array(
-        [attempt.verdict is Verdict.SUCCEEDED for attempt in attempts], dtype=float
-    )
-    odds, odds_errors = _logistic(np.column_stack([np.ones(len(z)), z]), succeeded, logit(p))
-    seconds, seconds_errors = _ridge(
-        z, np.array([attempt.end - attempt.start for attempt in attempts])
-    )
-    columns = np.column_stack([means, spreads, odds[1:], odds_errors[1:], seconds, seconds_errors])
-    return FeatureModel(
-        float(odds[0]),
-        [Coefficient(name, *row) for name, row in zip(names, columns.tolist(), strict=True)],
-    )
+    succeeded = [attempt.verdict is Verdict.SUCCEEDED for attempt in attempts]
+    ones_and_z = np.column_stack([np.ones(len(z)), z])  # The weight of the ones is the offset.
+    weights, errors = _logistic(ones_and_z, np.array(succeeded, dtype=float), logit(p))
+
+    durations = np.array([attempt.end - attempt.start for attempt in attempts])
+    seconds, seconds_errors = _ridge(z, durations)
+
+    rows = np.column_stack([means, spreads, weights[1:], errors[1:], seconds, seconds_errors])
+    effects = [Coefficient(name, *row) for name, row in zip(names, rows.tolist(), strict=True)]
+    return FeatureModel(offset=float(weights[0]), effects=effects)
 
 
 def _logistic(x: Array, y: Array, base: float) -> tuple[Array, Array]:
@@ -84,9 +89,11 @@ def _logistic(x: Array, y: Array, base: float) -> tuple[Array, Array]:
     precision[0] = 1 + _SCARCE**2 / len(y)
 
     def cost(w: Array) -> tuple[float, Array]:
-        s = base + x @ w
-        value = np.sum(np.logaddexp(0, s) - y * s) + precision @ w**2 / 2
-        return value, x.T @ (expit(s) - y) + precision * w
+        """The negative log of the posterior, and its gradient."""
+        log_odds = base + x @ w
+        value = np.sum(np.logaddexp(0, log_odds) - y * log_odds) + precision @ w**2 / 2
+        gradient = x.T @ (expit(log_odds) - y) + precision * w
+        return value, gradient
 
     def curvature(w: Array) -> Array:
         p = expit(base + x @ w)
@@ -101,5 +108,6 @@ def _ridge(x: Array, y: Array) -> tuple[Array, Array]:
     inverse = np.linalg.inv(x.T @ x + _RIDGE * np.eye(x.shape[1]))
     slopes = inverse @ x.T @ (y - y.mean())
     residuals = y - y.mean() - x @ slopes
+    # One more residual, of half the mean, keeps a few attempts from looking exact.
     variance = (residuals @ residuals + (y.mean() / 2) ** 2) / len(y)
     return slopes, np.sqrt(variance * np.diag(inverse))

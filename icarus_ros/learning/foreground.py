@@ -10,7 +10,7 @@ from icarus_ros.learning.fitting import Samples
 
 
 class ForegroundLearner:
-    """It writes once it has a `batch` of attempts."""
+    """Stores attempts and fits models in the caller's thread. It writes a `batch` at a time."""
 
     def __init__(self, file: ExperienceWriter, samples: Samples, batch: int) -> None:
         self._file = file
@@ -21,15 +21,19 @@ class ForegroundLearner:
         self._learned: dict[object, Learned] = {}
 
     def keep(self, attempts: Iterable[Attempt], learner: str, learned: Iterable[Learned]) -> None:
-        self._samples.add(attempts := list(attempts))
+        attempts = list(attempts)
+        self._samples.add(attempts)
         self._attempts += attempts
         self._learner = learner
-        self._learned.update((entry[0], entry) for entry in learned)
+        for key, value, updates in learned:
+            self._learned[key] = (key, value, updates)
         if len(self._attempts) >= self._batch:
             self.close()
 
     def revisions(self) -> list[Revise]:
-        return [Revise(models)] if (models := self._samples.refit()) else []
+        """The models of the decompositions that have gained attempts since the last call."""
+        models = self._samples.refit()
+        return [Revise(models)] if models else []
 
     def close(self) -> None:
         """Write what is waiting."""

@@ -81,22 +81,26 @@ def describe_job(
 
 def match(old: Job, new: Job) -> Match:
     """Whether the job that stored a memory has become the `new` one."""
-    if (old.robot.name, old.robot.simulated) != (new.robot.name, new.robot.simulated):
+    if old.robot.name != new.robot.name or old.robot.simulated != new.robot.simulated:
         return Match.OTHER
-    facts = _match_facts(old, new)
-    if new.files and old.files == new.files:
-        found = facts if len(new.files) == 1 else _match_edited_config(facts)
-    elif not _related(old, new):
-        found = Match.OTHER
-    elif facts is Match.SIMILAR:
-        found = Match.SIMILAR
-    else:
-        found = _match_elsewhere(old, new)
-        if found is Match.SAME:
-            found = facts
+    found = _match_work(old, new)
     if found is Match.SAME and old.robot.network != new.robot.network:
         return Match.UNCLEAR
     return found
+
+
+def _match_work(old: Job, new: Job) -> Match:
+    """Compare two jobs' files, domains and facts, whoever does them."""
+    by_facts = _match_facts(old, new)
+    if new.files and old.files == new.files:
+        has_config_and_domain = len(new.files) > 1
+        return _match_edited_config(by_facts) if has_config_and_domain else by_facts
+    if not _related(old, new):
+        return Match.OTHER
+    if by_facts is Match.SIMILAR:
+        return Match.SIMILAR
+    by_files = _match_elsewhere(old, new)
+    return by_facts if by_files is Match.SAME else by_files
 
 
 def _match_edited_config(facts: Match) -> Match:
@@ -105,7 +109,7 @@ def _match_edited_config(facts: Match) -> Match:
 
 
 def _match_elsewhere(old: Job, new: Job) -> Match:
-    """Of two related jobs that do not have the same files."""
+    """Compare two related jobs that do not have the same files."""
     if not old.files and not new.files:
         grown = old.concepts <= new.concepts and old.skills <= new.skills
         return Match.SAME if grown and old.actions <= new.actions else Match.UNCLEAR
@@ -118,17 +122,24 @@ def _match_elsewhere(old: Job, new: Job) -> Match:
 
 
 def _related(old: Job, new: Job) -> bool:
-    same_work = old.skills & new.skills or old.actions & new.actions
-    return bool(old.concepts & new.concepts and same_work)
+    """Whether two jobs share a remembered concept, and also a skill or an action."""
+    if old.concepts.isdisjoint(new.concepts):
+        return False
+    return bool(old.skills & new.skills or old.actions & new.actions)
 
 
 def _match_facts(old: Job, new: Job) -> Match:
-    """Only concepts that both domains have count. Facts are for a first start, so a later one needs none."""
-    before, now = (_by_concept(job.facts, old.concepts & new.concepts) for job in (old, new))
+    """Compare the facts that two jobs start with, in the concepts that both domains have."""
+    common_concepts = old.concepts & new.concepts
+    before = _by_concept(old.facts, common_concepts)
+    now = _by_concept(new.facts, common_concepts)
+    # Facts are for a first start, so a later one needs none.
     if not now or before == now:
         return Match.SAME
+    if not before:
+        return Match.UNCLEAR
     shared = before.keys() & now.keys()
-    if before and (not shared or any(before[name].isdisjoint(now[name]) for name in shared)):
+    if not shared or any(before[name].isdisjoint(now[name]) for name in shared):
         return Match.SIMILAR
     return Match.UNCLEAR
 

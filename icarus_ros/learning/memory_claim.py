@@ -24,6 +24,8 @@ class Taken(IcarusError):
 
 
 class _Found(NamedTuple):
+    """A memory file under another name, and whether it is this job's."""
+
     path: Path
     memory: StoredMemory
     match: Match
@@ -64,9 +66,8 @@ class MemoryClaim:
         try:
             with ExitStack() as on_failure:
                 lock = on_failure.enter_context(_lock(self.path))
-                if not self.path.exists() and (earlier := self._find_earlier()):
-                    with _lock(earlier):
-                        shutil.move(earlier, self.path)
+                if not self.path.exists():
+                    self._take_over_earlier()
                 memory = read_memory(self.path) if self.path.exists() else None
                 on_failure.pop_all()
         except OSError as error:
@@ -85,6 +86,12 @@ class MemoryClaim:
         if self._lock:
             self._lock.close()
 
+    def _take_over_earlier(self) -> None:
+        earlier = self._find_earlier()
+        if earlier:
+            with _lock(earlier):
+                shutil.move(earlier, self.path)
+
     def _find_earlier(self) -> Path | None:
         """The file that the job had under another name. Raises `InputError` if that cannot be known."""
         found = list(self._others())
@@ -95,7 +102,9 @@ class MemoryClaim:
         if self._forget or self._job.robot.simulated or not self._job.concepts:
             return None
         filled = [each for each in found if not _is_blank(each.memory)]
-        if unclear := same or [each for each in filled if each.match is Match.UNCLEAR]:
+        # Several that are the same job's leave it just as unclear.
+        unclear = same or [each for each in filled if each.match is Match.UNCLEAR]
+        if unclear:
             raise refuse(
                 Place(str(self._job)),
                 f"it is unclear whether this job's memory is {' or '.join(map(_show, unclear))}; "

@@ -4,7 +4,7 @@ from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.execution.unsure_steps import CUT_SHORT, telling_effects
 from icarus_ros.cognition.memory import UnsureStep, fits
 from icarus_ros.language.expressions import variables
-from icarus_ros.language.model import Domain, Fact
+from icarus_ros.language.model import Domain, Fact, Row
 from icarus_ros.language.text import fold
 from icarus_ros.learning.jobs import Job, Match
 from icarus_ros.learning.memory_file import StoredMemory
@@ -21,9 +21,10 @@ def match_by_contents(memory: StoredMemory, job: Job, domain: Domain) -> Match:
     if any(attempt.skill not in job.skills for attempt in (*memory.in_flight, *memory.ended)):
         return Match.UNCLEAR
     # A given fact that no skill takes away should still be there.
-    lost = {x.name for skill in domain.decompositions for x in skill.deletes + skill.clears}
-    lasting = memory.concepts - lost
-    if any(fact[0] in lasting and fact not in memory.facts for fact in job.facts):
+    lasting = set(memory.concepts)
+    for decomposition in domain.decompositions:
+        lasting -= {effect.name for effect in decomposition.deletes + decomposition.clears}
+    if any(concept in lasting for concept, _ in job.facts.difference(memory.facts)):
         return Match.UNCLEAR
     return Match.SAME
 
@@ -32,29 +33,31 @@ def unsure_steps(memory: StoredMemory, domain: Domain) -> tuple[UnsureStep, ...]
     """The steps in flight or lately lost, unless their effects have been told since."""
     found = []
     for attempt in (*memory.ended, *memory.in_flight):
-        step = attempt.skill, tuple(map(fold, attempt.arguments))
-        effects = _effects(attempt, step, domain) if attempt.verdict is Verdict.LOST else {}
+        if attempt.verdict is not Verdict.LOST:
+            continue
+        arguments = tuple(map(fold, attempt.arguments))
+        effects = _effects(attempt, arguments, domain)
         if any((fact in memory.facts) != holds for fact, holds in effects.items()):
             reason = CUT_SHORT if attempt in memory.in_flight else attempt.reason
-            found.append(
-                UnsureStep(attempt.id, step, telling_effects(effects, memory.facts), reason)
-            )
+            telling = telling_effects(effects, memory.facts)
+            found.append(UnsureStep(attempt.id, (attempt.skill, arguments), telling, reason))
     return tuple(found)
 
 
-def _effects(attempt: Attempt, step: Fact, domain: Domain) -> dict[Fact, bool]:
-    """Its remembered effects, as far as they are about its arguments: no other object was stored."""
+def _effects(attempt: Attempt, arguments: Row, domain: Domain) -> dict[Fact, bool]:
+    """An attempt's remembered effects that are about its arguments: no other object was stored."""
     skill = domain.skills.get(attempt.skill)
     if skill is None or skill.arity != len(attempt.arguments):
         return {}
     unedited = [each for each in skill.decompositions if each.key == attempt.decomposition]
-    decomposition = (unedited or skill.decompositions)[0]
+    decomposition = unedited[0] if unedited else skill.decompositions[0]
     if decomposition.waits:
         return {}
-    bindings = dict(zip(decomposition.parameters, step[1], strict=True))
-    return {
-        literal.ground(bindings): holds
-        for literals, holds in ((decomposition.deletes, False), (decomposition.adds, True))
-        for literal in literals
-        if literal.name in domain.remembered and bindings.keys() >= set(variables(*literal.terms))
-    }
+    bindings = dict(zip(decomposition.parameters, arguments, strict=True))
+    effects = {}
+    for literals, holds in ((decomposition.deletes, False), (decomposition.adds, True)):
+        for literal in literals:
+            is_bound = all(variable in bindings for variable in variables(*literal.terms))
+            if literal.name in domain.remembered and is_bound:
+                effects[literal.ground(bindings)] = holds
+    return effects

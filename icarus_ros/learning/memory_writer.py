@@ -9,7 +9,7 @@ from icarus_ros.learning.memory_file import StoredMemory, write_memory
 
 
 class MemoryWriter:
-    """One write at a time, in the caller's thread or in the background.
+    """Writes a memory file, one write at a time, in the caller's thread or in the background.
 
     `trouble` says why the last write failed. `warn` is told of each new trouble, and of its end.
     """
@@ -27,7 +27,7 @@ class MemoryWriter:
         return self._writing is not None and not self._writing.done()
 
     def write(self, memory: StoredMemory, background: bool) -> None:
-        """Store this, unless only the time has changed since the last write. It must not be `busy`."""
+        """Store a memory, unless only its time has changed. The writer must not be `busy`."""
         if self._written and replace(self._written, time=memory.time) == memory:
             self._written = memory  # The same objects compare at once, and equal ones do not.
         elif background:
@@ -36,7 +36,7 @@ class MemoryWriter:
             self._write(memory)
 
     def wait(self) -> None:
-        """Until it is no longer `busy`."""
+        """Wait until the writer is no longer `busy`."""
         if self._writing:
             self._writing.result()
 

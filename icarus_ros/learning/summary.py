@@ -16,10 +16,12 @@ from icarus_ros.learning.feature_model import Coefficient
 Interval = tuple[float, float]
 """Where a quantity lies with 95% probability."""
 
-_Z95 = 1.96
+_Z95 = 1.96  # Standard errors on each side of such an interval.
 
 
 class Priors(NamedTuple):
+    """What is assumed of p and t before any attempt, and how many attempts that is worth."""
+
     success: float
     duration: float
     weight: float
@@ -64,29 +66,28 @@ def _summarise(attempts: Iterable[Attempt]) -> list[Summary]:
     totals: Counter[str] = Counter()
 
     def noted() -> Iterator[Attempt]:
+        """The attempts, noted as they pass: there may be too many to keep for a second reading."""
         for attempt in attempts:
             newest[attempt.decomposition] = attempt
             totals[attempt.decomposition] += 1
             yield attempt
 
     estimates, _ = estimate(noted(), Settings())
-    return [
-        summary(last.skill, key, last.origin, priors, estimates, totals[key])
-        for key, last in sorted(newest.items())
-        for priors in [Priors(last.prior_success, last.prior_duration, last.prior_weight)]
-    ]
+    summaries = []
+    for key, last in sorted(newest.items()):
+        priors = Priors(last.prior_success, last.prior_duration, last.prior_weight)
+        summaries.append(summary(last.skill, key, last.origin, priors, estimates, totals[key]))
+    return summaries
 
 
 def summary(
     skill: str, key: str, origin: str, priors: Priors, estimates: Estimates, total: int = 0
 ) -> Summary:
-    """Of one decomposition, which has had a `total` of attempts if that is known."""
+    """The summary of one decomposition, which has had a `total` of attempts if that is known."""
     tally = estimates.tally(key)
     model = estimates.models.get(key)
     weight = priors.weight
     p, t = tally.estimate(*priors)
-    shape = [max(1e-9, share * (weight + tally.attempts)) for share in (p, 1 - p)]
-    low, high = (float(betaincinv(*shape, quantile)) for quantile in (0.025, 0.975))
     shortest, longest = _around(t, tally.duration_error(priors.duration, weight))
     return Summary(
         skill=skill,
@@ -96,7 +97,7 @@ def summary(
         successes=tally.successes,
         uncounted=max(0, total - tally.attempts),
         p=p,
-        p_interval=(low, high),
+        p_interval=_beta_interval(p, weight + tally.attempts),
         t=t,
         t_interval=(max(0.0, shortest), longest),
         features=[_feature(effect) for effect in model.effects] if model else [],
@@ -114,6 +115,15 @@ def _feature(effect: Coefficient) -> FeatureSummary:
         seconds,
         _around(seconds, effect.seconds_error / effect.spread),
     )
+
+
+def _beta_interval(p: float, attempts: float) -> Interval:
+    """Where a chance of success lies, after `attempts` of which a share `p` succeeded."""
+    successes = max(1e-9, p * attempts)
+    failures = max(1e-9, (1 - p) * attempts)
+    low = betaincinv(successes, failures, 0.025)
+    high = betaincinv(successes, failures, 0.975)
+    return float(low), float(high)
 
 
 def _around(value: float, error: float) -> Interval:

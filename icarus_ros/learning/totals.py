@@ -36,39 +36,45 @@ _SCHEMA = (
 
 
 def totals(db: sqlite3.Connection) -> Totals:
-    """Those that are stored, with the attempts since. Call it within a transaction."""
-    last, stored = _stored(db)
-    found = {(origin, key): Tally(*map(int, sums)) for origin, key, *sums in orjson.loads(stored)}
+    """The stored totals, plus the attempts since. Call it within a transaction."""
+    last_row, stored = _stored(db)
+    found: Totals = {}
+    for origin, key, *sums in orjson.loads(stored):
+        found[origin, key] = Tally(*map(int, sums))
     statement = (
         "SELECT origin, decomposition, verdict = 'succeeded', 1e6 * (ended - started) "
         f"FROM attempts WHERE rowid > ? AND {_COUNTED}"
     )
-    cursor = db.execute(statement, (last,))
-    while rows := cursor.fetchmany(UNSUMMED):
+    cursor = db.execute(statement, (last_row,))
+    while True:
+        rows = cursor.fetchmany(UNSUMMED)
+        if not rows:
+            return found
         groups = defaultdict(list)
         for origin, key, succeeded, microseconds in rows:
             groups[origin, key, succeeded].append(microseconds)
         for (origin, key, succeeded), durations in groups.items():
-            found[origin, key] = found.get((origin, key), Tally()).plus_many(succeeded, durations)
-    return found
+            tally = found.get((origin, key), Tally())
+            found[origin, key] = tally.plus_many(succeeded, durations)
 
 
 def behind(db: sqlite3.Connection) -> bool:
-    return (db.execute("SELECT max(rowid) FROM attempts").fetchone()[0] or 0) >= _stored(db)[
-        0
-    ] + UNSUMMED
+    """Whether it is time to bring the stored totals up to date."""
+    (newest_row,) = db.execute("SELECT coalesce(max(rowid), 0) FROM attempts").fetchone()
+    last_counted_row, _ = _stored(db)
+    return bool(newest_row - last_counted_row >= UNSUMMED)
 
 
 def store_totals(db: sqlite3.Connection) -> None:
-    """Call it within a transaction that writes."""
-    sums = [
-        [*key, *map(str, (each.attempts, each.successes, each.microseconds, each.squares))]
-        for key, each in totals(db).items()
-    ]
+    """Bring the stored totals up to date. Call it within a transaction that writes."""
+    tallies = []
+    for (origin, key), tally in totals(db).items():
+        sums = (tally.attempts, tally.successes, tally.microseconds, tally.squares)
+        tallies.append([origin, key, *map(str, sums)])  # As text, since they can outgrow 64 bits.
     for statement in (*_SCHEMA, "DELETE FROM totals"):
         db.execute(statement)
     statement = "INSERT INTO totals SELECT rowid, id, ? FROM attempts ORDER BY rowid DESC LIMIT 1"
-    db.execute(statement, (orjson.dumps(sums).decode(),))
+    db.execute(statement, (orjson.dumps(tallies).decode(),))
 
 
 def newest_samples(db: sqlite3.Connection, origin: str, key: str, count: int) -> list[Any]:
@@ -81,6 +87,7 @@ def newest_samples(db: sqlite3.Connection, origin: str, key: str, count: int) ->
 
 
 def _stored(db: sqlite3.Connection) -> tuple[int, str]:
+    """The last row that the stored totals count, and their JSON."""
     if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'totals'").fetchone():
         return 0, "[]"
     statement = (

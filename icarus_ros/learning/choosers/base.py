@@ -6,12 +6,15 @@ from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.hrl.core import Memory
 
-_EPISODES = ("episodes",)
-_HALVED_AFTER = 20
+_EPISODES = ("episodes",)  # The key under which the table counts the tasks begun.
+_HALVED_AFTER = 20  # Tasks, after which there is half as much exploration as at first.
 
 
 class LearningChooser:
-    """Exploration fades with the number of tasks begun, which is kept in the table with the rest."""
+    """The base of the choosers that learn from reward.
+
+    Exploration fades with the number of tasks begun, which is kept in the table with the rest.
+    """
 
     def __init__(self, memory: Memory, settings: Settings) -> None:
         self.memory = memory
@@ -26,23 +29,25 @@ class LearningChooser:
         self.ended = attempt
 
     def is_new_task(self) -> bool:
-        """Whether it is being asked about a task for the first time."""
+        """True once for each task. That call also counts the task, and lowers the exploration."""
         if not self._new_task:
             return False
         self._new_task = False
         self.ended = None
-        self.memory.epsilon = self.settings.epsilon / (
-            1 + self.memory.table[_EPISODES] / _HALVED_AFTER
-        )
+        tasks_begun = self.memory.table[_EPISODES]
+        self.memory.epsilon = self.settings.epsilon / (1 + tasks_begun / _HALVED_AFTER)
         self.memory.table.move(_EPISODES, 1)
         return True
 
     def discount(self, attempt: Attempt) -> float:
-        """Reward fades over the horizon, which stands where ICARUS/4 has its f."""
+        """The share of a reward that is left after waiting for as long as the attempt took.
+
+        Reward fades over the horizon, which stands where ICARUS/4 has its f.
+        """
         seconds = max(attempt.end - attempt.start, 1 / self.settings.rate)
         return math.exp(-seconds / self.settings.horizon) if self.settings.horizon else 0.0
 
 
 def instructive(attempt: Attempt) -> bool:
-    """A rejection is the choice's own doing. A cancel or a loss is not."""
+    """Whether the outcome is the choice's own doing. A rejection is; a cancel or a loss is not."""
     return attempt.verdict not in (Verdict.CANCELLED, Verdict.PREEMPTED, Verdict.LOST)

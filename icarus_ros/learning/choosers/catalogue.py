@@ -40,11 +40,12 @@ class StoredChooser:
         self, domain: Domain, settings: Settings, experience: Experience, seed: int, origin: str
     ) -> None:
         self.name = settings.learner
-        self._table = table = ValueTable()
+        table = ValueTable()
         for key, value, updates in experience.values(self.name):
             table[key] = value
             table.updates[key] = updates
         rename_positions(table, domain)
+        self._table = table
         memory = Memory(settings.learning_rate, settings.epsilon, random.Random(seed), table)
         self.chooser: Chooser = HighestValue(settings.switch_margin)
         if self.name == "hybrid":

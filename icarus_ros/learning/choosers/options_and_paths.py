@@ -11,7 +11,7 @@ from icarus_ros.learning.choosers.skill_graph import ROOT, Instance, SkillGraph
 
 @dataclass(frozen=True)
 class SkillOptions:
-    """Every primitive instance that applies and, unless `flat`, every top-level one.
+    """The options: every primitive instance that applies and, unless `flat`, every top-level one.
 
     A top-level instance takes the first path below it, and goes on for as long as it could be
     started afresh. That makes it Markov.
@@ -23,15 +23,20 @@ class SkillOptions:
 
     def available(self, state: Situation) -> Sequence[Instance]:
         if "options" not in state.cache:
-            found: dict[str, Instance] = {}
-            for option in () if self.flat else self.graph.children(ROOT, state):
-                found[option.label] = option
-            for call in self.primitives:
-                for step in self.graph.instances(call, {}, state):
-                    if self.graph.is_action(step):
-                        found.setdefault(step.label, step)
-            state.cache["options"] = list(dict.fromkeys([*found.values(), *self.graph.rest]))
-        return state.cache["options"]  # type: ignore[no-any-return]
+            state.cache["options"] = self._find(state)
+        options: list[Instance] = state.cache["options"]
+        return options
+
+    def _find(self, state: Situation) -> list[Instance]:
+        by_label: dict[str, Instance] = {}
+        if not self.flat:
+            for option in self.graph.children(ROOT, state):
+                by_label[option.label] = option
+        for call in self.primitives:
+            for step in self.graph.instances(call, {}, state):
+                if self.graph.is_action(step):
+                    by_label.setdefault(step.label, step)
+        return list(dict.fromkeys([*by_label.values(), *self.graph.rest]))
 
     def action(self, option: Instance, state: Situation) -> Instance:
         while not self.graph.is_action(option):
@@ -50,10 +55,8 @@ def allowable_paths(graph: SkillGraph, state: Situation) -> list[Path]:
 
     def descend(task: Instance, skills: Sensed) -> Iterator[Path]:
         for child in graph.children(task, state):
-            sensed = [
-                *skills,
-                sense(child.decomposition, tuple(name or "?" for name in child.objects), state),
-            ]
+            objects = tuple(name or "?" for name in child.objects)
+            sensed = [*skills, sense(child.decomposition, objects, state)]
             if graph.is_action(child):
                 yield Path(sensed, child)
             else:

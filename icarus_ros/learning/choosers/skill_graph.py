@@ -8,7 +8,7 @@ from icarus_ros.hrl.graphs import TaskGraph
 from icarus_ros.language.model import Decomposition, Literal
 from icarus_ros.learning.choosers.situation import Situation
 
-MAX_DEPTH = 12
+MAX_DEPTH = 12  # Of skills within skills.
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,9 @@ REST = Instance(None, "rest")
 
 
 class SkillGraph(TaskGraph):
-    """The root chooses among the task's skills, and may `REST` if the task has no goal.
+    """A task's skills and their subskills, as the graph that `hrl` learners walk.
 
+    The root chooses among the task's skills, and may `REST` if the task has no goal.
     A skill's children are the instances of its next subskill that is not achieved. A failed
     attempt ends every skill that is under way, so that the root decides again.
     """
@@ -56,21 +57,22 @@ class SkillGraph(TaskGraph):
     def children(self, task: Instance, state: Situation) -> Sequence[Instance]:
         if task.position and state.faltered:
             return []
-        if (found := state.cache.get(task)) is None:
-            found = state.cache[task] = self._children(task, state, ())
+        found: list[Instance] | None = state.cache.get(task)
+        if found is None:
+            found = self._children(task, state, ())
+            state.cache[task] = found
         return found
 
     def after(self, task: Instance, child: Instance) -> Instance:
         if task.decomposition is None:
             return task
-        bindings = (
-            _fits(task.decomposition.subskills[child.called], child, task.bindings) or task.bindings
-        )
+        call = task.decomposition.subskills[child.called]
+        bindings = _bind(call, child, task.bindings) or task.bindings
         objects = tuple(map(bindings.get, task.decomposition.identifying))
         return replace(task, bindings=bindings, objects=objects, position=child.called + 1)
 
     def instances(self, call: Literal, bindings: Bindings, state: Situation) -> Iterator[Instance]:
-        """Those of a call that apply, are not achieved, and are not set aside."""
+        """The instances of a call that apply, are not achieved, and are not set aside."""
         skills = state.predictor.compiled.skills
         terms = substitute(call, bindings)
         if skills.achieved(call.name, terms, state.beliefs):
@@ -81,16 +83,13 @@ class SkillGraph(TaskGraph):
                 objects = tuple(map(found.get, decomposition.identifying))
                 if not state.predictor.barred.bars(decomposition, objects):
                     names = " ".join(state.blur(name or "?" for name in objects))
-                    yield Instance(
-                        decomposition,
-                        f"{decomposition.key} {names}",
-                        found,
-                        objects=objects,
-                    )
+                    label = f"{decomposition.key} {names}"
+                    yield Instance(decomposition, label, found, objects=objects)
 
     def _children(
         self, task: Instance, state: Situation, above: tuple[Instance, ...]
     ) -> list[Instance]:
+        """The called instances that lead down to an action, one for each label."""
         chosen: dict[str, Instance] = {}
         for child in self._called(task, state):
             if child.label in chosen:
@@ -101,27 +100,31 @@ class SkillGraph(TaskGraph):
                 state.cache[child] = self._children(child, state, (*above, child))
             if self.is_action(child) or state.cache[child]:
                 chosen[child.label] = child
-        return [*chosen.values(), *(self.rest if task is ROOT else [])]
+        children = list(chosen.values())
+        return children + self.rest if task is ROOT else children
 
     def _called(self, task: Instance, state: Situation) -> Iterator[Instance]:
-        skills = state.predictor.compiled.skills
-        scene = state.beliefs.scene
+        """The instances of the root's calls, or of a skill's next subskill that is not achieved."""
         if task.decomposition is None:
             for call in self.calls:
-                yield from (
-                    c for c in self.instances(call, {}, state) if _fits(call, c, {}) is not None
-                )
+                for child in self.instances(call, {}, state):
+                    if _bind(call, child, {}) is not None:
+                        yield child
             return
-        for position, call in list(enumerate(task.decomposition.subskills))[task.position :]:
+        skills = state.predictor.compiled.skills
+        scene = state.beliefs.scene
+        remaining = task.decomposition.subskills[task.position :]
+        for position, call in enumerate(remaining, start=task.position):
             if skills.achieved(call.name, substitute(call, task.bindings), state.beliefs):
                 continue
             for child in self.instances(call, task.bindings, state):
-                bindings = _fits(call, child, task.bindings)
+                bindings = _bind(call, child, task.bindings)
                 if bindings is not None and skills.admits(task.decomposition, bindings, scene):
                     yield replace(child, called=position)
             return
 
 
-def _fits(call: Literal, child: Instance, bindings: Bindings) -> Bindings | None:
+def _bind(call: Literal, child: Instance, bindings: Bindings) -> Bindings | None:
+    """The caller's bindings with the child's objects added, or None if the two disagree."""
     known = [(term, name) for term, name in zip(call.terms, child.objects, strict=False) if name]
     return unify([term for term, _ in known], [name for _, name in known], bindings)
