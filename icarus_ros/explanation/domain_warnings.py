@@ -9,17 +9,21 @@ import networkx
 from icarus_ros.cognition.matching.limits import MAX_BELIEFS, MAX_MATCHES
 from icarus_ros.cognition.selection.effect_reach import possible_flips
 from icarus_ros.errors import Problem, unknown
-from icarus_ros.language.expressions import Operation, Variable, parts, variables
-from icarus_ros.language.model import Body, Clause, Decomposition, Domain
+from icarus_ros.language.expressions import Expression, Operation, Variable, parts, variables
+from icarus_ros.language.model import Body, Clause, Decomposition, Domain, Pattern
 
 Offered = Mapping[str, Set[str]]
 """The attributes that each kind of percept has."""
 
+# The names of attributes that are surely measured numbers.
 _GEOMETRIC = re.compile(r"[xyz]|.*pos.*|yaw|width|depth|height|mass")
+# How many unlinked objects it takes to reach a limit in a scene of ordinary size.
+_UNLINKED_TO_REACH_MAX_BELIEFS = 3
+_UNLINKED_TO_REACH_MAX_MATCHES = 4
 
 
 def advise(domain: Domain) -> Iterator[Problem]:
-    """The domain may have errors too, so nothing here relies on its names being defined."""
+    """Every warning about a domain. It may have errors too, so its names need not be defined."""
     yield from _exact_equalities(domain)
     yield from _overruled_effects(domain)
     yield from _fixed_rewards(domain)
@@ -28,56 +32,66 @@ def advise(domain: Domain) -> Iterator[Problem]:
 
 def unperceived(domain: Domain, offered: Offered, whose: str) -> Iterator[Problem]:
     """Patterns that can never match what a world or a robot perceives."""
-    for pattern in (pattern for body in domain.bodies for pattern in body.percepts):
-        if pattern.kind not in offered:
-            yield Problem(
-                pattern.place, f"for {whose}, {unknown('kind of percept', pattern.kind, offered)}"
-            )
-            continue
-        for name, _ in pattern.attributes:
-            if name not in offered[pattern.kind]:
-                cause = unknown("attribute", name, offered[pattern.kind])
-                yield Problem(pattern.place, f"for a {pattern.kind} in {whose}, {cause}")
+    for body in domain.bodies:
+        for pattern in body.percepts:
+            yield from _check_offered(pattern, offered, whose)
+
+
+def _check_offered(pattern: Pattern, offered: Offered, whose: str) -> Iterator[Problem]:
+    if pattern.kind not in offered:
+        cause = unknown("kind of percept", pattern.kind, offered)
+        yield Problem(pattern.place, f"for {whose}, {cause}")
+        return
+    for name, _ in pattern.attributes:
+        if name not in offered[pattern.kind]:
+            cause = unknown("attribute", name, offered[pattern.kind])
+            yield Problem(pattern.place, f"for a {pattern.kind} in {whose}, {cause}")
 
 
 def _exact_equalities(domain: Domain) -> Iterator[Problem]:
-    numeric = {
-        name for body in domain.bodies for v, name in _attributes(body).items() if v in body.numbers
+    """Tests that ask a measured or computed number to equal another."""
+    numeric_attributes = {
+        attribute
+        for body in domain.bodies
+        for variable, attribute in _attributes(body).items()
+        if variable in body.numbers
     }
     for body in domain.bodies:
         measured = {
-            v
-            for v, name in _attributes(body).items()
-            if name in numeric or _GEOMETRIC.fullmatch(name)
+            variable
+            for variable, attribute in _attributes(body).items()
+            if attribute in numeric_attributes or _GEOMETRIC.fullmatch(attribute)
         }
-        for call in (part for part in parts(*body.tests) if isinstance(part, Operation)):
-            if call.operator in ("=", "equal") and any(
-                o in measured or isinstance(o, Operation) for o in call.operands
-            ):
-                cause = (
-                    f"{call} asks measured numbers to be exactly equal, which noise will prevent"
+        for test in parts(*body.tests):
+            if not (isinstance(test, Operation) and test.operator in ("=", "equal")):
+                continue
+            if any(side in measured or isinstance(side, Operation) for side in test.operands):
+                yield Problem(
+                    test.place,
+                    f"{test} asks measured numbers to be exactly equal, which noise will prevent; "
+                    "write (< (abs (- A B)) TOLERANCE)",
                 )
-                yield Problem(call.place, f"{cause}; write (< (abs (- A B)) TOLERANCE)")
 
 
 def _attributes(body: Body) -> dict[Variable, str]:
+    """The attribute from which each variable takes its value."""
     pairs = (pair for pattern in body.percepts for pair in pattern.attributes)
     return {value: name for name, value in pairs if isinstance(value, Variable)}
 
 
 def _overruled_effects(domain: Domain) -> Iterator[Problem]:
+    """Effects on derived concepts that do not follow from anything else that the skill does."""
+    # A derived concept with :tests keeps the value that an effect gives it.
+    inferred = {name for name, each in domain.concepts.items() if each.derived and not each.tested}
     for decomposition in domain.decompositions:
-        effects = [
-            *((literal, True) for literal in decomposition.adds),
-            *((literal, False) for literal in decomposition.deletes),
+        effects = [(literal, True) for literal in decomposition.adds if literal.name in inferred]
+        effects += [
+            (literal, False) for literal in decomposition.deletes if literal.name in inferred
         ]
-        derived = [
-            e
-            for e in effects
-            if (c := domain.concepts.get(e[0].name)) and c.derived and not c.tested
-        ]
-        flips = possible_flips(domain, _within(decomposition, domain), 1) if derived else {}
-        for literal, holds in derived:
+        if not effects:
+            continue
+        flips = possible_flips(domain, _within(decomposition, domain), 1)
+        for literal, holds in effects:
             if not flips[literal.name, holds]:
                 yield Problem(
                     literal.place,
@@ -91,15 +105,16 @@ def _within(decomposition: Decomposition, domain: Domain) -> set[Decomposition]:
     found = {decomposition}
     waiting = [decomposition]
     while waiting:
-        for skill in filter(
-            None, (domain.skills.get(call.name) for call in waiting.pop().subskills)
-        ):
-            waiting += [other for other in skill.decompositions if other not in found]
-            found.update(skill.decompositions)
+        for call in waiting.pop().subskills:
+            skill = domain.skills.get(call.name)
+            if skill:
+                waiting += [other for other in skill.decompositions if other not in found]
+                found.update(skill.decompositions)
     return found
 
 
 def _fixed_rewards(domain: Domain) -> Iterator[Problem]:
+    """Rewards for concepts that no skill can change."""
     flips = possible_flips(domain, domain.decompositions, 1)
     for name, concept in domain.concepts.items():
         paying = [clause for clause in concept.clauses if clause.reward != 0]
@@ -110,20 +125,34 @@ def _fixed_rewards(domain: Domain) -> Iterator[Problem]:
 
 def _explosions(domain: Domain) -> Iterator[Problem]:
     """Concepts that a scene of ordinary size would take over the limits."""
-    for clause in (clause for concept in domain.concepts.values() for clause in concept.clauses):
-        groups = _unlinked(clause)
-        free = sum(not group.isdisjoint(clause.parameters) for group in groups)
-        kinds = {pattern.subject: pattern.kind for pattern in clause.body.percepts}
-        alike = Counter(kind for group in groups for kind in set(map(kinds.get, group)) if kind)
-        tried = max(alike.values(), default=0)
-        for count, least, limit in ((free, 3, MAX_BELIEFS), (tried, 4, MAX_MATCHES)):
-            if count >= least:
-                yield Problem(
-                    clause.place,
-                    f"nothing links {count} of the objects in '{clause.name}', so it is refused once "
-                    f"there are {int(limit ** (1 / count)) + count} of each; relate them by beliefs or tests",
-                )
-                break
+    for concept in domain.concepts.values():
+        for clause in concept.clauses:
+            groups = _unlinked(clause)
+            # Groups with a parameter multiply the beliefs. Any group multiplies the matches.
+            with_parameters = [group for group in groups if not group.isdisjoint(clause.parameters)]
+            alike = _most_of_one_kind(groups, clause.body)
+            if len(with_parameters) >= _UNLINKED_TO_REACH_MAX_BELIEFS:
+                yield _explosion(clause, len(with_parameters), MAX_BELIEFS)
+            elif alike >= _UNLINKED_TO_REACH_MAX_MATCHES:
+                yield _explosion(clause, alike, MAX_MATCHES)
+
+
+def _most_of_one_kind(groups: list[set[Variable]], body: Body) -> int:
+    """The largest number of groups that each have an object of one and the same kind."""
+    kind_of = {pattern.subject: pattern.kind for pattern in body.percepts}
+    groups_by_kind: Counter[str] = Counter()
+    for group in groups:
+        groups_by_kind.update({kind_of[variable] for variable in group if variable in kind_of})
+    return max(groups_by_kind.values(), default=0)
+
+
+def _explosion(clause: Clause, unlinked: int, limit: int) -> Problem:
+    too_many = int(limit ** (1 / unlinked)) + unlinked
+    return Problem(
+        clause.place,
+        f"nothing links {unlinked} of the objects in '{clause.name}', so it is refused once "
+        f"there are {too_many} of each; relate them by beliefs or tests",
+    )
 
 
 def _unlinked(clause: Clause) -> list[set[Variable]]:
@@ -132,11 +161,12 @@ def _unlinked(clause: Clause) -> list[set[Variable]]:
     graph = networkx.Graph()
     links = [pattern.variables for pattern in body.percepts]
     links += [variables(*literal.terms) for literal in body.positives]
-    links += [variables(test) for test in body.tests if not _differs(test)]
+    links += [variables(test) for test in body.tests if not _is_inequality(test)]
     for linked in links:
         networkx.add_path(graph, linked)
     return list(networkx.connected_components(graph))
 
 
-def _differs(test: object) -> bool:
+def _is_inequality(test: Expression) -> bool:
+    """Nearly all pairs of objects pass a `!=`, so it links nothing."""
     return isinstance(test, Operation) and test.operator == "!="

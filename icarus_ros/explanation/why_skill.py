@@ -1,7 +1,7 @@
 """Answers "why not?" about any concept or skill instance, and says what state an object is in."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from icarus_ros.cognition.agent import Agent
@@ -20,7 +20,8 @@ from icarus_ros.explanation.why_concept import (
     MAX_DEPTH,
     ConceptReasons,
     fill,
-    indented,
+    given_objects,
+    reason_for,
 )
 from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Decomposition, Literal
@@ -28,12 +29,18 @@ from icarus_ros.language.task import make_task, read_literals
 from icarus_ros.language.text import fold, words_of
 
 MAX_QUESTION = 1000
+_QUESTION = Place("question")
+_NEGATION = re.compile(r"\s*\(\s*not\s*(?P<literal>\(.*\))\s*\)\s*", re.IGNORECASE | re.DOTALL)
+_ARGUMENTS = re.compile(r"\([^\s()]+ ([^()]*)\)")  # Of each literal in a text.
 _TWO_ROLES = "it would need one object in two roles"
 
 
 @dataclass(frozen=True)
 class Explainer:
-    """Answers for a state in which the task offers these `calls`. Each search has `effort` expansions."""
+    """Answers questions about one state, in which the task offers these `calls`.
+
+    Each search that an answer needs may take `effort` expansions.
+    """
 
     predictor: Predictor
     beliefs: Beliefs
@@ -63,57 +70,64 @@ class Explainer:
 
     def answer(self, question: str) -> str:
         """The chain of reasons, one to a line. Raises `InputError` if the question is not understood."""
-        domain = self.predictor.compiled.domain
         if len(question) > MAX_QUESTION:
-            raise refuse(Place("question"), f"over the limit of {MAX_QUESTION} characters")
+            raise refuse(_QUESTION, f"over the limit of {MAX_QUESTION} characters")
+        domain = self.predictor.compiled.domain
         arities = {name: skill.arity for name, skill in domain.skills.items()}
         arities |= {name: concept.arity for name, concept in domain.concepts.items()}
         scene = self.beliefs.scene
         word = fold(question.strip().strip("()").strip())
-        if word == PLAN.name and word not in arities:
-            return "\n".join(self._about_plan())
-        if word in scene and word not in arities:
-            return scene.state(word)
-        if word and word not in arities and len(word.split()) == 1 and "(" not in question:
-            names = [*arities, *(key for keys in scene.objects.values() for key in keys)]
-            cause = unknown("concept or skill", word, names)
-            raise refuse(
-                Place("question"), f"any object '{word}' is gone or was never seen; {cause}"
-            )
-        if negated := re.fullmatch(r"\s*\(\s*not\s*(\(.*\))\s*\)\s*", question, re.I | re.S):
-            return self.answer(negated[1])
-        text = question if "(" in question or " " not in question.strip() else f"({question})"
-        literals = read_literals(text, "question", "concept or skill", arities)
-        if len(literals) != 1:
-            raise refuse(Place("question"), "ask about one thing, such as (on a b)")
+        if word not in arities:
+            if word == PLAN.name:
+                return "\n".join(self._about_plan())
+            if word in scene:
+                return scene.state(word)
+            if len(word.split()) == 1 and "(" not in question:
+                objects = [name for names in scene.objects.values() for name in names]
+                cause = unknown("concept or skill", word, [*arities, *objects])
+                raise refuse(_QUESTION, f"any object '{word}' is gone or was never seen; {cause}")
+        negated = _NEGATION.fullmatch(question)
+        if negated:
+            return self.answer(negated["literal"])
+        return "\n".join(self._about_literal(_read_question(question, arities)))
+
+    def _about_literal(self, literal: Literal) -> list[str]:
+        domain = self.predictor.compiled.domain
         try:
-            if literals[0].name in domain.concepts:
-                lines = list(ConceptReasons(domain, self.beliefs).about(literals[0]))
+            if literal.name in domain.concepts:
+                lines = list(ConceptReasons(domain, self.beliefs).about(literal))
             else:
-                lines = list(self._about_skill(literals[0]))
+                lines = list(self._about_skill(literal))
         except TooLarge as error:
-            raise refuse(Place("question"), f"{error}; name some of its objects") from None
-        return "\n".join([*lines, *self._unseen(literals[0], lines)])
+            raise refuse(_QUESTION, f"{error}; name some of its objects") from None
+        return [*lines, *self._unseen(literal, lines)]
 
     def _unseen(self, question: Literal, lines: Sequence[str]) -> Iterator[str]:
         """The states of the unseen objects that a question or its answer is about."""
         scene = self.beliefs.scene
-        literals = re.findall(r"\([^\s()]+ ([^()]*)\)", " ".join(lines))
-        named = {*question.terms, *fold(" ".join(literals)).split()}
-        for key in sorted(scene.unseen):
-            # What a belief rests on need not be named in it, so every missing object is.
-            if key in named or (key in scene.missing and len(scene.missing) <= MAX_CLAUSES):
-                limit = (
-                    "no start, verdict or success rests on it"
-                    if key in scene.missing
-                    else "it must be seen to be grasped" * (key not in self.standing.carried)
-                )
-                yield scene.state(key) + f", so {limit}" * bool(limit)
+        named = set(question.terms)
+        for arguments in _ARGUMENTS.findall(" ".join(lines)):
+            named.update(fold(arguments).split())
+        # What a belief rests on need not be named in it, so every missing object is.
+        if len(scene.missing) <= MAX_CLAUSES:
+            named.update(scene.missing)
+        for name in sorted(scene.unseen):
+            if name not in named:
+                continue
+            if name in scene.missing:
+                yield f"{scene.state(name)}, so no start, verdict or success rests on it"
+            elif name in self.standing.carried:
+                yield scene.state(name)
+            else:
+                yield f"{scene.state(name)}, so it must be seen to be grasped"
 
     def _search(self, calls: Sequence[Literal], state: Beliefs) -> Search:
         search = Search(self.predictor, calls, state, keep=1)
         search.advance(at_most(self.effort))
         return search
+
+    def _search_rows(self, calls: Sequence[Literal], state: Beliefs) -> list[Row]:
+        return [Row.of(each, state.scene) for each in self._search(calls, state).candidates]
 
     def _about_plan(self) -> Iterator[str]:
         if self.plan is None:
@@ -129,41 +143,49 @@ class Explainer:
             yield f"  {scene.show(step.instance)}: {taken:.1f} s"
 
     def _about_skill(self, call: Literal) -> Iterator[str]:
-        planned = [step.instance for step in self.plan.children] if self.plan else []
-        if (
-            not variables(*call.terms)
-            and call.ground({}) in planned
-            and not any(_fits(call, row.skill) for row in self.standing.rows)
-        ):
-            number = planned.index(call.ground({})) + 1
-            yield f"{call} is step {number} of the {len(planned)} left in the plan"
-            return
         standing = self.standing
-        rows = [row for row in standing.rows if _fits(call, row.skill)]
-        if under_way := list(self._under_way(call)):
-            yield from under_way
-        if under_way and not rows:
+        cycle_rows = [row for row in standing.rows if _fits(call, row.skill)]
+        in_plan = self._place_in_plan(call)
+        if in_plan and not cycle_rows:
+            yield in_plan
+            return
+        under_way = list(self._under_way(call))
+        yield from under_way
+        if under_way and not cycle_rows:
             return
         state = standing.state or self.beliefs
-        found = [] if rows else self._search([call], state).candidates
-        if rows := rows or [Row.of(candidate, state.scene) for candidate in found]:
+        rows = cycle_rows or self._search_rows([call], state)
+        if rows:
             first, *rest = self._weighed(call, rows, state)
         else:
-            first, *rest = self._inapplicable(call, state, 0)
-        supposed = standing.after and (standing.state or (not found and rows))
-        yield f"once {standing.after} succeeds, {first}" if supposed else first
+            first, *rest = self._inapplicable(call, state, depth=0)
+        # The cycle's rows, like its state, suppose that the step in flight succeeds.
+        if standing.after and (standing.state or cycle_rows):
+            first = f"once {standing.after} succeeds, {first}"
+        yield first
         yield from rest
 
+    def _place_in_plan(self, call: Literal) -> str:
+        """Which step of the plan a call is, or nothing if it is none."""
+        if self.plan is None or variables(*call.terms):
+            return ""
+        planned = [step.instance for step in self.plan.children]
+        if call.ground({}) not in planned:
+            return ""
+        number = planned.index(call.ground({})) + 1
+        return f"{call} is step {number} of the {len(planned)} left in the plan"
+
     def _under_way(self, call: Literal) -> Iterator[str]:
-        """Only a question that names all its objects is about what is being done."""
+        """That a call is being carried out, if it is. The call must name all its objects."""
         skill = self.standing.skill
         step = self.standing.step
         learner = self.standing.learner
-        if variables(*call.terms):
+        if not step or variables(*call.terms):
             return
-        if step and _fits(call, step):
-            yield f"{step} is in flight" + f", as a step of {skill}" * (skill != step)
-        elif step and _fits(call, skill):
+        if _fits(call, step):
+            within = f", as a step of {skill}" if skill != step else ""
+            yield f"{step} is in flight{within}"
+        elif _fits(call, skill):
             yield f"{skill} is being carried out, and {step} is in flight"
         else:
             return
@@ -174,22 +196,23 @@ class Explainer:
         """How the first row stands among the candidates, and then any others that the call fits."""
         own, *others = rows
         yield f"{own.skill} applies, as {' '.join(own.steps)}: {own.worth}"
-        if learner := self.standing.learner:
+        learner = self.standing.learner
+        if learner:
             yield f"  {learner} is choosing, by the values that it has learned, which need not agree with A"
         elif all(offered.name != call.name for offered in self.calls):
             yield f"  the task does not choose {call.name} by itself, only as part of another skill"
         else:
-            found = () if self.standing.rows else self._search(self.calls, state).candidates
-            best = [*self.standing.rows, *(Row.of(each, state.scene) for each in found), own][0]
+            ranked = self.standing.rows or self._search_rows(self.calls, state)
+            best = ranked[0] if ranked else own
             yield f"  {_against(own, best)}"
         for other in others:
             yield f"so does {other.skill}, as {' '.join(other.steps)}: {other.worth}"
 
     def _inapplicable(self, call: Literal, state: Beliefs, depth: int) -> Iterator[str]:
-        compiled = self.predictor.compiled
-        reasons = ConceptReasons(compiled.domain, state)
+        """Why a call gives no tree in a state."""
+        domain = self.predictor.compiled.domain
         search = self._search([call], state)
-        text = reasons.text(call)
+        text = ConceptReasons(domain, state).text(call)
         if search.needless:
             yield f"{text} is not needed: its effects hold already"
         elif not search.complete:
@@ -198,71 +221,85 @@ class Explainer:
             yield f"{text} does not apply"
         else:
             yield f"{text} does not apply, because"
-            decompositions = compiled.domain.skills[call.name].decompositions
+            decompositions = domain.skills[call.name].decompositions
             for decomposition in decompositions[:MAX_CLAUSES]:
-                given = {
-                    p: t
-                    for p, t in zip(decomposition.parameters, call.terms, strict=True)
-                    if isinstance(t, str)
-                }
-                first, *rest = (
-                    [_TWO_ROLES] * _repeats_object(call, decomposition)
-                    or list(reasons.obstacle(decomposition.body, given))
-                    or reasons.unmet_requirement(decomposition, given)
-                    or self._inside(decomposition, call, state, depth)
-                )
-                yield (
-                    f"  by line {decomposition.place.line}: {first}"
-                    if decompositions[1:]
-                    else f"  {first}"
-                )
-                yield from indented(iter(rest))
+                lines = self._obstacle(decomposition, call, state, depth)
+                yield from reason_for(decomposition, lines, alone=len(decompositions) == 1)
+
+    def _obstacle(
+        self, decomposition: Decomposition, call: Literal, state: Beliefs, depth: int
+    ) -> list[str]:
+        """The first thing that keeps one decomposition from serving a call."""
+        if _repeats_object(call, decomposition):
+            return [_TWO_ROLES]
+        reasons = ConceptReasons(self.predictor.compiled.domain, state)
+        given = given_objects(decomposition, call)
+        unmet = list(reasons.obstacle(decomposition.body, given))
+        if not unmet:
+            unmet = reasons.unmet_requirement(decomposition, given)
+        if unmet:
+            return unmet
+        if not decomposition.action:
+            return self._stuck_subskill(decomposition, call, state, depth)
+        if self.predictor.barred.bars_action(decomposition):
+            return [f"{decomposition.action.name} cannot be sent just now"]
+        return [self._barred(decomposition, call, state)]
+
+    def _matches(
+        self, decomposition: Decomposition, call: Literal, state: Beliefs
+    ) -> Iterator[Bindings]:
+        """Each way in which a decomposition's conditions hold for a call, in the order of names."""
+        instances = self.predictor.compiled.skills.instances(call.name, call.terms, state)
+        for each, wanted, rows in instances:
+            if each is decomposition:
+                for row in sorted(rows):
+                    yield dict(zip(wanted, row, strict=True))
 
     def _barred(self, decomposition: Decomposition, call: Literal, state: Beliefs) -> str:
         """Why no instance of a primitive decomposition can be taken, though its conditions hold."""
-        instances = self.predictor.compiled.skills.instances(call.name, call.terms, state)
-        for each, wanted, rows in instances:
-            for row in sorted(rows) if each is decomposition else ():
-                objects = tuple(
-                    map(dict(zip(wanted, row, strict=True)).__getitem__, each.identifying)
-                )
-                if unify(call.terms, objects, {}) is None:
-                    continue
-                if (step := (each.key, objects)) in self.predictor.barred.waiting:
-                    return "a tree is waiting in it already"
-                return (
-                    f"it has been set aside: {self.standing.aside.get(step, 'it kept going wrong')}"
-                )
+        for bindings in self._matches(decomposition, call, state):
+            objects = tuple(bindings[variable] for variable in decomposition.identifying)
+            if unify(call.terms, objects, {}) is None:
+                continue
+            step = (decomposition.key, objects)
+            if step in self.predictor.barred.waiting:
+                return "a tree is waiting in it already"
+            return f"it has been set aside: {self.standing.aside.get(step, 'it kept going wrong')}"
         return _TWO_ROLES
 
-    def _inside(
+    def _stuck_subskill(
         self, decomposition: Decomposition, call: Literal, state: Beliefs, depth: int
     ) -> list[str]:
         """Why a decomposition whose conditions hold leads nowhere, following its likeliest instance."""
         skills = self.predictor.compiled.skills
-        if decomposition.action and self.predictor.barred.bars_action(decomposition):
-            return [f"{decomposition.action.name} cannot be sent just now"]
-        if decomposition.action:
-            return [self._barred(decomposition, call, state)]
-        matches = [
-            (wanted, min(rows))
-            for w, wanted, rows in skills.instances(call.name, call.terms, state)
-            if w is decomposition
-        ]
-        bindings: Bindings = dict(zip(*matches[0], strict=True)) if matches else {}
+        bindings: Bindings = next(self._matches(decomposition, call, state), {})
         done: list[str] = []
         for subskill in decomposition.subskills:
             if skills.achieved(subskill.name, substitute(subskill, bindings), state):
                 continue
-            found = self._search([fill(subskill, bindings)], state).candidates
+            subcall = fill(subskill, bindings)
+            found = self._search([subcall], state).candidates
             repredicted = self.predictor.repredict(found[0].tree, state) if found else None
             if repredicted is None:
-                first, *rest = self._inapplicable(fill(subskill, bindings), state, depth + 1)
-                return [f"after {' '.join(done)}, {first}" if done else first, *rest]
-            done.append(state.scene.show(found[0].tree.instance))
-            bindings = unify(subskill.terms, found[0].tree.objects, bindings) or bindings
-            state = repredicted[1]
+                first, *rest = self._inapplicable(subcall, state, depth + 1)
+                if done:
+                    first = f"after {' '.join(done)}, {first}"
+                return [first, *rest]
+            tree = found[0].tree
+            done.append(state.scene.show(tree.instance))
+            bindings = unify(subskill.terms, tree.objects, bindings) or bindings
+            _, state = repredicted
         return ["its subskills would need one object in two roles, or would only lead back to it"]
+
+
+def _read_question(question: str, arities: Mapping[str, int]) -> Literal:
+    """The one literal in a question, whose parentheses may have been left out."""
+    if "(" not in question and " " in question.strip():
+        question = f"({question})"
+    literals = read_literals(question, "question", "concept or skill", arities)
+    if len(literals) != 1:
+        raise refuse(_QUESTION, "ask about one thing, such as (on a b)")
+    return literals[0]
 
 
 def _fits(call: Literal, text: str) -> bool:
@@ -270,21 +307,27 @@ def _fits(call: Literal, text: str) -> bool:
     name, *objects = words_of(text)
     if name != call.name or len(objects) != len(call.terms):
         return fold(text) == str(call)  # Some name has a space in it.
-    named = all(t == o for t, o in zip(call.terms, objects, strict=True) if isinstance(t, str))
-    return named and unify(call.terms, objects, {}) is not None
+    pairs = zip(call.terms, objects, strict=True)
+    names_agree = all(term == shown for term, shown in pairs if isinstance(term, str))
+    return names_agree and unify(call.terms, objects, {}) is not None
 
 
 def _repeats_object(call: Literal, decomposition: Decomposition) -> bool:
-    """Whether it gives one term to two patterns, each of which must match a different object."""
+    """Whether a call gives one term to two patterns, each of which must match a different object."""
     subjects = {pattern.subject for pattern in decomposition.body.percepts}
-    terms = [t for p, t in zip(decomposition.parameters, call.terms, strict=True) if p in subjects]
+    pairs = zip(decomposition.parameters, call.terms, strict=True)
+    terms = [term for parameter, term in pairs if parameter in subjects]
     return len(set(terms)) < len(terms)
 
 
 def _against(own: Row, best: Row) -> str:
-    if own[:2] == best[:2]:
-        return "it is the best candidate" + ", but its value is not above 0" * (own.value <= 0)
-    if (margin := best.value - own.value) < 0:
+    """How a candidate compares with the best."""
+    if own.skill == best.skill and own.steps == best.steps:
+        if own.value <= 0:
+            return "it is the best candidate, but its value is not above 0"
+        return "it is the best candidate"
+    margin = best.value - own.value
+    if margin < 0:
         return f"it would beat {best.skill}, which is the best that the cycle's search had found"
     how = f"by {margin:.3g}" if margin else "in a tie, which goes to the shorter and then by name"
     return f"it loses to {best.skill} {how}: {best.worth}"
