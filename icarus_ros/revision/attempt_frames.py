@@ -19,10 +19,12 @@ class Frame:
 
 
 class AttemptFrames:
-    """Picks them from those that it is shown, in order. Times are the frames' stamps.
+    """Picks the frames that show what one attempt changed, from all that it is shown in order.
 
-    `before` is the first that is no older than the last action's end, and `judged` the first after its
-    own end and its verdict. `after` is the last within `settle_time` of that end, unless another step
+    Times are the frames' stamps.
+
+    `before` is the first that is no older than the last action's end, and `judged` the first after the
+    attempt's end and verdict. `after` is the last within `settle_time` of that end, unless another step
     begins sooner. `later` is the last that no other step can have changed.
     """
 
@@ -33,41 +35,58 @@ class AttemptFrames:
         self.later: Frame | None = None
         self.ended_at: float | None = None
         self.since_end = 0
-        self.has_verdict = self.followed = self.displaced = self.over = False
-        """It is `followed` once any step begins, and `displaced` by one that is no retry."""
+        self.has_verdict = False
+        self.followed = False  # Another step has begun.
+        self.displaced = False  # Another step has begun that is no retry.
+        self.over = False  # No later frame can say any more.
         self._last_end = last_end
         self._settle_time = settle_time
-        self._running: Frame | None = None
-        self._ended: list[Frame] = []
+        # These are frames in which the last action has yet to settle.
+        self._last_while_running: Frame | None = None
+        self._first_since_end: Frame | None = None
+        self._last_since_end: Frame | None = None
 
     @property
     def shared(self) -> list[tuple[Frame, Frame]]:
         """Stretches whose changes may be late effects of the last action, which has yet to settle.
 
-        What changes just as this one's action ends is taken for its own.
+        What changes just as this attempt's action ends is taken for its own.
         """
-        running = [(self.before, self._running)] if self.before and self._running else []
-        return running + [(self._ended[0], each) for each in self._ended[1:]]
+        stretches = []
+        if self.before and self._last_while_running:
+            stretches.append((self.before, self._last_while_running))
+        if self._first_since_end and self._last_since_end:
+            stretches.append((self._first_since_end, self._last_since_end))
+        return stretches
 
     def see(self, frame: Frame, now: float) -> None:
-        unsettled = frame.stamp <= self._last_end + self._settle_time
-        if self.ended_at is None and self.before is None and frame.stamp >= self._last_end:
+        """Take in the next cycle's frame. `now` is that cycle's time."""
+        ended_at = self.ended_at
+        if ended_at is None and self.before is None and frame.stamp >= self._last_end:
             self.before = frame
-        if self.ended_at is not None and now - self.ended_at > LONGEST_LAG and self.has_verdict:
-            self.over = self.judged is not None or frame.stamp < self.ended_at
+        if ended_at is not None and self.has_verdict and now - ended_at > LONGEST_LAG:
+            self.over = self.judged is not None or frame.stamp < ended_at
         if self.over:
             return
-        if self.ended_at is None or frame.stamp < self.ended_at:
-            self._running = frame if unsettled and self.before else self._running
+        last_action_unsettled = frame.stamp <= self._last_end + self._settle_time
+        if ended_at is None or frame.stamp < ended_at:
+            if last_action_unsettled and self.before:
+                self._last_while_running = frame
             return
         self.since_end += 1
-        if unsettled:
-            self._ended[1:] = [frame]
-        if not self.has_verdict:
-            return
-        settling = frame.stamp - self.ended_at <= self._settle_time
-        if self.judged is None or (settling and not self.followed):
-            self.judged = self.judged or frame
+        if last_action_unsettled:
+            if self._first_since_end is None:
+                self._first_since_end = frame
+            else:
+                self._last_since_end = frame
+        if self.has_verdict:
+            self._see_after_verdict(frame, settling=frame.stamp - ended_at <= self._settle_time)
+
+    def _see_after_verdict(self, frame: Frame, settling: bool) -> None:
+        if self.judged is None:
+            self.judged = frame
+            self.after = frame
+        elif settling and not self.followed:
             self.after = frame
         if settling or not self.displaced:
             self.later = frame

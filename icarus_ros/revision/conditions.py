@@ -9,7 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, groupby
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -28,16 +28,23 @@ MOSTLY_FAILS = 1 / 3
 
 _MOST_CONDITIONS = 3
 _RIVALS_SHOWN = 3
-_FEWEST_SPELLS = 3
+_RIVAL_WITHIN = 1  # A split is a rival if its weight comes this near to the best.
+_FEWEST_SPELLS = 3  # Separate stretches of failures. Fewer may have been outages.
+_MOSTLY_KNOWN = 0.9  # The share of trials in which a literal must be seen, to be a condition.
+_VAGUENESS_PENALTY = 1.0  # Taken from the weight of a literal that is about just any object.
 _FEATURE_ODDS = math.log(5)
-"""An author names a feature because it may matter."""
+"""Added to the weight of a limit on a feature: an author names one because it may matter."""
 
 Flags = NDArray[np.bool_]
+"""One truth for each trial."""
 
 
 @dataclass(frozen=True)
 class Split:
-    """A condition, the trials that it `allows`, and the logarithm of its Bayes factor."""
+    """A condition, the trials that it `allows`, and the logarithm of its Bayes factor.
+
+    A limit on a `quantity` has a `remark` on where it lies, and counts the trials `lacking` a value.
+    """
 
     field: str
     text: str
@@ -47,150 +54,213 @@ class Split:
     remark: str = ""
     lacking: int = 0
 
+    @property
+    def limits_feature(self) -> bool:
+        return self.quantity is not None and self.quantity.feature
+
 
 def separating(
     skill: Decomposition, trials: Sequence[Trial], worked: Flags
 ) -> Iterator[tuple[Split, Finding]]:
     """The best condition, then the best among the trials that it allows, and so on."""
     literals = _literal_columns(trials)
-    columns = _quantity_columns(trials)
-    left = np.ones(len(trials), bool)
+    quantities = _quantity_columns(trials)
+    remaining = np.ones(len(trials), bool)
     for _ in range(_MOST_CONDITIONS):
-        splits = [
-            *_literal_splits(skill, literals, worked, left),
-            *(s for q, values in columns.items() for s in _limits(q, values, worked, left)),
-        ]
-        splits.sort(key=lambda split: -split.weight)
-        odds = splits[0].weight - math.log(len(literals) + len(columns)) if splits else 0
-        if odds <= 0:
+        splits = list(_literal_splits(skill, literals, worked, remaining))
+        for quantity, values in quantities.items():
+            splits += _limits(quantity, values, worked, remaining)
+        if not splits:
             return
-        best = splits[0]
-        barred = left & ~splits[0].allows
-        left = left & best.allows
-        count = int((barred & ~worked).sum())
-        of = int(barred.sum())
-        evidence = (
-            f"{count} of the {of} attempts without it failed, and "
-            f"{(left & ~worked).sum()} of the {left.sum()} with it{best.remark}"
-        )
-        rivals = [_named(s) for s in splits[1:] if s.weight > best.weight - 1][:_RIVALS_SHOWN]
-        evidence += f"; {' or '.join(rivals)} would explain that as well" * bool(rivals)
-        doubt = _doubt(best, trials, barred & ~worked, left & worked)
-        sure = odds >= math.log(SURE / (1 - SURE)) and min(count, (left & worked).sum()) >= FEWEST
-        sure = bool(sure and not doubt)
-        evidence = evidence + f"; but {doubt}" * bool(doubt)
-        moment = trials[int(np.argmax(barred & ~worked))].moment
-        needs = best.quantity.needs if best.quantity else None
-        yield best, Finding(best.field, best.text, False, sure, count, of, evidence, moment, needs)
-        if not sure:
+        best, *others = sorted(splits, key=lambda split: -split.weight)
+        log_odds = best.weight - math.log(len(literals) + len(quantities))
+        if log_odds <= 0:
             return
+        rivals = [other for other in others if other.weight > best.weight - _RIVAL_WITHIN]
+        finding = _finding(best, log_odds, rivals, trials, worked, remaining)
+        yield best, finding
+        if not finding.sure:
+            return
+        remaining = remaining & best.allows
+
+
+def _finding(
+    split: Split,
+    log_odds: float,
+    rivals: Sequence[Split],
+    trials: Sequence[Trial],
+    worked: Flags,
+    remaining: Flags,
+) -> Finding:
+    """The proposal to add a split's condition, with its evidence among the `remaining` trials."""
+    allowed = remaining & split.allows
+    barred = remaining & ~split.allows
+    barred_failures = barred & ~worked
+    allowed_successes = allowed & worked
+    evidence = (
+        f"{barred_failures.sum()} of the {barred.sum()} attempts without it failed, and "
+        f"{(allowed & ~worked).sum()} of the {allowed.sum()} with it{split.remark}"
+    )
+    if rivals:
+        names = [_named(rival) for rival in rivals[:_RIVALS_SHOWN]]
+        evidence += f"; {' or '.join(names)} would explain that as well"
+    doubt = _doubt(split, trials, barred_failures, allowed_successes)
+    if doubt:
+        evidence += f"; but {doubt}"
+    is_likely = log_odds >= math.log(SURE / (1 - SURE))
+    has_enough_trials = min(barred_failures.sum(), allowed_successes.sum()) >= FEWEST
+    return Finding(
+        split.field,
+        split.text,
+        remove=False,
+        sure=bool(is_likely and has_enough_trials and not doubt),
+        count=int(barred_failures.sum()),
+        of=int(barred.sum()),
+        evidence=evidence,
+        moment=_first(trials, barred_failures).moment,
+        pattern=split.quantity.needs if split.quantity else None,
+    )
+
+
+def _first(trials: Sequence[Trial], flags: Flags) -> Trial:
+    """The first trial that is flagged."""
+    return trials[int(np.argmax(flags))]
 
 
 def _doubt(split: Split, trials: Sequence[Trial], failures: Flags, successes: Flags) -> str:
     """Why some failures may have another cause than the condition, however well that fits."""
     if split.lacking:
         return f"it would also rule out the {split.lacking} attempts that lacked the attribute"
-    if split.quantity and split.quantity.feature:
+    if split.limits_feature:
         return ""
-    failed = list(compress(trials, failures))
-    succeeded = list(compress(trials, successes))
-    common = set(failed[0].arguments).intersection(*(trial.arguments for trial in failed))
-    if culprits := sorted(common.difference(*(trial.arguments for trial in succeeded))):
-        return f"all those failures were with {culprits[0]}, which may be at fault itself"
-    told = (
-        (t.run, bad)
-        for t, bad, good in zip(trials, failures, successes, strict=True)
-        if bad or good
-    )
-    if sum(bad for (_, bad), _ in groupby(told)) < _FEWEST_SPELLS:
+    in_each_failure = [set(trial.arguments) for trial in compress(trials, failures)]
+    in_any_success = {name for trial in compress(trials, successes) for name in trial.arguments}
+    culprits = set.intersection(*in_each_failure) - in_any_success
+    if culprits:
+        return f"all those failures were with {min(culprits)}, which may be at fault itself"
+    if _spells_of_failure(trials, failures, successes) < _FEWEST_SPELLS:
         return "those failures came in a row, as they would in an outage"
     return ""
 
 
+def _spells_of_failure(trials: Sequence[Trial], failures: Flags, successes: Flags) -> int:
+    """How many stretches the failures come in. A success ends one, and so does a new run."""
+    spells = 0
+    failing_run = None
+    for trial, failed, succeeded in zip(trials, failures, successes, strict=True):
+        if failed and trial.run != failing_run:
+            spells += 1
+            failing_run = trial.run
+        elif succeeded:
+            failing_run = None
+    return spells
+
+
 def always_held(skill: Decomposition, worked: Sequence[Trial], noise: float) -> Iterator[Finding]:
     """A first model's conditions: all that was true before every success, but for noise."""
+    total = len(worked)
+    # The wrong looks that are expected, and two standard deviations more.
+    due_to_noise = noise * total + 2 * math.sqrt(noise * total)
+    most_exceptions = min(due_to_noise, total / 3)
     for literal, held in _literal_columns(worked).items():
         count = int(held.sum())
-        of = len(worked)
-        usual = noise * of + 2 * math.sqrt(noise * of)
-        if ANY not in literal.terms and of - count <= min(usual, of / 3):
-            evidence = f"it was true before {count} of the {of} attempts that worked"
-            moment = worked[int(np.argmax(held))].moment
-            text = written(literal, skill)
-            yield Finding(":conds", text, False, of >= FEWEST, count, of, evidence, moment)
+        if ANY not in literal.terms and total - count <= most_exceptions:
+            yield Finding(
+                ":conds",
+                written(literal, skill),
+                remove=False,
+                sure=total >= FEWEST,
+                count=count,
+                of=total,
+                evidence=f"it was true before {count} of the {total} attempts that worked",
+                moment=_first(worked, held).moment,
+            )
 
 
 def _literal_columns(trials: Sequence[Trial]) -> dict[Literal, Flags]:
     """Whether each literal held, for those of which that is known in nearly every trial."""
-    seen = [trial.observation for trial in trials]
-    return {
-        literal: np.array([literal in each.held for each in seen])
-        for literal in sorted({x for each in set(seen) for x in each.held}, key=str)
-        if sum(each.sees(literal) for each in seen) >= 0.9 * len(seen)
-    }
+    observations = [trial.observation for trial in trials]
+    ever_held = {literal for each in set(observations) for literal in each.held}
+    columns = {}
+    for literal in sorted(ever_held, key=str):
+        times_seen = sum(each.sees(literal) for each in observations)
+        if times_seen >= _MOSTLY_KNOWN * len(trials):
+            columns[literal] = np.array([literal in each.held for each in observations])
+    return columns
 
 
 def _quantity_columns(trials: Sequence[Trial]) -> dict[Quantity, NDArray[np.float64]]:
-    """With NaN for the trials that lack one."""
+    """Each quantity's value in each trial, with NaN for the trials that lack one."""
     columns: dict[Quantity, NDArray[np.float64]] = defaultdict(lambda: np.full(len(trials), np.nan))
-    for at, trial in enumerate(trials):
+    for position, trial in enumerate(trials):
         for quantity, value in zip(trial.quantities, trial.values, strict=True):
-            columns[quantity][at] = value
+            columns[quantity][position] = value
     return columns
 
 
 def _literal_splits(
-    skill: Decomposition, literals: dict[Literal, Flags], worked: Flags, left: Flags
+    skill: Decomposition, literals: dict[Literal, Flags], worked: Flags, remaining: Flags
 ) -> Iterator[Split]:
+    """That a literal must hold, or must not, unless the skill is there to bring just that about."""
     for literal, held in literals.items():
         text = written(literal, skill)
+        penalty = _VAGUENESS_PENALTY if ANY in literal.terms else 0.0
         for allows, condition, effects in (
             (held, text, skill.adds),
             (~held, f"(not {text})", skill.deletes),
         ):
-            weight = _weigh((worked & left & allows).sum(), (left & allows).sum(), worked[left])
+            allowed = remaining & allows
+            weight = _weigh((allowed & worked).sum(), allowed.sum(), worked[remaining])
             if weight > 0 and literal not in effects:
-                yield Split(":conds", condition, allows, float(weight) - (ANY in literal.terms))
+                yield Split(":conds", condition, allows, float(weight) - penalty)
 
 
 def _limits(
-    quantity: Quantity, values: NDArray[np.float64], worked: Flags, left: Flags
+    quantity: Quantity, values: NDArray[np.float64], worked: Flags, remaining: Flags
 ) -> Iterator[Split]:
     """The best upper and the best lower limit. Each is weighed by the mean over all its places."""
-    lacking = int((left & np.isnan(values)).sum())
-    left = left & ~np.isnan(values)
+    lacking = int((remaining & np.isnan(values)).sum())
+    measured = remaining & ~np.isnan(values)
+    bonus = _FEATURE_ODDS if quantity.feature else 0.0
     for operator, sign in (("<", 1), (">", -1)):
-        order = np.argsort(sign * values[left])
-        ranked = values[left][order]
-        outcomes = worked[left][order]
-        if not len(cuts := np.flatnonzero(np.diff(ranked))):
+        # In this order, a limit allows the trials up to some cut between two different values.
+        order = np.argsort(sign * values[measured])
+        ranked = values[measured][order]
+        outcomes = worked[measured][order]
+        cuts = np.flatnonzero(np.diff(ranked))
+        if len(cuts) == 0:
             return
         weights = _weigh(np.cumsum(outcomes)[cuts], cuts + 1, outcomes)
-        if weights.max() > 0:
-            at = cuts[np.argmax(weights)]
-            low, high = sorted(ranked[at : at + 2])
-            limit = _round_between(low, high)
-            yield Split(
-                ":tests",
-                f"({operator} {show(quantity.expression)} {show(limit)})",
-                ~(sign * values >= sign * limit),
-                logsumexp(weights) - math.log(len(cuts)) + _FEATURE_ODDS * quantity.feature,
-                quantity,
-                f"; the limit on {quantity.name} lies between {low:.4g} and {high:.4g}",
-                lacking,
-            )
+        if weights.max() <= 0:
+            continue
+        best_cut = cuts[np.argmax(weights)]
+        low, high = sorted(ranked[best_cut : best_cut + 2])
+        limit = _round_between(low, high)
+        beyond_limit = sign * values >= sign * limit  # False where a value is NaN.
+        yield Split(
+            ":tests",
+            f"({operator} {show(quantity.expression)} {show(limit)})",
+            allows=~beyond_limit,
+            weight=logsumexp(weights) - math.log(len(cuts)) + bonus,
+            quantity=quantity,
+            remark=f"; the limit on {quantity.name} lies between {low:.4g} and {high:.4g}",
+            lacking=lacking,
+        )
 
 
 def _weigh(successes: Any, allowed: Any, outcomes: Flags) -> Any:
-    """The weights of splits that allow so many trials, or minus infinity where one would be no use."""
-    total = outcomes.sum()
+    """The weight of a split that has so many `successes` among the trials `allowed`.
+
+    It is minus infinity if the split would be no use. Given arrays, this weighs a split for each item.
+    """
+    all_successes = outcomes.sum()
     barred = len(outcomes) - allowed
-    lost = total - successes
-    weight = (
-        _evidence(successes, allowed) + _evidence(lost, barred) - _evidence(total, len(outcomes))
-    )
-    useful = (barred > 0) & (lost <= MOSTLY_FAILS * barred) & (successes > allowed / 2)
-    return np.where(useful & (successes >= 2), weight, -np.inf)
+    barred_successes = all_successes - successes
+    apart = _evidence(successes, allowed) + _evidence(barred_successes, barred)
+    together = _evidence(all_successes, len(outcomes))
+    bars_failures = (barred > 0) & (barred_successes <= MOSTLY_FAILS * barred)
+    allows_successes = (successes > allowed / 2) & (successes >= 2)
+    return np.where(bars_failures & allows_successes, apart - together, -np.inf)
 
 
 def _evidence(successes: Any, trials: Any) -> Any:
@@ -201,8 +271,11 @@ def _evidence(successes: Any, trials: Any) -> Any:
 def _round_between(low: float, high: float) -> float:
     """The number with the fewest digits in the middle half of a range."""
     middle = float(low + high) / 2
-    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    return next(number for number in rounded if abs(number - middle) <= (high - low) / 4)
+    for digits in range(1, 17):
+        rounded = float(f"{middle:.{digits}g}")
+        if abs(rounded - middle) <= (high - low) / 4:
+            return rounded
+    return middle
 
 
 def _named(split: Split) -> str:

@@ -35,7 +35,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Review:
-    """Of one primitive decomposition. `notes` say what the attempts leave open."""
+    """What the attempts say about one primitive decomposition. `notes` say what they leave open."""
 
     skill: Decomposition
     attempts: int
@@ -52,4 +52,5 @@ class Review:
 def written(literal: Literal, skill: Decomposition) -> str:
     """A lifted literal, as it may stand in a skill."""
     free = unused_variable("?other", skill)
-    return str(Literal(literal.name, tuple(free if t == ANY else t for t in literal.terms)))
+    terms = tuple(free if term == ANY else term for term in literal.terms)
+    return str(Literal(literal.name, terms))

@@ -24,43 +24,52 @@ class Quantity:
 def quantities(
     skill: Decomposition, bindings: Bindings, scene: Scene, skills: Skills
 ) -> dict[Quantity, float]:
-    """Its features, and the other numeric attributes of its objects."""
+    """An instance's features, and the other numeric attributes of its objects."""
     found = {}
     features = dict(skill.features)
     if bindings.keys() >= set(skill.identifying):
-        values = skills.features(skill, tuple(bindings[v] for v in skill.identifying), scene)
-        found = {Quantity(features[name], name, feature=True): values[name] for name in values}
+        objects = tuple(bindings[variable] for variable in skill.identifying)
+        for name, number in skills.features(skill, objects, scene).items():
+            found[Quantity(features[name], name, feature=True)] = number
     for variable, name in bindings.items():
-        for attribute, value in scene.percept(name).attributes.items() if name in scene else ():
+        if name not in scene:
+            continue
+        for attribute, value in scene.percept(name).attributes.items():
+            if not (isinstance(value, float | int) and math.isfinite(value)):
+                continue
             quantity = _attribute(skill, variable, scene.kind_of(name), attribute)
-            number = isinstance(value, float | int) and math.isfinite(value)
-            if quantity and number and quantity.expression not in features.values():
+            if quantity and quantity.expression not in features.values():
                 found[quantity] = float(value)
     return found
 
 
 @lru_cache(maxsize=1024)
 def _attribute(skill: Decomposition, subject: Variable, kind: str, name: str) -> Quantity | None:
+    """One attribute of a skill's object as a quantity, or None if no test could read it."""
     if not (is_writable(kind) and is_writable(name)):
         return None
-    own = [
-        dict(pattern.attributes) for pattern in skill.body.percepts if pattern.subject == subject
-    ]
-    if own and name in own[0]:
-        usable = isinstance(value := own[0][name], Variable) and value not in skill.body.names
-        return Quantity(value, f"the {name} of {subject}") if usable else None
-    variable = unused_variable(f"{subject}-{name}", skill)
-    return Quantity(
-        variable, f"the {name} of {subject}", Pattern(kind, subject, ((name, variable),))
-    )
+    description = f"the {name} of {subject}"
+    patterns = {pattern.subject: pattern for pattern in skill.body.percepts}
+    already_read = dict(patterns[subject].attributes) if subject in patterns else {}
+    if name not in already_read:
+        variable = unused_variable(f"{subject}-{name}", skill)
+        return Quantity(variable, description, needs=Pattern(kind, subject, ((name, variable),)))
+    term = already_read[name]
+    if isinstance(term, Variable) and term not in skill.body.names:
+        return Quantity(term, description)
+    return None
 
 
 def unused_variable(name: str, skill: Decomposition) -> Variable:
-    """One of that name, or else of that name and a number."""
+    """A variable that the skill does not have: of that name, or else of that name and a number."""
     literals = *skill.body.negatives, *skill.requires.positives, *skill.requires.negatives
     used = {*skill.body.bound, *variables(*skill.parameters, *terms_of(*literals, *skill.clears))}
-    options = (Variable(f"{name}{number or ''}") for number in range(len(used) + 1))
-    return next(variable for variable in options if variable not in used)
+    variable = Variable(name)
+    number = 0
+    while variable in used:
+        number += 1
+        variable = Variable(f"{name}{number}")
+    return variable
 
 
 def is_writable(name: str) -> bool:

@@ -9,7 +9,10 @@ from icarus_ros.revision.findings import Review
 
 
 def revised_text(domain: Domain, reviews: Iterable[Review]) -> str:
-    """Raises `InputError` if the result is no sound domain, as when two decompositions become one."""
+    """The domain's text, with the changes that are sure.
+
+    Raises `InputError` if the result is no sound domain, as when two decompositions become one.
+    """
     changed = {review.skill.place: review for review in reviews if review.changes}
     text = replace_definitions(
         domain, changed.keys(), lambda place, definition: _revise(definition, changed[place])
@@ -26,6 +29,14 @@ def _revise(definition: Definition, review: Review) -> None:
             definition.add(change.field, change.item)
         if change.pattern:
             definition.perceive(change.pattern)
+    _settle_id(definition, review)
+
+
+def _settle_id(definition: Definition, review: Review) -> None:
+    """Keep the key of the skill's experience if that still applies, and change the key if not.
+
+    Without an `:id`, the key is a digest that any change but one to `:clears` alters.
+    """
     label = review.skill.key.removeprefix(f"{review.skill.name}/")
     has_id = definition.has(":id")
     if review.keeps_experience and not has_id:

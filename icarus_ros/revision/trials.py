@@ -2,13 +2,13 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from icarus_ros.cognition.attempts import Verdict, run_of
-from icarus_ros.cognition.value.skill_instances import substitute
+from icarus_ros.cognition.value.skill_instances import Bindings, substitute
 from icarus_ros.language.model import Decomposition, Domain, Literal, Row
 from icarus_ros.learning.experience import REAL
 from icarus_ros.revision.instances import Instances, arguments_of
@@ -16,13 +16,14 @@ from icarus_ros.revision.lifting import Lifter, Looks, Observation
 from icarus_ros.revision.quantities import Quantity, quantities
 from icarus_ros.revision.recorded_attempts import BagPosition, RecordedAttempt
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Hashable)
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """It is `completed` if its action ran to an end that the server or the agent called a success.
+    """One attempt, as evidence about one decomposition.
 
+    It is `completed` if its action ran to an end that the server or the agent called a success.
     The recorded verdict alone would not do, since it rests on the effects that are in question.
     """
 
@@ -37,7 +38,7 @@ class Trial:
 
 
 class Trials:
-    """`left_out` counts the attempts that say nothing, by the reason."""
+    """The trials of each of a domain's primitive decompositions."""
 
     def __init__(self, domain: Domain) -> None:
         self._domain = domain
@@ -46,73 +47,94 @@ class Trials:
         self._trials: dict[Decomposition, list[Trial]] = defaultdict(list)
         self._left_out: Counter[str] = Counter()
         self._ids: set[str] = set()
-        self._used: Counter[bool] = Counter()
+        self._real_attempts = 0
+        self._simulated_attempts = 0
 
     def add(self, attempts: Iterable[RecordedAttempt]) -> int:
-        """Returns how many there were. One that it has already counts once."""
-        found = 0
-        for found, attempt in enumerate(attempts, 1):  # noqa: B007
-            if reason := self._take(attempt):
+        """Make trials of attempts, and return how many attempts there were. None is used twice."""
+        count = 0
+        for attempt in attempts:
+            count += 1
+            reason = self._take(attempt)
+            if reason:
                 self._left_out[reason] += 1
+                continue
+            self._ids.add(attempt.id)
+            if attempt.origin == REAL:
+                self._real_attempts += 1
             else:
-                self._ids.add(attempt.id)
-                self._used[attempt.origin == REAL] += 1
-        return found
+                self._simulated_attempts += 1
+        return count
 
     def of(self, skill: Decomposition) -> list[Trial]:
-        """Simulated attempts say nothing of a real robot, so they count only if all are simulated."""
-        return [trial for trial in self._trials[skill] if trial.real or not self._used[True]]
+        """A skill's trials. Simulated ones say nothing of a real robot, so they count only alone."""
+        if self._real_attempts:
+            return [trial for trial in self._trials[skill] if trial.real]
+        return list(self._trials[skill])
 
     @property
     def used(self) -> int:
-        return self._used[True] or self._used[False]
+        """How many attempts count."""
+        return self._real_attempts if self._real_attempts else self._simulated_attempts
 
     @property
     def left_out(self) -> Counter[str]:
-        return self._left_out + Counter(
-            {"simulated, among real ones": self._used.total() - self.used}
-        )
+        """How many attempts say nothing, by the reason."""
+        left_out = self._left_out.copy()
+        if self._real_attempts and self._simulated_attempts:
+            left_out["simulated, among real ones"] = self._simulated_attempts
+        return left_out
 
     def _take(self, attempt: RecordedAttempt) -> str:
-        """Returns the reason not to, if there is one."""
+        """Add an attempt's trials, or else return the reason not to."""
         if attempt.id in self._ids:
             return "read already"
         if attempt.verdict and attempt.verdict not in (Verdict.SUCCEEDED, Verdict.FAILED):
             return str(attempt.verdict.value)
         frames = attempt.frames
-        beliefs = self._instances.beliefs
         if not (frames.before and frames.judged and frames.after):
             return "not recorded from before to after"
         if attempt.repeats and attempt.verdict is Verdict.FAILED:
             return "a failure repeated at once"
-        if not (senders := self._instances.senders(attempt)):
+        senders = self._instances.senders(attempt)
+        if not senders:
             return f"this domain has no {attempt.skill} with that action and so many parameters"
-        if not (instances := list(self._instances.of(attempt, senders))):
+        instances = list(self._instances.of(attempt, senders))
+        if not instances:
             return f"this domain's {attempt.skill} would not have started"
-        before, judged, after = map(beliefs, (frames.before, frames.judged, frames.after))
-        shared = [(beliefs(first), beliefs(last)) for first, last in frames.shared]
-        looks = Looks(before, judged, after, beliefs(frames.later or frames.after), shared)
-        ran = attempt.reported_success or attempt.waits or attempt.verdict is Verdict.SUCCEEDED
-        disturbed = self._changed_by(attempt)
+        beliefs = self._instances.beliefs
+        looks = Looks(
+            before=beliefs(frames.before),
+            judged=beliefs(frames.judged),
+            after=beliefs(frames.after),
+            shared=[(beliefs(first), beliefs(last)) for first, last in frames.shared],
+            later=beliefs(frames.later or frames.after),
+        )
         for skill, bindings in instances:
-            seen = self._lifter.observe(skill, bindings, looks, disturbed)
-            stayed = any(n in after.scene for n in substitute(Literal("", skill.removes), bindings))
-            numbers = quantities(skill, bindings, before.scene, self._instances.compiled.skills)
-            trial = Trial(
-                attempt.moment,
-                _shared(run_of(attempt.id)),
-                _shared(arguments_of(attempt)),
-                ran and not stayed,
-                _shared(seen),
-                _shared(tuple(numbers)),
-                array("d", numbers.values()),
-                attempt.origin == REAL,
-            )
-            self._trials[skill].append(trial)
+            self._trials[skill].append(self._trial(attempt, skill, bindings, looks))
         return ""
 
+    def _trial(
+        self, attempt: RecordedAttempt, skill: Decomposition, bindings: Bindings, looks: Looks
+    ) -> Trial:
+        observation = self._lifter.observe(skill, bindings, looks, self._changed_by(attempt))
+        ran = attempt.reported_success or attempt.waits or attempt.verdict is Verdict.SUCCEEDED
+        to_remove = substitute(Literal("", skill.removes), bindings)
+        removed_all = not any(name in looks.after.scene for name in to_remove)
+        numbers = quantities(skill, bindings, looks.before.scene, self._instances.compiled.skills)
+        return Trial(
+            moment=attempt.moment,
+            run=_shared(run_of(attempt.id)),
+            arguments=_shared(arguments_of(attempt)),
+            completed=ran and removed_all,
+            observation=_shared(observation),
+            quantities=_shared(tuple(numbers)),
+            values=array("d", numbers.values()),
+            real=attempt.origin == REAL,
+        )
+
     def _changed_by(self, attempt: RecordedAttempt) -> set[str]:
-        """The concepts that the skills which ran beside it say they change."""
+        """The concepts that the skills which ran beside an attempt say they change."""
         return {
             literal.name
             for each in self._domain.decompositions
@@ -123,7 +145,9 @@ class Trials:
 
 def _shared(value: T) -> T:
     """An equal value that was seen before, if there is one. Most trials are much alike."""
-    return _first(value)  # type: ignore[no-any-return]
+    return cast(T, _first_of_equals(value))
 
 
-_first = lru_cache(maxsize=4096)(lambda value: value)
+@lru_cache(maxsize=4096)
+def _first_of_equals(value: Any) -> Any:
+    return value
