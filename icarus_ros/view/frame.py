@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.trees import PLAN
 from icarus_ros.language.text import fold, words_of
@@ -11,20 +12,16 @@ from icarus_ros.learning.summary import Priors, summary
 from icarus_ros.perception.hands import held
 from icarus_ros.view.moment import Moment
 
-MAX_ROWS = 300
+MAX_ROWS = 300  # Beliefs that are listed. The rest are only counted.
 
 
 def describe(moment: Moment) -> dict[str, Any]:
+    """All that the page shows of one moment."""
     recorded = moment.recorded
     agent = moment.agent
     snapshot = moment.inputs.snapshot
-    scene = snapshot.scene
     rewards = agent.predictor_for(moment.task).rewards
-    believed = set(recorded.beliefs)
-    parts = rewards.goal.parts(moment.replayed.beliefs)
-    goal = {text: text in believed for text in map(scene.show, rewards.goal.facts)}
-    goal |= {text: parts[text] for text in rewards.goal.open_texts}
-    in_hand = held(scene)
+    goal = _goal(moment, rewards)
     return {
         "run": recorded.run,
         "time": snapshot.time,
@@ -34,18 +31,7 @@ def describe(moment: Moment) -> dict[str, Any]:
         "trouble": snapshot.trouble,
         "origin": agent.origin,
         "learner": moment.standing.learner,
-        "objects": [
-            {
-                "kind": p.kind,
-                "name": p.name,
-                "held": fold(p.name) in in_hand,
-                "state": ("hidden" if state.hidden else "missing") if state else "seen",
-                "unseen": str(state or ""),
-                "attributes": dict(p.attributes),
-            }
-            for p in scene.percepts()
-            for state in [scene.unseen.get(fold(p.name))]
-        ],
+        "objects": _objects(snapshot.scene),
         "reward": recorded.reward,
         "goal_reward": rewards.goal_reward if goal and all(goal.values()) else 0.0,
         **_beliefs(moment, rewards),
@@ -62,23 +48,64 @@ def describe(moment: Moment) -> dict[str, Any]:
     }
 
 
+def _goal(moment: Moment, rewards: Rewards) -> dict[str, bool]:
+    """Whether each part of the goal holds, by its text."""
+    scene = moment.inputs.snapshot.scene
+    believed = set(moment.recorded.beliefs)
+    parts = rewards.goal.parts(moment.replayed.beliefs)
+    goal = {text: text in believed for text in map(scene.show, rewards.goal.facts)}
+    return goal | {text: parts[text] for text in rewards.goal.open_texts}
+
+
+def _objects(scene: Scene) -> list[dict[str, Any]]:
+    in_hand = held(scene)
+    objects = []
+    for percept in scene.percepts():
+        unseen = scene.unseen.get(fold(percept.name))
+        if not unseen:
+            state = "seen"
+        elif unseen.hidden:
+            state = "hidden"
+        else:
+            state = "missing"
+        objects.append(
+            {
+                "kind": percept.kind,
+                "name": percept.name,
+                "held": fold(percept.name) in in_hand,
+                "state": state,
+                "unseen": str(unseen) if unseen else "",
+                "attributes": dict(percept.attributes),
+            }
+        )
+    return objects
+
+
 def _tree(moment: Moment) -> dict[str, Any]:
+    """The running tree's steps: done, in flight and later. A plan has a cost too, in seconds."""
     recorded = moment.recorded
-    later = recorded.running[0].steps if recorded.running else []
-    planned = recorded.running and recorded.running[0].skill == f"({PLAN.name})"
+    later = []
+    cost = None
+    if recorded.running:
+        running = recorded.running[0]
+        later = list(running.steps)
+        if running.skill == f"({PLAN.name})":
+            cost = running.cycles / moment.agent.settings.rate
+    # In the cycle that starts a step, the chosen tree still begins with it.
+    if moment.inputs.chosen and recorded.step:
+        later = later[1:]
     return {
         "skill": recorded.skill,
-        "cost": recorded.running[0].cycles / moment.agent.settings.rate if planned else None,
+        "cost": cost,
         "done": recorded.done,
         "step": recorded.step,
         "seconds": moment.inputs.snapshot.time - moment.step_began,
-        # In the cycle that starts a step, the chosen tree still begins with it.
-        "later": later[bool(moment.inputs.chosen and recorded.step) :],
+        "later": later,
     }
 
 
 def _beliefs(moment: Moment, rewards: Rewards) -> dict[str, Any]:
-    """Those that pay come first, then the remembered ones."""
+    """The beliefs: first those that pay, then the remembered ones, then the rest."""
     domain = moment.agent.compiled.domain
     rows = []
     for text in moment.recorded.beliefs:
@@ -87,22 +114,22 @@ def _beliefs(moment: Moment, rewards: Rewards) -> dict[str, Any]:
         pays = rewards.paid((name, tuple(objects)), moment.replayed.beliefs) if fits else 0.0
         rows.append({"text": text, "pays": pays, "remembered": name in domain.remembered})
     rows.sort(key=lambda row: (-abs(row["pays"]), not row["remembered"]))
-    rest = {
-        "count": len(rows[MAX_ROWS:]),
-        "pays": math.fsum(row["pays"] for row in rows[MAX_ROWS:]),
-    }
+    unlisted = rows[MAX_ROWS:]
+    rest = {"count": len(unlisted), "pays": math.fsum(row["pays"] for row in unlisted)}
     return {"beliefs": rows[:MAX_ROWS], "other_beliefs": rest}
 
 
 def _estimates(moment: Moment) -> list[dict[str, Any]]:
-    """As `icarus stats` gives them, with the first guesses."""
+    """The estimates as `icarus stats` gives them, with the first guesses."""
     rows = []
     agent = moment.agent
-    for each in (each for each in agent.compiled.domain.decompositions if each.action):
+    domain = agent.compiled.domain
+    for each in domain.decompositions:
+        if not each.action:
+            continue
         priors = Priors(each.success, each.duration, agent.settings.prior_weight)
         learned = summary(each.name, each.key, agent.origin, priors, moment.estimates)
-        line = (
-            each.place.line if agent.compiled.domain.skills[each.name].decompositions[1:] else None
-        )
+        has_namesakes = len(domain.skills[each.name].decompositions) > 1
+        line = each.place.line if has_namesakes else None
         rows.append(asdict(learned) | {"line": line, "p0": each.success, "t0": each.duration})
     return rows

@@ -1,5 +1,6 @@
 """The story as the page lists it: some events around a moment, and the whole run at a glance."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -8,8 +9,8 @@ from typing import Any
 
 from icarus_ros.view.story import CHOICE, ENDING, EPISODE, INVALID, TASK, Event
 
-PAGE = 200
-BINS = 240
+PAGE = 200  # Events on one page.
+BINS = 240  # Stretches into which the whole run is divided for its marks.
 FILTERS: dict[str, Callable[[Event], bool]] = {
     "all": lambda event: True,
     "tasks": lambda event: event.kind in (EPISODE, TASK, ENDING, INVALID),
@@ -23,10 +24,12 @@ def outline(
     events: Sequence[Event], span: tuple[int, int], only: str, index: int, page: int | None
 ) -> dict[str, Any]:
     """One `page` of the events that pass a filter; by default the page that has the cycle at `index`."""
-    passing = list(filter(FILTERS.get(only, FILTERS["all"]), events))
-    pages = max(1, -(-len(passing) // PAGE))
+    passes = FILTERS.get(only, FILTERS["all"])
+    passing = [event for event in events if passes(event)]
+    pages = max(1, math.ceil(len(passing) / PAGE))
     if page is None:
-        page = max(0, bisect_right(passing, index, key=_INDEX) - 1) // PAGE
+        last_event_so_far = bisect_right(passing, index, key=_INDEX) - 1
+        page = last_event_so_far // PAGE
     page = min(max(page, 0), pages - 1)
     return {
         "events": [asdict(event) for event in passing[page * PAGE : (page + 1) * PAGE]],
@@ -39,8 +42,9 @@ def outline(
 def task_so_far(events: Sequence[Event], index: int) -> list[dict[str, Any]]:
     """The episode's last task up to a cycle, with its end and any task that was refused since."""
     found: dict[str, Event] = {}
-    for at in range(bisect_right(events, index, key=_INDEX) - 1, -1, -1):
-        event = events[at]
+    events_so_far = bisect_right(events, index, key=_INDEX)
+    for position in reversed(range(events_so_far)):
+        event = events[position]
         task = found.get(TASK)
         if event.kind == EPISODE or (task and event.index < task.index):
             break
@@ -50,11 +54,12 @@ def task_so_far(events: Sequence[Event], index: int) -> list[dict[str, Any]]:
 
 
 def _marks(events: Sequence[Event], span: tuple[int, int]) -> list[tuple[int, str]]:
-    """The first event of each sort in each of so many equal stretches."""
+    """The first event of each sort in each of `BINS` equal stretches."""
     first, last = span
     marks: dict[tuple[int, str], int] = {}
     for event in events[bisect_left(events, first, key=_INDEX) :]:
         if event.wrong or event.kind in (EPISODE, ENDING):
             stretch = (event.index - first) * BINS // (last - first + 1)
-            marks.setdefault((stretch, "wrong" if event.wrong else event.kind), event.index)
+            sort = "wrong" if event.wrong else event.kind
+            marks.setdefault((stretch, sort), event.index)
     return [(index, sort) for (_, sort), index in marks.items()]

@@ -32,7 +32,10 @@ _HEADERS = {
 
 
 class PageServer(ThreadingHTTPServer):
-    """Each request has a thread, so a slow browser holds up nothing but itself."""
+    """The HTTP server of the page.
+
+    Each request has a thread, so a slow browser holds up nothing but itself.
+    """
 
     history: History
     """Set it before serving. The port is taken first, so that a clash shows before a long bag is read."""
@@ -41,32 +44,36 @@ class PageServer(ThreadingHTTPServer):
         try:
             super().__init__((host, port), _Handler)
         except OSError as error:
-            raise refuse(
-                Place(f"{host}:{port}"), f"cannot listen here: {error.strerror}; give another port"
-            ) from None
+            cause = f"cannot listen here: {error.strerror}; give another port"
+            raise refuse(Place(f"{host}:{port}"), cause) from None
         self.url = f"http://{host}:{self.server_port}/"
-        self.private = ip_address(self.socket.getsockname()[0]).is_loopback
+        address, _ = self.socket.getsockname()
+        self.private = ip_address(address).is_loopback
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Answers one request: for a file of the page, or for its data as JSON."""
+
     server: PageServer
-    timeout = 30
+    timeout = 30  # Seconds for which a silent browser keeps its thread.
 
     def do_GET(self) -> None:
         url = urlsplit(self.path)
         # Another site could otherwise point a name of its own at this address, and read the page.
-        named = self.headers.get("Host", "").partition(":")[0]
-        if self.server.private and named not in ("localhost", urlsplit(self.server.url).hostname):
+        if self.server.private and not self._names_our_host():
             self.send_error(HTTPStatus.FORBIDDEN, f"open {self.server.url}")
         elif url.path in _FILES:
             name, kind = _FILES[url.path]
             self._send((_PAGE / name).read_bytes(), kind)
         elif url.path in ("/frame", "/why", "/story"):
-            self._send(
-                orjson.dumps(self._answer(url.path, dict(parse_qsl(url.query)))), "application/json"
-            )
+            answer = self._answer(url.path, dict(parse_qsl(url.query)))
+            self._send(orjson.dumps(answer), "application/json")
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
+
+    def _names_our_host(self) -> bool:
+        host, _, _ = self.headers.get("Host", "").partition(":")
+        return host in ("localhost", urlsplit(self.server.url).hostname)
 
     def _answer(self, path: str, query: dict[str, str]) -> dict[str, object]:
         history = self.server.history
@@ -79,25 +86,20 @@ class _Handler(BaseHTTPRequestHandler):
                 return outline(history.events(), span, query.get("only", ""), index or 0, page)
             with history.moment(index) as (index, moment):
                 if path == "/frame":
-                    answer = describe(moment) | {
-                        "index": index,
-                        "task": task_so_far(history.events(), index),
-                    }
+                    task = task_so_far(history.events(), index)
+                    answer = describe(moment) | {"index": index, "task": task}
                 else:
                     answer["answer"] = moment.why(query.get("question", ""))
         except IcarusError as error:
             answer["error"] = str(error)
-        source = {"id": history.id, "live": history.live, "run": history.run, "span": history.span}
-        silence = time.monotonic() - history.heard_at if history.live else 0.0
-        return answer | {"source": source | {"silence": silence, "losses": history.losses}}
+        answer["source"] = _describe_source(history)
+        return answer
 
     def _send(self, body: bytes, kind: str) -> None:
         self.send_response(HTTPStatus.OK)
-        for name, value in {
-            "Content-Type": f"{kind}; charset=utf-8",
-            "Content-Length": str(len(body)),
-            **_HEADERS,
-        }.items():
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        for name, value in _HEADERS.items():
             self.send_header(name, value)
         with suppress(OSError):  # The browser has gone away.
             self.end_headers()
@@ -107,7 +109,20 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _describe_source(history: History) -> dict[str, object]:
+    """Where the cycles come from, and for how many seconds a live agent has been silent."""
+    return {
+        "id": history.id,
+        "live": history.live,
+        "run": history.run,
+        "span": history.span,
+        "silence": time.monotonic() - history.heard_at if history.live else 0.0,
+        "losses": history.losses,
+    }
+
+
 def _number(query: dict[str, str], key: str) -> int | None:
-    with suppress(KeyError, ValueError):
+    try:
         return int(query[key])
-    return None
+    except (KeyError, ValueError):
+        return None

@@ -7,34 +7,37 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from icarus_ros.bags.reader import zstd
 
-BLOCK_BYTES = 250_000
+BLOCK_BYTES = 250_000  # Before compression.
+_COMPRESSION_LEVEL = -3  # Zstandard's negative levels trade size for speed.
 
 
 class Spool:
-    """It has the indexes from `first` up to `count`. It is for one thread at a time."""
+    """A list of serialised cycles that lives in a temporary file.
+
+    It has the indexes from `first` up to `count`. It is for one thread at a time.
+    """
 
     def __init__(self) -> None:
-        self.first = self.count = 0
+        self.first = 0
+        self.count = 0
         self._db = sqlite3.connect("", check_same_thread=False, isolation_level=None)
         self._db.execute("CREATE TABLE blocks (first INTEGER PRIMARY KEY, data)")
-        self._open: list[bytes] = []
-        self._bytes = 0
+        self._unstored: list[bytes] = []
+        self._unstored_bytes = 0
         # Compressing takes as long as reading a bag does, so the two go on side by side.
         self._writer = ThreadPoolExecutor(1)
         self._writing = Future[None]()
         self._writing.set_result(None)
 
     def add(self, data: bytes) -> None:
-        self._open.append(data)
+        self._unstored.append(data)
+        self._unstored_bytes += len(data)
         self.count += 1
-        self._bytes += len(data)
-        if self._bytes > BLOCK_BYTES:
+        if self._unstored_bytes > BLOCK_BYTES:
             self._writing.result()
-            self._writing = self._writer.submit(
-                self._store, self.count - len(self._open), self._open
-            )
-            self._open = []
-            self._bytes = 0
+            self._writing = self._writer.submit(self._store, self._first_unstored, self._unstored)
+            self._unstored = []
+            self._unstored_bytes = 0
 
     def forget_before(self, index: int) -> None:
         self._writing.result()
@@ -45,18 +48,24 @@ class Spool:
     def backwards(self, index: int) -> Iterator[bytes]:
         """The cycle at `index`, and then each before it."""
         while index >= self.first:
-            first, block = self._block(index)
-            yield from reversed(block[max(0, self.first - first) : index - first + 1])
-            index = first - 1
+            block_start, block = self._block(index)
+            forgotten = max(0, self.first - block_start)
+            yield from reversed(block[forgotten : index - block_start + 1])
+            index = block_start - 1
+
+    @property
+    def _first_unstored(self) -> int:
+        return self.count - len(self._unstored)
 
     def _block(self, index: int) -> tuple[int, list[bytes]]:
-        if index >= (first := self.count - len(self._open)):
-            return first, self._open
+        """The block that has an index, and the index at which it starts."""
+        if index >= self._first_unstored:
+            return self._first_unstored, self._unstored
         self._writing.result()
         query = "SELECT first, data FROM blocks WHERE first <= ? ORDER BY first DESC LIMIT 1"
         first, data = self._db.execute(query, (index,)).fetchone()
         return first, pickle.loads(zstd.decompress(data))
 
     def _store(self, first: int, block: list[bytes]) -> None:
-        data = zstd.compress(pickle.dumps(block), -3)
+        data = zstd.compress(pickle.dumps(block), _COMPRESSION_LEVEL)
         self._db.execute("INSERT INTO blocks VALUES (?, ?)", (first, data))
