@@ -11,26 +11,30 @@ from icarus_ros.learning.experience import Experience, flaw, is_experience_file
 from icarus_ros.messages.conversion import ATTEMPT, Message, read_attempt
 
 Source = Bag | Path
+"""A bag, or the path of an experience file."""
 
 
 def open_sources(paths: Iterable[Path]) -> list[Source]:
-    """Raises `InputError` at once for a path that is neither."""
+    """The source at each path. Raises `InputError` at once for one that cannot be opened."""
     opened = [path if is_experience_file(path) else Bag(path) for path in paths]
-    for path in (source for source in opened if isinstance(source, Path)):
-        Experience(path, create=False).close()
+    for source in opened:
+        if isinstance(source, Path):
+            Experience(source, create=False).close()
     return opened
 
 
 def attempts_of(source: Source, losses: Counter[str]) -> Iterator[Attempt]:
-    """The sound ones. By their end, `losses` has what could not be read."""
+    """A source's sound attempts. By their end, `losses` has what could not be read."""
     if isinstance(source, Bag):
-        yield from (a for _, _, a in source.read(lambda t: t.type == ATTEMPT, _sound_attempt))
+        for _, _, attempt in source.read(lambda topic: topic.type == ATTEMPT, _sound_attempt):
+            yield attempt
         losses += source.losses
         return
     try:
         with Experience(source, create=False) as experience:
             for attempt in experience.attempts():
-                if cause := flaw(attempt):
+                cause = flaw(attempt)
+                if cause:
                     losses[f"{source}: an attempt is unusable: {cause}"] += 1
                 else:
                     yield attempt
@@ -43,11 +47,14 @@ def path_of(source: Source) -> Path:
 
 
 def no_attempts(source: Source) -> str:
+    """The message for a source that gave no attempts."""
     topics = f"; {source.describe_topics()}" if isinstance(source, Bag) else ""
     return f"{path_of(source)}: no attempts{topics}"
 
 
 def _sound_attempt(message: Message) -> Attempt:
-    if cause := flaw(attempt := read_attempt(message)):
+    attempt = read_attempt(message)
+    cause = flaw(attempt)
+    if cause:
         raise IcarusError(cause)
     return attempt

@@ -24,6 +24,9 @@ from icarus_ros.sim.layout import OFFERED
 from icarus_ros.sim.station import START
 from icarus_ros.sim.world import load_world
 
+_SHOWN_BEFORE_MARK = 100  # Characters of a long source line,
+_SHOWN_OF_LINE = 160  # and of the whole excerpt.
+
 
 @click.command()
 @click.argument("domain", required=False)
@@ -45,17 +48,7 @@ def check(domain: str | None, world: str | None, config: Path | None, strict: bo
     With --world or --config, DOMAIN defaults to that file's own. An error makes the exit status 1.
     A warning is about something allowed, but unlikely to do what was meant.
     """
-    if domain and Path(domain).suffix in (".yaml", ".yml"):
-        raise click.UsageError(f"{domain} is no domain; give it after --config or --world")
-    setting = find_world(world) if world else config
-    if domain:
-        path = find_domain(domain)
-    elif setting:
-        path = domain_path(
-            {k.text().casefold(): v for k, v in load_document(setting).pairs()}, setting.parent
-        )
-    else:
-        raise click.UsageError("give a DOMAIN, --world or --config")
+    path = _domain_to_check(domain, world, config)
     text = read_text(path)
     errors: list[Problem] = []
     warnings: list[Problem] = []
@@ -68,17 +61,36 @@ def check(domain: str | None, world: str | None, config: Path | None, strict: bo
         errors += _against_world(checked, find_world(world))
     if checked and config:
         errors += _against_robot(checked, config)
-    for problem, level in sorted(
-        {*((p, "error") for p in errors), *((p, "warning") for p in warnings)}
-    ):
-        click.echo(f"{problem.place}: {level}: {problem.cause}{_excerpt(problem)}")
+    _print_problems(errors, warnings)
     if errors or warnings or checked is None:
         click.echo(f"{path}: {_count(errors, 'error')}, {_count(warnings, 'warning')}")
         raise SystemExit(1 if errors or strict else 0)
-    click.echo(
-        f"{path}: no problems in {_count(checked.concepts, 'concept')} and {_count(checked.skills, 'skill')}"
-    )
+    concepts = _count(checked.concepts, "concept")
+    skills = _count(checked.skills, "skill")
+    click.echo(f"{path}: no problems in {concepts} and {skills}")
     click.echo(f"top-level skills: {', '.join(checked.top_level) or 'none'}")
+
+
+def _domain_to_check(domain: str | None, world: str | None, config: Path | None) -> Path:
+    """The domain that is named, or else that of the world or the config."""
+    if domain and Path(domain).suffix in (".yaml", ".yml"):
+        raise click.UsageError(f"{domain} is no domain; give it after --config or --world")
+    world_or_config = find_world(world) if world else config
+    if domain:
+        return find_domain(domain)
+    if not world_or_config:
+        raise click.UsageError("give a DOMAIN, --world or --config")
+    pairs = load_document(world_or_config).pairs()
+    fields = {key.text().casefold(): value for key, value in pairs}
+    return domain_path(fields, world_or_config.parent)
+
+
+def _print_problems(errors: list[Problem], warnings: list[Problem]) -> None:
+    """Print each problem once, in the order of their places."""
+    labelled = {(problem, "error") for problem in errors}
+    labelled |= {(problem, "warning") for problem in warnings}
+    for problem, level in sorted(labelled):
+        click.echo(f"{problem.place}: {level}: {problem.cause}{_excerpt(problem)}")
 
 
 def _against_world(domain: Domain, path: Path) -> list[Problem]:
@@ -88,7 +100,8 @@ def _against_world(domain: Domain, path: Path) -> list[Problem]:
         world = load_world(path, domain)
     if world and not world.has_arm:
         return problems + list(unperceived(domain, {}, "a world with no towers"))
-    served = [MOVE, *[START] * (world is None or world.station is not None)]
+    may_have_station = world is None or world.station is not None
+    served = [MOVE, START] if may_have_station else [MOVE]
     problems += unperceived(domain, OFFERED, "the simulator")
     return problems + [
         Problem(action.place, f"the simulator serves {MOVE}, not {action.name}")
@@ -109,29 +122,45 @@ def _against_robot(domain: Domain, path: Path) -> list[Problem]:
 
 
 def _against_types(robot: Robot, domain: Domain) -> list[Problem]:
-    """With ROS, the node's own checks. Without, those of the types whose definitions are at hand."""
-    problems: list[Problem] = []
+    """Check the message fields that a config names."""
     if _ros_is_sourced():
-        from icarus_ros.ros.agent.action_routes import make_routes
-        from icarus_ros.ros.agent.percept_source import check_sources
+        return _against_ros_types(robot, domain)
+    return _against_known_types(robot)
 
-        with noting(problems):
-            check_sources(robot.perception)
-        with noting(problems):
-            make_routes(robot, domain)
-        return problems
+
+def _against_ros_types(robot: Robot, domain: Domain) -> list[Problem]:
+    """The node's own checks."""
+    from icarus_ros.ros.agent.action_routes import make_routes
+    from icarus_ros.ros.agent.percept_source import check_sources
+
+    problems: list[Problem] = []
+    with noting(problems):
+        check_sources(robot.perception)
+    with noting(problems):
+        make_routes(robot, domain)
+    return problems
+
+
+def _against_known_types(robot: Robot) -> list[Problem]:
+    """The checks of those types whose definitions are at hand without ROS."""
+    problems: list[Problem] = []
     fields = fields_of(known_types()) | move_fields()
-    for source in (source for source in robot.perception.sources if source.type in fields):
-        with noting(problems):
-            source.check(fields)
-    for binding in (binding for binding in robot.actions.values() if binding.type == MOVE_TYPE):
+    for source in robot.perception.sources:
+        if source.type in fields:
+            with noting(problems):
+                source.check(fields)
+    for binding in robot.actions.values():
+        if binding.type != MOVE_TYPE:
+            continue
         with noting(problems):
             if binding.goal:
                 check_fields(binding.goal, "Goal", fields)
             if binding.succeeded:
                 binding.succeeded.check(fields, "Result")
-    types = {s.type for s in robot.perception.sources} | {b.type for b in robot.actions.values()}
-    if unchecked := sorted(types - {MOVE_TYPE, *fields}):
+    types = {source.type for source in robot.perception.sources}
+    types |= {binding.type for binding in robot.actions.values()}
+    unchecked = sorted(types - {MOVE_TYPE, *fields})
+    if unchecked:
         click.echo(f"source ROS to check the fields of {', '.join(unchecked)} too")
     return problems
 
@@ -147,12 +176,14 @@ def _excerpt(problem: Problem) -> str:
     if not place.line:
         return ""
     lines = LINE_END.split(read_text(Path(place.source)))
-    line = "".join(lines[place.line - 1 : place.line]).replace("\t", " ")
-    start = max(0, place.column - 100)
-    shown = "".join(c if c.isprintable() else "?" for c in line[start : start + 160])
-    return f"\n  {place.line:4} | {shown}\n       | {' ' * (place.column - 1 - start)}^"
+    line = lines[place.line - 1] if place.line <= len(lines) else ""
+    start = max(0, place.column - _SHOWN_BEFORE_MARK)
+    part = line[start : start + _SHOWN_OF_LINE].replace("\t", " ")
+    shown = "".join(character if character.isprintable() else "?" for character in part)
+    indent = " " * (place.column - 1 - start)
+    return f"\n  {place.line:4} | {shown}\n       | {indent}^"
 
 
 def _count(things: Iterable[object], noun: str) -> str:
     count = len(set(things))
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

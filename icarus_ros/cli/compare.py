@@ -22,7 +22,11 @@ from icarus_ros.sim.episodes import Episodes
 Gains = NDArray[np.float64]
 """Indexed by seed, then episode."""
 
-_SCENES_PER_SEED = 10**6
+Careers = dict[tuple[str, int], list[EpisodeResult]]
+"""The episodes of each run, by its learner and its seed."""
+
+_SCENES_PER_SEED = 10**6  # Each seed has a range of scenes to itself.
+_BIN_EDGES = 24  # At most, along a learning curve.
 
 
 @click.command()
@@ -70,55 +74,27 @@ def compare(
     All meet the same scenes. An episode's gain is the sum of its changes in reward, each discounted
     by exp(-seconds / horizon). Bands and ± are 95% confidence intervals over the seeds.
     """
+    physics = not no_physics
+    # A spec such as q,epsilon=0.2 stands for the assignments learner=q and epsilon=0.2.
     specs = {spec: [*settings, *f"learner={spec}".split(",")] for spec in learners or LEARNERS}
     for assignments in specs.values():
-        open_world(name, assignments)
+        open_world(name, assignments)  # Bad input is refused before any run begins.
     out = _new_folder(out or Path(f"compare-{Path(name).stem}"))
+
     runs = [(spec, seed) for spec in specs for seed in range(first_seed, first_seed + seeds)]
-    work = (
-        delayed(run_career)(name, specs[spec], seed, episodes, not no_physics)
-        for spec, seed in runs
-    )
-    careers = list(
-        tqdm(
-            Parallel(jobs or -1, return_as="generator")(work),
-            total=len(runs),
-            unit=" runs",
-            leave=False,
-        )
-    )
-    with (out / "episodes.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(
-            ["learner", "seed", "episode", "physics", "achieved", "attempts", "seconds", "gain"]
-        )
-        for (spec, seed), series in zip(runs, careers, strict=True):
-            for number, e in enumerate(series, 1):
-                writer.writerow(
-                    [
-                        spec,
-                        seed,
-                        number,
-                        not no_physics,
-                        e.achieved,
-                        e.attempts,
-                        round(e.seconds, 3),
-                        round(e.gain, 4),
-                    ]
-                )
-    shaped = np.array([[episode.gain for episode in series] for series in careers]).reshape(
-        len(specs), seeds, -1
-    )
-    gains = dict(zip(specs, shaped, strict=True))
-    title = f"{Path(name).stem}, {seeds} seeds" + ", no physics" * no_physics
+    work = (delayed(run_career)(name, specs[spec], seed, episodes, physics) for spec, seed in runs)
+    finished = Parallel(jobs or -1, return_as="generator")(work)
+    progress = tqdm(finished, total=len(runs), unit=" runs", leave=False)
+    careers = dict(zip(runs, progress, strict=True))
+
+    _write_episodes(careers, physics, out / "episodes.csv")
+    gains = _gains_by_learner(careers)
+    title = f"{Path(name).stem}, {seeds} seeds"
+    if no_physics:
+        title += ", no physics"
     _draw(gains, title, out / "curves.png")
-    last = max(1, episodes // 10)
     click.echo(f"{title}: gain per episode\n")
-    rows = [
-        [spec, *(_spread(part.mean(axis=1)) for part in (g[:, :1], g, g[:, -last:]))]
-        for spec, g in gains.items()
-    ]
-    print_table(["learner", "first episode", "all episodes", f"last {last}"], rows)
+    _print_gains(gains, last=max(1, episodes // 10))
     click.echo(f"\nWrote {out / 'curves.png'} and {out / 'episodes.csv'}")
 
 
@@ -141,28 +117,65 @@ def _new_folder(path: Path) -> Path:
     return path
 
 
+def _write_episodes(careers: Careers, physics: bool, path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(
+            ["learner", "seed", "episode", "physics", "achieved", "attempts", "seconds", "gain"]
+        )
+        for (spec, seed), career in careers.items():
+            for number, episode in enumerate(career, 1):
+                seconds = round(episode.seconds, 3)
+                gain = round(episode.gain, 4)
+                writer.writerow(
+                    [spec, seed, number, physics, episode.achieved, episode.attempts, seconds, gain]
+                )
+
+
+def _gains_by_learner(careers: Careers) -> dict[str, Gains]:
+    rows: dict[str, list[list[float]]] = {}
+    for (spec, _), career in careers.items():
+        rows.setdefault(spec, []).append([episode.gain for episode in career])
+    return {spec: np.array(by_seed) for spec, by_seed in rows.items()}
+
+
+def _print_gains(gains: dict[str, Gains], last: int) -> None:
+    """A table of each learner's mean gain in its first episode, in all, and in the `last` few."""
+    rows = [
+        [spec, _spread(gain[:, :1]), _spread(gain), _spread(gain[:, -last:])]
+        for spec, gain in gains.items()
+    ]
+    print_table(["learner", "first episode", "all episodes", f"last {last}"], rows)
+
+
 def _half_width(samples: Gains) -> Gains:
-    return np.asarray(
-        stdtrit(len(samples) - 1, 0.975) * samples.std(axis=0, ddof=1) / np.sqrt(len(samples))
-    )
+    """Half the width of the 95% confidence interval of the mean over the seeds."""
+    seeds = len(samples)
+    student_t = stdtrit(seeds - 1, 0.975)
+    return np.asarray(student_t * samples.std(axis=0, ddof=1) / np.sqrt(seeds))
 
 
-def _spread(samples: Gains) -> str:
-    return f"{samples.mean():.1f} ± {_half_width(samples):.1f}"
+def _spread(gains: Gains) -> str:
+    by_seed = gains.mean(axis=1)
+    return f"{by_seed.mean():.1f} ± {_half_width(by_seed):.1f}"
 
 
 def _draw(gains: dict[str, Gains], title: str, path: Path) -> None:
-    """Episodes are pooled in bins that widen along a logarithmic axis, since early ones tell the most."""
+    """Draw the learning curves.
+
+    Episodes are pooled in bins that widen along a logarithmic axis, since early ones tell the most.
+    """
     figure = Figure(figsize=(9, 4.5), layout="constrained")
     axes = figure.subplots()
     for spec, gain in gains.items():
-        edges = np.unique(np.geomspace(1, gain.shape[1] + 1, 24).round().astype(int))
+        _, episodes = gain.shape
+        edges = np.unique(np.geomspace(1, episodes + 1, _BIN_EDGES).round().astype(int))
         binned = np.add.reduceat(gain, edges[:-1] - 1, axis=1) / np.diff(edges)
-        x = (edges[:-1] + edges[1:] - 1) / 2
+        middles = (edges[:-1] + edges[1:] - 1) / 2
         mean = binned.mean(axis=0)
         error = _half_width(binned)
-        axes.plot(x, mean, label=spec.replace(",", ", "), marker=".")
-        axes.fill_between(x, mean - error, mean + error, alpha=0.15)
+        axes.plot(middles, mean, label=spec.replace(",", ", "), marker=".")
+        axes.fill_between(middles, mean - error, mean + error, alpha=0.15)
     axes.set(xscale="log", xlabel="episode", ylabel="gain per episode")
     axes.set_title(title, parse_math=False)
     axes.xaxis.set_major_formatter("{x:g}")

@@ -2,10 +2,12 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
 from icarus_ros.cli.tables import print_table
+from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.search import Search
 from icarus_ros.cognition.settings import Settings
@@ -21,7 +23,7 @@ from icarus_ros.learning.estimates import estimate
 from icarus_ros.learning.experience import Experience
 from icarus_ros.shipped import find_domain
 
-SHOWN = 10
+SHOWN = 10  # Candidates in the table.
 
 
 @click.command()
@@ -92,10 +94,8 @@ def explain(
         estimates, _ = estimate(file.best_attempts(), settings)
     predictor = Predictor(compiled, rewards, estimates, settings)
     if questions:
-        answers = {
-            question: Explainer(predictor, beliefs, task.skills).answer(question)
-            for question in questions
-        }
+        explainer = Explainer(predictor, beliefs, task.skills)
+        answers = {question: explainer.answer(question) for question in questions}
         click.echo(json.dumps(answers) if as_json else "\n\n".join(answers.values()))
         return
     search = Search(predictor, task.skills, beliefs)
@@ -104,28 +104,43 @@ def explain(
     if search.cut:
         click.echo(f"The search was cut short, as {search.cut}: a better tree may exist.", err=True)
     if as_json:
-        rounded = [
-            {k: round(v, 6) if isinstance(v, float) else v for k, v in c.items()}
-            for c in candidates
-        ]
         found = {
             "beliefs": beliefs.texts(),
             "reward": rewards.total(beliefs),
-            "candidates": rounded,
+            "candidates": [_rounded(candidate) for candidate in candidates],
         }
-        click.echo(json.dumps(found | ({"cut": search.cut} if search.cut else {})))
-        return
+        if search.cut:
+            found["cut"] = search.cut
+        click.echo(json.dumps(found))
+    else:
+        _print_beliefs(beliefs, rewards)
+        _print_candidates(candidates)
+
+
+def _rounded(candidate: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: round(value, 6) if isinstance(value, float) else value
+        for key, value in candidate.items()
+    }
+
+
+def _print_beliefs(beliefs: Beliefs, rewards: Rewards) -> None:
     click.echo("Beliefs")
     for fact in sorted(beliefs):
         paid = rewards.paid(fact, beliefs)
-        click.echo(f"  {beliefs.scene.show(fact)}" + (f"  pays {paid:g}" if paid else ""))
+        pays = f"  pays {paid:g}" if paid else ""
+        click.echo(f"  {beliefs.scene.show(fact)}{pays}")
     click.echo(f"\nReward: {rewards.total(beliefs):g}\n")
+
+
+def _print_candidates(candidates: list[dict[str, Any]]) -> None:
     if not candidates:
         click.echo("No skill applies. To learn why not, ask about one with --why.")
         return
     rows = [
-        [c["skill"], *(c[letter] for letter in "ACBd"), " ".join(c["steps"])] for c in candidates
+        [each["skill"], each["A"], each["C"], each["B"], each["d"], " ".join(each["steps"])]
+        for each in candidates
     ]
-    print_table(["candidate", *"ACBd", "steps"], rows[:SHOWN], numbers=".3f")
+    print_table(["candidate", "A", "C", "B", "d", "steps"], rows[:SHOWN], numbers=".3f")
     if len(rows) > SHOWN:
         click.echo(f"... and {len(rows) - SHOWN} more, which --json lists")

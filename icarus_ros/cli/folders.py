@@ -17,13 +17,17 @@ FOLDER = click.option(
 
 
 def check_new(path: Path) -> None:
+    """Raise `InputError` if anything is at the path."""
     if os.path.lexists(path):
         raise refuse(Place(str(path)), "this already exists; move it, or write somewhere else")
 
 
 @contextmanager
 def new_file(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """Line ends are written as they are given. No half-written file is left behind."""
+    """Open a file that does not exist yet. If the writing fails, none is left behind.
+
+    Line ends are written as they are given.
+    """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("x", encoding=encoding, newline="")

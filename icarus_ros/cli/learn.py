@@ -15,7 +15,7 @@ from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.errors import InputError
 from icarus_ros.learning.experience import Experience
 
-BATCH = 2000
+BATCH = 2000  # Attempts in one transaction.
 
 
 @click.command()
@@ -42,12 +42,14 @@ def learn(sources: tuple[Path, ...], experience: Path) -> None:
 
 
 def _learn_from(source: Source, target: Experience) -> bool:
+    """Add a source's attempts to the target, and report on it. Returns whether it had any."""
     path = path_of(source)
     losses = Counter[str]()
     if isinstance(source, Path):
         _copy_learned_values(source, target, losses)
     attempts = attempts_of(source, losses)
-    found = added = 0
+    found = 0
+    added = 0
     with tqdm(
         desc=path.name,
         unit=" attempts",
@@ -55,9 +57,12 @@ def _learn_from(source: Source, target: Experience) -> bool:
         delay=0.5,
         mininterval=0.2 if sys.stderr.isatty() else 5,
     ) as progress:
-        while batch := list(islice(attempts, BATCH)):
-            found = found + len(batch)
-            added = added + target.add(batch)
+        while True:
+            batch = list(islice(attempts, BATCH))
+            if not batch:
+                break
+            found += len(batch)
+            added += target.add(batch)
             progress.total = source.wanted if isinstance(source, Bag) else None
             progress.update(len(batch))
     if found:

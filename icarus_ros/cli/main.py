@@ -15,11 +15,13 @@ _MODULES = {"import": "import_pddl", "csv": "write_csv"}
 
 
 class _BadInput(click.ClickException):
+    """An `IcarusError` as click reports it."""
+
     exit_code = 2
 
 
 class _Commands(click.Group):
-    """Each command is a module, imported when it is used: most need no physics engine."""
+    """The commands. Each is a module, imported only when it is used: most need no physics engine."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

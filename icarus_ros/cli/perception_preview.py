@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
@@ -16,7 +17,7 @@ from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.inference import Inference
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.errors import IcarusError
-from icarus_ros.language.expressions import show
+from icarus_ros.language.expressions import Value, show
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import CYCLE, Message, read_time
@@ -26,8 +27,32 @@ from icarus_ros.perception.perceiver import Perceiver, make_perceiver
 from icarus_ros.replay.rerun import Rerun, WhatIf
 from icarus_ros.robot.config import load_robot
 
-_SAME_CLOCK = 86_400.0
-_LONGEST_SILENCE = 3600.0
+_SAME_CLOCK = 86_400.0  # Seconds. A stamp that lags its recording by more is on another clock.
+_LONGEST_SILENCE = 3600.0  # Seconds of a gap in the bag for which cycles are run.
+
+
+@dataclass(frozen=True)
+class _CycleDue:
+    """The moment for a cycle: so many `seconds` into the bag, and `now` on the agent's clock."""
+
+    seconds: float
+    now: float
+
+
+@dataclass(frozen=True)
+class _SensorMessage:
+    """A message on a `topic` as the config names it, which arrives `now` on the agent's clock."""
+
+    topic: str
+    message: Message
+    now: float
+
+
+@dataclass(frozen=True)
+class _AgentCycle:
+    """The record of a cycle, from an agent that was running while the bag was made."""
+
+    message: Message
 
 
 def preview(bag: Bag, config: Path, domain: Domain | None) -> bool:
@@ -40,18 +65,20 @@ def preview(bag: Bag, config: Path, domain: Domain | None) -> bool:
     changes = _Changes()
     snapshot = None
     reruns: dict[str, Rerun] = defaultdict(lambda: Rerun(WhatIf()))
-    for seconds, now, heard in _events(bag, robot.perception, names, 1 / settings.rate):
-        if heard and heard[0] == CYCLE:
-            _notice_arm(perceiver, reruns[heard[1].run], heard[1])
-        elif heard:
-            perceiver.hear(*heard, now)
-        else:
-            snapshot = perceiver.snapshot(now)
-            beliefs = debouncer.update(snapshot.scene, snapshot.stamp, ())
-            changes.show(seconds, snapshot, beliefs.texts() if debouncer.ready else [])
+    for event in _events(bag, robot.perception, names, 1 / settings.rate):
+        match event:
+            case _AgentCycle(message):
+                _notice_arm(perceiver, reruns[message.run], message)
+            case _SensorMessage(topic, message, now):
+                perceiver.hear(topic, message, now)
+            case _CycleDue(seconds, now):
+                snapshot = perceiver.snapshot(now)
+                beliefs = debouncer.update(snapshot.scene, snapshot.stamp, ())
+                changes.show(seconds, snapshot, beliefs.texts() if debouncer.ready else [])
     print_losses(bag.losses)
-    wanted = [s.topic for s in robot.perception.sources] or robot.perception.topics
-    if absent := [topic for topic in wanted if topic not in names.found.values()]:
+    wanted = [source.topic for source in robot.perception.sources] or robot.perception.topics
+    absent = [topic for topic in wanted if topic not in names.found.values()]
+    if absent:
         click.echo(
             f"the bag has no {', '.join(absent)} of the configured type; {bag.describe_topics()}"
         )
@@ -76,6 +103,7 @@ class _TopicNames:
         self._wanted = wanted
 
     def select(self, topic: Topic) -> bool:
+        """Whether a topic is wanted. The first that fits a configured name takes that name."""
         for name, type_name in self._wanted.items():
             fits = topic.name.endswith("/" + name.lstrip("/")) and topic.type == type_name
             if fits and topic.name not in self.found and name not in self.found.values():
@@ -85,95 +113,124 @@ class _TopicNames:
 
 def _events(
     bag: Bag, config: PerceptionConfig, names: _TopicNames, period: float
-) -> Iterator[tuple[float, float, tuple[str, Message] | None]]:
-    """Seconds into the bag, the agent's time, and a message with its topic, or None for a cycle.
-
-    A recorded cycle of an agent's has its type in place of a topic.
-    """
+) -> Iterator[_CycleDue | _SensorMessage | _AgentCycle]:
+    """The bag's messages in order, with a cycle due every `period` seconds among them."""
     checked: set[Topic] = set()
-    first = due = offset = 0.0
-    messages = bag.read(lambda topic: topic.type == CYCLE or names.select(topic), lambda m: m)
-    for topic, recorded, message in messages:
+    # These two are on the bag's clock. Adding `offset` gives the agent's.
+    began = 0.0
+    due = 0.0
+    offset = 0.0
+
+    def is_wanted(topic: Topic) -> bool:
+        return topic.type == CYCLE or names.select(topic)
+
+    for topic, recorded, message in bag.read(is_wanted, lambda message: message):
         if topic.type == CYCLE:
-            yield recorded - first, recorded + offset, (CYCLE, message)
+            yield _AgentCycle(message)
             continue
         name = names.found[topic.name]
         if not checked:
+            began = recorded
             # A cycle comes just after the messages that were recorded at its very moment.
-            first = recorded
             due = recorded + period / 100
         if topic not in checked:
             checked.add(topic)
-            for source in (s for s in config.sources if s.topic == name):
-                source.check(fields_of(types_defined_by(topic.type, topic.definition)))
+            _check_fields(topic, name, config)
         due = max(due, recorded - _LONGEST_SILENCE)
         while due < recorded:
-            yield due - first, due + offset, None
+            yield _CycleDue(due - began, due + offset)
             due += period
         # A simulated run is recorded on the wall clock but stamped on its own, at any speed.
         stamp = _stamp(message) if name != TF_STATIC else 0.0
         if stamp and recorded - stamp > _SAME_CLOCK and _paces(name, config):
             offset = stamp - recorded
-        yield recorded - first, recorded + offset, (name, message)
+        yield _SensorMessage(name, message, recorded + offset)
     if checked:
-        yield due - first, due + offset, None
+        yield _CycleDue(due - began, due + offset)
+
+
+def _check_fields(topic: Topic, name: str, config: PerceptionConfig) -> None:
+    """Check the sources that read a topic against the bag's own definition of its type."""
+    for source in config.sources:
+        if source.topic == name:
+            source.check(fields_of(types_defined_by(topic.type, topic.definition)))
 
 
 def _paces(topic: str, config: PerceptionConfig) -> bool:
     """Whether a topic's stamps stand for a simulation's clock. A gripper's have the least latency."""
     streams = [source for source in config.sources if not source.state]
-    chosen = next((source for source in streams if source.gripper), streams[0] if streams else None)
-    return chosen is None or chosen.topic == topic
+    if not streams:
+        return True
+    grippers = [source for source in streams if source.gripper]
+    chosen = grippers[0] if grippers else streams[0]
+    return chosen.topic == topic
 
 
 def _stamp(message: Message) -> float:
-    """That of the message, or else of the first item of a list in it. 0 if there is none."""
-    lists = (value for value in vars(message).values() if isinstance(value, list) and value)
-    parts = (message, *(items[0] for items in lists))
-    return next((read_time(part.header.stamp) for part in parts if hasattr(part, "header")), 0.0)
+    """The stamp of a message, or else of the first item of a list in it. 0 if there is none."""
+    if hasattr(message, "header"):
+        return read_time(message.header.stamp)
+    for value in vars(message).values():
+        if isinstance(value, list) and value and hasattr(value[0], "header"):
+            return read_time(value[0].header.stamp)
+    return 0.0
 
 
 def _print_scene(scene: Scene) -> None:
     click.echo("\n; the last scene, as `icarus explain` reads it")
     for percept in scene.percepts():
-        values = [
-            f"{k} {show(round(v, 4) if isinstance(v, float) else v)}"
-            for k, v in percept.attributes.items()
-        ]
-        state = f"  ; {unseen}" if (unseen := scene.unseen.get(fold(percept.name))) else ""
-        click.echo(f"({' '.join([percept.kind, percept.name, *values])}){state}")
+        values = [f"{name} {_show_rounded(value)}" for name, value in percept.attributes.items()]
+        unseen = scene.unseen.get(fold(percept.name))
+        comment = f"  ; {unseen}" if unseen else ""
+        click.echo(f"({' '.join([percept.kind, percept.name, *values])}){comment}")
+
+
+def _show_rounded(value: Value) -> str:
+    return show(round(value, 4) if isinstance(value, float) else value)
 
 
 class _Changes:
+    """Prints what differs from one cycle to the next."""
+
     def __init__(self) -> None:
         self._beliefs: set[str] = set()
-        self._objects: dict[str, str] = {}
+        self._states: dict[str, str] = {}  # By the object's name.
         self._trouble = ""
 
     def show(self, seconds: float, snapshot: Snapshot, beliefs: list[str]) -> None:
-        scene = snapshot.scene
-        objects = {
+        lines = self._follow_objects(snapshot.scene) + self._follow_beliefs(set(beliefs))
+        if snapshot.trouble != self._trouble:
+            lines.append(f"trouble: {snapshot.trouble or 'none now'}")
+        self._trouble = snapshot.trouble
+        for line in lines:
+            click.echo(f"[{seconds:7.1f}] {line}")
+
+    def _follow_objects(self, scene: Scene) -> list[str]:
+        """A line for each state that objects have newly come into."""
+        states = {
             scene.spell(key): str(scene.unseen.get(key, "seen"))
             for keys in scene.objects.values()
             for key in keys
         }
-        news: dict[str, list[str]] = {}
-        for name, state in (dict.fromkeys(self._objects, "gone") | objects).items():
-            if state != self._objects.get(name):
-                news.setdefault(state, []).append(name)
+        names_by_state = defaultdict(list)
+        for name in self._states | states:
+            state = states.get(name, "gone")
+            if state != self._states.get(name):
+                names_by_state[state].append(name)
+        self._states = states
         lines = []
-        for state, names in news.items():
+        for state, names in names_by_state.items():
             word, _, cause = state.partition(" ")
             lines.append(f"{word}: {' '.join(names)} {cause}".rstrip())
-        for label, changed in (
-            ("believes", set(beliefs) - self._beliefs),
-            ("no longer", self._beliefs - set(beliefs)),
-        ):
-            lines += [f"{label}: {' '.join(sorted(changed))}"] * bool(changed)
-        if snapshot.trouble != self._trouble:
-            lines.append(f"trouble: {snapshot.trouble or 'none now'}")
-        for line in lines:
-            click.echo(f"[{seconds:7.1f}] {line}")
-        self._beliefs = set(beliefs)
-        self._objects = objects
-        self._trouble = snapshot.trouble
+        return lines
+
+    def _follow_beliefs(self, beliefs: set[str]) -> list[str]:
+        gained = beliefs - self._beliefs
+        lost = self._beliefs - beliefs
+        self._beliefs = beliefs
+        lines = []
+        if gained:
+            lines.append(f"believes: {' '.join(sorted(gained))}")
+        if lost:
+            lines.append(f"no longer: {' '.join(sorted(lost))}")
+        return lines

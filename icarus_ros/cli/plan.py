@@ -31,11 +31,12 @@ def plan(
     """
     steps, failure = _find(open_start(name, settings, seed, experience))
     total = sum(seconds for _, seconds in steps)
-    if as_json:
-        found = {"steps": [step for step, _ in steps], "seconds": round(total, 3)}
-        click.echo(json.dumps({"steps": None, "reason": failure} if failure else found))
+    if as_json and failure:
+        click.echo(json.dumps({"steps": None, "reason": failure}))
+    elif as_json:
+        click.echo(json.dumps({"steps": [step for step, _ in steps], "seconds": round(total, 3)}))
     elif steps:
-        print_table(["step", "seconds"], [*map(list, steps), ["in all", total]], numbers=".1f")
+        print_table(["step", "seconds"], [*steps, ("in all", total)], numbers=".1f")
     else:
         click.echo(failure or "the goal holds already")
     raise SystemExit(1 if failure else 0)
@@ -48,12 +49,14 @@ def _find(start: PlanWanted) -> tuple[list[tuple[str, float]], str]:
     if predictor.rewards.goal.holds(beliefs):
         return [], ""
     checks = GoalChecks(start.task, predictor.compiled.domain, expected=())
-    if contradiction := checks.contradiction(beliefs.scene):
+    contradiction = checks.contradiction(beliefs.scene)
+    if contradiction:
         return [], contradiction
     with closing(Planner(real_time=False)) as planner:
         planner.attend(start)
         (answer,) = planner.answers()
-    if (found := predict_plan(predictor, start.task, answer.steps, beliefs)) is None:
+    found = predict_plan(predictor, start.task, answer.steps, beliefs)
+    if found is None:
         return [], answer.failure or "the plan found does not apply"
     rate = predictor.settings.rate
     return [(beliefs.scene.show(step.instance), step.cycles / rate) for step in found.steps], ""

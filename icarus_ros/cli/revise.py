@@ -23,6 +23,7 @@ from icarus_ros.revision.trials import Trials
 from icarus_ros.shipped import find_domain
 
 _UNTRIED = "no attempt to go by"
+_USUAL_AGENT = "/agent"
 
 
 @click.command()
@@ -42,7 +43,7 @@ def revise(name: str, paths: tuple[Path, ...], output: Path | None, as_json: boo
     The exit status is 1 if a BAG has no attempts, or if none at all could be used.
     """
     domain = load_domain(find_domain(name))
-    bags = list(map(_open, paths))
+    bags = [_open(path) for path in paths]
     if output:
         check_new(output)
     trials = Trials(domain)
@@ -57,8 +58,14 @@ def revise(name: str, paths: tuple[Path, ...], output: Path | None, as_json: boo
         with new_file(output) as file:
             file.write(text)
     if as_json:
-        summary = {"attempts": trials.used, "left_out": trials.left_out, "losses": list(losses)}
-        click.echo(json.dumps(summary | {"skills": list(map(_as_data, reviews)), "diff": diff}))
+        report = {
+            "attempts": trials.used,
+            "left_out": trials.left_out,
+            "losses": list(losses),
+            "skills": [_as_data(review) for review in reviews],
+            "diff": diff,
+        }
+        click.echo(json.dumps(report))
     else:
         _print_report(trials, losses, reviews, diff)
         if output:
@@ -68,13 +75,13 @@ def revise(name: str, paths: tuple[Path, ...], output: Path | None, as_json: boo
 
 def _open(path: Path) -> Bag:
     if is_experience_file(path):
-        raise refuse(
-            Place(str(path)), "an experience file has no percepts; give the bags themselves"
-        )
+        cause = "an experience file has no percepts; give the bags themselves"
+        raise refuse(Place(str(path)), cause)
     return Bag(path)
 
 
 def _read(bag: Bag, trials: Trials, losses: Counter[str]) -> bool:
+    """Add a bag's attempts to the trials. Returns whether it had any."""
     found = trials.add(tqdm(recorded_attempts(bag), unit=" attempts", leave=False, disable=None))
     losses += bag.losses
     if not found:
@@ -89,28 +96,31 @@ def _print_report(trials: Trials, losses: Counter[str], reviews: list[Review], d
     print_losses(losses)
     agents = {finding.moment.agent for review in reviews for finding in review.findings}
     for review in reviews:
-        tally = f"{review.worked} of {review.attempts} worked" if review.attempts else _UNTRIED
-        click.echo(f"\n{review.skill.name}, line {review.skill.place.line}: {tally}")
-        for finding in review.findings:
-            moment = finding.moment
-            whose = f" --agent {moment.agent}" * (agents != {"/agent"})
-            click.echo(f"  {_proposal(finding)}\n    {finding.evidence}")
-            click.echo(f"    see `icarus view {moment.bag}{whose}`, #at={moment.at}")
-        for note in review.notes:
-            click.echo(f"  {note}")
-        if review.changes:
-            click.echo(
-                f"  its experience {'is kept' if review.keeps_experience else 'starts afresh'}"
-            )
+        _print_review(review, name_agents=agents != {_USUAL_AGENT})
     click.echo(f"\n{diff or 'no change is proposed'}")
 
 
+def _print_review(review: Review, name_agents: bool) -> None:
+    tally = f"{review.worked} of {review.attempts} worked" if review.attempts else _UNTRIED
+    click.echo(f"\n{review.skill.name}, line {review.skill.place.line}: {tally}")
+    for finding in review.findings:
+        moment = finding.moment
+        whose = f" --agent {moment.agent}" if name_agents else ""
+        click.echo(f"  {_proposal(finding)}\n    {finding.evidence}")
+        click.echo(f"    see `icarus view {moment.bag}{whose}`, #at={moment.at}")
+    for note in review.notes:
+        click.echo(f"  {note}")
+    if review.changes:
+        fate = "is kept" if review.keeps_experience else "starts afresh"
+        click.echo(f"  its experience {fate}")
+
+
 def _proposal(finding: Finding) -> str:
-    verb, preposition = ("remove", "from") if finding.remove else ("add", "to")
-    return (
-        f"{'' if finding.sure else 'too little evidence to '}"
-        f"{verb} {finding.item} {preposition} {finding.field}"
-    )
+    if finding.remove:
+        change = f"remove {finding.item} from {finding.field}"
+    else:
+        change = f"add {finding.item} to {finding.field}"
+    return change if finding.sure else f"too little evidence to {change}"
 
 
 def _as_data(review: Review) -> dict[str, Any]:

@@ -31,6 +31,7 @@ EXPERIENCE = click.option(
 def open_start(
     name: str, assignments: Iterable[str], seed: int | None, experience: Path | None
 ) -> PlanWanted:
+    """The request for a plan from a world's first state to its goal."""
     world, task = open_world(name, assignments)
     domain = world.mission.domain
     settings = world.mission.settings
@@ -45,7 +46,7 @@ def open_start(
     seed = world.seed if seed is None else seed
     scene = Scene.of(NoPhysics(world, seed).percepts() if world.has_arm else [])
     facts = [fact for fact, holds in world.mission.facts.items() if holds]
-    predictor = Predictor(
-        compiled, Rewards(domain, task, settings.goal_reward), estimates, settings
-    )
-    return PlanWanted(0.0, predictor, task, compiled.inference.infer(scene, None, task.goal, facts))
+    rewards = Rewards(domain, task, settings.goal_reward)
+    predictor = Predictor(compiled, rewards, estimates, settings)
+    beliefs = compiled.inference.infer(scene, None, task.goal, facts)
+    return PlanWanted(0.0, predictor, task, beliefs)

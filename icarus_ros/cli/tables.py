@@ -9,7 +9,7 @@ import click
 from tabulate import tabulate
 
 if TYPE_CHECKING:
-    from icarus_ros.learning.summary import Interval, Summary
+    from icarus_ros.learning.summary import FeatureSummary, Interval, Summary
 
 SHOWN_LOSSES = 10
 
@@ -21,40 +21,54 @@ def print_table(
 
 
 def print_summaries(summaries: Sequence["Summary"]) -> None:
-    """What has been learned about each primitive decomposition, with 95% intervals."""
+    """Print what has been learned about each primitive decomposition, with 95% intervals."""
     print_table(
         ["decomposition", "origin", "attempts", "successes", "uncounted", "p", "t (s)"],
-        [
-            (
-                *(s.decomposition, s.origin, s.attempts, s.successes, s.uncounted),
-                *(_within(s.p, s.p_interval), _within(s.t, s.t_interval)),
-            )
-            for s in summaries
-        ],
+        [_summary_row(summary) for summary in summaries],
     )
-    effects = [
-        (
-            *(s.decomposition, s.origin, f.feature, f.mean),
-            *(_within(f.log_odds, f.log_odds_interval), _within(f.seconds, f.seconds_interval)),
-        )
-        for s in summaries
-        for f in s.features
+    feature_rows = [
+        _feature_row(summary, feature) for summary in summaries for feature in summary.features
     ]
-    if effects:
+    if feature_rows:
         click.echo()
         print_table(
             ["decomposition", "origin", "feature", "mean", "log-odds per unit", "seconds per unit"],
-            effects,
+            feature_rows,
         )
 
 
+def _summary_row(summary: "Summary") -> list[object]:
+    return [
+        summary.decomposition,
+        summary.origin,
+        summary.attempts,
+        summary.successes,
+        summary.uncounted,
+        _within(summary.p, summary.p_interval),
+        _within(summary.t, summary.t_interval),
+    ]
+
+
+def _feature_row(summary: "Summary", feature: "FeatureSummary") -> list[object]:
+    return [
+        summary.decomposition,
+        summary.origin,
+        feature.feature,
+        feature.mean,
+        _within(feature.log_odds, feature.log_odds_interval),
+        _within(feature.seconds, feature.seconds_interval),
+    ]
+
+
 def print_losses(losses: Counter[str]) -> None:
-    """What could not be read."""
+    """Print what could not be read."""
     for loss, times in islice(losses.items(), SHOWN_LOSSES):
-        click.echo(f"  lost: {loss}" + (f" ({times} times)" if times > 1 else ""))
+        how_often = f" ({times} times)" if times > 1 else ""
+        click.echo(f"  lost: {loss}{how_often}")
     if len(losses) > SHOWN_LOSSES:
         click.echo(f"  and {len(losses) - SHOWN_LOSSES} more kinds of loss")
 
 
 def _within(value: float, interval: "Interval") -> str:
-    return f"{value:.2f} ({interval[0]:.2f} to {interval[1]:.2f})"
+    low, high = interval
+    return f"{value:.2f} ({low:.2f} to {high:.2f})"

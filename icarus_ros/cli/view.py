@@ -1,6 +1,5 @@
 """`icarus view`."""
 
-from collections import deque
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -57,17 +56,21 @@ def read_history(bag: Bag, agent: str | None) -> tuple[History, str | None]:
 
     def take(topic: Topic, data: bytes) -> None:
         nonlocal agent
-        name = topic.name.rpartition("/")[0]
-        if name == (agent := agent or name) and topic.type == CYCLE:
+        sender, _, _ = topic.name.rpartition("/")
+        agent = agent or sender
+        if sender != agent:
+            return
+        if topic.type == CYCLE:
             history.add_cycle(data)
-        elif name == agent:
+        else:
             history.add_attempt(read_attempt(decode(topic, data)))
 
     messages = bag.read_bytes(lambda topic: topic.type in (ATTEMPT, CYCLE), take)
-    deque(tqdm(messages, unit=" messages", leave=False, disable=None), maxlen=0)
+    for _ in tqdm(messages, unit=" messages", leave=False, disable=None):
+        pass  # `take` does the work as each message is read, so that the bag notes its failures.
     print_losses(bag.losses)
     if history.span is None:
         raise refuse(Place(str(bag.path)), f"it has no cycles to show; {bag.describe_topics()}")
-    history.losses = [*islice(bag.losses, SHOWN_LOSSES)]
+    history.losses = list(islice(bag.losses, SHOWN_LOSSES))
     history.explain_endings()
     return history, agent

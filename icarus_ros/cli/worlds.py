@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import click
 
-from icarus_ros.cognition.settings import read_settings
+from icarus_ros.cognition.settings import Settings, read_settings
 from icarus_ros.errors import InputError, Place, refuse
 from icarus_ros.language.task import Task
 from icarus_ros.language.yaml_reader import parse_document
@@ -25,19 +25,26 @@ NO_PHYSICS = click.option(
 
 def open_world(name: str, assignments: Iterable[str]) -> tuple[World, Task]:
     """A world, with NAME=VALUE assignments made to its parameters, and its task."""
-    world = load_world(path := find_world(name))
+    path = find_world(name)
+    world = load_world(path)
     settings = world.mission.settings
     for assignment in assignments:
-        key, equals, value = assignment.partition("=")
-        if not equals:
-            raise refuse(Place(assignment), "expected NAME=VALUE")
-        try:
-            settings = read_settings(parse_document(json.dumps({key: value}), assignment), settings)
-        except InputError as error:
-            raise refuse(Place(assignment), error.problems[0].cause) from None
-    if world.mission.task is None:
-        raise refuse(
-            Place(str(path)),
-            "the world sets no task; give it a goal, rewards, skills or an intention",
-        )
-    return replace(world, mission=replace(world.mission, settings=settings)), world.mission.task
+        settings = _assign(settings, assignment)
+    task = world.mission.task
+    if task is None:
+        cause = "the world sets no task; give it a goal, rewards, skills or an intention"
+        raise refuse(Place(str(path)), cause)
+    mission = replace(world.mission, settings=settings)
+    return replace(world, mission=mission), task
+
+
+def _assign(settings: Settings, assignment: str) -> Settings:
+    key, equals, value = assignment.partition("=")
+    if not equals:
+        raise refuse(Place(assignment), "expected NAME=VALUE")
+    try:
+        # JSON is YAML, so the value is checked just as it would be in a file.
+        document = parse_document(json.dumps({key: value}), assignment)
+        return read_settings(document, settings)
+    except InputError as error:
+        raise refuse(Place(assignment), error.problems[0].cause) from None

@@ -14,7 +14,7 @@ from icarus_ros.bags.reader import Bag
 from icarus_ros.cli.attempt_sources import Source, attempts_of, no_attempts, open_sources
 from icarus_ros.cli.folders import FOLDER, check_new, new_file
 from icarus_ros.cli.tables import print_losses
-from icarus_ros.cognition.attempts import run_of
+from icarus_ros.cognition.attempts import Attempt, run_of
 from icarus_ros.language.text import words_of
 from icarus_ros.messages.conversion import CYCLE, read_time
 
@@ -26,6 +26,10 @@ _NOT_TAKEN_AS_TEXT = re.compile(
     r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[ -]?\d+|true|false|#.*",
     re.DOTALL | re.IGNORECASE,
 )
+_FIXED_COLUMNS = (
+    "id", "run", "origin", "step", "skill", "decomposition", "verdict", "reason", "start", "end",
+    "seconds",
+)  # fmt: skip
 
 
 @click.command("csv")
@@ -51,16 +55,19 @@ def write_csv(paths: tuple[Path, ...], folder: Path) -> None:
     count = _write(beliefs, _belief_rows(sources, losses, fruitful))
     click.echo(f"wrote {count} beliefs to {beliefs}")
     print_losses(losses)
-    for source in (source for source in sources if source not in fruitful):
-        click.echo(no_attempts(source))
+    for source in sources:
+        if source not in fruitful:
+            click.echo(no_attempts(source))
     raise SystemExit(0 if fruitful.issuperset(sources) else 1)
 
 
-def _write(path: Path, rows: Iterable[Cells]) -> int:
-    """Returns the number of rows under the header. Excel needs the BOM to read UTF-8."""
-    count = -1
-    with new_file(path, "utf-8-sig") as file:
+def _write(path: Path, rows: Iterator[Cells]) -> int:
+    """Write rows, of which the first is the header. Returns the number under that."""
+    count = 0
+    with new_file(path, "utf-8-sig") as file:  # Excel needs the BOM to read UTF-8.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        header = next(rows)
+        writer.writerow(map(_as_text, header))
         for row in rows:
             writer.writerow(map(_as_text, row))
             count += 1
@@ -74,51 +81,66 @@ def _as_text(cell: str | float | None) -> str | float | None:
 def _attempt_rows(
     sources: Iterable[Source], losses: Counter[str], fruitful: set[Source]
 ) -> Iterator[Cells]:
-    """The columns are known only after the last attempt, so until then the rows wait in a file."""
+    """A header, and a row for each attempt. Sources that have any are added to `fruitful`."""
     ids: set[str] = set()
-    names: set[str] = set()
+    feature_names: set[str] = set()
     arity = 0
+    # The columns are known only after the last attempt, so until then the rows wait in a file.
     with TemporaryFile() as waiting:
         for source in sources:
-            for a in attempts_of(source, losses):
+            for attempt in attempts_of(source, losses):
                 fruitful.add(source)
-                if a.id not in ids:
-                    ids.add(a.id)
-                    names.update(a.features)
-                    arity = max(arity, len(a.arguments))
-                    cells = [a.id, run_of(a.id), a.origin, a.step, a.skill]
-                    cells += [a.decomposition, a.verdict.value, a.reason]
-                    times = [a.start, a.end, round(a.end - a.start, 6)]
-                    pickle.dump(([*cells, *times], a.arguments, dict(a.features)), waiting)
-        features = sorted(names)
+                if attempt.id in ids:
+                    continue
+                ids.add(attempt.id)
+                feature_names.update(attempt.features)
+                arity = max(arity, len(attempt.arguments))
+                row = (_fixed_cells(attempt), attempt.arguments, dict(attempt.features))
+                pickle.dump(row, waiting)
+        features = sorted(feature_names)
         yield [
-            *("id", "run", "origin", "step", "skill", "decomposition", "verdict", "reason"),
-            *("start", "end", "seconds"),
+            *_FIXED_COLUMNS,
             *(f"argument_{number + 1}" for number in range(arity)),
             *(f"feature_{name}" for name in features),
         ]
         waiting.seek(0)
         for _ in ids:
             cells, arguments, values = pickle.load(waiting)
-            yield [
-                *cells,
-                *arguments,
-                *[None] * (arity - len(arguments)),
-                *map(values.get, features),
-            ]
+            padding = [None] * (arity - len(arguments))
+            yield [*cells, *arguments, *padding, *map(values.get, features)]
+
+
+def _fixed_cells(attempt: Attempt) -> Cells:
+    return [
+        attempt.id,
+        run_of(attempt.id),
+        attempt.origin,
+        attempt.step,
+        attempt.skill,
+        attempt.decomposition,
+        attempt.verdict.value,
+        attempt.reason,
+        attempt.start,
+        attempt.end,
+        round(attempt.end - attempt.start, 6),
+    ]
 
 
 def _belief_rows(
     sources: Iterable[Source], losses: Counter[str], fruitful: set[Source]
 ) -> Iterator[Cells]:
-    """A row for each stretch of time in which a belief held. A gap in the recording ends it too."""
+    """A header, and a row for each stretch in which a belief held. A gap in the bag ends one too."""
     yield "run", "belief", "concept", "start", "end", "lost"
     runs: dict[str, _Believed] = {}
-    for source in (source for source in sources if isinstance(source, Bag)):
-        bag = Bag(source.path)
+    for source in sources:
+        if not isinstance(source, Bag):
+            continue
+        bag = Bag(source.path)  # Opened anew, so that its losses are not counted twice.
         for _, _, cycle in bag.read(lambda topic: topic.type == CYCLE, lambda message: message):
             fruitful.add(source)
-            run = runs.get(cycle.run) or runs.setdefault(cycle.run, _Believed(cycle.run))
+            if cycle.run not in runs:
+                runs[cycle.run] = _Believed(cycle.run)
+            run = runs[cycle.run]
             yield from run.follow(cycle.number, read_time(cycle.header.stamp), cycle.beliefs)
         losses |= bag.losses
     for run in runs.values():
@@ -131,10 +153,11 @@ class _Believed:
     def __init__(self, run: str) -> None:
         self._run = run
         self._time = 0.0
-        self._read: list[range] = []
+        self._read: list[range] = []  # The numbers of the cycles so far, in unbroken stretches.
         self._since: dict[str, float] = {}
 
     def follow(self, number: int, time: float, beliefs: list[str]) -> Iterator[Cells]:
+        """Take in a cycle, unless it was read before. Yields a row for each belief that it ends."""
         if any(number in stretch for stretch in self._read):
             return
         if self._read and self._read[-1].stop == number:
@@ -148,8 +171,11 @@ class _Believed:
         self._since = {belief: self._since.get(belief, time) for belief in beliefs}
 
     def finish(self) -> Iterator[Cells]:
-        yield from (self._row(belief, lost=False) for belief in self._since)
+        """A row for each belief that still held when the recording broke off."""
+        for belief in self._since:
+            yield self._row(belief, lost=False)
         self._since = {}
 
     def _row(self, belief: str, lost: bool) -> Cells:
-        return self._run, belief, words_of(belief)[0], self._since[belief], self._time, int(lost)
+        concept, *_ = words_of(belief)
+        return self._run, belief, concept, self._since[belief], self._time, int(lost)
