@@ -22,7 +22,7 @@ class Acceptance(NamedTuple):
     reason: str = ""
 
 
-class End(NamedTuple):
+class GoalEnd(NamedTuple):
     """How a goal ended, with the server's result message."""
 
     goal: GoalId
@@ -44,7 +44,7 @@ class Statuses(NamedTuple):
     ended: Set[GoalId]
 
 
-News = Servers | Acceptance | End | CancelAnswer | Statuses
+News = Servers | Acceptance | GoalEnd | CancelAnswer | Statuses
 
 
 class Channel(Protocol):

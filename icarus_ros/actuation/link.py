@@ -11,7 +11,7 @@ from icarus_ros.actuation.channel import (
     Acceptance,
     CancelAnswer,
     Channel,
-    End,
+    GoalEnd,
     GoalId,
     News,
     Servers,
@@ -185,7 +185,7 @@ class Link(Outlet):
                         self._goals[key].spoil(self._rivalry)
             case CancelAnswer(self._greeting):
                 self._greeted_at = min(self._greeted_at, self._now)
-            case Acceptance(key) | End(key) | CancelAnswer(key) if key in self._goals:
+            case Acceptance(key) | GoalEnd(key) | CancelAnswer(key) if key in self._goals:
                 self._hear_of(key, self._goals[key], news)
             case CancelAnswer(key, known=False) if self._servers == 1:
                 self._active.pop(key, None)
@@ -201,9 +201,9 @@ class Link(Outlet):
                 self._asked_at.pop(key, None)
                 if not goal.reported:
                     self._outcomes.append(Outcome(goal.attempt, Status.ACCEPTED))
-            case End(status=Status.UNKNOWN):
+            case GoalEnd(status=Status.UNKNOWN):
                 self._end(key, Status.UNKNOWN, "")
-            case End(_, status, result):
+            case GoalEnd(_, status, result):
                 self._finished.append(key)
                 if goal.spoiled_by or (self.foreign and status is not Status.SUCCEEDED):
                     self._end(key, Status.UNKNOWN, goal.spoiled_by or self._rivalry)

@@ -18,7 +18,7 @@ from icarus_ros.actuation.channel import (
     Acceptance,
     CancelAnswer,
     Channel,
-    End,
+    GoalEnd,
     GoalId,
     News,
     Servers,
@@ -141,7 +141,7 @@ class ActionChannel(Channel):
 
     def _ended(self, goal: GoalId, future: Future) -> None:
         answer = future.result()
-        self._news.append(End(goal, _ENDS.get(answer.status, Status.UNKNOWN), answer.result))
+        self._news.append(GoalEnd(goal, _ENDS.get(answer.status, Status.UNKNOWN), answer.result))
 
     def _drop_cancel(self, goal: GoalId) -> None:
         if goal in self._cancels:

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 
 from icarus_ros.actuation.actuator import Destination, ServerActuator
-from icarus_ros.actuation.channel import Acceptance, CancelAnswer, End, Servers, Statuses
+from icarus_ros.actuation.channel import Acceptance, CancelAnswer, GoalEnd, Servers, Statuses
 from icarus_ros.actuation.link import Link
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Status
@@ -43,7 +43,7 @@ class Server:
         self.ended.add(goal)
         world.publish(self)
         if client := self.clients.get(goal):
-            client.tell(End(goal, status, None))
+            client.tell(GoalEnd(goal, status, None))
 
 
 class Wire:

@@ -22,7 +22,7 @@ from icarus_ros.language.model import Fact
 Claim = Callable[[Beliefs], bool]
 
 
-class Obstacle(NamedTuple):
+class MustSee(NamedTuple):
     """A `step` that keeps its tree from starting, and the `unseen` objects that it needs."""
 
     step: Tree
@@ -55,7 +55,7 @@ class Certainty:
         """The stricter certainty of a success, which needs a sign of its objects from that time on."""
         return self._distrusting(self._scene.brief | self._scene.unknown_since(since))
 
-    def obstacle(self, choice: Candidate) -> Obstacle | None:
+    def must_see(self, choice: Candidate) -> MustSee | None:
         """What must be seen before a tree's next step starts, if anything must."""
         if self._all_is_known and not (self._scene.unseen or self._scene.brief):
             return None
@@ -63,7 +63,7 @@ class Certainty:
         taken_up = set(step.handled) - self._situation.snapshot.carried
         unseen = taken_up & self._scene.unseen.keys()
         if unseen:
-            return Obstacle(step, tuple(sorted(unseen)))
+            return MustSee(step, tuple(sorted(unseen)))
         # The robot takes up nothing that it could not go on to put down. A step that handles
         # nothing, such as a drive, may well bring into view what later ones need.
         for later in choice.steps:
@@ -71,9 +71,9 @@ class Certainty:
                 break
             doubtful = self._in_doubt.intersection(later.objects)
             if doubtful:
-                return Obstacle(later, tuple(sorted(doubtful)))
+                return MustSee(later, tuple(sorted(doubtful)))
         awaited = self._distrusting(self._scene.brief).awaited_by_start(choice.tree)
-        return Obstacle(step, tuple(awaited)) if awaited else None
+        return MustSee(step, tuple(awaited)) if awaited else None
 
     def awaited_by_start(self, tree: Tree) -> list[str]:
         """The claim is that the conditions hold of all the skills that begin with the tree's next step."""

@@ -42,4 +42,4 @@ def _could_start(task: RunningTask, rival: Candidate, situation: Situation) -> b
     if action is None or action.name in situation.unavailable:
         return False
     certainty = Certainty(situation, task.predictor)
-    return certainty.obstacle(rival) is None and certainty.confirms_start(rival)
+    return certainty.must_see(rival) is None and certainty.confirms_start(rival)

@@ -3,7 +3,7 @@
 The robot is free, and the tree's conditions hold. What may still hold the step back is here, in order.
 """
 
-from icarus_ros.cognition.execution.certainty import Certainty, Obstacle
+from icarus_ros.cognition.execution.certainty import Certainty, MustSee
 from icarus_ros.cognition.execution.decisions import Go, Idle
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.retries import SetAside, Strike, Unserved
@@ -24,9 +24,9 @@ def start_first_step(task: RunningTask, choice: Candidate, situation: Situation)
         return Idle(set_aside.reason, setback=set_aside)
 
     certainty = Certainty(situation, task.predictor)
-    obstacle = certainty.obstacle(choice)
-    if obstacle:
-        return _wait_to_see(task, text, obstacle, situation)
+    must_see = certainty.must_see(choice)
+    if must_see:
+        return _wait_to_see(task, text, must_see, situation)
 
     running = prepare(task, step, situation)
     if running is None:
@@ -57,19 +57,19 @@ def awaiting_users_word(
     return SetAside(step.identity, str(unsure))
 
 
-def _wait_to_see(task: RunningTask, text: str, obstacle: Obstacle, situation: Situation) -> Idle:
+def _wait_to_see(task: RunningTask, text: str, must_see: MustSee, situation: Situation) -> Idle:
     """After `unseen_timeout`, the step that needs the objects is set aside until they are seen.
 
     The timer then runs on. Trees that need other unseen objects have waited just as long.
     """
     scene = situation.scene
-    names = ", ".join(map(scene.spell, obstacle.unseen))
-    causes = scene.causes(obstacle.unseen)
+    names = ", ".join(map(scene.spell, must_see.unseen))
+    causes = scene.causes(must_see.unseen)
     reason = f"waiting to see {names} before {text}{causes}"
     if task.progress.idle_for(IdleKind.UNSEEN, situation.now) < task.settings.unseen_timeout:
         return Idle(reason, IdleKind.UNSEEN)
-    why = f"{scene.show(obstacle.step.instance)}: {names} stayed unseen{causes}"
-    return Idle(reason, IdleKind.UNSEEN, SetAside(obstacle.step.identity, why, obstacle.unseen))
+    why = f"{scene.show(must_see.step.instance)}: {names} stayed unseen{causes}"
+    return Idle(reason, IdleKind.UNSEEN, SetAside(must_see.step.identity, why, must_see.unseen))
 
 
 def _wait_for_server(task: RunningTask, text: str, action: str, situation: Situation) -> Idle:

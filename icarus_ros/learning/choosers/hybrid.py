@@ -12,8 +12,8 @@ from icarus_ros.cognition.value.trees import Candidate, Tree
 from icarus_ros.hrl.core import Memory
 from icarus_ros.hrl.icarus3 import LinearValues, Sensed
 from icarus_ros.learning.choosers.base import LearningChooser, instructive
+from icarus_ros.learning.choosers.learner_state import LearnerState
 from icarus_ros.learning.choosers.options_and_paths import sense
-from icarus_ros.learning.choosers.situation import Situation
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Hybrid(LearningChooser):
 
     def choose(self, alternatives: Alternatives) -> Candidate | None:
         self._learn_surprise(alternatives)
-        now = Situation(alternatives.state, alternatives.predictor)
+        now = LearnerState(alternatives.state, alternatives.predictor)
         running = alternatives.running
         under_way = running if running and running.tree.started else None
         if under_way and not alternatives.faltered:
@@ -62,7 +62,7 @@ class Hybrid(LearningChooser):
     def goal_reached(self, alternatives: Alternatives) -> None:
         self._learn_surprise(alternatives)
 
-    def _pick(self, alternatives: Alternatives, now: Situation) -> Candidate | None:
+    def _pick(self, alternatives: Alternatives, now: LearnerState) -> Candidate | None:
         promising = [candidate for candidate in alternatives.candidates if candidate.value > 0]
         if not promising:
             return None
@@ -85,13 +85,13 @@ class Hybrid(LearningChooser):
         self.ended = None
         self._taken = None
 
-    def _worth(self, now: Situation, candidate: Candidate) -> float:
+    def _worth(self, now: LearnerState, candidate: Candidate) -> float:
         horizon = horizon_cycles(self.settings.horizon, self.settings.rate)
         surprise = sum(map(self._surprises.value, _paths(candidate.tree, now)))
         return candidate.value + average_change(surprise, 0.0, candidate.tree.cycles, horizon)
 
 
-def _paths(tree: Tree, now: Situation) -> Iterator[Sensed]:
+def _paths(tree: Tree, now: LearnerState) -> Iterator[Sensed]:
     """For each step, the skills from the top of the tree down to it, with their features."""
     name, sensors = sense(tree.decomposition, tree.objects, now)
     # Beliefs will have changed by the time of a later step, so only the features are kept.

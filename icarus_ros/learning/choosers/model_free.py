@@ -13,7 +13,7 @@ from icarus_ros.hrl.core import Episode, Learner, Memory, Transition
 from icarus_ros.language.model import Domain, Literal
 from icarus_ros.language.task import Task, open_call
 from icarus_ros.learning.choosers.base import LearningChooser, instructive
-from icarus_ros.learning.choosers.situation import Situation
+from icarus_ros.learning.choosers.learner_state import LearnerState
 from icarus_ros.learning.choosers.skill_graph import REST, Instance, SkillGraph
 
 Build = Callable[[SkillGraph, list[Literal], Memory], Learner]
@@ -25,7 +25,7 @@ class _ChosenStep:
     """The step that the learner chose, if it had any, and the situation in which it chose."""
 
     step: Instance | None
-    situation: Situation
+    situation: LearnerState
 
 
 class ModelFree(LearningChooser):
@@ -52,7 +52,7 @@ class ModelFree(LearningChooser):
         if self.is_new_task():
             self._chosen = None
         faltered = self.ended is not None and self.ended.verdict is not Verdict.SUCCEEDED
-        now = Situation(alternatives.state, alternatives.predictor, faltered)
+        now = LearnerState(alternatives.state, alternatives.predictor, faltered)
         if self.ended:
             self._report(alternatives, now, terminal=False)
         elif self._chosen and not _stands(self._chosen, now):
@@ -69,11 +69,11 @@ class ModelFree(LearningChooser):
 
     def goal_reached(self, alternatives: Alternatives) -> None:
         if not self.is_new_task() and self.ended:
-            now = Situation(alternatives.state, alternatives.predictor)
+            now = LearnerState(alternatives.state, alternatives.predictor)
             self._report(alternatives, now, terminal=True)
         self._chosen = None
 
-    def _knows(self, now: Situation) -> bool:
+    def _knows(self, now: LearnerState) -> bool:
         """Whether enough has been learned to act here. Only a cautious chooser ever says no."""
         if self._known is None:
             return True
@@ -82,7 +82,7 @@ class ModelFree(LearningChooser):
             return bool(self._known)
         return now.key in self._known
 
-    def _begin(self, alternatives: Alternatives, now: Situation) -> None:
+    def _begin(self, alternatives: Alternatives, now: LearnerState) -> None:
         """Start an episode, and take its first step."""
         domain = alternatives.predictor.compiled.domain
         task = alternatives.task
@@ -97,7 +97,7 @@ class ModelFree(LearningChooser):
         self._episode = self._build(graph, primitives, self.memory).episode(now)
         self._take(next(self._episode, None), now)
 
-    def _report(self, alternatives: Alternatives, now: Situation, terminal: bool) -> None:
+    def _report(self, alternatives: Alternatives, now: LearnerState, terminal: bool) -> None:
         """Tell the learner how its step turned out, and take its next one."""
         attempt = self.ended
         chosen = self._chosen
@@ -117,14 +117,14 @@ class ModelFree(LearningChooser):
             next_step = self._episode.send(Transition(now, reward, discount, terminal))
             self._take(next_step, now)
 
-    def _take(self, step: Instance | None, now: Situation) -> None:
+    def _take(self, step: Instance | None, now: LearnerState) -> None:
         self._chosen = _ChosenStep(step, now)
         if step is REST and self._episode:
             with suppress(StopIteration):
                 self._episode.send(Transition(now, 0.0, 1.0, terminal=True))
 
 
-def _stands(chosen: _ChosenStep, now: Situation) -> bool:
+def _stands(chosen: _ChosenStep, now: LearnerState) -> bool:
     """Whether a choice that has not been carried out yet is still good."""
     if chosen.situation.beliefs.relations is not now.beliefs.relations:
         return False

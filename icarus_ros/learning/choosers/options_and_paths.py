@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from icarus_ros.hrl.icarus3 import Path, Sensed
 from icarus_ros.language.model import Decomposition, Literal, Row
-from icarus_ros.learning.choosers.situation import Situation
+from icarus_ros.learning.choosers.learner_state import LearnerState
 from icarus_ros.learning.choosers.skill_graph import ROOT, Instance, SkillGraph
 
 
@@ -21,13 +21,13 @@ class SkillOptions:
     primitives: Sequence[Literal]
     flat: bool
 
-    def available(self, state: Situation) -> Sequence[Instance]:
+    def available(self, state: LearnerState) -> Sequence[Instance]:
         if "options" not in state.cache:
             state.cache["options"] = self._find(state)
         options: list[Instance] = state.cache["options"]
         return options
 
-    def _find(self, state: Situation) -> list[Instance]:
+    def _find(self, state: LearnerState) -> list[Instance]:
         by_label: dict[str, Instance] = {}
         if not self.flat:
             for option in self.graph.children(ROOT, state):
@@ -38,19 +38,19 @@ class SkillOptions:
                     by_label.setdefault(step.label, step)
         return list(dict.fromkeys([*by_label.values(), *self.graph.rest]))
 
-    def action(self, option: Instance, state: Situation) -> Instance:
+    def action(self, option: Instance, state: LearnerState) -> Instance:
         while not self.graph.is_action(option):
             option = self.graph.children(option, state)[0]
         return option
 
-    def stops(self, option: Instance, state: Situation) -> bool:
+    def stops(self, option: Instance, state: LearnerState) -> bool:
         return self.graph.is_action(option) or state.faltered or option not in self.available(state)
 
-    def key(self, state: Situation, option: Instance) -> Hashable:
+    def key(self, state: LearnerState, option: Instance) -> Hashable:
         return state.key, option.label
 
 
-def allowable_paths(graph: SkillGraph, state: Situation) -> list[Path]:
+def allowable_paths(graph: SkillGraph, state: LearnerState) -> list[Path]:
     """Every descent from the task's skills to an action, made afresh on each step."""
 
     def descend(task: Instance, skills: Sensed) -> Iterator[Path]:
@@ -66,7 +66,7 @@ def allowable_paths(graph: SkillGraph, state: Situation) -> list[Path]:
 
 
 def sense(
-    decomposition: Decomposition | None, objects: Row, state: Situation
+    decomposition: Decomposition | None, objects: Row, state: LearnerState
 ) -> tuple[str, dict[str, float]]:
     """A skill's name for its value function, and its sensors: its features, and beliefs."""
     if decomposition is None:

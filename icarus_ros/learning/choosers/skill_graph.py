@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
 from icarus_ros.hrl.graphs import TaskGraph
 from icarus_ros.language.model import Decomposition, Literal
-from icarus_ros.learning.choosers.situation import Situation
+from icarus_ros.learning.choosers.learner_state import LearnerState
 
 MAX_DEPTH = 12  # Of skills within skills.
 
@@ -51,10 +51,12 @@ class SkillGraph(TaskGraph):
     def name(self, task: Instance) -> Hashable:
         return f"{task.label}@{task.position}" if task.position else task.label
 
-    def abstract(self, task: Instance, state: Situation, child: Instance | None = None) -> Hashable:
+    def abstract(
+        self, task: Instance, state: LearnerState, child: Instance | None = None
+    ) -> Hashable:
         return state.key
 
-    def children(self, task: Instance, state: Situation) -> Sequence[Instance]:
+    def children(self, task: Instance, state: LearnerState) -> Sequence[Instance]:
         if task.position and state.faltered:
             return []
         found: list[Instance] | None = state.cache.get(task)
@@ -71,7 +73,9 @@ class SkillGraph(TaskGraph):
         objects = tuple(map(bindings.get, task.decomposition.identifying))
         return replace(task, bindings=bindings, objects=objects, position=child.called + 1)
 
-    def instances(self, call: Literal, bindings: Bindings, state: Situation) -> Iterator[Instance]:
+    def instances(
+        self, call: Literal, bindings: Bindings, state: LearnerState
+    ) -> Iterator[Instance]:
         """The instances of a call that apply, are not achieved, and are not set aside."""
         skills = state.predictor.compiled.skills
         terms = substitute(call, bindings)
@@ -87,7 +91,7 @@ class SkillGraph(TaskGraph):
                     yield Instance(decomposition, label, found, objects=objects)
 
     def _children(
-        self, task: Instance, state: Situation, above: tuple[Instance, ...]
+        self, task: Instance, state: LearnerState, above: tuple[Instance, ...]
     ) -> list[Instance]:
         """The called instances that lead down to an action, one for each label."""
         chosen: dict[str, Instance] = {}
@@ -103,7 +107,7 @@ class SkillGraph(TaskGraph):
         children = list(chosen.values())
         return children + self.rest if task is ROOT else children
 
-    def _called(self, task: Instance, state: Situation) -> Iterator[Instance]:
+    def _called(self, task: Instance, state: LearnerState) -> Iterator[Instance]:
         """The instances of the root's calls, or of a skill's next subskill that is not achieved."""
         if task.decomposition is None:
             for call in self.calls:

@@ -5,7 +5,7 @@ from typing import Any
 
 from rclpy.node import Node
 
-from icarus_ros.actuation.channel import Acceptance, End, GoalId, News, Servers
+from icarus_ros.actuation.channel import Acceptance, GoalEnd, GoalId, News, Servers
 from icarus_ros.arm.driver import Result
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.robot.arm import COMMAND, FRANKA_GRASP, FRANKA_MOVE, PARALLEL_COMMAND, GripperConfig
@@ -74,7 +74,7 @@ class GripperClient:
                 self._opens.discard(goal)
                 if goal == self._goal:
                     self.result = Status.UNKNOWN, f"{channel.name} refused the goal"
-            case End(goal, status, result):
+            case GoalEnd(goal, status, result):
                 self._opens.discard(goal)
                 if goal == self._goal:
                     self.result = _judge(channel.name, status, result)

@@ -11,7 +11,7 @@ from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.language.model import Row
 
 
-class Situation:
+class LearnerState:
     """One moment of choice. It has `faltered` if the last attempt failed.
 
     Objects of the domain's `:interchangeable` kinds are not told apart, and beliefs about them are
