@@ -9,12 +9,18 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import Fact, Row, Term
 
 MOST_CAUTION = 8
+"""The most evidence that false alarms can make a flip need, as a multiple of the usual frames."""
+
 LONGEST_VOTE = 5
-"""Both are multiples of the frames that flip a belief."""
+"""How long a split vote on the first beliefs lasts, as a multiple of the usual frames."""
+
+_AGREEMENT = 2
+"""How many disputing frames are taken back by one that agrees."""
+
+_LONG_DOUBT = 10
+"""How many times as long a doubt lasts once it has had a second false alarm."""
 
 _NOTHING: Primitives = {}
-_MEMORY = 10
-"""How many times as long a doubt lasts once it has had a second false alarm."""
 
 
 @dataclass
@@ -34,7 +40,7 @@ class Doubt:
 
 
 class Debouncer:
-    """Flips a primitive belief only when `frames` successive frames agree on it.
+    """Keeps the primitive beliefs, and flips one only when `frames` successive frames agree on it.
 
     The first beliefs have no past to go by, so the first frames vote on them: `frames` of them if
     they are unanimous, and otherwise `LONGEST_VOTE` times as many. A belief about nothing but
@@ -82,11 +88,13 @@ class Debouncer:
         if self.stamp is None:
             self.primitives = {}
         if len(self.primitives) < len(self._inference.primitive):
-            self.primitives = {
-                n: set(r) for n, r in self._inference.perceive(scene).items()
-            } | self.primitives
+            at_first_sight = {
+                name: set(rows) for name, rows in self._inference.perceive(scene).items()
+            }
+            self.primitives = at_first_sight | self.primitives
         if stamp is not None and stamp != self.stamp:
-            self.stamp, perceived = stamp, self._inference.perceive(scene)
+            perceived = self._inference.perceive(scene)
+            self.stamp = stamp
             self.frames_seen += 1
             self._weigh(perceived, acting)
             if self.votes is not None:
@@ -106,17 +114,21 @@ class Debouncer:
 
     def changing(self, objects: Collection[str], facts: Collection[Fact] = ()) -> bool:
         """Whether one of `facts`, or a so far steady belief about `objects`, may be about to flip."""
-        return any(
-            fact in facts or (doubt.needed == self._frames and any(o in objects for o in fact[1]))
-            for fact, doubt in self.doubts.items()
-            if doubt.against
-        )
+        for fact, doubt in self.doubts.items():
+            if not doubt.against:
+                continue
+            _, row = fact
+            steady_so_far = doubt.needed == self._frames
+            if fact in facts or (steady_so_far and any(name in objects for name in row)):
+                return True
+        return False
 
     def _chatters(self, doubt: Doubt) -> bool:
-        """Whether it has had a false alarm, and too few frames have agreed since the last."""
+        """Whether a belief has had a false alarm, and too few frames have agreed since the last."""
         return doubt.needed > self._frames and doubt.calm < self._frames
 
     def _take_exact(self, scene: Scene) -> None:
+        """Believe at once what is perceived of exact objects."""
         perceived = self._inference.perceive(scene)
         for fact in self._disputed(perceived) | self.doubts.keys():
             if self._is_exact(fact, scene):
@@ -134,23 +146,28 @@ class Debouncer:
             named: dict[Term, str] = dict(zip(clause.parameters, row, strict=True))
             for pattern in clause.body.percepts:
                 subject = named.get(pattern.subject, pattern.subject)
-                everyone = scene.objects.get(pattern.kind, ())
-                if not scene.exact.issuperset([subject] if isinstance(subject, str) else everyone):
+                whole_kind = scene.objects.get(pattern.kind, ())
+                matchable = [subject] if isinstance(subject, str) else whole_kind
+                if not scene.exact.issuperset(matchable):
                     return False
         return True
 
     def _vote(self, perceived: Primitives, votes: Counter[Fact]) -> None:
+        """Count a frame's votes. After the last frame, the majority decides each first belief."""
         votes.update((name, row) for name, rows in perceived.items() for row in rows)
         split = [fact for fact, count in votes.items() if count < self.frames_seen]
         if self.frames_seen < self._frames * (LONGEST_VOTE if split else 1):
             return
         self.votes = None
         for name, row in split:
-            if (2 * votes[name, row] > self.frames_seen) != (row in self.primitives[name]):
-                self.primitives[name] ^= {row}
+            has_majority = 2 * votes[name, row] > self.frames_seen
+            believed = row in self.primitives[name]
+            if has_majority != believed:
+                self._flip((name, row))
                 self.doubts[name, row] = Doubt(self._frames, probation=self._frames - 1)
 
     def _disputed(self, perceived: Primitives) -> set[Fact]:
+        """The facts that are perceived but not believed, or believed but not perceived."""
         return {
             (name, row)
             for name, rows in perceived.items()
@@ -159,21 +176,37 @@ class Debouncer:
         }
 
     def _weigh(self, perceived: Primitives, acting: bool) -> None:
+        """Take one frame as evidence."""
         disputed = self._disputed(perceived)
-        most = MOST_CAUTION * self._frames
         for fact in self.doubts.keys() - disputed:
-            doubt = self.doubts[fact]
-            if 0 < doubt.against <= 2:
-                doubt.needed = min(2 * doubt.needed, most)
-            doubt.against, doubt.probation = max(doubt.against - 2, 0), max(doubt.probation - 1, 0)
-            doubt.calm += 1
-            if doubt.calm >= (most if doubt.needed <= 2 * self._frames else _MEMORY * most):
-                del self.doubts[fact]
+            self._count_for(fact)
         for fact in disputed:
-            doubt = self.doubts.setdefault(fact, Doubt(self._frames))
-            doubt.against = doubt.against + 1
-            doubt.calm = 0
-            if doubt.against >= doubt.needed:
-                self.primitives[fact[0]] ^= {fact[1]}
-                doubt.against = 0
-                doubt.probation = 0 if acting else self._frames - 1
+            self._count_against(fact, acting)
+
+    def _count_for(self, fact: Fact) -> None:
+        """A frame agrees with a belief that is in doubt."""
+        doubt = self.doubts[fact]
+        most = MOST_CAUTION * self._frames
+        false_alarm = 0 < doubt.against <= _AGREEMENT
+        if false_alarm:
+            doubt.needed = min(2 * doubt.needed, most)
+        doubt.against = max(doubt.against - _AGREEMENT, 0)
+        doubt.probation = max(doubt.probation - 1, 0)
+        doubt.calm += 1
+        alarmed_twice = doubt.needed > 2 * self._frames
+        if doubt.calm >= (_LONG_DOUBT * most if alarmed_twice else most):
+            del self.doubts[fact]
+
+    def _count_against(self, fact: Fact, acting: bool) -> None:
+        """A frame disputes a belief."""
+        doubt = self.doubts.setdefault(fact, Doubt(self._frames))
+        doubt.against += 1
+        doubt.calm = 0
+        if doubt.against >= doubt.needed:
+            self._flip(fact)
+            doubt.against = 0
+            doubt.probation = 0 if acting else self._frames - 1
+
+    def _flip(self, fact: Fact) -> None:
+        name, row = fact
+        self.primitives[name] ^= {row}

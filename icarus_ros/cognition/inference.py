@@ -12,7 +12,11 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import GOAL, Domain, Fact, Row
 
 Primitives = Mapping[str, Set[Row]]
+"""The rows of each primitive concept."""
+
 _MANY = 2000
+"""Only once a derived concept has more beliefs than this are all counted against their limit."""
+
 _NONE: Set[Row] = frozenset()
 
 
@@ -23,7 +27,8 @@ class Beliefs:
     `flipped` has the primitive beliefs that differ from the perceived state, and `pins` the
     values that effects gave to derived concepts with tests. With the objects that were `removed`, they
     identify a prediction.
-    Nothing changes once it is made, except that `reward` may note what some rewards pay for it.
+    Nothing changes once it is made, except that a predictor may note the `reward` that it pays,
+    and which rewards that is `paid_by`.
     """
 
     scene: Scene
@@ -31,13 +36,15 @@ class Beliefs:
     flipped: frozenset[Fact] = frozenset()
     pins: Mapping[Fact, bool] = field(default_factory=dict)
     removed: frozenset[str] = frozenset()
-    reward: tuple[object, float] = (None, 0.0)
+    reward: float = 0.0
+    paid_by: object = None
 
     def __getitem__(self, concept: str) -> Set[Row]:
         return self.relations[concept].rows
 
     def __contains__(self, fact: Fact) -> bool:
-        return fact[1] in self.relations[fact[0]].rows
+        name, row = fact
+        return row in self.relations[name].rows
 
     def __iter__(self) -> Iterator[Fact]:
         for name, relation in self.relations.items():
@@ -57,19 +64,22 @@ class Beliefs:
 
 
 class Inference:
-    """A domain's concepts, planned and compiled."""
+    """Works out what holds, now or after some effects, by a domain's compiled concepts."""
 
     def __init__(self, domain: Domain) -> None:
         self.domain = domain
         self._concepts = domain.concepts
         self.primitive = {
-            n: PrimitiveConcept(concept)
-            for n, concept in domain.concepts.items()
-            if not concept.derived and n not in domain.remembered
+            name: PrimitiveConcept(concept)
+            for name, concept in domain.concepts.items()
+            if not concept.derived and name not in domain.remembered
         }
         self._derived = domain.concepts.keys() - self.primitive.keys() - set(domain.remembered)
-        self._last: tuple[Scene, Primitives] | None = None
-        self.strata = [Stratum([domain.concepts[n] for n in names]) for names in domain.strata]
+        self._last_scene: Scene | None = None
+        self._last_found: Primitives = {}
+        self.strata = [
+            Stratum([domain.concepts[name] for name in names]) for names in domain.strata
+        ]
 
     def infer(
         self,
@@ -86,15 +96,17 @@ class Inference:
 
     def perceive(self, scene: Scene) -> Primitives:
         """The primitive beliefs that match the scene. If it is much like the last, that saves work."""
-        if self._last and (changed := scene.succeed(self._last[0])) is not None:
-            before = self._last[1]
-            found = {
-                name: m.rematch(scene, before[name], changed) for name, m in self.primitive.items()
-            }
+        changed = None if self._last_scene is None else scene.succeed(self._last_scene)
+        if changed is None:
+            found = {name: concept.match(scene) for name, concept in self.primitive.items()}
         else:
-            found = {name: matcher.match(scene) for name, matcher in self.primitive.items()}
+            found = {
+                name: concept.rematch(scene, self._last_found[name], changed)
+                for name, concept in self.primitive.items()
+            }
         check_beliefs(found)
-        self._last = scene, found
+        self._last_scene = scene
+        self._last_found = found
         return found
 
     def derive(
@@ -106,14 +118,16 @@ class Inference:
         relations = old.copy()
         changes: dict[str, Change] = {}
         for name, rows in primitives.items():
-            if change := _difference(old[name].rows, rows):
+            change = _difference(old[name].rows, rows)
+            if change:
                 relations[name] = old[name].changed(*change)
                 changes[name] = change
         for stratum in self.strata:
             if stratum.measures or not same_objects:
                 stratum.infer(scene, relations)
                 for name in stratum.names:
-                    if change := _difference(old[name].rows, relations[name].rows):
+                    change = _difference(old[name].rows, relations[name].rows)
+                    if change:
                         changes[name] = change
                     else:
                         relations[name] = old[name]
@@ -148,7 +162,8 @@ class Inference:
                     pins = {**pins, fact: value}
                     pinned.add(name)
             elif (row in old[name].rows) != value:
-                relations[name] = relations[name].flipped(row, alone := {row})
+                alone = {row}
+                relations[name] = relations[name].flipped(row, alone)
                 if name in changes:
                     added, removed = changes[name]
                     changes[name] = (added | alone, removed) if value else (added, removed | alone)
@@ -160,9 +175,7 @@ class Inference:
         for stratum in self.strata:
             if only is not None and stratum.names[0] not in only:
                 continue
-            if not stratum.reads.isdisjoint(changes) or (
-                pinned and not pinned.isdisjoint(stratum.names)
-            ):
+            if not (stratum.reads.isdisjoint(changes) and pinned.isdisjoint(stratum.names)):
                 stratum.update(beliefs.scene, old, relations, changes, pins)
         return Beliefs(
             beliefs.scene,
@@ -190,6 +203,7 @@ class Inference:
         )
 
     def nothing_believed(self, goal: Iterable[Fact]) -> dict[str, Relation]:
+        """An empty relation for each concept, beside those that say what the goal is."""
         wanted: dict[str, set[Row]] = {name: set() for name in self._concepts}
         for name, row in goal:
             wanted[name].add(row)
@@ -198,8 +212,10 @@ class Inference:
 
 
 def _difference(old: Set[Row], new: Set[Row]) -> Change | None:
+    """The rows gained and those lost, or None if there are neither."""
     if old is new:
         return None
     gained = new - old
+    # The sizes tell whether any row was lost, which mostly saves the second subtraction.
     lost = old - new if len(old) + len(gained) > len(new) else _NONE
     return (gained, lost) if gained or lost else None

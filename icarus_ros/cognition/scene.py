@@ -17,15 +17,18 @@ ANY_KIND = "any kind"
 CROWD = 24
 """With fewer objects, matching them all anew is quicker than any cleverness."""
 
-_FEW = 3
+_FEW_CHANGES = 3
+"""If more objects of a kind than this have changed, all are matched anew."""
+
+_CAUSES_TOLD = 3
 
 
 class Unseen(NamedTuple):
     """The state of an object that is not detected: `hidden` if that is explained, else missing.
 
     `known_at` is the last time that something showed a hidden object to be there. It is None while
-    something still does: a hand that holds it, or a seen object that rests on it. A hidden object
-    is `due` in the moment after what hid it has left, and is soon either seen or missing.
+    something still does, such as a seen object that rests on it. A hidden object is `due` in the
+    moment after what hid it has left, and is soon either seen or missing.
     """
 
     hidden: bool
@@ -39,8 +42,9 @@ class Unseen(NamedTuple):
 
 
 class Scene:
-    """Tables of objects by their lower-case kind, and the state of those `unseen` by folded name.
+    """Everything that is perceived at one moment.
 
+    It has `tables` of objects by their lower-case kind, and the state of those `unseen` by folded name.
     No two objects may share a name. `Scene.of` builds a scene from percepts, and checks that.
     The `exact` objects are free of noise. Of those, the `brief` are shown as they were for a moment
     since the last scene, and have changed again since.
@@ -75,7 +79,8 @@ class Scene:
         kinds: dict[str, list[Percept]] = defaultdict(list)
         named: dict[str, Percept] = {}
         for percept in percepts:
-            if (key := fold(percept.name)) in named:
+            key = fold(percept.name)
+            if key in named:
                 raise IcarusError(f"two percepts are named '{percept.name}'")
             named[key] = percept
             kinds[fold(percept.kind)].append(percept)
@@ -103,8 +108,11 @@ class Scene:
 
     def unknown_since(self, time: float) -> set[str]:
         """The hidden objects that nothing has shown to be there from that time on."""
-        known = {key: state.known_at for key, state in self.unseen.items()}
-        return {key for key, last in known.items() if last is not None and last < time}
+        return {
+            key
+            for key, state in self.unseen.items()
+            if state.known_at is not None and state.known_at < time
+        }
 
     @property
     def present(self) -> list[str]:
@@ -113,15 +121,22 @@ class Scene:
 
     def state(self, key: str) -> str:
         """An object's state in words, as in `b is hidden (under a)`."""
-        if key in self.unknown_values and key not in self.unseen:
-            return f"{self.spell(key)} has no number for {', '.join(self.unknown_values[key])}"
-        return f"{self.spell(key)} is {self.unseen.get(key, 'seen' if key in self else 'not perceived')}"
+        name = self.spell(key)
+        if key in self.unseen:
+            return f"{name} is {self.unseen[key]}"
+        if key in self.unknown_values:
+            return f"{name} has no number for {', '.join(self.unknown_values[key])}"
+        return f"{name} is seen" if key in self else f"{name} is not perceived"
 
     def causes(self, keys: Iterable[str]) -> str:
         """What is known of why some objects are unseen, to follow a sentence that names them."""
         explained = {key for key, state in self.unseen.items() if state.cause}
         known = [self.state(key) for key in keys if key in explained or key in self.unknown_values]
-        return f": {'; '.join(known[:_FEW])}" + "; and more" * (len(known) > _FEW) if known else ""
+        if not known:
+            return ""
+        if len(known) > _CAUSES_TOLD:
+            known = [*known[:_CAUSES_TOLD], "and more"]
+        return f": {'; '.join(known)}"
 
     def rows(self, kind: str, reading: Reading) -> Rows:
         """`Table.rows` of one kind of object."""
@@ -129,8 +144,10 @@ class Scene:
         if rows is None:
             if kind == ANY_KIND:
                 rows = dict.fromkeys(self._positions, ())
+            elif kind in self.tables:
+                rows = self.tables[kind].rows(reading)
             else:
-                rows = self.tables[kind].rows(reading) if kind in self.tables else {}
+                rows = {}
             self._rows[kind, reading] = rows
         return rows
 
@@ -147,10 +164,11 @@ class Scene:
         """The names in `rows`, by their values at some positions: one value, or a tuple of them."""
         index = self._indexes.get((kind, reading, positions))
         if index is None:
-            index = self._indexes[kind, reading, positions] = {}
+            index = {}
             key = itemgetter(*positions)
             for name, row in self.rows(kind, reading).items():
                 index.setdefault(key(row), []).append(name)
+            self._indexes[kind, reading, positions] = index
         return index
 
     def succeed(self, old: "Scene") -> dict[str, set[str]] | None:
@@ -162,7 +180,8 @@ class Scene:
             return None
         changed = {}
         for kind, table in self.tables.items():
-            if (positions := table.changes(old.tables[kind], _FEW)) is None:
+            positions = table.changes(old.tables[kind], _FEW_CHANGES)
+            if positions is None:
                 return None
             if positions:
                 changed[kind] = positions
@@ -170,12 +189,19 @@ class Scene:
             if reading and kind in changed:
                 rows = self.tables[kind].patched(rows, reading, changed[kind])
             self._rows[kind, reading] = rows
-        return {kind: {self.tables[kind].keys[i] for i in at} for kind, at in changed.items()}
+        return {
+            kind: {self.tables[kind].keys[position] for position in positions}
+            for kind, positions in changed.items()
+        }
 
     @cached_property
     def _positions(self) -> dict[str, tuple[str, int]]:
-        tables = self.tables.items()
-        return {key: (kind, i) for kind, table in tables for i, key in enumerate(table.keys)}
+        """Each object's kind, and where it is in that kind's table."""
+        return {
+            key: (kind, position)
+            for kind, table in self.tables.items()
+            for position, key in enumerate(table.keys)
+        }
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
@@ -187,10 +213,15 @@ class Scene:
 
     def position(self, key: str) -> int:
         """Where an object is in its table."""
-        return self._positions[key][1]
+        _, position = self._positions[key]
+        return position
 
     def kind_of(self, key: str) -> str | None:
-        return self._positions[key][0] if key in self._positions else None
+        """None for a name that is not in the scene."""
+        if key not in self._positions:
+            return None
+        kind, _ = self._positions[key]
+        return kind
 
     def percept(self, key: str) -> Percept:
         """The object with this folded name. It is marked unseen if it is missing."""
@@ -208,4 +239,5 @@ class Scene:
     def show(self, fact: Fact) -> str:
         """A belief or a skill instance as text."""
         name, row = fact
-        return f"({' '.join((name, *map(self._spellings.get, row, row)))})"
+        spelled = map(self._spellings.get, row, row)  # Each name is its own default.
+        return f"({' '.join((name, *spelled))})"

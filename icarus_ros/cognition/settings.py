@@ -11,12 +11,13 @@ LEARNERS = ("icarus4", "icarus3", "hybrid", "q", "smdp-q", "intra-option", "hamq
 
 
 def _setting(default: Any, description: str, least: float = 0, most: float = 0) -> Any:
+    """A field of `Settings`. It has no range unless `least` is below `most`."""
     return field(default=default, metadata={"description": description, "range": (least, most)})
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Times are in seconds, on the clock that stamps the percepts."""
+    """The agent's parameters. Times are in seconds, on the clock that stamps the percepts."""
 
     rate: float = _setting(10.0, "Cycles per second.", 0.01, 1000)
     dry_run: bool = _setting(False, "Decide, and say what would start, but send nothing.")
@@ -94,7 +95,7 @@ class Settings:
             raise refuse(Place("learner"), unknown("learner", self.learner, LEARNERS))
         for setting in fields(self):
             value = getattr(self, setting.name)
-            (least, most) = setting.metadata["range"]
+            least, most = setting.metadata["range"]
             if least < most and not least <= value <= most:
                 cause = f"expected a number from {least:g} to {most:g}, found {value}"
                 raise refuse(Place(setting.name), cause)
@@ -106,7 +107,9 @@ def make_settings(values: Mapping[str, Any]) -> Settings:
     for name, value in values.items():
         if name not in defaults:
             raise refuse(Place(name), unknown("parameter", name, defaults))
-        if type(value) not in (kind := type(defaults[name]), *[int] * (kind is float)):
+        expected = type(defaults[name])
+        allowed = (float, int) if expected is float else (expected,)
+        if type(value) not in allowed:
             raise refuse(Place(name), f"expected a value like {defaults[name]!r}, found {value!r}")
     return Settings(**values)
 
@@ -122,8 +125,8 @@ def read_settings(entry: Entry, defaults: Settings) -> Settings:
             changes[name] = value.choice("learner", LEARNERS)
         elif isinstance(default, bool):
             changes[name] = value.flag()
+        elif isinstance(default, int):
+            changes[name] = value.integer(*span)
         else:
-            changes[name] = (
-                value.integer(*span) if isinstance(default, int) else value.number(*span)
-            )
+            changes[name] = value.number(*span)
     return replace(defaults, **changes)

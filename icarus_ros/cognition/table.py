@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress, count, islice
 from operator import ne
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +20,23 @@ Reading = tuple[tuple[str, Use], ...]
 """The attributes that a pattern reads, and what it needs each to be."""
 
 Rows = dict[str, tuple[Any, ...]]
+"""The values that a pattern reads of each object, by the object's folded name."""
+
 Numbers = NDArray[np.float64]
 K = TypeVar("K")
 
 
-class Table:
-    """Attribute names must be in lower case, and None is a missing value. Change nothing that it keeps.
+class UsableColumn(NamedTuple):
+    """An attribute's `values`, with None for those unfit for a use. It is `whole` if all are fit."""
 
+    values: Sequence[Any]
+    whole: bool
+
+
+class Table:
+    """The objects of one kind, with a column of values for each attribute.
+
+    Attribute names must be in lower case, and None is a missing value. Change nothing that a table keeps.
     The attributes that are `numeric` have the rows of `numbers` for their columns, whatever `columns`
     says. All those are finite.
     """
@@ -54,7 +64,7 @@ class Table:
         self._lists = columns
         self._numeric = numeric
         self._numbers = numbers
-        self._usable: dict[tuple[str, Use], tuple[Sequence[Any], bool]] = {}
+        self._usable: dict[tuple[str, Use], UsableColumn] = {}
         self._arrays: dict[str, Numbers] = {}
 
     @classmethod
@@ -67,11 +77,11 @@ class Table:
 
     @property
     def columns(self) -> Mapping[str, Any]:
-        """Each is a list, or an array."""
+        """The values of each attribute, as a list or an array."""
         return {**self._lists, **dict(zip(self._numeric, self._numbers, strict=True))}
 
     def attributes(self, position: int) -> dict[str, Value]:
-        """Those that one object has."""
+        """The attributes that one object has, with their values."""
         values = {name: column[position] for name, column in self._lists.items()}
         if self._numeric:
             values.update(zip(self._numeric, self._numbers[:, position].tolist(), strict=True))
@@ -89,22 +99,24 @@ class Table:
         """The values of each object that has all the attributes read, by its folded name."""
         if not reading:
             return dict.fromkeys(self.keys, ())
-        if self._numeric and (at := _numeric_rows(self._numeric, reading)):
+        at = _numeric_rows(self._numeric, reading) if self._numeric else None
+        if at:
             lists = [self._numbers[row].tolist() for row in at]
             return dict(zip(self.keys, zip(*lists)))  # noqa: B905  (faster, and they are equally long)
         columns, wholes = zip(*map(self.column, reading), strict=True)
         rows = zip(self.keys, zip(*columns, strict=True), strict=True)
-        return dict(rows) if all(wholes) else {key: row for key, row in rows if None not in row}
+        if all(wholes):
+            return dict(rows)
+        return {key: row for key, row in rows if None not in row}
 
     def patched(self, rows: Rows, reading: Reading, positions: Collection[int]) -> Rows:
-        """Its `rows`, given those of a table from which it differs only at some positions."""
+        """The same as `rows` gives, from the rows of a table that differs only at some positions."""
         rows = rows.copy()
         at = _numeric_rows(self._numeric, reading)
+        row: tuple[Any, ...]
         for position in positions:
             if at:
-                row: tuple[Any, ...] = tuple(
-                    [self._numbers.item(number, position) for number in at]
-                )
+                row = tuple([self._numbers.item(number, position) for number in at])
             else:
                 values = self.attributes(position)
                 row = tuple([_usable(values.get(name), use) for name, use in reading])
@@ -114,35 +126,36 @@ class Table:
                 rows[self.keys[position]] = row
         return rows
 
-    def column(self, read: tuple[str, Use]) -> tuple[Sequence[Any], bool]:
-        """An attribute's values, with None for those unfit for the use, and whether all are fit."""
-        found = self._usable.get(read)
-        if found is None:
-            name, use = read
-            numeric = name in self._numeric
-            column = (
-                self.array(name).tolist()
-                if numeric
-                else self._lists.get(name) or [None] * len(self.keys)
-            )
-            whole = use != "name" and (numeric or _all_finite(column))
-            if not whole:
-                column = [_usable(value, use) for value in column]
-            found = self._usable[read] = column, whole or None not in column
-        return found
+    def column(self, read: tuple[str, Use]) -> UsableColumn:
+        """An attribute's values, as far as they are fit for a use."""
+        if read in self._usable:
+            return self._usable[read]
+        name, use = read
+        numeric = name in self._numeric
+        values = self.array(name).tolist() if numeric else self._lists.get(name)
+        if not values:
+            values = [None] * len(self.keys)
+        fit_as_they_are = use != "name" and (numeric or _all_finite(values))
+        if not fit_as_they_are:
+            values = [_usable(value, use) for value in values]
+        self._usable[read] = UsableColumn(values, fit_as_they_are or None not in values)
+        return self._usable[read]
 
     def all_have(self, read: tuple[str, Use]) -> bool:
-        return read[0] in self._numeric or self.column(read)[1]
+        """Whether every object has a value for an attribute that is fit for a use."""
+        name, _ = read
+        return name in self._numeric or self.column(read).whole
 
     def array(self, attribute: str) -> Numbers:
-        """NaN for an object that has no number for it."""
+        """An attribute's numbers, with NaN for an object that has none."""
         if attribute in self._numeric:
             return self._numbers[self._numeric.index(attribute)]  # type: ignore[no-any-return]
         if attribute not in self._arrays:
-            column, fit = self.column((attribute, "number"))
-            self._arrays[attribute] = (
-                np.fromiter(column, float, len(column)) if fit else np.array(column, dtype=float)
-            )
+            values, whole = self.column((attribute, "number"))
+            if whole:
+                self._arrays[attribute] = np.fromiter(values, float, len(values))
+            else:  # Slower, but it turns None into NaN.
+                self._arrays[attribute] = np.array(values, dtype=float)
         return self._arrays[attribute]
 
     def arrays(
@@ -161,14 +174,14 @@ class Table:
         return positions, {key: array[positions] for key, array in arrays.items()}
 
     def changes(self, old: "Table", most: int) -> set[int] | None:
-        """The positions of the objects that differ from those in `old`, unless over `most` do."""
+        """The positions of the objects that differ from those in `old`.
+
+        None if over `most` do, or if the two tables have different objects or attributes.
+        """
         if self is old:
             return set()
-        if (self.keys, self._numeric, self._lists.keys()) != (
-            old.keys,
-            old._numeric,
-            old._lists.keys(),
-        ):
+        same_attributes = self._numeric == old._numeric and self._lists.keys() == old._lists.keys()
+        if not same_attributes or (self.keys is not old.keys and self.keys != old.keys):
             return None
         changed: set[int] = set()
         if self._numeric:
@@ -177,8 +190,10 @@ class Table:
                 return None
             changed = {cell % len(self.keys) for cell in cells.tolist()}
         for name, column in self._lists.items():
-            if column is not (before := old._lists[name]) and column != before:
-                changed.update(islice(compress(count(), map(ne, column, before)), most + 1))
+            before = old._lists[name]
+            if column is not before and column != before:
+                differing_positions = compress(count(), map(ne, column, before))
+                changed.update(islice(differing_positions, most + 1))
                 if len(changed) > most:
                     break
         return changed if len(changed) <= most else None
@@ -186,6 +201,7 @@ class Table:
 
 @lru_cache(maxsize=16)
 def _fold_all(names: tuple[str, ...]) -> tuple[tuple[str, ...], NDArray[np.object_]]:
+    """The folded names, as a tuple and as an array. Successive scenes mostly have the same."""
     keys = tuple(map(fold, names))
     return keys, np.array(keys, dtype=object)
 
@@ -198,6 +214,7 @@ def _numeric_rows(numeric: tuple[str, ...], reading: Reading) -> list[int]:
 
 
 def _all_finite(column: Sequence[Any]) -> bool:
+    """Whether a column has only finite numbers. One sum is quicker than a test of each."""
     try:
         return math.isfinite(sum(column))
     except TypeError:
@@ -205,6 +222,7 @@ def _all_finite(column: Sequence[Any]) -> bool:
 
 
 def _usable(value: Value | None, use: Use) -> Value | None:
+    """A value in the form that a use needs, or None if it is unfit for that."""
     if isinstance(value, str):
         return None if use == "number" else fold(value)
     if value is None or not math.isfinite(value):

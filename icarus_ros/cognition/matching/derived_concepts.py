@@ -13,17 +13,20 @@ from icarus_ros.cognition.matching.limits import check_beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query, Relations
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.language.expressions import Variable
+from icarus_ros.language.expressions import Variable, variables
 from icarus_ros.language.model import Clause, Concept, Fact, Row
 
 Rows = dict[str, set[Row]]
 
 Change = tuple[Set[Row], Set[Row]]
-"""The rows that a relation has gained, and those it has lost."""
+"""The rows that a relation has gained, and those it has lost. A plain pair is quickest to make."""
 
 
 class _Trigger(NamedTuple):
-    """Finds the beliefs in `head` whose derivation uses given rows of `reads`, or their absence."""
+    """A query for the beliefs in `head` whose derivation uses given rows of the concept it `reads`.
+
+    Unless it is `positive`, the derivation uses their absence.
+    """
 
     head: str
     reads: str
@@ -32,21 +35,35 @@ class _Trigger(NamedTuple):
 
 
 class Stratum:
-    """Derived concepts that are inferred together."""
+    """Derived concepts that are inferred together, because they are defined by one another.
+
+    A stratum `measures` if it reads attributes, and so may change though no belief that it `reads` has.
+    """
 
     def __init__(self, concepts: Sequence[Concept]) -> None:
         clauses = [clause for concept in concepts for clause in concept.clauses]
         self.names = tuple(concept.name for concept in concepts)
         self.reads = frozenset().union(*(concept.reads for concept in concepts))
-        self.measures = any(p.attributes for clause in clauses for p in clause.body.percepts)
-        self.queries = [(c.name, Query(c.body, (), c.parameters)) for c in clauses]
-        self._confirmations = [(c.name, Query(c.body, c.parameters, c.parameters)) for c in clauses]
+        self.measures = any(
+            pattern.attributes for clause in clauses for pattern in clause.body.percepts
+        )
+        self.queries = [
+            (clause.name, Query(clause.body, (), clause.parameters)) for clause in clauses
+        ]
+        # These find out which of some given beliefs still have a derivation.
+        self._confirmations = [
+            (clause.name, Query(clause.body, clause.parameters, clause.parameters))
+            for clause in clauses
+        ]
         self._triggers = [trigger for clause in clauses for trigger in _triggers(clause)]
         # A belief with only one possible derivation is gone once that is.
         self._sole = len(clauses) == 1 and clauses[0].body.bound <= set(clauses[0].parameters)
         self._recursive = [trigger for trigger in self._triggers if trigger.reads in self.names]
         # Following a new belief then reads no other of its stratum, so they can be added all at once.
-        self._linear = all(sum(x.name in self.names for x in c.body.positives) < 2 for c in clauses)
+        self._linear = all(self._recursive_literals(clause) <= 1 for clause in clauses)
+
+    def _recursive_literals(self, clause: Clause) -> int:
+        return len([literal for literal in clause.body.positives if literal.name in self.names])
 
     def infer(self, scene: Scene, relations: dict[str, Relation]) -> None:
         """Put its beliefs into `relations`, from scratch."""
@@ -74,18 +91,28 @@ class Stratum:
         doubted: Rows = defaultdict(set)
         found: Rows = defaultdict(set)
         for head, reads, positive, query in self._triggers:
-            if (change := changes.get(reads)) and (lost := change[positive]):
-                doubted[head].update(query.run(scene, old, lost))
-        for (name, row), value in pins.items():
-            if name in self.names:
-                (found if value else doubted)[name].add(row)
+            if reads in changes:
+                gained, lost = changes[reads]
+                harming = lost if positive else gained
+                if harming:
+                    doubted[head].update(query.run(scene, old, harming))
+        for (name, row), holds in pins.items():
+            if name not in self.names:
+                continue
+            if holds:
+                found[name].add(row)
+            else:
+                doubted[name].add(row)
         doubted = self._shrink(scene, old, relations, doubted, pins)
         for name, query in self._confirmations:
             if doubted.get(name):
                 found[name].update(query.run(scene, relations, doubted[name]))
         for head, reads, positive, query in self._triggers:
-            if (change := changes.get(reads)) and (gained := change[not positive]):
-                found[head].update(query.run(scene, relations, gained))
+            if reads in changes:
+                gained, lost = changes[reads]
+                helping = gained if positive else lost
+                if helping:
+                    found[head].update(query.run(scene, relations, helping))
         grown = self._grow(scene, relations, found, pins)
         for name in grown.keys() | doubted.keys():
             if grown[name] != doubted[name]:
@@ -100,16 +127,20 @@ class Stratum:
         relations: dict[str, Relation],
         changes: dict[str, Change],
     ) -> None:
-        """Without recursion, no doubt leads to another."""
+        """`update` for one concept without recursion or pins, where no doubt leads to another."""
         lost: set[Row] = set()
         gained: set[Row] = set()
         for _, reads, positive, query in self._triggers:
-            if change := changes.get(reads):
-                helping, harming = change if positive else change[::-1]
-                if harming:
-                    lost.update(query.run(scene, old, harming))
-                if helping:
-                    gained.update(query.run(scene, relations, helping))
+            if reads not in changes:
+                continue
+            if positive:
+                helping, harming = changes[reads]
+            else:
+                harming, helping = changes[reads]
+            if harming:
+                lost.update(query.run(scene, old, harming))
+            if helping:
+                gained.update(query.run(scene, relations, helping))
         if lost and not self._sole:
             for _, query in self._confirmations:
                 lost.difference_update(query.run(scene, relations, lost))
@@ -147,20 +178,23 @@ class Stratum:
         added: Rows = defaultdict(set)
         while fresh:
             for name in fresh:
-                rows = fresh[name] = fresh[name] - relations[name].rows - added[name]
+                rows = fresh[name] - relations[name].rows - added[name]
                 if pins:
                     rows -= {row for row in rows if pins.get((name, row)) is False}
+                fresh[name] = rows
                 added[name] |= rows
                 if rows and not self._linear:
                     relations[name] = relations[name].changed(rows, frozenset())
             check_beliefs(added)
             fresh = self._follow(scene, relations, fresh)
-        for name, rows in added.items() if self._linear else ():
-            if rows:
-                relations[name] = relations[name].changed(rows, frozenset())
+        if self._linear:
+            for name, rows in added.items():
+                if rows:
+                    relations[name] = relations[name].changed(rows, frozenset())
         return added
 
     def _follow(self, scene: Scene, relations: Relations, fresh: Rows) -> Rows:
+        """The stratum's beliefs that have a derivation through one of the `fresh` ones."""
         following: Rows = defaultdict(set)
         for head, reads, _, query in self._recursive:
             if fresh.get(reads):
@@ -169,18 +203,14 @@ class Stratum:
 
 
 def _triggers(clause: Clause) -> Iterator[_Trigger]:
+    """One for each literal of a clause."""
     body = clause.body
     for literal in body.positives:
-        rest = replace(body, positives=tuple(p for p in body.positives if p is not literal))
-        yield _Trigger(
-            clause.name, literal.name, True, Query(rest, literal.terms, clause.parameters)
-        )
+        others = tuple(other for other in body.positives if other is not literal)
+        query = Query(replace(body, positives=others), literal.terms, clause.parameters)
+        yield _Trigger(clause.name, literal.name, True, query)
     for literal in body.negatives:
         # A "for no object" variable must stay free in the negation itself.
-        given = [
-            Variable(f"{term} seed")
-            if isinstance(term, Variable) and term not in body.bound
-            else term
-            for term in literal.terms
-        ]
+        free = set(variables(*literal.terms)) - body.bound
+        given = [Variable(f"{term} seed") if term in free else term for term in literal.terms]
         yield _Trigger(clause.name, literal.name, False, Query(body, given, clause.parameters))

@@ -18,6 +18,7 @@ Formula = Callable[[Columns], Any]
 EXACT = frozenset(["+", "-", "*", "abs", "and", "or", "not", "<", "<=", ">", ">="])
 """These give the very same bits as Python's. The others may differ in the last."""
 
+# Operators that take their operands two at a time, from the left.
 _FOLDED: dict[str, Any] = {
     "+": np.add,
     "-": np.subtract,
@@ -39,6 +40,7 @@ _UNARY: dict[str, Any] = {
     "cos": np.cos,
     "not": np.logical_not,
 }
+# Comparisons that must hold of each operand and the next.
 _CHAINED: dict[str, Any] = {
     "<": np.less,
     "<=": np.less_equal,
@@ -50,7 +52,10 @@ _CHAINED: dict[str, Any] = {
 
 
 def formula(expression: Expression) -> Formula:
-    """Its variables stand for numbers, which no word equals. Call it within `np.errstate`."""
+    """An expression as a function of its variables' columns, to be called within `np.errstate`.
+
+    The variables stand for numbers, which no word equals.
+    """
     match expression:
         case Variable():
             return lambda columns: columns[expression]
@@ -62,7 +67,8 @@ def formula(expression: Expression) -> Formula:
             return lambda columns: unary(operand(columns))
         case Operation(operator, operands) if operator in _CHAINED:
             links = [
-                _binary(_CHAINED[operator], formula(a), formula(b)) for a, b in pairwise(operands)
+                _binary(_CHAINED[operator], formula(left), formula(right))
+                for left, right in pairwise(operands)
             ]
             return reduce(partial(_binary, np.logical_and), links)
         case Operation(operator, operands):

@@ -9,33 +9,40 @@ from icarus_ros.language.model import Body, Literal, Pattern
 
 @dataclass(frozen=True)
 class Perceive:
-    """Find the objects that fit a pattern, or look up its subject if that is known."""
+    """A step that finds the objects that fit a pattern, or looks up its subject if that is known."""
 
     pattern: Pattern
 
 
 @dataclass(frozen=True)
 class Join:
-    """Find the beliefs that fit a literal, through an index on its known arguments."""
+    """A step that finds the beliefs that fit a literal, through an index on its known arguments."""
 
     literal: Literal
 
 
 @dataclass(frozen=True)
 class Exclude:
-    """Go on only if no belief fits a literal."""
+    """A step that goes on only if no belief fits a literal."""
 
     literal: Literal
 
 
 @dataclass(frozen=True)
 class Check:
-    """Go on only if a test holds."""
+    """A step that goes on only if a test holds."""
 
     test: Expression
 
 
 Step = Perceive | Join | Exclude | Check
+
+# How many matches a step is likely to add, from fewest to most.
+_FILTER = 0  # It can only discard matches.
+_INDEXED = 1  # It looks beliefs up by some of their arguments.
+_BELIEFS = 2  # It goes through all beliefs of a concept.
+_OBJECTS = 3  # It goes through all objects of a kind.
+_NOT_YET = 4  # It cannot run until more variables have values.
 
 
 def plan(body: Body, given: Iterable[Variable], as_written: bool = False) -> list[Step]:
@@ -58,13 +65,15 @@ def plan(body: Body, given: Iterable[Variable], as_written: bool = False) -> lis
         return (set(variables(*terms)) & knowable) - known
 
     def fan_out(step: Step) -> tuple[int, int]:
+        """The step's rank, and a number that breaks ties within that rank. Lower runs sooner."""
         match step:
             case Check(test):
                 return (_NOT_YET if unknown(test) else _FILTER), 0
             case Exclude(literal):
                 return (_NOT_YET if unknown(*literal.terms) else _FILTER), 0
             case Join(literal):
-                if not (new := unknown(*literal.terms)):
+                new = unknown(*literal.terms)
+                if not new:
                     return _FILTER, 0
                 if len(new) < len(literal.terms):
                     return _INDEXED, len(new)
@@ -73,7 +82,8 @@ def plan(body: Body, given: Iterable[Variable], as_written: bool = False) -> lis
                 if not unknown(pattern.subject):
                     return _FILTER, 0
                 values = [value for _, value in pattern.attributes]
-                return _OBJECTS, -sum(not unknown(value) or value in subjects for value in values)
+                narrowing = [value for value in values if not unknown(value) or value in subjects]
+                return _OBJECTS, -len(narrowing)
 
     steps = []
     while waiting:
@@ -85,6 +95,3 @@ def plan(body: Body, given: Iterable[Variable], as_written: bool = False) -> lis
         elif isinstance(step, Perceive):
             known.update(step.pattern.variables)
     return steps
-
-
-_FILTER, _INDEXED, _BELIEFS, _OBJECTS, _NOT_YET = range(5)

@@ -14,11 +14,13 @@ MAX_BELIEFS = 100_000
 
 
 class TooLarge(IcarusError):
-    """A definition matches a scene in too many ways."""
+    """The error for a definition that matches a scene in too many ways."""
 
 
 def refuse_matches(body: Body) -> NoReturn:
-    places = [pattern.place for pattern in body.percepts] + [x.place for x in body.positives]
+    """Raise `TooLarge`, with the place where the body begins."""
+    places = [pattern.place for pattern in body.percepts]
+    places += [literal.place for literal in body.positives]
     raise TooLarge(
         f"the definition at {min(places)} is over the limit of {MAX_MATCHES:,} partial matches"
     )

@@ -33,10 +33,11 @@ from icarus_ros.language.text import as_name
 Relations = Mapping[str, Relation]
 Run = Callable[[Scene, Relations, Iterable[Row]], list[tuple[Any, ...]]]
 UNSEEDED: tuple[Row] = ((),)
+"""The seeds for a query that is given no terms: one empty row."""
 
 
 class Query:
-    """Matches a body.
+    """A body, compiled for matching.
 
     `run(scene, relations, seeds)` fits each seed row to the `given` terms, and lists the values of
     the `wanted` variables in every match that follows. The same values may be listed twice.
@@ -59,13 +60,17 @@ class Query:
         body = self.body
         uses = Counter(value for pattern in body.percepts for _, value in pattern.attributes)
         counting = {*self.wanted, *body.names, *variables(*body.tests)}
+
+        def counts(value: Variable | Value) -> bool:
+            return not isinstance(value, Variable) or value in counting or uses[value] > 1
+
         attributes_read = set()
         for pattern in body.percepts:
             present = reading(pattern, body)
             deciding = tuple(
                 read
                 for read, (_, value) in zip(present, pattern.attributes, strict=True)
-                if not isinstance(value, Variable) or value in counting or uses[value] > 1
+                if counts(value)
             )
             attributes_read.add((pattern.kind, present, deciding))
         return attributes_read
@@ -83,6 +88,13 @@ def reading(pattern: Pattern, body: Body) -> Reading:
 
 
 class _Writer:
+    """Writes the source of one query, step by step.
+
+    The `setup` lines come before the comprehension, which is made of the `clauses`. `locals` has the
+    Python name of each variable that has a value so far. The `distinct` clauses, which keep two
+    patterns from matching one object, are held back until the tests that follow have been written.
+    """
+
     def __init__(self, body: Body) -> None:
         self.body = body
         self.namespace: dict[str, Any] = {
@@ -97,17 +109,20 @@ class _Writer:
         self.distinct: list[str] = []
 
     def compile(self, wanted: Sequence[Variable]) -> Run:
-        self.write(None)
+        self.write_distinct()
         result = f"return [{_tuple(map(self.expression, wanted))} {' '.join(self.clauses)}]"
         lines = ["def run(scene, relations, seeds):", *self.setup, result]
         exec(compile("\n    ".join(lines), "<query>", "exec"), self.namespace)  # noqa: S102
         run: Run = self.namespace["run"]
         return run
 
-    def write(self, step: Step | None) -> None:
+    def write_distinct(self) -> None:
+        self.clauses += self.distinct
+        self.distinct = []
+
+    def write(self, step: Step) -> None:
         if not isinstance(step, Check):
-            self.clauses += self.distinct
-            self.distinct = []
+            self.write_distinct()
         match step:
             case Perceive(pattern):
                 self.perceive(pattern)
@@ -121,25 +136,28 @@ class _Writer:
     def perceive(self, pattern: Pattern) -> None:
         where = f"{self.constant(pattern.kind)}, {self.constant(reading(pattern, self.body))}"
         rows = self.prepare(f"scene.rows({where})")
-        values = [v if isinstance(v, Variable) else as_name(v) for _, v in pattern.attributes]
-        known = tuple(i for i, value in enumerate(values) if self.knows(value))
+        values = [
+            value if isinstance(value, Variable) else as_name(value)
+            for _, value in pattern.attributes
+        ]
+        known = self.known_positions(values)
         if self.knows(pattern.subject):
             self.clauses.append(f"if {self.expression(pattern.subject)} in {rows}")
         elif known:
             index = self.prepare(f"scene.index({where}, {self.constant(known)})")
-            key = _key([self.expression(values[i]) for i in known])
+            key = _key([self.expression(values[position]) for position in known])
             rows_of_key = self.counted(f"{index}.get({key}, ())")
             self.clauses.append(f"for {self.bind(pattern.subject)} in {rows_of_key}")
         elif values:
             self.loop(values, f"{self.counted(rows)}.items()", led_by=self.bind(pattern.subject))
-            values = []
+            values = []  # That loop has bound them.
         else:
             everything = self.counted(rows)
             self.clauses.append(f"for {self.bind(pattern.subject)} in {everything}")
         subject = self.expression(pattern.subject)
         if values:
             self.loop(values, f"[{rows}[{subject}]]")
-        # It seldom fails, so it comes after the tests that can be made now.
+        # That two objects differ seldom fails, so it comes after the tests that can be made now.
         others = [other for other in self.perceived if other.kind == pattern.kind != ANY_KIND]
         self.distinct += [f"if {subject} != {self.expression(other.subject)}" for other in others]
         self.perceived.append(pattern)
@@ -158,6 +176,7 @@ class _Writer:
             rows, key = self.look_up(literal)
             self.clauses.append(f"if {key} not in {rows}" if key else f"if not {rows}")
             return
+        # No index can tell that a free variable has one value in two places, so it takes a loop.
         outer = self.clauses
         known = dict(self.locals)
         self.clauses = ["for _ in (0,)"]
@@ -169,8 +188,8 @@ class _Writer:
     def look_up(self, literal: Literal) -> tuple[str, str]:
         """Where to find a literal's rows, and under what key if any of its arguments is known."""
         relation = f"relations[{self.constant(literal.name)}]"
-        positions = tuple(i for i, term in enumerate(literal.terms) if self.knows(term))
-        key = [self.expression(literal.terms[i]) for i in positions]
+        positions = self.known_positions(literal.terms)
+        key = [self.expression(literal.terms[position]) for position in positions]
         if len(positions) == len(literal.terms):
             return self.prepare(f"{relation}.rows"), _tuple(key)
         if not positions:
@@ -181,7 +200,10 @@ class _Writer:
     def loop(
         self, terms: Sequence[Term], rows: str, indexed: bool = False, led_by: str = ""
     ) -> None:
-        """Fit each of `rows` to `terms`. Rows from an index fit the known terms already."""
+        """Fit each of `rows` to `terms`. Rows from an index fit the known terms already.
+
+        If each row comes after a key, as a dictionary's items do, `led_by` is the name for that key.
+        """
         fitted = {term for term in terms if indexed and self.knows(term)}
         targets = []
         conditions = []
@@ -192,10 +214,11 @@ class _Writer:
             targets.append(self.fresh("v"))
             if term not in fitted:
                 conditions.append(f"if {targets[-1]} == {self.expression(term)}")
-        self.clauses += [f"for {led_by and led_by + ', '}{_tuple(targets)} in {rows}", *conditions]
+        target = f"{led_by}, {_tuple(targets)}" if led_by else _tuple(targets)
+        self.clauses += [f"for {target} in {rows}", *conditions]
 
     def counted(self, rows: str) -> str:
-        """A name for rows that are about to be looped over."""
+        """Count rows that are about to be looped over against the limit, and return a name for them."""
         name = self.fresh("r")
         self.clauses.append(
             f"if (tried := tried + len({name} := {rows})) <= {MAX_MATCHES} or refuse()"
@@ -210,28 +233,39 @@ class _Writer:
         operator = OPERATORS[expression.operator]
         operands = expression.operands
         if not self.body.names.isdisjoint(operands):
-            operands = tuple(as_name(o) if isinstance(o, float) else o for o in operands)
+            # A number that is compared with an object is an object's name.
+            operands = tuple(
+                as_name(operand) if isinstance(operand, float) else operand for operand in operands
+            )
         texts = [self.expression(operand) for operand in operands]
         if operator.infix and len(texts) > 1:
-            return f"({f' {operator.infix} '.join(texts)})"
+            between = f" {operator.infix} "
+            return f"({between.join(texts)})"
         return f"{self.constant(operator.apply)}({', '.join(texts)})"
 
     def knows(self, term: Term) -> bool:
         return not isinstance(term, Variable) or term in self.locals
 
+    def known_positions(self, terms: Sequence[Term]) -> tuple[int, ...]:
+        return tuple(position for position, term in enumerate(terms) if self.knows(term))
+
     def bind(self, term: Term) -> str:
+        """A name for a term that the next clause gives a value."""
         local = self.fresh("v")
         if isinstance(term, Variable):
             self.locals[term] = local
         return local
 
     def constant(self, value: object) -> str:
-        self.namespace[name := self.fresh("k")] = value
+        """A name for a value, which thereby stays out of the source."""
+        name = self.fresh("k")
+        self.namespace[name] = value
         return name
 
     def prepare(self, source: str) -> str:
         """Compute something once per run, outside the loops."""
-        self.setup.append(f"{(name := self.fresh('t'))} = {source}")
+        name = self.fresh("t")
+        self.setup.append(f"{name} = {source}")
         return name
 
     def fresh(self, prefix: str) -> str:
@@ -240,8 +274,10 @@ class _Writer:
 
 
 def _tuple(items: Iterable[str]) -> str:
-    return f"({''.join(f'{item}, ' for item in items)})"
+    inside = "".join(f"{item}, " for item in items)
+    return f"({inside})"
 
 
 def _key(values: list[str]) -> str:
+    """The source of an index's key: one value alone, or a tuple of several."""
     return values[0] if len(values) == 1 else _tuple(values)

@@ -26,20 +26,27 @@ class Relation:
             key = itemgetter(*positions)
             for row in self.rows:
                 groups.setdefault(key(row), []).append(row)
-            index = self._indexes[positions] = {k: tuple(rows) for k, rows in groups.items()}
+            index = {values: tuple(rows) for values, rows in groups.items()}
+            self._indexes[positions] = index
         return index
 
     def flipped(self, row: Row, alone: Set[Row]) -> "Relation":
-        """A copy that has a row if this lacks it, and the reverse. `alone` is a set of just that row."""
+        """A copy that has a row if this lacks it, and the reverse. `alone` is a set of just that row.
+
+        It does what `changed` does for one row, but more quickly, since every prediction calls it.
+        """
         adding = row not in self.rows
         relation = Relation(self.rows | alone if adding else self.rows - alone)
         for positions, old in self._indexes.items():
-            index = relation._indexes[positions] = old.copy()
+            index = old.copy()
             key = row[positions[0]] if len(positions) == 1 else itemgetter(*positions)(row)
             if adding:
                 index[key] = (*index.get(key, ()), row)
-            elif len(group := index.pop(key)) > 1:
-                index[key] = tuple([other for other in group if other != row])
+            else:
+                group = index.pop(key)
+                if len(group) > 1:
+                    index[key] = tuple([other for other in group if other != row])
+            relation._indexes[positions] = index
         return relation
 
     def changed(self, added: Set[Row], removed: Set[Row]) -> "Relation":
@@ -47,10 +54,11 @@ class Relation:
         rows = self.rows - removed if removed else self.rows
         rows = rows | added if added else rows
         relation = Relation(rows)
+        # After a change to over about a quarter of the rows, it is quicker to build indexes anew.
         if not self._indexes or len(added) + len(removed) > 2 + len(rows) // 4:
             return relation
         for positions, old in self._indexes.items():
-            index = relation._indexes[positions] = old.copy()
+            index = old.copy()
             key = itemgetter(*positions)
             for row in removed:
                 group = index.pop(key(row))
@@ -59,4 +67,5 @@ class Relation:
                     index[key(row)] = group[:at] + group[at + 1 :]
             for row in added:
                 index[key(row)] = (*index.get(key(row), ()), row)
+            relation._indexes[positions] = index
         return relation
