@@ -13,7 +13,7 @@ from icarus_ros.language.task import Task
 
 @dataclass(frozen=True)
 class Alternatives:
-    """The `candidates` in a state, best first, and what remains of the `running` tree.
+    """What there is to choose from: a state's `candidates`, best first, and the `running` tree's rest.
 
     The running tree has `faltered` if its last attempt went wrong.
     """
@@ -63,12 +63,12 @@ class HighestValue:
         best = alternatives.candidates[0]
         if best.value <= 0 and not alternatives.task.intended:
             return running
-        if running and (
-            (best.value <= 0 and not alternatives.faltered) or _restarts(best, running)
-        ):
+        if running is None:
+            return best
+        if (best.value <= 0 and not alternatives.faltered) or _restarts(best, running):
             return running
         margin = 0.0 if alternatives.faltered else self.margin
-        if running and best.value <= running.value + margin * abs(running.value):
+        if best.value <= running.value + margin * abs(running.value):
             return running
         return best
 
@@ -85,5 +85,10 @@ class HighestValue:
 def _restarts(rival: Candidate, running: Candidate) -> bool:
     """Whether a rival is the running skill with steps that gain nothing put before its remainder."""
     skill, *steps = running.identity
-    same = rival.identity[0] == skill and list(rival.identity[-len(steps) :]) == steps
-    return same and len(rival.steps) > len(steps) and rival.tree.change <= running.tree.change
+    rival_skill, *rival_steps = rival.identity
+    return (
+        rival_skill == skill
+        and 0 < len(steps) < len(rival_steps)
+        and rival_steps[-len(steps) :] == steps
+        and rival.tree.change <= running.tree.change
+    )

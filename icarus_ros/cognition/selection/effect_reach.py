@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from itertools import product
 
 from icarus_ros.language.expressions import variables
-from icarus_ros.language.model import Concept, Decomposition, Domain
+from icarus_ros.language.model import Concept, Decomposition, Domain, Literal
 
 Flips = dict[tuple[str, bool], float]
 """The most beliefs of each concept that can come to hold (True), or cease to (False)."""
@@ -20,29 +20,48 @@ def possible_flips(domain: Domain, decompositions: Iterable[Decomposition], name
     concepts = domain.concepts
     flips: Flips = defaultdict(float)
     for decomposition in decompositions:
-        for name in concepts.keys() - domain.remembered if decomposition.removes else ():
-            flips[name, False] += names ** concepts[name].arity
-        for literal in decomposition.clears:
-            free = set(variables(*literal.terms)).difference(decomposition.identifying)
-            flips[literal.name, False] += names ** len(free)
-        for literals, holds in ((decomposition.adds, True), (decomposition.deletes, False)):
-            for concept in filter(None, (concepts.get(literal.name) for literal in literals)):
-                flips[concept.name, holds] += concept.tested or not concept.derived
+        _add_declared(domain, decomposition, flips, names)
     for stratum in domain.strata:
         recursive = any(concepts[name].reads.intersection(stratum) for name in stratum)
-        for name in stratum * (len(stratum) + 1 if recursive else 1):
-            _spread(concepts[name], flips, names, recursive)
+        rounds = len(stratum) + 1 if recursive else 1
+        for _ in range(rounds):
+            for name in stratum:
+                _spread(concepts[name], flips, names, recursive)
     return flips
+
+
+def _add_declared(domain: Domain, decomposition: Decomposition, flips: Flips, names: int) -> None:
+    """Add what a decomposition's effects flip directly."""
+    concepts = domain.concepts
+    if decomposition.removes:
+        for name in concepts.keys() - domain.remembered:
+            flips[name, False] += names ** concepts[name].arity
+    for literal in decomposition.clears:
+        free = set(variables(*literal.terms)).difference(decomposition.identifying)
+        flips[literal.name, False] += names ** len(free)
+    for literals, holds in ((decomposition.adds, True), (decomposition.deletes, False)):
+        for literal in literals:
+            if _takes_effect(literal, domain):
+                flips[literal.name, holds] += 1
+
+
+def _takes_effect(effect: Literal, domain: Domain) -> bool:
+    """An effect on a derived concept is overruled by its definition, unless that has tests."""
+    concept = domain.concepts.get(effect.name)
+    return concept is not None and (concept.tested or not concept.derived)
 
 
 def _spread(concept: Concept, flips: Flips, names: int, recursive: bool) -> None:
     """Add what the flips so far can do to a derived concept. Recursion can do anything."""
+    all_beliefs = names**concept.arity
     for clause, holds in product(concept.clauses, (True, False)):
-        for literals, positive in ((clause.body.positives, True), (clause.body.negatives, False)):
+        # A flip goes the same way through a positive literal, and the other through a negative one.
+        for literals, result in (
+            (clause.body.positives, holds),
+            (clause.body.negatives, not holds),
+        ):
             for literal in literals:
-                free = (
-                    concept.arity if recursive else len(set(clause.parameters) - set(literal.terms))
-                )
-                caused = flips[literal.name, holds] * names**free
-                key = concept.name, holds == positive
-                flips[key] = min(flips[key] + caused, names**concept.arity)
+                free = set(clause.parameters) - set(literal.terms)
+                per_flip = all_beliefs if recursive else names ** len(free)
+                caused = flips[literal.name, holds] * per_flip
+                flips[concept.name, result] = min(flips[concept.name, result] + caused, all_beliefs)

@@ -12,23 +12,32 @@ from icarus_ros.language.model import Decomposition, Domain, Literal, terms_of
 def net_effects(
     domain: Domain, decomposition: Decomposition, concepts: Set[str]
 ) -> list[tuple[Literal, bool]] | None:
-    """Its steps' effects on some concepts, in order and in its own terms. None if they depend on the state.
+    """The effects of a decomposition's steps on some concepts, in order and in its own terms.
 
+    None if they depend on the state.
     That a step may be skipped makes no difference: its effects then hold already.
     """
     found = []
     for call in decomposition.subskills:
         step, *others = domain.skills[call.name].decompositions
-        effects = [*((each, False) for each in step.deletes), *((each, True) for each in step.adds)]
-        terms = terms_of(*step.deletes, *step.adds)
-        if others or step.subskills or step.clears or step.removes:
-            return None
-        if not set(variables(*terms)) <= set(step.parameters):
-            return None
-        if any(domain.concepts[each.name].derived for each, _ in effects):
+        if others or not _has_fixed_effects(step, domain):
             return None
         given = dict(zip(step.parameters, call.terms, strict=True))
-        if len(given) < len(step.parameters):
-            return None
-        found += [(Literal(each.name, substitute(each, given)), holds) for each, holds in effects]
-    return [(literal, holds) for literal, holds in found if literal.name in concepts]
+        for literals, holds in ((step.deletes, False), (step.adds, True)):
+            for literal in literals:
+                if literal.name in concepts:
+                    found.append((Literal(literal.name, substitute(literal, given)), holds))
+    return found
+
+
+def _has_fixed_effects(step: Decomposition, domain: Domain) -> bool:
+    """Whether all that it does is to set primitive beliefs about its arguments."""
+    if step.subskills or step.clears or step.removes:
+        return False
+    parameters = set(step.parameters)
+    effects = (*step.deletes, *step.adds)
+    return (
+        len(parameters) == len(step.parameters)
+        and parameters.issuperset(variables(*terms_of(*effects)))
+        and not any(domain.concepts[literal.name].derived for literal in effects)
+    )

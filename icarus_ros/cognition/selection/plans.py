@@ -14,7 +14,9 @@ def plannable(domain: Domain, task: Task) -> dict[Decomposition, list[Literal]]:
 
     No other will do: the conditions of a skill that calls it may be someone's safety rule.
     """
-    own = [c for c in task.skills if not (task.chosen_by_default and c.name in domain.called)]
+    own = list(task.skills)
+    if task.chosen_by_default:
+        own = [call for call in own if call.name not in domain.called]
     offered = [open_call(name, domain.skills[name].arity) for name in domain.plan_with]
     found: dict[Decomposition, list[Literal]] = {}
     for call in dict.fromkeys([*own, *offered]):
@@ -27,11 +29,12 @@ def plannable(domain: Domain, task: Task) -> dict[Decomposition, list[Literal]]:
 def plan_tree(domain: Domain, task: Task, steps: Sequence[Fact]) -> Tree | None:
     """The tree of some steps' identities, not yet predicted. None unless all may be planned with."""
     known = {each.key: each for each in plannable(domain, task)}
-    if not all(key in known and len(known[key].identifying) == len(row) for key, row in steps):
-        return None
-    return Tree(
-        PLAN, (), tuple(Tree(known[key], row, (), 0.0, 0.0) for key, row in steps), 0.0, 0.0
-    )
+    children = []
+    for key, objects in steps:
+        if key not in known or len(known[key].identifying) != len(objects):
+            return None
+        children.append(Tree(known[key], objects, children=(), change=0.0, cycles=0.0))
+    return Tree(PLAN, objects=(), children=tuple(children), change=0.0, cycles=0.0)
 
 
 def predict_plan(
@@ -39,10 +42,13 @@ def predict_plan(
 ) -> Candidate | None:
     """A plan with its value, if by our own prediction it applies and reaches the goal."""
     tree = plan_tree(predictor.compiled.domain, task, steps)
-    predicted = predictor.repredict(tree, state) if tree and steps else None
-    if predicted and predictor.rewards.goal.holds(predicted[1]):
-        return score(predicted[0], predictor.settings)
-    return None
+    if tree is None or not steps:
+        return None
+    predicted = predictor.repredict(tree, state)
+    if predicted is None:
+        return None
+    tree, after = predicted
+    return score(tree, predictor.settings) if predictor.rewards.goal.holds(after) else None
 
 
 def may_be_beaten(predictor: Predictor, task: Task, choice: Candidate, state: Beliefs) -> bool:

@@ -18,12 +18,14 @@ def find_preemptor(alternatives: Alternatives, tree: Tree, cycles_spent: float) 
         return None
     if predicted is None:
         return best if best.value > 0 else None
-    value = score(_shortened(predicted[0], cycles_spent), predictor.settings).value
+    tree_now, _ = predicted
+    value = score(_shortened(tree_now, cycles_spent), predictor.settings).value
     better = best.value > max(0.0, value + predictor.settings.switch_margin * abs(value))
     return best if better and best.tree.instance != tree.instance else None
 
 
 def _shortened(tree: Tree, cycles: float) -> Tree:
+    """The tree with so many cycles taken off its first step, which keeps at least one."""
     if not tree.children:
         return tree._replace(cycles=max(1.0, tree.cycles - cycles))
     first = _shortened(tree.children[0], cycles)

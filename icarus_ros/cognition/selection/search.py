@@ -11,8 +11,9 @@ from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.assignment import TOLERANCE
 from icarus_ros.cognition.selection.images import Images
-from icarus_ros.cognition.selection.one_level import preferences
-from icarus_ros.cognition.selection.pruning import PartialTree, Pruner
+from icarus_ros.cognition.selection.one_level import Preference, preferences
+from icarus_ros.cognition.selection.partial_trees import PartialTree
+from icarus_ros.cognition.selection.pruning import Pruner
 from icarus_ros.cognition.selection.symmetry import Used
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import substitute, unify
@@ -32,7 +33,7 @@ def at_most(limit: int) -> Allowance:
 
 
 class Search:
-    """The candidates that `calls` give in one state.
+    """A search for the candidates that `calls` give in one state, which can pause and go on.
 
     With no `keep` it lists them all. Otherwise it finds the best one exactly, passes over trees
     that cannot beat it or that mirror another, and keeps that many of those it met. With `one_level` set,
@@ -51,22 +52,19 @@ class Search:
         self._skills = predictor.compiled.skills
         self._keep = keep
         self._pruner = Pruner(predictor, calls, state, enabled=keep is not None)
-        varies = keep and predictor.durations
-        self._images = Images(predictor, self._pruner.symmetry, state.scene) if varies else None
+        self._images: Images | None = None
+        if keep and predictor.durations:
+            self._images = Images(predictor, self._pruner.symmetry, state.scene)
         self._scene = state.scene
         self._found: dict[tuple[Fact, ...], Candidate] = {}
         self._ranked: list[Candidate] | None = None
-        self._best = self._floor = -math.inf  # What falls below the floor would not be kept.
-        self._kept: list[float] = []  # A heap of the highest values so far.
+        self._top_values: list[float] = []  # A heap of the `keep` highest values so far.
+        self._best = -math.inf  # A tree whose value falls below this cannot win.
+        self._floor = -math.inf  # A tree whose value falls below this would not even be kept.
         self._preferences = preferences(predictor) if keep and predictor.settings.one_level else {}
-        if order := self._preferences:
-            skills = predictor.compiled.domain.skills
-            calls = sorted(
-                calls,
-                key=lambda call: min(
-                    order[decomposition] for decomposition in skills[call.name].decompositions
-                ),
-            )
+        if self._preferences:
+            calls = sorted(calls, key=self._preference_for)
+        # A stack, with the instances that are yet to be tried for each call on the way down.
         self._choices = [
             self._enter(call, call.terms, None, state, self._pruner.unused)
             for call in reversed(calls)
@@ -90,18 +88,14 @@ class Search:
 
     @property
     def candidates(self) -> list[Candidate]:
-        """Those found so far, best first."""
-        if self._ranked is None and self._images and self._keep:
-            self._ranked = self._images.best(self._scene, self._keep)
-            self.cut = self.cut or self._images.cut
+        """The candidates that have been found so far, best first."""
         if self._ranked is None:
-            found = sorted(self._found.values(), key=attrgetter("value"), reverse=True)
-            if self._keep:  # Only those that tie with the last to be kept need a closer look.
-                found = [c for c in found if c.value >= self._kept[0]]
-            self._ranked = sorted(map(self._first_among_equals, found), key=attrgetter("rank"))[
-                : self._keep
-            ]
-            self._found = {candidate.identity: candidate for candidate in self._ranked}
+            if self._images and self._keep:
+                self._ranked = self._images.best(self._scene, self._keep)
+                self.cut = self.cut or self._images.cut
+            else:
+                self._ranked = self._rank_found()
+                self._found = {candidate.identity: candidate for candidate in self._ranked}
         return self._ranked
 
     def remeasure(self, scene: Scene) -> bool:
@@ -113,7 +107,9 @@ class Search:
             return True
         self._scene = scene
         self._ranked = None
-        return not (self.complete and self.candidates and self.candidates[0].value < self._best)
+        if self.complete and self.candidates:
+            return self.candidates[0].value >= self._best
+        return True
 
     def advance(self, allowance: Allowance = unlimited) -> None:
         """Search on until finished, or until the allowance says to pause."""
@@ -127,7 +123,8 @@ class Search:
         most = self._predictor.settings.max_expansions
         choices = self._choices
         while choices and allowance(self.expansions):
-            if (choice := next(choices[-1], None)) is None:
+            choice = next(choices[-1], None)
+            if choice is None:
                 choices.pop()
             elif self.expansions == most:
                 self.cut = f"it reached the limit of {most:,} expansions"
@@ -154,15 +151,14 @@ class Search:
         if self._preferences:
             decompositions.sort(key=lambda found: self._preferences[found[0]])
         recursive = call.name in self._skills.recursive
-        given = [*map(type, terms)].count(str)
+        objects_given = [*map(type, terms)].count(str)
         for decomposition, wanted, rows in decompositions:
-            fresh = len(wanted) - given
+            fresh = len(wanted) - objects_given  # With no object to choose, all rows are the same.
             tried = self._pruner.first_uses(rows, used, fresh) if fresh else [(rows[0], used)]
             for row, used_after in tried:
-                partial = PartialTree(
-                    decomposition, dict(zip(wanted, row)), state, call, parent, depth, last
-                )
-                if recursive and _meets_itself(partial):
+                bindings = dict(zip(wanted, row))
+                partial = PartialTree(decomposition, bindings, state, call, parent, depth, last)
+                if recursive and partial.meets_itself():
                     continue
                 if depth > self._predictor.settings.max_depth:
                     self.cut = f"it reached the limit of {depth - 1} nested skills"
@@ -170,10 +166,15 @@ class Search:
                 yield partial, state, used_after
 
     def _proceed(self, partial: PartialTree, state: Beliefs, used: Used) -> None:
-        """Go on until a subskill offers a choice, or the tree is whole."""
+        """Go on until a subskill offers a choice, or the tree is whole.
+
+        This is the search's inner loop, and is one function because each call would cost.
+        """
         while True:
             decomposition = partial.decomposition
             parent = partial.parent
+
+            # Go down into the next subskill, or past it if it is achieved already.
             if partial.position < len(decomposition.subskills):
                 call = decomposition.subskills[partial.position]
                 terms = substitute(call, partial.bindings)
@@ -183,6 +184,8 @@ class Search:
                 if self._promising(call, partial, state):
                     self._choices.append(self._enter(call, terms, partial, state, used))
                 return
+
+            # No subskill is left, so the skill ends.
             finished = self._predictor.complete_tree(
                 decomposition,
                 partial.bindings,
@@ -194,9 +197,11 @@ class Search:
             if finished is None:
                 return
             tree, state = finished
-            ends = partial.last and decomposition.action and self._floor > -math.inf
-            if ends and not self._pruner.may_end_at(self._floor, partial, state):
+            can_be_bounded = partial.last and decomposition.action and self._floor > -math.inf
+            if can_be_bounded and not self._pruner.may_end_at(self._floor, partial, state):
                 return
+
+            # Go up to the caller, with the objects that the skill has found.
             outer = unify(partial.call.terms, tree.objects, parent.bindings if parent else {})
             if outer is None:
                 return
@@ -211,27 +216,25 @@ class Search:
             partial = parent.moved_on(outer, parent.children + kept)
 
     def _promising(self, call: Literal, partial: PartialTree, state: Beliefs) -> bool:
+        """Whether a partial tree is worth taking on into its next subskill, which is `call`."""
         if call.name not in self._skills.primitive:
             return self._pruner.may_reach(self._best, partial, state)
         # Bounding a single step costs about as much as trying it, but the last few can go together.
-        begins_end = partial.last and partial.parent and not partial.position
-        if begins_end and self._floor > -math.inf:
+        begins_last_skill = partial.last and partial.parent and partial.position == 0
+        if begins_last_skill and self._floor > -math.inf:
             return self._pruner.may_end_with(self._floor, partial, state)
         return True
 
     def _done(self, skill: str, terms: tuple[Term, ...], state: Beliefs) -> bool:
         return skill in self._skills.skippable and self._skills.achieved(skill, terms, state)
 
-    def _first_among_equals(self, candidate: Candidate) -> Candidate:
-        """Ties go by text, so the best stands for whichever of its mirror images reads first."""
-        if (
-            candidate.value < self._best
-            or (tree := self._pruner.symmetry.least(candidate.tree)) is candidate.tree
-        ):
-            return candidate
-        return replace(candidate, tree=tree)
+    def _preference_for(self, call: Literal) -> Preference:
+        """That of the best of a call's decompositions."""
+        skill = self._predictor.compiled.domain.skills[call.name]
+        return min(self._preferences[decomposition] for decomposition in skill.decompositions)
 
     def _offer(self, tree: Tree) -> None:
+        """Take a whole tree into account."""
         if not tree.cycles:
             self.needless = True
             better = self.stepless is None or tree.change > self.stepless.change
@@ -242,39 +245,42 @@ class Search:
         if self._images:
             # Aiming a little low leaves room for noise in the features.
             self._best = max(self._best, candidate.value - TOLERANCE * abs(candidate.value))
+            self._floor = self._best
             self._images.offer(tree, self._best)
-            self._ranked, self._floor = None, self._best
-        elif len(self._kept) != self._keep or not self._best > candidate.value <= self._kept[0]:
+            self._ranked = None
+        elif candidate.value > self._floor or candidate.value >= self._best:
             self._note(candidate)
         if self._preferences and candidate.value > 0:
             self.cut = "it chose one level at a time"
             self._choices.clear()
 
     def _note(self, candidate: Candidate) -> None:
-        twin = self._found.get(candidate.identity)
-        if twin is None or candidate.value > twin.value:
-            self._found[candidate.identity] = candidate
-            self._ranked, self._best = None, max(self._best, candidate.value)
-            if self._keep:
-                (heappush if len(self._kept) < self._keep else heappushpop)(
-                    self._kept, candidate.value
-                )
-                self._floor = self._kept[0] if len(self._kept) == self._keep else -math.inf
+        """Keep a candidate, unless one with the same steps is worth as much."""
+        same_steps = self._found.get(candidate.identity)
+        if same_steps is not None and candidate.value <= same_steps.value:
+            return
+        self._found[candidate.identity] = candidate
+        self._ranked = None
+        self._best = max(self._best, candidate.value)
+        if not self._keep:
+            return
+        if len(self._top_values) < self._keep:
+            heappush(self._top_values, candidate.value)
+        else:
+            heappushpop(self._top_values, candidate.value)
+        if len(self._top_values) == self._keep:
+            self._floor = self._top_values[0]
 
+    def _rank_found(self) -> list[Candidate]:
+        found = sorted(self._found.values(), key=attrgetter("value"), reverse=True)
+        if self._keep:  # Only those that tie with the last to be kept need a closer look.
+            found = [candidate for candidate in found if candidate.value >= self._top_values[0]]
+        ranked = sorted(map(self._first_among_equals, found), key=attrgetter("rank"))
+        return ranked[: self._keep]
 
-def _meets_itself(partial: PartialTree) -> bool:
-    """Whether an enclosing skill is this same instance, entered in this same state."""
-    ancestor = partial.parent
-    while ancestor:
-        same_state = (
-            ancestor.decomposition.name == partial.decomposition.name
-            and ancestor.entered.key == partial.entered.key
-        )
-        if same_state and _arguments(ancestor) == _arguments(partial):
-            return True
-        ancestor = ancestor.parent
-    return False
-
-
-def _arguments(partial: PartialTree) -> list[str | None]:
-    return [partial.bindings.get(parameter) for parameter in partial.decomposition.parameters]
+    def _first_among_equals(self, candidate: Candidate) -> Candidate:
+        """Ties go by text, so the best stands for whichever of its mirror images reads first."""
+        if candidate.value < self._best:
+            return candidate
+        tree = self._pruner.symmetry.least(candidate.tree)
+        return candidate if tree is candidate.tree else replace(candidate, tree=tree)

@@ -1,14 +1,21 @@
 """Weighs the running tree against its rivals on every cycle, reusing what has not changed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import NamedTuple
 
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.matching.relations import Relation
+from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Alternatives
+from icarus_ros.cognition.selection.remainder_cache import RemainderCache, repredict
 from icarus_ros.cognition.selection.search import Allowance, Search
+from icarus_ros.cognition.table import Rows
+from icarus_ros.cognition.value.barred import Barred
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.trees import Candidate, Tree, score
+from icarus_ros.cognition.value.trees import Candidate, Tree
+from icarus_ros.language.model import Decomposition, Row
 from icarus_ros.language.task import Task
 
 
@@ -28,21 +35,53 @@ class SearchResult:
     @property
     def cut(self) -> str:
         """Why the first candidate is not proven the best."""
-        return self.search.cut or ("" if self.search.finished else "the search is still under way")
+        if self.search.cut or self.search.finished:
+            return self.search.cut
+        return "the search is still under way"
+
+
+class _Grounds(NamedTuple):
+    """Everything that a search reads, except the values of attributes."""
+
+    relations: Mapping[str, Relation]
+    objects: Mapping[str, tuple[str, ...]]
+    ending: list[tuple[Decomposition, Row]]
+    estimator_version: int
+    barred: Barred
+    having_attributes: list[tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class _KeptSearch:
+    """A search, with the `state` that it starts from and what it read when it began."""
+
+    search: Search
+    state: Beliefs
+    grounds: _Grounds
+    measurements: list[Rows]
+
+    def carries_over(self, grounds: _Grounds, measurements: list[Rows], scene: Scene) -> bool:
+        """Whether the search can serve another cycle. If so, it now has the features of `scene`."""
+        if grounds != self.grounds:
+            return False
+        if self.search.finished and measurements != self.measurements:
+            return False
+        return self.search.remeasure(scene)
 
 
 class SearchCache:
-    """A search is carried from cycle to cycle for as long as nothing that it reads has changed.
+    """Carries a task's search from cycle to cycle, for as long as nothing that it reads has changed.
 
-    One that is under way also outlasts changes in measurements, or noise would keep it from ever ending.
-    Features are no such measurements: `images.py` takes them anew in each cycle.
+    A search that is under way also outlasts changes in measurements, or noise would keep it from ever
+    ending. Features are no such measurements: `images.py` takes them anew in each cycle.
+    It finds the best `keep` candidates, or all if that is None.
     """
 
     def __init__(self, task: Task, keep: int | None) -> None:
         self._task = task
         self._keep = keep
-        self._last: tuple[object, object, Search, Beliefs] | None = None
-        self._repredicted: tuple[Tree | None, Candidate | None, bool] | None = None
+        self._kept: _KeptSearch | None = None
+        self._remainder = RemainderCache()
 
     def look(
         self,
@@ -53,31 +92,57 @@ class SearchCache:
         allowance: Allowance,
     ) -> SearchResult:
         """The alternatives once the skills that are `ending` have succeeded."""
-        grounds, measurements = _grounds(predictor, beliefs, ending, features=self._keep is None)
-        old = self._last
-        same = old and old[0] == grounds and (old[1] == measurements or not old[2].finished)
-        if not (old and same and old[2].remeasure(beliefs.scene)):
+        grounds = _grounds(predictor, beliefs, ending)
+        measurements = self._measurements(predictor, beliefs.scene)
+        kept = self._kept
+        if kept is None or not kept.carries_over(grounds, measurements, beliefs.scene):
             state = _after(predictor, ending, beliefs)
-            calls = () if self._keep == 0 else self._task.skills
-            search = Search(predictor, calls, state, self._keep or None)
-            old = self._last = grounds, measurements, search, state
-            self._repredicted = None
-        _, measured, search, state = old
-        search.advance(allowance)
-        candidates = search.candidates
-        if measured != measurements:
+            kept = _KeptSearch(self._new_search(predictor, state), state, grounds, measurements)
+            self._kept = kept
+            self._remainder.forget()
+        kept.search.advance(allowance)
+        candidates = kept.search.candidates
+
+        # The search may have begun in an earlier scene, but what is offered must hold in this one.
+        state = kept.state
+        measurements_changed = measurements != kept.measurements
+        features_may_differ = bool(predictor.durations) and state.scene is not beliefs.scene
+        if measurements_changed or (remainder is not None and features_may_differ):
             state = _after(predictor, ending, beliefs)
-            self._repredicted = None
-            afresh = [_repredict(predictor, candidate.tree, state)[0] for candidate in candidates]
-            candidates = sorted(filter(None, afresh), key=attrgetter("rank"))
-        elif remainder and predictor.durations and state.scene is not beliefs.scene:
-            state = _after(predictor, ending, beliefs)
-            self._repredicted = None
-        if self._repredicted is None or self._repredicted[0] != remainder:
-            self._repredicted = remainder, *_repredict(predictor, remainder, state)
-        _, running, fulfilled = self._repredicted
+            self._remainder.forget()
+        if measurements_changed:
+            candidates = _ranked_afresh(predictor, candidates, state)
+
+        running, fulfilled = self._remainder.predict(predictor, remainder, state)
         alternatives = Alternatives(state, predictor, self._task, candidates, running)
-        return SearchResult(alternatives, search, fulfilled, bool(ending))
+        return SearchResult(alternatives, kept.search, fulfilled, foreseen=bool(ending))
+
+    def _new_search(self, predictor: Predictor, state: Beliefs) -> Search:
+        if self._keep == 0:
+            return Search(predictor, (), state)
+        return Search(predictor, self._task.skills, state, self._keep)
+
+    def _measurements(self, predictor: Predictor, scene: Scene) -> list[Rows]:
+        """The values of the attributes that a search reads.
+
+        Only a search that lists every tree counts its features among them.
+        """
+        reads = predictor.attributes_read
+        if self._keep is None:
+            reads = reads + predictor.features_read
+        return [scene.rows(kind, deciding) for kind, _, deciding in reads if deciding]
+
+
+def _grounds(predictor: Predictor, beliefs: Beliefs, ending: Sequence[Tree]) -> _Grounds:
+    scene = beliefs.scene
+    return _Grounds(
+        beliefs.relations,
+        scene.objects,
+        [(tree.decomposition, tree.objects) for tree in ending],
+        predictor.estimator.version,
+        predictor.barred,
+        [scene.having(kind, present) for kind, present, _ in predictor.attributes_read],
+    )
 
 
 def _after(predictor: Predictor, ending: Sequence[Tree], state: Beliefs) -> Beliefs:
@@ -86,30 +151,10 @@ def _after(predictor: Predictor, ending: Sequence[Tree], state: Beliefs) -> Beli
     return state
 
 
-def _repredict(
-    predictor: Predictor, remainder: Tree | None, state: Beliefs
-) -> tuple[Candidate | None, bool]:
-    repredicted = predictor.repredict(remainder, state) if remainder else None
-    if repredicted is None or not repredicted[0].cycles:
-        return None, repredicted is not None
-    return score(repredicted[0], predictor.settings), False
-
-
-def _grounds(
-    predictor: Predictor, beliefs: Beliefs, ending: Sequence[Tree], features: bool
-) -> tuple[object, object]:
-    """Everything that a search from these beliefs reads: all but attributes' values, and those.
-
-    Only one that lists every tree counts its `features` among them.
-    """
-    scene = beliefs.scene
-    reads = [*predictor.attributes_read, *predictor.features_read * features]
-    grounds = (
-        beliefs.relations,
-        scene.objects,
-        [(tree.decomposition, tree.objects) for tree in ending],
-        predictor.estimator.version,
-        predictor.barred,
-        [scene.having(kind, present) for kind, present, _ in predictor.attributes_read],
-    )
-    return grounds, [scene.rows(kind, read) for kind, _, read in reads if read]
+def _ranked_afresh(
+    predictor: Predictor, candidates: Sequence[Candidate], state: Beliefs
+) -> list[Candidate]:
+    """The candidates that still apply in a state, with their values there, best first."""
+    afresh = [repredict(predictor, candidate.tree, state).candidate for candidate in candidates]
+    applying = [candidate for candidate in afresh if candidate is not None]
+    return sorted(applying, key=attrgetter("rank"))

@@ -23,7 +23,7 @@ class Barred:
 
     @property
     def steps(self) -> frozenset[Fact]:
-        """Those that are barred one by one, and not by their action."""
+        """The steps that are barred one by one, and not by their action."""
         return self.aside | self.waiting
 
     def bars_action(self, decomposition: Decomposition) -> bool:
@@ -31,5 +31,6 @@ class Barred:
         return decomposition.action is not None and decomposition.action.name in self.unserved
 
     def bars(self, decomposition: Decomposition, objects: Sequence[str | None]) -> bool:
+        """Whether one instance of a decomposition is barred."""
         step = (decomposition.key, objects)
         return step in self.aside or step in self.waiting or self.bars_action(decomposition)

@@ -1,26 +1,25 @@
 """A domain's concepts and skills, compiled for matching."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from functools import lru_cache
 
 from icarus_ros.cognition.inference import Beliefs, Inference
 from icarus_ros.cognition.value.skill_instances import Skills, substitute, unify
-from icarus_ros.language.model import Decomposition, Domain, Fact, Literal, Row
+from icarus_ros.language.model import Decomposition, Domain, Fact, Literal, Row, Term
 
 
 class CompiledDomain:
-    """A domain, compiled."""
+    """A domain with its concepts and skills compiled, which can predict what one instance does."""
 
     def __init__(self, domain: Domain) -> None:
         self.domain = domain
         self.inference = Inference(domain)
         self.skills = Skills(domain)
-        queries = [
-            *self.skills.queries(),
-            *(q for s in self.inference.strata for _, q in s.queries),
-        ]
+        queries = list(self.skills.queries())
+        for stratum in self.inference.strata:
+            queries += [query for _, query in stratum.queries]
         self.attributes_read = {read for query in queries for read in query.attributes_read()}
-        # Trees that begin alike, such as all that lift one block, ask for the same predictions.
+        # Trees that begin with the same step ask for the same predictions.
         self.effects = lru_cache(maxsize=256)(_effects)
         self.predict = lru_cache(maxsize=32)(self._predict)
 
@@ -32,16 +31,12 @@ class CompiledDomain:
         if not decomposition.clears:
             return effects
         bindings = dict(zip(decomposition.identifying, objects, strict=True))
-        cleared = {
-            (literal.name, row): False
-            for literal in decomposition.clears
-            for terms in [substitute(literal, bindings)]
-            for row in rows[literal.name]
-            if all(
-                term == name for term, name in zip(terms, row, strict=True) if isinstance(term, str)
-            )
-            and unify(terms, row, {}) is not None
-        }
+        cleared: dict[Fact, bool] = {}
+        for literal in decomposition.clears:
+            terms = substitute(literal, bindings)
+            for row in rows[literal.name]:
+                if _fits(terms, row):
+                    cleared[literal.name, row] = False
         return cleared | effects
 
     def _predict(self, decomposition: Decomposition, objects: Row, state: Beliefs) -> Beliefs:
@@ -54,7 +49,16 @@ class CompiledDomain:
 def removed(decomposition: Decomposition, objects: Row) -> Row:
     """The objects that an instance's success makes disappear."""
     bindings = dict(zip(decomposition.identifying, objects, strict=True))
-    return Literal("", decomposition.removes).ground(bindings)[1]
+    _, names = Literal("", decomposition.removes).ground(bindings)
+    return names
+
+
+def _fits(terms: Sequence[Term], row: Row) -> bool:
+    """Whether a row has the terms' names, and the same object wherever they repeat a variable."""
+    for term, name in zip(terms, row, strict=True):
+        if isinstance(term, str) and term != name:
+            return False
+    return unify(terms, row, {}) is not None
 
 
 def _effects(decomposition: Decomposition, objects: Row) -> dict[Fact, bool]:

@@ -24,7 +24,10 @@ class FeatureDependence(Protocol):
 
 
 class Durations:
-    """No instance takes fewer cycles than `least`. Its features read the objects of these `kinds`."""
+    """Works out the d of a primitive decomposition's instances from their features, in arrays.
+
+    No instance takes fewer cycles than `least`. The features read one object of each of the `kinds`.
+    """
 
     def __init__(
         self, decomposition: Decomposition, dependence: FeatureDependence, rate: float
@@ -41,7 +44,7 @@ class Durations:
         self.kinds = [pattern.kind for pattern in self._patterns]
 
     def objects_read(self, objects: Row) -> list[str]:
-        """One for each of the `kinds`."""
+        """The objects that an instance's features read: one for each of the `kinds`."""
         bindings = dict(zip(self._identifying, objects, strict=True))
         subjects = (pattern.subject for pattern in self._patterns)
         return [bindings[each] if isinstance(each, Variable) else each for each in subjects]
@@ -54,13 +57,13 @@ class Durations:
             for attribute, variable in pattern.attributes
             if isinstance(variable, Variable)
         }
-        # An instance that lacks one of the attributes has no features at all.
+        # An instance that lacks one of the attributes has no features at all. This is NaN for
+        # such an instance, and 0 for the others.
         lacking = sum(columns.values(), np.zeros(count)) * 0
+        features = {}
         with np.errstate(all="ignore"):
-            values = {name: compute(columns) + lacking for name, compute in self._formulas}
-            features = {
-                name: np.where(abs(v) < MAX_FEATURE, v, np.nan) for name, v in values.items()
-            }
+            for name, compute in self._formulas:
+                values = compute(columns) + lacking
+                features[name] = np.where(abs(values) < MAX_FEATURE, values, np.nan)
         success, seconds = self._dependence.expect_each(features)
-        cycles: Array = np.maximum(1.0, seconds * self._rate) / success
-        return cycles
+        return expected_cycles(success, seconds, self._rate)

@@ -4,14 +4,23 @@ I is a skill instance with its J direct subskills. Reward is what a state pays o
 Durations are in cycles unless they are called seconds, and `rate` is cycles per second.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numeric = TypeVar("Numeric", float, NDArray[Any])
+"""A number for one instance, or an array with one for each of many."""
 
 DECIMALS = 9
 """Rewards and values are rounded, so that rounding errors neither start a move nor break a tie."""
 
 
 class Subskill(Protocol):
+    """What the equations need to know of a subskill."""
+
     @property
     def change(self) -> float:
         """Its C."""
@@ -23,7 +32,9 @@ class Subskill(Protocol):
 
 def completion_change(before: float, after: float) -> float:
     """C(I) = R(state after I) - R(state before I), in reward."""
-    return (change := after - before) and round(change, DECIMALS)
+    if after == before:  # It mostly is, and rounding is slow.
+        return 0.0
+    return round(after - before, DECIMALS)
 
 
 def change_during(subskills: Sequence[Subskill]) -> float:
@@ -31,11 +42,20 @@ def change_during(subskills: Sequence[Subskill]) -> float:
 
     What a subskill gains is enjoyed while the later ones run. The last one's counts for one cycle.
     """
-    during = later = 0.0
+    during = 0.0
+    later_cycles = 0.0
     for subskill in reversed(subskills):
-        during += subskill.change * (later or 1.0)
-        later += subskill.cycles
+        during += subskill.change * (later_cycles or 1.0)
+        later_cycles += subskill.cycles
     return during
+
+
+def change_levels(subskills: Iterable[Subskill]) -> Iterator[float]:
+    """w(k) = C(1) + ... + C(k-1), from k = 1 on: the reward that has been gained when subskill k runs.
+
+    Summed by those, B(I) = w(1) * d(1) + ... + w(J) * d(J)  +  C(J).
+    """
+    return accumulate([subskill.change for subskill in subskills], initial=0.0)
 
 
 def last_change(subskills: Sequence[Subskill]) -> float:
@@ -51,9 +71,11 @@ def total_cycles(subskills: Iterable[Subskill]) -> float:
     return sum([subskill.cycles for subskill in subskills])
 
 
-def expected_cycles(success: float, seconds: float, rate: float) -> float:
+def expected_cycles(success: Numeric, seconds: Numeric, rate: float) -> Numeric:
     """d(I) = max(1, t * rate) / p, for a primitive skill, retries included."""
-    return max(1.0, seconds * rate) / success
+    larger: Any = np.maximum if isinstance(seconds, np.ndarray) else max
+    cycles: Numeric = larger(1.0, seconds * rate) / success
+    return cycles
 
 
 def horizon_cycles(seconds: float, rate: float) -> float:
@@ -64,6 +86,45 @@ def horizon_cycles(seconds: float, rate: float) -> float:
 def average_change(change: float, during: float, cycles: float, horizon: float) -> float:
     """A(I) = (C * f + B) / (d + f), in reward. The agent picks the tree with the highest."""
     return (change * horizon + during) / (cycles + horizon)
+
+
+class Ratio(NamedTuple):
+    """A(I) as a function of the durations of some of its steps s, which are left open.
+
+        A(I) = (gain + sum of w(s) * d(s)) / (cycles + sum of d(s))
+
+    `levels` has the w of each open step, which is that of the subskill that it is part of.
+    """
+
+    gain: float
+    cycles: float
+    levels: Sequence[float]
+
+    def value(self, durations: Sequence[Any], cost_of_cycle: float = 0.0) -> Any:
+        """A(I), less a cost for each cycle. The durations are numbers, or arrays that broadcast."""
+        gain = self.gain
+        cycles = self.cycles
+        for level, duration in zip(self.levels, durations):  # noqa: B905  (the keyword is slow)
+            if level:
+                gain = gain + level * duration  # Not `+=`, since an array may grow an axis.
+            cycles = cycles + duration
+        return gain / cycles - cost_of_cycle * cycles
+
+
+def average_change_ratio(
+    change: float,
+    subskills: Sequence[Subskill],
+    horizon: float,
+    fixed_steps: Iterable[tuple[float, float]],
+    open_levels: Sequence[float],
+) -> Ratio:
+    """A(I) with some durations left open, from the w and the d of each other step."""
+    gain = change * horizon + last_change(subskills)
+    cycles = horizon
+    for level, duration in fixed_steps:
+        gain += level * duration
+        cycles += duration
+    return Ratio(gain, cycles, open_levels)
 
 
 def success_rate(prior: float, weight: float, successes: int, attempts: int) -> float:

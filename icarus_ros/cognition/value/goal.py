@@ -18,14 +18,17 @@ class Goal:
     """
 
     def __init__(self, task: Task | None, domain: Domain) -> None:
-        self.facts, rest = (task.goal, task.open_goal) if task else ((), Body())
+        task = task or Task(())
+        rest = task.open_goal
+        self.facts = task.goal
         self.open_part = rest
-        self.prohibitions = Prohibitions(task or Task(()), domain)
+        self.prohibitions = Prohibitions(task, domain)
         self._rest = self._query(rest) if rest.positives or rest.negatives else None
-        self.open_texts = task.goal_texts[len(self.facts) :] if task else []
-        self.gained = {name for name, _ in self.facts} | {x.name for x in rest.positives}
+        self.open_texts = task.goal_texts[len(self.facts) :]
+        self.gained = {name for name, _ in self.facts}
+        self.gained.update(literal.name for literal in rest.positives)
         self.lost = {literal.name for literal in rest.negatives}
-        self.names = task.goal_names if task else set()
+        self.names = task.goal_names
 
     def __bool__(self) -> bool:
         return bool(self.facts or self._rest)
@@ -41,14 +44,17 @@ class Goal:
         """Each literal as text, and whether it holds. Those with variables hold only together."""
         parts = {beliefs.scene.show(fact): fact in beliefs for fact in self.facts}
         rest = self._rest.body if self._rest else Body()
-        linked = [x for x in rest.negatives if not rest.bound.isdisjoint(x.terms)]
-        together = self._matches(self._query(replace(rest, negatives=tuple(linked))), beliefs)
+        linked = tuple(
+            literal for literal in rest.negatives if not rest.bound.isdisjoint(literal.terms)
+        )
+        together = self._matches(self._query(replace(rest, negatives=linked)), beliefs)
         parts |= dict.fromkeys(map(str, rest.positives), together)
         for literal in rest.negatives:
             parts[f"(not {literal})"] = together if literal in linked else _absent(literal, beliefs)
         return parts
 
     def unmet(self, beliefs: Beliefs) -> list[str]:
+        """The literals that do not hold, as text."""
         if self._rest is None:
             return [beliefs.scene.show(fact) for fact in self.facts if fact not in beliefs]
         return [text for text, holds in self.parts(beliefs).items() if not holds]
@@ -62,6 +68,7 @@ class Goal:
 
 
 def _absent(literal: Literal, beliefs: Beliefs) -> bool:
+    """Whether no belief fits a literal."""
     if not variables(*literal.terms):
         return literal.ground({}) not in beliefs
     query = Query(Body(negatives=(literal,)), (), ())

@@ -28,7 +28,11 @@ def implied_by(goal: Sequence[Fact], domain: Domain) -> Implied:
 
 
 def sole_clause(fact: Fact, domain: Domain) -> Iterator[tuple[Body, dict[Variable, str]]]:
-    """What must match for a fact to hold, unless there are several ways."""
-    clause, *others = domain.concepts[fact[0]].clauses
+    """The body that must match for a fact to hold, with its parameters' values.
+
+    It yields nothing if the concept has several clauses, since none of them then must match.
+    """
+    name, row = fact
+    clause, *others = domain.concepts[name].clauses
     if not others:
-        yield clause.body, dict(zip(clause.parameters, fact[1], strict=True))
+        yield clause.body, dict(zip(clause.parameters, row, strict=True))

@@ -12,8 +12,10 @@ def linked_groups(
     patterns: Sequence[Pattern], tests: Sequence[Expression]
 ) -> Iterator[tuple[tuple[Pattern, ...], tuple[Expression, ...]]]:
     """Groups that share no variable. Apart, they have few matches; together, every combination."""
+    # Patterns and then tests are numbered, and each number is joined to the variables that it uses.
+    uses = [pattern.variables for pattern in patterns] + [variables(test) for test in tests]
     graph = networkx.Graph()
-    for index, used in enumerate([*(p.variables for p in patterns), *map(variables, tests)]):
+    for index, used in enumerate(uses):
         networkx.add_star(graph, [index, *used])
     for group in networkx.connected_components(graph):
         yield (

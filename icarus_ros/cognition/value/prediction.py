@@ -50,7 +50,7 @@ class Estimator(Protocol):
 
 @dataclass(frozen=True)
 class Predictor:
-    """All that prediction depends on besides the state."""
+    """Predicts and values what skills would do. It holds all that this depends on besides the state."""
 
     compiled: CompiledDomain
     rewards: Rewards
@@ -61,36 +61,38 @@ class Predictor:
     @cached_property
     def attributes_read(self) -> list[tuple[str, Reading, Reading]]:
         """All that prediction reads of a scene, features aside, as `Query.attributes_read` gives it."""
-        return sorted(
-            self.compiled.attributes_read.union(
-                *(query.attributes_read() for query in self.rewards.queries())
-            )
-        )
+        by_rewards = {read for query in self.rewards.queries() for read in query.attributes_read()}
+        return sorted(self.compiled.attributes_read | by_rewards)
 
     @property
     def features_read(self) -> list[tuple[str, Reading, Reading]]:
-        """Likewise, for the features that make a difference."""
+        """What the features that make a difference read of a scene, in the same form."""
         queries = map(self.compiled.skills.feature_query, self.durations)
         return sorted(read for query in queries for read in query.attributes_read())
 
     @property
     def durations(self) -> Mapping[Decomposition, Durations]:
-        """For each decomposition whose d depends on its features."""
+        """The durations of each decomposition whose d depends on its features."""
         return self._durations(self.estimator.version)
 
     @cached_property
     def _durations(self) -> Callable[[int], Mapping[Decomposition, Durations]]:
-        def durations(version: int) -> Mapping[Decomposition, Durations]:
-            return {
-                each: Durations(each, dependence, self.settings.rate)
-                for each in self.compiled.domain.decompositions
-                if each.features and (dependence := self.estimator.dependence(each))
-            }
+        """A function of the estimator's version, so that its answer is kept until that changes."""
+        return lru_cache(maxsize=1)(lambda version: self._make_durations())
 
-        return lru_cache(maxsize=1)(durations)
+    def _make_durations(self) -> dict[Decomposition, Durations]:
+        durations = {}
+        for decomposition in self.compiled.domain.decompositions:
+            if not decomposition.features:
+                continue
+            dependence = self.estimator.dependence(decomposition)
+            if dependence:
+                durations[decomposition] = Durations(decomposition, dependence, self.settings.rate)
+        return durations
 
     @cached_property
-    def _hindered(self) -> bool:
+    def _any_barred(self) -> bool:
+        """Kept, because a search asks at every step."""
         return bool(self.barred)
 
     @cached_property
@@ -108,9 +110,8 @@ class Predictor:
 
     def cycles(self, decomposition: Decomposition, objects: Row, scene: Scene) -> float:
         """The d of a primitive instance."""
-        return self._cycles(
-            decomposition, self.compiled.skills.features(decomposition, objects, scene)
-        )
+        features = self.compiled.skills.features(decomposition, objects, scene)
+        return self._cycles(decomposition, features)
 
     def plain_cycles(self, decomposition: Decomposition) -> float:
         """The d of a primitive decomposition, whatever its features."""
@@ -118,17 +119,16 @@ class Predictor:
 
     def reward(self, state: Beliefs) -> float:
         """The reward that a state pays."""
-        if state.reward[0] is not self.rewards:
-            state.reward = self.rewards, self.rewards.total(state)
-        return state.reward[1]
+        if state.paid_by is not self.rewards:
+            state.reward = self.rewards.total(state)
+            state.paid_by = self.rewards
+        return state.reward
 
     def after(self, decomposition: Decomposition, objects: Row, state: Beliefs) -> Beliefs:
         """The state once an instance's own effects have come about."""
-        return (
-            self.compiled.predict(decomposition, objects, state)
-            if decomposition.has_effects
-            else state
-        )
+        if not decomposition.has_effects:
+            return state
+        return self.compiled.predict(decomposition, objects, state)
 
     def complete_tree(
         self,
@@ -141,12 +141,13 @@ class Predictor:
     ) -> tuple[Tree, Beliefs] | None:
         """The tree of a skill that began in `before` and whose subskills led to `state`.
 
+        It comes with the state after the skill's own effects, and is None for a barred step.
         After the `last` skill of a whole tree, only what the reward rests on is predicted.
         """
         objects = tuple(map(bindings.__getitem__, decomposition.identifying))
         if decomposition.action is None:
             cycles = total_cycles(children)
-        elif self._hindered and self.barred.bars(decomposition, objects):
+        elif self._any_barred and self.barred.bars(decomposition, objects):
             return None
         elif decomposition.features and decomposition in self.durations:
             cycles = self.cycles(decomposition, objects, state.scene)
@@ -155,15 +156,14 @@ class Predictor:
         if decomposition.has_effects:
             compiled = self.compiled
             if last and not decomposition.removes:
-                state = compiled.inference.predict(
-                    state, compiled.changes(decomposition, objects, state), self.paying
-                )
+                changes = compiled.changes(decomposition, objects, state)
+                state = compiled.inference.predict(state, changes, self.paying)
             else:
                 state = compiled.predict(decomposition, objects, state)
         change = completion_change(self.reward(before), self.reward(state))
-        return tuple.__new__(
-            Tree, (decomposition, objects, tuple(children), change, cycles, False)
-        ), state
+        # The same as `Tree(...)`, without a call of Python code in the search's inner loop.
+        tree = tuple.__new__(Tree, (decomposition, objects, tuple(children), change, cycles, False))
+        return tree, state
 
     def repredict(self, tree: Tree, state: Beliefs) -> tuple[Tree, Beliefs] | None:
         """Predict a tree afresh, leaving out what is achieved. None if it no longer applies.
@@ -179,17 +179,18 @@ class Predictor:
         for child in tree.children:
             if not (child.started or planned) and skills.achieved(*child.instance, state):
                 continue
-            if (repredicted := self.repredict(child, state)) is None:
+            repredicted = self.repredict(child, state)
+            if repredicted is None:
                 return None
             child_now, state = repredicted
             children += [child_now] if child_now.cycles else self.kept_without_steps(child_now)
         if not (tree.started or any(tree.steps()) or self._steps_achieved(tree, state)):
             return None
-        if finished := self.complete_tree(
-            tree.decomposition, tree.bindings, children, before, state
-        ):
-            return finished[0]._replace(started=tree.started), finished[1]
-        return None
+        completed = self.complete_tree(tree.decomposition, tree.bindings, children, before, state)
+        if completed is None:
+            return None
+        tree_now, after = completed
+        return tree_now._replace(started=tree.started), after
 
     def kept_without_steps(self, skill: Tree) -> tuple[Tree, ...]:
         """What stays in a tree of a subskill that needs no step. Its reward counts only in its parent's."""
@@ -201,7 +202,9 @@ class Predictor:
         """Whether the steps that were left out of a skill are still needless."""
         skills = self.compiled.skills
         calls = [call for call in skill.decomposition.subskills if call.name in skills.primitive]
-        return all(skills.achieved(c.name, substitute(c, skill.bindings), state) for c in calls)
+        return all(
+            skills.achieved(call.name, substitute(call, skill.bindings), state) for call in calls
+        )
 
     def effects(self, step: Tree, state: Beliefs) -> dict[Fact, bool]:
         """The declared effects of a step that can be perceived, and that prediction does not overrule."""
@@ -209,7 +212,9 @@ class Predictor:
         declared = self.compiled.effects(step.decomposition, step.objects)
         perceivable = self.compiled.domain.perceivable
         return {
-            f: holds for f, holds in declared.items() if (f in after) == holds and perceivable(f[0])
+            (name, row): holds
+            for (name, row), holds in declared.items()
+            if (row in after[name]) == holds and perceivable(name)
         }
 
     def remembered_effects(
@@ -220,9 +225,10 @@ class Predictor:
         if not (domain.remembered and skills):
             return {}
         rows = defaultdict(set, remembered_rows(memory, domain))
-        return {
-            fact: holds
-            for tree in skills
-            for fact, holds in self.compiled.changes(tree.decomposition, tree.objects, rows).items()
-            if fact[0] in domain.remembered
-        }
+        effects = {}
+        for skill in skills:
+            changes = self.compiled.changes(skill.decomposition, skill.objects, rows)
+            for (name, row), holds in changes.items():
+                if name in domain.remembered:
+                    effects[name, row] = holds
+        return effects

@@ -38,13 +38,22 @@ class Prohibitions:
 
     def __init__(self, task: Task, domain: Domain) -> None:
         self._domain = domain
-        self._declared = domain.acyclic.union(x.name for never in domain.never for x in never)
+        self._declared = domain.acyclic.union(
+            literal.name for never in domain.never for literal in never
+        )
         # A variable's name stands in for its object. No name in a goal begins with a question mark.
         named = {variable.name: variable for variable in task.open_goal.bound}
-        with_names = [(x.name, tuple(map(str, x.terms))) for x in task.open_goal.positives]
+        with_names = [
+            (literal.name, tuple(map(str, literal.terms))) for literal in task.open_goal.positives
+        ]
         self._goal = [*task.goal, *with_names]
         implied = implied_by(self._goal, domain) if self._declared else {}
-        self._origins = {fact: implied[fact] for fact in implied if fact[0] in self._declared}
+        # For each fact that is asked for, the goal literal that states or implies it.
+        self._origins = {
+            (concept, row): origin
+            for (concept, row), origin in implied.items()
+            if concept in self._declared
+        }
         self.asked = [
             Literal(concept, tuple(named.get(name, name) for name in row))
             for concept, row in self._origins
@@ -54,8 +63,8 @@ class Prohibitions:
 
     def _allows(self, objects: Row) -> bool:
         """Whether the goal may be reached with these objects for its `variables`."""
-        binding = {v.name: name for v, name in zip(self.variables, objects, strict=True)}
-        return next(self._breaches(binding), None) is None
+        names = [variable.name for variable in self.variables]
+        return not any(self._breaches(dict(zip(names, objects, strict=True))))
 
     def always_broken_by(self) -> list[Fact]:
         """Goal literals that no binding allows together. Empty if one does, or too many were tried.
@@ -63,21 +72,22 @@ class Prohibitions:
         It begins with an object of its own for each variable. A breach can then only be mended
         by making two objects one, where `:never` takes them to differ.
         """
-        waiting: list[Binding] = [{v.name: v.name for v in self.variables}]
+        waiting: list[Binding] = [{variable.name: variable.name for variable in self.variables}]
         blamed: set[Fact] = set()
         for _ in range(_MOST_BINDINGS_TRIED):
             binding = waiting.pop()
-            options = [(each, _mended(each, binding)) for each in self._breaches(binding)]
-            if not options:
+            ways_to_mend = {breach: _mended(breach, binding) for breach in self._breaches(binding)}
+            if not ways_to_mend:
                 return []
-            breach, mended = min(options, key=lambda option: len(option[1]))
-            blamed.update(breach.literals)
-            waiting += mended
+            hardest = min(ways_to_mend, key=lambda breach: len(ways_to_mend[breach]))
+            blamed.update(hardest.literals)
+            waiting += ways_to_mend[hardest]
             if not waiting:
                 return [literal for literal in self._goal if literal in blamed]
         return []
 
     def _breaches(self, binding: Binding) -> Iterator[_Breach]:
+        """Each way in which the goal, with this binding, breaks a declaration."""
         origins: dict[Fact, Fact] = {}
         rows: dict[str, set[Row]] = {concept: set() for concept in self._declared}
         for (concept, terms), origin in self._origins.items():
@@ -102,16 +112,20 @@ def _mended(breach: _Breach, binding: Binding) -> list[Binding]:
     """The binding with two of a breach's objects made one, in each way that a variable permits."""
     found: list[Binding] = []
     for first, second in combinations(breach.distinct, 2):
-        for old, new in ((first, second), (second, first)):
-            if old in binding:
-                found.append({v: new if name == old else name for v, name in binding.items()})
-                break
+        if first in binding:
+            found.append(_replaced(binding, first, second))
+        elif second in binding:
+            found.append(_replaced(binding, second, first))
     return found
+
+
+def _replaced(binding: Binding, old: str, new: str) -> Binding:
+    return {variable: new if name == old else name for variable, name in binding.items()}
 
 
 @lru_cache(maxsize=256)
 def _query(never: tuple[Literal, ...]) -> Query:
-    """It finds the different objects for which a `:never`'s literals are all asked for."""
+    """A query for the different objects of which a `:never`'s literals are all asked for."""
     wanted = variables(*terms_of(*never))
     tests = tuple(Operation("!=", pair) for pair in combinations(wanted, 2))
     return Query(Body(positives=never, tests=tests), (), wanted)

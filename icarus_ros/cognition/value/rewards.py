@@ -13,9 +13,15 @@ from icarus_ros.language.expressions import evaluate, variables
 from icarus_ros.language.model import Body, Clause, Concept, Domain, Fact, Row
 from icarus_ros.language.task import Task
 
+_MOST_TOTALS_KEPT = 64
+
 
 class Rewards:
-    """The domain's rewards, with the task's in their place, and one more while the goal holds."""
+    """What states pay: the domain's rewards, with the task's in their place, and one for the goal.
+
+    A `single` reward is for one belief. A `flat` one is the same for every belief of a concept,
+    and a `varying` one is not.
+    """
 
     def __init__(self, domain: Domain, task: Task | None, goal_reward: float) -> None:
         self.goal = Goal(task, domain)
@@ -24,15 +30,16 @@ class Rewards:
         self.single: dict[Fact, float] = {}
         self.flat: dict[str, float] = {}
         self.varying: dict[str, _Varying] = {}
-        for literal, amount in task.rewards if task else ():
+        of_task = task.rewards if task else ()
+        for literal, amount in of_task:
             if variables(*literal.terms):
                 self.flat[literal.name] = amount
             else:
                 self.single[literal.ground({})] = amount
         for name, concept in domain.concepts.items():
-            first, *others = {clause.reward for clause in concept.clauses}
             if name in self.flat:
                 continue
+            first, *others = {clause.reward for clause in concept.clauses}
             if others or not isinstance(first, float):
                 self.varying[name] = _Varying(concept)
             elif first:
@@ -64,11 +71,11 @@ class Rewards:
 
     @property
     def concepts(self) -> set[str]:
-        """Those that pay, or are in the goal."""
+        """The concepts that pay, or are in the goal."""
         return {
             *self.flat,
             *self.varying,
-            *dict(self.single.keys()),
+            *(name for name, _ in self.single),
             *self.goal.gained,
             *self.goal.lost,
         }
@@ -86,6 +93,7 @@ class Rewards:
             yield from (query for _, query in varying.exact + varying.loose)
 
     def _usual(self, fact: Fact, beliefs: Beliefs) -> float:
+        """What a belief would pay if it had no `single` reward."""
         name, row = fact
         if name in self.varying:
             return self.varying[name].paid(row, beliefs)
@@ -93,58 +101,69 @@ class Rewards:
 
 
 class _Varying:
-    """A concept whose reward depends on attributes, or on which clause matches.
+    """The reward of a concept, where it depends on attributes or on which clause matches.
 
     A belief pays the most that any of its matches does. One that is only predicted has no match,
-    and pays by the attributes that the reward reads, as they are now.
+    and pays by the attributes that the reward reads, as they are now. The `exact` queries find the
+    matches, and the `loose` ones only those attributes. There are no exact ones where both would agree.
     """
 
     def __init__(self, concept: Concept) -> None:
         self.reads = concept.reads
+        self._name = concept.name
         self._rests_on = (concept.name, *concept.reads)
-        self._any = [(c, Query(_loosened(c), (), variables(c.reward))) for c in concept.clauses]
-        self.loose = [(c, _query(c, _loosened(c))) for c in concept.clauses]
-        self.exact = (
-            [] if _by_arguments(concept) else [(c, _query(c, c.body)) for c in concept.clauses]
-        )
+        clauses = concept.clauses
+        self._of_any_objects = [
+            (clause, Query(_loosened(clause), (), variables(clause.reward))) for clause in clauses
+        ]
+        self.loose = [(clause, _query(clause, _loosened(clause))) for clause in clauses]
+        self.exact: list[tuple[Clause, Query]] = []
+        if not _by_arguments(concept):
+            self.exact = [(clause, _query(clause, clause.body)) for clause in clauses]
+        self._depends_on_beliefs = bool(self.exact) and concept.derived
+        # What has been worked out for one scene.
         self._scene: Scene | None = None
         self._totals: dict[tuple[Relation, ...], float] = {}
-        self._fixed: dict[Row, float] | None = None if self.exact and concept.derived else {}
+        self._paid: dict[Row, float] = {}
 
     def total(self, beliefs: Beliefs) -> float:
+        """What all the concept's beliefs pay."""
         self._see(beliefs.scene)
         key = tuple(beliefs.relations[name] for name in self._rests_on)
         if key not in self._totals:
-            if len(self._totals) > 64:
+            if len(self._totals) > _MOST_TOTALS_KEPT:
                 self._totals.clear()
-            self._totals[key] = math.fsum([self.paid(row, beliefs) for row in key[0].rows])
+            rows = beliefs.relations[self._name].rows
+            self._totals[key] = math.fsum([self.paid(row, beliefs) for row in rows])
         return self._totals[key]
 
     def paid(self, row: Row, beliefs: Beliefs) -> float:
+        """What one belief pays."""
         self._see(beliefs.scene)
-        if self._fixed and row in self._fixed:
-            return self._fixed[row]
+        if row in self._paid:
+            return self._paid[row]
         amounts = _amounts(self.exact, row, beliefs) or _amounts(self.loose, row, beliefs)
         amount = max(amounts, default=0.0)
-        if self._fixed is not None:
-            self._fixed[row] = amount
+        if not self._depends_on_beliefs:
+            self._paid[row] = amount
         return amount
 
     def possible(self, scene: Scene) -> list[float]:
-        """Amounts that include all it can pay."""
-        if any(len(query.body.percepts) > 1 for _, query in self._any):
+        """Amounts between which lies all that one belief can pay."""
+        if any(len(query.body.percepts) > 1 for _, query in self._of_any_objects):
             return [-math.inf, math.inf]  # Too many combinations to list.
-        return [0.0, *_amounts(self._any, (), Beliefs(scene, {}))]
+        return [0.0, *_amounts(self._of_any_objects, (), Beliefs(scene, {}))]
 
     def _see(self, scene: Scene) -> None:
+        """Forget what was worked out for any other scene."""
         if scene is not self._scene:
             self._scene = scene
             self._totals = {}
-            if self._fixed:
-                self._fixed = {}
+            self._paid = {}
 
 
 def _amounts(queries: list[tuple[Clause, Query]], row: Row, beliefs: Beliefs) -> list[float]:
+    """What each match for a row pays, where that is defined."""
     amounts = (
         evaluate(clause.reward, dict(zip(query.wanted, values, strict=True)))
         for clause, query in queries
@@ -159,10 +178,13 @@ def _query(clause: Clause, body: Body) -> Query:
 
 
 def _loosened(clause: Clause) -> Body:
+    """Only as much of a clause's body as gives its reward a value."""
     return clause.body.supplying(variables(clause.reward))
 
 
 def _by_arguments(concept: Concept) -> bool:
     """Whether the reward is the same for every match: one clause, over its arguments' attributes."""
     clause, *others = concept.clauses
-    return not others and all(p.subject in clause.parameters for p in _loosened(clause).percepts)
+    if others:
+        return False
+    return all(pattern.subject in clause.parameters for pattern in _loosened(clause).percepts)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import Query
@@ -12,6 +12,7 @@ from icarus_ros.cognition.scene import ANY_KIND, Scene
 from icarus_ros.language.expressions import Value, Variable, evaluate, variables
 from icarus_ros.language.limits import MAX_FEATURE
 from icarus_ros.language.model import (
+    Body,
     Decomposition,
     Domain,
     Fact,
@@ -27,25 +28,46 @@ from icarus_ros.language.strata import recursive_skills
 Bindings = dict[Variable, str]
 
 
+class _LatePattern(NamedTuple):
+    """A pattern whose subject a subskill will find. That object must differ from its `rivals`."""
+
+    pattern: Pattern
+    rivals: list[Any]
+
+
+class _Aim(NamedTuple):
+    """An effect that a skill's arguments alone determine, in terms of one decomposition's parameters."""
+
+    parameters: tuple[Variable, ...]
+    literal: Literal
+    holds: bool
+
+
 class Skills:
-    """A domain's skills, with a query compiled for each way in which they are called."""
+    """A domain's skills, with a query compiled for each way in which they are called.
+
+    A skill is `primitive` if every decomposition of it is an action, and `skippable` if a call of it
+    can be `achieved` already.
+    """
 
     def __init__(self, domain: Domain) -> None:
-        self._callers = cache(self._compile_call)
-        self._prepared = lru_cache(maxsize=256)(self._prepare)
-        self._measurer = cache(_measurer)
-        self._guard = cache(_guard)
-        self.feature_query = cache(_featurer)
         self._domain = domain
-        self._effects = {name: _plain_effects(skill) for name, skill in domain.skills.items()}
-        self.skippable = frozenset(name for name, effects in self._effects.items() if effects)
-        self._aims = lru_cache(maxsize=256)(self._ground_aims)
+        self._call_queries = cache(self._compile_call)
+        self._prepared = lru_cache(maxsize=256)(self._prepare)
+        self._action_query = cache(_action_query)
+        self._requirement_query = cache(_requirement_query)
+        self.feature_query = cache(_feature_query)
+        self._aims = {name: _aims_of(skill) for name, skill in domain.skills.items()}
+        self._grounded_aims = lru_cache(maxsize=256)(self._ground_aims)
+        self.skippable = frozenset(name for name, aims in self._aims.items() if aims)
         self.primitive = frozenset(
-            n for n, s in domain.skills.items() if all(w.action for w in s.decompositions)
+            name
+            for name, skill in domain.skills.items()
+            if all(decomposition.action for decomposition in skill.decompositions)
         )
         self.recursive = recursive_skills(domain.skills)
         self._late = {
-            decomposition: self._bound_late(decomposition)
+            decomposition: self._late_patterns(decomposition)
             for decomposition in domain.decompositions
         }
 
@@ -59,14 +81,16 @@ class Skills:
         decompositions, seeds = self._prepared(name, terms)
         found = []
         for decomposition, query in decompositions:
-            if rows := query.run(beliefs.scene, beliefs.relations, seeds):
+            rows = query.run(beliefs.scene, beliefs.relations, seeds)
+            if rows:
                 found.append((decomposition, query.wanted, rows))
         return found
 
     def admits(self, decomposition: Decomposition, bindings: Bindings, scene: Scene) -> bool:
         """Whether the objects that subskills have bound fit the patterns that were put off."""
         for pattern, rivals in self._late[decomposition]:
-            if name := bindings.get(pattern.subject):  # type: ignore[arg-type]
+            name = bindings.get(pattern.subject)  # type: ignore[arg-type]
+            if name:
                 for rival in rivals:
                     if bindings.get(rival) == name:
                         return False
@@ -78,7 +102,7 @@ class Skills:
         self, decomposition: Decomposition, objects: Row, beliefs: Beliefs
     ) -> Mapping[Variable, Value] | None:
         """The values that an instance's action reads, or None if it does not apply."""
-        query = self._measurer(decomposition)
+        query = self._action_query(decomposition)
         rows = query.run(beliefs.scene, beliefs.relations, [objects])
         return dict(zip(query.wanted, rows[0], strict=True)) if rows else None
 
@@ -89,128 +113,131 @@ class Skills:
         if not decomposition.features:
             return {}
         query = self.feature_query(decomposition)
-        values = {
-            name: float(evaluate(expression, dict(zip(query.wanted, row, strict=True))))
-            for row in query.run(scene, {}, [objects])
-            for name, expression in decomposition.features
-        }
+        values = {}
+        for row in query.run(scene, {}, [objects]):
+            measured = dict(zip(query.wanted, row, strict=True))
+            for name, expression in decomposition.features:
+                values[name] = float(evaluate(expression, measured))
         return {name: value for name, value in values.items() if abs(value) < MAX_FEATURE}
 
     def requirements_hold(
         self, decomposition: Decomposition, objects: Row, beliefs: Beliefs
     ) -> bool:
         """Whether a step in flight may go on. Its other conditions were only for its start."""
-        return bool(self._guard(decomposition).run(beliefs.scene, beliefs.relations, [objects]))
+        query = self._requirement_query(decomposition)
+        return bool(query.run(beliefs.scene, beliefs.relations, [objects]))
 
     def achieved(self, name: str, arguments: tuple[Any, ...], beliefs: Beliefs) -> bool:
         """Whether the arguments are all known, the skill declares effects, and all of those hold."""
         if Variable in map(type, arguments):
             return False
-        for (concept, row), holds in self._aims(name, arguments):
+        for (concept, row), holds in self._grounded_aims(name, arguments):
             if (row in beliefs.relations[concept].rows) != holds:
                 return False
         return name in self.skippable
 
     def aims(self, name: str, arguments: tuple[Any, ...]) -> dict[Fact, bool]:
-        """The effects that make a call `achieved`. None, unless the arguments are all known."""
-        return {} if Variable in map(type, arguments) else dict(self._aims(name, arguments))
+        """The effects that make a call `achieved`. Empty unless the arguments are all known."""
+        if Variable in map(type, arguments):
+            return {}
+        return dict(self._grounded_aims(name, arguments))
 
     def queries(self) -> Iterator[Query]:
         """Queries that read all that `instances` can read."""
         for decomposition in self._domain.decompositions:
-            yield Query(
-                decomposition.start_conditions,
-                (),
-                [v for v in decomposition.identifying if v in decomposition.body.bound],
-            )
+            bound = decomposition.body.bound
+            wanted = [variable for variable in decomposition.identifying if variable in bound]
+            yield Query(decomposition.start_conditions, (), wanted)
 
     def _prepare(
         self, name: str, terms: tuple[Term, ...]
     ) -> tuple[list[tuple[Decomposition, Query]], Any]:
+        """The query of each decomposition for a call, and the seeds to run those with."""
         known = tuple(isinstance(term, str) for term in terms)
-        return self._callers(name, known), (tuple(compress(terms, known)),)
+        seed = tuple(compress(terms, known))
+        return self._call_queries(name, known), (seed,)
 
     def _ground_aims(self, name: str, arguments: Row) -> list[tuple[Fact, bool]]:
         return [
             (literal.ground(dict(zip(parameters, arguments, strict=True))), holds)
-            for parameters, literal, holds in self._effects[name]
+            for parameters, literal, holds in self._aims[name]
         ]
 
     def _compile_call(
         self, name: str, known: tuple[bool, ...]
     ) -> list[tuple[Decomposition, Query]]:
-        compiled = []
-        for decomposition in self._domain.skills[name].decompositions:
-            given = list(compress(decomposition.parameters, known))
-            late = [
-                pattern for pattern, _ in self._late[decomposition] if pattern.subject not in given
-            ]
-            loose = [Pattern(ANY_KIND, p) for p in _ranging(decomposition) if p not in given]
-            conditions = decomposition.start_conditions
-            body = replace(
-                conditions, percepts=(*(p for p in conditions.percepts if p not in late), *loose)
-            )
-            compiled.append(
-                (
-                    decomposition,
-                    Query(
-                        body,
-                        given,
-                        [v for v in decomposition.identifying if v in body.bound or v in given],
-                    ),
-                )
-            )
-        return compiled
+        """A query for each of a skill's decompositions, for calls with these arguments `known`."""
+        return [
+            (decomposition, self._start_query(decomposition, known))
+            for decomposition in self._domain.skills[name].decompositions
+        ]
 
-    def _bound_late(self, decomposition: Decomposition) -> list[tuple[Pattern, list[Any]]]:
-        """Patterns like `(block ?x)` that can wait for a subskill to find ?x, each with its rivals.
+    def _start_query(self, decomposition: Decomposition, known: tuple[bool, ...]) -> Query:
+        given = list(compress(decomposition.parameters, known))
+        conditions = decomposition.start_conditions
+        put_off = [
+            pattern for pattern, _ in self._late[decomposition] if pattern.subject not in given
+        ]
+        patterns = [pattern for pattern in conditions.percepts if pattern not in put_off]
+        patterns += [
+            Pattern(ANY_KIND, parameter)
+            for parameter in _ranging(decomposition)
+            if parameter not in given
+        ]
+        body = replace(conditions, percepts=tuple(patterns))
+        bound = body.bound.union(given)
+        wanted = [variable for variable in decomposition.identifying if variable in bound]
+        return Query(body, given, wanted)
+
+    def _late_patterns(self, decomposition: Decomposition) -> list[_LatePattern]:
+        """Patterns like `(block ?x)` that can wait for a subskill to find ?x.
 
         Three such would otherwise be tried for every three blocks. One can wait if it is all that
         the conditions say of ?x, and the first subskill to use ?x does the same whether it is told
         ?x or finds it.
         """
-        body = decomposition.body
-        late = []
         if decomposition.name in self.recursive:
             return []
+        body = decomposition.body
+        late = []
         for pattern in body.percepts:
-            subject = pattern.subject
-            others = [other for other in body.percepts if other is not pattern]
-            said = variables(
-                *body.tests,
-                *terms_of(*body.positives, *body.negatives),
-                *(v for o in others for v in o.variables),
-            )
-            user = next((call for call in decomposition.subskills if subject in call.terms), None)
-            rivals = [other.subject for other in others if other.kind == pattern.kind]
-            plain = isinstance(subject, Variable) and not pattern.attributes and subject not in said
+            users = [call for call in decomposition.subskills if pattern.subject in call.terms]
+            rivals = [
+                other.subject
+                for other in body.percepts
+                if other is not pattern and other.kind == pattern.kind
+            ]
             if (
-                plain
-                and user
-                and self._finds(user, subject)
+                users
+                and _is_all_that_is_said(pattern, body)
+                and self._finds(users[0], pattern.subject)
                 and all(rival in decomposition.identifying for rival in rivals)
             ):
-                late.append((pattern, rivals))
+                late.append(_LatePattern(pattern, rivals))
         return late
 
     def _finds(self, call: Literal, term: Term) -> bool:
-        decompositions = self._domain.skills[call.name].decompositions
-        found = all(
-            p in w.body.bound
-            for w in decompositions
-            for p, t in zip(w.parameters, call.terms, strict=True)
-            if t == term
+        """Whether a call does the same whether it is told a term's object, or has to find it."""
+        if call.name in self.skippable or call.name in self.recursive:
+            return False
+        return all(
+            parameter in decomposition.body.bound
+            for decomposition in self._domain.skills[call.name].decompositions
+            for parameter, argument in zip(decomposition.parameters, call.terms, strict=True)
+            if argument == term
         )
-        return found and call.name not in self.skippable | self.recursive
 
 
 def substitute(call: Literal, bindings: Mapping[Any, Any]) -> tuple[Any, ...]:
     """A call's arguments, with variables left only where they have no value."""
-    return tuple(map(bindings.get, call.terms, call.terms))
+    return tuple(map(bindings.get, call.terms, call.terms))  # Each term is its own default.
 
 
 def unify(terms: Sequence[Term], objects: Sequence[str], bindings: Bindings) -> Bindings | None:
-    """A caller's bindings, extended by the objects that a subskill found. The same, if it found none."""
+    """A caller's bindings, extended by the objects that a subskill found, or None if they conflict.
+
+    If the subskill found nothing new, they are the very same dictionary.
+    """
     for term, name in zip(terms, objects):  # noqa: B905  (there may be more objects, and it is faster)
         if bindings.get(term) != name and isinstance(term, Variable):  # type: ignore[arg-type]
             if term in bindings:
@@ -219,48 +246,59 @@ def unify(terms: Sequence[Term], objects: Sequence[str], bindings: Bindings) -> 
     return bindings
 
 
+def _is_all_that_is_said(pattern: Pattern, body: Body) -> bool:
+    """Whether a pattern gives only a variable's kind, and nothing else in the body uses that variable."""
+    if not isinstance(pattern.subject, Variable) or pattern.attributes:
+        return False
+    used = set(variables(*body.tests, *terms_of(*body.positives, *body.negatives)))
+    for other in body.percepts:
+        if other is not pattern:
+            used.update(other.variables)
+    return pattern.subject not in used
+
+
 def _ranging(decomposition: Decomposition) -> list[Variable]:
     """The parameters that nothing binds, which range over all objects."""
     tested = variables(*decomposition.body.tests, *terms_of(*decomposition.body.negatives))
     passed_on = set(terms_of(*decomposition.subskills)).difference(tested)
     return [
-        p
-        for p in decomposition.parameters
-        if p not in decomposition.body.bound and p not in passed_on
+        parameter
+        for parameter in decomposition.parameters
+        if parameter not in decomposition.body.bound and parameter not in passed_on
     ]
 
 
-def _measurer(decomposition: Decomposition) -> Query:
-    return Query(
-        decomposition.start_conditions,
-        decomposition.identifying,
-        variables(*(decomposition.action.arguments if decomposition.action else ())),
-    )
+def _action_query(decomposition: Decomposition) -> Query:
+    """A query for the values that an instance's action reads, if the instance may start."""
+    arguments = decomposition.action.arguments if decomposition.action else ()
+    return Query(decomposition.start_conditions, decomposition.identifying, variables(*arguments))
 
 
-def _featurer(decomposition: Decomposition) -> Query:
+def _feature_query(decomposition: Decomposition) -> Query:
+    """A query for the values that an instance's features read."""
     needed = variables(*(expression for _, expression in decomposition.features))
     return Query(decomposition.body.supplying(needed), decomposition.identifying, needed)
 
 
-def _guard(decomposition: Decomposition) -> Query:
+def _requirement_query(decomposition: Decomposition) -> Query:
     return Query(decomposition.requires, decomposition.identifying, ())
 
 
-def _plain_effects(skill: Skill) -> list[tuple[tuple[Variable, ...], Literal, bool]]:
+def _aims_of(skill: Skill) -> list[_Aim]:
     """The effects, of all decompositions, that the skill's arguments alone determine.
 
     Deleting something about another object, such as where a robot came from, is no reason to act.
     Adding something about one is, so a skill that does so is never taken for achieved. Nor is one
     that removes an object.
     """
-    effects = []
     if any(decomposition.removes for decomposition in skill.decompositions):
         return []
+    aims = []
     for decomposition in skill.decompositions:
         for literal in (*decomposition.adds, *decomposition.deletes):
+            added = literal in decomposition.adds
             if set(variables(*literal.terms)) <= set(decomposition.parameters):
-                effects.append((decomposition.parameters, literal, literal in decomposition.adds))
-            elif literal in decomposition.adds:
+                aims.append(_Aim(decomposition.parameters, literal, added))
+            elif added:
                 return []
-    return effects
+    return aims

@@ -51,7 +51,7 @@ class Tree(NamedTuple):
 
     @property
     def handled(self) -> tuple[str, ...]:
-        """The objects that a step takes up or puts down."""
+        """The objects that a step's decomposition `handles`."""
         bindings = self.bindings
         terms = self.decomposition.handles
         names = (bindings.get(term) if isinstance(term, Variable) else term for term in terms)
@@ -94,12 +94,14 @@ class Candidate:
 
     @cached_property
     def identity(self) -> tuple[Fact, ...]:
+        """What tells one candidate from another: its skill's instance, then each step's identity."""
         return self.tree.instance, *(step.identity for step in self.steps)
 
     @cached_property
     def rank(self) -> tuple[object, ...]:
         """Sorts the best first: by value, then duration, then the text of the skill and its steps."""
-        texts = [(name, *row) for name, row in (t.instance for t in (self.tree, *self.steps))]
+        instances = [tree.instance for tree in (self.tree, *self.steps)]
+        texts = [(name, *arguments) for name, arguments in instances]
         return -self.value, round(self.tree.cycles, DECIMALS), texts, self.identity
 
 
@@ -107,6 +109,5 @@ def score(tree: Tree, settings: Settings) -> Candidate:
     """A tree with its B and its A."""
     during = change_during(tree.children)
     horizon = horizon_cycles(settings.horizon, settings.rate)
-    return Candidate(
-        tree, during, round(average_change(tree.change, during, tree.cycles, horizon), DECIMALS)
-    )
+    value = average_change(tree.change, during, tree.cycles, horizon)
+    return Candidate(tree, during, round(value, DECIMALS))

@@ -95,7 +95,8 @@ def test_candidates_and_their_values_equal_the_references(batch):
             for c in reversed(search.candidates)
         }
         assert found == pytest.approx(expected, abs=1e-6), seed
-        compared += bool(expected)
+        if expected:
+            compared += 1
     assert compared > 25
 
 
@@ -138,7 +139,8 @@ def test_pruning_keeps_the_very_same_best_tree(batch):
             assert [c.rank[:3] for c in quick.candidates[:1]] == [
                 c.rank[:3] for c in whole.candidates[:1]
             ], seed
-            pruned += quick.expansions < whole.expansions
+            if quick.expansions < whole.expansions:
+                pruned += 1
     assert pruned > 20
 
 
@@ -177,5 +179,6 @@ def test_memory_waits_removals_open_goals_and_requirements_give_the_references_b
         quick.advance()
         best = [[c.rank[:3] for c in search.candidates[:1]] for search in (quick, whole)]
         assert best[0] == best[1], seed
-        compared += bool(found)
+        if found:
+            compared += 1
     assert compared > 25

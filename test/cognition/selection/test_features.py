@@ -94,7 +94,8 @@ def best(search):
 
 @pytest.mark.parametrize("batch", range(3))
 def test_the_best_tree_is_as_good_as_any_and_stays_so_as_the_features_change(batch):
-    pruned = kept = 0
+    pruned = 0
+    kept = 0
     for seed in range(120 * batch, 120 * batch + 120):
         rng = random.Random(seed)
         text = with_features(random_domain(rng), rng)
@@ -128,8 +129,10 @@ def test_the_best_tree_is_as_good_as_any_and_stays_so_as_the_features_change(bat
                 ), seed
             searches.add(quick)
         else:
-            pruned += bool(predictor.durations) and quick.expansions < whole.expansions
-            kept += bool(predictor.durations and quick.candidates) and len(searches) == 1
+            if predictor.durations and quick.expansions < whole.expansions:
+                pruned += 1
+            if predictor.durations and quick.candidates and len(searches) == 1:
+                kept += 1
     assert (pruned > 10, kept > 10) == (True, True)
 
 

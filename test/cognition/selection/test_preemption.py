@@ -49,7 +49,9 @@ def test_noise_causes_no_preemption_in_ten_thousand_cycles():
     for _ in range(10_000):
         rig.set("hall", dust=rng.gauss(5, 0.2))
         rig.set("yard", dust=rng.gauss(5, 0.2))
-        rig.set("s", smoke=(smoke := rng.gauss(0.4, 0.06)))
-        alarms += smoke > 0.5
+        smoke = rng.gauss(0.4, 0.06)
+        rig.set("s", smoke=smoke)
+        if smoke > 0.5:
+            alarms += 1
         rig.tick()
     assert (alarms > 300, rig.attempts, len(rig.steps)) == (True, [], 1)

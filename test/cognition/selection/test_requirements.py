@@ -23,6 +23,8 @@ REST = "(rest () :action ((*wait 2))) (job (?p) :skills ((rest) (saw ?p)))"
 
 
 class Sawmill(Rig):
+    """A rig whose saw cuts only while its guard is shut."""
+
     def __init__(self, text, guard="open", **settings):
         scene = f"(guard g state {guard}) (plank p state whole)"
         super().__init__(scene, parse_domain(text), **settings)

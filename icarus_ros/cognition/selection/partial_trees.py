@@ -1,0 +1,57 @@
+"""Trees that a search has begun and not yet finished."""
+
+from dataclasses import dataclass
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.value.skill_instances import Bindings
+from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.language.model import Decomposition, Literal
+
+
+@dataclass(slots=True)
+class PartialTree:
+    """A skill instance that is part-way through its subskills, within its `parent`.
+
+    It answers a `call`, and began in the state that it `entered`. Its subskills before `position` are
+    done, and `children` has their trees. It is the `last` if the whole tree ends with it.
+    """
+
+    decomposition: Decomposition
+    bindings: Bindings
+    entered: Beliefs
+    call: Literal
+    parent: "PartialTree | None"
+    depth: int
+    last: bool
+    position: int = 0
+    children: tuple[Tree, ...] = ()
+
+    def moved_on(self, bindings: Bindings, children: tuple[Tree, ...]) -> "PartialTree":
+        """The same instance, past one more subskill."""
+        return PartialTree(
+            self.decomposition,
+            bindings,
+            self.entered,
+            self.call,
+            self.parent,
+            self.depth,
+            self.last,
+            self.position + 1,
+            children,
+        )
+
+    def meets_itself(self) -> bool:
+        """Whether an enclosing skill is this same instance, entered in this same state."""
+        ancestor = self.parent
+        while ancestor:
+            if (
+                ancestor.decomposition.name == self.decomposition.name
+                and ancestor.entered.key == self.entered.key
+                and ancestor._arguments() == self._arguments()
+            ):
+                return True
+            ancestor = ancestor.parent
+        return False
+
+    def _arguments(self) -> list[str | None]:
+        return [self.bindings.get(parameter) for parameter in self.decomposition.parameters]
