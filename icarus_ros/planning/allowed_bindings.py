@@ -41,28 +41,33 @@ def _against_never(
             merged = [equal(*pair) for pair in distinct if _may_be_same(pair)]
             yield some([*map(negated, _equalities(same)), *merged])
         return
-    for literal in (literal for literal in asked if literal.name == never[0].name):
+    forbidden, *rest = never
+    for literal in asked:
+        if literal.name != forbidden.name:
+            continue
         extended = dict(values)
-        pairs = [
-            (extended.setdefault(own, term) if isinstance(own, Variable) else own, term)
-            for own, term in zip(never[0].terms, literal.terms, strict=True)
-        ]
+        pairs: list[Pair] = []
+        for own, term in zip(forbidden.terms, literal.terms, strict=True):
+            value = extended.setdefault(own, term) if isinstance(own, Variable) else own
+            pairs.append((value, term))
         if all(map(_may_be_same, pairs)):
-            yield from _against_never(never[1:], asked, extended, [*same, *pairs])
+            yield from _against_never(rest, asked, extended, [*same, *pairs])
 
 
 def _against_rings(links: Sequence[Literal]) -> Iterator[Formula]:
     """One condition for each order in which the links that have variables could form a ring."""
     fixed = networkx.DiGraph([link.terms for link in links if not variables(*link.terms)])
     if not networkx.is_directed_acyclic_graph(fixed):
-        yield some([])
+        yield some([])  # No binding will do.
     paths = sorted(networkx.transitive_closure(fixed).edges)
     graph = networkx.DiGraph()
-    for first, second in product([link for link in links if variables(*link.terms)], repeat=2):
-        end = first.terms[1]
-        start = second.terms[0]
+    open_links = [link for link in links if variables(*link.terms)]
+    for first, second in product(open_links, repeat=2):
+        _, end = first.terms
+        start, _ = second.terms
         # One link leads to another directly, or along a path of links without variables.
-        ways = [[(end, start)], *([(end, near), (start, far)] for near, far in paths)]
+        ways = [[(end, start)]]
+        ways += [[(end, near), (start, far)] for near, far in paths]
         possible = [every(_equalities(way)) for way in ways if all(map(_may_be_same, way))]
         if possible:
             graph.add_edge(first, second, joined=some(possible))
@@ -72,7 +77,8 @@ def _against_rings(links: Sequence[Literal]) -> Iterator[Formula]:
 
 
 def _may_be_same(pair: Pair) -> bool:
-    return pair[0] == pair[1] or bool(variables(*pair))
+    first, second = pair
+    return first == second or bool(variables(first, second))
 
 
 def _equalities(pairs: Sequence[Pair]) -> list[Formula]:

@@ -8,16 +8,22 @@ from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import ANY_KIND, Scene
 from icarus_ros.cognition.value.pattern_groups import linked_groups
 from icarus_ros.language.expressions import Expression, Operation, Variable, variables
-from icarus_ros.language.model import Body, Literal, Row, Term, terms_of
+from icarus_ros.language.model import Body, Literal, Pattern, Row, Term, terms_of
 from icarus_ros.language.text import as_name
 from icarus_ros.planning.problem import Formula, equal, every, negated, quantified, some
 
 PRESENT = "is present"
+"""The predicate that holds of a perceived object until a step removes it."""
+
 _OBJECT = "an object"
+_CONNECTIVES = ("and", "or", "not")
 
 
 class Conditions:
-    """`facts` gathers the fixed predicates. Objects can be `removed` if some skill does that."""
+    """Writes bodies as formulas, and gathers in `facts` the fixed predicates that those need.
+
+    Objects can be `removed` if some skill does that.
+    """
 
     def __init__(self, scene: Scene, objects: Set[str], removed: bool) -> None:
         self._scene = scene
@@ -36,56 +42,73 @@ class Conditions:
             self._fixed(replace(body, percepts=patterns, tests=tests), shared, owner)
             for patterns, tests in linked_groups(body.percepts, measured)
         ]
-        parts += [
-            negated(equal(first.subject, second.subject))
-            for index, first in enumerate(body.percepts)
-            for second in body.percepts[:index]
-            if first.kind == second.kind != ANY_KIND
-        ]
-        parts += [Literal(PRESENT, (subject,)) for subject in subjects if self._removed]
+        parts += _all_different(body.percepts)
+        if self._removed:
+            parts += [Literal(PRESENT, (subject,)) for subject in subjects]
         parts += [*body.positives, *map(_comparison, plain)]
+        bound = body.bound.union(given)
         for literal in body.negatives:
-            free = [v for v in variables(*literal.terms) if v not in body.bound and v not in given]
+            free = [variable for variable in variables(*literal.terms) if variable not in bound]
             parts.append(negated(quantified("exists", free, literal)))
-        others = [v for v in shared if v in body.bound and v not in given]
+        matched = body.bound.difference(given)
+        others = [variable for variable in shared if variable in matched]
         return quantified("exists", others, every(parts))
 
     def _fixed(self, body: Body, shared: Sequence[Variable], owner: str) -> Literal:
         """Patterns and tests as one predicate, of the variables that the rest of the body uses."""
-        perceived = variables(*(v for pattern in body.percepts for v in pattern.variables))
-        terms = tuple(v for v in variables(*perceived, *body.tests) if v in shared)
-        ranging = tuple(Literal(_OBJECT, (v,)) for v in terms if v not in perceived)
+        perceived = [variable for pattern in body.percepts for variable in pattern.variables]
+        used = variables(*perceived, *body.tests)
+        terms = tuple(variable for variable in used if variable in shared)
+        # A variable that no pattern gives a value ranges over all objects.
+        ranging = tuple(Literal(_OBJECT, (term,)) for term in terms if term not in perceived)
         query = Query(replace(body, positives=ranging, negatives=()), (), terms)
         rows = frozenset(query.run(self._scene, self._objects, UNSEEDED))
-        kinds = [pattern.kind for pattern in body.percepts]
-        whole = len(kinds) == 1 and rows == {
-            (name,) for name in self._scene.objects.get(kinds[0], ())
-        }
-        name = f"is {kinds[0]}" if whole and rows else f"fits {owner} {len(self._names)}"
-        name = self._names.setdefault((len(terms), rows), name)
+        # Predicates that hold of the same rows are one, under the name of the first.
+        name = self._names.setdefault((len(terms), rows), self._new_name(body, rows, owner))
         self.facts[name] = rows
         return Literal(name, terms)
 
+    def _new_name(self, body: Body, rows: Set[Row], owner: str) -> str:
+        """A predicate that holds of all the objects of one kind is named after that kind."""
+        if rows and len(body.percepts) == 1:
+            kind = body.percepts[0].kind
+            if rows == {(name,) for name in self._scene.objects.get(kind, ())}:
+                return f"is {kind}"
+        return f"fits {owner} {len(self._names)}"
+
+
+def _all_different(patterns: Sequence[Pattern]) -> list[Formula]:
+    """That patterns of one kind match different objects."""
+    return [
+        negated(equal(pattern.subject, earlier.subject))
+        for index, pattern in enumerate(patterns)
+        for earlier in patterns[:index]
+        if pattern.kind == earlier.kind != ANY_KIND
+    ]
+
 
 def _compares_names(test: Expression, body: Body) -> bool:
+    """Whether a test asks only which objects are the same, and so reads no measurement."""
     if not isinstance(test, Operation):
         return False
-    if test.operator in ("and", "or", "not"):
+    if test.operator in _CONNECTIVES:
         return all(_compares_names(operand, body) for operand in test.operands)
-    named = [operand in body.names for operand in test.operands]
-    simple = all(n or isinstance(o, str | float) for n, o in zip(named, test.operands, strict=True))
-    return test.operator in ("=", "equal", "!=") and any(named) and simple
+    if test.operator not in ("=", "equal", "!=") or body.names.isdisjoint(test.operands):
+        return False
+    return all(
+        operand in body.names or isinstance(operand, str | float) for operand in test.operands
+    )
 
 
 def _comparison(test: Expression) -> Formula:
+    """A test that `_compares_names`, as a formula."""
     assert isinstance(test, Operation)
-    if test.operator in ("and", "or", "not"):
-        parts = list(map(_comparison, test.operands))
-        return (
-            negated(*parts)
-            if test.operator == "not"
-            else (every, some)[test.operator == "or"](parts)
-        )
+    if test.operator == "and":
+        return every(map(_comparison, test.operands))
+    if test.operator == "or":
+        return some(map(_comparison, test.operands))
+    if test.operator == "not":
+        return negated(*map(_comparison, test.operands))
     first, *rest = map(_term, test.operands)
     same = every(equal(first, other) for other in rest)
     return negated(same) if test.operator == "!=" else same

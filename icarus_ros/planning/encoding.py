@@ -17,6 +17,7 @@ from icarus_ros.language.model import (
     Literal,
     Pattern,
     Row,
+    Term,
     terms_of,
 )
 from icarus_ros.language.task import Task
@@ -41,7 +42,7 @@ from icarus_ros.planning.problem import (
 def encode(
     predictor: Predictor, task: Task, beliefs: Beliefs, any_binding: bool = False
 ) -> PlanningProblem:
-    """It has only the concepts that the goal or a skill's conditions rest on.
+    """A task's planning problem, with only the concepts that the goal or a skill's conditions rest on.
 
     With `any_binding`, its goal pays no heed to `:never` and `:acyclic`, and so may be easier than ours.
     """
@@ -49,27 +50,28 @@ def encode(
 
 
 class _Encoder:
+    """Writes one task, from one state, as a planning problem."""
+
     def __init__(self, predictor: Predictor, task: Task, beliefs: Beliefs) -> None:
+        domain = predictor.compiled.domain
         self._predictor = predictor
+        self._domain = domain
         self._task = task
         self._beliefs = beliefs
-        domain = self._domain = predictor.compiled.domain
         self._calls = {
-            each: calls
-            for each, calls in plannable(domain, task).items()
-            if not predictor.barred.bars_action(each)
+            skill: calls
+            for skill, calls in plannable(domain, task).items()
+            if not predictor.barred.bars_action(skill)
         }
-        bodies = [task.open_goal, *(each.start_conditions for each in self._calls)]
-        read = {x.name for body in bodies for x in body.positives + body.negatives}
-        self._needed = domain.underlying(read.union(name for name, _ in task.goal))
+        read = self._read_directly()
+        self._needed = domain.underlying(read)
         read.update(*(domain.concepts[name].reads for name in self._needed))
-        self._goals = sorted(name for name in read if name.startswith(GOAL))
-        effects = {
-            x.name for each in self._calls for x in each.adds + each.deletes + each.clears
-        } & self._needed
-        self._pinned = {n for n in effects if (c := domain.concepts[n]).derived and c.tested}
-        self._changed = self._pinned | {n for n in effects if not domain.concepts[n].derived}
-        self._removes = any(each.removes for each in self._calls)
+        self._goal_predicates = sorted(name for name in read if name.startswith(GOAL))
+        affected = [domain.concepts[name] for name in self._affected() & self._needed]
+        # An effect on a derived concept counts only if that has tests, and then pins its value.
+        self._pinned = {concept.name for concept in affected if concept.derived and concept.tested}
+        self._changed = self._pinned | {concept.name for concept in affected if not concept.derived}
+        self._removes = any(skill.removes for skill in self._calls)
         self._objects = self._find_objects()
         self._conditions = Conditions(beliefs.scene, self._objects, self._removes)
         self._barred: dict[str, set[Row]] = {}
@@ -77,17 +79,32 @@ class _Encoder:
     def problem(self, any_binding: bool) -> PlanningProblem:
         beliefs = self._beliefs
         concepts = self._domain.concepts
-        varying = [name for name in sorted(self._needed) if self._is_derived(concepts[name])]
+        varying = [name for name in sorted(self._needed) if self._needs_definition(concepts[name])]
         derived = [self._definition(concepts[name]) for name in varying]
-        operators = [self._operator(each, calls) for each, calls in self._calls.items()]
+        operators = [self._operator(skill, calls) for skill, calls in self._calls.items()]
         goal = self._goal(any_binding)
         kinds = {name: kind for kind, names in beliefs.scene.objects.items() for name in names}
-        facts = {name: beliefs[name] for name in [*self._needed.difference(varying), *self._goals]}
+        given = [*self._needed.difference(varying), *self._goal_predicates]
+        facts = {name: beliefs[name] for name in given}
         facts |= self._conditions.facts | self._barred
         if self._removes:
             facts[PRESENT] = {(name,) for name in kinds}
         problem = PlanningProblem(self._objects, kinds, facts, derived, operators, goal)
         return replace(problem, objects=self._objects | names_in(goal, *problem.formulas))
+
+    def _read_directly(self) -> set[str]:
+        """The concepts that the goal and the skills' conditions name."""
+        bodies = [self._task.open_goal, *(skill.start_conditions for skill in self._calls)]
+        read = {literal.name for body in bodies for literal in body.positives + body.negatives}
+        return read.union(name for name, _ in self._task.goal)
+
+    def _affected(self) -> set[str]:
+        """The concepts that the skills' effects name."""
+        return {
+            literal.name
+            for skill in self._calls
+            for literal in skill.adds + skill.deletes + skill.clears
+        }
 
     def _goal(self, any_binding: bool) -> Formula:
         body = self._task.open_goal
@@ -99,102 +116,131 @@ class _Encoder:
         return every([*facts, quantified("exists", bound, rest)])
 
     def _find_objects(self) -> set[str]:
-        """Those that are perceived or believed of, and the words that stand where an object could."""
-        scene = self._beliefs.scene
+        """The objects that are perceived or believed of, and the words that stand where one could."""
         found = set(self._task.goal_names)
-        found.update(*scene.objects.values(), *(r for n in self._needed for r in self._beliefs[n]))
-        written = terms_of(*self._task.skills, *(x for each in self._calls for x in each.adds))
-        found.update(term for term in written if isinstance(term, str))
-        named = (
-            (pattern.kind, attribute)
-            for body in self._domain.bodies
-            for pattern in body.percepts
-            for attribute, value in pattern.attributes
-            if value in body.names
-        )
-        for kind, attribute in named:
-            found.update(as_name(v) for (v,) in scene.rows(kind, ((attribute, "name"),)).values())
+        found.update(*self._beliefs.scene.objects.values())
+        for concept in self._needed:
+            found.update(*self._beliefs[concept])
+        added = [literal for skill in self._calls for literal in skill.adds]
+        found.update(term for term in terms_of(*self._task.skills, *added) if isinstance(term, str))
+        for body in self._domain.bodies:
+            found.update(self._named_by_attributes(body))
         return found
 
-    def _is_derived(self, concept: Concept) -> bool:
-        """One that no step can change is given as facts."""
+    def _named_by_attributes(self, body: Body) -> Iterator[str]:
+        """The present values of the attributes that a body takes for objects."""
+        for pattern in body.percepts:
+            for attribute, term in pattern.attributes:
+                if term in body.names:
+                    rows = self._beliefs.scene.rows(pattern.kind, ((attribute, "name"),))
+                    yield from (as_name(value) for (value,) in rows.values())
+
+    def _needs_definition(self, concept: Concept) -> bool:
+        """Whether a concept is derived, and a step can change it. Any other is given as facts."""
         changes = not self._changed.isdisjoint(self._domain.underlying([concept.name]))
         return concept.derived and (changes or self._removes)
 
     def _definition(self, concept: Concept) -> tuple[Literal, Formula]:
-        head = Literal(concept.name, parameters := concept.clauses[0].parameters)
+        parameters = concept.clauses[0].parameters
+        head = Literal(concept.name, parameters)
         ways = []
         for clause in concept.clauses:
             own = self._conditions.of(clause.body, clause.parameters, concept.name)
             ways.append(renamed(own, dict(zip(clause.parameters, parameters, strict=True))))
         if concept.name not in self._pinned:
             return head, some(ways)
-        return head, some([_pin(head, True), every([negated(_pin(head, False)), some(ways)])])
+        unless_pinned_false = every([negated(_pin(head, False)), some(ways)])
+        return head, some([_pin(head, True), unless_pinned_false])
 
-    def _operator(self, each: Decomposition, calls: Sequence[Literal]) -> PlanningOperator:
+    def _operator(self, skill: Decomposition, calls: Sequence[Literal]) -> PlanningOperator:
         parts = [
-            self._conditions.of(each.start_conditions, each.identifying, each.name),
-            some(self._as_called(each, call) for call in calls),
+            self._conditions.of(skill.start_conditions, skill.identifying, skill.name),
+            some(self._as_called(skill, call) for call in calls),
         ]
-        barred = self._predictor.barred.steps
-        if rows := {
-            row for key, row in barred if key == each.key and self._objects.issuperset(row)
-        }:
-            self._barred[name := f"set aside {each.key}"] = rows
-            parts.append(negated(Literal(name, each.identifying)))
-        return PlanningOperator(each, every(parts), tuple(self._effects(each)), *self._costs(each))
+        barred_rows = {
+            row
+            for key, row in self._predictor.barred.steps
+            if key == skill.key and self._objects.issuperset(row)
+        }
+        if barred_rows:
+            name = f"set aside {skill.key}"
+            self._barred[name] = barred_rows
+            parts.append(negated(Literal(name, skill.identifying)))
+        costed, costs = self._costs(skill)
+        return PlanningOperator(skill, every(parts), tuple(self._effects(skill)), costed, costs)
 
-    def _as_called(self, each: Decomposition, call: Literal) -> Formula:
-        """A task may offer a skill with some arguments filled in. One that nothing binds is any object."""
+    def _as_called(self, skill: Decomposition, call: Literal) -> Formula:
+        """That an instance fits a call, which may fill in some arguments or repeat a variable.
+
+        An argument that nothing binds is any perceived object.
+        """
         parts: list[Formula] = []
-        for parameter, term in zip(each.parameters, call.terms, strict=True):
-            first = each.parameters[call.terms.index(term)]
-            if isinstance(term, str) or first != parameter:
-                parts.append(equal(parameter, term if isinstance(term, str) else first))
-            if not isinstance(term, str) and parameter not in each.body.bound:
+        for parameter, term in zip(skill.parameters, call.terms, strict=True):
+            if isinstance(term, str):
+                parts.append(equal(parameter, term))
+                continue
+            first_use = skill.parameters[call.terms.index(term)]
+            if first_use != parameter:
+                parts.append(equal(parameter, first_use))
+            if parameter not in skill.body.bound:
                 anything = Body((Pattern(ANY_KIND, parameter),))
                 parts.append(self._conditions.of(anything, [parameter], "anything"))
         return every(parts)
 
-    def _effects(self, each: Decomposition) -> Iterator[Formula]:
-        for literal in (literal for literal in each.clears if literal.name in self._changed):
-            free = [v for v in variables(*literal.terms) if v not in each.identifying]
-            yield quantified("forall", free, negated(literal))
-        for literal, holds in [
-            *((x, False) for x in each.deletes),
-            *((x, True) for x in each.adds),
-        ]:
+    def _effects(self, skill: Decomposition) -> Iterator[Formula]:
+        for literal in skill.clears:
+            if literal.name in self._changed:
+                used = variables(*literal.terms)
+                free = [variable for variable in used if variable not in skill.identifying]
+                yield quantified("forall", free, negated(literal))
+        for literal in skill.deletes:
             if literal.name in self._pinned:
-                yield from (_pin(literal, holds), negated(_pin(literal, not holds)))
-            elif literal.name in self._changed and not holds:
-                yield negated(literal)
+                yield from _pinning(literal, False)
             elif literal.name in self._changed:
-                removed = () if literal.name in self._domain.remembered else each.removes
-                stays = [negated(equal(term, gone)) for term in literal.terms for gone in removed]
-                yield when(every(stays), literal) if stays else literal
-        for gone in each.removes:
-            yield negated(Literal(PRESENT, (gone,)))
-            for name in sorted(
-                self._needed.intersection(self._predictor.compiled.inference.primitive)
-            ):
-                others = [
-                    Variable(f"?any {i}") for i in range(self._domain.concepts[name].arity - 1)
-                ]
-                for position in range(self._domain.concepts[name].arity):
-                    about = Literal(name, (*others[:position], gone, *others[position:]))
-                    yield quantified("forall", others, negated(about))
+                yield negated(literal)
+        for literal in skill.adds:
+            if literal.name in self._pinned:
+                yield from _pinning(literal, True)
+            elif literal.name in self._changed:
+                yield self._addition(literal, skill)
+        for gone in skill.removes:
+            yield from self._removal(gone)
 
-    def _costs(self, each: Decomposition) -> tuple[tuple[Variable, ...], dict[Row, float]]:
+    def _addition(self, literal: Literal, skill: Decomposition) -> Formula:
+        """Only a remembered fact can be added about an object that the same step removes."""
+        if literal.name in self._domain.remembered:
+            return literal
+        stays = [negated(equal(term, gone)) for term in literal.terms for gone in skill.removes]
+        return when(every(stays), literal) if stays else literal
+
+    def _removal(self, gone: Term) -> Iterator[Formula]:
+        """An object ceases to be present, and all that was perceived of it goes too."""
+        yield negated(Literal(PRESENT, (gone,)))
+        primitive = self._needed.intersection(self._predictor.compiled.inference.primitive)
+        for name in sorted(primitive):
+            arity = self._domain.concepts[name].arity
+            others = [Variable(f"?any {index}") for index in range(arity - 1)]
+            for position in range(arity):
+                about = Literal(name, (*others[:position], gone, *others[position:]))
+                yield quantified("forall", others, negated(about))
+
+    def _costs(self, skill: Decomposition) -> tuple[tuple[Variable, ...], dict[Row, float]]:
+        """The variables whose objects the features read, and the seconds for each choice of those."""
         predictor = self._predictor
         scene = self._beliefs.scene
-        measured = each.body.supplying(variables(*(value for _, value in each.features)))
+        measured = skill.body.supplying(variables(*(value for _, value in skill.features)))
         costed = variables(*(pattern.subject for pattern in measured.percepts))
         costs = {}
         for row in Query(measured, (), costed).run(scene, {}, UNSEEDED):
             known = dict(zip(costed, row, strict=True))
-            objects = tuple(known.get(variable, "") for variable in each.identifying)
-            costs[row] = predictor.cycles(each, objects, scene) / predictor.settings.rate
+            objects = tuple(known.get(variable, "") for variable in skill.identifying)
+            costs[row] = predictor.cycles(skill, objects, scene) / predictor.settings.rate
         return costed, costs
+
+
+def _pinning(literal: Literal, holds: bool) -> list[Formula]:
+    """The effects that pin a literal to one value, and release it from the other."""
+    return [_pin(literal, holds), negated(_pin(literal, not holds))]
 
 
 def _pin(literal: Literal, holds: bool) -> Literal:

@@ -8,9 +8,11 @@ from icarus_ros.planning.problem import Compound, Formula, PlanningProblem, ever
 
 
 def inline(problem: PlanningProblem) -> PlanningProblem:
-    """The problem means the same."""
+    """A problem that means the same, with each plain definition in place of its predicate."""
     derived = {head.name for head, _ in problem.derived}
-    plain = {head.name: (head, f) for head, f in problem.derived if _is_plain(f, derived)}
+    plain = {head.name: (head, body) for head, body in problem.derived if _is_plain(body, derived)}
+    if not plain:
+        return problem
 
     def rewrite(formula: Formula) -> Formula:
         if isinstance(formula, Compound):
@@ -21,17 +23,12 @@ def inline(problem: PlanningProblem) -> PlanningProblem:
         head, body = plain[formula.name]
         return renamed(body, dict(zip(variables(*head.terms), formula.terms, strict=True)))
 
-    if not plain:
-        return problem
-    return replace(
-        problem,
-        derived=[(head, rewrite(f)) for head, f in problem.derived if head.name not in plain],
-        operators=[replace(o, precondition=rewrite(o.precondition)) for o in problem.operators],
-        goal=rewrite(problem.goal),
-    )
+    kept = [(head, body) for head, body in problem.derived if head.name not in plain]
+    return replace(problem, derived=kept).with_conditions(rewrite)
 
 
 def _is_plain(formula: Formula, derived: set[str]) -> bool:
+    """Whether a formula is a conjunction of literals, none of which is derived."""
     match formula:
         case Literal(name) | Compound("not", (Literal(name),)):
             return name not in derived

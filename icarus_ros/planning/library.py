@@ -4,11 +4,13 @@ import math
 import time
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from icarus_ros.errors import IcarusError, InputError, Place, Problem
 
 Call = tuple[str, list[str]]
+"""A plan's step in PDDL's names: its action and its arguments."""
+
 TOO_SLOW = "no plan was found within plan_time"
 TOO_LARGE = "no plan was found within plan_memory"
 _LIMITS = {
@@ -18,16 +20,28 @@ _LIMITS = {
     "GROUNDING_TOO_LARGE": TOO_LARGE,
 }
 _GROUNDED_ONLY = "m1"
+"""Kairos's name for the engine that always grounds a problem."""
+
 _HEAD_START = 0.1
+"""Seconds for which a search runs without a plan before the next joins in."""
+
+_POLL_SECONDS = 0.005
 _UNDECLARED = "dialect.undeclared_"
 
 
+class PddlFile(NamedTuple):
+    """A PDDL file's text, and its name for error messages."""
+
+    text: str
+    name: str
+
+
 class NoPlan(IcarusError):
-    """Says why there is none."""
+    """The error for a plan that was not found. Its message says why."""
 
 
 class Unsolvable(NoPlan):
-    """It is proven that the problem, as the planner was given it, has no plan."""
+    """The error for a problem that, as the planner was given it, is proven to have no plan."""
 
 
 def load_kairos() -> Any:
@@ -58,8 +72,9 @@ def solve(
             for name in searches:
                 seconds = max(0.001, due - time.monotonic())
                 options = {"search": name, "timeout": seconds, "memory_limit_mb": megabytes}
-                started.append(kairos.Planner().start(parsed, engine=engine, threads=1, **options))
-                if started[-1].wait_first(_HEAD_START) is not None or not started[-1].running():
+                newest = kairos.Planner().start(parsed, engine=engine, threads=1, **options)
+                started.append(newest)
+                if newest.wait_first(_HEAD_START) is not None or not newest.running():
                     break
             _await_plan(started, content_at, due)
         finally:
@@ -76,41 +91,44 @@ def solve(
         return [(step.name, step.args) for step in result.plan.steps]
     if result.status.name == "UNSOLVABLE":
         raise Unsolvable("no plan exists")
-    raise NoPlan(
-        _LIMITS.get(result.status.name)
-        or f"no plan was found: {'; '.join(d.message for d in result.diagnostics)}"
-    )
+    if result.status.name in _LIMITS:
+        raise NoPlan(_LIMITS[result.status.name])
+    causes = "; ".join(diagnostic.message for diagnostic in result.diagnostics)
+    raise NoPlan(f"no plan was found: {causes}")
 
 
 def _await_plan(searches: Sequence[Any], content_at: float, due: float) -> None:
+    """Wait until one of the searches ends, or until it is time to take what they have."""
     while all(search.running() for search in searches):
         found = any(search.best() is not None for search in searches)
         if time.monotonic() >= (min(content_at, due) if found else due):
             return
-        time.sleep(0.005)
+        time.sleep(_POLL_SECONDS)
 
 
 def _cost(result: Any) -> float:
-    return math.inf if result.plan is None else result.plan.cost or 0
+    if result.plan is None:
+        return math.inf
+    return result.plan.cost or 0
 
 
-def check(domain: tuple[str, str], problem: tuple[str, str] | None) -> None:
-    """Raises `InputError` unless these are valid PDDL. Each is a text and its file's name."""
+def check(domain: PddlFile, problem: PddlFile | None) -> None:
+    """Raises `InputError` unless these are valid PDDL."""
     kairos = load_kairos()
-    report = (
-        kairos.check_problem(problem[0], domain[0], problem[1], domain[1])
-        if problem
-        else kairos.check_domain(*domain)
-    )
-    # It takes an undeclared predicate for one that never holds, which would hide a misspelling.
+    if problem is None:
+        report = kairos.check_domain(domain.text, domain.name)
+        whole_file = Place(domain.name)
+    else:
+        report = kairos.check_problem(problem.text, domain.text, problem.name, domain.name)
+        whole_file = Place(problem.name)
+    # Kairos takes an undeclared predicate for one that never holds, which would hide a misspelling.
     errors = [
-        d
-        for d in report.diagnostics
-        if d.severity.name == "ERROR" or d.code.startswith(_UNDECLARED)
+        Problem(_place(diagnostic.location, whole_file), diagnostic.message)
+        for diagnostic in report.diagnostics
+        if diagnostic.severity.name == "ERROR" or diagnostic.code.startswith(_UNDECLARED)
     ]
     if errors:
-        default = Place((problem or domain)[1])
-        raise InputError(*(Problem(_place(d.location, default), d.message) for d in errors))
+        raise InputError(*errors)
 
 
 def _place(location: Any, default: Place) -> Place:

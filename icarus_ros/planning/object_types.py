@@ -5,14 +5,7 @@ from dataclasses import dataclass
 
 from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Literal
-from icarus_ros.planning.problem import (
-    Compound,
-    Formula,
-    PlanningOperator,
-    PlanningProblem,
-    every,
-    signed_literals,
-)
+from icarus_ros.planning.problem import Compound, Formula, PlanningOperator, PlanningProblem, every
 
 
 @dataclass(frozen=True)
@@ -26,11 +19,10 @@ class ObjectTypes:
 
     @classmethod
     def of(cls, problem: PlanningProblem) -> "ObjectTypes":
-        """Those of the fixed predicates that steps ask of their parameters, as far as they nest."""
-        effects = (effect for each in problem.operators for effect in each.effects)
-        changed = {literal.name for effect in effects for literal, _ in signed_literals(effect)}
+        """The fixed predicates that steps ask of their parameters, as far as they nest."""
         asked = {literal.name for each in problem.operators for literal in _of_parameters(each)}
-        sets = {name: {row[0] for row in problem.facts.get(name, ())} for name in asked - changed}
+        fixed = asked - problem.changed_predicates
+        sets = {name: {row[0] for row in problem.facts.get(name, ())} for name in fixed}
         members: dict[str, Set[str]] = {}
         for name in sorted(sets, key=lambda name: (-len(sets[name]), name)):
             own = sets[name]
@@ -41,13 +33,14 @@ class ObjectTypes:
     def parent(self, name: str) -> str | None:
         """The smallest type around a type. None stands for `object`, here and below."""
         names = list(self.members)
-        earlier = reversed(names[: names.index(name)])
-        return next((other for other in earlier if self.members[name] <= self.members[other]), None)
+        larger = names[: names.index(name)]
+        around = [other for other in larger if self.members[name] <= self.members[other]]
+        return around[-1] if around else None
 
     def of_object(self, name: str) -> str | None:
-        return next(
-            (kind for kind in reversed([*self.members]) if name in self.members[kind]), None
-        )
+        """The smallest type that an object is of."""
+        kinds = [kind for kind, members in self.members.items() if name in members]
+        return kinds[-1] if kinds else None
 
     def split(self, operator: PlanningOperator) -> tuple[dict[Variable, str], Formula]:
         """The types of an operator's parameters, and the rest of its precondition."""
@@ -69,7 +62,9 @@ class ObjectTypes:
 def _of_parameters(operator: PlanningOperator) -> list[Literal]:
     """The literals that a precondition asks outright of one parameter."""
     alone = [(parameter,) for parameter in operator.decomposition.identifying]
-    return [x for x in _conjuncts(operator) if isinstance(x, Literal) and x.terms in alone]
+    return [
+        part for part in _conjuncts(operator) if isinstance(part, Literal) and part.terms in alone
+    ]
 
 
 def _conjuncts(operator: PlanningOperator) -> tuple[Formula, ...]:

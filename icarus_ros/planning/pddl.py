@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import count, groupby
+from itertools import groupby
 from operator import itemgetter
 
 from icarus_ros.language.model import Fact, Literal, Term
@@ -12,8 +12,8 @@ from icarus_ros.planning.problem import (
     Formula,
     PlanningOperator,
     PlanningProblem,
+    literals_in,
     names_in,
-    signed_literals,
 )
 
 _REQUIREMENTS = ":adl :typing :derived-predicates :action-costs"
@@ -21,6 +21,7 @@ _RESERVED = re.compile(
     "and|or|not|imply|exists|forall|when|either|object|number|define|domain|problem|preference|"
     "increase|decrease|assign|scale-up|scale-down|total-cost|total-time|duration|undefined"
 )
+_LEAST_SECONDS = 0.001
 
 
 class _Symbols:
@@ -31,17 +32,29 @@ class _Symbols:
         self.keys: dict[str, Hashable] = {}
 
     def __call__(self, name: str, key: Hashable = None) -> str:
-        if (key := name if key is None else key) not in self._symbols:
-            stem = re.sub(r"^(?![a-z])", "x", re.sub(r"[^a-z0-9_-]", "-", name))
-            options = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-            symbol = next(s for s in options if s not in self.keys and not _RESERVED.fullmatch(s))
+        """The symbol for a key, which is the name itself unless another is given."""
+        if key is None:
+            key = name
+        if key not in self._symbols:
+            symbol = self._free_symbol(name)
             self._symbols[key] = symbol
             self.keys[symbol] = key
         return self._symbols[key]
 
+    def _free_symbol(self, name: str) -> str:
+        stem = re.sub(r"[^a-z0-9_-]", "-", name)
+        if not re.match(r"[a-z]", stem):
+            stem = f"x{stem}"
+        symbol = stem
+        number = 1
+        while symbol in self.keys or _RESERVED.fullmatch(symbol):
+            number += 1
+            symbol = f"{stem}-{number}"
+        return symbol
+
 
 class Pddl:
-    """The texts of a `domain` and a `problem`. Costs are in seconds."""
+    """A planning problem in PDDL: the texts of its `domain` and its `problem`. Costs are in seconds."""
 
     def __init__(self, problem: PlanningProblem) -> None:
         self._objects = _Symbols()
@@ -49,25 +62,37 @@ class Pddl:
         self._variables = _Symbols()
         self._actions = _Symbols()
         self._types = ObjectTypes.of(problem)
+        self._arities = self._find_arities(problem)
         self.domain = self._write_domain(problem)
         self.problem = self._write_problem(problem)
 
     def step(self, action: str, arguments: Sequence[str]) -> Fact:
         """A plan's step, as its decomposition's key and its objects."""
-        return str(self._actions.keys[action]), tuple(str(self._objects.keys[a]) for a in arguments)
+        objects = tuple(str(self._objects.keys[argument]) for argument in arguments)
+        return str(self._actions.keys[action]), objects
 
     def call(self, step: Fact) -> str:
         """The reverse of `step`, as text."""
-        return _list(self._actions("", step[0]), *map(self._objects, step[1]))
+        key, objects = step
+        return _list(self._actions("", key), *map(self._objects, objects))
+
+    def _find_arities(self, problem: PlanningProblem) -> dict[str, int]:
+        """The arity of each predicate that the texts will use. One that became a type may not be used."""
+        formulas = [problem.goal]
+        for head, body in problem.derived:
+            formulas += [head, body]
+        for operator in problem.operators:
+            _, precondition = self._types.split(operator)
+            formulas += [precondition, *operator.effects]
+        return {
+            literal.name: len(literal.terms)
+            for literal in literals_in(*formulas)
+            if literal.name != EQUAL
+        }
 
     def _write_domain(self, problem: PlanningProblem) -> str:
-        formulas = [problem.goal, *(part for definition in problem.derived for part in definition)]
-        for each in problem.operators:
-            formulas += [self._types.split(each)[1], *each.effects]
-        literals = [literal for formula in formulas for literal, _ in signed_literals(formula)]
-        self._arities = {x.name: len(x.terms) for x in literals if x.name != EQUAL}
         predicates = [
-            _list(self._predicates(name), *(f"?x{i + 1}" for i in range(arity)))
+            _list(self._predicates(name), *(f"?x{index + 1}" for index in range(arity)))
             for name, arity in sorted(self._arities.items())
         ]
         costs = [self._cost(each, each.costed) for each in problem.operators if each.costed]
@@ -78,7 +103,7 @@ class Pddl:
             _list(":constants", *self._typed_objects(names_in(*problem.formulas))),
             _block(":predicates", predicates, 4),
             _list(":functions (total-cost)", *costs),
-            *(_block(f":derived {self._text(h)}", [self._text(f)], 4) for h, f in problem.derived),
+            *(self._derived(head, body) for head, body in problem.derived),
             *map(self._action, problem.operators),
         ]
         return _block("define (domain icarus)", parts, 2) + "\n"
@@ -89,12 +114,12 @@ class Pddl:
             for name in sorted(self._arities)
             for row in sorted(problem.facts.get(name, ()))
         ]
-        facts += [
-            f"(= {self._cost(each, row)} {_number(cost)})"
-            for each in problem.operators
-            for row, cost in sorted(each.costs.items())
-            if each.costed
-        ]
+        for operator in problem.operators:
+            if operator.costed:
+                facts += [
+                    f"(= {self._cost(operator, row)} {_number(cost)})"
+                    for row, cost in sorted(operator.costs.items())
+                ]
         objects = problem.objects - names_in(*problem.formulas)
         parts = [
             "(:domain icarus)",
@@ -103,17 +128,24 @@ class Pddl:
             f"(:goal {self._text(problem.goal)})",
             "(:metric minimize (total-cost))",
         ]
-        return _block("define (problem task) ", parts, 2) + "\n"
+        return _block("define (problem task)", parts, 2) + "\n"
 
-    def _action(self, each: PlanningOperator) -> str:
-        skill = each.decomposition
-        cost = self._cost(each, each.costed) if each.costed else _number(each.costs.get((), 0))
-        types, precondition = self._types.split(each)
+    def _derived(self, head: Literal, body: Formula) -> str:
+        return _block(f":derived {self._text(head)}", [self._text(body)], 4)
+
+    def _action(self, operator: PlanningOperator) -> str:
+        skill = operator.decomposition
+        if operator.costed:
+            cost = self._cost(operator, operator.costed)
+        else:
+            cost = _number(operator.costs.get((), 0))
+        types, precondition = self._types.split(operator)
         parameters = [(self._term(variable), types.get(variable)) for variable in skill.identifying]
+        increase = f"(increase (total-cost) {cost})"
         parts = [
             f":parameters {_list(*self._typed(parameters))}",
             f":precondition {self._text(precondition)}",
-            f":effect {_list('and', *map(self._text, each.effects), f'(increase (total-cost) {cost})')}",
+            f":effect {_list('and', *map(self._text, operator.effects), increase)}",
         ]
         return _block(f":action {self._actions(skill.name, skill.key)}", parts, 4)
 
@@ -129,27 +161,31 @@ class Pddl:
             yield f"- {self._type(name)}"
 
     def _typed_objects(self, names: Iterable[str]) -> Iterator[str]:
-        return self._typed((self._objects(n), self._types.of_object(n)) for n in sorted(names))
+        return self._typed(
+            (self._objects(name), self._types.of_object(name)) for name in sorted(names)
+        )
 
-    def _cost(self, each: PlanningOperator, terms: Iterable[Term]) -> str:
-        name = self._predicates(f"seconds {each.decomposition.name}", each.decomposition)
+    def _cost(self, operator: PlanningOperator, terms: Iterable[Term]) -> str:
+        """The function that gives an operator's seconds, applied to some terms."""
+        skill = operator.decomposition
+        name = self._predicates(f"seconds {skill.name}", skill)
         return _list(name, *map(self._term, terms))
 
     def _text(self, formula: Formula) -> str:
         if isinstance(formula, Literal):
             name = "=" if formula.name == EQUAL else self._predicates(formula.name)
             return _list(name, *map(self._term, formula.terms))
-        bound = [_list(*map(self._term, formula.variables))] * bool(formula.variables)
+        bound = [_list(*map(self._term, formula.variables))] if formula.variables else []
         return _list(formula.operator, *bound, *map(self._text, formula.parts))
 
     def _term(self, term: Term) -> str:
-        return (
-            self._objects(term) if isinstance(term, str) else "?" + self._variables(term.name[1:])
-        )
+        if isinstance(term, str):
+            return self._objects(term)
+        return "?" + self._variables(term.name.removeprefix("?"))
 
 
 def _number(seconds: float) -> str:
-    return f"{max(seconds, 0.001):.3f}".rstrip("0").rstrip(".")
+    return f"{max(seconds, _LEAST_SECONDS):.3f}".rstrip("0").rstrip(".")
 
 
 def _list(*items: str) -> str:
@@ -157,4 +193,6 @@ def _list(*items: str) -> str:
 
 
 def _block(head: str, lines: Iterable[str], indent: int) -> str:
-    return "(" + f"\n{' ' * indent}".join([head.strip(), *lines]) + ")"
+    """A list with each item after the first on a line of its own."""
+    line_break = "\n" + " " * indent
+    return f"({line_break.join([head, *lines])})"

@@ -10,6 +10,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from resource import RLIMIT_AS, getpagesize, setrlimit
 from threading import Thread
+from typing import NamedTuple
 
 from icarus_ros.cognition.cycle import Planned, PlanWanted
 from icarus_ros.errors import IcarusError
@@ -17,17 +18,26 @@ from icarus_ros.planning.library import TOO_LARGE, TOO_SLOW, load_kairos
 from icarus_ros.planning.solving import find_plan
 
 _SPARE_SECONDS = 1
+"""How long after `plan_time` the process is ended, if it has not answered by itself."""
+
 _SPARE_MEGABYTES = 300
 """Threads' stacks and arenas take addresses, and hardly any memory."""
 
 
+class _PlanningProcess(NamedTuple):
+    """A process that is at work on a plan, and the pipe on which its answer will come."""
+
+    process: BaseProcess
+    pipe: Connection
+
+
 class Planner:
-    """Unless in `real_time`, `answers` waits for the plan."""
+    """Works on one wanted plan at a time. Unless it runs in `real_time`, `answers` waits for the plan."""
 
     def __init__(self, real_time: bool) -> None:
         self._real_time = real_time
         self._wanted: PlanWanted | None = None
-        self._work: tuple[BaseProcess, Connection] | None = None
+        self._work: _PlanningProcess | None = None
 
     def attend(self, wanted: PlanWanted | None) -> None:
         """Give up any other question, and take up this one."""
@@ -35,20 +45,16 @@ class Planner:
             return
         self.close()
         self._wanted = wanted
-        if self._wanted:
-            with suppress(IcarusError):
-                load_kairos()  # Once, and not in every fork.
-            context = multiprocessing.get_context("fork")
-            ours, theirs = context.Pipe(duplex=False)
-            process = context.Process(target=_work, args=(self._wanted, theirs), daemon=True)
-            process.start()
-            theirs.close()
-            self._work = process, ours
+        if wanted:
+            self._work = _start(wanted)
 
     def answers(self) -> list[Planned]:
-        if not (self._wanted and self._work and self._work[1].poll(0 if self._real_time else None)):
+        """The answer to the question, once only, when it has come."""
+        if self._wanted is None or self._work is None:
             return []
         process, pipe = self._work
+        if not pipe.poll(0 if self._real_time else None):
+            return []
         try:
             answer: Planned = pipe.recv()
         except EOFError:
@@ -60,20 +66,33 @@ class Planner:
         return [answer]
 
     def close(self) -> None:
+        """End any work at once."""
         if self._work:
-            self._work[0].kill()
-            self._work[1].close()
+            self._work.process.kill()
+            self._work.pipe.close()
             self._work = None
 
 
+def _start(wanted: PlanWanted) -> _PlanningProcess:
+    with suppress(IcarusError):
+        load_kairos()  # Once, and not in every fork.
+    context = multiprocessing.get_context("fork")
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_work, args=(wanted, theirs), daemon=True)
+    process.start()
+    theirs.close()
+    return _PlanningProcess(process, ours)
+
+
 def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
+    parent = multiprocessing.parent_process()
+    if parent:
         parent.join()
         os._exit(1)
 
 
 def _work(wanted: PlanWanted, pipe: Connection) -> None:
-    """It must not touch ROS, whose threads a fork leaves behind."""
+    """All that the planning process does. It must not touch ROS, whose threads a fork leaves behind."""
     settings = wanted.predictor.settings
     for number in (signal.SIGALRM, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
@@ -81,10 +100,7 @@ def _work(wanted: PlanWanted, pipe: Connection) -> None:
     signal.alarm(math.ceil(settings.plan_time) + _SPARE_SECONDS)
     os.nice(5)
     Thread(target=_end_with_parent, daemon=True).start()
-    inherited = int(Path("/proc/self/statm").read_text().split()[0]) * getpagesize()
-    limit = inherited + (settings.plan_memory + _SPARE_MEGABYTES) * 2**20
-    with suppress(ValueError):  # There is a lower limit already.
-        setrlimit(RLIMIT_AS, (limit, limit))
+    _limit_memory(settings.plan_memory + _SPARE_MEGABYTES)
     try:
         answer = Planned(wanted.id, tuple(find_plan(wanted.predictor, wanted.task, wanted.beliefs)))
     except MemoryError:
@@ -92,3 +108,11 @@ def _work(wanted: PlanWanted, pipe: Connection) -> None:
     except IcarusError as error:
         answer = Planned(wanted.id, (), str(error))
     pipe.send(answer)
+
+
+def _limit_memory(megabytes: int) -> None:
+    """Allow this process so much more than it has inherited."""
+    inherited_pages = int(Path("/proc/self/statm").read_text().split()[0])
+    limit = inherited_pages * getpagesize() + megabytes * 2**20
+    with suppress(ValueError):  # There is a lower limit already.
+        setrlimit(RLIMIT_AS, (limit, limit))

@@ -1,18 +1,18 @@
 """A classical planning problem as data. Its names are still ours, whatever PDDL allows."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 
 from icarus_ros.language.expressions import Variable
-from icarus_ros.language.model import Decomposition, Literal, Row, Term
+from icarus_ros.language.model import Decomposition, Literal, Row, Term, terms_of
 
 EQUAL = "= "
-"""A name with a space in it is no concept's."""
+"""The predicate of equality. A name with a space in it is no concept's."""
 
 
 @dataclass(frozen=True)
 class Compound:
-    """`and`, `or`, `not` or `when` of its parts, or `exists` or `forall` over `variables`."""
+    """A formula made of others: `and`, `or`, `not`, `when`, or `exists` or `forall` of `variables`."""
 
     operator: str
     parts: tuple["Formula", ...]
@@ -47,11 +47,14 @@ def when(condition: Formula, effect: Formula) -> Formula:
 
 
 def renamed(formula: Formula, names: Mapping[Variable, Term]) -> Formula:
-    """With other terms for its free variables. A bound one that has such a name gives it up."""
+    """A formula with other terms for its free variables. A bound one that has such a name gives it up."""
     if isinstance(formula, Literal):
         terms = (term if isinstance(term, str) else names.get(term, term) for term in formula.terms)
         return Literal(formula.name, tuple(terms))
-    bound = {v: Variable(f"{v} other") if v in names.values() else v for v in formula.variables}
+    bound = {
+        variable: Variable(f"{variable} other") if variable in names.values() else variable
+        for variable in formula.variables
+    }
     parts = tuple(renamed(part, {**names, **bound}) for part in formula.parts)
     return Compound(formula.operator, parts, tuple(bound.values()))
 
@@ -61,14 +64,29 @@ def signed_literals(formula: Formula, holds: bool = True) -> Iterator[tuple[Lite
     if isinstance(formula, Literal):
         yield formula, holds
         return
+    if formula.operator == "not":
+        holds = not holds
     for part in formula.parts:
-        yield from signed_literals(part, holds != (formula.operator == "not"))
+        yield from signed_literals(part, holds)
+
+
+def literals_in(*formulas: Formula) -> list[Literal]:
+    return [literal for formula in formulas for literal, _ in signed_literals(formula)]
+
+
+def names_in(*formulas: Formula) -> set[str]:
+    """The objects that some formulas name."""
+    return {term for term in terms_of(*literals_in(*formulas)) if isinstance(term, str)}
 
 
 def _joined(operator: str, parts: Iterable[Formula]) -> Formula:
+    """An `and` or an `or`, with any of the same sort among its parts merged into it."""
     flat: list[Formula] = []
     for part in parts:
-        flat += part.parts if isinstance(part, Compound) and part.operator == operator else [part]
+        if isinstance(part, Compound) and part.operator == operator:
+            flat += part.parts
+        else:
+            flat.append(part)
     return flat[0] if len(flat) == 1 else Compound(operator, tuple(flat))
 
 
@@ -88,7 +106,11 @@ class PlanningOperator:
 
 @dataclass(frozen=True)
 class PlanningProblem:
-    """`facts` has the first rows of each predicate that is not `derived`. `kinds` is by perceived object."""
+    """A first state, the operators that can change it, and a goal.
+
+    `facts` has the first rows of each predicate that is not `derived`. A derived one has a head and
+    a body. `kinds` has the kind of each object that is perceived.
+    """
 
     objects: Set[str]
     kinds: Mapping[str, str]
@@ -99,13 +121,25 @@ class PlanningProblem:
 
     @property
     def formulas(self) -> list[Formula]:
-        """All but the goal."""
-        return [
-            *(formula for definition in self.derived for formula in definition),
-            *(f for each in self.operators for f in (each.precondition, *each.effects)),
+        """All its formulas but the goal."""
+        formulas: list[Formula] = []
+        for head, body in self.derived:
+            formulas += [head, body]
+        for operator in self.operators:
+            formulas += [operator.precondition, *operator.effects]
+        return formulas
+
+    @property
+    def changed_predicates(self) -> set[str]:
+        """The predicates that occur in effects."""
+        effects = [effect for operator in self.operators for effect in operator.effects]
+        return {literal.name for literal in literals_in(*effects)}
+
+    def with_conditions(self, rewrite: Callable[[Formula], Formula]) -> "PlanningProblem":
+        """The problem with each definition, each precondition and the goal rewritten."""
+        derived = [(head, rewrite(body)) for head, body in self.derived]
+        operators = [
+            replace(operator, precondition=rewrite(operator.precondition))
+            for operator in self.operators
         ]
-
-
-def names_in(*formulas: Formula) -> set[str]:
-    literals = (literal for formula in formulas for literal, _ in signed_literals(formula))
-    return {term for literal in literals for term in literal.terms if isinstance(term, str)}
+        return replace(self, derived=derived, operators=operators, goal=rewrite(self.goal))

@@ -33,9 +33,13 @@ def by_what_effects(predictor: Predictor, task: Task) -> str:
     """Names the skills that a plan may use, with any arguments that the task has fixed."""
     texts: list[str] = []
     for each, calls in plannable(predictor.compiled.domain, task).items():
-        texts += [each.name] if any(map(_is_open, calls)) else map(str, calls)
+        if any(map(_is_open, calls)):
+            texts.append(each.name)
+        else:
+            texts += map(str, calls)
     return f"by the effects of {', '.join(dict.fromkeys(texts)) or 'no skill'}"
 
 
 def _is_open(call: Literal) -> bool:
+    """Whether each argument of a call is a variable of its own."""
     return len(variables(*call.terms)) == len(call.terms)

@@ -4,10 +4,12 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import product
+from operator import attrgetter
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.plans import plan_tree, predict_plan
 from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Fact
 from icarus_ros.language.task import Task
 from icarus_ros.planning.encoding import encode
@@ -22,9 +24,15 @@ from icarus_ros.planning.vacancies import keep_vacancies
 _RIVALS = ("lama", "ff")
 """On towers of blocks, each of these searches is quick where the other stalls."""
 
+_SHARE_FOR_GUESS = 2 / 3
+"""How much of `plan_time` goes to the simpler problem, before the whole one is tried."""
+
 
 def find_plan(predictor: Predictor, task: Task, beliefs: Beliefs) -> list[Fact]:
-    """The identities of its steps. Raises `NoPlan`. Only the whole problem can prove that none exists."""
+    """The identities of a plan's steps. Raises `NoPlan`.
+
+    A simpler guess at the problem comes first. Only the whole problem can prove that no plan exists.
+    """
     settings = predictor.settings
     began = time.monotonic()
 
@@ -43,9 +51,8 @@ def find_plan(predictor: Predictor, task: Task, beliefs: Beliefs) -> list[Fact]:
     guess = keep_vacancies(pooled)
     if any_binding or guess != problem:
         with suppress(NoPlan):
-            steps = _deal_out(
-                search(inline(guess), _RIVALS, 2 / 3), pools, predictor, task, beliefs
-            )
+            guessed = search(inline(guess), _RIVALS, _SHARE_FOR_GUESS)
+            steps = _deal_out(guessed, pools, predictor, task, beliefs)
             if predict_plan(predictor, task, steps, beliefs):
                 return steps
     if any_binding:
@@ -65,11 +72,16 @@ def _deal_out(
     steps = []
     domain = predictor.compiled.domain
     for key, row in guess:
-        rows = product(*(pools.get(name, [name]) for name in row))
-        trees = (plan_tree(domain, task, [(key, objects)]) for objects in rows)
-        options = list(filter(None, (tree and predictor.repredict(tree, state) for tree in trees)))
-        if not options:
+        states_after: dict[Tree, Beliefs] = {}
+        for objects in product(*(pools.get(name, [name]) for name in row)):
+            tree = plan_tree(domain, task, [(key, objects)])
+            predicted = None if tree is None else predictor.repredict(tree, state)
+            if predicted is not None:
+                tree, after = predicted
+                states_after[tree] = after
+        if not states_after:
             raise NoPlan("a pool has run out")
-        tree, state = min(options, key=lambda option: option[0].cycles)
-        steps.append(tree.children[0].identity)
+        quickest = min(states_after, key=attrgetter("cycles"))
+        state = states_after[quickest]
+        steps.append(quickest.children[0].identity)
     return steps

@@ -3,10 +3,11 @@
 It is a guess that at most one object ever is: a plan counts only once our own prediction agrees.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
+from typing import NamedTuple
 
-from icarus_ros.language.model import Literal
+from icarus_ros.language.model import Literal, Row
 from icarus_ros.planning.problem import (
     Compound,
     Formula,
@@ -14,68 +15,95 @@ from icarus_ros.planning.problem import (
     PlanningProblem,
     negated,
     signed_literals,
+    when,
 )
 
-Vacancy = tuple[str, tuple[int, ...]]
-"""A predicate, and the positions of the arguments that are given: one at most."""
+
+class Vacancy(NamedTuple):
+    """The absence of any fact of a `predicate` with certain arguments at the `given` positions.
+
+    At most one position is given.
+    """
+
+    predicate: str
+    given: tuple[int, ...]
+
+    @property
+    def name(self) -> str:
+        """The name of the predicate that says so."""
+        return " ".join(["no", self.predicate, *map(str, self.given)])
+
+    def filled_by(self, literal: Literal) -> Literal:
+        """The vacancy that a literal of the predicate would fill, as a literal."""
+        return Literal(self.name, tuple(literal.terms[position] for position in self.given))
+
+    def first_rows(self, problem: PlanningProblem) -> set[Row]:
+        """Where the vacancy is open in a problem's first state."""
+        everywhere: set[Row] = {(name,) for name in problem.objects} if self.given else {()}
+        facts = problem.facts.get(self.predicate, ())
+        taken = {tuple(row[position] for position in self.given) for row in facts}
+        return everywhere - taken
 
 
 def keep_vacancies(problem: PlanningProblem) -> PlanningProblem:
-    changed = {x.name for o in problem.operators for e in o.effects for x, _ in signed_literals(e)}
-    kept = changed.difference(*map(_deleted_unseen, problem.operators))
+    """The problem with a fact for each vacancy that it asks about, and effects that keep those up."""
+    followed = problem.changed_predicates.difference(*map(_deleted_unseen, problem.operators))
     found: set[Vacancy] = set()
 
     def rewrite(formula: Formula) -> Formula:
         match formula:
             case Literal():
                 return formula
-            case Compound("not", (Compound("exists", (Literal() as x,), free),)) if x.name in kept:
-                given = tuple(i for i, term in enumerate(x.terms) if term not in free)
-                if len(given) <= 1 and len(set(x.terms)) == len(x.terms):
-                    found.add((x.name, given))
-                    return _vacant((x.name, given), x)
+            case Compound("not", (Compound("exists", (Literal() as absent,), free),)):
+                terms = absent.terms
+                given = tuple(position for position, term in enumerate(terms) if term not in free)
+                if absent.name in followed and len(given) <= 1 and len(set(terms)) == len(terms):
+                    vacancy = Vacancy(absent.name, given)
+                    found.add(vacancy)
+                    return vacancy.filled_by(absent)
         return replace(formula, parts=tuple(map(rewrite, formula.parts)))
 
-    derived = [(head, rewrite(formula)) for head, formula in problem.derived]
-    operators = [replace(o, precondition=rewrite(o.precondition)) for o in problem.operators]
-    goal = rewrite(problem.goal)
-    facts = dict(problem.facts)
-    for name, given in found:
-        rows = {(each,) for each in problem.objects} if given else {()}
-        taken = {tuple(row[i] for i in given) for row in problem.facts.get(name, ())}
-        facts[_name((name, given))] = rows - taken
-    operators = [replace(o, effects=(*o.effects, *_upkeep(o, sorted(found)))) for o in operators]
-    return replace(problem, facts=facts, derived=derived, operators=operators, goal=goal)
+    rewritten = problem.with_conditions(rewrite)
+    facts = {**problem.facts, **{vacancy.name: vacancy.first_rows(problem) for vacancy in found}}
+    operators = [_keeping_up(operator, found) for operator in rewritten.operators]
+    return replace(rewritten, facts=facts, operators=operators)
 
 
-def _deleted_unseen(each: PlanningOperator) -> set[str]:
+def _deleted_unseen(operator: PlanningOperator) -> set[str]:
     """The predicates of which it deletes what its conditions do not ask for, and so may not be there."""
-    asked = {literal for literal, holds in signed_literals(each.precondition) if holds}
-    deleted = (x for effect in each.effects for x, holds in signed_literals(effect) if not holds)
-    return {literal.name for literal in deleted if literal not in asked}
+    asked = {literal for literal, holds in signed_literals(operator.precondition) if holds}
+    return {
+        literal.name
+        for effect in operator.effects
+        for literal, holds in signed_literals(effect)
+        if not holds and literal not in asked
+    }
 
 
-def _upkeep(each: PlanningOperator, vacancies: list[Vacancy]) -> Iterator[Formula]:
-    for vacancy in vacancies:
-        filled = [_vacant(vacancy, x) for x in each.decomposition.adds if x.name == vacancy[0]]
-        for effect in each.effects:
-            conditional = isinstance(effect, Compound) and effect.operator == "when"
-            *condition, plain = (
-                effect.parts if isinstance(effect, Compound) and conditional else [effect]
-            )
-            for literal, holds in signed_literals(plain):
-                if literal.name == vacancy[0] and (
-                    holds or _vacant(vacancy, literal) not in filled
-                ):
-                    change = (
-                        negated(_vacant(vacancy, literal)) if holds else _vacant(vacancy, literal)
-                    )
-                    yield Compound("when", (*condition, change)) if condition else change
+def _keeping_up(operator: PlanningOperator, vacancies: Set[Vacancy]) -> PlanningOperator:
+    effects = list(operator.effects)
+    for vacancy in sorted(vacancies):
+        effects += _upkeep(operator, vacancy)
+    return replace(operator, effects=tuple(effects))
 
 
-def _vacant(vacancy: Vacancy, literal: Literal) -> Literal:
-    return Literal(_name(vacancy), tuple(literal.terms[i] for i in vacancy[1]))
+def _upkeep(operator: PlanningOperator, vacancy: Vacancy) -> Iterator[Formula]:
+    """An added fact fills its vacancy. A deleted one opens it, unless the same step fills it again."""
+    adds = operator.decomposition.adds
+    refilled = [vacancy.filled_by(added) for added in adds if added.name == vacancy.predicate]
+    for effect in operator.effects:
+        condition, outright = _condition_and_effect(effect)
+        for literal, holds in signed_literals(outright):
+            if literal.name != vacancy.predicate:
+                continue
+            vacant = vacancy.filled_by(literal)
+            if holds or vacant not in refilled:
+                change = negated(vacant) if holds else vacant
+                yield change if condition is None else when(condition, change)
 
 
-def _name(vacancy: Vacancy) -> str:
-    return " ".join(["no", vacancy[0], *map(str, vacancy[1])])
+def _condition_and_effect(effect: Formula) -> tuple[Formula | None, Formula]:
+    match effect:
+        case Compound("when", (condition, outright)):
+            return condition, outright
+    return None, effect

@@ -46,6 +46,11 @@ def applicable(predictor, task, state):
     }
 
 
+def identity(step):
+    decomposition, objects = step
+    return decomposition.key, objects
+
+
 def validate(problem, steps):
     pddl = Pddl(problem)
     plan = kairos.parse_plan("\n".join(pddl.call((each.key, row)) for each, row in steps))
@@ -54,7 +59,8 @@ def validate(problem, steps):
 
 @pytest.mark.parametrize("batch", range(4))
 def test_steps_apply_and_change_beliefs_in_the_pddl_as_in_prediction(batch):
-    walked = refused = 0
+    walked = 0
+    refused = 0
     for seed in range(75 * batch, 75 * batch + 75):
         rng, _, (predictor, task, state) = draw(seed)
         problem = encode(predictor, task, state)
@@ -62,9 +68,8 @@ def test_steps_apply_and_change_beliefs_in_the_pddl_as_in_prediction(batch):
         names = sorted(state.scene.present)
         problem = inline(problem) if seed % 3 == 0 else problem
         for _ in range(5):
-            if options := sorted(
-                applicable(predictor, task, state), key=lambda o: (o[0].key, o[1])
-            ):
+            options = sorted(applicable(predictor, task, state), key=identity)
+            if options:
                 steps.append(rng.choice(options))
                 state = predictor.after(*steps[-1], state)
         assert validate(problem, steps).valid == predictor.rewards.goal.holds(state), seed
@@ -84,8 +89,10 @@ def test_steps_apply_and_change_beliefs_in_the_pddl_as_in_prediction(batch):
         other = each, tuple(rng.choice(names) for _ in each.identifying)
         applies = other in applicable(predictor, task, state)
         assert validate(replace(problem, goal=every([])), [*steps, other]).valid == applies, seed
-        walked = walked + bool(steps)
-        refused = refused + (not applies)
+        if steps:
+            walked += 1
+        if not applies:
+            refused += 1
     assert min(walked, refused) > 30
 
 
@@ -94,10 +101,13 @@ def reachable(predictor, task, state):
     states = [state]
     seen = {state.key}
     for state in states:
-        if predictor.rewards.goal.holds(state) or len(states) > 300:
-            return predictor.rewards.goal.holds(state) or None
+        if predictor.rewards.goal.holds(state):
+            return True
+        if len(states) > 300:
+            return None
         for step in applicable(predictor, task, state):
-            if (after := predictor.after(*step, state)).key not in seen:
+            after = predictor.after(*step, state)
+            if after.key not in seen:
                 seen.add(after.key)
                 states.append(after)
     return False
@@ -107,11 +117,11 @@ def reachable(predictor, task, state):
 def test_a_plan_is_found_just_when_prediction_can_reach_the_goal(batch):
     answers = []
     for seed in range(200 * batch, 200 * batch + 200):
-        predictor, task, state = draw(seed)[2]
-        if (
-            predictor.rewards.goal.holds(state)
-            or (can := reachable(predictor, task, state)) is None
-        ):
+        _, _, (predictor, task, state) = draw(seed)
+        if predictor.rewards.goal.holds(state):
+            continue
+        can = reachable(predictor, task, state)
+        if can is None:
             continue
         if can:
             assert predict_plan(predictor, task, find_plan(predictor, task, state), state), seed

@@ -23,9 +23,12 @@ FEATURES = {
     **dict.fromkeys(["<", "<=", ">", ">=", "increase", "decrease"], "numeric fluents"),
     **dict.fromkeys(["assign", "scale-up", "scale-down"], "numeric fluents"),
 }
+"""What to call each feature of PDDL that is not supported, by the word that begins its form."""
 
 
 class Atom(NamedTuple):
+    """A predicate or a function with its arguments."""
+
     name: str
     terms: tuple[str, ...]
 
@@ -42,32 +45,43 @@ def head(form: Form) -> str:
 
 
 def items(form: Form) -> tuple[Form, ...]:
+    """A list's items. A word has none."""
     return form.items if isinstance(form, Group) else ()
 
 
 def word(form: Form) -> str:
+    """A form as folded text."""
     return fold(show(form))
 
 
 def words(form: Form) -> set[str]:
-    return {word(form)} if isinstance(form, Word) else set().union(*map(words, form.items))
+    """All the words in a form, at any depth."""
+    if isinstance(form, Word):
+        return {word(form)}
+    return set().union(*map(words, form.items))
 
 
 def unsupported(form: Form, feature: str = "") -> InputError:
-    feature = feature or FEATURES.get(head(form), f"`{head(form) or show(form)}` forms")
+    """The error for a form that has no counterpart here. Its first word may tell the `feature`."""
+    if not feature:
+        feature = FEATURES.get(head(form), f"`{head(form) or show(form)}` forms")
     return refuse(form.place, f"{feature} are not supported")
 
 
 def atom(form: Form) -> Atom:
+    """The atom that a form is. Raises `InputError` if it is anything else."""
     terms = items(form)[1:]
-    if head(form) in FEATURES or head(form) in ("and", "not"):
-        raise unsupported(form, "negated formulas" * (head(form) not in FEATURES))
+    if head(form) in FEATURES:
+        raise unsupported(form)
+    if head(form) in ("and", "not"):
+        raise unsupported(form, "negated formulas")
     if not all(isinstance(term, Word) for term in terms):
         raise unsupported(form, "numeric fluents" if head(form) == "=" else "object fluents")
     return Atom(head(form), tuple(map(word, terms)))
 
 
 def conjuncts(form: Form) -> Iterator[Form]:
+    """The parts of nested `and`s, without any empty lists."""
     if head(form) == "and":
         for part in items(form)[1:]:
             yield from conjuncts(part)
@@ -77,7 +91,9 @@ def conjuncts(form: Form) -> Iterator[Form]:
 
 def literal(form: Form) -> tuple[Atom, bool]:
     """An atom, and whether it stands without a `not`."""
-    return (atom(items(form)[1]), False) if head(form) == "not" else (atom(form), True)
+    if head(form) == "not":
+        return atom(items(form)[1]), False
+    return atom(form), True
 
 
 def typed(forms: Sequence[Form]) -> list[tuple[str, str]]:
@@ -86,10 +102,12 @@ def typed(forms: Sequence[Form]) -> list[tuple[str, str]]:
     waiting: list[str] = []
     rest = iter(forms)
     for form in rest:
-        if not (text := word(form)).startswith("-"):
+        text = word(form)
+        if not text.startswith("-"):
             waiting.append(text)
             continue
-        if isinstance(kind := form if text != "-" else next(rest), Group):
+        kind = next(rest) if text == "-" else form  # The space after the dash may be left out.
+        if isinstance(kind, Group):
             raise unsupported(kind)
         found += [(name, word(kind).removeprefix("-")) for name in waiting]
         waiting = []

@@ -1,6 +1,6 @@
 """A PDDL domain, and perhaps a problem, as the texts of a domain and a world of facts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import yaml
@@ -27,7 +27,7 @@ from icarus_ros.planning.importing.forms import (
     word,
 )
 from icarus_ros.planning.importing.vocabulary import Vocabulary
-from icarus_ros.planning.library import check
+from icarus_ros.planning.library import PddlFile, check
 
 DOMAIN_FILE = "domain.icarus"
 WORLD_FILE = "world.yaml"
@@ -38,10 +38,7 @@ _OF_PROBLEM = ("problem", ":domain", ":requirements", ":objects", ":init", ":goa
 
 def translate(domain_path: Path, problem_path: Path | None) -> dict[str, str]:
     """Each file's text, by its name. Raises `InputError` with all that has no counterpart here."""
-    files = [(read_text(path), str(path)) for path in filter(None, [domain_path, problem_path])]
-    check(files[0], files[1] if problem_path else None)
-    domain, *rest = (read_forms(text, Place(source))[0] for text, source in files)
-    problem = rest[0] if rest else Group((), domain.place, domain.place)
+    domain, problem = _read_files(domain_path, problem_path)
     problems: list[Problem] = []
     _check_sections(domain, (*_OF_DOMAIN, ":derived", *_ACTIONS), problems)
     _check_sections(problem, _OF_PROBLEM, problems)
@@ -52,23 +49,39 @@ def translate(domain_path: Path, problem_path: Path | None) -> dict[str, str]:
     objects = typed(sections(domain, ":constants")) + typed(sections(problem, ":objects"))
     if problems:
         raise InputError(*problems)
-    facts[:0] = [fact for name, kind in objects for fact in vocabulary.types_of(name, kind)]
-    facts += [vocabulary.value(f, n) for f, n in values.items() if vocabulary.uses(f.name)]
-    world = {"domain": DOMAIN_FILE, **({"goal": goal} if goal else {})}
-    world["facts"] = list(dict.fromkeys(map(str, facts)))
+
+    of_types = [fact for name, kind in objects for fact in vocabulary.types_of(name, kind)]
+    of_functions = [
+        vocabulary.value(function, number)
+        for function, number in values.items()
+        if vocabulary.uses(function.name)
+    ]
+    fact_texts = list(dict.fromkeys(map(str, [*of_types, *facts, *of_functions])))
+    title = items(domain)[1]  # (domain NAME)
     texts = {
-        DOMAIN_FILE: _write_domain(word(items(items(domain)[1])[1]), vocabulary, definitions),
-        WORLD_FILE: yaml.safe_dump(world, sort_keys=False, width=1000),
+        DOMAIN_FILE: _write_domain(word(items(title)[1]), vocabulary, definitions),
+        WORLD_FILE: _write_world(goal, fact_texts),
     }
     try:
-        read = parse_domain(texts[DOMAIN_FILE], DOMAIN_FILE)
+        translated = parse_domain(texts[DOMAIN_FILE], DOMAIN_FILE)
         parse_document(texts[WORLD_FILE], WORLD_FILE)
-        make_task(read, goal=goal)
-        read_facts(world["facts"], read)
+        make_task(translated, goal=goal)
+        read_facts(fact_texts, translated)
     except InputError as error:
         cause = f"its translation would not do: {error.problems[0].cause}"
         raise refuse(Place(str(domain_path)), cause) from None
     return texts
+
+
+def _read_files(domain_path: Path, problem_path: Path | None) -> tuple[Form, Form]:
+    """The `define` of each file, once the planner has checked both. With no file, a problem is empty."""
+    domain_file = PddlFile(read_text(domain_path), str(domain_path))
+    problem_file = PddlFile(read_text(problem_path), str(problem_path)) if problem_path else None
+    check(domain_file, problem_file)
+    domain = read_forms(domain_file.text, Place(domain_file.name))[0]
+    if problem_file is None:
+        return domain, Group((), domain.place, domain.place)
+    return domain, read_forms(problem_file.text, Place(problem_file.name))[0]
 
 
 def _check_sections(definition: Form, known: Collection[str], problems: list[Problem]) -> None:
@@ -80,6 +93,7 @@ def _check_sections(definition: Form, known: Collection[str], problems: list[Pro
 def _read_init(
     problem: Form, vocabulary: Vocabulary, problems: list[Problem]
 ) -> tuple[list[Atom], dict[Atom, float]]:
+    """The facts that hold at first, and the values of functions."""
     facts = []
     values = {}
     for form in sections(problem, ":init"):
@@ -93,15 +107,19 @@ def _read_init(
                     raise unsupported(form, "object fluents")
                 case _:
                     found, holds = literal(form)
-                    facts += [vocabulary.predicate(found)] * holds
+                    if holds:
+                        facts.append(vocabulary.predicate(found))
     return facts, values
 
 
 def _definitions(
     domain: Form, vocabulary: Vocabulary, values: dict[Atom, float], problems: list[Problem]
 ) -> dict[str, list[str]]:
-    names = {function.name for function in values}
-    numbers = {name: sorted({n for f, n in values.items() if f.name == name}) for name in names}
+    """The texts of the derived concepts and of the skills, under their headings."""
+    by_function: dict[str, set[float]] = {}
+    for function, number in values.items():
+        by_function.setdefault(function.name, set()).add(number)
+    numbers = {name: sorted(different) for name, different in by_function.items()}
     costed = TOTAL_COST in map(head, sections(domain, ":functions"))
     found: dict[str, list[str]] = {"Derived predicates.": [], "Actions.": []}
     for form in items(domain):
@@ -115,7 +133,8 @@ def _definitions(
 
 def _read_goal(problem: Form, vocabulary: Vocabulary, problems: list[Problem]) -> list[str]:
     goal = Conjunction()
-    for part in (part for form in sections(problem, ":goal") for part in conjuncts(form)):
+    parts = [part for form in sections(problem, ":goal") for part in conjuncts(form)]
+    for part in parts:
         with noting(problems):
             found, holds = literal(part)
             if found.name == "=":
@@ -140,5 +159,14 @@ def _write_domain(name: str, vocabulary: Vocabulary, definitions: dict[str, list
         "\n".join(remembered),
     ]
     for title, texts in definitions.items():
-        parts += [f";;; {title}", *texts] * bool(texts)
+        if texts:
+            parts += [f";;; {title}", *texts]
     return "\n\n".join(parts) + "\n"
+
+
+def _write_world(goal: Sequence[str], facts: Sequence[str]) -> str:
+    world: dict[str, object] = {"domain": DOMAIN_FILE}
+    if goal:
+        world["goal"] = goal
+    world["facts"] = facts
+    return yaml.safe_dump(world, sort_keys=False, width=1000)

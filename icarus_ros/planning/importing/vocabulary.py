@@ -1,7 +1,5 @@
 """The concepts that a PDDL domain's predicates, types and functions become."""
 
-from itertools import count
-
 import networkx
 
 from icarus_ros.language.hands import MOVE
@@ -20,13 +18,20 @@ from icarus_ros.planning.importing.forms import (
 
 
 class Vocabulary:
-    """`remembered` has each such concept's parameters. A type or a function joins it once it is used."""
+    """Our names for a PDDL domain's predicates, types, functions and actions.
+
+    `remembered` has the parameters of each concept that is not derived. A type or a function joins it
+    once it is used.
+    """
 
     def __init__(self, domain: Form) -> None:
         declared = {head(form): typed(items(form)[1:]) for form in sections(domain, ":predicates")}
-        derived = {head(items(form)[1]) for form in items(domain) if head(form) == ":derived"}
+        definitions = [items(form) for form in items(domain) if head(form) == ":derived"]
+        derived = {head(defined) for _, defined, _ in definitions}
         self._taken = {*declared, "goal"}
-        self._names = {name: self.fresh(name) if name == "goal" else name for name in declared}
+        self._names = {name: name for name in declared}
+        if "goal" in declared:  # That word is our language's own.
+            self._names["goal"] = self.fresh("goal")
         self.remembered = {
             self._names[name]: [variable for variable, _ in parameters]
             for name, parameters in declared.items()
@@ -34,23 +39,27 @@ class Vocabulary:
         }
         self._parents = networkx.DiGraph(typed(sections(domain, ":types")))
         self._reads = networkx.DiGraph(
-            (self._names[head(items(form)[1])], self._names[name])
-            for form in items(domain)
-            if head(form) == ":derived"
-            for name in words(items(form)[2]).intersection(declared)
+            (self._names[head(defined)], self._names[name])
+            for _, defined, body in definitions
+            for name in words(body).intersection(declared)
         )
-        self._actions = {"move", "wait"}
-        self._actions.update(word(items(f)[1]) for f in items(domain) if head(f).endswith("action"))
+        actions = [form for form in items(domain) if head(form).endswith("action")]
+        self._actions = {"move", "wait", *(word(items(form)[1]) for form in actions)}
         self._types: dict[str, str] = {}
         self._functions: dict[str, str] = {}
 
     def fresh(self, stem: str) -> str:
         """A concept's name that is not in use."""
-        options = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-        self._taken.add(name := next(option for option in options if option not in self._taken))
+        name = stem
+        number = 1
+        while name in self._taken:
+            number += 1
+            name = f"{stem}-{number}"
+        self._taken.add(name)
         return name
 
     def predicate(self, atom: Atom) -> Atom:
+        """An atom under our name for its predicate."""
         return atom._replace(name=self._names.get(atom.name, atom.name))
 
     def underlying(self, name: str) -> set[str]:
@@ -65,6 +74,7 @@ class Vocabulary:
         return f"*{name}"
 
     def of_type(self, term: str, kind: str) -> Atom:
+        """That a term is of a type."""
         if kind not in self._types:
             self._types[kind] = self.fresh(f"is-{kind}")
             self.remembered[self._types[kind]] = [f"?{kind}"]
@@ -73,15 +83,20 @@ class Vocabulary:
     def types_of(self, name: str, kind: str) -> list[Atom]:
         """The facts that say what an object is."""
         above = networkx.descendants(self._parents, kind) if kind in self._parents else ()
-        kinds = {kind, *above} - {OBJECT} | {OBJECT}.intersection(self._types)
+        kinds = {kind, *above, OBJECT}
+        if OBJECT not in self._types:  # No condition asks for it.
+            kinds.remove(OBJECT)
         return [self.of_type(name, each) for each in sorted(kinds)]
 
     def value(self, function: Atom, number: float) -> Atom:
         """That a function has a value, which becomes its last argument."""
         if function.name not in self._functions:
-            name = self._functions[function.name] = self.fresh(function.name)
-            self.remembered[name] = [*(f"?x{i + 1}" for i in range(len(function.terms))), "?value"]
+            name = self.fresh(function.name)
+            arguments = [f"?x{index + 1}" for index in range(len(function.terms))]
+            self._functions[function.name] = name
+            self.remembered[name] = [*arguments, "?value"]
         return Atom(self._functions[function.name], (*function.terms, f"{number:.10g}"))
 
     def uses(self, function: str) -> bool:
+        """Whether some action's cost or duration is given by a function."""
         return function in self._functions
