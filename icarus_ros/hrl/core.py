@@ -44,11 +44,17 @@ a robot, so each algorithm is written once. It returns at a terminal state, or w
 
 
 class Learner(Protocol):
+    """An algorithm that acts through an episode, and learns from it."""
+
     def episode(self, state: State) -> Episode[Any]: ...
 
 
 class ValueTable(dict[Hashable, float]):
-    """Learned numbers, 0 until they are first moved. `updates` counts how often each has been."""
+    """A table of learned numbers, each 0 until it is first moved.
+
+    `updates` counts how often each has been moved. Its key is also added to `moved`, for whoever
+    stores the table.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -74,17 +80,16 @@ class Memory:
     table: ValueTable = field(default_factory=ValueTable)
 
     def learn(self, key: Hashable, target: float) -> None:
+        """Move a value towards a target, by the share `rate`."""
         self.table.move(key, self.rate * (target - self.table[key]))
 
     def pick(self, choices: Sequence[T], value: Callable[[T], float]) -> T:
         """Epsilon-greedy. Ties go to the first, as MAXQ's convergence requires."""
         if len(choices) == 1:
             return choices[0]
-        return (
-            self.rng.choice(choices)
-            if self.rng.random() < self.epsilon
-            else max(choices, key=value)
-        )
+        if self.rng.random() < self.epsilon:
+            return self.rng.choice(choices)
+        return max(choices, key=value)
 
 
 class Environment(Protocol):
@@ -105,7 +110,7 @@ def run_episode(
         truncated = False
         while not truncated:
             state, reward, terminal, truncated, _ = env.step(action)
-            total = total + float(reward)
-            steps = steps + 1
+            total += float(reward)
+            steps += 1
             action = episode.send(Transition(state, float(reward), gamma, terminal))
     return total, steps

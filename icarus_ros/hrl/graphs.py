@@ -10,15 +10,16 @@ Task = Any
 
 
 class TaskGraph:
-    """Subclass it with a `root`, `children` and `is_action`; the rest is optional.
+    """A hierarchy of subtasks, with actions at its leaves.
 
+    Subclass it with a `root`, `children` and `is_action`; the rest is optional.
     A subtask that must remember how far it has come is a new task after each child: see `after`.
     """
 
     root: Task
 
     def children(self, task: Task, state: State) -> Sequence[Task]:
-        """Those that can run here, in a fixed order. With none, the task has terminated."""
+        """The children that can run here, in a fixed order. With none, the task has terminated."""
         raise NotImplementedError
 
     def is_action(self, task: Task) -> bool:
@@ -29,6 +30,7 @@ class TaskGraph:
         return task
 
     def name(self, task: Task) -> Hashable:
+        """What stands for a task in the keys of a table."""
         return task  # type: ignore[no-any-return]
 
     def abstract(self, task: Task, state: State, child: Task | None = None) -> Hashable:
@@ -40,8 +42,9 @@ class TaskGraph:
         return 0.0
 
     def runnable(self, state: State, among: Sequence[Task]) -> list[Task]:
-        """For `children`: those `among` that have not already terminated."""
+        """The tasks `among` some that have not already terminated, for use in `children`."""
         return [child for child in among if self.is_action(child) or self.children(child, state)]
 
     def key(self, task: Task, state: State, child: Task) -> tuple[Hashable, ...]:
+        """Where the value of running a child for a task is kept."""
         return self.name(task), self.abstract(task, state, child), self.name(child)

@@ -11,7 +11,10 @@ Sensed = Sequence[tuple[Hashable, Mapping[str, float]]]
 """Skills, each with the sensor values that its value function reads."""
 
 DECAY = 0.7
+"""The share of its eligibility that a path keeps with each later step, besides the discount."""
+
 _ELIGIBLE = 12
+"""How many recent paths share in an error."""
 
 
 class Path(NamedTuple):
@@ -23,7 +26,7 @@ class Path(NamedTuple):
 
 
 class LinearValues:
-    """The value of a path is the sum of its skills' linear functions.
+    """The learned values of paths, each the sum of its skills' linear functions.
 
     Each sensor is divided by the largest magnitude seen so far, so that units do not matter. An
     error is shared among all skills on the path, and among recent paths by an eligibility list.
@@ -31,6 +34,7 @@ class LinearValues:
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
+        # The features of each recent path, with the weight by which it shares in an error.
         self._eligible: deque[tuple[dict[Hashable, float], float]] = deque(maxlen=_ELIGIBLE)
 
     def value(self, skills: Sensed) -> float:
@@ -46,7 +50,8 @@ class LinearValues:
         table = self._memory.table
         error = target - self.value(skills)
         features = self._normalised(skills)
-        self._eligible.append((features, 1 / sum(value**2 for value in features.values())))
+        squared_length = sum(value**2 for value in features.values())
+        self._eligible.append((features, 1 / squared_length))
         steps: dict[Hashable, float] = defaultdict(float)
         for earlier, weight in self._eligible:
             for key, value in earlier.items():
@@ -57,12 +62,14 @@ class LinearValues:
         self._eligible = deque(faded, maxlen=_ELIGIBLE)
 
     def _normalised(self, skills: Sensed) -> dict[Hashable, float]:
+        """What each weight is multiplied by: 1 for a skill's constant, or else a scaled sensor."""
         table = self._memory.table
         features: dict[Hashable, float] = defaultdict(float)
         for skill, sensors in skills:
             features["weight", skill, ""] += 1.0
             for sensor, value in sensors.items():
-                if abs(value) > (largest := table["scale", sensor]):
+                largest = table["scale", sensor]
+                if abs(value) > largest:
                     table.move(("scale", sensor), abs(value) - largest)
                     largest = abs(value)
                 if value:
@@ -72,7 +79,7 @@ class LinearValues:
 
 @dataclass
 class Icarus3:
-    """On each step it takes the best of the allowable `paths`, or now and then a random one."""
+    """A learner that takes the best of the allowable `paths` on each step, or now and then any."""
 
     paths: Callable[[State], Sequence[Path]]
     memory: Memory
@@ -82,9 +89,9 @@ class Icarus3:
 
         def choose(state: State) -> Path | None:
             paths = self.paths(state)
-            return (
-                self.memory.pick(paths, lambda path: values.value(path.skills)) if paths else None
-            )
+            if not paths:
+                return None
+            return self.memory.pick(paths, lambda path: values.value(path.skills))
 
         path = choose(state)
         while path:

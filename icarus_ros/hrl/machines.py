@@ -13,32 +13,37 @@ Node = Any
 
 
 class Act(NamedTuple):
-    """Take an action, and go on from `then`."""
+    """A machine state that takes an action, and goes on from `then`."""
 
     action: Action
     then: Node
 
 
 class Call(NamedTuple):
-    """Run another machine from `start`. `then` gives, from what it stops with, where to go on."""
+    """A machine state that runs another machine from `start`.
+
+    `then` is given what that machine stops with, and says where to go on.
+    """
 
     start: Node
     then: Callable[[Any], Node]
 
 
 class Choose(NamedTuple):
-    """Go on from one of these. It is the only thing that is learned."""
+    """A machine state that goes on from one `among` several. Only this choice is learned."""
 
     among: Sequence[Node]
 
 
 class Stop(NamedTuple):
-    """Return to the caller."""
+    """A machine state that returns to the caller."""
 
     result: Any = None
 
 
 class Machines(Protocol):
+    """A hierarchy of machines, which begins in the machine state `start`."""
+
     @property
     def start(self) -> Node: ...
 
@@ -61,29 +66,31 @@ class Hamq:
 
     def episode(self, state: State) -> Episode[None]:
         node = self.machines.start
-        since = standing(state)
         callers: list[tuple[Node, Callable[[Any], Node]]] = []
-        chosen: Hashable = None
+        chosen: Hashable = None  # The key of the last choice,
+        since = standing(state)  # and all that has happened since that was made.
         while not since.terminal:
             match self.machines.at(node, since.state):
-                case Act(action, node):
-                    since = since.then((yield action))
+                case Act(action, following):
+                    step = yield action
+                    since = since.then(step)
+                    node = following
                 case Call(start, then):
                     callers.append((node, then))
                     node = start
                 case Stop(result) if callers:
-                    node = callers.pop()[1](result)
+                    _, then = callers.pop()
+                    node = then(result)
                 case Stop():
                     break
-                case Choose([node]):
-                    pass
+                case Choose([only]):
+                    node = only
                 case Choose(among):
                     stack = [*(caller for caller, _ in callers), node]
                     q = partial(self.q, stack, since.state)
                     if chosen is not None:
-                        self.memory.learn(
-                            chosen, since.reward + since.discount * max(map(q, among))
-                        )
+                        onward = max(map(q, among))
+                        self.memory.learn(chosen, since.reward + since.discount * onward)
                     node = self.memory.pick(among, q)
                     chosen = self.machines.key(stack, since.state, node)
                     since = standing(since.state)
@@ -93,7 +100,10 @@ class Hamq:
 
 @dataclass(frozen=True)
 class GraphMachines:
-    """A task graph as machines: each subtask chooses a child, runs it, and chooses again."""
+    """A task graph as machines: each subtask chooses a child, runs it, and chooses again.
+
+    A machine state is a task with the child that it has chosen, or with None while it is to choose.
+    """
 
     graph: TaskGraph
 
@@ -103,7 +113,7 @@ class GraphMachines:
 
     def at(self, node: tuple[Task, Task | None], state: State) -> Act | Call | Choose | Stop:
         graph = self.graph
-        (task, child) = node
+        task, child = node
         if child is None:
             children = graph.children(task, state)
             return Choose([(task, child) for child in children]) if children else Stop(task)
@@ -113,6 +123,5 @@ class GraphMachines:
 
     def key(self, stack: Sequence[Node], state: State, choice: Node) -> Hashable:
         task, child = choice
-        return *(self.graph.name(caller) for caller, _ in stack[:-1]), *self.graph.key(
-            task, state, child
-        )
+        callers = [self.graph.name(caller) for caller, _ in stack[:-1]]
+        return (*callers, *self.graph.key(task, state, child))

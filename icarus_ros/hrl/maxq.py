@@ -2,14 +2,26 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from icarus_ros.hrl.core import Episode, Memory, State, Transition, standing
 from icarus_ros.hrl.graphs import Task, TaskGraph
 
 
+class _PreferredChild(NamedTuple):
+    """The child that a task would pick, with its Q `inside` that task and as seen from `outside`.
+
+    Only the first includes pseudo-rewards.
+    """
+
+    child: Task
+    inside: float
+    outside: float
+
+
 @dataclass
 class _Recursive:
-    """Runs a task by picking children until it terminates."""
+    """A learner that runs a task by picking children until the task terminates."""
 
     graph: TaskGraph
     memory: Memory
@@ -21,9 +33,14 @@ class _Recursive:
         """Returns what the task has become, and its whole course as one transition."""
         graph = self.graph
         course = standing(state)
-        while not course.terminal and (children := graph.children(task, start := course.state)):
-            ended = child = self.memory.pick(children, partial(self._preference, task, start))
+        while not course.terminal:
+            start = course.state
+            children = graph.children(task, start)
+            if not children:
+                break
+            child = self.memory.pick(children, partial(self._preference, task, start))
             if graph.is_action(child):
+                ended = child
                 run = yield child
             else:
                 ended, run = yield from self._run(child, start)
@@ -34,22 +51,25 @@ class _Recursive:
         return task, course
 
     def _preference(self, task: Task, state: State, child: Task) -> float:
+        """The value by which a task picks among its children."""
         raise NotImplementedError
 
     def _learn(
         self, task: Task, state: State, child: Task, run: Transition, following: Task
     ) -> None:
+        """Learn from a child's whole `run`, after which the task has become `following`."""
         raise NotImplementedError
 
 
 class Hsmq(_Recursive):
-    """Each subtask is an SMDP of its own: Q(p, s, a) moves towards r + gamma^N max Q(p, s', a')."""
+    """A learner for which each subtask is an SMDP of its own.
+
+    Q(p, s, a) moves towards r + gamma^N max Q(p, s', a').
+    """
 
     def value(self, task: Task, state: State) -> float:
-        return max(
-            (self._preference(task, state, c) for c in self.graph.children(task, state)),
-            default=0.0,
-        )
+        children = self.graph.children(task, state)
+        return max((self._preference(task, state, child) for child in children), default=0.0)
 
     def _preference(self, task: Task, state: State, child: Task) -> float:
         return self.memory.table[self.graph.key(task, state, child)]
@@ -57,13 +77,14 @@ class Hsmq(_Recursive):
     def _learn(
         self, task: Task, state: State, child: Task, run: Transition, following: Task
     ) -> None:
-        self.memory.learn(
-            self.graph.key(task, state, child), run.target(partial(self.value, following))
-        )
+        target = run.target(partial(self.value, following))
+        self.memory.learn(self.graph.key(task, state, child), target)
 
 
 class Maxq(_Recursive):
-    """Q(p, s, a) = V(a, s) + C(p, s, a): the child's own value, and that of completing p after it.
+    """A learner that splits each Q into the child's own value, and that of completing the task after it.
+
+        Q(p, s, a) = V(a, s) + C(p, s, a)
 
     It keeps two completion tables. One includes pseudo-rewards and is chosen by; the other does
     not, and is what a parent sees. With no pseudo-rewards they agree, and MAXQ-Q is MAXQ-0.
@@ -74,43 +95,44 @@ class Maxq(_Recursive):
         if self.graph.is_action(task):
             return self.memory.table[self._reward_key(task, state)]
         best = self._best(task, state)
-        return best[2] if best else 0.0
+        return best.outside if best else 0.0
 
     def decompose(self, state: State) -> list[tuple[str, float]]:
         """The terms of V(root, state), from the action's up to the root's completion."""
         task = self.graph.root
         terms = []
         name = self.graph.name
-        while not self.graph.is_action(task) and (best := self._best(task, state)):
-            completion = self.memory.table[("C", *self.graph.key(task, state, best[0]))]
-            terms.append((f"C({name(task)}, s, {name(best[0])})", completion))
-            task = best[0]
+        while not self.graph.is_action(task):
+            best = self._best(task, state)
+            if best is None:
+                break
+            completion = self.memory.table[("C", *self.graph.key(task, state, best.child))]
+            terms.append((f"C({name(task)}, s, {name(best.child)})", completion))
+            task = best.child
         return [(f"V({name(task)}, s)", self.value(task, state)), *reversed(terms)]
 
     def explain(self, state: State) -> str:
         """The decomposition as an equation."""
         names, values = zip(*self.decompose(state), strict=True)
-        numbers = " + ".join(f"{round(value, 2) + 0:g}" for value in values)
+        numbers = " + ".join(f"{round(value, 2) + 0:g}" for value in values)  # + 0 turns -0 into 0.
         root = self.graph.name(self.graph.root)
         return f"V({root}, s) = {' + '.join(names)} = {numbers} = {sum(values):.3g}"
 
-    def _best(self, task: Task, state: State) -> tuple[Task, float, float] | None:
-        """The preferred child, with its Q with and without pseudo-rewards."""
+    def _best(self, task: Task, state: State) -> _PreferredChild | None:
+        """None if the task has terminated."""
         table = self.memory.table
-        best = None
+        best: _PreferredChild | None = None
         for child in self.graph.children(task, state):
             own = self.value(child, state)
             key = self.graph.key(task, state, child)
             inside = own + table[("C~", *key)]
-            if best is None or inside > best[1]:
-                best = child, inside, own + table[("C", *key)]
+            if best is None or inside > best.inside:
+                best = _PreferredChild(child, inside, own + table[("C", *key)])
         return best
 
     def _preference(self, task: Task, state: State, child: Task) -> float:
-        return (
-            self.value(child, state)
-            + self.memory.table[("C~", *self.graph.key(task, state, child))]
-        )
+        key = self.graph.key(task, state, child)
+        return self.value(child, state) + self.memory.table[("C~", *key)]
 
     def _learn(
         self, task: Task, state: State, child: Task, run: Transition, following: Task
@@ -118,7 +140,8 @@ class Maxq(_Recursive):
         if self.graph.is_action(child):
             self.memory.learn(self._reward_key(child, state), run.reward)
         best = None if run.terminal else self._best(following, run.state)
-        inside, outside = best[1:] if best else (self.graph.pseudo_reward(task, run.state), 0.0)
+        inside = best.inside if best else self.graph.pseudo_reward(task, run.state)
+        outside = best.outside if best else 0.0
         key = self.graph.key(task, state, child)
         self.memory.learn(("C~", *key), run.discount * inside)
         self.memory.learn(("C", *key), run.discount * outside)

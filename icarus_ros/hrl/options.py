@@ -45,7 +45,7 @@ class Actions:
 
 @dataclass
 class SmdpQ:
-    """Runs an option to its end, then moves Q(s, o) towards r + gamma^k max Q(s', o')."""
+    """A learner that runs an option to its end, then moves Q(s, o) towards r + gamma^k max Q(s', o')."""
 
     options: Options
     memory: Memory
@@ -58,7 +58,11 @@ class SmdpQ:
 
     def episode(self, state: State) -> Episode[None]:
         run = standing(state)
-        while not run.terminal and (available := self.options.available(start := run.state)):
+        while not run.terminal:
+            start = run.state
+            available = self.options.available(start)
+            if not available:
+                break
             # Shuffled, so that ties go at random: a fixed order would keep it from exploring.
             shuffled = self.memory.rng.sample(list(available), len(available))
             option = self.memory.pick(shuffled, partial(self.q, start))
@@ -80,7 +84,7 @@ class SmdpQ:
 
 
 class IntraOptionQ(SmdpQ):
-    """After each step, moves every option that would have taken it towards r + gamma U(s', o).
+    """A learner that moves every option that would have taken a step towards r + gamma U(s', o).
 
     U is Q(s', o) if the option goes on there, and otherwise the best available value.
     """
@@ -95,6 +99,7 @@ class IntraOptionQ(SmdpQ):
         pass
 
     def _on_arrival(self, option: Option, state: State) -> float:
+        """U(state, option)."""
         return self.value(state) if self.options.stops(option, state) else self.q(state, option)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class OptionModel:
-    """Where an option is `available`, its discounted `reward` r(s), and its `outcome` p(s' | s).
+    """An option's model: where it is `available`, its discounted `reward` r(s) and `outcome` p(s' | s).
 
     The outcome already holds gamma^k for the option's length k, so nothing discounts it again.
     """
@@ -49,14 +50,18 @@ def action_models(transitions: Array, rewards: Array, gamma: float) -> list[Opti
     """Each primitive action as an option of one step."""
     everywhere = np.ones(transitions.shape[1], dtype=bool)
     return [
-        OptionModel(everywhere, r, gamma * p) for p, r in zip(transitions, rewards, strict=True)
+        OptionModel(everywhere, reward, gamma * outcome)
+        for outcome, reward in zip(transitions, rewards, strict=True)
     ]
 
 
 def sweeps(models: Sequence[OptionModel], values: Array) -> Iterator[Array]:
     """The values after each backup V(s) = max over options of r(s) + sum of p(s' | s) V(s')."""
     while True:
-        options = [np.where(m.available, m.reward + m.outcome @ values, -np.inf) for m in models]
+        options = [
+            np.where(model.available, model.reward + model.outcome @ values, -np.inf)
+            for model in models
+        ]
         best = np.max(options, axis=0)
         values = np.where(np.isfinite(best), best, 0.0)
         yield values
@@ -67,7 +72,7 @@ def value_iteration(
 ) -> Array:
     """The optimal values, given those options."""
     values: Array = np.zeros(len(models[0].reward))
-    for _, following in zip(range(limit), sweeps(models, values), strict=False):
+    for following in islice(sweeps(models, values), limit):
         if np.abs(following - values).max() < tolerance:
             return following
         values = following

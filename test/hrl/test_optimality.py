@@ -28,7 +28,7 @@ def test_a_subtask_takes_its_nearest_door_unless_context_or_pseudo_rewards_say_o
     rng = random.Random(0)
     learner = build(rooms, Memory(rate=0.5, epsilon=0.2))
     for episode in range(1500):
-        learner.memory.epsilon = 0.2 * (episode < 1000)
+        learner.memory.epsilon = 0.2 if episode < 1000 else 0.0
         run_episode(learner, rooms, rooms.reset((rng.randrange(7), rng.randrange(3))))
     assert [
         run_episode(learner, rooms, rooms.reset((4, column)))[0] for column in range(3)

@@ -70,7 +70,7 @@ def test_the_value_decomposes_as_dietterich_shows(bonus, sums):
     learner = LEARNERS["maxq"](Memory(1.0, 0.1))
     env.reset(seed=0)
     for episode in range(1000):
-        learner.memory.epsilon = 0.1 * (episode < 500)
+        learner.memory.epsilon = 0.1 if episode < 500 else 0.0
         run_episode(learner, env, env.reset()[0])
     terms = "V(North, s) + C(Navigate(R), s, North) + C(Get, s, Navigate(R)) + C(Root, s, Get)"
     assert learner.explain(103) == f"V(Root, s) = {terms} = {sums}"
