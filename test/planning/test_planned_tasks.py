@@ -122,7 +122,7 @@ def test_each_limit_has_a_reason_of_its_own(settings, limit):
 
 def test_a_cancel_kills_the_planner():
     rig = stuck(plan_time=1000)
-    rig.planner.answers = list
+    rig.planning.requests = list
     rig.until(lambda cycle: cycle.plan_wanted)
     process = max(multiprocessing.active_children(), key=lambda child: child.pid)
     rig.ask(Withdraw("task"))
