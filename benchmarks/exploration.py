@@ -13,7 +13,7 @@ from tabulate import tabulate
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.trees import expected_cycles
+from icarus_ros.cognition.value.equations import expected_cycles
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.learning.estimates import Estimates
 
