@@ -2,12 +2,18 @@
 
 import ast
 from importlib import import_module
+from importlib.util import find_spec
 
 import pytest
 
 from support import ROOT
 
 FOLDER = ROOT / "benchmarks"
+
+
+def can_import(module, name):
+    parent = import_module(module)
+    return hasattr(parent, name) or (hasattr(parent, "__path__") and find_spec(f"{module}.{name}"))
 
 
 @pytest.mark.parametrize(
@@ -22,6 +28,6 @@ def test_what_a_benchmark_imports_from_the_package_is_there(path):
         for node in imports
         if node.module.startswith("icarus_ros.")
         for alias in node.names
-        if not hasattr(import_module(node.module), alias.name)
+        if not can_import(node.module, alias.name)
     ]
     assert absent == []
