@@ -75,7 +75,7 @@ def play(fields, seed):
         world = load_world(path)
     referee = Referee()
     with Experience(None) as experience:
-        series = Episodes(world, world.mission.task, experience, seed, physics=True)
-        episode = series.episode(seed, camera=True, make_observers=referee.make_observers)
+        series = Episodes(world, experience, seed, physics=True, camera=True)
+        episode = series.episode(seed, make_observers=referee.make_observers)
     referee.simulator = None
     return episode, referee

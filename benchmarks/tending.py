@@ -27,12 +27,9 @@ def play(world, seed, skills):
     attempts = []
     task = make_task(world.mission.domain, skills=skills)
     watch = Observers([lambda cycle: attempts.extend(cycle.attempts)])
+    world = replace(world, mission=replace(world.mission, task=task))
     with Experience(None) as experience:
-        assert (
-            Episodes(world, task, experience, seed, True)
-            .episode(seed, make_observers=lambda *_: watch)
-            .achieved
-        )
+        assert Episodes(world, experience, seed, True).episode(seed, lambda *_: watch).achieved
     return max(a.end for a in attempts), [a for a in attempts if a.verdict is Verdict.SUCCEEDED]
 
 

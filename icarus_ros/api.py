@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from icarus_ros.actuation.functions import Functions
-from icarus_ros.assembly import Assembly, Setup, safe_defaults
+from icarus_ros.assembly import Assembly, Pace, Setup, safe_defaults
 from icarus_ros.cognition.attempts import Actuator, Attempt, Cancel, Outcome, Start, Status
 from icarus_ros.cognition.cycle import (
     Assign,
@@ -84,13 +84,14 @@ class Executive:
         actuator = _bind(actions, self._domain) if isinstance(actions, Mapping) else actions
         settings = safe_defaults(origin, make_settings(parameters), parameters)
         job = describe_job(RobotName(name), self._domain, _read_facts(facts, self._domain))
+        # A clock of the program's own stands still for slow work, so that a run repeats.
+        pace = Pace.REAL_TIME if clock is time.time else Pace.REPEATABLE
+        seed = time.time_ns() if pace is Pace.REAL_TIME else 0
         with ExitStack() as stack:
             path = Path(experience).expanduser() if experience else None
             file = stack.enter_context(Experience(path))
             memory = MemoryOptions(job, file.path if origin == REAL else None, forget)
-            setup = Setup(
-                self._domain, settings, origin, time.time_ns(), real_time=True, memory=memory
-            )
+            setup = Setup(self._domain, settings, origin, seed, pace, memory=memory)
             assembly = stack.enter_context(closing(Assembly(setup, file, _LOG)))
             agent = assembly.new_agent()
             observers = [narrating(lambda level, line: _LOG.log(level, "%s", line))]

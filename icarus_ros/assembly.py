@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import lru_cache
 from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
@@ -17,8 +19,8 @@ from icarus_ros.learning.estimates import estimate_stored
 from icarus_ros.learning.experience import NO_PHYSICS, REAL, Experience, Learned, new_run_id
 from icarus_ros.learning.experience_writer import ExperienceWriter
 from icarus_ros.learning.foreground import ForegroundLearner
-from icarus_ros.planning.planner import Planner
-from icarus_ros.recall import UNKNOWN, Log, MemoryOptions, Recall
+from icarus_ros.planning.planner import Planner, RepeatablePlanner
+from icarus_ros.recall import UNKNOWN, Log, MemoryOptions, Recall, open_recall
 
 _BATCH_WITHOUT_PHYSICS = 500
 """Attempts that are stored at once, where they come too fast to be stored one by one."""
@@ -36,6 +38,21 @@ class ModelLearner(Protocol):
     def close(self) -> None: ...
 
 
+class Pace(Enum):
+    """How storing, fitting and planning relate to the agent's clock."""
+
+    REAL_TIME = auto()
+    """They go on in the background."""
+    SIMULATED = auto()
+    """The clock stands still for them. A plan may still be better on a quicker machine."""
+    REPEATABLE = auto()
+    """The clock stands still, and a plan does not depend on the machine's speed."""
+
+
+compiled_domain = lru_cache(maxsize=4)(CompiledDomain)
+"""Agents that run one after another can share what is compiled."""
+
+
 @dataclass(frozen=True)
 class Setup:
     """What an agent is made of. `origin` and `expected` are as `Agent` has them."""
@@ -44,8 +61,7 @@ class Setup:
     settings: Settings
     origin: str
     seed: int
-    real_time: bool
-    """Whether to store, fit and plan in the background. Otherwise the `seed` repeats a run exactly."""
+    pace: Pace
     expected: frozenset[str] = frozenset()
     memory: MemoryOptions | None = None
 
@@ -66,11 +82,10 @@ class Assembly:
         self.recall: Recall | None = None
         self.lost: list[Attempt] = []
         """The attempts that an earlier run never saw the end of. It is for the caller to empty."""
-        self._compiled = CompiledDomain(setup.domain)
         with ExitStack() as stack:
             writer = ExperienceWriter(experience, log.error)
             if setup.memory:
-                self.recall = Recall(setup.memory, setup.domain, setup.settings.dry_run, log)
+                self.recall = open_recall(setup.memory, setup.domain, setup.settings.dry_run, log)
                 stack.callback(self.recall.close)
                 writer.save(self._take_recovered())
             self.estimates, samples = estimate_stored(experience, setup.origin, setup.settings)
@@ -78,23 +93,26 @@ class Assembly:
                 setup.domain, setup.settings, experience, setup.seed, setup.origin
             )
             self._learner: ModelLearner
-            if setup.real_time:
+            if setup.pace is Pace.REAL_TIME:
                 self._learner = BackgroundLearner(writer, samples, log.error)
             else:
                 batch = _BATCH_WITHOUT_PHYSICS if setup.origin == NO_PHYSICS else 1
                 self._learner = ForegroundLearner(writer, samples, batch)
             stack.callback(self._learner.close)
-            self._planner = Planner(setup.real_time)
+            self._planner: Planner | RepeatablePlanner = RepeatablePlanner()
+            if setup.pace is not Pace.REPEATABLE:
+                self._planner = Planner(real_time=setup.pace is Pace.REAL_TIME)
             stack.callback(self._planner.close)
             self._opened = stack.pop_all()
 
-    def new_agent(self) -> Agent:
-        """One for a new run, which knows all that the earlier ones have learned."""
+    def new_agent(self, domain: Domain | None = None) -> Agent:
+        """One for a new run, which knows all that the earlier ones have learned. `domain` is an edited one."""
+        self._planner.attend(None)
         for revision in self._learner.revisions():
             self.estimates.revise(revision.models)
         setup = self.setup
         return Agent(
-            self._compiled,
+            compiled_domain(domain or setup.domain),
             self.estimates,
             setup.settings,
             new_run_id(),

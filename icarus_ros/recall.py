@@ -42,6 +42,33 @@ class MemoryOptions:
     forget: bool
 
 
+class Claim(Protocol):
+    """A job's right to its stored memory, as `MemoryClaim` gives it."""
+
+    path: Path
+
+    def take(self) -> StoredMemory | None: ...
+
+    def peek(self) -> StoredMemory | None: ...
+
+    def release(self) -> None: ...
+
+
+class Writer(Protocol):
+    """Stores a memory, as `MemoryWriter` does."""
+
+    trouble: str
+
+    @property
+    def busy(self) -> bool: ...
+
+    def write(self, memory: StoredMemory, background: bool) -> None: ...
+
+    def wait(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class _Offer:
     """Facts that the user has told, and the `answer` that the user is waiting for."""
@@ -51,23 +78,21 @@ class _Offer:
 
 
 class Recall:
-    """The keeper of one job's memory. With no experience file nothing is stored, nor in a dry run.
+    """The keeper of one job's memory. With no `claim` nothing is read, and with no `writer` nothing is stored.
 
     The `Runtime` calls `requests` before each cycle, and `store` after it. Making one raises `InputError`
     if the memory is damaged, or may be another job's.
     """
 
-    def __init__(self, options: MemoryOptions, domain: Domain, dry_run: bool, log: Log) -> None:
-        job = options.job
+    def __init__(
+        self, job: Job, domain: Domain, claim: Claim | None, writer: Writer | None, forget: bool, log: Log
+    ) -> None:
         self._job = job
         self._domain = domain
-        self._forget = options.forget
+        self._claim = claim
+        self._writer = writer
+        self._forget = forget
         self._log = log
-        self._claim: MemoryClaim | None = None
-        self._writer: MemoryWriter | None = None
-        if options.beside:
-            self._claim = MemoryClaim(options.beside, job, domain, options.forget, log.warning)
-            self._writer = None if dry_run else MemoryWriter(self._claim.path, log.warning)
         self._left: StoredMemory | None = None
         """What the last run left."""
         self._out_of_reach = ""
@@ -260,6 +285,15 @@ class Recall:
                 offer.answer.set_exception(IcarusError(self.trouble))
             else:
                 self._stored.append(offer)
+
+
+def open_recall(options: MemoryOptions, domain: Domain, dry_run: bool, log: Log) -> Recall:
+    """The memory that is kept in a file beside the experience file. A dry run only reads that."""
+    if options.beside is None:
+        return Recall(options.job, domain, None, None, options.forget, log)
+    claim = MemoryClaim(options.beside, options.job, domain, options.forget, log.warning)
+    writer = None if dry_run else MemoryWriter(claim.path, log.warning)
+    return Recall(options.job, domain, claim, writer, options.forget, log)
 
 
 def _listed(facts: Iterable[Fact]) -> str:

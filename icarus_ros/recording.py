@@ -22,7 +22,7 @@ class Recording:
         self._bag = bag
         self._began = bag.end or time.time()
         self._first: float | None = None
-        self._journal = Journal(agent, estimates, make, frame)
+        self._journal = Journal(agent, estimates, frame)
 
     def tap(self, topic: str, now: float, message: Message) -> None:
         if self._first is None:
@@ -31,7 +31,7 @@ class Recording:
         self._bag.write("/" + topic.lstrip("/"), self._began + now - self._first, message, latched)
 
     def __call__(self, cycle: Cycle) -> None:
-        self.tap("agent/cycle", cycle.snapshot.time, self._journal.message(cycle, 0.0))
+        self.tap("agent/cycle", cycle.snapshot.time, self._journal.message(make, cycle, 0.0))
         for attempt in cycle.attempts:
             self.tap("agent/attempts", cycle.snapshot.time, attempt_message(make, attempt))
             self._bag.flush()

@@ -21,8 +21,10 @@ from icarus_ros.robot.goal_template import check_fields
 from icarus_ros.robot.mission import domain_path
 from icarus_ros.shipped import find_domain, find_world
 from icarus_ros.sim.layout import OFFERED
+from icarus_ros.sim.scripted.script_reader import is_scripted
 from icarus_ros.sim.station import START
-from icarus_ros.sim.world import load_world
+from icarus_ros.sim.scripted.script import ScriptedWorld
+from icarus_ros.sim.worlds import load_any_world
 
 _SHOWN_BEFORE_MARK = 100  # Characters of a long source line,
 _SHOWN_OF_LINE = 160  # and of the whole excerpt.
@@ -97,9 +99,11 @@ def _against_world(domain: Domain, path: Path) -> list[Problem]:
     problems: list[Problem] = []
     world = None
     with noting(problems):
-        world = load_world(path, domain)
-    if world and not world.has_arm:
-        return problems + list(unperceived(domain, {}, "a world with no towers"))
+        world = load_any_world(path, domain)
+    if isinstance(world, ScriptedWorld):
+        return list(unperceived(domain, world.offered, path.name))
+    if world is None and is_scripted(load_document(path)):
+        return problems
     may_have_station = world is None or world.station is not None
     served = [MOVE, START] if may_have_station else [MOVE]
     problems += unperceived(domain, OFFERED, "the simulator")

@@ -18,6 +18,8 @@ from icarus_ros.errors import Place, refuse
 from icarus_ros.learning.experience import Experience
 from icarus_ros.sim.episode import EpisodeResult
 from icarus_ros.sim.episodes import Episodes
+from icarus_ros.sim.scripted.episodes import ScriptedEpisodes
+from icarus_ros.sim.scripted.script import ScriptedWorld
 
 Gains = NDArray[np.float64]
 """Indexed by seed, then episode."""
@@ -103,7 +105,12 @@ def run_career(
 ) -> list[EpisodeResult]:
     """One learner's episodes from no experience."""
     with Experience(None) as experience:
-        series = Episodes(*open_world(name, assignments), experience, seed, physics)
+        world = open_world(name, assignments)
+        series: Episodes | ScriptedEpisodes
+        if isinstance(world, ScriptedWorld):
+            series = ScriptedEpisodes(world, experience, seed)
+        else:
+            series = Episodes(world, experience, seed, physics)
         return [series.episode(seed * _SCENES_PER_SEED + number) for number in range(episodes)]
 
 

@@ -9,12 +9,20 @@ from icarus_ros.sim.film import Film
 from icarus_ros.sim.simulator import Simulator
 
 
+def say(time: float, line: str) -> None:
+    click.echo(f"[{time:6.1f}] {line}", err=True)
+
+
+def say_nothing(time: float, line: str) -> None:
+    pass
+
+
 def logging() -> Observer:
     narrator = Narrator()
 
     def log(cycle: Cycle) -> None:
         for _, line in narrator.tell(cycle):
-            click.echo(f"[{cycle.snapshot.time:6.1f}] {line}", err=True)
+            say(cycle.snapshot.time, line)
 
     return log
 

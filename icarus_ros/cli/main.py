@@ -8,10 +8,10 @@ import click
 from icarus_ros.errors import IcarusError, unknown
 
 COMMANDS = (
-    "run", "explain", "check", "plan", "import", "export", "learn", "stats", "revise", "csv",
+    "run", "test", "explain", "check", "plan", "import", "export", "learn", "stats", "revise", "csv",
     "replay", "view", "compare",
 )  # fmt: skip
-_MODULES = {"import": "import_pddl", "csv": "write_csv"}
+_MODULES = {"import": "import_pddl", "csv": "write_csv", "test": "test_worlds"}
 
 
 class _BadInput(click.ClickException):

@@ -21,8 +21,11 @@ from icarus_ros.sim.episode import EpisodeResult
 from icarus_ros.sim.episodes import Episodes, Observers
 from icarus_ros.sim.film import Film
 from icarus_ros.sim.fixtures import FRAME
+from icarus_ros.sim.scripted.episodes import ScriptedEpisodes
+from icarus_ros.sim.scripted.script import ScriptedWorld
+from icarus_ros.sim.world import World
 from icarus_ros.sim.simulator import Simulator
-from icarus_ros.sim.world import MAX_SEED
+from icarus_ros.robot.mission import MAX_SEED
 
 _FILE = click.Path(path_type=Path)
 
@@ -78,7 +81,7 @@ def run(
     quiet: bool,
     as_json: bool,
 ) -> None:
-    """Run the agent and the simulated arm in WORLD, as fast as the machine allows.
+    """Run the agent in WORLD, with the simulated arm or by its script, as fast as the machine allows.
 
     WORLD is a YAML file or a shipped name: tower, sussman, reward, knock, heavy, clutter, aisle or tending.
     The exit status is 1 if an episode did not achieve its task.
@@ -87,16 +90,16 @@ def run(
         raise click.UsageError("--camera and --video need physics")
     if learner:
         settings += (f"learner={learner}",)
-    world, task = open_world(name, settings)
-    if (camera or video) and not world.has_arm:
+    world = open_world(name, settings)
+    if (camera or video) and isinstance(world, ScriptedWorld):
         raise click.UsageError("--camera and --video need a world with `towers`")
-    if camera and world.furnishings:
+    if camera and isinstance(world, World) and world.furnishings:
         raise click.UsageError("the simulated camera does not see a station or trays")
     film = Film(video) if video else None
     first = world.seed if seed is None else seed
     achieved = True
 
-    def make_observers(agent: Agent, simulator: AnySimulator) -> Observers:
+    def make_observers(agent: Agent, simulator: AnySimulator | None) -> Observers:
         recording = Recording(bag, agent, series.estimates, FRAME) if bag else None
         of_cycles: list[Observer] = []
         if recording:
@@ -108,10 +111,15 @@ def run(
         return Observers(of_cycles, recording.tap if recording else None)
 
     with Experience(experience) as file, BagWriter(record) if record else nullcontext() as bag:
-        series = Episodes(world, task, file, first, not no_physics)
+        series: Episodes | ScriptedEpisodes
+        if isinstance(world, ScriptedWorld):
+            say = cycle_observers.say_nothing if quiet else cycle_observers.say
+            series = ScriptedEpisodes(world, file, first, recorded=bool(record), say=say)
+        else:
+            series = Episodes(world, file, first, not no_physics, camera)
         try:
             for number in range(first, first + episodes):
-                episode = series.episode(number, camera, make_observers)
+                episode = series.episode(number, make_observers)
                 achieved &= episode.achieved
                 if as_json:
                     click.echo(_as_json(episode, no_physics))

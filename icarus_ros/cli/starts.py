@@ -16,7 +16,8 @@ from icarus_ros.errors import Place, refuse
 from icarus_ros.learning.estimates import estimate
 from icarus_ros.learning.experience import Experience
 from icarus_ros.sim.no_physics import NoPhysics
-from icarus_ros.sim.world import MAX_SEED
+from icarus_ros.sim.scripted.script import ScriptedWorld
+from icarus_ros.robot.mission import MAX_SEED
 
 SEED = click.option(
     "--seed", type=click.IntRange(0, MAX_SEED), metavar="N",
@@ -32,10 +33,11 @@ def open_start(
     name: str, assignments: Iterable[str], seed: int | None, experience: Path | None
 ) -> PlanWanted:
     """The request for a plan from a world's first state to its goal."""
-    world, task = open_world(name, assignments)
+    world = open_world(name, assignments)
+    task = world.mission.task
     domain = world.mission.domain
     settings = world.mission.settings
-    if not task.has_goal:
+    if task is None or not task.has_goal:
         raise refuse(Place(name), "the world has no goal to plan for")
     if not plannable(domain, task):
         cause = "no primitive skill may be planned with; offer some in (:plan-with ...)"
@@ -44,7 +46,7 @@ def open_start(
         estimates, _ = estimate(file.best_attempts(), settings)
     compiled = CompiledDomain(domain)
     seed = world.seed if seed is None else seed
-    scene = Scene.of(NoPhysics(world, seed).percepts() if world.has_arm else [])
+    scene = Scene.of(world.scene if isinstance(world, ScriptedWorld) else NoPhysics(world, seed).percepts())
     facts = [fact for fact, holds in world.mission.facts.items() if holds]
     rewards = Rewards(domain, task, settings.goal_reward)
     predictor = Predictor(compiled, rewards, estimates, settings)

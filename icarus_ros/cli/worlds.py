@@ -8,10 +8,10 @@ import click
 
 from icarus_ros.cognition.settings import Settings, read_settings
 from icarus_ros.errors import InputError, Place, refuse
-from icarus_ros.language.task import Task
 from icarus_ros.language.yaml_reader import parse_document
 from icarus_ros.shipped import find_world
-from icarus_ros.sim.world import World, load_world
+from icarus_ros.sim.scripted.script import ScriptedWorld
+from icarus_ros.sim.worlds import AnyWorld, load_any_world
 
 SET = click.option(
     "--set", "settings", multiple=True, metavar="NAME=VALUE",
@@ -23,19 +23,18 @@ NO_PHYSICS = click.option(
 )  # fmt: skip
 
 
-def open_world(name: str, assignments: Iterable[str]) -> tuple[World, Task]:
-    """A world, with NAME=VALUE assignments made to its parameters, and its task."""
+def open_world(name: str, assignments: Iterable[str]) -> AnyWorld:
+    """A world that has a task, with NAME=VALUE assignments made to its parameters."""
     path = find_world(name)
-    world = load_world(path)
+    world = load_any_world(path)
     settings = world.mission.settings
     for assignment in assignments:
         settings = _assign(settings, assignment)
-    task = world.mission.task
-    if task is None:
+    later = isinstance(world, ScriptedWorld) and any(event.gives_task for event in world.events)
+    if world.mission.task is None and not later:
         cause = "the world sets no task; give it a goal, rewards, skills or an intention"
         raise refuse(Place(str(path)), cause)
-    mission = replace(world.mission, settings=settings)
-    return replace(world, mission=mission), task
+    return replace(world, mission=replace(world.mission, settings=settings))
 
 
 def _assign(settings: Settings, assignment: str) -> Settings:

@@ -16,7 +16,8 @@ class Start:
     """Begin an attempt: send `action` with these arguments.
 
     `objects` are the step's percepts, and `handled` names those that it takes up or puts down. It may
-    take `deadline` seconds. `scene` has all that the agent knew of when it began.
+    take `deadline` seconds. `scene` has all that the agent knew of when it began. `decomposition` is
+    its skill's key, and `duration` the seconds that the domain declares for that.
     """
 
     attempt: str
@@ -27,6 +28,8 @@ class Start:
     handled: tuple[str, ...] = ()
     deadline: float = math.inf
     scene: Scene | None = field(default=None, compare=False, repr=False)
+    decomposition: str = ""
+    duration: float = 0.0
 
 
 @dataclass(frozen=True)

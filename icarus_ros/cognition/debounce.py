@@ -64,6 +64,14 @@ class Debouncer:
         """Whether enough frames have come to outvote a noisy first one."""
         return self.votes is None and self.frames_seen >= self._frames
 
+    @property
+    def at_rest(self) -> bool:
+        """Whether more frames that agree with every belief would change nothing."""
+        return self.ready and not any(
+            doubt.against or doubt.probation or doubt.needed > self._frames
+            for doubt in self.doubts.values()
+        )
+
     def unconfirmed(self, scene: Scene) -> set[Fact]:
         """The primitive facts, believed or not, that `scene` or a recent frame disputes."""
         recent = {

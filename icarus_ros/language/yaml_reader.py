@@ -68,6 +68,16 @@ class Entry:
         """The mark with which a scalar is written, such as a quote or `|`."""
         return getattr(self.node, "style", None)
 
+    def one_line(self) -> str:
+        """The value as YAML on one line, for a person to read."""
+        if self.is_list:
+            return f"[{', '.join(item.one_line() for item in self.items())}]"
+        if self.is_mapping:
+            pairs = (f"{key.one_line()}: {value.one_line()}" for key, value in self.pairs())
+            return f"{{{', '.join(pairs)}}}"
+        text = " ".join(str(self.node.value).split())
+        return f'"{text}"' if text.startswith("*") else text
+
     def error(self, cause: str) -> InputError:
         """The error that blames this entry."""
         return refuse(self.place, f"{self.path}: {cause}" if self.path else cause)

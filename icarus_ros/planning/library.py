@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -24,6 +25,12 @@ _GROUNDED_ONLY = "m1"
 
 _HEAD_START = 0.1
 """Seconds for which a search runs without a plan before the next joins in."""
+
+_SMALL_SEARCH = 20_000
+"""The states within which a repeatable search must prove its plan the best."""
+_PROOF_SECONDS = 2.0
+"""Time enough for that many on a slow or busy machine."""
+_KEPT_ANSWERS = 256
 
 _POLL_SECONDS = 0.005
 _UNDECLARED = "dialect.undeclared_"
@@ -82,11 +89,59 @@ def solve(
                 each.stop()
         return min((each.wait() for each in started), key=_cost)
 
+    return _calls(_confirmed(search))
+
+
+def solve_repeatably(
+    domain: str, problem: str, searches: tuple[str, ...], seconds: float, megabytes: int
+) -> list[Call]:
+    """The best plan if a small search proves it so, or else the first that is found.
+
+    The machine's speed decides only whether there is any plan within the `seconds`.
+    """
+    found = _search_repeatably(domain, problem, searches, seconds, megabytes)
+    if isinstance(found, NoPlan):
+        raise type(found)(*found.args)
+    return found
+
+
+@lru_cache(maxsize=_KEPT_ANSWERS)
+def _search_repeatably(
+    domain: str, problem: str, searches: tuple[str, ...], seconds: float, megabytes: int
+) -> list[Call] | NoPlan:
+    kairos = load_kairos()
+    parsed = kairos.parse_problem(problem, kairos.parse_domain(domain))
+
+    def search(engine: str) -> Any:
+        # One after another, since the winner of a race depends on the machine.
+        for name in searches:
+            options = {"search": name, "engine": engine, "threads": 1, "memory_limit_mb": megabytes}
+            first = kairos.Planner().solve(parsed, timeout=seconds / len(searches), anytime=False, **options)
+            if first.plan is not None and first.stats.expanded <= _SMALL_SEARCH:
+                best = kairos.Planner().solve(parsed, timeout=_PROOF_SECONDS, anytime=True, **options)
+                proven = best.stop_reason.name == "OPTIMAL" and best.stats.expanded <= _SMALL_SEARCH
+                return best if proven else first
+            if first.status.name not in _LIMITS:
+                break
+        return first
+
+    try:
+        return _calls(_confirmed(search))
+    except NoPlan as error:
+        return error
+
+
+def _confirmed(search: Callable[[str], Any]) -> Any:
+    """The result of a search that is given the name of an engine."""
     result = search("auto")
     if result.status.name == "UNSOLVABLE":
         # Left to itself, Kairos searches a large problem without grounding it. That search can
         # take a goal to be out of reach when it is not, so only the grounded one gives a proof.
-        result = search(_GROUNDED_ONLY)
+        return search(_GROUNDED_ONLY)
+    return result
+
+
+def _calls(result: Any) -> list[Call]:
     if result.plan is not None:
         return [(step.name, step.args) for step in result.plan.steps]
     if result.status.name == "UNSOLVABLE":

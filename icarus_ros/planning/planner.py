@@ -84,6 +84,26 @@ def _start(wanted: PlanWanted) -> _PlanningProcess:
     return _PlanningProcess(process, ours)
 
 
+class RepeatablePlanner:
+    """Plans in the caller's own process, and finds the same plan however quick the machine is."""
+
+    def __init__(self) -> None:
+        self._wanted: PlanWanted | None = None
+        self._answered: PlanWanted | None = None
+
+    def attend(self, wanted: PlanWanted | None) -> None:
+        self._wanted = wanted
+
+    def answers(self) -> list[Planned]:
+        if self._wanted is None or self._wanted is self._answered:
+            return []
+        self._answered = self._wanted
+        return [_answer(self._wanted, repeatable=True)]
+
+    def close(self) -> None:
+        pass
+
+
 def _end_with_parent() -> None:
     parent = multiprocessing.parent_process()
     if parent:
@@ -101,13 +121,17 @@ def _work(wanted: PlanWanted, pipe: Connection) -> None:
     os.nice(5)
     Thread(target=_end_with_parent, daemon=True).start()
     _limit_memory(settings.plan_memory + _SPARE_MEGABYTES)
+    pipe.send(_answer(wanted, repeatable=False))
+
+
+def _answer(wanted: PlanWanted, repeatable: bool) -> Planned:
     try:
-        answer = Planned(wanted.id, tuple(find_plan(wanted.predictor, wanted.task, wanted.beliefs)))
+        steps = find_plan(wanted.predictor, wanted.task, wanted.beliefs, repeatable)
+        return Planned(wanted.id, tuple(steps))
     except MemoryError:
-        answer = Planned(wanted.id, (), TOO_LARGE)
+        return Planned(wanted.id, (), TOO_LARGE)
     except IcarusError as error:
-        answer = Planned(wanted.id, (), str(error))
-    pipe.send(answer)
+        return Planned(wanted.id, (), str(error))
 
 
 def _limit_memory(megabytes: int) -> None:

@@ -14,7 +14,7 @@ from icarus_ros.language.model import Fact
 from icarus_ros.language.task import Task
 from icarus_ros.planning.encoding import encode
 from icarus_ros.planning.inlining import inline
-from icarus_ros.planning.library import NoPlan, Unsolvable, solve
+from icarus_ros.planning.library import NoPlan, Unsolvable, solve, solve_repeatably
 from icarus_ros.planning.pddl import Pddl
 from icarus_ros.planning.pooling import Pools, pool
 from icarus_ros.planning.problem import PlanningProblem
@@ -28,7 +28,7 @@ _SHARE_FOR_GUESS = 2 / 3
 """How much of `plan_time` goes to the simpler problem, before the whole one is tried."""
 
 
-def find_plan(predictor: Predictor, task: Task, beliefs: Beliefs) -> list[Fact]:
+def find_plan(predictor: Predictor, task: Task, beliefs: Beliefs, repeatable: bool = False) -> list[Fact]:
     """The identities of a plan's steps. Raises `NoPlan`.
 
     A simpler guess at the problem comes first. Only the whole problem can prove that no plan exists.
@@ -41,7 +41,11 @@ def find_plan(predictor: Predictor, task: Task, beliefs: Beliefs) -> list[Fact]:
         due = began + share * settings.plan_time
         content_at = began + settings.improve_time
         megabytes = settings.plan_memory
-        calls = solve(pddl.domain, pddl.problem, searches, content_at, due, megabytes)
+        if repeatable:
+            seconds = share * settings.plan_time
+            calls = solve_repeatably(pddl.domain, pddl.problem, tuple(searches), seconds, megabytes)
+        else:
+            calls = solve(pddl.domain, pddl.problem, searches, content_at, due, megabytes)
         return [pddl.step(*call) for call in calls]
 
     # Ruling out bindings slows the planner, and most steps cannot bring a forbidden one about.

@@ -1,6 +1,7 @@
 """Turns an agent's cycles into messages from which they can be replayed."""
 
 import json
+from typing import NamedTuple
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Cycle
@@ -13,36 +14,42 @@ from icarus_ros.replay.inputs import write_inputs
 CHECKPOINT_SECONDS = 3.0
 
 
-class Journal:
-    """Writes one agent's `Cycle` messages. It must be shown every cycle, before the next one runs."""
+class JournalEntry(NamedTuple):
+    """The fields of a `Cycle` message from which it is replayed."""
 
-    def __init__(self, agent: Agent, estimates: Estimates, make: Make, frame: str = "") -> None:
+    number: int
+    inputs: str
+    checkpoint: str
+
+
+class Journal:
+    """Writes down one agent's cycles. It must be shown every cycle, before the next one runs."""
+
+    def __init__(self, agent: Agent, estimates: Estimates, frame: str = "") -> None:
         self._frame = frame
         self._agent = agent
         self._estimates = estimates
-        self._make = make
         self._belief_texts: list[str] = []
         self._texts_made_from: object = None
         self._checkpoint = ""
         self._saved_at = 0
         self._save()
 
-    def message(self, cycle: Cycle, compute_seconds: float) -> Message:
-        message = cycle_message(
-            self._make,
-            self._agent.run,
-            cycle,
-            self._texts(cycle.beliefs),
-            compute_seconds,
-            write_inputs(cycle),
-            self._checkpoint,
-        )
+    def message(self, make: Make, cycle: Cycle, compute_seconds: float) -> Message:
+        """A cycle's `entry`, with all that people are shown of it."""
+        _, inputs, checkpoint = self.entry(cycle)
+        beliefs = self._texts(cycle.beliefs)
+        message = cycle_message(make, self._agent.run, cycle, beliefs, compute_seconds, inputs, checkpoint)
         message.header.frame_id = self._frame
+        return message
+
+    def entry(self, cycle: Cycle) -> JournalEntry:
+        entry = JournalEntry(cycle.number, write_inputs(cycle), self._checkpoint)
         self._checkpoint = ""
         due = cycle.number - self._saved_at >= CHECKPOINT_SECONDS * self._agent.settings.rate
         if due and not (self._agent.executor.in_transition or self._search_matters(cycle)):
             self._save()
-        return message
+        return entry
 
     def _save(self) -> None:
         """The next message carries the state from before its cycle."""

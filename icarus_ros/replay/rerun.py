@@ -37,12 +37,16 @@ def _reading() -> Iterator[None]:
         raise Unreadable(repr(error)) from None
 
 
+CompileDomain = Callable[[str, str], CompiledDomain]
+"""From a domain's text and its source."""
+
+
 def compile_anew(text: str, source: str) -> CompiledDomain:
     return CompiledDomain(parse_domain(text, source))
 
 
 def revive(
-    checkpoint: str, compile_domain: Callable[[str, str], CompiledDomain] = compile_anew
+    checkpoint: str, compile_domain: CompileDomain = compile_anew
 ) -> tuple[Agent, Estimates]:
     """The agent that a cycle's checkpoint describes, as it was before that cycle."""
     with _reading():
@@ -100,7 +104,8 @@ class Rerun:
     nothing of what would follow, so it is put back in the faithful one's place.
     """
 
-    def __init__(self, what_if: WhatIf) -> None:
+    def __init__(self, what_if: WhatIf, compile_domain: CompileDomain = compile_anew) -> None:
+        self._compile = compile_domain
         self._what_if = what_if
         self._edited = CompiledDomain(what_if.domain) if what_if.domain else None
         self.faithful: tuple[Agent, Estimates] | None = None
@@ -114,7 +119,7 @@ class Rerun:
         if self.faithful is None:
             if not message.checkpoint:
                 return None
-            self.faithful = revive(message.checkpoint)
+            self.faithful = revive(message.checkpoint, self._compile)
         agent, estimates = self.faithful
         with _reading():
             inputs = read_inputs(message)

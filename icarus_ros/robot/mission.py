@@ -14,6 +14,7 @@ from icarus_ros.shipped import find_domain
 
 MISSION_KEYS = ("domain", "parameters", "facts", *TASK_KEYS)
 DEFAULT_DOMAIN = "blocks"
+MAX_SEED = 2**31 - 1
 
 _ASKING_KEYS = ("goal", "intention", "skills", "rewards")
 """A file gives a task only if one of these has a value."""

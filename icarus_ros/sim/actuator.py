@@ -5,12 +5,11 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.hands import MOVE
 from icarus_ros.messages.move import move_goal
 from icarus_ros.sim.motion import Motion
-from icarus_ros.sim.no_arm import NoArm
 from icarus_ros.sim.no_physics import NoPhysics, Trip
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.station import START
 
-AnySimulator = Simulator | NoPhysics | NoArm
+AnySimulator = Simulator | NoPhysics
 
 
 class SimulatedActuator(Actuator):
@@ -43,8 +42,6 @@ class SimulatedActuator(Actuator):
 
     def _begin(self, start: Start) -> list[Status]:
         simulator = self._simulator
-        if isinstance(simulator, NoArm):
-            return [Status.ACCEPTED, Status.SUCCEEDED]
         if start.action == START and simulator.station:
             simulator.station.start()
             return [Status.ACCEPTED, Status.SUCCEEDED]

@@ -38,7 +38,7 @@ class EpisodeResult:
     steps: list[str]
 
 
-class _Score:
+class Score:
     """An observer that adds up an episode's `gain`, and lists its successful `steps`."""
 
     def __init__(self, agent: Agent) -> None:
@@ -68,7 +68,7 @@ def simulate(
     senses: Senses | None = None,
 ) -> EpisodeResult:
     """Give a new agent its task and run until that ends."""
-    score = _Score(agent)
+    score = Score(agent)
     senses = senses or PerceptSensors(simulator)
     runtime = Runtime(agent, senses, SimulatedActuator(simulator), [*observers, score], workers)
     runtime.ask(Assign("task", replace(task, timeout=task.timeout or DEFAULT_TIMEOUT)))

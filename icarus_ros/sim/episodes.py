@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from icarus_ros.assembly import Assembly, Setup
+from icarus_ros.assembly import Assembly, Pace, Setup
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.errors import IcarusError
-from icarus_ros.language.task import Task
+from icarus_ros.language.task import make_task
 from icarus_ros.language.text import fold
 from icarus_ros.learning.experience import NO_PHYSICS, SIMULATED, Experience
 from icarus_ros.runtime import Observer, Senses
 from icarus_ros.sim.actuator import AnySimulator
 from icarus_ros.sim.episode import EpisodeResult, simulate
-from icarus_ros.sim.no_arm import NoArm
 from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.sensors import CameraSensors, PerceptSensors, Tap
 from icarus_ros.sim.simulator import Simulator
@@ -29,18 +28,19 @@ class Observers:
     tap: Tap | None = None
 
 
-MakeObservers = Callable[[Agent, AnySimulator], Observers]
+MakeObservers = Callable[[Agent, AnySimulator | None], Observers]
 
 
 class Episodes:
     """A series of runs in one world. Simulated time stands still for all slow work, so a seed repeats."""
 
     def __init__(
-        self, world: World, task: Task, experience: Experience, seed: int, physics: bool
+        self, world: World, experience: Experience, seed: int, physics: bool, camera: bool = False
     ) -> None:
         self._world = world
-        self._task = task
-        self._physics = physics and world.has_arm
+        self._task = world.mission.task or make_task(world.mission.domain)
+        self._physics = physics
+        self._camera = camera
         if world.swaps and not self._physics:
             raise IcarusError("a world with a `swap` cannot run without physics")
         self.settings = world.mission.settings
@@ -51,24 +51,21 @@ class Episodes:
             self.settings,
             origin=SIMULATED if self._physics else NO_PHYSICS,
             seed=seed,
-            real_time=False,
+            pace=Pace.SIMULATED,
             expected=frozenset(map(fold, world.blocks)),
         )
         self._assembly = Assembly(setup, experience, logging.getLogger("icarus_ros"))
         self.estimates = self._assembly.estimates
 
     def episode(
-        self,
-        seed: int,
-        camera: bool = False,
-        make_observers: MakeObservers = lambda *_: Observers(),
+        self, seed: int, make_observers: MakeObservers = lambda *_: Observers()
     ) -> EpisodeResult:
         agent = self._assembly.new_agent()
-        simulator = self._make_simulator(seed, camera)
+        simulator = self._make_simulator(seed)
         with closing(simulator):
             observers = make_observers(agent, simulator)
             senses: Senses = PerceptSensors(simulator, observers.tap)
-            if camera and isinstance(simulator, Simulator):
+            if self._camera and isinstance(simulator, Simulator):
                 senses = CameraSensors(simulator, seed, self.settings.stale_after, observers.tap)
             return simulate(
                 agent, self._task, simulator, observers.of_cycles, [self._assembly], senses
@@ -78,7 +75,7 @@ class Episodes:
         """With physics each attempt is saved as it ends. Without, they come too fast for that."""
         self._assembly.close()
 
-    def _make_simulator(self, seed: int, camera: bool) -> AnySimulator:
+    def _make_simulator(self, seed: int) -> AnySimulator:
         if self._physics:
-            return Simulator(self._world, seed, watched=camera)
-        return NoPhysics(self._world, seed) if self._world.has_arm else NoArm(self._world)
+            return Simulator(self._world, seed, watched=self._camera)
+        return NoPhysics(self._world, seed)

@@ -13,7 +13,7 @@ from icarus_ros.language.hands import NOTHING
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry, load_document
-from icarus_ros.robot.mission import MISSION_KEYS, Mission, read_mission
+from icarus_ros.robot.mission import MAX_SEED, MISSION_KEYS, Mission, read_mission
 from icarus_ros.sim.fixtures import HAND, SPOTS, TABLE
 from icarus_ros.sim.station import STATION, StationSpec, slots
 
@@ -30,7 +30,6 @@ COLOURS = {
 }
 CAMERA_POSITIONS = ("front", "overhead")
 MAX_TOWER = 8
-MAX_SEED = 2**31 - 1
 
 _KEYS = (
     "towers",
@@ -146,12 +145,11 @@ class World:
 
 
 def load_world(path: Path, domain: Domain | None = None) -> World:
-    """Read and check a world file, with its own domain unless given another."""
-    document = load_document(path)
-    fields = document.fields(_KEYS)
-    if "facts" in fields and "towers" not in fields:
-        mission = read_mission(document.fields(MISSION_KEYS), path.parent, domain)
-        return World(mission, {}, (), has_arm=False)
+    """Read and check the file of a world with `towers`, with its own domain unless given another."""
+    return read_world(load_document(path), path, domain)
+
+
+def read_world(document: Entry, path: Path, domain: Domain | None) -> World:
     fields = document.fields(_KEYS, required=["towers"])
     names = _BlockNames()
     towers = tuple(_tower(tower, names) for tower in fields["towers"].items())

@@ -90,11 +90,11 @@ def test_a_replay_from_any_checkpoint_of_an_eventful_run_is_exact(seed, monkeypa
         rig.actuator.drains = 15
     rig.actuator.finish = lambda start: rig.act(start) if rng.random() < 0.6 else Status.ABORTED
     rig.expansions_per_cycle = rng.choice([3, 1000])
-    writer = journal.Journal(rig.agent, rig.estimates, make)
+    writer = journal.Journal(rig.agent, rig.estimates)
     messages = []
     for _ in range(500):
         (meddle_in_workshop if seed >= 6 else meddle)(rig, rng)
-        messages.append(writer.message(rig.tick(), 0.0))
+        messages.append(writer.message(make, rig.tick(), 0.0))
     starts = [index for index, message in enumerate(messages) if message.checkpoint]
     assert len(starts) > 10
     assert sum(len(message.decisions) for message in messages) > 10

@@ -40,9 +40,9 @@ def viewing(browser, bag):
 
 def film(rig, cycles, live, dropped=()):
     history = History(live)
-    journal = Journal(rig.agent, rig.estimates, make)
+    journal = Journal(rig.agent, rig.estimates)
     for index in range(cycles):
-        message = journal.message(cycle := rig.tick(), 0.0)
+        message = journal.message(make, cycle := rig.tick(), 0.0)
         if index not in dropped:
             history.add_cycle(bytes(known_types().serialize_cdr(message, CYCLE)))
         for attempt in cycle.attempts:

@@ -27,7 +27,7 @@ class AttemptTracker:
         self.state = AttemptState(whole_at=attempt.start, required_at=attempt.start)
         self.awaited = ""
         """What must be seen before there can be a verdict, as of the last cycle."""
-        self._deadline = deadline
+        self.deadline = deadline
         self._settings = settings
 
     @property
@@ -119,7 +119,7 @@ class AttemptTracker:
     def _cancel_if_due(self, evidence: Evidence, now: float) -> Cancel | None:
         state = self.state
         gone_wrong = why_cancel(
-            state, evidence, self.attempt.start, self._deadline, now, self._settings
+            state, evidence, self.attempt.start, self.deadline, now, self._settings
         )
         if gone_wrong:
             self.stop(*gone_wrong, now)
@@ -131,7 +131,7 @@ class AttemptTracker:
     def _judge(self, evidence: Evidence, now: float) -> Judgement | None:
         state = self.state
         if state.end is None:
-            within_deadline = 0 <= now - self.attempt.start < self._deadline
+            within_deadline = 0 <= now - self.attempt.start < self.deadline
             judgement = judge_unended(state, within_deadline, now, self._settings)
         else:
             judgement = judge_ended(state, state.end, evidence, now, self._settings)

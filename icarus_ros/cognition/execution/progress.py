@@ -43,6 +43,10 @@ class Progress:
     idle_kind: IdleKind = IdleKind.OTHER
     idle_since: float = 0.0
 
+    @property
+    def is_timed(self) -> bool:
+        return self.idle_kind is not IdleKind.OTHER
+
     def idle_for(self, kind: IdleKind, now: float) -> float:
         """The seconds for which the task has been idle in this way, without a break."""
         return now - self.idle_since if kind is self.idle_kind else 0.0

@@ -160,6 +160,8 @@ def prepare(task: RunningTask, step: Tree, situation: Situation) -> RunningStep 
         handled=tuple(map(scene.spell, step.handled)),
         deadline=decomposition.deadline,
         scene=scene,
+        decomposition=decomposition.key,
+        duration=decomposition.duration,
     )
     tracker = tracker_of(start, attempt, task.settings)
     effects = predictor.effects(step, beliefs)

@@ -14,7 +14,7 @@ from icarus_ros.cognition.selection.search import at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.cognition.value.trees import Candidate
 
-_LAST_CYCLES = 5
+LAST_CYCLES = 5
 """In this many cycles before its timeout, a task whose goal holds no longer waits for other trees."""
 
 
@@ -81,7 +81,7 @@ def select_at_goal(task: RunningTask, situation: Situation) -> Selection:
 
 def others_would_gain(task: RunningTask, situation: Situation) -> bool:
     """Whether an activity that is in a wait, or ready after one, has a value above 0 and time to go on."""
-    soon = situation.now - task.progress.began + _LAST_CYCLES / task.settings.rate
+    soon = situation.now - task.progress.began + LAST_CYCLES / task.settings.rate
     if 0 < task.given.timeout <= soon:
         return False
     others = [activity for activity in task.activities if activity is not task.leading]

@@ -11,7 +11,7 @@ from pathlib import Path
 from rclpy.node import Node
 from rclpy.task import Future
 
-from icarus_ros.assembly import Assembly, Setup
+from icarus_ros.assembly import Assembly, Pace, Setup
 from icarus_ros.bags.types import make
 from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Pause, Reload, Request, Snapshot
 from icarus_ros.errors import IcarusError
@@ -142,7 +142,7 @@ class RunningAgent:
             mission.settings,
             startup.origin,
             seed=time.time_ns(),
-            real_time=True,
+            pace=Pace.REAL_TIME,
             expected=startup.robot.expected,
             memory=MemoryOptions(startup.job, startup.experience, startup.forget),
         )
@@ -162,7 +162,7 @@ class RunningAgent:
         node = self._node
         robot = self._startup.robot
         settings = self.agent.settings
-        self._journal = Journal(self.agent, self._assembly.estimates, make, robot.perception.frame)
+        self._journal = Journal(self.agent, self._assembly.estimates, robot.perception.frame)
         self._percepts = PerceptSource(node, robot.perception, settings, self._recorder)
         routes = make_routes(robot, self.agent.compiled.domain)
         self._actuator = make_actuator(node, routes)
@@ -221,7 +221,7 @@ class RunningAgent:
         self._publish_lost()
         for attempt in cycle.attempts:
             self._publish_attempt(attempt_message(make, attempt))
-        self._publish_cycle(self._journal.message(cycle, compute_seconds))
+        self._publish_cycle(self._journal.message(make, cycle, compute_seconds))
 
     def _log(self, level: int, line: str) -> None:
         # rclpy ties a severity to each calling line, so these cannot be one call.

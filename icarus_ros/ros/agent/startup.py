@@ -26,7 +26,8 @@ from icarus_ros.ros.parameters import declare, declare_settings
 from icarus_ros.shipped import CAMERA_CONFIG, find_arm, find_domain, find_world
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.station import START
-from icarus_ros.sim.world import World, load_world
+from icarus_ros.sim.world import World
+from icarus_ros.sim.worlds import load_world_for_nodes
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ def _read_robot(node: Node) -> _Loaded:
     robot = _robot_with_camera(arm) if camera else Robot(PerceptionConfig(FRAME))
     if world:
         path = find_world(world)
-        loaded = load_world(path)
+        loaded = load_world_for_nodes(path)
         return _Loaded(_robot_of(loaded, robot), loaded.mission, simulated=True, source=path)
     mission = Mission(load_domain(find_domain(domain or DEFAULT_DOMAIN)), None, Settings())
     perception = replace(robot.perception, has_arm=has_arm(mission.domain))

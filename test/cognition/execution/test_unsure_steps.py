@@ -152,10 +152,10 @@ def test_a_tree_goes_on_from_a_late_answer():
 def test_a_replay_from_any_checkpoint_knows_what_is_unsure(monkeypatch):
     monkeypatch.setattr(journal, "CHECKPOINT_SECONDS", 0.5)
     rig = losing(retry_after=1).assign(**SWEEP, maintain=True)
-    writer = journal.Journal(rig.agent, rig.estimates, make)
-    messages = [writer.message(rig.tick(), 0.0) for _ in range(40)]
+    writer = journal.Journal(rig.agent, rig.estimates)
+    messages = [writer.message(make, rig.tick(), 0.0) for _ in range(40)]
     rig.tell("(not (swept hall))")
-    messages += [writer.message(rig.tick(), 0.0) for _ in range(20)]
+    messages += [writer.message(make, rig.tick(), 0.0) for _ in range(20)]
     assert len(rig.steps) == 2
     for start in (index for index, message in enumerate(messages) if message.checkpoint):
         rerun = Rerun(WhatIf())

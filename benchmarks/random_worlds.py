@@ -1,0 +1,317 @@
+"""Runs random domains, with scripts that match them, under random faults and the referee.
+
+    python benchmarks/random_worlds.py --worlds 5000 --runs 20
+
+A world is known by its seed. `--show SEED FOLDER` writes its files, for `icarus test`.
+"""
+
+import argparse
+import json
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from joblib import Parallel, delayed
+
+from icarus_ros.sim.worlds import load_any_world
+from icarus_ros.testing.faults import FaultMaker
+from icarus_ros.testing.hunting import run_with
+
+CONCEPTS = """
+(cut (?a) :percepts ((item ?a cut yes)) :reward {0})
+(wet (?a) :percepts ((item ?a wet yes)) :reward {1})
+(hot (?a) :percepts ((item ?a heat ?heat)) :tests ((< 5 ?heat 100)) :reward (* {2} (/ ?heat 9)))
+(dry (?a) :percepts ((item ?a dry yes)) :reward {3})
+(there (?a) :percepts ((item ?a)))
+(in (?room) :percepts ((robot ?robot in ?room) (room ?room)))
+(alarm () :percepts ((sensor ?s smoke ?smoke)) :tests ((> ?smoke 0.5)) :reward {4})
+(shut () :percepts ((door ?door open 0)))
+(checked (?a) :remembered true :reward {5})
+(listed (?a) :remembered true)
+(primed () :remembered true)
+(before (?a ?b) :remembered true)
+(joins (?from ?to) :remembered true)
+(fine (?a) :positives ((cut ?a)) :negatives ((wet ?a)) :reward {6})
+(fine (?a) :positives ((hot ?a) (checked ?a)))
+(earlier (?a ?b) :positives ((before ?a ?b)))
+(earlier (?a ?c) :positives ((before ?a ?b) (earlier ?b ?c)))
+(wanted (?a) :positives ((goal (checked ?a))))
+(calm () :percepts ((robot ?robot)) :negatives ((alarm) (hot ?any)))
+
+(drive (?from ?to) :conds ((in ?from) (joins ?from ?to)) :action ((*drive ?to))
+ :adds ((in ?to)) :deletes ((in ?from)) :duration 2 :interruptible {7})
+(go (?to) :conds ((in ?from)) :skills ((drive ?from ?next) (go ?to)) :adds ((in ?to)))
+(air () :conds ((alarm)) :action ((*air)) :deletes ((alarm)) :duration 1)
+(close () :action ((*close)) :adds ((shut)) :duration 1)
+(drain (?a) :conds ((wet ?a)) :action ((*wait)) :adds ((dry ?a) {8}) :duration 2 :deadline 8)
+(rest () :action ((*wait 1.5)))
+(order (?a ?b) :percepts ((item ?a) (item ?b)) :conds ((not (earlier ?b ?a)))
+ :action ((*order ?a ?b)) :adds ((before ?a ?b)) :duration 1)
+"""
+
+
+class Effect(NamedTuple):
+    """A literal that a skill may add or delete, and what its script must then set."""
+
+    literal: str
+    attribute: str = ""
+    added: object = "yes"
+    deleted: object = "no"
+
+
+EFFECTS = [
+    Effect("(cut ?a)", "cut"),
+    Effect("(wet ?a)", "wet"),
+    Effect("(hot ?a)", "heat", 9, "(min $1.heat 1)"),
+    Effect("(checked ?a)"),
+    Effect("(listed ?a)"),
+    Effect("(primed)"),
+]
+CONDITIONS = [
+    *("(not (alarm))", "(shut)", "(not (alarm))", "(shut)", "(calm)", "(in lab)", "(cut ?a)"),
+    *("(not (wet ?a))", "(not (hot ?any))", "(not (checked ?a))", "(not (listed ?a))"),
+    *("(primed)", "(not (fine ?a))", "(wanted ?a)", "(not (earlier ?other ?a))"),
+]
+
+
+class Maker:
+    """Makes one world and its domain."""
+
+    def __init__(self, seed):
+        self.random = Random(seed)
+        self.seed = seed
+        self.items = ["a", "b", "c"][: self.random.choice([1, 2, 2, 3])]
+        self.added = {}
+        """For each primitive skill of an item, the literals that it adds."""
+        self.actions = {
+            "*drive": self.script(sets={"me.in": "$1"}),
+            "*air": self.script(sets={"s1.smoke": 0, "s2.smoke": 0}),
+            "*close": self.script(sets={"gate.open": 0}),
+            "*order": self.script(),
+        }
+
+    def chance(self, probability):
+        return self.random.random() < probability
+
+    def some(self, choices, *counts):
+        return self.random.sample(choices, self.random.choice(counts))
+
+    def script(self, **keys):
+        if self.chance(0.7):
+            keys["seconds"] = self.random.choice([0, 0.3, 1, 2.5, 7])
+        if self.chance(0.25):
+            keys[self.random.choice(["fails", "fails", "refuses"])] = self.random.choice([[1], [2, 3], 0.3])
+        if self.chance(0.25):
+            keys["stoppable"] = False
+        return keys
+
+    def domain(self):
+        rewards = [self.random.choice([0, 0, 1, 5, -2]) for _ in range(7)]
+        rewards[4] = self.random.choice([0, -50])
+        interruptible = json.dumps(self.chance(0.5))
+        lines = [CONCEPTS.format(*rewards, interruptible, self.random.choice(["", "(listed ?a)"]))]
+        for number in range(self.random.randint(2, 4)):
+            lines.append(self.primitive(f"s{number}", f"*act{number}"))
+            if self.chance(0.15):
+                lines.append(self.primitive(f"s{number}", f"*other{number}"))
+        calls = [f"({name} ?a)" for name in self.added]
+        for name in ("inner", "job", "job")[self.random.randint(0, 1) :]:
+            lines.append(self.high_level(name, calls))
+            if name == "inner":
+                calls.append("(inner ?a)")
+        if self.chance(0.3):
+            lines.append(f"(:plan-with drive close order {' '.join(self.added)})")
+        if self.chance(0.3):
+            lines.append("(:never (cut ?a) (wet ?a)) (:acyclic before) (:interchangeable room)")
+        return "\n".join(lines)
+
+    def primitive(self, name, action):
+        effects = self.some(EFFECTS, 0, 1, 1, 1, 2, 2, 3)
+        adds = [each for each in effects if self.chance(0.8)]
+        deletes = [each for each in effects if each not in adds]
+        self.added.setdefault(name, []).extend(each.literal for each in adds)
+        sets = {f"$1.{each.attribute}": each.added for each in adds if each.attribute}
+        sets |= {f"$1.{each.attribute}": each.deleted for each in deletes if each.attribute}
+        self.actions[action] = self.script(sets=sets)
+        fields = {
+            "percepts": "((item ?a mass ?mass))",
+            "conds": f"({' '.join(self.some(CONDITIONS, 0, 0, 1, 1, 2))})",
+            "action": f"(({action} ?a (* 2 ?mass)))",
+            "adds": f"({' '.join(each.literal for each in adds)})",
+            "deletes": f"({' '.join(each.literal for each in deletes)})",
+            "duration": self.random.choice([0.5, 1, 3]),
+        }
+        optional = {
+            "requires": f"({self.random.choice(CONDITIONS[:6])})",
+            "tests": "((< ?mass 2.5))",
+            "clears": self.random.choice(["((listed ?any))", "((before ?a ?any))"]),
+            "interruptible": "true",
+            "deadline": self.random.choice([2, 10]),
+            "features": "((mass ?mass))",
+            "success": 0.6,
+            "id": action[1:],
+        }
+        fields |= {key: value for key, value in optional.items() if self.chance(0.3 if key == "requires" else 0.12)}
+        if self.chance(0.1):
+            fields["removes"] = "(?a)"
+            fields["adds"] = f"({' '.join(each.literal for each in adds if not each.attribute)})"
+            fields["deletes"] = "()"
+            self.actions[action] = self.script(removes="$1")
+        return f"({name} (?a) {' '.join(f':{key} {value}' for key, value in fields.items())})"
+
+    def high_level(self, name, calls):
+        others = ["(go lab)", "(go hall)", "(close)", "(drain ?a)", "(rest)"]
+        steps = self.some(calls, 1, 1, 2) + self.some(others, 0, 1, 1, 2)
+        self.random.shuffle(steps)
+        # A perceivable effect is one that the last step brings about. A remembered one may be any.
+        last = self.added.get(steps[-1][1:].split()[0].rstrip(")"), [])
+        adds = self.some([*last[:1], "(checked ?a)", "(listed ?a)"], 0, 0, 1)
+        return (
+            f"({name} (?a) :percepts ((item ?a)) :conds ({' '.join(self.some(CONDITIONS, 0, 0, 1))})"
+            f" :skills ({' '.join(steps)}) :adds ({' '.join(adds)}))"
+        )
+
+    def task(self):
+        item = self.random.choice(self.items)
+        reachable = [literal for literals in self.added.values() for literal in literals] or ["(cut ?a)"]
+        extras = ["(in lab)", "(not (alarm))", "(dry ?a)", "(not (there ?a))", f"(before a {self.items[-1]})"]
+        goal = [self.random.choice(reachable) for _ in range(self.random.choice([1, 1, 2]))]
+        goal += self.some(extras, 0, 0, 0, 1)
+        goal = [each.replace("?a", self.random.choice([item, *self.items, "?x"])) for each in goal]
+        everything = [*self.added, "job", "go", "air", "close", "drain", "order"]
+        task = self.random.choice(
+            [
+                {"goal": goal},
+                {"goal": goal, "skills": everything},
+                {"goal": goal, "skills": everything},
+                {"intention": f"(job {item})"},
+                {"intention": "job"},
+                {"skills": ["job", "air"]},
+                {"rewards": {reachable[0].replace("?a", item): 5}, "skills": everything},
+            ]
+        )
+        if self.chance(0.15):
+            task["maintain"] = True
+        if self.chance(0.15):
+            task["timeout"] = self.random.choice([3, 20])
+        return task
+
+    def events(self):
+        item = self.random.choice(self.items)
+        happenings = [
+            {"sets": {self.random.choice(["s1.smoke", "s2.smoke"]): 1}},
+            {"sets": {"s1.smoke": 0, "s2.smoke": 0}},
+            {"sets": {"gate.open": 1}},
+            {"sets": {"gate.open": 0}},
+            {"sets": {f"{item}.{self.random.choice(['cut', 'wet'])}": self.random.choice(["yes", "no"])}},
+            {"removes": item},
+            {"adds": self.item("d")},
+            {"tells": self.random.choice(["(primed)", f"(checked {item})", f"(not (checked {item}))"])},
+            {"task": self.task()},
+            {"agent": "cancel"},
+        ]
+        timed = [{"at": self.random.randrange(1, 100) / 10, **each} for each in self.some(happenings, 0, 1, 2, 3)]
+        drying = [
+            {"when": f"(= {name}.wet yes)", "after": self.random.choice([0.2, 2, 5]), "sets": {f"{name}.dry": "yes"}}
+            for name in self.items
+        ]
+        return timed + drying
+
+    def item(self, name):
+        cut, wet = (self.random.choice(["no", "no", "yes"]) for _ in range(2))
+        return f"(item {name} cut {cut} wet {wet} dry no heat {self.random.choice([0, 0, 9])} mass {self.random.randint(1, 3)})"
+
+    def parameters(self):
+        choices = {
+            "confirm_frames": 1,
+            "rate": self.random.choice([4, 20]),
+            "max_tries": 1,
+            "patience": 0,
+            "cancel_timeout": 1,
+            "unseen_timeout": 2,
+            "retry_after": 10,
+            "one_level": True,
+            "grace_time": 0,
+        }
+        return {name: value for name, value in choices.items() if self.chance(0.12)}
+
+    def world(self):
+        """After `domain`."""
+        place = " x 1 y 2" if self.chance(0.5) else ""
+        scene = [
+            "(robot me in hall) (room hall) (room lab) (room yard)",
+            f"(sensor s1 smoke 0{place}) (sensor s2 smoke {int(self.chance(0.1))}{place})",
+            f"(door gate open {int(self.chance(0.3))})",
+            *map(self.item, self.items),
+        ]
+        facts = ["(joins hall yard) (joins yard hall) (joins yard lab) (joins lab yard)"]
+        return {
+            "domain": "domain.icarus",
+            "seed": self.seed,
+            "scene": scene,
+            "facts": facts + self.some(["(primed)", "(listed a)"], 0, 1),
+            **self.task(),
+            "actions": self.actions,
+            "events": self.events(),
+            "parameters": self.parameters(),
+            "until": 120,
+        }
+
+
+def write_world(seed, folder):
+    maker = Maker(seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "domain.icarus").write_text(maker.domain())
+    (folder / "world.yaml").write_text(json.dumps(maker.world(), indent=1))
+    return folder / "world.yaml"
+
+
+def random_world(seed):
+    with tempfile.TemporaryDirectory() as folder:
+        return load_any_world(write_world(seed, Path(folder)))
+
+
+def try_world(seed, runs):
+    """Counts of what came about in a world's plain run and its variations, and the first breach."""
+    world = random_world(seed)
+    plain = run_with(world, [])
+    maker = FaultMaker(world, plain.moments)
+    counts = Counter()
+    for number in range(runs):
+        faults = maker.draw(seed, number) if number else []
+        trial = run_with(world, faults) if number else plain
+        counts.update({"runs": 1, trial.result: 1, "attempts": trial.attempts})
+        if trial.breach:
+            return counts, f"world {seed}, variation {number}: {trial.breach}"
+    return counts, ""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first world's seed")
+    parser.add_argument("--worlds", type=int, default=5000)
+    parser.add_argument("--runs", type=int, default=20, help="of each world, the plain one included")
+    parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--show", nargs=2, metavar=("SEED", "FOLDER"))
+    options = parser.parse_args()
+    if options.show:
+        print(write_world(int(options.show[0]), Path(options.show[1])))
+        return
+    began = time.monotonic()
+    seeds = range(options.first, options.first + options.worlds)
+    work = (delayed(try_world)(seed, options.runs) for seed in seeds)
+    total = Counter()
+    for counts, breach in Parallel(options.jobs, return_as="generator")(work):
+        total += counts
+        if breach:
+            total["breaches"] += 1
+            print(breach, flush=True)
+    print(f"{dict(total)} in {time.monotonic() - began:.0f} s")
+    raise SystemExit(1 if total["breaches"] else 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+# The battery runs low on the way. The robot breaks off its drive, charges for half an hour, and goes on.
+domain: ../fetch.icarus
+scene: |
+  (robot me x 6 y 0)
+  (battery main level 0.3 charging 0)
+  (room dock x 0 y 0 reach 3) (room office x 6 y 0 reach 3) (room kitchen x 12 y 0 reach 3)
+  (item mug x 12 y 1)
+facts: ["(has-charger dock)"]
+goal: ["(delivered mug office)"]
+
+actions:
+  "*drive": {seconds: (* 2 (hypot (- $1 me.x) (- $2 me.y))), sets: {me.x: $1, me.y: $2}}
+  "*pick": {stoppable: false, removes: mug}
+  "*charger": {sets: {main.charging: $1}}
+
+events:
+  - {at: 5, sets: {main.level: 0.1}}
+  - {when: (= main.charging 1), after: 1800, sets: {main.level: 1}}
+
+expect:
+  steps:
+    - (drive office dock) (plug-in) (top-up) (unplug)
+    - (drive dock kitchen) (pick mug kitchen) (drive kitchen office) (hand-over mug office)
+  never: ["(doing (drive ?from ?to)) (= main.charging 1)"]

@@ -1,0 +1,26 @@
+# The mug is in the lab, and not in the kitchen where it usually is. Try: icarus test examples/worlds
+domain: ../fetch.icarus
+scene: |
+  (robot me x 0 y 0)
+  (battery main level 0.8 charging 0)
+  (room dock x 0 y 0 reach 3) (room office x 6 y 0 reach 3)
+  (room kitchen x 12 y 0 reach 3) (room lab x 18 y 0 reach 3)
+  (shelf shelf mugs 1)   ; The domain does not read this. It is the script's own.
+facts: ["(has-charger dock)", "(usually-in mug kitchen)"]
+goal: ["(delivered mug office)"]
+
+actions:
+  "*drive": {seconds: (* 2 (hypot (- $1 me.x) (- $2 me.y))), sets: {me.x: $1, me.y: $2}}
+  "*look": {stoppable: false}
+  "*pick": {stoppable: false, removes: mug, sets: {shelf.mugs: 0}}
+  "*hand-over": {stoppable: false}
+
+events:
+  # The camera sees the mug only from within the lab.
+  - {when: (and (> me.x 15) (= shelf.mugs 1)), adds: (item mug x 18 y 1)}
+  - {when: (< me.x 15), removes: mug}
+
+expect:
+  within: 180
+  beliefs: ["(robot-at office) (not (carrying ?any))"]
+  never: ["(doing (hand-over mug ?room)) (= shelf.mugs 1)"]

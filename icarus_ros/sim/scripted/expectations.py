@@ -1,0 +1,122 @@
+"""What a scripted world expects of its run."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from icarus_ros.cognition.cycle import Result
+from icarus_ros.errors import refuse, unknown
+from icarus_ros.language import phrases
+from icarus_ros.language.checks import refuse_misuse
+from icarus_ros.language.expressions import OPERATORS
+from icarus_ros.sim.scripted.formulas import Formula, formula_of
+from icarus_ros.language.model import Body, Domain, Literal
+from icarus_ros.language.reader import Form, Group, Word, read_forms, show
+from icarus_ros.language.text import fold
+from icarus_ros.language.yaml_reader import Entry
+
+DOING = "doing "
+"""`(doing (pick ?x))` is the literal named `doing pick`. The space keeps it apart from users' names."""
+
+RUNNING = "running"
+"""The result of a task that has not ended when its run does."""
+
+_RESULTS = (*(result.value for result in Result), RUNNING)
+_KEYS = ("result", "reason", "within", "attempts", "steps", "beliefs", "never")
+
+
+class Conjunction(NamedTuple):
+    """Literals and `tests` of the scene that hold together, and their text."""
+
+    text: str
+    body: Body
+    tests: tuple[Formula, ...]
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """The keys of `expect`. With no `result`, a task must succeed, and a maintained one must go on."""
+
+    result: str = ""
+    reason: str = ""
+    within: float | None = None
+    attempts: int | None = None
+    steps: tuple[str, ...] | None = None
+    beliefs: tuple[Conjunction, ...] = ()
+    never: tuple[Conjunction, ...] = ()
+
+
+def read_expectations(entry: Entry, domain: Domain, names: frozenset[str]) -> Expectations:
+    """`names` are all that a literal may mention: a misspelt one would make a negation hold."""
+    fields = entry.fields(_KEYS)
+
+    def conjunctions(key: str) -> tuple[Conjunction, ...]:
+        items = fields[key].items() if key in fields else []
+        return tuple(_conjunction(item, domain, names) for item in items)
+
+    steps = None
+    if "steps" in fields:
+        forms = [form for item in fields["steps"].items() for form in _forms(item)]
+        steps = tuple(fold(str(_step(form, domain))) for form in forms)
+    return Expectations(
+        result=fields["result"].choice("result", _RESULTS) if "result" in fields else "",
+        reason=fields["reason"].text() if "reason" in fields else "",
+        within=fields["within"].number(least=0) if "within" in fields else None,
+        attempts=fields["attempts"].integer(0, 10**6) if "attempts" in fields else None,
+        steps=steps,
+        beliefs=conjunctions("beliefs"),
+        never=conjunctions("never"),
+    )
+
+
+def _conjunction(entry: Entry, domain: Domain, names: frozenset[str]) -> Conjunction:
+    forms = _forms(entry)
+    if not forms:
+        raise entry.expected("literals such as (on a b)")
+    positives = []
+    negatives = []
+    tests = []
+    for form in forms:
+        holds, inner = phrases.negation(form)
+        if _is_test(inner, domain):
+            tests.append(formula_of(form, "truth"))
+            continue
+        literal = _literal(inner, domain)
+        for term in literal.terms:
+            if isinstance(term, str) and term not in names:
+                raise refuse(literal.place, unknown("object", term, names))
+        if holds:
+            positives.append(literal)
+        else:
+            negatives.append(literal)
+    body = Body(positives=tuple(positives), negatives=tuple(negatives))
+    return Conjunction(" ".join(map(show, forms)), body, tuple(tests))
+
+
+def _is_test(form: Form, domain: Domain) -> bool:
+    match form:
+        case Group((Word(head), *_)):
+            return fold(head) in OPERATORS and fold(head) not in domain.concepts
+    return False
+
+
+def _literal(form: Form, domain: Domain) -> Literal:
+    match form:
+        case Group((Word(head), Group() as inner)) if fold(head) == "doing":
+            step = _step(inner, domain)
+            return Literal(DOING + step.name, step.terms, step.place)
+    literal = phrases.literal(form)
+    arities = {name: concept.arity for name, concept in domain.concepts.items()}
+    refuse_misuse(literal, "concept", arities)
+    return literal
+
+
+def _step(form: Form, domain: Domain) -> Literal:
+    step = phrases.literal(form)
+    refuse_misuse(step, "skill", {name: skill.arity for name, skill in domain.skills.items()})
+    if not any(each.action for each in domain.skills[step.name].decompositions):
+        raise refuse(step.place, f"'{step.name}' is a high-level skill; name one of its steps")
+    return step
+
+
+def _forms(entry: Entry) -> list[Form]:
+    return read_forms(entry.text(), entry.text_place)

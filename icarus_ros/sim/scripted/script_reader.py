@@ -1,0 +1,136 @@
+"""Reads a scripted world's file, and checks it against its domain."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from icarus_ros.language.expressions import Sort
+from icarus_ros.language.model import Domain, Fact, terms_of
+from icarus_ros.language.task import Task
+from icarus_ros.language.text import fold
+from icarus_ros.language.yaml_reader import Entry
+from icarus_ros.robot.mission import MAX_SEED, MISSION_KEYS, read_mission
+from icarus_ros.sim.scripted.change_reader import CHANGE_KEYS, ChangeReader
+from icarus_ros.sim.scripted.event_reader import EventReader, read_action_name
+from icarus_ros.sim.scripted.expectations import Expectations, read_expectations
+from icarus_ros.sim.scripted.formulas import Formula
+from icarus_ros.sim.scripted.script import (
+    LONGEST_RUN,
+    ActionScript,
+    Calls,
+    GiveTask,
+    ScriptedWorld,
+    TellFacts,
+    WorldEvent,
+)
+
+SCRIPT_KEYS = ("scene", "actions", "events", "expect")
+
+_KEYS = (*SCRIPT_KEYS, "seed", "until", *MISSION_KEYS)
+_ACTION_KEYS = ("if", "seconds", "fails", "refuses", "stoppable", *CHANGE_KEYS)
+
+
+def is_scripted(document: Entry) -> bool:
+    """Whether a world is. One that has only `facts` counts too."""
+    keys = {fold(key.text()) for key, _ in document.pairs()}
+    return "towers" not in keys and not keys.isdisjoint([*SCRIPT_KEYS, "facts"])
+
+
+def read_scripted_world(document: Entry, path: Path, domain: Domain | None = None) -> ScriptedWorld:
+    """With its own domain, unless it is given another."""
+    fields = document.fields(_KEYS)
+    only_facts = fields.keys().isdisjoint(SCRIPT_KEYS)
+    if "domain" not in fields and domain is None and not only_facts:
+        raise document.error("the key 'domain' is missing")
+    mission = read_mission(fields, path.parent, domain)
+    domain = mission.domain
+    changes = ChangeReader(domain)
+    scene = changes.percepts(fields["scene"]) if "scene" in fields else ()
+    actions = _actions(fields["actions"], domain, changes) if "actions" in fields else {}
+    event_reader = EventReader(domain, path.parent, changes)
+    events = tuple(map(event_reader.read, fields["events"].items())) if "events" in fields else ()
+
+    expectations = Expectations()
+    if "expect" in fields:
+        told = [mission.facts, *_told(events)]
+        names = {name for facts in told for _, row in facts for name in row}
+        names |= {*changes.words, *domain.constants, *_named_by_tasks(mission.task, events)}
+        expectations = read_expectations(fields["expect"], domain, frozenset(names))
+    for conjunction in (*expectations.beliefs, *expectations.never):
+        for test in conjunction.tests:
+            changes.noted_formula(test)
+    changes.check()
+    return ScriptedWorld(
+        source=str(path),
+        mission=mission,
+        scene=scene,
+        actions=actions,
+        events=events,
+        expectations=expectations,
+        names=frozenset(changes.attributes),
+        offered=changes.offered,
+        seed=fields["seed"].integer(0, MAX_SEED) if "seed" in fields else 0,
+        until=fields["until"].number(0, 30 * LONGEST_RUN) if "until" in fields else LONGEST_RUN,
+        only_facts=only_facts,
+    )
+
+
+def _actions(
+    entry: Entry, domain: Domain, changes: ChangeReader
+) -> dict[str, tuple[ActionScript, ...]]:
+    scripts = {}
+    for key, cases in entry.pairs():
+        name = read_action_name(key, domain)
+        if name in scripts:
+            raise key.error(f"{name} is given twice")
+        arity = domain.arity_of_action(name)
+        scripts[name] = tuple(_action(case, arity, changes) for case in cases.items())
+        for earlier, later in zip(scripts[name], cases.items()[1:], strict=False):
+            if earlier.condition is None:
+                raise later.error("this case can never apply, since the one before it has no 'if'")
+    return scripts
+
+
+def _action(entry: Entry, arity: int, changes: ChangeReader) -> ActionScript:
+    fields = entry.fields(_ACTION_KEYS)
+
+    def formula(key: str, sort: Sort) -> Formula | None:
+        return changes.formula(fields[key], sort, arity) if key in fields else None
+
+    seconds = formula("seconds", "number")
+    if seconds and isinstance(seconds.expression, float):
+        fields["seconds"].number(least=0)
+    return ActionScript(
+        condition=formula("if", "truth"),
+        seconds=seconds,
+        change=changes.change(fields, arity),
+        fails=_calls(fields, "fails", arity, changes),
+        refuses=_calls(fields, "refuses", arity, changes),
+        stoppable=fields["stoppable"].flag() if "stoppable" in fields else True,
+    )
+
+
+def _calls(fields: Mapping[str, Entry], key: str, arity: int, changes: ChangeReader) -> Calls:
+    if key not in fields:
+        return frozenset()
+    entry = fields[key]
+    if entry.is_list:
+        return frozenset(item.integer(1, 10**6) for item in entry.items())
+    chance = changes.formula(entry, "number", arity)
+    if isinstance(chance.expression, float) and not 0 <= chance.expression <= 1:
+        raise entry.expected("a chance from 0 to 1, or a list of calls such as [2]")
+    return chance
+
+
+def _told(events: Iterable[WorldEvent]) -> list[Mapping[Fact, bool]]:
+    happenings = (each for event in events for each in event.happenings)
+    return [each.facts for each in happenings if isinstance(each, TellFacts)]
+
+
+def _named_by_tasks(first: Task | None, events: Iterable[WorldEvent]) -> set[str]:
+    happenings = (each for event in events for each in event.happenings)
+    tasks = [each.task for each in happenings if isinstance(each, GiveTask)]
+    names: set[str] = set()
+    for task in [first, *tasks] if first else tasks:
+        names |= task.goal_names
+        names.update(term for term in terms_of(*task.skills) if isinstance(term, str))
+    return names

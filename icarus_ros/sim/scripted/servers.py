@@ -1,0 +1,183 @@
+"""The action servers of a scripted world, as the agent's actuator."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from random import Random
+
+from icarus_ros.cognition.attempts import (
+    Actuator,
+    Cancel,
+    Command,
+    Outcome,
+    Report,
+    Start,
+    Status,
+    Unavailable,
+)
+from icarus_ros.sim.scripted.formulas import Formula, Look
+from icarus_ros.sim.scripted.script import ActionScript, Calls, Mishap, ScriptedWorld, Spoil
+from icarus_ros.sim.scripted.true_scene import TrueScene
+
+SAME_TIME = 1e-9
+"""Times that differ by less are the same, whatever rounding has made of them."""
+
+_NO_SCRIPT = ActionScript()
+
+
+@dataclass(eq=False)
+class ServerCall:
+    """One goal, and what has really become of it."""
+
+    start: Start
+    script: ActionScript
+    began: float
+    due: float
+    fails: bool = False
+    answer_is_lost: bool = False
+    cancelled: bool = False
+    orphaned: bool = False
+    """Whether the agent that sent it has crashed."""
+    end: Status | None = None
+    ended_at: float = math.inf
+    answer: Status | None = None
+    """What the agent was told of its end."""
+
+
+class ScriptedServers(Actuator):
+    """Carries out each goal as the world's script says, and keeps all its `calls`.
+
+    It takes any goal, even beside another, so that only the agent keeps them apart.
+    """
+
+    def __init__(self, world: ScriptedWorld, scene: TrueScene, seed: int) -> None:
+        self.calls: list[ServerCall] = []
+        self.running: list[ServerCall] = []
+        self._world = world
+        self._scene = scene
+        self._seed = seed
+        self._now = 0.0
+        self._away: set[str] = set()
+        self._counts: Counter[str] = Counter()
+        self._coming: set[Spoil] = set()
+        self._reports: list[Report] = []
+
+    @property
+    def next_change(self) -> float:
+        """When a server will next have news, if nothing else happens."""
+        if self._reports or any(call.cancelled and call.script.stoppable for call in self.running):
+            return self._now
+        return min((call.due for call in self.running), default=math.inf)
+
+    def submit(self, command: Command) -> None:
+        match command:
+            case Start():
+                self._begin(command)
+            case Cancel(attempt):
+                for call in self.running:
+                    if call.start.attempt == attempt:
+                        call.cancelled = True
+
+    def drain(self) -> list[Report]:
+        reports = self._reports
+        self._reports = []
+        # Like the node's actuator, this one sends nothing beside a goal that a crashed agent has left.
+        orphans = [call for call in self.running if call.orphaned]
+        for call in orphans:
+            call.cancelled = True
+        if orphans:
+            reason = f"{orphans[0].start.step} is still running from before the restart"
+            actions = dict.fromkeys(action.name for action in self._world.mission.domain.actions)
+            return [*reports, *(Unavailable(action, reason) for action in actions)]
+        return [*reports, *(Unavailable(name, f"{name} has no server") for name in sorted(self._away))]
+
+    def advance(self, now: float) -> None:
+        """End the calls that are due, or were cancelled in an earlier cycle."""
+        self._now = now
+        for call in list(self.running):
+            if call.due <= now + SAME_TIME:
+                self._finish(call)
+            elif call.cancelled and call.script.stoppable:
+                self._end(call, Status.CANCELED)
+
+    def take_away(self, actions: set[str]) -> None:
+        """From now on, just these actions have no server. A call that loses its server gets nowhere."""
+        self._away = actions
+        for call in list(self.running):
+            if call.start.action in actions:
+                call.answer_is_lost = True
+                self._end(call, Status.ABORTED)
+
+    def spoil(self, spoil: Spoil) -> None:
+        call = next((each for each in self.running if each.start.action == spoil.action), None)
+        if call is None or spoil.mishap is Mishap.REFUSES:
+            self._coming.add(spoil)
+        elif spoil.mishap is Mishap.ABORTS:
+            self._end(call, Status.ABORTED, "an event aborted it")
+        else:
+            call.answer_is_lost = True
+
+    def lose_client(self) -> None:
+        """The agent has crashed. Its goal runs on, and no one hears of it."""
+        unheard = {report.attempt for report in self._reports if isinstance(report, Outcome)}
+        self._reports = []
+        for call in self.calls:
+            if call.end is None or call.start.attempt in unheard:
+                call.orphaned = True
+                call.answer = None
+
+    def _begin(self, start: Start) -> None:
+        look = self._scene.look(start.arguments)
+        script = self._script_for(start.action, look)
+        self._counts[start.action] += 1
+        seconds = script.seconds.number(look) if script.seconds else start.duration
+        call = ServerCall(start, script, self._now, self._now + seconds)
+        self.calls.append(call)
+        self.running.append(call)
+        refused = self._is_among(script.refuses, Spoil(Mishap.REFUSES, start.action), look)
+        if refused or start.action in self._away:
+            self._end(call, Status.REJECTED, "the server refused the goal")
+            return
+        call.fails = self._is_among(script.fails, Spoil(Mishap.ABORTS, start.action), look)
+        call.answer_is_lost = self._is_among(frozenset(), Spoil(Mishap.LOSES, start.action), look)
+        self._reports.append(Outcome(start.attempt, Status.ACCEPTED, unstoppable=not script.stoppable))
+
+    def _script_for(self, action: str, look: Look) -> ActionScript:
+        for script in self._world.actions.get(action, ()):
+            if script.condition is None or script.condition.value(look):
+                return script
+        return _NO_SCRIPT
+
+    def _is_among(self, calls: Calls, spoil: Spoil, look: Look) -> bool:
+        """Whether a mishap befalls an action's newest call, by an event or by its script."""
+        if spoil in self._coming:
+            self._coming.remove(spoil)
+            return True
+        number = self._counts[spoil.action]
+        if not isinstance(calls, Formula):
+            return number in calls
+        # Each call has a draw of its own, so that an event elsewhere does not change its luck.
+        draw = Random(f"{self._seed} {spoil.mishap.value} {spoil.action} {number}").random()
+        return draw < calls.number(look, most=1)
+
+    def _finish(self, call: ServerCall) -> None:
+        absent = self._scene.absent(call.script.change, call.start.arguments)
+        if call.fails:
+            self._end(call, Status.ABORTED, "its script made it fail")
+        elif absent:
+            self._end(call, Status.ABORTED, f"{absent[0]} is not there")
+        else:
+            self._scene.apply(call.script.change, call.start.arguments)
+            self._end(call, Status.SUCCEEDED)
+
+    def _end(self, call: ServerCall, status: Status, message: str = "") -> None:
+        call.end = status
+        call.ended_at = self._now
+        self.running.remove(call)
+        if call.orphaned:
+            return
+        if call.answer_is_lost:
+            status = Status.UNKNOWN
+            message = f"the server of {call.start.action} went away"
+        call.answer = status
+        self._reports.append(Outcome(call.start.attempt, status, message))

@@ -1,0 +1,1 @@
+"""`icarus test`: runs a scripted world under a referee, and hunts for faults in variations of it."""

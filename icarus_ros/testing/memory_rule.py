@@ -1,0 +1,98 @@
+"""The referee's rule about memory."""
+
+from collections.abc import Iterator, Mapping
+
+from icarus_ros.cognition.attempts import Outcome, Status
+from icarus_ros.cognition.cycle import Cycle, Result
+from icarus_ros.language.model import Fact, Literal
+from icarus_ros.testing.witness import SeenStep, Witness
+
+
+class MemoryRule:
+    """What was acknowledged or done is still remembered after a crash. What may have worked is not repeated."""
+
+    name = "rule 4 (memory)"
+
+    def __init__(self, witness: Witness) -> None:
+        self._witness = witness
+        self._promised: frozenset[Fact] | None = None
+        """The agent's memory when the disk last worked, or when the agent last acted as if it had."""
+        self._owed = False
+        """Whether a restarted agent has yet to show that it remembers that."""
+        self._unpromised: list[SeenStep] = []
+        """The steps whose outcomes that does not include."""
+        self._in_doubt: list[SeenStep] = []
+
+    def check(self, cycle: Cycle) -> Iterator[str]:
+        witness = self._witness
+        run = witness.run
+        if not witness.domain.remembered or run.settings.dry_run:
+            return
+        if witness.restarted:
+            self._owed = self._promised is not None
+            self._in_doubt += self._unpromised
+            self._unpromised = []
+        told = {fact: holds for facts in run.operator.acknowledged for fact, holds in facts.items()}
+        self._in_doubt = [step for step in self._in_doubt if told.keys().isdisjoint(step.effects)]
+        sent = witness.started if witness.started and witness.started.call else None
+        succeeded = any(ending.result is Result.SUCCEEDED for ending in cycle.endings)
+        commits = bool(run.disk.works or told or sent or succeeded)
+
+        if self._owed and commits:
+            self._owed = False
+            yield from self._check_recall(told, cycle)
+        yield from self._check_answers(cycle, told)
+        if sent:
+            yield from self._check_repeat(sent)
+        if commits:
+            self._promised = cycle.remembered
+            self._unpromised = [step for step in self._unpromised if not _is_answered(step)]
+
+    def _check_recall(self, told: Mapping[Fact, bool], cycle: Cycle) -> Iterator[str]:
+        promised = self._promised or frozenset()
+        # Once it has its first beliefs, the agent may end a high-level skill in the same cycle.
+        may_have_decided = cycle.number >= self._witness.run.settings.confirm_frames
+        for fact in sorted(promised ^ cycle.remembered):
+            if told or (may_have_decided and self._changes_with_a_tree(fact)):
+                continue
+            what = "was forgotten" if fact in promised else "is remembered again"
+            yield f"{Literal(*fact)} {what} after the crash"
+
+    def _check_answers(self, cycle: Cycle, told: Mapping[Fact, bool]) -> Iterator[str]:
+        for report in cycle.reports:
+            step = self._witness.steps.get(report.attempt) if isinstance(report, Outcome) else None
+            if step is None or step not in self._unpromised or not isinstance(report, Outcome):
+                continue
+            if report.status is Status.UNKNOWN:
+                self._in_doubt.append(step)
+            only_verdict = all(attempt.id == report.attempt for attempt in cycle.attempts)
+            if report.status is Status.SUCCEEDED and only_verdict and self._is_judged_by_server(step):
+                for fact, holds in self._remembered_effects(step).items():
+                    if (fact in cycle.remembered) != holds and not self._changes_with_a_tree(fact):
+                        yield f"{step.start.step} succeeded, but its effect on {Literal(*fact)} was not remembered"
+
+    def _check_repeat(self, sent: SeenStep) -> Iterator[str]:
+        for step in self._in_doubt:
+            if step.start.step == sent.start.step and step.effects == sent.effects:
+                yield f"{step.start.step} was repeated unasked, though it may have worked at {step.began:.1f} s"
+        refused = sent.call is not None and sent.call.end is Status.REJECTED
+        if self._remembered_effects(sent) and not refused:
+            self._unpromised.append(sent)
+
+    def _remembered_effects(self, step: SeenStep) -> dict[Fact, bool]:
+        remembered = self._witness.domain.remembered
+        return {fact: holds for fact, holds in step.effects.items() if fact[0] in remembered}
+
+    def _is_judged_by_server(self, step: SeenStep) -> bool:
+        skill = step.skill
+        perceivable = self._witness.domain.perceivable
+        return not (skill.removes or any(perceivable(each.name) for each in skill.adds + skill.deletes))
+
+    def _changes_with_a_tree(self, fact: Fact) -> bool:
+        """Whether a high-level skill has an effect on its concept. Commands do not show when one ends."""
+        high_level = [each for each in self._witness.domain.decompositions if not each.action]
+        return any(effect.name == fact[0] for each in high_level for effect in each.adds + each.deletes)
+
+
+def _is_answered(step: SeenStep) -> bool:
+    return step.call is not None and step.call.answer is not None

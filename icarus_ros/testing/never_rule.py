@@ -1,0 +1,44 @@
+"""Holds a run to its world's `never`."""
+
+from collections.abc import Iterator
+
+from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.language.expressions import show
+from icarus_ros.language.model import WAIT, Fact
+from icarus_ros.language.text import words_of
+from icarus_ros.sim.scripted.expectations import DOING, Conjunction
+from icarus_ros.testing.witness import Witness
+
+MOST_CYCLES = 2
+
+
+class NeverRule:
+    """The true scene satisfies no conjunction of `never` for over two cycles.
+
+    No agent could do better in a cycle whose percepts are lacking but not yet stale, so that does not count.
+    """
+
+    name = "never"
+
+    def __init__(self, witness: Witness) -> None:
+        self._witness = witness
+        self._cycles: dict[Conjunction, int] = {}
+        """For each that holds, the cycles that have counted against it."""
+        self._last = 0.0
+
+    def check(self, cycle: Cycle) -> Iterator[str]:
+        witness = self._witness
+        run = witness.run
+        # Cycles that were left out of the run were just like this one.
+        cycles = 1 if witness.restarted else round((run.now - self._last) * run.settings.rate)
+        self._last = run.now
+        for conjunction in run.world.expectations.never:
+            values = witness.example_of(conjunction, cycle)
+            if values is None:
+                self._cycles.pop(conjunction, None)
+                continue
+            if witness.is_informed:
+                self._cycles[conjunction] = self._cycles.get(conjunction, 0) + cycles
+            if self._cycles.get(conjunction, 0) > MOST_CYCLES:
+                objects = "".join(f", with {key} = {show(value)}" for key, value in values.items())
+                yield f"{conjunction.text} held for over {MOST_CYCLES} cycles{objects}"

@@ -1,0 +1,210 @@
+"""The referee's rules about starts, attempts, successes, progress and verdicts."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from icarus_ros.cognition.attempts import Attempt, Status, Verdict
+from icarus_ros.cognition.cycle import Cycle, Ending, Result
+from icarus_ros.language.hands import HOLDS, SOMETHING
+from icarus_ros.language.model import Literal
+from icarus_ros.language.task import Task
+from icarus_ros.sim.scripted.run import MAX_ATTEMPTS
+from icarus_ros.sim.scripted.servers import SAME_TIME
+from icarus_ros.testing.witness import SeenStep, Witness, start_matches
+
+_MOST_REPEATS = 20
+"""How often a step may succeed from the very same state, before that counts as going round in circles."""
+
+
+class StartRule:
+    """Nothing starts while its conditions are false, or cannot be checked."""
+
+    name = "rule 1 (starts)"
+
+    def __init__(self, witness: Witness) -> None:
+        self._witness = witness
+
+    def check(self, cycle: Cycle) -> Iterator[str]:
+        witness = self._witness
+        step = witness.started
+        if step is None:
+            return
+        text = step.start.step
+        if witness.is_stale:
+            yield f"{text} started with no fresh percepts"
+        if "pause" in witness.run.stopped:
+            yield f"{text} started during a pause"
+        if not step.matches:
+            yield f"{text} started, but its conditions were false"
+        if witness.hidden and not start_matches(step, witness.detected()):
+            yield f"{text} started, but its conditions rested on what was unseen: {', '.join(witness.hidden)}"
+
+
+class AttemptRule:
+    """No server has two attempts, nor has the robot. Every attempt ends once, and none outlives its task."""
+
+    name = "rule 2 (attempts)"
+
+    def __init__(self, witness: Witness) -> None:
+        self._witness = witness
+
+    def check(self, cycle: Cycle) -> Iterator[str]:
+        witness = self._witness
+        running = witness.run.servers.running
+        if len(running) > 1:
+            yield f"{running[-1].start.step} was sent while {running[0].start.step} was running"
+        for attempt in cycle.attempts:
+            step = witness.steps.get(attempt.id)
+            if step is None or step.verdicts:
+                yield f"{attempt.step} got a verdict though it was not in flight"
+            else:
+                step.verdicts += 1
+        for ending in cycle.endings:
+            for step in witness.steps.values():
+                if step.task != ending.task:
+                    continue
+                if not step.verdicts:
+                    yield f"the task ended before {step.start.step} had a verdict"
+                if step.call in running and step.call and not step.call.cancelled:
+                    yield f"the task ended, but {step.start.step} was not cancelled"
+
+
+class SuccessRule:
+    """A task that succeeds has its goal true."""
+
+    name = "rule 3 (success)"
+
+    def __init__(self, witness: Witness) -> None:
+        self._witness = witness
+
+    def check(self, cycle: Cycle) -> Iterator[str]:
+        witness = self._witness
+        for ending in cycle.endings:
+            task = _task_of(ending, witness)
+            if ending.result is not Result.SUCCEEDED or not task.has_goal:
+                continue
+            if witness.is_stale:
+                yield "the task succeeded with no fresh percepts"
+            if not witness.knowable().has_reached(task):
+                yield f"the task succeeded, but its goal was not true: {' '.join(task.goal_texts)}"
+
+
+class ProgressRule:
+    """Once the faults stop, a task goes on or ends with its true reason. It neither hangs nor circles."""
+
+    name = "rule 5 (progress)"
+
+    def __init__(self, witness: Witness) -> None:
+        self._witness = witness
+        self._repeats: Counter[object] = Counter()
+
+    def check(self, cycle: Cycle) -> Iterator[str]:
+        witness = self._witness
+        given = witness.run.operator.open_task
+        for attempt in cycle.attempts:
+            # A task with a timeout may try for that long, and one that is maintained may for ever.
+            endless = given is not None and (given.task.maintain or given.task.timeout > 0)
+            if attempt.verdict is Verdict.SUCCEEDED and not endless:
+                state = (cycle.task, attempt.step, repr(witness.run.scene.objects), witness.remembered)
+                self._repeats[state] += 1
+                if self._repeats[state] > _MOST_REPEATS and not witness.run.has_more_to_come:
+                    yield f"the task goes round in circles: {attempt.step} has led to the same state {self._repeats[state]} times"
+        for ending in cycle.endings:
+            if ending.result is Result.FAILED:
+                yield from self._check_reason(ending)
+
+    def why_stuck(self, last: Cycle | None) -> str:
+        """For the end of a run whose task is still open."""
+        run = self._witness.run
+        given = run.operator.open_task
+        if given is None or given.task.maintain or last is None:
+            return ""
+        if run.attempts >= MAX_ATTEMPTS:
+            return f"the task has not ended after {run.attempts:,} attempts"
+        if run.at_rest and not self._waits_for_someone():
+            return f"the task hangs: {last.idle}"
+        return ""
+
+    def _waits_for_someone(self) -> bool:
+        """Whether a fault lasts for good, so that only a person could end it."""
+        run = self._witness.run
+        own = [each for each in run.scene.objects.values() if each.kind in self._witness.domain.own_kinds]
+        holds_unknown_object = any(each.attributes.get(HOLDS) == SOMETHING for each in own)
+        return bool(run.stopped) or run.settings.dry_run or holds_unknown_object
+
+    def _check_reason(self, ending: Ending) -> Iterator[str]:
+        witness = self._witness
+        if not ending.reason:
+            yield "the task failed with no reason"
+        settings = witness.run.settings
+        settled = witness.run.now - witness.changed_at > settings.settle_time + 30 / settings.rate
+        if witness.hidden or not settled or not witness.is_informed or witness.is_stale:
+            return
+        _, _, wanted = ending.reason.partition("still wanted: ")
+        wanted, _, _ = wanted.partition(";")
+        for fact in _task_of(ending, witness).goal:
+            text = str(Literal(*fact))
+            if text in wanted.replace(f"(not {text})", "") and fact in witness.knowable():
+                yield f"the task's reason says that {text} is still wanted, but that holds"
+
+
+class LearningRule:
+    """Only a skill's own failures are learned, and no success that did not happen."""
+
+    name = "rule 6 (learning)"
+
+    def __init__(self, witness: Witness) -> None:
+        self._witness = witness
+        self._at_fault: set[SeenStep] = set()
+        """The steps whose requirements have been false, or whose effects have been after their ends."""
+
+    def check(self, cycle: Cycle) -> Iterator[str]:
+        witness = self._witness
+        judged = {attempt.id: attempt for attempt in cycle.attempts}
+        in_flight = [each.step.attempt for each in cycle.activities if each.step]
+        for key in [*in_flight, *judged]:
+            step = witness.steps.get(key)
+            if step and step not in self._at_fault and self._is_at_fault(step):
+                self._at_fault.add(step)
+        for key, attempt in judged.items():
+            yield from self._check_verdict(witness.steps[key], attempt)
+
+    def _is_at_fault(self, step: SeenStep) -> bool:
+        witness = self._witness
+        requires = step.skill.requires
+        if requires.positives or requires.negatives:
+            truth = witness.knowable()
+            if not all(truth.satisfies(requires, values) for values in step.matches):
+                return True
+        if step.call and step.call.end is None:
+            return False
+        truth = witness.knowable()
+        perceivable = witness.domain.perceivable
+        declared = {each.name for each in step.skill.adds + step.skill.deletes if perceivable(each.name)}
+        effects = {fact: holds for fact, holds in step.effects.items() if fact[0] in declared}
+        unknown = bool(step.skill.removes) or any(len(step.matches) > 1 for _ in declared)
+        return unknown or any((fact in truth) != holds for fact, holds in effects.items())
+
+    def _check_verdict(self, step: SeenStep, attempt: Attempt) -> Iterator[str]:
+        call = step.call
+        if call is None:
+            return
+        skill = step.skill
+        said = f"{attempt.step} was learned as having {attempt.verdict.value}"
+        if attempt.verdict is Verdict.SUCCEEDED and call.end is not Status.SUCCEEDED:
+            perceivable = self._witness.domain.perceivable
+            if not any(perceivable(each.name) for each in skill.adds + skill.deletes):
+                yield f"{said}, but its action did not succeed"
+        if attempt.verdict is not Verdict.FAILED:
+            return
+        if call.answer in (Status.UNKNOWN, Status.REJECTED):
+            yield f"{said}, but its server had refused it or gone away"
+        overdue = min(call.ended_at, self._witness.run.now) - call.began >= skill.deadline - SAME_TIME
+        if not (overdue or call.end is Status.ABORTED or step in self._at_fault):
+            yield f"{said}, but it had done nothing wrong: {attempt.reason}"
+        if call.end is Status.CANCELED and not (overdue or skill.requires.positives or skill.requires.negatives):
+            yield f"{said}, but it was cancelled: {attempt.reason}"
+
+
+def _task_of(ending: Ending, witness: Witness) -> Task:
+    return next(each.task for each in witness.run.operator.tasks if each.id == ending.task)

@@ -1,0 +1,178 @@
+"""What the referee's rules are judged by: the true scene, and what was sent to the servers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from icarus_ros.cognition.attempts import Start
+from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.language.expressions import Variable
+from icarus_ros.language.model import WAIT, Decomposition, Domain, Fact, Literal
+from icarus_ros.language.percepts import Percept
+from icarus_ros.language.task import Task
+from icarus_ros.language.text import fold, words_of
+from icarus_ros.sim.scripted.expectations import DOING, Conjunction
+from icarus_ros.sim.scripted.run import ScriptedRun
+from icarus_ros.sim.scripted.script import PERCEPTS
+from icarus_ros.sim.scripted.servers import SAME_TIME, ServerCall
+from icarus_ros.testing.truth import Assignment, Truth, goal_facts, ground, is_ground
+
+
+_KEPT_TRUTHS = 8
+
+
+@dataclass(eq=False)
+class SeenStep:
+    """A step that the agent has begun. It has a `call` unless it is a wait, or was never sent."""
+
+    start: Start
+    task: str
+    skill: Decomposition
+    began: float
+    matches: list[Assignment]
+    """The ways in which its conditions held at its start, less any that do not fit its action."""
+    call: ServerCall | None
+    verdicts: int = 0
+    effects: dict[Fact, bool] = field(default_factory=dict)
+    """Its declared effects, as far as all its matches agree on them."""
+
+    @property
+    def instance(self) -> Fact:
+        name, *arguments = words_of(self.start.step)
+        return name, tuple(arguments)
+
+
+class Witness:
+    """Follows a run. The agent's memory is taken at its word here, and one of the rules checks that."""
+
+    def __init__(self, run: ScriptedRun) -> None:
+        self.run = run
+        self.domain = run.world.mission.domain
+        self.remembered: frozenset[Fact] = frozenset()
+        self.steps: dict[str, SeenStep] = {}
+        """Those of the agent that is running now, by their attempts' ids."""
+        self.started: SeenStep | None = None
+        """In the present cycle."""
+        self.framed_at: float | None = None
+        """When the agent was last shown the scene."""
+        self.changed_at = 0.0
+        """When the scene, or what is shown of it, last changed."""
+        self.restarted = False
+        """Whether the present cycle is the first of an agent that follows a crash."""
+        self._task: Task | None = None
+        self._agent: object = None
+        self._framed: Mapping[str, Percept] = {}
+        self._hidden: Mapping[str, object] = {}
+        self._truths: dict[object, tuple[object, Truth]] = {}
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the agent has had no percepts for too long."""
+        if not self.domain.needs_percepts:
+            return False
+        return self.framed_at is None or self.run.now - self.framed_at > self.run.settings.stale_after + SAME_TIME
+
+    @property
+    def is_informed(self) -> bool:
+        """Whether the agent has this moment's percepts, or must know that it lacks them."""
+        return self.framed_at == self.run.now or self.is_stale or not self.domain.needs_percepts
+
+    @property
+    def hidden(self) -> list[str]:
+        """The objects that were not detected in the last frame."""
+        return list(self._hidden)
+
+    def see(self, cycle: Cycle | None) -> None:
+        run = self.run
+        runtime = run.operator.runtime
+        self.started = None
+        self.restarted = False
+        if cycle is None or runtime is None:
+            return
+        if runtime.agent is not self._agent:
+            self.restarted = self._agent is not None
+            self._agent = runtime.agent
+            self.steps = {}
+            self.framed_at = None
+        self.domain = runtime.agent.compiled.domain
+        self.remembered = cycle.remembered
+        self._task = next((each.task for each in run.operator.tasks if each.id == cycle.task), None)
+        if PERCEPTS not in run.stopped:
+            if run.scene.objects is not self._framed or run.scene.hidden is not self._hidden:
+                self.changed_at = run.now
+            self._framed = run.scene.objects
+            self._hidden = run.scene.hidden
+            self.framed_at = run.now
+        if cycle.started:
+            self.started = self._step_of(cycle.started, cycle.task)
+            self.steps[cycle.started.attempt] = self.started
+
+    def example_of(self, conjunction: Conjunction, cycle: Cycle | None) -> Assignment | None:
+        """Objects with which a conjunction is true at this moment, if there are any."""
+        scene = self.run.scene
+        if not all(test.value(scene.look()) for test in conjunction.tests):
+            return None
+        truth = self._truth(scene.objects, self._doing(cycle))
+        return next(truth.matches(conjunction.body, {}), None)
+
+    def knowable(self) -> Truth:
+        """As things really were at the last frame, with the objects that it did not show."""
+        return self._truth(self._framed, ())
+
+    def detected(self) -> Truth:
+        """The same without those objects."""
+        objects = [percept for name, percept in self._framed.items() if name not in self._hidden]
+        return Truth(self.domain, objects, [*self.remembered, *goal_facts(self._task)])
+
+    def _doing(self, cycle: Cycle | None) -> tuple[Fact, ...]:
+        """The facts of `(doing ...)`: each action that a server is carrying out, and each wait."""
+        starts = [call.start for call in self.run.servers.running]
+        in_flight = [each.step for each in cycle.activities if each.step] if cycle else []
+        starts += [start for start in in_flight if start.action == WAIT]
+        steps = [words_of(start.step) for start in starts]
+        return tuple((DOING + name, tuple(arguments)) for name, *arguments in steps)
+
+    def _truth(self, objects: Mapping[str, Percept], doing: tuple[Fact, ...]) -> Truth:
+        key = (id(objects), self.domain, self.remembered, self._task and self._task.goal, doing)
+        if key not in self._truths:
+            if len(self._truths) > _KEPT_TRUTHS:
+                self._truths.clear()
+            given = [*self.remembered, *goal_facts(self._task), *doing]
+            # The objects are kept too, so that no others can come to have their id.
+            self._truths[key] = (objects, Truth(self.domain, objects.values(), given))
+        return self._truths[key][1]
+
+    def _step_of(self, start: Start, task: str) -> SeenStep:
+        skill = _primitive_skills(self.domain)[start.decomposition]
+        calls = self.run.servers.calls
+        call = calls[-1] if calls and calls[-1].start is start else None
+        step = SeenStep(start, task, skill, self.run.now, [], call)
+        step.matches = start_matches(step, self.knowable())
+        for literals, holds in ((skill.deletes, False), (skill.adds, True)):
+            for literal in literals:
+                fact = _agreed(literal, step.matches)
+                if fact:
+                    step.effects[fact] = holds
+        return step
+
+
+def start_matches(step: SeenStep, truth: Truth) -> list[Assignment]:
+    """The ways in which a step's `:percepts`, `:tests`, `:conds` and `:requires` all hold."""
+    skill = step.skill
+    given = dict(zip(skill.parameters, step.instance[1], strict=True))
+    arguments = skill.action.arguments if skill.action else ()
+    for term, value in zip(arguments, step.start.arguments, strict=True):
+        if isinstance(term, Variable) and term in skill.body.names and isinstance(value, str):
+            given.setdefault(term, fold(value))
+    matches = truth.matches(skill.body, given)
+    return [values for values in matches if truth.satisfies(skill.requires, values)]
+
+
+def _agreed(literal: Literal, matches: list[Assignment]) -> Fact | None:
+    facts = {ground(literal, values) for values in matches if is_ground(literal, values)}
+    return facts.pop() if len(facts) == 1 else None
+
+
+@lru_cache(maxsize=8)
+def _primitive_skills(domain: Domain) -> dict[str, Decomposition]:
+    return {each.key: each for each in domain.decompositions if each.action}
