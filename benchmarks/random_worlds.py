@@ -52,6 +52,8 @@ CONCEPTS = """
  :action ((*order ?a ?b)) :adds ((before ?a ?b)) :duration 1)
 """
 
+FEW_RUNS = 2
+
 
 class Effect(NamedTuple):
     """A literal that a skill may add or delete, and what its script must then set."""
@@ -103,7 +105,9 @@ class Maker:
         if self.chance(0.7):
             keys["seconds"] = self.random.choice([0, 0.3, 1, 2.5, 7])
         if self.chance(0.25):
-            keys[self.random.choice(["fails", "fails", "refuses"])] = self.random.choice([[1], [2, 3], 0.3])
+            keys[self.random.choice(["fails", "fails", "refuses"])] = self.random.choice(
+                [[1], [2, 3], 0.3]
+            )
         if self.chance(0.25):
             keys["stoppable"] = False
         return keys
@@ -122,7 +126,7 @@ class Maker:
             lines.append(self.high_level(name, calls))
             if name == "inner":
                 calls.append("(inner ?a)")
-        if self.chance(0.3):
+        if self.chance(0.5):
             lines.append(f"(:plan-with drive close order {' '.join(self.added)})")
         if self.chance(0.3):
             lines.append("(:never (cut ?a) (wet ?a)) (:acyclic before) (:interchangeable room)")
@@ -154,7 +158,11 @@ class Maker:
             "success": 0.6,
             "id": action[1:],
         }
-        fields |= {key: value for key, value in optional.items() if self.chance(0.3 if key == "requires" else 0.12)}
+        fields |= {
+            key: value
+            for key, value in optional.items()
+            if self.chance(0.3 if key == "requires" else 0.12)
+        }
         if self.chance(0.1):
             fields["removes"] = "(?a)"
             fields["adds"] = f"({' '.join(each.literal for each in adds if not each.attribute)})"
@@ -176,10 +184,18 @@ class Maker:
 
     def task(self):
         item = self.random.choice(self.items)
-        reachable = [literal for literals in self.added.values() for literal in literals] or ["(cut ?a)"]
-        extras = ["(in lab)", "(not (alarm))", "(dry ?a)", "(not (there ?a))", f"(before a {self.items[-1]})"]
-        goal = [self.random.choice(reachable) for _ in range(self.random.choice([1, 1, 2]))]
-        goal += self.some(extras, 0, 0, 0, 1)
+        reachable = [literal for literals in self.added.values() for literal in literals] or [
+            "(cut ?a)"
+        ]
+        extras = [
+            "(in lab)",
+            "(not (alarm))",
+            "(dry ?a)",
+            "(not (there ?a))",
+            f"(before a {self.items[-1]})",
+        ]
+        goal = [self.random.choice(reachable) for _ in range(self.random.choice([1, 1, 2, 3]))]
+        goal += self.some(extras, 0, 0, 1)
         goal = [each.replace("?a", self.random.choice([item, *self.items, "?x"])) for each in goal]
         everything = [*self.added, "job", "go", "air", "close", "drain", "order"]
         task = self.random.choice(
@@ -206,23 +222,43 @@ class Maker:
             {"sets": {"s1.smoke": 0, "s2.smoke": 0}},
             {"sets": {"gate.open": 1}},
             {"sets": {"gate.open": 0}},
-            {"sets": {f"{item}.{self.random.choice(['cut', 'wet'])}": self.random.choice(["yes", "no"])}},
+            {
+                "sets": {
+                    f"{item}.{self.random.choice(['cut', 'wet'])}": self.random.choice(
+                        ["yes", "no"]
+                    )
+                }
+            },
             {"removes": item},
             {"adds": self.item("d")},
-            {"tells": self.random.choice(["(primed)", f"(checked {item})", f"(not (checked {item}))"])},
+            {
+                "tells": self.random.choice(
+                    ["(primed)", f"(checked {item})", f"(not (checked {item}))"]
+                )
+            },
             {"task": self.task()},
             {"agent": "cancel"},
         ]
-        timed = [{"at": self.random.randrange(1, 100) / 10, **each} for each in self.some(happenings, 0, 1, 2, 3)]
+        timed = [
+            {"at": self.random.randrange(1, 100) / 10, **each}
+            for each in self.some(happenings, 0, 1, 2, 3)
+        ]
         drying = [
-            {"when": f"(= {name}.wet yes)", "after": self.random.choice([0.2, 2, 5]), "sets": {f"{name}.dry": "yes"}}
+            {
+                "when": f"(= {name}.wet yes)",
+                "after": self.random.choice([0.2, 2, 5]),
+                "sets": {f"{name}.dry": "yes"},
+            }
             for name in self.items
         ]
         return timed + drying
 
     def item(self, name):
         cut, wet = (self.random.choice(["no", "no", "yes"]) for _ in range(2))
-        return f"(item {name} cut {cut} wet {wet} dry no heat {self.random.choice([0, 0, 9])} mass {self.random.randint(1, 3)})"
+        heat = self.random.choice([0, 0, 9])
+        return (
+            f"(item {name} cut {cut} wet {wet} dry no heat {heat} mass {self.random.randint(1, 3)})"
+        )
 
     def parameters(self):
         choices = {
@@ -280,7 +316,8 @@ def try_world(seed, runs):
     plain = run_with(world, [])
     maker = FaultMaker(world, plain.moments)
     counts = Counter()
-    for number in range(runs):
+    # Faults find little where nothing is done, so such a world gets fewer.
+    for number in range(runs if plain.attempts >= 2 else FEW_RUNS):
         faults = maker.draw(seed, number) if number else []
         trial = run_with(world, faults) if number else plain
         counts.update({"runs": 1, trial.result: 1, "attempts": trial.attempts})
@@ -293,7 +330,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first world's seed")
     parser.add_argument("--worlds", type=int, default=5000)
-    parser.add_argument("--runs", type=int, default=20, help="of each world, the plain one included")
+    parser.add_argument(
+        "--runs", type=int, default=20, help="of each world, the plain one included"
+    )
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--show", nargs=2, metavar=("SEED", "FOLDER"))
     options = parser.parse_args()

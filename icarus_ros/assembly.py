@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import lru_cache
 from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.cycle import Cycle, Request, Revise
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.compiled_domain import compiled_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.learning.background import BackgroundLearner
 from icarus_ros.learning.choosers.catalogue import StoredChooser
@@ -47,10 +46,6 @@ class Pace(Enum):
     """The clock stands still for them. A plan may still be better on a quicker machine."""
     REPEATABLE = auto()
     """The clock stands still, and a plan does not depend on the machine's speed."""
-
-
-compiled_domain = lru_cache(maxsize=4)(CompiledDomain)
-"""Agents that run one after another can share what is compiled."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +101,7 @@ class Assembly:
             self._opened = stack.pop_all()
 
     def new_agent(self, domain: Domain | None = None) -> Agent:
-        """One for a new run, which knows all that the earlier ones have learned. `domain` is an edited one."""
+        """One for a new run, which knows all that the earlier ones have learned. `domain` may be an edit."""
         self._planner.attend(None)
         for revision in self._learner.revisions():
             self.estimates.revise(revision.models)

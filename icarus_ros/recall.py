@@ -78,14 +78,20 @@ class _Offer:
 
 
 class Recall:
-    """The keeper of one job's memory. With no `claim` nothing is read, and with no `writer` nothing is stored.
+    """The keeper of one job's memory. It reads through a `claim` and stores through a `writer`, if any.
 
     The `Runtime` calls `requests` before each cycle, and `store` after it. Making one raises `InputError`
     if the memory is damaged, or may be another job's.
     """
 
     def __init__(
-        self, job: Job, domain: Domain, claim: Claim | None, writer: Writer | None, forget: bool, log: Log
+        self,
+        job: Job,
+        domain: Domain,
+        claim: Claim | None,
+        writer: Writer | None,
+        forget: bool,
+        log: Log,
     ) -> None:
         self._job = job
         self._domain = domain

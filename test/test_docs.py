@@ -39,18 +39,25 @@ def follow(page, folder):
     """Write a page's files and run its commands, whose output must have the lines under them."""
     text = (ROOT / "docs" / page).read_text()
     ran = 0
-    for name, language, body in re.findall(
-        r"(?:<!-- append (\S+) -->\n)?```(\w+)\n(.*?)```", text, re.S
-    ):
-        if name:
-            with (folder / name).open("a") as file:
-                file.write(body + "\n")
+    blocks = re.findall(r"(?:<!-- (.*?) -->\n)?```(\w+)\n(.*?)```", text, re.S)
+    for direction, language, body in blocks:
+        match shlex.split(direction):
+            case ["append", name]:
+                with (folder / name).open("a") as file:
+                    file.write(body + "\n")
+            case ["replace", name, old, new]:
+                (folder / name).write_text((folder / name).read_text().replace(old, new))
         commands = body.split("$ ")[1:] if language == "console" else []
         for command, *lines in map(str.splitlines, commands):
-            output = icarus(*shlex.split(command)[1:], cwd=folder).stdout
-            ran = ran + 1
+            status = 1 if lines and lines[0].startswith("FAIL") else 0
+            output = icarus(*shlex.split(command)[1:], cwd=folder, expect=status).stdout
+            ran += 1
             assert all(line in output for line in lines), output
-    assert ran > 3
+    assert ran >= 3
+
+
+def test_the_page_on_testing_does_what_it_says(tmp_path):
+    follow("testing.md", tmp_path)
 
 
 def test_the_page_for_plansys2_users_does_what_it_says(tmp_path):

@@ -21,9 +21,9 @@ from icarus_ros.robot.goal_template import check_fields
 from icarus_ros.robot.mission import domain_path
 from icarus_ros.shipped import find_domain, find_world
 from icarus_ros.sim.layout import OFFERED
+from icarus_ros.sim.scripted.script import ScriptedWorld
 from icarus_ros.sim.scripted.script_reader import is_scripted
 from icarus_ros.sim.station import START
-from icarus_ros.sim.scripted.script import ScriptedWorld
 from icarus_ros.sim.worlds import load_any_world
 
 _SHOWN_BEFORE_MARK = 100  # Characters of a long source line,

@@ -15,6 +15,7 @@ from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.learning.experience import Experience
 from icarus_ros.learning.summary import summarise
 from icarus_ros.recording import Recording
+from icarus_ros.robot.mission import MAX_SEED
 from icarus_ros.runtime import Observer
 from icarus_ros.sim.actuator import AnySimulator
 from icarus_ros.sim.episode import EpisodeResult
@@ -23,9 +24,8 @@ from icarus_ros.sim.film import Film
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.scripted.episodes import ScriptedEpisodes
 from icarus_ros.sim.scripted.script import ScriptedWorld
-from icarus_ros.sim.world import World
 from icarus_ros.sim.simulator import Simulator
-from icarus_ros.robot.mission import MAX_SEED
+from icarus_ros.sim.world import World
 
 _FILE = click.Path(path_type=Path)
 

@@ -15,9 +15,9 @@ from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.errors import Place, refuse
 from icarus_ros.learning.estimates import estimate
 from icarus_ros.learning.experience import Experience
+from icarus_ros.robot.mission import MAX_SEED
 from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.scripted.script import ScriptedWorld
-from icarus_ros.robot.mission import MAX_SEED
 
 SEED = click.option(
     "--seed", type=click.IntRange(0, MAX_SEED), metavar="N",
@@ -46,7 +46,9 @@ def open_start(
         estimates, _ = estimate(file.best_attempts(), settings)
     compiled = CompiledDomain(domain)
     seed = world.seed if seed is None else seed
-    scene = Scene.of(world.scene if isinstance(world, ScriptedWorld) else NoPhysics(world, seed).percepts())
+    scene = Scene.of(
+        world.scene if isinstance(world, ScriptedWorld) else NoPhysics(world, seed).percepts()
+    )
     facts = [fact for fact, holds in world.mission.facts.items() if holds]
     rewards = Rewards(domain, task, settings.goal_reward)
     predictor = Predictor(compiled, rewards, estimates, settings)

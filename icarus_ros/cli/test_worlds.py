@@ -13,9 +13,9 @@ from icarus_ros.cli.worlds import SET, open_world
 from icarus_ros.errors import IcarusError, InputError, Place, refuse
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import load_document
+from icarus_ros.robot.mission import MAX_SEED
 from icarus_ros.sim.scripted.script import ScriptedWorld
 from icarus_ros.sim.scripted.script_reader import SCRIPT_KEYS
-from icarus_ros.robot.mission import MAX_SEED
 from icarus_ros.testing import reports
 from icarus_ros.testing.hunting import hunt
 from icarus_ros.testing.reports import WorldReport
@@ -27,7 +27,9 @@ _BAR_AFTER_SECONDS = 1.0
 
 
 @click.command("test")
-@click.argument("paths", metavar="WORLD...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument(
+    "paths", metavar="WORLD...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
 @click.option(
     "--faults", type=click.IntRange(0), default=0, metavar="N",
     help="Also run N variations of each world, with random failures, outages, pauses and crashes.",
@@ -42,7 +44,11 @@ _BAR_AFTER_SECONDS = 1.0
     help="Also write a JUnit XML report.",
 )  # fmt: skip
 def test_worlds(
-    paths: tuple[Path, ...], faults: int, seed: int | None, settings: tuple[str, ...], junit: Path | None
+    paths: tuple[Path, ...],
+    faults: int,
+    seed: int | None,
+    settings: tuple[str, ...],
+    junit: Path | None,
 ) -> None:
     """Run each scripted WORLD, a file or a folder of them, and check what it expects.
 
@@ -63,7 +69,9 @@ def test_worlds(
         reports.write_junit(results, junit)
     counts = Counter(report.status for report in results)
     if len(results) > 1:
-        click.echo(f"{counts['PASS']} passed, {counts['FAIL']} failed, {counts['ERROR']} could not be run")
+        click.echo(
+            f"{counts['PASS']} passed, {counts['FAIL']} failed, {counts['ERROR']} could not be run"
+        )
     if counts["ERROR"]:
         raise SystemExit(2)
     raise SystemExit(1 if counts["FAIL"] else 0)
@@ -78,7 +86,12 @@ def _test(path: Path, settings: Sequence[str], faults: int, seed: int | None) ->
         return reports.failed(path, plain)
     seed = world.seed if seed is None else seed
     with tqdm(
-        range(1, faults + 1), path.name, unit=" runs", leave=False, disable=None, delay=_BAR_AFTER_SECONDS
+        range(1, faults + 1),
+        path.name,
+        unit=" runs",
+        leave=False,
+        disable=None,
+        delay=_BAR_AFTER_SECONDS,
     ) as numbers:
         catch = hunt(world, plain, seed, numbers)
     return reports.caught(path, catch, seed) if catch else reports.passed(path, plain, faults)
@@ -97,7 +110,12 @@ def _find_worlds(paths: Sequence[Path]) -> list[Path]:
 def _worlds_in(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.rglob("*")):
         hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if path.suffix.lower() in (".yaml", ".yml") and path.is_file() and not hidden and _may_be_world(path):
+        if (
+            path.suffix.lower() in (".yaml", ".yml")
+            and path.is_file()
+            and not hidden
+            and _may_be_world(path)
+        ):
             yield path
 
 

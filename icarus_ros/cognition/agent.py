@@ -37,7 +37,7 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Chooser, HighestValue
 from icarus_ros.cognition.selection.search import Allowance, unlimited
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain, compiled_domain
 from icarus_ros.cognition.value.prediction import Estimator, Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.errors import InputError
@@ -177,7 +177,7 @@ class Agent:
                 executor.quit(now)
 
     def _reload(self, domain: Domain, scene: Scene, now: float) -> None:
-        self._use(CompiledDomain(domain))
+        self._use(compiled_domain(domain))
         self.executor.next_domain = None
         old = self.executor.task
         if old is None:

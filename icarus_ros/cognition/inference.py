@@ -96,6 +96,8 @@ class Inference:
 
     def perceive(self, scene: Scene) -> Primitives:
         """The primitive beliefs that match the scene. If it is much like the last, that saves work."""
+        if scene is self._last_scene:
+            return self._last_found
         changed = None if self._last_scene is None else scene.succeed(self._last_scene)
         if changed is None:
             found = {name: concept.match(scene) for name, concept in self.primitive.items()}

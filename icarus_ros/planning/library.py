@@ -30,6 +30,7 @@ _SMALL_SEARCH = 20_000
 """The states within which a repeatable search must prove its plan the best."""
 _PROOF_SECONDS = 2.0
 """Time enough for that many on a slow or busy machine."""
+_PROOFS = ("PROVEN_OPTIMAL", "EXHAUSTED")
 _KEPT_ANSWERS = 256
 
 _POLL_SECONDS = 0.005
@@ -116,10 +117,14 @@ def _search_repeatably(
         # One after another, since the winner of a race depends on the machine.
         for name in searches:
             options = {"search": name, "engine": engine, "threads": 1, "memory_limit_mb": megabytes}
-            first = kairos.Planner().solve(parsed, timeout=seconds / len(searches), anytime=False, **options)
+            first = kairos.Planner().solve(
+                parsed, timeout=seconds / len(searches), anytime=False, **options
+            )
             if first.plan is not None and first.stats.expanded <= _SMALL_SEARCH:
-                best = kairos.Planner().solve(parsed, timeout=_PROOF_SECONDS, anytime=True, **options)
-                proven = best.stop_reason.name == "OPTIMAL" and best.stats.expanded <= _SMALL_SEARCH
+                best = kairos.Planner().solve(
+                    parsed, timeout=_PROOF_SECONDS, anytime=True, **options
+                )
+                proven = best.stop_reason.name in _PROOFS and best.stats.expanded <= _SMALL_SEARCH
                 return best if proven else first
             if first.status.name not in _LIMITS:
                 break

@@ -28,7 +28,9 @@ _SHARE_FOR_GUESS = 2 / 3
 """How much of `plan_time` goes to the simpler problem, before the whole one is tried."""
 
 
-def find_plan(predictor: Predictor, task: Task, beliefs: Beliefs, repeatable: bool = False) -> list[Fact]:
+def find_plan(
+    predictor: Predictor, task: Task, beliefs: Beliefs, repeatable: bool = False
+) -> list[Fact]:
     """The identities of a plan's steps. Raises `NoPlan`.
 
     A simpler guess at the problem comes first. Only the whole problem can prove that no plan exists.

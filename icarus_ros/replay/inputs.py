@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import orjson
 
@@ -48,6 +49,12 @@ _DECISIONS = {"judged": Judged, "cancelled": Cancelled, "started": Started, "end
 _DECISION_NAMES = {kind: name for name, kind in _DECISIONS.items()}
 
 
+_SCENE_KEYS = ("scene", "unknown", "unseen", "exact", "brief")
+
+recorded_domain = lru_cache(maxsize=4)(parse_domain)
+"""From its text and its source. Every checkpoint of a run holds the same."""
+
+
 def write_inputs(cycle: Cycle) -> str:
     """JSON makes a number that is not finite a missing one. So the unknown values are listed apart."""
     snapshot = cycle.snapshot
@@ -89,6 +96,7 @@ class Inputs:
     written_requests: list[Json]
     chosen: Json
     decisions: list[Decided]
+    written_scene: list[Json]
 
     def decided_as(self, cycle: Cycle) -> bool:
         """Whether a cycle that was run again has come to the recorded decisions."""
@@ -109,8 +117,24 @@ def read_decisions(data: Json) -> list[Decided]:
     return [RECORDS.read(fields, _DECISIONS[name]) for name, fields in data["decisions"]]
 
 
-def read_inputs(message: Message) -> Inputs:
+def read_inputs(message: Message, earlier: Inputs | None = None) -> Inputs:
+    """It shares the scene of some `earlier` inputs if that is the same, which saves matching it again."""
     data = load_inputs(message)
+    written_scene = [data[key] for key in _SCENE_KEYS]
+    same = earlier is not None and earlier.written_scene == written_scene
+    scene = earlier.snapshot.scene if earlier and same else _read_scene(data)
+    return Inputs(
+        snapshot=Snapshot(data["time"], scene, data["stamp"], data["trouble"]),
+        reports=[_read_report(report) for report in data["reports"]],
+        allowance=unlimited if data["allowed"] is None else at_most(data["allowed"]),
+        written_requests=data["requests"],
+        chosen=data["chosen"],
+        decisions=read_decisions(data),
+        written_scene=written_scene,
+    )
+
+
+def _read_scene(data: Json) -> Scene:
     tables = {
         kind: _read_table(names, columns, data["unknown"])
         for kind, (names, columns) in data["scene"].items()
@@ -119,15 +143,7 @@ def read_inputs(message: Message) -> Inputs:
         key: Unseen(hidden, cause, known_at, due)
         for key, (hidden, cause, known_at, due) in data["unseen"].items()
     }
-    scene = Scene(tables, unseen, frozenset(data["exact"]), frozenset(data["brief"]))
-    return Inputs(
-        Snapshot(data["time"], scene, data["stamp"], data["trouble"]),
-        [_read_report(report) for report in data["reports"]],
-        unlimited if data["allowed"] is None else at_most(data["allowed"]),
-        data["requests"],
-        data["chosen"],
-        read_decisions(data),
-    )
+    return Scene(tables, unseen, frozenset(data["exact"]), frozenset(data["brief"]))
 
 
 def _agree(recorded: Decided, again: Decided) -> bool:
@@ -199,7 +215,7 @@ def _read_request(data: Json, domain: Domain) -> Request:
         case ["pause", reason]:
             return Pause(reason)
         case ["reload", text, source]:
-            return Reload(parse_domain(text, source))
+            return Reload(recorded_domain(text, source))
         case ["tell", facts]:
             return Tell({(name, tuple(row)): holds for (name, row), holds in facts})
         case ["recalled", unsure]:

@@ -39,7 +39,9 @@ class Journal:
         """A cycle's `entry`, with all that people are shown of it."""
         _, inputs, checkpoint = self.entry(cycle)
         beliefs = self._texts(cycle.beliefs)
-        message = cycle_message(make, self._agent.run, cycle, beliefs, compute_seconds, inputs, checkpoint)
+        message = cycle_message(
+            make, self._agent.run, cycle, beliefs, compute_seconds, inputs, checkpoint
+        )
         message.header.frame_id = self._frame
         return message
 

@@ -9,16 +9,15 @@ from typing import Any, NamedTuple
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.cycle import Cycle, Revise
-from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain, compiled_domain
 from icarus_ros.cognition.value.durations import FeatureDependence
 from icarus_ros.errors import IcarusError
-from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Decomposition, Domain
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.hands import with_hands
 from icarus_ros.replay.checkpoint import recorded_estimates, restore, save
-from icarus_ros.replay.inputs import Inputs, read_inputs
+from icarus_ros.replay.inputs import Inputs, read_inputs, recorded_domain
 from icarus_ros.replay.recorded_chooser import RecordedChooser
 from icarus_ros.replay.stored_records import Misfit
 from icarus_ros.replay.upgrades import upgrade_checkpoint
@@ -37,22 +36,14 @@ def _reading() -> Iterator[None]:
         raise Unreadable(repr(error)) from None
 
 
-CompileDomain = Callable[[str, str], CompiledDomain]
-"""From a domain's text and its source."""
-
-
-def compile_anew(text: str, source: str) -> CompiledDomain:
-    return CompiledDomain(parse_domain(text, source))
-
-
-def revive(
-    checkpoint: str, compile_domain: CompileDomain = compile_anew
-) -> tuple[Agent, Estimates]:
+def revive(checkpoint: str) -> tuple[Agent, Estimates]:
     """The agent that a cycle's checkpoint describes, as it was before that cycle."""
     with _reading():
         data = upgrade_checkpoint(json.loads(checkpoint))
         estimates = recorded_estimates(data)
-        compiled = compile_domain(data["domain"]["text"], data["domain"]["source"])
+        compiled = compiled_domain(
+            recorded_domain(data["domain"]["text"], data["domain"]["source"])
+        )
         return restore(data, compiled, estimates), estimates
 
 
@@ -104,8 +95,8 @@ class Rerun:
     nothing of what would follow, so it is put back in the faithful one's place.
     """
 
-    def __init__(self, what_if: WhatIf, compile_domain: CompileDomain = compile_anew) -> None:
-        self._compile = compile_domain
+    def __init__(self, what_if: WhatIf) -> None:
+        self._inputs: Inputs | None = None
         self._what_if = what_if
         self._edited = CompiledDomain(what_if.domain) if what_if.domain else None
         self.faithful: tuple[Agent, Estimates] | None = None
@@ -115,20 +106,21 @@ class Rerun:
     def follow(self, message: Message) -> Replayed | None:
         """None if the agent's state before the message is unknown."""
         if self.faithful and self.faithful[0].cycles + 1 != message.number:
-            self._start_over()
+            self.start_over()
         if self.faithful is None:
             if not message.checkpoint:
                 return None
-            self.faithful = revive(message.checkpoint, self._compile)
+            self.faithful = revive(message.checkpoint)
         agent, estimates = self.faithful
         with _reading():
-            inputs = read_inputs(message)
+            inputs = read_inputs(message, self._inputs)
+        self._inputs = inputs
         as_recorded = self._what_if == WhatIf()
         if not (as_recorded or self._changed or agent.executor.in_transition):
             self._branch(agent, estimates)
         cycle = step_again(agent, inputs)
         if not inputs.decided_as(cycle):
-            self._start_over()
+            self.start_over()
             return Replayed(cycle, agrees=False)
         if as_recorded:
             return Replayed(cycle, agrees=True)
@@ -142,7 +134,7 @@ class Rerun:
             self._changed = None
         return Replayed(changed, agrees)
 
-    def _start_over(self) -> None:
+    def start_over(self) -> None:
         """From the next checkpoint."""
         self.faithful = None
         self._changed = None

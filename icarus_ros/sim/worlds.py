@@ -26,5 +26,8 @@ def load_world_for_nodes(path: Path) -> World:
     if isinstance(world, World):
         return world
     if not world.only_facts:
-        raise refuse(Place(str(path)), "a scripted world has no nodes; give it to `icarus run` or `icarus test`")
+        raise refuse(
+            Place(str(path)),
+            "a scripted world has no nodes; give it to `icarus run` or `icarus test`",
+        )
     return World(world.mission, {}, (), has_arm=False)

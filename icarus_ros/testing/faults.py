@@ -85,7 +85,9 @@ class FaultMaker:
         for _ in range(random.randint(1, MOST_FAULTS)):
             if faults and random.random() < 0.5:
                 earlier = random.choice(faults)
-                time = earlier.at + random.uniform(0, 1.2 * (earlier.seconds or random.choice(_LENGTHS)))
+                time = earlier.at + random.uniform(
+                    0, 1.2 * (earlier.seconds or random.choice(_LENGTHS))
+                )
             elif random.random() < 0.7:
                 time = random.choice(self._moments) + random.choice(_OFFSETS)
             else:

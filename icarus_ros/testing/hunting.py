@@ -17,7 +17,9 @@ class Catch:
     trial: TrialResult
 
 
-def hunt(world: ScriptedWorld, plain: TrialResult, seed: int, numbers: Iterable[int]) -> Catch | None:
+def hunt(
+    world: ScriptedWorld, plain: TrialResult, seed: int, numbers: Iterable[int]
+) -> Catch | None:
     """`plain` is the world's run with no faults."""
     maker = FaultMaker(world, plain.moments)
     for number in numbers:
@@ -29,7 +31,9 @@ def hunt(world: ScriptedWorld, plain: TrialResult, seed: int, numbers: Iterable[
     return None
 
 
-def run_with(world: ScriptedWorld, faults: Sequence[InjectedFault], narrate: bool = False) -> TrialResult:
+def run_with(
+    world: ScriptedWorld, faults: Sequence[InjectedFault], narrate: bool = False
+) -> TrialResult:
     return run_trial(world, [fault.as_event() for fault in faults], narrate)
 
 

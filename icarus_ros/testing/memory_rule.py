@@ -9,7 +9,7 @@ from icarus_ros.testing.witness import SeenStep, Witness
 
 
 class MemoryRule:
-    """What was acknowledged or done is still remembered after a crash. What may have worked is not repeated."""
+    """What was acknowledged or done outlasts a crash. What may have worked is not repeated."""
 
     name = "rule 4 (memory)"
 
@@ -33,6 +33,10 @@ class MemoryRule:
             self._in_doubt += self._unpromised
             self._unpromised = []
         told = {fact: holds for facts in run.operator.acknowledged for fact, holds in facts.items()}
+        if any(
+            map(self._changes_with_a_tree, told)
+        ):  # The agent may have asked about any step by that.
+            self._in_doubt = []
         self._in_doubt = [step for step in self._in_doubt if told.keys().isdisjoint(step.effects)]
         sent = witness.started if witness.started and witness.started.call else None
         succeeded = any(ending.result is Result.SUCCEEDED for ending in cycle.endings)
@@ -66,15 +70,19 @@ class MemoryRule:
             if report.status is Status.UNKNOWN:
                 self._in_doubt.append(step)
             only_verdict = all(attempt.id == report.attempt for attempt in cycle.attempts)
-            if report.status is Status.SUCCEEDED and only_verdict and self._is_judged_by_server(step):
+            if (
+                report.status is Status.SUCCEEDED
+                and only_verdict
+                and self._is_judged_by_server(step)
+            ):
                 for fact, holds in self._remembered_effects(step).items():
                     if (fact in cycle.remembered) != holds and not self._changes_with_a_tree(fact):
-                        yield f"{step.start.step} succeeded, but its effect on {Literal(*fact)} was not remembered"
+                        yield f"{step.start.step} succeeded, but {Literal(*fact)} did not change"
 
     def _check_repeat(self, sent: SeenStep) -> Iterator[str]:
         for step in self._in_doubt:
             if step.start.step == sent.start.step and step.effects == sent.effects:
-                yield f"{step.start.step} was repeated unasked, though it may have worked at {step.began:.1f} s"
+                yield f"{step.start.step} may have worked at {step.began:.1f} s, but was repeated"
         refused = sent.call is not None and sent.call.end is Status.REJECTED
         if self._remembered_effects(sent) and not refused:
             self._unpromised.append(sent)
@@ -86,12 +94,16 @@ class MemoryRule:
     def _is_judged_by_server(self, step: SeenStep) -> bool:
         skill = step.skill
         perceivable = self._witness.domain.perceivable
-        return not (skill.removes or any(perceivable(each.name) for each in skill.adds + skill.deletes))
+        return not (
+            skill.removes or any(perceivable(each.name) for each in skill.adds + skill.deletes)
+        )
 
     def _changes_with_a_tree(self, fact: Fact) -> bool:
         """Whether a high-level skill has an effect on its concept. Commands do not show when one ends."""
         high_level = [each for each in self._witness.domain.decompositions if not each.action]
-        return any(effect.name == fact[0] for each in high_level for effect in each.adds + each.deletes)
+        return any(
+            effect.name == fact[0] for each in high_level for effect in each.adds + each.deletes
+        )
 
 
 def _is_answered(step: SeenStep) -> bool:

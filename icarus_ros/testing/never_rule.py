@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.language.expressions import show
-from icarus_ros.language.model import WAIT, Fact
-from icarus_ros.language.text import words_of
-from icarus_ros.sim.scripted.expectations import DOING, Conjunction
+from icarus_ros.sim.scripted.expectations import Conjunction
 from icarus_ros.testing.witness import Witness
 
 MOST_CYCLES = 2

@@ -69,7 +69,12 @@ def write_junit(reports: Sequence[WorldReport], path: Path) -> None:
     for report in reports:
         name = _for_xml(str(report.path))
         case = ElementTree.SubElement(
-            suite, "testcase", classname="icarus", name=name, file=name, time=f"{report.seconds:.3f}"
+            suite,
+            "testcase",
+            classname="icarus",
+            name=name,
+            file=name,
+            time=f"{report.seconds:.3f}",
         )
         if report.status != "PASS":
             tag = "failure" if report.status == "FAIL" else "error"

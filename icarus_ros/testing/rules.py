@@ -105,10 +105,15 @@ class ProgressRule:
             # A task with a timeout may try for that long, and one that is maintained may for ever.
             endless = given is not None and (given.task.maintain or given.task.timeout > 0)
             if attempt.verdict is Verdict.SUCCEEDED and not endless:
-                state = (cycle.task, attempt.step, repr(witness.run.scene.objects), witness.remembered)
+                state = (
+                    cycle.task,
+                    attempt.step,
+                    repr(witness.run.scene.objects),
+                    witness.remembered,
+                )
                 self._repeats[state] += 1
                 if self._repeats[state] > _MOST_REPEATS and not witness.run.has_more_to_come:
-                    yield f"the task goes round in circles: {attempt.step} has led to the same state {self._repeats[state]} times"
+                    yield f"the task goes round in circles: {attempt.step} keeps leading to the same state"
         for ending in cycle.endings:
             if ending.result is Result.FAILED:
                 yield from self._check_reason(ending)
@@ -128,7 +133,11 @@ class ProgressRule:
     def _waits_for_someone(self) -> bool:
         """Whether a fault lasts for good, so that only a person could end it."""
         run = self._witness.run
-        own = [each for each in run.scene.objects.values() if each.kind in self._witness.domain.own_kinds]
+        own = [
+            each
+            for each in run.scene.objects.values()
+            if each.kind in self._witness.domain.own_kinds
+        ]
         holds_unknown_object = any(each.attributes.get(HOLDS) == SOMETHING for each in own)
         return bool(run.stopped) or run.settings.dry_run or holds_unknown_object
 
@@ -180,7 +189,9 @@ class LearningRule:
             return False
         truth = witness.knowable()
         perceivable = witness.domain.perceivable
-        declared = {each.name for each in step.skill.adds + step.skill.deletes if perceivable(each.name)}
+        declared = {
+            each.name for each in step.skill.adds + step.skill.deletes if perceivable(each.name)
+        }
         effects = {fact: holds for fact, holds in step.effects.items() if fact[0] in declared}
         unknown = bool(step.skill.removes) or any(len(step.matches) > 1 for _ in declared)
         return unknown or any((fact in truth) != holds for fact, holds in effects.items())
@@ -199,10 +210,14 @@ class LearningRule:
             return
         if call.answer in (Status.UNKNOWN, Status.REJECTED):
             yield f"{said}, but its server had refused it or gone away"
-        overdue = min(call.ended_at, self._witness.run.now) - call.began >= skill.deadline - SAME_TIME
+        overdue = (
+            min(call.ended_at, self._witness.run.now) - call.began >= skill.deadline - SAME_TIME
+        )
         if not (overdue or call.end is Status.ABORTED or step in self._at_fault):
             yield f"{said}, but it had done nothing wrong: {attempt.reason}"
-        if call.end is Status.CANCELED and not (overdue or skill.requires.positives or skill.requires.negatives):
+        if call.end is Status.CANCELED and not (
+            overdue or skill.requires.positives or skill.requires.negatives
+        ):
             yield f"{said}, but it was cancelled: {attempt.reason}"
 
 

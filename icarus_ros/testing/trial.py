@@ -4,15 +4,12 @@ import logging
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import lru_cache
 
-from icarus_ros.assembly import Assembly, Pace, compiled_domain
+from icarus_ros.assembly import Assembly, Pace
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.cognition.recorded_decisions import decisions_of
-from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.explanation.narration import in_words, narrating
-from icarus_ros.language.domain import parse_domain
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.experience import Experience
 from icarus_ros.replay.journal import Journal
@@ -24,7 +21,6 @@ from icarus_ros.testing.expecting import outcome_of, unmet_expectations
 from icarus_ros.testing.referee import Breach, Referee
 
 _REPLAY = "rule 6 (replay)"
-_parse = lru_cache(maxsize=8)(parse_domain)
 
 
 @dataclass
@@ -49,15 +45,17 @@ class _Replay:
     def __init__(self, agent: Agent, estimates: Estimates) -> None:
         self.difference = ""
         self._journal = Journal(agent, estimates)
-        self._rerun: Rerun | None = None
+        self._rerun = Rerun(WhatIf())
 
     def __call__(self, cycle: Cycle) -> None:
         entry = self._journal.entry(cycle)
-        if entry.checkpoint or self._rerun is None:
-            self._rerun = Rerun(WhatIf(), _compile)
+        if entry.checkpoint:
+            self._rerun.start_over()
         replayed = self._rerun.follow(entry)
         if replayed and not replayed.agrees:
-            recorded, again = ("; ".join(map(in_words, decisions_of(c))) for c in (cycle, replayed.cycle))
+            recorded, again = (
+                "; ".join(map(in_words, decisions_of(c))) for c in (cycle, replayed.cycle)
+            )
             self.difference = f"it decided '{recorded}', but its replay '{again}'"
 
 
@@ -100,7 +98,3 @@ def run_trial(
     trial.seconds = run.done_at
     trial.attempts = run.attempts
     return trial
-
-
-def _compile(text: str, source: str) -> CompiledDomain:
-    return compiled_domain(_parse(text, source))

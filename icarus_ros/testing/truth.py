@@ -88,7 +88,9 @@ class Truth:
             if more is not None:
                 yield from self._match_patterns(body, patterns[1:], more, (*taken, percept.name))
 
-    def _match_literals(self, literals: Sequence[Literal], values: Assignment) -> Iterator[Assignment]:
+    def _match_literals(
+        self, literals: Sequence[Literal], values: Assignment
+    ) -> Iterator[Assignment]:
         if not literals:
             yield values
             return
@@ -99,7 +101,9 @@ class Truth:
         rows = self._rows_of(literal.name)
         if is_ground(literal, values):
             return [values] if ground(literal, values)[1] in rows else []
-        fits = (_unify(literal.terms, row, values) for row in rows if len(row) == len(literal.terms))
+        fits = (
+            _unify(literal.terms, row, values) for row in rows if len(row) == len(literal.terms)
+        )
         return [fit for fit in fits if fit is not None]
 
 
@@ -156,7 +160,9 @@ def _is_forbidden(asked: list[Fact], domain: Domain) -> bool:
     for concept in domain.acyclic:
         links = {row for name, row in asked if name == concept}
         for _ in asked:
-            links |= {(first, last) for first, middle in links for start, last in links if middle == start}
+            links |= {
+                (first, last) for first, middle in links for start, last in links if middle == start
+            }
         if any(first == last for first, last in links):
             return True
     return False

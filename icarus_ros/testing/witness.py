@@ -17,7 +17,6 @@ from icarus_ros.sim.scripted.script import PERCEPTS
 from icarus_ros.sim.scripted.servers import SAME_TIME, ServerCall
 from icarus_ros.testing.truth import Assignment, Truth, goal_facts, ground, is_ground
 
-
 _KEPT_TRUTHS = 8
 
 
@@ -70,7 +69,10 @@ class Witness:
         """Whether the agent has had no percepts for too long."""
         if not self.domain.needs_percepts:
             return False
-        return self.framed_at is None or self.run.now - self.framed_at > self.run.settings.stale_after + SAME_TIME
+        return (
+            self.framed_at is None
+            or self.run.now - self.framed_at > self.run.settings.stale_after + SAME_TIME
+        )
 
     @property
     def is_informed(self) -> bool:

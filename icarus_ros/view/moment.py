@@ -2,7 +2,6 @@
 
 from copy import copy
 from dataclasses import replace
-from functools import lru_cache
 
 from icarus_ros.cognition.cycle import Assign
 from icarus_ros.cognition.recorded_decisions import Started
@@ -12,10 +11,9 @@ from icarus_ros.language.task import Task
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.inputs import read_inputs
-from icarus_ros.replay.rerun import compile_anew, revive, step_again
+from icarus_ros.replay.rerun import revive, step_again
 
 _DIFFERS = "This version would have decided otherwise than the recorded one; these are its reasons."
-_compiled = lru_cache(maxsize=2)(compile_anew)
 
 
 class Moment:
@@ -26,7 +24,7 @@ class Moment:
     """
 
     def __init__(self, first: Message) -> None:
-        self.agent, self._estimates = revive(first.checkpoint, _compiled)
+        self.agent, self._estimates = revive(first.checkpoint)
         self._saved_estimates = copy(self._estimates)
         self._saved_estimates.tallies = dict(self._estimates.tallies)
         task = self.agent.executor.task

@@ -4,7 +4,6 @@ import json
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import NamedTuple
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
@@ -12,13 +11,12 @@ from icarus_ros.cognition.cycle import Result
 from icarus_ros.cognition.recorded_decisions import Ended, Judged, Started
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.explanation.narration import account
-from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
 from icarus_ros.language.text import words_of
 from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.replay.codec import Json
-from icarus_ros.replay.inputs import load_inputs, read_decisions
+from icarus_ros.replay.inputs import load_inputs, read_decisions, recorded_domain
 from icarus_ros.replay.upgrades import upgrade_checkpoint
 
 EPISODE = "episode"
@@ -34,7 +32,6 @@ _FINE = (Verdict.SUCCEEDED, Verdict.PREEMPTED)
 _UNPAIRED = 50
 _SHOWN_LOSSES = 4
 _JUDGED_WITHIN = 600.0
-_domain = lru_cache(maxsize=4)(parse_domain)
 
 
 @dataclass(slots=True)
@@ -118,7 +115,7 @@ class Story:
 
     def _join(self, checkpoint: Json) -> Iterator[Event]:
         """The first checkpoint of a run gives its domain, and any task that was under way by then."""
-        self.domain = _domain(checkpoint["domain"]["text"], checkpoint["domain"]["source"])
+        self.domain = recorded_domain(checkpoint["domain"]["text"], checkpoint["domain"]["source"])
         self._learner = checkpoint["settings"]["learner"]
         if checkpoint["task"]:
             for event in self._request(["assign", "", checkpoint["task"]["task"]]):
@@ -131,7 +128,7 @@ class Story:
             case ["invalid", reason]:
                 yield Event(0, 0, INVALID, "A task was refused", reason, wrong=True)
             case ["reload", text, source]:
-                self.domain = _domain(text, source)
+                self.domain = recorded_domain(text, source)
                 yield Event(0, 0, OPERATOR, "The domain was reloaded", source)
 
     def _pauses(self, requests: Json) -> Iterator[Event]:

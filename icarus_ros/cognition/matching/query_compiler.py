@@ -11,7 +11,8 @@ count of its rows against `MAX_MATCHES`, which the example leaves out.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
+from types import CodeType
 from typing import Any
 
 from icarus_ros.cognition.matching.join_order import Check, Exclude, Join, Perceive, Step, plan
@@ -87,6 +88,12 @@ def reading(pattern: Pattern, body: Body) -> Reading:
     return tuple((attribute, use(value)) for attribute, value in pattern.attributes)
 
 
+@lru_cache(maxsize=1024)
+def _bytecode(source: str) -> CodeType:
+    """Many queries have the same source, since users' names are not in it."""
+    return compile(source, "<query>", "exec")
+
+
 class _Writer:
     """Writes the source of one query, step by step.
 
@@ -112,7 +119,7 @@ class _Writer:
         self.write_distinct()
         result = f"return [{_tuple(map(self.expression, wanted))} {' '.join(self.clauses)}]"
         lines = ["def run(scene, relations, seeds):", *self.setup, result]
-        exec(compile("\n    ".join(lines), "<query>", "exec"), self.namespace)  # noqa: S102
+        exec(_bytecode("\n    ".join(lines)), self.namespace)  # noqa: S102
         run: Run = self.namespace["run"]
         return run
 

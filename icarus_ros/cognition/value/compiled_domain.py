@@ -46,6 +46,10 @@ class CompiledDomain:
         return state
 
 
+compiled_domain = lru_cache(maxsize=4)(CompiledDomain)
+"""Agents that run one after another can share what is compiled."""
+
+
 def removed(decomposition: Decomposition, objects: Row) -> Row:
     """The objects that an instance's success makes disappear."""
     bindings = dict(zip(decomposition.identifying, objects, strict=True))

@@ -15,6 +15,7 @@ from std_srvs.srv import Trigger
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import PERCEPTS, percepts_message, time_message
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE
+from icarus_ros.robot.mission import MAX_SEED
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.ros.parameters import check_unknown, declare
@@ -26,7 +27,6 @@ from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.models import find_model
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.station import Station
-from icarus_ros.robot.mission import MAX_SEED
 from icarus_ros.sim.worlds import load_world_for_nodes
 
 TICKS_PER_SECOND = 60
@@ -43,7 +43,9 @@ class SimulatorNode(Node):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
         super().__init__("simulator", **options)
         self.exit_code: int | None = None
-        world = load_world_for_nodes(find_world(declare(self, "world", "tower", "A world's name or file.")))
+        world = load_world_for_nodes(
+            find_world(declare(self, "world", "tower", "A world's name or file."))
+        )
         seed = declare(self, "seed", -1, "The seed, or -1 for the world's own.", (-1, MAX_SEED))
         speed = declare(self, "speed", 1.0, "Simulated seconds per real second.", (0.01, 100))
         gui = declare(self, "gui", False, "Open a PyBullet window.")

@@ -102,8 +102,12 @@ class ChangeReader:
     def _noted(self, reference: Reference, arity: int | None) -> Reference:
         if isinstance(reference.owner, int):
             if arity is None:
-                raise refuse(reference.place, f"an event has no arguments, so {reference} means nothing")
+                raise refuse(
+                    reference.place, f"an event has no arguments, so {reference} means nothing"
+                )
             if reference.owner > arity:
-                raise refuse(reference.place, f"there is no ${reference.owner}: the action is given {arity}")
+                raise refuse(
+                    reference.place, f"there is no ${reference.owner}: the action is given {arity}"
+                )
         self._references.append(reference)
         return reference

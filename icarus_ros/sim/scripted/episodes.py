@@ -2,11 +2,12 @@
 
 import logging
 
-from icarus_ros.assembly import Assembly, Pace, compiled_domain
+from icarus_ros.assembly import Assembly, Pace
 from icarus_ros.bags.types import make
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Cycle, Result
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.value.compiled_domain import compiled_domain
 from icarus_ros.learning.experience import Experience
 from icarus_ros.messages.conversion import percepts_message
 from icarus_ros.runtime import Observer
@@ -50,7 +51,9 @@ class ScriptedEpisodes:
             return [*percepts, *observers.of_cycles, scores[-1]]
 
         skip = not self._recorded
-        run = ScriptedRun(self._world, self._assembly, seed, observe=observe, say=self._say, skip=skip)
+        run = ScriptedRun(
+            self._world, self._assembly, seed, observe=observe, say=self._say, skip=skip
+        )
         last = None
         for cycle in run.play():
             last = cycle or last
@@ -62,7 +65,9 @@ class ScriptedEpisodes:
             seconds=run.done_at if ending else run.now,
             towers=[],
             gain=sum(score.gain for score in scores),
-            reason=ending.reason if ending else f"the task was still running, and {run.why_cut_off}",
+            reason=ending.reason
+            if ending
+            else f"the task was still running, and {run.why_cut_off}",
             steps=run.steps,
         )
 
@@ -72,7 +77,9 @@ class ScriptedEpisodes:
     def _goal_is_true(self, run: ScriptedRun, last: Cycle) -> bool:
         task = run.operator.tasks[-1].task
         inference = compiled_domain(run.operator.domain).inference
-        truth = inference.infer(Scene.of(run.scene.objects.values()), None, task.goal, last.remembered)
+        truth = inference.infer(
+            Scene.of(run.scene.objects.values()), None, task.goal, last.remembered
+        )
         return not last.rewards.goal.unmet(truth)
 
 
@@ -82,6 +89,8 @@ def _publishing(tap: Tap) -> Observer:
     def publish(cycle: Cycle) -> None:
         now = cycle.snapshot.time
         if cycle.snapshot.stamp == now:
-            tap("percepts", now, percepts_message(make, now, FRAME, cycle.snapshot.scene.percepts()))
+            tap(
+                "percepts", now, percepts_message(make, now, FRAME, cycle.snapshot.scene.percepts())
+            )
 
     return publish

@@ -8,11 +8,11 @@ from icarus_ros.errors import refuse, unknown
 from icarus_ros.language import phrases
 from icarus_ros.language.checks import refuse_misuse
 from icarus_ros.language.expressions import OPERATORS
-from icarus_ros.sim.scripted.formulas import Formula, formula_of
 from icarus_ros.language.model import Body, Domain, Literal
 from icarus_ros.language.reader import Form, Group, Word, read_forms, show
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
+from icarus_ros.sim.scripted.formulas import Formula, formula_of
 
 DOING = "doing "
 """`(doing (pick ?x))` is the literal named `doing pick`. The space keeps it apart from users' names."""

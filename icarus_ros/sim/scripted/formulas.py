@@ -48,7 +48,7 @@ Look = Callable[[Reference], Value]
 
 @dataclass(frozen=True)
 class Formula:
-    """An expression that gives a `sort` of thing. Each of its variables stands for one of the `references`."""
+    """An expression that gives a `sort` of thing. Each variable in it stands for one of the `references`."""
 
     expression: Expression
     sort: Sort
@@ -87,7 +87,9 @@ def read_formula(entry: Entry, sort: Sort) -> Formula:
 def formula_of(form: Form, sort: Sort) -> Formula:
     references: dict[Variable, Reference] = {}
     expression = phrases.expression(_with_variables(form, references), sort)
-    numeric = variables(expression) if isinstance(expression, Variable) else numeric_variables(expression)
+    numeric = (
+        variables(expression) if isinstance(expression, Variable) else numeric_variables(expression)
+    )
     return Formula(expression, sort, references, frozenset(numeric), form.place)
 
 

@@ -32,9 +32,14 @@ class GivenTask:
 
 
 class ScriptedOperator:
-    """Keeps what the user wants, and has each agent that starts go on with that. `runtime` is None while none runs."""
+    """Keeps what the user wants, and has each agent that starts go on with that.
 
-    def __init__(self, world: ScriptedWorld, assembly: Assembly, disk: ScriptedDisk, log: Log) -> None:
+    `runtime` is None while no agent runs.
+    """
+
+    def __init__(
+        self, world: ScriptedWorld, assembly: Assembly, disk: ScriptedDisk, log: Log
+    ) -> None:
         self.runtime: Runtime | None = None
         self.tasks: list[GivenTask] = []
         self.acknowledged: list[Mapping[Fact, bool]] = []
@@ -96,7 +101,9 @@ class ScriptedOperator:
         if self.runtime:
             self.runtime.ask(Withdraw(given.id))
         else:
-            given.ending = Ending(given.id, Result.CANCELLED, "it was cancelled while the agent was down", 0, 0.0)
+            given.ending = Ending(
+                given.id, Result.CANCELLED, "it was cancelled while the agent was down", 0, 0.0
+            )
 
     def set_paused(self, paused: bool) -> None:
         if paused != self._paused and self.runtime:
@@ -126,7 +133,9 @@ class ScriptedOperator:
 
     def _assign(self, given: GivenTask) -> None:
         if self.runtime:
-            self.runtime.ask(Assign(given.id, restate(given.task, self.runtime.agent.compiled.domain)))
+            self.runtime.ask(
+                Assign(given.id, restate(given.task, self.runtime.agent.compiled.domain))
+            )
 
     def _notice(self, cycle: Cycle) -> None:
         for ending in cycle.endings:

@@ -110,7 +110,7 @@ class ScriptedRun:
         rate = self.settings.rate
         if self.world.mission.task:
             self.operator.give(self.world.mission.task)
-        periods = 1
+        periods = 0
         while True:
             self.now = periods / rate
             self._advance_world()
@@ -269,10 +269,21 @@ class ScriptedRun:
     def _rest_at(self, cycle: Cycle | None) -> float:
         """When every one of the agent's timers will have run out, if nothing is still to come."""
         given = self.operator.open_task
-        if given is None or given.task.timeout or cycle is None or cycle.step or self.has_more_to_come:
+        if (
+            given is None
+            or given.task.timeout
+            or cycle is None
+            or cycle.step
+            or self.has_more_to_come
+        ):
             return math.inf
         settings = self.settings
-        timers = settings.retry_after + settings.unseen_timeout + settings.patience + settings.accept_timeout
+        timers = (
+            settings.retry_after
+            + settings.unseen_timeout
+            + settings.patience
+            + settings.accept_timeout
+        )
         # A maintained task tries for ever, so only its successes count.
         return (self._progress_at if given.task.maintain else self._busy_at) + timers + 1
 

@@ -113,7 +113,7 @@ class Verb(str, Enum):
 
 @dataclass(frozen=True)
 class Operate:
-    """Something is done to the agent. A pause or a crash lasts some `seconds`, and a reload has a `domain`."""
+    """Something is done to the agent. A pause or a crash has `seconds`, and a reload a `domain`."""
 
     verb: Verb
     seconds: float = math.inf
@@ -125,7 +125,7 @@ Happening = SceneChange | Hide | Stop | Spoil | TellFacts | GiveTask | Operate
 
 @dataclass(frozen=True, eq=False)
 class WorldEvent:
-    """Things that happen together: `at` a time, or each time that a condition has held for `after` seconds."""
+    """Things that happen together: `at` a time, or whenever a test has held for `after` seconds."""
 
     text: str
     """As a line of YAML."""
@@ -140,7 +140,9 @@ class WorldEvent:
 
     @property
     def retries(self) -> bool:
-        return any(isinstance(each, Operate) and each.verb is Verb.RETRY for each in self.happenings)
+        return any(
+            isinstance(each, Operate) and each.verb is Verb.RETRY for each in self.happenings
+        )
 
 
 @dataclass(frozen=True)

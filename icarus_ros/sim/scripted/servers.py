@@ -89,7 +89,10 @@ class ScriptedServers(Actuator):
             reason = f"{orphans[0].start.step} is still running from before the restart"
             actions = dict.fromkeys(action.name for action in self._world.mission.domain.actions)
             return [*reports, *(Unavailable(action, reason) for action in actions)]
-        return [*reports, *(Unavailable(name, f"{name} has no server") for name in sorted(self._away))]
+        return [
+            *reports,
+            *(Unavailable(name, f"{name} has no server") for name in sorted(self._away)),
+        ]
 
     def advance(self, now: float) -> None:
         """End the calls that are due, or were cancelled in an earlier cycle."""
@@ -140,7 +143,9 @@ class ScriptedServers(Actuator):
             return
         call.fails = self._is_among(script.fails, Spoil(Mishap.ABORTS, start.action), look)
         call.answer_is_lost = self._is_among(frozenset(), Spoil(Mishap.LOSES, start.action), look)
-        self._reports.append(Outcome(start.attempt, Status.ACCEPTED, unstoppable=not script.stoppable))
+        self._reports.append(
+            Outcome(start.attempt, Status.ACCEPTED, unstoppable=not script.stoppable)
+        )
 
     def _script_for(self, action: str, look: Look) -> ActionScript:
         for script in self._world.actions.get(action, ()):

@@ -25,19 +25,27 @@ class Lull:
         agent = self._agent
         now = cycle.snapshot.time
         state = self._state_after(cycle)
-        eventful = cycle.requests or cycle.attempts or cycle.cancels or cycle.started or cycle.endings
+        eventful = (
+            cycle.requests or cycle.attempts or cycle.cancels or cycle.started or cycle.endings
+        )
         if eventful or state != self._state or cycle.plan_wanted or not agent.debouncer.at_rest:
             self._state = state
             self._changed_at = now
             return now
         period = 1 / agent.settings.rate
-        # Whether a limit is reached in the very cycle that meets it is up to rounding, so the next is run too.
+        # Rounding decides whether a limit is reached in the cycle that meets it, so the next is run too.
         timers = [time for time in self._timers(cycle) if time > now - period]
         return min([now + CLOCK_JUMP, *timers])
 
     def _state_after(self, cycle: Cycle) -> object:
         task = self._agent.executor.task
-        state = [cycle.snapshot.scene, cycle.reports, cycle.idle, cycle.activities, cycle.remembered]
+        state = [
+            cycle.snapshot.scene,
+            cycle.reports,
+            cycle.idle,
+            cycle.activities,
+            cycle.remembered,
+        ]
         if task:
             trees = [activity.tree for activity in task.activities]
             strikes = dict(task.retries.strikes)
@@ -56,7 +64,9 @@ class Lull:
             yield from _task_timers(executor.task)
         for step in executor.supervisor.steps.values():
             yield from _step_timers(step, settings, now)
-        if cycle.idle or cycle.snapshot.scene.unseen:  # The log tells of these once they have lasted.
+        if (
+            cycle.idle or cycle.snapshot.scene.unseen
+        ):  # The log tells of these once they have lasted.
             yield self._changed_at + QUIET_SECONDS
             yield self._changed_at + LASTING_SECONDS
 

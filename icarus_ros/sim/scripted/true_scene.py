@@ -31,7 +31,9 @@ class TrueScene:
     def absent(self, change: SceneChange, arguments: Sequence[Value]) -> list[str]:
         """The objects that a change reads, sets or removes, and that are not there."""
         added = {fold(percept.name) for percept in change.adds}
-        references = [each for each in change.references if each.attribute or each in change.removes]
+        references = [
+            each for each in change.references if each.attribute or each in change.removes
+        ]
         names = {self._object(reference, arguments) for reference in references}
         return sorted(names - self.objects.keys() - added)
 
@@ -54,7 +56,9 @@ class TrueScene:
     def hide(self, names: set[str]) -> None:
         """From now on, just these objects are not detected."""
         if names != self.hidden.keys():
-            self.hidden = {name: self.hidden.get(name, self.objects.get(name)) for name in sorted(names)}
+            self.hidden = {
+                name: self.hidden.get(name, self.objects.get(name)) for name in sorted(names)
+            }
             self._shown = None
 
     def shown(self) -> Scene:
@@ -81,6 +85,8 @@ class TrueScene:
         if percept is None:
             return math.nan
         if reference.attribute not in percept.attributes:
-            cause = f"'{percept.name}' has no {reference.attribute} yet; give it a value in the scene"
+            cause = (
+                f"'{percept.name}' has no {reference.attribute} yet; give it a value in the scene"
+            )
             raise refuse(reference.place, cause)
         return percept.attributes[reference.attribute]
