@@ -20,6 +20,7 @@ MAX_VALUES = 50_000
 # Advice, by a word in the parser's complaint.
 _HINTS = {
     "'\\t'": "YAML allows no tabs here, use spaces",
+    "but got '?'": "put text with a ?variable in quotes",
     "alias": "put a name that starts with * in quotes",
 }
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -31,7 +31,7 @@ COLOURS = {
 CAMERA_POSITIONS = ("front", "overhead")
 MAX_TOWER = 8
 
-_KEYS = (
+BLOCKS_KEYS = (
     "towers",
     "holding",
     "blocks",
@@ -150,7 +150,7 @@ def load_world(path: Path, domain: Domain | None = None) -> World:
 
 
 def read_world(document: Entry, path: Path, domain: Domain | None) -> World:
-    fields = document.fields(_KEYS, required=["towers"])
+    fields = document.fields(BLOCKS_KEYS, required=["towers"])
     names = _BlockNames()
     towers = tuple(_tower(tower, names) for tower in fields["towers"].items())
     if len(towers) > len(SPOTS):

@@ -6,8 +6,8 @@ from icarus_ros.errors import Place, refuse
 from icarus_ros.language.model import Domain
 from icarus_ros.language.yaml_reader import load_document
 from icarus_ros.sim.scripted.script import ScriptedWorld
-from icarus_ros.sim.scripted.script_reader import is_scripted, read_scripted_world
-from icarus_ros.sim.world import World, read_world
+from icarus_ros.sim.scripted.script_reader import SCRIPT_KEYS, is_scripted, read_scripted_world
+from icarus_ros.sim.world import BLOCKS_KEYS, World, read_world
 
 AnyWorld = World | ScriptedWorld
 
@@ -17,6 +17,9 @@ def load_any_world(path: Path, domain: Domain | None = None) -> AnyWorld:
     document = load_document(path)
     if is_scripted(document):
         return read_scripted_world(document, path, domain)
+    document.fields(
+        [*BLOCKS_KEYS, *SCRIPT_KEYS]
+    )  # A misspelt key may have been meant for either sort.
     return read_world(document, path, domain)
 
 

@@ -1,6 +1,6 @@
 """The referee's rule about memory."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from icarus_ros.cognition.attempts import Outcome, Status
 from icarus_ros.cognition.cycle import Cycle, Result
@@ -19,6 +19,8 @@ class MemoryRule:
         """The agent's memory when the disk last worked, or when the agent last acted as if it had."""
         self._owed = False
         """Whether a restarted agent has yet to show that it remembers that."""
+        self._unanswered = 0
+        """How many of the tells that crashes have cut short are accounted for."""
         self._unpromised: list[SeenStep] = []
         """The steps whose outcomes that does not include."""
         self._in_doubt: list[SeenStep] = []
@@ -32,27 +34,31 @@ class MemoryRule:
             self._owed = self._promised is not None
             self._in_doubt += self._unpromised
             self._unpromised = []
-        told = {fact: holds for facts in run.operator.acknowledged for fact, holds in facts.items()}
+        acknowledged = run.operator.acknowledged
+        unanswered = run.operator.unanswered[self._unanswered :] if self._owed else []
+        told = {fact for facts in [*acknowledged, *unanswered] for fact in facts}
         if any(
             map(self._changes_with_a_tree, told)
         ):  # The agent may have asked about any step by that.
             self._in_doubt = []
-        self._in_doubt = [step for step in self._in_doubt if told.keys().isdisjoint(step.effects)]
+        self._in_doubt = [step for step in self._in_doubt if told.isdisjoint(step.effects)]
         sent = witness.started if witness.started and witness.started.call else None
         succeeded = any(ending.result is Result.SUCCEEDED for ending in cycle.endings)
-        commits = bool(run.disk.works or told or sent or succeeded)
+        commits = bool(run.disk.works or acknowledged or sent or succeeded)
 
         if self._owed and commits:
             self._owed = False
+            self._unanswered = len(run.operator.unanswered)
             yield from self._check_recall(told, cycle)
-        yield from self._check_answers(cycle, told)
+        yield from self._check_answers(cycle)
         if sent:
             yield from self._check_repeat(sent)
         if commits:
             self._promised = cycle.remembered
             self._unpromised = [step for step in self._unpromised if not _is_answered(step)]
 
-    def _check_recall(self, told: Mapping[Fact, bool], cycle: Cycle) -> Iterator[str]:
+    def _check_recall(self, told: set[Fact], cycle: Cycle) -> Iterator[str]:
+        """A `tell` that answers a question changes more than its own facts, so it excuses any change."""
         promised = self._promised or frozenset()
         # Once it has its first beliefs, the agent may end a high-level skill in the same cycle.
         may_have_decided = cycle.number >= self._witness.run.settings.confirm_frames
@@ -62,7 +68,7 @@ class MemoryRule:
             what = "was forgotten" if fact in promised else "is remembered again"
             yield f"{Literal(*fact)} {what} after the crash"
 
-    def _check_answers(self, cycle: Cycle, told: Mapping[Fact, bool]) -> Iterator[str]:
+    def _check_answers(self, cycle: Cycle) -> Iterator[str]:
         for report in cycle.reports:
             step = self._witness.steps.get(report.attempt) if isinstance(report, Outcome) else None
             if step is None or step not in self._unpromised or not isinstance(report, Outcome):
@@ -73,7 +79,7 @@ class MemoryRule:
             if (
                 report.status is Status.SUCCEEDED
                 and only_verdict
-                and self._is_judged_by_server(step)
+                and self._witness.is_judged_by_server(step)
             ):
                 for fact, holds in self._remembered_effects(step).items():
                     if (fact in cycle.remembered) != holds and not self._changes_with_a_tree(fact):
@@ -90,13 +96,6 @@ class MemoryRule:
     def _remembered_effects(self, step: SeenStep) -> dict[Fact, bool]:
         remembered = self._witness.domain.remembered
         return {fact: holds for fact, holds in step.effects.items() if fact[0] in remembered}
-
-    def _is_judged_by_server(self, step: SeenStep) -> bool:
-        skill = step.skill
-        perceivable = self._witness.domain.perceivable
-        return not (
-            skill.removes or any(perceivable(each.name) for each in skill.adds + skill.deletes)
-        )
 
     def _changes_with_a_tree(self, fact: Fact) -> bool:
         """Whether a high-level skill has an effect on its concept. Commands do not show when one ends."""

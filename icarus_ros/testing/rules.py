@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from icarus_ros.cognition.attempts import Attempt, Status, Verdict
+from icarus_ros.cognition.attempts import Status, Verdict
 from icarus_ros.cognition.cycle import Cycle, Ending, Result
 from icarus_ros.language.hands import HOLDS, SOMETHING
 from icarus_ros.language.model import Literal
 from icarus_ros.language.task import Task
 from icarus_ros.sim.scripted.run import MAX_ATTEMPTS
-from icarus_ros.sim.scripted.servers import SAME_TIME
+from icarus_ros.sim.scripted.servers import SAME_TIME, ServerCall
 from icarus_ros.testing.witness import SeenStep, Witness, start_matches
 
 _MOST_REPEATS = 20
@@ -164,61 +164,64 @@ class LearningRule:
 
     def __init__(self, witness: Witness) -> None:
         self._witness = witness
-        self._at_fault: set[SeenStep] = set()
-        """The steps whose requirements have been false, or whose effects have been after their ends."""
+        self._broke_requirements: set[SeenStep] = set()
+        self._lacked_effects: set[SeenStep] = set()
+        """The steps whose perceivable effects have been false at some time after their calls ended."""
 
     def check(self, cycle: Cycle) -> Iterator[str]:
         witness = self._witness
-        judged = {attempt.id: attempt for attempt in cycle.attempts}
         in_flight = [each.step.attempt for each in cycle.activities if each.step]
-        for key in [*in_flight, *judged]:
-            step = witness.steps.get(key)
-            if step and step not in self._at_fault and self._is_at_fault(step):
-                self._at_fault.add(step)
-        for key, attempt in judged.items():
-            yield from self._check_verdict(witness.steps[key], attempt)
+        for key in [*in_flight, *(attempt.id for attempt in cycle.attempts)]:
+            step = witness.steps[key]
+            if self._breaks_requirements(step):
+                self._broke_requirements.add(step)
+            if step.call and step.call.end and self._may_lack_effects(step):
+                self._lacked_effects.add(step)
+        for attempt in cycle.attempts:
+            step = witness.steps[attempt.id]
+            cause = self._why_wrong(step, step.call, attempt.verdict) if step.call else ""
+            if cause:
+                yield f"{attempt.step} was learned as having {attempt.verdict.value}, but {cause}"
 
-    def _is_at_fault(self, step: SeenStep) -> bool:
-        witness = self._witness
+    def _breaks_requirements(self, step: SeenStep) -> bool:
         requires = step.skill.requires
-        if requires.positives or requires.negatives:
-            truth = witness.knowable()
-            if not all(truth.satisfies(requires, values) for values in step.matches):
-                return True
-        if step.call and step.call.end is None:
+        if not (requires.positives or requires.negatives):
             return False
-        truth = witness.knowable()
-        perceivable = witness.domain.perceivable
-        declared = {
-            each.name for each in step.skill.adds + step.skill.deletes if perceivable(each.name)
-        }
-        effects = {fact: holds for fact, holds in step.effects.items() if fact[0] in declared}
-        unknown = bool(step.skill.removes) or any(len(step.matches) > 1 for _ in declared)
-        return unknown or any((fact in truth) != holds for fact, holds in effects.items())
+        truth = self._witness.knowable()
+        return not all(truth.satisfies(requires, values) for values in step.matches)
 
-    def _check_verdict(self, step: SeenStep, attempt: Attempt) -> Iterator[str]:
-        call = step.call
-        if call is None:
-            return
-        skill = step.skill
-        said = f"{attempt.step} was learned as having {attempt.verdict.value}"
-        if attempt.verdict is Verdict.SUCCEEDED and call.end is not Status.SUCCEEDED:
-            perceivable = self._witness.domain.perceivable
-            if not any(perceivable(each.name) for each in skill.adds + skill.deletes):
-                yield f"{said}, but its action did not succeed"
-        if attempt.verdict is not Verdict.FAILED:
-            return
-        if call.answer in (Status.UNKNOWN, Status.REJECTED):
-            yield f"{said}, but its server had refused it or gone away"
-        overdue = (
-            min(call.ended_at, self._witness.run.now) - call.began >= skill.deadline - SAME_TIME
+    def _may_lack_effects(self, step: SeenStep) -> bool:
+        """An effect on which the step's matches disagree is not known to the referee."""
+        witness = self._witness
+        declared = [
+            each
+            for each in step.skill.adds + step.skill.deletes
+            if witness.domain.perceivable(each.name)
+        ]
+        if step.skill.removes or (declared and len(step.matches) > 1):
+            return True
+        truth = witness.knowable()
+        concepts = {each.name for each in declared}
+        return any(
+            fact[0] in concepts and (fact in truth) != holds for fact, holds in step.effects.items()
         )
-        if not (overdue or call.end is Status.ABORTED or step in self._at_fault):
-            yield f"{said}, but it had done nothing wrong: {attempt.reason}"
-        if call.end is Status.CANCELED and not (
-            overdue or skill.requires.positives or skill.requires.negatives
-        ):
-            yield f"{said}, but it was cancelled: {attempt.reason}"
+
+    def _why_wrong(self, step: SeenStep, call: ServerCall, verdict: Verdict) -> str:
+        if verdict is Verdict.SUCCEEDED:
+            unfounded = call.end is not Status.SUCCEEDED and self._witness.is_judged_by_server(step)
+            return "its action did not succeed" if unfounded else ""
+        if verdict is not Verdict.FAILED:
+            return ""
+        if call.answer in (Status.UNKNOWN, Status.REJECTED):
+            return "its server had refused it or gone away"
+        seconds = min(call.ended_at, self._witness.run.now) - call.began
+        if seconds >= step.skill.deadline - SAME_TIME or step in self._broke_requirements:
+            return ""
+        if call.end is Status.CANCELED:
+            return "it was cancelled through no fault of its own"
+        if call.end is Status.ABORTED or step in self._lacked_effects:
+            return ""
+        return "it had done all that it should"
 
 
 def _task_of(ending: Ending, witness: Witness) -> Task:

@@ -32,7 +32,7 @@ class Truth:
 
     def __contains__(self, fact: Fact) -> bool:
         name, row = fact
-        return row in self._rows_of(name)
+        return row in self.rows_of(name)
 
     def satisfies(self, body: Body, given: Assignment) -> bool:
         return any(True for _ in self.matches(body, given))
@@ -55,7 +55,7 @@ class Truth:
                 return True
         return False
 
-    def _rows_of(self, name: str) -> set[Row]:
+    def rows_of(self, name: str) -> set[Row]:
         if name not in self._rows:
             self._infer(next((each for each in self._domain.strata if name in each), (name,)))
         return self._rows[name]
@@ -98,7 +98,7 @@ class Truth:
             yield from self._match_literals(literals[1:], more)
 
     def _believed(self, literal: Literal, values: Assignment) -> list[Assignment]:
-        rows = self._rows_of(literal.name)
+        rows = self.rows_of(literal.name)
         if is_ground(literal, values):
             return [values] if ground(literal, values)[1] in rows else []
         fits = (

@@ -109,6 +109,12 @@ class Witness:
             self.started = self._step_of(cycle.started, cycle.task)
             self.steps[cycle.started.attempt] = self.started
 
+    def is_judged_by_server(self, step: SeenStep) -> bool:
+        """Whether a step has no effect that could be perceived."""
+        skill = step.skill
+        perceivable = any(self.domain.perceivable(each.name) for each in skill.adds + skill.deletes)
+        return not (perceivable or skill.removes)
+
     def example_of(self, conjunction: Conjunction, cycle: Cycle | None) -> Assignment | None:
         """Objects with which a conjunction is true at this moment, if there are any."""
         scene = self.run.scene

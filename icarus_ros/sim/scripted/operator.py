@@ -44,6 +44,8 @@ class ScriptedOperator:
         self.tasks: list[GivenTask] = []
         self.acknowledged: list[Mapping[Fact, bool]] = []
         """The facts of each `tell` that the last cycle has answered with success."""
+        self.unanswered: list[Mapping[Fact, bool]] = []
+        """The facts of each `tell` that a crash has cut short. They may or may not have been stored."""
         self.domain = world.mission.domain
         """As its file is now."""
         self._job = describe_job(RobotName("agent"), self.domain, world.mission.facts)
@@ -80,6 +82,7 @@ class ScriptedOperator:
     def crash(self) -> None:
         self.runtime = None
         self._recall = None
+        self.unanswered += [facts for facts, _ in self._offers]
         self._offers = []
         self.acknowledged = []
         if self.open_task and self.open_task.withdrawn:

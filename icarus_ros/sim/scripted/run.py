@@ -244,6 +244,8 @@ class ScriptedRun:
             return self.now
         spells = [*self._hidden.until.values(), *self._stops.until.values()]
         times = [self.servers.next_change, self._timeline.next_change, self.world.until, *spells]
+        if self._busy_at == self.now:  # The agent hears of some changes only in the next cycle.
+            times.append(self.now)
         if cycle and self._lull:
             times.append(self._lull.lasts_until(cycle))
         rest_at = self._rest_at(cycle)
