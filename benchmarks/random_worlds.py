@@ -15,6 +15,7 @@ from random import Random
 from typing import NamedTuple
 
 from joblib import Parallel, delayed
+from tqdm import tqdm
 
 from icarus_ros.sim.worlds import load_any_world
 from icarus_ros.testing.faults import FaultMaker
@@ -36,6 +37,10 @@ CONCEPTS = """
 (joins (?from ?to) :remembered true)
 (fine (?a) :positives ((cut ?a)) :negatives ((wet ?a)) :reward {6})
 (fine (?a) :positives ((hot ?a) (checked ?a)))
+(odd (?a) :positives ((cut ?a)) :negatives ((wet ?a)))
+(odd (?a) :positives ((wet ?a)) :negatives ((cut ?a)))
+(holding (?a) :percepts ((hand ?hand holds ?a) (item ?a)))
+(free () :percepts ((hand ?hand holds nothing)))
 (earlier (?a ?b) :positives ((before ?a ?b)))
 (earlier (?a ?c) :positives ((before ?a ?b) (earlier ?b ?c)))
 (wanted (?a) :positives ((goal (checked ?a))))
@@ -47,6 +52,10 @@ CONCEPTS = """
 (air () :conds ((alarm)) :action ((*air)) :deletes ((alarm)) :duration 1)
 (close () :action ((*close)) :adds ((shut)) :duration 1)
 (drain (?a) :conds ((wet ?a)) :action ((*wait)) :adds ((dry ?a) {8}) :duration 2 :deadline 8)
+(take (?a) :percepts ((item ?a)) :conds ((free)) :action ((*take ?a))
+ :adds ((holding ?a)) :deletes ((free)) :duration 1)
+(put (?a) :conds ((holding ?a)) :action ((*put)) :adds ((free)) :deletes ((holding ?a)) :duration 1)
+(carry (?a) :percepts ((item ?a)) :skills ((take ?a) (go lab) (put ?a)))
 (rest () :action ((*wait 1.5)))
 (order (?a ?b) :percepts ((item ?a) (item ?b)) :conds ((not (earlier ?b ?a)))
  :action ((*order ?a ?b)) :adds ((before ?a ?b)) :duration 1)
@@ -75,7 +84,21 @@ EFFECTS = [
 CONDITIONS = [
     *("(not (alarm))", "(shut)", "(not (alarm))", "(shut)", "(calm)", "(in lab)", "(cut ?a)"),
     *("(not (wet ?a))", "(not (hot ?any))", "(not (checked ?a))", "(not (listed ?a))"),
-    *("(primed)", "(not (fine ?a))", "(wanted ?a)", "(not (earlier ?other ?a))"),
+    *(
+        "(primed)",
+        "(not (fine ?a))",
+        "(wanted ?a)",
+        "(not (odd ?a))",
+        "(free)",
+        "(not (earlier ?other ?a))",
+    ),
+]
+EDITS = [
+    (":conds ()", ":conds ((shut))"),
+    (":conds ((not (alarm)))", ":conds ()"),
+    ("((take ?a) (go lab)", "((take ?a) (rest) (go lab)"),
+    ("(< 5 ?heat 100)", "(> ?heat 4)"),
+    (":duration 1", ":duration 2"),
 ]
 
 
@@ -93,6 +116,8 @@ class Maker:
             "*air": self.script(sets={"s1.smoke": 0, "s2.smoke": 0}),
             "*close": self.script(sets={"gate.open": 0}),
             "*order": self.script(),
+            "*take": self.script(sets={"h.holds": "$1"}),
+            "*put": self.script(sets={"h.holds": "nothing"}),
         }
 
     def chance(self, probability):
@@ -131,6 +156,11 @@ class Maker:
         if self.chance(0.3):
             lines.append("(:never (cut ?a) (wet ?a)) (:acyclic before) (:interchangeable room)")
         return "\n".join(lines)
+
+    def edited(self, domain):
+        """The domain as a user might change it before a reload. Its scripts still match it."""
+        old, new = self.random.choice(EDITS)
+        return domain.replace(old, new)
 
     def primitive(self, name, action):
         effects = self.some(EFFECTS, 0, 1, 1, 1, 2, 2, 3)
@@ -171,7 +201,7 @@ class Maker:
         return f"({name} (?a) {' '.join(f':{key} {value}' for key, value in fields.items())})"
 
     def high_level(self, name, calls):
-        others = ["(go lab)", "(go hall)", "(close)", "(drain ?a)", "(rest)"]
+        others = ["(go lab)", "(go hall)", "(close)", "(drain ?a)", "(rest)", "(carry ?a)"]
         steps = self.some(calls, 1, 1, 2) + self.some(others, 0, 1, 1, 2)
         self.random.shuffle(steps)
         # A perceivable effect is one that the last step brings about. A remembered one may be any.
@@ -229,7 +259,10 @@ class Maker:
                     )
                 }
             },
+            {"sets": {f"{item}.cut": f"{item}.wet", f"{item}.wet": f"{item}.cut"}},
+            {"sets": {f"{item}.cut": "yes", f"{item}.wet": "yes"}},
             {"removes": item},
+            {"agent": "reload", "domain": "edited.icarus"},
             {"adds": self.item("d")},
             {
                 "tells": self.random.choice(
@@ -278,7 +311,7 @@ class Maker:
         """After `domain`."""
         place = " x 1 y 2" if self.chance(0.5) else ""
         scene = [
-            "(robot me in hall) (room hall) (room lab) (room yard)",
+            "(robot me in hall) (room hall) (room lab) (room yard) (hand h holds nothing)",
             f"(sensor s1 smoke 0{place}) (sensor s2 smoke {int(self.chance(0.1))}{place})",
             f"(door gate open {int(self.chance(0.3))})",
             *map(self.item, self.items),
@@ -300,7 +333,9 @@ class Maker:
 def write_world(seed, folder):
     maker = Maker(seed)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "domain.icarus").write_text(maker.domain())
+    domain = maker.domain()
+    (folder / "domain.icarus").write_text(domain)
+    (folder / "edited.icarus").write_text(maker.edited(domain))
     (folder / "world.yaml").write_text(json.dumps(maker.world(), indent=1))
     return folder / "world.yaml"
 
@@ -343,7 +378,8 @@ def main():
     seeds = range(options.first, options.first + options.worlds)
     work = (delayed(try_world)(seed, options.runs) for seed in seeds)
     total = Counter()
-    for counts, breach in Parallel(options.jobs, return_as="generator")(work):
+    results = Parallel(options.jobs, return_as="generator")(work)
+    for counts, breach in tqdm(results, total=len(seeds), unit=" worlds", mininterval=10):
         total += counts
         if breach:
             total["breaches"] += 1

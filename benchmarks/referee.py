@@ -10,7 +10,8 @@ import yaml
 from icarus_ros.cognition.attempts import Start, Verdict
 from icarus_ros.cognition.cycle import Result
 from icarus_ros.learning.experience import Experience
-from icarus_ros.sim.episodes import Episodes, Observers
+from icarus_ros.sim.episodes import Episodes
+from icarus_ros.sim.watching import Observers
 from icarus_ros.sim.world import load_world
 
 

@@ -16,7 +16,8 @@ from icarus_ros.cognition.attempts import Verdict
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.experience import Experience
 from icarus_ros.shipped import find_world
-from icarus_ros.sim.episodes import Episodes, Observers
+from icarus_ros.sim.episodes import Episodes
+from icarus_ros.sim.watching import Observers
 from icarus_ros.sim.world import load_world
 
 SEEDS = 10

@@ -16,10 +16,10 @@ from icarus_ros.cli.worlds import NO_PHYSICS, SET, open_world
 from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.errors import Place, refuse
 from icarus_ros.learning.experience import Experience
-from icarus_ros.sim.episode import EpisodeResult
 from icarus_ros.sim.episodes import Episodes
 from icarus_ros.sim.scripted.episodes import ScriptedEpisodes
 from icarus_ros.sim.scripted.script import ScriptedWorld
+from icarus_ros.sim.watching import EpisodeResult, Series
 
 Gains = NDArray[np.float64]
 """Indexed by seed, then episode."""
@@ -106,7 +106,7 @@ def run_career(
     """One learner's episodes from no experience."""
     with Experience(None) as experience:
         world = open_world(name, assignments)
-        series: Episodes | ScriptedEpisodes
+        series: Series
         if isinstance(world, ScriptedWorld):
             series = ScriptedEpisodes(world, experience, seed)
         else:

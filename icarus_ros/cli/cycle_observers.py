@@ -1,12 +1,16 @@
 """What `icarus run` does with each cycle besides running it."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.explanation.narration import Narrator
 from icarus_ros.runtime import Observer
-from icarus_ros.sim.film import Film
-from icarus_ros.sim.simulator import Simulator
+
+if TYPE_CHECKING:  # They load the physics engine.
+    from icarus_ros.sim.film import Film
+    from icarus_ros.sim.simulator import Simulator
 
 
 def say(time: float, line: str) -> None:
@@ -27,7 +31,7 @@ def logging() -> Observer:
     return log
 
 
-def filming(film: Film, simulator: Simulator) -> Observer:
+def filming(film: "Film", simulator: "Simulator") -> Observer:
     def shoot(cycle: Cycle) -> None:
         doing = "  >  ".join(part for part in (cycle.skill, cycle.step) if part)
         film.shoot(simulator, doing or cycle.idle)

@@ -3,6 +3,7 @@
 import json
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,14 +18,10 @@ from icarus_ros.learning.summary import summarise
 from icarus_ros.recording import Recording
 from icarus_ros.robot.mission import MAX_SEED
 from icarus_ros.runtime import Observer
-from icarus_ros.sim.actuator import AnySimulator
-from icarus_ros.sim.episode import EpisodeResult
-from icarus_ros.sim.episodes import Episodes, Observers
-from icarus_ros.sim.film import Film
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.scripted.episodes import ScriptedEpisodes
 from icarus_ros.sim.scripted.script import ScriptedWorld
-from icarus_ros.sim.simulator import Simulator
+from icarus_ros.sim.watching import EpisodeResult, Observers, Series
 from icarus_ros.sim.world import World
 
 _FILE = click.Path(path_type=Path)
@@ -95,27 +92,33 @@ def run(
         raise click.UsageError("--camera and --video need a world with `towers`")
     if camera and isinstance(world, World) and world.furnishings:
         raise click.UsageError("the simulated camera does not see a station or trays")
-    film = Film(video) if video else None
+    film = None
+    if video:
+        from icarus_ros.sim.film import Film
+
+        film = Film(video)
     first = world.seed if seed is None else seed
     achieved = True
 
-    def make_observers(agent: Agent, simulator: AnySimulator | None) -> Observers:
+    def make_observers(agent: Agent, simulator: Any) -> Observers:
         recording = Recording(bag, agent, series.estimates, FRAME) if bag else None
         of_cycles: list[Observer] = []
         if recording:
             of_cycles.append(recording)
         if not quiet:
             of_cycles.append(cycle_observers.logging())
-        if film and isinstance(simulator, Simulator):
+        if film:
             of_cycles.append(cycle_observers.filming(film, simulator))
         return Observers(of_cycles, recording.tap if recording else None)
 
     with Experience(experience) as file, BagWriter(record) if record else nullcontext() as bag:
-        series: Episodes | ScriptedEpisodes
+        series: Series
         if isinstance(world, ScriptedWorld):
             say = cycle_observers.say_nothing if quiet else cycle_observers.say
             series = ScriptedEpisodes(world, file, first, recorded=bool(record), say=say)
         else:
+            from icarus_ros.sim.episodes import Episodes  # It loads the physics engine.
+
             series = Episodes(world, file, first, not no_physics, camera)
         try:
             for number in range(first, first + episodes):

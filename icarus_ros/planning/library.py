@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -114,21 +114,19 @@ def _search_repeatably(
     parsed = kairos.parse_problem(problem, kairos.parse_domain(domain))
 
     def search(engine: str) -> Any:
-        # One after another, since the winner of a race depends on the machine.
-        for name in searches:
+        share = seconds / len(searches)
+        for (
+            name
+        ) in searches:  # One after another, since the winner of a race depends on the machine.
             options = {"search": name, "engine": engine, "threads": 1, "memory_limit_mb": megabytes}
-            first = kairos.Planner().solve(
-                parsed, timeout=seconds / len(searches), anytime=False, **options
-            )
-            if first.plan is not None and first.stats.expanded <= _SMALL_SEARCH:
-                best = kairos.Planner().solve(
-                    parsed, timeout=_PROOF_SECONDS, anytime=True, **options
-                )
-                proven = best.stop_reason.name in _PROOFS and best.stats.expanded <= _SMALL_SEARCH
-                return best if proven else first
-            if first.status.name not in _LIMITS:
+            solve_by = partial(kairos.Planner().solve, parsed, **options)
+            result = solve_by(anytime=True, timeout=min(share, _PROOF_SECONDS))
+            if result.stop_reason.name in _PROOFS and result.stats.expanded <= _SMALL_SEARCH:
                 break
-        return first
+            result = solve_by(anytime=False, timeout=share)
+            if result.status.name not in _LIMITS:
+                break
+        return result
 
     try:
         return _calls(_confirmed(search))

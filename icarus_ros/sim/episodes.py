@@ -1,34 +1,22 @@
 """One agent's episodes in a world, learning from each."""
 
 import logging
-from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from icarus_ros.assembly import Assembly, Pace, Setup
-from icarus_ros.cognition.agent import Agent
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.task import make_task
 from icarus_ros.language.text import fold
 from icarus_ros.learning.experience import NO_PHYSICS, SIMULATED, Experience
-from icarus_ros.runtime import Observer, Senses
+from icarus_ros.runtime import Senses
 from icarus_ros.sim.actuator import AnySimulator
-from icarus_ros.sim.episode import EpisodeResult, simulate
+from icarus_ros.sim.episode import simulate
 from icarus_ros.sim.no_physics import NoPhysics
-from icarus_ros.sim.sensors import CameraSensors, PerceptSensors, Tap
+from icarus_ros.sim.sensors import CameraSensors, PerceptSensors
 from icarus_ros.sim.simulator import Simulator
+from icarus_ros.sim.watching import EpisodeResult, MakeObservers, Observers
 from icarus_ros.sim.world import World
-
-
-@dataclass(frozen=True)
-class Observers:
-    """Who is shown an episode's cycles, and its raw messages."""
-
-    of_cycles: Sequence[Observer] = ()
-    tap: Tap | None = None
-
-
-MakeObservers = Callable[[Agent, AnySimulator | None], Observers]
 
 
 class Episodes:

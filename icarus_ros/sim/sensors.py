@@ -1,7 +1,5 @@
 """How an agent in the simulator's own process sees it. Each snapshot first runs the simulator until then."""
 
-from collections.abc import Callable
-
 from icarus_ros.bags.types import make
 from icarus_ros.cognition.cycle import Cycle, Snapshot
 from icarus_ros.cognition.scene import Scene
@@ -14,11 +12,9 @@ from icarus_ros.sim.actuator import AnySimulator
 from icarus_ros.sim.camera import Camera, joint_states
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.simulator import Simulator
+from icarus_ros.sim.watching import Tap
 
 JOINTS_HERTZ = 20
-
-Tap = Callable[[str, float, Message], None]
-"""Is shown each message that a simulator node would publish, with its topic and time."""
 
 
 class PerceptSensors:

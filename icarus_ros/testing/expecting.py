@@ -25,6 +25,12 @@ def unmet_expectations(witness: Witness, last: Cycle | None) -> Iterator[Breach]
         yield breach("result", f"expected {wanted}, found {result}: {reason}")
     elif fold(expected.reason) not in fold(reason):
         yield breach("reason", f"expected it to contain '{expected.reason}', found: {reason}")
+    if run.is_over_a_limit and result == RUNNING:
+        yield breach("until", f"{run.why_cut_off}; give `until` for a world that never rests")
+    task = run.operator.tasks[-1].task if run.operator.tasks else None
+    must_hold = maintained and result == RUNNING and not expected.result
+    if task and must_hold and task.has_goal and not witness.goal_is_true(task):
+        yield breach("result", f"expected the maintained goal to hold at the end, but: {reason}")
     if expected.within is not None and run.done_at > expected.within + 1e-6:
         yield breach("within", f"expected at most {expected.within:g} s, found {run.done_at:.1f} s")
     if expected.attempts is not None and run.attempts != expected.attempts:
@@ -51,4 +57,4 @@ def _first_difference(expected: Sequence[str], found: Sequence[str]) -> str:
             return f"expected step {number} to be {wanted}, found {step}"
     if len(found) < len(expected):
         return f"expected step {len(found) + 1} to be {expected[len(found)]}, found no more"
-    return f"expected only {len(expected)}, found also {found[len(expected)]}"
+    return f"expected no step {len(expected) + 1}, found {found[len(expected)]}"

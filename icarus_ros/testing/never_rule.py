@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.language.expressions import show
 from icarus_ros.sim.scripted.expectations import Conjunction
+from icarus_ros.testing.truth import Assignment
 from icarus_ros.testing.witness import Witness
 
 MOST_CYCLES = 2
@@ -38,5 +39,17 @@ class NeverRule:
             if witness.is_informed:
                 self._cycles[conjunction] = self._cycles.get(conjunction, 0) + cycles
             if self._cycles.get(conjunction, 0) > MOST_CYCLES:
-                objects = "".join(f", with {key} = {show(value)}" for key, value in values.items())
-                yield f"{conjunction.text} held for over {MOST_CYCLES} cycles{objects}"
+                yield f"{conjunction.text} held for over {MOST_CYCLES} cycles{_with(values)}"
+
+    def why_left_broken(self, last: Cycle | None) -> str:
+        """For the end of a run whose tasks are over. Nothing is going to end what holds then."""
+        run = self._witness.run
+        for conjunction in run.world.expectations.never:
+            values = None if run.operator.open_task else self._witness.example_of(conjunction, last)
+            if values is not None:
+                return f"{conjunction.text} still held at the end{_with(values)}"
+        return ""
+
+
+def _with(values: Assignment) -> str:
+    return "".join(f", with {variable} = {show(value)}" for variable, value in values.items())

@@ -38,6 +38,7 @@ class Referee:
         self.witness = Witness(run)
         self._run = run
         self._progress = ProgressRule(self.witness)
+        self._never = NeverRule(self.witness)
         self._rules: list[Rule] = [
             StartRule(self.witness),
             AttemptRule(self.witness),
@@ -45,7 +46,7 @@ class Referee:
             MemoryRule(self.witness),
             self._progress,
             LearningRule(self.witness),
-            NeverRule(self.witness),
+            self._never,
         ]
 
     def judge(self, cycle: Cycle | None) -> Breach | None:
@@ -60,4 +61,7 @@ class Referee:
 
     def judge_end(self, last: Cycle | None) -> Breach | None:
         how = self._progress.why_stuck(last)
-        return Breach(self._progress.name, self._run.now, how) if how else None
+        if how:
+            return Breach(self._progress.name, self._run.now, how)
+        how = self._never.why_left_broken(last)
+        return Breach(self._never.name, self._run.now, how) if how else None

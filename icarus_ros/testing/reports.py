@@ -34,9 +34,10 @@ class WorldReport:
 def passed(path: Path, plain: TrialResult, variations: int) -> WorldReport:
     noun = "attempt" if plain.attempts == 1 else "attempts"
     summary = f"{plain.result} after {plain.attempts} {noun} and {plain.seconds:.1f} s"
+    notes = [f"note: the event {text} never happened" for text in plain.unused_events]
     if variations:
         summary += f"; no rule was broken in {variations:,} with faults"
-    return WorldReport(path, "PASS", summary)
+    return WorldReport(path, "PASS", summary, notes)
 
 
 def failed(path: Path, plain: TrialResult) -> WorldReport:
@@ -48,7 +49,7 @@ def caught(path: Path, catch: Catch, seed: int) -> WorldReport:
     breach = catch.trial.breach
     assert breach
     details = [
-        f"found in variation {catch.number} of seed {seed}. To see it again, add these to the world:",
+        f"found in variation {catch.number} of seed {seed}. To see it again, add to the world's events:",
         "events:",
         *(f"  - {fault}" for fault in catch.faults),
         *_story(catch.trial, breach),

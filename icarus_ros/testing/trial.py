@@ -15,6 +15,7 @@ from icarus_ros.learning.experience import Experience
 from icarus_ros.replay.journal import Journal
 from icarus_ros.replay.rerun import Rerun, WhatIf
 from icarus_ros.runtime import Observer
+from icarus_ros.sim.scripted.expectations import RUNNING
 from icarus_ros.sim.scripted.run import ScriptedRun, setup_of
 from icarus_ros.sim.scripted.script import ScriptedWorld, WorldEvent
 from icarus_ros.testing.expecting import outcome_of, unmet_expectations
@@ -33,6 +34,7 @@ class TrialResult:
     result: str = ""
     seconds: float = 0.0
     attempts: int = 0
+    unused_events: list[str] = field(default_factory=list)
     moments: list[float] = field(default_factory=list)
     """The times at which something began or ended."""
     story: list[tuple[float, str]] = field(default_factory=list)
@@ -95,6 +97,7 @@ def run_trial(
             trial.breach = referee.judge_end(cycle)
             trial.unmet = list(unmet_expectations(referee.witness, cycle))
     trial.result, _ = outcome_of(run, cycle)
-    trial.seconds = run.done_at
+    trial.seconds = run.now if trial.result == RUNNING else run.done_at
+    trial.unused_events = [event.text for event in run.unused_events]
     trial.attempts = run.attempts
     return trial

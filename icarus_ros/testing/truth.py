@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
+from icarus_ros.errors import IcarusError
 from icarus_ros.language.expressions import Value, Variable, evaluate
 from icarus_ros.language.model import GOAL, Body, Domain, Fact, Literal, Pattern, Row
 from icarus_ros.language.percepts import Percept
@@ -12,6 +13,8 @@ from icarus_ros.language.task import Task
 from icarus_ros.language.text import as_name, fold
 
 Assignment = Mapping[Variable, Value]
+
+MAX_TRIES = 1_000_000
 
 
 class Truth:
@@ -22,6 +25,7 @@ class Truth:
 
     def __init__(self, domain: Domain, objects: Iterable[Percept], given: Iterable[Fact]) -> None:
         self._domain = domain
+        self._tried = 0
         self._objects: dict[str, list[Percept]] = defaultdict(list)
         for percept in objects:
             self._objects[fold(percept.kind)].append(percept)
@@ -39,6 +43,10 @@ class Truth:
 
     def matches(self, body: Body, given: Assignment) -> Iterator[Assignment]:
         """Each way to give a body's variables values, beyond those that are `given`, so that it holds."""
+        self._tried = 0
+        return self._matches(body, given)
+
+    def _matches(self, body: Body, given: Assignment) -> Iterator[Assignment]:
         for perceived in self._match_patterns(body, body.percepts, given, taken=()):
             for values in self._match_literals(body.positives, perceived):
                 denied = any(self._believed(literal, values) for literal in body.negatives)
@@ -72,7 +80,7 @@ class Truth:
             growing = False
             for clause in clauses:
                 head = Literal(clause.name, clause.parameters)
-                found = {ground(head, values)[1] for values in self.matches(clause.body, {})}
+                found = {ground(head, values)[1] for values in self._matches(clause.body, {})}
                 if not found <= self._rows[clause.name]:
                     self._rows[clause.name] = self._rows[clause.name] | found
                     growing = recursive
@@ -83,6 +91,7 @@ class Truth:
         if not patterns:
             yield values
             return
+        self._count(len(self._objects[patterns[0].kind]))
         for percept in self._objects[patterns[0].kind]:
             more = None if percept.name in taken else _fit(body, patterns[0], percept, values)
             if more is not None:
@@ -97,8 +106,17 @@ class Truth:
         for more in self._believed(literals[0], values):
             yield from self._match_literals(literals[1:], more)
 
+    def _count(self, tries: int) -> None:
+        self._tried += tries
+        if self._tried > MAX_TRIES:
+            raise IcarusError(
+                f"the referee is over its limit of {MAX_TRIES:,} partial matches for one question; "
+                "use fewer objects, or fewer variables that nothing links"
+            )
+
     def _believed(self, literal: Literal, values: Assignment) -> list[Assignment]:
         rows = self.rows_of(literal.name)
+        self._count(1 if is_ground(literal, values) else len(rows))
         if is_ground(literal, values):
             return [values] if ground(literal, values)[1] in rows else []
         fits = (

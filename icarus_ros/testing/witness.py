@@ -118,10 +118,16 @@ class Witness:
     def example_of(self, conjunction: Conjunction, cycle: Cycle | None) -> Assignment | None:
         """Objects with which a conjunction is true at this moment, if there are any."""
         scene = self.run.scene
-        if not all(test.value(scene.look()) for test in conjunction.tests):
-            return None
         truth = self._truth(scene.objects, self._doing(cycle))
-        return next(truth.matches(conjunction.body, {}), None)
+        for values in truth.matches(conjunction.body, {}):
+            look = scene.look([values[variable] for variable in conjunction.bound])
+            if all(test.value(look) for test in conjunction.tests):
+                return values
+        return None
+
+    def goal_is_true(self, task: Task) -> bool:
+        """At this moment."""
+        return self._truth(self.run.scene.objects, ()).has_reached(task)
 
     def knowable(self) -> Truth:
         """As things really were at the last frame, with the objects that it did not show."""

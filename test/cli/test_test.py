@@ -31,7 +31,7 @@ def test_the_pddl_examples_domain_is_what_import_writes():
         ("attempts: 2", "expected 2, found 1"),
         ("steps: [(stamp k1)]", "expected step 1 to be (stamp k1), found (pick k1)"),
         ("steps: [(pick k1), (stamp k1)]", "expected step 2 to be (stamp k1), found no more"),
-        ("steps: []", "expected only 0, found also (pick k1)"),
+        ("steps: []", "expected no step 1, found (pick k1)"),
         (
             "beliefs: [(filled k1), '(stamped ?kit)']",
             "expected (stamped ?kit) at the end, but that is false",
@@ -50,6 +50,19 @@ def test_never_allows_two_cycles(tmp_path, closes, broken):
     )
     never = 'expect: {never: ["(doing (pick ?kit)) (not (shut))"]}'
     assert bool(run_trial(scripted(tmp_path, FILLING + PICK + events + never)).breach) == broken
+
+
+@pytest.mark.parametrize(
+    ("never", "how"),
+    [
+        ("(= k1.have 0)", "held for over 2 cycles"),
+        ("(filled ?kit) (> ?kit.have 0)", "held for over 2 cycles, with ?kit = k1"),
+        ("(stamped k1)", "still held at the end"),
+    ],
+)
+def test_never_takes_tests_and_counts_what_a_run_leaves_behind(tmp_path, never, how):
+    world = FILLING.replace("filled", "stamped") + PICK + f'expect: {{never: ["{never}"]}}'
+    assert run_trial(scripted(tmp_path, world)).breach.how == f"{never} {how}"
 
 
 def test_a_folder_gets_a_line_for_each_world_and_a_junit_report(tmp_path):
@@ -87,6 +100,11 @@ def test_a_scripted_world_runs_records_and_replays_through_a_crash(tmp_path):
     assert recorded == icarus_json("run", world)
     assert (recorded["achieved"], len(recorded["steps"])) == (True, 5)
     assert "no decision differs" in icarus("replay", tmp_path / "bag").stdout
+
+
+def test_run_counts_a_maintained_goal_that_holds_as_achieved_and_needs_no_physics_engine(tmp_path):
+    done = icarus("run", write_scripted(tmp_path, FILLING + PICK + "maintain: true"))
+    assert ("achieved in 1 attempts" in done.stdout, "pybullet" in done.stderr) == (True, False)
 
 
 def test_check_and_plan_take_a_scripted_world(tmp_path):

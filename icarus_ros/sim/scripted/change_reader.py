@@ -1,13 +1,13 @@
 """Reads what a script does to its scene, and finds the names in it that are misspelt."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Set
 from itertools import chain
 
-from icarus_ros.errors import InputError, Problem, refuse, unknown
+from icarus_ros.errors import InputError, Place, Problem, near_misses, refuse, suggestion, unknown
 from icarus_ros.language.expressions import Sort
 from icarus_ros.language.model import Domain
 from icarus_ros.language.percepts import Percept, parse_percepts
-from icarus_ros.language.text import as_name, fold
+from icarus_ros.language.text import as_name, as_number, fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.sim.scripted.formulas import Formula, Reference, read_formula, read_reference
 from icarus_ros.sim.scripted.script import SceneChange
@@ -29,6 +29,8 @@ class ChangeReader:
         self._patterns = [pattern for body in domain.bodies for pattern in body.percepts]
         self._kinds: dict[str, set[str]] = {}
         self._targets: set[str] = set()
+        self._compared: list[tuple[str, Place]] = []
+        self._objects: dict[str, tuple[Percept, Place]] = {}
         self._references: list[Reference] = []
 
     @property
@@ -42,6 +44,10 @@ class ChangeReader:
             for percept in parse_percepts(item.text(), item.text_place):
                 if percepts.setdefault(fold(percept.name), percept) is not percept:
                     raise item.error(f"there is already an object '{percept.name}'")
+                first, _ = self._objects.setdefault(fold(percept.name), (percept, item.place))
+                if first.kind != percept.kind:
+                    cause = f"'{percept.name}' is a {first.kind}, so it cannot be added as a {percept.kind}"
+                    raise item.error(f"{cause}; to change an object, use 'sets'")
         for name, percept in percepts.items():
             patterns = [each for each in self._patterns if each.kind == percept.kind]
             read = [attribute for each in patterns for attribute, _ in each.attributes]
@@ -70,6 +76,7 @@ class ChangeReader:
         return self.noted_formula(read_formula(entry, sort), arity)
 
     def noted_formula(self, formula: Formula, arity: int | None = None) -> Formula:
+        self._compared += formula.words
         for reference in formula.references.values():
             self._noted(reference, arity)
         return formula
@@ -83,10 +90,16 @@ class ChangeReader:
             return self._noted(reference, arity)
         return self._noted(Reference(fold(entry.text()), "", entry.place), arity)
 
-    def check(self) -> None:
-        """Raises `InputError` for each object that is never there, and each attribute that none has."""
+    def check(self, words: Set[str]) -> None:
+        """Raises `InputError` for each name that stands for nothing. `words` are all that may be a value."""
         of_any_object = set(chain.from_iterable(self.attributes.values()))
-        problems = []
+        problems = list(self._misspellings_in_scene())
+        for word, place in self._compared:
+            if word not in words:
+                known_words = [each for each in words if as_number(each, place) is None]
+                problems.append(
+                    Problem(place, f"nothing is ever '{word}'; {suggestion(word, known_words)}")
+                )
         for reference in self._references:
             owner, attribute, place = reference
             if isinstance(owner, str) and owner not in self.attributes:
@@ -98,6 +111,20 @@ class ChangeReader:
                 problems.append(Problem(place, f"{cause} (a new one needs a value in the scene)"))
         if problems:
             raise InputError(*problems)
+
+    def _misspellings_in_scene(self) -> Iterator[Problem]:
+        """A kind or attribute that nothing reads, and that is very like one that the domain misses."""
+        kinds = {pattern.kind for pattern in self._patterns}
+        scripted = {reference.attribute for reference in self._references}
+        for percept, place in self._objects.values():
+            complaints = []
+            if percept.kind not in kinds:
+                complaints = near_misses("kind", [percept.kind], kinds - self._kinds.keys())
+            patterns = [each for each in self._patterns if each.kind == percept.kind]
+            read = {attribute for each in patterns for attribute, _ in each.attributes}
+            unread = percept.attributes.keys() - read - scripted
+            complaints += near_misses("attribute", unread, read - percept.attributes.keys())
+            yield from (Problem(place, f"{percept.name}: {complaint}") for complaint in complaints)
 
     def _noted(self, reference: Reference, arity: int | None) -> Reference:
         if isinstance(reference.owner, int):

@@ -5,18 +5,16 @@ import logging
 from icarus_ros.assembly import Assembly, Pace
 from icarus_ros.bags.types import make
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.cycle import Cycle, Result
+from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.compiled_domain import compiled_domain
 from icarus_ros.learning.experience import Experience
 from icarus_ros.messages.conversion import percepts_message
 from icarus_ros.runtime import Observer
-from icarus_ros.sim.episode import EpisodeResult, Score
-from icarus_ros.sim.episodes import MakeObservers, Observers
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.scripted.run import Say, ScriptedRun, setup_of
 from icarus_ros.sim.scripted.script import ScriptedWorld
-from icarus_ros.sim.sensors import Tap
+from icarus_ros.sim.watching import EpisodeResult, MakeObservers, Observers, Score, Tap
 
 
 class ScriptedEpisodes:
@@ -58,11 +56,14 @@ class ScriptedEpisodes:
         for cycle in run.play():
             last = cycle or last
         ending = run.operator.tasks[-1].ending if run.operator.tasks else None
-        succeeded = ending is not None and ending.result is Result.SUCCEEDED
+        kept_up = (
+            ending is None and run.operator.tasks[-1].task.maintain if run.operator.tasks else False
+        )
+        succeeded = run.operator.has_succeeded or (kept_up and not run.is_over_a_limit)
         return EpisodeResult(
             achieved=succeeded and last is not None and self._goal_is_true(run, last),
             attempts=run.attempts,
-            seconds=run.done_at if ending else run.now,
+            seconds=run.done_at if ending or kept_up else run.now,
             towers=[],
             gain=sum(score.gain for score in scores),
             reason=ending.reason

@@ -1,7 +1,7 @@
 """Reads the `events` of a scripted world."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from icarus_ros.errors import unknown
@@ -33,18 +33,19 @@ RESTART_SECONDS = 1.0
 _TIMING = ("at", "when", "after", "for")
 _MISHAPS = tuple(mishap.value for mishap in Mishap)
 _DOING = (*CHANGE_KEYS, "hides", "shows", "stops", "restores", *_MISHAPS, "tells", "task", "agent")
+_KEYS = (*_TIMING, *_DOING, "domain")
 
 
 class EventReader:
-    """Reads the events of one world, whose file is in `folder`."""
+    """Reads the events of one world. `edits` are the domains that they reload, by their names."""
 
-    def __init__(self, domain: Domain, folder: Path, changes: ChangeReader) -> None:
+    def __init__(self, domain: Domain, edits: Mapping[str, Domain], changes: ChangeReader) -> None:
         self._domain = domain
-        self._folder = folder
+        self._edits = edits
         self._changes = changes
 
     def read(self, entry: Entry) -> WorldEvent:
-        fields = entry.fields([*_TIMING, *_DOING, "domain"])
+        fields = entry.fields(_KEYS)
         if ("at" in fields) == ("when" in fields):
             raise entry.error("an event needs either 'at', a time, or 'when', a test")
         if "after" in fields and "when" not in fields:
@@ -88,11 +89,13 @@ class EventReader:
             yield self._operation(fields, seconds)
 
     def _operation(self, fields: Mapping[str, Entry], seconds: float) -> Operate:
+        if fold(fields["agent"].text()) == "restart":
+            raise fields["agent"].error("write 'crash', after which the agent restarts by itself")
         verb = Verb(fields["agent"].choice("thing to do", [each.value for each in Verb]))
         if verb is Verb.CRASH and "for" not in fields:
             return Operate(verb, RESTART_SECONDS)
         if verb is Verb.RELOAD and "domain" in fields:
-            return Operate(verb, domain=load_domain(domain_path(fields, self._folder)))
+            return Operate(verb, domain=self._edits[fields["domain"].text()])
         return Operate(verb, seconds)
 
     def _stoppable(self, entry: Entry) -> str:
@@ -100,6 +103,16 @@ class EventReader:
         if what in (PERCEPTS, DISK):
             return what
         return read_action_name(entry, self._domain, others=(PERCEPTS, DISK))
+
+
+def reloaded_domains(events: Iterable[Entry], folder: Path) -> dict[str, Domain]:
+    """The domains that some events name, for a world whose file is in `folder`."""
+    domains = {}
+    for event in events:
+        fields = event.fields(_KEYS)
+        if "domain" in fields:
+            domains[fields["domain"].text()] = load_domain(domain_path(fields, folder))
+    return domains
 
 
 def read_action_name(entry: Entry, domain: Domain, others: tuple[str, ...] = ()) -> str:

@@ -7,10 +7,10 @@ from icarus_ros.cognition.cycle import Result
 from icarus_ros.errors import refuse, unknown
 from icarus_ros.language import phrases
 from icarus_ros.language.checks import refuse_misuse
-from icarus_ros.language.expressions import OPERATORS
-from icarus_ros.language.model import Body, Domain, Literal
-from icarus_ros.language.reader import Form, Group, Word, read_forms, show
-from icarus_ros.language.text import fold
+from icarus_ros.language.expressions import OPERATORS, Variable, variables
+from icarus_ros.language.model import Body, Domain, Literal, terms_of
+from icarus_ros.language.reader import Form, Group, Word, expected, read_forms, show
+from icarus_ros.language.text import as_number, fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.sim.scripted.formulas import Formula, formula_of
 
@@ -30,6 +30,8 @@ class Conjunction(NamedTuple):
     text: str
     body: Body
     tests: tuple[Formula, ...]
+    bound: tuple[Variable, ...]
+    """The variables of its positive literals, which its tests take as arguments."""
 
 
 @dataclass(frozen=True)
@@ -78,18 +80,21 @@ def _conjunction(entry: Entry, domain: Domain, names: frozenset[str]) -> Conjunc
     for form in forms:
         holds, inner = phrases.negation(form)
         if _is_test(inner, domain):
-            tests.append(formula_of(form, "truth"))
+            tests.append(form)
             continue
         literal = _literal(inner, domain)
         for term in literal.terms:
             if isinstance(term, str) and term not in names:
-                raise refuse(literal.place, unknown("object", term, names))
+                words = [name for name in names if as_number(name, literal.place) is None]
+                raise refuse(literal.place, unknown("object", term, words))
         if holds:
             positives.append(literal)
         else:
             negatives.append(literal)
+    bound = variables(*terms_of(*positives))
     body = Body(positives=tuple(positives), negatives=tuple(negatives))
-    return Conjunction(" ".join(map(show, forms)), body, tuple(tests))
+    formulas = tuple(formula_of(test, "truth", bound) for test in tests)
+    return Conjunction(" ".join(map(show, forms)), body, formulas, bound)
 
 
 def _is_test(form: Form, domain: Domain) -> bool:
@@ -104,6 +109,8 @@ def _literal(form: Form, domain: Domain) -> Literal:
         case Group((Word(head), Group() as inner)) if fold(head) == "doing":
             step = _step(inner, domain)
             return Literal(DOING + step.name, step.terms, step.place)
+        case Group((Word(head), *_)) if fold(head) == "doing" and "doing" not in domain.concepts:
+            raise expected("a step in parentheses, as in (doing (pick ?kit))", form)
     literal = phrases.literal(form)
     arities = {name: concept.arity for name, concept in domain.concepts.items()}
     refuse_misuse(literal, "concept", arities)

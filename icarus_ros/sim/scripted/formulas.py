@@ -6,15 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from icarus_ros.errors import Place, refuse
+from icarus_ros.errors import InputError, Place, refuse
 from icarus_ros.language import phrases
 from icarus_ros.language.expressions import (
     Expression,
+    Operation,
     Sort,
     Value,
     Variable,
     evaluate,
     numeric_variables,
+    parts,
     variables,
 )
 from icarus_ros.language.reader import Form, Group, Word, read_forms
@@ -22,6 +24,8 @@ from icarus_ros.language.text import as_name, as_number, fold
 from icarus_ros.language.yaml_reader import Entry
 
 _ARGUMENT = re.compile(r"\$([1-9][0-9]?)")
+_MARK = "?\N{ZERO WIDTH JOINER}"
+"""Put before a reference, it makes a variable that no user has written."""
 
 
 class Reference(NamedTuple):
@@ -46,7 +50,7 @@ Look = Callable[[Reference], Value]
 """Gives a reference's present value."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Formula:
     """An expression that gives a `sort` of thing. Each variable in it stands for one of the `references`."""
 
@@ -55,6 +59,14 @@ class Formula:
     references: dict[Variable, Reference]
     numeric: frozenset[Variable]
     place: Place
+
+    @property
+    def words(self) -> list[tuple[str, Place]]:
+        """Those that it compares something with."""
+        calls = [part for part in parts(self.expression) if isinstance(part, Operation)]
+        return [
+            (each, call.place) for call in calls for each in call.operands if isinstance(each, str)
+        ]
 
     def value(self, look: Look) -> Any:
         """Raises `InputError` if a word turns up where a number is needed."""
@@ -84,9 +96,14 @@ def read_formula(entry: Entry, sort: Sort) -> Formula:
     return formula_of(forms[0], sort)
 
 
-def formula_of(form: Form, sort: Sort) -> Formula:
+def formula_of(form: Form, sort: Sort, bound: Sequence[Variable] | None = None) -> Formula:
+    """In an expectation, the variables that are `bound` by its literals stand where arguments would."""
     references: dict[Variable, Reference] = {}
-    expression = phrases.expression(_with_variables(form, references), sort)
+    try:
+        expression = phrases.expression(_with_variables(form, references, bound), sort)
+    except InputError as error:
+        (problem,) = error.problems
+        raise refuse(problem.place, problem.cause.replace(_MARK, "")) from None
     numeric = (
         variables(expression) if isinstance(expression, Variable) else numeric_variables(expression)
     )
@@ -105,17 +122,34 @@ def read_reference(text: str, place: Place) -> Reference:
     return Reference(int(argument[1]) if argument else owner, attribute, place)
 
 
-def _with_variables(form: Form, references: dict[Variable, Reference]) -> Form:
+def _with_variables(
+    form: Form, references: dict[Variable, Reference], bound: Sequence[Variable] | None
+) -> Form:
     """The form with a variable in place of each reference, which is added to `references`."""
     if isinstance(form, Group):
-        operands = (_with_variables(item, references) for item in form.items[1:])
+        operands = (_with_variables(item, references, bound) for item in form.items[1:])
         return Group((*form.items[:1], *operands), form.place, form.end)
-    if form.text.startswith("?"):
-        cause = f"a script has no variables such as {form.text}; write $1 for an action's first argument"
-        raise refuse(form.place, cause)
-    is_reference = form.text.startswith("$") or "." in form.text
+    is_reference = form.text[0] in "$?" or "." in form.text
     if not is_reference or as_number(form.text, form.place) is not None:
         return form
-    name = f"?{fold(form.text)}"
-    references[Variable(name)] = read_reference(form.text, form.place)
+    reference = read_reference(form.text, form.place)
+    if bound is not None and isinstance(reference.owner, int):
+        raise refuse(form.place, "an expectation has no arguments; use a variable of its literals")
+    if form.text.startswith("?"):
+        reference = reference._replace(
+            owner=_position(Variable(str(reference.owner)), bound, form.place)
+        )
+    name = _MARK + fold(form.text)
+    references[Variable(name)] = reference
     return Word(name, form.place)
+
+
+def _position(variable: Variable, bound: Sequence[Variable] | None, place: Place) -> int:
+    if bound is None:
+        cause = (
+            f"a script has no variables such as {variable}; write $1 for an action's first argument"
+        )
+        raise refuse(place, cause)
+    if variable not in bound:
+        raise refuse(place, f"{variable} must also stand in a literal that is not negated")
+    return bound.index(variable) + 1

@@ -8,7 +8,7 @@ from icarus_ros.assembly import Assembly
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Actuator
 from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Pause, Reload, Result, Withdraw
-from icarus_ros.errors import IcarusError
+from icarus_ros.errors import IcarusError, InputError
 from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.task import Task, restate
 from icarus_ros.learning.jobs import RobotName, describe_job
@@ -58,8 +58,8 @@ class ScriptedOperator:
 
     @property
     def open_task(self) -> GivenTask | None:
-        """The newest task, unless it has ended."""
-        return self.tasks[-1] if self.tasks and self.tasks[-1].ending is None else None
+        """The newest task that has not ended."""
+        return next((each for each in reversed(self.tasks) if each.ending is None), None)
 
     @property
     def has_succeeded(self) -> bool:
@@ -85,10 +85,17 @@ class ScriptedOperator:
         self.unanswered += [facts for facts, _ in self._offers]
         self._offers = []
         self.acknowledged = []
+        for replaced in [each for each in self.tasks[:-1] if each.ending is None]:
+            replaced.ending = Ending(replaced.id, Result.PREEMPTED, "the agent crashed", 0, 0.0)
         if self.open_task and self.open_task.withdrawn:
             self.cancel()
 
     def give(self, task: Task) -> None:
+        replaced = self.open_task
+        if replaced and self.runtime is None:
+            replaced.ending = Ending(
+                replaced.id, Result.PREEMPTED, "a new task took its place", 0, 0.0
+            )
         self.tasks.append(GivenTask(f"task-{len(self.tasks) + 1}", task))
         self._assign(self.tasks[-1])
 
@@ -135,10 +142,16 @@ class ScriptedOperator:
             self._log.warning(f"tell was refused: {error}")
 
     def _assign(self, given: GivenTask) -> None:
-        if self.runtime:
+        """As on the node, a task that does not fit the agent's present domain is refused."""
+        if self.runtime is None:
+            return
+        try:
             self.runtime.ask(
                 Assign(given.id, restate(given.task, self.runtime.agent.compiled.domain))
             )
+        except InputError as error:
+            given.ending = Ending(given.id, Result.FAILED, f"it was refused: {error}", 0, 0.0)
+            self._log.warning(f"the task was refused: {error}")
 
     def _notice(self, cycle: Cycle) -> None:
         for ending in cycle.endings:

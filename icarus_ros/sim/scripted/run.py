@@ -1,6 +1,7 @@
 """One run of a scripted world, on a simulated clock."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from icarus_ros.assembly import Assembly, Pace, Setup
@@ -95,7 +96,7 @@ class ScriptedRun:
         self._stops = _Spells()
         self._lull: Lull | None = None
         self._frame = Snapshot(0.0, Scene({}), None)
-        self._events = 0
+        self._events: Counter[WorldEvent] = Counter()
         self._busy_at = 0.0
         self._progress_at = 0.0
 
@@ -104,6 +105,15 @@ class ScriptedRun:
         """Whether an event is due, or something that an event has stopped or hidden will be back."""
         ends = [*self._hidden.until.values(), *self._stops.until.values()]
         return bool(self._timeline.coming) or not all(map(math.isinf, ends))
+
+    @property
+    def is_over_a_limit(self) -> bool:
+        return self.attempts >= MAX_ATTEMPTS or self._events.total() >= MAX_EVENTS
+
+    @property
+    def unused_events(self) -> list[WorldEvent]:
+        """The world's own that have not happened."""
+        return [event for event in self.world.events if event not in self._events]
 
     def play(self) -> Iterator[Cycle | None]:
         """Run to the end. It yields after each cycle, or None where one would be while the agent is down."""
@@ -130,8 +140,9 @@ class ScriptedRun:
         return Snapshot(now, self._frame.scene, self._frame.stamp)
 
     def notice(self, cycle: Cycle) -> None:
-        for attempt in cycle.attempts:
+        if cycle.started:
             self.attempts += 1
+        for attempt in cycle.attempts:
             self._busy_at = self.now
             if attempt.verdict is Verdict.SUCCEEDED:
                 self.steps.append(attempt.step)
@@ -153,7 +164,7 @@ class ScriptedRun:
         now = self.now
         self.servers.advance(now)
         for event in self._timeline.take_due(self.scene, now):
-            self._events += 1
+            self._events[event] += 1
             self._say(now, f"event {event.text}")
             for happening in event.happenings:
                 self._bring_about(happening)
@@ -261,7 +272,7 @@ class ScriptedRun:
             self.why_cut_off = f"the run ended at {self.world.until:g} s"
         elif self.attempts >= MAX_ATTEMPTS:
             self.why_cut_off = f"the run was over the limit of {MAX_ATTEMPTS:,} attempts"
-        elif self._events >= MAX_EVENTS:
+        elif self._events.total() >= MAX_EVENTS:
             self.why_cut_off = f"the run was over the limit of {MAX_EVENTS:,} events"
         elif self.now >= self._rest_at(cycle) - SAME_TIME:
             self.why_cut_off = "nothing more was going to happen"

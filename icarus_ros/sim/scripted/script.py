@@ -153,6 +153,8 @@ class ScriptedWorld:
     mission: Mission
     scene: tuple[Percept, ...]
     actions: Mapping[str, tuple[ActionScript, ...]]
+    action_names: tuple[str, ...]
+    """Of all that its domains have, with a script or not."""
     events: tuple[WorldEvent, ...]
     expectations: Expectations
     names: frozenset[str]

@@ -1,16 +1,18 @@
 """Reads a scripted world's file, and checks it against its domain."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from icarus_ros.language.expressions import Sort
-from icarus_ros.language.model import Domain, Fact, terms_of
+from icarus_ros.language.model import Domain, Fact, Skill, terms_of
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
-from icarus_ros.robot.mission import MAX_SEED, MISSION_KEYS, read_mission
+from icarus_ros.robot.mission import MAX_SEED, MISSION_KEYS, Mission, read_mission
 from icarus_ros.sim.scripted.change_reader import CHANGE_KEYS, ChangeReader
-from icarus_ros.sim.scripted.event_reader import EventReader, read_action_name
+from icarus_ros.sim.scripted.event_reader import EventReader, read_action_name, reloaded_domains
 from icarus_ros.sim.scripted.expectations import Expectations, read_expectations
 from icarus_ros.sim.scripted.formulas import Formula
 from icarus_ros.sim.scripted.script import (
@@ -42,35 +44,67 @@ def read_scripted_world(document: Entry, path: Path, domain: Domain | None = Non
     if "domain" not in fields and domain is None and not only_facts:
         raise document.error("the key 'domain' is missing")
     mission = read_mission(fields, path.parent, domain)
-    domain = mission.domain
+    event_entries = fields["events"].items() if "events" in fields else []
+    edits = reloaded_domains(event_entries, path.parent)
+    domain = _merged([mission.domain, *edits.values()])
     changes = ChangeReader(domain)
     scene = changes.percepts(fields["scene"]) if "scene" in fields else ()
     actions = _actions(fields["actions"], domain, changes) if "actions" in fields else {}
-    event_reader = EventReader(domain, path.parent, changes)
-    events = tuple(map(event_reader.read, fields["events"].items())) if "events" in fields else ()
+    event_reader = EventReader(domain, edits, changes)
+    events = tuple(map(event_reader.read, event_entries))
 
+    until = fields["until"].number(0, 7 * LONGEST_RUN) if "until" in fields else LONGEST_RUN
+    for entry, event in zip(event_entries, events, strict=True):
+        if event.at > until:
+            raise entry.error(f"this comes after the run's end, at {until:g} s; raise 'until'")
+
+    words = _words(mission, domain, events, changes)
     expectations = Expectations()
     if "expect" in fields:
-        told = [mission.facts, *_told(events)]
-        names = {name for facts in told for _, row in facts for name in row}
-        names |= {*changes.words, *domain.constants, *_named_by_tasks(mission.task, events)}
-        expectations = read_expectations(fields["expect"], domain, frozenset(names))
+        expectations = read_expectations(fields["expect"], domain, words)
     for conjunction in (*expectations.beliefs, *expectations.never):
         for test in conjunction.tests:
-            changes.noted_formula(test)
-    changes.check()
+            changes.noted_formula(test, len(conjunction.bound))
+    changes.check(words)
     return ScriptedWorld(
         source=str(path),
         mission=mission,
         scene=scene,
         actions=actions,
+        action_names=tuple(dict.fromkeys(action.name for action in domain.actions)),
         events=events,
         expectations=expectations,
         names=frozenset(changes.attributes),
         offered=changes.offered,
         seed=fields["seed"].integer(0, MAX_SEED) if "seed" in fields else 0,
-        until=fields["until"].number(0, 30 * LONGEST_RUN) if "until" in fields else LONGEST_RUN,
+        until=until,
         only_facts=only_facts,
+    )
+
+
+def _merged(domains: list[Domain]) -> Domain:
+    """A script may name whatever any of its world's domains has. The result is only for checking names."""
+    if len(domains) == 1:
+        return domains[0]
+    concepts = {name: each for domain in domains for name, each in domain.concepts.items()}
+    decompositions = defaultdict(list)
+    for domain in domains:
+        for each in domain.decompositions:
+            decompositions[each.name].append(each)
+    skills = {name: Skill(name, tuple(group)) for name, group in decompositions.items()}
+    return replace(domains[0], concepts=concepts, skills=skills)
+
+
+def _words(
+    mission: Mission, domain: Domain, events: Sequence[WorldEvent], changes: ChangeReader
+) -> frozenset[str]:
+    """Every name and value that may turn up in a run."""
+    told = [mission.facts, *_told(events)]
+    words = {name for facts in told for _, row in facts for name in row}
+    arguments = (argument for action in domain.actions for argument in action.arguments)
+    words.update(argument for argument in arguments if isinstance(argument, str))
+    return frozenset(
+        words | changes.words | domain.constants | _named_by_tasks(mission.task, events)
     )
 
 

@@ -87,8 +87,7 @@ class ScriptedServers(Actuator):
             call.cancelled = True
         if orphans:
             reason = f"{orphans[0].start.step} is still running from before the restart"
-            actions = dict.fromkeys(action.name for action in self._world.mission.domain.actions)
-            return [*reports, *(Unavailable(action, reason) for action in actions)]
+            return [*reports, *(Unavailable(action, reason) for action in self._world.action_names)]
         return [
             *reports,
             *(Unavailable(name, f"{name} has no server") for name in sorted(self._away)),

@@ -2,12 +2,10 @@
 
 import pytest
 
-from icarus_ros.bags.types import make
 from icarus_ros.cognition.attempts import Outcome, Status
 from icarus_ros.cognition.cycle import Pause, Reload, Result, Withdraw
 from icarus_ros.language.domain import parse_domain
-from icarus_ros.replay import journal
-from icarus_ros.replay.rerun import Rerun, WhatIf
+from support.scripted import play
 from support.workshop import TEXT, Workshop
 
 MORE = """
@@ -149,16 +147,13 @@ def test_a_tree_goes_on_from_a_late_answer():
     assert (rig.finish().result, rig.steps) == (Result.SUCCEEDED, ["(ring)", "(bow)"])
 
 
-def test_a_replay_from_any_checkpoint_knows_what_is_unsure(monkeypatch):
-    monkeypatch.setattr(journal, "CHECKPOINT_SECONDS", 0.5)
-    rig = losing(retry_after=1).assign(**SWEEP, maintain=True)
-    writer = journal.Journal(rig.agent, rig.estimates)
-    messages = [writer.message(make, rig.tick(), 0.0) for _ in range(40)]
-    rig.tell("(not (swept hall))")
-    messages += [writer.message(make, rig.tick(), 0.0) for _ in range(20)]
-    assert len(rig.steps) == 2
-    for start in (index for index, message in enumerate(messages) if message.checkpoint):
-        rerun = Rerun(WhatIf())
-        assert [rerun.follow(m).cycle.idle for m in messages[start:]] == [
-            m.idle for m in messages[start:]
-        ]
+def test_a_replay_from_any_checkpoint_knows_what_is_unsure(tmp_path):
+    """Every run of a scripted world is replayed from each of its checkpoints."""
+    world = """
+facts: [(in a)]
+goal: [(dusted a)]
+maintain: true
+parameters: {retry_after: 1}
+events: [{at: 0, loses: dust}, {at: 30, tells: (not (dusted a))}]
+expect: {attempts: 2}"""
+    assert "30.0 starting (dust a)" in play(tmp_path, world, ROOMS)

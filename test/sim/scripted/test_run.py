@@ -1,7 +1,8 @@
 import pytest
 
 from icarus_ros.errors import InputError
-from support.scripted import CELL, FILLING, PICK, play
+from icarus_ros.testing.trial import run_trial
+from support.scripted import CELL, FILLING, PICK, play, scripted
 
 STAMPING = FILLING.replace("(filled k1)", "(stamped k1)") + PICK
 
@@ -114,13 +115,33 @@ def test_a_maintained_tasks_run_ends_when_nothing_more_will_happen(tmp_path):
     play(tmp_path, FILLING + PICK + events + "maintain: true\nexpect: {attempts: 2, within: 3004}")
 
 
-def test_events_that_never_rest_are_cut_off(tmp_path, monkeypatch):
+def test_a_world_that_never_rests_fails_unless_it_says_when_to_end(tmp_path, monkeypatch):
     monkeypatch.setattr("icarus_ros.sim.scripted.run.MAX_EVENTS", 50)
-    play(tmp_path, FILLING + PICK + """
-maintain: true
+    world = FILLING + PICK + """maintain: true
 events: [{when: (= guard.open 0), after: 9, sets: {guard.open: 1}}, {when: (= guard.open 1), sets: {guard.open: 0}}]
-expect: {reason: over the limit of 50 events}
+"""  # fmt: skip
+    (unmet,) = run_trial(scripted(tmp_path, world)).unmet
+    assert unmet.how.startswith("the run was over the limit of 50 events")
+    play(tmp_path, world + "until: 100")
+
+
+def test_a_maintained_goal_must_hold_at_the_end(tmp_path):
+    (unmet,) = run_trial(scripted(tmp_path, FILLING + "maintain: true")).unmet
+    assert unmet.how.startswith("expected the maintained goal to hold")
+
+
+def test_a_script_may_use_what_a_reload_brings(tmp_path):
+    wax = "(waxed (?kit) :remembered true) (wax (?kit) :percepts ((kit ?kit)) :action ((*wax)) :adds ((waxed ?kit)))"
+    (tmp_path / "edited.icarus").write_text(CELL + wax)
+    story = play(tmp_path, FILLING + """
+actions: {pick: {sets: {$1.have: 1}}, wax: {fails: [1]}}
+events:
+  - {at: 1, task: {goal: [(waxed k1)]}}
+  - {at: 5, agent: reload, domain: edited.icarus}
+  - {at: 6, task: {goal: [(waxed k1)]}}
+expect: {attempts: 3, beliefs: [(waxed k1)]}
 """)  # fmt: skip
+    assert "1.0 the task was refused" in story
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,13 @@ MISTAKES = {
     'expect: {never: ["(doing (job))"]}': "'job' is a high-level skill",
     'expect: {beliefs: ["(= k1.has 1)"]}': "unknown attribute 'has'",
     "expect: {never: [(filled ?kit)]}": "put text with a ?variable in quotes",
+    'expect: {never: ["(= guard.open true)"]}': "nothing is ever 'true'",
+    'expect: {never: ["(> ?kit.have 1)"]}': "?kit must also stand in a literal",
+    'expect: {never: ["(+ k1.have 1)"]}': "found '(+ k1.have 1)'",
+    'expect: {never: ["(doing pick)"]}': "a step in parentheses",
+    "events: [{at: 1, adds: (filled k1)}]": "'k1' is a kit, so it cannot be added as a filled",
+    "events: [{at: 1, adds: (kit k2 haves 0)}]": "unknown attribute 'haves'; did you mean 'have'?",
+    "events: [{at: 90000, agent: pause}]": "this comes after the run's end",
     "expect: {result: success}": "did you mean 'succeeded'?",
 }
 
@@ -42,6 +49,12 @@ MISTAKES = {
 def test_a_mistake_gets_its_line_and_cause(tmp_path, line):
     with pytest.raises(InputError, match=rf"world.yaml:5:\d+: .*{re.escape(MISTAKES[line])}"):
         scripted(tmp_path, FILLING + line, CELL + "(job () :skills ((pick ?kit)))")
+
+
+def test_a_misspelt_kind_is_refused_and_one_of_the_scripts_own_is_not(tmp_path):
+    with pytest.raises(InputError, match="unknown kind 'dor'; did you mean 'door'"):
+        scripted(tmp_path, FILLING.replace("(door ", "(dor "))
+    assert "s" in scripted(tmp_path, FILLING.replace("(door ", "(shelf s) (door ")).names
 
 
 def test_the_nodes_take_a_world_of_facts_and_refuse_a_script(tmp_path):
