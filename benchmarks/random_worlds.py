@@ -32,6 +32,8 @@ CONCEPTS = """
 (shut () :percepts ((door ?door open 0)))
 (checked (?a) :remembered true :reward {5})
 (listed (?a) :remembered true)
+(passed (?a) :remembered true :reward {9})
+(near (?door) :percepts ((door ?door open 1)))
 (primed () :remembered true)
 (before (?a ?b) :remembered true)
 (joins (?from ?to) :remembered true)
@@ -51,11 +53,15 @@ CONCEPTS = """
 (go (?to) :conds ((in ?from)) :skills ((drive ?from ?next) (go ?to)) :adds ((in ?to)))
 (air () :conds ((alarm)) :action ((*air)) :deletes ((alarm)) :duration 1)
 (close () :action ((*close)) :adds ((shut)) :duration 1)
-(drain (?a) :conds ((wet ?a)) :action ((*wait)) :adds ((dry ?a) {8}) :duration 2 :deadline 8)
+(drain (?a) :conds ((wet ?a)) :action ((*wait)) :adds ((dry ?a) {8}) :duration 2 :deadline 8
+ :on-failure ((not (primed))) :tries 2)
 (take (?a) :percepts ((item ?a)) :conds ((free)) :action ((*take ?a))
  :adds ((holding ?a)) :deletes ((free)) :duration 1)
 (put (?a) :conds ((holding ?a)) :action ((*put)) :adds ((free)) :deletes ((holding ?a)) :duration 1)
 (carry (?a) :percepts ((item ?a)) :skills ((take ?a) (go lab) (put ?a)))
+(inspect (?a) :percepts ((item ?a)) :action ((*inspect ?a)) :adds ((checked ?a)) :expects ((passed ?a))
+ :duration 1)
+(say (?a) :action ((*say ?a)) :optional true :duration 1)
 (rest () :action ((*wait 1.5)))
 (order (?a ?b) :percepts ((item ?a) (item ?b)) :conds ((not (earlier ?b ?a)))
  :action ((*order ?a ?b)) :adds ((before ?a ?b)) :duration 1)
@@ -90,10 +96,21 @@ CONDITIONS = [
         "(wanted ?a)",
         "(not (odd ?a))",
         "(free)",
+        "(passed ?a)",
         "(not (earlier ?other ?a))",
     ),
 ]
+GUARDS = [
+    "(shut)",
+    "(shut)",
+    "(not (alarm))",
+    "(shut) (not (alarm))",
+    "(not (near ?any))",
+    "(not (hot ?a))",
+]
+GUARDS += ["(not (odd ?a))", "(primed)", "(in ?room) (joins ?room yard)"]
 EDITS = [
+    (":guard ()", ":guard ((shut))"),
     (":conds ()", ":conds ((shut))"),
     (":conds ((not (alarm)))", ":conds ()"),
     ("((take ?a) (go lab)", "((take ?a) (rest) (go lab)"),
@@ -116,6 +133,8 @@ class Maker:
             "*air": self.script(sets={"s1.smoke": 0, "s2.smoke": 0}),
             "*close": self.script(sets={"gate.open": 0}),
             "*order": self.script(),
+            "*say": self.script(),
+            "*inspect": {"reply": {"(passed $1)": "(< $1.mass 2.5)"}, "fails": 0.1},
             "*take": self.script(sets={"h.holds": "$1"}),
             "*put": self.script(sets={"h.holds": "nothing"}),
         }
@@ -135,13 +154,21 @@ class Maker:
             )
         if self.chance(0.25):
             keys["stoppable"] = False
+        if self.chance(0.1):
+            keys |= {"feedback": True, "seconds": self.random.choice([7, 35])}
+        if self.chance(0.1):
+            return {key: keys[key] for key in keys.keys() & {"sets", "fails"}} | {"topic": True}
         return keys
+
+    def guard(self):
+        return f"({self.random.choice(GUARDS) if self.chance(0.3) else ''})"
 
     def domain(self):
         rewards = [self.random.choice([0, 0, 1, 5, -2]) for _ in range(7)]
         rewards[4] = self.random.choice([0, -50])
         interruptible = json.dumps(self.chance(0.5))
-        lines = [CONCEPTS.format(*rewards, interruptible, self.random.choice(["", "(listed ?a)"]))]
+        listed = self.random.choice(["", "(listed ?a)"])
+        lines = [CONCEPTS.format(*rewards, interruptible, listed, self.random.choice([0, 3]))]
         for number in range(self.random.randint(2, 4)):
             lines.append(self.primitive(f"s{number}", f"*act{number}"))
             if self.chance(0.15):
@@ -152,7 +179,7 @@ class Maker:
             if name == "inner":
                 calls.append("(inner ?a)")
         if self.chance(0.5):
-            lines.append(f"(:plan-with drive close order {' '.join(self.added)})")
+            lines.append(f"(:plan-with drive close order inspect {' '.join(self.added)})")
         if self.chance(0.3):
             lines.append("(:never (cut ?a) (wet ?a)) (:acyclic before) (:interchangeable room)")
         return "\n".join(lines)
@@ -177,13 +204,21 @@ class Maker:
             "adds": f"({' '.join(each.literal for each in adds)})",
             "deletes": f"({' '.join(each.literal for each in deletes)})",
             "duration": self.random.choice([0.5, 1, 3]),
+            "guard": self.guard(),
         }
         optional = {
             "requires": f"({self.random.choice(CONDITIONS[:6])})",
             "tests": "((< ?mass 2.5))",
             "clears": self.random.choice(["((listed ?any))", "((before ?a ?any))"]),
             "interruptible": "true",
-            "deadline": self.random.choice([2, 10]),
+            "deadline": self.random.choice([2, 10, "none"]),
+            "expects": self.random.choice(["((dry ?a))", "((not (alarm)))", "((passed ?a))"]),
+            "on-failure": self.random.choice(
+                ["((not (primed)))", "((listed ?a) (not (checked ?a)))"]
+            ),
+            "tries": self.random.choice([1, 2, 5]),
+            "optional": "true",
+            "repeatable": "true",
             "features": "((mass ?mass))",
             "success": 0.6,
             "id": action[1:],
@@ -202,14 +237,15 @@ class Maker:
 
     def high_level(self, name, calls):
         others = ["(go lab)", "(go hall)", "(close)", "(drain ?a)", "(rest)", "(carry ?a)"]
+        others += ["(say ?a)", "(inspect ?a)"]
         steps = self.some(calls, 1, 1, 2) + self.some(others, 0, 1, 1, 2)
         self.random.shuffle(steps)
-        # A perceivable effect is one that the last step brings about. A remembered one may be any.
+        # An effect is one that the last step brings about, or is remembered, or is only a hope.
         last = self.added.get(steps[-1][1:].split()[0].rstrip(")"), [])
-        adds = self.some([*last[:1], "(checked ?a)", "(listed ?a)"], 0, 0, 1)
+        adds = self.some([*last[:1], "(checked ?a)", "(listed ?a)", "(cut ?a)"], 0, 0, 1)
         return (
             f"({name} (?a) :percepts ((item ?a)) :conds ({' '.join(self.some(CONDITIONS, 0, 0, 1))})"
-            f" :skills ({' '.join(steps)}) :adds ({' '.join(adds)}))"
+            f" :guard {self.guard()} :skills ({' '.join(steps)}) :adds ({' '.join(adds)}))"
         )
 
     def task(self):
@@ -221,13 +257,14 @@ class Maker:
             "(in lab)",
             "(not (alarm))",
             "(dry ?a)",
+            "(passed ?a)",
             "(not (there ?a))",
             f"(before a {self.items[-1]})",
         ]
         goal = [self.random.choice(reachable) for _ in range(self.random.choice([1, 1, 2, 3]))]
         goal += self.some(extras, 0, 0, 1)
         goal = [each.replace("?a", self.random.choice([item, *self.items, "?x"])) for each in goal]
-        everything = [*self.added, "job", "go", "air", "close", "drain", "order"]
+        everything = [*self.added, "job", "go", "air", "close", "drain", "order", "inspect"]
         task = self.random.choice(
             [
                 {"goal": goal},
@@ -284,7 +321,10 @@ class Maker:
             }
             for name in self.items
         ]
-        return timed + drying
+        shutting = {"when": "(= gate.open 1)", "after": self.random.choice([0.1, 1, 8])}
+        door = [{"at": self.random.randrange(1, 60) / 10, "sets": {"gate.open": 1}}]
+        door.append(shutting | {"sets": {"gate.open": 0}})
+        return timed + drying + (door if self.chance(0.4) else [])
 
     def item(self, name):
         cut, wet = (self.random.choice(["no", "no", "yes"]) for _ in range(2))
@@ -304,6 +344,7 @@ class Maker:
             "retry_after": 10,
             "one_level": True,
             "grace_time": 0,
+            "outage_time": self.random.choice([0, 4]),
         }
         return {name: value for name, value in choices.items() if self.chance(0.12)}
 
@@ -326,7 +367,7 @@ class Maker:
             "actions": self.actions,
             "events": self.events(),
             "parameters": self.parameters(),
-            "until": 120,
+            "until": 240,
         }
 
 

@@ -16,6 +16,7 @@ from geometry_msgs.msg import Pose
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.executors import ExternalShutdownException, MultiThreadedExecutor
+from std_srvs.srv import Trigger
 
 from icarus_ros.action import Move
 
@@ -80,6 +81,13 @@ def main() -> None:
     node = rclpy.create_node("move_server")
     arm = Arm(node.get_logger().info)
     busy = Lock()
+    rejection = Trigger.Response(success=True)
+    node.create_service(Trigger, "move/last_rejection", lambda *_: rejection)
+
+    def reject(reason: str) -> GoalResponse:
+        """With no reason, or one that begins with `fault: `, the agent waits and tries again."""
+        rejection.message = reason
+        return GoalResponse.REJECT
 
     def consider(goal: Move.Goal) -> GoalResponse:
         if not arm.connected:
@@ -87,11 +95,12 @@ def main() -> None:
             node.get_logger().info(
                 f"no arm yet; would take {goal.object} to {show(goal.target)} and {then} it"
             )
-            return GoalResponse.REJECT
-        reachable = arm.can_reach(goal.target) and (arm.holding or arm.can_reach(goal.pose))
-        if reachable and busy.acquire(blocking=False):
-            return GoalResponse.ACCEPT
-        return GoalResponse.REJECT
+            return reject("no arm is connected")
+        if not (arm.can_reach(goal.target) and (arm.holding or arm.can_reach(goal.pose))):
+            return reject("it is out of reach")
+        if not busy.acquire(blocking=False):
+            return reject("fault: the arm is busy")
+        return GoalResponse.ACCEPT
 
     def execute(handle: Any) -> Move.Result:
         try:

@@ -5,12 +5,15 @@ Each of them brings only its clock, its percepts, its actuator and its observers
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.attempts import Actuator, Outcome, Start, Status
+from icarus_ros.cognition.attempts import Actuator, Outcome, Report, Start, Status
 from icarus_ros.cognition.cycle import Assign, Cycle, Quit, Request, Snapshot, Withdraw
 from icarus_ros.cognition.selection.search import Allowance, unlimited
+from icarus_ros.errors import InputError
+from icarus_ros.language.task import read_facts
 from icarus_ros.perception.hands import with_hands
 from icarus_ros.recall import Recall
 
@@ -76,7 +79,7 @@ class Runtime:
         """Run one cycle. Its cancels go out first, then memory is stored, and only then a goal is sent."""
         snapshot = with_hands(self._senses.snapshot(now), self.agent.compiled.domain)
         requests = self._take_requests()
-        reports = [*self._unsent, *self._actuator.drain()]
+        reports = [*self._unsent, *map(self._with_facts_read, self._actuator.drain())]
         self._unsent = []
         cycle = self.agent.step(snapshot, reports, requests, allowance)
         self.last = cycle
@@ -117,6 +120,16 @@ class Runtime:
         for worker in self._workers:
             requests += worker.requests()
         return requests
+
+    def _with_facts_read(self, report: Report) -> Report:
+        """An answer that cannot be read leaves the step's outcome unknown."""
+        if not isinstance(report, Outcome) or not report.facts or report.answer:
+            return report
+        texts = [report.facts] if isinstance(report.facts, str) else map(str, report.facts)
+        try:
+            return replace(report, facts=read_facts(texts, self.agent.compiled.domain))
+        except InputError as error:
+            return Outcome(report.attempt, Status.UNKNOWN, f"its answer cannot be read: {error}")
 
     def _send(self, start: Start) -> None:
         """A step is not begun unless a crash would leave word of it."""

@@ -19,11 +19,15 @@ from icarus_ros.errors import IcarusError
 
 
 class Destination(NamedTuple):
-    """Where an action goes. `goal` may raise `IcarusError`, and the attempt is then rejected."""
+    """Where an action goes. Its `outlet` is fixed, or else depends on the arguments, as its `name` shows.
 
-    outlet: Outlet
+    Each function may raise `IcarusError`, and the attempt is then rejected.
+    """
+
+    name: str
+    outlet: Outlet | Callable[[Start], Outlet]
     goal: Callable[[Start], Any]
-    judge: Judge
+    judge: Callable[[Start], Judge]
 
 
 class ServerActuator(Actuator):
@@ -43,21 +47,20 @@ class ServerActuator(Actuator):
         self.destinations = destinations
         self.occupation = ""
         """Why nothing at all can be sent, as of the last drain."""
-        self._outlets = list(dict.fromkeys(each.outlet for each in destinations.values()))
+        fixed = [each.outlet for each in destinations.values() if isinstance(each.outlet, Outlet)]
+        self._outlets = list(dict.fromkeys(fixed))
         self._twins = twins
         self._clock = clock
         self._refusals: list[Report] = []
 
     def submit(self, command: Command) -> None:
         match command:
-            case Start(attempt, action=action):
+            case Start(attempt):
                 try:
-                    if action not in self.destinations:
-                        raise IcarusError(f"no action server is configured for {action}")
-                    outlet, goal, judge = self.destinations[action]
-                    outlet.send(command, goal(command), judge)
-                except IcarusError as refusal:
-                    self._refusals.append(Outcome(attempt, Status.REJECTED, str(refusal)))
+                    self._send(command)
+                except IcarusError as error:
+                    refusal = Outcome(attempt, Status.REJECTED, str(error), bad_goal=True)
+                    self._refusals.append(refusal)
             case Cancel(attempt):
                 for outlet in self._outlets:
                     outlet.cancel(attempt)
@@ -77,7 +80,8 @@ class ServerActuator(Actuator):
 
     def obstacle(self, action: str) -> str:
         """Why an action cannot be sent just now."""
-        return self.occupation or self.destinations[action].outlet.absence
+        outlet = self.destinations[action].outlet
+        return self.occupation or (outlet.absence if isinstance(outlet, Outlet) else "")
 
     def interrupt_others(self) -> list[str]:
         """Cancel the goals that other clients are running now. Returns the servers that had any."""
@@ -87,6 +91,21 @@ class ServerActuator(Actuator):
         """Call off whatever of ours may still be running."""
         for outlet in self._outlets:
             outlet.cancel()
+
+    def _send(self, start: Start) -> None:
+        if start.action not in self.destinations:
+            raise IcarusError(f"no action server is configured for {start.action}")
+        _, outlet, goal, judge = self.destinations[start.action]
+        message = goal(start)
+        if not isinstance(outlet, Outlet):
+            outlet = outlet(start)
+            if outlet not in self._outlets:
+                self._outlets.append(outlet)
+            # Until the server has been found this is an outage, and the agent tries again.
+            if outlet.absence:
+                self._refusals.append(Outcome(start.attempt, Status.REJECTED, outlet.absence))
+                return
+        outlet.send(start, message, judge(start))
 
     def _find_occupation(self, alone: bool) -> str:
         if not alone:

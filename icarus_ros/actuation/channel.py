@@ -15,11 +15,18 @@ class Servers(NamedTuple):
 
 
 class Acceptance(NamedTuple):
-    """A server's answer to a goal. A rejection may come with a `reason`."""
+    """A server's answer to a goal. A rejection may come with a `reason`, which may blame a `bad_goal`."""
 
     goal: GoalId
     accepted: bool
     reason: str = ""
+    bad_goal: bool = False
+
+
+class Feedback(NamedTuple):
+    """A server has said that it is at work on a goal."""
+
+    goal: GoalId
 
 
 class GoalEnd(NamedTuple):
@@ -44,7 +51,7 @@ class Statuses(NamedTuple):
     ended: Set[GoalId]
 
 
-News = Servers | Acceptance | GoalEnd | CancelAnswer | Statuses
+News = Servers | Acceptance | Feedback | GoalEnd | CancelAnswer | Statuses
 
 
 class Channel(Protocol):

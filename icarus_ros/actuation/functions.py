@@ -2,9 +2,11 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from queue import SimpleQueue
 from threading import Event, Thread
+from types import GeneratorType
+from typing import cast
 
 from icarus_ros.cognition.attempts import Actuator, Cancel, Command, Outcome, Report, Start, Status
 from icarus_ros.language.text import fold
@@ -33,7 +35,8 @@ class _Cancelled(Event):
 class Functions(Actuator):
     """Calls the function for an action, in a thread, with the action's arguments.
 
-    To return is to succeed, and to raise is to abort. A function with a parameter called `cancelled`
+    To return is to succeed, and to raise is to abort. What it returns is its answer, if that is facts.
+    A function with a parameter called `cancelled`
     is given a `threading.Event`, and should return once that is set.
     """
 
@@ -47,7 +50,8 @@ class Functions(Actuator):
     def submit(self, command: Command) -> None:
         match command:
             case Start(attempt, action=action) if action not in self.functions:
-                self._reports.put(Outcome(attempt, Status.REJECTED, f"no function does {action}"))
+                refusal = f"no function does {action}"
+                self._reports.put(Outcome(attempt, Status.REJECTED, refusal, bad_goal=True))
             case Start(attempt):
                 cancelled = _Cancelled()
                 self._cancels = {attempt: cancelled}
@@ -68,13 +72,20 @@ class Functions(Actuator):
                 self._reports.put(Outcome(start.attempt, Status.ACCEPTED, unstoppable=True))
                 result = function(*start.arguments)
             if inspect.iscoroutine(result):
-                asyncio.run(result)
+                result = asyncio.run(result)
             status = Status.CANCELED if cancelled.noticed else Status.SUCCEEDED
-            words = ""
+            outcome = Outcome(start.attempt, status, facts=_facts_in(result))
         except Exception as error:  # Whatever it is, the attempt is over.
-            status = Status.ABORTED
-            words = f"{type(error).__name__}: {error}"
-        self._reports.put(Outcome(start.attempt, status, words))
+            outcome = Outcome(start.attempt, Status.ABORTED, f"{type(error).__name__}: {error}")
+        self._reports.put(outcome)
+
+
+def _facts_in(result: object) -> tuple[str, ...]:
+    """A function may return anything. Only text that begins with a parenthesis is meant as a fact."""
+    is_several = isinstance(result, list | tuple | set | frozenset | GeneratorType)
+    items = list(cast(Iterable[object], result)) if is_several else [result]
+    has_facts = any(isinstance(item, str) and item.lstrip().startswith("(") for item in items)
+    return tuple(map(str, items)) if has_facts else ()
 
 
 def _takes_cancelled(function: Callable[..., object]) -> bool:

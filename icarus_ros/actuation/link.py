@@ -11,13 +11,14 @@ from icarus_ros.actuation.channel import (
     Acceptance,
     CancelAnswer,
     Channel,
+    Feedback,
     GoalEnd,
     GoalId,
     News,
     Servers,
     Statuses,
 )
-from icarus_ros.actuation.outlet import Judge, Outlet
+from icarus_ros.actuation.outlet import Judge, Outlet, ServersWord
 from icarus_ros.cognition.attempts import Outcome, Start, Status
 
 ASK_AGAIN_SECONDS = 1.0
@@ -34,6 +35,9 @@ STATUS_SECONDS = 0.3
 
 GREETING_SECONDS = 2.0
 """For so long, a new server that has not answered holds up the other servers' goals too."""
+
+FEEDBACK_SECONDS = 1.0
+"""The agent is told of a goal's feedback at most so often, since each report is recorded."""
 
 TWIN_SECONDS = 1.0
 """How long another agent of our name has to show up, before its goal is taken for an earlier run's."""
@@ -54,6 +58,7 @@ class _Goal:
     spoiled_by: str = ""
     denials: int = 0
     ended_at: float = math.inf
+    feedback_at: float = -math.inf
     reported: bool = False
 
     def spoil(self, cause: str) -> None:
@@ -185,51 +190,61 @@ class Link(Outlet):
                         self._goals[key].spoil(self._rivalry)
             case CancelAnswer(self._greeting):
                 self._greeted_at = min(self._greeted_at, self._now)
-            case Acceptance(key) | GoalEnd(key) | CancelAnswer(key) if key in self._goals:
+            case Acceptance(key) | Feedback(key) | GoalEnd(key) | CancelAnswer(key) if (
+                key in self._goals
+            ):
                 self._hear_of(key, self._goals[key], news)
             case CancelAnswer(key, known=False) if self._servers == 1:
                 self._active.pop(key, None)
 
     def _hear_of(self, key: GoalId, goal: _Goal, news: News) -> None:
         match news:
-            case Acceptance(accepted=False, reason=reason):
+            case Acceptance(accepted=False, reason=reason, bad_goal=bad_goal):
                 why = f": {reason}" if reason else "; its log may say why"
-                self._end(key, Status.REJECTED, f"{self.name} refused the goal{why}")
+                refusal = f"{self.name} refused the goal{why}"
+                self._end(key, ServersWord(Status.REJECTED, refusal, bad_goal=bad_goal))
             case Acceptance() if not goal.accepted:
                 goal.accepted = True
                 goal.denials = 0
                 self._asked_at.pop(key, None)
                 if not goal.reported:
                     self._outcomes.append(Outcome(goal.attempt, Status.ACCEPTED))
+            case Feedback() if goal.accepted and not goal.reported:
+                if self._now - goal.feedback_at >= FEEDBACK_SECONDS:
+                    goal.feedback_at = self._now
+                    self._outcomes.append(Outcome(goal.attempt, Status.ACCEPTED, feedback=True))
             case GoalEnd(status=Status.UNKNOWN):
-                self._end(key, Status.UNKNOWN, "")
+                self._lose(key, "")
             case GoalEnd(_, status, result):
                 self._finished.append(key)
                 if goal.spoiled_by or (self.foreign and status is not Status.SUCCEEDED):
-                    self._end(key, Status.UNKNOWN, goal.spoiled_by or self._rivalry)
+                    self._lose(key, goal.spoiled_by or self._rivalry)
                 else:
-                    self._end(key, *goal.judge(status, result, goal.unwanted))
+                    self._end(key, goal.judge(status, result, goal.unwanted))
             case CancelAnswer(known=False) if self._servers == 1:
                 goal.denials += 1
 
     def _watch(self, key: GoalId, goal: _Goal) -> None:
         if self._now - goal.ended_at > RESULT_SECONDS:
-            self._end(key, Status.UNKNOWN, f"{self.name} ended the goal but sent no result")
+            self._lose(key, f"{self.name} ended the goal but sent no result")
         # Until a goal is accepted, a denial may only mean that the cancel overtook it.
         elif goal.denials >= (1 if goal.accepted else DENIALS):
-            self._end(key, Status.UNKNOWN, f"{self.name} does not know the goal; was it restarted?")
+            self._lose(key, f"{self.name} does not know the goal; was it restarted?")
         elif not self._servers:
             # It may only be out of touch, so the goal is cancelled when it comes back.
             goal.unwanted = True
-            self._report(goal, Status.UNKNOWN, f"the server on {self.name} went away")
+            self._report(goal, ServersWord(Status.UNKNOWN, f"the server on {self.name} went away"))
 
-    def _end(self, key: GoalId, status: Status, message: str) -> None:
-        self._report(self._goals.pop(key), status, message)
+    def _lose(self, key: GoalId, cause: str) -> None:
+        self._end(key, ServersWord(Status.UNKNOWN, cause))
 
-    def _report(self, goal: _Goal, status: Status, message: str) -> None:
+    def _end(self, key: GoalId, word: ServersWord) -> None:
+        self._report(self._goals.pop(key), word)
+
+    def _report(self, goal: _Goal, word: ServersWord) -> None:
         if not goal.reported:
             goal.reported = True
-            self._outcomes.append(Outcome(goal.attempt, status, message))
+            self._outcomes.append(word.about(goal.attempt))
 
     def _strays(self) -> list[GoalId]:
         """Goals in our name that nothing tracks: an earlier run's, or one accepted too late."""

@@ -1,13 +1,28 @@
 """Where an action is sent: an action server, a service or a topic."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from icarus_ros.cognition.attempts import Outcome, Start, Status
+from icarus_ros.language.model import Fact
 
-Judge = Callable[[Status, Any, bool], tuple[Status, str]]
-"""From a goal's status, its result, and whether it was called off, to what they mean and why."""
+
+class ServersWord(NamedTuple):
+    """What a goal's end means and why, with any facts that it answers. See `Outcome` for the fields."""
+
+    status: Status
+    message: str = ""
+    facts: Mapping[Fact, bool] | None = None
+    bad_goal: bool = False
+
+    def about(self, attempt: str) -> Outcome:
+        facts = self.facts or ()
+        return Outcome(attempt, self.status, self.message, facts=facts, bad_goal=self.bad_goal)
+
+
+Judge = Callable[[Status, Any, bool], ServersWord]
+"""From a goal's status, its result, and whether it was called off, to what they mean."""
 
 
 class Outlet(ABC):

@@ -52,6 +52,9 @@ class Driver(Protocol):
     def controller_state(self, joints: Sequence[str]) -> ControllerState:
         """The controller's latest report. Raises `Fault` if it is old, or the joint states differ."""
 
+    def commanded(self, joints: Sequence[str]) -> Array:
+        """Where the controller last wanted the joints to be."""
+
     def root(self, arm: Kinematics) -> Array:
         """The pose of the URDF's root in the robot's frame. Raises `Fault` if it is unknown."""
 

@@ -1,9 +1,12 @@
 """Takes `move` goals for one arm, and remembers how it holds what it has picked up."""
 
 import math
+from contextlib import suppress
+
+import numpy as np
 
 from icarus_ros.arm.draft import Leg
-from icarus_ros.arm.driver import STILL_OPENING, Driver
+from icarus_ros.arm.driver import STILL_OPENING, Driver, Fault
 from icarus_ros.arm.execution import MoveExecution
 from icarus_ros.arm.grasps import Grasp, grasps
 from icarus_ros.arm.kinematics import Kinematics
@@ -17,6 +20,12 @@ from icarus_ros.robot.arm import ArmConfig
 
 MAX_OBSTACLES = 5000
 
+LEFT_ALONE_SECONDS = 3.0
+"""After someone else has moved the arm, it takes no goal until it has stood still for so long."""
+
+_DISTURBANCE = 0.02
+"""Radians by which a joint must move between goals, to count as moved by someone else."""
+
 
 class Mover:
     """Plans and carries out an arm's `move` goals, one at a time. Call `step` often."""
@@ -27,11 +36,13 @@ class Mover:
         self._config = config
         self._driver = driver
         self._grasp: Grasp | None = None
+        self._stood_at: Array | None = None
+        self._disturbed_at = -math.inf
 
     def plan(self, goal: MoveGoal) -> Plan:
         """A plan for a goal, from where the arm is. Raises `IcarusError` with the reason if it has none."""
         if self.execution:
-            raise IcarusError(BUSY)
+            raise Fault(BUSY)
         _check_numbers(goal)
         angles = self._angles()
         held = self._held(goal, angles)
@@ -39,7 +50,7 @@ class Mover:
         if not held:
             self._config.workspace.check(goal.name, goal.pose.position)
         if held and self._driver.opening:
-            raise IcarusError(STILL_OPENING)
+            raise Fault(STILL_OPENING)
         plan = plan_move(self._arm, self._config, angles, goal, held)
         if held and self._grasp is None:
             # Fingers that this server has not closed may only be resting around the object.
@@ -57,7 +68,7 @@ class Mover:
             return plan_move(self._arm, self._config, self._angles(), goal, grasp)
 
         if self.execution:
-            raise IcarusError(BUSY)
+            raise Fault(BUSY)
         self.execution = MoveExecution(
             plan, self._arm, self._config.gripper, self._driver, retreat, deliver
         )
@@ -65,12 +76,29 @@ class Mover:
         return self.execution
 
     def step(self) -> None:
-        if self.execution:
-            self.execution.step()
-            if self.execution.result:
-                if not self.execution.gripping:
-                    self._grasp = None
-                self.execution = None
+        if self.execution is None:
+            self._watch_for_others()
+            return
+        self._stood_at = None
+        self.execution.step()
+        if self.execution.result:
+            if not self.execution.gripping:
+                self._grasp = None
+            self.execution = None
+
+    def check_left_alone(self) -> None:
+        """Raise `Fault` if someone else may still be using the arm."""
+        if 0 <= self._driver.now - self._disturbed_at < LEFT_ALONE_SECONDS:
+            raise Fault(f"something else has moved the arm in the last {LEFT_ALONE_SECONDS:g} s")
+
+    def _watch_for_others(self) -> None:
+        with suppress(Fault):
+            angles = np.array(list(self._driver.positions(self._arm.joints).values()))
+            if self._stood_at is None:
+                self._stood_at = angles
+            elif np.abs(angles - self._stood_at).max() > _DISTURBANCE:
+                self._stood_at = angles
+                self._disturbed_at = self._driver.now
 
     def _angles(self) -> Array:
         """The arm's present angles. The kinematics are told where its root and other joints are, too."""

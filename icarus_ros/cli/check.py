@@ -9,6 +9,7 @@ import click
 from icarus_ros.bags.types import fields_of, known_types, move_fields
 from icarus_ros.errors import Problem
 from icarus_ros.explanation.domain_warnings import advise, unperceived
+from icarus_ros.explanation.traps import unanswered
 from icarus_ros.language.domain import examine_domain
 from icarus_ros.language.grammar import noting
 from icarus_ros.language.hands import MOVE
@@ -62,7 +63,7 @@ def check(domain: str | None, world: str | None, config: Path | None, strict: bo
     if checked and world:
         errors += _against_world(checked, find_world(world))
     if checked and config:
-        errors += _against_robot(checked, config)
+        errors += _against_robot(checked, config, warnings)
     _print_problems(errors, warnings)
     if errors or warnings or checked is None:
         click.echo(f"{path}: {_count(errors, 'error')}, {_count(warnings, 'warning')}")
@@ -114,7 +115,8 @@ def _against_world(domain: Domain, path: Path) -> list[Problem]:
     ]
 
 
-def _against_robot(domain: Domain, path: Path) -> list[Problem]:
+def _against_robot(domain: Domain, path: Path, warnings: list[Problem]) -> list[Problem]:
+    """The errors. It adds to `warnings`."""
     problems: list[Problem] = []
     with noting(problems):
         robot, _ = load_robot(path, domain)
@@ -122,6 +124,8 @@ def _against_robot(domain: Domain, path: Path) -> list[Problem]:
         if robot.perception.sources:
             problems += unperceived(domain, robot.perception.offered, path.name)
         problems += _against_types(robot, domain)
+        replies = {name: each.reply.concepts for name, each in robot.actions.items() if each.reply}
+        warnings += unanswered(domain, replies, path.name)
     return problems
 
 
@@ -159,8 +163,8 @@ def _against_known_types(robot: Robot) -> list[Problem]:
         with noting(problems):
             if binding.goal:
                 check_fields(binding.goal, "Goal", fields)
-            if binding.succeeded:
-                binding.succeeded.check(fields, "Result")
+            for test in binding.tests:
+                test.check(fields, "Result")
     types = {source.type for source in robot.perception.sources}
     types |= {binding.type for binding in robot.actions.values()}
     unchecked = sorted(types - {MOVE_TYPE, *fields})

@@ -18,7 +18,7 @@ def stats(file: Path, as_json: bool) -> None:
     """Show what an experience FILE says about each primitive skill.
 
     p is the probability that one attempt succeeds, and t its duration in seconds. Attempts that
-    were cancelled, rejected or lost count towards neither. Brackets hold 95% intervals. For a skill
+    were cancelled, halted, rejected or lost count towards neither. Brackets hold 95% intervals. For a skill
     with :features, a second table shows what one more unit of each does to both.
     """
     with Experience(file, create=False) as experience:

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -17,7 +18,7 @@ from icarus_ros.robot.mission import MAX_SEED
 from icarus_ros.sim.scripted.script import ScriptedWorld
 from icarus_ros.sim.scripted.script_reader import SCRIPT_KEYS
 from icarus_ros.testing import reports
-from icarus_ros.testing.hunting import hunt
+from icarus_ros.testing.hunting import first_not_survived, hunt, single_faults
 from icarus_ros.testing.reports import WorldReport
 from icarus_ros.testing.trial import run_trial
 
@@ -85,16 +86,17 @@ def _test(path: Path, settings: Sequence[str], faults: int, seed: int | None) ->
     if plain.breach or plain.unmet:
         return reports.failed(path, plain)
     seed = world.seed if seed is None else seed
-    with tqdm(
-        range(1, faults + 1),
-        path.name,
-        unit=" runs",
-        leave=False,
-        disable=None,
-        delay=_BAR_AFTER_SECONDS,
-    ) as numbers:
-        catch = hunt(world, plain, seed, numbers)
-    return reports.caught(path, catch, seed) if catch else reports.passed(path, plain, faults)
+    bar = partial(
+        tqdm, desc=path.name, unit=" runs", leave=False, disable=None, delay=_BAR_AFTER_SECONDS
+    )
+    singles = single_faults(world, plain) if faults else []
+    with bar(singles) as each:
+        catch = first_not_survived(world, each)
+    with bar(range(1, faults + 1)) as numbers:
+        catch = catch or hunt(world, plain, seed, numbers)
+    if catch:
+        return reports.caught(path, catch, seed)
+    return reports.passed(path, plain, faults, len(singles))
 
 
 def _find_worlds(paths: Sequence[Path]) -> list[Path]:

@@ -1,13 +1,14 @@
 """An attempt at a primitive skill: the commands for it, the news of it, and its record."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Protocol
 
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import Value
+from icarus_ros.language.model import Fact
 from icarus_ros.language.percepts import Percept
 
 
@@ -58,12 +59,24 @@ class Status(str, Enum):
 
 @dataclass(frozen=True)
 class Outcome:
-    """What an actuator has heard about an attempt. An accepted call may be `unstoppable`."""
+    """What an actuator has heard about an attempt."""
 
     attempt: str
     status: Status
     message: str = ""
     unstoppable: bool = False
+    """With `ACCEPTED`: the call cannot be cancelled."""
+    facts: str | Iterable[str] | Mapping[Fact, bool] = ()
+    """With a goal's end: the server's answer. The runtime reads texts, as `tell` would, into a mapping."""
+    feedback: bool = False
+    """With `ACCEPTED`, again: the server is still at work."""
+    bad_goal: bool = False
+    """With `REJECTED`: the goal is at fault, so this is no outage."""
+
+    @property
+    def answer(self) -> Mapping[Fact, bool]:
+        """The `facts`, once they have been read."""
+        return self.facts if isinstance(self.facts, Mapping) else {}
 
 
 @dataclass(frozen=True)
@@ -93,6 +106,7 @@ class Verdict(str, Enum):
     FAILED = "failed"
     CANCELLED = "cancelled"
     PREEMPTED = "preempted"
+    HALTED = "halted"
     REJECTED = "rejected"
     LOST = "lost"
 

@@ -79,7 +79,11 @@ class Debouncer:
             for fact, doubt in self.doubts.items()
             if doubt.against or doubt.probation or self._chatters(doubt)
         }
-        return recent | self._disputed(self._inference.perceive(scene))
+        return recent | self.disputed(scene)
+
+    def disputed(self, scene: Scene) -> set[Fact]:
+        """The primitive facts that `scene` alone disputes."""
+        return self._disputed(self._inference.perceive(scene))
 
     def update(
         self,

@@ -61,6 +61,9 @@ class Settings:
     )
     patience: float = _setting(2.0, "Seconds with nothing worth doing before a task ends.", 0, 3600)
     max_tries: int = _setting(3, "Bad attempts in a row that set a skill instance aside.", 1, 10**6)
+    outage_time: float = _setting(
+        60.0, "Seconds for which a task bears a server's outage; 0 makes each try count.", 0, 1e9
+    )
     retry_after: float = _setting(
         60.0, "Seconds after which a maintained task retries what it set aside.", 0, 1e9
     )

@@ -9,8 +9,9 @@ import networkx
 from icarus_ros.cognition.matching.limits import MAX_BELIEFS, MAX_MATCHES
 from icarus_ros.cognition.selection.effect_reach import possible_flips
 from icarus_ros.errors import Problem, unknown
+from icarus_ros.explanation.traps import find_traps
 from icarus_ros.language.expressions import Expression, Operation, Variable, parts, variables
-from icarus_ros.language.model import Body, Clause, Decomposition, Domain, Pattern
+from icarus_ros.language.model import Body, Clause, Domain, Pattern
 
 Offered = Mapping[str, Set[str]]
 """The attributes that each kind of percept has."""
@@ -28,6 +29,7 @@ def advise(domain: Domain) -> Iterator[Problem]:
     yield from _overruled_effects(domain)
     yield from _fixed_rewards(domain)
     yield from _explosions(domain)
+    yield from find_traps(domain)
 
 
 def unperceived(domain: Domain, offered: Offered, whose: str) -> Iterator[Problem]:
@@ -84,13 +86,10 @@ def _overruled_effects(domain: Domain) -> Iterator[Problem]:
     # A derived concept with :tests keeps the value that an effect gives it.
     inferred = {name for name, each in domain.concepts.items() if each.derived and not each.tested}
     for decomposition in domain.decompositions:
-        effects = [(literal, True) for literal in decomposition.adds if literal.name in inferred]
-        effects += [
-            (literal, False) for literal in decomposition.deletes if literal.name in inferred
-        ]
+        effects = [effect for effect in decomposition.predicted if effect[0].name in inferred]
         if not effects:
             continue
-        flips = possible_flips(domain, _within(decomposition, domain), 1)
+        flips = possible_flips(domain, domain.within(decomposition), 1)
         for literal, holds in effects:
             if not flips[literal.name, holds]:
                 yield Problem(
@@ -98,19 +97,6 @@ def _overruled_effects(domain: Domain) -> Iterator[Problem]:
                     f"inference overrules this effect: '{literal.name}' is derived, and nothing that "
                     f"'{decomposition.name}' does can make it {'true' if holds else 'false'}",
                 )
-
-
-def _within(decomposition: Decomposition, domain: Domain) -> set[Decomposition]:
-    """A decomposition, and all that it can come to call."""
-    found = {decomposition}
-    waiting = [decomposition]
-    while waiting:
-        for call in waiting.pop().subskills:
-            skill = domain.skills.get(call.name)
-            if skill:
-                waiting += [other for other in skill.decompositions if other not in found]
-                found.update(skill.decompositions)
-    return found
 
 
 def _fixed_rewards(domain: Domain) -> Iterator[Problem]:

@@ -1,6 +1,7 @@
 """Cycles in words, for a person reading the log."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ QUIET_SECONDS = 0.5
 LASTING_SECONDS = 1.0
 SHOWN_OBJECTS = 8
 SHOWN_STEPS = 20
+
+_READING = re.compile(r"(?<= is )-?\d[\d.e+-]*")
 
 
 class _Sighting(NamedTuple):
@@ -106,7 +109,8 @@ class Narrator:
             yield logging.INFO, f"idle: {cycle.idle}"
 
     def _has_lasted(self, idle: str, now: float) -> bool:
-        """True once for each reason to idle, when that has lasted."""
+        """True once for each reason to idle, when that has lasted. Noise in a reading makes no new reason."""
+        idle = _READING.sub("", idle)
         if idle != self._idle:
             self._idle = idle
             self._idle_since = now
@@ -161,7 +165,7 @@ def figures(candidate: Candidate, scene: Scene) -> dict[str, Any]:
 
 
 def _verdict_line(attempt: Attempt) -> tuple[int, str]:
-    fine = attempt.verdict in (Verdict.SUCCEEDED, Verdict.PREEMPTED)
+    fine = attempt.verdict in (Verdict.SUCCEEDED, Verdict.PREEMPTED, Verdict.HALTED)
     line = f"{attempt.step} {attempt.verdict.value} after {attempt.end - attempt.start:.1f} s"
     if attempt.reason:
         line += f": {attempt.reason}"

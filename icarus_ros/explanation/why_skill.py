@@ -10,12 +10,11 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.selection.plans import plan_tree
 from icarus_ros.cognition.selection.search import Search, at_most
+from icarus_ros.cognition.value.hold_ups import may_be_held_up, runs_through
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
-from icarus_ros.cognition.value.trees import PLAN, Tree
-from icarus_ros.errors import Place, refuse, unknown
-from icarus_ros.explanation.standing import Row, Standing
-from icarus_ros.explanation.why_concept import (
+from icarus_ros.cognition.value.trees import PLAN, Tree, guards_over
+from icarus_ros.cognition.why_concept import (
     MAX_CLAUSES,
     MAX_DEPTH,
     ConceptReasons,
@@ -23,6 +22,8 @@ from icarus_ros.explanation.why_concept import (
     given_objects,
     reason_for,
 )
+from icarus_ros.errors import Place, refuse, unknown
+from icarus_ros.explanation.standing import Row, Standing
 from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Decomposition, Literal
 from icarus_ros.language.task import make_task, read_literals
@@ -157,6 +158,7 @@ class Explainer:
         rows = cycle_rows or self._search_rows([call], state)
         if rows:
             first, *rest = self._weighed(call, rows, state)
+            rest[:0] = self._hold_ups(call, state)
         else:
             first, *rest = self._inapplicable(call, state, depth=0)
         # The cycle's rows, like its state, suppose that the step in flight succeeds.
@@ -208,6 +210,28 @@ class Explainer:
         for other in others:
             yield f"so does {other.skill}, as {' '.join(other.steps)}: {other.worth}"
 
+    def _hold_ups(self, call: Literal, state: Beliefs) -> Iterator[str]:
+        """What the best tree for a call would have to wait for."""
+        found = self._search([call], state).candidates if may_be_held_up(self.predictor) else []
+        if not found or runs_through(self.predictor, found[0].tree, state):
+            return
+        reasons = ConceptReasons(self.predictor.compiled.domain, state)
+        for path in found[0].tree.paths():
+            step = path[0]
+            text = state.scene.show(step.instance)
+            for guard in guards_over(path):
+                lines = list(reasons.obstacle(guard.conditions, guard.bindings))
+                if lines:
+                    yield f"  but a :guard halts {text}: {lines[0]}"
+                    yield from (f"  {line}" for line in lines[1:])
+                    return
+            if self.predictor.barred.lacks_server(step.decomposition):
+                yield f"  but {text} cannot be sent just now"
+                return
+            if step.identity in self.predictor.barred.unchecked:
+                yield f"  but the :guard of {text} cannot be checked"
+                return
+
     def _inapplicable(self, call: Literal, state: Beliefs, depth: int) -> Iterator[str]:
         """Why a call gives no tree in a state."""
         domain = self.predictor.compiled.domain
@@ -239,11 +263,10 @@ class Explainer:
             unmet = reasons.unmet_requirement(decomposition, given)
         if unmet:
             return unmet
-        if not decomposition.action:
-            return self._stuck_subskill(decomposition, call, state, depth)
-        if self.predictor.barred.bars_action(decomposition):
-            return [f"{decomposition.action.name} cannot be sent just now"]
-        return [self._barred(decomposition, call, state)]
+        barred = self._barred(decomposition, call, state)
+        if barred or decomposition.action:
+            return [barred or _TWO_ROLES]
+        return self._stuck_subskill(decomposition, call, state, depth)
 
     def _matches(
         self, decomposition: Decomposition, call: Literal, state: Beliefs
@@ -256,16 +279,19 @@ class Explainer:
                     yield dict(zip(wanted, row, strict=True))
 
     def _barred(self, decomposition: Decomposition, call: Literal, state: Beliefs) -> str:
-        """Why no instance of a primitive decomposition can be taken, though its conditions hold."""
+        """Why an instance of a decomposition may not be used though its conditions hold, if one may not."""
+        barred = self.predictor.barred
         for bindings in self._matches(decomposition, call, state):
-            objects = tuple(bindings[variable] for variable in decomposition.identifying)
-            if unify(call.terms, objects, {}) is None:
-                continue
-            step = (decomposition.key, objects)
-            if step in self.predictor.barred.waiting:
-                return "a tree is waiting in it already"
-            return f"it has been set aside: {self.standing.aside.get(step, 'it kept going wrong')}"
-        return _TWO_ROLES
+            known = bindings.items()
+            for key, objects in sorted(barred.aside | barred.waiting):
+                if key == decomposition.key and known <= _bound(decomposition, objects).items():
+                    if (key, objects) in barred.waiting:
+                        return "a tree is waiting in it already"
+                    reason = self.standing.aside.get((key, objects), "it kept going wrong")
+                    return f"it has been set aside: {reason}"
+        if decomposition.action and decomposition.expects:
+            return "it has had its answer: its other effects hold already"
+        return ""
 
     def _stuck_subskill(
         self, decomposition: Decomposition, call: Literal, state: Beliefs, depth: int
@@ -290,6 +316,10 @@ class Explainer:
             bindings = unify(subskill.terms, tree.objects, bindings) or bindings
             _, state = repredicted
         return ["its subskills would need one object in two roles, or would only lead back to it"]
+
+
+def _bound(decomposition: Decomposition, objects: Sequence[str]) -> Bindings:
+    return dict(zip(decomposition.identifying, objects, strict=True))
 
 
 def _read_question(question: str, arities: Mapping[str, int]) -> Literal:

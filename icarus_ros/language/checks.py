@@ -50,8 +50,9 @@ def check_decomposition(
         *decomposition.adds,
         *decomposition.deletes,
         *decomposition.clears,
-        *decomposition.requires.positives,
-        *decomposition.requires.negatives,
+        *decomposition.requires.literals,
+        *_guard_literals(decomposition),
+        *(literal for literal, _ in decomposition.expects + decomposition.on_failure),
     ):
         yield from check_use(literal, "concept", concepts)
     for call in decomposition.subskills:
@@ -69,11 +70,29 @@ def _check_variables(decomposition: Decomposition) -> Iterator[Problem]:
     features = dict(decomposition.features).values()
     yield from _check_bound((*decomposition.body.tests, *arguments, *features), at_start, binders)
     yield from _check_bound(decomposition.removes, at_start, binders)
-    yield from _check_bound(terms_of(*decomposition.adds, *decomposition.deletes), at_end, binders)
+    changed = [literal for literal, _ in decomposition.predicted + decomposition.on_failure]
+    yield from _check_bound(terms_of(*changed), at_end, binders)
+    for variable in variables(*terms_of(*_guard_literals(decomposition))):
+        if variable in at_end - at_start:
+            cause = f"a :guard cannot wait for :skills to find {variable}; bind it by {binders}"
+            yield Problem(variable.place, cause)
     for variable in variables(*terms_of(*decomposition.body.negatives)):
         if variable in at_end - at_start:
             cause = f"{variable} means 'no object' in (not ...), so :skills cannot use it too"
             yield Problem(variable.place, cause)
+
+
+def _guard_literals(decomposition: Decomposition) -> list[Literal]:
+    return [literal for guard in decomposition.guards for literal in guard.conditions.literals]
+
+
+def check_on_failure(domain: Domain) -> Iterator[Problem]:
+    """A failure can change only memory."""
+    for decomposition in domain.decompositions:
+        for literal, _ in decomposition.on_failure:
+            if literal.name in domain.concepts and literal.name not in domain.remembered:
+                cause = f"'{literal.name}' is not remembered, so :on-failure cannot change it"
+                yield Problem(literal.place, cause)
 
 
 def check_clears(domain: Domain) -> Iterator[Problem]:

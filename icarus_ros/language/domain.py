@@ -12,11 +12,13 @@ from icarus_ros.language.checks import (
     check_clause,
     check_clears,
     check_decomposition,
+    check_on_failure,
     check_waits,
 )
 from icarus_ros.language.declarations import Declarations, is_declaration
 from icarus_ros.language.dialects import refuse_other_dialect
 from icarus_ros.language.grammar import noting, parse_definition, parse_head
+from icarus_ros.language.guards import with_outer_guards
 from icarus_ros.language.hands import hand_kinds, with_handles
 from icarus_ros.language.model import Clause, Concept, Decomposition, Domain, Skill
 from icarus_ros.language.reader import Form, read_forms
@@ -49,7 +51,7 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
     problems: list[Problem] = []
     definitions, broken = _parse([form for form in forms if not is_declaration(form)], problems)
     concepts = _gather_concepts(definitions)
-    skills = _gather_skills(definitions, concepts)
+    skills = with_outer_guards(_gather_skills(definitions, concepts))
     strata = stratify(concepts)
 
     # A broken definition still declares its name, so that its uses are not reported as well.
@@ -80,7 +82,12 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
         plan_with=tuple(declared.plan_with),
     )
     domain = replace(domain, own_kinds=hand_kinds(domain))
-    return domain, [*problems, *check_clears(domain), *check_waits(domain)]
+    return domain, [
+        *problems,
+        *check_clears(domain),
+        *check_on_failure(domain),
+        *check_waits(domain),
+    ]
 
 
 def _read(text: str, source: str) -> list[Form]:

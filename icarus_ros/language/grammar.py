@@ -1,5 +1,6 @@
 """Definitions: forms to concept clauses and skill decompositions."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,28 +12,40 @@ from icarus_ros.errors import InputError, Place, Problem, likeliest, refuse, unk
 from icarus_ros.language import phrases
 from icarus_ros.language.experience_keys import experience_key
 from icarus_ros.language.expressions import Expression, Operation, Variable
+from icarus_ros.language.guards import guard_parts
 from icarus_ros.language.limits import MAX_SECONDS
-from icarus_ros.language.model import Action, Body, Clause, Decomposition, Literal, Term, terms_of
+from icarus_ros.language.model import (
+    Action,
+    Body,
+    Change,
+    Clause,
+    Decomposition,
+    Literal,
+    Term,
+    terms_of,
+)
 from icarus_ros.language.reader import Form, Group, Word, expected, show
-from icarus_ros.language.text import fold
+from icarus_ros.language.text import as_number, fold
 
 DEFAULT_SUCCESS = 0.9
 DEFAULT_DURATION = 5.0
 _LEAST_DEFAULT_DEADLINE = 30.0  # Seconds.
 _DURATIONS_TO_DEADLINE = 10  # By default, a step may take so many times its :duration.
+_MOST_EXTENSION = 10  # Feedback may make a default deadline so many times as long.
+MAX_TRIES = 10**6
 NO_REWARD: Expression = 0.0
 MAX_ITEMS = 64
 MAX_WORDS = 1000
 MAX_VARIABLES = 100
 
-_ANY_SKILL = (":percepts", ":conds", ":tests", ":adds", ":deletes")
+_ANY_SKILL = (":percepts", ":conds", ":tests", ":adds", ":deletes", ":guard", ":expects", ":tries")
 _FIELDS = {
     "a concept": (":percepts", ":positives", ":negatives", ":tests", ":reward"),
     "a remembered concept": (":remembered", ":reward"),
     "a skill with :skills": (*_ANY_SKILL, ":skills"),
     "a skill with an :action": (
         *_ANY_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":features",
-        ":id", ":removes", ":clears", ":interruptible",
+        ":id", ":removes", ":clears", ":interruptible", ":on-failure", ":optional", ":repeatable",
     ),
 }  # fmt: skip
 _BINDING = (":percepts", ":positives", ":conds", ":skills")  # The fields that bind variables.
@@ -187,7 +200,10 @@ def _decomposition(
     subskills = fields.many(":skills", phrases.literal)
     adds = fields.many(":adds", phrases.literal)
     deletes = fields.many(":deletes", phrases.literal)
+    expects = fields.many(":expects", _change)
+    on_failure = fields.many(":on-failure", _change)
     requires = _conditions(fields.many(":requires", phrases.condition))
+    guard = _conditions(fields.many(":guard", phrases.condition))
     body = replace(
         _conditions(fields.many(":conds", phrases.condition)),
         percepts=fields.many(":percepts", phrases.pattern),
@@ -200,8 +216,10 @@ def _decomposition(
         fields.problems.append(Problem(fields.places[":features"], "two features have one name"))
     duration = fields.one(":duration", _seconds, DEFAULT_DURATION)
     default_deadline = max(_LEAST_DEFAULT_DEADLINE, _DURATIONS_TO_DEADLINE * duration)
+    written_deadline = fields.one(":deadline", _deadline, None)
 
-    literals = (*subskills, *adds, *deletes, *clears, *requires.positives, *requires.negatives)
+    literals = [*subskills, *adds, *deletes, *clears, *requires.literals, *guard.literals]
+    literals += [literal for literal, _ in expects + on_failure]
     arguments = action.arguments if action else ()
     computed = [argument for argument in arguments if isinstance(argument, Operation)]
     body = body.sorted_for(
@@ -220,13 +238,20 @@ def _decomposition(
         deletes,
         success=fields.one(":success", _probability, DEFAULT_SUCCESS),
         duration=duration,
-        deadline=fields.one(":deadline", _seconds, default_deadline),
+        deadline=written_deadline or default_deadline,
         features=features,
         key="",
         place=place,
         removes=removes,
         clears=clears,
         interruptible=fields.one(":interruptible", _flag, False),
+        last_deadline=written_deadline or _MOST_EXTENSION * default_deadline,
+        guards=guard_parts(guard, body.bound.union(parameters)) if guard.literals else (),
+        expects=expects,
+        on_failure=on_failure,
+        tries=fields.one(":tries", _tries, None),
+        optional=fields.one(":optional", _flag, False),
+        repeatable=fields.one(":repeatable", _flag, False),
     )
     label = fields.one(":id", lambda form: phrases.name(form, "a name"), "")
     key = f"{name}/{label}" if label else experience_key(decomposition)
@@ -238,6 +263,26 @@ def _conditions(conditions: tuple[tuple[bool, Literal], ...]) -> Body:
         positives=tuple(literal for holds, literal in conditions if holds),
         negatives=tuple(literal for holds, literal in conditions if not holds),
     )
+
+
+def _change(form: Form) -> Change:
+    holds, inner = phrases.negation(form)
+    return phrases.literal(inner), holds
+
+
+def _tries(form: Form) -> int:
+    tries = phrases.number(form)
+    if not (1 <= tries <= MAX_TRIES and tries.is_integer()):
+        raise expected(f"a whole number from 1 to {MAX_TRIES:,}", form)
+    return int(tries)
+
+
+def _deadline(form: Form) -> float:
+    if isinstance(form, Word) and fold(form.text) == "none":
+        return math.inf
+    if not isinstance(form, Word) or as_number(form.text, form.place) is None:
+        raise expected("seconds, or none", form)
+    return _seconds(form)
 
 
 def _flag(form: Form) -> bool:

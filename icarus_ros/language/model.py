@@ -6,6 +6,7 @@ Every name here is folded to lower case.
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
 
 from icarus_ros.errors import Place
 from icarus_ros.language.expressions import (
@@ -95,6 +96,10 @@ class Body:
     numbers: frozenset[Variable] = frozenset()
     names: frozenset[Variable] = frozenset()
 
+    @property
+    def literals(self) -> tuple[Literal, ...]:
+        return self.positives + self.negatives
+
     @cached_property
     def bound(self) -> frozenset[Variable]:
         """The variables to which a match gives values."""
@@ -178,12 +183,27 @@ class Action:
     place: Place = field(default=NOWHERE, compare=False, repr=False)
 
 
+@dataclass(frozen=True)
+class Guard:
+    """A part of a `:guard`: one literal, or several that share a variable of their own.
+
+    A skill's instance gives objects to the `given` variables.
+    """
+
+    conditions: Body
+    given: tuple[Variable, ...]
+
+
+Change = tuple[Literal, bool]
+"""A literal, and whether it comes to hold or ceases to."""
+
+
 @dataclass(frozen=True, eq=False)
 class Decomposition:
     """One way to carry out a skill: an action, or subskills in order. Times are in seconds.
 
     `key` is the name under which its experience is stored. It `handles` the objects that it takes up
-    or puts down.
+    or puts down. Feedback from its server can put off its `deadline`, but not past the `last_deadline`.
     """
 
     name: str
@@ -204,10 +224,32 @@ class Decomposition:
     interruptible: bool = False
     clears: tuple[Literal, ...] = ()
     handles: tuple[Term, ...] = ()
+    last_deadline: float = 0.0
+    guards: tuple[Guard, ...] = ()
+    outer_guards: tuple[Guard, ...] = ()
+    """Those of the skills that can call it. It has them when it runs alone or in a plan."""
+    lost_guard: str = ""
+    """A skill that can call it, and whose guard is about an object that it is not given."""
+    expects: tuple[Change, ...] = ()
+    on_failure: tuple[Change, ...] = ()
+    tries: int | None = None
+    optional: bool = False
+    repeatable: bool = False
 
     @cached_property
     def has_effects(self) -> bool:
-        return bool(self.adds or self.deletes or self.removes or self.clears)
+        return bool(self.adds or self.deletes or self.removes or self.clears or self.expects)
+
+    @cached_property
+    def effects(self) -> tuple[Change, ...]:
+        """Its `deletes` and then its `adds`."""
+        deletes = [(literal, False) for literal in self.deletes]
+        return *deletes, *((literal, True) for literal in self.adds)
+
+    @cached_property
+    def predicted(self) -> tuple[Change, ...]:
+        """Its `effects` and what it `expects`, in the order in which they apply: losses first."""
+        return tuple(sorted([*self.effects, *self.expects], key=itemgetter(1)))
 
     @property
     def waits(self) -> bool:
@@ -248,10 +290,12 @@ class Decomposition:
         They are the objects that it acts on or takes measurements from. An object that only
         makes its conditions true is not among them.
         """
-        required = terms_of(*self.requires.positives, *self.requires.negatives, *self.clears)
+        required = terms_of(*self.requires.literals, *self.clears)
+        required += [variable for guard in self.guards for variable in guard.given]
         arguments = self.action.arguments if self.action else ()
         used = variables(
             *terms_of(*self.subskills, *self.adds, *self.deletes),
+            *terms_of(*(literal for literal, _ in self.expects + self.on_failure)),
             *arguments,
             *self.removes,
             *(expression for _, expression in self.features),
@@ -311,11 +355,16 @@ class Domain:
 
     @cached_property
     def bodies(self) -> tuple[Body, ...]:
-        """The body of every clause, and the conditions and requirements of every skill."""
+        """The body of every clause, and the conditions, requirements and guards of every skill."""
         bodies = [clause.body for concept in self.concepts.values() for clause in concept.clauses]
         for decomposition in self.decompositions:
             bodies += [decomposition.body, decomposition.requires]
+            bodies += [guard.conditions for guard in decomposition.guards]
         return tuple(bodies)
+
+    @cached_property
+    def has_guards(self) -> bool:
+        return any(decomposition.guards for decomposition in self.decompositions)
 
     @cached_property
     def constants(self) -> frozenset[str]:
@@ -331,6 +380,7 @@ class Domain:
             found += terms_of(*literals)
         for each in self.decompositions:
             found += terms_of(*each.subskills, *each.adds, *each.deletes, *each.clears)
+            found += terms_of(*(literal for literal, _ in each.expects + each.on_failure))
             found += each.removes
         return frozenset(as_name(part) for part in parts(*found) if isinstance(part, str | float))
 
@@ -357,6 +407,18 @@ class Domain:
     def changes_memory(self, decomposition: Decomposition) -> bool:
         effects = decomposition.adds + decomposition.deletes + decomposition.clears
         return any(effect.name in self.remembered for effect in effects)
+
+    def within(self, decomposition: Decomposition) -> set[Decomposition]:
+        """A decomposition, and all that it can come to call."""
+        found = {decomposition}
+        waiting = [decomposition]
+        while waiting:
+            for call in waiting.pop().subskills:
+                skill = self.skills.get(call.name)
+                if skill:
+                    waiting += [other for other in skill.decompositions if other not in found]
+                    found.update(skill.decompositions)
+        return found
 
     def arity_of_action(self, name: str) -> int:
         """The fewest arguments that any skill gives a starred action."""

@@ -41,7 +41,7 @@ class FeatureSummary:
 
 @dataclass(frozen=True)
 class Summary:
-    """One primitive decomposition's record. `uncounted` were cancelled, rejected or lost."""
+    """One primitive decomposition's record. `uncounted` were cancelled, halted, rejected or lost."""
 
     skill: str
     decomposition: str

@@ -10,6 +10,9 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 
+FAULT = "fault: "
+"""A reason for a rejection begins so if the robot is out of order, and the goal is not to blame."""
+
 LAST_REJECTION = "last_rejection"
 """A service that a server may offer under its action's name, which says why it refused a goal."""
 

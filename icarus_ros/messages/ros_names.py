@@ -11,9 +11,13 @@ _AGENTS_OWN = ("agent/task", "agent/cycle", "agent/attempts")
 
 def read_ros_name(entry: Entry) -> str:
     """The name of a topic or an action."""
-    name = entry.text()
+    return checked_ros_name(entry.text(), entry)
+
+
+def checked_ros_name(name: str, entry: Entry) -> str:
+    """A name that has been made from an entry."""
     if not _NAME.fullmatch(name):
-        raise entry.expected("a ROS name such as /camera/detections")
+        raise entry.error(f"expected a ROS name such as /camera/detections, found '{name}'")
     if len(name) > _LONGEST_NAME:
         raise entry.error(f"over the limit of {_LONGEST_NAME} characters")
     if name.lstrip("/") in _AGENTS_OWN:

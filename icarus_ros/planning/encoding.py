@@ -1,6 +1,6 @@
 """A task and the present beliefs as a planning problem that means just what our own prediction does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from icarus_ros.cognition.inference import Beliefs
@@ -12,8 +12,10 @@ from icarus_ros.language.expressions import Variable, variables
 from icarus_ros.language.model import (
     GOAL,
     Body,
+    Change,
     Concept,
     Decomposition,
+    Guard,
     Literal,
     Pattern,
     Row,
@@ -61,7 +63,7 @@ class _Encoder:
         self._calls = {
             skill: calls
             for skill, calls in plannable(domain, task).items()
-            if not predictor.barred.bars_action(skill)
+            if predictor.hopeful or not predictor.barred.lacks_server(skill)
         }
         read = self._read_directly()
         self._needed = domain.underlying(read)
@@ -74,7 +76,8 @@ class _Encoder:
         self._removes = any(skill.removes for skill in self._calls)
         self._objects = self._find_objects()
         self._conditions = Conditions(beliefs.scene, self._objects, self._removes)
-        self._barred: dict[str, set[Row]] = {}
+        self._fixed: dict[str, Set[Row]] = {}
+        """The facts of predicates that are no concepts, and that no step changes."""
 
     def problem(self, any_binding: bool) -> PlanningProblem:
         beliefs = self._beliefs
@@ -86,7 +89,7 @@ class _Encoder:
         kinds = {name: kind for kind, names in beliefs.scene.objects.items() for name in names}
         given = [*self._needed.difference(varying), *self._goal_predicates]
         facts = {name: beliefs[name] for name in given}
-        facts |= self._conditions.facts | self._barred
+        facts |= self._conditions.facts | self._fixed
         if self._removes:
             facts[PRESENT] = {(name,) for name in kinds}
         problem = PlanningProblem(self._objects, kinds, facts, derived, operators, goal)
@@ -95,16 +98,16 @@ class _Encoder:
     def _read_directly(self) -> set[str]:
         """The concepts that the goal and the skills' conditions name."""
         bodies = [self._task.open_goal, *(skill.start_conditions for skill in self._calls)]
-        read = {literal.name for body in bodies for literal in body.positives + body.negatives}
+        for skill in self._calls:
+            bodies += [guard.conditions for guard in skill.guards + skill.outer_guards]
+        read = {literal.name for body in bodies for literal in body.literals}
+        read.update(effect.name for skill in self._calls for effect, _ in _answered_by(skill))
         return read.union(name for name, _ in self._task.goal)
 
     def _affected(self) -> set[str]:
         """The concepts that the skills' effects name."""
-        return {
-            literal.name
-            for skill in self._calls
-            for literal in skill.adds + skill.deletes + skill.clears
-        }
+        cleared = {literal.name for skill in self._calls for literal in skill.clears}
+        return cleared | {literal.name for skill in self._calls for literal, _ in skill.predicted}
 
     def _goal(self, any_binding: bool) -> Formula:
         body = self._task.open_goal
@@ -121,7 +124,7 @@ class _Encoder:
         found.update(*self._beliefs.scene.objects.values())
         for concept in self._needed:
             found.update(*self._beliefs[concept])
-        added = [literal for skill in self._calls for literal in skill.adds]
+        added = [literal for skill in self._calls for literal, holds in skill.predicted if holds]
         found.update(term for term in terms_of(*self._task.skills, *added) if isinstance(term, str))
         for body in self._domain.bodies:
             found.update(self._named_by_attributes(body))
@@ -157,17 +160,51 @@ class _Encoder:
             self._conditions.of(skill.start_conditions, skill.identifying, skill.name),
             some(self._as_called(skill, call) for call in calls),
         ]
+        parts += [self._guard(guard, skill) for guard in skill.guards + skill.outer_guards]
+        if _answered_by(skill):
+            parts.append(self._not_yet_answered(skill))
+        barred = self._predictor.barred
+        steps = barred.aside | barred.waiting
+        if not self._predictor.hopeful:
+            steps |= barred.unchecked
         barred_rows = {
-            row
-            for key, row in self._predictor.barred.steps
-            if key == skill.key and self._objects.issuperset(row)
+            row for key, row in steps if key == skill.key and self._objects.issuperset(row)
         }
         if barred_rows:
             name = f"set aside {skill.key}"
-            self._barred[name] = barred_rows
+            self._fixed[name] = barred_rows
             parts.append(negated(Literal(name, skill.identifying)))
         costed, costs = self._costs(skill)
         return PlanningOperator(skill, every(parts), tuple(self._effects(skill)), costed, costs)
+
+    def _guard(self, guard: Guard, skill: Decomposition) -> Formula:
+        """That a guard holds. With hope it is enough that the guard is false at first."""
+        conditions = guard.conditions
+        holds = self._conditions.of(conditions, guard.given, skill.name)
+        if not self._predictor.hopeful:
+            return holds
+        first = Body(
+            positives=tuple(map(self._at_first, conditions.positives)),
+            negatives=tuple(map(self._at_first, conditions.negatives)),
+        )
+        return some([holds, negated(self._conditions.of(first, guard.given, skill.name))])
+
+    def _at_first(self, literal: Literal) -> Literal:
+        """That a literal holds in the present state."""
+        name = f"at first {literal.name}"
+        rows = self._beliefs[literal.name]
+        self._fixed[name] = {row for row in rows if self._objects.issuperset(row)}
+        return Literal(name, literal.terms)
+
+    def _not_yet_answered(self, skill: Decomposition) -> Formula:
+        """That one of a step's effects does not hold yet. What it both deletes and adds, it adds."""
+        unmet = [negated(literal) for literal in skill.adds]
+        for literal in skill.deletes:
+            added_too = [
+                _same(literal, added) for added in skill.adds if added.name == literal.name
+            ]
+            unmet.append(every([literal, *map(negated, added_too)]))
+        return some(unmet)
 
     def _as_called(self, skill: Decomposition, call: Literal) -> Formula:
         """That an instance fits a call, which may fill in some arguments or repeat a variable.
@@ -193,16 +230,11 @@ class _Encoder:
                 used = variables(*literal.terms)
                 free = [variable for variable in used if variable not in skill.identifying]
                 yield quantified("forall", free, negated(literal))
-        for literal in skill.deletes:
+        for literal, holds in skill.predicted:
             if literal.name in self._pinned:
-                yield from _pinning(literal, False)
+                yield from _pinning(literal, holds)
             elif literal.name in self._changed:
-                yield negated(literal)
-        for literal in skill.adds:
-            if literal.name in self._pinned:
-                yield from _pinning(literal, True)
-            elif literal.name in self._changed:
-                yield self._addition(literal, skill)
+                yield self._addition(literal, skill) if holds else negated(literal)
         for gone in skill.removes:
             yield from self._removal(gone)
 
@@ -236,6 +268,15 @@ class _Encoder:
             objects = tuple(known.get(variable, "") for variable in skill.identifying)
             costs[row] = predictor.cycles(skill, objects, scene) / predictor.settings.rate
         return costed, costs
+
+
+def _answered_by(skill: Decomposition) -> tuple[Change, ...]:
+    """The effects which show that a step has had the answer that it expects, or another."""
+    return skill.effects if skill.expects else ()
+
+
+def _same(one: Literal, other: Literal) -> Formula:
+    return every(equal(*pair) for pair in zip(one.terms, other.terms, strict=True))
 
 
 def _pinning(literal: Literal, holds: bool) -> list[Formula]:

@@ -13,9 +13,8 @@ def what_is_proven(predictor: Predictor, task: Task) -> str:
     offered = plannable(domain, task)
     keys = {each.key for each in offered}
     actions = {each.action.name for each in offered if each.action}
-    barred = [
-        f"{name}, which cannot be sent" for name in sorted(actions & predictor.barred.unserved)
-    ]
+    unserved = set() if predictor.hopeful else actions & predictor.barred.unserved
+    barred = [f"{name}, which cannot be sent" for name in sorted(unserved)]
     if any(key in keys for key, _ in predictor.barred.aside):
         barred.append("the steps that were set aside")
     if any(key in keys for key, _ in predictor.barred.waiting):

@@ -89,7 +89,7 @@ def _keeping_up(operator: PlanningOperator, vacancies: Set[Vacancy]) -> Planning
 
 def _upkeep(operator: PlanningOperator, vacancy: Vacancy) -> Iterator[Formula]:
     """An added fact fills its vacancy. A deleted one opens it, unless the same step fills it again."""
-    adds = operator.decomposition.adds
+    adds = [literal for literal, holds in operator.decomposition.predicted if holds]
     refilled = [vacancy.filled_by(added) for added in adds if added.name == vacancy.predicate]
     for effect in operator.effects:
         condition, outright = _condition_and_effect(effect)

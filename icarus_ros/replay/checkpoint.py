@@ -182,6 +182,6 @@ def _restore_step(data: Json, task: RunningTask) -> RunningStep:
         handled=tuple(data["handled"]),
         deadline=step.decomposition.deadline,
     )
-    tracker = tracker_of(start, attempt, task.settings)
+    tracker = tracker_of(start, attempt, step.decomposition, task.settings)
     tracker.state = RECORDS.read(data["state"], AttemptState)
     return RunningStep(task, step, start, tuple(data["objects"]), effects, tracker)

@@ -37,7 +37,7 @@ from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.selection.search import Allowance, at_most, unlimited
 from icarus_ros.cognition.table import Table
 from icarus_ros.language.domain import parse_domain
-from icarus_ros.language.model import Domain
+from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.task import make_task
 from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import Message
@@ -49,6 +49,7 @@ _DECISIONS = {"judged": Judged, "cancelled": Cancelled, "started": Started, "end
 _DECISION_NAMES = {kind: name for name, kind in _DECISIONS.items()}
 
 
+_OUTCOME_FLAGS = ("unstoppable", "feedback", "bad_goal")
 _SCENE_KEYS = ("scene", "unknown", "unseen", "exact", "brief")
 
 recorded_domain = lru_cache(maxsize=4)(parse_domain)
@@ -163,19 +164,20 @@ def _read_table(names: list[str], columns: Json, unknown: Mapping[str, list[str]
 
 def _write_report(report: Report) -> Json:
     if isinstance(report, Unavailable):
-        return ["unavailable", report.action, report.reason]
-    if report.unstoppable:
-        return ["unstoppable", report.attempt, report.message]
-    return [report.status.value, report.attempt, report.message]
+        return ["unavailable", report.action, report.reason, {}]
+    details: Json = {flag: True for flag in _OUTCOME_FLAGS if getattr(report, flag)}
+    if report.answer:
+        details["facts"] = list(report.answer.items())
+    return [report.status.value, report.attempt, report.message, details]
 
 
 def _read_report(data: Json) -> Report:
-    kind, subject, text = data
-    if kind == "unstoppable":
-        return Outcome(subject, Status.ACCEPTED, text, unstoppable=True)
+    kind, subject, text, details = data
     if kind == "unavailable":
         return Unavailable(subject, text)
-    return Outcome(subject, Status(kind), text)
+    flags = {flag: flag in details for flag in _OUTCOME_FLAGS}
+    facts = RECORDS.read(details["facts"], dict[Fact, bool]) if "facts" in details else ()
+    return Outcome(subject, Status(kind), text, facts=facts, **flags)
 
 
 def _write_request(request: Request) -> Json:

@@ -8,7 +8,9 @@ from functools import lru_cache, partial
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.debounce import Doubt
 from icarus_ros.cognition.execution.activity import Activity
+from icarus_ros.cognition.execution.circles import Runs
 from icarus_ros.cognition.execution.evidence import AttemptState
+from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.progress import Progress
 from icarus_ros.cognition.execution.retries import Retries
@@ -38,13 +40,19 @@ KEYS: dict[type, dict[str, str]] = {
     Ended: _keys("task result reason attempts seconds"),
     AttemptState: _keys(
         "whole_at required_at accepted stop stop_reason stopped_at cancel_sent end end_message "
-        "ended_at clock_jumped abandoned judged met_at unstoppable met_at_start"
+        "ended_at clock_jumped abandoned judged met_at unstoppable met_at_start feedback_at answer bad_goal "
+        "unanswered"
     ),
     Judged: _keys("attempt step verdict"),
+    Outage: _keys("reason lasted interval next_try"),
     Percept: _keys("kind name attributes unseen"),
-    Planning: _keys("asked grounds steps failure unheeded begun"),
-    Progress: _keys("began asked_at attempts carried_out faltered cut_short idle_kind idle_since"),
-    Retries: _keys("strikes aside aside_since awaiting unserved unserved_step"),
+    Planning: _keys("asked grounds steps failure unheeded begun hopeful"),
+    Progress: _keys(
+        "began asked_at attempts carried_out faltered cut_short last_answer held_up_by "
+        "idle_kind idle_since"
+    ),
+    Retries: _keys("strikes aside aside_since awaiting unserved unchecked outages runs"),
+    Runs: _keys("enough went_well in_vain states ranges"),
     Started: _keys("attempt step skill action"),
     Tally: _keys("attempts successes microseconds squares"),
     UnsureStep: _keys("attempt step effects reason part_of"),

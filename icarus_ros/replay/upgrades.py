@@ -8,7 +8,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.codec import Json
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 # Up to format 3, a cycle's decisions were recorded only in these words.
 _JUDGE = re.compile(r"judge (\(.*\)) (\w+)", re.DOTALL)
@@ -29,6 +29,8 @@ def upgrade_checkpoint(data: Json) -> Json:
         data = _checkpoint_from_2(data)
     if data["format"] == 3:
         data = _checkpoint_from_3(data)
+    if data["format"] == 4:
+        data = _checkpoint_from_4(data)
     return data
 
 
@@ -41,7 +43,15 @@ def upgrade_inputs(data: Json, message: Message) -> Json:
         data = data | {"format": 3, "unseen": unseen, "exact": [], "brief": [], "unknown": {}}
     if data["format"] == 3:
         data = data | {"format": 4, "decisions": list(_decisions_from_words(data, message))}
+    if data["format"] == 4:
+        data = data | {"format": 5, "reports": [_report_from_4(*each) for each in data["reports"]]}
     return data
+
+
+def _report_from_4(kind: str, subject: str, text: str) -> Json:
+    if kind == "unstoppable":
+        return ["accepted", subject, text, {"unstoppable": True}]
+    return [kind, subject, text, {}]
 
 
 def _decisions_from_words(data: Json, message: Message) -> Iterator[Json]:
@@ -71,6 +81,31 @@ def _ending_from_words(task: str, result: str, account: str) -> Json:
     if parts is None:
         return ending
     return ending | {"attempts": int(parts[1]), "seconds": float(parts[2]), "reason": parts[3]}
+
+
+def _checkpoint_from_4(data: Json) -> Json:
+    """Format 4 had no guards, answers or feedback, and each try in an outage counted."""
+    state: Json = {"feedback_at": None, "answer": [], "bad_goal": False, "unanswered": False}
+    task = data["task"]
+    if task:
+        retries = {key: value for key, value in task["retries"].items() if key != "unserved_step"}
+        retries |= {
+            "unserved": sorted(retries["unserved"]),
+            "unchecked": [],
+            "outages": {},
+            "runs": [],
+        }
+        task = task | {
+            "progress": task["progress"] | {"last_answer": "", "held_up_by": ""},
+            "retries": retries,
+            "planning": task["planning"] | {"hopeful": False},
+        }
+    return data | {
+        "format": 5,
+        "settings": data["settings"] | {"outage_time": 0.0},
+        "task": task,
+        "steps": [step | {"state": step["state"] | state} for step in data["steps"]],
+    }
 
 
 def _checkpoint_from_3(data: Json) -> Json:

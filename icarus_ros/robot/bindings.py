@@ -4,24 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 
-from icarus_ros.errors import Place, refuse
-from icarus_ros.language import phrases
-from icarus_ros.language.expressions import (
-    NOWHERE,
-    Expression,
-    Variable,
-    evaluate,
-    numeric_variables,
-    variables,
-)
+from icarus_ros.errors import Place
+from icarus_ros.language.expressions import NOWHERE
 from icarus_ros.language.hands import MOVE
-from icarus_ros.language.reader import read_forms
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
-from icarus_ros.messages.conversion import Message
-from icarus_ros.messages.field_paths import FieldPath, Fields, read_path
-from icarus_ros.messages.ros_names import read_ros_name, read_type_name
-from icarus_ros.robot.goal_template import find_positions
+from icarus_ros.messages.ros_names import read_type_name
+from icarus_ros.robot.goal_template import find_positions, read_name
+from icarus_ros.robot.replies import Reply, ResultTest, read_reply, read_result_test
 
 MOVE_TYPE = "icarus_ros/action/Move"
 
@@ -44,35 +34,18 @@ class Kind(Enum):
         self.category = category
 
 
-_KEYS = ("type", "succeeded", "target", "server", "goal", "service", "request", "topic", "message")
-
-
-@dataclass(frozen=True)
-class ResultTest:
-    """A test whose variables are fields of a result, as in `(= ?error_code.val 1)`."""
-
-    test: Expression
-    fields: Mapping[Variable, FieldPath]
-
-    def check(self, fields: Fields, result_type: str) -> None:
-        """Raise `InputError` unless the result has the fields that it reads."""
-        for variable, path in self.fields.items():
-            found = path.type_in(fields, result_type, result_type)
-            numeric = variable in numeric_variables(self.test)
-            if "/" in found or found.endswith("[]") or (found == "string" and numeric):
-                what = "text" if found == "string" else found
-                raise path.entry.error(f"{variable} is {what}, which the test cannot use")
-
-    def passes(self, result: Message) -> bool:
-        """Whether a result passes the test. One with a list that is too short does not."""
-        found = {variable: path.get(result) for variable, path in self.fields.items()}
-        if any(value is None for value in found.values()):
-            return False
-        values = {
-            variable: fold(value) if isinstance(value, str) else float(value)
-            for variable, value in found.items()
-        }
-        return bool(evaluate(self.test, values))
+_KEYS = (
+    "type",
+    "succeeded",
+    "reply",
+    "target",
+    "server",
+    "goal",
+    "service",
+    "request",
+    "topic",
+    "message",
+)
 
 
 @dataclass(frozen=True)
@@ -92,6 +65,15 @@ class Binding:
     place: Place = NOWHERE
     positions: tuple[Mapping[int, Entry], ...] = ()
     kind: Kind = Kind.ACTION
+    reply: Reply | None = None
+    name_template: Entry | None = None
+    """The server's name, if arguments fill it in."""
+
+    @property
+    def tests(self) -> list[ResultTest]:
+        """All that read its result."""
+        tests = [test for _, test in self.reply.tests] if self.reply else []
+        return [self.succeeded, *tests] if self.succeeded else tests
 
 
 def read_binding(action: str, entry: Entry) -> Binding:
@@ -100,7 +82,8 @@ def read_binding(action: str, entry: Entry) -> Binding:
     kind = _kind(given)
     if action == MOVE and kind is Kind.ACTION and "type" not in given:
         keys = entry.fields([kind.name_key], required=[kind.name_key])
-        return Binding(read_ros_name(keys[kind.name_key]))
+        server, name_template = read_name(keys[kind.name_key])
+        return Binding(server, name_template=name_template)
 
     keys = _keys_of_kind(entry, kind)
     template = keys.get(kind.template_key)
@@ -113,15 +96,18 @@ def read_binding(action: str, entry: Entry) -> Binding:
             "this sends a position that nothing checks; give the binding a `target` that must lie in "
             "the workspace, such as [$1, $2, $3], or `target: none` if it is no place to move to"
         )
+    server, name_template = read_name(keys[kind.name_key])
     return Binding(
-        server=read_ros_name(keys[kind.name_key]),
+        server=server,
         type=read_type_name(keys["type"], kind.category),
         goal=template,
-        succeeded=_result_test(keys["succeeded"]) if "succeeded" in keys else None,
+        succeeded=read_result_test(keys["succeeded"]) if "succeeded" in keys else None,
         target=target,
         place=keys["type"].place,
         positions=positions,
         kind=kind,
+        reply=read_reply(keys["reply"]) if "reply" in keys else None,
+        name_template=name_template,
     )
 
 
@@ -136,7 +122,7 @@ def _keys_of_kind(entry: Entry, kind: Kind) -> dict[str, Entry]:
     """A binding's keys. A topic has no result to test, and a service may do without a request."""
     valid = [kind.name_key, "type", kind.template_key, "target"]
     if kind is not Kind.TOPIC:
-        valid.append("succeeded")
+        valid += ["succeeded", "reply"]
     required = [kind.name_key, "type"]
     if kind is not Kind.SERVICE:
         required.append(kind.template_key)
@@ -150,14 +136,3 @@ def _target(entry: Entry) -> tuple[Entry, ...]:
     if len(entry.items()) != 3:
         raise entry.expected("three values, such as [$1, $2, $3], or none")
     return tuple(entry.items())
-
-
-def _result_test(entry: Entry) -> ResultTest:
-    forms = read_forms(entry.text(), entry.place)
-    if len(forms) != 1:
-        raise refuse(entry.place, f"{entry.path}: expected one test, such as (= ?error_code 0)")
-    test = phrases.expression(forms[0], "truth")
-    fields = {
-        variable: read_path(entry, variable.name.removeprefix("?")) for variable in variables(test)
-    }
-    return ResultTest(test, fields)

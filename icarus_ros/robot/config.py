@@ -61,8 +61,10 @@ class Robot:
             with noting(problems):
                 if binding.goal:
                     check_holes(binding.goal, domain.arity_of_action(name))
-                for template in binding.target:
+                for template in filter(None, (*binding.target, binding.name_template)):
                     check_holes(template, domain.arity_of_action(name))
+            if binding.reply:
+                problems += binding.reply.problems(domain, name)
             problems += self._positions_in_other_frames(binding)
             first_type = types.setdefault((binding.kind, binding.server), binding.type)
             if binding.type != first_type:
@@ -141,6 +143,8 @@ def _arm(keys: Mapping[str, Entry], actions: Mapping[str, Binding]) -> ArmConfig
         raise entry.error(
             f"the arm server serves {MOVE_TYPE}, but `actions` binds {MOVE} otherwise"
         )
+    if move.name_template:
+        raise move.name_template.error("the arm server needs a fixed name to serve")
     return read_arm(entry, read_box(keys["workspace"]))
 
 

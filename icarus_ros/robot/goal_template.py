@@ -3,14 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from icarus_ros.language.grammar import MAX_ITEMS
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.field_paths import Fields
+from icarus_ros.messages.ros_names import checked_ros_name, read_ros_name
 
 TIMES = ("builtin_interfaces/msg/Time", "builtin_interfaces/msg/Duration")
 
 _HOLE = re.compile(r"\$([1-9]\d{0,2})(?:\.(\S+))?")
+_WHOLE = re.compile(r"\$\w+(\.\S+)?\s*")
+_IN_BRACES = re.compile(r"\{\s*(\$[^{}\s]*)\s*\}")
+_BARE = re.compile(r"(?<!\$)\$\d+(\.[A-Za-z_]\w*)?")
+_ESCAPED = re.compile(r"\$\$(?=\d)")
 _AXIS = re.compile(r"(?:(?P<prefix>.*)_)?(?P<axis>[xyz])")
 _POSITION_LISTS = ("position", "point", "xyz", "target")
 _NO_PLACE = re.compile(
@@ -20,26 +27,67 @@ _NO_PLACE = re.compile(
 """Matches the names of fields that may have an x, a y and a z, and yet are no position."""
 
 
+class Hole(NamedTuple):
+    """The argument at a `position`, counted from 1, or else an `attribute` of the object that it names."""
+
+    position: int
+    attribute: str | None
+
+
 def is_hole(entry: Entry) -> bool:
-    return not (entry.is_list or entry.is_mapping) and entry.node.value.startswith("$")
+    """Whether a hole stands for the whole of a value."""
+    return not (entry.is_list or entry.is_mapping) and bool(_WHOLE.fullmatch(entry.node.value))
 
 
-def read_hole(entry: Entry, arity: int) -> tuple[int, str | None]:
-    """The number of the argument that a hole stands for, and the attribute if it names one."""
-    hole = _HOLE.fullmatch(entry.text())
+def read_hole(entry: Entry, arity: int, text: str | None = None) -> Hole:
+    """The hole that an entry is, or the one given by `text` within it."""
+    hole = _HOLE.fullmatch(entry.text() if text is None else text)
     if hole:
         number, attribute = hole.groups()
         if int(number) <= arity:
-            return int(number), attribute
+            return Hole(int(number), attribute)
+    if not arity:
+        raise entry.error("this action has no arguments to fill in")
     raise entry.expected(f"an argument from $1 to ${arity}, or its attribute, as in $1.x")
+
+
+def read_text_holes(entry: Entry, arity: int) -> list[str | Hole]:
+    """A text such as `going to {$1}`, as its plain parts and its holes."""
+    pieces: list[str | Hole] = []
+    text = "" if entry.node.value == "" else entry.text()
+    for index, part in enumerate(_IN_BRACES.split(text)):
+        if index % 2:
+            pieces.append(read_hole(entry, arity, part))
+            continue
+        bare = _BARE.search(part)
+        if bare:
+            raise entry.error(
+                f"{bare[0]} is not filled in within other text; write {{{bare[0]}}}, "
+                f"or ${bare[0]} for a dollar sign"
+            )
+        pieces.append(_ESCAPED.sub("$", part))
+    return pieces
+
+
+def read_name(entry: Entry) -> tuple[str, Entry | None]:
+    """The name of a server, a service or a topic, and the entry itself if the name has holes."""
+    if "$" not in entry.text():
+        return read_ros_name(entry), None
+    pieces = read_text_holes(entry, MAX_ITEMS)
+    checked_ros_name("".join(piece if isinstance(piece, str) else "x" for piece in pieces), entry)
+    return entry.text(), entry
 
 
 def check_holes(template: Entry, arity: int) -> None:
     """Raise `InputError` for a hole that an action of so many arguments cannot fill."""
-    if is_hole(template) and template.text() not in ("$frame", "$now"):
+    if template.is_list or template.is_mapping:
+        for part in _parts(template):
+            check_holes(part, arity)
+    elif not is_hole(template):
+        if "$" in template.node.value:
+            read_text_holes(template, arity)
+    elif template.text() not in ("$frame", "$now"):
         read_hole(template, arity)
-    for part in _parts(template):
-        check_holes(part, arity)
 
 
 def check_fields(template: Entry, type_name: str, fields: Fields) -> None:

@@ -18,6 +18,7 @@ from icarus_ros.actuation.channel import (
     Acceptance,
     CancelAnswer,
     Channel,
+    Feedback,
     GoalEnd,
     GoalId,
     News,
@@ -25,7 +26,7 @@ from icarus_ros.actuation.channel import (
     Statuses,
 )
 from icarus_ros.cognition.attempts import Status
-from icarus_ros.messages.move import LAST_REJECTION
+from icarus_ros.messages.move import FAULT, LAST_REJECTION
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.ros.interfaces import find_type
 
@@ -69,10 +70,13 @@ class ActionChannel(Channel):
             self._reasons = node.create_client(Trigger, f"{self.name}/{LAST_REJECTION}")
         self._rejections: dict[GoalId, _AskedReason] = {}
         self._servers: set[bytes] = set()
+        self._at_work: set[GoalId] = set()
         self._news: list[News] = []
 
     def send(self, goal: GoalId, message: Any) -> None:
-        future = self._client.send_goal_async(message, goal_uuid=UUID(uuid=list(goal)))
+        future = self._client.send_goal_async(
+            message, lambda _: self._at_work.add(goal), goal_uuid=UUID(uuid=list(goal))
+        )
         future.add_done_callback(partial(self._accepted, goal))
 
     def cancel(self, goal: GoalId) -> None:
@@ -92,7 +96,8 @@ class ActionChannel(Channel):
             if future.done():
                 code = self._cancels.pop(goal).result().return_code
                 news.append(CancelAnswer(goal, code != CancelGoal.Response.ERROR_UNKNOWN_GOAL_ID))
-        news += [*self._explained_rejections(), *self._news]
+        news += [*self._explained_rejections(), *self._news, *map(Feedback, self._at_work)]
+        self._at_work.clear()
         self._news.clear()
         return news
 
@@ -137,7 +142,8 @@ class ActionChannel(Channel):
                 del self._rejections[goal]
                 self._reasons.remove_pending_request(answer)
                 reason = answer.result().message[:_LONGEST_REASON] if answer.done() else ""
-                yield Acceptance(goal, False, reason)
+                bad_goal = bool(reason) and not reason.startswith(FAULT)
+                yield Acceptance(goal, False, reason.removeprefix(FAULT), bad_goal)
 
     def _ended(self, goal: GoalId, future: Future) -> None:
         answer = future.result()

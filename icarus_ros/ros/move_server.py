@@ -9,13 +9,17 @@ from rclpy.node import Node
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
+from icarus_ros.arm.driver import Fault
 from icarus_ros.arm.pick_and_place import BUSY
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import read_move_goal
-from icarus_ros.messages.move import LAST_REJECTION, MoveGoal
+from icarus_ros.messages.move import FAULT, LAST_REJECTION, MoveGoal
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.ros.interfaces import find_type
+
+_FEEDBACK_SECONDS = 1.0
+"""The phase is told again so often, which keeps a slow move from meeting the agent's default deadline."""
 
 
 class ServedMove(Protocol):
@@ -58,6 +62,7 @@ class MoveServer:
         """What starts the goal that has been accepted, until rclpy has it executed."""
         self._current: _CurrentMove | None = None
         self._phase = ""
+        self._told_at = 0.0
         self._rejection = ""
         # A rejection has no room for a reason.
         node.create_service(Trigger, f"{name}/{LAST_REJECTION}", self._tell_rejection)
@@ -80,23 +85,25 @@ class MoveServer:
         if self._current is None:
             return
         handle, motion, ended = self._current
+        now = self._node.get_clock().now().nanoseconds / 1e9
         if motion.result:
             self._current = None
             self._phase = ""
             ended.set_result(motion.result)
         elif handle.is_cancel_requested:
             motion.cancel()
-        elif motion.phase != self._phase:
+        elif motion.phase != self._phase or abs(now - self._told_at) >= _FEEDBACK_SECONDS:
+            self._told_at = now
             self._phase = motion.phase
             handle.publish_feedback(self._type.Feedback(phase=motion.phase))
 
     def _consider(self, goal: Any) -> GoalResponse:
         try:
             if self._accepted:
-                raise IcarusError(BUSY)
+                raise Fault(BUSY)
             self._accepted = self._prepare(goal_in(self._frame, goal))
         except IcarusError as refusal:
-            self._rejection = str(refusal)
+            self._rejection = f"{FAULT}{refusal}" if isinstance(refusal, Fault) else str(refusal)
             self._node.get_logger().warning(f"rejected a goal: {refusal}")
             return GoalResponse.REJECT
         return GoalResponse.ACCEPT

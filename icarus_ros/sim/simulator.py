@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable
 from functools import partial
 
+from icarus_ros.arm.driver import Fault
 from icarus_ros.arm.pick_and_place import BUSY, IN_HAND
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.hands import NOTHING
@@ -99,7 +100,7 @@ class Simulator:
     def check(self, goal: MoveGoal) -> None:
         """Raise the reason why a goal must be rejected, if there is one."""
         if self.motion:
-            raise IcarusError(BUSY)
+            raise Fault(BUSY)
         if not all(0 < side < WIDEST for side in goal.size[:2]):
             raise IcarusError(f"{goal.name} does not fit between the fingers")
         nearby = math.dist(goal.pose.position, self.arm.position) < IN_HAND

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
+from icarus_ros.sim.scripted.mishaps import Mishap, Spoil
 from icarus_ros.sim.scripted.script import (
     DISK,
     PERCEPTS,
     Happening,
     Hide,
-    Mishap,
     Operate,
     ScriptedWorld,
-    Spoil,
     Stop,
     Verb,
     WorldEvent,

@@ -81,13 +81,15 @@ class MemoryRule:
                 and only_verdict
                 and self._witness.is_judged_by_server(step)
             ):
-                for fact, holds in self._remembered_effects(step).items():
+                answer = step.call.facts if step.call else {}
+                for fact, holds in (self._remembered_effects(step) | answer).items():
                     if (fact in cycle.remembered) != holds and not self._changes_with_a_tree(fact):
                         yield f"{step.start.step} succeeded, but {Literal(*fact)} did not change"
 
     def _check_repeat(self, sent: SeenStep) -> Iterator[str]:
         for step in self._in_doubt:
-            if step.start.step == sent.start.step and step.effects == sent.effects:
+            same = step.start.step == sent.start.step and step.effects == sent.effects
+            if same and not step.skill.repeatable:
                 yield f"{step.start.step} may have worked at {step.began:.1f} s, but was repeated"
         refused = sent.call is not None and sent.call.end is Status.REJECTED
         if self._remembered_effects(sent) and not refused:

@@ -31,10 +31,12 @@ class WorldReport:
         return "\n".join([*lines, *(f"      {line}" for line in self.details)])
 
 
-def passed(path: Path, plain: TrialResult, variations: int) -> WorldReport:
+def passed(path: Path, plain: TrialResult, variations: int, survived: int) -> WorldReport:
     noun = "attempt" if plain.attempts == 1 else "attempts"
     summary = f"{plain.result} after {plain.attempts} {noun} and {plain.seconds:.1f} s"
     notes = [f"note: the event {text} never happened" for text in plain.unused_events]
+    if survived:
+        summary += f"; it survived {survived:,} single faults"
     if variations:
         summary += f"; no rule was broken in {variations:,} with faults"
     return WorldReport(path, "PASS", summary, notes)
@@ -48,8 +50,11 @@ def failed(path: Path, plain: TrialResult) -> WorldReport:
 def caught(path: Path, catch: Catch, seed: int) -> WorldReport:
     breach = catch.trial.breach
     assert breach
+    where = (
+        "with one fault" if catch.number is None else f"in variation {catch.number} of seed {seed}"
+    )
     details = [
-        f"found in variation {catch.number} of seed {seed}. To see it again, add to the world's events:",
+        f"found {where}. To see it again, add to the world's events:",
         "events:",
         *(f"  - {fault}" for fault in catch.faults),
         *_story(catch.trial, breach),

@@ -10,14 +10,14 @@ from icarus_ros.language.model import Literal
 from icarus_ros.language.task import Task
 from icarus_ros.sim.scripted.run import MAX_ATTEMPTS
 from icarus_ros.sim.scripted.servers import SAME_TIME, ServerCall
-from icarus_ros.testing.witness import SeenStep, Witness, start_matches
+from icarus_ros.testing.witness import SeenStep, Witness, guards_of_next_step, start_matches
 
 _MOST_REPEATS = 20
 """How often a step may succeed from the very same state, before that counts as going round in circles."""
 
 
 class StartRule:
-    """Nothing starts while its conditions are false, or cannot be checked."""
+    """Nothing starts while its conditions are false, or cannot be checked. Nor does it go on past a guard."""
 
     name = "rule 1 (starts)"
 
@@ -26,10 +26,13 @@ class StartRule:
 
     def check(self, cycle: Cycle) -> Iterator[str]:
         witness = self._witness
+        yield from self._check_running()
         step = witness.started
         if step is None:
             return
         text = step.start.step
+        if not witness.confirms(step.guards):
+            yield f"{text} started, but its guard was false or rested on what was unseen"
         if witness.is_stale:
             yield f"{text} started with no fresh percepts"
         if "pause" in witness.run.stopped:
@@ -38,6 +41,15 @@ class StartRule:
             yield f"{text} started, but its conditions were false"
         if witness.hidden and not start_matches(step, witness.detected()):
             yield f"{text} started, but its conditions rested on what was unseen: {', '.join(witness.hidden)}"
+
+    def _check_running(self) -> Iterator[str]:
+        witness = self._witness
+        for call in witness.run.servers.running:
+            step = witness.steps.get(call.start.attempt)
+            if step is None or call.cancelled or call.orphaned or not step.guards:
+                continue
+            if witness.denies(step.guards) or witness.lacks_percepts_for(step.guards):
+                yield f"{call.start.step} was not cancelled, though its guard was false or unknown"
 
 
 class AttemptRule:
@@ -126,9 +138,15 @@ class ProgressRule:
             return ""
         if run.attempts >= MAX_ATTEMPTS:
             return f"the task has not ended after {run.attempts:,} attempts"
-        if run.at_rest and not self._waits_for_someone():
+        if run.at_rest and not (self._waits_for_someone() or self._is_halted(last)):
             return f"the task hangs: {last.idle}"
         return ""
+
+    def _is_halted(self, last: Cycle) -> bool:
+        """Whether the task truly waits for a guard."""
+        guards = guards_of_next_step(last)
+        witness = self._witness
+        return bool(guards) and (bool(witness.hidden) or not witness.confirms(guards))
 
     def _waits_for_someone(self) -> bool:
         """Whether a fault lasts for good, so that only a person could end it."""
@@ -165,6 +183,7 @@ class LearningRule:
     def __init__(self, witness: Witness) -> None:
         self._witness = witness
         self._broke_requirements: set[SeenStep] = set()
+        self._lacked_guards: set[SeenStep] = set()
         self._lacked_effects: set[SeenStep] = set()
         """The steps whose perceivable effects have been false at some time after their calls ended."""
 
@@ -175,10 +194,16 @@ class LearningRule:
             step = witness.steps[key]
             if self._breaks_requirements(step):
                 self._broke_requirements.add(step)
+            if step.guards and (
+                witness.hidden or witness.is_stale or not witness.confirms(step.guards)
+            ):
+                self._lacked_guards.add(step)
             if step.call and step.call.end and self._may_lack_effects(step):
                 self._lacked_effects.add(step)
         for attempt in cycle.attempts:
             step = witness.steps[attempt.id]
+            if attempt.verdict is Verdict.HALTED and step not in self._lacked_guards:
+                yield f"{attempt.step} was halted, but its guard held"
             cause = self._why_wrong(step, step.call, attempt.verdict) if step.call else ""
             if cause:
                 yield f"{attempt.step} was learned as having {attempt.verdict.value}, but {cause}"
@@ -215,7 +240,8 @@ class LearningRule:
         if call.answer in (Status.UNKNOWN, Status.REJECTED):
             return "its server had refused it or gone away"
         seconds = min(call.ended_at, self._witness.run.now) - call.began
-        if seconds >= step.skill.deadline - SAME_TIME or step in self._broke_requirements:
+        deadline = step.skill.last_deadline if call.script.feedback else step.skill.deadline
+        if seconds >= deadline - SAME_TIME or step in self._broke_requirements:
             return ""
         if call.end is Status.CANCELED:
             return "it was cancelled through no fault of its own"

@@ -35,6 +35,8 @@ class TrialResult:
     seconds: float = 0.0
     attempts: int = 0
     unused_events: list[str] = field(default_factory=list)
+    calls: list[tuple[float, str]] = field(default_factory=list)
+    """When each goal was sent, with its action."""
     moments: list[float] = field(default_factory=list)
     """The times at which something began or ended."""
     story: list[tuple[float, str]] = field(default_factory=list)
@@ -100,4 +102,5 @@ def run_trial(
     trial.seconds = run.now if trial.result == RUNNING else run.done_at
     trial.unused_events = [event.text for event in run.unused_events]
     trial.attempts = run.attempts
+    trial.calls = [(call.began, call.start.action) for call in run.servers.calls]
     return trial

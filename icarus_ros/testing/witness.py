@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from icarus_ros.cognition.attempts import Start
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.language.expressions import Variable
-from icarus_ros.language.model import WAIT, Decomposition, Domain, Fact, Literal
+from icarus_ros.language.model import WAIT, Body, Decomposition, Domain, Fact, Literal
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold, words_of
@@ -18,6 +19,13 @@ from icarus_ros.sim.scripted.servers import SAME_TIME, ServerCall
 from icarus_ros.testing.truth import Assignment, Truth, goal_facts, ground, is_ground
 
 _KEPT_TRUTHS = 8
+
+
+class Guarding(NamedTuple):
+    """The conditions of a guard, and the objects that its skill gives it."""
+
+    conditions: Body
+    objects: Assignment
 
 
 @dataclass(eq=False)
@@ -34,6 +42,7 @@ class SeenStep:
     verdicts: int = 0
     effects: dict[Fact, bool] = field(default_factory=dict)
     """Its declared effects, as far as all its matches agree on them."""
+    guards: list[Guarding] = field(default_factory=list)
 
     @property
     def instance(self) -> Fact:
@@ -107,6 +116,7 @@ class Witness:
             self.framed_at = run.now
         if cycle.started:
             self.started = self._step_of(cycle.started, cycle.task)
+            self.started.guards = guards_of_next_step(cycle)
             self.steps[cycle.started.attempt] = self.started
 
     def is_judged_by_server(self, step: SeenStep) -> bool:
@@ -114,6 +124,20 @@ class Witness:
         skill = step.skill
         perceivable = any(self.domain.perceivable(each.name) for each in skill.adds + skill.deletes)
         return not (perceivable or skill.removes)
+
+    def denies(self, guards: list[Guarding]) -> bool:
+        """Whether one of some guards was false in the last frame, whatever that did not show."""
+        truths = [self.knowable(), self.detected()] if self._hidden else [self.knowable()]
+        return any(not any(truth.satisfies(*guard) for truth in truths) for guard in guards)
+
+    def confirms(self, guards: list[Guarding]) -> bool:
+        """Whether some guards were all true in the last frame, with or without what that did not show."""
+        truths = [self.knowable(), self.detected()] if self._hidden else [self.knowable()]
+        return all(truth.satisfies(*guard) for truth in truths for guard in guards)
+
+    def lacks_percepts_for(self, guards: list[Guarding]) -> bool:
+        concepts = [literal.name for guard in guards for literal in guard.conditions.literals]
+        return self.is_stale and any(body.percepts for body in self.domain.definitions(concepts))
 
     def example_of(self, conjunction: Conjunction, cycle: Cycle | None) -> Assignment | None:
         """Objects with which a conjunction is true at this moment, if there are any."""
@@ -180,6 +204,22 @@ def start_matches(step: SeenStep, truth: Truth) -> list[Assignment]:
             given.setdefault(term, fold(value))
     matches = truth.matches(skill.body, given)
     return [values for values in matches if truth.satisfies(skill.requires, values)]
+
+
+def guards_of_next_step(cycle: Cycle) -> list[Guarding]:
+    """Only the agent knows which skills are around a step, so the shape of its tree is taken at its word."""
+    tree = cycle.running.tree if cycle.running else None
+    found = []
+    in_a_skill = False
+    while tree:
+        skill = tree.decomposition
+        guards = skill.guards if in_a_skill else skill.guards + skill.outer_guards
+        objects = dict(zip(skill.identifying, tree.objects, strict=True))
+        for guard in guards:
+            found.append(Guarding(guard.conditions, {each: objects[each] for each in guard.given}))
+        in_a_skill = bool(skill.subskills)
+        tree = next((child for child in tree.children if child.cycles), None)
+    return found
 
 
 def _agreed(literal: Literal, matches: list[Assignment]) -> Fact | None:

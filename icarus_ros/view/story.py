@@ -28,7 +28,7 @@ ATTEMPT = "attempt"
 LOSS = "loss"
 OPERATOR = "operator"
 
-_FINE = (Verdict.SUCCEEDED, Verdict.PREEMPTED)
+_FINE = (Verdict.SUCCEEDED, Verdict.PREEMPTED, Verdict.HALTED)
 _UNPAIRED = 50
 _SHOWN_LOSSES = 4
 _JUDGED_WITHIN = 600.0

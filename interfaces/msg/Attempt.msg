@@ -11,7 +11,7 @@ float64 prior_success
 float64 prior_duration
 float64 prior_weight
 string origin            # real, simulated or no-physics
-string verdict           # succeeded, failed, cancelled, preempted, rejected or lost
+string verdict           # succeeded, failed, cancelled, preempted, halted, rejected or lost
 string reason
 float64 start            # Seconds, on the agent's clock.
 float64 end

@@ -158,6 +158,9 @@ class Wired:
             stamp=self.now, measured=self.controller.measured(), commanded=commanded
         )
 
+    def commanded(self, joints):
+        return np.array(self.controller.commanded)
+
     def root(self, arm):
         return np.eye(4)
 

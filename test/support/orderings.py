@@ -5,6 +5,7 @@ from collections import Counter, deque
 from icarus_ros.actuation.actuator import Destination, ServerActuator
 from icarus_ros.actuation.channel import Acceptance, CancelAnswer, GoalEnd, Servers, Statuses
 from icarus_ros.actuation.link import Link
+from icarus_ros.actuation.outlet import ServersWord
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.cognition.cycle import Assign, Pause, Reload, Snapshot, Withdraw
@@ -99,7 +100,7 @@ class World:
     def restart(self):
         self.wire = Wire(self)
         link = Link(self.wire, "/agent")
-        target = Destination(link, lambda start: None, lambda status, *_: (status, ""))
+        target = Destination("move", link, lambda start: None, lambda start: by_status)
         self.actuator = ServerActuator(
             {"*out": target, "*back": target}, lambda: self.twin, lambda: self.time
         )
@@ -223,3 +224,7 @@ def play(rng, seen: Counter):
     assert world.at_rest, "a goal has outlived its task"
     assert world.judged == world.started
     assert sorted(world.endings) == world.tasks
+
+
+def by_status(status, result, called_off):
+    return ServersWord(status)

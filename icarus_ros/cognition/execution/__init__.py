@@ -5,6 +5,7 @@ In each cycle `executor.py` supervises the steps in flight, has the task decide,
 - A step STARTS if `Executor.decide` finds the robot free and no standstill, `next_step.py` comes to a
   tree that `selecting.py` has picked, and nothing in `starting.py` holds it back.
 - A step is CANCELLED for the reasons in `cancelling.py`. `verdicts.py` says how it is then judged.
+- A verdict CHANGES memory, the tree and the retries as `consequences.py` says.
 - A task ENDS by itself as `task_outcome.py` decides. `Executor.end_task` is also called for a new task,
   the user's cancel, the timeout, shutdown, a reload that the task does not fit, and another's cancel of
   its action.
@@ -17,6 +18,8 @@ The words:
 - activity: a tree under way. The leading one holds the robot.
 - task: a goal to reach, a skill to carry out (an intention), or only rewards to earn. A maintained task
   goes on after each success.
+- held up: a step waits for its guard, or for the end of its server's outage. Other work may go first.
+- hope: a change that is predicted, but that no verdict checks. `circles.py` notices if it never comes.
 - chooser: picks among trees, by their values or by what it has learned.
 - remembered effects: those that no percept shows, and that are kept in memory. If the outcome of a step
   with such effects stays unknown, the step is unsure.

@@ -14,6 +14,7 @@ from icarus_ros.cognition.execution.verdicts import (
     judge_unended,
 )
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.language.model import Literal
 
 
 class AttemptTracker:
@@ -22,13 +23,24 @@ class AttemptTracker:
     A server that never answers is `busy` beyond the verdict, since the robot may still be moving.
     """
 
-    def __init__(self, attempt: Attempt, deadline: float, settings: Settings) -> None:
+    def __init__(
+        self, attempt: Attempt, deadline: float, settings: Settings, last_deadline: float = 0.0
+    ) -> None:
         self.attempt = attempt
         self.state = AttemptState(whole_at=attempt.start, required_at=attempt.start)
         self.awaited = ""
         """What must be seen before there can be a verdict, as of the last cycle."""
-        self.deadline = deadline
+        self._first_deadline = deadline
+        self._last_deadline = max(deadline, last_deadline)
         self._settings = settings
+
+    @property
+    def deadline(self) -> float:
+        """In seconds from its start. Each feedback grants the whole time anew, up to the last deadline."""
+        if self.state.feedback_at is None:
+            return self._first_deadline
+        spent = self.state.feedback_at - self.attempt.start
+        return min(spent + self._first_deadline, self._last_deadline)
 
     @property
     def busy(self) -> bool:
@@ -50,12 +62,34 @@ class AttemptTracker:
         beat_cancel = self.state.stop is not None and self.state.end is Status.SUCCEEDED
         return verdict is Verdict.LOST or (beat_cancel and verdict is not Verdict.SUCCEEDED)
 
+    @property
+    def met_outage(self) -> bool:
+        """Whether its verdict is down to its server or the clock, and not to the step or its objects."""
+        state = self.state
+        if self.attempt.verdict is Verdict.REJECTED:
+            return not state.bad_goal
+        unheard = state.end in (None, Status.UNKNOWN) or state.unanswered
+        return self.attempt.verdict is Verdict.LOST and (unheard or state.clock_jumped)
+
+    @property
+    def answered(self) -> str:
+        """Its server's answer, in words."""
+        facts = self.state.answer.items()
+        texts = [
+            str(Literal(*fact)) if holds else f"(not {Literal(*fact)})" for fact, holds in facts
+        ]
+        return f"answered {' '.join(texts)}" if texts else ""
+
     def stop(self, verdict: Verdict, reason: str, now: float) -> None:
         """Call the attempt off: the next `advance` gives the cancel. Only the first reason counts."""
-        if self.state.stop is None and self.busy:
-            self.state.stop = verdict
-            self.state.stop_reason = reason
-            self.state.stopped_at = now
+        state = self.state
+        # The robot's own interlock may abort a goal before any frame shows the cause.
+        explains_abort = verdict is Verdict.HALTED and state.end is Status.ABORTED
+        if state.stop is None and (self.busy or explains_abort):
+            state.stop = verdict
+            state.stop_reason = reason
+            state.stopped_at = now
+            state.unanswered = verdict is Verdict.LOST and not state.accepted
 
     def clock_jumped(self, now: float) -> None:
         """Its duration can no longer be known, so it is lost, whatever comes of it."""
@@ -80,6 +114,8 @@ class AttemptTracker:
         if judgement is None:
             return cancel, None
         verdict, reason = judgement
+        if self.answered:
+            reason = f"{reason}; it {self.answered}" if reason else f"it {self.answered}"
         self.state.judged = True
         self.attempt = replace(
             self.attempt, verdict=verdict, reason=reason, end=self._end_time(now)
@@ -95,14 +131,20 @@ class AttemptTracker:
         state.accepted = True
         if outcome.unstoppable:
             state.unstoppable = True
+        if outcome.feedback:
+            state.feedback_at = now
         if outcome.status is not Status.ACCEPTED:
             state.end = outcome.status
+            state.answer = outcome.answer
+            state.bad_goal = outcome.bad_goal
             state.end_message = outcome.message
             state.ended_at = now
 
     def _see(self, evidence: Evidence, now: float) -> None:
         state = self.state
         self.awaited = evidence.awaited
+        if evidence.halt:
+            self.stop(Verdict.HALTED, evidence.halt, now)
         if evidence.unmet:
             state.met_at = None
         elif state.met_at is None:

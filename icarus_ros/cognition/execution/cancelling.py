@@ -6,6 +6,8 @@
 - the action, on a pause (cancelled) or for a better tree (preempted, see `preempting.py`);
 - each wait for effects, on a reload (cancelled).
 
+A guard halts a step at once: see `halting.py`.
+
 Each reason comes with a verdict, which stands unless the step succeeds all the same or ignores the cancel.
 """
 
@@ -34,5 +36,5 @@ def why_cancel(
             return Verdict.LOST, f"its :requires cannot be checked: {evidence.unchecked}"
         return Verdict.FAILED, "its :requires stopped holding"
     if state.accepted and age >= deadline:
-        return Verdict.FAILED, f"it passed its deadline of {deadline:g} s"
+        return Verdict.FAILED, f"it passed its deadline of {round(deadline, 3):g} s"
     return None

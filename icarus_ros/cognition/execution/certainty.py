@@ -7,7 +7,7 @@ Beliefs about an object in doubt stay, so a claim is tried twice: as believed, a
 believed if those objects were gone. Unconfirmed beliefs are tried both ways likewise.
 """
 
-from collections.abc import Callable, Collection, Iterable, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from functools import partial
 from typing import NamedTuple
 
@@ -16,8 +16,9 @@ from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.trees import Candidate, Tree
-from icarus_ros.language.model import Fact
+from icarus_ros.cognition.value.trees import BoundGuard, Candidate, Tree
+from icarus_ros.language.expressions import Variable
+from icarus_ros.language.model import Body, Fact
 
 Claim = Callable[[Beliefs], bool]
 
@@ -54,6 +55,10 @@ class Certainty:
     def for_success(self, since: float) -> "Certainty":
         """The stricter certainty of a success, which needs a sign of its objects from that time on."""
         return self._distrusting(self._scene.brief | self._scene.unknown_since(since))
+
+    def for_guard(self) -> "Certainty":
+        """The stricter certainty of a guard, which cannot be checked by a hidden object either."""
+        return self._distrusting(self._scene.unseen.keys() - self._situation.snapshot.carried)
 
     def must_see(self, choice: Candidate) -> MustSee | None:
         """What must be seen before a tree's next step starts, if anything must."""
@@ -121,14 +126,16 @@ class Certainty:
 
     def awaited_by_requirements(self, step: Tree) -> list[str]:
         """The claim is that a step's `:requires` hold, or that they do not, as is believed."""
-        if self._all_is_known:
-            return []
         skills = self._predictor.compiled.skills
         hold = partial(skills.requirements_hold, step.decomposition, step.objects)
-        believed = hold(self._beliefs)
-        dependence = Dependence(self._domain)
-        dependence.add_conditions(step.decomposition.requires, step.bindings, believed)
-        return self._awaited(lambda beliefs: hold(beliefs) == believed, dependence)
+        return self._awaited_by_conditions(step.decomposition.requires, step.bindings, hold)
+
+    def awaited_by_guard(self, guard: BoundGuard) -> list[str]:
+        """The claim is that a guard holds. One that is believed to be false needs nothing more."""
+        holds = partial(self._predictor.compiled.skills.guard_holds, *guard)
+        if self._all_is_known or not holds(self._beliefs):
+            return []
+        return self._awaited_by_conditions(guard.conditions, guard.bindings, holds)
 
     def awaited_by_reward(self) -> list[str]:
         """The claim is that the present reward is what it is believed to be."""
@@ -150,9 +157,26 @@ class Certainty:
 
     def confirms_start(self, choice: Candidate) -> bool:
         """Whether a tree would apply however the unconfirmed beliefs turn out."""
-        return not self._debouncer.changing(choice.steps[0].objects) and self.confirms(
-            lambda otherwise: self._predictor.repredict(choice.tree, otherwise) is not None
-        )
+        predictor = self._predictor
+        guards = choice.tree.first_guards() if self._domain.has_guards else []
+
+        def applies(otherwise: Beliefs) -> bool:
+            guarded = all(
+                predictor.compiled.skills.guard_holds(*each, otherwise) for each in guards
+            )
+            return guarded and predictor.repredict(choice.tree, otherwise) is not None
+
+        return not self._debouncer.changing(choice.steps[0].objects) and self.confirms(applies)
+
+    def _awaited_by_conditions(
+        self, conditions: Body, bindings: Mapping[Variable, str], hold: Claim
+    ) -> list[str]:
+        if self._all_is_known:
+            return []
+        believed = hold(self._beliefs)
+        dependence = Dependence(self._domain)
+        dependence.add_conditions(conditions, bindings, believed)
+        return self._awaited(lambda beliefs: hold(beliefs) == believed, dependence)
 
     def _distrusting(self, objects: Set[str]) -> "Certainty":
         return Certainty(self._situation, self._predictor, objects)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from icarus_ros.cognition.attempts import Start
 from icarus_ros.cognition.cycle import Result
+from icarus_ros.cognition.execution.circles import Runs
 from icarus_ros.cognition.execution.needless_skills import Needless
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.retries import Setback
@@ -13,10 +14,11 @@ from icarus_ros.cognition.value.trees import Tree
 
 @dataclass(frozen=True)
 class Go:
-    """Start `step`, which is the first of `tree`."""
+    """Start `step`, which is the first of `tree`. If the tree begins anew, `runs` is its new record."""
 
     tree: Tree
     step: RunningStep
+    runs: Runs | None = None
 
 
 @dataclass(frozen=True)

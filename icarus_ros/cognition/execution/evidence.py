@@ -1,8 +1,10 @@
 """What is known of an attempt in flight: from the percepts of one cycle, and from all cycles so far."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from icarus_ros.cognition.attempts import Status, Verdict
+from icarus_ros.language.model import Fact
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Evidence:
     """Why it is unknown whether the skill's `:requires` hold."""
     removal: bool = False
     """Whether an effect is that an object goes. No belief steadies that."""
+    guarded: bool = False
+    halt: str = ""
+    """Why a guard halts it."""
 
     @property
     def awaited(self) -> str:
@@ -63,3 +68,9 @@ class AttemptState:
     """Whether the server cannot be cancelled, so that its answer is awaited until the deadline."""
     met_at_start: bool = False
     """Whether its effects held already, so that they do not show that the action has done anything."""
+    feedback_at: float | None = None
+    """When its server last said that it was at work."""
+    answer: Mapping[Fact, bool] = field(default_factory=dict)
+    bad_goal: bool = False
+    unanswered: bool = False
+    """Whether it was called off because its server never accepted it."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from icarus_ros.cognition.attempts import Outcome, Verdict
 from icarus_ros.cognition.cycle import Ending, Result
+from icarus_ros.cognition.execution.consequences import remember, take_late_verdict, take_verdict
 from icarus_ros.cognition.execution.decisions import Decision, End, Go, Idle, Preempt, Skip
 from icarus_ros.cognition.execution.evidence import Evidence
 from icarus_ros.cognition.execution.next_step import next_step
 from icarus_ros.cognition.execution.preempting import weigh_rivals
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.reasons import with_memory_trouble, with_trouble
-from icarus_ros.cognition.execution.retries import Strike
 from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import Selection
@@ -19,7 +19,6 @@ from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.supervisor import StepNews, Supervisor
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory
-from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Domain, Fact
 
 
@@ -87,7 +86,9 @@ class Executor:
     def check_timeout(self, now: float) -> None:
         task = self.task
         if task and 0 < task.given.timeout <= now - task.progress.began:
-            self.end_task(Result.FAILED, f"the task's {task.given.timeout:g} s ran out", now)
+            reason = f"the task's {task.given.timeout:g} s ran out"
+            cause = task.progress.held_up_by
+            self.end_task(Result.FAILED, f"{cause}; {reason}" if cause else reason, now)
 
     def pause(self, reason: str, now: float) -> None:
         """Call off the action. Waits go on, since they move nothing. With no reason, resume."""
@@ -183,22 +184,26 @@ class Executor:
             return
         if selection.planning:
             task.planning = selection.planning
+        if selection.displaces_leading and task.leading_tree:
+            task.retries.note_run(task.leading_tree.identity, went_well=False)
         if selection.drops_leading:
             task.drop_leading()
+        elif selection.displaces_leading and selection.choice and isinstance(decision, Go | Skip):
+            task.put_off_leading(selection.choice.tree, beliefs)
         if isinstance(decision, Idle):
-            task.progress.note_idle(decision.kind, now, elapsed)
+            task.progress.note_idle(decision.kind, decision.reason, now, elapsed)
         else:
             task.progress.stop_timer()
 
         match decision:
-            case Go(tree, step):
-                task.begin(tree, step.primitive, step.start.attempt)
+            case Go(tree, step, runs):
+                task.begin(tree, step.primitive, step.start.attempt, runs)
                 self.supervisor.start(step)
             case Idle(setback=setback) if setback:
                 task.suffer(setback, now)
             case Skip(_, needless):
                 task.skip_to(needless.rest)
-                self._remember(task, [needless.skill])
+                remember(task, [needless.skill], self.memory)
             case Preempt(reason, step):
                 step.tracker.stop(Verdict.PREEMPTED, reason, now)
             case End(reason, Result.SUCCEEDED):
@@ -227,44 +232,15 @@ class Executor:
         news = self.supervisor.watch(now, outcomes, evidence)
         for each in news:
             if each.judged:
-                self._take_verdict(each.step, now)
+                take_verdict(each.step, self.memory, now)
+                if each.step.tracker.cancelled_by_others and each.step.task is self.task:
+                    reason = f"someone else cancelled {each.judged.step}"
+                    self.end_task(Result.CANCELLED, reason, now)
             if each.late_verdict:
-                self._take_late_verdict(each.step, each.late_verdict, now)
+                take_late_verdict(each.step, each.late_verdict, self.memory, now)
             if each.over:
                 each.step.task.release(each.step.start.attempt)
         return news
-
-    def _take_verdict(self, step: RunningStep, now: float) -> None:
-        tracker = step.tracker
-        attempt = tracker.attempt
-        unsure = step.as_unsure(attempt.reason, self.memory) if tracker.may_have_worked else None
-        if unsure:
-            self.memory.unsure += (unsure,)
-        self._remember(step.task, step.task.conclude(step.primitive, attempt, now, unsure))
-        if tracker.cancelled_by_others and step.task is self.task:
-            self.end_task(Result.CANCELLED, f"someone else cancelled {attempt.step}", now)
-
-    def _take_late_verdict(self, step: RunningStep, verdict: Verdict, now: float) -> None:
-        """A step was lost, but now its server has answered. Only two answers settle what it did."""
-        if verdict not in (Verdict.SUCCEEDED, Verdict.REJECTED):
-            return
-        task = step.task
-        attempt = step.tracker.attempt
-        unsure = next((each for each in self.memory.unsure if each.attempt == attempt.id), None)
-        if unsure:
-            self.memory.settle(unsure)
-            task.retries.take_back(str(unsure))
-        if verdict is Verdict.SUCCEEDED:
-            self._remember(task, task.pass_step(step.primitive, attempt))
-        elif unsure:  # Being set aside had spared it a strike.
-            task.suffer(
-                Strike(step.primitive.identity, f"{attempt.step} was refused too late"), now
-            )
-
-    def _remember(self, task: RunningTask, completed: list[Tree]) -> None:
-        changes = task.predictor.remembered_effects(completed, self.memory.facts)
-        if changes:
-            self.memory.change(changes)
 
 
 def _call_off(steps: Iterable[RunningStep], reason: str, now: float) -> None:

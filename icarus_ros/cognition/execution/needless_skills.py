@@ -25,7 +25,7 @@ def find_needless(tree: Tree, predictor: Predictor, beliefs: Beliefs) -> Needles
     if not tree.started and skills.measure(tree.decomposition, tree.objects, beliefs) is None:
         return None
     for index, child in enumerate(tree.children):
-        if not child.started and skills.achieved(*child.instance, beliefs):
+        if not child.started and predictor.passes_over(child, beliefs):
             continue
         found = find_needless(child, predictor, beliefs)
         if found:

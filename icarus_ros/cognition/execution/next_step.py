@@ -3,8 +3,6 @@
 The rules are tried from the top, and the first that applies decides.
 """
 
-from dataclasses import replace
-
 from icarus_ros.cognition.execution import task_outcome
 from icarus_ros.cognition.execution.claims import doubt_of_facts
 from icarus_ros.cognition.execution.decisions import Decision, Idle, Skip
@@ -22,6 +20,7 @@ from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.starting import start_first_step
 from icarus_ros.cognition.execution.unsure_steps import success_is_unsure
 from icarus_ros.cognition.selection.search_cache import SearchResult
+from icarus_ros.cognition.value.trees import Candidate
 
 
 def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Selection]:
@@ -36,12 +35,10 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
     if needless:
         return _skip(task, needless, situation), Selection()
 
-    # A task is not done while a tree that it has begun only lacks a server.
-    may_be_done = not _lacks_only_a_server(task, situation)
-    if may_be_done and task.predictor.rewards.goal.holds(beliefs):
+    if task.predictor.rewards.goal.holds(beliefs):
         selection = select_at_goal(task, situation)
         if selection.choice:
-            return start_first_step(task, selection.choice, situation), selection
+            return _start(task, selection.choice, situation), selection
         return task_outcome.at_goal(task, situation), selection
 
     impossible = task_outcome.of_impossible_goal(task, situation)
@@ -52,7 +49,7 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
         return task_outcome.while_waiting(task, situation), Selection()
 
     searched = search(task, situation)
-    if may_be_done and task.given.intended and not task.given.has_goal:
+    if task.given.intended and not task.given.has_goal:
         done = _finish_intention(task, searched, situation)
         if done:
             return done, Selection(searched)
@@ -68,16 +65,12 @@ def _follow(
     if selection.stepless:
         return _skip(task, selection.stepless, situation)
     planning = selection.planning or task.planning
-    if planning.pending:
-        return Idle("planning", IdleKind.PENDING)
-
     choice = selection.choice
     if choice is None:
-        if task.retries.unserved:
-            causes = "; ".join(dict.fromkeys(task.retries.unserved.values()))
-            return Idle(f"cannot start {task.retries.unserved_step}: {causes}")
         if task.waiting:
             return task_outcome.while_waiting(task, situation)
+        if planning.pending:
+            return Idle("planning", IdleKind.PENDING)
         return task_outcome.with_no_work(task, searched, planning.failure, situation)
 
     if not task.progress.attempts:
@@ -88,7 +81,16 @@ def _follow(
     needless = find_needless(choice.tree, task.predictor, situation.beliefs)
     if needless:
         return _skip(task, needless, situation)
-    return start_first_step(task, choice, situation)
+    if planning.pending:  # The choice is held up, and the task must not end before the answer.
+        return start_first_step(task, choice, situation)
+    return _start(task, choice, situation)
+
+
+def _start(task: RunningTask, choice: Candidate, situation: Situation) -> Decision:
+    decision = start_first_step(task, choice, situation)
+    if isinstance(decision, Idle) and decision.kind is IdleKind.SERVER and not decision.setback:
+        return task_outcome.with_no_server(task, decision, situation.now)
+    return decision
 
 
 def _finish_intention(
@@ -112,12 +114,3 @@ def _skip(task: RunningTask, needless: Needless, situation: Situation) -> Decisi
     if doubt:
         return task_outcome.in_doubt(task, doubt, situation.now)
     return Skip(claim, needless)
-
-
-def _lacks_only_a_server(task: RunningTask, situation: Situation) -> bool:
-    """Whether the leading tree would go on if every action could be sent."""
-    tree = task.leading_tree
-    if not (tree and task.retries.unserved):
-        return False
-    served = replace(task.predictor.barred, unserved=frozenset())
-    return replace(task.predictor, barred=served).repredict(tree, situation.beliefs) is not None

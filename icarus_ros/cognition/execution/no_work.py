@@ -16,18 +16,19 @@ _SECOND_LOOK = 1000
 
 
 def explain(task: RunningTask, searched: SearchResult, why_no_plan: str, beliefs: Beliefs) -> str:
-    """All that the user should know, in one line."""
+    """All that the user should know, in one line. What has happened comes before what follows from it."""
     scene = beliefs.scene
     unmet = task.predictor.rewards.goal.unmet(beliefs)
     absent = _absent_goal_objects(task, beliefs)
     reasons = [
+        task.retries.describe_aside(),
+        task.progress.last_answer,
         why_no_plan,
         _why_no_tree(task, searched, scene),
         f"still wanted: {' '.join(unmet)}" if unmet else "",
         f"not perceived: {', '.join(absent)}" if absent else "",
         scene.causes(sorted(scene.missing)).removeprefix(": "),
         f"not every tree was tried, as {searched.cut}" if searched.cut else "",
-        task.retries.describe_aside(),
     ]
     return "; ".join(reason for reason in reasons if reason)
 

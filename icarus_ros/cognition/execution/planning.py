@@ -10,6 +10,7 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.selection.plans import plannable, predict_plan
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.hold_ups import may_be_held_up, runs_through
 from icarus_ros.cognition.value.pattern_groups import linked_groups
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate
@@ -34,6 +35,8 @@ class Planning:
     """Whether no cycle has yet acted on that failure."""
     begun: Mapping[int, int] = field(default_factory=dict)
     """How many plans have begun from each grounds, since the goal last held."""
+    hopeful: bool = False
+    """Whether the question is the second one, for a plan that may have to wait for a guard or a server."""
     wanted: PlanWanted | None = None
     """The question itself, while it is pending."""
 
@@ -58,7 +61,7 @@ class Planning:
         """No plan is needed now, and the planner is to stop."""
         if self.asked is None:
             return self
-        return replace(self, asked=None, steps=(), failure="", wanted=None)
+        return replace(self, asked=None, steps=(), failure="", hopeful=False, wanted=None)
 
     def counted(self) -> "Planning":
         """The plan has begun."""
@@ -66,8 +69,12 @@ class Planning:
             self, begun={**self.begun, self.grounds: self.begun.get(self.grounds, 0) + 1}
         )
 
+    def uncounted(self) -> "Planning":
+        """The plans so far have not been going round in circles."""
+        return replace(self, begun={})
+
     def consulted(
-        self, predictor: Predictor, task: Task, beliefs: Beliefs, now: float
+        self, predictor: Predictor, task: Task, beliefs: Beliefs, now: float, may_hope: bool
     ) -> tuple["Planning", Candidate | None]:
         """A plan is needed. With none worth starting, the new state is `pending` or has a `failure`.
 
@@ -75,15 +82,20 @@ class Planning:
         """
         planning = replace(self, unheeded=False)
         if self.steps:
-            return planning._checked(predict_plan(predictor, task, self.steps, beliefs))
-        if not (self.pending or self.unheeded):
+            plan = predict_plan(predictor.hoping, task, self.steps, beliefs)
+            must_wait = plan is not None and not runs_through(predictor, plan.tree, beliefs)
+            if not must_wait or _digest(predictor, task, beliefs) == self.grounds:
+                return planning._checked(plan)
+            planning = planning.dropped()  # There may be a plan now that need not wait.
+        if self.unheeded and may_hope and may_be_held_up(predictor) and not self.hopeful:
+            planning = replace(planning, asked=now, failure="", hopeful=True)
+        elif not (planning.pending or self.unheeded):
             planning = planning._asked_anew(
                 _digest(predictor, task, beliefs), predictor.settings, now
             )
         if planning.pending and planning.wanted is None and planning.asked is not None:
-            planning = replace(
-                planning, wanted=PlanWanted(planning.asked, predictor, task, beliefs)
-            )
+            asking = predictor.hoping if planning.hopeful else predictor
+            planning = replace(planning, wanted=PlanWanted(planning.asked, asking, task, beliefs))
         return planning, None
 
     def _checked(self, plan: Candidate | None) -> tuple["Planning", Candidate | None]:
@@ -106,7 +118,9 @@ class Planning:
         tries = begun.get(grounds, 0)
         in_circles = tries >= settings.max_tries
         failure = f"{tries} plans have led back to these very beliefs" if in_circles else ""
-        return replace(self, asked=now, grounds=grounds, failure=failure, begun=begun)
+        return replace(
+            self, asked=now, grounds=grounds, failure=failure, begun=begun, hopeful=False
+        )
 
 
 def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
@@ -118,7 +132,11 @@ def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
     queries = _attribute_queries(domain, tuple(plannable(domain, task)), wanted)
     matches = [sorted(set(query.run(scene, {}, UNSEEDED))) for query in queries]
     barred = predictor.barred
-    bars = (sorted(barred.aside), sorted(barred.unserved), sorted(barred.waiting))
+    bars = (
+        sorted(barred.aside),
+        sorted(barred.unserved),
+        sorted(barred.waiting | barred.unchecked),
+    )
     return crc32(repr((sorted(beliefs), sorted(scene.objects.items()), bars, *matches)).encode())
 
 

@@ -7,7 +7,7 @@ from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import Selection, foresee
 from icarus_ros.cognition.execution.situation import Situation
-from icarus_ros.cognition.execution.starting import awaiting_users_word
+from icarus_ros.cognition.execution.starting import awaiting_users_word, halt_of
 from icarus_ros.cognition.selection.preemption import find_preemptor
 from icarus_ros.cognition.value.trees import Candidate
 
@@ -39,7 +39,9 @@ def weigh_rivals(
 
 def _could_start(task: RunningTask, rival: Candidate, situation: Situation) -> bool:
     action = rival.steps[0].decomposition.action
-    if action is None or action.name in situation.unavailable:
+    if action is None or action.name in task.retries.unsendable(situation):
+        return False
+    if halt_of(task, rival, situation):
         return False
     certainty = Certainty(situation, task.predictor)
     return certainty.must_see(rival) is None and certainty.confirms_start(rival)

@@ -5,9 +5,9 @@ from enum import Enum
 
 
 class IdleKind(str, Enum):
-    """Why a task starts nothing. The first four have time limits, each a setting.
+    """Why a task starts nothing. The first five have time limits, each a setting.
 
-    Only the task's own timeout limits the others, such as a server that stays away.
+    Only the task's own timeout limits the others.
     """
 
     NO_WORK = "no work"
@@ -15,7 +15,9 @@ class IdleKind(str, Enum):
     UNSEEN = "unseen"
     """The chosen step needs an object that is not seen (`unseen_timeout`)."""
     SERVER = "server"
-    """The chosen step's action cannot be sent (`accept_timeout`)."""
+    """The chosen step's action cannot be sent (`accept_timeout`, and then `outage_time`)."""
+    HALTED = "halted"
+    """The chosen step's guard is false, or cannot be checked (`unseen_timeout`, for other work only)."""
     RIVAL = "rival"
     """Another tree beats the step in flight, and must stay ahead (`confirm_seconds`)."""
     OTHER = "other"
@@ -40,6 +42,10 @@ class Progress:
     """Whether the last action ended with any verdict but success."""
     cut_short: str = ""
     """Why a reload dropped a tree half-way, until another step starts."""
+    last_answer: str = ""
+    """What the last step to end has answered."""
+    held_up_by: str = ""
+    """The guard or the outage that the task is waiting for."""
     idle_kind: IdleKind = IdleKind.OTHER
     idle_since: float = 0.0
 
@@ -51,8 +57,10 @@ class Progress:
         """The seconds for which the task has been idle in this way, without a break."""
         return now - self.idle_since if kind is self.idle_kind else 0.0
 
-    def note_idle(self, kind: IdleKind, now: float, elapsed: float) -> None:
+    def note_idle(self, kind: IdleKind, reason: str, now: float, elapsed: float) -> None:
         """Keep the one timer, which restarts when the kind changes."""
+        if kind is not IdleKind.PENDING:
+            self.held_up_by = reason if kind in (IdleKind.SERVER, IdleKind.HALTED) else ""
         if kind is IdleKind.STANDSTILL:
             self.idle_since += elapsed
         elif kind is not IdleKind.PENDING and kind is not self.idle_kind:
@@ -60,4 +68,5 @@ class Progress:
             self.idle_since = now
 
     def stop_timer(self) -> None:
+        self.held_up_by = ""
         self.idle_kind = IdleKind.OTHER

@@ -1,25 +1,31 @@
 """Bounds retries: a step that keeps going wrong is set aside, and trees are then chosen without it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from icarus_ros.cognition.execution.circles import Runs
+from icarus_ros.cognition.execution.outages import Outage
+from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import Fact
 
 _SHOWN = 3
+_KEPT_RUNS = 100
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
 class Strike:
-    """A step has gone wrong once. After `max_tries` in a row it is set aside, for this `reason`."""
+    """A step has gone wrong once. After so many `tries` in a row it is set aside, for this `reason`."""
 
     step: Fact
     reason: str
+    tries: int
 
 
 @dataclass(frozen=True)
 class SetAside:
-    """A step is set aside at once. If objects are named, that is only `until_seen`."""
+    """A skill is set aside at once. If objects are named, that is only `until_seen`."""
 
     step: Fact
     reason: str
@@ -28,13 +34,20 @@ class SetAside:
 
 @dataclass(frozen=True)
 class Unserved:
-    """A `step` has waited in vain for its server. The `actions` that cannot be sent are done without."""
+    """A step has waited in vain for its server. Trees without the `actions` that cannot be sent go first."""
 
-    step: str
-    actions: Mapping[str, str]
+    actions: frozenset[str]
 
 
-Setback = Strike | SetAside | Unserved
+@dataclass(frozen=True)
+class Unchecked:
+    """A step's guard has long lacked some `unseen` objects. Trees without that step go first."""
+
+    step: Fact
+    unseen: tuple[str, ...]
+
+
+Setback = Strike | SetAside | Unserved | Unchecked
 
 
 @dataclass
@@ -49,25 +62,41 @@ class Retries:
     """When the last one was."""
     awaiting: dict[Fact, tuple[str, ...]] = field(default_factory=dict)
     """For a step that is set aside only until some objects are seen, those objects."""
-    unserved: dict[str, str] = field(default_factory=dict)
-    """Why each action that is done without cannot be sent."""
-    unserved_step: str = ""
-    """The last step that waited in vain for a server."""
+    unserved: frozenset[str] = frozenset()
+    """The actions that have been waited for in vain."""
+    unchecked: dict[Fact, tuple[str, ...]] = field(default_factory=dict)
+    """For a step whose guard has been waited for in vain, the objects that it lacks."""
+    outages: dict[str, Outage] = field(default_factory=dict)
+    """By the actions' names."""
+    runs: dict[Fact, Runs] = field(default_factory=dict)
+    """For each tree that has not yet gained what was predicted, by its top-level skill."""
 
-    def take(self, setback: Setback, max_tries: int, now: float) -> None:
+    def take(self, setback: Setback, now: float) -> None:
         match setback:
-            case Strike(step, reason):
+            case Strike(step, reason, tries):
                 self.strikes[step] = self.strikes.get(step, 0) + 1
-                if self.strikes[step] >= max_tries:
-                    self.take(SetAside(step, reason), max_tries, now)
+                if self.strikes[step] >= tries:
+                    self.take(SetAside(step, reason), now)
             case SetAside(step, reason, until_seen):
                 self.aside[step] = reason
                 self.aside_since = now
                 if until_seen:
                     self.awaiting[step] = until_seen
-            case Unserved(text, actions):
-                self.unserved.update(actions)
-                self.unserved_step = text
+            case Unserved(actions):
+                self.unserved |= actions
+            case Unchecked(step, unseen):
+                self.unchecked[step] = unseen
+
+    def unsendable(self, situation: Situation) -> Mapping[str, str]:
+        """Why each of some actions cannot be sent now: its server is away, or its next try is not due."""
+        if not self.outages:
+            return situation.unavailable
+        not_due = {
+            action: f"{outage.reason}; trying again"
+            for action, outage in self.outages.items()
+            if situation.now < outage.next_try - _ROUNDING
+        }
+        return not_due | dict(situation.unavailable)
 
     def take_back(self, reason: str) -> None:
         """Take up again the steps that were set aside for this reason."""
@@ -76,15 +105,37 @@ class Retries:
     def note_objects(self, scene: Scene) -> None:
         """Take up again the steps whose awaited objects are now seen, or gone."""
         for step, names in list(self.awaiting.items()):
-            if not any(name in scene.unseen or name in scene.unknown_values for name in names):
+            if not _any_unseen(names, scene):
                 del self.awaiting[step]
                 self.aside.pop(step, None)
+        for step, names in list(self.unchecked.items()):
+            if not _any_unseen(names, scene):
+                del self.unchecked[step]
 
-    def note_servers(self, unavailable: Mapping[str, str]) -> None:
-        """While any unserved action still cannot be sent, do without all that cannot."""
+    def note_servers(self, situation: Situation) -> None:
+        """While any unserved action still cannot be sent, all that cannot are unserved."""
         if self.unserved:
-            still_unserved = not self.unserved.keys().isdisjoint(unavailable)
-            self.unserved = dict(unavailable) if still_unserved else {}
+            actions = frozenset(self.unsendable(situation))
+            self.unserved = frozenset() if actions.isdisjoint(self.unserved) else actions
+
+    def note_reward(self, reward: float) -> None:
+        """Forget the runs of the trees that have gained about what was predicted."""
+        self.runs = {
+            skill: runs for skill, runs in self.runs.items() if not runs.has_gained(reward)
+        }
+
+    def note_start(self, skill: Fact, runs: Runs) -> None:
+        self.runs[skill] = runs
+        if len(self.runs) > _KEPT_RUNS:
+            del self.runs[next(iter(self.runs))]
+
+    def note_run(self, skill: Fact, went_well: bool) -> None:
+        if skill in self.runs:
+            self.runs[skill] = replace(self.runs[skill], went_well=went_well)
+
+    def clock_jumped(self, seconds: float) -> None:
+        self.aside_since += seconds
+        self.outages = {action: outage.shifted(seconds) for action, outage in self.outages.items()}
 
     def forgive(self, step: Fact) -> None:
         """A step has worked, even if only after it was given up for lost."""
@@ -95,6 +146,8 @@ class Retries:
         self.strikes.clear()
         self.aside.clear()
         self.awaiting.clear()
+        self.outages.clear()
+        self.runs.clear()
 
     def describe_aside(self) -> str:
         """What is set aside and why, or nothing."""
@@ -102,3 +155,7 @@ class Retries:
         if len(reasons) > _SHOWN:
             reasons[_SHOWN:] = [f"and {len(reasons) - _SHOWN} more"]
         return f"set aside: {'; '.join(reasons)}" if reasons else ""
+
+
+def _any_unseen(names: tuple[str, ...], scene: Scene) -> bool:
+    return any(name in scene.unseen or name in scene.unknown_values for name in names)

@@ -7,6 +7,7 @@ from icarus_ros.cognition.attempts import Attempt, Start, Verdict
 from icarus_ros.cognition.execution.attempt_tracker import AttemptTracker
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.evidence import Evidence
+from icarus_ros.cognition.execution.halting import find_halt
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.unsure_steps import unsure_first_step
@@ -18,7 +19,7 @@ from icarus_ros.cognition.value.compiled_domain import removed
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.expressions import Value, evaluate
-from icarus_ros.language.model import WAIT, Fact
+from icarus_ros.language.model import WAIT, Decomposition, Fact
 from icarus_ros.language.text import fold
 
 _SHOWN_OBJECTS = 3
@@ -72,7 +73,11 @@ class RunningStep:
         gone = [name for name in self.objects if name not in scene and name not in leaving]
         staying = [f"{scene.spell(name)} to be gone" for name in leaving if name in scene]
         unmet = (*self._unmet_effects(situation.beliefs), *staying)
+        guards = self._tree.first_guards() if predictor.compiled.domain.has_guards else []
+        halt = find_halt(guards, predictor, situation)
         return Evidence(
+            guarded=bool(guards),
+            halt=halt.reason if halt else "",
             stamp=-math.inf if debouncer.stamp is None else debouncer.stamp,
             unmet=unmet if self._can_be_perceived else None,
             steady=not debouncer.changing(self.objects, self.effects),
@@ -91,9 +96,13 @@ class RunningStep:
         compiled = self.task.predictor.compiled
         if not compiled.domain.remembered:
             return None
+        return unsure_first_step(self._tree, self.start.attempt, reason, compiled, memory)
+
+    @property
+    def _tree(self) -> Tree:
+        """The tree whose first step it is."""
         activity = self.task.activity_of(self.start.attempt)
-        tree = activity.tree if activity else self.primitive
-        return unsure_first_step(tree, self.start.attempt, reason, compiled, memory)
+        return activity.tree if activity else self.primitive
 
     @property
     def _can_be_perceived(self) -> bool:
@@ -163,18 +172,20 @@ def prepare(task: RunningTask, step: Tree, situation: Situation) -> RunningStep 
         decomposition=decomposition.key,
         duration=decomposition.duration,
     )
-    tracker = tracker_of(start, attempt, task.settings)
+    tracker = tracker_of(start, attempt, decomposition, task.settings)
     effects = predictor.effects(step, beliefs)
     all_met = all((fact in beliefs) == holds for fact, holds in effects.items())
     tracker.state.met_at_start = all_met and not decomposition.removes
     return RunningStep(task, step, start, objects, effects, tracker)
 
 
-def tracker_of(start: Start, attempt: Attempt, settings: Settings) -> AttemptTracker:
+def tracker_of(
+    start: Start, attempt: Attempt, skill: Decomposition, settings: Settings
+) -> AttemptTracker:
     if start.action != WAIT:
-        return AttemptTracker(attempt, start.deadline, settings)
+        return AttemptTracker(attempt, skill.deadline, settings, skill.last_deadline)
     seconds = [0.0 if isinstance(value, str) else value for value in start.arguments]
-    return WaitTracker(attempt, start.deadline, settings, seconds[0] if seconds else None)
+    return WaitTracker(attempt, skill.deadline, settings, seconds[0] if seconds else None)
 
 
 def _action_arguments(

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.cycle import Assign, Ending, Result
 from icarus_ros.cognition.execution.activity import Activity
+from icarus_ros.cognition.execution.circles import Runs
 from icarus_ros.cognition.execution.goal_checks import GoalChecks
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.progress import Progress
 from icarus_ros.cognition.execution.reloading import carry_over
-from icarus_ros.cognition.execution.retries import Retries, SetAside, Setback, Strike
+from icarus_ros.cognition.execution.retries import Retries, Setback
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import UnsureStep
@@ -27,8 +27,7 @@ from icarus_ros.language.model import WHOLE_ROBOT
 class RunningTask:
     """All that is kept of a task between cycles. `given` is the task as the user gave it.
 
-    The `Executor` tells it what happens. It knows what a verdict means for a tree and for retries
-    (`conclude`), and which activity goes on after a wait (`refresh`).
+    The `Executor` tells it what happens. It knows which activity goes on after a wait (`refresh`).
     """
 
     def __init__(
@@ -50,9 +49,10 @@ class RunningTask:
         # An intention leaves nothing to learn by trial: it is carried out by its value.
         self.chooser = HighestValue(self.settings.switch_margin) if self.given.intended else chooser
         self.chooser.begin_task()
+        self.chooses_by_value = isinstance(self.chooser, HighestValue)
         self.goal_checks = GoalChecks(self.given, domain, expected)
         self.searches = SearchCache(self.given, self.chooser.candidates_needed)
-        self.one_activity = self.given.intended or not isinstance(chooser, HighestValue)
+        self.one_activity = self.given.intended or not self.chooses_by_value
         """An intention, or a task for which a learner chooses, begins no other tree during a wait."""
         self.may_plan = (
             self.given.has_goal
@@ -68,7 +68,8 @@ class RunningTask:
         barred = Barred(
             aside=frozenset(self.retries.aside),
             waiting=frozenset([each.wait for each in self.activities if each.wait]),
-            unserved=frozenset(self.retries.unserved),
+            unserved=self.retries.unserved,
+            unchecked=frozenset(self.retries.unchecked),
         )
         if barred != self._predictor.barred:
             self._predictor = replace(self._predictor, barred=barred)
@@ -96,20 +97,29 @@ class RunningTask:
         """None if the activity was dropped while that attempt was in flight."""
         return next((each for each in self.activities if each.attempt == attempt_id), None)
 
+    def tries_of(self, skill: Tree) -> int:
+        return skill.decomposition.tries or self.settings.max_tries
+
     def refresh(self, situation: Situation) -> None:
         """Before a decision: unbar the steps that are due, and let a ready activity have the free robot."""
         retries = self.retries
-        retries.note_servers(situation.unavailable)
+        retries.note_servers(situation)
         retries.note_objects(situation.scene)
-        if self.leading is None:
+        if retries.runs and self.leading is None:
+            retries.note_reward(self.predictor.reward(situation.beliefs))
+        if any(activity.ready for activity in self.activities):
             self._resume_best(situation.beliefs)
         retry_is_due = situation.now - retries.aside_since >= self.settings.retry_after
         if self.given.maintain and retries.aside and retry_is_due:
             retries.clear()
 
-    def begin(self, tree: Tree, step: Tree, attempt_id: str) -> None:
+    def begin(self, tree: Tree, step: Tree, attempt_id: str, runs: Runs | None) -> None:
         """The first `step` of a tree has started. The tree is the leading activity's, or else a new one."""
+        if runs:
+            self.retries.note_start(tree.identity, runs)
         if tree.decomposition is PLAN and not tree.started:
+            if runs and not runs.in_vain:
+                self.planning = self.planning.uncounted()
             self.planning = self.planning.counted()
             tree = tree._replace(started=True)
         self.planning = self.planning.dropped()
@@ -121,43 +131,15 @@ class RunningTask:
         self.progress.attempts += 1
         self.progress.cut_short = ""
 
-    def conclude(
-        self, step: Tree, attempt: Attempt, now: float, unsure: UnsureStep | None
-    ) -> list[Tree]:
-        """A step has its verdict, which may leave it `unsure`. Returns the skills that it completes.
-
-        After any verdict but success or preemption its activity stays, to try the step again.
-        """
-        self.chooser.observe(attempt)
-        if attempt.verdict is Verdict.SUCCEEDED:
-            return self.pass_step(step, attempt)
-        if step.decomposition.uses:
-            self.progress.faltered = True
-        if attempt.verdict is Verdict.PREEMPTED:
-            self._drop(self.activity_of(attempt.id))
-        elif unsure:
-            self.suffer(SetAside(step.identity, str(unsure)), now)
-        elif attempt.verdict is not Verdict.CANCELLED:
-            tries = f"{attempt.step} after {self.settings.max_tries} tries"
-            last = f"last {attempt.verdict.value}: {attempt.reason}"
-            self.suffer(Strike(step.identity, f"{tries}, {last}"), now)
-        return []
-
-    def pass_step(self, step: Tree, attempt: Attempt) -> list[Tree]:
-        """A step has worked, so its activity moves on. Returns the skills that it completes."""
-        self.retries.forgive(step.identity)
-        if step.decomposition.uses:
-            self.progress.faltered = False
-        activity = self.activity_of(attempt.id)
-        if activity is None:
-            return [step]
+    def move_on(self, activity: Activity) -> list[Tree]:
+        """An activity is past its first step. Returns that step, and the skills that end with it."""
         completed, rest = activity.tree.after_first_step()
+        self.retries.note_run(activity.tree.identity, went_well=True)
         self.progress.carried_out = rest is None
         if rest is None:
-            self._drop(activity)
+            self.drop(activity)
         else:
             activity.tree = rest
-            activity.done += (attempt.step,)
         return completed
 
     def release(self, attempt_id: str) -> None:
@@ -176,11 +158,28 @@ class RunningTask:
         else:
             self._lead_with(rest)
 
+    def drop(self, activity: Activity) -> None:
+        self.activities.remove(activity)
+
     def drop_leading(self) -> None:
-        self._drop(self.leading)
+        if self.leading:
+            self.drop(self.leading)
+
+    def put_off_leading(self, rival: Tree, beliefs: Beliefs) -> None:
+        """The leading activity is held up, and a rival starts. It is kept, unless the rival does its work."""
+        leading = self.leading
+        step = leading.held_up_step(self.predictor, beliefs) if leading else None
+        if leading is None or step is None:
+            return
+        same_skill = rival.instance == leading.tree.instance
+        same_step = any(each.instance == step.instance for each in rival.steps())
+        if leading.done and not (same_skill or same_step or self.one_activity):
+            leading.make_way(step)
+        else:
+            self.drop(leading)
 
     def suffer(self, setback: Setback, now: float) -> None:
-        self.retries.take(setback, self.settings.max_tries, now)
+        self.retries.take(setback, now)
 
     def succeed(self, beliefs: Beliefs, now: float) -> None:
         """The task is done. If it is maintained, it starts afresh."""
@@ -202,7 +201,7 @@ class RunningTask:
         self.progress.began += seconds
         self.progress.asked_at += seconds
         self.progress.stop_timer()
-        self.retries.aside_since += seconds
+        self.retries.clock_jumped(seconds)
 
     def take_over(self, old: "RunningTask", scene: Scene) -> None:
         """Go on with a task that was begun in another domain, and with those of its trees that fit."""
@@ -224,18 +223,30 @@ class RunningTask:
         return Ending(self.id, result, reason, self.progress.attempts, seconds)
 
     def _resume_best(self, beliefs: Beliefs) -> None:
-        """Give the robot to the best ready activity. Those that no longer apply are dropped."""
-        values: dict[Activity, float] = {}
+        """Give the robot to the best ready activity, unless one has it that can go on.
+
+        Those that are not held up come first. Those that no longer apply are dropped.
+        """
+        predictor = self.predictor
+        leading = self.leading
+        held_up = leading.held_up_step(predictor, beliefs) if leading else None
+        if leading and not held_up:
+            return
+        ranks: dict[Activity, tuple[bool, float]] = {}
         for activity in [each for each in self.activities if each.ready]:
-            value = activity.value(self.predictor, beliefs)
+            value = activity.value(predictor, beliefs)
+            can_go_on = activity.held_up_step(predictor, beliefs) is None
             if value is None:
-                self._drop(activity)
-            else:
-                values[activity] = value
-        if values:
-            best = max(values, key=values.__getitem__)
-            best.resources = WHOLE_ROBOT
-            best.wait = None
+                self.drop(activity)
+            elif can_go_on or leading is None:
+                ranks[activity] = (can_go_on, value)
+        if not ranks:
+            return
+        if leading and held_up:
+            leading.make_way(held_up)
+        best = max(ranks, key=ranks.__getitem__)
+        best.resources = WHOLE_ROBOT
+        best.wait = None
 
     def _lead_with(self, tree: Tree) -> Activity:
         activity = self.leading
@@ -246,10 +257,6 @@ class RunningTask:
             self.activities.remove(activity)
         self.activities.append(activity)
         return activity
-
-    def _drop(self, activity: Activity | None) -> None:
-        if activity:
-            self.activities.remove(activity)
 
 
 def _stopped_short(step: Tree, beliefs: Beliefs) -> str:

@@ -9,9 +9,11 @@ from icarus_ros.cognition.execution.needless_skills import Needless, find_needle
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.wait_planning import early_part, state_after_waits
 from icarus_ros.cognition.selection.plans import may_be_beaten
 from icarus_ros.cognition.selection.search import at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
+from icarus_ros.cognition.value.hold_ups import is_held_up, runs_through
 from icarus_ros.cognition.value.trees import Candidate
 
 LAST_CYCLES = 5
@@ -29,6 +31,8 @@ class Selection:
     """Or else a skill to end, in a tree that needs no step at all."""
     drops_leading: bool = False
     """Whether the leading activity is to be given up."""
+    displaces_leading: bool = False
+    """Whether a rival is chosen though that applies. One that is held up is only put off."""
     planning: Planning | None = None
     """The task's new dealings with the planner, if they change."""
 
@@ -41,29 +45,36 @@ def search(task: RunningTask, situation: Situation) -> SearchResult:
 
 
 def select(task: RunningTask, searched: SearchResult, situation: Situation) -> Selection:
-    """The chooser picks among the trees. A plan is wanted only if it picks none, or a poor one."""
-    alternatives = searched.alternatives
-    choice = task.chooser.choose(replace(alternatives, faltered=task.progress.faltered))
-    if choice is None:
+    """The chooser picks among the trees. A plan is wanted only if it picks none, or a poor one.
+
+    A tree that would have to wait for a guard or a server is only the last resort.
+    """
+    running = searched.alternatives.running
+    choice, last_resort = _choose(task, searched)
+    if choice is None and last_resort is None:
         stepless = find_stepless(task, searched)
         if stepless:
             return Selection(searched, stepless=stepless)
 
     planning = task.planning.dropped()
     if _needs_plan(task, choice, searched):
-        planning, plan = task.planning.consulted(
-            task.predictor, task.given, situation.beliefs, situation.now
-        )
+        may_hope = choice is None and last_resort is None
+        planning, plan = _plan(task, situation, may_hope)
         if planning.pending:
             choice = None
+            if last_resort and not is_held_up(task.predictor, last_resort.tree, situation.beliefs):
+                last_resort = None  # Its first steps can wait for the planner's answer.
+        elif plan and not runs_through(task.predictor, plan.tree, situation.beliefs):
+            last_resort = last_resort or plan
         elif plan and (choice is None or plan.value > choice.value):
             choice = plan
 
-    if choice is None:
-        # The leading activity may yet go on, if all that it lacks is a server.
-        return Selection(searched, drops_leading=not task.retries.unserved, planning=planning)
-    switches = choice is not alternatives.running
-    return Selection(searched, choice, drops_leading=switches, planning=planning)
+    choice = choice or last_resort
+    displaces = running is not None and choice is not running
+    keeps = running is not None and (running is choice or running is last_resort)
+    return Selection(
+        searched, choice, drops_leading=not keeps, displaces_leading=displaces, planning=planning
+    )
 
 
 def select_at_goal(task: RunningTask, situation: Situation) -> Selection:
@@ -106,8 +117,43 @@ def find_stepless(task: RunningTask, searched: SearchResult) -> Needless | None:
     return find_needless(tree, task.predictor, searched.alternatives.state)
 
 
+def _choose(task: RunningTask, searched: SearchResult) -> tuple[Candidate | None, Candidate | None]:
+    """The chooser's pick if nothing holds that up, and the tree to wait with if there is one."""
+    alternatives = replace(searched.alternatives, faltered=task.progress.faltered)
+    predictor = task.predictor
+    running = alternatives.running
+    state = alternatives.state
+    held_up = None
+    if running and task.chooses_by_value and is_held_up(predictor, running.tree, state):
+        held_up = running
+        alternatives = replace(alternatives, running=None)
+    pick = task.chooser.choose(alternatives)
+    if pick is None or pick is running or not task.chooses_by_value:
+        return pick, held_up
+    if runs_through(predictor, pick.tree, state):
+        return pick, held_up
+    if alternatives.running:
+        return running, None
+    return None, held_up or pick
+
+
+def _plan(
+    task: RunningTask, situation: Situation, may_hope: bool
+) -> tuple[Planning, Candidate | None]:
+    """Consult the planner. During a wait it is asked only for what the waiting trees will leave undone."""
+    predictor = task.predictor
+    beliefs = situation.beliefs
+    if not task.waiting:
+        return task.planning.consulted(predictor, task.given, beliefs, situation.now, may_hope)
+    later = state_after_waits(task, beliefs)
+    if later is None or predictor.rewards.goal.holds(later):
+        return task.planning.dropped(), None
+    planning, plan = task.planning.consulted(predictor, task.given, later, situation.now, False)
+    return planning, early_part(task, plan, beliefs) if plan else None
+
+
 def _needs_plan(task: RunningTask, choice: Candidate | None, searched: SearchResult) -> bool:
-    if not task.may_plan or task.waiting:  # A tree that waits may yet reach the goal.
+    if not task.may_plan:
         return False
     if not searched.search.finished and task.planning.asked is None:  # Skills come first.
         return False
@@ -116,5 +162,5 @@ def _needs_plan(task: RunningTask, choice: Candidate | None, searched: SearchRes
         return False
     if choice is None:
         return True
-    begins_tree = searched.alternatives.running is None
+    begins_tree = searched.alternatives.running is None and not task.waiting
     return begins_tree and may_be_beaten(task.predictor, task.given, choice, state)

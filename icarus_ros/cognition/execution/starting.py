@@ -3,25 +3,36 @@
 The robot is free, and the tree's conditions hold. What may still hold the step back is here, in order.
 """
 
+from icarus_ros.cognition.attempts import Start
 from icarus_ros.cognition.execution.certainty import Certainty, MustSee
+from icarus_ros.cognition.execution.circles import Runs, hopes, why_in_vain
 from icarus_ros.cognition.execution.decisions import Go, Idle
+from icarus_ros.cognition.execution.halting import GuardHalt, find_halt
+from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.progress import IdleKind
-from icarus_ros.cognition.execution.retries import SetAside, Strike, Unserved
+from icarus_ros.cognition.execution.retries import SetAside, Strike, Unchecked, Unserved
 from icarus_ros.cognition.execution.running_step import prepare
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.unsure_steps import find_blocked_step
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.value.trees import PLAN, Candidate
+from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree
+
+OPTIONAL_WAIT = 1.0
+"""Seconds for which an optional step waits for its server, which may not have been discovered yet."""
 
 
 def start_first_step(task: RunningTask, choice: Candidate, situation: Situation) -> Go | Idle:
     step = choice.steps[0]
     text = situation.scene.show(step.instance)
 
-    set_aside = awaiting_users_word(task, choice, situation)
+    set_aside = awaiting_users_word(task, choice, situation) or _past_a_guard(task, choice, text)
     if set_aside:
         return Idle(set_aside.reason, setback=set_aside)
+
+    halt = halt_of(task, choice, situation)
+    if halt:
+        return _wait_for_guard(task, step, halt, situation.now)
 
     certainty = Certainty(situation, task.predictor)
     must_see = certainty.must_see(choice)
@@ -31,18 +42,31 @@ def start_first_step(task: RunningTask, choice: Candidate, situation: Situation)
     running = prepare(task, step, situation)
     if running is None:
         reason = f"{text}: an argument of its action is undefined"
-        return Idle(reason, setback=Strike(step.identity, reason))
+        return Idle(reason, setback=Strike(step.identity, reason, task.tries_of(step)))
 
     if task.settings.dry_run:
         return Idle(_would_start(choice, situation.scene), withheld=running.start)
 
-    if running.start.action in situation.unavailable:
-        return _wait_for_server(task, text, running.start.action, situation)
+    if running.start.action in task.retries.unsendable(situation):
+        return _wait_for_server(task, step, running.start, situation)
 
     if not certainty.confirms_start(choice):
         return Idle(f"waiting for beliefs to settle before {text}")
 
-    return Go(choice.tree, running)
+    tree = choice.tree
+    runs = _runs_with(task, choice, situation)
+    if runs and runs.in_vain >= task.tries_of(tree) and tree.decomposition is not PLAN:
+        reason = why_in_vain(tree, runs, task.predictor.compiled.domain, situation.beliefs)
+        return Idle(reason, setback=SetAside(tree.identity, reason))
+
+    return Go(tree, running, runs)
+
+
+def halt_of(task: RunningTask, choice: Candidate, situation: Situation) -> GuardHalt | None:
+    """Why a guard keeps a tree's first step from starting, if one does."""
+    if not task.predictor.compiled.domain.has_guards:
+        return None
+    return find_halt(choice.tree.first_guards(), task.predictor, situation)
 
 
 def awaiting_users_word(
@@ -72,12 +96,48 @@ def _wait_to_see(task: RunningTask, text: str, must_see: MustSee, situation: Sit
     return Idle(reason, IdleKind.UNSEEN, SetAside(must_see.step.identity, why, must_see.unseen))
 
 
-def _wait_for_server(task: RunningTask, text: str, action: str, situation: Situation) -> Idle:
+def _past_a_guard(task: RunningTask, choice: Candidate, text: str) -> SetAside | None:
+    """A learner that picks single steps must not take one whose guard is known only to the skill above."""
+    owner = choice.tree.decomposition.lost_guard
+    if not owner or task.chooses_by_value:
+        return None
+    return SetAside(choice.tree.identity, f"by itself, {text} cannot keep the :guard of {owner}")
+
+
+def _wait_for_guard(task: RunningTask, step: Tree, halt: GuardHalt, now: float) -> Idle:
+    """Other trees get their turn once a guard is believed false, or has been unseen for `unseen_timeout`."""
+    overdue = task.progress.idle_for(IdleKind.HALTED, now) >= task.settings.unseen_timeout
+    setback = Unchecked(step.identity, halt.unseen) if halt.unseen and overdue else None
+    return Idle(f"halted: {halt.reason}", IdleKind.HALTED, setback)
+
+
+def _wait_for_server(task: RunningTask, step: Tree, start: Start, situation: Situation) -> Idle:
     """After `accept_timeout`, the trees that can be sent get their turn."""
-    reason = f"cannot start {text}: {situation.unavailable[action]}"
-    if task.progress.idle_for(IdleKind.SERVER, situation.now) < task.settings.accept_timeout:
+    unsendable = task.retries.unsendable(situation)
+    reason = f"cannot start {start.step}: {unsendable[start.action]}"
+    waited = task.progress.idle_for(IdleKind.SERVER, situation.now)
+    outage = task.retries.outages.get(start.action, Outage())
+    limit = task.settings.accept_timeout
+    if step.decomposition.optional:
+        limit = min(limit, OPTIONAL_WAIT)
+    if max(waited, outage.lasted) < limit or start.action in task.retries.unserved:
         return Idle(reason, IdleKind.SERVER)
-    return Idle(reason, setback=Unserved(text, situation.unavailable))
+    return Idle(reason, IdleKind.SERVER, Unserved(frozenset(unsendable)))
+
+
+def _runs_with(task: RunningTask, choice: Candidate, situation: Situation) -> Runs | None:
+    """The record of a tree that begins anew, if it is one that should not need many runs."""
+    tree = choice.tree
+    if tree.started or not task.chooses_by_value:
+        return None
+    if tree.decomposition is PLAN:  # `planning.py` counts plans. Only a hope can excuse them.
+        should_gain = bool(hopes(tree, task.predictor.compiled.domain))
+    else:
+        should_gain = tree.change > 0 or (task.given.intended and not task.given.maintain)
+    if not should_gain:
+        return None
+    runs = task.retries.runs.get(tree.identity, Runs())
+    return runs.with_another(choice, task.predictor, situation.beliefs)
 
 
 def _would_start(choice: Candidate, scene: Scene) -> str:

@@ -1,8 +1,9 @@
 """Decides when a task ends by itself, and with what result. It changes nothing.
 
 It succeeds `at_goal`, when its intention is carried out or needless, or `with_no_work` left if it has
-only rewards. It fails `with_no_work` otherwise, if its goal is impossible, or if `idle_or_fail` or
-`in_doubt` lasts too long. A maintained task ends by itself only if its goal is impossible.
+only rewards. It fails `with_no_work` otherwise, if its goal is impossible, or if `idle_or_fail`,
+`in_doubt` or `with_no_server` lasts too long. A maintained task ends by itself only if its goal is
+impossible.
 """
 
 from icarus_ros.cognition.cycle import Result
@@ -93,6 +94,20 @@ def with_no_work(
     if no_work.has_earned_nothing(task, situation.beliefs):
         return End(f"none of the task's rewards was earned: {reason}", Result.FAILED)
     return End(claim, Result.SUCCEEDED)
+
+
+def with_no_server(task: RunningTask, idle: Idle, now: float) -> End | Idle:
+    """All that is left to do lacks a server. That is borne until the timeout, or else for `outage_time`."""
+    limit = task.settings.outage_time
+    waits_on = task.given.timeout or task.given.maintain or task.waiting or not limit
+    others_had_their_turn = bool(task.retries.unserved)
+    if (
+        waits_on
+        or not others_had_their_turn
+        or task.progress.idle_for(IdleKind.SERVER, now) < limit
+    ):
+        return idle
+    return End(f"{idle.reason}; that has lasted for {limit:g} s", Result.FAILED)
 
 
 def while_waiting(task: RunningTask, situation: Situation) -> Idle:

@@ -1,7 +1,7 @@
 """Steps that may have worked: what is at stake in one, and what must wait for the user's word on it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.inference import Beliefs
@@ -17,7 +17,7 @@ def unsure_first_step(
     tree: Tree, attempt: str, reason: str, compiled: CompiledDomain, memory: AgentMemory
 ) -> UnsureStep | None:
     """What to remember of a tree's first step if its outcome stays unknown. None if nothing is at stake."""
-    path = next(_paths(tree))
+    path = next(tree.paths())
     step = path[0]
     owner, effects = _stake(path, compiled, memory)
     if not effects:
@@ -47,7 +47,7 @@ def find_blocked_step(
     Steps are compared by their effects too, so that no other skill or plan does that work over again.
     """
     for unsure in memory.unsure_in(compiled.domain):
-        for path in _paths(tree):
+        for path in tree.paths():
             _, effects = _stake(path, compiled, memory)
             if path[0].instance == unsure.step or not effects.items().isdisjoint(unsure.effects):
                 return path[0], unsure
@@ -75,28 +75,21 @@ def _looks_done(task: RunningTask, state: Beliefs) -> bool:
     return task.predictor.rewards.goal.holds(state)
 
 
-def _paths(tree: Tree) -> Iterator[tuple[Tree, ...]]:
-    """Each step in order, followed by the skills that it is part of, innermost first."""
-    if tree.decomposition.action:
-        yield (tree,)
-    for child in tree.children:
-        for path in _paths(child):
-            yield *path, tree
-
-
 def _stake(
     path: Sequence[Tree], compiled: CompiledDomain, memory: AgentMemory
 ) -> tuple[Tree, dict[Fact, bool]]:
     """The skill whose remembered effects say whether a step's work is done, and those effects.
 
-    There are none for a wait, which does no work, nor for a step that perception alone can judge.
+    There are none for a wait, which does no work, for a step that may be repeated, nor for one that
+    perception alone can judge. The skill around an optional step does not depend on it.
     """
     step = path[0]
     skill = step.decomposition
-    if skill.waits:
+    if skill.waits or skill.repeatable:
         return step, {}
     perceivable = compiled.domain.perceivable
-    if skill.removes or any(perceivable(effect.name) for effect in skill.adds + skill.deletes):
+    is_perceived = skill.removes or any(perceivable(effect.name) for effect, _ in skill.effects)
+    if is_perceived or skill.optional:
         return step, _remembered_effects(step, compiled, memory)
     for owner in path:
         effects = _remembered_effects(owner, compiled, memory)

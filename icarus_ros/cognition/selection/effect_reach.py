@@ -39,10 +39,9 @@ def _add_declared(domain: Domain, decomposition: Decomposition, flips: Flips, na
     for literal in decomposition.clears:
         free = set(variables(*literal.terms)).difference(decomposition.identifying)
         flips[literal.name, False] += names ** len(free)
-    for literals, holds in ((decomposition.adds, True), (decomposition.deletes, False)):
-        for literal in literals:
-            if _takes_effect(literal, domain):
-                flips[literal.name, holds] += 1
+    for literal, holds in decomposition.predicted:
+        if _takes_effect(literal, domain):
+            flips[literal.name, holds] += 1
 
 
 def _takes_effect(effect: Literal, domain: Domain) -> bool:

@@ -23,16 +23,15 @@ def net_effects(
         if others or not _has_fixed_effects(step, domain):
             return None
         given = dict(zip(step.parameters, call.terms, strict=True))
-        for literals, holds in ((step.deletes, False), (step.adds, True)):
-            for literal in literals:
-                if literal.name in concepts:
-                    found.append((Literal(literal.name, substitute(literal, given)), holds))
+        for literal, holds in step.effects:
+            if literal.name in concepts:
+                found.append((Literal(literal.name, substitute(literal, given)), holds))
     return found
 
 
 def _has_fixed_effects(step: Decomposition, domain: Domain) -> bool:
     """Whether all that it does is to set primitive beliefs about its arguments."""
-    if step.subskills or step.clears or step.removes:
+    if step.subskills or step.clears or step.removes or step.expects or step.optional:
         return False
     parameters = set(step.parameters)
     effects = (*step.deletes, *step.adds)

@@ -68,6 +68,7 @@ def _typical_tree(
 
 
 def _declared_change(decomposition: Decomposition, rewards: Mapping[str, float]) -> float:
-    gained = sum(rewards.get(literal.name, 0) for literal in decomposition.adds)
-    lost = sum(rewards.get(literal.name, 0) for literal in decomposition.deletes)
+    changes = decomposition.predicted
+    gained = sum(rewards.get(literal.name, 0) for literal, holds in changes if holds)
+    lost = sum(rewards.get(literal.name, 0) for literal, holds in changes if not holds)
     return gained - lost

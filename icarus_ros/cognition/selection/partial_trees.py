@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.skill_instances import Bindings
-from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.cognition.value.trees import BoundGuard, Tree, bound_guards
 from icarus_ros.language.model import Decomposition, Literal
 
 
@@ -39,6 +39,18 @@ class PartialTree:
             self.position + 1,
             children,
         )
+
+    def guards(self) -> list[BoundGuard]:
+        """All that guards it, if it is a step."""
+        if self.parent is None:
+            own = self.decomposition.guards + self.decomposition.outer_guards
+            return bound_guards(own, self.bindings)
+        guards = []
+        skill: PartialTree | None = self
+        while skill:
+            guards += bound_guards(skill.decomposition.guards, skill.bindings)
+            skill = skill.parent
+        return guards
 
     def meets_itself(self) -> bool:
         """Whether an enclosing skill is this same instance, entered in this same state."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.value.hold_ups import runs_through
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree, score
 from icarus_ros.language.model import Decomposition, Domain, Fact, Literal
@@ -12,7 +13,8 @@ from icarus_ros.language.task import Task, open_call
 def plannable(domain: Domain, task: Task) -> dict[Decomposition, list[Literal]]:
     """The primitive decompositions that the task or `:plan-with` offers, each with the calls that do.
 
-    No other will do: the conditions of a skill that calls it may be someone's safety rule.
+    No other will do: the conditions of a skill that calls it may be someone's safety rule. Nor will
+    one with a guard that could not be kept.
     """
     own = list(task.skills)
     if task.chosen_by_default:
@@ -21,7 +23,7 @@ def plannable(domain: Domain, task: Task) -> dict[Decomposition, list[Literal]]:
     found: dict[Decomposition, list[Literal]] = {}
     for call in dict.fromkeys([*own, *offered]):
         for decomposition in domain.skills[call.name].decompositions:
-            if decomposition.action:
+            if decomposition.action and not decomposition.lost_guard:
                 found.setdefault(decomposition, []).append(call)
     return found
 
@@ -40,7 +42,7 @@ def plan_tree(domain: Domain, task: Task, steps: Sequence[Fact]) -> Tree | None:
 def predict_plan(
     predictor: Predictor, task: Task, steps: Sequence[Fact], state: Beliefs
 ) -> Candidate | None:
-    """A plan with its value, if by our own prediction it applies and reaches the goal."""
+    """A plan with its value, if by our own prediction it runs through and reaches the goal."""
     tree = plan_tree(predictor.compiled.domain, task, steps)
     if tree is None or not steps:
         return None
@@ -48,7 +50,9 @@ def predict_plan(
     if predicted is None:
         return None
     tree, after = predicted
-    return score(tree, predictor.settings) if predictor.rewards.goal.holds(after) else None
+    if not (predictor.rewards.goal.holds(after) and runs_through(predictor, tree, state)):
+        return None
+    return score(tree, predictor.settings)
 
 
 def may_be_beaten(predictor: Predictor, task: Task, choice: Candidate, state: Beliefs) -> bool:

@@ -101,7 +101,8 @@ class Pruner:
 def _named_objects(predictor: Predictor, calls: Sequence[Literal], state: Beliefs) -> set[str]:
     """The objects that the domain, the task, a barred step or a pinned belief singles out."""
     rewards = predictor.rewards
-    facts = [*rewards.single, *predictor.barred.steps, *state.pins]
+    barred = predictor.barred
+    facts = [*rewards.single, *barred.aside, *barred.waiting, *barred.unchecked, *state.pins]
     return {
         *predictor.compiled.domain.constants,
         *rewards.goal.names,

@@ -15,6 +15,7 @@ from icarus_ros.cognition.selection.one_level import Preference, preferences
 from icarus_ros.cognition.selection.partial_trees import PartialTree
 from icarus_ros.cognition.selection.pruning import Pruner
 from icarus_ros.cognition.selection.symmetry import Used
+from icarus_ros.cognition.value.hold_ups import may_be_held_up, may_take
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import substitute, unify
 from icarus_ros.cognition.value.trees import Candidate, Tree, score
@@ -39,6 +40,8 @@ class Search:
     that cannot beat it or that mirror another, and keeps that many of those it met. With `one_level` set,
     it takes decompositions in the order of their stored values, and stops at the first worthwhile tree.
     `cut` says why some were never looked at, if a limit was reached.
+
+    If steps were held up and no other tree is worth anything, it searches once more, with hope.
     """
 
     def __init__(
@@ -64,12 +67,14 @@ class Search:
         self._preferences = preferences(predictor) if keep and predictor.settings.one_level else {}
         if self._preferences:
             calls = sorted(calls, key=self._preference_for)
+        self._calls = calls
+        self._start = state
+        self._may_be_held_up = may_be_held_up(predictor)
+        self._was_held_up = False
+        self._highest = -math.inf  # The value of the best tree so far.
+        self._must_beat = -math.inf  # What a hopeful tree must be worth, to count at all.
         # A stack, with the instances that are yet to be tried for each call on the way down.
-        self._choices = [
-            self._enter(call, call.terms, None, state, self._pruner.unused)
-            for call in reversed(calls)
-            if not self._done(call.name, call.terms, state)
-        ]
+        self._choices = self._top_level_choices()
         self.needless = not self._choices
         """Whether some call is achieved without a step."""
         self.stepless: Tree | None = None
@@ -126,12 +131,30 @@ class Search:
             choice = next(choices[-1], None)
             if choice is None:
                 choices.pop()
+                if self._was_held_up and not choices:
+                    self._begin_to_hope()
             elif self.expansions == most:
                 self.cut = f"it reached the limit of {most:,} expansions"
                 choices.clear()
             else:
                 self.expansions += 1
                 self._proceed(*choice)
+
+    def _top_level_choices(self) -> list[Iterator[tuple[PartialTree, Beliefs, Used]]]:
+        return [
+            self._enter(call, call.terms, None, self._start, self._pruner.unused)
+            for call in reversed(self._calls)
+            if not self._done(call.name, call.terms, self._start)
+        ]
+
+    def _begin_to_hope(self) -> None:
+        """Search again, unless the trees that nothing holds up are good enough."""
+        if self._highest > 0 or self._predictor.hopeful:
+            return
+        if self._highest > -math.inf:
+            self._must_beat = 0.0
+        self._predictor = self._predictor.hoping
+        self._choices += self._top_level_choices()
 
     def _enter(
         self,
@@ -186,7 +209,8 @@ class Search:
                 return
 
             # No subskill is left, so the skill ends.
-            finished = self._predictor.complete_tree(
+            left_out = self._left_out(partial) if decomposition.optional else None
+            finished = left_out or self._predictor.complete_tree(
                 decomposition,
                 partial.bindings,
                 partial.children,
@@ -197,8 +221,14 @@ class Search:
             if finished is None:
                 return
             tree, state = finished
+            if self._may_be_held_up and not left_out and self._holds_up(partial, tree):
+                return
             can_be_bounded = partial.last and decomposition.action and self._floor > -math.inf
-            if can_be_bounded and not self._pruner.may_end_at(self._floor, partial, state):
+            if (
+                can_be_bounded
+                and not left_out
+                and not self._pruner.may_end_at(self._floor, partial, state)
+            ):
                 return
 
             # Go up to the caller, with the objects that the skill has found.
@@ -214,6 +244,24 @@ class Search:
                 return
             kept = (tree,) if tree.cycles else self._predictor.kept_without_steps(tree)
             partial = parent.moved_on(outer, parent.children + kept)
+
+    def _left_out(self, step: PartialTree) -> tuple[Tree, Beliefs] | None:
+        """An optional step that takes no time and changes nothing, if its skill is to go on without it."""
+        objects = tuple([step.bindings[each] for each in step.decomposition.identifying])
+        if step.parent and self._predictor.barred.leaves_out(step.decomposition, objects):
+            return Tree(step.decomposition, objects, (), 0.0, 0.0), step.entered
+        return None
+
+    def _holds_up(self, partial: PartialTree, tree: Tree) -> bool:
+        """Whether a skill that has just ended is a step, and cannot be taken."""
+        if partial.decomposition.action is None:
+            return False
+        held_up = not may_take(
+            self._predictor, tree, partial.guards(), partial.entered, self._start
+        )
+        if held_up:
+            self._was_held_up = True
+        return held_up
 
     def _promising(self, call: Literal, partial: PartialTree, state: Beliefs) -> bool:
         """Whether a partial tree is worth taking on into its next subskill, which is `call`."""
@@ -242,6 +290,10 @@ class Search:
                 self.stepless = tree
             return
         candidate = score(tree, self._predictor.settings)
+        if candidate.value <= self._must_beat:
+            return
+        if candidate.value > self._highest:
+            self._highest = candidate.value
         if self._images:
             # Aiming a little low leaves room for noise in the features.
             self._best = max(self._best, candidate.value - TOLERANCE * abs(candidate.value))

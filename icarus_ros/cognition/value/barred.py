@@ -8,29 +8,38 @@ from icarus_ros.language.model import Decomposition, Fact
 
 @dataclass(frozen=True)
 class Barred:
-    """The steps that no tree or plan may use. It is false if there are none.
+    """The steps that a tree or a plan should do without. It is false if there are none.
 
-    Steps are given by their identities. A step is barred if it is set `aside`, if another tree is
-    `waiting` in it, or if its action is `unserved`.
+    Skills are given by their identities. None may be used that is set `aside`, or that another tree
+    is `waiting` in. A step is only delayed if its action is `unserved`, or its guard `unchecked`.
     """
 
     aside: frozenset[Fact] = frozenset()
     waiting: frozenset[Fact] = frozenset()
     unserved: frozenset[str] = frozenset()
+    unchecked: frozenset[Fact] = frozenset()
 
     def __bool__(self) -> bool:
-        return bool(self.aside or self.waiting or self.unserved)
+        return bool(self.aside or self.waiting or self.unserved or self.unchecked)
 
     @property
-    def steps(self) -> frozenset[Fact]:
-        """The steps that are barred one by one, and not by their action."""
-        return self.aside | self.waiting
-
-    def bars_action(self, decomposition: Decomposition) -> bool:
-        """Whether every instance of a decomposition is barred."""
-        return decomposition.action is not None and decomposition.action.name in self.unserved
+    def has_delays(self) -> bool:
+        return bool(self.unserved or self.unchecked)
 
     def bars(self, decomposition: Decomposition, objects: Sequence[str | None]) -> bool:
-        """Whether one instance of a decomposition is barred."""
-        step = (decomposition.key, objects)
-        return step in self.aside or step in self.waiting or self.bars_action(decomposition)
+        """Whether an instance of a decomposition may not be used."""
+        skill = (decomposition.key, objects)
+        return skill in self.aside or skill in self.waiting
+
+    def lacks_server(self, decomposition: Decomposition) -> bool:
+        return decomposition.action is not None and decomposition.action.name in self.unserved
+
+    def delays(self, decomposition: Decomposition, objects: Sequence[str | None]) -> bool:
+        """Whether a step would have to wait."""
+        return self.lacks_server(decomposition) or (decomposition.key, objects) in self.unchecked
+
+    def leaves_out(self, decomposition: Decomposition, objects: Sequence[str | None]) -> bool:
+        """Whether a step is optional, and the skill around it is to go on without it."""
+        return decomposition.optional and (
+            self.lacks_server(decomposition) or (decomposition.key, objects) in self.aside
+        )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
@@ -50,13 +50,22 @@ class Estimator(Protocol):
 
 @dataclass(frozen=True)
 class Predictor:
-    """Predicts and values what skills would do. It holds all that this depends on besides the state."""
+    """Predicts and values what skills would do. It holds all that this depends on besides the state.
+
+    A `hopeful` one supposes that whatever holds a step up just now will pass: see `hold_ups.py`.
+    """
 
     compiled: CompiledDomain
     rewards: Rewards
     estimator: Estimator
     settings: Settings
     barred: Barred = field(default_factory=Barred)
+    hopeful: bool = False
+
+    @cached_property
+    def hoping(self) -> "Predictor":
+        """The same predictor, but hopeful."""
+        return replace(self, hopeful=True)
 
     @cached_property
     def attributes_read(self) -> list[tuple[str, Reading, Reading]]:
@@ -141,22 +150,24 @@ class Predictor:
     ) -> tuple[Tree, Beliefs] | None:
         """The tree of a skill that began in `before` and whose subskills led to `state`.
 
-        It comes with the state after the skill's own effects, and is None for a barred step.
+        It comes with the state after the skill's own effects, and is None for a barred skill.
         After the `last` skill of a whole tree, only what the reward rests on is predicted.
         """
         objects = tuple(map(bindings.__getitem__, decomposition.identifying))
+        compiled = self.compiled
+        if self._any_barred and self.barred.bars(decomposition, objects):
+            return None
         if decomposition.action is None:
             cycles = total_cycles(children)
-        elif self._any_barred and self.barred.bars(decomposition, objects):
+        elif decomposition.expects and compiled.has_had_its_answer(decomposition, objects, state):
             return None
         elif decomposition.features and decomposition in self.durations:
             cycles = self.cycles(decomposition, objects, state.scene)
         else:
             cycles = self._plain_cycles(decomposition, self.estimator.version)
         if decomposition.has_effects:
-            compiled = self.compiled
             if last and not decomposition.removes:
-                changes = compiled.changes(decomposition, objects, state)
+                changes = compiled.predicted_changes(decomposition, objects, state)
                 state = compiled.inference.predict(state, changes, self.paying)
             else:
                 state = compiled.predict(decomposition, objects, state)
@@ -166,9 +177,9 @@ class Predictor:
         return tree, state
 
     def repredict(self, tree: Tree, state: Beliefs) -> tuple[Tree, Beliefs] | None:
-        """Predict a tree afresh, leaving out what is achieved. None if it no longer applies.
+        """Predict a tree afresh, leaving out what is not needed. None if it no longer applies.
 
-        A plan leaves nothing out.
+        A plan leaves nothing out. Guards and servers are not asked about: they only delay a tree.
         """
         skills = self.compiled.skills
         before = state
@@ -177,7 +188,7 @@ class Predictor:
         children: list[Tree] = []
         planned = tree.decomposition is PLAN
         for child in tree.children:
-            if not (child.started or planned) and skills.achieved(*child.instance, state):
+            if not (child.started or planned) and self.passes_over(child, state):
                 continue
             repredicted = self.repredict(child, state)
             if repredicted is None:
@@ -194,14 +205,23 @@ class Predictor:
 
     def kept_without_steps(self, skill: Tree) -> tuple[Tree, ...]:
         """What stays in a tree of a subskill that needs no step. Its reward counts only in its parent's."""
+        if skill.decomposition.action:  # It is optional, and left out.
+            return ()
         if skill.children or self.compiled.domain.changes_memory(skill.decomposition):
             return (skill._replace(change=0.0),)
         return ()
 
+    def passes_over(self, subskill: Tree, state: Beliefs) -> bool:
+        """Whether a subskill is achieved already, or is optional and cannot be done."""
+        if self.barred.leaves_out(subskill.decomposition, subskill.objects):
+            return True
+        return self.compiled.skills.achieved(*subskill.instance, state)
+
     def _steps_achieved(self, skill: Tree, state: Beliefs) -> bool:
         """Whether the steps that were left out of a skill are still needless."""
         skills = self.compiled.skills
-        calls = [call for call in skill.decomposition.subskills if call.name in skills.primitive]
+        needed = skills.primitive - skills.optional
+        calls = [call for call in skill.decomposition.subskills if call.name in needed]
         return all(
             skills.achieved(call.name, substitute(call, skill.bindings), state) for call in calls
         )

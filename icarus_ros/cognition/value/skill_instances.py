@@ -16,6 +16,7 @@ from icarus_ros.language.model import (
     Decomposition,
     Domain,
     Fact,
+    Guard,
     Literal,
     Pattern,
     Row,
@@ -56,6 +57,7 @@ class Skills:
         self._prepared = lru_cache(maxsize=256)(self._prepare)
         self._action_query = cache(_action_query)
         self._requirement_query = cache(_requirement_query)
+        self._guard_query = cache(_guard_query)
         self.feature_query = cache(_feature_query)
         self._aims = {name: _aims_of(skill) for name, skill in domain.skills.items()}
         self._grounded_aims = lru_cache(maxsize=256)(self._ground_aims)
@@ -65,6 +67,7 @@ class Skills:
             for name, skill in domain.skills.items()
             if all(decomposition.action for decomposition in skill.decompositions)
         )
+        self.optional = frozenset(each.name for each in domain.decompositions if each.optional)
         self.recursive = recursive_skills(domain.skills)
         self._late = {
             decomposition: self._late_patterns(decomposition)
@@ -126,6 +129,10 @@ class Skills:
         """Whether a step in flight may go on. Its other conditions were only for its start."""
         query = self._requirement_query(decomposition)
         return bool(query.run(beliefs.scene, beliefs.relations, [objects]))
+
+    def guard_holds(self, guard: Guard, objects: Row, beliefs: Beliefs) -> bool:
+        """`objects` are the values of the guard's given variables."""
+        return bool(self._guard_query(guard).run(beliefs.scene, beliefs.relations, [objects]))
 
     def achieved(self, name: str, arguments: tuple[Any, ...], beliefs: Beliefs) -> bool:
         """Whether the arguments are all known, the skill declares effects, and all of those hold."""
@@ -210,6 +217,7 @@ class Skills:
             if (
                 users
                 and _is_all_that_is_said(pattern, body)
+                and pattern.subject not in _guarded(decomposition)
                 and self._finds(users[0], pattern.subject)
                 and all(rival in decomposition.identifying for rival in rivals)
             ):
@@ -260,12 +268,17 @@ def _is_all_that_is_said(pattern: Pattern, body: Body) -> bool:
 def _ranging(decomposition: Decomposition) -> list[Variable]:
     """The parameters that nothing binds, which range over all objects."""
     tested = variables(*decomposition.body.tests, *terms_of(*decomposition.body.negatives))
-    passed_on = set(terms_of(*decomposition.subskills)).difference(tested)
+    passed_on = set(terms_of(*decomposition.subskills)).difference(tested, _guarded(decomposition))
     return [
         parameter
         for parameter in decomposition.parameters
         if parameter not in decomposition.body.bound and parameter not in passed_on
     ]
+
+
+def _guarded(decomposition: Decomposition) -> set[Variable]:
+    """The variables that its guards need before any of its steps starts."""
+    return {variable for guard in decomposition.guards for variable in guard.given}
 
 
 def _action_query(decomposition: Decomposition) -> Query:
@@ -284,19 +297,24 @@ def _requirement_query(decomposition: Decomposition) -> Query:
     return Query(decomposition.requires, decomposition.identifying, ())
 
 
+def _guard_query(guard: Guard) -> Query:
+    return Query(guard.conditions, guard.given, ())
+
+
 def _aims_of(skill: Skill) -> list[_Aim]:
     """The effects, of all decompositions, that the skill's arguments alone determine.
 
     Deleting something about another object, such as where a robot came from, is no reason to act.
     Adding something about one is, so a skill that does so is never taken for achieved. Nor is one
-    that removes an object.
+    that removes an object. What a skill expects counts only if it has no effects.
     """
     if any(decomposition.removes for decomposition in skill.decompositions):
         return []
     aims = []
     for decomposition in skill.decompositions:
-        for literal in (*decomposition.adds, *decomposition.deletes):
-            added = literal in decomposition.adds
+        changes = decomposition.effects or decomposition.expects
+        for literal, _ in changes:
+            added = (literal, True) in changes
             if set(variables(*literal.terms)) <= set(decomposition.parameters):
                 aims.append(_Aim(decomposition.parameters, literal, added))
             elif added:

@@ -1,6 +1,6 @@
 """Instantiated skill trees, and the value of one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,10 +13,29 @@ from icarus_ros.cognition.value.equations import (
     horizon_cycles,
 )
 from icarus_ros.language.expressions import NOWHERE, Variable
-from icarus_ros.language.model import Body, Decomposition, Fact, Row
+from icarus_ros.language.model import Body, Decomposition, Fact, Guard, Row
 
 PLAN = Decomposition("plan", (), Body(), Body(), None, (), (), (), 1.0, 0.0, 0.0, (), "", NOWHERE)
 """The root of a tree whose steps a planner chose."""
+
+
+class BoundGuard(NamedTuple):
+    """A guard, and the objects for its given variables."""
+
+    guard: Guard
+    objects: Row
+
+    @property
+    def conditions(self) -> Body:
+        return self.guard.conditions
+
+    @property
+    def bindings(self) -> dict[Variable, str]:
+        return dict(zip(self.guard.given, self.objects, strict=True))
+
+
+def bound_guards(guards: Iterable[Guard], bindings: Mapping[Variable, str]) -> list[BoundGuard]:
+    return [BoundGuard(guard, tuple([bindings[each] for each in guard.given])) for guard in guards]
 
 
 class Tree(NamedTuple):
@@ -64,6 +83,17 @@ class Tree(NamedTuple):
         for child in self.children:
             yield from child.steps()
 
+    def paths(self) -> Iterator[tuple["Tree", ...]]:
+        """Each step in order, followed by the skills that it is part of, innermost first."""
+        if self.decomposition.action:
+            yield (self,)
+        for child in self.children:
+            for path in child.paths():
+                yield *path, self
+
+    def first_guards(self) -> list[BoundGuard]:
+        return guards_over(next(self.paths()))
+
     def under_way(self) -> "Tree":
         """The tree while its first step is in flight, when the conditions for starting that are past."""
         first = [child.under_way() for child in self.children[:1]]
@@ -78,6 +108,21 @@ class Tree(NamedTuple):
         if not children:
             return [*ended, self], None
         return ended, self._replace(children=children, started=True)
+
+
+def stands_alone(path: Sequence[Tree]) -> bool:
+    """Whether the step of one of a tree's `paths` has no skill around it. A plan is no skill."""
+    return len(path) == 1 or path[1].decomposition is PLAN
+
+
+def guards_over(path: Sequence[Tree]) -> list[BoundGuard]:
+    """All that guards the step of one of a tree's `paths`."""
+    guards = []
+    for skill in path:
+        guards += bound_guards(skill.decomposition.guards, skill.bindings)
+    if stands_alone(path):
+        guards += bound_guards(path[0].decomposition.outer_guards, path[0].bindings)
+    return guards
 
 
 @dataclass(frozen=True)

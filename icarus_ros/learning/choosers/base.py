@@ -50,4 +50,4 @@ class LearningChooser:
 
 def instructive(attempt: Attempt) -> bool:
     """Whether the outcome is the choice's own doing. A rejection is; a cancel or a loss is not."""
-    return attempt.verdict not in (Verdict.CANCELLED, Verdict.PREEMPTED, Verdict.LOST)
+    return attempt.verdict in (Verdict.SUCCEEDED, Verdict.FAILED, Verdict.REJECTED)

@@ -89,7 +89,7 @@ class ModelFree(LearningChooser):
         primitives = _primitives(domain, task)
         # A skill with no effects already serves for waiting.
         can_wait = any(
-            not (decomposition.adds or decomposition.deletes)
+            not decomposition.predicted
             for call in primitives
             for decomposition in domain.skills[call.name].decompositions
         )

@@ -91,6 +91,7 @@ def skill_definitions(
                 ":adds": net.making(True),
                 ":deletes": net.making(False),
                 ":duration": "" if seconds is None else f"{max(seconds, _LEAST_SECONDS):.10g}",
+                ":deadline": "none",
             },
         )
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from icarus_ros.actuation.outlet import Judge
+from icarus_ros.actuation.outlet import Judge, ServersWord
 from icarus_ros.cognition.attempts import Start, Status
 from icarus_ros.errors import IcarusError, InputError, refuse
 from icarus_ros.language.hands import MOVE
 from icarus_ros.language.model import Domain
 from icarus_ros.robot.bindings import MOVE_TYPE, Binding, Kind
 from icarus_ros.robot.config import Robot
+from icarus_ros.ros.agent.goal_messages import name_filler
 from icarus_ros.ros.agent.goal_writer import GoalWriter
 from icarus_ros.ros.agent.move_route import MoveWriter, heeding_faults
-from icarus_ros.ros.agent.results import make_judge
+from icarus_ros.ros.agent.results import make_judge, replying
 from icarus_ros.ros.interfaces import find_type
 
 _PARTS = {
@@ -28,14 +30,16 @@ _PARTS = {
 class Route:
     """Where an action goes, as what message, and how its result is judged.
 
-    `goal` may raise `IcarusError`, and the attempt is then rejected.
+    If the `server`'s name has holes, `named` fills them. That and `goal` may raise `IcarusError`, and the
+    attempt is then rejected.
     """
 
     server: str
     action_type: Any
     goal: Callable[[Start, float], Any]
-    judge: Judge
+    judge: Callable[[Start], Judge]
     kind: Kind
+    named: Callable[[Start], str] | None = None
 
 
 def make_routes(robot: Robot, domain: Domain) -> dict[str, Route]:
@@ -51,7 +55,7 @@ def make_routes(robot: Robot, domain: Domain) -> dict[str, Route]:
 
 def _route(action: str, binding: Binding, robot: Robot, arity: int) -> Route:
     if binding.kind is Kind.NOWHERE:
-        return Route(binding.server, None, _no_goal, _by_status, binding.kind)
+        return Route(binding.server, None, _no_goal, lambda _: _by_status, binding.kind)
     try:
         action_type = find_type(binding.type)
     except IcarusError as error:
@@ -65,12 +69,14 @@ def _route(action: str, binding: Binding, robot: Robot, arity: int) -> Route:
     judge = make_judge(binding, result_type)
     if binding.type == MOVE_TYPE:
         judge = heeding_faults(judge)
-    return Route(binding.server, action_type, writer.goal, judge, binding.kind)
+    judge_for = partial(replying, judge, binding.reply)
+    named = name_filler(binding.name_template, arity) if binding.name_template else None
+    return Route(binding.server, action_type, writer.goal, judge_for, binding.kind, named)
 
 
 def _no_goal(start: Start, now: float) -> None:
     return None
 
 
-def _by_status(status: Status, result: Any, called_off: bool) -> tuple[Status, str]:
-    return status, ""
+def _by_status(status: Status, result: Any, called_off: bool) -> ServersWord:
+    return ServersWord(status)

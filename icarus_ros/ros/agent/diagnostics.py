@@ -79,7 +79,7 @@ class Diagnostics:
         ]
         for action, destination in self._actuator.destinations.items():
             obstacle = self._actuator.obstacle(action)
-            statuses.append(self._status(action, obstacle, "ready", server=destination.outlet.name))
+            statuses.append(self._status(action, obstacle, "ready", server=destination.name))
         self._tell_occupation()
         array = DiagnosticArray(status=statuses)
         array.header.stamp = stamp.to_msg()

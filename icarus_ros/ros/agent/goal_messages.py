@@ -1,6 +1,7 @@
 """Goal templates: YAML with `$1`-style holes, filled into a message of any type."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -12,12 +13,14 @@ from icarus_ros.language.expressions import Value
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.conversion import time_message
-from icarus_ros.robot.goal_template import TIMES, is_hole, read_hole
+from icarus_ros.messages.ros_names import checked_ros_name
+from icarus_ros.robot.goal_template import TIMES, Hole, is_hole, read_hole, read_text_holes
 from icarus_ros.ros.interfaces import field_slots, find_type, make
 
 Fill = Callable[[Start, float], Any]
 """Gives a value for a command, at a time. Raises `IcarusError` if the command does not fit."""
 
+_NAME_PART = re.compile(r"\w+", re.ASCII)
 _TRUTHS: dict[Value, bool] = {"true": True, "false": False, 1.0: True, 0.0: False}
 
 
@@ -64,6 +67,9 @@ class Templates:
         return lambda start, now: _time(name, seconds(start, now))
 
     def _scalar(self, entry: Entry, kind: str) -> Fill:
+        if kind == "string" and not is_hole(entry):
+            pieces = read_text_holes(entry, self._arity)
+            return lambda start, _: "".join(_piece(entry, start, piece) for piece in pieces)
         if not is_hole(entry):
             constant = _constant(entry, kind)
             return lambda *_: constant
@@ -73,9 +79,27 @@ class Templates:
         return lambda start, _: _convert(entry, _argument(entry, start, position, attribute), kind)
 
 
+def name_filler(entry: Entry, arity: int) -> Callable[[Start], str]:
+    """Fills in the name of a server, a service or a topic. A value cannot lead into another namespace."""
+    pieces = read_text_holes(entry, arity)
+
+    def fill(start: Start) -> str:
+        texts = [_piece(entry, start, piece) for piece in pieces]
+        for piece, text in zip(pieces, texts, strict=True):
+            if isinstance(piece, Hole) and not _NAME_PART.fullmatch(text):
+                raise entry.error(f"'{text}' cannot be part of a ROS name")
+        return checked_ros_name("".join(texts), entry)
+
+    return fill
+
+
+def _piece(entry: Entry, start: Start, piece: str | Hole) -> str:
+    if isinstance(piece, str):
+        return piece
+    return str(_convert(entry, _argument(entry, start, *piece), "string"))
+
+
 def _constant(entry: Entry, kind: str) -> Any:
-    if kind == "string":
-        return "" if entry.node.value == "" else entry.text()
     if kind == "boolean":
         return entry.flag()
     return _convert(entry, entry.number(), kind)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from icarus_ros.actuation.outlet import Judge
+from icarus_ros.actuation.outlet import Judge, ServersWord
 from icarus_ros.cognition.attempts import Start, Status
 from icarus_ros.messages.conversion import move_goal_fields
 from icarus_ros.messages.move import move_goal
@@ -41,9 +41,9 @@ class MoveWriter(GoalWriter):
 def heeding_faults(judge: Judge) -> Judge:
     """A judge for results of our `move` type. An abort for a `fault` says nothing of the skill."""
 
-    def judge_move(status: Status, result: Any, called_off: bool) -> tuple[Status, str]:
+    def judge_move(status: Status, result: Any, called_off: bool) -> ServersWord:
         if status is Status.ABORTED and result.fault:
-            return Status.UNKNOWN, result_words(result)
+            return ServersWord(Status.UNKNOWN, result_words(result))
         return judge(status, result, called_off)
 
     return judge_move

@@ -7,7 +7,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from icarus_ros.actuation.instant import Instant
-from icarus_ros.actuation.outlet import Judge, Outlet
+from icarus_ros.actuation.outlet import Judge, Outlet, ServersWord
 from icarus_ros.cognition.attempts import Outcome, Start, Status
 
 DISCOVERY_SECONDS = 0.5
@@ -15,12 +15,12 @@ DISCOVERY_SECONDS = 0.5
 
 
 class _Call(NamedTuple):
-    """A call that a service has yet to answer. It is given up at the time `due`, on the node's clock."""
+    """A call that a service has yet to answer. It was sent at a time on the node's clock."""
 
     start: Start
     judge: Judge
     future: Future
-    due: float
+    sent_at: float
 
 
 class ServiceOutlet(Outlet):
@@ -50,7 +50,7 @@ class ServiceOutlet(Outlet):
 
     def send(self, start: Start, message: Any, judge: Judge) -> None:
         future = self._client.call_async(message)
-        self._call = _Call(start, judge, future, due=self._time + start.deadline)
+        self._call = _Call(start, judge, future, sent_at=self._time)
         self._outcomes.append(Outcome(start.attempt, Status.ACCEPTED, unstoppable=True))
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
@@ -73,16 +73,16 @@ class ServiceOutlet(Outlet):
         if end:
             self._client.remove_pending_request(call.future)
             self._call = None
-            self._outcomes.append(Outcome(call.start.attempt, *end))
+            self._outcomes.append(end.about(call.start.attempt))
 
-    def _end_of(self, call: _Call, ready: bool) -> tuple[Status, str] | None:
+    def _end_of(self, call: _Call, ready: bool) -> ServersWord | None:
         if call.future.done():
             return call.judge(Status.SUCCEEDED, call.future.result(), False)
         if not ready:
-            return Status.UNKNOWN, f"the service {self.name} went away"
-        sent_at = call.due - call.start.deadline
-        if not sent_at <= self._time < call.due:  # The clock may have jumped back, too.
-            return Status.UNKNOWN, f"{self.name} did not answer within {call.start.deadline:g} s"
+            return ServersWord(Status.UNKNOWN, f"the service {self.name} went away")
+        deadline = call.start.deadline
+        if not 0 <= self._time - call.sent_at < deadline:  # The clock may have jumped back, too.
+            return ServersWord(Status.UNKNOWN, f"{self.name} did not answer within {deadline:g} s")
         return None
 
 

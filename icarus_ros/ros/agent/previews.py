@@ -60,6 +60,6 @@ class Previews:
 
 
 def make_previews(node: Node, routes: Mapping[str, Route]) -> Previews | None:
-    """None unless `*move` goes to an action of our own type."""
+    """None unless `*move` goes to an action of our own type, with a fixed name."""
     ours = MOVE in routes and routes[MOVE].action_type is find_type(MOVE_TYPE)
-    return Previews(node, routes[MOVE]) if ours else None
+    return Previews(node, routes[MOVE]) if ours and not routes[MOVE].named else None

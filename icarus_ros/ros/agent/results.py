@@ -7,9 +7,10 @@ from typing import Any
 
 from rosidl_parser.definition import AbstractNestedType, AbstractString, NamespacedType
 
-from icarus_ros.actuation.outlet import Judge
-from icarus_ros.cognition.attempts import Status
-from icarus_ros.robot.bindings import Binding, Kind, ResultTest
+from icarus_ros.actuation.outlet import Judge, ServersWord
+from icarus_ros.cognition.attempts import Start, Status
+from icarus_ros.robot.bindings import Binding, Kind
+from icarus_ros.robot.replies import Reply, ResultTest
 from icarus_ros.ros.interfaces import field_slots, find_type
 
 _EXPLAINING = re.compile("message|msg|error|reason|status")
@@ -17,13 +18,26 @@ _LONGEST_WORDS = 500
 
 
 def make_judge(binding: Binding, result_type: Any) -> Judge:
-    """The judge of a binding's results. Raises `InputError` if its test cannot read them."""
-    test = binding.succeeded
-    if test:
+    """The judge of a binding's results. Raises `InputError` if one of its tests cannot read them."""
+    for test in binding.tests:
         test.check(_fields(result_type, "the result"), "the result")
     if binding.kind is Kind.SERVICE:
-        return partial(_judge_response, test)
-    return partial(_judge_result, test, result_type())
+        return partial(_judge_response, binding)
+    return partial(_judge_result, binding.succeeded, result_type())
+
+
+def replying(judge: Judge, reply: Reply | None, start: Start) -> Judge:
+    """The judge for one attempt. Only a success answers, since an abort may leave its result blank."""
+    if reply is None:
+        return judge
+
+    def judge_and_reply(status: Status, result: Any, called_off: bool) -> ServersWord:
+        word = judge(status, result, called_off)
+        if word.status is not Status.SUCCEEDED:
+            return word
+        return word._replace(facts=reply.facts(start.arguments, result))
+
+    return judge_and_reply
 
 
 def result_words(result: Any) -> str:
@@ -32,26 +46,29 @@ def result_words(result: Any) -> str:
 
 
 def _judge_response(
-    test: ResultTest | None, status: Status, response: Any, called_off: bool
-) -> tuple[Status, str]:
-    """A service has no status, so with no test a field called `success` decides."""
-    passes = test.passes(response) if test else getattr(response, "success", True)
-    return Status.SUCCEEDED if passes else Status.ABORTED, result_words(response)
+    binding: Binding, status: Status, response: Any, called_off: bool
+) -> ServersWord:
+    """A service has no status. With no test and no reply, a field called `success` decides."""
+    if binding.succeeded:
+        passes = binding.succeeded.passes(response)
+    else:
+        passes = binding.reply is not None or getattr(response, "success", True)
+    return ServersWord(Status.SUCCEEDED if passes else Status.ABORTED, result_words(response))
 
 
 def _judge_result(
     test: ResultTest | None, blank: Any, status: Status, result: Any, called_off: bool
-) -> tuple[Status, str]:
+) -> ServersWord:
     """Only what a server has filled in can make a success of an abort, and nothing can of a cancel."""
     words = result_words(result)
     if test is None or status is Status.CANCELED:
-        return status, words
+        return ServersWord(status, words)
     if not test.passes(result):
         cause = f"its result fails the test {test.test}"
-        return Status.ABORTED, f"{words}; {cause}" if words else cause
+        return ServersWord(Status.ABORTED, f"{words}; {cause}" if words else cause)
     if called_off or test.passes(blank):
-        return status, words
-    return Status.SUCCEEDED, words
+        return ServersWord(status, words)
+    return ServersWord(Status.SUCCEEDED, words)
 
 
 def _explanations(result: Any, prefix: str) -> Iterator[str]:

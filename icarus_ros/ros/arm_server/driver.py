@@ -13,6 +13,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from icarus_ros.actuation.link import Link
+from icarus_ros.actuation.outlet import ServersWord
 from icarus_ros.arm.driver import ControllerState, Fault, Result
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
@@ -109,6 +110,9 @@ class ArmDriver:
     def controller_state(self, joints: Sequence[str]) -> ControllerState:
         return self._readings.controller_state(joints, self._timestamp())
 
+    def commanded(self, joints: Sequence[str]) -> Array:
+        return self._readings.commanded(joints)
+
     def root(self, arm: Kinematics) -> Array:
         if self._frame in arm.fixed_links:
             return np.asarray(np.linalg.inv(arm.fixed_links[self._frame]), dtype=np.float64)
@@ -171,7 +175,7 @@ class ArmDriver:
     def _hear_frames(self, frames: Frames, static: bool, message: Any) -> None:
         frames.hear(message, static, self.now)
 
-    def _judge(self, status: Status, result: Any, called_off: bool) -> Result:
+    def _judge(self, status: Status, result: Any, called_off: bool) -> ServersWord:
         """How a trajectory ended. Only a broken tolerance is the move's own fault.
 
         A cancelled goal has the code of a success.
@@ -179,9 +183,9 @@ class ArmDriver:
         name = self._controller.name
         if status is Status.CANCELED:
             status = Status.CANCELED if called_off else Status.UNKNOWN
-            return status, f"another client stopped {name}"
+            return ServersWord(status, f"another client stopped {name}")
         if status is Status.SUCCEEDED and not result.error_code:
-            return status, ""
+            return ServersWord(status)
         words = result.error_string[:500] or f"error code {result.error_code}"
         status = Status.ABORTED if result.error_code in _TOLERANCES else Status.UNKNOWN
-        return status, f"{name} aborted: {words}"
+        return ServersWord(status, f"{name} aborted: {words}")

@@ -135,11 +135,13 @@ class ArmNode(Node):  # type: ignore[misc]
 
     def _prepare(self, mover: Mover, goal: MoveGoal) -> Callable[[], MoveExecution]:
         if self._closing:
-            raise IcarusError("the arm server is shutting down")
+            raise Fault("the arm server is shutting down")
+        if not self._dry_run:  # An arm that others have moved may stand where no plan can begin.
+            self._driver.check()
+            mover.check_left_alone()
         plan = self._plan(mover, goal)
         if self._dry_run:
             raise IcarusError(f"dry run: {self._describe(plan)}")
-        self._driver.check()
         return partial(mover.begin, goal, plan)
 
     def _preview(self, mover: Mover, handle: Any) -> Any:

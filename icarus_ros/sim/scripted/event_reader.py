@@ -4,23 +4,21 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from icarus_ros.errors import unknown
 from icarus_ros.language.domain import load_domain
-from icarus_ros.language.model import WAIT, Domain
+from icarus_ros.language.model import Domain
 from icarus_ros.language.task import TASK_KEYS, read_facts, read_task
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.robot.mission import domain_path
 from icarus_ros.sim.scripted.change_reader import CHANGE_KEYS, ChangeReader
+from icarus_ros.sim.scripted.mishaps import Mishap, Spoil, read_action_name
 from icarus_ros.sim.scripted.script import (
     DISK,
     PERCEPTS,
     GiveTask,
     Happening,
     Hide,
-    Mishap,
     Operate,
-    Spoil,
     Stop,
     TellFacts,
     Verb,
@@ -113,17 +111,6 @@ def reloaded_domains(events: Iterable[Entry], folder: Path) -> dict[str, Domain]
         if "domain" in fields:
             domains[fields["domain"].text()] = load_domain(domain_path(fields, folder))
     return domains
-
-
-def read_action_name(entry: Entry, domain: Domain, others: tuple[str, ...] = ()) -> str:
-    """An action's starred name, which may be written without its star."""
-    name = "*" + fold(entry.text()).removeprefix("*")
-    if name == WAIT:
-        raise entry.error(f"{WAIT} has no server; end a wait with an event that sets its effects")
-    actions = {action.name for action in domain.actions}
-    if name not in actions:
-        raise entry.error(unknown("action", entry.text(), [*actions, *others]))
-    return name
 
 
 def _can_last(happening: Happening) -> bool:

@@ -13,6 +13,7 @@ from icarus_ros.language.reader import Form, Group, Word, expected, read_forms, 
 from icarus_ros.language.text import as_number, fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.sim.scripted.formulas import Formula, formula_of
+from icarus_ros.sim.scripted.mishaps import Spoil, read_spoils
 
 DOING = "doing "
 """`(doing (pick ?x))` is the literal named `doing pick`. The space keeps it apart from users' names."""
@@ -21,7 +22,7 @@ RUNNING = "running"
 """The result of a task that has not ended when its run does."""
 
 _RESULTS = (*(result.value for result in Result), RUNNING)
-_KEYS = ("result", "reason", "within", "attempts", "steps", "beliefs", "never")
+_KEYS = ("result", "reason", "within", "attempts", "steps", "beliefs", "never", "survives")
 
 
 class Conjunction(NamedTuple):
@@ -45,6 +46,8 @@ class Expectations:
     steps: tuple[str, ...] | None = None
     beliefs: tuple[Conjunction, ...] = ()
     never: tuple[Conjunction, ...] = ()
+    survives: frozenset[Spoil] = frozenset()
+    """The mishaps that must not change the result or the beliefs, whichever one call they befall."""
 
 
 def read_expectations(entry: Entry, domain: Domain, names: frozenset[str]) -> Expectations:
@@ -67,6 +70,7 @@ def read_expectations(entry: Entry, domain: Domain, names: frozenset[str]) -> Ex
         steps=steps,
         beliefs=conjunctions("beliefs"),
         never=conjunctions("never"),
+        survives=read_spoils(fields["survives"], domain) if "survives" in fields else frozenset(),
     )
 
 

@@ -10,6 +10,7 @@ from icarus_ros.cognition.cycle import Cycle, Snapshot
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.learning.experience import NO_PHYSICS
 from icarus_ros.sim.scripted.disk import ScriptedDisk
+from icarus_ros.sim.scripted.mishaps import Spoil
 from icarus_ros.sim.scripted.operator import Observe, ScriptedOperator
 from icarus_ros.sim.scripted.script import (
     DISK,
@@ -20,7 +21,6 @@ from icarus_ros.sim.scripted.script import (
     Operate,
     SceneChange,
     ScriptedWorld,
-    Spoil,
     Stop,
     TellFacts,
     Verb,
@@ -228,13 +228,16 @@ class ScriptedRun:
     def _answer(self) -> None:
         """A step with no effects of its own is never said to have finished the skill around it."""
         runtime = self.operator.runtime
-        ended = {call.start.attempt: call.end for call in self.servers.calls if call.end}
+        ended = {call.start.attempt: call for call in self.servers.calls if call.end}
         running = {call.start.attempt for call in self.servers.running}
         for unsure in runtime.agent.memory.unsure if runtime else ():
             if unsure.attempt not in running:
-                worked = ended.get(unsure.attempt) is Status.SUCCEEDED and not unsure.part_of
+                call = ended.get(unsure.attempt)
                 fact, holds = unsure.effects[0]
-                self.operator.tell({fact: holds if worked else not holds})
+                if call and call.end is Status.SUCCEEDED and not unsure.part_of:
+                    self.operator.tell({fact: holds} | call.facts)
+                else:
+                    self.operator.tell({fact: not holds})
 
     def _start_agent(self) -> None:
         """Unless it runs already, or is down."""
@@ -296,6 +299,7 @@ class ScriptedRun:
             + settings.unseen_timeout
             + settings.patience
             + settings.accept_timeout
+            + settings.outage_time
         )
         # A maintained task tries for ever, so only its successes count.
         return (self._progress_at if given.task.maintain else self._busy_at) + timers + 1

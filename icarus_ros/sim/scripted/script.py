@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 
+from icarus_ros.language.answers import AnsweredFact
 from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import Task
 from icarus_ros.robot.mission import Mission
 from icarus_ros.sim.scripted.expectations import Expectations
 from icarus_ros.sim.scripted.formulas import Formula, Reference
+from icarus_ros.sim.scripted.mishaps import Spoil
 
 PERCEPTS = "percepts"
 DISK = "disk"
@@ -48,6 +50,10 @@ class ActionScript:
     fails: Calls = frozenset()
     refuses: Calls = frozenset()
     stoppable: bool = True
+    feedback: bool = False
+    topic: bool = False
+    """Whether it is only a message, of whose fate the agent hears nothing."""
+    reply: tuple[tuple[AnsweredFact, Formula | bool], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -64,23 +70,6 @@ class Stop:
 
     what: str
     seconds: float = math.inf
-
-
-class Mishap(str, Enum):
-    """What may befall one call of an action."""
-
-    ABORTS = "aborts"
-    REFUSES = "refuses"
-    LOSES = "loses"
-    """The call runs to its end, but the agent never learns how that was."""
-
-
-@dataclass(frozen=True)
-class Spoil:
-    """A mishap befalls an action's call in flight, or else its next one."""
-
-    mishap: Mishap
-    action: str
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from icarus_ros.errors import InputError
+from icarus_ros.language.answers import read_answered_fact
 from icarus_ros.language.expressions import Sort
 from icarus_ros.language.model import Domain, Fact, Skill, terms_of
 from icarus_ros.language.task import Task
@@ -12,9 +14,10 @@ from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.robot.mission import MAX_SEED, MISSION_KEYS, Mission, read_mission
 from icarus_ros.sim.scripted.change_reader import CHANGE_KEYS, ChangeReader
-from icarus_ros.sim.scripted.event_reader import EventReader, read_action_name, reloaded_domains
+from icarus_ros.sim.scripted.event_reader import EventReader, reloaded_domains
 from icarus_ros.sim.scripted.expectations import Expectations, read_expectations
 from icarus_ros.sim.scripted.formulas import Formula
+from icarus_ros.sim.scripted.mishaps import read_action_name
 from icarus_ros.sim.scripted.script import (
     LONGEST_RUN,
     ActionScript,
@@ -28,7 +31,17 @@ from icarus_ros.sim.scripted.script import (
 SCRIPT_KEYS = ("scene", "actions", "events", "expect")
 
 _KEYS = (*SCRIPT_KEYS, "seed", "until", *MISSION_KEYS)
-_ACTION_KEYS = ("if", "seconds", "fails", "refuses", "stoppable", *CHANGE_KEYS)
+_ACTION_KEYS = (
+    "if",
+    "seconds",
+    "fails",
+    "refuses",
+    "stoppable",
+    "feedback",
+    "topic",
+    "reply",
+    *CHANGE_KEYS,
+)
 
 
 def is_scripted(document: Entry) -> bool:
@@ -118,6 +131,10 @@ def _actions(
             raise key.error(f"{name} is given twice")
         arity = domain.arity_of_action(name)
         scripts[name] = tuple(_action(case, arity, changes) for case in cases.items())
+        answered = [fact for script in scripts[name] for fact, _ in script.reply]
+        problems = [problem for fact in answered for problem in fact.problems(domain, name)]
+        if problems:
+            raise InputError(*problems)
         for earlier, later in zip(scripts[name], cases.items()[1:], strict=False):
             if earlier.condition is None:
                 raise later.error("this case can never apply, since the one before it has no 'if'")
@@ -130,6 +147,17 @@ def _action(entry: Entry, arity: int, changes: ChangeReader) -> ActionScript:
     def formula(key: str, sort: Sort) -> Formula | None:
         return changes.formula(fields[key], sort, arity) if key in fields else None
 
+    def flag(key: str, default: bool) -> bool:
+        return fields[key].flag() if key in fields else default
+
+    def yes_or_no(value: Entry) -> Formula | bool:
+        is_test = value.text().lstrip().startswith("(")
+        return changes.formula(value, "truth", arity) if is_test else value.flag()
+
+    of_servers = [key for key in ("seconds", "stoppable", "feedback", "reply") if key in fields]
+    if flag("topic", False) and of_servers:
+        raise fields[of_servers[0]].error("a message on a topic takes no time, and has no answer")
+    replies = fields["reply"].pairs() if "reply" in fields else []
     seconds = formula("seconds", "number")
     if seconds and isinstance(seconds.expression, float):
         fields["seconds"].number(least=0)
@@ -139,7 +167,10 @@ def _action(entry: Entry, arity: int, changes: ChangeReader) -> ActionScript:
         change=changes.change(fields, arity),
         fails=_calls(fields, "fails", arity, changes),
         refuses=_calls(fields, "refuses", arity, changes),
-        stoppable=fields["stoppable"].flag() if "stoppable" in fields else True,
+        stoppable=flag("stoppable", True),
+        feedback=flag("feedback", False),
+        topic=flag("topic", False),
+        reply=tuple((read_answered_fact(key), yes_or_no(value)) for key, value in replies),
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 from icarus_ros.cognition.attempts import (
@@ -15,12 +15,16 @@ from icarus_ros.cognition.attempts import (
     Status,
     Unavailable,
 )
+from icarus_ros.language.model import Fact
 from icarus_ros.sim.scripted.formulas import Formula, Look
-from icarus_ros.sim.scripted.script import ActionScript, Calls, Mishap, ScriptedWorld, Spoil
+from icarus_ros.sim.scripted.mishaps import Mishap, Spoil
+from icarus_ros.sim.scripted.script import ActionScript, Calls, ScriptedWorld
 from icarus_ros.sim.scripted.true_scene import TrueScene
 
 SAME_TIME = 1e-9
 """Times that differ by less are the same, whatever rounding has made of them."""
+
+FEEDBACK_SECONDS = 1.0
 
 _NO_SCRIPT = ActionScript()
 
@@ -42,6 +46,9 @@ class ServerCall:
     ended_at: float = math.inf
     answer: Status | None = None
     """What the agent was told of its end."""
+    facts: dict[Fact, bool] = field(default_factory=dict)
+    """Its reply."""
+    next_feedback: float = math.inf
 
 
 class ScriptedServers(Actuator):
@@ -67,7 +74,7 @@ class ScriptedServers(Actuator):
         """When a server will next have news, if nothing else happens."""
         if self._reports or any(call.cancelled and call.script.stoppable for call in self.running):
             return self._now
-        return min((call.due for call in self.running), default=math.inf)
+        return min((min(call.due, call.next_feedback) for call in self.running), default=math.inf)
 
     def submit(self, command: Command) -> None:
         match command:
@@ -101,6 +108,12 @@ class ScriptedServers(Actuator):
                 self._finish(call)
             elif call.cancelled and call.script.stoppable:
                 self._end(call, Status.CANCELED)
+            elif call.next_feedback <= now + SAME_TIME:
+                call.next_feedback = now + FEEDBACK_SECONDS
+                if not call.orphaned:
+                    self._reports.append(
+                        Outcome(call.start.attempt, Status.ACCEPTED, feedback=True)
+                    )
 
     def take_away(self, actions: set[str]) -> None:
         """From now on, just these actions have no server. A call that loses its server gets nowhere."""
@@ -137,7 +150,7 @@ class ScriptedServers(Actuator):
         self.calls.append(call)
         self.running.append(call)
         refused = self._is_among(script.refuses, Spoil(Mishap.REFUSES, start.action), look)
-        if refused or start.action in self._away:
+        if (refused and not script.topic) or start.action in self._away:
             self._end(call, Status.REJECTED, "the server refused the goal")
             return
         call.fails = self._is_among(script.fails, Spoil(Mishap.ABORTS, start.action), look)
@@ -145,6 +158,17 @@ class ScriptedServers(Actuator):
         self._reports.append(
             Outcome(start.attempt, Status.ACCEPTED, unstoppable=not script.stoppable)
         )
+        if script.feedback:
+            call.next_feedback = self._now + FEEDBACK_SECONDS
+        if script.topic:
+            self._deliver(call, arrives=not (refused or call.fails or call.answer_is_lost))
+
+    def _deliver(self, message: ServerCall, arrives: bool) -> None:
+        """For the agent, a message has succeeded once it is sent."""
+        message.answer_is_lost = False
+        if arrives:
+            self._scene.apply(message.script.change, message.start.arguments)
+        self._end(message, Status.SUCCEEDED)
 
     def _script_for(self, action: str, look: Look) -> ActionScript:
         for script in self._world.actions.get(action, ()):
@@ -171,7 +195,13 @@ class ScriptedServers(Actuator):
         elif absent:
             self._end(call, Status.ABORTED, f"{absent[0]} is not there")
         else:
-            self._scene.apply(call.script.change, call.start.arguments)
+            arguments = call.start.arguments
+            look = self._scene.look(arguments)
+            call.facts = dict(
+                fact.answer(arguments, yes if isinstance(yes, bool) else bool(yes.value(look)))
+                for fact, yes in call.script.reply
+            )
+            self._scene.apply(call.script.change, arguments)
             self._end(call, Status.SUCCEEDED)
 
     def _end(self, call: ServerCall, status: Status, message: str = "") -> None:
@@ -184,4 +214,5 @@ class ScriptedServers(Actuator):
             status = Status.UNKNOWN
             message = f"the server of {call.start.action} went away"
         call.answer = status
-        self._reports.append(Outcome(call.start.attempt, status, message))
+        facts = call.facts if status is Status.SUCCEEDED else {}
+        self._reports.append(Outcome(call.start.attempt, status, message, facts=facts or ()))

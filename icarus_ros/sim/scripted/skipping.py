@@ -8,6 +8,7 @@ from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import LAST_CYCLES
+from icarus_ros.cognition.execution.starting import OPTIONAL_WAIT
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.explanation.narration import LASTING_SECONDS, QUIET_SECONDS
 
@@ -79,6 +80,10 @@ def _task_timers(task: RunningTask) -> Iterator[float]:
         yield progress.idle_since + settings.unseen_timeout
         yield progress.idle_since + settings.accept_timeout
         yield progress.idle_since + settings.confirm_seconds
+        yield progress.idle_since + settings.outage_time
+        yield progress.idle_since + OPTIONAL_WAIT
+    for outage in task.retries.outages.values():
+        yield outage.next_try
     if task.given.timeout:
         yield progress.began + task.given.timeout
         yield progress.began + task.given.timeout - LAST_CYCLES / settings.rate

@@ -106,6 +106,9 @@ class ConceptReasons:
             yield f"{text} is false, because an earlier step deletes it"
         elif remembered:
             means = "".join(f", or {name} succeeds" for name in self._skills_adding(literal.name))
+            means += "".join(
+                f", or {name} answers so" for name in self._skills_asking(literal.name)
+            )
             yield f"{text} is not remembered; it will be once it is told{means}"
         else:
             yield from self._unmet_definitions(literal, above)
@@ -117,6 +120,13 @@ class ConceptReasons:
             if any(effect.name == concept for effect in decomposition.adds)
         }
         return sorted(names)
+
+    def _skills_asking(self, concept: str) -> list[str]:
+        skills = self._domain.decompositions
+        asking = [
+            each for each in skills if any(asked.name == concept for asked, _ in each.expects)
+        ]
+        return sorted({each.name for each in asking})
 
     def _unmet_definitions(self, literal: Literal, above: tuple[Literal, ...]) -> Iterator[str]:
         """That a literal is false, and what stops each of its concept's clauses."""

@@ -1,0 +1,170 @@
+"""What a verdict does to memory, to the step's tree, and to the task's retries.
+
+| The attempt             | Memory                  | Its tree             | Its step          |
+| succeeded               | its effects and answer  | moves on             | is forgiven       |
+| failed                  | its `:on-failure`       | tries again          | gets a strike     |
+| met an outage           |                         | tries again, later   |                   |
+| else was rejected, lost |                         | tries again          | gets a strike     |
+| may have worked         | the question if it did  | no longer applies    | is set aside      |
+| was halted or cancelled |                         | tries again          |                   |
+| was preempted           |                         | is dropped           |                   |
+
+An optional step's tree moves on, where another would try again after a strike.
+"""
+
+from dataclasses import replace
+
+from icarus_ros.cognition.attempts import Verdict
+from icarus_ros.cognition.execution.activity import Activity
+from icarus_ros.cognition.execution.outages import Outage
+from icarus_ros.cognition.execution.retries import SetAside, Strike
+from icarus_ros.cognition.execution.running_step import RunningStep
+from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.memory import AgentMemory
+from icarus_ros.cognition.value.compiled_domain import grounded
+from icarus_ros.cognition.value.trees import PLAN, Tree, stands_alone
+from icarus_ros.language.model import Fact
+
+_CALLED_OFF = (Verdict.CANCELLED, Verdict.PREEMPTED)
+
+
+def take_verdict(step: RunningStep, memory: AgentMemory, now: float) -> None:
+    task = step.task
+    tracker = step.tracker
+    attempt = tracker.attempt
+    # A learner would blame a rejection on its own choice.
+    task.chooser.observe(replace(attempt, verdict=Verdict.LOST) if tracker.met_outage else attempt)
+    if attempt.verdict in (Verdict.SUCCEEDED, Verdict.FAILED):
+        task.retries.outages.pop(step.start.action, None)
+    if attempt.verdict is Verdict.SUCCEEDED:
+        _succeed(step, memory)
+    else:
+        _fall_short(step, memory, now)
+    memory.change(tracker.state.answer)
+    task.progress.last_answer = f"{attempt.step} {tracker.answered}" if tracker.answered else ""
+
+
+def take_late_verdict(step: RunningStep, verdict: Verdict, memory: AgentMemory, now: float) -> None:
+    """A step was lost, but now its server has answered. Only two answers settle what it did."""
+    if verdict not in (Verdict.SUCCEEDED, Verdict.REJECTED):
+        return
+    task = step.task
+    attempt = step.tracker.attempt
+    unsure = next((each for each in memory.unsure if each.attempt == attempt.id), None)
+    if unsure:
+        memory.settle(unsure)
+        task.retries.take_back(str(unsure))
+    if verdict is Verdict.SUCCEEDED:
+        task.retries.outages.pop(step.start.action, None)
+        _succeed(step, memory)
+        memory.change(step.tracker.state.answer)
+    elif unsure:  # Being set aside had spared it a strike.
+        tries = task.tries_of(step.primitive)
+        task.suffer(
+            Strike(step.primitive.identity, f"{attempt.step} was refused too late", tries), now
+        )
+
+
+def remember(task: RunningTask, completed: list[Tree], memory: AgentMemory) -> None:
+    """Store the remembered effects of some skills that have ended."""
+    changes = task.predictor.remembered_effects(completed, memory.facts)
+    if changes:
+        memory.change(changes)
+
+
+def _succeed(step: RunningStep, memory: AgentMemory) -> None:
+    task = step.task
+    task.retries.forgive(step.primitive.identity)
+    if step.resources:
+        task.progress.faltered = False
+    activity = task.activity_of(step.start.attempt)
+    if activity is None:
+        remember(task, [step.primitive], memory)
+        return
+    activity.done += (step.start.step,)
+    remember(task, task.move_on(activity), memory)
+
+
+def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:
+    """The verdict is not success."""
+    task = step.task
+    tracker = step.tracker
+    verdict = tracker.attempt.verdict
+    activity = task.activity_of(step.start.attempt)
+    if activity:
+        task.retries.note_run(activity.tree.identity, went_well=False)
+
+    unsure = step.as_unsure(tracker.attempt.reason, memory) if tracker.may_have_worked else None
+    if unsure:
+        memory.unsure += (unsure,)
+        task.suffer(SetAside(step.primitive.identity, str(unsure)), now)
+    elif tracker.met_outage and task.settings.outage_time:
+        _bear_outage(step, now)
+        return
+    elif verdict is Verdict.HALTED:
+        return
+    elif verdict not in _CALLED_OFF:
+        task.suffer(_strike(step), now)
+
+    cleanup = _clean_up(step, memory) if verdict is Verdict.FAILED else {}
+    if activity and verdict not in _CALLED_OFF and _goes_on_without(activity, task):
+        activity.attempt = ""  # A late success must not move the tree on again.
+        _, *completed = task.move_on(activity)
+        remember(task, completed, memory)
+        return
+    if step.resources:
+        task.progress.faltered = True
+    if activity and verdict is Verdict.PREEMPTED:
+        task.drop(activity)
+    elif activity and _undoes_part_of(activity.tree, step, cleanup):
+        task.drop(activity)
+        task.planning = task.planning.uncounted()
+
+
+def _goes_on_without(activity: Activity, task: RunningTask) -> bool:
+    """Whether the step in flight is optional, with no `:tries` left. A plan needs all its steps."""
+    path = next(activity.tree.paths())
+    step = path[0]
+    has_tries_left = step.decomposition.tries and step.identity not in task.retries.aside
+    return step.decomposition.optional and not (stands_alone(path) or has_tries_left)
+
+
+def _strike(step: RunningStep) -> Strike:
+    attempt = step.tracker.attempt
+    tries = step.task.tries_of(step.primitive)
+    count = "1 try" if tries == 1 else f"{tries} tries"
+    reason = f"{attempt.step} after {count}, last {attempt.verdict.value}: {attempt.reason}"
+    return Strike(step.primitive.identity, reason, tries)
+
+
+def _bear_outage(step: RunningStep, now: float) -> None:
+    """Put the next try off. Once the outage is overdue, each step that meets it is set aside."""
+    task = step.task
+    settings = task.settings
+    attempt = step.tracker.attempt
+    outages = task.retries.outages
+    before = outages.get(step.start.action, Outage())
+    outage = before.after_try(attempt.reason, attempt.end - attempt.start, now, settings)
+    outages[step.start.action] = outage
+    if outage.is_overdue:
+        reason = f"{attempt.step} after an outage of {settings.outage_time:g} s: {attempt.reason}"
+        task.suffer(SetAside(step.primitive.identity, reason), now)
+
+
+def _clean_up(step: RunningStep, memory: AgentMemory) -> dict[Fact, bool]:
+    """Apply a step's `:on-failure`. Returns what that has changed."""
+    skill = step.primitive.decomposition
+    wanted = grounded(skill.on_failure, skill, step.primitive.objects)
+    changes = {fact: holds for fact, holds in wanted.items() if (fact in memory.facts) != holds}
+    memory.change(changes)
+    return changes
+
+
+def _undoes_part_of(tree: Tree, step: RunningStep, changes: dict[Fact, bool]) -> bool:
+    """Whether some changes undo what another skill of a tree does, so that the tree must be chosen anew."""
+    if not changes or tree.decomposition is PLAN:
+        return bool(changes)
+    domain = step.task.predictor.compiled.domain
+    others = domain.within(tree.decomposition) - {tree.decomposition, step.primitive.decomposition}
+    effects = {(literal.name, holds) for skill in others for literal, holds in skill.effects}
+    return any((concept, not holds) in effects for (concept, _), holds in changes.items())

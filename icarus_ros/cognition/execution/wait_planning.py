@@ -1,0 +1,45 @@
+"""Planning while other trees are in a wait. A plan is made for the state that those trees will leave."""
+
+from collections.abc import Sequence
+
+from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.value.hold_ups import runs_through
+from icarus_ros.cognition.value.trees import Candidate, Tree, score
+
+
+def state_after_waits(task: RunningTask, state: Beliefs) -> Beliefs | None:
+    """The state once every tree that is in a wait has ended. None if one no longer applies."""
+    for activity in task.waiting:
+        predicted = activity.predict(task.predictor, state)
+        if predicted is None:
+            return None
+        _, state = predicted
+    return state
+
+
+def early_part(task: RunningTask, plan: Candidate, beliefs: Beliefs) -> Candidate | None:
+    """A plan's first steps that can be taken now, and spoil neither the waiting trees nor its rest."""
+    steps = plan.tree.children
+    longest = None
+    for count in range(1, len(steps) + 1):
+        early = _taken_early(task, plan.tree, steps[:count], steps[count:], beliefs)
+        if early is None:
+            break
+        longest = early
+    return score(longest, task.settings) if longest else None
+
+
+def _taken_early(
+    task: RunningTask, plan: Tree, first: Sequence[Tree], rest: Sequence[Tree], beliefs: Beliefs
+) -> Tree | None:
+    predictor = task.predictor
+    early = predictor.repredict(plan._replace(children=tuple(first)), beliefs)
+    if early is None or not runs_through(predictor, early[0], beliefs):
+        return None
+    tree, state = early
+    between = state_after_waits(task, state)
+    if between is None:
+        return None
+    late = predictor.repredict(plan._replace(children=tuple(rest), started=True), between)
+    return tree if late and predictor.rewards.goal.holds(late[1]) else None

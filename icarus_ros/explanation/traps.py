@@ -1,0 +1,101 @@
+"""Warnings about what a domain will do when the world pushes back."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from icarus_ros.errors import Problem
+from icarus_ros.language.model import Decomposition, Domain, Literal
+
+
+def find_traps(domain: Domain) -> Iterator[Problem]:
+    """The domain may have errors too, so its names need not be defined."""
+    yield from _waits_that_nothing_restarts(domain)
+    for skill in domain.decompositions:
+        yield from _self_halting(skill, domain)
+        if skill.action:
+            yield from _asked_again(skill, domain)
+            yield from _optional_alone(skill, domain)
+            yield from _unplannable(skill, domain)
+
+
+def unanswered(domain: Domain, replies: dict[str, set[str]], whose: str) -> Iterator[Problem]:
+    """What steps expect to be told, though the `replies` of their actions have no such concept."""
+    for skill in domain.decompositions:
+        if skill.action is None or skill.waits:
+            continue
+        for literal, _ in skill.expects:
+            if literal.name in domain.remembered - replies.get(skill.action.name, set()):
+                cause = f"in {whose}, {skill.action.name} has no `reply` for '{literal.name}'"
+                yield Problem(literal.place, f"{cause}, so what '{skill.name}' expects never comes")
+
+
+def _waits_that_nothing_restarts(domain: Domain) -> Iterator[Problem]:
+    """A wait that follows a step which is only remembered to have worked, such as a message to a machine."""
+    for skill in domain.decompositions:
+        for first, second in pairwise(skill.subskills):
+            for request in _steps_of(first, domain):
+                stored = _only_remembered(request, domain)
+                for wait in _steps_of(second, domain):
+                    waits_for_effects = wait.waits and wait.action and not wait.action.arguments
+                    undone = {(literal.name, not holds) for literal, holds in wait.on_failure}
+                    if stored and waits_for_effects and undone.isdisjoint(stored):
+                        yield Problem(
+                            second.place,
+                            f"if '{request.name}' gets lost on its way, nothing repeats it, and "
+                            f"'{wait.name}' waits in vain; give '{wait.name}' an :on-failure that "
+                            f"undoes an effect of '{request.name}'",
+                        )
+
+
+def _steps_of(call: Literal, domain: Domain) -> list[Decomposition]:
+    skill = domain.skills.get(call.name)
+    return [each for each in skill.decompositions if each.action] if skill else []
+
+
+def _only_remembered(step: Decomposition, domain: Domain) -> set[tuple[str, bool]]:
+    """The effects of an action, if nothing but its server says that they came about."""
+    effects = {(literal.name, holds) for literal, holds in step.effects}
+    unperceived = all(name in domain.remembered for name, _ in effects)
+    return effects if unperceived and not (step.waits or step.removes) else set()
+
+
+def _self_halting(skill: Decomposition, domain: Domain) -> Iterator[Problem]:
+    """A step whose own success is that its guard is false."""
+    if skill.action is None:
+        return
+    for guard in skill.guards + skill.outer_guards:
+        denials = [(literal, False) for literal in guard.conditions.positives]
+        denials += [(literal, True) for literal in guard.conditions.negatives]
+        for literal, holds in skill.effects:
+            perceived = literal.name in domain.concepts and domain.perceivable(literal.name)
+            if (
+                perceived
+                and (literal, holds) in denials
+                and (literal, not holds) not in skill.effects
+            ):
+                cause = f"this effect makes a :guard over '{skill.name}' false, so the step may halt itself"
+                yield Problem(literal.place, cause)
+
+
+def _asked_again(step: Decomposition, domain: Domain) -> Iterator[Problem]:
+    asked = [literal for literal, _ in step.expects if literal.name in domain.remembered]
+    if asked and not step.effects:
+        yield Problem(
+            asked[0].place,
+            f"nothing records that '{step.name}' has asked, so it asks again after a no; "
+            "add a remembered concept to its :adds",
+        )
+
+
+def _optional_alone(step: Decomposition, domain: Domain) -> Iterator[Problem]:
+    if step.optional and step.name not in domain.called:
+        yield Problem(step.place, f"no skill calls '{step.name}', so :optional has no effect")
+
+
+def _unplannable(step: Decomposition, domain: Domain) -> Iterator[Problem]:
+    if step.lost_guard and step.name in domain.plan_with:
+        yield Problem(
+            step.place,
+            f"no plan may use '{step.name}': the :guard of '{step.lost_guard}' is about an object "
+            f"that '{step.name}' is not given",
+        )

@@ -1,0 +1,98 @@
+"""Tests on a server's result, and a binding's `reply`: the facts that a result states or retracts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from icarus_ros.errors import Problem, refuse
+from icarus_ros.language import phrases
+from icarus_ros.language.answers import AnsweredFact, read_answered_fact
+from icarus_ros.language.expressions import (
+    Expression,
+    Operation,
+    Value,
+    Variable,
+    evaluate,
+    numeric_variables,
+    variables,
+)
+from icarus_ros.language.model import Domain, Fact
+from icarus_ros.language.reader import read_forms
+from icarus_ros.language.text import fold
+from icarus_ros.language.yaml_reader import Entry
+from icarus_ros.messages.conversion import Message
+from icarus_ros.messages.field_paths import FieldPath, Fields, read_path
+
+
+@dataclass(frozen=True)
+class ResultTest:
+    """A test whose variables are fields of a result, as in `(= ?error_code.val 1)`."""
+
+    test: Expression
+    fields: Mapping[Variable, FieldPath]
+
+    def check(self, fields: Fields, result_type: str) -> None:
+        """Raise `InputError` unless the result has the fields that it reads."""
+        for variable, path in self.fields.items():
+            found = path.type_in(fields, result_type, result_type)
+            numeric = variable in numeric_variables(self.test)
+            if "/" in found or found.endswith("[]") or (found == "string" and numeric):
+                what = "text" if found == "string" else found
+                raise path.entry.error(f"{variable} is {what}, which the test cannot use")
+
+    def passes(self, result: Message) -> bool:
+        """Whether a result passes the test. One with a list that is too short does not."""
+        found = {variable: path.get(result) for variable, path in self.fields.items()}
+        if any(value is None for value in found.values()):
+            return False
+        values = {
+            variable: fold(value) if isinstance(value, str) else float(value)
+            for variable, value in found.items()
+        }
+        return bool(evaluate(self.test, values))
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Some facts, each with a test. A result that passes states the fact, and any other retracts it."""
+
+    tests: tuple[tuple[AnsweredFact, ResultTest], ...]
+
+    @property
+    def concepts(self) -> set[str]:
+        return {fact.literal.name for fact, _ in self.tests}
+
+    def facts(self, arguments: Sequence[Value], result: Message) -> dict[Fact, bool]:
+        return dict(fact.answer(arguments, test.passes(result)) for fact, test in self.tests)
+
+    def problems(self, domain: Domain, action: str) -> Iterator[Problem]:
+        for fact, _ in self.tests:
+            yield from fact.problems(domain, action)
+
+
+def read_result_test(entry: Entry) -> ResultTest:
+    forms = read_forms(entry.text(), entry.place)
+    if len(forms) != 1:
+        raise refuse(entry.place, f"{entry.path}: expected one test, such as (= ?error_code 0)")
+    test = phrases.expression(forms[0], "truth")
+    fields = {
+        variable: read_path(entry, variable.name.removeprefix("?")) for variable in variables(test)
+    }
+    return ResultTest(test, fields)
+
+
+def read_reply(entry: Entry) -> Reply:
+    if not entry.is_mapping or not entry.pairs():
+        raise entry.expected('facts with their fields, as in {"(passed $1)": success}')
+    return Reply(
+        tuple((read_answered_fact(key), _condition(value)) for key, value in entry.pairs())
+    )
+
+
+def _condition(entry: Entry) -> ResultTest:
+    """A test, or a field that is true unless it is false or 0."""
+    if entry.text().lstrip().startswith("("):
+        return read_result_test(entry)
+    path = entry.text().removeprefix("?")
+    field = Variable(path)
+    is_true = Operation(">", (Operation("abs", (field,)), 0.0))
+    return ResultTest(is_true, {field: read_path(entry, path)})
