@@ -1,6 +1,7 @@
-# A mobile robot under Nav2, with three services and a charger's relay. docs/fetch.md goes through it.
+# A mobile robot under Nav2, with three services, a charger's relay and a speaker. docs/fetch.md goes through it.
 domain: fetch.icarus
 frame: map
+parameters: {settle_time: 5}    # A battery takes a few seconds to report that it is charging.
 workspace: {x: [-3, 21], y: [-3, 3], z: [0, 2]}
 
 perception:
@@ -15,7 +16,7 @@ perception:
     type: sensor_msgs/msg/BatteryState
     kind: battery
     name: main
-    attributes: {level: percentage}
+    attributes: {level: percentage, status: power_supply_status}
   - preset: detection3d
     topic: detections
     view: {frame: base_link, range: 2}
@@ -45,3 +46,4 @@ actions:
   "*pick":      {service: basket/load, type: std_srvs/srv/Trigger}
   "*hand-over": {service: basket/unload, type: std_srvs/srv/Trigger}
   "*charger":   {topic: charger/on, type: std_msgs/msg/Bool, message: {data: $1}}
+  "*say":       {topic: say, type: std_msgs/msg/String, message: {data: "Here is your {$1}"}}

@@ -133,7 +133,7 @@ def _runs_with(task: RunningTask, choice: Candidate, situation: Situation) -> Ru
     if tree.decomposition is PLAN:  # `planning.py` counts plans. Only a hope can excuse them.
         should_gain = bool(hopes(tree, task.predictor.compiled.domain))
     else:
-        should_gain = tree.change > 0 or (task.given.intended and not task.given.maintain)
+        should_gain = tree.change > 0 or not task.given.maintain
     if not should_gain:
         return None
     runs = task.retries.runs.get(tree.identity, Runs())

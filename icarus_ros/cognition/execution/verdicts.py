@@ -98,8 +98,10 @@ def _judge_by_effects(
         return called_off
     seen = not absent and looked >= settings.settle_time
     overdue = waited >= settings.settle_time + settings.unseen_timeout
-    if seen and evidence.unmet and (evidence.steady or overdue):
+    if seen and evidence.unmet and evidence.steady:
         return Verdict.FAILED, f"expected {', '.join(evidence.unmet)}; {_servers_word(state, end)}"
+    if overdue and seen:
+        return Verdict.LOST, "the beliefs about its effects did not settle"
     if overdue:
         return Verdict.LOST, f"{', '.join(absent) or 'its effects'} stayed unseen{evidence.causes}"
     return None

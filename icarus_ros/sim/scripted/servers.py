@@ -161,14 +161,9 @@ class ScriptedServers(Actuator):
         if script.feedback:
             call.next_feedback = self._now + FEEDBACK_SECONDS
         if script.topic:
-            self._deliver(call, arrives=not (refused or call.fails or call.answer_is_lost))
-
-    def _deliver(self, message: ServerCall, arrives: bool) -> None:
-        """For the agent, a message has succeeded once it is sent."""
-        message.answer_is_lost = False
-        if arrives:
-            self._scene.apply(message.script.change, message.start.arguments)
-        self._end(message, Status.SUCCEEDED)
+            call.due = self._now
+            call.fails = call.fails or refused or call.answer_is_lost
+            call.answer_is_lost = False
 
     def _script_for(self, action: str, look: Look) -> ActionScript:
         for script in self._world.actions.get(action, ()):
@@ -190,7 +185,11 @@ class ScriptedServers(Actuator):
 
     def _finish(self, call: ServerCall) -> None:
         absent = self._scene.absent(call.script.change, call.start.arguments)
-        if call.fails:
+        if call.script.topic and (
+            call.fails or absent
+        ):  # For the agent, to send it was to succeed.
+            self._end(call, Status.SUCCEEDED)
+        elif call.fails:
             self._end(call, Status.ABORTED, "its script made it fail")
         elif absent:
             self._end(call, Status.ABORTED, f"{absent[0]} is not there")
