@@ -12,5 +12,6 @@ def test_there_are_never_two_goals_on_the_arm_and_every_attempt_ends_once(pytest
             play(random.Random(seed), seen)
         except AssertionError as error:
             raise AssertionError(f"seed {seed}") from error
-    rare = [*(set(Verdict) - {Verdict.REJECTED, Verdict.PREEMPTED}), "orphaned", "interrupted"]
+    verdicts = set(Verdict) - {Verdict.REJECTED, Verdict.PREEMPTED, Verdict.HALTED}
+    rare = [*verdicts, "orphaned", "interrupted"]
     assert min(seen[each] for each in rare) > 20, seen

@@ -6,12 +6,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from icarus_ros.arm.driver import Fault
 from icarus_ros.arm.mover import Mover
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import Obstacle, Pose
 from icarus_ros.sim.models import MODELS
-from support.arms import top_speed
+from support.arms import top_speed, trajectory_message
 
 TWO = "towers: [[a], [b]]\nblocks: {a: {at: [0.5, -0.1]}, b: {at: [0.5, 0.1]}}"
 
@@ -314,3 +315,28 @@ def test_a_load_that_was_gripped_too_high_is_not_pressed_into_the_table(wire):
     set_down = [each for each in robot.sent if not isinstance(each, str)][-1]
     assert hanging > 0.004
     assert set_down.hand[-1, 2] - hanging == pytest.approx(0.021, abs=0.001)
+
+
+def test_a_takeover_is_a_fault_that_stops_nobody_and_the_arm_is_then_left_alone(wire):
+    robot = wire(TWO)
+    execution = robot.begin(robot.onto("a", "b"))
+    robot.wait(1)
+    joints = robot.controller.measured()
+    aside = joints + np.eye(len(joints))[0] * 0.6
+    rows = np.array([2.0]), np.array([aside]), np.zeros((1, len(joints)))
+    ours = robot.controller._goal
+    theirs = robot.controller.begin(
+        trajectory_message(list(robot.simulator.arm.model.joints), *rows)
+    )
+    ours.status = None  # As after a trajectory on a real controller's topic, our goal stays open.
+    assert robot.finish(execution) == (
+        Status.UNKNOWN,
+        "another client has taken over the controller",
+    )
+    robot.run(lambda: theirs.status)
+    assert theirs.status is Status.SUCCEEDED
+    robot.wait(2)
+    with pytest.raises(Fault, match="something else has moved the arm"):
+        robot.mover.check_left_alone()
+    robot.wait(1.5)
+    robot.mover.check_left_alone()

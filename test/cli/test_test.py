@@ -14,7 +14,8 @@ EXAMPLES = ROOT / "examples"
 
 def test_the_examples_worlds_pass_also_under_faults():
     lines = icarus("test", EXAMPLES, "--faults", 15).stdout.splitlines()
-    assert lines[-1] == "4 passed, 0 failed, 0 could not be run"
+    assert sum("single faults" in line for line in lines) == 3
+    assert lines[-1] == "5 passed, 0 failed, 0 could not be run"
 
 
 def test_the_pddl_examples_domain_is_what_import_writes():
@@ -113,3 +114,16 @@ def test_check_and_plan_take_a_scripted_world(tmp_path):
     assert icarus_json("plan", path)["steps"] == ["(pick k1)"]
     write_scripted(tmp_path, FILLING.replace("(door ", "(gate "))
     assert "unknown kind of percept 'door'" in icarus("check", "--world", path, expect=1).stdout
+
+
+def test_a_single_fault_that_the_world_should_survive_is_found(tmp_path):
+    world = (
+        FILLING
+        + PICK
+        + "parameters: {max_tries: 1}\nexpect: {survives: {refuses: all, aborts: pick}}"
+    )
+    path = write_scripted(tmp_path, world)
+    assert "PASS" in icarus("test", path).stdout
+    output = icarus("test", path, "--faults", 1, expect=1).stdout
+    assert "survives, at " in output
+    assert '- {at: 0.2, aborts: "*pick"}' in output

@@ -110,8 +110,8 @@ def test_a_step_that_keeps_failing_is_set_aside_and_the_task_says_so():
     assert "set aside: (load p) after 3 tries" in ending.reason
 
 
-def test_rejections_are_bounded_and_teach_nothing():
-    rig = Rig().assign(goal=["(delivered p)"])
+def test_with_no_outage_time_each_rejection_uses_a_try_and_teaches_nothing():
+    rig = Rig(outage_time=0).assign(goal=["(delivered p)"])
     rig.actuator.rejects = lambda start: True
     assert rig.finish().result is Result.FAILED
     assert [attempt.verdict for attempt in rig.attempts] == [Verdict.REJECTED] * 3

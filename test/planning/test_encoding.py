@@ -1,12 +1,14 @@
 """The exported PDDL against our own prediction, with the planner's validator as the judge."""
 
 import random
+from collections import Counter
 from dataclasses import replace
 
 import kairos
 import pytest
 
-from icarus_ros.cognition.selection.plans import plannable, predict_plan
+from icarus_ros.cognition.selection.plans import plan_tree, plannable, predict_plan
+from icarus_ros.cognition.value.hold_ups import runs_through
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Literal
 from icarus_ros.language.percepts import Percept
@@ -21,6 +23,7 @@ from support.random_domains import (
     random_fact,
     random_goal,
     random_percepts,
+    with_recovery,
     with_requirements,
 )
 from support.starts import SETTINGS, start
@@ -141,3 +144,37 @@ def test_names_that_pddl_does_not_allow_stay_apart_and_come_back_whole():
     goal = [f"(or {name})" for name in names]
     steps = find_plan(*start(domain, [Percept("thing", name, {}) for name in names], goal=goal))
     assert sorted(row[0] for _, row in steps) == sorted(names)
+
+
+@pytest.mark.parametrize("hopeful", [False, True])
+def test_guards_and_expectations_allow_the_same_plans_in_the_pddl_as_in_prediction(hopeful):
+    verdicts = Counter()
+    for seed in range(120):
+        rng = random.Random(seed)
+        domain = parse_domain(with_recovery(rng, random_domain(rng, jobs=seed % 2)))
+        percepts = random_percepts(rng)
+        facts = [random_fact(rng, domain, percepts) for _ in range(15)]
+        predictor, task, first = start(
+            domain, percepts, facts, skills=["s0", "s1"], goal=[str(Literal(*facts[0]))]
+        )
+        predictor = predictor.hoping if hopeful else predictor
+        problem = replace(encode(predictor, task, first), goal=every([]))
+        state = first
+        steps = []
+        for _ in range(3):
+            offered = [
+                each
+                for each in applicable(predictor, task, state)
+                if each[0] in plannable(domain, task)
+            ]
+            if not offered:
+                break
+            steps.append(rng.choice(sorted(offered, key=identity)))
+            state = predictor.after(*steps[-1], state)
+            predicted = predictor.repredict(
+                plan_tree(domain, task, list(map(identity, steps))), first
+            )
+            allowed = predicted is not None and runs_through(predictor, predicted[0], first)
+            assert validate(problem, steps).valid == allowed, seed
+            verdicts[allowed] += 1
+    assert min(verdicts[True], verdicts[False]) > 20

@@ -78,7 +78,9 @@ def driving(more="", **task):
 def test_steps_that_were_set_aside_are_named_and_nothing_is_said_to_be_proven():
     rig = driving()
     rig.actuator.finish = lambda start: Status.ABORTED
-    assert rig.finish().reason.startswith("no plan was found without the steps that were set aside")
+    reason = rig.finish().reason
+    assert reason.startswith("set aside: (drive hall lab) after 3 tries")
+    assert "; no plan was found without the steps that were set aside" in reason
 
 
 def test_the_proof_names_the_arguments_that_the_task_fixed_and_the_skills_that_were_left_out():

@@ -1,4 +1,5 @@
 import multiprocessing
+import subprocess
 import sys
 
 import pytest
@@ -9,6 +10,7 @@ from icarus_ros.cognition.cycle import Reload, Result, Withdraw
 from icarus_ros.explanation.narration import Narrator
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import parse_domain
+from support import ROOT
 from support.rig import Rig
 from support.worlds import HARD
 
@@ -117,7 +119,12 @@ def stuck(**settings):
     [({"plan_time": 0.5}, "plan_time"), ({"plan_time": 100, "plan_memory": 50}, "plan_memory")],
 )
 def test_each_limit_has_a_reason_of_its_own(settings, limit):
-    assert f"no plan was found within {limit}" in stuck(**settings).finish().reason
+    # Like a node, a fresh process has never run the planner itself. After that a fork would ignore the limit.
+    code = (
+        f"import runpy; print(runpy.run_path({__file__!r})['stuck'](**{settings}).finish().reason)"
+    )
+    reason = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "test", text=True)
+    assert f"no plan was found within {limit}" in reason
 
 
 def test_a_cancel_kills_the_planner():

@@ -122,14 +122,20 @@ def shape(data):
             "attributes",
             "features",
             "rewards",
-            "unserved",
         ):
             yield from ((key, inner) for inner in value) if isinstance(value, dict) else [("", key)]
             yield from shape(value)
 
 
 @pytest.mark.parametrize(
-    "bag", ["format-1/physics-bag", "format-2/bag", "format-2/waits-bag", "format-3/bag"]
+    "bag",
+    [
+        "format-1/physics-bag",
+        "format-2/bag",
+        "format-2/waits-bag",
+        "format-3/bag",
+        "format-4/waits-bag",
+    ],
 )
 def test_an_old_checkpoint_upgrades_to_exactly_the_keys_that_are_written_today(bag):
     cycles = Bag(DATA / bag).read(lambda topic: topic.type == CYCLE, lambda message: message)

@@ -85,6 +85,22 @@ def with_requirements(rng, text):
     return re.sub(":action", required, text)
 
 
+def with_recovery(rng, text):
+    """A random domain with `:guard` and `:expects` on some skills."""
+    arities = {name: concept.arity for name, concept in parse_domain(text).concepts.items()}
+    lines = []
+    for line in text.splitlines():
+        fields = ""
+        perceived = re.findall(r"\([km] (\?\w)\)", line)
+        if ":action" in line or ":skills" in line:
+            if rng.random() < 0.5:
+                fields += f" :guard ({_condition(rng, arities, [*perceived, '?nobody'])})"
+            if rng.random() < 0.3:
+                fields += f" :expects ({_condition(rng, arities, perceived)})"
+        lines.append(f"{line[:-1]}{fields})")
+    return "\n".join(lines)
+
+
 def with_prohibitions(rng, text, goal):
     """A random domain with a `:never`, and perhaps an `:acyclic`, on concepts that a goal names."""
     concepts = parse_domain(text).concepts

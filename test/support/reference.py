@@ -46,6 +46,14 @@ def matches(body, percepts, facts, given):
                 yield bindings
 
 
+def expected(decomposition):
+    """What it expects to be added, and to be deleted."""
+    return [
+        tuple(literal for literal, holds in decomposition.expects if holds == wanted)
+        for wanted in (True, False)
+    ]
+
+
 class Reference:
     """A state has the primitive and remembered beliefs, the pinned derived ones, and the removed objects."""
 
@@ -61,6 +69,7 @@ class Reference:
         perceived = {f for c in primitive for f in self.instances(c, (), percepts)}
         self.start = frozenset(perceived | set(memory)), frozenset(), frozenset()
         self.inferred = {}
+        self.hopeful = False
 
     def present(self, state):
         return [percept for percept in self.percepts if percept.name not in state[2]]
@@ -180,17 +189,18 @@ class Reference:
             own = dict(zip(decomposition.parameters, arguments, strict=True))
             if decomposition.removes:
                 return False
-            for literal in decomposition.adds + decomposition.deletes:
+            adds = decomposition.adds
+            deletes = decomposition.deletes
+            if not (adds or deletes):
+                adds, deletes = expected(decomposition)
+            for literal in adds + deletes:
                 if set(variables(*literal.terms)) <= set(own):
-                    holds.append(
-                        (literal.ground(own) in self.beliefs(state))
-                        == (literal in decomposition.adds)
-                    )
-                elif literal in decomposition.adds:
+                    holds.append((literal.ground(own) in self.beliefs(state)) == (literal in adds))
+                elif literal in adds:
                     return False
         return bool(holds) and all(holds)
 
-    def expand(self, call, outer, state, ancestors):
+    def expand(self, call, outer, state, ancestors, guards=()):
         """Yields (arguments, steps, C, B, d, state after) for each tree of a call."""
         for decomposition in self.domain.skills[call.name].decompositions:
             known = [outer.get(t) if isinstance(t, Variable) else t for t in call.terms]
@@ -213,19 +223,46 @@ class Reference:
                     )
                     if not self.required(decomposition, bindings, state):
                         continue
+                    own = decomposition.guards + (() if ancestors else decomposition.outer_guards)
+                    over = [
+                        *guards,
+                        *((each.conditions, {v: bindings[v] for v in each.given}) for each in own),
+                    ]
+                    if decomposition.action and not self.may_take(
+                        decomposition, bindings, state, over
+                    ):
+                        continue
                     if me not in ancestors and len(ancestors) < self.settings.max_depth:
-                        yield from self.carry_out(decomposition, bindings, state, [*ancestors, me])
+                        yield from self.carry_out(
+                            decomposition, bindings, state, [*ancestors, me], over
+                        )
+
+    def may_take(self, step, bindings, state, guards):
+        def holds(guard, state):
+            conditions, given = guard
+            return bool(list(matches(conditions, [], self.beliefs(state), given)))
+
+        effects = {literal.ground(bindings): False for literal in step.deletes}
+        effects |= {literal.ground(bindings): True for literal in step.adds}
+        met = [(fact in self.beliefs(state)) == value for fact, value in effects.items()]
+        if step.expects and met and all(met):
+            return False
+        return all(
+            holds(guard, state) or (self.hopeful and not holds(guard, self.start))
+            for guard in guards
+        )
 
     def required(self, decomposition, bindings, state):
         return bool(list(matches(decomposition.requires, [], self.beliefs(state), bindings)))
 
-    def carry_out(self, decomposition, bindings, state, ancestors):
+    def carry_out(self, decomposition, bindings, state, ancestors, guards):
         for bound, parts, reached in self.sequence(
-            decomposition.subskills, decomposition.parameters, bindings, state, ancestors
+            decomposition.subskills, decomposition.parameters, bindings, state, ancestors, guards
         ):
+            gains, losses = expected(decomposition)
             effects = [
                 [literal.ground(bound) for literal in group]
-                for group in (decomposition.adds, decomposition.deletes)
+                for group in (decomposition.adds + gains, decomposition.deletes + losses)
             ]
             effects[1] += [
                 literal.ground(fit)
@@ -245,25 +282,36 @@ class Reference:
                 during = sum(part[1] * (wait or 1) for part, wait in zip(parts, later, strict=True))
             yield arguments, steps, self.reward(after) - self.reward(state), during, cycles, after
 
-    def sequence(self, calls, parameters, bindings, state, ancestors):
+    def sequence(self, calls, parameters, bindings, state, ancestors, guards):
         *outer, (name, _, entered) = ancestors
         ancestors = [*outer, (name, [bindings.get(p) for p in parameters], entered)]
         if not calls:
             yield bindings, [], state
         elif self.achieved(calls[0], bindings, state):
-            yield from self.sequence(calls[1:], parameters, bindings, state, ancestors)
+            yield from self.sequence(calls[1:], parameters, bindings, state, ancestors, guards)
         else:
             for arguments, steps, change, _, cycles, after in self.expand(
-                calls[0], bindings, state, ancestors
+                calls[0], bindings, state, ancestors, guards
             ):
                 if (bound := unify(calls[0].terms, arguments, bindings)) is not None:
                     for final, parts, end in self.sequence(
-                        calls[1:], parameters, bound, after, ancestors
+                        calls[1:], parameters, bound, after, ancestors, guards
                     ):
                         yield final, [(steps, change, cycles)] * bool(steps) + parts, end
 
     def values(self, calls):
-        """The best A of each skill instance with each list of steps."""
+        """The best A of each skill instance with each list of steps. Hope comes in only if none is above 0."""
+        self.hopeful = False
+        free = self.all_values(calls)
+        if any(round(value, 9) > 0 for value in free.values()):
+            return free
+        self.hopeful = True
+        hoped = self.all_values(calls)
+        return free | {
+            key: value for key, value in hoped.items() if round(value, 9) > 0 or not free
+        }
+
+    def all_values(self, calls):
         horizon = self.settings.horizon * self.settings.rate
         best = {}
         for call in (call for call in calls if not self.achieved(call, {}, self.start)):

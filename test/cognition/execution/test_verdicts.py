@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from dataclasses import replace
 
 from icarus_ros.cognition.attempts import Outcome, Start, Status, Verdict
 from icarus_ros.cognition.cycle import Pause, Withdraw
@@ -12,7 +13,7 @@ from support.rig import Rig
 SETTINGS = Settings(
     accept_timeout=1, cancel_timeout=1, settle_time=0.5, unseen_timeout=1, grace_time=0.5
 )
-EVENTS = [*Status, "cancel", "jump", "another's result", *["silence"] * 8]
+EVENTS = [*Status, "cancel", "door", "jump", "another's result", *["silence"] * 8]
 
 
 def play(rng):
@@ -40,6 +41,8 @@ def play(rng):
         evidence = Evidence(
             now - rng.choice([0, 0, 2]), unmet, rng.random() < 0.8, ("a",) * (rng.random() < 0.2)
         )
+        if event == "door":
+            evidence = replace(evidence, guarded=True, halt="the door is open")
         cancel, ended = execution.advance(now, outcomes, evidence)
         cancels += cancel is not None
         assert execution.busy == (last_word is None)

@@ -14,7 +14,7 @@ from support.stage import DOMAIN, Stage
 
 def routes(tmp_path, binding):
     (tmp_path / "d.icarus").write_text(
-        "(poke (?b) :percepts ((block ?b x ?x)) :action ((*poke ?b ?x)))"
+        "(hit (?b) :remembered true) (poke (?b) :percepts ((block ?b x ?x)) :action ((*poke ?b ?x)))"
     )
     box = "workspace: {x: [0, 1], y: [-1, 1], z: [0, 1]}"
     action = f"{{server: s, type: icarus_ros/Move, {binding}}}"
@@ -40,6 +40,23 @@ def test_a_template_is_filled_from_arguments_and_attributes_and_its_target_is_ch
         route.goal(Start("1", "", "*poke", ("$2", 1.5), (block,)), 0)
 
 
+def test_text_is_filled_in_once_and_stays_text(tmp_path):
+    route = routes(tmp_path, "goal: {object: '{$1} is at {$2}, {$1.z} m up, for $$5 {a}'}")["*poke"]
+    block = Percept("block", "{$2}", {"z": 3.0})
+    filled = route.goal(Start("1", "", "*poke", ("{$2}", 0.5), (block,)), 0)
+    assert filled.object == "{$2} is at 0.5, 3 m up, for $5 {a}"
+
+
+def test_only_a_success_replies_and_an_odd_name_stays_one_name(tmp_path):
+    reply = "reply: {(hit $1): fault, (not (hit wall)): '(= ?message missed)'}"
+    route = routes(tmp_path, f"goal: {{}}, {reply}")["*poke"]
+    judge = route.judge(Start("1", "", "*poke", ("A) (b", 0.5), ()))
+    result = route.action_type.Result(message="Missed")
+    facts = {("hit", ("a) (b",)): False, ("hit", ("wall",)): False}
+    assert judge(Status.SUCCEEDED, result, False).facts == facts
+    assert judge(Status.ABORTED, result, False).facts is None
+
+
 @pytest.mark.parametrize(
     ("binding", "message"),
     [
@@ -49,6 +66,14 @@ def test_a_template_is_filled_from_arguments_and_attributes_and_its_target_is_ch
             "goal: {header: {frame_id: eye}, pose: {position: {x: $2}}}, target: [$2, 0, 0]",
             "write $frame",
         ),
+        ("goal: {object: 'I am going to $1'}", "$1 is not filled in within other text; write {$1}"),
+        ("goal: {object: '$1 is here'}", "write {$1}"),
+        ("goal: {object: 'at {$3}'}", "expected an argument from $1 to $2"),
+        ("goal: {}, reply: {(poked $1): fault}", "unknown concept 'poked'"),
+        ("goal: {}, reply: {(hit $3): fault}", "there is no $3: *poke is given 2"),
+        ("goal: {}, reply: {'(hit ?b)': fault}", "expected a name, or an argument such as $1"),
+        ("goal: {}, reply: {(hit $1): falt}", "did you mean 'fault'?"),
+        ("goal: {}, reply: {(hit $1): message}", "message is text"),
         ("goal: {size: {x: wide}}", "actions.poke.goal.size.x: expected a number"),
         ("goal: {}, succeeded: '(= ?mesage ok)'", "did you mean 'message'?"),
         ("goal: {}, succeeded: '(> ?message 1)'", "?message is text"),
@@ -89,14 +114,16 @@ def test_only_what_a_server_filled_in_overrules_an_abort(
     tmp_path, test, status, called_off, verdict
 ):
     route = routes(tmp_path, f"goal: {{}}, succeeded: '{test}'")["*poke"]
-    found, words = route.judge(status, route.action_type.Result(message="stalled"), called_off)
+    found, words, *_ = route.judge(None)(
+        status, route.action_type.Result(message="stalled"), called_off
+    )
     assert (found, words.startswith("stalled")) == (verdict, True)
 
 
 def test_a_fault_is_heeded_whichever_action_is_bound_to_the_move_type(tmp_path):
     route = routes(tmp_path, "goal: {}")["*poke"]
     result = route.action_type.Result(message="no power", fault=True)
-    assert route.judge(Status.ABORTED, result, False) == (Status.UNKNOWN, "no power")
+    assert route.judge(None)(Status.ABORTED, result, False)[:2] == (Status.UNKNOWN, "no power")
 
 
 def test_a_move_keeps_to_the_workspace_whichever_type_it_is_bound_to(tmp_path):
