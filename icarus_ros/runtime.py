@@ -4,12 +4,12 @@ Each of them brings only its clock, its percepts, its actuator and its observers
 """
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.attempts import Actuator, Outcome, Report, Start, Status
+from icarus_ros.cognition.attempts import Actuator, Answer, Outcome, Report, Start, Status
 from icarus_ros.cognition.cycle import Assign, Cycle, Quit, Request, Snapshot, Withdraw
 from icarus_ros.cognition.selection.search import Allowance, unlimited
 from icarus_ros.errors import InputError
@@ -122,12 +122,19 @@ class Runtime:
         return requests
 
     def _with_facts_read(self, report: Report) -> Report:
-        """An answer that cannot be read leaves the step's outcome unknown."""
-        if not isinstance(report, Outcome) or not report.facts or report.answer:
+        """Only a success answers. An answer that cannot be read leaves the step's outcome unknown."""
+        if not isinstance(report, Outcome) or not report.facts:
             return report
-        texts = [report.facts] if isinstance(report.facts, str) else map(str, report.facts)
+        if report.status is not Status.SUCCEEDED:
+            return replace(report, facts=())
+        if isinstance(report.facts, Answer):
+            return report
+        is_several = isinstance(report.facts, Iterable) and not isinstance(
+            report.facts, str | Mapping
+        )
+        texts = map(str, report.facts) if is_several else [str(report.facts)]
         try:
-            return replace(report, facts=read_facts(texts, self.agent.compiled.domain))
+            return replace(report, facts=Answer(read_facts(texts, self.agent.compiled.domain)))
         except InputError as error:
             return Outcome(report.attempt, Status.UNKNOWN, f"its answer cannot be read: {error}")
 

@@ -17,6 +17,9 @@ from icarus_ros.cognition.attempts import (
 )
 from icarus_ros.errors import IcarusError
 
+DISCOVERY_PATIENCE = 3.0
+"""Seconds in which to find a server that an action's arguments name. After that it has an outage."""
+
 
 class Destination(NamedTuple):
     """Where an action goes. Its `outlet` is fixed, or else depends on the arguments, as its `name` shows.
@@ -28,6 +31,13 @@ class Destination(NamedTuple):
     outlet: Outlet | Callable[[Start], Outlet]
     goal: Callable[[Start], Any]
     judge: Callable[[Start], Judge]
+
+
+class _Sought(NamedTuple):
+    """An outlet that an action's arguments have just named. The action waits for it `until` some time."""
+
+    outlet: Outlet
+    until: float
 
 
 class ServerActuator(Actuator):
@@ -49,6 +59,7 @@ class ServerActuator(Actuator):
         """Why nothing at all can be sent, as of the last drain."""
         fixed = [each.outlet for each in destinations.values() if isinstance(each.outlet, Outlet)]
         self._outlets = list(dict.fromkeys(fixed))
+        self._sought: dict[str, _Sought] = {}
         self._twins = twins
         self._clock = clock
         self._refusals: list[Report] = []
@@ -81,7 +92,11 @@ class ServerActuator(Actuator):
     def obstacle(self, action: str) -> str:
         """Why an action cannot be sent just now."""
         outlet = self.destinations[action].outlet
-        return self.occupation or (outlet.absence if isinstance(outlet, Outlet) else "")
+        if isinstance(outlet, Outlet):
+            return self.occupation or outlet.absence
+        sought = self._sought.get(action)
+        still_sought = sought is not None and self._clock() < sought.until
+        return self.occupation or (sought.outlet.absence if sought and still_sought else "")
 
     def interrupt_others(self) -> list[str]:
         """Cancel the goals that other clients are running now. Returns the servers that had any."""
@@ -101,7 +116,11 @@ class ServerActuator(Actuator):
             outlet = outlet(start)
             if outlet not in self._outlets:
                 self._outlets.append(outlet)
-            # Until the server has been found this is an outage, and the agent tries again.
+                self._sought[start.action] = _Sought(outlet, self._clock() + DISCOVERY_PATIENCE)
+                self._refusals.append(
+                    Outcome(start.attempt, Status.UNSENT, f"looking for {outlet.name}")
+                )
+                return
             if outlet.absence:
                 self._refusals.append(Outcome(start.attempt, Status.REJECTED, outlet.absence))
                 return

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from icarus_ros.cognition.attempts import Outcome, Start, Status
+from icarus_ros.cognition.attempts import Answer, Outcome, Start, Status
 from icarus_ros.language.model import Fact
 
 
@@ -17,7 +17,7 @@ class ServersWord(NamedTuple):
     bad_goal: bool = False
 
     def about(self, attempt: str) -> Outcome:
-        facts = self.facts or ()
+        facts = Answer(self.facts) if self.facts else ()
         return Outcome(attempt, self.status, self.message, facts=facts, bad_goal=self.bad_goal)
 
 

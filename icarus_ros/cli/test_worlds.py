@@ -89,8 +89,8 @@ def _test(path: Path, settings: Sequence[str], faults: int, seed: int | None) ->
     bar = partial(
         tqdm, desc=path.name, unit=" runs", leave=False, disable=None, delay=_BAR_AFTER_SECONDS
     )
-    singles = single_faults(world, plain) if faults else []
-    with bar(singles) as each:
+    singles = single_faults(world, plain)
+    with bar(singles if faults else []) as each:
         catch = first_not_survived(world, each)
     with bar(range(1, faults + 1)) as numbers:
         catch = catch or hunt(world, plain, seed, numbers)

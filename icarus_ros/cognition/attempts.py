@@ -57,6 +57,10 @@ class Status(str, Enum):
     UNKNOWN = "unknown"
 
 
+class Answer(dict[Fact, bool]):
+    """The facts that a server states or retracts, once they have been read and checked."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     """What an actuator has heard about an attempt."""
@@ -66,8 +70,8 @@ class Outcome:
     message: str = ""
     unstoppable: bool = False
     """With `ACCEPTED`: the call cannot be cancelled."""
-    facts: str | Iterable[str] | Mapping[Fact, bool] = ()
-    """With a goal's end: the server's answer. The runtime reads texts, as `tell` would, into a mapping."""
+    facts: str | Iterable[str] | Answer = ()
+    """With `SUCCEEDED`: the server's answer. The runtime reads texts as `tell` would."""
     feedback: bool = False
     """With `ACCEPTED`, again: the server is still at work."""
     bad_goal: bool = False
@@ -76,7 +80,7 @@ class Outcome:
     @property
     def answer(self) -> Mapping[Fact, bool]:
         """The `facts`, once they have been read."""
-        return self.facts if isinstance(self.facts, Mapping) else {}
+        return self.facts if isinstance(self.facts, Answer) else {}
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from icarus_ros.errors import Problem
-from icarus_ros.language.model import Decomposition, Domain, Literal
+from icarus_ros.language.model import Change, Decomposition, Domain, Guard, Literal
 
 
 def find_traps(domain: Domain) -> Iterator[Problem]:
     """The domain may have errors too, so its names need not be defined."""
     yield from _waits_that_nothing_restarts(domain)
     for skill in domain.decompositions:
-        yield from _self_halting(skill, domain)
+        yield from _contradictions(skill)
         if skill.action:
+            yield from _guarded_effects(skill, domain)
             yield from _asked_again(skill, domain)
             yield from _optional_alone(skill, domain)
             yield from _unplannable(skill, domain)
@@ -59,22 +60,40 @@ def _only_remembered(step: Decomposition, domain: Domain) -> set[tuple[str, bool
     return effects if unperceived and not (step.waits or step.removes) else set()
 
 
-def _self_halting(skill: Decomposition, domain: Domain) -> Iterator[Problem]:
-    """A step whose own success is that its guard is false."""
-    if skill.action is None:
-        return
-    for guard in skill.guards + skill.outer_guards:
-        denials = [(literal, False) for literal in guard.conditions.positives]
-        denials += [(literal, True) for literal in guard.conditions.negatives]
-        for literal, holds in skill.effects:
-            perceived = literal.name in domain.concepts and domain.perceivable(literal.name)
-            if (
-                perceived
-                and (literal, holds) in denials
-                and (literal, not holds) not in skill.effects
-            ):
-                cause = f"this effect makes a :guard over '{skill.name}' false, so the step may halt itself"
-                yield Problem(literal.place, cause)
+def _contradictions(skill: Decomposition) -> Iterator[Problem]:
+    guarded = [condition for guard in skill.guards for condition in _conditions_of(guard)]
+    for field, own, others in (
+        (":guard", guarded, guarded),
+        (":on-failure", skill.on_failure, skill.on_failure),
+        (":expects", skill.expects, skill.predicted),
+    ):
+        clashes = [literal for literal, holds in own if (literal, not holds) in others]
+        if clashes:
+            yield Problem(
+                clashes[0].place, f"with this {field}, {clashes[0]} is both true and false"
+            )
+
+
+def _guarded_effects(step: Decomposition, domain: Domain) -> Iterator[Problem]:
+    """A step whose one effect on a literal of its own guard is to make that false, or true."""
+    guarded = [each for guard in step.guards + step.outer_guards for each in _conditions_of(guard)]
+    for literal, holds in step.effects:
+        perceived = literal.name in domain.concepts and domain.perceivable(literal.name)
+        if (literal, not holds) in step.effects:
+            continue
+        if perceived and (literal, not holds) in guarded:
+            cause = (
+                f"this effect makes a :guard over '{step.name}' false, so the step may halt itself"
+            )
+            yield Problem(literal.place, cause)
+        elif (literal, holds) in guarded and len(step.effects) == 1:
+            cause = f"a :guard over '{step.name}' asks for this effect, so it halts the step when needed"
+            yield Problem(literal.place, cause)
+
+
+def _conditions_of(guard: Guard) -> list[Change]:
+    positives = [(literal, True) for literal in guard.conditions.positives]
+    return positives + [(literal, False) for literal in guard.conditions.negatives]
 
 
 def _asked_again(step: Decomposition, domain: Domain) -> Iterator[Problem]:

@@ -14,9 +14,13 @@ def read_ros_name(entry: Entry) -> str:
     return checked_ros_name(entry.text(), entry)
 
 
+def is_ros_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name))
+
+
 def checked_ros_name(name: str, entry: Entry) -> str:
     """A name that has been made from an entry."""
-    if not _NAME.fullmatch(name):
+    if not is_ros_name(name):
         raise entry.error(f"expected a ROS name such as /camera/detections, found '{name}'")
     if len(name) > _LONGEST_NAME:
         raise entry.error(f"over the limit of {_LONGEST_NAME} characters")

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import orjson
 
-from icarus_ros.cognition.attempts import Outcome, Report, Status, Unavailable
+from icarus_ros.cognition.attempts import Answer, Outcome, Report, Status, Unavailable
 from icarus_ros.cognition.cycle import (
     Assign,
     Cycle,
@@ -176,7 +176,7 @@ def _read_report(data: Json) -> Report:
     if kind == "unavailable":
         return Unavailable(subject, text)
     flags = {flag: flag in details for flag in _OUTCOME_FLAGS}
-    facts = RECORDS.read(details["facts"], dict[Fact, bool]) if "facts" in details else ()
+    facts = Answer(RECORDS.read(details["facts"], dict[Fact, bool])) if "facts" in details else ()
     return Outcome(subject, Status(kind), text, facts=facts, **flags)
 
 

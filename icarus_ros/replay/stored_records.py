@@ -44,15 +44,15 @@ KEYS: dict[type, dict[str, str]] = {
         "unanswered"
     ),
     Judged: _keys("attempt step verdict"),
-    Outage: _keys("reason lasted interval next_try"),
+    Outage: _keys("step reason lasted interval next_try"),
     Percept: _keys("kind name attributes unseen"),
     Planning: _keys("asked grounds steps failure unheeded begun hopeful"),
     Progress: _keys(
-        "began asked_at attempts carried_out faltered cut_short last_answer held_up_by "
+        "began asked_at attempts carried_out faltered cut_short last_mishap held_up_by "
         "idle_kind idle_since"
     ),
     Retries: _keys("strikes aside aside_since awaiting unserved unchecked outages runs"),
-    Runs: _keys("enough went_well in_vain states ranges"),
+    Runs: _keys("enough went_well_at in_vain states ranges"),
     Started: _keys("attempt step skill action"),
     Tally: _keys("attempts successes microseconds squares"),
     UnsureStep: _keys("attempt step effects reason part_of"),

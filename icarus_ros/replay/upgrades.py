@@ -96,7 +96,7 @@ def _checkpoint_from_4(data: Json) -> Json:
             "runs": [],
         }
         task = task | {
-            "progress": task["progress"] | {"last_answer": "", "held_up_by": ""},
+            "progress": task["progress"] | {"last_mishap": "", "held_up_by": ""},
             "retries": retries,
             "planning": task["planning"] | {"hopeful": False},
         }

@@ -9,7 +9,7 @@ from icarus_ros.language.grammar import MAX_ITEMS
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.field_paths import Fields
-from icarus_ros.messages.ros_names import checked_ros_name, read_ros_name
+from icarus_ros.messages.ros_names import is_ros_name, read_ros_name
 
 TIMES = ("builtin_interfaces/msg/Time", "builtin_interfaces/msg/Duration")
 
@@ -62,7 +62,7 @@ def read_text_holes(entry: Entry, arity: int) -> list[str | Hole]:
         bare = _BARE.search(part)
         if bare:
             raise entry.error(
-                f"{bare[0]} is not filled in within other text; write {{{bare[0]}}}, "
+                f"{bare[0]} is not filled in as part of a text; write {{{bare[0]}}}, "
                 f"or ${bare[0]} for a dollar sign"
             )
         pieces.append(_ESCAPED.sub("$", part))
@@ -74,7 +74,8 @@ def read_name(entry: Entry) -> tuple[str, Entry | None]:
     if "$" not in entry.text():
         return read_ros_name(entry), None
     pieces = read_text_holes(entry, MAX_ITEMS)
-    checked_ros_name("".join(piece if isinstance(piece, str) else "x" for piece in pieces), entry)
+    if not is_ros_name("".join(piece if isinstance(piece, str) else "x" for piece in pieces)):
+        raise entry.expected("a ROS name such as doors/{$1}/open")
     return entry.text(), entry
 
 

@@ -91,6 +91,11 @@ class MemoryRule:
             same = step.start.step == sent.start.step and step.effects == sent.effects
             if same and not step.skill.repeatable:
                 yield f"{step.start.step} may have worked at {step.began:.1f} s, but was repeated"
+            undone = self._witness.supposing(self._remembered_effects(step))
+            if not step.skill.repeatable and not all(
+                undone.satisfies(*each) for each in sent.guards
+            ):
+                yield f"{sent.start.step} started, though {step.start.step} may have made its guard false"
         refused = sent.call is not None and sent.call.end is Status.REJECTED
         if self._remembered_effects(sent) and not refused:
             self._unpromised.append(sent)

@@ -31,12 +31,14 @@ class WorldReport:
         return "\n".join([*lines, *(f"      {line}" for line in self.details)])
 
 
-def passed(path: Path, plain: TrialResult, variations: int, survived: int) -> WorldReport:
+def passed(path: Path, plain: TrialResult, variations: int, singles: int) -> WorldReport:
     noun = "attempt" if plain.attempts == 1 else "attempts"
     summary = f"{plain.result} after {plain.attempts} {noun} and {plain.seconds:.1f} s"
     notes = [f"note: the event {text} never happened" for text in plain.unused_events]
-    if survived:
-        summary += f"; it survived {survived:,} single faults"
+    if singles and variations:
+        summary += f"; it survived {singles:,} single faults"
+    elif singles:
+        notes.append("note: `survives` is checked only with --faults")
     if variations:
         summary += f"; no rule was broken in {variations:,} with faults"
     return WorldReport(path, "PASS", summary, notes)

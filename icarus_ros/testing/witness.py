@@ -157,8 +157,13 @@ class Witness:
         """As things really were at the last frame, with the objects that it did not show."""
         return self._truth(self._framed, ())
 
+    def supposing(self, changes: Mapping[Fact, bool]) -> Truth:
+        """The same after some changes to memory."""
+        remembered = {fact for fact in {*self.remembered, *changes} if changes.get(fact, True)}
+        return Truth(self.domain, self._framed.values(), [*remembered, *goal_facts(self._task)])
+
     def detected(self) -> Truth:
-        """The same without those objects."""
+        """As `knowable`, but without the objects that the last frame did not show."""
         objects = [percept for name, percept in self._framed.items() if name not in self._hidden]
         return Truth(self.domain, objects, [*self.remembered, *goal_facts(self._task)])
 

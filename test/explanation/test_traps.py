@@ -31,7 +31,14 @@ def traps(text):
             ":adds ((here)) :on-failure ((not (called)))",
         ),
         (ASK, "asks again after a no", ":expects", ":adds ((asked ?a)) :expects"),
-        (OPEN, "may halt itself", ":deletes", ":adds"),
+        (OPEN, "may halt itself", ":guard ((shut ?d))", ":guard ((here))"),
+        (OPEN.replace(":deletes", ":adds"), "halts the step when needed", ":guard", ":conds"),
+        (
+            "(s () :guard ((here) (not (here))) :action ((*s)))",
+            "both true and false",
+            "(not (here))",
+            "",
+        ),
         (LOST, "no plan may use 's'", "(shut ?d)", "(shut front)"),
         (
             "(s () :action ((*s)) :optional true) ",

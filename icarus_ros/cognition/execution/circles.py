@@ -25,8 +25,8 @@ class Runs:
 
     enough: float = 0.0
     """The reward above which the last run has done so. It is half-way to the predicted one."""
-    went_well: bool = False
-    """Whether the last run's latest step succeeded, and no rival cut it short."""
+    went_well_at: float | None = None
+    """When the last run's latest step succeeded. None if it did not, or a rival cut the run short."""
     in_vain: int = 0
     """How many in a row have gone well, and led to nothing new."""
     states: tuple[int, ...] = ()
@@ -56,13 +56,13 @@ class Runs:
         rows = [sorted(beliefs[concept]) for concept in concepts]
         state = crc32(repr((choice.identity, rows, sorted(words))).encode())
 
-        in_vain = self.in_vain + 1 if self.went_well else self.in_vain
+        in_vain = self.in_vain if self.went_well_at is None else self.in_vain + 1
         states = self.states
         if state not in states:
             states = (*states, state)[-_KEPT_STATES:]
         if states != self.states or ranges != self.ranges:
             in_vain = 0
-        return Runs(reward + max(choice.tree.change, 0.0) / 2, False, in_vain, states, ranges)
+        return Runs(reward + max(choice.tree.change, 0.0) / 2, None, in_vain, states, ranges)
 
 
 def hopes(tree: Tree, domain: Domain) -> dict[Fact, bool]:

@@ -23,7 +23,7 @@ from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.cognition.value.compiled_domain import grounded
 from icarus_ros.cognition.value.trees import PLAN, Tree, stands_alone
-from icarus_ros.language.model import Fact
+from icarus_ros.language.model import Fact, Literal
 
 _CALLED_OFF = (Verdict.CANCELLED, Verdict.PREEMPTED)
 
@@ -37,11 +37,13 @@ def take_verdict(step: RunningStep, memory: AgentMemory, now: float) -> None:
     if attempt.verdict in (Verdict.SUCCEEDED, Verdict.FAILED):
         task.retries.outages.pop(step.start.action, None)
     if attempt.verdict is Verdict.SUCCEEDED:
-        _succeed(step, memory)
+        _succeed(step, memory, now)
     else:
         _fall_short(step, memory, now)
     memory.change(tracker.state.answer)
-    task.progress.last_answer = f"{attempt.step} {tracker.answered}" if tracker.answered else ""
+    mishap = _mishap(step, memory)
+    if mishap or task.progress.last_mishap.startswith(attempt.step):
+        task.progress.last_mishap = mishap
 
 
 def take_late_verdict(step: RunningStep, verdict: Verdict, memory: AgentMemory, now: float) -> None:
@@ -56,7 +58,7 @@ def take_late_verdict(step: RunningStep, verdict: Verdict, memory: AgentMemory, 
         task.retries.take_back(str(unsure))
     if verdict is Verdict.SUCCEEDED:
         task.retries.outages.pop(step.start.action, None)
-        _succeed(step, memory)
+        _succeed(step, memory, now)
         memory.change(step.tracker.state.answer)
     elif unsure:  # Being set aside had spared it a strike.
         tries = task.tries_of(step.primitive)
@@ -72,7 +74,23 @@ def remember(task: RunningTask, completed: list[Tree], memory: AgentMemory) -> N
         memory.change(changes)
 
 
-def _succeed(step: RunningStep, memory: AgentMemory) -> None:
+def _mishap(step: RunningStep, memory: AgentMemory) -> str:
+    """What went otherwise than was predicted, in case the task then finds nothing more to do."""
+    attempt = step.tracker.attempt
+    skill = step.primitive.decomposition
+    if attempt.verdict is Verdict.FAILED and step.primitive.identity not in step.task.retries.aside:
+        return f"{attempt.step} failed: {attempt.reason}"
+    if attempt.verdict is not Verdict.SUCCEEDED:
+        return ""
+    remembered = step.task.predictor.compiled.domain.remembered
+    for fact, holds in grounded(skill.expects, skill, step.primitive.objects).items():
+        if fact[0] in remembered and (fact in memory.facts) != holds:
+            answered = step.tracker.answered or f"gave no answer about {Literal(*fact)}"
+            return f"{attempt.step} {answered}"
+    return ""
+
+
+def _succeed(step: RunningStep, memory: AgentMemory, now: float) -> None:
     task = step.task
     task.retries.forgive(step.primitive.identity)
     if step.resources:
@@ -82,7 +100,7 @@ def _succeed(step: RunningStep, memory: AgentMemory) -> None:
         remember(task, [step.primitive], memory)
         return
     activity.done += (step.start.step,)
-    remember(task, task.move_on(activity), memory)
+    remember(task, task.move_on(activity, now), memory)
 
 
 def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:
@@ -92,7 +110,7 @@ def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:
     verdict = tracker.attempt.verdict
     activity = task.activity_of(step.start.attempt)
     if activity:
-        task.retries.note_run(activity.tree.identity, went_well=False)
+        task.retries.note_run(activity.tree.identity, went_well_at=None)
 
     unsure = step.as_unsure(tracker.attempt.reason, memory) if tracker.may_have_worked else None
     if unsure:
@@ -109,7 +127,7 @@ def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:
     cleanup = _clean_up(step, memory) if verdict is Verdict.FAILED else {}
     if activity and verdict not in _CALLED_OFF and _goes_on_without(activity, task):
         activity.attempt = ""  # A late success must not move the tree on again.
-        _, *completed = task.move_on(activity)
+        _, *completed = task.move_on(activity, now)
         remember(task, completed, memory)
         return
     if step.resources:
@@ -143,8 +161,7 @@ def _bear_outage(step: RunningStep, now: float) -> None:
     settings = task.settings
     attempt = step.tracker.attempt
     outages = task.retries.outages
-    before = outages.get(step.start.action, Outage())
-    outage = before.after_try(attempt.reason, attempt.end - attempt.start, now, settings)
+    outage = outages.get(step.start.action, Outage()).after_try(attempt, now, settings)
     outages[step.start.action] = outage
     if outage.is_overdue:
         reason = f"{attempt.step} after an outage of {settings.outage_time:g} s: {attempt.reason}"

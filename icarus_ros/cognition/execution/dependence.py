@@ -23,12 +23,15 @@ Meanings = Mapping[Variable, Meaning]
 class _Reading(NamedTuple):
     """A pattern, and the objects that its subject stands for.
 
-    One that `relates_places` only asks where its object is, as `(on ?a ?b)` does.
+    One that `relates_places` only asks where its object is, as `(on ?a ?b)` does. A match `denies` the
+    claim or supports it, and needs a number for each `numeric` attribute.
     """
 
     pattern: Pattern
     subject: Meaning
     relates_places: bool
+    denies: bool
+    numeric: tuple[str, ...]
 
 
 class Dependence:
@@ -72,11 +75,33 @@ class Dependence:
         return {
             name
             for name, unknown in scene.unknown_values.items()
-            for pattern, subject, _ in self._readings
+            for pattern, subject, *_ in self._readings
             if subject in (name, Quantifier.EVERY)
             and pattern.kind == scene.kind_of(name)
             and any(attribute in unknown for attribute, _ in pattern.attributes)
         }
+
+    def without_readings(self, scene: Scene) -> dict[str, str]:
+        """The objects that could not deny the claim even if it were false, each with the reason.
+
+        Such an object is named and not there, or has a word where a number is needed.
+        """
+        found = {}
+        for reading in self._readings:
+            if not reading.denies:
+                continue
+            of_kind = scene.objects.get(reading.pattern.kind, ()) if reading.numeric else ()
+            for name in [reading.subject] if isinstance(reading.subject, str) else of_kind:
+                if name not in scene:
+                    found[name] = f"{name} is not perceived"
+                    continue
+                attributes = scene.percept(name).attributes
+                for key in reading.numeric:
+                    if isinstance(attributes.get(key), str):
+                        found[name] = (
+                            f"{scene.spell(name)}'s {key} is {attributes[key]}, and no number"
+                        )
+        return dict(sorted(found.items()))
 
     def _follow_concept(
         self, name: str, arguments: tuple[Meaning | None, ...], holds: bool
@@ -97,7 +122,8 @@ class Dependence:
         for pattern in body.percepts:
             subject = _meaning(pattern.subject, meanings) or free
             relates_places = pattern.subject in parameters and pattern.reads_only_place
-            self._readings.add(_Reading(pattern, subject, relates_places))
+            numeric = tuple(name for name, value in pattern.attributes if value in body.numbers)
+            self._readings.add(_Reading(pattern, subject, relates_places, not holds, numeric))
         for literal in body.positives:
             self._follow_concept(literal.name, _meanings(literal.terms, meanings), holds)
         for literal in body.negatives:

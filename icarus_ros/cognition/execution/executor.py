@@ -185,7 +185,7 @@ class Executor:
         if selection.planning:
             task.planning = selection.planning
         if selection.displaces_leading and task.leading_tree:
-            task.retries.note_run(task.leading_tree.identity, went_well=False)
+            task.retries.note_run(task.leading_tree.identity, went_well_at=None)
         if selection.drops_leading:
             task.drop_leading()
         elif selection.displaces_leading and selection.choice and isinstance(decision, Go | Skip):

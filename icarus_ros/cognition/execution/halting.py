@@ -1,9 +1,11 @@
 """Decides whether a guard halts a step. One frame that denies the guard is enough."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from icarus_ros.cognition.execution.certainty import Certainty
+from icarus_ros.cognition.execution.dependence import Dependence
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.prediction import Predictor
@@ -41,6 +43,15 @@ def find_halt(
         for state in states:
             if not compiled.skills.guard_holds(*guard, state):
                 return GuardHalt(_why_false(guard, state, compiled.domain))
+        silent = _dependence_of(guard, compiled.domain).without_readings(situation.scene)
+        if silent:
+            return _unchecked(
+                guard, "; ".join(list(silent.values())[:_SHOWN_OBJECTS]), list(silent)
+            )
+        for unsure in situation.memory.unsure_in(compiled.domain):
+            worked = compiled.inference.predict(situation.beliefs, dict(unsure.effects))
+            if not compiled.skills.guard_holds(*guard, worked):
+                return _unchecked(guard, str(unsure))
     return None
 
 
@@ -49,6 +60,13 @@ def _as_in_newest_frame(predictor: Predictor, situation: Situation) -> Beliefs:
     beliefs = situation.beliefs
     flips = {fact: fact not in beliefs for fact in situation.debouncer.disputed(situation.scene)}
     return Beliefs(beliefs.scene, predictor.compiled.inference.predict(beliefs, flips).relations)
+
+
+@lru_cache(maxsize=256)
+def _dependence_of(guard: BoundGuard, domain: Domain) -> Dependence:
+    dependence = Dependence(domain)
+    dependence.add_conditions(guard.conditions, guard.bindings)
+    return dependence
 
 
 def _reads_percepts(guard: BoundGuard, domain: Domain) -> bool:

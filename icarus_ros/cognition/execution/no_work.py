@@ -22,7 +22,8 @@ def explain(task: RunningTask, searched: SearchResult, why_no_plan: str, beliefs
     absent = _absent_goal_objects(task, beliefs)
     reasons = [
         task.retries.describe_aside(),
-        task.progress.last_answer,
+        task.progress.last_mishap,
+        f"cannot send {', '.join(sorted(task.retries.unserved))}" if task.retries.unserved else "",
         why_no_plan,
         _why_no_tree(task, searched, scene),
         f"still wanted: {' '.join(unmet)}" if unmet else "",

@@ -42,8 +42,8 @@ class Progress:
     """Whether the last action ended with any verdict but success."""
     cut_short: str = ""
     """Why a reload dropped a tree half-way, until another step starts."""
-    last_answer: str = ""
-    """What the last step to end has answered."""
+    last_mishap: str = ""
+    """A failure or an unexpected answer in the latest tree."""
     held_up_by: str = ""
     """The guard or the outage that the task is waiting for."""
     idle_kind: IdleKind = IdleKind.OTHER

@@ -109,7 +109,7 @@ class Retries:
                 del self.awaiting[step]
                 self.aside.pop(step, None)
         for step, names in list(self.unchecked.items()):
-            if not _any_unseen(names, scene):
+            if all(name in scene for name in names) and not _any_unseen(names, scene):
                 del self.unchecked[step]
 
     def note_servers(self, situation: Situation) -> None:
@@ -129,9 +129,9 @@ class Retries:
         if len(self.runs) > _KEPT_RUNS:
             del self.runs[next(iter(self.runs))]
 
-    def note_run(self, skill: Fact, went_well: bool) -> None:
+    def note_run(self, skill: Fact, went_well_at: float | None) -> None:
         if skill in self.runs:
-            self.runs[skill] = replace(self.runs[skill], went_well=went_well)
+            self.runs[skill] = replace(self.runs[skill], went_well_at=went_well_at)
 
     def clock_jumped(self, seconds: float) -> None:
         self.aside_since += seconds

@@ -130,11 +130,13 @@ class RunningTask:
             activity.wait = step.identity
         self.progress.attempts += 1
         self.progress.cut_short = ""
+        if not activity.done:
+            self.progress.last_mishap = ""
 
-    def move_on(self, activity: Activity) -> list[Tree]:
+    def move_on(self, activity: Activity, now: float) -> list[Tree]:
         """An activity is past its first step. Returns that step, and the skills that end with it."""
         completed, rest = activity.tree.after_first_step()
-        self.retries.note_run(activity.tree.identity, went_well=True)
+        self.retries.note_run(activity.tree.identity, went_well_at=now)
         self.progress.carried_out = rest is None
         if rest is None:
             self.drop(activity)

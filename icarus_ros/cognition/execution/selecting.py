@@ -5,6 +5,7 @@ It changes nothing in the task. Only the search's cache, and a chooser that lear
 
 from dataclasses import dataclass, replace
 
+from icarus_ros.cognition.execution.guard_mending import find_mender
 from icarus_ros.cognition.execution.needless_skills import Needless, find_needless
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.running_task import RunningTask
@@ -55,6 +56,8 @@ def select(task: RunningTask, searched: SearchResult, situation: Situation) -> S
         stepless = find_stepless(task, searched)
         if stepless:
             return Selection(searched, stepless=stepless)
+    if choice is None and last_resort:
+        choice = find_mender(task, last_resort, searched.alternatives.state)
 
     planning = task.planning.dropped()
     if _needs_plan(task, choice, searched):

@@ -55,6 +55,8 @@ def start_first_step(task: RunningTask, choice: Candidate, situation: Situation)
 
     tree = choice.tree
     runs = _runs_with(task, choice, situation)
+    if runs and runs.in_vain and _may_yet_come_true(task, tree, situation.now):
+        return Idle(f"waiting to see what {situation.scene.show(tree.instance)} has done")
     if runs and runs.in_vain >= task.tries_of(tree) and tree.decomposition is not PLAN:
         reason = why_in_vain(tree, runs, task.predictor.compiled.domain, situation.beliefs)
         return Idle(reason, setback=SetAside(tree.identity, reason))
@@ -138,6 +140,13 @@ def _runs_with(task: RunningTask, choice: Candidate, situation: Situation) -> Ru
         return None
     runs = task.retries.runs.get(tree.identity, Runs())
     return runs.with_another(choice, task.predictor, situation.beliefs)
+
+
+def _may_yet_come_true(task: RunningTask, tree: Tree, now: float) -> bool:
+    """Whether the hopes of a tree's last run are still within `settle_time`, as a step's effects would be."""
+    ended = task.retries.runs[tree.identity].went_well_at
+    is_recent = ended is not None and 0 <= now - ended < task.settings.settle_time
+    return is_recent and bool(hopes(tree, task.predictor.compiled.domain))
 
 
 def _would_start(choice: Candidate, scene: Scene) -> str:

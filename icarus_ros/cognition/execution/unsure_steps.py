@@ -55,6 +55,11 @@ def find_blocked_step(
         worked = compiled.inference.predict(beliefs, dict(unsure.effects))
         if compiled.skills.measure(first.decomposition, first.objects, worked) is None:
             return first, unsure
+        holds = compiled.skills.guard_holds
+        if any(
+            holds(*guard, beliefs) and not holds(*guard, worked) for guard in tree.first_guards()
+        ):
+            return first, unsure
     return None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from icarus_ros.cognition.attempts import Attempt, Cancel, Outcome, Status
+from icarus_ros.cognition.attempts import Attempt, Cancel, Outcome, Status, Verdict
 from icarus_ros.cognition.execution.attempt_tracker import AttemptTracker
 from icarus_ros.cognition.execution.evidence import Evidence
 from icarus_ros.cognition.settings import Settings
@@ -31,6 +31,8 @@ class WaitTracker(AttemptTracker):
             if over and not evidence.removal:
                 # Its effects are what ended it. They may be over before a slow source has looked again.
                 evidence = replace(evidence, stamp=now)
+            if not over and evidence.awaited and now - self.attempt.start >= self.deadline:
+                self.stop(Verdict.LOST, f"at its deadline it could not see {evidence.awaited}", now)
         else:
             over = now - self.attempt.start >= self._seconds - 1e-6
 

@@ -7,6 +7,7 @@ from random import Random
 
 from icarus_ros.cognition.attempts import (
     Actuator,
+    Answer,
     Cancel,
     Command,
     Outcome,
@@ -213,5 +214,4 @@ class ScriptedServers(Actuator):
             status = Status.UNKNOWN
             message = f"the server of {call.start.action} went away"
         call.answer = status
-        facts = call.facts if status is Status.SUCCEEDED else {}
-        self._reports.append(Outcome(call.start.attempt, status, message, facts=facts or ()))
+        self._reports.append(Outcome(call.start.attempt, status, message, facts=Answer(call.facts)))

@@ -82,6 +82,9 @@ def _task_timers(task: RunningTask) -> Iterator[float]:
         yield progress.idle_since + settings.confirm_seconds
         yield progress.idle_since + settings.outage_time
         yield progress.idle_since + OPTIONAL_WAIT
+    for runs in task.retries.runs.values():
+        if runs.went_well_at is not None:
+            yield runs.went_well_at + settings.settle_time
     for outage in task.retries.outages.values():
         yield outage.next_try
     if task.given.timeout:
@@ -106,6 +109,7 @@ def _step_timers(step: RunningStep, settings: Settings, now: float) -> Iterator[
         yield state.whole_at + settings.grace_time
         yield state.required_at + settings.grace_time
     if state.stop:
+        yield state.stopped_at  # A wait ends in the cycle after that.
         yield state.stopped_at + settings.cancel_timeout
     if state.end:
         yield state.ended_at + settings.settle_time

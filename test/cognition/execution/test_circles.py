@@ -91,3 +91,14 @@ expect: {result: running}
     story = play(tmp_path, world, BOLTS)
     assert story.count("(pick k) succeeded") > 10
     assert "nowhere" not in story
+
+
+def test_a_hope_is_given_the_settle_time_before_its_tree_runs_again(tmp_path):
+    world = """
+scene: (kit k have 0 sent 0)
+goal: ["(filled k)"]
+actions: {"*pick": {topic: true, sets: {$1.sent: 1}}}
+events: [{when: (= k.sent 1), after: 0.7, sets: {k.have: 10}}]
+expect: {attempts: 1}
+"""
+    play(tmp_path, world, BOLTS)

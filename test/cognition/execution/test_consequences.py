@@ -131,3 +131,22 @@ events: [{when: (= main.on 1), after: 1800, sets: {main.level: 1}}]
 expect: {steps: [(plug-in), (plug-in), (top-up), (unplug)]}
 """
     play(tmp_path, world, (ROOT / "examples" / "fetch.icarus").read_text())
+
+
+def test_a_wait_that_cannot_see_its_effects_has_not_failed(tmp_path):
+    world = (
+        CALLING
+        + "events: [{at: 1, hides: l}]\nexpect: {result: failed, steps: [(call)], reason: could not see l}"
+    )
+    assert "(await) failed" not in play(tmp_path, world, LIFT.format(conds="", tries=2) + RIDE)
+
+
+def test_a_failure_whose_cleanup_leaves_nothing_to_do_is_the_reason(tmp_path):
+    domain = """
+    (jam () :remembered true) (done () :remembered true)
+    (press () :conds ((not (jam))) :action ((*press)) :adds ((done)) :on-failure ((jam)))
+    """
+    world = 'goal: [(done)]\nactions: {"*press": {fails: 1}}\nexpect: {result: failed}'
+    assert "s: (press) failed: its script made it fail; no plan exists" in play(
+        tmp_path, world, domain
+    )

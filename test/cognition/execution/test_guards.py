@@ -208,3 +208,39 @@ def test_why_names_the_guard():
                 [Percept("door", "guard", {"open": 1}), Percept("kit", "k1", {"have": 0})]
             )
         assert "but a :guard halts (pick k1): (shut) is false" in executive.why("(fill k1)")
+
+
+def test_a_skill_of_the_task_shuts_the_door_though_no_plan_could_reach_the_goal(tmp_path):
+    world = WORLD.replace("}}}", '}}, "*close": {sets: {guard.open: 0}}}') + f"events: [{OPENS}]\n"
+    play(tmp_path, world + GOAL + steps("(prepare k1) (close) (pick k1)"), CELL + CLOSE)
+
+
+def test_nothing_starts_on_a_guard_that_a_lost_step_may_have_made_false(tmp_path):
+    domain = """
+    (wet () :remembered true :reward 9) (welded () :remembered true :reward 1)
+    (flood () :action ((*flood)) :adds ((wet)))
+    (weld () :guard ((not (wet))) :action ((*weld)) :adds ((welded)))
+    """
+    world = """
+skills: [flood, weld]
+events: [{at: 1, loses: flood}]
+expect: {result: failed, attempts: 1, reason: (flood) may have worked}
+"""
+    play(tmp_path, world, domain)
+
+
+@pytest.mark.parametrize(
+    ("event", "cause"),
+    [
+        ("sets: {front.angle: error}", "front's angle is error, and no number"),
+        ("removes: front", "front is not perceived"),
+    ],
+)
+def test_a_negated_guard_does_not_hold_for_want_of_a_reading(tmp_path, event, cause):
+    domain = """
+    (ajar (?door) :percepts ((door ?door angle ?angle)) :tests ((> ?angle 1))) (done () :remembered true)
+    (work () :guard ((not (ajar front))) :action ((*work)) :adds ((done)))
+    """
+    world = f"scene: (door front angle 0) (lamp l)\ngoal: [(done)]\ntimeout: 30\nevents: [{{at: 1, {event}}}]\n"
+    story = play(tmp_path, world + "expect: {result: failed, attempts: 1}", domain)
+    assert f"30.0 s: halted: (not (ajar front)) cannot be checked, {cause}" in story

@@ -1,11 +1,15 @@
 """A server that is out for a while costs no try, and teaches nothing."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 
 from icarus_ros.cognition.attempts import Outcome, Status
 from icarus_ros.cognition.cycle import Pause, Result
+from icarus_ros.cognition.execution.outages import Outage
+from icarus_ros.cognition.settings import Settings
+from support.attempts import attempt
 from support.rig import Rig, table
 from support.scripted import play
 
@@ -109,3 +113,18 @@ def test_a_task_whose_work_another_skill_has_done_does_not_wait_for_the_server(t
 def test_a_lost_step_that_is_repeatable_is_not_asked_about(tmp_path):
     world = GOAL + 'events: [{at: 1.5, loses: "*finish"}]\nexpect: {attempts: 3}'
     play(tmp_path, world, BOTH)
+
+
+def test_one_named_servers_outage_does_not_use_up_the_time_of_another():
+    settings = Settings(outage_time=1)
+    outage = Outage()
+    for second in range(9):
+        outage = outage.after_try(
+            replace(attempt(second), arguments=("a",), reason="no a"), second, settings
+        )
+    assert outage.after_try(
+        replace(attempt(9), arguments=("b",), reason="no a"), 9, settings
+    ).is_overdue
+    assert not outage.after_try(
+        replace(attempt(9), arguments=("b",), reason="no b"), 9, settings
+    ).is_overdue

@@ -66,7 +66,7 @@ def test_only_a_success_replies_and_an_odd_name_stays_one_name(tmp_path):
             "goal: {header: {frame_id: eye}, pose: {position: {x: $2}}}, target: [$2, 0, 0]",
             "write $frame",
         ),
-        ("goal: {object: 'I am going to $1'}", "$1 is not filled in within other text; write {$1}"),
+        ("goal: {object: 'I am going to $1'}", "$1 is not filled in as part of a text; write {$1}"),
         ("goal: {object: '$1 is here'}", "write {$1}"),
         ("goal: {object: 'at {$3}'}", "expected an argument from $1 to $2"),
         ("goal: {}, reply: {(poked $1): fault}", "unknown concept 'poked'"),

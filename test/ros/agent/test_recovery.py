@@ -17,14 +17,14 @@ DOORS = """
 """
 
 
-def start(graph, binding, facts="(door front)"):
+def start(graph, binding, facts="(door front)", **parameters):
     (graph.folder / "d.icarus").write_text(DOORS)
     config = graph.folder / "r.yaml"
     config.write_text(
         f"domain: d.icarus\nframe: f\nfacts: ['{facts}']\nactions: {{push: {binding}}}"
     )
     attempts = graph.attempts()
-    graph.add_agent(config=config, experience="none", patience=0.2)
+    graph.add_agent(config=config, experience="none", patience=0.2, **parameters)
     return attempts
 
 
@@ -75,10 +75,11 @@ def test_an_argument_names_the_service(graph):
 
         node.create_service(find_type("std_srvs/srv/Trigger"), f"doors/{door}/push", push)
     binding = '{service: "doors/{$1}/push", type: std_srvs/srv/Trigger}'
-    start(graph, binding, "(door front) (door back) (door up/../x)")
+    start(graph, binding, "(door absent) (door front) (door back) (door up/../x)", outage_time=1.0)
     result = graph.result(graph.send_task())
     assert sorted(opened) == ["back", "front"]
     assert "'up/../x' cannot be part of a ROS name" in result.reason
+    assert "(push absent) after an outage of 1 s: there is no service" in result.reason
 
 
 def test_the_inspection_example_goes_by_each_first_answer_and_replays(graph, tmp_path):

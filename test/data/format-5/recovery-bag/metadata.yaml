@@ -10,13 +10,13 @@ rosbag2_bagfile_information:
     message_count: 127
     path: recovery-bag.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798879326469515520
+      nanoseconds_since_epoch: 1798879821360663296
   message_count: 127
   relative_file_paths:
   - recovery-bag.mcap
   ros_distro: jazzy
   starting_time:
-    nanoseconds_since_epoch: 1798879326469515520
+    nanoseconds_since_epoch: 1798879821360663296
   storage_identifier: mcap
   topics_with_message_count:
   - message_count: 59
