@@ -1,6 +1,6 @@
 """Runs random domains, with scripts that match them, under random faults and the referee.
 
-    python benchmarks/random_worlds.py --worlds 5000 --runs 20
+    python benchmarks/random_worlds.py --worlds 5000 --runs 45
 
 A world is known by its seed. `--show SEED FOLDER` writes its files, for `icarus test`.
 """
@@ -407,7 +407,7 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first world's seed")
     parser.add_argument("--worlds", type=int, default=5000)
     parser.add_argument(
-        "--runs", type=int, default=20, help="of each world, the plain one included"
+        "--runs", type=int, default=45, help="of each world, the plain one included"
     )
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--show", nargs=2, metavar=("SEED", "FOLDER"))

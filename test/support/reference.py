@@ -228,25 +228,30 @@ class Reference:
                         *guards,
                         *((each.conditions, {v: bindings[v] for v in each.given}) for each in own),
                     ]
-                    if decomposition.action and not self.may_take(
-                        decomposition, bindings, state, over
-                    ):
+                    if self.answered(decomposition, bindings, state):
+                        if 0 < len(ancestors) < self.settings.max_depth:
+                            yield tuple(me[1]), (), 0, 0, 0, state
+                        continue
+                    if decomposition.action and not self.may_take(state, over):
                         continue
                     if me not in ancestors and len(ancestors) < self.settings.max_depth:
                         yield from self.carry_out(
                             decomposition, bindings, state, [*ancestors, me], over
                         )
 
-    def may_take(self, step, bindings, state, guards):
+    def answered(self, step, bindings, state):
+        if not (step.action and step.expects):
+            return False
+        effects = {literal.ground(bindings): False for literal in step.deletes}
+        effects |= {literal.ground(bindings): True for literal in step.adds}
+        met = [(fact in self.beliefs(state)) == value for fact, value in effects.items()]
+        return bool(met) and all(met)
+
+    def may_take(self, state, guards):
         def holds(guard, state):
             conditions, given = guard
             return bool(list(matches(conditions, [], self.beliefs(state), given)))
 
-        effects = {literal.ground(bindings): False for literal in step.deletes}
-        effects |= {literal.ground(bindings): True for literal in step.adds}
-        met = [(fact in self.beliefs(state)) == value for fact, value in effects.items()]
-        if step.expects and met and all(met):
-            return False
         return all(
             holds(guard, state) or (self.hopeful and not holds(guard, self.start))
             for guard in guards

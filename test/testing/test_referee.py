@@ -6,6 +6,7 @@ import pytest
 
 from icarus_ros import runtime
 from icarus_ros.cognition.attempts import Verdict
+from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution import attempt_tracker, executor
 from icarus_ros.cognition.execution.dependence import Dependence
 from icarus_ros.cognition.execution.executor import Executor
@@ -140,7 +141,25 @@ def a_checkpoint_leaves_out_the_strikes(patch):
     )
 
 
+def a_guard_is_debounced(patch):
+    patch.setattr(Debouncer, "disputed", lambda debouncer, scene: set())
+
+
+def an_outage_is_learned_as_a_failure(patch):
+    judge = attempt_tracker.judge_ended
+
+    def failing(*arguments):
+        judgement = judge(*arguments)
+        return (
+            (Verdict.FAILED, "no") if judgement and judgement[0] is Verdict.REJECTED else judgement
+        )
+
+    patch.setattr(attempt_tracker, "judge_ended", failing)
+
+
 CASES = [
+    (a_guard_is_debounced, SAW.replace(":requires", ":guard"), sawing("g.open: 1"), "rule 1"),
+    (an_outage_is_learned_as_a_failure, SAW, sawing("g.open: 0"), "rule 6 (learning)"),
     (requirements_are_not_checked_at_the_start, SAW, sawing("g.open: 1"), "rule 1"),
     (a_missing_sensor_with_a_place_holds_nothing_up, SAW, sawing("s2.smoke: 1"), "rule 1"),
     (

@@ -209,7 +209,9 @@ class Search:
                 return
 
             # No subskill is left, so the skill ends.
-            left_out = self._left_out(partial) if decomposition.optional else None
+            left_out = None
+            if decomposition.optional or decomposition.expects:
+                left_out = self._left_out(partial)
             finished = left_out or self._predictor.complete_tree(
                 decomposition,
                 partial.bindings,
@@ -246,9 +248,9 @@ class Search:
             partial = parent.moved_on(outer, parent.children + kept)
 
     def _left_out(self, step: PartialTree) -> tuple[Tree, Beliefs] | None:
-        """An optional step that takes no time and changes nothing, if its skill is to go on without it."""
+        """A step that takes no time and changes nothing, if the skill around it is to go on without it."""
         objects = tuple([step.bindings[each] for each in step.decomposition.identifying])
-        if step.parent and self._predictor.barred.leaves_out(step.decomposition, objects):
+        if step.parent and self._predictor.leaves_out(step.decomposition, objects, step.entered):
             return Tree(step.decomposition, objects, (), 0.0, 0.0), step.entered
         return None
 

@@ -205,15 +205,21 @@ class Predictor:
 
     def kept_without_steps(self, skill: Tree) -> tuple[Tree, ...]:
         """What stays in a tree of a subskill that needs no step. Its reward counts only in its parent's."""
-        if skill.decomposition.action:  # It is optional, and left out.
+        if skill.decomposition.action:  # It is left out.
             return ()
         if skill.children or self.compiled.domain.changes_memory(skill.decomposition):
             return (skill._replace(change=0.0),)
         return ()
 
+    def leaves_out(self, skill: Decomposition, objects: Row, state: Beliefs) -> bool:
+        """Whether a step has had its answer, or is optional and cannot be done. Its skill then goes on."""
+        return self.compiled.has_had_its_answer(skill, objects, state) or self.barred.leaves_out(
+            skill, objects
+        )
+
     def passes_over(self, subskill: Tree, state: Beliefs) -> bool:
-        """Whether a subskill is achieved already, or is optional and cannot be done."""
-        if self.barred.leaves_out(subskill.decomposition, subskill.objects):
+        """Whether a subskill is achieved already, or is left out."""
+        if self.leaves_out(subskill.decomposition, subskill.objects, state):
             return True
         return self.compiled.skills.achieved(*subskill.instance, state)
 

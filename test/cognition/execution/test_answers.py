@@ -122,3 +122,9 @@ def test_an_actuators_outcome_has_facts():
     with Executive(LINE + TREES, actuator, **QUICK) as executive:
         executive.run(list, goal="(gone p)")
     assert actuator.actions == ["*inspect", "*ship"]
+
+
+def test_a_skill_that_finds_its_part_goes_on_from_an_earlier_answer(tmp_path):
+    domain = LINE + "(sort (?part) :skills ((inspect ?part) (ship ?part)))"
+    world = 'facts: ["(part p) (inspected p) (passed p)"]\ngoal: [(gone p)]\nexpect: {steps: [(ship p)]}'
+    play(tmp_path, world, domain)
