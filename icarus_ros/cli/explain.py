@@ -12,6 +12,7 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.search import Search
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.hold_ups import runs_through
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.explanation.narration import figures
@@ -103,6 +104,10 @@ def explain(
     candidates = [figures(candidate, beliefs.scene) for candidate in search.candidates]
     if search.cut:
         click.echo(f"The search was cut short, as {search.cut}: a better tree may exist.", err=True)
+    if candidates and not runs_through(predictor, search.candidates[0].tree, beliefs):
+        click.echo(
+            "A :guard would halt the best tree. To learn which, ask about it with --why.", err=True
+        )
     if as_json:
         found = {
             "beliefs": beliefs.texts(),

@@ -13,7 +13,7 @@ from icarus_ros.sim.scripted.script import (
     Hide,
     Operate,
     ScriptedWorld,
-    Stop,
+    Stoppage,
     Verb,
     WorldEvent,
 )
@@ -48,7 +48,7 @@ class InjectedFault:
             case "hides":
                 return Hide(self.value, seconds)
             case "stops":
-                return Stop(self.value, seconds)
+                return Stoppage(self.value, seconds)
             case "agent":
                 return Operate(Verb(self.value), seconds)
         return Spoil(Mishap(self.key), self.value)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.language.expressions import show
-from icarus_ros.sim.scripted.expectations import Conjunction
+from icarus_ros.sim.scripted.expectations import SceneCondition
 from icarus_ros.testing.truth import Assignment
 from icarus_ros.testing.witness import Witness
 
@@ -21,7 +21,7 @@ class NeverRule:
 
     def __init__(self, witness: Witness) -> None:
         self._witness = witness
-        self._cycles: dict[Conjunction, int] = {}
+        self._cycles: dict[SceneCondition, int] = {}
         """For each that holds, the cycles that have counted against it."""
         self._last = 0.0
 

@@ -12,7 +12,7 @@ from icarus_ros.language.model import WAIT, Body, Decomposition, Domain, Fact, L
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold, words_of
-from icarus_ros.sim.scripted.expectations import DOING, Conjunction
+from icarus_ros.sim.scripted.expectations import DOING, SceneCondition
 from icarus_ros.sim.scripted.run import ScriptedRun
 from icarus_ros.sim.scripted.script import PERCEPTS
 from icarus_ros.sim.scripted.servers import SAME_TIME, ServerCall
@@ -139,7 +139,7 @@ class Witness:
         concepts = [literal.name for guard in guards for literal in guard.conditions.literals]
         return self.is_stale and any(body.percepts for body in self.domain.definitions(concepts))
 
-    def example_of(self, conjunction: Conjunction, cycle: Cycle | None) -> Assignment | None:
+    def example_of(self, conjunction: SceneCondition, cycle: Cycle | None) -> Assignment | None:
         """Objects with which a conjunction is true at this moment, if there are any."""
         scene = self.run.scene
         truth = self._truth(scene.objects, self._doing(cycle))

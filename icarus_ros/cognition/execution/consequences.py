@@ -120,6 +120,7 @@ def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:
         _bear_outage(step, now)
         return
     elif verdict is Verdict.HALTED:
+        task.planning = task.planning.uncounted()
         return
     elif verdict not in _CALLED_OFF:
         task.suffer(_strike(step), now)

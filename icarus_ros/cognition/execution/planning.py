@@ -87,12 +87,12 @@ class Planning:
             if not must_wait or _digest(predictor, task, beliefs) == self.grounds:
                 return planning._checked(plan)
             planning = planning.dropped()  # There may be a plan now that need not wait.
-        if self.unheeded and may_hope and may_be_held_up(predictor) and not self.hopeful:
-            planning = replace(planning, asked=now, failure="", hopeful=True)
-        elif not (planning.pending or self.unheeded):
+        if not (planning.pending or self.unheeded):
             planning = planning._asked_anew(
                 _digest(predictor, task, beliefs), predictor.settings, now
             )
+        if may_hope and may_be_held_up(predictor):
+            planning = planning._asked_with_hope(predictor.settings, now)
         if planning.pending and planning.wanted is None and planning.asked is not None:
             asking = predictor.hoping if planning.hopeful else predictor
             planning = replace(planning, wanted=PlanWanted(planning.asked, asking, task, beliefs))
@@ -108,6 +108,13 @@ class Planning:
             failure = f"the plan found has no value above 0, but {plan.value:.3g}"
             return replace(self, steps=(), failure=failure), None
         return self, plan
+
+    def _asked_with_hope(self, settings: Settings, now: float) -> "Planning":
+        """Once the first question has failed, the second is asked."""
+        in_circles = self.begun.get(self.grounds, 0) >= settings.max_tries
+        if not self.failure or self.hopeful or in_circles:
+            return self
+        return replace(self, asked=now, failure="", hopeful=True)
 
     def _asked_anew(self, grounds: int, settings: Settings, now: float) -> "Planning":
         """After a failure the planner is asked again once the grounds change, or after `retry_after`."""

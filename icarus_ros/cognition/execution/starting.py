@@ -132,10 +132,13 @@ def _runs_with(task: RunningTask, choice: Candidate, situation: Situation) -> Ru
     tree = choice.tree
     if tree.started or not task.chooses_by_value:
         return None
+    domain = task.predictor.compiled.domain
     if tree.decomposition is PLAN:  # `planning.py` counts plans. Only a hope can excuse them.
-        should_gain = bool(hopes(tree, task.predictor.compiled.domain))
+        should_gain = bool(hopes(tree, domain))
+    elif task.given.maintain:  # It may go round on purpose, as a patrol does.
+        should_gain = tree.change > 0
     else:
-        should_gain = tree.change > 0 or not task.given.maintain
+        should_gain = choice.value > 0 or bool(hopes(tree, domain))
     if not should_gain:
         return None
     runs = task.retries.runs.get(tree.identity, Runs())

@@ -19,7 +19,7 @@ from icarus_ros.sim.scripted.script import (
     Happening,
     Hide,
     Operate,
-    Stop,
+    Stoppage,
     TellFacts,
     Verb,
     WorldEvent,
@@ -74,7 +74,7 @@ class EventReader:
                 yield Hide(self._changes.object(item, arity=None).object_in(()), lasting)
         for key, lasting in (("stops", seconds), ("restores", 0.0)):
             for item in items(key):
-                yield Stop(self._stoppable(item), lasting)
+                yield Stoppage(self._stoppable(item), lasting)
         for mishap in Mishap:
             for item in items(mishap.value):
                 yield Spoil(mishap, read_action_name(item, self._domain))
@@ -116,4 +116,4 @@ def reloaded_domains(events: Iterable[Entry], folder: Path) -> dict[str, Domain]
 def _can_last(happening: Happening) -> bool:
     if isinstance(happening, Operate):
         return happening.verb in (Verb.PAUSE, Verb.CRASH)
-    return isinstance(happening, Hide | Stop) and happening.seconds > 0
+    return isinstance(happening, Hide | Stoppage) and happening.seconds > 0

@@ -25,7 +25,7 @@ _RESULTS = (*(result.value for result in Result), RUNNING)
 _KEYS = ("result", "reason", "within", "attempts", "steps", "beliefs", "never", "survives")
 
 
-class Conjunction(NamedTuple):
+class SceneCondition(NamedTuple):
     """Literals and `tests` of the scene that hold together, and their text."""
 
     text: str
@@ -44,8 +44,8 @@ class Expectations:
     within: float | None = None
     attempts: int | None = None
     steps: tuple[str, ...] | None = None
-    beliefs: tuple[Conjunction, ...] = ()
-    never: tuple[Conjunction, ...] = ()
+    beliefs: tuple[SceneCondition, ...] = ()
+    never: tuple[SceneCondition, ...] = ()
     survives: frozenset[Spoil] = frozenset()
     """The mishaps that must not change the result or the beliefs, whichever one call they befall."""
 
@@ -54,7 +54,7 @@ def read_expectations(entry: Entry, domain: Domain, names: frozenset[str]) -> Ex
     """`names` are all that a literal may mention: a misspelt one would make a negation hold."""
     fields = entry.fields(_KEYS)
 
-    def conjunctions(key: str) -> tuple[Conjunction, ...]:
+    def conjunctions(key: str) -> tuple[SceneCondition, ...]:
         items = fields[key].items() if key in fields else []
         return tuple(_conjunction(item, domain, names) for item in items)
 
@@ -74,7 +74,7 @@ def read_expectations(entry: Entry, domain: Domain, names: frozenset[str]) -> Ex
     )
 
 
-def _conjunction(entry: Entry, domain: Domain, names: frozenset[str]) -> Conjunction:
+def _conjunction(entry: Entry, domain: Domain, names: frozenset[str]) -> SceneCondition:
     forms = _forms(entry)
     if not forms:
         raise entry.expected("literals such as (on a b)")
@@ -98,7 +98,7 @@ def _conjunction(entry: Entry, domain: Domain, names: frozenset[str]) -> Conjunc
     bound = variables(*terms_of(*positives))
     body = Body(positives=tuple(positives), negatives=tuple(negatives))
     formulas = tuple(formula_of(test, "truth", bound) for test in tests)
-    return Conjunction(" ".join(map(show, forms)), body, formulas, bound)
+    return SceneCondition(" ".join(map(show, forms)), body, formulas, bound)
 
 
 def _is_test(form: Form, domain: Domain) -> bool:

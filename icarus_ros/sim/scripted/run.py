@@ -21,7 +21,7 @@ from icarus_ros.sim.scripted.script import (
     Operate,
     SceneChange,
     ScriptedWorld,
-    Stop,
+    Stoppage,
     TellFacts,
     Verb,
     WorldEvent,
@@ -193,7 +193,7 @@ class ScriptedRun:
                 self.scene.apply(happening)
             case Hide(name, seconds):
                 self._hidden.begin(name, seconds, self.now)
-            case Stop(what, seconds):
+            case Stoppage(what, seconds):
                 self._stops.begin(what, seconds, self.now)
             case Spoil():
                 self.servers.spoil(happening)

@@ -65,7 +65,7 @@ class Hide:
 
 
 @dataclass(frozen=True)
-class Stop:
+class Stoppage:
     """The percepts, the disk or an action's server are away for so many seconds. With 0, they are back."""
 
     what: str
@@ -109,7 +109,7 @@ class Operate:
     domain: Domain | None = None
 
 
-Happening = SceneChange | Hide | Stop | Spoil | TellFacts | GiveTask | Operate
+Happening = SceneChange | Hide | Stoppage | Spoil | TellFacts | GiveTask | Operate
 
 
 @dataclass(frozen=True, eq=False)

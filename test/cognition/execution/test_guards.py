@@ -244,3 +244,13 @@ def test_a_negated_guard_does_not_hold_for_want_of_a_reading(tmp_path, event, ca
     world = f"scene: (door front angle 0) (lamp l)\ngoal: [(done)]\ntimeout: 30\nevents: [{{at: 1, {event}}}]\n"
     story = play(tmp_path, world + "expect: {result: failed, attempts: 1}", domain)
     assert f"30.0 s: halted: (not (ajar front)) cannot be checked, {cause}" in story
+
+
+def test_the_door_is_shut_as_often_as_it_opens(tmp_path):
+    openings = ", ".join(f"{{at: {time}, sets: {{guard.open: 1}}}}" for time in range(4, 28, 4))
+    world = (
+        WORLD.replace("}}}", '}}, "*close": {sets: {guard.open: 0}}}') + f"events: [{openings}]\n"
+    )
+    play(
+        tmp_path, world + GOAL + steps("(prepare k1)", *["(close)"] * 6, "(pick k1)"), CELL + CLOSE
+    )
