@@ -46,14 +46,15 @@ class Driver(Protocol):
     def opening(self) -> bool:
         """Whether a command to open has yet to end, so that the fingers may open at any moment."""
 
+    @property
+    def taken_over(self) -> bool:
+        """Whether another client has sent the controller a trajectory since our last."""
+
     def positions(self, joints: Sequence[str]) -> dict[str, float]:
         """Where the joints are. Raises `Fault` unless all have been reported lately."""
 
     def controller_state(self, joints: Sequence[str]) -> ControllerState:
         """The controller's latest report. Raises `Fault` if it is old, or the joint states differ."""
-
-    def commanded(self, joints: Sequence[str]) -> Array:
-        """Where the controller last wanted the joints to be."""
 
     def root(self, arm: Kinematics) -> Array:
         """The pose of the URDF's root in the robot's frame. Raises `Fault` if it is unknown."""

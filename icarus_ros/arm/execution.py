@@ -23,7 +23,6 @@ from icarus_ros.robot.arm import SLACK, GripperConfig
 Ticks = Iterator[None]
 
 _MOVED = "something else has moved the arm"
-_TAKEN_OVER = "another client has taken over the controller"
 
 ARRIVED_METRES = 0.003
 ARRIVED_RADIANS = 0.03
@@ -34,9 +33,6 @@ _MOVED_MEANWHILE = 0.03
 
 _OFF_PATH = 0.1
 """Radians by which a joint may stray from its trajectory."""
-
-_OTHER_TARGET = 0.002
-"""Radians by which the controller's last command may differ from a trajectory's end."""
 
 _JOINT_NOISE = 5e-4
 """Radians by which the reading of a joint at rest may vary."""
@@ -273,16 +269,16 @@ class MoveExecution:
             self._check_cancel()
             self._check_grip()
             angles = self._angles()
-            if _off_nearest_row(driver.commanded(self._arm.joints), rows) > leeway:
-                self._moving = False  # A cancel would stop the other client's motion.
-                raise Fault(_TAKEN_OVER)
-            if _off_nearest_row(angles, rows) > leeway:
+            off_nearest_row = np.abs(rows - angles).max(axis=1).min()
+            if off_nearest_row > leeway:
+                self._check_takeover()
                 raise Halt(Status.ABORTED, "the arm has left its path")
             if rest.seconds(angles, driver.now) > _STALL_SECONDS:
                 raise Fault(f"the arm has not moved for {_STALL_SECONDS:g} s, and has not arrived")
             yield
         status, message = driver.followed
         if status is not Status.SUCCEEDED:
+            self._check_takeover()
             raise Halt(status, message)
         self._moving = False
 
@@ -301,9 +297,7 @@ class MoveExecution:
                 return
             self._check_cancel()
             if self._driver.now > deadline:
-                commanded = self._driver.commanded(self._arm.joints)
-                if np.abs(commanded - trajectory.positions[-1]).max() > _OTHER_TARGET:
-                    raise Fault(_TAKEN_OVER)
+                self._check_takeover()
                 error = f"{1000 * off:.0f} mm and {math.degrees(askew):.0f} degrees"
                 raise Halt(Status.ABORTED, f"the hand stopped {error} from where it was sent")
             yield
@@ -360,6 +354,12 @@ class MoveExecution:
         if self._interruption:
             raise Halt(*self._interruption)
 
+    def _check_takeover(self) -> None:
+        """For when the arm no longer follows our trajectory. That is no failure if it follows another."""
+        if self._driver.taken_over:
+            self._moving = False  # A cancel of our goal would stop the other client's motion.
+            raise Fault("another client has taken over the controller")
+
     def _check_grip(self) -> None:
         if self._holding and not self._has_object():
             self._holding = False
@@ -385,10 +385,6 @@ class MoveExecution:
 
     def _angles(self) -> Array:
         return np.array(list(self._driver.positions(self._arm.joints).values()))
-
-
-def _off_nearest_row(angles: Array, rows: Array) -> float:
-    return float(np.abs(rows - angles).max(axis=1).min())
 
 
 class _Rest:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from icarus_ros.arm.driver import ControllerState, Fault
-from icarus_ros.arm.paths import Array
 
 STALE_SECONDS = 1.0
 _STALE_WALL_SECONDS = 5.0
@@ -99,10 +98,6 @@ class Readings:
         measured = np.array([self._measured[joint] for joint in joints])
         commanded = np.array([self._commanded[joint] for joint in joints])
         return ControllerState(self._stamp, measured, commanded)
-
-    def commanded(self, joints: Sequence[str]) -> Array:
-        """Where the controller last wanted the joints to be. It must have been heard."""
-        return np.array([self._commanded.get(joint, math.nan) for joint in joints])
 
     def _check_agreement(self, now: Timestamp) -> None:
         contradicted = self._contradicted(self._reported, now)

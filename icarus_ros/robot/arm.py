@@ -102,6 +102,11 @@ class ArmConfig:
         """The topic on which the trajectory controller itself says where the arm is."""
         return self.controller.removesuffix("follow_joint_trajectory") + "controller_state"
 
+    @property
+    def trajectory_topic(self) -> str:
+        """The topic on which other clients may command the controller."""
+        return self.controller.removesuffix("follow_joint_trajectory") + "joint_trajectory"
+
     def error(self, key: str, cause: str) -> InputError:
         """The error that blames a key, or the section if that key was left out."""
         return self.entries.get(key, self.entry).error(cause)

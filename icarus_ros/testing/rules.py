@@ -145,8 +145,7 @@ class ProgressRule:
     def _is_halted(self, last: Cycle) -> bool:
         """Whether the task truly waits for a guard."""
         guards = guards_of_next_step(last)
-        witness = self._witness
-        return bool(guards) and (bool(witness.hidden) or not witness.confirms(guards))
+        return bool(guards) and self._witness.may_halt(guards, last)
 
     def _waits_for_someone(self) -> bool:
         """Whether a fault lasts for good, so that only a person could end it."""
@@ -194,9 +193,7 @@ class LearningRule:
             step = witness.steps[key]
             if self._breaks_requirements(step):
                 self._broke_requirements.add(step)
-            if step.guards and (
-                witness.hidden or witness.is_stale or not witness.confirms(step.guards)
-            ):
+            if step.guards and witness.may_halt(step.guards, cycle):
                 self._lacked_guards.add(step)
             if step.call and step.call.end and self._may_lack_effects(step):
                 self._lacked_effects.add(step)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from icarus_ros.cognition.attempts import Start
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.language.expressions import Variable
-from icarus_ros.language.model import WAIT, Body, Decomposition, Domain, Fact, Literal
+from icarus_ros.language.model import WAIT, Body, Decomposition, Domain, Fact, Literal, terms_of
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold, words_of
@@ -134,6 +134,25 @@ class Witness:
         """Whether some guards were all true in the last frame, with or without what that did not show."""
         truths = [self.knowable(), self.detected()] if self._hidden else [self.knowable()]
         return all(truth.satisfies(*guard) for truth in truths for guard in guards)
+
+    def may_halt(self, guards: list[Guarding], cycle: Cycle) -> bool:
+        """Whether one of some guards is false, or there is any ground to say that it cannot be checked."""
+        if self._hidden or self.is_stale or cycle.unsure or not self.confirms(guards):
+            return True
+        literals = [literal for guard in guards for literal in guard.conditions.literals]
+        named = [
+            *terms_of(*literals),
+            *(name for guard in guards for name in guard.objects.values()),
+        ]
+        readings = []
+        for body in self.domain.definitions(literal.name for literal in literals):
+            for pattern in body.percepts:
+                named.append(pattern.subject)
+                numeric = [key for key, value in pattern.attributes if value in body.numbers]
+                of_kind = [each for each in self._framed.values() if each.kind == pattern.kind]
+                readings += [each.attributes.get(key) for each in of_kind for key in numeric]
+        absent = [name for name in named if isinstance(name, str) and name not in self._framed]
+        return bool(absent) or any(isinstance(reading, str) for reading in readings)
 
     def lacks_percepts_for(self, guards: list[Guarding]) -> bool:
         concepts = [literal.name for guard in guards for literal in guard.conditions.literals]

@@ -329,6 +329,7 @@ def test_a_takeover_is_a_fault_that_stops_nobody_and_the_arm_is_then_left_alone(
         trajectory_message(list(robot.simulator.arm.model.joints), *rows)
     )
     ours.status = None  # As after a trajectory on a real controller's topic, our goal stays open.
+    robot.taken_over = True
     assert robot.finish(execution) == (
         Status.UNKNOWN,
         "another client has taken over the controller",

@@ -49,7 +49,11 @@ class Bench:
         self.simulator.run_until(self.simulator.time + 0.02)
         if self.server:
             self.server.attend()
-        self.heard += [report for report in self.actuator.drain() if isinstance(report, Outcome)]
+        self.heard += [
+            each
+            for each in self.actuator.drain()
+            if isinstance(each, Outcome) and not each.feedback
+        ]
 
     def statuses(self, attempt):
         """All that is heard of an attempt, up to its end and for a while after."""

@@ -147,6 +147,7 @@ class Wired:
         return self._working.status and (Status.SUCCEEDED, "")
 
     opening = False
+    taken_over = False
 
     def positions(self, joints):
         positions = {joint.name: joint.position for joint in self.simulator.arm.joints()}
@@ -157,9 +158,6 @@ class Wired:
         return SimpleNamespace(
             stamp=self.now, measured=self.controller.measured(), commanded=commanded
         )
-
-    def commanded(self, joints):
-        return np.array(self.controller.commanded)
 
     def root(self, arm):
         return np.eye(4)

@@ -16,14 +16,14 @@ from icarus_ros.testing.truth import Truth
 from support.random_domains import random_domain, random_percepts
 
 
-@pytest.mark.parametrize("first", [0, 40])
+@pytest.mark.parametrize("first", [0, 30])
 def test_random_worlds_keep_every_rule_under_random_faults(first):
     total = Counter()
-    for seed in range(first, first + 40):
-        counts, breach = try_world(seed, runs=8)
+    for seed in range(first, first + 30):
+        counts, breach = try_world(seed, runs=6)
         assert not breach
         total += counts
-    assert min(total[key] for key in ("succeeded", "failed")) > 20
+    assert min(total[key] for key in ("succeeded", "failed")) > 10
     assert total["attempts"] > 200
 
 

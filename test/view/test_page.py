@@ -75,7 +75,7 @@ def test_play_goes_at_its_speed_and_stops_at_the_end(browser):
 
 
 def test_a_domain_with_no_coordinates_shows_its_percepts_and_why_a_step_was_set_aside(browser):
-    rig = Rig().assign(goal=["(delivered p)"])
+    rig = Rig(outage_time=0).assign(goal=["(delivered p)"])
     rig.actuator.rejects = lambda start: start.action == "*load"
     with serving(film(rig, 120, live=False)) as server:
         browser.driver.get(server.url)

@@ -73,6 +73,11 @@ class ArmDriver:
             _LAST,
             callback_group=self._pace,
         )
+        self._heard_trajectory = False
+        trajectory = find_type("trajectory_msgs/msg/JointTrajectory")
+        node.create_subscription(
+            trajectory, config.trajectory_topic, self._hear_trajectory, _LAST, raw=True
+        )
         for topic in config.joint_states:
             node.create_subscription(JointState, topic, self._hear_joint_states, _NEWEST)
         self._frames: Frames | None = None
@@ -88,6 +93,10 @@ class ArmDriver:
     @property
     def opening(self) -> bool:
         return self._gripper.opening
+
+    @property
+    def taken_over(self) -> bool:
+        return self._heard_trajectory or bool(self._controller.foreign)
 
     def poll(self) -> None:
         self._pace.due = True
@@ -109,9 +118,6 @@ class ArmDriver:
 
     def controller_state(self, joints: Sequence[str]) -> ControllerState:
         return self._readings.controller_state(joints, self._timestamp())
-
-    def commanded(self, joints: Sequence[str]) -> Array:
-        return self._readings.commanded(joints)
 
     def root(self, arm: Kinematics) -> Array:
         if self._frame in arm.fixed_links:
@@ -150,6 +156,7 @@ class ArmDriver:
         ]
         message = make("trajectory_msgs/msg/JointTrajectory", joint_names=joints, points=points)
         self.followed = None
+        self._heard_trajectory = False
         self._controller.send_goal("trajectory", self._type.Goal(trajectory=message), self._judge)
 
     def stop(self) -> None:
@@ -164,6 +171,10 @@ class ArmDriver:
     def _hear_joint_states(self, message: JointState) -> None:
         positions = dict(zip(message.name, message.position, strict=False))
         self._readings.hear_joint_states(positions, self._timestamp())
+
+    def _hear_trajectory(self, _: bytes) -> None:
+        """The controller follows what comes on its topic, and says nothing of that to a goal's client."""
+        self._heard_trajectory = True
 
     def _hear_controller(self, message: Any) -> None:
         self._pace.due = False

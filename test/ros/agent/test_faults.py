@@ -89,7 +89,9 @@ def test_a_server_that_does_not_heed_a_cancel_gets_no_second_goal_until_it_is_do
 
 
 def test_a_result_with_unknown_status_is_no_success(graph):
-    stage = Stage(graph, DOMAIN.replace(":adds ((lifted ?block))", ""), max_tries=1)
+    stage = Stage(
+        graph, DOMAIN.replace(":adds ((lifted ?block))", ""), max_tries=1, outage_time=0.0
+    )
     # A server that has forgotten a goal answers with status unknown and default fields.
     stage.server.register_handle_accepted_callback(
         lambda handle: stage.server._goal_handles.clear()

@@ -4,6 +4,7 @@ import pytest
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
 
+from icarus_ros.arm.mover import LEFT_ALONE_SECONDS
 from icarus_ros.messages.conversion import move_goal_fields, tf_message
 from icarus_ros.messages.move import MoveGoal, Pose
 from icarus_ros.robot.arm import COMMAND, FRANKA_GRASP, FRANKA_MOVE, PARALLEL_COMMAND, TRAJECTORY
@@ -123,7 +124,7 @@ def test_no_trajectory_starts_from_a_pose_that_the_joint_states_only_repeat(grap
     robot.frozen = dict(robot.joints)
     graph.until(client.client.server_is_ready)
     robot.joints["joint1"] += 0.5
-    graph.spin(0.1)
+    graph.spin(LEFT_ALONE_SECONDS + 0.5)
     handle = client.send()
     reason = client.ending(handle)[2] if handle.accepted else client.rejection()
     assert not robot.goals
@@ -145,7 +146,7 @@ def test_nothing_is_carried_while_a_command_to_open_is_outstanding(graph):
         True,
         "the gripper has not opened in 8 s",
     )
-    assert client.rejection() == "the gripper has not ended an earlier command to open"
+    assert client.rejection() == "fault: the gripper has not ended an earlier command to open"
 
 
 def test_a_server_that_is_stopped_leaves_no_trajectory_running(graph):
