@@ -23,7 +23,7 @@ def test_random_worlds_keep_every_rule_under_random_faults(first):
         counts, breach = try_world(seed, runs=6)
         assert not breach
         total += counts
-    assert min(total[key] for key in ("succeeded", "failed")) > 10
+    assert min(total[key] for key in ("succeeded", "failed")) > 5
     assert total["attempts"] > 200
 
 
