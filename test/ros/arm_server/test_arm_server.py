@@ -118,6 +118,25 @@ def test_a_robot_that_is_out_of_order_gives_a_clear_result_and_is_sent_nothing_m
     assert "went away" in message or "has not moved" in message
 
 
+def test_a_motion_sent_on_the_controllers_topic_is_a_fault_and_is_not_stopped(graph):
+    robot = MockArm(graph, COMMAND, *ROBOTIQ)
+    client = Client(graph)
+    kind = find_type("trajectory_msgs/msg/JointTrajectory")
+    topic = graph.node.create_publisher(kind, "arm_controller/joint_trajectory", 1)
+    robot.arm = "hang"
+    handle = client.send()
+    graph.until(lambda: robot.goals and topic.get_subscription_count())
+    topic.publish(kind())
+    graph.spin(0.3)
+    robot.joints["joint1"] += 1.0
+    assert client.ending(handle) == (
+        GoalStatus.STATUS_ABORTED,
+        True,
+        "another client has taken over the controller",
+    )
+    assert not robot.cancels
+
+
 def test_no_trajectory_starts_from_a_pose_that_the_joint_states_only_repeat(graph):
     robot = MockArm(graph, COMMAND, *ROBOTIQ)
     client = Client(graph)
