@@ -129,10 +129,9 @@ class Runtime:
             return replace(report, facts=())
         if isinstance(report.facts, Answer):
             return report
-        is_several = isinstance(report.facts, Iterable) and not isinstance(
-            report.facts, str | Mapping
-        )
-        texts = map(str, report.facts) if is_several else [str(report.facts)]
+        facts = report.facts
+        is_several = isinstance(facts, Iterable) and not isinstance(facts, str | Mapping)
+        texts = map(str, facts) if is_several else [str(facts)]
         try:
             return replace(report, facts=Answer(read_facts(texts, self.agent.compiled.domain)))
         except InputError as error:

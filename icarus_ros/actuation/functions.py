@@ -36,8 +36,8 @@ class Functions(Actuator):
     """Calls the function for an action, in a thread, with the action's arguments.
 
     To return is to succeed, and to raise is to abort. What it returns is its answer, if that is facts.
-    A function with a parameter called `cancelled`
-    is given a `threading.Event`, and should return once that is set.
+    A function with a parameter called `cancelled` is given a `threading.Event`, and should return once
+    that is set.
     """
 
     def __init__(self, functions: Mapping[str, Callable[..., object]]) -> None:

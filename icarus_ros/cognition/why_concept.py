@@ -105,11 +105,9 @@ class ConceptReasons:
         elif is_ground and literal.ground({}) in {*beliefs.flipped, *beliefs.pins}:
             yield f"{text} is false, because an earlier step deletes it"
         elif remembered:
-            means = "".join(f", or {name} succeeds" for name in self._skills_adding(literal.name))
-            means += "".join(
-                f", or {name} answers so" for name in self._skills_asking(literal.name)
-            )
-            yield f"{text} is not remembered; it will be once it is told{means}"
+            means = [f"{name} succeeds" for name in self._skills_adding(literal.name)]
+            means += [f"{name} answers so" for name in self._skills_asking(literal.name)]
+            yield ", or ".join([f"{text} is not remembered; it will be once it is told", *means])
         else:
             yield from self._unmet_definitions(literal, above)
 
@@ -122,11 +120,12 @@ class ConceptReasons:
         return sorted(names)
 
     def _skills_asking(self, concept: str) -> list[str]:
-        skills = self._domain.decompositions
-        asking = [
-            each for each in skills if any(asked.name == concept for asked, _ in each.expects)
-        ]
-        return sorted({each.name for each in asking})
+        names = {
+            decomposition.name
+            for decomposition in self._domain.decompositions
+            if any(asked.name == concept for asked, _ in decomposition.expects)
+        }
+        return sorted(names)
 
     def _unmet_definitions(self, literal: Literal, above: tuple[Literal, ...]) -> Iterator[str]:
         """That a literal is false, and what stops each of its concept's clauses."""

@@ -27,9 +27,8 @@ class SimulatedActuator(Actuator):
                     statuses = self._begin(command)
                     self._reports += [Outcome(attempt, status) for status in statuses]
                 except IcarusError as refusal:
-                    self._reports.append(
-                        Outcome(attempt, Status.REJECTED, str(refusal), bad_goal=True)
-                    )
+                    rejection = Outcome(attempt, Status.REJECTED, str(refusal), bad_goal=True)
+                    self._reports.append(rejection)
             case Cancel(attempt) if attempt in self._motions:
                 self._motions[attempt].cancel()
 

@@ -97,10 +97,9 @@ class Dependence:
                     continue
                 attributes = scene.percept(name).attributes
                 for key in reading.numeric:
-                    if isinstance(attributes.get(key), str):
-                        found[name] = (
-                            f"{scene.spell(name)}'s {key} is {attributes[key]}, and no number"
-                        )
+                    value = attributes.get(key)
+                    if isinstance(value, str):
+                        found[name] = f"{scene.spell(name)}'s {key} is {value}, and no number"
         return dict(sorted(found.items()))
 
     def _follow_concept(

@@ -45,9 +45,8 @@ def find_halt(
                 return GuardHalt(_why_false(guard, state, compiled.domain))
         silent = _dependence_of(guard, compiled.domain).without_readings(situation.scene)
         if silent:
-            return _unchecked(
-                guard, "; ".join(list(silent.values())[:_SHOWN_OBJECTS]), list(silent)
-            )
+            cause = "; ".join(list(silent.values())[:_SHOWN_OBJECTS])
+            return _unchecked(guard, cause, list(silent))
         for unsure in situation.memory.unsure_in(compiled.domain):
             worked = compiled.inference.predict(situation.beliefs, dict(unsure.effects))
             if not compiled.skills.guard_holds(*guard, worked):

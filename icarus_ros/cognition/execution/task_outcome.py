@@ -101,11 +101,8 @@ def with_no_server(task: RunningTask, idle: Idle, now: float) -> End | Idle:
     limit = task.settings.outage_time
     waits_on = task.given.timeout or task.given.maintain or task.waiting or not limit
     others_had_their_turn = bool(task.retries.unserved)
-    if (
-        waits_on
-        or not others_had_their_turn
-        or task.progress.idle_for(IdleKind.SERVER, now) < limit
-    ):
+    overdue = task.progress.idle_for(IdleKind.SERVER, now) >= limit
+    if waits_on or not (others_had_their_turn and overdue):
         return idle
     return End(f"{idle.reason}; that has lasted for {limit:g} s", Result.FAILED)
 

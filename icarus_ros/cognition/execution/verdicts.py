@@ -46,10 +46,8 @@ def judge_ended(
     if end is Status.SUCCEEDED:
         return Verdict.SUCCEEDED, ""
     no_frame_yet = evidence.stamp < state.ended_at and now - state.ended_at < settings.settle_time
-    if (
-        evidence.guarded and state.stop is None and no_frame_yet
-    ):  # That may show a guard to be false.
-        return None
+    if evidence.guarded and state.stop is None and no_frame_yet:
+        return None  # The next frame may show that a guard is false.
     aborted = Verdict.FAILED, state.end_message or "the server aborted the goal"
     return _called_off(state) or aborted
 

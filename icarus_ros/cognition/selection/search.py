@@ -258,12 +258,10 @@ class Search:
         """Whether a skill that has just ended is a step, and cannot be taken."""
         if partial.decomposition.action is None:
             return False
-        held_up = not may_take(
-            self._predictor, tree, partial.guards(), partial.entered, self._start
-        )
-        if held_up:
-            self._was_held_up = True
-        return held_up
+        if may_take(self._predictor, tree, partial.guards(), partial.entered, self._start):
+            return False
+        self._was_held_up = True
+        return True
 
     def _promising(self, call: Literal, partial: PartialTree, state: Beliefs) -> bool:
         """Whether a partial tree is worth taking on into its next subskill, which is `call`."""

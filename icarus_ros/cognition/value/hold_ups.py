@@ -39,9 +39,9 @@ def is_held_up(predictor: Predictor, tree: Tree, state: Beliefs) -> bool:
 
 def runs_through(predictor: Predictor, tree: Tree, start: Beliefs) -> bool:
     """Whether every step of a predicted tree can be taken in its turn."""
-    return (
-        not may_be_held_up(predictor) or _state_after(predictor, (tree,), start, start) is not None
-    )
+    if not may_be_held_up(predictor):
+        return True
+    return _state_after(predictor, (tree,), start, start) is not None
 
 
 def _state_after(

@@ -213,9 +213,8 @@ class Predictor:
 
     def leaves_out(self, skill: Decomposition, objects: Row, state: Beliefs) -> bool:
         """Whether a step has had its answer, or is optional and cannot be done. Its skill then goes on."""
-        return self.compiled.has_had_its_answer(skill, objects, state) or self.barred.leaves_out(
-            skill, objects
-        )
+        answered = self.compiled.has_had_its_answer(skill, objects, state)
+        return answered or self.barred.leaves_out(skill, objects)
 
     def passes_over(self, subskill: Tree, state: Beliefs) -> bool:
         """Whether a subskill is achieved already, or is left out."""

@@ -54,9 +54,9 @@ def read_expectations(entry: Entry, domain: Domain, names: frozenset[str]) -> Ex
     """`names` are all that a literal may mention: a misspelt one would make a negation hold."""
     fields = entry.fields(_KEYS)
 
-    def conjunctions(key: str) -> tuple[SceneCondition, ...]:
+    def conditions(key: str) -> tuple[SceneCondition, ...]:
         items = fields[key].items() if key in fields else []
-        return tuple(_conjunction(item, domain, names) for item in items)
+        return tuple(_scene_condition(item, domain, names) for item in items)
 
     steps = None
     if "steps" in fields:
@@ -68,13 +68,13 @@ def read_expectations(entry: Entry, domain: Domain, names: frozenset[str]) -> Ex
         within=fields["within"].number(least=0) if "within" in fields else None,
         attempts=fields["attempts"].integer(0, 10**6) if "attempts" in fields else None,
         steps=steps,
-        beliefs=conjunctions("beliefs"),
-        never=conjunctions("never"),
+        beliefs=conditions("beliefs"),
+        never=conditions("never"),
         survives=read_spoils(fields["survives"], domain) if "survives" in fields else frozenset(),
     )
 
 
-def _conjunction(entry: Entry, domain: Domain, names: frozenset[str]) -> SceneCondition:
+def _scene_condition(entry: Entry, domain: Domain, names: frozenset[str]) -> SceneCondition:
     forms = _forms(entry)
     if not forms:
         raise entry.expected("literals such as (on a b)")
