@@ -1,6 +1,6 @@
 """The referee's rule about memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from icarus_ros.cognition.attempts import Outcome, Status
 from icarus_ros.cognition.cycle import Cycle, Result
@@ -17,6 +17,8 @@ class MemoryRule:
         self._witness = witness
         self._promised: frozenset[Fact] | None = None
         """The agent's memory when the disk last worked, or when the agent last acted as if it had."""
+        self._either_way: set[Fact] = set()
+        """The facts of which that promises nothing."""
         self._owed = False
         """Whether a restarted agent has yet to show that it remembers that."""
         self._unanswered = 0
@@ -37,16 +39,14 @@ class MemoryRule:
         acknowledged = run.operator.acknowledged
         unanswered = run.operator.unanswered[self._unanswered :] if self._owed else []
         told = {fact for facts in [*acknowledged, *unanswered] for fact in facts}
-        if any(
-            map(self._changes_with_a_tree, told)
-        ):  # The agent may have asked about any step by that.
-            self._in_doubt = []
+        if any(map(self._changes_with_a_tree, told)):
+            self._in_doubt = []  # The agent may have asked about any step by that.
         self._in_doubt = [step for step in self._in_doubt if told.isdisjoint(step.effects)]
         sent = witness.started if witness.started and witness.started.call else None
         succeeded = any(ending.result is Result.SUCCEEDED for ending in cycle.endings)
-        commits = bool(run.disk.works or acknowledged or sent or succeeded)
+        commits = bool(run.disk.works or sent or succeeded)
 
-        if self._owed and commits:
+        if self._owed and (commits or acknowledged):
             self._owed = False
             self._unanswered = len(run.operator.unanswered)
             yield from self._check_recall(told, cycle)
@@ -55,14 +55,28 @@ class MemoryRule:
             yield from self._check_repeat(sent)
         if commits:
             self._promised = cycle.remembered
+            self._either_way = set()
             self._unpromised = [step for step in self._unpromised if not _is_answered(step)]
+        elif acknowledged:
+            self._promise_only(acknowledged, cycle)
+
+    def _promise_only(self, acknowledged: list[Mapping[Fact, bool]], cycle: Cycle) -> None:
+        """A `tell` may have been stored a cycle earlier, so it vouches for no other change since."""
+        self._either_way |= (self._promised or frozenset()) ^ cycle.remembered
+        self._promised = cycle.remembered
+        for facts in acknowledged:
+            for fact, holds in facts.items():
+                if (fact in cycle.remembered) == holds:
+                    self._either_way.discard(fact)
+                else:
+                    self._either_way.add(fact)
 
     def _check_recall(self, told: set[Fact], cycle: Cycle) -> Iterator[str]:
         """A `tell` that answers a question changes more than its own facts, so it excuses any change."""
         promised = self._promised or frozenset()
         # Once it has its first beliefs, the agent may end a high-level skill in the same cycle.
         may_have_decided = cycle.number >= self._witness.run.settings.confirm_frames
-        for fact in sorted(promised ^ cycle.remembered):
+        for fact in sorted((promised ^ cycle.remembered) - self._either_way):
             if told or (may_have_decided and self._changes_with_a_tree(fact)):
                 continue
             what = "was forgotten" if fact in promised else "is remembered again"

@@ -200,3 +200,15 @@ def test_a_fault_is_found_and_shrunk(put_in, domain, world, rule, tmp_path, monk
     recorded_domain.cache_clear()
     sound = scripted(tmp_path, world, domain)
     assert run_trial(sound, [fault.as_event() for fault in catch.faults]).breach is None
+
+
+def test_a_tell_that_is_acknowledged_as_the_disk_stops_vouches_only_for_its_own_facts(tmp_path):
+    events = """
+events:
+  - {at: 8.2, tells: (bare east)}
+  - {at: 8.3, stops: disk, for: 0.5}
+  - {at: 8.5, agent: crash, for: 1}
+"""
+    trial = run_trial(scripted(tmp_path, PAINTING + events, PAINT), narrate=True)
+    assert any("(paint south) may have worked" in line for _, line in trial.story)
+    assert trial.breach is None
