@@ -76,12 +76,12 @@ class Witness:
     @property
     def is_stale(self) -> bool:
         """Whether the agent has had no percepts for too long."""
-        if not self.domain.needs_percepts:
-            return False
-        return (
-            self.framed_at is None
-            or self.run.now - self.framed_at > self.run.settings.stale_after + SAME_TIME
-        )
+        return self._has_had_no_frame_for(self.run.settings.stale_after + SAME_TIME)
+
+    @property
+    def may_be_stale(self) -> bool:
+        """Also true just at the limit, where rounding decides."""
+        return self._has_had_no_frame_for(self.run.settings.stale_after - SAME_TIME)
 
     @property
     def is_informed(self) -> bool:
@@ -137,7 +137,7 @@ class Witness:
 
     def may_halt(self, guards: list[Guarding], cycle: Cycle) -> bool:
         """Whether one of some guards is false, or there is any ground to say that it cannot be checked."""
-        if self._hidden or self.is_stale or cycle.unsure or not self.confirms(guards):
+        if self._hidden or self.may_be_stale or cycle.unsure or not self.confirms(guards):
             return True
         literals = [literal for guard in guards for literal in guard.conditions.literals]
         named = [
@@ -193,6 +193,11 @@ class Witness:
         starts += [start for start in in_flight if start.action == WAIT]
         steps = [words_of(start.step) for start in starts]
         return tuple((DOING + name, tuple(arguments)) for name, *arguments in steps)
+
+    def _has_had_no_frame_for(self, seconds: float) -> bool:
+        if not self.domain.needs_percepts:
+            return False
+        return self.framed_at is None or self.run.now - self.framed_at > seconds
 
     def _truth(self, objects: Mapping[str, Percept], doing: tuple[Fact, ...]) -> Truth:
         key = (id(objects), self.domain, self.remembered, self._task and self._task.goal, doing)

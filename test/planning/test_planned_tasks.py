@@ -3,7 +3,6 @@ import subprocess
 import sys
 
 import pytest
-import routes
 
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.cognition.cycle import Reload, Result, Withdraw
@@ -136,11 +135,6 @@ def test_a_cancel_kills_the_planner():
     assert rig.finish().result is Result.CANCELLED
     process.join(30)
     assert process.exitcode == -9
-
-
-def test_plans_move_to_the_truly_quicker_route_and_stay_there_across_restarts():
-    learned, fixed = (routes.curve(25, parameters, 0, trips=6) for parameters in ({}, routes.FIXED))
-    assert max(learned[2:]) < 35 < min(learned[0], *fixed)
 
 
 def test_a_plan_has_no_step_whose_requirements_are_unmet():

@@ -212,3 +212,15 @@ events:
     trial = run_trial(scripted(tmp_path, PAINTING + events, PAINT), narrate=True)
     assert any("(paint south) may have worked" in line for _, line in trial.story)
     assert trial.breach is None
+
+
+def test_a_guard_may_halt_an_aborted_step_just_as_the_percepts_turn_stale(tmp_path):
+    world = """
+scene: (guard g open 0) (plank p cut 0)
+goal: ["(cut p)"]
+actions: {"*saw": {seconds: 7.2, sets: {$1.cut: 1}, fails: [1]}}
+events: [{at: 7.4, stops: percepts, for: 2}]
+"""
+    trial = run_trial(scripted(tmp_path, world, SAW.replace(":requires", ":guard")), narrate=True)
+    assert (8.3, True) in [(time, "halted after" in line) for time, line in trial.story]
+    assert trial.breach is None
