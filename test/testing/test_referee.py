@@ -215,12 +215,16 @@ events:
 
 
 def test_a_guard_may_halt_an_aborted_step_just_as_the_percepts_turn_stale(tmp_path):
+    domain = """
+(shut () :percepts ((guard ?guard open 0)))
+(ring () :guard ((shut)) :action ((*ring)))
+"""
     world = """
-scene: (guard g open 0) (plank p cut 0)
-goal: ["(cut p)"]
-actions: {"*saw": {seconds: 7.2, sets: {$1.cut: 1}, fails: [1]}}
+scene: (guard g open 0)
+intention: (ring)
+actions: {"*ring": {seconds: 7.2, fails: [1]}}
 events: [{at: 7.4, stops: percepts, for: 2}]
 """
-    trial = run_trial(scripted(tmp_path, world, SAW.replace(":requires", ":guard")), narrate=True)
+    trial = run_trial(scripted(tmp_path, world, domain), narrate=True)
     assert (8.3, True) in [(time, "halted after" in line) for time, line in trial.story]
     assert trial.breach is None
