@@ -102,11 +102,8 @@ class SimulatedArm:
                 self.body, self._joints[name], engine.POSITION_CONTROL, position,
                 force=force or fingers.force, maxVelocity=fingers.speed,
             )  # fmt: skip
-
-    def forget_contacts(self) -> None:
-        """After a long grip, PyBullet may keep a stale contact that holds the fingers shut."""
-        for pad in self._pads:
-            self._engine.setCollisionFilterGroupMask(self.body, pad, 1, -1)
+        if not self.gripping:
+            self._forget_contacts()
 
     def pinched(self) -> set[int]:
         """The bodies that both fingers are gripping."""
@@ -114,6 +111,11 @@ class SimulatedArm:
             return set()
         left, right = self._pads
         return self._touched_by(left) & self._touched_by(right)
+
+    def _forget_contacts(self) -> None:
+        """After a long grip, PyBullet may keep a stale contact that holds the fingers shut."""
+        for pad in self._pads:
+            self._engine.setCollisionFilterGroupMask(self.body, pad, 1, -1)
 
     def _touched_by(self, link: int) -> set[int]:
         contacts = self._engine.getContactPoints(self.body, linkIndexA=link)

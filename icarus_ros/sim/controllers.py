@@ -176,8 +176,6 @@ class GripperController:
         self._resting_at = self.position
         self._resting_since = self._simulator.time
         self._arm.work_fingers(self._wanted, effort)
-        if not self._arm.gripping:
-            self._arm.forget_contacts()
         return self._goal
 
     def cancel(self) -> None:

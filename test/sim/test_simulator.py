@@ -42,6 +42,18 @@ def test_a_block_is_carried_to_its_target_and_left_there(simulate):
     assert simulator.holding is None
 
 
+def test_the_fingers_let_go_after_a_long_grip(tmp_path):
+    """With this seed, PyBullet keeps a stale contact unless it is made to forget it."""
+    world = make_world(tmp_path, "towers: [[b], [e, d, c]]\nmove_time: 15\nnoise: 0.002")
+    simulator = Simulator(world, seed=134, watched=True)
+    b, c = map(simulator.tabletop.pose, "bc")
+    finish(simulator, begin(simulator, "b", (b.x, b.y, b.z + 0.1)))
+    finish(simulator, begin(simulator, "b", (c.x, c.y, c.z + 0.04), "release"))
+    towers = simulator.towers()
+    simulator.close()
+    assert towers == [list("edcb")]
+
+
 @pytest.mark.parametrize("block", ["{mass: 3, friction: 0.5}", "{mass: 0.5, friction: 0.02}"])
 def test_only_friction_holds_a_block(simulate, block):
     simulator = simulate(f"towers: [[a]]\nblocks: {{a: {block}}}")
