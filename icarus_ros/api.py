@@ -106,7 +106,6 @@ class Executive:
             agent, self._percepts, actuator, observers, [assembly], self._recall
         )
         self._task_numbers = count(1)
-        self._task_id = ""
 
     def __enter__(self) -> "Executive":
         return self
@@ -132,14 +131,14 @@ class Executive:
             raise
 
     def assign(self, **task: Any) -> str:
-        """Give a task, in place of the present one. Returns the name that its `Ending` will have."""
+        """Give a task, or with `queue` add one. Returns the name that its `Ending` will have."""
         strange = sorted(task.keys() - set(TASK_KEYS))
         if strange:
             raise refuse(Place(strange[0]), unknown("field", strange[0], TASK_KEYS))
         checked = make_task(self._domain, **task)
-        self._task_id = f"task-{next(self._task_numbers)}"
-        self._runtime.ask(Assign(self._task_id, checked))
-        return self._task_id
+        name = f"task-{next(self._task_numbers)}"
+        self._runtime.ask(Assign(name, checked))
+        return name
 
     def step(self, percepts: Iterable[Percept] | None) -> Cycle:
         """Run one cycle on the whole scene, or on the last one if there is nothing newer."""
@@ -158,12 +157,13 @@ class Executive:
         assert self._recall
         self._recall.tell(_read_facts(facts, self._domain))
 
-    def cancel(self) -> None:
-        """Give up the task, from the next cycle on."""
-        self._runtime.ask(Withdraw(self._task_id))
+    def cancel(self, task: str | None = None) -> None:
+        """Give up the task with this name, or else all tasks, from the next cycle on."""
+        for name in [task] if task else self._runtime.open_tasks:
+            self._runtime.ask(Withdraw(name))
 
     def pause(self) -> None:
-        """Call off the action in flight and start none, from the next cycle on."""
+        """Call off the actions in flight and start none, from the next cycle on."""
         self._runtime.ask(Pause("paused"))
 
     def resume(self) -> None:

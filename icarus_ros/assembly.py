@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Protocol
 
+from icarus_ros.cognition.addresses import Servers
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.cycle import Cycle, Request, Revise
@@ -50,7 +51,7 @@ class Pace(Enum):
 
 @dataclass(frozen=True)
 class Setup:
-    """What an agent is made of. `origin` and `expected` are as `Agent` has them."""
+    """What an agent is made of. `origin`, `expected` and `servers` are as `Agent` has them."""
 
     domain: Domain
     settings: Settings
@@ -59,6 +60,7 @@ class Setup:
     pace: Pace
     expected: frozenset[str] = frozenset()
     memory: MemoryOptions | None = None
+    servers: Servers = field(default_factory=dict)
 
 
 def safe_defaults(origin: str, settings: Settings, given: Iterable[str]) -> Settings:
@@ -114,6 +116,7 @@ class Assembly:
             setup.origin,
             self._chooser.chooser,
             setup.expected,
+            setup.servers,
         )
 
     def attend(self, cycle: Cycle) -> None:

@@ -8,11 +8,12 @@ from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt
-from icarus_ros.cognition.cycle import Cycle, Hold, Recalled, Request, Tell
+from icarus_ros.cognition.cycle import Cycle, Hold, QueuedTask, Recalled, Request, Tell
 from icarus_ros.cognition.execution.unsure_steps import CUT_SHORT
 from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain, Fact, Literal
+from icarus_ros.language.task import Task
 from icarus_ros.learning.jobs import Job
 from icarus_ros.learning.memory_claim import MemoryClaim, Taken
 from icarus_ros.learning.memory_file import StoredMemory
@@ -64,7 +65,7 @@ class Writer(Protocol):
 
     def write(self, memory: StoredMemory, background: bool) -> None: ...
 
-    def wait(self) -> None: ...
+    def wait(self, seconds: float | None = None) -> None: ...
 
     def close(self) -> None: ...
 
@@ -108,6 +109,8 @@ class Recall:
         self._memory: StoredMemory | None = None
         """The agent's, as of its last cycle, less the step in flight. None until it is recalled."""
         self._at_stake: tuple[UnsureStep, ...] = ()
+        self._tasks: tuple[Task | None, tuple[QueuedTask, ...]] = (None, ())
+        """The present task and the queue, as they were last put into words."""
         # Facts that the user tells pass through these four lists, in this order.
         self._offered: list[_Offer] = []
         self._being_stored: list[_Offer] = []
@@ -185,6 +188,17 @@ class Recall:
         for offer in told:
             offer.answer.set_result(None)
 
+    def catch_up(self, seconds: float) -> bool:
+        """Whether the last cycle's memory has been written, after at most two waits of so long."""
+        if self._writer is None:
+            return True
+        self._writer.wait(seconds)
+        if self._writer.busy:
+            return False
+        self._store(wait=False)  # The write that has just ended may have been an earlier cycle's.
+        self._writer.wait(seconds)
+        return not self._writer.busy
+
     def close(self) -> None:
         """Store what is left, and let another agent have the memory."""
         self._store(wait=True)
@@ -206,6 +220,10 @@ class Recall:
             self._recovered = [*self._left.ended, *lost]
             for attempt in lost:
                 self._log.warning(f"{attempt.step} is lost: {UNKNOWN}")
+            for task in self._left.queued:
+                self._log.warning(
+                    f"the last run left a queued task with no result; send it again: {task}"
+                )
 
     def _reopen(self) -> None:
         """Take up the memory if the agent that had it has closed."""
@@ -250,7 +268,7 @@ class Recall:
         concepts = self._memory.concepts
         if cycle.remembered is not self._memory.facts:  # A reload may have added a concept.
             concepts = concepts.union(name for name, _ in cycle.remembered)
-        self._at_stake = (cycle.at_stake,) if cycle.at_stake else ()
+        self._at_stake = cycle.at_stake
         self._memory = replace(
             self._memory,
             time=cycle.snapshot.time,
@@ -260,6 +278,12 @@ class Recall:
             in_flight=tuple(each.unjudged for each in cycle.activities if each.unjudged),
             ended=cycle.attempts or self._memory.ended,
         )
+        present, queue = self._tasks
+        if cycle.present is not present or cycle.queue is not queue:
+            self._tasks = (cycle.present, cycle.queue)
+            tasks = [cycle.present, *(queued.task for queued in cycle.queue)]
+            words = tuple(str(task) for task in tasks if task and task.queue)
+            self._memory = replace(self._memory, queued=words)
 
     def _store(self, wait: bool) -> None:
         """Write the agent's memory, as it will be once it has heard all that is offered."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.attempts import Actuator, Answer, Outcome, Report, Start, Status
+from icarus_ros.cognition.attempts import Actuator, Answer, Cancel, Outcome, Report, Start, Status
 from icarus_ros.cognition.cycle import Assign, Cycle, Quit, Request, Snapshot, Withdraw
 from icarus_ros.cognition.selection.search import Allowance, unlimited
 from icarus_ros.errors import InputError
@@ -19,6 +19,9 @@ from icarus_ros.recall import Recall
 
 STOP_SECONDS = 2.0
 """How long a server is given to stop the robot, at shutdown."""
+
+DISK_SECONDS = 0.02
+"""How long a goal waits for the disk while another is out. After that it waits for the next cycle."""
 
 Observer = Callable[[Cycle], None]
 """Is shown each cycle once its commands are out: a log, a recording, a publisher."""
@@ -65,11 +68,21 @@ class Runtime:
         self._workers = list(workers)
         self._recall = recall
         self._unsent: list[Outcome] = []
+        self._unstored: dict[str, Start] = {}
+        """The goals that wait for the disk, by their attempts."""
 
     @property
     def moving(self) -> bool:
         """Whether a server may be working on a goal of ours."""
         return self.agent.executor.supervisor.moving
+
+    @property
+    def open_tasks(self) -> list[str]:
+        """The ids of the present task, of those in the queue, and of those that have just been given."""
+        executor = self.agent.executor
+        task_ids = [executor.task.id] if executor.task else []
+        task_ids += [queued.id for queued in executor.queue.waiting]
+        return task_ids + [request.id for request in self.requests if isinstance(request, Assign)]
 
     def ask(self, request: Request) -> None:
         """The next cycle grants it."""
@@ -85,12 +98,13 @@ class Runtime:
         self.last = cycle
 
         for cancel in cycle.cancels:
-            self._actuator.submit(cancel)
-        if self._recall:
-            # While a goal is out the disk is not waited for, since the next cycle may have to cancel it.
-            self._recall.store(cycle, wait=cycle.goal is not None or not self.moving)
+            self._cancel(cancel)
         if cycle.goal:
-            self._send(cycle.goal)
+            self._unstored[cycle.goal.attempt] = cycle.goal
+        if self._store(cycle):
+            for start in self._unstored.values():
+                self._send(start)
+            self._unstored = {}
 
         self._senses.notice(cycle)
         for worker in self._workers:
@@ -100,11 +114,8 @@ class Runtime:
         return cycle
 
     def close(self, clock: Callable[[], float], pause: Callable[[], None]) -> None:
-        """End the task, and give the robot a moment to stop. `pause` lets its server's news come in."""
-        task = self.agent.executor.task
-        task_ids = [task.id] if task else []
-        task_ids += [request.id for request in self.requests if isinstance(request, Assign)]
-        for task_id in task_ids:
+        """End every task, and give the robot a moment to stop. `pause` lets its server's news come in."""
+        for task_id in self.open_tasks:
             self.ask(Withdraw(task_id))
         deadline = time.monotonic() + STOP_SECONDS  # The agent's own clock may have stopped.
         while self.moving and time.monotonic() < deadline:
@@ -136,6 +147,22 @@ class Runtime:
             return replace(report, facts=Answer(read_facts(texts, self.agent.compiled.domain)))
         except InputError as error:
             return Outcome(report.attempt, Status.UNKNOWN, f"its answer cannot be read: {error}")
+
+    def _cancel(self, cancel: Cancel) -> None:
+        if self._unstored.pop(cancel.attempt, None):
+            self._unsent.append(Outcome(cancel.attempt, Status.UNSENT, "the disk was slow"))
+        else:
+            self._actuator.submit(cancel)
+
+    def _store(self, cycle: Cycle) -> bool:
+        """Store a cycle's memory. Returns whether the goals that wait for that may go."""
+        if self._recall is None:
+            return True
+        # While a goal is out the disk is hardly waited for, since the next cycle may have to cancel it.
+        actions = self.agent.executor.supervisor.actions
+        is_out = any(a.tracker.busy and a.start.attempt not in self._unstored for a in actions)
+        self._recall.store(cycle, wait=not is_out)
+        return not (is_out and self._unstored) or self._recall.catch_up(DISK_SECONDS)
 
     def _send(self, start: Start) -> None:
         """A step is not begun unless a crash would leave word of it."""

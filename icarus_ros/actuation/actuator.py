@@ -1,10 +1,11 @@
 """The actuator that sends each `*action` to its action server, service or topic."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from icarus_ros.actuation.outlet import Judge, Outlet
+from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.attempts import (
     Actuator,
     Cancel,
@@ -17,8 +18,14 @@ from icarus_ros.cognition.attempts import (
 )
 from icarus_ros.errors import IcarusError
 
-DISCOVERY_PATIENCE = 3.0
-"""Seconds in which to find a server that an action's arguments name. After that it has an outage."""
+_TWIN = "another agent has this one's name"
+
+
+class NamedOutlet(NamedTuple):
+    """An outlet, and the `address` with the arguments that name it."""
+
+    address: Address
+    outlet: Outlet
 
 
 class Destination(NamedTuple):
@@ -28,22 +35,14 @@ class Destination(NamedTuple):
     """
 
     name: str
-    outlet: Outlet | Callable[[Start], Outlet]
+    outlet: Outlet | Callable[[Start], NamedOutlet]
     goal: Callable[[Start], Any]
     judge: Callable[[Start], Judge]
-
-
-class _Sought(NamedTuple):
-    """An outlet that an action's arguments have just named. The action waits for it `until` some time."""
-
-    outlet: Outlet
-    until: float
 
 
 class ServerActuator(Actuator):
     """Sends each action to its outlet, and reports what comes of it.
 
-    The servers all move one robot, so while one is occupied nothing is sent to any.
     `destinations` go by the action's starred name; those with one server must share its outlet.
     `twins` says how many other agents have our name.
     """
@@ -56,10 +55,14 @@ class ServerActuator(Actuator):
     ) -> None:
         self.destinations = destinations
         self.occupation = ""
-        """Why nothing at all can be sent, as of the last drain."""
-        fixed = [each.outlet for each in destinations.values() if isinstance(each.outlet, Outlet)]
-        self._outlets = list(dict.fromkeys(fixed))
-        self._sought: dict[str, _Sought] = {}
+        """Why the robot may be moving for someone else, as of the last drain."""
+        self._outlets = {
+            Address(action): each.outlet
+            for action, each in destinations.items()
+            if isinstance(each.outlet, Outlet)
+        }
+        self._attempts: dict[str, Outlet] = {}
+        """Those that have not ended."""
         self._twins = twins
         self._clock = clock
         self._refusals: list[Report] = []
@@ -73,39 +76,42 @@ class ServerActuator(Actuator):
                     refusal = Outcome(attempt, Status.REJECTED, str(error), bad_goal=True)
                     self._refusals.append(refusal)
             case Cancel(attempt):
-                for outlet in self._outlets:
+                for outlet in self._distinct_outlets():
                     outlet.cancel(attempt)
 
     def drain(self) -> list[Report]:
         reports = self._refusals
         self._refusals = []
         alone = not self._twins()
-        for outlet in self._outlets:
-            reports += outlet.poll(self._clock(), alone)
-        self.occupation = self._find_occupation(alone)
-        for action in self.destinations:
-            obstacle = self.obstacle(action)
-            if obstacle:
-                reports.append(Unavailable(action, obstacle))
-        return reports
+        for outlet in self._distinct_outlets():
+            for outcome in outlet.poll(self._clock(), alone):
+                reports.append(outcome)
+                if outcome.status is not Status.ACCEPTED:
+                    self._attempts.pop(outcome.attempt, None)
+        notices = list(self._notices(alone))
+        self.occupation = next((each.reason for each in notices if each.occupied), "")
+        return [*reports, *notices]
+
+    def expect(self, named: NamedOutlet) -> None:
+        """Watch an outlet that an action's arguments may come to name."""
+        self._outlets[named.address] = named.outlet
 
     def obstacle(self, action: str) -> str:
-        """Why an action cannot be sent just now."""
-        outlet = self.destinations[action].outlet
-        if isinstance(outlet, Outlet):
-            return self.occupation or outlet.absence
-        sought = self._sought.get(action)
-        still_sought = sought is not None and self._clock() < sought.until
-        return self.occupation or (sought.outlet.absence if sought and still_sought else "")
+        """What may keep an action from being sent just now."""
+        outlets = [outlet for address, outlet in self._outlets.items() if address.action == action]
+        return self.occupation or next((each.absence for each in outlets if each.absence), "")
 
     def interrupt_others(self) -> list[str]:
         """Cancel the goals that other clients are running now. Returns the servers that had any."""
-        return [outlet.name for outlet in self._outlets if outlet.interrupt()]
+        return [outlet.name for outlet in self._distinct_outlets() if outlet.interrupt()]
 
     def cancel_all(self) -> None:
         """Call off whatever of ours may still be running."""
-        for outlet in self._outlets:
+        for outlet in self._distinct_outlets():
             outlet.cancel()
+
+    def _distinct_outlets(self) -> list[Outlet]:
+        return list(dict.fromkeys(self._outlets.values()))
 
     def _send(self, start: Start) -> None:
         if start.action not in self.destinations:
@@ -113,24 +119,35 @@ class ServerActuator(Actuator):
         _, outlet, goal, judge = self.destinations[start.action]
         message = goal(start)
         if not isinstance(outlet, Outlet):
-            outlet = outlet(start)
-            if outlet not in self._outlets:
-                self._outlets.append(outlet)
-                self._sought[start.action] = _Sought(outlet, self._clock() + DISCOVERY_PATIENCE)
-                self._refusals.append(
-                    Outcome(start.attempt, Status.UNSENT, f"looking for {outlet.name}")
-                )
+            named = outlet(start)
+            refusal = self._refusal_at(named, start)
+            if refusal:
+                self._refusals.append(refusal)
                 return
-            if outlet.absence:
-                self._refusals.append(Outcome(start.attempt, Status.REJECTED, outlet.absence))
-                return
+            outlet = named.outlet
+        self._attempts[start.attempt] = outlet
         outlet.send(start, message, judge(start))
 
-    def _find_occupation(self, alone: bool) -> str:
+    def _refusal_at(self, named: NamedOutlet, start: Start) -> Outcome | None:
+        """The agent cannot always tell which server some arguments name, as when they are measured."""
+        outlet = named.outlet
+        is_new = self._outlets.get(named.address) is not outlet
+        self.expect(named)
+        obstacle = outlet.occupation or outlet.absence
+        if outlet in self._attempts.values():
+            obstacle = f"{outlet.name} is busy with another step"
+        if not obstacle:
+            return None
+        if is_new:
+            return Outcome(start.attempt, Status.UNSENT, f"looking for {outlet.name}")
+        return Outcome(start.attempt, Status.REJECTED, obstacle)
+
+    def _notices(self, alone: bool) -> Iterator[Unavailable]:
         if not alone:
-            return "another agent has this one's name"
-        for outlet in self._outlets:
+            yield from (Unavailable(action, _TWIN, occupied=True) for action in self.destinations)
+            return
+        for address, outlet in self._outlets.items():
             occupation = outlet.occupation
-            if occupation:
-                return occupation
-        return ""
+            reason = occupation or outlet.absence
+            if reason:
+                yield Unavailable(address.action, reason, address.arguments, bool(occupation))

@@ -45,7 +45,7 @@ class Functions(Actuator):
             "*" + fold(name).removeprefix("*"): function for name, function in functions.items()
         }
         self._cancels: dict[str, _Cancelled] = {}
-        self._reports: SimpleQueue[Report] = SimpleQueue()
+        self._reports: SimpleQueue[Outcome] = SimpleQueue()
 
     def submit(self, command: Command) -> None:
         match command:
@@ -54,14 +54,18 @@ class Functions(Actuator):
                 self._reports.put(Outcome(attempt, Status.REJECTED, refusal, bad_goal=True))
             case Start(attempt):
                 cancelled = _Cancelled()
-                self._cancels = {attempt: cancelled}
+                self._cancels[attempt] = cancelled
                 self._reports.put(Outcome(attempt, Status.ACCEPTED))
                 Thread(target=self._call, args=(command, cancelled), daemon=True).start()
             case Cancel(attempt) if attempt in self._cancels:
                 self._cancels[attempt].set()
 
     def drain(self) -> list[Report]:
-        return [self._reports.get() for _ in range(self._reports.qsize())]
+        reports = [self._reports.get() for _ in range(self._reports.qsize())]
+        for report in reports:
+            if report.status is not Status.ACCEPTED:
+                self._cancels.pop(report.attempt, None)
+        return list(reports)
 
     def _call(self, start: Start, cancelled: _Cancelled) -> None:
         function = self.functions[start.action]

@@ -33,7 +33,7 @@ def logging() -> Observer:
 
 def filming(film: "Film", simulator: "Simulator") -> Observer:
     def shoot(cycle: Cycle) -> None:
-        doing = "  >  ".join(part for part in (cycle.skill, cycle.step) if part)
+        doing = "  >  ".join(part for part in (cycle.skill, " ".join(cycle.steps)) if part)
         film.shoot(simulator, doing or cycle.idle)
 
     return shoot

@@ -1,15 +1,17 @@
 """The agent's cycle: take requests, believe, supervise, decide, act."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from icarus_ros.cognition.attempts import Outcome, Report, Unavailable, attempt_id
+from icarus_ros.cognition.addresses import Servers
+from icarus_ros.cognition.attempts import Outcome, Report, attempt_id
 from icarus_ros.cognition.cycle import (
     Assign,
     Cycle,
     Hold,
     Pause,
     Planned,
+    QueuedTask,
     Quit,
     Recalled,
     Reload,
@@ -21,15 +23,17 @@ from icarus_ros.cognition.cycle import (
     Withdraw,
 )
 from icarus_ros.cognition.debounce import Debouncer
-from icarus_ros.cognition.execution.decisions import Decision, Go, Idle, Preempt
+from icarus_ros.cognition.execution.decisions import Decision, Go, Idle, Preempt, Suspend
 from icarus_ros.cognition.execution.executor import Executor
+from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.reasons import with_memory_trouble, with_trouble
-from icarus_ros.cognition.execution.reporting import activity_reports, at_stake
+from icarus_ros.cognition.execution.reporting import activity_reports, at_stake, waiting_steps
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import Selection
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.supervisor import StepNews
 from icarus_ros.cognition.execution.task_outcome import idle_or_fail
+from icarus_ros.cognition.execution.unavailability import unavailable
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.memory import AgentMemory
@@ -47,12 +51,15 @@ from icarus_ros.language.task import Task, restate
 CLOCK_JUMP = 5.0
 """Seconds by which a cycle must be late for the clock to count as having jumped."""
 
+_MISFIT = "it does not fit the reloaded domain"
+
 
 class Agent:
     """ICARUS, one cycle at a time. The same inputs always give the same cycles.
 
     `run` must be unique: attempts are named after it. `origin` says whether they are real. A goal may
-    name the `expected` objects, by their folded names, before they have been perceived.
+    name the `expected` objects, by their folded names, before they have been perceived. `servers` says
+    which actions share a server.
     """
 
     def __init__(
@@ -64,12 +71,14 @@ class Agent:
         origin: str,
         chooser: Chooser | None = None,
         expected: Iterable[str] = (),
+        servers: Servers | None = None,
     ) -> None:
         self.estimator = estimator
         self.settings = settings
         self.run = run
         self.origin = origin
         self.expected = sorted(expected)
+        self.servers = servers or {}
         self.chooser = chooser or HighestValue(settings.switch_margin)
         self.memory = AgentMemory()
         self.stores_memory = False
@@ -97,6 +106,8 @@ class Agent:
         executor.check_timeout(now)
         if executor.next_domain and not executor.supervisor.steps:
             self._reload(executor.next_domain, snapshot.scene, now)
+        if executor.task is None and executor.queue.waiting:
+            self._take_next(executor.queue.waiting[0], now)
         if not self.compiled.domain.needs_percepts:
             snapshot = replace(snapshot, stamp=now, trouble="")
 
@@ -124,13 +135,26 @@ class Agent:
 
     def predictor_for(self, task: Task | None) -> Predictor:
         rewards = Rewards(self.compiled.domain, task, self.settings.goal_reward)
-        return Predictor(self.compiled, rewards, self.estimator, self.settings)
+        return Predictor(
+            self.compiled, rewards, self.estimator, self.settings, servers=self.servers
+        )
 
-    def take_up(self, assignment: Assign, now: float) -> RunningTask:
-        """Make a task the present one."""
+    def new_task(self, assignment: Assign, now: float) -> RunningTask:
         predictor = self.predictor_for(assignment.task)
-        self.executor.task = RunningTask(assignment, now, predictor, self.chooser, self.expected)
-        return self.executor.task
+        return RunningTask(assignment, now, predictor, self.chooser, self.expected)
+
+    def _replace_task(self, assignment: Assign, now: float) -> None:
+        """The new task runs at once, whatever is in the queue."""
+        self.executor.make_way(now)
+        task = self.new_task(assignment, now)
+        task.rank = max([task.rank, *(queued.rank for queued in self.executor.queue.waiting[:1])])
+        self.executor.task = task
+
+    def _take_next(self, queued: QueuedTask, now: float) -> None:
+        task = self.executor.queue.take(queued)
+        if task:
+            task.resume(now)
+        self.executor.task = task or self.new_task(Assign(queued.id, queued.task), now)
 
     def _use(self, compiled: CompiledDomain) -> None:
         self.compiled = compiled
@@ -153,9 +177,10 @@ class Agent:
     def _grant(self, request: Request, now: float) -> None:
         executor = self.executor
         match request:
+            case Assign(task_id, task) if task.queue:
+                executor.enqueue(QueuedTask(task_id, task, task.priority))
             case Assign():
-                executor.make_way(now)
-                self.take_up(request, now)
+                self._replace_task(request, now)
             case Withdraw(task_id):
                 executor.withdraw(task_id, now)
             case Pause(reason):
@@ -178,15 +203,34 @@ class Agent:
 
     def _reload(self, domain: Domain, scene: Scene, now: float) -> None:
         self._use(compiled_domain(domain))
-        self.executor.next_domain = None
-        old = self.executor.task
-        if old is None:
-            return
+        executor = self.executor
+        queue = executor.queue
+        executor.next_domain = None
+
+        def carried_over(old: RunningTask) -> RunningTask:
+            task = self.new_task(Assign(old.id, restate(old.given, domain)), now)
+            task.take_over(old, scene)
+            return task
+
+        restated = []
+        for queued in queue.waiting:
+            try:
+                restated.append(queued._replace(task=restate(queued.task, domain)))
+            except InputError as error:
+                executor.end_queued(queued, Result.FAILED, f"{_MISFIT}: {error}", now)
+        queue.waiting = tuple(restated)
+        queue.suspended = {key: carried_over(task) for key, task in queue.suspended.items()}
         try:
-            self.take_up(Assign(old.id, restate(old.given, domain)), now).take_over(old, scene)
+            executor.task = executor.task and carried_over(executor.task)
         except InputError as error:
-            reason = f"it does not fit the reloaded domain: {error}"
-            self.executor.end_task(Result.FAILED, reason, now)
+            executor.end_task(Result.FAILED, f"{_MISFIT}: {error}", now)
+
+    def _acted_on(self) -> bool | Collection[str]:
+        """Whether an action is in flight. If none has the whole robot, the objects of all."""
+        steps = [action.primitive for action in self.executor.supervisor.actions]
+        if not steps or any(step.decomposition.uses is None for step in steps):
+            return bool(steps)
+        return {name for step in steps for name in step.objects}
 
     def _believe(
         self,
@@ -196,7 +240,7 @@ class Agent:
         elapsed: float | None,
         allowance: Allowance,
     ) -> Situation:
-        acting = self.executor.supervisor.action is not None
+        acting = self._acted_on()
         remembered = self.memory.rows(self.compiled.domain)
         beliefs = self.debouncer.update(snapshot.scene, snapshot.stamp, goal, acting, remembered)
         stale = self.why_stale(snapshot)
@@ -206,7 +250,7 @@ class Agent:
             debouncer=self.debouncer,
             memory=self.memory,
             outcomes=_outcomes(reports),
-            unavailable={r.action: r.reason for r in reports if isinstance(r, Unavailable)},
+            unavailable=unavailable(reports, self.compiled.domain),
             stale=stale,
             unready=self._why_unready(snapshot, clock_stands=elapsed is None) or stale,
             allowance=allowance,
@@ -227,7 +271,7 @@ class Agent:
         self, situation: Situation, goal: tuple[Fact, ...], news: list[StepNews]
     ) -> tuple[Decision, Selection]:
         """It adds to `news` as soon as there is any, which must go out even if deciding raises."""
-        acted = self.executor.supervisor.action is not None
+        acted = bool(self.executor.supervisor.actions)
         facts_before = self.memory.facts
         news += self._learn(self.executor.supervise(situation))
         memory_changed = self.memory.facts is not facts_before
@@ -259,6 +303,7 @@ class Agent:
         executor = self.executor
         searched = selection.searched
         paused = searched.search if searched and not searched.search.finished else None
+        stands_still = isinstance(decision, Idle) and decision.kind is IdleKind.STANDSTILL
         return Cycle(
             number=self.cycles,
             snapshot=snapshot,
@@ -274,10 +319,14 @@ class Agent:
             endings=executor.take_endings(beliefs, snapshot.time),
             idle=self._why_idle(decision),
             activities=activity_reports(task, executor.supervisor, beliefs.scene),
+            waiting=() if stands_still else waiting_steps(executor.task),
+            present=executor.task.given if executor.task else None,
+            queue=executor.queue.waiting,
             running=selection.choice or (searched.alternatives.running if searched else None),
             chosen=selection.choice,
             candidates=tuple(searched.alternatives.candidates) if searched else (),
             foreseen=searched.alternatives.state if searched and searched.foreseen else None,
+            restriction=searched.search.restriction if searched else None,
             cut=searched.cut if searched else "",
             allowed=paused.expansions if paused else None,
             remembered=self.memory.facts,
@@ -287,7 +336,7 @@ class Agent:
         )
 
     def _why_idle(self, decision: Decision) -> str:
-        if isinstance(decision, Go | Preempt) or not decision.reason:
+        if isinstance(decision, Go | Preempt | Suspend) or not decision.reason:
             return ""
         unsure = self.memory.unsure_in(self.compiled.domain)
         return with_memory_trouble(decision.reason, self.executor.held, unsure)

@@ -6,10 +6,14 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Protocol
 
+from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import Value
-from icarus_ros.language.model import Fact
+from icarus_ros.language.model import Fact, Row
 from icarus_ros.language.percepts import Percept
+
+PERFORMED_BY = "by "
+"""An attempt has the feature `by r1` if r1 is its performer. No user's feature has a space in its name."""
 
 
 @dataclass(frozen=True)
@@ -85,10 +89,20 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Unavailable:
-    """An action cannot be sent just now. An actuator says so each time it is drained."""
+    """An action cannot be sent just now. An actuator says so each time it is drained.
+
+    If `arguments` are given, as in an `Address`, that holds only for the server that they name.
+    """
 
     action: str
     reason: str
+    arguments: Row = ()
+    occupied: bool = False
+    """Whether the server may be moving the robot, for a goal that is not the agent's."""
+
+    @property
+    def address(self) -> Address:
+        return Address(self.action, self.arguments)
 
 
 Report = Outcome | Unavailable
@@ -141,6 +155,12 @@ class Attempt:
     @property
     def step(self) -> str:
         return f"({' '.join([self.skill, *self.arguments])})"
+
+    @property
+    def performer(self) -> str:
+        """The robot or the arm that made it, if its skill tells those apart."""
+        marks = (name for name in self.features if name.startswith(PERFORMED_BY))
+        return next(marks, "").removeprefix(PERFORMED_BY)
 
 
 def attempt_id(run: str, cycle: int) -> str:

@@ -9,6 +9,7 @@ from icarus_ros.cognition.attempts import Attempt, Cancel, Command, Report, Star
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.selection.search import Restriction
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.trees import Candidate
@@ -35,7 +36,7 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Assign:
-    """Take up a task, in place of the present one."""
+    """Take up a task in place of the present one, or else queue it."""
 
     id: str
     task: Task
@@ -43,7 +44,7 @@ class Assign:
 
 @dataclass(frozen=True)
 class Withdraw:
-    """Give up a task, if it is still the present one."""
+    """Give up a task, if it is still the present one or in the queue."""
 
     id: str
 
@@ -62,7 +63,7 @@ class Revise:
 
 @dataclass(frozen=True)
 class Pause:
-    """Call off the attempt in flight and start none, for this reason. With no reason, resume."""
+    """Call off the actions in flight and start none, for this reason. With no reason, resume."""
 
     reason: str
 
@@ -146,8 +147,28 @@ class Ending:
     seconds: float
 
 
+class QueuedTask(NamedTuple):
+    """A task that waits its turn, by its `rank`. One that is `suspended` has run already."""
+
+    id: str
+    task: Task
+    rank: int
+    suspended: bool = False
+
+
+class WaitingStep(NamedTuple):
+    """A step of a top-level `skill` whose turn has come, and the `reason` why it does not start."""
+
+    step: str
+    skill: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.step}: {self.reason}"
+
+
 class ActivityReport(NamedTuple):
-    """One thing that the agent is doing at the end of a cycle."""
+    """One thing that the agent is doing at the end of a cycle. A tree has one for each step in flight."""
 
     skill: str
     """The top-level skill. It is empty for a step that has outlasted its tree."""
@@ -183,6 +204,12 @@ class Cycle:
     idle: str
     """The reason for doing nothing."""
     activities: tuple[ActivityReport, ...]
+    waiting: tuple[WaitingStep, ...]
+    """It is empty in a domain whose steps do not overlap, where `idle` says all."""
+    present: Task | None
+    """The task that goes on after it."""
+    queue: tuple[QueuedTask, ...]
+    """The tasks that wait, the next one first."""
 
     running: Candidate | None
     """What remains of the tree being carried out."""
@@ -191,6 +218,8 @@ class Cycle:
     candidates: tuple[Candidate, ...]
     foreseen: Beliefs | None
     """The state after the step in flight, if `running` and `candidates` are what would follow that."""
+    restriction: Restriction | None
+    """What the candidates had to fit beside."""
     cut: str
     """Why the first candidate is not proven the best."""
     allowed: int | None
@@ -200,8 +229,8 @@ class Cycle:
     remembered: frozenset[Fact]
     unsure: tuple[UnsureStep, ...]
     """The steps that may have worked."""
-    at_stake: UnsureStep | None
-    """The step in flight, if a crash would add it to those."""
+    at_stake: tuple[UnsureStep, ...]
+    """The steps in flight that a crash would add to those."""
 
     @property
     def goal(self) -> Start | None:
@@ -215,8 +244,13 @@ class Cycle:
 
     @property
     def step(self) -> str:
-        """The action in flight, or else the first wait."""
+        """The oldest action in flight, or else the first wait."""
         return next((each.step.step for each in self.activities if each.step), "")
+
+    @property
+    def steps(self) -> list[str]:
+        """All that are in flight."""
+        return [each.step.step for each in self.activities if each.step]
 
     @property
     def foremost(self) -> ActivityReport:

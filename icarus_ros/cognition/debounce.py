@@ -90,12 +90,13 @@ class Debouncer:
         scene: Scene,
         stamp: float | None,
         goal: tuple[Fact, ...],
-        acting: bool = False,
+        acting: bool | Collection[str] = False,
         remembered: Primitives = _NOTHING,
     ) -> Beliefs:
         """The beliefs after a frame. One that bears the last frame's stamp is no new evidence.
 
-        While the agent is `acting`, changes are to be expected.
+        While the agent is `acting`, changes are to be expected. If it acts only on some objects, those
+        are given, and changes are expected only in beliefs about those or about no object.
         """
         if self.stamp is None:
             self.primitives = {}
@@ -187,13 +188,17 @@ class Debouncer:
             for row in rows ^ self.primitives[name]
         }
 
-    def _weigh(self, perceived: Primitives, acting: bool) -> None:
+    def _weigh(self, perceived: Primitives, acting: bool | Collection[str]) -> None:
         """Take one frame as evidence."""
         disputed = self._disputed(perceived)
         for fact in self.doubts.keys() - disputed:
             self._count_for(fact)
         for fact in disputed:
-            self._count_against(fact, acting)
+            _, row = fact
+            if isinstance(acting, bool):
+                self._count_against(fact, acting)
+            else:
+                self._count_against(fact, not row or any(name in acting for name in row))
 
     def _count_for(self, fact: Fact) -> None:
         """A frame agrees with a belief that is in doubt."""

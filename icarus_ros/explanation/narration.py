@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from icarus_ros.cognition.attempts import Attempt, Verdict
-from icarus_ros.cognition.cycle import Assign, Cycle, Result
+from icarus_ros.cognition.attempts import Attempt, Start, Verdict
+from icarus_ros.cognition.cycle import Assign, Cycle, QueuedTask, Result
 from icarus_ros.cognition.recorded_decisions import Cancelled, Decided, Ended, Judged, Started
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.trees import PLAN, Candidate
@@ -76,13 +76,14 @@ class StateChanges:
 class Narrator:
     """Says what was chosen and why, how attempts and tasks ended, and why the agent is idle.
 
-    A reason to idle is told once, and only if it lasts. So is an object's going out of sight.
+    A reason to idle or for a step to wait is told once, and only if it lasts.
+    So is an object's going out of sight.
     """
 
     def __init__(self) -> None:
-        self._idle = ""
-        self._idle_since = 0.0
-        self._idle_told = False
+        self._since: dict[str, float | None] = {}
+        """When each of the present reasons came up. None once it has been told."""
+        self._queue: dict[str, QueuedTask] = {}
         self._states = StateChanges(LASTING_SECONDS)
 
     def tell(self, cycle: Cycle) -> Iterator[tuple[int, str]]:
@@ -93,32 +94,46 @@ class Narrator:
         if changes:
             yield logging.INFO, "; ".join(changes)
         yield from map(_verdict_line, cycle.attempts)
-        for request in cycle.requests:
-            if isinstance(request, Assign):
-                yield logging.INFO, f"task: {request.task}"
+        yield from ((logging.INFO, line) for line in self._about_tasks(cycle))
         for cancel in cycle.cancels:
             yield logging.WARNING, f"cancelling {cancel.step}: {cancel.reason}"
         if cycle.started:
-            if cycle.running and not cycle.activity_of(cycle.started.attempt).done:
+            is_first_step = not cycle.activity_of(cycle.started.attempt).done
+            if cycle.running and is_first_step and not cycle.running.tree.under_way:
                 yield logging.INFO, _why(cycle, cycle.running)
-            yield logging.INFO, f"starting {cycle.started.step}"
+            yield logging.INFO, f"starting {cycle.started.step}{_beside(cycle, cycle.started)}"
         for end in cycle.endings:
             level = logging.WARNING if end.result is Result.FAILED else logging.INFO
             yield level, f"task {end.result.value} {account(end.attempts, end.seconds, end.reason)}"
-        if self._has_lasted(cycle.idle, cycle.snapshot.time):
-            yield logging.INFO, f"idle: {cycle.idle}"
+        lines = [f"idle: {cycle.idle}"] if cycle.idle else []
+        lines += [str(each) for each in cycle.waiting if each.reason not in cycle.idle]
+        yield from ((logging.INFO, line) for line in self._lasting(lines, cycle.snapshot.time))
 
-    def _has_lasted(self, idle: str, now: float) -> bool:
-        """True once for each reason to idle, when that has lasted. Noise in a reading makes no new reason."""
-        idle = _READING.sub("", idle)
-        if idle != self._idle:
-            self._idle = idle
-            self._idle_since = now
-            self._idle_told = False
-        elif idle and not self._idle_told and abs(now - self._idle_since) >= QUIET_SECONDS:
-            self._idle_told = True
-            return True
-        return False
+    def _about_tasks(self, cycle: Cycle) -> Iterator[str]:
+        """The tasks that have been given, queued, taken from the queue, or suspended."""
+        given = {each.id: each.task for each in cycle.requests if isinstance(each, Assign)}
+        waited = self._queue.get(cycle.task)
+        if not (given or waited or len(cycle.queue) != len(self._queue)):
+            return
+        self._queue = {queued.id: queued for queued in cycle.queue}
+        for task_id, task in given.items():
+            if task_id == cycle.task or not task.queue:
+                yield f"task: {task}"
+            elif task_id in self._queue:
+                yield f"queued, with priority {task.priority}: {task}"
+        if waited:
+            yield f"{'resuming the task' if waited.suspended else 'task'}: {waited.task}"
+        if cycle.task in self._queue:
+            yield f"suspending the task for a more urgent one: {self._queue[cycle.task].task}"
+
+    def _lasting(self, lines: list[str], now: float) -> Iterator[str]:
+        """Each line once, when it has lasted. Noise in a reading makes no new line."""
+        keys = {_READING.sub("", line): line for line in lines}
+        self._since = {key: self._since.get(key, now) for key in keys}
+        for key, since in self._since.items():
+            if since is not None and abs(now - since) >= QUIET_SECONDS:
+                self._since[key] = None
+                yield keys[key]
 
 
 def narrating(log: Callable[[int, str], object]) -> Callable[[Cycle], None]:
@@ -170,6 +185,13 @@ def _verdict_line(attempt: Attempt) -> tuple[int, str]:
     if attempt.reason:
         line += f": {attempt.reason}"
     return (logging.INFO if fine else logging.WARNING), line
+
+
+def _beside(cycle: Cycle, started: Start) -> str:
+    """The other steps that hold something. A wait that holds nothing is not named."""
+    holding = [each.step for each in cycle.activities if each.step and each.resources]
+    others = [step.step for step in holding if step.attempt != started.attempt]
+    return f", beside {' '.join(others)}" if others else ""
 
 
 def _why(cycle: Cycle, chosen: Candidate) -> str:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.cycle import Cycle, QueuedTask, WaitingStep
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import HighestValue
+from icarus_ros.cognition.selection.search import Restriction
 from icarus_ros.cognition.value.trees import Candidate
 from icarus_ros.explanation.narration import figures
 from icarus_ros.language.model import Fact
@@ -50,6 +51,13 @@ class Standing:
     learner: str = ""
     aside: Mapping[Fact, str] = field(default_factory=dict)
     carried: frozenset[str] = frozenset()
+    in_flight: Sequence[tuple[str, str]] = ()
+    """Each step, with its top-level skill."""
+    waiting: Sequence[WaitingStep] = ()
+    idle: str = ""
+    queue: Sequence[QueuedTask] = ()
+    restriction: Restriction | None = None
+    """What a new tree would have to fit beside."""
 
     @classmethod
     def of(cls, agent: Agent, cycle: Cycle) -> "Standing":
@@ -65,4 +73,9 @@ class Standing:
             learner=agent.settings.learner if learns else "",
             aside=task.retries.aside if task else {},
             carried=cycle.snapshot.carried,
+            in_flight=[(each.step.step, each.skill) for each in cycle.activities if each.step],
+            waiting=cycle.waiting,
+            idle=cycle.idle,
+            queue=cycle.queue,
+            restriction=cycle.restriction,
         )

@@ -13,6 +13,7 @@ from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.value.hold_ups import may_be_held_up, runs_through
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
+from icarus_ros.cognition.value.step_order import schedule
 from icarus_ros.cognition.value.trees import PLAN, Tree, guards_over
 from icarus_ros.cognition.why_concept import (
     MAX_CLAUSES,
@@ -30,6 +31,8 @@ from icarus_ros.language.task import make_task, read_literals
 from icarus_ros.language.text import fold, words_of
 
 MAX_QUESTION = 1000
+NOW = "now"
+"""The question about all that is in flight, waits, or is queued."""
 _QUESTION = Place("question")
 _NEGATION = re.compile(r"\s*\(\s*not\s*(?P<literal>\(.*\))\s*\)\s*", re.IGNORECASE | re.DOTALL)
 _ARGUMENTS = re.compile(r"\([^\s()]+ ([^()]*)\)")  # Of each literal in a text.
@@ -81,6 +84,8 @@ class Explainer:
         if word not in arities:
             if word == PLAN.name:
                 return "\n".join(self._about_plan())
+            if word == NOW:
+                return "\n".join(self._about_now())
             if word in scene:
                 return scene.state(word)
             if len(word.split()) == 1 and "(" not in question:
@@ -130,6 +135,24 @@ class Explainer:
     def _search_rows(self, calls: Sequence[Literal], state: Beliefs) -> list[Row]:
         return [Row.of(each, state.scene) for each in self._search(calls, state).candidates]
 
+    def _about_now(self) -> Iterator[str]:
+        standing = self.standing
+        for step, skill in standing.in_flight:
+            yield f"{step} is in flight" + (
+                f", as a step of {skill}" if skill not in ("", step) else ""
+            )
+        for waiting in standing.waiting:
+            yield f"{waiting.step} is next in {waiting.skill}; {waiting.reason}"
+        if not standing.in_flight:
+            yield (
+                f"nothing is in flight: {standing.idle}"
+                if standing.idle
+                else "nothing is in flight"
+            )
+        for ahead, queued in enumerate(standing.queue[:MAX_CLAUSES], 1):
+            state = "suspended" if queued.suspended else "queued"
+            yield f"{state} at place {ahead} of {len(standing.queue)}: {queued.task}"
+
     def _about_plan(self) -> Iterator[str]:
         if self.plan is None:
             yield self.no_plan
@@ -138,19 +161,25 @@ class Explainer:
         scene = self.beliefs.scene
         steps = self.plan.children
         cycles = [predictor.cycles(step.decomposition, step.objects, scene) for step in steps]
-        seconds = [each / predictor.settings.rate for each in cycles]
-        yield f"there is a plan, and what is left of it should take {sum(seconds):.1f} s"
-        for step, taken in zip(steps, seconds, strict=True):
-            yield f"  {scene.show(step.instance)}: {taken:.1f} s"
+        timed = [step._replace(cycles=each) for step, each in zip(steps, cycles, strict=True)]
+        end = max(slot.end for slot in schedule(predictor, timed, self.beliefs))
+        rate = predictor.settings.rate
+        yield f"there is a plan, and what is left of it should take {end / rate:.1f} s"
+        for step in timed:
+            text = scene.show(step.instance)
+            notes = [each.reason for each in self.standing.waiting if each.step == text]
+            note = ", in flight" if step.attempt else "".join(f", {each}" for each in notes[:1])
+            yield f"  {text}: {step.cycles / rate:.1f} s{note}"
 
     def _about_skill(self, call: Literal) -> Iterator[str]:
         standing = self.standing
         cycle_rows = [row for row in standing.rows if _fits(call, row.skill)]
         in_plan = self._place_in_plan(call)
+        under_way = list(self._under_way(call))
         if in_plan and not cycle_rows:
             yield in_plan
+            yield from under_way if self.predictor.compiled.domain.overlaps else ()
             return
-        under_way = list(self._under_way(call))
         yield from under_way
         if under_way and not cycle_rows:
             return
@@ -158,7 +187,7 @@ class Explainer:
         rows = cycle_rows or self._search_rows([call], state)
         if rows:
             first, *rest = self._weighed(call, rows, state)
-            rest[:0] = self._hold_ups(call, state)
+            rest[:0] = [*self._hold_ups(call, state), *self._kept_out(call, state)]
         else:
             first, *rest = self._inapplicable(call, state, depth=0)
         # The cycle's rows, like its state, suppose that the step in flight succeeds.
@@ -179,16 +208,26 @@ class Explainer:
 
     def _under_way(self, call: Literal) -> Iterator[str]:
         """That a call is being carried out, if it is. The call must name all its objects."""
-        skill = self.standing.skill
-        step = self.standing.step
-        learner = self.standing.learner
-        if not step or variables(*call.terms):
+        standing = self.standing
+        learner = standing.learner
+        if variables(*call.terms):
             return
-        if _fits(call, step):
-            within = f", as a step of {skill}" if skill != step else ""
+        in_flight = standing.in_flight or (
+            [(standing.step, standing.skill)] if standing.step else []
+        )
+        own = [(step, skill) for step, skill in in_flight if _fits(call, step)]
+        under = [(step, skill) for step, skill in in_flight if skill and _fits(call, skill)]
+        for waiting in standing.waiting:
+            if _fits(call, waiting.step) or _fits(call, waiting.skill):
+                yield f"{waiting.step} is next in {waiting.skill}; {waiting.reason}"
+        if own:
+            step, skill = own[0]
+            within = f", as a step of {skill}" if skill and skill != step else ""
             yield f"{step} is in flight{within}"
-        elif _fits(call, skill):
-            yield f"{skill} is being carried out, and {step} is in flight"
+        elif under:
+            steps = " and ".join(step for step, _ in under)
+            verb = "is" if len(under) == 1 else "are"
+            yield f"{under[0][1]} is being carried out, and {steps} {verb} in flight"
         else:
             return
         if learner:
@@ -210,6 +249,14 @@ class Explainer:
         for other in others:
             yield f"so does {other.skill}, as {' '.join(other.steps)}: {other.worth}"
 
+    def _kept_out(self, call: Literal, state: Beliefs) -> Iterator[str]:
+        """Why other work keeps the best tree for a call from beginning."""
+        restriction = self.standing.restriction
+        found = self._search([call], state).candidates if restriction else []
+        refusal = restriction.refusal(found[0].tree, state) if restriction and found else ""
+        if refusal:
+            yield f"  but {refusal}"
+
     def _hold_ups(self, call: Literal, state: Beliefs) -> Iterator[str]:
         """What the best tree for a call would have to wait for."""
         found = self._search([call], state).candidates if may_be_held_up(self.predictor) else []
@@ -225,7 +272,7 @@ class Explainer:
                     yield f"  but a :guard halts {text}: {lines[0]}"
                     yield from (f"  {line}" for line in lines[1:])
                     return
-            if self.predictor.barred.lacks_server(step.decomposition):
+            if self.predictor.barred.lacks_server(step.decomposition, step.objects):
                 yield f"  but {text} cannot be sent just now"
                 return
             if step.identity in self.predictor.barred.unchecked:

@@ -53,6 +53,7 @@ def check_decomposition(
         *decomposition.requires.literals,
         *_guard_literals(decomposition),
         *(literal for literal, _ in decomposition.expects + decomposition.on_failure),
+        *(each for each in decomposition.uses or () if isinstance(each, Literal)),
     ):
         yield from check_use(literal, "concept", concepts)
     for call in decomposition.subskills:
@@ -69,7 +70,7 @@ def _check_variables(decomposition: Decomposition) -> Iterator[Problem]:
     binders = "the parameters, :percepts or :conds"
     features = dict(decomposition.features).values()
     yield from _check_bound((*decomposition.body.tests, *arguments, *features), at_start, binders)
-    yield from _check_bound(decomposition.removes, at_start, binders)
+    yield from _check_bound(decomposition.removes + decomposition.resource_terms, at_start, binders)
     changed = [literal for literal, _ in decomposition.predicted + decomposition.on_failure]
     yield from _check_bound(terms_of(*changed), at_end, binders)
     for variable in variables(*terms_of(*_guard_literals(decomposition))):

@@ -1,6 +1,6 @@
 """Reads a domain: the reader, then the grammar, then the checks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -24,6 +24,7 @@ from icarus_ros.language.model import Clause, Concept, Decomposition, Domain, Sk
 from icarus_ros.language.reader import Form, read_forms
 from icarus_ros.language.strata import check_negation, stratify
 from icarus_ros.language.text import read_text
+from icarus_ros.language.together import with_named_groups
 
 MAX_DEFINITIONS = 2000
 MAX_PROBLEMS = 100
@@ -106,14 +107,18 @@ def _parse(
     forms: list[Form], problems: list[Problem]
 ) -> tuple[dict[Clause | Decomposition, bool], dict[str, int]]:
     """The definitions, each with whether it is whole, and the arities of those that do not parse."""
-    definitions = {}
+    definitions: dict[Clause | Decomposition, bool] = {}
     broken = {}
+    groups: Counter[str] = Counter()
     for form in forms:
         with noting(problems):
             name, parameters, _ = parse_head(form)
             try:
                 definition, whole = parse_definition(form, problems)
-                definitions[definition] = whole
+                if isinstance(definition, Clause):
+                    definitions[definition] = whole
+                else:
+                    definitions |= dict.fromkeys(with_named_groups(definition, groups), whole)
             except InputError:
                 broken[name] = len(parameters)
                 raise

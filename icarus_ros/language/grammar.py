@@ -26,6 +26,7 @@ from icarus_ros.language.model import (
 )
 from icarus_ros.language.reader import Form, Group, Word, expected, show
 from icarus_ros.language.text import as_number, fold
+from icarus_ros.language.together import read_subskill
 
 DEFAULT_SUCCESS = 0.9
 DEFAULT_DURATION = 5.0
@@ -46,6 +47,7 @@ _FIELDS = {
     "a skill with an :action": (
         *_ANY_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":features",
         ":id", ":removes", ":clears", ":interruptible", ":on-failure", ":optional", ":repeatable",
+        ":uses",
     ),
 }  # fmt: skip
 _BINDING = (":percepts", ":positives", ":conds", ":skills")  # The fields that bind variables.
@@ -197,7 +199,7 @@ def _decomposition(
     primitive = ":action" in fields.given
     fields.allow_those_of("a skill with an :action" if primitive else "a skill with :skills")
     action = fields.one(":action", _only_action, None)
-    subskills = fields.many(":skills", phrases.literal)
+    subskills = fields.many(":skills", read_subskill)
     adds = fields.many(":adds", phrases.literal)
     deletes = fields.many(":deletes", phrases.literal)
     expects = fields.many(":expects", _change)
@@ -211,6 +213,7 @@ def _decomposition(
     )
     removes: tuple[Term, ...] = fields.one(":removes", _objects, ())
     clears = fields.many(":clears", phrases.literal)
+    uses = fields.one(":uses", _resources, None)
     features = fields.many(":features", _feature)
     if len(dict(features)) < len(features):
         fields.problems.append(Problem(fields.places[":features"], "two features have one name"))
@@ -220,10 +223,12 @@ def _decomposition(
 
     literals = [*subskills, *adds, *deletes, *clears, *requires.literals, *guard.literals]
     literals += [literal for literal, _ in expects + on_failure]
+    literals += [each for each in uses or () if isinstance(each, Literal)]
+    used = [each for each in uses or () if not isinstance(each, Literal)]
     arguments = action.arguments if action else ()
     computed = [argument for argument in arguments if isinstance(argument, Operation)]
     body = body.sorted_for(
-        names=[*parameters, *terms_of(*literals), *removes],
+        names=[*parameters, *terms_of(*literals), *removes, *used],
         numbers=[*computed, *dict(features).values()],
     )
 
@@ -252,6 +257,7 @@ def _decomposition(
         tries=fields.one(":tries", _tries, None),
         optional=fields.one(":optional", _flag, False),
         repeatable=fields.one(":repeatable", _flag, False),
+        uses=uses,
     )
     label = fields.one(":id", lambda form: phrases.name(form, "a name"), "")
     key = f"{name}/{label}" if label else experience_key(decomposition)
@@ -295,6 +301,15 @@ def _objects(form: Form) -> tuple[Term, ...]:
     if not isinstance(form, Group) or len(form.items) > MAX_ITEMS:
         raise expected("a list of objects, as in (?part)", form)
     return tuple(map(phrases.term, form.items))
+
+
+def _resources(form: Form) -> tuple[Term | Literal, ...]:
+    if not isinstance(form, Group) or len(form.items) > MAX_ITEMS:
+        raise expected("a list of resources, as in (?arm zone)", form)
+    return tuple(
+        phrases.literal(item) if isinstance(item, Group) else phrases.term(item)
+        for item in form.items
+    )
 
 
 def _arithmetic(form: Form) -> Expression:

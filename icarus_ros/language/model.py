@@ -31,9 +31,6 @@ Fact = tuple[str, Row]
 WAIT = "*wait"
 """The one action that is the agent's own, and is sent nowhere."""
 
-WHOLE_ROBOT = frozenset({"robot"})
-"""The resources that an action uses."""
-
 GOAL = "goal "
 """`(goal (on ?a ?b))` is the literal named `goal on`. The space keeps it apart from users' names."""
 
@@ -235,6 +232,10 @@ class Decomposition:
     tries: int | None = None
     optional: bool = False
     repeatable: bool = False
+    uses: tuple[Term | Literal, ...] | None = None
+    """Its resources. With None, an action uses the whole robot, and a wait uses nothing."""
+    together: bool = False
+    """Whether it stands for a `:together`, whose subskills run side by side."""
 
     @cached_property
     def has_effects(self) -> bool:
@@ -255,10 +256,13 @@ class Decomposition:
     def waits(self) -> bool:
         return self.action is not None and self.action.name == WAIT
 
-    @property
-    def uses(self) -> frozenset[str]:
-        """The resources that a step holds while it is in flight."""
-        return frozenset() if self.waits else WHOLE_ROBOT
+    @cached_property
+    def resource_terms(self) -> tuple[Term, ...]:
+        """The words and variables in its resources."""
+        terms: list[Term] = []
+        for resource in self.uses or ():
+            terms += resource.terms if isinstance(resource, Literal) else [resource]
+        return tuple(terms)
 
     @cached_property
     def start_conditions(self) -> Body:
@@ -300,6 +304,7 @@ class Decomposition:
             *self.removes,
             *(expression for _, expression in self.features),
             *(variable for variable in required if variable in self.body.bound),
+            *self.resource_terms,
         )
         objects = [variable for variable in used if variable in self.body.names]
         measurements = set(used) - self.body.names
@@ -367,6 +372,11 @@ class Domain:
         return any(decomposition.guards for decomposition in self.decompositions)
 
     @cached_property
+    def overlaps(self) -> bool:
+        """Whether it says of any steps that they may run side by side."""
+        return any(each.uses is not None or each.together for each in self.decompositions)
+
+    @cached_property
     def constants(self) -> frozenset[str]:
         """Every name that the domain's own text mentions where an object could stand."""
         found: list[Expression] = []
@@ -381,7 +391,7 @@ class Domain:
         for each in self.decompositions:
             found += terms_of(*each.subskills, *each.adds, *each.deletes, *each.clears)
             found += terms_of(*(literal for literal, _ in each.expects + each.on_failure))
-            found += each.removes
+            found += each.removes + each.resource_terms
         return frozenset(as_name(part) for part in parts(*found) if isinstance(part, str | float))
 
     @cached_property

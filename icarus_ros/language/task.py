@@ -14,8 +14,9 @@ from icarus_ros.language.model import Body, Domain, Fact, Literal, terms_of
 from icarus_ros.language.reader import Form, Word, read_forms
 from icarus_ros.language.yaml_reader import Entry
 
-TASK_KEYS = ("goal", "intention", "skills", "rewards", "maintain", "timeout")
+TASK_KEYS = ("goal", "intention", "skills", "rewards", "maintain", "timeout", "queue", "priority")
 MAX_REWARD = 1e9
+MAX_PRIORITY = 10**9
 
 Text = tuple[str, Place]
 """A piece of a task, and where it was written."""
@@ -27,7 +28,7 @@ class Task:
 
     `goal` has the goal's plain literals, and `open_goal` those that are negated or have variables.
     `rewards` replace the domain's: a literal with variables stands for all of a concept's
-    beliefs. `timeout` is in seconds, and 0 means none.
+    beliefs. `timeout` is in seconds, and 0 means none. With `queue`, it waits its turn by `priority`.
     """
 
     skills: tuple[Literal, ...]
@@ -38,6 +39,8 @@ class Task:
     timeout: float = 0.0
     chosen_by_default: bool = False
     open_goal: Body = field(default_factory=Body)
+    queue: bool = False
+    priority: int = 0
 
     @property
     def has_goal(self) -> bool:
@@ -69,6 +72,8 @@ class Task:
             "rewards": {str(literal): amount for literal, amount in self.rewards},
             "maintain": self.maintain,
             "timeout": self.timeout,
+            "queue": self.queue,
+            "priority": self.priority,
         }
 
     def __str__(self) -> str:
@@ -91,6 +96,8 @@ def make_task(
     rewards: Mapping[str, float] | Mapping[Text, float] | None = None,
     maintain: bool = False,
     timeout: float = 0.0,
+    queue: bool = False,
+    priority: int = 0,
 ) -> Task:
     """Check a task against its domain. Each text may come with the place where it was written.
 
@@ -112,6 +119,9 @@ def make_task(
     paid = _read_rewards(rewards or {}, concept_arities)
     if not 0 <= timeout < math.inf:
         raise refuse(Place("timeout"), f"expected seconds, or 0 for no limit, found {timeout}")
+    if not isinstance(priority, int) or abs(priority) > MAX_PRIORITY:
+        cause = f"expected a whole number within ±{MAX_PRIORITY:,}, found {priority!r}"
+        raise refuse(Place("priority"), cause)
     return Task(
         skills=tuple(calls),
         intended=bool(intended),
@@ -121,6 +131,8 @@ def make_task(
         timeout=timeout,
         chosen_by_default=not named,
         open_goal=open_goal,
+        queue=queue,
+        priority=priority,
     )
 
 
@@ -194,6 +206,7 @@ def read_task(fields: Mapping[str, Entry], domain: Domain) -> Task:
         return [(item.text(), item.place) for item in fields[key].items()]
 
     intention = fields.get("intention")
+    priority = fields.get("priority")
     rewards = fields["rewards"].pairs() if "rewards" in fields else []
     return make_task(
         domain,
@@ -203,6 +216,8 @@ def read_task(fields: Mapping[str, Entry], domain: Domain) -> Task:
         rewards={(key.text(), key.place): amount.number() for key, amount in rewards},
         maintain="maintain" in fields and fields["maintain"].flag(),
         timeout=fields["timeout"].number(least=0) if "timeout" in fields else 0.0,
+        queue="queue" in fields and fields["queue"].flag(),
+        priority=priority.integer(-MAX_PRIORITY, MAX_PRIORITY) if priority else 0,
     )
 
 

@@ -1,16 +1,17 @@
 """How often each primitive skill instance works, and how long it takes."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from icarus_ros.cognition.attempts import Attempt
+from icarus_ros.cognition.attempts import PERFORMED_BY, Attempt
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.model import Decomposition
 from icarus_ros.learning.experience import Experience
 from icarus_ros.learning.feature_model import Adjustment, FeatureModel
 from icarus_ros.learning.fitting import WINDOW, Samples
+from icarus_ros.learning.paces import Paces
 from icarus_ros.learning.tally import COUNTED, Tally
 
 
@@ -26,7 +27,8 @@ class _HopefulCounts:
 class Estimates:
     """Estimates each instance's chance of success p, and its seconds t.
 
-    They are plain counts, shifted by the features' models, with the benefit of the doubt.
+    They are plain counts, shifted by the features' models or by the performer's pace, with the
+    benefit of the doubt.
     That benefit is `exploration` * sqrt(log(1 + N)) standard errors after N attempts at anything.
     It is nothing at first, and grows without bound for a skill that is never tried again.
     """
@@ -34,13 +36,19 @@ class Estimates:
     def __init__(self, settings: Settings) -> None:
         self.tallies: dict[str, Tally] = {}
         self.models: dict[str, FeatureModel] = {}
+        self.paces = Paces(settings.prior_weight)
         self.version = 0
         self._settings = settings
         self._cached_counts: dict[Decomposition, _HopefulCounts] = {}
 
+    @property
+    def performers(self) -> Collection[str]:
+        return self.paces.performers
+
     def learn(self, attempt: Attempt) -> None:
         if attempt.verdict in COUNTED:
             self.tallies[attempt.decomposition] = self.tally(attempt.decomposition).plus(attempt)
+            self.paces = self.paces.with_attempt(attempt)
             self.version += 1
             self._cached_counts = {}
 
@@ -57,6 +65,9 @@ class Estimates:
     ) -> tuple[float, float]:
         """p and t of an instance with these features."""
         counts = self._counts(decomposition)
+        feature = next(iter(features), "")
+        if feature.startswith(PERFORMED_BY):
+            return self._expect_of(feature.removeprefix(PERFORMED_BY), decomposition, counts)
         if not features or decomposition.key not in self.models:
             return counts.p, counts.t
         return self.models[decomposition.key].adjust(counts.p, counts.t, features, counts.hope)
@@ -68,6 +79,16 @@ class Estimates:
             return None
         counts = self._counts(decomposition)
         return Adjustment(model, counts.p, counts.t, counts.hope)
+
+    def _expect_of(
+        self, performer: str, decomposition: Decomposition, counts: _HopefulCounts
+    ) -> tuple[float, float]:
+        """A performer gets the same share of the benefit of the doubt as its skill does."""
+        key = decomposition.key
+        declared = decomposition.duration
+        p, t = self.paces.expect(key, performer, counts.p, declared)
+        _, plain_t = self.tally(key).estimate(counts.p, declared, self._settings.prior_weight)
+        return p, t * counts.t / plain_t
 
     def _counts(self, decomposition: Decomposition) -> _HopefulCounts:
         if decomposition not in self._cached_counts:
@@ -106,5 +127,7 @@ def estimate_stored(
     samples = Samples()
     estimates.tallies, newest = experience.digest(origin, WINDOW)
     samples.add(newest)
+    for attempt in sorted(newest, key=lambda each: each.id):
+        estimates.paces = estimates.paces.with_attempt(attempt)
     estimates.revise(samples.refit())
     return estimates, samples

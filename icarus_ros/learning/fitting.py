@@ -35,7 +35,7 @@ class Samples:
 
     def add(self, attempts: Iterable[Attempt]) -> None:
         for attempt in attempts:
-            if attempt.features and attempt.verdict in COUNTED:
+            if attempt.features and not attempt.performer and attempt.verdict in COUNTED:
                 heap = self._newest[attempt.decomposition]
                 push = heapq.heappush if len(heap) < WINDOW else heapq.heappushpop
                 push(heap, (attempt.id, attempt))

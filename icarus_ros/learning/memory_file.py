@@ -16,7 +16,7 @@ from icarus_ros.language.model import Fact
 from icarus_ros.learning.experience import attempt_from_row, attempt_row
 from icarus_ros.learning.jobs import Job, RobotName
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class StoredMemory:
 
     `world` names a simulation, and `time` is on its clock; the real world's name is empty. The job has
     known the remembered `concepts`. `ended` has its last attempts, which may not have reached the
-    experience file.
+    experience file. `queued` has the open tasks that were given with `queue`, in words.
     """
 
     job: Job | None = None
@@ -36,6 +36,7 @@ class StoredMemory:
     unsure: tuple[UnsureStep, ...] = ()
     in_flight: tuple[Attempt, ...] = ()
     ended: tuple[Attempt, ...] = ()
+    queued: tuple[str, ...] = ()
 
 
 def write_memory(path: Path, memory: StoredMemory) -> None:
@@ -50,6 +51,7 @@ def write_memory(path: Path, memory: StoredMemory) -> None:
         "unsure": list(map(_write_unsure, memory.unsure)),
         "in_flight": list(map(attempt_row, memory.in_flight)),
         "ended": list(map(attempt_row, memory.ended)),
+        "queued": memory.queued,
     }
     draft = path.with_suffix(".new")
     with draft.open("wb") as file:
@@ -68,6 +70,8 @@ def read_memory(path: Path) -> StoredMemory:
             raise refuse(Place(str(path)), "this has a newer format; upgrade icarus_ros")
         if data["format"] == 1:
             data |= {"job": None, "unsure": []}
+        if data["format"] <= 2:
+            data |= {"queued": []}
         return StoredMemory(
             job=data["job"] and _read_job(data["job"]),
             world=data["world"],
@@ -77,6 +81,7 @@ def read_memory(path: Path) -> StoredMemory:
             unsure=tuple(map(_read_unsure, data["unsure"])),
             in_flight=_read_attempts(data["in_flight"]),
             ended=_read_attempts(data["ended"]),
+            queued=tuple(data["queued"]),
         )
     except (OSError, LookupError, TypeError, ValueError) as error:
         cause = f"this memory cannot be read ({error}); delete it to start afresh"

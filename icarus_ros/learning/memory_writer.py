@@ -1,7 +1,7 @@
 """Writes a memory file, and keeps track of what is safely in it."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,9 +35,9 @@ class MemoryWriter:
         else:
             self._write(memory)
 
-    def wait(self) -> None:
-        """Wait until the writer is no longer `busy`."""
-        if self._writing:
+    def wait(self, seconds: float | None = None) -> None:
+        """Wait until the writer is no longer `busy`, or for so long."""
+        if self._writing and wait([self._writing], seconds).done:
             self._writing.result()
 
     def close(self) -> None:

@@ -80,7 +80,7 @@ class WorkingArm:
                 if isinstance(report, Outcome) and report.attempt == self._attempt:
                     self._hear_status(report.status, now)
         for command in cycle.commands:
-            if isinstance(command, Start):
+            if isinstance(command, Start) and is_for_arm(command, cycle):
                 self._begin(command, now)
 
     def left_behind(self, position: Triple, time: float, still_seen: bool) -> bool:
@@ -180,3 +180,9 @@ def _between(start: Triple, end: Triple) -> list[Triple]:
         point = tuple(a + (b - a) * part / parts for a, b in zip(start, end, strict=True))
         points.append(point)
     return points
+
+
+def is_for_arm(start: Start, cycle: Cycle) -> bool:
+    """False for a step that handles nothing, and starts beside one that does."""
+    in_flight = [each.step for each in cycle.activities if each.step and each.resources]
+    return bool(start.handled) or not any(step.handled for step in in_flight)

@@ -11,7 +11,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import Message, read_time
-from icarus_ros.perception.arm import WorkingArm
+from icarus_ros.perception.arm import WorkingArm, is_for_arm
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.detections import FAR_OUTSIDE, Sighting, sight
 from icarus_ros.perception.feed import Feed, Publishers
@@ -72,7 +72,7 @@ class Perception:
         if not cycle.step:
             self._gripper.intended = ()
         for command in cycle.commands:
-            if isinstance(command, Start):
+            if isinstance(command, Start) and is_for_arm(command, cycle):
                 names = [percept.name for percept in command.objects]
                 self._gripper.intended = [*command.handled, *names]
 

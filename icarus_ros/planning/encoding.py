@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
+from typing import cast
 
+from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.scene import ANY_KIND
@@ -63,7 +65,7 @@ class _Encoder:
         self._calls = {
             skill: calls
             for skill, calls in plannable(domain, task).items()
-            if predictor.hopeful or not predictor.barred.lacks_server(skill)
+            if predictor.hopeful or _whole_address(skill) not in predictor.barred.unserved
         }
         read = self._read_directly()
         self._needed = domain.underlying(read)
@@ -174,8 +176,20 @@ class _Encoder:
             name = f"set aside {skill.key}"
             self._fixed[name] = barred_rows
             parts.append(negated(Literal(name, skill.identifying)))
+        if not self._predictor.hopeful:
+            parts += [negated(sent) for sent in self._sent_to_unserved(skill)]
         costed, costs = self._costs(skill)
         return PlanningOperator(skill, every(parts), tuple(self._effects(skill)), costed, costs)
+
+    def _sent_to_unserved(self, skill: Decomposition) -> Iterator[Formula]:
+        """For each server that is away, that an instance's arguments name it."""
+        assert skill.action
+        for address in sorted(self._predictor.barred.unserved):
+            pairs = zip(skill.action.arguments, address.arguments, strict=False)
+            naming = [(term, name) for term, name in pairs if name]
+            terms = [t for t, _ in naming if isinstance(t, str) or t in skill.identifying]
+            if address.action == skill.action.name and len(terms) == len(naming):
+                yield every(equal(cast(Term, term), name) for term, name in naming)
 
     def _guard(self, guard: Guard, skill: Decomposition) -> Formula:
         """That a guard holds. With hope it is enough that the guard is false at first."""
@@ -257,9 +271,16 @@ class _Encoder:
                 yield quantified("forall", others, negated(about))
 
     def _costs(self, skill: Decomposition) -> tuple[tuple[Variable, ...], dict[Row, float]]:
-        """The variables whose objects the features read, and the seconds for each choice of those."""
+        """The variables whose objects the duration depends on, and the seconds for each choice of those."""
         predictor = self._predictor
         scene = self._beliefs.scene
+        if skill in predictor.performing and predictor.estimator.performers:
+            performer = skill.identifying[predictor.performing[skill]]
+            return (performer,), {
+                (name,): predictor.cycles(skill, (name,) * len(skill.identifying), scene)
+                / predictor.settings.rate
+                for name in self._objects
+            }
         measured = skill.body.supplying(variables(*(value for _, value in skill.features)))
         costed = variables(*(pattern.subject for pattern in measured.percepts))
         costs = {}
@@ -268,6 +289,11 @@ class _Encoder:
             objects = tuple(known.get(variable, "") for variable in skill.identifying)
             costs[row] = predictor.cycles(skill, objects, scene) / predictor.settings.rate
         return costed, costs
+
+
+def _whole_address(skill: Decomposition) -> Address:
+    assert skill.action
+    return Address(skill.action.name)
 
 
 def _answered_by(skill: Decomposition) -> tuple[Change, ...]:

@@ -13,7 +13,11 @@ def what_is_proven(predictor: Predictor, task: Task) -> str:
     offered = plannable(domain, task)
     keys = {each.key for each in offered}
     actions = {each.action.name for each in offered if each.action}
-    unserved = set() if predictor.hopeful else actions & predictor.barred.unserved
+    unserved = (
+        []
+        if predictor.hopeful
+        else [each for each in predictor.barred.unserved if each.action in actions]
+    )
     barred = [f"{name}, which cannot be sent" for name in sorted(unserved)]
     if any(key in keys for key, _ in predictor.barred.aside):
         barred.append("the steps that were set aside")

@@ -9,7 +9,7 @@ from dataclasses import asdict
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt, Start
-from icarus_ros.cognition.cycle import Assign
+from icarus_ros.cognition.cycle import Assign, QueuedTask
 from icarus_ros.cognition.debounce import Debouncer, Doubt
 from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.evidence import AttemptState
@@ -27,6 +27,7 @@ from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Concept, Domain, Fact
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
+from icarus_ros.learning.paces import Paces, PerformedSkill
 from icarus_ros.learning.tally import Tally
 from icarus_ros.replay.codec import Json
 from icarus_ros.replay.recorded_chooser import RecordedChooser
@@ -43,11 +44,13 @@ def save(agent: Agent, estimates: Estimates) -> Json:
         "domain": {"source": domain.source, "text": domain.text},
         "settings": asdict(agent.settings),
         "tallies": RECORDS.write(estimates.tallies, dict[str, Tally]),
+        "paces": RECORDS.write(estimates.paces.skills, dict[str, PerformedSkill]),
         "models": {key: model.as_data() for key, model in estimates.models.items()},
         "agent": {
             "run": agent.run,
             "origin": agent.origin,
             "expected": agent.expected,
+            "servers": dict(agent.servers),
             "cycles": agent.cycles,
             "time": agent.time,
             "paused": executor.paused,
@@ -56,6 +59,7 @@ def save(agent: Agent, estimates: Estimates) -> Json:
         },
         **_save_debouncer(agent.debouncer),
         "task": _save_task(executor.task, domain) if executor.task else None,
+        "queue": [_save_queued(each, agent) for each in executor.queue.waiting],
         "steps": [_save_step(step, domain) for step in executor.supervisor.steps.values()],
         "memory": sorted(agent.memory.facts),
         "unsure": RECORDS.write(agent.memory.unsure, tuple[UnsureStep, ...]),
@@ -65,6 +69,8 @@ def save(agent: Agent, estimates: Estimates) -> Json:
 def recorded_estimates(data: Json) -> Estimates:
     estimates = Estimates(Settings(**data["settings"]))
     estimates.tallies = RECORDS.read(data["tallies"], dict[str, Tally])
+    performed = RECORDS.read(data["paces"], dict[str, PerformedSkill])
+    estimates.paces = Paces(data["settings"]["prior_weight"], performed)
     estimates.revise(data["models"])
     return estimates
 
@@ -74,8 +80,9 @@ def restore(data: Json, compiled: CompiledDomain, estimator: Estimator) -> Agent
     own = data["agent"]
     settings = Settings(**data["settings"])
     chooser = None if settings.learner == Settings.learner else RecordedChooser(settings.learner)
+    servers = {action: tuple(name) for action, name in own["servers"].items()}
     agent = Agent(
-        compiled, estimator, settings, own["run"], own["origin"], chooser, own["expected"]
+        compiled, estimator, settings, own["run"], own["origin"], chooser, own["expected"], servers
     )
     agent.cycles = own["cycles"]
     agent.time = own["time"]
@@ -85,10 +92,12 @@ def restore(data: Json, compiled: CompiledDomain, estimator: Estimator) -> Agent
     _restore_debouncer(data, agent.debouncer, compiled.domain)
     agent.memory.facts = RECORDS.read(data["memory"], frozenset[Fact])
     agent.memory.unsure = RECORDS.read(data["unsure"], tuple[UnsureStep, ...])
-    if data["task"]:
-        task = _restore_task(data["task"], agent)
-        for step in data["steps"]:
-            agent.executor.supervisor.start(_restore_step(step, task))
+    executor = agent.executor
+    executor.task = data["task"] and _restore_task(data["task"], agent)
+    executor.queue.waiting = tuple(_restore_queued(each, agent) for each in data["queue"])
+    tasks = {task.id: task for task in executor.begun_tasks}
+    for step in data["steps"]:
+        executor.supervisor.start(_restore_step(step, tasks[step["task"]]))
     return agent
 
 
@@ -134,6 +143,8 @@ def _save_task(task: RunningTask, domain: Domain) -> Json:
     return {
         "id": task.id,
         "task": task.given.fields(),
+        "rank": task.rank,
+        "suspended_at": task.suspended_at,
         "activities": [records_in(domain).write(activity) for activity in task.activities],
         "progress": RECORDS.write(task.progress),
         "retries": RECORDS.write(task.retries),
@@ -143,7 +154,9 @@ def _save_task(task: RunningTask, domain: Domain) -> Json:
 
 def _restore_task(data: Json, agent: Agent) -> RunningTask:
     domain = agent.compiled.domain
-    task = agent.take_up(Assign(data["id"], make_task(domain, **data["task"])), 0.0)
+    task = agent.new_task(Assign(data["id"], make_task(domain, **data["task"])), 0.0)
+    task.rank = data["rank"]
+    task.suspended_at = data["suspended_at"]
     task.progress = RECORDS.read(data["progress"], Progress)
     task.retries = RECORDS.read(data["retries"], Retries)
     task.planning = RECORDS.read(data["planning"], Planning)
@@ -153,8 +166,23 @@ def _restore_task(data: Json, agent: Agent) -> RunningTask:
     return task
 
 
+def _save_queued(queued: QueuedTask, agent: Agent) -> Json:
+    if queued.suspended:
+        return _save_task(agent.executor.queue.suspended[queued.id], agent.compiled.domain)
+    return {"id": queued.id, "task": queued.task.fields(), "rank": queued.rank}
+
+
+def _restore_queued(data: Json, agent: Agent) -> QueuedTask:
+    suspended = "suspended_at" in data
+    if suspended:
+        agent.executor.queue.suspended[data["id"]] = _restore_task(data, agent)
+    task = make_task(agent.compiled.domain, **data["task"])
+    return QueuedTask(data["id"], task, data["rank"], suspended)
+
+
 def _save_step(step: RunningStep, domain: Domain) -> Json:
     return {
+        "task": step.task.id,
         "step": records_in(domain).write(step.primitive),
         "action": [step.start.action, step.start.arguments],
         "handled": step.start.handled,

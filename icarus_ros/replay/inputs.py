@@ -164,7 +164,8 @@ def _read_table(names: list[str], columns: Json, unknown: Mapping[str, list[str]
 
 def _write_report(report: Report) -> Json:
     if isinstance(report, Unavailable):
-        return ["unavailable", report.action, report.reason, {}]
+        where = {"arguments": report.arguments, "occupied": report.occupied}
+        return ["unavailable", report.action, report.reason, where]
     details: Json = {flag: True for flag in _OUTCOME_FLAGS if getattr(report, flag)}
     if report.answer:
         details["facts"] = list(report.answer.items())
@@ -174,7 +175,9 @@ def _write_report(report: Report) -> Json:
 def _read_report(data: Json) -> Report:
     kind, subject, text, details = data
     if kind == "unavailable":
-        return Unavailable(subject, text)
+        return Unavailable(
+            subject, text, tuple(details.get("arguments", ())), details.get("occupied", False)
+        )
     flags = {flag: flag in details for flag in _OUTCOME_FLAGS}
     facts = Answer(RECORDS.read(details["facts"], dict[Fact, bool])) if "facts" in details else ()
     return Outcome(subject, Status(kind), text, facts=facts, **flags)

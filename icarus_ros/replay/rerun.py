@@ -1,7 +1,7 @@
 """Runs an agent again over one recorded run, as it was or with changes."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -64,6 +64,10 @@ class _Borrowed:
     @property
     def version(self) -> int:
         return self._estimates.version
+
+    @property
+    def performers(self) -> Collection[str]:
+        return self._estimates.performers
 
     def expect(
         self, decomposition: Decomposition, features: Mapping[str, float]

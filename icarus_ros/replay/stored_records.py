@@ -5,6 +5,7 @@ The keys are the format: a field may be renamed, but its key stays. A new key ne
 
 from functools import lru_cache, partial
 
+from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.debounce import Doubt
 from icarus_ros.cognition.execution.activity import Activity
@@ -12,7 +13,7 @@ from icarus_ros.cognition.execution.circles import Runs
 from icarus_ros.cognition.execution.evidence import AttemptState
 from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.planning import Planning
-from icarus_ros.cognition.execution.progress import Progress
+from icarus_ros.cognition.execution.progress import HeldBack, Progress
 from icarus_ros.cognition.execution.retries import Retries
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.recorded_decisions import Cancelled, Ended, Judged, Started
@@ -20,6 +21,7 @@ from icarus_ros.cognition.value.trees import PLAN, Tree
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain
 from icarus_ros.language.percepts import Percept
+from icarus_ros.learning.paces import PerformedSkill
 from icarus_ros.learning.tally import Tally
 from icarus_ros.replay.codec import Codec, Conversion, Json
 
@@ -30,7 +32,8 @@ def _keys(alike: str, **renamed: str) -> dict[str, str]:
 
 
 KEYS: dict[type, dict[str, str]] = {
-    Activity: _keys("tree resources done attempt wait"),
+    Activity: _keys("tree leads kept done attempts wait faltered"),
+    Address: _keys("action arguments"),
     Attempt: _keys(
         "id skill decomposition arguments objects features prior_success prior_duration "
         "prior_weight origin verdict reason start end"
@@ -43,13 +46,15 @@ KEYS: dict[type, dict[str, str]] = {
         "ended_at clock_jumped abandoned judged met_at unstoppable met_at_start feedback_at answer bad_goal "
         "unanswered"
     ),
+    HeldBack: _keys("step skill reason kind since wants"),
     Judged: _keys("attempt step verdict"),
     Outage: _keys("step reason lasted interval next_try"),
     Percept: _keys("kind name attributes unseen"),
+    PerformedSkill: _keys("declared tallies"),
     Planning: _keys("asked grounds steps failure unheeded begun hopeful"),
     Progress: _keys(
         "began asked_at attempts carried_out faltered cut_short last_mishap held_up_by "
-        "idle_kind idle_since"
+        "idle_kind idle_since held_back"
     ),
     Retries: _keys("strikes aside aside_since awaiting unserved unchecked outages runs"),
     Runs: _keys("enough went_well_at in_vain states ranges"),
@@ -85,6 +90,7 @@ def _write_tree(tree: Tree, domain: Domain) -> Json:
         "objects": tree.objects,
         "children": [_write_tree(child, domain) for child in tree.children],
         "started": tree.started,
+        "attempt": tree.attempt,
     }
 
 
@@ -100,5 +106,7 @@ def _read_tree(data: Json, domain: Domain) -> Tree:
         if len(decomposition.identifying) == len(objects) and not (
             decomposition.action and children
         ):
-            return Tree(decomposition, objects, children, 0.0, 0.0, data["started"])
+            return Tree(
+                decomposition, objects, children, 0.0, 0.0, data["started"], data["attempt"]
+            )
     raise Misfit(f"the domain has no such {data['skill']}")

@@ -8,7 +8,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.codec import Json
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 # Up to format 3, a cycle's decisions were recorded only in these words.
 _JUDGE = re.compile(r"judge (\(.*\)) (\w+)", re.DOTALL)
@@ -31,6 +31,8 @@ def upgrade_checkpoint(data: Json) -> Json:
         data = _checkpoint_from_3(data)
     if data["format"] == 4:
         data = _checkpoint_from_4(data)
+    if data["format"] == 5:
+        data = _checkpoint_from_5(data)
     return data
 
 
@@ -45,6 +47,8 @@ def upgrade_inputs(data: Json, message: Message) -> Json:
         data = data | {"format": 4, "decisions": list(_decisions_from_words(data, message))}
     if data["format"] == 4:
         data = data | {"format": 5, "reports": [_report_from_4(*each) for each in data["reports"]]}
+    if data["format"] == 5:  # What format 6 adds to a report or a task has a default.
+        data = data | {"format": 6}
     return data
 
 
@@ -81,6 +85,60 @@ def _ending_from_words(task: str, result: str, account: str) -> Json:
     if parts is None:
         return ending
     return ending | {"attempts": int(parts[1]), "seconds": float(parts[2]), "reason": parts[3]}
+
+
+def _checkpoint_from_5(data: Json) -> Json:
+    """Format 5 had one resource, one attempt for each tree, one task, and no server that arguments name."""
+    task = data["task"]
+    steps = [
+        step | {"task": task["id"], "step": _tree_from_5(step["step"], "")}
+        for step in data["steps"]
+    ]
+    return data | {
+        "format": 6,
+        "paces": {},
+        "agent": data["agent"] | {"servers": {}},
+        "task": task and _task_from_5(task),
+        "queue": [],
+        "steps": steps,
+    }
+
+
+def _task_from_5(task: Json) -> Json:
+    def address(action: str) -> Json:
+        return {"action": action, "arguments": []}
+
+    activities = [
+        {
+            "tree": _tree_from_5(each["tree"], each["attempt"]),
+            "leads": bool(each["resources"]),
+            "kept": [],
+            "done": each["done"],
+            "attempts": [each["attempt"]] if each["attempt"] else [],
+            "wait": each["wait"],
+            "faltered": False,
+        }
+        for each in task["activities"]
+    ]
+    retries = task["retries"]
+    unserved = [address(action) for action in retries["unserved"]]
+    outages = [[address(action), outage] for action, outage in retries["outages"].items()]
+    return task | {
+        "rank": 0,
+        "suspended_at": None,
+        "activities": activities,
+        "progress": task["progress"] | {"held_back": []},
+        "retries": retries | {"unserved": unserved, "outages": outages},
+    }
+
+
+def _tree_from_5(tree: Json, attempt: str) -> Json:
+    """The attempt is at its first step."""
+    children = [
+        _tree_from_5(child, "" if index else attempt)
+        for index, child in enumerate(tree["children"])
+    ]
+    return tree | {"children": children, "attempt": "" if children else attempt}
 
 
 def _checkpoint_from_4(data: Json) -> Json:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from icarus_ros.assembly import Assembly, Pace, Setup
 from icarus_ros.errors import IcarusError
+from icarus_ros.language.hands import MOVE
 from icarus_ros.language.task import make_task
 from icarus_ros.language.text import fold
 from icarus_ros.learning.experience import NO_PHYSICS, SIMULATED, Experience
@@ -41,6 +42,7 @@ class Episodes:
             seed=seed,
             pace=Pace.SIMULATED,
             expected=frozenset(map(fold, world.blocks)),
+            servers={MOVE: ("move",)},
         )
         self._assembly = Assembly(setup, experience, logging.getLogger("icarus_ros"))
         self.estimates = self._assembly.estimates

@@ -25,6 +25,16 @@ def unmet_expectations(witness: Witness, last: Cycle | None) -> Iterator[Breach]
         yield breach("result", f"expected {wanted}, found {result}: {reason}")
     elif fold(expected.reason) not in fold(reason):
         yield breach("reason", f"expected it to contain '{expected.reason}', found: {reason}")
+    for given in run.operator.tasks[:-1]:
+        found = given.ending.result.value if given.ending else RUNNING
+        is_excused = given.task.maintain or given.withdrawn or given.replaced
+        if (
+            given.task.queue
+            and found != Result.SUCCEEDED.value
+            and not (is_excused or expected.result)
+        ):
+            why = given.ending.reason if given.ending else run.why_cut_off
+            yield breach("result", f"the queued task to {given.task} is {found}: {why}")
     if run.is_over_a_limit and result == RUNNING:
         yield breach("until", f"{run.why_cut_off}; give `until` for a world that never rests")
     task = run.operator.tasks[-1].task if run.operator.tasks else None

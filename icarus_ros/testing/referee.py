@@ -8,6 +8,7 @@ from icarus_ros.sim.scripted.run import ScriptedRun
 from icarus_ros.testing.memory_rule import MemoryRule
 from icarus_ros.testing.never_rule import NeverRule
 from icarus_ros.testing.rules import AttemptRule, LearningRule, ProgressRule, StartRule, SuccessRule
+from icarus_ros.testing.sharing_rules import QueueRule, ResourceRule
 from icarus_ros.testing.witness import Witness
 
 
@@ -42,6 +43,8 @@ class Referee:
         self._rules: list[Rule] = [
             StartRule(self.witness),
             AttemptRule(self.witness),
+            ResourceRule(self.witness),
+            QueueRule(self.witness),
             SuccessRule(self.witness),
             MemoryRule(self.witness),
             self._progress,

@@ -53,7 +53,7 @@ class StartRule:
 
 
 class AttemptRule:
-    """No server has two attempts, nor has the robot. Every attempt ends once, and none outlives its task."""
+    """Every attempt ends once, and none outlives its task."""
 
     name = "rule 2 (attempts)"
 
@@ -63,8 +63,6 @@ class AttemptRule:
     def check(self, cycle: Cycle) -> Iterator[str]:
         witness = self._witness
         running = witness.run.servers.running
-        if len(running) > 1:
-            yield f"{running[-1].start.step} was sent while {running[0].start.step} was running"
         for attempt in cycle.attempts:
             step = witness.steps.get(attempt.id)
             if step is None or step.verdicts:
@@ -248,4 +246,6 @@ class LearningRule:
 
 
 def _task_of(ending: Ending, witness: Witness) -> Task:
-    return next(each.task for each in witness.run.operator.tasks if each.id == ending.task)
+    given = witness.run.operator.given(ending.task)
+    assert given
+    return given.task

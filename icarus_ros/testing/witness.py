@@ -107,7 +107,8 @@ class Witness:
             self.framed_at = None
         self.domain = runtime.agent.compiled.domain
         self.remembered = cycle.remembered
-        self._task = next((each.task for each in run.operator.tasks if each.id == cycle.task), None)
+        given = run.operator.given(cycle.task)
+        self._task = given.task if given else None
         if PERCEPTS not in run.stopped:
             if run.scene.objects is not self._framed or run.scene.hidden is not self._hidden:
                 self.changed_at = run.now

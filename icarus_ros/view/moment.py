@@ -27,10 +27,11 @@ class Moment:
         self.agent, self._estimates = revive(first.checkpoint)
         self._saved_estimates = copy(self._estimates)
         self._saved_estimates.tallies = dict(self._estimates.tallies)
-        task = self.agent.executor.task
-        step = self.agent.executor.supervisor.action
-        self._tasks: dict[str, Task] = {task.id: task.given} if task else {}
-        self.step_began = step.tracker.attempt.start if step else 0.0
+        executor = self.agent.executor
+        actions = executor.supervisor.actions
+        self._tasks: dict[str, Task] = {each.id: each.task for each in executor.queue.waiting}
+        self._tasks |= {task.id: task.given for task in executor.begun_tasks}
+        self.step_began = actions[0].tracker.attempt.start if actions else 0.0
         self.faithful = True
         self.advance(first)
 
@@ -62,6 +63,9 @@ class Moment:
         self.faithful &= self.inputs.decided_as(self.replayed)
         if any(isinstance(decided, Started) for decided in self.inputs.decisions):
             self.step_began = self.inputs.snapshot.time
+        shown = [each.unjudged for each in self.replayed.activities[:1] if each.unjudged]
+        if self.faithful and shown:  # Of several steps in flight, the oldest is shown.
+            self.step_began = shown[0].start
 
     def why(self, question: str) -> str:
         explainer = replace(Explainer.of(self.agent, self.replayed), standing=self.standing)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.cognition.cycle import Result
 from icarus_ros.cognition.selection.plans import predict_plan
@@ -60,7 +61,9 @@ def test_fixed_facts_about_parameters_are_exported_as_types_where_they_nest():
 def test_an_action_without_a_server_is_named_and_nothing_is_said_to_be_proven():
     predictor, task, state = yard(2, 2)
     with pytest.raises(NoPlan, match=r"^no plan was found without \*drive, which cannot be sent$"):
-        find_plan(replace(predictor, barred=Barred(unserved=frozenset(["*drive"]))), task, state)
+        find_plan(
+            replace(predictor, barred=Barred(unserved=frozenset([Address("*drive")]))), task, state
+        )
 
 
 ROOMS = """

@@ -8,7 +8,7 @@ from icarus_ros.cognition.attempts import Cancel, Outcome, Status
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.robot.config import Robot
 from icarus_ros.ros.agent.action_routes import make_routes
-from icarus_ros.ros.agent.actuator import make_actuator
+from icarus_ros.ros.agent.actuator import NodeActuator
 from icarus_ros.ros.move_server import MoveServer
 from icarus_ros.sim.actuator import SimulatedActuator
 from icarus_ros.sim.simulator import Simulator
@@ -36,7 +36,7 @@ class Bench:
                 self.server = MoveServer(
                     graph.add_node("server"), "move", "world", simulator.prepare
                 )
-            self.actuator = make_actuator(
+            self.actuator = NodeActuator(
                 graph.node,
                 make_routes(Robot(PerceptionConfig("world")), simulator.world.mission.domain),
             )

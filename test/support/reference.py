@@ -282,7 +282,8 @@ class Reference:
                 cycles = max(1, decomposition.duration * self.settings.rate) / decomposition.success
             else:
                 steps = sum((part[0] for part in parts), ())
-                cycles = sum(part[2] for part in parts)
+                lengths = [part[2] for part in parts]
+                cycles = max(lengths, default=0) if decomposition.together else sum(lengths)
                 later = [sum(part[2] for part in parts[j + 1 :]) for j in range(len(parts))]
                 during = sum(part[1] * (wait or 1) for part, wait in zip(parts, later, strict=True))
             yield arguments, steps, self.reward(after) - self.reward(state), during, cycles, after

@@ -209,4 +209,4 @@ class Certainty:
 def _starting(tree: Tree) -> list[Tree]:
     """The skills whose conditions the next step depends on."""
     inner = _starting(tree.children[0]) if tree.children else []
-    return inner if tree.started else [tree, *inner]
+    return inner if tree.begun else [tree, *inner]

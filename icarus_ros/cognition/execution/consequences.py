@@ -10,6 +10,7 @@
 | was preempted           |                         | is dropped           |                   |
 
 An optional step's tree moves on, where another would try again after a strike.
+A tree that is preempted for a more urgent task is kept. `steps_to_call_off` has what follows for other steps.
 """
 
 from dataclasses import replace
@@ -35,7 +36,7 @@ def take_verdict(step: RunningStep, memory: AgentMemory, now: float) -> None:
     # A learner would blame a rejection on its own choice.
     task.chooser.observe(replace(attempt, verdict=Verdict.LOST) if tracker.met_outage else attempt)
     if attempt.verdict in (Verdict.SUCCEEDED, Verdict.FAILED):
-        task.retries.outages.pop(step.start.action, None)
+        task.retries.outages.pop(step.address, None)
     if attempt.verdict is Verdict.SUCCEEDED:
         _succeed(step, memory, now)
     else:
@@ -57,7 +58,7 @@ def take_late_verdict(step: RunningStep, verdict: Verdict, memory: AgentMemory, 
         memory.settle(unsure)
         task.retries.take_back(str(unsure))
     if verdict is Verdict.SUCCEEDED:
-        task.retries.outages.pop(step.start.action, None)
+        task.retries.outages.pop(step.address, None)
         _succeed(step, memory, now)
         memory.change(step.tracker.state.answer)
     elif unsure:  # Being set aside had spared it a strike.
@@ -65,6 +66,22 @@ def take_late_verdict(step: RunningStep, verdict: Verdict, memory: AgentMemory, 
         task.suffer(
             Strike(step.primitive.identity, f"{attempt.step} was refused too late", tries), now
         )
+
+
+def steps_to_call_off(step: RunningStep, tree: Tree) -> list[str]:
+    """The attempts that must not go on after a step's verdict. `tree` is its activity's from before that.
+
+    If a member of a `:together` fails, the others are cancelled. So are all of a tree that is given up.
+    A plan's steps need no tree around them.
+    """
+    attempt = step.tracker.attempt
+    path = next(tree.with_attempt_first(attempt.id).paths())
+    if attempt.verdict is Verdict.SUCCEEDED or stands_alone(path):
+        return []
+    others = [each.attempt for each in tree.front_steps() if each.attempt not in ("", attempt.id)]
+    given_up = [other for other in others if step.task.activity_of(other) is None]
+    is_excused = attempt.verdict in (*_CALLED_OFF, Verdict.HALTED) or step.tracker.met_outage
+    return given_up if is_excused or step.primitive.decomposition.optional else others
 
 
 def remember(task: RunningTask, completed: list[Tree], memory: AgentMemory) -> None:
@@ -93,14 +110,14 @@ def _mishap(step: RunningStep, memory: AgentMemory) -> str:
 def _succeed(step: RunningStep, memory: AgentMemory, now: float) -> None:
     task = step.task
     task.retries.forgive(step.primitive.identity)
-    if step.resources:
-        task.progress.faltered = False
     activity = task.activity_of(step.start.attempt)
+    if step.acts:
+        task.note_faltered(activity, False)
     if activity is None:
         remember(task, [step.primitive], memory)
         return
     activity.done += (step.start.step,)
-    remember(task, task.move_on(activity, now), memory)
+    remember(task, task.move_on(activity, step.start.attempt, now), memory)
 
 
 def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:
@@ -110,6 +127,7 @@ def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:
     verdict = tracker.attempt.verdict
     activity = task.activity_of(step.start.attempt)
     if activity:
+        activity.put_first(step.start.attempt)
         task.retries.note_run(activity.tree.identity, went_well_at=None)
 
     unsure = step.as_unsure(tracker.attempt.reason, memory) if tracker.may_have_worked else None
@@ -127,13 +145,12 @@ def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:
 
     cleanup = _clean_up(step, memory) if verdict is Verdict.FAILED else {}
     if activity and verdict not in _CALLED_OFF and _goes_on_without(activity, task):
-        activity.attempt = ""  # A late success must not move the tree on again.
-        _, *completed = task.move_on(activity, now)
+        _, *completed = task.move_on(activity, step.start.attempt, now)
         remember(task, completed, memory)
         return
-    if step.resources:
-        task.progress.faltered = True
-    if activity and verdict is Verdict.PREEMPTED:
+    if step.acts:
+        task.note_faltered(activity, True)
+    if activity and verdict is Verdict.PREEMPTED and not task.suspended:
         task.drop(activity)
     elif activity and _undoes_part_of(activity.tree, step, cleanup):
         task.drop(activity)
@@ -162,8 +179,8 @@ def _bear_outage(step: RunningStep, now: float) -> None:
     settings = task.settings
     attempt = step.tracker.attempt
     outages = task.retries.outages
-    outage = outages.get(step.start.action, Outage()).after_try(attempt, now, settings)
-    outages[step.start.action] = outage
+    outage = outages.get(step.address, Outage()).after_try(attempt, now, settings)
+    outages[step.address] = outage
     if outage.is_overdue:
         reason = f"{attempt.step} after an outage of {settings.outage_time:g} s: {attempt.reason}"
         task.suffer(SetAside(step.primitive.identity, reason), now)

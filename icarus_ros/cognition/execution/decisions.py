@@ -26,12 +26,14 @@ class Idle:
     """Start nothing, for a `reason` that the user is shown. The task times how long each `kind` lasts.
 
     A `setback` counts against the step that could not start. `withheld` would start, but for a dry run.
+    A step that waits for one of its resources `wants` them all.
     """
 
     reason: str
     kind: IdleKind = IdleKind.OTHER
     setback: Setback | None = None
     withheld: Start | None = None
+    wants: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,17 @@ class Skip:
 
 @dataclass(frozen=True)
 class Preempt:
-    """Cancel a step in flight, for a better tree."""
+    """Cancel the steps in flight with these `attempts`, for a better tree."""
 
     reason: str
-    step: RunningStep
+    attempts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Suspend:
+    """Put the task back into the queue, for a more urgent one. Steps that hold something are cancelled."""
+
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -58,4 +67,4 @@ class End:
     result: Result
 
 
-Decision = Go | Idle | Skip | Preempt | End
+Decision = Go | Idle | Skip | Preempt | Suspend | End

@@ -4,12 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from icarus_ros.cognition.attempts import Outcome, Verdict
-from icarus_ros.cognition.cycle import Ending, Result
-from icarus_ros.cognition.execution.consequences import remember, take_late_verdict, take_verdict
-from icarus_ros.cognition.execution.decisions import Decision, End, Go, Idle, Preempt, Skip
+from icarus_ros.cognition.cycle import Ending, QueuedTask, Result
+from icarus_ros.cognition.execution.consequences import (
+    remember,
+    steps_to_call_off,
+    take_late_verdict,
+    take_verdict,
+)
+from icarus_ros.cognition.execution.decisions import Decision, End, Go, Idle, Preempt, Skip, Suspend
 from icarus_ros.cognition.execution.evidence import Evidence
 from icarus_ros.cognition.execution.next_step import next_step
-from icarus_ros.cognition.execution.preempting import weigh_rivals
+from icarus_ros.cognition.execution.preempting import weigh_rivals, weigh_rivals_of_each
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.reasons import with_memory_trouble, with_trouble
 from icarus_ros.cognition.execution.running_step import RunningStep
@@ -17,6 +22,10 @@ from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import Selection
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.supervisor import StepNews, Supervisor
+from icarus_ros.cognition.execution.suspending import can_be_suspended
+from icarus_ros.cognition.execution.task_queue import MAX_QUEUED, TaskQueue
+from icarus_ros.cognition.execution.turns import take_turns
+from icarus_ros.cognition.execution.wait_planning import plan_to_extend
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.language.model import Domain, Fact
@@ -32,7 +41,7 @@ class _Leaving:
 
 
 class Executor:
-    """Keeps the present task and the steps in flight.
+    """Keeps the present task, the queue and the steps in flight.
 
     In each cycle the agent passes on the user's requests, and then calls `supervise`, `refresh`,
     `decide`, `apply` and `take_endings`, in that order.
@@ -42,6 +51,7 @@ class Executor:
         self.memory = memory
         self.supervisor = Supervisor()
         self.task: RunningTask | None = None
+        self.queue = TaskQueue()
         self.ended_task: RunningTask | None = None
         """One that ended in the last cycle, for questions about that."""
         self.paused = ""
@@ -51,32 +61,52 @@ class Executor:
         self.next_domain: Domain | None = None
         """A reloaded domain, which takes over once nothing is in flight."""
         self._leaving: list[_Leaving] = []
+        self._never_begun: list[Ending] = []
 
     @property
     def in_transition(self) -> bool:
         """Whether a step in flight belongs to a task or a domain that is on its way out."""
         steps = self.supervisor.steps.values()
-        return bool(self.next_domain) or any(step.task is not self.task for step in steps)
+        return bool(self.next_domain) or any(step.task not in self.begun_tasks for step in steps)
+
+    @property
+    def begun_tasks(self) -> list[RunningTask]:
+        """The present task, and those that are suspended."""
+        return [*([self.task] if self.task else []), *self.queue.suspended.values()]
 
     # What comes from outside: requests, and the clock.
 
     def end_task(self, result: Result, reason: str, now: float) -> None:
-        """End the present task, if there is one, and call off every step."""
-        if self.task is None:
-            return
-        if result is Result.FAILED:
-            domain = self.task.predictor.compiled.domain
-            reason = with_memory_trouble(reason, self.held, self.memory.unsure_in(domain))
-        self._leaving.append(_Leaving(self.task, result, reason))
-        self.task = None
-        _call_off(self.supervisor.steps.values(), reason, now)
+        """End the present task, if there is one, and call off its steps."""
+        if self.task:
+            self._let_go(self.task, result, reason, now)
+            self.task = None
+
+    def end_queued(self, queued: QueuedTask, result: Result, reason: str, now: float) -> None:
+        reason = f"{reason}; it was waiting in the queue to {queued.task}"
+        suspended = self.queue.take(queued)
+        if suspended:
+            self._let_go(suspended, result, reason, now)
+        else:
+            self._never_begun.append(Ending(queued.id, result, reason, 0, 0.0))
+
+    def enqueue(self, queued: QueuedTask) -> None:
+        if self.queue.is_full:
+            reason = f"the queue is at its limit of {MAX_QUEUED:,} tasks"
+            self._never_begun.append(Ending(queued.id, Result.FAILED, reason, 0, 0.0))
+        else:
+            self.queue.add(queued)
 
     def make_way(self, now: float) -> None:
         self.end_task(Result.PREEMPTED, "a new task took its place", now)
 
     def withdraw(self, task_id: str, now: float) -> None:
-        if self.task and self.task.id == task_id:
-            self.end_task(Result.CANCELLED, "the task was cancelled", now)
+        reason = "the task was cancelled"
+        queued = self.queue.find(task_id)
+        if queued:
+            self.end_queued(queued, Result.CANCELLED, reason, now)
+        elif self.task and self.task.id == task_id:
+            self.end_task(Result.CANCELLED, reason, now)
 
     def time_passed(self, seconds: float) -> None:
         """A pause does not count towards the task's timeout."""
@@ -91,12 +121,10 @@ class Executor:
             self.end_task(Result.FAILED, f"{cause}; {reason}" if cause else reason, now)
 
     def pause(self, reason: str, now: float) -> None:
-        """Call off the action. Waits go on, since they move nothing. With no reason, resume."""
+        """Call off the actions. Waits go on, since they move nothing. With no reason, resume."""
         self.paused = reason
         if reason:
-            _call_off(
-                [step for step in self.supervisor.steps.values() if step.resources], reason, now
-            )
+            _call_off(self.supervisor.actions, reason, now)
 
     def reload(self, domain: Domain, now: float) -> None:
         """Call off the waits for effects, which lose nothing by beginning again. Other steps run out."""
@@ -105,8 +133,10 @@ class Executor:
         _call_off(waits, "the domain was reloaded", now)
 
     def quit(self, now: float) -> None:
-        """End the task, and give every step its verdict in this cycle."""
+        """End every task, and give every step its verdict in this cycle."""
         self.end_task(Result.CANCELLED, "the agent shut down", now)
+        for queued in self.queue.waiting:
+            self.end_queued(queued, Result.CANCELLED, "the agent shut down", now)
         for step in self.supervisor.steps.values():
             step.tracker.abandon()
 
@@ -114,20 +144,18 @@ class Executor:
         """Call off every step, since its duration can no longer be known. The jump does not age the task."""
         for step in self.supervisor.steps.values():
             step.tracker.clock_jumped(now)
-        if self.task:
-            self.task.clock_jumped(seconds)
+        for task in self.begun_tasks:
+            task.clock_jumped(seconds)
 
     def hear(self, told: Mapping[Fact, bool], now: float) -> None:
         """Take the user's word on some facts, which may settle steps that were unsure."""
         before = self.memory.facts
         answered = self.memory.tell(told)
-        task = self.task
-        if task is None:
-            return
-        for unsure in answered:
-            task.hear_of(unsure, worked=unsure.is_confirmed_by(told))
-        if answered or self.memory.facts is not before:
-            task.planning = task.planning.after_news(now, task.settings.improve_time)
+        for task in self.begun_tasks:
+            for unsure in answered:
+                task.hear_of(unsure, worked=unsure.is_confirmed_by(told))
+            if answered or self.memory.facts is not before:
+                task.planning = task.planning.after_news(now, task.settings.improve_time)
 
     # The cycle.
 
@@ -145,8 +173,16 @@ class Executor:
 
     def refresh(self, situation: Situation) -> None:
         """If the task is about to decide on its next step, let it take up what is no longer held back."""
-        if self.task and not (self.supervisor.action or self._why_stand_still(situation)):
-            self.task.refresh(situation)
+        task = self.task
+        if task is None:
+            return
+        situation.in_flight = [step.summary for step in self.supervisor.steps.values()]
+        situation.giving_way = self.queue.outranks(task)
+        if self._why_stand_still(situation) or (situation.acting and not task.overlaps):
+            return
+        task.refresh(situation)
+        if task.overlaps:
+            take_turns(task, situation)
 
     def decide(self, situation: Situation, storing: bool) -> tuple[Decision, Selection]:
         """What to do in this cycle, and what was weighed for that. It changes nothing.
@@ -154,16 +190,16 @@ class Executor:
         While memory is `storing` a change, no task succeeds: the next cycle knows whether it is stored.
         """
         task = self.task
-        action = self.supervisor.action
-        if action:  # The robot is taken, so nothing starts and the task does not end by itself.
-            if task is None or self.in_transition or self.held or action.tracker.judged:
-                return Idle(action.why_idle), Selection()
-            return weigh_rivals(task, action, situation)
+        actions = self.supervisor.actions
+        standstill = self._why_stand_still(situation)
+        if task and situation.giving_way and not standstill and can_be_suspended(task, situation):
+            return Suspend("a more urgent task takes over"), Selection()
+        if actions:
+            return self._decide_while_acting(actions, situation)
         if task is None:
             return Idle(self.paused or "there is no task"), Selection()
 
         trouble = situation.snapshot.trouble
-        standstill = self._why_stand_still(situation)
         if standstill:
             return Idle(with_trouble(standstill, trouble), IdleKind.STANDSTILL), Selection()
 
@@ -184,12 +220,15 @@ class Executor:
             return
         if selection.planning:
             task.planning = selection.planning
-        if selection.displaces_leading and task.leading_tree:
+        extended = plan_to_extend(task) if selection.extension else None
+        if extended and selection.extension:
+            task.extend_plan(extended, selection.extension.tree)
+        if selection.displaces_leading and not selection.beside_leading and task.leading_tree:
             task.retries.note_run(task.leading_tree.identity, went_well_at=None)
         if selection.drops_leading:
             task.drop_leading()
         elif selection.displaces_leading and selection.choice and isinstance(decision, Go | Skip):
-            task.put_off_leading(selection.choice.tree, beliefs)
+            task.put_off_leading(selection.choice.tree, selection.beside_leading, beliefs)
         if isinstance(decision, Idle):
             task.progress.note_idle(decision.kind, decision.reason, now, elapsed)
         else:
@@ -197,15 +236,18 @@ class Executor:
 
         match decision:
             case Go(tree, step, runs):
-                task.begin(tree, step.primitive, step.start.attempt, runs)
+                task.begin(tree, step.start.attempt, runs)
                 self.supervisor.start(step)
             case Idle(setback=setback) if setback:
                 task.suffer(setback, now)
             case Skip(_, needless):
                 task.skip_to(needless.rest)
                 remember(task, [needless.skill], self.memory)
-            case Preempt(reason, step):
-                step.tracker.stop(Verdict.PREEMPTED, reason, now)
+            case Preempt(reason, attempts):
+                for attempt in attempts:
+                    self.supervisor.steps[attempt].tracker.stop(Verdict.PREEMPTED, reason, now)
+            case Suspend(reason):
+                self._suspend(task, reason, now)
             case End(reason, Result.SUCCEEDED):
                 task.succeed(beliefs, now)
                 if not task.given.maintain:
@@ -220,7 +262,50 @@ class Executor:
         over = [each for each in self._leaving if each.task not in owing]
         self._leaving = [each for each in self._leaving if each.task in owing]
         self.ended_task = over[-1].task if over else None
-        return tuple(each.task.ending(each.result, each.reason, beliefs, now) for each in over)
+        endings = [each.task.ending(each.result, each.reason, beliefs, now) for each in over]
+        endings += self._never_begun
+        self._never_begun = []
+        return tuple(endings)
+
+    def _decide_while_acting(
+        self, actions: list[RunningStep], situation: Situation
+    ) -> tuple[Decision, Selection]:
+        """The task does not end by itself, nor does it count the time as having nothing to do."""
+        task = self.task
+        carry_on = Idle(next((each.why_idle for each in actions if each.why_idle), ""))
+        if task is None:
+            return carry_on, Selection()
+        if not task.overlaps:
+            action = actions[0]
+            if action.task is not task or self.in_transition or self.held or action.tracker.judged:
+                return carry_on, Selection()
+            return weigh_rivals(task, action, situation)
+        if self._why_stand_still(situation):
+            return replace(carry_on, kind=IdleKind.STANDSTILL), Selection()
+
+        decision, selection = next_step(task, situation)
+        if isinstance(decision, Go | Skip):
+            return decision, selection
+        if isinstance(decision, Idle) and decision.kind is not IdleKind.NO_WORK:
+            carry_on = replace(decision, reason=carry_on.reason)
+        if situation.giving_way or carry_on.setback:
+            return carry_on, selection
+        return weigh_rivals_of_each(task, actions, situation) or carry_on, selection
+
+    def _let_go(self, task: RunningTask, result: Result, reason: str, now: float) -> None:
+        if result is Result.FAILED:
+            domain = task.predictor.compiled.domain
+            reason = with_memory_trouble(reason, self.held, self.memory.unsure_in(domain))
+        self._leaving.append(_Leaving(task, result, reason))
+        _call_off(self.supervisor.steps_of(task), reason, now)
+
+    def _suspend(self, task: RunningTask, reason: str, now: float) -> None:
+        for step in self.supervisor.steps_of(task):
+            if step.resources:
+                step.tracker.stop(Verdict.PREEMPTED, reason, now)
+        task.suspend(now)
+        self.queue.put_back(task)
+        self.task = None
 
     def _why_stand_still(self, situation: Situation) -> str:
         reloading = "changing to the reloaded domain" if self.next_domain else ""
@@ -232,15 +317,26 @@ class Executor:
         news = self.supervisor.watch(now, outcomes, evidence)
         for each in news:
             if each.judged:
-                take_verdict(each.step, self.memory, now)
-                if each.step.tracker.cancelled_by_others and each.step.task is self.task:
-                    reason = f"someone else cancelled {each.judged.step}"
-                    self.end_task(Result.CANCELLED, reason, now)
+                self._take_verdict(each.step, now)
             if each.late_verdict:
                 take_late_verdict(each.step, each.late_verdict, self.memory, now)
             if each.over:
                 each.step.task.release(each.step.start.attempt)
         return news
+
+    def _take_verdict(self, step: RunningStep, now: float) -> None:
+        attempt = step.tracker.attempt
+        activity = step.task.activity_of(attempt.id)
+        shared_tree = activity.tree if activity and len(activity.attempts) > 1 else None
+        take_verdict(step, self.memory, now)
+        others = steps_to_call_off(step, shared_tree) if shared_tree else []
+        in_flight = [each for key, each in self.supervisor.steps.items() if key in others]
+        _call_off(in_flight, f"{attempt.step} ended as {attempt.verdict.value} beside it", now)
+        if step.tracker.cancelled_by_others and step.task is self.task:
+            reason = f"someone else cancelled {attempt.step}"
+            self.end_task(Result.CANCELLED, reason, now)
+            if self.queue.waiting:  # Whoever stopped the robot does not expect it to move again.
+                self.pause(f"paused, since {reason}; resume to go on with the queue", now)
 
 
 def _call_off(steps: Iterable[RunningStep], reason: str, now: float) -> None:

@@ -22,10 +22,10 @@ def find_needless(tree: Tree, predictor: Predictor, beliefs: Beliefs) -> Needles
     if not domain.remembered or tree.decomposition.action or tree.decomposition is PLAN:
         return None
     skills = predictor.compiled.skills
-    if not tree.started and skills.measure(tree.decomposition, tree.objects, beliefs) is None:
+    if not tree.begun and skills.measure(tree.decomposition, tree.objects, beliefs) is None:
         return None
     for index, child in enumerate(tree.children):
-        if not child.started and predictor.passes_over(child, beliefs):
+        if not child.begun and predictor.passes_over(child, beliefs):
             continue
         found = find_needless(child, predictor, beliefs)
         if found:

@@ -1,11 +1,13 @@
-"""Decides what a task does next, when the robot is free. It changes nothing.
+"""Decides what a task does next, unless an action has the whole robot. It changes nothing.
 
 The rules are tried from the top, and the first that applies decides.
 """
 
+from dataclasses import replace
+
 from icarus_ros.cognition.execution import task_outcome
 from icarus_ros.cognition.execution.claims import doubt_of_facts
-from icarus_ros.cognition.execution.decisions import Decision, Idle, Skip
+from icarus_ros.cognition.execution.decisions import Decision, Go, Idle, Skip
 from icarus_ros.cognition.execution.needless_skills import Needless, find_needless, grounds_of
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.running_task import RunningTask
@@ -20,7 +22,8 @@ from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.starting import start_first_step
 from icarus_ros.cognition.execution.unsure_steps import success_is_unsure
 from icarus_ros.cognition.selection.search_cache import SearchResult
-from icarus_ros.cognition.value.trees import Candidate
+from icarus_ros.cognition.value.step_order import next_steps
+from icarus_ros.cognition.value.trees import Candidate, score
 
 
 def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Selection]:
@@ -35,6 +38,12 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
     if needless:
         return _skip(task, needless, situation), Selection()
 
+    if (
+        tree and tree.under_way
+    ):  # It has no rivals, and `turns.py` has put a step first that can start.
+        further = score(tree, task.settings)
+        return start_first_step(task, further, situation, task.leading), Selection(choice=further)
+
     if task.predictor.rewards.goal.holds(beliefs):
         selection = select_at_goal(task, situation)
         if selection.choice:
@@ -45,7 +54,8 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
     if impossible:
         return impossible, Selection()
 
-    if task.one_activity and task.waiting:
+    may_not_begin = task.one_activity or (situation.giving_way and tree is None)
+    if may_not_begin and task.waiting:
         return task_outcome.while_waiting(task, situation), Selection()
 
     searched = search(task, situation)
@@ -55,7 +65,29 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
             return done, Selection(searched)
 
     selection = select(task, searched, situation)
+    if selection.choice and task.overlaps:
+        selection.choice = _with_first_that_can_start(task, selection.choice, situation)
     return _follow(task, searched, selection, situation), selection
+
+
+def _with_first_that_can_start(
+    task: RunningTask, choice: Candidate, situation: Situation
+) -> Candidate:
+    """A new plan or `:together` may begin with any step that needs no order."""
+    beliefs = situation.beliefs
+    steps = [] if choice.tree.begun else list(next_steps(task.predictor, choice.tree, beliefs))
+    if len(steps) < 2:
+        return choice
+    predicted = task.predict(choice.tree, beliefs)
+    for step in steps:
+        reordered = replace(choice, tree=choice.tree.with_first(step))
+        again = task.predict(reordered.tree, beliefs)
+        ends_alike = predicted and again and again[1].key == predicted[1].key
+        if ends_alike and isinstance(
+            start_first_step(task, reordered, situation, task.leading), Go
+        ):
+            return choice if step is steps[0] else reordered
+    return choice
 
 
 def _follow(
@@ -67,7 +99,7 @@ def _follow(
     planning = selection.planning or task.planning
     choice = selection.choice
     if choice is None:
-        if task.waiting:
+        if task.waiting or situation.acting:
             return task_outcome.while_waiting(task, situation)
         if planning.pending:
             return Idle("planning", IdleKind.PENDING)
@@ -82,12 +114,12 @@ def _follow(
     if needless:
         return _skip(task, needless, situation)
     if planning.pending:  # The choice is held up, and the task must not end before the answer.
-        return start_first_step(task, choice, situation)
+        return start_first_step(task, choice, situation, task.leading)
     return _start(task, choice, situation)
 
 
 def _start(task: RunningTask, choice: Candidate, situation: Situation) -> Decision:
-    decision = start_first_step(task, choice, situation)
+    decision = start_first_step(task, choice, situation, task.leading)
     if isinstance(decision, Idle) and decision.kind is IdleKind.SERVER and not decision.setback:
         return task_outcome.with_no_server(task, decision, situation.now)
     return decision

@@ -12,7 +12,7 @@ LONGEST_INTERVAL = 3.2
 
 @dataclass(frozen=True)
 class Outage:
-    """One action's outage, which has `lasted` so many seconds. It ends once the server does its work.
+    """One server's outage, which has `lasted` so many seconds. It ends once the server does its work.
 
     Only the tries and the intervals between them count, so a pause does not use the time up.
     """
@@ -27,7 +27,7 @@ class Outage:
 
     def after_try(self, attempt: Attempt, now: float, settings: Settings) -> "Outage":
         """Another try has come to nothing."""
-        # Another step with another trouble may have another server, which its arguments name.
+        # Another step with another trouble may have another server, which a measured argument names.
         if self.step and attempt.step != self.step and attempt.reason != self.reason:
             return Outage().after_try(attempt, now, settings)
         # A long attempt worked well until near its end.

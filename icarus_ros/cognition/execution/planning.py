@@ -141,7 +141,7 @@ def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
     barred = predictor.barred
     bars = (
         sorted(barred.aside),
-        sorted(barred.unserved),
+        sorted(map(str, barred.unserved)),
         sorted(barred.waiting | barred.unchecked),
     )
     return crc32(repr((sorted(beliefs), sorted(scene.objects.items()), bars, *matches)).encode())

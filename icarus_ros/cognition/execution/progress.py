@@ -1,7 +1,9 @@
 """How far a task has come, and how long it has been idle."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum
+
+from icarus_ros.language.model import Fact
 
 
 class IdleKind(str, Enum):
@@ -20,11 +22,26 @@ class IdleKind(str, Enum):
     """The chosen step's guard is false, or cannot be checked (`unseen_timeout`, for other work only)."""
     RIVAL = "rival"
     """Another tree beats the step in flight, and must stay ahead (`confirm_seconds`)."""
+    BUSY = "busy"
+    """Other work has what the chosen step uses, or must end before it."""
     OTHER = "other"
     PENDING = "pending"
     """The planner or the disk is at work. The timer of the kind before it runs on."""
     STANDSTILL = "standstill"
     """No decision is made, as in a pause. The timer of the kind before it stands still."""
+
+
+@dataclass(frozen=True)
+class HeldBack:
+    """Why a `step` of a top-level `skill` does not start, though its turn has come."""
+
+    step: str
+    skill: str
+    reason: str
+    kind: IdleKind
+    since: float
+    wants: frozenset[str] = frozenset()
+    """Its resources, if it waits for one of those."""
 
 
 @dataclass
@@ -48,14 +65,28 @@ class Progress:
     """The guard or the outage that the task is waiting for."""
     idle_kind: IdleKind = IdleKind.OTHER
     idle_since: float = 0.0
+    held_back: dict[Fact, HeldBack] = field(default_factory=dict)
+    """By the steps' identities. Each has a timer of its own."""
 
     @property
     def is_timed(self) -> bool:
-        return self.idle_kind is not IdleKind.OTHER
+        return self.idle_kind not in (IdleKind.OTHER, IdleKind.BUSY)
 
     def idle_for(self, kind: IdleKind, now: float) -> float:
         """The seconds for which the task has been idle in this way, without a break."""
         return now - self.idle_since if kind is self.idle_kind else 0.0
+
+    def waited_for(self, step: Fact, kind: IdleKind, now: float) -> float:
+        """The same, or the seconds for which a step has been held back in this way if that is longer."""
+        held = self.held_back.get(step)
+        own = now - held.since if held and held.kind is kind else 0.0
+        return max(own, self.idle_for(kind, now))
+
+    def shift_steps(self, seconds: float) -> None:
+        """So many seconds do not count for the steps that are held back."""
+        self.held_back = {
+            step: replace(held, since=held.since + seconds) for step, held in self.held_back.items()
+        }
 
     def note_idle(self, kind: IdleKind, reason: str, now: float, elapsed: float) -> None:
         """Keep the one timer, which restarts when the kind changes."""
@@ -63,6 +94,7 @@ class Progress:
             self.held_up_by = reason if kind in (IdleKind.SERVER, IdleKind.HALTED) else ""
         if kind is IdleKind.STANDSTILL:
             self.idle_since += elapsed
+            self.shift_steps(elapsed)
         elif kind is not IdleKind.PENDING and kind is not self.idle_kind:
             self.idle_kind = kind
             self.idle_since = now

@@ -1,17 +1,18 @@
 """Copies out what a cycle leaves under way, for those who watch the agent."""
 
-from icarus_ros.cognition.cycle import ActivityReport
+from icarus_ros.cognition.cycle import ActivityReport, WaitingStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.supervisor import Supervisor
 from icarus_ros.cognition.execution.unsure_steps import CUT_SHORT
 from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.value.resources import WHOLE_ROBOT
 
 
 def activity_reports(
     task: RunningTask | None, supervisor: Supervisor, scene: Scene
 ) -> tuple[ActivityReport, ...]:
-    """Those that hold the robot come first, then those in a wait, and then those that are ready."""
+    """Those that hold something come first, then those in a wait, and then those that are ready."""
     reports = []
     for key, step in supervisor.steps.items():
         activity = task.activity_of(key) if task else None
@@ -25,15 +26,20 @@ def activity_reports(
             )
         )
     for activity in task.activities if task else ():
-        if not activity.attempt:
+        if task and not activity.attempts:
             skill = scene.show(activity.tree.instance)
-            reports.append(ActivityReport(skill, activity.done, activity.resources))
+            held = WHOLE_ROBOT if activity.leads and not task.overlaps else activity.kept
+            reports.append(ActivityReport(skill, activity.done, held))
     return tuple(sorted(reports, key=lambda report: not report.resources))
 
 
-def at_stake(supervisor: Supervisor, memory: AgentMemory) -> UnsureStep | None:
+def waiting_steps(task: RunningTask | None) -> tuple[WaitingStep, ...]:
+    held_back = task.progress.held_back.values() if task else ()
+    return tuple([WaitingStep(held.step, held.skill, held.reason) for held in held_back])
+
+
+def at_stake(supervisor: Supervisor, memory: AgentMemory) -> tuple[UnsureStep, ...]:
     """What a crash would leave unsure."""
-    action = supervisor.action
-    if action is None or action.tracker.judged:
-        return None
-    return action.as_unsure(CUT_SHORT, memory)
+    unjudged = [action for action in supervisor.actions if not action.tracker.judged]
+    steps = [action.as_unsure(CUT_SHORT, memory) for action in unjudged]
+    return tuple([step for step in steps if step])

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.execution.circles import Runs
 from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.situation import Situation
@@ -36,7 +37,7 @@ class SetAside:
 class Unserved:
     """A step has waited in vain for its server. Trees without the `actions` that cannot be sent go first."""
 
-    actions: frozenset[str]
+    actions: frozenset[Address]
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,11 @@ class Retries:
     """When the last one was."""
     awaiting: dict[Fact, tuple[str, ...]] = field(default_factory=dict)
     """For a step that is set aside only until some objects are seen, those objects."""
-    unserved: frozenset[str] = frozenset()
+    unserved: frozenset[Address] = frozenset()
     """The actions that have been waited for in vain."""
     unchecked: dict[Fact, tuple[str, ...]] = field(default_factory=dict)
     """For a step whose guard has been waited for in vain, the objects that it lacks."""
-    outages: dict[str, Outage] = field(default_factory=dict)
-    """By the actions' names."""
+    outages: dict[Address, Outage] = field(default_factory=dict)
     runs: dict[Fact, Runs] = field(default_factory=dict)
     """For each tree that has not yet gained what was predicted, by its top-level skill."""
 
@@ -87,7 +87,7 @@ class Retries:
             case Unchecked(step, unseen):
                 self.unchecked[step] = unseen
 
-    def unsendable(self, situation: Situation) -> Mapping[str, str]:
+    def unsendable(self, situation: Situation) -> Mapping[Address, str]:
         """Why each of some actions cannot be sent now: its server is away, or its next try is not due."""
         if not self.outages:
             return situation.unavailable
@@ -97,6 +97,11 @@ class Retries:
             if situation.now < outage.next_try - _ROUNDING
         }
         return not_due | dict(situation.unavailable)
+
+    def why_unsendable(self, call: Address, situation: Situation) -> str:
+        """The same for one call. It is empty if that can be sent."""
+        reasons = self.unsendable(situation).items()
+        return next((reason for address, reason in reasons if address.covers(call)), "")
 
     def take_back(self, reason: str) -> None:
         """Take up again the steps that were set aside for this reason."""

@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
+from icarus_ros.cognition.addresses import Address, address_of, call_of
 from icarus_ros.cognition.attempts import Attempt, Start, Verdict
 from icarus_ros.cognition.execution.attempt_tracker import AttemptTracker
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.evidence import Evidence
 from icarus_ros.cognition.execution.halting import find_halt
 from icarus_ros.cognition.execution.running_task import RunningTask
-from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.situation import Situation, StepInFlight
 from icarus_ros.cognition.execution.unsure_steps import unsure_first_step
 from icarus_ros.cognition.execution.wait_tracker import WaitTracker
 from icarus_ros.cognition.inference import Beliefs
@@ -17,6 +19,7 @@ from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import removed
 from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.resources import Resources, resources_of
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.expressions import Value, evaluate
 from icarus_ros.language.model import WAIT, Decomposition, Fact
@@ -39,9 +42,31 @@ class RunningStep:
     """What must be perceived for it to have succeeded."""
     tracker: AttemptTracker
 
+    @cached_property
+    def resources(self) -> Resources:
+        return resources_of(self.primitive, self.task.predictor.servers)
+
     @property
-    def resources(self) -> frozenset[str]:
-        return self.primitive.decomposition.uses
+    def acts(self) -> bool:
+        """Whether it is an action."""
+        return not self.primitive.decomposition.waits
+
+    @property
+    def address(self) -> Address:
+        call = call_of(self.primitive.decomposition, self.primitive.objects)
+        return address_of(call, self.task.predictor.servers)
+
+    @property
+    def summary(self) -> StepInFlight:
+        tracker = self.tracker
+        return StepInFlight(
+            attempt=self.start.attempt,
+            path=next(self._tree.paths()),
+            resources=self.resources,
+            began=tracker.attempt.start,
+            seconds=None if self.acts else _seconds_of(self.start),
+            called_off=tracker.state.stop in (Verdict.CANCELLED, Verdict.PREEMPTED),
+        )
 
     @property
     def waits_for_effects(self) -> bool:
@@ -102,7 +127,7 @@ class RunningStep:
     def _tree(self) -> Tree:
         """The tree whose first step it is."""
         activity = self.task.activity_of(self.start.attempt)
-        return activity.tree if activity else self.primitive
+        return activity.tree.with_attempt_first(self.start.attempt) if activity else self.primitive
 
     @property
     def _can_be_perceived(self) -> bool:
@@ -150,7 +175,7 @@ def prepare(task: RunningTask, step: Tree, situation: Situation) -> RunningStep 
         decomposition=decomposition.key,
         arguments=tuple(map(scene.spell, step.instance[1])),
         objects=tuple(map(scene.percept, objects)),
-        features=predictor.compiled.skills.features(decomposition, step.objects, scene),
+        features=predictor.features(decomposition, step.objects, scene),
         prior_success=decomposition.success,
         prior_duration=decomposition.duration,
         prior_weight=task.settings.prior_weight,
@@ -184,8 +209,12 @@ def tracker_of(
 ) -> AttemptTracker:
     if start.action != WAIT:
         return AttemptTracker(attempt, skill.deadline, settings, skill.last_deadline)
-    seconds = [0.0 if isinstance(value, str) else value for value in start.arguments]
-    return WaitTracker(attempt, skill.deadline, settings, seconds[0] if seconds else None)
+    return WaitTracker(attempt, skill.deadline, settings, _seconds_of(start))
+
+
+def _seconds_of(wait: Start) -> float | None:
+    seconds = [0.0 if isinstance(value, str) else value for value in wait.arguments]
+    return seconds[0] if seconds else None
 
 
 def _action_arguments(

@@ -17,17 +17,19 @@ from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Alternatives, Chooser, HighestValue
 from icarus_ros.cognition.selection.plans import plannable
+from icarus_ros.cognition.selection.predictions import Prediction, Predictions
 from icarus_ros.cognition.selection.search_cache import SearchCache
 from icarus_ros.cognition.value.barred import Barred
+from icarus_ros.cognition.value.hold_ups import is_held_up, may_be_held_up
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.trees import PLAN, Tree
-from icarus_ros.language.model import WHOLE_ROBOT
+from icarus_ros.cognition.value.trees import PLAN, Tree, score
 
 
 class RunningTask:
     """All that is kept of a task between cycles. `given` is the task as the user gave it.
 
-    The `Executor` tells it what happens. It knows which activity goes on after a wait (`refresh`).
+    The `Executor` tells it what happens. It knows which activity goes on after a wait (`refresh`), unless
+    its steps may overlap: `turns.py` then decides that.
     """
 
     def __init__(
@@ -54,6 +56,13 @@ class RunningTask:
         self.searches = SearchCache(self.given, self.chooser.candidates_needed)
         self.one_activity = self.given.intended or not self.chooses_by_value
         """An intention, or a task for which a learner chooses, begins no other tree during a wait."""
+        self.overlaps = domain.overlaps and self.chooses_by_value
+        """Whether its steps may run side by side."""
+        self.rank = self.given.priority
+        """Only a queued task with a higher priority than this suspends it."""
+        self.suspended_at: float | None = None
+        self.side_searches: dict[Activity | None, SearchCache] = {}
+        """For the rivals of an activity in flight. Under None, for the best tree that would have to wait."""
         self.may_plan = (
             self.given.has_goal
             and not self.one_activity
@@ -61,6 +70,11 @@ class RunningTask:
             and bool(plannable(domain, self.given))
         )
         self._predictor = predictor
+        self._predictions = Predictions()
+
+    @property
+    def suspended(self) -> bool:
+        return self.suspended_at is not None
 
     @property
     def predictor(self) -> Predictor:
@@ -77,9 +91,9 @@ class RunningTask:
 
     @property
     def leading(self) -> Activity | None:
-        """The activity that holds the robot."""
+        """The activity that the next decision is about."""
         for activity in self.activities:
-            if activity.resources:
+            if activity.leads:
                 return activity
         return None
 
@@ -90,12 +104,29 @@ class RunningTask:
 
     @property
     def waiting(self) -> list[Activity]:
-        """The activities that are in a wait."""
-        return [activity for activity in self.activities if activity.waiting]
+        """The activities that have steps in flight. While no action is, those are waits."""
+        return [activity for activity in self.activities if activity.attempts]
 
     def activity_of(self, attempt_id: str) -> Activity | None:
         """None if the activity was dropped while that attempt was in flight."""
-        return next((each for each in self.activities if each.attempt == attempt_id), None)
+        return next((each for each in self.activities if attempt_id in each.attempts), None)
+
+    def predict(self, tree: Tree, beliefs: Beliefs) -> Prediction | None:
+        """What remains of an activity's tree, and the state after that. None if it no longer applies."""
+        return self._predictions.of(self.predictor, tree, beliefs)
+
+    def value_of(self, activity: Activity, beliefs: Beliefs) -> float | None:
+        predicted = self.predict(activity.tree, beliefs)
+        return score(predicted[0], self.settings).value if predicted else None
+
+    def held_up_step(self, activity: Activity, beliefs: Beliefs) -> Tree | None:
+        """The next step of an activity with nothing in flight, if that would have to wait."""
+        predictor = self.predictor
+        predicted = self.predict(activity.tree, beliefs) if may_be_held_up(predictor) else None
+        if predicted is None or activity.attempts:
+            return None
+        tree, _ = predicted
+        return next(tree.steps()) if tree.cycles and is_held_up(predictor, tree, beliefs) else None
 
     def tries_of(self, skill: Tree) -> int:
         return skill.decomposition.tries or self.settings.max_tries
@@ -107,14 +138,14 @@ class RunningTask:
         retries.note_objects(situation.scene)
         if retries.runs and self.leading is None:
             retries.note_reward(self.predictor.reward(situation.beliefs))
-        if any(activity.ready for activity in self.activities):
+        if not self.overlaps and any(activity.ready for activity in self.activities):
             self._resume_best(situation.beliefs)
         retry_is_due = situation.now - retries.aside_since >= self.settings.retry_after
         if self.given.maintain and retries.aside and retry_is_due:
             retries.clear()
 
-    def begin(self, tree: Tree, step: Tree, attempt_id: str, runs: Runs | None) -> None:
-        """The first `step` of a tree has started. The tree is the leading activity's, or else a new one."""
+    def begin(self, tree: Tree, attempt_id: str, runs: Runs | None) -> None:
+        """The first step of a tree has started. The tree is the leading activity's, or else a new one."""
         if runs:
             self.retries.note_start(tree.identity, runs)
         if tree.decomposition is PLAN and not tree.started:
@@ -124,33 +155,39 @@ class RunningTask:
             tree = tree._replace(started=True)
         self.planning = self.planning.dropped()
         activity = self._lead_with(tree)
-        activity.attempt = attempt_id
-        activity.resources = step.decomposition.uses
-        if step.decomposition.waits:
-            activity.wait = step.identity
+        activity.begin(tree, attempt_id)
         self.progress.attempts += 1
         self.progress.cut_short = ""
         if not activity.done:
             self.progress.last_mishap = ""
 
-    def move_on(self, activity: Activity, now: float) -> list[Tree]:
-        """An activity is past its first step. Returns that step, and the skills that end with it."""
-        completed, rest = activity.tree.after_first_step()
+    def extend_plan(self, activity: Activity, plan: Tree) -> None:
+        """An activity that has only a plan's steps in flight left goes on with a new plan."""
+        self.planning = self.planning.counted().dropped()
+        activity.tree = activity.tree._replace(children=activity.tree.children + plan.children)
+
+    def move_on(self, activity: Activity, attempt_id: str, now: float) -> list[Tree]:
+        """An activity is past an attempt's step. Returns that step, and the skills that end with it."""
         self.retries.note_run(activity.tree.identity, went_well_at=now)
+        completed, rest = activity.pass_step(attempt_id)
         self.progress.carried_out = rest is None
         if rest is None:
             self.drop(activity)
         else:
-            activity.tree = rest
+            self._put_last(activity)
         return completed
 
     def release(self, attempt_id: str) -> None:
-        """An attempt is over. Its activity goes to the end of the list, which settles ties of value."""
+        """An attempt is over."""
         activity = self.activity_of(attempt_id)
         if activity:
-            activity.attempt = ""
-            self.activities.remove(activity)
-            self.activities.append(activity)
+            activity.release(attempt_id)
+            self._put_last(activity)
+
+    def note_faltered(self, activity: Activity | None, faltered: bool) -> None:
+        self.progress.faltered = faltered
+        if activity:
+            activity.faltered = faltered
 
     def skip_to(self, rest: Tree | None) -> None:
         """A skill has ended with no step, and this is what remains of its tree."""
@@ -162,15 +199,23 @@ class RunningTask:
 
     def drop(self, activity: Activity) -> None:
         self.activities.remove(activity)
+        self.side_searches.pop(activity, None)
 
     def drop_leading(self) -> None:
-        if self.leading:
+        """Unless it has steps in flight, which need its guards."""
+        if self.leading and not self.leading.attempts:
             self.drop(self.leading)
 
-    def put_off_leading(self, rival: Tree, beliefs: Beliefs) -> None:
-        """The leading activity is held up, and a rival starts. It is kept, unless the rival does its work."""
+    def put_off_leading(self, rival: Tree, beside: bool, beliefs: Beliefs) -> None:
+        """A rival starts, `beside` the leading activity or while that is held up.
+
+        The activity is kept, unless the rival does its work.
+        """
         leading = self.leading
-        step = leading.held_up_step(self.predictor, beliefs) if leading else None
+        if leading and beside:
+            leading.leads = False
+            return
+        step = self.held_up_step(leading, beliefs) if leading else None
         if leading is None or step is None:
             return
         same_skill = rival.instance == leading.tree.instance
@@ -195,33 +240,61 @@ class RunningTask:
     def hear_of(self, unsure: UnsureStep, worked: bool) -> None:
         """The user has said whether a step worked. If it did, a tree must not go on with it."""
         self.retries.take_back(str(unsure))
-        step = self.leading.first_step if self.leading else None
-        if worked and step and step.instance == unsure.step:
-            self.drop_leading()
+        for activity in [each for each in self.activities if worked and not each.attempts]:
+            if any(step.instance == unsure.step for step in activity.tree.front_steps()):
+                self.drop(activity)
+
+    def suspend(self, now: float) -> None:
+        """Make way for a more urgent task. Its waits go on."""
+        self.suspended_at = now
+        self.planning = self.planning.dropped()
+        self.progress.held_back = {}
+        for activity in self.activities:
+            activity.make_way()
+
+    def resume(self, now: float) -> None:
+        """The time since it was suspended does not count, and its objects must be seen anew."""
+        assert self.suspended_at is not None
+        self.progress.began += now - self.suspended_at
+        self.progress.asked_at = now
+        self.progress.stop_timer()
+        self.suspended_at = None
+        self.chooser.begin_task()
 
     def clock_jumped(self, seconds: float) -> None:
         self.progress.began += seconds
         self.progress.asked_at += seconds
         self.progress.stop_timer()
+        self.progress.shift_steps(seconds)
         self.retries.clock_jumped(seconds)
+        if self.suspended_at is not None:
+            self.suspended_at += seconds
 
     def take_over(self, old: "RunningTask", scene: Scene) -> None:
         """Go on with a task that was begun in another domain, and with those of its trees that fit."""
-        self.progress = old.progress
+        self.progress = replace(old.progress, held_back={})
+        self.rank = old.rank
+        self.suspended_at = old.suspended_at
         for activity in old.activities:
             tree = carry_over(activity.tree, self._predictor.compiled.domain)
             if tree:
                 self.activities.append(replace(activity, tree=tree))
-            elif activity.resources and activity.done and activity.tree.decomposition is not PLAN:
+            elif (
+                (activity.leads or activity.kept)
+                and activity.done
+                and activity.tree.decomposition is not PLAN
+            ):
                 skill = scene.show(activity.tree.instance)
                 self.progress.cut_short = f"the rest of {skill} does not fit the reloaded domain"
 
     def ending(self, result: Result, reason: str, beliefs: Beliefs, now: float) -> Ending:
-        """The task's end, whose reason also says where the leading tree was interrupted."""
-        step = self.leading.first_step if self.leading else None
-        if step:
-            reason += f"; {_stopped_short(step, beliefs)}"
-        seconds = round(now - self.progress.began, 6)
+        """The task's end, whose reason also says where each tree was interrupted that had the robot."""
+        for activity in self.activities:
+            step = activity.first_step
+            if step and (activity.leads or activity.kept):
+                reason += f"; {_stopped_short(step, beliefs)}"
+        ended_at = now if self.suspended_at is None else self.suspended_at
+        seconds = round(ended_at - self.progress.began, 6)
         return Ending(self.id, result, reason, self.progress.attempts, seconds)
 
     def _resume_best(self, beliefs: Beliefs) -> None:
@@ -229,15 +302,14 @@ class RunningTask:
 
         Those that are not held up come first. Those that no longer apply are dropped.
         """
-        predictor = self.predictor
         leading = self.leading
-        held_up = leading.held_up_step(predictor, beliefs) if leading else None
+        held_up = self.held_up_step(leading, beliefs) if leading else None
         if leading and not held_up:
             return
         ranks: dict[Activity, tuple[bool, float]] = {}
         for activity in [each for each in self.activities if each.ready]:
-            value = activity.value(predictor, beliefs)
-            can_go_on = activity.held_up_step(predictor, beliefs) is None
+            value = self.value_of(activity, beliefs)
+            can_go_on = self.held_up_step(activity, beliefs) is None
             if value is None:
                 self.drop(activity)
             elif can_go_on or leading is None:
@@ -247,18 +319,23 @@ class RunningTask:
         if leading and held_up:
             leading.make_way(held_up)
         best = max(ranks, key=ranks.__getitem__)
-        best.resources = WHOLE_ROBOT
+        best.leads = True
         best.wait = None
 
     def _lead_with(self, tree: Tree) -> Activity:
         activity = self.leading
         if activity is None:
-            activity = Activity(tree, WHOLE_ROBOT)
+            activity = Activity(tree)
+            self.activities.append(activity)
         else:
             activity.tree = tree
-            self.activities.remove(activity)
-        self.activities.append(activity)
+            self._put_last(activity)
         return activity
+
+    def _put_last(self, activity: Activity) -> None:
+        """The order of the list settles ties of value."""
+        self.activities.remove(activity)
+        self.activities.append(activity)
 
 
 def _stopped_short(step: Tree, beliefs: Beliefs) -> str:

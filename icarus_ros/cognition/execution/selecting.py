@@ -5,20 +5,31 @@ It changes nothing in the task. Only the search's cache, and a chooser that lear
 
 from dataclasses import dataclass, replace
 
+from icarus_ros.cognition.execution.activity import Activity
+from icarus_ros.cognition.execution.delays import Delays, DueTree, due_after_waits
 from icarus_ros.cognition.execution.guard_mending import find_mender
 from icarus_ros.cognition.execution.needless_skills import Needless, find_needless
+from icarus_ros.cognition.execution.other_work import OtherWork, other_work
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
-from icarus_ros.cognition.execution.wait_planning import early_part, state_after_waits
+from icarus_ros.cognition.execution.wait_planning import (
+    early_part,
+    plan_to_extend,
+    state_after_waits,
+)
 from icarus_ros.cognition.selection.plans import may_be_beaten
-from icarus_ros.cognition.selection.search import at_most
-from icarus_ros.cognition.selection.search_cache import SearchResult
+from icarus_ros.cognition.selection.search import Restriction, at_most
+from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
 from icarus_ros.cognition.value.hold_ups import is_held_up, runs_through
+from icarus_ros.cognition.value.resources import in_common, resources_of
 from icarus_ros.cognition.value.trees import Candidate
 
 LAST_CYCLES = 5
 """In this many cycles before its timeout, a task whose goal holds no longer waits for other trees."""
+
+_SIDE_EXPANSIONS = 2000
+"""The limit of a search beside the cycle's own. Only that one can pause, and go on in the next cycle."""
 
 
 @dataclass(slots=True)
@@ -34,6 +45,10 @@ class Selection:
     """Whether the leading activity is to be given up."""
     displaces_leading: bool = False
     """Whether a rival is chosen though that applies. One that is held up is only put off."""
+    beside_leading: bool = False
+    """Whether that rival can run beside it, so that it keeps all that it has."""
+    extension: Candidate | None = None
+    """A plan to follow the steps of an old one that are still in flight."""
     planning: Planning | None = None
     """The task's new dealings with the planner, if they change."""
 
@@ -41,7 +56,32 @@ class Selection:
 def search(task: RunningTask, situation: Situation) -> SearchResult:
     """The trees that apply now, best first, and what remains of the leading one."""
     return task.searches.look(
-        task.predictor, situation.beliefs, (), task.leading_tree, situation.allowance
+        task.predictor,
+        situation.beliefs,
+        (),
+        task.leading_tree,
+        situation.allowance,
+        restriction(task, situation),
+    )
+
+
+def restriction(task: RunningTask, situation: Situation) -> Restriction | None:
+    """What a new tree must heed. It may take the leading one's place, unless that stays put."""
+    if not task.overlaps:
+        delays = due_after_waits(task, situation) if task.chooses_by_value else None
+        return delays if delays and delays.due else None
+    others = other_work(task, situation, None if _stays_put(task, situation) else task.leading)
+    return others if others.in_flight or others.trees else None
+
+
+def search_aside(
+    task: RunningTask, activity: Activity | None, others: OtherWork, situation: Situation
+) -> SearchResult:
+    """The best tree beside some other work. Each activity has a search of its own."""
+    if activity not in task.side_searches:
+        task.side_searches[activity] = SearchCache(task.given, keep=1)
+    return task.side_searches[activity].look(
+        task.predictor, situation.beliefs, (), None, at_most(_SIDE_EXPANSIONS), others
     )
 
 
@@ -52,15 +92,22 @@ def select(task: RunningTask, searched: SearchResult, situation: Situation) -> S
     """
     running = searched.alternatives.running
     choice, last_resort = _choose(task, searched)
-    if choice is None and last_resort is None:
+    if choice and running is None and _delays_a_better_tree(task, choice, situation):
+        return Selection(searched)
+    if choice and running and choice is not running and _runs_beside(task, choice, situation):
+        return Selection(searched, choice, displaces_leading=True, beside_leading=True)
+    if choice is None and last_resort is None and not situation.acting:
         stepless = find_stepless(task, searched)
         if stepless:
             return Selection(searched, stepless=stepless)
-    if choice is None and last_resort:
+    if choice is None and last_resort and not situation.acting:
         choice = find_mender(task, last_resort, searched.alternatives.state)
 
     planning = task.planning.dropped()
-    if _needs_plan(task, choice, searched):
+    if choice is None and task.may_plan and plan_to_extend(task):
+        planning, plan = _plan_after_steps(task, situation)
+        return Selection(searched, planning=planning, extension=plan)
+    if not situation.acting and _needs_plan(task, choice, searched):
         may_hope = choice is None and last_resort is None
         planning, plan = _plan(task, situation, may_hope)
         if planning.pending:
@@ -94,12 +141,12 @@ def select_at_goal(task: RunningTask, situation: Situation) -> Selection:
 
 
 def others_would_gain(task: RunningTask, situation: Situation) -> bool:
-    """Whether an activity that is in a wait, or ready after one, has a value above 0 and time to go on."""
+    """Whether an activity that does not lead has a value above 0 and time to go on."""
     soon = situation.now - task.progress.began + LAST_CYCLES / task.settings.rate
     if 0 < task.given.timeout <= soon:
         return False
     others = [activity for activity in task.activities if activity is not task.leading]
-    values = [activity.value(task.predictor, situation.beliefs) for activity in others]
+    values = [task.value_of(activity, situation.beliefs) for activity in others]
     return any(value is not None and value > 0 for value in values)
 
 
@@ -118,6 +165,41 @@ def find_stepless(task: RunningTask, searched: SearchResult) -> Needless | None:
     if tree is None or not (task.given.intended or tree.change > 0):
         return None
     return find_needless(tree, task.predictor, searched.alternatives.state)
+
+
+def _stays_put(task: RunningTask, situation: Situation) -> bool:
+    """Whether the leading activity is held up where other work must not take its resources."""
+    leading = task.leading
+    return bool(leading and leading.kept and task.held_up_step(leading, situation.beliefs))
+
+
+def _runs_beside(task: RunningTask, rival: Candidate, situation: Situation) -> bool:
+    """Whether a rival needs nothing that the leading activity keeps, and leaves that its work."""
+    if not task.overlaps or task.one_activity:
+        return False
+    if _stays_put(task, situation):
+        return True
+    assert task.leading
+    if task.held_up_step(task.leading, situation.beliefs):
+        return False
+    return not other_work(task, situation, None).refusal(rival.tree, situation.beliefs)
+
+
+def _delays_a_better_tree(task: RunningTask, choice: Candidate, situation: Situation) -> bool:
+    """Whether a far more urgent tree waits for steps in flight, and would then wait for this one."""
+    if not (task.overlaps and situation.acting):
+        return False
+    predictor = task.predictor
+    others = replace(other_work(task, situation, None), patient=True)
+    for best in search_aside(task, None, others, situation).alternatives.candidates:
+        wants = resources_of(best.steps[0], predictor.servers)
+        in_the_way = [each.step for each in others.in_flight if in_common(each.resources, wants)]
+        if in_the_way:
+            scene = situation.scene
+            due_in = max(predictor.cycles(s.decomposition, s.objects, scene) for s in in_the_way)
+            due = DueTree(best.tree.instance, wants, due_in, best.tree.cycles, best.tree.change)
+            return bool(Delays((due,), predictor.servers).refusal(choice.tree, situation.beliefs))
+    return False
 
 
 def _choose(task: RunningTask, searched: SearchResult) -> tuple[Candidate | None, Candidate | None]:
@@ -148,11 +230,16 @@ def _plan(
     beliefs = situation.beliefs
     if not task.waiting:
         return task.planning.consulted(predictor, task.given, beliefs, situation.now, may_hope)
-    later = state_after_waits(task, beliefs)
-    if later is None or predictor.rewards.goal.holds(later):
-        return task.planning.dropped(), None
-    planning, plan = task.planning.consulted(predictor, task.given, later, situation.now, False)
+    planning, plan = _plan_after_steps(task, situation)
     return planning, early_part(task, plan, beliefs) if plan else None
+
+
+def _plan_after_steps(task: RunningTask, situation: Situation) -> tuple[Planning, Candidate | None]:
+    """A plan from the state that the trees with steps in flight will leave."""
+    later = state_after_waits(task, situation.beliefs)
+    if later is None or task.predictor.rewards.goal.holds(later):
+        return task.planning.dropped(), None
+    return task.planning.consulted(task.predictor, task.given, later, situation.now, False)
 
 
 def _needs_plan(task: RunningTask, choice: Candidate | None, searched: SearchResult) -> bool:

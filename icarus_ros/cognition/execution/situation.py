@@ -1,8 +1,10 @@
 """All that a cycle knows when it supervises and decides."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.attempts import Outcome
 from icarus_ros.cognition.cycle import Snapshot
 from icarus_ros.cognition.debounce import Debouncer
@@ -10,6 +12,26 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.search import Allowance
+from icarus_ros.cognition.value.resources import Resources
+from icarus_ros.cognition.value.trees import Tree
+
+
+class StepInFlight(NamedTuple):
+    """What a decision needs to know of a step in flight, which may be another task's."""
+
+    attempt: str
+    path: tuple[Tree, ...]
+    """The step, and then the skills that it is part of."""
+    resources: Resources
+    began: float
+    seconds: float | None
+    """How long it lasts, if it is a wait for so long."""
+    called_off: bool
+    """Whether it is being cancelled, though nothing is wrong with it."""
+
+    @property
+    def step(self) -> Tree:
+        return self.path[0]
 
 
 @dataclass(slots=True)
@@ -23,7 +45,7 @@ class Situation:
     memory: AgentMemory
     outcomes: list[Outcome]
     """What servers have said since the last cycle."""
-    unavailable: Mapping[str, str]
+    unavailable: Mapping[Address, str]
     """Why each of these actions cannot be sent just now."""
     stale: str
     """Why the percepts are too old, if they are."""
@@ -35,6 +57,15 @@ class Situation:
     """The name of an attempt that starts in this cycle. So only one can."""
     origin: str
     """Whether that attempt is real."""
+    in_flight: Sequence[StepInFlight] = ()
+    """The steps that this cycle's verdicts have left."""
+    giving_way: bool = False
+    """Whether a more urgent task is waiting, so that no new tree may begin."""
+
+    @property
+    def acting(self) -> bool:
+        """Whether an action is in flight."""
+        return any(not each.step.decomposition.waits for each in self.in_flight)
 
     @property
     def now(self) -> float:

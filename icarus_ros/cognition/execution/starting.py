@@ -1,13 +1,15 @@
 """Decides whether the first step of a chosen tree may start now. It changes nothing.
 
-The robot is free, and the tree's conditions hold. What may still hold the step back is here, in order.
+The tree's conditions hold. What may still hold the step back is here, in order.
 """
 
-from icarus_ros.cognition.attempts import Start
+from icarus_ros.cognition.addresses import address_of, call_of
+from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.certainty import Certainty, MustSee
 from icarus_ros.cognition.execution.circles import Runs, hopes, why_in_vain
 from icarus_ros.cognition.execution.decisions import Go, Idle
 from icarus_ros.cognition.execution.halting import GuardHalt, find_halt
+from icarus_ros.cognition.execution.other_work import other_work
 from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.retries import SetAside, Strike, Unchecked, Unserved
@@ -16,15 +18,25 @@ from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.unsure_steps import find_blocked_step
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.value.resources import NO_RESOURCES
 from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree
 
 OPTIONAL_WAIT = 1.0
 """Seconds for which an optional step waits for its server, which may not have been discovered yet."""
 
 
-def start_first_step(task: RunningTask, choice: Candidate, situation: Situation) -> Go | Idle:
+def start_first_step(
+    task: RunningTask, choice: Candidate, situation: Situation, own: Activity | None
+) -> Go | Idle:
+    """The tree is that of its `own` activity, or takes that one's place."""
     step = choice.steps[0]
     text = situation.scene.show(step.instance)
+
+    if task.overlaps:
+        kept = own.kept if own else NO_RESOURCES
+        obstacle = other_work(task, situation, own).obstacle(choice.tree, kept, situation.beliefs)
+        if obstacle:
+            return Idle(obstacle.reason, IdleKind.BUSY, wants=obstacle.wants)
 
     set_aside = awaiting_users_word(task, choice, situation) or _past_a_guard(task, choice, text)
     if set_aside:
@@ -37,7 +49,7 @@ def start_first_step(task: RunningTask, choice: Candidate, situation: Situation)
     certainty = Certainty(situation, task.predictor)
     must_see = certainty.must_see(choice)
     if must_see:
-        return _wait_to_see(task, text, must_see, situation)
+        return _wait_to_see(task, step, must_see, situation)
 
     running = prepare(task, step, situation)
     if running is None:
@@ -47,8 +59,8 @@ def start_first_step(task: RunningTask, choice: Candidate, situation: Situation)
     if task.settings.dry_run:
         return Idle(_would_start(choice, situation.scene), withheld=running.start)
 
-    if running.start.action in task.retries.unsendable(situation):
-        return _wait_for_server(task, step, running.start, situation)
+    if why_unsendable(task, step, situation):
+        return _wait_for_server(task, step, situation)
 
     if not certainty.confirms_start(choice):
         return Idle(f"waiting for beliefs to settle before {text}")
@@ -62,6 +74,10 @@ def start_first_step(task: RunningTask, choice: Candidate, situation: Situation)
         return Idle(reason, setback=SetAside(tree.identity, reason))
 
     return Go(tree, running, runs)
+
+
+def why_unsendable(task: RunningTask, step: Tree, situation: Situation) -> str:
+    return task.retries.why_unsendable(call_of(step.decomposition, step.objects), situation)
 
 
 def halt_of(task: RunningTask, choice: Candidate, situation: Situation) -> GuardHalt | None:
@@ -83,7 +99,7 @@ def awaiting_users_word(
     return SetAside(step.identity, str(unsure))
 
 
-def _wait_to_see(task: RunningTask, text: str, must_see: MustSee, situation: Situation) -> Idle:
+def _wait_to_see(task: RunningTask, step: Tree, must_see: MustSee, situation: Situation) -> Idle:
     """After `unseen_timeout`, the step that needs the objects is set aside until they are seen.
 
     The timer then runs on. Trees that need other unseen objects have waited just as long.
@@ -91,8 +107,9 @@ def _wait_to_see(task: RunningTask, text: str, must_see: MustSee, situation: Sit
     scene = situation.scene
     names = ", ".join(map(scene.spell, must_see.unseen))
     causes = scene.causes(must_see.unseen)
-    reason = f"waiting to see {names} before {text}{causes}"
-    if task.progress.idle_for(IdleKind.UNSEEN, situation.now) < task.settings.unseen_timeout:
+    reason = f"waiting to see {names} before {scene.show(step.instance)}{causes}"
+    waited = task.progress.waited_for(step.identity, IdleKind.UNSEEN, situation.now)
+    if waited < task.settings.unseen_timeout:
         return Idle(reason, IdleKind.UNSEEN)
     why = f"{scene.show(must_see.step.instance)}: {names} stayed unseen{causes}"
     return Idle(reason, IdleKind.UNSEEN, SetAside(must_see.step.identity, why, must_see.unseen))
@@ -108,29 +125,35 @@ def _past_a_guard(task: RunningTask, choice: Candidate, text: str) -> SetAside |
 
 def _wait_for_guard(task: RunningTask, step: Tree, halt: GuardHalt, now: float) -> Idle:
     """Other trees get their turn once a guard is believed false, or has been unseen for `unseen_timeout`."""
-    overdue = task.progress.idle_for(IdleKind.HALTED, now) >= task.settings.unseen_timeout
+    overdue = (
+        task.progress.waited_for(step.identity, IdleKind.HALTED, now)
+        >= task.settings.unseen_timeout
+    )
     setback = Unchecked(step.identity, halt.unseen) if halt.unseen and overdue else None
     return Idle(f"halted: {halt.reason}", IdleKind.HALTED, setback)
 
 
-def _wait_for_server(task: RunningTask, step: Tree, start: Start, situation: Situation) -> Idle:
+def _wait_for_server(task: RunningTask, step: Tree, situation: Situation) -> Idle:
     """After `accept_timeout`, the trees that can be sent get their turn."""
-    unsendable = task.retries.unsendable(situation)
-    reason = f"cannot start {start.step}: {unsendable[start.action]}"
-    waited = task.progress.idle_for(IdleKind.SERVER, situation.now)
-    outage = task.retries.outages.get(start.action, Outage())
+    predictor = task.predictor
+    text = situation.scene.show(step.instance)
+    reason = f"cannot start {text}: {why_unsendable(task, step, situation)}"
+    waited = task.progress.waited_for(step.identity, IdleKind.SERVER, situation.now)
+    address = address_of(call_of(step.decomposition, step.objects), predictor.servers)
+    outage = task.retries.outages.get(address, Outage())
     limit = task.settings.accept_timeout
     if step.decomposition.optional:
         limit = min(limit, OPTIONAL_WAIT)
-    if max(waited, outage.lasted) < limit or start.action in task.retries.unserved:
+    is_known = predictor.barred.lacks_server(step.decomposition, step.objects)
+    if max(waited, outage.lasted) < limit or is_known:
         return Idle(reason, IdleKind.SERVER)
-    return Idle(reason, IdleKind.SERVER, Unserved(frozenset(unsendable)))
+    return Idle(reason, IdleKind.SERVER, Unserved(frozenset(task.retries.unsendable(situation))))
 
 
 def _runs_with(task: RunningTask, choice: Candidate, situation: Situation) -> Runs | None:
     """The record of a tree that begins anew, if it is one that should not need many runs."""
     tree = choice.tree
-    if tree.started or not task.chooses_by_value:
+    if tree.begun or not task.chooses_by_value:
         return None
     domain = task.predictor.compiled.domain
     if tree.decomposition is PLAN:  # `planning.py` counts plans. Only a hope can excuse them.

@@ -34,23 +34,22 @@ class Supervisor:
         self.steps: dict[str, RunningStep] = {}
 
     @property
-    def action(self) -> RunningStep | None:
-        """The step that holds the robot. Any others are waits."""
-        for step in self.steps.values():
-            if step.resources:
-                return step
-        return None
+    def actions(self) -> list[RunningStep]:
+        """The steps that are no waits."""
+        return [step for step in self.steps.values() if step.acts]
 
     @property
     def moving(self) -> bool:
         """Whether a server may be working on a goal of ours."""
-        action = self.action
-        return action is not None and action.tracker.busy
+        return any(action.tracker.busy for action in self.actions)
+
+    def steps_of(self, task: object) -> list[RunningStep]:
+        return [step for step in self.steps.values() if step.task is task]
 
     def start(self, step: RunningStep) -> None:
-        """The action is listed first, and then the waits in the order in which they began."""
-        new = {step.start.attempt: step}
-        self.steps = new | self.steps if step.resources else self.steps | new
+        """The actions are listed first, and then the waits, each in the order in which they began."""
+        steps = sorted([*self.steps.values(), step], key=lambda each: not each.acts)
+        self.steps = {each.start.attempt: each for each in steps}
 
     def watch(
         self, now: float, outcomes: Iterable[Outcome], evidence: Mapping[str, Evidence]

@@ -108,8 +108,10 @@ def with_no_server(task: RunningTask, idle: Idle, now: float) -> End | Idle:
 
 
 def while_waiting(task: RunningTask, situation: Situation) -> Idle:
-    """While a wait is under way, the task neither fails nor succeeds for want of something to do."""
-    waits = [next(activity.tree.steps()).instance for activity in task.waiting]
+    """While a step is in flight, the task neither fails nor succeeds for want of something to do."""
+    if situation.acting:
+        return Idle("")
+    waits = [step.instance for activity in task.waiting for step in activity.in_flight]
     return Idle(f"waiting in {' and '.join(map(situation.scene.show, waits))}")
 
 

@@ -1,21 +1,33 @@
-"""Planning while other trees are in a wait. A plan is made for the state that those trees will leave."""
+"""Planning while steps are in flight. A plan is made for the state that those trees will leave."""
 
 from collections.abc import Sequence
 
+from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.selection.predictions import without_waits_barred
 from icarus_ros.cognition.value.hold_ups import runs_through
-from icarus_ros.cognition.value.trees import Candidate, Tree, score
+from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree, score
 
 
 def state_after_waits(task: RunningTask, state: Beliefs) -> Beliefs | None:
-    """The state once every tree that is in a wait has ended. None if one no longer applies."""
+    """The state once every tree that has steps in flight has ended. None if one no longer applies."""
     for activity in task.waiting:
-        predicted = activity.predict(task.predictor, state)
+        predicted = without_waits_barred(task.predictor).repredict(activity.tree, state)
         if predicted is None:
             return None
         _, state = predicted
     return state
+
+
+def plan_to_extend(task: RunningTask) -> Activity | None:
+    """The activity of a plan that has only its steps in flight left, if nothing else is in flight."""
+    if not task.overlaps or len(task.waiting) != 1:
+        return None
+    (activity,) = task.waiting
+    tree = activity.tree
+    is_used_up = tree.decomposition is PLAN and len(tree.children) == len(activity.attempts)
+    return activity if is_used_up else None
 
 
 def early_part(task: RunningTask, plan: Candidate, beliefs: Beliefs) -> Candidate | None:

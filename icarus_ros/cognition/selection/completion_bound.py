@@ -84,7 +84,11 @@ class CompletionBound:
         began = state
         while partial.parent:
             gain += bounds.remaining[partial.decomposition][partial.position]
-            cycles += sum(map(self._least_cycles, partial.children))
+            earlier = [self._least_cycles(child) for child in partial.children]
+            if partial.decomposition.together:
+                cycles = max([cycles, *earlier])
+            else:
+                cycles += sum(earlier)
             began = partial.entered
             partial = partial.parent
         reward_before = self._reward(began)

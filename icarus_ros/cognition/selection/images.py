@@ -282,7 +282,7 @@ class Images:
 
     def _timed(self, tree: Tree, durations: Iterator[float]) -> Tree:
         """The tree with these durations for its varying steps, in order."""
-        decomposition, objects, children, change, cycles, _ = tree
+        decomposition, objects, children, change, cycles, *_ = tree
         if children:
             children = tuple([self._timed(child, durations) for child in children])
             cycles = total_cycles(children)

@@ -63,7 +63,7 @@ def _typical_tree(
         success, seconds = predictor.estimator.expect(decomposition, {})
         cycles = expected_cycles(success, seconds, predictor.settings.rate)
     else:
-        cycles = total_cycles(children)
+        cycles = total_cycles(children, decomposition.together)
     return Tree(decomposition, (), children, change, max(cycles, 1.0))
 
 

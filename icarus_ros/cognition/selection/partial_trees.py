@@ -52,6 +52,16 @@ class PartialTree:
             skill = skill.parent
         return guards
 
+    @property
+    def comes_first(self) -> bool:
+        """Whether no step comes before it in the whole tree."""
+        ancestor = self.parent
+        while ancestor:
+            if any(child.cycles for child in ancestor.children):
+                return False
+            ancestor = ancestor.parent
+        return True
+
     def meets_itself(self) -> bool:
         """Whether an enclosing skill is this same instance, entered in this same state."""
         ancestor = self.parent

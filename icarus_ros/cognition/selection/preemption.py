@@ -1,6 +1,7 @@
 """The paper's shift on any cycle: whether a rival should cut an `:interruptible` step short."""
 
 from icarus_ros.cognition.selection.choice import Alternatives
+from icarus_ros.cognition.value.equations import total_cycles
 from icarus_ros.cognition.value.trees import Candidate, Tree, score
 
 
@@ -13,8 +14,8 @@ def find_preemptor(alternatives: Alternatives, tree: Tree, cycles_spent: float) 
         return None
     best = alternatives.candidates[0]
     predictor = alternatives.predictor
-    predicted = predictor.repredict(tree.under_way(), alternatives.state)
-    if best.steps[0].identity == next(tree.steps()).identity:
+    predicted = predictor.repredict(tree, alternatives.state)
+    if any(step.attempt and step.identity == best.steps[0].identity for step in tree.steps()):
         return None
     if predicted is None:
         return best if best.value > 0 else None
@@ -29,5 +30,7 @@ def _shortened(tree: Tree, cycles: float) -> Tree:
     if not tree.children:
         return tree._replace(cycles=max(1.0, tree.cycles - cycles))
     first = _shortened(tree.children[0], cycles)
-    saved = tree.children[0].cycles - first.cycles
-    return tree._replace(children=(first, *tree.children[1:]), cycles=tree.cycles - saved)
+    children = (first, *tree.children[1:])
+    return tree._replace(
+        children=children, cycles=total_cycles(children, tree.decomposition.together)
+    )

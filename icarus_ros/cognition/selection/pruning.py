@@ -20,18 +20,23 @@ from icarus_ros.language.model import Literal, Row, terms_of
 class Pruner:
     """Tells a search from one state what it need not try, by symmetries and by bounds.
 
-    Unless it is `enabled`, it passes nothing over.
+    Unless it is `enabled`, it passes nothing over. The objects that are `apart` have no twins.
     """
 
     def __init__(
-        self, predictor: Predictor, calls: Sequence[Literal], state: Beliefs, enabled: bool
+        self,
+        predictor: Predictor,
+        calls: Sequence[Literal],
+        state: Beliefs,
+        enabled: bool,
+        apart: Iterable[str] = (),
     ) -> None:
         self._predictor = predictor
         self._start = state
         self._enabled = enabled
         self._horizon = horizon_cycles(predictor.settings.horizon, predictor.settings.rate)
         self._bound: CompletionBound | None = None  # Made only once a search needs it.
-        self._named = _named_objects(predictor, calls, state)
+        self._named = _named_objects(predictor, calls, state).union(apart)
         traits: dict[str, Hashable] = {}
         if enabled:
             traits = _traits(predictor, state.scene)
@@ -99,12 +104,14 @@ class Pruner:
 
 
 def _named_objects(predictor: Predictor, calls: Sequence[Literal], state: Beliefs) -> set[str]:
-    """The objects that the domain, the task, a barred step or a pinned belief singles out."""
+    """The objects that the domain, the task, a barred step, experience or a pinned belief singles out."""
     rewards = predictor.rewards
     barred = predictor.barred
     facts = [*rewards.single, *barred.aside, *barred.waiting, *barred.unchecked, *state.pins]
+    facts += barred.unserved
     return {
         *predictor.compiled.domain.constants,
+        *(predictor.estimator.performers if predictor.performing else ()),
         *rewards.goal.names,
         *(term for term in terms_of(*calls) if isinstance(term, str)),
         *(name for _, row in facts for name in row),

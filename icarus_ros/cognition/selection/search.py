@@ -1,10 +1,11 @@
 """Expands skills into candidate trees, depth first, a bounded amount at a time."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from heapq import heappush, heappushpop
 from operator import attrgetter
+from typing import Protocol
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
@@ -33,6 +34,20 @@ def at_most(limit: int) -> Allowance:
     return lambda expansions: expansions < limit
 
 
+class Restriction(Protocol):
+    """Says which trees may begin, beside other work. Two that are equal say the same of one state."""
+
+    @property
+    def names(self) -> Iterable[str]:
+        """The objects that it tells apart from their twins."""
+
+    def admits_first(self, step: Tree, state: Beliefs) -> bool:
+        """False if no tree that begins with this step is admitted."""
+
+    def refusal(self, tree: Tree, state: Beliefs) -> str:
+        """Why a tree is not admitted. It is empty if it is."""
+
+
 class Search:
     """A search for the candidates that `calls` give in one state, which can pause and go on.
 
@@ -42,6 +57,7 @@ class Search:
     `cut` says why some were never looked at, if a limit was reached.
 
     If steps were held up and no other tree is worth anything, it searches once more, with hope.
+    With a `restriction`, only the trees that this admits count.
     """
 
     def __init__(
@@ -50,13 +66,18 @@ class Search:
         calls: Sequence[Literal],
         state: Beliefs,
         keep: int | None = None,
+        restriction: Restriction | None = None,
     ) -> None:
         self._predictor = predictor
         self._skills = predictor.compiled.skills
         self._keep = keep
-        self._pruner = Pruner(predictor, calls, state, enabled=keep is not None)
+        self.restriction = restriction
+        prunes = keep is not None and not predictor.durations_overlap
+        self._pruner = Pruner(
+            predictor, calls, state, prunes, restriction.names if restriction else ()
+        )
         self._images: Images | None = None
-        if keep and predictor.durations:
+        if keep and prunes and predictor.durations:
             self._images = Images(predictor, self._pruner.symmetry, state.scene)
         self._scene = state.scene
         self._found: dict[tuple[Fact, ...], Candidate] = {}
@@ -225,6 +246,8 @@ class Search:
             tree, state = finished
             if self._may_be_held_up and not left_out and self._holds_up(partial, tree):
                 return
+            if self.restriction and not self._may_begin_with(self.restriction, partial, tree):
+                return
             can_be_bounded = partial.last and decomposition.action and self._floor > -math.inf
             if (
                 can_be_bounded
@@ -263,6 +286,11 @@ class Search:
         self._was_held_up = True
         return True
 
+    def _may_begin_with(self, restriction: Restriction, partial: PartialTree, tree: Tree) -> bool:
+        """False if a skill that has just ended is the first step, and one that is not admitted."""
+        is_first_step = partial.decomposition.action and tree.cycles and partial.comes_first
+        return not is_first_step or restriction.admits_first(tree, self._start)
+
     def _promising(self, call: Literal, partial: PartialTree, state: Beliefs) -> bool:
         """Whether a partial tree is worth taking on into its next subskill, which is `call`."""
         if call.name not in self._skills.primitive:
@@ -292,6 +320,10 @@ class Search:
         candidate = score(tree, self._predictor.settings)
         if candidate.value <= self._must_beat:
             return
+        if self.restriction:
+            may_be_kept = candidate.value >= self._floor or candidate.value >= self._best
+            if not may_be_kept or self.restriction.refusal(tree, self._start):
+                return
         if candidate.value > self._highest:
             self._highest = candidate.value
         if self._images:

@@ -10,7 +10,7 @@ from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.selection.remainder_cache import RemainderCache, repredict
-from icarus_ros.cognition.selection.search import Allowance, Search
+from icarus_ros.cognition.selection.search import Allowance, Restriction, Search
 from icarus_ros.cognition.table import Rows
 from icarus_ros.cognition.value.barred import Barred
 from icarus_ros.cognition.value.prediction import Predictor
@@ -49,6 +49,7 @@ class _Grounds(NamedTuple):
     estimator_version: int
     barred: Barred
     having_attributes: list[tuple[str, ...]]
+    restriction: Restriction | None
 
 
 @dataclass(frozen=True)
@@ -90,14 +91,16 @@ class SearchCache:
         ending: Sequence[Tree],
         remainder: Tree | None,
         allowance: Allowance,
+        restriction: Restriction | None = None,
     ) -> SearchResult:
         """The alternatives once the skills that are `ending` have succeeded."""
-        grounds = _grounds(predictor, beliefs, ending)
+        grounds = _grounds(predictor, beliefs, ending, restriction)
         measurements = self._measurements(predictor, beliefs.scene)
         kept = self._kept
         if kept is None or not kept.carries_over(grounds, measurements, beliefs.scene):
             state = _after(predictor, ending, beliefs)
-            kept = _KeptSearch(self._new_search(predictor, state), state, grounds, measurements)
+            search = self._new_search(predictor, state, restriction)
+            kept = _KeptSearch(search, state, grounds, measurements)
             self._kept = kept
             self._remainder.forget()
         kept.search.advance(allowance)
@@ -117,23 +120,34 @@ class SearchCache:
         alternatives = Alternatives(state, predictor, self._task, candidates, running)
         return SearchResult(alternatives, kept.search, fulfilled, foreseen=bool(ending))
 
-    def _new_search(self, predictor: Predictor, state: Beliefs) -> Search:
+    def _new_search(
+        self, predictor: Predictor, state: Beliefs, restriction: Restriction | None
+    ) -> Search:
         if self._keep == 0:
             return Search(predictor, (), state)
-        return Search(predictor, self._task.skills, state, self._keep)
+        return Search(predictor, self._task.skills, state, self._keep, restriction)
 
     def _measurements(self, predictor: Predictor, scene: Scene) -> list[Rows]:
-        """The values of the attributes that a search reads.
-
-        Only a search that lists every tree counts its features among them.
-        """
-        reads = predictor.attributes_read
-        if self._keep is None:
-            reads = reads + predictor.features_read
-        return [scene.rows(kind, deciding) for kind, _, deciding in reads if deciding]
+        """Only a search that tries every tree counts its features among them."""
+        return _measurements(predictor, scene, self._keep is None or predictor.durations_overlap)
 
 
-def _grounds(predictor: Predictor, beliefs: Beliefs, ending: Sequence[Tree]) -> _Grounds:
+def all_that_is_read(predictor: Predictor, beliefs: Beliefs) -> object:
+    """While this stays equal, so does every prediction from the beliefs."""
+    return _grounds(predictor, beliefs, (), None), _measurements(predictor, beliefs.scene, True)
+
+
+def _measurements(predictor: Predictor, scene: Scene, with_features: bool) -> list[Rows]:
+    """The values of the attributes that a search reads."""
+    reads = predictor.attributes_read
+    if with_features:
+        reads = reads + predictor.features_read
+    return [scene.rows(kind, deciding) for kind, _, deciding in reads if deciding]
+
+
+def _grounds(
+    predictor: Predictor, beliefs: Beliefs, ending: Sequence[Tree], restriction: Restriction | None
+) -> _Grounds:
     scene = beliefs.scene
     return _Grounds(
         beliefs.relations,
@@ -142,6 +156,7 @@ def _grounds(predictor: Predictor, beliefs: Beliefs, ending: Sequence[Tree]) -> 
         predictor.estimator.version,
         predictor.barred,
         [scene.having(kind, present) for kind, present, _ in predictor.attributes_read],
+        restriction,
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from icarus_ros.cognition.addresses import Address, call_of
 from icarus_ros.language.model import Decomposition, Fact
 
 
@@ -11,12 +12,12 @@ class Barred:
     """The steps that a tree or a plan should do without. It is false if there are none.
 
     Skills are given by their identities. None may be used that is set `aside`, or that another tree
-    is `waiting` in. A step is only delayed if its action is `unserved`, or its guard `unchecked`.
+    is `waiting` in. A step is only delayed if its address is `unserved`, or its guard `unchecked`.
     """
 
     aside: frozenset[Fact] = frozenset()
     waiting: frozenset[Fact] = frozenset()
-    unserved: frozenset[str] = frozenset()
+    unserved: frozenset[Address] = frozenset()
     unchecked: frozenset[Fact] = frozenset()
 
     def __bool__(self) -> bool:
@@ -31,15 +32,21 @@ class Barred:
         skill = (decomposition.key, objects)
         return skill in self.aside or skill in self.waiting
 
-    def lacks_server(self, decomposition: Decomposition) -> bool:
-        return decomposition.action is not None and decomposition.action.name in self.unserved
+    def lacks_server(self, decomposition: Decomposition, objects: Sequence[str | None]) -> bool:
+        if not self.unserved:
+            return False
+        call = call_of(decomposition, objects)
+        return any(address.covers(call) for address in self.unserved)
 
     def delays(self, decomposition: Decomposition, objects: Sequence[str | None]) -> bool:
         """Whether a step would have to wait."""
-        return self.lacks_server(decomposition) or (decomposition.key, objects) in self.unchecked
+        return (
+            self.lacks_server(decomposition, objects)
+            or (decomposition.key, objects) in self.unchecked
+        )
 
     def leaves_out(self, decomposition: Decomposition, objects: Sequence[str | None]) -> bool:
         """Whether a step is optional, and the skill around it is to go on without it."""
         return decomposition.optional and (
-            self.lacks_server(decomposition) or (decomposition.key, objects) in self.aside
+            self.lacks_server(decomposition, objects) or (decomposition.key, objects) in self.aside
         )

@@ -66,9 +66,10 @@ def last_change(subskills: Sequence[Subskill]) -> float:
     return 0.0
 
 
-def total_cycles(subskills: Iterable[Subskill]) -> float:
-    """d(I) = d(1) + ... + d(J), for a high-level skill."""
-    return sum([subskill.cycles for subskill in subskills])
+def total_cycles(subskills: Iterable[Subskill], together: bool = False) -> float:
+    """d(I) = d(1) + ... + d(J), for a high-level skill. Subskills that run together take the longest d."""
+    cycles = [subskill.cycles for subskill in subskills]
+    return max(cycles, default=0.0) if together else sum(cycles)
 
 
 def expected_cycles(success: Numeric, seconds: Numeric, rate: float) -> Numeric:

@@ -1,12 +1,13 @@
 """Predicts what skills would do: the state after them, the reward, and the time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
-from icarus_ros.cognition.attempts import Attempt
+from icarus_ros.cognition.addresses import Servers
+from icarus_ros.cognition.attempts import PERFORMED_BY, Attempt
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import remembered_rows
 from icarus_ros.cognition.scene import Scene
@@ -20,6 +21,7 @@ from icarus_ros.cognition.value.equations import (
     expected_cycles,
     total_cycles,
 )
+from icarus_ros.cognition.value.resources import performer_of
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute
 from icarus_ros.cognition.value.trees import PLAN, Tree
@@ -32,6 +34,10 @@ class Estimator(Protocol):
     @property
     def version(self) -> int:
         """Changes whenever the answers of `expect` may."""
+
+    @property
+    def performers(self) -> Collection[str]:
+        """The objects that have been seen to carry out steps, each at a pace of its own."""
 
     def expect(
         self, decomposition: Decomposition, features: Mapping[str, float]
@@ -61,6 +67,17 @@ class Predictor:
     settings: Settings
     barred: Barred = field(default_factory=Barred)
     hopeful: bool = False
+    servers: Servers = field(default_factory=dict)
+
+    @cached_property
+    def performing(self) -> Mapping[Decomposition, int]:
+        """For each primitive decomposition that has a performer, where that is among its objects."""
+        positions = {}
+        for skill in self.compiled.domain.decompositions:
+            performer = performer_of(skill, self.servers)
+            if performer:
+                positions[skill] = skill.identifying.index(performer)
+        return positions
 
     @cached_property
     def hoping(self) -> "Predictor":
@@ -83,6 +100,12 @@ class Predictor:
     def durations(self) -> Mapping[Decomposition, Durations]:
         """The durations of each decomposition whose d depends on its features."""
         return self._durations(self.estimator.version)
+
+    @property
+    def durations_overlap(self) -> bool:
+        """Whether features matter in a domain with a `:together`. A tree's d is then no sum of its steps'."""
+        decompositions = self.compiled.domain.decompositions
+        return bool(self.durations) and any(each.together for each in decompositions)
 
     @cached_property
     def _durations(self) -> Callable[[int], Mapping[Decomposition, Durations]]:
@@ -119,8 +142,15 @@ class Predictor:
 
     def cycles(self, decomposition: Decomposition, objects: Row, scene: Scene) -> float:
         """The d of a primitive instance."""
-        features = self.compiled.skills.features(decomposition, objects, scene)
-        return self._cycles(decomposition, features)
+        return self._cycles(decomposition, self.features(decomposition, objects, scene))
+
+    def features(
+        self, decomposition: Decomposition, objects: Row, scene: Scene
+    ) -> dict[str, float]:
+        """All of a primitive instance that its p and its t may depend on."""
+        if decomposition in self.performing:
+            return {PERFORMED_BY + objects[self.performing[decomposition]]: 1.0}
+        return self.compiled.skills.features(decomposition, objects, scene)
 
     def plain_cycles(self, decomposition: Decomposition) -> float:
         """The d of a primitive decomposition, whatever its features."""
@@ -158,10 +188,12 @@ class Predictor:
         if self._any_barred and self.barred.bars(decomposition, objects):
             return None
         if decomposition.action is None:
-            cycles = total_cycles(children)
+            cycles = total_cycles(children, decomposition.together)
         elif decomposition.expects and compiled.has_had_its_answer(decomposition, objects, state):
             return None
-        elif decomposition.features and decomposition in self.durations:
+        elif decomposition.uses is not None or (
+            decomposition.features and decomposition in self.durations
+        ):
             cycles = self.cycles(decomposition, objects, state.scene)
         else:
             cycles = self._plain_cycles(decomposition, self.estimator.version)
@@ -173,22 +205,25 @@ class Predictor:
                 state = compiled.predict(decomposition, objects, state)
         change = completion_change(self.reward(before), self.reward(state))
         # The same as `Tree(...)`, without a call of Python code in the search's inner loop.
-        tree = tuple.__new__(Tree, (decomposition, objects, tuple(children), change, cycles, False))
-        return tree, state
+        fields = (decomposition, objects, tuple(children), change, cycles, False, "")
+        return tuple.__new__(Tree, fields), state
 
     def repredict(self, tree: Tree, state: Beliefs) -> tuple[Tree, Beliefs] | None:
         """Predict a tree afresh, leaving out what is not needed. None if it no longer applies.
 
         A plan leaves nothing out. Guards and servers are not asked about: they only delay a tree.
+        A step in flight is taken to succeed.
         """
+        if tree.attempt:
+            return self._succeeding(tree, state)
         skills = self.compiled.skills
         before = state
-        if not tree.started and skills.measure(tree.decomposition, tree.objects, state) is None:
+        if not tree.begun and skills.measure(tree.decomposition, tree.objects, state) is None:
             return None
         children: list[Tree] = []
         planned = tree.decomposition is PLAN
         for child in tree.children:
-            if not (child.started or planned) and self.passes_over(child, state):
+            if not (planned or child.begun) and self.passes_over(child, state):
                 continue
             repredicted = self.repredict(child, state)
             if repredicted is None:
@@ -202,6 +237,12 @@ class Predictor:
             return None
         tree_now, after = completed
         return tree_now._replace(started=tree.started), after
+
+    def _succeeding(self, step: Tree, state: Beliefs) -> tuple[Tree, Beliefs]:
+        after = self.after(step.decomposition, step.objects, state)
+        change = completion_change(self.reward(state), self.reward(after))
+        cycles = self.cycles(step.decomposition, step.objects, state.scene)
+        return step._replace(change=change, cycles=cycles), after
 
     def kept_without_steps(self, skill: Tree) -> tuple[Tree, ...]:
         """What stays in a tree of a subskill that needs no step. Its reward counts only in its parent's."""

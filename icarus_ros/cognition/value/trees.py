@@ -44,7 +44,7 @@ class Tree(NamedTuple):
     `objects` are the values of the decomposition's identifying variables. `change` is the paper's
     C, and `cycles` its d. A skill is `started` once one of its steps has succeeded, and its conditions
     are then no longer checked. A subskill that needs no step is left out, unless its end has
-    something to store in memory.
+    something to store in memory. A step that is in flight has the id of its `attempt`.
     """
 
     decomposition: Decomposition
@@ -53,6 +53,17 @@ class Tree(NamedTuple):
     change: float
     cycles: float
     started: bool = False
+    attempt: str = ""
+
+    @property
+    def under_way(self) -> bool:
+        """Whether one of its steps is in flight."""
+        return bool(self.attempt) or any(child.under_way for child in self.children)
+
+    @property
+    def begun(self) -> bool:
+        """Whether the conditions for starting it are past."""
+        return self.started or self.under_way
 
     @property
     def instance(self) -> Fact:
@@ -94,10 +105,35 @@ class Tree(NamedTuple):
     def first_guards(self) -> list[BoundGuard]:
         return guards_over(next(self.paths()))
 
-    def under_way(self) -> "Tree":
-        """The tree while its first step is in flight, when the conditions for starting that are past."""
-        first = [child.under_way() for child in self.children[:1]]
-        return self._replace(children=(*first, *self.children[1:]), started=True)
+    def front_steps(self) -> Iterator["Tree"]:
+        """The steps that no skill's order puts after another. A plan has no such order."""
+        if self.decomposition.action:
+            yield self
+        unordered = self.decomposition.together or self.decomposition is PLAN
+        for child in self.children:
+            yield from child.front_steps()
+            if not unordered and any(child.steps()):
+                return
+
+    def with_first(self, step: "Tree") -> "Tree":
+        """The tree with one of its very own `front_steps` moved before the others."""
+        for index, child in enumerate(self.children):
+            if any(each is step for each in child.front_steps()):
+                others = self.children[:index] + self.children[index + 1 :]
+                return self._replace(children=(child.with_first(step), *others))
+        return self
+
+    def with_attempt_first(self, attempt: str) -> "Tree":
+        """The same for the step that has this attempt, if there is one."""
+        step = next((each for each in self.front_steps() if each.attempt == attempt), None)
+        return self.with_first(step) if step else self
+
+    def with_attempt(self, attempt: str) -> "Tree":
+        """The tree while its first step has this attempt in flight, or none."""
+        if self.decomposition.action:
+            return self._replace(attempt=attempt)
+        first, *later = self.children
+        return self._replace(children=(first.with_attempt(attempt), *later))
 
     def after_first_step(self) -> tuple[list["Tree"], "Tree | None"]:
         """The skills that end with the first step, innermost first, and what then remains."""

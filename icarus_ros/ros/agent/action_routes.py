@@ -34,12 +34,19 @@ class Route:
     attempt is then rejected.
     """
 
-    server: str
+    binding: Binding
     action_type: Any
     goal: Callable[[Start, float], Any]
     judge: Callable[[Start], Judge]
-    kind: Kind
     named: Callable[[Start], str] | None = None
+
+    @property
+    def server(self) -> str:
+        return self.binding.server
+
+    @property
+    def kind(self) -> Kind:
+        return self.binding.kind
 
 
 def make_routes(robot: Robot, domain: Domain) -> dict[str, Route]:
@@ -55,7 +62,7 @@ def make_routes(robot: Robot, domain: Domain) -> dict[str, Route]:
 
 def _route(action: str, binding: Binding, robot: Robot, arity: int) -> Route:
     if binding.kind is Kind.NOWHERE:
-        return Route(binding.server, None, _no_goal, lambda _: _by_status, binding.kind)
+        return Route(binding, None, _no_goal, lambda _: _by_status)
     try:
         action_type = find_type(binding.type)
     except IcarusError as error:
@@ -71,7 +78,7 @@ def _route(action: str, binding: Binding, robot: Robot, arity: int) -> Route:
         judge = heeding_faults(judge)
     judge_for = partial(replying, judge, binding.reply)
     named = name_filler(binding.name_template, arity) if binding.name_template else None
-    return Route(binding.server, action_type, writer.goal, judge_for, binding.kind, named)
+    return Route(binding, action_type, writer.goal, judge_for, named)
 
 
 def _no_goal(start: Start, now: float) -> None:

@@ -1,33 +1,75 @@
 """Connects a robot's routes to their action servers, services and topics."""
 
+import math
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from rclpy.node import Node
 
-from icarus_ros.actuation.actuator import Destination, ServerActuator
+from icarus_ros.actuation.actuator import Destination, NamedOutlet, ServerActuator
 from icarus_ros.actuation.instant import Instant
 from icarus_ros.actuation.link import Link
 from icarus_ros.actuation.outlet import Outlet
 from icarus_ros.cognition.attempts import Start
+from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.errors import IcarusError
 from icarus_ros.robot.bindings import Kind
 from icarus_ros.ros.action_channel import ActionChannel
 from icarus_ros.ros.agent.action_routes import Route
+from icarus_ros.ros.agent.named_servers import address_for, find_servers
 from icarus_ros.ros.agent.outlets import ServiceOutlet, TopicOutlet
 
 MAX_OUTLETS = 200
 
+_LOOK_SECONDS = 1.0
+"""The time between two looks at the graph, for servers that arguments may name."""
 
-class _Outlets:
-    """One outlet for each server, service and topic, made when a route first names it."""
 
-    def __init__(self, node: Node) -> None:
+class NodeActuator(ServerActuator):
+    """The actuator for `routes`, which go by the action's starred name. Routes to one server share it."""
+
+    def __init__(self, node: Node, routes: Mapping[str, Route]) -> None:
         self._node = node
+        self._routes = routes
         self._made: dict[tuple[Kind, str], Outlet] = {}
         self._types: dict[Outlet, Any] = {}
+        self._looked_at = -math.inf
+        destinations = {action: self._destination(route) for action, route in routes.items()}
+        super().__init__(destinations, self._count_twins)
 
-    def at(self, name: str, route: Route) -> Outlet:
+    def look_ahead(self, cycle: Cycle) -> None:
+        """Connect to the servers that known objects name, so that others' goals there are known in time."""
+        named = {action: route for action, route in self._routes.items() if route.named}
+        if not named or time.monotonic() - self._looked_at < _LOOK_SECONDS:
+            return
+        self._looked_at = time.monotonic()
+        scene = cycle.snapshot.scene
+        keys = set().union(*scene.objects.values(), *(row for _, row in cycle.remembered))
+        objects = {scene.spell(key) for key in keys}
+        for action, route in named.items():
+            for name, address in find_servers(self._node, action, route.binding, objects):
+                with suppress(IcarusError):  # A step that needs this server will say what is wrong.
+                    self.expect(NamedOutlet(address, self._outlet_at(name, route)))
+
+    def _destination(self, route: Route) -> Destination:
+        def goal(start: Start) -> Any:
+            return route.goal(start, self._node.get_clock().now().nanoseconds / 1e9)
+
+        named = route.named
+        if named is None:
+            outlet = self._outlet_at(route.server, route)
+            return Destination(outlet.name, outlet, goal, route.judge)
+
+        def find(start: Start) -> NamedOutlet:
+            outlet = self._outlet_at(named(start), route)
+            return NamedOutlet(address_for(start, route.binding), outlet)
+
+        return Destination(route.server, find, goal, route.judge)
+
+    def _outlet_at(self, name: str, route: Route) -> Outlet:
+        """There is one for each server, service and topic, made when a route first names it."""
         key = (route.kind, self._node.resolve_topic_name(name))
         if key not in self._made:
             if route.named and len(self._made) >= MAX_OUTLETS:
@@ -40,30 +82,10 @@ class _Outlets:
             raise IcarusError(f"{name} has another type in another binding")
         return outlet
 
-
-def make_actuator(node: Node, routes: Mapping[str, Route]) -> ServerActuator:
-    """An actuator for `routes`, which go by the action's starred name. Routes to one server share it."""
-    outlets = _Outlets(node)
-    clock = node.get_clock()
-    own_name = (node.get_name(), node.get_namespace())
-
-    def destination(route: Route) -> Destination:
-        def goal(start: Start) -> Any:
-            return route.goal(start, clock.now().nanoseconds / 1e9)
-
-        named = route.named
-        if named:
-            return Destination(
-                route.server, lambda start: outlets.at(named(start), route), goal, route.judge
-            )
-        outlet = outlets.at(route.server, route)
-        return Destination(outlet.name, outlet, goal, route.judge)
-
-    def twins() -> int:
-        namesakes: int = node.get_node_names_and_namespaces().count(own_name)
+    def _count_twins(self) -> int:
+        own_name = (self._node.get_name(), self._node.get_namespace())
+        namesakes: int = self._node.get_node_names_and_namespaces().count(own_name)
         return max(namesakes - 1, 0)
-
-    return ServerActuator({action: destination(route) for action, route in routes.items()}, twins)
 
 
 def _outlet(node: Node, name: str, route: Route) -> Outlet:

@@ -24,8 +24,9 @@ from icarus_ros.messages.conversion import ATTEMPT, CYCLE, attempt_message
 from icarus_ros.recall import MemoryOptions
 from icarus_ros.replay.journal import Journal
 from icarus_ros.ros.agent.action_routes import make_routes
-from icarus_ros.ros.agent.actuator import make_actuator
+from icarus_ros.ros.agent.actuator import NodeActuator
 from icarus_ros.ros.agent.diagnostics import Diagnostics
+from icarus_ros.ros.agent.named_servers import servers_of
 from icarus_ros.ros.agent.percept_source import PerceptSource
 from icarus_ros.ros.agent.previews import make_previews
 from icarus_ros.ros.agent.recorder import Recorder
@@ -92,8 +93,11 @@ class RunningAgent:
         """Read the domain's file again. Raises `InputError`, and changes nothing, if it will not do."""
         domain = load_domain(Path(self.agent.compiled.domain.source))
         make_routes(self._startup.robot, domain)
-        if self.agent.executor.task:
-            restate(self.agent.executor.task.given, domain)
+        executor = self.agent.executor
+        if executor.task:
+            restate(executor.task.given, domain)
+        for queued in executor.queue.waiting:
+            restate(queued.task, domain)
         self.ask(Reload(domain))
         return f"{domain.source} takes over once nothing is in flight"
 
@@ -145,6 +149,7 @@ class RunningAgent:
             pace=Pace.REAL_TIME,
             expected=startup.robot.expected,
             memory=MemoryOptions(startup.job, startup.experience, startup.forget),
+            servers=servers_of(startup.robot, self._node),
         )
         experience = stack.enter_context(Experience(startup.experience))
         self._assembly = stack.enter_context(closing(Assembly(setup, experience, log)))
@@ -165,7 +170,7 @@ class RunningAgent:
         self._journal = Journal(self.agent, self._assembly.estimates, robot.perception.frame)
         self._percepts = PerceptSource(node, robot.perception, settings, self._recorder)
         routes = make_routes(robot, self.agent.compiled.domain)
-        self._actuator = make_actuator(node, routes)
+        self._actuator = NodeActuator(node, routes)
         previews = make_previews(node, routes) if settings.dry_run else None
         self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask)
         self._publish_cycle = self._recorder.publisher("~/cycle", CYCLE, STREAM)
@@ -176,6 +181,7 @@ class RunningAgent:
         )
         observers: list[Observer] = [previews.offer] if previews else []
         observers += [self._publish, self.tasks.report, narrating(self._log), self._finish]
+        observers.append(self._actuator.look_ahead)
         self._runtime = Runtime(
             self.agent, self, self._actuator, observers, [self._assembly], self._recall
         )

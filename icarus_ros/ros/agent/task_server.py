@@ -9,13 +9,23 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 from rclpy.task import Future
 
-from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Invalid, Request, Result, Withdraw
+from icarus_ros.cognition.cycle import (
+    Assign,
+    Cycle,
+    Ending,
+    Invalid,
+    QueuedTask,
+    Request,
+    Result,
+    Withdraw,
+)
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import Task, make_task
 from icarus_ros.ros.interfaces import find_type
 
 MAX_CHARACTERS = 50_000
+_NEAR = 5
 
 
 class TaskServer:
@@ -30,6 +40,9 @@ class TaskServer:
         self._ask = ask
         self._open: dict[str, tuple[ServerGoalHandle, Future]] = {}
         self._told: Any = None
+        self._queue: tuple[QueuedTask, ...] = ()
+        self._places: dict[str, tuple[int, str]] = {}
+        """What each task in the queue was last told."""
         self.refusal = ""
         self._server = ActionServer(
             node, self._type, "~/task", self._execute, cancel_callback=self._cancel
@@ -44,14 +57,37 @@ class TaskServer:
         for ending in cycle.endings:
             if ending.task in self._open:
                 self._open[ending.task][1].set_result(ending)
-        if cycle.task in self._open:
+        if cycle.queue is not self._queue:
+            self._tell_places(cycle)
+        if cycle.task in self._open and cycle.task not in self._places:
             unmet = cycle.rewards.goal.unmet(cycle.beliefs)
             feedback = self._type.Feedback(
-                skill=cycle.skill, step=cycle.step, idle=cycle.idle, unmet=unmet
+                skill=cycle.skill,
+                step=cycle.step,
+                idle=cycle.idle,
+                unmet=unmet,
+                steps=cycle.steps,
+                waiting=[str(each) for each in cycle.waiting],
             )
             if (cycle.task, feedback) != self._told:
                 self._told = cycle.task, feedback
                 self._open[cycle.task][0].publish_feedback(feedback)
+
+    def _tell_places(self, cycle: Cycle) -> None:
+        """Only the first few hear of every move, or a long queue would flood its clients."""
+        self._queue = cycle.queue
+        told = self._places
+        self._places = {}
+        for ahead, queued in enumerate(cycle.queue, 1):
+            idle = (
+                "suspended for a more urgent task" if queued.suspended else "waiting in the queue"
+            )
+            self._places[queued.id] = (ahead, idle)
+            is_news = queued.id not in told or (ahead <= _NEAR and told[queued.id] != (ahead, idle))
+            if is_news and queued.id in self._open:
+                self._told = None
+                feedback = self._type.Feedback(idle=idle, ahead=ahead)
+                self._open[queued.id][0].publish_feedback(feedback)
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:
         task_id = _id(handle)
@@ -100,6 +136,8 @@ class TaskServer:
             rewards={reward.belief: reward.amount for reward in goal.rewards},
             maintain=goal.maintain,
             timeout=goal.timeout,
+            queue=goal.queue,
+            priority=goal.priority,
         )
 
 

@@ -33,7 +33,7 @@ class ScriptedDisk:
         if self.works:
             self._stored = memory
 
-    def wait(self) -> None:
+    def wait(self, seconds: float | None = None) -> None:
         pass
 
     def release(self) -> None:

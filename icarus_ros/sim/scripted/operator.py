@@ -20,15 +20,22 @@ from icarus_ros.sim.scripted.script import ScriptedWorld
 Observe = Callable[[Agent], Iterable[Observer]]
 """Gives the observers of an agent that is about to start. After a crash there is a new one."""
 
+_WHILE_DOWN = "it was cancelled while the agent was down"
+
 
 @dataclass
 class GivenTask:
     """A task, and its `ending` once it has one. It keeps its id when a restarted agent is given it again."""
 
-    id: str
+    number: int
     task: Task
     ending: Ending | None = None
     withdrawn: bool = False
+    replaced: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"task-{self.number}"
 
 
 class ScriptedOperator:
@@ -54,12 +61,28 @@ class ScriptedOperator:
         self._log = log
         self._recall: Recall | None = None
         self._paused = False
+        self._open: list[GivenTask] = []
+        self._by_id: dict[str, GivenTask] = {}
+        self._present = ""
+        """The id of the task that the agent works on, or will when it has restarted."""
         self._offers: list[tuple[Mapping[Fact, bool], Future[None]]] = []
 
     @property
+    def open_tasks(self) -> list[GivenTask]:
+        """Those that have not ended, the oldest first."""
+        self._open = [each for each in self._open if each.ending is None]
+        return self._open
+
+    @property
     def open_task(self) -> GivenTask | None:
-        """The newest task that has not ended."""
-        return next((each for each in reversed(self.tasks) if each.ending is None), None)
+        """The one that the agent works on, or else the newest."""
+        tasks = self.open_tasks
+        return next(
+            (each for each in tasks if each.id == self._present), tasks[-1] if tasks else None
+        )
+
+    def given(self, task_id: str) -> GivenTask | None:
+        return self._by_id.get(task_id)
 
     @property
     def has_succeeded(self) -> bool:
@@ -76,8 +99,13 @@ class ScriptedOperator:
         self.runtime = Runtime(agent, senses, actuator, observers, [self._assembly], self._recall)
         if self._paused:
             self.runtime.ask(Pause("paused"))
-        if self.open_task:
-            self._assign(self.open_task)
+        unqueued = [each for each in self.open_tasks if not each.task.queue]
+        for replaced in unqueued[:-1]:
+            replaced.ending = _ended_unheard(
+                replaced, Result.PREEMPTED, "a new task took its place"
+            )
+        for given in self.open_tasks:
+            self._assign(given)
 
     def crash(self) -> None:
         self.runtime = None
@@ -85,23 +113,35 @@ class ScriptedOperator:
         self.unanswered += [facts for facts, _ in self._offers]
         self._offers = []
         self.acknowledged = []
-        for replaced in [each for each in self.tasks[:-1] if each.ending is None]:
-            replaced.ending = Ending(replaced.id, Result.PREEMPTED, "the agent crashed", 0, 0.0)
-        if self.open_task and self.open_task.withdrawn:
-            self.cancel()
+        for given in self.open_tasks:
+            if given.withdrawn:
+                given.ending = _ended_unheard(given, Result.CANCELLED, _WHILE_DOWN)
+            elif given.replaced:
+                given.ending = _ended_unheard(given, Result.PREEMPTED, "the agent crashed")
 
     def give(self, task: Task) -> None:
-        replaced = self.open_task
-        if replaced and self.runtime is None:
-            replaced.ending = Ending(
-                replaced.id, Result.PREEMPTED, "a new task took its place", 0, 0.0
-            )
-        self.tasks.append(GivenTask(f"task-{len(self.tasks) + 1}", task))
-        self._assign(self.tasks[-1])
+        given = GivenTask(len(self.tasks) + 1, task)
+        replaced = None if task.queue else self.open_task
+        if replaced and replaced.id == self._present:
+            replaced.replaced = True
+            if self.runtime is None:
+                replaced.ending = _ended_unheard(
+                    replaced, Result.PREEMPTED, "a new task took its place"
+                )
+        if not task.queue:
+            self._present = given.id
+        self.tasks.append(given)
+        self._open.append(given)
+        self._by_id[given.id] = given
+        self._assign(given)
 
     def retry(self) -> None:
-        if self.tasks and not (self.has_succeeded or self.tasks[-1].withdrawn):
-            self.give(self.tasks[-1].task)
+        last = self.tasks[-1] if self.tasks else None
+        if last is None or self.has_succeeded or last.withdrawn:
+            return
+        is_in_queue = last.task.queue and last.ending is None
+        if not is_in_queue:
+            self.give(last.task)
 
     def cancel(self) -> None:
         given = self.open_task
@@ -111,9 +151,7 @@ class ScriptedOperator:
         if self.runtime:
             self.runtime.ask(Withdraw(given.id))
         else:
-            given.ending = Ending(
-                given.id, Result.CANCELLED, "it was cancelled while the agent was down", 0, 0.0
-            )
+            given.ending = _ended_unheard(given, Result.CANCELLED, _WHILE_DOWN)
 
     def set_paused(self, paused: bool) -> None:
         if paused != self._paused and self.runtime:
@@ -121,11 +159,11 @@ class ScriptedOperator:
         self._paused = paused
 
     def reload(self, domain: Domain | None) -> None:
-        """As on the node, a domain that the open task does not fit is refused."""
+        """As on the node, a domain that an open task does not fit is refused."""
         domain = domain or self.domain
         try:
-            if self.open_task:
-                restate(self.open_task.task, domain)
+            for given in self.open_tasks:
+                restate(given.task, domain)
         except IcarusError as error:
             self._log.warning(f"the reload was refused: {error}")
             return
@@ -150,12 +188,13 @@ class ScriptedOperator:
                 Assign(given.id, restate(given.task, self.runtime.agent.compiled.domain))
             )
         except InputError as error:
-            given.ending = Ending(given.id, Result.FAILED, f"it was refused: {error}", 0, 0.0)
+            given.ending = _ended_unheard(given, Result.FAILED, f"it was refused: {error}")
             self._log.warning(f"the task was refused: {error}")
 
     def _notice(self, cycle: Cycle) -> None:
         for ending in cycle.endings:
-            next(each for each in self.tasks if each.id == ending.task).ending = ending
+            self._by_id[ending.task].ending = ending
+        self._present = cycle.task if cycle.present else ""
         self.acknowledged = []
         for facts, answer in [offer for offer in self._offers if offer[1].done()]:
             self._offers.remove((facts, answer))
@@ -163,3 +202,8 @@ class ScriptedOperator:
                 self._log.warning(f"tell was refused: {answer.exception()}")
             else:
                 self.acknowledged.append(facts)
+
+
+def _ended_unheard(given: GivenTask, result: Result, reason: str) -> Ending:
+    """The end of a task that no agent could report."""
+    return Ending(given.id, result, reason, 0, 0.0)

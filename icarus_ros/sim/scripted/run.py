@@ -308,4 +308,12 @@ class ScriptedRun:
 def setup_of(world: ScriptedWorld, seed: int, pace: Pace) -> Setup:
     """A goal may name any object of the world, even one that is yet to come."""
     mission = world.mission
-    return Setup(mission.domain, mission.settings, NO_PHYSICS, seed, pace, expected=world.names)
+    return Setup(
+        mission.domain,
+        mission.settings,
+        NO_PHYSICS,
+        seed,
+        pace,
+        expected=world.names,
+        servers=world.servers,
+    )

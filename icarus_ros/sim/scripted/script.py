@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 
+from icarus_ros.cognition.addresses import ServerName, Servers
 from icarus_ros.language.answers import AnsweredFact
 from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.percepts import Percept
@@ -54,6 +55,8 @@ class ActionScript:
     topic: bool = False
     """Whether it is only a message, of whose fate the agent hears nothing."""
     reply: tuple[tuple[AnsweredFact, Formula | bool], ...] = ()
+    server: ServerName = ()
+    """With none, every call has a server of its own."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class TellFacts:
 
 @dataclass(frozen=True)
 class GiveTask:
-    """The user gives a task, in place of the present one."""
+    """The user gives a task, in place of the present one unless it has `queue`."""
 
     task: Task
 
@@ -154,3 +157,11 @@ class ScriptedWorld:
     until: float = LONGEST_RUN
     only_facts: bool = False
     """Whether it has no script at all. Only such a world can be run by a node."""
+
+    @property
+    def servers(self) -> Servers:
+        return {
+            name: cases[0].server
+            for name, cases in self.actions.items()
+            if cases and cases[0].server
+        }

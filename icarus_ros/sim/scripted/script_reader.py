@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from icarus_ros.cognition.addresses import ServerName
 from icarus_ros.errors import InputError
 from icarus_ros.language.answers import read_answered_fact
 from icarus_ros.language.expressions import Sort
@@ -12,6 +13,7 @@ from icarus_ros.language.model import Domain, Fact, Skill, terms_of
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
+from icarus_ros.robot.goal_template import Hole, read_text_holes
 from icarus_ros.robot.mission import MAX_SEED, MISSION_KEYS, Mission, read_mission
 from icarus_ros.sim.scripted.change_reader import CHANGE_KEYS, ChangeReader
 from icarus_ros.sim.scripted.event_reader import EventReader, reloaded_domains
@@ -40,6 +42,7 @@ _ACTION_KEYS = (
     "feedback",
     "topic",
     "reply",
+    "server",
     *CHANGE_KEYS,
 )
 
@@ -138,6 +141,8 @@ def _actions(
         for earlier, later in zip(scripts[name], cases.items()[1:], strict=False):
             if earlier.condition is None:
                 raise later.error("this case can never apply, since the one before it has no 'if'")
+        if len({script.server for script in scripts[name]}) > 1:
+            raise cases.error("all cases of an action need the same 'server'")
     return scripts
 
 
@@ -171,7 +176,13 @@ def _action(entry: Entry, arity: int, changes: ChangeReader) -> ActionScript:
         feedback=flag("feedback", False),
         topic=flag("topic", False),
         reply=tuple((read_answered_fact(key), yes_or_no(value)) for key, value in replies),
+        server=_server(fields["server"], arity) if "server" in fields else (),
     )
+
+
+def _server(entry: Entry, arity: int) -> ServerName:
+    pieces = read_text_holes(entry, arity)
+    return tuple(each.position - 1 if isinstance(each, Hole) else fold(each) for each in pieces)
 
 
 def _calls(fields: Mapping[str, Entry], key: str, arity: int, changes: ChangeReader) -> Calls:

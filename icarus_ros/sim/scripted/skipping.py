@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from icarus_ros.cognition.agent import CLOCK_JUMP, Agent
 from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.execution.delays import stage_of
 from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import LAST_CYCLES
@@ -46,9 +47,12 @@ class Lull:
             cycle.idle,
             cycle.activities,
             cycle.remembered,
+            cycle.task,
+            cycle.waiting,
+            cycle.queue,
         ]
         if task:
-            trees = [activity.tree for activity in task.activities]
+            trees = [(activity.tree, activity.kept) for activity in task.activities]
             strikes = dict(task.retries.strikes)
             state += [trees, strikes, task.predictor.barred, task.planning, task.progress.idle_kind]
         return state
@@ -65,8 +69,14 @@ class Lull:
             yield from _task_timers(executor.task)
         for step in executor.supervisor.steps.values():
             yield from _step_timers(step, settings, now)
+            if (
+                not step.resources
+            ):  # What may be done during a wait depends on the time that is left.
+                stage = stage_of(step.summary, step.task.predictor, cycle.beliefs, now)
+                yield step.tracker.attempt.start + stage.start
+                yield step.tracker.attempt.start + stage.end
         if (
-            cycle.idle or cycle.snapshot.scene.unseen
+            cycle.idle or cycle.waiting or cycle.snapshot.scene.unseen
         ):  # The log tells of these once they have lasted.
             yield self._changed_at + QUIET_SECONDS
             yield self._changed_at + LASTING_SECONDS
@@ -75,13 +85,16 @@ class Lull:
 def _task_timers(task: RunningTask) -> Iterator[float]:
     settings = task.settings
     progress = task.progress
+    began_to_wait = [held.since for held in progress.held_back.values()]
     if progress.is_timed:
-        yield progress.idle_since + settings.patience
-        yield progress.idle_since + settings.unseen_timeout
-        yield progress.idle_since + settings.accept_timeout
-        yield progress.idle_since + settings.confirm_seconds
-        yield progress.idle_since + settings.outage_time
-        yield progress.idle_since + OPTIONAL_WAIT
+        began_to_wait.append(progress.idle_since)
+    for since in began_to_wait:
+        yield since + settings.patience
+        yield since + settings.unseen_timeout
+        yield since + settings.accept_timeout
+        yield since + settings.confirm_seconds
+        yield since + settings.outage_time
+        yield since + OPTIONAL_WAIT
     for runs in task.retries.runs.values():
         if runs.went_well_at is not None:
             yield runs.went_well_at + settings.settle_time

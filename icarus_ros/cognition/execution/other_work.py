@@ -1,0 +1,188 @@
+"""The work that goes on beside one activity, and what may start in spite of it. It changes nothing."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from icarus_ros.cognition.addresses import Address, call_of
+from icarus_ros.cognition.execution.activity import Activity
+from icarus_ros.cognition.execution.deadlocks import could_be_stuck, keeper_of
+from icarus_ros.cognition.execution.delays import Delays, due_after_waits
+from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.execution.situation import Situation, StepInFlight
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.selection.predictions import without_waits_barred
+from icarus_ros.cognition.value.interference import must_wait_for
+from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.resources import (
+    NO_RESOURCES,
+    Resources,
+    in_common,
+    resources_of,
+)
+from icarus_ros.cognition.value.trees import Tree, score
+
+
+class Obstacle(NamedTuple):
+    """Why a step must wait for other work. If that has one of its resources, it `wants` them all."""
+
+    reason: str
+    wants: Resources = NO_RESOURCES
+
+
+class OtherTree(NamedTuple):
+    """What remains of another activity, and what that has `kept`.
+
+    A new tree must leave its work to it if it is `going_on`: it applies, is in no wait, and is not held up.
+    """
+
+    tree: Tree
+    kept: Resources
+    going_on: bool
+
+
+@dataclass(frozen=True)
+class OtherWork:
+    """The steps `in_flight`, and the `trees` of the other activities. It is the search's `Restriction`.
+
+    A new tree is admitted if its first step can start now, and if it and the other trees can run in
+    either order. While it is `patient`, the first step need not be able to start now.
+    """
+
+    predictor: Predictor = field(compare=False)
+    in_flight: tuple[StepInFlight, ...]
+    trees: tuple[OtherTree, ...]
+    delays: Delays
+    wanted: Resources
+    """What other activities are waiting for. They would never get it if new trees kept taking parts of it."""
+    unsendable: frozenset[Address]
+    missing: frozenset[str]
+    """A new tree does not wait for these servers and objects, since another may be able to start."""
+    patient: bool = False
+
+    def obstacle(self, tree: Tree, kept: Resources, state: Beliefs) -> Obstacle | None:
+        """What keeps a tree's first step from starting. Its activity has `kept` some resources."""
+        path = next(tree.paths())
+        resources = resources_of(path[0], self.predictor.servers)
+        taken = self._why_taken(resources, state)
+        if taken:
+            return Obstacle(taken, resources)
+        own_attempts = {step.attempt for step in tree.front_steps()} if self.in_flight else set()
+        for other in self.in_flight:
+            is_exempt = not (resources and other.resources) and other.attempt not in own_attempts
+            if not is_exempt and must_wait_for(self.predictor, path, other.path, state):
+                return Obstacle(f"waiting for {state.scene.show(other.step.instance)} to end")
+        if self.trees:
+            own = keeper_of(tree.with_first(path[0]).with_attempt("next"), kept)
+            if could_be_stuck(own, [keeper_of(each.tree, each.kept) for each in self.trees]):
+                names = _listed(own.keeps)
+                return Obstacle(f"waiting to take {names}, since other work will need that first")
+        return None
+
+    @property
+    def names(self) -> Iterable[str]:
+        steps = [each.step for each in self.in_flight]
+        steps += [node for each in self.trees for path in each.tree.paths() for node in path]
+        named = [*(step.objects for step in steps), *(each.arguments for each in self.unsendable)]
+        return self.missing.union(*named)
+
+    def admits_first(self, step: Tree, state: Beliefs) -> bool:
+        call = call_of(step.decomposition, step.objects)
+        if any(address.covers(call) for address in self.unsendable):
+            return False
+        if not self.missing.isdisjoint(step.objects):
+            return False
+        resources = resources_of(step, self.predictor.servers)
+        return self.patient or not in_common(resources, self._not_free)
+
+    def refusal(self, tree: Tree, state: Beliefs) -> str:
+        reason = self.delays.refusal(tree, state) or self._clash_with_trees(tree, state)
+        if reason or self.patient:
+            return reason
+        obstacle = self.obstacle(tree, NO_RESOURCES, state)
+        return f"it would be {obstacle.reason}" if obstacle else ""
+
+    @cached_property
+    def _not_free(self) -> Resources:
+        held = [*(each.resources for each in self.in_flight), *(each.kept for each in self.trees)]
+        return self.wanted.union(*held)
+
+    def _why_taken(self, resources: Resources, state: Beliefs) -> str:
+        show = state.scene.show
+        for other in self.in_flight:
+            shared = in_common(resources, other.resources)
+            if shared:
+                return f"waiting for {_listed(shared)}, which {show(other.step.instance)} is using"
+        for tree, kept, _ in self.trees:
+            shared = in_common(resources, kept)
+            if shared:
+                return f"waiting for {_listed(shared)}, which {show(tree.instance)} keeps"
+        return ""
+
+    def _clash_with_trees(self, tree: Tree, state: Beliefs) -> str:
+        """A tree must spoil none of the trees that go on, and must still be worth doing after them."""
+        stalled = [
+            each.tree for each in self.trees if not each.going_on and not each.tree.under_way
+        ]
+        repeated = {step.identity for other in stalled for step in other.front_steps()}
+        if any(step.identity in repeated for step in tree.steps()):
+            return "another tree is waiting to take one of its steps"
+        others = [each.tree for each in self.trees if each.going_on]
+        if not others:
+            return ""
+        predictor = without_waits_barred(self.predictor)
+        later = _after_all(predictor, others, state)
+        if later is None:
+            return "what the trees under way will leave is not known"
+        if predictor.rewards.goal.holds(later):
+            return "the trees under way will reach the goal without it"
+        afterwards = predictor.repredict(tree, later)
+        if afterwards is None or score(afterwards[0], predictor.settings).value <= 0:
+            return "it would gain nothing after the trees under way"
+        if _after_all(predictor, [tree, *others], state) is None:
+            return "it would spoil a tree that is under way"
+        return ""
+
+
+def other_work(task: RunningTask, situation: Situation, own: Activity | None) -> OtherWork:
+    """All the work but that of one activity. Its own steps in flight do count."""
+    beliefs = situation.beliefs
+    own_steps = {step.identity for step in own.tree.front_steps()} if own else set()
+    held_back = task.progress.held_back.items()
+    wants = [held.wants for step, held in held_back if step not in own_steps]
+    is_busy = situation.acting
+    return OtherWork(
+        predictor=task.predictor,
+        in_flight=tuple(situation.in_flight),
+        trees=tuple(_other_trees(task, beliefs, own)),
+        delays=due_after_waits(task, situation),
+        wanted=NO_RESOURCES.union(*wants),
+        unsendable=frozenset(task.retries.unsendable(situation) if is_busy else ()),
+        missing=frozenset(beliefs.scene.missing if is_busy else ()),
+    )
+
+
+def _other_trees(task: RunningTask, beliefs: Beliefs, own: Activity | None) -> Iterator[OtherTree]:
+    for activity in task.activities:
+        if activity is own:
+            continue
+        applies = bool(activity.attempts or task.predict(activity.tree, beliefs))
+        goes_on = applies and not (activity.waiting or task.held_up_step(activity, beliefs))
+        yield OtherTree(activity.tree, activity.kept, goes_on)
+
+
+def _after_all(predictor: Predictor, trees: Iterable[Tree], state: Beliefs) -> Beliefs | None:
+    """The state after some trees, one after another. None if one does not apply in its turn."""
+    for tree in trees:
+        predicted = predictor.repredict(tree, state)
+        if predicted is None:
+            return None
+        _, state = predicted
+    return state
+
+
+def _listed(resources: Resources) -> str:
+    """A step is listed among its own resources, which says nothing to a user."""
+    declared = [name for name in sorted(resources) if not name.startswith("the step ")]
+    return " and ".join(declared) or "the robot"

@@ -1,0 +1,130 @@
+"""Whether two steps may overlap, or change places: neither may undo what the other needs or does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.value.compiled_domain import grounded, removed
+from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.trees import Tree, guards_over
+from icarus_ros.language.expressions import variables
+from icarus_ros.language.model import Decomposition, Domain, Fact, Literal, Row
+
+Path = Sequence[Tree]
+"""A step, followed by the skills that it is part of."""
+
+
+@dataclass
+class Footprint:
+    """What the text of some steps says that they touch. A fact comes with whether it holds."""
+
+    needs: set[tuple[Fact, bool]] = field(default_factory=set)
+    does: set[tuple[Fact, bool]] = field(default_factory=set)
+    locks: set[Fact] = field(default_factory=set)
+    """The resources that are written as beliefs."""
+    concepts: set[str] = field(default_factory=set)
+    """Those that they need in ways that no single fact shows: through a definition, or a free variable."""
+    objects: set[str] = field(default_factory=set)
+    removes: set[str] = field(default_factory=set)
+
+    def add(self, other: "Footprint") -> None:
+        self.needs |= other.needs
+        self.does |= other.does
+        self.locks |= other.locks
+        self.concepts |= other.concepts
+        self.objects |= other.objects
+        self.removes |= other.removes
+
+    def clashes_with(self, other: "Footprint") -> bool:
+        return self._disturbs(other) or other._disturbs(self)
+
+    def _disturbs(self, other: "Footprint") -> bool:
+        contrary = [(fact, not holds) for fact, holds in self.does]
+        contrary += [(fact, holds) for fact in self.locks for holds in (True, False)]
+        return (
+            not other.needs.isdisjoint(contrary)
+            or not other.does.isdisjoint(contrary)
+            or any(concept in other.concepts for concept, _ in self.locks)
+            or not self.removes.isdisjoint(other.objects)
+        )
+
+
+def footprint_of(step: Tree, domain: Domain) -> Footprint:
+    """It is shared, and must not be changed."""
+    return _footprint(step.decomposition, step.objects, domain)
+
+
+@lru_cache(maxsize=4096)
+def _footprint(skill: Decomposition, objects: Row, domain: Domain) -> Footprint:
+    bindings = dict(zip(skill.identifying, objects, strict=True))
+    footprint = Footprint(
+        does=set(grounded(skill.predicted, skill, objects).items()),
+        locks={each.ground(bindings) for each in skill.uses or () if isinstance(each, Literal)},
+        objects=set(objects),
+        removes=set(removed(skill, objects)),
+    )
+    for body in (skill.start_conditions, *(guard.conditions for guard in skill.guards)):
+        for literals, holds in ((body.positives, True), (body.negatives, False)):
+            for literal in literals:
+                is_ground = bindings.keys() >= set(variables(*literal.terms))
+                if is_ground:
+                    footprint.needs.add((literal.ground(bindings), holds))
+                concept = domain.concepts.get(literal.name)
+                if concept and (concept.derived or not is_ground):
+                    footprint.concepts |= domain.underlying([literal.name])
+    return footprint
+
+
+def must_wait_for(predictor: Predictor, path: Path, running: Path, state: Beliefs) -> bool:
+    """Whether a step must not start in `state`, because another is `running`."""
+    domain = predictor.compiled.domain
+    own = footprint_of(path[0], domain)
+    other = footprint_of(running[0], domain)
+    # An effect may be perceived before its step has ended.
+    awaited = [
+        fact
+        for fact, holds in own.needs & other.does
+        if domain.perceivable(fact[0]) or (fact in state) != holds
+    ]
+    if awaited or own.clashes_with(other):
+        return True
+    unfinished = {fact: not holds for fact, holds in other.does if domain.perceivable(fact[0])}
+    before = predictor.compiled.inference.predict(state, unfinished)
+    return (
+        _loses_a_need(predictor, path, state, before)
+        or _undoes(predictor, running[0], path, state)
+        or _undoes(predictor, path[0], running, state)
+        or _undoes(predictor, path[0], running, before)
+    )
+
+
+def _undoes(predictor: Predictor, step: Tree, path: Path, state: Beliefs) -> bool:
+    """Whether a step would take from another what that needs, or what that has brought about."""
+    if _loses_a_need(predictor, path, state, _after(predictor, step, state)):
+        return True
+    done = _after(predictor, path[0], state)
+    both = _after(predictor, step, done)
+    effects = footprint_of(path[0], predictor.compiled.domain).does
+    return any((fact in done) == holds != (fact in both) for fact, holds in effects)
+
+
+def _loses_a_need(predictor: Predictor, path: Path, state: Beliefs, other: Beliefs) -> bool:
+    """Whether something that a step needs holds in one state, but not in the `other`."""
+    pairs = zip(_needs_met(predictor, path, state), _needs_met(predictor, path, other), strict=True)
+    return any(met and not still_met for met, still_met in pairs)
+
+
+def _needs_met(predictor: Predictor, path: Path, state: Beliefs) -> list[bool]:
+    skills = predictor.compiled.skills
+    step = path[0]
+    starting = [step, *(skill for skill in path[1:] if not skill.begun)]
+    return [
+        *(skills.measure(each.decomposition, each.objects, state) is not None for each in starting),
+        skills.requirements_hold(step.decomposition, step.objects, state),
+        *(skills.guard_holds(*guard, state) for guard in guards_over(path)),
+    ]
+
+
+def _after(predictor: Predictor, step: Tree, state: Beliefs) -> Beliefs:
+    return predictor.after(step.decomposition, step.objects, state)
