@@ -51,6 +51,7 @@ def open_start(
     )
     facts = [fact for fact, holds in world.mission.facts.items() if holds]
     rewards = Rewards(domain, task, settings.goal_reward)
-    predictor = Predictor(compiled, rewards, estimates, settings)
+    servers = world.servers if isinstance(world, ScriptedWorld) else {}
+    predictor = Predictor(compiled, rewards, estimates, settings, servers=servers)
     beliefs = compiled.inference.infer(scene, None, task.goal, facts)
     return PlanWanted(0.0, predictor, task, beliefs)

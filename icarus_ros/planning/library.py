@@ -33,6 +33,14 @@ _PROOF_SECONDS = 2.0
 _PROOFS = ("PROVEN_OPTIMAL", "EXHAUSTED")
 _KEPT_ANSWERS = 256
 
+_TIMED_SEARCHES = ("auto", "lama-novelty", "lama")
+"""Each of these finds the earliest finish of some jobs for several robots, where the others do not."""
+_TIMED_EXPANDED = 600
+_TIMED_EVALUATED = 6000
+"""The states within which a repeatable search must find a timed plan."""
+_TIMED_SECONDS = 0.6
+"""Time enough for that many on a slow or busy machine."""
+
 _POLL_SECONDS = 0.005
 _UNDECLARED = "dialect.undeclared_"
 
@@ -132,6 +140,46 @@ def _search_repeatably(
         return _calls(_confirmed(search))
     except NoPlan as error:
         return error
+
+
+def solve_timed(domain: str, problem: str, seconds: float, megabytes: int) -> list[list[Call]]:
+    """The best plan that each of several searches finds in so many seconds, in the order of its starts."""
+    kairos = load_kairos()
+    parsed = kairos.parse_problem(problem, kairos.parse_domain(domain))
+    options = {
+        "timeout": seconds,
+        "threads": 1,
+        "memory_limit_mb": megabytes // len(_TIMED_SEARCHES),
+    }
+    searches = [kairos.Planner().start(parsed, search=name, **options) for name in _TIMED_SEARCHES]
+    results = [search.wait() for search in searches]
+    return [_calls(result) for result in results if result.plan is not None]
+
+
+@lru_cache(maxsize=_KEPT_ANSWERS)
+def solve_timed_repeatably(domain: str, problem: str, megabytes: int) -> list[list[Call]]:
+    """The same, of the plans that are found within so many states."""
+    kairos = load_kairos()
+    parsed = kairos.parse_problem(problem, kairos.parse_domain(domain))
+    plans = []
+    for name in _TIMED_SEARCHES:
+        options = {
+            "search": name,
+            "timeout": _TIMED_SECONDS,
+            "threads": 1,
+            "memory_limit_mb": megabytes,
+        }
+        costs = [plan.cost for plan in kairos.Planner().plans(parsed, **options)]
+        for cost in reversed(
+            costs
+        ):  # Only a search that stops at a plan says how many states it took.
+            result = kairos.Planner().start(parsed, target_cost=cost + 1e-6, **options).wait()
+            stats = result.stats
+            is_small = stats.expanded <= _TIMED_EXPANDED and stats.evaluated <= _TIMED_EVALUATED
+            if is_small and result.plan is not None:
+                plans.append(_calls(result))
+                break
+    return plans
 
 
 def _confirmed(search: Callable[[str], Any]) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Literal
-from icarus_ros.planning.problem import Compound, Formula, PlanningOperator, PlanningProblem, every
+from icarus_ros.planning.problem import Formula, PlanningOperator, PlanningProblem, conjuncts, every
 
 
 @dataclass(frozen=True)
@@ -56,19 +56,16 @@ class ObjectTypes:
             for kind in self.members
             if self.members[own] <= self.members[kind]
         ]
-        return types, every(part for part in _conjuncts(operator) if part not in implied)
+        return types, every(
+            part for part in conjuncts(operator.precondition) if part not in implied
+        )
 
 
 def _of_parameters(operator: PlanningOperator) -> list[Literal]:
     """The literals that a precondition asks outright of one parameter."""
     alone = [(parameter,) for parameter in operator.decomposition.identifying]
     return [
-        part for part in _conjuncts(operator) if isinstance(part, Literal) and part.terms in alone
+        part
+        for part in conjuncts(operator.precondition)
+        if isinstance(part, Literal) and part.terms in alone
     ]
-
-
-def _conjuncts(operator: PlanningOperator) -> tuple[Formula, ...]:
-    formula = operator.precondition
-    if isinstance(formula, Compound) and formula.operator == "and":
-        return formula.parts
-    return (formula,)

@@ -1,11 +1,12 @@
 """Writes a problem as PDDL, and reads a plan's names back. No user's text gets in but as a checked symbol."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 
-from icarus_ros.language.model import Fact, Literal, Term
+from icarus_ros.language.expressions import Variable
+from icarus_ros.language.model import Decomposition, Fact, Literal, Term
 from icarus_ros.planning.object_types import ObjectTypes
 from icarus_ros.planning.problem import (
     EQUAL,
@@ -16,7 +17,6 @@ from icarus_ros.planning.problem import (
     names_in,
 )
 
-_REQUIREMENTS = ":adl :typing :derived-predicates :action-costs"
 _RESERVED = re.compile(
     "and|or|not|imply|exists|forall|when|either|object|number|define|domain|problem|preference|"
     "increase|decrease|assign|scale-up|scale-down|total-cost|total-time|duration|undefined"
@@ -56,6 +56,9 @@ class _Symbols:
 class Pddl:
     """A planning problem in PDDL: the texts of its `domain` and its `problem`. Costs are in seconds."""
 
+    requirements = ":adl :typing :derived-predicates :action-costs"
+    metric = "total-cost"
+
     def __init__(self, problem: PlanningProblem) -> None:
         self._objects = _Symbols()
         self._predicates = _Symbols()
@@ -74,7 +77,7 @@ class Pddl:
     def call(self, step: Fact) -> str:
         """The reverse of `step`, as text."""
         key, objects = step
-        return _list(self._actions("", key), *map(self._objects, objects))
+        return listed(self._actions("", key), *map(self._objects, objects))
 
     def _find_arities(self, problem: PlanningProblem) -> dict[str, int]:
         """The arity of each predicate that the texts will use. One that became a type may not be used."""
@@ -92,21 +95,21 @@ class Pddl:
 
     def _write_domain(self, problem: PlanningProblem) -> str:
         predicates = [
-            _list(self._predicates(name), *(f"?x{index + 1}" for index in range(arity)))
+            listed(self._predicates(name), *(f"?x{index + 1}" for index in range(arity)))
             for name, arity in sorted(self._arities.items())
         ]
         costs = [self._cost(each, each.costed) for each in problem.operators if each.costed]
         types = [(self._type(name), self._types.parent(name)) for name in self._types.members]
         parts = [
-            _list(":requirements", _REQUIREMENTS),
-            _list(":types", *self._typed(types)),
-            _list(":constants", *self._typed_objects(names_in(*problem.formulas))),
-            _block(":predicates", predicates, 4),
-            _list(":functions (total-cost)", *costs),
+            listed(":requirements", self.requirements),
+            listed(":types", *self._typed(types)),
+            listed(":constants", *self._typed_objects(names_in(*problem.formulas))),
+            block(":predicates", predicates, 4),
+            listed(":functions (total-cost)", *costs),
             *(self._derived(head, body) for head, body in problem.derived),
             *map(self._action, problem.operators),
         ]
-        return _block("define (domain icarus)", parts, 2) + "\n"
+        return block("define (domain icarus)", parts, 2) + "\n"
 
     def _write_problem(self, problem: PlanningProblem) -> str:
         facts = [
@@ -123,31 +126,35 @@ class Pddl:
         objects = problem.objects - names_in(*problem.formulas)
         parts = [
             "(:domain icarus)",
-            _list(":objects", *self._typed_objects(objects)),
-            _block(":init", [*facts, "(= (total-cost) 0)"], 4),
+            listed(":objects", *self._typed_objects(objects)),
+            block(":init", [*facts, "(= (total-cost) 0)"], 4),
             f"(:goal {self._text(problem.goal)})",
-            "(:metric minimize (total-cost))",
+            f"(:metric minimize ({self.metric}))",
         ]
-        return _block("define (problem task)", parts, 2) + "\n"
+        return block("define (problem task)", parts, 2) + "\n"
 
     def _derived(self, head: Literal, body: Formula) -> str:
-        return _block(f":derived {self._text(head)}", [self._text(body)], 4)
+        return block(f":derived {self._text(head)}", [self._text(body)], 4)
 
     def _action(self, operator: PlanningOperator) -> str:
         skill = operator.decomposition
-        if operator.costed:
-            cost = self._cost(operator, operator.costed)
-        else:
-            cost = _number(operator.costs.get((), 0))
         types, precondition = self._types.split(operator)
-        parameters = [(self._term(variable), types.get(variable)) for variable in skill.identifying]
-        increase = f"(increase (total-cost) {cost})"
+        increase = f"(increase (total-cost) {self._seconds(operator)})"
         parts = [
-            f":parameters {_list(*self._typed(parameters))}",
+            f":parameters {self._parameters(skill, types)}",
             f":precondition {self._text(precondition)}",
-            f":effect {_list('and', *map(self._text, operator.effects), increase)}",
+            f":effect {listed('and', *map(self._text, operator.effects), increase)}",
         ]
-        return _block(f":action {self._actions(skill.name, skill.key)}", parts, 4)
+        return block(f":action {self._actions(skill.name, skill.key)}", parts, 4)
+
+    def _parameters(self, skill: Decomposition, types: Mapping[Variable, str]) -> str:
+        parameters = [(self._term(variable), types.get(variable)) for variable in skill.identifying]
+        return listed(*self._typed(parameters))
+
+    def _seconds(self, operator: PlanningOperator) -> str:
+        if operator.costed:
+            return self._cost(operator, operator.costed)
+        return _number(operator.costs.get((), 0))
 
     def _type(self, name: str | None) -> str:
         if name is None:
@@ -169,14 +176,14 @@ class Pddl:
         """The function that gives an operator's seconds, applied to some terms."""
         skill = operator.decomposition
         name = self._predicates(f"seconds {skill.name}", skill)
-        return _list(name, *map(self._term, terms))
+        return listed(name, *map(self._term, terms))
 
     def _text(self, formula: Formula) -> str:
         if isinstance(formula, Literal):
             name = "=" if formula.name == EQUAL else self._predicates(formula.name)
-            return _list(name, *map(self._term, formula.terms))
-        bound = [_list(*map(self._term, formula.variables))] if formula.variables else []
-        return _list(formula.operator, *bound, *map(self._text, formula.parts))
+            return listed(name, *map(self._term, formula.terms))
+        bound = [listed(*map(self._term, formula.variables))] if formula.variables else []
+        return listed(formula.operator, *bound, *map(self._text, formula.parts))
 
     def _term(self, term: Term) -> str:
         if isinstance(term, str):
@@ -188,11 +195,11 @@ def _number(seconds: float) -> str:
     return f"{max(seconds, _LEAST_SECONDS):.3f}".rstrip("0").rstrip(".")
 
 
-def _list(*items: str) -> str:
+def listed(*items: str) -> str:
     return f"({' '.join(items)})"
 
 
-def _block(head: str, lines: Iterable[str], indent: int) -> str:
+def block(head: str, lines: Iterable[str], indent: int) -> str:
     """A list with each item after the first on a line of its own."""
     line_break = "\n" + " " * indent
     return f"({line_break.join([head, *lines])})"

@@ -30,6 +30,12 @@ def some(parts: Iterable[Formula]) -> Formula:
     return _joined("or", parts)
 
 
+def conjuncts(formula: Formula) -> tuple[Formula, ...]:
+    if isinstance(formula, Compound) and formula.operator == "and":
+        return formula.parts
+    return (formula,)
+
+
 def negated(part: Formula) -> Formula:
     return Compound("not", (part,))
 

@@ -5,20 +5,30 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import product
 from operator import attrgetter
+from typing import NamedTuple
 
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.plans import plan_tree, predict_plan
+from icarus_ros.cognition.selection.plans import plan_tree, plannable, predict_plan
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Fact
 from icarus_ros.language.task import Task
 from icarus_ros.planning.encoding import encode
 from icarus_ros.planning.inlining import inline
-from icarus_ros.planning.library import NoPlan, Unsolvable, solve, solve_repeatably
+from icarus_ros.planning.library import (
+    NoPlan,
+    Unsolvable,
+    solve,
+    solve_repeatably,
+    solve_timed,
+    solve_timed_repeatably,
+)
 from icarus_ros.planning.pddl import Pddl
 from icarus_ros.planning.pooling import Pools, pool
 from icarus_ros.planning.problem import PlanningProblem
 from icarus_ros.planning.scope import by_what_effects, what_is_proven
+from icarus_ros.planning.sharing import earliest
+from icarus_ros.planning.timed_pddl import TimedPddl
 from icarus_ros.planning.vacancies import keep_vacancies
 
 _RIVALS = ("lama", "ff")
@@ -27,21 +37,61 @@ _RIVALS = ("lama", "ff")
 _SHARE_FOR_GUESS = 2 / 3
 """How much of `plan_time` goes to the simpler problem, before the whole one is tried."""
 
+_SHARE_FOR_SEQUENCE = 0.2
+"""How much of `improve_time` goes to the plan of one step after another, where steps can overlap."""
+
+
+class _Solved(NamedTuple):
+    """A plan's `steps`, and the `problem` in which they were found, with its `pools`."""
+
+    steps: list[Fact]
+    problem: PlanningProblem
+    pools: Pools
+
 
 def find_plan(
     predictor: Predictor, task: Task, beliefs: Beliefs, repeatable: bool = False
 ) -> list[Fact]:
     """The identities of a plan's steps. Raises `NoPlan`.
 
-    A simpler guess at the problem comes first. Only the whole problem can prove that no plan exists.
+    Where steps can overlap, a search with time then tries to beat the plan of one step after another.
     """
+    settings = predictor.settings
+    began = time.monotonic()
+    overlapping = any(
+        skill.uses is not None for skill in plannable(predictor.compiled.domain, task)
+    )
+    share = _SHARE_FOR_SEQUENCE if overlapping else 1.0
+    found = _find_sequence(predictor, task, beliefs, share * settings.improve_time, repeatable)
+    if not overlapping or len(found.steps) < 2:
+        return found.steps
+
+    pddl = TimedPddl(found.problem, predictor.servers)
+    if repeatable:
+        timed = solve_timed_repeatably(pddl.domain, pddl.problem, settings.plan_memory)
+    else:
+        spent = time.monotonic() - began  # A problem that was hard gets as long again.
+        seconds = min(max(settings.improve_time - spent, spent), (settings.plan_time - spent) / 2)
+        timed = solve_timed(pddl.domain, pddl.problem, max(seconds, 0.001), settings.plan_memory)
+    plans = [found.steps]
+    for calls in timed:
+        with suppress(NoPlan):
+            steps = [pddl.step(*call) for call in calls]
+            plans.append(_deal_out(steps, found.pools, predictor, task, beliefs))
+    return earliest(plans, predictor, task, beliefs) or found.steps
+
+
+def _find_sequence(
+    predictor: Predictor, task: Task, beliefs: Beliefs, improve_time: float, repeatable: bool
+) -> _Solved:
+    """A simpler guess at the problem comes first. Only the whole problem can prove that no plan exists."""
     settings = predictor.settings
     began = time.monotonic()
 
     def search(problem: PlanningProblem, searches: Sequence[str], share: float) -> list[Fact]:
         pddl = Pddl(problem)
         due = began + share * settings.plan_time
-        content_at = began + settings.improve_time
+        content_at = began + improve_time
         megabytes = settings.plan_memory
         if repeatable:
             seconds = share * settings.plan_time
@@ -57,14 +107,17 @@ def find_plan(
     guess = keep_vacancies(pooled)
     if any_binding or guess != problem:
         with suppress(NoPlan):
-            guessed = search(inline(guess), _RIVALS, _SHARE_FOR_GUESS)
-            steps = _deal_out(guessed, pools, predictor, task, beliefs)
+            guess = inline(guess)
+            steps = _deal_out(
+                search(guess, _RIVALS, _SHARE_FOR_GUESS), pools, predictor, task, beliefs
+            )
             if predict_plan(predictor, task, steps, beliefs):
-                return steps
+                return _Solved(steps, guess, pools)
     if any_binding:
         problem = encode(predictor, task, beliefs)
+    problem = inline(problem)
     try:
-        return search(inline(problem), ["auto"], 1)
+        return _Solved(search(problem, ["auto"], 1), problem, {})
     except Unsolvable:
         raise NoPlan(what_is_proven(predictor, task)) from None
     except NoPlan as error:

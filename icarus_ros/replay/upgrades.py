@@ -124,6 +124,7 @@ def _task_from_5(task: Json) -> Json:
     unserved = [address(action) for action in retries["unserved"]]
     outages = [[address(action), outage] for action, outage in retries["outages"].items()]
     return task | {
+        "task": task["task"] | {"queue": False, "priority": 0},
         "rank": 0,
         "suspended_at": None,
         "activities": activities,

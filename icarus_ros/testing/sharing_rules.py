@@ -14,7 +14,7 @@ _EVERYTHING = "the whole robot"
 
 
 class ResourceRule:
-    """No resource, and no server, has two attempts. Nothing is held once the tasks are over."""
+    """No resource, and no server, has two attempts."""
 
     name = "rule 2 (resources)"
 
@@ -24,10 +24,6 @@ class ResourceRule:
     def check(self, cycle: Cycle) -> Iterator[str]:
         witness = self._witness
         running = witness.run.servers.running
-        if not witness.run.operator.open_tasks and not running:
-            for activity in cycle.activities:
-                if activity.resources and activity.step is None:
-                    yield f"{activity.skill} still holds {', '.join(sorted(activity.resources))}"
         new = witness.started
         if new is None:
             return

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.value.compiled_domain import grounded, removed
+from icarus_ros.cognition.value.compiled_domain import removed
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Tree, guards_over
 from icarus_ros.language.expressions import variables
@@ -59,7 +59,7 @@ def footprint_of(step: Tree, domain: Domain) -> Footprint:
 def _footprint(skill: Decomposition, objects: Row, domain: Domain) -> Footprint:
     bindings = dict(zip(skill.identifying, objects, strict=True))
     footprint = Footprint(
-        does=set(grounded(skill.predicted, skill, objects).items()),
+        does={(literal.ground(bindings), holds) for literal, holds in skill.predicted},
         locks={each.ground(bindings) for each in skill.uses or () if isinstance(each, Literal)},
         objects=set(objects),
         removes=set(removed(skill, objects)),
@@ -89,7 +89,9 @@ def must_wait_for(predictor: Predictor, path: Path, running: Path, state: Belief
     ]
     if awaited or own.clashes_with(other):
         return True
-    unfinished = {fact: not holds for fact, holds in other.does if domain.perceivable(fact[0])}
+    unfinished = {
+        fact: not holds for fact, holds in sorted(other.does) if domain.perceivable(fact[0])
+    }
     before = predictor.compiled.inference.predict(state, unfinished)
     return (
         _loses_a_need(predictor, path, state, before)

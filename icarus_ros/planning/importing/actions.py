@@ -1,4 +1,4 @@
-"""A PDDL action as a primitive skill. A durative one becomes its net effect, as it runs alone."""
+"""A PDDL action as a primitive skill. A durative one becomes its net effect, and its locks."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -69,7 +69,8 @@ def skill_definitions(
     name = word(name_form)
     given = dict(zip(map(word, rest[::2]), rest[1::2], strict=True))
     parameters = dict(typed(items(given[":parameters"]))) if ":parameters" in given else {}
-    start, later, costs = _read_phases(given, vocabulary, head(form) == ":durative-action")
+    durative = head(form) == ":durative-action"
+    start, later, costs = _read_phases(given, vocabulary, durative)
     body, requires = _conditions(start, later)
     body.give_types(parameters, vocabulary)
     net = _Phase(effects=start.effects | later.effects)
@@ -87,6 +88,7 @@ def skill_definitions(
                 ":conds": own.literals,
                 ":tests": own.tests,
                 ":requires": requires.literals,
+                ":uses": f"({' '.join(map(str, _locks(start, later)))})" if durative else "",
                 ":action": [action],
                 ":adds": net.making(True),
                 ":deletes": net.making(False),
@@ -94,6 +96,13 @@ def skill_definitions(
                 ":deadline": "none",
             },
         )
+
+
+def _locks(start: _Phase, later: _Phase) -> list[Atom]:
+    """What an action changes at its start, and changes back at its end. Its net effect does not show that."""
+    return [
+        each for each, holds in start.effects.items() if later.effects.get(each, holds) != holds
+    ]
 
 
 def _read_phases(

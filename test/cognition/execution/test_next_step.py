@@ -74,7 +74,7 @@ def test_an_activity_gives_up_the_robot_at_a_wait_and_takes_it_back_only_when_it
 def test_a_tree_with_a_worthless_rest_makes_room_at_the_goal_for_one_that_gains_after_its_wait():
     domain = parse_domain("""
         (tidy () :remembered true)
-        (served () :remembered true :reward 500)
+        (served () :remembered true :reward 150)
         (brew () :action ((*wait 3)))
         (serve () :action ((*serve)) :adds ((served)))
         (tea () :conds ((not (served))) :skills ((brew) (serve)))
