@@ -117,6 +117,19 @@ EDITS = [
     ("(< 5 ?heat 100)", "(> ?heat 4)"),
     (":duration 1", ":duration 2"),
 ]
+USES = ["(?a)", "(?a)", "(?a)", "(?a zone)", "(zone)", "(arm)", "(arm zone)", "()", "((primed) ?a)"]
+OWN_USES = {
+    "((*drive ?to))": ["(base)", "(base zone)"],
+    "((*air))": ["()", "(zone)"],
+    "((*close))": ["(arm)", "()"],
+    "((*wait))": ["(?a)"],
+    "((*take ?a))": ["(arm ?a)", "(arm)"],
+    "((*put))": ["(arm ?a)", "(arm zone)"],
+    "((*inspect ?a))": ["(?a)", "(zone)"],
+    "((*say ?a))": ["()"],
+    "((*order ?a ?b))": ["(?a ?b)", "()"],
+}
+"""For the actions in `CONCEPTS`."""
 
 
 class Maker:
@@ -125,6 +138,10 @@ class Maker:
     def __init__(self, seed):
         self.random = Random(seed)
         self.seed = seed
+        self.sharing = Random(f"sharing {seed}")
+        """Draws all that has to do with resources and the queue."""
+        self.overlaps = self.sharing.random() < 0.6
+        self.queues = self.sharing.random() < 0.3
         self.items = ["a", "b", "c"][: self.random.choice([1, 2, 2, 3])]
         self.added = {}
         """For each primitive skill of an item, the literals that it adds."""
@@ -163,12 +180,43 @@ class Maker:
     def guard(self):
         return f"({self.random.choice(GUARDS) if self.chance(0.3) else ''})"
 
+    def uses(self, choices):
+        shares = self.overlaps and self.sharing.random() < 0.85
+        return f" :uses {self.sharing.choice(choices)}" if shares else ""
+
+    def grouped(self, steps):
+        """Some of a skill's subskills may run together."""
+        if not self.overlaps or len(steps) < 2 or self.sharing.random() < 0.4:
+            return steps
+        first = self.sharing.randrange(len(steps) - 1)
+        end = self.sharing.randint(first + 2, len(steps))
+        return [*steps[:first], f"(:together {' '.join(steps[first:end])})", *steps[end:]]
+
+    def served(self, action, script):
+        """An action's script, perhaps with a server that it shares."""
+        if not self.overlaps or "topic" in script or self.sharing.random() < 0.6:
+            return script
+        named = ["{$1}/act"] if action.startswith(("*act", "*take", "*inspect")) else []
+        return script | {"server": self.sharing.choice(["one", "two", *named, *named])}
+
+    def queued(self):
+        """Events that add tasks to the queue."""
+        return [
+            {
+                "at": self.sharing.randrange(60) / 10,
+                "task": self.task() | {"queue": True, "priority": self.sharing.choice([0, 0, 1, 5, -1])},
+            }
+            for _ in range(self.sharing.randint(1, 3) if self.queues else 0)
+        ]
+
     def domain(self):
         rewards = [self.random.choice([0, 0, 1, 5, -2]) for _ in range(7)]
         rewards[4] = self.random.choice([0, -50])
         interruptible = json.dumps(self.chance(0.5))
         listed = self.random.choice(["", "(listed ?a)"])
         lines = [CONCEPTS.format(*rewards, interruptible, listed, self.random.choice([0, 3]))]
+        for action, choices in OWN_USES.items():
+            lines[0] = lines[0].replace(action, action + self.uses(choices))
         for number in range(self.random.randint(2, 4)):
             lines.append(self.primitive(f"s{number}", f"*act{number}"))
             if self.chance(0.15):
@@ -187,6 +235,8 @@ class Maker:
     def edited(self, domain):
         """The domain as a user might change it before a reload. Its scripts still match it."""
         old, new = self.random.choice(EDITS)
+        if self.overlaps and self.sharing.random() < 0.3:
+            old, new = self.sharing.choice([(":uses (?a)", ":uses (zone arm)"), (" :uses (arm)", "")])
         return domain.replace(old, new)
 
     def primitive(self, name, action):
@@ -233,7 +283,8 @@ class Maker:
             fields["adds"] = f"({' '.join(each.literal for each in adds if not each.attribute)})"
             fields["deletes"] = "()"
             self.actions[action] = self.script(removes="$1")
-        return f"({name} (?a) {' '.join(f':{key} {value}' for key, value in fields.items())})"
+        text = " ".join(f":{key} {value}" for key, value in fields.items())
+        return f"({name} (?a) {text}{self.uses(USES)})"
 
     def high_level(self, name, calls):
         others = ["(go lab)", "(go hall)", "(close)", "(drain ?a)", "(rest)", "(carry ?a)"]
@@ -245,7 +296,7 @@ class Maker:
         adds = self.some([*last[:1], "(checked ?a)", "(listed ?a)", "(cut ?a)"], 0, 0, 1)
         return (
             f"({name} (?a) :percepts ((item ?a)) :conds ({' '.join(self.some(CONDITIONS, 0, 0, 1))})"
-            f" :guard {self.guard()} :skills ({' '.join(steps)}) :adds ({' '.join(adds)}))"
+            f" :guard {self.guard()} :skills ({' '.join(self.grouped(steps))}) :adds ({' '.join(adds)}))"
         )
 
     def task(self):
@@ -358,17 +409,18 @@ class Maker:
             *map(self.item, self.items),
         ]
         facts = ["(joins hall yard) (joins yard hall) (joins yard lab) (joins lab yard)"]
-        return {
+        world = {
             "domain": "domain.icarus",
             "seed": self.seed,
             "scene": scene,
             "facts": facts + self.some(["(primed)", "(listed a)"], 0, 1),
             **self.task(),
-            "actions": self.actions,
+            "actions": {name: self.served(name, script) for name, script in self.actions.items()},
             "events": self.events(),
             "parameters": self.parameters(),
             "until": 240,
         }
+        return world | {"events": world["events"] + self.queued()}
 
 
 def write_world(seed, folder):

@@ -139,7 +139,7 @@ def _search_repeatably(
     try:
         return _calls(_confirmed(search))
     except NoPlan as error:
-        return error
+        return error.with_traceback(None)  # Or the cache would keep the planner's objects.
 
 
 def solve_timed(domain: str, problem: str, seconds: float, megabytes: int) -> list[list[Call]]:
