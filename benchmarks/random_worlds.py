@@ -204,7 +204,8 @@ class Maker:
         return [
             {
                 "at": self.sharing.randrange(60) / 10,
-                "task": self.task() | {"queue": True, "priority": self.sharing.choice([0, 0, 1, 5, -1])},
+                "task": self.task()
+                | {"queue": True, "priority": self.sharing.choice([0, 0, 1, 5, -1])},
             }
             for _ in range(self.sharing.randint(1, 3) if self.queues else 0)
         ]
@@ -236,7 +237,9 @@ class Maker:
         """The domain as a user might change it before a reload. Its scripts still match it."""
         old, new = self.random.choice(EDITS)
         if self.overlaps and self.sharing.random() < 0.3:
-            old, new = self.sharing.choice([(":uses (?a)", ":uses (zone arm)"), (" :uses (arm)", "")])
+            old, new = self.sharing.choice(
+                [(":uses (?a)", ":uses (zone arm)"), (" :uses (arm)", "")]
+            )
         return domain.replace(old, new)
 
     def primitive(self, name, action):

@@ -103,6 +103,11 @@ class OtherWork:
         obstacle = self.obstacle(tree, NO_RESOURCES, state)
         return f"it would be {obstacle.reason}" if obstacle else ""
 
+    def state_after(self, state: Beliefs) -> Beliefs | None:
+        """Once the trees that go on have ended. None if one of them does not apply in its turn."""
+        trees = [each.tree for each in self.trees if each.going_on]
+        return _after_all(without_waits_barred(self.predictor), trees, state)
+
     @cached_property
     def _not_free(self) -> Resources:
         held = [*(each.resources for each in self.in_flight), *(each.kept for each in self.trees)]
@@ -132,7 +137,7 @@ class OtherWork:
         if not others:
             return ""
         predictor = without_waits_barred(self.predictor)
-        later = _after_all(predictor, others, state)
+        later = self.state_after(state)
         if later is None:
             return "what the trees under way will leave is not known"
         if predictor.rewards.goal.holds(later):

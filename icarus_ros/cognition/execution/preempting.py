@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from icarus_ros.cognition.execution.activity import Activity
+from icarus_ros.cognition.execution.beside import search_aside
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.decisions import Idle, Preempt
 from icarus_ros.cognition.execution.other_work import other_work
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
-from icarus_ros.cognition.execution.selecting import Selection, foresee, restriction, search_aside
+from icarus_ros.cognition.execution.selecting import Selection, foresee, restriction
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.starting import awaiting_users_word, halt_of, why_unsendable
 from icarus_ros.cognition.execution.suspending import is_interruptible

@@ -63,6 +63,7 @@ class RunningTask:
         self.suspended_at: float | None = None
         self.side_searches: dict[Activity | None, SearchCache] = {}
         """For the rivals of an activity in flight. Under None, for the best tree that would have to wait."""
+        self.all_trees = SearchCache(self.given, keep=None)
         self.may_plan = (
             self.given.has_goal
             and not self.one_activity

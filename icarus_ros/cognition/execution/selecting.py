@@ -5,11 +5,11 @@ It changes nothing in the task. Only the search's cache, and a chooser that lear
 
 from dataclasses import dataclass, replace
 
-from icarus_ros.cognition.execution.activity import Activity
-from icarus_ros.cognition.execution.delays import Delays, DueTree, due_after_waits
+from icarus_ros.cognition.execution.beside import runs_beside_leading, stays_put, tree_to_begin
+from icarus_ros.cognition.execution.delays import due_after_waits
 from icarus_ros.cognition.execution.guard_mending import find_mender
 from icarus_ros.cognition.execution.needless_skills import Needless, find_needless
-from icarus_ros.cognition.execution.other_work import OtherWork, other_work
+from icarus_ros.cognition.execution.other_work import other_work
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
@@ -20,16 +20,12 @@ from icarus_ros.cognition.execution.wait_planning import (
 )
 from icarus_ros.cognition.selection.plans import may_be_beaten
 from icarus_ros.cognition.selection.search import Restriction, at_most
-from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
+from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.cognition.value.hold_ups import is_held_up, runs_through
-from icarus_ros.cognition.value.resources import in_common, resources_of
 from icarus_ros.cognition.value.trees import Candidate
 
 LAST_CYCLES = 5
 """In this many cycles before its timeout, a task whose goal holds no longer waits for other trees."""
-
-_SIDE_EXPANSIONS = 2000
-"""The limit of a search beside the cycle's own. Only that one can pause, and go on in the next cycle."""
 
 
 @dataclass(slots=True)
@@ -70,19 +66,8 @@ def restriction(task: RunningTask, situation: Situation) -> Restriction | None:
     if not task.overlaps:
         delays = due_after_waits(task, situation) if task.chooses_by_value else None
         return delays if delays and delays.due else None
-    others = other_work(task, situation, None if _stays_put(task, situation) else task.leading)
+    others = other_work(task, situation, None if stays_put(task, situation) else task.leading)
     return others if others.in_flight or others.trees else None
-
-
-def search_aside(
-    task: RunningTask, activity: Activity | None, others: OtherWork, situation: Situation
-) -> SearchResult:
-    """The best tree beside some other work. Each activity has a search of its own."""
-    if activity not in task.side_searches:
-        task.side_searches[activity] = SearchCache(task.given, keep=1)
-    return task.side_searches[activity].look(
-        task.predictor, situation.beliefs, (), None, at_most(_SIDE_EXPANSIONS), others
-    )
 
 
 def select(task: RunningTask, searched: SearchResult, situation: Situation) -> Selection:
@@ -92,9 +77,10 @@ def select(task: RunningTask, searched: SearchResult, situation: Situation) -> S
     """
     running = searched.alternatives.running
     choice, last_resort = _choose(task, searched)
-    if choice and running is None and _delays_a_better_tree(task, choice, situation):
-        return Selection(searched)
-    if choice and running and choice is not running and _runs_beside(task, choice, situation):
+    if task.overlaps and choice and task.leading is None:
+        choice = tree_to_begin(task, choice, situation)
+    is_rival = running is not None and choice is not running
+    if task.overlaps and choice and is_rival and runs_beside_leading(task, choice, situation):
         return Selection(searched, choice, displaces_leading=True, beside_leading=True)
     if choice is None and last_resort is None and not situation.acting:
         stepless = find_stepless(task, searched)
@@ -165,41 +151,6 @@ def find_stepless(task: RunningTask, searched: SearchResult) -> Needless | None:
     if tree is None or not (task.given.intended or tree.change > 0):
         return None
     return find_needless(tree, task.predictor, searched.alternatives.state)
-
-
-def _stays_put(task: RunningTask, situation: Situation) -> bool:
-    """Whether the leading activity is held up where other work must not take its resources."""
-    leading = task.leading
-    return bool(leading and leading.kept and task.held_up_step(leading, situation.beliefs))
-
-
-def _runs_beside(task: RunningTask, rival: Candidate, situation: Situation) -> bool:
-    """Whether a rival needs nothing that the leading activity keeps, and leaves that its work."""
-    if not task.overlaps or task.one_activity:
-        return False
-    if _stays_put(task, situation):
-        return True
-    assert task.leading
-    if task.held_up_step(task.leading, situation.beliefs):
-        return False
-    return not other_work(task, situation, None).refusal(rival.tree, situation.beliefs)
-
-
-def _delays_a_better_tree(task: RunningTask, choice: Candidate, situation: Situation) -> bool:
-    """Whether a far more urgent tree waits for steps in flight, and would then wait for this one."""
-    if not (task.overlaps and situation.acting):
-        return False
-    predictor = task.predictor
-    others = replace(other_work(task, situation, None), patient=True)
-    for best in search_aside(task, None, others, situation).alternatives.candidates:
-        wants = resources_of(best.steps[0], predictor.servers)
-        in_the_way = [each.step for each in others.in_flight if in_common(each.resources, wants)]
-        if in_the_way:
-            scene = situation.scene
-            due_in = max(predictor.cycles(s.decomposition, s.objects, scene) for s in in_the_way)
-            due = DueTree(best.tree.instance, wants, due_in, best.tree.cycles, best.tree.change)
-            return bool(Delays((due,), predictor.servers).refusal(choice.tree, situation.beliefs))
-    return False
 
 
 def _choose(task: RunningTask, searched: SearchResult) -> tuple[Candidate | None, Candidate | None]:

@@ -1,0 +1,73 @@
+"""Second thoughts about a chosen tree, in a task whose steps may overlap. Only caches are changed."""
+
+from dataclasses import replace
+
+from icarus_ros.cognition.execution.activity import Activity
+from icarus_ros.cognition.execution.delays import Delays, DueTree
+from icarus_ros.cognition.execution.other_work import OtherWork, other_work
+from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.work_sharing import least_shareable
+from icarus_ros.cognition.selection.search import at_most
+from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
+from icarus_ros.cognition.value.resources import in_common, resources_of
+from icarus_ros.cognition.value.trees import Candidate
+
+_SIDE_EXPANSIONS = 2000
+"""The limit of a search beside the cycle's own. Only that one can pause, and go on in the next cycle."""
+
+
+def stays_put(task: RunningTask, situation: Situation) -> bool:
+    """Whether the leading activity is held up where other work must not take its resources."""
+    leading = task.leading
+    return bool(leading and leading.kept and task.held_up_step(leading, situation.beliefs))
+
+
+def runs_beside_leading(task: RunningTask, rival: Candidate, situation: Situation) -> bool:
+    """Whether a rival needs nothing that the leading activity keeps, and leaves that its work."""
+    if task.leading is None or task.one_activity:
+        return False
+    if task.held_up_step(task.leading, situation.beliefs):
+        return stays_put(task, situation)  # The search has heeded it then.
+    return not other_work(task, situation, None).refusal(rival.tree, situation.beliefs)
+
+
+def tree_to_begin(task: RunningTask, best: Candidate, situation: Situation) -> Candidate | None:
+    """The best new tree, or one as good that shares the work better. None if it is better to wait."""
+    others = other_work(task, situation, None)
+    beliefs = situation.beliefs
+    if situation.acting and _delays_a_better_tree(task, best, others, situation):
+        return None
+    later = others.state_after(beliefs)
+    if later is None or task.one_activity or best.value <= 0:
+        return best
+    listed = task.all_trees.look(task.predictor, later, (), None, at_most(_SIDE_EXPANSIONS))
+    return least_shareable(best, listed.alternatives.candidates, later, others, beliefs)
+
+
+def search_aside(
+    task: RunningTask, activity: Activity | None, others: OtherWork, situation: Situation
+) -> SearchResult:
+    """The best tree beside some other work. Each activity has a search of its own."""
+    if activity not in task.side_searches:
+        task.side_searches[activity] = SearchCache(task.given, keep=1)
+    return task.side_searches[activity].look(
+        task.predictor, situation.beliefs, (), None, at_most(_SIDE_EXPANSIONS), others
+    )
+
+
+def _delays_a_better_tree(
+    task: RunningTask, choice: Candidate, others: OtherWork, situation: Situation
+) -> bool:
+    """Whether a far more urgent tree waits for steps in flight, and would then wait for this one."""
+    predictor = task.predictor
+    searched = search_aside(task, None, replace(others, patient=True), situation)
+    for best in searched.alternatives.candidates:
+        wants = resources_of(best.steps[0], predictor.servers)
+        in_the_way = [each.step for each in others.in_flight if in_common(each.resources, wants)]
+        if in_the_way:
+            scene = situation.scene
+            due_in = max(predictor.cycles(s.decomposition, s.objects, scene) for s in in_the_way)
+            due = DueTree(best.tree.instance, wants, due_in, best.tree.cycles, best.tree.change)
+            return bool(Delays((due,), predictor.servers).refusal(choice.tree, situation.beliefs))
+    return False
