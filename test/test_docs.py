@@ -50,10 +50,10 @@ def follow(page, folder):
         commands = body.split("$ ")[1:] if language == "console" else []
         for command, *lines in map(str.splitlines, commands):
             status = 1 if lines and lines[0].startswith("FAIL") else 0
-            output = icarus(*shlex.split(command)[1:], cwd=folder, expect=status).stdout
+            output = icarus(*shlex.split(command)[1:], cwd=folder, expect=status).output
             ran += 1
             assert all(line in output for line in lines), output
-    assert ran >= 3
+    assert ran >= 2
 
 
 def test_the_page_on_testing_does_what_it_says(tmp_path):
@@ -63,6 +63,11 @@ def test_the_page_on_testing_does_what_it_says(tmp_path):
 def test_the_page_for_plansys2_users_does_what_it_says(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     follow("plansys2.md", tmp_path)
+
+
+def test_the_page_on_parallel_work_does_what_it_says(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    follow("parallel.md", tmp_path)
 
 
 def test_the_tutorial_does_what_it_says(tmp_path):

@@ -69,7 +69,7 @@ def check(domain: str | None, world: str | None, config: Path | None, strict: bo
         click.echo(f"{path}: {_count(errors, 'error')}, {_count(warnings, 'warning')}")
         raise SystemExit(1 if errors or strict else 0)
     concepts = _count(checked.concepts, "concept")
-    skills = _count(checked.skills, "skill")
+    skills = _count(checked.named_skills, "skill")
     click.echo(f"{path}: no problems in {concepts} and {skills}")
     click.echo(f"top-level skills: {', '.join(checked.top_level) or 'none'}")
 

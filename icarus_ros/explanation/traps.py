@@ -1,10 +1,10 @@
 """Warnings about what a domain will do when the world pushes back."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from icarus_ros.errors import Problem
-from icarus_ros.language.model import Change, Decomposition, Domain, Guard, Literal
+from icarus_ros.language.model import Change, Decomposition, Domain, Guard, Literal, Term
 
 
 def find_traps(domain: Domain) -> Iterator[Problem]:
@@ -12,6 +12,8 @@ def find_traps(domain: Domain) -> Iterator[Problem]:
     yield from _waits_that_nothing_restarts(domain)
     for skill in domain.decompositions:
         yield from _contradictions(skill)
+        if skill.together:
+            yield from _members_apart(skill, domain)
         if skill.action:
             yield from _guarded_effects(skill, domain)
             yield from _asked_again(skill, domain)
@@ -58,6 +60,37 @@ def _only_remembered(step: Decomposition, domain: Domain) -> set[tuple[str, bool
     effects = {(literal.name, holds) for literal, holds in step.effects}
     unperceived = all(name in domain.remembered for name, _ in effects)
     return effects if unperceived and not (step.waits or step.removes) else set()
+
+
+def _members_apart(group: Decomposition, domain: Domain) -> Iterator[Problem]:
+    """Members of a `:together` that can never run side by side."""
+    for first, second in combinations(group.subskills, 2):
+        reasons = [
+            _why_apart(first, one, second, other)
+            for one in _steps_of(first, domain)
+            for other in _steps_of(second, domain)
+        ]
+        if reasons and all(reasons):
+            cause = f"{first} and {second} will run one after the other, since {reasons[0]}"
+            yield Problem(second.place, cause)
+            return
+
+
+def _why_apart(first: Literal, one: Decomposition, second: Literal, other: Decomposition) -> str:
+    if any(step.waits and not step.uses for step in (one, other)):
+        return ""
+    for step in (one, other):
+        if step.uses is None:
+            return f"'{step.name}' has no :uses, and so uses the whole robot"
+    shared = _resources_in(first, one) & _resources_in(second, other)
+    return f"both use {min(map(str, shared))}" if shared else ""
+
+
+def _resources_in(call: Literal, step: Decomposition) -> set[Term]:
+    """The words and the arguments that a step uses, in its caller's terms."""
+    given: dict[object, Term] = dict(zip(step.parameters, call.terms, strict=False))
+    words = {each for each in step.uses or () if isinstance(each, str)}
+    return {*words, *(given[each] for each in step.uses or () if each in given)}
 
 
 def _contradictions(skill: Decomposition) -> Iterator[Problem]:

@@ -77,7 +77,7 @@ class Explainer:
         if len(question) > MAX_QUESTION:
             raise refuse(_QUESTION, f"over the limit of {MAX_QUESTION} characters")
         domain = self.predictor.compiled.domain
-        arities = {name: skill.arity for name, skill in domain.skills.items()}
+        arities = {name: skill.arity for name, skill in domain.named_skills.items()}
         arities |= {name: concept.arity for name, concept in domain.concepts.items()}
         scene = self.beliefs.scene
         word = fold(question.strip().strip("()").strip())

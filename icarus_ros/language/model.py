@@ -359,6 +359,12 @@ class Domain:
         )
 
     @cached_property
+    def named_skills(self) -> Mapping[str, Skill]:
+        """The skills that the text defines, without those that stand for a `:together`."""
+        skills = self.skills.items()
+        return {name: skill for name, skill in skills if not skill.decompositions[0].together}
+
+    @cached_property
     def bodies(self) -> tuple[Body, ...]:
         """The body of every clause, and the conditions, requirements and guards of every skill."""
         bodies = [clause.body for concept in self.concepts.values() for clause in concept.clauses]
@@ -480,7 +486,7 @@ class Domain:
     def top_level(self) -> tuple[str, ...]:
         """The skills that no other skill calls, or all of them if each is called."""
         uncalled = tuple(name for name in self.skills if name not in self.called)
-        return uncalled or tuple(self.skills)
+        return uncalled or tuple(self.named_skills)
 
 
 def terms_of(*literals: Literal) -> list[Term]:

@@ -104,7 +104,7 @@ def make_task(
     With neither an intention nor skills, the choice is among the domain's top-level skills.
     """
     concept_arities = {name: concept.arity for name, concept in domain.concepts.items()}
-    skill_arities = {name: skill.arity for name, skill in domain.skills.items()}
+    skill_arities = {name: skill.arity for name, skill in domain.named_skills.items()}
 
     choices = []
     for text in _several(skills):

@@ -74,7 +74,7 @@ def describe_job(
         contents=_digest([read_text(config) if config else "", domain.text]),
         facts=frozenset(fact for fact, holds in facts.items() if holds),
         concepts=domain.remembered,
-        skills=frozenset(domain.skills),
+        skills=frozenset(domain.named_skills),
         actions=frozenset(action.name for action in domain.actions),
     )
 

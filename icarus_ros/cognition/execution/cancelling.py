@@ -3,7 +3,8 @@
 `executor.py` cancels steps for reasons outside themselves:
 
 - every step, when its task ends (cancelled), the clock jumps or a cycle has no beliefs (lost);
-- the action, on a pause (cancelled) or for a better tree (preempted, see `preempting.py`);
+- each action, on a pause (cancelled), or for a better tree or a more urgent task (preempted);
+- the other members of a `:together`, when one fails (cancelled);
 - each wait for effects, on a reload (cancelled).
 
 A guard halts a step at once: see `halting.py`.

@@ -52,8 +52,20 @@ def in_common(one: Resources, other: Resources) -> Resources:
 
 def kept_for(rest: Tree | None, held: Resources) -> Resources:
     """Those of some resources that the next steps of a tree use too."""
-    upcoming = [step for step in rest.front_steps() if not step.attempt] if rest and held else []
+    if rest is None or not held:
+        return NO_RESOURCES
+    upcoming = [step for step in (*rest.front_steps(), *_after_members(rest)) if not step.attempt]
     return NO_RESOURCES.union(*(in_common(held, declared_resources(step)) for step in upcoming))
+
+
+def _after_members(tree: Tree) -> list[Tree]:
+    """The steps that follow a `:together` which is part done. They come next for a member that has ended."""
+    following: list[Tree] = []
+    while tree.children and not tree.decomposition.together:
+        tree, *later = tree.children
+        if later:
+            following = list(later[0].front_steps())
+    return following if tree.decomposition.together and tree.started else []
 
 
 def performer_of(step: Decomposition, servers: Servers) -> Variable | None:

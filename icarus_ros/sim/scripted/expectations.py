@@ -123,7 +123,7 @@ def _literal(form: Form, domain: Domain) -> Literal:
 
 def _step(form: Form, domain: Domain) -> Literal:
     step = phrases.literal(form)
-    refuse_misuse(step, "skill", {name: skill.arity for name, skill in domain.skills.items()})
+    refuse_misuse(step, "skill", {name: skill.arity for name, skill in domain.named_skills.items()})
     if not any(each.action for each in domain.skills[step.name].decompositions):
         raise refuse(step.place, f"'{step.name}' is a high-level skill; name one of its steps")
     return step
