@@ -50,7 +50,8 @@ def follow(page, folder):
         commands = body.split("$ ")[1:] if language == "console" else []
         for command, *lines in map(str.splitlines, commands):
             status = 1 if lines and lines[0].startswith("FAIL") else 0
-            output = icarus(*shlex.split(command)[1:], cwd=folder, expect=status).output
+            done = icarus(*shlex.split(command)[1:], cwd=folder, expect=status)
+            output = done.stdout + done.stderr
             ran += 1
             assert all(line in output for line in lines), output
     assert ran >= 2

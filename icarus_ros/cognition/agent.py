@@ -324,6 +324,7 @@ class Agent:
             queue=executor.queue.waiting,
             running=selection.choice or (searched.alternatives.running if searched else None),
             chosen=selection.choice,
+            extension=selection.extension,
             candidates=tuple(searched.alternatives.candidates) if searched else (),
             foreseen=searched.alternatives.state if searched and searched.foreseen else None,
             restriction=searched.search.restriction if searched else None,

@@ -215,6 +215,8 @@ class Cycle:
     """What remains of the tree being carried out."""
     chosen: Candidate | None
     """The chooser's pick, if it made one."""
+    extension: Candidate | None
+    """A new plan, which follows the steps of the old one that are in flight."""
     candidates: tuple[Candidate, ...]
     foreseen: Beliefs | None
     """The state after the step in flight, if `running` and `candidates` are what would follow that."""

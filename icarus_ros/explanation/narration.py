@@ -97,6 +97,8 @@ class Narrator:
         yield from ((logging.INFO, line) for line in self._about_tasks(cycle))
         for cancel in cycle.cancels:
             yield logging.WARNING, f"cancelling {cancel.step}: {cancel.reason}"
+        if cycle.extension:
+            yield logging.INFO, f"to follow the steps in flight, {_why(cycle, cycle.extension)}"
         if cycle.started:
             is_first_step = not cycle.activity_of(cycle.started.attempt).done
             if cycle.running and is_first_step and not cycle.running.tree.under_way:

@@ -49,6 +49,7 @@ class TimedPddl(Pddl):
         gains = [effect for effect in operator.effects if not _is_loss(effect)]
         needs = conjuncts(precondition)
         lasting = [each for each in needs if _lasts(each, losses)]
+        lasting += self._unlocked([*needs, *operator.effects], locks)
         free = [negated(lock) for lock in self._in_the_way_of(skill)]
         conditions = [*self._at("at start", [*needs, *free]), *self._at("over all", lasting)]
         effects = [
@@ -75,6 +76,19 @@ class TimedPddl(Pddl):
             if not skill.waits and _WHOLE.name in self._lock_arities:
                 yield _WHOLE
 
+    def _unlocked(self, parts: list[Formula], own: list[Literal]) -> Iterator[Formula]:
+        """That no other step has a belief for its resource which a step needs or changes."""
+        for part in parts:
+            is_negated = isinstance(part, Compound) and part.operator == "not"
+            literal = part.parts[0] if isinstance(part, Compound) and is_negated else part
+            lock = _lock_on(literal) if isinstance(literal, Literal) else None
+            if (
+                lock
+                and lock.name in self._lock_arities
+                and all(lock.name != each.name for each in own)
+            ):
+                yield negated(lock)
+
     def _at(self, time: str, formulas: list[Formula]) -> list[str]:
         return [listed(time, self._text(formula)) for formula in formulas]
 
@@ -86,7 +100,7 @@ def _locks_of(skill: Decomposition, servers: Servers) -> Iterator[Literal]:
         return
     for resource in skill.uses or ():
         if isinstance(resource, Literal):
-            yield Literal(f"using {resource.name}", resource.terms)
+            yield _lock_on(resource)
         elif isinstance(resource, str):
             yield Literal(f"using the {resource}", ())
         else:
@@ -97,6 +111,10 @@ def _locks_of(skill: Decomposition, servers: Servers) -> Iterator[Literal]:
         terms: list[Term] = [each for each in skill.identifying if each in naming]
         pattern = "".join(piece if isinstance(piece, str) else "-" for piece in name)
         yield Literal(f"serving {pattern} {len(terms)}", tuple(terms))
+
+
+def _lock_on(belief: Literal) -> Literal:
+    return Literal(f"using {belief.name}", belief.terms)
 
 
 def _is_loss(effect: Formula) -> bool:

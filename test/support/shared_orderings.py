@@ -148,7 +148,8 @@ class Ordering:
         own = self.job.uses[start.action]
         others = [*self.running.values(), *([self.foreign] if self.foreign else [])]
         for other in map(self.job.uses.get, others):
-            assert not (own & other or ALL in (own, other)), "a resource is used twice"
+            assert own.isdisjoint(other), "a resource is used twice"
+            assert ALL not in (own, other), "a step that has the whole robot is not alone"
         assert "pause" not in self.troubles
         self.seen["overlaps"] += bool(self.running)
         self.running[start.attempt] = start.action

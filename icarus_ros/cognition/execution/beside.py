@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from icarus_ros.cognition.execution.activity import Activity
-from icarus_ros.cognition.execution.delays import Delays, DueTree
+from icarus_ros.cognition.execution.delays import Delays, DueTree, cycles_left
 from icarus_ros.cognition.execution.other_work import OtherWork, other_work
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
-from icarus_ros.cognition.execution.work_sharing import least_shareable
+from icarus_ros.cognition.execution.starting import why_unsendable
+from icarus_ros.cognition.execution.work_sharing import as_good_as, least_shareable
 from icarus_ros.cognition.selection.search import at_most
 from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
 from icarus_ros.cognition.value.resources import in_common, resources_of
@@ -41,8 +42,12 @@ def tree_to_begin(task: RunningTask, best: Candidate, situation: Situation) -> C
     later = others.state_after(beliefs)
     if later is None or task.one_activity or best.value <= 0:
         return best
-    listed = task.all_trees.look(task.predictor, later, (), None, at_most(_SIDE_EXPANSIONS))
-    return least_shareable(best, listed.alternatives.candidates, later, others, beliefs)
+    searched = task.all_trees.look(task.predictor, later, (), None, at_most(_SIDE_EXPANSIONS))
+    listed = searched.alternatives.candidates
+    if why_unsendable(task, best.steps[0], situation):  # No robot idles for another that is away.
+        sendable = [each for each in listed if not why_unsendable(task, each.steps[0], situation)]
+        best = next(as_good_as(best, sendable, others, beliefs), best)
+    return least_shareable(best, listed, later, others, beliefs)
 
 
 def search_aside(
@@ -64,10 +69,9 @@ def _delays_a_better_tree(
     searched = search_aside(task, None, replace(others, patient=True), situation)
     for best in searched.alternatives.candidates:
         wants = resources_of(best.steps[0], predictor.servers)
-        in_the_way = [each.step for each in others.in_flight if in_common(each.resources, wants)]
+        in_the_way = [each for each in others.in_flight if in_common(each.resources, wants)]
         if in_the_way:
-            scene = situation.scene
-            due_in = max(predictor.cycles(s.decomposition, s.objects, scene) for s in in_the_way)
+            due_in = max(cycles_left(each, predictor, situation) for each in in_the_way)
             due = DueTree(best.tree.instance, wants, due_in, best.tree.cycles, best.tree.change)
             return bool(Delays((due,), predictor.servers).refusal(choice.tree, situation.beliefs))
     return False

@@ -89,37 +89,44 @@ def due_after_waits(task: RunningTask, situation: Situation) -> Delays:
         if tree.change <= 0 or not later:
             continue
         waits = [each for each in situation.in_flight if each.attempt in activity.attempts]
-        seconds = max(_time_left(wait, predictor, situation) for wait in waits)
+        due_in = max(cycles_left(wait, predictor, situation) for wait in waits)
         wants = resources_of_all(later[:1], predictor.servers)
         cycles = sum(step.cycles for step in later)
-        due.append(DueTree(tree.instance, wants, seconds * task.settings.rate, cycles, tree.change))
+        due.append(DueTree(tree.instance, wants, due_in, cycles, tree.change))
     return Delays(tuple(due), predictor.servers)
 
 
-class Stage(NamedTuple):
-    """A part of a wait, from its `start` to its `end`. During it, the wait is expected to be `over` then.
+class StepStage(NamedTuple):
+    """A part of a step, from its `start` to its `end`. During it, the step is expected to be `over` then.
 
-    The times are in seconds from the wait's beginning.
+    That was last put off `since` some time. The times are in seconds from the step's beginning.
     """
 
     start: float
     end: float
+    since: float
     over: float
 
 
-def stage_of(wait: StepInFlight, predictor: Predictor, beliefs: Beliefs, now: float) -> Stage:
-    """Each time that a wait outlasts what is expected of it, it is expected to take twice as long."""
+def stage_of(
+    running: StepInFlight, predictor: Predictor, beliefs: Beliefs, now: float
+) -> StepStage:
+    """A step that is late is expected to be up to twice as late."""
     rate = predictor.settings.rate
-    learned = predictor.cycles(wait.step.decomposition, wait.step.objects, beliefs.scene) / rate
-    over = learned if wait.seconds is None else max(wait.seconds, 1 / rate)
-    lasted = max(now - wait.began, 0.0)
+    step = running.step
+    learned = predictor.cycles(step.decomposition, step.objects, beliefs.scene) / rate
+    usual = learned if running.seconds is None else max(running.seconds, 1 / rate)
+    lasted = max(now - running.began, 0.0)
+    since = 0.0
+    over = usual
     while over <= lasted:
-        over *= 2
-    length = over / _STAGES
-    start = math.floor(lasted / length) * length
-    return Stage(start, start + length, over)
+        since = over
+        over += max(over - usual, usual / _STAGES)
+    length = (over - since) / _STAGES
+    start = since + math.floor((lasted - since) / length) * length
+    return StepStage(start, start + length, since, over)
 
 
-def _time_left(wait: StepInFlight, predictor: Predictor, situation: Situation) -> float:
-    stage = stage_of(wait, predictor, situation.beliefs, situation.now)
-    return stage.over - stage.start
+def cycles_left(running: StepInFlight, predictor: Predictor, situation: Situation) -> float:
+    stage = stage_of(running, predictor, situation.beliefs, situation.now)
+    return (stage.over - stage.start) * predictor.settings.rate

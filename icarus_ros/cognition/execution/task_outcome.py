@@ -104,7 +104,8 @@ def with_no_server(task: RunningTask, idle: Idle, now: float) -> End | Idle:
     overdue = task.progress.idle_for(IdleKind.SERVER, now) >= limit
     if waits_on or not (others_had_their_turn and overdue):
         return idle
-    return End(f"{idle.reason}; that has lasted for {limit:g} s", Result.FAILED)
+    reasons = [f"{idle.reason}; that has lasted for {limit:g} s", task.retries.describe_aside()]
+    return End("; ".join(reason for reason in reasons if reason), Result.FAILED)
 
 
 def while_waiting(task: RunningTask, situation: Situation) -> Idle:

@@ -5,6 +5,7 @@ Otherwise two arms would both take the parts that either can reach, and one woul
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 
 from icarus_ros.cognition.execution.other_work import OtherWork
 from icarus_ros.cognition.inference import Beliefs
@@ -29,20 +30,23 @@ def least_shareable(
     for candidate, work in works:
         takers[work].add(declared_resources(candidate.steps[0]))
     to_beat = len(takers[_work_of(best, predictor, later)])
-    less_shared = [(len(takers[work]), each) for each, work in works if len(takers[work]) < to_beat]
-    ranked = [candidate for _, candidate in sorted(less_shared, key=lambda pair: pair[0])]
-    return next(_as_good_as(best, ranked, others, now), best)
+    resources = declared_resources(best.steps[0])
+    less_shared = [
+        (len(takers[work]), candidate)
+        for candidate, work in works
+        if len(takers[work]) < to_beat and declared_resources(candidate.steps[0]) == resources
+    ]
+    ranked = [candidate for _, candidate in sorted(less_shared, key=itemgetter(0))]
+    return next(as_good_as(best, ranked, others, now), best)
 
 
-def _as_good_as(
+def as_good_as(
     best: Candidate, candidates: Iterable[Candidate], others: OtherWork, now: Beliefs
 ) -> Iterator[Candidate]:
-    """Those that begin with the same resources, can begin now, and are within `switch_margin` of it."""
+    """Those that can begin now, and are within `switch_margin` of the best."""
     predictor = others.predictor
     least = best.value * (1 - predictor.settings.switch_margin)
     for candidate in candidates:
-        if declared_resources(candidate.steps[0]) != declared_resources(best.steps[0]):
-            continue
         found = repredict(predictor, candidate.tree, now).candidate
         if found is None or found.value < least or not runs_through(predictor, found.tree, now):
             continue

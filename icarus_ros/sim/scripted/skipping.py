@@ -69,12 +69,7 @@ class Lull:
             yield from _task_timers(executor.task)
         for step in executor.supervisor.steps.values():
             yield from _step_timers(step, settings, now)
-            if (
-                not step.resources
-            ):  # What may be done during a wait depends on the time that is left.
-                stage = stage_of(step.summary, step.task.predictor, cycle.beliefs, now)
-                yield step.tracker.attempt.start + stage.start
-                yield step.tracker.attempt.start + stage.end
+            yield from _stage_timers(step, cycle)
         if (
             cycle.idle or cycle.waiting or cycle.snapshot.scene.unseen
         ):  # The log tells of these once they have lasted.
@@ -107,6 +102,18 @@ def _task_timers(task: RunningTask) -> Iterator[float]:
         yield task.retries.aside_since + settings.retry_after
     if task.planning.asked is not None:
         yield task.planning.asked + settings.retry_after
+
+
+def _stage_timers(step: RunningStep, cycle: Cycle) -> Iterator[float]:
+    """What may begin beside a step depends on the time that it is expected to have left."""
+    if step.resources and not step.task.overlaps:
+        return
+    began = step.tracker.attempt.start
+    stage = stage_of(step.summary, step.task.predictor, cycle.beliefs, cycle.snapshot.time)
+    if step.resources:  # Less time left admits no more trees. So only its being overdue matters.
+        yield from (began + stage.since, began + stage.over)
+    else:
+        yield from (began + stage.start, began + stage.end)
 
 
 def _step_timers(step: RunningStep, settings: Settings, now: float) -> Iterator[float]:

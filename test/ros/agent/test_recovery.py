@@ -79,7 +79,7 @@ def test_an_argument_names_the_service(graph):
     result = graph.result(graph.send_task())
     assert sorted(opened) == ["back", "front"]
     assert "'up/../x' cannot be part of a ROS name" in result.reason
-    assert "(push absent) after an outage of 1 s: there is no service" in result.reason
+    assert "cannot start (push absent): there is no service" in result.reason
 
 
 def test_the_inspection_example_goes_by_each_first_answer_and_replays(graph, tmp_path):
