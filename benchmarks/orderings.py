@@ -4,6 +4,7 @@ python benchmarks/orderings.py --orderings 1000000
 """
 
 import argparse
+import gc
 import sys
 import time
 from collections import Counter
@@ -20,6 +21,8 @@ def play_batch(seeds):
         sys.path.append(TESTS)
     from support.shared_orderings import play
 
+    gc.freeze()  # Or much of the time goes to collecting garbage.
+    gc.set_threshold(50_000)
     seen = Counter(orderings=len(seeds))
     for seed in seeds:
         try:

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Actuator, Answer, Cancel, Outcome, Report, Start, Status
-from icarus_ros.cognition.cycle import Assign, Cycle, Quit, Request, Snapshot, Withdraw
+from icarus_ros.cognition.cycle import Assign, Cycle, Pause, Quit, Request, Snapshot, Withdraw
 from icarus_ros.cognition.selection.search import Allowance, unlimited
 from icarus_ros.errors import InputError
 from icarus_ros.language.task import read_facts
@@ -115,8 +115,12 @@ class Runtime:
 
     def close(self, clock: Callable[[], float], pause: Callable[[], None]) -> None:
         """End every task, and give the robot a moment to stop. `pause` lets its server's news come in."""
+        queued = {each.id for each in self.agent.executor.queue.waiting}
         for task_id in self.open_tasks:
-            self.ask(Withdraw(task_id))
+            if task_id not in queued:
+                self.ask(Withdraw(task_id))
+        if queued:  # They end with the last cycle, whose reason tells their clients why.
+            self.ask(Pause("the agent is shutting down"))
         deadline = time.monotonic() + STOP_SECONDS  # The agent's own clock may have stopped.
         while self.moving and time.monotonic() < deadline:
             self.tick(clock())

@@ -1,10 +1,12 @@
 import errno
 import logging
+import threading
 from pathlib import Path
 
 from icarus_ros.api import Executive, Percept
 from icarus_ros.cognition.attempts import Verdict
 from icarus_ros.cognition.cycle import Result
+from icarus_ros.learning import memory_writer
 from icarus_ros.runtime import Runtime
 from support.rig import Rig
 
@@ -32,6 +34,36 @@ def test_closing_stops_the_robot_and_ends_a_task_that_has_not_even_begun():
     assert results == {"first": Result.PREEMPTED, "second": Result.CANCELLED}
     assert [attempt.verdict for attempt in rig.attempts] == [Verdict.CANCELLED]
     assert (len(rig.steps), rig.actuator.goals) == (1, {})
+
+
+def test_a_slow_disk_delays_a_new_goal_and_not_the_cancel_of_another(tmp_path, monkeypatch):
+    domain = """(done () :remembered true)
+    (long () :uses (a) :action ((*long))) (short () :uses (b) :action ((*short)) :adds ((done)))
+    (both () :skills ((:together (long) (short))))"""
+    disk = threading.Event()
+    stopped = threading.Event()
+    called = []
+    actions = {
+        "long": lambda cancelled: cancelled.wait(30) and stopped.set(),
+        "short": lambda: called.append(1),
+    }
+    write = memory_writer.write_memory
+    with Executive(
+        domain, actions, experience=tmp_path / "e.sqlite", confirm_frames=1
+    ) as executive:
+        executive.assign(intention="both")
+        while not executive.step([]).started:
+            pass
+        monkeypatch.setattr(
+            memory_writer, "write_memory", lambda *given: disk.wait(30) and write(*given)
+        )
+        assert executive.step([]).started.step == "(short)"
+        executive.pause()
+        executive.step([])
+        assert stopped.wait(30)
+        disk.set()
+        executive.step([])
+    assert not called
 
 
 def test_a_full_disk_stops_a_programs_recording_and_not_its_robot(tmp_path, monkeypatch, caplog):

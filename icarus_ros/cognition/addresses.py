@@ -1,5 +1,6 @@
 """Where actions are sent. The cycle needs to know only which steps share a server."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -42,14 +43,29 @@ def call_of(step: Decomposition, objects: Sequence[str | None]) -> Address:
     return Address(step.action.name, tuple(arguments))
 
 
-def address_of(call: Address, servers: Servers) -> Address:
-    """A call with only the arguments that name its server."""
+def address_of(call: Address, servers: Servers, performer: str = "") -> Address:
+    """A call with only the arguments that name its server. If none is listed, each performer has its own."""
     naming = {piece for piece in servers.get(call.action, ()) if isinstance(piece, int)}
+    if performer and call.action not in servers and performer in call.arguments:
+        naming = {call.arguments.index(performer)}
     if not naming:
         return Address(call.action)
     arguments = call.arguments[: max(naming) + 1]
     kept = [name if position in naming else "" for position, name in enumerate(arguments)]
     return Address(call.action, tuple(kept))
+
+
+def address_at(server: str, action: str, name: ServerName) -> Address | None:
+    """The arguments with which an action goes to a server. None if it never does."""
+    pattern = "".join("([^/]+)" if isinstance(each, int) else re.escape(each) for each in name)
+    match = re.fullmatch(pattern, server)
+    if match is None:
+        return None
+    positions = [piece for piece in name if isinstance(piece, int)]
+    values = dict(zip(positions, match.groups(), strict=True))
+    return Address(
+        action, tuple(values.get(at, "") for at in range(max(positions, default=-1) + 1))
+    )
 
 
 def server_of(call: Address, servers: Servers) -> str:

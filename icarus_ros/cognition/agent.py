@@ -319,7 +319,9 @@ class Agent:
             endings=executor.take_endings(beliefs, snapshot.time),
             idle=self._why_idle(decision),
             activities=activity_reports(task, executor.supervisor, beliefs.scene),
-            waiting=() if stands_still else waiting_steps(executor.task),
+            waiting=()
+            if stands_still
+            else waiting_steps(executor.task, executor.queue, beliefs.scene),
             present=executor.task.given if executor.task else None,
             queue=executor.queue.waiting,
             running=selection.choice or (searched.alternatives.running if searched else None),

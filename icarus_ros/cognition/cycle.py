@@ -157,7 +157,10 @@ class QueuedTask(NamedTuple):
 
 
 class WaitingStep(NamedTuple):
-    """A step of a top-level `skill` whose turn has come, and the `reason` why it does not start."""
+    """A step of a top-level `skill` whose turn has come, and the `reason` why it does not start.
+
+    An urgent task that waits is given as a step with no skill.
+    """
 
     step: str
     skill: str
@@ -165,6 +168,10 @@ class WaitingStep(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.step}: {self.reason}"
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.step} is next in {self.skill}; {self.reason}" if self.skill else str(self)
 
 
 class ActivityReport(NamedTuple):
@@ -205,7 +212,7 @@ class Cycle:
     """The reason for doing nothing."""
     activities: tuple[ActivityReport, ...]
     waiting: tuple[WaitingStep, ...]
-    """It is empty in a domain whose steps do not overlap, where `idle` says all."""
+    """It has no steps in a domain where none overlap, since `idle` says all there."""
     present: Task | None
     """The task that goes on after it."""
     queue: tuple[QueuedTask, ...]

@@ -123,6 +123,9 @@ class Narrator:
                 yield f"task: {task}"
             elif task_id in self._queue:
                 yield f"queued, with priority {task.priority}: {task}"
+                present = cycle.present
+                if present and present.maintain and task.priority <= present.priority:
+                    yield "it waits behind a maintained task, which never ends; give it a higher priority"
         if waited:
             yield f"{'resuming the task' if waited.suspended else 'task'}: {waited.task}"
         if cycle.task in self._queue:
@@ -203,7 +206,13 @@ def _why(cycle: Cycle, chosen: Candidate) -> str:
     line = line.format(**figures(chosen, scene))
     rival = next((each for each in cycle.candidates if each.identity != chosen.identity), None)
     if rival and (rival.value > 0 or not planned):
-        line += "; a rival, {skill}, has A = {A:.3g}".format(**figures(rival, scene))
+        name = scene.show(rival.tree.instance)
+        if (
+            rival.tree.instance == chosen.tree.instance
+            and rival.steps[0].instance != chosen.steps[0].instance
+        ):
+            name += f" from {scene.show(rival.steps[0].instance)}"
+        line += f"; a rival, {name}, has A = {rival.value:.3g}"
     if planned:
         steps = [scene.show(step.instance) for step in chosen.steps]
         if len(steps) > SHOWN_STEPS:

@@ -15,6 +15,7 @@ def find_traps(domain: Domain) -> Iterator[Problem]:
         if skill.together:
             yield from _members_apart(skill, domain)
         if skill.action:
+            yield from _variables_as_words(skill)
             yield from _guarded_effects(skill, domain)
             yield from _asked_again(skill, domain)
             yield from _optional_alone(skill, domain)
@@ -60,6 +61,17 @@ def _only_remembered(step: Decomposition, domain: Domain) -> set[tuple[str, bool
     effects = {(literal.name, holds) for literal, holds in step.effects}
     unperceived = all(name in domain.remembered for name, _ in effects)
     return effects if unperceived and not (step.waits or step.removes) else set()
+
+
+def _variables_as_words(step: Decomposition) -> Iterator[Problem]:
+    for resource in step.uses or ():
+        if isinstance(resource, str) and any(
+            each.name == f"?{resource}" for each in step.identifying
+        ):
+            cause = (
+                f"every '{step.name}' uses the one resource '{resource}'; did you mean ?{resource}?"
+            )
+            yield Problem(step.place, cause)
 
 
 def _members_apart(group: Decomposition, domain: Domain) -> Iterator[Problem]:

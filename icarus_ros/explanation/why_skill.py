@@ -142,7 +142,7 @@ class Explainer:
                 f", as a step of {skill}" if skill not in ("", step) else ""
             )
         for waiting in standing.waiting:
-            yield f"{waiting.step} is next in {waiting.skill}; {waiting.reason}"
+            yield waiting.in_full
         if not standing.in_flight:
             yield (
                 f"nothing is in flight: {standing.idle}"
@@ -218,8 +218,8 @@ class Explainer:
         own = [(step, skill) for step, skill in in_flight if _fits(call, step)]
         under = [(step, skill) for step, skill in in_flight if skill and _fits(call, skill)]
         for waiting in standing.waiting:
-            if _fits(call, waiting.step) or _fits(call, waiting.skill):
-                yield f"{waiting.step} is next in {waiting.skill}; {waiting.reason}"
+            if waiting.skill and (_fits(call, waiting.step) or _fits(call, waiting.skill)):
+                yield waiting.in_full
         if own:
             step, skill = own[0]
             within = f", as a step of {skill}" if skill and skill != step else ""

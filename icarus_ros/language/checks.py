@@ -53,9 +53,12 @@ def check_decomposition(
         *decomposition.requires.literals,
         *_guard_literals(decomposition),
         *(literal for literal, _ in decomposition.expects + decomposition.on_failure),
-        *(each for each in decomposition.uses or () if isinstance(each, Literal)),
     ):
         yield from check_use(literal, "concept", concepts)
+    for belief in (each for each in decomposition.uses or () if isinstance(each, Literal)):
+        for problem in check_use(belief, "concept", concepts):
+            hint = "a resource that is a word or an object needs no parentheses of its own"
+            yield Problem(problem.place, f"{problem.cause} ({hint})")
     for call in decomposition.subskills:
         yield from check_use(call, "skill", skills)
     if whole:

@@ -26,7 +26,7 @@ from icarus_ros.language.model import (
 )
 from icarus_ros.language.reader import Form, Group, Word, expected, show
 from icarus_ros.language.text import as_number, fold
-from icarus_ros.language.together import read_subskill
+from icarus_ros.language.together import TOGETHER, read_subskill
 
 DEFAULT_SUCCESS = 0.9
 DEFAULT_DURATION = 5.0
@@ -83,6 +83,10 @@ class _Fields:
             self._add(keyword, value, word.place)
 
     def _add(self, keyword: str, value: Form, place: Place) -> None:
+        if keyword == TOGETHER:
+            raise refuse(
+                place, f"{TOGETHER} goes within :skills, as in :skills (({TOGETHER} (a) (b)))"
+            )
         if keyword not in _ALL_FIELDS:
             self.problems.append(Problem(place, unknown("keyword", keyword, _ALL_FIELDS)))
             # Reading it as the likely one keeps a slip from being reported many times over.

@@ -119,6 +119,8 @@ def make_task(
     paid = _read_rewards(rewards or {}, concept_arities)
     if not 0 <= timeout < math.inf:
         raise refuse(Place("timeout"), f"expected seconds, or 0 for no limit, found {timeout}")
+    if not isinstance(queue, bool):
+        raise refuse(Place("queue"), f"expected True or False, found {queue!r}")
     if not isinstance(priority, int) or abs(priority) > MAX_PRIORITY:
         cause = f"expected a whole number within ±{MAX_PRIORITY:,}, found {priority!r}"
         raise refuse(Place("priority"), cause)

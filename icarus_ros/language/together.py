@@ -30,6 +30,9 @@ def read_subskill(form: Form) -> Literal:
     """A call of a skill, or a `:together`, which `with_named_groups` must then be given."""
     forms = _members(form)
     if forms is None:
+        match form:
+            case Group((Word(head), Group(), *_)) if fold(head) == TOGETHER[1:]:
+                raise refuse(form.place, f"write {TOGETHER}, with its colon")
         return phrases.literal(form)
     if not 2 <= len(forms) <= MAX_MEMBERS:
         what = f"2 to {MAX_MEMBERS} skills, as in ({TOGETHER} (drive ?to) (tuck))"

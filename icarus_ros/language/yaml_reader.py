@@ -109,6 +109,9 @@ class Entry:
         return number
 
     def integer(self, least: float, most: float) -> int:
+        is_text = not (self.is_list or self.is_mapping or self.is_blank)
+        if is_text and as_number(self.text(), self.place) is None:
+            raise self.expected("a whole number")
         number = self.number(least, most)
         if not number.is_integer():
             raise self.expected("a whole number")

@@ -1,61 +1,150 @@
-"""Picks the plan that finishes first, where steps can overlap."""
+"""Picks the plan that finishes first, where steps can overlap, and shares its work out further.
 
-from collections.abc import Iterable, Sequence
+The planner's searches with time are good at finding steps, and poor at balancing them among robots.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.plans import plan_tree, predict_plan
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.step_order import schedule
+from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Fact
 from icarus_ros.language.task import Task
 
 _LONGEST_TIDIED = 100
 """To tidy a plan takes time that grows with the square of its steps."""
 
-
-def earliest(
-    plans: Iterable[Sequence[Fact]], predictor: Predictor, task: Task, beliefs: Beliefs
-) -> list[Fact] | None:
-    """Of the plans that prediction accepts, the one that ends first, and else has the least work."""
-
-    def cost(steps: Sequence[Fact]) -> tuple[float, float]:
-        plan = predict_plan(predictor, task, steps, beliefs)
-        assert plan
-        end = max(slot.end for slot in schedule(predictor, plan.steps, beliefs))
-        return round(end, 3), round(plan.tree.cycles, 3)
-
-    accepted = [steps for steps in plans if predict_plan(predictor, task, steps, beliefs)]
-    tidied = [_without_needless_steps(steps, predictor, task, beliefs) for steps in accepted]
-    return min(tidied, key=cost, default=None)
+_EFFORT = 4000
+"""The steps, over all plans, that may be predicted in sharing work out. A count, so that a run repeats."""
 
 
-def _without_needless_steps(
-    plan: Sequence[Fact], predictor: Predictor, task: Task, beliefs: Beliefs
-) -> list[Fact]:
-    """To a planner that aims at the earliest finish, an idle robot's wandering costs nothing."""
-    steps = list(plan)
-    state = beliefs
-    position = 0
-    while position < len(steps) <= _LONGEST_TIDIED:
-        later, _ = _those_that_apply(steps[position + 1 :], predictor, task, state)
-        shorter = steps[:position] + later
-        if predict_plan(predictor, task, shorter, beliefs):
-            steps = shorter
-        else:
-            _, state = _those_that_apply([steps[position]], predictor, task, state)
-            position += 1
-    return steps
+class _TimedPlan(NamedTuple):
+    """A plan that prediction accepts. The best sorts first: by its `end`, its `work`, and its steps' ends."""
+
+    end: float
+    work: float
+    ends: float
+    steps: tuple[Fact, ...]
 
 
-def _those_that_apply(
-    steps: Sequence[Fact], predictor: Predictor, task: Task, state: Beliefs
-) -> tuple[list[Fact], Beliefs]:
-    """The steps that apply in their turn, and the state after them."""
-    applying = []
-    tree = plan_tree(predictor.compiled.domain, task, steps)
-    for step in tree.children if tree else ():
-        predicted = predictor.repredict(step, state)
-        if predicted:
-            applying.append(step.identity)
-            _, state = predicted
-    return applying, state
+class Sharer:
+    """Compares and improves the plans for one task from one state."""
+
+    def __init__(self, predictor: Predictor, task: Task, beliefs: Beliefs) -> None:
+        self._predictor = predictor
+        self._task = task
+        self._beliefs = beliefs
+        self._effort = _EFFORT
+
+    def earliest(self, plans: Iterable[Sequence[Fact]]) -> list[Fact] | None:
+        """None if prediction accepts none of the plans."""
+        accepted = [steps for steps in dict.fromkeys(map(tuple, plans)) if self._predicted(steps)]
+        timed = [self._timed(self._without_needless_steps(steps)) for steps in accepted]
+        best = min((plan for plan in timed if plan), default=None)
+        if best is None:
+            return None
+        while True:
+            better = self._with_work_moved(best)
+            if better is None:
+                return list(best.steps)
+            best = better
+
+    def _predicted(self, steps: Sequence[Fact]) -> tuple[Tree, ...]:
+        """Empty unless the steps reach the goal."""
+        plan = predict_plan(self._predictor, self._task, steps, self._beliefs)
+        return plan.steps if plan else ()
+
+    def _timed(self, steps: Sequence[Fact]) -> _TimedPlan | None:
+        """The steps in the order in which they can best start."""
+        predicted = self._predicted(steps)
+        if not predicted:
+            return None
+        slots = schedule(self._predictor, predicted, self._beliefs, fill_gaps=True)
+        order = sorted(range(len(steps)), key=lambda index: slots[index].start)
+        reordered = [steps[index] for index in order]
+        if reordered != list(steps) and not self._predicted(reordered):
+            reordered = list(steps)
+            slots = schedule(self._predictor, predicted, self._beliefs)
+        ends = [slot.end for slot in slots]
+        work = sum(step.cycles for step in predicted)
+        return _TimedPlan(
+            round(max(ends), 3), round(work, 3), round(sum(ends), 3), tuple(reordered)
+        )
+
+    def _with_work_moved(self, plan: _TimedPlan) -> _TimedPlan | None:
+        """The first plan that does better because another performer takes some steps over."""
+        for steps in self._handovers(plan.steps):
+            self._effort -= len(steps)
+            if self._effort < 0:
+                return None
+            other = self._timed(steps)
+            if other and (other.end, other.ends) < (plan.end, plan.ends):
+                return other
+        return None
+
+    def _handovers(self, steps: Sequence[Fact]) -> Iterator[tuple[Fact, ...]]:
+        """A performer hands over one step, or its later steps with one object, or all of those."""
+        predicted = self._predicted(steps)
+        state = self._beliefs
+        tried = set()
+        for index, step in enumerate(predicted):
+            for old, new in self._other_performers(step, state):
+                own = [at for at in range(index, len(steps)) if old in steps[at][1]]
+                with_object = [[at for at in own if name in steps[at][1]] for name in step.objects]
+                for moved in ([index], *with_object):
+                    changed = list(steps)
+                    for at in moved:
+                        key, objects = steps[at]
+                        changed[at] = key, tuple(new if name == old else name for name in objects)
+                    if tuple(changed) not in tried:
+                        tried.add(tuple(changed))
+                        yield tuple(changed)
+            state = self._predictor.after(step.decomposition, step.objects, state)
+
+    def _other_performers(self, step: Tree, state: Beliefs) -> list[tuple[str, str]]:
+        """A step's performer, with each other one that could take the step in a state."""
+        skill = step.decomposition
+        position = self._predictor.performing.get(skill)
+        if position is None:
+            return []
+        performer = skill.identifying[position]
+        terms = [each if each == performer else step.bindings[each] for each in skill.parameters]
+        found: set[str] = set()
+        for way, wanted, rows in self._predictor.compiled.skills.instances(
+            skill.name, tuple(terms), state
+        ):
+            if way is skill and performer in wanted:
+                found.update(row[wanted.index(performer)] for row in rows)
+        old = step.objects[position]
+        return [(old, new) for new in sorted(found - {old})]
+
+    def _without_needless_steps(self, plan: Sequence[Fact]) -> list[Fact]:
+        """To a planner that aims at the earliest finish, an idle robot's wandering costs nothing."""
+        steps = list(plan)
+        state = self._beliefs
+        position = 0
+        while position < len(steps) <= _LONGEST_TIDIED:
+            later, end = self._those_that_apply(steps[position + 1 :], state)
+            shorter = steps[:position] + later
+            if self._predictor.rewards.goal.holds(end) and self._predicted(shorter):
+                steps = shorter
+            else:
+                _, state = self._those_that_apply([steps[position]], state)
+                position += 1
+        return steps
+
+    def _those_that_apply(
+        self, steps: Sequence[Fact], state: Beliefs
+    ) -> tuple[list[Fact], Beliefs]:
+        """The steps that apply in their turn, and the state after them."""
+        applying = []
+        tree = plan_tree(self._predictor.compiled.domain, self._task, steps)
+        for step in tree.children if tree else ():
+            predicted = self._predictor.repredict(step, state)
+            if predicted:
+                applying.append(step.identity)
+                _, state = predicted
+        return applying, state

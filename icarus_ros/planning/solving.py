@@ -27,7 +27,7 @@ from icarus_ros.planning.pddl import Pddl
 from icarus_ros.planning.pooling import Pools, pool
 from icarus_ros.planning.problem import PlanningProblem
 from icarus_ros.planning.scope import by_what_effects, what_is_proven
-from icarus_ros.planning.sharing import earliest
+from icarus_ros.planning.sharing import Sharer
 from icarus_ros.planning.timed_pddl import TimedPddl
 from icarus_ros.planning.vacancies import keep_vacancies
 
@@ -78,7 +78,7 @@ def find_plan(
         with suppress(NoPlan):
             steps = [pddl.step(*call) for call in calls]
             plans.append(_deal_out(steps, found.pools, predictor, task, beliefs))
-    return earliest(plans, predictor, task, beliefs) or found.steps
+    return Sharer(predictor, task, beliefs).earliest(plans) or found.steps
 
 
 def _find_sequence(

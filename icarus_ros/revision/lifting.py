@@ -93,9 +93,19 @@ class Lifter:
         }
 
     def observe(
-        self, skill: Decomposition, bindings: Bindings, looks: Looks, disturbed: Set[str]
+        self,
+        skill: Decomposition,
+        bindings: Bindings,
+        looks: Looks,
+        disturbed: Set[str],
+        neighbours: Set[str],
     ) -> Observation:
-        """What one attempt shows. Something else may have changed the `disturbed` concepts meanwhile."""
+        """What one attempt shows. Something else may have changed the `disturbed` concepts meanwhile.
+
+        Beside other actions, whose objects are among the `neighbours`, an undeclared change may be theirs.
+        It counts only if it is about one of this attempt's objects, and about none of theirs.
+        """
+        own = set(bindings.values()) - neighbours
         before = looks.before
         after = looks.after
         terms = _Terms(bindings, self._inference.domain.constants)
@@ -111,7 +121,10 @@ class Lifter:
             concept, objects = fact
             if concept in self._effects:
                 is_doubtful = fact in doubtful or not missing.isdisjoint(objects)
-                changes.add_undeclared(fact, is_doubtful)
+                may_be_theirs = bool(neighbours) and (
+                    own.isdisjoint(objects) or not neighbours.isdisjoint(objects)
+                )
+                changes.add_undeclared(fact, is_doubtful or may_be_theirs)
         for fact, effects in declared.items():
             changes.add_declared(fact, effects)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from icarus_ros.bags.reader import Bag, decode
 from icarus_ros.bags.storage import Topic
 from icarus_ros.cognition.attempts import Outcome, Status, Verdict
-from icarus_ros.cognition.recorded_decisions import Judged, Started
+from icarus_ros.cognition.recorded_decisions import Ended, Judged, Started
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.model import WAIT
 from icarus_ros.language.text import words_of
@@ -34,8 +34,9 @@ class RecordedAttempt:
     """An attempt as a bag has it. `step` and `action` are texts.
 
     It has no `verdict`, or lacks `frames`, if the bag does.
-    `beside` names the skills that ran meanwhile, and `repeats` says that the attempt before it failed
-    at the same step. At its `moment` the agent has judged it, and believes what it changed.
+    `beside` names the skills that ran meanwhile. If it overlapped other actions, `neighbours` has
+    the words of their steps. `repeats` says that the attempt before it failed at the same step.
+    At its `moment` the agent has judged it, and believes what it changed.
     """
 
     id: str
@@ -49,6 +50,7 @@ class RecordedAttempt:
     reported_success: bool = False
     verdict: Verdict | None = None
     beside: set[str] = field(default_factory=set)
+    neighbours: set[str] = field(default_factory=set)
 
     @property
     def skill(self) -> str:
@@ -96,7 +98,11 @@ class _Run:
         self.open: list[RecordedAttempt] = []
         self._origin = data["agent"]["origin"]
         self._settings = Settings(**data["settings"])
-        self._goal = tuple(data["task"]["task"]["goal"]) if data["task"] else ()
+        tasks = [task for task in (data["task"], *data["queue"]) if task]
+        self._goals = {task["id"]: tuple(task["task"]["goal"]) for task in tasks}
+        """Of the open tasks, by their ids."""
+        self._goal: tuple[str, ...] = ()
+        """Of the present task, or else of the last."""
         self._last_end = -math.inf
         self._failed = ""
 
@@ -108,13 +114,17 @@ class _Run:
         snapshot = inputs.snapshot
         for kind, *details in inputs.written_requests:
             if kind == "assign":
-                self._goal = tuple(details[1]["goal"])
+                task_id, task = details
+                self._goals[task_id] = tuple(task["goal"])
+        self._goal = self._goals.get(message.task, self._goal)
         stamp = -math.inf if snapshot.stamp is None else snapshot.stamp
         frame = Frame(snapshot.scene, stamp, self._goal, message.beliefs)
         self._hear(inputs)
         for decided in inputs.decisions:
             if isinstance(decided, Judged):
                 self._judge(decided.step, decided.verdict, snapshot.time, moment)
+            elif isinstance(decided, Ended):
+                self._goals.pop(decided.task, None)
         for attempt in self.open:
             attempt.frames.see(frame, snapshot.time)
             if (
@@ -183,4 +193,7 @@ class _Run:
             if other.frames.ended_at is None:
                 other.beside.add(attempt.skill)
                 attempt.beside.add(other.skill)
+                if not (attempt.waits or other.waits):
+                    other.neighbours.update(words_of(attempt.step))
+                    attempt.neighbours.update(words_of(other.step))
         self.open.append(attempt)

@@ -117,7 +117,9 @@ class Trials:
     def _trial(
         self, attempt: RecordedAttempt, skill: Decomposition, bindings: Bindings, looks: Looks
     ) -> Trial:
-        observation = self._lifter.observe(skill, bindings, looks, self._changed_by(attempt))
+        observation = self._lifter.observe(
+            skill, bindings, looks, self._changed_by(attempt), attempt.neighbours
+        )
         ran = attempt.reported_success or attempt.waits or attempt.verdict is Verdict.SUCCEEDED
         to_remove = substitute(Literal("", skill.removes), bindings)
         removed_all = not any(name in looks.after.scene for name in to_remove)

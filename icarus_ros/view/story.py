@@ -124,7 +124,8 @@ class Story:
     def _request(self, request: Json) -> Iterator[Event]:
         match request:
             case ["assign", _, fields] if self.domain:
-                yield Event(0, 0, TASK, f"Task: {make_task(self.domain, **fields)}")
+                task = make_task(self.domain, **fields)
+                yield Event(0, 0, TASK, f"{'Queued task' if task.queue else 'Task'}: {task}")
             case ["invalid", reason]:
                 yield Event(0, 0, INVALID, "A task was refused", reason, wrong=True)
             case ["reload", text, source]:

@@ -32,7 +32,7 @@ def test_a_simulations_file_of_format_1_opens_and_is_not_taken_by_a_real_job(tmp
     assert [(a.step, a.verdict.value) for a in memory.in_flight] == [("(pick p1)", "lost")]
 
 
-@pytest.mark.parametrize("folder", ["format-1", "format-2"])
+@pytest.mark.parametrize("folder", ["format-1", "format-2", "format-3"])
 def test_a_stored_memory_is_found_with_its_facts_and_its_step_in_flight(tmp_path, folder):
     (sample,) = (DATA / folder).glob("e.api.*.memory.json")
     shutil.copy(sample, tmp_path)

@@ -74,6 +74,15 @@ def test_a_plan_is_mended_while_its_other_steps_go_on(tmp_path, job):
     assert is_valid([span for span in run.spans if span.verdict == "succeeded"])
 
 
+def test_the_share_of_a_robot_that_is_away_is_planned_anew_while_the_others_work(tmp_path, job):
+    world, domain = job
+    world += """actions: {"*fetch": {server: "{$1}/do", seconds: 20}, "*weigh": {server: "{$1}/do"}}
+events: [{at: 0, stops: r1/do}]"""
+    run = Timed(tmp_path, world, domain)
+    assert "to follow the steps in flight, chose (plan)" in run.story
+    assert not any("r1" in span.step for span in run.spans)
+
+
 def test_a_slow_robot_is_given_less_work_once_its_pace_is_known(tmp_path, job):
     world, domain = job
     world += """actions:

@@ -135,6 +135,7 @@ def shape(data):
         "format-2/waits-bag",
         "format-3/bag",
         "format-4/waits-bag",
+        "format-5/recovery-bag",
     ],
 )
 def test_an_old_checkpoint_upgrades_to_exactly_the_keys_that_are_written_today(bag):

@@ -101,6 +101,14 @@ def with_recovery(rng, text):
     return "\n".join(lines)
 
 
+def with_together(rng, text):
+    """A random domain in which some skills run their first two subskills side by side."""
+    pair = re.compile(r":skills \((\([^()]*\) \([^()]*\))")
+    return pair.sub(
+        lambda found: f":skills ((:together {found[1]})" if rng.random() < 0.7 else found[0], text
+    )
+
+
 def with_prohibitions(rng, text, goal):
     """A random domain with a `:never`, and perhaps an `:acyclic`, on concepts that a goal names."""
     concepts = parse_domain(text).concepts

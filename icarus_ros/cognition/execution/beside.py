@@ -8,7 +8,7 @@ from icarus_ros.cognition.execution.other_work import OtherWork, other_work
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.starting import why_unsendable
-from icarus_ros.cognition.execution.work_sharing import as_good_as, least_shareable
+from icarus_ros.cognition.execution.work_sharing import WorkSharing
 from icarus_ros.cognition.selection.search import at_most
 from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
 from icarus_ros.cognition.value.resources import in_common, resources_of
@@ -44,10 +44,12 @@ def tree_to_begin(task: RunningTask, best: Candidate, situation: Situation) -> C
         return best
     searched = task.all_trees.look(task.predictor, later, (), None, at_most(_SIDE_EXPANSIONS))
     listed = searched.alternatives.candidates
+    sharing = WorkSharing(listed, later, others, beliefs)
     if why_unsendable(task, best.steps[0], situation):  # No robot idles for another that is away.
         sendable = [each for each in listed if not why_unsendable(task, each.steps[0], situation)]
-        best = next(as_good_as(best, sendable, others, beliefs), best)
-    return least_shareable(best, listed, later, others, beliefs)
+        best = sharing.in_place_of(best, sendable) or best
+    best = sharing.least_shareable(best)
+    return None if situation.acting and sharing.is_better_left(best) else best
 
 
 def search_aside(

@@ -25,7 +25,6 @@ from icarus_ros.cognition.execution.supervisor import StepNews, Supervisor
 from icarus_ros.cognition.execution.suspending import can_be_suspended
 from icarus_ros.cognition.execution.task_queue import MAX_QUEUED, TaskQueue
 from icarus_ros.cognition.execution.turns import take_turns
-from icarus_ros.cognition.execution.wait_planning import plan_to_extend
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.language.model import Domain, Fact
@@ -220,9 +219,9 @@ class Executor:
             return
         if selection.planning:
             task.planning = selection.planning
-        extended = plan_to_extend(task) if selection.extension else None
-        if extended and selection.extension:
-            task.extend_plan(extended, selection.extension.tree)
+        if selection.extension:
+            (activity,) = task.waiting
+            task.extend_plan(activity, selection.extension.tree)
         if selection.displaces_leading and not selection.beside_leading and task.leading_tree:
             task.retries.note_run(task.leading_tree.identity, went_well_at=None)
         if selection.drops_leading:
@@ -236,6 +235,8 @@ class Executor:
 
         match decision:
             case Go(tree, step, runs):
+                if task.overlaps and not tree.begun:
+                    task.drop_superseded(tree, beliefs)
                 task.begin(tree, step.start.attempt, runs)
                 self.supervisor.start(step)
             case Idle(setback=setback) if setback:

@@ -8,7 +8,7 @@ from zlib import crc32
 from icarus_ros.cognition.cycle import Planned, PlanWanted
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
-from icarus_ros.cognition.selection.plans import plannable, predict_plan
+from icarus_ros.cognition.selection.plans import plannable, predict_plan, with_overlaps
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.hold_ups import may_be_held_up, runs_through
 from icarus_ros.cognition.value.pattern_groups import linked_groups
@@ -85,7 +85,7 @@ class Planning:
             plan = predict_plan(predictor.hoping, task, self.steps, beliefs)
             must_wait = plan is not None and not runs_through(predictor, plan.tree, beliefs)
             if not must_wait or _digest(predictor, task, beliefs) == self.grounds:
-                return planning._checked(plan)
+                return planning._checked(plan and with_overlaps(predictor, plan, beliefs))
             planning = planning.dropped()  # There may be a plan now that need not wait.
         if not (planning.pending or self.unheeded):
             planning = planning._asked_anew(

@@ -3,6 +3,7 @@
 from icarus_ros.cognition.cycle import ActivityReport, WaitingStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.supervisor import Supervisor
+from icarus_ros.cognition.execution.task_queue import TaskQueue
 from icarus_ros.cognition.execution.unsure_steps import CUT_SHORT
 from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.scene import Scene
@@ -33,9 +34,23 @@ def activity_reports(
     return tuple(sorted(reports, key=lambda report: not report.resources))
 
 
-def waiting_steps(task: RunningTask | None) -> tuple[WaitingStep, ...]:
-    held_back = task.progress.held_back.values() if task else ()
-    return tuple([WaitingStep(held.step, held.skill, held.reason) for held in held_back])
+def waiting_steps(
+    task: RunningTask | None, queue: TaskQueue, scene: Scene
+) -> tuple[WaitingStep, ...]:
+    if task is None:
+        return ()
+    waiting = [
+        WaitingStep(each.step, each.skill, each.reason) for each in task.progress.held_back.values()
+    ]
+    if queue.outranks(task):
+        holding = [
+            each for each in task.activities if each.kept or (each.attempts and not each.waiting)
+        ]
+        skills = " and ".join(sorted({scene.show(each.tree.instance) for each in holding}))
+        if skills:
+            urgent = f"the urgent task to {queue.waiting[0].task}"
+            waiting.append(WaitingStep(urgent, "", f"waiting for {skills} to hold nothing"))
+    return tuple(waiting)
 
 
 def at_stake(supervisor: Supervisor, memory: AgentMemory) -> tuple[UnsureStep, ...]:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from icarus_ros.cognition.addresses import Address, address_of, call_of
+from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.attempts import Attempt, Start, Verdict
 from icarus_ros.cognition.execution.attempt_tracker import AttemptTracker
 from icarus_ros.cognition.execution.certainty import Certainty
@@ -53,8 +53,7 @@ class RunningStep:
 
     @property
     def address(self) -> Address:
-        call = call_of(self.primitive.decomposition, self.primitive.objects)
-        return address_of(call, self.task.predictor.servers)
+        return self.task.predictor.address(self.primitive)
 
     @property
     def summary(self) -> StepInFlight:

@@ -80,13 +80,19 @@ class RunningTask:
     @property
     def predictor(self) -> Predictor:
         """With the task's rewards, and without the steps that are barred just now."""
-        barred = Barred(
-            aside=frozenset(self.retries.aside),
-            waiting=frozenset([each.wait for each in self.activities if each.wait]),
-            unserved=self.retries.unserved,
-            unchecked=frozenset(self.retries.unchecked),
+        retries = self.retries
+        waiting = frozenset([each.wait for each in self.activities if each.wait])
+        barred = self._predictor.barred
+        is_unchanged = (
+            barred.waiting == waiting
+            and barred.aside == retries.aside.keys()
+            and barred.unserved == retries.unserved
+            and barred.unchecked == retries.unchecked.keys()
         )
-        if barred != self._predictor.barred:
+        if not is_unchanged:
+            barred = Barred(
+                frozenset(retries.aside), waiting, retries.unserved, frozenset(retries.unchecked)
+            )
             self._predictor = replace(self._predictor, barred=barred)
         return self._predictor
 
@@ -162,10 +168,20 @@ class RunningTask:
         if not activity.done:
             self.progress.last_mishap = ""
 
+    def drop_superseded(self, tree: Tree, beliefs: Beliefs) -> None:
+        """A new tree begins. Drop those that are held up, and whose work it will do."""
+        predicted = self.predict(tree, beliefs)
+        for activity in [each for each in self.activities if each.ready]:
+            if predicted and self.held_up_step(activity, beliefs):
+                value_now = self.value_of(activity, beliefs) or 0.0
+                afterwards = self.predictor.repredict(activity.tree, predicted[1])
+                if afterwards is None or score(afterwards[0], self.settings).value <= 0 < value_now:
+                    self.drop(activity)
+
     def extend_plan(self, activity: Activity, plan: Tree) -> None:
-        """An activity that has only a plan's steps in flight left goes on with a new plan."""
+        """An activity goes on with a new plan, after those steps of its old one that are in flight."""
         self.planning = self.planning.counted().dropped()
-        activity.tree = activity.tree._replace(children=activity.tree.children + plan.children)
+        activity.tree = activity.tree._replace(children=(*activity.in_flight, *plan.children))
 
     def move_on(self, activity: Activity, attempt_id: str, now: float) -> list[Tree]:
         """An activity is past an attempt's step. Returns that step, and the skills that end with it."""

@@ -15,9 +15,10 @@ from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.wait_planning import (
     early_part,
-    plan_to_extend,
     state_after_waits,
+    state_to_replan_from,
 )
+from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.plans import may_be_beaten
 from icarus_ros.cognition.selection.search import Restriction, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
@@ -90,9 +91,11 @@ def select(task: RunningTask, searched: SearchResult, situation: Situation) -> S
         choice = find_mender(task, last_resort, searched.alternatives.state)
 
     planning = task.planning.dropped()
-    if choice is None and task.may_plan and plan_to_extend(task):
-        planning, plan = _plan_after_steps(task, situation)
-        return Selection(searched, planning=planning, extension=plan)
+    later = state_to_replan_from(task, situation.beliefs) if choice is None else None
+    if later is not None:
+        planning, plan = _plan_from(task, later, situation.now)
+        is_better = plan is not None and runs_through(task.predictor, plan.tree, later)
+        return Selection(searched, planning=planning, extension=plan if is_better else None)
     if not situation.acting and _needs_plan(task, choice, searched):
         may_hope = choice is None and last_resort is None
         planning, plan = _plan(task, situation, may_hope)
@@ -181,16 +184,17 @@ def _plan(
     beliefs = situation.beliefs
     if not task.waiting:
         return task.planning.consulted(predictor, task.given, beliefs, situation.now, may_hope)
-    planning, plan = _plan_after_steps(task, situation)
+    planning, plan = _plan_from(task, state_after_waits(task, beliefs), situation.now)
     return planning, early_part(task, plan, beliefs) if plan else None
 
 
-def _plan_after_steps(task: RunningTask, situation: Situation) -> tuple[Planning, Candidate | None]:
-    """A plan from the state that the trees with steps in flight will leave."""
-    later = state_after_waits(task, situation.beliefs)
+def _plan_from(
+    task: RunningTask, later: Beliefs | None, now: float
+) -> tuple[Planning, Candidate | None]:
+    """A plan from the state that the steps in flight will leave."""
     if later is None or task.predictor.rewards.goal.holds(later):
         return task.planning.dropped(), None
-    return task.planning.consulted(task.predictor, task.given, later, situation.now, False)
+    return task.planning.consulted(task.predictor, task.given, later, now, False)
 
 
 def _needs_plan(task: RunningTask, choice: Candidate | None, searched: SearchResult) -> bool:

@@ -3,7 +3,7 @@
 The tree's conditions hold. What may still hold the step back is here, in order.
 """
 
-from icarus_ros.cognition.addresses import address_of, call_of
+from icarus_ros.cognition.addresses import call_of
 from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.certainty import Certainty, MustSee
 from icarus_ros.cognition.execution.circles import Runs, hopes, why_in_vain
@@ -139,8 +139,7 @@ def _wait_for_server(task: RunningTask, step: Tree, situation: Situation) -> Idl
     text = situation.scene.show(step.instance)
     reason = f"cannot start {text}: {why_unsendable(task, step, situation)}"
     waited = task.progress.waited_for(step.identity, IdleKind.SERVER, situation.now)
-    address = address_of(call_of(step.decomposition, step.objects), predictor.servers)
-    outage = task.retries.outages.get(address, Outage())
+    outage = task.retries.outages.get(predictor.address(step), Outage())
     limit = task.settings.accept_timeout
     if step.decomposition.optional:
         limit = min(limit, OPTIONAL_WAIT)

@@ -6,11 +6,11 @@ from icarus_ros.cognition.execution.situation import Situation
 
 
 def can_be_suspended(task: RunningTask, situation: Situation) -> bool:
-    """Each of its activities must hold nothing, or be in `:interruptible` steps."""
+    """Each of its activities must hold nothing, or be in or just before `:interruptible` steps."""
     if _is_about_to_succeed(task, situation):
         return False
     holding = [each for each in task.activities if holds_something(each, situation)]
-    return all(map(is_interruptible, holding))
+    return all(is_interruptible(each) or _is_before_interruptible(each) for each in holding)
 
 
 def holds_something(activity: Activity, situation: Situation) -> bool:
@@ -24,6 +24,12 @@ def is_interruptible(activity: Activity) -> bool:
     skills = [step.decomposition for step in activity.in_flight]
     holding = [skill for skill in skills if skill.uses or not skill.waits]
     return bool(holding) and all(skill.interruptible for skill in holding)
+
+
+def _is_before_interruptible(activity: Activity) -> bool:
+    """It would be pointless to start such steps only to cancel them."""
+    steps = list(activity.tree.front_steps())
+    return not activity.attempts and all(step.decomposition.interruptible for step in steps)
 
 
 def _is_about_to_succeed(task: RunningTask, situation: Situation) -> bool:

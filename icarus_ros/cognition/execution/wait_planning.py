@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.predictions import without_waits_barred
@@ -20,14 +19,24 @@ def state_after_waits(task: RunningTask, state: Beliefs) -> Beliefs | None:
     return state
 
 
-def plan_to_extend(task: RunningTask) -> Activity | None:
-    """The activity of a plan that has only its steps in flight left, if nothing else is in flight."""
-    if not task.overlaps or len(task.waiting) != 1:
+def state_to_replan_from(task: RunningTask, beliefs: Beliefs) -> Beliefs | None:
+    """The state after a plan's steps in flight, if the rest of it is used up or held up.
+
+    None if that is not so, or if other trees have steps in flight too.
+    """
+    if (
+        not task.overlaps
+        or len(task.waiting) != 1
+        or task.waiting[0].tree.decomposition is not PLAN
+    ):
         return None
-    (activity,) = task.waiting
-    tree = activity.tree
-    is_used_up = tree.decomposition is PLAN and len(tree.children) == len(activity.attempts)
-    return activity if is_used_up else None
+    tree = task.waiting[0].tree
+    in_flight = tree._replace(children=tuple(step for step in tree.children if step.attempt))
+    rest = tree._replace(children=tuple(step for step in tree.children if not step.attempt))
+    predicted = task.predict(in_flight, beliefs)
+    if predicted is None or (rest.children and runs_through(task.predictor, rest, predicted[1])):
+        return None
+    return predicted[1]
 
 
 def early_part(task: RunningTask, plan: Candidate, beliefs: Beliefs) -> Candidate | None:

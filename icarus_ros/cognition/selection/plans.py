@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.value.equations import DECIMALS, average_change, horizon_cycles
 from icarus_ros.cognition.value.hold_ups import runs_through
 from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.step_order import schedule
 from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree, score
 from icarus_ros.language.model import Decomposition, Domain, Fact, Literal
 from icarus_ros.language.task import Task, open_call
@@ -53,6 +55,17 @@ def predict_plan(
     if not (predictor.rewards.goal.holds(after) and runs_through(predictor, tree, state)):
         return None
     return score(tree, predictor.settings)
+
+
+def with_overlaps(predictor: Predictor, plan: Candidate, state: Beliefs) -> Candidate:
+    """A plan whose d is the time until its last step ends, though its steps overlap."""
+    if not predictor.compiled.domain.overlaps:
+        return plan
+    end = max(slot.end for slot in schedule(predictor, plan.steps, state))
+    share = end / plan.tree.cycles
+    horizon = horizon_cycles(predictor.settings.horizon, predictor.settings.rate)
+    value = average_change(plan.tree.change, share * plan.during, end, horizon)
+    return Candidate(plan.tree._replace(cycles=end), share * plan.during, round(value, DECIMALS))
 
 
 def may_be_beaten(predictor: Predictor, task: Task, choice: Candidate, state: Beliefs) -> bool:

@@ -37,17 +37,22 @@ class Footprint:
         self.removes |= other.removes
 
     def clashes_with(self, other: "Footprint") -> bool:
-        return self._disturbs(other) or other._disturbs(self)
+        return self.undoes(other) or other.undoes(self) or self.excludes(other)
 
-    def _disturbs(self, other: "Footprint") -> bool:
+    def undoes(self, other: "Footprint") -> bool:
         contrary = [(fact, not holds) for fact, holds in self.does]
-        contrary += [(fact, holds) for fact in self.locks for holds in (True, False)]
-        return (
-            not other.needs.isdisjoint(contrary)
-            or not other.does.isdisjoint(contrary)
-            or any(concept in other.concepts for concept, _ in self.locks)
-            or not self.removes.isdisjoint(other.objects)
-        )
+        return other._touches(contrary) or not self.removes.isdisjoint(other.objects)
+
+    def excludes(self, other: "Footprint") -> bool:
+        """Whether either has a lock on what the other touches. They may then run in any order."""
+        return self._locks_out(other) or other._locks_out(self)
+
+    def _locks_out(self, other: "Footprint") -> bool:
+        locked = [(fact, holds) for fact in self.locks for holds in (True, False)]
+        return other._touches(locked) or any(name in other.concepts for name, _ in self.locks)
+
+    def _touches(self, facts: list[tuple[Fact, bool]]) -> bool:
+        return not (self.needs.isdisjoint(facts) and self.does.isdisjoint(facts))
 
 
 def footprint_of(step: Tree, domain: Domain) -> Footprint:

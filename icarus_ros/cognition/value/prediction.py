@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
-from icarus_ros.cognition.addresses import Servers
+from icarus_ros.cognition.addresses import Address, Servers, address_of, call_of
 from icarus_ros.cognition.attempts import PERFORMED_BY, Attempt
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import remembered_rows
@@ -142,7 +142,10 @@ class Predictor:
 
     def cycles(self, decomposition: Decomposition, objects: Row, scene: Scene) -> float:
         """The d of a primitive instance."""
-        return self._cycles(decomposition, self.features(decomposition, objects, scene))
+        features = self.features(decomposition, objects, scene)
+        return (
+            self._cycles(decomposition, features) if features else self.plain_cycles(decomposition)
+        )
 
     def features(
         self, decomposition: Decomposition, objects: Row, scene: Scene
@@ -151,6 +154,12 @@ class Predictor:
         if decomposition in self.performing:
             return {PERFORMED_BY + objects[self.performing[decomposition]]: 1.0}
         return self.compiled.skills.features(decomposition, objects, scene)
+
+    def address(self, step: Tree) -> Address:
+        """Where a step's action goes."""
+        skill = step.decomposition
+        performer = step.objects[self.performing[skill]] if skill in self.performing else ""
+        return address_of(call_of(skill, step.objects), self.servers, performer)
 
     def plain_cycles(self, decomposition: Decomposition) -> float:
         """The d of a primitive decomposition, whatever its features."""
@@ -191,7 +200,7 @@ class Predictor:
             cycles = total_cycles(children, decomposition.together)
         elif decomposition.expects and compiled.has_had_its_answer(decomposition, objects, state):
             return None
-        elif decomposition.uses is not None or (
+        elif decomposition in self.performing or (
             decomposition.features and decomposition in self.durations
         ):
             cycles = self.cycles(decomposition, objects, state.scene)

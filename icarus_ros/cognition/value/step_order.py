@@ -34,8 +34,13 @@ def next_steps(predictor: Predictor, tree: Tree, state: Beliefs) -> Iterator[Tre
         taken |= resources
 
 
-def schedule(predictor: Predictor, steps: Sequence[Tree], state: Beliefs) -> list[Slot]:
-    """The times of a plan's predicted steps, if each starts as early as it may."""
+def schedule(
+    predictor: Predictor, steps: Sequence[Tree], state: Beliefs, fill_gaps: bool = False
+) -> list[Slot]:
+    """The times of a plan's predicted steps, if each starts as early as it may.
+
+    Steps that share a resource keep their order, unless a later one may `fill_gaps` before an earlier one.
+    """
     domain = predictor.compiled.domain
     footprints = [footprint_of(step, domain) for step in steps]
     resources = [resources_of(step, predictor.servers) for step in steps]
@@ -43,19 +48,31 @@ def schedule(predictor: Predictor, steps: Sequence[Tree], state: Beliefs) -> lis
     for step in steps:
         states.append(predictor.after(step.decomposition, step.objects, states[-1]))
 
-    def must_follow(later: int, earlier: int) -> bool:
-        if not domain.overlaps or in_common(resources[later], resources[earlier]):
-            return True
+    def depends_on(later: int, earlier: int) -> bool:
+        own = footprints[later]
+        other = footprints[earlier]
         before, after = states[earlier : earlier + 2]
-        needs = footprints[later].needs
-        supplies = any((fact in before) != holds == (fact in after) for fact, holds in needs)
-        return supplies or footprints[later].clashes_with(footprints[earlier])
+        supplies = any((fact in before) != holds == (fact in after) for fact, holds in own.needs)
+        return supplies or own.undoes(other) or other.undoes(own)
+
+    def competes_with(one: int, other: int) -> bool:
+        shares = not domain.overlaps or in_common(resources[one], resources[other])
+        return bool(shares) or footprints[one].excludes(footprints[other])
 
     slots: list[Slot] = []
     for index, step in enumerate(steps):
         start = 0.0
+        taken = []
         for earlier in reversed(range(index)):
-            if slots[earlier].end > start and must_follow(index, earlier):
+            if slots[earlier].end <= start:
+                continue
+            competes = competes_with(index, earlier)
+            if (competes and not fill_gaps) or depends_on(index, earlier):
                 start = slots[earlier].end
+            elif competes:
+                taken.append(slots[earlier])
+        for slot in sorted(taken):
+            if slot.start < start + step.cycles:
+                start = max(start, slot.end)
         slots.append(Slot(start, start + step.cycles))
     return slots

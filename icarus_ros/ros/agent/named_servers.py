@@ -1,12 +1,11 @@
 """Servers whose names an action's arguments fill in, as in `{$1}/navigate_to_pose`."""
 
-import re
 from collections.abc import Collection, Iterator
 
 from rclpy.action import get_action_names_and_types
 from rclpy.node import Node
 
-from icarus_ros.cognition.addresses import Address, ServerName, Servers
+from icarus_ros.cognition.addresses import Address, ServerName, Servers, address_at
 from icarus_ros.cognition.attempts import Start
 from icarus_ros.language.grammar import MAX_ITEMS
 from icarus_ros.language.text import as_name, fold
@@ -42,17 +41,11 @@ def find_servers(
     holes = [piece for piece in _pieces(binding) if isinstance(piece, Hole)]
     if binding.kind is not Kind.ACTION or any(hole.attribute for hole in holes):
         return
-    pieces = _server_name(binding, node)
-    pattern = "".join(r"(\w+)" if isinstance(each, int) else re.escape(each) for each in pieces)
-    positions = [piece for piece in pieces if isinstance(piece, int)]
+    template = _server_name(binding, node)
     for name, types in get_action_names_and_types(node):
-        match = re.fullmatch(pattern, name)
-        if match is None or binding.type not in types:
-            continue
-        values = dict(zip(positions, match.groups(), strict=True))
-        if all(value in objects for value in values.values()):
-            arguments = tuple(fold(values.get(at, "")) for at in range(max(positions) + 1))
-            yield name, Address(action, arguments)
+        address = address_at(name, action, template) if binding.type in types else None
+        if address and all(value in objects for value in address.arguments if value):
+            yield name, address._replace(arguments=tuple(map(fold, address.arguments)))
 
 
 def _pieces(binding: Binding) -> list[str | Hole]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from icarus_ros.cognition.addresses import Servers, address_at
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import TASK_KEYS, read_facts, read_task
@@ -15,6 +16,7 @@ from icarus_ros.sim.scripted.mishaps import Mishap, Spoil, read_action_name
 from icarus_ros.sim.scripted.script import (
     DISK,
     PERCEPTS,
+    SERVER,
     GiveTask,
     Happening,
     Hide,
@@ -37,7 +39,10 @@ _KEYS = (*_TIMING, *_DOING, "domain")
 class EventReader:
     """Reads the events of one world. `edits` are the domains that they reload, by their names."""
 
-    def __init__(self, domain: Domain, edits: Mapping[str, Domain], changes: ChangeReader) -> None:
+    def __init__(
+        self, domain: Domain, edits: Mapping[str, Domain], changes: ChangeReader, servers: Servers
+    ) -> None:
+        self._servers = servers
         self._domain = domain
         self._edits = edits
         self._changes = changes
@@ -100,6 +105,11 @@ class EventReader:
         what = fold(entry.text())
         if what in (PERCEPTS, DISK):
             return what
+        is_action = any(
+            action.name == "*" + what.removeprefix("*") for action in self._domain.actions
+        )
+        if not is_action and any(address_at(what, *each) for each in self._servers.items()):
+            return SERVER + what
         return read_action_name(entry, self._domain, others=(PERCEPTS, DISK))
 
 

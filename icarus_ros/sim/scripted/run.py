@@ -15,6 +15,7 @@ from icarus_ros.sim.scripted.operator import Observe, ScriptedOperator
 from icarus_ros.sim.scripted.script import (
     DISK,
     PERCEPTS,
+    SERVER,
     GiveTask,
     Happening,
     Hide,
@@ -184,7 +185,7 @@ class ScriptedRun:
         self.stopped = stopped
         self.scene.hide(hidden)
         self.disk.works = DISK not in stopped
-        self.servers.take_away({name for name in stopped if name.startswith("*")})
+        self.servers.take_away({name for name in stopped if name.startswith(("*", SERVER))})
         self.operator.set_paused(Verb.PAUSE.value in stopped)
 
     def _bring_about(self, happening: Happening) -> None:

@@ -19,6 +19,9 @@ PERCEPTS = "percepts"
 DISK = "disk"
 """With the actions' servers, what an event can stop."""
 
+SERVER = "server "
+"""`stops: left/arm` stops `server left/arm`. The space keeps that apart from other names."""
+
 LONGEST_RUN = 86_400.0
 
 
@@ -69,7 +72,7 @@ class Hide:
 
 @dataclass(frozen=True)
 class Stoppage:
-    """The percepts, the disk or an action's server are away for so many seconds. With 0, they are back."""
+    """The percepts, the disk or a server are away for so many seconds. With 0, they are back."""
 
     what: str
     seconds: float = math.inf
@@ -160,8 +163,8 @@ class ScriptedWorld:
 
     @property
     def servers(self) -> Servers:
-        return {
-            name: cases[0].server
-            for name, cases in self.actions.items()
-            if cases and cases[0].server
-        }
+        return servers_of(self.actions)
+
+
+def servers_of(actions: Mapping[str, tuple[ActionScript, ...]]) -> Servers:
+    return {name: cases[0].server for name, cases in actions.items() if cases and cases[0].server}

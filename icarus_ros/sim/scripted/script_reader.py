@@ -13,7 +13,7 @@ from icarus_ros.language.model import Domain, Fact, Skill, terms_of
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
-from icarus_ros.robot.goal_template import Hole, read_text_holes
+from icarus_ros.robot.goal_template import Hole, read_name, read_text_holes
 from icarus_ros.robot.mission import MAX_SEED, MISSION_KEYS, Mission, read_mission
 from icarus_ros.sim.scripted.change_reader import CHANGE_KEYS, ChangeReader
 from icarus_ros.sim.scripted.event_reader import EventReader, reloaded_domains
@@ -28,6 +28,7 @@ from icarus_ros.sim.scripted.script import (
     ScriptedWorld,
     TellFacts,
     WorldEvent,
+    servers_of,
 )
 
 SCRIPT_KEYS = ("scene", "actions", "events", "expect")
@@ -66,7 +67,7 @@ def read_scripted_world(document: Entry, path: Path, domain: Domain | None = Non
     changes = ChangeReader(domain)
     scene = changes.percepts(fields["scene"]) if "scene" in fields else ()
     actions = _actions(fields["actions"], domain, changes) if "actions" in fields else {}
-    event_reader = EventReader(domain, edits, changes)
+    event_reader = EventReader(domain, edits, changes, servers_of(actions))
     events = tuple(map(event_reader.read, event_entries))
 
     until = fields["until"].number(0, 7 * LONGEST_RUN) if "until" in fields else LONGEST_RUN
@@ -181,6 +182,7 @@ def _action(entry: Entry, arity: int, changes: ChangeReader) -> ActionScript:
 
 
 def _server(entry: Entry, arity: int) -> ServerName:
+    read_name(entry)
     pieces = read_text_holes(entry, arity)
     return tuple(each.position - 1 if isinstance(each, Hole) else fold(each) for each in pieces)
 

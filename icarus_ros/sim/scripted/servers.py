@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from random import Random
 
+from icarus_ros.cognition.addresses import Address, address_at
 from icarus_ros.cognition.attempts import (
     Actuator,
     Answer,
@@ -17,9 +18,10 @@ from icarus_ros.cognition.attempts import (
     Unavailable,
 )
 from icarus_ros.language.model import Fact
+from icarus_ros.language.text import as_name
 from icarus_ros.sim.scripted.formulas import Formula, Look
 from icarus_ros.sim.scripted.mishaps import Mishap, Spoil
-from icarus_ros.sim.scripted.script import ActionScript, Calls, ScriptedWorld
+from icarus_ros.sim.scripted.script import SERVER, ActionScript, Calls, ScriptedWorld
 from icarus_ros.sim.scripted.true_scene import TrueScene
 
 SAME_TIME = 1e-9
@@ -65,7 +67,8 @@ class ScriptedServers(Actuator):
         self._scene = scene
         self._seed = seed
         self._now = 0.0
-        self._away: set[str] = set()
+        self._away: dict[Address, str] = {}
+        """Where there is no server, with that in words."""
         self._counts: Counter[str] = Counter()
         self._coming: set[Spoil] = set()
         self._reports: list[Report] = []
@@ -98,7 +101,7 @@ class ScriptedServers(Actuator):
             return [*reports, *(Unavailable(action, reason) for action in self._world.action_names)]
         return [
             *reports,
-            *(Unavailable(name, f"{name} has no server") for name in sorted(self._away)),
+            *(Unavailable(to.action, reason, to.arguments) for to, reason in self._away.items()),
         ]
 
     def advance(self, now: float) -> None:
@@ -116,11 +119,19 @@ class ScriptedServers(Actuator):
                         Outcome(call.start.attempt, Status.ACCEPTED, feedback=True)
                     )
 
-    def take_away(self, actions: set[str]) -> None:
-        """From now on, just these actions have no server. A call that loses its server gets nowhere."""
-        self._away = actions
+    def take_away(self, names: set[str]) -> None:
+        """From now on, just these servers or actions are away. A call that loses its server gets nowhere."""
+        self._away = {}
+        for name in sorted(names):
+            if not name.startswith(SERVER):
+                self._away[Address(name)] = f"{name} has no server"
+                continue
+            for action, template in self._world.servers.items():
+                address = address_at(name.removeprefix(SERVER), action, template)
+                if address:
+                    self._away[address] = f"the {name} is away"
         for call in list(self.running):
-            if call.start.action in actions:
+            if self._is_away(call.start):
                 call.answer_is_lost = True
                 self._end(call, Status.ABORTED)
 
@@ -151,7 +162,7 @@ class ScriptedServers(Actuator):
         self.calls.append(call)
         self.running.append(call)
         refused = self._is_among(script.refuses, Spoil(Mishap.REFUSES, start.action), look)
-        if (refused and not script.topic) or start.action in self._away:
+        if (refused and not script.topic) or self._is_away(start):
             self._end(call, Status.REJECTED, "the server refused the goal")
             return
         call.fails = self._is_among(script.fails, Spoil(Mishap.ABORTS, start.action), look)
@@ -165,6 +176,10 @@ class ScriptedServers(Actuator):
             call.due = self._now
             call.fails = call.fails or refused or call.answer_is_lost
             call.answer_is_lost = False
+
+    def _is_away(self, start: Start) -> bool:
+        call = Address(start.action, tuple(map(as_name, start.arguments)))
+        return any(address.covers(call) for address in self._away)
 
     def _script_for(self, action: str, look: Look) -> ActionScript:
         for script in self._world.actions.get(action, ()):

@@ -181,3 +181,44 @@ def test_why_names_what_is_in_flight_and_what_each_step_waits_for(tmp_path):
     waiting = "(b2) is next in (b); waiting for zone, which (a1) is using"
     assert run.answers[0].startswith("(b) is being carried out, and (b1) is in flight")
     assert run.answers[1:] == [f"(a1) is in flight, as a step of (a)\n{waiting}", waiting]
+
+
+FLEET = """
+(fit (?r) :percepts ((robot ?r stopped 0))) (place (?p) :remembered true)
+(seen (?p) :remembered true :reward 1)
+(go (?r ?p) :percepts ((robot ?r)) :conds ((place ?p)) :guard ((fit ?r)) :uses (?r)
+ :action ((*go ?r ?p)) :adds ((seen ?p)) :repeatable true :duration 10)
+"""
+ROBOTS = "scene: (robot r1 stopped 0 t 10) (robot r2 stopped 0 t 10)\nskills: [go]\n"
+
+
+def test_a_halted_tree_is_given_up_when_another_robot_takes_its_work_over(tmp_path):
+    world = (
+        ROBOTS
+        + "facts: [(place a)]\nevents: [{at: 2, sets: {r1.stopped: 1}}, {at: 6, sets: {r1.stopped: 0}}]"
+    )
+    run = Timed(tmp_path, world, FLEET)
+    assert [(span.step, span.verdict) for span in run.spans] == [
+        ("(go r1 a)", "halted"),
+        ("(go r2 a)", "succeeded"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        'actions: {"*go": [{if: (= $1 r1), refuses: 1}, {}]}',
+        'actions: {"*go": {server: "{$1}/nav"}}\nevents: [{at: 0, stops: r1/nav}]',
+    ],
+)
+def test_one_robots_outage_does_not_idle_another(tmp_path, trouble):
+    run = Timed(tmp_path, ROBOTS + "facts: [(place a) (place b)]\n" + trouble, FLEET)
+    assert next(span for span in run.spans if "r2" in span.step).start < 1
+    assert run.seconds < 25
+
+
+def test_a_slow_robot_leaves_work_to_a_busy_one_that_would_finish_it_sooner(tmp_path):
+    world = ROBOTS.replace("t 10", "t 90", 1) + "facts: [(place a) (place b)]\n"
+    world += """actions: {"*go": {seconds: $1.t}}
+events: [{at: 1, task: {skills: [go], queue: true}}, {at: 91, tells: ["(place c) (place d)"]}]"""
+    assert [step[4:6] for step in Timed(tmp_path, world, FLEET).steps] == ["r1", "r2", "r2", "r2"]

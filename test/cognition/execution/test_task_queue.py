@@ -45,6 +45,9 @@ def test_an_urgent_task_waits_until_the_running_one_holds_nothing(tmp_path):
         "(put a)",
     ]
     assert run.results == [("task-2", "succeeded"), ("task-1", "succeeded")]
+    assert (
+        "the urgent task to carry out (move b): waiting for (bake a) to hold nothing" in run.story
+    )
     assert "resuming the task: carry out (bake a)" in run.story
 
 
@@ -67,6 +70,16 @@ def test_an_interruptible_step_is_cancelled_at_once_and_its_tree_goes_on_later(t
     run = Timed(tmp_path, world(order(0, "(move a)"), order(3, "(move b)", priority=1)), domain)
     assert run.verdicts("(put a)") == ["preempted", "succeeded"]
     assert run.steps == ["(take a)", "(take b)", "(put b)", "(put a)"]
+
+
+def test_after_a_pause_no_interruptible_step_starts_only_to_be_cancelled(tmp_path):
+    domain = DOMAIN.replace("((*take ?x))", "((*take ?x)) :interruptible true :uses (arm)")
+    pause = {"at": 1, "agent": "pause", "for": 5}
+    run = Timed(
+        tmp_path, world(order(0, "(move a)"), pause, order(2, "(move b)", priority=1)), domain
+    )
+    assert run.verdicts("(take a)") == ["cancelled", "succeeded"]
+    assert run.steps[0] == "(take b)"
 
 
 def test_a_task_without_queue_replaces_the_running_one_and_the_queue_goes_on(tmp_path):
@@ -118,6 +131,7 @@ def test_a_queued_task_can_be_cancelled_and_closing_gives_every_task_a_result(ca
         (ending,) = agent.step([]).endings
         assert (ending.task, ending.result.value, ending.attempts) == (names[1], "cancelled", 0)
     assert caplog.text.count("task cancelled") == 3
+    assert "the agent shut down" in caplog.text
 
 
 def test_a_full_queue_refuses_one_more(monkeypatch):

@@ -1,4 +1,4 @@
-"""Guards and expectations in the search, against the plain reference."""
+"""Guards, expectations and `:together` in the search, against the plain reference."""
 
 import random
 
@@ -14,18 +14,20 @@ from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
-from support.random_domains import random_domain, random_percepts, with_recovery
+from support.random_domains import random_domain, random_percepts, with_recovery, with_together
 from support.reference import Reference
 
 SETTINGS = Settings(horizon=5, max_depth=3)
 
 
-def test_all_candidates_equal_the_references_and_pruning_keeps_the_best():
+@pytest.mark.parametrize("together", [False, True])
+def test_all_candidates_equal_the_references_and_pruning_keeps_the_best(together):
     free = 0
     hopeful = 0
     for seed in range(300):
         rng = random.Random(seed)
-        domain = parse_domain(with_recovery(rng, random_domain(rng)))
+        text = with_recovery(rng, random_domain(rng))
+        domain = parse_domain(with_together(rng, text) if together else text)
         percepts = random_percepts(rng)
         compiled = CompiledDomain(domain)
         task = make_task(domain, skills=["top", "h0", "s0"])
