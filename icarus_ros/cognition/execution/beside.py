@@ -1,16 +1,20 @@
 """Second thoughts about a chosen tree, in a task whose steps may overlap. Only caches are changed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from icarus_ros.cognition.execution.activity import Activity
+from icarus_ros.cognition.execution.decisions import Go
 from icarus_ros.cognition.execution.delays import Delays, DueTree, cycles_left
 from icarus_ros.cognition.execution.other_work import OtherWork, other_work
+from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
-from icarus_ros.cognition.execution.starting import why_unsendable
+from icarus_ros.cognition.execution.starting import start_first_step, why_unsendable
 from icarus_ros.cognition.execution.work_sharing import WorkSharing
 from icarus_ros.cognition.selection.search import at_most
 from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
+from icarus_ros.cognition.value.hold_ups import runs_through
 from icarus_ros.cognition.value.resources import in_common, resources_of
 from icarus_ros.cognition.value.trees import Candidate
 
@@ -19,9 +23,34 @@ _SIDE_EXPANSIONS = 2000
 
 
 def stays_put(task: RunningTask, situation: Situation) -> bool:
-    """Whether the leading activity is held up where other work must not take its resources."""
+    """Whether the leading activity cannot go on just now, and other work must go beside it."""
     leading = task.leading
-    return bool(leading and leading.kept and task.held_up_step(leading, situation.beliefs))
+    is_held_up = leading and leading.kept and task.held_up_step(leading, situation.beliefs)
+    return bool(is_held_up) or is_stalled(task, situation)
+
+
+def is_stalled(task: RunningTask, situation: Situation) -> bool:
+    """Whether the leading activity waits for a server or an object, and is not yet held up by that."""
+    leading = task.leading
+    step = leading.first_step if leading else None
+    if leading is None or step is None or step.decomposition.uses is None:
+        return False
+    held = task.progress.held_back.get(step.identity)
+    waits = held is not None and held.kind in (IdleKind.SERVER, IdleKind.UNSEEN)
+    return waits and not task.held_up_step(leading, situation.beliefs)
+
+
+def tree_beside_stalled(
+    task: RunningTask, candidates: Sequence[Candidate], situation: Situation
+) -> Candidate | None:
+    """The best new tree that can start at once. The search has heeded the stalled one."""
+    for candidate in [] if task.one_activity else candidates:
+        is_free = candidate.value > 0 and runs_through(
+            task.predictor, candidate.tree, situation.beliefs
+        )
+        if is_free and isinstance(start_first_step(task, candidate, situation, None), Go):
+            return candidate
+    return None
 
 
 def runs_beside_leading(task: RunningTask, rival: Candidate, situation: Situation) -> bool:

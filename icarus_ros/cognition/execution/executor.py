@@ -222,12 +222,14 @@ class Executor:
         if selection.extension:
             (activity,) = task.waiting
             task.extend_plan(activity, selection.extension.tree)
-        if selection.displaces_leading and not selection.beside_leading and task.leading_tree:
+        if selection.displaces_leading and task.leading_tree:
             task.retries.note_run(task.leading_tree.identity, went_well_at=None)
         if selection.drops_leading:
             task.drop_leading()
+        elif selection.beside_leading and task.leading and isinstance(decision, Go | Skip):
+            task.leading.leads = False
         elif selection.displaces_leading and selection.choice and isinstance(decision, Go | Skip):
-            task.put_off_leading(selection.choice.tree, selection.beside_leading, beliefs)
+            task.put_off_leading(selection.choice.tree, beliefs)
         if isinstance(decision, Idle):
             task.progress.note_idle(decision.kind, decision.reason, now, elapsed)
         else:

@@ -223,15 +223,9 @@ class RunningTask:
         if self.leading and not self.leading.attempts:
             self.drop(self.leading)
 
-    def put_off_leading(self, rival: Tree, beside: bool, beliefs: Beliefs) -> None:
-        """A rival starts, `beside` the leading activity or while that is held up.
-
-        The activity is kept, unless the rival does its work.
-        """
+    def put_off_leading(self, rival: Tree, beliefs: Beliefs) -> None:
+        """The leading activity is held up, and a rival starts. It is kept, unless the rival does its work."""
         leading = self.leading
-        if leading and beside:
-            leading.leads = False
-            return
         step = self.held_up_step(leading, beliefs) if leading else None
         if leading is None or step is None:
             return

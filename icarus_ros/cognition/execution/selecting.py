@@ -5,7 +5,13 @@ It changes nothing in the task. Only the search's cache, and a chooser that lear
 
 from dataclasses import dataclass, replace
 
-from icarus_ros.cognition.execution.beside import runs_beside_leading, stays_put, tree_to_begin
+from icarus_ros.cognition.execution.beside import (
+    is_stalled,
+    runs_beside_leading,
+    stays_put,
+    tree_beside_stalled,
+    tree_to_begin,
+)
 from icarus_ros.cognition.execution.delays import due_after_waits
 from icarus_ros.cognition.execution.guard_mending import find_mender
 from icarus_ros.cognition.execution.needless_skills import Needless, find_needless
@@ -43,7 +49,7 @@ class Selection:
     displaces_leading: bool = False
     """Whether a rival is chosen though that applies. One that is held up is only put off."""
     beside_leading: bool = False
-    """Whether that rival can run beside it, so that it keeps all that it has."""
+    """Or else whether the choice runs beside it, so that it keeps all that it has."""
     extension: Candidate | None = None
     """A plan to follow the steps of an old one that are still in flight."""
     planning: Planning | None = None
@@ -77,12 +83,15 @@ def select(task: RunningTask, searched: SearchResult, situation: Situation) -> S
     A tree that would have to wait for a guard or a server is only the last resort.
     """
     running = searched.alternatives.running
+    if running and task.overlaps and is_stalled(task, situation):
+        beside = tree_beside_stalled(task, searched.alternatives.candidates, situation)
+        return Selection(searched, beside or running, beside_leading=beside is not None)
     choice, last_resort = _choose(task, searched)
     if task.overlaps and choice and task.leading is None:
         choice = tree_to_begin(task, choice, situation)
     is_rival = running is not None and choice is not running
     if task.overlaps and choice and is_rival and runs_beside_leading(task, choice, situation):
-        return Selection(searched, choice, displaces_leading=True, beside_leading=True)
+        return Selection(searched, choice, beside_leading=True)
     if choice is None and last_resort is None and not situation.acting:
         stepless = find_stepless(task, searched)
         if stepless:
