@@ -3,16 +3,18 @@
 The planner's searches with time are good at finding steps, and poor at balancing them among robots.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.plans import plan_tree, predict_plan
+from icarus_ros.cognition.selection.plans import predict_plan
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.step_order import schedule
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Fact
 from icarus_ros.language.task import Task
+from icarus_ros.planning.adapting import adapted
+from icarus_ros.planning.handovers import handovers
 
 _LONGEST_TIDIED = 100
 """To tidy a plan takes time that grows with the square of its steps."""
@@ -49,7 +51,7 @@ class Sharer:
         while True:
             better = self._with_work_moved(best)
             if better is None:
-                return list(best.steps)
+                return self._without_needless_steps(best.steps)
             best = better
 
     def _predicted(self, steps: Sequence[Fact]) -> tuple[Tree, ...]:
@@ -76,75 +78,27 @@ class Sharer:
 
     def _with_work_moved(self, plan: _TimedPlan) -> _TimedPlan | None:
         """The first plan that does better because another performer takes some steps over."""
-        for steps in self._handovers(plan.steps):
-            self._effort -= len(steps)
+        for steps in handovers(self._predictor, self._predicted(plan.steps), self._beliefs):
+            self._effort -= len(plan.steps)
             if self._effort < 0:
                 return None
-            other = self._timed(steps)
+            other = self._timed(steps) if steps else None
             if other and (other.end, other.ends) < (plan.end, plan.ends):
                 return other
         return None
 
-    def _handovers(self, steps: Sequence[Fact]) -> Iterator[tuple[Fact, ...]]:
-        """A performer hands over one step, or its later steps with one object, or all of those."""
-        predicted = self._predicted(steps)
-        state = self._beliefs
-        tried = set()
-        for index, step in enumerate(predicted):
-            for old, new in self._other_performers(step, state):
-                own = [at for at in range(index, len(steps)) if old in steps[at][1]]
-                with_object = [[at for at in own if name in steps[at][1]] for name in step.objects]
-                for moved in ([index], *with_object):
-                    changed = list(steps)
-                    for at in moved:
-                        key, objects = steps[at]
-                        changed[at] = key, tuple(new if name == old else name for name in objects)
-                    if tuple(changed) not in tried:
-                        tried.add(tuple(changed))
-                        yield tuple(changed)
-            state = self._predictor.after(step.decomposition, step.objects, state)
-
-    def _other_performers(self, step: Tree, state: Beliefs) -> list[tuple[str, str]]:
-        """A step's performer, with each other one that could take the step in a state."""
-        skill = step.decomposition
-        position = self._predictor.performing.get(skill)
-        if position is None:
-            return []
-        performer = skill.identifying[position]
-        terms = [each if each == performer else step.bindings[each] for each in skill.parameters]
-        found: set[str] = set()
-        for way, wanted, rows in self._predictor.compiled.skills.instances(
-            skill.name, tuple(terms), state
-        ):
-            if way is skill and performer in wanted:
-                found.update(row[wanted.index(performer)] for row in rows)
-        old = step.objects[position]
-        return [(old, new) for new in sorted(found - {old})]
-
     def _without_needless_steps(self, plan: Sequence[Fact]) -> list[Fact]:
         """To a planner that aims at the earliest finish, an idle robot's wandering costs nothing."""
-        steps = list(plan)
+        steps = list(self._predicted(plan))
         state = self._beliefs
         position = 0
         while position < len(steps) <= _LONGEST_TIDIED:
-            later, end = self._those_that_apply(steps[position + 1 :], state)
+            later, end = adapted(self._predictor, steps[position + 1 :], state)
             shorter = steps[:position] + later
-            if self._predictor.rewards.goal.holds(end) and self._predicted(shorter):
+            is_reached = self._predictor.rewards.goal.holds(end)
+            if is_reached and self._predicted([step.identity for step in shorter]):
                 steps = shorter
             else:
-                _, state = self._those_that_apply([steps[position]], state)
+                _, state = adapted(self._predictor, [steps[position]], state)
                 position += 1
-        return steps
-
-    def _those_that_apply(
-        self, steps: Sequence[Fact], state: Beliefs
-    ) -> tuple[list[Fact], Beliefs]:
-        """The steps that apply in their turn, and the state after them."""
-        applying = []
-        tree = plan_tree(self._predictor.compiled.domain, self._task, steps)
-        for step in tree.children if tree else ():
-            predicted = self._predictor.repredict(step, state)
-            if predicted:
-                applying.append(step.identity)
-                _, state = predicted
-        return applying, state
+        return [step.identity for step in steps]

@@ -8,6 +8,7 @@ import pytest
 
 from icarus_ros.assembly import Assembly, Pace
 from icarus_ros.learning.experience import Experience
+from icarus_ros.planning import solving
 from icarus_ros.planning.importing.translation import DOMAIN_FILE, WORLD_FILE, translate
 from icarus_ros.sim.scripted.run import ScriptedRun, setup_of
 from support.scripted import scripted
@@ -98,3 +99,25 @@ def test_a_slow_robot_is_given_less_work_once_its_pace_is_known(tmp_path, job):
             seconds.append(run.done_at)
     assert seconds[0] > 24
     assert seconds[2] < 18
+
+
+FLEET = """
+(at (?r ?p) :remembered true) (in (?b ?p) :remembered true) (has (?r ?b) :remembered true)
+(empty (?r) :remembered true) (place (?p) :remembered true)
+(drive (?r ?to) :conds ((at ?r ?from) (place ?to)) :uses (?r) :action ((*drive ?r ?to))
+ :adds ((at ?r ?to)) :deletes ((at ?r ?from)) :duration 10)
+(load (?r ?b ?p) :conds ((at ?r ?p) (in ?b ?p) (empty ?r)) :uses (?r) :action ((*load ?r ?b))
+ :adds ((has ?r ?b)) :deletes ((in ?b ?p) (empty ?r)) :duration 2)
+(drop (?r ?b ?p) :conds ((at ?r ?p) (has ?r ?b)) :uses (?r) :action ((*drop ?r ?b))
+ :adds ((in ?b ?p) (empty ?r)) :deletes ((has ?r ?b)) :duration 2)
+"""
+
+
+def test_whole_errands_are_handed_over_even_if_no_search_with_time_finds_a_plan(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(solving, "solve_timed_repeatably", lambda *_: [])
+    facts = [f"(at r{n} home) (empty r{n}) (place p{n}) (in b{n} p{n})" for n in (1, 2, 3)]
+    world = f"facts: [(place out) {' '.join(facts)}]\ngoal: [(in b1 out) (in b2 out) (in b3 out)]"
+    run = Timed(tmp_path, world, FLEET)
+    assert (len(run.steps), run.seconds < 25) == (12, True)

@@ -38,9 +38,8 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
     if needless:
         return _skip(task, needless, situation), Selection()
 
-    if (
-        tree and tree.under_way
-    ):  # It has no rivals, and `turns.py` has put a step first that can start.
+    if tree and tree.under_way:
+        # It has no rivals, and `turns.py` has put a step first that can start.
         further = score(tree, task.settings)
         return start_first_step(task, further, situation, task.leading), Selection(choice=further)
 
@@ -82,10 +81,9 @@ def _with_first_that_can_start(
     for step in steps:
         reordered = replace(choice, tree=choice.tree.with_first(step))
         again = task.predict(reordered.tree, beliefs)
-        ends_alike = predicted and again and again[1].key == predicted[1].key
-        if ends_alike and isinstance(
-            start_first_step(task, reordered, situation, task.leading), Go
-        ):
+        if not (predicted and again and again[1].key == predicted[1].key):
+            continue
+        if isinstance(start_first_step(task, reordered, situation, task.leading), Go):
             return choice if step is steps[0] else reordered
     return choice
 

@@ -83,15 +83,13 @@ def select(task: RunningTask, searched: SearchResult, situation: Situation) -> S
     A tree that would have to wait for a guard or a server is only the last resort.
     """
     running = searched.alternatives.running
-    if running and task.overlaps and is_stalled(task, situation):
-        beside = tree_beside_stalled(task, searched.alternatives.candidates, situation)
-        return Selection(searched, beside or running, beside_leading=beside is not None)
     choice, last_resort = _choose(task, searched)
-    if task.overlaps and choice and task.leading is None:
-        choice = tree_to_begin(task, choice, situation)
-    is_rival = running is not None and choice is not running
-    if task.overlaps and choice and is_rival and runs_beside_leading(task, choice, situation):
-        return Selection(searched, choice, beside_leading=True)
+    if task.overlaps:
+        if choice and task.leading is None:
+            choice = tree_to_begin(task, choice, situation)
+        selection = _select_beside(task, choice, searched, situation)
+        if selection:
+            return selection
     if choice is None and last_resort is None and not situation.acting:
         stepless = find_stepless(task, searched)
         if stepless:
@@ -100,11 +98,6 @@ def select(task: RunningTask, searched: SearchResult, situation: Situation) -> S
         choice = find_mender(task, last_resort, searched.alternatives.state)
 
     planning = task.planning.dropped()
-    later = state_to_replan_from(task, situation.beliefs) if choice is None else None
-    if later is not None:
-        planning, plan = _plan_from(task, later, situation.now)
-        is_better = plan is not None and runs_through(task.predictor, plan.tree, later)
-        return Selection(searched, planning=planning, extension=plan if is_better else None)
     if not situation.acting and _needs_plan(task, choice, searched):
         may_hope = choice is None and last_resort is None
         planning, plan = _plan(task, situation, may_hope)
@@ -163,6 +156,26 @@ def find_stepless(task: RunningTask, searched: SearchResult) -> Needless | None:
     if tree is None or not (task.given.intended or tree.change > 0):
         return None
     return find_needless(tree, task.predictor, searched.alternatives.state)
+
+
+def _select_beside(
+    task: RunningTask, choice: Candidate | None, searched: SearchResult, situation: Situation
+) -> Selection | None:
+    """A tree to run beside the leading one, or a plan to follow the steps in flight, if either is due."""
+    running = searched.alternatives.running
+    if running and is_stalled(task, situation):
+        beside = tree_beside_stalled(task, searched.alternatives.candidates, situation)
+        return Selection(searched, beside or running, beside_leading=beside is not None)
+    if choice:
+        is_rival = running is not None and choice is not running
+        fits = is_rival and runs_beside_leading(task, choice, situation)
+        return Selection(searched, choice, beside_leading=True) if fits else None
+    later = state_to_replan_from(task, situation.beliefs)
+    if later is None:
+        return None
+    planning, plan = _plan_from(task, later, situation.now)
+    is_better = plan is not None and runs_through(task.predictor, plan.tree, later)
+    return Selection(searched, planning=planning, extension=plan if is_better else None)
 
 
 def _choose(task: RunningTask, searched: SearchResult) -> tuple[Candidate | None, Candidate | None]:
