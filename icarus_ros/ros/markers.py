@@ -66,7 +66,7 @@ def markers(cycle: Message) -> MarkerArray:
     scene = read_inputs(cycle).snapshot.scene
     for percept in scene.percepts():
         drawing.add_percept(percept, seen=fold(percept.name) not in scene.unseen)
-    doing = " > ".join(part for part in (cycle.skill, " ".join(cycle.steps)) if part)
+    doing = " > ".join(part for part in (cycle.skill, cycle.step) if part)
     status = doing or f"idle: {cycle.idle}"
     drawing.add_text("status", Pose(0.0, 0.0, 0.95), status[:120], 0.05)
     return MarkerArray(markers=drawing.markers)

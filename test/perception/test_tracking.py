@@ -149,7 +149,9 @@ def test_a_hidden_block_stays_held_and_keeps_its_name_across_the_carry(tmp_path,
     other = name_at(objects, STACK[3])
     if clue == "attempt":
         start = Start("1", "(lift)", "*move", (), (objects[top],))
-        listener.perception.notice(SimpleNamespace(step=start.step, commands=[start]))
+        listener.perception.notice(
+            SimpleNamespace(step=start.step, commands=[start], activities=())
+        )
     rest = [*STACK[:2], STACK[3]]
     objects = listener.feed(400, seen=camera(rest), joint_states=fingers(0.04), **hand)
     assert (objects["hand"].attributes["holds"], objects[top].unseen) == (top, False)

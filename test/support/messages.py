@@ -125,7 +125,9 @@ class Listener:
         """Have the agent start a `*move` of an object."""
         percept = self.snapshot.scene.percept(name)
         start = Start("1", "(move)", "*move", (name, *map(float, target)), (percept,), (name,))
-        self.perception.notice(SimpleNamespace(step=start.step, commands=[start], reports=[]))
+        self.perception.notice(
+            SimpleNamespace(step=start.step, commands=[start], reports=[], activities=())
+        )
 
     def end(self, status=Status.SUCCEEDED):
         self.perception.notice(

@@ -6,6 +6,7 @@ The rules are tried from the top, and the first that applies decides.
 from dataclasses import replace
 
 from icarus_ros.cognition.execution import task_outcome
+from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.claims import doubt_of_facts
 from icarus_ros.cognition.execution.decisions import Decision, Go, Idle, Skip
 from icarus_ros.cognition.execution.needless_skills import Needless, find_needless, grounds_of
@@ -46,7 +47,7 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
     if task.predictor.rewards.goal.holds(beliefs):
         selection = select_at_goal(task, situation)
         if selection.choice:
-            return _start(task, selection.choice, situation), selection
+            return _start(task, selection.choice, situation, task.leading), selection
         return task_outcome.at_goal(task, situation), selection
 
     impossible = task_outcome.of_impossible_goal(task, situation)
@@ -64,13 +65,14 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
             return done, Selection(searched)
 
     selection = select(task, searched, situation)
+    own = None if selection.beside_leading else task.leading
     if selection.choice and task.overlaps:
-        selection.choice = _with_first_that_can_start(task, selection.choice, situation)
-    return _follow(task, searched, selection, situation), selection
+        selection.choice = _with_first_that_can_start(task, selection.choice, situation, own)
+    return _follow(task, searched, selection, situation, own), selection
 
 
 def _with_first_that_can_start(
-    task: RunningTask, choice: Candidate, situation: Situation
+    task: RunningTask, choice: Candidate, situation: Situation, own: Activity | None
 ) -> Candidate:
     """A new plan or `:together` may begin with any step that needs no order."""
     beliefs = situation.beliefs
@@ -83,15 +85,19 @@ def _with_first_that_can_start(
         again = task.predict(reordered.tree, beliefs)
         if not (predicted and again and again[1].key == predicted[1].key):
             continue
-        if isinstance(start_first_step(task, reordered, situation, task.leading), Go):
+        if isinstance(start_first_step(task, reordered, situation, own), Go):
             return choice if step is steps[0] else reordered
     return choice
 
 
 def _follow(
-    task: RunningTask, searched: SearchResult, selection: Selection, situation: Situation
+    task: RunningTask,
+    searched: SearchResult,
+    selection: Selection,
+    situation: Situation,
+    own: Activity | None,
 ) -> Decision:
-    """Start the tree that was chosen, or else say why there is none."""
+    """Start the tree that was chosen, or else say why there is none. It may use what `own` has kept."""
     if selection.stepless:
         return _skip(task, selection.stepless, situation)
     planning = selection.planning or task.planning
@@ -112,12 +118,14 @@ def _follow(
     if needless:
         return _skip(task, needless, situation)
     if planning.pending:  # The choice is held up, and the task must not end before the answer.
-        return start_first_step(task, choice, situation, task.leading)
-    return _start(task, choice, situation)
+        return start_first_step(task, choice, situation, own)
+    return _start(task, choice, situation, own)
 
 
-def _start(task: RunningTask, choice: Candidate, situation: Situation) -> Decision:
-    decision = start_first_step(task, choice, situation, task.leading)
+def _start(
+    task: RunningTask, choice: Candidate, situation: Situation, own: Activity | None
+) -> Decision:
+    decision = start_first_step(task, choice, situation, own)
     if isinstance(decision, Idle) and decision.kind is IdleKind.SERVER and not decision.setback:
         return task_outcome.with_no_server(task, decision, situation.now)
     return decision
