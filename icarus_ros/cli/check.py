@@ -11,7 +11,7 @@ from icarus_ros.errors import Problem
 from icarus_ros.explanation.domain_warnings import advise, unperceived
 from icarus_ros.explanation.traps import unanswered
 from icarus_ros.language.domain import examine_domain
-from icarus_ros.language.grammar import noting
+from icarus_ros.language.fields import noting
 from icarus_ros.language.hands import MOVE
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import LINE_END, read_text

@@ -20,6 +20,7 @@ from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.percepts import load_percepts
 from icarus_ros.language.task import make_task, read_facts
+from icarus_ros.language.value_facts import value_fact
 from icarus_ros.learning.estimates import estimate
 from icarus_ros.learning.experience import Experience
 from icarus_ros.shipped import find_domain
@@ -114,6 +115,8 @@ def explain(
             "reward": rewards.total(beliefs),
             "candidates": [_rounded(candidate) for candidate in candidates],
         }
+        if compiled.domain.quantities:
+            found["values"] = _value_texts(beliefs)
         if search.cut:
             found["cut"] = search.cut
         click.echo(json.dumps(found))
@@ -129,12 +132,18 @@ def _rounded(candidate: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _value_texts(beliefs: Beliefs) -> list[str]:
+    return sorted(beliefs.scene.show(value_fact(*each)) for each in beliefs.values.items())
+
+
 def _print_beliefs(beliefs: Beliefs, rewards: Rewards) -> None:
     click.echo("Beliefs")
     for fact in sorted(beliefs):
         paid = rewards.paid(fact, beliefs)
         pays = f"  pays {paid:g}" if paid else ""
         click.echo(f"  {beliefs.scene.show(fact)}{pays}")
+    for text in _value_texts(beliefs):
+        click.echo(f"  {text}")
     click.echo(f"\nReward: {rewards.total(beliefs):g}\n")
 
 

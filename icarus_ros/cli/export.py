@@ -22,8 +22,8 @@ def export(
 ) -> None:
     """Write the start and the goal of WORLD as domain.pddl and problem.pddl, for any planner.
 
-    The actions are the skills that may be planned with, and their costs are expected seconds.
+    The actions are the skills that may be planned with, and their costs are expected milliseconds.
     """
     start = open_start(name, settings, seed, experience)
-    pddl = Pddl(encode(start.predictor, start.task, start.beliefs))
+    pddl = Pddl(encode(start.predictor, start.task, start.beliefs), milliseconds=True)
     write_new(folder, {"domain.pddl": pddl.domain, "problem.pddl": pddl.problem})

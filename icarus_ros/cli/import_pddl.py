@@ -15,7 +15,8 @@ from icarus_ros.planning.importing.translation import translate
 def import_pddl(domain: Path, problem: Path | None, folder: Path) -> None:
     """Turn a PDDL DOMAIN, and a PROBLEM if there is one, into domain.icarus and world.yaml.
 
-    Predicates and types become remembered concepts, and actions primitive skills. Whatever has no
+    PROBLEM may be a file of PlanSys2's `set ...` commands. Predicates and types become remembered
+    concepts, functions become quantities, and actions become primitive skills. Whatever has no
     counterpart is refused, with its line.
     """
     write_new(folder, translate(domain, problem))

@@ -278,6 +278,9 @@ class Agent:
         if memory_changed:
             remembered = self.memory.rows(self.compiled.domain)
             situation.beliefs = self.debouncer.infer(situation.scene, goal, remembered)
+        before = self.executor.supervisor.values_before
+        if before:
+            situation.beliefs = replace(situation.beliefs, before=before)
         may_be_unstored = acted or memory_changed
         storing = self.stores_memory and bool(self.compiled.domain.remembered) and may_be_unstored
         self.executor.refresh(situation)

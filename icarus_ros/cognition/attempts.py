@@ -15,6 +15,9 @@ from icarus_ros.language.percepts import Percept
 PERFORMED_BY = "by "
 """An attempt has the feature `by r1` if r1 is its performer. No user's feature has a space in its name."""
 
+DECLARED_SECONDS = "declared seconds"
+"""The feature that has what a computed `:duration` came to."""
+
 
 @dataclass(frozen=True)
 class Start:

@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import starmap
 
-from icarus_ros.cognition.inference import Beliefs, Inference, Primitives
+from icarus_ros.cognition.inference import Beliefs, Inference, Primitives, value_rows
+from icarus_ros.cognition.readings import Readings
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import Fact, Row, Term
+from icarus_ros.language.value_facts import value_fact
 
 MOST_CAUTION = 8
 """The most evidence that false alarms can make a flip need, as a multiple of the usual frames."""
@@ -52,6 +55,7 @@ class Debouncer:
         self._frames = frames
         self.primitives: dict[str, set[Row]] = {}
         self.doubts: dict[Fact, Doubt] = {}
+        self.readings = Readings(frames)
         self.votes: Counter[Fact] | None = Counter()
         """For each belief, how many of the `frames_seen` had it. None once the vote is over."""
         self.frames_seen = 0
@@ -67,9 +71,13 @@ class Debouncer:
     @property
     def at_rest(self) -> bool:
         """Whether more frames that agree with every belief would change nothing."""
-        return self.ready and not any(
-            doubt.against or doubt.probation or doubt.needed > self._frames
-            for doubt in self.doubts.values()
+        return (
+            self.ready
+            and self.readings.at_rest
+            and not any(
+                doubt.against or doubt.probation or doubt.needed > self._frames
+                for doubt in self.doubts.values()
+            )
         )
 
     def unconfirmed(self, scene: Scene) -> set[Fact]:
@@ -82,8 +90,11 @@ class Debouncer:
         return recent | self.disputed(scene)
 
     def disputed(self, scene: Scene) -> set[Fact]:
-        """The primitive facts that `scene` alone disputes."""
-        return self._disputed(self._inference.perceive(scene))
+        """The primitive facts that `scene` alone disputes. Of a quantity, that is both its values."""
+        believed = self.readings.believed().items()
+        newest = self._inference.measure(scene).items()
+        values = set(starmap(value_fact, believed)) ^ set(starmap(value_fact, newest))
+        return values | self._disputed(self._inference.perceive(scene))
 
     def update(
         self,
@@ -110,6 +121,8 @@ class Debouncer:
             self.stamp = stamp
             self.frames_seen += 1
             self._weigh(perceived, acting)
+            if self._inference.measured:
+                self.readings.add(self._inference.measure(scene))
             if self.votes is not None:
                 self._vote(perceived, self.votes)
         if scene.exact:
@@ -119,9 +132,10 @@ class Debouncer:
     def infer(self, scene: Scene, goal: tuple[Fact, ...], remembered: Primitives) -> Beliefs:
         """The beliefs with no new frame, as when only memory has changed."""
         previous = self._last if goal == self._goal else None
-        self._last = self._inference.derive(
-            scene, {**self.primitives, **remembered}, previous, goal
-        )
+        primitives = {**self.primitives, **remembered}
+        if self._inference.measured:
+            primitives |= value_rows(self.readings.believed(), self._inference.measured)
+        self._last = self._inference.derive(scene, primitives, previous, goal)
         self._goal = goal
         return self._last
 
@@ -143,6 +157,8 @@ class Debouncer:
     def _take_exact(self, scene: Scene) -> None:
         """Believe at once what is perceived of exact objects."""
         perceived = self._inference.perceive(scene)
+        measured = self._inference.measure(scene)
+        self.readings.take_exact(measured, lambda quantity: self._is_exact(quantity, scene))
         for fact in self._disputed(perceived) | self.doubts.keys():
             if self._is_exact(fact, scene):
                 name, row = fact

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 
-from icarus_ros.cognition.matching.derived_concepts import Change, Stratum
+from icarus_ros.cognition.matching.derived_concepts import Change, Stratum, difference
 from icarus_ros.cognition.matching.limits import check_beliefs
+from icarus_ros.cognition.matching.perceived_quantities import PerceivedQuantity
 from icarus_ros.cognition.matching.primitive_concepts import PrimitiveConcept
-from icarus_ros.cognition.matching.relations import Relation
+from icarus_ros.cognition.matching.relations import Relation, Values
 from icarus_ros.cognition.memory import remembered_rows
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.language.model import GOAL, Domain, Fact, Row
+from icarus_ros.language.model import ANY_NAME, GOAL, Domain, Fact, Row
+from icarus_ros.language.value_facts import value_fact
 
 Primitives = Mapping[str, Set[Row]]
 """The rows of each primitive concept."""
@@ -26,7 +28,8 @@ class Beliefs:
 
     `flipped` has the primitive beliefs that differ from the perceived state, and `pins` the
     values that effects gave to derived concepts with tests. With the objects that were `removed`, they
-    identify a prediction.
+    identify a prediction. For each step in flight, by its identity, `before` has the values that its
+    perceived quantities had at its start.
     Nothing changes once it is made, except that a predictor may note the `reward` that it pays,
     and which rewards that is `paid_by`.
     """
@@ -36,6 +39,7 @@ class Beliefs:
     flipped: frozenset[Fact] = frozenset()
     pins: Mapping[Fact, bool] = field(default_factory=dict)
     removed: frozenset[str] = frozenset()
+    before: Mapping[Fact, Mapping[Fact, float]] = field(default_factory=dict)
     reward: float = 0.0
     paid_by: object = None
 
@@ -47,9 +51,34 @@ class Beliefs:
         return row in self.relations[name].rows
 
     def __iter__(self) -> Iterator[Fact]:
+        """The beliefs, without the values of quantities."""
         for name, relation in self.relations.items():
-            if not name.startswith(GOAL):
+            if not (name.startswith(GOAL) or name == ANY_NAME or isinstance(relation, Values)):
                 yield from ((name, row) for row in relation.rows)
+
+    @property
+    def values(self) -> dict[Fact, float]:
+        """The value of each quantity that is perceived, or has been set."""
+        return {
+            (name, objects): value
+            for name, relation in self.relations.items()
+            if isinstance(relation, Values)
+            for objects, value in relation.by_objects().items()
+        }
+
+    @property
+    def names(self) -> set[str]:
+        """The objects and words that it has a belief or a value about."""
+        return set().union(*(row for _, row in self), *(row for _, row in self.values))
+
+    def value(self, quantity: Fact, default: float) -> float:
+        name, objects = quantity
+        return self.values_of(name).get(objects, default)
+
+    def values_of(self, quantity: str) -> Mapping[Row, float]:
+        relation = self.relations[quantity]
+        assert isinstance(relation, Values)
+        return relation.by_objects()
 
     @property
     def key(self) -> object:
@@ -72,9 +101,14 @@ class Inference:
         self.primitive = {
             name: PrimitiveConcept(concept)
             for name, concept in domain.concepts.items()
-            if not concept.derived and name not in domain.remembered
+            if not (concept.derived or concept.quantity or name in domain.remembered)
         }
-        self._derived = domain.concepts.keys() - self.primitive.keys() - set(domain.remembered)
+        self.measured = {
+            name: PerceivedQuantity(domain.concepts[name])
+            for name in domain.quantities
+            if name not in domain.remembered
+        }
+        self._derived = {name for name, concept in domain.concepts.items() if concept.derived}
         self._last_scene: Scene | None = None
         self._last_found: Primitives = {}
         self.strata = [
@@ -92,7 +126,17 @@ class Inference:
         primitives = self.perceive(scene)
         if self.domain.remembered:
             primitives = {**primitives, **remembered_rows(facts, self.domain)}
+        if self.measured:
+            primitives = {**primitives, **value_rows(self.measure(scene), self.measured)}
         return self.derive(scene, primitives, previous, goal)
+
+    def measure(self, scene: Scene) -> dict[Fact, float]:
+        """The values of the perceived quantities."""
+        return {
+            (name, objects): value
+            for name, quantity in self.measured.items()
+            for objects, value in quantity.read(scene).items()
+        }
 
     def perceive(self, scene: Scene) -> Primitives:
         """The primitive beliefs that match the scene. If it is much like the last, that saves work."""
@@ -120,24 +164,24 @@ class Inference:
         relations = old.copy()
         changes: dict[str, Change] = {}
         for name, rows in primitives.items():
-            change = _difference(old[name].rows, rows)
+            change = difference(old[name].rows, rows)
             if change:
                 relations[name] = old[name].changed(*change)
                 changes[name] = change
         for stratum in self.strata:
             if stratum.measures or not same_objects:
-                stratum.infer(scene, relations)
-                for name in stratum.names:
-                    change = _difference(old[name].rows, relations[name].rows)
-                    if change:
-                        changes[name] = change
-                    else:
-                        relations[name] = old[name]
+                stratum.infer_again(scene, old, relations, changes, {})
             elif not stratum.reads.isdisjoint(changes):
                 stratum.update(scene, old, relations, changes, {})
             for name in stratum.names:
                 if len(relations[name].rows) > _MANY:
                     check_beliefs({name: relation.rows for name, relation in relations.items()})
+        ranged = self.domain.ranged_quantities
+        if ranged and not (same_objects and ranged.isdisjoint(changes)):
+            named = {name for each in ranged for row in relations[each].rows for name in row[:-1]}
+            names = set(zip(named.union(*scene.objects.values())))
+            if names != old[ANY_NAME].rows:
+                return Beliefs(scene, relations | {ANY_NAME: Relation(names)})
         return Beliefs(scene, relations if changes else old)
 
     def predict(
@@ -185,6 +229,7 @@ class Inference:
             beliefs.flipped.symmetric_difference(flipped),
             pins,
             beliefs.removed,
+            beliefs.before,
         )
 
     def predict_removal(self, beliefs: Beliefs, objects: Set[str]) -> Beliefs:
@@ -194,15 +239,13 @@ class Inference:
             old.percept(key) for keys in old.objects.values() for key in keys if key not in objects
         )
         scene = Scene.of(kept, {k: state for k, state in old.unseen.items() if k not in objects})
-        primitives = {
-            name: set(filter(objects.isdisjoint, beliefs[name])) for name in self.primitive
-        }
+        perceived = [*self.primitive, *self.measured]
+        primitives = {name: set(filter(objects.isdisjoint, beliefs[name])) for name in perceived}
         primitives |= {name: set(beliefs[name]) for name in self.domain.remembered}
         goal = [(name, row) for name in self._concepts for row in beliefs[GOAL + name]]
         after = self.predict(self.derive(scene, primitives, None, goal), beliefs.pins)
-        return Beliefs(
-            scene, after.relations, beliefs.flipped, after.pins, beliefs.removed | objects
-        )
+        removed = beliefs.removed | objects
+        return Beliefs(scene, after.relations, beliefs.flipped, after.pins, removed, beliefs.before)
 
     def nothing_believed(self, goal: Iterable[Fact]) -> dict[str, Relation]:
         """An empty relation for each concept, beside those that say what the goal is."""
@@ -210,14 +253,16 @@ class Inference:
         for name, row in goal:
             wanted[name].add(row)
         goals = {GOAL + name: Relation(rows) for name, rows in wanted.items()}
-        return {name: Relation() for name in self._concepts} | goals
+        relations = {name: Relation() for name in self._concepts} | goals
+        if self.domain.ranged_quantities:
+            relations[ANY_NAME] = Relation()
+        return relations | {name: Values() for name in self.domain.quantities}
 
 
-def _difference(old: Set[Row], new: Set[Row]) -> Change | None:
-    """The rows gained and those lost, or None if there are neither."""
-    if old is new:
-        return None
-    gained = new - old
-    # The sizes tell whether any row was lost, which mostly saves the second subtraction.
-    lost = old - new if len(old) + len(gained) > len(new) else _NONE
-    return (gained, lost) if gained or lost else None
+def value_rows(values: Mapping[Fact, float], names: Iterable[str]) -> dict[str, set[Row]]:
+    """The rows of each named quantity."""
+    rows: dict[str, set[Row]] = {name: set() for name in names}
+    for quantity, value in values.items():
+        name, row = value_fact(quantity, value)
+        rows[name].add(row)
+    return rows

@@ -1,9 +1,10 @@
 """What no percept gives: the beliefs of remembered concepts, and the steps that may have worked."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from icarus_ros.language.model import Domain, Fact, Literal, Row
+from icarus_ros.language.value_facts import is_value_fact, subject_of, value_in
 
 
 @dataclass(frozen=True)
@@ -12,7 +13,7 @@ class UnsureStep:
 
     `step` is its skill and arguments, and `reason` says why its outcome is unknown. `effects` are what
     its success would have changed in memory. A step with no effects has those of the skill that it is
-    `part_of`.
+    `part_of`. The change of a quantity is the gain of one value, and the loss of another.
     """
 
     attempt: str
@@ -21,19 +22,39 @@ class UnsureStep:
     reason: str
     part_of: Fact | None = None
 
+    @property
+    def subjects(self) -> set[Fact]:
+        """The beliefs and the quantities that it may have changed."""
+        return {subject_of(fact) for fact, _ in self.effects}
+
     def is_answered_by(self, told: Mapping[Fact, bool]) -> bool:
-        return any(fact in told for fact, _ in self.effects)
+        """A quantity may be told for other reasons, so that answers only for a step with no other effects."""
+        beliefs = [fact for fact, _ in self.effects if not is_value_fact(fact)]
+        return not set(beliefs or self.subjects).isdisjoint(map(subject_of, told))
 
     def is_confirmed_by(self, told: Mapping[Fact, bool]) -> bool:
         """Whether the user says that it worked."""
-        denied = any(told.get(fact, holds) != holds for fact, holds in self.effects)
-        return self.is_answered_by(told) and not denied
+        effects = self.effects
+        if not all(is_value_fact(fact) for fact, _ in effects):
+            effects = tuple(effect for effect in effects if not is_value_fact(effect[0]))
+        subjects = {subject_of(fact) for fact, _ in effects}
+        about_it = [each for each in told.items() if subject_of(each[0]) in subjects]
+        return bool(about_it) and all(each in effects for each in about_it)
+
+    def after_hearing(self, told: Mapping[Fact, bool]) -> "UnsureStep":
+        """A quantity whose value has been told is no longer in doubt."""
+        known = {subject_of(fact) for fact in told if is_value_fact(fact)}
+        effects = tuple(each for each in self.effects if subject_of(each[0]) not in known)
+        return self if effects == self.effects else replace(self, effects=effects)
 
     def __str__(self) -> str:
         fact, holds = self.effects[0]
         stated = str(Literal(*fact))
         retracted = f"(not {stated})"
         yes, no = (stated, retracted) if holds else (retracted, stated)
+        if is_value_fact(fact):
+            same = (each for each, _ in self.effects if subject_of(each) == subject_of(fact))
+            no = str(Literal(*next(each for each in same if each != fact)))
         if self.part_of:
             advice = f"tell {yes} if {Literal(*self.part_of)} is done, or {no} to have it run again"
         else:
@@ -55,7 +76,18 @@ class AgentMemory:
         self._view: tuple[object, Domain | None, dict[str, set[Row]]] = None, None, {}
 
     def change(self, changes: Mapping[Fact, bool]) -> None:
-        facts = self.facts.difference(changes).union(f for f, holds in changes.items() if holds)
+        """A quantity's new value takes the place of its old one."""
+        if not changes:
+            return
+        stated = [fact for fact, holds in changes.items() if holds]
+        quantities = {subject_of(fact) for fact in stated if is_value_fact(fact)}
+        names = {name for name, _ in quantities}
+        old = (
+            [f for f in self.facts if f[0] in names and subject_of(f) in quantities]
+            if names
+            else []
+        )
+        facts = self.facts.difference(changes, old).union(stated)
         if facts != self.facts:
             self.facts = facts
 
@@ -70,6 +102,8 @@ class AgentMemory:
             if step.is_confirmed_by(told):
                 self.change(dict(step.effects))
         self.change(told)
+        if any(map(is_value_fact, told)):
+            self.unsure = tuple(step.after_hearing(told) for step in self.unsure)
         return answered
 
     def settle(self, step: UnsureStep) -> None:
@@ -80,6 +114,12 @@ class AgentMemory:
         """The unsure steps whose effects can still be told, after any edits of the domain."""
         return [step for step in self.unsure if all(fits(f, domain) for f, _ in step.effects)]
 
+    def value(self, domain: Domain, quantity: Fact) -> float:
+        """That of a remembered quantity. It is NaN if there is none."""
+        name, objects = quantity
+        rows = (row for row in self.rows(domain)[name] if row[:-1] == objects)
+        return next(map(value_in, rows), domain.quantities[name].default)
+
     def rows(self, domain: Domain) -> dict[str, set[Row]]:
         if self._view[0] is not self.facts or self._view[1] is not domain:
             self._view = self.facts, domain, remembered_rows(self.facts, domain)
@@ -88,14 +128,16 @@ class AgentMemory:
 
 def fits(fact: Fact, domain: Domain) -> bool:
     """Whether a domain can remember a fact."""
-    name, row = fact
-    return name in domain.remembered and len(row) == domain.concepts[name].arity
+    name, objects = subject_of(fact)
+    if name not in domain.remembered or is_value_fact(fact) != (name in domain.quantities):
+        return False
+    return len(objects) == domain.concepts[name].arity
 
 
 def remembered_rows(facts: Iterable[Fact], domain: Domain) -> dict[str, set[Row]]:
     """The facts that fit a domain, by concept."""
     rows: dict[str, set[Row]] = {name: set() for name in domain.remembered}
-    for name, row in facts:
-        if name in rows and len(row) == domain.concepts[name].arity:
-            rows[name].add(row)
+    for fact in facts:
+        if fits(fact, domain):
+            rows[fact[0]].add(fact[1])
     return rows

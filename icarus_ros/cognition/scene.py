@@ -12,6 +12,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Fact
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
+from icarus_ros.language.value_facts import show_fact
 
 ANY_KIND = "any kind"
 CROWD = 24
@@ -240,4 +241,4 @@ class Scene:
         """A belief or a skill instance as text."""
         name, row = fact
         spelled = map(self._spellings.get, row, row)  # Each name is its own default.
-        return f"({' '.join((name, *spelled))})"
+        return show_fact(name, tuple(spelled))

@@ -10,13 +10,20 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.join_order import Check, Exclude, Join, Perceive, Step, plan
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.matching.query_compiler import Query
+from icarus_ros.cognition.value.goal import value_in_words
 from icarus_ros.language.expressions import (
+    DEFINED,
     Expression,
     Operation,
+    Quantity,
     Value,
     Variable,
     evaluate,
+    inputs,
+    lookups,
+    quantities_in,
     show,
+    substituted,
     variables,
 )
 from icarus_ros.language.model import (
@@ -32,7 +39,7 @@ from icarus_ros.language.model import (
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import as_name
 
-Values = Mapping[Variable, Any]
+Values = Mapping[Any, Any]
 MAX_DEPTH = 6  # Of reasons within reasons.
 MAX_CLAUSES = 8  # The definitions of one name that an answer goes through.
 MAX_MATCHES = 100_000
@@ -87,6 +94,9 @@ class ConceptReasons:
 
         `above` are the literals whose explanations have led to this one.
         """
+        if literal.name in self._domain.quantities:
+            yield from self._values(literal)
+            return
         found = self._instances(literal)
         if found:
             more = f", and {len(found) - 1} more like it" if len(found) > 1 else ""
@@ -110,6 +120,39 @@ class ConceptReasons:
             yield ", or ".join([f"{text} is not remembered; it will be once it is told", *means])
         else:
             yield from self._unmet_definitions(literal, above)
+
+    def about_test(self, test: Expression) -> Iterator[str]:
+        """Whether a goal's comparison, or its `or`, holds."""
+        holds = self._match(Body(tests=(test,)), {})
+        quantities = quantities_in(test)
+        details = ", ".join(self._state_quantity(each, {}) for each in quantities)
+        yield f"{show(test)} {'holds' if holds else 'is false'}" + (
+            f": {details}" if details else ""
+        )
+
+    def _values(self, quantity: Literal) -> Iterator[str]:
+        """Those of a quantity, for any objects that fit."""
+        default = self._domain.quantities[quantity.name].default
+        rows = [quantity.ground({})[1]] if not variables(*quantity.terms) else []
+        if not rows:
+            fitting = self._instances(Literal(quantity.name, (*quantity.terms, Variable("? "))))
+            rows = [each.ground({})[1][:-1] for each in fitting]
+        for row in rows[:MAX_CLAUSES]:
+            yield value_in_words((quantity.name, row), default, self._beliefs)
+        if len(rows) > MAX_CLAUSES:
+            yield f"and {len(rows) - MAX_CLAUSES} more"
+        if not rows:
+            yield f"no {self.text(quantity)} has been perceived or set"
+
+    def _state_quantity(self, quantity: Quantity, values: Values) -> str:
+        return value_in_words(quantity.ground(values), quantity.default, self._beliefs)
+
+    def _with_quantities(self, test: Expression, values: Values) -> Values:
+        read = {
+            each: self._beliefs.value(each.ground(values), each.default)
+            for each in quantities_in(test)
+        }
+        return {**values, **read}
 
     def _skills_adding(self, concept: str) -> list[str]:
         names = {
@@ -219,7 +262,8 @@ class ConceptReasons:
         """Why none of the `matches` so far gets past a step."""
         match step:
             case Check(test):
-                nearest = min(matches, key=lambda values: _miss(test, values))
+                measured = (self._with_quantities(test, values) for values in matches)
+                nearest = min(measured, key=lambda values: _miss(test, values))
                 failure = self._failed_test(test, nearest, body)
                 if head:
                     closest = self.text(fill(head, nearest))
@@ -266,7 +310,19 @@ class ConceptReasons:
 
     def _failed_test(self, test: Expression, values: Values, body: Body) -> str:
         """A test that fails, with the value of each variable in it."""
-        details = ", ".join(self._state_value(each, values, body) for each in variables(test))
+        details = ", ".join(
+            self._state_quantity(each, values)
+            if isinstance(each, Quantity)
+            else self._state_value(each, values, body)
+            for each in inputs(test)
+        )
+        if quantities_in(test):
+            objects = {variable: values[variable] for variable in variables(*lookups(test))}
+            named = substituted(test, objects)
+            if isinstance(named, Operation) and named.operator == DEFINED:
+                is_bare = isinstance(named.operands[0], Quantity)
+                return details if is_bare else f"{show(named.operands[0])} is undefined: {details}"
+            return f"{show(named)} fails: {details}"
         match test:
             case Operation(operator, (left, right)) if operator in _ORDERS:
                 limit_is_left = isinstance(left, float)
@@ -280,7 +336,7 @@ class ConceptReasons:
                 )
         return f"{show(test)} fails: {details}"
 
-    def _state_value(self, variable: Variable, values: Values, body: Body) -> str:
+    def _state_value(self, variable: Any, values: Values, body: Body) -> str:
         """A variable's value, as that of an object's attribute if it is one."""
         spell = self._beliefs.scene.spell
         sources = _attribute_sources(body)

@@ -10,7 +10,14 @@ from icarus_ros.cognition.matching.limits import MAX_BELIEFS, MAX_MATCHES
 from icarus_ros.cognition.selection.effect_reach import possible_flips
 from icarus_ros.errors import Problem, unknown
 from icarus_ros.explanation.traps import find_traps
-from icarus_ros.language.expressions import Expression, Operation, Variable, parts, variables
+from icarus_ros.language.expressions import (
+    Expression,
+    Operation,
+    Variable,
+    lookups,
+    parts,
+    variables,
+)
 from icarus_ros.language.model import Body, Clause, Domain, Pattern
 
 Offered = Mapping[str, Set[str]]
@@ -67,6 +74,8 @@ def _exact_equalities(domain: Domain) -> Iterator[Problem]:
         for test in parts(*body.tests):
             if not (isinstance(test, Operation) and test.operator in ("=", "equal")):
                 continue
+            if lookups(test) and measured.isdisjoint(variables(test)):  # Quantities may be counts.
+                continue
             if any(side in measured or isinstance(side, Operation) for side in test.operands):
                 yield Problem(
                     test.place,
@@ -104,7 +113,12 @@ def _fixed_rewards(domain: Domain) -> Iterator[Problem]:
     flips = possible_flips(domain, domain.decompositions, 1)
     for name, concept in domain.concepts.items():
         paying = [clause for clause in concept.clauses if clause.reward != 0]
-        if paying and domain.skills and not flips[name, True] and not flips[name, False]:
+        read = [name, *(each.name for clause in paying for each in lookups(clause.reward))]
+        if (
+            paying
+            and domain.skills
+            and not any(flips[each, True] or flips[each, False] for each in read)
+        ):
             cause = f"no skill's effects can change '{name}', so its reward cannot guide ICARUS/4"
             yield Problem(paying[0].place, cause)
 

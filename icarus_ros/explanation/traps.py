@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise
 
 from icarus_ros.errors import Problem
+from icarus_ros.language.expressions import Quantity
 from icarus_ros.language.model import Change, Decomposition, Domain, Guard, Literal, Term
 
 
@@ -20,6 +21,7 @@ def find_traps(domain: Domain) -> Iterator[Problem]:
             yield from _asked_again(skill, domain)
             yield from _optional_alone(skill, domain)
             yield from _unplannable(skill, domain)
+            yield from _judged_by_a_cost(skill, domain)
 
 
 def unanswered(domain: Domain, replies: dict[str, set[str]], whose: str) -> Iterator[Problem]:
@@ -27,7 +29,9 @@ def unanswered(domain: Domain, replies: dict[str, set[str]], whose: str) -> Iter
     for skill in domain.decompositions:
         if skill.action is None or skill.waits:
             continue
-        for literal, _ in skill.expects:
+        expected: list[Literal | Quantity] = [literal for literal, _ in skill.expects]
+        expected += [change.quantity for change in skill.changes if change.expected]
+        for literal in expected:
             if literal.name in domain.remembered - replies.get(skill.action.name, set()):
                 cause = f"in {whose}, {skill.action.name} has no `reply` for '{literal.name}'"
                 yield Problem(literal.place, f"{cause}, so what '{skill.name}' expects never comes")
@@ -148,6 +152,22 @@ def _asked_again(step: Decomposition, domain: Domain) -> Iterator[Problem]:
             asked[0].place,
             f"nothing records that '{step.name}' has asked, so it asks again after a no; "
             "add a remembered concept to its :adds",
+        )
+
+
+def _judged_by_a_cost(step: Decomposition, domain: Domain) -> Iterator[Problem]:
+    """A step whose work is only remembered, and of which nothing is perceived but what it uses up."""
+    perceived = [
+        change
+        for change in step.changes
+        if not change.expected and domain.perceivable(change.quantity.name)
+    ]
+    is_cost = perceived and all(change.operator == "decrease" for change in perceived)
+    if is_cost and step.adds and _only_remembered(step, domain):
+        yield Problem(
+            perceived[0].quantity.place,
+            f"'{step.name}' fails unless {perceived[0].quantity} is seen to fall by half of this amount; "
+            "if that is only what the step may use up, put it under :expects",
         )
 
 

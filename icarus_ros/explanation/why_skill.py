@@ -12,7 +12,7 @@ from icarus_ros.cognition.selection.plans import plan_tree
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.value.hold_ups import may_be_held_up, runs_through
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.skill_instances import Bindings, substitute, unify
+from icarus_ros.cognition.value.skill_instances import Bindings, any_objects, substitute, unify
 from icarus_ros.cognition.value.step_order import schedule
 from icarus_ros.cognition.value.trees import PLAN, Tree, guards_over
 from icarus_ros.cognition.why_concept import (
@@ -35,6 +35,7 @@ NOW = "now"
 """The question about all that is in flight, waits, or is queued."""
 _QUESTION = Place("question")
 _NEGATION = re.compile(r"\s*\(\s*not\s*(?P<literal>\(.*\))\s*\)\s*", re.IGNORECASE | re.DOTALL)
+_TEST = re.compile(r"\s*\(\s*([<>!=]=?|and|or)[\s(]", re.IGNORECASE)
 _ARGUMENTS = re.compile(r"\([^\s()]+ ([^()]*)\)")  # Of each literal in a text.
 _TWO_ROLES = "it would need one object in two roles"
 
@@ -92,10 +93,24 @@ class Explainer:
                 objects = [name for names in scene.objects.values() for name in names]
                 cause = unknown("concept or skill", word, [*arities, *objects])
                 raise refuse(_QUESTION, f"any object '{word}' is gone or was never seen; {cause}")
+        if _TEST.match(question) and words_of(question.strip())[0] not in arities:
+            return "\n".join(self._about_goal(question))
         negated = _NEGATION.fullmatch(question)
         if negated:
             return self.answer(negated["literal"])
         return "\n".join(self._about_literal(_read_question(question, arities)))
+
+    def _about_goal(self, question: str) -> Iterator[str]:
+        """A comparison, an `and` or an `or`, which is read as a goal is."""
+        domain = self.predictor.compiled.domain
+        task = make_task(domain, goal=[(question, _QUESTION)])
+        if task.open_goal.bound:
+            raise refuse(_QUESTION, "name the objects in a comparison, an and, or an or")
+        reasons = ConceptReasons(domain, self.beliefs)
+        for literal in [*(Literal(*fact) for fact in task.goal), *task.open_goal.negatives]:
+            yield from reasons.about(literal)
+        for test in task.open_goal.tests:
+            yield from reasons.about_test(test)
 
     def _about_literal(self, literal: Literal) -> list[str]:
         domain = self.predictor.compiled.domain
@@ -160,7 +175,9 @@ class Explainer:
         predictor = self.predictor
         scene = self.beliefs.scene
         steps = self.plan.children
-        cycles = [predictor.cycles(step.decomposition, step.objects, scene) for step in steps]
+        cycles = [
+            predictor.cycles(step.decomposition, step.objects, self.beliefs) for step in steps
+        ]
         timed = [step._replace(cycles=each) for step, each in zip(steps, cycles, strict=True)]
         end = max(slot.end for slot in schedule(predictor, timed, self.beliefs))
         rate = predictor.settings.rate
@@ -305,9 +322,18 @@ class Explainer:
             return [_TWO_ROLES]
         reasons = ConceptReasons(self.predictor.compiled.domain, state)
         given = given_objects(decomposition, call)
-        unmet = list(reasons.obstacle(decomposition.body, given))
+        unbound = set(decomposition.parameters).difference(given, decomposition.body.bound)
+        ranging = any_objects(
+            decomposition, unbound.intersection(variables(*decomposition.body.tests))
+        )
+        body = replace(
+            decomposition.body,
+            percepts=decomposition.body.percepts + ranging.percepts,
+            positives=decomposition.body.positives + ranging.positives,
+        )
+        unmet = list(reasons.obstacle(body, given))
         if not unmet:
-            unmet = reasons.unmet_requirement(decomposition, given)
+            unmet = reasons.unmet_requirement(replace(decomposition, body=body), given)
         if unmet:
             return unmet
         barred = self._barred(decomposition, call, state)

@@ -1,4 +1,4 @@
-"""The keys of a `reply`: facts about an action's arguments, such as `(passed $1)`."""
+"""The keys of a `reply`: facts or quantities about an action's arguments, such as `(passed $1)`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,7 @@ from icarus_ros.language.expressions import Value
 from icarus_ros.language.model import Domain, Fact, Literal
 from icarus_ros.language.reader import read_forms
 from icarus_ros.language.text import as_name, fold
+from icarus_ros.language.value_facts import value_fact
 from icarus_ros.language.yaml_reader import Entry
 
 _ARGUMENT = re.compile(r"\$[1-9][0-9]?")
@@ -23,13 +24,19 @@ class AnsweredFact:
     literal: Literal
     states: bool
 
-    def answer(self, arguments: Sequence[Value], yes: bool) -> tuple[Fact, bool]:
-        """The fact for one call, and whether it holds."""
+    def is_quantity(self, domain: Domain) -> bool:
+        return self.literal.name in domain.quantities
+
+    def answer(self, arguments: Sequence[Value], said: bool | float) -> tuple[Fact, bool]:
+        """The fact for one call, and whether it holds. A number is a quantity's value."""
         row = [
             fold(as_name(arguments[int(term[1:]) - 1])) if term.startswith("$") else term
             for term in map(str, self.literal.terms)
         ]
-        return (self.literal.name, tuple(row)), yes == self.states
+        subject = self.literal.name, tuple(row)
+        if isinstance(said, bool):
+            return subject, said == self.states
+        return value_fact(subject, said), True
 
     def problems(self, domain: Domain, action: str) -> Iterator[Problem]:
         literal = self.literal
@@ -38,6 +45,8 @@ class AnsweredFact:
         if literal.name in arities and literal.name not in domain.remembered:
             cause = f"'{literal.name}' is not remembered, so a reply cannot state it"
             yield Problem(literal.place, cause)
+        if self.is_quantity(domain) and not self.states:
+            yield Problem(literal.place, f"'{literal.name}' is a quantity, so it has no negation")
         arity = domain.arity_of_action(action)
         for term in map(str, literal.terms):
             if term.startswith("$") and int(term[1:]) > arity:

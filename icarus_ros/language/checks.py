@@ -1,10 +1,25 @@
 """What well-formed definitions can still get wrong: names, arities and variables."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
-from icarus_ros.errors import InputError, Problem, suggestion, unknown
+from icarus_ros.errors import InputError, Problem, refuse, suggestion, unknown
+from icarus_ros.language import phrases
 from icarus_ros.language.expressions import Expression, Variable, variables
-from icarus_ros.language.model import GOAL, Body, Clause, Decomposition, Domain, Literal, terms_of
+from icarus_ros.language.model import (
+    GOAL,
+    QUANTITY,
+    Body,
+    Clause,
+    Decomposition,
+    Domain,
+    Literal,
+    Whenever,
+    open_call,
+    terms_of,
+)
+from icarus_ros.language.phrases import wrong_count
+from icarus_ros.language.reader import Form, Word
 
 Arities = Mapping[str, int]
 """How many arguments each concept, or each skill, takes."""
@@ -17,9 +32,11 @@ def check_use(literal: Literal, what: str, arities: Arities) -> Iterator[Problem
         yield Problem(literal.place, unknown(what, name, arities))
         return
     arity = arities[name]
-    if arity != len(literal.terms):
-        noun = "argument" if arity == 1 else "arguments"
-        yield Problem(literal.place, f"'{name}' takes {arity} {noun}, not {len(literal.terms)}")
+    if arity == QUANTITY:
+        cause = f"'{name}' is a quantity, and no belief; compare it, as in (> {literal} 0)"
+        yield Problem(literal.place, cause)
+    elif arity != len(literal.terms):
+        yield Problem(literal.place, wrong_count(name, arity, len(literal.terms)))
 
 
 def refuse_misuse(literal: Literal, what: str, arities: Arities) -> None:
@@ -27,6 +44,19 @@ def refuse_misuse(literal: Literal, what: str, arities: Arities) -> None:
     problems = list(check_use(literal, what, arities))
     if problems:
         raise InputError(*problems)
+
+
+def read_use(form: Form, what: str, arities: Arities) -> Literal:
+    """A checked literal. A bare name stands for one with a variable for each argument."""
+    if isinstance(form, Word):
+        name = phrases.name(form, f"a {what}")
+        if name not in arities:
+            raise refuse(form.place, unknown(what, name, arities))
+        literal = replace(open_call(name, arities[name]), place=form.place)
+    else:
+        literal = phrases.literal(form)
+    refuse_misuse(literal, what, arities)
+    return literal
 
 
 def check_clause(clause: Clause, concepts: Arities, whole: bool) -> Iterator[Problem]:
@@ -37,7 +67,7 @@ def check_clause(clause: Clause, concepts: Arities, whole: bool) -> Iterator[Pro
         return
     # A remembered concept has no body to bind its parameters.
     parameters = () if clause.remembered else clause.parameters
-    used = (*parameters, *body.tests, clause.reward)
+    used = (*parameters, *body.tests, clause.reward, clause.value or 0.0)
     yield from _check_bound(used, body.bound, ":percepts or :positives")
 
 
@@ -59,6 +89,10 @@ def check_decomposition(
         for problem in check_use(belief, "concept", concepts):
             hint = "a resource that is a word or an object needs no parentheses of its own"
             yield Problem(problem.place, f"{problem.cause} ({hint})")
+    for whenever in decomposition.whenever:
+        yield from _check_body(whenever.conditions, concepts)
+        for literal, _ in whenever.effects:
+            yield from check_use(literal, "concept", concepts)
     for call in decomposition.subskills:
         yield from check_use(call, "skill", skills)
     if whole:
@@ -69,10 +103,12 @@ def _check_variables(decomposition: Decomposition) -> Iterator[Problem]:
     """Each variable must be bound by the time it is used. Effects may use what subskills bind."""
     at_start = decomposition.body.bound | set(decomposition.parameters)
     at_end = at_start | set(variables(*terms_of(*decomposition.subskills)))
-    arguments = decomposition.action.arguments if decomposition.action else ()
     binders = "the parameters, :percepts or :conds"
-    features = dict(decomposition.features).values()
-    yield from _check_bound((*decomposition.body.tests, *arguments, *features), at_start, binders)
+    yield from _check_bound((*decomposition.body.tests, *decomposition.computed), at_start, binders)
+    for whenever in decomposition.whenever:
+        yield from _check_bound(
+            _needing_values(whenever), at_start | whenever.conditions.bound, binders
+        )
     yield from _check_bound(decomposition.removes + decomposition.resource_terms, at_start, binders)
     changed = [literal for literal, _ in decomposition.predicted + decomposition.on_failure]
     yield from _check_bound(terms_of(*changed), at_end, binders)
@@ -84,6 +120,11 @@ def _check_variables(decomposition: Decomposition) -> Iterator[Problem]:
         if variable in at_end - at_start:
             cause = f"{variable} means 'no object' in (not ...), so :skills cannot use it too"
             yield Problem(variable.place, cause)
+
+
+def _needing_values(whenever: Whenever) -> list[Expression]:
+    """All in it but its negations, whose variables may mean "no object"."""
+    return replace(whenever, conditions=replace(whenever.conditions, negatives=())).used
 
 
 def _guard_literals(decomposition: Decomposition) -> list[Literal]:
@@ -100,12 +141,18 @@ def check_on_failure(domain: Domain) -> Iterator[Problem]:
 
 
 def check_clears(domain: Domain) -> Iterator[Problem]:
-    """Only a concept that is not derived can be cleared."""
+    """Only a concept that is not derived can be cleared, or changed by a `:whenever`."""
     for decomposition in domain.decompositions:
         for literal in decomposition.clears:
             concept = domain.concepts.get(literal.name)
             if concept and concept.derived:
                 yield Problem(literal.place, f"'{literal.name}' is derived; clear what it rests on")
+        for literal, _ in (effect for each in decomposition.whenever for effect in each.effects):
+            concept = domain.concepts.get(literal.name)
+            if concept and concept.derived:
+                yield Problem(
+                    literal.place, f"'{literal.name}' is derived; change what it rests on"
+                )
 
 
 def check_waits(domain: Domain) -> Iterator[Problem]:
@@ -116,7 +163,7 @@ def check_waits(domain: Domain) -> Iterator[Problem]:
         arguments = wait.action.arguments
         if len(arguments) > 1 or not all(_may_be_seconds(each, wait.body) for each in arguments):
             yield Problem(wait.action.place, "expected (*wait) or (*wait SECONDS)")
-        elif not arguments and not _has_perceived_effect(wait, domain):
+        elif not arguments and not domain.is_judged_by_percepts(wait):
             cause = (
                 "nothing would end this (*wait); give it seconds, or an effect that is perceived"
             )
@@ -127,13 +174,6 @@ def _may_be_seconds(argument: Expression, body: Body) -> bool:
     if isinstance(argument, float):
         return argument >= 0
     return not isinstance(argument, str) and argument not in body.names
-
-
-def _has_perceived_effect(decomposition: Decomposition, domain: Domain) -> bool:
-    if decomposition.removes:
-        return True
-    effects = decomposition.adds + decomposition.deletes
-    return any(domain.perceivable(effect.name) for effect in effects)
 
 
 def _check_body(body: Body, concepts: Arities) -> Iterator[Problem]:

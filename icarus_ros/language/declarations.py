@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from icarus_ros.errors import refuse, unknown
 from icarus_ros.language import phrases
 from icarus_ros.language.checks import Arities, refuse_misuse
-from icarus_ros.language.model import Literal
+from icarus_ros.language.model import Literal, open_call
 from icarus_ros.language.reader import Form, Group, expected, show
-from icarus_ros.language.task import open_call
 from icarus_ros.language.text import fold
 
 _KEYWORDS = (":interchangeable", ":never", ":acyclic", ":plan-with")

@@ -17,10 +17,19 @@ from icarus_ros.language.checks import (
 )
 from icarus_ros.language.declarations import Declarations, is_declaration
 from icarus_ros.language.dialects import refuse_other_dialect
-from icarus_ros.language.grammar import noting, parse_definition, parse_head
+from icarus_ros.language.fields import noting
+from icarus_ros.language.grammar import declared_quantity, parse_definition, parse_head
 from icarus_ros.language.guards import with_outer_guards
 from icarus_ros.language.hands import hand_kinds, with_handles
-from icarus_ros.language.model import Clause, Concept, Decomposition, Domain, Skill
+from icarus_ros.language.model import (
+    QUANTITY,
+    Clause,
+    Concept,
+    Decomposition,
+    Domain,
+    Skill,
+    arities_of,
+)
 from icarus_ros.language.reader import Form, read_forms
 from icarus_ros.language.strata import check_negation, stratify
 from icarus_ros.language.text import read_text
@@ -56,7 +65,7 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
     strata = stratify(concepts)
 
     # A broken definition still declares its name, so that its uses are not reported as well.
-    concept_arities = broken | {name: concept.arity for name, concept in concepts.items()}
+    concept_arities = broken | arities_of(concepts)
     skill_arities = broken | {name: skill.arity for name, skill in skills.items()}
     primitive = dict.fromkeys(broken, True)
     for name, skill in skills.items():
@@ -110,17 +119,23 @@ def _parse(
     definitions: dict[Clause | Decomposition, bool] = {}
     broken = {}
     groups: Counter[str] = Counter()
+    quantities = {}
+    for form in forms:
+        with noting(problems):
+            quantity = declared_quantity(form)
+            if quantity:
+                quantities[quantity.name] = quantity
     for form in forms:
         with noting(problems):
             name, parameters, _ = parse_head(form)
             try:
-                definition, whole = parse_definition(form, problems)
+                definition, whole = parse_definition(form, problems, quantities)
                 if isinstance(definition, Clause):
                     definitions[definition] = whole
                 else:
                     definitions |= dict.fromkeys(with_named_groups(definition, groups), whole)
             except InputError:
-                broken[name] = len(parameters)
+                broken[name] = QUANTITY if name in quantities else len(parameters)
                 raise
     return definitions, broken
 
@@ -168,6 +183,9 @@ def _check_agreement(definitions: Iterable[Clause | Decomposition]) -> Iterator[
         if first is not definition and (_is_remembered(first) or _is_remembered(definition)):
             cause = f"'{first.name}' is remembered, so it has one definition"
             yield Problem(definition.place, f"{cause}; see line {first.place.line}")
+        elif first is not definition and (_is_quantity(first) or _is_quantity(definition)):
+            cause = f"'{first.name}' is a quantity, so it has one definition"
+            yield Problem(definition.place, f"{cause}; see line {first.place.line}")
         if isinstance(definition, Decomposition) and definition.action:
             twin = first_by_key.setdefault(definition.key, definition)
             if twin is not definition:
@@ -180,3 +198,7 @@ def _check_agreement(definitions: Iterable[Clause | Decomposition]) -> Iterator[
 
 def _is_remembered(definition: Clause | Decomposition) -> bool:
     return isinstance(definition, Clause) and definition.remembered
+
+
+def _is_quantity(definition: Clause | Decomposition) -> bool:
+    return isinstance(definition, Clause) and definition.value is not None

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from hashlib import sha256
 
-from icarus_ros.language.expressions import Expression, Operation, Variable, show, variables
+from icarus_ros.language.expressions import Expression, Lookup, Operation, Variable, show, variables
 from icarus_ros.language.model import Decomposition, Pattern
 
 
@@ -60,6 +60,9 @@ def _statements(decomposition: Decomposition) -> list[Operation]:
     for pattern in body.percepts:
         statements.append(Operation(f"kind {pattern.kind}", (pattern.subject,)))
     statements += [Operation("remove", (term,)) for term in decomposition.removes]
+    for change in decomposition.changes:
+        if not change.expected:
+            statements.append(Operation(change.operator, (change.quantity, change.amount)))
     read = set(variables(*statements, *decomposition.parameters))
     return statements + _attribute_statements(body.percepts, read)
 
@@ -84,4 +87,6 @@ def _text(expression: Expression, labels: Mapping[Variable, str]) -> str:
     if isinstance(expression, Operation):
         operands = " ".join(_text(operand, labels) for operand in expression.operands)
         return f"({expression.operator} {operands})"
+    if isinstance(expression, Lookup):
+        return _text(Operation(f"value of {expression.name}", expression.terms), labels)
     return labels[expression] if isinstance(expression, Variable) else show(expression)

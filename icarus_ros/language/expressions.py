@@ -7,7 +7,7 @@ than, equal to nor greater than anything.
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import pairwise
 from typing import Any, Literal
@@ -18,6 +18,12 @@ Value = float | str
 Sort = Literal["number", "truth", "value"]
 NOWHERE = Place("<built in>")
 MANY = 32  # The most operands that any operator takes.
+
+# Two operators that no user can write, since their names have a space.
+ROUNDED = "rounded "
+"""Quantities are compared to `COMPARED_DECIMALS`, so that eight times 0.1 makes 0.8."""
+DEFINED = "has a value: "
+COMPARED_DECIMALS = 9
 
 
 class Variable(tuple[str]):
@@ -50,10 +56,43 @@ class Operation:
     place: Place = field(default=NOWHERE, compare=False, repr=False)
 
     def __str__(self) -> str:
+        if self.operator == ROUNDED:
+            return show(self.operands[0])
         return f"({' '.join([self.operator, *map(show, self.operands)])})"
 
 
-Expression = Operation | Variable | Value
+@dataclass(frozen=True)
+class Lookup:
+    """What an expression reads from the beliefs about some objects."""
+
+    name: str
+    terms: tuple[Variable | str, ...]
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+    def ground(self, bindings: Mapping[Any, Any]) -> tuple[str, tuple[str, ...]]:
+        """Its name and its objects, given all its variables."""
+        objects = [term if isinstance(term, str) else bindings[term] for term in self.terms]
+        return self.name, tuple(objects)
+
+    def __str__(self) -> str:
+        return f"({' '.join([self.name, *map(str, self.terms)])})"
+
+
+@dataclass(frozen=True)
+class Quantity(Lookup):
+    """A quantity's value, as in `(stock ?bin bolt)`. It is the `default` until it is set."""
+
+    default: float = field(default=math.nan, compare=False)
+
+
+@dataclass(frozen=True)
+class Holds(Lookup):
+    """Whether a belief holds, within a goal's `or`. A variable that has no value means "some object"."""
+
+
+Expression = Operation | Lookup | Variable | Value
+Input = Lookup | Variable
+"""What `evaluate` must be given a value for."""
 
 
 @dataclass(frozen=True)
@@ -118,15 +157,17 @@ OPERATORS: Mapping[str, Operator] = {
     "and": Operator(lambda *xs: all(xs), 2, MANY, "truth", "truth", "and"),
     "or": Operator(lambda *xs: any(xs), 2, MANY, "truth", "truth", "or"),
     "not": Operator(operator.not_, 1, 1, "truth", "truth"),
+    ROUNDED: Operator(lambda x: round(x, COMPARED_DECIMALS), 1, 1),
+    DEFINED: Operator(math.isfinite, 1, 1, gives="truth"),
 }
 
 
-def evaluate(expression: Expression, bindings: Mapping[Variable, Value]) -> Any:
-    """The number, name or truth that `expression` stands for."""
+def evaluate(expression: Expression, bindings: Mapping[Any, Value]) -> Any:
+    """The number, name or truth that `expression` stands for, given a value for each of its `inputs`."""
     if isinstance(expression, Operation):
         operands = [evaluate(operand, bindings) for operand in expression.operands]
         return OPERATORS[expression.operator].apply(*operands)
-    return bindings[expression] if isinstance(expression, Variable) else expression
+    return bindings[expression] if isinstance(expression, Variable | Lookup) else expression
 
 
 def parts(*expressions: Expression) -> Iterator[Expression]:
@@ -135,6 +176,38 @@ def parts(*expressions: Expression) -> Iterator[Expression]:
         yield expression
         if isinstance(expression, Operation):
             yield from parts(*expression.operands)
+        elif isinstance(expression, Lookup):
+            yield from expression.terms
+
+
+def lookups(*expressions: Expression) -> tuple[Lookup, ...]:
+    """All that the expressions read from beliefs, once each, in the order written."""
+    return tuple(dict.fromkeys(part for part in parts(*expressions) if isinstance(part, Lookup)))
+
+
+def quantities_in(*expressions: Expression) -> tuple[Quantity, ...]:
+    return tuple(each for each in lookups(*expressions) if isinstance(each, Quantity))
+
+
+def inputs(*expressions: Expression) -> tuple[Input, ...]:
+    """The lookups in the expressions, and the variables outside those."""
+    found: list[Input] = []
+    for expression in expressions:
+        if isinstance(expression, Operation):
+            found += inputs(*expression.operands)
+        elif isinstance(expression, Variable | Lookup):
+            found.append(expression)
+    return tuple(dict.fromkeys(found))
+
+
+def substituted(expression: Expression, values: Mapping[Any, Any]) -> Expression:
+    """The expression with something else for some of its variables or lookups."""
+    if isinstance(expression, Operation):
+        operands = tuple(substituted(operand, values) for operand in expression.operands)
+        return replace(expression, operands=operands)
+    if isinstance(expression, Lookup) and expression not in values:
+        return replace(expression, terms=tuple(values.get(term, term) for term in expression.terms))
+    return values.get(expression, expression)  # type: ignore[no-any-return]
 
 
 def variables(*expressions: Expression) -> tuple[Variable, ...]:

@@ -3,36 +3,51 @@
 Every name here is folded to lower case.
 """
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import itemgetter
 
 from icarus_ros.errors import Place
+from icarus_ros.language import value_facts
 from icarus_ros.language.expressions import (
     NOWHERE,
     OPERATORS,
     Expression,
+    Lookup,
     Operation,
+    Quantity,
     Value,
     Variable,
+    lookups,
     numeric_variables,
     parts,
+    quantities_in,
     show,
     variables,
 )
 from icarus_ros.language.text import as_name
 
 Term = Variable | str
-Row = tuple[str, ...]
-Fact = tuple[str, Row]
-"""A concept's name and the objects it holds of."""
+Row = value_facts.Row
+Fact = value_facts.Fact
 
 WAIT = "*wait"
 """The one action that is the agent's own, and is sent nowhere."""
 
 GOAL = "goal "
 """`(goal (on ?a ?b))` is the literal named `goal on`. The space keeps it apart from users' names."""
+
+QUANTITY = -1
+"""A quantity has this in place of an arity, since no literal can name it."""
+
+ANY_NAME = "any name"
+"""The relation that has each perceived object, and each name for which a quantity has been set."""
+
+_LEAST_DEFAULT_DEADLINE = 30.0  # Seconds.
+_DURATIONS_TO_DEADLINE = 10  # By default, a step may take so many times its :duration.
+_MOST_EXTENSION = 10  # Feedback may make a default deadline so many times as long.
 
 _PLACE_AND_SIZE = {"x", "y", "z", "yaw", "width", "depth", "height"}
 
@@ -51,7 +66,7 @@ class Literal:
         return self.name, tuple(objects)
 
     def __str__(self) -> str:
-        text = f"({' '.join([self.name.removeprefix(GOAL), *map(str, self.terms)])})"
+        text = value_facts.show_fact(self.name.removeprefix(GOAL), tuple(map(str, self.terms)))
         return f"(goal {text})" if self.name.startswith(GOAL) else text
 
 
@@ -83,7 +98,7 @@ class Body:
     """What must be perceived, believed, not believed and true of the attributes, all at once.
 
     A pattern matches only if it binds the variables in `numbers` to numbers. Those in `names`
-    stand for objects.
+    stand for objects. A test fails if it reads a quantity that has no value.
     """
 
     percepts: tuple[Pattern, ...] = ()
@@ -98,24 +113,37 @@ class Body:
         return self.positives + self.negatives
 
     @cached_property
+    def lookups(self) -> tuple[Lookup, ...]:
+        """What its tests read from beliefs."""
+        return lookups(*self.tests)
+
+    @property
+    def reads(self) -> set[str]:
+        """The names in its literals and its lookups."""
+        return {each.name for each in self.literals} | {each.name for each in self.lookups}
+
+    @cached_property
     def bound(self) -> frozenset[Variable]:
         """The variables to which a match gives values."""
         perceived = [variable for pattern in self.percepts for variable in pattern.variables]
         return frozenset(variables(*perceived, *terms_of(*self.positives)))
 
-    def supplying(self, needed: Collection[Variable]) -> "Body":
-        """Only the patterns and attributes that give the `needed` variables their numbers."""
+    def supplying(self, used: Iterable[Variable]) -> "Body":
+        """Only the patterns and attributes that give some variables their numbers."""
+        needed = frozenset(used) - self.names
         kept = []
         for pattern in self.percepts:
             attributes = [(name, value) for name, value in pattern.attributes if value in needed]
             if attributes:
                 kept.append(replace(pattern, attributes=tuple(attributes)))
-        return Body(tuple(kept), numbers=frozenset(needed), names=self.names)
+        return Body(tuple(kept), numbers=needed, names=self.names)
 
     def sorted_for(self, names: Iterable[Term], numbers: Iterable[Expression]) -> "Body":
         """This body with its variables sorted into names and numbers, given their other uses."""
+        numbers = tuple(numbers)
         subjects = [pattern.subject for pattern in self.percepts]
-        named = set(variables(*names, *subjects, *terms_of(*self.positives, *self.negatives)))
+        looked_up = lookups(*self.tests, *numbers)
+        named = set(variables(*names, *subjects, *terms_of(*self.literals), *looked_up))
         for part in parts(*self.tests):
             # What is compared with an object, as in (= ?a ?b), is an object too.
             if (
@@ -125,13 +153,16 @@ class Body:
             ):
                 named.update(each for each in part.operands if isinstance(each, Variable))
         # Within a sum, even a bare variable counts as a number.
-        numeric = numeric_variables(*self.tests, Operation("+", tuple(numbers)))
+        numeric = numeric_variables(*self.tests, Operation("+", numbers))
         return replace(self, names=frozenset(named), numbers=numeric)
 
 
 @dataclass(frozen=True, eq=False)
 class Clause:
-    """One way for a concept to hold. A `remembered` one has no body: it holds until it is retracted."""
+    """One way for a concept to hold. A `remembered` one has no body: it holds until it is retracted.
+
+    With a `value`, it defines a quantity. That of a remembered one counts until another is set.
+    """
 
     name: str
     parameters: tuple[Variable, ...]
@@ -139,6 +170,7 @@ class Clause:
     reward: Expression
     place: Place
     remembered: bool = False
+    value: Expression | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,12 +186,19 @@ class Concept:
 
     @cached_property
     def reads(self) -> frozenset[str]:
-        """The names of the literals it is defined by."""
-        return frozenset(
-            literal.name
-            for clause in self.clauses
-            for literal in clause.body.positives + clause.body.negatives
+        """The names of the concepts that it is defined by."""
+        return frozenset().union(*(clause.body.reads for clause in self.clauses))
+
+    @cached_property
+    def quantity(self) -> Quantity | None:
+        """How expressions read it, if it is a quantity."""
+        clause = self.clauses[0]
+        if clause.value is None:
+            return None
+        default = (
+            clause.value if clause.remembered and isinstance(clause.value, float) else math.nan
         )
+        return Quantity(self.name, clause.parameters, clause.place, default)
 
     @property
     def derived(self) -> bool:
@@ -168,7 +207,8 @@ class Concept:
 
     @cached_property
     def tested(self) -> bool:
-        return any(clause.body.tests for clause in self.clauses)
+        """Whether it has a test that reads no quantity, and so cannot be predicted."""
+        return any(not lookups(test) for clause in self.clauses for test in clause.body.tests)
 
 
 @dataclass(frozen=True)
@@ -195,12 +235,50 @@ Change = tuple[Literal, bool]
 """A literal, and whether it comes to hold or ceases to."""
 
 
+@dataclass(frozen=True)
+class QuantityChange:
+    """An `increase`, a `decrease` or an `assign`. One that is only `expected` is predicted, and no more."""
+
+    operator: str
+    quantity: Quantity
+    amount: Expression
+    expected: bool = False
+
+    def __str__(self) -> str:
+        return f"({self.operator} {self.quantity} {show(self.amount)})"
+
+
+@dataclass(frozen=True)
+class Whenever:
+    """Effects that a step has once for each match of some `conditions`, in the state at its start."""
+
+    conditions: Body
+    effects: tuple[Change, ...]
+    changes: tuple[QuantityChange, ...]
+
+    @property
+    def used(self) -> list[Expression]:
+        """All the terms and expressions in it."""
+        literals = [*self.conditions.literals, *(literal for literal, _ in self.effects)]
+        return [*terms_of(*literals), *self.conditions.tests, *expressions_of(*self.changes)]
+
+    @property
+    def reads(self) -> set[str]:
+        """The concepts and the quantities on which its outcome depends."""
+        return self.conditions.reads | {each.name for each in lookups(*self.used)}
+
+    @property
+    def affects(self) -> set[str]:
+        quantities = {change.quantity.name for change in self.changes}
+        return quantities | {literal.name for literal, _ in self.effects}
+
+
 @dataclass(frozen=True, eq=False)
 class Decomposition:
     """One way to carry out a skill: an action, or subskills in order. Times are in seconds.
 
     `key` is the name under which its experience is stored. It `handles` the objects that it takes up
-    or puts down. Feedback from its server can put off its `deadline`, but not past the `last_deadline`.
+    or puts down. With a `computed_duration`, its `duration` is only what is typical of any skill.
     """
 
     name: str
@@ -213,7 +291,7 @@ class Decomposition:
     deletes: tuple[Literal, ...]
     success: float
     duration: float
-    deadline: float
+    written_deadline: float | None
     features: tuple[tuple[str, Expression], ...]
     key: str
     place: Place
@@ -221,7 +299,6 @@ class Decomposition:
     interruptible: bool = False
     clears: tuple[Literal, ...] = ()
     handles: tuple[Term, ...] = ()
-    last_deadline: float = 0.0
     guards: tuple[Guard, ...] = ()
     outer_guards: tuple[Guard, ...] = ()
     """Those of the skills that can call it. It has them when it runs alone or in a plan."""
@@ -236,10 +313,61 @@ class Decomposition:
     """Its resources. With None, an action uses the whole robot, and a wait uses nothing."""
     together: bool = False
     """Whether it stands for a `:together`, whose subskills run side by side."""
+    changes: tuple[QuantityChange, ...] = ()
+    whenever: tuple[Whenever, ...] = ()
+    computed_duration: Expression | None = None
+
+    def deadlines(self, seconds: float) -> tuple[float, float]:
+        """The deadline of an attempt of so many declared seconds, and how far feedback can put it off."""
+        if self.written_deadline:
+            return self.written_deadline, self.written_deadline
+        deadline = max(_LEAST_DEFAULT_DEADLINE, _DURATIONS_TO_DEADLINE * seconds)
+        return deadline, _MOST_EXTENSION * deadline
 
     @cached_property
     def has_effects(self) -> bool:
-        return bool(self.adds or self.deletes or self.removes or self.clears or self.expects)
+        fixed = self.adds or self.deletes or self.removes or self.clears or self.expects
+        return bool(fixed) or self.computes_effects
+
+    @cached_property
+    def computes_effects(self) -> bool:
+        """Whether some of its effects are worked out from the state at its start."""
+        return bool(self.changes or self.whenever)
+
+    @cached_property
+    def all_changes(self) -> tuple[QuantityChange, ...]:
+        """Its own `changes`, and those under `whenever`."""
+        return *self.changes, *(change for each in self.whenever for change in each.changes)
+
+    @cached_property
+    def affects(self) -> frozenset[str]:
+        """The concepts and quantities that any of its effects name."""
+        names = [literal.name for literal in self.clears]
+        names += [literal.name for literal, _ in self.predicted]
+        names += [change.quantity.name for change in self.changes]
+        return frozenset(names).union(*(each.affects for each in self.whenever))
+
+    @cached_property
+    def timing(self) -> tuple[Expression, ...]:
+        """The expressions that its p and its t depend on."""
+        computed = [] if self.computed_duration is None else [self.computed_duration]
+        return *(expression for _, expression in self.features), *computed
+
+    @cached_property
+    def is_timed_by_beliefs(self) -> bool:
+        """Whether its d must be worked out for each instance, in the state in which that starts."""
+        return self.computed_duration is not None or bool(lookups(*self.timing))
+
+    @cached_property
+    def computed(self) -> tuple[Expression, ...]:
+        """Its expressions outside its conditions and its `whenever`."""
+        arguments = self.action.arguments if self.action else ()
+        return *arguments, *self.timing, *expressions_of(*self.changes)
+
+    @cached_property
+    def quantities(self) -> tuple[Quantity, ...]:
+        """All that it reads or changes, outside its `whenever`."""
+        return quantities_in(*self.body.tests, *self.computed)
 
     @cached_property
     def effects(self) -> tuple[Change, ...]:
@@ -297,6 +425,7 @@ class Decomposition:
         required = terms_of(*self.requires.literals, *self.clears)
         required += [variable for guard in self.guards for variable in guard.given]
         arguments = self.action.arguments if self.action else ()
+        in_whenever = variables(*(part for each in self.whenever for part in each.used))
         used = variables(
             *terms_of(*self.subskills, *self.adds, *self.deletes),
             *terms_of(*(literal for literal, _ in self.expects + self.on_failure)),
@@ -305,6 +434,8 @@ class Decomposition:
             *(expression for _, expression in self.features),
             *(variable for variable in required if variable in self.body.bound),
             *self.resource_terms,
+            *self.computed,
+            *(each for each in in_whenever if each in self.body.bound),
         )
         objects = [variable for variable in used if variable in self.body.names]
         measurements = set(used) - self.body.names
@@ -371,7 +502,37 @@ class Domain:
         for decomposition in self.decompositions:
             bodies += [decomposition.body, decomposition.requires]
             bodies += [guard.conditions for guard in decomposition.guards]
+            bodies += [each.conditions for each in decomposition.whenever]
         return tuple(bodies)
+
+    @cached_property
+    def quantities(self) -> Mapping[str, Quantity]:
+        """The concepts that have a value, and do not hold or fail."""
+        return {name: each.quantity for name, each in self.concepts.items() if each.quantity}
+
+    @cached_property
+    def named_in_quantities(self) -> frozenset[str]:
+        """The names that its text gives to quantities as arguments."""
+        used = [test for body in self.bodies for test in body.tests]
+        for skill in self.decompositions:
+            used += [*skill.computed, *(part for each in skill.whenever for part in each.used)]
+        terms = [term for quantity in lookups(*used) for term in quantity.terms]
+        return frozenset(term for term in terms if isinstance(term, str))
+
+    @cached_property
+    def ranged_quantities(self) -> frozenset[str]:
+        """Those of which a skill reads a parameter that nothing binds."""
+        return frozenset(
+            quantity.name
+            for skill in self.decompositions
+            for quantity in skill.quantities
+            if not skill.body.bound.issuperset(variables(quantity))
+        )
+
+    @cached_property
+    def arities(self) -> Mapping[str, int]:
+        """How many arguments a literal of each concept has."""
+        return arities_of(self.concepts)
 
     @cached_property
     def has_guards(self) -> bool:
@@ -397,7 +558,8 @@ class Domain:
         for each in self.decompositions:
             found += terms_of(*each.subskills, *each.adds, *each.deletes, *each.clears)
             found += terms_of(*(literal for literal, _ in each.expects + each.on_failure))
-            found += each.removes + each.resource_terms
+            found += each.removes + each.resource_terms + lookups(*each.computed)
+            found += [part for whenever in each.whenever for part in whenever.used]
         return frozenset(as_name(part) for part in parts(*found) if isinstance(part, str | float))
 
     @cached_property
@@ -420,8 +582,15 @@ class Domain:
         """Whether the concept rests on no remembered concept."""
         return not self.remembered or self.remembered.isdisjoint(self.underlying([concept]))
 
+    def is_judged_by_percepts(self, step: Decomposition) -> bool:
+        """Whether a step has an effect that could be perceived."""
+        names = [literal.name for literal, _ in step.effects]
+        names += [change.quantity.name for change in step.changes if not change.expected]
+        return bool(step.removes) or any(map(self.perceivable, names))
+
     def changes_memory(self, decomposition: Decomposition) -> bool:
-        effects = decomposition.adds + decomposition.deletes + decomposition.clears
+        """For a high-level skill."""
+        effects = decomposition.adds + decomposition.deletes
         return any(effect.name in self.remembered for effect in effects)
 
     def within(self, decomposition: Decomposition) -> set[Decomposition]:
@@ -492,3 +661,17 @@ class Domain:
 def terms_of(*literals: Literal) -> list[Term]:
     """The arguments of all the literals."""
     return [term for literal in literals for term in literal.terms]
+
+
+def open_call(name: str, arity: int) -> Literal:
+    """A literal with a variable for each argument."""
+    return Literal(name, tuple(Variable(f"?{index + 1}") for index in range(arity)))
+
+
+def expressions_of(*changes: QuantityChange) -> list[Expression]:
+    """The quantity and the amount of each change."""
+    return [each for change in changes for each in (change.quantity, change.amount)]
+
+
+def arities_of(concepts: Mapping[str, Concept]) -> dict[str, int]:
+    return {name: QUANTITY if each.quantity else each.arity for name, each in concepts.items()}

@@ -1,12 +1,30 @@
 """The small parts of the grammar: names, literals, percept patterns, expressions and actions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from icarus_ros.errors import refuse, unknown
-from icarus_ros.language.expressions import OPERATORS, Expression, Operation, Sort, Value, Variable
+from icarus_ros.language.expressions import (
+    OPERATORS,
+    ROUNDED,
+    Expression,
+    Operation,
+    Quantity,
+    Sort,
+    Value,
+    Variable,
+    lookups,
+)
 from icarus_ros.language.model import GOAL, Action, Literal, Pattern, Term
 from icarus_ros.language.reader import Form, Group, Word, expected
 from icarus_ros.language.text import as_number, fold
+
+Quantities = Mapping[str, Quantity]
+"""A domain's quantities by name, each with its own parameters."""
+
+NO_QUANTITIES: Quantities = {}
+CHANGES = ("increase", "decrease", "assign")
+_WRITTEN = [symbol for symbol in OPERATORS if " " not in symbol]
 
 _EXAMPLES: dict[Sort, str] = {
     "number": "a number, a variable or arithmetic such as (+ ?z 0.1)",
@@ -60,6 +78,12 @@ def literal(form: Form) -> Literal:
     head, rest = head_and_rest(form, what)
     if fold(head.text) in ("not", "goal"):
         raise refuse(form.place, f"({fold(head.text)} ...) cannot stand here; expected {what}")
+    is_nested = any(isinstance(item, Group) for item in rest)
+    if is_nested and fold(head.text) in CHANGES:
+        raise refuse(form.place, f"put ({fold(head.text)} ...) under a step's :changes")
+    if is_nested and fold(head.text) in OPERATORS:
+        cause = f"({fold(head.text)} ...) cannot stand here; put a comparison under :tests"
+        raise refuse(form.place, f"{cause}, or give it a concept of its own")
     return Literal(name(head, what), tuple(map(term, rest)), form.place)
 
 
@@ -122,7 +146,7 @@ def attributes(forms: Sequence[Form]) -> Iterator[tuple[str, Form]]:
         yield key, forms[index + 1]
 
 
-def expression(form: Form, sort: Sort) -> Expression:
+def expression(form: Form, sort: Sort, quantities: Quantities = NO_QUANTITIES) -> Expression:
     """An expression that gives the `sort` of thing wanted."""
     if isinstance(form, Word):
         found = value(form)
@@ -131,8 +155,13 @@ def expression(form: Form, sort: Sort) -> Expression:
         return found
     head, rest = head_and_rest(form, _EXAMPLES[sort])
     symbol = fold(head.text)
+    if symbol in quantities:
+        if sort == "truth":
+            raise refuse(form.place, f"'{symbol}' is a quantity; compare it, as in (> (...) 0)")
+        return quantity(form, quantities)
     if symbol not in OPERATORS:
-        raise refuse(head.place, unknown("operator", head.text, OPERATORS))
+        what = "operator or quantity" if quantities else "operator"
+        raise refuse(head.place, unknown(what, head.text, [*_WRITTEN, *quantities]))
     operator = OPERATORS[symbol]
     if (operator.gives == "truth") != (sort == "truth"):
         raise expected(_EXAMPLES[sort], form)
@@ -141,14 +170,41 @@ def expression(form: Form, sort: Sort) -> Expression:
         if operator.most != operator.least:
             span += f" to {operator.most}"
         raise refuse(form.place, f"'{symbol}' takes {span} operands, not {len(rest)}")
-    operands = tuple(expression(operand, operator.takes) for operand in rest)
+    operands = tuple(expression(operand, operator.takes, quantities) for operand in rest)
+    if operator.gives == "truth" and operator.takes != "truth" and lookups(*operands):
+        operands = tuple(_compared(*pair) for pair in zip(operands, rest, strict=True))
     return Operation(symbol, operands, form.place)
 
 
-def action(form: Form) -> Action:
+def _compared(operand: Expression, form: Form) -> Expression:
+    """One side of a comparison that reads a quantity."""
+    if isinstance(operand, str):
+        raise expected("a number to compare the quantity with", form)
+    return operand if isinstance(operand, float) else Operation(ROUNDED, (operand,), form.place)
+
+
+def quantity(form: Form, quantities: Quantities) -> Quantity:
+    """A quantity with its arguments."""
+    what = "a quantity, such as (stock ?bin)"
+    head, rest = head_and_rest(form, what)
+    symbol = name(head, what)
+    if symbol not in quantities:
+        raise refuse(head.place, unknown("quantity", symbol, quantities))
+    defined = quantities[symbol]
+    if len(rest) != len(defined.terms):
+        raise refuse(form.place, wrong_count(symbol, len(defined.terms), len(rest)))
+    return replace(defined, terms=tuple(map(term, rest)), place=form.place)
+
+
+def wrong_count(symbol: str, arity: int, given: int) -> str:
+    return f"'{symbol}' takes {arity} {'argument' if arity == 1 else 'arguments'}, not {given}"
+
+
+def action(form: Form, quantities: Quantities) -> Action:
     """A starred name and its arguments."""
     what = "an action, whose name starts with a star, such as (*open ?door)"
     head, rest = head_and_rest(form, what)
     if not head.text.startswith("*") or len(head.text) == 1:
         raise expected(what, form)
-    return Action(fold(head.text), tuple(expression(item, "value") for item in rest), form.place)
+    arguments = tuple(expression(item, "value", quantities) for item in rest)
+    return Action(fold(head.text), arguments, form.place)

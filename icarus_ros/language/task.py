@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from icarus_ros.errors import Place, refuse, unknown
-from icarus_ros.language import phrases
-from icarus_ros.language.checks import Arities, refuse_misuse
-from icarus_ros.language.expressions import Variable, variables
-from icarus_ros.language.grammar import MAX_ITEMS
-from icarus_ros.language.model import Body, Domain, Fact, Literal, terms_of
+from icarus_ros.errors import Place, refuse
+from icarus_ros.language.checks import Arities, read_use
+from icarus_ros.language.expressions import show, variables
+from icarus_ros.language.facts import facts_in
+from icarus_ros.language.goals import read_goal
+from icarus_ros.language.model import Body, Domain, Fact, Literal, open_call, terms_of
 from icarus_ros.language.reader import Form, Word, read_forms
 from icarus_ros.language.yaml_reader import Entry
 
@@ -26,7 +26,7 @@ Text = tuple[str, Place]
 class Task:
     """An intention or a choice of skills, with goal literals or rewards of its own.
 
-    `goal` has the goal's plain literals, and `open_goal` those that are negated or have variables.
+    `goal` has the goal's plain literals, and `open_goal` all the rest of it.
     `rewards` replace the domain's: a literal with variables stands for all of a concept's
     beliefs. `timeout` is in seconds, and 0 means none. With `queue`, it waits its turn by `priority`.
     """
@@ -44,12 +44,13 @@ class Task:
 
     @property
     def has_goal(self) -> bool:
-        return bool(self.goal or self.open_goal.positives or self.open_goal.negatives)
+        return bool(self.goal or self.open_goal.literals or self.open_goal.tests)
 
     @property
     def goal_names(self) -> set[str]:
         """The objects and words in its goal."""
-        terms = terms_of(*self.open_goal.positives, *self.open_goal.negatives)
+        terms = terms_of(*self.open_goal.literals)
+        terms += [term for lookup in self.open_goal.lookups for term in lookup.terms]
         names = {term for term in terms if isinstance(term, str)}
         for _, objects in self.goal:
             names.update(objects)
@@ -60,7 +61,7 @@ class Task:
         texts = [str(Literal(*fact)) for fact in self.goal]
         texts += [str(literal) for literal in self.open_goal.positives]
         texts += [f"(not {literal})" for literal in self.open_goal.negatives]
-        return texts
+        return texts + [show(test) for test in self.open_goal.tests]
 
     def fields(self) -> dict[str, Any]:
         """The arguments of `make_task` that give this task."""
@@ -103,7 +104,6 @@ def make_task(
 
     With neither an intention nor skills, the choice is among the domain's top-level skills.
     """
-    concept_arities = {name: concept.arity for name, concept in domain.concepts.items()}
     skill_arities = {name: skill.arity for name, skill in domain.named_skills.items()}
 
     choices = []
@@ -115,8 +115,8 @@ def make_task(
         raise refuse(named[1].place, "give one intention or a choice of skills, not more")
     calls = named or [open_call(name, skill_arities[name]) for name in domain.top_level]
 
-    plain_goal, open_goal = _read_goal(_several(goal), concept_arities)
-    paid = _read_rewards(rewards or {}, concept_arities)
+    plain_goal, open_goal = read_goal(_forms_of(_several(goal), "goal"), domain)
+    paid = _read_rewards(rewards or {}, domain.arities)
     if not 0 <= timeout < math.inf:
         raise refuse(Place("timeout"), f"expected seconds, or 0 for no limit, found {timeout}")
     if not isinstance(queue, bool):
@@ -143,25 +143,6 @@ def _several(texts: Iterable[str | Text]) -> Iterable[str | Text]:
     return [texts] if isinstance(texts, str) else texts
 
 
-def _read_goal(texts: Iterable[str | Text], concepts: Arities) -> tuple[tuple[Fact, ...], Body]:
-    """A goal's plain literals, and the rest: those that are negated or have variables."""
-    plain = []
-    with_variables = []
-    negated = []
-    for holds, literal in dict.fromkeys(_read_conditions(texts, "goal", concepts)):
-        if not holds:
-            negated.append(literal)
-        elif variables(*literal.terms):
-            with_variables.append(literal)
-        else:
-            plain.append(literal.ground({}))
-    if len(terms_of(*with_variables)) > MAX_ITEMS or len(negated) > MAX_ITEMS:
-        cause = f"over the limit of {MAX_ITEMS} negations, or arguments of literals with variables"
-        raise refuse(Place("goal"), cause)
-    rest = Body(positives=tuple(with_variables), negatives=tuple(negated))
-    return tuple(plain), rest.sorted_for(names=(), numbers=())
-
-
 def _read_rewards(
     rewards: Mapping[str, float] | Mapping[Text, float], concepts: Arities
 ) -> tuple[tuple[Literal, float], ...]:
@@ -181,17 +162,8 @@ def _read_rewards(
 
 
 def read_facts(texts: Iterable[str | Text], domain: Domain) -> dict[Fact, bool]:
-    """Beliefs of remembered concepts, each with whether it is stated or else retracted."""
-    arities = {name: concept.arity for name, concept in domain.concepts.items()}
-    facts: dict[Fact, bool] = {}
-    for holds, literal in _read_conditions(texts, "facts", arities):
-        if literal.name not in domain.remembered:
-            raise refuse(literal.place, f"'{literal.name}' is not remembered, so it cannot be told")
-        if variables(*literal.terms):
-            raise refuse(literal.place, f"a fact names objects, so {literal} cannot be one")
-        if facts.setdefault(literal.ground({}), holds) != holds:
-            raise refuse(literal.place, f"{literal} is both stated and retracted")
-    return facts
+    """Remembered beliefs and values, each with whether it is stated or else retracted."""
+    return facts_in(_forms_of(texts, "facts"), domain)
 
 
 def restate(task: Task, domain: Domain) -> Task:
@@ -225,20 +197,12 @@ def read_task(fields: Mapping[str, Entry], domain: Domain) -> Task:
 
 def read_literals(text: str | Text, field: str, what: str, arities: Arities) -> list[Literal]:
     """The literals in a text, each naming a `what` with the right number of arguments."""
-    return [_literal(form, what, arities) for form in _read_forms(text, field, what)]
+    return [read_use(form, what, arities) for form in _read_forms(text, field, what)]
 
 
-def _read_conditions(
-    texts: Iterable[str | Text], field: str, arities: Arities
-) -> Iterator[tuple[bool, Literal]]:
-    """The literals in the texts, each with whether it stands without a `not`."""
+def _forms_of(texts: Iterable[str | Text], field: str) -> Iterator[Form]:
     for text in texts:
-        for form in _read_forms(text, field, "concept"):
-            holds, inner = phrases.negation(form)
-            literal = _literal(inner, "concept", arities)
-            if literal.terms and isinstance(inner, Word):
-                raise refuse(form.place, f"give the arguments of {literal.name}, as in (on a b)")
-            yield holds, literal
+        yield from _read_forms(text, field, "concept")
 
 
 def _read_forms(text: str | Text, field: str, what: str) -> list[Form]:
@@ -250,20 +214,3 @@ def _read_forms(text: str | Text, field: str, what: str) -> list[Form]:
         cause = f"put a {what} and its arguments in parentheses, as in (on a b)"
         raise refuse(forms[0].place, cause)
     return forms
-
-
-def _literal(form: Form, what: str, arities: Arities) -> Literal:
-    """A literal; a bare name stands for one with a variable for each argument."""
-    if isinstance(form, Word):
-        name = phrases.name(form, f"a {what}")
-        if name not in arities:
-            raise refuse(form.place, unknown(what, name, arities))
-        return Literal(name, open_call(name, arities[name]).terms, form.place)
-    literal = phrases.literal(form)
-    refuse_misuse(literal, what, arities)
-    return literal
-
-
-def open_call(name: str, arity: int) -> Literal:
-    """A literal with a variable for each argument."""
-    return Literal(name, tuple(Variable(f"?{index + 1}") for index in range(arity)))

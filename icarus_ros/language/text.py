@@ -15,13 +15,13 @@ LINE_END = re.compile(r"\r\n?|\n")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     """The UTF-8 text of a file that a user wrote."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise refuse(Place(str(path)), f"the file is over the limit of {MAX_BYTES:,} bytes")
+            data = file.read(limit + 1)
+        if len(data) > limit:
+            raise refuse(Place(str(path)), f"the file is over the limit of {limit:,} bytes")
         return data.decode("utf-8-sig")
     except OSError as error:
         raise refuse(Place(str(path)), f"cannot read the file: {error.strerror}") from None

@@ -83,7 +83,7 @@ def _group(name: str, call: _UnnamedCall) -> Decomposition:
         deletes=(),
         success=1.0,
         duration=0.0,
-        deadline=0.0,
+        written_deadline=None,
         features=(),
         key=name,
         place=call.place,

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from icarus_ros.cognition.attempts import PERFORMED_BY, Attempt
+from icarus_ros.cognition.attempts import DECLARED_SECONDS, PERFORMED_BY, Attempt
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.language.model import Decomposition
 from icarus_ros.learning.experience import Experience
@@ -65,12 +65,18 @@ class Estimates:
     ) -> tuple[float, float]:
         """p and t of an instance with these features."""
         counts = self._counts(decomposition)
+        declared = features.get(DECLARED_SECONDS, decomposition.duration)
         feature = next(iter(features), "")
         if feature.startswith(PERFORMED_BY):
-            return self._expect_of(feature.removeprefix(PERFORMED_BY), decomposition, counts)
-        if not features or decomposition.key not in self.models:
-            return counts.p, counts.t
-        return self.models[decomposition.key].adjust(counts.p, counts.t, features, counts.hope)
+            performer = feature.removeprefix(PERFORMED_BY)
+            return self._expect_of(performer, decomposition, counts, declared)
+        p = counts.p
+        t = counts.t
+        if features and decomposition.features and decomposition.key in self.models:
+            p, t = self.models[decomposition.key].adjust(p, t, features, counts.hope)
+        if DECLARED_SECONDS in features:
+            _, t = self._expect_of("", decomposition, counts, declared)
+        return p, t
 
     def dependence(self, decomposition: Decomposition) -> Adjustment | None:
         """How p and t depend on features, if a model has been fitted."""
@@ -81,13 +87,13 @@ class Estimates:
         return Adjustment(model, counts.p, counts.t, counts.hope)
 
     def _expect_of(
-        self, performer: str, decomposition: Decomposition, counts: _HopefulCounts
+        self, performer: str, decomposition: Decomposition, counts: _HopefulCounts, declared: float
     ) -> tuple[float, float]:
         """A performer gets the same share of the benefit of the doubt as its skill does."""
         key = decomposition.key
-        declared = decomposition.duration
         p, t = self.paces.expect(key, performer, counts.p, declared)
-        _, plain_t = self.tally(key).estimate(counts.p, declared, self._settings.prior_weight)
+        weight = self._settings.prior_weight
+        _, plain_t = self.tally(key).estimate(counts.p, decomposition.duration, weight)
         return p, t * counts.t / plain_t
 
     def _counts(self, decomposition: Decomposition) -> _HopefulCounts:

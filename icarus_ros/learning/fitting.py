@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from icarus_ros.cognition.attempts import Attempt, Verdict
+from icarus_ros.cognition.attempts import DECLARED_SECONDS, Attempt, Verdict
 from icarus_ros.learning.feature_model import REACH, Coefficient, FeatureModel, logit
 from icarus_ros.learning.tally import COUNTED, Tally
 
@@ -35,7 +35,8 @@ class Samples:
 
     def add(self, attempts: Iterable[Attempt]) -> None:
         for attempt in attempts:
-            if attempt.features and not attempt.performer and attempt.verdict in COUNTED:
+            has_features = any(name != DECLARED_SECONDS for name in attempt.features)
+            if has_features and not attempt.performer and attempt.verdict in COUNTED:
                 heap = self._newest[attempt.decomposition]
                 push = heapq.heappush if len(heap) < WINDOW else heapq.heappushpop
                 push(heap, (attempt.id, attempt))

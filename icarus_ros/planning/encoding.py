@@ -6,12 +6,19 @@ from typing import cast
 
 from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
-from icarus_ros.cognition.scene import ANY_KIND
 from icarus_ros.cognition.selection.plans import plannable
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.language.expressions import Variable, variables
+from icarus_ros.cognition.value.skill_instances import any_objects
+from icarus_ros.language.expressions import (
+    DEFINED,
+    Operation,
+    Variable,
+    lookups,
+    quantities_in,
+    variables,
+)
 from icarus_ros.language.model import (
+    ANY_NAME,
     GOAL,
     Body,
     Change,
@@ -19,16 +26,20 @@ from icarus_ros.language.model import (
     Decomposition,
     Guard,
     Literal,
-    Pattern,
+    QuantityChange,
     Row,
     Term,
+    Whenever,
     terms_of,
 )
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import as_name
 from icarus_ros.planning.allowed_bindings import allowed_bindings
 from icarus_ros.planning.conditions import PRESENT, Conditions
+from icarus_ros.planning.costs import costs_of
+from icarus_ros.planning.numbers import Numbers
 from icarus_ros.planning.problem import (
+    Compound,
     Formula,
     PlanningOperator,
     PlanningProblem,
@@ -41,6 +52,7 @@ from icarus_ros.planning.problem import (
     some,
     when,
 )
+from icarus_ros.planning.tables import Tables
 
 
 def encode(
@@ -77,7 +89,9 @@ class _Encoder:
         self._changed = self._pinned | {concept.name for concept in affected if not concept.derived}
         self._removes = any(skill.removes for skill in self._calls)
         self._objects = self._find_objects()
-        self._conditions = Conditions(beliefs.scene, self._objects, self._removes)
+        self._tables = Tables(beliefs, self._objects, self._changed & domain.quantities.keys())
+        self._numbers = Numbers(self._tables)
+        self._conditions = Conditions(self._tables, self._numbers, self._removes)
         self._fixed: dict[str, Set[Row]] = {}
         """The facts of predicates that are no concepts, and that no step changes."""
 
@@ -89,27 +103,31 @@ class _Encoder:
         operators = [self._operator(skill, calls) for skill, calls in self._calls.items()]
         goal = self._goal(any_binding)
         kinds = {name: kind for kind, names in beliefs.scene.objects.items() for name in names}
-        given = [*self._needed.difference(varying), *self._goal_predicates]
+        given = [*self._needed.difference(varying, self._domain.quantities), *self._goal_predicates]
         facts = {name: beliefs[name] for name in given}
         facts |= self._conditions.facts | self._fixed
         if self._removes:
             facts[PRESENT] = {(name,) for name in kinds}
-        problem = PlanningProblem(self._objects, kinds, facts, derived, operators, goal)
+        values = self._numbers.values
+        problem = PlanningProblem(self._objects, kinds, facts, derived, operators, goal, values)
         return replace(problem, objects=self._objects | names_in(goal, *problem.formulas))
 
     def _read_directly(self) -> set[str]:
-        """The concepts that the goal and the skills' conditions name."""
+        """The concepts that the goal and the skills' conditions name, and that their effects read."""
         bodies = [self._task.open_goal, *(skill.start_conditions for skill in self._calls)]
         for skill in self._calls:
             bodies += [guard.conditions for guard in skill.guards + skill.outer_guards]
-        read = {literal.name for body in bodies for literal in body.literals}
+        read = set().union(*(body.reads for body in bodies))
+        for skill in self._calls:
+            read.update(each.name for each in lookups(*(change.amount for change in skill.changes)))
+            for whenever in skill.whenever:
+                read |= whenever.reads
         read.update(effect.name for skill in self._calls for effect, _ in _answered_by(skill))
         return read.union(name for name, _ in self._task.goal)
 
     def _affected(self) -> set[str]:
         """The concepts that the skills' effects name."""
-        cleared = {literal.name for skill in self._calls for literal in skill.clears}
-        return cleared | {literal.name for skill in self._calls for literal, _ in skill.predicted}
+        return set().union(*(skill.affects for skill in self._calls))
 
     def _goal(self, any_binding: bool) -> Formula:
         body = self._task.open_goal
@@ -124,9 +142,17 @@ class _Encoder:
         """The objects that are perceived or believed of, and the words that stand where one could."""
         found = set(self._task.goal_names)
         found.update(*self._beliefs.scene.objects.values())
-        for concept in self._needed:
+        for concept in self._needed.difference(self._domain.quantities):
             found.update(*self._beliefs[concept])
-        added = [literal for skill in self._calls for literal, holds in skill.predicted if holds]
+        for quantity in self._domain.quantities:
+            found.update(*self._beliefs.values_of(quantity))
+        effects = [effect for skill in self._calls for effect in skill.predicted]
+        effects += [
+            effect for skill in self._calls for each in skill.whenever for effect in each.effects
+        ]
+        added = [literal for literal, holds in effects if holds]
+        if self._domain.quantities:
+            found.update(self._domain.named_in_quantities)
         found.update(term for term in terms_of(*self._task.skills, *added) if isinstance(term, str))
         for body in self._domain.bodies:
             found.update(self._named_by_attributes(body))
@@ -159,7 +185,7 @@ class _Encoder:
 
     def _operator(self, skill: Decomposition, calls: Sequence[Literal]) -> PlanningOperator:
         parts = [
-            self._conditions.of(skill.start_conditions, skill.identifying, skill.name),
+            self._conditions.of(self._to_be_checked(skill), skill.identifying, skill.name),
             some(self._as_called(skill, call) for call in calls),
         ]
         parts += [self._guard(guard, skill) for guard in skill.guards + skill.outer_guards]
@@ -178,8 +204,22 @@ class _Encoder:
             parts.append(negated(Literal(name, skill.identifying)))
         if not self._predictor.hopeful:
             parts += [negated(sent) for sent in self._sent_to_unserved(skill)]
-        costed, costs = self._costs(skill)
+        costed, costs = costs_of(skill, self._predictor, self._tables)
         return PlanningOperator(skill, every(parts), tuple(self._effects(skill)), costed, costs)
+
+    def _to_be_checked(self, skill: Decomposition) -> Body:
+        """A step's conditions. To PDDL, it does not apply anyway if its cost or its effects lack a value."""
+        written = [each for each in skill.changes if each.quantity.name in self._tables.changing]
+        implied = [change.quantity for change in written if change.operator != "assign"]
+        implied += quantities_in(*(change.amount for change in written))
+        duration = skill.computed_duration
+        if duration is not None and variables(duration) and not self._numbers.changes(duration):
+            implied += quantities_in(duration)
+        needless = {Operation(DEFINED, (quantity,)) for quantity in implied}
+        conditions = skill.start_conditions
+        return replace(
+            conditions, tests=tuple(each for each in conditions.tests if each not in needless)
+        )
 
     def _sent_to_unserved(self, skill: Decomposition) -> Iterator[Formula]:
         """For each server that is away, that an instance's arguments name it."""
@@ -234,7 +274,9 @@ class _Encoder:
             if first_use != parameter:
                 parts.append(equal(parameter, first_use))
             if parameter not in skill.body.bound:
-                anything = Body((Pattern(ANY_KIND, parameter),))
+                anything = any_objects(skill, [parameter])
+                if anything.positives:
+                    self._fixed[ANY_NAME] = self._beliefs[ANY_NAME]
                 parts.append(self._conditions.of(anything, [parameter], "anything"))
         return every(parts)
 
@@ -251,6 +293,33 @@ class _Encoder:
                 yield self._addition(literal, skill) if holds else negated(literal)
         for gone in skill.removes:
             yield from self._removal(gone)
+        for change in skill.changes:
+            for conditions, effect in self._changing(change, skill.body):
+                yield when(every(conditions), effect) if conditions else effect
+        for whenever in skill.whenever:
+            yield from self._conditional(whenever, skill)
+
+    def _changing(
+        self, change: QuantityChange, body: Body
+    ) -> Iterator[tuple[Sequence[Formula], Formula]]:
+        """The effect for each case of the amount, with its conditions."""
+        if change.quantity.name in self._tables.changing:
+            function = self._numbers.function(change.quantity)
+            for conditions, amount in self._numbers.cases(change.amount, body):
+                yield conditions, Compound(change.operator, (function, amount))
+
+    def _conditional(self, whenever: Whenever, skill: Decomposition) -> Iterator[Formula]:
+        body = whenever.conditions
+        own = sorted((body.bound & body.names).difference(skill.identifying))
+        effects: list[tuple[Sequence[Formula], Formula]] = [
+            ((), literal if holds else negated(literal))
+            for literal, holds in whenever.effects
+            if literal.name in self._changed
+        ]
+        effects += [each for change in whenever.changes for each in self._changing(change, body)]
+        matches = self._conditions.of(body, [*skill.identifying, *own], skill.name)
+        for conditions, effect in effects:
+            yield quantified("forall", own, when(every([matches, *conditions]), effect))
 
     def _addition(self, literal: Literal, skill: Decomposition) -> Formula:
         """Only a remembered fact can be added about an object that the same step removes."""
@@ -269,26 +338,6 @@ class _Encoder:
             for position in range(arity):
                 about = Literal(name, (*others[:position], gone, *others[position:]))
                 yield quantified("forall", others, negated(about))
-
-    def _costs(self, skill: Decomposition) -> tuple[tuple[Variable, ...], dict[Row, float]]:
-        """The variables whose objects the duration depends on, and the seconds for each choice of those."""
-        predictor = self._predictor
-        scene = self._beliefs.scene
-        if skill in predictor.performing and predictor.estimator.performers:
-            performer = skill.identifying[predictor.performing[skill]]
-            return (performer,), {
-                (name,): predictor.cycles(skill, (name,) * len(skill.identifying), scene)
-                / predictor.settings.rate
-                for name in self._objects
-            }
-        measured = skill.body.supplying(variables(*(value for _, value in skill.features)))
-        costed = variables(*(pattern.subject for pattern in measured.percepts))
-        costs = {}
-        for row in Query(measured, (), costed).run(scene, {}, UNSEEDED):
-            known = dict(zip(costed, row, strict=True))
-            objects = tuple(known.get(variable, "") for variable in skill.identifying)
-            costs[row] = predictor.cycles(skill, objects, scene) / predictor.settings.rate
-        return costed, costs
 
 
 def _whole_address(skill: Decomposition) -> Address:

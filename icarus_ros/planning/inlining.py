@@ -18,7 +18,7 @@ def inline(problem: PlanningProblem) -> PlanningProblem:
         if isinstance(formula, Compound):
             parts = tuple(map(rewrite, formula.parts))
             return every(parts) if formula.operator == "and" else replace(formula, parts=parts)
-        if formula.name not in plain:
+        if isinstance(formula, float) or formula.name not in plain:
             return formula
         head, body = plain[formula.name]
         return renamed(body, dict(zip(variables(*head.terms), formula.terms, strict=True)))

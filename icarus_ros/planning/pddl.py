@@ -1,15 +1,19 @@
 """Writes a problem as PDDL, and reads a plan's names back. No user's text gets in but as a checked symbol."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import groupby
 from operator import itemgetter
 
-from icarus_ros.language.expressions import Variable
-from icarus_ros.language.model import Decomposition, Fact, Literal, Term
+import numpy as np
+
+from icarus_ros.language.expressions import COMPARED_DECIMALS, Variable
+from icarus_ros.language.model import Decomposition, Fact, Literal, Row, Term
 from icarus_ros.planning.object_types import ObjectTypes
 from icarus_ros.planning.problem import (
     EQUAL,
+    Compound,
     Formula,
     PlanningOperator,
     PlanningProblem,
@@ -22,6 +26,8 @@ _RESERVED = re.compile(
     "increase|decrease|assign|scale-up|scale-down|total-cost|total-time|duration|undefined"
 )
 _LEAST_SECONDS = 0.001
+_TOLERANCE = 0.5 * 10**-COMPARED_DECIMALS
+_COMPARISONS = ("<", "<=", "=", ">=", ">")
 
 
 class _Symbols:
@@ -54,12 +60,18 @@ class _Symbols:
 
 
 class Pddl:
-    """A planning problem in PDDL: the texts of its `domain` and its `problem`. Costs are in seconds."""
+    """A planning problem in PDDL: the texts of its `domain` and its `problem`.
+
+    Costs are in seconds, or else in whole `milliseconds`, since some planners take no fractions.
+    """
 
     requirements = ":adl :typing :derived-predicates :action-costs"
     metric = "total-cost"
 
-    def __init__(self, problem: PlanningProblem) -> None:
+    def __init__(self, problem: PlanningProblem, milliseconds: bool = False) -> None:
+        self._milliseconds = milliseconds
+        self._values = problem.values
+        self._is_inexact = bool(problem.values) and _has_fractions(problem)
         self._objects = _Symbols()
         self._predicates = _Symbols()
         self._variables = _Symbols()
@@ -94,18 +106,21 @@ class Pddl:
         }
 
     def _write_domain(self, problem: PlanningProblem) -> str:
-        predicates = [
-            listed(self._predicates(name), *(f"?x{index + 1}" for index in range(arity)))
+        declared = {
+            name: listed(self._predicates(name), *(f"?x{index + 1}" for index in range(arity)))
             for name, arity in sorted(self._arities.items())
-        ]
+        }
+        predicates = [text for name, text in declared.items() if name not in self._values]
+        functions = [text for name, text in declared.items() if name in self._values]
+        requirements = self.requirements.split() + ([":fluents"] if functions else [])
         costs = [self._cost(each, each.costed) for each in problem.operators if each.costed]
         types = [(self._type(name), self._types.parent(name)) for name in self._types.members]
         parts = [
-            listed(":requirements", self.requirements),
+            listed(":requirements", *dict.fromkeys(requirements)),
             listed(":types", *self._typed(types)),
             listed(":constants", *self._typed_objects(names_in(*problem.formulas))),
             block(":predicates", predicates, 4),
-            listed(":functions (total-cost)", *costs),
+            listed(":functions (total-cost)", *costs, *functions),
             *(self._derived(head, body) for head, body in problem.derived),
             *map(self._action, problem.operators),
         ]
@@ -117,12 +132,11 @@ class Pddl:
             for name in sorted(self._arities)
             for row in sorted(problem.facts.get(name, ()))
         ]
+        for name in sorted(self._arities.keys() & self._values.keys()):
+            facts += self._assignments(self._predicates(name), self._values[name], _number)
         for operator in problem.operators:
             if operator.costed:
-                facts += [
-                    f"(= {self._cost(operator, row)} {_number(cost)})"
-                    for row, cost in sorted(operator.costs.items())
-                ]
+                facts += self._assignments(self._cost_name(operator), operator.costs, self._time)
         objects = problem.objects - names_in(*problem.formulas)
         parts = [
             "(:domain icarus)",
@@ -132,6 +146,20 @@ class Pddl:
             f"(:metric minimize ({self.metric}))",
         ]
         return block("define (problem task)", parts, 2) + "\n"
+
+    def _assignments(
+        self, function: str, values: Mapping[Row, float], written: Callable[[float], str]
+    ) -> list[str]:
+        symbol = cache(self._objects)
+        text = cache(written)
+        return [
+            f"(= ({' '.join([function, *map(symbol, row)])}) {text(value)})"
+            for row, value in sorted(values.items())
+        ]
+
+    def _time(self, seconds: float) -> str:
+        rounded = round(max(seconds, _LEAST_SECONDS), 3)
+        return _number(round(1000 * rounded) if self._milliseconds else rounded)
 
     def _derived(self, head: Literal, body: Formula) -> str:
         return block(f":derived {self._text(head)}", [self._text(body)], 4)
@@ -154,7 +182,7 @@ class Pddl:
     def _seconds(self, operator: PlanningOperator) -> str:
         if operator.costed:
             return self._cost(operator, operator.costed)
-        return _number(operator.costs.get((), 0))
+        return self._time(operator.costs.get((), 0))
 
     def _type(self, name: str | None) -> str:
         if name is None:
@@ -174,16 +202,30 @@ class Pddl:
 
     def _cost(self, operator: PlanningOperator, terms: Iterable[Term]) -> str:
         """The function that gives an operator's seconds, applied to some terms."""
+        return listed(self._cost_name(operator), *map(self._term, terms))
+
+    def _cost_name(self, operator: PlanningOperator) -> str:
         skill = operator.decomposition
-        name = self._predicates(f"seconds {skill.name}", skill)
-        return listed(name, *map(self._term, terms))
+        unit = "milliseconds" if self._milliseconds else "seconds"
+        return self._predicates(f"{unit} {skill.name}", skill)
 
     def _text(self, formula: Formula) -> str:
+        if isinstance(formula, float):
+            return _number(formula)
+        if self._is_inexact and isinstance(formula, Compound) and formula.operator in _COMPARISONS:
+            return self._tolerant(formula.operator, *map(self._text, formula.parts))
         if isinstance(formula, Literal):
             name = "=" if formula.name == EQUAL else self._predicates(formula.name)
             return listed(name, *map(self._term, formula.terms))
         bound = [listed(*map(self._term, formula.variables))] if formula.variables else []
         return listed(formula.operator, *bound, *map(self._text, formula.parts))
+
+    def _tolerant(self, operator: str, left: str, right: str) -> str:
+        """A comparison that disregards the errors of binary arithmetic, as our own does."""
+        if operator == "=":
+            return listed("and", *(self._tolerant(each, left, right) for each in ("<=", ">=")))
+        shift = "+" if operator in ("<=", ">") else "-"
+        return listed(operator, left, listed(shift, right, _number(_TOLERANCE)))
 
     def _term(self, term: Term) -> str:
         if isinstance(term, str):
@@ -191,8 +233,20 @@ class Pddl:
         return "?" + self._variables(term.name.removeprefix("?"))
 
 
-def _number(seconds: float) -> str:
-    return f"{max(seconds, _LEAST_SECONDS):.3f}".rstrip("0").rstrip(".")
+def _number(number: float) -> str:
+    """PDDL has no exponents."""
+    text = repr(float(number)).removesuffix(".0")
+    return np.format_float_positional(number, trim="-") if "e" in text else text
+
+
+def _has_fractions(problem: PlanningProblem) -> bool:
+    def is_whole(formula: Formula) -> bool:
+        if isinstance(formula, Compound):
+            return formula.operator != "/" and all(map(is_whole, formula.parts))
+        return isinstance(formula, Literal) or formula.is_integer()
+
+    values = [value for table in problem.values.values() for value in table.values()]
+    return not all(map(is_whole, [problem.goal, *problem.formulas, *values]))
 
 
 def listed(*items: str) -> str:

@@ -8,8 +8,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
-from icarus_ros.language.model import Literal, Row
+from icarus_ros.language.model import Row
 from icarus_ros.planning.problem import (
+    Compound,
     Formula,
     PlanningOperator,
     PlanningProblem,
@@ -34,7 +35,10 @@ def pool(problem: PlanningProblem) -> tuple[PlanningProblem, Pools]:
 
     Of a kind that is only used up, it keeps the named objects, and one for each group of equals.
     Those that are equal to no other are left out too, if they have been used already.
+    Nothing is pooled where steps have numbers or a `:whenever`.
     """
+    if problem.values or any(each.decomposition.whenever for each in problem.operators):
+        return problem, {}
     descriptions = _describe(_poolable(problem), problem)
     equals: dict[object, list[str]] = defaultdict(list)
     for name, facts in descriptions.items():
@@ -121,7 +125,7 @@ def _sparing_pools(
     effect: Formula, operator: PlanningOperator, pools: Pools, kinds: Mapping[str, str]
 ) -> Formula:
     """The effect, on condition that it is not about a pool, which is thus never used up."""
-    if not (isinstance(effect, Literal) or effect.operator == "not"):
+    if isinstance(effect, Compound) and effect.operator != "not":
         return effect
     terms = {term for literal in literals_in(effect) for term in literal.terms}
     is_no_pool = [

@@ -1,7 +1,7 @@
-"""A classical planning problem as data. Its names are still ours, whatever PDDL allows."""
+"""A planning problem as data. Its names are still ours, whatever PDDL allows."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Decomposition, Literal, Row, Term, terms_of
@@ -12,14 +12,17 @@ EQUAL = "= "
 
 @dataclass(frozen=True)
 class Compound:
-    """A formula made of others: `and`, `or`, `not`, `when`, or `exists` or `forall` of `variables`."""
+    """A formula made of others: `and`, `or`, `not`, `when`, or `exists` or `forall` of `variables`.
+
+    Arithmetic, comparisons and changes of quantities have the same form. A function is a literal there.
+    """
 
     operator: str
     parts: tuple["Formula", ...]
     variables: tuple[Variable, ...] = ()
 
 
-Formula = Literal | Compound
+Formula = Literal | Compound | float
 
 
 def every(parts: Iterable[Formula]) -> Formula:
@@ -54,6 +57,8 @@ def when(condition: Formula, effect: Formula) -> Formula:
 
 def renamed(formula: Formula, names: Mapping[Variable, Term]) -> Formula:
     """A formula with other terms for its free variables. A bound one that has such a name gives it up."""
+    if isinstance(formula, float):
+        return formula
     if isinstance(formula, Literal):
         terms = (term if isinstance(term, str) else names.get(term, term) for term in formula.terms)
         return Literal(formula.name, tuple(terms))
@@ -69,11 +74,19 @@ def signed_literals(formula: Formula, holds: bool = True) -> Iterator[tuple[Lite
     """Each literal, with whether it stands under an even number of negations."""
     if isinstance(formula, Literal):
         yield formula, holds
+    if not isinstance(formula, Compound):
         return
     if formula.operator == "not":
         holds = not holds
     for part in formula.parts:
         yield from signed_literals(part, holds)
+
+
+def outright(effect: Formula) -> Formula:
+    """An effect without any `forall` and `when` around it."""
+    while isinstance(effect, Compound) and effect.operator in ("forall", "when"):
+        effect = effect.parts[-1]
+    return effect
 
 
 def literals_in(*formulas: Formula) -> list[Literal]:
@@ -115,7 +128,8 @@ class PlanningProblem:
     """A first state, the operators that can change it, and a goal.
 
     `facts` has the first rows of each predicate that is not `derived`. A derived one has a head and
-    a body. `kinds` has the kind of each object that is perceived.
+    a body. `kinds` has the kind of each object that is perceived. `values` has the first values of each
+    function.
     """
 
     objects: Set[str]
@@ -124,6 +138,7 @@ class PlanningProblem:
     derived: Sequence[tuple[Literal, Formula]]
     operators: Sequence[PlanningOperator]
     goal: Formula
+    values: Mapping[str, Mapping[Row, float]] = field(default_factory=dict)
 
     @property
     def formulas(self) -> list[Formula]:
@@ -138,7 +153,7 @@ class PlanningProblem:
     @property
     def changed_predicates(self) -> set[str]:
         """The predicates that occur in effects."""
-        effects = [effect for operator in self.operators for effect in operator.effects]
+        effects = [outright(effect) for each in self.operators for effect in each.effects]
         return {literal.name for literal in literals_in(*effects)}
 
     def with_conditions(self, rewrite: Callable[[Formula], Formula]) -> "PlanningProblem":

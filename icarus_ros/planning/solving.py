@@ -55,15 +55,15 @@ def find_plan(
     """The identities of a plan's steps. Raises `NoPlan`.
 
     Where steps can overlap, a search with time then tries to beat the plan of one step after another.
+    So it does where steps change quantities, since the first search then only counts the steps.
     """
     settings = predictor.settings
     began = time.monotonic()
-    overlapping = any(
-        skill.uses is not None for skill in plannable(predictor.compiled.domain, task)
-    )
-    share = _SHARE_FOR_SEQUENCE if overlapping else 1.0
+    skills = plannable(predictor.compiled.domain, task)
+    needs_time = any(skill.uses is not None or skill.all_changes for skill in skills)
+    share = _SHARE_FOR_SEQUENCE if needs_time else 1.0
     found = _find_sequence(predictor, task, beliefs, share * settings.improve_time, repeatable)
-    if not overlapping or len(found.steps) < 2:
+    if not needs_time or len(found.steps) < 2:
         return found.steps
 
     pddl = TimedPddl(found.problem, predictor.servers)

@@ -18,6 +18,7 @@ from icarus_ros.planning.problem import (
     conjuncts,
     literals_in,
     negated,
+    outright,
     quantified,
 )
 
@@ -45,8 +46,8 @@ class TimedPddl(Pddl):
         skill = operator.decomposition
         types, precondition = self._types.split(operator)
         locks = self._locks[skill]
-        losses = [effect for effect in operator.effects if _is_loss(effect)]
-        gains = [effect for effect in operator.effects if not _is_loss(effect)]
+        losses = [effect for effect in operator.effects if _comes_at_start(effect, skill)]
+        gains = [effect for effect in operator.effects if not _comes_at_start(effect, skill)]
         needs = conjuncts(precondition)
         lasting = [each for each in needs if _lasts(each, losses)]
         lasting += self._unlocked([*needs, *operator.effects], locks)
@@ -117,14 +118,16 @@ def _lock_on(belief: Literal) -> Literal:
     return Literal(f"using {belief.name}", belief.terms)
 
 
-def _is_loss(effect: Formula) -> bool:
-    while isinstance(effect, Compound) and effect.operator in ("forall", "when"):
-        effect = effect.parts[-1]
-    return isinstance(effect, Compound) and effect.operator == "not"
+def _comes_at_start(effect: Formula, skill: Decomposition) -> bool:
+    """A loss does. So does all that is worked out from the state at the start."""
+    is_conditional = bool(skill.whenever) and isinstance(effect, Compound)
+    return is_conditional or isinstance(outright(effect), Compound)
 
 
 def _lasts(need: Formula, losses: list[Formula]) -> bool:
     """Whether a condition is a plain literal that the step itself cannot make false at its start."""
     if isinstance(need, Literal):
         return all(literal.name != need.name for literal in literals_in(*losses))
-    return need.operator == "not" and isinstance(need.parts[0], Literal)
+    return (
+        isinstance(need, Compound) and need.operator == "not" and isinstance(need.parts[0], Literal)
+    )

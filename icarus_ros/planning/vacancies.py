@@ -14,6 +14,7 @@ from icarus_ros.planning.problem import (
     PlanningOperator,
     PlanningProblem,
     negated,
+    outright,
     signed_literals,
     when,
 )
@@ -52,7 +53,7 @@ def keep_vacancies(problem: PlanningProblem) -> PlanningProblem:
 
     def rewrite(formula: Formula) -> Formula:
         match formula:
-            case Literal():
+            case Literal() | float():
                 return formula
             case Compound("not", (Compound("exists", (Literal() as absent,), free),)):
                 terms = absent.terms
@@ -70,14 +71,14 @@ def keep_vacancies(problem: PlanningProblem) -> PlanningProblem:
 
 
 def _deleted_unseen(operator: PlanningOperator) -> set[str]:
-    """The predicates of which it deletes what its conditions do not ask for, and so may not be there."""
+    """The predicates of which it deletes what may not be there, or that its `:whenever` changes."""
     asked = {literal for literal, holds in signed_literals(operator.precondition) if holds}
     return {
         literal.name
         for effect in operator.effects
         for literal, holds in signed_literals(effect)
         if not holds and literal not in asked
-    }
+    }.union(*(each.affects for each in operator.decomposition.whenever))
 
 
 def _keeping_up(operator: PlanningOperator, vacancies: Set[Vacancy]) -> PlanningOperator:
@@ -92,8 +93,8 @@ def _upkeep(operator: PlanningOperator, vacancy: Vacancy) -> Iterator[Formula]:
     adds = [literal for literal, holds in operator.decomposition.predicted if holds]
     refilled = [vacancy.filled_by(added) for added in adds if added.name == vacancy.predicate]
     for effect in operator.effects:
-        condition, outright = _condition_and_effect(effect)
-        for literal, holds in signed_literals(outright):
+        condition = _condition_of(effect)
+        for literal, holds in signed_literals(outright(effect)):
             if literal.name != vacancy.predicate:
                 continue
             vacant = vacancy.filled_by(literal)
@@ -102,8 +103,5 @@ def _upkeep(operator: PlanningOperator, vacancy: Vacancy) -> Iterator[Formula]:
                 yield change if condition is None else when(condition, change)
 
 
-def _condition_and_effect(effect: Formula) -> tuple[Formula | None, Formula]:
-    match effect:
-        case Compound("when", (condition, outright)):
-            return condition, outright
-    return None, effect
+def _condition_of(effect: Formula) -> Formula | None:
+    return effect.parts[0] if isinstance(effect, Compound) and effect.operator == "when" else None

@@ -18,6 +18,7 @@ from icarus_ros.cognition.execution.progress import Progress
 from icarus_ros.cognition.execution.retries import Retries
 from icarus_ros.cognition.execution.running_step import RunningStep, tracker_of
 from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.execution.workings import Workings
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
@@ -106,6 +107,7 @@ def _save_debouncer(debouncer: Debouncer) -> Json:
         "primitives": {name: sorted(rows) for name, rows in debouncer.primitives.items()},
         "doubts": [[fact, RECORDS.write(doubt)] for fact, doubt in debouncer.doubts.items()],
         "votes": None if debouncer.votes is None else list(debouncer.votes.items()),
+        "readings": list(debouncer.readings.latest.items()),
         "frames_seen": debouncer.frames_seen,
         "stamp": debouncer.stamp,
     }
@@ -121,6 +123,8 @@ def _restore_debouncer(data: Json, debouncer: Debouncer, domain: Domain) -> None
     }
     doubts = RECORDS.read(data["doubts"], dict[Fact, Doubt])
     debouncer.doubts = {fact: doubt for fact, doubt in doubts.items() if fact[0] in same}
+    readings = RECORDS.read(data["readings"], dict[Fact, tuple[float | None, ...]])
+    debouncer.readings.latest = {key: each for key, each in readings.items() if key[0] in same}
     debouncer.votes = None
     if data["votes"] is not None:
         votes = RECORDS.read(data["votes"], dict[Fact, int])
@@ -136,7 +140,7 @@ def _unchanged_concepts(recorded: Json, domain: Domain) -> set[str]:
 
 
 def _meaning(concept: Concept) -> object:
-    return [(clause.parameters, clause.body) for clause in concept.clauses]
+    return [(clause.parameters, clause.body, str(clause.value)) for clause in concept.clauses]
 
 
 def _save_task(task: RunningTask, domain: Domain) -> Json:
@@ -188,6 +192,7 @@ def _save_step(step: RunningStep, domain: Domain) -> Json:
         "handled": step.start.handled,
         "objects": step.objects,
         "effects": list(step.effects.items()),
+        "workings": RECORDS.write(step.workings),
         "attempt": RECORDS.write(step.tracker.attempt),
         "state": RECORDS.write(step.tracker.state),
     }
@@ -198,7 +203,11 @@ def _restore_step(data: Json, task: RunningTask) -> RunningStep:
     attempt = RECORDS.read(data["attempt"], Attempt)
     step = records_in(domain).read(data["step"], Tree)
     effects = RECORDS.read(data["effects"], dict[Fact, bool])
-    if any(name not in domain.concepts for name, _ in effects):
+    workings = RECORDS.read(data["workings"], Workings)
+    lacks_quantity = any(
+        each.quantity[0] not in domain.quantities for each in workings.computed.shifts
+    )
+    if lacks_quantity or any(name not in domain.concepts for name, _ in effects):
         raise Misfit("the domain lacks one of the step's effects")
     action, arguments = data["action"]
     start = Start(
@@ -208,8 +217,8 @@ def _restore_step(data: Json, task: RunningTask) -> RunningStep:
         arguments=tuple(arguments),
         objects=attempt.objects,
         handled=tuple(data["handled"]),
-        deadline=step.decomposition.deadline,
+        deadline=step.decomposition.deadlines(attempt.prior_duration)[0],
     )
     tracker = tracker_of(start, attempt, step.decomposition, task.settings)
     tracker.state = RECORDS.read(data["state"], AttemptState)
-    return RunningStep(task, step, start, tuple(data["objects"]), effects, tracker)
+    return RunningStep(task, step, start, tuple(data["objects"]), effects, tracker, workings)

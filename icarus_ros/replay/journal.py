@@ -69,7 +69,9 @@ class Journal:
         if cycle.idle or task is None:
             return bool(cycle.idle)
         reads_values = any(values for _, _, values in task.predictor.attributes_read)
-        return reads_values or bool(task.predictor.durations)
+        return reads_values or bool(
+            task.predictor.durations or self._agent.compiled.inference.measured
+        )
 
     def _texts(self, beliefs: Beliefs) -> list[str]:
         """In most cycles they are the last one's."""

@@ -11,12 +11,15 @@ from icarus_ros.cognition.debounce import Doubt
 from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.circles import Runs
 from icarus_ros.cognition.execution.evidence import AttemptState
+from icarus_ros.cognition.execution.moved_quantities import Move
 from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.progress import HeldBack, Progress
 from icarus_ros.cognition.execution.retries import Retries
+from icarus_ros.cognition.execution.workings import Workings
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.recorded_decisions import Cancelled, Ended, Judged, Started
+from icarus_ros.cognition.value.computed_effects import ComputedEffects, Shift
 from icarus_ros.cognition.value.trees import PLAN, Tree
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain
@@ -39,6 +42,7 @@ KEYS: dict[type, dict[str, str]] = {
         "prior_weight origin verdict reason start end"
     ),
     Cancelled: _keys("attempt step"),
+    ComputedEffects: _keys("effects shifts"),
     Doubt: _keys("needed against calm probation"),
     Ended: _keys("task result reason attempts seconds"),
     AttemptState: _keys(
@@ -48,9 +52,10 @@ KEYS: dict[type, dict[str, str]] = {
     ),
     HeldBack: _keys("step skill reason kind since wants"),
     Judged: _keys("attempt step verdict"),
+    Move: _keys("quantity start target"),
     Outage: _keys("step reason lasted interval next_try"),
     Percept: _keys("kind name attributes unseen"),
-    PerformedSkill: _keys("declared tallies"),
+    PerformedSkill: _keys("declared tallies computed"),
     Planning: _keys("asked grounds steps failure unheeded begun hopeful"),
     Progress: _keys(
         "began asked_at attempts carried_out faltered cut_short last_mishap held_up_by "
@@ -58,9 +63,11 @@ KEYS: dict[type, dict[str, str]] = {
     ),
     Retries: _keys("strikes aside aside_since awaiting unserved unchecked outages runs"),
     Runs: _keys("enough went_well_at in_vain states ranges"),
+    Shift: _keys("quantity amount assigns expected judged"),
     Started: _keys("attempt step skill action"),
     Tally: _keys("attempts successes microseconds squares"),
     UnsureStep: _keys("attempt step effects reason part_of"),
+    Workings: _keys("computed before moves"),
 }
 
 RECORDS = Codec(KEYS, {})

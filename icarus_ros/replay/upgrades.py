@@ -8,7 +8,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.codec import Json
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 
 # Up to format 3, a cycle's decisions were recorded only in these words.
 _JUDGE = re.compile(r"judge (\(.*\)) (\w+)", re.DOTALL)
@@ -33,6 +33,8 @@ def upgrade_checkpoint(data: Json) -> Json:
         data = _checkpoint_from_4(data)
     if data["format"] == 5:
         data = _checkpoint_from_5(data)
+    if data["format"] == 6:
+        data = _checkpoint_from_6(data)
     return data
 
 
@@ -47,8 +49,8 @@ def upgrade_inputs(data: Json, message: Message) -> Json:
         data = data | {"format": 4, "decisions": list(_decisions_from_words(data, message))}
     if data["format"] == 4:
         data = data | {"format": 5, "reports": [_report_from_4(*each) for each in data["reports"]]}
-    if data["format"] == 5:  # What format 6 adds to a report or a task has a default.
-        data = data | {"format": 6}
+    if data["format"] in (5, 6):  # What later formats add to a report or a task has a default.
+        data = data | {"format": 7}
     return data
 
 
@@ -85,6 +87,17 @@ def _ending_from_words(task: str, result: str, account: str) -> Json:
     if parts is None:
         return ending
     return ending | {"attempts": int(parts[1]), "seconds": float(parts[2]), "reason": parts[3]}
+
+
+def _checkpoint_from_6(data: Json) -> Json:
+    """Format 6 had no quantities, and nothing that is computed."""
+    workings = {"computed": {"effects": [], "shifts": []}, "before": [], "moves": []}
+    return data | {
+        "format": 7,
+        "paces": {key: skill | {"computed": {}} for key, skill in data["paces"].items()},
+        "readings": [],
+        "steps": [step | {"workings": workings} for step in data["steps"]],
+    }
 
 
 def _checkpoint_from_5(data: Json) -> Json:

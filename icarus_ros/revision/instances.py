@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from icarus_ros.cognition.inference import Beliefs
@@ -13,7 +14,7 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.skill_instances import Bindings
 from icarus_ros.errors import InputError
-from icarus_ros.language.expressions import Variable, evaluate, variables
+from icarus_ros.language.expressions import Variable, evaluate, lookups, variables
 from icarus_ros.language.model import Action, Decomposition, Domain, Fact, Row
 from icarus_ros.language.task import make_task
 from icarus_ros.language.text import fold, words_of
@@ -28,7 +29,7 @@ class Instances:
         self.compiled = CompiledDomain(domain)
         self.beliefs = lru_cache(maxsize=16)(self._infer)
         self._goal = lru_cache(maxsize=4)(self._read_goal)
-        self._query = cache(_query)
+        self._query = cache(partial(_query, domain=domain))
 
     def senders(self, attempt: RecordedAttempt) -> list[Decomposition]:
         """The decompositions of an attempt's skill that have its action."""
@@ -88,6 +89,8 @@ def object_variables(decomposition: Decomposition) -> list[Variable]:
 
 def _sends(action: Action, match: Mapping[Variable, Any], recorded: str) -> bool:
     """Whether the action, with a match's values, reads as the recorded one does."""
+    if lookups(*action.arguments):
+        return True
     values = [evaluate(argument, match) for argument in action.arguments]
     return fold(action_text(action.name, values)) == fold(recorded)
 
@@ -102,10 +105,27 @@ def _agreed(wanted: Sequence[Variable], matches: Sequence[Mapping[Variable, Any]
     }
 
 
-def _query(decomposition: Decomposition) -> Query:
+def _query(decomposition: Decomposition, domain: Domain) -> Query:
+    """A frame has no remembered values, so whatever reads a quantity is taken to have held."""
     assert decomposition.action
+
+    def is_known(concept: str) -> bool:
+        return domain.underlying([concept]).isdisjoint(domain.quantities)
+
+    body = decomposition.body
+    given = set(decomposition.parameters)
+    body = replace(
+        body,
+        positives=tuple(
+            each
+            for each in body.positives
+            if is_known(each.name) or not given.issuperset(variables(*each.terms))
+        ),
+        negatives=tuple(each for each in body.negatives if is_known(each.name)),
+        tests=tuple(test for test in body.tests if not lookups(test)),
+    )
     wanted = variables(*object_variables(decomposition), *decomposition.action.arguments)
-    return Query(decomposition.body, decomposition.parameters, wanted)
+    return Query(body, decomposition.parameters, wanted)
 
 
 def _read_call(text: str, scene: Scene) -> Fact:

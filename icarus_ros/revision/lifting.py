@@ -78,12 +78,18 @@ class Lifter:
     """Turns the beliefs around an attempt into an `Observation`.
 
     Concepts that rest on the goal are left out, since it changes nothing that an action does.
+    So are quantities, and the concepts that read them: no literal says what a step does to those.
     """
 
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
         domain = inference.domain
-        self._conditions = {name for name in domain.concepts if not _rests_on_goal(name, domain)}
+        self._conditions = {
+            name
+            for name in domain.concepts
+            if not _rests_on_goal(name, domain)
+            and domain.underlying([name]).isdisjoint(domain.quantities)
+        }
         # An effect on a derived concept is overruled by its definition, unless that has :tests.
         self._effects = {
             name
@@ -105,6 +111,7 @@ class Lifter:
         Beside other actions, whose objects are among the `neighbours`, an undeclared change may be theirs.
         It counts only if it is about one of this attempt's objects, and about none of theirs.
         """
+        disturbed = set(disturbed).union(*(each.affects for each in skill.whenever))
         own = set(bindings.values()) - neighbours
         before = looks.before
         after = looks.after

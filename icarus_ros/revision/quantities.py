@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.skill_instances import Bindings, Skills
-from icarus_ros.language.expressions import Expression, Variable, variables
+from icarus_ros.language.expressions import Expression, Variable, lookups, variables
 from icarus_ros.language.model import Decomposition, Pattern, terms_of
 
 
@@ -22,15 +22,17 @@ class Quantity:
 
 
 def quantities(
-    skill: Decomposition, bindings: Bindings, scene: Scene, skills: Skills
+    skill: Decomposition, bindings: Bindings, beliefs: Beliefs, skills: Skills
 ) -> dict[Quantity, float]:
     """An instance's features, and the other numeric attributes of its objects."""
+    scene = beliefs.scene
     found = {}
     features = dict(skill.features)
     if bindings.keys() >= set(skill.identifying):
         objects = tuple(bindings[variable] for variable in skill.identifying)
-        for name, number in skills.features(skill, objects, scene).items():
-            found[Quantity(features[name], name, feature=True)] = number
+        for name, number in skills.features(skill, objects, beliefs).items():
+            if name in features and not lookups(features[name]):
+                found[Quantity(features[name], name, feature=True)] = number
     for variable, name in bindings.items():
         if name not in scene:
             continue

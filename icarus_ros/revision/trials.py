@@ -123,7 +123,7 @@ class Trials:
         ran = attempt.reported_success or attempt.waits or attempt.verdict is Verdict.SUCCEEDED
         to_remove = substitute(Literal("", skill.removes), bindings)
         removed_all = not any(name in looks.after.scene for name in to_remove)
-        numbers = quantities(skill, bindings, looks.before.scene, self._instances.compiled.skills)
+        numbers = quantities(skill, bindings, looks.before, self._instances.compiled.skills)
         return Trial(
             moment=attempt.moment,
             run=_shared(run_of(attempt.id)),
@@ -137,12 +137,8 @@ class Trials:
 
     def _changed_by(self, attempt: RecordedAttempt) -> set[str]:
         """The concepts that the skills which ran beside an attempt say they change."""
-        return {
-            literal.name
-            for each in self._domain.decompositions
-            if each.name in attempt.beside
-            for literal in (*each.adds, *each.deletes, *each.clears)
-        }
+        beside = [each for each in self._domain.decompositions if each.name in attempt.beside]
+        return set().union(*(each.affects for each in beside))
 
 
 def _shared(value: T) -> T:

@@ -1,6 +1,6 @@
 """The `actions` entries of a robot's config: where each `*action` goes, and as what."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum
 
@@ -76,7 +76,7 @@ class Binding:
         return [self.succeeded, *tests] if self.succeeded else tests
 
 
-def read_binding(action: str, entry: Entry) -> Binding:
+def read_binding(action: str, entry: Entry, quantities: Collection[str] = ()) -> Binding:
     """One value of `actions`."""
     given = entry.fields(_KEYS)
     kind = _kind(given)
@@ -106,7 +106,7 @@ def read_binding(action: str, entry: Entry) -> Binding:
         place=keys["type"].place,
         positions=positions,
         kind=kind,
-        reply=read_reply(keys["reply"]) if "reply" in keys else None,
+        reply=read_reply(keys["reply"], quantities) if "reply" in keys else None,
         name_template=name_template,
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from icarus_ros.errors import InputError, Problem, unknown
-from icarus_ros.language.grammar import noting
+from icarus_ros.language.fields import noting
 from icarus_ros.language.hands import HOLDS, MOVE, has_arm
 from icarus_ros.language.model import Domain
 from icarus_ros.language.percepts import Percept, parse_percepts
@@ -130,7 +130,7 @@ def _actions(keys: Mapping[str, Entry], domain: Domain) -> dict[str, Binding]:
             name = "*" + fold(key.text()).removeprefix("*")
             if name not in used:
                 raise key.error(f"for this domain, {unknown('action', name, used)}")
-            actions[name] = read_binding(name, entry)
+            actions[name] = read_binding(name, entry, domain.quantities)
     return actions
 
 

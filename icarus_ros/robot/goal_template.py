@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from icarus_ros.language.grammar import MAX_ITEMS
+from icarus_ros.language.fields import MAX_ITEMS
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.field_paths import Fields

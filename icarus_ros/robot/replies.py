@@ -1,6 +1,7 @@
 """Tests on a server's result, and a binding's `reply`: the facts that a result states or retracts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from icarus_ros.errors import Problem, refuse
@@ -9,6 +10,7 @@ from icarus_ros.language.answers import AnsweredFact, read_answered_fact
 from icarus_ros.language.expressions import (
     Expression,
     Operation,
+    Sort,
     Value,
     Variable,
     evaluate,
@@ -25,30 +27,38 @@ from icarus_ros.messages.field_paths import FieldPath, Fields, read_path
 
 @dataclass(frozen=True)
 class ResultTest:
-    """A test whose variables are fields of a result, as in `(= ?error_code.val 1)`."""
+    """A test whose variables are fields of a result, as in `(= ?error_code.val 1)`.
+
+    For a quantity, it gives a number.
+    """
 
     test: Expression
     fields: Mapping[Variable, FieldPath]
+    sort: Sort = "truth"
 
     def check(self, fields: Fields, result_type: str) -> None:
         """Raise `InputError` unless the result has the fields that it reads."""
         for variable, path in self.fields.items():
             found = path.type_in(fields, result_type, result_type)
-            numeric = variable in numeric_variables(self.test)
+            numeric = self.sort == "number" or variable in numeric_variables(self.test)
             if "/" in found or found.endswith("[]") or (found == "string" and numeric):
                 what = "text" if found == "string" else found
                 raise path.entry.error(f"{variable} is {what}, which the test cannot use")
 
     def passes(self, result: Message) -> bool:
-        """Whether a result passes the test. One with a list that is too short does not."""
+        return bool(self.answer(result))
+
+    def answer(self, result: Message) -> bool | float:
+        """A result with a list that is too short does not pass, and has no number."""
         found = {variable: path.get(result) for variable, path in self.fields.items()}
         if any(value is None for value in found.values()):
-            return False
+            return math.nan if self.sort == "number" else False
         values = {
             variable: fold(value) if isinstance(value, str) else float(value)
             for variable, value in found.items()
         }
-        return bool(evaluate(self.test, values))
+        answer = evaluate(self.test, values)
+        return float(answer) if self.sort == "number" else bool(answer)
 
 
 @dataclass(frozen=True)
@@ -62,30 +72,43 @@ class Reply:
         return {fact.literal.name for fact, _ in self.tests}
 
     def facts(self, arguments: Sequence[Value], result: Message) -> dict[Fact, bool]:
-        return dict(fact.answer(arguments, test.passes(result)) for fact, test in self.tests)
+        return dict(fact.answer(arguments, test.answer(result)) for fact, test in self.tests)
 
     def problems(self, domain: Domain, action: str) -> Iterator[Problem]:
         for fact, _ in self.tests:
             yield from fact.problems(domain, action)
 
 
-def read_result_test(entry: Entry) -> ResultTest:
+def read_result_test(entry: Entry, sort: Sort = "truth") -> ResultTest:
     forms = read_forms(entry.text(), entry.place)
     if len(forms) != 1:
-        raise refuse(entry.place, f"{entry.path}: expected one test, such as (= ?error_code 0)")
-    test = phrases.expression(forms[0], "truth")
+        what = "test, such as (= ?error_code 0)" if sort == "truth" else "field, or one sum"
+        raise refuse(entry.place, f"{entry.path}: expected one {what}")
+    test = phrases.expression(forms[0], sort)
     fields = {
         variable: read_path(entry, variable.name.removeprefix("?")) for variable in variables(test)
     }
-    return ResultTest(test, fields)
+    return ResultTest(test, fields, sort)
 
 
-def read_reply(entry: Entry) -> Reply:
+def read_reply(entry: Entry, quantities: Collection[str]) -> Reply:
     if not entry.is_mapping or not entry.pairs():
         raise entry.expected('facts with their fields, as in {"(passed $1)": success}')
-    return Reply(
-        tuple((read_answered_fact(key), _condition(value)) for key, value in entry.pairs())
-    )
+    tests = []
+    for key, value in entry.pairs():
+        fact = read_answered_fact(key)
+        tests.append(
+            (fact, _number(value) if fact.literal.name in quantities else _condition(value))
+        )
+    return Reply(tuple(tests))
+
+
+def _number(entry: Entry) -> ResultTest:
+    """A field, or arithmetic on fields."""
+    if entry.text().lstrip().startswith("("):
+        return read_result_test(entry, "number")
+    path = entry.text().removeprefix("?")
+    return ResultTest(Variable(path), {Variable(path): read_path(entry, path)}, "number")
 
 
 def _condition(entry: Entry) -> ResultTest:

@@ -1,10 +1,12 @@
 """The referee's rule about memory."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 from icarus_ros.cognition.attempts import Outcome, Status
 from icarus_ros.cognition.cycle import Cycle, Result
 from icarus_ros.language.model import Fact, Literal
+from icarus_ros.language.value_facts import subject_of
 from icarus_ros.testing.witness import SeenStep, Witness
 
 
@@ -26,6 +28,8 @@ class MemoryRule:
         self._unpromised: list[SeenStep] = []
         """The steps whose outcomes that does not include."""
         self._in_doubt: list[SeenStep] = []
+        self._told_concepts: set[str] = set()
+        """Those of which anything has been told while a step was in flight."""
 
     def check(self, cycle: Cycle) -> Iterator[str]:
         witness = self._witness
@@ -41,7 +45,10 @@ class MemoryRule:
         told = {fact for facts in [*acknowledged, *unanswered] for fact in facts}
         if any(map(self._changes_with_a_tree, told)):
             self._in_doubt = []  # The agent may have asked about any step by that.
-        self._in_doubt = [step for step in self._in_doubt if told.isdisjoint(step.effects)]
+        subjects = set(map(subject_of, told))
+        self._in_doubt = [step for step in self._in_doubt if subjects.isdisjoint(_subjects(step))]
+        if self._unpromised:
+            self._told_concepts.update(name for name, _ in told)
         sent = witness.started if witness.started and witness.started.call else None
         succeeded = any(ending.result is Result.SUCCEEDED for ending in cycle.endings)
         commits = bool(run.disk.works or sent or succeeded)
@@ -99,10 +106,21 @@ class MemoryRule:
                 for fact, holds in (self._remembered_effects(step) | answer).items():
                     if (fact in cycle.remembered) != holds and not self._changes_with_a_tree(fact):
                         yield f"{step.start.step} succeeded, but {Literal(*fact)} did not change"
+                yield from self._check_values(step, answer)
+
+    def _check_values(self, step: SeenStep, answer: Mapping[Fact, bool]) -> Iterator[str]:
+        """Whatever has been told or answered counts more than what a step declares."""
+        witness = self._witness
+        overruled = {name for name, _ in answer} | self._told_concepts
+        for quantity, _, after in step.changes:
+            if quantity[0] in witness.domain.remembered and quantity[0] not in overruled:
+                value = witness.knowable().value(quantity)
+                if not math.isclose(value, after, abs_tol=1e-9):
+                    yield f"{step.start.step} succeeded, but {Literal(*quantity)} is {value:g}, not {after:g}"
 
     def _check_repeat(self, sent: SeenStep) -> Iterator[str]:
         for step in self._in_doubt:
-            same = step.start.step == sent.start.step and step.effects == sent.effects
+            same = step.start.step == sent.start.step and _subjects(step) == _subjects(sent)
             if same and not step.skill.repeatable:
                 yield f"{step.start.step} may have worked at {step.began:.1f} s, but was repeated"
             undone = self._witness.supposing(self._remembered_effects(step))
@@ -111,11 +129,14 @@ class MemoryRule:
             ):
                 yield f"{sent.start.step} started, though {step.start.step} may have made its guard false"
         refused = sent.call is not None and sent.call.end is Status.REJECTED
-        if self._remembered_effects(sent) and not refused:
+        remembered = self._witness.domain.remembered
+        if any(name in remembered for name, _ in _subjects(sent)) and not refused:
             self._unpromised.append(sent)
 
     def _remembered_effects(self, step: SeenStep) -> dict[Fact, bool]:
-        remembered = self._witness.domain.remembered
+        """Less those that its `:whenever` may overrule."""
+        conditional = (each.affects for each in step.skill.whenever)
+        remembered = self._witness.domain.remembered.difference(*conditional)
         return {fact: holds for fact, holds in step.effects.items() if fact[0] in remembered}
 
     def _changes_with_a_tree(self, fact: Fact) -> bool:
@@ -124,6 +145,10 @@ class MemoryRule:
         return any(
             effect.name == fact[0] for each in high_level for effect in each.adds + each.deletes
         )
+
+
+def _subjects(step: SeenStep) -> set[Fact]:
+    return {*step.effects, *(change.quantity for change in step.changes)}
 
 
 def _is_answered(step: SeenStep) -> bool:

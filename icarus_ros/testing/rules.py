@@ -1,5 +1,6 @@
 """The referee's rules about starts, attempts, successes, progress and verdicts."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -221,6 +222,16 @@ class LearningRule:
         if step.skill.removes or (declared and len(step.matches) > 1):
             return True
         truth = witness.knowable()
+        perceived = [
+            each for each in step.skill.changes if witness.domain.perceivable(each.quantity.name)
+        ]
+        moved = {
+            change.quantity[0]
+            for change in step.changes
+            if math.isclose(truth.value(change.quantity), change.after)
+        }
+        if any(not each.expected and each.quantity.name not in moved for each in perceived):
+            return True
         concepts = {each.name for each in declared}
         return any(
             fact[0] in concepts and (fact in truth) != holds for fact, holds in step.effects.items()
@@ -235,7 +246,8 @@ class LearningRule:
         if call.answer in (Status.UNKNOWN, Status.REJECTED):
             return "its server had refused it or gone away"
         seconds = min(call.ended_at, self._witness.run.now) - call.began
-        deadline = step.skill.last_deadline if call.script.feedback else step.skill.deadline
+        first_deadline, last_deadline = step.skill.deadlines(step.start.duration)
+        deadline = last_deadline if call.script.feedback else first_deadline
         if seconds >= deadline - SAME_TIME or step in self._broke_requirements:
             return ""
         if call.end is Status.CANCELED:

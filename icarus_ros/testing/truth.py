@@ -4,13 +4,23 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
+from typing import Any
 
 from icarus_ros.errors import IcarusError
-from icarus_ros.language.expressions import Value, Variable, evaluate
+from icarus_ros.language.expressions import (
+    Expression,
+    Quantity,
+    Value,
+    Variable,
+    evaluate,
+    lookups,
+    quantities_in,
+)
 from icarus_ros.language.model import GOAL, Body, Domain, Fact, Literal, Pattern, Row
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import as_name, fold
+from icarus_ros.language.value_facts import value_in
 
 Assignment = Mapping[Variable, Value]
 
@@ -50,8 +60,34 @@ class Truth:
         for perceived in self._match_patterns(body, body.percepts, given, taken=()):
             for values in self._match_literals(body.positives, perceived):
                 denied = any(self._believed(literal, values) for literal in body.negatives)
-                if not denied and all(evaluate(test, values) for test in body.tests):
+                if not denied and all(self._passes(test, values) for test in body.tests):
                     yield values
+
+    def value(self, quantity: Fact) -> float:
+        """It is NaN if there is none."""
+        name, objects = quantity
+        (clause,) = self._domain.concepts[name].clauses
+        assert clause.value is not None
+        if clause.remembered:
+            rows = [row for row in self._rows.get(name, ()) if row[:-1] == objects]
+            return value_in(rows[0]) if rows else float(evaluate(clause.value, {}))
+        matches = self._matches(clause.body, dict(zip(clause.parameters, objects, strict=True)))
+        found = {float(evaluate(clause.value, values)) for values in matches}
+        return found.pop() if len(found) == 1 else math.nan
+
+    def work_out(self, expression: Expression, values: Assignment) -> Any:
+        read: dict[Any, Any] = dict(values.items())
+        for lookup in lookups(expression):
+            literal = Literal(lookup.name, lookup.terms)
+            if isinstance(lookup, Quantity):
+                read[lookup] = self.value(ground(literal, values))
+            else:
+                read[lookup] = bool(self._believed(literal, values))
+        return evaluate(expression, read)
+
+    def _passes(self, test: Expression, values: Assignment) -> bool:
+        numbers = [self.work_out(quantity, values) for quantity in quantities_in(test)]
+        return not any(map(math.isnan, numbers)) and self.work_out(test, values)
 
     def has_reached(self, task: Task) -> bool:
         """Whether a task's goal holds, with objects for its variables that the declarations allow."""

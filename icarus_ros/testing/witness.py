@@ -28,6 +28,14 @@ class Guarding(NamedTuple):
     objects: Assignment
 
 
+class SeenChange(NamedTuple):
+    """What a quantity truly was when a step began, and what that step declared it would be."""
+
+    quantity: Fact
+    before: float
+    after: float
+
+
 @dataclass(eq=False)
 class SeenStep:
     """A step that the agent has begun. It has a `call` unless it is a wait, or was never sent."""
@@ -43,6 +51,8 @@ class SeenStep:
     effects: dict[Fact, bool] = field(default_factory=dict)
     """Its declared effects, as far as all its matches agree on them."""
     guards: list[Guarding] = field(default_factory=list)
+    changes: list[SeenChange] = field(default_factory=list)
+    """Its own changes of quantities, on which all its matches agree."""
 
     @property
     def instance(self) -> Fact:
@@ -122,9 +132,7 @@ class Witness:
 
     def is_judged_by_server(self, step: SeenStep) -> bool:
         """Whether a step has no effect that could be perceived."""
-        skill = step.skill
-        perceivable = any(self.domain.perceivable(each.name) for each in skill.adds + skill.deletes)
-        return not (perceivable or skill.removes)
+        return not self.domain.is_judged_by_percepts(step.skill)
 
     def denies(self, guards: list[Guarding]) -> bool:
         """Whether one of some guards was false in the last frame, whatever that did not show."""
@@ -221,6 +229,8 @@ class Witness:
                 fact = _agreed(literal, step.matches)
                 if fact:
                     step.effects[fact] = holds
+        outcomes = {_changes_of(skill, values, self.knowable()) for values in step.matches}
+        step.changes = list(outcomes.pop()) if len(outcomes) == 1 else []
         return step
 
 
@@ -250,6 +260,24 @@ def guards_of_next_step(cycle: Cycle) -> list[Guarding]:
         in_a_skill = bool(skill.subskills)
         tree = next((child for child in tree.children if child.cycles), None)
     return found
+
+
+def _changes_of(skill: Decomposition, values: Assignment, truth: Truth) -> tuple[SeenChange, ...]:
+    """Those that are declared outright. A quantity that the step changes in other ways too is left out."""
+    others = {each.quantity.name for each in skill.changes if each.expected}
+    others = others.union(*(each.affects for each in skill.whenever))
+    after: dict[Fact, float] = {}
+    for change in skill.changes:
+        quantity = ground(Literal(change.quantity.name, change.quantity.terms), values)
+        amount = truth.work_out(change.amount, values)
+        old = after.get(quantity, truth.value(quantity))
+        by_operator = {"assign": amount, "increase": old + amount, "decrease": old - amount}
+        after[quantity] = by_operator[change.operator]
+    return tuple(
+        SeenChange(quantity, truth.value(quantity), value)
+        for quantity, value in after.items()
+        if quantity[0] not in others
+    )
 
 
 def _agreed(literal: Literal, matches: list[Assignment]) -> Fact | None:

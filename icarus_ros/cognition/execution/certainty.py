@@ -17,7 +17,7 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import BoundGuard, Candidate, Tree
-from icarus_ros.language.expressions import Variable
+from icarus_ros.language.expressions import Variable, quantities_in
 from icarus_ros.language.model import Body, Fact
 
 Claim = Callable[[Beliefs], bool]
@@ -89,6 +89,8 @@ class Certainty:
         dependence = Dependence(self._domain)
         for skill in starting:
             dependence.add_conditions(skill.decomposition.start_conditions, skill.bindings)
+            for quantity in quantities_in(*skill.decomposition.computed):
+                dependence.add_fact(quantity.ground(skill.bindings), holds=False)
 
         def all_apply(beliefs: Beliefs) -> bool:
             values = (skills.measure(s.decomposition, s.objects, beliefs) for s in starting)
@@ -100,13 +102,17 @@ class Certainty:
             all_apply, dependence, () if step.decomposition.waits else step.objects
         )
 
-    def awaited_by(self, facts: Collection[Fact], objects: Iterable[str] = ()) -> list[str]:
-        """The claim is that `facts` are as they are believed to be, and that `objects` are there."""
+    def awaited_by(
+        self, facts: Collection[Fact], objects: Iterable[str] = (), quantities: Iterable[Fact] = ()
+    ) -> list[str]:
+        """The claim is that `facts` and `quantities` are as is believed, and that `objects` are there."""
         if self._all_is_known:
             return []
         dependence = Dependence(self._domain)
         for fact in facts:
             dependence.add_fact(fact, fact in self._beliefs)
+        for quantity in quantities:
+            dependence.add_fact(quantity, holds=False)
         return self._awaited(self.as_believed(facts), dependence, objects)
 
     def as_believed(self, facts: Collection[Fact]) -> Claim:
@@ -203,6 +209,9 @@ class Certainty:
         for name, matcher in inference.primitive.items():
             lost = matcher.match(self._scene) - matcher.match(scene)
             primitives[name] = set(filter(objects.isdisjoint, self._beliefs[name] - lost))
+        for name, quantity in inference.measured.items():
+            kept = quantity.read(scene)
+            primitives[name] = {row for row in self._beliefs[name] if row[:-1] in kept}
         return inference.derive(scene, primitives, None, self._predictor.rewards.goal.facts)
 
 

@@ -53,7 +53,8 @@ class Runs:
                 least, most = ranges.get(name, (value, value))
                 ranges[name] = (min(least, value), max(most, value))
         concepts = sorted(domain.underlying(concept for concept, _ in hoped))
-        rows = [sorted(beliefs[concept]) for concept in concepts]
+        perceived = predictor.compiled.inference.measured  # Their attributes are among the values.
+        rows = [sorted(beliefs[concept]) for concept in concepts if concept not in perceived]
         state = crc32(repr((choice.identity, rows, sorted(words))).encode())
 
         in_vain = self.in_vain if self.went_well_at is None else self.in_vain + 1

@@ -85,10 +85,10 @@ def steps_to_call_off(step: RunningStep, tree: Tree) -> list[str]:
 
 
 def remember(task: RunningTask, completed: list[Tree], memory: AgentMemory) -> None:
-    """Store the remembered effects of some skills that have ended."""
-    changes = task.predictor.remembered_effects(completed, memory.facts)
-    if changes:
-        memory.change(changes)
+    """Store the remembered effects of some high-level skills that have ended."""
+    compiled = task.predictor.compiled
+    for skill in completed:
+        memory.change(compiled.remembered_changes(skill.decomposition, skill.objects, {}))
 
 
 def _mishap(step: RunningStep, memory: AgentMemory) -> str:
@@ -113,11 +113,11 @@ def _succeed(step: RunningStep, memory: AgentMemory, now: float) -> None:
     activity = task.activity_of(step.start.attempt)
     if step.acts:
         task.note_faltered(activity, False)
-    if activity is None:
-        remember(task, [step.primitive], memory)
-        return
-    activity.done += (step.start.step,)
-    remember(task, task.move_on(activity, step.start.attempt, now), memory)
+    memory.change(step.changes_in(memory))
+    if activity:
+        activity.done += (step.start.step,)
+        _, *completed = task.move_on(activity, step.start.attempt, now)
+        remember(task, completed, memory)
 
 
 def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:

@@ -114,7 +114,7 @@ def stage_of(
     """A step that is late is expected to be up to twice as late."""
     rate = predictor.settings.rate
     step = running.step
-    learned = predictor.cycles(step.decomposition, step.objects, beliefs.scene) / rate
+    learned = predictor.cycles(step.decomposition, step.objects, beliefs) / rate
     usual = learned if running.seconds is None else max(running.seconds, 1 / rate)
     lasted = max(now - running.began, 0.0)
     since = 0.0

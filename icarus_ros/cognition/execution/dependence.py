@@ -127,6 +127,8 @@ class Dependence:
             self._follow_concept(literal.name, _meanings(literal.terms, meanings), holds)
         for literal in body.negatives:
             self._follow_concept(literal.name, _meanings(literal.terms, meanings), not holds)
+        for lookup in body.lookups:  # Any change in what it reads could deny the claim.
+            self._follow_concept(lookup.name, _meanings(lookup.terms, meanings), holds=False)
 
 
 def _meaning(term: Term, meanings: Meanings) -> Meaning | None:

@@ -31,6 +31,8 @@ class Evidence:
     guarded: bool = False
     halt: str = ""
     """Why a guard halts it."""
+    drifted: bool = False
+    """Whether its only effects are on quantities, and those have not moved by just the declared amounts."""
 
     @property
     def awaited(self) -> str:

@@ -20,9 +20,9 @@ class GoalChecks:
         self._clash: list[str] | None = None
         literals = [Literal(*fact) for fact in task.goal]
         literals += task.open_goal.positives + task.open_goal.negatives
-        if (
-            not task.maintain
-        ):  # A maintained task may offer rewards for objects that are yet to come.
+        literals += [Literal(each.name, each.terms) for each in task.open_goal.lookups]
+        # A maintained task may offer rewards for objects that are yet to come.
+        if not task.maintain:
             literals += [literal for literal, _ in task.rewards]
         self._objects = _needed_objects(literals, domain).difference(expected)
         """The names in the task that must be those of perceived objects."""
@@ -51,7 +51,7 @@ class GoalChecks:
         if words:
             tables = scene.tables.values()
             values = (table.column((key, "name"))[0] for table in tables for key in table.columns)
-            words = words.difference(*(row for _, row in beliefs), *values)
+            words = words.difference(beliefs.names, *values)
         unknown = sorted(name for name in self._objects | words if name not in scene)
         steps = first.steps if first else ()
         if not unknown or any(name in step.objects for name in unknown for step in steps):

@@ -7,8 +7,7 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.value.hold_ups import is_held_up, runs_through
 from icarus_ros.cognition.value.trees import Candidate
-from icarus_ros.language.model import Domain
-from icarus_ros.language.task import open_call
+from icarus_ros.language.model import Domain, open_call
 
 _EXPANSIONS = 1000
 
@@ -62,6 +61,4 @@ def _frees(task: RunningTask, mender: Candidate, halted: Candidate, state: Belie
 def _changed_by(skill: str, domain: Domain) -> frozenset[str]:
     """The concepts that the effects of a skill, or of any under it, name."""
     ways = [each for way in domain.skills[skill].decompositions for each in domain.within(way)]
-    changed = [literal for each in ways for literal, _ in each.predicted]
-    cleared = [literal for each in ways for literal in each.clears]
-    return frozenset(literal.name for literal in changed + cleared)
+    return frozenset().union(*(each.affects for each in ways))

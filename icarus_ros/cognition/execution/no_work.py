@@ -28,6 +28,7 @@ def explain(task: RunningTask, searched: SearchResult, why_no_plan: str, beliefs
         why_no_plan,
         _why_no_tree(task, searched, scene),
         f"still wanted: {' '.join(unmet)}" if unmet else "",
+        ", ".join(task.predictor.rewards.goal.present_values(beliefs)),
         f"not perceived: {', '.join(absent)}" if absent else "",
         scene.causes(sorted(scene.missing)).removeprefix(": "),
         f"not every tree was tried, as {searched.cut}" if searched.cut else "",
@@ -59,7 +60,7 @@ def has_nothing_to_work_on(task: RunningTask, scene: Scene) -> bool:
 def unknown_names(task: RunningTask, beliefs: Beliefs) -> list[str]:
     """The names in the task's calls that nothing perceived or believed has."""
     constants = task.predictor.compiled.domain.constants
-    known = constants.union(*(row for _, row in beliefs), *beliefs.scene.objects.values())
+    known = constants.union(beliefs.names, *beliefs.scene.objects.values())
     names = [term for term in terms_of(*task.given.skills) if isinstance(term, str)]
     return [name for name in names if name not in known]
 

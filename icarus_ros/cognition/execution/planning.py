@@ -8,15 +8,17 @@ from zlib import crc32
 from icarus_ros.cognition.cycle import Planned, PlanWanted
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
+from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.selection.plans import plannable, predict_plan, with_overlaps
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.hold_ups import may_be_held_up, runs_through
 from icarus_ros.cognition.value.pattern_groups import linked_groups
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate
-from icarus_ros.language.expressions import variables
+from icarus_ros.language.expressions import lookups, variables
 from icarus_ros.language.model import Decomposition, Domain, Fact
 from icarus_ros.language.task import Task
+from icarus_ros.language.value_facts import value_in
 
 
 @dataclass(frozen=True)
@@ -137,7 +139,9 @@ def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
     goal = predictor.rewards.goal
     wanted = frozenset(goal.gained | goal.lost)
     queries = _attribute_queries(domain, tuple(plannable(domain, task)), wanted)
-    matches = [sorted(set(query.run(scene, {}, UNSEEDED))) for query in queries]
+    matches: list[object] = [sorted(set(query.run(scene, {}, UNSEEDED))) for query in queries]
+    for name in sorted(domain.quantities):
+        matches.append(_digest_of_values(beliefs.relations[name], name in domain.remembered))
     barred = predictor.barred
     bars = (
         sorted(barred.aside),
@@ -145,6 +149,16 @@ def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
         sorted(barred.waiting | barred.unchecked),
     )
     return crc32(repr((sorted(beliefs), sorted(scene.objects.items()), bars, *matches)).encode())
+
+
+@lru_cache(maxsize=64)
+def _digest_of_values(values: Relation, exactly: bool) -> int:
+    """A perceived value counts only roughly, or noise would make every state a new one."""
+    rows: list[object] = [
+        row if exactly else (row[:-1], f"{round(value_in(row), 2):.3g}")
+        for row in sorted(values.rows)
+    ]
+    return crc32(repr(rows).encode())
 
 
 @lru_cache(maxsize=4)
@@ -156,15 +170,14 @@ def _attribute_queries(
     The queries give the objects that pass, and not their values, or noise would restart the planner.
     """
     bodies = [step.start_conditions for step in steps]
-    read = wanted.union(
-        literal.name for body in bodies for literal in body.positives + body.negatives
-    )
+    read = wanted.union(*(body.reads for body in bodies))
     concepts = [domain.concepts[name] for name in sorted(domain.underlying(read))]
     bodies += [clause.body for concept in concepts if concept.derived for clause in concept.clauses]
     queries = []
     for body in bodies:
         perceived = variables(*(v for pattern in body.percepts for v in pattern.variables))
-        own_tests = [test for test in body.tests if set(variables(test)) <= set(perceived)]
+        plain = [test for test in body.tests if not lookups(test)]
+        own_tests = [test for test in plain if set(variables(test)) <= set(perceived)]
         for patterns, tests in linked_groups(body.percepts, own_tests):
             part = replace(body, percepts=patterns, tests=tests, positives=(), negatives=())
             query = Query(part, (), sorted(part.bound & body.names))

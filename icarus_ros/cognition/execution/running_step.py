@@ -1,19 +1,22 @@
 """A step in flight: how it is prepared, and what beliefs say about it."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from icarus_ros.cognition.addresses import Address
-from icarus_ros.cognition.attempts import Attempt, Start, Verdict
+from icarus_ros.cognition.attempts import DECLARED_SECONDS, Attempt, Start, Verdict
 from icarus_ros.cognition.execution.attempt_tracker import AttemptTracker
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.evidence import Evidence
 from icarus_ros.cognition.execution.halting import find_halt
+from icarus_ros.cognition.execution.moved_quantities import SHARE_OF_ACTION, SHARE_OF_WAIT, Move
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation, StepInFlight
 from icarus_ros.cognition.execution.unsure_steps import unsure_first_step
 from icarus_ros.cognition.execution.wait_tracker import WaitTracker
+from icarus_ros.cognition.execution.workings import Workings, work_out
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.settings import Settings
@@ -41,6 +44,7 @@ class RunningStep:
     effects: dict[Fact, bool]
     """What must be perceived for it to have succeeded."""
     tracker: AttemptTracker
+    workings: Workings
 
     @cached_property
     def resources(self) -> Resources:
@@ -92,11 +96,18 @@ class RunningStep:
         debouncer = situation.debouncer
         predictor = self.task.predictor
         certainty = Certainty(situation, predictor)
-        missing = certainty.awaited_by(self.effects, self.objects)
+        moves = self.workings.moves
+        missing = certainty.awaited_by(
+            self.effects, self.objects, [each.quantity for each in moves]
+        )
+        believed = debouncer.readings.believed() if moves else {}
+        newest = predictor.compiled.inference.measure(scene) if moves else {}
+        unmoved = self._unmoved(believed)
         leaving = removed(self.primitive.decomposition, self.primitive.objects)
         gone = [name for name in self.objects if name not in scene and name not in leaving]
         staying = [f"{scene.spell(name)} to be gone" for name in leaving if name in scene]
         unmet = (*self._unmet_effects(situation.beliefs), *staying)
+        unmet += tuple(move.as_unmet(believed, scene) for move in unmoved)
         guards = self._tree.first_guards() if predictor.compiled.domain.has_guards else []
         halt = find_halt(guards, predictor, situation)
         return Evidence(
@@ -104,7 +115,9 @@ class RunningStep:
             halt=halt.reason if halt else "",
             stamp=-math.inf if debouncer.stamp is None else debouncer.stamp,
             unmet=unmet if self._can_be_perceived else None,
-            steady=not debouncer.changing(self.objects, self.effects),
+            steady=not debouncer.changing(self.objects, self.effects)
+            and unmoved == self._unmoved(newest),
+            drifted=not unmoved and not all(move.is_exact(believed) for move in moves),
             missing=tuple(map(scene.spell, missing)),
             causes=f": {situation.stale}" if situation.stale else scene.causes(missing),
             unchecked=self._why_unchecked(certainty, situation),
@@ -120,7 +133,12 @@ class RunningStep:
         compiled = self.task.predictor.compiled
         if not compiled.domain.remembered:
             return None
-        return unsure_first_step(self._tree, self.start.attempt, reason, compiled, memory)
+        own = self.changes_in(memory)
+        return unsure_first_step(self._tree, own, self.start.attempt, reason, compiled, memory)
+
+    def changes_in(self, memory: AgentMemory) -> dict[Fact, bool]:
+        """What its success would do to memory."""
+        return self.workings.in_memory(self.primitive, self.task.predictor.compiled, memory)
 
     @property
     def _tree(self) -> Tree:
@@ -130,7 +148,11 @@ class RunningStep:
 
     @property
     def _can_be_perceived(self) -> bool:
-        return bool(self.effects or self.primitive.decomposition.removes)
+        return bool(self.effects or self.primitive.decomposition.removes or self.workings.moves)
+
+    def _unmoved(self, values: Mapping[Fact, float]) -> list[Move]:
+        share = SHARE_OF_WAIT if self.waits_for_effects else SHARE_OF_ACTION
+        return [move for move in self.workings.moves if not move.is_made(values, share)]
 
     def _unmet_effects(self, beliefs: Beliefs) -> list[str]:
         show = beliefs.scene.show
@@ -168,15 +190,18 @@ def prepare(task: RunningTask, step: Tree, situation: Situation) -> RunningStep 
     if arguments is None or decomposition.action is None:
         return None
     objects = tuple(name for name in dict.fromkeys(step.objects) if name in scene)
+    features = predictor.features(decomposition, step.objects, beliefs)
+    seconds = features.get(DECLARED_SECONDS, decomposition.duration)
+    deadline, _ = decomposition.deadlines(seconds)
     attempt = Attempt(
         id=situation.attempt_id,
         skill=decomposition.name,
         decomposition=decomposition.key,
         arguments=tuple(map(scene.spell, step.instance[1])),
         objects=tuple(map(scene.percept, objects)),
-        features=predictor.features(decomposition, step.objects, scene),
+        features=features,
         prior_success=decomposition.success,
-        prior_duration=decomposition.duration,
+        prior_duration=seconds,
         prior_weight=task.settings.prior_weight,
         origin=situation.origin,
         verdict=Verdict.LOST,
@@ -191,24 +216,29 @@ def prepare(task: RunningTask, step: Tree, situation: Situation) -> RunningStep 
         arguments=arguments,
         objects=attempt.objects,
         handled=tuple(map(scene.spell, step.handled)),
-        deadline=decomposition.deadline,
+        deadline=deadline,
         scene=scene,
         decomposition=decomposition.key,
-        duration=decomposition.duration,
+        duration=seconds,
     )
     tracker = tracker_of(start, attempt, decomposition, task.settings)
     effects = predictor.effects(step, beliefs)
     all_met = all((fact in beliefs) == holds for fact, holds in effects.items())
-    tracker.state.met_at_start = all_met and not decomposition.removes
-    return RunningStep(task, step, start, objects, effects, tracker)
+    workings = work_out(step, predictor.compiled, situation, bool(effects or decomposition.removes))
+    tracker.state.met_at_start = all_met and not (decomposition.removes or workings.moves)
+    return RunningStep(task, step, start, objects, effects, tracker, workings)
 
 
 def tracker_of(
     start: Start, attempt: Attempt, skill: Decomposition, settings: Settings
 ) -> AttemptTracker:
+    is_computed = skill.computed_duration is not None
+    deadline, last_deadline = skill.deadlines(
+        attempt.prior_duration if is_computed else skill.duration
+    )
     if start.action != WAIT:
-        return AttemptTracker(attempt, skill.deadline, settings, skill.last_deadline)
-    return WaitTracker(attempt, skill.deadline, settings, _seconds_of(start))
+        return AttemptTracker(attempt, deadline, settings, last_deadline)
+    return WaitTracker(attempt, deadline, settings, _seconds_of(start))
 
 
 def _seconds_of(wait: Start) -> float | None:

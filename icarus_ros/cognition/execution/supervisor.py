@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from icarus_ros.cognition.attempts import Attempt, Cancel, Outcome, Verdict
 from icarus_ros.cognition.execution.evidence import Evidence
 from icarus_ros.cognition.execution.running_step import RunningStep
+from icarus_ros.language.model import Fact
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,12 @@ class Supervisor:
     def moving(self) -> bool:
         """Whether a server may be working on a goal of ours."""
         return any(action.tracker.busy for action in self.actions)
+
+    @property
+    def values_before(self) -> dict[Fact, Mapping[Fact, float]]:
+        """What the perceived quantities were when each step began that is changing some."""
+        steps = [step for step in self.steps.values() if step.workings.before]
+        return {step.primitive.identity: step.workings.before for step in steps}
 
     def steps_of(self, task: object) -> list[RunningStep]:
         return [step for step in self.steps.values() if step.task is task]

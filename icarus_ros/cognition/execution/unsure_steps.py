@@ -1,6 +1,5 @@
 """Steps that may have worked: what is at stake in one, and what must wait for the user's word on it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from icarus_ros.cognition.execution.running_task import RunningTask
@@ -8,23 +7,33 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.trees import Tree
-from icarus_ros.language.model import Fact
+from icarus_ros.language.expressions import quantities_in
+from icarus_ros.language.model import Domain, Fact
+from icarus_ros.language.value_facts import is_value_fact
 
 CUT_SHORT = "the agent stopped while it was in flight"
 
 
 def unsure_first_step(
-    tree: Tree, attempt: str, reason: str, compiled: CompiledDomain, memory: AgentMemory
+    tree: Tree,
+    own: dict[Fact, bool],
+    attempt: str,
+    reason: str,
+    compiled: CompiledDomain,
+    memory: AgentMemory,
 ) -> UnsureStep | None:
-    """What to remember of a tree's first step if its outcome stays unknown. None if nothing is at stake."""
+    """What to remember of a tree's first step if its outcome stays unknown. None if nothing is at stake.
+
+    Its success would make its `own` changes to memory.
+    """
     path = next(tree.paths())
     step = path[0]
-    owner, effects = _stake(path, compiled, memory)
+    owner, effects = _stake(path, own, compiled, memory)
     if not effects:
         return None
     part_of = None if owner is step else owner.instance
     if part_of is None:
-        for skill in tree.after_first_step()[0]:
+        for skill in tree.after_first_step()[0][1:]:
             effects |= _remembered_effects(skill, compiled, memory)
     return UnsureStep(
         attempt, step.instance, telling_effects(effects, memory.facts), reason, part_of
@@ -34,9 +43,14 @@ def unsure_first_step(
 def telling_effects(
     effects: dict[Fact, bool], facts: frozenset[Fact]
 ) -> tuple[tuple[Fact, bool], ...]:
-    """The effects that would change the `facts`, or all if none would. What is added comes first."""
-    news = [(fact, holds) for fact, holds in effects.items() if (fact in facts) != holds]
-    return tuple(sorted(news or effects.items(), key=lambda effect: (not effect[1], effect[0])))
+    """The effects that would change the `facts`, or all if none would. Beliefs come first, and gains."""
+    news = [
+        (fact, holds)
+        for fact, holds in effects.items()
+        if (fact in facts) != holds or is_value_fact(fact)
+    ]
+    ordered = sorted(news or effects.items())
+    return tuple(sorted(ordered, key=lambda effect: (is_value_fact(effect[0]), not effect[1])))
 
 
 def find_blocked_step(
@@ -48,9 +62,11 @@ def find_blocked_step(
     """
     for unsure in memory.unsure_in(compiled.domain):
         for path in tree.paths():
-            _, effects = _stake(path, compiled, memory)
-            if path[0].instance == unsure.step or not effects.items().isdisjoint(unsure.effects):
-                return path[0], unsure
+            step = path[0]
+            _, effects = _stake(path, _remembered_effects(step, compiled, memory), compiled, memory)
+            repeats = step.instance == unsure.step or not effects.items().isdisjoint(unsure.effects)
+            if repeats or _computes_with(step, unsure, compiled.domain):
+                return step, unsure
         first = next(tree.steps())
         worked = compiled.inference.predict(beliefs, dict(unsure.effects))
         if compiled.skills.measure(first.decomposition, first.objects, worked) is None:
@@ -73,6 +89,16 @@ def success_is_unsure(task: RunningTask, beliefs: Beliefs, memory: AgentMemory) 
     return not all(_looks_done(task, state) for state in states)
 
 
+def _computes_with(step: Tree, unsure: UnsureStep, domain: Domain) -> bool:
+    """Whether a step changes a quantity that is in doubt, or works anything out from what is in doubt."""
+    skill = step.decomposition
+    used = {quantity.ground(step.bindings) for quantity in quantities_in(*skill.computed)}
+    concepts = {name for each in skill.whenever for name in each.reads | each.affects}
+    return any(
+        subject in used or subject[0] in domain.underlying(concepts) for subject in unsure.subjects
+    )
+
+
 def _looks_done(task: RunningTask, state: Beliefs) -> bool:
     if task.given.intended and not task.given.has_goal:
         call = task.given.skills[0]
@@ -81,7 +107,7 @@ def _looks_done(task: RunningTask, state: Beliefs) -> bool:
 
 
 def _stake(
-    path: Sequence[Tree], compiled: CompiledDomain, memory: AgentMemory
+    path: Sequence[Tree], own: dict[Fact, bool], compiled: CompiledDomain, memory: AgentMemory
 ) -> tuple[Tree, dict[Fact, bool]]:
     """The skill whose remembered effects say whether a step's work is done, and those effects.
 
@@ -92,11 +118,9 @@ def _stake(
     skill = step.decomposition
     if skill.waits or skill.repeatable:
         return step, {}
-    perceivable = compiled.domain.perceivable
-    is_perceived = skill.removes or any(perceivable(effect.name) for effect, _ in skill.effects)
-    if is_perceived or skill.optional:
-        return step, _remembered_effects(step, compiled, memory)
-    for owner in path:
+    if own or skill.optional or compiled.domain.is_judged_by_percepts(skill):
+        return step, dict(own)
+    for owner in path[1:]:
         effects = _remembered_effects(owner, compiled, memory)
         if effects:
             return owner, effects
@@ -106,7 +130,5 @@ def _stake(
 def _remembered_effects(
     skill: Tree, compiled: CompiledDomain, memory: AgentMemory
 ) -> dict[Fact, bool]:
-    domain = compiled.domain
-    rows = defaultdict(set, memory.rows(domain))
-    changes = compiled.changes(skill.decomposition, skill.objects, rows)
-    return {fact: holds for fact, holds in changes.items() if fact[0] in domain.remembered}
+    rows = memory.rows(compiled.domain)
+    return compiled.remembered_changes(skill.decomposition, skill.objects, rows)

@@ -40,7 +40,7 @@ def judge_ended(
         return Verdict.LOST, state.end_message or "the server gave no status"
     if state.clock_jumped:
         return Verdict.LOST, "the clock jumped"
-    effects_prove_nothing = state.met_at_start and end is not Status.SUCCEEDED
+    effects_prove_nothing = (state.met_at_start or evidence.drifted) and end is not Status.SUCCEEDED
     if evidence.unmet is not None and not effects_prove_nothing:
         return _judge_by_effects(state, end, evidence, now, settings)
     if end is Status.SUCCEEDED:

@@ -44,6 +44,7 @@ class Stratum:
         clauses = [clause for concept in concepts for clause in concept.clauses]
         self.names = tuple(concept.name for concept in concepts)
         self.reads = frozenset().union(*(concept.reads for concept in concepts))
+        self._quantities = {each.name for clause in clauses for each in clause.body.lookups}
         self.measures = any(
             pattern.attributes for clause in clauses for pattern in clause.body.percepts
         )
@@ -65,13 +66,35 @@ class Stratum:
     def _recursive_literals(self, clause: Clause) -> int:
         return len([literal for literal in clause.body.positives if literal.name in self.names])
 
-    def infer(self, scene: Scene, relations: dict[str, Relation]) -> None:
+    def infer(
+        self, scene: Scene, relations: dict[str, Relation], pins: Mapping[Fact, bool]
+    ) -> None:
         """Put its beliefs into `relations`, from scratch."""
         relations.update({name: Relation() for name in self.names})
         found: Rows = defaultdict(set)
         for name, query in self.queries:
             found[name].update(query.run(scene, relations, UNSEEDED))
-        self._grow(scene, relations, found, {})
+        for (name, row), holds in pins.items():
+            if holds and name in self.names:
+                found[name].add(row)
+        self._grow(scene, relations, found, pins)
+
+    def infer_again(
+        self,
+        scene: Scene,
+        old: Relations,
+        relations: dict[str, Relation],
+        changes: dict[str, Change],
+        pins: Mapping[Fact, bool],
+    ) -> None:
+        """The same as `update`, for a change that cannot be followed belief by belief."""
+        self.infer(scene, relations, pins)
+        for name in self.names:
+            change = difference(old[name].rows, relations[name].rows)
+            if change:
+                changes[name] = change
+            else:
+                relations[name] = old[name]
 
     def update(
         self,
@@ -85,6 +108,9 @@ class Stratum:
 
         A pinned belief takes its pinned value whatever its definition says.
         """
+        if self._quantities and not self._quantities.isdisjoint(changes):
+            self.infer_again(scene, old, relations, changes, pins)
+            return
         if not self._recursive and not pins:
             self._update_at_once(scene, old, relations, changes)
             return
@@ -200,6 +226,16 @@ class Stratum:
             if fresh.get(reads):
                 following[head].update(query.run(scene, relations, fresh[reads]))
         return following
+
+
+def difference(old: Set[Row], new: Set[Row]) -> Change | None:
+    """The rows gained and those lost, or None if there are neither."""
+    if old is new:
+        return None
+    gained = new - old
+    # The sizes tell whether any row was lost, which mostly saves the second subtraction.
+    lost = old - new if len(old) + len(gained) > len(new) else frozenset()
+    return (gained, lost) if gained or lost else None
 
 
 def _triggers(clause: Clause) -> Iterator[_Trigger]:

@@ -23,9 +23,13 @@ from icarus_ros.cognition.table import Reading, Use
 from icarus_ros.language.expressions import (
     OPERATORS,
     Expression,
+    Holds,
+    Input,
     Operation,
+    Quantity,
     Value,
     Variable,
+    quantities_in,
     variables,
 )
 from icarus_ros.language.model import Body, Literal, Pattern, Row, Term
@@ -41,12 +45,12 @@ class Query:
     """A body, compiled for matching.
 
     `run(scene, relations, seeds)` fits each seed row to the `given` terms, and lists the values of
-    the `wanted` variables in every match that follows. The same values may be listed twice.
+    the `wanted` inputs in every match that follows. The same values may be listed twice.
     """
 
-    def __init__(self, body: Body, given: Sequence[Term], wanted: Sequence[Variable]) -> None:
+    def __init__(self, body: Body, given: Sequence[Term], wanted: Sequence[Input]) -> None:
         self.body = body
-        self.wanted = tuple(wanted)
+        self.wanted: tuple[Any, ...] = tuple(wanted)
         writer = _Writer(body)
         writer.loop(given, "seeds")
         for step in plan(body, variables(*given)):
@@ -110,12 +114,12 @@ class _Writer:
         }
         self.setup = ["tried = 0"]
         self.clauses: list[str] = []
-        self.locals: dict[Variable, str] = {}
+        self.locals: dict[Input, str] = {}
         self.count = 0
         self.perceived: list[Pattern] = []
         self.distinct: list[str] = []
 
-    def compile(self, wanted: Sequence[Variable]) -> Run:
+    def compile(self, wanted: Sequence[Input]) -> Run:
         self.write_distinct()
         result = f"return [{_tuple(map(self.expression, wanted))} {' '.join(self.clauses)}]"
         lines = ["def run(scene, relations, seeds):", *self.setup, result]
@@ -138,7 +142,16 @@ class _Writer:
             case Exclude(literal):
                 self.exclude(literal)
             case Check(test):
-                self.clauses.append(f"if {self.expression(test)}")
+                self.check(test)
+
+    def check(self, test: Expression) -> None:
+        """It fails if one of its quantities has no value. Only NaN differs from itself."""
+        for quantity in quantities_in(test):
+            if quantity not in self.locals:
+                local = self.fresh("v")
+                self.clauses.append(f"if ({local} := {self.expression(quantity)}) == {local}")
+                self.locals[quantity] = local
+        self.clauses.append(f"if {self.expression(test)}")
 
     def perceive(self, pattern: Pattern) -> None:
         where = f"{self.constant(pattern.kind)}, {self.constant(reading(pattern, self.body))}"
@@ -235,6 +248,11 @@ class _Writer:
     def expression(self, expression: Expression) -> str:
         if isinstance(expression, Variable):
             return self.locals[expression]
+        if isinstance(expression, Quantity):
+            return self.locals.get(expression) or self.value_of(expression)
+        if isinstance(expression, Holds):
+            rows, key = self.look_up(Literal(expression.name, expression.terms))
+            return f"({key} in {rows})" if key else f"(len({rows}) > 0)"
         if not isinstance(expression, Operation):
             return self.constant(expression)
         operator = OPERATORS[expression.operator]
@@ -249,6 +267,11 @@ class _Writer:
             between = f" {operator.infix} "
             return f"({between.join(texts)})"
         return f"{self.constant(operator.apply)}({', '.join(texts)})"
+
+    def value_of(self, quantity: Quantity) -> str:
+        values = self.prepare(f"relations[{self.constant(quantity.name)}].by_objects()")
+        objects = _tuple(map(self.expression, quantity.terms))
+        return f"{values}.get({objects}, {self.constant(quantity.default)})"
 
     def knows(self, term: Term) -> bool:
         return not isinstance(term, Variable) or term in self.locals

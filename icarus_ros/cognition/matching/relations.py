@@ -5,6 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from icarus_ros.language.model import Row
+from icarus_ros.language.value_facts import value_in
 
 Index = dict[Any, tuple[Row, ...]]
 
@@ -36,7 +37,7 @@ class Relation:
         It does what `changed` does for one row, but more quickly, since every prediction calls it.
         """
         adding = row not in self.rows
-        relation = Relation(self.rows | alone if adding else self.rows - alone)
+        relation = type(self)(self.rows | alone if adding else self.rows - alone)
         for positions, old in self._indexes.items():
             index = old.copy()
             key = row[positions[0]] if len(positions) == 1 else itemgetter(*positions)(row)
@@ -53,7 +54,7 @@ class Relation:
         """A copy with rows that it lacks `added`, and rows that it has `removed`."""
         rows = self.rows - removed if removed else self.rows
         rows = rows | added if added else rows
-        relation = Relation(rows)
+        relation = type(self)(rows)
         # After a change to over about a quarter of the rows, it is quicker to build indexes anew.
         if not self._indexes or len(added) + len(removed) > 2 + len(rows) // 4:
             return relation
@@ -69,3 +70,18 @@ class Relation:
                 index[key(row)] = (*index.get(key(row), ()), row)
             relation._indexes[positions] = index
         return relation
+
+
+class Values(Relation):
+    """The rows of a quantity: its objects, and then its value."""
+
+    __slots__ = ("_by_objects",)
+
+    def __init__(self, rows: Set[Row] = frozenset()) -> None:
+        super().__init__(rows)
+        self._by_objects: dict[Row, float] | None = None
+
+    def by_objects(self) -> dict[Row, float]:
+        if self._by_objects is None:
+            self._by_objects = {row[:-1]: value_in(row) for row in self.rows}
+        return self._by_objects

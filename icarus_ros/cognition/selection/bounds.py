@@ -51,7 +51,7 @@ class Bounds:
         """What a state would pay if the goal held, and every belief that can pay."""
         for_goal = self._rewards.goal_reward if self._rewards.goal else 0.0
         for_beliefs: float = sum(
-            most * names ** self._domain.concepts[name].arity
+            most * max(names, 1) ** self._domain.concepts[name].arity
             for name, (_, most) in self._ranges.items()
             if most > 0
         )

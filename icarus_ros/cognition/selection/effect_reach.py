@@ -42,6 +42,11 @@ def _add_declared(domain: Domain, decomposition: Decomposition, flips: Flips, na
     for literal, holds in decomposition.predicted:
         if _takes_effect(literal, domain):
             flips[literal.name, holds] += 1
+    for literal, holds in (effect for each in decomposition.whenever for effect in each.effects):
+        if literal.name in concepts:
+            flips[literal.name, holds] += names ** concepts[literal.name].arity
+    for change, holds in product(decomposition.all_changes, (True, False)):
+        flips[change.quantity.name, holds] += 1
 
 
 def _takes_effect(effect: Literal, domain: Domain) -> bool:
@@ -54,6 +59,8 @@ def _spread(concept: Concept, flips: Flips, names: int, recursive: bool) -> None
     """Add what the flips so far can do to a derived concept. Recursion can do anything."""
     all_beliefs = names**concept.arity
     for clause, holds in product(concept.clauses, (True, False)):
+        if any(flips[quantity.name, holds] for quantity in clause.body.lookups):
+            flips[concept.name, holds] = all_beliefs
         # A flip goes the same way through a positive literal, and the other through a negative one.
         for literals, result in (
             (clause.body.positives, holds),

@@ -33,6 +33,8 @@ def _has_fixed_effects(step: Decomposition, domain: Domain) -> bool:
     """Whether all that it does is to set primitive beliefs about its arguments."""
     if step.subskills or step.clears or step.removes or step.expects or step.optional:
         return False
+    if step.computes_effects:
+        return False
     parameters = set(step.parameters)
     effects = (*step.deletes, *step.adds)
     return (

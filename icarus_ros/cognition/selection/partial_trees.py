@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.skill_instances import Bindings
 from icarus_ros.cognition.value.trees import BoundGuard, Tree, bound_guards
+from icarus_ros.cognition.value.usefulness import Usefulness
 from icarus_ros.language.model import Decomposition, Literal
 
 
@@ -62,13 +63,17 @@ class PartialTree:
             ancestor = ancestor.parent
         return True
 
-    def meets_itself(self) -> bool:
-        """Whether an enclosing skill is this same instance, entered in this same state."""
+    def meets_itself(self, usefulness: Usefulness | None) -> bool:
+        """Whether an enclosing skill is this same instance, entered in this same state or in one as good."""
         ancestor = self.parent
         while ancestor:
             if (
                 ancestor.decomposition.name == self.decomposition.name
-                and ancestor.entered.key == self.entered.key
+                and (
+                    usefulness.is_no_better(self.entered, ancestor.entered)
+                    if usefulness
+                    else ancestor.entered.key == self.entered.key
+                )
                 and ancestor._arguments() == self._arguments()
             ):
                 return True

@@ -8,8 +8,8 @@ from icarus_ros.cognition.value.hold_ups import runs_through
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.step_order import schedule
 from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree, score
-from icarus_ros.language.model import Decomposition, Domain, Fact, Literal
-from icarus_ros.language.task import Task, open_call
+from icarus_ros.language.model import Decomposition, Domain, Fact, Literal, open_call
+from icarus_ros.language.task import Task
 
 
 def plannable(domain: Domain, task: Task) -> dict[Decomposition, list[Literal]]:

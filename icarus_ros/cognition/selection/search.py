@@ -26,6 +26,9 @@ Allowance = Callable[[int], bool]
 """Says whether a search that has expanded so many skill instances may go on in this cycle."""
 
 
+_FIRST_DEPTH = 4
+
+
 def unlimited(expansions: int) -> bool:
     return True
 
@@ -58,6 +61,7 @@ class Search:
 
     If steps were held up and no other tree is worth anything, it searches once more, with hope.
     With a `restriction`, only the trees that this admits count.
+    Where recursion can count up for ever, it looks at shallow trees first, and then at ever deeper ones.
     """
 
     def __init__(
@@ -94,6 +98,11 @@ class Search:
         self._was_held_up = False
         self._highest = -math.inf  # The value of the best tree so far.
         self._must_beat = -math.inf  # What a hopeful tree must be worth, to count at all.
+        self._first_depth = predictor.settings.max_depth
+        if prunes and predictor.usefulness:
+            self._first_depth = min(_FIRST_DEPTH, self._first_depth)
+        self._depth = self._first_depth
+        self._was_too_deep = False
         # A stack, with the instances that are yet to be tried for each call on the way down.
         self._choices = self._top_level_choices()
         self.needless = not self._choices
@@ -152,6 +161,8 @@ class Search:
             choice = next(choices[-1], None)
             if choice is None:
                 choices.pop()
+                if self._was_too_deep and not choices:
+                    self._go_deeper()
                 if self._was_held_up and not choices:
                     self._begin_to_hope()
             elif self.expansions == most:
@@ -168,6 +179,14 @@ class Search:
             if not self._done(call.name, call.terms, self._start)
         ]
 
+    def _go_deeper(self) -> None:
+        """Search again with a depth that is a quarter greater, unless that has reached its limit."""
+        self._was_too_deep = False
+        limit = self._predictor.settings.max_depth
+        if self._depth < limit:
+            self._depth = min(self._depth + max(self._depth // 4, 1), limit)
+            self._choices += self._top_level_choices()
+
     def _begin_to_hope(self) -> None:
         """Search again, unless the trees that nothing holds up are good enough."""
         if self._highest > 0 or self._predictor.hopeful:
@@ -175,6 +194,7 @@ class Search:
         if self._highest > -math.inf:
             self._must_beat = 0.0
         self._predictor = self._predictor.hoping
+        self._depth = self._first_depth
         self._choices += self._top_level_choices()
 
     def _enter(
@@ -202,12 +222,21 @@ class Search:
             for row, used_after in tried:
                 bindings = dict(zip(wanted, row))
                 partial = PartialTree(decomposition, bindings, state, call, parent, depth, last)
-                if recursive and partial.meets_itself():
+                if recursive and partial.meets_itself(self._predictor.usefulness):
                     continue
-                if depth > self._predictor.settings.max_depth:
-                    self.cut = f"it reached the limit of {depth - 1} nested skills"
+                if depth > self._depth:
+                    self._note_too_deep(parent, state)
                     return
                 yield partial, state, used_after
+
+    def _note_too_deep(self, parent: PartialTree | None, state: Beliefs) -> None:
+        """A skill's next subskill is too deep. That may not matter where a deeper search would follow."""
+        deepens = self._first_depth < self._predictor.settings.max_depth
+        if deepens and parent and not self._pruner.may_reach(self._best, parent, state):
+            return
+        self._was_too_deep = True
+        if self._depth == self._predictor.settings.max_depth:
+            self.cut = f"it reached the limit of {self._depth} nested skills"
 
     def _proceed(self, partial: PartialTree, state: Beliefs, used: Used) -> None:
         """Go on until a subskill offers a choice, or the tree is whole.

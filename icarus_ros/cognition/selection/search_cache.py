@@ -11,7 +11,6 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.selection.remainder_cache import RemainderCache, repredict
 from icarus_ros.cognition.selection.search import Allowance, Restriction, Search
-from icarus_ros.cognition.table import Rows
 from icarus_ros.cognition.value.barred import Barred
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.trees import Candidate, Tree
@@ -41,7 +40,7 @@ class SearchResult:
 
 
 class _Grounds(NamedTuple):
-    """Everything that a search reads, except the values of attributes."""
+    """Everything that a search reads, except the values of attributes and of perceived quantities."""
 
     relations: Mapping[str, Relation]
     objects: Mapping[str, tuple[str, ...]]
@@ -59,9 +58,9 @@ class _KeptSearch:
     search: Search
     state: Beliefs
     grounds: _Grounds
-    measurements: list[Rows]
+    measurements: list[object]
 
-    def carries_over(self, grounds: _Grounds, measurements: list[Rows], scene: Scene) -> bool:
+    def carries_over(self, grounds: _Grounds, measurements: list[object], scene: Scene) -> bool:
         """Whether the search can serve another cycle. If so, it now has the features of `scene`."""
         if grounds != self.grounds:
             return False
@@ -95,7 +94,7 @@ class SearchCache:
     ) -> SearchResult:
         """The alternatives once the skills that are `ending` have succeeded."""
         grounds = _grounds(predictor, beliefs, ending, restriction)
-        measurements = self._measurements(predictor, beliefs.scene)
+        measurements = self._measurements(predictor, beliefs)
         kept = self._kept
         if kept is None or not kept.carries_over(grounds, measurements, beliefs.scene):
             state = _after(predictor, ending, beliefs)
@@ -127,30 +126,36 @@ class SearchCache:
             return Search(predictor, (), state)
         return Search(predictor, self._task.skills, state, self._keep, restriction)
 
-    def _measurements(self, predictor: Predictor, scene: Scene) -> list[Rows]:
+    def _measurements(self, predictor: Predictor, beliefs: Beliefs) -> list[object]:
         """Only a search that tries every tree counts its features among them."""
-        return _measurements(predictor, scene, self._keep is None or predictor.durations_overlap)
+        return _measurements(predictor, beliefs, self._keep is None or predictor.durations_overlap)
 
 
 def all_that_is_read(predictor: Predictor, beliefs: Beliefs) -> object:
     """While this stays equal, so does every prediction from the beliefs."""
-    return _grounds(predictor, beliefs, (), None), _measurements(predictor, beliefs.scene, True)
+    return _grounds(predictor, beliefs, (), None), _measurements(predictor, beliefs, True)
 
 
-def _measurements(predictor: Predictor, scene: Scene, with_features: bool) -> list[Rows]:
-    """The values of the attributes that a search reads."""
+def _measurements(predictor: Predictor, beliefs: Beliefs, with_features: bool) -> list[object]:
+    """The values of the attributes that a search reads, and of the perceived quantities."""
     reads = predictor.attributes_read
     if with_features:
         reads = reads + predictor.features_read
-    return [scene.rows(kind, deciding) for kind, _, deciding in reads if deciding]
+    attributes = [beliefs.scene.rows(kind, deciding) for kind, _, deciding in reads if deciding]
+    measured = predictor.compiled.inference.measured
+    return [*attributes, *(beliefs[name] for name in measured), beliefs.before]
 
 
 def _grounds(
     predictor: Predictor, beliefs: Beliefs, ending: Sequence[Tree], restriction: Restriction | None
 ) -> _Grounds:
     scene = beliefs.scene
+    relations = beliefs.relations
+    measured = predictor.compiled.inference.measured
+    if measured:
+        relations = {name: each for name, each in relations.items() if name not in measured}
     return _Grounds(
-        beliefs.relations,
+        relations,
         scene.objects,
         [(tree.decomposition, tree.objects) for tree in ending],
         predictor.estimator.version,

@@ -1,9 +1,18 @@
 """A domain's concepts and skills, compiled for matching."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 
 from icarus_ros.cognition.inference import Beliefs, Inference
+from icarus_ros.cognition.value.computed_effects import (
+    as_changes,
+    compute_effects,
+    effect_queries,
+    merged,
+    shifted,
+)
 from icarus_ros.cognition.value.skill_instances import Skills, substitute, unify
 from icarus_ros.language.model import Change, Decomposition, Domain, Fact, Literal, Row, Term
 
@@ -16,6 +25,7 @@ class CompiledDomain:
         self.inference = Inference(domain)
         self.skills = Skills(domain)
         queries = list(self.skills.queries())
+        queries += [query for each in domain.decompositions for query in effect_queries(each)]
         for stratum in self.inference.strata:
             queries += [query for _, query in stratum.queries]
         self.attributes_read = {read for query in queries for read in query.attributes_read()}
@@ -24,20 +34,36 @@ class CompiledDomain:
         self._predicted = lru_cache(maxsize=256)(_predicted)
         self.predict = lru_cache(maxsize=32)(self._predict)
 
-    def changes(
-        self, decomposition: Decomposition, objects: Row, rows: Beliefs | Mapping[str, Set[Row]]
+    def remembered_changes(
+        self, decomposition: Decomposition, objects: Row, memory: Mapping[str, Set[Row]]
     ) -> dict[Fact, bool]:
-        """An instance's `effects`, after the loss of those of the `rows` that it clears."""
-        return _cleared(decomposition, objects, rows) | self.effects(decomposition, objects)
+        """What an instance's `effects`, and what it clears, do to the rows of a memory."""
+        cleared = _cleared(decomposition, objects, defaultdict(set, memory))
+        changes = cleared | self.effects(decomposition, objects)
+        return {fact: holds for fact, holds in changes.items() if fact[0] in self.domain.remembered}
 
     def predicted_changes(
         self, decomposition: Decomposition, objects: Row, state: Beliefs
     ) -> dict[Fact, bool]:
-        """An instance's `changes`, with what it expects."""
+        """All that an instance clears, does and expects."""
         predicted = self._predicted(decomposition, objects)
-        if not decomposition.clears:
+        if decomposition.clears:
+            predicted = _cleared(decomposition, objects, state) | predicted
+        if not decomposition.computes_effects:
             return predicted
-        return _cleared(decomposition, objects, state) | predicted
+        computed = compute_effects(decomposition, objects, state)
+        present = partial(self.value, state)
+        before = state.before.get((decomposition.key, objects), {})
+        values = shifted(computed.shifts, lambda quantity: before.get(quantity, present(quantity)))
+        for quantity in before.keys() & values.keys():
+            # A step in flight does not take back what it has moved further than was declared.
+            if (present(quantity) - values[quantity]) * (values[quantity] - before[quantity]) > 0:
+                del values[quantity]
+        return merged(predicted, computed.effects) | as_changes(values, present)
+
+    def value(self, state: Beliefs, quantity: Fact) -> float:
+        """It is NaN if the quantity has none."""
+        return state.value(quantity, self.domain.quantities[quantity[0]].default)
 
     def has_had_its_answer(self, step: Decomposition, objects: Row, state: Beliefs) -> bool:
         """Whether a step that expects something has other effects too, and those hold already."""
@@ -48,6 +74,9 @@ class CompiledDomain:
 
     def _predict(self, decomposition: Decomposition, objects: Row, state: Beliefs) -> Beliefs:
         state = self.inference.predict(state, self.predicted_changes(decomposition, objects, state))
+        if state.before:  # The same step, if it is taken again, starts from the new values.
+            step = decomposition.key, objects
+            state = replace(state, before={k: v for k, v in state.before.items() if k != step})
         if decomposition.removes:
             return self.inference.predict_removal(state, set(removed(decomposition, objects)))
         return state

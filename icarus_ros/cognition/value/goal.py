@@ -1,12 +1,13 @@
 """Whether a task's goal holds, and which of its literals do not."""
 
+import math
 from dataclasses import replace
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.value.prohibitions import Prohibitions
-from icarus_ros.language.expressions import variables
-from icarus_ros.language.model import Body, Domain, Literal
+from icarus_ros.language.expressions import Expression, quantities_in, show, variables
+from icarus_ros.language.model import Body, Domain, Fact, Literal
 from icarus_ros.language.task import Task
 
 
@@ -23,11 +24,13 @@ class Goal:
         self.facts = task.goal
         self.open_part = rest
         self.prohibitions = Prohibitions(task, domain)
-        self._rest = self._query(rest) if rest.positives or rest.negatives else None
+        self._rest = self._query(rest) if rest.literals or rest.tests else None
         self.open_texts = task.goal_texts[len(self.facts) :]
         self.gained = {name for name, _ in self.facts}
         self.gained.update(literal.name for literal in rest.positives)
         self.lost = {literal.name for literal in rest.negatives}
+        self.gained.update(lookup.name for lookup in rest.lookups)
+        self.lost.update(lookup.name for lookup in rest.lookups)
         self.names = task.goal_names
 
     def __bool__(self) -> bool:
@@ -47,11 +50,19 @@ class Goal:
         linked = tuple(
             literal for literal in rest.negatives if not rest.bound.isdisjoint(literal.terms)
         )
-        together = self._matches(self._query(replace(rest, negatives=linked)), beliefs)
+        tests = tuple(test for test in rest.tests if not rest.bound.isdisjoint(variables(test)))
+        together = self._matches(self._query(replace(rest, negatives=linked, tests=tests)), beliefs)
         parts |= dict.fromkeys(map(str, rest.positives), together)
         for literal in rest.negatives:
             parts[f"(not {literal})"] = together if literal in linked else _absent(literal, beliefs)
+        for test in rest.tests:
+            parts[show(test)] = together if test in tests else _passes(test, beliefs)
         return parts
+
+    def present_values(self, beliefs: Beliefs) -> list[str]:
+        """What its quantities are, in words, as far as it names their objects."""
+        named = [each for each in quantities_in(*self.open_part.tests) if not variables(each)]
+        return [value_in_words(each.ground({}), each.default, beliefs) for each in named]
 
     def unmet(self, beliefs: Beliefs) -> list[str]:
         """The literals that do not hold, as text."""
@@ -65,6 +76,16 @@ class Goal:
     def _matches(self, query: Query, beliefs: Beliefs) -> bool:
         bindings = query.run(beliefs.scene, beliefs.relations, UNSEEDED)
         return any(map(self.prohibitions.allows, bindings))
+
+
+def value_in_words(quantity: Fact, default: float, beliefs: Beliefs) -> str:
+    value = beliefs.value(quantity, default)
+    text = beliefs.scene.show(quantity)
+    return f"{text} has no value" if math.isnan(value) else f"{text} is {value:.6g}"
+
+
+def _passes(test: Expression, beliefs: Beliefs) -> bool:
+    return bool(Query(Body(tests=(test,)), (), ()).run(beliefs.scene, beliefs.relations, UNSEEDED))
 
 
 def _absent(literal: Literal, beliefs: Beliefs) -> bool:

@@ -1,14 +1,15 @@
 """Whether two steps may overlap, or change places: neither may undo what the other needs or does."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.compiled_domain import removed
 from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.skill_instances import substitute
 from icarus_ros.cognition.value.trees import Tree, guards_over
-from icarus_ros.language.expressions import variables
+from icarus_ros.language.expressions import Variable, variables
 from icarus_ros.language.model import Decomposition, Domain, Fact, Literal, Row
 
 Path = Sequence[Tree]
@@ -27,6 +28,14 @@ class Footprint:
     """Those that they need in ways that no single fact shows: through a definition, or a free variable."""
     objects: set[str] = field(default_factory=set)
     removes: set[str] = field(default_factory=set)
+    changes: set[Fact] = field(default_factory=set)
+    """The quantities that they change."""
+    reads: set[Fact] = field(default_factory=set)
+    """The quantities that they read."""
+    may_change: set[str] = field(default_factory=set)
+    """The concepts and quantities of which they may change any instance."""
+    may_read: set[str] = field(default_factory=set)
+    """Those of which any instance may decide their effects, and the quantities that their concepts read."""
 
     def add(self, other: "Footprint") -> None:
         self.needs |= other.needs
@@ -35,13 +44,35 @@ class Footprint:
         self.concepts |= other.concepts
         self.objects |= other.objects
         self.removes |= other.removes
+        self.changes |= other.changes
+        self.reads |= other.reads
+        self.may_change |= other.may_change
+        self.may_read |= other.may_read
 
     def clashes_with(self, other: "Footprint") -> bool:
         return self.undoes(other) or other.undoes(self) or self.excludes(other)
 
     def undoes(self, other: "Footprint") -> bool:
         contrary = [(fact, not holds) for fact, holds in self.does]
-        return other._touches(contrary) or not self.removes.isdisjoint(other.objects)
+        return (
+            other._touches(contrary)
+            or not self.removes.isdisjoint(other.objects)
+            or self._changes_the_grounds_of(other)
+        )
+
+    def _changes_the_grounds_of(self, other: "Footprint") -> bool:
+        """Whether the other's effects, or its numbers, could depend on which comes first."""
+        if not self.changes.isdisjoint(other.changes | other.reads):
+            return True
+        if not (self.may_change or other.may_read):
+            return False
+        beliefs = [fact for fact, _ in other.needs | other.does]
+        touched = {name for name, _ in [*beliefs, *other.changes, *other.reads]}
+        changed = {name for name, _ in [*(fact for fact, _ in self.does), *self.changes]}
+        return not (
+            self.may_change.isdisjoint(touched | other.concepts | other.may_change)
+            and other.may_read.isdisjoint(changed | self.may_change)
+        )
 
     def excludes(self, other: "Footprint") -> bool:
         """Whether either has a lock on what the other touches. They may then run in any order."""
@@ -78,7 +109,35 @@ def _footprint(skill: Decomposition, objects: Row, domain: Domain) -> Footprint:
                 concept = domain.concepts.get(literal.name)
                 if concept and (concept.derived or not is_ground):
                     footprint.concepts |= domain.underlying([literal.name])
+    footprint.changes = {change.quantity.ground(bindings) for change in skill.changes}
+    for quantity in skill.quantities:
+        if bindings.keys() >= set(variables(quantity)):
+            footprint.reads.add(quantity.ground(bindings))
+        else:
+            footprint.may_read.add(quantity.name)
+    for literal in skill.start_conditions.literals:
+        _note_quantities(literal, bindings, domain, footprint)
+    for each in skill.whenever:
+        footprint.may_change |= each.affects
+        footprint.may_read |= domain.underlying(each.reads)
     return footprint
+
+
+def _note_quantities(
+    literal: Literal, bindings: Mapping[Variable, str], domain: Domain, footprint: Footprint
+) -> None:
+    """Add the quantities that a condition reads. They are followed one definition down, and then by name."""
+    concept = domain.concepts.get(literal.name)
+    for clause in concept.clauses if concept and domain.quantities else ():
+        given = zip(clause.parameters, substitute(literal, bindings), strict=True)
+        objects = {parameter: term for parameter, term in given if isinstance(term, str)}
+        names = [each.name for each in clause.body.literals]
+        for quantity in clause.body.lookups:
+            if objects.keys() >= set(variables(quantity)):
+                footprint.reads.add(quantity.ground(objects))
+            else:
+                names.append(quantity.name)
+        footprint.may_read |= domain.underlying(names) & domain.quantities.keys()
 
 
 def must_wait_for(predictor: Predictor, path: Path, running: Path, state: Beliefs) -> bool:

@@ -1,7 +1,6 @@
 """Predicts what skills would do: the state after them, the reward, and the time."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
@@ -9,8 +8,6 @@ from typing import Any, Protocol
 from icarus_ros.cognition.addresses import Address, Servers, address_of, call_of
 from icarus_ros.cognition.attempts import PERFORMED_BY, Attempt
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.memory import remembered_rows
-from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.table import Reading
 from icarus_ros.cognition.value.barred import Barred
@@ -25,6 +22,7 @@ from icarus_ros.cognition.value.resources import performer_of
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute
 from icarus_ros.cognition.value.trees import PLAN, Tree
+from icarus_ros.cognition.value.usefulness import Usefulness
 from icarus_ros.language.model import Decomposition, Fact, Row
 
 
@@ -85,6 +83,18 @@ class Predictor:
         return replace(self, hopeful=True)
 
     @cached_property
+    def usefulness(self) -> Usefulness | None:
+        """None unless a recursive skill can change a quantity."""
+        domain = self.compiled.domain
+        recursive = [
+            each for each in domain.decompositions if each.name in self.compiled.skills.recursive
+        ]
+        counts = domain.quantities and any(
+            step.all_changes for skill in recursive for step in domain.within(skill)
+        )
+        return Usefulness(domain, self.rewards) if counts else None
+
+    @cached_property
     def attributes_read(self) -> list[tuple[str, Reading, Reading]]:
         """All that prediction reads of a scene, features aside, as `Query.attributes_read` gives it."""
         by_rewards = {read for query in self.rewards.queries() for read in query.attributes_read()}
@@ -98,7 +108,7 @@ class Predictor:
 
     @property
     def durations(self) -> Mapping[Decomposition, Durations]:
-        """The durations of each decomposition whose d depends on its features."""
+        """The durations of each decomposition whose d depends on features that only the scene gives."""
         return self._durations(self.estimator.version)
 
     @property
@@ -115,7 +125,7 @@ class Predictor:
     def _make_durations(self) -> dict[Decomposition, Durations]:
         durations = {}
         for decomposition in self.compiled.domain.decompositions:
-            if not decomposition.features:
+            if not decomposition.features or decomposition.is_timed_by_beliefs:
                 continue
             dependence = self.estimator.dependence(decomposition)
             if dependence:
@@ -140,20 +150,23 @@ class Predictor:
     def _cycles(self, decomposition: Decomposition, features: Mapping[str, float]) -> float:
         return expected_cycles(*self.estimator.expect(decomposition, features), self.settings.rate)
 
-    def cycles(self, decomposition: Decomposition, objects: Row, scene: Scene) -> float:
-        """The d of a primitive instance."""
-        features = self.features(decomposition, objects, scene)
+    def cycles(self, decomposition: Decomposition, objects: Row, state: Beliefs) -> float:
+        """The d of a primitive instance that starts in a state."""
+        return self.cycles_with(decomposition, self.features(decomposition, objects, state))
+
+    def cycles_with(self, decomposition: Decomposition, features: Mapping[str, float]) -> float:
         return (
             self._cycles(decomposition, features) if features else self.plain_cycles(decomposition)
         )
 
     def features(
-        self, decomposition: Decomposition, objects: Row, scene: Scene
+        self, decomposition: Decomposition, objects: Row, state: Beliefs
     ) -> dict[str, float]:
-        """All of a primitive instance that its p and its t may depend on."""
+        """All of a primitive instance that its p and its t may depend on. Its performer comes first."""
+        features = self.compiled.skills.features(decomposition, objects, state)
         if decomposition in self.performing:
-            return {PERFORMED_BY + objects[self.performing[decomposition]]: 1.0}
-        return self.compiled.skills.features(decomposition, objects, scene)
+            return {PERFORMED_BY + objects[self.performing[decomposition]]: 1.0} | features
+        return features
 
     def address(self, step: Tree) -> Address:
         """Where a step's action goes."""
@@ -201,9 +214,10 @@ class Predictor:
         elif decomposition.expects and compiled.has_had_its_answer(decomposition, objects, state):
             return None
         elif decomposition in self.performing or (
-            decomposition.features and decomposition in self.durations
+            decomposition.timing
+            and (decomposition.is_timed_by_beliefs or decomposition in self.durations)
         ):
-            cycles = self.cycles(decomposition, objects, state.scene)
+            cycles = self.cycles(decomposition, objects, state)
         else:
             cycles = self._plain_cycles(decomposition, self.estimator.version)
         if decomposition.has_effects:
@@ -250,7 +264,7 @@ class Predictor:
     def _succeeding(self, step: Tree, state: Beliefs) -> tuple[Tree, Beliefs]:
         after = self.after(step.decomposition, step.objects, state)
         change = completion_change(self.reward(state), self.reward(after))
-        cycles = self.cycles(step.decomposition, step.objects, state.scene)
+        cycles = self.cycles(step.decomposition, step.objects, state)
         return step._replace(change=change, cycles=cycles), after
 
     def kept_without_steps(self, skill: Tree) -> tuple[Tree, ...]:
@@ -291,19 +305,3 @@ class Predictor:
             for (name, row), holds in declared.items()
             if (row in after[name]) == holds and perceivable(name)
         }
-
-    def remembered_effects(
-        self, skills: Sequence[Tree], memory: Iterable[Fact]
-    ) -> dict[Fact, bool]:
-        """What the success of some skills, one after another, changes in memory."""
-        domain = self.compiled.domain
-        if not (domain.remembered and skills):
-            return {}
-        rows = defaultdict(set, remembered_rows(memory, domain))
-        effects = {}
-        for skill in skills:
-            changes = self.compiled.changes(skill.decomposition, skill.objects, rows)
-            for (name, row), holds in changes.items():
-                if name in domain.remembered:
-                    effects[name, row] = holds
-        return effects

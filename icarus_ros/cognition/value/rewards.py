@@ -9,7 +9,7 @@ from icarus_ros.cognition.matching.query_compiler import Query
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.goal import Goal
-from icarus_ros.language.expressions import evaluate, variables
+from icarus_ros.language.expressions import evaluate, inputs, lookups, variables
 from icarus_ros.language.model import Body, Clause, Concept, Domain, Fact, Row
 from icarus_ros.language.task import Task
 
@@ -78,14 +78,18 @@ class Rewards:
             *(name for name, _ in self.single),
             *self.goal.gained,
             *self.goal.lost,
+            *self._quantities,
         }
 
     @property
     def unsteady(self) -> set[str]:
         """The concepts whose change can alter what another belief pays while that goes on holding."""
-        return {
-            name for varying in self.varying.values() if varying.exact for name in varying.reads
-        }
+        exact = [varying.reads for varying in self.varying.values() if varying.exact]
+        return self._quantities.union(*exact)
+
+    @property
+    def _quantities(self) -> set[str]:
+        return {name for varying in self.varying.values() for name in varying.quantities}
 
     def queries(self) -> Iterator[Query]:
         """The queries through which rewards depend on attributes."""
@@ -111,16 +115,23 @@ class _Varying:
     def __init__(self, concept: Concept) -> None:
         self.reads = concept.reads
         self._name = concept.name
-        self._rests_on = (concept.name, *concept.reads)
         clauses = concept.clauses
+        self.quantities = {each.name for clause in clauses for each in lookups(clause.reward)}
+        self._rests_on = (concept.name, *concept.reads, *self.quantities)
         self._of_any_objects = [
-            (clause, Query(_loosened(clause), (), variables(clause.reward))) for clause in clauses
+            (clause, Query(_loosened(clause), (), inputs(clause.reward)))
+            for clause in clauses
+            if not self.quantities
         ]
-        self.loose = [(clause, _query(clause, _loosened(clause))) for clause in clauses]
+        self.loose = [
+            (clause, _query(clause, _loosened(clause)))
+            for clause in clauses
+            if _is_measurable(clause)
+        ]
         self.exact: list[tuple[Clause, Query]] = []
         if not _by_arguments(concept):
             self.exact = [(clause, _query(clause, clause.body)) for clause in clauses]
-        self._depends_on_beliefs = bool(self.exact) and concept.derived
+        self._depends_on_beliefs = bool(self.quantities or (self.exact and concept.derived))
         # What has been worked out for one scene.
         self._scene: Scene | None = None
         self._totals: dict[tuple[Relation, ...], float] = {}
@@ -150,8 +161,9 @@ class _Varying:
 
     def possible(self, scene: Scene) -> list[float]:
         """Amounts between which lies all that one belief can pay."""
-        if any(len(query.body.percepts) > 1 for _, query in self._of_any_objects):
-            return [-math.inf, math.inf]  # Too many combinations to list.
+        is_combined = any(len(query.body.percepts) > 1 for _, query in self._of_any_objects)
+        if is_combined or self.quantities:
+            return [-math.inf, math.inf]  # There are too many to list.
         return [0.0, *_amounts(self._of_any_objects, (), Beliefs(scene, {}))]
 
     def _see(self, scene: Scene) -> None:
@@ -174,7 +186,7 @@ def _amounts(queries: list[tuple[Clause, Query]], row: Row, beliefs: Beliefs) ->
 
 @lru_cache(maxsize=256)
 def _query(clause: Clause, body: Body) -> Query:
-    return Query(body, clause.parameters, variables(clause.reward))
+    return Query(body, clause.parameters, inputs(clause.reward))
 
 
 def _loosened(clause: Clause) -> Body:
@@ -182,9 +194,14 @@ def _loosened(clause: Clause) -> Body:
     return clause.body.supplying(variables(clause.reward))
 
 
+def _is_measurable(clause: Clause) -> bool:
+    """Whether its arguments and their attributes are all that its reward needs."""
+    return _loosened(clause).bound.union(clause.parameters).issuperset(variables(clause.reward))
+
+
 def _by_arguments(concept: Concept) -> bool:
     """Whether the reward is the same for every match: one clause, over its arguments' attributes."""
     clause, *others = concept.clauses
-    if others:
+    if others or not _is_measurable(clause):
         return False
     return all(pattern.subject in clause.parameters for pattern in _loosened(clause).percepts)

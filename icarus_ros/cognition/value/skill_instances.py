@@ -1,17 +1,20 @@
 """Matches a domain's skills against beliefs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import compress
 from typing import Any, NamedTuple
 
+from icarus_ros.cognition.attempts import DECLARED_SECONDS
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import Query
 from icarus_ros.cognition.scene import ANY_KIND, Scene
-from icarus_ros.language.expressions import Value, Variable, evaluate, variables
-from icarus_ros.language.limits import MAX_FEATURE
+from icarus_ros.language.expressions import Input, Value, Variable, evaluate, inputs, variables
+from icarus_ros.language.limits import LEAST_SECONDS, MAX_FEATURE, MAX_SECONDS
 from icarus_ros.language.model import (
+    ANY_NAME,
     Body,
     Decomposition,
     Domain,
@@ -103,25 +106,25 @@ class Skills:
 
     def measure(
         self, decomposition: Decomposition, objects: Row, beliefs: Beliefs
-    ) -> Mapping[Variable, Value] | None:
+    ) -> Mapping[Input, Value] | None:
         """The values that an instance's action reads, or None if it does not apply."""
         query = self._action_query(decomposition)
         rows = query.run(beliefs.scene, beliefs.relations, [objects])
         return dict(zip(query.wanted, rows[0], strict=True)) if rows else None
 
     def features(
-        self, decomposition: Decomposition, objects: Row, scene: Scene
+        self, decomposition: Decomposition, objects: Row, beliefs: Beliefs
     ) -> dict[str, float]:
-        """The values of a primitive instance's features, less any that are undefined."""
-        if not decomposition.features:
+        """The values of a primitive instance's features, less any that are undefined.
+
+        A computed `:duration` is one of them.
+        """
+        if not decomposition.timing:
             return {}
         query = self.feature_query(decomposition)
-        values = {}
-        for row in query.run(scene, {}, [objects]):
-            measured = dict(zip(query.wanted, row, strict=True))
-            for name, expression in decomposition.features:
-                values[name] = float(evaluate(expression, measured))
-        return {name: value for name, value in values.items() if abs(value) < MAX_FEATURE}
+        for row in query.run(beliefs.scene, beliefs.relations, [objects]):
+            return features_from(decomposition, dict(zip(query.wanted, row, strict=True)))
+        return {}
 
     def requirements_hold(
         self, decomposition: Decomposition, objects: Row, beliefs: Beliefs
@@ -155,6 +158,8 @@ class Skills:
             bound = decomposition.body.bound
             wanted = [variable for variable in decomposition.identifying if variable in bound]
             yield Query(decomposition.start_conditions, (), wanted)
+            if decomposition.is_timed_by_beliefs:
+                yield self.feature_query(decomposition)
 
     def _prepare(
         self, name: str, terms: tuple[Term, ...]
@@ -186,12 +191,12 @@ class Skills:
             pattern for pattern, _ in self._late[decomposition] if pattern.subject not in given
         ]
         patterns = [pattern for pattern in conditions.percepts if pattern not in put_off]
-        patterns += [
-            Pattern(ANY_KIND, parameter)
-            for parameter in _ranging(decomposition)
-            if parameter not in given
-        ]
-        body = replace(conditions, percepts=tuple(patterns))
+        ranging = any_objects(decomposition, set(_ranging(decomposition)).difference(given))
+        body = replace(
+            conditions,
+            percepts=(*patterns, *ranging.percepts),
+            positives=conditions.positives + ranging.positives,
+        )
         bound = body.bound.union(given)
         wanted = [variable for variable in decomposition.identifying if variable in bound]
         return Query(body, given, wanted)
@@ -234,6 +239,27 @@ class Skills:
             for parameter, argument in zip(decomposition.parameters, call.terms, strict=True)
             if argument == term
         )
+
+
+def any_objects(skill: Decomposition, unbound: Collection[Variable]) -> Body:
+    """Each parameter is any perceived object. One that a quantity has may be any of that one's names too."""
+    of_quantities = variables(*skill.quantities)
+    ranging = [parameter for parameter in skill.parameters if parameter in unbound]
+    return Body(
+        tuple(Pattern(ANY_KIND, each) for each in ranging if each not in of_quantities),
+        tuple(Literal(ANY_NAME, (each,)) for each in ranging if each in of_quantities),
+    )
+
+
+def features_from(step: Decomposition, measured: Mapping[Input, Value]) -> dict[str, float]:
+    """`measured` has the inputs of a step's `timing`."""
+    values = {name: float(evaluate(expression, measured)) for name, expression in step.features}
+    features = {name: value for name, value in values.items() if abs(value) < MAX_FEATURE}
+    if step.computed_duration is not None:
+        seconds = float(evaluate(step.computed_duration, measured))
+        if math.isfinite(seconds):
+            features[DECLARED_SECONDS] = min(max(seconds, LEAST_SECONDS), MAX_SECONDS)
+    return features
 
 
 def substitute(call: Literal, bindings: Mapping[Any, Any]) -> tuple[Any, ...]:
@@ -284,13 +310,13 @@ def _guarded(decomposition: Decomposition) -> set[Variable]:
 def _action_query(decomposition: Decomposition) -> Query:
     """A query for the values that an instance's action reads, if the instance may start."""
     arguments = decomposition.action.arguments if decomposition.action else ()
-    return Query(decomposition.start_conditions, decomposition.identifying, variables(*arguments))
+    return Query(decomposition.start_conditions, decomposition.identifying, inputs(*arguments))
 
 
 def _feature_query(decomposition: Decomposition) -> Query:
     """A query for the values that an instance's features read."""
-    needed = variables(*(expression for _, expression in decomposition.features))
-    return Query(decomposition.body.supplying(needed), decomposition.identifying, needed)
+    measured = decomposition.body.supplying(variables(*decomposition.timing))
+    return Query(measured, decomposition.identifying, inputs(*decomposition.timing))
 
 
 def _requirement_query(decomposition: Decomposition) -> Query:
@@ -306,10 +332,12 @@ def _aims_of(skill: Skill) -> list[_Aim]:
 
     Deleting something about another object, such as where a robot came from, is no reason to act.
     Adding something about one is, so a skill that does so is never taken for achieved. Nor is one
-    that removes an object. What a skill expects counts only if it has no effects.
+    that removes an object, or has effects that are computed. What a skill expects counts only if it has
+    no effects.
     """
-    if any(decomposition.removes for decomposition in skill.decompositions):
-        return []
+    for each in skill.decompositions:
+        if each.removes or each.whenever or not all(change.expected for change in each.changes):
+            return []
     aims = []
     for decomposition in skill.decompositions:
         changes = decomposition.effects or decomposition.expects

@@ -15,7 +15,7 @@ from icarus_ros.cognition.value.equations import (
 from icarus_ros.language.expressions import NOWHERE, Variable
 from icarus_ros.language.model import Body, Decomposition, Fact, Guard, Row
 
-PLAN = Decomposition("plan", (), Body(), Body(), None, (), (), (), 1.0, 0.0, 0.0, (), "", NOWHERE)
+PLAN = Decomposition("plan", (), Body(), Body(), None, (), (), (), 1.0, 0.0, None, (), "", NOWHERE)
 """The root of a tree whose steps a planner chose."""
 
 

@@ -10,8 +10,8 @@ from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.trees import Candidate, score
 from icarus_ros.hrl.core import Episode, Learner, Memory, Transition
-from icarus_ros.language.model import Domain, Literal
-from icarus_ros.language.task import Task, open_call
+from icarus_ros.language.model import Domain, Literal, open_call
+from icarus_ros.language.task import Task
 from icarus_ros.learning.choosers.base import LearningChooser, instructive
 from icarus_ros.learning.choosers.learner_state import LearnerState
 from icarus_ros.learning.choosers.skill_graph import REST, Instance, SkillGraph

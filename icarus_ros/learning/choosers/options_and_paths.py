@@ -74,5 +74,5 @@ def sense(
     sensors = state.sensors(objects[: len(decomposition.parameters)])
     if not decomposition.action:
         return decomposition.name, sensors
-    features = state.predictor.compiled.skills.features(decomposition, objects, state.beliefs.scene)
+    features = state.predictor.compiled.skills.features(decomposition, objects, state.beliefs)
     return decomposition.key, sensors | {f":{name}": value for name, value in features.items()}

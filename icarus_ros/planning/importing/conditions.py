@@ -1,17 +1,14 @@
-"""PDDL conditions as bodies. In a derived predicate, any formula will do: its parts become concepts."""
+"""PDDL conditions as bodies. Any formula will do: the parts that a body cannot have become concepts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from icarus_ros.language.expressions import Expression, Operation, lookups, parts
 from icarus_ros.language.reader import Form
+from icarus_ros.planning.importing.arithmetic import comparison, is_comparison
 from icarus_ros.planning.importing.forms import OBJECT, Atom, atom, head, items, typed, words
 from icarus_ros.planning.importing.vocabulary import Vocabulary
-
-_LINE_LENGTH = 85
-"""How many characters of a list go on one line."""
-
-_LIST_INDENT = 13
-"""The column at which a list's items begin, after its key."""
+from icarus_ros.planning.importing.writing import definition
 
 _QUANTIFIERS = ("exists", "forall")
 _DUALS = {"and": "or", "or": "and", "exists": "forall", "forall": "exists"}
@@ -23,11 +20,11 @@ class Conjunction:
 
     positives: list[Atom] = field(default_factory=list)
     negatives: list[Atom] = field(default_factory=list)
-    tests: list[str] = field(default_factory=list)
+    tests: list[Expression] = field(default_factory=list)
 
     def add(self, literal: Atom, holds: bool) -> None:
         if literal.name == "=":
-            self.tests.append(f"({'=' if holds else '!='} {' '.join(literal.terms)})")
+            self.tests.append(Operation("=" if holds else "!=", literal.terms))
             return
         group = self.positives if holds else self.negatives
         if literal not in group:
@@ -46,85 +43,101 @@ class Conjunction:
     def literals(self) -> list[str]:
         return [*map(str, self.positives), *(f"(not {literal})" for literal in self.negatives)]
 
-
-def definition(name: object, fields: Mapping[str, object]) -> str:
-    """One definition in our language, with the fields that are not empty. Lists are wrapped."""
-    lines = [f"({name}"]
-    for key, value in fields.items():
-        if value:
-            text = f"({_wrapped(value)})" if isinstance(value, list) else value
-            lines.append(f" {key:<10} {text}")
-    return "\n".join(lines) + ")"
+    @property
+    def reads(self) -> set[str]:
+        """The names of its concepts and quantities."""
+        names = {literal.name for literal in self.positives + self.negatives}
+        return names | {quantity.name for quantity in lookups(*self.tests)}
 
 
-def _wrapped(parts: list[object]) -> str:
-    lines: list[str] = []
-    for text in map(str, parts):
-        if lines and len(lines[-1]) + len(text) <= _LINE_LENGTH:
-            lines[-1] += f" {text}"
-        else:
-            lines.append(text)
-    line_break = "\n" + " " * _LIST_INDENT
-    return line_break.join(lines)
+Scope = dict[str, str]
+"""The type of each variable."""
 
 
-def derived_clauses(form: Form, vocabulary: Vocabulary) -> Iterator[str]:
-    """The clauses for a `(:derived ...)`, and for the concepts that its parts need."""
-    _, declared, body = items(form)
-    name = vocabulary.predicate(Atom(head(declared), ())).name
-    return _clauses(name, dict(typed(items(declared)[1:])), body, True, vocabulary)
+class Concepts:
+    """Turns formulas into bodies, and gathers the `definitions` of the concepts that it needs for that."""
 
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.definitions: list[str] = []
 
-def _clauses(
-    name: str, parameters: Mapping[str, str], form: Form, holds: bool, vocabulary: Vocabulary
-) -> Iterator[str]:
-    """Clauses by which a concept holds just if `form` has the value `holds`, then those of its parts."""
-    of_parts: list[str] = []
+    def derive(self, form: Form) -> None:
+        """Define the concept of a `(:derived ...)`."""
+        _, declared, body = items(form)
+        name = self.vocabulary.predicate(Atom(head(declared), ())).name
+        self._define_by(name, dict(typed(items(declared)[1:])), body, True)
 
-    def gather(part: Form, holds: bool, body: Conjunction, scope: dict[str, str]) -> None:
-        """Add a part to a body. `scope` has the type of each of that body's variables."""
-        operator, operands = _in_normal_form(part, holds)
-        quantified = dict(typed(items(items(part)[1]))) if operator in _QUANTIFIERS else {}
-        if operator == "atom":
-            body.add(vocabulary.predicate(atom(part)), holds)
-        elif operator == "and" or (operator == "exists" and scope.keys().isdisjoint(quantified)):
+    def add(
+        self,
+        form: Form,
+        holds: bool,
+        body: Conjunction,
+        scope: Scope,
+        owner: str,
+        widen: bool = False,
+    ) -> None:
+        """Make a body ask that a formula has this value. If it may `widen`, `exists` adds to its scope."""
+        operator, operands = _in_normal_form(form, holds)
+        quantified = dict(typed(items(items(form)[1]))) if operator in _QUANTIFIERS else {}
+        if is_comparison(form, self.vocabulary):
+            body.tests.append(comparison(form, holds, self.vocabulary))
+        elif operator == "atom":
+            body.add(self.vocabulary.predicate(atom(form)), holds)
+        elif operator == "and" or (
+            operator == "exists" and widen and scope.keys().isdisjoint(quantified)
+        ):
             scope |= quantified
             for operand, operand_holds in operands:
-                gather(operand, operand_holds, body, scope)
+                self.add(operand, operand_holds, body, scope, owner, widen)
         else:
-            used = words(part) - quantified.keys()
+            used = words(form) - quantified.keys()
             free = {variable: kind for variable, kind in scope.items() if variable in used}
-            concept = vocabulary.fresh(f"{name}-part")
-            if operator == "forall":  # "For all" is the absence of a counterexample.
-                of_parts.extend(_clauses(concept, free, part, not holds, vocabulary))
-                body.add(Atom(concept, tuple(free)), False)
-            else:
-                of_parts.extend(_clauses(concept, free, part, holds, vocabulary))
-                body.add(Atom(concept, tuple(free)), True)
+            is_universal = operator == "forall"  # That is the absence of a counterexample.
+            concept = self.vocabulary.fresh(
+                f"{owner}-{'exception' if is_universal else 'condition'}"
+            )
+            self._define_by(concept, free, form, holds != is_universal)
+            body.add(Atom(concept, tuple(free)), not is_universal)
 
-    operator, operands = _in_normal_form(form, holds)
-    ways = operands if operator == "or" else [(form, holds)]
-    for way, way_holds in ways:
-        body = Conjunction()
-        scope = dict(parameters)
-        gather(way, way_holds, body, scope)
-        body.give_types(scope, vocabulary)
+    def any_of(self, ways: Sequence[Conjunction], scope: Scope, stem: str) -> Atom:
+        """A new concept, which holds if one of some bodies matches."""
+        used = {
+            term for way in ways for each in way.positives + way.negatives for term in each.terms
+        }
+        used.update(str(part) for way in ways for part in parts(*way.tests))
+        parameters = {variable: kind for variable, kind in scope.items() if variable in used}
+        name = self.vocabulary.fresh(stem)
+        for way in ways:
+            self._define(name, parameters, way, parameters)
+        return Atom(name, tuple(parameters))
+
+    def _define_by(self, name: str, parameters: Scope, form: Form, holds: bool) -> None:
+        """Clauses by which a concept holds just if `form` has the value `holds`."""
+        operator, operands = _in_normal_form(form, holds)
+        for way, way_holds in operands if operator == "or" else [(form, holds)]:
+            body = Conjunction()
+            scope = dict(parameters)
+            self.add(way, way_holds, body, scope, name.removesuffix("-condition"), widen=True)
+            self._define(name, parameters, body, scope)
+
+    def _define(self, name: str, parameters: Scope, body: Conjunction, scope: Scope) -> None:
+        body.give_types(scope, self.vocabulary)
+        self.vocabulary.note_reads(name, body.reads)
         fields = {":positives": body.positives, ":negatives": body.negatives, ":tests": body.tests}
-        yield definition(f"{name} ({' '.join(parameters)})", fields)
-    yield from of_parts
+        self.definitions.append(definition(f"{name} ({' '.join(parameters)})", fields))
 
 
 def _in_normal_form(form: Form, holds: bool) -> tuple[str, list[tuple[Form, bool]]]:
     """A formula's operator and parts, once a negation around it has been moved inwards."""
-    parts = items(form)[1:]
+    operands = items(form)[1:]
     operator = head(form) or "and"
     if operator == "not":
-        return "and", [(parts[0], not holds)]
+        return "and", [(operands[0], not holds)]
     if operator == "imply":
-        premise, conclusion = parts
+        premise, conclusion = operands
         return ("or" if holds else "and"), [(premise, not holds), (conclusion, holds)]
     if operator not in _DUALS:
         return "atom", []
     if operator in _QUANTIFIERS:
-        parts = parts[1:]  # The first lists the variables.
-    return (operator if holds else _DUALS[operator]), [(part, holds) for part in parts]
+        operands = operands[1:]  # The first lists the variables.
+    return (operator if holds else _DUALS[operator]), [(part, holds) for part in operands]

@@ -9,19 +9,12 @@ from icarus_ros.language.text import fold
 
 OBJECT = "object"
 FEATURES = {
-    "or": "disjunctive conditions",
-    "imply": "disjunctive conditions",
-    "exists": "existential conditions",
-    "forall": "universal conditions and effects",
-    "when": "conditional effects",
     "either": "`either` types",
     "preference": "preferences",
     ":constraints": "constraints",
     ":process": "processes",
     ":event": "events",
     ":timeless": "timeless facts",
-    **dict.fromkeys(["<", "<=", ">", ">=", "increase", "decrease"], "numeric fluents"),
-    **dict.fromkeys(["assign", "scale-up", "scale-down"], "numeric fluents"),
 }
 """What to call each feature of PDDL that is not supported, by the word that begins its form."""
 
@@ -73,10 +66,8 @@ def atom(form: Form) -> Atom:
     terms = items(form)[1:]
     if head(form) in FEATURES:
         raise unsupported(form)
-    if head(form) in ("and", "not"):
-        raise unsupported(form, "negated formulas")
     if not all(isinstance(term, Word) for term in terms):
-        raise unsupported(form, "numeric fluents" if head(form) == "=" else "object fluents")
+        raise unsupported(form, "object fluents")
     return Atom(head(form), tuple(map(word, terms)))
 
 

@@ -1,22 +1,26 @@
 """A PDDL domain, and perhaps a problem, as the texts of a domain and a world of facts."""
 
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import yaml
 
 from icarus_ros.errors import InputError, Place, Problem, refuse
+from icarus_ros.language import phrases
 from icarus_ros.language.domain import parse_domain
-from icarus_ros.language.grammar import noting
+from icarus_ros.language.expressions import lookups
+from icarus_ros.language.fields import noting
 from icarus_ros.language.reader import Form, Group, Word, read_forms
 from icarus_ros.language.task import make_task, read_facts
-from icarus_ros.language.text import read_text
+from icarus_ros.language.text import LINE_END, MAX_BYTES, read_text
 from icarus_ros.language.yaml_reader import parse_document
-from icarus_ros.planning.importing.actions import TOTAL_COST, skill_definitions
-from icarus_ros.planning.importing.conditions import Conjunction, derived_clauses
+from icarus_ros.planning.importing.actions import skill_definition
+from icarus_ros.planning.importing.commands import Commands, are_commands
+from icarus_ros.planning.importing.conditions import Concepts, Conjunction
+from icarus_ros.planning.importing.first_values import Values, take_values, value_texts
 from icarus_ros.planning.importing.forms import (
     Atom,
-    atom,
     conjuncts,
     head,
     items,
@@ -25,63 +29,120 @@ from icarus_ros.planning.importing.forms import (
     typed,
     unsupported,
     word,
+    words,
 )
 from icarus_ros.planning.importing.vocabulary import Vocabulary
 from icarus_ros.planning.library import PddlFile, check
 
 DOMAIN_FILE = "domain.icarus"
 WORLD_FILE = "world.yaml"
+MAX_PROBLEM_BYTES = 10_000_000
+TOTAL_COST = "total-cost"
 _ACTIONS = (":action", ":durative-action")
 _OF_DOMAIN = ("domain", ":requirements", ":types", ":constants", ":predicates", ":functions")
 _OF_PROBLEM = ("problem", ":domain", ":requirements", ":objects", ":init", ":goal", ":metric")
 
 
 def translate(domain_path: Path, problem_path: Path | None) -> dict[str, str]:
-    """Each file's text, by its name. Raises `InputError` with all that has no counterpart here."""
-    domain, problem = _read_files(domain_path, problem_path)
+    """Each file's text, by its name. Raises `InputError` with all that has no counterpart here.
+
+    The problem may be given as PlanSys2's commands.
+    """
+    domain_file = PddlFile(read_text(domain_path), str(domain_path))
+    _refuse_split_variables(domain_file)
+    check(domain_file, None)
+    domain = read_forms(domain_file.text, Place(domain_file.name))[0]
+    if problem_path is None:
+        return _translate(domain, Group((), domain.place, domain.place), {})
+    problem_file = PddlFile(read_text(problem_path, MAX_PROBLEM_BYTES), str(problem_path))
+    if not are_commands(problem_file.text):
+        return _with_problem(domain, domain_file, problem_file)
+    commands = Commands.of(*problem_file)
+    constants = dict(typed(sections(domain, ":constants")))
+    problem_file = problem_file._replace(text=commands.as_problem(_name_of(domain), constants))
+    try:
+        return _with_problem(domain, domain_file, problem_file)
+    except InputError as error:
+        raise commands.at_own_lines(error) from None
+
+
+def _refuse_split_variables(file: PddlFile) -> None:
+    """Some planners read `? wp` as `?wp`, and others as two words."""
+    for number, line in enumerate(LINE_END.split(file.text), 1):
+        split = re.search(r"\?(\s+)([\w-]*)", line.partition(";")[0])
+        if split:
+            cause = f"take out the space after the ?, as in ?{split[2] or 'x'}"
+            raise refuse(Place(file.name, number, split.start() + 1), cause)
+
+
+def _with_problem(domain: Form, domain_file: PddlFile, problem_file: PddlFile) -> dict[str, str]:
+    check(domain_file, problem_file)
+    values, rest = take_values(problem_file.text)
+    return _translate(domain, read_forms(rest, Place(problem_file.name))[0], values)
+
+
+def _translate(domain: Form, problem: Form, values: Values) -> dict[str, str]:
     problems: list[Problem] = []
     _check_sections(domain, (*_OF_DOMAIN, ":derived", *_ACTIONS), problems)
     _check_sections(problem, _OF_PROBLEM, problems)
     vocabulary = Vocabulary(domain)
-    facts, values = _read_init(problem, vocabulary, problems)
-    definitions = _definitions(domain, vocabulary, values, problems)
-    goal = _read_goal(problem, vocabulary, problems)
+    concepts = Concepts(vocabulary)
+    costs = _costs(domain, problem, vocabulary)
+    for function in vocabulary.functions:
+        if function not in costs:
+            vocabulary.quantity(function)
+    facts = _read_init(problem, vocabulary, values, problems)
+    skills = _read_definitions(domain, concepts, costs, problems)
+    goal = _read_goal(problem, concepts, problems)
     objects = typed(sections(domain, ":constants")) + typed(sections(problem, ":objects"))
     if problems:
         raise InputError(*problems)
 
     of_types = [fact for name, kind in objects for fact in vocabulary.types_of(name, kind)]
-    of_functions = [
-        vocabulary.value(function, number)
-        for function, number in values.items()
-        if vocabulary.uses(function.name)
+    fact_texts = list(dict.fromkeys(map(str, [*of_types, *facts])))
+    texts = {DOMAIN_FILE: _write_domain(_name_of(domain), concepts, skills)}
+    stated = [
+        text
+        for function, table in values.items()
+        if function not in costs
+        for text in value_texts(vocabulary.quantity(function), table)
     ]
-    fact_texts = list(dict.fromkeys(map(str, [*of_types, *facts, *of_functions])))
-    title = items(domain)[1]  # (domain NAME)
-    texts = {
-        DOMAIN_FILE: _write_domain(word(items(title)[1]), vocabulary, definitions),
-        WORLD_FILE: _write_world(goal, fact_texts),
-    }
+    texts[WORLD_FILE] = _note_on_metric(problem, costs) + _write_world(goal, fact_texts + stated)
     try:
         translated = parse_domain(texts[DOMAIN_FILE], DOMAIN_FILE)
+        if len(texts[WORLD_FILE].encode()) > MAX_BYTES:
+            raise refuse(Place(WORLD_FILE), f"{WORLD_FILE} would be over {MAX_BYTES:,} bytes")
         parse_document(texts[WORLD_FILE], WORLD_FILE)
         make_task(translated, goal=goal)
         read_facts(fact_texts, translated)
     except InputError as error:
         cause = f"its translation would not do: {error.problems[0].cause}"
-        raise refuse(Place(str(domain_path)), cause) from None
+        raise refuse(Place(domain.place.source), cause) from None
     return texts
 
 
-def _read_files(domain_path: Path, problem_path: Path | None) -> tuple[Form, Form]:
-    """The `define` of each file, once the planner has checked both. With no file, a problem is empty."""
-    domain_file = PddlFile(read_text(domain_path), str(domain_path))
-    problem_file = PddlFile(read_text(problem_path), str(problem_path)) if problem_path else None
-    check(domain_file, problem_file)
-    domain = read_forms(domain_file.text, Place(domain_file.name))[0]
-    if problem_file is None:
-        return domain, Group((), domain.place, domain.place)
-    return domain, read_forms(problem_file.text, Place(problem_file.name))[0]
+def _name_of(domain: Form) -> str:
+    title = items(domain)[1]  # (domain NAME)
+    return word(items(title)[1])
+
+
+def _costs(domain: Form, problem: Form, vocabulary: Vocabulary) -> set[str]:
+    """The functions that only add up what a plan costs: actions increase them, and nothing reads them."""
+    metric = sections(problem, ":metric")
+    minimized = (
+        set().union(*map(words, metric)) if metric and word(metric[0]) == "minimize" else set()
+    )
+    used = [form for form in items(domain) if head(form) in (":derived", *_ACTIONS)]
+    read = {name for form in [*used, *sections(problem, ":goal")] for name in _read_in(form)}
+    return (minimized | {TOTAL_COST}).intersection(vocabulary.functions) - read
+
+
+def _read_in(form: Form) -> set[str]:
+    """The words in a form, but for what it increases."""
+    if isinstance(form, Word):
+        return {word(form)}
+    parts = form.items[2:] if head(form) == "increase" else form.items
+    return set().union(*map(_read_in, parts))
 
 
 def _check_sections(definition: Form, known: Collection[str], problems: list[Problem]) -> None:
@@ -91,66 +152,81 @@ def _check_sections(definition: Form, known: Collection[str], problems: list[Pro
 
 
 def _read_init(
-    problem: Form, vocabulary: Vocabulary, problems: list[Problem]
-) -> tuple[list[Atom], dict[Atom, float]]:
-    """The facts that hold at first, and the values of functions."""
+    problem: Form, vocabulary: Vocabulary, values: Values, problems: list[Problem]
+) -> list[Atom]:
+    """The facts that hold at first. A function that is written with no parentheses joins the `values`."""
     facts = []
-    values = {}
     for form in sections(problem, ":init"):
         with noting(problems):
             match items(form):
-                case (Word("="), Group() as function, Word(text)) if text[0] in "0123456789-.":
-                    values[atom(function)] = float(text)
+                case (Word("="), Word() as function, value) if (
+                    word(function) in vocabulary.functions
+                ):
+                    values[word(function)] = {(): phrases.number(value)}
                 case (_, Word(), Group()) if head(form) == "at":
                     raise unsupported(form, "timed initial literals")
                 case _ if head(form) == "=":
-                    raise unsupported(form, "object fluents")
+                    raise unsupported(form, "values that are no plain numbers")
                 case _:
                     found, holds = literal(form)
                     if holds:
                         facts.append(vocabulary.predicate(found))
-    return facts, values
+    return facts
 
 
-def _definitions(
-    domain: Form, vocabulary: Vocabulary, values: dict[Atom, float], problems: list[Problem]
-) -> dict[str, list[str]]:
-    """The texts of the derived concepts and of the skills, under their headings."""
-    by_function: dict[str, set[float]] = {}
-    for function, number in values.items():
-        by_function.setdefault(function.name, set()).add(number)
-    numbers = {name: sorted(different) for name, different in by_function.items()}
-    costed = TOTAL_COST in map(head, sections(domain, ":functions"))
-    found: dict[str, list[str]] = {"Derived predicates.": [], "Actions.": []}
-    for form in items(domain):
+def _read_definitions(
+    domain: Form, concepts: Concepts, costs: Collection[str], problems: list[Problem]
+) -> list[str]:
+    """The skills' texts. The derived predicates come first, since it matters to skills what those read."""
+    skills = []
+    for form in sorted(items(domain), key=lambda form: head(form) != ":derived"):
         with noting(problems):
             if head(form) == ":derived":
-                found["Derived predicates."] += derived_clauses(form, vocabulary)
+                concepts.derive(form)
             elif head(form) in _ACTIONS:
-                found["Actions."] += skill_definitions(form, vocabulary, numbers, costed)
-    return found
+                skills.append(skill_definition(form, concepts, costs))
+    return skills
 
 
-def _read_goal(problem: Form, vocabulary: Vocabulary, problems: list[Problem]) -> list[str]:
-    goal = Conjunction()
-    parts = [part for form in sections(problem, ":goal") for part in conjuncts(form)]
-    for part in parts:
+def _read_goal(problem: Form, concepts: Concepts, problems: list[Problem]) -> list[str]:
+    texts = []
+    for part in [part for form in sections(problem, ":goal") for part in conjuncts(form)]:
         with noting(problems):
-            found, holds = literal(part)
-            if found.name == "=":
-                raise unsupported(part, "equalities in a goal")
-            goal.add(vocabulary.predicate(found), holds)
-    metric = sections(problem, ":metric")
-    known = [["minimize", name] for name in (TOTAL_COST, "total-time")]
-    if metric and [word(form).strip("()") for form in metric] not in known:
-        problems += unsupported(metric[0], "metrics other than the least cost or time").problems
-    return goal.literals
+            texts.append(_as_goal(part, concepts))
+    return list(dict.fromkeys(texts))
 
 
-def _write_domain(name: str, vocabulary: Vocabulary, definitions: dict[str, list[str]]) -> str:
+def _as_goal(form: Form, concepts: Concepts) -> str:
+    """A task takes `and`, `or`, `not` and comparisons. Anything else gets a concept."""
+    if head(form) in ("and", "or", "not") and len(items(form)) > 1:
+        return (
+            f"({' '.join([head(form), *(_as_goal(part, concepts) for part in items(form)[1:])])})"
+        )
+    body = Conjunction()
+    concepts.add(form, True, body, {}, "goal")
+    parts = [*body.literals, *map(str, body.tests)]
+    if len(parts) == 1 and (body.literals or lookups(*body.tests)):
+        return parts[0]
+    return str(concepts.any_of([body], {}, "goal-condition"))
+
+
+def _note_on_metric(problem: Form, costs: Collection[str]) -> str:
+    metric = [word(form) for form in sections(problem, ":metric")]
+    is_kept = metric[:1] == ["minimize"] and metric[-1].strip("()") in ("total-time", *costs)
+    if not metric or is_kept:
+        return ""
+    return f"# The metric `{' '.join(metric)}` is not kept. Plans aim at the least time.\n"
+
+
+def _write_domain(name: str, concepts: Concepts, skills: list[str]) -> str:
+    vocabulary = concepts.vocabulary
     remembered = [
         f"({concept} ({' '.join(parameters)}) :remembered true)"
         for concept, parameters in vocabulary.remembered.items()
+    ]
+    quantities = [
+        f"({quantity} ({' '.join(parameters)}) :remembered true :value none)"
+        for quantity, parameters in vocabulary.quantities.items()
     ]
     parts = [
         f"; From the PDDL domain {name}.",
@@ -158,10 +234,29 @@ def _write_domain(name: str, vocabulary: Vocabulary, definitions: dict[str, list
         ";;; `:remembered true`, and take its facts out of the world or the config.",
         "\n".join(remembered),
     ]
-    for title, texts in definitions.items():
+    if quantities:
+        parts += [
+            ";;; Functions. To have one perceived, write its :percepts and its :value.",
+            "\n".join(quantities),
+        ]
+    for title, texts in (
+        ("Derived predicates, and parts of conditions.", concepts.definitions),
+        ("Actions.", skills),
+    ):
         if texts:
             parts += [f";;; {title}", *texts]
     return "\n\n".join(parts) + "\n"
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes a text of several lines as it is."""
+
+
+def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _represent_text)
 
 
 def _write_world(goal: Sequence[str], facts: Sequence[str]) -> str:
@@ -169,4 +264,4 @@ def _write_world(goal: Sequence[str], facts: Sequence[str]) -> str:
     if goal:
         world["goal"] = goal
     world["facts"] = facts
-    return yaml.safe_dump(world, sort_keys=False, width=1000)
+    return yaml.dump(world, Dumper=_Dumper, sort_keys=False, width=1000)

@@ -1,10 +1,13 @@
 """The concepts that a PDDL domain's predicates, types and functions become."""
 
+from collections.abc import Iterable
+
 import networkx
 
+from icarus_ros.language.expressions import OPERATORS
 from icarus_ros.language.hands import MOVE
 from icarus_ros.language.model import WAIT
-from icarus_ros.language.reader import Form
+from icarus_ros.language.reader import Form, Word
 from icarus_ros.planning.importing.forms import (
     OBJECT,
     Atom,
@@ -12,23 +15,22 @@ from icarus_ros.planning.importing.forms import (
     items,
     sections,
     typed,
+    unsupported,
     word,
-    words,
 )
 
 
 class Vocabulary:
     """Our names for a PDDL domain's predicates, types, functions and actions.
 
-    `remembered` has the parameters of each concept that is not derived. A type or a function joins it
-    once it is used.
+    `remembered` has the parameters of each concept that is not derived. A type joins it once it is used.
+    So does a function join the `quantities`.
     """
 
     def __init__(self, domain: Form) -> None:
         declared = {head(form): typed(items(form)[1:]) for form in sections(domain, ":predicates")}
-        definitions = [items(form) for form in items(domain) if head(form) == ":derived"]
-        derived = {head(defined) for _, defined, _ in definitions}
-        self._taken = {*declared, "goal"}
+        derived = {head(items(form)[1]) for form in items(domain) if head(form) == ":derived"}
+        self._taken = {*declared, *OPERATORS, "goal"}
         self._names = {name: name for name in declared}
         if "goal" in declared:  # That word is our language's own.
             self._names["goal"] = self.fresh("goal")
@@ -38,15 +40,14 @@ class Vocabulary:
             if name not in derived
         }
         self._parents = networkx.DiGraph(typed(sections(domain, ":types")))
-        self._reads = networkx.DiGraph(
-            (self._names[head(defined)], self._names[name])
-            for _, defined, body in definitions
-            for name in words(body).intersection(declared)
-        )
+        self._reads = networkx.DiGraph()
         actions = [form for form in items(domain) if head(form).endswith("action")]
         self._actions = {"move", "wait", *(word(items(form)[1]) for form in actions)}
         self._types: dict[str, str] = {}
-        self._functions: dict[str, str] = {}
+        self.functions = _functions(domain)
+        """The parameters of each, by its name in PDDL."""
+        self.quantities: dict[str, list[str]] = {}
+        self._quantity_names: dict[str, str] = {}
 
     def fresh(self, stem: str) -> str:
         """A concept's name that is not in use."""
@@ -63,7 +64,7 @@ class Vocabulary:
         return atom._replace(name=self._names.get(atom.name, atom.name))
 
     def underlying(self, name: str) -> set[str]:
-        """The concepts that a derived one rests on."""
+        """The concepts and the quantities that a derived concept rests on."""
         return networkx.descendants(self._reads, name) if name in self._reads else set()
 
     def action(self, name: str) -> str:
@@ -88,15 +89,26 @@ class Vocabulary:
             kinds.remove(OBJECT)
         return [self.of_type(name, each) for each in sorted(kinds)]
 
-    def value(self, function: Atom, number: float) -> Atom:
-        """That a function has a value, which becomes its last argument."""
-        if function.name not in self._functions:
-            name = self.fresh(function.name)
-            arguments = [f"?x{index + 1}" for index in range(len(function.terms))]
-            self._functions[function.name] = name
-            self.remembered[name] = [*arguments, "?value"]
-        return Atom(self._functions[function.name], (*function.terms, f"{number:.10g}"))
+    def quantity(self, function: str) -> str:
+        """Our name for a function."""
+        if function not in self._quantity_names:
+            name = self.fresh(function)
+            self._quantity_names[function] = name
+            self.quantities[name] = self.functions[function]
+        return self._quantity_names[function]
 
-    def uses(self, function: str) -> bool:
-        """Whether some action's cost or duration is given by a function."""
-        return function in self._functions
+    def note_reads(self, concept: str, read: Iterable[str]) -> None:
+        """A derived concept is defined by some concepts and quantities."""
+        self._reads.add_edges_from((concept, name) for name in read)
+
+
+def _functions(domain: Form) -> dict[str, list[str]]:
+    declared = sections(domain, ":functions")
+    for form in declared:
+        if isinstance(form, Word) and word(form).removeprefix("-") not in ("", "number"):
+            raise unsupported(form, "object fluents")
+    return {
+        head(form): [variable for variable, _ in typed(items(form)[1:])]
+        for form in declared
+        if head(form)
+    }

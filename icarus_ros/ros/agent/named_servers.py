@@ -7,7 +7,7 @@ from rclpy.node import Node
 
 from icarus_ros.cognition.addresses import Address, ServerName, Servers, address_at
 from icarus_ros.cognition.attempts import Start
-from icarus_ros.language.grammar import MAX_ITEMS
+from icarus_ros.language.fields import MAX_ITEMS
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.robot.bindings import Binding, Kind
 from icarus_ros.robot.config import Robot

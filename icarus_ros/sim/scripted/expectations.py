@@ -7,7 +7,7 @@ from icarus_ros.cognition.cycle import Result
 from icarus_ros.errors import refuse, unknown
 from icarus_ros.language import phrases
 from icarus_ros.language.checks import refuse_misuse
-from icarus_ros.language.expressions import OPERATORS, Variable, variables
+from icarus_ros.language.expressions import OPERATORS, Variable, parts, variables
 from icarus_ros.language.model import Body, Domain, Literal, terms_of
 from icarus_ros.language.reader import Form, Group, Word, expected, read_forms, show
 from icarus_ros.language.text import as_number, fold
@@ -81,8 +81,12 @@ def _scene_condition(entry: Entry, domain: Domain, names: frozenset[str]) -> Sce
     positives = []
     negatives = []
     tests = []
+    comparisons = []
     for form in forms:
         holds, inner = phrases.negation(form)
+        if _is_test(inner, domain) and _reads_quantity(inner, domain):
+            comparisons.append(phrases.expression(form, "truth", domain.quantities))
+            continue
         if _is_test(inner, domain):
             tests.append(form)
             continue
@@ -96,7 +100,12 @@ def _scene_condition(entry: Entry, domain: Domain, names: frozenset[str]) -> Sce
         else:
             negatives.append(literal)
     bound = variables(*terms_of(*positives))
-    body = Body(positives=tuple(positives), negatives=tuple(negatives))
+    body = Body(positives=tuple(positives), negatives=tuple(negatives), tests=tuple(comparisons))
+    for part in parts(*comparisons):
+        if isinstance(part, Variable) and part not in bound:
+            raise refuse(part.place, f"{part} must also stand in a literal that is not negated")
+        if isinstance(part, str) and part not in names:
+            raise entry.error(unknown("object", part, names))
     formulas = tuple(formula_of(test, "truth", bound) for test in tests)
     return SceneCondition(" ".join(map(show, forms)), body, formulas, bound)
 
@@ -108,6 +117,15 @@ def _is_test(form: Form, domain: Domain) -> bool:
     return False
 
 
+def _reads_quantity(form: Form, domain: Domain) -> bool:
+    match form:
+        case Group((Word(head), *rest)):
+            return fold(head) in domain.quantities or any(
+                _reads_quantity(each, domain) for each in rest
+            )
+    return False
+
+
 def _literal(form: Form, domain: Domain) -> Literal:
     match form:
         case Group((Word(head), Group() as inner)) if fold(head) == "doing":
@@ -116,8 +134,7 @@ def _literal(form: Form, domain: Domain) -> Literal:
         case Group((Word(head), *_)) if fold(head) == "doing" and "doing" not in domain.concepts:
             raise expected("a step in parentheses, as in (doing (pick ?kit))", form)
     literal = phrases.literal(form)
-    arities = {name: concept.arity for name, concept in domain.concepts.items()}
-    refuse_misuse(literal, "concept", arities)
+    refuse_misuse(literal, "concept", domain.arities)
     return literal
 
 

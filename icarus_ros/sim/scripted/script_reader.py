@@ -7,11 +7,12 @@ from pathlib import Path
 
 from icarus_ros.cognition.addresses import ServerName
 from icarus_ros.errors import InputError
-from icarus_ros.language.answers import read_answered_fact
+from icarus_ros.language.answers import AnsweredFact, read_answered_fact
 from icarus_ros.language.expressions import Sort
 from icarus_ros.language.model import Domain, Fact, Skill, terms_of
 from icarus_ros.language.task import Task
 from icarus_ros.language.text import fold
+from icarus_ros.language.value_facts import subject_of
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.robot.goal_template import Hole, read_name, read_text_holes
 from icarus_ros.robot.mission import MAX_SEED, MISSION_KEYS, Mission, read_mission
@@ -117,7 +118,7 @@ def _words(
 ) -> frozenset[str]:
     """Every name and value that may turn up in a run."""
     told = [mission.facts, *_told(events)]
-    words = {name for facts in told for _, row in facts for name in row}
+    words = {name for facts in told for fact in facts for name in subject_of(fact)[1]}
     arguments = (argument for action in domain.actions for argument in action.arguments)
     words.update(argument for argument in arguments if isinstance(argument, str))
     return frozenset(
@@ -134,7 +135,7 @@ def _actions(
         if name in scripts:
             raise key.error(f"{name} is given twice")
         arity = domain.arity_of_action(name)
-        scripts[name] = tuple(_action(case, arity, changes) for case in cases.items())
+        scripts[name] = tuple(_action(case, arity, changes, domain) for case in cases.items())
         answered = [fact for script in scripts[name] for fact, _ in script.reply]
         problems = [problem for fact in answered for problem in fact.problems(domain, name)]
         if problems:
@@ -147,7 +148,7 @@ def _actions(
     return scripts
 
 
-def _action(entry: Entry, arity: int, changes: ChangeReader) -> ActionScript:
+def _action(entry: Entry, arity: int, changes: ChangeReader, domain: Domain) -> ActionScript:
     fields = entry.fields(_ACTION_KEYS)
 
     def formula(key: str, sort: Sort) -> Formula | None:
@@ -156,9 +157,12 @@ def _action(entry: Entry, arity: int, changes: ChangeReader) -> ActionScript:
     def flag(key: str, default: bool) -> bool:
         return fields[key].flag() if key in fields else default
 
-    def yes_or_no(value: Entry) -> Formula | bool:
+    def answer(key: Entry, value: Entry) -> tuple[AnsweredFact, Formula | bool]:
+        fact = read_answered_fact(key)
+        if fact.is_quantity(domain):
+            return fact, changes.formula(value, "number", arity)
         is_test = value.text().lstrip().startswith("(")
-        return changes.formula(value, "truth", arity) if is_test else value.flag()
+        return fact, changes.formula(value, "truth", arity) if is_test else value.flag()
 
     of_servers = [key for key in ("seconds", "stoppable", "feedback", "reply") if key in fields]
     if flag("topic", False) and of_servers:
@@ -176,7 +180,7 @@ def _action(entry: Entry, arity: int, changes: ChangeReader) -> ActionScript:
         stoppable=flag("stoppable", True),
         feedback=flag("feedback", False),
         topic=flag("topic", False),
-        reply=tuple((read_answered_fact(key), yes_or_no(value)) for key, value in replies),
+        reply=tuple(answer(key, value) for key, value in replies),
         server=_server(fields["server"], arity) if "server" in fields else (),
     )
 

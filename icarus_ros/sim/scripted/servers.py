@@ -213,8 +213,8 @@ class ScriptedServers(Actuator):
             arguments = call.start.arguments
             look = self._scene.look(arguments)
             call.facts = dict(
-                fact.answer(arguments, yes if isinstance(yes, bool) else bool(yes.value(look)))
-                for fact, yes in call.script.reply
+                fact.answer(arguments, said if isinstance(said, bool) else said.value(look))
+                for fact, said in call.script.reply
             )
             self._scene.apply(call.script.change, arguments)
             self._end(call, Status.SUCCEEDED)
