@@ -31,7 +31,15 @@ fixed: |
   (room kitchen x 12 y 0 reach 3)
   (room lab     x 18 y 0 reach 3)
 
-facts: ["(has-charger dock)", "(usually-in mug kitchen)"]
+facts:
+  - (has-charger dock) (usually-in mug kitchen)
+  - |
+    (:table distance
+     (        dock office kitchen lab)
+     (dock       -      6      12  18)
+     (office     6      -       6  12)
+     (kitchen   12      6       -   6)
+     (lab       18     12       6   -))
 
 actions:
   "*drive":

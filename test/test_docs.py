@@ -71,6 +71,10 @@ def test_the_page_on_parallel_work_does_what_it_says(tmp_path):
     follow("parallel.md", tmp_path)
 
 
+def test_the_page_on_numbers_does_what_it_says(tmp_path):
+    follow("numbers.md", tmp_path)
+
+
 def test_the_tutorial_does_what_it_says(tmp_path):
     follow("tutorial.md", tmp_path)
     assert len(icarus("run", "sort.yaml", "--json", cwd=tmp_path).stdout.splitlines()) == 1

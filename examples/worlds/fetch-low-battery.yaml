@@ -5,7 +5,9 @@ scene: |
   (battery main level 0.3 status 2)
   (room dock x 0 y 0 reach 3) (room office x 6 y 0 reach 3) (room kitchen x 12 y 0 reach 3)
   (item mug x 12 y 1)
-facts: ["(has-charger dock)"]
+facts:
+  - (has-charger dock)
+  - (:table distance (dock office kitchen) (dock - 6 12) (office 6 - 6) (kitchen 12 6 -))
 goal: ["(delivered mug office)"]
 
 actions:

@@ -6,7 +6,15 @@ scene: |
   (room dock x 0 y 0 reach 3) (room office x 6 y 0 reach 3)
   (room kitchen x 12 y 0 reach 3) (room lab x 18 y 0 reach 3)
   (shelf shelf mugs 1)   ; The domain does not read this. It is the script's own.
-facts: ["(has-charger dock)", "(usually-in mug kitchen)"]
+facts:
+  - (has-charger dock) (usually-in mug kitchen)
+  - |
+    (:table distance
+     (        dock office kitchen lab)
+     (dock       -      6      12  18)
+     (office     6      -       6  12)
+     (kitchen   12      6       -   6)
+     (lab       18     12       6   -))
 goal: ["(delivered mug office)"]
 
 actions:

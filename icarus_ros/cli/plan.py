@@ -75,7 +75,9 @@ def _find(start: PlanWanted) -> tuple[list[_TimedStep], str]:
         (answer,) = planner.answers()
     found = predict_plan(predictor, start.task, answer.steps, beliefs)
     if found is None:
-        return [], answer.failure or "the plan found does not apply"
+        unknown = checks.unknown_words(beliefs) or checks.unknown_objects(beliefs, None)
+        failure = answer.failure or "the plan found does not apply"
+        return [], f"{unknown}; {failure}" if unknown else failure
     rate = predictor.settings.rate
     slots = schedule(predictor, found.steps, beliefs)
     steps = [

@@ -162,7 +162,10 @@ def _judged_by_a_cost(step: Decomposition, domain: Domain) -> Iterator[Problem]:
         for change in step.changes
         if not change.expected and domain.perceivable(change.quantity.name)
     ]
-    is_cost = perceived and all(change.operator == "decrease" for change in perceived)
+    # To take one away is to count.
+    is_cost = perceived and all(
+        each.operator == "decrease" and each.amount != 1 for each in perceived
+    )
     if is_cost and step.adds and _only_remembered(step, domain):
         yield Problem(
             perceived[0].quantity.place,

@@ -11,6 +11,7 @@ from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import any_objects
 from icarus_ros.language.expressions import (
     DEFINED,
+    Expression,
     Operation,
     Variable,
     lookups,
@@ -210,12 +211,14 @@ class _Encoder:
     def _to_be_checked(self, skill: Decomposition) -> Body:
         """A step's conditions. To PDDL, it does not apply anyway if its cost or its effects lack a value."""
         written = [each for each in skill.changes if each.quantity.name in self._tables.changing]
-        implied = [change.quantity for change in written if change.operator != "assign"]
+        implied: list[Expression] = [
+            change.quantity for change in written if change.operator != "assign"
+        ]
         implied += quantities_in(*(change.amount for change in written))
         duration = skill.computed_duration
         if duration is not None and variables(duration) and not self._numbers.changes(duration):
-            implied += quantities_in(duration)
-        needless = {Operation(DEFINED, (quantity,)) for quantity in implied}
+            implied += [duration, *quantities_in(duration)]
+        needless = {Operation(DEFINED, (each,)) for each in implied}
         conditions = skill.start_conditions
         return replace(
             conditions, tests=tuple(each for each in conditions.tests if each not in needless)

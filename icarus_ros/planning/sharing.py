@@ -7,8 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.plans import predict_plan
+from icarus_ros.cognition.selection.plans import plannable, predict_plan
+from icarus_ros.cognition.value.interference import footprint_of
 from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.resources import in_common, resources_of
 from icarus_ros.cognition.value.step_order import schedule
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Fact
@@ -53,6 +55,28 @@ class Sharer:
             if better is None:
                 return self._without_needless_steps(best.steps)
             best = better
+
+    def is_for_one_robot(self, plan: Sequence[Fact]) -> bool:
+        """Whether no step that applies now could run beside a plan's first."""
+        predictor = self._predictor
+        domain = predictor.compiled.domain
+        steps = self._predicted(plan)
+        if not steps:
+            return False
+        resources = resources_of(steps[0], predictor.servers)
+        calls = {call for calls in plannable(domain, self._task).values() for call in calls}
+        for call in calls:
+            for skill, _, rows in predictor.compiled.skills.instances(
+                call.name, call.terms, self._beliefs
+            ):
+                for step in (Tree(skill, row, (), 0.0, 0.0) for row in rows if skill.action):
+                    shares = in_common(resources, resources_of(step, predictor.servers))
+                    if not (
+                        shares
+                        or footprint_of(step, domain).clashes_with(footprint_of(steps[0], domain))
+                    ):
+                        return False
+        return True
 
     def _predicted(self, steps: Sequence[Fact]) -> tuple[Tree, ...]:
         """Empty unless the steps reach the goal."""

@@ -41,6 +41,10 @@ _SHARE_FOR_SEQUENCE = 0.2
 """How much of `improve_time` goes to the plan of one step after another, where steps can overlap."""
 
 
+_MANY_COSTS = 10_000
+"""With so many, the searches with time take seconds to begin. They then need a prospect of gain."""
+
+
 class _Solved(NamedTuple):
     """A plan's `steps`, and the `problem` in which they were found, with its `pools`."""
 
@@ -65,6 +69,10 @@ def find_plan(
     found = _find_sequence(predictor, task, beliefs, share * settings.improve_time, repeatable)
     if not needs_time or len(found.steps) < 2:
         return found.steps
+    sharer = Sharer(predictor, task, beliefs)
+    is_large = sum(len(each.costs) for each in found.problem.operators) > _MANY_COSTS
+    if is_large and not found.problem.values and sharer.is_for_one_robot(found.steps):
+        return found.steps
 
     pddl = TimedPddl(found.problem, predictor.servers)
     if repeatable:
@@ -78,7 +86,7 @@ def find_plan(
         with suppress(NoPlan):
             steps = [pddl.step(*call) for call in calls]
             plans.append(_deal_out(steps, found.pools, predictor, task, beliefs))
-    return Sharer(predictor, task, beliefs).earliest(plans) or found.steps
+    return sharer.earliest(plans) or found.steps
 
 
 def _find_sequence(

@@ -135,6 +135,7 @@ def about_unnamed_objects(worked: Sequence[Trial]) -> Iterator[Finding]:
     """Beliefs that always come true of one object, which the domain does not name.
 
     If they are about the step's objects too, that one may just have stood there in these recordings.
+    If a skill had the same arguments each time, the object may go with those.
     """
     gained = Counter(literal for trial in worked for literal in trial.observation.gained)
     for literal, count in sorted(gained.items(), key=str):
@@ -144,8 +145,16 @@ def about_unnamed_objects(worked: Sequence[Trial]) -> Iterator[Finding]:
             evidence = f"it became true in {count} of {len(worked)} attempts"
             if not sure:
                 evidence += ", but another layout may give another object"
+            elif _has_unvaried_argument(made):
+                sure = False
+                evidence += ", but other arguments may give another object"
             effect = Effect(":adds", literal, str(literal))
             yield _finding(effect, made, len(worked), evidence, sure=sure)
+
+
+def _has_unvaried_argument(trials: Sequence[Trial]) -> bool:
+    by_position = zip(*(trial.arguments for trial in trials), strict=True)
+    return any(len(set(objects)) == 1 for objects in by_position)
 
 
 def removals(skill: Decomposition, worked: Sequence[Trial]) -> Iterator[Finding]:

@@ -76,9 +76,22 @@ class Bodies:
         return level and math.dist(upper[:2], lower[:2]) < 0.6 * base_size
 
     def towers(self, held: str | None) -> list[list[str]]:
-        """The stacks that stand on the table, each from the bottom up."""
+        """The stacks that stand on the table, each from the bottom up. Each block is in one at most.
+
+        A block that rests on several is put on the nearest. Of several on one block, all but the first
+        begin stacks of their own.
+        """
         loose = sorted(name for name in self.cubes if name != held)
-        return [self._tower_from(name, loose) for name in loose if self._is_on_table(name)]
+        towers: list[list[str]] = []
+        for name in sorted(loose, key=lambda name: self.pose(name).z):
+            bases = [each for tower in towers for each in tower if self._bears(each, name)]
+            base = min(bases, key=lambda each: self._apart(each, name), default=None)
+            below = next((tower for tower in towers if tower[-1] == base), None)
+            if below:
+                below.append(name)
+            elif base or self._is_on_table(name):
+                towers.append([name])
+        return sorted(towers)
 
     def push(self, name: str, force: Sequence[float]) -> None:
         """Apply a force at a cube's centre for one physics step."""
@@ -90,11 +103,14 @@ class Bodies:
     def _is_on_table(self, name: str) -> bool:
         return abs(self.pose(name).z - self.cubes[name].size / 2) < _LEVEL
 
-    def _tower_from(self, base: str, loose: Sequence[str]) -> list[str]:
-        for name in loose:
-            if self.rests_on(name, base):
-                return [base, *self._tower_from(name, loose)]
-        return [base]
+    def _apart(self, one: str, other: str) -> float:
+        return math.dist(self.pose(one)[:2], self.pose(other)[:2])
+
+    def _bears(self, base: str, name: str) -> bool:
+        """Whether a block lies on another, even if only with an edge."""
+        reach = (self.cubes[name].size + self.cubes[base].size) / 2
+        is_level = abs(self.pose(name).z - self.pose(base).z - reach) < _LEVEL
+        return is_level and self._apart(name, base) < reach
 
     def _box(
         self,

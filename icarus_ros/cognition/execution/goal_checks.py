@@ -44,14 +44,20 @@ class GoalChecks:
         gone = sorted(name for name in self._in_negations if name not in scene)
         return f"not perceived: {', '.join(gone)}, which the task names" if gone else ""
 
+    def unknown_words(self, beliefs: Beliefs) -> str:
+        """That a name in the task is in no belief and no percept, if one is not."""
+        known = _all_names(beliefs) if self._words else set()
+        unknown = sorted(self._words - known)
+        if not unknown:
+            return ""
+        likely = likeliest(unknown[0], known)
+        hint = f" (did you mean '{beliefs.scene.spell(likely)}'?)" if likely else ""
+        return f"nothing is known of {', '.join(unknown)}, which the task names{hint}"
+
     def unknown_objects(self, beliefs: Beliefs, first: Candidate | None) -> str:
         """Why a task must not begin with a tree. One that is about such an object may go and find it."""
         scene = beliefs.scene
-        words = self._words
-        if words:
-            tables = scene.tables.values()
-            values = (table.column((key, "name"))[0] for table in tables for key in table.columns)
-            words = words.difference(beliefs.names, *values)
+        words = self._words - _all_names(beliefs) if self._words else set()
         unknown = sorted(name for name in self._objects | words if name not in scene)
         steps = first.steps if first else ()
         if not unknown or any(name in step.objects for name in unknown for step in steps):
@@ -59,6 +65,15 @@ class GoalChecks:
         likely = likeliest(unknown[0], [key for keys in scene.objects.values() for key in keys])
         hint = f"; did you mean '{scene.spell(likely)}'?" if likely else ""
         return f"not perceived: {', '.join(unknown)}, which the task names{hint}"
+
+
+def _all_names(beliefs: Beliefs) -> set[str]:
+    """The objects and words that are perceived, are an attribute's value, or are in a belief."""
+    scene = beliefs.scene
+    tables = scene.tables.values()
+    values = (table.column((key, "name"))[0] for table in tables for key in table.columns)
+    names = beliefs.names.union(*scene.objects.values(), *values)
+    return {name for name in names if isinstance(name, str)}
 
 
 def _needed_objects(goal: Sequence[Literal], domain: Domain) -> set[str]:

@@ -20,10 +20,12 @@ def explain(task: RunningTask, searched: SearchResult, why_no_plan: str, beliefs
     scene = beliefs.scene
     unmet = task.predictor.rewards.goal.unmet(beliefs)
     absent = _absent_goal_objects(task, beliefs)
+    misspelt = task.goal_checks.unknown_words(beliefs)
     unserved = ", ".join(sorted(map(str, task.retries.unserved)))
     reasons = [
         task.retries.describe_aside(),
         task.progress.last_mishap,
+        misspelt,
         f"cannot send {unserved}" if unserved else "",
         why_no_plan,
         _why_no_tree(task, searched, scene),

@@ -22,7 +22,8 @@ def find_preemptor(alternatives: Alternatives, tree: Tree, cycles_spent: float) 
     tree_now, _ = predicted
     value = score(_shortened(tree_now, cycles_spent), predictor.settings).value
     better = best.value > max(0.0, value + predictor.settings.switch_margin * abs(value))
-    return best if better and best.tree.instance != tree.instance else None
+    restarts = best.tree.instance == tree.instance and best.tree.change <= tree_now.change
+    return best if better and not restarts else None
 
 
 def _shortened(tree: Tree, cycles: float) -> Tree:

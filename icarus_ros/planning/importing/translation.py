@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from textwrap import indent
 
 import yaml
 
@@ -107,12 +108,17 @@ def _translate(domain: Form, problem: Form, values: Values) -> dict[str, str]:
         if function not in costs
         for text in value_texts(vocabulary.quantity(function), table)
     ]
-    texts[WORLD_FILE] = _note_on_metric(problem, costs) + _write_world(goal, fact_texts + stated)
+    tables = [text for text in stated if "\n" in text]
+    fact_texts += [text for text in stated if "\n" not in text]
+    world = _note_on_metric(problem, costs) + _write_world(goal, fact_texts)
+    texts[WORLD_FILE] = world + "".join(f"- |\n{indent(table, '  ')}" for table in tables)
+    if not (fact_texts or tables):
+        texts[WORLD_FILE] = world.removesuffix("\n") + " []\n"
     try:
         translated = parse_domain(texts[DOMAIN_FILE], DOMAIN_FILE)
         if len(texts[WORLD_FILE].encode()) > MAX_BYTES:
             raise refuse(Place(WORLD_FILE), f"{WORLD_FILE} would be over {MAX_BYTES:,} bytes")
-        parse_document(texts[WORLD_FILE], WORLD_FILE)
+        parse_document(world, WORLD_FILE)
         make_task(translated, goal=goal)
         read_facts(fact_texts, translated)
     except InputError as error:
@@ -248,20 +254,10 @@ def _write_domain(name: str, concepts: Concepts, skills: list[str]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-class _Dumper(yaml.SafeDumper):
-    """Writes a text of several lines as it is."""
-
-
-def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
-
-
-_Dumper.add_representer(str, _represent_text)
-
-
 def _write_world(goal: Sequence[str], facts: Sequence[str]) -> str:
+    """The facts come last, so that more can be added."""
     world: dict[str, object] = {"domain": DOMAIN_FILE}
     if goal:
         world["goal"] = goal
-    world["facts"] = facts
-    return yaml.dump(world, Dumper=_Dumper, sort_keys=False, width=1000)
+    text = yaml.safe_dump(world, sort_keys=False, width=1000)
+    return f"{text}facts:\n{yaml.safe_dump(facts, width=1000) if facts else ''}"
