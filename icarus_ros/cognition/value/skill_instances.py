@@ -157,7 +157,8 @@ class Skills:
         for decomposition in self._domain.decompositions:
             bound = decomposition.body.bound
             wanted = [variable for variable in decomposition.identifying if variable in bound]
-            yield Query(decomposition.start_conditions, (), wanted)
+            given = [parameter for parameter in decomposition.parameters if parameter not in bound]
+            yield Query(decomposition.start_conditions, given, wanted)
             if decomposition.is_timed_by_beliefs:
                 yield self.feature_query(decomposition)
 
