@@ -8,6 +8,7 @@ is urgent. One step in twenty is aborted. Every cycle is run, and experience and
 
 import argparse
 import gc
+import logging
 import resource
 import tempfile
 import time
@@ -118,6 +119,7 @@ def main():
     parser.add_argument("--orders", type=int, default=300)
     parser.add_argument("--hours", type=float, default=8)
     options = parser.parse_args()
+    logging.disable(logging.WARNING)  # Or each aborted step would be printed.
     with tempfile.TemporaryDirectory() as folder:
         print(dict(play(options.orders, options.hours, Path(folder), print_hour)))
 

@@ -25,3 +25,8 @@ def test_no_resource_is_used_twice_nothing_deadlocks_and_every_lock_is_freed():
     assert (
         min(seen[each] for each in ("overlaps", "waits", "suspensions", "halted", "lost")) > 10
     ), seen
+
+
+def test_a_tree_beside_the_leading_one_takes_nothing_that_it_keeps():
+    """The new tree's first member cannot be sent, and its second needs the kept resource."""
+    shared_orderings.play(15467, Counter())
