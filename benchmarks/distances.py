@@ -68,7 +68,9 @@ def main():
         seconds.append((importing, planning, importing + planning))
         print(f"import {importing:.2f} s, plan {planning:.2f} s: {json.loads(output)['steps']}")
     print(
-        "medians: import {:.2f} s, plan {:.2f} s, both {:.2f} s".format(*map(median, zip(*seconds, strict=True)))
+        "medians: import {:.2f} s, plan {:.2f} s, both {:.2f} s".format(
+            *map(median, zip(*seconds, strict=True))
+        )
     )
 
 

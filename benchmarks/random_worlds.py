@@ -67,6 +67,36 @@ CONCEPTS = """
  :action ((*order ?a ?b)) :adds ((before ?a ?b)) :duration 1)
 """
 
+QUANTITIES = """
+(count (?a) :percepts ((item ?a count ?count)) :value ?count)
+(fuel () :remembered true :value 9)
+(gauge (?a) :remembered true :value none)
+(enough (?a) :percepts ((item ?a)) :tests ((>= (count ?a) 2)) :reward {0})
+(spent () :tests ((< (fuel) 2)))
+
+(count-in (?a) :percepts ((item ?a)) :tests ((> (fuel) 0) (< (count ?a) 4)) :action ((*count ?a))
+ :changes ((increase (count ?a) 1) {1}) :duration (+ 1 (count ?a)){2})
+(count-up (?a) :percepts ((item ?a)) :skills ((count-in ?a) (count-up ?a)) :adds ((enough ?a)))
+(measure (?a) :percepts ((item ?a)) :action ((*measure ?a)) :expects ((assign (gauge ?a) 1)) :duration 1)
+"""
+NUMERIC_FIELDS = {
+    "changes": [
+        *("((decrease (fuel) 1))", "((decrease (fuel) ?mass))", "((assign (gauge ?a) (fuel)))"),
+        "((assign (fuel) (min 9 (+ (fuel) 2))))",
+    ],
+    "tests": ["((> (fuel) 2))", "((< (gauge ?a) 2))", "((or (> (count ?a) 0) (< ?mass 2)))"],
+    "duration": ["(+ 0.5 (* 0.2 (fuel)))", "(gauge ?a)", "?mass"],
+    "guard": ["((not (spent)))"],
+    "whenever": [
+        "((:conds ((cut ?other)) :adds ((listed ?other))))",
+        "((:conds ((listed ?other)) :deletes ((listed ?other)) :changes ((increase (fuel) 1))))",
+    ],
+}
+NUMERIC_GOALS = [
+    *("(enough ?a)", "(>= (count ?a) 2)", "(= (count ?a) 3)", "(>= (fuel) 5)", "(> (gauge ?a) 0)"),
+    "(or (cut ?a) (> (count ?a) 0))",
+]
+
 FEW_RUNS = 2
 
 
@@ -142,6 +172,9 @@ class Maker:
         """Draws all that has to do with resources and the queue."""
         self.overlaps = self.sharing.random() < 0.6
         self.queues = self.sharing.random() < 0.3
+        self.numbers = Random(f"numbers {seed}")
+        """Draws all that has to do with quantities."""
+        self.counts = self.numbers.random() < 0.4
         self.items = ["a", "b", "c"][: self.random.choice([1, 2, 2, 3])]
         self.added = {}
         """For each primitive skill of an item, the literals that it adds."""
@@ -155,6 +188,13 @@ class Maker:
             "*take": self.script(sets={"h.holds": "$1"}),
             "*put": self.script(sets={"h.holds": "nothing"}),
         }
+
+    def quantities(self):
+        """The definitions that have to do with them. It adds the scripts of their actions."""
+        self.actions["*count"] = self.script(sets={"$1.count": "(+ $1.count 1)"})
+        self.actions["*measure"] = {"reply": {"(gauge $1)": "$1.mass"}}
+        cost = self.numbers.choice(["", "(decrease (fuel) 1)"])
+        return QUANTITIES.format(self.numbers.choice([0, 2]), cost, self.uses(["(?a)", "(zone)"]))
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -218,6 +258,8 @@ class Maker:
         lines = [CONCEPTS.format(*rewards, interruptible, listed, self.random.choice([0, 3]))]
         for action, choices in OWN_USES.items():
             lines[0] = lines[0].replace(action, action + self.uses(choices))
+        if self.counts:
+            lines.append(self.quantities())
         for number in range(self.random.randint(2, 4)):
             lines.append(self.primitive(f"s{number}", f"*act{number}"))
             if self.chance(0.15):
@@ -286,12 +328,16 @@ class Maker:
             fields["adds"] = f"({' '.join(each.literal for each in adds if not each.attribute)})"
             fields["deletes"] = "()"
             self.actions[action] = self.script(removes="$1")
+        for key, values in NUMERIC_FIELDS.items() if self.counts else ():
+            if self.numbers.random() < 0.25:
+                fields[key] = self.numbers.choice(values)
         text = " ".join(f":{key} {value}" for key, value in fields.items())
         return f"({name} (?a) {text}{self.uses(USES)})"
 
     def high_level(self, name, calls):
         others = ["(go lab)", "(go hall)", "(close)", "(drain ?a)", "(rest)", "(carry ?a)"]
         others += ["(say ?a)", "(inspect ?a)"]
+        others += ["(count-in ?a)", "(count-up ?a)", "(measure ?a)"] if self.counts else []
         steps = self.some(calls, 1, 1, 2) + self.some(others, 0, 1, 1, 2)
         self.random.shuffle(steps)
         # An effect is one that the last step brings about, or is remembered, or is only a hope.
@@ -319,6 +365,12 @@ class Maker:
         goal += self.some(extras, 0, 0, 1)
         goal = [each.replace("?a", self.random.choice([item, *self.items, "?x"])) for each in goal]
         everything = [*self.added, "job", "go", "air", "close", "drain", "order", "inspect"]
+        if self.counts:
+            everything += ["count-in", "measure", *self.numbers.choice([[], ["count-up"]])]
+            goal = [
+                *goal[: self.numbers.randrange(3)],
+                self.numbers.choice(NUMERIC_GOALS).replace("?a", item),
+            ]
         task = self.random.choice(
             [
                 {"goal": goal},
@@ -363,6 +415,11 @@ class Maker:
             {"task": self.task()},
             {"agent": "cancel"},
         ]
+        if self.counts:
+            happenings += [
+                {"sets": {f"{item}.count": self.numbers.randrange(3)}},
+                {"tells": "(= (fuel) 4)"},
+            ]
         timed = [
             {"at": self.random.randrange(1, 100) / 10, **each}
             for each in self.some(happenings, 0, 1, 2, 3)
@@ -383,9 +440,8 @@ class Maker:
     def item(self, name):
         cut, wet = (self.random.choice(["no", "no", "yes"]) for _ in range(2))
         heat = self.random.choice([0, 0, 9])
-        return (
-            f"(item {name} cut {cut} wet {wet} dry no heat {heat} mass {self.random.randint(1, 3)})"
-        )
+        mass = self.random.randint(1, 3)
+        return f"(item {name} cut {cut} wet {wet} dry no heat {heat} count 0 mass {mass})"
 
     def parameters(self):
         choices = {
@@ -416,7 +472,9 @@ class Maker:
             "domain": "domain.icarus",
             "seed": self.seed,
             "scene": scene,
-            "facts": facts + self.some(["(primed)", "(listed a)"], 0, 1),
+            "facts": facts
+            + (["(= (gauge a) 2)"] if self.counts else [])
+            + self.some(["(primed)", "(listed a)"], 0, 1),
             **self.task(),
             "actions": {name: self.served(name, script) for name, script in self.actions.items()},
             "events": self.events(),

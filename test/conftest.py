@@ -23,6 +23,9 @@ def pytest_addoption(parser):
     parser.addoption(
         "--orderings", type=int, default=5000, help="How many are played of goals' fates."
     )
+    parser.addoption(
+        "--numeric-domains", type=int, default=60, help="How many random ones are imported."
+    )
     parser.addoption("--cycles", type=int, default=9000, help="How long the memory test runs.")
 
 

@@ -148,7 +148,7 @@ class Debouncer:
             steady_so_far = doubt.needed == self._frames
             if fact in facts or (steady_so_far and any(name in objects for name in row)):
                 return True
-        return False
+        return self.readings.changing(objects)
 
     def _chatters(self, doubt: Doubt) -> bool:
         """Whether a belief has had a false alarm, and too few frames have agreed since the last."""

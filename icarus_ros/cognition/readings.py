@@ -1,6 +1,6 @@
 """Steadies perceived quantities against noise."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from statistics import median_low
 
 from icarus_ros.language.model import Fact
@@ -22,6 +22,14 @@ class Readings:
     def at_rest(self) -> bool:
         """Whether more frames like the last would change nothing."""
         return all(each == each[-1:] * self._kept for each in self.latest.values())
+
+    def changing(self, objects: Collection[str]) -> bool:
+        """Whether a quantity of these objects, or of none, has been steady and now reads otherwise."""
+        return any(
+            readings[-1] != readings[0] and readings.count(readings[0]) >= self._frames
+            for (_, about), readings in self.latest.items()
+            if not about or any(name in objects for name in about)
+        )
 
     def add(self, frame: Mapping[Fact, float]) -> None:
         for quantity in [*self.latest, *(each for each in frame if each not in self.latest)]:

@@ -1,3 +1,5 @@
+import re
+
 import kairos
 import pytest
 
@@ -13,6 +15,7 @@ def test_the_plan_for_sussman_is_the_shortest_and_the_export_has_it_too(tmp_path
     texts = [(tmp_path / name).read_text() for name in ("domain.pddl", "problem.pddl")]
     steps[1] = steps[1].replace(")", " table)")
     assert kairos.validate_plan(*texts, kairos.parse_plan("\n".join(steps))).valid
+    assert not re.search(r"\d\.\d", "".join(texts)), "Fast Downward takes only whole costs"
 
 
 @pytest.mark.parametrize(

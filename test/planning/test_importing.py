@@ -1,3 +1,4 @@
+import distances
 import kairos
 import pytest
 
@@ -77,19 +78,16 @@ def test_files_as_windows_saves_them_and_in_capitals_give_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (":effect (signed)", ":effect (when (signed) (signed))", "d.pddl:16:.*conditional effects"),
-        (":effect (signed)", ":effect (forall (?c - crate) (goal ?c))", "d.pddl:16:.*universal"),
-        (":effect (signed)", ":effect (decrease (fuel) 1)", "d.pddl:16:.*numeric fluents"),
-        ("(not (goal ?c))", "(> (fuel) 1)", "d.pddl:14:.*numeric fluents"),
-        ("(not (goal ?c))", "(= (fuel) 1)", "d.pddl:14:.*numeric fluents"),
-        ("(not (goal ?c))", "(or (signed) (goal ?c))", "d.pddl:14:.*disjunctive"),
-        ("(not (goal ?c))", "(not (and (signed) (goal ?c)))", "d.pddl:14:.*negated formulas"),
-        ("(total-cost) 1)", "(total-cost) (* 2 (fuel)))", "d.pddl:15:.*numeric expressions"),
+        ("(total-cost) 1)", "(fuel) (* #t 2))", "d.pddl:15:"),
+        (
+            "(not (goal ?c))",
+            "(not (goal ? c))",
+            r"d.pddl:14:55: take out the space after the \?, as in \?c",
+        ),
         ("(?c - crate ?v", "(?c - (either crate) ?v", "d.pddl:13:.*either"),
         ("(not (goal ?c))", "(gaol ?c)", "d.pddl:14:.*gaol"),
         ("(goal c2)", "(at 5 (goal c2))", "p.pddl:3:.*timed initial literals"),
-        ("minimize", "maximize", "p.pddl:6:.*metrics"),
-        ("(not (at v a))", "(exists (?c - crate) (in ?c v))", "p.pddl:5:.*existential"),
+        ("(signed) (not", "(preference tidy (signed)) (not", "p.pddl:5:.*preferences"),
     ],
 )
 def test_what_has_no_counterpart_is_refused_with_its_line_and_its_name(tmp_path, old, new, message):
@@ -117,3 +115,78 @@ def test_a_lasting_condition_that_is_derived_from_what_the_start_changes_is_refu
     domain = DURATIVE.replace("(done ?x ?y))\n", derived).replace("all (busy", "all (idle")
     with pytest.raises(InputError, match="own start may change"):
         translate(write(tmp_path, domain, "")[0], None)
+
+
+def test_a_start_may_meet_a_lasting_condition_through_two_equal_parameters(tmp_path):
+    domain = DURATIVE.replace("all (busy ?x)", "all (busy ?y)").replace(" (at end (free ?y))", "")
+    problem = "(define (problem p) (:domain d) (:objects a b) (:init (free a)) (:goal (done a a)))"
+    assert run(tmp_path, domain, problem)["steps"] == ["(work a a)"]
+
+
+def test_a_metric_that_is_not_kept_is_noted(tmp_path):
+    files = translate(*write(tmp_path, DOMAIN, PROBLEM.replace("minimize", "maximize")))
+    assert files["world.yaml"].startswith("# The metric `maximize (total-cost)` is not kept.")
+
+
+def test_a_table_of_distances_stays_a_table(tmp_path):
+    files = translate(*write(tmp_path, distances.DOMAIN, distances.problem(64, seed=0)))
+    assert files["domain.icarus"].count(":action") == 1
+    assert len(files["world.yaml"].partition("(:table distance")[2].splitlines()) == 66
+    assert len(run(tmp_path, distances.DOMAIN, distances.problem(12, seed=0))["steps"]) >= 3
+
+
+COMMANDS = """ros2 run plansys2_terminal plansys2_terminal <<EOF
+# The crates.
+set instance c1 crate
+set instance c2 crate
+set instance c3 crate
+set instance V van
+set instance a place
+set instance b place
+set instance yard place
+
+set predicate (at c1 yard)
+set predicate (at c2 yard)
+set predicate (at c3 a)
+set predicate goal c2
+set predicate (at v a)
+set predicate (road a yard)
+set predicate (road a b)
+set predicate (road b yard)
+set predicate (road yard a)
+set predicate (road b a)
+remove predicate (road b a)
+remove instance c3
+set function (= (length a yard) 1)
+set function (= (length a yard) 9)
+set function (length a b) 2
+set function (= (length b yard) 2.5)
+set function (= (length yard a) 9)
+set goal (and(signed))
+get plan
+set goal (and(signed)
+             (not (at v a)))
+run
+EOF"""
+
+
+def test_plansys2s_commands_give_what_the_problem_does(tmp_path):
+    assert translate(*write(tmp_path, DOMAIN, COMMANDS)) == translate(
+        *write(tmp_path, DOMAIN, PROBLEM)
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("(road a b)", "(road a bb)", "p.pddl:17:.*'bb'"),
+        ("(road a b)", "(raod a b)", "p.pddl:17:.*'raod'"),
+        ("set instance b place", "set instance b", "p.pddl:8:.*set instance NAME TYPE"),
+        ("set instance b", "sett instance b", "p.pddl:8:.*did you mean 'set'"),
+        ("(length a b) 2", "(length a b)", "p.pddl:25:.*a function and its value"),
+        ("(not (at v a))", "(not (at v))", "p.pddl:30:"),
+    ],
+)
+def test_a_mistake_in_a_command_has_its_own_line(tmp_path, old, new, message):
+    with pytest.raises(InputError, match=message):
+        translate(*write(tmp_path, DOMAIN, COMMANDS.replace(old, new)))

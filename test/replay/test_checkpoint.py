@@ -136,6 +136,7 @@ def shape(data):
         "format-3/bag",
         "format-4/waits-bag",
         "format-5/recovery-bag",
+        "format-6/cell-bag",
     ],
 )
 def test_an_old_checkpoint_upgrades_to_exactly_the_keys_that_are_written_today(bag):

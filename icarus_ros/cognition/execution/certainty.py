@@ -170,7 +170,12 @@ class Certainty:
             guarded = all(
                 predictor.compiled.skills.guard_holds(*each, otherwise) for each in guards
             )
-            return guarded and predictor.repredict(choice.tree, otherwise) is not None
+            predicted = predictor.repredict(choice.tree, otherwise)
+            if not guarded or predicted is None:
+                return False
+            # To repeat a step that counts is to overshoot, so it must still be needed too.
+            counts = choice.steps[0].decomposition.changes and choice.tree.change > 0
+            return not counts or predicted[0].change > 0
 
         return not self._debouncer.changing(choice.steps[0].objects) and self.confirms(applies)
 

@@ -176,6 +176,7 @@ def _read_init(
                 case _:
                     found, holds = literal(form)
                     if holds:
+                        vocabulary.check_declared(form)
                         facts.append(vocabulary.predicate(found))
     return facts
 

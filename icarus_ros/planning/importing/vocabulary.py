@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import networkx
 
+from icarus_ros.errors import refuse, unknown
 from icarus_ros.language.expressions import OPERATORS
 from icarus_ros.language.hands import MOVE
 from icarus_ros.language.model import WAIT
@@ -58,6 +59,11 @@ class Vocabulary:
             name = f"{stem}-{number}"
         self._taken.add(name)
         return name
+
+    def check_declared(self, form: Form) -> None:
+        """The planner does not check the names of a problem's facts."""
+        if head(form) not in self._names:
+            raise refuse(form.place, unknown("predicate", head(form), self._names))
 
     def predicate(self, atom: Atom) -> Atom:
         """An atom under our name for its predicate."""

@@ -20,6 +20,7 @@ facts: ["(reaches left west) (reaches right east)"]
 actions:
   "*pick": {{server: "{{$1}}/arm", type: icarus_ros/Move, goal: {{object: "pick {{$2}} {{$1}}"}}}}
   "*place": {{server: "{{$1}}/arm", type: icarus_ros/Move, goal: {{object: "place {{$2}} {{$3}}"}}}}
+  "*pick-screw": {{server: "{{$1}}/arm", type: icarus_ros/Move, goal: {{object: "screw {{$2}} {{$3}}"}}}}
 """
 SECONDS = 0.6
 
