@@ -28,9 +28,15 @@ class UnsureStep:
         return {subject_of(fact) for fact, _ in self.effects}
 
     def is_answered_by(self, told: Mapping[Fact, bool]) -> bool:
-        """A quantity may be told for other reasons, so that answers only for a step with no other effects."""
-        beliefs = [fact for fact, _ in self.effects if not is_value_fact(fact)]
-        return not set(beliefs or self.subjects).isdisjoint(map(subject_of, told))
+        """A quantity may be told for other reasons, so that answers only for a step with no other effects.
+
+        It must then be one of the two values in question, unless no quantity is left in doubt.
+        """
+        facts = [fact for fact, _ in self.effects]
+        beliefs = [fact for fact in facts if not is_value_fact(fact)]
+        return (
+            any(fact in told for fact in beliefs or facts) or not self.after_hearing(told).effects
+        )
 
     def is_confirmed_by(self, told: Mapping[Fact, bool]) -> bool:
         """Whether the user says that it worked."""

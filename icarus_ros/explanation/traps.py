@@ -30,7 +30,7 @@ def unanswered(domain: Domain, replies: dict[str, set[str]], whose: str) -> Iter
         if skill.action is None or skill.waits:
             continue
         expected: list[Literal | Quantity] = [literal for literal, _ in skill.expects]
-        expected += [change.quantity for change in skill.changes if change.expected]
+        expected += skill.asked_quantities
         for literal in expected:
             if literal.name in domain.remembered - replies.get(skill.action.name, set()):
                 cause = f"in {whose}, {skill.action.name} has no `reply` for '{literal.name}'"
@@ -146,7 +146,8 @@ def _conditions_of(guard: Guard) -> list[Change]:
 
 
 def _asked_again(step: Decomposition, domain: Domain) -> Iterator[Problem]:
-    asked = [literal for literal, _ in step.expects if literal.name in domain.remembered]
+    beliefs = [literal for literal, _ in step.expects if literal.name in domain.remembered]
+    asked: list[Literal | Quantity] = [*beliefs, *step.asked_quantities]
     if asked and not step.effects:
         yield Problem(
             asked[0].place,

@@ -362,7 +362,7 @@ class Explainer:
                         return "a tree is waiting in it already"
                     reason = self.standing.aside.get((key, objects), "it kept going wrong")
                     return f"it has been set aside: {reason}"
-        if decomposition.action and decomposition.expects:
+        if decomposition.action and decomposition.asks:
             return "it has had its answer: its other effects hold already"
         return ""
 

@@ -83,6 +83,7 @@ class Quantity(Lookup):
     """A quantity's value, as in `(stock ?bin bolt)`. It is the `default` until it is set."""
 
     default: float = field(default=math.nan, compare=False)
+    remembered: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

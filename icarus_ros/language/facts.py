@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language import phrases
 from icarus_ros.language.checks import read_use
-from icarus_ros.language.expressions import Quantity, variables
+from icarus_ros.language.expressions import OPERATORS, Quantity, variables
 from icarus_ros.language.model import Domain, Fact, Literal
-from icarus_ros.language.reader import Form, Group, Word, expected
+from icarus_ros.language.reader import Form, Group, Word, expected, show
 from icarus_ros.language.text import as_number, fold
 from icarus_ros.language.value_facts import NONE, subject_of, value_fact
 
@@ -53,7 +53,7 @@ def _read(form: Form, domain: Domain) -> Iterator[tuple[Fact, bool, Place]]:
 def _refuse_quantity(form: Form, domain: Domain) -> None:
     match form:
         case Group((Word(head), *rest)) if fold(head) in domain.quantities or (
-            head == "=" and any(isinstance(item, Group) for item in rest)
+            fold(head) in OPERATORS and any(isinstance(item, Group) for item in rest)
         ):
             what = f"a quantity's value, as in (= (stock b1) 12) or (= (stock b1) {NONE})"
             raise expected(what, form)
@@ -85,8 +85,9 @@ def _table(form: Form, items: Sequence[Form], domain: Domain) -> Iterator[tuple[
     defined = domain.quantities.get(name)
     leading = max(len(defined.terms) - 1, 0) if defined else 0
     header, *rows = lists
-    columns = [phrases.name(item, "an object's name") for item in header.items]
-    example = Group((items[0], *header.items[:1] * (leading + 1)), items[0].place, header.end)
+    named = [item for item in header.items if show(item) != BLANK]  # A corner may be filled in.
+    columns = [phrases.name(item, "an object's name") for item in named]
+    example = Group((items[0], *named[:1] * (leading + 1)), items[0].place, header.end)
     _check(phrases.quantity(example, domain.quantities), domain)
     for row in rows:
         if len(row.items) != leading + len(columns):

@@ -86,7 +86,9 @@ def declared_quantity(form: Form) -> Quantity | None:
         raise refuse(form.place, f"'{name}' is an operator, so no quantity can have that name")
     is_remembered = ":remembered" in given and _flag(given[":remembered"])
     default = as_number(show(given[":value"]), form.place) if is_remembered else None
-    return Quantity(name, parameters, form.place, math.nan if default is None else default)
+    return Quantity(
+        name, parameters, form.place, math.nan if default is None else default, is_remembered
+    )
 
 
 def parse_definition(

@@ -198,7 +198,7 @@ class Concept:
         default = (
             clause.value if clause.remembered and isinstance(clause.value, float) else math.nan
         )
-        return Quantity(self.name, clause.parameters, clause.place, default)
+        return Quantity(self.name, clause.parameters, clause.place, default, clause.remembered)
 
     @property
     def derived(self) -> bool:
@@ -333,6 +333,18 @@ class Decomposition:
     def computes_effects(self) -> bool:
         """Whether some of its effects are worked out from the state at its start."""
         return bool(self.changes or self.whenever)
+
+    @cached_property
+    def asked_quantities(self) -> tuple[Quantity, ...]:
+        """The remembered ones that it expects an answer about."""
+        return tuple(
+            each.quantity for each in self.changes if each.expected and each.quantity.remembered
+        )
+
+    @cached_property
+    def asks(self) -> bool:
+        """Whether it expects an answer."""
+        return bool(self.expects or self.asked_quantities)
 
     @cached_property
     def all_changes(self) -> tuple[QuantityChange, ...]:

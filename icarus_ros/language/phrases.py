@@ -83,7 +83,10 @@ def literal(form: Form) -> Literal:
         raise refuse(form.place, f"put ({fold(head.text)} ...) under a step's :changes")
     if is_nested and fold(head.text) in OPERATORS:
         cause = f"({fold(head.text)} ...) cannot stand here; put a comparison under :tests"
-        raise refuse(form.place, f"{cause}, or give it a concept of its own")
+        hint = ", and (assign ...) under :changes" if head.text == "=" else ""
+        raise refuse(form.place, f"{cause} or into a concept of its own{hint}")
+    if is_nested and not any(map(str.isalpha, head.text)):
+        raise refuse(head.place, unknown("operator", head.text, _WRITTEN))
     return Literal(name(head, what), tuple(map(term, rest)), form.place)
 
 
@@ -150,6 +153,8 @@ def expression(form: Form, sort: Sort, quantities: Quantities = NO_QUANTITIES) -
     """An expression that gives the `sort` of thing wanted."""
     if isinstance(form, Word):
         found = value(form)
+        if sort == "number":
+            _refuse_bare_quantity(found, form, quantities)
         if sort == "truth" or (sort == "number" and isinstance(found, str)):
             raise expected(_EXAMPLES[sort], form)
         return found
@@ -171,9 +176,17 @@ def expression(form: Form, sort: Sort, quantities: Quantities = NO_QUANTITIES) -
             span += f" to {operator.most}"
         raise refuse(form.place, f"'{symbol}' takes {span} operands, not {len(rest)}")
     operands = tuple(expression(operand, operator.takes, quantities) for operand in rest)
+    if any(isinstance(operand, float) for operand in operands):
+        for operand, written in zip(operands, rest, strict=True):
+            _refuse_bare_quantity(operand, written, quantities)
     if operator.gives == "truth" and operator.takes != "truth" and lookups(*operands):
         operands = tuple(_compared(*pair) for pair in zip(operands, rest, strict=True))
     return Operation(symbol, operands, form.place)
+
+
+def _refuse_bare_quantity(found: Expression, form: Form, quantities: Quantities) -> None:
+    if isinstance(found, str) and found in quantities:
+        raise refuse(form.place, f"'{found}' is a quantity; write it as {quantities[found]}")
 
 
 def _compared(operand: Expression, form: Form) -> Expression:

@@ -38,7 +38,7 @@ from icarus_ros.language.text import as_name
 from icarus_ros.planning.allowed_bindings import allowed_bindings
 from icarus_ros.planning.conditions import PRESENT, Conditions
 from icarus_ros.planning.costs import costs_of
-from icarus_ros.planning.numbers import Numbers
+from icarus_ros.planning.numbers import Numbers, combined
 from icarus_ros.planning.problem import (
     Compound,
     Formula,
@@ -296,7 +296,7 @@ class _Encoder:
                 yield self._addition(literal, skill) if holds else negated(literal)
         for gone in skill.removes:
             yield from self._removal(gone)
-        for change in skill.changes:
+        for change in combined(skill.changes):
             for conditions, effect in self._changing(change, skill.body):
                 yield when(every(conditions), effect) if conditions else effect
         for whenever in skill.whenever:
@@ -319,7 +319,9 @@ class _Encoder:
             for literal, holds in whenever.effects
             if literal.name in self._changed
         ]
-        effects += [each for change in whenever.changes for each in self._changing(change, body)]
+        effects += [
+            each for change in combined(whenever.changes) for each in self._changing(change, body)
+        ]
         matches = self._conditions.of(body, [*skill.identifying, *own], skill.name)
         for conditions, effect in effects:
             yield quantified("forall", own, when(every([matches, *conditions]), effect))
@@ -350,7 +352,7 @@ def _whole_address(skill: Decomposition) -> Address:
 
 def _answered_by(skill: Decomposition) -> tuple[Change, ...]:
     """The effects which show that a step has had the answer that it expects, or another."""
-    return skill.effects if skill.expects else ()
+    return skill.effects if skill.asks else ()
 
 
 def _same(one: Literal, other: Literal) -> Formula:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from icarus_ros.language.expressions import (
     inputs,
     lookups,
 )
-from icarus_ros.language.model import Body, Literal, Row
+from icarus_ros.language.model import Body, Literal, QuantityChange, Row
 from icarus_ros.planning.library import NoPlan
 from icarus_ros.planning.problem import Compound, Formula
 from icarus_ros.planning.tables import Tables
@@ -87,6 +88,25 @@ class Numbers:
         name = f"number {len(self.values) + 1}"
         self.values[name] = {row: value for row, value in values.items() if math.isfinite(value)}
         return Literal(name, terms)
+
+
+def combined(changes: Sequence[QuantityChange]) -> list[QuantityChange]:
+    """The same changes, with each `assign` the only one of its quantity. PDDL gives effects no order."""
+    kept: list[QuantityChange] = []
+    for change in changes:
+        earlier = [each for each in kept if each.quantity == change.quantity]
+        if change.operator != "assign" and not (earlier and earlier[0].operator == "assign"):
+            kept.append(change)
+            continue
+        kept = [each for each in kept if each not in earlier]
+        if change.operator == "assign":
+            kept.append(change)
+        else:
+            sign = "+" if change.operator == "increase" else "-"
+            kept.append(
+                replace(earlier[0], amount=Operation(sign, (earlier[0].amount, change.amount)))
+            )
+    return kept
 
 
 def pairs(

@@ -46,7 +46,7 @@ class MemoryRule:
         if any(map(self._changes_with_a_tree, told)):
             self._in_doubt = []  # The agent may have asked about any step by that.
         subjects = set(map(subject_of, told))
-        self._in_doubt = [step for step in self._in_doubt if subjects.isdisjoint(_subjects(step))]
+        self._in_doubt = [step for step in self._in_doubt if not _may_answer(subjects, step)]
         if self._unpromised:
             self._told_concepts.update(name for name, _ in told)
         sent = witness.started if witness.started and witness.started.call else None
@@ -149,6 +149,11 @@ class MemoryRule:
 
 def _subjects(step: SeenStep) -> set[Fact]:
     return {*step.effects, *(change.quantity for change in step.changes)}
+
+
+def _may_answer(told: set[Fact], step: SeenStep) -> bool:
+    conditional = {name for each in step.skill.whenever for name in each.affects}
+    return any(subject in _subjects(step) or subject[0] in conditional for subject in told)
 
 
 def _is_answered(step: SeenStep) -> bool:

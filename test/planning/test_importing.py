@@ -123,6 +123,17 @@ def test_a_start_may_meet_a_lasting_condition_through_two_equal_parameters(tmp_p
     assert run(tmp_path, domain, problem)["steps"] == ["(work a a)"]
 
 
+@pytest.mark.parametrize(
+    "condition", ["(forall (?c) (> (v ?c) 0))", "(not (exists (?c) (<= (v ?c) 0)))"]
+)
+@pytest.mark.parametrize(("value", "steps"), [("", []), ("(= (v b) 1)", ["(go)"])])
+def test_a_function_with_no_value_is_an_exception_to_forall(tmp_path, condition, value, steps):
+    domain = f"""(define (domain d) (:requirements :adl :fluents) (:predicates (done)) (:functions (v ?c))
+    (:action go :parameters () :precondition {condition} :effect (done)))"""
+    problem = f"(define (problem p) (:domain d) (:objects a b) (:init (= (v a) 1) {value}) (:goal (done)))"
+    assert run(tmp_path, domain, problem, expect=int(not steps))["steps"] == steps
+
+
 def test_a_metric_that_is_not_kept_is_noted(tmp_path):
     files = translate(*write(tmp_path, DOMAIN, PROBLEM.replace("minimize", "maximize")))
     assert files["world.yaml"].startswith("# The metric `maximize (total-cost)` is not kept.")

@@ -242,3 +242,14 @@ def test_the_quickest_plan_wins_though_it_has_more_steps():
         planned("(increase (level) (* 10 (rate ?pump)))", "(>= (level) 5)", "?size")
         == ["small"] * 5
     )
+
+
+@pytest.mark.parametrize(
+    ("changes", "level"),
+    [
+        ("(increase (level) 5) (assign (level) 2)", 2),
+        ("(assign (level) 2) (decrease (level) 5)", -3),
+    ],
+)
+def test_changes_of_one_quantity_keep_their_order(changes, level):
+    assert len(planned(changes, f"(= (level) {level})")) == 1

@@ -104,6 +104,8 @@ def _mishap(step: RunningStep, memory: AgentMemory) -> str:
         if fact[0] in remembered and (fact in memory.facts) != holds:
             answered = step.tracker.answered or f"gave no answer about {Literal(*fact)}"
             return f"{attempt.step} {answered}"
+    if skill.asked_quantities:  # A number is hardly ever just the expected one.
+        return f"{attempt.step} {step.tracker.answered or 'gave no answer'}"
     return ""
 
 

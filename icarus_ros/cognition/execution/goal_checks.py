@@ -20,7 +20,8 @@ class GoalChecks:
         self._clash: list[str] | None = None
         literals = [Literal(*fact) for fact in task.goal]
         literals += task.open_goal.positives + task.open_goal.negatives
-        literals += [Literal(each.name, each.terms) for each in task.open_goal.lookups]
+        looked_up = [Literal(each.name, each.terms) for each in task.open_goal.lookups]
+        literals += looked_up
         # A maintained task may offer rewards for objects that are yet to come.
         if not task.maintain:
             literals += [literal for literal, _ in task.rewards]
@@ -29,6 +30,7 @@ class GoalChecks:
         names = {term for term in terms_of(*literals) if isinstance(term, str)}
         self._words = names.difference(expected, domain.constants, self._objects)
         """The other names, which may be in memory or be the value of an attribute."""
+        self._in_lookups = _needed_objects(looked_up, domain).difference(expected)
         self._in_negations: set[str] = set()
         if not any(each.removes for each in domain.decompositions):
             self._in_negations = _needed_objects(task.open_goal.negatives, domain)
@@ -46,8 +48,9 @@ class GoalChecks:
 
     def unknown_words(self, beliefs: Beliefs) -> str:
         """That a name in the task is in no belief and no percept, if one is not."""
-        known = _all_names(beliefs) if self._words else set()
-        unknown = sorted(self._words - known)
+        names = self._words | self._in_lookups
+        known = _all_names(beliefs) if names else set()
+        unknown = sorted(names - known)
         if not unknown:
             return ""
         likely = likeliest(unknown[0], known)

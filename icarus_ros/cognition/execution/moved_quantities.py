@@ -28,6 +28,10 @@ class Move:
     def is_needed(self) -> bool:
         return self.start is None or not _is_same(self.start, self.target)
 
+    def is_unread(self, values: Mapping[Fact, float]) -> bool:
+        """Whether the quantity had a value, and has none now. That says nothing of the step."""
+        return self.start is not None and self.quantity not in values
+
     def is_made(self, values: Mapping[Fact, float], share: float) -> bool:
         """Whether the quantity has gone that share of the way."""
         value = values.get(self.quantity, math.nan)
@@ -42,9 +46,9 @@ class Move:
 
     def as_unmet(self, values: Mapping[Fact, float], scene: Scene) -> str:
         value = values.get(self.quantity)
-        start = "" if self.start is None else f" from {self.start:.6g}"
-        now = "has no value" if value is None else f"is {value:.6g}"
-        return f"{scene.show(self.quantity)} to go{start} to {self.target:.6g}, but it {now}"
+        start = "" if self.start is None else f" from {self.start:.10g}"
+        now = "has no value" if value is None else f"is {value:.10g}"
+        return f"{scene.show(self.quantity)} to go{start} to {self.target:.10g}, but it {now}"
 
 
 def _is_same(one: float, other: float) -> bool:

@@ -140,8 +140,10 @@ def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
     wanted = frozenset(goal.gained | goal.lost)
     queries = _attribute_queries(domain, tuple(plannable(domain, task)), wanted)
     matches: list[object] = [sorted(set(query.run(scene, {}, UNSEEDED))) for query in queries]
+    answered = {each.name for skill in domain.decompositions for each in skill.asked_quantities}
     for name in sorted(domain.quantities):
-        matches.append(_digest_of_values(beliefs.relations[name], name in domain.remembered))
+        is_exact = name in domain.remembered and name not in answered
+        matches.append(_digest_of_values(beliefs.relations[name], is_exact))
     barred = predictor.barred
     bars = (
         sorted(barred.aside),
@@ -153,7 +155,7 @@ def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
 
 @lru_cache(maxsize=64)
 def _digest_of_values(values: Relation, exactly: bool) -> int:
-    """A perceived value counts only roughly, or noise would make every state a new one."""
+    """A measured value counts only roughly, or noise would make every state a new one."""
     rows: list[object] = [
         row if exactly else (row[:-1], f"{round(value_in(row), 2):.3g}")
         for row in sorted(values.rows)

@@ -118,7 +118,8 @@ class RunningStep:
             steady=not debouncer.changing(self.objects, self.effects)
             and unmoved == self._unmoved(newest),
             drifted=not unmoved and not all(move.is_exact(believed) for move in moves),
-            missing=tuple(map(scene.spell, missing)),
+            missing=tuple(map(scene.spell, missing))
+            or tuple(scene.show(move.quantity) for move in moves if move.is_unread(believed)),
             causes=f": {situation.stale}" if situation.stale else scene.causes(missing),
             unchecked=self._why_unchecked(certainty, situation),
             removal=bool(leaving),

@@ -260,7 +260,7 @@ class Search:
 
             # No subskill is left, so the skill ends.
             left_out = None
-            if decomposition.optional or decomposition.expects:
+            if decomposition.optional or decomposition.asks:
                 left_out = self._left_out(partial)
             finished = left_out or self._predictor.complete_tree(
                 decomposition,

@@ -67,7 +67,7 @@ class CompiledDomain:
 
     def has_had_its_answer(self, step: Decomposition, objects: Row, state: Beliefs) -> bool:
         """Whether a step that expects something has other effects too, and those hold already."""
-        if not (step.action and step.expects):
+        if not (step.action and step.asks):
             return False
         effects = self.effects(step, objects)
         return bool(effects) and all((fact in state) == holds for fact, holds in effects.items())

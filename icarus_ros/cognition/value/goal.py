@@ -81,7 +81,7 @@ class Goal:
 def value_in_words(quantity: Fact, default: float, beliefs: Beliefs) -> str:
     value = beliefs.value(quantity, default)
     text = beliefs.scene.show(quantity)
-    return f"{text} has no value" if math.isnan(value) else f"{text} is {value:.6g}"
+    return f"{text} has no value" if math.isnan(value) else f"{text} is {value:.12g}"
 
 
 def _passes(test: Expression, beliefs: Beliefs) -> bool:

@@ -211,7 +211,7 @@ class Predictor:
             return None
         if decomposition.action is None:
             cycles = total_cycles(children, decomposition.together)
-        elif decomposition.expects and compiled.has_had_its_answer(decomposition, objects, state):
+        elif decomposition.asks and compiled.has_had_its_answer(decomposition, objects, state):
             return None
         elif decomposition in self.performing or (
             decomposition.timing

@@ -5,6 +5,7 @@ All that it asks for is checked before it starts. So what it asks for later is r
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from icarus_ros.errors import refuse
@@ -69,6 +70,9 @@ class _Skill:
             body.tests += _apart(deleted, lasting)
         changes = [self._timed(change) for change in self._start.changes]
         changes += [self._restated(change) for change in self._later.changes]
+        for one, other in product(self._start.changes, self._later.changes):
+            if "assign" in (one.operator, other.operator) and one.quantity != other.quantity:
+                body.tests += _apart(_as_atom(one.quantity), [_as_atom(other.quantity)])
         whenever = list(self._conditional_effects())
         body.give_types(self._parameters, vocabulary)
         net = Effects(self._start.beliefs | self._later.beliefs)

@@ -44,10 +44,11 @@ class Commands:
     def of(cls, text: str, source: str) -> "Commands":
         commands = cls(source)
         bare = "\n".join(_COMMENT.sub("", line) for line in LINE_END.split(text))
-        for forms in _by_command(read_forms(bare, Place(source))):
+        written = _by_command(read_forms(bare, Place(source)))
+        for forms in written:
             if word(forms[0]) not in _IGNORED:
                 commands._obey(forms, forms[0].place.line)
-        if not commands.instances and not commands.init:
+        if not written:
             cause = (
                 "expected a PDDL problem, or PlanSys2's commands, such as `set instance r1 robot`"
             )

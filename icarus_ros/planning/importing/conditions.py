@@ -1,5 +1,6 @@
 """PDDL conditions as bodies. Any formula will do: the parts that a body cannot have become concepts."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -60,6 +61,8 @@ class Concepts:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.definitions: list[str] = []
+        self._in_exception = False
+        """Whether a match of the body that is being made would deny the whole condition."""
 
     def derive(self, form: Form) -> None:
         """Define the concept of a `(:derived ...)`."""
@@ -79,7 +82,11 @@ class Concepts:
         """Make a body ask that a formula has this value. If it may `widen`, `exists` adds to its scope."""
         operator, operands = _in_normal_form(form, holds)
         quantified = dict(typed(items(items(form)[1]))) if operator in _QUANTIFIERS else {}
-        if is_comparison(form, self.vocabulary):
+        if is_comparison(form, self.vocabulary) and self._in_exception:
+            # A function that has no value is an exception too.
+            opposite = Conjunction(tests=[comparison(form, not holds, self.vocabulary)])
+            body.add(self.any_of([opposite], scope, f"{owner}-condition"), False)
+        elif is_comparison(form, self.vocabulary):
             body.tests.append(comparison(form, holds, self.vocabulary))
         elif operator == "atom":
             body.add(self.vocabulary.predicate(atom(form)), holds)
@@ -96,7 +103,11 @@ class Concepts:
             concept = self.vocabulary.fresh(
                 f"{owner}-{'exception' if is_universal else 'condition'}"
             )
-            self._define_by(concept, free, form, holds != is_universal)
+            self._in_exception ^= is_universal
+            try:
+                self._define_by(concept, free, form, holds != is_universal)
+            finally:
+                self._in_exception ^= is_universal
             body.add(Atom(concept, tuple(free)), not is_universal)
 
     def any_of(self, ways: Sequence[Conjunction], scope: Scope, stem: str) -> Atom:
@@ -117,7 +128,14 @@ class Concepts:
         for way, way_holds in operands if operator == "or" else [(form, holds)]:
             body = Conjunction()
             scope = dict(parameters)
-            self.add(way, way_holds, body, scope, name.removesuffix("-condition"), widen=True)
+            self.add(
+                way,
+                way_holds,
+                body,
+                scope,
+                re.sub(r"-(condition|exception).*", "", name),
+                widen=True,
+            )
             self._define(name, parameters, body, scope)
 
     def _define(self, name: str, parameters: Scope, body: Conjunction, scope: Scope) -> None:

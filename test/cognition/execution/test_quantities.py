@@ -103,7 +103,7 @@ def test_a_reply_sets_a_quantity_that_the_plan_only_expected(tmp_path):
     domain = """
     (weight (?part) :remembered true :value none) (gone (?part) :remembered true)
     (weighed (?part) :remembered true)
-    (weigh (?part) :percepts ((part ?part)) :conds ((not (weighed ?part))) :action ((*weigh ?part))
+    (weigh (?part) :percepts ((part ?part)) :action ((*weigh ?part))
      :adds ((weighed ?part)) :expects ((assign (weight ?part) 1)))
     (ship (?part) :tests ((< (weight ?part) 2)) :action ((*ship ?part (weight ?part))) :adds ((gone ?part)))
     (scrap (?part) :tests ((>= (weight ?part) 2)) :action ((*scrap ?part)) :adds ((gone ?part)))
@@ -113,6 +113,48 @@ goal: [(gone p)]
 actions: {"*weigh": {reply: {"(weight $1)": $1.mass}}}
 expect: {steps: [(weigh p), (scrap p)], beliefs: ["(= (weight p) 3.5)"]}"""
     assert "it answered (= (weight p) 3.5)" in play(tmp_path, world, domain)
+    world = (
+        world.partition("expect")[0]
+        + "skills: [weigh, ship]\nexpect: {result: failed, attempts: 1}"
+    )
+    assert "s: (weigh p) answered (= (weight p) 3.5); no plan exists" in play(
+        tmp_path, world, domain
+    )
+
+
+def test_a_noisy_answer_is_not_asked_for_without_end(tmp_path):
+    domain = """
+    (weight () :remembered true :value none)
+    (weigh () :action ((*weigh)) :expects ((assign (weight) 1)))
+    """
+    world = """scene: (scale s reads 3)
+goal: ["(< (weight) 2)"]
+actions: {"*weigh": {reply: {"(weight)": s.reads}, sets: {s.reads: (+ s.reads 0.0001)}}}
+expect: {result: failed, attempts: 3}"""
+    play(tmp_path, world, domain)
+
+
+def test_a_word_for_a_count_delays_the_verdict(tmp_path):
+    events = "events: [{at: 1, sets: {k.count: error}}, {at: 5, sets: {k.count: 1}}]\n"
+    world = (
+        THREE.replace("3)", "1)") + events + 'expect: {attempts: 1, beliefs: ["(= (stock b) 4)"]}'
+    )
+    play(tmp_path, world, KIT)
+
+
+def test_a_third_value_leaves_the_other_quantity_in_question(tmp_path):
+    domain = """
+    (stock () :remembered true :value 5) (used () :remembered true :value 0)
+    (use () :action ((*use)) :changes ((decrease (stock) 1) (increase (used) 1)))
+    """
+    world = """goal: ["(>= (used) 1)"]
+maintain: true
+until: 60
+events: [{at: 0, loses: use}, {at: 10, tells: "(= (stock) 50)"}, {at: 50, tells: "(= (used) 1)"}]
+expect: {attempts: 1, beliefs: ["(= (stock) 50)"]}"""
+    assert "tell (= (used) 1) if it did, or (= (used) 0) if it did not" in play(
+        tmp_path, world, domain
+    )
 
 
 def test_a_wait_lasts_until_its_quantity_has_moved_the_whole_way(tmp_path):
