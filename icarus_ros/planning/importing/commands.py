@@ -27,7 +27,8 @@ class _Line(NamedTuple):
 
 def are_commands(text: str) -> bool:
     """A PDDL problem begins with a parenthesis, or with nothing but a `;` comment before that."""
-    return re.match(r"(\s|;.*)*+\(", text) is None
+    lines = (line.partition(";")[0].strip() for line in text.splitlines())
+    return not next(filter(None, lines), "").startswith("(")
 
 
 @dataclass

@@ -18,7 +18,8 @@ _MOST_CELLS_PER_VALUE = 4
 _COMMENT = re.compile(r";[^\r\n]*")
 _INIT = re.compile(r"\(\s*:init\b[^:]*", re.IGNORECASE)
 _VALUE = re.compile(
-    r"(?P<timed>\(\s*at\s+[\d.]+\s*)?\(\s*=\s*\((?P<function>[^()]+)\)\s*(?P<value>[-+.\de]+)\s*\)",
+    r"(?P<timed>\(\s*at\s+[\d.]+\s*)?\(\s*=\s*\((?P<function>[^()]+)\)\s*"
+    r"(?P<value>[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)\s*\)",
     re.IGNORECASE,
 )
 _NOT_LINE_END = re.compile(r"[^\r\n]")

@@ -121,8 +121,7 @@ def test_the_best_tree_is_as_good_as_any_and_stays_so_as_the_features_change(bat
             assert len(best(quick)) == len(best(whole)), seed
             for candidate, (value, cycles) in zip(quick.candidates, best(whole), strict=False):
                 again = sum(
-                    predictor.cycles(s.decomposition, s.objects, beliefs.scene)
-                    for s in candidate.steps
+                    predictor.cycles(s.decomposition, s.objects, beliefs) for s in candidate.steps
                 )
                 assert (candidate.value, candidate.tree.cycles, again) == pytest.approx(
                     (value, cycles, cycles), abs=1e-7
