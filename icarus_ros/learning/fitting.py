@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from icarus_ros.cognition.attempts import DECLARED_SECONDS, Attempt, Verdict
 from icarus_ros.learning.feature_model import REACH, Coefficient, FeatureModel, logit
@@ -85,6 +83,10 @@ def fit(attempts: Sequence[Attempt]) -> FeatureModel:
 
 def _logistic(x: Array, y: Array, base: float) -> tuple[Array, Array]:
     """The most probable weights w of P(y) = expit(base + x w), and their Laplace standard errors."""
+    # These take a quarter of a second to import, and most domains have no features.
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
     precision = np.full(x.shape[1], (1 + _SCARCE / len(y)) / _PRIOR_LOG_ODDS**2)
     # The counts already hold the average rate; the offset only corrects for the curve's bend.
     precision[0] = 1 + _SCARCE**2 / len(y)
