@@ -3,7 +3,7 @@
     python benchmarks/distances.py --places 200
 
 Every place can be driven to from every other. The robot is to visit three. Each command is a process of
-its own, so its time includes starting Python.
+its own, so its time includes starting Python. With `--battery`, each drive also uses charge by its distance.
 """
 
 import argparse
@@ -31,7 +31,17 @@ DOMAIN = """
 """
 
 
-def problem(count, seed):
+WITH_BATTERY = (
+    DOMAIN.replace("(speed))\n  (:", "(speed) (charge))\n  (:")
+    .replace(
+        "(at start (robot-at ?from))",
+        "(and (at start (robot-at ?from)) (at start (>= (charge) (distance ?from ?to))))",
+    )
+    .replace(":effect (and", ":effect (and (at end (decrease (charge) (distance ?from ?to)))")
+)
+
+
+def problem(count, seed, charge=""):
     random = Random(seed)
     places = {f"p{n}": (random.uniform(0, 100), random.uniform(0, 100)) for n in range(count)}
     distances = "\n".join(
@@ -40,7 +50,7 @@ def problem(count, seed):
     )
     start, *wanted = random.sample(list(places), 4)
     return f"""(define (problem tour) (:domain rounds) (:objects {" ".join(places)} - place)
-(:init (robot-at {start}) (= (speed) 0.5)
+(:init (robot-at {start}) (= (speed) 0.5) {charge}
 {distances})
 (:goal (and {" ".join(f"(visited {place})" for place in wanted)})))"""
 
@@ -56,13 +66,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--places", type=int, default=200)
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--battery", action="store_true")
     options = parser.parse_args()
     seconds = []
     for seed in range(options.seeds):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            (folder / "d.pddl").write_text(DOMAIN)
-            (folder / "p.pddl").write_text(problem(options.places, seed))
+            (folder / "d.pddl").write_text(WITH_BATTERY if options.battery else DOMAIN)
+            charge = "(= (charge) 400)" if options.battery else ""
+            (folder / "p.pddl").write_text(problem(options.places, seed, charge))
             importing, _ = timed("import", folder / "d.pddl", folder / "p.pddl", "-o", folder)
             planning, output = timed("plan", folder / "world.yaml", "--json")
         seconds.append((importing, planning, importing + planning))

@@ -200,7 +200,7 @@ def _calls(result: Any) -> list[Call]:
     if result.status.name in _LIMITS:
         raise NoPlan(_LIMITS[result.status.name])
     causes = "; ".join(diagnostic.message for diagnostic in result.diagnostics)
-    raise NoPlan(f"no plan was found: {causes}")
+    raise NoPlan(TOO_LARGE if "bad_alloc" in causes else f"no plan was found: {causes}")
 
 
 def _await_plan(searches: Sequence[Any], content_at: float, due: float) -> None:

@@ -70,8 +70,7 @@ def find_plan(
     if not needs_time or len(found.steps) < 2:
         return found.steps
     sharer = Sharer(predictor, task, beliefs)
-    is_large = sum(len(each.costs) for each in found.problem.operators) > _MANY_COSTS
-    if is_large and not found.problem.values and sharer.is_for_one_robot(found.steps):
+    if _is_large(found.problem) and sharer.is_for_one_robot(found.steps):
         return found.steps
 
     pddl = TimedPddl(found.problem, predictor.servers)
@@ -124,12 +123,18 @@ def _find_sequence(
     if any_binding:
         problem = encode(predictor, task, beliefs)
     problem = inline(problem)
+    # Among so many steps with numbers, the planner's own choice takes seconds for one state.
+    searches = ["lama"] if problem.values and _is_large(problem) else ["auto"]
     try:
-        return _Solved(search(problem, ["auto"], 1), problem, {})
+        return _Solved(search(problem, searches, 1), problem, {})
     except Unsolvable:
         raise NoPlan(what_is_proven(predictor, task)) from None
     except NoPlan as error:
         raise NoPlan(f"{error}, {by_what_effects(predictor, task)}") from None
+
+
+def _is_large(problem: PlanningProblem) -> bool:
+    return sum(len(operator.costs) for operator in problem.operators) > _MANY_COSTS
 
 
 def _deal_out(
