@@ -33,6 +33,8 @@ class Evidence:
     """Why a guard halts it."""
     drifted: bool = False
     """Whether its only effects are on quantities, and those have not moved by just the declared amounts."""
+    lagging: bool = False
+    """Whether it is judged by other effects, and its quantities have yet to move."""
 
     @property
     def awaited(self) -> str:

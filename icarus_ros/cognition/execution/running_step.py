@@ -1,7 +1,7 @@
 """A step in flight: how it is prepared, and what beliefs say about it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -96,13 +96,13 @@ class RunningStep:
         debouncer = situation.debouncer
         predictor = self.task.predictor
         certainty = Certainty(situation, predictor)
-        moves = self.workings.moves
+        moves = () if self.effects or self.primitive.decomposition.removes else self.workings.moves
         missing = certainty.awaited_by(
             self.effects, self.objects, [each.quantity for each in moves]
         )
-        believed = debouncer.readings.believed() if moves else {}
+        believed = debouncer.readings.believed() if self.workings.moves else {}
         newest = predictor.compiled.inference.measure(scene) if moves else {}
-        unmoved = self._unmoved(believed)
+        unmoved = self._unmoved(moves, believed)
         leaving = removed(self.primitive.decomposition, self.primitive.objects)
         gone = [name for name in self.objects if name not in scene and name not in leaving]
         staying = [f"{scene.spell(name)} to be gone" for name in leaving if name in scene]
@@ -116,7 +116,8 @@ class RunningStep:
             stamp=-math.inf if debouncer.stamp is None else debouncer.stamp,
             unmet=unmet if self._can_be_perceived else None,
             steady=not debouncer.changing(self.objects, self.effects)
-            and unmoved == self._unmoved(newest),
+            and unmoved == self._unmoved(moves, newest),
+            lagging=not moves and bool(self._unmoved(self.workings.moves, believed)),
             drifted=not unmoved and not all(move.is_exact(believed) for move in moves),
             missing=tuple(map(scene.spell, missing))
             or tuple(scene.show(move.quantity) for move in moves if move.is_unread(believed)),
@@ -151,9 +152,9 @@ class RunningStep:
     def _can_be_perceived(self) -> bool:
         return bool(self.effects or self.primitive.decomposition.removes or self.workings.moves)
 
-    def _unmoved(self, values: Mapping[Fact, float]) -> list[Move]:
+    def _unmoved(self, moves: Iterable[Move], values: Mapping[Fact, float]) -> list[Move]:
         share = SHARE_OF_WAIT if self.waits_for_effects else SHARE_OF_ACTION
-        return [move for move in self.workings.moves if not move.is_made(values, share)]
+        return [move for move in moves if not move.is_made(values, share)]
 
     def _unmet_effects(self, beliefs: Beliefs) -> list[str]:
         show = beliefs.scene.show
@@ -225,8 +226,9 @@ def prepare(task: RunningTask, step: Tree, situation: Situation) -> RunningStep 
     tracker = tracker_of(start, attempt, decomposition, task.settings)
     effects = predictor.effects(step, beliefs)
     all_met = all((fact in beliefs) == holds for fact, holds in effects.items())
-    workings = work_out(step, predictor.compiled, situation, bool(effects or decomposition.removes))
-    tracker.state.met_at_start = all_met and not (decomposition.removes or workings.moves)
+    workings = work_out(step, predictor.compiled, situation)
+    is_judged_by_moves = workings.moves and not effects
+    tracker.state.met_at_start = all_met and not (decomposition.removes or is_judged_by_moves)
     return RunningStep(task, step, start, objects, effects, tracker, workings)
 
 

@@ -81,7 +81,9 @@ def _judge_by_effects(
     looked = evidence.stamp - state.ended_at  # How long after the end the percepts were taken.
     absent = dict.fromkeys(evidence.missing + evidence.gone)
 
-    if not absent and looked >= 0 and evidence.steady and not evidence.unmet:
+    # A count may be slower to show than another effect. With the old count, the step would be repeated.
+    is_early = evidence.lagging and waited < settings.settle_time
+    if not (absent or evidence.unmet or is_early) and looked >= 0 and evidence.steady:
         if not evidence.removal:
             return Verdict.SUCCEEDED, ""
         if end is not Status.SUCCEEDED:  # Absence alone does not say where an object went.

@@ -24,7 +24,7 @@ from icarus_ros.language.model import Fact
 class Workings:
     """A step's `computed` effects, and the values that its perceived quantities had `before` it.
 
-    It is judged by its `moves`, if it has any.
+    Its `moves` are what should be perceived of those.
     """
 
     computed: ComputedEffects = field(default_factory=ComputedEffects)
@@ -48,9 +48,7 @@ class Workings:
         return merged(own, remembered) | as_changes(shifted(shifts, value_of), value_of)
 
 
-def work_out(
-    step: Tree, compiled: CompiledDomain, situation: Situation, has_other_evidence: bool
-) -> Workings:
+def work_out(step: Tree, compiled: CompiledDomain, situation: Situation) -> Workings:
     if not step.decomposition.computes_effects:
         return Workings()
     beliefs = situation.beliefs
@@ -67,8 +65,6 @@ def work_out(
         before[quantity] = further(believed(quantity), newest.get(quantity, believed(quantity)))
     known = {quantity: value for quantity, value in before.items() if not math.isnan(value)}
     targets = shifted(perceived, before.__getitem__)
-    judged = dict.fromkeys(
-        each.quantity for each in perceived if each.judged and not has_other_evidence
-    )
+    judged = dict.fromkeys(each.quantity for each in perceived if each.judged)
     moves = [Move(quantity, known.get(quantity), targets[quantity]) for quantity in judged]
     return Workings(computed, known, tuple(move for move in moves if move.is_needed))

@@ -62,6 +62,19 @@ def test_what_is_perceived_counts_more_than_what_was_predicted(tmp_path, domain)
     play(tmp_path, THREE + COUNTS + gift + leaves(3, "attempts: 2"), domain)
 
 
+def test_a_count_that_is_slower_than_another_effect_is_waited_for(tmp_path):
+    domain = """
+    (have () :percepts ((kit ?kit count ?n)) :value ?n) (still () :percepts ((arm ?arm moving 0)))
+    (drop () :action ((*drop)) :adds ((still)) :changes ((increase (have) 1)))
+    """
+    world = """scene: (kit k count 0) (arm a moving 0 dropped 0)
+goal: ["(= (have) 1)"]
+actions: {"*drop": {sets: {a.dropped: 1}}}
+events: [{when: (= a.dropped 1), after: 0.6, sets: {k.count: 1}}]
+expect: {attempts: 1}"""
+    play(tmp_path, world, domain)
+
+
 def test_a_stock_that_is_told_during_a_pick_loses_that_pick_too(tmp_path):
     refill = 'events: [{at: 1, tells: "(= (stock b) 20)"}]\n'
     play(tmp_path, THREE + COUNTS + refill + leaves(17), KIT)
