@@ -1,5 +1,6 @@
 """From percepts to beliefs, and from beliefs and effects to predicted beliefs."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 
@@ -74,6 +75,11 @@ class Beliefs:
     def value(self, quantity: Fact, default: float) -> float:
         name, objects = quantity
         return self.values_of(name).get(objects, default)
+
+    def value_in_words(self, quantity: Fact, default: float) -> str:
+        value = self.value(quantity, default)
+        text = self.scene.show(quantity)
+        return f"{text} has no value" if math.isnan(value) else f"{text} is {value:.12g}"
 
     def values_of(self, quantity: str) -> Mapping[Row, float]:
         relation = self.relations[quantity]

@@ -10,7 +10,6 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.join_order import Check, Exclude, Join, Perceive, Step, plan
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.matching.query_compiler import Query
-from icarus_ros.cognition.value.goal import value_in_words
 from icarus_ros.language.expressions import (
     DEFINED,
     Expression,
@@ -138,14 +137,14 @@ class ConceptReasons:
             fitting = self._instances(Literal(quantity.name, (*quantity.terms, Variable("? "))))
             rows = [each.ground({})[1][:-1] for each in fitting]
         for row in rows[:MAX_CLAUSES]:
-            yield value_in_words((quantity.name, row), default, self._beliefs)
+            yield self._beliefs.value_in_words((quantity.name, row), default)
         if len(rows) > MAX_CLAUSES:
             yield f"and {len(rows) - MAX_CLAUSES} more"
         if not rows:
             yield f"no {self.text(quantity)} has been perceived or set"
 
     def _state_quantity(self, quantity: Quantity, values: Values) -> str:
-        return value_in_words(quantity.ground(values), quantity.default, self._beliefs)
+        return self._beliefs.value_in_words(quantity.ground(values), quantity.default)
 
     def _with_quantities(self, test: Expression, values: Values) -> Values:
         read = {

@@ -1,13 +1,12 @@
 """Whether a task's goal holds, and which of its literals do not."""
 
-import math
 from dataclasses import replace
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.value.prohibitions import Prohibitions
 from icarus_ros.language.expressions import Expression, quantities_in, show, variables
-from icarus_ros.language.model import Body, Domain, Fact, Literal
+from icarus_ros.language.model import Body, Domain, Literal
 from icarus_ros.language.task import Task
 
 
@@ -62,7 +61,7 @@ class Goal:
     def present_values(self, beliefs: Beliefs) -> list[str]:
         """What its quantities are, in words, as far as it names their objects."""
         named = [each for each in quantities_in(*self.open_part.tests) if not variables(each)]
-        return [value_in_words(each.ground({}), each.default, beliefs) for each in named]
+        return [beliefs.value_in_words(each.ground({}), each.default) for each in named]
 
     def unmet(self, beliefs: Beliefs) -> list[str]:
         """The literals that do not hold, as text."""
@@ -76,12 +75,6 @@ class Goal:
     def _matches(self, query: Query, beliefs: Beliefs) -> bool:
         bindings = query.run(beliefs.scene, beliefs.relations, UNSEEDED)
         return any(map(self.prohibitions.allows, bindings))
-
-
-def value_in_words(quantity: Fact, default: float, beliefs: Beliefs) -> str:
-    value = beliefs.value(quantity, default)
-    text = beliefs.scene.show(quantity)
-    return f"{text} has no value" if math.isnan(value) else f"{text} is {value:.12g}"
 
 
 def _passes(test: Expression, beliefs: Beliefs) -> bool:
