@@ -53,7 +53,7 @@ _STANDING_NOISE = 0.002
 _STANDING_SECONDS = 0.04
 """Before a leg, the joints must stay within so many radians for so long."""
 
-_OLDEST_REPORT = 0.25
+OLDEST_REPORT = 0.25
 """Seconds. An older report of the controller's does not show that the arm stands still now."""
 
 _HIGHEST_GRIP = 0.0005
@@ -229,7 +229,7 @@ class MoveExecution:
             try:
                 state = driver.controller_state(self._arm.joints)
                 age = driver.now - state.stamp
-                if age > _OLDEST_REPORT:
+                if age > OLDEST_REPORT:
                     trouble += f": its reports are {age:.1f} s old, by latency or another clock"
                 elif state.stamp >= asked_at:
                     standing = rest.seconds(state.measured, state.stamp)

@@ -83,6 +83,14 @@ class Kinematics:
         self._mounting: Array = model.frames[first.parentFrame].placement.homogeneous
         self.pairs = pairs_to_part(self.body, self.frames, self.lower, self.upper)
 
+    def fixed_root(self, frame: str) -> Array | None:
+        """The pose of the root in the config's `frame`. None if that is no link of the URDF."""
+        if frame in self.fixed_links:
+            return inverse(self.fixed_links[frame])
+        if frame in self.links:
+            raise IcarusError(f"the config's frame, {frame}, moves with the robot's joints")
+        return None
+
     def put(self, root: Array, positions: Mapping[str, float]) -> Array:
         """Say where the root is, and each joint of the chain. Returns the angles."""
         self._root = root

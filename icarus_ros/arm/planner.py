@@ -64,6 +64,11 @@ def plan_retreat(arm: Kinematics, config: ArmConfig, angles: Array, goal: MoveGo
     return Plan(_high_or_low(_draw_back, draft, goal).legs, None)
 
 
+def plan_rest(arm: Kinematics, config: ArmConfig, angles: Array) -> Plan:
+    """To the config's `rest` with an empty hand, and with nothing but the floor in the way."""
+    return Plan(_draw_back(Draft.begin(arm, config, angles, (), None)).legs, None)
+
+
 def _high_or_low(attempt: Callable[[Draft], R], start: Draft, goal: MoveGoal) -> R:
     """If there is no way over everything, stay low beside the objects that are far higher than the goal."""
     try:

@@ -16,7 +16,7 @@ STALE_SECONDS = 1.0
 _STALE_WALL_SECONDS = 5.0
 """For a simulated clock, which stops with its simulator."""
 
-_AGREEMENT = 0.01
+AGREEMENT = 0.01
 """Radians within which the controller and the joint states say the same."""
 
 
@@ -114,7 +114,7 @@ class Readings:
         return [
             joint
             for joint, measured in self._measured.items()
-            if abs(math.remainder(positions.get(joint, measured) - measured, math.tau)) > _AGREEMENT
+            if abs(math.remainder(positions.get(joint, measured) - measured, math.tau)) > AGREEMENT
         ]
 
 

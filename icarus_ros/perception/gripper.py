@@ -39,12 +39,11 @@ _DISPUTE_SECONDS = 3.0
 """Two spikes within this time are a dispute."""
 
 
-class _Spikes:
+class Spikes:
     """Watches for readings that leap away and straight back, as those of two publishers do."""
 
-    def __init__(self, holding: Triple) -> None:
-        least, most = holding
-        self._smallest_jump = _FLAG_JUMP if most == math.inf else _JUMP_SHARE * (most - least)
+    def __init__(self, smallest_jump: float) -> None:
+        self._smallest_jump = smallest_jump
         self._last_jump = 0.0
         self._jumped_at = -math.inf
         self._readings_since_jump = 0
@@ -86,7 +85,8 @@ class Gripper:
         self._resting_reading = math.inf
         self._resting_since = 0.0
         self._gripped_at: float | None = None
-        self._spikes = _Spikes(spec.holding)
+        least, most = spec.holding
+        self._spikes = Spikes(_FLAG_JUMP if most == math.inf else _JUMP_SHARE * (most - least))
 
     @property
     def puzzled(self) -> bool:

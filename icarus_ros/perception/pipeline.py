@@ -1,7 +1,7 @@
 """From messages on any number of topics to one snapshot."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from icarus_ros.cognition.attempts import Start
 from icarus_ros.cognition.cycle import Cycle, Snapshot
@@ -49,6 +49,14 @@ class Perception:
         self._tracker = Tracker(config.tracking, reserved_names, identifier)
         self._freshness = Freshness(self._feeds, self._tracker, unseen_after, stale_after)
         self._now: float | None = None
+
+    @property
+    def feeds(self) -> Sequence[Feed]:
+        return self._feeds
+
+    def trouble_of(self, feed: Feed, now: float) -> str:
+        """What is wrong with one source's messages, as of the last snapshot."""
+        return feed.trouble or self._freshness.why_late(feed, now)
 
     def hear(self, topic: str, message: Message, now: float) -> None:
         if topic in (TF, TF_STATIC):
@@ -176,7 +184,7 @@ class Perception:
 
     def _troubles(self, now: float) -> Iterator[str]:
         for feed in self._feeds:
-            trouble = feed.trouble or self._freshness.why_late(feed, now)
+            trouble = self.trouble_of(feed, now)
             if trouble:
                 yield f"{feed.source.topic}: {trouble}"
         yield from self._undetected.troubles()

@@ -35,7 +35,7 @@ _ENDS = {
     GoalStatus.STATUS_ABORTED: Status.ABORTED,
     GoalStatus.STATUS_CANCELED: Status.CANCELED,
 }
-_ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
+ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
 
 _PENDING_CANCELS = 50
 """The most cancels whose answers are awaited. The oldest gives way to a new one."""
@@ -156,6 +156,6 @@ class ActionChannel(Channel):
 
 def _note_statuses(news: list[News], message: GoalStatusArray) -> None:
     goals = {bytes(each.goal_info.goal_id.uuid): each.status for each in message.status_list}
-    active = {goal for goal, status in goals.items() if status in _ACTIVE}
+    active = {goal for goal, status in goals.items() if status in ACTIVE}
     ended = {goal for goal, status in goals.items() if status in _ENDS}
     news.append(Statuses(active, ended))

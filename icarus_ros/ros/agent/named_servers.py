@@ -20,7 +20,7 @@ _MARK = "HoLe"
 def servers_of(robot: Robot, node: Node) -> Servers:
     """The full name of each action's server or service. A topic takes any number of messages at once."""
     return {
-        action: _server_name(binding, node)
+        action: server_name(binding, node)
         for action, binding in robot.actions.items()
         if binding.kind in (Kind.ACTION, Kind.SERVICE)
     }
@@ -41,7 +41,7 @@ def find_servers(
     holes = [piece for piece in _pieces(binding) if isinstance(piece, Hole)]
     if binding.kind is not Kind.ACTION or any(hole.attribute for hole in holes):
         return
-    template = _server_name(binding, node)
+    template = server_name(binding, node)
     for name, types in get_action_names_and_types(node):
         address = address_at(name, action, template) if binding.type in types else None
         if address and all(value in objects for value in address.arguments if value):
@@ -53,7 +53,7 @@ def _pieces(binding: Binding) -> list[str | Hole]:
     return read_text_holes(template, MAX_ITEMS) if template else [binding.server]
 
 
-def _server_name(binding: Binding, node: Node) -> ServerName:
+def server_name(binding: Binding, node: Node) -> ServerName:
     pieces = _pieces(binding)
     marked = [
         f"{_MARK}{each.position - 1}{_MARK}" if isinstance(each, Hole) else each for each in pieces

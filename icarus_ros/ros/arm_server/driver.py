@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -20,7 +19,6 @@ from icarus_ros.arm.paths import Array
 from icarus_ros.arm.readings import Readings, Timestamp
 from icarus_ros.arm.trajectory import Trajectory
 from icarus_ros.cognition.attempts import Status
-from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import read_time
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE, Frames, NoTransform
 from icarus_ros.robot.arm import CONTROLLER_STATE, TRAJECTORY, ArmConfig
@@ -120,10 +118,9 @@ class ArmDriver:
         return self._readings.controller_state(joints, self._timestamp())
 
     def root(self, arm: Kinematics) -> Array:
-        if self._frame in arm.fixed_links:
-            return np.asarray(np.linalg.inv(arm.fixed_links[self._frame]), dtype=np.float64)
-        if self._frame in arm.links:
-            raise IcarusError(f"the config's frame, {self._frame}, moves with the robot's joints")
+        fixed = arm.fixed_root(self._frame)
+        if fixed is not None:
+            return fixed
         if self._frames is None:
             self._frames = Frames()
             for topic, qos in ((TF, SENSOR), (TF_STATIC, HISTORY)):
