@@ -16,7 +16,8 @@ from urllib.request import urlopen
 import numpy as np
 from demo_load import peak_megabytes
 
-from icarus_ros.bags.reader import Bag, decode
+from icarus_ros.bags.decoding import decode
+from icarus_ros.bags.reader import Bag
 from icarus_ros.bags.types import known_types
 from icarus_ros.bags.writer import BagWriter, Stream
 from icarus_ros.messages.conversion import CYCLE, PERCEPTS

@@ -12,11 +12,10 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import yaml
-from rosbags.typesys.store import Typestore
 
 from icarus_ros.bags import mcap_file, sqlite_file
+from icarus_ros.bags.decoding import decode
 from icarus_ros.bags.storage import Complain, Read, Select, Stored, Topic
-from icarus_ros.bags.types import types_defined_by
 from icarus_ros.errors import Place, refuse
 from icarus_ros.messages.conversion import Message
 
@@ -26,8 +25,6 @@ else:
     from backports import zstd as zstd  # rosbags brings it.
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_LITTLE_ENDIAN = b"\x00\x01"
-_CDR_HEADER = 4
 _LONGEST_LOSS = 300
 """Characters. An error may quote a whole message."""
 
@@ -135,30 +132,6 @@ class Bag:
                 file = self.path / Path(name).name
                 if file not in files:
                     self.losses[f"{file}: metadata.yaml lists this file, but it is missing"] += 1
-
-
-def decode(topic: Topic, data: bytes) -> Message:
-    """Decode a message by the definition in the bag, or else by ours, which must then fit exactly."""
-    types = types_defined_by(topic.type, topic.definition)
-    if topic.definition:
-        return decode_as(types, topic.type, data)
-    return types.deserialize_cdr(data, topic.type)
-
-
-def decode_as(types: Typestore, type_name: str, data: bytes) -> Message:
-    """Decode a message, allowing for some surplus bytes, which the library would refuse.
-
-    rclpy's serialiser leaves up to four for each empty array of doubles.
-    """
-    if data[:2] != _LITTLE_ENDIAN:
-        return types.deserialize_cdr(data, type_name)
-    definition = types.get_msgdef(type_name)
-    body = data[_CDR_HEADER:]
-    message, used = definition.deserialize_cdr_le(body, 0, definition.cls, types)
-    surplus = len(data) - _CDR_HEADER - used
-    if not 0 <= surplus <= used // 2 + 8:
-        raise ValueError(f"its length does not fit {type_name}")
-    return message
 
 
 def _with_padded_numbers(file: Path) -> str:

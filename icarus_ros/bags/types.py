@@ -40,6 +40,12 @@ def known_types() -> Typestore:
     return store
 
 
+@cache
+def humble_types() -> Typestore:
+    """The standard types of ROS 2 Humble, whose bags embed no definitions."""
+    return get_typestore(Stores.ROS2_HUMBLE)
+
+
 def make(type_name: str, /, **fields: Any) -> Message:
     """A message that `known_types` can serialise."""
     values = {

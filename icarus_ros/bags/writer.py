@@ -195,7 +195,7 @@ class BagWriter:
         return {
             "version": _METADATA_VERSION,
             "storage_identifier": "mcap",
-            "ros_distro": "jazzy",
+            "ros_distro": os.environ.get("ROS_DISTRO", "jazzy"),
             "compression_format": "",
             "compression_mode": "",
             "custom_data": None,

@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from icarus_ros.bags.reader import Bag, decode
+from icarus_ros.bags.decoding import decode
+from icarus_ros.bags.reader import Bag
 from icarus_ros.bags.storage import Topic
 from icarus_ros.cli.tables import SHOWN_LOSSES, print_losses
 from icarus_ros.errors import Place, refuse

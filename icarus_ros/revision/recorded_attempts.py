@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from icarus_ros.bags.reader import Bag, decode
+from icarus_ros.bags.decoding import decode
+from icarus_ros.bags.reader import Bag
 from icarus_ros.bags.storage import Topic
 from icarus_ros.cognition.attempts import Outcome, Status, Verdict
 from icarus_ros.cognition.recorded_decisions import Ended, Judged, Started

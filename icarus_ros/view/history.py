@@ -8,7 +8,7 @@ from itertools import chain
 from threading import Lock
 from uuid import uuid4
 
-from icarus_ros.bags.reader import decode_as
+from icarus_ros.bags.decoding import decode_as
 from icarus_ros.bags.types import known_types
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.errors import IcarusError

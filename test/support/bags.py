@@ -1,5 +1,8 @@
 """Bags in the layouts that `ros2 bag record` writes, made by the `rosbags` library."""
 
+import sqlite3
+from contextlib import closing
+
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from icarus_ros.bags.types import known_types, make
@@ -24,6 +27,13 @@ def write_bag(path, messages, storage="mcap", compression=None):
             if topic not in connections:
                 connections[topic] = writer.add_connection(topic, kind, typestore=types)
             writer.write(connections[topic], 10**9 + 10**7 * number, data)
+    return path
+
+
+def drop_definitions(path):
+    """Make an sqlite3 bag like Humble's, or a script's: without its types' definitions."""
+    with closing(sqlite3.connect(next(path.glob("*.db3")))) as db:
+        db.execute("DROP TABLE message_definitions")
     return path
 
 

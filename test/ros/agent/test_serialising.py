@@ -7,6 +7,7 @@ from dataclasses import replace
 from rclpy.serialization import deserialize_message, serialize_message
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
+from sensor_msgs.msg import JointState
 
 from icarus_ros.bags.reader import Bag
 from icarus_ros.bags.types import known_types, make
@@ -22,6 +23,7 @@ from icarus_ros.messages.conversion import (
 from icarus_ros.ros import interfaces
 from icarus_ros.ros.agent.recorder import Recorder
 from support.attempts import attempt
+from support.bags import drop_definitions, write_bag
 
 
 def word(rng):
@@ -83,3 +85,16 @@ def test_random_attempts_and_percepts_are_read_back_from_the_topic_and_the_bag(g
     assert [qos.durability for qos in ours.ext.offered_qos_profiles] == [
         QosDurability.TRANSIENT_LOCAL
     ]
+
+
+def test_joint_states_that_a_script_serialised_are_read_from_a_bag_without_definitions(tmp_path):
+    rng = random.Random(0)
+    states = []
+    for _ in range(200):
+        numbers = {name: some(rng, rng.random) for name in ("position", "velocity", "effort")}
+        states.append(JointState(name=some(rng, lambda: word(rng)), **numbers))
+    kind = "sensor_msgs/msg/JointState"
+    messages = [("/joint_states", kind, serialize_message(state)) for state in states]
+    bag = Bag(drop_definitions(write_bag(tmp_path / "bag", messages, "sqlite3")))
+    read = bag.read(lambda _: True, lambda message: list(message.position))
+    assert [positions for _, _, positions in read] == [list(state.position) for state in states]
