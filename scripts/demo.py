@@ -27,6 +27,8 @@ def isolate() -> None:
     os.environ.pop("ROS_STATIC_PEERS", None)
     os.environ.pop("ROS_DISCOVERY_SERVER", None)
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":  # It has only this, of which later ones warn.
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
     os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 18)
 
 

@@ -11,8 +11,12 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.g
 for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
     os.environ.pop(name, None)
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(ROOT / "test" / "data" / "fast_dds.xml")
+if os.environ.get("ROS_DISTRO") == "humble":  # It has only this, of which later ones warn.
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+for name in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):  # Kilted's last.
+    os.environ[name] = str(ROOT / "test" / "data" / "fast_dds.xml")
 os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 18)
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # Humble's messages always check their fields' types.
 
 
 def pytest_addoption(parser):

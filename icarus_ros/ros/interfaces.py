@@ -1,9 +1,10 @@
-"""ROS types by name, and the qualities of service of our topics."""
+"""ROS types by name, the qualities of service of our topics, and the count of a service's servers."""
 
 from functools import cache
 from importlib import import_module
 from typing import Any
 
+from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from icarus_ros.errors import IcarusError
@@ -41,3 +42,14 @@ def field_slots(message_type: Any) -> dict[str, Any]:
 def make(type_name: str, /, **fields: Any) -> Any:
     """An rclpy message."""
     return find_type(type_name)(**fields)
+
+
+def count_servers(node: Node, service: str) -> int:
+    """How many servers the service with this full name has.
+
+    Humble has no call for that. There they are counted by their DDS topic, which Zenoh would lack.
+    """
+    count_services = getattr(node, "count_services", None)
+    if count_services:
+        return int(count_services(service))
+    return len(node.get_publishers_info_by_topic(f"rr{service}Reply", no_mangle=True))

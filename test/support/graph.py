@@ -1,5 +1,6 @@
 """A corner of the ROS graph for one test: its own namespace, nodes and processes."""
 
+import inspect
 import json
 import subprocess
 import sys
@@ -51,6 +52,8 @@ class Graph:
         return node
 
     def remove_node(self, node):
+        for subscription in node.subscriptions:  # Humble gives a callback the message alone.
+            inspect.signature(subscription.callback).bind("message")
         if isinstance(node, AgentNode):
             node.wind_down(lambda: None)
         self.executor.remove_node(node)

@@ -21,6 +21,7 @@ from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.config import PERCEPTS_TOPIC
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.frames import TF, TF_STATIC
+from icarus_ros.ros.agent.echoes import Echoes
 from icarus_ros.ros.agent.recorder import Recorder
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type
 
@@ -89,9 +90,8 @@ class _Subscription:
         self._node = node
         self._store = store
         self._subscribe = partial(node.create_subscription, find_type(type_name), topic, raw=True)
-        self._doubled = False
-        self._recent: deque[tuple[int, bytes]] = deque(maxlen=1)
-        """The last messages with their source's stamps, by which those heard twice are known."""
+        self._echoes: Echoes | None = None
+        """None while there is one subscription."""
         try:
             self._subscribe(partial(self._hear, False), self.qos)
         except RuntimeError as error:  # Its text does not name the topic, nor the usual cause.
@@ -102,27 +102,18 @@ class _Subscription:
         self.publishers = self._node.get_publishers_info_by_topic(self.name)
         fitting = [each for each in self.publishers if each.topic_type == self.type_name]
         latched = [each for each in fitting if _is_latched(each.qos_profile)]
-        if latched and self.qos is SENSOR and not self._doubled:
-            self._doubled = True
-            self._recent = deque(maxlen=SENSOR.depth)
+        if self._echoes:
+            self._echoes.stop_awaiting()
+        elif latched and self.qos is SENSOR:
+            self._echoes = Echoes()
             self._subscribe(partial(self._hear, True), HISTORY)
         all_latched = bool(fitting) and len(latched) == len(fitting)
         return Publishers(len(fitting), all_latched)
 
-    def _hear(self, kept: bool, data: bytes, info: Mapping[str, int]) -> None:
-        """`kept` says that it came by the second subscription, which is sent what publishers keep."""
-        if self._doubled:
-            message = (info["source_timestamp"], data)
-            if self._is_repeat(message, kept):
-                return
-            self._recent.append(message)
-        self._store(data)
-
-    def _is_repeat(self, message: tuple[int, bytes], kept: bool) -> bool:
-        if kept:
-            # What was kept comes in order, and so must have the last word even if it was heard earlier.
-            return bool(self._recent) and message == self._recent[-1]
-        return message in self._recent
+    def _hear(self, reliable: bool, data: bytes) -> None:
+        """`reliable` says that it came by the second subscription."""
+        if not (self._echoes and self._echoes.is_echo(data, reliable)):
+            self._store(data)
 
 
 def _is_latched(qos: QoSProfile) -> bool:

@@ -9,6 +9,7 @@ from rclpy.task import Future
 from icarus_ros.actuation.instant import Instant
 from icarus_ros.actuation.outlet import Judge, Outlet, ServersWord
 from icarus_ros.cognition.attempts import Outcome, Start, Status
+from icarus_ros.ros.interfaces import count_servers
 
 DISCOVERY_SECONDS = 0.5
 """How long the other side is given to discover us. Until then, what it is sent or answers may be lost."""
@@ -57,7 +58,7 @@ class ServiceOutlet(Outlet):
         ready = self._client.service_is_ready()
         self._now = now
         self._found_at = min(self._found_at, now) if ready else math.inf
-        self._servers = self._node.count_services(self.name)
+        self._servers = count_servers(self._node, self.name)
         if self._call:
             self._end_if_over(self._call, ready)
         outcomes = self._outcomes
