@@ -1,16 +1,18 @@
 # The targets set up all they need under .build/. `. .build/env.sh` gives a shell the same.
 SHELL := bash
 IN_ENV := . .build/env.sh &&
+# With no ROS sourced they use Jazzy's wheels. For Kilted's: make test ROS=kilted
+BOOTSTRAP := python3 scripts/bootstrap.py $(if $(ROS),--ros $(ROS))
 
 .PHONY: demo test lint bench setup clean
 
 # For example: make demo ARGS="--world knock --gui", or ARGS="--arm xarm6"
 demo: setup
-	@$(if $(findstring --arm,$(ARGS)),python3 scripts/bootstrap.py --for-arm)
+	@$(if $(findstring --arm,$(ARGS)),$(BOOTSTRAP) --for-arm)
 	@$(IN_ENV) python scripts/demo.py $(ARGS)
 
 test: lint
-	@python3 scripts/bootstrap.py --for-tests
+	@$(BOOTSTRAP) --for-tests
 	$(IN_ENV) python -m pytest --numprocesses 2 $(if $(CI),--no-skips) $(ARGS)
 
 lint: setup
@@ -23,7 +25,7 @@ bench: setup
 
 setup:
 	@command -v python3 >/dev/null || { echo "setup: please install Python 3.11" >&2; exit 1; }
-	@python3 scripts/bootstrap.py
+	@$(BOOTSTRAP)
 
 clean:
 	rm -rf .build

@@ -25,12 +25,10 @@
   <exec_depend>pinocchio</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
-  <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>rosidl_parser</exec_depend>
-  <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
@@ -39,30 +37,34 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- rosdep installs in this order. pip needs these two first, and compiles PyBullet. -->
-  <exec_depend>python3-dev</exec_depend>
+  <!-- rosdep installs in this order. pip must come first, with the headers to compile PyBullet. -->
+  <exec_depend condition="$ICARUS_SIMULATOR == 1">python3-dev</exec_depend>
   <exec_depend>python3-pip</exec_depend>
 
   <exec_depend>python3-click</exec_depend>
-  <exec_depend>python3-joblib</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-networkx</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-orjson</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-platformdirs</exec_depend>
-  <exec_depend>python3-pybullet-pip</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tabulate</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
+  <!-- A robot runs without these. To get them: ICARUS_SIMULATOR=1 rosdep install ... -->
+  <exec_depend condition="$ICARUS_SIMULATOR == 1">python3-joblib</exec_depend>
+  <exec_depend condition="$ICARUS_SIMULATOR == 1">python3-matplotlib</exec_depend>
+  <exec_depend condition="$ICARUS_SIMULATOR == 1">python3-pil</exec_depend>
+  <exec_depend condition="$ICARUS_SIMULATOR == 1">python3-pybullet-pip</exec_depend>
+  <exec_depend condition="$ICARUS_SIMULATOR == 1">robot_state_publisher</exec_depend>
+  <exec_depend condition="$ICARUS_SIMULATOR == 1">rviz2</exec_depend>
+
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>lifecycle_msgs</test_depend>
   <test_depend>nav2_msgs</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <test_depend>python3-selenium</test_depend>
+  <test_depend condition="$ICARUS_SIMULATOR == 1">python3-selenium</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

@@ -15,6 +15,11 @@ DATA = {
     for folder in (ROOT / top).glob("**/")
 }
 
+
+def requirements(name):
+    return (ROOT / "requirements" / name).read_text(encoding="utf-8").splitlines()
+
+
 setup(
     name="icarus_ros",
     version=MANIFEST.findtext("version"),
@@ -26,10 +31,7 @@ setup(
     packages=[*find_packages(include=["icarus_ros", "icarus_ros.*"]), *DATA],
     package_dir=DATA,
     package_data={"icarus_ros": ["py.typed", "view/page/*"], **{name: ["*.*"] for name in DATA}},
-    install_requires=[
-        line
-        for name in ("runtime.txt", "planner.txt")
-        for line in (ROOT / "requirements" / name).read_text(encoding="utf-8").splitlines()
-    ],
+    install_requires=[*requirements("runtime.txt"), *requirements("planner.txt")],
+    extras_require={"simulator": requirements("simulator.txt")},
     entry_points={"console_scripts": ["icarus = icarus_ros.cli.main:main"]},
 )

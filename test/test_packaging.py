@@ -4,20 +4,33 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import pytest
+
+from icarus_ros.optional import PACKAGES
 from support import ROOT
 
 ROSDEP_NAMES = {"pillow": "pil", "pyyaml": "yaml"}
 
 
-def test_rosdep_and_pip_install_the_same_libraries():
-    wanted = re.findall(r"^[\w-]+", (ROOT / "requirements" / "runtime.txt").read_text(), re.M)
-    keys = [key.text for key in ElementTree.parse(ROOT / "package.xml").findall("exec_depend")]
+def required(name):
+    return set(re.findall(r"^[\w-]+", (ROOT / "requirements" / name).read_text(), re.M))
+
+
+@pytest.mark.parametrize(
+    ("name", "condition"), [("runtime.txt", None), ("simulator.txt", "$ICARUS_SIMULATOR == 1")]
+)
+def test_rosdep_and_pip_install_the_same_libraries(name, condition):
+    keys = ElementTree.parse(ROOT / "package.xml").findall("exec_depend")
     rosdep = {
-        key.removeprefix("python3-").removesuffix("-pip")
+        key.text.removeprefix("python3-").removesuffix("-pip")
         for key in keys
-        if key.startswith("python3-")
+        if key.text.startswith("python3-") and key.get("condition") == condition
     }
-    assert rosdep - {"dev", "pip"} == {ROSDEP_NAMES.get(name, name) for name in wanted}
+    assert rosdep - {"dev", "pip"} == {ROSDEP_NAMES.get(each, each) for each in required(name)}
+
+
+def test_each_library_of_the_simulator_is_known_to_be_optional():
+    assert set(PACKAGES.values()) == required("simulator.txt")
 
 
 def test_rosdep_has_pip_before_it_needs_it():

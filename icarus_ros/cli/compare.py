@@ -2,11 +2,10 @@
 
 import csv
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 import numpy as np
-from joblib import Parallel, delayed
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 from tqdm import tqdm
@@ -16,10 +15,14 @@ from icarus_ros.cli.worlds import NO_PHYSICS, SET, open_world
 from icarus_ros.cognition.settings import LEARNERS
 from icarus_ros.errors import Place, refuse
 from icarus_ros.learning.experience import Experience
+from icarus_ros.optional import needed_by
 from icarus_ros.sim.episodes import Episodes
 from icarus_ros.sim.scripted.episodes import ScriptedEpisodes
 from icarus_ros.sim.scripted.script import ScriptedWorld
 from icarus_ros.sim.watching import EpisodeResult, Series
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Gains = NDArray[np.float64]
 """Indexed by seed, then episode."""
@@ -76,6 +79,9 @@ def compare(
     All meet the same scenes. An episode's gain is the sum of its changes in reward, each discounted
     by exp(-seconds / horizon). Bands and ± are 95% confidence intervals over the seeds.
     """
+    with needed_by("icarus compare"):
+        from joblib import Parallel, delayed
+        from matplotlib.figure import Figure
     physics = not no_physics
     # A spec such as q,epsilon=0.2 stands for the assignments learner=q and epsilon=0.2.
     specs = {spec: [*settings, *f"learner={spec}".split(",")] for spec in learners or LEARNERS}
@@ -84,17 +90,19 @@ def compare(
     out = _new_folder(out or Path(f"compare-{Path(name).stem}"))
 
     runs = [(spec, seed) for spec in specs for seed in range(first_seed, first_seed + seeds)]
-    work = (delayed(run_career)(name, specs[spec], seed, episodes, physics) for spec, seed in runs)
-    finished = Parallel(jobs or -1, return_as="generator")(work)
-    progress = tqdm(finished, total=len(runs), unit=" runs", leave=False)
-    careers = dict(zip(runs, progress, strict=True))
+    begun = tqdm(runs, unit=" runs", leave=False)
+    work = (delayed(run_career)(name, specs[spec], seed, episodes, physics) for spec, seed in begun)
+    finished = Parallel(jobs or -1, batch_size=1, pre_dispatch="n_jobs")(work)
+    careers = dict(zip(runs, finished, strict=True))
 
     _write_episodes(careers, physics, out / "episodes.csv")
     gains = _gains_by_learner(careers)
     title = f"{Path(name).stem}, {seeds} seeds"
     if no_physics:
         title += ", no physics"
-    _draw(gains, title, out / "curves.png")
+    figure = Figure(figsize=(9, 4.5), layout="constrained")
+    _draw(gains, title, figure)
+    figure.savefig(out / "curves.png", dpi=100)
     click.echo(f"{title}: gain per episode\n")
     _print_gains(gains, last=max(1, episodes // 10))
     click.echo(f"\nWrote {out / 'curves.png'} and {out / 'episodes.csv'}")
@@ -167,12 +175,11 @@ def _spread(gains: Gains) -> str:
     return f"{by_seed.mean():.1f} ± {_half_width(by_seed):.1f}"
 
 
-def _draw(gains: dict[str, Gains], title: str, path: Path) -> None:
+def _draw(gains: dict[str, Gains], title: str, figure: "Figure") -> None:
     """Draw the learning curves.
 
     Episodes are pooled in bins that widen along a logarithmic axis, since early ones tell the most.
     """
-    figure = Figure(figsize=(9, 4.5), layout="constrained")
     axes = figure.subplots()
     for spec, gain in gains.items():
         _, episodes = gain.shape
@@ -188,4 +195,3 @@ def _draw(gains: dict[str, Gains], title: str, path: Path) -> None:
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
-    figure.savefig(path, dpi=100)

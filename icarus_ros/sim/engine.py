@@ -5,10 +5,8 @@ import sys
 from functools import partial
 from typing import Any
 
-import pybullet
-import pybullet_data
-
 from icarus_ros.errors import IcarusError
+from icarus_ros.optional import needed_by
 
 HERTZ = 240
 """Physics steps in a second."""
@@ -24,6 +22,10 @@ class Engine:
     """PyBullet's functions and constants, bound to a server of this object's own."""
 
     def __init__(self, gui: bool) -> None:
+        with needed_by("the simulator"):
+            import pybullet
+            import pybullet_data
+        self._library = pybullet
         if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
             raise IcarusError("cannot open the simulator's window: DISPLAY is not set")
         self._id = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
@@ -36,7 +38,7 @@ class Engine:
             self.resetDebugVisualizerCamera(1.2, 70, -28, (0.4, 0, 0.15))
 
     def __getattr__(self, name: str) -> Any:
-        found = getattr(pybullet, name)
+        found = getattr(self._library, name)
         bound = partial(found, physicsClientId=self._id) if callable(found) else found
         setattr(self, name, bound)
         return bound

@@ -1,18 +1,26 @@
 """Films an episode with PyBullet's software renderer."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
 from icarus_ros.errors import Place, refuse
+from icarus_ros.optional import needed_by
 from icarus_ros.sim.simulator import Simulator
+
+with needed_by("a video"):
+    from matplotlib.font_manager import findfont
+    from PIL import Image, ImageDraw, ImageFont
 
 SIZE = (640, 400)
 FRAMES_PER_SECOND = 10
 MAX_FRAMES = 1200
 FORMATS = (".gif", ".webp")
 _LAST_FRAME_MILLISECONDS = 1500
+_MAX_COVERAGE = 1
+_NO_DITHER: Any = 0
+"""Pillow's codes for ways to choose colours. Their names differ between its versions."""
 
 
 class Film:
@@ -24,6 +32,7 @@ class Film:
         if path.exists() or not path.parent.is_dir():
             raise refuse(Place(str(path)), "a video needs a new name in a folder that exists")
         self._path = path
+        self._font = ImageFont.truetype(findfont("DejaVu Sans"), 16)  # Pillow 9 brings no font.
         self._frames: list[Image.Image] = []
         self._interval = 1 / FRAMES_PER_SECOND
         self._last = -self._interval
@@ -35,7 +44,7 @@ class Film:
         self._last = simulator.time
         frame = photograph(simulator)
         text = f"{simulator.time:4.1f} s   {caption}"
-        ImageDraw.Draw(frame).text((14, 10), text, "black", ImageFont.load_default(18))
+        ImageDraw.Draw(frame).text((14, 10), text, "black", self._font)
         self._frames.append(frame)
         if len(self._frames) == MAX_FRAMES:
             self._frames = self._frames[::2]
@@ -45,8 +54,8 @@ class Film:
         # One palette for all frames keeps colours from flickering, and lets a GIF store only changes.
         frames = self._frames
         if self._path.suffix.lower() == ".gif":
-            palette = frames[-1].quantize(128, Image.Quantize.MAXCOVERAGE)
-            frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+            palette = frames[-1].quantize(128, _MAX_COVERAGE)
+            frames = [frame.quantize(palette=palette, dither=_NO_DITHER) for frame in frames]
         durations = [1000 // FRAMES_PER_SECOND] * (len(frames) - 1) + [_LAST_FRAME_MILLISECONDS]
         frames[0].save(
             self._path, save_all=True, append_images=frames[1:], duration=durations, loop=0

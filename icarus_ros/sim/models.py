@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-import pybullet_data
-
 from icarus_ros.errors import IcarusError, unknown
 from icarus_ros.messages.move import Pose
+from icarus_ros.optional import needed_by
 from icarus_ros.robot.arm import COMMAND, PARALLEL_COMMAND
 from icarus_ros.sim.fixtures import DRAWN_BACK, FRAME, HOME
 
@@ -57,6 +56,8 @@ class Model:
 
     def description(self) -> str:
         """The arm's URDF, mounted in the world's frame, with meshes that other programs can find."""
+        with needed_by("a simulated arm"):
+            import pybullet_data
         path = Path(pybullet_data.getDataPath()) / self.urdf
         text = path.read_text(encoding="utf-8").replace("package://", f"file://{path.parent}/")
         robot = ElementTree.fromstring(text)
