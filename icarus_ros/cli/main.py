@@ -9,7 +9,7 @@ from icarus_ros.errors import IcarusError, unknown
 
 COMMANDS = (
     "run", "test", "explain", "check", "plan", "import", "export", "learn", "stats", "revise", "csv",
-    "replay", "view", "compare",
+    "replay", "view", "compare", "doctor",
 )  # fmt: skip
 _MODULES = {"import": "import_pddl", "csv": "write_csv", "test": "test_worlds"}
 
@@ -42,7 +42,7 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 def main() -> None:
-    """Run, inspect and teach an ICARUS agent. None of these commands needs ROS.
+    """Run, inspect and teach an ICARUS agent. Only `doctor` needs ROS.
 
     The exit status is 0 on success, 1 when a task or a check fails, and 2 on bad input.
     """

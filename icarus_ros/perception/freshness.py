@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from icarus_ros.perception.feed import FIRST_WORD, WARM_UP, Feed
 from icarus_ros.perception.tracking import Tracker
 
+WARMING_UP = "its first messages are still coming"
+
 
 class Freshness:
     """Gives a scene its stamp, and says why a source is late.
@@ -50,7 +52,7 @@ class Freshness:
             return ""
         cause = feed.timing.why_old(now, self._stale_after)
         if not cause:
-            return "" if feed.warm or self._begun else "its first messages are still coming"
+            return "" if feed.warm or self._begun else WARMING_UP
         if source.gripper and feed.passed_at > feed.timing.arrived:
             return f"its messages no longer have a usable value for {source.gripper.what_is_read}"
         if feed.messages < WARM_UP:

@@ -1,0 +1,144 @@
+"""Whether the arm server would start on a robot, and find it able to move."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from icarus_ros.arm.kinematics import Kinematics
+from icarus_ros.arm.paths import Array
+from icarus_ros.arm.planner import plan_rest
+from icarus_ros.doctor.expected import Expected
+from icarus_ros.doctor.finding import Finding, fault, ok, unchecked
+from icarus_ros.doctor.graph import Graph, Look, Role
+from icarus_ros.doctor.joints import JOINT_STATE, JointCheck
+from icarus_ros.doctor.presence import Wanted, presence_fault
+from icarus_ros.doctor.servers import server_finding
+from icarus_ros.doctor.traffic import remedy_for_silence
+from icarus_ros.doctor.transforms import Needs
+from icarus_ros.errors import IcarusError
+from icarus_ros.messages.conversion import Message
+from icarus_ros.perception.frames import Frames
+from icarus_ros.robot.arm import (
+    COMMAND,
+    CONTROLLER_STATE,
+    FRANKA_GRASP,
+    FRANKA_MOVE,
+    PARALLEL_COMMAND,
+    TRAJECTORY,
+    ArmConfig,
+)
+
+_STRING = "std_msgs/msg/String"
+_POSE = "the arm's pose"
+
+
+class ArmCheck:
+    """The check of a config's `arm`. `topics` has the type of each topic that it must hear."""
+
+    def __init__(self, expected: Expected, config: ArmConfig, frames: Frames) -> None:
+        self.topics = {
+            config.description: _STRING,
+            config.controller_state: CONTROLLER_STATE,
+            **dict.fromkeys(config.joint_states, JOINT_STATE),
+        }
+        self.needs: Needs = {}
+        self._expected = expected
+        self._config = config
+        self._frames = frames
+        self._frame = expected.robot.perception.frame.lstrip("/")
+        self._joints = JointCheck(expected, config)
+        self._urdfs: set[str] = set()
+        self._arm: Kinematics | None = None
+        self._refusal = ""
+        """Why the URDF and the config do not go together."""
+        self._pose: Finding | None = None
+
+    def hear(self, topic: str, message: Message, received: float) -> None:
+        if topic != self._config.description:
+            self._joints.hear(topic, message, received)
+            return
+        if not self._urdfs:
+            self._read_urdf(message.data)
+        self._urdfs.add(message.data)
+
+    def findings(self, look: Look) -> Iterator[Finding]:
+        yield self._of_description(look.graph)
+        moved = self._arm.joints if self._arm else self._config.joints or self._joints.controlled
+        chain = self._arm.chain if self._arm else moved
+        joints = list(self._joints.findings(chain, moved, look))
+        yield from joints
+        for wanted in self._servers():
+            yield server_finding(wanted, self._expected, look.graph)
+        if self._pose is None and all(finding.is_sound for finding in joints):
+            self._pose = self._of_pose(look.now)
+        yield self._pose or unchecked(
+            _POSE, "that needs the URDF, the joints and the config's `frame`"
+        )
+
+    def _read_urdf(self, urdf: str) -> None:
+        try:
+            self._arm = Kinematics(urdf, self._config)
+            if self._arm.fixed_root(self._frame) is None:
+                self.needs = {self._arm.root: None}
+        except IcarusError as error:
+            self._refusal = str(error)
+
+    def _of_description(self, graph: Graph) -> Finding:
+        wanted = Wanted.of(self._expected, Role.PUBLISHER, self._config.description, _STRING)
+        thing = wanted.thing
+        absence = presence_fault(wanted, self._expected, graph)
+        if absence and not wanted.endpoints(graph):
+            return replace(absence, remedy=f"{absence.remedy} robot_state_publisher publishes it.")
+        if absence:
+            return absence
+        if len(self._urdfs) > 1:
+            remedy = "Give each robot its own namespace, or name another topic in `description`."
+            return fault(thing, f"{len(self._urdfs)} different URDFs have come", remedy)
+        if self._refusal:
+            return fault(
+                thing, self._refusal, "The arm server does not start until that is mended."
+            )
+        if self._arm is None:
+            return fault(thing, "nothing has come", remedy_for_silence(wanted, graph))
+        return ok(thing, f"the config fits the URDF; {self._arm.body.describe()}")
+
+    def _servers(self) -> Iterator[Wanted]:
+        """The trajectory controller's action, and the gripper's."""
+        gripper = self._config.gripper
+        types = {self._config.controller: [TRAJECTORY]}
+        if gripper.type == FRANKA_GRASP:
+            types[f"{gripper.server}/grasp"] = [FRANKA_GRASP]
+            types[f"{gripper.server}/move"] = [FRANKA_MOVE]
+        else:
+            types[gripper.server] = [gripper.type] if gripper.type else [COMMAND, PARALLEL_COMMAND]
+        for name, possible in types.items():
+            yield Wanted.of(self._expected, Role.ACTION_SERVER, name, *possible)
+
+    def _of_pose(self, now: float) -> Finding | None:
+        """Whether a move could start where the arm stands, and end at `rest`. None until that is known."""
+        arm = self._arm
+        if arm is None:
+            return None
+        try:
+            root = arm.fixed_root(self._frame)
+            if root is None:
+                root = self._frames.transform(arm.root, self._frame, None)
+            angles = arm.put(root, self._joints.positions(arm.chain, now))
+        except IcarusError:
+            return None
+        return _plan(arm, self._config, angles)
+
+
+def _plan(arm: Kinematics, config: ArmConfig, angles: Array) -> Finding:
+    try:
+        plan_rest(arm, replace(config, rest=None), angles)
+    except IcarusError as error:
+        remedy = "Move the arm by its own means. If the hand does point down, correct `tool`."
+        return fault(_POSE, str(error), remedy)
+    if config.rest is None:
+        return ok(_POSE, "the hand points down")
+    try:
+        plan_rest(arm, config, angles)
+    except IcarusError as error:
+        remedy = "Choose a `rest` that the hand can reach, or start the arm in another pose."
+        return fault(_POSE, str(error), remedy)
+    return ok(_POSE, "the hand points down, and can reach `rest`")

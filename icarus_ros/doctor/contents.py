@@ -1,0 +1,108 @@
+"""What a detector reports, and whether any of it is of use to the agent."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from icarus_ros.doctor.finding import Finding, fault, listed, ok, unchecked
+from icarus_ros.errors import IcarusError
+from icarus_ros.language.text import fold
+from icarus_ros.messages.conversion import Message
+from icarus_ros.messages.move import show_position
+from icarus_ros.perception.config import PerceptionConfig
+from icarus_ros.perception.detections import sight
+from icarus_ros.perception.frames import Frames, Matrix, Triple
+from icarus_ros.perception.pipeline import TRANSFORM_WAIT
+from icarus_ros.perception.sources import Source
+
+MOVE_THE_WORKSPACE = "Check the `workspace`, the sensor's transform, and that poses are in metres."
+
+
+class _Outsider(NamedTuple):
+    """An object that lies outside the workspace."""
+
+    name: str
+    position: Triple
+
+
+class Contents:
+    """The objects, classes and frames that the messages of a source with poses have had.
+
+    `needs` has each frame, with the time up to which its transform must have come.
+    """
+
+    def __init__(self, source: Source, config: PerceptionConfig, frames: Frames) -> None:
+        self.needs: dict[str, float | None] = {}
+        self.any_inside = False
+        self._source = source
+        self._config = config
+        self._frames = frames
+        self._names: set[str] = set()
+        self._ignored: set[str] = set()
+        self._outsider: _Outsider | None = None
+        self._implausible = ""
+
+    @property
+    def example(self) -> str:
+        """One of the poses that are of no use, in words."""
+        if self._outsider is None:
+            return self._implausible
+        name, position = self._outsider
+        return f"{name} is at {show_position(position)} in {self._config.frame}"
+
+    def hear(self, message: Message, received: float) -> None:
+        config = self._config
+        with suppress(IcarusError):  # The agent's own perception gives the cause.
+            sighting = sight(
+                self._source, message, received, self._locate, config.origin_means_lost
+            )
+            self._ignored.update(filter(None, sighting.passed_over))
+            for detection, cause in sighting.implausible:
+                self._implausible = f"for {detection.name or detection.label}, {cause}"
+            for detection in sighting.detections:
+                self._note(detection.name or detection.label, detection.position or ())
+        if not self.needs:  # With no object in sight, the message as a whole may yet name a frame.
+            frames = [path.get(message) for path in self._source.frames if path.from_message]
+            self.needs = dict.fromkeys(filter(None, frames))
+
+    def finding(self, thing: str, rate: str, work_to_do: bool) -> Finding:
+        """There is `work_to_do` if any source has reported an object within the workspace."""
+        if not self._names:
+            return self._without_objects(thing, rate)
+        if self._config.has_arm and not work_to_do:
+            cause = f"all its objects are outside the workspace; {self.example}"
+            return fault(thing, cause, MOVE_THE_WORKSPACE)
+        words = [rate, f"sees {listed(self._names)}"]
+        seen = set(map(fold, self._names))
+        unseen = [name for name in self._source.named_kinds if fold(name) not in seen]
+        if unseen:
+            words.append(f"does not see {listed(unseen)}")
+        if self._ignored and not self._source.silent:
+            words.append(f"ignores {listed(self._ignored)}")
+        return ok(thing, "; ".join(words))
+
+    def _without_objects(self, thing: str, rate: str) -> Finding:
+        source = self._source
+        show_one = "Put an object in its view, and look again."
+        if not self._ignored or source.silent:
+            words = f"{rate}, but it reports no object, so its classes and poses are unknown"
+            return unchecked(thing, words, show_one)
+        wants = f"; `classes` has {listed(source.classes)}" if source.classes else ""
+        cause = f"it reports only {listed(self._ignored)}, which the config leaves out{wants}"
+        if source.view:  # It may be looking elsewhere.
+            return unchecked(thing, f"{rate}, but {cause}", show_one)
+        return fault(
+            thing, cause, "Correct `classes` or `where`, or put a listed object in its view."
+        )
+
+    def _note(self, name: str, position: Triple) -> None:
+        self._names.add(name)
+        workspace = self._config.workspace
+        if workspace is None or workspace.contains(position):
+            self.any_inside = True
+        else:
+            self._outsider = _Outsider(name, position)
+
+    def _locate(self, frame: str, time: float | None) -> tuple[Matrix, bool]:
+        self.needs[frame] = None if time is None else time - TRANSFORM_WAIT
+        robot = self._config.frame
+        return self._frames.transform(frame, robot, None), self._frames.may_be_sensor(frame, robot)

@@ -1,0 +1,139 @@
+import re
+from types import SimpleNamespace
+
+import pytest
+
+from icarus_ros.bags.types import make
+from icarus_ros.doctor.finding import Verdict
+from icarus_ros.doctor.graph import NodeState, Role
+from icarus_ros.errors import IcarusError
+from icarus_ros.messages.conversion import PERCEPTS, header_message, percepts_message
+from icarus_ros.perception.frames import TF_TYPE
+from icarus_ros.robot.arm import COMMAND, CONTROLLER_STATE, TRAJECTORY
+from icarus_ros.shipped import find_arm
+from icarus_ros.sim.models import XARM6
+from support.examined import Examined
+from support.messages import joints, transforms
+
+CONFIG = find_arm("xarm6").read_text()
+JOINTS = "sensor_msgs/msg/JointState"
+FINGER = XARM6.fingers.joint
+HOME = {**XARM6.joints, FINGER: 0.0}
+STATE = "topic /arm_controller/controller_state"
+URDF = "topic /robot_description"
+POSE = "the arm's pose"
+
+
+def without_meshes(urdf):
+    """Reading them takes most of a test's time. The links are then taken for capsules."""
+    return re.sub(r"<collision>.*?</collision>", "", urdf, flags=re.S)
+
+
+def reporting(angles, behind=0.0):
+    def report(time):
+        point = SimpleNamespace(positions=list(angles.values()))
+        header = header_message(make, time - behind)
+        return SimpleNamespace(
+            header=header, joint_names=list(angles), feedback=point, reference=point
+        )
+
+    return report
+
+
+@pytest.fixture
+def arm(tmp_path):
+    def examine(config=CONFIG, urdf=None, states=HOME, controller=None):
+        examined = Examined(tmp_path, config)
+        description = SimpleNamespace(data=urdf or without_meshes(XARM6.description()))
+        examined.publish("percepts", PERCEPTS, lambda now: percepts_message(make, now, "", []))
+        examined.publish("robot_description", "std_msgs/msg/String", lambda _: description, every=0)
+        examined.publish("joint_states", JOINTS, lambda now: joints(now, **states))
+        report = controller or reporting({joint: states.get(joint, 0) for joint in XARM6.joints})
+        examined.publish("arm_controller/controller_state", CONTROLLER_STATE, report)
+        examined.add(Role.ACTION_SERVER, "arm_controller/follow_joint_trajectory", TRAJECTORY)
+        examined.add(Role.ACTION_SERVER, "gripper_controller/gripper_cmd", COMMAND, "/fingers")
+        return examined
+
+    return examine
+
+
+def test_a_sound_arm_has_a_line_for_each_joint(arm):
+    examined = arm(urdf=XARM6.description())
+    found = examined.look(2)
+    assert examined.all_sound
+    assert [thing for thing in found if thing.startswith("joint")] == [f"joint {j}" for j in HOME]
+    assert "can reach `rest`" in found[POSE].words
+
+
+@pytest.mark.parametrize(
+    ("change", "thing", "words"),
+    [
+        ({"config": re.sub(r"tool: \w+", "tool: flange", CONFIG)}, URDF, "unknown link 'flange'"),
+        ({"urdf": re.sub(r'filename="[^"]*/', 'filename="/absent/', XARM6.description())}, URDF, "cannot read /absent/"),
+        ({"config": re.sub(r"rest: .*", "rest: [1.5, 0, 0.3]", CONFIG)}, POSE, "cannot reach"),
+        ({"states": {**HOME, "joint5": HOME["joint5"] + 1}}, POSE, "degrees from pointing down"),
+        ({"states": {**XARM6.joints, f"left_{FINGER}": 0}}, f"joint {FINGER}", f"near name is left_{FINGER}"),
+        ({"controller": reporting({**XARM6.joints, "rail": 0})}, STATE, "also has rail"),
+        ({"controller": reporting({"joint1": 0})}, STATE, "lacks joint2, "),
+        ({"controller": reporting(XARM6.joints, behind=0.4)}, STATE, "0.4 s old"),
+        ({"controller": reporting({**XARM6.joints, "joint1": 0.5})}, STATE, "broadcaster stopped?"),
+        ({"config": CONFIG.replace("frame: world", "frame: link3")}, URDF, "moves with the robot's joints"),
+    ],
+)  # fmt: skip
+def test_an_arm_that_the_arm_server_would_refuse_is_given_its_cause(arm, change, thing, words):
+    assert words in arm(**change).faults(2)[thing]
+
+
+def test_a_frame_outside_the_urdf_needs_a_transform(arm):
+    examined = arm(CONFIG.replace("frame: world", "frame: table"))
+    assert list(examined.faults(1)) == ["transform world to table"]
+    assert examined.look(0.1)[POSE].verdict is Verdict.UNCHECKED
+    examined.publish("/tf", TF_TYPE, lambda now: transforms(now, "table", "world", (0, 0, 0)))
+    examined.look(2)
+    assert examined.all_sound
+
+
+def test_two_publishers_are_a_fault_only_for_the_joints_on_which_they_disagree(arm):
+    examined = arm()
+    examined.publish(
+        "joint_states", JOINTS, lambda now: joints(now, **{**HOME, FINGER: 0.85}), 3, "/gui"
+    )
+    faults = examined.faults(2)
+    assert list(faults) == [f"joint {FINGER}"]
+    assert "disagree: /driver, /gui" in faults[f"joint {FINGER}"]
+
+
+def test_an_inactive_controller_is_found_though_its_action_is_there(arm):
+    examined = arm()
+    examined.options = {"states": {"/fingers": NodeState("inactive", "/manager")}}
+    (said,) = examined.faults(2).values()
+    assert "set_controller_state fingers active -c /manager" in said
+
+
+def test_an_inactive_broadcaster_is_found_behind_a_node_that_repeats_its_last_word(arm):
+    examined = arm()
+    examined.add(Role.SUBSCRIBER, "raw/joint_states", JOINTS)
+    examined.publish("raw/joint_states", JOINTS, node="/broadcaster")
+    assert not examined.faults(2)
+    examined.options = {"states": {"/broadcaster": NodeState("inactive", "/manager")}}
+    assert "/broadcaster is inactive" in examined.faults(0.1)["topic /joint_states"]
+
+
+def test_a_moving_arm_is_not_blamed_for_joint_states_that_trail_it(arm):
+    examined = arm(controller=reporting({**XARM6.joints, "joint1": 0.5}))
+    examined.nodes.append("/agent")
+    examined.options = {"busy": {"/arm_controller/follow_joint_trajectory"}}
+    assert not examined.faults(0.5)
+
+
+def test_only_the_arm_server_may_serve_move(arm):
+    examined = arm()
+    examined.add(Role.ACTION_SERVER, "move", "icarus_ros/action/Move", "/arm_server")
+    assert not examined.faults(2)
+    examined.add(Role.ACTION_SERVER, "move", "icarus_ros/action/Move", "/simulator")
+    assert "/simulator serves it" in examined.faults(0.1)["server /move"]
+
+
+def test_a_source_on_one_of_the_arms_topics_is_refused(arm):
+    with pytest.raises(IcarusError, match="/robot_description is both"):
+        arm(CONFIG + "perception: [{preset: detection3d, topic: /robot_description}]")
