@@ -38,6 +38,18 @@ robotiq_2f_140:
   palm: [0.22, 0.08]
   finger_length: 0.06
 
+# UFACTORY's xArm Gripper. The first server is the real one's, and the second is on mock hardware.
+# The driver reads the fingers only while a goal runs, and `joint_state_publisher` repeats its last reading.
+xarm:
+  server: [xarm_gripper/gripper_action, xarm_gripper_traj_controller/follow_joint_trajectory]
+  joint: drive_joint
+  open: 0
+  closed: 0.85
+  width: 0.086
+  force: 30             # The driver ignores it.
+  length: 0.175
+  reports_at_rest: false
+
 parallel_gripper_command:
   type: control_msgs/action/ParallelGripperCommand
   server: gripper_controller/gripper_cmd
@@ -45,3 +57,7 @@ parallel_gripper_command:
 gripper_command:
   type: control_msgs/action/GripperCommand
   server: gripper_controller/gripper_cmd
+
+trajectory_controller:
+  type: control_msgs/action/FollowJointTrajectory
+  server: gripper_controller/follow_joint_trajectory

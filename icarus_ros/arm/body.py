@@ -13,7 +13,7 @@ import pinocchio as pin
 from icarus_ros.arm.fingers import Fingers
 from icarus_ros.arm.hand import Hand, read_hand
 from icarus_ros.arm.paths import Array
-from icarus_ros.arm.solids import Solid, capsule, distance, read_shapes
+from icarus_ros.arm.solids import Solid, capsule, distance, moved, read_shapes
 from icarus_ros.errors import IcarusError
 from icarus_ros.robot.arm import ArmConfig
 
@@ -89,11 +89,38 @@ def read_body(text: str, model: pin.Model, config: ArmConfig) -> ArmBody:
         if joint_of[link] in chain[:-1]:  # What the last joint carries is the hand.
             links += [Solid(link, chain.index(joint_of[link]), points) for points in link_shapes]
 
+    _point_tool_outwards(model, tool, carried)
     fingers = Fingers(urdf, model, carried, config)
     rigid = carried[tool.parentJoint]
     hand = read_hand(fingers, rigid, tool.placement.homogeneous, len(chain) - 1, config)
     elsewhere = [link for link in joint_of if link not in shapes]
     return ArmBody(links, hand, elsewhere, bare)
+
+
+def _point_tool_outwards(model: pin.Model, tool: pin.Frame, shapes: dict[int, list[Array]]) -> None:
+    """Turn the model's frame `tool` until its z points out of the hand. Some makers have x there.
+
+    Out is the axis along which the fingers lie furthest from the arm's last joint. z has the benefit
+    of the doubt, since a gripper may be mounted at an angle.
+    """
+    data = model.createData()
+    pin.forwardKinematics(model, data, pin.neutral(model))
+    wrist, *fingers = model.subtrees[tool.parentJoint]
+    if not fingers:
+        return
+    middles = []
+    for finger in fingers:
+        points = np.vstack(shapes[finger] or [np.zeros(3)])
+        placement = data.oMi[wrist].actInv(data.oMi[finger]).homogeneous
+        middles.append(moved(placement, points).mean(axis=0))
+    outwards = tool.placement.rotation.T @ np.mean(middles, axis=0)
+    if outwards[2] >= np.abs(outwards).max() / 2:
+        return
+    axis = np.abs(outwards).argmax()
+    z = np.sign(outwards[axis]) * np.eye(3)[axis]
+    y = np.eye(3)[2 if axis == 1 else 1]
+    turn = np.column_stack([np.cross(y, z), y, z])
+    tool.placement = tool.placement * pin.SE3(turn, np.zeros(3))
 
 
 def pairs_to_part(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icarus_ros.arm.clearance import LOAD_MARGIN, MARGIN, Gap, Surroundings, gaps_at
-from icarus_ros.arm.glide import Glide
+from icarus_ros.arm.glide import Glide, JointMotion
 from icarus_ros.arm.grasps import Grasp
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.obstacles import Obstacles, floor_of
@@ -60,7 +60,7 @@ class Leg(NamedTuple):
 
     phase: str
     act: StepKind
-    glide: Glide | None = None
+    glide: Glide | JointMotion | None = None
     trajectory: Trajectory | None = None
 
 
@@ -90,17 +90,30 @@ class Draft:
         angles: Array,
         obstacles: Sequence[Obstacle],
         held: Grasp | None,
+        standing: Sequence[Obstacle] = (),
     ) -> "Draft":
-        pose, turn = arm.hand(angles)
-        tilt = float(np.linalg.norm(turn))
-        if tilt > _MOST_TILT:
-            degrees = f"{math.degrees(tilt):.0f} degrees from pointing down"
-            raise IcarusError(
-                f"the hand is {degrees}; move it to within {math.degrees(_MOST_TILT):.0f}"
-            )
-        base = _find_base(arm, config, angles, pose)
+        """A draft with the hand pointing down. An empty hand that does not goes to the config's `ready`.
+
+        `standing` has the goal's object, which that motion must avoid too.
+        """
         floor = floor_of(config.workspace, arm.mounting(angles))
-        return cls(arm, config, base, Obstacles([*floor, *obstacles]), angles, pose, held)
+        legs: tuple[Leg, ...] = ()
+        trouble = tilt_trouble(arm, angles)
+        if trouble:
+            if held or not config.ready:
+                raise IcarusError(trouble if held else f"{trouble}, or give the arm a `ready`")
+            around = Surroundings(Obstacles([*floor, *obstacles, *standing]), _NOTHING)
+            motion = JointMotion(arm, around, angles, np.array(config.ready), config.speed)
+            try:
+                trajectory = motion.trajectory(angles)
+            except IcarusError as error:
+                raise IcarusError(f"on the way to `ready`, {error}") from None
+            legs = (Leg("reaching", StepKind.GLIDE, motion, trajectory),)
+            angles = trajectory.positions[-1]
+        pose, _ = arm.hand(angles)
+        base = _find_base(arm, config, angles, pose)
+        known = Obstacles([*floor, *obstacles])
+        return cls(arm, config, base, known, angles, pose, held, legs=legs)
 
     def copy(self) -> "Draft":
         return replace(self)
@@ -189,6 +202,15 @@ class Draft:
         self.legs += (Leg(step.phase, step.act, glide, trajectory),)
         self.angles = trajectory.positions[-1]
         self.pose = to
+
+
+def tilt_trouble(arm: Kinematics, angles: Array) -> str:
+    """Why the hand cannot begin its work from some angles, if it is tilted too far."""
+    tilt = float(np.linalg.norm(arm.hand(angles)[1]))
+    if tilt <= _MOST_TILT:
+        return ""
+    degrees = f"{math.degrees(tilt):.0f} degrees from pointing down"
+    return f"the hand is {degrees}; move it to within {math.degrees(_MOST_TILT):.0f}"
 
 
 def _find_base(arm: Kinematics, config: ArmConfig, angles: Array, hand: Pose) -> Base:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from icarus_ros.arm.kinematics import Kinematics
-from icarus_ros.arm.paths import Array
+from icarus_ros.arm.paths import Array, shortest_turns
 from icarus_ros.arm.trajectory import Trajectory
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
@@ -25,6 +25,11 @@ class ControllerState(NamedTuple):
     stamp: float
     measured: Array
     commanded: Array
+
+    @property
+    def errors(self) -> Array:
+        """The radians by which each joint stands beyond its command."""
+        return shortest_turns(self.measured - self.commanded)
 
 
 class Driver(Protocol):

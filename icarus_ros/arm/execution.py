@@ -3,19 +3,22 @@
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from icarus_ros.arm.commands import OFF_PATH, command, sag
 from icarus_ros.arm.draft import NOISE, Leg
 from icarus_ros.arm.driver import STILL_OPENING, ControllerState, Driver, Fault, Result
-from icarus_ros.arm.glide import Glide
+from icarus_ros.arm.glide import Glide, JointMotion
 from icarus_ros.arm.grasps import Grasp
 from icarus_ros.arm.kinematics import Kinematics
-from icarus_ros.arm.paths import Array
+from icarus_ros.arm.paths import Array, shortest_turns
 from icarus_ros.arm.pick_and_place import NO_GRIP, SLIPPED, STOPPED, Halt, StepKind
 from icarus_ros.arm.planner import Plan
-from icarus_ros.arm.trajectory import Trajectory, lead_in
+from icarus_ros.arm.trajectory import Trajectory
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
 from icarus_ros.robot.arm import SLACK, GripperConfig
@@ -30,9 +33,6 @@ ARRIVED_RADIANS = 0.03
 
 _MOVED_MEANWHILE = 0.03
 """Radians by which a joint may stand off the planned start of a leg."""
-
-_OFF_PATH = 0.1
-"""Radians by which a joint may stray from its trajectory."""
 
 _JOINT_NOISE = 5e-4
 """Radians by which the reading of a joint at rest may vary."""
@@ -53,6 +53,9 @@ _STANDING_NOISE = 0.002
 _STANDING_SECONDS = 0.04
 """Before a leg, the joints must stay within so many radians for so long."""
 
+_SWAY_SECONDS = 0.3
+"""An arm that sags must stand for so long instead. It sways, and seems to stand at the end of each swing."""
+
 OLDEST_REPORT = 0.25
 """Seconds. An older report of the controller's does not show that the arm stands still now."""
 
@@ -67,6 +70,13 @@ _FINGERS_REST = 0.25
 
 _NO_RESULT_SECONDS = 1.5
 """Fingers that have rested for so long are done, even if their controller has not said so."""
+
+
+class _End(NamedTuple):
+    """The angles at which a motion is to end, and the command for that. They differ by the arm's sag."""
+
+    wanted: Array
+    commanded: Array
 
 
 class MoveExecution:
@@ -149,8 +159,11 @@ class MoveExecution:
         try:
             while self._legs:
                 leg = self._legs.popleft()
+                begins_placing = leg.act is StepKind.SET_DOWN and leg.phase != self.phase
+                if begins_placing:
+                    yield from self._confirm_grip()
                 yield from self._take(leg)
-            self._check_grip()
+            yield from self._confirm_grip()
             return Status.SUCCEEDED, ""
         except Halt as halt:
             status = halt.status
@@ -172,20 +185,44 @@ class MoveExecution:
         self._check_grip()
         self._driver.check()
         if leg.glide:
-            if self._holding and self._driver.opening:
-                raise Fault(STILL_OPENING)
-            state = yield from self._confirm_standing()
-            trajectory = self._from_here(leg.glide, state)
-            yield from self._follow(trajectory)
-            yield from self._arrive(trajectory)
+            end = yield from self._move(leg.glide)
+            if self._holding and isinstance(leg.glide, Glide):
+                yield from self._make_up_for_sag(leg.glide, end)
+            yield from self._arrive(end.wanted)
         elif leg.act is StepKind.CLOSE:
             picking = not self._holding
             yield from self._grasp()
             if picking:
                 self._allow_for_true_grasp()
-        elif not self._is_open():
+        elif not (self._is_open() and self._gripper.reports_at_rest):
             self._holding = False
             yield from self._work_fingers(close=False)
+
+    def _move(self, motion: Glide | JointMotion) -> Generator[None, None, _End]:
+        """Have the controller make a motion, from where the arm stands."""
+        if self._holding and self._driver.opening:
+            raise Fault(STILL_OPENING)
+        state = yield from self._confirm_standing()
+        trajectory = self._from_here(motion, state)
+        sent = command(self._arm, trajectory, state, motion.speed, loaded=self._holding)
+        yield from self._follow(sent)
+        return _End(trajectory.positions[-1], sent.positions[-1])
+
+    def _make_up_for_sag(self, glide: Glide, end: _End) -> Ticks:
+        """Go to a glide's end once more, if only the weight of the load keeps the hand from there."""
+        if self._is_at(self._angles(), end.wanted):
+            return
+        state = yield from self._confirm_standing()
+        only_sags = self._is_at(state.measured - sag(self._arm, state), end.commanded)
+        if only_sags and not self._is_at(state.measured, end.wanted):
+            yield from self._move(replace(glide, angles=state.measured, yaw=glide.to.yaw))
+
+    def _confirm_grip(self) -> Ticks:
+        """Check the grip. Fingers that report only while they work are closed again for that."""
+        if self._holding and not self._gripper.reports_at_rest:
+            self._check_cancel()
+            yield from self._work_fingers(close=True)
+        self._check_grip()
 
     def _grasp(self) -> Ticks:
         """Close the fingers. If they stop far from the object's width, they hold another, or are stuck."""
@@ -233,7 +270,8 @@ class MoveExecution:
                     trouble += f": its reports are {age:.1f} s old, by latency or another clock"
                 elif state.stamp >= asked_at:
                     standing = rest.seconds(state.measured, state.stamp)
-                    if standing >= _STANDING_SECONDS:
+                    sags = self._holding and np.abs(state.errors).max() > _JOINT_NOISE
+                    if standing >= (_SWAY_SECONDS if sags else _STANDING_SECONDS):
                         break
             except Fault as fault:
                 trouble = str(fault)
@@ -245,23 +283,22 @@ class MoveExecution:
         driver.check()
         return state
 
-    def _from_here(self, glide: Glide, state: ControllerState) -> Trajectory:
-        """A glide's trajectory, made and checked anew from where the arm stands."""
+    def _from_here(self, motion: Glide | JointMotion, state: ControllerState) -> Trajectory:
+        """A motion's trajectory, made and checked anew from where the arm stands."""
         arm = self._arm
-        if np.abs(state.measured - glide.angles).max() > _MOVED_MEANWHILE:
+        if np.abs(shortest_turns(state.measured - motion.angles)).max() > _MOVED_MEANWHILE:
             raise Fault(_MOVED)
         arm.put(self._driver.root(arm), self._driver.positions(arm.chain))
         try:
-            trajectory = glide.trajectory(state.measured)
+            return motion.trajectory(state.measured)
         except IcarusError as error:
             raise Halt(Status.ABORTED, f"from where the arm has come to stand, {error}") from None
-        return lead_in(arm, trajectory, state.commanded, glide.speed)
 
     def _follow(self, trajectory: Trajectory) -> Ticks:
         driver = self._driver
         rows = trajectory.positions
         # Half-way between two rows, a joint that is on its path is still some way from both.
-        leeway = _OFF_PATH + np.abs(np.diff(rows, axis=0)).max() / 2
+        leeway = OFF_PATH + np.abs(np.diff(rows, axis=0)).max() / 2
         rest = _Rest(_JOINT_NOISE)
         driver.follow(self._arm.joints, trajectory)
         self._moving = True
@@ -269,7 +306,7 @@ class MoveExecution:
             self._check_cancel()
             self._check_grip()
             angles = self._angles()
-            off_nearest_row = np.abs(rows - angles).max(axis=1).min()
+            off_nearest_row = np.abs(shortest_turns(rows - angles)).max(axis=1).min()
             if off_nearest_row > leeway:
                 self._check_takeover()
                 raise Halt(Status.ABORTED, "the arm has left its path")
@@ -282,25 +319,24 @@ class MoveExecution:
             raise Halt(status, message)
         self._moving = False
 
-    def _arrive(self, trajectory: Trajectory) -> Ticks:
-        """Wait until the joints put the hand at a trajectory's end.
+    def _arrive(self, wanted: Array) -> Ticks:
+        """Wait until the joints put the hand where the `wanted` angles do.
 
         A controller's own tolerance may be centimetres, and its result may overtake the joints' reports.
         """
         deadline = self._driver.now + _SETTLE_SECONDS
-        *place, yaw = trajectory.hand[-1]
-        while True:
-            pose, tilt = self._arm.hand(self._angles())
-            off = math.dist(pose.position, place)
-            askew = math.hypot(math.remainder(pose.yaw - yaw, math.tau), *tilt)
-            if off < ARRIVED_METRES and askew < ARRIVED_RADIANS:
-                return
+        while not self._is_at(self._angles(), wanted):
             self._check_cancel()
             if self._driver.now > deadline:
                 self._check_takeover()
+                off, askew = self._arm.hands_apart(self._angles(), wanted)
                 error = f"{1000 * off:.0f} mm and {math.degrees(askew):.0f} degrees"
                 raise Halt(Status.ABORTED, f"the hand stopped {error} from where it was sent")
             yield
+
+    def _is_at(self, angles: Array, wanted: Array) -> bool:
+        off, askew = self._arm.hands_apart(angles, wanted)
+        return off < ARRIVED_METRES and askew < ARRIVED_RADIANS
 
     def _stop(self) -> Ticks:
         if not self._moving:
@@ -393,10 +429,11 @@ class _Rest:
     def __init__(self, noise: float) -> None:
         self._noise = noise
         self._since = 0.0
-        self._at: ArrayLike = math.inf
+        self._at: Array | None = None
 
     def seconds(self, readings: ArrayLike, now: float) -> float:
-        if np.abs(np.subtract(readings, self._at)).max() > self._noise:
+        readings = np.asarray(readings, dtype=np.float64)
+        if self._at is None or np.abs(shortest_turns(readings - self._at)).max() > self._noise:
             self._at = readings
             self._since = now
         return now - self._since

@@ -1,4 +1,4 @@
-"""One motion of the hand. Every trajectory is made and checked here, when planned and when sent."""
+"""One motion of the arm. Every trajectory is made and checked here, when planned and when sent."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from icarus_ros.arm.clearance import Surroundings, check_clearance
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array, Base
-from icarus_ros.arm.trajectory import Trajectory, follow, hand_path
+from icarus_ros.arm.trajectory import Trajectory, follow, hand_path, turn_joints
 from icarus_ros.messages.move import Pose
 
 
@@ -34,5 +34,22 @@ class Glide:
         pose = pose._replace(yaw=self.yaw + math.remainder(pose.yaw - self.yaw, math.tau))
         hand = hand_path(pose, self.to, self.base, float(np.linalg.norm(tilt)))
         trajectory = follow(self.arm, start, hand, self.speed)
+        check_clearance(self.arm, trajectory, self.around, self.angles)
+        return trajectory
+
+
+@dataclass(frozen=True)
+class JointMotion:
+    """A motion to the angles `to`, which is planned to start at `angles`. The hand may point any way."""
+
+    arm: Kinematics
+    around: Surroundings
+    angles: Array
+    to: Array
+    speed: float
+
+    def trajectory(self, start: Array) -> Trajectory:
+        """As for a `Glide`."""
+        trajectory = turn_joints(self.arm, start, self.to, self.speed)
         check_clearance(self.arm, trajectory, self.around, self.angles)
         return trajectory

@@ -30,7 +30,7 @@ _FINGER_THICKNESS = 0.027
 _FINGER_BREADTH = 0.04
 
 _KNUCKLE = 0.02
-"""A URDF whose other shapes end further than this from the fingers' joints has none for the palm."""
+"""A URDF whose other shapes end further than this from the fingers has none for the palm."""
 
 _SWEEP = np.linspace(0, 1, 7).tolist()
 """The shares of their closing at which the fingers' shapes are taken."""
@@ -62,19 +62,21 @@ class Hand(NamedTuple):
 class _Extents(NamedTuple):
     """Where the URDF has the parts of the hand, in metres along the tool's z.
 
-    `palm` is where the last joint's own shapes end, or -inf. `knuckles` are the fingers' joints, and
+    `palm` is where the last joint's own shapes end, or -inf. `knuckles` are the fingers' joints.
+    `roots` is where the fingers begin, with a joint or a shape; some have their joints at their tips.
     `ends` is where the fingers' shapes end, if they have any.
     """
 
     last_joint: float
     palm: float
     knuckles: list[float]
+    roots: float
     ends: float | None
 
     @property
     def has_whole_hand(self) -> bool:
         """Whether there are shapes for both the fingers and the palm."""
-        return self.ends is not None and self.palm > min(self.knuckles) - _KNUCKLE
+        return self.ends is not None and self.palm > self.roots - _KNUCKLE
 
     @property
     def flange(self) -> float:
@@ -135,10 +137,12 @@ def _swept_shapes(fingers: Fingers) -> list[Array]:
 
 def _measure(fingers: Fingers, rigid: list[Array], swept: list[Array], tool: Array) -> _Extents:
     to_tool = inverse(tool)
+    knuckles = [place[2, 3] for place in fingers.placements(0.0).values()]
     return _Extents(
         last_joint=to_tool[2, 3],
         palm=max((moved(to_tool, points)[:, 2].max() for points in rigid), default=-math.inf),
-        knuckles=[place[2, 3] for place in fingers.placements(0.0).values()],
+        knuckles=knuckles,
+        roots=min([*knuckles, *(points[:, 2].min() for points in swept)], default=math.inf),
         ends=max((points[:, 2].max() for points in swept), default=None),
     )
 

@@ -118,6 +118,12 @@ class Kinematics:
         joints = self._data.oMi
         return np.array([self._root, *(joints[i + 1].homogeneous for i in range(len(self.chain)))])
 
+    def hands_apart(self, first: Array, second: Array) -> tuple[float, float]:
+        """The metres and the radians between the hand at some angles, and the hand at others."""
+        turn = self.frames(first)[-1, :3, :3].T @ self.frames(second)[-1, :3, :3]
+        metres = math.dist(self.position(first), self.position(second))
+        return metres, float(np.linalg.norm(pin.log3(turn)))
+
     def mounting(self, angles: Array) -> Array:
         """Where the arm stands: the origin of the link that its first joint is on."""
         frame: Array = self.frames(angles)[self.first_moved - 1] @ self._mounting

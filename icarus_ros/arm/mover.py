@@ -10,7 +10,7 @@ from icarus_ros.arm.driver import STILL_OPENING, Driver, Fault
 from icarus_ros.arm.execution import MoveExecution
 from icarus_ros.arm.grasps import Grasp, grasps
 from icarus_ros.arm.kinematics import Kinematics
-from icarus_ros.arm.paths import Array
+from icarus_ros.arm.paths import Array, shortest_turns
 from icarus_ros.arm.pick_and_place import BUSY, IN_HAND, StepKind
 from icarus_ros.arm.planner import Plan, plan_move, plan_retreat
 from icarus_ros.errors import IcarusError
@@ -96,7 +96,7 @@ class Mover:
             angles = np.array(list(self._driver.positions(self._arm.joints).values()))
             if self._stood_at is None:
                 self._stood_at = angles
-            elif np.abs(angles - self._stood_at).max() > _DISTURBANCE:
+            elif np.abs(shortest_turns(angles - self._stood_at)).max() > _DISTURBANCE:
                 self._stood_at = angles
                 self._disturbed_at = self._driver.now
 

@@ -30,6 +30,12 @@ class Base(NamedTuple):
         return math.remainder(math.atan2(pose.y - self.y, pose.x - self.x) - self.facing, math.tau)
 
 
+def shortest_turns(radians: Array) -> Array:
+    """Differences of angles without their whole turns, which a driver may drop, as Kinova's does."""
+    turns: Array = radians - math.tau * np.round(radians / math.tau)
+    return turns
+
+
 def minimum_jerk(t: Share) -> Share:
     """The share of a path that is done after a share `t` of its time: 10t³ - 15t⁴ + 6t⁵."""
     return t**3 * (10 - 15 * t + 6 * t**2)

@@ -51,7 +51,8 @@ def plan_move(
     The hand passes over all that is near its way, or else beside or under what is far higher.
     Raises `IcarusError` with the reason why the likeliest plan does not work.
     """
-    start = Draft.begin(arm, config, angles, goal.obstacles, held)
+    standing = [Obstacle(goal.name, goal.pose, goal.size)]
+    start = Draft.begin(arm, config, angles, goal.obstacles, held, standing)
     return _high_or_low(partial(_plan_from, goal=goal), start, goal)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from icarus_ros.arm.kinematics import Kinematics
-from icarus_ros.arm.paths import Array, Base, minimum_jerk, path
+from icarus_ros.arm.paths import Array, Base, minimum_jerk, path, shortest_turns
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import Pose, show_position
 
@@ -15,12 +15,18 @@ _METRES_A_POINT = 0.012
 _RADIANS_A_POINT = 0.06
 """A path gets a point for every so many metres of its length, or radians of the hand's turn."""
 
+_JOINT_RADIANS_A_POINT = 0.02
+"""The same for a line between two sets of angles, by the joint that turns furthest."""
+
 _FEWEST_POINTS = 8
 _JUMP = 0.35
 """Radians between two points. A joint moves so far only near a singularity."""
 
-_LIMIT_MARGIN = 0.02
+LIMIT_MARGIN = 0.02
 """Radians that a joint keeps from the ends of its range."""
+
+_RIPPLE = 1e-4
+"""Radians by which a spline may swing back as it starts."""
 
 _SHARE_OF_LIMIT = 0.9
 """The share of its speed limit that a joint may use."""
@@ -34,12 +40,6 @@ _RAMP_SECONDS = 0.3
 _SHORTEST_SECONDS = 0.4
 _SHARE_OF_SPEED = 0.99
 """The hand's speed is measured between samples, and may peak a little higher."""
-
-_SHORTEST_LEAD = 0.05
-"""The fewest seconds before a trajectory's first row."""
-
-_DRIFT = 0.002
-"""Metres that the hand may have drifted by the time that the controller starts."""
 
 
 class WrongYaw(IcarusError):
@@ -71,14 +71,30 @@ def follow(arm: Kinematics, start: Array, hand: Array, speed: float) -> Trajecto
 
     The hand goes no faster than `speed`. Raises `IcarusError` if the arm cannot follow.
     """
+    shares = minimum_jerk(np.linspace(0, 1, len(hand)))
+    return _timed(arm, _solve(arm, start, hand, shares), hand, speed)
+
+
+def turn_joints(arm: Kinematics, start: Array, end: Array, speed: float) -> Trajectory:
+    """The trajectory on which all joints turn evenly from `start` to `end`, with the hand within `speed`.
+
+    A continuous joint takes the shorter way. Raises `IcarusError` at a joint's limit.
+    """
+    turns = np.where(np.isinf(arm.upper), shortest_turns(end - start), end - start)
+    count = max(_FEWEST_POINTS, math.ceil(np.abs(turns).max() / _JOINT_RADIANS_A_POINT))
+    angles = start + np.outer(minimum_jerk(np.linspace(0, 1, count + 1)), turns)
+    return _timed(arm, angles, np.array([arm.hand(row)[0] for row in angles]), speed)
+
+
+def _timed(arm: Kinematics, angles: Array, hand: Array, speed: float) -> Trajectory:
+    """The trajectory through rows of angles at even times, as quick as the limits allow."""
     ticks = np.linspace(0, 1, len(hand))
-    angles = _solve(arm, start, hand, minimum_jerk(ticks))
     spline = CubicSpline(ticks, angles, bc_type="clamped")
     fine = np.linspace(0, 1, 4 * len(hand) - 3)
     samples = spline(fine)
     _check_limits(arm, samples, hand)
     places = np.array([arm.position(sample) for sample in samples])
-    fastest = _joint_speeds(arm, speed)
+    fastest = joint_speeds(arm, speed)
     # The spline takes one second. Each limit asks for that to be stretched to so many.
     for_hand_speed = _steps(places).max() / fine[1] / (_SHARE_OF_SPEED * speed)
     for_joint_speeds = (np.abs(spline(fine, 1)) / fastest).max()
@@ -89,23 +105,8 @@ def follow(arm: Kinematics, start: Array, hand: Array, speed: float) -> Trajecto
     return Trajectory(ticks * seconds, angles, velocities, hand)
 
 
-def lead_in(arm: Kinematics, trajectory: Trajectory, commanded: Array, speed: float) -> Trajectory:
-    """The same trajectory, late enough for a controller to come to its first row within `speed`.
-
-    A controller crosses any gap to the first row in that row's time. It starts from what it measures,
-    which may have drifted a little, or in open loop from what it last `commanded`.
-    """
-    first = trajectory.positions[0]
-    metres = math.dist(arm.position(commanded), arm.position(first)) + _DRIFT
-    # A driver may report a continuous joint a whole turn from where it is commanded.
-    radians = np.abs([math.remainder(angle, math.tau) for angle in commanded - first])
-    turning = (radians / _joint_speeds(arm, speed)).max()
-    # A cubic from rest to rest peaks at 1.5 times its mean speed, and the hand's way is not straight.
-    seconds = max(_SHORTEST_LEAD, 2 * metres / speed, 2 * turning)
-    return trajectory._replace(times=trajectory.times + seconds)
-
-
-def _joint_speeds(arm: Kinematics, speed: float) -> Array:
+def joint_speeds(arm: Kinematics, speed: float) -> Array:
+    """The radians a second that each joint may turn at, if the hand may go at `speed`."""
     speeds: Array = np.minimum(_SHARE_OF_LIMIT * arm.speeds, _RADIANS_A_METRE * speed)
     return speeds
 
@@ -128,9 +129,15 @@ def _solve(arm: Kinematics, start: Array, hand: Array, shares: Array) -> Array:
 
 
 def _check_limits(arm: Kinematics, angles: Array, hand: Array) -> None:
-    """Refuse angles within the margin of a limit. A joint that starts there may stay as near."""
-    least = np.clip(angles[0] - 1e-3, arm.lower, arm.lower + _LIMIT_MARGIN)
-    most = np.clip(angles[0] + 1e-3, arm.upper - _LIMIT_MARGIN, arm.upper)
+    """Refuse angles within the margin of a limit.
+
+    A joint that starts there, or is read to be past its limit, may stay where it is or move away.
+    """
+    start = angles[0]
+    least = np.clip(start - 1e-3, arm.lower, arm.lower + LIMIT_MARGIN)
+    most = np.clip(start + 1e-3, arm.upper - LIMIT_MARGIN, arm.upper)
+    least = np.minimum(least, start - _RIPPLE)
+    most = np.maximum(most, start + _RIPPLE)
     breaches = np.argwhere((angles < least) | (angles > most))
     if len(breaches):
         row, joint = breaches[0]

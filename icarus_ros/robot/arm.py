@@ -23,8 +23,11 @@ COMMAND = "control_msgs/action/GripperCommand"
 FRANKA_GRASP = "franka_msgs/action/Grasp"
 FRANKA_MOVE = "franka_msgs/action/Move"
 
+STANDARD_COMMANDS = (PARALLEL_COMMAND, COMMAND, TRAJECTORY)
+"""The types of a gripper's action that can be read from the graph."""
+
 _NEEDED = ("controller", "tool", "gripper")
-_KEYS = (*_NEEDED, "fingertips", "rest", "speed", "joints", "joint_states", "description")
+_KEYS = (*_NEEDED, "fingertips", "rest", "ready", "speed", "joints", "joint_states", "description")
 _GRIPPER_NEEDED = ("server", "joint", "open", "closed", "width")
 _GRIPPER_KEYS = (
     *_GRIPPER_NEEDED,
@@ -35,6 +38,7 @@ _GRIPPER_KEYS = (
     "palm",
     "finger_length",
     "closes_along",
+    "reports_at_rest",
 )
 
 
@@ -42,12 +46,13 @@ _GRIPPER_KEYS = (
 class GripperConfig:
     """How to command a gripper, and its shape. Lengths are in metres.
 
-    `open` and `closed` are positions of `joint`. With no `type`, it is whichever of the two standard
-    commands the server has. With no `force`, the controller uses its own. `own` has the keys that the
-    user wrote in `entry`, beside a preset's.
+    Of the `servers`, the first that is there is used. With no `type`, it is whichever of the
+    `STANDARD_COMMANDS` that server has. `open` and `closed` are positions of `joint`. With no `force`,
+    the controller uses its own. Unless the driver `reports_at_rest`, the joint's position is that of
+    the last command's end. `own` has the keys that the user wrote in `entry`, beside a preset's.
     """
 
-    server: str
+    servers: tuple[str, ...]
     type: str
     joint: str
     open: float
@@ -58,8 +63,14 @@ class GripperConfig:
     palm: tuple[float, ...] | None
     finger_length: float | None
     closes_along: str
+    reports_at_rest: bool
     entry: Entry
     own: Mapping[str, Entry]
+
+    @property
+    def server(self) -> str:
+        """The server that is preferred."""
+        return self.servers[0]
 
     def error(self, key: str, cause: str) -> InputError:
         """The error that blames a key, in the user's file even if the key is a preset's."""
@@ -81,7 +92,8 @@ class ArmConfig:
     """How to command an arm, and where it may go.
 
     `controller` is the trajectory's action. `joints` are empty if the controller has all that lead to
-    the `tool`. `entries` has the keys that the user wrote in `entry`.
+    the `tool`. `ready` has an angle for each joint, or none. `entries` has the keys that the user wrote
+    in `entry`.
     """
 
     controller: str
@@ -89,6 +101,7 @@ class ArmConfig:
     fingertips: float | None
     gripper: GripperConfig
     rest: tuple[float, ...] | None
+    ready: tuple[float, ...]
     speed: float
     joints: tuple[str, ...]
     joint_states: tuple[str, ...]
@@ -135,6 +148,7 @@ def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
     floor, _ = workspace.spans[2]
     if rest and rest[2] <= floor:
         raise keys["rest"].error("this is not above the floor of the workspace")
+    ready = keys["ready"].items() if "ready" in keys else []
     topics = keys["joint_states"].items() if "joint_states" in keys else []
     return ArmConfig(
         controller=f"{controller}/follow_joint_trajectory",
@@ -142,6 +156,7 @@ def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
         fingertips=keys["fingertips"].number(-0.05, 0.5) if "fingertips" in keys else None,
         gripper=_read_gripper(keys["gripper"]),
         rest=rest,
+        ready=tuple(angle.number(-100, 100) for angle in ready),
         speed=keys["speed"].number(0.01, 1) if "speed" in keys else 0.2,
         joints=tuple(joints),
         joint_states=tuple(map(read_ros_name, topics)) or ("joint_states",),
@@ -168,10 +183,10 @@ def _read_gripper(entry: Entry) -> GripperConfig:
     if "preset" in own:
         preset = own["preset"].choice("preset", _presets())
         keys = _presets()[preset] | own
-    types = {name.casefold(): name for name in (PARALLEL_COMMAND, COMMAND, FRANKA_GRASP)}
+    types = {name.casefold(): name for name in (*STANDARD_COMMANDS, FRANKA_GRASP)}
     type_name = types[keys["type"].choice("type", types)] if "type" in keys else ""
     needed = list(_GRIPPER_NEEDED)
-    if type_name != PARALLEL_COMMAND:
+    if type_name not in (PARALLEL_COMMAND, TRAJECTORY):
         needed.append("force")
     for key in needed:
         if key not in keys:
@@ -179,7 +194,7 @@ def _read_gripper(entry: Entry) -> GripperConfig:
     if keys["open"].number() == keys["closed"].number():
         raise keys["open"].error("this is the same as `closed`")
     return GripperConfig(
-        server=read_ros_name(keys["server"]),
+        servers=_read_servers(keys["server"], type_name),
         type=type_name,
         joint=keys["joint"].text(),
         open=keys["open"].number(),
@@ -190,9 +205,19 @@ def _read_gripper(entry: Entry) -> GripperConfig:
         palm=keys["palm"].numbers(2, 0.01, 1) if "palm" in keys else None,
         finger_length=keys["finger_length"].number(0.015, 0.5) if "finger_length" in keys else None,
         closes_along=_read_closing_axis(keys),
+        reports_at_rest=keys["reports_at_rest"].flag() if "reports_at_rest" in keys else True,
         entry=entry,
         own=own,
     )
+
+
+def _read_servers(entry: Entry, type_name: str) -> tuple[str, ...]:
+    servers = tuple(map(read_ros_name, entry.items()))
+    if not servers:
+        raise entry.expected("an action's name")
+    if type_name and len(servers) > 1:
+        raise entry.error("with a `type` there can be only one server")
+    return servers
 
 
 def _read_closing_axis(keys: Mapping[str, Entry]) -> str:

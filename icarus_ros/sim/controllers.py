@@ -47,7 +47,8 @@ class TrajectoryController:
     """Makes the arm's joints follow a trajectory. A new goal takes over from the old.
 
     It checks neither collisions nor speeds, nor where a trajectory starts: it crosses any gap in the
-    first point's time.
+    first point's time, or at once if that is 0. As before ros2_controllers 4.41, a goal that was taken
+    over stays open until the new one ends.
     `commanded` are the angles that it last gave the joints.
     """
 
@@ -57,8 +58,13 @@ class TrajectoryController:
         self._arm = simulator.arm
         self._names = list(simulator.arm.model.joints)
         self._goal: ControllerGoal | None = None
+        self._taken_over: list[ControllerGoal] = []
         self.commanded: list[float] = self.measured().tolist()
         simulator.controllers.append(self._step)
+
+    @property
+    def moving(self) -> bool:
+        return self._goal is not None
 
     def measured(self) -> np.ndarray:
         return np.array([joint.position for joint in self._arm.joints()[: len(self._names)]])
@@ -88,8 +94,17 @@ class TrajectoryController:
                 raise IcarusError("a point is not finite")
 
     def begin(self, trajectory: Message) -> ControllerGoal:
-        """Start on a trajectory. The joints follow cubics if all its points have velocities, else lines."""
-        self._end(Status.ABORTED, INVALID_GOAL, "a new goal took over")
+        """Start on a goal's trajectory."""
+        if self._goal:
+            self._taken_over.append(self._goal)
+        self._goal = None
+        return self.replace(trajectory)
+
+    def replace(self, trajectory: Message) -> ControllerGoal:
+        """Start on a trajectory from the controller's topic. A running goal ends as this does.
+
+        The joints follow cubics if all its points have velocities, else lines.
+        """
         now = self._simulator.time
         order = [trajectory.joint_names.index(name) for name in self._names]
         start = read_time(trajectory.header.stamp) or now
@@ -102,19 +117,22 @@ class TrajectoryController:
         if not points:  # All are past, so go straight to the last.
             points = trajectory.points[-1:]
             times = [now, now + 1e-3]
-        positions = [self.measured(), *(np.take(point.positions, order) for point in points)]
+        first = trajectory.points[0]
+        origin = np.take(first.positions, order) if due(first) == now else self.measured()
+        positions = [origin, *(np.take(point.positions, order) for point in points)]
         self._curve = make_interp_spline(times, positions, k=1)
         if all(len(point.velocities) for point in points):
             velocities = [np.zeros(len(order))]
             velocities += [np.take(point.velocities, order) for point in points]
             self._curve = CubicHermiteSpline(times, positions, velocities)
-        self._goal = ControllerGoal()
+        self._goal = self._goal or ControllerGoal()
         self._ends_at = times[-1]
         return self._goal
 
-    def cancel(self) -> None:
-        """Hold the present position, at once."""
-        self._end(Status.CANCELED)
+    def cancel(self, goal: ControllerGoal) -> None:
+        """Hold the present position, at once. A cancel of a goal that was taken over does nothing."""
+        if goal is self._goal:
+            self._end(Status.CANCELED)
 
     def activate(self, active: bool) -> None:
         self.active = active
@@ -142,6 +160,11 @@ class TrajectoryController:
         goal.code = code
         goal.words = words
         self._goal = None
+        for earlier in self._taken_over:
+            earlier.status = Status.ABORTED
+            earlier.code = INVALID_GOAL
+            earlier.words = "a new goal took over"
+        self._taken_over.clear()
         if status is not Status.SUCCEEDED:
             self._drive(self.measured())
 

@@ -203,3 +203,31 @@ def test_a_grippers_length_is_not_added_to_a_tool_that_is_no_flange(load):
     with pytest.raises(IcarusError, match="so give `fingertips`"):
         load("xarm6", urdf, config)
     assert load("xarm6", urdf, config + "  fingertips: 0\n").plan().legs
+
+
+@pytest.mark.parametrize("rpy", ["0 -1.5707963 0", "1.5707963 0 0", "3.1415927 0 0"])
+def test_any_axis_of_the_tool_may_point_out_of_the_hand(load, rpy):
+    tcp = f'<link name="tcp"/><joint name="j" type="fixed"><parent link="panda_hand"/><child link="tcp"/><origin xyz="0 0 0.08" rpy="{rpy}"/></joint>'
+    urdf = PANDA.description().replace("</robot>", f"{tcp}</robot>")
+    turned = load("panda", urdf, PANDAS.replace("panda_hand", "tcp").replace("0.105", "0.025"))
+    usual = Planner("panda")
+    assert np.abs(turned.arm.body.hand.grasp) == pytest.approx(
+        np.abs(usual.arm.body.hand.grasp), abs=1e-6
+    )
+    assert turned.arm.hand(usual.angles)[1] == pytest.approx(
+        usual.arm.hand(usual.angles)[1], abs=1e-6
+    )
+
+
+def test_fingers_whose_joints_are_at_their_tips_give_the_same_hand(load):
+    """As on AgileX's Piper."""
+    robot = ElementTree.fromstring(PANDA.description())
+    for joint in robot.findall("joint[@type='prismatic']"):
+        joint.find("origin").set("xyz", "0 0 0.1122")
+        shape = robot.find(f"link[@name='{joint.find('child').get('link')}']/collision")
+        if shape.find("origin") is None:
+            ElementTree.SubElement(shape, "origin")
+        shape.find("origin").set("xyz", "0 0 -0.0538")
+    hand = load("panda", ElementTree.tostring(robot, encoding="unicode"), PANDAS).arm.body.hand
+    usual = Planner("panda").arm.body.hand
+    assert (hand.from_urdf, hand.radius) == (True, pytest.approx(usual.radius))

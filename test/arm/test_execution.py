@@ -1,7 +1,6 @@
 import math
 import random
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -248,18 +247,26 @@ def test_a_leg_keeps_to_the_speed_from_where_the_arm_is_and_not_from_where_it_wa
     present = list(robot.positions(robot.arm.joints).values())
     robot.run(lambda: robot.sent or execution.result)
     times, positions, velocities, _ = robot.sent[0]
-    ahead = times > 0
-    as_followed = [0, *times[ahead]], [present, *positions[ahead]], [[0] * 7, *velocities[ahead]]
-    assert top_speed(robot.arm, *as_followed) <= 0.05
+    assert positions[1] == pytest.approx(present, abs=1e-3)
+    assert top_speed(robot.arm, times, positions, velocities) <= 0.05
 
 
-def test_a_controller_in_open_loop_has_time_to_come_from_what_it_last_commanded(wire):
+def test_a_trajectory_begins_at_once_with_the_present_command_and_has_time_to_come_from_there(wire):
     robot = wire(TWO, speed=0.05)
     commanded = robot.controller.commanded = np.add(robot.controller.commanded, 0.05)
     robot.begin(robot.onto("a", "b"))
     robot.run(lambda: robot.sent)
-    times, positions, *_ = robot.sent[0]
-    assert top_speed(robot.arm, [0, times[0]], [commanded, positions[0]], np.zeros((2, 7))) <= 0.05
+    times, positions, velocities, _ = robot.sent[0]
+    assert (times[0], positions[0]) == (0, pytest.approx(commanded))
+    assert top_speed(robot.arm, times[:2], positions[:2], velocities[:2]) <= 0.05
+
+
+def test_nothing_is_sent_to_an_arm_that_stands_far_from_its_command(wire):
+    robot = wire(TWO)
+    robot.controller.commanded[1] += 0.2
+    status, message = robot.move(robot.onto("a", "b"))
+    assert (status, robot.sent) == (Status.UNKNOWN, [])
+    assert message.startswith("panda_joint2 stands 0.20 rad from its command")
 
 
 def test_a_leg_is_checked_for_contact_from_where_the_arm_is(wire):
@@ -294,9 +301,7 @@ def test_nothing_is_sent_on_reports_that_come_late(wire):
     robot = wire(TWO)
     execution = robot.begin(robot.onto("a", "b"))
     old = robot.controller_state(robot.arm.joints)
-    robot.controller_state = lambda joints: SimpleNamespace(
-        **vars(old) | {"stamp": robot.now - 0.8}
-    )
+    robot.controller_state = lambda joints: old._replace(stamp=robot.now - 0.8)
     status, message = robot.finish(execution)
     assert (status, robot.sent) == (Status.UNKNOWN, [])
     assert "its reports are 0.8 s old" in message
@@ -324,11 +329,9 @@ def test_a_takeover_is_a_fault_that_stops_nobody_and_the_arm_is_then_left_alone(
     joints = robot.controller.measured()
     aside = joints + np.eye(len(joints))[0] * 0.6
     rows = np.array([2.0]), np.array([aside]), np.zeros((1, len(joints)))
-    ours = robot.controller._goal
     theirs = robot.controller.begin(
         trajectory_message(list(robot.simulator.arm.model.joints), *rows)
     )
-    ours.status = None  # As after a trajectory on a real controller's topic, our goal stays open.
     robot.taken_over = True
     assert robot.finish(execution) == (
         Status.UNKNOWN,

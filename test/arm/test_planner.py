@@ -149,3 +149,32 @@ def test_a_joints_limit_on_the_way_refuses_the_goal_and_the_wrists_only_that_gra
 def test_a_rest_that_is_out_of_reach_is_named():
     with pytest.raises(IcarusError, match="on the way to `rest`"):
         Planner(rest=(1.5, 0, 0.3)).plan()
+
+
+@pytest.mark.parametrize("past", [0, 1e-6, 0.01])
+def test_a_joint_that_is_read_to_be_past_its_limit_may_move_away_but_not_further(past):
+    wide = 'lower="-6.28318530718" upper="6.28318530718"'
+    text = MODELS["xarm6"].description().replace(wide, f'lower="{past}" upper="3"', 1)
+    planner = Planner(urdf=text, rest=None)
+    assert planner.plan(pose=(0.5, 0.1, 0.02)).legs
+    with pytest.raises(IcarusError, match="joint1 would come to its limit"):
+        planner.plan(pose=(0.5, -0.002, 0.02))
+
+
+def test_a_hand_that_does_not_point_down_first_goes_to_ready_within_the_speed_and_clear_of_all():
+    ready = tuple(MODELS["xarm6"].joints.values())
+    level = np.array([0.8, -0.5, -0.9, 0, -0.2, 0])
+    planner = Planner(ready=ready)
+    planner.angles = level
+    first = planner.plan().trajectories[0]
+    assert first.positions[[0, -1]] == pytest.approx(np.array([level, ready]))
+    assert top_speed(planner.arm, *first[:3]) <= planner.config.speed
+    halfway = first.hand[len(first.hand) // 2, :3]
+    with pytest.raises(IcarusError, match=r"on the way to `ready`, .* would touch lamp"):
+        planner.plan(obstacles=[Obstacle("lamp", Pose(*halfway), CUBE)])
+    with pytest.raises(IcarusError, match=r"on the way to `ready`, .* would touch a$"):
+        planner.plan(pose=halfway)
+    planner = Planner()
+    planner.angles = level
+    with pytest.raises(IcarusError, match=r"92 degrees from pointing down; .* a `ready`"):
+        planner.plan()

@@ -36,12 +36,15 @@ def test_it_rejects_what_the_real_controller_does(robot, message, reason):
         robot.controller.check(message)
 
 
-def test_joints_go_by_name_and_a_new_goal_aborts_the_old(robot):
+def test_joints_go_by_name_and_a_goal_that_is_taken_over_stays_open_until_the_new_one_ends(robot):
     wanted = [0.3, *START[1:]]
     old, new = (
         robot.controller.begin(trajectory_message(NAMES[::-1], [1], [wanted[::-1]])) for _ in "ab"
     )
-    robot.wait(1.2)
+    robot.wait(0.5)
+    robot.controller.cancel(old)
+    assert (old.status, new.status) == (None, None)
+    robot.wait(0.7)
     assert (old.status, old.code, new.status) == (Status.ABORTED, -1, Status.SUCCEEDED)
     assert list(robot.positions(NAMES).values()) == pytest.approx(wanted, abs=0.005)
 
@@ -53,6 +56,20 @@ def test_a_trajectory_that_starts_far_from_the_arm_is_joined_in_its_first_points
     robot.controller.begin(message)
     robot.wait(0.1)
     assert robot.controller.commanded == pytest.approx(far, abs=0.005)
+
+
+def test_a_first_point_at_time_zero_is_commanded_at_once(robot):
+    far = robot.controller.measured() + 0.1
+    robot.controller.begin(trajectory_message(NAMES, [0, 1], [far, far], [STILL, STILL]))
+    robot.wait(0.01)
+    assert robot.controller.commanded == pytest.approx(far)
+
+
+def test_a_trajectory_on_the_topic_takes_the_arm_over_and_the_running_goal_then_succeeds(robot):
+    goal = robot.controller.begin(trajectory_message(NAMES, [5], [[0.3, *START[1:]]]))
+    robot.controller.replace(trajectory_message(NAMES, [0.5], [[-0.2, *START[1:]]]))
+    robot.wait(0.7)
+    assert (goal.status, robot.controller.commanded[0]) == (Status.SUCCEEDED, pytest.approx(-0.2))
 
 
 def test_an_arm_that_meets_the_table_aborts(robot):

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
+from icarus_ros.arm.driver import ControllerState
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.mover import Mover
 from icarus_ros.arm.planner import plan_move
@@ -155,9 +156,7 @@ class Wired:
 
     def controller_state(self, joints):
         commanded = np.array(self.controller.commanded)
-        return SimpleNamespace(
-            stamp=self.now, measured=self.controller.measured(), commanded=commanded
-        )
+        return ControllerState(self.now, self.controller.measured(), commanded)
 
     def root(self, arm):
         return np.eye(4)
@@ -167,13 +166,12 @@ class Wired:
 
     def follow(self, joints, trajectory):
         self.sent.append(trajectory)
-        ahead = trajectory.times > 0
-        message = trajectory_message(joints, *(rows[ahead] for rows in trajectory[:3]))
+        message = trajectory_message(joints, *trajectory[:3])
         self.controller.check(message)
         self._following = self.controller.begin(message)
 
     def stop(self):
-        self.controller.cancel()
+        self.controller.cancel(self._following)
 
     def work_fingers(self, close):
         self.sent.append("close" if close else "open")

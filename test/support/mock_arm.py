@@ -15,18 +15,30 @@ from icarus_ros.sim.models import XARM6
 STATE = "control_msgs/msg/JointTrajectoryControllerState"
 
 
+def _description(plugin, joints):
+    if not plugin:
+        return XARM6.description()
+    tags = "".join(f'<joint name="{joint}"/>' for joint in joints)
+    hardware = f"<hardware><plugin>{plugin}</plugin></hardware>"
+    control = f'<ros2_control name="arm" type="system">{hardware}{tags}</ros2_control>'
+    return XARM6.description().replace("</robot>", f"{control}</robot>")
+
+
 class MockArm:
     """The gripper's joint goes from 0, open, to `closed`, and meets an object half-way.
 
-    `arm` and `grip` say how goals end: succeed, abort, stall, hang, or stick when opening. `goals` has all that were accepted.
+    `arm` and `grip` say how goals end: succeed, abort, stall, hang, or stick when opening. An `inactive` gripper
+    accepts goals, as ros2_control's does, and never moves or ends them. `goals` has all that were accepted.
+    With a `plugin`, the URDF names that as its hardware, and the fingers meet nothing, as on mock hardware.
     Like ros2_control's, the controller reports its own state. `joint_states` has
     the positions in `frozen`, if there are any, as `joint_state_publisher` has once its source has stopped.
     """
 
-    def __init__(self, graph, kind, server, joint, opened=0.0, closed=0.8):
+    def __init__(self, graph, kind, server, joint, opened=0.0, closed=0.8, plugin=""):
         self.node = graph.add_node("driver")
         self.joints = {**XARM6.joints, joint: opened}
         self._finger = (joint, opened, closed)
+        self._meets_object = not plugin
         self.arm = "succeed"
         self.grip = "succeed"
         self.accepting = True
@@ -44,7 +56,7 @@ class MockArm:
             kind, f"{server}/grasp" if kind == FRANKA_GRASP else server, partial(self._work, kind)
         )
         self.node.create_publisher(String, "robot_description", LATEST).publish(
-            String(data=XARM6.description())
+            String(data=_description(plugin, self.joints))
         )
         self._states = self.node.create_publisher(JointState, "joint_states", 10)
         self._state = self.node.create_publisher(
@@ -110,14 +122,17 @@ class MockArm:
             closing = kind == FRANKA_GRASP
             result.success = self.grip == "succeed"
             result.error = "" if result.success else "it is not homed"
+        elif kind == TRAJECTORY:
+            closing = handle.request.trajectory.points[-1].positions[0] == closed
         else:
             position = handle.request.command.position
             closing = (position if kind == COMMAND else position[0]) == closed
             result.stalled = closing and self.grip == "stall"
-        if self.grip == "stick" and not closing:
+        if self.grip == "inactive" or (self.grip == "stick" and not closing):
             await self._hang(handle)
         if self.grip != "abort":
-            self.joints[joint] = (opened + closed) / 2 if closing else opened
+            stop = (opened + closed) / 2 if self._meets_object else closed
+            self.joints[joint] = stop if closing else opened
         if closing and self.grip == "hang":
             await self._hang(handle)
         elif self.grip == "abort" or (closing and self.grip == "stall"):

@@ -3,17 +3,26 @@
 import os
 from typing import Any
 
+from rclpy.duration import Duration
 from rclpy.node import Node
 
 from icarus_ros.actuation.channel import Acceptance, GoalEnd, GoalId, News, Servers
 from icarus_ros.arm.driver import Result
 from icarus_ros.cognition.attempts import Status
-from icarus_ros.robot.arm import COMMAND, FRANKA_GRASP, FRANKA_MOVE, PARALLEL_COMMAND, GripperConfig
+from icarus_ros.robot.arm import (
+    COMMAND,
+    FRANKA_GRASP,
+    FRANKA_MOVE,
+    PARALLEL_COMMAND,
+    STANDARD_COMMANDS,
+    TRAJECTORY,
+    GripperConfig,
+)
 from icarus_ros.ros.action_channel import ActionChannel
 from icarus_ros.ros.interfaces import find_type, make
 
-_FRANKA_SPEED = 0.1
-"""Metres a second."""
+_SPEED = 0.1
+"""Metres a second, for the grippers that must be told."""
 
 
 class GripperClient:
@@ -32,7 +41,7 @@ class GripperClient:
         self._opens: set[GoalId] = set()
         """The commands to open that have not ended."""
         if self._type:
-            self._connect()
+            self._connect(config.server)
 
     @property
     def opening(self) -> bool:
@@ -42,8 +51,8 @@ class GripperClient:
     def trouble(self) -> str:
         """Why the gripper cannot be worked, if there is a reason."""
         if not self._channels:
-            name = self._node.resolve_topic_name(self._config.server)
-            return f"there is no gripper's action server on {name}"
+            names = " or ".join(map(self._node.resolve_topic_name, self._config.servers))
+            return f"there is no gripper's action server on {names}"
         for channel, servers in self._servers.items():
             if servers == 0:
                 return f"there is no {self._type} server on {channel.name}"
@@ -80,19 +89,18 @@ class GripperClient:
                     self.result = _judge(channel.name, status, result)
 
     def _detect(self) -> None:
-        """Find the action's type, which the config leaves open, from its server's feedback topic."""
-        feedback = f"{self._node.resolve_topic_name(self._config.server)}/_action/feedback"
-        publishers = self._node.get_publishers_info_by_topic(feedback)
-        if not publishers:
-            return
-        kind = publishers[0].topic_type.removesuffix("_FeedbackMessage")
-        if kind in (PARALLEL_COMMAND, COMMAND):
-            self._type = kind
-            self._connect()
+        """Find the first of the servers that is there, and its type, from its feedback topic."""
+        for server in self._config.servers:
+            feedback = f"{self._node.resolve_topic_name(server)}/_action/feedback"
+            for publisher in self._node.get_publishers_info_by_topic(feedback):
+                kind = publisher.topic_type.removesuffix("_FeedbackMessage")
+                if kind in STANDARD_COMMANDS:
+                    self._type = kind
+                    self._connect(server)
+                    return
 
-    def _connect(self) -> None:
+    def _connect(self, server: str) -> None:
         node = self._node
-        server = self._config.server
         if self._type == FRANKA_GRASP:
             self._channels[True] = ActionChannel(node, find_type(FRANKA_GRASP), f"{server}/grasp")
             self._channels[False] = ActionChannel(node, find_type(FRANKA_MOVE), f"{server}/move")
@@ -119,11 +127,21 @@ class GripperClient:
                 "control_msgs/msg/GripperCommand", position=position, max_effort=config.force
             )
             return goal(command=command)
+        if self._type == TRAJECTORY:
+            point = make(
+                "trajectory_msgs/msg/JointTrajectoryPoint",
+                positions=[position],
+                time_from_start=Duration(seconds=config.width / _SPEED).to_msg(),
+            )
+            trajectory = make(
+                "trajectory_msgs/msg/JointTrajectory", joint_names=[config.joint], points=[point]
+            )
+            return goal(trajectory=trajectory)
         if not close:
-            return find_type(FRANKA_MOVE).Goal(width=config.width, speed=_FRANKA_SPEED)
+            return find_type(FRANKA_MOVE).Goal(width=config.width, speed=_SPEED)
         # Any width passes, so that a size which was perceived wrongly does not abort a good grasp.
         epsilon = make("franka_msgs/msg/GraspEpsilon", inner=config.width, outer=config.width)
-        return goal(width=0.0, epsilon=epsilon, speed=_FRANKA_SPEED, force=config.force)
+        return goal(width=0.0, epsilon=epsilon, speed=_SPEED, force=config.force)
 
 
 def _judge(server: str, status: Status, result: Any) -> Result:

@@ -18,6 +18,7 @@ from icarus_ros.arm.execution import MoveExecution
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.mover import Mover
 from icarus_ros.arm.planner import Plan
+from icarus_ros.arm.reach import check_poses
 from icarus_ros.errors import IcarusError, Place, refuse
 from icarus_ros.language.hands import MOVE
 from icarus_ros.messages.move import PREVIEW, MoveGoal
@@ -116,9 +117,10 @@ class ArmNode(Node):  # type: ignore[misc]
         """Offer the preview, and then `move`. Raises `Fault` at the first thing that the robot lacks."""
         if self._arm is None:
             raise Fault(f"nothing has come on {self.resolve_topic_name(self._config.description)}")
-        self._driver.positions([*self._arm.chain, self._config.gripper.joint])
-        self._driver.root(self._arm)
+        positions = self._driver.positions([*self._arm.chain, self._config.gripper.joint])
+        self._arm.put(self._driver.root(self._arm), positions)
         if self._mover is None:
+            check_poses(self._arm, self._config)
             self._mover = Mover(self._arm, self._config, self._driver)
             preview = partial(self._preview, self._mover)
             ActionServer(

@@ -55,13 +55,19 @@ class SimulatedControllers:
         self._state = node.create_publisher(
             find_type(CONTROLLER_STATE), "arm_controller/controller_state", 1
         )
+        node.create_subscription(
+            find_type("trajectory_msgs/msg/JointTrajectory"),
+            "arm_controller/joint_trajectory",
+            self._hear_trajectory,
+            1,
+        )
         node.create_service(SetBool, "~/activate", self._activate)
         description = node.create_publisher(String, "robot_description", LATEST)
         description.publish(String(data=model.description()))
 
     @property
     def moving(self) -> bool:
-        return bool(self._running)
+        return bool(self._running) or self._arm.moving
 
     def attend(self) -> None:
         for handle, goal, cancel, ended in self._running:
@@ -103,9 +109,14 @@ class SimulatedControllers:
             return GoalResponse.REJECT
         return GoalResponse.ACCEPT
 
+    def _hear_trajectory(self, trajectory: Any) -> None:
+        verdict = self._consider("arm_controller/joint_trajectory", self._arm.check, trajectory)
+        if verdict is GoalResponse.ACCEPT:
+            self._arm.replace(trajectory)
+
     async def _follow(self, handle: ServerGoalHandle) -> Any:
         goal = self._arm.begin(handle.request.trajectory)
-        await self._see_out(handle, goal, self._arm.cancel)
+        await self._see_out(handle, goal, partial(self._arm.cancel, goal))
         return find_type(TRAJECTORY).Result(error_code=goal.code, error_string=goal.words)
 
     async def _grip(self, handle: ServerGoalHandle) -> Any:

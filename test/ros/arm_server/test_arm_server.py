@@ -14,6 +14,7 @@ from support.worlds import write_world
 
 MOVE = "icarus_ros/action/Move"
 ROBOTIQ = "robotiq_gripper_controller/gripper_cmd", "robotiq_85_left_knuckle_joint", 0.0, 0.7929
+XARM_MOCK = "xarm_gripper_traj_controller/follow_joint_trajectory", "drive_joint", 0.0, 0.85
 FRANKA = "franka_gripper", "fr3_finger_joint1", 0.04, 0.0
 
 
@@ -74,6 +75,18 @@ def test_each_kind_of_gripper_grasps_however_its_goal_ends_and_is_never_cancelle
         assert client.ending(client.send())[2].endswith(
             "franka_gripper/grasp failed: it is not homed"
         )
+
+
+def test_a_gripper_may_be_a_trajectory_controller_on_the_second_of_its_servers(graph):
+    robot = MockArm(graph, TRAJECTORY, *XARM_MOCK)
+    client = Client(graph, "xarm")
+    assert client.ending(client.send((0.5, 0, 0.1), release=False))[::2] == (
+        GoalStatus.STATUS_SUCCEEDED,
+        "",
+    )
+    sent = [goal.trajectory for _, goal in robot.goals]
+    fingers = [each.points[0].positions[0] for each in sent if each.joint_names == ["drive_joint"]]
+    assert fingers == [0, 0.85, 0.85]
 
 
 def test_a_robot_that_is_out_of_order_gives_a_clear_result_and_is_sent_nothing_more(graph):
