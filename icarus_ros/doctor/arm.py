@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
 from icarus_ros.arm.planner import plan_rest
+from icarus_ros.arm.reach import check_poses
 from icarus_ros.doctor.expected import Expected
-from icarus_ros.doctor.finding import Finding, fault, ok, unchecked
+from icarus_ros.doctor.finding import Finding, fault, note, ok, unchecked
 from icarus_ros.doctor.graph import Graph, Look, Role
 from icarus_ros.doctor.joints import JOINT_STATE, JointCheck
 from icarus_ros.doctor.presence import Wanted, presence_fault
@@ -18,17 +20,17 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.frames import Frames
 from icarus_ros.robot.arm import (
-    COMMAND,
     CONTROLLER_STATE,
     FRANKA_GRASP,
     FRANKA_MOVE,
-    PARALLEL_COMMAND,
+    STANDARD_COMMANDS,
     TRAJECTORY,
     ArmConfig,
 )
 
 _STRING = "std_msgs/msg/String"
 _POSE = "the arm's pose"
+_DOES_NOT_START = "The arm server does not start until that is mended."
 
 
 class ArmCheck:
@@ -66,7 +68,7 @@ class ArmCheck:
         chain = self._arm.chain if self._arm else moved
         joints = list(self._joints.findings(chain, moved, look))
         yield from joints
-        for wanted in self._servers():
+        for wanted in self._servers(look.graph):
             yield server_finding(wanted, self._expected, look.graph)
         if self._pose is None and all(finding.is_sound for finding in joints):
             self._pose = self._of_pose(look.now)
@@ -87,31 +89,30 @@ class ArmCheck:
         thing = wanted.thing
         absence = presence_fault(wanted, self._expected, graph)
         if absence and not wanted.endpoints(graph):
-            return replace(absence, remedy=f"{absence.remedy} robot_state_publisher publishes it.")
+            return replace(absence, words=f"{absence.words}, as robot_state_publisher would")
         if absence:
             return absence
         if len(self._urdfs) > 1:
             remedy = "Give each robot its own namespace, or name another topic in `description`."
             return fault(thing, f"{len(self._urdfs)} different URDFs have come", remedy)
         if self._refusal:
-            return fault(
-                thing, self._refusal, "The arm server does not start until that is mended."
-            )
+            return fault(thing, self._refusal, _DOES_NOT_START)
         if self._arm is None:
             return fault(thing, "nothing has come", remedy_for_silence(wanted, graph))
         return ok(thing, f"the config fits the URDF; {self._arm.body.describe()}")
 
-    def _servers(self) -> Iterator[Wanted]:
+    def _servers(self, graph: Graph) -> Iterator[Wanted]:
         """The trajectory controller's action, and the gripper's."""
+        action = partial(Wanted.of, self._expected, Role.ACTION_SERVER)
+        yield action(self._config.controller, TRAJECTORY)
         gripper = self._config.gripper
-        types = {self._config.controller: [TRAJECTORY]}
         if gripper.type == FRANKA_GRASP:
-            types[f"{gripper.server}/grasp"] = [FRANKA_GRASP]
-            types[f"{gripper.server}/move"] = [FRANKA_MOVE]
-        else:
-            types[gripper.server] = [gripper.type] if gripper.type else [COMMAND, PARALLEL_COMMAND]
-        for name, possible in types.items():
-            yield Wanted.of(self._expected, Role.ACTION_SERVER, name, *possible)
+            yield action(f"{gripper.server}/grasp", FRANKA_GRASP)
+            yield action(f"{gripper.server}/move", FRANKA_MOVE)
+            return
+        types = [gripper.type] if gripper.type else STANDARD_COMMANDS
+        choices = [action(server, *types) for server in gripper.servers]
+        yield next((wanted for wanted in choices if wanted.endpoints(graph)), choices[0])
 
     def _of_pose(self, now: float) -> Finding | None:
         """Whether a move could start where the arm stands, and end at `rest`. None until that is known."""
@@ -125,20 +126,25 @@ class ArmCheck:
             angles = arm.put(root, self._joints.positions(arm.chain, now))
         except IcarusError:
             return None
-        return _plan(arm, self._config, angles)
+        return _judge_pose(arm, self._config, angles)
 
 
-def _plan(arm: Kinematics, config: ArmConfig, angles: Array) -> Finding:
+def _judge_pose(arm: Kinematics, config: ArmConfig, angles: Array) -> Finding:
     try:
-        plan_rest(arm, replace(config, rest=None), angles)
+        check_poses(arm, config)
+    except IcarusError as error:
+        return fault(_POSE, str(error), _DOES_NOT_START)
+    try:
+        way_to_ready = plan_rest(arm, replace(config, rest=None), angles).legs
     except IcarusError as error:
         remedy = "Move the arm by its own means. If the hand does point down, correct `tool`."
         return fault(_POSE, str(error), remedy)
+    start = "the first move would go to `ready`" if way_to_ready else "the hand points down"
     if config.rest is None:
-        return ok(_POSE, "the hand points down")
+        return ok(_POSE, start)
     try:
         plan_rest(arm, config, angles)
-    except IcarusError as error:
-        remedy = "Choose a `rest` that the hand can reach, or start the arm in another pose."
-        return fault(_POSE, str(error), remedy)
-    return ok(_POSE, "the hand points down, and can reach `rest`")
+    except IcarusError as error:  # From where a move ends, there may yet be a way.
+        remedy = "If a dry run rejects its goals, choose another `rest`, or start in another pose."
+        return note(_POSE, f"from where the arm stands, {error}", remedy)
+    return ok(_POSE, f"{start}, and there is a way to `rest`")

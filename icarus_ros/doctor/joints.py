@@ -119,7 +119,10 @@ class JointCheck:
             position = self.positions([joint], look.now)[joint]
         except Fault as error:
             return fault(thing, str(error), self._how_to_hear(joint, look.graph))
-        return ok(thing, f"at {round(position, 3) + 0.0:g}")
+        gripper = self._config.gripper
+        is_old = joint == gripper.joint and not gripper.reports_at_rest
+        when = " when its last command ended" if is_old else ""
+        return ok(thing, f"at {position:.3f}{when}")
 
     def _how_to_hear(self, joint: str, graph: Graph) -> str:
         if joint in self._last:

@@ -62,7 +62,7 @@ def test_a_sound_arm_has_a_line_for_each_joint(arm):
     found = examined.look(2)
     assert examined.all_sound
     assert [thing for thing in found if thing.startswith("joint")] == [f"joint {j}" for j in HOME]
-    assert "can reach `rest`" in found[POSE].words
+    assert "there is a way to `rest`" in found[POSE].words
 
 
 @pytest.mark.parametrize(
@@ -82,6 +82,19 @@ def test_a_sound_arm_has_a_line_for_each_joint(arm):
 )  # fmt: skip
 def test_an_arm_that_the_arm_server_would_refuse_is_given_its_cause(arm, change, thing, words):
     assert words in arm(**change).faults(2)[thing]
+
+
+def test_a_level_hand_is_no_fault_if_the_arm_has_a_ready(arm):
+    config = CONFIG.replace("  rest:", f"  ready: {list(XARM6.joints.values())}\n  rest:")
+    found = arm(config, states={**HOME, "joint5": HOME["joint5"] - 1}).look(2)
+    assert (found[POSE].verdict, "go to `ready`" in found[POSE].words) == (Verdict.OK, True)
+
+
+def test_the_first_of_a_grippers_servers_that_is_there_counts(arm):
+    servers = "    server: [real/gripper, gripper_controller/gripper_cmd]\n"
+    examined = arm(CONFIG.replace("    preset: gripper_command\n", servers))
+    assert "server /gripper_controller/gripper_cmd" in examined.look(2)
+    assert examined.all_sound
 
 
 def test_a_frame_outside_the_urdf_needs_a_transform(arm):
