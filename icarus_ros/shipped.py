@@ -1,4 +1,4 @@
-"""Finds the domains, worlds and interface definitions that ship with the package."""
+"""Finds the domains, worlds, configs and interface definitions that ship with the package."""
 
 import os
 from collections.abc import Iterable
@@ -20,6 +20,11 @@ def find_domain(name: str, beside: Path = Path(), place: Place | None = None) ->
 def find_world(name: str) -> Path:
     """The world file at `name`, or the shipped one so named."""
     return _find("world", name, (DATA / "worlds").glob("*.yaml"), Path(), None)
+
+
+def find_robot(name: str) -> Path:
+    """The robot's config file at `name`, or the shipped one so named."""
+    return _find("config", name, (DATA / "config" / "robots").glob("*.yaml"), Path(), None)
 
 
 def find_arm(name: str) -> Path:

@@ -14,8 +14,11 @@ from icarus_ros.errors import near_misses, unknown
 
 LAUNCHS_OWN = (
     "emulate_tty",
+    "global_params",
     "launch-prefix",
     "launch-prefix-filter",
+    "ros_namespace",
+    "ros_remaps",
     "sigkill_timeout",
     "sigterm_timeout",
 )
@@ -27,7 +30,8 @@ def check(context):
     declared = [arg.get("name") for arg in ElementTree.parse(path).findall("arg")]
     # A file that includes ours may have names of its own, beside the one that it passes on.
     left_out = [name for name in declared if name not in given]
-    if slips := near_misses("launch argument", given.keys() - declared, left_out):
+    slips = near_misses("launch argument", given.keys() - {*declared, *LAUNCHS_OWN}, left_out)
+    if slips:
         raise RuntimeError("; ".join(slips))
     if any(Path(argument).name == path.name for argument in sys.argv):  # Nothing includes it.
         for name in (argument.partition(":=")[0] for argument in context.argv):

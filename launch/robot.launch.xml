@@ -2,7 +2,8 @@
   <let name="arguments_of" value="$(dirname)/robot.launch.xml"/>
   <include file="$(dirname)/near_misses.launch.py"/>
 
-  <arg name="config" description="The robot's config file."/>
+  <arg name="config" description="The robot's config file, or a shipped one: fr3, ur5e, gen3 or xarm6."/>
+  <arg name="mock" default="false" description="The robot is mock hardware. Simulate a table with blocks, and store nothing as real."/>
   <arg name="dry_run" default="false" description="Decide, but send no goal."/>
   <arg name="experience" default="" description="The experience file, or none. Default: one in the user's data folder."/>
   <arg name="forget" default="false" description="Start afresh, without what an earlier run remembered."/>
@@ -19,6 +20,7 @@
 
   <node pkg="icarus_ros" exec="agent" namespace="$(var own_namespace)" output="screen" on_exit="shutdown">
     <param name="config" value="$(var config)" type="str"/>
+    <param name="mock" value="$(var mock)"/>
     <param name="dry_run" value="$(var dry_run)"/>
     <param name="experience" value="$(var experience)" type="str"/>
     <param name="forget" value="$(var forget)"/>
@@ -35,6 +37,7 @@
   <include file="$(dirname)/has_arm.launch.py"/>
   <node pkg="icarus_ros" exec="arm_server" namespace="$(var own_namespace)" output="screen" on_exit="shutdown" if="$(var has_arm)">
     <param name="config" value="$(var config)" type="str"/>
+    <param name="mock" value="$(var mock)"/>
     <param name="dry_run" value="$(var dry_run)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <remap from="/tf" to="$(var tf)"/>

@@ -18,6 +18,7 @@ perception:
     default_size: [0.04, 0.04, 0.04]
     classes:
       red_cube: {name: red}
+      green_cube: {name: green}
       blue_cube: {name: blue}
       cube: {}                   # Any number of these, named cube-1, cube-2 and so on.
 

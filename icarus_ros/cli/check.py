@@ -20,7 +20,7 @@ from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.robot.config import Robot, load_robot
 from icarus_ros.robot.goal_template import check_fields
 from icarus_ros.robot.mission import domain_path
-from icarus_ros.shipped import find_domain, find_world
+from icarus_ros.shipped import find_domain, find_robot, find_world
 from icarus_ros.sim.layout import OFFERED
 from icarus_ros.sim.scripted.script import ScriptedWorld
 from icarus_ros.sim.scripted.script_reader import is_scripted
@@ -40,8 +40,8 @@ _SHOWN_OF_LINE = 160  # and of the whole excerpt.
 )
 @click.option(
     "--config",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
+    type=find_robot,
+    metavar="CONFIG",
     help="Also check this robot config, and the domain against it.",
 )
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")

@@ -17,7 +17,7 @@ from icarus_ros.learning.experience import Experience
 from icarus_ros.messages.conversion import CYCLE
 from icarus_ros.replay.difference import describe
 from icarus_ros.replay.rerun import Rerun, Unreadable, WhatIf
-from icarus_ros.shipped import find_domain
+from icarus_ros.shipped import find_domain, find_robot
 
 
 @dataclass
@@ -42,8 +42,8 @@ class _Counts:
 )
 @click.option(
     "--config",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
+    type=find_robot,
+    metavar="CONFIG",
     help="Read raw perception through this robot config, and show what would be believed.",
 )
 @click.option(

@@ -8,6 +8,8 @@ from array import array
 from collections.abc import Iterable
 from typing import Any, Protocol
 
+import numpy as np
+
 from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.cognition.recorded_decisions import decisions_of
@@ -21,6 +23,7 @@ from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
 Message = Any
 ATTEMPT = "icarus_ros/msg/Attempt"
 CYCLE = "icarus_ros/msg/Cycle"
+DETECTIONS = "vision_msgs/msg/Detection3DArray"
 PERCEPTS = "icarus_ros/msg/Percepts"
 SHOWN_CANDIDATES = 5
 
@@ -206,6 +209,30 @@ def read_move_goal(message: Message) -> MoveGoal:
         for o in message.obstacles
     )
     return MoveGoal(message.object, pose, size, target, message.release, obstacles)
+
+
+def detection_message(
+    make: Make,
+    header: Message,
+    label: str,
+    position: Iterable[float],
+    orientation: Iterable[float],
+    size: Iterable[float],
+) -> Message:
+    """One item of a `Detection3DArray`, with no id."""
+    pose = make(
+        "geometry_msgs/msg/Pose",
+        position=make("geometry_msgs/msg/Point", **axes(position)),
+        orientation=make("geometry_msgs/msg/Quaternion", **axes(orientation)),
+    )
+    result = make(
+        "vision_msgs/msg/ObjectHypothesisWithPose",
+        hypothesis=make("vision_msgs/msg/ObjectHypothesis", class_id=label, score=1.0),
+        pose=make("geometry_msgs/msg/PoseWithCovariance", pose=pose, covariance=np.zeros(36)),
+    )
+    extents = make("geometry_msgs/msg/Vector3", **axes(size))
+    box = make("vision_msgs/msg/BoundingBox3D", center=pose, size=extents)
+    return make("vision_msgs/msg/Detection3D", header=header, results=[result], bbox=box, id="")
 
 
 def tf_message(

@@ -82,6 +82,10 @@ class GripperConfig:
         """The metres between the fingers, taking the linkage for linear."""
         return self.width * (position - self.closed) / (self.open - self.closed)
 
+    def position(self, gap: float) -> float:
+        """The joint's position at which the fingers are so many metres apart."""
+        return self.closed + (self.open - self.closed) * gap / self.width
+
     def holds(self, position: float) -> bool:
         """Whether fingers that have come to rest at a position of the joint have something between."""
         return SLACK < self.gap(position) < self.width - SLACK

@@ -98,7 +98,7 @@ def load_robot(path: Path, domain: Domain | None = None) -> tuple[Robot, Mission
 
     sources = _sources(keys["perception"]) if "perception" in keys else []
     arm = _arm(keys, actions) if "arm" in keys else None
-    if arm and sources and not any(_tells_what_is_held(source) for source in sources):
+    if arm and sources and not any(tells_what_is_held(source) for source in sources):
         sources.append(arm.hand_source())
     perception = PerceptionConfig(
         frame=keys["frame"].text(),
@@ -158,7 +158,7 @@ def _check_obstacle(percept: Percept, entry: Entry) -> None:
         )
 
 
-def _tells_what_is_held(source: Source) -> bool:
+def tells_what_is_held(source: Source) -> bool:
     return any(HOLDS in source.offers(traits) for traits in source.all_traits)
 
 

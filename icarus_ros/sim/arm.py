@@ -16,7 +16,7 @@ _JOINT_MAX_FORCE = 10
 _JOINT_LINK_NAME = 12
 """Places in the tuple that PyBullet gives for a joint. A link has the index of its joint."""
 
-_RUBBER = {
+RUBBER = {
     "lateralFriction": 1.0,
     "spinningFriction": 0.1,
     "frictionAnchor": True,
@@ -136,7 +136,7 @@ class SimulatedArm:
             if name not in fingers.driven:
                 engine.setJointMotorControl2(body, follower, engine.VELOCITY_CONTROL, force=0)
         for pad in self._pads:
-            engine.changeDynamics(body, pad, **_RUBBER)
+            engine.changeDynamics(body, pad, **RUBBER)
         for name in (fingers.joint, *fingers.geared):
             engine.resetJointState(body, self._joints[name], fingers.open)
             if fingers.inertia:

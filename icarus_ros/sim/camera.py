@@ -11,12 +11,18 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from icarus_ros.language.text import fold
-from icarus_ros.messages.conversion import Make, Message, axes, header_message, tf_message
+from icarus_ros.messages.conversion import (
+    DETECTIONS,
+    Make,
+    Message,
+    detection_message,
+    header_message,
+    tf_message,
+)
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.simulator import Simulator
 from icarus_ros.sim.world import World
 
-DETECTIONS = "vision_msgs/msg/Detection3DArray"
 CAMERA_FRAME = "camera"
 SHARED_CLASS = "block"
 
@@ -160,7 +166,6 @@ class Camera:
         return [self._make(DETECTIONS, header=header, detections=part) for part in parts]
 
     def _detection(self, header: Message, name: str) -> Message:
-        make = self._make
         rng = self._rng
         tabletop = self._simulator.tabletop
         position, orientation = self._simulator.engine.getBasePositionAndOrientation(
@@ -173,20 +178,9 @@ class Camera:
             * Rotation.from_rotvec(rng.normal(0, _TILT_NOISE, 3))
         )
         seen_at = self._turn.inv().apply(position - self._position) + error
-        pose = make(
-            "geometry_msgs/msg/Pose",
-            position=make("geometry_msgs/msg/Point", **axes(seen_at)),
-            orientation=make("geometry_msgs/msg/Quaternion", **axes(turn.as_quat())),
-        )
         label = name if fold(name) in self._named else SHARED_CLASS
-        result = make(
-            "vision_msgs/msg/ObjectHypothesisWithPose",
-            hypothesis=make("vision_msgs/msg/ObjectHypothesis", class_id=label, score=1.0),
-            pose=make("geometry_msgs/msg/PoseWithCovariance", pose=pose, covariance=np.zeros(36)),
-        )
-        size = make("geometry_msgs/msg/Vector3", **axes([tabletop.cubes[name].size] * 3))
-        box = make("vision_msgs/msg/BoundingBox3D", center=pose, size=size)
-        return make("vision_msgs/msg/Detection3D", header=header, results=[result], bbox=box, id="")
+        size = [tabletop.cubes[name].size] * 3
+        return detection_message(self._make, header, label, seen_at, turn.as_quat(), size)
 
 
 def joint_states(make: Make, simulator: Simulator) -> Message:

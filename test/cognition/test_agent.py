@@ -262,8 +262,16 @@ def test_a_pause_stops_the_step_and_the_tasks_clock_and_resuming_finishes_it():
     assert rig.finish().result is Result.SUCCEEDED
 
 
-def test_a_dry_run_decides_and_sends_nothing():
+def test_a_dry_run_ends_its_task_with_what_it_would_start():
     rig = Rig(dry_run=True).assign(goal=["(delivered p)"])
+    ending = rig.finish()
+    assert ending.result is Result.CANCELLED
+    assert ending.reason == "dry run: would start (load p) of (deliver p)"
+    assert not rig.steps
+
+
+def test_a_dry_run_of_a_maintained_task_goes_on_deciding_and_sends_nothing():
+    rig = Rig(dry_run=True).assign(goal=["(delivered p)"], maintain=True)
     assert rig.tick(100).idle == "dry run: would start (load p) of (deliver p)"
     assert not rig.steps
 

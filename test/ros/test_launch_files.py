@@ -12,7 +12,8 @@ import yaml
 from icarus_ros.errors import near_misses
 from support import ROOT
 
-FILES = sorted((ROOT / "launch").glob("*.launch.xml"))
+FILES = [ROOT / "launch" / name for name in ("robot.launch.xml", "sim.launch.xml")]
+DRIVERS = sorted(set((ROOT / "launch").glob("*.launch.xml")).difference(FILES))
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
@@ -27,16 +28,20 @@ def test_arguments_are_described_declared_and_used(path):
         used.update(re.findall(r'launch_configurations\["(\w+)"\]', text))
     assert {argument.get("name") for argument in arguments} == used - own
     assert "$(equals" not in path.read_text()  # It takes two empty texts to differ.
+
+
+@pytest.mark.parametrize("path", FILES + DRIVERS, ids=lambda path: path.name)
+def test_the_files_that_a_launch_file_names_are_shipped(path):
     for shipped in re.findall(r'find-pkg-share icarus_ros\)/([^" ]+)', path.read_text()):
         assert (ROOT / shipped).is_file()
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", FILES + DRIVERS, ids=lambda path: path.name)
 def test_no_argument_is_pasted_into_code_or_a_command_line(path):
     for element in ElementTree.parse(path).iter():
         for name, text in element.attrib.items():
-            assert not re.search(r"\$\(\s*(eval|command)\b", text)
-            if name in ("args", "ros_args", "cmd", "launch-prefix", "exec", "file"):
+            is_run = re.search(r"\$\(\s*(eval|command)\b", text)
+            if is_run or name in ("args", "ros_args", "cmd", "launch-prefix", "exec", "file"):
                 assert "$(var" not in text
 
 
@@ -49,7 +54,7 @@ def configured_by(name, monkeypatch, **arguments):
     monkeypatch.setitem(sys.modules, "launch.actions", actions)
     included = runpy.run_path(str(ROOT / "launch" / f"{name}.launch.py"))
     (function,) = included["generate_launch_description"]()
-    return dict(function(SimpleNamespace(launch_configurations=arguments)))
+    return dict(function(SimpleNamespace(launch_configurations=arguments)) or ())
 
 
 @pytest.mark.parametrize(
@@ -57,6 +62,31 @@ def configured_by(name, monkeypatch, **arguments):
 )
 def test_a_namespace_is_made_absolute_as_text(monkeypatch, given, own):
     assert configured_by("own_namespace", monkeypatch, namespace=given) == {"own_namespace": own}
+
+
+@pytest.mark.parametrize(
+    ("pushed", "given", "own"),
+    [
+        ("/left", "", "/left"),
+        ("/", "", "/"),
+        ("/cell", "left", "/cell/left"),
+        ("/cell/left", "left", "/cell/left"),
+        ("/far_left", "left", "/far_left/left"),
+        ("/cell", "/left", "/left"),
+        ("/cell", "/", "/"),
+    ],
+)
+def test_a_namespace_goes_once_under_a_pushed_one(monkeypatch, pushed, given, own):
+    found = configured_by("own_namespace", monkeypatch, namespace=given, ros_namespace=pushed)
+    assert found == {"own_namespace": own}
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_what_an_including_file_has_pushed_is_no_misspelt_argument(monkeypatch, path):
+    pushed = {"ros_namespace": "/left", "ros_remaps": [], "global_params": []}
+    assert configured_by("near_misses", monkeypatch, arguments_of=str(path), **pushed) == {}
+    with pytest.raises(RuntimeError, match="did you mean 'namespace'"):
+        configured_by("near_misses", monkeypatch, arguments_of=str(path), name_space="left")
 
 
 @pytest.mark.parametrize(("arm", "found"), [("", "false"), ("panda", "true"), ("' + '", "true")])

@@ -23,6 +23,7 @@ from icarus_ros.cognition.execution.selecting import Selection
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.supervisor import StepNews, Supervisor
 from icarus_ros.cognition.execution.suspending import can_be_suspended
+from icarus_ros.cognition.execution.task_outcome import in_a_dry_run
 from icarus_ros.cognition.execution.task_queue import MAX_QUEUED, TaskQueue
 from icarus_ros.cognition.execution.turns import take_turns
 from icarus_ros.cognition.inference import Beliefs
@@ -203,6 +204,8 @@ class Executor:
             return Idle(with_trouble(standstill, trouble), IdleKind.STANDSTILL), Selection()
 
         decision, selection = next_step(task, situation)
+        if isinstance(decision, Idle) and decision.withheld:
+            decision = in_a_dry_run(task, decision, situation.now)
         succeeds = isinstance(decision, End) and decision.result is Result.SUCCEEDED
         if storing and succeeds and not task.given.maintain:
             return Idle("storing memory", IdleKind.PENDING), selection

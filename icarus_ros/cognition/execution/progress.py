@@ -7,7 +7,7 @@ from icarus_ros.language.model import Fact
 
 
 class IdleKind(str, Enum):
-    """Why a task starts nothing. The first five have time limits, each a setting.
+    """Why a task starts nothing. The first six have time limits, each a setting.
 
     Only the task's own timeout limits the others.
     """
@@ -22,6 +22,8 @@ class IdleKind(str, Enum):
     """The chosen step's guard is false, or cannot be checked (`unseen_timeout`, for other work only)."""
     RIVAL = "rival"
     """Another tree beats the step in flight, and must stay ahead (`confirm_seconds`)."""
+    DRY_RUN = "dry run"
+    """The chosen step would start, but for a dry run (`patience`)."""
     BUSY = "busy"
     """Other work has what the chosen step uses, or must end before it."""
     OTHER = "other"

@@ -57,7 +57,7 @@ def start_first_step(
         return Idle(reason, setback=Strike(step.identity, reason, task.tries_of(step)))
 
     if task.settings.dry_run:
-        return Idle(_would_start(choice, situation.scene), withheld=running.start)
+        return Idle(_would_start(choice, situation.scene), IdleKind.DRY_RUN, withheld=running.start)
 
     if why_unsendable(task, step, situation):
         return _wait_for_server(task, step, situation)

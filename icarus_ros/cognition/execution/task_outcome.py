@@ -2,8 +2,8 @@
 
 It succeeds `at_goal`, when its intention is carried out or needless, or `with_no_work` left if it has
 only rewards. It fails `with_no_work` otherwise, if its goal is impossible, or if `idle_or_fail`,
-`in_doubt` or `with_no_server` lasts too long. A maintained task ends by itself only if its goal is
-impossible.
+`in_doubt` or `with_no_server` lasts too long. It is cancelled `in_a_dry_run`. A maintained task ends by
+itself only if its goal is impossible.
 """
 
 from icarus_ros.cognition.cycle import Result
@@ -106,6 +106,14 @@ def with_no_server(task: RunningTask, idle: Idle, now: float) -> End | Idle:
         return idle
     reasons = [f"{idle.reason}; that has lasted for {limit:g} s", task.retries.describe_aside()]
     return End("; ".join(reason for reason in reasons if reason), Result.FAILED)
+
+
+def in_a_dry_run(task: RunningTask, idle: Idle, now: float) -> End | Idle:
+    """A step would start. A dry run can show no more, so the task ends after `patience`."""
+    shown_for = task.progress.idle_for(IdleKind.DRY_RUN, now)
+    if task.given.maintain or shown_for <= task.settings.patience:
+        return idle
+    return End(idle.reason, Result.CANCELLED)
 
 
 def while_waiting(task: RunningTask, situation: Situation) -> Idle:

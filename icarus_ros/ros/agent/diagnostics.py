@@ -16,6 +16,9 @@ from icarus_ros.ros.agent.inbox import Inbox
 PERIOD = 1.0
 SHOWN_OBJECTS = 20
 
+START_SECONDS = 5.0
+"""Nodes that are launched beside the agent have so long to come up, before their topics are missed."""
+
 
 class Diagnostics:
     """A check on wall time. While ROS time stands still it calls `tick` itself, so cancels get out."""
@@ -39,6 +42,7 @@ class Diagnostics:
         self._last: Cycle | None = None
         self._durations: list[float] = []
         self._overruns = 0
+        self._checks = 0
         self._occupation = ""
         self._occupied_checks = 0
         self._checked_at: float | None = None
@@ -60,8 +64,10 @@ class Diagnostics:
         now = stamp.nanoseconds / 1e9
         before = self._checked_at
         self._checked_at = now
-        faults = self._inbox.faults()
-        if now == before:
+        self._checks += 1
+        starting = self._checks * PERIOD < START_SECONDS
+        faults = self._inbox.faults(starting)
+        if now == before and (now or not starting):
             state = (
                 "has stopped"
                 if now

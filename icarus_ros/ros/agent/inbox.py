@@ -156,12 +156,12 @@ class Inbox:
         """Ask the graph who publishes each topic."""
         return {topic: each.survey() for topic, each in self._subscriptions.items()}
 
-    def faults(self) -> list[str]:
-        """Why topics cannot be heard, as far as the last survey tells."""
+    def faults(self, starting: bool) -> list[str]:
+        """Why topics cannot be heard, by the last survey. While `starting`, none is missed yet."""
         faults = []
         for topic, ours in self._subscriptions.items():
             name = ours.name
-            if not ours.publishers and topic not in (TF, TF_STATIC):
+            if not (starting or ours.publishers or topic in (TF, TF_STATIC)):
                 faults.append(f"nothing publishes {name}")
             for publisher in ours.publishers:
                 verdict, why = qos_check_compatible(publisher.qos_profile, ours.qos)

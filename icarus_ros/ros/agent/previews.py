@@ -10,6 +10,7 @@ from rclpy.action import ActionClient
 from rclpy.node import Node
 from rclpy.task import Future
 
+from icarus_ros.cognition.attempts import Start
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.hands import MOVE
@@ -29,16 +30,23 @@ class Previews:
         self._route = route
         self._client = ActionClient(node, route.action_type, f"{route.server}/{PREVIEW}")
         self._asked_at = -math.inf
+        self._unasked: Start | None = None
+        """The last withheld move. It outlasts its task, whose end may come before the server is up."""
         self._said: tuple[str, bool] | None = None
 
     def offer(self, cycle: Cycle) -> None:
-        start = cycle.withheld
+        if cycle.withheld and cycle.withheld.action == MOVE:
+            self._unasked = cycle.withheld
+        start = self._unasked
         due = time.monotonic() - self._asked_at >= AGAIN_SECONDS
-        if not (start and start.action == MOVE and due and self._client.server_is_ready()):
-            return
-        self._asked_at = time.monotonic()
+        if start and due and self._client.server_is_ready():
+            self._unasked = None
+            self._asked_at = time.monotonic()
+            self._ask(start, cycle.snapshot.time)
+
+    def _ask(self, start: Start, now: float) -> None:
         try:
-            sent = self._client.send_goal_async(self._route.goal(start, cycle.snapshot.time))
+            sent = self._client.send_goal_async(self._route.goal(start, now))
             sent.add_done_callback(partial(self._accepted, start.step))
         except IcarusError as refusal:
             self._say(start.step, False, str(refusal))

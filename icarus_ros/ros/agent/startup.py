@@ -20,10 +20,11 @@ from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.robot.bindings import Binding, Kind
 from icarus_ros.robot.config import Robot, load_robot
 from icarus_ros.robot.mission import DEFAULT_DOMAIN, Mission
+from icarus_ros.robot.mock import with_mock_table
 from icarus_ros.ros.agent.action_routes import make_routes
 from icarus_ros.ros.agent.percept_source import check_sources
 from icarus_ros.ros.parameters import declare, declare_settings
-from icarus_ros.shipped import CAMERA_CONFIG, find_arm, find_domain, find_world
+from icarus_ros.shipped import CAMERA_CONFIG, find_arm, find_domain, find_robot, find_world
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.station import START
 from icarus_ros.sim.world import World
@@ -46,7 +47,7 @@ class Startup:
 
 
 class _Loaded(NamedTuple):
-    """A robot and its mission, whether it is our simulator, and the config or world that says so."""
+    """A robot and its mission, whether it is simulated or mock, and the config or world that says so."""
 
     robot: Robot
     mission: Mission
@@ -116,7 +117,8 @@ def _experience_file(node: Node, origin: str) -> Path | None:
 
 
 def _read_robot(node: Node) -> _Loaded:
-    config = declare(node, "config", "", "A robot's config file.")
+    config = declare(node, "config", "", "A robot's config: a file, or a shipped one's name.")
+    mock = declare(node, "mock", False, "The robot is mock hardware: store nothing as real.")
     world = declare(
         node, "world", "", "A world's name or file, for its domain, task and parameters."
     )
@@ -129,9 +131,9 @@ def _read_robot(node: Node) -> _Loaded:
     if len(given) > 1:
         raise refuse(Place(given[1]), "give only one of the parameters config, world and domain")
     if config:
-        path = Path(config).expanduser()
+        path = find_robot(config)
         robot, mission = load_robot(path)
-        return _Loaded(robot, mission, simulated=False, source=path)
+        return _Loaded(with_mock_table(robot) if mock else robot, mission, mock, path)
     robot = _robot_with_camera(arm) if camera else Robot(PerceptionConfig(FRAME))
     if world:
         path = find_world(world)
@@ -139,7 +141,7 @@ def _read_robot(node: Node) -> _Loaded:
         return _Loaded(_robot_of(loaded, robot), loaded.mission, simulated=True, source=path)
     mission = Mission(load_domain(find_domain(domain or DEFAULT_DOMAIN)), None, Settings())
     perception = replace(robot.perception, has_arm=has_arm(mission.domain))
-    return _Loaded(replace(robot, perception=perception), mission, simulated=camera, source=None)
+    return _Loaded(replace(robot, perception=perception), mission, camera or mock, source=None)
 
 
 def _robot_with_camera(arm: str) -> Robot:

@@ -22,8 +22,9 @@ from icarus_ros.cognition.attempts import Status
 from icarus_ros.messages.conversion import read_time
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE, Frames, NoTransform
 from icarus_ros.robot.arm import CONTROLLER_STATE, TRAJECTORY, ArmConfig
+from icarus_ros.robot.hardware import Hardware
 from icarus_ros.ros.action_channel import ActionChannel
-from icarus_ros.ros.arm_server.gripper_client import GripperClient
+from icarus_ros.ros.arm_server.gripper_client import Gripper, GripperClient
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 
 _NEWEST = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -58,7 +59,7 @@ class ArmDriver:
         self._type = find_type(TRAJECTORY)
         channel = ActionChannel(node, self._type, config.controller)
         self._controller = Link(channel, node.get_fully_qualified_name())
-        self._gripper = GripperClient(node, config.gripper)
+        self._gripper: Gripper = GripperClient(node, config.gripper)
         self._readings = Readings(
             " or ".join(map(node.resolve_topic_name, config.joint_states)),
             node.resolve_topic_name(config.controller_state),
@@ -95,6 +96,9 @@ class ArmDriver:
     @property
     def taken_over(self) -> bool:
         return self._heard_trajectory or bool(self._controller.foreign)
+
+    def get_ready(self, arm: Kinematics, hardware: Hardware) -> None:
+        """Raise `Fault` until the robot can be planned for. A real one needs nothing done."""
 
     def poll(self) -> None:
         self._pace.due = True

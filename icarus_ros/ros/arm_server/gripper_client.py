@@ -1,7 +1,7 @@
 """Opens and closes a gripper through whichever actions it has. It never cancels one."""
 
 import os
-from typing import Any
+from typing import Any, Protocol
 
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -25,8 +25,26 @@ _SPEED = 0.1
 """Metres a second, for the grippers that must be told."""
 
 
+class Gripper(Protocol):
+    """What takes a gripper's commands. Call `poll` often. `result` is that of the last command."""
+
+    result: Result | None
+
+    @property
+    def opening(self) -> bool:
+        """Whether a command to open has yet to end."""
+
+    @property
+    def trouble(self) -> str:
+        """Why the gripper cannot be worked, if there is a reason."""
+
+    def send(self, close: bool) -> None: ...
+
+    def poll(self) -> None: ...
+
+
 class GripperClient:
-    """The client of a gripper's actions. Call `poll` often. `result` is that of the last command."""
+    """A `Gripper` that is the client of a gripper's actions."""
 
     def __init__(self, node: Node, config: GripperConfig) -> None:
         self.result: Result | None = None
@@ -49,7 +67,6 @@ class GripperClient:
 
     @property
     def trouble(self) -> str:
-        """Why the gripper cannot be worked, if there is a reason."""
         if not self._channels:
             names = " or ".join(map(self._node.resolve_topic_name, self._config.servers))
             return f"there is no gripper's action server on {names}"

@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from rclpy.action import ActionServer
@@ -24,14 +23,16 @@ from icarus_ros.language.hands import MOVE
 from icarus_ros.messages.move import PREVIEW, MoveGoal
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.robot.config import load_robot
+from icarus_ros.robot.hardware import read_hardware
 from icarus_ros.ros.arm_server.driver import ArmDriver
+from icarus_ros.ros.arm_server.mock_driver import MockDriver
 from icarus_ros.ros.interfaces import LATEST, find_type
 from icarus_ros.ros.markers import path_marker
 from icarus_ros.ros.move_server import MoveServer, goal_in
 from icarus_ros.ros.parameters import check_unknown, declare
 from icarus_ros.ros.process import run_node
 from icarus_ros.ros.shared_clock import listen_to_shared_clock
-from icarus_ros.shipped import find_arm
+from icarus_ros.shipped import find_arm, find_robot
 
 TICK_SECONDS = 0.02
 
@@ -51,13 +52,14 @@ class ArmNode(Node):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
         super().__init__("arm_server", **options)
         self.exit_code: int | None = None
-        file = declare(self, "config", "", "A robot's config file, with an `arm` section.")
+        file = declare(self, "config", "", "A robot's config, with an `arm` section.")
+        mock = declare(self, "mock", False, "The arm is mock hardware: simulate a table for it.")
         arm = declare(self, "arm", "", "Or one of the simulator's arms: panda or xarm6.")
         dry_run = declare(self, "dry_run", False, "Show each goal's path, and reject the goal.")
         check_unknown(self)
         if bool(file) == bool(arm):
             raise IcarusError("give one of the parameters config and arm")
-        robot, mission = load_robot(find_arm(arm) if arm else Path(file).expanduser())
+        robot, mission = load_robot(find_arm(arm) if arm else find_robot(file))
         if robot.arm is None:
             raise refuse(Place(file), "the key 'arm' is missing")
         self._config = robot.arm
@@ -66,7 +68,12 @@ class ArmNode(Node):  # type: ignore[misc]
         self._dry_run = dry_run or mission.settings.dry_run
         self._closing = False
         listen_to_shared_clock(self)
-        self._driver = ArmDriver(self, robot.arm, self._frame)
+        simulated = mock or self.get_parameter("use_sim_time").value
+        self._counts_as_real = not (simulated or self._dry_run)
+        """Whether the agent would store this arm's moves as a real robot's experience."""
+        self._driver = (
+            MockDriver(self, robot, robot.arm) if mock else ArmDriver(self, robot.arm, self._frame)
+        )
         self._arm: Kinematics | None = None
         self._mover: Mover | None = None
         self._server: MoveServer | None = None
@@ -95,6 +102,9 @@ class ArmNode(Node):  # type: ignore[misc]
         if self._arm is None:
             self._arm = Kinematics(message.data, self._config)
             self._urdf = message.data
+            self._hardware = read_hardware(message.data)
+            if self._counts_as_real:
+                self._hardware.check_is_real(self._arm.joints, self._config.gripper.joint)
             self.get_logger().info(self._arm.body.describe())
         elif message.data != self._urdf and not self._closing:
             raise IcarusError(f"{self._config.description} has changed; start the arm server again")
@@ -117,6 +127,7 @@ class ArmNode(Node):  # type: ignore[misc]
         """Offer the preview, and then `move`. Raises `Fault` at the first thing that the robot lacks."""
         if self._arm is None:
             raise Fault(f"nothing has come on {self.resolve_topic_name(self._config.description)}")
+        self._driver.get_ready(self._arm, self._hardware)
         positions = self._driver.positions([*self._arm.chain, self._config.gripper.joint])
         self._arm.put(self._driver.root(self._arm), positions)
         if self._mover is None:

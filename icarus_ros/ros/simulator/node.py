@@ -13,7 +13,7 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages.conversion import PERCEPTS, percepts_message, time_message
+from icarus_ros.messages.conversion import DETECTIONS, PERCEPTS, percepts_message, time_message
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE
 from icarus_ros.robot.mission import MAX_SEED
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
@@ -22,7 +22,7 @@ from icarus_ros.ros.parameters import check_unknown, declare
 from icarus_ros.ros.process import run_node
 from icarus_ros.ros.simulator.controllers import SimulatedControllers
 from icarus_ros.shipped import find_world
-from icarus_ros.sim.camera import DETECTIONS, Camera, joint_states
+from icarus_ros.sim.camera import Camera, joint_states
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.models import find_model
 from icarus_ros.sim.simulator import Simulator

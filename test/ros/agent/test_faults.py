@@ -180,6 +180,8 @@ def test_a_topic_with_no_publisher_or_the_wrong_type_is_named(graph):
     graph.send_task(goal=["(lifted a)"])
     stage.idles(f"nothing publishes {graph.namespace}/power")
     stage.idles("wrong is published as std_msgs/msg/Bool")
+    early = [cycle.idle for cycle in stage.cycles[:30]]  # Its publisher may still be starting.
+    assert not any("nothing publishes" in idle for idle in early)
 
 
 def test_a_clock_that_is_missing_pauses_or_jumps_back_is_named_and_teaches_no_wrong_duration(graph):
