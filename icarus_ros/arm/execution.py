@@ -359,6 +359,7 @@ class MoveExecution:
         driver = self._driver
         rest = _Rest(_FINGER_NOISE)
         deadline = driver.now + _FINGER_SECONDS
+        first_gap = self._gap()
         self.gripping = close
         driver.work_fingers(close)
         while driver.now < deadline:
@@ -376,7 +377,11 @@ class MoveExecution:
                 driver.check()  # Fingers also rest when their controller has died.
                 return
         done = "closed" if close else "opened"
-        raise Fault(f"the gripper has not {done} in {_FINGER_SECONDS:g} s")
+        trouble = f"the gripper has not {done} in {_FINGER_SECONDS:g} s"
+        if not driver.worked and abs(self._gap() - first_gap) <= _FINGER_NOISE:
+            # ros2_control's gripper controller still accepts goals once it is deactivated.
+            trouble += "; it neither moves nor answers, as when its controller is inactive"
+        raise Fault(trouble)
 
     def _let_fingers_rest(self) -> Ticks:
         rest = _Rest(_FINGER_NOISE)

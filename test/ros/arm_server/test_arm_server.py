@@ -176,7 +176,8 @@ def test_nothing_is_carried_while_a_command_to_open_is_outstanding(graph):
     assert client.ending(client.send((0.5, 0.03, 0.02))) == (
         GoalStatus.STATUS_ABORTED,
         True,
-        "the gripper has not opened in 8 s",
+        "the gripper has not opened in 8 s; "
+        "it neither moves nor answers, as when its controller is inactive",
     )
     assert client.rejection() == "fault: the gripper has not ended an earlier command to open"
 
