@@ -11,6 +11,7 @@ from icarus_ros.arm.reach import check_poses
 from icarus_ros.doctor.expected import Expected
 from icarus_ros.doctor.finding import Finding, fault, note, ok, unchecked
 from icarus_ros.doctor.graph import Graph, Look, Role
+from icarus_ros.doctor.hardware import HARDWARE, MATCH_MOCK, STRING
 from icarus_ros.doctor.joints import JOINT_STATE, JointCheck
 from icarus_ros.doctor.presence import Wanted, presence_fault
 from icarus_ros.doctor.servers import server_finding
@@ -27,8 +28,8 @@ from icarus_ros.robot.arm import (
     TRAJECTORY,
     ArmConfig,
 )
+from icarus_ros.robot.hardware import Hardware, read_hardware
 
-_STRING = "std_msgs/msg/String"
 _POSE = "the arm's pose"
 _DOES_NOT_START = "The arm server does not start until that is mended."
 
@@ -38,7 +39,7 @@ class ArmCheck:
 
     def __init__(self, expected: Expected, config: ArmConfig, frames: Frames) -> None:
         self.topics = {
-            config.description: _STRING,
+            config.description: STRING,
             config.controller_state: CONTROLLER_STATE,
             **dict.fromkeys(config.joint_states, JOINT_STATE),
         }
@@ -50,6 +51,7 @@ class ArmCheck:
         self._joints = JointCheck(expected, config)
         self._urdfs: set[str] = set()
         self._arm: Kinematics | None = None
+        self._hardware = Hardware(frozenset(), frozenset())
         self._refusal = ""
         """Why the URDF and the config do not go together."""
         self._pose: Finding | None = None
@@ -64,28 +66,35 @@ class ArmCheck:
 
     def findings(self, look: Look) -> Iterator[Finding]:
         yield self._of_description(look.graph)
+        yield from self._of_hardware()
         moved = self._arm.joints if self._arm else self._config.joints or self._joints.controlled
         chain = self._arm.chain if self._arm else moved
-        joints = list(self._joints.findings(chain, moved, look))
-        yield from joints
+        fingers = [self._config.gripper.joint] if self._works_gripper else []
+        yield from self._joints.findings([*chain, *fingers], moved, look)
         for wanted in self._servers(look.graph):
             yield server_finding(wanted, self._expected, look.graph)
-        if self._pose is None and all(finding.is_sound for finding in joints):
+        if self._pose is None and self._joints.is_sound:
             self._pose = self._of_pose(look.now)
         yield self._pose or unchecked(
             _POSE, "that needs the URDF, the joints and the config's `frame`"
         )
 
+    @property
+    def _works_gripper(self) -> bool:
+        """With `mock`, the arm server leaves alone a gripper that is not mock too."""
+        return not self._expected.mock or self._config.gripper.joint in self._hardware.mock
+
     def _read_urdf(self, urdf: str) -> None:
         try:
             self._arm = Kinematics(urdf, self._config)
+            self._hardware = read_hardware(urdf)
             if self._arm.fixed_root(self._frame) is None:
                 self.needs = {self._arm.root: None}
         except IcarusError as error:
             self._refusal = str(error)
 
     def _of_description(self, graph: Graph) -> Finding:
-        wanted = Wanted.of(self._expected, Role.PUBLISHER, self._config.description, _STRING)
+        wanted = Wanted.of(self._expected, Role.PUBLISHER, self._config.description, STRING)
         thing = wanted.thing
         absence = presence_fault(wanted, self._expected, graph)
         if absence and not wanted.endpoints(graph):
@@ -101,10 +110,25 @@ class ArmCheck:
             return fault(thing, "nothing has come", remedy_for_silence(wanted, graph))
         return ok(thing, f"the config fits the URDF; {self._arm.body.describe()}")
 
+    def _of_hardware(self) -> Iterator[Finding]:
+        if self._arm is None:
+            return
+        try:
+            if self._expected.mock:
+                self._hardware.check_is_mock(self._arm.joints)
+                fingers = "" if self._works_gripper else ", and its gripper will be simulated"
+                yield ok(HARDWARE, f"the arm is mock{fingers}")
+            elif self._expected.counts_as_real:
+                self._hardware.check_is_real(self._arm.joints, self._config.gripper.joint)
+        except IcarusError as error:
+            yield fault(HARDWARE, str(error), MATCH_MOCK)
+
     def _servers(self, graph: Graph) -> Iterator[Wanted]:
         """The trajectory controller's action, and the gripper's."""
         action = partial(Wanted.of, self._expected, Role.ACTION_SERVER)
         yield action(self._config.controller, TRAJECTORY)
+        if not self._works_gripper:
+            return
         gripper = self._config.gripper
         if gripper.type == FRANKA_GRASP:
             yield action(f"{gripper.server}/grasp", FRANKA_GRASP)

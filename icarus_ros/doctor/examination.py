@@ -7,6 +7,7 @@ from icarus_ros.doctor.clock import ClockCheck
 from icarus_ros.doctor.expected import Expected
 from icarus_ros.doctor.finding import Finding, Verdict, fault
 from icarus_ros.doctor.graph import Graph, Look
+from icarus_ros.doctor.hardware import HardwareCheck
 from icarus_ros.doctor.ready_made import ReadyMadeCheck
 from icarus_ros.doctor.servers import agent_finding, binding_findings
 from icarus_ros.doctor.sources import SourceCheck
@@ -39,6 +40,7 @@ class Examination:
         self._environment = environment
         self._clock = ClockCheck(expected)
         self._transforms = TransformCheck(expected)
+        self._hardware = HardwareCheck(expected)
         self._percepts: SourceCheck | ReadyMadeCheck
         if expected.robot.perception.sources:
             self._percepts = SourceCheck(expected, self._transforms.frames)
@@ -56,10 +58,11 @@ class Examination:
     def topics(self) -> dict[str, str]:
         """The type of each topic that the agent would hear, and of the transforms for an arm."""
         transforms = {TF: TF_TYPE, TF_STATIC: TF_TYPE} if self.arm else {}
-        return transforms | self._expected.robot.perception.topics
+        return transforms | self._hardware.topics | self._expected.robot.perception.topics
 
     def hear(self, topic: str, message: Message, received: float) -> None:
         self._transforms.hear(topic, message, received)
+        self._hardware.hear(topic, message)
         self._percepts.hear(topic, message, received)
 
     def connect(self, topic: str, publishers: Publishers) -> None:
@@ -94,6 +97,7 @@ class Examination:
         expected = self._expected
         if expected.sim_time:
             yield self._clock.finding(look.graph)
+        yield from self._hardware.findings()
         yield from self._percepts.findings(look)
         needs = {**self.arm.needs, **self._percepts.needs} if self.arm else self._percepts.needs
         yield from self._transforms.findings(needs, look)

@@ -24,6 +24,12 @@ class Expected:
     destinations: Mapping[str, ServerName]
     why_missing: Callable[[str], str]
     sim_time: bool = False
+    mock: bool = False
+
+    @property
+    def counts_as_real(self) -> bool:
+        """Whether the agent would store its attempts as a real robot's experience."""
+        return not (self.mock or self.sim_time or self.mission.settings.dry_run)
 
     @property
     def stale_after(self) -> float:
@@ -44,3 +50,8 @@ class Expected:
     def agents(self, graph: Graph) -> int:
         """How many agents are running in this namespace."""
         return graph.nodes.count(self.resolve("agent"))
+
+    @property
+    def arm_server(self) -> str:
+        """That node's full name."""
+        return self.resolve("arm_server")

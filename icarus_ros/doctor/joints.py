@@ -9,7 +9,7 @@ from icarus_ros.arm.driver import Fault
 from icarus_ros.arm.execution import OLDEST_REPORT
 from icarus_ros.arm.readings import AGREEMENT, Readings, Timestamp
 from icarus_ros.doctor.expected import Expected
-from icarus_ros.doctor.finding import Finding, Relapses, fault, listed, ok, unchecked
+from icarus_ros.doctor.finding import Finding, Relapses, Verdict, fault, listed, note, ok, unchecked
 from icarus_ros.doctor.graph import Graph, Look, Role
 from icarus_ros.doctor.presence import Wanted, inactivity_fault, presence_fault
 from icarus_ros.doctor.traffic import Traffic, remedy_for_lag, remedy_for_silence, untimed
@@ -30,6 +30,8 @@ class JointCheck:
     def __init__(self, expected: Expected, config: ArmConfig) -> None:
         self.controlled: list[str] = []
         """The joints that the controller says it has."""
+        self.is_sound = False
+        """Whether the last findings show where the arm stands."""
         self._expected = expected
         self._config = config
         self._topics = [
@@ -54,19 +56,15 @@ class JointCheck:
         """Raises `Fault` unless all have been reported lately."""
         return self._readings.positions(joints, Timestamp(now, now))
 
-    def findings(self, chain: Sequence[str], moved: Sequence[str], look: Look) -> Iterator[Finding]:
-        """The controller must have just the `moved` joints of the `chain`."""
-        for wanted in self._topics:
-            yield self._of_topic(wanted, look.graph)
-        if not any(self._traffic[wanted.written].messages for wanted in self._topics):
-            yield unchecked("joints", "no joint states have come")
-        elif not look.runs:
-            yield untimed("joints")
-        else:
-            for joint in [*chain, self._config.gripper.joint]:
-                yield self._relapses[joint].weigh(self._of_joint(joint, look), look.now)
+    def findings(self, needed: Sequence[str], moved: Sequence[str], look: Look) -> list[Finding]:
+        """The joint states must have the `needed` joints, and the controller just the `moved` ones."""
+        joints = list(self._of_joints(needed, look))
+        has_all = all(finding.verdict is Verdict.OK for finding in joints)
+        topics = [self._of_topic(wanted, has_all, look.graph) for wanted in self._topics]
         finding = self._of_controller(moved, look)
-        yield self._relapses[self._state.name].weigh(finding, look.now)
+        controller = self._relapses[self._state.name].weigh(finding, look.now)
+        self.is_sound = all(finding.is_sound for finding in (*joints, controller))
+        return [*topics, *joints, controller]
 
     def _hear_joint_states(self, message: Message, received: float) -> None:
         positions = dict(zip(message.name, message.position, strict=False))
@@ -95,7 +93,10 @@ class JointCheck:
             return SLACK * abs(gripper.open - gripper.closed) / gripper.width
         return AGREEMENT
 
-    def _of_topic(self, wanted: Wanted, graph: Graph) -> Finding:
+    def _of_topic(self, wanted: Wanted, has_all: bool, graph: Graph) -> Finding:
+        """`has_all` says that every joint has come, on one topic or another."""
+        if has_all and not wanted.endpoints(graph):
+            return note(wanted.thing, "nothing publishes it, but other topics have all the joints")
         absence = presence_fault(wanted, self._expected, graph) or _relay_fault(wanted, graph)
         if absence:
             return absence
@@ -104,6 +105,15 @@ class JointCheck:
             return fault(wanted.thing, "nothing has come", remedy_for_silence(wanted, graph))
         nodes = listed(endpoint.node for endpoint in wanted.endpoints(graph))
         return ok(wanted.thing, f"{traffic}, from {nodes}")
+
+    def _of_joints(self, joints: Sequence[str], look: Look) -> Iterator[Finding]:
+        if not any(self._traffic[wanted.written].messages for wanted in self._topics):
+            yield unchecked("joints", "no joint states have come")
+        elif not look.runs:
+            yield untimed("joints")
+        else:
+            for joint in joints:
+                yield self._relapses[joint].weigh(self._of_joint(joint, look), look.now)
 
     def _of_joint(self, joint: str, look: Look) -> Finding:
         thing = f"joint {joint}"
@@ -122,7 +132,7 @@ class JointCheck:
         gripper = self._config.gripper
         is_old = joint == gripper.joint and not gripper.reports_at_rest
         when = " when its last command ended" if is_old else ""
-        return ok(thing, f"at {position:.3f}{when}")
+        return ok(thing, f"at {round(position, 3) or 0:g}{when}")
 
     def _how_to_hear(self, joint: str, graph: Graph) -> str:
         if joint in self._last:

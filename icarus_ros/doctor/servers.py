@@ -80,7 +80,7 @@ def _of_binding(
 def _of_own_move(wanted: Wanted, expected: Expected, graph: Graph) -> Finding:
     """The server that the arm server offers, once it is launched."""
     nodes = {endpoint.node for endpoint in wanted.endpoints(graph)}
-    others = nodes - {expected.resolve("arm_server")}
+    others = nodes - {expected.arm_server}
     if others:
         cause = f"{listed(others)} serves it, and the arm server would too"
         return fault(wanted.thing, cause, "Stop that node, or leave `arm` out of the config.")

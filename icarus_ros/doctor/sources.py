@@ -8,7 +8,7 @@ from icarus_ros.doctor.contents import MOVE_THE_WORKSPACE, Contents
 from icarus_ros.doctor.expected import Expected
 from icarus_ros.doctor.finding import Finding, Relapses, Verdict, fault, note, ok, unchecked
 from icarus_ros.doctor.graph import Graph, Look, Role
-from icarus_ros.doctor.presence import Wanted, presence_fault
+from icarus_ros.doctor.presence import Wanted, comes_with_arm_server, presence_fault
 from icarus_ros.doctor.traffic import (
     Traffic,
     doubt_about_stamps,
@@ -80,7 +80,9 @@ class SourceCheck:
         scene = self._perception.snapshot(look.now).scene
         for watched in self._watched:
             absence = presence_fault(watched.wanted, self._expected, look.graph)
-            if absence:
+            if absence and comes_with_arm_server(watched.wanted, self._expected, look.graph):
+                yield ok(absence.thing, "the arm server will publish it, from its simulated table")
+            elif absence:
                 yield absence
             elif not look.runs:
                 yield untimed(watched.wanted.thing)

@@ -1,10 +1,13 @@
 """Tells mock hardware from a real robot, by the `<ros2_control>` sections of its URDF."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from icarus_ros.errors import IcarusError
+
+DESCRIPTION = "robot_description"
 
 MOCK_PLUGINS = (
     "mock_components/GenericSystem",
@@ -52,3 +55,10 @@ def read_hardware(urdf: str) -> Hardware:
         joints = mock if plugin in MOCK_PLUGINS else real
         joints.update(joint.get("name", "") for joint in section.findall("joint"))
     return Hardware(frozenset(mock - real), frozenset(real))
+
+
+def refuse_all_mock(urdf: str) -> None:
+    """Raise `IcarusError` if a URDF has only mock hardware."""
+    with suppress(ElementTree.ParseError):  # The agent has no other use for a URDF.
+        if read_hardware(urdf).is_all_mock:
+            raise IcarusError(f"the URDF puts the whole robot on mock hardware; {USE_MOCK}")

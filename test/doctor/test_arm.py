@@ -29,6 +29,13 @@ def without_meshes(urdf):
     return re.sub(r"<collision>.*?</collision>", "", urdf, flags=re.S)
 
 
+def on_mock_hardware(names):
+    plugin = "<hardware><plugin>mock_components/GenericSystem</plugin></hardware>"
+    section = plugin + "".join(f'<joint name="{name}"/>' for name in names)
+    urdf = without_meshes(XARM6.description())
+    return urdf.replace("</robot>", f"<ros2_control>{section}</ros2_control></robot>")
+
+
 def reporting(angles, behind=0.0):
     def report(time):
         point = SimpleNamespace(positions=list(angles.values()))
@@ -42,8 +49,8 @@ def reporting(angles, behind=0.0):
 
 @pytest.fixture
 def arm(tmp_path):
-    def examine(config=CONFIG, urdf=None, states=HOME, controller=None):
-        examined = Examined(tmp_path, config)
+    def examine(config=CONFIG, urdf=None, states=HOME, controller=None, mock=False):
+        examined = Examined(tmp_path, config, mock=mock)
         description = SimpleNamespace(data=urdf or without_meshes(XARM6.description()))
         examined.publish("percepts", PERCEPTS, lambda now: percepts_message(make, now, "", []))
         examined.publish("robot_description", "std_msgs/msg/String", lambda _: description, every=0)
@@ -77,6 +84,8 @@ def test_a_sound_arm_has_a_line_for_each_joint(arm):
         ({"controller": reporting({"joint1": 0})}, STATE, "lacks joint2, "),
         ({"controller": reporting(XARM6.joints, behind=0.4)}, STATE, "0.4 s old"),
         ({"controller": reporting({**XARM6.joints, "joint1": 0.5})}, STATE, "broadcaster stopped?"),
+        ({"urdf": on_mock_hardware(HOME)}, "hardware", "launch with mock:=true"),
+        ({"mock": True}, "hardware", "this arm may be real"),
         ({"config": CONFIG.replace("frame: world", "frame: link3")}, URDF, "moves with the robot's joints"),
     ],
 )  # fmt: skip
@@ -95,6 +104,23 @@ def test_the_first_of_a_grippers_servers_that_is_there_counts(arm):
     examined = arm(CONFIG.replace("    preset: gripper_command\n", servers))
     assert "server /gripper_controller/gripper_cmd" in examined.look(2)
     assert examined.all_sound
+
+
+def test_a_mock_arm_needs_no_camera_and_no_gripper_until_the_arm_server_runs(arm):
+    config = CONFIG.replace("  rest:", "  joint_states: [joint_states, fingers]\n  rest:")
+    examined = arm(config, on_mock_hardware(XARM6.joints), XARM6.joints, mock=True)
+    del examined.endpoints[Role.ACTION_SERVER]["/gripper_controller/gripper_cmd"]
+    assert not examined.faults(2)
+    assert examined.look(0.1)[POSE].is_sound
+    examined.nodes.append("/arm_server")
+    assert list(examined.faults(0.1)) == ["topic /mock/detections", "topic /mock/joint_states"]
+
+
+def test_mock_hardware_is_found_without_an_arm_section_too(tmp_path):
+    examined = Examined(tmp_path, CONFIG.partition("arm:")[0])
+    urdf = SimpleNamespace(data=on_mock_hardware(HOME))
+    examined.publish("robot_description", "std_msgs/msg/String", lambda _: urdf, every=0)
+    assert "whole robot on mock hardware" in examined.faults(0.1)["hardware"]
 
 
 def test_a_frame_outside_the_urdf_needs_a_transform(arm):

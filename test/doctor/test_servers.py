@@ -46,7 +46,7 @@ def robot(tmp_path):
         ([("navigate_to_pose", "a/action/B")], {}, f"has it as a/action/B, not {NAVIGATE}"),
         ([("navigate_to_pose", NAVIGATE)] * 2, {}, "2 servers share the name"),
         ([("navigate_to_pose", NAVIGATE)], {"busy": {"/left/navigate_to_pose"}}, "another client"),
-        ([("navigate_to_pose", NAVIGATE)], {"states": {"/driver": NodeState("inactive")}}, "lifecycle set /driver"),
+        ([("navigate_to_pose", NAVIGATE)], {"states": {"/driver": NodeState("inactive")}}, "/driver is inactive"),
     ],
 )  # fmt: skip
 def test_a_server_that_would_take_no_goal_is_given_its_cause(robot, servers, options, words):

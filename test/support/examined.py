@@ -7,6 +7,7 @@ from icarus_ros.doctor.expected import Expected
 from icarus_ros.doctor.graph import Endpoint, Graph, Role
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.robot.config import load_robot
+from icarus_ros.robot.mock import with_mock_table
 
 START = 1.8e9
 TICK = 0.1
@@ -15,9 +16,10 @@ TICK = 0.1
 class Examined:
     """A robot under examination. `options` has further fields of its `Graph`, and `pace` its clock's speed."""
 
-    def __init__(self, folder, config, namespace="", sim_time=False, uninstalled=()):
+    def __init__(self, folder, config, namespace="", sim_time=False, mock=False, uninstalled=()):
         (folder / "robot.yaml").write_text(config)
         robot, mission = load_robot(folder / "robot.yaml")
+        robot = with_mock_table(robot) if mock else robot
         self.namespace = namespace
         self.time = 50.0 if sim_time else START
         self.pace = 1.0
@@ -34,7 +36,7 @@ class Examined:
         def why_missing(kind):
             return f"cannot find the type {kind}" if kind.split("/")[0] in uninstalled else ""
 
-        expected = Expected(robot, mission, self.resolve, destinations, why_missing, sim_time)
+        expected = Expected(robot, mission, self.resolve, destinations, why_missing, sim_time, mock)
         self.examination = Examination(expected, {"ROS_DOMAIN_ID": "7"})
 
     def resolve(self, name):

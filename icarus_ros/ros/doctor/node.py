@@ -25,6 +25,7 @@ from icarus_ros.perception.feed import FIRST_WORD
 from icarus_ros.perception.frames import TF_STATIC
 from icarus_ros.robot.config import Robot
 from icarus_ros.robot.mission import Mission
+from icarus_ros.robot.mock import with_mock_table
 from icarus_ros.ros.agent.action_routes import make_routes
 from icarus_ros.ros.agent.inbox import Inbox
 from icarus_ros.ros.agent.named_servers import server_name
@@ -48,6 +49,7 @@ class LaunchArguments(NamedTuple):
     namespace: str = ""
     tf: str = "tf"
     use_sim_time: bool = False
+    mock: bool = False
 
     def for_ros(self) -> list[str]:
         remaps = {
@@ -69,6 +71,8 @@ def examine(robot: Robot, mission: Mission, launch: LaunchArguments, wait: float
 
     Raises `InputError` for a config that does not fit its message types.
     """
+    if launch.mock:
+        robot = with_mock_table(robot)
     _check_against_types(robot, mission)
     context = rclpy.Context()
     context.init(args=[], initialize_logging=False)
@@ -168,7 +172,9 @@ def _make_node(context: rclpy.Context, launch: LaunchArguments) -> Node:
 def _expect(node: Node, robot: Robot, mission: Mission, launch: LaunchArguments) -> Expected:
     destinations = {action: server_name(binding, node) for action, binding in robot.actions.items()}
     resolve = node.resolve_topic_name
-    return Expected(robot, mission, resolve, destinations, _why_missing, launch.use_sim_time)
+    return Expected(
+        robot, mission, resolve, destinations, _why_missing, launch.use_sim_time, launch.mock
+    )
 
 
 def _check_against_types(robot: Robot, mission: Mission) -> None:

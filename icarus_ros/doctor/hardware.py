@@ -1,0 +1,35 @@
+"""Whether the agent would refuse a robot for being mock hardware."""
+
+from collections.abc import Iterator
+
+from icarus_ros.doctor.expected import Expected
+from icarus_ros.doctor.finding import Finding, fault
+from icarus_ros.errors import IcarusError
+from icarus_ros.messages.conversion import Message
+from icarus_ros.robot.hardware import DESCRIPTION, refuse_all_mock
+
+STRING = "std_msgs/msg/String"
+HARDWARE = "hardware"
+MATCH_MOCK = "Give the doctor --mock just when you would launch with mock:=true."
+
+
+class HardwareCheck:
+    """Reads the URDF as the agent does. An arm's check does that too, so this leaves its topic alone."""
+
+    def __init__(self, expected: Expected) -> None:
+        arm = expected.robot.arm
+        is_the_arms = arm and expected.resolve(arm.description) == expected.resolve(DESCRIPTION)
+        self.topics = {DESCRIPTION: STRING} if expected.counts_as_real and not is_the_arms else {}
+        self._refusal = ""
+
+    def hear(self, topic: str, message: Message) -> None:
+        if topic not in self.topics:
+            return
+        try:
+            refuse_all_mock(message.data)
+        except IcarusError as error:
+            self._refusal = str(error)
+
+    def findings(self) -> Iterator[Finding]:
+        if self._refusal:
+            yield fault(HARDWARE, self._refusal, MATCH_MOCK)
