@@ -42,10 +42,13 @@ class Expected:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """The full names of the config's sources and bindings."""
+        """The full names of the config's sources, bindings and joint states."""
         bindings = self.robot.actions.values()
         written = [binding.server for binding in bindings if not binding.name_template]
-        return frozenset(map(self.resolve, [*written, *self.robot.perception.topics]))
+        written += self.robot.perception.topics
+        if self.robot.arm:
+            written += self.robot.arm.joint_states
+        return frozenset(map(self.resolve, written))
 
     def agents(self, graph: Graph) -> int:
         """How many agents are running in this namespace."""
