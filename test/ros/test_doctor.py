@@ -14,7 +14,6 @@ from icarus_ros.doctor.finding import Verdict
 from icarus_ros.robot.config import load_robot
 from icarus_ros.ros.doctor.node import LaunchArguments, examine
 from icarus_ros.ros.interfaces import LATEST, find_type, make
-from support import ROOT
 from support.messages import BOX, detection, detections
 
 DOMAIN = """
@@ -82,5 +81,5 @@ def test_the_doctor_reads_a_live_graph_and_leaves_it_alone(graph, tmp_path):
 
 def test_without_ros_the_doctor_says_so(monkeypatch):
     monkeypatch.setitem(sys.modules, "rclpy", None)
-    done = CliRunner().invoke(main, ["doctor", str(ROOT / "examples" / "robot.yaml")])
+    done = CliRunner().invoke(main, ["doctor", "ur5e"])
     assert (done.exit_code, "ROS is not sourced" in done.output) == (2, True)
