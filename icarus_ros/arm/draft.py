@@ -111,7 +111,7 @@ class Draft:
             legs = (Leg("reaching", StepKind.GLIDE, motion, trajectory),)
             angles = trajectory.positions[-1]
         pose, _ = arm.hand(angles)
-        base = _find_base(arm, config, angles, pose)
+        base = find_base(arm, config, angles, pose)
         known = Obstacles([*floor, *obstacles])
         return cls(arm, config, base, known, angles, pose, held, legs=legs)
 
@@ -213,7 +213,7 @@ def tilt_trouble(arm: Kinematics, angles: Array) -> str:
     return f"the hand is {degrees}; move it to within {math.degrees(_MOST_TILT):.0f}"
 
 
-def _find_base(arm: Kinematics, config: ArmConfig, angles: Array, hand: Pose) -> Base:
+def find_base(arm: Kinematics, config: ArmConfig, angles: Array, hand: Pose) -> Base:
     """The arm faces the middle of its workspace, or else its `rest`, or else its hand."""
     x, y = arm.frames(angles)[arm.first_moved, :2, 3]
     middle = [sum(span) / 2 for span in config.workspace.spans]

@@ -1,20 +1,24 @@
 """Finds places on a simulated table for blocks that an arm can pick up."""
 
 import math
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
 
 import numpy as np
 
+from icarus_ros.arm.draft import find_base
 from icarus_ros.arm.kinematics import Kinematics
-from icarus_ros.arm.paths import Array
+from icarus_ros.arm.paths import Array, Base
 from icarus_ros.arm.planner import plan_move
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
 from icarus_ros.robot.arm import ArmConfig
 
-_SPACING = 0.13
+_SPACING = 0.11
 """Metres between two blocks, and from a block to the middle of a fixed object. Open fingers fit between."""
+
+_GRID = 0.02 * np.arange(-25, 26)
+"""The metres along x and y from the easiest place, at which a block may be put."""
 
 _EASY_REACH = 0.45
 """Metres from the arm's base, at which blocks are put first."""
@@ -36,10 +40,10 @@ def lay_out(
     """
     side = min(0.04, 0.6 * config.gripper.width)
     size = (side, side, side)
-    places = _free_places(config, arm.mounting(angles), taken, side)
+    places = _free_places(config, find_base(arm, config, angles, arm.hand(angles)[0]), taken, side)
     trouble = f"the workspace has no room for {len(names)} blocks"
     reachable = []
-    for place in places[: len(names) + _SPARE_PLACES]:
+    for place in islice(places, len(names) + _SPARE_PLACES):
         try:
             plan_move(arm, config, angles, MoveGoal("a block", place, size, place, True), None)
             reachable.append(place)
@@ -51,20 +55,17 @@ def lay_out(
 
 
 def _free_places(
-    config: ArmConfig, base: Array, taken: Sequence[Sequence[float]], side: float
-) -> list[Pose]:
-    """A grid over the workspace's floor, with the places in front of the arm first."""
-    (least_x, most_x), (least_y, most_y), (floor, _) = config.workspace.spans
-    middle_x = (least_x + most_x) / 2
-    middle_y = (least_y + most_y) / 2
-    bearing = math.atan2(middle_y - base[1], middle_x - base[0])
-    ahead = base[:2] + _EASY_REACH * np.array([math.cos(bearing), math.sin(bearing)])
-    steps = _SPACING * np.arange(-10, 11)
-    grid = [Pose(middle_x + x, middle_y + y, floor + side / 2) for x, y in product(steps, steps)]
-    free = [
-        place
-        for place in grid
-        if config.workspace.contains(place.position)
-        and all(math.dist(place[:2], other) >= _SPACING for other in taken)
-    ]
-    return sorted(free, key=lambda place: math.dist(place[:2], ahead))
+    config: ArmConfig, base: Base, taken: Sequence[Sequence[float]], side: float
+) -> Iterator[Pose]:
+    """Places well inside the workspace and clear of each other, with those in front of the arm first."""
+    workspace = config.workspace
+    floor, _ = workspace.spans[2]
+    easiest_x = base.x + _EASY_REACH * math.cos(base.facing)
+    easiest_y = base.y + _EASY_REACH * math.sin(base.facing)
+    others = list(taken)
+    for x, y in sorted(product(_GRID.tolist(), repeat=2), key=lambda offset: math.hypot(*offset)):
+        place = Pose(easiest_x + x, easiest_y + y, floor + side / 2)
+        is_clear = all(math.dist(place[:2], other) >= _SPACING for other in others)
+        if is_clear and workspace.contains(place.position, margin=-side / 4):
+            others.append(place[:2])
+            yield place

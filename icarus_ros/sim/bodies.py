@@ -25,7 +25,7 @@ class Bodies:
         self.cubes: dict[str, Cube] = {}
         self.bodies: dict[str, int] = {}
         self.names: dict[int, str] = {}
-        self._table = self._box(_TABLE_HALF, Pose(*_TABLE_CENTRE), 0, (0.87, 0.83, 0.76), 1.0)
+        self.table = self._box(_TABLE_HALF, Pose(*_TABLE_CENTRE), 0, (0.87, 0.83, 0.76), 1.0)
         self._box(_FLOOR_HALF, Pose(*_FLOOR_CENTRE), 0, (0.66, 0.74, 0.82), 1.0)
         for cube in cubes:
             self.add(cube, cube.pose or in_hand)
@@ -62,7 +62,7 @@ class Bodies:
         """Whether a cube presses on the table or on another cube."""
         for contact in self._engine.getContactPoints(self.bodies[name]):
             other = contact[CONTACT_BODY]
-            if contact[CONTACT_FORCE] > 0 and (other == self._table or other in self.names):
+            if contact[CONTACT_FORCE] > 0 and (other == self.table or other in self.names):
                 return True
         return False
 

@@ -123,6 +123,8 @@ class MockTable:
         engine.changeDynamics(body, -1, localInertiaDiagonal=[0.01] * 3)
         for finger in _FINGERS:
             engine.changeDynamics(body, finger, **RUBBER)
+            # A mock arm may start with its hand under the table, as the xArm does.
+            engine.setCollisionFilterPair(body, self.bodies.table, finger, -1, False)
         gear = engine.createConstraint(
             body, 0, body, 1, engine.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0)
         )

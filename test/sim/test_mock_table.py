@@ -6,14 +6,15 @@ from icarus_ros.sim.mock_table import MockTable
 
 FLOOR = 0.7
 A = Pose(2.5, 0.0, FLOOR + 0.02)
+ABOVE = A._replace(z=FLOOR + 0.2)
 B = Pose(2.5, 0.2, FLOOR + 0.02)
 
 
 class Hand:
     """It goes at 0.2 m/s, and is reported every `period` seconds."""
 
-    def __init__(self, period):
-        self.pose = A._replace(z=FLOOR + 0.2)
+    def __init__(self, period, start=ABOVE):
+        self.pose = start
         self.period = period
         blocks = [Obstacle("a", A, (0.04,) * 3), Obstacle("b", B, (0.04,) * 3)]
         self.table = MockTable(blocks, self.pose, width=0.08, gap=0.08)
@@ -32,9 +33,12 @@ class Hand:
             self.table.follow(self.pose, 0.1)
 
 
+@pytest.mark.parametrize("start", [ABOVE, Pose(2.2, 0, FLOOR - 0.1)], ids=["above", "below"])
 @pytest.mark.parametrize("period", [0.02, 0.3])
-def test_the_fingers_stop_on_a_block_and_carry_it_even_if_reports_are_late(period):
-    hand = Hand(period)
+def test_the_fingers_stop_on_a_block_and_carry_it_even_if_reports_are_late(period, start):
+    hand = Hand(period, start)
+    hand.go(start._replace(z=ABOVE.z))
+    hand.go(ABOVE)
     hand.go(A)
     hand.work_fingers(0)
     assert hand.table.gap == pytest.approx(0.04, abs=0.002)

@@ -74,7 +74,7 @@ def read_startup(node: Node) -> Startup:
         node, "autostart", True, "Configure and activate at once, with no lifecycle manager."
     )
     exit_when_done = declare(
-        node, "exit_when_done", False, "Exit when a task ends: 0 if it succeeded, else 1."
+        node, "exit_when_done", False, "Exit when a task ends: 1 if it failed, else 0."
     )
     forget = declare(node, "forget", False, "Start afresh, without what an earlier run remembered.")
     return Startup(

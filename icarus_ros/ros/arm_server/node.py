@@ -1,5 +1,6 @@
 """The arm server: it serves `move` on a robot's trajectory controller and gripper."""
 
+import math
 import sys
 import time
 from collections.abc import Callable
@@ -36,8 +37,8 @@ from icarus_ros.shipped import find_arm, find_robot
 
 TICK_SECONDS = 0.02
 
-_QUIET_SECONDS = 3.0
-"""For so long after its start, the node does not warn of what it is waiting for."""
+_QUIET_SECONDS = 2.0
+"""The node warns of what it is waiting for once that has lasted for so long."""
 
 _STOP_SECONDS = 3.0
 """How long the arm is given to stop when the node shuts down."""
@@ -78,8 +79,8 @@ class ArmNode(Node):  # type: ignore[misc]
         self._mover: Mover | None = None
         self._server: MoveServer | None = None
         self._awaited = ""
-        """What the node last warned that it is waiting for."""
-        self._began = time.monotonic()
+        self._warn_at = math.inf
+        """What the node is waiting for, and when it will say so."""
         self._path = self.create_publisher(Marker, "~/path", LATEST)
         self.create_subscription(String, robot.arm.description, self._hear_description, LATEST)
         self.create_timer(TICK_SECONDS, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -119,9 +120,15 @@ class ArmNode(Node):  # type: ignore[misc]
         try:
             self._start_serving()
         except Fault as fault:
-            if str(fault) != self._awaited and time.monotonic() - self._began > _QUIET_SECONDS:
-                self._awaited = str(fault)
-                self.get_logger().warning(f"waiting: {fault}")
+            self._note_waiting(str(fault))
+
+    def _note_waiting(self, awaited: str) -> None:
+        if awaited != self._awaited:
+            self._awaited = awaited
+            self._warn_at = time.monotonic() + _QUIET_SECONDS
+        elif time.monotonic() > self._warn_at:
+            self._warn_at = math.inf
+            self.get_logger().warning(f"waiting: {awaited}")
 
     def _start_serving(self) -> None:
         """Offer the preview, and then `move`. Raises `Fault` at the first thing that the robot lacks."""
