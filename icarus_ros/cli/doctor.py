@@ -51,5 +51,5 @@ def doctor(config: str, namespace: str, tf: str, use_sim_time: bool, mock: bool,
     findings = examine(robot, mission, LaunchArguments(namespace, tf, use_sim_time, mock), wait)
     for line in report(findings):
         click.echo(line)
-    if any(finding.is_fault for finding in findings):
+    if any(finding.fails for finding in findings):
         raise SystemExit(1)

@@ -75,9 +75,8 @@ class ArmCheck:
             yield server_finding(wanted, self._expected, look.graph)
         if self._pose is None and self._joints.is_sound:
             self._pose = self._of_pose(look.now)
-        yield self._pose or unchecked(
-            _POSE, "that needs the URDF, the joints and the config's `frame`"
-        )
+        lacking = "that needs the URDF, the config's `frame`, and sound joints at rest"
+        yield self._pose or unchecked(_POSE, lacking)
 
     @property
     def _works_gripper(self) -> bool:

@@ -14,7 +14,7 @@ from icarus_ros.perception.frames import Frames, Matrix, Triple
 from icarus_ros.perception.pipeline import TRANSFORM_WAIT
 from icarus_ros.perception.sources import Source
 
-MOVE_THE_WORKSPACE = "Check the `workspace`, the sensor's transform, and that poses are in metres."
+CHECK_THE_WORKSPACE = "Check the `workspace`, the sensor's transform, and that poses are in metres."
 
 
 class _Outsider(NamedTuple):
@@ -64,13 +64,13 @@ class Contents:
             frames = [path.get(message) for path in self._source.frames if path.from_message]
             self.needs = dict.fromkeys(filter(None, frames))
 
-    def finding(self, thing: str, rate: str, work_to_do: bool) -> Finding:
-        """There is `work_to_do` if any source has reported an object within the workspace."""
+    def finding(self, thing: str, rate: str, any_inside: bool) -> Finding:
+        """`any_inside` says whether any of the config's sources has an object inside the workspace."""
         if not self._names:
             return self._without_objects(thing, rate)
-        if self._config.has_arm and not work_to_do:
+        if self._config.has_arm and not any_inside:
             cause = f"all its objects are outside the workspace; {self.example}"
-            return fault(thing, cause, MOVE_THE_WORKSPACE)
+            return fault(thing, cause, CHECK_THE_WORKSPACE)
         words = [rate, f"sees {listed(self._names)}"]
         seen = set(map(fold, self._names))
         unseen = [name for name in self._source.named_kinds if fold(name) not in seen]

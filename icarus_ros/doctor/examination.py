@@ -10,7 +10,7 @@ from icarus_ros.doctor.graph import Graph, Look
 from icarus_ros.doctor.hardware import HardwareCheck
 from icarus_ros.doctor.ready_made import ReadyMadeCheck
 from icarus_ros.doctor.servers import agent_finding, binding_findings
-from icarus_ros.doctor.sources import SourceCheck
+from icarus_ros.doctor.sources import PerceptionCheck
 from icarus_ros.doctor.transforms import TransformCheck
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message
@@ -41,9 +41,9 @@ class Examination:
         self._clock = ClockCheck(expected)
         self._transforms = TransformCheck(expected)
         self._hardware = HardwareCheck(expected)
-        self._percepts: SourceCheck | ReadyMadeCheck
+        self._percepts: PerceptionCheck | ReadyMadeCheck
         if expected.robot.perception.sources:
-            self._percepts = SourceCheck(expected, self._transforms.frames)
+            self._percepts = PerceptionCheck(expected, self._transforms.frames)
         else:
             self._percepts = ReadyMadeCheck(expected)
         self.arm: ArmCheck | None = None
@@ -104,11 +104,13 @@ class Examination:
         if self.arm:
             yield from self.arm.findings(look)
         if self._lacking_library:
-            yield fault(
-                "arm", self._lacking_library, "Install Pinocchio and coal for the arm server."
-            )
+            remedy = "Install Pinocchio and coal for the arm server."
+            yield fault("arm", self._lacking_library, remedy)
         yield from binding_findings(expected, look.graph)
         yield agent_finding(expected, look.graph)
+        overload = self._clock.overload()
+        if overload:
+            yield overload
 
     def _nothing_there(self) -> Finding:
         settings = {"ROS_DOMAIN_ID": "0", **self._environment}

@@ -11,11 +11,16 @@ _MOST_LISTED = 8
 
 
 class Verdict(Enum):
-    """How a thing is. A `NOTE` is worth knowing, and keeps nothing from working."""
+    """How a thing is.
+
+    A `NOTE` is worth knowing, and keeps nothing from working. What is `AWAITED` will be known if the
+    doctor listens for longer, and what is `UNCHECKED` will not.
+    """
 
     OK = "ok"
     NOTE = "note"
     UNCHECKED = "not checked"
+    AWAITED = "too soon"
     FAULT = "FAULT"
 
 
@@ -37,6 +42,11 @@ class Finding:
         return self.verdict is Verdict.FAULT
 
     @property
+    def fails(self) -> bool:
+        """Whether it keeps the set-up from passing."""
+        return self.verdict in (Verdict.FAULT, Verdict.AWAITED)
+
+    @property
     def is_sound(self) -> bool:
         return self.verdict is Verdict.OK and not self.tentative
 
@@ -51,6 +61,11 @@ def note(thing: str, words: str, remedy: str = "") -> Finding:
 
 def unchecked(thing: str, words: str, remedy: str = "") -> Finding:
     return Finding(Verdict.UNCHECKED, thing, words, remedy)
+
+
+def awaited(thing: str, words: str, otherwise: str = "") -> Finding:
+    remedy = f"Give a longer --wait. {otherwise}".rstrip()
+    return Finding(Verdict.AWAITED, thing, words, remedy, tentative=True)
 
 
 def fault(thing: str, words: str, remedy: str) -> Finding:

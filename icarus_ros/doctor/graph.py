@@ -32,19 +32,26 @@ class NodeState(NamedTuple):
     manager: str = ""
 
 
+class NoAnswer(NamedTuple):
+    """Why a node's state is unknown, and whether it has been `asked` at all."""
+
+    cause: str
+    asked: bool
+
+
 @dataclass(frozen=True)
 class Graph:
     """All but the doctor's own node.
 
-    `busy` has the action servers that are running a goal. `unanswered` says, of each lifecycle node and
-    controller that is not in `states`, why its state is unknown.
+    `busy` has the action servers that are running a goal. `unanswered` has the lifecycle nodes and
+    controllers that are not in `states`.
     """
 
     nodes: Sequence[str] = ()
     endpoints: Mapping[Role, Mapping[str, Sequence[Endpoint]]] = field(default_factory=dict)
     busy: frozenset[str] = frozenset()
     states: Mapping[str, NodeState] = field(default_factory=dict)
-    unanswered: Mapping[str, str] = field(default_factory=dict)
+    unanswered: Mapping[str, NoAnswer] = field(default_factory=dict)
 
     @property
     def is_empty(self) -> bool:

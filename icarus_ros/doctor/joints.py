@@ -168,18 +168,14 @@ class JointCheck:
             cause = f"its reports are {age:.2g} s old, and may be {OLDEST_REPORT:g} s at most"
             return fault(thing, cause, remedy_for_lag(age, self._expected))
         if self._is_moving(look.graph):
-            return unchecked(
-                thing, "the arm is moving, so the joint states cannot be compared with it"
-            )
+            return unchecked(thing, "the joint states cannot be compared while the arm moves")
         try:
             self._readings.controller_state(moved, Timestamp(look.now, look.now))
         except Fault as error:
             remedy = "`ros2 control list_controllers` must show it and the broadcaster as active."
             return fault(thing, str(error), remedy)
         traffic = self._traffic[self._state.written]
-        return ok(
-            thing, f"{traffic}; it has {len(moved)} joints, and the joint states agree with it"
-        )
+        return ok(thing, f"{traffic}; the joint states agree with its {len(moved)} joints")
 
     def _is_moving(self, graph: Graph) -> bool:
         return self._expected.resolve(self._config.controller) in graph.busy

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from icarus_ros.doctor.expected import Expected
 from icarus_ros.doctor.finding import Finding, fault, listed
 from icarus_ros.doctor.graph import Endpoint, Graph, Role
-from icarus_ros.robot.mock import DETECTIONS_TOPIC, FINGERS_TOPIC
 
 _NEAR = 0.8
 """How alike, from 0 to 1, a name is to one that may have been meant."""
@@ -83,13 +82,6 @@ def inactivity_fault(thing: str, endpoints: Sequence[Endpoint], graph: Graph) ->
         return None
     node = endpoints[0].node
     return fault(thing, f"{node} is {graph.states[node].label}", _how_to_activate(node, graph))
-
-
-def comes_with_arm_server(wanted: Wanted, expected: Expected, graph: Graph) -> bool:
-    """Whether a topic is the mock table's, and the arm server that has that table is not running yet."""
-    is_the_tables = expected.mock and wanted.written in (DETECTIONS_TOPIC, FINGERS_TOPIC)
-    is_usable = not expected.why_missing(wanted.types[0])
-    return is_the_tables and is_usable and expected.arm_server not in graph.nodes
 
 
 def package_fault(thing: str, types: Sequence[str], expected: Expected) -> Finding | None:

@@ -26,9 +26,12 @@ def _line(label: str, text: str) -> str:
 
 
 def _summary(counts: Counter[Verdict]) -> str:
-    faults = counts[Verdict.FAULT]
-    unchecked = counts[Verdict.UNCHECKED]
     if counts.keys() <= {Verdict.OK}:
         return "all is sound"
-    found = {0: "no fault", 1: "1 fault"}.get(faults, f"{faults} faults")
-    return f"{found}; {unchecked} not checked" if unchecked else found
+    faults = counts[Verdict.FAULT]
+    parts = [{0: "no fault", 1: "1 fault"}.get(faults, f"{faults} faults")]
+    if counts[Verdict.AWAITED]:
+        parts.append(f"{counts[Verdict.AWAITED]} too soon to tell")
+    if counts[Verdict.UNCHECKED]:
+        parts.append(f"{counts[Verdict.UNCHECKED]} not checked")
+    return "; ".join(parts)

@@ -5,15 +5,13 @@ from dataclasses import replace
 
 from icarus_ros.cognition.addresses import address_at
 from icarus_ros.doctor.expected import Expected
-from icarus_ros.doctor.finding import Finding, Verdict, fault, listed, note, ok, unchecked
+from icarus_ros.doctor.finding import Finding, Verdict, awaited, fault, listed, note, ok, unchecked
 from icarus_ros.doctor.graph import Graph, Role
 from icarus_ros.doctor.presence import Wanted, package_fault, presence_fault
 from icarus_ros.language.hands import MOVE
 from icarus_ros.robot.bindings import Binding, Kind
 
 _ROLES = {Kind.ACTION: Role.ACTION_SERVER, Kind.SERVICE: Role.SERVICE, Kind.TOPIC: Role.SUBSCRIBER}
-
-_AFTER_A_CRASH = "DDS can take 20 s to forget one that crashed."
 
 
 def binding_findings(expected: Expected, graph: Graph) -> Iterator[Finding]:
@@ -37,7 +35,7 @@ def server_finding(wanted: Wanted, expected: Expected, graph: Graph) -> Finding:
         return ok(thing, f"heard by {listed(nodes)}")
     if len(nodes) > 1:
         cause = f"{len(nodes)} servers share the name, in {listed(nodes)}"
-        return fault(thing, cause, f"Stop all but one. {_AFTER_A_CRASH}")
+        return fault(thing, cause, "Stop all but one.")
     node = nodes[0]
     if wanted.name in graph.busy:
         if expected.agents(graph):
@@ -45,8 +43,9 @@ def server_finding(wanted: Wanted, expected: Expected, graph: Graph) -> Finding:
         remedy = "Let that goal end, or cancel it. Until then nothing is sent."
         return fault(thing, f"{node} is running a goal that another client sent", remedy)
     if node in graph.unanswered:
-        words = f"served by {node}, but whether that is active is unknown: {graph.unanswered[node]}"
-        return replace(unchecked(thing, words), tentative=True)
+        cause, asked = graph.unanswered[node]
+        words = f"served by {node}, but whether that is active is unknown: {cause}"
+        return awaited(thing, words) if asked else unchecked(thing, words)
     state = ", which is active" if node in graph.states else ""
     return ok(thing, f"served by {node}{state}")
 
@@ -56,7 +55,7 @@ def agent_finding(expected: Expected, graph: Graph) -> Finding:
     agents = expected.agents(graph)
     if agents > 1:
         cause = f"{agents} agents share the name, so none sends a goal"
-        return fault(thing, cause, f"Stop all but one. {_AFTER_A_CRASH}")
+        return fault(thing, cause, "Stop all but one.")
     if agents:
         remedy = "Stop it before you launch another. Two agents of one name send no goal."
         return note(thing, "an agent is running already", remedy)

@@ -13,9 +13,9 @@ from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE, Frames, NoTransform, NotYet
 
 Needs = Mapping[str, float | None]
-"""Frames, each with the time up to which its pose must be known, or None if any recent pose will do."""
+"""Frames, each with the time up to which its pose must be known, or None if the newest will do."""
 
-_RECENT_SECONDS = 2.0
+_RECENT_SECONDS = 3.0
 
 
 class TransformCheck:
@@ -65,17 +65,23 @@ class TransformCheck:
             return self._why_unlinked(thing, frame, error, look.graph)
         if not look.runs:
             return untimed(thing)
-        try:
-            self.frames.transform(frame, self._target, time or look.now - _RECENT_SECONDS)
-        except NotYet as error:
+        staleness = self._why_stale(frame, time, look.now)
+        if staleness:
             remedy = (
                 "Its publisher has stopped, lags, or is on another clock; compare its use_sim_time. "
                 "Publish a frame that never moves on tf_static."
             )
-            return fault(thing, f"it is stale: {_cause(error)}", remedy)
+            return fault(thing, f"it is stale: {staleness}", remedy)
+        return ok(thing, "known, and up to date")
+
+    def _why_stale(self, frame: str, time: float | None, now: float) -> str:
+        try:
+            self.frames.transform(frame, self._target, time or now - _RECENT_SECONDS)
+        except NotYet as error:
+            return _cause(error)
         except NoTransform:
             pass  # The transforms that have come are all newer.
-        return ok(thing, "known, and up to date")
+        return ""
 
     def _why_unlinked(self, thing: str, frame: str, error: NoTransform, graph: Graph) -> Finding:
         link = "Publish the missing transform, as with static_transform_publisher."

@@ -1,4 +1,5 @@
 import re
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -176,3 +177,10 @@ def test_only_the_arm_server_may_serve_move(arm):
 def test_a_source_on_one_of_the_arms_topics_is_refused(arm):
     with pytest.raises(IcarusError, match="/robot_description is both"):
         arm(CONFIG + "perception: [{preset: detection3d, topic: /robot_description}]")
+
+
+def test_without_pinocchio_the_arm_is_a_fault_and_the_rest_is_checked(arm, monkeypatch):
+    monkeypatch.setitem(sys.modules, "icarus_ros.doctor.arm", None)
+    examined = arm()
+    assert "Install Pinocchio" in examined.faults(2)["arm"]
+    assert examined.look(0.1)["topic /percepts"].is_sound

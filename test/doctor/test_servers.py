@@ -1,7 +1,7 @@
 import pytest
 
 from icarus_ros.doctor.finding import Verdict, fault, note, ok, unchecked
-from icarus_ros.doctor.graph import NodeState, Role
+from icarus_ros.doctor.graph import NoAnswer, NodeState, Role
 from icarus_ros.doctor.report import report
 from support.examined import Examined
 
@@ -64,8 +64,10 @@ def test_a_package_that_is_not_installed_is_named_first(robot):
 def test_a_server_is_not_ok_until_its_state_is_known(robot):
     examined = robot()
     examined.add(Role.ACTION_SERVER, "navigate_to_pose", NAVIGATE)
-    examined.options = {"unanswered": {"/driver": "it has not answered"}}
-    assert examined.look(0.1)[DRIVE].verdict is Verdict.UNCHECKED
+    for asked, verdict in [(True, Verdict.AWAITED), (False, Verdict.UNCHECKED)]:
+        examined.options = {"unanswered": {"/driver": NoAnswer("a cause", asked)}}
+        finding = examined.look(0.1)[DRIVE]
+        assert (finding.verdict, finding.fails) == (verdict, asked)
     examined.options = {"states": {"/driver": NodeState("active")}}
     assert examined.look(0.1)[DRIVE] == ok(DRIVE, "served by /driver, which is active")
 

@@ -2,7 +2,7 @@ import pytest
 
 from icarus_ros.bags.types import make
 from icarus_ros.doctor.finding import Verdict
-from icarus_ros.doctor.graph import Endpoint, Role
+from icarus_ros.doctor.graph import Endpoint, Graph, Role
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.conversion import PERCEPTS, percepts_message
 from icarus_ros.perception.frames import TF_TYPE
@@ -88,10 +88,8 @@ def test_one_message_does_not_show_that_a_stream_keeps_pace(tmp_path):
     config = f"frame: base\n{BOX}parameters: {{stale_after: 6}}\nperception: [{DOOR}]"
     examined = Examined(tmp_path, config)
     examined.publish("door", "std_msgs/msg/Bool", door, every=50)
-    early = examined.look(4)["topic /door"]
-    assert (early.verdict, early.tentative) == (Verdict.UNCHECKED, True)
-    late = examined.look(2)["topic /door"]
-    assert (late.verdict, late.tentative) == (Verdict.OK, False)
+    assert examined.look(4)["topic /door"].verdict is Verdict.AWAITED
+    assert examined.look(2)["topic /door"].is_sound
 
 
 def test_a_state_needs_one_message_and_should_be_latched(robot):
@@ -197,3 +195,12 @@ def test_nothing_is_timed_by_a_clock_that_is_missing_or_has_stopped(robot):
     found = examined.look(2)
     assert found["topic /clock"].words == "the clock has stopped"
     assert found["topic /left/seen"].verdict is Verdict.UNCHECKED
+
+
+def test_a_doctor_that_cannot_keep_up_says_so(robot):
+    examined = robot(CAMERA)
+    assert "this machine" not in examined.look(1)
+    graph = Graph(examined.nodes)
+    for second in range(2, 15):
+        *_, last = examined.examination.findings(graph, START + second, wall=second)
+    assert (last.thing, last.verdict) == ("this machine", Verdict.NOTE)

@@ -75,9 +75,8 @@ def examine(robot: Robot, mission: Mission, launch: LaunchArguments, wait: float
         robot = with_mock_table(robot)
     _check_against_types(robot, mission)
     context = rclpy.Context()
-    context.init(args=[], initialize_logging=False)
     try:
-        node = _make_node(context, launch)
+        node = _join(context, launch)
         try:
             return _Listener(node, _expect(node, robot, mission, launch)).listen(wait)
         finally:
@@ -156,15 +155,19 @@ class _Listener:
         return self._examination.findings(graph, now, wall)
 
 
-def _make_node(context: rclpy.Context, launch: LaunchArguments) -> Node:
-    """Its name is its own, so that no agent takes it for a twin."""
-    node = Node(
-        f"{NODE_NAME}_{uuid.uuid4().hex[:8]}",
-        context=context,
-        cli_args=launch.for_ros(),
-        enable_rosout=False,
-        start_parameter_services=False,
-    )
+def _join(context: rclpy.Context, launch: LaunchArguments) -> Node:
+    """A node with a name of its own, so that no agent takes it for a twin."""
+    try:
+        context.init(args=[], initialize_logging=False)
+        node = Node(
+            f"{NODE_NAME}_{uuid.uuid4().hex[:8]}",
+            context=context,
+            cli_args=launch.for_ros(),
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
+    except RuntimeError as error:  # rclpy keeps the classes of its errors private.
+        raise IcarusError(f"ROS does not start in this shell: {error}") from None
     node.get_logger().set_level(LoggingSeverity.ERROR)  # rclpy would warn of a QoS that we report.
     return node
 

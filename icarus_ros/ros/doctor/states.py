@@ -8,7 +8,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.task import Future
 
-from icarus_ros.doctor.graph import Graph, NodeState, Role
+from icarus_ros.doctor.graph import Graph, NoAnswer, NodeState, Role
 from icarus_ros.errors import IcarusError
 from icarus_ros.ros.agent.outlets import DISCOVERY_SECONDS
 from icarus_ros.ros.interfaces import find_type
@@ -26,14 +26,14 @@ class _Question:
 
     def __init__(self, node: Node, name: str, type_name: str) -> None:
         self.answer: Any = None
-        self.trouble = f"{name} has not answered"
+        self.trouble = NoAnswer(f"{name} has not answered", asked=True)
         self._due = math.inf
         self._future: Future | None = None
         self._client = None
         try:
             self._client = node.create_client(find_type(type_name), name)
         except IcarusError as error:
-            self.trouble = str(error)
+            self.trouble = NoAnswer(str(error), asked=False)
 
     def poll(self) -> None:
         client = self._client
@@ -58,7 +58,7 @@ class States:
         self._node = node
         self._questions: dict[str, _Question] = {}
 
-    def poll(self, graph: Graph) -> tuple[dict[str, NodeState], dict[str, str]]:
+    def poll(self, graph: Graph) -> tuple[dict[str, NodeState], dict[str, NoAnswer]]:
         """The states that are known, and why each of the others is not."""
         states = {}
         unanswered = {}
