@@ -5,6 +5,7 @@
 # Mock hardware:
 #   ros2 launch kortex_bringup gen3.launch.py robot_ip:=0.0.0.0 gripper:=robotiq_2f_85 use_fake_hardware:=true
 #
+# That URDF has no wrist camera. If your arm has one, give the gripper a `palm` that covers it.
 # With 6 joints, add dof:=6 to that line, and change `ready` below.
 domain: blocks
 frame: base_link

@@ -146,20 +146,21 @@ class Fingers:
                 raise self._config.error("gripper", f"{span}, not to {position:g}")
 
     def _check_gap(self, finger: int, direction: Array, travel: float) -> None:
-        """The server reads the gap from the joint, as `width` at `open` and nothing at `closed`."""
+        """The server reads the gap from the joint, as `width` at `open` and `closed_width` at `closed`."""
         gripper = self._gripper
         sides = min(2, len(self.joints))
         pad = self.points(finger, 1.0)
         if pad:
             points = np.vstack(pad)
             end = points[points[:, 2] > points[:, 2].max() - _PAD]
-            left = -sides * float((end[:, :2] @ direction).max())
-            if left > SLACK:
+            left = max(0.0, -sides * float((end[:, :2] @ direction).max()))
+            if abs(left - gripper.closed_width) > SLACK:
                 cause = f"in the URDF the fingers are still {left:.3f} m apart there"
-                raise gripper.error("closed", cause)
-        if abs(sides * travel - gripper.width) > SLACK:
+                advice = "if they close no further, give that as `closed_width`"
+                raise gripper.error("closed", f"{cause}; {advice}")
+        if abs(sides * travel - gripper.stroke) > SLACK:
             cause = (
-                f"in the URDF the fingers open by {sides * travel:.3f} m, not {gripper.width:g}, "
+                f"in the URDF the fingers open by {sides * travel:.3f} m, not {gripper.stroke:g}, "
                 f"when {gripper.joint} goes from {gripper.closed:g} to {gripper.open:g}"
             )
             raise gripper.error("width", cause)

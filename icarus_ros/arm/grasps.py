@@ -93,7 +93,7 @@ def grasps(goal: MoveGoal, gripper: GripperConfig, hand: Hand, sunk: float = 0.0
     both = [
         Grasp(goal.name, goal.size, above, turned, goal.pose.z + above) for turned in (False, True)
     ]
-    least = 1.5 * SLACK
+    least = gripper.closed_width + 1.5 * SLACK
     most = gripper.width - 1.5 * SLACK
     fitting = [grasp for grasp in both if least < grasp.width < most]
     if not fitting:

@@ -26,6 +26,9 @@ FRANKA_MOVE = "franka_msgs/action/Move"
 STANDARD_COMMANDS = (PARALLEL_COMMAND, COMMAND, TRAJECTORY)
 """The types of a gripper's action that can be read from the graph."""
 
+_LEAST_STROKE = 0.015
+"""Metres by which fingers must close, for a grip to be told from open and from closed."""
+
 _NEEDED = ("controller", "tool", "gripper")
 _KEYS = (*_NEEDED, "fingertips", "rest", "ready", "speed", "joints", "joint_states", "description")
 _GRIPPER_NEEDED = ("server", "joint", "open", "closed", "width")
@@ -34,6 +37,7 @@ _GRIPPER_KEYS = (
     "preset",
     "type",
     "force",
+    "closed_width",
     "length",
     "palm",
     "finger_length",
@@ -47,9 +51,10 @@ class GripperConfig:
     """How to command a gripper, and its shape. Lengths are in metres.
 
     Of the `servers`, the first that is there is used. With no `type`, it is whichever of the
-    `STANDARD_COMMANDS` that server has. `open` and `closed` are positions of `joint`. With no `force`,
-    the controller uses its own. Unless the driver `reports_at_rest`, the joint's position is that of
-    the last command's end. `own` has the keys that the user wrote in `entry`, beside a preset's.
+    `STANDARD_COMMANDS` that server has. `open` and `closed` are the positions of `joint` at which the
+    fingers are `width` and `closed_width` apart. With no `force`, the controller uses its own. Unless
+    the driver `reports_at_rest`, the joint's position is that of the last command's end. `own` has the
+    keys that the user wrote in `entry`, beside a preset's.
     """
 
     servers: tuple[str, ...]
@@ -58,6 +63,7 @@ class GripperConfig:
     open: float
     closed: float
     width: float
+    closed_width: float
     force: float | None
     length: float | None
     palm: tuple[float, ...] | None
@@ -72,6 +78,11 @@ class GripperConfig:
         """The server that is preferred."""
         return self.servers[0]
 
+    @property
+    def stroke(self) -> float:
+        """The metres by which the fingers close."""
+        return self.width - self.closed_width
+
     def error(self, key: str, cause: str) -> InputError:
         """The error that blames a key, in the user's file even if the key is a preset's."""
         if key in self.own:
@@ -80,15 +91,17 @@ class GripperConfig:
 
     def gap(self, position: float) -> float:
         """The metres between the fingers, taking the linkage for linear."""
-        return self.width * (position - self.closed) / (self.open - self.closed)
+        return self.closed_width + self.stroke * (position - self.closed) / (
+            self.open - self.closed
+        )
 
     def position(self, gap: float) -> float:
         """The joint's position at which the fingers are so many metres apart."""
-        return self.closed + (self.open - self.closed) * gap / self.width
+        return self.closed + (self.open - self.closed) * (gap - self.closed_width) / self.stroke
 
     def holds(self, position: float) -> bool:
         """Whether fingers that have come to rest at a position of the joint have something between."""
-        return SLACK < self.gap(position) < self.width - SLACK
+        return self.closed_width + SLACK < self.gap(position) < self.width - SLACK
 
 
 @dataclass(frozen=True)
@@ -136,8 +149,8 @@ class ArmConfig:
             "topic": self.joint_states[-1],
             "joints": [gripper.joint],
             "closed_at": gripper.closed,
-            "scale": gripper.width / abs(gripper.open - gripper.closed),
-            "holding": [SLACK, gripper.width - SLACK],
+            "scale": gripper.stroke / abs(gripper.open - gripper.closed),
+            "holding": [SLACK, gripper.stroke - SLACK],
         }
         return read_source(parse_document(json.dumps(keys), self.entries["gripper"].source))
 
@@ -197,13 +210,18 @@ def _read_gripper(entry: Entry) -> GripperConfig:
             raise entry.error(f"the key '{key}' is missing")
     if keys["open"].number() == keys["closed"].number():
         raise keys["open"].error("this is the same as `closed`")
+    width = keys["width"].number(_LEAST_STROKE, 0.5)
+    widest_closed = width - _LEAST_STROKE
     return GripperConfig(
         servers=_read_servers(keys["server"], type_name),
         type=type_name,
         joint=keys["joint"].text(),
         open=keys["open"].number(),
         closed=keys["closed"].number(),
-        width=keys["width"].number(0.015, 0.5),
+        width=width,
+        closed_width=keys["closed_width"].number(0, widest_closed)
+        if "closed_width" in keys
+        else 0.0,
         force=keys["force"].number(0.01, 1000) if "force" in keys else None,
         length=keys["length"].number(0.03, 0.5) if "length" in keys else None,
         palm=keys["palm"].numbers(2, 0.01, 1) if "palm" in keys else None,

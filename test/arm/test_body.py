@@ -130,6 +130,18 @@ def test_a_grippers_key_that_contradicts_the_urdf_is_refused(load, old, new, com
         load("panda", None, PANDAS.replace(old, new))
 
 
+def test_fingers_that_never_meet_hold_only_what_is_wider_than_their_closed_width(load):
+    config = PANDAS.replace("closed: 0", "closed: 0.01\n    closed_width: 0.02")
+    planner = load("panda", None, config)
+    gripper = planner.config.gripper
+    assert (gripper.gap(0.02), gripper.position(0.04)) == pytest.approx((0.04, 0.02))
+    assert [gripper.holds(position) for position in (0.01, 0.02, 0.04)] == [False, True, False]
+    assert planner.config.hand_source().gripper.holding == pytest.approx((0.004, 0.056))
+    assert planner.plan().legs
+    with pytest.raises(IcarusError, match=r"the fingers hold 0\.026 to 0\.074"):
+        planner.plan(size=(0.02, 0.02, 0.04))
+
+
 def test_fingers_with_no_shapes_get_boxes_and_tips_beyond_their_joints(load):
     robot = ElementTree.fromstring(PANDA.description())
     for link in robot.findall("link"):
