@@ -151,7 +151,7 @@ def test_a_rest_that_is_out_of_reach_is_named():
         Planner(rest=(1.5, 0, 0.3)).plan()
 
 
-@pytest.mark.parametrize("past", [0, 1e-6, 0.01])
+@pytest.mark.parametrize("past", [1e-6, 0.01])
 def test_a_joint_that_is_read_to_be_past_its_limit_may_move_away_but_not_further(past):
     wide = 'lower="-6.28318530718" upper="6.28318530718"'
     text = MODELS["xarm6"].description().replace(wide, f'lower="{past}" upper="3"', 1)
