@@ -27,8 +27,8 @@ def _description(plugin, joints):
 class MockArm:
     """The gripper's joint goes from 0, open, to `closed`, and meets an object half-way.
 
-    `arm` and `grip` say how goals end: succeed, abort, stall, hang, or stick when opening. An `inactive` gripper
-    accepts goals, as ros2_control's does, and never moves or ends them. `goals` has all that were accepted.
+    `arm` and `grip` say how goals end: succeed, abort, stall, hang, or stick when opening, as
+    ros2_control's gripper does once it is deactivated. `goals` has all that were accepted.
     With a `plugin`, the URDF names that as its hardware, and the fingers meet nothing, as on mock hardware.
     Like ros2_control's, the controller reports its own state. `joint_states` has
     the positions in `frozen`, if there are any, as `joint_state_publisher` has once its source has stopped.
@@ -128,7 +128,7 @@ class MockArm:
             position = handle.request.command.position
             closing = (position if kind == COMMAND else position[0]) == closed
             result.stalled = closing and self.grip == "stall"
-        if self.grip == "inactive" or (self.grip == "stick" and not closing):
+        if self.grip == "stick" and not closing:
             await self._hang(handle)
         if self.grip != "abort":
             stop = (opened + closed) / 2 if self._meets_object else closed
