@@ -1,6 +1,6 @@
 """What the arm server needs of a robot. No call blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from icarus_ros.arm.kinematics import Kinematics
@@ -11,6 +11,9 @@ from icarus_ros.errors import IcarusError
 
 Result = tuple[Status, str]
 """How a goal ended, and why. `UNKNOWN` is for a `Fault`."""
+
+Ticks = Iterator[None]
+"""Work that yields whenever it must wait for the robot."""
 
 STILL_OPENING = "the gripper has not ended an earlier command to open"
 

@@ -2,28 +2,27 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from icarus_ros.arm.commands import OFF_PATH, command, sag
 from icarus_ros.arm.draft import NOISE, Leg
-from icarus_ros.arm.driver import STILL_OPENING, ControllerState, Driver, Fault, Result
+from icarus_ros.arm.driver import STILL_OPENING, ControllerState, Driver, Fault, Result, Ticks
+from icarus_ros.arm.finger_motion import FingerMotion
 from icarus_ros.arm.glide import Glide, JointMotion
 from icarus_ros.arm.grasps import Grasp
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array, shortest_turns
 from icarus_ros.arm.pick_and_place import NO_GRIP, SLIPPED, STOPPED, Halt, StepKind
 from icarus_ros.arm.planner import Plan
+from icarus_ros.arm.stillness import Stillness
 from icarus_ros.arm.trajectory import Trajectory
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
-from icarus_ros.robot.arm import SLACK, GripperConfig
-
-Ticks = Iterator[None]
+from icarus_ros.robot.arm import GripperConfig
 
 _MOVED = "something else has moved the arm"
 
@@ -36,9 +35,6 @@ _MOVED_MEANWHILE = 0.03
 
 _JOINT_NOISE = 5e-4
 """Radians by which the reading of a joint at rest may vary."""
-
-_FINGER_NOISE = 5e-4
-"""Metres by which the gap between fingers at rest may vary."""
 
 _STALL_SECONDS = 5.0
 """A trajectory has no deadline, since a speed slider may stretch it. But it must make progress."""
@@ -61,15 +57,6 @@ OLDEST_REPORT = 0.25
 
 _HIGHEST_GRIP = 0.0005
 """Metres above the plan at which the fingers may close. The load hangs that much lower in them."""
-
-_FINGER_SECONDS = 8.0
-"""How long the fingers are given to open, to close, or to come to rest."""
-
-_FINGERS_REST = 0.25
-"""Seconds for which closed fingers must rest, before their gap is believed."""
-
-_NO_RESULT_SECONDS = 1.5
-"""Fingers that have rested for so long are done, even if their controller has not said so."""
 
 
 class _End(NamedTuple):
@@ -102,9 +89,10 @@ class MoveExecution:
         self._arm = arm
         self._gripper = gripper
         self._driver = driver
+        self._fingers = FingerMotion(gripper, driver)
         self._retreat = retreat
         self._deliver = deliver
-        self._holding = gripper.holds(self._finger())
+        self._holding = self._fingers.holds
         self.gripping = self._holding
         """Whether the fingers were last told to close, or held something from the start."""
         self._planned_grasp = plan.grasp
@@ -148,8 +136,8 @@ class MoveExecution:
             if status is not Status.SUCCEEDED:
                 return status, message
         else:
-            yield from self._let_fingers_rest()
-            if self._gripper.holds(self._finger()):
+            yield from self._fingers.come_to_rest()
+            if self._fingers.holds:
                 raise IcarusError("the fingers still hold something")
         return (yield from self._attempt(self._retreat().legs))
 
@@ -194,7 +182,7 @@ class MoveExecution:
             yield from self._grasp()
             if picking:
                 self._allow_for_true_grasp()
-        elif not (self._is_open() and self._gripper.reports_at_rest):
+        elif not (self._fingers.is_open and self._gripper.reports_at_rest):
             self._holding = False
             yield from self._work_fingers(close=False)
 
@@ -230,8 +218,8 @@ class MoveExecution:
         self._holding = self._has_object()
         if self._holding:
             return
-        if self._gripper.holds(self._finger()) and not self._driver.worked:
-            raise Fault(f"the fingers are stuck {1000 * self._gap():.0f} mm apart")
+        if self._fingers.holds and not self._driver.worked:
+            raise Fault(f"the fingers are stuck {1000 * self._fingers.gap:.0f} mm apart")
         raise Halt(Status.ABORTED, NO_GRIP)
 
     def _allow_for_true_grasp(self) -> None:
@@ -259,7 +247,7 @@ class MoveExecution:
         """Wait until the controller says, in reports that it makes from now on, that the arm stands still."""
         driver = self._driver
         deadline = driver.now + _SETTLE_SECONDS
-        rest = _Rest(_STANDING_NOISE)
+        rest = Stillness(_STANDING_NOISE)
         asked_at = driver.now
         while True:
             trouble = "the controller has not confirmed that the arm stands still"
@@ -299,7 +287,7 @@ class MoveExecution:
         rows = trajectory.positions
         # Half-way between two rows, a joint that is on its path is still some way from both.
         leeway = OFF_PATH + np.abs(np.diff(rows, axis=0)).max() / 2
-        rest = _Rest(_JOINT_NOISE)
+        rest = Stillness(_JOINT_NOISE)
         driver.follow(self._arm.joints, trajectory)
         self._moving = True
         while not driver.followed:
@@ -342,7 +330,7 @@ class MoveExecution:
         if not self._moving:
             return
         driver = self._driver
-        rest = _Rest(10 * _JOINT_NOISE)
+        rest = Stillness(10 * _JOINT_NOISE)
         self._moving = False
         deadline = driver.now + _SETTLE_SECONDS
         driver.stop()
@@ -352,44 +340,8 @@ class MoveExecution:
             yield
 
     def _work_fingers(self, close: bool) -> Ticks:
-        """Close or open the fingers, and wait until their own joint shows that they are done.
-
-        A gripper may report a stall before it has begun to move, or squeeze and never report one.
-        """
-        driver = self._driver
-        rest = _Rest(_FINGER_NOISE)
-        deadline = driver.now + _FINGER_SECONDS
-        first_gap = self._gap()
         self.gripping = close
-        driver.work_fingers(close)
-        while driver.now < deadline:
-            yield
-            if driver.worked:
-                status, message = driver.worked
-                if status is not Status.SUCCEEDED:
-                    raise Fault(message)
-                needed = _FINGERS_REST if close else 0.0
-            else:
-                needed = _NO_RESULT_SECONDS
-            still = rest.seconds(self._gap(), driver.now)
-            as_told = not self._is_open() if close else self._is_open()
-            if as_told and still >= needed:
-                driver.check()  # Fingers also rest when their controller has died.
-                return
-        done = "closed" if close else "opened"
-        trouble = f"the gripper has not {done} in {_FINGER_SECONDS:g} s"
-        if not driver.worked and abs(self._gap() - first_gap) <= _FINGER_NOISE:
-            # ros2_control's gripper controller still accepts goals once it is deactivated.
-            trouble += "; it neither moves nor answers, as when its controller is inactive"
-        raise Fault(trouble)
-
-    def _let_fingers_rest(self) -> Ticks:
-        rest = _Rest(_FINGER_NOISE)
-        deadline = self._driver.now + _FINGER_SECONDS
-        while self._driver.now < deadline:
-            if rest.seconds(self._gap(), self._driver.now) >= _FINGERS_REST:
-                return
-            yield
+        yield from self._fingers.work(close)
 
     def _check_cancel(self) -> None:
         if self._interruption:
@@ -407,38 +359,8 @@ class MoveExecution:
             raise Halt(Status.ABORTED, SLIPPED)
 
     def _has_object(self) -> bool:
-        position = self._finger()
-        if self._planned_grasp is None or not self._gripper.holds(position):
-            return False
-        return self._planned_grasp.fits(self._gripper.gap(position))
-
-    def _is_open(self) -> bool:
-        """Whether the fingers are `width` apart. Wider will not do, since no more room was found."""
-        return abs(self._gap() - self._gripper.width) <= SLACK
-
-    def _gap(self) -> float:
-        """The metres between the fingers."""
-        return self._gripper.gap(self._finger())
-
-    def _finger(self) -> float:
-        """The position of the gripper's joint."""
-        return self._driver.positions([self._gripper.joint])[self._gripper.joint]
+        grasp = self._planned_grasp
+        return grasp is not None and self._fingers.holds and grasp.fits(self._fingers.gap)
 
     def _angles(self) -> Array:
         return np.array(list(self._driver.positions(self._arm.joints).values()))
-
-
-class _Rest:
-    """Measures for how long some readings have stayed within their noise."""
-
-    def __init__(self, noise: float) -> None:
-        self._noise = noise
-        self._since = 0.0
-        self._at: Array | None = None
-
-    def seconds(self, readings: ArrayLike, now: float) -> float:
-        readings = np.asarray(readings, dtype=np.float64)
-        if self._at is None or np.abs(shortest_turns(readings - self._at)).max() > self._noise:
-            self._at = readings
-            self._since = now
-        return now - self._since
