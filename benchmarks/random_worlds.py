@@ -73,6 +73,7 @@ QUANTITIES = """
 (gauge (?a) :remembered true :value none)
 (enough (?a) :percepts ((item ?a)) :tests ((>= (count ?a) 2)) :reward {0})
 (spent () :tests ((< (fuel) 2)))
+(heavy (?a) :percepts ((item ?a)) :tests ((> (gauge ?a) 2)))
 
 (count-in (?a) :percepts ((item ?a)) :tests ((> (fuel) 0) (< (count ?a) 4)) :action ((*count ?a))
  :changes ((increase (count ?a) 1) {1}) :duration (+ 1 (count ?a)){2})
@@ -86,7 +87,9 @@ NUMERIC_FIELDS = {
     ],
     "tests": ["((> (fuel) 2))", "((< (gauge ?a) 2))", "((or (> (count ?a) 0) (< ?mass 2)))"],
     "duration": ["(+ 0.5 (* 0.2 (fuel)))", "(gauge ?a)", "?mass"],
-    "guard": ["((not (spent)))"],
+    "guard": ["((not (spent)))", "((not (heavy ?a)))"],
+    "conds": ["((not (heavy ?a)))", "((not (spent)) (not (heavy ?any)))"],
+    "requires": ["((not (spent)))"],
     "whenever": [
         "((:conds ((cut ?other)) :adds ((listed ?other))))",
         "((:conds ((listed ?other)) :deletes ((listed ?other)) :changes ((increase (fuel) 1))))",
@@ -405,6 +408,7 @@ class Maker:
             {"sets": {f"{item}.cut": f"{item}.wet", f"{item}.wet": f"{item}.cut"}},
             {"sets": {f"{item}.cut": "yes", f"{item}.wet": "yes"}},
             {"removes": item},
+            {"adds": "(sensor s1)"},
             {"agent": "reload", "domain": "edited.icarus"},
             {"adds": self.item("d")},
             {
@@ -418,7 +422,7 @@ class Maker:
         if self.counts:
             happenings += [
                 {"sets": {f"{item}.count": self.numbers.randrange(3)}},
-                {"tells": "(= (fuel) 4)"},
+                {"tells": self.numbers.choice(["(= (fuel) 4)", "(= (fuel) none)"])},
             ]
         timed = [
             {"at": self.random.randrange(1, 100) / 10, **each}

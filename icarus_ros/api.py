@@ -25,9 +25,9 @@ from icarus_ros.explanation.narration import narrating
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain, parse_domain
 from icarus_ros.language.hands import has_arm
-from icarus_ros.language.model import Domain, Fact
+from icarus_ros.language.model import Domain
 from icarus_ros.language.percepts import Percept
-from icarus_ros.language.task import TASK_KEYS, make_task, read_facts
+from icarus_ros.language.task import TASK_KEYS, make_task, read_facts, read_told
 from icarus_ros.learning.experience import ORIGINS, REAL, Experience
 from icarus_ros.learning.jobs import RobotName, describe_job
 from icarus_ros.perception.config import PerceptionConfig
@@ -83,7 +83,7 @@ class Executive:
         self._clock = clock
         actuator = _bind(actions, self._domain) if isinstance(actions, Mapping) else actions
         settings = safe_defaults(origin, make_settings(parameters), parameters)
-        job = describe_job(RobotName(name), self._domain, _read_facts(facts, self._domain))
+        job = describe_job(RobotName(name), self._domain, read_facts(_as_list(facts), self._domain))
         # A clock of the program's own stands still for slow work, so that a run repeats.
         pace = Pace.REAL_TIME if clock is time.time else Pace.REPEATABLE
         seed = time.time_ns() if pace is Pace.REAL_TIME else 0
@@ -155,7 +155,7 @@ class Executive:
         """
         self._check_open()
         assert self._recall
-        self._recall.tell(_read_facts(facts, self._domain))
+        self._recall.tell(read_told(_as_list(facts), self._domain))
 
     def cancel(self, task: str | None = None) -> None:
         """Give up the task with this name, or else all tasks, from the next cycle on."""
@@ -193,8 +193,8 @@ def _read_domain(domain: str | Path) -> Domain:
     return load_domain(find_domain(str(domain)))
 
 
-def _read_facts(facts: str | Iterable[str], domain: Domain) -> dict[Fact, bool]:
-    return read_facts([facts] if isinstance(facts, str) else facts, domain)
+def _as_list(facts: str | Iterable[str]) -> list[str]:
+    return [facts] if isinstance(facts, str) else list(facts)
 
 
 def _bind(functions: Mapping[str, Callable[..., object]], domain: Domain) -> Actuator:

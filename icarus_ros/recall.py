@@ -8,12 +8,14 @@ from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt
-from icarus_ros.cognition.cycle import Cycle, Hold, QueuedTask, Recalled, Request, Tell
+from icarus_ros.cognition.cycle import AtStake, Cycle, Hold, QueuedTask, Recalled, Request, Tell
 from icarus_ros.cognition.execution.unsure_steps import CUT_SHORT
-from icarus_ros.cognition.memory import AgentMemory, UnsureStep
+from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.errors import IcarusError
+from icarus_ros.language.facts import freed_by
 from icarus_ros.language.model import Domain, Fact, Literal
 from icarus_ros.language.task import Task
+from icarus_ros.learning.edited_facts import apply_edit
 from icarus_ros.learning.jobs import Job
 from icarus_ros.learning.memory_claim import MemoryClaim, Taken
 from icarus_ros.learning.memory_file import StoredMemory
@@ -108,9 +110,9 @@ class Recall:
         self._world: tuple[str, float] | None = None
         self._memory: StoredMemory | None = None
         """The agent's, as of its last cycle, less the step in flight. None until it is recalled."""
-        self._at_stake: tuple[UnsureStep, ...] = ()
+        self._at_stake = AtStake()
         self._tasks: tuple[Task | None, tuple[QueuedTask, ...]] = (None, ())
-        """The present task and the queue, as they were last put into words."""
+        """The present task and the queue, as they were last noted."""
         # Facts that the user tells pass through these four lists, in this order.
         self._offered: list[_Offer] = []
         self._being_stored: list[_Offer] = []
@@ -154,6 +156,14 @@ class Recall:
         self._reopen()
         if self._out_of_reach:
             raise IcarusError(self._out_of_reach)
+        stranded = self._memory.stranded if self._memory else ()
+        taken = {name for each in stranded for name in each.resources}
+        mistaken = sorted(freed_by(facts) - taken)
+        if mistaken:
+            others = " and ".join(sorted(taken)) or "nothing"
+            raise IcarusError(
+                f"{' and '.join(mistaken)} cannot be freed: lost steps and crashes have left {others} taken"
+            )
         self._offered.append(_Offer(facts))
         return self._offered[-1].answer
 
@@ -208,8 +218,9 @@ class Recall:
             self._claim.release()
 
     def why_hold(self, agent: Agent) -> str:
-        """Why the agent must start nothing. A domain that remembers nothing is never held."""
-        return self.trouble if agent.compiled.domain.remembered else ""
+        """Why the agent must start nothing. A domain that has nothing to store is never held."""
+        domain = agent.compiled.domain
+        return self.trouble if domain.remembered or domain.overlaps else ""
 
     def _open(self) -> None:
         if self._claim is None:
@@ -251,16 +262,37 @@ class Recall:
             self._log.info(
                 f"remembering {listed} from {self._claim.path}; the parameter forget starts afresh"
             )
-        facts = left.facts | {fact for fact in job.facts if fact[0] not in left.concepts}
-        unsure = left.unsure if left.job else unsure_steps(left, self._domain)
-        for step in unsure:
-            self._log.warning(str(step))
-        if left.job and not job.facts:  # A start that gives no facts does not make it another job.
+        memory = AgentMemory(
+            left.facts | {fact for fact in job.facts if fact[0] not in left.concepts},
+            left.unsure if left.job else unsure_steps(left, self._domain),
+            left.stranded,
+        )
+        if left.job and job.facts:
+            self._take_up_edit(memory, left.job, left.concepts & job.concepts)
+        elif left.job:  # A start that gives no facts does not make it another job.
             job = replace(job, facts=left.job.facts)
-        self._memory = StoredMemory(job, world, now, left.concepts | job.concepts, facts, unsure)
-        self._requests.append(Tell(dict.fromkeys(sorted(facts), True)))
+        for doubt in dict.fromkeys(map(str, memory.unsure + memory.stranded)):
+            self._log.warning(doubt)
+        concepts = left.concepts | job.concepts
+        self._memory = StoredMemory(
+            job, world, now, concepts, memory.facts, memory.unsure, stranded=memory.stranded
+        )
+        self._requests.append(Tell(dict.fromkeys(sorted(memory.facts), True)))
         if self._claim:
-            self._requests.append(Recalled(unsure))
+            self._requests.append(Recalled(memory.unsure, memory.stranded))
+
+    def _take_up_edit(self, memory: AgentMemory, earlier: Job, concepts: frozenset[str]) -> None:
+        """Change a memory by what the user has edited in the facts of some concepts."""
+        old = {fact for fact in earlier.facts if fact[0] in concepts}
+        new = {fact for fact in self._job.facts if fact[0] in concepts}
+        edit = apply_edit(memory, old, new)
+        if edit.stated or edit.retracted:
+            self._log.info(
+                f"the facts were edited: stating {_listed(edit.stated)}; "
+                f"retracting {_listed(edit.retracted)}"
+            )
+        for warning in edit.warnings[:_SHOWN]:
+            self._log.warning(warning)
 
     def _note(self, cycle: Cycle) -> None:
         if self._memory is None:
@@ -275,6 +307,7 @@ class Recall:
             concepts=concepts,
             facts=cycle.remembered,
             unsure=cycle.unsure,
+            stranded=cycle.stranded,
             in_flight=tuple(each.unjudged for each in cycle.activities if each.unjudged),
             ended=cycle.attempts or self._memory.ended,
         )
@@ -282,8 +315,8 @@ class Recall:
         if cycle.present is not present or cycle.queue is not queue:
             self._tasks = (cycle.present, cycle.queue)
             tasks = [cycle.present, *(queued.task for queued in cycle.queue)]
-            words = tuple(str(task) for task in tasks if task and task.queue)
-            self._memory = replace(self._memory, queued=words)
+            goals = tuple(task.as_goal() for task in tasks if task and task.queue)
+            self._memory = replace(self._memory, queued=goals)
 
     def _store(self, wait: bool) -> None:
         """Write the agent's memory, as it will be once it has heard all that is offered."""
@@ -298,11 +331,13 @@ class Recall:
         self._settle_offers()
         self._being_stored = self._offered
         self._offered = []
-        ahead = AgentMemory(self._memory.facts, self._memory.unsure)
+        ahead = AgentMemory(self._memory.facts, self._memory.unsure, self._memory.stranded)
         for offer in (*self._stored, *self._being_stored):
             ahead.tell(offer.facts)
-        unsure = ahead.unsure + self._at_stake
-        writer.write(replace(self._memory, facts=ahead.facts, unsure=unsure), background=not wait)
+        unsure = ahead.unsure + self._at_stake.unsure
+        stranded = ahead.stranded + self._at_stake.stranded
+        memory = replace(self._memory, facts=ahead.facts, unsure=unsure, stranded=stranded)
+        writer.write(memory, background=not wait)
         if wait:
             self._settle_offers()
 

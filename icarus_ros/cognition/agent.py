@@ -25,12 +25,14 @@ from icarus_ros.cognition.cycle import (
 from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.decisions import Decision, Go, Idle, Preempt, Suspend
 from icarus_ros.cognition.execution.executor import Executor
+from icarus_ros.cognition.execution.guarded_attributes import GuardedAttributes
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.reasons import with_memory_trouble, with_trouble
-from icarus_ros.cognition.execution.reporting import activity_reports, at_stake, waiting_steps
+from icarus_ros.cognition.execution.reporting import activity_reports, waiting_steps
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import Selection
 from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.stakes import Stakes
 from icarus_ros.cognition.execution.supervisor import StepNews
 from icarus_ros.cognition.execution.task_outcome import idle_or_fail
 from icarus_ros.cognition.execution.unavailability import unavailable
@@ -81,10 +83,12 @@ class Agent:
         self.servers = servers or {}
         self.chooser = chooser or HighestValue(settings.switch_margin)
         self.memory = AgentMemory()
+        self.guarded_attributes = GuardedAttributes()
         self.stores_memory = False
         self.executor = Executor(self.memory)
         self.cycles = 0
         self.time: float | None = None
+        self._stakes = Stakes()
         self._use(compiled)
 
     def step(
@@ -189,9 +193,10 @@ class Agent:
                 executor.reload(domain, now)
             case Tell(facts):
                 executor.hear(facts, now)
-            case Recalled(unsure):
+            case Recalled(unsure, stranded):
                 self.stores_memory = True
                 self.memory.unsure += unsure
+                self.memory.keep_stranded(self.memory.stranded + stranded)
             case Hold(reason):
                 executor.held = reason
             case Planned() if executor.task:
@@ -243,11 +248,13 @@ class Agent:
         acting = self._acted_on()
         remembered = self.memory.rows(self.compiled.domain)
         beliefs = self.debouncer.update(snapshot.scene, snapshot.stamp, goal, acting, remembered)
+        self.guarded_attributes.see(snapshot.scene, self.compiled.domain)
         stale = self.why_stale(snapshot)
         return Situation(
             snapshot=snapshot,
             beliefs=beliefs,
             debouncer=self.debouncer,
+            guarded_attributes=self.guarded_attributes,
             memory=self.memory,
             outcomes=_outcomes(reports),
             unavailable=unavailable(reports, self.compiled.domain),
@@ -337,7 +344,8 @@ class Agent:
             allowed=paused.expansions if paused else None,
             remembered=self.memory.facts,
             unsure=self.memory.unsure,
-            at_stake=at_stake(executor.supervisor, self.memory),
+            stranded=self.memory.stranded,
+            at_stake=self._stakes.of(executor.task, executor.supervisor.actions, self.memory),
             plan_wanted=executor.task.planning.wanted if executor.task else None,
         )
 

@@ -10,6 +10,7 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.search import Restriction
+from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.trees import Candidate
@@ -77,16 +78,17 @@ class Reload:
 
 @dataclass(frozen=True)
 class Tell:
-    """State or retract beliefs of remembered concepts."""
+    """State or retract beliefs of remembered concepts, or free stranded resources."""
 
     facts: Mapping[Fact, bool]
 
 
 @dataclass(frozen=True)
 class Recalled:
-    """Memory is stored after each cycle from now on. An earlier run has left these steps `unsure`."""
+    """Memory is stored after each cycle from now on. An earlier run has left steps and resources in doubt."""
 
     unsure: tuple[UnsureStep, ...]
+    stranded: tuple[Stranded, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -188,6 +190,13 @@ class ActivityReport(NamedTuple):
     """That step's attempt, until it has a verdict."""
 
 
+class AtStake(NamedTuple):
+    """What a crash would add to the `unsure` steps, and to the `stranded` resources."""
+
+    unsure: tuple[UnsureStep, ...] = ()
+    stranded: tuple[Stranded, ...] = ()
+
+
 @dataclass(frozen=True)
 class Cycle:
     """One cycle: its inputs, what it decided, and the reasons for that."""
@@ -238,8 +247,9 @@ class Cycle:
     remembered: frozenset[Fact]
     unsure: tuple[UnsureStep, ...]
     """The steps that may have worked."""
-    at_stake: tuple[UnsureStep, ...]
-    """The steps in flight that a crash would add to those."""
+    stranded: tuple[Stranded, ...]
+    """The resources in which a robot may have stopped."""
+    at_stake: AtStake
 
     @property
     def goal(self) -> Start | None:

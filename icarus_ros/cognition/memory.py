@@ -1,8 +1,10 @@
-"""What no percept gives: the beliefs of remembered concepts, and the steps that may have worked."""
+"""What no percept gives: remembered beliefs, the steps that may have worked, and stranded resources."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from icarus_ros.cognition.stranded import Stranded
+from icarus_ros.language.facts import FREE, freed_by
 from icarus_ros.language.model import Domain, Fact, Literal, Row
 from icarus_ros.language.value_facts import is_value_fact, subject_of, value_in
 
@@ -69,17 +71,35 @@ class UnsureStep:
 
 
 class AgentMemory:
-    """The remembered `facts` and the `unsure` steps. Each is replaced only when it changes.
+    """The remembered `facts`, the `unsure` steps, and the `stranded` resources.
 
-    It keeps those that a reloaded domain has no use for.
+    Each is replaced only when it changes. It keeps those that a reloaded domain has no use for.
     """
 
     def __init__(
-        self, facts: frozenset[Fact] = frozenset(), unsure: tuple[UnsureStep, ...] = ()
+        self,
+        facts: frozenset[Fact] = frozenset(),
+        unsure: tuple[UnsureStep, ...] = (),
+        stranded: tuple[Stranded, ...] = (),
     ) -> None:
         self.facts = facts
         self.unsure = unsure
+        self.stranded = stranded
         self._view: tuple[object, Domain | None, dict[str, set[Row]]] = None, None, {}
+
+    @property
+    def stranded_resources(self) -> frozenset[str]:
+        return frozenset().union(*(each.resources for each in self.stranded))
+
+    def keep_stranded(self, stranded: Iterable[Stranded]) -> None:
+        """From now on just these are stranded. Of several that are alike, the last one counts."""
+        latest = {
+            (each.step, each.own_steps, each.resources, bool(each.attempt)): each
+            for each in stranded
+        }
+        kept = tuple(each for each in latest.values() if each.resources)
+        if kept != self.stranded:
+            self.stranded = kept
 
     def change(self, changes: Mapping[Fact, bool]) -> None:
         """A quantity's new value takes the place of its old one."""
@@ -102,11 +122,20 @@ class AgentMemory:
 
         A step that is said to have worked has had all its effects, and not only those that are told.
         """
+        freed = freed_by(told)
+        self.keep_stranded(
+            replace(each, resources=each.resources - freed) for each in self.stranded
+        )
+        told = {fact: holds for fact, holds in told.items() if fact[0] != FREE}
         answered = [step for step in self.unsure if step.is_answered_by(told)]
         for step in answered:
             self.settle(step)
             if step.is_confirmed_by(told):
                 self.change(dict(step.effects))
+                if step.part_of is None:
+                    self.keep_stranded(
+                        each for each in self.stranded if each.attempt != step.attempt
+                    )
         self.change(told)
         if any(map(is_value_fact, told)):
             self.unsure = tuple(step.after_hearing(told) for step in self.unsure)

@@ -293,7 +293,7 @@ class Explainer:
                 yield f"  but {text} cannot be sent just now"
                 return
             if step.identity in self.predictor.barred.unchecked:
-                yield f"  but the :guard of {text} cannot be checked"
+                yield f"  but it is not known whether {text} may start"
                 return
 
     def _inapplicable(self, call: Literal, state: Beliefs, depth: int) -> Iterator[str]:

@@ -14,6 +14,8 @@ from icarus_ros.language.value_facts import NONE, subject_of, value_fact
 
 TABLE = ":table"
 BLANK = "-"
+FREE = ":free"
+"""`(:free zone)` is told as the fact `(":free", ("zone",))`. No concept's name begins so."""
 
 
 def facts_in(forms: Iterable[Form], domain: Domain) -> dict[Fact, bool]:
@@ -28,6 +30,26 @@ def facts_in(forms: Iterable[Form], domain: Domain) -> dict[Fact, bool]:
             if values.setdefault(subject, fact) != fact:
                 raise refuse(place, f"{Literal(*subject)} is given two values")
     return facts
+
+
+def told_in(forms: Iterable[Form], domain: Domain) -> dict[Fact, bool]:
+    """The same for `tell`, which may also free resources."""
+    freed: dict[Fact, bool] = {}
+    others = []
+    for form in forms:
+        match form:
+            case Group((Word(head), *resources)) if fold(head) == FREE:
+                if not resources:
+                    raise expected(f"resources, as in ({FREE} zone)", form)
+                freed |= {(FREE, (fold(show(each)),)): True for each in resources}
+            case _:
+                others.append(form)
+    return facts_in(others, domain) | freed
+
+
+def freed_by(told: Iterable[Fact]) -> set[str]:
+    """The resources that `tell` frees."""
+    return {row[0] for name, row in told if name == FREE}
 
 
 def _read(form: Form, domain: Domain) -> Iterator[tuple[Fact, bool, Place]]:

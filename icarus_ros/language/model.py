@@ -128,6 +128,17 @@ class Body:
         perceived = [variable for pattern in self.percepts for variable in pattern.variables]
         return frozenset(variables(*perceived, *terms_of(*self.positives)))
 
+    def compared_attributes(self, pattern: Pattern) -> tuple[str, ...]:
+        """Those of a pattern's attributes whose values decide whether it matches."""
+        return tuple(name for name, value in pattern.attributes if value not in self._unread)
+
+    @cached_property
+    def _unread(self) -> frozenset[Variable]:
+        """The variables that take any value of an attribute, and are in no other condition."""
+        values = [value for pattern in self.percepts for _, value in pattern.attributes]
+        once = frozenset(each for each in variables(*values) if values.count(each) == 1)
+        return once.difference(self.names, variables(*self.tests))
+
     def supplying(self, used: Iterable[Variable]) -> "Body":
         """Only the patterns and attributes that give some variables their numbers."""
         needed = frozenset(used) - self.names

@@ -1,5 +1,6 @@
 """Tasks: what the agent is asked to do."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import Any
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language.checks import Arities, read_use
 from icarus_ros.language.expressions import show, variables
-from icarus_ros.language.facts import facts_in
+from icarus_ros.language.facts import facts_in, told_in
 from icarus_ros.language.goals import read_goal
 from icarus_ros.language.model import Body, Domain, Fact, Literal, open_call, terms_of
 from icarus_ros.language.reader import Form, Word, read_forms
@@ -76,6 +77,15 @@ class Task:
             "queue": self.queue,
             "priority": self.priority,
         }
+
+    def as_goal(self) -> str:
+        """The goal of `~/task` that gives this task, as `ros2 action send_goal` takes it."""
+        fields = self.fields()
+        rewards = fields["rewards"].items()
+        fields["rewards"] = [{"belief": belief, "amount": amount} for belief, amount in rewards]
+        return json.dumps(
+            {key: value for key, value in fields.items() if value}, ensure_ascii=False
+        )
 
     def __str__(self) -> str:
         parts = [f"carry out {self.skills[0]}"] if self.intended else []
@@ -164,6 +174,11 @@ def _read_rewards(
 def read_facts(texts: Iterable[str | Text], domain: Domain) -> dict[Fact, bool]:
     """Remembered beliefs and values, each with whether it is stated or else retracted."""
     return facts_in(_forms_of(texts, "facts"), domain)
+
+
+def read_told(texts: Iterable[str | Text], domain: Domain) -> dict[Fact, bool]:
+    """What the user tells: facts, and `(:free RESOURCE ...)`."""
+    return told_in(_forms_of(texts, "facts"), domain)
 
 
 def restate(task: Task, domain: Domain) -> Task:

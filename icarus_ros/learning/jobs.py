@@ -4,13 +4,14 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from hashlib import sha256
 from pathlib import Path
 
 from icarus_ros.language.model import Domain, Fact, Row
 from icarus_ros.language.text import read_text
+from icarus_ros.language.value_facts import subject_of
 
 
 class Match(Enum):
@@ -94,7 +95,7 @@ def _match_work(old: Job, new: Job) -> Match:
     by_facts = _match_facts(old, new)
     if new.files and old.files == new.files:
         has_config_and_domain = len(new.files) > 1
-        return _match_edited_config(by_facts) if has_config_and_domain else by_facts
+        return _match_edited_config(old, new) if has_config_and_domain else by_facts
     if not _related(old, new):
         return Match.OTHER
     if by_facts is Match.SIMILAR:
@@ -103,9 +104,14 @@ def _match_work(old: Job, new: Job) -> Match:
     return by_facts if by_files is Match.SAME else by_files
 
 
-def _match_edited_config(facts: Match) -> Match:
+def _match_edited_config(old: Job, new: Job) -> Match:
     """A config is its job whatever is edited, unless it looks as if another was written in its place."""
-    return Match.UNCLEAR if facts is Match.SIMILAR else Match.SAME
+    by_subjects = _match_facts(_without_values(old), _without_values(new))
+    return Match.UNCLEAR if by_subjects is Match.SIMILAR else Match.SAME
+
+
+def _without_values(job: Job) -> Job:
+    return replace(job, facts=frozenset(map(subject_of, job.facts)))
 
 
 def _match_elsewhere(old: Job, new: Job) -> Match:

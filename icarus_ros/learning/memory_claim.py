@@ -144,7 +144,7 @@ def _lock(path: Path) -> IO[str]:
 def _is_blank(memory: StoredMemory) -> bool:
     """Whether nothing would be lost with it."""
     given = memory.job.facts if memory.job else frozenset()
-    return memory.facts == given and not memory.unsure and not memory.in_flight
+    return memory.facts == given and not (memory.unsure or memory.in_flight or memory.stranded)
 
 
 def _show(found: _Found) -> str:

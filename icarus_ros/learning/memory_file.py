@@ -11,12 +11,13 @@ import orjson
 
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.memory import UnsureStep
+from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.errors import Place, refuse
 from icarus_ros.language.model import Fact
 from icarus_ros.learning.experience import attempt_from_row, attempt_row
 from icarus_ros.learning.jobs import Job, RobotName
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class StoredMemory:
 
     `world` names a simulation, and `time` is on its clock; the real world's name is empty. The job has
     known the remembered `concepts`. `ended` has its last attempts, which may not have reached the
-    experience file. `queued` has the open tasks that were given with `queue`, in words.
+    experience file. `queued` has the open tasks that were given with `queue`, each as a goal of
+    `~/task`. Format 3 has those in words, and no `stranded` resources.
     """
 
     job: Job | None = None
@@ -37,6 +39,7 @@ class StoredMemory:
     in_flight: tuple[Attempt, ...] = ()
     ended: tuple[Attempt, ...] = ()
     queued: tuple[str, ...] = ()
+    stranded: tuple[Stranded, ...] = ()
 
 
 def write_memory(path: Path, memory: StoredMemory) -> None:
@@ -52,6 +55,7 @@ def write_memory(path: Path, memory: StoredMemory) -> None:
         "in_flight": list(map(attempt_row, memory.in_flight)),
         "ended": list(map(attempt_row, memory.ended)),
         "queued": memory.queued,
+        "stranded": list(map(_write_stranded, memory.stranded)),
     }
     draft = path.with_suffix(".new")
     with draft.open("wb") as file:
@@ -72,6 +76,8 @@ def read_memory(path: Path) -> StoredMemory:
             data |= {"job": None, "unsure": []}
         if data["format"] <= 2:
             data |= {"queued": []}
+        if data["format"] <= 3:
+            data |= {"stranded": []}
         return StoredMemory(
             job=data["job"] and _read_job(data["job"]),
             world=data["world"],
@@ -82,6 +88,7 @@ def read_memory(path: Path) -> StoredMemory:
             in_flight=_read_attempts(data["in_flight"]),
             ended=_read_attempts(data["ended"]),
             queued=tuple(data["queued"]),
+            stranded=tuple(map(_read_stranded, data["stranded"])),
         )
     except (OSError, LookupError, TypeError, ValueError) as error:
         cause = f"this memory cannot be read ({error}); delete it to start afresh"
@@ -102,10 +109,38 @@ def _read_unsure(data: dict[str, Any]) -> UnsureStep:
     return UnsureStep(
         attempt=data["attempt"],
         step=_read_fact(data["step"]),
-        effects=tuple((_read_fact(fact), holds) for fact, holds in data["effects"]),
+        effects=_read_effects(data["effects"]),
         reason=data["reason"],
         part_of=data["part_of"] and _read_fact(data["part_of"]),
     )
+
+
+def _write_stranded(stranded: Stranded) -> dict[str, Any]:
+    return {
+        "step": stranded.step,
+        "reason": stranded.reason,
+        "resources": sorted(stranded.resources),
+        "mover": stranded.mover,
+        "own_steps": sorted(stranded.own_steps),
+        "attempt": stranded.attempt,
+        "effects": stranded.effects,
+    }
+
+
+def _read_stranded(data: dict[str, Any]) -> Stranded:
+    return Stranded(
+        step=data["step"],
+        reason=data["reason"],
+        resources=frozenset(data["resources"]),
+        mover=data["mover"],
+        own_steps=frozenset(data["own_steps"]),
+        attempt=data["attempt"],
+        effects=_read_effects(data["effects"]),
+    )
+
+
+def _read_effects(data: list[Any]) -> tuple[tuple[Fact, bool], ...]:
+    return tuple((_read_fact(fact), holds) for fact, holds in data)
 
 
 def _sync_folder(path: Path) -> None:

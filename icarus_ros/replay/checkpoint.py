@@ -13,6 +13,7 @@ from icarus_ros.cognition.cycle import Assign, QueuedTask
 from icarus_ros.cognition.debounce import Debouncer, Doubt
 from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.evidence import AttemptState
+from icarus_ros.cognition.execution.guarded_attributes import AttributeOfKind
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.progress import Progress
 from icarus_ros.cognition.execution.retries import Retries
@@ -21,6 +22,7 @@ from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.workings import Workings
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.prediction import Estimator
 from icarus_ros.cognition.value.trees import Tree
@@ -34,6 +36,8 @@ from icarus_ros.replay.codec import Json
 from icarus_ros.replay.recorded_chooser import RecordedChooser
 from icarus_ros.replay.stored_records import RECORDS, Misfit, records_in
 from icarus_ros.replay.upgrades import FORMAT_VERSION
+
+_HAD = dict[AttributeOfKind, frozenset[str]]
 
 
 def save(agent: Agent, estimates: Estimates) -> Json:
@@ -64,6 +68,8 @@ def save(agent: Agent, estimates: Estimates) -> Json:
         "steps": [_save_step(step, domain) for step in executor.supervisor.steps.values()],
         "memory": sorted(agent.memory.facts),
         "unsure": RECORDS.write(agent.memory.unsure, tuple[UnsureStep, ...]),
+        "stranded": RECORDS.write(agent.memory.stranded, tuple[Stranded, ...]),
+        "guarded_attributes": RECORDS.write(agent.guarded_attributes.had, _HAD),
     }
 
 
@@ -93,6 +99,8 @@ def restore(data: Json, compiled: CompiledDomain, estimator: Estimator) -> Agent
     _restore_debouncer(data, agent.debouncer, compiled.domain)
     agent.memory.facts = RECORDS.read(data["memory"], frozenset[Fact])
     agent.memory.unsure = RECORDS.read(data["unsure"], tuple[UnsureStep, ...])
+    agent.memory.stranded = RECORDS.read(data["stranded"], tuple[Stranded, ...])
+    agent.guarded_attributes.had = RECORDS.read(data["guarded_attributes"], _HAD)
     executor = agent.executor
     executor.task = data["task"] and _restore_task(data["task"], agent)
     executor.queue.waiting = tuple(_restore_queued(each, agent) for each in data["queue"])

@@ -35,6 +35,7 @@ from icarus_ros.cognition.recorded_decisions import (
 )
 from icarus_ros.cognition.scene import Scene, Unseen
 from icarus_ros.cognition.selection.search import Allowance, at_most, unlimited
+from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.cognition.table import Table
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.model import Domain, Fact
@@ -50,6 +51,8 @@ _DECISION_NAMES = {kind: name for name, kind in _DECISIONS.items()}
 
 
 _OUTCOME_FLAGS = ("unstoppable", "feedback", "bad_goal")
+_UNSURE = tuple[UnsureStep, ...]
+_STRANDED = tuple[Stranded, ...]
 _SCENE_KEYS = ("scene", "unknown", "unseen", "exact", "brief")
 
 recorded_domain = lru_cache(maxsize=4)(parse_domain)
@@ -197,8 +200,8 @@ def _write_request(request: Request) -> Json:
             return ["reload", domain.text, domain.source]
         case Tell(facts):
             return ["tell", list(facts.items())]
-        case Recalled(unsure):
-            return ["recalled", RECORDS.write(unsure, tuple[UnsureStep, ...])]
+        case Recalled(unsure, stranded):
+            return ["recalled", RECORDS.write(unsure, _UNSURE), RECORDS.write(stranded, _STRANDED)]
         case Hold(reason):
             return ["hold", reason]
         case Planned(asked, steps, failure):
@@ -223,8 +226,8 @@ def _read_request(data: Json, domain: Domain) -> Request:
             return Reload(recorded_domain(text, source))
         case ["tell", facts]:
             return Tell({(name, tuple(row)): holds for (name, row), holds in facts})
-        case ["recalled", unsure]:
-            return Recalled(RECORDS.read(unsure, tuple[UnsureStep, ...]))
+        case ["recalled", unsure, stranded]:
+            return Recalled(RECORDS.read(unsure, _UNSURE), RECORDS.read(stranded, _STRANDED))
         case ["hold", reason]:
             return Hold(reason)
         case ["planned", asked, steps, failure]:

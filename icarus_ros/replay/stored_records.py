@@ -9,6 +9,7 @@ from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.debounce import Doubt
 from icarus_ros.cognition.execution.activity import Activity
+from icarus_ros.cognition.execution.awaited import Awaited
 from icarus_ros.cognition.execution.circles import Runs
 from icarus_ros.cognition.execution.evidence import AttemptState
 from icarus_ros.cognition.execution.moved_quantities import Move
@@ -19,6 +20,7 @@ from icarus_ros.cognition.execution.retries import Retries
 from icarus_ros.cognition.execution.workings import Workings
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.recorded_decisions import Cancelled, Ended, Judged, Started
+from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.cognition.value.computed_effects import ComputedEffects, Shift
 from icarus_ros.cognition.value.trees import PLAN, Tree
 from icarus_ros.errors import IcarusError
@@ -41,6 +43,7 @@ KEYS: dict[type, dict[str, str]] = {
         "id skill decomposition arguments objects features prior_success prior_duration "
         "prior_weight origin verdict reason start end"
     ),
+    Awaited: _keys("objects attributes values resources"),
     Cancelled: _keys("attempt step"),
     ComputedEffects: _keys("effects shifts"),
     Doubt: _keys("needed against calm probation"),
@@ -65,6 +68,7 @@ KEYS: dict[type, dict[str, str]] = {
     Runs: _keys("enough went_well_at in_vain states ranges"),
     Shift: _keys("quantity amount assigns expected judged"),
     Started: _keys("attempt step skill action"),
+    Stranded: _keys("step reason resources mover own_steps attempt effects"),
     Tally: _keys("attempts successes microseconds squares"),
     UnsureStep: _keys("attempt step effects reason part_of"),
     Workings: _keys("computed before moves"),

@@ -8,7 +8,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.codec import Json
 
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 
 # Up to format 3, a cycle's decisions were recorded only in these words.
 _JUDGE = re.compile(r"judge (\(.*\)) (\w+)", re.DOTALL)
@@ -35,6 +35,8 @@ def upgrade_checkpoint(data: Json) -> Json:
         data = _checkpoint_from_5(data)
     if data["format"] == 6:
         data = _checkpoint_from_6(data)
+    if data["format"] == 7:
+        data = _checkpoint_from_7(data)
     return data
 
 
@@ -51,6 +53,11 @@ def upgrade_inputs(data: Json, message: Message) -> Json:
         data = data | {"format": 5, "reports": [_report_from_4(*each) for each in data["reports"]]}
     if data["format"] in (5, 6):  # What later formats add to a report or a task has a default.
         data = data | {"format": 7}
+    if data["format"] == 7:  # It recalled no stranded resources.
+        requests: Json = [
+            [*each, []] if each[0] == "recalled" else each for each in data["requests"]
+        ]
+        data = data | {"format": 8, "requests": requests}
     return data
 
 
@@ -87,6 +94,27 @@ def _ending_from_words(task: str, result: str, account: str) -> Json:
     if parts is None:
         return ending
     return ending | {"attempts": int(parts[1]), "seconds": float(parts[2]), "reason": parts[3]}
+
+
+def _checkpoint_from_7(data: Json) -> Json:
+    """Format 7 stranded no resources, noted no attributes, and a step could await only objects."""
+
+    def upgraded(task: Json) -> Json:
+        if "retries" not in task:  # It is queued, and has not begun.
+            return task
+        unchecked = [
+            [step, {"objects": objects, "attributes": [], "values": [], "resources": []}]
+            for step, objects in task["retries"]["unchecked"]
+        ]
+        return task | {"retries": task["retries"] | {"unchecked": unchecked}}
+
+    return data | {
+        "format": 8,
+        "stranded": [],
+        "guarded_attributes": [],
+        "task": data["task"] and upgraded(data["task"]),
+        "queue": list(map(upgraded, data["queue"])),
+    }
 
 
 def _checkpoint_from_6(data: Json) -> Json:

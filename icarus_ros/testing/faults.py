@@ -62,18 +62,19 @@ class FaultMaker:
         self._moments = sorted({0.0, *moments})
         self._rate = world.mission.settings.rate
         actions = sorted({action.name for action in domain.actions})
+        stores = domain.remembered or domain.overlaps
         # Each kind of fault, with the values that it may have, and whether it lasts.
         kinds: list[tuple[str, list[str], bool]] = [
             *((mishap.value, actions, False) for mishap in Mishap),
             ("stops", actions, True),
             ("stops", [PERCEPTS] if world.names else [], True),
-            ("stops", [DISK] if domain.remembered else [], True),
+            ("stops", [DISK] if stores else [], True),
             ("hides", sorted(world.names), True),
             ("agent", [Verb.PAUSE.value], True),
             ("agent", [Verb.CRASH.value], True),
             ("agent", [Verb.RELOAD.value], False),
             ("agent", [Verb.RETRY.value], False),
-            ("agent", [Verb.ANSWER.value] if domain.remembered else [], False),
+            ("agent", [Verb.ANSWER.value] if stores else [], False),
         ]
         self._kinds = [(key, values, lasts) for key, values, lasts in kinds if values]
 

@@ -8,7 +8,8 @@ from icarus_ros.sim.scripted.run import ScriptedRun
 from icarus_ros.testing.memory_rule import MemoryRule
 from icarus_ros.testing.never_rule import NeverRule
 from icarus_ros.testing.rules import AttemptRule, LearningRule, ProgressRule, StartRule, SuccessRule
-from icarus_ros.testing.sharing_rules import QueueRule, ResourceRule
+from icarus_ros.testing.sharing_rules import QueueRule, ResourceRule, StrandingRule
+from icarus_ros.testing.unknowns_rule import UnknownsRule
 from icarus_ros.testing.witness import Witness
 
 
@@ -42,8 +43,10 @@ class Referee:
         self._never = NeverRule(self.witness)
         self._rules: list[Rule] = [
             StartRule(self.witness),
+            UnknownsRule(self.witness),
             AttemptRule(self.witness),
             ResourceRule(self.witness),
+            StrandingRule(self.witness),
             QueueRule(self.witness),
             SuccessRule(self.witness),
             MemoryRule(self.witness),

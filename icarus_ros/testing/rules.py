@@ -6,12 +6,19 @@ from collections.abc import Iterator
 
 from icarus_ros.cognition.attempts import Status, Verdict
 from icarus_ros.cognition.cycle import Cycle, Ending, Result
+from icarus_ros.language.facts import FREE
 from icarus_ros.language.hands import HOLDS, SOMETHING
 from icarus_ros.language.model import Literal
 from icarus_ros.language.task import Task
 from icarus_ros.sim.scripted.run import MAX_ATTEMPTS
 from icarus_ros.sim.scripted.servers import SAME_TIME, ServerCall
-from icarus_ros.testing.witness import SeenStep, Witness, guards_of_next_step, start_matches
+from icarus_ros.testing.witness import (
+    SeenStep,
+    Witness,
+    guards_of_next_step,
+    skills_of_next_step,
+    start_matches,
+)
 
 _MOST_REPEATS = 20
 """How often a step may succeed from the very same state, before that counts as going round in circles."""
@@ -45,12 +52,11 @@ class StartRule:
 
     def _check_running(self) -> Iterator[str]:
         witness = self._witness
-        for call in witness.run.servers.running:
-            step = witness.steps.get(call.start.attempt)
-            if step is None or call.cancelled or call.orphaned or not step.guards:
+        for step in witness.uncancelled():
+            if not step.guards:
                 continue
             if witness.denies(step.guards) or witness.lacks_percepts_for(step.guards):
-                yield f"{call.start.step} was not cancelled, though its guard was false or unknown"
+                yield f"{step.start.step} was not cancelled, though its guard was false or unknown"
 
 
 class AttemptRule:
@@ -142,9 +148,18 @@ class ProgressRule:
         return ""
 
     def _is_halted(self, last: Cycle) -> bool:
-        """Whether the task truly waits for a guard."""
+        """Whether the task truly waits for a guard or a value, or says which resource must be freed."""
         guards = guards_of_next_step(last)
-        return bool(guards) and self._witness.may_halt(guards, last)
+        if guards and self._witness.may_halt(guards, last):
+            return True
+        truth = self._witness.knowable()
+        applying = [
+            truth.satisfies(skill.start_conditions, objects)
+            for skill, objects in skills_of_next_step(last)
+        ]
+        if any(applying) and truth.has_lacked_a_value and "has no value" in last.idle:
+            return True
+        return bool(last.stranded) and FREE in last.idle
 
     def _waits_for_someone(self) -> bool:
         """Whether a fault lasts for good, so that only a person could end it."""

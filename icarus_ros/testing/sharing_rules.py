@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from icarus_ros.cognition.cycle import Cycle
-from icarus_ros.language.expressions import Variable
-from icarus_ros.language.model import Literal
+from icarus_ros.cognition.attempts import Status, Verdict
+from icarus_ros.cognition.cycle import Cycle, Tell
+from icarus_ros.language.expressions import Value
+from icarus_ros.language.facts import freed_by
+from icarus_ros.language.model import Fact, Literal
 from icarus_ros.language.text import as_name
 from icarus_ros.sim.scripted.operator import GivenTask
-from icarus_ros.sim.scripted.servers import ServerCall
-from icarus_ros.testing.witness import SeenStep, Witness
+from icarus_ros.testing.witness import SeenStep, Witness, agreed
 
 _EVERYTHING = "the whole robot"
 
@@ -48,33 +49,109 @@ class ResourceRule:
         return ours & theirs
 
     def _resources(self, step: SeenStep) -> set[str]:
-        """A resource on which the step's matches disagree is not known to the referee."""
-        skill = step.skill
-        if skill.uses is None:
-            return set() if skill.waits else {_EVERYTHING}
-        found = {self._server(step.call)} if step.call else set()
-        for resource in skill.uses:
-            literal = resource if isinstance(resource, Literal) else Literal("", (resource,))
-            ways = {
-                tuple(
-                    values.get(term) if isinstance(term, Variable) else term
-                    for term in literal.terms
-                )
-                for values in step.matches
-            }
-            if len(ways) == 1:
-                found.add(" ".join([literal.name, *map(str, ways.pop())]).strip())
-        return found
+        has_server = step.call is not None and step.skill.uses is not None
+        return _used_by(step) | ({_server_of(step, self._witness)} if has_server else set())
 
-    def _server(self, call: ServerCall) -> str:
-        pieces = self._witness.run.world.servers.get(call.start.action)
-        if pieces is None:
-            return f"the server of {call.start.attempt}"
-        arguments = call.start.arguments
-        name = "".join(
-            as_name(arguments[each]) if isinstance(each, int) else each for each in pieces
+
+class StrandingRule:
+    """No other robot takes a resource in which an action has stopped that was lost, or cut off by a crash.
+
+    That lasts until the action's effects show, a step succeeds with the resource, or the user speaks.
+    """
+
+    name = "rule 2 (resources)"
+
+    def __init__(self, witness: Witness) -> None:
+        self._witness = witness
+        self._open: dict[SeenStep, set[str]] = {}
+        """The actions that may yet turn out to have stopped so, with their resources."""
+        self._wanting: dict[SeenStep, dict[Fact, bool]] = {}
+        """The perceivable effects that each lacked at its start."""
+        self._lost: set[str] = set()
+        self._unsure: set[str] = set()
+        self._unanswered = 0
+
+    def check(self, cycle: Cycle) -> Iterator[str]:
+        witness = self._witness
+        if self._open:
+            self._hear_user(cycle)
+            self._take_verdicts(cycle)
+            self._open = {
+                step: left for step, left in self._open.items() if left and not self._is_done(step)
+            }
+        self._unsure = {each.attempt for each in cycle.unsure}
+        self._unanswered = len(witness.run.operator.unanswered)
+        new = witness.started
+        if new is None:
+            return
+        for old, left in self._open.items():
+            shared = left if _EVERYTHING in _used_by(new) else left & _used_by(new)
+            if shared and self._has_stopped(old) and not self._may_be_one_robot(old, new):
+                names = ", ".join(sorted(shared))
+                yield f"{new.start.step} started, though {old.start.step} had stopped with {names}"
+        if new.call and new.skill.uses and len(new.matches) == 1:
+            truth = witness.knowable()
+            self._open[new] = _used_by(new)
+            self._wanting[new] = {
+                fact: holds
+                for fact, holds in new.effects.items()
+                if witness.domain.perceivable(fact[0]) and (fact in truth) != holds
+            }
+
+    def _hear_user(self, cycle: Cycle) -> None:
+        """Any answer about a step may say that it worked, and so may a `tell` that a crash cut short."""
+        if len(self._witness.run.operator.unanswered) > self._unanswered:
+            self._open = {}
+        answered = self._unsure - {each.attempt for each in cycle.unsure}
+        told = [fact for each in cycle.requests if isinstance(each, Tell) for fact in each.facts]
+        self._open = {
+            step: left - freed_by(told)
+            for step, left in self._open.items()
+            if step.start.attempt not in answered
+        }
+
+    def _take_verdicts(self, cycle: Cycle) -> None:
+        for attempt in cycle.attempts:
+            step = self._witness.steps[attempt.id]
+            if attempt.verdict is Verdict.LOST:
+                self._lost.add(attempt.id)
+            else:
+                self._open.pop(step, None)
+            if attempt.verdict is Verdict.SUCCEEDED or (
+                step.call and step.call.end is Status.SUCCEEDED
+            ):
+                for left in self._open.values():
+                    left -= _used_by(step)
+
+    def _is_done(self, step: SeenStep) -> bool:
+        """Whether an action has come to its end, never began, or could seem to have worked."""
+        assert step.call
+        truth = self._witness.knowable()
+        perceivable = self._witness.domain.perceivable
+        moved = [
+            each
+            for each in step.changes
+            if perceivable(each.quantity[0]) and truth.value(each.quantity) == each.after
+        ]
+        shown = any((fact in truth) == holds for fact, holds in self._wanting[step].items())
+        return step.call.end in (Status.SUCCEEDED, Status.REJECTED) or shown or bool(moved)
+
+    def _has_stopped(self, step: SeenStep) -> bool:
+        assert step.call
+        return step.call.end is not None and (
+            step.call.orphaned or step.start.attempt in self._lost
         )
-        return f"the server {name}"
+
+    def _may_be_one_robot(self, old: SeenStep, new: SeenStep) -> bool:
+        """They are the same step, go to the same server, or are sent for the same object."""
+        same_server = _server_of(old, self._witness) == _server_of(new, self._witness)
+        same_object = bool(self._sent_for(old)) and self._sent_for(old) == self._sent_for(new)
+        return old.start.step == new.start.step or same_server or same_object
+
+    def _sent_for(self, step: SeenStep) -> list[Value]:
+        """The arguments that name its server, or its first if the world names none."""
+        pieces = self._witness.run.world.servers.get(step.start.action, (0,))
+        return [each for at, each in enumerate(step.start.arguments) if at in pieces]
 
 
 class QueueRule:
@@ -111,3 +188,28 @@ def _is_wanted(given: GivenTask) -> bool:
 
 def _place(given: GivenTask) -> tuple[int, int]:
     return -given.task.priority, given.number
+
+
+def _used_by(step: SeenStep) -> set[str]:
+    """A resource on which the step's matches disagree is not known to the referee."""
+    skill = step.skill
+    if skill.uses is None:
+        return set() if skill.waits else {_EVERYTHING}
+    found = set()
+    for resource in skill.uses:
+        literal = resource if isinstance(resource, Literal) else Literal("", (resource,))
+        fact = agreed(literal, step.matches)
+        if fact:
+            found.add(str(Literal(*fact)) if literal.name else fact[1][0])
+    return found
+
+
+def _server_of(step: SeenStep, witness: Witness) -> str:
+    start = step.start
+    pieces = witness.run.world.servers.get(start.action)
+    if pieces is None:
+        return f"the server of {start.attempt}"
+    name = "".join(
+        as_name(start.arguments[each]) if isinstance(each, int) else each for each in pieces
+    )
+    return f"the server {name}"

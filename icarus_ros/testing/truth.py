@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -31,9 +31,19 @@ class Truth:
     """The beliefs that follow from some objects and some `given` facts, each inferred when it is asked for.
 
     The given facts are those that no definition yields: remembered ones, goals, and what is being done.
+    A test of a quantity with no value fails, unless that quantity is among those `supposed` to pass.
     """
 
-    def __init__(self, domain: Domain, objects: Iterable[Percept], given: Iterable[Fact]) -> None:
+    def __init__(
+        self,
+        domain: Domain,
+        objects: Iterable[Percept],
+        given: Iterable[Fact],
+        supposed: Collection[str] = (),
+    ) -> None:
+        self.has_lacked_a_value = False
+        """Whether any answer so far has needed a quantity that has no value."""
+        self._supposed = supposed
         self._domain = domain
         self._tried = 0
         self._objects: dict[str, list[Percept]] = defaultdict(list)
@@ -86,8 +96,11 @@ class Truth:
         return evaluate(expression, read)
 
     def _passes(self, test: Expression, values: Assignment) -> bool:
-        numbers = [self.work_out(quantity, values) for quantity in quantities_in(test)]
-        return not any(map(math.isnan, numbers)) and self.work_out(test, values)
+        lacking = [each for each in quantities_in(test) if math.isnan(self.work_out(each, values))]
+        if lacking:
+            self.has_lacked_a_value = True
+            return all(each.name in self._supposed for each in lacking)
+        return bool(self.work_out(test, values))
 
     def has_reached(self, task: Task) -> bool:
         """Whether a task's goal holds, with objects for its variables that the declarations allow."""

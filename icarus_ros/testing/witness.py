@@ -1,6 +1,6 @@
 """What the referee's rules are judged by: the true scene, and what was sent to the servers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -134,6 +134,13 @@ class Witness:
         """Whether a step has no effect that could be perceived."""
         return not self.domain.is_judged_by_percepts(step.skill)
 
+    def uncancelled(self) -> list[SeenStep]:
+        """The actions that the present agent lets run."""
+        calls = [call for call in self.run.servers.running if not (call.cancelled or call.orphaned)]
+        return [
+            self.steps[call.start.attempt] for call in calls if call.start.attempt in self.steps
+        ]
+
     def denies(self, guards: list[Guarding]) -> bool:
         """Whether one of some guards was false in the last frame, whatever that did not show."""
         truths = [self.knowable(), self.detected()] if self._hidden else [self.knowable()]
@@ -148,6 +155,8 @@ class Witness:
         """Whether one of some guards is false, or there is any ground to say that it cannot be checked."""
         if self._hidden or self.may_be_stale or cycle.unsure or not self.confirms(guards):
             return True
+        if self.domain.quantities and self.knowable().has_lacked_a_value:
+            return True
         literals = [literal for guard in guards for literal in guard.conditions.literals]
         named = [
             *terms_of(*literals),
@@ -160,6 +169,10 @@ class Witness:
                 numeric = [key for key, value in pattern.attributes if value in body.numbers]
                 of_kind = [each for each in self._framed.values() if each.kind == pattern.kind]
                 readings += [each.attributes.get(key) for each in of_kind for key in numeric]
+                if any(
+                    key not in each.attributes for each in of_kind for key, _ in pattern.attributes
+                ):
+                    return True
         absent = [name for name in named if isinstance(name, str) and name not in self._framed]
         return bool(absent) or any(isinstance(reading, str) for reading in readings)
 
@@ -190,6 +203,15 @@ class Witness:
         remembered = {fact for fact in {*self.remembered, *changes} if changes.get(fact, True)}
         return Truth(self.domain, self._framed.values(), [*remembered, *goal_facts(self._task)])
 
+    def with_tests_passing(self, quantities: frozenset[str]) -> Truth:
+        """As `knowable`, but a test passes if one of these quantities has no value."""
+        return self._truth(self._framed, (), quantities)
+
+    def with_object(self, percept: Percept) -> Truth:
+        """As `knowable`, but with one object otherwise."""
+        objects = {**self._framed, fold(percept.name): percept}
+        return Truth(self.domain, objects.values(), [*self.remembered, *goal_facts(self._task)])
+
     def detected(self) -> Truth:
         """As `knowable`, but without the objects that the last frame did not show."""
         objects = [percept for name, percept in self._framed.items() if name not in self._hidden]
@@ -208,14 +230,20 @@ class Witness:
             return False
         return self.framed_at is None or self.run.now - self.framed_at > seconds
 
-    def _truth(self, objects: Mapping[str, Percept], doing: tuple[Fact, ...]) -> Truth:
-        key = (id(objects), self.domain, self.remembered, self._task and self._task.goal, doing)
+    def _truth(
+        self,
+        objects: Mapping[str, Percept],
+        doing: tuple[Fact, ...],
+        supposed: frozenset[str] = frozenset(),
+    ) -> Truth:
+        goal = self._task and self._task.goal
+        key = (id(objects), self.domain, self.remembered, goal, doing, supposed)
         if key not in self._truths:
             if len(self._truths) > _KEPT_TRUTHS:
                 self._truths.clear()
             given = [*self.remembered, *goal_facts(self._task), *doing]
             # The objects are kept too, so that no others can come to have their id.
-            self._truths[key] = (objects, Truth(self.domain, objects.values(), given))
+            self._truths[key] = (objects, Truth(self.domain, objects.values(), given, supposed))
         return self._truths[key][1]
 
     def _step_of(self, start: Start, task: str) -> SeenStep:
@@ -226,7 +254,7 @@ class Witness:
         step.matches = start_matches(step, self.knowable())
         for literals, holds in ((skill.deletes, False), (skill.adds, True)):
             for literal in literals:
-                fact = _agreed(literal, step.matches)
+                fact = agreed(literal, step.matches)
                 if fact:
                     step.effects[fact] = holds
         outcomes = {_changes_of(skill, values, self.knowable()) for values in step.matches}
@@ -248,18 +276,25 @@ def start_matches(step: SeenStep, truth: Truth) -> list[Assignment]:
 
 def guards_of_next_step(cycle: Cycle) -> list[Guarding]:
     """Only the agent knows which skills are around a step, so the shape of its tree is taken at its word."""
-    tree = cycle.running.tree if cycle.running else None
     found = []
     in_a_skill = False
-    while tree:
-        skill = tree.decomposition
+    for skill, objects in skills_of_next_step(cycle):
         guards = skill.guards if in_a_skill else skill.guards + skill.outer_guards
-        objects = dict(zip(skill.identifying, tree.objects, strict=True))
         for guard in guards:
             found.append(Guarding(guard.conditions, {each: objects[each] for each in guard.given}))
         in_a_skill = bool(skill.subskills)
-        tree = next((child for child in tree.children if child.cycles), None)
     return found
+
+
+def skills_of_next_step(cycle: Cycle) -> Iterator[tuple[Decomposition, Assignment]]:
+    """The next step and the skills around it, outermost first, each with its objects."""
+    tree = cycle.running.tree if cycle.running else None
+    while tree:
+        yield (
+            tree.decomposition,
+            dict(zip(tree.decomposition.identifying, tree.objects, strict=True)),
+        )
+        tree = next((child for child in tree.children if child.cycles), None)
 
 
 def _changes_of(skill: Decomposition, values: Assignment, truth: Truth) -> tuple[SeenChange, ...]:
@@ -280,7 +315,8 @@ def _changes_of(skill: Decomposition, values: Assignment, truth: Truth) -> tuple
     )
 
 
-def _agreed(literal: Literal, matches: list[Assignment]) -> Fact | None:
+def agreed(literal: Literal, matches: list[Assignment]) -> Fact | None:
+    """The fact that a literal states in all of some matches. None if they differ."""
     facts = {ground(literal, values) for values in matches if is_ground(literal, values)}
     return facts.pop() if len(facts) == 1 else None
 

@@ -5,6 +5,7 @@ from icarus_ros.cognition.attempts import Outcome, Status
 from icarus_ros.cognition.cycle import Hold, Recalled
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.scene import Scene, Unseen
+from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.replay.inputs import read_inputs, write_inputs
 from support.workshop import Workshop
 
@@ -17,7 +18,11 @@ def test_all_that_a_cycle_is_told_is_read_back():
     unsure = UnsureStep(
         "a", ("ring", ()), ((("baked", ("rye",)), True),), "why", ("bake", ("rye",))
     )
-    requests = [Recalled((unsure,)), Hold("the disk is full")]
+    steps = frozenset({"(weld left)"})
+    stranded = Stranded(
+        "(weld left)", "it was lost", frozenset({"zone"}), "left", steps, "a-1", unsure.effects
+    )
+    requests = [Recalled((unsure,), (stranded,)), Hold("the disk is full")]
     reports = [Outcome("a", Status.ACCEPTED, unstoppable=True), Outcome("b", Status.UNSENT, "why")]
     snapshot = replace(cycle.snapshot, scene=scene)
     written = write_inputs(replace(cycle, snapshot=snapshot, requests=requests, reports=reports))

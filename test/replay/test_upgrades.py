@@ -23,6 +23,7 @@ BAGS = [
     "format-5/recovery-bag",
     "format-6/cell-bag",
     "format-7/numbers-bag",
+    "format-8/stranded-bag",
 ]
 
 
@@ -87,7 +88,7 @@ def test_the_words_of_a_new_bag_are_never_read():
 
 
 def test_a_checkpoint_of_todays_format_is_written_again_as_it_was_read():
-    for message in messages_of("format-7/numbers-bag"):
+    for message in messages_of("format-8/stranded-bag"):
         if message.checkpoint:
             again = json.loads(json.dumps(save(*revive(message.checkpoint))))
             assert again == json.loads(message.checkpoint)

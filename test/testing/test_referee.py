@@ -7,9 +7,10 @@ import pytest
 from icarus_ros import runtime
 from icarus_ros.cognition.attempts import Verdict
 from icarus_ros.cognition.debounce import Debouncer
-from icarus_ros.cognition.execution import attempt_tracker, executor
+from icarus_ros.cognition.execution import attempt_tracker, executor, stakes
 from icarus_ros.cognition.execution.dependence import Dependence
 from icarus_ros.cognition.execution.executor import Executor
+from icarus_ros.cognition.execution.missing_values import MissingValues
 from icarus_ros.cognition.execution.retries import Retries
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.value.prohibitions import Prohibitions
@@ -157,7 +158,40 @@ def an_outage_is_learned_as_a_failure(patch):
     patch.setattr(attempt_tracker, "judge_ended", failing)
 
 
+def a_missing_value_makes_a_negation_hold(patch):
+    patch.setattr(MissingValues, "behind", lambda *_: ())
+
+
+def a_vanished_attribute_makes_a_negation_hold(patch):
+    patch.setattr(Dependence, "lacking_attributes", lambda *_: [])
+
+
+def a_lost_step_frees_its_resources(patch):
+    patch.setattr(executor, "strand", lambda *_: None)
+
+
+def a_crash_frees_all_resources(patch):
+    patch.setattr(stakes, "stranded_by", lambda *_: ())
+
+
+GAUGED_SAW = (
+    SAW.replace("(not (alarm))", "(not (blunt))")
+    + """
+(edge () :percepts ((sensor s1 smoke ?smoke)) :value (- 1 ?smoke)) (blunt () :tests ((< (edge) 0.5)))"""
+)
+GUARDED_SAW = SAW.replace(":conds", ":guard")
+SILENCED = sawing("g.open: 0").replace("sets: {g.open: 0}", "adds: (sensor s1 x 1)")
+SHARED_PAINT = PAINT.replace(":action", ":uses (?wall zone) :action")
+SHARED_PAINTING = """
+facts: ["(bare north) (bare south)"]
+rewards: {painted: 1}
+"""
+
 CASES = [
+    (a_missing_value_makes_a_negation_hold, GAUGED_SAW, SILENCED, "rule 1"),
+    (a_vanished_attribute_makes_a_negation_hold, GUARDED_SAW, SILENCED, "rule 1"),
+    (a_lost_step_frees_its_resources, SHARED_PAINT, SHARED_PAINTING, "rule 2"),
+    (a_crash_frees_all_resources, SHARED_PAINT, SHARED_PAINTING, "rule 2"),
     (a_guard_is_debounced, SAW.replace(":requires", ":guard"), sawing("g.open: 1"), "rule 1"),
     (an_outage_is_learned_as_a_failure, SAW, sawing("g.open: 0"), "rule 6 (learning)"),
     (requirements_are_not_checked_at_the_start, SAW, sawing("g.open: 1"), "rule 1"),

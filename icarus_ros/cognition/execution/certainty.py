@@ -84,7 +84,7 @@ class Certainty:
         """The claim is that the conditions hold of all the skills that begin with the tree's next step."""
         if self._all_is_known:
             return []
-        starting = _starting(tree)
+        starting = starting_skills(tree)
         skills = self._predictor.compiled.skills
         dependence = Dependence(self._domain)
         for skill in starting:
@@ -220,7 +220,7 @@ class Certainty:
         return inference.derive(scene, primitives, None, self._predictor.rewards.goal.facts)
 
 
-def _starting(tree: Tree) -> list[Tree]:
+def starting_skills(tree: Tree) -> list[Tree]:
     """The skills whose conditions the next step depends on."""
-    inner = _starting(tree.children[0]) if tree.children else []
+    inner = starting_skills(tree.children[0]) if tree.children else []
     return inner if tree.begun else [tree, *inner]

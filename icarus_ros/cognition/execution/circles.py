@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from zlib import crc32
 
+from icarus_ros.cognition.execution.missing_values import asked_by
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.compiled_domain import grounded
 from icarus_ros.cognition.value.prediction import Predictor
@@ -85,6 +86,10 @@ def why_in_vain(tree: Tree, runs: Runs, domain: Domain, beliefs: Beliefs) -> str
     for fact, holds in hopes(tree, domain).items():
         if (fact in beliefs) != holds:
             return f"{ran}, but {show(fact)} stayed {'false' if holds else 'true'}"
+    asked = sorted(quantity for step in tree.steps() for quantity in asked_by(step))
+    for quantity in asked:
+        if math.isnan(beliefs.value(quantity, domain.quantities[quantity[0]].default)):
+            return f"{ran}, but {show(quantity)} got no value"
     return f"{ran}, without the reward that was predicted"
 
 

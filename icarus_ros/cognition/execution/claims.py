@@ -1,12 +1,14 @@
 """Whether a task may claim that something is done. Each function gives the doubt, or nothing."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from icarus_ros.cognition.execution.certainty import Certainty, Claim
+from icarus_ros.cognition.execution.missing_values import Missing, MissingValues, in_words
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.language.model import Domain, Fact
+from icarus_ros.language.model import Domain, Fact, Literal
 
 EMPTY = "the scene has nothing that the task is about"
 
@@ -15,9 +17,13 @@ def doubt_of_goal(task: RunningTask, situation: Situation, claim: str) -> str:
     """Why it cannot be claimed that the goal holds, though that is believed."""
     certainty = _for_success(task, situation)
     goal = task.predictor.rewards.goal
+    values = MissingValues(task.predictor.compiled.domain, situation.beliefs)
+    wanted = (*(Literal(*fact) for fact in goal.facts), *goal.open_part.positives)
+    missing = values.behind(replace(goal.open_part, positives=wanted), {})
     return (
         _blind_to(goal.gained | goal.lost, task, situation.scene, claim)
         or _waiting_to_see(certainty.awaited_by_goal(), situation.scene, claim)
+        or _waiting_for_values(missing, situation.scene, claim)
         or _unsettled(certainty, goal.holds, claim)
     )
 
@@ -27,9 +33,12 @@ def doubt_of_facts(
 ) -> str:
     """Why a claim cannot rest on what is believed of `facts`."""
     certainty = _for_success(task, situation)
+    values = MissingValues(task.predictor.compiled.domain, situation.beliefs)
+    missing = values.behind_absent(fact for fact in facts if fact not in situation.beliefs)
     return (
         _blind_to([concept for concept, _ in facts], task, situation.scene, claim)
         or _waiting_to_see(certainty.awaited_by(facts), situation.scene, claim)
+        or _waiting_for_values(missing, situation.scene, claim)
         or _unsettled(certainty, certainty.as_believed(facts), claim)
     )
 
@@ -67,6 +76,12 @@ def _waiting_to_see(awaited: list[str], scene: Scene, claim: str) -> str:
         return ""
     names = ", ".join(map(scene.spell, awaited))
     return f"waiting to see {names} before saying that {claim}{scene.causes(awaited)}"
+
+
+def _waiting_for_values(missing: Missing, scene: Scene, claim: str) -> str:
+    if not missing:
+        return ""
+    return f"waiting before saying that {claim}: {in_words(missing, scene)}"
 
 
 def _unsettled(certainty: Certainty, holds: Claim, claim: str) -> str:

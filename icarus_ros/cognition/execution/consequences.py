@@ -9,18 +9,20 @@
 | was halted or cancelled |                         | tries again          |                   |
 | was preempted           |                         | is dropped           |                   |
 
+A lost action also strands its resources: see `stranding.py`.
 An optional step's tree moves on, where another would try again after a strike.
 A tree that is preempted for a more urgent task is kept. `steps_to_call_off` has what follows for other steps.
 """
 
 from dataclasses import replace
 
-from icarus_ros.cognition.attempts import Verdict
+from icarus_ros.cognition.attempts import Status, Verdict
 from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.retries import SetAside, Strike
 from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.execution.stranding import free_after_success, stranded_by
 from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.cognition.value.compiled_domain import grounded
 from icarus_ros.cognition.value.trees import PLAN, Tree, stands_alone
@@ -68,6 +70,16 @@ def take_late_verdict(step: RunningStep, verdict: Verdict, memory: AgentMemory, 
         )
 
 
+def strand(step: RunningStep, memory: AgentMemory) -> None:
+    """An action is lost for good. If its server ran it to the end, only what its tree keeps is stranded."""
+    tracker = step.tracker
+    stranded = stranded_by(step, f"it was lost: {tracker.attempt.reason}")
+    has_ended = tracker.state.end is Status.SUCCEEDED
+    memory.keep_stranded(
+        [*memory.stranded, *(each for each in stranded if not (has_ended and each.attempt))]
+    )
+
+
 def steps_to_call_off(step: RunningStep, tree: Tree) -> list[str]:
     """The attempts that must not go on after a step's verdict. `tree` is its activity's from before that.
 
@@ -112,6 +124,7 @@ def _mishap(step: RunningStep, memory: AgentMemory) -> str:
 def _succeed(step: RunningStep, memory: AgentMemory, now: float) -> None:
     task = step.task
     task.retries.forgive(step.primitive.identity)
+    free_after_success(step, memory)
     activity = task.activity_of(step.start.attempt)
     if step.acts:
         task.note_faltered(activity, False)

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Set
 from enum import Enum
 from typing import NamedTuple
 
+from icarus_ros.cognition.execution.guarded_attributes import GuardedAttributes
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import Variable
-from icarus_ros.language.model import Body, Domain, Fact, Pattern, Term
+from icarus_ros.language.model import Body, Clause, Domain, Fact, Pattern, Term
 
 
 class Quantifier(Enum):
@@ -24,7 +25,8 @@ class _Reading(NamedTuple):
     """A pattern, and the objects that its subject stands for.
 
     One that `relates_places` only asks where its object is, as `(on ?a ?b)` does. A match `denies` the
-    claim or supports it, and needs a number for each `numeric` attribute.
+    claim or supports it, and needs a number for each `numeric` attribute. It asks what the `compared`
+    attributes are, and not only whether they are there.
     """
 
     pattern: Pattern
@@ -32,6 +34,7 @@ class _Reading(NamedTuple):
     relates_places: bool
     denies: bool
     numeric: tuple[str, ...]
+    compared: tuple[str, ...]
 
 
 class Dependence:
@@ -44,7 +47,7 @@ class Dependence:
 
     def add_conditions(self, body: Body, bindings: Meanings, holds: bool = True) -> None:
         """The claim needs a body to match, or else not to."""
-        self._follow_body(body, bindings, holds, parameters=())
+        self._follow_body(body, bindings, holds, clause=None)
 
     def add_fact(self, fact: Fact, holds: bool) -> None:
         """The claim needs a fact to be true, or else to be false."""
@@ -102,6 +105,16 @@ class Dependence:
                         found[name] = f"{scene.spell(name)}'s {key} is {value}, and no number"
         return dict(sorted(found.items()))
 
+    def lacking_attributes(self, guarded: GuardedAttributes, scene: Scene) -> list[tuple[str, str]]:
+        """The objects that could not deny the claim for want of an attribute, each with its name."""
+        found: set[tuple[str, str]] = set()
+        for reading in self._readings:
+            named = reading.subject if isinstance(reading.subject, str) else None
+            for attribute in reading.compared if reading.denies else ():
+                lacking = guarded.lacking(reading.pattern.kind, attribute, named, scene)
+                found.update((name, attribute) for name in lacking)
+        return sorted(found)
+
     def _follow_concept(
         self, name: str, arguments: tuple[Meaning | None, ...], holds: bool
     ) -> None:
@@ -111,18 +124,21 @@ class Dependence:
         for clause in self._domain.concepts[name].clauses:
             pairs = zip(clause.parameters, arguments, strict=True)
             given = {parameter: meaning for parameter, meaning in pairs if meaning is not None}
-            self._follow_body(clause.body, given, holds, clause.parameters)
+            self._follow_body(clause.body, given, holds, clause)
 
-    def _follow_body(
-        self, body: Body, given: Meanings, holds: bool, parameters: tuple[Variable, ...]
-    ) -> None:
+    def _follow_body(self, body: Body, given: Meanings, holds: bool, clause: Clause | None) -> None:
+        parameters = clause.parameters if clause else ()
+        is_quantity = clause is not None and clause.value is not None  # It may have no value.
         free = Quantifier.SOME if holds else Quantifier.EVERY
         meanings = {**dict.fromkeys(body.bound, free), **given}
         for pattern in body.percepts:
             subject = _meaning(pattern.subject, meanings) or free
             relates_places = pattern.subject in parameters and pattern.reads_only_place
             numeric = tuple(name for name, value in pattern.attributes if value in body.numbers)
-            self._readings.add(_Reading(pattern, subject, relates_places, not holds, numeric))
+            compared = () if is_quantity else body.compared_attributes(pattern)
+            self._readings.add(
+                _Reading(pattern, subject, relates_places, not holds, numeric, compared)
+            )
         for literal in body.positives:
             self._follow_concept(literal.name, _meanings(literal.terms, meanings), holds)
         for literal in body.negatives:

@@ -8,6 +8,7 @@ from icarus_ros.cognition.cycle import Ending, QueuedTask, Result
 from icarus_ros.cognition.execution.consequences import (
     remember,
     steps_to_call_off,
+    strand,
     take_late_verdict,
     take_verdict,
 )
@@ -21,6 +22,7 @@ from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import Selection
 from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.stranding import free_what_has_ended
 from icarus_ros.cognition.execution.supervisor import StepNews, Supervisor
 from icarus_ros.cognition.execution.suspending import can_be_suspended
 from icarus_ros.cognition.execution.task_outcome import in_a_dry_run
@@ -180,6 +182,7 @@ class Executor:
         situation.giving_way = self.queue.outranks(task)
         if self._why_stand_still(situation) or (situation.acting and not task.overlaps):
             return
+        free_what_has_ended(task.predictor, situation)
         task.refresh(situation)
         if task.overlaps:
             take_turns(task, situation)
@@ -326,6 +329,8 @@ class Executor:
                 self._take_verdict(each.step, now)
             if each.late_verdict:
                 take_late_verdict(each.step, each.late_verdict, self.memory, now)
+            if each.step.acts and each.stays_lost:
+                strand(each.step, self.memory)
             if each.over:
                 each.step.task.release(each.step.start.attempt)
         return news

@@ -1,52 +1,65 @@
-"""Decides whether a guard halts a step. One frame that denies the guard is enough."""
+"""Decides whether a guard halts a step. One frame that denies the guard is enough.
+
+A step is also halted before its start, if its conditions rest on a quantity that has no value.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from icarus_ros.cognition.execution.certainty import Certainty
+from icarus_ros.cognition.execution.awaited import Awaited
+from icarus_ros.cognition.execution.certainty import Certainty, starting_skills
 from icarus_ros.cognition.execution.dependence import Dependence
+from icarus_ros.cognition.execution.missing_values import (
+    Missing,
+    MissingValues,
+    Values,
+    asked_by,
+    in_words,
+)
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.trees import BoundGuard
+from icarus_ros.cognition.value.trees import BoundGuard, Tree
 from icarus_ros.cognition.why_concept import ConceptReasons, fill
-from icarus_ros.language.model import Domain
+from icarus_ros.language.model import Body, Domain
 
 _SHOWN_OBJECTS = 3
 _BECAUSE = ", because"
 
 
-class GuardHalt(NamedTuple):
-    """Why a guard halts a step. If it cannot be checked for want of objects, those are `unseen`."""
+class Halt(NamedTuple):
+    """Why a step must not run. If that is for want of knowledge, what is `awaited` would settle it."""
 
     reason: str
-    unseen: tuple[str, ...] = ()
+    awaited: Awaited | None = None
 
 
 def find_halt(
-    guards: Sequence[BoundGuard], predictor: Predictor, situation: Situation
-) -> GuardHalt | None:
+    step: Tree, guards: Sequence[BoundGuard], predictor: Predictor, situation: Situation
+) -> Halt | None:
     """The first guard that cannot be checked, is believed false, or is false in the newest frame."""
     if not guards:
         return None
     compiled = predictor.compiled
     certainty = Certainty(situation, predictor).for_guard()
-    states = (situation.beliefs, _as_in_newest_frame(predictor, situation))
+    states = _believed_and_newest(predictor, situation)
     for guard in guards:
         if situation.stale and _reads_percepts(guard, compiled.domain):
             return _unchecked(guard, situation.stale)
         unseen = certainty.awaited_by_guard(guard)
         if unseen:
             cause = "; ".join(map(situation.scene.state, unseen[:_SHOWN_OBJECTS]))
-            return _unchecked(guard, cause, unseen)
+            return _unchecked(guard, cause, Awaited(objects=tuple(unseen)))
         for state in states:
             if not compiled.skills.guard_holds(*guard, state):
-                return GuardHalt(_why_false(guard, state, compiled.domain))
-        silent = _dependence_of(guard, compiled.domain).without_readings(situation.scene)
-        if silent:
-            cause = "; ".join(list(silent.values())[:_SHOWN_OBJECTS])
-            return _unchecked(guard, cause, list(silent))
+                return Halt(_why_false(guard, state, compiled.domain))
+        unread = _lacks_reading(guard, compiled.domain, situation)
+        if unread:
+            return unread
+        missing = _missing_values(guard.conditions, guard.bindings, step, compiled.domain, states)
+        if missing:
+            return _unchecked(guard, in_words(missing, situation.scene), Awaited(values=missing))
         for unsure in situation.memory.unsure_in(compiled.domain):
             worked = compiled.inference.predict(situation.beliefs, dict(unsure.effects))
             if not compiled.skills.guard_holds(*guard, worked):
@@ -54,11 +67,56 @@ def find_halt(
     return None
 
 
-def _as_in_newest_frame(predictor: Predictor, situation: Situation) -> Beliefs:
-    """What would be believed with no debouncing."""
+def find_unknown_condition(tree: Tree, predictor: Predictor, situation: Situation) -> Halt | None:
+    """The first skill that begins with a tree's next step, and whose conditions need a missing value."""
+    domain = predictor.compiled.domain
+    if not domain.quantities:
+        return None
+    step = next(tree.steps())
+    states = _believed_and_newest(predictor, situation)
+    for skill in starting_skills(tree):
+        conditions = skill.decomposition.start_conditions
+        missing = _missing_values(conditions, skill.bindings, step, domain, states)
+        if missing:
+            subject = f"the conditions of {situation.scene.show(skill.instance)}"
+            cause = in_words(missing, situation.scene)
+            return Halt(f"{subject} cannot be checked, {cause}", Awaited(values=missing))
+    return None
+
+
+def _missing_values(
+    conditions: Body, bindings: Values, step: Tree, domain: Domain, states: Sequence[Beliefs]
+) -> Missing:
+    for state in states if domain.quantities else ():
+        missing = MissingValues(domain, state, asked_by(step)).behind(conditions, bindings)
+        if missing:
+            return missing
+    return ()
+
+
+def _lacks_reading(guard: BoundGuard, domain: Domain, situation: Situation) -> Halt | None:
+    """A guard must not hold only because the object or the attribute is absent that could deny it."""
+    scene = situation.scene
+    dependence = _dependence_of(guard, domain)
+    silent = dependence.without_readings(scene)
+    if silent:
+        cause = "; ".join(list(silent.values())[:_SHOWN_OBJECTS])
+        return _unchecked(guard, cause, Awaited(objects=tuple(silent)))
+    lacking = dependence.lacking_attributes(situation.guarded_attributes, scene)
+    if lacking:
+        causes = [f"{scene.spell(name)} has no {key}" for name, key in lacking[:_SHOWN_OBJECTS]]
+        return _unchecked(guard, "; ".join(causes), Awaited(attributes=tuple(lacking)))
+    return None
+
+
+def _believed_and_newest(predictor: Predictor, situation: Situation) -> list[Beliefs]:
+    """The beliefs, and those that there would be with no debouncing if they differ."""
     beliefs = situation.beliefs
     flips = {fact: fact not in beliefs for fact in situation.debouncer.disputed(situation.scene)}
-    return Beliefs(beliefs.scene, predictor.compiled.inference.predict(beliefs, flips).relations)
+    if not flips:
+        return [beliefs]
+    newest = predictor.compiled.inference.predict(beliefs, flips)
+    return [beliefs, Beliefs(beliefs.scene, newest.relations)]
 
 
 @lru_cache(maxsize=256)
@@ -73,11 +131,11 @@ def _reads_percepts(guard: BoundGuard, domain: Domain) -> bool:
     return any(body.percepts for body in domain.definitions(concepts))
 
 
-def _unchecked(guard: BoundGuard, cause: str, unseen: Sequence[str] = ()) -> GuardHalt:
+def _unchecked(guard: BoundGuard, cause: str, awaited: Awaited | None = None) -> Halt:
     conditions = guard.conditions
     texts = [str(fill(literal, guard.bindings)) for literal in conditions.positives]
     texts += [f"(not {fill(literal, guard.bindings)})" for literal in conditions.negatives]
-    return GuardHalt(f"{' '.join(texts)} cannot be checked, {cause}", tuple(unseen))
+    return Halt(f"{' '.join(texts)} cannot be checked, {cause}", awaited)
 
 
 def _why_false(guard: BoundGuard, state: Beliefs, domain: Domain) -> str:

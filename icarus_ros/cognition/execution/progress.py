@@ -19,7 +19,7 @@ class IdleKind(str, Enum):
     SERVER = "server"
     """The chosen step's action cannot be sent (`accept_timeout`, and then `outage_time`)."""
     HALTED = "halted"
-    """The chosen step's guard is false, or cannot be checked (`unseen_timeout`, for other work only)."""
+    """The chosen step awaits a guard, a value or a stranded resource (`unseen_timeout`, for other work)."""
     RIVAL = "rival"
     """Another tree beats the step in flight, and must stay ahead (`confirm_seconds`)."""
     DRY_RUN = "dry run"

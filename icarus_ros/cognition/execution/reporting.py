@@ -4,8 +4,6 @@ from icarus_ros.cognition.cycle import ActivityReport, WaitingStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.supervisor import Supervisor
 from icarus_ros.cognition.execution.task_queue import TaskQueue
-from icarus_ros.cognition.execution.unsure_steps import CUT_SHORT
-from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.resources import WHOLE_ROBOT
 
@@ -51,10 +49,3 @@ def waiting_steps(
             urgent = f"the urgent task to {queue.waiting[0].task}"
             waiting.append(WaitingStep(urgent, "", f"waiting for {skills} to hold nothing"))
     return tuple(waiting)
-
-
-def at_stake(supervisor: Supervisor, memory: AgentMemory) -> tuple[UnsureStep, ...]:
-    """What a crash would leave unsure."""
-    unjudged = [action for action in supervisor.actions if not action.tracker.judged]
-    steps = [action.as_unsure(CUT_SHORT, memory) for action in unjudged]
-    return tuple([step for step in steps if step])

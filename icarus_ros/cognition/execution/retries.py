@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from icarus_ros.cognition.addresses import Address
+from icarus_ros.cognition.execution.awaited import Awaited, any_unseen
 from icarus_ros.cognition.execution.circles import Runs
 from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.situation import Situation
-from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import Fact
 
 _SHOWN = 3
@@ -42,10 +42,10 @@ class Unserved:
 
 @dataclass(frozen=True)
 class Unchecked:
-    """A step's guard has long lacked some `unseen` objects. Trees without that step go first."""
+    """It is unknown whether a step may start, until what is `awaited` comes. Other trees go first."""
 
     step: Fact
-    unseen: tuple[str, ...]
+    awaited: Awaited
 
 
 Setback = Strike | SetAside | Unserved | Unchecked
@@ -65,8 +65,8 @@ class Retries:
     """For a step that is set aside only until some objects are seen, those objects."""
     unserved: frozenset[Address] = frozenset()
     """The actions that have been waited for in vain."""
-    unchecked: dict[Fact, tuple[str, ...]] = field(default_factory=dict)
-    """For a step whose guard has been waited for in vain, the objects that it lacks."""
+    unchecked: dict[Fact, Awaited] = field(default_factory=dict)
+    """The steps of which it is unknown whether they may start."""
     outages: dict[Address, Outage] = field(default_factory=dict)
     runs: dict[Fact, Runs] = field(default_factory=dict)
     """For each tree that has not yet gained what was predicted, by its top-level skill."""
@@ -84,8 +84,8 @@ class Retries:
                     self.awaiting[step] = until_seen
             case Unserved(actions):
                 self.unserved |= actions
-            case Unchecked(step, unseen):
-                self.unchecked[step] = unseen
+            case Unchecked(step, awaited):
+                self.unchecked[step] = awaited
 
     def unsendable(self, situation: Situation) -> Mapping[Address, str]:
         """Why each of some actions cannot be sent now: its server is away, or its next try is not due."""
@@ -107,15 +107,17 @@ class Retries:
         """Take up again the steps that were set aside for this reason."""
         self.aside = {step: why for step, why in self.aside.items() if why != reason}
 
-    def note_objects(self, scene: Scene) -> None:
-        """Take up again the steps whose awaited objects are now seen, or gone."""
+    def note_awaited(self, situation: Situation) -> None:
+        """Take up again the steps that have got what they were waiting for."""
         for step, names in list(self.awaiting.items()):
-            if not _any_unseen(names, scene):
+            if not any_unseen(names, situation.scene):
                 del self.awaiting[step]
                 self.aside.pop(step, None)
-        for step, names in list(self.unchecked.items()):
-            if all(name in scene for name in names) and not _any_unseen(names, scene):
+        for step, awaited in list(self.unchecked.items()):
+            if awaited.is_over(situation):
                 del self.unchecked[step]
+                if awaited.values:  # Whichever tree asked for them has got somewhere.
+                    self.runs.clear()
 
     def note_servers(self, situation: Situation) -> None:
         """While any unserved action still cannot be sent, all that cannot are unserved."""
@@ -160,7 +162,3 @@ class Retries:
         if len(reasons) > _SHOWN:
             reasons[_SHOWN:] = [f"and {len(reasons) - _SHOWN} more"]
         return f"set aside: {'; '.join(reasons)}" if reasons else ""
-
-
-def _any_unseen(names: tuple[str, ...], scene: Scene) -> bool:
-    return any(name in scene.unseen or name in scene.unknown_values for name in names)

@@ -11,6 +11,7 @@ from icarus_ros.cognition.execution.attempt_tracker import AttemptTracker
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.evidence import Evidence
 from icarus_ros.cognition.execution.halting import find_halt
+from icarus_ros.cognition.execution.missing_values import Missing, MissingValues, asked_by, in_words
 from icarus_ros.cognition.execution.moved_quantities import SHARE_OF_ACTION, SHARE_OF_WAIT, Move
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation, StepInFlight
@@ -109,7 +110,7 @@ class RunningStep:
         unmet = (*self._unmet_effects(situation.beliefs), *staying)
         unmet += tuple(move.as_unmet(believed, scene) for move in unmoved)
         guards = self._tree.first_guards() if predictor.compiled.domain.has_guards else []
-        halt = find_halt(guards, predictor, situation)
+        halt = find_halt(self.primitive, guards, predictor, situation)
         return Evidence(
             guarded=bool(guards),
             halt=halt.reason if halt else "",
@@ -120,7 +121,7 @@ class RunningStep:
             lagging=not moves and bool(self._unmoved(self.workings.moves, believed)),
             drifted=not unmoved and not all(move.is_exact(believed) for move in moves),
             missing=tuple(map(scene.spell, missing))
-            or tuple(scene.show(move.quantity) for move in moves if move.is_unread(believed)),
+            or tuple(map(scene.show, self._unread_quantities(moves, situation))),
             causes=f": {situation.stale}" if situation.stale else scene.causes(missing),
             unchecked=self._why_unchecked(certainty, situation),
             removal=bool(leaving),
@@ -169,7 +170,23 @@ class RunningStep:
         if not (requires.positives or requires.negatives):
             return ""
         awaited = certainty.awaited_by_requirements(self.primitive)[:_SHOWN_OBJECTS]
-        return situation.stale or "; ".join(map(situation.scene.state, awaited))
+        domain = self.task.predictor.compiled.domain
+        values = MissingValues(domain, situation.beliefs, asked_by(self.primitive))
+        return (
+            situation.stale
+            or "; ".join(map(situation.scene.state, awaited))
+            or in_words(values.behind(requires, self.primitive.bindings), situation.scene)
+        )
+
+    def _unread_quantities(self, moves: Iterable[Move], situation: Situation) -> Missing:
+        """Those that have no value, and without which its effects cannot be judged."""
+        domain = self.task.predictor.compiled.domain
+        if not domain.quantities:
+            return ()
+        believed = situation.debouncer.readings.believed()
+        unread = tuple(move.quantity for move in moves if move.is_unread(believed))
+        deleted = [fact for fact, holds in self.effects.items() if not holds]
+        return unread or MissingValues(domain, situation.beliefs).behind_absent(deleted)
 
     def _missing_destinations(self, situation: Situation) -> list[str]:
         """The missing objects that an effect relates to one that is being carried."""

@@ -142,7 +142,7 @@ class RunningTask:
         """Before a decision: unbar the steps that are due, and let a ready activity have the free robot."""
         retries = self.retries
         retries.note_servers(situation)
-        retries.note_objects(situation.scene)
+        retries.note_awaited(situation)
         if retries.runs and self.leading is None:
             retries.note_reward(self.predictor.reward(situation.beliefs))
         if not self.overlaps and any(activity.ready for activity in self.activities):

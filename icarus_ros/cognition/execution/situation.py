@@ -8,6 +8,7 @@ from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.attempts import Outcome
 from icarus_ros.cognition.cycle import Snapshot
 from icarus_ros.cognition.debounce import Debouncer
+from icarus_ros.cognition.execution.guarded_attributes import GuardedAttributes
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.cognition.scene import Scene
@@ -42,6 +43,7 @@ class Situation:
     beliefs: Beliefs
     debouncer: Debouncer
     """Knows which beliefs are about to flip."""
+    guarded_attributes: GuardedAttributes
     memory: AgentMemory
     outcomes: list[Outcome]
     """What servers have said since the last cycle."""

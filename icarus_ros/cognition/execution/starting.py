@@ -8,7 +8,8 @@ from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.certainty import Certainty, MustSee
 from icarus_ros.cognition.execution.circles import Runs, hopes, why_in_vain
 from icarus_ros.cognition.execution.decisions import Go, Idle
-from icarus_ros.cognition.execution.halting import GuardHalt, find_halt
+from icarus_ros.cognition.execution.halting import Halt, find_halt, find_unknown_condition
+from icarus_ros.cognition.execution.missing_values import asked_by
 from icarus_ros.cognition.execution.other_work import other_work
 from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.progress import IdleKind
@@ -16,6 +17,7 @@ from icarus_ros.cognition.execution.retries import SetAside, Strike, Unchecked, 
 from icarus_ros.cognition.execution.running_step import prepare
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.stranding import find_stranded
 from icarus_ros.cognition.execution.unsure_steps import find_blocked_step
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.resources import NO_RESOURCES
@@ -44,7 +46,7 @@ def start_first_step(
 
     halt = halt_of(task, choice, situation)
     if halt:
-        return _wait_for_guard(task, step, halt, situation.now)
+        return _wait_in_halt(task, step, halt, situation.now)
 
     certainty = Certainty(situation, task.predictor)
     must_see = certainty.must_see(choice)
@@ -80,11 +82,16 @@ def why_unsendable(task: RunningTask, step: Tree, situation: Situation) -> str:
     return task.retries.why_unsendable(call_of(step.decomposition, step.objects), situation)
 
 
-def halt_of(task: RunningTask, choice: Candidate, situation: Situation) -> GuardHalt | None:
-    """Why a guard keeps a tree's first step from starting, if one does."""
-    if not task.predictor.compiled.domain.has_guards:
-        return None
-    return find_halt(choice.tree.first_guards(), task.predictor, situation)
+def halt_of(task: RunningTask, choice: Candidate, situation: Situation) -> Halt | None:
+    """Why a tree's first step must wait for a stranded resource, a guard or a value, if it must."""
+    predictor = task.predictor
+    step = choice.steps[0]
+    guards = choice.tree.first_guards() if predictor.compiled.domain.has_guards else []
+    return (
+        find_stranded(step, predictor, situation.memory)
+        or find_halt(step, guards, predictor, situation)
+        or find_unknown_condition(choice.tree, predictor, situation)
+    )
 
 
 def awaiting_users_word(
@@ -123,14 +130,18 @@ def _past_a_guard(task: RunningTask, choice: Candidate, text: str) -> SetAside |
     return SetAside(choice.tree.identity, f"by itself, {text} cannot keep the :guard of {owner}")
 
 
-def _wait_for_guard(task: RunningTask, step: Tree, halt: GuardHalt, now: float) -> Idle:
-    """Other trees get their turn once a guard is believed false, or has been unseen for `unseen_timeout`."""
-    overdue = (
-        task.progress.waited_for(step.identity, IdleKind.HALTED, now)
-        >= task.settings.unseen_timeout
-    )
-    setback = Unchecked(step.identity, halt.unseen) if halt.unseen and overdue else None
-    return Idle(f"halted: {halt.reason}", IdleKind.HALTED, setback)
+def _wait_in_halt(task: RunningTask, step: Tree, halt: Halt, now: float) -> Idle:
+    """Other trees get their turn at once, unless a sensor may yet settle it within `unseen_timeout`."""
+    reason = f"halted: {halt.reason}"
+    awaited = halt.awaited
+    if awaited is None:
+        return Idle(reason, IdleKind.HALTED)
+    remembered = task.predictor.compiled.domain.remembered
+    needs_no_sensor = awaited.resources or any(name in remembered for name, _ in awaited.values)
+    waited = task.progress.waited_for(step.identity, IdleKind.HALTED, now)
+    if needs_no_sensor or waited >= task.settings.unseen_timeout:
+        return Idle(reason, IdleKind.HALTED, Unchecked(step.identity, awaited))
+    return Idle(reason, IdleKind.HALTED)
 
 
 def _wait_for_server(task: RunningTask, step: Tree, situation: Situation) -> Idle:
@@ -155,7 +166,10 @@ def _runs_with(task: RunningTask, choice: Candidate, situation: Situation) -> Ru
     if tree.begun or not task.chooses_by_value:
         return None
     domain = task.predictor.compiled.domain
-    if tree.decomposition is PLAN:  # `planning.py` counts plans. Only a hope can excuse them.
+    awaited = [each for waiting in task.retries.unchecked.values() for each in waiting.values]
+    if awaited and any(not asked_by(step).isdisjoint(awaited) for step in choice.steps):
+        should_gain = True  # It may never get its answer.
+    elif tree.decomposition is PLAN:  # `planning.py` counts plans. Only a hope can excuse them.
         should_gain = bool(hopes(tree, domain))
     elif task.given.maintain:  # It may go round on purpose, as a patrol does.
         should_gain = tree.change > 0

@@ -23,6 +23,11 @@ class StepNews:
     late_verdict: Verdict | None
     """For a lost step that is over, what it came to in the end. Most stay lost."""
 
+    @property
+    def stays_lost(self) -> bool:
+        """Whether it is over and lost, and has neither succeeded nor been refused after all."""
+        return self.late_verdict not in (None, Verdict.SUCCEEDED, Verdict.REJECTED)
+
 
 class Supervisor:
     """The steps in flight, by their attempts' ids.

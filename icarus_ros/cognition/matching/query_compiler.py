@@ -9,7 +9,6 @@ names and numbers alike, reaches it only as a value in its namespace. Each loop 
 count of its rows against `MAX_MATCHES`, which the example leaves out.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from types import CodeType
@@ -63,19 +62,14 @@ class Query:
         That is the kind, the attributes that must be present, and those whose values count.
         """
         body = self.body
-        uses = Counter(value for pattern in body.percepts for _, value in pattern.attributes)
-        counting = {*self.wanted, *body.names, *variables(*body.tests)}
-
-        def counts(value: Variable | Value) -> bool:
-            return not isinstance(value, Variable) or value in counting or uses[value] > 1
-
         attributes_read = set()
         for pattern in body.percepts:
             present = reading(pattern, body)
+            compared = body.compared_attributes(pattern)
             deciding = tuple(
                 read
-                for read, (_, value) in zip(present, pattern.attributes, strict=True)
-                if counts(value)
+                for read, (name, value) in zip(present, pattern.attributes, strict=True)
+                if name in compared or value in self.wanted
             )
             attributes_read.add((pattern.kind, present, deciding))
         return attributes_read

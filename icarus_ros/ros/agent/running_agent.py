@@ -18,7 +18,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import narrating
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain
-from icarus_ros.language.task import read_facts, restate
+from icarus_ros.language.task import read_told, restate
 from icarus_ros.learning.experience import Experience
 from icarus_ros.messages.conversion import ATTEMPT, CYCLE, attempt_message
 from icarus_ros.recall import MemoryOptions
@@ -81,7 +81,7 @@ class RunningAgent:
         """Returns once the facts are believed and stored. Raises `IcarusError` unless all will do."""
         if sum(map(len, texts)) + len(texts) > MAX_CHARACTERS:
             raise IcarusError(f"the facts are over the limit of {MAX_CHARACTERS:,} characters")
-        facts = read_facts(texts, self.agent.compiled.domain)
+        facts = read_told(texts, self.agent.compiled.domain)
         answer = self._recall.offer(facts)
         answered = Future(executor=self._node.executor)
         answer.add_done_callback(answered.set_result)

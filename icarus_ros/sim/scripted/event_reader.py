@@ -7,7 +7,7 @@ from pathlib import Path
 from icarus_ros.cognition.addresses import Servers, address_at
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.model import Domain
-from icarus_ros.language.task import TASK_KEYS, read_facts, read_task
+from icarus_ros.language.task import TASK_KEYS, read_task, read_told
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.robot.mission import domain_path
@@ -85,7 +85,7 @@ class EventReader:
                 yield Spoil(mishap, read_action_name(item, self._domain))
         if "tells" in fields:
             texts = [(item.text(), item.text_place) for item in items("tells")]
-            yield TellFacts(read_facts(texts, self._domain))
+            yield TellFacts(read_told(texts, self._domain))
         if "task" in fields:
             yield GiveTask(read_task(fields["task"].fields(TASK_KEYS), self._domain))
         if "agent" in fields:

@@ -8,6 +8,7 @@ from icarus_ros.assembly import Assembly, Pace, Setup
 from icarus_ros.cognition.attempts import Status, Verdict
 from icarus_ros.cognition.cycle import Cycle, Snapshot
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.language.facts import FREE
 from icarus_ros.learning.experience import NO_PHYSICS
 from icarus_ros.sim.scripted.disk import ScriptedDisk
 from icarus_ros.sim.scripted.mishaps import Spoil
@@ -227,7 +228,10 @@ class ScriptedRun:
                 self._answer()
 
     def _answer(self) -> None:
-        """A step with no effects of its own is never said to have finished the skill around it."""
+        """The user says which steps have worked, and clears away the robots that have stopped.
+
+        A step with no effects of its own is never said to have finished the skill around it.
+        """
         runtime = self.operator.runtime
         ended = {call.start.attempt: call for call in self.servers.calls if call.end}
         running = {call.start.attempt for call in self.servers.running}
@@ -239,6 +243,9 @@ class ScriptedRun:
                     self.operator.tell({fact: holds} | call.facts)
                 else:
                     self.operator.tell({fact: not holds})
+        for stranded in runtime.agent.memory.stranded if runtime else ():
+            if stranded.attempt not in running:
+                self.operator.tell({(FREE, (name,)): True for name in sorted(stranded.resources)})
 
     def _start_agent(self) -> None:
         """Unless it runs already, or is down."""

@@ -144,8 +144,8 @@ def test_a_full_queue_refuses_one_more(monkeypatch):
 
 def test_the_tasks_that_a_crash_has_lost_are_named_at_the_next_start(tmp_path, caplog):
     crashed = executive(experience=tmp_path / "e.sqlite")
-    for name in "ab":
-        crashed.assign(intention=f"(rise {name})", queue=True)
+    crashed.assign(intention="(rise a)", queue=True)
+    crashed.assign(skills="rise", rewards={"(baked b)": 2}, timeout=9, queue=True, priority=-3)
     crashed.step([])
     (memory,) = tmp_path.glob("*.memory.json")
     left = memory.read_bytes()
@@ -154,7 +154,16 @@ def test_the_tasks_that_a_crash_has_lost_are_named_at_the_next_start(tmp_path, c
     assert "send it again" not in caplog.text
     memory.write_bytes(left)
     executive(experience=tmp_path / "e.sqlite").close()
-    assert all(f"send it again: carry out (rise {name})" in caplog.text for name in "ab")
+    assert [json.loads(line.partition("send it again: ")[2]) for line in caplog.messages[-2:]] == [
+        {"intention": "(rise a)", "queue": True},
+        {
+            "skills": ["(rise ?1)"],
+            "rewards": [{"belief": "(baked b)", "amount": 2}],
+            "timeout": 9,
+            "queue": True,
+            "priority": -3,
+        },
+    ]
 
 
 def test_a_short_shift_gives_every_order_its_result_in_turn(tmp_path):

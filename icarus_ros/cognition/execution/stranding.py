@@ -1,0 +1,145 @@
+"""Keeps other robots out of the resources in which one may have stopped, until that is known to be safe.
+
+That is after a lost step, or a crash. A step with no `:uses` strands nothing of its own.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from icarus_ros.cognition.addresses import call_of, server_of
+from icarus_ros.cognition.execution.activity import Activity
+from icarus_ros.cognition.execution.awaited import Awaited
+from icarus_ros.cognition.execution.certainty import Certainty
+from icarus_ros.cognition.execution.halting import Halt
+from icarus_ros.cognition.execution.missing_values import MissingValues
+from icarus_ros.cognition.execution.running_step import RunningStep
+from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.memory import AgentMemory
+from icarus_ros.cognition.stranded import Stranded
+from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.resources import (
+    WHOLE_ROBOT,
+    Resources,
+    declared_resources,
+    in_common,
+    kept_for,
+)
+from icarus_ros.cognition.value.trees import PLAN, Tree
+from icarus_ros.language.model import Fact, Literal
+from icarus_ros.language.text import fold
+from icarus_ros.language.value_facts import subject_of, value_fact
+
+
+def stranded_by(step: RunningStep, reason: str) -> Iterator[Stranded]:
+    """What stays taken if nothing more is heard of an action in flight."""
+    used = declared_resources(step.primitive) - WHOLE_ROBOT
+    mover = _mover_of(step.primitive, step.task.predictor)
+    text = step.start.step
+    if used:
+        own = frozenset({_name_of(step.primitive)})
+        yield Stranded(text, reason, used, mover, own, step.start.attempt, _signs_of_end(step))
+    activity = step.task.activity_of(step.start.attempt)
+    if activity:
+        _, rest = activity.tree.with_attempt_first(step.start.attempt).after_first_step()
+        kept = kept_for(rest, activity.kept | used) | (activity.kept - used)
+        yield from _kept_by(activity, kept, text, reason, mover)
+
+
+def stranded_between_actions(
+    activity: Activity, predictor: Predictor, reason: str
+) -> Iterator[Stranded]:
+    """What stays taken if a tree with no action in flight is heard of no more."""
+    step = activity.first_step
+    if step:
+        text = str(Literal(*activity.tree.instance))
+        yield from _kept_by(activity, activity.kept, text, reason, _mover_of(step, predictor))
+
+
+def find_stranded(step: Tree, predictor: Predictor, memory: AgentMemory) -> Halt | None:
+    """Why a step must wait for resources in which another robot may have stopped, if it must."""
+    for stranded in memory.stranded:
+        shared = in_common(declared_resources(step), stranded.resources)
+        if shared and not _is_open_to(step, stranded, predictor):
+            return Halt(stranded.in_words(shared), Awaited(resources=tuple(sorted(shared))))
+    return None
+
+
+def free_after_success(step: RunningStep, memory: AgentMemory) -> None:
+    """An action has come to its end, so from now on its tree decides what is kept of its resources."""
+    if not (memory.stranded and step.acts):
+        return
+    changed = {subject_of(fact) for fact, _ in _signs_of_end(step)}
+    left = []
+    for stranded in memory.stranded:
+        if _is_open_to(step.primitive, stranded, step.task.predictor):
+            resources = stranded.resources - declared_resources(step.primitive)
+            stranded = replace(stranded, resources=resources)
+        if any(subject_of(fact) in changed for fact, _ in stranded.effects):
+            stranded = replace(stranded, effects=())  # They may be this step's work now.
+        left.append(stranded)
+    memory.keep_stranded(left)
+
+
+def free_what_has_ended(predictor: Predictor, situation: Situation) -> None:
+    """A step whose effects are perceived has come to its end, as a verdict would say too."""
+    memory = situation.memory
+    if memory.stranded:
+        memory.keep_stranded(
+            each for each in memory.stranded if not _are_seen(each.effects, predictor, situation)
+        )
+
+
+def _kept_by(
+    activity: Activity, kept: Resources, step: str, reason: str, mover: str
+) -> Iterator[Stranded]:
+    """A plan keeps nothing for safety: its steps rely on their conditions alone."""
+    resources = kept - WHOLE_ROBOT
+    if resources and activity.tree.decomposition is not PLAN:
+        steps = [*map(fold, activity.done), *map(_name_of, activity.tree.steps())]
+        yield Stranded(step, reason, resources, mover, frozenset(steps))
+
+
+def _is_open_to(step: Tree, stranded: Stranded, predictor: Predictor) -> bool:
+    is_same_mover = bool(stranded.mover) and stranded.mover == _mover_of(step, predictor)
+    return is_same_mover or _name_of(step) in stranded.own_steps
+
+
+def _name_of(step: Tree) -> str:
+    """With all its objects, since one that is no parameter may be the arm. An edit changes its identity."""
+    return str(Literal(step.decomposition.name, step.objects))
+
+
+def _mover_of(step: Tree, predictor: Predictor) -> str:
+    """A name that two steps share only if the same robot carries them out. It is empty if none is known."""
+    call = call_of(step.decomposition, step.objects)
+    if call.action in predictor.servers:
+        naming = [name for name in predictor.address(step).arguments if name]
+        return " ".join(naming) or f"the server {server_of(call, predictor.servers)}"
+    is_about_its_user = bool(call.arguments) and call.arguments[0] in declared_resources(step)
+    return f"{call.action} {call.arguments[0]}" if is_about_its_user else ""
+
+
+def _signs_of_end(step: RunningStep) -> tuple[tuple[Fact, bool], ...]:
+    """What would be perceived once a step has worked. Nothing, if that held before it."""
+    if step.tracker.state.met_at_start:
+        return ()
+    targets = [(value_fact(move.quantity, move.target), True) for move in step.workings.moves]
+    return tuple(step.effects.items() or targets)
+
+
+def _are_seen(
+    effects: Iterable[tuple[Fact, bool]], predictor: Predictor, situation: Situation
+) -> bool:
+    beliefs = situation.beliefs
+    wanted = dict(effects)
+    if not wanted or any(name not in beliefs.relations for name, _ in wanted):
+        return False
+    if any((fact in beliefs) != holds for fact, holds in wanted.items()):
+        return False
+    certainty = Certainty(situation, predictor)
+    subjects = [subject_of(fact) for fact in wanted]
+    absent = [fact for fact, holds in wanted.items() if not holds]
+    values = MissingValues(predictor.compiled.domain, beliefs)
+    if certainty.awaited_by(subjects) or values.behind_absent(absent):
+        return False
+    return certainty.confirms(certainty.as_believed(wanted))

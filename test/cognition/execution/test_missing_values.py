@@ -1,0 +1,143 @@
+"""A negation does not let a step move while what it negates is unknown."""
+
+import pytest
+
+from support.spans import Timed
+
+TANK = """
+(level () :remembered true :value none)
+(low () :tests ((< (level) 2)))
+(fine () :percepts ((tank ?t)) :negatives ((low)))
+(pumped () :remembered true) (swept () :remembered true)
+(pump () :action ((*pump)) :adds ((pumped)) :duration 5 :repeatable true {pump})
+(job () :skills ((pump)) {job})
+(sweep () :action ((*sweep)) :adds ((swept)) :duration 50)
+"""
+MEASURE = "(measure () :action ((*measure)) :expects ((assign (level) 5)) :guard ((not (low))))"
+PUMPING = 'scene: (tank t)\ngoal: ["(pumped)"]\n'
+FIELDS = [
+    {"pump": ":guard ((not (low)))", "job": ""},
+    {"pump": ":requires ((not (low)))", "job": ""},
+    {"pump": ":conds ((fine)) :uses (arm)", "job": ""},
+    {"pump": "", "job": ":conds ((not (low)))"},
+]
+
+
+@pytest.mark.parametrize("fields", FIELDS)
+def test_a_step_waits_for_the_value_and_names_it(tmp_path, fields):
+    world = PUMPING + 'events: [{at: 30, tells: "(= (level) 3)"}]'
+    run = Timed(tmp_path, world, TANK.format(**fields))
+    assert 30 <= run["(pump)"].start < 31
+    assert "cannot be checked, (level) has no value" in run.story
+
+
+@pytest.mark.parametrize("fields", FIELDS)
+def test_a_step_that_asks_for_the_value_runs_first(tmp_path, fields):
+    world = PUMPING + 'actions: {"*measure": {reply: {"(level)": 3}}}'
+    assert Timed(tmp_path, world, TANK.format(**fields) + MEASURE).steps == ["(measure)", "(pump)"]
+
+
+def test_a_step_that_never_gets_its_answer_is_set_aside(tmp_path):
+    world = PUMPING + "timeout: 100\nexpect: {result: failed, reason: (level) has no value}"
+    run = Timed(tmp_path, world, TANK.format(**FIELDS[0]) + MEASURE)
+    assert run.steps == ["(measure)"] * 3
+
+
+def test_other_work_goes_on_meanwhile(tmp_path):
+    world = """
+scene: (tank t)
+rewards: {(pumped): 10, (swept): 1}
+events: [{at: 20, tells: "(= (level) 3)"}]"""
+    assert Timed(tmp_path, world, TANK.format(**FIELDS[0])).steps == ["(sweep)", "(pump)"]
+
+
+@pytest.mark.parametrize(("fields", "verdict"), [(FIELDS[0], "halted"), (FIELDS[1], "lost")])
+def test_a_step_in_flight_is_cancelled_when_the_value_goes(tmp_path, fields, verdict):
+    world = (
+        PUMPING
+        + """facts: ["(= (level) 3)"]
+events: [{at: 2, tells: "(= (level) none)"}, {at: 20, tells: "(= (level) 3)"}]"""
+    )
+    run = Timed(tmp_path, world, TANK.format(**fields))
+    assert run.verdicts("(pump)") == [verdict, "succeeded"]
+    assert run["(pump)"].start >= 20
+
+
+@pytest.mark.parametrize(
+    ("definitions", "waits"),
+    [
+        ("(bad () :positives ((swept) (low)))", False),
+        ("(bad () :positives ((low)) :negatives ((swept)))", True),
+        ("(bad () :positives ((swept))) (bad () :positives ((low)))", True),
+        ("(bad () :percepts ((tank ?t full 1)) :tests ((> (level) 9)))", False),
+        (
+            """(deep (?t) :percepts ((tank ?t)) :tests ((> (level) 9)))
+            (deep (?t) :percepts ((pipe ?t to ?next)) :positives ((deep ?next)))
+            (bad () :percepts ((pipe ?p)) :positives ((deep ?p)))""",
+            True,
+        ),
+    ],
+)
+def test_it_waits_only_if_the_value_could_decide(tmp_path, definitions, waits):
+    world = """
+scene: (tank t full 0) (pipe p to q) (pipe q to t) (pipe ring to ring)
+goal: ["(pumped)"]
+events: [{at: 30, tells: "(= (level) 3)"}]"""
+    domain = TANK.format(pump=":conds ((not (bad)))", job="") + definitions
+    assert (Timed(tmp_path, world, domain)["(pump)"].start >= 30) == waits
+
+
+def test_a_goal_is_not_reached_by_a_missing_value(tmp_path):
+    world = 'scene: (tank t)\ngoal: ["(not (low))"]\nexpect: {result: failed}'
+    (ending,) = Timed(tmp_path, world, TANK.format(pump="", job="")).endings
+    assert "(level) has no value" in ending.reason
+
+
+BATTERY = """
+(charge () :percepts ((battery ?b level ?level)) :value ?level)
+(low () :tests ((< (charge) 0.2)))
+(alarm () :percepts ((sensor ?s smoke 1)))
+(hot (?s) :percepts ((sensor ?s heat ?heat)) :tests ((> ?heat 50)))
+(booked () :percepts ((room ?r owner ?owner)))
+(there () :remembered true)
+(drive () :action ((*drive)) :adds ((there)) :duration 5 :guard ({guard}))
+(dock () :action ((*dock)) :deletes ((low)) :expects ((assign (charge) 1)) :duration 1)
+"""
+SENSORS = "scene: (battery b level 1) (sensor s1 smoke 0) (sensor s2 smoke 0) (sensor s3 heat 9) (room r)\n"
+
+
+@pytest.mark.parametrize(
+    ("guard", "without", "again", "cause"),
+    [
+        ("(not (low))", "(battery b)", "b.level: 1", "(charge) has no value"),
+        ("(not (alarm))", "(sensor s2)", "s2.smoke: 0", "s2 has no smoke"),
+        ("(not (hot s3))", "(sensor s3)", "s3.heat: 9", "s3 has no heat"),
+    ],
+)
+def test_a_guard_halts_on_the_first_frame_without_its_reading(
+    tmp_path, guard, without, again, cause
+):
+    world = f"""{SENSORS}goal: ["(there)"]
+events: [{{at: 2, adds: {without}}}, {{at: 4, agent: reload}}, {{at: 30, sets: {{{again}}}}}]"""
+    run = Timed(tmp_path, world, BATTERY.format(guard=guard))
+    assert run.verdicts("(drive)") == ["halted", "succeeded"]
+    assert f"2.0 cancelling (drive): {guard} cannot be checked, {cause}" in run.story
+    assert run["(drive)"].start >= 30
+
+
+@pytest.mark.parametrize(
+    ("guard", "starts"),
+    [("(not (alarm)) (not (hot ?any)) (not (booked))", True), ("(not (hot s1))", False)],
+)
+def test_only_an_object_that_should_have_an_attribute_lacks_it(tmp_path, guard, starts):
+    world = SENSORS + 'goal: ["(there)"]\nevents: [{at: 30, sets: {s1.heat: 9}}]'
+    assert (Timed(tmp_path, world, BATTERY.format(guard=guard))["(drive)"].start < 30) == starts
+
+
+def test_a_step_has_not_worked_just_because_its_reading_has_gone(tmp_path):
+    world = """
+scene: (battery b level 0.1)
+goal: ["(not (low))"]
+actions: {"*dock": {adds: (battery b)}}
+expect: {result: failed}"""
+    assert Timed(tmp_path, world, BATTERY.format(guard="")).verdicts("(dock)")[0] == "lost"
