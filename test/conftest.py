@@ -1,3 +1,4 @@
+import compileall
 import os
 
 import pytest
@@ -17,6 +18,11 @@ for name in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
     os.environ[name] = str(ROOT / "test" / "data" / "fast_dds.xml")
 os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 18)
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # Humble's messages always check their fields' types.
+
+
+def pytest_configure():
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package anew."""
+    compileall.compile_dir(ROOT / "icarus_ros", quiet=2)
 
 
 def pytest_addoption(parser):
