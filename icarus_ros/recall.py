@@ -291,7 +291,7 @@ class Recall:
                 f"the facts were edited: stating {_listed(edit.stated)}; "
                 f"retracting {_listed(edit.retracted)}"
             )
-        for warning in edit.warnings[:_SHOWN]:
+        for warning in edit.warnings:
             self._log.warning(warning)
 
     def _note(self, cycle: Cycle) -> None:

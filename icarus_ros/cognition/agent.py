@@ -1,6 +1,6 @@
 """The agent's cycle: take requests, believe, supervise, decide, act."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from icarus_ros.cognition.addresses import Servers
@@ -47,7 +47,7 @@ from icarus_ros.cognition.value.compiled_domain import CompiledDomain, compiled_
 from icarus_ros.cognition.value.prediction import Estimator, Predictor
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.errors import InputError
-from icarus_ros.language.model import Domain, Fact
+from icarus_ros.language.model import Domain, Fact, Row
 from icarus_ros.language.task import Task, restate
 
 CLOCK_JUMP = 5.0
@@ -230,12 +230,15 @@ class Agent:
         except InputError as error:
             executor.end_task(Result.FAILED, f"{_MISFIT}: {error}", now)
 
-    def _acted_on(self) -> bool | Collection[str]:
-        """Whether an action is in flight. If none has the whole robot, the objects of all."""
+    def _expects_change_of(self, objects: Row) -> bool:
+        """Whether an action in flight has the whole robot, or one of a belief's objects if that has any."""
         steps = [action.primitive for action in self.executor.supervisor.actions]
-        if not steps or any(step.decomposition.uses is None for step in steps):
-            return bool(steps)
-        return {name for step in steps for name in step.objects}
+        return any(
+            step.decomposition.uses is None
+            or not objects
+            or not set(objects).isdisjoint(step.objects)
+            for step in steps
+        )
 
     def _believe(
         self,
@@ -245,9 +248,10 @@ class Agent:
         elapsed: float | None,
         allowance: Allowance,
     ) -> Situation:
-        acting = self._acted_on()
         remembered = self.memory.rows(self.compiled.domain)
-        beliefs = self.debouncer.update(snapshot.scene, snapshot.stamp, goal, acting, remembered)
+        beliefs = self.debouncer.update(
+            snapshot.scene, snapshot.stamp, goal, self._expects_change_of, remembered
+        )
         self.guarded_attributes.see(snapshot.scene, self.compiled.domain)
         stale = self.why_stale(snapshot)
         return Situation(
@@ -329,9 +333,7 @@ class Agent:
             endings=executor.take_endings(beliefs, snapshot.time),
             idle=self._why_idle(decision),
             activities=activity_reports(task, executor.supervisor, beliefs.scene),
-            waiting=()
-            if stands_still
-            else waiting_steps(executor.task, executor.queue, beliefs.scene),
+            waiting=() if stands_still else waiting_steps(executor.task, executor.queue, snapshot),
             present=executor.task.given if executor.task else None,
             queue=executor.queue.waiting,
             running=selection.choice or (searched.alternatives.running if searched else None),

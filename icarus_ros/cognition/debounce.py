@@ -1,7 +1,7 @@
 """Steadies beliefs against noisy percepts."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import starmap
 
@@ -101,13 +101,12 @@ class Debouncer:
         scene: Scene,
         stamp: float | None,
         goal: tuple[Fact, ...],
-        acting: bool | Collection[str] = False,
+        expects_change: Callable[[Row], bool] = lambda objects: False,
         remembered: Primitives = _NOTHING,
     ) -> Beliefs:
         """The beliefs after a frame. One that bears the last frame's stamp is no new evidence.
 
-        While the agent is `acting`, changes are to be expected. If it acts only on some objects, those
-        are given, and changes are expected only in beliefs about those or about no object.
+        `expects_change` says whether a step in flight may be changing the beliefs about some objects.
         """
         if self.stamp is None:
             self.primitives = {}
@@ -120,7 +119,7 @@ class Debouncer:
             perceived = self._inference.perceive(scene)
             self.stamp = stamp
             self.frames_seen += 1
-            self._weigh(perceived, acting)
+            self._weigh(perceived, expects_change)
             if self._inference.measured:
                 self.readings.add(self._inference.measure(scene))
             if self.votes is not None:
@@ -204,17 +203,13 @@ class Debouncer:
             for row in rows ^ self.primitives[name]
         }
 
-    def _weigh(self, perceived: Primitives, acting: bool | Collection[str]) -> None:
+    def _weigh(self, perceived: Primitives, expects_change: Callable[[Row], bool]) -> None:
         """Take one frame as evidence."""
         disputed = self._disputed(perceived)
         for fact in self.doubts.keys() - disputed:
             self._count_for(fact)
         for fact in disputed:
-            _, row = fact
-            if isinstance(acting, bool):
-                self._count_against(fact, acting)
-            else:
-                self._count_against(fact, not row or any(name in acting for name in row))
+            self._count_against(fact, expects_change)
 
     def _count_for(self, fact: Fact) -> None:
         """A frame agrees with a belief that is in doubt."""
@@ -230,7 +225,7 @@ class Debouncer:
         if doubt.calm >= (_LONG_DOUBT * most if alarmed_twice else most):
             del self.doubts[fact]
 
-    def _count_against(self, fact: Fact, acting: bool) -> None:
+    def _count_against(self, fact: Fact, expects_change: Callable[[Row], bool]) -> None:
         """A frame disputes a belief."""
         doubt = self.doubts.setdefault(fact, Doubt(self._frames))
         doubt.against += 1
@@ -238,7 +233,7 @@ class Debouncer:
         if doubt.against >= doubt.needed:
             self._flip(fact)
             doubt.against = 0
-            doubt.probation = 0 if acting else self._frames - 1
+            doubt.probation = 0 if expects_change(fact[1]) else self._frames - 1
 
     def _flip(self, fact: Fact) -> None:
         name, row = fact

@@ -117,6 +117,7 @@ class Inference:
         self._derived = {name for name, concept in domain.concepts.items() if concept.derived}
         self._last_scene: Scene | None = None
         self._last_found: Primitives = {}
+        self._last_measured: tuple[Scene | None, Mapping[Fact, float]] = (None, {})
         self.strata = [
             Stratum([domain.concepts[name] for name in names]) for names in domain.strata
         ]
@@ -136,13 +137,17 @@ class Inference:
             primitives = {**primitives, **value_rows(self.measure(scene), self.measured)}
         return self.derive(scene, primitives, previous, goal)
 
-    def measure(self, scene: Scene) -> dict[Fact, float]:
-        """The values of the perceived quantities."""
-        return {
-            (name, objects): value
-            for name, quantity in self.measured.items()
-            for objects, value in quantity.read(scene).items()
-        }
+    def measure(self, scene: Scene) -> Mapping[Fact, float]:
+        """The values of the perceived quantities. Those of the last scene are kept."""
+        last_scene, values = self._last_measured
+        if scene is not last_scene:
+            values = {
+                (name, objects): value
+                for name, quantity in self.measured.items()
+                for objects, value in quantity.read(scene).items()
+            }
+            self._last_measured = (scene, values)
+        return values
 
     def perceive(self, scene: Scene) -> Primitives:
         """The primitive beliefs that match the scene. If it is much like the last, that saves work."""
@@ -167,6 +172,7 @@ class Inference:
         """Complete the primitive beliefs. If none changed, the result shares its `relations`."""
         old = previous.relations if previous else self.nothing_believed(goal)
         same_objects = previous is not None and previous.scene.objects == scene.objects
+        same_scene = previous is not None and previous.scene is scene
         relations = old.copy()
         changes: dict[str, Change] = {}
         for name, rows in primitives.items():
@@ -175,7 +181,7 @@ class Inference:
                 relations[name] = old[name].changed(*change)
                 changes[name] = change
         for stratum in self.strata:
-            if stratum.measures or not same_objects:
+            if (stratum.measures and not same_scene) or not same_objects:
                 stratum.infer_again(scene, old, relations, changes, {})
             elif not stratum.reads.isdisjoint(changes):
                 stratum.update(scene, old, relations, changes, {})

@@ -12,7 +12,8 @@ class Stranded:
 
     They are still open to its `own_steps`, and to any step of the same `mover`. Each is free once such
     a step has succeeded with it. All are free once the step's `attempt` is known to have worked, as by
-    its `effects`. Those two are blank for what the tree would have kept even then.
+    its `effects`. Those two are blank for what the tree would have kept even then, and that stays
+    for as long as the tree keeps it.
     """
 
     step: str

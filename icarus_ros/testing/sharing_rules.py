@@ -85,7 +85,7 @@ class StrandingRule:
         if new is None:
             return
         for old, left in self._open.items():
-            shared = left if _EVERYTHING in _used_by(new) else left & _used_by(new)
+            shared = _shared_with(new, left)
             if shared and self._has_stopped(old) and not self._may_be_one_robot(old, new):
                 names = ", ".join(sorted(shared))
                 yield f"{new.start.step} started, though {old.start.step} had stopped with {names}"
@@ -121,7 +121,7 @@ class StrandingRule:
                 step.call and step.call.end is Status.SUCCEEDED
             ):
                 for left in self._open.values():
-                    left -= _used_by(step)
+                    left -= _shared_with(step, left)
 
     def _is_done(self, step: SeenStep) -> bool:
         """Whether an action has come to its end, never began, or could seem to have worked."""
@@ -202,6 +202,11 @@ def _used_by(step: SeenStep) -> set[str]:
         if fact:
             found.add(str(Literal(*fact)) if literal.name else fact[1][0])
     return found
+
+
+def _shared_with(step: SeenStep, resources: set[str]) -> set[str]:
+    used = _used_by(step)
+    return set(resources) if _EVERYTHING in used else resources & used
 
 
 def _server_of(step: SeenStep, witness: Witness) -> str:

@@ -4,7 +4,7 @@ In each cycle `executor.py` supervises the steps in flight, has the task decide,
 
 - A step STARTS if `Executor.decide` finds no standstill, `next_step.py` comes to a tree that
   `selecting.py` has picked, and nothing in `starting.py` holds it back. Where no steps overlap, the
-  robot must be free too. Where they do, `turns.py` first picks the activity that the decision is about.
+  robot must be free too. `turns.py` first picks the activity that the decision is about.
 - A step is CANCELLED for the reasons in `cancelling.py`. `verdicts.py` says how it is then judged.
 - A verdict CHANGES memory, the tree and the retries as `consequences.py` says.
 - A task ENDS by itself as `task_outcome.py` decides. `Executor.end_task` is also called for a new task,

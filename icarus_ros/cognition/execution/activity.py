@@ -1,6 +1,6 @@
 """A tree under way, and the resources that it keeps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from icarus_ros.cognition.value.resources import (
@@ -36,6 +36,8 @@ class Activity:
     """The step that it waits in, after or for. Another tree that took it would repeat this one's work."""
     faltered: bool = False
     """Whether its last action ended with any verdict but success."""
+    _paths: dict[str, tuple[Tree, tuple[Tree, ...]]] = field(default_factory=dict, init=False)
+    """The answers of `path_of`, each with the tree that it was for."""
 
     @property
     def first_step(self) -> Tree | None:
@@ -49,8 +51,13 @@ class Activity:
     @property
     def waiting(self) -> bool:
         """Whether it has steps in flight, and all are waits that use nothing."""
-        steps = self.in_flight
-        return bool(steps) and all(map(_is_free_wait, steps))
+        return bool(self.in_flight) and not self._holding_steps
+
+    @property
+    def is_interruptible(self) -> bool:
+        """Whether it has steps in flight that hold something, and all of those may be cut short."""
+        steps = self._holding_steps
+        return bool(steps) and all(step.decomposition.interruptible for step in steps)
 
     @property
     def ready(self) -> bool:
@@ -65,6 +72,14 @@ class Activity:
         self.leads = not step.decomposition.waits
         if step.decomposition.waits:
             self.wait = step.identity
+
+    def path_of(self, attempt: str) -> tuple[Tree, ...]:
+        """The step with this attempt, and then the skills that it is part of."""
+        tree, path = self._paths.get(attempt, (None, ()))
+        if tree is not self.tree:
+            path = next(self.tree.with_attempt_first(attempt).paths())
+            self._paths[attempt] = (self.tree, path)
+        return path
 
     def put_first(self, attempt: str) -> Tree:
         """Make the step with this attempt its tree's first, and return that step."""
@@ -94,9 +109,12 @@ class Activity:
         if held_up:
             self.wait = held_up.identity
 
+    @property
+    def _holding_steps(self) -> list[Tree]:
+        """Its steps in flight, less the waits that use nothing."""
+        steps = self.in_flight
+        return [step for step in steps if step.decomposition.uses or not step.decomposition.waits]
+
     def _forget(self, attempt: str) -> None:
         self.attempts = tuple(each for each in self.attempts if each != attempt)
-
-
-def _is_free_wait(step: Tree) -> bool:
-    return step.decomposition.waits and not step.decomposition.uses
+        self._paths.pop(attempt, None)

@@ -44,11 +44,14 @@ def tree_beside_stalled(
     task: RunningTask, candidates: Sequence[Candidate], situation: Situation
 ) -> Candidate | None:
     """The best new tree that can start at once. The search has heeded the stalled one."""
-    for candidate in [] if task.one_activity else candidates:
+    if task.one_activity:
+        return None
+    others = other_work(task, situation, None)
+    for candidate in candidates:
         is_free = candidate.value > 0 and runs_through(
             task.predictor, candidate.tree, situation.beliefs
         )
-        if is_free and isinstance(start_first_step(task, candidate, situation, None), Go):
+        if is_free and isinstance(start_first_step(task, candidate, situation, others), Go):
             return candidate
     return None
 

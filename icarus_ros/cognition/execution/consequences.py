@@ -124,7 +124,6 @@ def _mishap(step: RunningStep, memory: AgentMemory) -> str:
 def _succeed(step: RunningStep, memory: AgentMemory, now: float) -> None:
     task = step.task
     task.retries.forgive(step.primitive.identity)
-    free_after_success(step, memory)
     activity = task.activity_of(step.start.attempt)
     if step.acts:
         task.note_faltered(activity, False)
@@ -133,6 +132,7 @@ def _succeed(step: RunningStep, memory: AgentMemory, now: float) -> None:
         activity.done += (step.start.step,)
         _, *completed = task.move_on(activity, step.start.attempt, now)
         remember(task, completed, memory)
+    free_after_success(step, activity, memory)
 
 
 def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:

@@ -88,8 +88,9 @@ def due_after_waits(task: RunningTask, situation: Situation) -> Delays:
         later = [step for step in tree.steps() if not step.attempt]
         if tree.change <= 0 or not later:
             continue
-        waits = [each for each in situation.in_flight if each.attempt in activity.attempts]
-        due_in = max(cycles_left(wait, predictor, situation) for wait in waits)
+        due_in = max(
+            cycles_left(wait, predictor, situation) for wait in situation.steps_of(activity)
+        )
         wants = resources_of_all(later[:1], predictor.servers)
         cycles = sum(step.cycles for step in later)
         due.append(DueTree(tree.instance, wants, due_in, cycles, tree.change))

@@ -27,7 +27,7 @@ from icarus_ros.cognition.execution.supervisor import StepNews, Supervisor
 from icarus_ros.cognition.execution.suspending import can_be_suspended
 from icarus_ros.cognition.execution.task_outcome import in_a_dry_run
 from icarus_ros.cognition.execution.task_queue import MAX_QUEUED, TaskQueue
-from icarus_ros.cognition.execution.turns import take_turns
+from icarus_ros.cognition.execution.turns import pick_leader
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.language.model import Domain, Fact
@@ -184,8 +184,7 @@ class Executor:
             return
         free_what_has_ended(task.predictor, situation)
         task.refresh(situation)
-        if task.overlaps:
-            take_turns(task, situation)
+        pick_leader(task, situation)
 
     def decide(self, situation: Situation, storing: bool) -> tuple[Decision, Selection]:
         """What to do in this cycle, and what was weighed for that. It changes nothing.
@@ -226,7 +225,7 @@ class Executor:
         if selection.planning:
             task.planning = selection.planning
         if selection.extension:
-            (activity,) = task.waiting
+            (activity,) = task.under_way
             task.extend_plan(activity, selection.extension.tree)
         if selection.displaces_leading and task.leading_tree:
             task.retries.note_run(task.leading_tree.identity, went_well_at=None)

@@ -6,10 +6,10 @@ The rules are tried from the top, and the first that applies decides.
 from dataclasses import replace
 
 from icarus_ros.cognition.execution import task_outcome
-from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.claims import doubt_of_facts
 from icarus_ros.cognition.execution.decisions import Decision, Go, Idle, Skip
 from icarus_ros.cognition.execution.needless_skills import Needless, find_needless, grounds_of
+from icarus_ros.cognition.execution.other_work import OtherWork, work_beside
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import (
@@ -42,12 +42,14 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
     if tree and tree.under_way:
         # It has no rivals, and `turns.py` has put a step first that can start.
         further = score(tree, task.settings)
-        return start_first_step(task, further, situation, task.leading), Selection(choice=further)
+        others = work_beside(task, situation, task.leading)
+        return start_first_step(task, further, situation, others), Selection(choice=further)
 
     if task.predictor.rewards.goal.holds(beliefs):
         selection = select_at_goal(task, situation)
         if selection.choice:
-            return _start(task, selection.choice, situation, task.leading), selection
+            others = work_beside(task, situation, task.leading)
+            return _start(task, selection.choice, situation, others), selection
         return task_outcome.at_goal(task, situation), selection
 
     impossible = task_outcome.of_impossible_goal(task, situation)
@@ -55,7 +57,7 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
         return impossible, Selection()
 
     may_not_begin = task.one_activity or (situation.giving_way and tree is None)
-    if may_not_begin and task.waiting:
+    if may_not_begin and task.under_way:
         return task_outcome.while_waiting(task, situation), Selection()
 
     searched = search(task, situation)
@@ -66,13 +68,14 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
 
     selection = select(task, searched, situation)
     own = None if selection.beside_leading else task.leading
-    if selection.choice and task.overlaps:
-        selection.choice = _with_first_that_can_start(task, selection.choice, situation, own)
-    return _follow(task, searched, selection, situation, own), selection
+    others = work_beside(task, situation, own) if selection.choice else None
+    if selection.choice and others:
+        selection.choice = _with_first_that_can_start(task, selection.choice, situation, others)
+    return _follow(task, searched, selection, situation, others), selection
 
 
 def _with_first_that_can_start(
-    task: RunningTask, choice: Candidate, situation: Situation, own: Activity | None
+    task: RunningTask, choice: Candidate, situation: Situation, others: OtherWork | None
 ) -> Candidate:
     """A new plan or `:together` may begin with any step that needs no order."""
     beliefs = situation.beliefs
@@ -85,7 +88,7 @@ def _with_first_that_can_start(
         again = task.predict(reordered.tree, beliefs)
         if not (predicted and again and again[1].key == predicted[1].key):
             continue
-        if isinstance(start_first_step(task, reordered, situation, own), Go):
+        if isinstance(start_first_step(task, reordered, situation, others), Go):
             return choice if step is steps[0] else reordered
     return choice
 
@@ -95,15 +98,15 @@ def _follow(
     searched: SearchResult,
     selection: Selection,
     situation: Situation,
-    own: Activity | None,
+    others: OtherWork | None,
 ) -> Decision:
-    """Start the tree that was chosen, or else say why there is none. It may use what `own` has kept."""
+    """Start the tree that was chosen, or else say why there is none."""
     if selection.stepless:
         return _skip(task, selection.stepless, situation)
     planning = selection.planning or task.planning
     choice = selection.choice
     if choice is None:
-        if task.waiting or situation.acting:
+        if task.under_way or situation.acting:
             return task_outcome.while_waiting(task, situation)
         if planning.pending:
             return Idle("planning", IdleKind.PENDING)
@@ -118,14 +121,14 @@ def _follow(
     if needless:
         return _skip(task, needless, situation)
     if planning.pending:  # The choice is held up, and the task must not end before the answer.
-        return start_first_step(task, choice, situation, own)
-    return _start(task, choice, situation, own)
+        return start_first_step(task, choice, situation, others)
+    return _start(task, choice, situation, others)
 
 
 def _start(
-    task: RunningTask, choice: Candidate, situation: Situation, own: Activity | None
+    task: RunningTask, choice: Candidate, situation: Situation, others: OtherWork | None
 ) -> Decision:
-    decision = start_first_step(task, choice, situation, own)
+    decision = start_first_step(task, choice, situation, others)
     if isinstance(decision, Idle) and decision.kind is IdleKind.SERVER and not decision.setback:
         return task_outcome.with_no_server(task, decision, situation.now)
     return decision

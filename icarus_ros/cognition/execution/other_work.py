@@ -12,13 +12,14 @@ from icarus_ros.cognition.execution.delays import Delays, due_after_waits
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation, StepInFlight
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.predictions import without_waits_barred
+from icarus_ros.cognition.selection.predictions import state_after_all, without_waits_barred
 from icarus_ros.cognition.value.interference import must_wait_for
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.resources import (
     NO_RESOURCES,
     Resources,
     in_common,
+    itself,
     resources_of,
 )
 from icarus_ros.cognition.value.trees import Tree, score
@@ -59,13 +60,15 @@ class OtherWork:
     unsendable: frozenset[Address]
     missing: frozenset[str]
     """A new tree does not wait for these servers and objects, since another may be able to start."""
+    own_kept: Resources = field(compare=False)
+    """What the one activity has kept."""
     patient: bool = False
 
     def obstacle(self, tree: Tree, kept: Resources, state: Beliefs) -> Obstacle | None:
         """What keeps a tree's first step from starting. Its activity has `kept` some resources."""
         path = next(tree.paths())
         resources = resources_of(path[0], self.predictor.servers)
-        taken = self._why_taken(resources, state)
+        taken = self._why_taken(path[0], resources, state)
         if taken:
             return Obstacle(taken, resources)
         own_attempts = {step.attempt for step in tree.front_steps()} if self.in_flight else set()
@@ -106,23 +109,25 @@ class OtherWork:
     def state_after(self, state: Beliefs) -> Beliefs | None:
         """Once the trees that go on have ended. None if one of them does not apply in its turn."""
         trees = [each.tree for each in self.trees if each.going_on]
-        return _after_all(without_waits_barred(self.predictor), trees, state)
+        return state_after_all(self.predictor, trees, state)
 
     @cached_property
     def _not_free(self) -> Resources:
         held = [*(each.resources for each in self.in_flight), *(each.kept for each in self.trees)]
         return self.wanted.union(*held)
 
-    def _why_taken(self, resources: Resources, state: Beliefs) -> str:
+    def _why_taken(self, step: Tree, resources: Resources, state: Beliefs) -> str:
+        """That a step is among its own resources says nothing to a user, and is left out."""
         show = state.scene.show
         for other in self.in_flight:
             shared = in_common(resources, other.resources)
             if shared:
-                return f"waiting for {_listed(shared)}, which {show(other.step.instance)} is using"
+                names = _listed(shared - itself(step) - itself(other.step))
+                return f"waiting for {names}, which {show(other.step.instance)} is using"
         for tree, kept, _ in self.trees:
             shared = in_common(resources, kept)
             if shared:
-                return f"waiting for {_listed(shared)}, which {show(tree.instance)} keeps"
+                return f"waiting for {_listed(shared - itself(step))}, which {show(tree.instance)} keeps"
         return ""
 
     def _clash_with_trees(self, tree: Tree, state: Beliefs) -> str:
@@ -145,7 +150,7 @@ class OtherWork:
         afterwards = predictor.repredict(tree, later)
         if afterwards is None or score(afterwards[0], predictor.settings).value <= 0:
             return "it would gain nothing after the trees under way"
-        if _after_all(predictor, [tree, *others], state) is None:
+        if state_after_all(predictor, [tree, *others], state) is None:
             return "it would spoil a tree that is under way"
         return ""
 
@@ -165,7 +170,13 @@ def other_work(task: RunningTask, situation: Situation, own: Activity | None) ->
         wanted=NO_RESOURCES.union(*wants),
         unsendable=frozenset(task.retries.unsendable(situation) if is_busy else ()),
         missing=frozenset(beliefs.scene.missing if is_busy else ()),
+        own_kept=own.kept if own else NO_RESOURCES,
     )
+
+
+def work_beside(task: RunningTask, situation: Situation, own: Activity | None) -> OtherWork | None:
+    """The same, or None in a task whose steps never overlap."""
+    return other_work(task, situation, own) if task.overlaps else None
 
 
 def _other_trees(task: RunningTask, beliefs: Beliefs, own: Activity | None) -> Iterator[OtherTree]:
@@ -177,17 +188,5 @@ def _other_trees(task: RunningTask, beliefs: Beliefs, own: Activity | None) -> I
         yield OtherTree(activity.tree, activity.kept, goes_on)
 
 
-def _after_all(predictor: Predictor, trees: Iterable[Tree], state: Beliefs) -> Beliefs | None:
-    """The state after some trees, one after another. None if one does not apply in its turn."""
-    for tree in trees:
-        predicted = predictor.repredict(tree, state)
-        if predicted is None:
-            return None
-        _, state = predicted
-    return state
-
-
 def _listed(resources: Resources) -> str:
-    """A step is listed among its own resources, which says nothing to a user."""
-    declared = [name for name in sorted(resources) if not name.startswith("the step ")]
-    return " and ".join(declared) or "the robot"
+    return " and ".join(sorted(resources)) or "the robot"

@@ -13,7 +13,6 @@ from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import Selection, foresee, restriction
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.starting import awaiting_users_word, halt_of, why_unsendable
-from icarus_ros.cognition.execution.suspending import is_interruptible
 from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.selection.preemption import find_preemptor
 from icarus_ros.cognition.value.trees import Candidate
@@ -49,10 +48,11 @@ def weigh_rivals_of_each(
     if called_off:  # It may be making room for the rival already.
         return None
     for activity in task.activities:
-        if with_servers.isdisjoint(activity.attempts) or not is_interruptible(activity):
+        if with_servers.isdisjoint(activity.attempts) or not activity.is_interruptible:
             continue
         others = other_work(task, situation, activity)
-        steps = [each for each in others.in_flight if each.attempt not in activity.attempts]
+        own_steps = situation.steps_of(activity)
+        steps = [each for each in others.in_flight if each not in own_steps]
         searched = search_aside(task, activity, replace(others, in_flight=tuple(steps)), situation)
         decision = _cut_short(task, activity, searched.alternatives, situation)
         if decision:
@@ -64,7 +64,7 @@ def _cut_short(
     task: RunningTask, activity: Activity, alternatives: Alternatives, situation: Situation
 ) -> Idle | Preempt | None:
     """None unless there is a better rival that could start at once."""
-    steps = [each for each in situation.in_flight if each.attempt in activity.attempts]
+    steps = situation.steps_of(activity)
     cycles_spent = (situation.now - steps[0].began) * task.settings.rate
     tree = activity.tree.with_attempt_first(steps[0].attempt)
     rival = find_preemptor(alternatives, tree, cycles_spent)

@@ -1,8 +1,9 @@
 """Copies out what a cycle leaves under way, for those who watch the agent."""
 
-from icarus_ros.cognition.cycle import ActivityReport, WaitingStep
+from icarus_ros.cognition.cycle import ActivityReport, Snapshot, WaitingStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.supervisor import Supervisor
+from icarus_ros.cognition.execution.suspending import holds_something
 from icarus_ros.cognition.execution.task_queue import TaskQueue
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.resources import WHOLE_ROBOT
@@ -33,7 +34,7 @@ def activity_reports(
 
 
 def waiting_steps(
-    task: RunningTask | None, queue: TaskQueue, scene: Scene
+    task: RunningTask | None, queue: TaskQueue, snapshot: Snapshot
 ) -> tuple[WaitingStep, ...]:
     if task is None:
         return ()
@@ -41,10 +42,8 @@ def waiting_steps(
         WaitingStep(each.step, each.skill, each.reason) for each in task.progress.held_back.values()
     ]
     if queue.outranks(task):
-        holding = [
-            each for each in task.activities if each.kept or (each.attempts and not each.waiting)
-        ]
-        skills = " and ".join(sorted({scene.show(each.tree.instance) for each in holding}))
+        holding = [each for each in task.activities if holds_something(each, snapshot)]
+        skills = " and ".join(sorted({snapshot.scene.show(each.tree.instance) for each in holding}))
         if skills:
             urgent = f"the urgent task to {queue.waiting[0].task}"
             waiting.append(WaitingStep(urgent, "", f"waiting for {skills} to hold nothing"))

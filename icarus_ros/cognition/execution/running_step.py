@@ -24,7 +24,7 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import removed
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.resources import Resources, resources_of
-from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.cognition.value.trees import Tree, guards_over
 from icarus_ros.language.expressions import Value, evaluate
 from icarus_ros.language.model import WAIT, Decomposition, Fact
 from icarus_ros.language.text import fold
@@ -65,7 +65,7 @@ class RunningStep:
         tracker = self.tracker
         return StepInFlight(
             attempt=self.start.attempt,
-            path=next(self._tree.paths()),
+            path=self._path,
             resources=self.resources,
             began=tracker.attempt.start,
             seconds=None if self.acts else _seconds_of(self.start),
@@ -109,7 +109,7 @@ class RunningStep:
         staying = [f"{scene.spell(name)} to be gone" for name in leaving if name in scene]
         unmet = (*self._unmet_effects(situation.beliefs), *staying)
         unmet += tuple(move.as_unmet(believed, scene) for move in unmoved)
-        guards = self._tree.first_guards() if predictor.compiled.domain.has_guards else []
+        guards = guards_over(self._path) if predictor.compiled.domain.has_guards else []
         halt = find_halt(self.primitive, guards, predictor, situation)
         return Evidence(
             guarded=bool(guards),
@@ -121,7 +121,7 @@ class RunningStep:
             lagging=not moves and bool(self._unmoved(self.workings.moves, believed)),
             drifted=not unmoved and not all(move.is_exact(believed) for move in moves),
             missing=tuple(map(scene.spell, missing))
-            or tuple(map(scene.show, self._unread_quantities(moves, situation))),
+            or tuple(map(scene.show, self._unread_quantities(moves, believed, situation))),
             causes=f": {situation.stale}" if situation.stale else scene.causes(missing),
             unchecked=self._why_unchecked(certainty, situation),
             removal=bool(leaving),
@@ -148,6 +148,12 @@ class RunningStep:
         """The tree whose first step it is."""
         activity = self.task.activity_of(self.start.attempt)
         return activity.tree.with_attempt_first(self.start.attempt) if activity else self.primitive
+
+    @property
+    def _path(self) -> tuple[Tree, ...]:
+        """The step, and then the skills that it is part of."""
+        activity = self.task.activity_of(self.start.attempt)
+        return activity.path_of(self.start.attempt) if activity else (self.primitive,)
 
     @property
     def _can_be_perceived(self) -> bool:
@@ -178,15 +184,17 @@ class RunningStep:
             or in_words(values.behind(requires, self.primitive.bindings), situation.scene)
         )
 
-    def _unread_quantities(self, moves: Iterable[Move], situation: Situation) -> Missing:
+    def _unread_quantities(
+        self, moves: Iterable[Move], believed: Mapping[Fact, float], situation: Situation
+    ) -> Missing:
         """Those that have no value, and without which its effects cannot be judged."""
         domain = self.task.predictor.compiled.domain
         if not domain.quantities:
             return ()
-        believed = situation.debouncer.readings.believed()
+        beliefs = situation.beliefs
         unread = tuple(move.quantity for move in moves if move.is_unread(believed))
-        deleted = [fact for fact, holds in self.effects.items() if not holds]
-        return unread or MissingValues(domain, situation.beliefs).behind_absent(deleted)
+        deleted = [fact for fact, holds in self.effects.items() if not (holds or fact in beliefs)]
+        return unread or MissingValues(domain, beliefs).behind_absent(deleted)
 
     def _missing_destinations(self, situation: Situation) -> list[str]:
         """The missing objects that an effect relates to one that is being carried."""

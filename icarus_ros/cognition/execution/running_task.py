@@ -28,8 +28,7 @@ from icarus_ros.cognition.value.trees import PLAN, Tree, score
 class RunningTask:
     """All that is kept of a task between cycles. `given` is the task as the user gave it.
 
-    The `Executor` tells it what happens. It knows which activity goes on after a wait (`refresh`), unless
-    its steps may overlap: `turns.py` then decides that.
+    The `Executor` tells it what happens. `turns.py` decides which activity leads.
     """
 
     def __init__(
@@ -110,8 +109,8 @@ class RunningTask:
         return leading.tree if leading else None
 
     @property
-    def waiting(self) -> list[Activity]:
-        """The activities that have steps in flight. While no action is, those are waits."""
+    def under_way(self) -> list[Activity]:
+        """The activities that have steps in flight."""
         return [activity for activity in self.activities if activity.attempts]
 
     def activity_of(self, attempt_id: str) -> Activity | None:
@@ -139,14 +138,12 @@ class RunningTask:
         return skill.decomposition.tries or self.settings.max_tries
 
     def refresh(self, situation: Situation) -> None:
-        """Before a decision: unbar the steps that are due, and let a ready activity have the free robot."""
+        """Before a decision: unbar the steps that are due."""
         retries = self.retries
         retries.note_servers(situation)
         retries.note_awaited(situation)
         if retries.runs and self.leading is None:
             retries.note_reward(self.predictor.reward(situation.beliefs))
-        if not self.overlaps and any(activity.ready for activity in self.activities):
-            self._resume_best(situation.beliefs)
         retry_is_due = situation.now - retries.aside_since >= self.settings.retry_after
         if self.given.maintain and retries.aside and retry_is_due:
             retries.clear()
@@ -307,31 +304,6 @@ class RunningTask:
         ended_at = now if self.suspended_at is None else self.suspended_at
         seconds = round(ended_at - self.progress.began, 6)
         return Ending(self.id, result, reason, self.progress.attempts, seconds)
-
-    def _resume_best(self, beliefs: Beliefs) -> None:
-        """Give the robot to the best ready activity, unless one has it that can go on.
-
-        Those that are not held up come first. Those that no longer apply are dropped.
-        """
-        leading = self.leading
-        held_up = self.held_up_step(leading, beliefs) if leading else None
-        if leading and not held_up:
-            return
-        ranks: dict[Activity, tuple[bool, float]] = {}
-        for activity in [each for each in self.activities if each.ready]:
-            value = self.value_of(activity, beliefs)
-            can_go_on = self.held_up_step(activity, beliefs) is None
-            if value is None:
-                self.drop(activity)
-            elif can_go_on or leading is None:
-                ranks[activity] = (can_go_on, value)
-        if not ranks:
-            return
-        if leading and held_up:
-            leading.make_way(held_up)
-        best = max(ranks, key=ranks.__getitem__)
-        best.leads = True
-        best.wait = None
 
     def _lead_with(self, tree: Tree) -> Activity:
         activity = self.leading

@@ -204,7 +204,7 @@ def _plan(
     """Consult the planner. During a wait it is asked only for what the waiting trees will leave undone."""
     predictor = task.predictor
     beliefs = situation.beliefs
-    if not task.waiting:
+    if not task.under_way:
         return task.planning.consulted(predictor, task.given, beliefs, situation.now, may_hope)
     planning, plan = _plan_from(task, state_after_waits(task, beliefs), situation.now)
     return planning, early_part(task, plan, beliefs) if plan else None
@@ -229,5 +229,5 @@ def _needs_plan(task: RunningTask, choice: Candidate | None, searched: SearchRes
         return False
     if choice is None:
         return True
-    begins_tree = searched.alternatives.running is None and not task.waiting
+    begins_tree = searched.alternatives.running is None and not task.under_way
     return begins_tree and may_be_beaten(task.predictor, task.given, choice, state)

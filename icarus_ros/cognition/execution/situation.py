@@ -8,6 +8,7 @@ from icarus_ros.cognition.addresses import Address
 from icarus_ros.cognition.attempts import Outcome
 from icarus_ros.cognition.cycle import Snapshot
 from icarus_ros.cognition.debounce import Debouncer
+from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.guarded_attributes import GuardedAttributes
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory
@@ -68,6 +69,9 @@ class Situation:
     def acting(self) -> bool:
         """Whether an action is in flight."""
         return any(not each.step.decomposition.waits for each in self.in_flight)
+
+    def steps_of(self, activity: Activity) -> list[StepInFlight]:
+        return [each for each in self.in_flight if each.attempt in activity.attempts]
 
     @property
     def now(self) -> float:

@@ -4,13 +4,12 @@ The tree's conditions hold. What may still hold the step back is here, in order.
 """
 
 from icarus_ros.cognition.addresses import call_of
-from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.certainty import Certainty, MustSee
 from icarus_ros.cognition.execution.circles import Runs, hopes, why_in_vain
 from icarus_ros.cognition.execution.decisions import Go, Idle
 from icarus_ros.cognition.execution.halting import Halt, find_halt, find_unknown_condition
 from icarus_ros.cognition.execution.missing_values import asked_by
-from icarus_ros.cognition.execution.other_work import other_work
+from icarus_ros.cognition.execution.other_work import OtherWork
 from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.retries import SetAside, Strike, Unchecked, Unserved
@@ -20,7 +19,6 @@ from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.stranding import find_stranded
 from icarus_ros.cognition.execution.unsure_steps import find_blocked_step
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.value.resources import NO_RESOURCES
 from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree
 
 OPTIONAL_WAIT = 1.0
@@ -28,15 +26,14 @@ OPTIONAL_WAIT = 1.0
 
 
 def start_first_step(
-    task: RunningTask, choice: Candidate, situation: Situation, own: Activity | None
+    task: RunningTask, choice: Candidate, situation: Situation, others: OtherWork | None
 ) -> Go | Idle:
-    """The tree is that of its `own` activity, or takes that one's place."""
+    """`others` is the work beside the tree's own activity, or beside the one whose place it takes."""
     step = choice.steps[0]
     text = situation.scene.show(step.instance)
 
-    if task.overlaps:
-        kept = own.kept if own else NO_RESOURCES
-        obstacle = other_work(task, situation, own).obstacle(choice.tree, kept, situation.beliefs)
+    if others:
+        obstacle = others.obstacle(choice.tree, others.own_kept, situation.beliefs)
         if obstacle:
             return Idle(obstacle.reason, IdleKind.BUSY, wants=obstacle.wants)
 

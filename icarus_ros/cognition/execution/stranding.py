@@ -18,6 +18,7 @@ from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.resources import (
+    NO_RESOURCES,
     WHOLE_ROBOT,
     Resources,
     declared_resources,
@@ -64,16 +65,23 @@ def find_stranded(step: Tree, predictor: Predictor, memory: AgentMemory) -> Halt
     return None
 
 
-def free_after_success(step: RunningStep, memory: AgentMemory) -> None:
-    """An action has come to its end, so from now on its tree decides what is kept of its resources."""
-    if not (memory.stranded and step.acts):
+def free_after_success(step: RunningStep, activity: Activity | None, memory: AgentMemory) -> None:
+    """A step has come to its end, and its activity has moved on. What that still keeps stays stranded.
+
+    A wait moves nothing, so it does not bring a robot out of where an action has stopped.
+    """
+    if not memory.stranded:
         return
     changed = {subject_of(fact) for fact, _ in _signs_of_end(step)}
+    kept = _for_safety(activity, activity.kept) if activity else NO_RESOURCES
     left = []
     for stranded in memory.stranded:
         if _is_open_to(step.primitive, stranded, step.task.predictor):
-            resources = stranded.resources - declared_resources(step.primitive)
-            stranded = replace(stranded, resources=resources)
+            used = in_common(declared_resources(step.primitive), stranded.resources)
+            if not stranded.attempt:
+                stranded = replace(stranded, resources=stranded.resources - (used - kept))
+            elif step.acts:
+                stranded = replace(stranded, resources=stranded.resources - used)
         if any(subject_of(fact) in changed for fact, _ in stranded.effects):
             stranded = replace(stranded, effects=())  # They may be this step's work now.
         left.append(stranded)
@@ -92,11 +100,15 @@ def free_what_has_ended(predictor: Predictor, situation: Situation) -> None:
 def _kept_by(
     activity: Activity, kept: Resources, step: str, reason: str, mover: str
 ) -> Iterator[Stranded]:
-    """A plan keeps nothing for safety: its steps rely on their conditions alone."""
-    resources = kept - WHOLE_ROBOT
-    if resources and activity.tree.decomposition is not PLAN:
+    resources = _for_safety(activity, kept)
+    if resources:
         steps = [*map(fold, activity.done), *map(_name_of, activity.tree.steps())]
         yield Stranded(step, reason, resources, mover, frozenset(steps))
+
+
+def _for_safety(activity: Activity, kept: Resources) -> Resources:
+    """Those of some kept resources that a robot may be in. A plan's steps rely on their conditions alone."""
+    return NO_RESOURCES if activity.tree.decomposition is PLAN else kept - WHOLE_ROBOT
 
 
 def _is_open_to(step: Tree, stranded: Stranded, predictor: Predictor) -> bool:

@@ -1,5 +1,6 @@
 """Decides whether a task can make way for a more urgent one. It changes nothing."""
 
+from icarus_ros.cognition.cycle import Snapshot
 from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
@@ -9,21 +10,14 @@ def can_be_suspended(task: RunningTask, situation: Situation) -> bool:
     """Each of its activities must hold nothing, or be in or just before `:interruptible` steps."""
     if _is_about_to_succeed(task, situation):
         return False
-    holding = [each for each in task.activities if holds_something(each, situation)]
-    return all(is_interruptible(each) or _is_before_interruptible(each) for each in holding)
+    holding = [each for each in task.activities if holds_something(each, situation.snapshot)]
+    return all(each.is_interruptible or _is_before_interruptible(each) for each in holding)
 
 
-def holds_something(activity: Activity, situation: Situation) -> bool:
+def holds_something(activity: Activity, snapshot: Snapshot) -> bool:
     """A resource, or perhaps the object that the robot is carrying."""
     in_a_step = bool(activity.attempts) and not activity.waiting
-    return in_a_step or bool(activity.kept) or bool(activity.done and situation.snapshot.carried)
-
-
-def is_interruptible(activity: Activity) -> bool:
-    """Whether it has steps in flight that hold something, and all of those may be cut short."""
-    skills = [step.decomposition for step in activity.in_flight]
-    holding = [skill for skill in skills if skill.uses or not skill.waits]
-    return bool(holding) and all(skill.interruptible for skill in holding)
+    return in_a_step or bool(activity.kept) or bool(activity.done and snapshot.carried)
 
 
 def _is_before_interruptible(activity: Activity) -> bool:

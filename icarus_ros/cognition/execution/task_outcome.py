@@ -27,7 +27,7 @@ def at_goal(task: RunningTask, situation: Situation) -> End | Idle:
     """The goal is believed to hold, and no tree has a step worth starting."""
     now = situation.now
     if others_would_gain(task, situation):
-        return while_waiting(task, situation) if task.waiting else Idle("changing trees")
+        return while_waiting(task, situation) if task.under_way else Idle("changing trees")
     if not task.progress.attempts:  # A negation would hold of a misspelt name.
         unknown = task.goal_checks.unknown_objects(situation.beliefs, None)
         if unknown:
@@ -99,7 +99,7 @@ def with_no_work(
 def with_no_server(task: RunningTask, idle: Idle, now: float) -> End | Idle:
     """All that is left to do lacks a server. That is borne until the timeout, or else for `outage_time`."""
     limit = task.settings.outage_time
-    waits_on = task.given.timeout or task.given.maintain or task.waiting or not limit
+    waits_on = task.given.timeout or task.given.maintain or task.under_way or not limit
     others_had_their_turn = bool(task.retries.unserved)
     overdue = task.progress.idle_for(IdleKind.SERVER, now) >= limit
     if waits_on or not (others_had_their_turn and overdue):
@@ -120,7 +120,7 @@ def while_waiting(task: RunningTask, situation: Situation) -> Idle:
     """While a step is in flight, the task neither fails nor succeeds for want of something to do."""
     if situation.acting:
         return Idle("")
-    waits = [step.instance for activity in task.waiting for step in activity.in_flight]
+    waits = [step.instance for activity in task.under_way for step in activity.in_flight]
     return Idle(f"waiting in {' and '.join(map(situation.scene.show, waits))}")
 
 

@@ -1,8 +1,10 @@
-"""Picks the activity that leads in this cycle, in a task whose steps may overlap.
+"""Picks the activity that leads in this cycle. The activities are tried in the order of their values.
 
-The first activity leads that has a step which can start. If none has, and no action is in flight, the
-first leads that is held back by something other than the rest. Otherwise none leads, so that a new
-tree may begin.
+Where no steps overlap, the leader has the robot, and keeps it for as long as it can go on.
+
+Where they do, the first activity leads that has a step which can start. If none has, and no action is in
+flight, the first leads that is held back by something other than the rest. Otherwise none leads, so that
+a new tree may begin.
 """
 
 from collections.abc import Iterator
@@ -11,12 +13,14 @@ from typing import NamedTuple
 from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.decisions import Idle
 from icarus_ros.cognition.execution.needless_skills import find_needless
+from icarus_ros.cognition.execution.other_work import work_beside
 from icarus_ros.cognition.execution.progress import HeldBack, IdleKind
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.starting import start_first_step
 from icarus_ros.cognition.execution.suspending import holds_something
 from icarus_ros.cognition.execution.wait_planning import state_after_waits
+from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.resources import NO_RESOURCES, WHOLE_ROBOT, kept_for
 from icarus_ros.cognition.value.step_order import next_steps
 from icarus_ros.cognition.value.trees import PLAN, Tree, score
@@ -30,7 +34,34 @@ class _Turn(NamedTuple):
     idle: Idle | None = None
 
 
-def take_turns(task: RunningTask, situation: Situation) -> None:
+def pick_leader(task: RunningTask, situation: Situation) -> None:
+    if task.overlaps:
+        _take_turns(task, situation)
+    elif any(activity.ready for activity in task.activities):
+        _hand_over_robot(task, situation.beliefs)
+
+
+def _hand_over_robot(task: RunningTask, beliefs: Beliefs) -> None:
+    """One that is held up gets the robot only if none has it. Those that no longer apply are dropped."""
+    leading = task.leading
+    held_up = task.held_up_step(leading, beliefs) if leading else None
+    if leading and not held_up:
+        return
+    for activity in [each for each in task.activities if each.ready]:
+        if task.predict(activity.tree, beliefs) is None:
+            task.drop(activity)
+    ready = _by_value([each for each in task.activities if each.ready], task, beliefs)
+    able = [each for each in ready if task.held_up_step(each, beliefs) is None]
+    best = next(iter(able if leading else able or ready), None)
+    if best is None:
+        return
+    if leading:
+        leading.make_way(held_up)
+    best.leads = True
+    best.wait = None
+
+
+def _take_turns(task: RunningTask, situation: Situation) -> None:
     for activity in list(task.activities):
         _bring_up_to_date(task, activity, situation)
     turns = [turn for each in _in_order(task, situation) for turn in _turns(task, each, situation)]
@@ -75,17 +106,21 @@ def _in_order(task: RunningTask, situation: Situation) -> list[Activity]:
     """By their values. While a more urgent task waits, only those that hold something go on."""
     activities = task.activities
     if situation.giving_way:
-        activities = [each for each in activities if holds_something(each, situation)]
+        activities = [each for each in activities if holds_something(each, situation.snapshot)]
+    return _by_value(activities, task, situation.beliefs)
+
+
+def _by_value(activities: list[Activity], task: RunningTask, beliefs: Beliefs) -> list[Activity]:
     if len(activities) < 2:
         return activities
-    return sorted(activities, key=lambda each: -(task.value_of(each, situation.beliefs) or 0.0))
+    return sorted(activities, key=lambda each: -(task.value_of(each, beliefs) or 0.0))
 
 
 def _turns(task: RunningTask, activity: Activity, situation: Situation) -> Iterator[_Turn]:
     """One for each of an activity's steps whose turn has come."""
     beliefs = situation.beliefs
     predicted = task.predict(activity.tree, beliefs)
-    is_stopping = any(s.called_off for s in situation.in_flight if s.attempt in activity.attempts)
+    is_stopping = any(step.called_off for step in situation.steps_of(activity))
     if predicted is None or is_stopping:
         return
     tree, outcome = predicted
@@ -94,9 +129,11 @@ def _turns(task: RunningTask, activity: Activity, situation: Situation) -> Itera
         return
     if activity.attempts and _is_past_its_goal(task, tree, situation):
         return
-    for step in next_steps(task.predictor, tree, beliefs):
+    steps = list(next_steps(task.predictor, tree, beliefs))
+    others = work_beside(task, situation, activity) if steps else None
+    for step in steps:
         reordered = tree.with_first(step)
-        decision = start_first_step(task, score(reordered, task.settings), situation, activity)
+        decision = start_first_step(task, score(reordered, task.settings), situation, others)
         idle = decision if isinstance(decision, Idle) and not decision.withheld else None
         is_busy = idle is not None and idle.kind is IdleKind.BUSY
         again = task.predict(reordered, beliefs) if not is_busy else None

@@ -4,19 +4,14 @@ from collections.abc import Sequence
 
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.predictions import without_waits_barred
+from icarus_ros.cognition.selection.predictions import state_after_all
 from icarus_ros.cognition.value.hold_ups import runs_through
 from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree, score
 
 
 def state_after_waits(task: RunningTask, state: Beliefs) -> Beliefs | None:
     """The state once every tree that has steps in flight has ended. None if one no longer applies."""
-    for activity in task.waiting:
-        predicted = without_waits_barred(task.predictor).repredict(activity.tree, state)
-        if predicted is None:
-            return None
-        _, state = predicted
-    return state
+    return state_after_all(task.predictor, [each.tree for each in task.under_way], state)
 
 
 def state_to_replan_from(task: RunningTask, beliefs: Beliefs) -> Beliefs | None:
@@ -26,11 +21,11 @@ def state_to_replan_from(task: RunningTask, beliefs: Beliefs) -> Beliefs | None:
     """
     if (
         not task.overlaps
-        or len(task.waiting) != 1
-        or task.waiting[0].tree.decomposition is not PLAN
+        or len(task.under_way) != 1
+        or task.under_way[0].tree.decomposition is not PLAN
     ):
         return None
-    tree = task.waiting[0].tree
+    tree = task.under_way[0].tree
     in_flight = tree._replace(children=tuple(step for step in tree.children if step.attempt))
     rest = tree._replace(children=tuple(step for step in tree.children if not step.attempt))
     predicted = task.predict(in_flight, beliefs)

@@ -1,5 +1,6 @@
 """Predicts the trees that are under way, reusing what has not changed."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from icarus_ros.cognition.inference import Beliefs
@@ -39,6 +40,17 @@ class Predictions:
         if read != self._read or len(self._found) > _KEPT:
             self._read = read
             self._found = {}
+
+
+def state_after_all(predictor: Predictor, trees: Iterable[Tree], state: Beliefs) -> Beliefs | None:
+    """The state after some trees under way, one after another. None if one does not apply in its turn."""
+    predictor = without_waits_barred(predictor)
+    for tree in trees:
+        predicted = predictor.repredict(tree, state)
+        if predicted is None:
+            return None
+        _, state = predicted
+    return state
 
 
 def without_waits_barred(predictor: Predictor) -> Predictor:

@@ -25,6 +25,8 @@ from icarus_ros.cognition.value.trees import PLAN, Tree
 from icarus_ros.cognition.value.usefulness import Usefulness
 from icarus_ros.language.model import Decomposition, Fact, Row
 
+_Features = tuple[tuple[str, float], ...]
+
 
 class Estimator(Protocol):
     """Knows how often primitive skills work and how long they take."""
@@ -143,21 +145,20 @@ class Predictor:
         return self.compiled.domain.underlying(self.rewards.concepts)
 
     @cached_property
-    def _plain_cycles(self) -> Callable[[Decomposition, int], float]:
-        """Without features, d changes only with the estimator's version."""
-        return lru_cache(maxsize=64)(lambda decomposition, version: self._cycles(decomposition, {}))
+    def _kept_cycles(self) -> Callable[[Decomposition, _Features, int], float]:
+        """With the same features, d changes only with the estimator's version."""
+        return lru_cache(maxsize=256)(self._cycles)
 
-    def _cycles(self, decomposition: Decomposition, features: Mapping[str, float]) -> float:
-        return expected_cycles(*self.estimator.expect(decomposition, features), self.settings.rate)
+    def _cycles(self, decomposition: Decomposition, features: _Features, version: int) -> float:
+        expected = self.estimator.expect(decomposition, dict(features))
+        return expected_cycles(*expected, self.settings.rate)
 
     def cycles(self, decomposition: Decomposition, objects: Row, state: Beliefs) -> float:
         """The d of a primitive instance that starts in a state."""
         return self.cycles_with(decomposition, self.features(decomposition, objects, state))
 
     def cycles_with(self, decomposition: Decomposition, features: Mapping[str, float]) -> float:
-        return (
-            self._cycles(decomposition, features) if features else self.plain_cycles(decomposition)
-        )
+        return self._kept_cycles(decomposition, tuple(features.items()), self.estimator.version)
 
     def features(
         self, decomposition: Decomposition, objects: Row, state: Beliefs
@@ -176,7 +177,7 @@ class Predictor:
 
     def plain_cycles(self, decomposition: Decomposition) -> float:
         """The d of a primitive decomposition, whatever its features."""
-        return self._plain_cycles(decomposition, self.estimator.version)
+        return self._kept_cycles(decomposition, (), self.estimator.version)
 
     def reward(self, state: Beliefs) -> float:
         """The reward that a state pays."""
@@ -219,7 +220,7 @@ class Predictor:
         ):
             cycles = self.cycles(decomposition, objects, state)
         else:
-            cycles = self._plain_cycles(decomposition, self.estimator.version)
+            cycles = self._kept_cycles(decomposition, (), self.estimator.version)
         if decomposition.has_effects:
             if last and not decomposition.removes:
                 changes = compiled.predicted_changes(decomposition, objects, state)

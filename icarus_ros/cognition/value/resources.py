@@ -36,7 +36,12 @@ def resources_of(step: Tree, servers: Servers) -> Resources:
     if skill.waits or skill.uses is None:
         return declared
     server = server_of(call_of(skill, step.objects), servers)
-    return declared | {f"the server {server}" if server else f"the step {Literal(*step.instance)}"}
+    return declared | ({f"the server {server}"} if server else itself(step))
+
+
+def itself(step: Tree) -> Resources:
+    """The resource by which a step keeps out a copy of itself."""
+    return frozenset({f"the step {Literal(*step.instance)}"})
 
 
 def resources_of_all(steps: Iterable[Tree], servers: Servers) -> Resources:

@@ -119,8 +119,11 @@ class Tree(NamedTuple):
         """The tree with one of its very own `front_steps` moved before the others."""
         for index, child in enumerate(self.children):
             if any(each is step for each in child.front_steps()):
+                first = child.with_first(step)
+                if index == 0 and first is child:
+                    return self
                 others = self.children[:index] + self.children[index + 1 :]
-                return self._replace(children=(child.with_first(step), *others))
+                return self._replace(children=(first, *others))
         return self
 
     def with_attempt_first(self, attempt: str) -> "Tree":

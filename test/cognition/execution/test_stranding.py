@@ -98,6 +98,29 @@ expect: {{never: [(inside left) (inside right)], beliefs: [(visited left) (visit
     assert run["(enter right)"].start >= run["(leave left)"].end
 
 
+@pytest.mark.parametrize(
+    ("second", "mishap"),
+    [
+        (":uses (oven) :action ((*wait 2))", "{at: 1, loses: load}"),
+        (":action ((*close))", "{at: 3, loses: close}"),
+    ],
+)
+def test_what_a_tree_kept_is_free_once_it_has_run_to_its_end(tmp_path, second, mishap):
+    domain = f"""
+(loaded (?loaf) :percepts ((loaf ?loaf in 1))) (baked (?loaf) :remembered true :reward 1)
+(load (?loaf) :uses (oven) :action ((*load ?loaf)) :adds ((loaded ?loaf)) :duration 2)
+(finish (?loaf) {second} :repeatable true)
+(bake (?loaf) :percepts ((loaf ?loaf)) :skills ((load ?loaf) (finish ?loaf)) :adds ((baked ?loaf)))"""
+    world = f"""
+scene: (loaf a in 0) (loaf b in 0)
+goal: [(baked a), (baked b)]
+actions: {{"*load": {{sets: {{$1.in: 1}}}}}}
+events: [{mishap}]"""
+    run = Timed(tmp_path, world, domain)
+    assert "lost" in run.verdicts("(load a)") + run.verdicts("(finish a)")
+    assert run["(load b)"].start >= run["(finish a)"].end
+
+
 WELDS = """
 (done (?arm) :remembered true) (able (?arm) :remembered true)
 (weld (?arm) :conds ((able ?arm)) :uses (?arm zone) :action ((*weld ?arm)) :adds ((done ?arm)))

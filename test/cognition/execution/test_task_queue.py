@@ -169,3 +169,17 @@ def test_the_tasks_that_a_crash_has_lost_are_named_at_the_next_start(tmp_path, c
 def test_a_short_shift_gives_every_order_its_result_in_turn(tmp_path):
     counts = shift.play(orders=9, hours=0.35, folder=tmp_path)
     assert (counts["succeeded"], counts["with no result"]) == (9, 0)
+
+
+def test_an_urgent_task_that_waits_only_for_a_carried_object_says_so(tmp_path):
+    domain = DOMAIN.replace("(take (?x)", "(take (?x) :percepts ((loaf ?x)) :adds ((held ?x))")
+    domain = domain.replace("(put (?x)", "(put (?x) :conds ((held ?x)) :deletes ((held ?x))")
+    domain += "(held (?x) :percepts ((hand ?hand holds ?x) (loaf ?x)))"
+    scene = """
+scene: (hand h holds nothing) (loaf a)
+actions: {"*take": {sets: {h.holds: $1}}, "*put": {sets: {h.holds: nothing}}}
+events: """
+    events = [order(0, "(bake a)"), order(5, "(rise b)", priority=1)]
+    run = Timed(tmp_path, scene + json.dumps(events), domain)
+    assert "(rise b): waiting for (bake a) to hold nothing" in run.story
+    assert run["(rise b)"].start >= run["(put a)"].end
