@@ -4,7 +4,7 @@ import pytest
 
 from icarus_ros.replay.stored_records import KEYS
 
-MADE_ANEW = {"Planning": {"wanted"}}
+MADE_ANEW = {"Activity": {"_paths"}, "Planning": {"wanted"}}
 
 
 @pytest.mark.parametrize("record", KEYS, ids=lambda record: record.__name__)
