@@ -12,7 +12,7 @@ from icarus_ros.cognition.recorded_decisions import decisions_of
 from icarus_ros.explanation.narration import in_words, narrating
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.learning.experience import Experience
-from icarus_ros.replay.journal import Journal
+from icarus_ros.replay.journal import Journal, JournalEntry
 from icarus_ros.replay.rerun import Rerun, WhatIf
 from icarus_ros.runtime import Observer
 from icarus_ros.sim.scripted.expectations import RUNNING
@@ -44,10 +44,15 @@ class TrialResult:
 
 
 class _Replay:
-    """An observer that records each cycle, and has a second agent repeat it from the last checkpoint."""
+    """An observer that records each cycle, and has a second agent repeat it from the last checkpoint.
 
-    def __init__(self, agent: Agent, estimates: Estimates) -> None:
+    It begins with the last checkpoint before `begin_at`.
+    """
+
+    def __init__(self, agent: Agent, estimates: Estimates, begin_at: float) -> None:
         self.difference = ""
+        self._begin_at = begin_at
+        self._unrepeated: list[tuple[JournalEntry, Cycle]] = []
         self._journal = Journal(agent, estimates)
         self._rerun = Rerun(WhatIf())
 
@@ -55,6 +60,14 @@ class _Replay:
         entry = self._journal.entry(cycle)
         if entry.checkpoint:
             self._rerun.start_over()
+            self._unrepeated = []
+        self._unrepeated.append((entry, cycle))
+        if cycle.snapshot.time >= self._begin_at:
+            for each in self._unrepeated:
+                self._repeat(*each)
+            self._unrepeated = []
+
+    def _repeat(self, entry: JournalEntry, cycle: Cycle) -> None:
         replayed = self._rerun.follow(entry)
         if replayed and not replayed.agrees:
             recorded, again = (
@@ -66,7 +79,11 @@ class _Replay:
 def run_trial(
     world: ScriptedWorld, extra: Sequence[WorldEvent] = (), narrate: bool = False, skip: bool = True
 ) -> TrialResult:
-    """Run a world with some `extra` events. Raises `InputError` if its script turns out to be wrong."""
+    """Run a world with some `extra` events. Raises `InputError` if its script turns out to be wrong.
+
+    Up to the first of those it is the world's plain run, so only that one replays the cycles before.
+    """
+    differs_at = min((event.at for event in extra), default=0.0)
     trial = TrialResult()
     replays: list[_Replay] = []
 
@@ -76,7 +93,7 @@ def run_trial(
             trial.story.append((time, line))
 
     def observe(agent: Agent) -> list[Observer]:
-        replays.append(_Replay(agent, assembly.estimates))
+        replays.append(_Replay(agent, assembly.estimates, differs_at))
         if not narrate:
             return [replays[-1]]
         return [replays[-1], narrating(lambda _, line: trial.story.append((run.now, line)))]
