@@ -15,6 +15,7 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import compiled_domain
 from icarus_ros.language.domain import parse_domain
+from icarus_ros.language.facts import FREE
 from icarus_ros.language.task import make_task
 from icarus_ros.learning.estimates import Estimates
 
@@ -161,7 +162,8 @@ def play(seed, seen: Counter):
     random = Random(seed)
     ordering = Ordering(job_of(seed // ORDERINGS_PER_DOMAIN), random, seen)
     ordering.tick()
-    for event in random.choices(EVENTS, k=random.randint(2, 7)):
+    events = random.choices(EVENTS, k=random.randint(2, 7))
+    for event in events:
         ordering.tick()
         ordering.befall(event)
     for trouble in sorted(ordering.troubles):
@@ -171,6 +173,9 @@ def play(seed, seen: Counter):
         if not (ordering.open or ordering.running or ordering.reports):
             break
         ordering.befall("succeeds")
+        if "replace" in events:  # The tree may be gone whose lost step had kept them.
+            stranded = ordering.agent.memory.stranded_resources
+            ordering.requests.append(Tell({(FREE, (name,)): True for name in stranded}))
     assert not ordering.open, "a deadlock"
     assert set(ordering.results) <= {"succeeded", "preempted"}, "a task was given up"
     assert not ordering.agent.executor.supervisor.steps, "a lock has outlived its task"

@@ -7,8 +7,14 @@ from icarus_ros.cognition.execution.situation import Situation
 
 
 def can_be_suspended(task: RunningTask, situation: Situation) -> bool:
-    """Each of its activities must hold nothing, or be in or just before `:interruptible` steps."""
+    """Each of its activities must hold nothing, or be in or just before `:interruptible` steps.
+
+    One that keeps a stranded resource goes on first, since the other task could not have that.
+    """
     if _is_about_to_succeed(task, situation):
+        return False
+    stranded = situation.memory.stranded_resources
+    if any(not stranded.isdisjoint(each.kept) for each in task.activities):
         return False
     holding = [each for each in task.activities if holds_something(each, situation.snapshot)]
     return all(each.is_interruptible or _is_before_interruptible(each) for each in holding)
