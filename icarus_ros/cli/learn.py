@@ -1,6 +1,5 @@
 """`icarus learn`."""
 
-import sys
 from collections import Counter
 from itertools import islice
 from pathlib import Path
@@ -50,13 +49,7 @@ def _learn_from(source: Source, target: Experience) -> bool:
     attempts = attempts_of(source, losses)
     found = 0
     added = 0
-    with tqdm(
-        desc=path.name,
-        unit=" attempts",
-        leave=False,
-        delay=0.5,
-        mininterval=0.2 if sys.stderr.isatty() else 5,
-    ) as progress:
+    with tqdm(desc=path.name, unit=" attempts", leave=False, disable=None) as progress:
         while True:
             batch = list(islice(attempts, BATCH))
             if not batch:

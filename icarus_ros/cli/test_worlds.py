@@ -24,7 +24,6 @@ from icarus_ros.testing.trial import run_trial
 
 _OTHER_FILES_KEYS = {"towers", "frame", "perception", "workspace", "fixed", "arm"}
 """A world of blocks, or a robot's config, has one of these."""
-_BAR_AFTER_SECONDS = 1.0
 
 
 @click.command("test")
@@ -86,9 +85,7 @@ def _test(path: Path, settings: Sequence[str], faults: int, seed: int | None) ->
     if plain.breach or plain.unmet:
         return reports.failed(path, plain)
     seed = world.seed if seed is None else seed
-    bar = partial(
-        tqdm, desc=path.name, unit=" runs", leave=False, disable=None, delay=_BAR_AFTER_SECONDS
-    )
+    bar = partial(tqdm, desc=path.name, unit=" runs", leave=False, disable=None)
     singles = single_faults(world, plain)
     with bar(singles if faults else []) as each:
         catch = first_not_survived(world, each)
