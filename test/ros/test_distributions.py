@@ -11,8 +11,9 @@ from std_srvs.srv import Trigger
 from icarus_ros.ros.interfaces import count_servers
 from support import ROOT
 
-# The public names of rclpy 7.1 (Jazzy) that 3.3 (Humble) lacks.
+# Public names of Jazzy's messages and rclpy 7.1 that Humble's, with rclpy 3.3, lack.
 NOT_EVERYWHERE = {
+    "check_fields",
     "BEST_AVAILABLE", "add_post_set_parameters_callback", "add_pre_set_parameters_callback",
     "configure_introspection", "count_clients", "count_services", "enable_logger_service",
     "get_fully_qualified_node_names", "get_logger_level", "get_publisher_count", "list_parameters",

@@ -36,11 +36,13 @@ class Templates:
         fills = {
             name: self._value(value, slots[name]) for name, value in entry.fields(slots).items()
         }
+        # Humble's messages always check their values' ranges, and refuse to be asked to.
+        checking = {"check_fields": True} if hasattr(message_type, "_check_fields") else {}
 
         def fill(start: Start, now: float) -> Any:
             try:
                 values = {name: fill_field(start, now) for name, fill_field in fills.items()}
-                return message_type(check_fields=True, **values)
+                return message_type(**checking, **values)
             except (AssertionError, OverflowError) as error:
                 raise entry.error(str(error)) from None
 
