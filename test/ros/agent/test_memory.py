@@ -70,4 +70,4 @@ def test_neither_another_config_nor_a_simulation_touches_a_jobs_memory(graph, tm
     assert recalled(config=other) == ["north"]
     assert recalled(config=config, use_sim_time=True) == ["north"]
     config.write_text(config.read_text().replace("(bare north)", "(bare north) (bare south)"))
-    assert recalled(config=config) == ["north", "west"]
+    assert recalled(config=config) == ["north", "south", "west"]
