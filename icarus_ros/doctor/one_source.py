@@ -84,6 +84,8 @@ class SourceCheck:
                 "If that does not help, its poses jump about: raise `noise` under `tracking`."
             )
             return awaited(thing, trouble, otherwise)
+        if feed.dropping and not feed.source.locates:
+            return fault(thing, trouble, "Correct its source in the config.")
         if feed.dropping:
             remedy = "Each pose needs a frame, and a transform from that to the config's `frame`."
             return fault(thing, trouble, remedy)
@@ -92,6 +94,8 @@ class SourceCheck:
         if feed.trouble:
             example = f"; {self.contents.example}" if self.contents else ""
             return fault(thing, trouble + example, CHECK_THE_WORKSPACE)
+        if feed.heard and feed.holds_state:
+            return fault(thing, trouble, "Restart its publisher, or raise `holds_for`.")
         if feed.heard:
             remedy = remedy_for_lateness(feed.timing, self._traffic, self._expected)
             return fault(thing, f"{trouble} (heard: {self._traffic})", remedy)
@@ -103,7 +107,9 @@ class SourceCheck:
             remedy = "Put an object in its view, or correct `classes` or `where`."
             return fault(self._thing, trouble, remedy)
         remedy = remedy_for_silence(self._wanted, graph)
-        if feed.holds_state:
+        if feed.waited < (feed.source.holds_for or 0.0):
+            return awaited(self._thing, f"{trouble}, but it may be slow", remedy)
+        if feed.holds_state and feed.source.holds_for is None:
             remedy = f"Publish it latched, so that its last value is known at the start. {remedy}"
         return fault(self._thing, trouble, remedy)
 

@@ -26,7 +26,7 @@ class PerceptionCheck:
         needs: dict[str, float | None] = {}
         for check in self._checks:
             source = check.feed.source
-            named = [source.view.frame if source.view else ""]
+            named = [source.tf_frame, source.view.frame if source.view else ""]
             named.append(source.gripper.hand_frame if source.gripper else "")
             needs = dict.fromkeys(filter(None, named)) | needs
             if check.contents:

@@ -231,7 +231,7 @@ def _describe(source: Source, item: _MessageItem, label: str, traits: Traits) ->
     name = _fill_name(template, item_id, label)
     numbered = "{id}" in template and label not in ("", item_id)
     attributes = _attributes(source, item, label, traits)
-    label = _word(label or traits.kind)
+    label = as_word(label or traits.kind)
     identity = (bool(name), fold(name or label))
     return Detection(traits.kind, label, name, identity, numbered, attributes)
 
@@ -240,19 +240,19 @@ def _fill_name(template: str, item_id: str, label: str) -> str:
     """The name that a template gives, or "" if the item lacks a part of it."""
     if ("{id}" in template and not item_id) or ("{class}" in template and not label):
         return ""
-    return _word(template.replace("{id}", item_id).replace("{class}", label))
+    return as_word(template.replace("{id}", item_id).replace("{class}", label))
 
 
 def _attributes(source: Source, item: _MessageItem, label: str, traits: Traits) -> dict[str, Value]:
-    attributes: dict[str, Value] = {"class": _word(label)} if label else {}
+    attributes: dict[str, Value] = {"class": as_word(label)} if label else {}
     attributes |= traits.attributes
-    for key, path in source.attributes.items():
-        value = item.get(path)
-        if value is not None:
-            attributes[key] = value if isinstance(value, str) else float(value)
+    for key, attribute in source.attributes.items():
+        reading = item.get(attribute.path)
+        if reading is not None:
+            attributes[key] = attribute.value(reading)
     held = attributes.get(HOLDS)
     if isinstance(held, str):
-        attributes[HOLDS] = _word(held) or NOTHING
+        attributes[HOLDS] = as_word(held) or NOTHING
     return attributes
 
 
@@ -313,6 +313,6 @@ def _text(value: Any) -> str:
 
 
 @lru_cache(maxsize=2 * MAX_ITEMS)
-def _word(text: str) -> str:
+def as_word(text: str) -> str:
     """Text as a name that a task can mention."""
     return re.sub(r"[\s();,\"'`\[\]{}]+", "-", text.strip()).lstrip("?:*")

@@ -125,6 +125,15 @@ class Feed:
             return f"nothing has come that fits `classes` and `where`; it has {names}"
         return "nothing has come"
 
+    def why_lapsed(self, now: float) -> str:
+        """Why a state's last message is too old to hold, or "" if it is not."""
+        source = self.source
+        if source.holds_for is None or now - self.timing.arrived <= source.holds_for:
+            return ""
+        if source.tf_frame:
+            return f"a transform to '{source.tf_frame}' has not come for {source.holds_for:g} s"
+        return f"nothing usable has come on {source.topic} for {source.holds_for:g} s"
+
     def set_back(self, seconds: float) -> None:
         """The clock has jumped by so many seconds, less than zero. Only a state still holds."""
         arrived = self.timing.arrived

@@ -135,22 +135,35 @@ class Frames:
 
     def transform(self, source: str, target: str, time: float | None) -> Matrix:
         """The matrix from coordinates in `source` to those in `target`, at a time or else the newest."""
-        up = self._lineage(source, time)
-        down = self._lineage(target, time)
         try:
-            if up[-1] != down[-1]:
-                raise NotYet(f"nothing links their trees, which end at '{up[-1]}' and '{down[-1]}'")
-            shared = set(up) & set(down)
-            ascent = self._chain([frame for frame in up if frame not in shared], time)
-            descent = self._chain([frame for frame in down if frame not in shared], time)
+            up, down = self._route(source, target, time)
+            ascent = self._chain(up, time)
+            descent = self._chain(down, time)
         except NoTransform as error:
             raise type(error)(f"no transform from '{source}' to '{target}': {error}") from None
         return np.asarray(np.linalg.solve(descent, ascent), dtype=np.float64)
+
+    def updated_at(self, source: str, target: str, now: float) -> float:
+        """When the slowest of the moving transforms between two frames last came. With none, `now`."""
+        up, down = self._route(source, target, None)
+        links = [self._links[frame] for frame in up + down]
+        return min((link.samples[-1].received for link in links if not link.static), default=now)
 
     def may_be_sensor(self, frame: str, robot: str) -> bool:
         """Whether poses in `frame` can have been seen from its origin, unlike those in a map."""
         name = frame.lstrip("/")
         return name not in self._lineage(robot, None) and not name.endswith(_NO_SENSORS)
+
+    def _route(self, source: str, target: str, time: float | None) -> tuple[list[str], list[str]]:
+        """The lineage of each of two frames, without the ancestors that they share."""
+        up = self._lineage(source, time)
+        down = self._lineage(target, time)
+        if up[-1] != down[-1]:
+            raise NotYet(f"nothing links their trees, which end at '{up[-1]}' and '{down[-1]}'")
+        shared = set(up) & set(down)
+        only_up = [frame for frame in up if frame not in shared]
+        only_down = [frame for frame in down if frame not in shared]
+        return only_up, only_down
 
     def _lineage(self, frame: str, time: float | None) -> list[str]:
         """A frame and its ancestors, up to the root of its tree or until they run in a circle."""

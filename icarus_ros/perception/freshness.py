@@ -49,14 +49,16 @@ class Freshness:
             expected = self._begun and source.silent and source.locates
             return "" if expected else feed.why_unheard()
         if feed.observed(now, self._unseen_after) is None:
-            return ""
+            return feed.why_lapsed(now)
         cause = feed.timing.why_old(now, self._stale_after)
         if not cause:
             return "" if feed.warm or self._begun else WARMING_UP
         if source.gripper and feed.passed_at > feed.timing.arrived:
             return f"its messages no longer have a usable value for {source.gripper.what_is_read}"
         if feed.messages < WARM_UP:
-            return f"{cause}; if it is published only on change, give its source `on_change: true`"
+            cause += "; if it is published only on change, give its source `on_change: true`"
+        if not source.locates and feed.timing.longest_gap > self._stale_after:
+            cause += "; if it is meant to be so slow, give its source `holds_for`"
         return cause
 
     def _can_begin(self) -> bool:
@@ -84,4 +86,5 @@ def _has_had_its_say(feed: Feed) -> bool:
     if feed.warm:
         return True
     may_be_silent = feed.source.silent or feed.holds_state
-    return may_be_silent and not feed.heard and not feed.dropping and feed.waited >= FIRST_WORD
+    longest_wait = max(FIRST_WORD, feed.source.holds_for or 0.0)
+    return may_be_silent and not feed.heard and not feed.dropping and feed.waited >= longest_wait

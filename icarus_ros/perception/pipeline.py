@@ -15,6 +15,7 @@ from icarus_ros.perception.arm import WorkingArm, is_for_arm
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.detections import FAR_OUTSIDE, Sighting, sight
 from icarus_ros.perception.feed import Feed, Publishers
+from icarus_ros.perception.followed_frames import sight_frame
 from icarus_ros.perception.frames import TF, TF_STATIC, Frames, Matrix, NoTransform, NotYet, Triple
 from icarus_ros.perception.freshness import Freshness
 from icarus_ros.perception.gripper import Gripper
@@ -63,7 +64,7 @@ class Perception:
             self._frames.hear(message, topic == TF_STATIC, now)
         self._keep_time(now)
         for feed in self._feeds:
-            if feed.source.topic == topic:
+            if feed.source.topic == topic and not feed.source.tf_frame:
                 feed.waiting.append((message, now))
                 self._digest(feed, now)
 
@@ -87,7 +88,10 @@ class Perception:
     def snapshot(self, now: float) -> Snapshot:
         self._keep_time(now)
         for feed in self._feeds:
-            self._digest(feed, now)
+            if feed.source.tf_frame:
+                self._follow_frame(feed, now)
+            else:
+                self._digest(feed, now)
         self._frames.forget(now)
         self._tracker.expire(now, max(feed.timing.longest_gap for feed in self._feeds))
         self._find_what_is_held(now)
@@ -180,7 +184,7 @@ class Perception:
             return f"{topic} keeps changing its mind about {what}; do two nodes publish it?"
         if feed.holds_state and not feed.alive:
             return f"nothing publishes {topic}"
-        return ""
+        return feed.why_lapsed(now)
 
     def _troubles(self, now: float) -> Iterator[str]:
         for feed in self._feeds:
@@ -219,6 +223,19 @@ class Perception:
                 feed.cannot_use(str(error))
             feed.waiting.popleft()
 
+    def _follow_frame(self, feed: Feed, now: float) -> None:
+        """Take in the pose of a feed's frame. That is as old as the slowest of its transforms."""
+        source = feed.source
+        try:
+            sighting = sight_frame(source, self._frames, self._config.frame)
+        except NoTransform as error:
+            feed.cannot_use(str(error))
+            return
+        updated_at = self._frames.updated_at(source.tf_frame, self._config.frame, now)
+        # Transforms whose publishers have all left are no news.
+        if feed.alive or updated_at > feed.timing.arrived:
+            self._take_sighting(feed, sighting, updated_at)
+
     def _take_detections(self, feed: Feed, message: Message, received: float) -> None:
         source = feed.source
         sighting = sight(source, message, received, self._locate, self._config.origin_means_lost)
@@ -226,6 +243,9 @@ class Perception:
             feed.pass_over(sighting.passed_over)
             if not _says_nothing_is_there(source, sighting):
                 return
+        self._take_sighting(feed, sighting, received)
+
+    def _take_sighting(self, feed: Feed, sighting: Sighting, received: float) -> None:
         near = []
         implausible = sighting.implausible
         for detection in sighting.detections:

@@ -12,7 +12,8 @@ from icarus_ros.language.text import as_number, fold
 from icarus_ros.language.yaml_reader import Entry, load_document
 from icarus_ros.messages.field_paths import FieldPath, read_path
 from icarus_ros.messages.ros_names import read_ros_name, read_type_name
-from icarus_ros.perception.frames import TF_TYPE, Triple
+from icarus_ros.perception.attributes import BATTERY_TYPE, Attribute, read_attribute
+from icarus_ros.perception.frames import TF, TF_TYPE, Triple
 from icarus_ros.perception.sources import Filter, GripperSpec, Source, Traits
 from icarus_ros.perception.views import read_view
 from icarus_ros.shipped import DATA
@@ -24,13 +25,21 @@ _TRAIT_KEYS = ("kind", "name", "default_size", "offset", "set")
 _GRIPPER_KEYS = ("joints", "closed_at", "scale", "holding", "hand_frame", "grips")
 _KEYS = (
     *("preset", "topic", "type", "frame", "stamp", "silent", "on_change", "min_score"),
+    *("holds_for", "tf_frame"),
     *("where", "view", "axes", "attributes", "classes", *_PATH_KEYS, *_TRAIT_KEYS, *_GRIPPER_KEYS),
 )
+_FRAME_KEYS = ("tf_frame", "holds_for", *_TRAIT_KEYS)
 _NOT_WITH_GRIPS = ("joints", "closed_at", "scale", "each", "pose", "attributes")
 
 _AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1)}
 _FLAG_IS_SET = (0.5, math.inf)
 """The range of `holding` where none is given."""
+
+_BATTERY_SECONDS = 30.0
+"""A battery's usual `holds_for`. Some report only once in five or ten seconds."""
+
+_FRAME_SECONDS = 3.0
+"""A frame's usual `holds_for`. A localiser may send its transform only once for each scan."""
 
 
 @cache
@@ -42,6 +51,8 @@ def presets() -> dict[str, dict[str, Entry]]:
 def read_source(entry: Entry) -> Source:
     """One item of `perception`. Its own keys replace its preset's, and a blank one removes it."""
     own = entry.fields(_KEYS)
+    if "tf_frame" in own:
+        return _frame_source(entry)
     keys = _with_preset(own)
     _check_keys(entry, keys)
     traits = _traits(keys, Traits("hand", "hand") if "grips" in keys else Traits())
@@ -54,28 +65,50 @@ def read_source(entry: Entry) -> Source:
     def flag(key: str) -> bool:
         return key in keys and keys[key].flag()
 
+    message_type = read_type_name(keys["type"], "msg")
+    on_change = flag("on_change") or (flag("silent") and "pose" not in keys)
+    is_periodic_battery = message_type == BATTERY_TYPE and not on_change
+    holds_for = _holds_for(keys, _BATTERY_SECONDS if is_periodic_battery else None)
     source = Source(
         entry=entry,
         topic=read_ros_name(keys["topic"]),
-        type=read_type_name(keys["type"], "msg"),
+        type=message_type,
         paths={key: read_path(keys[key]) for key in _PATH_KEYS if key in keys},
         frames=paths("frame"),
         stamps=paths("stamp"),
-        attributes=_attributes(keys["attributes"]) if "attributes" in keys else {},
+        attributes=_attributes(keys["attributes"], message_type) if "attributes" in keys else {},
         where=tuple(map(_filter, keys["where"].items())) if "where" in keys else (),
         traits=traits,
         classes=_classes(keys["classes"], traits) if "classes" in keys else {},
         min_score=keys["min_score"].number() if "min_score" in keys else -math.inf,
         silent=flag("silent"),
-        state=flag("on_change") or (flag("silent") and "pose" not in keys),
+        state=on_change or holds_for is not None,
         view=read_view(keys["view"]) if "view" in keys else None,
         axes=_axes(keys["axes"]) if "axes" in keys else None,
         gripper=_gripper(keys) if _is_gripper(keys) else None,
+        holds_for=holds_for,
     )
     if source.type == TF_TYPE and "where" not in own:
         listed = [pattern for pattern in source.classes if not re.search(r"[*?[]", pattern)]
         return replace(source, listed=frozenset(listed))
     return source
+
+
+def _frame_source(entry: Entry) -> Source:
+    keys = entry.fields(_FRAME_KEYS, required=["tf_frame", "name"])
+    return Source(
+        entry=entry,
+        topic=TF,
+        type=TF_TYPE,
+        traits=_traits(keys, Traits("robot")),
+        state=True,
+        holds_for=_holds_for(keys, _FRAME_SECONDS),
+        tf_frame=keys["tf_frame"].text(),
+    )
+
+
+def _holds_for(keys: Mapping[str, Entry], default: float | None) -> float | None:
+    return keys["holds_for"].number(0.001, 1e6) if "holds_for" in keys else default
 
 
 def _with_preset(own: dict[str, Entry]) -> dict[str, Entry]:
@@ -112,8 +145,8 @@ def _forbid(keys: Mapping[str, Entry], forbidden: Iterable[str], cause: str) -> 
         raise keys[min(given)].error(cause)
 
 
-def _attributes(entry: Entry) -> dict[str, FieldPath]:
-    return {fold(name.text()): read_path(path) for name, path in entry.pairs()}
+def _attributes(entry: Entry, message_type: str) -> dict[str, Attribute]:
+    return {fold(name.text()): read_attribute(value, message_type) for name, value in entry.pairs()}
 
 
 def _filter(entry: Entry) -> Filter:

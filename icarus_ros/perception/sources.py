@@ -11,6 +11,7 @@ from icarus_ros.language.hands import HOLDS
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.field_paths import FieldPath, Fields
+from icarus_ros.perception.attributes import Attribute
 from icarus_ros.perception.frames import TF_TYPE, Triple
 from icarus_ros.perception.views import View
 
@@ -90,25 +91,29 @@ class Source:
     entry: Entry
     topic: str
     type: str
-    paths: Mapping[str, FieldPath]
-    frames: tuple[FieldPath, ...]
-    stamps: tuple[FieldPath, ...]
-    attributes: Mapping[str, FieldPath]
-    where: tuple[Filter, ...]
     traits: Traits
-    classes: Mapping[str, Traits]
-    min_score: float
-    silent: bool
-    state: bool
-    view: View | None
-    axes: tuple[Triple, ...] | None
-    gripper: GripperSpec | None
+    paths: Mapping[str, FieldPath] = field(default_factory=dict)
+    frames: tuple[FieldPath, ...] = ()
+    stamps: tuple[FieldPath, ...] = ()
+    attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    where: tuple[Filter, ...] = ()
+    classes: Mapping[str, Traits] = field(default_factory=dict)
+    min_score: float = -math.inf
+    silent: bool = False
+    state: bool = False
+    view: View | None = None
+    axes: tuple[Triple, ...] | None = None
+    gripper: GripperSpec | None = None
+    holds_for: float | None = None
+    """The seconds after which a state's last message no longer holds, if there is a limit."""
+    tf_frame: str = ""
+    """The frame whose pose is that of its one object. Such a source reads no fields."""
     listed: frozenset[str] = frozenset()
     """The frames that `classes` names outright, which a preset's filters must not leave out."""
 
     @property
     def locates(self) -> bool:
-        return "pose" in self.paths
+        return "pose" in self.paths or bool(self.tf_frame)
 
     @property
     def needs_transforms(self) -> bool:
@@ -181,13 +186,14 @@ class Source:
         wanted = [(path, _WANTED[key]) for key, path in self.paths.items() if key != "each"]
         wanted += [(path, _WANTED["frame"]) for path in self.frames]
         wanted += [(path, _WANTED["stamp"]) for path in self.stamps]
-        wanted += [(path, _SCALARS) for path in self.attributes.values()]
+        for attribute in self.attributes.values():
+            wanted.append((attribute.path, _SCALARS if attribute.full is None else _NUMBERS))
         for alternative in self.where:
             wanted += [(path, _SCALARS) for path, _ in alternative]
         if self.gripper and self.gripper.grips:
             wanted.append((self.gripper.grips, {*_NUMBERS, "bool"}))
         if HOLDS in self.attributes:
-            wanted.append((self.attributes[HOLDS], {*_NUMBERS, "string"}))
+            wanted.append((self.attributes[HOLDS].path, {*_NUMBERS, "string"}))
         return wanted
 
 

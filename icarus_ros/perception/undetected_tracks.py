@@ -40,7 +40,7 @@ class UndetectedTracks:
         unseen: dict[str, Unseen] = {}
         undetected: dict[Undetected, Track] = {}
         for track in tracks:
-            fault = _state_fault(track)
+            fault = _state_fault(track, now)
             if fault:
                 unseen[fold(track.name)] = Unseen(False, fault)
             elif self._is_undetected(track, now):
@@ -173,7 +173,7 @@ class UndetectedTracks:
                     self._poses[feed] = self._frames.transform(frame, robot, feed.timing.stamp)
 
 
-def _state_fault(track: Track) -> str:
+def _state_fault(track: Track, now: float) -> str:
     """Why a state's object is missing, if it is. Notes on the track that its publisher has left."""
     feed = track.feed
     if not feed.alive and feed.holds_state:
@@ -182,7 +182,7 @@ def _state_fault(track: Track) -> str:
         return f"nothing publishes {feed.source.topic}"
     if track.implausible and feed.holds_state:
         return f"{track.implausible}, on {feed.source.topic}"
-    return ""
+    return feed.why_lapsed(now)
 
 
 def _why_missing(track: Track, strayed: bool) -> str:

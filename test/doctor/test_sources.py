@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from icarus_ros.bags.types import make
@@ -204,3 +206,20 @@ def test_a_doctor_that_cannot_keep_up_says_so(robot):
     for second in range(2, 15):
         *_, last = examined.examination.findings(graph, START + second, wall=second)
     assert (last.thing, last.verdict) == ("this machine", Verdict.NOTE)
+
+
+def test_a_battery_may_be_slow_but_not_on_another_scale(robot):
+    kind = "sensor_msgs/msg/BatteryState"
+    source = f"{{topic: power, type: {kind}, name: b, attributes: {{level: percentage}}}}"
+    examined = robot(source)
+    examined.publish("power", kind)
+    assert examined.look(3)["topic /power"].verdict is Verdict.AWAITED
+    examined = robot(source)
+    examined.publish("power", kind, lambda _: SimpleNamespace(percentage=80.0))
+    assert "full: 100} -> Correct its source" in examined.faults(2)["topic /power"]
+
+
+def test_a_followed_frame_needs_its_transform(robot):
+    examined = robot("{tf_frame: body, name: me}")
+    examined.publish("/tf", TF_TYPE, link("odom", "body"))
+    assert "'base'" in examined.faults(2)["transform body to base"]
