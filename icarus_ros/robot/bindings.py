@@ -37,6 +37,7 @@ class Kind(Enum):
 _KEYS = (
     "type",
     "succeeded",
+    "outage",
     "reply",
     "target",
     "server",
@@ -68,12 +69,14 @@ class Binding:
     reply: Reply | None = None
     name_template: Entry | None = None
     """The server's name, if arguments fill it in."""
+    outage: ResultTest | None = None
+    """Picks out the aborts that are the server's own trouble, and no failure of the skill."""
 
     @property
     def tests(self) -> list[ResultTest]:
         """All that read its result."""
-        tests = [test for _, test in self.reply.tests] if self.reply else []
-        return [self.succeeded, *tests] if self.succeeded else tests
+        answers = [test for _, test in self.reply.tests] if self.reply else []
+        return [test for test in (self.succeeded, self.outage, *answers) if test]
 
 
 def read_binding(action: str, entry: Entry, quantities: Collection[str] = ()) -> Binding:
@@ -108,6 +111,7 @@ def read_binding(action: str, entry: Entry, quantities: Collection[str] = ()) ->
         kind=kind,
         reply=read_reply(keys["reply"], quantities) if "reply" in keys else None,
         name_template=name_template,
+        outage=read_result_test(keys["outage"]) if "outage" in keys else None,
     )
 
 
@@ -123,6 +127,8 @@ def _keys_of_kind(entry: Entry, kind: Kind) -> dict[str, Entry]:
     valid = [kind.name_key, "type", kind.template_key, "target"]
     if kind is not Kind.TOPIC:
         valid += ["succeeded", "reply"]
+    if kind is Kind.ACTION:
+        valid.append("outage")
     required = [kind.name_key, "type"]
     if kind is not Kind.SERVICE:
         required.append(kind.template_key)

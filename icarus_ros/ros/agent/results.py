@@ -10,7 +10,7 @@ from rosidl_parser.definition import AbstractNestedType, AbstractString, Namespa
 from icarus_ros.actuation.outlet import Judge, ServersWord
 from icarus_ros.cognition.attempts import Start, Status
 from icarus_ros.robot.bindings import Binding, Kind
-from icarus_ros.robot.replies import Reply, ResultTest
+from icarus_ros.robot.replies import Reply
 from icarus_ros.ros.interfaces import field_slots, find_type
 
 _EXPLAINING = re.compile("message|msg|error|reason|status")
@@ -23,7 +23,7 @@ def make_judge(binding: Binding, result_type: Any) -> Judge:
         test.check(_fields(result_type, "the result"), "the result")
     if binding.kind is Kind.SERVICE:
         return partial(_judge_response, binding)
-    return partial(_judge_result, binding.succeeded, result_type())
+    return partial(_judge_result, binding, result_type())
 
 
 def replying(judge: Judge, reply: Reply | None, start: Start) -> Judge:
@@ -57,10 +57,15 @@ def _judge_response(
 
 
 def _judge_result(
-    test: ResultTest | None, blank: Any, status: Status, result: Any, called_off: bool
+    binding: Binding, blank: Any, status: Status, result: Any, called_off: bool
 ) -> ServersWord:
     """Only what a server has filled in can make a success of an abort, and nothing can of a cancel."""
     words = result_words(result)
+    outage = binding.outage
+    if outage and status is Status.ABORTED and not called_off and outage.passes(result):
+        cause = f"the server aborted, and its result passes the test for an outage, {outage.test}"
+        return ServersWord(Status.UNKNOWN, f"{words}; {cause}" if words else cause)
+    test = binding.succeeded
     if test is None or status is Status.CANCELED:
         return ServersWord(status, words)
     if not test.passes(result):

@@ -77,6 +77,7 @@ def test_only_a_success_replies_and_an_odd_name_stays_one_name(tmp_path):
         ("goal: {size: {x: wide}}", "actions.poke.goal.size.x: expected a number"),
         ("goal: {}, succeeded: '(= ?mesage ok)'", "did you mean 'message'?"),
         ("goal: {}, succeeded: '(> ?message 1)'", "?message is text"),
+        ("goal: {}, outage: '(= ?mesage off)'", "did you mean 'message'?"),
     ],
 )
 def test_a_mistake_in_a_binding_is_reported_at_start_with_its_key(tmp_path, binding, message):
@@ -118,6 +119,23 @@ def test_only_what_a_server_filled_in_overrules_an_abort(
         status, route.action_type.Result(message="stalled"), called_off
     )
     assert (found, words.startswith("stalled")) == (verdict, True)
+
+
+@pytest.mark.parametrize(
+    ("message", "status", "called_off", "meaning"),
+    [
+        ("off", Status.ABORTED, False, Status.UNKNOWN),
+        ("blocked", Status.ABORTED, False, Status.ABORTED),
+        ("off", Status.ABORTED, True, Status.ABORTED),
+        ("off", Status.SUCCEEDED, False, Status.SUCCEEDED),
+    ],
+)
+def test_an_outage_is_an_abort_that_passes_its_test_and_was_not_asked_for(
+    tmp_path, message, status, called_off, meaning
+):
+    route = routes(tmp_path, "goal: {}, outage: '(= ?message off)'")["*poke"]
+    result = route.action_type.Result(message=message)
+    assert route.judge(None)(status, result, called_off).status is meaning
 
 
 def test_a_fault_is_heeded_whichever_action_is_bound_to_the_move_type(tmp_path):
