@@ -1,17 +1,11 @@
-# A mobile robot under Nav2, with three services, a charger's relay and a speaker. docs/fetch.md goes through it.
+# A mobile robot under Nav2, with a dock, three services and a speaker. docs/fetch.md goes through it.
 domain: fetch.icarus
 frame: map
-parameters: {settle_time: 5}    # A battery takes a few seconds to report that it is charging.
+parameters: {settle_time: 8}    # Longer than the battery takes to report that it is charging.
 workspace: {x: [-3, 21], y: [-3, 3], z: [0, 2]}
 
 perception:
-  - topic: amcl_pose
-    type: geometry_msgs/msg/PoseWithCovarianceStamped
-    pose: pose.pose
-    frame: header.frame_id
-    kind: robot
-    name: me
-    on_change: true
+  - {tf_frame: base_link, kind: robot, name: me}
   - topic: battery_state
     type: sensor_msgs/msg/BatteryState
     kind: battery
@@ -50,8 +44,14 @@ actions:
         header: {frame_id: $frame, stamp: $now}
         pose: {position: {x: $1, y: $2}, orientation: {w: 1}}
     target: [$1, $2, 0]
+    outage: (= ?error_code 0)    # Nav2 aborts with no error when it is deactivated.
+  "*dock":
+    server: dock_robot
+    type: nav2_msgs/action/DockRobot
+    goal: {dock_id: $1}
+    outage: (= ?error_code 0)
+  "*undock":    {server: undock_robot, type: nav2_msgs/action/UndockRobot, goal: {}}
   "*look":      {service: look_around, type: std_srvs/srv/Trigger}
   "*pick":      {service: basket/load, type: std_srvs/srv/Trigger}
   "*hand-over": {service: basket/unload, type: std_srvs/srv/Trigger}
-  "*charger":   {topic: charger/on, type: std_msgs/msg/Bool, message: {data: $1}}
   "*say":       {topic: say, type: std_msgs/msg/String, message: {data: "Here is your {$1}"}}

@@ -14,13 +14,14 @@ actions:
   "*drive": {sets: {me.x: $1, me.y: $2, main.level: (- main.level (* 0.005 (abs (- $1 me.x))))}}
   "*pick": {stoppable: false, removes: mug}
   "*say": {topic: true}
-  "*charger": {topic: true, sets: {main.status: (- 2 $1)}}    # 1 is charging, and 2 is draining.
+  "*dock": {sets: {me.x: -1.5, main.status: 1}}    # 1 is charging, and 2 is draining.
+  "*undock": {sets: {me.x: -0.8, main.status: 2}}
 
 events:
   - {when: (= main.status 1), after: 1500, sets: {main.level: 1}}
 
 expect:
   steps:
-    - (drive office dock) (plug-in) (top-up) (unplug)
+    - (drive office dock) (dock dock) (top-up) (undock)
     - (drive dock kitchen) (pick mug kitchen) (drive kitchen office) (say mug) (hand-over mug office)
   never: ["(< (charge) 0.2)"]

@@ -14,7 +14,8 @@ actions:
   "*drive": {seconds: (* 2 (hypot (- $1 me.x) (- $2 me.y))), sets: {me.x: $1, me.y: $2}}
   "*pick": {stoppable: false, removes: mug}
   "*say": {topic: true}
-  "*charger": {topic: true, sets: {main.status: (- 2 $1)}}    # 1 is charging, and 2 is draining.
+  "*dock": {sets: {me.x: -1.5, main.status: 1}}    # 1 is charging, and 2 is draining.
+  "*undock": {sets: {me.x: -0.8, main.status: 2}}
 
 events:
   - {at: 5, sets: {main.level: 0.1}}
@@ -22,8 +23,8 @@ events:
 
 expect:
   steps:
-    - (drive office dock) (plug-in) (top-up) (unplug)
+    - (drive office dock) (dock dock) (top-up) (undock)
     - (drive dock kitchen) (pick mug kitchen) (drive kitchen office) (say mug) (hand-over mug office)
   never: ["(doing (drive ?from ?to)) (= main.status 1)"]
   # For a lost answer of *pick, the agent must ask whether the mug is in the basket.
-  survives: {refuses: all, aborts: all, loses: [drive, look, say, hand-over, charger]}
+  survives: {refuses: all, aborts: all, loses: [drive, look, say, hand-over, dock, undock]}

@@ -34,4 +34,4 @@ expect:
   beliefs: ["(robot-at office) (not (carrying ?any))"]
   never: ["(doing (hand-over mug ?room)) (= shelf.mugs 1)"]
   # For a lost answer of *pick, the agent must ask whether the mug is in the basket.
-  survives: {refuses: all, aborts: all, loses: [drive, look, say, hand-over, charger]}
+  survives: {refuses: all, aborts: all, loses: [drive, look, say, hand-over]}

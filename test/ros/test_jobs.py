@@ -10,6 +10,7 @@ from icarus_ros.learning.experience import Experience
 from support import ROOT
 from support.command import icarus, icarus_json
 from support.mobile_robot import MobileRobot
+from support.nav2 import TOLERANCE
 
 FETCH = ROOT / "examples" / "fetch.yaml"
 
@@ -69,17 +70,24 @@ def test_fetch_looks_elsewhere_and_breaks_off_a_drive_to_recharge(graph, tmp_pat
     robot = MobileRobot(graph, mug=18.5)
     file = tmp_path / "experience.sqlite"
     options = {"exit_when_done": True, "record": tmp_path / "bag", "experience": file}
+    options["settle_time"] = 2.0
     agent = graph.start("agent", config=FETCH, goal="(delivered mug office)", **options)
-    graph.until(lambda: "basket/load" in robot.log and robot.x < 17)
+    nav2 = robot.nav2
+    graph.until(lambda: nav2.x > 1)
+    nav2.active = False
+    graph.until(lambda: "refused the goal" in graph.log(agent))
+    nav2.active = True
+    graph.until(lambda: "basket/load" in robot.log and nav2.x < 17)
     robot.level = 0.15
+    robot.report_battery()
     assert graph.exit_code(agent) == 0
-    assert robot.log[:2] == ["drive to 12", "look_around"]
+    assert robot.log[:3] == ["drive to 12", "drive to 12", "look_around"]
     assert robot.log[robot.log.index("basket/load") :] == [
-        *("basket/load", "drive to 6", "stopped", "drive to 0", "charger on", "charger off"),
-        *("drive to 6", "basket/unload"),
+        *("basket/load", "drive to 6", "stopped", "drive to 0"),
+        *("dock", "drive to -0.8", "undock", "drive to 6", "basket/unload"),
     ]
-    assert robot.mug == 6.5
+    assert robot.mug == pytest.approx(6, abs=TOLERANCE)
     (drives,) = (row for row in icarus_json("stats", file) if row["skill"] == "drive")
-    asked = sum(entry.startswith("drive") for entry in robot.log)
-    assert (drives["attempts"], drives["successes"]) == (asked - 1, asked - 1)
+    arrivals = len(re.findall(r"\(drive \w+ \w+\) succeeded", graph.log(agent)))
+    assert (drives["attempts"], drives["successes"]) == (arrivals, arrivals)
     assert "no decision differs" in icarus("replay", tmp_path / "bag").stdout

@@ -1,103 +1,75 @@
-"""A scripted robot for `examples/fetch.yaml`, on real topics, services and Nav2's action."""
+"""A scripted robot for `examples/fetch.yaml`, on real topics, services and Nav2's actions."""
 
 import math
 import time
-
-from rclpy.action import ActionServer, CancelResponse
-from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.task import Future
+from functools import partial
 
 from icarus_ros.ros.interfaces import HISTORY, find_type, make
 from support.messages import detection, detections, transforms
+from support.nav2 import Nav2
 
-SPEED = 5.0
 SIGHT = 2.5
 PERIOD = 0.03
-DRAIN, CHARGE = 0.004, 0.5
-"""Of the battery: per metre, and per second."""
+BATTERY_PERIOD = 1.2
+"""Longer than `stale_after`, as a real battery's often is."""
+
+DRAIN = 0.004
+"""Of the battery, for each metre."""
+
+CHARGING = 1
+DISCHARGING = 2
 
 
 class MobileRobot:
-    """It drives along x. `log` has what it was asked to do."""
+    """Its place is on `/tf` alone. `log` has what it was asked to do."""
 
     def __init__(self, graph, mug):
-        self.x = 0.0
         self.level = 0.95
         self.mug = mug
-        self.charging = False
         self.log = []
-        self._drive = None
-        self._graph = graph
         node = graph.add_node("robot")
-        self._action = find_type("nav2_msgs/action/NavigateToPose")
-        ActionServer(
-            node,
-            self._action,
-            "navigate_to_pose",
-            self._navigate,
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-            callback_group=ReentrantCallbackGroup(),
-        )
+        self.nav2 = Nav2(node, graph.executor, self.log)
+        self._last_x = self.nav2.x
         trigger = find_type("std_srvs/srv/Trigger")
         for name in ("look_around", "basket/load", "basket/unload"):
-            node.create_service(trigger, name, lambda _, r, name=name: self._serve(name, r))
-        node.create_subscription(find_type("std_msgs/msg/Bool"), "charger/on", self._switch, 10)
+            node.create_service(trigger, name, partial(self._serve, name))
         self._topics = {
             name: node.create_publisher(find_type(kind), name, qos)
             for name, kind, qos in [
-                ("amcl_pose", "geometry_msgs/msg/PoseWithCovarianceStamped", HISTORY),
                 ("battery_state", "sensor_msgs/msg/BatteryState", 10),
                 ("detections", "vision_msgs/msg/Detection3DArray", 10),
                 ("tf", "tf2_msgs/msg/TFMessage", 10),
+                ("tf_static", "tf2_msgs/msg/TFMessage", HISTORY),
             ]
         }
-        self._localise()
+        base = transforms(0, "base_footprint", "base_link", (0, 0, 0.01), make=make)
+        self._topics["tf_static"].publish(base)
         node.create_timer(PERIOD, self._tick)
+        node.create_timer(BATTERY_PERIOD, self.report_battery)
 
-    async def _navigate(self, handle):
-        self.log.append(f"drive to {handle.request.pose.pose.position.x:g}")
-        assert (self._drive, self.charging) == (None, False)
-        self._drive = handle, Future(executor=self._graph.executor)
-        await self._drive[1]
-        return self._action.Result()
+    def report_battery(self):
+        topic = self._topics["battery_state"]
+        self.nav2.charging = self.nav2.docked
+        status = CHARGING if self.nav2.docked else DISCHARGING
+        topic.publish(topic.msg_type(percentage=self.level, power_supply_status=status))
 
-    def _serve(self, name, response):
+    def _serve(self, name, _, response):
         self.log.append(name)
-        response.success = name != "basket/load" or abs(self.mug - self.x) < SIGHT
+        x = self.nav2.x
+        response.success = name != "basket/load" or abs(self.mug - x) < SIGHT
         if response.success and name != "look_around":
-            self.mug = math.inf if name == "basket/load" else self.x + 0.5
+            self.mug = math.inf if name == "basket/load" else x
         return response
 
-    def _switch(self, message):
-        self.log.append(f"charger {'on' if message.data else 'off'}")
-        self.charging = message.data and abs(self.x) < 0.5
-
-    def _localise(self):
-        message = self._topics["amcl_pose"].msg_type()
-        message.header.frame_id = "map"
-        message.pose.pose.position.x = self.x
-        self._topics["amcl_pose"].publish(message)
-
-    def _move(self, handle, ended):
-        rest = handle.request.pose.pose.position.x - self.x
-        if handle.is_cancel_requested or not rest:
-            self.log += ["stopped"] * handle.is_cancel_requested
-            (handle.canceled if handle.is_cancel_requested else handle.succeed)()
-            self._drive = None
-            ended.set_result(None)
-            return
-        step = math.copysign(min(abs(rest), SPEED * PERIOD), rest)
-        self.x, self.level = round(self.x + step, 6), self.level - DRAIN * abs(step)
-        self._localise()
-
     def _tick(self):
-        if self._drive:
-            self._move(*self._drive)
-        self.level = min(1.0, self.level + CHARGE * PERIOD * self.charging)
+        self.nav2.tick()
+        x = self.nav2.x
+        self.level = 1.0 if self.nav2.docked else self.level - DRAIN * abs(x - self._last_x)
+        self._last_x = x
         now = time.time()
-        ahead = self.mug - self.x
+        ahead = self.mug - x
         topics = self._topics
         seen = [detection((ahead, 0.3, 0.5), "mug", make=make)] if abs(ahead) < SIGHT else []
-        topics["tf"].publish(transforms(now, "map", "base_link", (self.x, 0, 0), make=make))
+        topics["tf"].publish(transforms(now, "map", "odom", (2, 0, 0), make=make))
+        topics["tf"].publish(transforms(now, "odom", "base_footprint", (x - 2, 0, 0), make=make))
         topics["detections"].publish(detections(now, seen, "base_link", make))
-        topics["battery_state"].publish(topics["battery_state"].msg_type(percentage=self.level))

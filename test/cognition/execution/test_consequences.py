@@ -126,9 +126,26 @@ def test_fetch_asks_its_charger_again_though_its_battery_has_no_status(tmp_path)
 scene: (robot me x 0 y 0) (battery main level 0.1 on 0) (room dock x 0 y 0 reach 3)
 facts: ["(has-charger dock)"]
 skills: [recharge]
-actions: {"*charger": {topic: true, fails: [1], sets: {main.on: $1}}}
+actions: {"*dock": {topic: true, fails: [1], sets: {main.on: 1}}}
 events: [{when: (= main.on 1), after: 1800, sets: {main.level: 1}}]
-expect: {steps: [(plug-in), (plug-in), (top-up), (unplug)]}
+expect: {steps: [(dock dock), (dock dock), (top-up), (undock)]}
+"""
+    play(tmp_path, world, (ROOT / "examples" / "fetch.icarus").read_text())
+
+
+def test_fetch_waits_for_its_dock_on_a_low_battery_and_goes_on_after_an_aborted_undock(tmp_path):
+    world = """
+scene: |
+  (robot me x 0 y 0) (battery main level 0.1 status 0) (item mug x 6 y 1)
+  (room dock x 0 y 0 reach 3) (room office x 6 y 0 reach 3)
+facts: ["(has-charger dock)"]
+goal: ["(delivered mug office)"]
+actions:
+  "*dock": {refuses: [1, 2, 3, 4, 5, 6, 7, 8], sets: {main.level: 1}}
+  "*undock": {fails: 1}
+  "*pick": {removes: mug}
+  "*drive": {sets: {me.x: $1}}
+expect: {never: ["(doing (drive ?from ?to)) (low)"]}
 """
     play(tmp_path, world, (ROOT / "examples" / "fetch.icarus").read_text())
 
