@@ -1,4 +1,5 @@
 import compileall
+import gc
 import os
 
 import pytest
@@ -23,6 +24,16 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # Humble's messages always check th
 def pytest_configure():
     """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package anew."""
     compileall.compile_dir(ROOT / "icarus_ros", quiet=2)
+
+
+def pytest_collection_finish():
+    """As in a node. Otherwise a sixth of the time goes to collecting garbage."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+def pytest_sessionfinish():
+    gc.unfreeze()  # Or the planner's bindings report leaks at the exit.
 
 
 def pytest_addoption(parser):

@@ -4,6 +4,7 @@ Two such processes take turns. So two commands in a row hash their strings diffe
 would, and a run that depended on the order of a set would still differ from its replay.
 """
 
+import gc
 import json
 import os
 import signal
@@ -55,6 +56,8 @@ def _parent(number, environment):
 def _serve():
     for name in SHARED_IMPORTS:
         import_module(name)
+    import_module("icarus_ros.bags.types").known_types()
+    gc.freeze()  # Or each fork would copy all of that, in walking through it.
     for line in sys.stdin:
         child = os.fork()
         if child == 0:

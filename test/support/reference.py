@@ -69,6 +69,7 @@ class Reference:
         perceived = {f for c in primitive for f in self.instances(c, (), percepts)}
         self.start = frozenset(perceived | set(memory)), frozenset(), frozenset()
         self.inferred = {}
+        self.rewards = {}
         self.hopeful = False
 
     def present(self, state):
@@ -141,6 +142,11 @@ class Reference:
         return True
 
     def reward(self, state):
+        if state not in self.rewards:
+            self.rewards[state] = self.total_paid(state)
+        return self.rewards[state]
+
+    def total_paid(self, state):
         facts = self.beliefs(state)
         total = sum(
             self.paid(fact, facts, self.present(state))
