@@ -3,7 +3,7 @@
 A step is also halted before its start, if its conditions rest on a quantity that has no value.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,9 +20,10 @@ from icarus_ros.cognition.execution.missing_values import (
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.skill_instances import substitute
 from icarus_ros.cognition.value.trees import BoundGuard, Tree
 from icarus_ros.cognition.why_concept import ConceptReasons, fill
-from icarus_ros.language.model import Body, Domain
+from icarus_ros.language.model import Body, Domain, Fact
 
 _SHOWN_OBJECTS = 3
 _BECAUSE = ", because"
@@ -68,7 +69,7 @@ def find_halt(
 
 
 def find_unknown_condition(tree: Tree, predictor: Predictor, situation: Situation) -> Halt | None:
-    """The first skill that begins with a tree's next step, and whose conditions need a missing value."""
+    """Why a tree's next step waits for a value: its skills' conditions need one, or a skipped step does."""
     domain = predictor.compiled.domain
     if not domain.quantities:
         return None
@@ -81,7 +82,32 @@ def find_unknown_condition(tree: Tree, predictor: Predictor, situation: Situatio
             subject = f"the conditions of {situation.scene.show(skill.instance)}"
             cause = in_words(missing, situation.scene)
             return Halt(f"{subject} cannot be checked, {cause}", Awaited(values=missing))
+    return None if tree.begun else _unknown_need(tree, predictor, situation)
+
+
+def _unknown_need(tree: Tree, predictor: Predictor, situation: Situation) -> Halt | None:
+    """The first subskill that a new tree passes over, only because a value is missing."""
+    asked = {quantity for step in tree.steps() for quantity in asked_by(step)}
+    values = MissingValues(predictor.compiled.domain, situation.beliefs, asked)
+    for call in _passed_over(tree):
+        aims = predictor.compiled.skills.aims(*call)
+        missing = values.behind_absent(fact for fact, holds in aims.items() if not holds)
+        if missing:
+            subject = f"whether {situation.scene.show(call)} is needed"
+            cause = in_words(missing, situation.scene)
+            return Halt(f"{subject} cannot be checked, {cause}", Awaited(values=missing))
     return None
+
+
+def _passed_over(skill: Tree) -> Iterator[Fact]:
+    """The subskills, at any depth, that have no place in a tree."""
+    taken = {child.instance for child in skill.children}
+    for subskill in skill.decomposition.subskills:
+        call = (subskill.name, substitute(subskill, skill.bindings))
+        if call not in taken:
+            yield call
+    for child in skill.children:
+        yield from _passed_over(child)
 
 
 def _missing_values(

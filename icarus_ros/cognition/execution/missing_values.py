@@ -15,7 +15,15 @@ from icarus_ros.cognition.matching.query_compiler import Query
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.skill_instances import substitute, unify
 from icarus_ros.cognition.value.trees import Tree
-from icarus_ros.language.expressions import Expression, Variable, lookups, quantities_in, variables
+from icarus_ros.language.expressions import (
+    Expression,
+    Holds,
+    Operation,
+    Variable,
+    lookups,
+    quantities_in,
+    variables,
+)
 from icarus_ros.language.model import Body, Domain, Fact, Literal, Row
 
 Values = Mapping[Variable, Any]
@@ -86,11 +94,32 @@ class MissingValues:
             for quantity, default in defaults.items()
             if math.isnan(self._beliefs.value(quantity, default))
         )
-        if not missing:
-            if self._run(Body(tests=(test,), names=body.names), match.values):
-                yield match
-        elif not any(quantity in self._asked for quantity in missing):
-            yield _Match(match.values, match.missing + missing)
+        if any(quantity in self._asked for quantity in missing):
+            return
+        truth = missing or self._truth(test, match.values, body)
+        if truth is True:
+            yield match
+        elif truth is not False:
+            yield _Match(match.values, match.missing + truth)
+
+    def _truth(self, test: Expression, values: Values, body: Body) -> bool | Missing:
+        """Whether a test holds whose own quantities have values, or else what its beliefs are missing."""
+        match test:
+            case Operation("not", (operand,)):
+                truth = self._truth(operand, values, body)
+                return not truth if isinstance(truth, bool) else truth
+            case Operation("and" | "or" as operator, operands):
+                deciding = operator == "or"
+                truths = [self._truth(operand, values, body) for operand in operands]
+                if deciding in truths:
+                    return deciding
+                unknown = [truth for truth in truths if not isinstance(truth, bool)]
+                return _fewest(unknown) or not deciding
+            case Holds(name, terms):
+                ways = self._joined(_Match(values, ()), Literal(name, terms))
+                fewest = _fewest(way.missing for way in ways)
+                return False if fewest is None else fewest or True
+        return bool(self._run(Body(tests=(test,), names=body.names), values))
 
     def _rows(self, literal: Literal, values: Values) -> dict[Row, Missing]:
         """Those of a literal's concept that hold or could hold, and have the objects that it is given."""

@@ -93,6 +93,21 @@ def test_a_goal_is_not_reached_by_a_missing_value(tmp_path):
     assert "(level) has no value" in ending.reason
 
 
+@pytest.mark.parametrize(
+    ("goal", "result"),
+    [
+        ("(or (not (low)) (pumped))", "failed"),
+        ("(not (and (low) (swept)))", "failed"),
+        ("(not (and (low) (pumped)))", "succeeded"),
+        ("(or (not (low)) (swept))", "succeeded"),
+    ],
+)
+def test_a_goal_with_alternatives_waits_only_if_the_value_could_decide(tmp_path, goal, result):
+    world = f'scene: (tank t)\nfacts: ["(swept)"]\ngoal: ["{goal}"]\nexpect: {{result: {result}}}'
+    (ending,) = Timed(tmp_path, world, TANK.format(pump="", job="")).endings
+    assert ending.result == result
+
+
 BATTERY = """
 (charge () :percepts ((battery ?b level ?level)) :value ?level)
 (low () :tests ((< (charge) 0.2)))
@@ -141,3 +156,19 @@ goal: ["(not (low))"]
 actions: {"*dock": {adds: (battery b)}}
 expect: {result: failed}"""
     assert Timed(tmp_path, world, BATTERY.format(guard="")).verdicts("(dock)")[0] == "lost"
+
+
+@pytest.mark.parametrize("before", ["", "(wave)"])
+@pytest.mark.parametrize(("level", "steps"), [(0.9, ["(drive)"]), (0.1, ["(dock)", "(drive)"])])
+def test_a_subskill_is_not_skipped_on_a_missing_value(tmp_path, before, level, steps):
+    domain = f"""{BATTERY.format(guard="(not (alarm))")}
+(wave () :action ((*wave)))
+(errand () :skills ({before} (dock) (drive)))"""
+    world = f"""
+scene: (battery b) (sensor s smoke 0)
+intention: (errand)
+actions: {{"*dock": {{sets: {{b.level: 1}}}}}}
+events: [{{at: 10, sets: {{b.level: {level}}}}}]"""
+    run = Timed(tmp_path, world, domain)
+    assert run.steps == [*before.split(), *steps]
+    assert "whether (dock) is needed cannot be checked, (charge) has no value" in run.story
