@@ -15,7 +15,8 @@ from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE, Frames, NoTrans
 Needs = Mapping[str, float | None]
 """Frames, each with the time up to which its pose must be known, or None if the newest will do."""
 
-_RECENT_SECONDS = 3.0
+_LONGEST_SILENCE = 3.0
+"""Seconds for which a moving transform may stay away, unless a source allows its frame more."""
 
 
 class TransformCheck:
@@ -28,6 +29,9 @@ class TransformCheck:
         self._topics = [
             Wanted.of(expected, Role.PUBLISHER, name, TF_TYPE) for name in (TF, TF_STATIC)
         ]
+        followed = [source for source in expected.robot.perception.sources if source.tf_frame]
+        allowed = [source.holds_for or 0.0 for source in followed]
+        self._longest_silence = max([_LONGEST_SILENCE, *allowed])
         self._known: set[str] = set()
         self._relapses: dict[str, Relapses] = defaultdict(Relapses)
 
@@ -75,8 +79,10 @@ class TransformCheck:
         return ok(thing, "known, and up to date")
 
     def _why_stale(self, frame: str, time: float | None, now: float) -> str:
+        if now - self.frames.updated_at(frame, self._target, now) > self._longest_silence:
+            return f"one of its links has not come for {self._longest_silence:g} s"
         try:
-            self.frames.transform(frame, self._target, time or now - _RECENT_SECONDS)
+            self.frames.transform(frame, self._target, time)
         except NotYet as error:
             return _cause(error)
         except NoTransform:
