@@ -229,5 +229,5 @@ def test_a_followed_frame_must_be_linked_and_keep_coming(robot):
     examined = robot("{tf_frame: cart, kind: robot, name: me}")
     assert "transform cart to base" in examined.faults(1)
     examined.publish("/tf", TF_TYPE, link("base", "cart"), every=60)
-    assert examined.look(7)["frame cart"].is_sound
+    assert examined.look(7)["transform cart to base"].is_sound
     assert "has not come for 3 s" in examined.faults(2)["transform cart to base"]
