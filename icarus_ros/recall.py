@@ -1,6 +1,6 @@
 """Keeps an agent's memory its job's own, and stores it before it is relied on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,8 +13,9 @@ from icarus_ros.cognition.execution.unsure_steps import CUT_SHORT
 from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.facts import freed_by
-from icarus_ros.language.model import Domain, Fact, Literal
+from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.task import Task
+from icarus_ros.language.value_facts import list_facts
 from icarus_ros.learning.edited_facts import apply_edit
 from icarus_ros.learning.jobs import Job
 from icarus_ros.learning.memory_claim import MemoryClaim, Taken
@@ -23,7 +24,6 @@ from icarus_ros.learning.memory_format_1 import unsure_steps
 from icarus_ros.learning.memory_writer import MemoryWriter
 
 UNKNOWN = f"{CUT_SHORT}, so its outcome is unknown"
-_SHOWN = 30
 
 
 class Log(Protocol):
@@ -257,11 +257,6 @@ class Recall:
         left = self._left
         if self._forget or left is None or left.world != world or (world and now < left.time):
             left = StoredMemory(job)
-        elif self._claim and (left.facts or job.concepts):
-            listed = _listed(left.facts)
-            self._log.info(
-                f"remembering {listed} from {self._claim.path}; the parameter forget starts afresh"
-            )
         memory = AgentMemory(
             left.facts | {fact for fact in job.facts if fact[0] not in left.concepts},
             left.unsure if left.job else unsure_steps(left, self._domain),
@@ -271,6 +266,16 @@ class Recall:
             self._take_up_edit(memory, left.job, left.concepts & job.concepts)
         elif left.job:  # A start that gives no facts does not make it another job.
             job = replace(job, facts=left.job.facts)
+        if self._claim and left is self._left and (left.facts or job.concepts):
+            self._log.info(
+                f"remembering {list_facts(memory.facts)} from {self._claim.path}; "
+                "the parameter forget starts afresh"
+            )
+        if job.denied & memory.facts:
+            self._log.warning(
+                f"still remembering {list_facts(job.denied & memory.facts)}: "
+                "a (not ...) in the facts retracts nothing, but tell does"
+            )
         for doubt in dict.fromkeys(map(str, memory.unsure + memory.stranded)):
             self._log.warning(doubt)
         concepts = left.concepts | job.concepts
@@ -288,8 +293,8 @@ class Recall:
         edit = apply_edit(memory, old, new)
         if edit.stated or edit.retracted:
             self._log.info(
-                f"the facts were edited: stating {_listed(edit.stated)}; "
-                f"retracting {_listed(edit.retracted)}"
+                f"the facts were edited: stating {list_facts(edit.stated)}; "
+                f"retracting {list_facts(edit.retracted)}"
             )
         for warning in edit.warnings:
             self._log.warning(warning)
@@ -359,10 +364,3 @@ def open_recall(options: MemoryOptions, domain: Domain, dry_run: bool, log: Log)
     claim = MemoryClaim(options.beside, options.job, domain, options.forget, log.warning)
     writer = None if dry_run else MemoryWriter(claim.path, log.warning)
     return Recall(options.job, domain, claim, writer, options.forget, log)
-
-
-def _listed(facts: Iterable[Fact]) -> str:
-    texts = sorted(str(Literal(*fact)) for fact in facts)
-    if len(texts) > _SHOWN:
-        texts[_SHOWN:] = ["..."]
-    return " ".join(texts) if texts else "nothing"

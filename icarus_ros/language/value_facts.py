@@ -5,6 +5,7 @@ Memory files and bags hold that form.
 """
 
 import math
+from collections.abc import Iterable
 
 Row = tuple[str, ...]
 Fact = tuple[str, Row]
@@ -13,6 +14,8 @@ Fact = tuple[str, Row]
 MARK = "= "
 NONE = "none"
 """How users write that a quantity has no value. That is NaN here."""
+
+_LISTED = 30
 
 
 def value_fact(quantity: Fact, value: float) -> Fact:
@@ -45,3 +48,11 @@ def show_fact(name: str, row: Row) -> str:
     if row and row[-1].startswith(MARK):
         return f"(= {show_fact(name, row[:-1])} {show_value(value_in(row))})"
     return f"({' '.join((name, *row))})"
+
+
+def list_facts(facts: Iterable[Fact]) -> str:
+    """The first of some facts, for a message."""
+    texts = sorted(show_fact(*fact) for fact in facts)
+    if len(texts) > _LISTED:
+        texts[_LISTED:] = ["..."]
+    return " ".join(texts) if texts else "nothing"

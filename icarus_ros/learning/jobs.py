@@ -2,16 +2,15 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from enum import Enum
 from hashlib import sha256
 from pathlib import Path
 
-from icarus_ros.language.model import Domain, Fact, Row
+from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.text import read_text
-from icarus_ros.language.value_facts import subject_of
+from icarus_ros.language.value_facts import list_facts, subject_of
 
 
 class Match(Enum):
@@ -49,6 +48,8 @@ class Job:
     concepts: frozenset[str]
     skills: frozenset[str]
     actions: frozenset[str]
+    denied: frozenset[Fact] = field(default=frozenset(), compare=False)
+    """The facts that are given as `(not ...)`. They are not stored."""
 
     @property
     def key(self) -> str:
@@ -77,6 +78,7 @@ def describe_job(
         concepts=domain.remembered,
         skills=frozenset(domain.named_skills),
         actions=frozenset(action.name for action in domain.actions),
+        denied=frozenset(fact for fact, holds in facts.items() if not holds),
     )
 
 
@@ -90,28 +92,40 @@ def match(old: Job, new: Job) -> Match:
     return found
 
 
+def describe_edit(old: Job, new: Job) -> str:
+    """What tells the job that stored a memory from the `new` one, in words."""
+    edits = []
+    if old.facts - new.facts:
+        edits.append(f"the facts have lost {list_facts(old.facts - new.facts)}")
+    if new.facts - old.facts:
+        edits.append(f"the facts have gained {list_facts(new.facts - old.facts)}")
+    if old.robot.network != new.robot.network:
+        edits.append("ROS_DOMAIN_ID has changed")
+    if old.files != new.files:
+        edits.append("the files are at other paths")
+    removed = (
+        (old.concepts - new.concepts) | (old.skills - new.skills) | (old.actions - new.actions)
+    )
+    if removed:
+        edits.append(f"the domain has lost {' '.join(sorted(removed))}")
+    return ", and ".join(edits)
+
+
 def _match_work(old: Job, new: Job) -> Match:
     """Compare two jobs' files, domains and facts, whoever does them."""
     by_facts = _match_facts(old, new)
     if new.files and old.files == new.files:
         has_config_and_domain = len(new.files) > 1
-        return _match_edited_config(old, new) if has_config_and_domain else by_facts
+        if not has_config_and_domain:
+            return by_facts
+        # A config is its job whatever is edited, unless it looks as if another was written in its place.
+        return Match.UNCLEAR if by_facts is Match.SIMILAR else Match.SAME
     if not _related(old, new):
         return Match.OTHER
     if by_facts is Match.SIMILAR:
         return Match.SIMILAR
     by_files = _match_elsewhere(old, new)
     return by_facts if by_files is Match.SAME else by_files
-
-
-def _match_edited_config(old: Job, new: Job) -> Match:
-    """A config is its job whatever is edited, unless it looks as if another was written in its place."""
-    by_subjects = _match_facts(_without_values(old), _without_values(new))
-    return Match.UNCLEAR if by_subjects is Match.SIMILAR else Match.SAME
-
-
-def _without_values(job: Job) -> Job:
-    return replace(job, facts=frozenset(map(subject_of, job.facts)))
 
 
 def _match_elsewhere(old: Job, new: Job) -> Match:
@@ -137,25 +151,20 @@ def _related(old: Job, new: Job) -> bool:
 def _match_facts(old: Job, new: Job) -> Match:
     """Compare the facts that two jobs start with, in the concepts that both domains have."""
     common_concepts = old.concepts & new.concepts
-    before = _by_concept(old.facts, common_concepts)
-    now = _by_concept(new.facts, common_concepts)
+    before = {fact for fact in old.facts if fact[0] in common_concepts}
+    now = {fact for fact in new.facts if fact[0] in common_concepts}
     # Facts are for a first start, so a later one needs none.
     if not now or before == now:
         return Match.SAME
-    if not before:
-        return Match.UNCLEAR
-    shared = before.keys() & now.keys()
-    if not shared or any(before[name].isdisjoint(now[name]) for name in shared):
+    if before and _topics(before).isdisjoint(_topics(now)):
         return Match.SIMILAR
     return Match.UNCLEAR
 
 
-def _by_concept(facts: frozenset[Fact], concepts: frozenset[str]) -> dict[str, set[Row]]:
-    rows = defaultdict(set)
-    for name, row in facts:
-        if name in concepts:
-            rows[name].add(row)
-    return rows
+def _topics(facts: set[Fact]) -> set[str]:
+    """What some facts are about: their objects, or the concept of one that has none. No value counts."""
+    subjects = map(subject_of, facts)
+    return {topic for concept, objects in subjects for topic in objects or (concept,)}
 
 
 def _digest(parts: list[object]) -> str:

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from icarus_ros.errors import IcarusError, InputError, Place, refuse
 from icarus_ros.language.model import Domain
-from icarus_ros.learning.jobs import Job, Match, match
+from icarus_ros.learning.jobs import Job, Match, describe_edit, match
 from icarus_ros.learning.memory_file import StoredMemory, read_memory
 from icarus_ros.learning.memory_format_1 import match_by_contents
 
@@ -105,15 +105,16 @@ class MemoryClaim:
         # Several that are the same job's leave it just as unclear.
         unclear = same or [each for each in filled if each.match is Match.UNCLEAR]
         if unclear:
+            candidates = " or ".join(_show(each, self._job) for each in unclear)
             raise refuse(
                 Place(str(self._job)),
-                f"it is unclear whether this job's memory is {' or '.join(map(_show, unclear))}; "
+                f"it is unclear whether this job's memory is {candidates}; "
                 f"if it is, rename that file to {self.path}; if not, start once with the parameter forget",
             )
         for each in filled:
             if each.match is Match.SIMILAR:
                 self._warn(
-                    f"this job starts with a new memory, since {_show(each)} is another job's; "
+                    f"this job starts with a new memory, since {_show(each, self._job)} is another job's; "
                     f"if they are the same job, stop the agent and rename that file to {self.path}"
                 )
         return None
@@ -147,5 +148,10 @@ def _is_blank(memory: StoredMemory) -> bool:
     return memory.facts == given and not (memory.unsure or memory.in_flight or memory.stranded)
 
 
-def _show(found: _Found) -> str:
-    return f"{found.path} (of {found.memory.job or 'an earlier version'})"
+def _show(found: _Found, job: Job) -> str:
+    """A memory's file, its job, and what tells that from this `job`."""
+    earlier = found.memory.job
+    if earlier is None:
+        return f"{found.path} (of an earlier version)"
+    edit = describe_edit(earlier, job)
+    return f"{found.path} (of {earlier}, but {edit})" if edit else f"{found.path} (of {earlier})"

@@ -9,6 +9,7 @@ from icarus_ros.cognition.cycle import Snapshot
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import compiled_domain
+from icarus_ros.errors import InputError
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.model import Literal
 from icarus_ros.language.task import read_facts
@@ -73,11 +74,19 @@ def start(folder, facts, told=""):
             "",
         ),
         (
-            "(at q dock) (at r dock)",
+            "(at r dock)",
             "(not (at r dock)) (at r hall)",
-            "(at q dock) (at r lab)",
-            "(at q dock) (at r hall)",
+            "(at r lab)",
+            "(at r hall)",
             "(at r lab) is left out, since (at r hall)",
+        ),
+        ("(at r a) (road b c)", "", "(at r a) (road x y)", "(at r a) (road x y)", ""),
+        (
+            "(at r a)",
+            "(road a b)",
+            "(at r a) (not (road a b))",
+            "(at r a) (road a b)",
+            "still remembering (road a b)",
         ),
     ],
 )
@@ -91,3 +100,16 @@ def test_an_edit_counts_once(tmp_path):
     start(tmp_path, "(= (stock a) 1)")
     start(tmp_path, "(= (stock a) 2)", told="(= (stock a) 0)")
     assert start(tmp_path, "(= (stock a) 2)") == "(= (stock a) 0)"
+
+
+def test_the_log_gives_the_memory_as_it_is_after_the_edit(tmp_path, caplog):
+    start(tmp_path, "(= (stock a) 1)")
+    with caplog.at_level(logging.INFO):
+        start(tmp_path, "(= (stock a) 2)")
+    assert "remembering (= (stock a) 2) from" in caplog.text
+
+
+def test_a_config_with_none_of_its_objects_left_is_refused(tmp_path):
+    start(tmp_path, "(road a b)", told="(at r a)")
+    with pytest.raises(InputError, match=r"unclear.*lost \(road a b\).*gained \(road x y\)"):
+        start(tmp_path, "(road x y)")

@@ -96,3 +96,17 @@ def test_a_link_that_now_leads_to_another_release_is_refused(tmp_path):
     link.symlink_to(install(tmp_path / "2").parent)
     with pytest.raises(IcarusError, match="unclear"):
         paint_north(tmp_path, domain=link / "domain.icarus")
+
+
+@pytest.mark.parametrize(
+    ("first", "edited"),
+    [("(= (stock) 5)", "(= (stock) 20)"), ("(at r dock)", "(at r lab)")],
+)
+@pytest.mark.parametrize("unchanged", ["", "(bare north)"])
+def test_a_changed_value_or_place_never_makes_another_job(tmp_path, first, edited, unchanged):
+    text = DOMAIN + "(stock () :remembered true :value 0) (at (?r ?p) :remembered true)"
+    with painter(tmp_path, print, text, f"{first} {unchanged}") as executive:
+        executive.tell("(painted south)")
+    with pytest.raises(IcarusError, match="unclear") as refusal:
+        painter(tmp_path, print, text, f"{edited} {unchanged}")
+    assert f"have lost {first}, and the facts have gained {edited}" in str(refusal.value)
