@@ -63,6 +63,15 @@ class MissingValues:
         absent = tuple(Literal(*fact) for fact in facts if fact[0] in self._numeric)
         return self.behind(Body(negatives=absent), {}) if absent else ()
 
+    def in_tests(self, conditions: Body) -> Missing:
+        """What the tests of some conditions lack, for any objects that could otherwise meet them."""
+        tested = {each.name for test in conditions.tests for each in quantities_in(test)}
+        needed = {each for test in conditions.tests for each in variables(test)}
+        if not tested or not conditions.bound.issuperset(needed):
+            return ()
+        missing = {each for match in self._matches(conditions, {}) for each in match.missing}
+        return tuple(sorted(each for each in missing if each[0] in tested))
+
     def _matches(self, body: Body, given: Values) -> list[_Match]:
         plain, rest = _split(body, self._domain)
         matches = [_Match(values, ()) for values in self._run(plain, given)]

@@ -1,16 +1,20 @@
 """Finds out why a task has nothing worth starting."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from icarus_ros.cognition.execution.claims import is_empty
+from icarus_ros.cognition.execution.missing_values import MissingValues, in_words
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Literal, terms_of
 
+_SHOWN = 3
 _SECOND_LOOK = 1000
 """The expansions that a search may have, to see what setting steps aside has cost."""
 
@@ -36,6 +40,20 @@ def explain(task: RunningTask, searched: SearchResult, why_no_plan: str, beliefs
         f"not every tree was tried, as {searched.cut}" if searched.cut else "",
     ]
     return "; ".join(reason for reason in reasons if reason)
+
+
+def untestable_skills(task: RunningTask, beliefs: Beliefs) -> list[str]:
+    """The first few skills that do not apply for want of a value in their own `:tests`, in words."""
+    domain = task.predictor.compiled.domain
+    values = MissingValues(domain, beliefs)
+    found = []
+    for skill in domain.decompositions:
+        with suppress(TooLarge):  # Here no caller narrows the skill's objects.
+            missing = values.in_tests(skill.start_conditions)
+            if missing:
+                cause = in_words(missing[:_SHOWN], beliefs.scene)
+                found.append(f"the :tests of {skill.name} cannot be checked, {cause}")
+    return list(dict.fromkeys(found))[:_SHOWN]
 
 
 def is_hindered(task: RunningTask, beliefs: Beliefs) -> bool:

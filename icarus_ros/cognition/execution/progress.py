@@ -64,7 +64,7 @@ class Progress:
     last_mishap: str = ""
     """A failure or an unexpected answer in the latest tree."""
     held_up_by: str = ""
-    """The guard or the outage that the task is waiting for."""
+    """Why the task is idle, for the reason of a timeout."""
     idle_kind: IdleKind = IdleKind.OTHER
     idle_since: float = 0.0
     held_back: dict[Fact, HeldBack] = field(default_factory=dict)
@@ -93,7 +93,7 @@ class Progress:
     def note_idle(self, kind: IdleKind, reason: str, now: float, elapsed: float) -> None:
         """Keep the one timer, which restarts when the kind changes."""
         if kind is not IdleKind.PENDING:
-            self.held_up_by = reason if kind in (IdleKind.SERVER, IdleKind.HALTED) else ""
+            self.held_up_by = reason
         if kind is IdleKind.STANDSTILL:
             self.idle_since += elapsed
             self.shift_steps(elapsed)

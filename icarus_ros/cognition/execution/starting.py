@@ -20,6 +20,7 @@ from icarus_ros.cognition.execution.stranding import find_stranded
 from icarus_ros.cognition.execution.unsure_steps import find_blocked_step
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree
+from icarus_ros.language.model import Literal
 
 OPTIONAL_WAIT = 1.0
 """Seconds for which an optional step waits for its server, which may not have been discovered yet."""
@@ -134,7 +135,15 @@ def _wait_in_halt(task: RunningTask, step: Tree, halt: Halt, now: float) -> Idle
     if awaited is None:
         return Idle(reason, IdleKind.HALTED)
     remembered = task.predictor.compiled.domain.remembered
-    needs_no_sensor = awaited.resources or any(name in remembered for name, _ in awaited.values)
+    tellable = [quantity for quantity in awaited.values if quantity[0] in remembered]
+    if awaited.values:
+        # A step that asks for the value may have been set aside, or have got no answer.
+        parts = [reason, task.retries.describe_aside(), task.progress.last_mishap]
+        parts += [
+            f"tell (= {Literal(*quantity)} NUMBER) to give the value" for quantity in tellable[:1]
+        ]
+        reason = "; ".join(part for part in parts if part)
+    needs_no_sensor = awaited.resources or tellable
     waited = task.progress.waited_for(step.identity, IdleKind.HALTED, now)
     if needs_no_sensor or waited >= task.settings.unseen_timeout:
         return Idle(reason, IdleKind.HALTED, Unchecked(step.identity, awaited))

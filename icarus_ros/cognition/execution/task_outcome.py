@@ -76,6 +76,7 @@ def with_no_work(
     reason = no_work.explain(task, searched, why_no_plan, situation.beliefs)
     if _is_patient(task, task.settings.patience, situation.now) or not searched.search.finished:
         return Idle(reason, IdleKind.NO_WORK)
+    reason = "; ".join([reason, *no_work.untestable_skills(task, situation.beliefs)])
     if task.given.has_goal or task.given.intended:
         return End(reason, Result.FAILED)
 

@@ -41,6 +41,20 @@ def test_a_step_that_never_gets_its_answer_is_set_aside(tmp_path):
     world = PUMPING + "timeout: 100\nexpect: {result: failed, reason: (level) has no value}"
     run = Timed(tmp_path, world, TANK.format(**FIELDS[0]) + MEASURE)
     assert run.steps == ["(measure)"] * 3
+    assert "set aside: (measure)" in run.endings[0].reason
+    assert "tell (= (level) NUMBER)" in run.endings[0].reason
+
+
+def test_a_task_that_fails_names_the_value_that_a_skills_own_tests_lack(tmp_path):
+    domain = TANK.format(pump=":tests ((> (level) 2))", job="")
+    run = Timed(tmp_path, PUMPING + "expect: {result: failed}", domain)
+    assert "the :tests of pump cannot be checked, (level) has no value" in run.endings[0].reason
+
+
+def test_a_timeout_says_what_the_task_was_waiting_for(tmp_path):
+    world = PUMPING + "timeout: 3\nevents: [{at: 0, stops: percepts}]\nexpect: {result: failed}"
+    run = Timed(tmp_path, world, TANK.format(**FIELDS[2]))
+    assert run.endings[0].reason == "waiting for percepts; the task's 3 s ran out"
 
 
 def test_other_work_goes_on_meanwhile(tmp_path):
