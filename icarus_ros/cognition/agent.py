@@ -318,6 +318,7 @@ class Agent:
         searched = selection.searched
         paused = searched.search if searched and not searched.search.finished else None
         stands_still = isinstance(decision, Idle) and decision.kind is IdleKind.STANDSTILL
+        waiting = waiting_steps(executor.task, executor.queue, snapshot, self.memory)
         return Cycle(
             number=self.cycles,
             snapshot=snapshot,
@@ -333,7 +334,7 @@ class Agent:
             endings=executor.take_endings(beliefs, snapshot.time),
             idle=self._why_idle(decision),
             activities=activity_reports(task, executor.supervisor, beliefs.scene),
-            waiting=() if stands_still else waiting_steps(executor.task, executor.queue, snapshot),
+            waiting=() if stands_still else waiting,
             present=executor.task.given if executor.task else None,
             queue=executor.queue.waiting,
             running=selection.choice or (searched.alternatives.running if searched else None),

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from icarus_ros.cognition.attempts import Attempt, Start, Verdict
-from icarus_ros.cognition.cycle import Assign, Cycle, QueuedTask, Result
+from icarus_ros.cognition.cycle import Assign, Cycle, QueuedTask, Result, Tell
 from icarus_ros.cognition.recorded_decisions import Cancelled, Decided, Ended, Judged, Started
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.trees import PLAN, Candidate
+from icarus_ros.language.facts import freed_by
 from icarus_ros.language.text import fold
 
 QUIET_SECONDS = 0.5
@@ -93,6 +94,10 @@ class Narrator:
             changes[SHOWN_OBJECTS:] = [f"and {len(changes) - SHOWN_OBJECTS} more"]
         if changes:
             yield logging.INFO, "; ".join(changes)
+        for request in cycle.requests:
+            freed = freed_by(request.facts) if isinstance(request, Tell) else None
+            if freed:
+                yield logging.INFO, f"freed {' and '.join(sorted(freed))}, as told"
         yield from map(_verdict_line, cycle.attempts)
         yield from ((logging.INFO, line) for line in self._about_tasks(cycle))
         for cancel in cycle.cancels:

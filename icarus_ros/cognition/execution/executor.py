@@ -30,6 +30,7 @@ from icarus_ros.cognition.execution.task_queue import MAX_QUEUED, TaskQueue
 from icarus_ros.cognition.execution.turns import pick_leader
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory
+from icarus_ros.language.facts import freed_by
 from icarus_ros.language.model import Domain, Fact
 
 
@@ -150,10 +151,13 @@ class Executor:
             task.clock_jumped(seconds)
 
     def hear(self, told: Mapping[Fact, bool], now: float) -> None:
-        """Take the user's word on some facts, which may settle steps that were unsure."""
+        """Take the user's word on some facts, which may settle steps that were unsure, or free resources."""
         before = self.memory.facts
+        freed = self.memory.stranded_resources & freed_by(told)
         answered = self.memory.tell(told)
         for task in self.begun_tasks:
+            for activity in task.activities:
+                activity.kept -= freed
             for unsure in answered:
                 task.hear_of(unsure, worked=unsure.is_confirmed_by(told))
             if answered or self.memory.facts is not before:

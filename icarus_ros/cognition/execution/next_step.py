@@ -23,6 +23,7 @@ from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.starting import start_first_step
 from icarus_ros.cognition.execution.unsure_steps import success_is_unsure
 from icarus_ros.cognition.selection.search_cache import SearchResult
+from icarus_ros.cognition.value.resources import NO_RESOURCES
 from icarus_ros.cognition.value.step_order import next_steps
 from icarus_ros.cognition.value.trees import Candidate, score
 
@@ -79,7 +80,10 @@ def _with_first_that_can_start(
 ) -> Candidate:
     """A new plan or `:together` may begin with any step that needs no order."""
     beliefs = situation.beliefs
-    steps = [] if choice.tree.begun else list(next_steps(task.predictor, choice.tree, beliefs))
+    kept = others.own_kept if others else NO_RESOURCES
+    steps = (
+        [] if choice.tree.begun else list(next_steps(task.predictor, choice.tree, beliefs, kept))
+    )
     if len(steps) < 2:
         return choice
     predicted = task.predict(choice.tree, beliefs)

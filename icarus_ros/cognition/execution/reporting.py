@@ -5,8 +5,9 @@ from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.supervisor import Supervisor
 from icarus_ros.cognition.execution.suspending import holds_something
 from icarus_ros.cognition.execution.task_queue import TaskQueue
+from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.value.resources import WHOLE_ROBOT
+from icarus_ros.cognition.value.resources import NO_RESOURCES, WHOLE_ROBOT
 
 
 def activity_reports(
@@ -34,7 +35,7 @@ def activity_reports(
 
 
 def waiting_steps(
-    task: RunningTask | None, queue: TaskQueue, snapshot: Snapshot
+    task: RunningTask | None, queue: TaskQueue, snapshot: Snapshot, memory: AgentMemory
 ) -> tuple[WaitingStep, ...]:
     if task is None:
         return ()
@@ -46,5 +47,12 @@ def waiting_steps(
         skills = " and ".join(sorted({snapshot.scene.show(each.tree.instance) for each in holding}))
         if skills:
             urgent = f"the urgent task to {queue.waiting[0].task}"
-            waiting.append(WaitingStep(urgent, "", f"waiting for {skills} to hold nothing"))
+            kept = NO_RESOURCES.union(*(each.kept for each in holding))
+            reasons = [f"waiting for {skills} to hold nothing"]
+            reasons += [
+                each.in_words(each.resources & kept)
+                for each in memory.stranded
+                if each.resources & kept
+            ]
+            waiting.append(WaitingStep(urgent, "", "; ".join(dict.fromkeys(reasons))))
     return tuple(waiting)

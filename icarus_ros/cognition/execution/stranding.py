@@ -26,7 +26,7 @@ from icarus_ros.cognition.value.resources import (
     kept_for,
 )
 from icarus_ros.cognition.value.trees import PLAN, Tree
-from icarus_ros.language.model import Fact, Literal
+from icarus_ros.language.model import Domain, Fact, Literal
 from icarus_ros.language.text import fold
 from icarus_ros.language.value_facts import subject_of, value_fact
 
@@ -59,7 +59,10 @@ def stranded_between_actions(
 def find_stranded(step: Tree, predictor: Predictor, memory: AgentMemory) -> Halt | None:
     """Why a step must wait for resources in which another robot may have stopped, if it must."""
     for stranded in memory.stranded:
-        shared = in_common(declared_resources(step), stranded.resources)
+        used = declared_resources(step)
+        shared = in_common(used, stranded.resources)
+        if used:  # Any of them may be an old one under a new name.
+            shared |= _no_longer_named(stranded, predictor.compiled.domain)
         if shared and not _is_open_to(step, stranded, predictor):
             return Halt(stranded.in_words(shared), Awaited(resources=tuple(sorted(shared))))
     return None
@@ -95,6 +98,14 @@ def free_what_has_ended(predictor: Predictor, situation: Situation) -> None:
         memory.keep_stranded(
             each for each in memory.stranded if not _are_seen(each.effects, predictor, situation)
         )
+
+
+def _no_longer_named(stranded: Stranded, domain: Domain) -> Resources:
+    """The stranded resources that were words in a `:uses`, until an edit of the domain."""
+    words = {each for skill in domain.decompositions for each in skill.uses or ()}
+    objects = {name for step in stranded.own_steps for name in step.strip("()").split()[1:]}
+    beliefs = {name for name in stranded.resources if name.startswith("(")}
+    return stranded.resources - words - objects - beliefs
 
 
 def _kept_by(

@@ -129,7 +129,9 @@ def _turns(task: RunningTask, activity: Activity, situation: Situation) -> Itera
         return
     if activity.attempts and _is_past_its_goal(task, tree, situation):
         return
-    steps = list(next_steps(task.predictor, tree, beliefs))
+    # A step that needs a stranded resource gets its turn, so that it can say how to free that.
+    kept = activity.kept - situation.memory.stranded_resources
+    steps = list(next_steps(task.predictor, tree, beliefs, kept))
     others = work_beside(task, situation, activity) if steps else None
     for step in steps:
         reordered = tree.with_first(step)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.interference import Footprint, footprint_of
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.resources import NO_RESOURCES, in_common, resources_of
-from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.cognition.value.resources import NO_RESOURCES, Resources, in_common, resources_of
+from icarus_ros.cognition.value.trees import PLAN, Tree
 
 
 class Slot(NamedTuple):
@@ -17,8 +17,11 @@ class Slot(NamedTuple):
     end: float
 
 
-def next_steps(predictor: Predictor, tree: Tree, state: Beliefs) -> Iterator[Tree]:
-    """The front steps that are not in flight, and that need not follow another such step."""
+def next_steps(predictor: Predictor, tree: Tree, state: Beliefs, kept: Resources) -> Iterator[Tree]:
+    """The front steps that are not in flight, and that need not follow another such step.
+
+    A plan's step that is delayed lets later ones have its resources, except those that are `kept`.
+    """
     domain = predictor.compiled.domain
     earlier = Footprint()
     taken = NO_RESOURCES
@@ -31,7 +34,10 @@ def next_steps(predictor: Predictor, tree: Tree, state: Beliefs) -> Iterator[Tre
         if not (awaits or in_common(resources, taken) or own.clashes_with(earlier)):
             yield step
         earlier.add(own)
-        taken |= resources
+        is_delayed = predictor.barred.delays(step.decomposition, step.objects)
+        taken |= (
+            in_common(resources, kept) if is_delayed and tree.decomposition is PLAN else resources
+        )
 
 
 def schedule(

@@ -215,6 +215,7 @@ class ScriptedRun:
                 self._stops.begin(Verb.PAUSE.value, 0.0, self.now)
             case Verb.CRASH:
                 self._stops.begin(Verb.CRASH.value, operation.seconds, self.now)
+                self._stops.begin(Verb.PAUSE.value, 0.0, self.now)  # No pause is stored.
                 self.operator.crash()
                 self.servers.lose_client()
                 self._frame = Snapshot(0.0, Scene({}), None)

@@ -146,3 +146,44 @@ def test_a_stored_memory_keeps_the_zone_until_it_is_freed_by_its_name(tmp_path):
         until(executive, lambda cycle: cycle.endings)
     assert welded == ["right"]
     assert [each.resources for each in read_memory(tmp_path / file).stranded] == [{"left"}]
+
+
+def test_freeing_lets_an_urgent_task_suspend_the_one_whose_step_was_lost(tmp_path):
+    world = f"""{CELL}goal: [(placed left)]
+until: 30
+events:
+  - {{at: 2, stops: left/arm, for: 20}}
+  - {{at: 4, task: {{goal: [(placed right)], queue: true, priority: 1}}}}
+  - {{at: 10, tells: (:free zone left)}}"""
+    run = Timed(tmp_path, world, ARMS)
+    assert 10 <= run["(place right)"].start < 11
+    assert "tell (:free left zone)" in run.story
+    assert "freed left and zone" in run.story
+
+
+def test_a_plan_goes_on_with_the_other_arm_only_once_the_zone_is_freed(tmp_path):
+    world = f"""{CELL}goal: [(placed left), (placed right)]
+events: [{{at: 2, stops: left/arm, for: 30}}, {{at: 15, tells: (:free zone)}}]"""
+    run = Timed(tmp_path, world, ARMS.replace(":reward 1", ""))
+    assert 15 <= run["(place right)"].start < 16
+    assert "(place right): halted: (place left) may have left" in run.story
+
+
+def test_a_plan_keeps_the_zone_for_a_step_that_a_pause_has_stopped(tmp_path):
+    world = f"""{CELL}goal: [(placed left), (placed right)]
+events: [{{at: 2, agent: pause, for: 4}}, {{at: 5, stops: left/arm, for: 20}}]"""
+    run = Timed(tmp_path, world, ARMS.replace(":reward 1", ""))
+    assert run.steps == ["(place left)", "(place right)"]
+
+
+def test_a_zone_that_is_renamed_stays_taken(tmp_path):
+    (tmp_path / "renamed.icarus").write_text(ARMS.replace("zone", "area"))
+    later = ["{at: 5, agent: reload, domain: renamed.icarus}", "{at: 10, tells: (:free zone)}"]
+    assert 10 <= Timed(tmp_path, welding(MISHAPS[0], *later), ARMS)["(weld right)"].start < 11
+
+
+def test_a_crash_ends_a_pause(tmp_path):
+    world = (
+        f"{CELL}goal: [(placed left)]\nevents: [{{at: 2, agent: pause}}, {{at: 6, agent: crash}}]"
+    )
+    assert 7 <= Timed(tmp_path, world, ARMS)["(place left)"].start < 8
