@@ -97,7 +97,7 @@ class Examination:
         expected = self._expected
         if expected.sim_time:
             yield self._clock.finding(look.graph)
-        yield from self._hardware.findings()
+        yield from self._hardware.findings(look.graph)
         yield from self._percepts.findings(look)
         needs = {**self.arm.needs, **self._percepts.needs} if self.arm else self._percepts.needs
         yield from self._transforms.findings(needs, look)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -12,12 +12,13 @@ from icarus_ros.actuation.actuator import Destination, NamedOutlet, ServerActuat
 from icarus_ros.actuation.instant import Instant
 from icarus_ros.actuation.link import Link
 from icarus_ros.actuation.outlet import Outlet
-from icarus_ros.cognition.attempts import Start
+from icarus_ros.cognition.attempts import Start, Unavailable
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.errors import IcarusError
 from icarus_ros.robot.bindings import Kind
 from icarus_ros.ros.action_channel import ActionChannel
 from icarus_ros.ros.agent.action_routes import Route
+from icarus_ros.ros.agent.mock_watch import MockWatch
 from icarus_ros.ros.agent.named_servers import address_for, find_servers
 from icarus_ros.ros.agent.outlets import ServiceOutlet, TopicOutlet
 
@@ -28,9 +29,15 @@ _LOOK_SECONDS = 1.0
 
 
 class NodeActuator(ServerActuator):
-    """The actuator for `routes`, which go by the action's starred name. Routes to one server share it."""
+    """The actuator for `routes`, which go by the action's starred name. Routes to one server share it.
 
-    def __init__(self, node: Node, routes: Mapping[str, Route]) -> None:
+    It takes no step while a `mock_watch` cannot yet say that the robot is real.
+    """
+
+    def __init__(
+        self, node: Node, routes: Mapping[str, Route], mock_watch: MockWatch | None = None
+    ) -> None:
+        self._mock_watch = mock_watch
         self._node = node
         self._routes = routes
         self._made: dict[tuple[Kind, str], Outlet] = {}
@@ -52,6 +59,12 @@ class NodeActuator(ServerActuator):
             for name, address in find_servers(self._node, action, route.binding, objects):
                 with suppress(IcarusError):  # A step that needs this server will say what is wrong.
                     self.expect(NamedOutlet(address, self._outlet_at(name, route)))
+
+    def _notices(self, alone: bool) -> Iterator[Unavailable]:
+        reason = self._mock_watch.why_wait() if self._mock_watch else ""
+        if reason:
+            return (Unavailable(action, reason, occupied=True) for action in self.destinations)
+        return super()._notices(alone)
 
     def _destination(self, route: Route) -> Destination:
         def goal(start: Start) -> Any:

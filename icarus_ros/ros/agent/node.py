@@ -17,8 +17,6 @@ from std_srvs.srv import Trigger
 
 from icarus_ros.cognition.cycle import Ending, Pause, Result
 from icarus_ros.errors import IcarusError
-from icarus_ros.learning.experience import REAL
-from icarus_ros.ros.agent.mock_watch import refuse_mock_hardware
 from icarus_ros.ros.agent.questions import answer_aside
 from icarus_ros.ros.agent.running_agent import RunningAgent
 from icarus_ros.ros.agent.startup import read_startup
@@ -64,8 +62,6 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
             callback_group=MutuallyExclusiveCallbackGroup(),
         )
         listen_to_shared_clock(self)
-        if self._startup.origin == REAL and not self._startup.mission.settings.dry_run:
-            refuse_mock_hardware(self)
         self._guard_transitions()
         self._lasting = {kind: list(getattr(self, f"{kind}s")) for kind in _ENTITIES}
         if self._startup.autostart:

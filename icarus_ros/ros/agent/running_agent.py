@@ -19,13 +19,14 @@ from icarus_ros.explanation.narration import narrating
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import read_told, restate
-from icarus_ros.learning.experience import Experience
+from icarus_ros.learning.experience import REAL, Experience
 from icarus_ros.messages.conversion import ATTEMPT, CYCLE, attempt_message
 from icarus_ros.recall import MemoryOptions
 from icarus_ros.replay.journal import Journal
 from icarus_ros.ros.agent.action_routes import make_routes
 from icarus_ros.ros.agent.actuator import NodeActuator
 from icarus_ros.ros.agent.diagnostics import Diagnostics
+from icarus_ros.ros.agent.mock_watch import MockWatch
 from icarus_ros.ros.agent.named_servers import servers_of
 from icarus_ros.ros.agent.percept_source import PerceptSource
 from icarus_ros.ros.agent.previews import make_previews
@@ -170,7 +171,8 @@ class RunningAgent:
         self._journal = Journal(self.agent, self._assembly.estimates, robot.perception.frame)
         self._percepts = PerceptSource(node, robot.perception, settings, self._recorder)
         routes = make_routes(robot, self.agent.compiled.domain)
-        self._actuator = NodeActuator(node, routes)
+        counts_as_real = self._startup.origin == REAL and not settings.dry_run
+        self._actuator = NodeActuator(node, routes, MockWatch(node) if counts_as_real else None)
         previews = make_previews(node, routes) if settings.dry_run else None
         self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask)
         self._publish_cycle = self._recorder.publisher("~/cycle", CYCLE, STREAM)

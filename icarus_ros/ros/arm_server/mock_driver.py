@@ -20,7 +20,6 @@ from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import DETECTIONS, detection_message, header_message
 from icarus_ros.messages.move import show_position
-from icarus_ros.perception.occlusion import numbers
 from icarus_ros.robot.arm import ArmConfig
 from icarus_ros.robot.config import Robot
 from icarus_ros.robot.hardware import Hardware
@@ -73,10 +72,9 @@ class MockDriver(ArmDriver):
             self._gripper = _NoGripper()
         angles = self._angles(arm)
         check_poses(arm, self._config)  # A bad `rest` would otherwise show as blocks out of reach.
-        fixed = [numbers(each, "xy") for each in self._robot.perception.fixed]
-        taken = [place for place in fixed if place]
+        fixed = self._robot.perception.fixed
         gap = self._gap()
-        blocks = lay_out(arm, self._config, angles, block_names(self._robot), taken)
+        blocks = lay_out(arm, self._config, angles, block_names(self._robot), fixed)
         hand, _ = arm.hand(angles)
         self._first_angles = angles
         self._table = MockTable(blocks, hand, self._config.gripper.width, gap)

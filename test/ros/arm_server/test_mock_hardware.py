@@ -1,9 +1,12 @@
 """The agent and the arm server on mock hardware, whose fingers close through everything."""
 
 import pytest
+from std_msgs.msg import String
 
 from icarus_ros.robot.arm import PARALLEL_COMMAND, TRAJECTORY
+from icarus_ros.ros.interfaces import LATEST
 from support.mock_arm import MockArm
+from support.stage import Stage
 
 GRIPPER = (
     PARALLEL_COMMAND,
@@ -50,3 +53,14 @@ def test_simulated_blocks_are_never_shown_to_an_arm_that_may_be_real(graph, conf
     assert graph.exit_code(process) == 2
     assert "this arm may be real" in graph.log(process)
     assert "a simulated table has" not in graph.log(process)
+
+
+def test_no_goal_is_sent_while_a_urdf_is_on_its_way(graph):
+    description = graph.node.create_publisher(String, "robot_description", LATEST)
+    stage = Stage(graph)
+    graph.send_task(goal=["(lifted a)"])
+    stage.idles("which says whether the robot is mock hardware")
+    assert not stage.requests
+    description.publish(String(data="<robot/>"))
+    graph.until(lambda: stage.requests)
+    graph.spin(0.1)  # The server begins on the goal.
