@@ -12,6 +12,7 @@ from icarus_ros.doctor.presence import Wanted, presence_fault
 from icarus_ros.doctor.traffic import (
     Traffic,
     doubt_about_stamps,
+    remedy_for_lag,
     remedy_for_lateness,
     remedy_for_silence,
     untimed,
@@ -94,12 +95,22 @@ class SourceCheck:
         if feed.trouble:
             example = f"; {self.contents.example}" if self.contents else ""
             return fault(thing, trouble + example, CHECK_THE_WORKSPACE)
+        if trouble == feed.no_reading:
+            remedy = "No step starts on that. Have its publisher fill it in, or read another field."
+            return fault(thing, trouble, remedy)
+        if feed.lags:
+            return fault(thing, trouble, self._remedy_for_old_state())
         if feed.heard and feed.holds_state:
             return fault(thing, trouble, "Restart its publisher, or raise `holds_for`.")
         if feed.heard:
             remedy = remedy_for_lateness(feed.timing, self._traffic, self._expected)
             return fault(thing, f"{trouble} (heard: {self._traffic})", remedy)
         return self._explain_silence(trouble, graph)
+
+    def _remedy_for_old_state(self) -> str:
+        if self._traffic.messages == 1:
+            return "If it is latched, its publisher may have stalled. Else compare the two clocks."
+        return remedy_for_lag(self.feed.lag, self._expected)
 
     def _explain_silence(self, trouble: str, graph: Graph) -> Finding:
         feed = self.feed

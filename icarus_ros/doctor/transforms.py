@@ -80,7 +80,8 @@ class TransformCheck:
 
     def _why_stale(self, frame: str, time: float | None, now: float) -> str:
         if now - self.frames.updated_at(frame, self._target, now) > self._longest_silence:
-            return f"one of its links has not come for {self._longest_silence:g} s"
+            cause = self.frames.why_useless(frame, self._target, now, self._longest_silence)
+            return cause or f"one of its links has not come for {self._longest_silence:g} s"
         try:
             self.frames.transform(frame, self._target, time)
         except NotYet as error:

@@ -22,6 +22,7 @@ class Attribute:
 
     path: FieldPath
     full: float | None = None
+    full_is_given: bool = False
 
     def value(self, reading: Value) -> Value:
         """Raises `IcarusError` for a reading far above `full`, which would pass every test of a level."""
@@ -32,9 +33,11 @@ class Attribute:
         share = float(reading) / self.full
         if share > _LARGEST_SHARE:
             field = self.path.entry.text()
+            remedy = f"give the attribute its own scale, as in {{field: {field}, full: 100}}"
+            if self.full_is_given:
+                remedy = "check the sensor, or raise the attribute's `full`"
             raise IcarusError(
-                f"its {field} is far above {self.full:g}, which is taken to be full; "
-                f"give the attribute its own scale, as in {{field: {field}, full: 100}}"
+                f"its {field} is far above {self.full:g}, which is taken to be full; {remedy}"
             )
         return share
 
@@ -43,6 +46,6 @@ def read_attribute(entry: Entry, message_type: str) -> Attribute:
     """One value of `attributes`: a path, or a `field` with the reading that means `full`."""
     if entry.is_mapping:
         keys = entry.fields(["field", "full"], required=["field", "full"])
-        return Attribute(read_path(keys["field"]), keys["full"].number(1e-9))
+        return Attribute(read_path(keys["field"]), keys["full"].number(1e-9), full_is_given=True)
     path = read_path(entry)
     return Attribute(path, _USUAL_FULL.get((message_type, entry.text().removeprefix("/"))))

@@ -168,6 +168,24 @@ def sight(
     return sighting
 
 
+def header_stamp(message: Message) -> float:
+    """The stamp in a message's standard header, or 0 if it has none."""
+    stamp: Message = getattr(getattr(message, "header", None), "stamp", None)
+    return read_time(stamp) if hasattr(stamp, "nanosec") else 0.0
+
+
+def why_no_reading(source: Source, detections: Sequence[Detection]) -> str:
+    """Names the fields that are NaN or minus infinity, which ROS uses for no reading. "" if none is."""
+    causes = set()
+    for key, attribute in source.attributes.items():
+        for detection in detections:
+            value = detection.attributes.get(key)
+            if isinstance(value, float) and not value > -math.inf:
+                what = "NaN" if math.isnan(value) else "minus infinity"
+                causes.add(f"its {attribute.path.entry.text()} is {what}")
+    return " and ".join(sorted(causes))
+
+
 def _is_sensor(frame: str, locate: Locate) -> bool:
     _, is_sensor = locate(frame, None)
     return is_sensor
@@ -175,6 +193,8 @@ def _is_sensor(frame: str, locate: Locate) -> bool:
 
 def _message_stamps(source: Source, message: Message) -> set[float]:
     """The stamps of the message as a whole, which it has even if it has no items."""
+    if source.stamped_by_header:
+        return {header_stamp(message)}
     stamps = [path.get(message) for path in source.stamps if path.from_message]
     return {read_time(stamp) for stamp in stamps if stamp}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.sources import Source
-from icarus_ros.perception.timing import Rhythm, Timing
+from icarus_ros.perception.timing import Rhythm, Timing, come_late, lag_of
 
 WARM_UP = 8
 """Frames that a detector must have sent before its picture of the scene counts as whole."""
@@ -61,6 +61,12 @@ class Feed:
         self.trouble = ""
         self.dropping = False
         """Whether its last message could not be used, as for want of a transform."""
+        self.lag = 0.0
+        """The seconds from its last message's stamp to its arrival."""
+        self.no_reading = ""
+        """Which fields of its last message had no number, in words."""
+        self.transform_fault = ""
+        """For a followed frame, what is wrong with the transforms that still come."""
         self._usable_at = -math.inf
         self._passed_over: set[str] = set()
         self._orphaned = False
@@ -88,6 +94,12 @@ class Feed:
         return latched and not self.timing.steady and not self.source.locates
 
     @property
+    def lags(self) -> bool:
+        """Whether its last message had used up most of `holds_for` when it came."""
+        holds_for = self.source.holds_for
+        return holds_for is not None and self.lag > holds_for / 2
+
+    @property
     def whole_at(self) -> float:
         """When it will have reported every object in sight, as far as can be told."""
         least = _SLOWEST_PUBLISHER if self.shared else _WARM_UP_SECONDS
@@ -96,6 +108,7 @@ class Feed:
     def hear(self, stamp: float | None, received: float) -> None:
         """Note that a message has been taken in."""
         self.timing.hear(None if self.holds_state else stamp, received)
+        self.lag = lag_of(stamp, received)
         self.first_at = min(self.first_at, received)
         self.messages += 1
         self._orphaned = False
@@ -128,10 +141,14 @@ class Feed:
     def why_lapsed(self, now: float) -> str:
         """Why a state's last message is too old to hold, or "" if it is not."""
         source = self.source
-        if source.holds_for is None or now - self.timing.arrived <= source.holds_for:
+        age = now - self.timing.arrived + self.lag
+        if source.holds_for is None or age <= source.holds_for:
             return ""
         if source.tf_frame:
-            return f"a transform to '{source.tf_frame}' has not come for {source.holds_for:g} s"
+            silence = f"a transform to '{source.tf_frame}' has not come for {source.holds_for:g} s"
+            return self.transform_fault or silence
+        if self.lags:
+            return f"the messages on {source.topic} {come_late(self.lag)}"
         return f"nothing usable has come on {source.topic} for {source.holds_for:g} s"
 
     def set_back(self, seconds: float) -> None:

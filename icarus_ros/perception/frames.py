@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message, read_time
+from icarus_ros.perception.timing import come_late, lag_of
 
 TF = "/tf"
 TF_STATIC = "/tf_static"
@@ -70,12 +71,22 @@ class _Sample(NamedTuple):
     parent: str
     placement: Placement
 
+    @property
+    def lag(self) -> float:
+        return lag_of(self.stamp, self.received)
+
+    @property
+    def time(self) -> float:
+        """Its stamp or its arrival, whichever is earlier."""
+        return self.received - self.lag
+
 
 @dataclass
 class _Link:
     """One frame's samples, in the order of their stamps. There is always at least one."""
 
     static: bool
+    last_heard: _Sample
     samples: list[_Sample] = field(default_factory=list)
 
     def around(self, time: float | None) -> tuple[_Sample, _Sample]:
@@ -108,24 +119,34 @@ class Frames:
 
     def __init__(self) -> None:
         self._links: dict[str, _Link] = {}
+        self._unusable_at: dict[str, float] = {}
+        """For each frame whose last transform was not usable, when that came."""
 
     def hear(self, message: Message, static: bool, now: float) -> None:
         for transform in message.transforms:
             child = transform.child_frame_id.lstrip("/")
             parent = transform.header.frame_id.lstrip("/")
             placement = read_placement(transform.transform)
-            if placement is None or not child or parent in ("", child):
+            if not child or parent in ("", child):
                 continue
+            if placement is None:
+                self._unusable_at[child] = now
+                continue
+            self._unusable_at.pop(child, None)
+            sample = _Sample(read_time(transform.header.stamp), now, parent, placement)
             link = self._links.get(child)
             if static or link is None or link.static:
-                link = _Link(static)
+                link = _Link(static, sample)
                 self._links[child] = link
-            sample = _Sample(read_time(transform.header.stamp), now, parent, placement)
+            link.last_heard = sample
             insort(link.samples, sample, key=_STAMP)
             del link.samples[:-MAX_SAMPLES]
 
     def forget(self, now: float) -> None:
         """Drop old samples, and the moving frames that have long stopped coming."""
+        for child, received in list(self._unusable_at.items()):
+            if now - received > HISTORY_SECONDS:
+                del self._unusable_at[child]
         for child, link in list(self._links.items()):
             if link.static:
                 continue
@@ -145,20 +166,43 @@ class Frames:
 
     def updated_at(self, source: str, target: str, now: float) -> float:
         """When the slowest of the moving transforms between two frames last came. With none, `now`."""
-        up, down = self._route(source, target, None)
-        links = [self._links[frame] for frame in up + down]
-        return min((link.samples[-1].received for link in links if not link.static), default=now)
+        links = self._moving_links(source, target).values()
+        return min((link.samples[-1].received for link in links), default=now)
+
+    def known_until(self, source: str, target: str, now: float) -> float:
+        """As `updated_at`, but a transform is as old as its stamp if that is earlier."""
+        links = self._moving_links(source, target).values()
+        return min((link.samples[-1].time for link in links), default=now)
+
+    def why_useless(self, source: str, target: str, now: float, limit: float) -> str:
+        """Why a link between two frames is over `limit` seconds old, though its transforms come. Or ""."""
+        for frame, link in self._moving_links(source, target).items():
+            if now - link.samples[-1].time <= limit:
+                continue
+            if frame in self._unusable_at:
+                return _unusable(frame)
+            last = link.last_heard
+            if now - last.received <= limit and last.lag > limit / 2:
+                return f"the transforms to '{frame}' {come_late(last.lag)}"
+        return ""
 
     def may_be_sensor(self, frame: str, robot: str) -> bool:
         """Whether poses in `frame` can have been seen from its origin, unlike those in a map."""
         name = frame.lstrip("/")
         return name not in self._lineage(robot, None) and not name.endswith(_NO_SENSORS)
 
+    def _moving_links(self, source: str, target: str) -> dict[str, _Link]:
+        up, down = self._route(source, target, None)
+        return {frame: self._links[frame] for frame in up + down if not self._links[frame].static}
+
     def _route(self, source: str, target: str, time: float | None) -> tuple[list[str], list[str]]:
         """The lineage of each of two frames, without the ancestors that they share."""
         up = self._lineage(source, time)
         down = self._lineage(target, time)
         if up[-1] != down[-1]:
+            for root in (up[-1], down[-1]):
+                if root in self._unusable_at:
+                    raise NotYet(_unusable(root))
             raise NotYet(f"nothing links their trees, which end at '{up[-1]}' and '{down[-1]}'")
         shared = set(up) & set(down)
         only_up = [frame for frame in up if frame not in shared]
@@ -197,6 +241,10 @@ class Frames:
             return _matrix(before.placement)
         share = (time - before.stamp) / (after.stamp - before.stamp)
         return _matrix(_interpolate(before.placement, after.placement, share))
+
+
+def _unusable(frame: str) -> str:
+    return f"the transforms to '{frame}' have NaN, a huge number or a bad quaternion"
 
 
 def _interpolate(start: Placement, end: Placement, share: float) -> Placement:

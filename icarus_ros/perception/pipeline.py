@@ -10,10 +10,16 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
-from icarus_ros.messages.conversion import Message, read_time
+from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.arm import WorkingArm, is_for_arm
 from icarus_ros.perception.config import PerceptionConfig
-from icarus_ros.perception.detections import FAR_OUTSIDE, Sighting, sight
+from icarus_ros.perception.detections import (
+    FAR_OUTSIDE,
+    Sighting,
+    header_stamp,
+    sight,
+    why_no_reading,
+)
 from icarus_ros.perception.feed import Feed, Publishers
 from icarus_ros.perception.followed_frames import sight_frame
 from icarus_ros.perception.frames import TF, TF_STATIC, Frames, Matrix, NoTransform, NotYet, Triple
@@ -57,7 +63,7 @@ class Perception:
 
     def trouble_of(self, feed: Feed, now: float) -> str:
         """What is wrong with one source's messages, as of the last snapshot."""
-        return feed.trouble or self._freshness.why_late(feed, now)
+        return feed.trouble or self._freshness.why_late(feed, now) or feed.no_reading
 
     def hear(self, topic: str, message: Message, now: float) -> None:
         if topic in (TF, TF_STATIC):
@@ -231,7 +237,10 @@ class Perception:
         except NoTransform as error:
             feed.cannot_use(str(error))
             return
-        updated_at = self._frames.updated_at(source.tf_frame, self._config.frame, now)
+        ends = (source.tf_frame, self._config.frame)
+        updated_at = self._frames.updated_at(*ends, now)
+        sighting.stamp = self._frames.known_until(*ends, now)
+        feed.transform_fault = self._frames.why_useless(*ends, now, source.holds_for or 0.0)
         # Transforms whose publishers have all left are no news.
         if feed.alive or updated_at > feed.timing.arrived:
             self._take_sighting(feed, sighting, updated_at)
@@ -254,6 +263,7 @@ class Perception:
             else:
                 implausible.append((detection, FAR_OUTSIDE))
         feed.hear(sighting.stamp, received)
+        feed.no_reading = why_no_reading(feed.source, near)
         self._tracker.distrust(implausible)
         self._tracker.update(feed, near, received)
         feed.found(len(near), len(implausible), received)
@@ -291,9 +301,9 @@ def _make_gripper(config: PerceptionConfig) -> Gripper | None:
 
 def _take_grip(gripper: Gripper, feed: Feed, message: Message, received: float) -> None:
     """Take in a message on the hand's topic."""
-    header = None if feed.holds_state else getattr(message, "header", None)
-    stamp = read_time(header.stamp) if header else 0.0
-    if gripper.hear(message, stamp or received, received):
+    stamp = header_stamp(message)
+    measured_at = stamp if stamp and not feed.holds_state else received
+    if gripper.hear(message, measured_at, received):
         feed.hear(stamp or None, received)
         feed.trouble = ""
     elif not feed.heard and gripper.spec.joints:

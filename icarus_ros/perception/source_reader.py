@@ -30,6 +30,9 @@ _KEYS = (
 )
 _FRAME_KEYS = ("tf_frame", "holds_for", *_TRAIT_KEYS)
 _NOT_WITH_GRIPS = ("joints", "closed_at", "scale", "each", "pose", "attributes")
+_WHERE_FULL_GOES = (
+    "this belongs to one attribute, as in attributes: {level: {field: percentage, full: 100}}"
+)
 
 _AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1)}
 _FLAG_IS_SET = (0.5, math.inf)
@@ -50,6 +53,8 @@ def presets() -> dict[str, dict[str, Entry]]:
 
 def read_source(entry: Entry) -> Source:
     """One item of `perception`. Its own keys replace its preset's, and a blank one removes it."""
+    written = {fold(key.text()): value for key, value in entry.pairs()}
+    _forbid(written, ["full"], _WHERE_FULL_GOES)
     own = entry.fields(_KEYS)
     if "tf_frame" in own:
         return _frame_source(entry)
@@ -87,6 +92,7 @@ def read_source(entry: Entry) -> Source:
         axes=_axes(keys["axes"]) if "axes" in keys else None,
         gripper=_gripper(keys) if _is_gripper(keys) else None,
         holds_for=holds_for,
+        stamped_by_header=holds_for is not None and "stamp" not in own and "stamp" not in keys,
     )
     if source.type == TF_TYPE and "where" not in own:
         listed = [pattern for pattern in source.classes if not re.search(r"[*?[]", pattern)]

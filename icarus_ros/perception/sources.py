@@ -106,6 +106,8 @@ class Source:
     gripper: GripperSpec | None = None
     holds_for: float | None = None
     """The seconds after which a state's last message no longer holds, if there is a limit."""
+    stamped_by_header: bool = False
+    """Whether a message's stamp is its header's, if it has one."""
     tf_frame: str = ""
     """The frame whose pose is that of its one object. Such a source reads no fields."""
     listed: frozenset[str] = frozenset()

@@ -20,6 +20,18 @@ _LAG_SECONDS = 2.5
 """For how long the lag of an overtaken message counts as its topic's."""
 
 
+def lag_of(stamp: float | None, received: float) -> float:
+    """The seconds from a stamp to its arrival. A stamp that is ahead, or is not filled in, has none."""
+    return max(received - stamp, 0.0) if stamp else 0.0
+
+
+def come_late(lag: float) -> str:
+    """A lag in words, to follow "its messages". It is rounded, so that the words seldom change."""
+    digits = 1 if lag < 1 else 2
+    rounded = float(f"{lag:.{digits}g}")
+    return f"come {rounded:g} s after their stamps, by latency or another clock"
+
+
 class Rhythm:
     """The usual seconds between an object's detections, whatever else its topic carries."""
 
@@ -72,7 +84,7 @@ class Timing:
             self._gaps.append(received - self.arrived)
         self.arrived = received
         self.stamp = stamp
-        self._last_lag = 0.0 if stamp is None else max(received - stamp, 0.0)
+        self._last_lag = lag_of(stamp, received)
 
         overtaken = self._overtaken
         while overtaken and received - overtaken[0].received > _LAG_SECONDS:
@@ -124,7 +136,5 @@ class Timing:
         if self._heard_at - self.arrived > limit / 2:
             return "its messages all bear the same stamp"
         if self.lag > limit / 2:
-            digits = 1 if self.lag < 1 else 2
-            lag = float(f"{self.lag:.{digits}g}")
-            return f"its messages come {lag:g} s after their stamps, by latency or another clock"
+            return f"its messages {come_late(self.lag)}"
         return "its messages come too seldom for stale_after"

@@ -1,3 +1,4 @@
+import math
 from types import SimpleNamespace
 
 import pytest
@@ -6,7 +7,7 @@ from icarus_ros.bags.types import make
 from icarus_ros.doctor.finding import Verdict
 from icarus_ros.doctor.graph import Endpoint, Graph, Role
 from icarus_ros.language.percepts import Percept
-from icarus_ros.messages.conversion import PERCEPTS, percepts_message
+from icarus_ros.messages.conversion import PERCEPTS, header_message, percepts_message
 from icarus_ros.perception.frames import TF_TYPE
 from support.examined import START, Examined
 from support.messages import BOX, detection, detections, fingers, showing, transforms
@@ -217,6 +218,20 @@ def test_a_battery_may_be_slow_but_not_on_another_scale(robot):
     examined = robot(source)
     examined.publish("power", kind, lambda _: SimpleNamespace(percentage=80.0))
     assert "full: 100} -> Correct its source" in examined.faults(2)["topic /power"]
+
+
+@pytest.mark.parametrize(
+    ("level", "age", "cause"),
+    [(math.nan, 0, "its percentage is NaN"), (0.9, 3600, "3600 s after their stamps")],
+)
+def test_a_battery_with_no_number_or_an_old_stamp_is_a_fault(robot, level, age, cause):
+    def battery(time):
+        return SimpleNamespace(percentage=level, header=header_message(make, time - age))
+
+    kind = "sensor_msgs/msg/BatteryState"
+    examined = robot(f"{{topic: power, type: {kind}, name: b, attributes: {{level: percentage}}}}")
+    examined.publish("power", kind, battery)
+    assert cause in examined.faults(2)["topic /power"]
 
 
 def test_a_followed_frame_needs_its_transform(robot):

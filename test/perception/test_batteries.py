@@ -3,7 +3,9 @@ from types import SimpleNamespace as Fields
 
 import pytest
 
+from icarus_ros.bags.types import make
 from icarus_ros.errors import InputError
+from icarus_ros.messages.conversion import header_message
 from support.messages import NAMING, Listener, showing
 
 BATTERY = (
@@ -86,3 +88,54 @@ def test_a_level_is_a_share_of_full(tmp_path, attribute, value, level):
 def test_a_scale_needs_a_number_and_a_full_above_zero(tmp_path, attribute, complaint):
     with pytest.raises(InputError, match=complaint):
         Listener(tmp_path, BATTERY % attribute)
+
+
+def stamped(stamp):
+    return lambda _: Fields(percentage=0.9, header=header_message(make, stamp))
+
+
+@pytest.mark.parametrize(
+    ("stamp", "keys", "seconds"),
+    [
+        (96, "", 6),
+        (96, ", stamp: header.stamp", 6),
+        (0, "", 10),
+        (5000, "", 10),
+        (1, ", stamp: ", 10),
+    ],
+)
+def test_a_reading_is_as_old_as_its_stamp_or_its_arrival(tmp_path, stamp, keys, seconds):
+    source = BATTERY.replace("}}", "}, holds_for: 10%s}") % ("percentage", keys)
+    listener = Listener(tmp_path, source)
+    listener.feed(power=stamped(stamp))
+    listener.feed(20 * seconds - 5)
+    assert not listener.unseen
+    listener.feed(10)
+    assert "main" in listener.unseen
+
+
+def test_a_reading_that_is_too_old_when_it_comes_is_never_relied_on(tmp_path):
+    listener = Listener(tmp_path, BATTERY % "percentage")
+    listener.feed(power=stamped(40))
+    assert "on power come 60 s after their stamps" in listener.unseen["main"]
+    listener.feed(power=stamped(listener.time))
+    assert not listener.unseen
+
+
+def test_a_field_that_is_nan_is_named_with_its_topic(tmp_path):
+    listener = Listener(tmp_path, BATTERY % "percentage")
+    listener.feed(power=reading(math.nan))
+    assert listener.snapshot.trouble == "power: its percentage is NaN"
+    listener.feed(power=reading(0.5))
+    assert not listener.snapshot.trouble
+
+
+def test_a_reading_far_above_a_given_scale_is_not_told_to_give_one(tmp_path):
+    listener = Listener(tmp_path, BATTERY % "{field: percentage, full: 100}")
+    listener.feed(power=reading(500.0))
+    assert listener.snapshot.trouble.endswith("check the sensor, or raise the attribute's `full`")
+
+
+def test_a_scale_on_the_source_is_shown_where_it_belongs(tmp_path):
+    with pytest.raises(InputError, match=r"full: this belongs to one attribute, .*\{field: "):
+        Listener(tmp_path, GAUGE % ", full: 100")

@@ -93,3 +93,22 @@ def test_a_frame_is_followed_after_the_clock_is_set_back(tmp_path):
 def test_a_frame_needs_a_name_and_reads_no_topic(tmp_path, source, complaint):
     with pytest.raises(InputError, match=complaint):
         Listener(tmp_path, source)
+
+
+@pytest.mark.parametrize("sound_frames", [0, 5])
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        (localised(math.nan), "the transforms to 'wheels' have NaN"),
+        (lambda time: localised(0.1)(time - 20), "come 20 s after their stamps"),
+    ],
+)
+def test_useless_transforms_are_not_taken_for_silence(tmp_path, sound_frames, message, cause):
+    listener = listening(tmp_path)
+    listener.feed(sound_frames, tf=localised(0.1))
+    for frames in (70, 160):
+        listener.feed(frames, tf=message)
+        assert cause in listener.snapshot.trouble
+        assert "me" in listener.unseen
+    listener.feed(tf=localised(0.1))
+    assert (listener.unseen, listener.snapshot.trouble) == ({}, "")
