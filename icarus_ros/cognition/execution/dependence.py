@@ -102,7 +102,8 @@ class Dependence:
                 for key in reading.numeric:
                     value = attributes.get(key)
                     if isinstance(value, str):
-                        found[name] = f"{scene.spell(name)}'s {key} is {value}, and no number"
+                        what = f"{scene.spell(name)}'s {key}"
+                        found[name] = f"{what} is the word '{value}', and no number"
         return dict(sorted(found.items()))
 
     def lacking_attributes(self, guarded: GuardedAttributes, scene: Scene) -> list[tuple[str, str]]:

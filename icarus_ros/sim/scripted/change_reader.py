@@ -1,6 +1,8 @@
 """Reads what a script does to its scene, and finds the names in it that are misspelt."""
 
+import math
 from collections.abc import Iterator, Mapping, Set
+from dataclasses import replace
 from itertools import chain
 
 from icarus_ros.errors import InputError, Place, Problem, near_misses, refuse, suggestion, unknown
@@ -9,7 +11,13 @@ from icarus_ros.language.model import Domain
 from icarus_ros.language.percepts import Percept, parse_percepts
 from icarus_ros.language.text import as_name, as_number, fold
 from icarus_ros.language.yaml_reader import Entry
-from icarus_ros.sim.scripted.formulas import Formula, Reference, read_formula, read_reference
+from icarus_ros.sim.scripted.formulas import (
+    Formula,
+    Reference,
+    read_formula,
+    read_reference,
+    spells_nan,
+)
 from icarus_ros.sim.scripted.script import SceneChange
 
 CHANGE_KEYS = ("sets", "adds", "removes")
@@ -41,7 +49,7 @@ class ChangeReader:
     def percepts(self, entry: Entry) -> tuple[Percept, ...]:
         percepts: dict[str, Percept] = {}
         for item in entry.items():
-            for percept in parse_percepts(item.text(), item.text_place):
+            for percept in map(_with_nan, parse_percepts(item.text(), item.text_place)):
                 if percepts.setdefault(fold(percept.name), percept) is not percept:
                     raise item.error(f"there is already an object '{percept.name}'")
                 first, _ = self._objects.setdefault(fold(percept.name), (percept, item.place))
@@ -95,7 +103,11 @@ class ChangeReader:
         of_any_object = set(chain.from_iterable(self.attributes.values()))
         problems = list(self._misspellings_in_scene())
         for word, place in self._compared:
-            if word not in words:
+            if spells_nan(word):
+                problems.append(
+                    Problem(place, "NaN equals nothing, so no test can compare with it")
+                )
+            elif word not in words:
                 known_words = [each for each in words if as_number(each, place) is None]
                 problems.append(
                     Problem(place, f"nothing is ever '{word}'; {suggestion(word, known_words)}")
@@ -138,3 +150,10 @@ class ChangeReader:
                 )
         self._references.append(reference)
         return reference
+
+
+def _with_nan(percept: Percept) -> Percept:
+    """A copy with NaN in place of each word that spells it."""
+    values = percept.attributes.items()
+    attributes = {name: math.nan if spells_nan(value) else value for name, value in values}
+    return replace(percept, attributes=attributes)

@@ -89,7 +89,14 @@ class Formula:
         return number
 
 
+def spells_nan(value: Value) -> bool:
+    """Whether a script means NaN, with which a sensor says that it has no reading. `.nan` is YAML's."""
+    return isinstance(value, str) and fold(value) in ("nan", ".nan")
+
+
 def read_formula(entry: Entry, sort: Sort) -> Formula:
+    if sort == "value" and spells_nan(entry.text()):
+        return Formula(math.nan, sort, {}, frozenset(), entry.place)
     forms = read_forms(entry.text(), entry.text_place)
     if len(forms) != 1:
         raise entry.expected("one value, or an expression such as (+ $1.count 1)")

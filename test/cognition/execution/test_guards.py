@@ -232,7 +232,7 @@ expect: {result: failed, attempts: 1, reason: (flood) may have worked}
 @pytest.mark.parametrize(
     ("event", "cause"),
     [
-        ("sets: {front.angle: error}", "front's angle is error, and no number"),
+        ("sets: {front.angle: error}", "front's angle is the word 'error', and no number"),
         ("removes: front", "front is not perceived"),
     ],
 )

@@ -157,3 +157,21 @@ expect: {attempts: 3, beliefs: [(waxed k1)]}
 def test_a_mistake_that_shows_only_in_the_run_gets_its_line(tmp_path, script, cause):
     with pytest.raises(InputError, match=rf"world.yaml:5:\d+: {cause}"):
         play(tmp_path, f'{FILLING}actions: {{"*pick": {{{script}}}}}')
+
+
+@pytest.mark.parametrize(
+    ("level", "event"),
+    [("nan", "main.volts: 12"), ("0.9", "main.level: nan"), ("0.9", "main.level: .NaN")],
+)
+def test_a_script_can_give_a_real_nan(tmp_path, level, event):
+    domain = """
+    (low () :percepts ((battery ?b level ?level)) :tests ((< ?level 0.2))) (done () :remembered true)
+    (go () :conds ((not (low))) :action ((*go)) :adds ((done)))
+    """
+    world = f"""
+scene: (battery main level {level} volts 0)
+goal: [(done)]
+events: [{{at: 0, agent: pause, for: 2}}, {{at: 1, sets: {{{event}}}}}]
+expect: {{result: failed, attempts: 0, reason: main has no number for level}}
+"""
+    play(tmp_path, world, domain)
