@@ -11,7 +11,13 @@ from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.ros_names import read_type_name
 from icarus_ros.robot.goal_template import find_positions, read_name
-from icarus_ros.robot.replies import Reply, ResultTest, read_reply, read_result_test
+from icarus_ros.robot.replies import (
+    Reply,
+    ResultTest,
+    read_outage_test,
+    read_reply,
+    read_result_test,
+)
 
 MOVE_TYPE = "icarus_ros/action/Move"
 
@@ -83,6 +89,8 @@ def read_binding(action: str, entry: Entry, quantities: Collection[str] = ()) ->
     """One value of `actions`."""
     given = entry.fields(_KEYS)
     kind = _kind(given)
+    if "outage" in given and kind is not Kind.ACTION:
+        raise given["outage"].error(f"this is only for an action server, not for a {kind.name_key}")
     if action == MOVE and kind is Kind.ACTION and "type" not in given:
         keys = entry.fields([kind.name_key], required=[kind.name_key])
         server, name_template = read_name(keys[kind.name_key])
@@ -111,7 +119,7 @@ def read_binding(action: str, entry: Entry, quantities: Collection[str] = ()) ->
         kind=kind,
         reply=read_reply(keys["reply"], quantities) if "reply" in keys else None,
         name_template=name_template,
-        outage=read_result_test(keys["outage"]) if "outage" in keys else None,
+        outage=read_outage_test(keys["outage"]) if "outage" in keys else None,
     )
 
 

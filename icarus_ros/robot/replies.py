@@ -8,6 +8,7 @@ from icarus_ros.errors import Problem, refuse
 from icarus_ros.language import phrases
 from icarus_ros.language.answers import AnsweredFact, read_answered_fact
 from icarus_ros.language.expressions import (
+    OPERATORS,
     Expression,
     Operation,
     Sort,
@@ -15,6 +16,8 @@ from icarus_ros.language.expressions import (
     Variable,
     evaluate,
     numeric_variables,
+    parts,
+    show,
     variables,
 )
 from icarus_ros.language.model import Domain, Fact
@@ -44,6 +47,16 @@ class ResultTest:
             if "/" in found or found.endswith("[]") or (found == "string" and numeric):
                 what = "text" if found == "string" else found
                 raise path.entry.error(f"{variable} is {what}, which the test cannot use")
+            for constant in self._compared_with(variable):
+                if isinstance(constant, str) != (found == "string"):
+                    what = "text" if found == "string" else "a number (true is 1)"
+                    raise path.entry.error(f"{variable} is {what}, so it is never {show(constant)}")
+
+    def _compared_with(self, variable: Variable) -> Iterator[Value]:
+        """The words and numbers that it tests a field for being equal to, or not."""
+        for equality in _equalities(self.test):
+            if variable in equality.operands:
+                yield from (each for each in equality.operands if isinstance(each, str | float))
 
     def passes(self, result: Message) -> bool:
         return bool(self.answer(result))
@@ -85,10 +98,27 @@ def read_result_test(entry: Entry, sort: Sort = "truth") -> ResultTest:
         what = "test, such as (= ?error_code 0)" if sort == "truth" else "field, or one sum"
         raise refuse(entry.place, f"{entry.path}: expected one {what}")
     test = phrases.expression(forms[0], sort)
+    for equality in _equalities(test):
+        words = [each for each in equality.operands if isinstance(each, str)]
+        if words and not variables(equality) and len(set(equality.operands)) > 1:
+            raise entry.error(
+                f"{equality} reads no field; write a field with a ?, as in ?{words[0]}"
+            )
     fields = {
         variable: read_path(entry, variable.name.removeprefix("?")) for variable in variables(test)
     }
     return ResultTest(test, fields, sort)
+
+
+def read_outage_test(entry: Entry) -> ResultTest:
+    """A binding's `outage`. It must depend on the result, and on nothing else."""
+    outage = read_result_test(entry)
+    for word in parts(outage.test):
+        if isinstance(word, str) and word.startswith("$"):
+            raise entry.error(f"{word} is not filled in here; the test can read only the result")
+    if not outage.fields:
+        raise entry.expected("a test of a field, such as (= ?error_code 0)")
+    return outage
 
 
 def read_reply(entry: Entry, quantities: Collection[str]) -> Reply:
@@ -101,6 +131,12 @@ def read_reply(entry: Entry, quantities: Collection[str]) -> Reply:
             (fact, _number(value) if fact.literal.name in quantities else _condition(value))
         )
     return Reply(tuple(tests))
+
+
+def _equalities(test: Expression) -> list[Operation]:
+    """The parts of a test that ask whether values are equal, or differ."""
+    operations = [part for part in parts(test) if isinstance(part, Operation)]
+    return [each for each in operations if OPERATORS[each.operator].takes == "value"]
 
 
 def _number(entry: Entry) -> ResultTest:
