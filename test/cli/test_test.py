@@ -15,7 +15,7 @@ EXAMPLES = ROOT / "examples"
 def test_the_examples_worlds_pass_also_under_faults():
     lines = icarus("test", EXAMPLES, "--faults", 15).stdout.splitlines()
     assert sum("single faults" in line for line in lines) == 6
-    assert lines[-1] == "9 passed, 0 failed, 0 could not be run"
+    assert lines[-1] == "10 passed, 0 failed, 0 could not be run"
 
 
 def test_the_pddl_examples_domain_is_what_import_writes():
