@@ -301,7 +301,8 @@ def _make_gripper(config: PerceptionConfig) -> Gripper | None:
 
 def _take_grip(gripper: Gripper, feed: Feed, message: Message, received: float) -> None:
     """Take in a message on the hand's topic."""
-    stamp = header_stamp(message)
+    goes_by_arrival = feed.holds_state and not (feed.source.stamps or feed.source.stamped_by_header)
+    stamp = 0.0 if goes_by_arrival else header_stamp(message)
     measured_at = stamp if stamp and not feed.holds_state else received
     if gripper.hear(message, measured_at, received):
         feed.hear(stamp or None, received)

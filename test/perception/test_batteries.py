@@ -6,7 +6,7 @@ import pytest
 from icarus_ros.bags.types import make
 from icarus_ros.errors import InputError
 from icarus_ros.messages.conversion import header_message
-from support.messages import NAMING, Listener, showing
+from support.messages import GRIPPER, NAMING, Listener, joints, showing
 
 BATTERY = (
     "{topic: power, type: sensor_msgs/BatteryState, kind: battery, name: main, "
@@ -120,6 +120,13 @@ def test_a_reading_that_is_too_old_when_it_comes_is_never_relied_on(tmp_path):
     assert "on power come 60 s after their stamps" in listener.unseen["main"]
     listener.feed(power=stamped(listener.time))
     assert not listener.unseen
+
+
+@pytest.mark.parametrize(("keys", "missing"), [("", True), (", stamp: ", False)])
+def test_a_slow_hand_ages_by_its_stamp_too(tmp_path, keys, missing):
+    listener = Listener(tmp_path, GRIPPER.replace("}", f", holds_for: 10{keys}}}"))
+    listener.feed(20, joint_states=lambda time: joints(time - 60, finger=0.08))
+    assert ("60 s after their stamps" in listener.unseen.get("hand", "")) == missing
 
 
 def test_a_field_that_is_nan_is_named_with_its_topic(tmp_path):
