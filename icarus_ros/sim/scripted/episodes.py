@@ -5,13 +5,15 @@ import logging
 from icarus_ros.assembly import Assembly, Pace
 from icarus_ros.bags.types import make
 from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.cycle import Cycle, Result
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.compiled_domain import compiled_domain
+from icarus_ros.language.task import Task
 from icarus_ros.learning.experience import Experience
 from icarus_ros.messages.conversion import percepts_message
 from icarus_ros.runtime import Observer
 from icarus_ros.sim.fixtures import FRAME
+from icarus_ros.sim.scripted.operator import GivenTask, ScriptedOperator
 from icarus_ros.sim.scripted.run import Say, ScriptedRun, setup_of
 from icarus_ros.sim.scripted.script import ScriptedWorld
 from icarus_ros.sim.watching import EpisodeResult, MakeObservers, Observers, Score, Tap
@@ -55,13 +57,15 @@ class ScriptedEpisodes:
         last = None
         for cycle in run.play():
             last = cycle or last
-        ending = run.operator.tasks[-1].ending if run.operator.tasks else None
-        kept_up = (
-            ending is None and run.operator.tasks[-1].task.maintain if run.operator.tasks else False
-        )
-        succeeded = run.operator.has_succeeded or (kept_up and not run.is_over_a_limit)
+        given = _task_to_report(run.operator)
+        ending = given.ending if given else None
+        kept_up = given is not None and ending is None and given.task.maintain
+        has_succeeded = ending is not None and ending.result is Result.SUCCEEDED
+        succeeded = has_succeeded or (kept_up and not run.is_over_a_limit)
         return EpisodeResult(
-            achieved=succeeded and last is not None and self._goal_is_true(run, last),
+            achieved=bool(
+                succeeded and given and last and self._goal_is_true(run, given.task, last)
+            ),
             attempts=run.attempts,
             seconds=run.done_at if ending or kept_up else run.now,
             towers=[],
@@ -75,13 +79,19 @@ class ScriptedEpisodes:
     def save(self) -> None:
         self._assembly.close()
 
-    def _goal_is_true(self, run: ScriptedRun, last: Cycle) -> bool:
-        task = run.operator.tasks[-1].task
+    def _goal_is_true(self, run: ScriptedRun, task: Task, last: Cycle) -> bool:
         inference = compiled_domain(run.operator.domain).inference
         truth = inference.infer(
             Scene.of(run.scene.objects.values()), None, task.goal, last.remembered
         )
         return not last.rewards.goal.unmet(truth)
+
+
+def _task_to_report(operator: ScriptedOperator) -> GivenTask | None:
+    """The newest task. If that has succeeded, one that has still not ended comes first."""
+    if operator.has_succeeded and operator.open_task:
+        return operator.open_task
+    return operator.tasks[-1] if operator.tasks else None
 
 
 def _publishing(tap: Tap) -> Observer:
