@@ -29,6 +29,18 @@ def check_poses(arm: Kinematics, config: ArmConfig) -> None:
         _check_rest(arm, config, config.rest)
 
 
+def reaches_workspace(arm: Kinematics, config: ArmConfig, angles: Array) -> bool:
+    """Whether the hand can come to the workspace at its middle, or where it is nearest to the arm."""
+    least, most = np.transpose(config.workspace.spans)
+    middle = (least + most) / 2
+    nearest = np.clip(arm.mounting(angles), least, most)
+    has_lift = len(arm.joints) < len(arm.chain)
+    is_around_arm = (nearest == arm.mounting(angles))[:2].all()
+    return bool(
+        has_lift or is_around_arm or any(_reaches(arm, at.tolist()) for at in (middle, nearest))
+    )
+
+
 def solutions(arm: Kinematics, position: Sequence[float]) -> Iterator[Array]:
     """Angles within the limits that put the hand at a position, pointing down, at any yaw."""
     rng = np.random.default_rng(0)

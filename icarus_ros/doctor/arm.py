@@ -7,7 +7,7 @@ from functools import partial
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.paths import Array
 from icarus_ros.arm.planner import plan_rest
-from icarus_ros.arm.reach import check_poses
+from icarus_ros.arm.reach import check_poses, reaches_workspace
 from icarus_ros.doctor.expected import Expected
 from icarus_ros.doctor.finding import Finding, fault, note, ok, unchecked
 from icarus_ros.doctor.graph import Graph, Look, Role
@@ -157,6 +157,9 @@ def _judge_pose(arm: Kinematics, config: ArmConfig, angles: Array) -> Finding:
         check_poses(arm, config)
     except IcarusError as error:
         return fault(_POSE, str(error), _DOES_NOT_START)
+    if not reaches_workspace(arm, config, angles):
+        remedy = "Check the `workspace` and the config's `frame`. Lengths are in metres."
+        return fault(_POSE, "the hand cannot reach the workspace", remedy)
     try:
         way_to_ready = plan_rest(arm, replace(config, rest=None), angles).legs
     except IcarusError as error:

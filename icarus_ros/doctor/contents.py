@@ -3,18 +3,24 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from icarus_ros.doctor.finding import Finding, fault, listed, ok, unchecked
+from icarus_ros.doctor.finding import Finding, fault, listed, note, ok, unchecked
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import Message
 from icarus_ros.messages.move import show_position
 from icarus_ros.perception.config import PerceptionConfig
-from icarus_ros.perception.detections import sight
+from icarus_ros.perception.detections import Detection, sight
 from icarus_ros.perception.frames import Frames, Matrix, Triple
 from icarus_ros.perception.pipeline import TRANSFORM_WAIT
 from icarus_ros.perception.sources import Source
 
 CHECK_THE_WORKSPACE = "Check the `workspace`, the sensor's transform, and that poses are in metres."
+_GIVE_CENTRES = (
+    "Give objects' centres, and their sizes in metres. Or lower the `workspace` to the table."
+)
+
+_DEEPEST = 0.01
+"""Metres by which noise may put an object into the floor."""
 
 
 class _Outsider(NamedTuple):
@@ -40,6 +46,8 @@ class Contents:
         self._ignored: set[str] = set()
         self._outsider: _Outsider | None = None
         self._implausible = ""
+        self._least_depth: float | None = None
+        """Metres below the workspace's floor, to which each object with a size has reached at the least."""
 
     @property
     def example(self) -> str:
@@ -60,6 +68,7 @@ class Contents:
                 self._implausible = f"for {detection.name or detection.label}, {cause}"
             for detection in sighting.detections:
                 self._note(detection.name or detection.label, detection.position or ())
+                self._note_depth(detection)
         if not self.needs:  # With no object in sight, the message as a whole may yet name a frame.
             frames = [path.get(message) for path in self._source.frames if path.from_message]
             self.needs = dict.fromkeys(filter(None, frames))
@@ -71,6 +80,9 @@ class Contents:
         if self._config.has_arm and not any_inside:
             cause = f"all its objects are outside the workspace; {self.example}"
             return fault(thing, cause, CHECK_THE_WORKSPACE)
+        if self._config.has_arm and (self._least_depth or 0.0) > _DEEPEST:
+            cause = f"each object reaches {self._least_depth:.3f} m or more below the workspace"
+            return note(thing, f"{cause}, so the arm server would reject it", _GIVE_CENTRES)
         words = [rate, f"sees {listed(self._names)}"]
         seen = set(map(fold, self._names))
         unseen = [name for name in self._source.named_kinds if fold(name) not in seen]
@@ -101,6 +113,15 @@ class Contents:
             self.any_inside = True
         else:
             self._outsider = _Outsider(name, position)
+
+    def _note_depth(self, detection: Detection) -> None:
+        workspace = self._config.workspace
+        if workspace and detection.position and detection.size:
+            floor, _ = workspace.spans[2]
+            depth = floor - (detection.position[2] - detection.size[2] / 2)
+            self._least_depth = (
+                depth if self._least_depth is None else min(self._least_depth, depth)
+            )
 
     def _locate(self, frame: str, time: float | None) -> tuple[Matrix, bool]:
         self.needs[frame] = None if time is None else time - TRANSFORM_WAIT

@@ -79,6 +79,7 @@ def test_a_sound_arm_has_a_line_for_each_joint(arm):
         ({"config": re.sub(r"tool: \w+", "tool: flange", CONFIG)}, URDF, "unknown link 'flange'"),
         ({"urdf": re.sub(r'filename="[^"]*/', 'filename="/absent/', XARM6.description())}, URDF, "cannot read /absent/"),
         ({"config": re.sub(r"rest: .*", "rest: [1.5, 0, 0.3]", CONFIG)}, POSE, "cannot reach"),
+        ({"config": CONFIG.replace("x: [-0.4, 0.8]", "x: [1.3, 1.7]")}, POSE, "cannot reach the workspace"),
         ({"states": {**HOME, "joint5": HOME["joint5"] + 1}}, POSE, "degrees from pointing down"),
         ({"states": {**XARM6.joints, f"left_{FINGER}": 0}}, f"joint {FINGER}", f"near name is left_{FINGER}"),
         ({"controller": reporting({**XARM6.joints, "rail": 0})}, STATE, "also has rail"),

@@ -246,3 +246,10 @@ def test_a_followed_frame_must_be_linked_and_keep_coming(robot):
     examined.publish("/tf", TF_TYPE, link("base", "cart"), every=60)
     assert examined.look(7)["transform cart to base"].is_sound
     assert "has not come for 3 s" in examined.faults(2)["transform cart to base"]
+
+
+def test_objects_that_reach_below_the_workspace_are_noted(robot):
+    examined = robot(CAMERA)
+    examined.publish("seen", DETECTIONS, showing(red=(0.5, 0, 0.001)))
+    finding = examined.look(2)["topic /seen"]
+    assert (finding.verdict, "0.019 m or more below" in finding.words) == (Verdict.NOTE, True)
