@@ -11,9 +11,10 @@ demo: setup
 	@$(if $(findstring --arm,$(ARGS)),$(BOOTSTRAP) --for-arm)
 	@$(IN_ENV) python scripts/demo.py $(ARGS)
 
+# The tests over DDS mostly wait, so three workers suit two cores.
 test: lint
 	@$(BOOTSTRAP) --for-tests
-	$(IN_ENV) python -m pytest --numprocesses 2 $(if $(CI),--no-skips) $(ARGS)
+	$(IN_ENV) python -m pytest --numprocesses 3 $(if $(CI),--no-skips) $(ARGS)
 
 lint: setup
 	$(IN_ENV) ruff check . && ruff format --check . && mypy && lint-imports
