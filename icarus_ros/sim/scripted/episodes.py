@@ -57,7 +57,7 @@ class ScriptedEpisodes:
         last = None
         for cycle in run.play():
             last = cycle or last
-        given = _task_to_report(run.operator)
+        given = _task_to_report(run.operator, last)
         ending = given.ending if given else None
         kept_up = given is not None and ending is None and given.task.maintain
         has_succeeded = ending is not None and ending.result is Result.SUCCEEDED
@@ -87,10 +87,10 @@ class ScriptedEpisodes:
         return not last.rewards.goal.unmet(truth)
 
 
-def _task_to_report(operator: ScriptedOperator) -> GivenTask | None:
-    """The newest task. If that has succeeded, one that has still not ended comes first."""
-    if operator.has_succeeded and operator.open_task:
-        return operator.open_task
+def _task_to_report(operator: ScriptedOperator, last: Cycle | None) -> GivenTask | None:
+    """The newest task. If that has succeeded, it is the one that the `last` cycle was about, if any."""
+    if operator.has_succeeded and last and (last.task or last.endings):
+        return operator.given(last.task or last.endings[-1].task)
     return operator.tasks[-1] if operator.tasks else None
 
 
