@@ -101,7 +101,12 @@ class Draft:
         trouble = tilt_trouble(arm, angles)
         if trouble:
             if held or not config.ready:
-                raise IcarusError(trouble if held else f"{trouble}, or give the arm a `ready`")
+                rest = (
+                    "; only an empty hand goes to `ready`"
+                    if held
+                    else ", or give the arm a `ready`"
+                )
+                raise IcarusError(trouble + rest)
             around = Surroundings(Obstacles([*floor, *obstacles, *standing]), _NOTHING)
             motion = JointMotion(arm, around, angles, np.array(config.ready), config.speed)
             try:

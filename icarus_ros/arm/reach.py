@@ -63,11 +63,11 @@ def _check_ready(arm: Kinematics, config: ArmConfig, angles: Array) -> None:
     near = _near_limits(arm, angles)
     if near:
         joint = near[0]
-        span = f"{arm.joints[joint]} goes from {arm.lower[joint]:g} to {arm.upper[joint]:g}"
+        span = f"{arm.joints[joint]} goes from {arm.lower[joint]:g} to {arm.upper[joint]:g} rad"
         raise config.error("ready", f"{span}, and must keep {LIMIT_MARGIN} rad from both ends")
     trouble = tilt_trouble(arm, angles)
     if trouble:
-        raise config.error("ready", f"at these angles {trouble}")
+        raise config.error("ready", f"at these angles {trouble}, or correct the `tool`")
 
 
 def _check_rest(arm: Kinematics, config: ArmConfig, rest: Sequence[float]) -> None:

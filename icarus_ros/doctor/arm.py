@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from icarus_ros.arm.kinematics import Kinematics
+from icarus_ros.arm.mock_layout import lay_out
 from icarus_ros.arm.paths import Array
 from icarus_ros.arm.planner import plan_rest
 from icarus_ros.arm.reach import check_poses, reaches_workspace
 from icarus_ros.doctor.expected import Expected
-from icarus_ros.doctor.finding import Finding, fault, note, ok, unchecked
+from icarus_ros.doctor.finding import Finding, fault, listed, note, ok, unchecked
 from icarus_ros.doctor.graph import Graph, Look, Role
 from icarus_ros.doctor.hardware import HARDWARE, MATCH_MOCK, STRING
 from icarus_ros.doctor.joints import JOINT_STATE, JointCheck
@@ -29,6 +30,7 @@ from icarus_ros.robot.arm import (
     ArmConfig,
 )
 from icarus_ros.robot.hardware import Hardware, read_hardware
+from icarus_ros.robot.mock import block_names
 
 _POSE = "the arm's pose"
 _DOES_NOT_START = "The arm server does not start until that is mended."
@@ -72,7 +74,9 @@ class ArmCheck:
         fingers = [self._config.gripper.joint] if self._works_gripper else []
         yield from self._joints.findings([*chain, *fingers], moved, look)
         for wanted in self._servers(look.graph):
-            yield server_finding(wanted, self._expected, look.graph)
+            finding = server_finding(wanted, self._expected, look.graph)
+            is_arms = wanted.written == self._config.controller
+            yield self._with_active_one(finding, wanted, look.graph) if is_arms else finding
         if self._pose is None and self._joints.is_sound:
             self._pose = self._of_pose(look.now)
         lacking = "that needs the URDF, the config's `frame`, and sound joints at rest"
@@ -137,6 +141,23 @@ class ArmCheck:
         choices = [action(server, *types) for server in gripper.servers]
         yield next((wanted for wanted in choices if wanted.endpoints(graph)), choices[0])
 
+    def _with_active_one(self, finding: Finding, wanted: Wanted, graph: Graph) -> Finding:
+        """The finding on the trajectory controller. If another is active in its place, that is the remedy."""
+        is_there = any(not graph.is_inactive(each.node) for each in wanted.endpoints(graph))
+        active = [
+            endpoint.node.removeprefix(self._expected.namespace)
+            for endpoints in graph.names(Role.ACTION_SERVER).values()
+            for endpoint in endpoints
+            if endpoint.type == TRAJECTORY
+            and not graph.is_inactive(endpoint.node)
+            and endpoint.node in graph.states
+            and endpoint.node.startswith(self._expected.namespace)
+        ]
+        if is_there or not active:
+            return finding
+        remedy = f"If the active {listed(active)} moves this arm, make that the `controller`."
+        return replace(finding, remedy=f"{remedy} Otherwise: {finding.remedy}")
+
     def _of_pose(self, now: float) -> Finding | None:
         """Whether a move could start where the arm stands, and end at `rest`. None until that is known."""
         arm = self._arm
@@ -149,7 +170,14 @@ class ArmCheck:
             angles = arm.put(root, self._joints.positions(arm.chain, now))
         except IcarusError:
             return None
-        return _judge_pose(arm, self._config, angles)
+        finding = _judge_pose(arm, self._config, angles)
+        if self._expected.mock and not finding.is_fault:
+            robot = self._expected.robot
+            try:
+                lay_out(arm, self._config, angles, block_names(robot), robot.perception.fixed)
+            except IcarusError as error:
+                return fault(_POSE, str(error), _DOES_NOT_START)
+        return finding
 
 
 def _judge_pose(arm: Kinematics, config: ArmConfig, angles: Array) -> Finding:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from icarus_ros.doctor.expected import Expected
 from icarus_ros.doctor.finding import Finding, fault, listed
 from icarus_ros.doctor.graph import Endpoint, Graph, Role
+from icarus_ros.robot.mock import DETECTIONS_TOPIC, FINGERS_TOPIC
 
 _NEAR = 0.8
 """How alike, from 0 to 1, a name is to one that may have been meant."""
@@ -98,7 +99,7 @@ def how_to_find(wanted: Wanted, expected: Expected, graph: Graph) -> str:
     others = {
         name: endpoints[0].type
         for name, endpoints in graph.names(wanted.role).items()
-        if name not in expected.names
+        if name not in expected.names and not name.endswith((DETECTIONS_TOPIC, FINGERS_TOPIC))
     }
     of_its_type = [name for name, type_name in others.items() if type_name in wanted.types]
     ending = "/" + wanted.written.lstrip("/")

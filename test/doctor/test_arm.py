@@ -185,3 +185,17 @@ def test_without_pinocchio_the_arm_is_a_fault_and_the_rest_is_checked(arm, monke
     examined = arm()
     assert "Install Pinocchio" in examined.faults(2)["arm"]
     assert examined.look(0.1)["topic /percepts"].is_sound
+
+
+def test_a_mock_table_that_cannot_be_laid_is_a_fault(arm):
+    config = CONFIG + "fixed: (table table z -0.1)"
+    examined = arm(config, on_mock_hardware(HOME), mock=True)
+    assert "give both the height of the table's top" in examined.faults(2)[POSE]
+
+
+def test_a_wrong_controller_is_pointed_to_the_active_one(arm):
+    examined = arm(CONFIG.replace("controller: arm_controller", "controller: other"))
+    examined.add(Role.ACTION_SERVER, "scaled/follow_joint_trajectory", TRAJECTORY, "/scaled")
+    examined.options = {"states": {"/scaled": NodeState("active", "/manager")}}
+    advice = examined.faults(2)["server /other/follow_joint_trajectory"]
+    assert "If the active scaled moves this arm" in advice

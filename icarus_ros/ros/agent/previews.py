@@ -33,6 +33,7 @@ class Previews:
         self._unasked: Start | None = None
         """The last withheld move. It outlasts its task, whose end may come before the server is up."""
         self._said: tuple[str, bool] | None = None
+        self._words = ""
 
     def offer(self, cycle: Cycle) -> None:
         if cycle.withheld and cycle.withheld.action == MOVE:
@@ -43,6 +44,11 @@ class Previews:
             self._unasked = None
             self._asked_at = time.monotonic()
             self._ask(start, cycle.snapshot.time)
+
+    def with_verdict(self, reason: str) -> str:
+        """The reason for a task's end, with what the server has said of the step that it names."""
+        is_about_it = self._said and f"would start {self._said[0]}" in reason
+        return f"{reason}; {self._words}" if is_about_it else reason
 
     def _ask(self, start: Start, now: float) -> None:
         try:
@@ -61,10 +67,11 @@ class Previews:
         self._say(step, answer.status == GoalStatus.STATUS_SUCCEEDED, answer.result.message)
 
     def _say(self, step: str, works: bool, message: str) -> None:
+        verdict = f"for {step}," if works else f"{step} would be rejected:"
+        self._words = f"{verdict} {message}"
         if self._said != (step, works):
             self._said = step, works
-            verdict = f"for {step}," if works else f"{step} would be rejected:"
-            self._node.get_logger().info(f"dry run: {verdict} {message}")
+            self._node.get_logger().info(f"dry run: {self._words}")
 
 
 def make_previews(node: Node, routes: Mapping[str, Route]) -> Previews | None:

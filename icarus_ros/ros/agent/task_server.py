@@ -43,6 +43,8 @@ class TaskServer:
         self._queue: tuple[QueuedTask, ...] = ()
         self._places: dict[str, tuple[int, str]] = {}
         """What each task in the queue was last told."""
+        self.amend_reason: Callable[[str], str] = str
+        """Adds to a result's reason what only the node knows."""
         self.refusal = ""
         self._server = ActionServer(
             node, self._type, "~/task", self._execute, cancel_callback=self._cancel
@@ -113,7 +115,7 @@ class TaskServer:
             handle.abort()
         return self._type.Result(
             result=ending.result.value,
-            reason=ending.reason,
+            reason=self.amend_reason(ending.reason),
             attempts=ending.attempts,
             seconds=ending.seconds,
         )

@@ -254,6 +254,8 @@ def test_an_agents_dry_run_is_previewed_and_a_rejection_reaches_its_attempt(grap
     graph.start("arm_server", arm="xarm6", use_sim_time=True)
     dry = graph.start("agent", use_sim_time=True, dry_run=True, intention="(pickup b)")
     graph.until(lambda: "dry run: for (pickup b), the arm would move for" in graph.log(dry))
+    reason = graph.result(graph.send_task(intention="(pickup b)")).reason
+    assert "of (pickup b); for (pickup b), the arm would move for" in reason
     dry.terminate()
     graph.exit_code(dry)
     attempts = graph.attempts()
