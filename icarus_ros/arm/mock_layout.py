@@ -67,8 +67,12 @@ def lay_out(
 def _table_top(config: ArmConfig, fixed: Sequence[Percept]) -> float:
     """The height of the config's `table`, or else that of the workspace's floor."""
     floor, ceiling = config.workspace.spans[2]
-    heights = [numbers(each, "z") for each in fixed if fold(each.kind) == "table"]
-    (top,) = next(filter(None, heights), (floor,))
+    top = floor
+    for percept in fixed:
+        height = numbers(percept, "z")
+        if height and fold(percept.kind) == "table":
+            (top,) = height
+            break
     if not floor <= top < ceiling:
         cause = f"the table under `fixed` has z {top:g}, but the `workspace` begins at {floor:g}"
         raise config.entry.error(f"{cause}; give both the height of the table's top")

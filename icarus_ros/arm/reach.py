@@ -31,14 +31,15 @@ def check_poses(arm: Kinematics, config: ArmConfig) -> None:
 
 def reaches_workspace(arm: Kinematics, config: ArmConfig, angles: Array) -> bool:
     """Whether the hand can come to the workspace at its middle, or where it is nearest to the arm."""
-    least, most = np.transpose(config.workspace.spans)
-    middle = (least + most) / 2
-    nearest = np.clip(arm.mounting(angles), least, most)
     has_lift = len(arm.joints) < len(arm.chain)
-    is_around_arm = (nearest == arm.mounting(angles))[:2].all()
-    return bool(
-        has_lift or is_around_arm or any(_reaches(arm, at.tolist()) for at in (middle, nearest))
-    )
+    least, most = np.transpose(config.workspace.spans)
+    base = arm.mounting(angles)
+    nearest = np.clip(base, least, most)
+    is_around_arm = np.array_equal(nearest[:2], base[:2])
+    if has_lift or is_around_arm:
+        return True
+    middle = (least + most) / 2
+    return _reaches(arm, middle.tolist()) or _reaches(arm, nearest.tolist())
 
 
 def solutions(arm: Kinematics, position: Sequence[float]) -> Iterator[Array]:

@@ -144,15 +144,7 @@ class ArmCheck:
     def _with_active_one(self, finding: Finding, wanted: Wanted, graph: Graph) -> Finding:
         """The finding on the trajectory controller. If another is active in its place, that is the remedy."""
         is_there = any(not graph.is_inactive(each.node) for each in wanted.endpoints(graph))
-        active = [
-            endpoint.node.removeprefix(self._expected.namespace)
-            for endpoints in graph.names(Role.ACTION_SERVER).values()
-            for endpoint in endpoints
-            if endpoint.type == TRAJECTORY
-            and not graph.is_inactive(endpoint.node)
-            and endpoint.node in graph.states
-            and endpoint.node.startswith(self._expected.namespace)
-        ]
+        active = list(_active_trajectory_controllers(graph, self._expected.namespace))
         if is_there or not active:
             return finding
         remedy = f"If the active {listed(active)} moves this arm, make that the `controller`."
@@ -178,6 +170,15 @@ class ArmCheck:
             except IcarusError as error:
                 return fault(_POSE, str(error), _DOES_NOT_START)
         return finding
+
+
+def _active_trajectory_controllers(graph: Graph, namespace: str) -> Iterator[str]:
+    """Those within a namespace, by the names that a config would give them."""
+    for endpoints in graph.names(Role.ACTION_SERVER).values():
+        for node, type_name, _ in endpoints:
+            is_active = node in graph.states and not graph.is_inactive(node)
+            if type_name == TRAJECTORY and is_active and node.startswith(namespace):
+                yield node.removeprefix(namespace)
 
 
 def _judge_pose(arm: Kinematics, config: ArmConfig, angles: Array) -> Finding:

@@ -67,7 +67,8 @@ class Diagnostics:
         self._checks += 1
         starting = self._checks * PERIOD < START_SECONDS
         faults = self._inbox.faults(starting)
-        if now == before and (now or not starting):
+        clock_may_yet_start = starting and now == 0
+        if now == before and not clock_may_yet_start:
             state = (
                 "has stopped"
                 if now

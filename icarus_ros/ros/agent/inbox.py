@@ -161,7 +161,8 @@ class Inbox:
         faults = []
         for topic, ours in self._subscriptions.items():
             name = ours.name
-            if not (starting or ours.publishers or topic in (TF, TF_STATIC)):
+            is_needed_now = not starting and topic not in (TF, TF_STATIC)
+            if is_needed_now and not ours.publishers:
                 faults.append(f"nothing publishes {name}")
             for publisher in ours.publishers:
                 verdict, why = qos_check_compatible(publisher.qos_profile, ours.qos)

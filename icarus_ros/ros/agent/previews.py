@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Mapping
 from functools import partial
+from typing import NamedTuple
 
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
@@ -22,6 +23,19 @@ from icarus_ros.ros.interfaces import find_type
 AGAIN_SECONDS = 1.0
 
 
+class _Verdict(NamedTuple):
+    """Whether the server would take a step's move, with its own words."""
+
+    step: str
+    works: bool
+    message: str
+
+    def __str__(self) -> str:
+        if self.works:
+            return f"for {self.step}, {self.message}"
+        return f"{self.step} would be rejected: {self.message}"
+
+
 class Previews:
     """Sends each withheld move for a preview. A server that has no preview is sent nothing."""
 
@@ -32,8 +46,7 @@ class Previews:
         self._asked_at = -math.inf
         self._unasked: Start | None = None
         """The last withheld move. It outlasts its task, whose end may come before the server is up."""
-        self._said: tuple[str, bool] | None = None
-        self._words = ""
+        self._last: _Verdict | None = None
 
     def offer(self, cycle: Cycle) -> None:
         if cycle.withheld and cycle.withheld.action == MOVE:
@@ -47,8 +60,10 @@ class Previews:
 
     def with_verdict(self, reason: str) -> str:
         """The reason for a task's end, with what the server has said of the step that it names."""
-        is_about_it = self._said and f"would start {self._said[0]}" in reason
-        return f"{reason}; {self._words}" if is_about_it else reason
+        last = self._last
+        if last and f"would start {last.step}" in reason:
+            return f"{reason}; {last}"
+        return reason
 
     def _ask(self, start: Start, now: float) -> None:
         try:
@@ -67,11 +82,10 @@ class Previews:
         self._say(step, answer.status == GoalStatus.STATUS_SUCCEEDED, answer.result.message)
 
     def _say(self, step: str, works: bool, message: str) -> None:
-        verdict = f"for {step}," if works else f"{step} would be rejected:"
-        self._words = f"{verdict} {message}"
-        if self._said != (step, works):
-            self._said = step, works
-            self._node.get_logger().info(f"dry run: {self._words}")
+        last = self._last
+        self._last = _Verdict(step, works, message)
+        if last is None or last.step != step or last.works != works:
+            self._node.get_logger().info(f"dry run: {self._last}")
 
 
 def make_previews(node: Node, routes: Mapping[str, Route]) -> Previews | None:

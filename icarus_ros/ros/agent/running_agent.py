@@ -174,9 +174,7 @@ class RunningAgent:
         counts_as_real = self._startup.origin == REAL and not settings.dry_run
         self._actuator = NodeActuator(node, routes, MockWatch(node) if counts_as_real else None)
         previews = make_previews(node, routes) if settings.dry_run else None
-        self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask)
-        if previews:
-            self.tasks.amend_reason = previews.with_verdict
+        self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask, previews)
         self._publish_cycle = self._recorder.publisher("~/cycle", CYCLE, STREAM)
         self._publish_attempt = self._recorder.publisher("~/attempts", ATTEMPT, HISTORY)
         self._publish_lost()

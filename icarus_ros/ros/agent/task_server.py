@@ -22,6 +22,7 @@ from icarus_ros.cognition.cycle import (
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import Task, make_task
+from icarus_ros.ros.agent.previews import Previews
 from icarus_ros.ros.interfaces import find_type
 
 MAX_CHARACTERS = 50_000
@@ -29,10 +30,17 @@ _NEAR = 5
 
 
 class TaskServer:
-    """Serves `~/task`. An invalid task is accepted and then aborted, since a rejection cannot say why."""
+    """Serves `~/task`. An invalid task is accepted and then aborted, since a rejection cannot say why.
+
+    In a dry run, `previews` add the arm server's verdict to a result's reason.
+    """
 
     def __init__(
-        self, node: Node, domain: Callable[[], Domain], ask: Callable[[Request], None]
+        self,
+        node: Node,
+        domain: Callable[[], Domain],
+        ask: Callable[[Request], None],
+        previews: Previews | None,
     ) -> None:
         self._type = find_type("icarus_ros/action/Task")
         self._node = node
@@ -43,8 +51,7 @@ class TaskServer:
         self._queue: tuple[QueuedTask, ...] = ()
         self._places: dict[str, tuple[int, str]] = {}
         """What each task in the queue was last told."""
-        self.amend_reason: Callable[[str], str] = str
-        """Adds to a result's reason what only the node knows."""
+        self._previews = previews
         self.refusal = ""
         self._server = ActionServer(
             node, self._type, "~/task", self._execute, cancel_callback=self._cancel
@@ -113,9 +120,10 @@ class TaskServer:
             handle.canceled()
         else:
             handle.abort()
+        reason = self._previews.with_verdict(ending.reason) if self._previews else ending.reason
         return self._type.Result(
             result=ending.result.value,
-            reason=self.amend_reason(ending.reason),
+            reason=reason,
             attempts=ending.attempts,
             seconds=ending.seconds,
         )

@@ -99,12 +99,17 @@ class MockDriver(ArmDriver):
 
     def work_fingers(self, close: bool) -> None:
         super().work_fingers(close)
-        if self._table and isinstance(self._gripper, _NoGripper):
+        if self._table and not self._has_own_fingers:
             self._table.work_fingers(0.0 if close else self._config.gripper.width)
+
+    @property
+    def _has_own_fingers(self) -> bool:
+        """Whether the mock hardware has a gripper, which the table's fingers follow."""
+        return not isinstance(self._gripper, _NoGripper)
 
     def _follow_hand(self, table: MockTable, arm: Kinematics) -> None:
         now = self.now
-        if not isinstance(self._gripper, _NoGripper):
+        if self._has_own_fingers:
             table.work_fingers(self._gap())
         hand, _ = arm.hand(self._angles(arm))
         table.follow(hand, now - self._followed_at)
@@ -139,6 +144,6 @@ class MockDriver(ArmDriver):
     def _gap(self) -> float:
         """The metres between the mock hardware's own fingers. If it has none, they count as open."""
         gripper = self._config.gripper
-        if isinstance(self._gripper, _NoGripper):
+        if not self._has_own_fingers:
             return gripper.width
         return gripper.gap(super().positions([gripper.joint])[gripper.joint])
