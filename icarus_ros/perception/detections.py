@@ -18,6 +18,7 @@ from icarus_ros.language.hands import HOLDS, NOTHING
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.messages.field_paths import FieldPath
+from icarus_ros.perception.detection_columns import AT_ORIGIN, NOT_FINITE, Identity
 from icarus_ros.perception.frames import Matrix, NoTransform, Placement, Triple, read_placement
 from icarus_ros.perception.occlusion import Box
 from icarus_ros.perception.sources import Filter, Source, Traits
@@ -27,18 +28,11 @@ MAX_ITEMS = 5000
 SIZES = (0.002, 5.0)
 """Metres. A reported size outside this range is in pixels or is a placeholder."""
 
-NOT_FINITE = "its pose is not usable"
-AT_ORIGIN = "its pose is at the origin"
-FAR_OUTSIDE = "its pose is far outside the workspace"
-
 _OVERTAKEN = 1.0
 """Seconds. A stamp that is further behind the last is from a clock that was set back."""
 
 _LEVEL_AXES = ((1, 2), (0, 2), (0, 1))
 """For each of an object's axes that may be upright, the axes of its width and its depth."""
-
-Identity = tuple[bool, str]
-"""Whether detections have a name, and that name or else their class, folded."""
 
 
 @dataclass(slots=True)

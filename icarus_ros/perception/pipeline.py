@@ -13,9 +13,8 @@ from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.arm import WorkingArm, is_for_arm
 from icarus_ros.perception.config import PerceptionConfig
+from icarus_ros.perception.detection_columns import FAR_OUTSIDE, Catalogue, DetectionColumns
 from icarus_ros.perception.detections import (
-    FAR_OUTSIDE,
-    Sighting,
     header_stamp,
     sight,
     why_no_reading,
@@ -27,6 +26,7 @@ from icarus_ros.perception.freshness import Freshness
 from icarus_ros.perception.gripper import Gripper
 from icarus_ros.perception.holders import find_holders
 from icarus_ros.perception.identity import Identifier
+from icarus_ros.perception.sighting_columns import columns_of_sighting, sighting_of_columns
 from icarus_ros.perception.sources import Source
 from icarus_ros.perception.tracking import Tracker
 from icarus_ros.perception.undetected_tracks import UndetectedTracks
@@ -243,18 +243,19 @@ class Perception:
         feed.transform_fault = self._frames.why_useless(*ends, now, source.holds_for or 0.0)
         # Transforms whose publishers have all left are no news.
         if feed.alive or updated_at > feed.timing.arrived:
-            self._take_sighting(feed, sighting, updated_at)
+            self._take_columns(feed, columns_of_sighting(sighting, Catalogue()), updated_at)
 
     def _take_detections(self, feed: Feed, message: Message, received: float) -> None:
         source = feed.source
         sighting = sight(source, message, received, self._locate, self._config.origin_means_lost)
-        if not (sighting.detections or sighting.implausible):
-            feed.pass_over(sighting.passed_over)
-            if not _says_nothing_is_there(source, sighting):
-                return
-        self._take_sighting(feed, sighting, received)
+        self._take_columns(feed, columns_of_sighting(sighting, Catalogue()), received)
 
-    def _take_sighting(self, feed: Feed, sighting: Sighting, received: float) -> None:
+    def _take_columns(self, feed: Feed, columns: DetectionColumns, received: float) -> None:
+        if not (len(columns) or columns.implausible):
+            feed.pass_over(columns.passed_over)
+            if not _says_nothing_is_there(feed.source, columns):
+                return
+        sighting = sighting_of_columns(columns)
         near = []
         implausible = sighting.implausible
         for detection in sighting.detections:
@@ -313,8 +314,8 @@ def _take_grip(gripper: Gripper, feed: Feed, message: Message, received: float) 
         feed.passed_at = received
 
 
-def _says_nothing_is_there(source: Source, sighting: Sighting) -> bool:
+def _says_nothing_is_there(source: Source, columns: DetectionColumns) -> bool:
     """Whether a message with no wanted item is the source's own, and not another on a shared topic."""
     if source.state:
-        return not sighting.passed_over and source.lists_all
+        return not columns.passed_over and source.lists_all
     return not source.silent

@@ -4,7 +4,7 @@ import math
 
 from icarus_ros.language.percepts import Percept
 from icarus_ros.perception.config import PerceptionConfig
-from icarus_ros.perception.detections import AT_ORIGIN, FAR_OUTSIDE, NOT_FINITE
+from icarus_ros.perception.detection_columns import AT_ORIGIN, FAR_OUTSIDE, NOT_FINITE
 from icarus_ros.perception.frames import Triple
 from icarus_ros.perception.occlusion import is_usable
 

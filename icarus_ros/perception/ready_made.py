@@ -12,6 +12,7 @@ from icarus_ros.messages.conversion import Message, read_percept, read_time
 from icarus_ros.perception.absent_objects import AbsentObjects
 from icarus_ros.perception.arm import WorkingArm
 from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig
+from icarus_ros.perception.detection_columns import DetectionColumns
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.percepts_cache import PerceptsCache, SerialisedPercepts
 from icarus_ros.perception.reported_objects import ReportedObjects
@@ -58,6 +59,10 @@ class ReadyMade:
         self._reported.take(percepts, stamp, now)
         self._scene = None
         self._trouble = ""
+
+    def take_columns(self, columns: DetectionColumns, now: float) -> None:
+        """The same as `take`, for a scene in columns."""
+        self.take(columns.percepts(), columns.stamp, now)
 
     def connect(self, topic: str, publishers: Publishers) -> None:
         pass

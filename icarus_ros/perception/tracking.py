@@ -13,7 +13,8 @@ from scipy.spatial.distance import cdist
 from icarus_ros.language.text import fold
 from icarus_ros.perception.candidates import CONFIRMATIONS, TentativeTrack, in_next_frame, stride
 from icarus_ros.perception.config import TrackingSettings
-from icarus_ros.perception.detections import Detection, Identity
+from icarus_ros.perception.detection_columns import Identity
+from icarus_ros.perception.detections import Detection
 from icarus_ros.perception.feed import WARM_UP, Feed
 from icarus_ros.perception.frames import Triple
 from icarus_ros.perception.identity import Identifier
