@@ -19,10 +19,11 @@ test: lint
 lint: setup
 	$(IN_ENV) ruff check . && ruff format --check . && mypy && lint-imports
 
-# Against CLIPS, Soar and clingo. It takes a few minutes, and is no part of `make test`.
+# Against CLIPS, Soar, clingo and a bare node. It takes a few minutes, and is no part of `make test`.
+# For some parts only: make bench ARGS="reaction node"
 bench: setup
 	$(IN_ENV) pip install --quiet -r benchmarks/speed/requirements.txt
-	$(IN_ENV) for part in main node start pause; do python benchmarks/speed/$$part.py || exit; done
+	$(IN_ENV) python benchmarks/speed/run_all.py $(ARGS)
 
 setup:
 	@command -v python3 >/dev/null || { echo "setup: please install Python 3.11" >&2; exit 1; }

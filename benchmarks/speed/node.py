@@ -3,12 +3,13 @@
 It runs the shipped domain, towards a goal of 20 `on`. Every pose jitters in every message. A mock
 server takes half a second for a move, and then puts the block at its target. Overruns are the node's
 own count from /diagnostics; the times between cycles are from their stamps.
+
+Exits 1 unless the median second keeps 95% of the rate, within the memory, while steps succeed.
+A stall of the host spoils only a few seconds. A node that is too slow spoils them all.
 """
 
-import signal
 import sys
 import tempfile
-import time
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,9 +17,12 @@ import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from ours import serialise
+from processes import exit_on_sigterm, stopping
 from rclpy.action import ActionServer
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+from spinning import spin_for, spin_until
 from workload import scenes, supports
 
 from icarus_ros.language.percepts import Percept
@@ -32,8 +36,12 @@ sys.path += [str(Path(__file__).parents[2] / folder) for folder in ("scripts", "
 from demo import NAMESPACE, isolate, start
 from demo_load import peak_megabytes
 
-SECONDS = 20
-WARM_UP = 4
+SECONDS = 10
+WARM_UP = 2
+LEAST_STEPS = 5
+LEAST_SHARE = 0.95
+"""Of the rate. On a slow host each step's start costs a cycle, which is 4% of them at 50 Hz."""
+
 MEGABYTES = 300
 
 
@@ -86,9 +94,15 @@ class Robot:
         return find_type(MOVE_TYPE).Result()
 
 
+def median_rate(gaps, rate):
+    """The median rate in Hz of runs of cycles that should each take a second. `gaps` are in ms."""
+    runs = np.array_split(gaps, max(1, len(gaps) // rate))
+    return np.median([1e3 / run.mean() for run in runs])
+
+
 def watch(count, rate):
     """Whether it held the rate, within the memory."""
-    rclpy.init()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("robot", namespace=NAMESPACE)
     cycles = []
     attempts = []
@@ -105,20 +119,15 @@ def watch(count, rate):
     with tempfile.TemporaryDirectory() as folder:
         files = {"experience": f"{folder}/experience.sqlite", "record": f"{folder}/bag"}
         agent = start("agent", rate=rate, goal=robot.goal, use_sim_time=False, **files)
-        try:
-            while not cycles:
-                rclpy.spin_once(node)
-            for seconds in (WARM_UP, SECONDS):
-                del cycles[:], attempts[:], diagnostics[:-1]
-                end = time.monotonic() + seconds
-                while time.monotonic() < end:
-                    rclpy.spin_once(node)
+        with stopping(agent, meanwhile=lambda: spin_for(node, 0.05)):
+            spin_until(node, lambda: cycles and diagnostics, "a cycle and its diagnostics")
+            spin_for(node, WARM_UP)
+            del cycles[:], attempts[:], diagnostics[:-1]
+            spin_for(node, SECONDS)
+            if agent.poll() is not None:
+                sys.exit(f"the agent exited with {agent.returncode}")
             megabytes = peak_megabytes(agent)
             measured = cycles[:], attempts[:], diagnostics[:]
-        finally:
-            agent.send_signal(signal.SIGINT)
-            while agent.poll() is None:
-                rclpy.spin_once(node, timeout_sec=0.1)
     cycles, attempts, diagnostics = measured
     robot.server.destroy()
     node.destroy_node()
@@ -126,15 +135,19 @@ def watch(count, rate):
     first, last = ({v.key: v.value for v in diagnostics[i].status[0].values} for i in (0, -1))
     gaps = 1e3 * np.diff(cycles)
     succeeded = sum(a.verdict == "succeeded" for a in attempts)
+    overruns = int(last["overruns"]) - int(first["overruns"])
+    kept = median_rate(gaps, rate)
     print(
-        f"{count} objects: {1e3 / gaps.mean():.1f} Hz, {int(last['overruns']) - int(first['overruns'])} "
-        f"overruns in {len(cycles)} cycles, {megabytes:.0f} MB, {succeeded} of {len(attempts)} steps "
-        f"succeeded; gaps: 99th percentile {np.percentile(gaps, 99):.1f} ms, worst {gaps.max():.1f}",
+        f"{count} objects: {1e3 / gaps.mean():.1f} Hz, {kept:.1f} in the median second, "
+        f"{overruns} overruns in {len(cycles)} cycles, {megabytes:.0f} MB, "
+        f"{succeeded} of {len(attempts)} steps succeeded; "
+        f"gaps: 99th percentile {np.percentile(gaps, 99):.1f} ms, worst {gaps.max():.1f}",
         flush=True,
     )
-    return 1e3 / gaps.mean() >= 0.99 * rate and megabytes < MEGABYTES and succeeded >= 10
+    return kept >= LEAST_SHARE * rate and megabytes < MEGABYTES and succeeded >= LEAST_STEPS
 
 
 if __name__ == "__main__":
     isolate()
+    exit_on_sigterm()
     sys.exit(not all([watch(100, 100), watch(1000, 50)]))

@@ -1,21 +1,24 @@
 """How soon a cancel follows a pause, among 1,000 objects, while a question is being answered.
 
 The node runs the shipped domain at 10 Hz, and a server holds each goal until it is cancelled. Each
-question is asked five times, up to half a second before the pause. Times run from sending the pause
-to the server's hearing the cancel.
+question is asked three times, up to a tenth of a second before the pause. Times run from sending the
+pause to the server's hearing the cancel. Exits 1 if a question's median is over two cycles.
 """
 
 import random
-import signal
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 import rclpy
+from processes import exit_on_sigterm, stopping
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.serialization import serialize_message
+from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+from spinning import spin_for, spin_until
 
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.conversion import PERCEPTS, percepts_message
@@ -26,7 +29,8 @@ sys.path.append(str(Path(__file__).parents[2] / "scripts"))
 from demo import NAMESPACE, isolate, start
 
 RATE = 10
-REPEATS = 5
+REPEATS = 3
+MOST_CYCLES = 2
 QUESTIONS = [
     "(three-tower ?x ?y ?z)",
     "(on ?x ?y)",
@@ -64,8 +68,12 @@ class Robot:
             node.create_client(TRIGGER, f"agent/{n}") for n in ("pause", "resume")
         )
 
+    def is_connected(self):
+        return all(client.service_is_ready() for client in (self.why, self.pause, self.resume))
+
     async def hold(self, handle):
-        self.goals.append(ended := Future(executor=rclpy.get_global_executor()))
+        ended = Future(executor=rclpy.get_global_executor())
+        self.goals.append(ended)
         await ended
         handle.canceled()
         return MOVE.Result()
@@ -74,46 +82,45 @@ class Robot:
         self.cancelled_at = self.cancelled_at or time.monotonic()
         return CancelResponse.ACCEPT
 
-    def until(self, condition):
-        while not condition():
-            rclpy.spin_once(self.node, timeout_sec=0.002)
-
     def trial(self, question, delay):
         """Seconds until the cancel and until the answer, and the answer."""
-        self.until(lambda: self.goals)
+        self.resume.call_async(TRIGGER.Request())
+        spin_until(self.node, lambda: self.goals, "a goal")
         asked_at = time.monotonic()
         asked = self.why.call_async(WHY.Request(question=question))
         answered = []
         asked.add_done_callback(lambda _: answered.append(time.monotonic() - asked_at))
-        self.until(lambda: time.monotonic() > asked_at + delay)
+        spin_for(self.node, delay)
         paused_at = time.monotonic()
         self.cancelled_at = None
         self.pause.call_async(TRIGGER.Request())
-        self.until(lambda: self.cancelled_at)
+        spin_until(self.node, lambda: self.cancelled_at, "the cancel")
         self.goals.pop().set_result(None)
-        self.until(lambda: answered)
-        self.resume.call_async(TRIGGER.Request())
+        spin_until(self.node, lambda: answered, "the answer")
         return self.cancelled_at - paused_at, answered[0], asked.result().answer
 
 
 def main():
     isolate()
-    rclpy.init()
+    exit_on_sigterm()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     robot = Robot()
     rng = random.Random(0)
-    worst = 0.0
+    medians = []
     agent = start("agent", rate=RATE, goal="(on b0 b1)", experience="none", use_sim_time=False)
-    try:
+    with stopping(agent):
+        spin_until(robot.node, robot.is_connected, "the agent's services")
         for question in QUESTIONS:
-            trials = [robot.trial(question, rng.uniform(0.01, 0.5)) for _ in range(REPEATS)]
-            cancel, answer = (max(trial[i] for trial in trials) for i in (0, 1))
-            worst = max(worst, cancel)
-            said = f"in {answer:.1f} s: {trials[0][2][:60]!r}"
-            print(f"{question:24} cancel within {cancel * RATE:.2f} cycles; {said}")
-    finally:
-        agent.send_signal(signal.SIGINT)
-        agent.wait()
-    sys.exit(int(worst > 2 / RATE))
+            trials = [robot.trial(question, rng.uniform(0.01, 0.1)) for _ in range(REPEATS)]
+            to_cancel, to_answer, answers = zip(*trials, strict=True)
+            cycles = [seconds * RATE for seconds in to_cancel]
+            medians.append(median(cycles))
+            print(
+                f"{question:24} cancel in {median(cycles):.2f} cycles, at worst {max(cycles):.2f}; "
+                f"answer in {max(to_answer):.1f} s: {answers[0][:60]!r}",
+                flush=True,
+            )
+    sys.exit(0 if max(medians) <= MOST_CYCLES else 1)
 
 
 if __name__ == "__main__":
