@@ -4,13 +4,14 @@ import gc
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Protocol
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from icarus_ros.errors import IcarusError
+from icarus_ros.ros.executor import NodeExecutor
 from icarus_ros.ros.parameters import check_command_line
 
 
@@ -42,17 +43,16 @@ def run_node(create: Callable[[], Stoppable]) -> int:
         return 2
     try:
         node = create()
-        executor = SingleThreadedExecutor()
-        executor.add_node(node)
+        executor = NodeExecutor(node)
         gc.freeze()  # Else a full collection walks every imported library, and overruns a cycle.
         gc.set_threshold(_YOUNG_OBJECTS)
-        try:
+        with ExitStack() as ending:  # Its steps are taken last to first.
+            ending.callback(node.destroy_node)
+            ending.callback(executor.shutdown)
+            ending.callback(node.wind_down, lambda: executor.spin_once(timeout_sec=0.01))
             check_command_line(sys.argv, node)
             while not signalled and node.exit_code is None:
                 executor.spin_once(timeout_sec=0.1)
-        finally:
-            node.wind_down(lambda: executor.spin_once(timeout_sec=0.01))
-            node.destroy_node()
     except IcarusError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2

@@ -1,0 +1,188 @@
+"""An executor for one node, which spends little on the entities that have nothing to do."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent import futures
+from typing import Any
+
+from rclpy.executors import Executor, TimeoutException
+from rclpy.node import Node
+from rclpy.task import Task
+
+from icarus_ros.ros.watch import Entity, Watch
+
+QUIET_SECONDS = 0.25
+"""Once nothing has come for so long, the wait is left open in another thread."""
+
+
+class NodeExecutor(Executor):  # type: ignore[misc]
+    """Runs all of a node's callbacks in the thread that spins it.
+
+    In one turn, each entity that is ready is served once. Then the tasks go on. Last come the guard
+    conditions that were triggered, and the timers that are due. So a flood on one topic starves nothing.
+
+    Beginning a wait costs as much as an idle cycle. So a quiet node does not begin one after each
+    timer: it leaves one open in another thread, and itself only sleeps until the next timer.
+
+    The callback of a timer or a guard condition must not be a coroutine.
+    """
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._watch = Watch(node)
+        self._watch_is_outdated = True
+        self._thread = futures.ThreadPoolExecutor(1, "watch")
+        self._open_wait: futures.Future[set[Entity]] | None = None
+        self._last_news = time.monotonic()
+        self._blocked: frozenset[Entity] = frozenset()
+        """Entities whose callback groups are taken. Their messages would end every wait at once."""
+        self._selection = _Selection(node)
+        self._unfinished: set[Task] = set()
+        super().__init__(context=node.context)
+        self.add_node(node)
+
+    def spin_once(self, timeout_sec: float | None = None) -> None:
+        """Take one turn, after waiting for up to `timeout_sec` for something to do."""
+        ready = self._wait(self._seconds_to_wait(timeout_sec))
+        if ready:
+            self._last_news = time.monotonic()
+        if ready.difference(self._node.guards):
+            self._run_handlers(ready)
+        self._run_tasks()
+        guards_called = self._call_guards(ready)
+        timers_called = self._call_timers()
+        if guards_called or timers_called:
+            self._run_tasks()
+        self._note_blocked(ready)
+
+    def create_task(self, callback: Callable[..., Any], *args: Any, **kwargs: Any) -> Task:
+        task = super().create_task(callback, *args, **kwargs)
+        self._unfinished.add(task)
+        self._watch.interrupt()
+        return task
+
+    def wake(self) -> None:
+        """The node calls this when it has made or destroyed an entity."""
+        self._watch_is_outdated = True
+        self._watch.interrupt()
+
+    def shutdown(self, timeout_sec: float | None = None) -> bool:
+        self._watch.interrupt()
+        self._thread.shutdown()
+        self._watch.close()
+        return bool(super().shutdown(timeout_sec))
+
+    def _seconds_to_wait(self, longest: float | None) -> float | None:
+        """Until the next timer. Simulated time passes only with a message, which ends the wait."""
+        clock = self._node.get_clock()
+        simulated = clock if clock.ros_time_is_active else None
+        limits = [] if longest is None else [longest]
+        for timer in self._node.timers:
+            nanoseconds = timer.time_until_next_call()
+            is_cancelled = nanoseconds is None
+            if is_cancelled or not self.can_execute(timer):
+                continue
+            if nanoseconds <= 0:
+                return 0.0
+            if timer.clock is not simulated:
+                limits.append(nanoseconds / 1e9)
+        return min(limits, default=None)
+
+    def _wait(self, seconds: float | None) -> set[Entity]:
+        """The entities that are ready, or none if `seconds` pass first."""
+        if self._open_wait is None:
+            if self._watch_is_outdated:
+                self._watch_is_outdated = False
+                self._watch.update()
+            self._watch.prepare(without=self._blocked)
+            if seconds == 0 or time.monotonic() - self._last_news < QUIET_SECONDS:
+                return self._watch.wait(seconds)
+            self._open_wait = self._thread.submit(self._watch.wait, None)
+        try:
+            ready = self._open_wait.result(seconds)
+        except futures.TimeoutError:
+            return set()
+        self._open_wait = None
+        return ready
+
+    def _note_blocked(self, ready: set[Entity]) -> None:
+        if not (ready or self._blocked):
+            return
+        blocked = frozenset(each for each in ready | self._blocked if not self.can_execute(each))
+        if self._open_wait and blocked != self._blocked:
+            self._watch.interrupt()
+        self._blocked = blocked
+
+    def _run_tasks(self) -> None:
+        """Run the callbacks of futures that are done, and resume the coroutines that can go on."""
+        if self._unfinished:
+            self._run_handlers(set())
+            self._unfinished -= {task for task in list(self._unfinished) if _is_over(task)}
+
+    def _run_handlers(self, entities: set[Entity]) -> None:
+        """Have rclpy run its tasks, and take one message for each of `entities`."""
+        self._selection.entities = entities
+        while True:
+            try:
+                task, _, _ = self.wait_for_ready_callbacks(0, [self._selection])
+            except TimeoutException:
+                return
+            task()
+            task.result()  # It raises what the callback raised.
+            if not _is_over(task):
+                self._unfinished.add(task)
+
+    def _call_guards(self, ready: set[Entity]) -> bool:
+        """Returns whether any was triggered. The wait has used that up, so rclpy would see none."""
+        any_was_triggered = False
+        for guard in ready.intersection(self._node.guards):
+            any_was_triggered = True
+            if self.can_execute(guard):
+                guard.callback()
+            else:
+                guard.trigger()
+        return any_was_triggered
+
+    def _call_timers(self) -> bool:
+        """Returns whether any was due."""
+        any_was_due = False
+        for timer in self._node.timers:
+            if timer.is_ready() and self.can_execute(timer):
+                any_was_due = True
+                timer.handle.call_timer()  # This only moves it on to its next time.
+                timer.callback()
+        return any_was_due
+
+
+class _Selection:
+    """A node as rclpy's executor reads it, with only some of its `entities`.
+
+    An entity that an earlier callback has destroyed is left out.
+    """
+
+    timers = ()
+    guards = ()
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self.entities: set[Entity] = set()
+
+    @property
+    def subscriptions(self) -> Iterator[Entity]:
+        return filter(self.entities.__contains__, self._node.subscriptions)
+
+    @property
+    def clients(self) -> Iterator[Entity]:
+        return filter(self.entities.__contains__, self._node.clients)
+
+    @property
+    def services(self) -> Iterator[Entity]:
+        return filter(self.entities.__contains__, self._node.services)
+
+    @property
+    def waitables(self) -> Iterator[Entity]:
+        return filter(self.entities.__contains__, self._node.waitables)
+
+
+def _is_over(task: Task) -> bool:
+    return bool(task.done() or task.cancelled())
