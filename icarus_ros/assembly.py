@@ -18,6 +18,7 @@ from icarus_ros.learning.choosers.catalogue import StoredChooser
 from icarus_ros.learning.estimates import estimate_stored
 from icarus_ros.learning.experience import NO_PHYSICS, REAL, Experience, Learned, new_run_id
 from icarus_ros.learning.experience_writer import ExperienceWriter
+from icarus_ros.learning.fitting import load_solver
 from icarus_ros.learning.foreground import ForegroundLearner
 from icarus_ros.planning.planner import Planner, RepeatablePlanner
 from icarus_ros.recall import UNKNOWN, Log, MemoryOptions, Recall, open_recall
@@ -68,6 +69,10 @@ def safe_defaults(origin: str, settings: Settings, given: Iterable[str]) -> Sett
     return replace(settings, epsilon=0.0) if origin == REAL and "epsilon" not in given else settings
 
 
+def _has_features(domain: Domain) -> bool:
+    return any(each.features for skill in domain.skills.values() for each in skill.decompositions)
+
+
 class Assembly:
     """All that an agent needs beside its cycle: its estimates, chooser, planner, learner and memory.
 
@@ -91,6 +96,8 @@ class Assembly:
             )
             self._learner: ModelLearner
             if setup.pace is Pace.REAL_TIME:
+                if _has_features(setup.domain):
+                    load_solver()
                 self._learner = BackgroundLearner(writer, samples, log.error)
             else:
                 batch = _BATCH_WITHOUT_PHYSICS if setup.origin == NO_PHYSICS else 1

@@ -7,9 +7,8 @@ can call it, so that no plan gets round a guard.
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-import networkx
-
 from icarus_ros.language.expressions import Variable, variables
+from icarus_ros.language.graphs import sharing_groups
 from icarus_ros.language.model import Body, Decomposition, Guard, Literal, Skill, Term, terms_of
 
 MAX_PASSED_GUARDS = 20_000
@@ -20,11 +19,8 @@ def guard_parts(conditions: Body, bound: Collection[Variable]) -> tuple[Guard, .
     literals = [(literal, True) for literal in conditions.positives]
     literals += [(literal, False) for literal in conditions.negatives]
     shared = conditions.bound.difference(bound)
-    graph = networkx.Graph()
-    for index, (literal, _) in enumerate(literals):
-        networkx.add_star(graph, [index, *shared.intersection(literal.terms)])
     parts = []
-    for linked in networkx.connected_components(graph):
+    for linked in sharing_groups([shared.intersection(literal.terms) for literal, _ in literals]):
         own = [each for index, each in enumerate(literals) if index in linked]
         body = Body(
             positives=tuple(literal for literal, holds in own if holds),

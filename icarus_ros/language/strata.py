@@ -2,34 +2,34 @@
 
 from collections.abc import Iterator, Mapping
 
-import networkx
-
 from icarus_ros.errors import Problem
+from icarus_ros.language.graphs import mutual_groups
 from icarus_ros.language.model import Concept, Skill
 
 
 def stratify(concepts: Mapping[str, Concept]) -> tuple[tuple[str, ...], ...]:
     """Groups of mutually recursive derived concepts, each after the groups that it reads."""
-    derived = [name for name, concept in concepts.items() if concept.derived]
-    graph = networkx.DiGraph()
-    graph.add_nodes_from(derived)
-    graph.add_edges_from(
-        (read, name) for name in derived for read in sorted(concepts[name].reads) if read in graph
-    )
-    groups = networkx.condensation(graph)
-    return tuple(
-        tuple(sorted(groups.nodes[group]["members"])) for group in networkx.topological_sort(groups)
-    )
+    readers: dict[str, list[str]] = {name: [] for name in concepts if concepts[name].derived}
+    for name in readers:
+        for read in concepts[name].reads:
+            if read in readers:
+                readers[read].append(name)
+    return tuple(tuple(sorted(group)) for group in mutual_groups(readers))
 
 
 def recursive_skills(skills: Mapping[str, Skill]) -> frozenset[str]:
     """The skills that can come to call themselves."""
-    calls = networkx.DiGraph()
-    for skill in skills.values():
-        for decomposition in skill.decompositions:
-            calls.add_edges_from((skill.name, call.name) for call in decomposition.subskills)
-    recursive = set(networkx.nodes_with_selfloops(calls))
-    for group in networkx.strongly_connected_components(calls):
+    calls = {
+        skill.name: [
+            call.name
+            for decomposition in skill.decompositions
+            for call in decomposition.subskills
+            if call.name in skills
+        ]
+        for skill in skills.values()
+    }
+    recursive = {name for name, called in calls.items() if name in called}
+    for group in mutual_groups(calls):
         if len(group) > 1:
             recursive |= group
     return frozenset(recursive)

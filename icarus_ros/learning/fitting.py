@@ -4,6 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,11 @@ def fit(attempts: Sequence[Attempt]) -> FeatureModel:
     rows = np.column_stack([means, spreads, weights[1:], errors[1:], seconds, seconds_errors])
     effects = [Coefficient(name, *row) for name, row in zip(names, rows.tolist(), strict=True)]
     return FeatureModel(offset=float(weights[0]), effects=effects)
+
+
+def load_solver() -> None:
+    """Import now what the first fit would. That would hold up the cycle, even from another thread."""
+    import_module("scipy.optimize")
 
 
 def _logistic(x: Array, y: Array, base: float) -> tuple[Array, Array]:

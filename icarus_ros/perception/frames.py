@@ -1,4 +1,8 @@
-"""The tree of coordinate frames, as `/tf` and `/tf_static` give it."""
+"""The tree of coordinate frames, as `/tf` and `/tf_static` give it.
+
+scipy is imported where it is used, since every config needs the names here. Whoever makes a `Frames`
+has loaded it already.
+"""
 
 import math
 from bisect import bisect_left, insort
@@ -9,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation, Slerp
 
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message, read_time
@@ -249,6 +252,8 @@ def _unusable(frame: str) -> str:
 
 def _interpolate(start: Placement, end: Placement, share: float) -> Placement:
     """The placement that is a `share` of the way, from 0 to 1."""
+    from scipy.spatial.transform import Rotation, Slerp
+
     position = np.array([1 - share, share]) @ (start.position, end.position)
     turns = Rotation.from_quat([start.orientation, end.orientation])
     turn = Slerp([0, 1], turns)(share)
@@ -257,6 +262,8 @@ def _interpolate(start: Placement, end: Placement, share: float) -> Placement:
 
 @lru_cache(maxsize=64)
 def _matrix(placement: Placement) -> Matrix:
+    from scipy.spatial.transform import Rotation
+
     matrix = np.eye(4)
     matrix[:3, :3] = Rotation.from_quat(placement.orientation).as_matrix()
     matrix[:3, 3] = placement.position

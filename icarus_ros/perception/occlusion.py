@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from icarus_ros.language.percepts import Percept
 from icarus_ros.perception.frames import FURTHEST, Matrix, Triple
@@ -161,9 +160,28 @@ def neighbours(boxes: Sequence[Box], others: Sequence[Box]) -> list[list[int]]:
 def _within_reach(boxes: Sequence[Box], others: Sequence[Box]) -> Sequence[list[int]]:
     """For each box, the indices of the `others` whose centres are within its own reach."""
     diagonals = [math.hypot(*box.size) if box.size else _TALLEST_UNKNOWN for box in boxes]
-    reaches = [diagonal + _LARGEST_GAP for diagonal in diagonals]
-    tree = KDTree([other.centre for other in others])
-    return list(tree.query_ball_point([box.centre for box in boxes], reaches))
+    reaches = np.array(diagonals) + _LARGEST_GAP
+    centres = np.array([box.centre for box in boxes])
+    other_centres = np.array([other.centre for other in others])
+
+    # Sorted along the axis on which the others are most spread, each box's candidates are one run.
+    axis = other_centres.std(axis=0).argmax()
+    order = other_centres[:, axis].argsort()
+    along = other_centres[order, axis]
+    firsts = along.searchsorted(centres[:, axis] - reaches, side="left")
+    counts = along.searchsorted(centres[:, axis] + reaches, side="right") - firsts
+
+    # One entry for each pair of a box and a candidate.
+    box_of_pair = np.repeat(np.arange(len(boxes)), counts)
+    place_in_run = np.arange(counts.sum()) - (counts.cumsum() - counts)[box_of_pair]
+    other_of_pair = order[firsts[box_of_pair] + place_in_run]
+    distances = np.linalg.norm(centres[box_of_pair] - other_centres[other_of_pair], axis=1)
+    near = distances <= reaches[box_of_pair]
+
+    found: list[list[int]] = [[] for _ in boxes]
+    for box, other in zip(box_of_pair[near].tolist(), other_of_pair[near].tolist(), strict=True):
+        found[box].append(other)
+    return found
 
 
 def in_the_way(sights: Sequence[tuple[Box, Triple]], others: Sequence[Box]) -> list[list[int]]:

@@ -6,7 +6,6 @@ from icarus_ros.cognition.cycle import Cycle, Snapshot
 from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.feed import Publishers
-from icarus_ros.perception.pipeline import Perception
 from icarus_ros.perception.ready_made import ReadyMade
 
 
@@ -27,4 +26,10 @@ class Perceiver(Protocol):
 
 def make_perceiver(config: PerceptionConfig, stale_after: float) -> Perceiver:
     """A topic whose news is over `stale_after` seconds old is named as trouble, with the cause."""
-    return (Perception if config.sources else ReadyMade)(config, stale_after)
+    if not config.sources:
+        return ReadyMade(config, stale_after)
+    from icarus_ros.perception.pipeline import (
+        Perception,  # It loads scipy, which is slow and large.
+    )
+
+    return Perception(config, stale_after)

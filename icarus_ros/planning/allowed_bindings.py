@@ -6,9 +6,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, product
 
-import networkx
-
 from icarus_ros.language.expressions import Variable, variables
+from icarus_ros.language.graphs import find_ring
 from icarus_ros.language.model import Domain, Literal, Term
 from icarus_ros.planning.problem import Formula, equal, every, negated, some
 
@@ -56,12 +55,16 @@ def _against_never(
 
 def _against_rings(links: Sequence[Literal]) -> Iterator[Formula]:
     """One condition for each order in which the links that have variables could form a ring."""
-    fixed = networkx.DiGraph([link.terms for link in links if not variables(*link.terms)])
-    if not networkx.is_directed_acyclic_graph(fixed):
+    fixed = [link.terms for link in links if not variables(*link.terms)]
+    if find_ring(fixed):
         yield some([])  # No binding will do.
-    paths = sorted(networkx.transitive_closure(fixed).edges)
-    graph = networkx.DiGraph()
     open_links = [link for link in links if variables(*link.terms)]
+    if not open_links:
+        return
+    import networkx  # It is slow to load, and few goals come this far. A node's planner is a fork.
+
+    paths = sorted(networkx.transitive_closure(networkx.DiGraph(fixed)).edges)
+    graph = networkx.DiGraph()
     for first, second in product(open_links, repeat=2):
         _, end = first.terms
         start, _ = second.terms

@@ -38,6 +38,8 @@ class Planner:
         self._real_time = real_time
         self._wanted: PlanWanted | None = None
         self._work: _PlanningProcess | None = None
+        with suppress(IcarusError):
+            load_kairos()  # Now, and not in a cycle or in every fork.
 
     def attend(self, wanted: PlanWanted | None) -> None:
         """Give up any other question, and take up this one."""
@@ -74,8 +76,6 @@ class Planner:
 
 
 def _start(wanted: PlanWanted) -> _PlanningProcess:
-    with suppress(IcarusError):
-        load_kairos()  # Once, and not in every fork.
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe(duplex=False)
     process = context.Process(target=_work, args=(wanted, theirs), daemon=True)

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-import networkx
-
 from icarus_ros.language.expressions import Expression, variables
+from icarus_ros.language.graphs import sharing_groups
 from icarus_ros.language.model import Pattern
 
 
@@ -12,12 +11,8 @@ def linked_groups(
     patterns: Sequence[Pattern], tests: Sequence[Expression]
 ) -> Iterator[tuple[tuple[Pattern, ...], tuple[Expression, ...]]]:
     """Groups that share no variable. Apart, they have few matches; together, every combination."""
-    # Patterns and then tests are numbered, and each number is joined to the variables that it uses.
     uses = [pattern.variables for pattern in patterns] + [variables(test) for test in tests]
-    graph = networkx.Graph()
-    for index, used in enumerate(uses):
-        networkx.add_star(graph, [index, *used])
-    for group in networkx.connected_components(graph):
+    for group in sharing_groups(uses):
         yield (
             tuple(pattern for index, pattern in enumerate(patterns) if index in group),
             tuple(test for index, test in enumerate(tests, len(patterns)) if index in group),

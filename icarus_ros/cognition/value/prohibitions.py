@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
-import networkx
-
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.implications import implied_by
 from icarus_ros.language.expressions import Operation, variables
+from icarus_ros.language.graphs import find_ring
 from icarus_ros.language.model import Body, Domain, Fact, Literal, Row, terms_of
 from icarus_ros.language.task import Task
 
@@ -103,9 +102,9 @@ class Prohibitions:
                 values = dict(zip(query.wanted, objects, strict=True))
                 yield _Breach(tuple(origins[literal.ground(values)] for literal in never), objects)
         for concept in sorted(self._domain.acyclic):
-            graph = networkx.DiGraph(sorted(rows[concept]))
-            if not networkx.is_directed_acyclic_graph(graph):
-                yield _Breach(tuple(origins[concept, edge] for edge in networkx.find_cycle(graph)))
+            ring = find_ring(sorted(rows[concept]))
+            if ring:
+                yield _Breach(tuple(origins[concept, link] for link in ring))
 
 
 def _mended(breach: _Breach, binding: Binding) -> list[Binding]:

@@ -4,7 +4,6 @@ from ament_index_python import get_package_share_path
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from icarus_ros.bags.types import fields_of, installed_types
 from icarus_ros.cognition.cycle import Cycle, Snapshot
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
@@ -45,6 +44,10 @@ class PerceptSource:
 
 def check_sources(config: PerceptionConfig) -> None:
     """Raise `InputError`, naming the key, for a source that does not fit its message type."""
+    if not config.sources:
+        return
+    from icarus_ros.bags.types import fields_of, installed_types  # rosbags is slow to load.
+
     for source in config.sources:
         try:
             find_type(source.type)

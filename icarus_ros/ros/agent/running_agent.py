@@ -12,7 +12,6 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from icarus_ros.assembly import Assembly, Pace, Setup
-from icarus_ros.bags.types import make
 from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Pause, Reload, Request, Snapshot
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import narrating
@@ -34,6 +33,7 @@ from icarus_ros.ros.agent.recorder import Recorder
 from icarus_ros.ros.agent.startup import Startup
 from icarus_ros.ros.agent.task_server import MAX_CHARACTERS, TaskServer
 from icarus_ros.ros.interfaces import HISTORY, STREAM
+from icarus_ros.ros.serialising import make
 from icarus_ros.ros.shared_clock import SHARED
 from icarus_ros.runtime import Observer, Runtime
 

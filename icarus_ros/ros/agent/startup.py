@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import platformdirs
 from rclpy.node import Node
@@ -27,8 +27,9 @@ from icarus_ros.ros.parameters import declare, declare_settings
 from icarus_ros.shipped import CAMERA_CONFIG, find_arm, find_domain, find_robot, find_world
 from icarus_ros.sim.fixtures import FRAME
 from icarus_ros.sim.station import START
-from icarus_ros.sim.world import World
-from icarus_ros.sim.worlds import load_world_for_nodes
+
+if TYPE_CHECKING:
+    from icarus_ros.sim.world import World
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,8 @@ def _read_robot(node: Node) -> _Loaded:
         return _Loaded(with_mock_table(robot) if mock else robot, mission, mock, path)
     robot = _robot_with_camera(arm) if camera else Robot(PerceptionConfig(FRAME))
     if world:
+        from icarus_ros.sim.worlds import load_world_for_nodes  # A robot has no need of it.
+
         path = find_world(world)
         loaded = load_world_for_nodes(path)
         return _Loaded(_robot_of(loaded, robot), loaded.mission, simulated=True, source=path)
@@ -157,7 +160,7 @@ def _robot_with_camera(arm: str) -> Robot:
     return replace(robot, perception=replace(robot.perception, sources=sources))
 
 
-def _robot_of(world: World, robot: Robot) -> Robot:
+def _robot_of(world: "World", robot: Robot) -> Robot:
     """The robot with bindings to the simulator's servers, and expecting the world's blocks."""
     actions = dict(robot.actions)
     if world.station:
