@@ -46,6 +46,7 @@ def run_node(create: Callable[[], Stoppable]) -> int:
         executor = NodeExecutor(node)
         gc.freeze()  # Else a full collection walks every imported library, and overruns a cycle.
         gc.set_threshold(_YOUNG_OBJECTS)
+        gc.enable()
         with ExitStack() as ending:  # Its steps are taken last to first.
             ending.callback(node.destroy_node)
             ending.callback(executor.shutdown)

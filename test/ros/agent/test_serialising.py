@@ -20,7 +20,7 @@ from icarus_ros.messages.conversion import (
     read_attempt,
     read_percept,
 )
-from icarus_ros.ros import interfaces
+from icarus_ros.ros import interfaces, serialising
 from icarus_ros.ros.agent.recorder import Recorder
 from support.attempts import attempt
 from support.bags import drop_definitions, write_bag
@@ -59,7 +59,7 @@ def test_random_attempts_and_percepts_are_read_back_from_the_topic_and_the_bag(g
     theirs = recorder.tap("theirs", ATTEMPT)
     record = recorder.tap("percepts", PERCEPTS)
     for one, scene in zip(attempts, scenes, strict=True):
-        publish(attempt_message(make, one))
+        publish(attempt_message(serialising.make, one))
         theirs(serialize_message(attempt_message(interfaces.make, one)))
         record(serialize_message(percepts_message(interfaces.make, 1, word(rng), scene)))
     recorder.close()
