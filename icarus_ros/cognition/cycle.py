@@ -277,6 +277,12 @@ class Cycle:
         return next((each for each in self.activities if each.skill), _NO_ACTIVITY)
 
     @property
+    def left_taken(self) -> tuple[Stranded, ...]:
+        """The `stranded` resources, less those that a tree keeps between two steps, and will free."""
+        held = frozenset().union(*(each.resources for each in self.activities if each.skill))
+        return tuple(each for each in self.stranded if each.attempt or not each.resources <= held)
+
+    @property
     def skill(self) -> str:
         return self.foremost.skill
 

@@ -8,7 +8,7 @@ from icarus_ros.language.model import Fact
 
 @dataclass(frozen=True)
 class Stranded:
-    """The `resources` of a tree that was cut short in or before a `step`, for some `reason`.
+    """The `resources` of a tree whose robot has stopped in or after a `step`, for some `reason`.
 
     They are still open to its `own_steps`, and to any step of the same `mover`. Each is free once such
     a step has succeeded with it. All are free once the step's `attempt` is known to have worked, as by

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from icarus_ros.cognition.attempts import Status, Verdict
 from icarus_ros.cognition.cycle import Cycle, Tell
-from icarus_ros.language.expressions import Value
+from icarus_ros.language.expressions import Variable
 from icarus_ros.language.facts import freed_by
 from icarus_ros.language.model import Fact, Literal
 from icarus_ros.language.text import as_name
@@ -54,9 +54,10 @@ class ResourceRule:
 
 
 class StrandingRule:
-    """No other robot takes a resource in which an action has stopped that was lost, or cut off by a crash.
+    """No other robot takes a resource in which an action has stopped before its end.
 
     That lasts until the action's effects show, a step succeeds with the resource, or the user speaks.
+    After a lost action or a crash, any step is another robot's that is not known to be the same one's.
     """
 
     name = "rule 2 (resources)"
@@ -86,7 +87,7 @@ class StrandingRule:
             return
         for old, left in self._open.items():
             shared = _shared_with(new, left)
-            if shared and self._has_stopped(old) and not self._may_be_one_robot(old, new):
+            if shared and self._is_shut_out(new, old):
                 names = ", ".join(sorted(shared))
                 yield f"{new.start.step} started, though {old.start.step} had stopped with {names}"
         if new.call and new.skill.uses and len(new.matches) == 1:
@@ -115,7 +116,7 @@ class StrandingRule:
             step = self._witness.steps[attempt.id]
             if attempt.verdict is Verdict.LOST:
                 self._lost.add(attempt.id)
-            else:
+            elif attempt.verdict is Verdict.SUCCEEDED:
                 self._open.pop(step, None)
             if attempt.verdict is Verdict.SUCCEEDED or (
                 step.call and step.call.end is Status.SUCCEEDED
@@ -136,22 +137,26 @@ class StrandingRule:
         shown = any((fact in truth) == holds for fact, holds in self._wanting[step].items())
         return step.call.end in (Status.SUCCEEDED, Status.REJECTED) or shown or bool(moved)
 
-    def _has_stopped(self, step: SeenStep) -> bool:
-        assert step.call
-        return step.call.end is not None and (
-            step.call.orphaned or step.start.attempt in self._lost
-        )
-
-    def _may_be_one_robot(self, old: SeenStep, new: SeenStep) -> bool:
-        """They are the same step, go to the same server, or are sent for the same object."""
+    def _is_shut_out(self, new: SeenStep, old: SeenStep) -> bool:
+        """Whether the old action has stopped, and the new step is another robot's."""
+        assert old.call
+        if old.call.end is None or old.start.step == new.start.step:
+            return False
+        old_robot = self._robot_of(old)
+        new_robot = self._robot_of(new)
+        if old_robot and new_robot:
+            return old_robot != new_robot and bool(_shared_with(new, self._open[old] - old_robot))
+        is_unheard_of = old.call.orphaned or old.start.attempt in self._lost
         same_server = _server_of(old, self._witness) == _server_of(new, self._witness)
-        same_object = bool(self._sent_for(old)) and self._sent_for(old) == self._sent_for(new)
-        return old.start.step == new.start.step or same_server or same_object
+        uses_old_robot = bool(old_robot) and old_robot <= _used_by(new)
+        return is_unheard_of and not (same_server or uses_old_robot)
 
-    def _sent_for(self, step: SeenStep) -> list[Value]:
-        """The arguments that name its server, or its first if the world names none."""
-        pieces = self._witness.run.world.servers.get(step.start.action, (0,))
-        return [each for at, each in enumerate(step.start.arguments) if at in pieces]
+    def _robot_of(self, step: SeenStep) -> set[str]:
+        """The objects that name its server, or else the object that is first in its `:uses`."""
+        pieces = self._witness.run.world.servers.get(step.start.action, ())
+        naming = {as_name(each) for at, each in enumerate(step.start.arguments) if at in pieces}
+        first = [term for term in (step.skill.uses or ())[:1] if isinstance(term, Variable)]
+        return naming or {values[term] for term in first for values in step.matches}
 
 
 class QueueRule:

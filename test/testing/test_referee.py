@@ -7,7 +7,7 @@ import pytest
 from icarus_ros import runtime
 from icarus_ros.cognition.attempts import Verdict
 from icarus_ros.cognition.debounce import Debouncer
-from icarus_ros.cognition.execution import attempt_tracker, executor, stakes
+from icarus_ros.cognition.execution import attempt_tracker, executor, stakes, stranding
 from icarus_ros.cognition.execution.dependence import Dependence
 from icarus_ros.cognition.execution.executor import Executor
 from icarus_ros.cognition.execution.missing_values import MissingValues
@@ -170,6 +170,10 @@ def a_lost_step_frees_its_resources(patch):
     patch.setattr(executor, "strand", lambda *_: None)
 
 
+def a_step_that_is_cut_short_frees_its_zone(patch):
+    patch.setattr(stranding, "zones_of", lambda *_: frozenset())
+
+
 def a_crash_frees_all_resources(patch):
     patch.setattr(stakes, "stranded_by", lambda *_: ())
 
@@ -191,6 +195,7 @@ CASES = [
     (a_missing_value_makes_a_negation_hold, GAUGED_SAW, SILENCED, "rule 1"),
     (a_vanished_attribute_makes_a_negation_hold, GUARDED_SAW, SILENCED, "rule 1"),
     (a_lost_step_frees_its_resources, SHARED_PAINT, SHARED_PAINTING, "rule 2"),
+    (a_step_that_is_cut_short_frees_its_zone, SHARED_PAINT, SHARED_PAINTING, "rule 2"),
     (a_crash_frees_all_resources, SHARED_PAINT, SHARED_PAINTING, "rule 2"),
     (a_guard_is_debounced, SAW.replace(":requires", ":guard"), sawing("g.open: 1"), "rule 1"),
     (an_outage_is_learned_as_a_failure, SAW, sawing("g.open: 0"), "rule 6 (learning)"),

@@ -11,6 +11,7 @@ from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.starting import start_first_step, why_unsendable
+from icarus_ros.cognition.execution.stranding import has_yet_to_leave
 from icarus_ros.cognition.execution.work_sharing import WorkSharing
 from icarus_ros.cognition.selection.search import at_most
 from icarus_ros.cognition.selection.search_cache import SearchCache, SearchResult
@@ -23,10 +24,19 @@ _SIDE_EXPANSIONS = 2000
 
 
 def stays_put(task: RunningTask, situation: Situation) -> bool:
-    """Whether the leading activity cannot go on just now, and other work must go beside it."""
+    """Whether other work must go beside the leading activity, and cannot take its place.
+
+    That is so if it cannot go on just now, or if its robot must first come out of a zone.
+    """
     leading = task.leading
-    is_held_up = leading and leading.kept and task.held_up_step(leading, situation.beliefs)
-    return bool(is_held_up) or is_stalled(task, situation)
+    memory = situation.memory
+    if leading and leading.kept:
+        if has_yet_to_leave(leading, memory) or task.held_up_step(leading, situation.beliefs):
+            return True
+        has_stopped_inside = not leading.kept.isdisjoint(memory.stranded_resources)
+        if has_stopped_inside and (task.value_of(leading, situation.beliefs) or 0.0) > 0:
+            return True
+    return is_stalled(task, situation)
 
 
 def is_stalled(task: RunningTask, situation: Situation) -> bool:

@@ -9,7 +9,7 @@
 | was halted or cancelled |                         | tries again          |                   |
 | was preempted           |                         | is dropped           |                   |
 
-A lost action also strands its resources: see `stranding.py`.
+An action also strands the resources that its robot may still be in: see `stranding.py`.
 An optional step's tree moves on, where another would try again after a strike.
 A tree that is preempted for a more urgent task is kept. `steps_to_call_off` has what follows for other steps.
 """
@@ -22,7 +22,12 @@ from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.retries import SetAside, Strike
 from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
-from icarus_ros.cognition.execution.stranding import free_after_success, stranded_by
+from icarus_ros.cognition.execution.stranding import (
+    free_after_success,
+    in_zones,
+    strand_kept_zones,
+    stranded_by,
+)
 from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.cognition.value.compiled_domain import grounded
 from icarus_ros.cognition.value.trees import PLAN, Tree, stands_alone
@@ -71,13 +76,21 @@ def take_late_verdict(step: RunningStep, verdict: Verdict, memory: AgentMemory, 
 
 
 def strand(step: RunningStep, memory: AgentMemory) -> None:
-    """An action is lost for good. If its server ran it to the end, only what its tree keeps is stranded."""
-    tracker = step.tracker
-    stranded = stranded_by(step, f"it was lost: {tracker.attempt.reason}")
-    has_ended = tracker.state.end is Status.SUCCEEDED
-    memory.keep_stranded(
-        [*memory.stranded, *(each for each in stranded if not (has_ended and each.attempt))]
-    )
+    """An action is over, and has not succeeded.
+
+    If its server never began it, nothing is stranded. If that ran it to the end, only what its tree keeps is.
+    """
+    attempt = step.tracker.attempt
+    end = step.tracker.state.end
+    if end in (Status.REJECTED, Status.UNSENT):
+        return
+    ending = "failed" if attempt.verdict is Verdict.FAILED else f"was {attempt.verdict.value}"
+    stranded = list(stranded_by(step, f"it {ending}: {attempt.reason}"))
+    if end is Status.SUCCEEDED:
+        stranded = [each for each in stranded if not each.attempt]
+    if attempt.verdict is not Verdict.LOST:
+        stranded = in_zones(stranded, step)
+    memory.keep_stranded([*memory.stranded, *stranded])
 
 
 def steps_to_call_off(step: RunningStep, tree: Tree) -> list[str]:
@@ -133,6 +146,8 @@ def _succeed(step: RunningStep, memory: AgentMemory, now: float) -> None:
         _, *completed = task.move_on(activity, step.start.attempt, now)
         remember(task, completed, memory)
     free_after_success(step, activity, memory)
+    if activity and activity.kept:
+        strand_kept_zones(step, activity, memory)
 
 
 def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:

@@ -22,7 +22,7 @@ from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import Selection
 from icarus_ros.cognition.execution.situation import Situation
-from icarus_ros.cognition.execution.stranding import free_what_has_ended
+from icarus_ros.cognition.execution.stranding import free_after_skip, free_what_has_ended
 from icarus_ros.cognition.execution.supervisor import StepNews, Supervisor
 from icarus_ros.cognition.execution.suspending import can_be_suspended
 from icarus_ros.cognition.execution.task_outcome import in_a_dry_run
@@ -253,6 +253,8 @@ class Executor:
             case Idle(setback=setback) if setback:
                 task.suffer(setback, now)
             case Skip(_, needless):
+                if task.leading:
+                    free_after_skip(task.leading, needless.rest, self.memory)
                 task.skip_to(needless.rest)
                 remember(task, [needless.skill], self.memory)
             case Preempt(reason, attempts):
@@ -332,7 +334,7 @@ class Executor:
                 self._take_verdict(each.step, now)
             if each.late_verdict:
                 take_late_verdict(each.step, each.late_verdict, self.memory, now)
-            if each.step.acts and each.stays_lost:
+            if each.step.acts and each.fell_short:
                 strand(each.step, self.memory)
             if each.over:
                 each.step.task.release(each.step.start.attempt)

@@ -13,6 +13,7 @@ from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import Selection, foresee, restriction
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.starting import awaiting_users_word, halt_of, why_unsendable
+from icarus_ros.cognition.execution.stranding import would_shut_out
 from icarus_ros.cognition.selection.choice import Alternatives
 from icarus_ros.cognition.selection.preemption import find_preemptor
 from icarus_ros.cognition.value.trees import Candidate
@@ -68,7 +69,7 @@ def _cut_short(
     cycles_spent = (situation.now - steps[0].began) * task.settings.rate
     tree = activity.tree.with_attempt_first(steps[0].attempt)
     rival = find_preemptor(alternatives, tree, cycles_spent)
-    if rival is None:
+    if rival is None or would_shut_out(activity.in_flight, rival.steps, task.predictor):
         return None
     set_aside = awaiting_users_word(task, rival, situation)
     if set_aside:

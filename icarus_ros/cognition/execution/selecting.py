@@ -5,6 +5,7 @@ It changes nothing in the task. Only the search's cache, and a chooser that lear
 
 from dataclasses import dataclass, replace
 
+from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.beside import (
     is_stalled,
     runs_beside_leading,
@@ -19,6 +20,7 @@ from icarus_ros.cognition.execution.other_work import other_work
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.stranding import has_yet_to_leave
 from icarus_ros.cognition.execution.wait_planning import (
     early_part,
     state_after_waits,
@@ -119,26 +121,29 @@ def select(task: RunningTask, searched: SearchResult, situation: Situation) -> S
 
 
 def select_at_goal(task: RunningTask, situation: Situation) -> Selection:
-    """A goal can come true half-way through a tree. The tree goes on while the rest has a value above 0."""
+    """A goal can come true half-way through a tree. The tree goes on while the rest is worth doing."""
     planning = task.planning.dropped()
-    tree = task.leading_tree
-    if tree:
+    leading = task.leading
+    if leading:
+        tree = leading.tree
         searched = task.searches.look(task.predictor, situation.beliefs, (), tree, at_most(0))
         rest = searched.alternatives.running
-        if rest and rest.value > 0:
+        if rest and _is_worth_finishing(leading, rest.value, situation):
             return Selection(choice=rest, planning=planning)
-    makes_room = tree is not None and others_would_gain(task, situation)
+    makes_room = leading is not None and others_would_gain(task, situation)
     return Selection(drops_leading=makes_room, planning=planning)
 
 
 def others_would_gain(task: RunningTask, situation: Situation) -> bool:
-    """Whether an activity that does not lead has a value above 0 and time to go on."""
+    """Whether an activity that does not lead is worth finishing, and has time to go on."""
     soon = situation.now - task.progress.began + LAST_CYCLES / task.settings.rate
     if 0 < task.given.timeout <= soon:
         return False
     others = [activity for activity in task.activities if activity is not task.leading]
-    values = [task.value_of(activity, situation.beliefs) for activity in others]
-    return any(value is not None and value > 0 for value in values)
+    return any(
+        _is_worth_finishing(activity, task.value_of(activity, situation.beliefs), situation)
+        for activity in others
+    )
 
 
 def foresee(task: RunningTask, situation: Situation) -> SearchResult:
@@ -156,6 +161,13 @@ def find_stepless(task: RunningTask, searched: SearchResult) -> Needless | None:
     if tree is None or not (task.given.intended or tree.change > 0):
         return None
     return find_needless(tree, task.predictor, searched.alternatives.state)
+
+
+def _is_worth_finishing(activity: Activity, value: float | None, situation: Situation) -> bool:
+    """The rest of a tree must gain something, or bring its robot out of a zone at no loss."""
+    if value is None:
+        return False
+    return value > 0 or (value == 0 and has_yet_to_leave(activity, situation.memory))
 
 
 def _select_beside(

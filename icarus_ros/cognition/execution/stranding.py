@@ -1,12 +1,14 @@
 """Keeps other robots out of the resources in which one may have stopped, until that is known to be safe.
 
-That is after a lost step, or a crash. A step with no `:uses` strands nothing of its own.
+An action that ends strands the zones that its robot may still be in. They are stranded at once, and not
+when its tree is given up, so it makes no difference how that comes about. After a lost step or a crash
+nothing is known, so all resources are stranded. A step with no `:uses` strands nothing of its own.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import product
 
-from icarus_ros.cognition.addresses import call_of, server_of
 from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.awaited import Awaited
 from icarus_ros.cognition.execution.certainty import Certainty
@@ -14,6 +16,12 @@ from icarus_ros.cognition.execution.halting import Halt
 from icarus_ros.cognition.execution.missing_values import MissingValues
 from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.zones import (
+    is_carried_out_by,
+    robot_of,
+    sure_robot_of,
+    zones_of,
+)
 from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.cognition.value.prediction import Predictor
@@ -34,7 +42,7 @@ from icarus_ros.language.value_facts import subject_of, value_fact
 def stranded_by(step: RunningStep, reason: str) -> Iterator[Stranded]:
     """What stays taken if nothing more is heard of an action in flight."""
     used = declared_resources(step.primitive) - WHOLE_ROBOT
-    mover = _mover_of(step.primitive, step.task.predictor)
+    mover = sure_robot_of(step.primitive, step.task.predictor)
     text = step.start.step
     if used:
         own = frozenset({_name_of(step.primitive)})
@@ -53,7 +61,38 @@ def stranded_between_actions(
     step = activity.first_step
     if step:
         text = str(Literal(*activity.tree.instance))
-        yield from _kept_by(activity, activity.kept, text, reason, _mover_of(step, predictor))
+        yield from _kept_by(activity, activity.kept, text, reason, sure_robot_of(step, predictor))
+
+
+def in_zones(stranded: Iterable[Stranded], step: RunningStep) -> list[Stranded]:
+    """Only the zones of what a step strands. A robot is not in its own way."""
+    predictor = step.task.predictor
+    zones = zones_of(step.primitive, predictor)
+    if not zones:
+        return []
+    robot = robot_of(step.primitive, predictor)
+    return [replace(each, resources=each.resources & zones, mover=robot) for each in stranded]
+
+
+def strand_kept_zones(step: RunningStep, activity: Activity, memory: AgentMemory) -> None:
+    """A step has succeeded. Its robot may still be in the zones that its tree keeps for the next one."""
+    kept = _kept_by(activity, activity.kept, step.start.step, "its tree has not ended", mover="")
+    memory.keep_stranded([*memory.stranded, *in_zones(kept, step)])
+
+
+def has_yet_to_leave(activity: Activity, memory: AgentMemory) -> bool:
+    """Whether a tree has taken its robot into a resource, which only its later steps will free."""
+    kept = [each.resources for each in memory.stranded if not each.attempt]
+    return any(not activity.kept.isdisjoint(resources) for resources in kept)
+
+
+def would_shut_out(stopped: Iterable[Tree], steps: Iterable[Tree], predictor: Predictor) -> bool:
+    """Whether one of some steps needs a zone in which another robot would be, if that were `stopped`."""
+    return any(
+        in_common(declared_resources(step), zones_of(other, predictor))
+        and not is_carried_out_by(step, robot_of(other, predictor), predictor)
+        for other, step in product(stopped, steps)
+    )
 
 
 def find_stranded(step: Tree, predictor: Predictor, memory: AgentMemory) -> Halt | None:
@@ -91,6 +130,21 @@ def free_after_success(step: RunningStep, activity: Activity | None, memory: Age
     memory.keep_stranded(left)
 
 
+def free_after_skip(activity: Activity, rest: Tree | None, memory: AgentMemory) -> None:
+    """Only the `rest` of a tree is needed. What it kept for its other steps is free, as if they had run."""
+    freed = activity.kept - kept_for(rest, activity.kept)
+    if not freed:
+        return
+    steps = set(map(_name_of, activity.tree.steps()))
+    left = []
+    for stranded in memory.stranded:
+        was_kept = not stranded.attempt and steps <= stranded.own_steps
+        left.append(
+            replace(stranded, resources=stranded.resources - freed) if was_kept else stranded
+        )
+    memory.keep_stranded(left)
+
+
 def free_what_has_ended(predictor: Predictor, situation: Situation) -> None:
     """A step whose effects are perceived has come to its end, as a verdict would say too."""
     memory = situation.memory
@@ -123,23 +177,13 @@ def _for_safety(activity: Activity, kept: Resources) -> Resources:
 
 
 def _is_open_to(step: Tree, stranded: Stranded, predictor: Predictor) -> bool:
-    is_same_mover = bool(stranded.mover) and stranded.mover == _mover_of(step, predictor)
+    is_same_mover = is_carried_out_by(step, stranded.mover, predictor)
     return is_same_mover or _name_of(step) in stranded.own_steps
 
 
 def _name_of(step: Tree) -> str:
     """With all its objects, since one that is no parameter may be the arm. An edit changes its identity."""
     return str(Literal(step.decomposition.name, step.objects))
-
-
-def _mover_of(step: Tree, predictor: Predictor) -> str:
-    """A name that two steps share only if the same robot carries them out. It is empty if none is known."""
-    call = call_of(step.decomposition, step.objects)
-    if call.action in predictor.servers:
-        naming = [name for name in predictor.address(step).arguments if name]
-        return " ".join(naming) or f"the server {server_of(call, predictor.servers)}"
-    is_about_its_user = bool(call.arguments) and call.arguments[0] in declared_resources(step)
-    return f"{call.action} {call.arguments[0]}" if is_about_its_user else ""
 
 
 def _signs_of_end(step: RunningStep) -> tuple[tuple[Fact, bool], ...]:

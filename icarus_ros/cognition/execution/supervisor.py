@@ -24,9 +24,10 @@ class StepNews:
     """For a lost step that is over, what it came to in the end. Most stay lost."""
 
     @property
-    def stays_lost(self) -> bool:
-        """Whether it is over and lost, and has neither succeeded nor been refused after all."""
-        return self.late_verdict not in (None, Verdict.SUCCEEDED, Verdict.REJECTED)
+    def fell_short(self) -> bool:
+        """Whether it is over, and has not succeeded, even late."""
+        verdict = self.late_verdict or self.step.tracker.attempt.verdict
+        return self.over and verdict is not Verdict.SUCCEEDED
 
 
 class Supervisor:

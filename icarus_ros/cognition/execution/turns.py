@@ -18,6 +18,7 @@ from icarus_ros.cognition.execution.progress import HeldBack, IdleKind
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.starting import start_first_step
+from icarus_ros.cognition.execution.stranding import free_after_skip
 from icarus_ros.cognition.execution.suspending import holds_something
 from icarus_ros.cognition.execution.wait_planning import state_after_waits
 from icarus_ros.cognition.inference import Beliefs
@@ -89,6 +90,7 @@ def _bring_up_to_date(task: RunningTask, activity: Activity, situation: Situatio
         if predicted is None and activity.tree.decomposition is PLAN:
             activity.tree = activity.tree._replace(children=tuple(activity.in_flight))
     elif predicted:
+        free_after_skip(activity, predicted[0], situation.memory)
         activity.kept = kept_for(predicted[0], activity.kept)
         if task.held_up_step(activity, beliefs):
             activity.kept -= WHOLE_ROBOT

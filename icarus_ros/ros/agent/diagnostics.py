@@ -135,7 +135,7 @@ class Diagnostics:
         )
 
     def _memory_status(self) -> DiagnosticStatus:
-        unsure = self._last.unsure + self._last.stranded if self._last else ()
+        unsure = self._last.unsure + self._last.left_taken if self._last else ()
         return self._status("memory", self._recall.trouble or "; ".join(map(str, unsure)), "ok")
 
     def _status(self, part: str, problem: str, otherwise: str, **values: str) -> DiagnosticStatus:

@@ -244,8 +244,11 @@ class ScriptedRun:
                     self.operator.tell({fact: holds} | call.facts)
                 else:
                     self.operator.tell({fact: not holds})
+        task = runtime.agent.executor.task if runtime else None
+        kept = {name for each in task.activities for name in each.kept} if task else set()
         for stranded in runtime.agent.memory.stranded if runtime else ():
-            if stranded.attempt not in running:
+            is_at_work = not stranded.attempt and stranded.resources <= kept
+            if stranded.attempt not in running and not is_at_work:
                 self.operator.tell({(FREE, (name,)): True for name in sorted(stranded.resources)})
 
     def _start_agent(self) -> None:

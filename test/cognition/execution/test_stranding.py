@@ -1,5 +1,6 @@
-"""After a lost step or a crash, no other robot enters where one may have stopped."""
+"""No other robot enters where one may have stopped."""
 
+import re
 import shutil
 
 import pytest
@@ -187,3 +188,119 @@ def test_a_crash_ends_a_pause(tmp_path):
         f"{CELL}goal: [(placed left)]\nevents: [{{at: 2, agent: pause}}, {{at: 6, agent: crash}}]"
     )
     assert 7 <= Timed(tmp_path, world, ARMS)["(place left)"].start < 8
+
+
+UNPAID_ARMS = ARMS.replace(":reward 1", "")
+RIGHT_PLACES = "task: {goal: [(placed right)]}"
+GIVEN_UP = {
+    "replaced": f"{{at: 2, {RIGHT_PLACES}}}",
+    "cancelled": f"{{at: 2, agent: cancel}}, {{at: 9, {RIGHT_PLACES}}}",
+    "paused": f"{{at: 2, agent: pause, for: 5}}, {{at: 6, {RIGHT_PLACES}}}",
+    "restarted": f"{{at: 2, agent: cancel}}, {{at: 8, agent: crash}}, {{at: 12, {RIGHT_PLACES}}}",
+}
+
+
+@pytest.mark.parametrize("events", GIVEN_UP.values(), ids=GIVEN_UP)
+def test_a_tree_that_is_given_up_in_the_zone_keeps_the_other_arm_out(tmp_path, events):
+    world = f"{CELL}goal: [(placed left)]\nevents: [{events}, {{at: 30, tells: (:free zone)}}]"
+    run = Timed(tmp_path, world, UNPAID_ARMS)
+    assert 30 <= run["(place right)"].start < 31
+    assert "(place left) may have left the robot in the way (it was cancelled" in run.story
+
+
+def test_a_step_that_is_set_aside_keeps_the_other_arm_out_unless_it_never_began(tmp_path):
+    world = f"""{CELL}goal: [(placed left)]
+parameters: {{max_tries: 1, outage_time: 0}}
+events: [{{at: 0, MISHAP: place}}, {{at: 15, {RIGHT_PLACES}}}, {{at: 30, tells: (:free zone)}}]"""
+    aborted = Timed(tmp_path, world.replace("MISHAP", "aborts"), UNPAID_ARMS)
+    assert aborted["(place right)"].start >= 30
+    refused = Timed(tmp_path, world.replace("MISHAP", "refuses"), UNPAID_ARMS)
+    assert refused["(place right)"].start < 17
+
+
+@pytest.mark.parametrize("servers", [CELL, re.sub(r'server: "[^"]*"', "seconds: 4", CELL)])
+def test_the_arm_that_is_inside_may_leave_by_another_skill(tmp_path, servers):
+    events = f"{{at: 2, task: {{intention: (park left)}}}}, {{at: 15, {RIGHT_PLACES}}}"
+    world = f"{servers}goal: [(placed left)]\nevents: [{events}]"
+    assert Timed(tmp_path, world, UNPAID_ARMS).steps == ["(park left)", "(place right)"]
+
+
+def two_steps(first_uses, second_uses):
+    return f"""
+(first () :uses {first_uses} :action ((*first)) :duration 4)
+(second () :uses {second_uses} :action ((*second)) :duration 4)"""
+
+
+@pytest.mark.parametrize(
+    ("first_uses", "second_uses", "waits"),
+    [
+        ("(base)", "(base)", False),
+        ("(arm base)", "(base)", False),
+        ("(base arm)", "(arm)", False),
+        ("(base arm)", "(base head)", False),
+        ("(left zone)", "(left zone)", False),
+        ("(left zone)", "(right zone)", True),
+    ],
+)
+def test_a_robot_is_not_in_its_own_way(tmp_path, first_uses, second_uses, waits):
+    world = """
+intention: (first)
+actions: {"*first": {server: one}, "*second": {server: two}}
+events: [{at: 2, task: {intention: (second)}}, {at: 20, agent: answer}]"""
+    run = Timed(tmp_path, world, two_steps(first_uses, second_uses))
+    assert (run["(second)"].start >= 20) == waits
+
+
+ARMS_VISIT = VISITS.replace(":uses (zone)", ":uses (?arm zone)")
+TWO_VISITORS = """
+scene: (arm left in 0) (arm right in 0)
+actions: {"*enter": {sets: {$1.in: 1}}, "*leave": {sets: {$1.in: 0}}}
+expect: {never: [(inside left) (inside right)]}
+"""
+
+
+def test_a_tree_that_is_replaced_between_its_steps_lets_its_arm_leave_first(tmp_path):
+    rewards = "{(visited right): 100, (visited left): 1}"
+    world = (
+        f"{TWO_VISITORS}goal: [(visited left)]\nevents: [{{at: 4, task: {{rewards: {rewards}}}}}]"
+    )
+    run = Timed(tmp_path, world, ARMS_VISIT)
+    assert run["(enter right)"].start >= run["(leave left)"].end
+
+
+def test_a_goal_that_comes_true_in_the_zone_ends_its_task_once_the_arm_has_left(tmp_path):
+    domain = ARMS_VISIT.replace(":reward 1", "").replace(":adds ((visited ?arm))", "")
+    domain = domain.replace(
+        "((inside ?arm)) :duration", "((inside ?arm) (visited ?arm)) :duration", 1
+    )
+    later = "{at: 1, task: {goal: [(visited right)], skills: [visit], queue: true}}"
+    world = f"{TWO_VISITORS}goal: [(visited left)]\nskills: [visit]\nevents: [{later}]"
+    run = Timed(tmp_path, world, domain)
+    assert [result for _, result in run.results] == ["succeeded", "succeeded"]
+    assert run["(enter right)"].start >= run["(leave left)"].end
+
+
+def test_the_zone_is_free_if_the_step_that_leaves_it_proves_needless(tmp_path):
+    events = "{at: 4, sets: {left.in: 0}}, {at: 15, task: {goal: [(visited right)]}}"
+    run = Timed(tmp_path, f"{TWO_VISITORS}goal: [(visited left)]\nevents: [{events}]", ARMS_VISIT)
+    assert run.verdicts("(leave left)") == []
+    assert run["(enter right)"].start < 16
+
+
+@pytest.mark.parametrize(
+    "event",
+    ["task: {goal: [(placed right)], queue: true, priority: 1}", "tells: (urgent right)"],
+)
+def test_a_step_in_the_zone_is_not_interrupted_for_an_arm_that_could_not_enter(tmp_path, event):
+    domain = """
+(urgent (?arm) :remembered true) (placed (?arm) :percepts ((arm ?arm placed 1)) :reward 1)
+(rushed (?arm) :positives ((urgent ?arm) (placed ?arm)) :reward 100)
+(place (?arm) :percepts ((arm ?arm)) :uses (?arm zone) :action ((*place ?arm)) :adds ((placed ?arm))
+ :duration 4 :interruptible true)"""
+    world = """
+scene: (arm left placed 0) (arm right placed 0)
+skills: [place]
+actions: {"*place": {sets: {$1.placed: 1}}}
+"""
+    run = Timed(tmp_path, f"{world}events: [{{at: 1, {event}}}]", domain)
+    assert [span.verdict for span in run.spans] == ["succeeded", "succeeded"]
