@@ -258,6 +258,7 @@ class Agent:
             snapshot=snapshot,
             beliefs=beliefs,
             debouncer=self.debouncer,
+            domain=self.compiled.domain,
             guarded_attributes=self.guarded_attributes,
             memory=self.memory,
             outcomes=_outcomes(reports),

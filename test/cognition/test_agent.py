@@ -134,7 +134,8 @@ def test_broken_requirements_cut_an_attempt_short_only_after_the_grace_time():
     assert not rig.attempts
     rig.set("r", battery=0)
     attempt = rig.next_attempt()
-    assert (attempt.verdict, attempt.reason) == (Verdict.FAILED, "its :requires stopped holding")
+    assert attempt.verdict is Verdict.FAILED
+    assert attempt.reason.startswith("its :requires stopped holding: (powered) is false")
 
 
 def test_an_attempt_past_its_deadline_is_cancelled_and_fails():

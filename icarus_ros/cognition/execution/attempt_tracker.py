@@ -154,7 +154,7 @@ class AttemptTracker:
         # A :requires that looks false only for want of objects or of fresh percepts is not broken.
         stale = now - evidence.stamp > self._settings.stale_after
         blind = evidence.missing or evidence.gone or stale
-        broken = not evidence.requirements_hold and not blind
+        broken = evidence.broken_requirement and not blind
         if not broken and not evidence.unchecked:
             state.required_at = now
 

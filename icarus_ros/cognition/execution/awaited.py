@@ -29,11 +29,7 @@ class Awaited:
             return not situation.memory.stranded_resources.issuperset(self.resources)
         if self.attributes:
             return not any(_lacks(name, attribute, scene) for name, attribute in self.attributes)
-        return all(name in scene for name in self.objects) and not any_unseen(self.objects, scene)
-
-
-def any_unseen(names: tuple[str, ...], scene: Scene) -> bool:
-    return any(name in scene.unseen or name in scene.unknown_values for name in names)
+        return all(name in scene and not situation.is_in_doubt(name) for name in self.objects)
 
 
 def _has_no_value(quantity: Fact, beliefs: Beliefs) -> bool:

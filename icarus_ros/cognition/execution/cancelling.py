@@ -35,7 +35,7 @@ def why_cancel(
     if now - state.required_at > settings.grace_time:
         if evidence.unchecked:
             return Verdict.LOST, f"its :requires cannot be checked: {evidence.unchecked}"
-        return Verdict.FAILED, "its :requires stopped holding"
+        return Verdict.FAILED, f"its :requires stopped holding: {evidence.broken_requirement}"
     if state.accepted and age >= deadline:
         return Verdict.FAILED, f"it passed its deadline of {round(deadline, 3):g} s"
     return None

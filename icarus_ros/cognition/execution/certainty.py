@@ -50,7 +50,7 @@ class Certainty:
         self._predictor = predictor
         self._domain = predictor.compiled.domain
         self._in_doubt = self._scene.in_doubt | distrusted
-        self._all_is_known = not (self._in_doubt or self._scene.unknown_values)
+        self._all_is_known = not (self._in_doubt or self._scene.unknown_values or situation.words)
 
     def for_success(self, since: float) -> "Certainty":
         """The stricter certainty of a success, which needs a sign of its objects from that time on."""
@@ -198,6 +198,7 @@ class Certainty:
         in_doubt = self._in_doubt
         needed = in_doubt.intersection(objects) | dependence.needs(in_doubt, self._scene)
         needed |= dependence.unreadable(self._scene)
+        needed |= dependence.with_words(self._situation.words, self._scene)
         if needed:
             return sorted(needed)
         suspects = dependence.may_rest_on(in_doubt, self._scene)

@@ -22,7 +22,7 @@ def doubt_of_goal(task: RunningTask, situation: Situation, claim: str) -> str:
     missing = values.behind(replace(goal.open_part, positives=wanted), {})
     return (
         _blind_to(goal.gained | goal.lost, task, situation.scene, claim)
-        or _waiting_to_see(certainty.awaited_by_goal(), situation.scene, claim)
+        or _waiting_to_see(certainty.awaited_by_goal(), situation, claim)
         or _waiting_for_values(missing, situation.scene, claim)
         or _unsettled(certainty, goal.holds, claim)
     )
@@ -37,7 +37,7 @@ def doubt_of_facts(
     missing = values.behind_absent(fact for fact in facts if fact not in situation.beliefs)
     return (
         _blind_to([concept for concept, _ in facts], task, situation.scene, claim)
-        or _waiting_to_see(certainty.awaited_by(facts), situation.scene, claim)
+        or _waiting_to_see(certainty.awaited_by(facts), situation, claim)
         or _waiting_for_values(missing, situation.scene, claim)
         or _unsettled(certainty, certainty.as_believed(facts), claim)
     )
@@ -46,7 +46,7 @@ def doubt_of_facts(
 def doubt_of_reward(task: RunningTask, situation: Situation, claim: str) -> str:
     """Why it is unknown whether more reward could be had."""
     awaited = _for_success(task, situation).awaited_by_reward()
-    return _waiting_to_see(awaited, situation.scene, claim)
+    return _waiting_to_see(awaited, situation, claim)
 
 
 def is_empty(scene: Scene, domain: Domain) -> bool:
@@ -71,11 +71,11 @@ def _blind_to(concepts: Collection[str], task: RunningTask, scene: Scene, claim:
     return ""
 
 
-def _waiting_to_see(awaited: list[str], scene: Scene, claim: str) -> str:
+def _waiting_to_see(awaited: list[str], situation: Situation, claim: str) -> str:
     if not awaited:
         return ""
-    names = ", ".join(map(scene.spell, awaited))
-    return f"waiting to see {names} before saying that {claim}{scene.causes(awaited)}"
+    names = ", ".join(map(situation.scene.spell, awaited))
+    return f"waiting to see {names} before saying that {claim}{situation.causes(awaited)}"
 
 
 def _waiting_for_values(missing: Missing, scene: Scene, claim: str) -> str:

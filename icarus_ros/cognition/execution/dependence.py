@@ -5,6 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from icarus_ros.cognition.execution.guarded_attributes import GuardedAttributes
+from icarus_ros.cognition.execution.word_readings import Words
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Body, Clause, Domain, Fact, Pattern, Term
@@ -84,27 +85,22 @@ class Dependence:
             and any(attribute in unknown for attribute, _ in pattern.attributes)
         }
 
-    def without_readings(self, scene: Scene) -> dict[str, str]:
-        """The objects that could not deny the claim even if it were false, each with the reason.
+    def with_words(self, words: Words, scene: Scene) -> set[str]:
+        """The objects that could deny the claim if they had a number in place of one of some `words`."""
+        return {
+            name
+            for name, attributes in words.items()
+            for reading in self._readings
+            if reading.denies
+            and (reading.subject == name or isinstance(reading.subject, Quantifier))
+            and reading.pattern.kind == scene.kind_of(name)
+            and not attributes.keys().isdisjoint(reading.numeric)
+        }
 
-        Such an object is named and not there, or has a word where a number is needed.
-        """
-        found = {}
-        for reading in self._readings:
-            if not reading.denies:
-                continue
-            of_kind = scene.objects.get(reading.pattern.kind, ()) if reading.numeric else ()
-            for name in [reading.subject] if isinstance(reading.subject, str) else of_kind:
-                if name not in scene:
-                    found[name] = f"{name} is not perceived"
-                    continue
-                attributes = scene.percept(name).attributes
-                for key in reading.numeric:
-                    value = attributes.get(key)
-                    if isinstance(value, str):
-                        what = f"{scene.spell(name)}'s {key}"
-                        found[name] = f"{what} is the word '{value}', and no number"
-        return dict(sorted(found.items()))
+    def not_perceived(self, scene: Scene) -> list[str]:
+        """The objects that are named and not there, and so could not deny the claim even if it were false."""
+        named = {each.subject for each in self._readings if each.denies}
+        return sorted(name for name in named if isinstance(name, str) and name not in scene)
 
     def lacking_attributes(self, guarded: GuardedAttributes, scene: Scene) -> list[tuple[str, str]]:
         """The objects that could not deny the claim for want of an attribute, each with its name."""

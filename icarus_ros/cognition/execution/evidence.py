@@ -21,7 +21,8 @@ class Evidence:
     """The missing objects that a verdict would rest on."""
     gone: tuple[str, ...] = ()
     """The objects that the step cannot go on without, and that are no longer there."""
-    requirements_hold: bool = True
+    broken_requirement: str = ""
+    """Which of the skill's `:requires` is false, and why."""
     causes: str = ""
     """Why objects are missing, or the percepts too old, to follow a sentence."""
     unchecked: str = ""

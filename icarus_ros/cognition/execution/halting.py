@@ -50,11 +50,11 @@ def find_halt(
             return _unchecked(guard, situation.stale)
         unseen = certainty.awaited_by_guard(guard)
         if unseen:
-            cause = "; ".join(map(situation.scene.state, unseen[:_SHOWN_OBJECTS]))
+            cause = "; ".join(map(situation.state, unseen[:_SHOWN_OBJECTS]))
             return _unchecked(guard, cause, Awaited(objects=tuple(unseen)))
         for state in states:
             if not compiled.skills.guard_holds(*guard, state):
-                return Halt(_why_false(guard, state, compiled.domain))
+                return Halt(why_false(guard.conditions, guard.bindings, state, compiled.domain))
         unread = _lacks_reading(guard, compiled.domain, situation)
         if unread:
             return unread
@@ -124,10 +124,10 @@ def _lacks_reading(guard: BoundGuard, domain: Domain, situation: Situation) -> H
     """A guard must not hold only because the object or the attribute is absent that could deny it."""
     scene = situation.scene
     dependence = _dependence_of(guard, domain)
-    silent = dependence.without_readings(scene)
-    if silent:
-        cause = "; ".join(list(silent.values())[:_SHOWN_OBJECTS])
-        return _unchecked(guard, cause, Awaited(objects=tuple(silent)))
+    absent = dependence.not_perceived(scene)
+    if absent:
+        cause = "; ".join(map(scene.state, absent[:_SHOWN_OBJECTS]))
+        return _unchecked(guard, cause, Awaited(objects=tuple(absent)))
     lacking = dependence.lacking_attributes(situation.guarded_attributes, scene)
     if lacking:
         causes = [f"{scene.spell(name)} has no {key}" for name, key in lacking[:_SHOWN_OBJECTS]]
@@ -164,8 +164,8 @@ def _unchecked(guard: BoundGuard, cause: str, awaited: Awaited | None = None) ->
     return Halt(f"{' '.join(texts)} cannot be checked, {cause}", awaited)
 
 
-def _why_false(guard: BoundGuard, state: Beliefs, domain: Domain) -> str:
+def why_false(conditions: Body, bindings: Values, state: Beliefs, domain: Domain) -> str:
     """The literal that fails, and the first cause at the bottom of its chain of reasons."""
-    first, *rest = ConceptReasons(domain, state).obstacle(guard.conditions, guard.bindings)
+    first, *rest = ConceptReasons(domain, state).obstacle(conditions, bindings)
     causes = [line.strip() for line in rest if not line.endswith(_BECAUSE)]
     return ", ".join([first.removesuffix(_BECAUSE), *causes[:1]])

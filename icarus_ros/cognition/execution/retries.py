@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from icarus_ros.cognition.addresses import Address
-from icarus_ros.cognition.execution.awaited import Awaited, any_unseen
+from icarus_ros.cognition.execution.awaited import Awaited
 from icarus_ros.cognition.execution.circles import Runs
 from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.situation import Situation
@@ -110,7 +110,7 @@ class Retries:
     def note_awaited(self, situation: Situation) -> None:
         """Take up again the steps that have got what they were waiting for."""
         for step, names in list(self.awaiting.items()):
-            if not any_unseen(names, situation.scene):
+            if not any(map(situation.is_in_doubt, names)):
                 del self.awaiting[step]
                 self.aside.pop(step, None)
         for step, awaited in list(self.unchecked.items()):

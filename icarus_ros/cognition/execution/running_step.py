@@ -10,7 +10,7 @@ from icarus_ros.cognition.attempts import DECLARED_SECONDS, Attempt, Start, Verd
 from icarus_ros.cognition.execution.attempt_tracker import AttemptTracker
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.evidence import Evidence
-from icarus_ros.cognition.execution.halting import find_halt
+from icarus_ros.cognition.execution.halting import find_halt, why_false
 from icarus_ros.cognition.execution.missing_values import Missing, MissingValues, asked_by, in_words
 from icarus_ros.cognition.execution.moved_quantities import SHARE_OF_ACTION, SHARE_OF_WAIT, Move
 from icarus_ros.cognition.execution.running_task import RunningTask
@@ -122,13 +122,11 @@ class RunningStep:
             drifted=not unmoved and not all(move.is_exact(believed) for move in moves),
             missing=tuple(map(scene.spell, missing))
             or tuple(map(scene.show, self._unread_quantities(moves, believed, situation))),
-            causes=f": {situation.stale}" if situation.stale else scene.causes(missing),
+            causes=f": {situation.stale}" if situation.stale else situation.causes(missing),
             unchecked=self._why_unchecked(certainty, situation),
             removal=bool(leaving),
             gone=(*gone, *self._missing_destinations(situation)),
-            requirements_hold=predictor.compiled.skills.requirements_hold(
-                self.primitive.decomposition, self.primitive.objects, situation.beliefs
-            ),
+            broken_requirement=self._broken_requirement(situation.beliefs),
         )
 
     def as_unsure(self, reason: str, memory: AgentMemory) -> UnsureStep | None:
@@ -171,6 +169,13 @@ class RunningStep:
             if (fact in beliefs) != holds
         ]
 
+    def _broken_requirement(self, beliefs: Beliefs) -> str:
+        compiled = self.task.predictor.compiled
+        step = self.primitive
+        if compiled.skills.requirements_hold(step.decomposition, step.objects, beliefs):
+            return ""
+        return why_false(step.decomposition.requires, step.bindings, beliefs, compiled.domain)
+
     def _why_unchecked(self, certainty: Certainty, situation: Situation) -> str:
         requires = self.primitive.decomposition.requires
         if not (requires.positives or requires.negatives):
@@ -180,7 +185,7 @@ class RunningStep:
         values = MissingValues(domain, situation.beliefs, asked_by(self.primitive))
         return (
             situation.stale
-            or "; ".join(map(situation.scene.state, awaited))
+            or "; ".join(map(situation.state, awaited))
             or in_words(values.behind(requires, self.primitive.bindings), situation.scene)
         )
 

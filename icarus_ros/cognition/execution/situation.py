@@ -10,12 +10,14 @@ from icarus_ros.cognition.cycle import Snapshot
 from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.guarded_attributes import GuardedAttributes
+from icarus_ros.cognition.execution.word_readings import Words, words_for_numbers
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.search import Allowance
 from icarus_ros.cognition.value.resources import Resources
 from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.language.model import Domain
 
 
 class StepInFlight(NamedTuple):
@@ -44,6 +46,7 @@ class Situation:
     beliefs: Beliefs
     debouncer: Debouncer
     """Knows which beliefs are about to flip."""
+    domain: Domain
     guarded_attributes: GuardedAttributes
     memory: AgentMemory
     outcomes: list[Outcome]
@@ -80,3 +83,24 @@ class Situation:
     @property
     def scene(self) -> Scene:
         return self.beliefs.scene
+
+    @property
+    def words(self) -> Words:
+        """Those that objects have where a concept needs a number."""
+        return words_for_numbers(self.scene, self.domain)
+
+    def is_in_doubt(self, name: str) -> bool:
+        """Whether an object is unseen, or has a value that is no reading."""
+        return name in self.scene.unseen or name in self.scene.unknown_values or name in self.words
+
+    def state(self, name: str) -> str:
+        """`Scene.state`, which also tells of a word in place of a number."""
+        if name in self.scene.unseen or name not in self.words:
+            return self.scene.state(name)
+        attribute, word = next(iter(self.words[name].items()))
+        return f"{self.scene.spell(name)}'s {attribute} is the word '{word}', and no number"
+
+    def causes(self, names: Sequence[str]) -> str:
+        """`Scene.causes`, or else the first word in place of a number."""
+        with_word = next((name for name in names if name in self.words), None)
+        return self.scene.causes(names) or (f": {self.state(with_word)}" if with_word else "")

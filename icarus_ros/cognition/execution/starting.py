@@ -111,7 +111,7 @@ def _wait_to_see(task: RunningTask, step: Tree, must_see: MustSee, situation: Si
     """
     scene = situation.scene
     names = ", ".join(map(scene.spell, must_see.unseen))
-    causes = scene.causes(must_see.unseen)
+    causes = situation.causes(must_see.unseen)
     reason = f"waiting to see {names} before {scene.show(step.instance)}{causes}"
     waited = task.progress.waited_for(step.identity, IdleKind.UNSEEN, situation.now)
     if waited < task.settings.unseen_timeout:

@@ -186,3 +186,26 @@ events: [{{at: 10, sets: {{b.level: {level}}}}}]"""
     run = Timed(tmp_path, world, domain)
     assert run.steps == [*before.split(), *steps]
     assert "whether (dock) is needed cannot be checked, (charge) has no value" in run.story
+
+
+SENSED_TANK = TANK.replace("(level () :remembered true :value none)", "").replace(
+    ":tests ((< (level) 2))", ":percepts ((tank ?t level ?level)) :tests ((< ?level 2))"
+)
+FAULTY = "scene: (tank t level error)\nevents: [{at: 3, sets: {t.level: 5}}]\n"
+
+
+@pytest.mark.parametrize("fields", FIELDS)
+def test_a_step_waits_for_a_number_in_place_of_a_word(tmp_path, fields):
+    run = Timed(tmp_path, FAULTY + "intention: (job)", SENSED_TANK.format(**fields))
+    assert 3 <= run["(pump)"].start < 4
+    assert "t's level is the word 'error', and no number" in run.story
+
+
+def test_a_goal_does_not_hold_by_a_word_in_place_of_a_number(tmp_path):
+    run = Timed(tmp_path, FAULTY + 'goal: ["(not (low))"]', SENSED_TANK.format(**FIELDS[0]))
+    assert [(each.result.value, each.seconds >= 3) for each in run.endings] == [("succeeded", True)]
+
+
+def test_a_word_holds_up_only_the_steps_that_it_could_deny(tmp_path):
+    world = FAULTY + "intention: (sweep)"
+    assert Timed(tmp_path, world, SENSED_TANK.format(**FIELDS[1]))["(sweep)"].start < 1
