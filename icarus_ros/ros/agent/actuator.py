@@ -18,6 +18,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.robot.bindings import Kind
 from icarus_ros.ros.action_channel import ActionChannel
 from icarus_ros.ros.agent.action_routes import Route
+from icarus_ros.ros.agent.goal_watch import WatchedChannel
 from icarus_ros.ros.agent.mock_watch import MockWatch
 from icarus_ros.ros.agent.named_servers import address_for, find_servers
 from icarus_ros.ros.agent.outlets import ServiceOutlet, TopicOutlet
@@ -105,7 +106,7 @@ def _outlet(node: Node, name: str, route: Route) -> Outlet:
     match route.kind:
         case Kind.ACTION:
             channel = ActionChannel(node, route.action_type, name)
-            return Link(channel, node.get_fully_qualified_name())
+            return Link(WatchedChannel(channel), node.get_fully_qualified_name())
         case Kind.SERVICE:
             return ServiceOutlet(node, route.action_type, name)
         case Kind.TOPIC:

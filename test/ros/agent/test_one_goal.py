@@ -38,15 +38,16 @@ def test_nothing_is_sent_beside_another_clients_goal_and_a_pause_cancels_that(gr
     assert stage.goal(2).request.object == "a"
 
 
-def test_a_restarted_agent_stops_the_goal_that_it_was_killed_with_before_it_sends_another(graph):
+def test_a_killed_agents_goal_is_cancelled_and_a_restarted_agent_waits_for_its_end(graph):
     stage = Stage(graph, start=False)
     options = {"config": stage.folder / "r.yaml", "goal": "(lifted a)", **QUICK}
     first = graph.start("agent", **options)
     stage.goal(0)
     first.send_signal(signal.SIGKILL)
     first.wait()
-    graph.start("agent", **options)
     graph.until(lambda: stage.goal(0).is_cancel_requested)
+    graph.until(lambda: "move; it is cancelled now" in graph.log(first))
+    graph.start("agent", **options)
     stage.idles("that was left from earlier")
     assert len(stage.requests) == 1
     stage.cancelled(0)
