@@ -20,7 +20,7 @@ OFF_PATH = 0.1
 
 _MOST_SAG_RADIANS = 0.025
 _MOST_SAG_METRES = 0.03
-"""How far a joint, and the hand, may sag. The arm springs back by as much when it lets go."""
+"""How far a joint, and the hand, may sag. The arm springs back by as much if it drops its load."""
 
 _SHORTEST_LEVER = 0.01
 """Metres that the hand must sink for each radian of a joint, if a load is to weigh on that joint."""

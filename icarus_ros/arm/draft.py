@@ -55,13 +55,15 @@ _NOTHING = Obstacles([])
 class Leg(NamedTuple):
     """A step as the arm will take it. Unless it works the fingers, it has a `glide`.
 
-    `trajectory` is that glide's from where the plan expects the arm to be.
+    `trajectory` is that glide's from where the plan expects the arm to be. If the fingers let go of an
+    object that stands on something, `set_down` is the glide that put it there.
     """
 
     phase: str
     act: StepKind
     glide: Glide | JointMotion | None = None
     trajectory: Trajectory | None = None
+    set_down: Glide | None = None
 
 
 @dataclass
@@ -183,13 +185,21 @@ class Draft:
                 self.held = grasp
                 self.handled = _NOTHING
             elif step.act is StepKind.OPEN:
-                self.legs += (Leg(step.phase, step.act),)
+                self.legs += (Leg(step.phase, step.act, set_down=self._onto_support()),)
                 if self.held:
                     self.handled = Obstacles([self.held.let_go(self.pose)])
                 self.held = None
             else:
                 for to, speed in self._stretches(step):
                     self._glide(step, to, speed)
+
+    def _onto_support(self) -> Glide | None:
+        """The last glide, if it has brought the load down on a known object or the floor."""
+        glide = self.legs[-1].glide if self.legs else None
+        if self.held is None or not isinstance(glide, Glide):
+            return None
+        lower = self.pose._replace(z=self.pose.z - _ABOVE_TARGET)
+        return glide if self.sinking(self.held, lower) > -math.inf else None
 
     def _stretches(self, step: Step) -> Iterator[tuple[Pose, float]]:
         """The end and the speed of each glide that a step needs."""

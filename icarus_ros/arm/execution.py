@@ -55,6 +55,9 @@ _SWAY_SECONDS = 0.3
 OLDEST_REPORT = 0.25
 """Seconds. An older report of the controller's does not show that the arm stands still now."""
 
+_LEAST_SPRING = 0.002
+"""Metres by which the hand may spring up when it lets go."""
+
 _HIGHEST_GRIP = 0.0005
 """Metres above the plan at which the fingers may close. The load hangs that much lower in them."""
 
@@ -173,7 +176,7 @@ class MoveExecution:
         self._check_grip()
         self._driver.check()
         if leg.glide:
-            end = yield from self._move(leg.glide)
+            end = yield from self._move(leg.glide, loaded=self._holding)
             if self._holding and isinstance(leg.glide, Glide):
                 yield from self._make_up_for_sag(leg.glide, end)
             yield from self._arrive(end.wanted)
@@ -183,16 +186,18 @@ class MoveExecution:
             if picking:
                 self._allow_for_true_grasp()
         elif not (self._fingers.is_open and self._gripper.reports_at_rest):
+            if self._holding and leg.set_down:
+                yield from self._hand_over_weight(leg.set_down)
             self._holding = False
             yield from self._work_fingers(close=False)
 
-    def _move(self, motion: Glide | JointMotion) -> Generator[None, None, _End]:
-        """Have the controller make a motion, from where the arm stands."""
+    def _move(self, motion: Glide | JointMotion, loaded: bool) -> Generator[None, None, _End]:
+        """Have the controller make a motion, from where the arm stands. If `loaded`, make up for sag."""
         if self._holding and self._driver.opening:
             raise Fault(STILL_OPENING)
         state = yield from self._confirm_standing()
         trajectory = self._from_here(motion, state)
-        sent = command(self._arm, trajectory, state, motion.speed, loaded=self._holding)
+        sent = command(self._arm, trajectory, state, motion.speed, loaded)
         yield from self._follow(sent)
         return _End(trajectory.positions[-1], sent.positions[-1])
 
@@ -203,7 +208,22 @@ class MoveExecution:
         state = yield from self._confirm_standing()
         only_sags = self._is_at(state.measured - sag(self._arm, state), end.commanded)
         if only_sags and not self._is_at(state.measured, end.wanted):
-            yield from self._move(replace(glide, angles=state.measured, yaw=glide.to.yaw))
+            yield from self._move(
+                replace(glide, angles=state.measured, yaw=glide.to.yaw), loaded=True
+            )
+
+    def _hand_over_weight(self, set_down: Glide) -> Ticks:
+        """Stop making up for the load's weight, so that a soft arm does not spring up when it lets go.
+
+        That presses the load on what it stands on, but with no more than its own weight.
+        """
+        state = yield from self._confirm_standing()
+        springs_by, _ = self._arm.hands_apart(
+            state.measured, state.measured - sag(self._arm, state)
+        )
+        if springs_by > _LEAST_SPRING:
+            again = replace(set_down, angles=state.measured, yaw=set_down.to.yaw)
+            yield from self._move(again, loaded=False)
 
     def _confirm_grip(self) -> Ticks:
         """Check the grip. Fingers that report only while they work are closed again for that."""

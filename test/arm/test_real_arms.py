@@ -122,6 +122,19 @@ def test_a_soft_arm_sets_a_heavy_load_down_gently_where_it_was_asked(wire):
     assert table.pose("a").position == pytest.approx((0.5, 0.1, 0.06), abs=0.003)
 
 
+def test_a_soft_arm_does_not_spring_up_when_it_lets_go(wire):
+    robot = wire(TWO.replace("a: {", "a: {mass: 1, "))
+    soften(robot)
+    execution = robot.begin(robot.onto("a", "b"))
+    robot.run(lambda: execution.phase == "releasing")
+    first_height = robot.simulator.arm.position[2]
+    robot.run(lambda: robot.sent[-1] == "open")
+    heights = []
+    robot.run(lambda: heights.append(robot.simulator.arm.position[2]) or robot.sent[-1] != "open")
+    assert heights == pytest.approx([first_height] * len(heights), abs=0.002)
+    assert robot.finish(execution) == DONE
+
+
 def test_a_soft_arm_does_not_push_harder_against_what_holds_it_back(wire):
     robot = wire(TWO)
     soften(robot)
