@@ -6,7 +6,7 @@
 #   ros2 launch kortex_bringup gen3.launch.py robot_ip:=0.0.0.0 gripper:=robotiq_2f_85 use_fake_hardware:=true
 #
 # That URDF has no wrist camera. If your arm has one, give the gripper a `palm` that covers it.
-# With 6 joints, add dof:=6 to that line, and change `ready` below.
+# With 6 joints, add dof:=6 to that line, and change `mock_ready` below.
 domain: blocks
 frame: base_link
 
@@ -27,8 +27,10 @@ arm:
   controller: joint_trajectory_controller
   tool: end_effector_link
   rest: [0.35, 0, 0.3]           # Out of the camera's way.
-  # At Kinova's Home the hand is level. The first move then begins by going to these angles.
-  ready: [0, 0.26, 3.14, -1.75, 0, -1.13, 1.57]
+  # At Kinova's Home the hand is level. Point it down before the first task.
+  # On mock hardware, a hand that does not point down first swings to these angles.
+  # A real arm makes that swing only if you rename the key to `ready`.
+  mock_ready: [0, 0.26, 3.14, -1.75, 0, -1.13, 1.57]
   # With 6 joints: [0, 0.26, -1.75, 0, -1.13, 1.57]
   gripper:
     preset: robotiq_2f_85

@@ -22,8 +22,9 @@ arm:
   controller: scaled_joint_trajectory_controller
   tool: tool0
   rest: [0.35, 0, 0.3]           # Out of the camera's way.
-  # If the hand does not point down, as on mock hardware, the first move begins by going to these angles.
-  ready: [-0.3, -1.75, 1.75, -1.57, -1.57, 0]
+  # On mock hardware, a hand that does not point down first swings to these angles.
+  # A real arm makes that swing only if you rename the key to `ready`.
+  mock_ready: [-0.3, -1.75, 1.75, -1.57, -1.57, 0]
   gripper:
     preset: robotiq_2f_85
     closes_along: x              # The axis of tool0 along which the fingers close. Check your mounting.

@@ -5,7 +5,7 @@
 # Mock hardware:
 #   ros2 launch xarm_moveit_config xarm6_moveit_fake.launch.py add_gripper:=true
 #
-# For an xArm7, put xarm7 in that line and in `controller`, and change `ready` below.
+# For an xArm7, put xarm7 in that line and in `controller`, and change `mock_ready` below.
 domain: blocks
 frame: link_base
 
@@ -26,8 +26,9 @@ arm:
   controller: xarm6_traj_controller
   tool: link_tcp
   rest: [0.3, 0, 0.3]            # Out of the camera's way.
-  # If the hand does not point down, the first move begins by going to these angles.
-  ready: [0, -0.5, -0.9, 0, 1.4, 0]
+  # On mock hardware, a hand that does not point down first swings to these angles.
+  # A real arm makes that swing only if you rename the key to `ready`.
+  mock_ready: [0, -0.5, -0.9, 0, 1.4, 0]
   # For an xArm7: [0, -0.5, 0, 0.9, 0, 1.4, 0]
   gripper: {preset: xarm}
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from icarus_ros.errors import InputError
@@ -30,7 +30,11 @@ _LEAST_STROKE = 0.015
 """Metres by which fingers must close, for a grip to be told from open and from closed."""
 
 _NEEDED = ("controller", "tool", "gripper")
-_KEYS = (*_NEEDED, "fingertips", "rest", "ready", "speed", "joints", "joint_states", "description")
+_KEYS = (
+    *_NEEDED,
+    *("fingertips", "rest", "ready", "mock_ready", "speed"),
+    *("joints", "joint_states", "description"),
+)
 _GRIPPER_NEEDED = ("server", "joint", "open", "closed", "width")
 _GRIPPER_KEYS = (
     *_GRIPPER_NEEDED,
@@ -109,8 +113,8 @@ class ArmConfig:
     """How to command an arm, and where it may go.
 
     `controller` is the trajectory's action. `joints` are empty if the controller has all that lead to
-    the `tool`. `ready` has an angle for each joint, or none. `entries` has the keys that the user wrote
-    in `entry`.
+    the `tool`. `ready` has an angle for each joint, or none, and so has `mock_ready`. `entries` has the
+    keys that the user wrote in `entry`.
     """
 
     controller: str
@@ -119,6 +123,7 @@ class ArmConfig:
     gripper: GripperConfig
     rest: tuple[float, ...] | None
     ready: tuple[float, ...]
+    mock_ready: tuple[float, ...]
     speed: float
     joints: tuple[str, ...]
     joint_states: tuple[str, ...]
@@ -140,6 +145,13 @@ class ArmConfig:
     def error(self, key: str, cause: str) -> InputError:
         """The error that blames a key, or the section if that key was left out."""
         return self.entries.get(key, self.entry).error(cause)
+
+    def on_mock_hardware(self) -> "ArmConfig":
+        """The config with `mock_ready` for its `ready`, unless it has one."""
+        if self.ready or not self.mock_ready:
+            return self
+        entries = {**self.entries, "ready": self.entries["mock_ready"]}
+        return replace(self, ready=self.mock_ready, entries=entries)
 
     def hand_source(self) -> Source:
         """The source of percepts that says what the gripper holds, just as the arm server judges it."""
@@ -165,7 +177,6 @@ def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
     floor, _ = workspace.spans[2]
     if rest and rest[2] <= floor:
         raise keys["rest"].error("this is not above the floor of the workspace")
-    ready = keys["ready"].items() if "ready" in keys else []
     topics = keys["joint_states"].items() if "joint_states" in keys else []
     return ArmConfig(
         controller=f"{controller}/follow_joint_trajectory",
@@ -173,7 +184,8 @@ def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
         fingertips=keys["fingertips"].number(-0.05, 0.5) if "fingertips" in keys else None,
         gripper=_read_gripper(keys["gripper"]),
         rest=rest,
-        ready=tuple(angle.number(-100, 100) for angle in ready),
+        ready=_read_angles(keys, "ready"),
+        mock_ready=_read_angles(keys, "mock_ready"),
         speed=keys["speed"].number(0.01, 1) if "speed" in keys else 0.2,
         joints=tuple(joints),
         joint_states=tuple(map(read_ros_name, topics)) or ("joint_states",),
@@ -182,6 +194,11 @@ def read_arm(entry: Entry, workspace: Workspace) -> ArmConfig:
         entry=entry,
         entries=keys,
     )
+
+
+def _read_angles(keys: Mapping[str, Entry], key: str) -> tuple[float, ...]:
+    angles = keys[key].items() if key in keys else []
+    return tuple(angle.number(-100, 100) for angle in angles)
 
 
 def _read_description(keys: Mapping[str, Entry]) -> str:

@@ -44,7 +44,12 @@ def with_mock_table(robot: Robot) -> Robot:
     kept = [source for source in robot.perception.sources if not _is_replaced(source)]
     perception = replace(robot.perception, sources=[*kept, camera, hand])
     names = [*block_names(robot), *(name for source in kept for name in source.named_kinds)]
-    return replace(robot, perception=perception, expected=frozenset(map(fold, names)))
+    return replace(
+        robot,
+        arm=arm.on_mock_hardware(),
+        perception=perception,
+        expected=frozenset(map(fold, names)),
+    )
 
 
 def _is_replaced(source: Source) -> bool:

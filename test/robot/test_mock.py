@@ -50,3 +50,10 @@ def test_the_table_has_the_blocks_that_the_config_names(tmp_path):
     assert block_names(edited(tmp_path, "{name: green}", "{name: Lid}")) == ["red", "Lid", "blue"]
     tray = edited(tmp_path, "{name: green}", "{name: tray, kind: tray}")
     assert block_names(tray) == ["red", "blue"]
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_config_swings_to_ready_only_on_mock_hardware(name):
+    robot, _ = load_robot(find_robot(name))
+    assert robot.arm.ready == ()
+    assert bool(with_mock_table(robot).arm.ready) == (name != "fr3")

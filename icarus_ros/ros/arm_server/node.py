@@ -63,7 +63,7 @@ class ArmNode(Node):  # type: ignore[misc]
         robot, mission = load_robot(find_arm(arm) if arm else find_robot(file))
         if robot.arm is None:
             raise refuse(Place(file), "the key 'arm' is missing")
-        self._config = robot.arm
+        self._config = robot.arm.on_mock_hardware() if mock else robot.arm
         self._frame = robot.perception.frame
         self._name = robot.actions[MOVE].server
         self._dry_run = dry_run or mission.settings.dry_run
@@ -73,7 +73,9 @@ class ArmNode(Node):  # type: ignore[misc]
         self._counts_as_real = not (simulated or self._dry_run)
         """Whether the agent would store this arm's moves as a real robot's experience."""
         self._driver = (
-            MockDriver(self, robot, robot.arm) if mock else ArmDriver(self, robot.arm, self._frame)
+            MockDriver(self, robot, self._config)
+            if mock
+            else ArmDriver(self, self._config, self._frame)
         )
         self._arm: Kinematics | None = None
         self._mover: Mover | None = None
