@@ -156,7 +156,7 @@ class StrandingRule:
         pieces = self._witness.run.world.servers.get(step.start.action, ())
         naming = {as_name(each) for at, each in enumerate(step.start.arguments) if at in pieces}
         first = [term for term in (step.skill.uses or ())[:1] if isinstance(term, Variable)]
-        return naming or {values[term] for term in first for values in step.matches}
+        return naming or {as_name(values[term]) for term in first for values in step.matches}
 
 
 class QueueRule:
