@@ -9,7 +9,7 @@ import click
 from icarus_ros.cli.tables import print_table
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.scene import Scene
-from icarus_ros.cognition.selection.search import Search
+from icarus_ros.cognition.selection.search import Search, at_most, unlimited
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.hold_ups import runs_through
@@ -26,6 +26,8 @@ from icarus_ros.learning.experience import Experience
 from icarus_ros.shipped import find_domain
 
 SHOWN = 10  # Candidates in the table.
+LISTING_EFFORT = 2000
+"""The expansions in which the table must have every candidate. After that it seeks only the best."""
 
 
 @click.command()
@@ -101,7 +103,11 @@ def explain(
         click.echo(json.dumps(answers) if as_json else "\n\n".join(answers.values()))
         return
     search = Search(predictor, task.skills, beliefs)
-    search.advance()
+    search.advance(unlimited if as_json else at_most(LISTING_EFFORT))
+    has_all = search.finished
+    if not has_all:
+        search = Search(predictor, task.skills, beliefs, keep=SHOWN)
+        search.advance()
     candidates = [figures(candidate, beliefs.scene) for candidate in search.candidates]
     if search.cut:
         click.echo(f"The search was cut short, as {search.cut}: a better tree may exist.", err=True)
@@ -122,7 +128,7 @@ def explain(
         click.echo(json.dumps(found))
     else:
         _print_beliefs(beliefs, rewards)
-        _print_candidates(candidates)
+        _print_candidates(candidates, has_all)
 
 
 def _rounded(candidate: dict[str, Any]) -> dict[str, Any]:
@@ -147,7 +153,7 @@ def _print_beliefs(beliefs: Beliefs, rewards: Rewards) -> None:
     click.echo(f"\nReward: {rewards.total(beliefs):g}\n")
 
 
-def _print_candidates(candidates: list[dict[str, Any]]) -> None:
+def _print_candidates(candidates: list[dict[str, Any]], has_all: bool) -> None:
     if not candidates:
         click.echo("No skill applies. To learn why not, ask about one with --why.")
         return
@@ -156,5 +162,9 @@ def _print_candidates(candidates: list[dict[str, Any]]) -> None:
         for each in candidates
     ]
     print_table(["candidate", "A", "C", "B", "d", "steps"], rows[:SHOWN], numbers=".3f")
-    if len(rows) > SHOWN:
+    if not has_all:
+        click.echo(
+            "These are the best and some of its rivals. There are many more, which --json lists."
+        )
+    elif len(rows) > SHOWN:
         click.echo(f"... and {len(rows) - SHOWN} more, which --json lists")

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from icarus_ros.cognition.selection.search import Search
 from support import DATA
 from support.command import icarus, icarus_json
 
@@ -31,3 +32,17 @@ def test_the_table_lists_beliefs_with_their_rewards_and_the_best_candidate_first
 def test_a_bad_option_is_bad_input(options, message):
     done = icarus("explain", DATA / "paper.icarus", DATA / "built.scene", *options, expect=2)
     assert message in done.stderr
+
+
+def test_among_many_blocks_the_table_has_the_best_without_trying_every_tree(tmp_path, monkeypatch):
+    blocks = [f"(block b{i} x {i} y 0 z 0.02 yaw 0 height 0.04)" for i in range(30)]
+    (tmp_path / "scene").write_text(" ".join(["(hand h holds nothing) (table t z 0)", *blocks]))
+    steps = []
+    proceed = Search._proceed
+    monkeypatch.setattr(Search, "_proceed", lambda *given: steps.append(proceed(*given)))
+    done = icarus("explain", "blocks", tmp_path / "scene", "--goal", "(on b7 b29)")
+    assert "(advance b7 b29)" in done.stdout
+    assert "many more" not in done.stdout
+    done = icarus("explain", "blocks", tmp_path / "scene")
+    assert ("many more" in done.stdout, "cut short" in done.stderr) == (True, False)
+    assert 2000 < len(steps) < 3000
