@@ -258,7 +258,7 @@ class Recall:
         if self._forget or left is None or left.world != world or (world and now < left.time):
             left = StoredMemory(job)
         memory = AgentMemory(
-            left.facts | {fact for fact in job.facts if fact[0] not in left.concepts},
+            left.facts.changed((fact for fact in job.facts if fact[0] not in left.concepts), ()),
             left.unsure if left.job else unsure_steps(left, self._domain),
             left.stranded,
         )
@@ -271,9 +271,10 @@ class Recall:
                 f"remembering {list_facts(memory.facts)} from {self._claim.path}; "
                 "the parameter forget starts afresh"
             )
-        if job.denied & memory.facts:
+        denied = memory.facts & job.denied
+        if denied:
             self._log.warning(
-                f"still remembering {list_facts(job.denied & memory.facts)}: "
+                f"still remembering {list_facts(denied)}: "
                 "a (not ...) in the facts retracts nothing, but tell does"
             )
         for doubt in dict.fromkeys(map(str, memory.unsure + memory.stranded)):
@@ -304,7 +305,7 @@ class Recall:
             return
         concepts = self._memory.concepts
         if cycle.remembered is not self._memory.facts:  # A reload may have added a concept.
-            concepts = concepts.union(name for name, _ in cycle.remembered)
+            concepts = concepts.union(each.name for each in cycle.remembered.relations)
         self._at_stake = cycle.at_stake
         self._memory = replace(
             self._memory,

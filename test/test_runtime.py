@@ -47,7 +47,7 @@ def test_a_slow_disk_delays_a_new_goal_and_not_the_cancel_of_another(tmp_path, m
         "long": lambda cancelled: cancelled.wait(30) and stopped.set(),
         "short": lambda: called.append(1),
     }
-    write = memory_writer.write_memory
+    write = memory_writer.append_change
     with Executive(
         domain, actions, experience=tmp_path / "e.sqlite", confirm_frames=1
     ) as executive:
@@ -55,7 +55,7 @@ def test_a_slow_disk_delays_a_new_goal_and_not_the_cancel_of_another(tmp_path, m
         while not executive.step([]).started:
             pass
         monkeypatch.setattr(
-            memory_writer, "write_memory", lambda *given: disk.wait(30) and write(*given)
+            memory_writer, "append_change", lambda *given: disk.wait(30) and write(*given)
         )
         assert executive.step([]).started.step == "(short)"
         executive.pause()

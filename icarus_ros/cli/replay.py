@@ -17,6 +17,7 @@ from icarus_ros.learning.experience import Experience
 from icarus_ros.messages.conversion import CYCLE
 from icarus_ros.replay.difference import describe
 from icarus_ros.replay.rerun import Rerun, Unreadable, WhatIf
+from icarus_ros.replay.unlisted import RecordedBeliefs
 from icarus_ros.shipped import find_domain, find_robot
 
 
@@ -77,6 +78,7 @@ def replay(
 
 def _compare(bag: Bag, what_if: WhatIf, show: int) -> int:
     reruns: dict[str, Rerun] = defaultdict(lambda: Rerun(what_if))
+    beliefs: dict[str, RecordedBeliefs] = defaultdict(RecordedBeliefs)
     counts = _Counts()
     shown: list[str] = []
     messages = bag.read(lambda topic: topic.type == CYCLE, lambda message: message)
@@ -88,6 +90,7 @@ def _compare(bag: Bag, what_if: WhatIf, show: int) -> int:
             bag.losses[f"{bag.path}: a recorded cycle is unusable: {error}"] += 1
             counts.unusable += 1
             continue
+        believed = beliefs[message.run].follow(message) if show else []
         if again is None:
             continue
         counts.replayed += 1
@@ -95,10 +98,12 @@ def _compare(bag: Bag, what_if: WhatIf, show: int) -> int:
         if again.agrees:
             continue
         counts.differing += 1
-        lines = describe(message, again.cycle)
+        if not show:
+            continue
+        lines = describe(message, believed, again.cycle)
         # An agent that was put back goes its own way again in each cycle, for the same reasons.
         repeats = bool(shown) and not message.decisions and lines[2:] == shown[2:]
-        if show and not repeats:
+        if not repeats:
             run = list(reruns).index(message.run) + 1
             heading = f"cycle {message.number} of run {run}, at {again.cycle.snapshot.time:.1f} s"
             click.echo("\n  ".join([heading, *lines]))

@@ -16,7 +16,8 @@ from icarus_ros.cli.folders import FOLDER, check_new, new_file
 from icarus_ros.cli.tables import print_losses
 from icarus_ros.cognition.attempts import Attempt, run_of
 from icarus_ros.language.text import words_of
-from icarus_ros.messages.conversion import CYCLE, read_time
+from icarus_ros.messages.conversion import CYCLE, Message, read_time
+from icarus_ros.replay.unlisted import RecordedBeliefs
 
 Cells = Sequence[str | float | None]
 
@@ -141,7 +142,7 @@ def _belief_rows(
             if cycle.run not in runs:
                 runs[cycle.run] = _Believed(cycle.run)
             run = runs[cycle.run]
-            yield from run.follow(cycle.number, read_time(cycle.header.stamp), cycle.beliefs)
+            yield from run.follow(cycle)
         losses |= bag.losses
     for run in runs.values():
         yield from run.finish()
@@ -153,22 +154,28 @@ class _Believed:
     def __init__(self, run: str) -> None:
         self._run = run
         self._time = 0.0
-        self._read: list[range] = []  # The numbers of the cycles so far, in unbroken stretches.
+        self._read: set[int] = set()  # The numbers of the cycles so far.
+        self._next_number = 0
+        self._recorded = RecordedBeliefs()
+        self._beliefs: list[str] = []
         self._since: dict[str, float] = {}
 
-    def follow(self, number: int, time: float, beliefs: list[str]) -> Iterator[Cells]:
+    def follow(self, cycle: Message) -> Iterator[Cells]:
         """Take in a cycle, unless it was read before. Yields a row for each belief that it ends."""
-        if any(number in stretch for stretch in self._read):
+        if cycle.number in self._read:
             return
-        if self._read and self._read[-1].stop == number:
-            self._read[-1] = range(self._read[-1].start, number + 1)
-        else:
+        if cycle.number != self._next_number:
             yield from self.finish()
-            self._read.append(range(number, number + 1))
-        self._time = time
+        self._read.add(cycle.number)
+        self._next_number = cycle.number + 1
+        self._time = read_time(cycle.header.stamp)
+        beliefs = self._recorded.follow(cycle)
+        if beliefs is self._beliefs:
+            return
+        self._beliefs = beliefs
         for belief in sorted(self._since.keys() - beliefs):
             yield self._row(belief, lost=True)
-        self._since = {belief: self._since.get(belief, time) for belief in beliefs}
+        self._since = {belief: self._since.get(belief, self._time) for belief in beliefs}
 
     def finish(self) -> Iterator[Cells]:
         """A row for each belief that still held when the recording broke off."""

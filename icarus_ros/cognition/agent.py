@@ -248,7 +248,7 @@ class Agent:
         elapsed: float | None,
         allowance: Allowance,
     ) -> Situation:
-        remembered = self.memory.rows(self.compiled.domain)
+        remembered = self.memory.relations(self.compiled.domain)
         beliefs = self.debouncer.update(
             snapshot.scene, snapshot.stamp, goal, self._expects_change_of, remembered
         )
@@ -288,7 +288,7 @@ class Agent:
         news += self._learn(self.executor.supervise(situation))
         memory_changed = self.memory.facts is not facts_before
         if memory_changed:
-            remembered = self.memory.rows(self.compiled.domain)
+            remembered = self.memory.relations(self.compiled.domain)
             situation.beliefs = self.debouncer.infer(situation.scene, goal, remembered)
         before = self.executor.supervisor.values_before
         if before:

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from icarus_ros.cognition.attempts import Attempt, Cancel, Command, Report, Start
+from icarus_ros.cognition.fact_set import FactSet
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.scene import Scene
@@ -244,7 +245,7 @@ class Cycle:
     """How many expansions the search had when it was paused, if it was."""
     plan_wanted: PlanWanted | None
 
-    remembered: frozenset[Fact]
+    remembered: FactSet
     unsure: tuple[UnsureStep, ...]
     """The steps that may have worked."""
     stranded: tuple[Stranded, ...]

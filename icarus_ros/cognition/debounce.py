@@ -5,7 +5,14 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import starmap
 
-from icarus_ros.cognition.inference import Beliefs, Inference, Primitives, value_rows
+from icarus_ros.cognition.inference import (
+    NOTHING_REMEMBERED,
+    Beliefs,
+    Inference,
+    Primitives,
+    Remembered,
+    value_rows,
+)
 from icarus_ros.cognition.readings import Readings
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import Fact, Row, Term
@@ -22,8 +29,6 @@ _AGREEMENT = 2
 
 _LONG_DOUBT = 10
 """How many times as long a doubt lasts once it has had a second false alarm."""
-
-_NOTHING: Primitives = {}
 
 
 @dataclass
@@ -102,7 +107,7 @@ class Debouncer:
         stamp: float | None,
         goal: tuple[Fact, ...],
         expects_change: Callable[[Row], bool] = lambda objects: False,
-        remembered: Primitives = _NOTHING,
+        remembered: Remembered = NOTHING_REMEMBERED,
     ) -> Beliefs:
         """The beliefs after a frame. One that bears the last frame's stamp is no new evidence.
 
@@ -128,13 +133,15 @@ class Debouncer:
             self._take_exact(scene)
         return self.infer(scene, goal, remembered)
 
-    def infer(self, scene: Scene, goal: tuple[Fact, ...], remembered: Primitives) -> Beliefs:
+    def infer(self, scene: Scene, goal: tuple[Fact, ...], remembered: Remembered) -> Beliefs:
         """The beliefs with no new frame, as when only memory has changed."""
-        previous = self._last if goal == self._goal else None
-        primitives = {**self.primitives, **remembered}
+        previous = self._last
+        if previous and goal != self._goal:
+            previous = self._inference.with_goal(previous, goal)
+        primitives = dict(self.primitives)
         if self._inference.measured:
             primitives |= value_rows(self.readings.believed(), self._inference.measured)
-        self._last = self._inference.derive(scene, primitives, previous, goal)
+        self._last = self._inference.derive(scene, primitives, previous, goal, remembered)
         self._goal = goal
         return self._last
 

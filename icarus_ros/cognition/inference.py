@@ -4,18 +4,24 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 
-from icarus_ros.cognition.matching.derived_concepts import Change, Stratum, difference
+from icarus_ros.cognition.fact_set import NO_FACTS, FactSet
+from icarus_ros.cognition.matching.derived_concepts import Stratum
 from icarus_ros.cognition.matching.limits import check_beliefs
 from icarus_ros.cognition.matching.perceived_quantities import PerceivedQuantity
 from icarus_ros.cognition.matching.primitive_concepts import PrimitiveConcept
-from icarus_ros.cognition.matching.relations import Relation, Values
-from icarus_ros.cognition.memory import remembered_rows
+from icarus_ros.cognition.matching.relations import LARGE, Change, Relation, Values, difference
+from icarus_ros.cognition.memory import remembered_relations
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.model import ANY_NAME, GOAL, Domain, Fact, Row
 from icarus_ros.language.value_facts import value_fact
 
 Primitives = Mapping[str, Set[Row]]
 """The rows of each primitive concept."""
+
+Remembered = Mapping[str, Relation]
+"""The relation of each remembered concept. Beliefs share these with memory."""
+
+NOTHING_REMEMBERED: Remembered = {}
 
 _MANY = 2000
 """Only once a derived concept has more beliefs than this are all counted against their limit."""
@@ -53,9 +59,17 @@ class Beliefs:
 
     def __iter__(self) -> Iterator[Fact]:
         """The beliefs, without the values of quantities."""
-        for name, relation in self.relations.items():
-            if not (name.startswith(GOAL) or name == ANY_NAME or isinstance(relation, Values)):
-                yield from ((name, row) for row in relation.rows)
+        for name, relation in self.of_concepts.items():
+            yield from ((name, row) for row in relation.rows)
+
+    @property
+    def of_concepts(self) -> dict[str, Relation]:
+        """The relations that hold beliefs, and not the goal or values."""
+        return {
+            name: relation
+            for name, relation in self.relations.items()
+            if not (name.startswith(GOAL) or name == ANY_NAME or isinstance(relation, Values))
+        }
 
     @property
     def values(self) -> dict[Fact, float]:
@@ -70,7 +84,16 @@ class Beliefs:
     @property
     def names(self) -> set[str]:
         """The objects and words that it has a belief or a value about."""
-        return set().union(*(row for _, row in self), *(row for _, row in self.values))
+        return set().union(*self._names_by_concept())
+
+    def mentions(self, name: str) -> bool:
+        """Whether a name is among its `names`."""
+        return any(name in names for names in self._names_by_concept())
+
+    def _names_by_concept(self) -> Iterator[Set[str]]:
+        for name, relation in self.relations.items():
+            if not (name.startswith(GOAL) or name == ANY_NAME):
+                yield relation.names
 
     def value(self, quantity: Fact, default: float) -> float:
         name, objects = quantity
@@ -127,15 +150,16 @@ class Inference:
         scene: Scene,
         previous: Beliefs | None = None,
         goal: Iterable[Fact] = (),
-        facts: Iterable[Fact] = (),
+        facts: Iterable[Fact] = NO_FACTS,
     ) -> Beliefs:
         """All that holds in `scene`, given remembered `facts`. Earlier beliefs for the goal save work."""
         primitives = self.perceive(scene)
+        remembered = NOTHING_REMEMBERED
         if self.domain.remembered:
-            primitives = {**primitives, **remembered_rows(facts, self.domain)}
+            remembered = remembered_relations(FactSet.of(facts), self.domain)
         if self.measured:
             primitives = {**primitives, **value_rows(self.measure(scene), self.measured)}
-        return self.derive(scene, primitives, previous, goal)
+        return self.derive(scene, primitives, previous, goal, remembered)
 
     def measure(self, scene: Scene) -> Mapping[Fact, float]:
         """The values of the perceived quantities. Those of the last scene are kept."""
@@ -167,9 +191,17 @@ class Inference:
         return found
 
     def derive(
-        self, scene: Scene, primitives: Primitives, previous: Beliefs | None, goal: Iterable[Fact]
+        self,
+        scene: Scene,
+        primitives: Primitives,
+        previous: Beliefs | None,
+        goal: Iterable[Fact],
+        remembered: Remembered = NOTHING_REMEMBERED,
     ) -> Beliefs:
-        """Complete the primitive beliefs. If none changed, the result shares its `relations`."""
+        """Complete the primitive beliefs. Those that are not given stay as they are in `previous`.
+
+        If none changed, the result shares its `relations`.
+        """
         old = previous.relations if previous else self.nothing_believed(goal)
         same_objects = previous is not None and previous.scene.objects == scene.objects
         same_scene = previous is not None and previous.scene is scene
@@ -180,21 +212,51 @@ class Inference:
             if change:
                 relations[name] = old[name].changed(*change)
                 changes[name] = change
+        for name, relation in remembered.items():
+            if relation.rows or old[name].rows:
+                relations[name] = relation
+                change = difference(old[name].rows, relation.rows)
+                if change:
+                    changes[name] = change
         for stratum in self.strata:
-            if (stratum.measures and not same_scene) or not same_objects:
+            sees_a_change = stratum.measures or (stratum.perceives and not same_objects)
+            if previous is None or (sees_a_change and not same_scene):
                 stratum.infer_again(scene, old, relations, changes, {})
             elif not stratum.reads.isdisjoint(changes):
                 stratum.update(scene, old, relations, changes, {})
-            for name in stratum.names:
-                if len(relations[name].rows) > _MANY:
-                    check_beliefs({name: relation.rows for name, relation in relations.items()})
+            if any(len(relations[name].rows) > _MANY for name in stratum.names):
+                inferred = relations.keys() - self.domain.remembered - {ANY_NAME}
+                check_beliefs({name: relations[name].rows for name in sorted(inferred)})
         ranged = self.domain.ranged_quantities
         if ranged and not (same_objects and ranged.isdisjoint(changes)):
-            named = {name for each in ranged for row in relations[each].rows for name in row[:-1]}
-            names = set(zip(named.union(*scene.objects.values())))
-            if names != old[ANY_NAME].rows:
-                return Beliefs(scene, relations | {ANY_NAME: Relation(names)})
-        return Beliefs(scene, relations if changes else old)
+            relations[ANY_NAME] = self._any_name(scene, previous, relations, changes)
+        return Beliefs(scene, old if relations == old else relations)
+
+    def with_goal(self, beliefs: Beliefs, goal: Iterable[Fact]) -> Beliefs:
+        """The same perceived state, for another goal."""
+        return self.derive(beliefs.scene, self._goal_rows(goal), beliefs, goal)
+
+    def _any_name(
+        self,
+        scene: Scene,
+        previous: Beliefs | None,
+        relations: Mapping[str, Relation],
+        changes: Mapping[str, Change],
+    ) -> Relation:
+        """The objects that are perceived, or that a ranged quantity has a value for."""
+        perceived = set().union(*scene.objects.values())
+        ranged = self.domain.ranged_quantities
+        in_question = (
+            perceived.union(*previous.scene.objects.values()) if previous else {*perceived}
+        )
+        for quantity in ranged.intersection(changes):
+            for rows in changes[quantity]:
+                in_question.update(name for row in rows for name in row[:-1])
+        known = perceived.union(*(relations[each].names & in_question for each in ranged))
+        old = relations[ANY_NAME]
+        added = set(zip(known)) - old.rows
+        removed = set(zip(in_question - known)) & old.rows
+        return old.changed(added, removed) if added or removed else old
 
     def predict(
         self, beliefs: Beliefs, effects: Mapping[Fact, bool], only: Set[str] | None = None
@@ -211,6 +273,7 @@ class Inference:
         changes: dict[str, Change] = {}
         flipped = []
         pinned = set()
+        large = set()  # These are copied once for all their changes.
         for fact, value in effects.items():
             name, row = fact
             if only is not None and name not in only:
@@ -221,7 +284,10 @@ class Inference:
                     pinned.add(name)
             elif (row in old[name].rows) != value:
                 alone = {row}
-                relations[name] = relations[name].flipped(row, alone)
+                if len(old[name].rows) > LARGE:
+                    large.add(name)
+                else:
+                    relations[name] = relations[name].flipped(row, alone)
                 if name in changes:
                     added, removed = changes[name]
                     changes[name] = (added | alone, removed) if value else (added, removed | alone)
@@ -230,6 +296,8 @@ class Inference:
                 flipped.append(fact)
         if not flipped and not pinned:
             return beliefs
+        for name in large:
+            relations[name] = old[name].changed(*changes[name])
         for stratum in self.strata:
             if only is not None and stratum.names[0] not in only:
                 continue
@@ -253,22 +321,25 @@ class Inference:
         scene = Scene.of(kept, {k: state for k, state in old.unseen.items() if k not in objects})
         perceived = [*self.primitive, *self.measured]
         primitives = {name: set(filter(objects.isdisjoint, beliefs[name])) for name in perceived}
-        primitives |= {name: set(beliefs[name]) for name in self.domain.remembered}
+        remembered = {name: beliefs.relations[name] for name in self.domain.remembered}
         goal = [(name, row) for name in self._concepts for row in beliefs[GOAL + name]]
-        after = self.predict(self.derive(scene, primitives, None, goal), beliefs.pins)
+        after = self.predict(self.derive(scene, primitives, None, goal, remembered), beliefs.pins)
         removed = beliefs.removed | objects
         return Beliefs(scene, after.relations, beliefs.flipped, after.pins, removed, beliefs.before)
 
     def nothing_believed(self, goal: Iterable[Fact]) -> dict[str, Relation]:
         """An empty relation for each concept, beside those that say what the goal is."""
-        wanted: dict[str, set[Row]] = {name: set() for name in self._concepts}
-        for name, row in goal:
-            wanted[name].add(row)
-        goals = {GOAL + name: Relation(rows) for name, rows in wanted.items()}
+        goals = {name: Relation(rows) for name, rows in self._goal_rows(goal).items()}
         relations = {name: Relation() for name in self._concepts} | goals
         if self.domain.ranged_quantities:
             relations[ANY_NAME] = Relation()
         return relations | {name: Values() for name in self.domain.quantities}
+
+    def _goal_rows(self, goal: Iterable[Fact]) -> Primitives:
+        rows: dict[str, set[Row]] = {GOAL + name: set() for name in self._concepts}
+        for name, row in goal:
+            rows[GOAL + name].add(row)
+        return rows
 
 
 def value_rows(values: Mapping[Fact, float], names: Iterable[str]) -> dict[str, set[Row]]:

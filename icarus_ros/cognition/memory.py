@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from icarus_ros.cognition.fact_set import NO_FACTS, FactSet, Signature
+from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.language.facts import FREE, freed_by
-from icarus_ros.language.model import Domain, Fact, Literal, Row
+from icarus_ros.language.model import Domain, Fact, Literal
 from icarus_ros.language.value_facts import is_value_fact, subject_of, value_in
 
 
@@ -78,14 +80,14 @@ class AgentMemory:
 
     def __init__(
         self,
-        facts: frozenset[Fact] = frozenset(),
+        facts: FactSet = NO_FACTS,
         unsure: tuple[UnsureStep, ...] = (),
         stranded: tuple[Stranded, ...] = (),
     ) -> None:
         self.facts = facts
         self.unsure = unsure
         self.stranded = stranded
-        self._view: tuple[object, Domain | None, dict[str, set[Row]]] = None, None, {}
+        self._view: tuple[object, Domain | None, dict[str, Relation]] = None, None, {}
 
     @property
     def stranded_resources(self) -> frozenset[str]:
@@ -106,16 +108,10 @@ class AgentMemory:
         if not changes:
             return
         stated = [fact for fact, holds in changes.items() if holds]
-        quantities = {subject_of(fact) for fact in stated if is_value_fact(fact)}
-        names = {name for name, _ in quantities}
-        old = (
-            [f for f in self.facts if f[0] in names and subject_of(f) in quantities]
-            if names
-            else []
-        )
-        facts = self.facts.difference(changes, old).union(stated)
-        if facts != self.facts:
-            self.facts = facts
+        quantities = [subject_of(fact) for fact in stated if is_value_fact(fact)]
+        old_values = [fact for each in quantities for fact in self.facts.values_of(each)]
+        retracted = [fact for fact, holds in changes.items() if not holds]
+        self.facts = self.facts.changed(stated, retracted + old_values)
 
     def tell(self, told: Mapping[Fact, bool]) -> list[UnsureStep]:
         """Take the user's word. Returns the steps that it answers for.
@@ -151,14 +147,17 @@ class AgentMemory:
 
     def value(self, domain: Domain, quantity: Fact) -> float:
         """That of a remembered quantity. It is NaN if there is none."""
-        name, objects = quantity
-        rows = (row for row in self.rows(domain)[name] if row[:-1] == objects)
-        return next(map(value_in, rows), domain.quantities[name].default)
+        name, _ = quantity
+        values = (value_in(row) for _, row in self.facts.values_of(quantity))
+        return next(values, domain.quantities[name].default)
 
-    def rows(self, domain: Domain) -> dict[str, set[Row]]:
-        if self._view[0] is not self.facts or self._view[1] is not domain:
-            self._view = self.facts, domain, remembered_rows(self.facts, domain)
-        return self._view[2]
+    def relations(self, domain: Domain) -> dict[str, Relation]:
+        """The facts that fit a domain, by concept. A concept's relation is replaced only when it changes."""
+        facts, last_domain, relations = self._view
+        if facts is not self.facts or last_domain is not domain:
+            relations = remembered_relations(self.facts, domain)
+            self._view = (self.facts, domain, relations)
+        return relations
 
 
 def fits(fact: Fact, domain: Domain) -> bool:
@@ -169,10 +168,10 @@ def fits(fact: Fact, domain: Domain) -> bool:
     return len(objects) == domain.concepts[name].arity
 
 
-def remembered_rows(facts: Iterable[Fact], domain: Domain) -> dict[str, set[Row]]:
+def remembered_relations(facts: FactSet, domain: Domain) -> dict[str, Relation]:
     """The facts that fit a domain, by concept."""
-    rows: dict[str, set[Row]] = {name: set() for name in domain.remembered}
-    for fact in facts:
-        if fits(fact, domain):
-            rows[fact[0]].add(fact[1])
-    return rows
+    relations = {}
+    for name in domain.remembered:
+        signature = Signature(name, domain.concepts[name].arity, name in domain.quantities)
+        relations[name] = facts.relations.get(signature) or signature.empty_relation()
+    return relations

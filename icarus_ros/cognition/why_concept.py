@@ -9,7 +9,7 @@ from typing import Any
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.join_order import Check, Exclude, Join, Perceive, Step, plan
 from icarus_ros.cognition.matching.limits import TooLarge
-from icarus_ros.cognition.matching.query_compiler import Query
+from icarus_ros.cognition.matching.query_compiler import kept_query
 from icarus_ros.language.expressions import (
     DEFINED,
     Expression,
@@ -241,7 +241,7 @@ class ConceptReasons:
 
     def _match(self, body: Body, given: Values) -> list[Values]:
         wanted = sorted(body.bound | set(given))
-        query = Query(body, list(given), wanted)
+        query = kept_query(body, tuple(given), tuple(wanted), self._domain)
         rows = query.run(self._beliefs.scene, self._beliefs.relations, [tuple(given.values())])
         if len(rows) > MAX_MATCHES:
             raise TooLarge(f"the answer is over the limit of {MAX_MATCHES:,} matches")

@@ -1,8 +1,12 @@
-"""The file that keeps what an agent remembers, and its attempts in flight, so that both outlast a crash."""
+"""The file that keeps what an agent remembers, and its attempts in flight, so that both outlast a crash.
+
+Its first line is a whole memory. While an agent runs, it adds a line for each change.
+"""
 
 import errno
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +14,7 @@ from typing import Any
 import orjson
 
 from icarus_ros.cognition.attempts import Attempt
+from icarus_ros.cognition.fact_set import NO_FACTS, FactSet
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.errors import Place, refuse
@@ -34,7 +39,7 @@ class StoredMemory:
     world: str = ""
     time: float = 0.0
     concepts: frozenset[str] = frozenset()
-    facts: frozenset[Fact] = frozenset()
+    facts: FactSet = NO_FACTS
     unsure: tuple[UnsureStep, ...] = ()
     in_flight: tuple[Attempt, ...] = ()
     ended: tuple[Attempt, ...] = ()
@@ -42,34 +47,44 @@ class StoredMemory:
     stranded: tuple[Stranded, ...] = ()
 
 
-def write_memory(path: Path, memory: StoredMemory) -> None:
-    """Replace the file whole, and return once that would outlast a power cut. Raises `OSError`."""
-    data = {
-        "format": FORMAT_VERSION,
-        "job": memory.job and _write_job(memory.job),
-        "world": memory.world,
-        "time": memory.time,
-        "facts": sorted(memory.facts),
-        "concepts": sorted(memory.concepts),
-        "unsure": list(map(_write_unsure, memory.unsure)),
-        "in_flight": list(map(attempt_row, memory.in_flight)),
-        "ended": list(map(attempt_row, memory.ended)),
-        "queued": memory.queued,
-        "stranded": list(map(_write_stranded, memory.stranded)),
-    }
+def write_memory(path: Path, memory: StoredMemory) -> int:
+    """Replace the file whole, and return its size once that would outlast a power cut. Raises `OSError`."""
+    facts, _ = memory.facts.changes_since(NO_FACTS)
+    data = {"format": FORMAT_VERSION, "job": memory.job and _write_job(memory.job), "facts": facts}
     draft = path.with_suffix(".new")
     with draft.open("wb") as file:
-        file.write(orjson.dumps(data))
+        size = file.write(orjson.dumps(data | _write_rest(memory)) + b"\n")
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
     _sync_folder(path.parent)
+    return size
+
+
+def append_change(path: Path, old: StoredMemory, memory: StoredMemory) -> int:
+    """The same as `write_memory`, for a file that holds an `old` memory of the same job.
+
+    If it fails, it takes back what it has written.
+    """
+    stated, retracted = memory.facts.changes_since(old.facts)
+    change = {"stated": stated, "retracted": retracted} | _write_rest(memory)
+    unwritten = orjson.dumps(change) + b"\n"
+    with path.open("r+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        try:
+            while unwritten:
+                unwritten = unwritten[file.write(unwritten) :]
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(size)
+            raise
+        return file.tell()
 
 
 def read_memory(path: Path) -> StoredMemory:
     """Read a file of any format. Raises `InputError` if it is damaged or too new."""
     try:
-        data = orjson.loads(path.read_bytes())
+        data = _read_lines(path.read_bytes())
         if data["format"] > FORMAT_VERSION:
             raise refuse(Place(str(path)), "this has a newer format; upgrade icarus_ros")
         if data["format"] == 1:
@@ -83,7 +98,7 @@ def read_memory(path: Path) -> StoredMemory:
             world=data["world"],
             time=data["time"],
             concepts=frozenset(data["concepts"]),
-            facts=frozenset(map(_read_fact, data["facts"])),
+            facts=FactSet.of(map(_read_fact, data["facts"])),
             unsure=tuple(map(_read_unsure, data["unsure"])),
             in_flight=_read_attempts(data["in_flight"]),
             ended=_read_attempts(data["ended"]),
@@ -93,6 +108,40 @@ def read_memory(path: Path) -> StoredMemory:
     except (OSError, LookupError, TypeError, ValueError) as error:
         cause = f"this memory cannot be read ({error}); delete it to start afresh"
         raise refuse(Place(str(path)), cause) from None
+
+
+def _read_lines(text: bytes) -> Any:
+    """The data of a whole memory, with every change made to it."""
+    with suppress(ValueError):  # With no changes, it may have been laid out in several lines.
+        return orjson.loads(text)
+    first, *changes = text.removesuffix(b"\n").split(b"\n")
+    data = orjson.loads(first)
+    facts = set(map(_read_fact, data["facts"]))
+    for number, line in enumerate(changes, 1):
+        try:
+            change = orjson.loads(line)
+        except ValueError:
+            if number < len(changes):
+                raise
+            break  # A crash has cut the last line short. Nothing has relied on it.
+        facts.difference_update(map(_read_fact, change["retracted"]))
+        facts.update(map(_read_fact, change["stated"]))
+        data |= change
+    return data | {"facts": facts}
+
+
+def _write_rest(memory: StoredMemory) -> dict[str, Any]:
+    """All but the job and the facts, which may be large."""
+    return {
+        "world": memory.world,
+        "time": memory.time,
+        "concepts": sorted(memory.concepts),
+        "unsure": list(map(_write_unsure, memory.unsure)),
+        "in_flight": list(map(attempt_row, memory.in_flight)),
+        "ended": list(map(attempt_row, memory.ended)),
+        "queued": memory.queued,
+        "stranded": list(map(_write_stranded, memory.stranded)),
+    }
 
 
 def _write_unsure(step: UnsureStep) -> dict[str, Any]:

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from icarus_ros.learning.memory_file import StoredMemory, write_memory
+from icarus_ros.learning.memory_file import StoredMemory, append_change, write_memory
+
+LEAST_GROWTH = 2**20
+"""The file is written anew once changes have doubled its size, and added at least so many bytes."""
 
 
 class MemoryWriter:
@@ -19,6 +23,9 @@ class MemoryWriter:
         self._path = path
         self._warn = warn
         self._written: StoredMemory | None = None
+        self._size = 0
+        self._whole_size = 0
+        """The file's size when it was last written whole."""
         self._thread = ThreadPoolExecutor(1, "memory")
         self._writing: Future[None] | None = None
 
@@ -41,11 +48,21 @@ class MemoryWriter:
             self._writing.result()
 
     def close(self) -> None:
+        """It leaves a file of one line."""
         self._thread.shutdown()
+        if self._written and self._size > self._whole_size:
+            with suppress(OSError):  # The changes are safe in the file as it is.
+                write_memory(self._path, self._written)
+        self._written = None
 
     def _write(self, memory: StoredMemory) -> None:
         try:
-            write_memory(self._path, memory)
+            old = self._written
+            if old and old.job == memory.job and self._may_grow():
+                self._size = append_change(self._path, old, memory)
+            else:
+                self._size = write_memory(self._path, memory)
+                self._whole_size = self._size
             self._written = memory
             trouble = ""
         except OSError as error:
@@ -54,3 +71,11 @@ class MemoryWriter:
         if trouble != self.trouble:
             self._warn(trouble or f"{self._path} is being stored again")
         self.trouble = trouble
+
+    def _may_grow(self) -> bool:
+        """Whether the file is as it was left, and has room for another change."""
+        is_full = self._size - self._whole_size > max(self._whole_size, LEAST_GROWTH)
+        try:
+            return not is_full and self._path.stat().st_size == self._size
+        except FileNotFoundError:
+            return False

@@ -20,6 +20,7 @@ from icarus_ros.cognition.execution.retries import Retries
 from icarus_ros.cognition.execution.running_step import RunningStep, tracker_of
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.workings import Workings
+from icarus_ros.cognition.fact_set import FactSet
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.stranded import Stranded
@@ -42,6 +43,11 @@ _HAD = dict[AttributeOfKind, frozenset[str]]
 
 def save(agent: Agent, estimates: Estimates) -> Json:
     """The state between two cycles, of an agent that is not `in_transition`."""
+    return save_without_facts(agent, estimates) | {"memory": sorted(agent.memory.facts)}
+
+
+def save_without_facts(agent: Agent, estimates: Estimates) -> Json:
+    """The same but for the remembered facts, which may be many."""
     domain = agent.compiled.domain
     executor = agent.executor
     return {
@@ -66,7 +72,6 @@ def save(agent: Agent, estimates: Estimates) -> Json:
         "task": _save_task(executor.task, domain) if executor.task else None,
         "queue": [_save_queued(each, agent) for each in executor.queue.waiting],
         "steps": [_save_step(step, domain) for step in executor.supervisor.steps.values()],
-        "memory": sorted(agent.memory.facts),
         "unsure": RECORDS.write(agent.memory.unsure, tuple[UnsureStep, ...]),
         "stranded": RECORDS.write(agent.memory.stranded, tuple[Stranded, ...]),
         "guarded_attributes": RECORDS.write(agent.guarded_attributes.had, _HAD),
@@ -97,7 +102,7 @@ def restore(data: Json, compiled: CompiledDomain, estimator: Estimator) -> Agent
     agent.executor.paused = own["paused"]
     agent.executor.held = own["held"]
     _restore_debouncer(data, agent.debouncer, compiled.domain)
-    agent.memory.facts = RECORDS.read(data["memory"], frozenset[Fact])
+    agent.memory.facts = FactSet.of(RECORDS.read(data["memory"], list[Fact]))
     agent.memory.unsure = RECORDS.read(data["unsure"], tuple[UnsureStep, ...])
     agent.memory.stranded = RECORDS.read(data["stranded"], tuple[Stranded, ...])
     agent.guarded_attributes.had = RECORDS.read(data["guarded_attributes"], _HAD)

@@ -3,21 +3,27 @@
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.cognition.recorded_decisions import decisions_of
 from icarus_ros.explanation.narration import figures, in_words
+from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import Message
 
 SHOWN_BELIEFS = 8
 
 
-def describe(recorded: Message, replayed: Cycle) -> list[str]:
-    """What each decided, the beliefs that only one of them had, and the values behind each choice."""
+def describe(recorded: Message, believed: list[str], replayed: Cycle) -> list[str]:
+    """What each decided, the beliefs that only one of them had, and the values behind each choice.
+
+    `believed` has all the beliefs of the recorded cycle.
+    """
     decided = "; ".join(map(in_words, decisions_of(replayed)))
     lines = [
         f"recorded: {'; '.join(recorded.decisions) or _inaction(recorded.idle)}",
         f"now:      {decided or _inaction(replayed.idle)}",
     ]
-    then = set(recorded.beliefs)
-    now = set(replayed.beliefs.texts())
-    for label, beliefs in (("no longer believed", then - now), ("newly believed", now - then)):
+    then = {fold(text): text for text in believed}
+    now = {fold(text): text for text in replayed.beliefs.texts()}
+    lost = [then[key] for key in then.keys() - now.keys()]
+    gained = [now[key] for key in now.keys() - then.keys()]
+    for label, beliefs in (("no longer believed", lost), ("newly believed", gained)):
         if beliefs:
             more = " ..." if len(beliefs) > SHOWN_BELIEFS else ""
             lines.append(f"{label}: {' '.join(sorted(beliefs)[:SHOWN_BELIEFS])}{more}")

@@ -59,8 +59,11 @@ recorded_domain = lru_cache(maxsize=4)(parse_domain)
 """From its text and its source. Every checkpoint of a run holds the same."""
 
 
-def write_inputs(cycle: Cycle) -> str:
-    """JSON makes a number that is not finite a missing one. So the unknown values are listed apart."""
+def write_inputs(cycle: Cycle, unlisted: tuple[list[Fact], list[Fact]] = ([], [])) -> str:
+    """JSON makes a number that is not finite a missing one. So the unknown values are listed apart.
+
+    `unlisted` has the beliefs that the cycle has gained and lost, of those that its message leaves out.
+    """
     snapshot = cycle.snapshot
     tables = snapshot.scene.tables
     chosen = cycle.chosen
@@ -85,6 +88,7 @@ def write_inputs(cycle: Cycle) -> str:
             ],
             "allowed": cycle.allowed,
             "chosen": [chosen.tree.started, *chosen.identity] if chosen else None,
+            **({"unlisted": unlisted} if any(unlisted) else {}),
         },
         option=orjson.OPT_SERIALIZE_NUMPY,
     ).decode()

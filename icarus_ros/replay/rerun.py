@@ -16,6 +16,7 @@ from icarus_ros.language.model import Decomposition, Domain
 from icarus_ros.learning.estimates import Estimates, estimate
 from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.hands import with_hands
+from icarus_ros.replay.baseline import Baselines
 from icarus_ros.replay.checkpoint import recorded_estimates, restore, save
 from icarus_ros.replay.inputs import Inputs, read_inputs, recorded_domain
 from icarus_ros.replay.recorded_chooser import RecordedChooser
@@ -101,6 +102,7 @@ class Rerun:
 
     def __init__(self, what_if: WhatIf) -> None:
         self._inputs: Inputs | None = None
+        self._baselines = Baselines()
         self._what_if = what_if
         self._edited = CompiledDomain(what_if.domain) if what_if.domain else None
         self.faithful: tuple[Agent, Estimates] | None = None
@@ -111,10 +113,12 @@ class Rerun:
         """None if the agent's state before the message is unknown."""
         if self.faithful and self.faithful[0].cycles + 1 != message.number:
             self.start_over()
-        if self.faithful is None:
-            if not message.checkpoint:
-                return None
-            self.faithful = revive(message.checkpoint)
+        with _reading():
+            self._baselines.notice(message.checkpoint)
+            if self.faithful is None:
+                if not self._baselines.can_complete(message.checkpoint):
+                    return None
+                self.faithful = revive(self._baselines.complete(message.checkpoint))
         agent, estimates = self.faithful
         with _reading():
             inputs = read_inputs(message, self._inputs)

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,7 @@ from icarus_ros.language.model import WAIT
 from icarus_ros.language.text import words_of
 from icarus_ros.messages.conversion import CYCLE, Message
 from icarus_ros.replay.inputs import Inputs, read_inputs
+from icarus_ros.replay.unlisted import RecordedBeliefs
 from icarus_ros.replay.upgrades import upgrade_checkpoint
 from icarus_ros.revision.attempt_frames import AttemptFrames, Frame
 
@@ -66,21 +67,25 @@ def recorded_attempts(bag: Bag) -> Iterator[RecordedAttempt]:
     """Those of all its agents. What cannot be read is added to the bag's `losses`."""
     runs: dict[str, _Run] = {}
     counts: Counter[str] = Counter()
+    beliefs: dict[str, RecordedBeliefs] = defaultdict(RecordedBeliefs)
 
     def follow(topic: Topic, data: bytes) -> list[RecordedAttempt]:
         message = decode(topic, data)
         agent = topic.name.rpartition("/")[0]
         counts[agent] += 1
+        believed = beliefs[message.run].follow(message)
         over = []
         run = runs.get(agent)
         if run and (run.id, run.next_number) != (message.run, message.number):
             over = runs.pop(agent).open
             if run.id == message.run:
                 bag.losses[f"{bag.path}: cycles are missing, and so may be attempts"] += 1
-        if agent not in runs and message.checkpoint:
+        if agent not in runs and message.checkpoint and beliefs[message.run].are_complete:
             runs[agent] = _Run(message.checkpoint)
         if agent in runs:
-            over += runs[agent].follow(message, BagPosition(bag.path, agent, counts[agent]))
+            over += runs[agent].follow(
+                message, believed, BagPosition(bag.path, agent, counts[agent])
+            )
         return over
 
     for _, _, attempts in bag.read_bytes(lambda topic: topic.type == CYCLE, follow):
@@ -107,7 +112,9 @@ class _Run:
         self._last_end = -math.inf
         self._failed = ""
 
-    def follow(self, message: Message, moment: BagPosition) -> list[RecordedAttempt]:
+    def follow(
+        self, message: Message, believed: list[str], moment: BagPosition
+    ) -> list[RecordedAttempt]:
         """The attempts of which this cycle is the last to say anything."""
         inputs = read_inputs(message)
         self.id = message.run
@@ -119,7 +126,7 @@ class _Run:
                 self._goals[task_id] = tuple(task["goal"])
         self._goal = self._goals.get(message.task, self._goal)
         stamp = -math.inf if snapshot.stamp is None else snapshot.stamp
-        frame = Frame(snapshot.scene, stamp, self._goal, message.beliefs)
+        frame = Frame(snapshot.scene, stamp, self._goal, believed)
         self._hear(inputs)
         for decided in inputs.decisions:
             if isinstance(decided, Judged):

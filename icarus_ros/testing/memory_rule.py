@@ -61,7 +61,7 @@ class MemoryRule:
         if sent:
             yield from self._check_repeat(sent)
         if commits:
-            self._promised = cycle.remembered
+            self._promised = frozenset(cycle.remembered)
             self._either_way = set()
             self._unpromised = [step for step in self._unpromised if not _is_answered(step)]
         elif acknowledged:
@@ -70,7 +70,7 @@ class MemoryRule:
     def _promise_only(self, acknowledged: list[Mapping[Fact, bool]], cycle: Cycle) -> None:
         """A `tell` may have been stored a cycle earlier, so it vouches for no other change since."""
         self._either_way |= (self._promised or frozenset()) ^ cycle.remembered
-        self._promised = cycle.remembered
+        self._promised = frozenset(cycle.remembered)
         for facts in acknowledged:
             for fact, holds in facts.items():
                 if (fact in cycle.remembered) == holds:

@@ -116,7 +116,7 @@ class Witness:
             self.steps = {}
             self.framed_at = None
         self.domain = runtime.agent.compiled.domain
-        self.remembered = cycle.remembered
+        self.remembered = frozenset(cycle.remembered)
         given = run.operator.given(cycle.task)
         self._task = given.task if given else None
         if PERCEPTS not in run.stopped:

@@ -53,7 +53,11 @@ def _goal(moment: Moment, rewards: Rewards) -> dict[str, bool]:
     scene = moment.inputs.snapshot.scene
     believed = set(moment.recorded.beliefs)
     parts = rewards.goal.parts(moment.replayed.beliefs)
-    goal = {text: text in believed for text in map(scene.show, rewards.goal.facts)}
+    unlisted = moment.unlisted
+    goal = {
+        scene.show(fact): scene.show(fact) in believed or fact in unlisted
+        for fact in rewards.goal.facts
+    }
     return goal | {text: parts[text] for text in rewards.goal.open_texts}
 
 
@@ -114,8 +118,9 @@ def _beliefs(moment: Moment, rewards: Rewards) -> dict[str, Any]:
         pays = rewards.paid((name, tuple(objects)), moment.replayed.beliefs) if fits else 0.0
         rows.append({"text": text, "pays": pays, "remembered": name in domain.remembered})
     rows.sort(key=lambda row: (-abs(row["pays"]), not row["remembered"]))
-    unlisted = rows[MAX_ROWS:]
-    rest = {"count": len(unlisted), "pays": math.fsum(row["pays"] for row in unlisted)}
+    others = [row["pays"] for row in rows[MAX_ROWS:]]
+    others += [rewards.paid(fact, moment.replayed.beliefs) for fact in moment.unlisted]
+    rest = {"count": len(others), "pays": math.fsum(others)}
     return {"beliefs": rows[:MAX_ROWS], "other_beliefs": rest}
 
 

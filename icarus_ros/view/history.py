@@ -14,6 +14,7 @@ from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import account
 from icarus_ros.messages.conversion import CYCLE, Message
+from icarus_ros.replay.baseline import CARRIES_BASELINE, Baselines
 from icarus_ros.view.moment import Moment
 from icarus_ros.view.skimming import Skimmer
 from icarus_ros.view.spool import Spool
@@ -22,6 +23,7 @@ from icarus_ros.view.story import ENDING, Event, Story
 LIVE_CYCLES = 6000
 LIVE_EVENTS = 20_000
 _OLD_ENDINGS = 100
+_LIVE_BASELINES = 4
 
 
 class History:
@@ -41,6 +43,7 @@ class History:
         self.heard_at = time.monotonic()
         self._spool = Spool()
         self._story = Story()
+        self._baselines = Baselines(_LIVE_BASELINES if live else None)
         self._skimmer: Skimmer | None = None
         self._stretches: list[int] = []
         """The index at which each unbroken run of cycles begins."""
@@ -58,6 +61,8 @@ class History:
         with self._storing:
             if not (self._story.domain and self._skimmer and self._skimmer.is_uneventful(data)):
                 self._read(data)
+            if CARRIES_BASELINE.encode() in data:
+                self._baselines.notice(decode_cycle(data).checkpoint)
             self._spool.add(data)
             if self.live:
                 self.heard_at = time.monotonic()
@@ -95,12 +100,12 @@ class History:
             self._shown = None
             with self._storing:
                 index, messages = self._nearest(index, shown[0] if shown else -2)
-            moment = shown[1] if shown and not (messages and messages[0].checkpoint) else None
+            moment = shown[1] if shown and not (messages and self._can_begin(messages[0])) else None
             for message in messages:
                 if moment:
                     moment.advance(message)
                 else:
-                    moment = Moment(message)
+                    moment = Moment(message, self._baselines)
             assert moment
             self._shown = index, moment
             yield self._shown
@@ -120,7 +125,7 @@ class History:
         if span is None:
             raise IcarusError("Waiting for the agent.")
         index = span[1] if index is None else min(max(index, span[0]), span[1])
-        later = (i for i in range(index + 1, span[1] + 1) if self._at(i).checkpoint)
+        later = (i for i in range(index + 1, span[1] + 1) if self._can_begin(self._at(i)))
         earlier = (start - 1 for start in reversed(self._stretches) if span[0] < start <= index)
         for other in chain([index], later, earlier):
             messages = self._leading_to(other, shown)
@@ -141,9 +146,13 @@ class History:
             if at == shown:
                 return messages[::-1]
             messages.append(decode_cycle(data))
-            if messages[-1].checkpoint:
+            if self._can_begin(messages[-1]):
                 return messages[::-1]
         return None
+
+    def _can_begin(self, message: Message) -> bool:
+        """Whether a replay can begin with a cycle."""
+        return self._baselines.can_complete(message.checkpoint)
 
     def _at(self, index: int) -> Message:
         return decode_cycle(next(self._spool.backwards(index)))

@@ -4,14 +4,18 @@ from copy import copy
 from dataclasses import replace
 
 from icarus_ros.cognition.cycle import Assign
+from icarus_ros.cognition.fact_set import FactSet
 from icarus_ros.cognition.recorded_decisions import Started
 from icarus_ros.explanation.standing import Row, Standing
 from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.task import Task
+from icarus_ros.language.text import words_of
 from icarus_ros.learning.estimates import Estimates
 from icarus_ros.messages.conversion import Message
+from icarus_ros.replay.baseline import Baselines
 from icarus_ros.replay.inputs import read_inputs
 from icarus_ros.replay.rerun import revive, step_again
+from icarus_ros.replay.unlisted import unlisted_beliefs
 
 _DIFFERS = "This version would have decided otherwise than the recorded one; these are its reasons."
 
@@ -23,8 +27,8 @@ class Moment:
     believes and decides as the recorded one did.
     """
 
-    def __init__(self, first: Message) -> None:
-        self.agent, self._estimates = revive(first.checkpoint)
+    def __init__(self, first: Message, baselines: Baselines) -> None:
+        self.agent, self._estimates = revive(baselines.complete(first.checkpoint))
         self._saved_estimates = copy(self._estimates)
         self._saved_estimates.tallies = dict(self._estimates.tallies)
         executor = self.agent.executor
@@ -38,6 +42,14 @@ class Moment:
     @property
     def task(self) -> Task | None:
         return self._tasks.get(self.recorded.task)
+
+    @property
+    def unlisted(self) -> FactSet:
+        """The beliefs that the message leaves out."""
+        unlisted = unlisted_beliefs(self.replayed.beliefs, self.agent.compiled.domain)
+        # A message of an earlier version lists them all.
+        listed = {words_of(text)[0] for text in self.recorded.beliefs} if unlisted else set()
+        return FactSet({k: v for k, v in unlisted.relations.items() if k.name not in listed})
 
     @property
     def estimates(self) -> Estimates:

@@ -13,10 +13,11 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.explanation.narration import account
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
-from icarus_ros.language.text import words_of
+from icarus_ros.language.text import fold, words_of
 from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.replay.codec import Json
 from icarus_ros.replay.inputs import load_inputs, read_decisions, recorded_domain
+from icarus_ros.replay.unlisted import ChangedTexts, changed_texts
 from icarus_ros.replay.upgrades import upgrade_checkpoint
 
 EPISODE = "episode"
@@ -85,7 +86,7 @@ class Story:
             if isinstance(judged, Judged):
                 happened.append(self._verdict(judged, message.run, time))
         if self._last and not new:
-            happened += self._losses(self._last, message)
+            happened += self._losses(self._last, message, changed_texts(inputs))
         # A task that gives way to another ends before that begins.
         endings = [each for each in decisions if isinstance(each, Ended)]
         happened += [_ending(each) for each in endings if each.task != message.task]
@@ -153,14 +154,17 @@ class Story:
         self._verdicts.append(_Unpaired(judged, run, event))
         return event
 
-    def _losses(self, before: Message, after: Message) -> Iterator[Event]:
+    def _losses(self, before: Message, after: Message, unlisted: ChangedTexts) -> Iterator[Event]:
         """Primitive beliefs that no step accounts for."""
         domain = self.domain
         if domain is None:
             return
         steps = [words_of(step) for step in (before.step, after.step) if step]
         lost = []
-        for belief in sorted(set(before.beliefs).difference(after.beliefs)):
+        kept = set(map(fold, after.beliefs + unlisted.gained))
+        for belief in sorted(
+            each for each in before.beliefs + unlisted.lost if fold(each) not in kept
+        ):
             name, *objects = words_of(belief)
             primitive = name in domain.concepts and not domain.concepts[name].derived
             if primitive and not any(_accounts_for(domain, step, name, objects) for step in steps):

@@ -7,6 +7,7 @@ from icarus_ros.bags.reader import Bag
 from icarus_ros.messages.conversion import CYCLE, read_time
 from support.bags import among_chatter, stored, write_bag
 from support.command import icarus
+from support.counting import lines_run
 
 
 def rows(path):
@@ -74,3 +75,15 @@ def test_text_stays_text_in_a_spreadsheet(heavy, tmp_path):
     for column in "argument_1", "reason":
         assert [row[column] for row in table] == [f"'{text}" for text in risky] + plain
     assert table[0]["start"] == "-1.5"
+
+
+def test_lost_cycles_cost_no_more_late_in_a_bag_than_early(heavy, tmp_path):
+    (_, _, cycle), *_ = Bag(heavy / "bag").read(lambda t: t.type == CYCLE, lambda c: c)
+
+    def work(cycles):
+        kept = [replace(cycle, number=2 * n + 1, inputs="", checkpoint="") for n in range(cycles)]
+        bag = write_bag(tmp_path / f"bag{cycles}", [("/agent/cycle", each) for each in kept])
+        return lines_run(lambda: icarus("csv", bag, "-o", tmp_path / str(cycles)))
+
+    work(1)  # It loads what it needs.
+    assert work(600) < 4.2 * work(150)

@@ -3,9 +3,10 @@ import shutil
 import pytest
 
 from icarus_ros.api import IcarusError
+from icarus_ros.learning import memory_writer
 from icarus_ros.learning.memory_file import read_memory
 from support import DATA
-from support.painter import paint_north, painter
+from support.painter import Disk, paint_north, painter
 
 FORMAT_1 = "e.api.%3Cdomain%3E.memory.json"
 
@@ -56,3 +57,67 @@ def test_a_file_of_format_1_that_does_not_fit_the_job_is_left_to_its_owner(tmp_p
     with painter(tmp_path, print, other, facts=(), forget=True) as executive:
         assert executive.step([]).beliefs.texts() == []
     assert paint_north(tmp_path) == []
+
+
+def after_telling(tmp_path, *told):
+    """The memory file, and its bytes as a crash would have left them."""
+    with painter(tmp_path, print) as executive:
+        executive.step([])
+        for facts in told:
+            executive.tell(facts)
+            executive.step([])
+        (file,) = tmp_path.glob("*.memory.json")
+        return file, file.read_bytes()
+
+
+def test_a_change_adds_one_line_that_has_no_other_facts_and_closing_leaves_one_line(tmp_path):
+    file, left = after_telling(tmp_path, "(painted east)", "(not (bare north))")
+    _, first, second = left.splitlines()
+    assert (b"east" in first, b"north" in first, b"east" in second) == (True, False, False)
+    closed = read_memory(file)
+    assert len(file.read_bytes().splitlines()) == 1
+    file.write_bytes(left)
+    assert read_memory(file).facts == closed.facts == {("painted", ("east",))}
+
+
+def test_a_crash_within_a_change_loses_only_that_change(tmp_path):
+    file, left = after_telling(tmp_path, "(painted east)", "(painted west)")
+    last = len(left.splitlines()[-1])
+    for torn in (left[:-2], left[:-last], left[: -last - 1] + bytes(last)):
+        file.write_bytes(torn)
+        painted = {row for name, row in read_memory(file).facts if name == "painted"}
+        assert painted == {("east",)}
+    file, left = after_telling(tmp_path, "(painted up)")
+    file.write_bytes(left)
+    assert {("painted", ("east",)), ("painted", ("up",))} <= read_memory(file).facts
+
+
+def test_a_damaged_change_before_the_last_is_refused(tmp_path):
+    file, left = after_telling(tmp_path, "(painted east)", "(painted west)")
+    file.write_bytes(left.replace(b'"east"', b'"east'))
+    with pytest.raises(IcarusError, match="cannot be read"):
+        read_memory(file)
+
+
+def test_a_refused_change_is_not_in_the_file(tmp_path, monkeypatch):
+    disk = Disk(monkeypatch)
+    with painter(tmp_path, print) as executive:
+        executive.step([])
+        disk.full = True
+        with pytest.raises(IcarusError):
+            executive.tell("(painted east)")
+        (file,) = tmp_path.glob("*.memory.json")
+        assert b"east" not in file.read_bytes()
+
+
+def test_a_file_that_has_grown_or_was_deleted_is_written_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory_writer, "LEAST_GROWTH", 0)
+    with painter(tmp_path, print) as executive:
+        for number in range(20):
+            executive.tell(f"(painted w{number})")
+            executive.step([])
+        (file,) = tmp_path.glob("*.memory.json")
+        assert len(file.read_bytes().splitlines()) < 10
+        file.unlink()
+        executive.tell("(painted east)")
+        assert sum(name == "painted" for name, _ in read_memory(file).facts) == 21

@@ -211,14 +211,15 @@ class Certainty:
         inference = self._predictor.compiled.inference
         everything = (key for keys in self._scene.objects.values() for key in keys)
         scene = Scene.of(self._scene.percept(key) for key in everything if key not in objects)
-        primitives = {name: set(self._beliefs[name]) for name in self._domain.remembered}
+        primitives = {}
         for name, matcher in inference.primitive.items():
             lost = matcher.match(self._scene) - matcher.match(scene)
             primitives[name] = set(filter(objects.isdisjoint, self._beliefs[name] - lost))
         for name, quantity in inference.measured.items():
             kept = quantity.read(scene)
             primitives[name] = {row for row in self._beliefs[name] if row[:-1] in kept}
-        return inference.derive(scene, primitives, None, self._predictor.rewards.goal.facts)
+        goal = self._predictor.rewards.goal.facts
+        return inference.derive(scene, primitives, inference.with_goal(self._beliefs, goal), goal)
 
 
 def starting_skills(tree: Tree) -> list[Tree]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from icarus_ros.cognition.execution.contradictions import find_clash
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.matching.relations import LARGE
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.trees import Candidate
 from icarus_ros.errors import likeliest
@@ -48,19 +49,17 @@ class GoalChecks:
 
     def unknown_words(self, beliefs: Beliefs) -> str:
         """That a name in the task is in no belief and no percept, if one is not."""
-        names = self._words | self._in_lookups
-        known = _all_names(beliefs) if names else set()
-        unknown = sorted(names - known)
+        unknown = sorted(_unknown(self._words | self._in_lookups, beliefs))
         if not unknown:
             return ""
-        likely = likeliest(unknown[0], known)
+        likely = likeliest(unknown[0], _names_for_hints(beliefs))
         hint = f" (did you mean '{beliefs.scene.spell(likely)}'?)" if likely else ""
         return f"nothing is known of {', '.join(unknown)}, which the task names{hint}"
 
     def unknown_objects(self, beliefs: Beliefs, first: Candidate | None) -> str:
         """Why a task must not begin with a tree. One that is about such an object may go and find it."""
         scene = beliefs.scene
-        words = self._words - _all_names(beliefs) if self._words else set()
+        words = _unknown(self._words, beliefs)
         unknown = sorted(name for name in self._objects | words if name not in scene)
         steps = first.steps if first else ()
         if not unknown or any(name in step.objects for name in unknown for step in steps):
@@ -70,12 +69,23 @@ class GoalChecks:
         return f"not perceived: {', '.join(unknown)}, which the task names{hint}"
 
 
-def _all_names(beliefs: Beliefs) -> set[str]:
-    """The objects and words that are perceived, are an attribute's value, or are in a belief."""
-    scene = beliefs.scene
+def _unknown(names: set[str], beliefs: Beliefs) -> set[str]:
+    """Those of some names that are in no belief and in no percept."""
+    unknown = {name for name in names if not beliefs.mentions(name)}
+    return unknown - _perceived_names(beliefs.scene) if unknown else unknown
+
+
+def _names_for_hints(beliefs: Beliefs) -> set[str]:
+    """It would take too long to compare a misspelt name with those of a very large table."""
+    few = [each.names for each in beliefs.relations.values() if len(each.names) <= LARGE]
+    return set(filter(beliefs.mentions, set().union(*few))) | _perceived_names(beliefs.scene)
+
+
+def _perceived_names(scene: Scene) -> set[str]:
+    """The objects, and the words that are an attribute's value."""
     tables = scene.tables.values()
     values = (table.column((key, "name"))[0] for table in tables for key in table.columns)
-    names = beliefs.names.union(*scene.objects.values(), *values)
+    names = set().union(*scene.objects.values(), *values)
     return {name for name in names if isinstance(name, str)}
 
 

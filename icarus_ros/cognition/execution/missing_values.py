@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.matching.query_compiler import Query
+from icarus_ros.cognition.matching.query_compiler import kept_query
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.skill_instances import substitute, unify
 from icarus_ros.cognition.value.trees import Tree
@@ -154,7 +154,8 @@ class MissingValues:
         return rows
 
     def _run(self, body: Body, given: Values) -> list[Values]:
-        query = _query(body, tuple(given), self._domain)
+        wanted = tuple(sorted(body.bound.union(given)))
+        query = kept_query(body, tuple(given), wanted, self._domain)
         rows = query.run(self._beliefs.scene, self._beliefs.relations, [tuple(given.values())])
         return [dict(zip(query.wanted, row, strict=True)) for row in rows]
 
@@ -202,9 +203,3 @@ def _split(body: Body, domain: Domain) -> tuple[Body, Body]:
         tests=tuple(test for test in body.tests if test not in tests),
     )
     return replace(body, positives=positives, negatives=(), tests=tests), rest
-
-
-@lru_cache(maxsize=1024)
-def _query(body: Body, given: tuple[Variable, ...], domain: Domain) -> Query:
-    """Equal bodies of two domains may read quantities with different defaults."""
-    return Query(body, given, sorted(body.bound.union(given)))

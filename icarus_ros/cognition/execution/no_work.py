@@ -80,9 +80,9 @@ def has_nothing_to_work_on(task: RunningTask, scene: Scene) -> bool:
 def unknown_names(task: RunningTask, beliefs: Beliefs) -> list[str]:
     """The names in the task's calls that nothing perceived or believed has."""
     constants = task.predictor.compiled.domain.constants
-    known = constants.union(beliefs.names, *beliefs.scene.objects.values())
+    known = constants.union(*beliefs.scene.objects.values())
     names = [term for term in terms_of(*task.given.skills) if isinstance(term, str)]
-    return [name for name in names if name not in known]
+    return [name for name in names if not (name in known or beliefs.mentions(name))]
 
 
 def has_earned_nothing(task: RunningTask, beliefs: Beliefs) -> bool:

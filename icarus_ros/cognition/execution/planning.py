@@ -143,22 +143,28 @@ def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
     answered = {each.name for skill in domain.decompositions for each in skill.asked_quantities}
     for name in sorted(domain.quantities):
         is_exact = name in domain.remembered and name not in answered
-        matches.append(_digest_of_values(beliefs.relations[name], is_exact))
+        matches.append(_digest_of_rows(beliefs.relations[name], is_exact))
     barred = predictor.barred
     bars = (
         sorted(barred.aside),
         sorted(map(str, barred.unserved)),
         sorted(barred.waiting | barred.unchecked),
     )
-    return crc32(repr((sorted(beliefs), sorted(scene.objects.items()), bars, *matches)).encode())
+    facts: list[Fact] = []
+    for name, relation in sorted(beliefs.of_concepts.items()):
+        if relation.is_large:
+            matches.append((name, _digest_of_rows(relation, exactly=True)))
+        else:
+            facts += [(name, row) for row in sorted(relation.rows)]
+    return crc32(repr((facts, sorted(scene.objects.items()), bars, *matches)).encode())
 
 
 @lru_cache(maxsize=64)
-def _digest_of_values(values: Relation, exactly: bool) -> int:
+def _digest_of_rows(relation: Relation, exactly: bool) -> int:
     """A measured value counts only roughly, or noise would make every state a new one."""
     rows: list[object] = [
         row if exactly else (row[:-1], f"{round(value_in(row), 2):.3g}")
-        for row in sorted(values.rows)
+        for row in sorted(relation.rows)
     ]
     return crc32(repr(rows).encode())
 

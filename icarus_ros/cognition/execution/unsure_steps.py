@@ -1,6 +1,6 @@
 """Steps that may have worked: what is at stake in one, and what must wait for the user's word on it."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.inference import Beliefs
@@ -40,9 +40,7 @@ def unsure_first_step(
     )
 
 
-def telling_effects(
-    effects: dict[Fact, bool], facts: frozenset[Fact]
-) -> tuple[tuple[Fact, bool], ...]:
+def telling_effects(effects: dict[Fact, bool], facts: Set[Fact]) -> tuple[tuple[Fact, bool], ...]:
     """The effects that would change the `facts`, or all if none would. Beliefs come first, and gains."""
     news = [
         (fact, holds)
@@ -130,5 +128,5 @@ def _stake(
 def _remembered_effects(
     skill: Tree, compiled: CompiledDomain, memory: AgentMemory
 ) -> dict[Fact, bool]:
-    rows = memory.rows(compiled.domain)
-    return compiled.remembered_changes(skill.decomposition, skill.objects, rows)
+    relations = memory.relations(compiled.domain)
+    return compiled.remembered_changes(skill.decomposition, skill.objects, relations)

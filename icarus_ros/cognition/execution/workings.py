@@ -36,7 +36,9 @@ class Workings:
     ) -> dict[Fact, bool]:
         """All that the step's success would change in memory, as that is now."""
         domain = compiled.domain
-        own = compiled.remembered_changes(step.decomposition, step.objects, memory.rows(domain))
+        own = compiled.remembered_changes(
+            step.decomposition, step.objects, memory.relations(domain)
+        )
         effects = self.computed.effects.items()
         remembered = {fact: holds for fact, holds in effects if fact[0] in domain.remembered}
         shifts = [

@@ -5,21 +5,18 @@ something lost, take back those that still have one, then add what follows from 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from icarus_ros.cognition.matching.limits import check_beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query, Relations
-from icarus_ros.cognition.matching.relations import Relation
+from icarus_ros.cognition.matching.relations import Change, Relation, difference
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import Variable, variables
 from icarus_ros.language.model import Clause, Concept, Fact, Row
 
 Rows = dict[str, set[Row]]
-
-Change = tuple[Set[Row], Set[Row]]
-"""The rows that a relation has gained, and those it has lost. A plain pair is quickest to make."""
 
 
 class _Trigger(NamedTuple):
@@ -38,6 +35,7 @@ class Stratum:
     """Derived concepts that are inferred together, because they are defined by one another.
 
     A stratum `measures` if it reads attributes, and so may change though no belief that it `reads` has.
+    So may one that `perceives`, when objects come or go.
     """
 
     def __init__(self, concepts: Sequence[Concept]) -> None:
@@ -45,6 +43,7 @@ class Stratum:
         self.names = tuple(concept.name for concept in concepts)
         self.reads = frozenset().union(*(concept.reads for concept in concepts))
         self._quantities = {each.name for clause in clauses for each in clause.body.lookups}
+        self.perceives = any(clause.body.percepts for clause in clauses)
         self.measures = any(
             pattern.attributes for clause in clauses for pattern in clause.body.percepts
         )
@@ -226,16 +225,6 @@ class Stratum:
             if fresh.get(reads):
                 following[head].update(query.run(scene, relations, fresh[reads]))
         return following
-
-
-def difference(old: Set[Row], new: Set[Row]) -> Change | None:
-    """The rows gained and those lost, or None if there are neither."""
-    if old is new:
-        return None
-    gained = new - old
-    # The sizes tell whether any row was lost, which mostly saves the second subtraction.
-    lost = old - new if len(old) + len(gained) > len(new) else frozenset()
-    return (gained, lost) if gained or lost else None
 
 
 def _triggers(clause: Clause) -> Iterator[_Trigger]:

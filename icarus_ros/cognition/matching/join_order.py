@@ -45,11 +45,14 @@ _OBJECTS = 3  # It goes through all objects of a kind.
 _NOT_YET = 4  # It cannot run until more variables have values.
 
 
-def plan(body: Body, given: Iterable[Variable], as_written: bool = False) -> list[Step]:
+def plan(
+    body: Body, given: Iterable[Variable], as_written: bool = False, first: Step | None = None
+) -> list[Step]:
     """The steps that match `body` once the `given` variables have values.
 
     Greedily: a step that can only discard matches runs as soon as it can, and otherwise the one
     that is likely to add the fewest. `as_written`, it begins with the first literal, as a reader would.
+    A `first` step runs before any other that can add matches.
     """
     known = set(given)
     knowable = known | body.bound
@@ -88,6 +91,9 @@ def plan(body: Body, given: Iterable[Variable], as_written: bool = False) -> lis
     steps = []
     while waiting:
         step = min(waiting, key=fan_out)
+        rank, _ = fan_out(step)
+        if first in waiting and rank > _FILTER:
+            step = first
         waiting.remove(step)
         steps.append(step)
         if isinstance(step, Join):
@@ -95,3 +101,26 @@ def plan(body: Body, given: Iterable[Variable], as_written: bool = False) -> lis
         elif isinstance(step, Perceive):
             known.update(step.pattern.variables)
     return steps
+
+
+def beginnings(steps: list[Step], given: Iterable[Variable]) -> list[Join | Perceive]:
+    """If a plan begins by going through all of a concept's beliefs: that step, and those that could instead.
+
+    Each of the others gives a value to one of its variables, so that an index finds the beliefs.
+    """
+    known = set(given)
+    adding = [
+        step for step in steps if isinstance(step, Join | Perceive) and _variables_of(step) - known
+    ]
+    if not adding or not isinstance(adding[0], Join):
+        return []
+    scanned = _variables_of(adding[0])
+    if not scanned.issuperset(adding[0].literal.terms) or not scanned.isdisjoint(known):
+        return []
+    return [step for step in adding if not scanned.isdisjoint(_variables_of(step))]
+
+
+def _variables_of(step: Join | Perceive) -> set[Variable]:
+    if isinstance(step, Join):
+        return set(variables(*step.literal.terms))
+    return set(step.pattern.variables)

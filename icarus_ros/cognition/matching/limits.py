@@ -10,7 +10,7 @@ MAX_MATCHES = 2_000_000
 """Partial matches of one definition. A test on any two of 1,000 objects takes half as many."""
 
 MAX_BELIEFS = 100_000
-"""Beliefs of all concepts together."""
+"""Beliefs of all concepts together, apart from the remembered ones."""
 
 
 class TooLarge(IcarusError):

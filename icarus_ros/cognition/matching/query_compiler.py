@@ -14,9 +14,17 @@ from functools import lru_cache, partial
 from types import CodeType
 from typing import Any
 
-from icarus_ros.cognition.matching.join_order import Check, Exclude, Join, Perceive, Step, plan
+from icarus_ros.cognition.matching.join_order import (
+    Check,
+    Exclude,
+    Join,
+    Perceive,
+    Step,
+    beginnings,
+    plan,
+)
 from icarus_ros.cognition.matching.limits import MAX_MATCHES, refuse_matches
-from icarus_ros.cognition.matching.relations import Relation
+from icarus_ros.cognition.matching.relations import LARGE, Relation
 from icarus_ros.cognition.scene import ANY_KIND, Scene
 from icarus_ros.cognition.table import Reading, Use
 from icarus_ros.language.expressions import (
@@ -31,7 +39,7 @@ from icarus_ros.language.expressions import (
     quantities_in,
     variables,
 )
-from icarus_ros.language.model import Body, Literal, Pattern, Row, Term
+from icarus_ros.language.model import Body, Domain, Literal, Pattern, Row, Term
 from icarus_ros.language.text import as_name
 
 Relations = Mapping[str, Relation]
@@ -50,11 +58,31 @@ class Query:
     def __init__(self, body: Body, given: Sequence[Term], wanted: Sequence[Input]) -> None:
         self.body = body
         self.wanted: tuple[Any, ...] = tuple(wanted)
-        writer = _Writer(body)
-        writer.loop(given, "seeds")
-        for step in plan(body, variables(*given)):
+        self._given = given
+        steps = plan(body, variables(*given))
+        self._usual = self._compile(steps)
+        self._beginnings = beginnings(steps, variables(*given))
+        self._by_beginning: dict[Step, Run] = {}
+        self.run: Run = self._run_from_fewest if len(self._beginnings) > 1 else self._usual
+
+    def _compile(self, steps: Iterable[Step]) -> Run:
+        writer = _Writer(self.body)
+        writer.loop(self._given, "seeds")
+        for step in steps:
             writer.write(step)
-        self.run: Run = writer.compile(wanted)
+        return writer.compile(self.wanted)
+
+    def _run_from_fewest(
+        self, scene: Scene, relations: Relations, seeds: Iterable[Row]
+    ) -> list[tuple[Any, ...]]:
+        """It does not begin with a large relation, if it can begin with fewer rows or objects."""
+        if _size(self._beginnings[0], scene, relations) <= LARGE:
+            return self._usual(scene, relations, seeds)
+        first = min(self._beginnings, key=lambda step: _size(step, scene, relations))
+        if first not in self._by_beginning:
+            steps = plan(self.body, variables(*self._given), first=first)
+            self._by_beginning[first] = self._compile(steps)
+        return self._by_beginning[first](scene, relations, seeds)
 
     def attributes_read(self) -> set[tuple[str, Reading, Reading]]:
         """What its answers depend on in a scene, per pattern.
@@ -73,6 +101,24 @@ class Query:
             )
             attributes_read.add((pattern.kind, present, deciding))
         return attributes_read
+
+
+@lru_cache(maxsize=1024)
+def kept_query(
+    body: Body, given: tuple[Term, ...], wanted: tuple[Input, ...], domain: Domain
+) -> Query:
+    """For a body that is made up during a cycle. It is compiled only the first time.
+
+    Equal bodies of two domains may read quantities with different defaults.
+    """
+    return Query(body, given, wanted)
+
+
+def _size(step: Join | Perceive, scene: Scene, relations: Relations) -> int:
+    """The most rows or objects that a step goes through."""
+    if isinstance(step, Join):
+        return len(relations[step.literal.name].rows)
+    return len(scene.having(step.pattern.kind, ()))
 
 
 def reading(pattern: Pattern, body: Body) -> Reading:

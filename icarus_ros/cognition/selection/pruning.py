@@ -1,10 +1,11 @@
 """What a search may pass over without losing the best tree."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence, Set
 from itertools import chain
 
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.matching.relations import LARGE
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.bounds import bounds_for, less_slack
 from icarus_ros.cognition.selection.completion_bound import CompletionBound
@@ -41,6 +42,7 @@ class Pruner:
         if enabled:
             traits = _traits(predictor, state.scene)
             self._named |= _named_by_attributes(predictor, state.scene)
+            self._named |= _named_by_tables(predictor, state, traits.keys())
         self.symmetry = Symmetry(state, traits, self._named)
         self.unused = self.symmetry.unused
 
@@ -97,9 +99,15 @@ class Pruner:
     def _make_bound(self) -> CompletionBound:
         predictor = self._predictor
         scene = self._start.scene
-        rows = chain.from_iterable(relation.rows for relation in self._start.relations.values())
-        names = self._named.union(chain.from_iterable(rows), *scene.objects.values())
-        bounds = bounds_for(predictor.compiled.domain, predictor.rewards, scene, len(names))
+        names = self._named.union(*scene.objects.values())
+        in_large = 0  # Some of these are counted twice, which only loosens the bound.
+        for relation in self._start.relations.values():
+            if relation.is_large:
+                in_large += len(relation.names)
+            else:
+                names.update(*relation.rows)
+        objects = len(names) + in_large
+        bounds = bounds_for(predictor.compiled.domain, predictor.rewards, scene, objects)
         return CompletionBound(predictor, bounds, self._start)
 
 
@@ -125,6 +133,18 @@ def _named_by_attributes(predictor: Predictor, scene: Scene) -> set[str]:
         if deciding:
             values = chain.from_iterable(scene.rows(kind, deciding).values())
             names.update(value for value in values if isinstance(value, str))
+    return names
+
+
+def _named_by_tables(predictor: Predictor, state: Beliefs, perceived: Set[str]) -> set[str]:
+    """The objects of which so much is remembered that comparing them would cost more than it saves."""
+    names: set[str] = set()
+    for concept in predictor.compiled.domain.remembered:
+        relation = state.relations[concept]
+        if relation.is_large:
+            named = relation.names.intersection(perceived)
+            if sum(map(relation.count_about, named)) > LARGE:
+                names |= named
     return names
 
 

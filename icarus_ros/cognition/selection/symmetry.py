@@ -150,9 +150,11 @@ class Symmetry:
 
 def _link(beliefs: Beliefs, free: set[str]) -> list[_LinkedObjects]:
     """The connected groups of free objects, in a fixed order."""
+    if not free:
+        return []
     group_of = {name: _LinkedObjects([name], []) for name in sorted(free)}
     for concept, relation in beliefs.relations.items():
-        for row in relation.rows:
+        for row in relation.rows_about(free) if relation.is_large else relation.rows:
             home = None  # The group of all the row's objects so far.
             for name in row:
                 group = group_of.get(name)

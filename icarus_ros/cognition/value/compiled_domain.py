@@ -1,11 +1,12 @@
 """A domain's concepts and skills, compiled for matching."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 
 from icarus_ros.cognition.inference import Beliefs, Inference
+from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.value.computed_effects import (
     as_changes,
     compute_effects,
@@ -14,7 +15,7 @@ from icarus_ros.cognition.value.computed_effects import (
     shifted,
 )
 from icarus_ros.cognition.value.skill_instances import Skills, substitute, unify
-from icarus_ros.language.model import Change, Decomposition, Domain, Fact, Literal, Row, Term
+from icarus_ros.language.model import Change, Decomposition, Domain, Fact, Literal, Row
 
 
 class CompiledDomain:
@@ -35,10 +36,10 @@ class CompiledDomain:
         self.predict = lru_cache(maxsize=32)(self._predict)
 
     def remembered_changes(
-        self, decomposition: Decomposition, objects: Row, memory: Mapping[str, Set[Row]]
+        self, decomposition: Decomposition, objects: Row, memory: Mapping[str, Relation]
     ) -> dict[Fact, bool]:
         """What an instance's `effects`, and what it clears, do to the rows of a memory."""
-        cleared = _cleared(decomposition, objects, defaultdict(set, memory))
+        cleared = _cleared(decomposition, objects, defaultdict(Relation, memory))
         changes = cleared | self.effects(decomposition, objects)
         return {fact: holds for fact, holds in changes.items() if fact[0] in self.domain.remembered}
 
@@ -48,7 +49,7 @@ class CompiledDomain:
         """All that an instance clears, does and expects."""
         predicted = self._predicted(decomposition, objects)
         if decomposition.clears:
-            predicted = _cleared(decomposition, objects, state) | predicted
+            predicted = _cleared(decomposition, objects, state.relations) | predicted
         if not decomposition.computes_effects:
             return predicted
         computed = compute_effects(decomposition, objects, state)
@@ -102,24 +103,17 @@ def grounded(
 
 
 def _cleared(
-    decomposition: Decomposition, objects: Row, rows: Beliefs | Mapping[str, Set[Row]]
+    decomposition: Decomposition, objects: Row, relations: Mapping[str, Relation]
 ) -> dict[Fact, bool]:
     bindings = dict(zip(decomposition.identifying, objects, strict=True))
     cleared: dict[Fact, bool] = {}
     for literal in decomposition.clears:
         terms = substitute(literal, bindings)
-        for row in rows[literal.name]:
-            if _fits(terms, row):
+        names = {at: term for at, term in enumerate(terms) if isinstance(term, str)}
+        for row in relations[literal.name].matching(names):
+            if unify(terms, row, {}) is not None:  # A variable may be repeated.
                 cleared[literal.name, row] = False
     return cleared
-
-
-def _fits(terms: Sequence[Term], row: Row) -> bool:
-    """Whether a row has the terms' names, and the same object wherever they repeat a variable."""
-    for term, name in zip(terms, row, strict=True):
-        if isinstance(term, str) and term != name:
-            return False
-    return unify(terms, row, {}) is not None
 
 
 def _effects(decomposition: Decomposition, objects: Row) -> dict[Fact, bool]:

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
+from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query, kept_query
+from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.value.prohibitions import Prohibitions
 from icarus_ros.language.expressions import Expression, quantities_in, show, variables
 from icarus_ros.language.model import Body, Domain, Literal
@@ -20,6 +21,7 @@ class Goal:
     def __init__(self, task: Task | None, domain: Domain) -> None:
         task = task or Task(())
         rest = task.open_goal
+        self._domain = domain
         self.facts = task.goal
         self.open_part = rest
         self.prohibitions = Prohibitions(task, domain)
@@ -31,6 +33,8 @@ class Goal:
         self.gained.update(lookup.name for lookup in rest.lookups)
         self.lost.update(lookup.name for lookup in rest.lookups)
         self.names = task.goal_names
+        self._reads = rest.reads
+        self._last_answers: dict[Query, tuple[list[Relation], bool]] = {}
 
     def __bool__(self) -> bool:
         return bool(self.facts or self._rest)
@@ -53,9 +57,11 @@ class Goal:
         together = self._matches(self._query(replace(rest, negatives=linked, tests=tests)), beliefs)
         parts |= dict.fromkeys(map(str, rest.positives), together)
         for literal in rest.negatives:
-            parts[f"(not {literal})"] = together if literal in linked else _absent(literal, beliefs)
+            parts[f"(not {literal})"] = (
+                together if literal in linked else self._absent(literal, beliefs)
+            )
         for test in rest.tests:
-            parts[show(test)] = together if test in tests else _passes(test, beliefs)
+            parts[show(test)] = together if test in tests else self._passes(test, beliefs)
         return parts
 
     def present_values(self, beliefs: Beliefs) -> list[str]:
@@ -70,20 +76,27 @@ class Goal:
         return [text for text, holds in self.parts(beliefs).items() if not holds]
 
     def _query(self, body: Body) -> Query:
-        return Query(body, (), self.prohibitions.variables)
+        return kept_query(body, (), tuple(self.prohibitions.variables), self._domain)
 
     def _matches(self, query: Query, beliefs: Beliefs) -> bool:
-        bindings = query.run(beliefs.scene, beliefs.relations, UNSEEDED)
-        return any(map(self.prohibitions.allows, bindings))
+        """A goal reads only beliefs and values. The answer is kept until one of those changes."""
+        read = [beliefs.relations[name] for name in self._reads]
+        last_read, matches = self._last_answers.get(query, (None, False))
+        if read != last_read:
+            bindings = query.run(beliefs.scene, beliefs.relations, UNSEEDED)
+            matches = any(map(self.prohibitions.allows, bindings))
+            self._last_answers[query] = (read, matches)
+        return matches
 
+    def _passes(self, test: Expression, beliefs: Beliefs) -> bool:
+        return self._has_match(Body(tests=(test,)), beliefs)
 
-def _passes(test: Expression, beliefs: Beliefs) -> bool:
-    return bool(Query(Body(tests=(test,)), (), ()).run(beliefs.scene, beliefs.relations, UNSEEDED))
+    def _absent(self, literal: Literal, beliefs: Beliefs) -> bool:
+        """Whether no belief fits a literal."""
+        if not variables(*literal.terms):
+            return literal.ground({}) not in beliefs
+        return self._has_match(Body(negatives=(literal,)), beliefs)
 
-
-def _absent(literal: Literal, beliefs: Beliefs) -> bool:
-    """Whether no belief fits a literal."""
-    if not variables(*literal.terms):
-        return literal.ground({}) not in beliefs
-    query = Query(Body(negatives=(literal,)), (), ())
-    return bool(query.run(beliefs.scene, beliefs.relations, UNSEEDED))
+    def _has_match(self, body: Body, beliefs: Beliefs) -> bool:
+        query = kept_query(body, (), (), self._domain)
+        return bool(query.run(beliefs.scene, beliefs.relations, UNSEEDED))

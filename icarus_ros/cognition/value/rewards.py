@@ -132,6 +132,7 @@ class _Varying:
         if not _by_arguments(concept):
             self.exact = [(clause, _query(clause, clause.body)) for clause in clauses]
         self._depends_on_beliefs = bool(self.quantities or (self.exact and concept.derived))
+        self._reads_scene = any(query.body.percepts for _, query in self.exact + self.loose)
         # What has been worked out for one scene.
         self._scene: Scene | None = None
         self._totals: dict[tuple[Relation, ...], float] = {}
@@ -167,8 +168,8 @@ class _Varying:
         return [0.0, *_amounts(self._of_any_objects, (), Beliefs(scene, {}))]
 
     def _see(self, scene: Scene) -> None:
-        """Forget what was worked out for any other scene."""
-        if scene is not self._scene:
+        """Forget what was worked out for any other scene, if that matters."""
+        if self._reads_scene and scene is not self._scene:
             self._scene = scene
             self._totals = {}
             self._paid = {}

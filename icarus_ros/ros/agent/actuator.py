@@ -15,6 +15,7 @@ from icarus_ros.actuation.outlet import Outlet
 from icarus_ros.cognition.attempts import Start, Unavailable
 from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.errors import IcarusError
+from icarus_ros.language.text import fold
 from icarus_ros.robot.bindings import Kind
 from icarus_ros.ros.action_channel import ActionChannel
 from icarus_ros.ros.agent.action_routes import Route
@@ -54,10 +55,13 @@ class NodeActuator(ServerActuator):
             return
         self._looked_at = time.monotonic()
         scene = cycle.snapshot.scene
-        keys = set().union(*scene.objects.values(), *(row for _, row in cycle.remembered))
-        objects = {scene.spell(key) for key in keys}
+
+        def is_known(name: str) -> bool:
+            key = fold(name)
+            return scene.spell(key) == name and (key in scene or cycle.remembered.mentions(key))
+
         for action, route in named.items():
-            for name, address in find_servers(self._node, action, route.binding, objects):
+            for name, address in find_servers(self._node, action, route.binding, is_known):
                 with suppress(IcarusError):  # A step that needs this server will say what is wrong.
                     self.expect(NamedOutlet(address, self._outlet_at(name, route)))
 

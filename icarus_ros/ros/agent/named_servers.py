@@ -1,6 +1,6 @@
 """Servers whose names an action's arguments fill in, as in `{$1}/navigate_to_pose`."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 
 from rclpy.action import get_action_names_and_types
 from rclpy.node import Node
@@ -35,16 +35,16 @@ def address_for(start: Start, binding: Binding) -> Address:
 
 
 def find_servers(
-    node: Node, action: str, binding: Binding, objects: Collection[str]
+    node: Node, action: str, binding: Binding, is_known: Callable[[str], bool]
 ) -> Iterator[tuple[str, Address]]:
-    """The action servers in the graph that some of the `objects` would name, each with its address."""
+    """The action servers in the graph that known objects would name, each with its address."""
     holes = [piece for piece in _pieces(binding) if isinstance(piece, Hole)]
     if binding.kind is not Kind.ACTION or any(hole.attribute for hole in holes):
         return
     template = server_name(binding, node)
     for name, types in get_action_names_and_types(node):
         address = address_at(name, action, template) if binding.type in types else None
-        if address and all(value in objects for value in address.arguments if value):
+        if address and all(is_known(value) for value in address.arguments if value):
             yield name, address._replace(arguments=tuple(map(fold, address.arguments)))
 
 

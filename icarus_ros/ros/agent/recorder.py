@@ -30,16 +30,28 @@ class Recorder:
         describe = bag.describer(topic, type_name)
         return lambda data: bag.record(describe(), data, vital=type_name == ATTEMPT)
 
-    def publisher(self, topic: str, type_name: str, qos: QoSProfile) -> Callable[[Message], None]:
-        """A function that publishes a message from `serialising.make`, and records it."""
+    def publisher(
+        self, topic: str, type_name: str, qos: QoSProfile, joined: Callable[[], None] | None = None
+    ) -> Callable[[Message], None]:
+        """A function that publishes a message from `serialising.make`, and records it.
+
+        It calls `joined` when it finds that the topic has gained a subscriber.
+        """
         publisher = self._node.create_publisher(find_type(type_name), topic, qos)
         serialise = serialiser(type_name)
         record = self.tap(topic, type_name)
+        subscribers = 0
 
         def publish(message: Message) -> None:
+            nonlocal subscribers
             data = serialise(message)
             publisher.publish(data)
             record(data)
+            if joined:
+                before = subscribers
+                subscribers = publisher.get_subscription_count()
+                if subscribers > before:
+                    joined()
 
         return publish
 

@@ -175,7 +175,9 @@ class RunningAgent:
         self._actuator = NodeActuator(node, routes, MockWatch(node) if counts_as_real else None)
         previews = make_previews(node, routes) if settings.dry_run else None
         self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask, previews)
-        self._publish_cycle = self._recorder.publisher("~/cycle", CYCLE, STREAM)
+        self._publish_cycle = self._recorder.publisher(
+            "~/cycle", CYCLE, STREAM, self._journal.expect_new_reader
+        )
         self._publish_attempt = self._recorder.publisher("~/attempts", ATTEMPT, HISTORY)
         self._publish_lost()
         self._diagnostics = Diagnostics(

@@ -3,6 +3,7 @@
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.time import Time
 
+from icarus_ros.replay.unlisted import RecordedBeliefs
 from icarus_ros.ros.interfaces import find_type
 from support.painter import DOMAIN, Disk
 from support.stage import Stage
@@ -71,3 +72,13 @@ def test_neither_another_config_nor_a_simulation_touches_a_jobs_memory(graph, tm
     assert recalled(config=config, use_sim_time=True) == ["north"]
     config.write_text(config.read_text().replace("(bare north)", "(bare north) (bare south)"))
     assert recalled(config=config) == ["north", "south", "west"]
+
+
+def test_a_late_subscriber_is_sent_a_large_memory_at_once(graph):
+    walls = " ".join(f"(bare w{number})" for number in range(1100))
+    stage = Stage(graph, DOMAIN, CONFIG.replace("(bare north)", walls), serve=False)
+    graph.until(lambda: len(stage.cycles) > 5)
+    late = graph.cycles()
+    graph.until(lambda: len(late) > 3)
+    reader = RecordedBeliefs()
+    assert [len(reader.follow(cycle)) for cycle in late][-1] == 1100

@@ -1,0 +1,21 @@
+"""Counts work, since seconds depend on the machine."""
+
+import sys
+from itertools import count
+
+
+def lines_run(action):
+    """How many lines of Python it takes, each turn of a loop included."""
+    lines = count()
+
+    def trace(*_):
+        next(lines)
+        return trace
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        action()
+    finally:
+        sys.settrace(before)
+    return next(lines)
