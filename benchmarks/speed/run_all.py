@@ -16,6 +16,7 @@ PARTS = [
     "reaction",
     "node",
     "pause",
+    "remembered",
     "start",
 ]
 
