@@ -2,8 +2,10 @@ import csv
 from dataclasses import replace
 
 import pytest
+from click.testing import CliRunner
 
 from icarus_ros.bags.reader import Bag
+from icarus_ros.cli.write_csv import write_csv
 from icarus_ros.messages.conversion import CYCLE, read_time
 from support.bags import among_chatter, stored, write_bag
 from support.command import icarus
@@ -83,7 +85,10 @@ def test_lost_cycles_cost_no_more_late_in_a_bag_than_early(heavy, tmp_path):
     def work(cycles):
         kept = [replace(cycle, number=2 * n + 1, inputs="", checkpoint="") for n in range(cycles)]
         bag = write_bag(tmp_path / f"bag{cycles}", [("/agent/cycle", each) for each in kept])
-        return lines_run(lambda: icarus("csv", bag, "-o", tmp_path / str(cycles)))
+        arguments = [str(bag), "-o", str(tmp_path / str(cycles))]
+        lines = lines_run(lambda: CliRunner().invoke(write_csv, arguments))
+        assert (tmp_path / str(cycles) / "beliefs.csv").exists()
+        return lines
 
     work(1)  # It loads what it needs.
     assert work(600) < 4.2 * work(150)

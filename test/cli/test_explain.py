@@ -1,7 +1,9 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 
+from icarus_ros.cli.explain import explain
 from icarus_ros.cognition.selection.search import Search
 from support import DATA
 from support.command import icarus, icarus_json
@@ -40,9 +42,10 @@ def test_among_many_blocks_the_table_has_the_best_without_trying_every_tree(tmp_
     steps = []
     proceed = Search._proceed
     monkeypatch.setattr(Search, "_proceed", lambda *given: steps.append(proceed(*given)))
-    done = icarus("explain", "blocks", tmp_path / "scene", "--goal", "(on b7 b29)")
+    arguments = ["blocks", str(tmp_path / "scene")]
+    done = CliRunner().invoke(explain, [*arguments, "--goal", "(on b7 b29)"])
     assert "(advance b7 b29)" in done.stdout
     assert "many more" not in done.stdout
-    done = icarus("explain", "blocks", tmp_path / "scene")
-    assert ("many more" in done.stdout, "cut short" in done.stderr) == (True, False)
+    done = CliRunner().invoke(explain, arguments)
+    assert ("many more" in done.stdout, "cut short" in done.output) == (True, False)
     assert 2000 < len(steps) < 3000

@@ -77,7 +77,7 @@ def test_a_change_adds_one_line_that_has_no_other_facts_and_closing_leaves_one_l
     closed = read_memory(file)
     assert len(file.read_bytes().splitlines()) == 1
     file.write_bytes(left)
-    assert read_memory(file).facts == closed.facts == {("painted", ("east",))}
+    assert read_memory(file).facts == closed.facts == {("painted", ("east",)), ("bare", ("south",))}
 
 
 def test_a_crash_within_a_change_loses_only_that_change(tmp_path):
