@@ -45,6 +45,15 @@ class Estimates:
     def performers(self) -> Collection[str]:
         return self.paces.performers
 
+    def copy(self) -> "Estimates":
+        """One that learns apart from this one."""
+        other = Estimates(self._settings)
+        other.tallies = dict(self.tallies)
+        other.models = dict(self.models)
+        other.paces = self.paces
+        other.version = self.version
+        return other
+
     def learn(self, attempt: Attempt) -> None:
         if attempt.verdict in COUNTED:
             self.tallies[attempt.decomposition] = self.tally(attempt.decomposition).plus(attempt)

@@ -32,6 +32,12 @@ class Samples:
         self._newest: dict[str, list[tuple[str, Attempt]]] = defaultdict(list)
         self._changed: set[str] = set()
 
+    def copy(self) -> "Samples":
+        other = Samples()
+        other._newest.update({key: list(heap) for key, heap in self._newest.items()})
+        other._changed = set(self._changed)
+        return other
+
     def add(self, attempts: Iterable[Attempt]) -> None:
         for attempt in attempts:
             has_features = any(name != DECLARED_SECONDS for name in attempt.features)

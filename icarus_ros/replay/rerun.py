@@ -3,13 +3,14 @@
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.cycle import Cycle, Revise
-from icarus_ros.cognition.value.compiled_domain import CompiledDomain, compiled_domain
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.compiled_domain import compiled_domain
 from icarus_ros.cognition.value.durations import FeatureDependence
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Decomposition, Domain
@@ -48,12 +49,32 @@ def revive(checkpoint: str) -> tuple[Agent, Estimates]:
         return restore(data, compiled, estimates), estimates
 
 
+class _Learned:
+    """What some attempts teach, and their `ids`."""
+
+    def __init__(self, attempts: Iterable[Attempt], settings: Settings) -> None:
+        self.ids: set[str] = set()
+        self.estimates, self.samples = estimate(map(self._note, attempts), settings)
+
+    def _note(self, attempt: Attempt) -> Attempt:
+        self.ids.add(attempt.id)
+        return attempt
+
+
 @dataclass(frozen=True)
 class WhatIf:
     """Another domain, other attempts to have learned from (given their origin), or both."""
 
     domain: Domain | None = None
     experience: Callable[[str], Iterable[Attempt]] | None = None
+    _learned: dict[tuple[str, Settings], _Learned] = field(default_factory=dict, compare=False)
+
+    def learned_by(self, agent: Agent) -> _Learned | None:
+        """The attempts are read once for all the runs that are alike."""
+        key = (agent.origin, agent.settings)
+        if self.experience and key not in self._learned:
+            self._learned[key] = _Learned(self.experience(agent.origin), agent.settings)
+        return self._learned.get(key)
 
 
 class _Borrowed:
@@ -104,7 +125,7 @@ class Rerun:
         self._inputs: Inputs | None = None
         self._baselines = Baselines()
         self._what_if = what_if
-        self._edited = CompiledDomain(what_if.domain) if what_if.domain else None
+        self._edited = compiled_domain(what_if.domain) if what_if.domain else None
         self.faithful: tuple[Agent, Estimates] | None = None
         self._changed: Agent | None = None
         self._other: _OtherExperience | None = None
@@ -148,8 +169,9 @@ class Rerun:
         self._changed = None
 
     def _branch(self, agent: Agent, estimates: Estimates) -> None:
-        if self._what_if.experience and self._other is None:
-            self._other = _OtherExperience(self._what_if.experience(agent.origin), agent)
+        learned = self._what_if.learned_by(agent)
+        if learned and self._other is None:
+            self._other = _OtherExperience(learned)
         data = json.loads(json.dumps(save(agent, estimates)))
         estimator = _Borrowed(self._other.estimates if self._other else estimates)
         with suppress(Misfit):
@@ -159,10 +181,10 @@ class Rerun:
 class _OtherExperience:
     """Estimates from other attempts, which go on to learn from the run's where those are new."""
 
-    def __init__(self, attempts: Iterable[Attempt], agent: Agent) -> None:
-        self._known: set[str] = set()
-        self._run = agent.run
-        self.estimates, self._samples = estimate(map(self._note, attempts), agent.settings)
+    def __init__(self, learned: _Learned) -> None:
+        self._known = learned.ids
+        self.estimates = learned.estimates.copy()
+        self._samples = learned.samples.copy()
 
     def follow(self, cycle: Cycle) -> None:
         """Models are fitted when the recorded agent's were, so that equal experience acts alike."""
@@ -172,11 +194,6 @@ class _OtherExperience:
             if attempt.id not in self._known:
                 self.estimates.learn(attempt)
                 self._samples.add([attempt])
-
-    def _note(self, attempt: Attempt) -> Attempt:
-        if attempt.id.startswith(self._run):
-            self._known.add(attempt.id)
-        return attempt
 
 
 def step_again(agent: Agent, inputs: Inputs) -> Cycle:

@@ -1,6 +1,5 @@
 """A recorded cycle, with what its message leaves out and must be rebuilt from the last checkpoint."""
 
-from copy import copy
 from dataclasses import replace
 
 from icarus_ros.cognition.cycle import Assign
@@ -29,8 +28,7 @@ class Moment:
 
     def __init__(self, first: Message, baselines: Baselines) -> None:
         self.agent, self._estimates = revive(baselines.complete(first.checkpoint))
-        self._saved_estimates = copy(self._estimates)
-        self._saved_estimates.tallies = dict(self._estimates.tallies)
+        self._saved_estimates = self._estimates.copy()
         executor = self.agent.executor
         actions = executor.supervisor.actions
         self._tasks: dict[str, Task] = {each.id: each.task for each in executor.queue.waiting}

@@ -9,6 +9,7 @@ from icarus_ros.bags.types import make
 from icarus_ros.cli.replay import replay
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.selection.choice import HighestValue
+from icarus_ros.learning.experience import Experience
 from icarus_ros.shipped import find_domain
 from support import DATA
 from support.bags import write_bag
@@ -88,3 +89,14 @@ def test_an_old_bag_in_which_todays_agent_would_decide_otherwise_is_a_difference
     monkeypatch.setattr(HighestValue, "choose", lambda *_: None)
     done = CliRunner().invoke(replay, [str(DATA / "format-1" / "bag")])
     assert (done.exit_code, "recorded: start (unstack c a)" in done.output) == (1, True)
+
+
+def test_other_experience_is_read_once_for_all_the_runs_in_a_bag(tmp_path, monkeypatch):
+    file = tmp_path / "e.sqlite"
+    bag = tmp_path / "bag"
+    icarus("run", "sussman", "--no-physics", "--episodes", 3, "--experience", file, "--record", bag)
+    reads = []
+    attempts = Experience.attempts
+    monkeypatch.setattr(Experience, "attempts", lambda *given: reads.append(1) or attempts(*given))
+    done = CliRunner().invoke(replay, [str(bag), "--experience", str(file)])
+    assert ("replayed" in done.output, len(reads)) == (True, 1)
