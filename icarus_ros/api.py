@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from itertools import count
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 from icarus_ros.actuation.functions import Functions
@@ -30,6 +31,7 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import TASK_KEYS, make_task, read_facts, read_told
 from icarus_ros.learning.experience import ORIGINS, REAL, Experience
 from icarus_ros.learning.jobs import RobotName, describe_job
+from icarus_ros.pacing import Sleeper
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.ready_made import ReadyMade
 from icarus_ros.recall import MemoryOptions
@@ -86,6 +88,9 @@ class Executive:
         job = describe_job(RobotName(name), self._domain, read_facts(_as_list(facts), self._domain))
         # A clock of the program's own stands still for slow work, so that a run repeats.
         pace = Pace.REAL_TIME if clock is time.time else Pace.REPEATABLE
+        self._action_ended: Event | None = None
+        if pace is Pace.REAL_TIME:
+            self._action_ended = actuator.ended if isinstance(actuator, Functions) else Event()
         seed = time.time_ns() if pace is Pace.REAL_TIME else 0
         with ExitStack() as stack:
             path = Path(experience).expanduser() if experience else None
@@ -114,16 +119,15 @@ class Executive:
         self.close()
 
     def run(self, perceive: Callable[[], Iterable[Percept] | None], **task: Any) -> Ending:
-        """Give a task, and run cycles at the agent's `rate` until it ends."""
+        """Give a task, and run cycles until it ends: at the agent's `rate`, and when a function returns."""
         name = self.assign(**task)
-        period = 1 / self._runtime.agent.settings.rate
+        sleeper = Sleeper(self._runtime.agent, self._action_ended)
         try:
             while True:
-                due = time.monotonic() + period
-                for ending in self.step(perceive()).endings:
+                percepts = perceive() if sleeper.sleep() else None
+                for ending in self.step(percepts).endings:
                     if ending.task == name:
                         return ending
-                time.sleep(max(0.0, due - time.monotonic()))
         except BaseException:  # No action may go on unsupervised.
             if self._open:
                 self.cancel()

@@ -89,16 +89,21 @@ class Runtime:
         self.requests.append(request)
 
     def tick(self, now: float, allowance: Allowance = unlimited) -> Cycle:
+        """Run one cycle on the newest percepts."""
+        return self.step(self.look(now), allowance)
+
+    def look(self, now: float) -> Snapshot:
+        """The newest percepts."""
+        return with_hands(self._senses.snapshot(now), self.agent.compiled.domain)
+
+    def step(self, snapshot: Snapshot, allowance: Allowance = unlimited) -> Cycle:
         """Run one cycle. Its cancels go out first, then memory is stored, and only then a goal is sent."""
-        snapshot = with_hands(self._senses.snapshot(now), self.agent.compiled.domain)
         requests = self._take_requests()
         reports = [*self._unsent, *map(self._with_facts_read, self._actuator.drain())]
         self._unsent = []
-        cycle = self.agent.step(snapshot, reports, requests, allowance)
+        cycle = self.agent.step(snapshot, reports, requests, allowance, self._cancel)
         self.last = cycle
 
-        for cancel in cycle.cancels:
-            self._cancel(cancel)
         if cycle.goal:
             self._unstored[cycle.goal.attempt] = cycle.goal
         if self._store(cycle):

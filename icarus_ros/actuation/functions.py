@@ -44,6 +44,8 @@ class Functions(Actuator):
         self.functions = {
             "*" + fold(name).removeprefix("*"): function for name, function in functions.items()
         }
+        self.ended = Event()
+        """Is set when a function has returned or raised."""
         self._cancels: dict[str, _Cancelled] = {}
         self._reports: SimpleQueue[Outcome] = SimpleQueue()
 
@@ -82,6 +84,7 @@ class Functions(Actuator):
         except Exception as error:  # Whatever it is, the attempt is over.
             outcome = Outcome(start.attempt, Status.ABORTED, f"{type(error).__name__}: {error}")
         self._reports.put(outcome)
+        self.ended.set()
 
 
 def _facts_in(result: object) -> tuple[str, ...]:

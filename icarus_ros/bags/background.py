@@ -39,12 +39,15 @@ class BackgroundRecorder:
         self._thread = Thread(target=self._work, name="recorder", daemon=True)
         self._thread.start()
 
-    def record(self, stream: Stream, data: bytes, vital: bool = False) -> None:
+    def record(
+        self, stream: Stream, data: bytes, vital: bool = False, seconds: float | None = None
+    ) -> None:
+        """Queue a message that came at so many `seconds` on the system's clock, or else now."""
         if not self._thread.is_alive():
             return
         if vital or self._has_room():
             self._queued_bytes += len(data)
-            self._queue.put(_QueuedMessage(stream, time.time(), data, vital))
+            self._queue.put(_QueuedMessage(stream, seconds or time.time(), data, vital))
             return
         if not self._dropped:
             self._report(f"{self._bag.folder} is written too slowly; leaving out all but attempts")

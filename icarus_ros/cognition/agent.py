@@ -1,10 +1,10 @@
 """The agent's cycle: take requests, believe, supervise, decide, act."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from icarus_ros.cognition.addresses import Servers
-from icarus_ros.cognition.attempts import Outcome, Report, attempt_id
+from icarus_ros.cognition.attempts import Cancel, Outcome, Report, attempt_id
 from icarus_ros.cognition.cycle import (
     Assign,
     Cycle,
@@ -88,6 +88,10 @@ class Agent:
         self.executor = Executor(self.memory)
         self.cycles = 0
         self.time: float | None = None
+        self.situation: Situation | None = None
+        """What the last cycle knew. None if it had no beliefs."""
+        self.has_more = False
+        """Whether the last cycle has left something that the next could do at once."""
         self._stakes = Stakes()
         self._use(compiled)
 
@@ -97,8 +101,12 @@ class Agent:
         reports: Iterable[Report] = (),
         requests: Iterable[Request] = (),
         allowance: Allowance = unlimited,
+        call_off: Callable[[Cancel], None] = lambda cancel: None,
     ) -> Cycle:
-        """Run one cycle. A search that uses up its `allowance` goes on in the next."""
+        """Run one cycle. A search that uses up its `allowance` goes on in the next.
+
+        `call_off` is given each of the cycle's cancels as soon as it is known, before any search.
+        """
         executor = self.executor
         now = snapshot.time
         reports = tuple(reports)
@@ -120,14 +128,18 @@ class Agent:
         news: list[StepNews] = []
         try:
             situation = self._believe(snapshot, goal, reports, elapsed, allowance)
-            decision, selection = self._supervise_and_decide(situation, goal, news)
+            self.situation = situation
+            decision, selection = self._supervise_and_decide(situation, goal, news, call_off)
             beliefs = situation.beliefs
         except TooLarge as error:
+            self.situation = None
             beliefs = Beliefs(snapshot.scene, self.compiled.inference.nothing_believed(goal))
-            news += self._learn(executor.supervise_blind(now, _outcomes(reports), str(error)))
+            blind = executor.supervise_blind(now, _outcomes(reports), str(error))
+            news += self._act_on(blind, call_off)
             decision = idle_or_fail(task, str(error), now) if task else Idle(str(error))
             selection = Selection()
         executor.apply(decision, selection, beliefs, now, elapsed or 0.0)
+        self.has_more = executor.has_more_after(decision)
         return self._report(snapshot, reports, requests, task, beliefs, news, decision, selection)
 
     def why_stale(self, snapshot: Snapshot) -> str:
@@ -280,12 +292,16 @@ class Agent:
         return ""
 
     def _supervise_and_decide(
-        self, situation: Situation, goal: tuple[Fact, ...], news: list[StepNews]
+        self,
+        situation: Situation,
+        goal: tuple[Fact, ...],
+        news: list[StepNews],
+        call_off: Callable[[Cancel], None],
     ) -> tuple[Decision, Selection]:
         """It adds to `news` as soon as there is any, which must go out even if deciding raises."""
         acted = bool(self.executor.supervisor.actions)
         facts_before = self.memory.facts
-        news += self._learn(self.executor.supervise(situation))
+        news += self._act_on(self.executor.supervise(situation), call_off)
         memory_changed = self.memory.facts is not facts_before
         if memory_changed:
             remembered = self.memory.relations(self.compiled.domain)
@@ -298,8 +314,10 @@ class Agent:
         self.executor.refresh(situation)
         return self.executor.decide(situation, storing)
 
-    def _learn(self, news: list[StepNews]) -> list[StepNews]:
+    def _act_on(self, news: list[StepNews], call_off: Callable[[Cancel], None]) -> list[StepNews]:
         for each in news:
+            if each.cancel:
+                call_off(each.cancel)
             if each.judged:
                 self.estimator.learn(each.judged)
         return news

@@ -145,6 +145,29 @@ class Debouncer:
         self._goal = goal
         return self._last
 
+    def foresee(self, scene: Scene) -> Beliefs:
+        """The last beliefs in another scene, which counts as no frame. Only derived ones can differ."""
+        return self._inference.derive(scene, {}, self._last, self._goal)
+
+    def flips_at_once(self, scene: Scene) -> bool:
+        """Whether a scene disputes a belief that needs no steadying."""
+        if not scene.exact:
+            return False
+        disputed = self._disputed(self._inference.perceive(scene))
+        return any(self._is_exact(fact, scene) for fact in disputed)
+
+    def is_counting(self, scene: Scene) -> bool:
+        """Whether a frame counts towards the first beliefs, or towards the flip of a so far steady one."""
+        if not self.ready:
+            return True
+        disputed = self._disputed(self._inference.perceive(scene))
+        if disputed - self.doubts.keys():
+            return True
+        return any(
+            doubt.needed == self._frames and (doubt.against or doubt.probation or fact in disputed)
+            for fact, doubt in self.doubts.items()
+        )
+
     def changing(self, objects: Collection[str], facts: Collection[Fact] = ()) -> bool:
         """Whether one of `facts`, or a so far steady belief about `objects`, may be about to flip."""
         for fact, doubt in self.doubts.items():

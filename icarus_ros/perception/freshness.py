@@ -1,11 +1,16 @@
 """Whether the sources have said enough for the agent to act, and how old their news is."""
 
+import math
 from collections.abc import Sequence
 
 from icarus_ros.perception.feed import FIRST_WORD, WARM_UP, Feed
 from icarus_ros.perception.tracking import Tracker
 
 WARMING_UP = "its first messages are still coming"
+
+_SHARE_OF_PERIOD = 0.75
+_LONGEST_FRAME = 0.09
+"""A frame lasts for this share of the slowest source's period, but for no more seconds than this."""
 
 
 class Freshness:
@@ -23,6 +28,7 @@ class Freshness:
         self._unseen_after = unseen_after
         self._stale_after = stale_after
         self._begun = False
+        self._frame_stamp = -math.inf
 
     def start_again(self) -> None:
         """Wait for a whole picture once more."""
@@ -40,7 +46,8 @@ class Freshness:
         if not all(_has_had_its_say(feed) or _is_detector(feed) for feed in self._feeds):
             return None
         times = [feed.observed(now, self._unseen_after) for feed in self._feeds]
-        return min((time for time in times if time is not None), default=now)
+        known = [time for time in times if time is not None]
+        return self._stamp_of_frame(min(known)) if known else now
 
     def why_late(self, feed: Feed, now: float) -> str:
         """Why a feed's news is too old or is still awaited, or "" if all is well."""
@@ -60,6 +67,16 @@ class Freshness:
         if not source.locates and feed.timing.longest_gap > self._stale_after:
             cause += "; if it is meant to be so slow, give its source `holds_for`"
         return cause
+
+    def _stamp_of_frame(self, observed: float) -> float:
+        """The stamp moves on once a frame, and not with each message of a frame.
+
+        Else one wrong detection would count again with each message about another object.
+        """
+        period = max(feed.period for feed in self._feeds if not feed.holds_state)
+        if abs(observed - self._frame_stamp) >= min(_SHARE_OF_PERIOD * period, _LONGEST_FRAME):
+            self._frame_stamp = observed
+        return self._frame_stamp
 
     def _can_begin(self) -> bool:
         detectors = [feed for feed in self._feeds if _is_detector(feed)]

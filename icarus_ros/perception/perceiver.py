@@ -23,6 +23,9 @@ class Perceiver(Protocol):
 
     def snapshot(self, now: float) -> Snapshot: ...
 
+    def peek(self, now: float) -> Snapshot:
+        """A snapshot that may be thrown away. Its states count as shown only once `notice` follows."""
+
 
 def make_perceiver(config: PerceptionConfig, stale_after: float) -> Perceiver:
     """A topic whose news is over `stale_after` seconds old is named as trouble, with the cause."""

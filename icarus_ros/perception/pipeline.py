@@ -81,6 +81,7 @@ class Perception:
 
     def notice(self, cycle: Cycle) -> None:
         """Learn what the arm is set to do, which is also the best clue to what the gripper closes on."""
+        self._mark_shown()
         self._arm.notice(cycle, self._now or 0.0)
         if self._gripper is None:
             return
@@ -92,6 +93,11 @@ class Perception:
                 self._gripper.intended = [*command.handled, *names]
 
     def snapshot(self, now: float) -> Snapshot:
+        snapshot = self.peek(now)
+        self._mark_shown()
+        return snapshot
+
+    def peek(self, now: float) -> Snapshot:
         self._keep_time(now)
         for feed in self._feeds:
             if feed.source.tf_frame:
@@ -107,6 +113,10 @@ class Perception:
         scene = self._scene(unseen, now)
         stamp = self._freshness.stamp(now)
         return Snapshot(now, scene, stamp, "; ".join(self._troubles(now)))
+
+    def _mark_shown(self) -> None:
+        for track in self._tracker.tracks.values():
+            track.mark_shown()
 
     def _scene(self, unseen_tracks: dict[str, Unseen], now: float) -> Scene:
         """The fixed objects, the hand, the tracks, and the objects of states that have said nothing."""

@@ -79,6 +79,9 @@ class ReadyMade:
         stamp = observed if observed > -math.inf else None
         return Snapshot(now, self._scene, stamp, self._trouble or self._why_late(now))
 
+    def peek(self, now: float) -> Snapshot:
+        return self.snapshot(now)
+
     def _why_late(self, now: float) -> str:
         cause = self._reported.timing.why_old(now, self._stale_after)
         return f"{PERCEPTS_TOPIC}: {cause}" if cause else ""

@@ -117,14 +117,17 @@ class Track:
 
     @property
     def brief(self) -> bool:
-        """Whether it was last shown in a state that was already over."""
-        return self._shown is not self.latest
+        """Whether `show` gives a state that is already over."""
+        return self._skipped is not None
+
+    def mark_shown(self) -> None:
+        """A cycle has had what `show` gives."""
+        self._shown = self._skipped or self.latest
+        self._skipped = None
 
     def show(self) -> Percept:
         """Its percept for a new scene. A state that came and went since the last is shown once."""
         shown = self._skipped or self.latest
-        self._shown = shown
-        self._skipped = None
         attributes: dict[str, Value] = dict(shown.attributes)
         if shown.position and self.located:
             attributes["x"], attributes["y"], attributes["z"] = self.position

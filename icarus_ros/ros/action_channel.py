@@ -1,7 +1,7 @@
 """One ROS action as a `Channel`. Callbacks only store."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Set
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -45,6 +45,12 @@ _REASON_SECONDS = 0.5
 
 _LONGEST_REASON = 500
 
+_STATUS_SECONDS = 0.05
+"""How long a result other than success is held back, until the statuses have its end too.
+
+Those show whether another client's goal has taken its place.
+"""
+
 
 class _AskedReason(NamedTuple):
     """A question after a rejection's reason, and the time until which its `answer` is awaited."""
@@ -53,10 +59,23 @@ class _AskedReason(NamedTuple):
     deadline: float
 
 
-class ActionChannel(Channel):
-    """A client of one ROS action. It tells servers apart by their publishers of statuses."""
+class _HeldResult(NamedTuple):
+    """A goal's `end`, and the time until which the statuses are awaited."""
 
-    def __init__(self, node: Node, action_type: Any, name: str) -> None:
+    end: GoalEnd
+    deadline: float
+
+
+class ActionChannel(Channel):
+    """A client of one ROS action. It tells servers apart by their publishers of statuses.
+
+    `ended` is called when `news` has a goal's result or its rejection.
+    """
+
+    def __init__(
+        self, node: Node, action_type: Any, name: str, ended: Callable[[], None] = lambda: None
+    ) -> None:
+        self._ended = ended
         self.name = node.resolve_topic_name(name)
         self._node = node
         self._status_topic = f"{self.name}/_action/status"
@@ -72,6 +91,9 @@ class ActionChannel(Channel):
         self._servers: set[bytes] = set()
         self._at_work: set[GoalId] = set()
         self._news: list[News] = []
+        self._held: dict[GoalId, _HeldResult] = {}
+        self._over: Set[GoalId] = set()
+        """The goals that have ended, by the last statuses."""
 
     def send(self, goal: GoalId, message: Any) -> None:
         future = self._client.send_goal_async(
@@ -96,6 +118,7 @@ class ActionChannel(Channel):
             if future.done():
                 code = self._cancels.pop(goal).result().return_code
                 news.append(CancelAnswer(goal, code != CancelGoal.Response.ERROR_UNKNOWN_GOAL_ID))
+        self._release_results()
         news += [*self._explained_rejections(), *self._news, *map(Feedback, self._at_work)]
         self._at_work.clear()
         self._news.clear()
@@ -119,7 +142,7 @@ class ActionChannel(Channel):
         self._subscription = self._node.create_subscription(
             GoalStatusArray,
             self._status_topic,
-            partial(_note_statuses, self._statuses),
+            partial(self._note_statuses, self._statuses),
             qos_profile_action_status_default,
         )
 
@@ -130,10 +153,13 @@ class ActionChannel(Channel):
         if not handle.accepted and self._reasons and self._reasons.service_is_ready():
             answer = self._reasons.call_async(Trigger.Request())
             self._rejections[goal] = _AskedReason(answer, time.monotonic() + _REASON_SECONDS)
+            answer.add_done_callback(lambda _: self._ended())
             return
         self._news.append(Acceptance(goal, handle.accepted))
         if handle.accepted:
-            handle.get_result_async().add_done_callback(partial(self._ended, goal))
+            handle.get_result_async().add_done_callback(partial(self._note_result, goal))
+        else:
+            self._ended()
 
     def _explained_rejections(self) -> Iterator[News]:
         """The rejections whose reasons have come, or are overdue."""
@@ -145,17 +171,33 @@ class ActionChannel(Channel):
                 bad_goal = bool(reason) and not reason.startswith(FAULT)
                 yield Acceptance(goal, False, reason.removeprefix(FAULT), bad_goal)
 
-    def _ended(self, goal: GoalId, future: Future) -> None:
+    def _note_result(self, goal: GoalId, future: Future) -> None:
         answer = future.result()
-        self._news.append(GoalEnd(goal, _ENDS.get(answer.status, Status.UNKNOWN), answer.result))
+        end = GoalEnd(goal, _ENDS.get(answer.status, Status.UNKNOWN), answer.result)
+        self._held[goal] = _HeldResult(end, time.monotonic() + _STATUS_SECONDS)
+        if self._release_results():
+            self._ended()
+
+    def _note_statuses(self, news: list[News], message: GoalStatusArray) -> None:
+        goals = {bytes(each.goal_info.goal_id.uuid): each.status for each in message.status_list}
+        active = {goal for goal, status in goals.items() if status in ACTIVE}
+        self._over = {goal for goal, status in goals.items() if status in _ENDS}
+        news.append(Statuses(active, self._over))
+        if self._release_results():
+            self._ended()
+
+    def _release_results(self) -> bool:
+        """Make news of the results that need not be held any longer. Returns whether there are any."""
+        released = [
+            end
+            for goal, (end, deadline) in self._held.items()
+            if end.status is Status.SUCCEEDED or goal in self._over or time.monotonic() > deadline
+        ]
+        for end in released:
+            del self._held[end.goal]
+        self._news += released
+        return bool(released)
 
     def _drop_cancel(self, goal: GoalId) -> None:
         if goal in self._cancels:
             self._canceller.remove_pending_request(self._cancels.pop(goal))
-
-
-def _note_statuses(news: list[News], message: GoalStatusArray) -> None:
-    goals = {bytes(each.goal_info.goal_id.uuid): each.status for each in message.status_list}
-    active = {goal for goal, status in goals.items() if status in ACTIVE}
-    ended = {goal for goal, status in goals.items() if status in _ENDS}
-    news.append(Statuses(active, ended))

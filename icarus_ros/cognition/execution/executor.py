@@ -33,6 +33,8 @@ from icarus_ros.cognition.memory import AgentMemory
 from icarus_ros.language.facts import freed_by
 from icarus_ros.language.model import Domain, Fact
 
+_STORING = Idle("storing memory", IdleKind.PENDING)
+
 
 @dataclass(frozen=True)
 class _Leaving:
@@ -214,7 +216,7 @@ class Executor:
             decision = in_a_dry_run(task, decision, situation.now)
         succeeds = isinstance(decision, End) and decision.result is Result.SUCCEEDED
         if storing and succeeds and not task.given.maintain:
-            return Idle("storing memory", IdleKind.PENDING), selection
+            return _STORING, selection
         if trouble and not isinstance(decision, Go):
             decision = replace(decision, reason=with_trouble(decision.reason, trouble))
         return decision, selection
@@ -268,6 +270,14 @@ class Executor:
                     self.end_task(Result.SUCCEEDED, reason, now)
             case End(reason, result):
                 self.end_task(result, reason, now)
+
+    def has_more_after(self, decision: Decision) -> bool:
+        """Whether the next cycle has something to do with no news from the world, after `apply`."""
+        if self.task is None and self.queue.waiting:
+            return True
+        if isinstance(decision, Go):  # Another step may start beside it.
+            return decision.step.task.overlaps or not decision.step.acts
+        return isinstance(decision, Skip | Preempt | Suspend) or decision is _STORING
 
     def take_endings(self, beliefs: Beliefs, now: float) -> tuple[Ending, ...]:
         """The ends of the tasks that are over, except one whose attempt still has no verdict."""

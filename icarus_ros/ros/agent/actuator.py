@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +14,7 @@ from icarus_ros.actuation.link import Link
 from icarus_ros.actuation.outlet import Outlet
 from icarus_ros.cognition.attempts import Start, Unavailable
 from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
 from icarus_ros.robot.bindings import Kind
@@ -34,12 +35,20 @@ class NodeActuator(ServerActuator):
     """The actuator for `routes`, which go by the action's starred name. Routes to one server share it.
 
     It takes no step while a `mock_watch` cannot yet say that the robot is real.
+    `ended` is called when a result or a reply has come. `rate` is the agent's.
     """
 
     def __init__(
-        self, node: Node, routes: Mapping[str, Route], mock_watch: MockWatch | None = None
+        self,
+        node: Node,
+        routes: Mapping[str, Route],
+        mock_watch: MockWatch | None = None,
+        ended: Callable[[], None] = lambda: None,
+        rate: float = Settings.rate,
     ) -> None:
         self._mock_watch = mock_watch
+        self._ended = ended
+        self._rate = rate
         self._node = node
         self._routes = routes
         self._made: dict[tuple[Kind, str], Outlet] = {}
@@ -94,7 +103,7 @@ class NodeActuator(ServerActuator):
                 raise IcarusError(
                     f"{name} is over the limit of {MAX_OUTLETS} servers, services and topics"
                 )
-            self._made[key] = _outlet(self._node, name, route)
+            self._made[key] = self._new_outlet(name, route)
         outlet = self._made[key]
         if self._types.setdefault(outlet, route.action_type) is not route.action_type:
             raise IcarusError(f"{name} has another type in another binding")
@@ -105,15 +114,15 @@ class NodeActuator(ServerActuator):
         namesakes: int = self._node.get_node_names_and_namespaces().count(own_name)
         return max(namesakes - 1, 0)
 
-
-def _outlet(node: Node, name: str, route: Route) -> Outlet:
-    match route.kind:
-        case Kind.ACTION:
-            channel = ActionChannel(node, route.action_type, name)
-            return Link(WatchedChannel(channel), node.get_fully_qualified_name())
-        case Kind.SERVICE:
-            return ServiceOutlet(node, route.action_type, name)
-        case Kind.TOPIC:
-            return TopicOutlet(node, route.action_type, name)
-        case Kind.NOWHERE:
-            return Instant()
+    def _new_outlet(self, name: str, route: Route) -> Outlet:
+        node = self._node
+        match route.kind:
+            case Kind.ACTION:
+                channel = ActionChannel(node, route.action_type, name, self._ended)
+                return Link(WatchedChannel(channel), node.get_fully_qualified_name())
+            case Kind.SERVICE:
+                return ServiceOutlet(node, route.action_type, name, self._ended)
+            case Kind.TOPIC:
+                return TopicOutlet(node, route.action_type, name, self._rate)
+            case Kind.NOWHERE:
+                return Instant(self._ended)

@@ -41,6 +41,7 @@ class Diagnostics:
         self._tick = tick
         self._last: Cycle | None = None
         self._durations: list[float] = []
+        self._ticks = 0
         self._overruns = 0
         self._checks = 0
         self._occupation = ""
@@ -51,10 +52,12 @@ class Diagnostics:
             PERIOD, self._check, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
 
-    def note(self, cycle: Cycle, seconds: float) -> None:
+    def note(self, cycle: Cycle, seconds: float, between_ticks: bool) -> None:
         """A cycle has taken so long, from reading percepts to publishing."""
         self._last = cycle
         self._durations.append(seconds)
+        if not between_ticks:
+            self._ticks += 1
 
     def close(self) -> None:
         self._timer.cancel()
@@ -106,7 +109,9 @@ class Diagnostics:
 
     def _cycle_status(self, elapsed: float) -> DiagnosticStatus:
         durations = self._durations
+        ticks = self._ticks
         self._durations = []
+        self._ticks = 0
         overruns = sum(seconds > 1 / self._settings.rate for seconds in durations)
         self._overruns += overruns
         stopped = next((fault for fault in self.faults if fault.startswith("the ROS clock")), "")
@@ -114,7 +119,7 @@ class Diagnostics:
             "cycle",
             stopped or (f"{overruns} cycles overran their period" if overruns else ""),
             (self._last.step or f"idle: {self._last.idle}") if self._last else "starting",
-            rate=f"{len(durations) / elapsed if elapsed > 0 else 0:.1f}",
+            rate=f"{ticks / elapsed if elapsed > 0 else 0:.1f}",
             overruns=str(self._overruns),
             longest_seconds=f"{max(durations, default=0):.4f}",
         )

@@ -1,5 +1,6 @@
-"""The agent's subscriptions. Callbacks keep bytes; a cycle decodes only what it can afford."""
+"""The agent's subscriptions. Callbacks keep bytes; only as many are read as the agent can afford."""
 
+import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -21,25 +22,26 @@ from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.config import PERCEPTS_TOPIC
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.frames import TF, TF_STATIC
+from icarus_ros.rate_limit import RateLimit
 from icarus_ros.ros.agent.echoes import Echoes
 from icarus_ros.ros.agent.recorder import Recorder
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type
 
 MAX_WAITING = 5000
-"""The most messages of one topic that are kept for the next cycle."""
+"""The most messages of one topic that are kept until they are read."""
 
 
 class Allowance(NamedTuple):
-    """How much is decoded of a topic that outruns the cycle: so many messages, or so many bytes if more."""
+    """How much is read of a topic that outruns the agent: so many messages, or so many bytes if more."""
 
-    messages_per_cycle: int
+    messages_per_tick: int
     bytes_per_second: float
 
 
 _ALLOWANCES = {
     TF: Allowance(500, 1e6),
     TF_STATIC: Allowance(MAX_WAITING, 0),
-    PERCEPTS_TOPIC: Allowance(1, 2e5),
+    PERCEPTS_TOPIC: Allowance(10, 0),
 }
 _USUAL = Allowance(10, 1e6)
 
@@ -50,6 +52,8 @@ class Arrival(NamedTuple):
     number: int
     received: float
     data: bytes
+    wall_time: float = 0.0
+    """The same time on the system's clock, for the recording."""
 
 
 def thin(arrivals: Sequence[Arrival], messages: int, size: float) -> list[Arrival]:
@@ -71,6 +75,26 @@ def thin(arrivals: Sequence[Arrival], messages: int, size: float) -> list[Arriva
             break
         kept.append(arrival)
     return kept
+
+
+class Backlog:
+    """The unread messages of one topic. However often they are taken, its `allowance` holds."""
+
+    def __init__(self, allowance: Allowance, rate: float) -> None:
+        self.arrivals: deque[Arrival] = deque(maxlen=MAX_WAITING)
+        messages, size = allowance
+        self._messages = RateLimit(messages * rate, messages)
+        self._bytes = RateLimit(size, size / rate)
+
+    def take(self, now: float) -> list[Arrival]:
+        """Those that are to be read, which include the newest. `now` is on a steady clock."""
+        messages = max(self._messages.left(now), 0)
+        size = max(self._bytes.left(now), 0)
+        kept = thin(self.arrivals, max(int(messages), 1), size)
+        self.arrivals.clear()
+        self._messages.use(min(len(kept), messages), now)
+        self._bytes.use(min(sum(len(arrival.data) for arrival in kept), size), now)
+        return kept
 
 
 class _Subscription:
@@ -124,30 +148,37 @@ def _is_latched(qos: QoSProfile) -> bool:
 
 
 class Inbox:
-    """The messages of some topics since the last cycle, in the order of their arrival."""
+    """The unread messages of some topics. Those that are read are recorded.
+
+    `heard` is told the topic of each message as it comes.
+    """
 
     def __init__(
-        self, node: Node, topics: Mapping[str, str], rate: float, recorder: Recorder
+        self,
+        node: Node,
+        topics: Mapping[str, str],
+        rate: float,
+        recorder: Recorder,
+        heard: Callable[[str], None] = lambda topic: None,
     ) -> None:
         self._clock = node.get_clock()
-        self._rate = rate
+        self._heard = heard
         self._numbers = count()
-        self._queues: dict[str, deque[Arrival]] = {}
-        self._subscriptions: dict[str, _Subscription] = {}
-        for topic, type_name in topics.items():
-            self._queues[topic] = deque(maxlen=MAX_WAITING)
-            store = partial(self._store, topic, recorder.tap(topic, type_name))
-            self._subscriptions[topic] = _Subscription(node, topic, type_name, store)
+        self._backlogs = {topic: Backlog(_ALLOWANCES.get(topic, _USUAL), rate) for topic in topics}
+        self._record = {topic: recorder.tap(topic, kind) for topic, kind in topics.items()}
+        self._subscriptions = {
+            topic: _Subscription(node, topic, kind, partial(self._store, topic))
+            for topic, kind in topics.items()
+        }
 
     def take(self, serialised: bool) -> Iterator[tuple[str, Message, float]]:
-        """Each message with its topic and the time it came."""
+        """Each message with its topic and the time it came, in the order of their arrival."""
         stored = []
-        for topic, queue in self._queues.items():
-            messages, bytes_per_second = _ALLOWANCES.get(topic, _USUAL)
-            kept = thin(queue, messages, bytes_per_second / self._rate)
-            stored += [(arrival, topic) for arrival in kept]
-            queue.clear()
+        for topic, backlog in self._backlogs.items():
+            if backlog.arrivals:
+                stored += [(arrival, topic) for arrival in backlog.take(time.monotonic())]
         for arrival, topic in sorted(stored):
+            self._record[topic](arrival.data, arrival.wall_time)
             kind = find_type(self._subscriptions[topic].type_name)
             message = arrival.data if serialised else deserialize_message(arrival.data, kind)
             yield topic, message, arrival.received
@@ -176,7 +207,8 @@ class Inbox:
                     )
         return faults
 
-    def _store(self, topic: str, record: Callable[[bytes], None], data: bytes) -> None:
+    def _store(self, topic: str, data: bytes) -> None:
         now = self._clock.now().nanoseconds / 1e9
-        self._queues[topic].append(Arrival(next(self._numbers), now, data))
-        record(data)
+        arrival = Arrival(next(self._numbers), now, data, time.time())
+        self._backlogs[topic].arrivals.append(arrival)
+        self._heard(topic)

@@ -1,6 +1,7 @@
 """Services and topics as the outlets of actions."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
@@ -13,6 +14,9 @@ from icarus_ros.ros.interfaces import count_servers
 
 DISCOVERY_SECONDS = 0.5
 """How long the other side is given to discover us. Until then, what it is sent or answers may be lost."""
+
+_MESSAGE_SECONDS = 0.05
+"""The least time that a step on a topic takes, unless half a period is shorter."""
 
 
 class _Call(NamedTuple):
@@ -28,11 +32,15 @@ class ServiceOutlet(Outlet):
     """The outlet to a service.
 
     A call cannot be cancelled, so it is waited for until its skill's deadline, and then given up.
+    `answered` is called when a reply comes.
     """
 
-    def __init__(self, node: Node, service_type: Any, name: str) -> None:
+    def __init__(
+        self, node: Node, service_type: Any, name: str, answered: Callable[[], None]
+    ) -> None:
         self.name = node.resolve_service_name(name)
         self._node = node
+        self._answered = answered
         self._client = node.create_client(service_type, name)
         self._call: _Call | None = None
         self._outcomes: list[Outcome] = []
@@ -51,7 +59,8 @@ class ServiceOutlet(Outlet):
 
     def send(self, start: Start, message: Any, judge: Judge) -> None:
         future = self._client.call_async(message)
-        self._call = _Call(start, judge, future, sent_at=self._time)
+        future.add_done_callback(lambda _: self._answered())
+        self._call = _Call(start, judge, future, sent_at=_time_on(self._node))
         self._outcomes.append(Outcome(start.attempt, Status.ACCEPTED, unstoppable=True))
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
@@ -64,10 +73,6 @@ class ServiceOutlet(Outlet):
         outcomes = self._outcomes
         self._outcomes = []
         return outcomes
-
-    @property
-    def _time(self) -> float:
-        return float(self._node.get_clock().now().nanoseconds / 1e9)
 
     def _end_if_over(self, call: _Call, ready: bool) -> None:
         end = self._end_of(call, ready)
@@ -82,7 +87,9 @@ class ServiceOutlet(Outlet):
         if not ready:
             return ServersWord(Status.UNKNOWN, f"the service {self.name} went away")
         deadline = call.start.deadline
-        if not 0 <= self._time - call.sent_at < deadline:  # The clock may have jumped back, too.
+        if (
+            not 0 <= _time_on(self._node) - call.sent_at < deadline
+        ):  # The clock may have jumped back, too.
             return ServersWord(Status.UNKNOWN, f"{self.name} did not answer within {deadline:g} s")
         return None
 
@@ -91,11 +98,15 @@ class TopicOutlet(Instant):
     """The outlet to a topic.
 
     It publishes once, and only while something subscribes. It is not latched: no command comes late.
+    No reply will come, so its step ends with the next tick. A step that repeats then floods nobody.
     """
 
-    def __init__(self, node: Node, message_type: Any, name: str) -> None:
+    def __init__(self, node: Node, message_type: Any, name: str, rate: float) -> None:
         super().__init__()
         self.name = node.resolve_topic_name(name)
+        self._node = node
+        self._least_seconds = min(0.5 / rate, _MESSAGE_SECONDS)
+        self._sent_at = -math.inf
         self._publisher = node.create_publisher(message_type, name, 10)
         self._found_at = math.inf
         self._now = 0.0
@@ -107,10 +118,17 @@ class TopicOutlet(Instant):
 
     def send(self, start: Start, message: Any, judge: Judge) -> None:
         self._publisher.publish(message)
+        self._sent_at = _time_on(self._node)
         super().send(start, message, judge)
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
         heard = self._publisher.get_subscription_count()
         self._now = now
         self._found_at = min(self._found_at, now) if heard else math.inf
+        if 0 <= _time_on(self._node) - self._sent_at < self._least_seconds:
+            return []
         return super().poll(now, alone)
+
+
+def _time_on(node: Node) -> float:
+    return float(node.get_clock().now().nanoseconds / 1e9)

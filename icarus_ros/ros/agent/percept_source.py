@@ -1,4 +1,6 @@
-"""Perception on a node: what the subscriptions have heard, as one snapshot a cycle."""
+"""Perception on a node: what the subscriptions have heard, as snapshots."""
+
+from collections.abc import Callable
 
 from ament_index_python import get_package_share_path
 from rclpy.clock import Clock, ClockType
@@ -17,12 +19,17 @@ SURVEY_SECONDS = 0.25
 
 
 class PerceptSource:
-    """A perceiver that is fed from the node's subscriptions."""
+    """A perceiver that is fed from the node's subscriptions. `heard` is told the topic of each message."""
 
     def __init__(
-        self, node: Node, config: PerceptionConfig, settings: Settings, recorder: Recorder
+        self,
+        node: Node,
+        config: PerceptionConfig,
+        settings: Settings,
+        recorder: Recorder,
+        heard: Callable[[str], None],
     ) -> None:
-        self.inbox = Inbox(node, config.topics, settings.rate, recorder)
+        self.inbox = Inbox(node, config.topics, settings.rate, recorder, heard)
         self._ready_made = not config.sources
         self._perceiver = make_perceiver(config, settings.stale_after)
         node.create_timer(
@@ -32,7 +39,7 @@ class PerceptSource:
     def snapshot(self, now: float) -> Snapshot:
         for topic, message, received in self.inbox.take(serialised=self._ready_made):
             self._perceiver.hear(topic, message, received)
-        return self._perceiver.snapshot(now)
+        return self._perceiver.peek(now)
 
     def notice(self, cycle: Cycle) -> None:
         self._perceiver.notice(cycle)

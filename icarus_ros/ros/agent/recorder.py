@@ -1,5 +1,6 @@
-"""Records what a node hears and says, from inside it, so that nothing is missed."""
+"""Records what a node reads and says, from inside it."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -22,13 +23,13 @@ class Recorder:
 
             self._bag = NodeBag(node, folder)
 
-    def tap(self, topic: str, type_name: str) -> Callable[[bytes], None]:
-        """A function that records a serialised message of this topic."""
+    def tap(self, topic: str, type_name: str) -> Callable[[bytes, float], None]:
+        """A function that records a serialised message of this topic, at a time on the system's clock."""
         bag = self._bag
         if bag is None:
-            return lambda data: None
+            return lambda data, seconds: None
         describe = bag.describer(topic, type_name)
-        return lambda data: bag.record(describe(), data, vital=type_name == ATTEMPT)
+        return lambda data, seconds: bag.record(describe(), data, type_name == ATTEMPT, seconds)
 
     def publisher(
         self, topic: str, type_name: str, qos: QoSProfile, joined: Callable[[], None] | None = None
@@ -46,7 +47,7 @@ class Recorder:
             nonlocal subscribers
             data = serialise(message)
             publisher.publish(data)
-            record(data)
+            record(data, time.time())
             if joined:
                 before = subscribers
                 subscribers = publisher.get_subscription_count()

@@ -1,4 +1,4 @@
-"""The agent at work on a node. Callbacks only store; one timer runs the cycle."""
+"""The agent at work on a node. Callbacks only store what has come, and say that it has."""
 
 import logging
 import time
@@ -20,10 +20,12 @@ from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import read_told, restate
 from icarus_ros.learning.experience import REAL, Experience
 from icarus_ros.messages.conversion import ATTEMPT, CYCLE, attempt_message
+from icarus_ros.pacing import Pacing
 from icarus_ros.recall import MemoryOptions
 from icarus_ros.replay.journal import Journal
 from icarus_ros.ros.agent.action_routes import make_routes
 from icarus_ros.ros.agent.actuator import NodeActuator
+from icarus_ros.ros.agent.cycle_timers import CycleTimers
 from icarus_ros.ros.agent.diagnostics import Diagnostics
 from icarus_ros.ros.agent.mock_watch import MockWatch
 from icarus_ros.ros.agent.named_servers import servers_of
@@ -43,7 +45,7 @@ _SPINS_AT_SHUTDOWN = 10
 
 
 class RunningAgent:
-    """A `Runtime` on a node: it is ticked at a fixed rate on ROS time, and its cycles are published.
+    """A `Runtime` on a node: it runs on ROS time, and its cycles are published.
 
     `ended` is told of each task's end.
     """
@@ -54,16 +56,13 @@ class RunningAgent:
         self._ended = ended
         self._began = 0.0
         """When the present cycle did, on the performance counter."""
-        self._held_up = False
-        with (
-            ExitStack() as stack
-        ):  # Or after a failure, the next try would wait for this one's memory.
+        # A failure closes the files, or the next try would wait for this one's memory.
+        with ExitStack() as stack:
             self._open_files(stack)
             self._connect()
             self._files = stack.pop_all()
         if startup.mission.task:
             self.ask(Assign("start-up", startup.mission.task))
-        self._timer = node.create_timer(1 / self.agent.settings.rate, self._on_time)
 
     @property
     def moving(self) -> bool:
@@ -71,8 +70,9 @@ class RunningAgent:
 
     def ask(self, request: Request) -> None:
         self._runtime.ask(request)
+        self._hurry()
         if isinstance(request, Pause) and request.reason:
-            self._actuator.cancel_all()  # At once: the next cycle may be a long one.
+            self._actuator.cancel_all()  # At once: the next cycle may have to wait.
 
     def interrupt_others(self) -> list[str]:
         """Cancel what other clients have set the robot to do. Returns the servers concerned."""
@@ -86,6 +86,7 @@ class RunningAgent:
         answer = self._recall.offer(facts)
         answered = Future(executor=self._node.executor)
         answer.add_done_callback(answered.set_result)
+        self._hurry()
         await answered
         answer.result()
         return f"stated {sum(facts.values())}, retracted {len(facts) - sum(facts.values())}"
@@ -114,7 +115,7 @@ class RunningAgent:
 
     def close(self, spin_once: Callable[[], None]) -> None:
         """Cancel the goal in flight and give its server a moment to stop, even if ROS time has."""
-        self._timer.cancel()
+        self._timers.close()
         self._diagnostics.close()
         self.tasks.refusal = "the agent is shutting down"
         with self._files:
@@ -169,10 +170,11 @@ class RunningAgent:
         robot = self._startup.robot
         settings = self.agent.settings
         self._journal = Journal(self.agent, self._assembly.estimates, robot.perception.frame)
-        self._percepts = PerceptSource(node, robot.perception, settings, self._recorder)
+        self._percepts = PerceptSource(node, robot.perception, settings, self._recorder, self._hear)
         routes = make_routes(robot, self.agent.compiled.domain)
         counts_as_real = self._startup.origin == REAL and not settings.dry_run
-        self._actuator = NodeActuator(node, routes, MockWatch(node) if counts_as_real else None)
+        mock_watch = MockWatch(node) if counts_as_real else None
+        self._actuator = NodeActuator(node, routes, mock_watch, self._hurry, settings.rate)
         previews = make_previews(node, routes) if settings.dry_run else None
         self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask, previews)
         self._publish_cycle = self._recorder.publisher(
@@ -189,22 +191,20 @@ class RunningAgent:
         self._runtime = Runtime(
             self.agent, self, self._actuator, observers, [self._assembly], self._recall
         )
+        self._pacing = Pacing(self._runtime)
+        self._timers = CycleTimers(node, self._pacing, settings.rate, self._now)
 
     def _now(self) -> float:
         return float(self._node.get_clock().now().nanoseconds / 1e9)
 
-    def _on_time(self) -> None:
-        """After a long cycle one is left out, or the messages that waited would pass for late."""
-        if self._held_up:
-            self._held_up = False
-            return
-        self._tick()
-        self._held_up = self._seconds_taken() > self.agent.settings.stale_after / 2
+    def _hurry(self) -> None:
+        self._timers.hurry()
+
+    def _hear(self, topic: str) -> None:
+        self._timers.hear(topic)
 
     def _tick(self) -> None:
-        settings = self.agent.settings
-        deadline = time.perf_counter() + settings.search_budget / settings.rate
-        self._runtime.tick(self._now(), lambda _: time.perf_counter() < deadline)
+        self._timers.force_tick()
 
     def _seconds_taken(self) -> float:
         return time.perf_counter() - self._began
@@ -243,7 +243,7 @@ class RunningAgent:
     def _finish(self, cycle: Cycle) -> None:
         for ending in cycle.endings:
             self._ended(ending)
-        self._diagnostics.note(cycle, self._seconds_taken())
+        self._diagnostics.note(cycle, self._seconds_taken(), self._pacing.between_ticks)
 
 
 def _repeat(action: Callable[[], None], times: int) -> None:

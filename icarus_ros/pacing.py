@@ -1,0 +1,157 @@
+"""Decides when cycles run: at each tick of the fixed rate, and between ticks when there is news.
+
+A cycle between ticks is a cycle like any other, so it is recorded and replayed. Limits keep a flood
+of messages from making many of them.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from threading import Event
+
+from icarus_ros.cognition.agent import Agent
+from icarus_ros.cognition.cycle import Snapshot
+from icarus_ros.cognition.news import News, news_in, watches_frames
+from icarus_ros.rate_limit import RateLimit
+from icarus_ros.runtime import Runtime
+
+LOOK_SECONDS = 0.01
+"""The least time between two looks at the messages of one topic."""
+
+HURRIED_PER_SECOND = 100
+"""The most cycles for results and requests, in the long run and in a burst."""
+
+FRAME_SHARE = 0.2
+FRAME_BURST = 0.6
+FRAME_LEAST = 0.01
+"""The cycles that count frames may take this share of the time, or so many seconds in a burst.
+
+Each counts as lasting at least so long. So there are at most 20 a second, or 60 in a burst.
+"""
+
+CATCH_UP_SECONDS = 0.05
+"""After a long cycle none runs for so long, or the messages that had to wait would pass for late."""
+
+
+class Pacing:
+    """Runs the cycles of a `runtime` in real time. Its `clock` is a steady one, and `now` is the agent's.
+
+    The owner calls `tick` at the fixed rate. It passes on news with `hurry` and `hear`, and calls
+    `react` while that is `pending`: at once if it is `due`, and otherwise a little later.
+    """
+
+    def __init__(self, runtime: Runtime, clock: Callable[[], float] = time.perf_counter) -> None:
+        self.between_ticks = False
+        """Whether the present cycle, or else the last, is one that news brought about."""
+        self._runtime = runtime
+        self._agent = runtime.agent
+        self._clock = clock
+        self._hurried = False
+        self._unread: set[str] = set()
+        """The topics with messages that have not been looked at."""
+        self._next_look: dict[str, float] = {}
+        self._hurried_cycles = RateLimit(HURRIED_PER_SECOND, HURRIED_PER_SECOND)
+        self._frame_seconds = RateLimit(FRAME_SHARE, FRAME_BURST)
+        self._caught_up_at = -math.inf
+
+    @property
+    def pending(self) -> bool:
+        return self._hurried or bool(self._unread)
+
+    @property
+    def due(self) -> bool:
+        return self._clock() >= self._caught_up_at and (self._may_hurry() or self._may_look())
+
+    def hurry(self) -> None:
+        """A result, a reply or a request has come."""
+        self._hurried = True
+
+    def hear(self, topic: str) -> None:
+        """A message has come on a perceived topic."""
+        if watches_frames(self._agent):
+            self._unread.add(topic)
+
+    def tick(self, now: float) -> None:
+        """Run a cycle of the fixed rate, unless one has just run at this very time."""
+        if self._clock() >= self._caught_up_at and now != self._agent.time:
+            self.force_tick(now)
+
+    def force_tick(self, now: float) -> None:
+        """Run a cycle in any case, as is needed while the agent's clock stands still."""
+        began = self._clock()
+        self._run(self._runtime.look(now), began, between_ticks=False)
+
+    def react(self, now: float) -> bool:
+        """Deal with the news that is due. Returns False if it must wait, as for a simulation's clock."""
+        if not self.due or now == self._agent.time:
+            return False
+        began = self._clock()
+        if self._may_hurry():
+            self._hurried_cycles.use(1, began)
+            self._run(self._runtime.look(now), began, between_ticks=True)
+        else:
+            self._look_for_news(now, began)
+        return True
+
+    def _may_hurry(self) -> bool:
+        return self._hurried and self._hurried_cycles.left(self._clock()) >= 1
+
+    def _may_look(self) -> bool:
+        present = self._clock()
+        return any(present >= self._next_look.get(topic, -math.inf) for topic in self._unread)
+
+    def _look_for_news(self, now: float, began: float) -> None:
+        snapshot = self._runtime.look(now)
+        news = news_in(snapshot, self._agent)
+        # However large a topic's messages are, looking at them takes at most half of the time.
+        next_look = began + max(LOOK_SECONDS, 2 * (self._clock() - began))
+        self._next_look.update(dict.fromkeys(self._unread, next_look))
+        self._unread.clear()
+        if news is News.HALT:  # A step is halted only once, so this needs no limit.
+            self._run(snapshot, began, between_ticks=True)
+        elif news is News.EVIDENCE and self._frame_seconds.left(began) > 0:
+            self._run(snapshot, began, between_ticks=True)
+            ended = self._clock()
+            self._frame_seconds.use(max(FRAME_LEAST, ended - began), ended)
+
+    def _run(self, snapshot: Snapshot, began: float, between_ticks: bool) -> None:
+        settings = self._agent.settings
+        self.between_ticks = between_ticks
+        self._hurried = False
+        self._unread.clear()
+        deadline = began + settings.search_budget / settings.rate
+        self._runtime.step(snapshot, lambda _: self._clock() < deadline)
+        ended = self._clock()
+        if ended - began > settings.stale_after / 2:
+            self._caught_up_at = ended + CATCH_UP_SECONDS
+        if self._agent.has_more:
+            self.hurry()
+
+
+class Sleeper:
+    """Waits for the next cycle, in a program that asks for its own percepts.
+
+    `ended` is set when an action has ended. With none, there are only the ticks.
+    """
+
+    def __init__(self, agent: Agent, ended: Event | None) -> None:
+        self._agent = agent
+        self._ended = ended
+        self._next_tick = -math.inf
+        self._hurried_cycles = RateLimit(HURRIED_PER_SECOND, HURRIED_PER_SECOND)
+
+    def sleep(self) -> bool:
+        """Return when a cycle is due. Returns whether that needs new percepts."""
+        present = time.monotonic()
+        ended = self._ended
+        if ended and present < self._next_tick and self._hurried_cycles.left(present) >= 1:
+            if self._agent.has_more and not ended.is_set():
+                self._hurried_cycles.use(1, present)
+                return False
+            if ended.wait(self._next_tick - present):
+                ended.clear()
+                self._hurried_cycles.use(1, time.monotonic())
+                return True
+        time.sleep(max(0.0, self._next_tick - time.monotonic()))
+        self._next_tick = time.monotonic() + 1 / self._agent.settings.rate
+        return True
