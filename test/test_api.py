@@ -99,3 +99,19 @@ def test_an_action_is_called_off_when_perception_raises():
         with pytest.raises(ZeroDivisionError):
             executive.run(perceive, goal="(open front)")
         assert events[0].is_set()
+
+
+def test_run_goes_on_when_a_function_returns_and_not_only_at_its_ticks():
+    domain = """
+    (done (?n) :remembered true)
+    (part (?n) :remembered true)
+    (do (?n) :conds ((part ?n) (not (done ?n))) :action ((*do ?n)) :adds ((done ?n)))
+    (all () :skills ((do a) (do b) (do c)))
+    """
+    done = []
+    facts = ["(part a)", "(part b)", "(part c)"]
+    with Executive(
+        domain, {"do": done.append}, facts=facts, rate=0.1, confirm_frames=1
+    ) as executive:
+        ending = executive.run(lambda: None, intention="(all)", timeout=5)
+    assert (ending.result, done) == (Result.SUCCEEDED, ["a", "b", "c"])

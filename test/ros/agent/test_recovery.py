@@ -5,10 +5,13 @@ import time
 from rclpy.action import ActionServer, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
+from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
 
-from icarus_ros.ros.interfaces import find_type
+from icarus_ros.ros.interfaces import HISTORY, find_type
 from support import ROOT
 from support.command import icarus
+from support.stage import Stage
 
 DOORS = """
 (open (?door) :remembered true :reward 1)
@@ -115,3 +118,38 @@ def test_the_inspection_example_goes_by_each_first_answer_and_replays(graph, tmp
     assert [message.data for message in shown] == ["Scrapping p2"]
     assert "halted: (shut) is false, guard's open is 1" in graph.log(agent)
     assert "no decision differs" in icarus("replay", tmp_path / "bag").stdout
+
+
+def test_a_task_a_reply_and_a_guard_are_acted_on_with_no_tick(graph):
+    domain = """
+    (shut () :percepts ((door front open 0)))
+    (done (?n) :remembered true)
+    (call () :action ((*call)) :adds ((done call)))
+    (note () :action ((*note)) :adds ((done note)))
+    (work () :action ((*work)) :adds ((done work)) :guard ((shut)))
+    (job () :skills ((call) (note) (work)))
+    """
+    config = """
+perception:
+  - {topic: door, type: std_msgs/Bool, kind: door, name: front, on_change: true, attributes: {open: data}}
+actions:
+  call: {service: call, type: std_srvs/srv/Trigger}
+  note: {service: call, type: std_srvs/srv/Trigger}
+  work: {server: move, type: icarus_ros/Move, goal: {object: a}}
+"""
+    stage = Stage(graph, domain, config, stale_after=100, accept_timeout=100)
+    graph.node.create_service(Trigger, "call", lambda _, __: Trigger.Response(success=True))
+    door = graph.node.create_publisher(Bool, "door", HISTORY)
+    door.publish(Bool(data=False))
+    graph.until(lambda: stage.cycles and "(shut)" in stage.cycles[-1].beliefs)
+    graph.until(lambda: not any(map(stage.agent.executive._actuator.obstacle, ["*call", "*work"])))
+    stage.agent.executive._timers._ticks.cancel()
+
+    task = graph.send_task(intention="(job)")
+    stage.goal(0)
+    door.publish(Bool(data=True))
+    stage.cancelled(0)
+    assert stage.verdicts(3) == ["succeeded", "succeeded", "halted"]
+    door.publish(Bool(data=False))
+    stage.end(1, lifted=False)
+    assert graph.result(task).result == "succeeded"

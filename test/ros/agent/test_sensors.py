@@ -10,7 +10,7 @@ from std_msgs.msg import Bool, Header
 
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.conversion import PERCEPTS, percepts_message
-from icarus_ros.ros.agent.inbox import Arrival, thin
+from icarus_ros.ros.agent.inbox import Allowance, Arrival, Backlog, thin
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
 from icarus_ros.shipped import CAMERA_CONFIG, find_domain
 from support.messages import GRIPPER, NAMING, detection, detections
@@ -117,6 +117,18 @@ def test_a_topic_that_outruns_the_cycle_keeps_the_newest_of_each_publisher():
     arrivals = [Arrival(n, 0.0, b"gripper" if n == 3 else b"the whole arm") for n in range(500)]
     assert sorted(a.number for a in thin(arrivals, 4, 0)) == [3, 497, 498, 499]
     assert len(thin(arrivals, 4, 1e6)) == 500
+
+
+@pytest.mark.parametrize("takes_per_second", [10, 100])
+def test_as_much_of_a_flood_is_read_however_often_it_is_taken(takes_per_second):
+    backlog = Backlog(Allowance(10, 1e6), rate=10)
+    read = []
+    for number in range(10_000):
+        backlog.arrivals.append(Arrival(number, 0.0, bytes(5000)))
+        if number % (1000 // takes_per_second) == 0:
+            read += backlog.take(now=number / 1000)
+            assert max(read).number == number
+    assert len(read) == pytest.approx(10 * 1e6 / 5000, rel=0.05)
 
 
 def test_a_flag_latched_before_the_start_is_believed_while_its_publisher_lives(graph):

@@ -2,6 +2,7 @@
 
 import random
 import string
+import time
 from dataclasses import replace
 
 from rclpy.serialization import deserialize_message, serialize_message
@@ -60,8 +61,10 @@ def test_random_attempts_and_percepts_are_read_back_from_the_topic_and_the_bag(g
     record = recorder.tap("percepts", PERCEPTS)
     for one, scene in zip(attempts, scenes, strict=True):
         publish(attempt_message(serialising.make, one))
-        theirs(serialize_message(attempt_message(interfaces.make, one)))
-        record(serialize_message(percepts_message(interfaces.make, 1, word(rng), scene)))
+        theirs(serialize_message(attempt_message(interfaces.make, one)), time.time())
+        record(
+            serialize_message(percepts_message(interfaces.make, 1, word(rng), scene)), time.time()
+        )
     recorder.close()
     graph.until(lambda: len(heard) == len(attempts))
     assert list(map(read_attempt, heard)) == attempts
