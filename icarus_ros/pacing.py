@@ -56,7 +56,7 @@ class Pacing:
 
     @property
     def pending(self) -> bool:
-        return self._hurried or bool(self._unread)
+        return self._hurried or bool(self._unread) or self._runtime.awaits_slow_work
 
     @property
     def due(self) -> bool:
@@ -83,6 +83,8 @@ class Pacing:
 
     def react(self, now: float) -> bool:
         """Deal with the news that is due. Returns False if it must wait, as for a simulation's clock."""
+        if self._runtime.awaits_slow_work and self._runtime.slow_work_is_done():
+            self.hurry()
         if not self.due or now == self._agent.time:
             return False
         began = self._clock()

@@ -138,6 +138,15 @@ class Recall:
         """Why memory cannot be stored just now."""
         return self._out_of_reach or (self._writer.trouble if self._writer else "")
 
+    @property
+    def has_offers(self) -> bool:
+        """Whether facts that the user has told are on their way to the agent."""
+        return bool(self._offered or self._being_stored)
+
+    @property
+    def is_writing(self) -> bool:
+        return self._writer is not None and self._writer.busy
+
     def enter_world(self, name: str, now: float) -> None:
         """The simulation has this name and time. What is remembered of another one does not count."""
         self._world = name, now
@@ -178,7 +187,7 @@ class Recall:
         """What the agent must hear in its next cycle. `wait` says whether there is time for the disk."""
         if wait:
             self._reopen()
-        if self._offered or self._being_stored:
+        if self.has_offers:
             self._store(wait)
         self._told += self._stored
         requests = [*self._requests, *(Tell(offer.facts) for offer in self._stored)]

@@ -84,6 +84,18 @@ class Runtime:
         task_ids += [queued.id for queued in executor.queue.waiting]
         return task_ids + [request.id for request in self.requests if isinstance(request, Assign)]
 
+    @property
+    def awaits_slow_work(self) -> bool:
+        """Whether the agent waits for the planner or for the disk."""
+        return self._awaits_disk or bool(self.last and self.last.plan_wanted)
+
+    def slow_work_is_done(self) -> bool:
+        """Whether the next cycle would hear from either."""
+        answers = self._take_workers_requests()
+        self.requests += answers
+        is_stored = self._awaits_disk and not (self._recall and self._recall.is_writing)
+        return bool(answers) or is_stored
+
     def ask(self, request: Request) -> None:
         """The next cycle grants it."""
         self.requests.append(request)
@@ -133,13 +145,18 @@ class Runtime:
         self.ask(Quit())
         self.tick(clock())
 
+    @property
+    def _awaits_disk(self) -> bool:
+        return bool(self._unstored or (self._recall and self._recall.has_offers))
+
     def _take_requests(self) -> list[Request]:
         requests = self._recall.requests(self.agent, wait=not self.moving) if self._recall else []
         requests += self.requests
         self.requests = []
-        for worker in self._workers:
-            requests += worker.requests()
-        return requests
+        return requests + self._take_workers_requests()
+
+    def _take_workers_requests(self) -> list[Request]:
+        return [request for worker in self._workers for request in worker.requests()]
 
     def _with_facts_read(self, report: Report) -> Report:
         """Only a success answers. An answer that cannot be read leaves the step's outcome unknown."""

@@ -97,6 +97,18 @@ def test_steps_that_overlap_start_together(tmp_path):
     assert sorted(steps(Cell(tmp_path, domain).begin("both"))) == ["(left)", "(right)"]
 
 
+def test_a_plan_is_started_as_soon_as_it_is_found(tmp_path):
+    domain = """
+    (done (?n) :remembered true)
+    (one () :action ((*work 1)) :adds ((done one)))
+    (two () :conds ((done one)) :action ((*work 2)) :adds ((done two)))
+    """
+    cell = Cell(tmp_path, domain, plan_time=10, improve_time=0)
+    cell.assign(goal="(done two)")
+    cell.run(MOMENT)
+    assert steps(cell) == ["(one)"]
+
+
 def test_a_state_that_denies_a_guard_cancels_at_once_and_its_return_starts_again(cell):
     cell.begin("one").publish("door", flag(True))
     cell.run(MOMENT)

@@ -17,13 +17,13 @@ class PacedAgent(HandTicked):
 
     def __init__(self, folder, domain, *sources, **settings):
         self.perception = Listener(folder, *sources).perception
-        super().__init__(parse_domain(domain), Settings(plan_time=0, **settings), None, None)
+        super().__init__(parse_domain(domain), Settings(**{"plan_time": 0} | settings), None, None)
         self.time = 100.0
         self.sent = []
         self.looks = 0
         self.cycle_seconds = 0.0
         self.observers = [self.cycles.append, self._take_time]
-        self.runtime = Runtime(self.agent, self, self, [self._observe])
+        self.runtime = Runtime(self.agent, self, self, [self._observe], [self.planning])
         self.pacing = Pacing(self.runtime, lambda: self.time)
         self._reports = []
         self._events = []
