@@ -67,7 +67,7 @@ def installed_types(type_name: str, share: Callable[[str], Path]) -> Typestore:
         text = (share(package) / f"{path}.msg").read_text(encoding="utf-8")
         definitions |= get_types_from_msg(text, name)
         _, fields = definitions[name]
-        parts = [_type_of(field).removesuffix("[]") for _, field in fields]
+        parts = [_type_of(field).partition("[")[0] for _, field in fields]
         waiting += [part for part in parts if "/" in part]
     store = get_typestore(Stores.EMPTY)
     store.register(definitions)
@@ -112,11 +112,13 @@ def _field_types(definitions: Iterable[tuple[str, Any]]) -> dict[str, str]:
 
 
 def _type_of(field: Any) -> str:
-    """The name of a type as the library describes it. That of a list ends in `[]`."""
+    """The name of a type as the library describes it, in the form that `Fields` has."""
     kind, detail = field
     if kind is Nodetype.NAME:
         return str(detail)
-    inner, _length = detail
-    if kind in (Nodetype.ARRAY, Nodetype.SEQUENCE):
+    inner, length = detail
+    if kind is Nodetype.ARRAY:
+        return f"{_type_of(inner)}[{length}]"
+    if kind is Nodetype.SEQUENCE:
         return f"{_type_of(inner)}[]"
     return str(inner)

@@ -40,7 +40,12 @@ def time_message(make: Make, seconds: float) -> Message:
 
 
 def read_time(stamp: Message) -> float:
-    return float((stamp.sec * 10**9 + stamp.nanosec) / 1e9)
+    return float(seconds_of(stamp.sec, stamp.nanosec))
+
+
+def seconds_of(sec: Any, nanosec: Any) -> Any:
+    """The time that the two fields of a stamp give, or the times that two arrays of them give."""
+    return (sec * 10**9 + nanosec) / 1e9
 
 
 def header_message(make: Make, seconds: float, frame: str = "") -> Message:

@@ -10,7 +10,7 @@ from icarus_ros.language.expressions import Value
 from icarus_ros.language.hands import HOLDS
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
-from icarus_ros.messages.field_paths import FieldPath, Fields
+from icarus_ros.messages.field_paths import FieldPath, Fields, list_type
 from icarus_ros.perception.attributes import Attribute
 from icarus_ros.perception.frames import TF_TYPE, Triple
 from icarus_ros.perception.views import View
@@ -179,9 +179,10 @@ class Source:
         if each is None:
             return self.type
         found = each.type_in(fields, self.type, self.type)
-        if not found.endswith("[]"):
+        as_list = list_type(found)
+        if as_list is None:
             raise each.entry.error(f"expected a list, but this is {found}")
-        return found.removesuffix("[]")
+        return as_list.item
 
     def _wanted_types(self) -> list[tuple[FieldPath, set[str]]]:
         """Each path but that of `each`, with the types that it may lead to."""

@@ -25,7 +25,7 @@ from icarus_ros.language.reader import read_forms
 from icarus_ros.language.text import fold
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.conversion import Message
-from icarus_ros.messages.field_paths import FieldPath, Fields, read_path
+from icarus_ros.messages.field_paths import FieldPath, Fields, list_type, read_path
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class ResultTest:
         for variable, path in self.fields.items():
             found = path.type_in(fields, result_type, result_type)
             numeric = self.sort == "number" or variable in numeric_variables(self.test)
-            if "/" in found or found.endswith("[]") or (found == "string" and numeric):
+            if "/" in found or list_type(found) or (found == "string" and numeric):
                 what = "text" if found == "string" else found
                 raise path.entry.error(f"{variable} is {what}, which the test cannot use")
             for constant in self._compared_with(variable):

@@ -1,0 +1,331 @@
+"""Compiles a message type into one Python function, which walks a message and notes where its fields are.
+
+Where an item begins depends on the lengths of all before it, so this is the one part of reading that
+numpy cannot do. The walk therefore reads nothing but counts, and passes each run of numbers in one step.
+For a list of `{string name, float64 x, float64 y}`, of which the name and y are wanted, it is
+
+    marks[word] = 2
+    count0 = words[word]
+    word += 1
+    for _ in range(count0):
+        marks[word] = 3
+        word += (words[word] + 7) >> 2
+        word |= 1
+        anchor0(word)
+        word += 4
+
+The source has only numbers, and names made up here. `cdr_types.py` describes the format.
+"""
+
+from array import array
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from icarus_ros.messages.cdr_types import (
+    HEADER,
+    SIZES,
+    STRING,
+    WORD,
+    Packing,
+    Unreadable,
+    first_size,
+    members,
+    native_words,
+    packing_of,
+    stored_type,
+)
+from icarus_ros.messages.field_paths import Fields, list_type
+
+Names = tuple[str, ...]
+"""The fields that lead from a message to a value, with `ITEM` wherever the way enters a list."""
+
+ITEM = "[]"
+
+Positions = NDArray[np.intp]
+"""Places in a message, in bytes."""
+
+_UNWANTED = 1
+"""The mark of a count that no wanted field needs."""
+
+_Unit = Literal["word", "byte"]
+
+
+class _Anchored(NamedTuple):
+    """The place of a number: so many bytes after a position that the walk adds to a list."""
+
+    anchor: int
+    unit: _Unit
+    offset: int
+
+
+class Trail:
+    """What a walk has noted of one message.
+
+    `words` is the message, in the machine's byte order. `counted` has the indices of the words that are
+    the count of a string or a sequence. They alone decide where anything is.
+    """
+
+    def __init__(
+        self, walk: "Walk", words: NDArray[np.uint32], marks: Any, anchors: list[list[int]]
+    ) -> None:
+        self.words = words
+        all_marks = np.asarray(memoryview(marks))
+        (self.counted,) = (all_marks != 0).nonzero()
+        self._marks = all_marks[self.counted]
+        self._walk = walk
+        self._anchors = [np.fromiter(each, np.intp, len(each)) for each in anchors]
+        self._marked: dict[Names, Positions] = {}
+
+    def positions(self, names: Names) -> Positions:
+        """Where a wanted field begins, each time that it occurs."""
+        place = self._walk.places[names]
+        if isinstance(place, _Anchored):
+            scale = WORD if place.unit == "word" else 1
+            return scale * self._anchors[place.anchor] + place.offset
+        return WORD * self._marked_words(names)
+
+    def counts(self, names: Names) -> Positions:
+        """The count of a wanted string or sequence, each time that it occurs."""
+        return self.words[self._marked_words(names)].astype(np.intp)
+
+    def _marked_words(self, names: Names) -> Positions:
+        if names not in self._marked:
+            (occurrences,) = (self._marks == self._walk.places[names]).nonzero()
+            self._marked[names] = self.counted[occurrences]
+        return self._marked[names]
+
+
+class Walk:
+    """The walk through the messages of one type.
+
+    It notes the `wanted` numbers, strings and lists. It refuses a list with more items than its limit.
+    """
+
+    def __init__(
+        self, fields: Fields, type_name: str, wanted: Collection[Names], limits: Mapping[Names, int]
+    ) -> None:
+        writer = _Writer(fields, wanted, limits)
+        writer.value(type_name, (), then="byte")
+        self.places = writer.places
+        """For each wanted field, the mark that its counts get, or else where it is anchored."""
+        self._type_name = type_name
+        self._anchor_count = len(writer.anchor_units)
+        self._run = writer.compile()
+
+    def follow(self, data: bytes, size: int) -> Trail:
+        """Walk a message of `size` bytes, filled up to whole words. Raises `Unreadable` if it is too short."""
+        words = native_words(data)
+        # A bytearray is the quickest to write to, if the marks fit into it.
+        few_marks = len(self.places) + _UNWANTED < 256
+        marks = bytearray(len(words)) if few_marks else array("I", bytes(words.nbytes))
+        anchors: list[list[int]] = [[] for _ in range(self._anchor_count)]
+        try:
+            end = self._run(memoryview(words), marks, size, *[each.append for each in anchors])
+        except IndexError:
+            end = size + 1
+        if end > size:
+            raise Unreadable(f"a message is cut short, or is no {self._type_name}")
+        return Trail(self, words, marks, anchors)
+
+
+def _refuse(count: int, limit: int) -> None:
+    raise Unreadable(f"a message has {count:,} items, over the limit of {limit:,}")
+
+
+def _round_up(value: int, size: int) -> int:
+    return value + -value % size
+
+
+class _Writer:
+    """Writes a walk, field by field.
+
+    The walk keeps its position in the variable `word`, which is quicker, or where it has to in `byte`.
+    `_unit` says which. The position is `_ahead` bytes further than that variable, because steps of a
+    known size are added up here. The variable's own position is a multiple of `_aligned` bytes into
+    the body. The header is one word, so a number of two words begins at an odd word.
+
+    A method's `then` is the unit that the next field needs: bytes if that is smaller than a word.
+    """
+
+    def __init__(self, fields: Fields, wanted: Collection[Names], limits: Mapping[Names, int]):
+        self.places: dict[Names, int | _Anchored] = {}
+        self.anchor_units: list[_Unit] = []
+        self._fields = fields
+        self._wanted = wanted
+        self._limits = limits
+        self._lines = [f"word = {HEADER // WORD}"]
+        self._depth = 0
+        self._unit: _Unit = "word"
+        self._ahead = 0
+        self._aligned = max(SIZES.values())
+        self._is_anchored = False
+        """Whether the last anchor has the variable's present value."""
+
+    def compile(self) -> Any:
+        self._settle("byte")
+        anchors = [f"anchor{number}" for number in range(len(self.anchor_units))]
+        heading = f"def walk({', '.join(['words', 'marks', 'size', *anchors])}):"
+        source = "\n    ".join([heading, *self._lines, "return byte"])
+        namespace: dict[str, Any] = {"refuse": _refuse}
+        exec(compile(source, "<walk>", "exec"), namespace)
+        return namespace["walk"]
+
+    def value(self, type_name: str, names: Names, then: _Unit) -> None:
+        """Pass one value of any type."""
+        as_list = list_type(type_name)
+        if as_list:
+            self._list(stored_type(as_list.item), as_list.length, names, then)
+        elif type_name == STRING:
+            self._string(names, then)
+        elif type_name in SIZES:
+            self._numbers(SIZES[type_name], SIZES[type_name], names)
+        else:
+            own = members(self._fields, type_name)
+            following = [*map(self._unit_for, own.values()), then][1:]
+            for (name, member), unit in zip(own.items(), following, strict=True):
+                self.value(member, (*names, name), unit)
+
+    def _numbers(self, size: int, total: int, names: Names) -> None:
+        """Pass `total` bytes of numbers, each of one size."""
+        self._align(size)
+        if names in self._wanted:
+            if not self._is_anchored:
+                self._write(f"anchor{len(self.anchor_units)}({self._unit})")
+                self.anchor_units.append(self._unit)
+                self._is_anchored = True
+            self.places[names] = _Anchored(len(self.anchor_units) - 1, self._unit, self._ahead)
+        self._ahead += total
+
+    def _string(self, names: Names, then: _Unit) -> None:
+        self._mark_count(names)
+        if then == "word":
+            self._move("word += (words[word] + 7) >> 2", "word")
+        else:
+            self._move("byte = 4 * word + 4 + words[word]", "byte")
+
+    def _list(self, item: str, length: int | None, names: Names, then: _Unit) -> None:
+        packing = packing_of(self._fields, item)
+        if length is None:
+            self._read_count(names)
+            if packing:
+                self._packed_sequence(packing)
+            else:
+                self._loop(item, names, then)
+        elif packing:
+            self._numbers(packing.size, length * packing.stride, names)
+        else:
+            self._write(f"{self._count} = {length}")
+            self._loop(item, names, then)
+
+    def _read_count(self, names: Names) -> None:
+        count = self._count
+        self._mark_count(names)
+        self._write(f"{count} = words[word]")
+        if names in self._limits:
+            limit = self._limits[names]
+            self._write(f"if {count} > {limit}: refuse({count}, {limit})")
+        self._ahead = WORD
+
+    def _packed_sequence(self, packing: Packing) -> None:
+        """Pass the count that has just been read, and its items. An empty sequence has no gap."""
+        count = self._count
+        item_words = packing.stride // WORD
+        if packing.size < WORD:
+            self._move(f"byte = 4 * word + 4 + {count} * {packing.stride}", "byte")
+        elif packing.size == WORD:
+            self._move(f"word += 1 + {count} * {item_words}", "word")
+        else:
+            end = f"((word + 1) | 1) + {count} * {item_words}"
+            self._move(f"word = {end} if {count} else word + 1", "word")
+
+    def _loop(self, item: str, names: Names, then: _Unit) -> None:
+        """Pass items one by one. Each is followed by another, or by the next field."""
+        unit: _Unit = "byte" if "byte" in (then, self._unit_for(item)) else "word"
+        if not self._has_count(item):  # Else a count beyond the message's end stops the loop.
+            self._settle("byte")
+            self._write(f"if byte + {self._count} > size: return size + 1")
+        self._settle(unit)
+        with self._repeated():
+            self.value(item, (*names, ITEM), unit)
+            self._settle(unit)
+
+    @contextmanager
+    def _repeated(self) -> Iterator[None]:
+        """A loop. `range` is the quicker for many items, and `while` for the few of an inner list."""
+        count = self._count
+        is_inner = self._depth > 0
+        self._write(f"while {count}:" if is_inner else f"for _ in range({count}):")
+        self._depth += 1
+        if is_inner:
+            self._write(f"{count} -= 1")
+        self._forget_position()
+        yield
+        self._depth -= 1
+        self._forget_position()
+
+    def _mark_count(self, names: Names) -> None:
+        self._settle("word")
+        mark = _UNWANTED
+        if names in self._wanted:
+            mark = _UNWANTED + 1 + len(self.places)
+            self.places[names] = mark
+        self._write(f"marks[word] = {mark}")
+
+    def _align(self, size: int) -> None:
+        """Go on to a multiple of some bytes."""
+        if size >= WORD and self._unit == "byte":
+            self._settle("word")
+        if size <= self._aligned:
+            self._ahead = _round_up(self._ahead, size)
+            return
+        if self._unit == "word":
+            words_ahead = _round_up(self._ahead, WORD) // WORD
+            self._move(f"word = (word + {words_ahead}) | 1" if words_ahead else "word |= 1", "word")
+        else:
+            self._move(f"byte = (byte + {self._ahead + 1}) & -2", "byte")
+        self._aligned = size
+
+    def _settle(self, unit: _Unit) -> None:
+        """Bring the position into the variable of a unit. For words, it is rounded up."""
+        ahead = self._ahead
+        if self._unit == "word" and unit == "byte":
+            self._move(f"byte = 4 * word + {ahead}", unit)
+        elif self._unit == "byte" and unit == "word":
+            self._move(f"word = (byte + {ahead + WORD - 1}) >> 2", unit)
+        elif ahead:
+            step = ahead if unit == "byte" else _round_up(ahead, WORD) // WORD
+            self._move(f"{unit} += {step}", unit)
+
+    def _move(self, statement: str, unit: _Unit) -> None:
+        """Write a statement that leaves the very position in the variable of a unit."""
+        self._write(statement)
+        self._unit = unit
+        self._forget_position()
+
+    def _forget_position(self) -> None:
+        self._ahead = 0
+        self._aligned = WORD if self._unit == "word" else 1
+        self._is_anchored = False
+
+    def _write(self, statement: str) -> None:
+        self._lines.append("    " * self._depth + statement)
+
+    @property
+    def _count(self) -> str:
+        """The variable for the count of a list at the present depth."""
+        return f"count{self._depth}"
+
+    def _unit_for(self, type_name: str) -> _Unit:
+        return "byte" if first_size(self._fields, type_name) < WORD else "word"
+
+    def _has_count(self, type_name: str) -> bool:
+        as_list = list_type(type_name)
+        if as_list:
+            return as_list.length is None or self._has_count(stored_type(as_list.item))
+        if type_name == STRING or type_name in SIZES:
+            return type_name == STRING
+        return any(map(self._has_count, members(self._fields, type_name).values()))
