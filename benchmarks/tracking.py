@@ -2,7 +2,7 @@
 
 The objects stand in 50 towers of two, with 3 mm of noise and 10% dropouts, before a camera at 30 Hz
 that has a view. In the hard cases every base has gone out of sight, so does every fifth tower, and the
-arm is at work over the table. Decoding the message is not counted.
+arm is at work over the table. Decoding the messages is counted.
 """
 
 import random
@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 from types import SimpleNamespace as Fields
 
-from icarus_ros.bags.types import make
+from icarus_ros.bags.types import fields_of, known_types, make
 from icarus_ros.cognition.attempts import Start
-from icarus_ros.messages.conversion import axes, header_message, tf_message
+from icarus_ros.messages.conversion import DETECTIONS, detection_message, header_message, tf_message
 from icarus_ros.perception.pipeline import Perception
 from icarus_ros.robot.config import load_robot
 
@@ -43,13 +43,13 @@ CASES = {  # Whether objects have ids, are out of sight, and come one to a messa
 
 def detection(rng, number, header):
     offsets = [p - lens + rng.gauss(0, 0.003) for p, lens in zip(PLACES[number], LENS, strict=True)]
-    pose = Fields(position=Fields(**axes(offsets)), orientation=Fields(**axes((0, 0, 0, 1))))
-    return Fields(
-        header=header,
-        id=f"b{number}",
-        results=[Fields(hypothesis=Fields(class_id="cube", score=1.0))],
-        bbox=Fields(center=pose, size=Fields(**axes([0.04] * 3))),
-    )
+    found = detection_message(make, header, "cube", offsets, (0, 0, 0, 1), [0.04] * 3)
+    found.id = f"b{number}"
+    return found
+
+
+def serialise(message):
+    return bytes(known_types().serialize_cdr(message, message.__msgtype__))
 
 
 def measure(ids, occluded, split):
@@ -57,7 +57,10 @@ def measure(ids, occluded, split):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "robot.yaml").write_text(CONFIG % (", id: " + "id" * ids))
         perception = Perception(load_robot(path)[0].perception)
-    perception.hear("/tf_static", tf_message(make, 0, "base", "lens", LENS, (0, 0, 0, 1)), 100)
+    for topic in ("/tf_static", "seen"):
+        perception.define(topic, fields_of(known_types()))
+    mounting = tf_message(make, 0, "base", "lens", LENS, (0, 0, 0, 1))
+    perception.hear("/tf_static", serialise(mounting), 100)
     rng = random.Random(0)
     costs = []
     numbers = range(len(PLACES))
@@ -71,9 +74,11 @@ def measure(ids, occluded, split):
             perception.notice(Fields(step=start.step, commands=[start], reports=[]))
         header = header_message(make, now, "lens")
         found = [detection(rng, number, header) for number in numbers if rng.random() > 0.1]
+        parts = zip(found) if split else [found]
+        messages = [serialise(make(DETECTIONS, header=header, detections=part)) for part in parts]
         began = time.process_time()
-        for part in zip(found) if split else [found]:
-            perception.hear("seen", Fields(header=header, detections=list(part)), now)
+        for data in messages:
+            perception.hear("seen", data, now)
         scene = perception.snapshot(now).scene
         costs.append(1000 * (time.process_time() - began))
     return costs[WARM_UP:], scene

@@ -27,7 +27,6 @@ from workload import scenes, supports
 
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.conversion import ATTEMPT, CYCLE, PERCEPTS
-from icarus_ros.messages.percepts_layout import Layout
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.ros.interfaces import HISTORY, STREAM, find_type
 from icarus_ros.sim.fixtures import FIXTURES
@@ -64,15 +63,17 @@ class Robot:
         )
 
     def describe(self):
+        self.data = self.serialised(self.places, 0.0)
+        marked = self.serialised(dict.fromkeys(self.places, (np.nan,) * 3), np.nan)
+        (self.poses,) = np.isnan(np.frombuffer(marked, float, (len(marked) - 4) // 8, 4)).nonzero()
+
+    def serialised(self, places, yaw):
         size = dict.fromkeys(("width", "depth", "height"), 0.05)
         blocks = [
-            Percept("block", name, {**dict(zip("xyz", place, strict=True)), "yaw": 0.0, **size})
-            for name, place in self.places.items()
+            Percept("block", name, {**dict(zip("xyz", place, strict=True)), "yaw": yaw, **size})
+            for name, place in places.items()
         ]
-        self.data = serialise([*blocks, *FIXTURES, Percept("hand", "hand", {"holds": self.holds})])
-        layout = Layout(self.data)
-        firsts = [entry.first for entry in layout.entries[: len(blocks)]]
-        self.poses = layout.words[np.add.outer(firsts, range(4)).ravel()]
+        return serialise([*blocks, *FIXTURES, Percept("hand", "hand", {"holds": self.holds})])
 
     def publish(self):
         data = bytearray(self.data)

@@ -20,13 +20,19 @@ _WIDE = 8
 
 
 def decode(topic: Topic, data: bytes) -> Message:
-    """Decode a message by the definition in the bag. With none, use ours, or else Humble's."""
+    _, message = decode_with_types(topic, data)
+    return message
+
+
+def decode_with_types(topic: Topic, data: bytes) -> tuple[Typestore, Message]:
+    """A message, and the definitions that fit it: those in the bag, or with none ours or else Humble's."""
+    types = types_defined_by(topic.type, topic.definition)
     try:
-        return decode_as(types_defined_by(topic.type, topic.definition), topic.type, data)
+        return types, decode_as(types, topic.type, data)
     except (ValueError, struct.error):
         if topic.definition or topic.type not in humble_types().types:
             raise
-        return decode_as(humble_types(), topic.type, data)
+        return humble_types(), decode_as(humble_types(), topic.type, data)
 
 
 def decode_as(types: Typestore, type_name: str, data: bytes) -> Message:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import click
 
+from icarus_ros.bags.decoding import decode, decode_with_types
 from icarus_ros.bags.reader import Bag
 from icarus_ros.bags.storage import Topic
-from icarus_ros.bags.types import fields_of, types_defined_by
+from icarus_ros.bags.types import fields_of
 from icarus_ros.cli.tables import print_losses
 from icarus_ros.cognition.cycle import Snapshot
 from icarus_ros.cognition.debounce import Debouncer
@@ -20,7 +21,9 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.expressions import Value, show
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import fold
-from icarus_ros.messages.conversion import CYCLE, Message, read_time
+from icarus_ros.messages.conversion import CYCLE, Message
+from icarus_ros.messages.field_paths import Fields
+from icarus_ros.messages.stamps import StampReader
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.frames import TF_STATIC
 from icarus_ros.perception.perceiver import Perceiver, make_perceiver
@@ -41,11 +44,19 @@ class _CycleDue:
 
 @dataclass(frozen=True)
 class _SensorMessage:
-    """A message on a `topic` as the config names it, which arrives `now` on the agent's clock."""
+    """A serialised message on a `topic` as the config names it, which arrives `now` on the agent's clock."""
 
     topic: str
-    message: Message
+    data: bytes
     now: float
+
+
+@dataclass(frozen=True)
+class _Definition:
+    """The `fields` of the type that a `topic` has from now on. Each file of a bag has its own."""
+
+    topic: str
+    fields: Fields
 
 
 @dataclass(frozen=True)
@@ -69,8 +80,11 @@ def preview(bag: Bag, config: Path, domain: Domain | None) -> bool:
         match event:
             case _AgentCycle(message):
                 _notice_arm(perceiver, reruns[message.run], message)
-            case _SensorMessage(topic, message, now):
-                perceiver.hear(topic, message, now)
+            case _Definition(topic, fields):
+                _check_fields(topic, fields, robot.perception)
+                perceiver.define(topic, fields)
+            case _SensorMessage(topic, data, now):
+                perceiver.hear(topic, data, now)
             case _CycleDue(seconds, now):
                 snapshot = perceiver.snapshot(now)
                 beliefs = debouncer.update(snapshot.scene, snapshot.stamp, ())
@@ -111,11 +125,27 @@ class _TopicNames:
         return topic.name in self.found
 
 
+class _Stamps:
+    """Reads the stamps of a bag's messages. A topic's first message shows which `fields` its type has."""
+
+    def __init__(self) -> None:
+        self.fields: dict[Topic, Fields] = {}
+        self._readers: dict[Topic, StampReader] = {}
+
+    def read(self, topic: Topic, data: bytes) -> float:
+        if topic not in self._readers:
+            types, _ = decode_with_types(topic, data)
+            self.fields[topic] = fields_of(types)
+            self._readers[topic] = StampReader(self.fields[topic], topic.type)
+        return self._readers[topic].read(data)
+
+
 def _events(
     bag: Bag, config: PerceptionConfig, names: _TopicNames, period: float
-) -> Iterator[_CycleDue | _SensorMessage | _AgentCycle]:
+) -> Iterator[_CycleDue | _Definition | _SensorMessage | _AgentCycle]:
     """The bag's messages in order, with a cycle due every `period` seconds among them."""
-    checked: set[Topic] = set()
+    stamps = _Stamps()
+    defined: set[Topic] = set()
     # These two are on the bag's clock. Adding `offset` gives the agent's.
     began = 0.0
     due = 0.0
@@ -124,36 +154,41 @@ def _events(
     def is_wanted(topic: Topic) -> bool:
         return topic.type == CYCLE or names.select(topic)
 
-    for topic, recorded, message in bag.read(is_wanted, lambda message: message):
+    def read(topic: Topic, data: bytes) -> _AgentCycle | tuple[bytes, float]:
         if topic.type == CYCLE:
-            yield _AgentCycle(message)
+            return _AgentCycle(decode(topic, data))
+        return bytes(data), stamps.read(topic, bytes(data))
+
+    for topic, recorded, content in bag.read_bytes(is_wanted, read):
+        if isinstance(content, _AgentCycle):
+            yield content
             continue
+        data, stamp = content
         name = names.found[topic.name]
-        if not checked:
+        if not defined:
             began = recorded
             # A cycle comes just after the messages that were recorded at its very moment.
             due = recorded + period / 100
-        if topic not in checked:
-            checked.add(topic)
-            _check_fields(topic, name, config)
+        if topic not in defined:
+            defined.add(topic)
+            yield _Definition(name, stamps.fields[topic])
         due = max(due, recorded - _LONGEST_SILENCE)
         while due < recorded:
             yield _CycleDue(due - began, due + offset)
             due += period
         # A simulated run is recorded on the wall clock but stamped on its own, at any speed.
-        stamp = _stamp(message) if name != TF_STATIC else 0.0
-        if stamp and recorded - stamp > _SAME_CLOCK and _paces(name, config):
+        if stamp and recorded - stamp > _SAME_CLOCK and name != TF_STATIC and _paces(name, config):
             offset = stamp - recorded
-        yield _SensorMessage(name, message, recorded + offset)
-    if checked:
+        yield _SensorMessage(name, data, recorded + offset)
+    if defined:
         yield _CycleDue(due - began, due + offset)
 
 
-def _check_fields(topic: Topic, name: str, config: PerceptionConfig) -> None:
+def _check_fields(topic: str, fields: Fields, config: PerceptionConfig) -> None:
     """Check the sources that read a topic against the bag's own definition of its type."""
     for source in config.sources:
-        if source.topic == name:
-            source.check(fields_of(types_defined_by(topic.type, topic.definition)))
+        if source.topic == topic:
+            source.check(fields)
 
 
 def _paces(topic: str, config: PerceptionConfig) -> bool:
@@ -164,16 +199,6 @@ def _paces(topic: str, config: PerceptionConfig) -> bool:
     grippers = [source for source in streams if source.gripper]
     chosen = grippers[0] if grippers else streams[0]
     return chosen.topic == topic
-
-
-def _stamp(message: Message) -> float:
-    """The stamp of a message, or else of the first item of a list in it. 0 if there is none."""
-    if hasattr(message, "header"):
-        return read_time(message.header.stamp)
-    for value in vars(message).values():
-        if isinstance(value, list) and value and hasattr(value[0], "header"):
-            return read_time(value[0].header.stamp)
-    return 0.0
 
 
 def _print_scene(scene: Scene) -> None:

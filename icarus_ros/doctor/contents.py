@@ -1,17 +1,19 @@
 """What a detector reports, and whether any of it is of use to the agent."""
 
+import math
 from contextlib import suppress
 from typing import NamedTuple
 
 from icarus_ros.doctor.finding import Finding, fault, listed, note, ok, unchecked
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
-from icarus_ros.messages.conversion import Message
+from icarus_ros.messages.field_paths import Fields
 from icarus_ros.messages.move import show_position
 from icarus_ros.perception.config import PerceptionConfig
-from icarus_ros.perception.detections import Detection, sight
+from icarus_ros.perception.detection_columns import DetectionColumns
 from icarus_ros.perception.frames import Frames, Matrix, Triple
 from icarus_ros.perception.pipeline import TRANSFORM_WAIT
+from icarus_ros.perception.sight import Sight
 from icarus_ros.perception.sources import Source
 
 CHECK_THE_WORKSPACE = "Check the `workspace`, the sensor's transform, and that poses are in metres."
@@ -42,6 +44,7 @@ class Contents:
         self._source = source
         self._config = config
         self._frames = frames
+        self._sight: Sight | None = None
         self._names: set[str] = set()
         self._ignored: set[str] = set()
         self._outsider: _Outsider | None = None
@@ -57,21 +60,17 @@ class Contents:
         name, position = self._outsider
         return f"{name} is at {show_position(position)} in {self._config.frame}"
 
-    def hear(self, message: Message, received: float) -> None:
-        config = self._config
+    def define(self, fields: Fields) -> None:
+        """Give the definition of the source's type, before its first message."""
+        self._sight = Sight(self._source, fields, self._locate, self._config.origin_means_lost)
+
+    def hear(self, data: bytes, received: float) -> None:
+        assert self._sight is not None
         with suppress(IcarusError):  # The agent's own perception gives the cause.
-            sighting = sight(
-                self._source, message, received, self._locate, config.origin_means_lost
-            )
-            self._ignored.update(filter(None, sighting.passed_over))
-            for detection, cause in sighting.implausible:
-                self._implausible = f"for {detection.name or detection.label}, {cause}"
-            for detection in sighting.detections:
-                self._note(detection.name or detection.label, detection.position or ())
-                self._note_depth(detection)
+            self._note_all(self._sight.read(data, received))
         if not self.needs:  # With no object in sight, the message as a whole may yet name a frame.
-            frames = [path.get(message) for path in self._source.frames if path.from_message]
-            self.needs = dict.fromkeys(filter(None, frames))
+            with suppress(IcarusError):
+                self.needs = dict.fromkeys(self._sight.own_frames(data))
 
     def finding(self, thing: str, rate: str, any_inside: bool) -> Finding:
         """`any_inside` says whether any of the config's sources has an object inside the workspace."""
@@ -106,6 +105,19 @@ class Contents:
             thing, cause, "Correct `classes` or `where`, or put a listed object in its view."
         )
 
+    def _note_all(self, columns: DetectionColumns) -> None:
+        self._ignored.update(filter(None, columns.passed_over))
+        for description, cause in columns.implausible:
+            self._implausible = f"for {description.name or description.label}, {cause}"
+        if columns.poses is None:
+            return
+        centres = columns.poses.centres.tolist()
+        heights = columns.poses.sizes[:, 2].tolist()
+        for code, centre, height in zip(columns.codes.tolist(), centres, heights, strict=True):
+            description = columns.catalogue.descriptions[code]
+            self._note(description.name or description.label, tuple(centre))
+            self._note_depth(centre[2] - height / 2)
+
     def _note(self, name: str, position: Triple) -> None:
         self._names.add(name)
         workspace = self._config.workspace
@@ -114,11 +126,12 @@ class Contents:
         else:
             self._outsider = _Outsider(name, position)
 
-    def _note_depth(self, detection: Detection) -> None:
+    def _note_depth(self, bottom: float) -> None:
+        """`bottom` is the height of an object's lowest face, or NaN if its size is unknown."""
         workspace = self._config.workspace
-        if workspace and detection.position and detection.size:
+        if workspace and not math.isnan(bottom):
             floor, _ = workspace.spans[2]
-            depth = floor - (detection.position[2] - detection.size[2] / 2)
+            depth = floor - bottom
             self._least_depth = (
                 depth if self._least_depth is None else min(self._least_depth, depth)
             )

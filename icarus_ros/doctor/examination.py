@@ -14,6 +14,7 @@ from icarus_ros.doctor.sources import PerceptionCheck
 from icarus_ros.doctor.transforms import TransformCheck
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message
+from icarus_ros.messages.field_paths import Fields
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE
 
@@ -60,10 +61,17 @@ class Examination:
         transforms = {TF: TF_TYPE, TF_STATIC: TF_TYPE} if self.arm else {}
         return transforms | self._hardware.topics | self._expected.robot.perception.topics
 
-    def hear(self, topic: str, message: Message, received: float) -> None:
+    def define(self, topic: str, fields: Fields) -> None:
+        """Give the definition of a topic's type, before its first message."""
+        if isinstance(self._percepts, PerceptionCheck):
+            self._percepts.define(topic, fields)
+
+    def hear(self, topic: str, message: Message, data: bytes, received: float) -> None:
+        """Take in a message, both decoded and serialised. The agent's perception reads the latter."""
         self._transforms.hear(topic, message, received)
         self._hardware.hear(topic, message)
-        self._percepts.hear(topic, message, received)
+        if topic in self._expected.robot.perception.topics:
+            self._percepts.hear(topic, data, received)
 
     def connect(self, topic: str, publishers: Publishers) -> None:
         self._percepts.connect(topic, publishers)

@@ -19,7 +19,6 @@ from icarus_ros.doctor.traffic import (
 )
 from icarus_ros.language.hands import HOLDS, SOMETHING
 from icarus_ros.language.text import fold
-from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.feed import Feed
 from icarus_ros.perception.frames import Frames
 from icarus_ros.perception.freshness import WARMING_UP
@@ -49,10 +48,10 @@ class SourceCheck:
         self._traffic = Traffic()
         self._relapses = Relapses()
 
-    def hear(self, message: Message, received: float) -> None:
+    def hear(self, data: bytes, received: float) -> None:
         self._traffic.hear(received)
         if self.contents:
-            self.contents.hear(message, received)
+            self.contents.hear(data, received)
 
     def finding(self, perceived: Perceived, look: Look) -> Finding:
         absence = presence_fault(self._wanted, self._expected, look.graph)

@@ -8,9 +8,11 @@ from icarus_ros.doctor.graph import Look, Role
 from icarus_ros.doctor.presence import Wanted, presence_fault
 from icarus_ros.doctor.traffic import Traffic, remedy_for_lateness, remedy_for_silence, untimed
 from icarus_ros.doctor.transforms import Needs
-from icarus_ros.messages.conversion import PERCEPTS, Message, read_time
+from icarus_ros.messages.conversion import PERCEPTS
+from icarus_ros.messages.stamps import StampReader
 from icarus_ros.perception.config import PERCEPTS_TOPIC
 from icarus_ros.perception.feed import Publishers
+from icarus_ros.perception.percepts_reader import PERCEPTS_FIELDS
 from icarus_ros.perception.ready_made import ReadyMade
 from icarus_ros.perception.timing import Timing
 
@@ -23,15 +25,15 @@ class ReadyMadeCheck:
         self._expected = expected
         self._wanted = Wanted.of(expected, Role.PUBLISHER, PERCEPTS_TOPIC, PERCEPTS)
         self._perceiver = ReadyMade(expected.robot.perception, expected.stale_after)
+        self._stamps = StampReader(PERCEPTS_FIELDS, PERCEPTS)
         self._timing = Timing()
         self._traffic = Traffic()
         self._relapses = Relapses()
 
-    def hear(self, topic: str, message: Message, received: float) -> None:
-        if topic == PERCEPTS_TOPIC:
-            self._perceiver.hear(topic, message, received)
-            self._timing.hear(read_time(message.header.stamp) or None, received)
-            self._traffic.hear(received)
+    def hear(self, topic: str, data: bytes, received: float) -> None:
+        self._perceiver.hear(topic, data, received)
+        self._timing.hear(self._stamps.read(data) or None, received)
+        self._traffic.hear(received)
 
     def connect(self, topic: str, publishers: Publishers) -> None:
         self._perceiver.connect(topic, publishers)

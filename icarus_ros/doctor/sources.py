@@ -7,7 +7,7 @@ from icarus_ros.doctor.finding import Finding
 from icarus_ros.doctor.graph import Look
 from icarus_ros.doctor.one_source import Perceived, SourceCheck
 from icarus_ros.doctor.transforms import Needs
-from icarus_ros.messages.conversion import Message
+from icarus_ros.messages.field_paths import Fields
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.frames import Frames
 from icarus_ros.perception.pipeline import Perception
@@ -33,11 +33,17 @@ class PerceptionCheck:
                 needs |= check.contents.needs
         return needs
 
-    def hear(self, topic: str, message: Message, received: float) -> None:
-        self._perception.hear(topic, message, received)
+    def define(self, topic: str, fields: Fields) -> None:
+        self._perception.define(topic, fields)
+        for check in self._checks:
+            if check.contents and check.feed.source.topic == topic:
+                check.contents.define(fields)
+
+    def hear(self, topic: str, data: bytes, received: float) -> None:
+        self._perception.hear(topic, data, received)
         for check in self._checks:
             if check.feed.source.topic == topic:
-                check.hear(message, received)
+                check.hear(data, received)
 
     def connect(self, topic: str, publishers: Publishers) -> None:
         self._perception.connect(topic, publishers)

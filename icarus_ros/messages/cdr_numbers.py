@@ -40,7 +40,9 @@ class NumberPlaces:
         self.present = present if np.count_nonzero(present) < present.size else None
 
         columns_by_type = defaultdict(list)
-        types = [route.leads_to for route, block in zip(routes, blocks, strict=True) for _ in block.T]
+        types = [
+            route.leads_to for route, block in zip(routes, blocks, strict=True) for _ in block.T
+        ]
         for column, type_name in enumerate(types):
             columns_by_type[type_name].append(column)
         self._groups = []
@@ -85,4 +87,4 @@ def _places(route: Route, finder: Finder) -> Positions:
     indices = np.arange(width)[:, None]
     positions = firsts + SIZES[route.leads_to] * indices
     positions[indices >= lengths] = ABSENT
-    return positions.T  # type: ignore[no-any-return]
+    return positions.T

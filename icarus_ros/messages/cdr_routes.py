@@ -13,12 +13,12 @@ ABSENT = -1
 
 
 class ListStep(NamedTuple):
-    """A list on a path. `length` is None for a sequence, and `index` may be `SAME_INDEX`."""
+    """A list on a path. `length` is None for a sequence. The index `taken` may be `SAME_INDEX`."""
 
     names: Names
     length: int | None
     packing: Packing | None
-    index: int
+    taken: int
 
 
 class Route:
@@ -48,6 +48,11 @@ class Route:
         """The fields that a walk must note."""
         return [*(each.names for each in self.lists), self.names]
 
+    @property
+    def is_per_item(self) -> bool:
+        """Whether each item has a value of its own."""
+        return any(each.taken == SAME_INDEX for each in self.lists)
+
     def _enter_list(self, fields: Fields, index: int) -> ListStep:
         as_list = list_type(self.leads_to)
         assert as_list is not None
@@ -70,7 +75,7 @@ class _Reached(NamedTuple):
             return values
         if self.any_absent:
             values = np.append(values, otherwise)
-        return values[self.occurrences]  # type: ignore[no-any-return]
+        return values[self.occurrences]
 
 
 class Finder:
@@ -91,7 +96,9 @@ class Finder:
         firsts, lengths = self._extents(outer, packed)
         indices = self._indices(packed)
         offset = packed.packing.offsets[route.names[len(packed.names) + 1 :]]
-        return np.where(indices < lengths, firsts + offset + indices * packed.packing.stride, ABSENT)
+        return np.where(
+            indices < lengths, firsts + offset + indices * packed.packing.stride, ABSENT
+        )
 
     def position(self, route: Route) -> int:
         """The same as `positions`, for one item."""
@@ -127,10 +134,10 @@ class Finder:
         return np.full(occurrences, step.length)
 
     def _indices(self, step: ListStep) -> Positions | int:
-        return np.arange(self._items) if step.index == SAME_INDEX else step.index
+        return np.arange(self._items) if step.taken == SAME_INDEX else step.taken
 
     def _reach(self, lists: list[ListStep]) -> _Reached:
-        key = tuple([(step.names, step.index) for step in lists])
+        key = tuple([(step.names, step.taken) for step in lists])
         if key not in self._reached:
             if lists:
                 self._reached[key] = self._enter(lists[:-1], lists[-1])
@@ -141,11 +148,11 @@ class Finder:
     def _enter(self, outer: list[ListStep], step: ListStep) -> _Reached:
         """Go on into a list. The items of all its occurrences are numbered in one row."""
         lengths = self._all_lengths(outer, step)
-        if not outer and step.index == SAME_INDEX and lengths[0] == self._items:
+        if not outer and step.taken == SAME_INDEX and lengths[0] == self._items:
             return _Reached(None)
         reached = self._reach(outer)
         indices = self._indices(step)
         occurrences = reached.pick(lengths.cumsum() - lengths, 0) + indices
         absent = reached.pick(lengths, 0) <= indices
         occurrences[absent] = ABSENT
-        return _Reached(occurrences, np.count_nonzero(absent) > 0)
+        return _Reached(occurrences, bool(np.count_nonzero(absent)))

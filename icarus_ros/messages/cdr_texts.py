@@ -33,7 +33,7 @@ class Texts:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._words = native_words(data)
-        self._counts = memoryview(self._words)  # Quicker than the array, for one word at a time.
+        self._counts = self._words.data  # Quicker than the array, for one word at a time.
 
     def strings(self, positions: Positions) -> list[str | None]:
         """The string at each position, or None where that is `ABSENT`."""
@@ -71,7 +71,7 @@ class Texts:
         if len(values) == len(positions):
             return values
         column[rows] = _objects(values)
-        return column.tolist()  # type: ignore[no-any-return]
+        return column.tolist()
 
     def _are_alike(self, sample: _Sample, starts: Positions) -> NDArray[np.bool_]:
         """Which values have the same bytes as the sample, gaps apart."""

@@ -117,14 +117,14 @@ class Walk:
         self._run = writer.compile()
 
     def follow(self, data: bytes, size: int) -> Trail:
-        """Walk a message of `size` bytes, filled up to whole words. Raises `Unreadable` if it is too short."""
+        """Walk a message of `size` bytes, filled up to whole words. Raises `Unreadable`."""
         words = native_words(data)
         # A bytearray is the quickest to write to, if the marks fit into it.
         few_marks = len(self.places) + _UNWANTED < 256
         marks = bytearray(len(words)) if few_marks else array("I", bytes(words.nbytes))
         anchors: list[list[int]] = [[] for _ in range(self._anchor_count)]
         try:
-            end = self._run(memoryview(words), marks, size, *[each.append for each in anchors])
+            end = self._run(words.data, marks, size, *[each.append for each in anchors])
         except IndexError:
             end = size + 1
         if end > size:
@@ -171,7 +171,7 @@ class _Writer:
         heading = f"def walk({', '.join(['words', 'marks', 'size', *anchors])}):"
         source = "\n    ".join([heading, *self._lines, "return byte"])
         namespace: dict[str, Any] = {"refuse": _refuse}
-        exec(compile(source, "<walk>", "exec"), namespace)
+        exec(compile(source, "<walk>", "exec"), namespace)  # noqa: S102
         return namespace["walk"]
 
     def value(self, type_name: str, names: Names, then: _Unit) -> None:

@@ -177,7 +177,8 @@ class _Layout:
         self, route: Route, positions: Positions, data: bytes, texts: Texts
     ) -> list[Any]:
         if route.leads_to == STRING:
-            return texts.lists(positions) if route.end else texts.strings(positions)
+            decode = texts.lists if route.end else texts.strings
+            return decode(positions) if route.is_per_item else decode(positions[:1]) * self._items
         if route.end:
             return self._finder.lengths(route).tolist()  # type: ignore[no-any-return]
         present = positions != ABSENT
@@ -187,13 +188,13 @@ class _Layout:
             return values.tolist()  # type: ignore[no-any-return]
         column = np.empty(len(positions), dtype=object)
         column[present] = values
-        return column.tolist()  # type: ignore[no-any-return]
+        return column.tolist()
 
     def _fits(self, data: bytes) -> bool:
         trail = self._trail
         if byte_order(data) != self._order:
             return False
-        return native_words(data)[trail.counted].tobytes() == trail.words[trail.counted].tobytes()
+        return not np.count_nonzero(native_words(data)[trail.counted] != trail.words[trail.counted])
 
     def _make_watch(self, size: int) -> _Watch:
         trail = self._trail

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from icarus_ros.errors import IcarusError
-from icarus_ros.language.expressions import Value
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.field_paths import FieldPath, read_path
+from icarus_ros.perception.detection_columns import Numbers
 
 BATTERY_TYPE = "sensor_msgs/msg/BatteryState"
 
@@ -24,14 +26,12 @@ class Attribute:
     full: float | None = None
     full_is_given: bool = False
 
-    def value(self, reading: Value) -> Value:
+    def shares(self, readings: Numbers) -> Numbers:
         """Raises `IcarusError` for a reading far above `full`, which would pass every test of a level."""
-        if isinstance(reading, str):
-            return reading
-        if self.full is None:
-            return float(reading)
-        share = float(reading) / self.full
-        if share > _LARGEST_SHARE:
+        assert self.full is not None
+        with np.errstate(over="ignore", invalid="ignore"):
+            shares = readings / self.full
+        if np.count_nonzero(shares > _LARGEST_SHARE):
             field = self.path.entry.text()
             remedy = f"give the attribute its own scale, as in {{field: {field}, full: 100}}"
             if self.full_is_given:
@@ -39,7 +39,7 @@ class Attribute:
             raise IcarusError(
                 f"its {field} is far above {self.full:g}, which is taken to be full; {remedy}"
             )
-        return share
+        return shares
 
 
 def read_attribute(entry: Entry, message_type: str) -> Attribute:

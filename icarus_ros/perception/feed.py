@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.sources import Source
 from icarus_ros.perception.timing import Rhythm, Timing, come_late, lag_of
 
@@ -45,7 +44,7 @@ class Feed:
         self.source = source
         self.publishers: Publishers | None = None
         """None where they cannot be known, as in a bag."""
-        self.waiting: deque[tuple[Message, float]] = deque(maxlen=_MAX_WAITING)
+        self.waiting: deque[tuple[bytes, float]] = deque(maxlen=_MAX_WAITING)
         """The messages that are yet to be taken in, each with the time of its arrival."""
         self.timing = Timing()
         self.period = 0.0

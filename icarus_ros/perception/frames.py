@@ -6,6 +6,7 @@ has loaded it already.
 
 import math
 from bisect import bisect_left, insort
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
@@ -24,6 +25,9 @@ TF_TYPE = "tf2_msgs/msg/TFMessage"
 
 FURTHEST = 1e9
 """Metres. A larger number is no position or size, and arithmetic on it could overflow."""
+
+QUATERNION_LENGTHS = (0.5, 1.5)
+"""A quaternion whose length is not between these is no orientation. One that is left blank has 0."""
 
 HISTORY_SECONDS = 10.0
 """For how long the past poses of a moving frame are kept."""
@@ -53,17 +57,23 @@ class Placement(NamedTuple):
     """A translation, and a quaternion as x, y, z, w."""
 
     position: tuple[float, float, float]
-    orientation: tuple[float, float, float, float]
+    orientation: tuple[float, ...]
+
+    @property
+    def is_usable(self) -> bool:
+        least, most = QUATERNION_LENGTHS
+        return (
+            math.hypot(*self.position) < FURTHEST and least < math.hypot(*self.orientation) < most
+        )
 
 
-def read_placement(value: Message) -> Placement | None:
-    """A Pose, Transform, Point or Vector3. None if it is not finite or its quaternion is zero."""
-    point: Message = getattr(value, "position", None) or getattr(value, "translation", value)
-    turn = getattr(value, "orientation", None) or getattr(value, "rotation", None)
-    position = (point.x, point.y, point.z)
-    orientation = (turn.x, turn.y, turn.z, turn.w) if turn else (0.0, 0.0, 0.0, 1.0)
-    usable = math.hypot(*position) < FURTHEST and 0.5 < math.hypot(*orientation) < 1.5
-    return Placement(position, orientation) if usable else None
+class Transform(NamedTuple):
+    """The pose of the frame `child` in its `parent`, as a message gives it."""
+
+    parent: str
+    child: str
+    stamp: float
+    placement: Placement
 
 
 class _Sample(NamedTuple):
@@ -126,17 +136,26 @@ class Frames:
         """For each frame whose last transform was not usable, when that came."""
 
     def hear(self, message: Message, static: bool, now: float) -> None:
-        for transform in message.transforms:
-            child = transform.child_frame_id.lstrip("/")
-            parent = transform.header.frame_id.lstrip("/")
-            placement = read_placement(transform.transform)
+        """Take in a decoded message."""
+        for each in message.transforms:
+            point = each.transform.translation
+            turn = each.transform.rotation
+            placement = Placement((point.x, point.y, point.z), (turn.x, turn.y, turn.z, turn.w))
+            stamp = read_time(each.header.stamp)
+            transform = Transform(each.header.frame_id, each.child_frame_id, stamp, placement)
+            self.take([transform], static, now)
+
+    def take(self, transforms: Iterable[Transform], static: bool, now: float) -> None:
+        for transform in transforms:
+            child = transform.child.lstrip("/")
+            parent = transform.parent.lstrip("/")
             if not child or parent in ("", child):
                 continue
-            if placement is None:
+            if not transform.placement.is_usable:
                 self._unusable_at[child] = now
                 continue
             self._unusable_at.pop(child, None)
-            sample = _Sample(read_time(transform.header.stamp), now, parent, placement)
+            sample = _Sample(transform.stamp, now, parent, transform.placement)
             link = self._links.get(child)
             if static or link is None or link.static:
                 link = _Link(static, sample)

@@ -8,8 +8,8 @@ from icarus_ros.language.expressions import Value
 from icarus_ros.language.hands import HOLDS, NOTHING, SOMETHING
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
-from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.frames import Triple
+from icarus_ros.perception.grip_reader import GripMessage
 from icarus_ros.perception.sources import GripperSpec
 from icarus_ros.perception.track import Track
 
@@ -97,7 +97,7 @@ class Gripper:
         """Whether two publishers seem to disagree about the hand."""
         return self._spikes.frequent(now)
 
-    def hear(self, message: Message, stamp: float, now: float) -> bool:
+    def hear(self, message: GripMessage, stamp: float, now: float) -> bool:
         """Take in a message, and say whether it has the hand in it. Nodes may share one topic."""
         reading = self._read(message)
         if not math.isfinite(reading):
@@ -144,17 +144,15 @@ class Gripper:
             attributes["gap"] = self._reading
         return Percept(self._kind, self.name, attributes)
 
-    def _read(self, message: Message) -> float:
+    def _read(self, message: GripMessage) -> float:
         """The value of `grips`, or else the gap. NaN if the message does not tell."""
         if self.spec.grips is None:
             return self._read_gap(message)
-        value = self.spec.grips.get(message)
-        return math.nan if value is None else float(value)
+        return message.grips
 
-    def _read_gap(self, message: Message) -> float:
+    def _read_gap(self, message: GripMessage) -> float:
         spec = self.spec
-        positions = dict(zip(message.name, message.position, strict=False))
-        ours = {joint: float(positions[joint]) for joint in spec.joints if joint in positions}
+        ours = {joint: message.joints[joint] for joint in spec.joints if joint in message.joints}
         if not ours:
             return math.nan
         self._joints |= ours

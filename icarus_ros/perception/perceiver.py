@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from icarus_ros.cognition.cycle import Cycle, Snapshot
-from icarus_ros.messages.conversion import Message
+from icarus_ros.messages.field_paths import Fields
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.ready_made import ReadyMade
@@ -12,8 +12,11 @@ from icarus_ros.perception.ready_made import ReadyMade
 class Perceiver(Protocol):
     """Hears messages in the order of their arrival. The times given to it are the agent's."""
 
-    def hear(self, topic: str, message: Message, now: float) -> None:
-        """Take in a message on one of the config's topics."""
+    def define(self, topic: str, fields: Fields) -> None:
+        """Give the definition of a topic's type, before its first message. The config's paths must fit it."""
+
+    def hear(self, topic: str, data: bytes, now: float) -> None:
+        """Take in a serialised message on one of the config's topics."""
 
     def connect(self, topic: str, publishers: Publishers) -> None:
         """Say who publishes a topic now."""

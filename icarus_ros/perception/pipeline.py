@@ -10,25 +10,24 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
-from icarus_ros.messages.conversion import Message
+from icarus_ros.messages.field_paths import Fields
 from icarus_ros.perception.arm import WorkingArm, is_for_arm
 from icarus_ros.perception.config import PerceptionConfig
-from icarus_ros.perception.detection_columns import FAR_OUTSIDE, Catalogue, DetectionColumns
-from icarus_ros.perception.detections import (
-    header_stamp,
-    sight,
-    why_no_reading,
-)
+from icarus_ros.perception.detection_columns import FAR_OUTSIDE, DetectionColumns
+from icarus_ros.perception.detections import why_no_reading
 from icarus_ros.perception.feed import Feed, Publishers
-from icarus_ros.perception.followed_frames import sight_frame
+from icarus_ros.perception.followed_frames import FollowedFrame
 from icarus_ros.perception.frames import TF, TF_STATIC, Frames, Matrix, NoTransform, NotYet, Triple
 from icarus_ros.perception.freshness import Freshness
+from icarus_ros.perception.grip_reader import GripMessage, GripReader
 from icarus_ros.perception.gripper import Gripper
 from icarus_ros.perception.holders import find_holders
 from icarus_ros.perception.identity import Identifier
-from icarus_ros.perception.sighting_columns import columns_of_sighting, sighting_of_columns
+from icarus_ros.perception.sight import Sight
+from icarus_ros.perception.sighting_columns import sighting_of_columns
 from icarus_ros.perception.sources import Source
 from icarus_ros.perception.tracking import Tracker
+from icarus_ros.perception.transform_reader import TransformReader
 from icarus_ros.perception.undetected_tracks import UndetectedTracks
 
 TRANSFORM_WAIT = 0.5
@@ -56,6 +55,16 @@ class Perception:
         self._tracker = Tracker(config.tracking, reserved_names, identifier)
         self._freshness = Freshness(self._feeds, self._tracker, unseen_after, stale_after)
         self._now: float | None = None
+        self._transform_readers: dict[str, TransformReader] = {}
+        self._grip_readers: dict[Feed, GripReader] = {}
+        self._sights: dict[Feed, Sight] = {}
+        self._followed = {
+            feed: FollowedFrame(feed.source, self._frames, config.frame)
+            for feed in self._feeds
+            if feed.source.tf_frame
+        }
+        self._unreadable_transforms: dict[str, str] = {}
+        """By topic, what is wrong with its last message."""
 
     @property
     def feeds(self) -> Sequence[Feed]:
@@ -65,14 +74,24 @@ class Perception:
         """What is wrong with one source's messages, as of the last snapshot."""
         return feed.trouble or self._freshness.why_late(feed, now) or feed.no_reading
 
-    def hear(self, topic: str, message: Message, now: float) -> None:
+    def define(self, topic: str, fields: Fields) -> None:
         if topic in (TF, TF_STATIC):
-            self._frames.hear(message, topic == TF_STATIC, now)
+            self._transform_readers[topic] = TransformReader(fields)
+        for feed in self._feeds_on(topic):
+            source = feed.source
+            if source.gripper:
+                self._grip_readers[feed] = GripReader(source.gripper, source.type, fields)
+            else:
+                lost = self._config.origin_means_lost
+                self._sights[feed] = Sight(source, fields, self._locate, lost)
+
+    def hear(self, topic: str, data: bytes, now: float) -> None:
+        if topic in (TF, TF_STATIC):
+            self._hear_transforms(topic, data, now)
         self._keep_time(now)
-        for feed in self._feeds:
-            if feed.source.topic == topic and not feed.source.tf_frame:
-                feed.waiting.append((message, now))
-                self._digest(feed, now)
+        for feed in self._feeds_on(topic):
+            feed.waiting.append((data, now))
+            self._digest(feed, now)
 
     def connect(self, topic: str, publishers: Publishers) -> None:
         for feed in self._feeds:
@@ -207,6 +226,8 @@ class Perception:
             trouble = self.trouble_of(feed, now)
             if trouble:
                 yield f"{feed.source.topic}: {trouble}"
+        for topic, cause in self._unreadable_transforms.items():
+            yield f"{topic}: {cause}"
         yield from self._undetected.troubles()
         gripper = self._gripper
         if gripper is None:
@@ -219,15 +240,29 @@ class Perception:
         elif gripper.puzzled:
             yield "the gripper holds something that was not seen being picked up"
 
+    def _feeds_on(self, topic: str) -> list[Feed]:
+        """The feeds that read a topic's messages themselves."""
+        return [
+            feed for feed in self._feeds if feed.source.topic == topic and not feed.source.tf_frame
+        ]
+
+    def _hear_transforms(self, topic: str, data: bytes, now: float) -> None:
+        try:
+            self._frames.take(self._transform_readers[topic].read(data), topic == TF_STATIC, now)
+        except IcarusError as error:
+            self._unreadable_transforms[topic] = str(error)
+        else:
+            self._unreadable_transforms.pop(topic, None)
+
     def _digest(self, feed: Feed, now: float) -> None:
         """Take in a feed's waiting messages, up to the first whose transforms may yet come."""
         while feed.waiting:
-            message, received = feed.waiting[0]
+            data, received = feed.waiting[0]
             try:
                 if feed.source.gripper and self._gripper:
-                    _take_grip(self._gripper, feed, message, received)
+                    _take_grip(self._gripper, feed, self._grip_readers[feed].read(data), received)
                 else:
-                    self._take_detections(feed, message, received)
+                    self._take_columns(feed, self._sights[feed].read(data, received), received)
             except NotYet as error:
                 if now - received < TRANSFORM_WAIT:
                     return
@@ -243,22 +278,16 @@ class Perception:
         """Take in the pose of a feed's frame. That is as old as the slowest of its transforms."""
         source = feed.source
         try:
-            sighting = sight_frame(source, self._frames, self._config.frame)
+            columns = self._followed[feed].sight(now)
         except NoTransform as error:
             feed.cannot_use(str(error))
             return
         ends = (source.tf_frame, self._config.frame)
         updated_at = self._frames.updated_at(*ends, now)
-        sighting.stamp = self._frames.known_until(*ends, now)
         feed.transform_fault = self._frames.why_useless(*ends, now, source.holds_for or 0.0)
         # Transforms whose publishers have all left are no news.
         if feed.alive or updated_at > feed.timing.arrived:
-            self._take_columns(feed, columns_of_sighting(sighting, Catalogue()), updated_at)
-
-    def _take_detections(self, feed: Feed, message: Message, received: float) -> None:
-        source = feed.source
-        sighting = sight(source, message, received, self._locate, self._config.origin_means_lost)
-        self._take_columns(feed, columns_of_sighting(sighting, Catalogue()), received)
+            self._take_columns(feed, columns, updated_at)
 
     def _take_columns(self, feed: Feed, columns: DetectionColumns, received: float) -> None:
         if not (len(columns) or columns.implausible):
@@ -310,10 +339,10 @@ def _make_gripper(config: PerceptionConfig) -> Gripper | None:
     return None
 
 
-def _take_grip(gripper: Gripper, feed: Feed, message: Message, received: float) -> None:
+def _take_grip(gripper: Gripper, feed: Feed, message: GripMessage, received: float) -> None:
     """Take in a message on the hand's topic."""
     goes_by_arrival = feed.holds_state and not (feed.source.stamps or feed.source.stamped_by_header)
-    stamp = 0.0 if goes_by_arrival else header_stamp(message)
+    stamp = 0.0 if goes_by_arrival else message.stamp
     measured_at = stamp if stamp and not feed.holds_state else received
     if gripper.hear(message, measured_at, received):
         feed.hear(stamp or None, received)

@@ -1,43 +1,12 @@
-"""Converts between a `Sighting`, which lists detections one by one, and their columns."""
+"""Converts the columns of a message to a `Sighting`, which lists its detections one by one."""
 
 import math
 
-import numpy as np
-
 from icarus_ros.perception.detection_columns import (
-    Catalogue,
     Description,
     DetectionColumns,
-    Poses,
-    padded,
-    split_numbers,
 )
 from icarus_ros.perception.detections import Detection, Sighting
-
-_UNKNOWN = (math.nan,) * 3
-
-
-def columns_of_sighting(sighting: Sighting, catalogue: Catalogue) -> DetectionColumns:
-    detections = sighting.detections
-    described = [_describe(detection) for detection in detections]
-    poses = None
-    if detections and detections[0].position:
-        poses = Poses(
-            centres=np.array([each.position for each in detections]),
-            yaws=np.array([each.yaw for each in detections]),
-            sizes=np.array([each.size or _UNKNOWN for each in detections]),
-            sensors=np.array([each.sensor or _UNKNOWN for each in detections]),
-        )
-    return DetectionColumns(
-        catalogue,
-        codes=np.array([catalogue.code(each) for each, _ in described], dtype=np.intp),
-        numbers=padded([numbers for _, numbers in described]),
-        stamp=sighting.stamp,
-        stamps=np.array([each.stamp for each in detections]),
-        poses=poses,
-        implausible=[(_describe(each)[0], cause) for each, cause in sighting.implausible],
-        passed_over=sighting.passed_over,
-    )
 
 
 def sighting_of_columns(columns: DetectionColumns) -> Sighting:
@@ -57,11 +26,6 @@ def sighting_of_columns(columns: DetectionColumns) -> Sighting:
         numbers = [math.nan] * len(description.attributes)
         sighting.implausible.append((_detection(description, numbers), cause))
     return sighting
-
-
-def _describe(each: Detection) -> tuple[Description, list[float]]:
-    attributes, numbers = split_numbers(each.attributes)
-    return Description(each.kind, each.name, attributes, each.label, each.numbered), numbers
 
 
 def _detection(each: Description, numbers: list[float]) -> Detection:

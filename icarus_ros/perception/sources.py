@@ -166,13 +166,17 @@ class Source:
 
     def check(self, fields: Fields) -> None:
         """Raise `InputError` unless every path fits the message type."""
-        item_type = self._item_type(fields)
+        self._item_type(fields)
         if self.gripper:
             self.gripper.check(fields, self.type)
         for path, types in self._wanted_types():
-            found = path.type_in(fields, self.type, item_type)
+            found = self.type_of(path, fields)
             if found not in types:
                 raise path.entry.error(f"expected {_in_words(types)}, but this is {found}")
+
+    def type_of(self, path: FieldPath, fields: Fields) -> str:
+        """The type that one of its paths leads to."""
+        return path.type_in(fields, self.type, self._item_type(fields))
 
     def _item_type(self, fields: Fields) -> str:
         each = self.paths.get("each")

@@ -1,6 +1,6 @@
 """How an agent in the simulator's own process sees it. Each snapshot first runs the simulator until then."""
 
-from icarus_ros.bags.types import make
+from icarus_ros.bags.types import fields_of, known_types, make
 from icarus_ros.cognition.cycle import Cycle, Snapshot
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.messages.conversion import Message, percepts_message
@@ -45,7 +45,11 @@ class CameraSensors:
         self._simulator = simulator
         self._tap = tap
         self._camera = Camera(simulator, seed, make)
-        self._perception = Perception(load_robot(CAMERA_CONFIG)[0].perception, stale_after)
+        config = load_robot(CAMERA_CONFIG)[0].perception
+        self._types = config.topics
+        self._perception = Perception(config, stale_after)
+        for topic in self._types:
+            self._perception.define(topic, fields_of(known_types()))
         self._frames = 0
         self._send(TF if self._camera.turns else TF_STATIC, self._camera.mounting())
 
@@ -67,6 +71,7 @@ class CameraSensors:
             self._send("detections", message)
 
     def _send(self, topic: str, message: Message) -> None:
-        self._perception.hear(topic, message, self._simulator.time)
+        data = known_types().serialize_cdr(message, self._types[topic])
+        self._perception.hear(topic, bytes(data), self._simulator.time)
         if self._tap:
             self._tap(topic, self._simulator.time, message)

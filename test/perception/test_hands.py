@@ -2,9 +2,11 @@ from types import SimpleNamespace as Fields
 
 import pytest
 
+from icarus_ros.perception.pipeline import Perception
 from icarus_ros.robot.config import load_robot
 from support import ROOT
 from support.messages import GRIPPER, NAMING, Listener, fingers, joints, place, showing
+from support.serialising import HearingObjects
 
 HERE = (0.5, 0, 0.02)
 THERE = (0.5, 0.3, 0.02)
@@ -76,7 +78,7 @@ def test_fingers_may_come_in_messages_of_their_own(tmp_path):
 def test_the_robotiq_example_reads_radians_with_zero_open(tmp_path, angle, gap, holds):
     listener = Listener(tmp_path, GRIPPER)
     config = load_robot(ROOT / "examples" / "gripper.yaml")[0].perception
-    listener.perception = type(listener.perception)(config)
+    listener.perception = HearingObjects(Perception(config), config)
     objects = listener.feed(
         5, joint_states=lambda t: joints(t, robotiq_85_left_knuckle_joint=angle)
     )

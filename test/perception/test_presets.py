@@ -120,8 +120,8 @@ def test_a_topic_of_any_type_can_give_attributes_without_a_pose(tmp_path):
     assert listener.feed(power=lambda t: Fields(percentage=0.5))["main"].attributes == {
         "level": 0.5
     }
-    assert listener.feed(power=lambda t: Fields(percentage=0.4))["main"].attributes == {
-        "level": 0.4
+    assert listener.feed(power=lambda t: Fields(percentage=0.25))["main"].attributes == {
+        "level": 0.25
     }
     assert list(listener.config.topics) == ["power"]
 

@@ -6,7 +6,8 @@ from icarus_ros.errors import InputError
 from icarus_ros.robot.config import load_robot
 from icarus_ros.shipped import CAMERA_CONFIG
 from support import ROOT
-from support.messages import BOX, all_fields
+from support.messages import BOX
+from support.serialising import all_fields
 
 PLAIN = f"frame: base\n{BOX}"
 

@@ -7,7 +7,7 @@ from icarus_ros.language.model import Literal
 from icarus_ros.language.yaml_reader import parse_document
 from icarus_ros.robot.bindings import read_binding
 from icarus_ros.robot.replies import read_reply
-from support.messages import all_fields
+from support.serialising import all_fields
 
 REPLY = '{"(weight $1)": "(/ ?grams 1000)", "(count)": found, "(passed $1)": found}'
 

@@ -8,6 +8,7 @@ from icarus_ros.doctor.graph import Endpoint, Graph, Role
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.robot.config import load_robot
 from icarus_ros.robot.mock import with_mock_table
+from support.serialising import all_fields, serialise
 
 START = 1.8e9
 TICK = 0.1
@@ -38,6 +39,9 @@ class Examined:
 
         expected = Expected(robot, mission, self.resolve, destinations, why_missing, sim_time, mock)
         self.examination = Examination(expected, {"ROS_DOMAIN_ID": "7"})
+        for topic, kind in self.examination.topics.items():
+            if kind in all_fields():
+                self.examination.define(topic, all_fields())
 
     def resolve(self, name):
         """As under the remappings of `robot.launch.xml`."""
@@ -87,7 +91,8 @@ class Examined:
             if self._ticks % every if every else self._ticks:
                 continue
             if topic in examination.topics:
-                examination.hear(topic, message(self.time), self.time)
+                sent = message(self.time)
+                examination.hear(topic, sent, serialise(sent, examination.topics[topic]), self.time)
             if examination.arm and topic in examination.arm.topics:
                 examination.arm.hear(topic, message(self.time), self.time)
 

@@ -1,36 +1,20 @@
 """Perception messages as drivers send them, and a robot that hears them."""
 
-from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from icarus_ros.bags.types import fields_of, known_types, make
+from icarus_ros.bags.types import make
 from icarus_ros.cognition.attempts import Outcome, Start, Status
 from icarus_ros.messages.conversion import axes, header_message, tf_message
 from icarus_ros.perception.perceiver import make_perceiver
 from icarus_ros.robot.config import load_robot
+from support.serialising import HearingObjects, all_fields
 
 UPRIGHT = (0, 0, 0, 1)
 BOX = "workspace: {x: [0, 1], y: [-1, 1], z: [0, 1]}\n"
 NAMING = "{preset: detection3d, topic: seen, name: '{class}'}"
 GRIPPER = "{preset: gripper, joints: [finger], holding: [0.02, 0.055]}"
-FOREIGN = {
-    "ros2_aruco_interfaces/msg/ArucoMarkers": "std_msgs/Header header\nint64[] marker_ids\ngeometry_msgs/Pose[] poses",
-    "yolo_msgs/msg/DetectionArray": "std_msgs/Header header\nDetection[] detections",
-    "yolo_msgs/msg/Detection": "int32 class_id\nstring class_name\nfloat64 score\nstring id\nBoundingBox3D bbox3d",
-    "yolo_msgs/msg/BoundingBox3D": "geometry_msgs/Pose center\ngeometry_msgs/Vector3 size\nstring frame_id",
-}
-
-
-@cache
-def all_fields():
-    store = get_typestore(Stores.ROS2_JAZZY)
-    store.register(
-        {k: v for name, text in FOREIGN.items() for k, v in get_types_from_msg(text, name).items()}
-    )
-    return fields_of(store) | fields_of(known_types())
 
 
 def vector(values, make=make):
@@ -102,7 +86,7 @@ class Listener:
         self.config = load_robot(folder / "robot.yaml")[0].perception
         for source in self.config.sources:
             source.check(all_fields())
-        self.perception = make_perceiver(self.config, 1.0)
+        self.perception = HearingObjects(make_perceiver(self.config, 1.0), self.config)
         self.time = 100.0
 
     def feed(self, frames=1, **topics):

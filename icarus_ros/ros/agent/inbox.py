@@ -15,10 +15,8 @@ from rclpy.qos import (
     ReliabilityPolicy,
     qos_check_compatible,
 )
-from rclpy.serialization import deserialize_message
 
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages.conversion import Message
 from icarus_ros.perception.config import PERCEPTS_TOPIC
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.frames import TF, TF_STATIC
@@ -171,7 +169,7 @@ class Inbox:
             for topic, kind in topics.items()
         }
 
-    def take(self, serialised: bool) -> Iterator[tuple[str, Message, float]]:
+    def take(self) -> Iterator[tuple[str, bytes, float]]:
         """Each message with its topic and the time it came, in the order of their arrival."""
         stored = []
         for topic, backlog in self._backlogs.items():
@@ -179,9 +177,7 @@ class Inbox:
                 stored += [(arrival, topic) for arrival in backlog.take(time.monotonic())]
         for arrival, topic in sorted(stored):
             self._record[topic](arrival.data, arrival.wall_time)
-            kind = find_type(self._subscriptions[topic].type_name)
-            message = arrival.data if serialised else deserialize_message(arrival.data, kind)
-            yield topic, message, arrival.received
+            yield topic, arrival.data, arrival.received
 
     def survey(self) -> dict[str, Publishers]:
         """Ask the graph who publishes each topic."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from ament_index_python import get_package_share_path
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
@@ -14,6 +13,7 @@ from icarus_ros.perception.perceiver import make_perceiver
 from icarus_ros.ros.agent.inbox import Inbox
 from icarus_ros.ros.agent.recorder import Recorder
 from icarus_ros.ros.interfaces import find_type
+from icarus_ros.ros.message_fields import installed_fields
 
 SURVEY_SECONDS = 0.25
 
@@ -30,15 +30,16 @@ class PerceptSource:
         heard: Callable[[str], None],
     ) -> None:
         self.inbox = Inbox(node, config.topics, settings.rate, recorder, heard)
-        self._ready_made = not config.sources
         self._perceiver = make_perceiver(config, settings.stale_after)
+        for topic, type_name in config.topics.items():
+            self._perceiver.define(topic, installed_fields(type_name))
         node.create_timer(
             SURVEY_SECONDS, self._survey, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
 
     def snapshot(self, now: float) -> Snapshot:
-        for topic, message, received in self.inbox.take(serialised=self._ready_made):
-            self._perceiver.hear(topic, message, received)
+        for topic, data, received in self.inbox.take():
+            self._perceiver.hear(topic, data, received)
         return self._perceiver.peek(now)
 
     def notice(self, cycle: Cycle) -> None:
@@ -51,13 +52,9 @@ class PerceptSource:
 
 def check_sources(config: PerceptionConfig) -> None:
     """Raise `InputError`, naming the key, for a source that does not fit its message type."""
-    if not config.sources:
-        return
-    from icarus_ros.bags.types import fields_of, installed_types  # rosbags is slow to load.
-
     for source in config.sources:
         try:
             find_type(source.type)
         except IcarusError as error:
             raise source.entry.error(str(error)) from None
-        source.check(fields_of(installed_types(source.type, get_package_share_path)))
+        source.check(installed_fields(source.type))

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from rosidl_parser.definition import AbstractNestedType, AbstractString, NamespacedType
-
 from icarus_ros.actuation.outlet import Judge, ServersWord
 from icarus_ros.cognition.attempts import Start, Status
 from icarus_ros.robot.bindings import Binding, Kind
 from icarus_ros.robot.replies import Reply
-from icarus_ros.ros.interfaces import field_slots, find_type
+from icarus_ros.ros.message_fields import fields_of_class
 
 _EXPLAINING = re.compile("message|msg|error|reason|status")
 _LONGEST_WORDS = 500
@@ -20,7 +18,7 @@ _LONGEST_WORDS = 500
 def make_judge(binding: Binding, result_type: Any) -> Judge:
     """The judge of a binding's results. Raises `InputError` if one of its tests cannot read them."""
     for test in binding.tests:
-        test.check(_fields(result_type, "the result"), "the result")
+        test.check(fields_of_class(result_type, "the result"), "the result")
     if binding.kind is Kind.SERVICE:
         return partial(_judge_response, binding)
     return partial(_judge_result, binding, result_type())
@@ -88,18 +86,3 @@ def _explanations(result: Any, prefix: str) -> Iterator[str]:
             yield value[:_LONGEST_WORDS]
         elif isinstance(value, int) and not isinstance(value, bool) and value != 0:
             yield f"{path} {value}"
-
-
-def _fields(message_type: Any, name: str) -> dict[str, dict[str, str]]:
-    """The type of each field, for a message type under `name` and for all the types within it."""
-    found: dict[str, dict[str, str]] = {name: {}}
-    for field, slot in field_slots(message_type).items():
-        is_list = isinstance(slot, AbstractNestedType)
-        item = slot.value_type if is_list else slot
-        if isinstance(item, NamespacedType):
-            kind = "/".join(item.namespaced_name())
-            found |= _fields(find_type(kind), kind)
-        else:
-            kind = "string" if isinstance(item, AbstractString) else "number"
-        found[name][field] = f"{kind}[]" if is_list else kind
-    return found

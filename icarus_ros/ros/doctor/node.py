@@ -14,6 +14,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import LoggingSeverity
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import deserialize_message
 
 from icarus_ros.doctor.examination import Examination
 from icarus_ros.doctor.expected import Expected
@@ -34,6 +35,7 @@ from icarus_ros.ros.agent.recorder import Recorder
 from icarus_ros.ros.doctor.states import States
 from icarus_ros.ros.doctor.survey import NODE_NAME, Survey
 from icarus_ros.ros.interfaces import HISTORY, LATEST, find_type
+from icarus_ros.ros.message_fields import installed_fields
 from icarus_ros.ros.shared_clock import SHARED, listen_to_shared_clock
 
 _TICK_SECONDS = 0.1
@@ -94,8 +96,10 @@ class _Listener:
         self._executor.add_node(node)
         self._examination = Examination(expected, os.environ)
         listen_to_shared_clock(node)
-        topics = _installed(self._examination.topics)
-        self._inbox = Inbox(node, topics, 1 / _TICK_SECONDS, Recorder(node, None))
+        self._topics = _installed(self._examination.topics)
+        for topic, type_name in self._topics.items():
+            self._examination.define(topic, installed_fields(type_name))
+        self._inbox = Inbox(node, self._topics, 1 / _TICK_SECONDS, Recorder(node, None))
         self._for_arm: deque[tuple[str, Message, float]] = deque()
         latched = {expected.resolve(TF_STATIC): HISTORY}
         if expected.robot.arm and self._examination.arm:
@@ -146,8 +150,9 @@ class _Listener:
     def _judge(self) -> list[Finding]:
         now = self._now
         wall = time.monotonic()
-        for topic, message, received in self._inbox.take(serialised=False):
-            self._examination.hear(topic, message, received)
+        for topic, data, received in self._inbox.take():
+            message = deserialize_message(data, find_type(self._topics[topic]))
+            self._examination.hear(topic, message, data, received)
         while self._for_arm and self._examination.arm:
             self._examination.arm.hear(*self._for_arm.popleft())
         states, unanswered = self._states.poll(self._graph)
