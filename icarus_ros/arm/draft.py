@@ -19,19 +19,13 @@ from icarus_ros.arm.solids import Solid, moved
 from icarus_ros.arm.trajectory import Trajectory, WrongYaw, hand_path
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
-from icarus_ros.robot.arm import ArmConfig
+from icarus_ros.robot.arm import NOISE, ArmConfig
 
 CLEARANCE = 0.04
 """Metres between the hand or its load and what they travel over."""
 
 ROOMY = 0.012
 """A grasp that leaves less beside the hand is taken only if no other leaves more."""
-
-NOISE = 0.01
-"""An object or a target that is no deeper than this in the floor, or in another object, stands on it.
-
-It is the only allowance for noise. It raises the hand, and never permits a contact.
-"""
 
 _LAST_STRETCH = 0.015
 _GENTLE_SPEED = 0.03

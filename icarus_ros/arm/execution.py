@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icarus_ros.arm.commands import OFF_PATH, command, sag
-from icarus_ros.arm.draft import NOISE, Leg
+from icarus_ros.arm.draft import Leg
 from icarus_ros.arm.driver import STILL_OPENING, ControllerState, Driver, Fault, Result, Ticks
 from icarus_ros.arm.finger_motion import FingerMotion
 from icarus_ros.arm.glide import Glide, JointMotion
@@ -22,7 +22,7 @@ from icarus_ros.arm.stillness import Stillness
 from icarus_ros.arm.trajectory import Trajectory
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
-from icarus_ros.robot.arm import GripperConfig
+from icarus_ros.robot.arm import NOISE, GripperConfig
 
 _MOVED = "something else has moved the arm"
 

@@ -16,6 +16,7 @@ from icarus_ros.language.text import fold
 from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
 from icarus_ros.perception.occlusion import numbers
 from icarus_ros.robot.arm import ArmConfig
+from icarus_ros.robot.obstacles import obstacle_of
 
 _SPACING = 0.11
 """Metres between two blocks, and from a block to the middle of a fixed object. Open fingers fit between."""
@@ -50,7 +51,7 @@ def lay_out(
     taken = [place for place in (numbers(each, "xy") for each in fixed) if place]
     places = _free_places(config, base, taken, _table_top(config, fixed) + side / 2)
     trouble = f"within the arm's reach, the `workspace` has no room for {len(names)} blocks"
-    obstacles = tuple(_obstacles(fixed))
+    obstacles = tuple(filter(None, map(obstacle_of, fixed)))
     reachable = []
     for place in islice(places, len(names) + _SPARE_PLACES):
         goal = MoveGoal("a block", place, size, place, release=True, obstacles=obstacles)
@@ -77,15 +78,6 @@ def _table_top(config: ArmConfig, fixed: Sequence[Percept]) -> float:
         cause = f"the table under `fixed` has z {top:g}, but the `workspace` begins at {floor:g}"
         raise config.entry.error(f"{cause}; give both the height of the table's top")
     return top
-
-
-def _obstacles(fixed: Sequence[Percept]) -> Iterator[Obstacle]:
-    for percept in fixed:
-        box = numbers(percept, ["x", "y", "z", "width", "depth", "height"])
-        if box:
-            x, y, z, width, depth, height = box
-            (yaw,) = numbers(percept, ["yaw"]) or (0.0,)
-            yield Obstacle(percept.name, Pose(x, y, z, yaw), (width, depth, height))
 
 
 def _free_places(

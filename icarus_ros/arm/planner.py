@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from icarus_ros.arm import pick_and_place
-from icarus_ros.arm.draft import NOISE, Draft, Leg
+from icarus_ros.arm.draft import Draft, Leg
 from icarus_ros.arm.grasps import Grasp, grasps
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.obstacles import FLOOR, Obstacles
@@ -16,7 +16,7 @@ from icarus_ros.arm.pick_and_place import Step, StepKind
 from icarus_ros.arm.trajectory import Trajectory, WrongYaw
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.move import MoveGoal, Obstacle, Pose
-from icarus_ros.robot.arm import ArmConfig
+from icarus_ros.robot.arm import NOISE, ArmConfig
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icarus_ros.arm.driver import ControllerState, Fault
+from icarus_ros.messages.conversion import Message, read_time
 
 STALE_SECONDS = 1.0
 _STALE_WALL_SECONDS = 5.0
@@ -44,22 +45,19 @@ class Readings:
         self._stamp = math.nan
         self._measured_at = Timestamp(-math.inf, -math.inf)
 
-    def hear_controller(
-        self,
-        stamp: float,
-        measured: Mapping[str, float],
-        commanded: Mapping[str, float],
-        now: Timestamp,
-    ) -> None:
+    def hear_controller(self, message: Message, now: Timestamp) -> None:
+        """Take a `JointTrajectoryControllerState`."""
+        stamp = read_time(message.header.stamp)
         if stamp != self._stamp:
             self._stamp = stamp
-            self._measured = _finite(measured)
-            self._commanded = {**self._measured, **_finite(commanded)}
+            self._measured = by_joint(message.joint_names, message.feedback.positions)
+            commanded = by_joint(message.joint_names, message.reference.positions)
+            self._commanded = {**self._measured, **commanded}
             self._measured_at = now
 
-    def hear_joint_states(self, positions: Mapping[str, float], now: Timestamp) -> None:
-        """A message that repeats a position which the arm has left is no news of any of its joints."""
-        positions = _finite(positions)
+    def hear_joint_states(self, message: Message, now: Timestamp) -> None:
+        """A `JointState` that repeats a position which the arm has left is no news of any of its joints."""
+        positions = by_joint(message.name, message.position)
         contradicted = self._contradicted(positions, now)
         repeated = all(positions[joint] == self._reported.get(joint) for joint in contradicted)
         if contradicted and repeated:
@@ -118,5 +116,7 @@ class Readings:
         ]
 
 
-def _finite(positions: Mapping[str, float]) -> dict[str, float]:
-    return {joint: position for joint, position in positions.items() if math.isfinite(position)}
+def by_joint(joints: Sequence[str], positions: Sequence[float]) -> dict[str, float]:
+    """The finite positions in a message, which may have fewer of them than joints."""
+    pairs = zip(joints, positions, strict=False)
+    return {joint: position for joint, position in pairs if math.isfinite(position)}

@@ -148,6 +148,8 @@ class Ending:
     reason: str
     attempts: int
     seconds: float
+    withheld: str = ""
+    """In a dry run, the step that it would have started."""
 
 
 class QueuedTask(NamedTuple):

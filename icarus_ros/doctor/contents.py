@@ -15,14 +15,12 @@ from icarus_ros.perception.frames import Frames, Matrix, Triple
 from icarus_ros.perception.pipeline import TRANSFORM_WAIT
 from icarus_ros.perception.sight import Sight
 from icarus_ros.perception.sources import Source
+from icarus_ros.robot.arm import NOISE
 
 CHECK_THE_WORKSPACE = "Check the `workspace`, the sensor's transform, and that poses are in metres."
 _GIVE_CENTRES = (
     "Give objects' centres, and their sizes in metres. Or lower the `workspace` to the table."
 )
-
-_DEEPEST = 0.01
-"""Metres by which noise may put an object into the floor."""
 
 
 class _Outsider(NamedTuple):
@@ -79,7 +77,7 @@ class Contents:
         if self._config.has_arm and not any_inside:
             cause = f"all its objects are outside the workspace; {self.example}"
             return fault(thing, cause, CHECK_THE_WORKSPACE)
-        if self._config.has_arm and (self._least_depth or 0.0) > _DEEPEST:
+        if self._config.has_arm and (self._least_depth or 0.0) > NOISE:
             cause = f"each object reaches {self._least_depth:.3f} m or more below the workspace"
             return note(thing, f"{cause}, so the arm server would reject it", _GIVE_CENTRES)
         words = [rate, f"sees {listed(self._names)}"]

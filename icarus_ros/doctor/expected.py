@@ -7,6 +7,7 @@ from functools import cached_property
 from icarus_ros.cognition.addresses import ServerName
 from icarus_ros.doctor.graph import Graph
 from icarus_ros.robot.config import Robot
+from icarus_ros.robot.hardware import counts_as_real
 from icarus_ros.robot.mission import Mission
 
 
@@ -28,8 +29,7 @@ class Expected:
 
     @property
     def counts_as_real(self) -> bool:
-        """Whether the agent would store its attempts as a real robot's experience."""
-        return not (self.mock or self.sim_time or self.mission.settings.dry_run)
+        return counts_as_real(self.mock or self.sim_time, self.mission.settings.dry_run)
 
     @property
     def stale_after(self) -> float:

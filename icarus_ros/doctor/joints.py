@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from icarus_ros.arm.driver import Fault
 from icarus_ros.arm.execution import OLDEST_REPORT
-from icarus_ros.arm.readings import AGREEMENT, Readings, Timestamp
+from icarus_ros.arm.readings import AGREEMENT, Readings, Timestamp, by_joint
 from icarus_ros.doctor.expected import Expected
 from icarus_ros.doctor.finding import Finding, Relapses, Verdict, fault, listed, note, ok, unchecked
 from icarus_ros.doctor.graph import Graph, Look, Role
@@ -67,11 +67,8 @@ class JointCheck:
         return [*topics, *joints, controller]
 
     def _hear_joint_states(self, message: Message, received: float) -> None:
-        positions = dict(zip(message.name, message.position, strict=False))
-        self._readings.hear_joint_states(positions, Timestamp(received, received))
-        for joint, position in positions.items():
-            if not math.isfinite(position):
-                continue
+        self._readings.hear_joint_states(message, Timestamp(received, received))
+        for joint, position in by_joint(message.name, message.position).items():
             if joint not in self._spikes:
                 self._spikes[joint] = Spikes(self._smallest_jump(joint))
             change = math.remainder(position - self._last.get(joint, position), math.tau)
@@ -80,11 +77,9 @@ class JointCheck:
 
     def _hear_controller(self, message: Message, received: float) -> None:
         self.controlled = list(message.joint_names)
-        measured = dict(zip(message.joint_names, message.feedback.positions, strict=False))
-        stamp = read_time(message.header.stamp)
-        self._readings.hear_controller(stamp, measured, {}, Timestamp(received, received))
+        self._readings.hear_controller(message, Timestamp(received, received))
         if received:
-            self._ages.append(received - stamp)
+            self._ages.append(received - read_time(message.header.stamp))
 
     def _smallest_jump(self, joint: str) -> float:
         """By how much two publishers must differ about a joint, for that to matter."""

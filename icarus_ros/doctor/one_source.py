@@ -61,11 +61,27 @@ class SourceCheck:
             return absence
         if not look.runs:
             return untimed(self._thing)
-        if perceived.trouble:
+        if perceived.trouble and not self._is_harmless(perceived):
             finding = self._explain(perceived.trouble, look.graph)
         else:
             finding = self._describe(perceived, look)
         return self._relapses.weigh(finding, look.now)
+
+    def _is_harmless(self, perceived: Perceived) -> bool:
+        """Whether the trouble is only that attributes have no reading which the domain never reads."""
+        if perceived.trouble != self.feed.no_reading:
+            return False
+        scene = perceived.scene
+        bodies = self._expected.mission.domain.bodies
+        patterns = [pattern for body in bodies for pattern in body.percepts]
+        read = {(pattern.kind, key) for pattern in patterns for key, _ in pattern.attributes}
+        unknown = {
+            (scene.kind_of(name), key)
+            for name, keys in scene.unknown_values.items()
+            for key in keys
+            if key in self.feed.source.attributes
+        }
+        return read.isdisjoint(unknown)
 
     def _comes_with_arm_server(self, graph: Graph) -> bool:
         """Whether the topic is the mock table's, and the arm server that has the table is yet to start."""

@@ -26,6 +26,12 @@ FRANKA_MOVE = "franka_msgs/action/Move"
 STANDARD_COMMANDS = (PARALLEL_COMMAND, COMMAND, TRAJECTORY)
 """The types of a gripper's action that can be read from the graph."""
 
+NOISE = 0.01
+"""An object or a target that is no deeper than this in the floor, or in another object, stands on it.
+
+It is the only allowance for noise. It raises the hand, and never permits a contact.
+"""
+
 _LEAST_STROKE = 0.015
 """Metres by which fingers must close, for a grip to be told from open and from closed."""
 

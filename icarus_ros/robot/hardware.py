@@ -46,6 +46,14 @@ class Hardware(NamedTuple):
                 raise IcarusError(f"{cause}; make the arm and the gripper both real or both mock")
 
 
+def counts_as_real(simulated: bool, dry_run: bool) -> bool:
+    """Whether the agent would store its attempts as a real robot's experience.
+
+    A robot is `simulated` if it is mock, or runs on simulated time.
+    """
+    return not (simulated or dry_run)
+
+
 def read_hardware(urdf: str) -> Hardware:
     """Raises `ElementTree.ParseError` for a text that is not XML."""
     mock: set[str] = set()

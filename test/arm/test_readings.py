@@ -1,17 +1,30 @@
 import math
+from types import SimpleNamespace
 
 import pytest
 
 from icarus_ros.arm.driver import Fault
 from icarus_ros.arm.readings import Readings, Timestamp
+from icarus_ros.bags.types import make
+from icarus_ros.messages.conversion import header_message
+
+
+def report(time, angle):
+    return SimpleNamespace(
+        header=header_message(make, time),
+        joint_names=["elbow"],
+        feedback=SimpleNamespace(positions=[angle]),
+        reference=SimpleNamespace(positions=[]),
+    )
 
 
 def hear(readings, time, controller=None, joint_states=None):
     now = Timestamp(time, time)
     if controller is not None:
-        readings.hear_controller(time, {"elbow": controller}, {}, now)
+        readings.hear_controller(report(time, controller), now)
     if joint_states is not None:
-        readings.hear_joint_states({"elbow": joint_states, "finger": 0.04}, now)
+        message = SimpleNamespace(name=["elbow", "finger"], position=[joint_states, 0.04])
+        readings.hear_joint_states(message, now)
     return now
 
 
@@ -42,7 +55,7 @@ def test_joint_states_that_only_lag_behind_a_moving_arm_are_alive(readings):
 
 def test_a_silent_controller_confirms_nothing_though_a_plan_can_be_made(readings):
     now = hear(readings, 1.1, joint_states=0.2)
-    readings.hear_controller(0, {"elbow": 0.0}, {}, now)  # Its last stamp again.
+    readings.hear_controller(report(0, 0.0), now)  # Its last stamp again.
     assert readings.positions(["elbow"], now) == {"elbow": 0.2}
     with pytest.raises(Fault, match="nothing comes on /arm/controller_state"):
         readings.controller_state(["elbow"], now)

@@ -229,9 +229,17 @@ def test_a_battery_with_no_number_or_an_old_stamp_is_a_fault(robot, level, age, 
         return SimpleNamespace(percentage=level, header=header_message(make, time - age))
 
     kind = "sensor_msgs/msg/BatteryState"
-    examined = robot(f"{{topic: power, type: {kind}, name: b, attributes: {{level: percentage}}}}")
+    source = f"{{topic: power, type: {kind}, kind: block, name: b, attributes: {{z: percentage}}}}"
+    examined = robot(source)
     examined.publish("power", kind, battery)
     assert cause in examined.faults(2)["topic /power"]
+
+
+def test_no_number_is_no_fault_in_an_attribute_that_the_domain_never_reads(robot):
+    kind = "sensor_msgs/msg/BatteryState"
+    examined = robot(f"{{topic: power, type: {kind}, name: b, attributes: {{heat: temperature}}}}")
+    examined.publish("power", kind, lambda _: SimpleNamespace(temperature=math.nan))
+    assert examined.look(2)["topic /power"].verdict is Verdict.OK
 
 
 def test_a_followed_frame_needs_its_transform(robot):

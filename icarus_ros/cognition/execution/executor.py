@@ -243,6 +243,7 @@ class Executor:
             task.put_off_leading(selection.choice.tree, beliefs)
         if isinstance(decision, Idle):
             task.progress.note_idle(decision.kind, decision.reason, now, elapsed)
+            task.withheld = decision.withheld.step if decision.withheld else ""
         else:
             task.progress.stop_timer()
 

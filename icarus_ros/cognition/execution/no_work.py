@@ -1,5 +1,6 @@
 """Finds out why a task has nothing worth starting."""
 
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,10 +10,11 @@ from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.selection.plans import plannable
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.language.expressions import variables
-from icarus_ros.language.model import Literal, terms_of
+from icarus_ros.language.model import Decomposition, Domain, Literal, terms_of
 
 _SHOWN = 3
 _SECOND_LOOK = 1000
@@ -47,7 +49,7 @@ def untestable_skills(task: RunningTask, beliefs: Beliefs) -> list[str]:
     domain = task.predictor.compiled.domain
     values = MissingValues(domain, beliefs)
     found = []
-    for skill in domain.decompositions:
+    for skill in _usable_skills(task):
         with suppress(TooLarge):  # Here no caller narrows the skill's objects.
             missing = values.in_tests(skill.start_conditions)
             if missing:
@@ -89,6 +91,34 @@ def has_earned_nothing(task: RunningTask, beliefs: Beliefs) -> bool:
     """Whether the task offers rewards of its own, and none is being paid."""
     offered = [literal for literal, amount in task.given.rewards if amount > 0]
     return bool(offered) and not any(_holds(literal, beliefs) for literal in offered)
+
+
+def _usable_skills(task: RunningTask) -> list[Decomposition]:
+    """Those that a task's trees or plans may have. With a goal, only those that could bring that nearer."""
+    domain = task.predictor.compiled.domain
+    offered = [
+        each for call in task.given.skills for each in domain.skills[call.name].decompositions
+    ]
+    planned = list(plannable(domain, task.given)) if task.may_plan else []
+    families = [domain.within(skill) for skill in (*offered, *planned)]
+    if task.given.has_goal and not task.given.intended:
+        goal = task.predictor.rewards.goal
+        families = _bearing_on(goal.gained | goal.lost, families, domain)
+    return [skill for skill in domain.decompositions if any(skill in each for each in families)]
+
+
+def _bearing_on(
+    concepts: Set[str], families: list[set[Decomposition]], domain: Domain
+) -> list[set[Decomposition]]:
+    """The families of skills that change some concepts, or else what the skills of such a family need."""
+    wanted = domain.underlying(concepts)
+    while True:
+        found = [each for each in families if any(wanted & skill.affects for skill in each)]
+        needs = [skill.start_conditions.reads for family in found for skill in family]
+        more = domain.underlying(wanted.union(*needs))
+        if more == wanted:
+            return found
+        wanted = more
 
 
 def _why_no_tree(task: RunningTask, searched: SearchResult, scene: Scene) -> str:

@@ -60,6 +60,8 @@ class RunningTask:
         self.rank = self.given.priority
         """Only a queued task with a higher priority than this suspends it."""
         self.suspended_at: float | None = None
+        self.withheld = ""
+        """The step that a dry run kept from starting when the task was last idle."""
         self.side_searches: dict[Activity | None, SearchCache] = {}
         """For the rivals of an activity in flight. Under None, for the best tree that would have to wait."""
         self.all_trees = SearchCache(self.given, keep=None)
@@ -303,7 +305,7 @@ class RunningTask:
                 reason += f"; {_stopped_short(step, beliefs)}"
         ended_at = now if self.suspended_at is None else self.suspended_at
         seconds = round(ended_at - self.progress.began, 6)
-        return Ending(self.id, result, reason, self.progress.attempts, seconds)
+        return Ending(self.id, result, reason, self.progress.attempts, seconds, self.withheld)
 
     def _lead_with(self, tree: Tree) -> Activity:
         activity = self.leading

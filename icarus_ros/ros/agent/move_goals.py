@@ -9,7 +9,8 @@ from icarus_ros.cognition.table import Reading
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
 from icarus_ros.messages.move import BOX, MoveGoal, Obstacle, Pose, Workspace, move_goal
-from icarus_ros.perception.occlusion import box_of, numbers
+from icarus_ros.perception.occlusion import numbers
+from icarus_ros.robot.obstacles import obstacle_of
 
 _WHOLE_BOX: Reading = tuple((attribute, "number") for attribute in BOX)
 _ARMS_SWEEP = 1.0
@@ -59,8 +60,4 @@ class MoveGoals:
         sent_to = self._sent_to.get(fold(percept.name))
         if sent_to and numbers(percept, "xyz") is None:
             percept = replace(percept, attributes={**percept.attributes, **sent_to._asdict()})
-        box = box_of(percept)
-        if box is None or box.size is None:
-            return None
-        width, depth, height = box.size
-        return Obstacle(percept.name, Pose._make([*box.centre, box.yaw]), (width, depth, height))
+        return obstacle_of(percept)

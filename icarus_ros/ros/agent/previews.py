@@ -12,7 +12,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from icarus_ros.cognition.attempts import Start
-from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.cycle import Cycle, Ending
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.hands import MOVE
 from icarus_ros.messages.move import PREVIEW
@@ -58,12 +58,12 @@ class Previews:
             self._asked_at = time.monotonic()
             self._ask(start, cycle.snapshot.time)
 
-    def with_verdict(self, reason: str) -> str:
-        """The reason for a task's end, with what the server has said of the step that it names."""
+    def with_verdict(self, ending: Ending) -> str:
+        """The reason for a task's end, with what the server has said of the step that was withheld."""
         last = self._last
-        if last and f"would start {last.step}" in reason:
-            return f"{reason}; {last}"
-        return reason
+        if last and last.step == ending.withheld:
+            return f"{ending.reason}; {last}"
+        return ending.reason
 
     def _ask(self, start: Start, now: float) -> None:
         try:

@@ -120,7 +120,7 @@ class TaskServer:
             handle.canceled()
         else:
             handle.abort()
-        reason = self._previews.with_verdict(ending.reason) if self._previews else ending.reason
+        reason = self._previews.with_verdict(ending) if self._previews else ending.reason
         return self._type.Result(
             result=ending.result.value,
             reason=reason,

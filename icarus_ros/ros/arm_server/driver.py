@@ -19,7 +19,6 @@ from icarus_ros.arm.paths import Array
 from icarus_ros.arm.readings import Readings, Timestamp
 from icarus_ros.arm.trajectory import Trajectory
 from icarus_ros.cognition.attempts import Status
-from icarus_ros.messages.conversion import read_time
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE, Frames, NoTransform
 from icarus_ros.robot.arm import CONTROLLER_STATE, TRAJECTORY, ArmConfig
 from icarus_ros.robot.hardware import Hardware
@@ -170,8 +169,7 @@ class ArmDriver:
         return Timestamp(self.now, time.monotonic())
 
     def _hear_joint_states(self, message: JointState) -> None:
-        positions = dict(zip(message.name, message.position, strict=False))
-        self._readings.hear_joint_states(positions, self._timestamp())
+        self._readings.hear_joint_states(message, self._timestamp())
 
     def _hear_trajectory(self, _: bytes) -> None:
         """The controller follows what comes on its topic, and says nothing of that to a goal's client."""
@@ -179,10 +177,7 @@ class ArmDriver:
 
     def _hear_controller(self, message: Any) -> None:
         self._pace.due = False
-        measured = dict(zip(message.joint_names, message.feedback.positions, strict=False))
-        commanded = dict(zip(message.joint_names, message.reference.positions, strict=False))
-        stamp = read_time(message.header.stamp)
-        self._readings.hear_controller(stamp, measured, commanded, self._timestamp())
+        self._readings.hear_controller(message, self._timestamp())
 
     def _hear_frames(self, frames: Frames, static: bool, message: Any) -> None:
         frames.hear(message, static, self.now)

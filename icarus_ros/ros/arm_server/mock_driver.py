@@ -15,7 +15,6 @@ from icarus_ros.arm.driver import Fault, Result
 from icarus_ros.arm.kinematics import Kinematics
 from icarus_ros.arm.mock_layout import lay_out
 from icarus_ros.arm.paths import Array
-from icarus_ros.arm.reach import check_poses
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import DETECTIONS, detection_message, header_message
@@ -63,15 +62,13 @@ class MockDriver(ArmDriver):
         self._published_at = -math.inf
 
     def get_ready(self, arm: Kinematics, hardware: Hardware) -> None:
-        """Lay the table, once the arm is known to be mock and its joints are reported."""
-        hardware.check_is_mock(arm.joints)
+        """Lay the table, once the joints are reported. The arm must be known to be mock."""
         if self._table:
             return
         self._arm = arm
         if self._config.gripper.joint not in hardware.mock:
             self._gripper = _NoGripper()
         angles = self._angles(arm)
-        check_poses(arm, self._config)  # A bad `rest` would otherwise show as blocks out of reach.
         fixed = self._robot.perception.fixed
         gap = self._gap()
         blocks = lay_out(arm, self._config, angles, block_names(self._robot), fixed)

@@ -24,7 +24,7 @@ from icarus_ros.language.hands import MOVE
 from icarus_ros.messages.move import PREVIEW, MoveGoal
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.robot.config import load_robot
-from icarus_ros.robot.hardware import read_hardware
+from icarus_ros.robot.hardware import counts_as_real, read_hardware
 from icarus_ros.ros.arm_server.driver import ArmDriver
 from icarus_ros.ros.arm_server.mock_driver import MockDriver
 from icarus_ros.ros.interfaces import LATEST, find_type
@@ -70,8 +70,9 @@ class ArmNode(Node):  # type: ignore[misc]
         self._closing = False
         listen_to_shared_clock(self)
         simulated = mock or self.get_parameter("use_sim_time").value
-        self._counts_as_real = not (simulated or self._dry_run)
-        """Whether the agent would store this arm's moves as a real robot's experience."""
+        self._counts_as_real = counts_as_real(simulated, self._dry_run)
+        self._mock = mock
+        self._poses_are_checked = False
         self._driver = (
             MockDriver(self, robot, self._config)
             if mock
@@ -103,11 +104,16 @@ class ArmNode(Node):  # type: ignore[misc]
     def _hear_description(self, message: String) -> None:
         """Read the URDF, once. A robot that is restarted may have another tool, or calibration."""
         if self._arm is None:
-            self._arm = Kinematics(message.data, self._config)
+            arm = Kinematics(message.data, self._config)
             self._urdf = message.data
             self._hardware = read_hardware(message.data)
-            if self._counts_as_real:
-                self._hardware.check_is_real(self._arm.joints, self._config.gripper.joint)
+            if self._mock:
+                self._hardware.check_is_mock(arm.joints)
+            elif self._counts_as_real:
+                self._hardware.check_is_real(arm.joints, self._config.gripper.joint)
+            self._arm = (
+                arm  # Only now, since the timer may run again before an error stops the node.
+            )
             self.get_logger().info(self._arm.body.describe())
         elif message.data != self._urdf and not self._closing:
             raise IcarusError(f"{self._config.description} has changed; start the arm server again")
@@ -136,11 +142,15 @@ class ArmNode(Node):  # type: ignore[misc]
         """Offer the preview, and then `move`. Raises `Fault` at the first thing that the robot lacks."""
         if self._arm is None:
             raise Fault(f"nothing has come on {self.resolve_topic_name(self._config.description)}")
-        self._driver.get_ready(self._arm, self._hardware)
-        positions = self._driver.positions([*self._arm.chain, self._config.gripper.joint])
+        positions = self._driver.positions(self._arm.chain)
         self._arm.put(self._driver.root(self._arm), positions)
-        if self._mover is None:
+        # This comes first, or on mock hardware a bad `rest` would show as blocks out of reach.
+        if not self._poses_are_checked:
             check_poses(self._arm, self._config)
+            self._poses_are_checked = True
+        self._driver.get_ready(self._arm, self._hardware)
+        self._driver.positions([self._config.gripper.joint])
+        if self._mover is None:
             self._mover = Mover(self._arm, self._config, self._driver)
             preview = partial(self._preview, self._mover)
             ActionServer(

@@ -47,7 +47,9 @@ def test_a_step_that_never_gets_its_answer_is_set_aside(tmp_path):
 
 def test_a_task_that_fails_names_the_value_that_a_skills_own_tests_lack(tmp_path):
     domain = TANK.format(pump=":tests ((> (level) 2))", job="")
+    domain += "(mop () :tests ((> (level) 1)) :action ((*mop)) :adds ((swept)))"
     run = Timed(tmp_path, PUMPING + "expect: {result: failed}", domain)
+    assert "mop cannot" not in run.endings[0].reason
     assert "the :tests of pump cannot be checked, (level) has no value" in run.endings[0].reason
 
 
