@@ -47,8 +47,14 @@ def inference(count, jitter):
     runners = {
         (p, grid): Runner(partial(p, grid), frames, answers) for p in PEERS for grid in forms
     }
-    times = race({"ours": Runner(Inferring, list(map(message, frames)), answers), **runners})
-    return {"ours": times["ours"]} | {
+    rng = random.Random(0)
+    shuffled = [rng.sample(frame, count) for frame in frames]
+    ours = {
+        "ours": Runner(Inferring, list(map(message, frames)), answers),
+        "shuffled": Runner(Inferring, list(map(message, shuffled)), answers),
+    }
+    times = race(ours | runners)
+    return {name: times[name] for name in ours} | {
         p: min((times[p, g] for g in forms), key=median) for p in PEERS
     }
 
@@ -127,15 +133,15 @@ def scaling():
         for name, make, frames, right in (
             ("blocks", Inferring, list(map(message, blocks)), answers),
             (
-                "shuffled blocks",
-                Inferring,
-                [message(random.sample(b, count)) for b in blocks],
-                answers,
-            ),
-            (
                 "fleet",
                 partial(Inferring, "fleet", ("too-close", "open")),
                 list(map(serialise, vehicles)),
+                rows,
+            ),
+            (
+                "shuffled fleet",
+                partial(Inferring, "fleet", ("too-close", "open")),
+                [serialise(random.sample(each, count)) for each in vehicles],
                 rows,
             ),
         ):
@@ -181,7 +187,7 @@ def main():
             ["all jitter" if j else "one moves", n, *map(median, t.values())]
             for (j, n), t in times.items()
         ],
-        ["inference, ms", "blocks", "icarus_ros", "CLIPS", "Soar", "clingo"],
+        ["inference, ms", "blocks", "icarus_ros", "the same, shuffled", "CLIPS", "Soar", "clingo"],
     )
     choosing = selection()
     (scaled, memories) = scaling()
@@ -202,6 +208,9 @@ def main():
         for n, least in zip(SIZES, (2, 10, 20), strict=True)
         for t in [times[True, n]]
     ]
+    crowd = times[True, 1000]
+    best_peer = min((crowd[p] for p in PEERS), key=median)
+    at_least.append(("shuffled, 1000: best peer / ours", ratio(best_peer, crowd["shuffled"]), 10))
     at_most = [
         (
             f"one moves, {n}: ours / CLIPS",

@@ -13,6 +13,7 @@ from processes import exit_on_sigterm, stopping
 
 PARTS = [
     "main",
+    "detections",
     "reaction",
     "node",
     "pause",
