@@ -7,9 +7,13 @@ from typing import Any
 
 from rclpy.executors import Executor, TimeoutException
 from rclpy.node import Node
+from rclpy.subscription import Subscription
 from rclpy.task import Task
 
 from icarus_ros.ros.watch import Entity, Watch
+
+MESSAGES_PER_TURN = 10
+"""The most that are taken from one topic, before all else has its turn."""
 
 QUIET_SECONDS = 0.25
 """Once nothing has come for so long, the wait is left open in another thread."""
@@ -18,13 +22,13 @@ QUIET_SECONDS = 0.25
 class NodeExecutor(Executor):  # type: ignore[misc]
     """Runs all of a node's callbacks in the thread that spins it.
 
-    In one turn, each entity that is ready is served once. Then the tasks go on. Last come the guard
+    In one turn, each entity that is ready is served. Then the tasks go on. Last come the guard
     conditions that were triggered, and the timers that are due. So a flood on one topic starves nothing.
 
     Beginning a wait costs as much as an idle cycle. So a quiet node does not begin one after each
     timer: it leaves one open in another thread, and itself only sleeps until the next timer.
 
-    The callback of a timer or a guard condition must not be a coroutine.
+    The callback of a subscription, a timer or a guard condition must not be a coroutine.
     """
 
     def __init__(self, node: Node) -> None:
@@ -46,8 +50,7 @@ class NodeExecutor(Executor):  # type: ignore[misc]
         ready = self._wait(self._seconds_to_wait(timeout_sec))
         if ready:
             self._last_news = time.monotonic()
-        if ready.difference(self._node.guards):
-            self._run_handlers(ready)
+            self._serve(ready)
         self._run_tasks()
         guards_called = self._call_guards(ready)
         timers_called = self._call_timers()
@@ -113,6 +116,26 @@ class NodeExecutor(Executor):  # type: ignore[misc]
             self._watch.interrupt()
         self._blocked = blocked
 
+    def _serve(self, ready: set[Entity]) -> None:
+        """Hand over the messages, requests and answers that have come."""
+        subscriptions = list(filter(ready.__contains__, self._node.subscriptions))
+        for subscription in subscriptions:
+            self._deliver(subscription)
+        others = ready.difference(subscriptions, self._node.guards)
+        if others:
+            self._run_handlers(others)
+
+    def _deliver(self, subscription: Subscription) -> None:
+        """This is the commonest work, and rclpy would begin a second wait for it."""
+        for _ in range(MESSAGES_PER_TURN):
+            if subscription not in self._node.subscriptions or not self.can_execute(subscription):
+                return
+            taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            if taken is None:
+                return
+            message, _ = taken
+            subscription.callback(message)
+
     def _run_tasks(self) -> None:
         """Run the callbacks of futures that are done, and resume the coroutines that can go on."""
         if self._unfinished:
@@ -120,7 +143,7 @@ class NodeExecutor(Executor):  # type: ignore[misc]
             self._unfinished -= {task for task in list(self._unfinished) if _is_over(task)}
 
     def _run_handlers(self, entities: set[Entity]) -> None:
-        """Have rclpy run its tasks, and take one message for each of `entities`."""
+        """Have rclpy run its tasks, and take one request or answer for each of `entities`."""
         self._selection.entities = entities
         while True:
             try:
@@ -160,16 +183,13 @@ class _Selection:
     An entity that an earlier callback has destroyed is left out.
     """
 
+    subscriptions = ()
     timers = ()
     guards = ()
 
     def __init__(self, node: Node) -> None:
         self._node = node
         self.entities: set[Entity] = set()
-
-    @property
-    def subscriptions(self) -> Iterator[Entity]:
-        return filter(self.entities.__contains__, self._node.subscriptions)
 
     @property
     def clients(self) -> Iterator[Entity]:

@@ -13,7 +13,7 @@ from std_msgs.msg import Empty
 from std_srvs.srv import Trigger
 
 from icarus_ros.ros import executor as executor_module
-from icarus_ros.ros.executor import NodeExecutor
+from icarus_ros.ros.executor import MESSAGES_PER_TURN, NodeExecutor
 from icarus_ros.ros.watch import Watch
 
 PATIENCE = 20
@@ -101,7 +101,21 @@ def test_a_flood_on_one_topic_starves_no_timer_service_or_client(spinner):
     spinner.until(lambda: len(heard) > 100)
     spinner.until(spinner.client("service").call_async(Trigger.Request()).done)
     spinner.ticks(3)
-    assert len(heard) <= spinner.turns
+    assert len(heard) <= MESSAGES_PER_TURN * spinner.turns
+
+
+def test_a_guard_condition_comes_after_the_messages_that_were_waiting(spinner):
+    node = spinner.node
+    order = []
+    guard = node.create_guard_condition(lambda: order.append("guard"))
+    node.create_subscription(Empty, "topic", lambda _: order.append("message"), 10)
+    publisher = node.create_publisher(Empty, "topic", 10)
+    for _ in range(3):
+        publisher.publish(Empty())
+    assert publisher.wait_for_all_acked()
+    guard.trigger()
+    spinner.until(lambda: len(order) == 4)
+    assert order == ["message", "message", "message", "guard"]
 
 
 def test_a_coroutine_keeps_its_group_waiting_and_goes_on_in_the_turn_that_frees_it(spinner):
