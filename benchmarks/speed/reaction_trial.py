@@ -50,11 +50,14 @@ def bare_command(case_name, _folder):
     return [sys.executable, HERE / "reaction_bare_node.py", case_name]
 
 
+def namespace_of(folder):
+    return "/" + folder.name.replace("_", "x")  # ROS refuses two underscores in a row.
+
+
 def start_in(folder, command, **streams):
     """Start a node whose namespace, log, experience and memory all belong to the folder."""
     environment = os.environ | {"XDG_DATA_HOME": str(folder), "ROS_LOG_DIR": str(folder)}
-    namespace = "/" + folder.name.replace("_", "x")  # ROS refuses two underscores in a row.
-    command = [*command, "--ros-args", "-r", f"__ns:={namespace}"]
+    command = [*command, "--ros-args", "-r", f"__ns:={namespace_of(folder)}"]
     with (folder / "log").open("a") as log:
         streams = {"stdout": log, "stderr": log} | streams
         return subprocess.Popen(command, env=environment, **streams)

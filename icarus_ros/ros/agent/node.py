@@ -27,6 +27,7 @@ from icarus_ros.ros.shared_clock import listen_to_shared_clock
 
 _ENTITIES = ("timer", "subscription", "publisher", "client", "service")
 _INACTIVE = "the node is not active"
+READY = "ready for tasks"
 
 
 class AgentNode(LifecycleNode):  # type: ignore[misc]
@@ -81,6 +82,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         return self._set_active(False)
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self.get_logger().info(READY)
         return self._set_active(True)
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
