@@ -15,7 +15,6 @@ from typing import NamedTuple
 from icarus_ros.cognition.cycle import Planned, PlanWanted
 from icarus_ros.errors import IcarusError
 from icarus_ros.planning.library import TOO_LARGE, TOO_SLOW, load_kairos
-from icarus_ros.planning.solving import find_plan
 
 _SPARE_SECONDS = 1
 """How long after `plan_time` the process is ended, if it has not answered by itself."""
@@ -125,6 +124,8 @@ def _work(wanted: PlanWanted, pipe: Connection) -> None:
 
 
 def _answer(wanted: PlanWanted, repeatable: bool) -> Planned:
+    from icarus_ros.planning.solving import find_plan  # A node loads it only in the fork.
+
     try:
         steps = find_plan(wanted.predictor, wanted.task, wanted.beliefs, repeatable)
         return Planned(wanted.id, tuple(steps))

@@ -1,6 +1,7 @@
 """Runs a node as a process that stops in good order."""
 
 import gc
+import inspect
 import signal
 import sys
 from collections.abc import Callable
@@ -30,6 +31,17 @@ _YOUNG_OBJECTS = 10_000
 """Allocations between collections. With fewer, a large scene's passing objects bring on full ones."""
 
 
+def _index_modules() -> None:
+    """Tell `inspect` each module's file, which rclpy's logger asks it for.
+
+    Left to itself it would resolve every module's path on the disk, in a sixteenth of a node's start.
+    """
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__file__", None)
+        if file:
+            inspect.modulesbyfile[file] = name
+
+
 def run_node(create: Callable[[], Stoppable]) -> int:
     """Spin a node until it finishes or is signalled. Returns the process's exit status."""
     signalled = []
@@ -42,6 +54,7 @@ def run_node(create: Callable[[], Stoppable]) -> int:
         print(f"Error: {error}; write a parameter as --ros-args -p NAME:=VALUE", file=sys.stderr)
         return 2
     try:
+        _index_modules()
         node = create()
         executor = NodeExecutor(node)
         gc.freeze()  # Else a full collection walks every imported library, and overruns a cycle.

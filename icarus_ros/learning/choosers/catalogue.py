@@ -1,40 +1,17 @@
-"""The learners by name."""
+"""An agent's chooser, and the table that is stored for it."""
 
 import random
-from functools import partial
 
 from icarus_ros.cognition.selection.choice import Chooser, HighestValue
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.hrl.core import Memory, ValueTable
-from icarus_ros.hrl.icarus3 import Icarus3
-from icarus_ros.hrl.machines import GraphMachines, Hamq
-from icarus_ros.hrl.maxq import Hsmq, Maxq
-from icarus_ros.hrl.options import IntraOptionQ, SmdpQ
 from icarus_ros.language.model import Domain
-from icarus_ros.learning.choosers.hybrid import Hybrid
-from icarus_ros.learning.choosers.model_free import Build, ModelFree
-from icarus_ros.learning.choosers.options_and_paths import SkillOptions, allowable_paths
 from icarus_ros.learning.choosers.stored_names import rename_positions
-from icarus_ros.learning.experience import REAL, Experience, Learned
-
-_MODEL_FREE: dict[str, Build] = {
-    "icarus3": lambda graph, _, memory: Icarus3(partial(allowable_paths, graph), memory),
-    "q": lambda graph, steps, memory: SmdpQ(SkillOptions(graph, steps, flat=True), memory),
-    "smdp-q": lambda graph, steps, memory: SmdpQ(SkillOptions(graph, steps, flat=False), memory),
-    "intra-option": lambda graph, steps, memory: IntraOptionQ(
-        SkillOptions(graph, steps, flat=False), memory
-    ),
-    "hamq": lambda graph, _, memory: Hamq(GraphMachines(graph), memory),
-    "hsmq": lambda graph, _, memory: Hsmq(graph, memory),
-    "maxq": lambda graph, _, memory: Maxq(graph, memory),
-}
+from icarus_ros.learning.experience import Experience, Learned
 
 
 class StoredChooser:
-    """The chooser that `settings.learner` names, with what it has learned so far.
-
-    On a real robot with no `epsilon`, a model-free one acts only where it has learned something.
-    """
+    """The chooser that `settings.learner` names, with what it has learned so far."""
 
     def __init__(
         self, domain: Domain, settings: Settings, experience: Experience, seed: int, origin: str
@@ -46,13 +23,12 @@ class StoredChooser:
             table.updates[key] = updates
         rename_positions(table, domain)
         self._table = table
-        memory = Memory(settings.learning_rate, settings.epsilon, random.Random(seed), table)
         self.chooser: Chooser = HighestValue(settings.switch_margin)
-        if self.name == "hybrid":
-            self.chooser = Hybrid(memory, settings)
-        elif self.name in _MODEL_FREE:
-            cautious = origin == REAL and not settings.epsilon
-            self.chooser = ModelFree(_MODEL_FREE[self.name], memory, settings, cautious)
+        if self.name != Settings.learner:
+            from icarus_ros.learning.choosers.learners import make_learner  # Few agents have one.
+
+            memory = Memory(settings.learning_rate, settings.epsilon, random.Random(seed), table)
+            self.chooser = make_learner(memory, settings, origin)
 
     def news(self) -> list[Learned]:
         """The entries that have changed since the last call."""

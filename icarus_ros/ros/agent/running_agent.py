@@ -15,7 +15,6 @@ from icarus_ros.assembly import Assembly, Pace, Setup
 from icarus_ros.cognition.cycle import Assign, Cycle, Ending, Pause, Reload, Request, Snapshot
 from icarus_ros.errors import IcarusError
 from icarus_ros.explanation.narration import narrating
-from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import load_domain
 from icarus_ros.language.task import read_told, restate
 from icarus_ros.learning.experience import REAL, Experience
@@ -105,6 +104,8 @@ class RunningAgent:
 
     def why(self, question: str) -> str:
         """It may take seconds, so it is not for the cycle's own process."""
+        from icarus_ros.explanation.why_skill import Explainer
+
         last = self._runtime.last
         if last is None:
             raise IcarusError("no cycle has run yet")

@@ -43,7 +43,8 @@ def loaded(graph, parameter):
 def test_a_node_that_reads_percepts_loads_no_heavy_library(graph):
     at_start, later = loaded(graph, "domain:=blocks")
     assert not HEAVY & later
-    assert "kairos" in at_start
+    assert not {"icarus_ros.planning.solving", "icarus_ros.sim.worlds"} & later
+    assert "kairos" in at_start  # Or the cycle that first wants a plan would load it.
     assert not {name for name in later - at_start if name.startswith("icarus_ros")}
 
 
