@@ -21,7 +21,7 @@ MAX_CELLS = 5_000_000
 class _Group(NamedTuple):
     """The `columns` of one type, and the `indices` of their values among the message's of that type."""
 
-    dtype: np.dtype[Any]
+    dtype: "np.dtype[Any]"
     columns: list[int]
     indices: Positions
 
@@ -67,7 +67,7 @@ class NumberPlaces:
         return numbers
 
 
-def as_array(data: bytes, dtype: np.dtype[Any]) -> NDArray[Any]:
+def as_array(data: bytes, dtype: "np.dtype[Any]") -> NDArray[Any]:
     """A whole message as numbers of one type. A number's index is its position over its size."""
     skipped = HEADER % dtype.itemsize
     return np.frombuffer(data, dtype, (len(data) - skipped) // dtype.itemsize, skipped)

@@ -16,6 +16,9 @@ _MANY = 48
 _LONGEST_SAMPLE = 256
 """Bytes. A longer value is not looked for, as that takes so many bytes for each item."""
 
+_LONGEST_LIST = 16
+"""If any of a column's lists has more strings, they are decoded list by list."""
+
 _MOST_MISSES = 2
 """The search for values that are alike ends once so many samples have had few like them."""
 
@@ -37,10 +40,14 @@ class Texts:
 
     def strings(self, positions: Positions) -> list[str | None]:
         """The string at each position, or None where that is `ABSENT`."""
+        if len(positions) < _MANY:
+            return [None if at == ABSENT else self._string(at) for at in positions.tolist()]
         return self._column(positions, self._sample_string, self._each_string)
 
     def lists(self, positions: Positions) -> list[tuple[str, ...] | None]:
         """The sequence of strings at each position, or None where that is `ABSENT`."""
+        if len(positions) < _MANY:
+            return [None if at == ABSENT else self._list(at) for at in positions.tolist()]
         return self._column(positions, self._sample_list, self._each_list)
 
     def _column(
@@ -50,18 +57,16 @@ class Texts:
         decode_each: Callable[[Positions], list[Any]],
     ) -> list[Any]:
         """Most columns have few different values. Each of those is decoded once, and compared with all."""
-        if len(positions) < _MANY:
-            return [None if at == ABSENT else sample_at(at).value for at in positions.tolist()]
         column = np.empty(len(positions), dtype=object)
         (rows,) = (positions != ABSENT).nonzero()
         misses = 0
         while len(rows) >= _MANY and misses < _MOST_MISSES:
             starts = positions[rows]
-            sample = sample_at(starts.item(len(rows) // 2))
+            sample = sample_at(starts.item(len(rows) * (1 + misses) // (1 + _MOST_MISSES)))
             alike = self._are_alike(sample, starts)
             found = np.count_nonzero(alike)
             if found == len(positions):
-                return [sample.value] * found
+                return [sample.value] * len(positions)
             if found < _MANY:
                 misses += 1
             else:
@@ -91,19 +96,32 @@ class Texts:
         windows &= mask
         return np.bitwise_or.reduce(windows, axis=0) == 0  # type: ignore[no-any-return]
 
+    def _end(self, at: int) -> int:
+        """Where the string ends whose count is at a position."""
+        return at + WORD + self._counts[at // WORD]
+
+    def _string(self, at: int) -> str:
+        return decode_string(self._data[at + WORD : self._end(at)])
+
+    def _spans(self, at: int) -> list[tuple[int, int]]:
+        """Where each string of a sequence begins with its count, and where it ends."""
+        spans = []
+        end = at + WORD
+        for _ in range(self._counts[at // WORD]):
+            begin = end + -end % WORD
+            end = self._end(begin)
+            spans.append((begin, end))
+        return spans
+
+    def _list(self, at: int) -> tuple[str, ...]:
+        data = self._data
+        return tuple([decode_string(data[begin + WORD : end]) for begin, end in self._spans(at)])
+
     def _sample_string(self, at: int) -> _Sample:
-        end = at + WORD + self._counts[at // WORD]
-        return _Sample(decode_string(self._data[at + WORD : end]), [(at, end)])
+        return _Sample(self._string(at), [(at, self._end(at))])
 
     def _sample_list(self, at: int) -> _Sample:
-        strings = []
-        spans = [(at, at + WORD)]
-        for _ in range(self._counts[at // WORD]):
-            _, end = spans[-1]
-            string = self._sample_string(end + -end % WORD)
-            strings.append(string.value)
-            spans += string.spans
-        return _Sample(tuple(strings), spans)
+        return _Sample(self._list(at), [(at, at + WORD), *self._spans(at)])
 
     def _each_string(self, positions: Positions) -> list[str]:
         data = self._data
@@ -118,7 +136,20 @@ class Texts:
             raise _bad_text() from None
 
     def _each_list(self, positions: Positions) -> list[tuple[str, ...]]:
-        return [self._sample_list(at).value for at in positions.tolist()]
+        """Short lists are read as a column of their first strings, one of their second, and so on."""
+        counts = self._words[positions // WORD]
+        longest = counts.max(initial=0)
+        if len(positions) < _MANY or not 0 < longest <= _LONGEST_LIST:
+            return [self._list(at) for at in positions.tolist()]
+        columns = []
+        begins = positions + WORD
+        for index in range(longest):
+            begins[counts <= index] = ABSENT
+            columns.append(self.strings(begins))
+            ends = begins + WORD + self._words[begins // WORD]
+            begins = ends + -ends % WORD
+        rows = zip(*columns, strict=True)
+        return [row[:count] for row, count in zip(rows, counts.tolist(), strict=True)]
 
 
 def decode_string(stored: bytes) -> str:

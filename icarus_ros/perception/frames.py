@@ -1,8 +1,4 @@
-"""The tree of coordinate frames, as `/tf` and `/tf_static` give it.
-
-scipy is imported where it is used, since every config needs the names here. Whoever makes a `Frames`
-has loaded it already.
-"""
+"""The tree of coordinate frames, as `/tf` and `/tf_static` give it."""
 
 import math
 from bisect import bisect_left, insort
@@ -17,6 +13,7 @@ from numpy.typing import NDArray
 
 from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message, read_time
+from icarus_ros.perception.rotations import rotation_matrices, turn_between
 from icarus_ros.perception.timing import come_late, lag_of
 
 TF = "/tf"
@@ -271,19 +268,13 @@ def _unusable(frame: str) -> str:
 
 def _interpolate(start: Placement, end: Placement, share: float) -> Placement:
     """The placement that is a `share` of the way, from 0 to 1."""
-    from scipy.spatial.transform import Rotation, Slerp
-
     position = np.array([1 - share, share]) @ (start.position, end.position)
-    turns = Rotation.from_quat([start.orientation, end.orientation])
-    turn = Slerp([0, 1], turns)(share)
-    return Placement(tuple(position), tuple(turn.as_quat()))
+    return Placement(tuple(position), turn_between(start.orientation, end.orientation, share))
 
 
 @lru_cache(maxsize=64)
 def _matrix(placement: Placement) -> Matrix:
-    from scipy.spatial.transform import Rotation
-
     matrix = np.eye(4)
-    matrix[:3, :3] = Rotation.from_quat(placement.orientation).as_matrix()
+    matrix[:3, :3] = rotation_matrices(np.array([placement.orientation]))[0]
     matrix[:3, 3] = placement.position
     return matrix

@@ -115,10 +115,10 @@ class ItemReader:
             numbers = np.where(columns.present, numbers, self._fillers)
         if self._last is None or self._last[0].texts is not columns.texts:
             self._last = (columns, self._items(columns))
-        *from_texts, _ = self._last[1]
+        items = self._last[1]._replace(numbers=numbers)
         stamps = stamps_among(columns.singles[: self._own_stamps])
         frames = columns.singles[self._own_stamps :]
-        return Listing(self._coder.catalogue, Items(*from_texts, numbers), stamps, frames)  # type: ignore
+        return Listing(self._coder.catalogue, items, stamps, frames)
 
     def _number_groups(self, fields: Fields) -> list[list[Steps]]:
         """The numbers to read, in the order of `NumberColumns`."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from icarus_ros.perception.detection_columns import Indices, Numbers, Poses
 from icarus_ros.perception.frames import FURTHEST, QUATERNION_LENGTHS, Matrix
+from icarus_ros.perception.rotations import rotation_matrices, squared_lengths
 from icarus_ros.perception.sources import Source
 
 SIZES = (0.002, 5.0)
@@ -17,26 +18,6 @@ _UNKNOWN = (math.nan,) * 3
 
 _SIDES = np.array([(1, 2, 0), (0, 2, 1), (0, 1, 2)])
 """For each of an object's axes that may be upright, the axes of its width, its depth and its height."""
-
-
-def _rotation_terms() -> Numbers:
-    """The (16, 9) matrix from the products of a unit quaternion's parts to its rotation matrix.
-
-    With v = (x, y, z), the rotation is (w² - v·v) I + 2 v vᵀ + 2 w [v]ₓ. This way is the quickest for
-    one pose and for thousands: scipy's takes as long for one as all the rest of placing it.
-    """
-    terms = np.zeros((4, 4, 3, 3))
-    identity = np.eye(3)
-    terms[3, 3] = identity
-    for axis, unit in enumerate(identity):
-        terms[axis, axis] -= identity
-        terms[3, axis] = 2 * np.cross(identity, unit)
-        for other, other_unit in enumerate(identity):
-            terms[axis, other] += 2 * np.outer(unit, other_unit)
-    return terms.reshape(16, 9)
-
-
-_ROTATION_TERMS = _rotation_terms()
 
 
 class Viewpoints(NamedTuple):
@@ -51,10 +32,10 @@ class Viewpoints(NamedTuple):
 
 def are_usable(poses: Numbers) -> NDArray[np.bool_]:
     """Which rows have a finite position, and a quaternion of about unit length if they have one."""
-    usable: NDArray[np.bool_] = _squared_lengths(poses[:, :3]) < FURTHEST**2
+    usable: NDArray[np.bool_] = squared_lengths(poses[:, :3]) < FURTHEST**2
     if poses.shape[1] > 3:
         least, most = QUATERNION_LENGTHS
-        squares = _squared_lengths(poses[:, 3:])
+        squares = squared_lengths(poses[:, 3:])
         usable &= (least**2 < squares) & (squares < most**2)
     return usable
 
@@ -104,15 +85,8 @@ class Placer:
         return np.where(within.all(axis=1, keepdims=True), reported, self._default_sizes[traits])
 
 
-def _squared_lengths(rows: Numbers) -> Numbers:
-    return np.einsum("ni,ni->n", rows, rows)  # type: ignore[no-any-return]
-
-
 def _rotations(poses: Numbers) -> Numbers:
     """The (n, 3, 3) rotation matrices of poses. One that is only a position is not turned."""
     if poses.shape[1] == 3:
         return np.eye(3)[None].repeat(len(poses), axis=0)
-    quaternions = poses[:, 3:]
-    scaled = quaternions / _squared_lengths(quaternions)[:, None]
-    products = quaternions[:, :, None] * scaled[:, None, :]
-    return (products.reshape(-1, 16) @ _ROTATION_TERMS).reshape(-1, 3, 3)
+    return rotation_matrices(poses[:, 3:])

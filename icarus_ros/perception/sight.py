@@ -13,9 +13,9 @@ from icarus_ros.perception.descriptions import as_text
 from icarus_ros.perception.detection_columns import (
     AT_ORIGIN,
     NOT_FINITE,
-    Description,
     DetectionColumns,
     Numbers,
+    Poses,
 )
 from icarus_ros.perception.frames import Matrix, NoTransform
 from icarus_ros.perception.item_reader import ItemReader, Items
@@ -46,31 +46,21 @@ class Sight:
         catalogue, items, own_stamps, _ = self._reader.read(data)
         items, passed_over = self._wanted(items)
         stamps = self._stamps(items)
-        newest = max([*own_stamps, *stamps.tolist()], default=0.0)
+        newest = max([*own_stamps, *stamps.tolist()], default=0.0) or None
         numbers = self._attribute_numbers(items)
 
-        poses = None
-        implausible: list[tuple[Description, str]] = []
-        if self._source.locates and len(stamps):
-            causes = self._implausible(items)
-            if causes:
-                descriptions = catalogue.descriptions
-                implausible = [(descriptions[items.codes[row]], causes[row]) for row in causes]
-                kept = np.ones(len(stamps), dtype=bool)
-                kept[list(causes)] = False
-                items = items.only(kept)
-                stamps = stamps[kept]
-                numbers = numbers[kept]
-        if self._source.locates and len(stamps):
-            poses = self._placer.place(
-                items.numbers[:, self._columns.pose],
-                items.numbers[:, self._columns.size],
-                items.traits,
-                self._viewpoints(items.frames.tolist(), stamps.tolist()),
-            )
-        stamps[stamps == 0] = received
+        causes = self._implausible(items)
+        implausible = [(catalogue.descriptions[items.codes[row]], causes[row]) for row in causes]
+        if causes:
+            kept = np.ones(len(stamps), dtype=bool)
+            kept[list(causes)] = False
+            items = items.only(kept)
+            stamps = stamps[kept]
+            numbers = numbers[kept]
+        poses = self._poses(items, stamps)
+        stamps = np.where(stamps, stamps, received)
         return DetectionColumns(
-            catalogue, items.codes, numbers, newest or None, stamps, poses, implausible, passed_over
+            catalogue, items.codes, numbers, newest, stamps, poses, implausible, passed_over
         )
 
     def own_frames(self, data: bytes) -> list[str]:
@@ -113,6 +103,8 @@ class Sight:
     def _implausible(self, items: Items) -> dict[int, str]:
         """By row, why a pose is of no use."""
         poses = items.numbers[:, self._columns.pose]
+        if not poses.size:
+            return {}
         usable = are_usable(poses)
         causes = dict.fromkeys(_rows(~usable), NOT_FINITE)
         # Drivers report an object that they have lost at exactly the origin, but a robot may be there.
@@ -127,6 +119,14 @@ class Sight:
     def _is_sensor(self, frame: str) -> bool:
         _, is_sensor = self._locate(frame, None)
         return is_sensor
+
+    def _poses(self, items: Items, stamps: Numbers) -> Poses | None:
+        poses = items.numbers[:, self._columns.pose]
+        if not poses.size:
+            return None
+        sizes = items.numbers[:, self._columns.size]
+        seen = self._viewpoints(items.frames.tolist(), stamps.tolist())
+        return self._placer.place(poses, sizes, items.traits, seen)
 
     def _viewpoints(self, frames: list[str], stamps: list[float]) -> Viewpoints:
         """Locate each frame once for each of its stamps."""
