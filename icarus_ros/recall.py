@@ -316,8 +316,7 @@ class Recall:
         if cycle.remembered is not self._memory.facts:  # A reload may have added a concept.
             concepts = concepts.union(each.name for each in cycle.remembered.relations)
         self._at_stake = cycle.at_stake
-        self._memory = replace(
-            self._memory,
+        self._memory = self._memory._replace(
             time=cycle.snapshot.time,
             concepts=concepts,
             facts=cycle.remembered,
@@ -331,7 +330,7 @@ class Recall:
             self._tasks = (cycle.present, cycle.queue)
             tasks = [cycle.present, *(queued.task for queued in cycle.queue)]
             goals = tuple(task.as_goal() for task in tasks if task and task.queue)
-            self._memory = replace(self._memory, queued=goals)
+            self._memory = self._memory._replace(queued=goals)
 
     def _store(self, wait: bool) -> None:
         """Write the agent's memory, as it will be once it has heard all that is offered."""
@@ -351,7 +350,7 @@ class Recall:
             ahead.tell(offer.facts)
         unsure = ahead.unsure + self._at_stake.unsure
         stranded = ahead.stranded + self._at_stake.stranded
-        memory = replace(self._memory, facts=ahead.facts, unsure=unsure, stranded=stranded)
+        memory = self._memory._replace(facts=ahead.facts, unsure=unsure, stranded=stranded)
         writer.write(memory, background=not wait)
         if wait:
             self._settle_offers()

@@ -26,7 +26,7 @@ from rclpy.parameter import Parameter
 from rclpy.task import Future
 from tabulate import tabulate
 
-from icarus_ros.api import Executive, Outcome, Percept, Start, Status
+from icarus_ros.api import Executive, Percept
 from icarus_ros.bags.writer import BagWriter
 from icarus_ros.cognition.cycle import Assign
 from icarus_ros.language.task import make_task
@@ -40,8 +40,10 @@ from icarus_ros.sim.scripted.episodes import ScriptedEpisodes
 from icarus_ros.sim.watching import Observers
 from icarus_ros.sim.worlds import load_any_world
 
-sys.path.append(str(Path(__file__).parents[2] / "scripts"))
+sys.path += [str(Path(__file__).parents[2] / folder) for folder in ("scripts", "test")]
 from demo import isolate
+
+from support.store import Robot
 
 SIZES = (10, 1000, 100_000)
 MOST_RATIO = 2.0
@@ -132,24 +134,6 @@ class Clock:
                 raise SystemExit(f"'{case.name}' did not go as it should")
             means[case.name] = 1e3 * (self.times[last] - self.times[last - TIMED]) / TIMED
         return means
-
-
-class Robot:
-    """An actuator. `*go` succeeds at once, and any other action goes on until it is cancelled."""
-
-    def __init__(self):
-        self._reports = []
-
-    def submit(self, command):
-        status = Status.CANCELED
-        if isinstance(command, Start):
-            status = Status.SUCCEEDED if command.action == "*go" else Status.ACCEPTED
-        self._reports.append(Outcome(command.attempt, status))
-
-    def drain(self):
-        reports = self._reports
-        self._reports = []
-        return reports
 
 
 def through_python(size, folder):

@@ -7,9 +7,8 @@ import errno
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -25,8 +24,7 @@ from icarus_ros.learning.jobs import Job, RobotName
 FORMAT_VERSION = 4
 
 
-@dataclass(frozen=True)
-class StoredMemory:
+class StoredMemory(NamedTuple):
     """What a memory file holds. Format 1 names no `job`, and has no `unsure` steps.
 
     `world` names a simulation, and `time` is on its clock; the real world's name is empty. The job has

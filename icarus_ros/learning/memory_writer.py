@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from icarus_ros.learning.memory_file import StoredMemory, append_change, write_memory
@@ -35,7 +34,7 @@ class MemoryWriter:
 
     def write(self, memory: StoredMemory, background: bool) -> None:
         """Store a memory, unless only its time has changed. The writer must not be `busy`."""
-        if self._written and replace(self._written, time=memory.time) == memory:
+        if self._written and self._written._replace(time=memory.time) == memory:
             self._written = memory  # The same objects compare at once, and equal ones do not.
         elif background:
             self._writing = self._thread.submit(self._write, memory)

@@ -17,20 +17,37 @@ DOMAIN = """
 """
 
 
+class Robot:
+    """An actuator. `*go` succeeds at once, and any other action goes on until it is cancelled."""
+
+    def __init__(self):
+        self._reports = []
+
+    def submit(self, command):
+        status = Status.CANCELED
+        if isinstance(command, Start):
+            status = Status.SUCCEEDED if command.action == "*go" else Status.ACCEPTED
+        self._reports.append(Outcome(command.attempt, status))
+
+    def drain(self):
+        reports = self._reports
+        self._reports = []
+        return reports
+
+
 class Store:
-    """It is the agent's actuator too: `*go` succeeds at once, and `*clear-away` never ends."""
+    """The agent, on a clock of its own. It has run until it believes its percepts."""
 
     def __init__(self, folder, parts):
         folder.mkdir(exist_ok=True)
         self.bag = folder / "bag"
         self.time = 0.0
-        self._reports = []
         facts = [f"(in p{part} b{part % 7})" for part in range(parts)]
         facts += [f"(= (distance b{part + 2} b0) 1)" for part in range(parts)]
         facts.append("(at b0) (= (distance b0 b1) 1)")
         self.executive = Executive(
             DOMAIN,
-            self,
+            Robot(),
             facts=" ".join(facts),
             experience=folder / "e.sqlite",
             record=self.bag,
@@ -53,14 +70,3 @@ class Store:
             scene.append(Percept("box", f"p{boxes - 1}", place | {"z": int(lifted)}, unseen))
             cycle = self.executive.step(scene)
         return cycle
-
-    def submit(self, command):
-        status = Status.CANCELED
-        if isinstance(command, Start):
-            status = Status.SUCCEEDED if command.action == "*go" else Status.ACCEPTED
-        self._reports.append(Outcome(command.attempt, status))
-
-    def drain(self):
-        reports = self._reports
-        self._reports = []
-        return reports
