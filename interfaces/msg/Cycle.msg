@@ -4,7 +4,7 @@ std_msgs/Header header
 string run               # Unique to this start of the agent.
 uint64 number
 string task              # The id of the task being pursued, if any.
-string[] beliefs
+string[] beliefs         # Of those that rest on memory, at most 1,000: the largest concepts are left out.
 float64 reward
 string skill             # The top-level skill being carried out.
 string[] done            # Its steps so far.
