@@ -135,13 +135,12 @@ class Debouncer:
 
     def infer(self, scene: Scene, goal: tuple[Fact, ...], remembered: Remembered) -> Beliefs:
         """The beliefs with no new frame, as when only memory has changed."""
-        previous = self._last
-        if previous and goal != self._goal:
-            previous = self._inference.with_goal(previous, goal)
         primitives = dict(self.primitives)
+        if goal != self._goal:
+            primitives |= self._inference.goal_rows(goal)
         if self._inference.measured:
             primitives |= value_rows(self.readings.believed(), self._inference.measured)
-        self._last = self._inference.derive(scene, primitives, previous, goal, remembered)
+        self._last = self._inference.derive(scene, primitives, self._last, goal, remembered)
         self._goal = goal
         return self._last
 

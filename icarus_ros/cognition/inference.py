@@ -81,19 +81,13 @@ class Beliefs:
             for objects, value in relation.by_objects().items()
         }
 
-    @property
-    def names(self) -> set[str]:
-        """The objects and words that it has a belief or a value about."""
-        return set().union(*self._names_by_concept())
-
     def mentions(self, name: str) -> bool:
-        """Whether a name is among its `names`."""
-        return any(name in names for names in self._names_by_concept())
-
-    def _names_by_concept(self) -> Iterator[Set[str]]:
-        for name, relation in self.relations.items():
-            if not (name.startswith(GOAL) or name == ANY_NAME):
-                yield relation.names
+        """Whether it has a belief or a value about an object or a word."""
+        return any(
+            name in relation.names
+            for concept, relation in self.relations.items()
+            if not (concept.startswith(GOAL) or concept == ANY_NAME)
+        )
 
     def value(self, quantity: Fact, default: float) -> float:
         name, objects = quantity
@@ -232,10 +226,6 @@ class Inference:
             relations[ANY_NAME] = self._any_name(scene, previous, relations, changes)
         return Beliefs(scene, old if relations == old else relations)
 
-    def with_goal(self, beliefs: Beliefs, goal: Iterable[Fact]) -> Beliefs:
-        """The same perceived state, for another goal."""
-        return self.derive(beliefs.scene, self._goal_rows(goal), beliefs, goal)
-
     def _any_name(
         self,
         scene: Scene,
@@ -246,9 +236,9 @@ class Inference:
         """The objects that are perceived, or that a ranged quantity has a value for."""
         perceived = set().union(*scene.objects.values())
         ranged = self.domain.ranged_quantities
-        in_question = (
-            perceived.union(*previous.scene.objects.values()) if previous else {*perceived}
-        )
+        in_question = set(perceived)
+        if previous:
+            in_question.update(*previous.scene.objects.values())
         for quantity in ranged.intersection(changes):
             for rows in changes[quantity]:
                 in_question.update(name for row in rows for name in row[:-1])
@@ -329,13 +319,14 @@ class Inference:
 
     def nothing_believed(self, goal: Iterable[Fact]) -> dict[str, Relation]:
         """An empty relation for each concept, beside those that say what the goal is."""
-        goals = {name: Relation(rows) for name, rows in self._goal_rows(goal).items()}
+        goals = {name: Relation(rows) for name, rows in self.goal_rows(goal).items()}
         relations = {name: Relation() for name in self._concepts} | goals
         if self.domain.ranged_quantities:
             relations[ANY_NAME] = Relation()
         return relations | {name: Values() for name in self.domain.quantities}
 
-    def _goal_rows(self, goal: Iterable[Fact]) -> Primitives:
+    def goal_rows(self, goal: Iterable[Fact]) -> dict[str, set[Row]]:
+        """Given to `derive` among the primitive beliefs, these change the goal of earlier beliefs."""
         rows: dict[str, set[Row]] = {GOAL + name: set() for name in self._concepts}
         for name, row in goal:
             rows[GOAL + name].add(row)

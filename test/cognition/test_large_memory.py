@@ -10,6 +10,7 @@ from icarus_ros.cognition.fact_set import NO_FACTS, FactSet
 from icarus_ros.cognition.inference import Inference
 from icarus_ros.cognition.matching import query_compiler
 from icarus_ros.cognition.matching.relations import Relation
+from icarus_ros.cognition.memory import remembered_relations
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.value_facts import value_fact
@@ -106,7 +107,9 @@ def test_beliefs_that_are_brought_up_to_date_equal_those_inferred_plainly(monkey
         plain = inference.infer(scene, None, goal, set(facts))
         with monkeypatch.context() as patch:
             patch.setattr(query_compiler, "LARGE", 0)
-            beliefs = inference.infer(scene, inference.with_goal(beliefs, goal), goal, facts)
+            primitives = {**inference.perceive(scene), **inference.goal_rows(goal)}
+            remembered = remembered_relations(facts, domain)
+            beliefs = inference.derive(scene, primitives, beliefs, goal, remembered)
         assert beliefs.values == plain.values
         for name, relation in plain.relations.items():
             assert beliefs[name] == relation.rows, name

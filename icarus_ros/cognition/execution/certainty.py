@@ -211,15 +211,15 @@ class Certainty:
         inference = self._predictor.compiled.inference
         everything = (key for keys in self._scene.objects.values() for key in keys)
         scene = Scene.of(self._scene.percept(key) for key in everything if key not in objects)
-        primitives = {}
+        goal = self._predictor.rewards.goal.facts
+        primitives = inference.goal_rows(goal)
         for name, matcher in inference.primitive.items():
             lost = matcher.match(self._scene) - matcher.match(scene)
             primitives[name] = set(filter(objects.isdisjoint, self._beliefs[name] - lost))
         for name, quantity in inference.measured.items():
             kept = quantity.read(scene)
             primitives[name] = {row for row in self._beliefs[name] if row[:-1] in kept}
-        goal = self._predictor.rewards.goal.facts
-        return inference.derive(scene, primitives, inference.with_goal(self._beliefs, goal), goal)
+        return inference.derive(scene, primitives, self._beliefs, goal)
 
 
 def starting_skills(tree: Tree) -> list[Tree]:
