@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Attempt
 from icarus_ros.cognition.cycle import AtStake, Cycle, Hold, QueuedTask, Recalled, Request, Tell
 from icarus_ros.cognition.execution.unsure_steps import CUT_SHORT
-from icarus_ros.cognition.memory import AgentMemory
+from icarus_ros.cognition.fact_set import FactSet
+from icarus_ros.cognition.memory import AgentMemory, UnsureStep
+from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.facts import freed_by
 from icarus_ros.language.model import Domain, Fact
@@ -80,6 +82,14 @@ class _Offer:
     answer: Future[None] = field(default_factory=Future)
 
 
+class _Relied(NamedTuple):
+    """The part of a memory that a later run relies on. The rest only tells of attempts and tasks."""
+
+    facts: FactSet
+    unsure: tuple[UnsureStep, ...]
+    stranded: tuple[Stranded, ...]
+
+
 class Recall:
     """The keeper of one job's memory. It reads through a `claim` and stores through a `writer`, if any.
 
@@ -111,6 +121,10 @@ class Recall:
         self._memory: StoredMemory | None = None
         """The agent's, as of its last cycle, less the step in flight. None until it is recalled."""
         self._at_stake = AtStake()
+        self._relied: _Relied | None = None
+        """What the writer was last given."""
+        self._relied_changed = False
+        """Whether that differed from the time before."""
         self._tasks: tuple[Task | None, tuple[QueuedTask, ...]] = (None, ())
         """The present task and the queue, as they were last noted."""
         # Facts that the user tells pass through these four lists, in this order.
@@ -197,6 +211,14 @@ class Recall:
         if hold != agent.executor.held:
             requests.append(Hold(hold))
         return requests
+
+    def is_stored_enough(self, cycle: Cycle) -> bool:
+        """Whether the disk already has all that a later run would rely on, after this cycle."""
+        if self.trouble or (self._relied_changed and self.is_writing):
+            return False
+        unsure = cycle.unsure + cycle.at_stake.unsure
+        stranded = cycle.stranded + cycle.at_stake.stranded
+        return _Relied(cycle.remembered, unsure, stranded) == self._relied
 
     def store(self, cycle: Cycle, wait: bool) -> None:
         """Write memory as a cycle has left it, and answer those whose facts that cycle has heard."""
@@ -351,6 +373,9 @@ class Recall:
         unsure = ahead.unsure + self._at_stake.unsure
         stranded = ahead.stranded + self._at_stake.stranded
         memory = self._memory._replace(facts=ahead.facts, unsure=unsure, stranded=stranded)
+        relied = _Relied(ahead.facts, unsure, stranded)
+        self._relied_changed = relied != self._relied
+        self._relied = relied
         writer.write(memory, background=not wait)
         if wait:
             self._settle_offers()

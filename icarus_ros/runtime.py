@@ -109,7 +109,7 @@ class Runtime:
         return with_hands(self._senses.snapshot(now), self.agent.compiled.domain)
 
     def step(self, snapshot: Snapshot, allowance: Allowance = unlimited) -> Cycle:
-        """Run one cycle. Its cancels go out first, then memory is stored, and only then a goal is sent."""
+        """Run one cycle. Its cancels go out first. Its goal waits until memory is safe from a crash."""
         requests = self._take_requests()
         reports = [*self._unsent, *map(self._with_facts_read, self._actuator.drain())]
         self._unsent = []
@@ -118,10 +118,10 @@ class Runtime:
 
         if cycle.goal:
             self._unstored[cycle.goal.attempt] = cycle.goal
+        if self._unstored and self._recall and self._recall.is_stored_enough(cycle):
+            self._send_unstored()
         if self._store(cycle):
-            for start in self._unstored.values():
-                self._send(start)
-            self._unstored = {}
+            self._send_unstored()
 
         self._senses.notice(cycle)
         for worker in self._workers:
@@ -190,8 +190,13 @@ class Runtime:
         self._recall.store(cycle, wait=not is_out)
         return not (is_out and self._unstored) or self._recall.catch_up(DISK_SECONDS)
 
+    def _send_unstored(self) -> None:
+        for start in self._unstored.values():
+            self._send(start)
+        self._unstored = {}
+
     def _send(self, start: Start) -> None:
-        """A step is not begun unless a crash would leave word of it."""
+        """A step is not begun while memory cannot be stored."""
         hold = self._recall.why_hold(self.agent) if self._recall else ""
         if hold:
             self._unsent.append(Outcome(start.attempt, Status.UNSENT, hold))

@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from icarus_ros.api import Executive, IcarusError, Outcome, Percept, Start, Status
+from icarus_ros.learning import memory_writer
 from support.command import icarus
 from support.painter import DOMAIN, FACTS, QUICK, Disk, cycles, paint_north, painter, until
 
@@ -206,3 +207,25 @@ def test_a_step_in_flight_at_a_crash_waits_for_the_users_word(tmp_path, told, ag
     with painter(crashed, print) as executive:
         executive.tell(told)
     assert paint_north(crashed) == again
+
+
+def test_a_goal_waits_for_the_disk_only_if_memory_is_at_stake(tmp_path, monkeypatch):
+    domain = DOMAIN + "(look () :action ((*look)))\n(both () :skills ((look) (paint north)))"
+    server = Server()
+    goals_at_writes = []
+    append = memory_writer.append_change
+
+    def note_and_append(path, old, memory):
+        steps = [attempt.step for attempt in memory.in_flight]
+        goals_at_writes.append((steps, [command.step for command in server.commands]))
+        return append(path, old, memory)
+
+    with served(tmp_path, server, domain) as executive:
+        executive.step([])
+        monkeypatch.setattr(memory_writer, "append_change", note_and_append)
+        executive.assign(intention="(both)")
+        until(executive, lambda cycle: cycle.started)
+        server.end(Status.SUCCEEDED)
+        until(executive, lambda cycle: cycle.started)
+        server.end(Status.SUCCEEDED)
+    assert goals_at_writes[:2] == [(["(look)"], ["(look)"]), (["(paint north)"], ["(look)"])]

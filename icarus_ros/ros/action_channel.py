@@ -45,6 +45,9 @@ _REASON_SECONDS = 0.5
 
 _LONGEST_REASON = 500
 
+_SURVEY_SECONDS = 0.5
+"""Servers are counted with all news. Asking who they are is slow, so that is done only so often."""
+
 _STATUS_SECONDS = 0.05
 """How long a result other than success is held back, until the statuses have its end too.
 
@@ -89,6 +92,7 @@ class ActionChannel(Channel):
             self._reasons = node.create_client(Trigger, f"{self.name}/{LAST_REJECTION}")
         self._rejections: dict[GoalId, _AskedReason] = {}
         self._servers: set[bytes] = set()
+        self._next_survey = 0.0
         self._at_work: set[GoalId] = set()
         self._news: list[News] = []
         self._held: dict[GoalId, _HeldResult] = {}
@@ -127,6 +131,10 @@ class ActionChannel(Channel):
     def _survey(self) -> list[News]:
         """The news that the servers have changed, if they have."""
         ready = self._client.server_is_ready() and self._canceller.service_is_ready()
+        number = self._node.count_publishers(self._status_topic) if ready else 0
+        if number == len(self._servers) and time.monotonic() < self._next_survey:
+            return []
+        self._next_survey = time.monotonic() + _SURVEY_SECONDS
         found = self._node.get_publishers_info_by_topic(self._status_topic) if ready else []
         servers = {bytes(info.endpoint_gid) for info in found}
         if servers == self._servers:
