@@ -19,7 +19,7 @@ def _setting(default: Any, description: str, least: float = 0, most: float = 0) 
 class Settings:
     """The agent's parameters. Times are in seconds, on the clock that stamps the percepts."""
 
-    rate: float = _setting(10.0, "Cycles per second.", 0.01, 1000)
+    rate: float = _setting(10.0, "Cycles per second, besides those that news brings.", 0.01, 1000)
     dry_run: bool = _setting(False, "Decide, and say what would start, but send nothing.")
     horizon: float = _setting(60.0, "Seconds for which a finished tree's reward counts.", 0, 1e6)
     goal_reward: float = _setting(100.0, "Reward while all of a task's goal literals hold.", 0, 1e9)
@@ -90,7 +90,7 @@ class Settings:
 
     @property
     def confirm_seconds(self) -> float:
-        """A time that `confirm_frames` successive cycles span, and one fewer do not."""
+        """A time that `confirm_frames` successive ticks span, and one fewer do not."""
         return (self.confirm_frames - 1.5) / self.rate
 
     def __post_init__(self) -> None:
