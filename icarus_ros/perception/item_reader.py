@@ -71,18 +71,12 @@ class ItemReader:
     def __init__(self, source: Source, fields: Fields) -> None:
         self._source = source
         self._each = source.paths.get("each")
-        textual = []
-        self.numeric_attributes = {}
-        for key, attribute in source.attributes.items():
-            if source.type_of(attribute.path, fields) == STRING:
-                textual.append(attribute.path)
-            else:
-                self.numeric_attributes[key] = attribute
-        named = [source.paths[key] for key in ("class", "id") if key in source.paths]
-        filters = [path for alternative in source.where for path, _ in alternative]
-        self._text_steps = list(
-            dict.fromkeys(map(self._steps, [*named, *filters, *textual, *source.frames]))
-        )
+        self.numeric_attributes = {
+            key: attribute
+            for key, attribute in source.attributes.items()
+            if source.type_of(attribute.path, fields) != STRING
+        }
+        self._text_steps = list(dict.fromkeys(map(self._steps, self._text_paths())))
 
         groups = self._number_groups(fields)
         ends = np.cumsum([0, *map(len, groups)]).tolist()
@@ -94,7 +88,7 @@ class ItemReader:
         if source.stamped_by_header:
             own_stamps = header_stamp_steps(fields, source.type)
         own_frames = [path.steps for path in source.frames if path.from_message]
-        self._own_stamps = len(own_stamps)
+        self._stamp_parts = len(own_stamps)
         wanted = Wanted(
             each=self._each.steps if self._each else None,
             texts=self._text_steps,
@@ -106,6 +100,7 @@ class ItemReader:
         self._coder = Coder(self._describe)
         self._traits_index = lru_cache(maxsize=2 * MAX_ITEMS)(self._find_traits_index)
         self._last: tuple[Columns, Items] | None = None
+        """The last message whose texts were new, and its items."""
 
     def read(self, data: bytes) -> Listing:
         """Raises `IcarusError` for a message that makes no sense, or has too many items."""
@@ -116,9 +111,19 @@ class ItemReader:
         if self._last is None or self._last[0].texts is not columns.texts:
             self._last = (columns, self._items(columns))
         items = self._last[1]._replace(numbers=numbers)
-        stamps = stamps_among(columns.singles[: self._own_stamps])
-        frames = columns.singles[self._own_stamps :]
+        stamps = stamps_among(columns.singles[: self._stamp_parts])
+        frames = columns.singles[self._stamp_parts :]
         return Listing(self._coder.catalogue, items, stamps, frames)
+
+    def _text_paths(self) -> list[FieldPath]:
+        """The fields that describe an item, filter it, or name its frame."""
+        source = self._source
+        paths = [source.paths[key] for key in ("class", "id") if key in source.paths]
+        paths += [path for alternative in source.where for path, _ in alternative]
+        for key, attribute in source.attributes.items():
+            if key not in self.numeric_attributes:
+                paths.append(attribute.path)
+        return [*paths, *source.frames]
 
     def _number_groups(self, fields: Fields) -> list[list[Steps]]:
         """The numbers to read, in the order of `NumberColumns`."""

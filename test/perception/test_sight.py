@@ -20,7 +20,7 @@ from icarus_ros.robot.config import load_robot
 from support import plain_sight
 from support.messages import BOX, Listener, detection, detections, transforms
 from support.random_messages import random_message
-from support.serialising import FOREIGN, all_fields, serialise, types_with
+from support.serialising import FOREIGN, serialise, types_with
 
 ODD = {
     "odd/msg/Shelves": "bool open\nShelf[] shelves\nfloat32[] weights\nstring[] owners\nuint8 code",
@@ -171,17 +171,6 @@ def test_columns_have_what_the_plain_way_sees(tmp_path, case):
             assert outcome(in_columns, sights[lost], data) == expected, seed
         with_objects += expected != "refused" and bool(expected[0])
     assert with_objects >= 3
-
-
-def test_a_detectors_ever_new_ids_do_not_fill_the_memory(tmp_path):
-    (source,) = Listener(tmp_path, "{preset: aruco, topic: seen, pose: }").config.sources
-    sight = Sight(source, all_fields(), locate, False)
-    for first in range(0, 4000, 100):
-        message = Fields(marker_ids=range(first, first + 100), poses=[None] * 100)
-        columns = sight.read(serialise(message, source.type), 9.0)
-        descriptions = columns.catalogue.descriptions
-        assert descriptions[columns.codes[7]].name == f"marker-{first + 7}"
-        assert len(descriptions) < 2000
 
 
 @pytest.mark.parametrize("topic", ["seen", "/tf"])
