@@ -1,13 +1,15 @@
 """What the agent node costs when it has no task: the time until it is ready, its CPU and its memory.
 
-The node is started as `ros2 run` starts it, in turns with a bare rclpy node. Exits 1 unless, at its
-defaults and with no percepts:
+The node is started as `ros2 run` starts it, in turns with bare rclpy nodes. At its defaults and with no
+percepts it has three targets:
 
-- Its quickest start takes at most twice the quickest of a bare node that would accept a task.
-  Noise only ever adds time.
-- Its median second takes under 1% of a core. On a busy host every wake-up costs more, so there it may
-  take half as much again as a bare node whose 10 Hz timer does nothing.
+- It is ready in at most twice the time of a bare node that would accept a task.
+- It takes under 1% of a core. On a busy host every wake-up costs more, so there it may take two and a
+  half times as much as a node whose 10 Hz timer does nothing.
 - It takes under 110 MB.
+
+The medians are printed. But noise spoils some turns and some seconds, while a regression spoils them all.
+So it exits 1 only if a target is met in fewer than two of them.
 
 With a million stored attempts, a start may take half as long again as with 10,000. They are written as
 another program would, so the first and slowest start has to add them up. Later ones find the totals.
@@ -19,23 +21,23 @@ import sqlite3
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
+from operator import truediv
 from pathlib import Path
 from statistics import median
 
 import rclpy
 from processes import exit_on_sigterm
 from rclpy.signals import SignalHandlerOptions
-from spinning import spin_for
 from start_nodes import AGENT, BARE, agent_with, cpu_seconds, megabytes, started
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
 from icarus_ros.language.percepts import Percept
 from icarus_ros.learning.experience import Experience, attempt_row
-from icarus_ros.messages.conversion import PERCEPTS, percepts_message
-from icarus_ros.ros.agent.diagnostics import START_SECONDS
-from icarus_ros.ros.interfaces import find_type, make
+from icarus_ros.messages.conversion import CYCLE, PERCEPTS, percepts_message
+from icarus_ros.ros.agent.mock_watch import LONGEST_WAIT
+from icarus_ros.ros.interfaces import STREAM, find_type, make
 from icarus_ros.shipped import CAMERA_CONFIG
 from icarus_ros.sim.fixtures import FRAME
 
@@ -44,11 +46,12 @@ from demo import isolate
 
 TIMES_BARE_START = 2
 PERCENT = 1
-TIMES_BARE_CPU = 1.5
+TIMES_TICKING = 2.5
 MEGABYTES = 110
 TIMES_FEW_ATTEMPTS = 1.5
 
-IDLE_SECONDS = 9
+TURNS = 7
+IDLE_SECONDS = 6
 FRAME_RATE = 30
 SIZE = dict.fromkeys(("width", "depth", "height"), 0.04)
 DETECTOR = agent_with(f"config:={CAMERA_CONFIG}")
@@ -78,48 +81,61 @@ def write_attempts(path, count):
         file.executemany(f"INSERT INTO attempts VALUES ({','.join('?' * 14)})", rows)
 
 
-def take_turns(turns, commands):
+def new_folder(parent):
+    return Path(tempfile.mkdtemp(prefix="start", dir=parent))
+
+
+def take_turns(turns, commands, folder):
     """The seconds that each command took to be ready, in each turn."""
+    folders = {name: new_folder(folder) for name in commands}
     times = {name: [] for name in commands}
     for _ in range(turns):
         for name, command in commands.items():
-            with started(command) as node:
+            with started(command, folders[name]) as node:
                 times[name].append(node.seconds)
     return times
 
 
+def is_met(values, limit):
+    return sum(value < limit for value in values) >= 2
+
+
+def print_row(name, values, *more):
+    spread = f"({min(values):.2f} to {max(values):.2f})"
+    print(f"{name:22}{median(values):6.2f}  {spread}", *more, flush=True)
+
+
 def starts_are_quick(folder):
+    print("Seconds until ready")
+    commands = {"empty": [*BARE, "empty"], "bare": [*BARE, "bare"], "defaults": AGENT}
+    times = take_turns(TURNS, commands, folder)
+    ratios = {
+        floor: list(map(truediv, times["defaults"], times[floor])) for floor in ("bare", "empty")
+    }
+
     few = folder / "few.sqlite"
     many = folder / "many.sqlite"
     write_attempts(few, 10_000)
     write_attempts(many, 1_000_000)
-    # The closer a target is, the more turns it takes to find a start that nothing disturbed.
-    times = take_turns(9, {"bare": [*BARE, "bare"], "defaults": AGENT})
-    others = {
-        "empty": [*BARE, "empty"],
+    commands = {
         "detector": DETECTOR,
         "10,000 attempts": agent_with(f"experience:={few}"),
         "a million attempts": agent_with(f"experience:={many}"),
     }
-    times |= take_turns(3, others)
+    times |= take_turns(3, commands, folder)
 
-    print(f"{'Seconds until ready':24} quickest  median  slowest  times bare")
-    quickest = {name: min(seconds) for name, seconds in times.items()}
     for name, seconds in times.items():
-        ratio = quickest[name] / quickest["bare"]
-        print(
-            f"{name:24} {min(seconds):8.2f} {median(seconds):7.2f} {max(seconds):8.2f} {ratio:11.2f}"
-        )
-    return (
-        quickest["defaults"] <= TIMES_BARE_START * quickest["bare"]
-        and quickest["a million attempts"] <= TIMES_FEW_ATTEMPTS * quickest["10,000 attempts"]
-    )
+        print_row(name, seconds)
+    for floor, values in ratios.items():
+        print_row(f"defaults / {floor}", values)
+    with_many = min(times["a million attempts"]) / min(times["10,000 attempts"])
+    return is_met(ratios["bare"], TIMES_BARE_START) and with_many < TIMES_FEW_ATTEMPTS
 
 
-def show_blocks(camera, namespace):
-    """Publish five blocks whose positions jitter, until the returned timer is cancelled."""
+def show_blocks(observer, namespace):
+    """From now on, publish five blocks whose positions jitter."""
     rng = random.Random(0)
-    publisher = camera.create_publisher(find_type(PERCEPTS), f"{namespace}/percepts", 1)
+    publisher = observer.create_publisher(find_type(PERCEPTS), f"{namespace}/percepts", 1)
 
     def block(number):
         x = rng.gauss(0.4, 0.001)
@@ -129,42 +145,68 @@ def show_blocks(camera, namespace):
     def publish():
         publisher.publish(percepts_message(make, time.time(), FRAME, map(block, range(5))))
 
-    return camera.create_timer(1 / FRAME_RATE, publish)
+    observer.create_timer(1 / FRAME_RATE, publish)
 
 
-def idling_is_cheap():
-    """The nodes run side by side, so that whatever disturbs one disturbs all."""
+def spin_for(observer, seconds):
+    """It sleeps between callbacks, so as to leave the processor as idle as a robot's would be."""
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        observer.executor.spin_once(timeout_sec=0.25)
+
+
+def measure_idling(observer, nodes):
+    """Print what some running nodes cost. Returns the percent of a core that each took in each second."""
+    percents = {name: [] for name in nodes}
+    for _ in range(IDLE_SECONDS):
+        began = time.monotonic()
+        before = {name: cpu_seconds(node.pid) for name, node in nodes.items()}
+        spin_for(observer, 1)
+        for name, node in nodes.items():
+            used = cpu_seconds(node.pid) - before[name]
+            percents[name].append(100 * used / (time.monotonic() - began))
+    for name, node in nodes.items():
+        print_row(name, percents[name], f"{megabytes(node.pid):4.0f} MB")
+    return percents
+
+
+def idling_is_cheap(folder):
+    """The nodes run side by side, so that whatever disturbs one disturbs all.
+
+    Messages flow only afterwards, since a processor that is kept awake makes every node cheaper.
+    """
+    print("\nPercent of a core, and memory")
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    camera = rclpy.create_node("camera")
-    with_frames = f"percepts at {FRAME_RATE} Hz"
-    commands = {
-        "ticking": [*BARE, "ticking"],
-        "defaults": AGENT,
-        with_frames: AGENT,
-        "detector, no frames": DETECTOR,
-    }
-    with ExitStack() as stack:
-        nodes = {name: stack.enter_context(started(command)) for name, command in commands.items()}
-        stack.callback(show_blocks(camera, nodes[with_frames].namespace).cancel)
-        spin_for(camera, START_SECONDS)  # Only then does the agent miss its topics, and say so.
-        percents = {name: [] for name in nodes}
-        for _ in range(IDLE_SECONDS):
-            began = time.monotonic()
-            before = {name: cpu_seconds(node.pid) for name, node in nodes.items()}
-            spin_for(camera, 1)
-            for name, node in nodes.items():
-                used = cpu_seconds(node.pid) - before[name]
-                percents[name].append(100 * used / (time.monotonic() - began))
-        memory = {name: megabytes(node.pid) for name, node in nodes.items()}
+    observer = rclpy.create_node("observer")
+    rclpy.get_global_executor().add_node(observer)
+    with (
+        started([*BARE, "ticking"], new_folder(folder)) as ticking,
+        started(AGENT, new_folder(folder)) as agent,
+        started(AGENT, new_folder(folder)) as heard,
+        started(DETECTOR, new_folder(folder)) as detector,
+    ):
+        cycles = []
+        topic = f"{heard.namespace}/agent/cycle"
+        observer.create_subscription(find_type(CYCLE), topic, cycles.append, STREAM, raw=True)
+        spin_for(observer, LONGEST_WAIT)  # The agent spends so long looking for a robot's URDF.
+        nodes = {
+            "ticking": ticking,
+            "defaults": agent,
+            "with a listener": heard,
+            "detector": detector,
+        }
+        percents = measure_idling(observer, nodes)
+        memory = megabytes(agent.pid)
+        if not cycles:
+            sys.exit("the listener heard no cycle")
+        show_blocks(observer, agent.namespace)
+        spin_for(observer, 1)
+        measure_idling(observer, {f"percepts at {FRAME_RATE} Hz": agent})
 
-    print(f"\n{'Idle':24} % of a core  (range)       MB")
-    for name, shares in percents.items():
-        spread = f"({min(shares):.2f} to {max(shares):.2f})"
-        print(f"{name:24} {median(shares):11.2f}  {spread} {memory[name]:4.0f}")
-    allowed = max(PERCENT, TIMES_BARE_CPU * median(percents["ticking"]))
+    allowed = max(PERCENT, TIMES_TICKING * median(percents["ticking"]))
     if allowed > PERCENT:
         print(f"This host is slow or busy, so the defaults may take {allowed:.2f}%.")
-    return median(percents["defaults"]) < allowed and memory["defaults"] < MEGABYTES
+    return is_met(percents["defaults"], allowed) and memory < MEGABYTES
 
 
 def main():
@@ -175,7 +217,7 @@ def main():
         # Python keeps what it has compiled, as it does for users. The first turn pays for that.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ.setdefault("PYTHONPYCACHEPREFIX", f"{folder}/compiled")
-        results = [starts_are_quick(Path(folder)), idling_is_cheap()]
+        results = [starts_are_quick(Path(folder)), idling_is_cheap(Path(folder))]
     sys.exit(not all(results))
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,25 +34,28 @@ def agent_with(parameter):
 
 
 @contextmanager
-def started(command):
-    """Run a node. It is ready at the time that its log gives, less what other programs took from it.
+def started(command, folder):
+    """Run a node, with its files in `folder`. Its log tells when it was ready.
 
     No client is asked, since DDS takes up to seconds to discover any node, which would hide the rest.
     """
-    with tempfile.TemporaryDirectory(prefix="start") as name:
-        folder = Path(name)
-        began = time.time()
-        with stopping(start_in(folder, command)) as process:
-            while True:
-                time.sleep(0.05)
-                log = (folder / "log").read_text()
-                ready = READY_LINE.search(log)
-                if ready:
-                    break
-                if process.poll() is not None or time.time() > began + PATIENCE:
-                    raise SystemExit(f"a node did not start. Its log:\n{log}")
-            seconds = float(ready[1]) - began - seconds_without_a_core(process.pid)
-            yield Started(process.pid, namespace_of(folder), seconds)
+    (folder / "log").unlink(missing_ok=True)
+    began = time.time()
+    with stopping(start_in(folder, command)) as process:
+        seconds = time_when_ready(process, folder) - began - seconds_without_a_core(process.pid)
+        yield Started(process.pid, namespace_of(folder), seconds)
+
+
+def time_when_ready(process, folder):
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        time.sleep(0.05)
+        log = (folder / "log").read_text()
+        ready = READY_LINE.search(log)
+        if ready:
+            return float(ready[1])
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise SystemExit(f"a node did not start. Its log:\n{log}")
 
 
 def seconds_without_a_core(pid):

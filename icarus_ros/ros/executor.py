@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator
-from concurrent import futures
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from rclpy.executors import Executor, TimeoutException
@@ -35,8 +36,9 @@ class NodeExecutor(Executor):  # type: ignore[misc]
         self._node = node
         self._watch = Watch(node)
         self._watch_is_outdated = True
-        self._thread = futures.ThreadPoolExecutor(1, "watch")
-        self._open_wait: futures.Future[set[Entity]] | None = None
+        self._thread = ThreadPoolExecutor(1, "watch")
+        self._wait_is_open = False
+        self._ended_waits: SimpleQueue[Future[set[Entity]]] = SimpleQueue()
         self._last_news = time.monotonic()
         self._blocked: frozenset[Entity] = frozenset()
         """Entities whose callback groups are taken. Their messages would end every wait at once."""
@@ -52,7 +54,7 @@ class NodeExecutor(Executor):  # type: ignore[misc]
             self._last_news = time.monotonic()
             self._serve(ready)
         self._run_tasks()
-        guards_called = self._call_guards(ready)
+        guards_called = bool(ready) and self._call_guards(ready)
         timers_called = self._call_timers()
         if guards_called or timers_called:
             self._run_tasks()
@@ -82,37 +84,39 @@ class NodeExecutor(Executor):  # type: ignore[misc]
         limits = [] if longest is None else [longest]
         for timer in self._node.timers:
             nanoseconds = timer.time_until_next_call()
-            is_cancelled = nanoseconds is None
-            if is_cancelled or not self.can_execute(timer):
+            if nanoseconds is None:  # It is cancelled.
                 continue
-            if nanoseconds <= 0:
+            if nanoseconds <= 0 and self.can_execute(timer):
                 return 0.0
-            if timer.clock is not simulated:
+            if nanoseconds > 0 and timer.clock is not simulated:
                 limits.append(nanoseconds / 1e9)
         return min(limits, default=None)
 
     def _wait(self, seconds: float | None) -> set[Entity]:
         """The entities that are ready, or none if `seconds` pass first."""
-        if self._open_wait is None:
+        if not self._wait_is_open:
             if self._watch_is_outdated:
                 self._watch_is_outdated = False
                 self._watch.update()
             self._watch.prepare(without=self._blocked)
             if seconds == 0 or time.monotonic() - self._last_news < QUIET_SECONDS:
                 return self._watch.wait(seconds)
-            self._open_wait = self._thread.submit(self._watch.wait, None)
+            self._thread.submit(self._watch.wait, None).add_done_callback(self._ended_waits.put)
+            self._wait_is_open = True
         try:
-            ready = self._open_wait.result(seconds)
-        except futures.TimeoutError:
+            ended = self._ended_waits.get(
+                timeout=seconds
+            )  # It costs less than the future's own wait.
+        except Empty:
             return set()
-        self._open_wait = None
-        return ready
+        self._wait_is_open = False
+        return ended.result()
 
     def _note_blocked(self, ready: set[Entity]) -> None:
         if not (ready or self._blocked):
             return
         blocked = frozenset(each for each in ready | self._blocked if not self.can_execute(each))
-        if self._open_wait and blocked != self._blocked:
+        if self._wait_is_open and blocked != self._blocked:
             self._watch.interrupt()
         self._blocked = blocked
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from icarus_ros.messages.conversion import ATTEMPT, Message
 from icarus_ros.ros.interfaces import find_type
@@ -41,18 +41,19 @@ class Recorder:
         publisher = self._node.create_publisher(find_type(type_name), topic, qos)
         serialise = serialiser(type_name)
         record = self.tap(topic, type_name)
+        is_kept = self._bag is not None or qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
         subscribers = 0
 
         def publish(message: Message) -> None:
             nonlocal subscribers
-            data = serialise(message)
-            publisher.publish(data)
-            record(data, time.time())
-            if joined:
-                before = subscribers
-                subscribers = publisher.get_subscription_count()
-                if subscribers > before:
-                    joined()
+            before = subscribers
+            subscribers = publisher.get_subscription_count()
+            if subscribers or is_kept:  # Otherwise nobody could ever read it.
+                data = serialise(message)
+                publisher.publish(data)
+                record(data, time.time())
+            if joined and subscribers > before:
+                joined()
 
         return publish
 

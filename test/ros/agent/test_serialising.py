@@ -3,8 +3,10 @@
 import random
 import string
 import time
+from contextlib import closing
 from dataclasses import replace
 
+import pytest
 from rclpy.serialization import deserialize_message, serialize_message
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
@@ -15,6 +17,7 @@ from icarus_ros.bags.types import known_types, make
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.conversion import (
     ATTEMPT,
+    CYCLE,
     PERCEPTS,
     attempt_message,
     percepts_message,
@@ -88,6 +91,17 @@ def test_random_attempts_and_percepts_are_read_back_from_the_topic_and_the_bag(g
     assert [qos.durability for qos in ours.ext.offered_qos_profiles] == [
         QosDurability.TRANSIENT_LOCAL
     ]
+
+
+def test_a_cycle_is_serialised_only_for_a_subscriber_or_a_bag(graph, tmp_path):
+    unreadable = serialising.make(CYCLE)
+    publish = Recorder(graph.node, None).publisher("agent/cycle", CYCLE, interfaces.STREAM)
+    publish(unreadable)
+    with closing(Recorder(graph.node, tmp_path / "bag")) as recorder, pytest.raises(AttributeError):
+        recorder.publisher("agent/cycle", CYCLE, interfaces.STREAM)(unreadable)
+    graph.cycles()
+    with pytest.raises(AttributeError):
+        graph.until(lambda: publish(unreadable))
 
 
 def test_joint_states_that_a_script_serialised_are_read_from_a_bag_without_definitions(tmp_path):
