@@ -48,7 +48,8 @@ class Scene:
     It has `tables` of objects by their lower-case kind, and the state of those `unseen` by folded name.
     No two objects may share a name. `Scene.of` builds a scene from percepts, and checks that.
     The `exact` objects are free of noise. Of those, the `brief` are shown as they were for a moment
-    since the last scene, and have changed again since.
+    since the last scene, and have changed again since. A scene takes over what it can of the lookups
+    that were made for the one `before`.
     """
 
     def __init__(
@@ -57,9 +58,10 @@ class Scene:
         unseen: Mapping[str, Unseen] | None = None,
         exact: frozenset[str] = frozenset(),
         brief: frozenset[str] = frozenset(),
+        before: "Scene | None" = None,
     ) -> None:
         self.tables = tables
-        self.unseen = unseen or {}
+        self.unseen = {} if unseen is None else unseen
         self.exact = exact
         self.brief = brief
         self.objects = {kind: table.keys for kind, table in tables.items()}
@@ -67,6 +69,22 @@ class Scene:
         self.crowded = sum(map(len, self.objects.values())) >= CROWD
         self._rows: dict[tuple[str, Reading], Rows] = {}
         self._indexes: dict[tuple[str, Reading, tuple[int, ...]], dict[Any, list[str]]] = {}
+        if before is not None:
+            self._take_over_lookups(before)
+
+    def _take_over_lookups(self, before: "Scene") -> None:
+        made = before.__dict__
+        still_true: list[str] = []
+        if self.unseen is before.unseen:
+            still_true += ("missing", "in_doubt")
+        if self._names() == before._names():
+            still_true += ("_positions", "_spellings")
+        for lookup in still_true:
+            if lookup in made:
+                self.__dict__[lookup] = made[lookup]
+
+    def _names(self) -> list[tuple[str, tuple[str, ...]]]:
+        return [(kind, table.names) for kind, table in self.tables.items()]
 
     @classmethod
     def of(

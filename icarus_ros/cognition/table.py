@@ -61,11 +61,27 @@ class Table:
     ) -> None:
         self.names = tuple(names)
         self.keys, self.key_array = _fold_all(self.names)
+        self._set_values(columns, numeric, numbers)
+
+    def _set_values(
+        self, columns: Mapping[str, Sequence[Any]], numeric: tuple[str, ...], numbers: Numbers
+    ) -> None:
         self._lists = columns
         self._numeric = numeric
         self._numbers = numbers
         self._usable: dict[tuple[str, Use], UsableColumn] = {}
         self._arrays: dict[str, Numbers] = {}
+
+    def with_values(
+        self, columns: Mapping[str, Sequence[Any]], numeric: tuple[str, ...], numbers: Numbers
+    ) -> "Table":
+        """A table of the same objects. It takes no work for each of them."""
+        table = object.__new__(Table)
+        table.names = self.names
+        table.keys = self.keys
+        table.key_array = self.key_array
+        table._set_values(columns, numeric, numbers)
+        return table
 
     @classmethod
     def of(cls, percepts: Sequence[Percept]) -> "Table":
@@ -199,10 +215,13 @@ class Table:
         return changed if len(changed) <= most else None
 
 
+_fold = lru_cache(maxsize=2**14)(fold)
+
+
 @lru_cache(maxsize=16)
 def _fold_all(names: tuple[str, ...]) -> tuple[tuple[str, ...], NDArray[np.object_]]:
     """The folded names, as a tuple and as an array. Successive scenes mostly have the same."""
-    keys = tuple(map(fold, names))
+    keys = tuple(map(_fold, names))
     return keys, np.array(keys, dtype=object)
 
 

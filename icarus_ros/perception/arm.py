@@ -1,7 +1,7 @@
 """Where the arm is at work, from the steps that the agent starts. It needs no model of the arm."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +11,7 @@ from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.language.hands import MOVE
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
+from icarus_ros.perception.detection_columns import Flags, Numbers
 from icarus_ros.perception.frames import Matrix, Triple
 from icarus_ros.perception.occlusion import distances_from_segments, is_usable, numbers
 
@@ -69,9 +70,11 @@ class WorkingArm:
         """Where the hand is, or else where it was last sent."""
         return self.hand or (self._path[-1] if self._path else None)
 
-    def works_on(self, name: str) -> bool:
-        """Whether the arm holds an object, or is in a step that handles it."""
-        return fold(name) in self.held or (self.moving and name in self.handled)
+    @property
+    def worked_on(self) -> set[str]:
+        """The folded names of the objects that it holds, or handles in the step in flight."""
+        handled = self.handled if self.moving else ()
+        return {*self.held, *map(fold, handled)}
 
     def notice(self, cycle: Cycle, now: float) -> None:
         """Learn of the steps that a cycle has ended and started."""
@@ -91,23 +94,20 @@ class WorkingArm:
             return True
         return self._target_height < math.inf and position[2] < self._target_height - _SAG
 
-    def covers(self, sights: Sequence[tuple[Triple, Triple | None]]) -> list[bool]:
-        """For each place and its sensor, whether the arm may be in between.
+    def covers(self, places: Numbers, sensors: Numbers) -> Flags:
+        """For each of n places and its sensor, both (n, 3), whether the arm may be in between.
 
-        The sensor is taken to be overhead if it is None, or if the arm is not at work.
+        The sensor is taken to be overhead if it is NaN, or if the arm is not at work.
         """
-        if not sights:
-            return []
         at_work = self.moving or self._stopped_short or bool(self.held and self._path)
         points = self._points(at_work)
         if not points.size:
-            return [False] * len(sights)
-        places = np.array([place for place, _ in sights])
-        sensors = np.array(
-            [sensor if sensor and at_work else place + _OVERHEAD for place, sensor in sights]
-        )
-        near = distances_from_segments(places, sensors, points) < _THICKNESS
-        return [bool(row.any()) for row in near]
+            return np.zeros(len(places), dtype=bool)
+        ends = places + _OVERHEAD
+        if at_work:
+            ends = np.where(np.isnan(sensors), ends, sensors)
+        near = distances_from_segments(places, ends, points) < _THICKNESS
+        return np.asarray(near.any(axis=1))
 
     def _hear_status(self, status: Status, now: float) -> None:
         if status is Status.ACCEPTED:

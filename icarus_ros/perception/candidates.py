@@ -1,11 +1,16 @@
 """Detections that lie where no object is known: outliers, or the first signs of an object there."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from icarus_ros.perception.detections import Detection
+import numpy as np
+
+from icarus_ros.perception.boxes import POSE, Boxes
+from icarus_ros.perception.detection_columns import Flags, Numbers
+from icarus_ros.perception.detection_rows import Detections
 from icarus_ros.perception.frames import Triple
+from icarus_ros.perception.profiles import Profile
 
 CONFIRMATIONS = 3
 """Detections needed before a new object, or a jump of a known one, is believed."""
@@ -23,17 +28,52 @@ _SLOWEST_SWEEP = 1.1
 """Seconds in which even a slow detector has reported each object once."""
 
 
-def stride(seconds: float) -> float:
+def strides(seconds: Numbers) -> Numbers:
     """The furthest that a moving object goes between two detections so far apart, in metres."""
-    return max(_LEAST_STRIDE, _TOP_SPEED * seconds)
+    return np.maximum(_LEAST_STRIDE, _TOP_SPEED * seconds)
 
 
-def in_next_frame(seconds: float, period: float) -> bool:
-    """Whether a detection so much later can be the next of the same object."""
-    if not period:
-        return seconds > 0
+def in_next_frame(seconds: Numbers, periods: Numbers | float) -> Flags:
+    """Whether a detection so much later can be the next of the same object. An unknown period is 0."""
     least, most = _NEXT_FRAME
-    return least * period <= seconds <= most * period
+    in_time = (least * periods <= seconds) & (seconds <= most * periods)
+    return np.where(periods, in_time, seconds > 0)
+
+
+class Sighted:
+    """One of some detections."""
+
+    __slots__ = ("_found", "_item", "position", "profile", "stamp")
+
+    def __init__(self, found: Detections, item: int) -> None:
+        self._found = found
+        self._item = item
+        self.profile: Profile = found.profiles[item]
+        self.position: Triple = tuple(found.values[item, :3].tolist())
+        self.stamp: float = found.stamps.item(item)
+
+    @property
+    def name(self) -> str:
+        return self.profile.name
+
+    @property
+    def alone(self) -> Detections:
+        return self._found.one(self._item)
+
+    @property
+    def pose(self) -> Numbers:
+        return self._found.values[self._item, : len(POSE)]
+
+    def repeats(self, earlier: "Sighted") -> bool:
+        if self.stamp > earlier.stamp:
+            return False
+        before = earlier.alone
+        return bool(self.alone.repeat(before.stamps, before.sensors)[0])
+
+
+def boxes_of(sighted: Sequence[Sighted]) -> Boxes:
+    kinds = np.array([each.profile.description.kind for each in sighted], dtype=object)
+    return Boxes.of(kinds, np.array([each.pose for each in sighted]).reshape(-1, len(POSE)))
 
 
 @dataclass(eq=False)
@@ -43,7 +83,7 @@ class TentativeTrack:
     The sightings are all in one place, unless it has come from an `earlier` candidate's.
     """
 
-    latest: Detection
+    latest: Sighted
     seen_at: float
     first_at: float
     start: Triple
@@ -51,13 +91,13 @@ class TentativeTrack:
     earlier: "TentativeTrack | None" = None
 
     @classmethod
-    def first(cls, detection: Detection, now: float) -> "TentativeTrack":
+    def first(cls, detection: Sighted, now: float) -> "TentativeTrack":
         """The candidate of a single detection."""
-        return cls(detection, seen_at=now, first_at=now, start=detection.position or ())
+        return cls(detection, seen_at=now, first_at=now, start=detection.position)
 
     @property
     def position(self) -> Triple:
-        return self.latest.position or self.start
+        return self.latest.position
 
     def trail(self) -> Iterator["TentativeTrack"]:
         """This candidate, and the single sightings that led up to it."""
@@ -75,7 +115,7 @@ class TentativeTrack:
         # Until the period is known, a row of still lookalikes passes for one that moves.
         return self.seen_at - self.first_at >= _SLOWEST_SWEEP
 
-    def repeat(self, detection: Detection, now: float) -> None:
+    def repeat(self, detection: Sighted, now: float) -> None:
         """Take another detection in the same place."""
         if self.earlier and not detection.name:
             # It stands still, so the sightings that led here may have been of its lookalikes.
@@ -87,7 +127,7 @@ class TentativeTrack:
         self.earlier = None
         self.sightings += 1
 
-    def lead_to(self, detection: Detection, now: float, gate: float) -> "TentativeTrack":
+    def lead_to(self, detection: Sighted, now: float, gate: float) -> "TentativeTrack":
         """The candidate at its next place. Lookalikes must keep their course, as outliers do not."""
         if detection.name or self._on_course(detection, now, gate):
             sightings = self.sightings + 1
@@ -96,7 +136,7 @@ class TentativeTrack:
             detection, now, first_at=self.seen_at, start=self.position, sightings=2, earlier=self
         )
 
-    def _on_course(self, detection: Detection, now: float, gate: float) -> bool:
+    def _on_course(self, detection: Sighted, now: float, gate: float) -> bool:
         """Whether a detection lies where the last two sightings point to."""
         # An earlier candidate that has been detected again in its place has not moved on to here.
         if self.earlier is None or self.earlier.seen_at >= self.seen_at:
@@ -105,4 +145,4 @@ class TentativeTrack:
         pairs = zip(self.position, self.earlier.position, strict=True)
         expected = [here + ahead * (here - before) for here, before in pairs]
         slack = gate + math.dist(expected, self.position) / 4
-        return math.dist(detection.position or (), expected) < slack
+        return math.dist(detection.position, expected) < slack

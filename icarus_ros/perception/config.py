@@ -4,12 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import PERCEPTS
 from icarus_ros.messages.move import Workspace
+from icarus_ros.perception.detection_columns import Flags, Numbers
 from icarus_ros.perception.frames import TF, TF_STATIC, TF_TYPE
 from icarus_ros.perception.sources import Source
+from icarus_ros.perception.views import are_within
 
 PERCEPTS_TOPIC = "percepts"
 
@@ -71,6 +75,8 @@ class PerceptionConfig:
         outside = self.workspace is not None and not self.workspace.contains((0.0, 0.0, 0.0))
         return self.has_arm or outside
 
-    def within_reach(self, position: Sequence[float]) -> bool:
-        """Whether a position is near enough to the workspace to be plausible."""
-        return self.workspace is None or self.workspace.contains(position, self.tracking.margin)
+    def within_reach(self, positions: Numbers) -> Flags:
+        """Whether each of some positions, (n, 3), is near enough to the workspace to be plausible."""
+        if self.workspace is None:
+            return np.ones(len(positions), dtype=bool)
+        return are_within(positions, self.workspace, self.tracking.margin)

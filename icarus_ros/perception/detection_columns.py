@@ -14,13 +14,11 @@ from numpy.typing import NDArray
 
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.percepts import Percept
-from icarus_ros.language.text import fold
 
 Numbers = NDArray[np.float64]
 Indices = NDArray[np.intp]
-
-Identity = tuple[bool, str]
-"""Whether detections have a name, and that name or else their class, folded."""
+Flags = NDArray[np.bool_]
+Objects = NDArray[np.object_]
 
 NOT_FINITE = "its pose is not usable"
 AT_ORIGIN = "its pose is at the origin"
@@ -46,10 +44,6 @@ class Description(NamedTuple):
     label: str = ""
     numbered: bool = False
     unseen: bool = False
-
-    @property
-    def identity(self) -> Identity:
-        return bool(self.name), fold(self.name or self.label)
 
     def values(self, numbers: Iterable[float]) -> dict[str, Value]:
         """An item's attributes, given its numbers."""

@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from icarus_ros.perception.profiles import ProfilesByCode
 from icarus_ros.perception.sources import Source
-from icarus_ros.perception.timing import Rhythm, Timing, come_late, lag_of
+from icarus_ros.perception.timing import Timing, come_late, lag_of
 
 WARM_UP = 8
 """Frames that a detector must have sent before its picture of the scene counts as whole."""
@@ -40,12 +41,15 @@ class Publishers(NamedTuple):
 class Feed:
     """What has been heard on one source's topic, and what is known of its publishers."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, index: int) -> None:
         self.source = source
+        self.index = index
+        """Where its source is among the config's."""
         self.publishers: Publishers | None = None
         """None where they cannot be known, as in a bag."""
         self.waiting: deque[tuple[bytes, float]] = deque(maxlen=_MAX_WAITING)
         """The messages that are yet to be taken in, each with the time of its arrival."""
+        self.profiles = ProfilesByCode()
         self.timing = Timing()
         self.period = 0.0
         """The seconds between two detections of one object, or 0 while that is unknown."""
@@ -163,9 +167,6 @@ class Feed:
             self.messages = 0
             self.warm = False
             self.waited = 0.0
-
-    def keep_pace(self, rhythm: Rhythm) -> None:
-        self.period = rhythm.period
 
     def connect(self, publishers: Publishers) -> None:
         """Note who publishes the topic now. A publisher that leaves does not undo its being latched."""

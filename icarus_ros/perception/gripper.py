@@ -2,16 +2,21 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+
+import numpy as np
 
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.hands import HOLDS, NOTHING, SOMETHING
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import fold
+from icarus_ros.perception.detected_tracks import DetectedTracks
+from icarus_ros.perception.detection_columns import Flags
 from icarus_ros.perception.frames import Triple
 from icarus_ros.perception.grip_reader import GripMessage
+from icarus_ros.perception.near_pairs import distances
 from icarus_ros.perception.sources import GripperSpec
-from icarus_ros.perception.track import Track
+from icarus_ros.perception.tracks import NO_ROW
 
 _STILL_SECONDS = 0.09
 """For how long fingers must rest before they count as holding something."""
@@ -125,13 +130,13 @@ class Gripper:
         elif resting and self._gripped_at is None:
             self._gripped_at = now
 
-    def identify(self, tracks: Mapping[str, Track], now: float, hand: Triple | None) -> None:
+    def identify(self, tracks: DetectedTracks, now: float, hand: Triple | None) -> None:
         """Work out what is held, if that is not known yet."""
         if not self.puzzled:
             return
-        track = self._likeliest(tracks, now, hand)
-        if track:
-            self.held = track.name
+        row = self._likeliest(tracks, now, hand)
+        if row is not None:
+            self.held = tracks.names[row]
 
     def percept(self, belied: bool) -> Percept | None:
         """The hand, once there is a reading. It is `belied` if the held object is seen elsewhere."""
@@ -161,30 +166,28 @@ class Gripper:
             opening = abs(opening - spec.closed_at)
         return spec.scale * opening
 
-    def _likeliest(
-        self, tracks: Mapping[str, Track], now: float, hand: Triple | None
-    ) -> Track | None:
-        placed = [track for track in tracks.values() if track.latest.position]
+    def _likeliest(self, tracks: DetectedTracks, now: float, hand: Triple | None) -> int | None:
+        """The row of the object that it most likely holds."""
         if hand is not None:
-            near = [track for track in placed if math.dist(track.position, hand) < _WITHIN_HAND]
-            return min(near, key=lambda track: math.dist(track.position, hand), default=None)
+            apart = distances(tracks.centres, np.array(hand))
+            (near,) = (tracks.estimated & (apart < _WITHIN_HAND)).nonzero()
+            return int(near[apart[near].argmin()]) if len(near) else None
         for name in self.intended:
-            intended = tracks.get(fold(name))
-            if intended in placed:
-                return intended
+            row = tracks.rows.get(fold(name))
+            if row is not None and tracks.estimated[row]:
+                return row
         gripped_at = self._gripped_at or now
-        moved = [track for track in placed if track.born_at < gripped_at < track.moved_at]
-        if len(moved) == 1:
-            return moved[0]
-        vanished = [track for track in placed if _has_just_vanished(track, now)]
-        if len(vanished) == 1:
-            return vanished[0]
+        moved = (tracks.born_at < gripped_at) & (gripped_at < tracks.moved_at)
+        for clue in (moved, _have_just_vanished(tracks, now)):
+            (rows,) = (tracks.estimated & clue).nonzero()
+            if len(rows) == 1:
+                return int(rows[0])
         return None
 
 
-def _has_just_vanished(track: Track, now: float) -> bool:
-    """Whether an object has lately gone out of sight, and not because another covers it."""
-    if track.absence and track.absence.top:
-        return False
+def _have_just_vanished(tracks: DetectedTracks, now: float) -> Flags:
+    """Whether each object has lately gone out of sight, and not because another covers it."""
     least, most = _VANISHED
-    return least < now - track.seen_at < most
+    seconds = now - tracks.seen_at
+    vanished: Flags = (least < seconds) & (seconds < most) & (tracks.tops == NO_ROW)
+    return vanished

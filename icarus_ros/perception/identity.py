@@ -1,187 +1,191 @@
 """Which known object, if any, a newly confirmed candidate is."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from icarus_ros.language.text import fold
+import numpy as np
+
 from icarus_ros.perception.arm import WorkingArm
-from icarus_ros.perception.candidates import TentativeTrack
-from icarus_ros.perception.detections import Detection
+from icarus_ros.perception.boxes import Boxes, neighbours
+from icarus_ros.perception.candidates import TentativeTrack, boxes_of
+from icarus_ros.perception.detected_tracks import DetectedTracks
+from icarus_ros.perception.detection_columns import Flags, Indices, Numbers
 from icarus_ros.perception.feed import Feed
-from icarus_ros.perception.occlusion import lies_beneath, neighbours
-from icarus_ros.perception.track import Track
+from icarus_ros.perception.near_pairs import distances
 
 _IN_HAND = 0.08
 """Metres within which an object that has just been let go is expected. A held one has twice that."""
+
+
+@dataclass
+class _Overdue:
+    """The tracks that were not detected when they should have been. Each array has an entry for each.
+
+    A track is `free` until a candidate has taken it. `rival_distances` has the distance to the nearest
+    lookalike candidate that has been seen to stand still.
+    """
+
+    rows: Indices
+    free: Flags
+    hidden: Flags
+    rival_distances: Numbers
 
 
 @dataclass(frozen=True)
 class Identifier:
     """Matches confirmed candidates with known objects.
 
-    `hidden` is given some undetected tracks and all tracks, and picks those whose absence is explained.
+    `hidden` is given the rows of some undetected tracks, and says whose absence is explained.
     """
 
+    tracks: DetectedTracks
     arm: WorkingArm
     unseen_after: float
-    hidden: Callable[[Sequence[Track], Sequence[Track]], set[Track]]
+    hidden: Callable[[Indices], Flags]
 
     def identify(
-        self,
-        confirmed: Sequence[TentativeTrack],
-        tracks: Sequence[Track],
-        rivals: Sequence[TentativeTrack],
-        feed: Feed,
-    ) -> Iterator[tuple[TentativeTrack, Track | None]]:
-        """Each candidate of one message with its track, or None if it is new.
+        self, confirmed: Sequence[TentativeTrack], rivals: Sequence[TentativeTrack], feed: Feed
+    ) -> Iterator[tuple[TentativeTrack, int | None]]:
+        """Each candidate of one message with the row of its track, or None if it is new.
 
         A candidate is left out while an object is still detected in its very place, in other messages:
         the detector is then in two minds about what that is.
         """
-        now = confirmed[0].seen_at
-        overdue = [track for track in tracks if _is_overdue(track, now)]
-        hidden: set[Track] = set()
-        if overdue and any(not candidate.latest.name for candidate in confirmed):
-            hidden = self.hidden(overdue, tracks)
-        named = {track.latest.identity: track for track in tracks if track.latest.name}
-        for candidate, occupants in zip(confirmed, _occupants(confirmed, tracks), strict=True):
-            track = named.get(candidate.latest.identity)
-            if track is None:
-                track = self._likeliest(candidate, overdue, hidden, rivals)
-            others = [other for other in occupants if other is not track]
-            if any(self._contests(other, candidate, feed) for other in others):
+        overdue = self._find_overdue(confirmed, rivals)
+        named = dict(self.tracks.named)
+        occupants = self._find_occupants(confirmed)
+        for index, candidate in enumerate(confirmed):
+            row = named.get(candidate.latest.profile.identity)
+            if row is None:
+                row = self._likeliest(candidate, overdue)
+            others = [other for other in occupants.get(index, ()) if other != row]
+            if others and self._is_contested(candidate, np.array(others), feed):
                 continue
-            overdue = [other for other in overdue if other is not track]
-            yield candidate, track
+            if row is not None:
+                overdue.free &= overdue.rows != row
+            yield candidate, row
 
-    def _likeliest(
-        self,
-        candidate: TentativeTrack,
-        overdue: Sequence[Track],
-        hidden: Collection[Track],
-        rivals: Sequence[TentativeTrack],
-    ) -> Track | None:
-        """The nearest track that a candidate may be. One that is held or was let go comes first."""
-        centre = candidate.latest.box.centre
+    def _find_overdue(
+        self, confirmed: Sequence[TentativeTrack], rivals: Sequence[TentativeTrack]
+    ) -> _Overdue:
+        tracks = self.tracks
+        (rows,) = (~tracks.is_fixed).nonzero()
+        late = confirmed[0].seen_at - tracks.seen_at[rows] > tracks.lately(rows, 0.0)
+        rows = rows[late | ~tracks.located[rows]]
+        overdue = _Overdue(
+            rows,
+            free=tracks.estimated[rows],
+            hidden=np.zeros(len(rows), dtype=bool),
+            rival_distances=np.full(len(rows), math.inf),
+        )
+        lookalikes = {each.latest.profile.identity for each in confirmed if not each.latest.name}
+        if not (len(rows) and lookalikes):
+            return overdue
+        overdue.hidden = self.hidden(rows)
+        centres = tracks.centres[rows]
+        alike = {identity: tracks.identities[rows] == identity for identity in lookalikes}
+        nearest = overdue.rival_distances
+        for rival in rivals:
+            identity = rival.latest.profile.identity
+            if identity in alike and rival.sightings > 1 and rival.earlier is None:
+                apart = distances(centres, np.array(rival.position))
+                np.minimum(nearest, apart, out=nearest, where=alike[identity])
+        return overdue
 
-        def rank(track: Track) -> tuple[bool, float]:
-            at_rest = track.located and not track.holder
-            return at_rest, math.dist(track.position, centre)
+    def _find_occupants(self, candidates: Sequence[TentativeTrack]) -> dict[int, list[int]]:
+        """By a candidate's index, the rows of the tracks in its very place that no hand holds."""
+        tracks = self.tracks
+        (rows,) = (tracks.placed & ~tracks.held & ~tracks.is_fixed).nonzero()
+        boxes = boxes_of([candidate.latest for candidate in candidates])
+        track_boxes = tracks.boxes(rows)
+        indices, near = neighbours(boxes, track_boxes)
+        same = boxes.take(indices).coincides(track_boxes.take(near))
+        occupants = defaultdict(list)
+        for index, row in zip(indices[same].tolist(), rows[near[same]].tolist(), strict=True):
+            occupants[index].append(row)
+        return occupants
 
-        possible = [
-            track for track in overdue if self._may_be(candidate, track, track in hidden, rivals)
-        ]
-        return min(possible, key=rank, default=None)
+    def _is_contested(self, candidate: TentativeTrack, rows: Indices, feed: Feed) -> bool:
+        """Whether the same source has lately detected some track, in another message than the candidate."""
+        tracks = self.tracks
+        recent = candidate.seen_at - tracks.seen_at[rows] <= tracks.lately(rows, self.unseen_after)
+        same_feed = tracks.feeds[rows] == feed.index
+        return bool((recent & same_feed & (tracks.stamps[rows] != candidate.latest.stamp)).any())
 
-    def _contests(self, track: Track, candidate: TentativeTrack, feed: Feed) -> bool:
-        """Whether the same source has lately detected a track, in another message than the candidate."""
-        recent = candidate.seen_at - track.seen_at <= track.rhythm.lately(self.unseen_after)
-        return recent and track.feed is feed and track.latest.stamp != candidate.latest.stamp
+    def _likeliest(self, candidate: TentativeTrack, overdue: _Overdue) -> int | None:
+        """The row of the nearest track that a candidate may be. One that is held or was let go is first."""
+        tracks = self.tracks
+        rows = overdue.rows
+        if not len(rows):
+            return None
+        seen_at_once = tracks.located[rows] & (tracks.seen_at[rows] >= candidate.first_at)
+        alike = overdue.free & ~seen_at_once & self._looks_alike(candidate, rows)
+        if not alike.any():
+            return None
 
-    def _may_be(
-        self,
-        candidate: TentativeTrack,
-        track: Track,
-        hidden: bool,
-        rivals: Sequence[TentativeTrack],
-    ) -> bool:
-        if not _looks_alike(candidate.latest, track.latest):
-            return False
-        if track.located and track.seen_at >= candidate.first_at:  # Both were seen at once.
-            return False
-        if track.holder:
-            return self._in_hand(candidate, track)
+        box = boxes_of([candidate.latest])
+        apart = distances(tracks.centres[rows], np.array(candidate.position))
         if candidate.latest.name:
-            return self._has_new_id(candidate, track)
-        if _has_nearer_rival(candidate, track, rivals):
-            return False
-        return self._may_have_moved(candidate, track, hidden)
+            possible = self._has_new_id(box, rows, apart)
+        else:
+            possible = self._may_have_moved(candidate, box, overdue)
+            possible &= apart <= overdue.rival_distances
+        held = tracks.held[rows]
+        for index in (alike & held).nonzero()[0].tolist():
+            possible[index] = self._in_hand(candidate, box, rows[index])
 
-    def _has_new_id(self, candidate: TentativeTrack, track: Track) -> bool:
-        """Whether a tracker has lost an object, and found it again in its place under a new id."""
-        box = track.box
-        if box is None:
-            return math.dist(track.position, candidate.position) < _IN_HAND
-        if track.absence and track.absence.looked > 2 * track.rhythm.lately(self.unseen_after):
-            return False
-        return candidate.latest.box.coincides(box)
+        (indices,) = (alike & possible).nonzero()
+        if not len(indices):
+            return None
+        at_rest = tracks.located[rows] & ~held
+        best = indices[np.lexsort((apart[indices], at_rest[indices]))[0]]
+        return int(rows[best])
 
-    def _may_have_moved(self, candidate: TentativeTrack, track: Track, hidden: bool) -> bool:
-        """Whether a lookalike may have gone from its track's place to the candidate's."""
-        box = track.box
-        if box is None:
-            return True
-        side = min(box.sides)
-        stands_still = math.dist(candidate.start, candidate.position) < side / 2
-        if stands_still and candidate.latest.box.rests_on(box):  # It is what covers the track.
-            return False
-        if not hidden:
-            return True
-        came_from_there = math.dist(candidate.start, box.centre) < side
-        return came_from_there or self._handled(track)
+    def _looks_alike(self, candidate: TentativeTrack, rows: Indices) -> Flags:
+        """Whether it and each track are of one class, and both nameless or both named by a tracker's id."""
+        tracks = self.tracks
+        profile = candidate.latest.profile
+        same_class: Flags = tracks.labels[rows] == profile.label
+        if profile.name:
+            return same_class & tracks.numbered[rows] & profile.description.numbered
+        return same_class & ~tracks.has_name[rows]
 
-    def _handled(self, track: Track) -> bool:
-        """Whether the step in flight carries an object, where no hand says what it holds."""
-        return self.arm.moving and not self.arm.held and track.name in self.arm.handled
+    def _has_new_id(self, box: Boxes, rows: Indices, apart: Numbers) -> Flags:
+        """Whether a tracker has lost each object, and found it again in its place under a new id."""
+        tracks = self.tracks
+        in_vain = tracks.looked[rows] > 2 * tracks.lately(rows, self.unseen_after)
+        in_place = box.coincides(tracks.boxes(rows)) & ~in_vain
+        return np.where(tracks.placed[rows], in_place, apart < _IN_HAND)
 
-    def _in_hand(self, candidate: TentativeTrack, track: Track) -> bool:
-        """Whether a candidate is the held object, and not one that lifting has brought into view."""
-        box = candidate.latest.box
-        grasped = track.grasped
-        if lies_beneath(box, grasped):
+    def _may_have_moved(self, candidate: TentativeTrack, box: Boxes, overdue: _Overdue) -> Flags:
+        """Whether each lookalike may have gone from its track's place to the candidate's."""
+        tracks = self.tracks
+        boxes = tracks.boxes(overdue.rows)
+        sides = boxes.shortest_sides
+        stands_still = math.dist(candidate.start, candidate.position) < sides / 2
+        is_its_cover = stands_still & box.rests_on(boxes)
+        came_from_there = distances(boxes.centres, np.array(candidate.start)) < sides
+        may_leave = ~overdue.hidden | came_from_there
+        if not self.arm.held:  # No hand says what it holds, so the step in flight must.
+            may_leave |= tracks.mask_of_keys(self.arm.worked_on)[overdue.rows]
+        possible: Flags = ~tracks.placed[overdue.rows] | (may_leave & ~is_its_cover)
+        return possible
+
+    def _in_hand(self, candidate: TentativeTrack, box: Boxes, row: int) -> bool:
+        """Whether a candidate is a held object, and not one that lifting has brought into view."""
+        centre = candidate.position
+        grasped: Boxes | None = self.tracks.grasped[row]
+        if grasped and box.lies_beneath(grasped)[0]:
             return False
         if self.arm.hand:
-            return math.dist(box.centre, self.arm.hand) < 2 * _IN_HAND
+            return math.dist(centre, self.arm.hand) < 2 * _IN_HAND
         if grasped is None:
             return True
-        side = min(box.sides)
+        side = box.shortest_sides.item()
         place = self.arm.place
-        lifted = box.centre[2] > grasped.centre[2] + box.sides[2] / 2
-        came_from_there = math.dist(candidate.start, track.position) < 1.5 * side
-        under_the_hand = place is not None and math.dist(box.centre[:2], place[:2]) < side
+        lifted = centre[2] > grasped.centres.item(0, 2) + box.heights.item() / 2
+        came_from_there = math.dist(candidate.start, self.tracks.centres[row]) < 1.5 * side
+        under_the_hand = place is not None and math.dist(centre[:2], place[:2]) < side
         return lifted or came_from_there or under_the_hand
-
-
-def _is_overdue(track: Track, now: float) -> bool:
-    return not track.located or now - track.seen_at > track.rhythm.lately(0)
-
-
-def _occupants(candidates: Sequence[TentativeTrack], tracks: Sequence[Track]) -> list[list[Track]]:
-    """For each candidate, the tracks in its very place that no hand holds."""
-    placed = []
-    track_boxes = []
-    for track in tracks:
-        box = track.box
-        if box and not track.holder:
-            placed.append(track)
-            track_boxes.append(box)
-    boxes = [candidate.latest.box for candidate in candidates]
-    occupants = []
-    for box, indices in zip(boxes, neighbours(boxes, track_boxes), strict=True):
-        occupants.append([placed[index] for index in indices if box.coincides(track_boxes[index])])
-    return occupants
-
-
-def _looks_alike(new: Detection, old: Detection) -> bool:
-    """Whether two detections of one class are both nameless, or both named by a tracker's id."""
-    if fold(old.label) != fold(new.label) or old.position is None:
-        return False
-    if new.name:
-        return new.numbered and old.numbered
-    return not old.name
-
-
-def _has_nearer_rival(
-    candidate: TentativeTrack, track: Track, rivals: Sequence[TentativeTrack]
-) -> bool:
-    """Whether a lookalike that has been seen to stand still is nearer to a track than the candidate."""
-    distance = math.dist(track.position, candidate.position)
-    identity = candidate.latest.identity
-    return any(
-        rival.latest.identity == identity
-        and rival.sightings > 1
-        and rival.earlier is None
-        and math.dist(track.position, rival.position) < distance
-        for rival in rivals
-    )

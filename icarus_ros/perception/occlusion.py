@@ -1,29 +1,16 @@
-"""The geometry of not being seen: what rests on an object, and what stands in front of it."""
+"""The geometry of not being seen: a percept's box, and what stands in a line of sight."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from icarus_ros.language.percepts import Percept
+from icarus_ros.perception.boxes import Boxes
+from icarus_ros.perception.detection_columns import Flags, Indices, Numbers
 from icarus_ros.perception.frames import FURTHEST, Matrix, Triple
-
-_UNKNOWN_SIDE = 0.04
-"""Metres. An object with no size is taken for a cube with this side."""
-
-_TALLEST_UNKNOWN = 0.12
-"""The most metres from an object's centre up to that of one on it, if either has no size."""
-
-_OVERHANG = 0.012
-"""Metres by which a centre may lie beyond the outline of what it rests on."""
-
-_LARGEST_GAP = 0.03
-"""The most metres by which two objects that touch may seem to be apart, or to overlap."""
-
-_LEAST_COVER = 1 / 6
-"""The share of an object's top that another must be able to cover, to keep it from being detected."""
+from icarus_ros.perception.near_pairs import distances, squared_lengths
 
 _STEEP = 0.5
 """The tangent of the angle from the vertical within which a sensor sees only the tops of things."""
@@ -32,90 +19,9 @@ _STEEP = 0.5
 class Box(NamedTuple):
     """An upright object. Its `size` is its width along `yaw`, its depth and its height."""
 
-    name: str
-    kind: str
     centre: Triple
-    size: Triple | None = None
-    yaw: float = 0.0
-
-    @property
-    def sides(self) -> Triple:
-        return self.size or (_UNKNOWN_SIDE,) * 3
-
-    @property
-    def volume(self) -> float:
-        return math.prod(self.sides)
-
-    def rests_on(self, base: "Box") -> bool:
-        """Whether it stands on `base`.
-
-        This is generous, since neither pose is exact: less than the height of another box may part them.
-        """
-        rise = self.centre[2] - base.centre[2]
-        height = self.sides[2]
-        touching = (height + base.sides[2]) / 2
-        gap = min(_LARGEST_GAP, max(0.75 * height, _OVERHANG))
-        most = touching + gap if self.size and base.size else _TALLEST_UNKNOWN
-        least = max(height / 2, touching / 2, touching - _LARGEST_GAP)
-        return least < rise < most and (base.spans(self.centre) or self.spans(base.centre))
-
-    def covers(self, base: "Box") -> bool:
-        """Whether it rests on `base` and could hide that.
-
-        Something of another kind with no size may be a mere point, such as a waypoint.
-        """
-        if self.size and base.size:
-            solid = self.size[0] * self.size[1] > _LEAST_COVER * base.size[0] * base.size[1]
-        else:
-            solid = bool(self.size) or self.kind == base.kind
-        return solid and self.rests_on(base)
-
-    def coincides(self, other: "Box") -> bool:
-        """Whether two solid things of one kind and like size would have to share a place."""
-        volumes = self.volume, other.volume
-        return (
-            self.kind == other.kind
-            and math.dist(self.centre, other.centre) < min(*self.sides, *other.sides) / 2
-            and max(volumes) < 3 * min(volumes)
-        )
-
-    def takes_place_of(self, other: "Box") -> bool:
-        """Whether it fills the middle of `other`, or stands in it and is too large to be its content."""
-        if self.contains(other.centre):
-            return True
-        return other.contains(self.centre) and not other.could_contain(self)
-
-    def could_contain(self, other: "Box") -> bool:
-        return self.volume > 8 * other.volume
-
-    def contains(self, point: Triple) -> bool:
-        level = abs(point[2] - self.centre[2]) < self.sides[2] / 2
-        return level and self.spans(point, overhang=0.0)
-
-    def spans(self, point: Triple, overhang: float = _OVERHANG) -> bool:
-        """Whether a point is within its outline, seen from above."""
-        dx = point[0] - self.centre[0]
-        dy = point[1] - self.centre[1]
-        cos = math.cos(self.yaw)
-        sin = math.sin(self.yaw)
-        along = dx * cos + dy * sin
-        across = dy * cos - dx * sin
-        width, depth, _ = self.sides
-        return abs(along) < width / 2 + overhang and abs(across) < depth / 2 + overhang
-
-
-def lies_beneath(lower: Box | None, upper: Box | None) -> bool:
-    """Whether both have a place, and `lower` is further down in the stack of `upper`."""
-    if lower is None or upper is None:
-        return False
-    return lower.centre[2] < upper.centre[2] - lower.sides[2] / 2 and upper.spans(lower.centre)
-
-
-def looks_down(sensor: Triple | None, point: Triple) -> bool:
-    """Whether a sensor is above a point. A sensor whose position is unknown is taken to be."""
-    if sensor is None:
-        return True
-    return math.dist(sensor[:2], point[:2]) < _STEEP * (sensor[2] - point[2])
+    size: Triple | None
+    yaw: float
 
 
 def is_usable(position: Sequence[float]) -> bool:
@@ -141,81 +47,44 @@ def box_of(percept: Percept) -> Box | None:
     yaw = percept.attributes.get("yaw")
     if not (isinstance(yaw, float | int) and math.isfinite(yaw)):
         yaw = 0.0
-    return Box(percept.name, percept.kind, centre, size, float(yaw))
+    return Box(centre, size, float(yaw))
 
 
-def neighbours(boxes: Sequence[Box], others: Sequence[Box]) -> list[list[int]]:
-    """For each box, the indices of the `others` that may touch it."""
-    near: list[set[int]] = [set() for _ in boxes]
-    if boxes and others:
-        # Each asks within its own reach, so that one large table does not make all neighbours.
-        for index, found in enumerate(_within_reach(boxes, others)):
-            near[index].update(found)
-        for other, found in enumerate(_within_reach(others, boxes)):
-            for index in found:
-                near[index].add(other)
-    return [sorted(found) for found in near]
+def looks_down(sensors: Numbers, points: Numbers) -> Flags:
+    """Whether each sensor is above its point. A sensor whose position is NaN is taken to be."""
+    aside = distances(sensors[:, :2], points[:, :2])
+    return ~(aside >= _STEEP * (sensors[:, 2] - points[:, 2]))
 
 
-def _within_reach(boxes: Sequence[Box], others: Sequence[Box]) -> Sequence[list[int]]:
-    """For each box, the indices of the `others` whose centres are within its own reach."""
-    diagonals = [math.hypot(*box.size) if box.size else _TALLEST_UNKNOWN for box in boxes]
-    reaches = np.array(diagonals) + _LARGEST_GAP
-    centres = np.array([box.centre for box in boxes])
-    other_centres = np.array([other.centre for other in others])
+def in_the_way(targets: Boxes, sensors: Numbers, others: Boxes) -> tuple[Indices, Indices]:
+    """The indices of each target, and of each of the `others` that is between it and its sensor.
 
-    # Sorted along the axis on which the others are most spread, each box's candidates are one run.
-    axis = other_centres.std(axis=0).argmax()
-    order = other_centres[:, axis].argsort()
-    along = other_centres[order, axis]
-    firsts = along.searchsorted(centres[:, axis] - reaches, side="left")
-    counts = along.searchsorted(centres[:, axis] + reaches, side="right") - firsts
-
-    # One entry for each pair of a box and a candidate.
-    box_of_pair = np.repeat(np.arange(len(boxes)), counts)
-    place_in_run = np.arange(counts.sum()) - (counts.cumsum() - counts)[box_of_pair]
-    other_of_pair = order[firsts[box_of_pair] + place_in_run]
-    distances = np.linalg.norm(centres[box_of_pair] - other_centres[other_of_pair], axis=1)
-    near = distances <= reaches[box_of_pair]
-
-    found: list[list[int]] = [[] for _ in boxes]
-    for box, other in zip(box_of_pair[near].tolist(), other_of_pair[near].tolist(), strict=True):
-        found[box].append(other)
-    return found
-
-
-def in_the_way(sights: Sequence[tuple[Box, Triple]], others: Sequence[Box]) -> list[list[int]]:
-    """For each box and the place it is looked at from, the indices of the `others` in between.
-
-    Another counts if it covers about a quarter of the box, and has neither the box nor the sensor inside.
+    Another counts if it has a size, covers about a quarter of the target, and has neither the target nor
+    the sensor inside.
     """
-    found: list[list[int]] = [[] for _ in sights]
-    solid = np.array([index for index, other in enumerate(others) if other.size], dtype=int)
-    if not sights or not solid.size:
-        return found
-    targets = np.array([box.centre for box, _ in sights])
-    sensors = np.array([sensor for _, sensor in sights])
-    slack = np.array([min(box.sides) / 4 for box, _ in sights])
-    centres = np.array([others[index].centre for index in solid])
-    halves = np.array([others[index].sides for index in solid]) / 2
-    yaws = np.array([others[index].yaw for index in solid])
+    slack = targets.shortest_sides / 4
+    radii = np.sqrt(squared_lengths(others.sides)) / 2 + 2 * slack.max()
 
-    # First the pairs of a line and an obstacle in which the line passes a ball around the obstacle.
-    radii = np.linalg.norm(halves, axis=1) + 2 * slack[:, None]
-    lines, obstacles = np.nonzero(distances_from_segments(targets, sensors, centres) < radii)
+    # First the obstacles that reach into the space which holds all the lines.
+    points = np.concatenate([targets.centres, sensors])
+    nearest = np.clip(others.centres, points.min(axis=0), points.max(axis=0))
+    (near,) = (others.sized & (distances(others.centres, nearest) < radii)).nonzero()
+
+    # Then the pairs of a line and an obstacle in which the line passes a ball around the obstacle.
+    misses = distances_from_segments(targets.centres, sensors, others.centres[near])
+    lines, passed = (misses < radii[near]).nonzero()
+    obstacles = others.take(near[passed])
 
     # Then each such pair exactly, in the obstacle's own axes.
-    turns = np.exp(-1j * yaws)[obstacles]
-    starts = _turned(targets[lines] - centres[obstacles], turns)
-    ends = _turned(sensors[lines] - centres[obstacles], turns)
-    sensor_outside = (np.abs(ends) > halves[obstacles]).any(axis=1)
-    hit = _enters(starts, ends, halves[obstacles] + slack[lines, None]) & sensor_outside
-    for line, index in zip(lines[hit].tolist(), solid[obstacles[hit]].tolist(), strict=True):
-        found[line].append(index)
-    return found
+    starts = obstacles.in_own_axes(targets.centres[lines])
+    ends = obstacles.in_own_axes(sensors[lines])
+    halves = obstacles.sides / 2
+    sensor_outside = (np.abs(ends) > halves).any(axis=1)
+    hit = _enters(starts, ends, halves + slack[lines, None]) & sensor_outside
+    return lines[hit], near[passed[hit]]
 
 
-def _enters(starts: Matrix, ends: Matrix, halves: Matrix) -> NDArray[np.bool_]:
+def _enters(starts: Matrix, ends: Matrix, halves: Matrix) -> Flags:
     """Whether each segment comes from outside into its box, which lies within `halves` of the origin."""
     # The share of the way at which a segment meets the planes of the box's two faces on each axis.
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -223,7 +92,7 @@ def _enters(starts: Matrix, ends: Matrix, halves: Matrix) -> NDArray[np.bool_]:
         high = (halves - starts) / (ends - starts)
     enters = np.fmin(low, high).max(axis=1)
     leaves = np.fmax(low, high).min(axis=1)
-    hit: NDArray[np.bool_] = (enters > 0) & (enters < np.minimum(leaves, 1))
+    hit: Flags = (enters > 0) & (enters < np.minimum(leaves, 1))
     return hit
 
 
@@ -241,9 +110,3 @@ def distances_from_segments(starts: Matrix, ends: Matrix, points: Matrix) -> Mat
     squares = from_start - share * (2 * along - share * squared_lengths)
     distances: Matrix = np.sqrt(np.maximum(squares, 0))
     return distances
-
-
-def _turned(offsets: Matrix, turns: NDArray[np.complex128]) -> Matrix:
-    """Each offset turned about the vertical, by the angle of a complex number of length 1."""
-    level = (offsets[:, 0] + 1j * offsets[:, 1]) * turns
-    return np.column_stack([level.real, level.imag, offsets[:, 2]])

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from icarus_ros.cognition.attempts import Start
 from icarus_ros.cognition.cycle import Cycle, Snapshot
 from icarus_ros.cognition.scene import Scene, Unseen
@@ -13,18 +15,20 @@ from icarus_ros.language.text import fold
 from icarus_ros.messages.field_paths import Fields
 from icarus_ros.perception.arm import WorkingArm, is_for_arm
 from icarus_ros.perception.config import PerceptionConfig
+from icarus_ros.perception.detected_tracks import DetectedTracks
 from icarus_ros.perception.detection_columns import FAR_OUTSIDE, DetectionColumns
-from icarus_ros.perception.detections import why_no_reading
+from icarus_ros.perception.detection_rows import Detections, why_no_reading
 from icarus_ros.perception.feed import Feed, Publishers
 from icarus_ros.perception.followed_frames import FollowedFrame
 from icarus_ros.perception.frames import TF, TF_STATIC, Frames, Matrix, NoTransform, NotYet, Triple
 from icarus_ros.perception.freshness import Freshness
 from icarus_ros.perception.grip_reader import GripMessage, GripReader
 from icarus_ros.perception.gripper import Gripper
-from icarus_ros.perception.holders import find_holders
 from icarus_ros.perception.identity import Identifier
+from icarus_ros.perception.profiles import profile_of
+from icarus_ros.perception.scene_builder import SceneBuilder
+from icarus_ros.perception.sensor_views import SensorViews
 from icarus_ros.perception.sight import Sight
-from icarus_ros.perception.sighting_columns import sighting_of_columns
 from icarus_ros.perception.sources import Source
 from icarus_ros.perception.tracking import Tracker
 from icarus_ros.perception.transform_reader import TransformReader
@@ -44,16 +48,23 @@ class Perception:
         self._config = config
         self._frames = Frames()
         self._arm = WorkingArm()
-        self._feeds = [Feed(source) for source in config.sources]
+        self._feeds = [Feed(source, index) for index, source in enumerate(config.sources)]
         self._gripper = _make_gripper(config)
-        self._undetected = UndetectedTracks(config, self._feeds, self._frames, self._arm)
+        self._tracks = DetectedTracks(config.fixed, len(self._feeds))
+        self._views = SensorViews(self._tracks, self._feeds, self._frames, config.frame)
+        self._undetected = UndetectedTracks(
+            self._tracks, self._feeds, self._views, self._arm, config.tracking
+        )
         reserved_names = [percept.name for percept in config.fixed]
         if self._gripper:
             reserved_names.append(self._gripper.name)
         unseen_after = config.tracking.unseen_after
-        identifier = Identifier(self._arm, unseen_after, self._undetected.hidden)
-        self._tracker = Tracker(config.tracking, reserved_names, identifier)
+        identifier = Identifier(self._tracks, self._arm, unseen_after, self._undetected.hidden)
+        self._tracker = Tracker(
+            self._tracks, self._feeds, config.tracking, reserved_names, identifier
+        )
         self._freshness = Freshness(self._feeds, self._tracker, unseen_after, stale_after)
+        self._builder = SceneBuilder(self._tracks)
         self._now: float | None = None
         self._transform_readers: dict[str, TransformReader] = {}
         self._grip_readers: dict[Feed, GripReader] = {}
@@ -65,6 +76,8 @@ class Perception:
         }
         self._unreadable_transforms: dict[str, str] = {}
         """By topic, what is wrong with its last message."""
+        self._news = False
+        """Whether anything but the time has changed since the last snapshot."""
 
     @property
     def feeds(self) -> Sequence[Feed]:
@@ -89,19 +102,23 @@ class Perception:
         if topic in (TF, TF_STATIC):
             self._hear_transforms(topic, data, now)
         self._keep_time(now)
+        self._news = True
         for feed in self._feeds_on(topic):
             feed.waiting.append((data, now))
             self._digest(feed, now)
 
     def connect(self, topic: str, publishers: Publishers) -> None:
+        self._news = True
         for feed in self._feeds:
             if feed.source.topic == topic:
                 feed.connect(publishers)
 
     def notice(self, cycle: Cycle) -> None:
         """Learn what the arm is set to do, which is also the best clue to what the gripper closes on."""
-        self._mark_shown()
+        self._tracker.brief.mark_shown()
         self._arm.notice(cycle, self._now or 0.0)
+        if cycle.commands or cycle.reports:
+            self._news = True
         if self._gripper is None:
             return
         if not cycle.step:
@@ -113,7 +130,7 @@ class Perception:
 
     def snapshot(self, now: float) -> Snapshot:
         snapshot = self.peek(now)
-        self._mark_shown()
+        self._tracker.brief.mark_shown()
         return snapshot
 
     def peek(self, now: float) -> Snapshot:
@@ -126,69 +143,65 @@ class Perception:
         self._frames.forget(now)
         self._tracker.expire(now, max(feed.timing.longest_gap for feed in self._feeds))
         self._find_what_is_held(now)
-        tracks = list(self._tracker.tracks.values())
-        unseen, gone = self._undetected.judge(tracks, self._tracker.candidates, now)
+        unseen_rows, gone = self._undetected.judge(self._tracker.candidates, now, self._news)
+        self._news = False
+        unseen = self._builder.states(unseen_rows)
         self._tracker.forget(gone)
         scene = self._scene(unseen, now)
         stamp = self._freshness.stamp(now)
         return Snapshot(now, scene, stamp, "; ".join(self._troubles(now)))
 
-    def _mark_shown(self) -> None:
-        for track in self._tracker.tracks.values():
-            track.mark_shown()
-
     def _scene(self, unseen_tracks: dict[str, Unseen], now: float) -> Scene:
-        """The fixed objects, the hand, the tracks, and the objects of states that have said nothing."""
-        percepts = list(self._config.fixed)
-        unseen = dict(unseen_tracks)
+        """The fixed objects, the tracks, the hand, and the objects of states that have said nothing."""
+        given = self._tracker.brief.show()
+        brief = frozenset(fold(percept.name) for percept in given)
+        unseen = {}
         gripper = self._gripper
         hand = gripper.percept(self._is_belied(gripper)) if gripper else None
         if gripper and hand:
-            percepts.append(hand)
+            given.append(hand)
             fault = self._gripper_fault(gripper, now)
             if fault:
                 unseen[fold(hand.name)] = Unseen(False, fault)
-        percepts += [track.show() for track in self._tracker.tracks.values()]
-        taken = {fold(percept.name) for percept in percepts}
-        for feed, percept in self._unheard_states(taken):
-            percepts.append(percept)
+        for feed, percept in self._unheard_states(given):
+            given.append(percept)
             unseen[fold(percept.name)] = Unseen(False, f"nothing has come on {feed.source.topic}")
-        exact, brief = self._exact_and_brief()
-        return Scene.of(percepts, unseen, exact, brief)
+        unseen = unseen_tracks | unseen if unseen else unseen_tracks
+        exact = self._exact()
+        return self._builder.build(unseen, given, exact, brief & exact)
 
-    def _unheard_states(self, taken: set[str]) -> Iterator[tuple[Feed, Percept]]:
+    def _unheard_states(self, given: Sequence[Percept]) -> Iterator[tuple[Feed, Percept]]:
         """The objects that a state's source names and has not reported. Silence is no all-clear."""
         for feed in self._feeds:
             source = feed.source
-            if not feed.holds_state or feed.heard or source.gripper or "each" in source.paths:
+            if feed.heard or not feed.holds_state or source.gripper or "each" in source.paths:
                 continue
             for name, kind in source.named_kinds.items():
-                if fold(name) not in taken:
-                    taken.add(fold(name))
+                others = {fold(percept.name) for percept in (*self._config.fixed, *given)}
+                if fold(name) not in others and fold(name) not in self._tracks.rows:
                     yield feed, Percept(kind, name)
 
-    def _exact_and_brief(self) -> tuple[frozenset[str], frozenset[str]]:
-        """The scene's `exact` objects, and its `brief` ones."""
-        feeds = {feed for feed in self._feeds if feed.holds_state}
-        states = {key: track for key, track in self._tracker.tracks.items() if track.feed in feeds}
-        if not states:
-            return frozenset(), frozenset()
-        fixed = [fold(percept.name) for percept in self._config.fixed]
-        brief = [key for key, track in states.items() if track.brief]
-        return frozenset([*states, *fixed]), frozenset(brief)
+    def _exact(self) -> frozenset[str]:
+        """The objects of states, and with them the fixed objects."""
+        of_states = [feed.holds_state for feed in self._feeds]
+        if not any(of_states):
+            return frozenset()
+        tracks = self._tracks
+        keys = tracks.keys[np.array([*of_states, True])[tracks.feeds]].tolist()
+        return frozenset(keys if len(keys) > len(self._config.fixed) else ())
 
     def _find_what_is_held(self, now: float) -> None:
-        tracks = self._tracker.tracks
-        holders = find_holders(tracks.values())
+        claims = self._tracks.claims()
         gripper = self._gripper
         if gripper:
             self._arm.hand = self._hand_position(gripper)
             if self._gripper_feed().holds_state:
                 gripper.settle(now, now)
-            gripper.identify(tracks, now, self._arm.hand)
-            holders[fold(gripper.held)] = gripper.name
-        self._arm.held = holders.keys() & tracks.keys()
-        self._tracker.hold(holders, self._arm.place)
+            gripper.identify(self._tracks, now, self._arm.hand)
+            claims[fold(gripper.held)] = gripper.name
+        self._arm.held = claims.keys() & self._tracks.rows.keys()
+        if self._tracker.hold(claims, self._arm.place):
+            self._news = True
 
     def _hand_position(self, gripper: Gripper) -> Triple | None:
         if not gripper.spec.hand_frame:
@@ -204,11 +217,13 @@ class Perception:
 
     def _is_belied(self, gripper: Gripper) -> bool:
         """Whether the object that a hand is taken to hold has been seen where the hand did not take it."""
-        track = self._tracker.tracks.get(fold(gripper.held))
-        if track is None or track.box is None or track.moving:
+        tracks = self._tracks
+        row = tracks.rows.get(fold(gripper.held))
+        if row is None or not tracks.placed[row] or tracks.moving[row]:
             return False
-        time = track.seen_at - track.feed.timing.lag
-        return self._arm.left_behind(track.position, time, still_seen=track.absence is None)
+        time = tracks.seen_at[row] - self._feeds[tracks.feeds[row]].timing.lag
+        position = tuple(tracks.centres[row].tolist())
+        return self._arm.left_behind(position, time, still_seen=not tracks.absent[row])
 
     def _gripper_fault(self, gripper: Gripper, now: float) -> str:
         """Why the hand is missing, if it is."""
@@ -228,7 +243,7 @@ class Perception:
                 yield f"{feed.source.topic}: {trouble}"
         for topic, cause in self._unreadable_transforms.items():
             yield f"{topic}: {cause}"
-        yield from self._undetected.troubles()
+        yield from self._views.troubles()
         gripper = self._gripper
         if gripper is None:
             return
@@ -262,7 +277,7 @@ class Perception:
                 if feed.source.gripper and self._gripper:
                     _take_grip(self._gripper, feed, self._grip_readers[feed].read(data), received)
                 else:
-                    self._take_columns(feed, self._sights[feed].read(data, received), received)
+                    self.take_columns(feed, self._sights[feed].read(data, received), received)
             except NotYet as error:
                 if now - received < TRANSFORM_WAIT:
                     return
@@ -286,27 +301,28 @@ class Perception:
         updated_at = self._frames.updated_at(*ends, now)
         feed.transform_fault = self._frames.why_useless(*ends, now, source.holds_for or 0.0)
         # Transforms whose publishers have all left are no news.
-        if feed.alive or updated_at > feed.timing.arrived:
-            self._take_columns(feed, columns, updated_at)
+        may_be_new = feed.alive and (self._news or feed.trouble)
+        if may_be_new or updated_at > feed.timing.arrived:
+            self.take_columns(feed, columns, updated_at)
 
-    def _take_columns(self, feed: Feed, columns: DetectionColumns, received: float) -> None:
+    def take_columns(self, feed: Feed, columns: DetectionColumns, received: float) -> None:
+        """Take in the detections of one message."""
         if not (len(columns) or columns.implausible):
             feed.pass_over(columns.passed_over)
             if not _says_nothing_is_there(feed.source, columns):
                 return
-        sighting = sighting_of_columns(columns)
-        near = []
-        implausible = sighting.implausible
-        for detection in sighting.detections:
-            if detection.position is None or self._config.within_reach(detection.position):
-                near.append(detection)
-            else:
-                implausible.append((detection, FAR_OUTSIDE))
-        feed.hear(sighting.stamp, received)
-        feed.no_reading = why_no_reading(feed.source, near)
+        self._news = True
+        found = Detections.of(columns, feed.profiles)
+        implausible = [(profile_of(each), cause) for each, cause in columns.implausible]
+        if found.posed and self._config.workspace:
+            (far,) = (~self._config.within_reach(found.centres)).nonzero()
+            implausible += [(found.profiles[item], FAR_OUTSIDE) for item in far.tolist()]
+            found = found.without(far)
+        feed.hear(columns.stamp, received)
+        feed.no_reading = why_no_reading(feed.source, found)
         self._tracker.distrust(implausible)
-        self._tracker.update(feed, near, received)
-        feed.found(len(near), len(implausible), received)
+        self._tracker.update(feed, found, received)
+        feed.found(len(found), len(implausible), received)
 
     def _locate(self, frame: str, time: float | None) -> tuple[Matrix, bool]:
         robot = self._config.frame
@@ -328,8 +344,8 @@ class Perception:
         self._arm.since = min(self._arm.since, now)
         for feed in self._feeds:
             feed.set_back(seconds)
-        for track in self._tracker.tracks.values():
-            track.set_back(seconds)
+        self._tracks.set_back(seconds)
+        self._news = True
 
 
 def _make_gripper(config: PerceptionConfig) -> Gripper | None:

@@ -1,14 +1,15 @@
-"""Whether the pose of a ready-made percept can be believed, given the last that was."""
+"""Whether the poses of ready-made percepts can be believed, given the last that were."""
 
-import math
+from collections.abc import Callable
 
-from icarus_ros.language.percepts import Percept
+import numpy as np
+
 from icarus_ros.perception.config import PerceptionConfig
-from icarus_ros.perception.detection_columns import AT_ORIGIN, FAR_OUTSIDE, NOT_FINITE
-from icarus_ros.perception.frames import Triple
-from icarus_ros.perception.occlusion import is_usable
+from icarus_ros.perception.detection_columns import AT_ORIGIN, FAR_OUTSIDE, NOT_FINITE, Numbers
+from icarus_ros.perception.frames import FURTHEST
+from icarus_ros.perception.near_pairs import squared_lengths
 
-LONGEST_LEAP = 10.0
+_LONGEST_LEAP = 10.0
 """Metres. With no workspace to judge by, nothing that an arm handles goes further between messages."""
 
 _SMALLEST_LEAP = 0.05
@@ -17,43 +18,34 @@ _SMALLEST_LEAP = 0.05
 _LEAPT = "its pose has leapt away"
 
 
-def position_of(percept: Percept) -> Triple | None:
-    """None unless the percept has a number for each of x, y and z."""
-    attributes = percept.attributes
-    x = attributes.get("x")
-    y = attributes.get("y")
-    z = attributes.get("z")
-    if isinstance(x, float) and isinstance(y, float) and isinstance(z, float):
-        return x, y, z
-    return None
+def find_implausible(
+    positions: Numbers, before: Numbers, had_height: Callable[[int], bool], config: PerceptionConfig
+) -> dict[int, str]:
+    """What is wrong with some of n `positions`, by their indices.
 
-
-def why_implausible(
-    percept: Percept, position: Triple | None, before: Percept | None, config: PerceptionConfig
-) -> str:
-    """What is wrong with the pose of a percept at `position`, or "" if nothing is.
-
-    A table may stand at the origin or outside the workspace, but nothing leaps there.
+    `positions` and `before` are (n, 3). The latter has where each object last was, or NaN if there is
+    nothing to compare with. A table may stand at the origin or outside the workspace, but nothing leaps
+    there.
     """
-    if position is None:
-        level = [percept.attributes.get("x"), percept.attributes.get("y")]
-        given = [value for value in level if isinstance(value, float)]
-        return "" if is_usable(given) else NOT_FINITE
-    if not is_usable(position):
-        return NOT_FINITE
-    if before is None:
-        return ""
-    last_position = position_of(before)
-    if last_position is None or not is_usable(last_position):
-        return ""
-
-    leap = math.dist(last_position, position)
-    at_origin = not any(position)
-    if at_origin and leap > _SMALLEST_LEAP and config.origin_means_lost:
-        return AT_ORIGIN
+    squares = squared_lengths(positions)
+    leaps = squared_lengths(positions - before)
+    # Of several faults of one position, the later counts.
+    faults = {}
     if config.workspace is None:
-        if leap > LONGEST_LEAP and "height" in before.attributes and config.has_arm:
-            return _LEAPT
-    elif not config.within_reach(position) and config.within_reach(last_position):
-        return FAR_OUTSIDE
-    return ""
+        if config.has_arm:
+            for index in (leaps > _LONGEST_LEAP**2).nonzero()[0].tolist():
+                if had_height(index):
+                    faults[index] = _LEAPT
+    else:
+        (outside,) = (~config.within_reach(positions)).nonzero()
+        if len(outside):
+            faults |= dict.fromkeys(
+                outside[config.within_reach(before[outside])].tolist(), FAR_OUTSIDE
+            )
+    if np.count_nonzero(squares) < len(squares) and config.origin_means_lost:
+        (lost,) = ((squares == 0) & (leaps > _SMALLEST_LEAP**2)).nonzero()
+        faults |= dict.fromkeys(lost.tolist(), AT_ORIGIN)
+    usable = squares < FURTHEST**2
+    if np.count_nonzero(usable) < len(usable):
+        faults |= dict.fromkeys((~usable).nonzero()[0].tolist(), NOT_FINITE)
+    return faults

@@ -9,13 +9,15 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.field_paths import Fields
-from icarus_ros.perception.absent_objects import AbsentObjects
+from icarus_ros.perception.absent_percepts import judge_absent
 from icarus_ros.perception.arm import WorkingArm
 from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig
-from icarus_ros.perception.detection_columns import DetectionColumns
+from icarus_ros.perception.detection_columns import Catalogue, DetectionColumns, columns_of_percepts
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.percepts_reader import PerceptsReader
 from icarus_ros.perception.reported_objects import ReportedObjects
+from icarus_ros.perception.scene_builder import SceneBuilder
+from icarus_ros.perception.tracks import NO_ROWS
 
 _CLOCK_SET_BACK = 1.0
 """Seconds. Time that goes back by more is a jump of the clock."""
@@ -24,20 +26,24 @@ _CLOCK_SET_BACK = 1.0
 class ReadyMade:
     """The perceiver for a robot that publishes whole scenes on `percepts`.
 
-    `ReportedObjects` records what the messages say, and `AbsentObjects` judges what they leave out.
+    `ReportedObjects` records what the messages say, and `judge_absent` what they leave out. Both take each
+    message as it comes, so it makes no difference when snapshots are taken.
     """
 
     def __init__(self, config: PerceptionConfig, stale_after: float = Settings.stale_after) -> None:
         self._config = config
         self._stale_after = stale_after
         self._arm = WorkingArm()
-        self._reported = ReportedObjects(config)
-        self._absent = AbsentObjects(config, self._reported, self._arm)
+        self._objects = ReportedObjects(config)
+        self._builder = SceneBuilder(self._objects)
         self._reader = PerceptsReader(config.frame)
+        self._catalogue = Catalogue()
+        """For the percepts that come as objects."""
         self._now = 0.0
         self._trouble = ""
+        self._unseen_rows = NO_ROWS
         self._scene: Scene | None = Scene({})
-        """None from a decoded message until the next snapshot."""
+        """None from a message until the next snapshot."""
 
     def define(self, topic: str, fields: Fields) -> None:
         pass
@@ -50,14 +56,17 @@ class ReadyMade:
 
     def take(self, percepts: Iterable[Percept], stamp: float | None, now: float) -> None:
         """Take in a whole scene. Raises `IcarusError`, and changes nothing, if it is no use."""
-        self._keep_time(now)
-        self._reported.take(percepts, stamp, now)
-        self._scene = None
-        self._trouble = ""
+        if self._catalogue.is_overgrown(len(self._objects)):
+            self._catalogue = Catalogue()
+        self.take_columns(columns_of_percepts(percepts, stamp, self._catalogue), now)
 
     def take_columns(self, columns: DetectionColumns, now: float) -> None:
         """The same as `take`, for a scene in columns."""
-        self.take(columns.percepts(), columns.stamp, now)
+        self._keep_time(now)
+        self._objects.take(columns, now)
+        self._unseen_rows = judge_absent(self._objects, self._arm, self._config.tracking, now)
+        self._scene = None
+        self._trouble = ""
 
     def connect(self, topic: str, publishers: Publishers) -> None:
         pass
@@ -68,9 +77,8 @@ class ReadyMade:
     def snapshot(self, now: float) -> Snapshot:
         self._keep_time(now)
         if self._scene is None:
-            unseen = self._absent.judge(now)
-            self._scene = Scene.of([*self._config.fixed, *self._reported.percepts()], unseen)
-        observed = self._reported.timing.observed
+            self._scene = self._builder.build(self._builder.states(self._unseen_rows))
+        observed = self._objects.timing.observed
         stamp = observed if observed > -math.inf else None
         return Snapshot(now, self._scene, stamp, self._trouble or self._why_late(now))
 
@@ -78,11 +86,11 @@ class ReadyMade:
         return self.snapshot(now)
 
     def _why_late(self, now: float) -> str:
-        cause = self._reported.timing.why_old(now, self._stale_after)
+        cause = self._objects.timing.why_old(now, self._stale_after)
         return f"{PERCEPTS_TOPIC}: {cause}" if cause else ""
 
     def _keep_time(self, now: float) -> None:
         jump = now - self._now
         if jump < -_CLOCK_SET_BACK:
-            self._reported.set_back(jump, now)
+            self._objects.set_back_to(now, jump)
         self._now = now

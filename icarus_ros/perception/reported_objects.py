@@ -1,19 +1,19 @@
 """What the `percepts` topic has said of each object, and when."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
 
-from icarus_ros.errors import IcarusError
-from icarus_ros.language.hands import HOLDS
-from icarus_ros.language.percepts import Percept
-from icarus_ros.language.text import fold
-from icarus_ros.perception.absence import Absence
+import numpy as np
+
+from icarus_ros.perception.boxes import CENTRE, POSE, SIZE, YAW
 from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig
-from icarus_ros.perception.frames import Triple
-from icarus_ros.perception.plausibility import position_of, why_implausible
-from icarus_ros.perception.timing import Rhythm, Timing
+from icarus_ros.perception.detection_columns import DetectionColumns, Flags, Indices, Numbers
+from icarus_ros.perception.frames import FURTHEST
+from icarus_ros.perception.listings import Lister, Listing
+from icarus_ros.perception.near_pairs import squared_lengths
+from icarus_ros.perception.plausibility import find_implausible
+from icarus_ros.perception.profiles import NO_NUMBER, Profile
+from icarus_ros.perception.timing import Timing
+from icarus_ros.perception.tracks import Tracks, index_column, number_column
 
 MARKED = f"marked unseen on {PERCEPTS_TOPIC}"
 
@@ -24,144 +24,169 @@ _NEVER = -1e18
 """A time before all others. Recordings cannot hold an infinite one."""
 
 
-@dataclass(slots=True)
-class ReportedObject:
-    """An object as it was last reported with a plausible pose, if ever it was."""
+class ReportedObjects(Tracks):
+    """Every object that the `percepts` topic has lately listed, as last reported with a plausible pose.
 
-    percept: Percept
-    reported_at: float
-    message: int
-    """The number of the last message that listed the object."""
-    seen_at: float = _NEVER
-    """When it was last reported as seen."""
-    place: Triple | None = None
-    placed_at: float = _NEVER
-    """Since when it has been near `place`."""
-    cause: str = ""
-    """Why its last report was no sighting, or "" if it was one."""
-    absence: Absence | None = None
-    rhythm: Rhythm | None = None
-    """How often it is listed. Only an object that has been left out and come back has a rhythm."""
-    gone: bool = False
-    """A gone object is kept for a moment, to find out whether it comes back."""
-    stacked: bool | None = None
-    """Whether it stood on or under another. None until it is found absent."""
-
-    def believe(self, percept: Percept, position: Triple | None, now: float) -> None:
-        """Take a report with a plausible pose."""
-        self.percept = percept
-        self.gone = False
-        if not percept.unseen:
-            self.seen_at = now
-            self.absence = None
-        place = self.place
-        if position is None or place is None or math.dist(position, place) > _SMALLEST_MOVE:
-            self.place = position
-            self.placed_at = now
-
-
-class ReportedObjects:
-    """The record of every object that the `percepts` topic has lately listed."""
+    An object's pose is among its own numbers. `read_poses` copies it to where geometry looks for it.
+    """
 
     def __init__(self, config: PerceptionConfig) -> None:
-        self.by_key: dict[str, ReportedObject] = {}
-        """By their folded names."""
+        self.pose_columns = index_column([NO_NUMBER] * len(POSE))
+        self.positions = number_column([math.nan] * 3)
+        """NaN unless it has a usable number for each of x, y and z."""
+        self.places = number_column([math.nan] * 3)
+        """Where it came to at `moved_at`. It has stayed near there since."""
+        self.reported_at = number_column(math.inf)
+        self.last_messages = number_column(math.inf)
+        """The number of the last message that listed it."""
+        super().__init__(config.fixed)
         self.timing = Timing()
+        self.all_seen = True
+        """Whether the last message had every object, and showed it to be there."""
         self._config = config
-        self._fixed = {fold(percept.name) for percept in config.fixed}
         self._messages = 0
+        self._lister = Lister(self)
+        self._listing: Listing | None = None
+        self._intermittent: Indices = np.empty(0, dtype=np.intp)
+        """The rows of the objects in `_listing` that have been left out and come back."""
 
-    def percepts(self) -> list[Percept]:
-        """The percepts of the objects that are not gone."""
-        return [known.percept for known in self.by_key.values() if not known.gone]
+    def describe(self, row: int, profile: Profile) -> None:
+        super().describe(row, profile)
+        self.pose_columns[row] = profile.form.pose_columns
 
-    def absent(self) -> dict[str, ReportedObject]:
-        """The objects that are left out, or whose last report was no sighting."""
-        return {
-            key: known
-            for key, known in self.by_key.items()
-            if known.cause or not self.is_listed(known)
-        }
+    def listed(self, rows: Indices) -> Flags:
+        """Whether each object is in the last message, or comes only in some and is within its time."""
+        listed: Flags = self.last_messages[rows] >= self._messages
+        intermittent = ~listed & (self.gap_counts[rows] > 0)
+        if np.count_nonzero(intermittent):
+            rows = rows[intermittent]
+            waited = self.timing.arrived - self.reported_at[rows]
+            listed[intermittent] = waited <= self.lately(rows, self._config.tracking.unseen_after)
+        return listed
 
-    def is_listed(self, known: ReportedObject) -> bool:
-        """Whether an object is in the last message, or comes only in some and is within its time."""
-        if known.message == self._messages:
-            return True
-        if known.rhythm is None:
-            return False
-        waited = self.timing.arrived - known.reported_at
-        return waited <= known.rhythm.lately(self._config.tracking.unseen_after)
-
-    def may_be_repeated(self) -> bool:
-        """Whether a message that changes only numbers could do without these records.
-
-        Every object must be seen in the last message, and no hand may say what it holds by a number.
-        """
-        for known in self.by_key.values():
-            if known.message != self._messages or known.cause:
-                return False
-            if isinstance(known.percept.attributes.get(HOLDS), float):
-                return False
-        return True
-
-    def take(self, percepts: Iterable[Percept], stamp: float | None, now: float) -> None:
+    def take(self, columns: DetectionColumns, now: float) -> None:
         """Take in one message. Raises `IcarusError`, and changes nothing, if names clash."""
-        named: dict[str, Percept] = {}
-        for percept in percepts:
-            key = fold(percept.name)
-            if key in named or key in self._fixed:
-                raise IcarusError(f"two percepts are named '{percept.name}'")
-            named[key] = percept
-        self.timing.hear(stamp, now)
+        known = len(self)
+        listing = self._lister.listing(columns)
+        self.timing.hear(columns.stamp, now)
         self._messages += 1
-        for key, percept in named.items():
-            self._report(key, percept, now)
+        self.widen(len(POSE) + columns.numbers.shape[1])
+        if known < len(self):
+            self.seen_at[known:] = _NEVER
 
-    def change_symbols(self, name: str, symbols: Mapping[str, str]) -> None:
-        """Give an object new values for some of its attributes, and leave the rest of its record."""
-        known = self.by_key[fold(name)]
-        attributes = {**known.percept.attributes, **symbols}
-        known.percept = replace(known.percept, attributes=attributes)
-
-    def catch_up(self, percepts: Iterable[Percept], arrivals: Sequence[float]) -> None:
-        """Take the last of several messages in which every object was seen, given when each arrived."""
-        gaps = [later - earlier for earlier, later in pairwise(arrivals)]
-        last_arrival = arrivals[-1]
-        for percept in percepts:
-            known = self.by_key[fold(percept.name)]
-            known.reported_at = last_arrival
-            known.believe(percept, position_of(percept), last_arrival)
-            if known.rhythm:
-                for gap in gaps:
-                    known.rhythm.add(gap)
-
-    def set_back(self, seconds: float, now: float) -> None:
-        """The clock has jumped to `now` by so many seconds, less than zero."""
-        self.timing = Timing()
-        for known in self.by_key.values():
-            known.reported_at = now
-            known.seen_at += seconds
-            known.placed_at += seconds
-            if known.absence:
-                known.absence.set_back(seconds)
-
-    def _report(self, key: str, percept: Percept, now: float) -> None:
-        known = self.by_key.get(key)
-        position = position_of(percept)
-        fault = why_implausible(percept, position, known.percept if known else None, self._config)
-        if known is None:
-            known = ReportedObject(percept, now, self._messages)
-            self.by_key[key] = known
-        was_left_out = known.message < self._messages - 1
-        if was_left_out and known.rhythm is None:
-            known.rhythm = Rhythm()
-        if known.rhythm:
-            known.rhythm.add(now - known.reported_at)
-        known.reported_at = now
-        known.message = self._messages
-        known.stacked = None
-        if fault:
-            known.cause = f"{fault}, on {PERCEPTS_TOPIC}"
+        positions = listing.positions(columns.numbers)
+        faults = self._find_faults(listing, positions)
+        if listing is self._listing and self.all_seen and not faults:
+            self._note_times(listing, now)
+            self._believe(listing.where, columns.numbers, positions, now)
+            self.seen_at[listing.where] = now
         else:
-            known.cause = MARKED if percept.unseen else ""
-            known.believe(percept, position, now)
+            self._take_changes(listing, columns.numbers, positions, faults, known, now)
+
+    def read_poses(self) -> None:
+        """Give each object the pose that its own numbers say. With only a height, it is taken for a cube."""
+        rows = slice(len(self._config.fixed), None)
+        columns = self.pose_columns[rows]
+        poses = np.take_along_axis(self.values[rows], columns, axis=1)
+        given = columns != NO_NUMBER
+        sizes = poses[:, SIZE]
+        has_height = given[:, -1]
+        cubes = ~(given[:, -3] & given[:, -2])
+        sizes[cubes] = sizes[cubes, -1:]
+        usable = (sizes > 0) & (sizes < FURTHEST)
+        sizes[~(has_height & usable[:, 0] & usable[:, 1] & usable[:, 2])] = math.nan
+        poses[~(given[:, YAW] & np.isfinite(poses[:, YAW])), YAW] = 0.0
+        poses[:, CENTRE] = self.positions[rows]
+        self.values[rows, : len(POSE)] = poses
+        self.placed[rows] = ~np.isnan(poses[:, 0])
+
+    def set_back_to(self, now: float, seconds: float) -> None:
+        """The clock has jumped to `now` by so many seconds, less than zero."""
+        self.set_back(seconds)
+        self.timing = Timing()
+        self.reported_at[:] = now
+        self.moved_at += seconds
+
+    def _find_faults(self, listing: Listing, positions: Numbers) -> dict[int, str]:
+        """What is wrong with the poses of some items, by index. Makes the partial `positions` NaN."""
+        before = self.positions[listing.where]
+        if len(listing.partial):
+            before = before.copy()
+            before[listing.partial] = math.nan
+
+        def had_height(item: int) -> bool:
+            return "height" in self.attributes(listing.rows.item(item))
+
+        faults = find_implausible(positions, before, had_height, self._config)
+        if len(listing.partial):
+            positions[listing.partial] = math.nan
+        return faults
+
+    def _take_changes(
+        self,
+        listing: Listing,
+        numbers: Numbers,
+        positions: Numbers,
+        faults: dict[int, str],
+        known: int,
+        now: float,
+    ) -> None:
+        """Take a message that differs from the last in more than its numbers, or does not show all.
+
+        The rows from `known` on are new.
+        """
+        rows = listing.rows
+        came_back = self.last_messages[rows] < self._messages - 1
+        self._intermittent = rows[came_back | (self.gap_counts[rows] > 0)]
+        self._listing = listing
+        self._note_times(listing, now)
+        self.left_out[rows] = False
+        self.faulty[rows] = False
+        marked = rows[listing.marked]
+        self.faulty[marked] = True
+        self.faults[marked] = MARKED
+        for item, fault in faults.items():
+            self.faulty[rows[item]] = True
+            self.faults[rows[item]] = f"{fault}, on {PERCEPTS_TOPIC}"
+
+        profiles = listing.profiles
+        believed = rows
+        if faults:
+            # An object keeps its last plausible report. A new one has none but this.
+            positions[list(faults)] = math.nan
+            kept = np.ones(len(rows), dtype=bool)
+            kept[list(faults)] = False
+            kept |= rows >= known
+            believed = rows[kept]
+            profiles = profiles[kept]
+            numbers = numbers[kept]
+            positions = positions[kept]
+        for row, profile in self.redescribed(believed, profiles):
+            self.describe(row, profile)
+            if profile.name != self.names[row]:
+                self.rename(row, profile.name)
+        self._believe(believed, numbers, positions, now)
+        self.gone[believed] = False
+        seen = rows[~self.faulty[rows]]
+        self.seen_at[seen] = now
+        self.end_absence(seen)
+        self.all_seen = len(seen) == len(self.rows)
+
+    def _note_times(self, listing: Listing, now: float) -> None:
+        if len(self._intermittent):
+            self.add_gaps(self._intermittent, now - self.reported_at[self._intermittent])
+        self.reported_at[listing.where] = now
+        self.last_messages[listing.where] = self._messages
+
+    def _believe(
+        self, rows: Indices | slice, numbers: Numbers, positions: Numbers, now: float
+    ) -> None:
+        """Take the numbers of some reports with plausible poses."""
+        self.values[rows, len(POSE) : len(POSE) + numbers.shape[1]] = numbers
+        self.positions[rows] = positions
+        stayed = squared_lengths(positions - self.places[rows]) <= _SMALLEST_MOVE**2
+        if np.count_nonzero(stayed) < len(stayed):
+            (items,) = (~stayed).nonzero()
+            moved = items + rows.start if isinstance(rows, slice) else rows[items]
+            self.places[moved] = positions.take(items, axis=0)
+            self.moved_at[moved] = now

@@ -7,10 +7,7 @@ from typing import NamedTuple
 LONGEST_PERIOD = 1.5
 """Seconds. An object that is detected less often than this has gone undetected in between."""
 
-RHYTHM_GAPS = 5
-"""An object's period is the median of so many of the last gaps between its detections."""
-
-_PERIODS = 1.5
+OVERDUE_PERIODS = 1.5
 """Periods after which the next detection or message is overdue."""
 
 _STOPPED_PERIODS = 2.5
@@ -30,26 +27,6 @@ def come_late(lag: float) -> str:
     digits = 1 if lag < 1 else 2
     rounded = float(f"{lag:.{digits}g}")
     return f"come {rounded:g} s after their stamps, by latency or another clock"
-
-
-class Rhythm:
-    """The usual seconds between an object's detections, whatever else its topic carries."""
-
-    def __init__(self) -> None:
-        self._gaps: deque[float] = deque(maxlen=RHYTHM_GAPS)
-
-    def add(self, gap: float) -> None:
-        self._gaps.append(gap)
-
-    @property
-    def period(self) -> float:
-        """The usual seconds, or 0 while they are unknown."""
-        gaps = sorted(self._gaps) or [0.0]
-        return min(gaps[len(gaps) // 2], LONGEST_PERIOD)
-
-    def lately(self, least: float) -> float:
-        """For how many seconds a detection counts as recent."""
-        return max(least, _PERIODS * self.period)
 
 
 class _Overtaken(NamedTuple):
@@ -122,7 +99,9 @@ class Timing:
 
     def quiet(self, now: float, least: float) -> bool:
         """Whether a message is overdue."""
-        return now - self.arrived > max(least, _PERIODS * min(self.longest_gap, LONGEST_PERIOD))
+        return now - self.arrived > max(
+            least, OVERDUE_PERIODS * min(self.longest_gap, LONGEST_PERIOD)
+        )
 
     def why_old(self, now: float, limit: float) -> str:
         """The reason why its news is over `limit` seconds old, if it is."""

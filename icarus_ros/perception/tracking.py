@@ -1,54 +1,46 @@
 """Gives detections lasting names, however they are spread over messages."""
 
 import math
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TypeVar
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
-from icarus_ros.language.text import fold
-from icarus_ros.perception.candidates import CONFIRMATIONS, TentativeTrack, in_next_frame, stride
+from icarus_ros.perception.brief_states import BriefStates
+from icarus_ros.perception.candidates import (
+    CONFIRMATIONS,
+    Sighted,
+    TentativeTrack,
+    in_next_frame,
+    strides,
+)
 from icarus_ros.perception.config import TrackingSettings
-from icarus_ros.perception.detection_columns import Identity
-from icarus_ros.perception.detections import Detection
+from icarus_ros.perception.detected_tracks import DetectedTracks
+from icarus_ros.perception.detection_columns import Indices, Numbers
+from icarus_ros.perception.detection_rows import Detections
 from icarus_ros.perception.feed import WARM_UP, Feed
 from icarus_ros.perception.frames import Triple
 from icarus_ros.perception.identity import Identifier
-from icarus_ros.perception.track import Track
+from icarus_ros.perception.naming import Namer
+from icarus_ros.perception.pairing import pair, solver
+from icarus_ros.perception.profiles import Profile
+from icarus_ros.perception.tracks import NO_ROW
 
 _GATE = 5.0
 """In standard deviations. A detection within the gate of a track is in the same place."""
 
-_FAR = 1e6
-"""The cost of a pair that is out of reach, in metres."""
+_NO_REACH = -1.0
 
 _CANDIDATE_SECONDS = 2.5
 """The least time for which a candidate waits to be detected again."""
 
 _CANDIDATE_PERIODS = 50
 _OLD_CANDIDATES = 8
-"""Of a group's candidates that have not been detected for so many periods, so many are kept."""
-
-_REMEMBERED = 100
-"""The most forgotten tracks that may yet be known by their names again."""
-
-T = TypeVar("T", Track, TentativeTrack)
-
-
-@dataclass
-class _Group:
-    """The objects of one identity: a single one by its name, or the lookalikes of a class."""
-
-    tracks: list[Track] = field(default_factory=list)
-    candidates: list[TentativeTrack] = field(default_factory=list)
+"""Of an identity's candidates that have not been detected for so many periods, so many are kept."""
 
 
 class Tracker:
-    """Keeps a track for each object, and decides which track each detection belongs to.
+    """Decides which track each detection belongs to.
 
     A detection within the gate of a track of its identity is averaged in. Any other is a candidate.
     Once that is confirmed, the `identifier` says which object has gone there, if it is no new one.
@@ -56,47 +48,51 @@ class Tracker:
     """
 
     def __init__(
-        self, settings: TrackingSettings, reserved: Collection[str], identifier: Identifier
+        self,
+        tracks: DetectedTracks,
+        feeds: Sequence[Feed],
+        settings: TrackingSettings,
+        reserved: Collection[str],
+        identifier: Identifier,
     ) -> None:
-        self.tracks: dict[str, Track] = {}
-        """By their folded names."""
+        self.candidates: list[TentativeTrack] = []
+        self.brief = BriefStates(tracks)
+        self._tracks = tracks
+        self._feeds = feeds
         self._settings = settings
         self._gate = _GATE * settings.noise
-        self._reserved = {fold(name) for name in reserved}
         self._identifier = identifier
-        self._groups: dict[Identity, _Group] = defaultdict(_Group)
-        self._counts: Counter[str] = Counter()
-        self._forgotten: deque[Track] = deque(maxlen=_REMEMBERED)
+        self._namer = Namer(tracks, reserved)
+        if any(feed.source.locates and "each" in feed.source.paths for feed in feeds):
+            solver()  # Its import would hold up a later cycle.
 
-    @property
-    def candidates(self) -> list[TentativeTrack]:
-        return [candidate for group in self._groups.values() for candidate in group.candidates]
-
-    def update(self, feed: Feed, detections: Iterable[Detection], now: float) -> None:
+    def update(self, feed: Feed, found: Detections, now: float) -> None:
         """Take in one message, which arrived at `now`."""
-        arrivals: dict[Identity, list[Detection]] = defaultdict(list)
-        for detection in detections:
-            arrivals[detection.identity].append(detection)
-        confirmed = []
-        for identity, found in arrivals.items():
-            group = self._groups[identity]
-            if feed.source.state or found[0].position is None:
-                self._take_as_read(group, found, feed, now)
-            else:
-                confirmed += self._observe(group, found, feed, now)
-        if confirmed:
-            tracks = list(self.tracks.values())
-            rivals = self.candidates
-            for candidate, track in self._identifier.identify(confirmed, tracks, rivals, feed):
-                self._admit(candidate, track, feed)
+        if not len(found):
+            return
+        if feed.source.state or not found.posed:
+            self._take_as_read(found, feed, now)
+            return
+        confirmed = self._observe(found, feed, now)
+        if not confirmed:
+            return
+        # One identity after another, as the message has them.
+        ranks = {each: rank for rank, each in enumerate(dict.fromkeys(found.identities.tolist()))}
+        confirmed.sort(key=lambda candidate: ranks[candidate.latest.profile.identity])
+        admitted: set[TentativeTrack] = set()
+        for candidate, row in self._identifier.identify(confirmed, self.candidates, feed):
+            self._admit(candidate, row, feed)
+            admitted.update(candidate.trail())
+        self.candidates = [each for each in self.candidates if each not in admitted]
 
-    def distrust(self, implausible: Iterable[tuple[Detection, str]]) -> None:
+    def distrust(self, implausible: Iterable[tuple[Profile, str]]) -> None:
         """Note, for the objects that have a name, what was wrong with their poses."""
-        for detection, cause in implausible:
-            group = self._groups.get(detection.identity)
-            if detection.name and group:
-                for track in group.tracks:
-                    track.implausible = cause
+        tracks = self._tracks
+        for profile, cause in implausible:
+            row = tracks.named.get(profile.identity)
+            if row is not None:
+                tracks.faults[row] = cause
+                tracks.faulty[row] = True
 
     def undecided(self, feed: Feed) -> bool:
         """Whether something detected in a feed's first frames may yet turn out to be an object."""
@@ -108,208 +104,238 @@ class Tracker:
             for candidate in self.candidates
         )
 
-    def hold(self, holders: Mapping[str, str], hand: Triple | None) -> None:
-        """Say which hand holds what, by folded name. What is let go must be found anew."""
-        for key, track in self.tracks.items():
-            holder = holders.get(key, "")
-            if holder and not track.holder:
-                track.grasped = track.box
-            elif track.holder and not holder and track.box and not track.feed.source.state:
-                track.let_go(hand)
-            track.holder = holder
+    def hold(self, claims: Mapping[str, str], hand: Triple | None) -> bool:
+        """Say which hand holds what, by folded name. Returns whether that is news.
 
-    def forget(self, tracks: Sequence[Track]) -> None:
-        """Drop tracks, but be ready to know some by their names should they turn up where they were.
-
-        Only tracks that go before their time are remembered: they may have been taken for another class.
+        What is let go must be found anew.
         """
-        for track in tracks:
-            del self.tracks[fold(track.name)]
-            self._groups[track.latest.identity].tracks.remove(track)
-            if track.absence and track.absence.looked <= self._settings.forget_after:
-                self._forgotten.append(track)
+        tracks = self._tracks
+        changed = tracks.hold(claims)
+        for row, last_holder in changed.items():
+            placed = tracks.placed[row]
+            if not last_holder:
+                tracks.grasped[row] = tracks.boxes(np.array([row])) if placed else None
+            elif (
+                placed and not tracks.held[row] and not self._feeds[tracks.feeds[row]].source.state
+            ):
+                tracks.let_go(row, hand)
+        return bool(changed)
+
+    def forget(self, rows: Indices) -> None:
+        """Drop tracks. Those that go before their time may have been taken for another class."""
+        if len(rows):
+            self._namer.remember(rows[self._tracks.looked[rows] <= self._settings.forget_after])
+            self._tracks.remove(rows)
 
     def expire(self, now: float, longest_gap: float) -> None:
         """Drop the candidates that have not been detected again."""
         oldest = now - max(_CANDIDATE_SECONDS, self._settings.unseen_after, 2.5 * longest_gap)
-        for identity, group in list(self._groups.items()):
-            if group.candidates:
-                group.candidates = [
-                    candidate for candidate in group.candidates if oldest < candidate.seen_at <= now
-                ]
-            elif not group.tracks:
-                del self._groups[identity]
+        self.candidates = [each for each in self.candidates if oldest < each.seen_at <= now]
 
-    def _take_as_read(self, group: _Group, found: list[Detection], feed: Feed, now: float) -> None:
+    def _take_as_read(self, found: Detections, feed: Feed, now: float) -> None:
         """Believe detections at once, as is right for a state or for objects with no pose."""
-        for track, detection in _assign(group.tracks, found, lambda _: math.inf):
-            if feed.holds_state:
-                track.change_state(detection, feed, now)
+        tracks = self._tracks
+        named_rows = [tracks.named.get(identity, NO_ROW) for identity in found.identities.tolist()]
+        if NO_ROW in named_rows or len(set(named_rows)) < len(named_rows):
+            rows, items = self._pair_at_any_distance(found)
+            self._add_as_read(found.without(items), feed, now)
+            found = found.take(items)
+        else:
+            rows = np.array(named_rows)
+        if feed.holds_state:
+            self.brief.note_changes(rows, found)
+        tracks.follow(rows, found, feed.index, now)
+
+    def _pair_at_any_distance(self, found: Detections) -> tuple[Indices, Indices]:
+        """The rows of the tracks that get a detection, and the indices of their detections."""
+        tracks = self._tracks
+        by_identity = defaultdict(list)
+        for item, identity in enumerate(found.identities.tolist()):
+            by_identity[identity].append(item)
+        pairs: list[tuple[int, int]] = []
+        for identity, items in by_identity.items():
+            if found.profiles[items[0]].name:
+                rows = [tracks.named[identity]] if identity in tracks.named else []
             else:
-                track.follow(detection, feed, now)
-        for detection in found:
-            if not (detection.name and group.tracks):
-                self._add(Track(self._new_name(detection), detection, feed, now, 0.0))
+                rows = (tracks.identities == identity).nonzero()[0].tolist()
+            if found.posed and len(rows) * len(items) > 1:
+                reaches = np.full(len(rows), math.inf)
+                alike = found.take(np.array(items))
+                known, chosen = pair(tracks.centres[rows], tracks.identities[rows], reaches, alike)
+                rows = [rows[index] for index in known]
+                items = [items[index] for index in chosen]
+            pairs += zip(rows, items, strict=False)
+        paired = np.array(pairs, dtype=np.intp).reshape(-1, 2)
+        return paired[:, 0], paired[:, 1]
 
-    def _observe(
-        self, group: _Group, found: list[Detection], feed: Feed, now: float
-    ) -> list[TentativeTrack]:
-        """Take in the detections of one group, and return the candidates that they confirm.
+    def _add_as_read(self, found: Detections, feed: Feed, now: float) -> None:
+        """Make a new track of each detection, but only one for each name."""
+        tracks = self._tracks
+        first_row = len(tracks)
+        items = []
+        for item, profile in enumerate(found.profiles.tolist()):
+            if profile.identity not in tracks.named:
+                tracks.add(self._namer.new_name(profile), profile)
+                items.append(item)
+        if items:
+            rows = np.arange(first_row, len(tracks))
+            tracks.born_at[rows] = now
+            tracks.restart(rows, found.take(np.array(items)), feed.index, now)
 
-        Each detection goes to the first of these that it fits, and then leaves `found`: a track in its
-        place, a candidate in its place, a track on the move, a new candidate.
+    def _observe(self, found: Detections, feed: Feed, now: float) -> list[TentativeTrack]:
+        """Take in a detector's detections, and return the candidates that they confirm.
+
+        Each detection goes to the first of these that it fits: a track in its place, a candidate in its
+        place, a track on the move, a new candidate. A name stands for one object, so once a detection
+        with a name has fitted, any others with that name are ignored.
         """
-        named = bool(found[0].name)  # A name stands for one object, so one detection is enough.
-        located = [track for track in group.tracks if track.located]
-        in_place = _assign(located, found, lambda _: self._gate)
-        for track, detection in in_place:
-            if not detection.repeats(track.latest):
-                track.average(detection, feed, now)
-                feed.keep_pace(track.rhythm)
-        if named and in_place:
-            group.candidates = []
+        strays = self._average_in_place(found, feed, now)
+        if strays is None:
             return []
-        if not found:
-            return []
+        tracks = self._tracks
+        stray_identities = set(strays.identities.tolist())
+        named = tracks.mask(
+            [tracks.named[each] for each in stray_identities if each in tracks.named]
+        )
+        tracks.strayed_at[named & tracks.located] = now
 
-        if named:
-            for track in located:
-                track.strayed_at = now
-        repeated = self._repeat_candidates(group, found, feed, now)
-        _follow_moving(located, found, feed, now)
-        if named:
-            found = [] if repeated else found[:1]
-        proposed = self._propose(group, found, feed, now)
+        repeated, strays = self._repeat_candidates(strays, feed, now)
+        strays = self._follow_moving(strays, feed, now)
+        strays = _one_for_each_name(strays, {each.latest.profile.identity for each in repeated})
+        self._drop_oldest_candidates(stray_identities, feed.period, now)
+        proposed = self._propose(strays, feed, now)
         return [candidate for candidate in repeated + proposed if candidate.confirmed(feed.period)]
 
+    def _average_in_place(self, found: Detections, feed: Feed, now: float) -> Detections | None:
+        """Average in the detections that lie where a track is. Returns the others, if there are any."""
+        tracks = self._tracks
+        gates = np.where(tracks.located, self._gate, _NO_REACH)
+        rows, items = pair(tracks.centres, tracks.identities, gates, found)
+        in_place = found.take(items)
+        repeats = in_place.repeat(tracks.stamps[rows], tracks.sensors.take(rows, axis=0))
+        news = rows
+        if np.count_nonzero(repeats):
+            news = rows[~repeats]
+            in_place = found.take(items[~repeats])
+        if len(news):
+            tracks.average(news, in_place, feed.index, now, self._settings.noise)
+            feed.period = tracks.period(news[-1])
+
+        all_in_place = len(items) == len(found)
+        if all_in_place and not self.candidates:
+            return None
+        names_in_place = set(tracks.identities[rows[tracks.has_name[rows]]].tolist())
+        self._drop_candidates(names_in_place)
+        if all_in_place:
+            return None
+        strays = found.without(items)
+        in_vain = [identity in names_in_place for identity in strays.identities.tolist()]
+        return strays.without(np.flatnonzero(in_vain))
+
     def _repeat_candidates(
-        self, group: _Group, found: list[Detection], feed: Feed, now: float
-    ) -> list[TentativeTrack]:
-        """The candidates that are detected again in their places."""
+        self, found: Detections, feed: Feed, now: float
+    ) -> tuple[list[TentativeTrack], Detections]:
+        """The candidates that are detected again in their places, and the detections that are left."""
+        gates = np.full(len(self.candidates), self._gate)
+        pairs, rest = _pair_candidates(self.candidates, gates, found)
         repeated = []
-        for candidate, detection in _assign(group.candidates, found, lambda _: self._gate):
+        for candidate, detection in pairs:
             if detection.repeats(candidate.latest):
                 continue
             if not feed.period:
                 feed.period = now - candidate.seen_at
             candidate.repeat(detection, now)
             repeated.append(candidate)
-        return repeated
+        return repeated, rest
 
-    def _propose(
-        self, group: _Group, found: list[Detection], feed: Feed, now: float
-    ) -> list[TentativeTrack]:
+    def _follow_moving(self, found: Detections, feed: Feed, now: float) -> Detections:
+        """Give each track on the move a detection within its stride. Returns those that are left."""
+        tracks = self._tracks
+        (rows,) = (tracks.moving & tracks.located).nonzero()
+        if not (len(rows) and len(found)):
+            return found
+        seconds = now - tracks.seen_at[rows]
+        timely = in_next_frame(seconds, tracks.periods(rows))
+        reaches = np.where(timely, strides(seconds), _NO_REACH)
+        known, items = pair(tracks.centres[rows], tracks.identities[rows], reaches, found)
+        if len(known):
+            tracks.follow(rows[known], found.take(items), feed.index, now)
+            feed.period = tracks.period(rows[known[-1]])
+        return found.without(items)
+
+    def _propose(self, found: Detections, feed: Feed, now: float) -> list[TentativeTrack]:
         """Add new candidates and return them. Each continues from an earlier one if it can."""
-        timely = [
-            candidate
-            for candidate in group.candidates
-            if candidate.latest.name or in_next_frame(now - candidate.seen_at, feed.period)
-        ]
+        if not len(found):
+            return []
+        seconds = now - np.array([candidate.seen_at for candidate in self.candidates])
+        named = np.array([bool(candidate.latest.name) for candidate in self.candidates], dtype=bool)
+        reaches = np.where(named | in_next_frame(seconds, feed.period), strides(seconds), _NO_REACH)
+        pairs, rest = _pair_candidates(self.candidates, reaches, found)
         new = []
-        for earlier, detection in _assign(timely, found, lambda each: stride(now - each.seen_at)):
+        for earlier, detection in pairs:
             if detection.repeats(earlier.latest):
                 new.append(TentativeTrack.first(detection, now))
             else:
                 new.append(earlier.lead_to(detection, now, self._gate))
-        new += [TentativeTrack.first(detection, now) for detection in found]
-        if new and new[0].latest.name:
-            group.candidates = []
-        group.candidates = _without_oldest(group.candidates, feed.period, now) + new
+        new += [TentativeTrack.first(Sighted(rest, item), now) for item in range(len(rest))]
+        self._drop_candidates({each.latest.profile.identity for each in new if each.latest.name})
+        self.candidates = self.candidates + new
         return new
 
-    def _admit(self, candidate: TentativeTrack, track: Track | None, feed: Feed) -> None:
+    def _drop_candidates(self, identities: Collection[str]) -> None:
+        self.candidates = [
+            each for each in self.candidates if each.latest.profile.identity not in identities
+        ]
+
+    def _drop_oldest_candidates(
+        self, identities: Collection[str], period: float, now: float
+    ) -> None:
+        """Thin out old candidates. At a high rate, some of so many outliers would agree by chance."""
+        if not period:
+            return
+        since = now - _CANDIDATE_PERIODS * period
+        old = defaultdict(list)
+        for candidate in self.candidates:
+            identity = candidate.latest.profile.identity
+            if candidate.seen_at < since and identity in identities:
+                old[identity].append(candidate)
+        dropped = {candidate for alike in old.values() for candidate in alike[:-_OLD_CANDIDATES]}
+        self.candidates = [each for each in self.candidates if each not in dropped]
+
+    def _admit(self, candidate: TentativeTrack, row: int | None, feed: Feed) -> None:
         """Make a confirmed candidate the new place of a known track, or else a new track."""
+        tracks = self._tracks
         detection = candidate.latest
         now = candidate.seen_at
-        group = self._groups[detection.identity]
-        trail = set(candidate.trail())
-        group.candidates = [other for other in group.candidates if other not in trail]
-        if track:
-            self._groups[track.latest.identity].tracks.remove(track)
-            track.restart(detection, feed, now)
-        else:
-            name = self._recall(candidate) or self._new_name(detection)
-            track = Track(name, detection, feed, now, self._settings.noise)
-            track.rhythm.add((now - candidate.first_at) / (candidate.sightings - 1))
-        track.moving = candidate.earlier is not None
-        self._add(track)
-
-    def _recall(self, candidate: TentativeTrack) -> str:
-        """The name of a forgotten object that is back in its place."""
-        box = candidate.latest.box
-        for track in reversed(self._forgotten):
-            same = track.latest.identity == candidate.latest.identity and self._free(track)
-            if same and track.box and box.coincides(track.box):
-                self._forgotten.remove(track)
-                return track.name
-        return ""
-
-    def _free(self, track: Track) -> bool:
-        """Whether nothing has taken a forgotten track's name or identity."""
-        if track.latest.name and self._groups[track.latest.identity].tracks:
-            return False
-        return fold(track.name) not in self.tracks
-
-    def _add(self, track: Track) -> None:
-        self.tracks[fold(track.name)] = track
-        self._groups[track.latest.identity].tracks.append(track)
-
-    def _new_name(self, detection: Detection) -> str:
-        """A name that no object has: the detection's own, or else its name or class with a number."""
-        name = detection.name
-        stem = detection.name or detection.label
-        other = self.tracks.get(fold(name))
-        if other and other.latest.name not in ("", name):
-            # The other was taken for this object under a new id, which was a mistake.
-            del self.tracks[fold(name)]
-            other.name = self._new_name(other.latest)
-            self.tracks[fold(other.name)] = other
-        while not name or fold(name) in self.tracks or fold(name) in self._reserved:
-            self._counts[stem] += 1
-            name = f"{stem}-{self._counts[stem]}"
-        return name
+        if row is None:
+            name = self._namer.recall(detection) or self._namer.new_name(detection.profile)
+            row = tracks.add(name, detection.profile)
+            tracks.born_at[row] = now
+            period = (now - candidate.first_at) / (candidate.sightings - 1)
+            tracks.add_gaps(np.array([row]), np.array([period]))
+        tracks.restart(np.array([row]), detection.alone, feed.index, now)
+        tracks.moving[row] = candidate.earlier is not None
 
 
-def _follow_moving(tracks: list[Track], found: list[Detection], feed: Feed, now: float) -> None:
-    """Give each track that is on the move its next detection, if one is within its stride."""
-    moving = [
-        track
-        for track in tracks
-        if track.moving and in_next_frame(now - track.seen_at, track.rhythm.period)
-    ]
-    for track, detection in _assign(moving, found, lambda each: stride(now - each.seen_at)):
-        track.follow(detection, feed, now)
-        feed.keep_pace(track.rhythm)
+def _pair_candidates(
+    candidates: Sequence[TentativeTrack], reaches: Numbers, found: Detections
+) -> tuple[list[tuple[TentativeTrack, Sighted]], Detections]:
+    """Each candidate that gets a detection with that detection, and the detections that are left."""
+    if not candidates:
+        return [], found
+    places = np.array([each.position for each in candidates])
+    identities = np.array([each.latest.profile.identity for each in candidates], dtype=object)
+    known, items = pair(places, identities, reaches, found)
+    indices = zip(known.tolist(), items.tolist(), strict=True)
+    pairs = [(candidates[index], Sighted(found, item)) for index, item in indices]
+    return pairs, found.without(items)
 
 
-def _without_oldest(
-    candidates: list[TentativeTrack], period: float, now: float
-) -> list[TentativeTrack]:
-    """Thin out old candidates. At a high rate, some of so many outliers would agree by chance."""
-    if not period:
-        return candidates
-    since = now - _CANDIDATE_PERIODS * period
-    old = [candidate for candidate in candidates if candidate.seen_at < since]
-    dropped = set(old[:-_OLD_CANDIDATES])
-    return [candidate for candidate in candidates if candidate not in dropped]
-
-
-def _assign(
-    known: Sequence[T], detections: list[Detection], reach: Callable[[T], float]
-) -> list[tuple[T, Detection]]:
-    """Pair by least total distance, each pair within reach. What is paired leaves `detections`."""
-    if not known or not detections:
-        return []
-    places = [detection.position or (0.0, 0.0, 0.0) for detection in detections]
-    if len(known) == len(places) == 1:
-        near = math.dist(known[0].position, places[0]) <= reach(known[0])
-        return [(known[0], detections.pop())] if near else []
-    distances = cdist([each.position for each in known], places)
-    reaches = np.array([reach(each) for each in known])
-    costs = np.where(distances <= reaches[:, None], distances, _FAR)
-    rows, columns = linear_sum_assignment(costs)
-    paired = costs[rows, columns] < _FAR
-    chosen = dict(zip(columns[paired].tolist(), rows[paired].tolist(), strict=True))
-    pairs = [(known[row], detections[column]) for column, row in chosen.items()]
-    detections[:] = [found for column, found in enumerate(detections) if column not in chosen]
-    return pairs
+def _one_for_each_name(found: Detections, taken: set[str]) -> Detections:
+    """All detections with no name, and the first with each name whose identity is not `taken`."""
+    surplus = []
+    for item, profile in enumerate(found.profiles.tolist()):
+        if profile.name and profile.identity in taken:
+            surplus.append(item)
+        taken.add(profile.identity)
+    return found.without(np.array(surplus, dtype=np.intp))

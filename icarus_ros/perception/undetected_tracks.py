@@ -1,217 +1,224 @@
-"""Finds the tracks that are not being detected, and where each sensor could have seen them."""
+"""Finds the tracks of configured sources that are not being detected, and has them judged."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+import math
+from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from icarus_ros.cognition.scene import Unseen
-from icarus_ros.language.text import fold
-from icarus_ros.perception.absence import Absence, Undetected, find_reasons, judge
+from icarus_ros.perception.absence import Undetected, begin_absence, judge
 from icarus_ros.perception.arm import WorkingArm
-from icarus_ros.perception.candidates import TentativeTrack
-from icarus_ros.perception.config import PerceptionConfig
+from icarus_ros.perception.candidates import TentativeTrack, boxes_of
+from icarus_ros.perception.config import TrackingSettings
+from icarus_ros.perception.detected_tracks import DetectedTracks
+from icarus_ros.perception.detection_columns import Flags, Indices, Numbers, Objects
 from icarus_ros.perception.feed import Feed
-from icarus_ros.perception.frames import Frames, Matrix, NoTransform, Triple
-from icarus_ros.perception.hiding import Seen
-from icarus_ros.perception.occlusion import Box, box_of
-from icarus_ros.perception.track import Track
+from icarus_ros.perception.hiding import Sights, Surroundings, explain
+from icarus_ros.perception.left_behind import find_undisturbed
+from icarus_ros.perception.sensor_views import SensorViews
+from icarus_ros.perception.tracks import NO_ROWS
 
 
 class UndetectedTracks:
-    """Judges the tracks that are not detected, by telling `absence.judge` what is known of each."""
+    """Judges the tracks that are not detected, by telling `absence.judge` what their sources say."""
 
     def __init__(
-        self, config: PerceptionConfig, feeds: Sequence[Feed], frames: Frames, arm: WorkingArm
+        self,
+        tracks: DetectedTracks,
+        feeds: Sequence[Feed],
+        views: SensorViews,
+        arm: WorkingArm,
+        settings: TrackingSettings,
     ) -> None:
-        self._config = config
-        self._frames = frames
-        self._arm = arm
+        self._tracks = tracks
         self._feeds = feeds
-        boxes = map(box_of, config.fixed)
-        self._fixed = [Seen(box, loose=False) for box in boxes if box and box.size]
-        self._poses: dict[Feed, Matrix | NoTransform] = {}
-        """For each feed with a view, the pose of that view's frame, or why it is unknown."""
+        self._views = views
+        self._arm = arm
+        self._settings = settings
+        self._not_detected = np.array(
+            [f"not detected on {feed.source.topic}" for feed in feeds], dtype=object
+        )
+        self._last_judged = b""
+        """The rows that were last judged, and the times up to which they were."""
 
     def judge(
-        self, tracks: Sequence[Track], candidates: Sequence[TentativeTrack], now: float
-    ) -> tuple[dict[str, Unseen], list[Track]]:
-        """The state of each unseen track by its folded name, and the tracks that are gone."""
-        self._aim()
-        unseen: dict[str, Unseen] = {}
-        undetected: dict[Undetected, Track] = {}
-        for track in tracks:
-            fault = _state_fault(track, now)
-            if fault:
-                unseen[fold(track.name)] = Unseen(False, fault)
-            elif self._is_undetected(track, now):
-                heard_at = self._worked_until(track, now)
-                if track.absence is None:
-                    awaited = track.located and not track.feed.holds_state
-                    counted_from = track.seen_at if awaited else heard_at
-                    track.absence = Absence.since(track.seen_at, counted_from)
-                find_suspect = partial(_find_suspect, track, tracks, candidates)
-                description = self._describe(track, track.absence, heard_at, find_suspect)
-                undetected[description] = track
-        if not undetected:
-            return unseen, []
-        seen = self._seen(tracks, set(undetected.values()))
-        states, gone = judge(
-            list(undetected), seen, self._arm, now, self._config.tracking.forget_after
-        )
-        unseen |= {fold(name): state for name, state in states.items()}
-        return unseen, [undetected[each] for each in gone]
+        self, candidates: Sequence[TentativeTrack], now: float, news: bool
+    ) -> tuple[Indices, Indices]:
+        """Bring the tracks' `states` up to date. Returns the rows that are unseen, and those that are gone.
 
-    def hidden(self, overdue: Sequence[Track], tracks: Sequence[Track]) -> set[Track]:
-        """The `overdue` tracks that something hides. No track is changed."""
-        self._aim()
-        objects = [
-            self._describe(track, track.absence or Absence.since(track.seen_at, 0.0), 0.0)
-            for track in overdue
+        With no `news` since the last call, only the passing of time can change a state.
+        """
+        tracks = self._tracks
+        self._views.aim()
+        failed = self._find_failed_states(now)
+        rows = self._find_undetected(failed, now)
+        if not len(rows):
+            return failed, NO_ROWS
+        heard_at = self._worked_until(rows, now)
+        judged = rows.tobytes() + heard_at.tobytes()
+        if judged == self._last_judged and not news:
+            return np.concatenate([failed, rows]), NO_ROWS
+        self._last_judged = judged
+
+        self._begin_absences(rows, heard_at)
+        around, sights = self._survey(rows)
+        disturbed = around.undetected[rows] if around else np.zeros(len(rows), dtype=bool)
+        tracks.counted_until[rows[~disturbed]] = heard_at[~disturbed]
+        gone = np.zeros(len(rows), dtype=bool)
+        if around:
+            undetected = self._describe(around, sights, heard_at[disturbed], candidates)
+            gone[disturbed] = judge(undetected, self._arm, now, self._settings.forget_after)
+        return np.concatenate([failed, rows[~gone]]), rows[gone]
+
+    def hidden(self, rows: Indices) -> Flags:
+        """Whether something hides each of some overdue tracks. No track is changed."""
+        tracks = self._tracks
+        self._views.aim()
+        around, sights = self._survey(rows)
+        if around is None:
+            return np.ones(len(rows), dtype=bool)
+        reasons = explain(around, around.undetected, sights, self._arm, around.undetected)
+        hidden = ~around.undetected | (reasons.explained & (tracks.held | ~tracks.missing))
+        return hidden[rows]
+
+    def _survey(self, rows: Indices) -> tuple[Surroundings | None, Sights]:
+        """The surroundings of those of some undetected tracks that may have changed, if any may."""
+        tracks = self._tracks
+        undetected = tracks.mask(rows)
+        sights = self._views.sights(rows)
+        undisturbed = find_undisturbed(tracks, undetected, sights, self._arm)
+        disturbed = rows[~undisturbed[rows]]
+        if not len(disturbed):
+            return None, sights
+        seen = tracks.placed & ~undetected
+        return Surroundings(tracks, disturbed, seen, present=seen | undisturbed), sights
+
+    def _find_failed_states(self, now: float) -> Indices:
+        """The rows of the objects of states that no longer hold. They are missing, and are never gone."""
+        tracks = self._tracks
+        causes: dict[int, str] = {}
+        for feed in self._feeds:
+            lapse = feed.why_lapsed(now)
+            if lapse:
+                causes |= dict.fromkeys((tracks.feeds == feed.index).nonzero()[0].tolist(), lapse)
+            if not feed.alive and feed.holds_state:
+                tracks.orphaned[tracks.feeds == feed.index] = True
+        for row in (tracks.orphaned | tracks.faulty).nonzero()[0].tolist():
+            feed = self._feeds[tracks.feeds[row]]
+            if tracks.orphaned[row]:
+                causes[row] = f"nothing publishes {feed.source.topic}"
+            elif feed.holds_state:
+                causes[row] = self._fault(row)
+        for row, cause in causes.items():
+            tracks.states[row] = Unseen(False, cause)
+            tracks.resting[row] = False
+        return np.array(list(causes), dtype=np.intp) if causes else NO_ROWS
+
+    def _find_undetected(self, failed: Indices, now: float) -> Indices:
+        """The rows of the tracks that their sources should have reported lately, and have not."""
+        tracks = self._tracks
+        reports_all = [not feed.holds_state or feed.source.lists_all for feed in self._feeds]
+        if not any(reports_all):
+            return NO_ROWS
+        times = [
+            now if feed.holds_state or feed.source.silent else feed.timing.arrived
+            for feed in self._feeds
         ]
-        reasons = find_reasons(objects, self._seen(tracks, set(overdue)), self._arm)
-        return {
-            track
-            for track, each in zip(overdue, objects, strict=True)
-            if track.name in reasons and (track.holder or not each.absence.missing)
-        }
+        undetected = tracks.absent | ~tracks.located
+        least = self._settings.unseen_after
+        due_at = np.array([*times, math.nan])[tracks.feeds]
+        (late,) = ((due_at - tracks.seen_at > least) & ~undetected).nonzero()
+        if len(late):
+            seen_at = tracks.seen_at[late]
+            # A state's object is overdue only once a later list has left it out.
+            listed_until = [
+                feed.timing.arrived if feed.holds_state else math.inf for feed in self._feeds
+            ]
+            left_out = seen_at < np.array(listed_until)[tracks.feeds[late]]
+            undetected[late] = left_out & (due_at[late] - seen_at > tracks.lately(late, least))
+        undetected[failed] = False
+        (rows,) = undetected.nonzero()
+        if len(rows) and not all(reports_all):
+            rows = rows[np.array(reports_all)[tracks.feeds[rows]]]
+        return rows
 
-    def troubles(self) -> Iterator[str]:
-        for feed, pose in self._poses.items():
-            if isinstance(pose, NoTransform):
-                yield f"{feed.source.topic}: its view cannot be placed: {pose}"
+    def _worked_until(self, rows: Indices, now: float) -> Numbers:
+        """The time up to which each track's source would have reported the object in plain sight."""
+        tracks = self._tracks
+        feeds = tracks.feeds[rows]
+        seen_at = tracks.seen_at[rows]
+        times = [now if _is_looking(feed) else feed.timing.arrived for feed in self._feeds]
+        heard_at: Numbers = np.maximum(np.array(times)[feeds], seen_at)
+        for feed in self._views.lost:
+            counted_until = np.where(tracks.absent[rows], tracks.counted_until[rows], seen_at)
+            np.copyto(heard_at, counted_until, where=feeds == feed.index)
+        return heard_at
 
-    def _is_undetected(self, track: Track, now: float) -> bool:
-        feed = track.feed
-        if feed.holds_state and not feed.source.lists_all:
-            return False
-        if track.absence or not track.located:
-            return True
-        if feed.holds_state:
-            left_out = track.seen_at < feed.timing.arrived
-            overdue = now - track.seen_at if left_out else 0.0
-        elif feed.source.silent:
-            overdue = now - track.seen_at
-        else:
-            overdue = feed.timing.arrived - track.seen_at
-        least = self._config.tracking.unseen_after
-        # The first test is implied by the second, but is quicker and nearly always fails.
-        return overdue > least and overdue > track.rhythm.lately(least)
-
-    def _worked_until(self, track: Track, now: float) -> float:
-        """The time up to which a track's source would have reported the object in plain sight."""
-        feed = track.feed
-        if isinstance(self._poses.get(feed), NoTransform):
-            return track.absence.counted_until if track.absence else track.seen_at
-        looking = (feed.source.silent or feed.holds_state) and feed.alive and not feed.dropping
-        return now if looking else max(feed.timing.arrived, track.seen_at)
+    def _begin_absences(self, rows: Indices, heard_at: Numbers) -> None:
+        tracks = self._tracks
+        new = ~tracks.absent[rows]
+        if np.count_nonzero(new):
+            rows = rows[new]
+            of_state = np.array([feed.holds_state for feed in self._feeds])[tracks.feeds[rows]]
+            awaited = tracks.located[rows] & ~of_state
+            begin_absence(tracks, rows, np.where(awaited, tracks.seen_at[rows], heard_at[new]))
 
     def _describe(
         self,
-        track: Track,
-        absence: Absence,
-        heard_at: float,
-        find_suspect: Callable[[], str] | None = None,
+        around: Surroundings,
+        sights: Sights,
+        heard_at: Numbers,
+        candidates: Sequence[TentativeTrack],
     ) -> Undetected:
-        box = track.box
-        lately = track.rhythm.lately(self._config.tracking.unseen_after) + track.feed.timing.lag
-        sensors: list[Triple | None] = [None]
-        if box and not track.implausible:
-            sensors = list(self._sensors(track, box))
-        return Undetected(
-            name=track.name,
-            box=box,
-            absence=absence,
-            cause=_why_missing(track, strayed=heard_at - track.strayed_at < lately),
-            heard_at=heard_at,
-            lately=lately,
-            holder=track.holder,
-            sensors=sensors,
-            find_suspect=find_suspect,
-        )
+        tracks = self._tracks
+        rows = around.rows
+        lags = np.array([feed.timing.lag for feed in self._feeds])
+        lately = tracks.lately(rows, self._settings.unseen_after) + lags[tracks.feeds[rows]]
+        causes = self._why_missing(rows, strayed=heard_at - tracks.strayed_at[rows] < lately)
+        find_suspect = partial(self._find_suspect, candidates)
+        return Undetected(around, sights, causes, heard_at, lately, find_suspect=find_suspect)
 
-    def _sensors(self, track: Track, box: Box) -> Iterator[Triple | None]:
-        """The place of each sensor that should find an object, or None where that is unknown."""
-        for feed in self._feeds:
-            view = feed.source.view
-            pose = self._poses.get(feed)
-            reported_sensor = track.latest.sensor if feed is track.feed else None
-            if view is None or pose is None or isinstance(pose, NoTransform):
-                if feed in track.feeds:
-                    yield reported_sensor
-                continue
-            traits = feed.source.traits_of(track.latest.label)
-            could_report = feed in track.feeds or (traits is not None and traits.kind == box.kind)
-            if not could_report:
-                continue
-            origin = pose[:3, 3]
-            in_view_frame = (box.centre - origin) @ pose[:3, :3]
-            if view.contains(tuple(in_view_frame.tolist())):
-                yield tuple(origin.tolist()) if view.angles else reported_sensor
+    def _why_missing(self, rows: Indices, strayed: Flags) -> Objects:
+        """The cause to give if nothing hides each track. It has `strayed` if lately reported far off."""
+        tracks = self._tracks
+        causes = self._not_detected[tracks.feeds[rows]]
+        causes[~tracks.located[rows]] = "not detected since it was let go"
+        for index in (strayed | tracks.faulty[rows]).nonzero()[0].tolist():
+            causes[index] = self._fault(rows[index])
+        return causes
 
-    def _seen(self, tracks: Sequence[Track], left_out: set[Track]) -> list[Seen]:
-        seen = list(self._fixed)
-        for track in tracks:
-            box = track.box
-            if box and track not in left_out:
-                seen.append(Seen(box, track.moved_at, loose=not track.holder))
-        return seen
+    def _fault(self, row: int) -> str:
+        """What is wrong with the reports of a track that is faulty or has strayed."""
+        tracks = self._tracks
+        fault = tracks.faults[row] if tracks.faulty[row] else "its pose has jumped"
+        return f"{fault}, on {self._feeds[tracks.feeds[row]].source.topic}"
 
-    def _aim(self) -> None:
-        """Place each view as it was for its source's last message, or else as it is now."""
-        robot = self._config.frame
-        for feed in self._feeds:
-            view = feed.source.view
-            if view is None:
-                continue
-            frame = view.frame or robot
-            try:
-                self._poses[feed] = self._frames.transform(frame, robot, None)
-            except NoTransform as error:
-                self._poses[feed] = error
-            if not feed.source.silent and feed.timing.stamp:
-                with suppress(NoTransform):
-                    self._poses[feed] = self._frames.transform(frame, robot, feed.timing.stamp)
+    def _find_suspect(self, candidates: Sequence[TentativeTrack], row: int) -> str:
+        """An object whose coming to cover a track may not have been confirmed yet, or even reported."""
+        tracks = self._tracks
+        if not tracks.placed[row]:
+            return ""
+        if candidates:
+            boxes = boxes_of([candidate.latest for candidate in candidates])
+            covers = boxes.covers(tracks.boxes(np.array([row])))
+            if covers.any():
+                description = candidates[int(covers.argmax())].latest.profile.description
+                return description.name or description.label
+
+        # Another publisher's object may have moved, if there has been no news of it since this vanished.
+        vanished_at = tracks.seen_at[row] + tracks.period(row)
+        no_news_after = [
+            vanished_at + feed.timing.lag
+            if (feed.index != tracks.feeds[row] or feed.shared) and not feed.holds_state
+            else math.nan
+            for feed in self._feeds
+        ]
+        no_news = tracks.seen_at <= np.array([*no_news_after, math.nan])[tracks.feeds]
+        suspects = no_news & tracks.placed & ~tracks.absent
+        return str(tracks.names[suspects.argmax()]) if suspects.any() else ""
 
 
-def _state_fault(track: Track, now: float) -> str:
-    """Why a state's object is missing, if it is. Notes on the track that its publisher has left."""
-    feed = track.feed
-    if not feed.alive and feed.holds_state:
-        track.orphaned = True
-    if track.orphaned:
-        return f"nothing publishes {feed.source.topic}"
-    if track.implausible and feed.holds_state:
-        return f"{track.implausible}, on {feed.source.topic}"
-    return feed.why_lapsed(now)
-
-
-def _why_missing(track: Track, strayed: bool) -> str:
-    """The cause to give if nothing hides a track. It has `strayed` if lately reported far off."""
-    topic = track.feed.source.topic
-    if track.implausible:
-        return f"{track.implausible}, on {topic}"
-    if strayed:
-        return f"its pose has jumped, on {topic}"
-    if track.located:
-        return f"not detected on {topic}"
-    return "not detected since it was let go"
-
-
-def _find_suspect(
-    track: Track, tracks: Sequence[Track], candidates: Sequence[TentativeTrack]
-) -> str:
-    """An object whose coming to cover a track may not have been confirmed yet, or even reported."""
-    box = track.box
-    if box is None:
-        return ""
-    for candidate in candidates:
-        if candidate.latest.box.covers(box):
-            return candidate.latest.name or candidate.latest.label
-    vanished_at = track.seen_at + track.rhythm.period
-    for other in tracks:
-        other_publisher = other.feed is not track.feed or other.feed.shared
-        may_move = other.box is not None and not (other.absence or other.feed.holds_state)
-        no_news_since = other.seen_at - other.feed.timing.lag <= vanished_at
-        if other_publisher and may_move and no_news_since:
-            return other.name
-    return ""
+def _is_looking(feed: Feed) -> bool:
+    """Whether a feed's silence says that nothing is there."""
+    return (feed.source.silent or feed.holds_state) and feed.alive and not feed.dropping

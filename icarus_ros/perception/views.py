@@ -2,10 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
 
 from icarus_ros.language.yaml_reader import Entry
 from icarus_ros.messages.move import Workspace, read_box
+from icarus_ros.perception.detection_columns import Flags, Numbers
 from icarus_ros.perception.frames import Triple
+from icarus_ros.perception.near_pairs import squared_lengths
 
 _AHEAD = {"x": (0, 1, 2), "z": (2, 0, 1)}
 """The axes that point ahead, sideways, and up or down."""
@@ -25,19 +30,39 @@ class View:
     ahead: str = "x"
     box: Workspace | None = None
 
-    def contains(self, point: Triple) -> bool:
-        """Whether a point, given in the view's own frame, is in view."""
-        if self.box and not self.box.contains(point):
-            return False
-        if self.angles:
-            ahead, aside, up = (point[axis] for axis in _AHEAD[self.ahead])
-            across, down = self.angles
-            # A camera's picture is a rectangle; a scanner's sweep is a band around it.
-            depth = ahead if across < math.pi else math.hypot(ahead, aside)
-            if math.atan2(abs(aside), ahead) > across / 2 or math.atan2(abs(up), depth) > down / 2:
-                return False
+    def contains(self, points: Numbers) -> Flags:
+        """Whether each of some points, (n, 3) in the view's own frame, is in view."""
         nearest, furthest = self.range
-        return nearest <= math.hypot(*point) <= furthest
+        ranges = np.sqrt(squared_lengths(points))
+        inside: Flags = (nearest <= ranges) & (ranges <= furthest)
+        if self.box:
+            inside &= are_within(points, self.box)
+        if self.angles:
+            inside[inside] = self._within_angles(points[inside], self.angles)
+        return inside
+
+    def _within_angles(self, points: Numbers, angles: Triple) -> Flags:
+        ahead, aside, up = (points[:, axis] for axis in _AHEAD[self.ahead])
+        across, down = angles
+        # A camera's picture is a rectangle; a scanner's sweep is a band around it.
+        depth = ahead if across < math.pi else np.hypot(ahead, aside)
+        within: Flags = np.arctan2(np.abs(aside), ahead) <= across / 2
+        within &= np.arctan2(np.abs(up), depth) <= down / 2
+        return within
+
+
+def are_within(points: Numbers, box: Workspace, margin: float = 0.0) -> Flags:
+    """Whether each of some points, (n, 3), is in a box or within a margin of it."""
+    least, most = _corners(box, margin)
+    inside = (least <= points) & (points <= most)
+    within: Flags = inside[:, 0] & inside[:, 1] & inside[:, 2]
+    return within
+
+
+@lru_cache(maxsize=256)
+def _corners(box: Workspace, margin: float) -> tuple[Numbers, Numbers]:
+    spans = np.array(box.spans)
+    return spans[:, 0] - margin, spans[:, 1] + margin
 
 
 def read_view(entry: Entry) -> View:

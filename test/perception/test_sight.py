@@ -113,7 +113,7 @@ def rounded(values):
 
 
 def texts_of(each, attributes):
-    return repr((each.kind, each.label, each.name, each.identity, each.numbered, attributes))
+    return repr((each.kind, each.label, each.name, each.numbered, attributes))
 
 
 def in_columns(sight, data):

@@ -21,7 +21,7 @@ from icarus_ros.language.hands import HOLDS, NOTHING
 from icarus_ros.language.text import as_name, fold
 from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.messages.field_paths import FieldPath
-from icarus_ros.perception.detection_columns import AT_ORIGIN, NOT_FINITE, Identity
+from icarus_ros.perception.detection_columns import AT_ORIGIN, NOT_FINITE
 from icarus_ros.perception.frames import Matrix, NoTransform, Placement, Triple
 from icarus_ros.perception.sources import Filter, Source, Traits
 
@@ -45,7 +45,7 @@ class Detection:
     kind: str
     label: str
     name: str
-    identity: Identity
+    identity: tuple[bool, str]
     numbered: bool
     attributes: Mapping[str, Value]
     stamp: float = 0.0

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from icarus_ros.cognition.scene import Unseen
-from icarus_ros.perception.absence import Absence, Undetected, judge
-from icarus_ros.perception.arm import WorkingArm
 from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig
-from icarus_ros.perception.hiding import Seen
-from icarus_ros.perception.holders import find_holders
-from icarus_ros.perception.occlusion import box_of, neighbours
-from icarus_ros.perception.reported_objects import MARKED, ReportedObject, ReportedObjects
 from icarus_ros.perception.timing import LONGEST_PERIOD
+from support.plain_perception.absence import Absence, Undetected, judge
+from support.plain_perception.arm import WorkingArm
+from support.plain_perception.hiding import Seen
+from support.plain_perception.holders import find_holders
+from support.plain_perception.occlusion import box_of, neighbours
+from support.plain_perception.reported_objects import MARKED, ReportedObject, ReportedObjects
 
 _LEFT_OUT = f"left out of {PERCEPTS_TOPIC}"
 

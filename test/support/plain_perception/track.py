@@ -6,12 +6,12 @@ from operator import sub
 
 from icarus_ros.language.expressions import Value
 from icarus_ros.language.percepts import Percept
-from icarus_ros.perception.absence import Absence
-from icarus_ros.perception.detections import Detection
 from icarus_ros.perception.feed import Feed
 from icarus_ros.perception.frames import Triple
-from icarus_ros.perception.occlusion import Box
-from icarus_ros.perception.timing import Rhythm
+from support.plain_perception.absence import Absence
+from support.plain_perception.detections import Detection
+from support.plain_perception.occlusion import Box
+from support.plain_perception.rhythm import Rhythm
 
 _WINDOW = 20
 """The most detections that a position is averaged over. A yaw has half as many."""
