@@ -39,10 +39,10 @@ class NumberPlaces:
         present = positions != ABSENT
         self.present = present if np.count_nonzero(present) < present.size else None
 
+        types = []
+        for route, block in zip(routes, blocks, strict=True):
+            types += [route.leads_to] * block.shape[1]
         columns_by_type = defaultdict(list)
-        types = [
-            route.leads_to for route, block in zip(routes, blocks, strict=True) for _ in block.T
-        ]
         for column, type_name in enumerate(types):
             columns_by_type[type_name].append(column)
         self._groups = []

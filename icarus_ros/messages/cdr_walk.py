@@ -58,7 +58,6 @@ class _Anchored(NamedTuple):
     """The place of a number: so many bytes after a position that the walk adds to a list."""
 
     anchor: int
-    unit: _Unit
     offset: int
 
 
@@ -77,15 +76,17 @@ class Trail:
         (self.counted,) = (all_marks != 0).nonzero()
         self._marks = all_marks[self.counted]
         self._walk = walk
-        self._anchors = [np.fromiter(each, np.intp, len(each)) for each in anchors]
+        self._anchors = [
+            np.fromiter(each, np.intp, len(each)) * (WORD if unit == "word" else 1)
+            for each, unit in zip(anchors, walk.anchor_units, strict=True)
+        ]
         self._marked: dict[Names, Positions] = {}
 
     def positions(self, names: Names) -> Positions:
         """Where a wanted field begins, each time that it occurs."""
         place = self._walk.places[names]
         if isinstance(place, _Anchored):
-            scale = WORD if place.unit == "word" else 1
-            return scale * self._anchors[place.anchor] + place.offset
+            return self._anchors[place.anchor] + place.offset
         return WORD * self._marked_words(names)
 
     def counts(self, names: Names) -> Positions:
@@ -112,8 +113,8 @@ class Walk:
         writer.value(type_name, (), then="byte")
         self.places = writer.places
         """For each wanted field, the mark that its counts get, or else where it is anchored."""
+        self.anchor_units = writer.anchor_units
         self._type_name = type_name
-        self._anchor_count = len(writer.anchor_units)
         self._run = writer.compile()
 
     def follow(self, data: bytes, size: int) -> Trail:
@@ -122,7 +123,7 @@ class Walk:
         # A bytearray is the quickest to write to, if the marks fit into it.
         few_marks = len(self.places) + _UNWANTED < 256
         marks = bytearray(len(words)) if few_marks else array("I", bytes(words.nbytes))
-        anchors: list[list[int]] = [[] for _ in range(self._anchor_count)]
+        anchors: list[list[int]] = [[] for _ in self.anchor_units]
         try:
             end = self._run(words.data, marks, size, *[each.append for each in anchors])
         except IndexError:
@@ -197,7 +198,7 @@ class _Writer:
                 self._write(f"anchor{len(self.anchor_units)}({self._unit})")
                 self.anchor_units.append(self._unit)
                 self._is_anchored = True
-            self.places[names] = _Anchored(len(self.anchor_units) - 1, self._unit, self._ahead)
+            self.places[names] = _Anchored(len(self.anchor_units) - 1, self._ahead)
         self._ahead += total
 
     def _string(self, names: Names, then: _Unit) -> None:
