@@ -90,8 +90,7 @@ class Believing:
         table = self._last.snapshot.scene.tables["block"]
         _, nearest = self._blocks.query(list(zip(*map(table.array, "xyz"), strict=True)))
         numbers = dict(zip(table.keys, nearest.tolist(), strict=True))
-        on = {(numbers[upper], numbers[lower]) for upper, lower in self._last.beliefs["on"]}
-        return len(numbers), on
+        return {(numbers[upper], numbers[lower]) for upper, lower in self._last.beliefs["on"]}
 
 
 class Decoding:
@@ -113,7 +112,7 @@ def measure(blocks, habits):
     frames = detector.frames()
     warm_up = list(islice(frames, WARM_UP))
     timed = list(islice(frames, FRAMES))
-    answers = [(blocks, detector.on)] * FRAMES
+    answers = [detector.on] * FRAMES
     times = race(
         {
             "ours": Runner(partial(Believing, detector, habits, warm_up), timed, answers),

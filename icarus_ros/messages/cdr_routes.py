@@ -12,6 +12,12 @@ ABSENT = -1
 """The position of a value that an item lacks, because a list on the way is too short."""
 
 
+def spanned(begins: Positions, lengths: Positions) -> Positions:
+    """The positions of all the bytes in some spans."""
+    before = lengths.cumsum() - lengths
+    return np.repeat(begins - before, lengths) + np.arange(lengths.sum())
+
+
 class ListStep(NamedTuple):
     """A list on a path. `length` is None for a sequence. The index `taken` may be `SAME_INDEX`."""
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from icarus_ros.messages.cdr_routes import ABSENT
+from icarus_ros.messages.cdr_routes import ABSENT, spanned
 from icarus_ros.messages.cdr_types import WORD, Unreadable, native_words
 from icarus_ros.messages.cdr_walk import Positions
 
@@ -124,16 +124,13 @@ class Texts:
         return _Sample(self._list(at), [(at, at + WORD), *self._spans(at)])
 
     def _each_string(self, positions: Positions) -> list[str]:
-        data = self._data
-        begins = positions + WORD
-        closings = begins + self._words[positions // WORD] - 1
-        if np.count_nonzero(np.frombuffer(data, np.uint8)[closings]):
-            raise _bad_text()
-        spans = zip(begins.tolist(), closings.tolist(), strict=True)
-        try:
-            return [data[begin:closing].decode() for begin, closing in spans]
-        except UnicodeDecodeError:
-            raise _bad_text() from None
+        """Decode all as one text, and split that at their closing zeros."""
+        lengths = self._words[positions // WORD].astype(np.intp)
+        stored = np.frombuffer(self._data, np.uint8)[spanned(positions + WORD, lengths)]
+        (zeros,) = (stored == 0).nonzero()
+        if len(positions) and np.array_equal(zeros + 1, lengths.cumsum()):
+            return decode_string(stored.tobytes()).split("\0")
+        return [self._string(at) for at in positions.tolist()]
 
     def _each_list(self, positions: Positions) -> list[tuple[str, ...]]:
         """Short lists are read as a column of their first strings, one of their second, and so on."""

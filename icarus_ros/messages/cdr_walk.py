@@ -9,7 +9,7 @@ For a list of `{string name, float64 x, float64 y}`, of which the name and y are
     word += 1
     for _ in range(count0):
         marks[word] = 3
-        word += (words[word] + 7) >> 2
+        word = after_string[word]
         word |= 1
         anchor0(word)
         word += 4
@@ -124,13 +124,22 @@ class Walk:
         few_marks = len(self.places) + _UNWANTED < 256
         marks = bytearray(len(words)) if few_marks else array("I", bytes(words.nbytes))
         anchors: list[list[int]] = [[] for _ in self.anchor_units]
+        appends = [each.append for each in anchors]
         try:
-            end = self._run(words.data, marks, size, *[each.append for each in anchors])
+            end = self._run(words.data, _after_strings(words).data, marks, size, *appends)
         except IndexError:
             end = size + 1
         if end > size:
             raise Unreadable(f"a message is cut short, or is no {self._type_name}")
         return Trail(self, words, marks, anchors)
+
+
+def _after_strings(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """For each word, the index of the next word after a string, if this one were that string's count."""
+    after = np.minimum(words, np.uint32(words.nbytes))  # A larger count could overflow.
+    after += np.arange(2 * WORD - 1, words.nbytes + WORD, WORD, dtype=np.uint32)
+    after >>= 2
+    return after
 
 
 def _refuse(count: int, limit: int) -> None:
@@ -169,7 +178,7 @@ class _Writer:
     def compile(self) -> Any:
         self._settle("byte")
         anchors = [f"anchor{number}" for number in range(len(self.anchor_units))]
-        heading = f"def walk({', '.join(['words', 'marks', 'size', *anchors])}):"
+        heading = f"def walk({', '.join(['words', 'after_string', 'marks', 'size', *anchors])}):"
         source = "\n    ".join([heading, *self._lines, "return byte"])
         namespace: dict[str, Any] = {"refuse": _refuse}
         exec(compile(source, "<walk>", "exec"), namespace)  # noqa: S102
@@ -204,7 +213,7 @@ class _Writer:
     def _string(self, names: Names, then: _Unit) -> None:
         self._mark_count(names)
         if then == "word":
-            self._move("word += (words[word] + 7) >> 2", "word")
+            self._move("word = after_string[word]", "word")
         else:
             self._move("byte = 4 * word + 4 + words[word]", "byte")
 

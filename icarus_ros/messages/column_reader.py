@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from icarus_ros.messages.cdr_numbers import NumberPlaces, Numbers, Presence, as_array
-from icarus_ros.messages.cdr_routes import ABSENT, Finder, Route
+from icarus_ros.messages.cdr_routes import ABSENT, Finder, Route, spanned
 from icarus_ros.messages.cdr_texts import Texts, decode_string
 from icarus_ros.messages.cdr_types import FORMATS, SIZES, STRING, WORD, byte_order, native_words
 from icarus_ros.messages.cdr_walk import ITEM, Positions, Trail, Walk
@@ -105,10 +105,8 @@ class _Watch:
     """Tells whether some bytes of a message, given as spans, are as they were in another."""
 
     def __init__(self, size: int, begins: Positions, lengths: Positions) -> None:
-        before = lengths.cumsum() - lengths
-        watched = np.repeat(begins - before, lengths) + np.arange(lengths.sum())
         mask = np.zeros(size, dtype=np.uint8)
-        mask[watched] = 0xFF
+        mask[spanned(begins, lengths)] = 0xFF
         (self._words,) = mask.view(np.uint32).nonzero()
         self._masks = mask.view(np.uint32)[self._words]
 
