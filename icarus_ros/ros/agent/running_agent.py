@@ -22,6 +22,7 @@ from icarus_ros.messages.conversion import ATTEMPT, CYCLE, attempt_message
 from icarus_ros.pacing import Pacing
 from icarus_ros.recall import MemoryOptions
 from icarus_ros.replay.journal import Journal
+from icarus_ros.robot.hardware import counts_as_real
 from icarus_ros.ros.agent.action_routes import make_routes
 from icarus_ros.ros.agent.actuator import NodeActuator
 from icarus_ros.ros.agent.cycle_timers import CycleTimers
@@ -173,8 +174,8 @@ class RunningAgent:
         self._journal = Journal(self.agent, self._assembly.estimates, robot.perception.frame)
         self._percepts = PerceptSource(node, robot.perception, settings, self._recorder, self._hear)
         routes = make_routes(robot, self.agent.compiled.domain)
-        counts_as_real = self._startup.origin == REAL and not settings.dry_run
-        mock_watch = MockWatch(node) if counts_as_real else None
+        is_real = counts_as_real(self._startup.origin != REAL, settings.dry_run)
+        mock_watch = MockWatch(node) if is_real else None
         self._actuator = NodeActuator(node, routes, mock_watch, self._hurry, settings.rate)
         previews = make_previews(node, routes) if settings.dry_run else None
         self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask, previews)
