@@ -173,8 +173,11 @@ def play(seed, seen: Counter):
         if not (ordering.open or ordering.running or ordering.reports):
             break
         ordering.befall("succeeds")
-        if "replace" in events:  # The tree may be gone whose lost step had kept them.
-            stranded = ordering.agent.memory.stranded_resources
+        # The tree whose step had kept them may be gone, or be suspended with that step lost.
+        memory = ordering.agent.memory
+        was_lost = any("was lost" in each.reason for each in memory.stranded)
+        if "replace" in events or ("urgent" in events and was_lost):
+            stranded = memory.stranded_resources
             ordering.requests.append(Tell({(FREE, (name,)): True for name in stranded}))
     assert not ordering.open, "a deadlock"
     assert set(ordering.results) <= {"succeeded", "preempted"}, "a task was given up"

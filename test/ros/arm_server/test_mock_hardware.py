@@ -22,7 +22,7 @@ def config(tmp_path, vision_messages):
     (tmp_path / "robot.yaml").write_text(
         "frame: world\nworkspace: {x: [0.3, 0.7], y: [-0.3, 0.3], z: [0, 0.3]}\n"
         "arm: {controller: arm_controller, tool: link6, fingertips: 0.163, "
-        "gripper: {preset: robotiq_2f_85, closes_along: y}}\n"
+        "mock_ready: [0, -0.5, -0.9, 0, 1.4, 0], gripper: {preset: robotiq_2f_85, closes_along: y}}\n"
         "fixed: (table table z 0)"
     )
     return tmp_path / "robot.yaml"
@@ -30,6 +30,7 @@ def config(tmp_path, vision_messages):
 
 def test_a_first_move_needs_no_camera_and_is_not_stored_as_real(graph, config, tmp_path):
     robot = MockArm(graph, *GRIPPER, closed=0.7929, plugin=MOCK)
+    robot.joints["joint5"] -= 1  # The hand does not point down.
     graph.start("arm_server", config=config, mock=True)
     attempts = graph.attempts()
     graph.add_agent(config=config, mock=True, intention="(pickup red)")
