@@ -111,9 +111,8 @@ class ArmNode(Node):  # type: ignore[misc]
                 self._hardware.check_is_mock(arm.joints)
             elif self._counts_as_real:
                 self._hardware.check_is_real(arm.joints, self._config.gripper.joint)
-            self._arm = (
-                arm  # Only now, since the timer may run again before an error stops the node.
-            )
+            # Only now, since the timer may run again before an error above stops the node.
+            self._arm = arm
             self.get_logger().info(self._arm.body.describe())
         elif message.data != self._urdf and not self._closing:
             raise IcarusError(f"{self._config.description} has changed; start the arm server again")
