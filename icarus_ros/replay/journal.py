@@ -1,5 +1,6 @@
 """Turns an agent's cycles into messages from which they can be replayed."""
 
+import math
 from typing import NamedTuple
 
 from icarus_ros.cognition.agent import Agent
@@ -25,7 +26,7 @@ class JournalEntry(NamedTuple):
 
 
 class Journal:
-    """Writes down one agent's cycles. It must be shown every cycle, before the next one runs."""
+    """Writes down one agent's cycles. Before the next cycle runs, each must be shown or passed over."""
 
     def __init__(self, agent: Agent, estimates: Estimates, frame: str = "") -> None:
         self._frame = frame
@@ -34,7 +35,7 @@ class Journal:
         self._belief_texts: list[str] = []
         self._texts_made_from: object = None
         self._checkpoint = ""
-        self._saved_at = 0
+        self._saved_at: float = 0
         self._checkpoints = CheckpointWriter()
         self._unlisted = NO_FACTS
         self._unlisted_of: object = None
@@ -63,6 +64,11 @@ class Journal:
         if due and not (self._agent.executor.in_transition or self._search_matters(cycle)):
             self._save()
         return entry
+
+    def pass_over(self) -> None:
+        """Nobody reads the last cycle. Whoever begins to read is given a checkpoint as soon as can be."""
+        self._checkpoint = ""
+        self._saved_at = -math.inf
 
     def expect_new_reader(self) -> None:
         """Someone has begun to listen, who knows nothing of a large memory yet."""

@@ -2,14 +2,42 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile
 
 from icarus_ros.messages.conversion import ATTEMPT, Message
 from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.serialising import serialiser
+
+
+@dataclass
+class RecordedTopic:
+    """A topic on which a node publishes. Its bag, if it has one, gets each message too."""
+
+    publisher: Publisher
+    serialise: Callable[[Message], bytes]
+    record: Callable[[bytes, float], None]
+    has_bag: bool
+    joined: Callable[[], None]
+    subscribers: int = 0
+
+    def has_reader(self) -> bool:
+        """Whether a subscriber or a bag would get a message now."""
+        before = self.subscribers
+        self.subscribers = self.publisher.get_subscription_count()
+        if self.subscribers > before:
+            self.joined()
+        return self.has_bag or self.subscribers > 0
+
+    def publish(self, message: Message) -> None:
+        """The message is from `serialising.make`."""
+        data = self.serialise(message)
+        self.publisher.publish(data)
+        self.record(data, time.time())
 
 
 class Recorder:
@@ -32,30 +60,16 @@ class Recorder:
         return lambda data, seconds: bag.record(describe(), data, type_name == ATTEMPT, seconds)
 
     def publisher(
-        self, topic: str, type_name: str, qos: QoSProfile, joined: Callable[[], None] | None = None
-    ) -> Callable[[Message], None]:
-        """A function that publishes a message from `serialising.make`, and records it.
-
-        It calls `joined` when it finds that the topic has gained a subscriber.
-        """
-        publisher = self._node.create_publisher(find_type(type_name), topic, qos)
-        serialise = serialiser(type_name)
-        record = self.tap(topic, type_name)
-        is_kept = self._bag is not None or qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
-        subscribers = 0
-
-        def publish(message: Message) -> None:
-            nonlocal subscribers
-            before = subscribers
-            subscribers = publisher.get_subscription_count()
-            if subscribers or is_kept:  # Otherwise nobody could ever read it.
-                data = serialise(message)
-                publisher.publish(data)
-                record(data, time.time())
-            if joined and subscribers > before:
-                joined()
-
-        return publish
+        self, topic: str, type_name: str, qos: QoSProfile, joined: Callable[[], None] = lambda: None
+    ) -> RecordedTopic:
+        """`joined` is called when the topic is found to have gained a subscriber."""
+        return RecordedTopic(
+            self._node.create_publisher(find_type(type_name), topic, qos),
+            serialiser(type_name),
+            self.tap(topic, type_name),
+            has_bag=self._bag is not None,
+            joined=joined,
+        )
 
     def close(self) -> None:
         if self._bag:

@@ -179,10 +179,10 @@ class RunningAgent:
         self._actuator = NodeActuator(node, routes, mock_watch, self._hurry, settings.rate)
         previews = make_previews(node, routes) if settings.dry_run else None
         self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask, previews)
-        self._publish_cycle = self._recorder.publisher(
+        self._cycles = self._recorder.publisher(
             "~/cycle", CYCLE, STREAM, self._journal.expect_new_reader
         )
-        self._publish_attempt = self._recorder.publisher("~/attempts", ATTEMPT, HISTORY)
+        self._publish_attempt = self._recorder.publisher("~/attempts", ATTEMPT, HISTORY).publish
         self._publish_lost()
         self._diagnostics = Diagnostics(
             node, settings, self._percepts.inbox, self._actuator, self._recall, self._tick
@@ -233,7 +233,10 @@ class RunningAgent:
         self._publish_lost()
         for attempt in cycle.attempts:
             self._publish_attempt(attempt_message(make, attempt))
-        self._publish_cycle(self._journal.message(make, cycle, compute_seconds))
+        if self._cycles.has_reader():
+            self._cycles.publish(self._journal.message(make, cycle, compute_seconds))
+        else:
+            self._journal.pass_over()
 
     def _log(self, level: int, line: str) -> None:
         # rclpy ties a severity to each calling line, so these cannot be one call.

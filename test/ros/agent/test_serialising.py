@@ -1,12 +1,11 @@
 """What the node records can all be read back, and holds nothing else."""
 
+import json
 import random
 import string
 import time
-from contextlib import closing
 from dataclasses import replace
 
-import pytest
 from rclpy.serialization import deserialize_message, serialize_message
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
@@ -17,13 +16,13 @@ from icarus_ros.bags.types import known_types, make
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.conversion import (
     ATTEMPT,
-    CYCLE,
     PERCEPTS,
     attempt_message,
     percepts_message,
     read_attempt,
     read_percept,
 )
+from icarus_ros.replay.journal import Journal
 from icarus_ros.ros import interfaces, serialising
 from icarus_ros.ros.agent.recorder import Recorder
 from support.attempts import attempt
@@ -59,7 +58,7 @@ def test_random_attempts_and_percepts_are_read_back_from_the_topic_and_the_bag(g
     attempts = [random_attempt(rng, number) for number in range(400)]
     scenes = [some(rng, lambda: random_percept(rng)) for _ in range(400)]
     heard = graph.attempts()
-    publish = recorder.publisher("agent/attempts", ATTEMPT, interfaces.HISTORY)
+    publish = recorder.publisher("agent/attempts", ATTEMPT, interfaces.HISTORY).publish
     theirs = recorder.tap("theirs", ATTEMPT)
     record = recorder.tap("percepts", PERCEPTS)
     for one, scene in zip(attempts, scenes, strict=True):
@@ -93,15 +92,17 @@ def test_random_attempts_and_percepts_are_read_back_from_the_topic_and_the_bag(g
     ]
 
 
-def test_a_cycle_is_serialised_only_for_a_subscriber_or_a_bag(graph, tmp_path):
-    unreadable = serialising.make(CYCLE)
-    publish = Recorder(graph.node, None).publisher("agent/cycle", CYCLE, interfaces.STREAM)
-    publish(unreadable)
-    with closing(Recorder(graph.node, tmp_path / "bag")) as recorder, pytest.raises(AttributeError):
-        recorder.publisher("agent/cycle", CYCLE, interfaces.STREAM)(unreadable)
-    graph.cycles()
-    with pytest.raises(AttributeError):
-        graph.until(lambda: publish(unreadable))
+def test_cycles_are_written_only_for_a_reader_who_soon_gets_a_checkpoint(graph, monkeypatch):
+    written = []
+    entry = Journal.entry
+    monkeypatch.setattr(Journal, "entry", lambda *given: written.append(1) or entry(*given))
+    agent = graph.add_agent(experience="none", rate=100).executive.agent
+    graph.until(lambda: agent.cycles >= 5)
+    assert not written
+    cycles = graph.cycles()
+    graph.until(lambda: len(cycles) >= 3)
+    assert [bool(cycle.checkpoint) for cycle in cycles[:3]] == [False, True, False]
+    assert json.loads(cycles[1].checkpoint)["agent"]["cycles"] == cycles[0].number
 
 
 def test_joint_states_that_a_script_serialised_are_read_from_a_bag_without_definitions(tmp_path):
