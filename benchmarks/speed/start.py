@@ -1,6 +1,6 @@
 """What the agent node costs when it has no task: the time until it is ready, its CPU and its memory.
 
-The node is started as `ros2 run` starts it, in turns with bare rclpy nodes. At its defaults and with no
+The node is started as `ros2 run` starts it, beside bare rclpy nodes. At its defaults and with no
 percepts it has three targets:
 
 - It is ready in at most twice the time of a bare node that would accept a task.
@@ -51,8 +51,10 @@ MEGABYTES = 110
 TIMES_FEW_ATTEMPTS = 1.5
 
 TURNS = 7
-IDLE_SECONDS = 6
+IDLE_SECONDS = 5
 FRAME_RATE = 30
+FEW = "few.sqlite"
+MANY = "many.sqlite"
 SIZE = dict.fromkeys(("width", "depth", "height"), 0.04)
 DETECTOR = agent_with(f"config:={CAMERA_CONFIG}")
 
@@ -106,21 +108,17 @@ def print_row(name, values, *more):
 
 
 def starts_are_quick(folder):
-    print("Seconds until ready")
+    print("\nSeconds until ready")
     commands = {"empty": [*BARE, "empty"], "bare": [*BARE, "bare"], "defaults": AGENT}
     times = take_turns(TURNS, commands, folder)
     ratios = {
         floor: list(map(truediv, times["defaults"], times[floor])) for floor in ("bare", "empty")
     }
 
-    few = folder / "few.sqlite"
-    many = folder / "many.sqlite"
-    write_attempts(few, 10_000)
-    write_attempts(many, 1_000_000)
     commands = {
         "detector": DETECTOR,
-        "10,000 attempts": agent_with(f"experience:={few}"),
-        "a million attempts": agent_with(f"experience:={many}"),
+        "10,000 attempts": agent_with(f"experience:={folder / FEW}"),
+        "a million attempts": agent_with(f"experience:={folder / MANY}"),
     }
     times |= take_turns(3, commands, folder)
 
@@ -170,12 +168,13 @@ def measure_idling(observer, nodes):
     return percents
 
 
-def idling_is_cheap(folder):
+def idling_is_cheap(folder, meanwhile):
     """The nodes run side by side, so that whatever disturbs one disturbs all.
 
     Messages flow only afterwards, since a processor that is kept awake makes every node cheaper.
+    `meanwhile` is called while the nodes settle.
     """
-    print("\nPercent of a core, and memory")
+    print("Percent of a core, and memory")
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     observer = rclpy.create_node("observer")
     rclpy.get_global_executor().add_node(observer)
@@ -188,7 +187,9 @@ def idling_is_cheap(folder):
         cycles = []
         topic = f"{heard.namespace}/agent/cycle"
         observer.create_subscription(find_type(CYCLE), topic, cycles.append, STREAM, raw=True)
-        spin_for(observer, LONGEST_WAIT)  # The agent spends so long looking for a robot's URDF.
+        settled_at = time.monotonic() + LONGEST_WAIT  # The agent looks so long for a robot's URDF.
+        meanwhile()
+        spin_for(observer, max(settled_at - time.monotonic(), 1))
         nodes = {
             "ticking": ticking,
             "defaults": agent,
@@ -208,6 +209,8 @@ def idling_is_cheap(folder):
         print(
             f"The defaults take over {PERCENT}%. Past {allowed:.2f}% that counts as a regression here."
         )
+    observer.destroy_node()
+    rclpy.shutdown()
     return is_met(percents["defaults"], allowed) and memory < MEGABYTES
 
 
@@ -215,11 +218,15 @@ def main():
     exit_on_sigterm()
     isolate()
     os.environ.pop("RCUTILS_CONSOLE_OUTPUT_FORMAT", None)
-    with tempfile.TemporaryDirectory() as folder:
-        # Python keeps what it has compiled, as it does for users. The first turn pays for that.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ.setdefault("PYTHONPYCACHEPREFIX", f"{folder}/compiled")
-        results = [starts_are_quick(Path(folder)), idling_is_cheap(Path(folder))]
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Users' Python keeps what it has compiled.
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def write_files():
+            write_attempts(folder / FEW, 10_000)
+            write_attempts(folder / MANY, 1_000_000)
+
+        results = [idling_is_cheap(folder, meanwhile=write_files), starts_are_quick(folder)]
     sys.exit(not all(results))
 
 

@@ -104,9 +104,8 @@ class NodeExecutor(Executor):  # type: ignore[misc]
             self._thread.submit(self._watch.wait, None).add_done_callback(self._ended_waits.put)
             self._wait_is_open = True
         try:
-            ended = self._ended_waits.get(
-                timeout=seconds
-            )  # It costs less than the future's own wait.
+            # This costs less than waiting on the future itself.
+            ended = self._ended_waits.get(timeout=seconds)
         except Empty:
             return set()
         self._wait_is_open = False
