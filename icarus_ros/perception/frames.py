@@ -37,6 +37,7 @@ LINK_SECONDS = 60.0
 
 _NO_SENSORS = ("base_link", "base_footprint", "odom", "map", "world", "earth")
 _STAMP = attrgetter("stamp")
+_IDENTITY = np.eye(4)
 
 Matrix = NDArray[np.float64]
 Triple = tuple[float, ...]
@@ -181,6 +182,8 @@ class Frames:
             descent = self._chain(down, time)
         except NoTransform as error:
             raise type(error)(f"no transform from '{source}' to '{target}': {error}") from None
+        if not down:
+            return ascent
         return np.asarray(np.linalg.solve(descent, ascent), dtype=np.float64)
 
     def updated_at(self, source: str, target: str, now: float) -> float:
@@ -240,7 +243,7 @@ class Frames:
 
     def _chain(self, frames: list[str], time: float | None) -> Matrix:
         """The matrix from the first of a line of frames to the parent of the last."""
-        matrix: Matrix = np.eye(4)
+        matrix: Matrix = _IDENTITY.copy()
         for frame in frames:
             matrix = self._at(frame, time) @ matrix
         return matrix
