@@ -138,22 +138,25 @@ class _Layout:
     def read_if_fitting(self, data: bytes) -> Columns | None:
         """None unless a message of the same length has the same counts too."""
         watched = self._watch.look(data) if self._watch else None
-        if watched == self._watched:
-            return self._with_numbers(data)
-        if not self._fits(data):
-            return None
-        columns = self.read(data)
-        self._watch = self._watch or self._make_watch(len(data))
-        self._watched = watched or self._watch.look(data)
-        return columns
+        if watched != self._watched:
+            if not self._fits(data):
+                return None
+            self._read_texts(data)
+            self._watch = self._watch or self._make_watch(len(data))
+            self._watched = watched or self._watch.look(data)
+        return self._with_numbers(data)
 
     def read(self, data: bytes) -> Columns:
+        """Read the message that was walked."""
+        self._read_texts(data)
+        return self._with_numbers(data)
+
+    def _read_texts(self, data: bytes) -> None:
         texts = Texts(data)
         places = zip(self._routes.texts, self._text_places, strict=True)
         found = [self._text_column(route, positions, data, texts) for route, positions in places]
         if found != self._texts:
             self._texts = found
-        return self._with_numbers(data)
 
     def _with_numbers(self, data: bytes) -> Columns:
         singles = [read(data) for read in self._singles]

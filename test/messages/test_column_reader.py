@@ -196,6 +196,17 @@ def test_only_new_counts_are_walked_and_only_new_texts_are_new_objects(monkeypat
     assert next(walks) == 2
 
 
+def test_a_refused_message_leaves_none_of_its_texts_behind():
+    wanted = NAMES_AND_ANGLES._replace(singles=[("header", "frame_id")])
+    reader = ColumnReader(all_fields(), JOINTS, wanted)
+    sound = serialise(Fields(header=Fields(frame_id="base"), name=["hip"]), JOINTS)
+    for _ in range(3):
+        reader.read(sound)
+    with pytest.raises(Unreadable, match="text that is not UTF-8"):
+        reader.read(sound.replace(b"hip", b"toe").replace(b"base", b"ba\xffe"))
+    assert reader.read(sound).texts == [["hip"]]
+
+
 def test_wide_strings_and_empty_messages_are_passed_and_unknown_types_refused():
     fields = {"top": {"wide": "wstring", "nothing": "empty", "byte": "byte"}, "empty": {}}
     data = b"\0\1\0\0" + struct.pack("<3I2B", 2, ord("h"), ord("i"), 0, 200)

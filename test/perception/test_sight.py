@@ -17,8 +17,8 @@ from icarus_ros.perception.frames import NoTransform
 from icarus_ros.perception.sight import Sight
 from icarus_ros.perception.source_reader import presets
 from icarus_ros.robot.config import load_robot
-from support import plain_sight
 from support.messages import BOX, Listener, detection, detections, transforms
+from support.plain_perception import sight as plain_sight
 from support.random_messages import random_message
 from support.serialising import FOREIGN, serialise, types_with
 

@@ -6,7 +6,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -24,6 +24,7 @@ from icarus_ros.messages.field_paths import FieldPath
 from icarus_ros.perception.detection_columns import AT_ORIGIN, NOT_FINITE
 from icarus_ros.perception.frames import Matrix, NoTransform, Placement, Triple
 from icarus_ros.perception.sources import Filter, Source, Traits
+from support.plain_perception.detections import Detection
 
 MAX_ITEMS = 5000
 
@@ -32,27 +33,6 @@ SIZES = (0.002, 5.0)
 
 _LEVEL_AXES = ((1, 2), (0, 2), (0, 1))
 """For each of an object's axes that may be upright, the axes of its width and its depth."""
-
-
-@dataclass(slots=True)
-class Detection:
-    """An object in one message. It has a `name` if its identity is known, else only a `label`.
-
-    A `numbered` object owes its name to a tracker's id, which may change. `size` is its width along
-    `yaw`, its depth and its height. `sensor` is where it was seen from, if that is known.
-    """
-
-    kind: str
-    label: str
-    name: str
-    identity: tuple[bool, str]
-    numbered: bool
-    attributes: Mapping[str, Value]
-    stamp: float = 0.0
-    position: Triple | None = None
-    yaw: float = 0.0
-    size: Triple | None = None
-    sensor: Triple | None = None
 
 
 @dataclass
