@@ -69,7 +69,7 @@ class Scene:
         self.crowded = sum(map(len, self.objects.values())) >= CROWD
         self._rows: dict[tuple[str, Reading], Rows] = {}
         self._indexes: dict[tuple[str, Reading, tuple[int, ...]], dict[Any, list[str]]] = {}
-        if before is not None:
+        if before is not None and self.crowded:
             self._take_over_lookups(before)
 
     def _take_over_lookups(self, before: "Scene") -> None:

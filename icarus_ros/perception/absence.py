@@ -79,7 +79,7 @@ class _Judgement:
             self._around, remaining, undetected.sights, self._arm, self._arm_may_hide()
         )
         self._rule_out_under_newcomers(remaining & ~reasons.explained)
-        hidden = self._advance(reasons)
+        hidden = self._advance(reasons, displaced[rows])
 
         gone: Flags = displaced[rows] | (~hidden & (tracks.looked[rows] > forget_after))
         if undetected.left_out is not None:
@@ -191,12 +191,13 @@ class _Judgement:
             shown[under] = shown[tops]
         return shown | tracks.held
 
-    def _advance(self, reasons: Reasons) -> Flags:
+    def _advance(self, reasons: Reasons, displaced: Flags) -> Flags:
         """Count the time since the objects were last judged, and set their states. Says which are hidden."""
         tracks = self._tracks
         rows = self._rows
-        heard_at = self._undetected.heard_at
-        seconds = np.maximum(heard_at - tracks.counted_until[rows], 0.0)
+        counted_until = tracks.counted_until[rows]
+        heard_at = np.where(displaced, counted_until, self._undetected.heard_at)
+        seconds = np.maximum(heard_at - counted_until, 0.0)
         tracks.counted_until[rows] = heard_at
         vouched = self._find_vouched(reasons)[rows]
         tracks.missing_since[rows[tracks.held[rows]]] = math.inf

@@ -62,6 +62,8 @@ class DetectedTracks(Tracks):
         """When it was last reported under its name, but too far off to be believed at once."""
 
         # Its estimate.
+        self.estimated = flag_column(False)
+        """Whether its latest detection had a pose."""
         self.located = flag_column(True)
         """False from when it is let go until it is found anew."""
         self.moving = flag_column(False)
@@ -79,6 +81,15 @@ class DetectedTracks(Tracks):
         self.labels[row] = profile.label
         self.has_name[row] = bool(profile.name)
         self.numbered[row] = profile.description.numbered
+
+    def arrangement(self) -> tuple[object, ...]:
+        unsized = np.isnan(self.values[:, WIDTH])
+        return self.rearrangements, self.placed.tobytes(), unsized.tobytes()
+
+    def shown_poses(self, rows: Indices) -> tuple[list[bool], list[bool]]:
+        estimated = self.estimated[rows]
+        has_size = estimated & ~np.isnan(self.values[:, WIDTH][rows])
+        return (estimated & self.placed[rows]).tolist(), has_size.tolist()
 
     def restart(self, rows: Indices, found: Detections, feed: int, now: float) -> None:
         """Take a detection of each of some objects at its word."""

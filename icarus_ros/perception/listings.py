@@ -21,15 +21,12 @@ from icarus_ros.perception.tracks import NO_ROW, Tracks
 class Listing:
     """All that follows from the codes of a message's n items. It holds while the next have the same.
 
-    `rows` has the row of each item's track. `where` stands for the same rows, as a slice if it can, which
-    is quicker. `marked` has the indices of the items that are marked unseen.
-
+    `rows` has the row of each item's track, and `marked` the indices of the items that are marked unseen.
     `position_places` is (n, 3), and says where each coordinate is in the flattened numbers. `lacking` has
     the flattened indices of the coordinates that are not given, and `partial` the items that lack any.
     """
 
     rows: Indices
-    where: Indices | slice
     profiles: Objects
     marked: Indices
     position_places: Indices
@@ -97,10 +94,6 @@ class Lister:
         count, width = columns.numbers.shape
         profiles = self._by_code.profiles[codes]
         rows = self._find_rows(codes, profiles)
-        where: Indices | slice = rows
-        if count and rows[-1] - rows[0] == count - 1 and not np.count_nonzero(rows[1:] < rows[:-1]):
-            where = slice(rows[0], rows[-1] + 1)
-
         position_columns = self._position_columns.take(codes, axis=0)
         lacking = position_columns == NO_NUMBER
         partial = lacking[:, 0] | lacking[:, 1] | lacking[:, 2]
@@ -109,7 +102,6 @@ class Lister:
         places[lacking] = 0
         return Listing(
             rows,
-            where,
             profiles,
             marked=self._marked[codes].nonzero()[0],
             position_places=places,

@@ -8,6 +8,7 @@ from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.detection_columns import AT_ORIGIN, FAR_OUTSIDE, NOT_FINITE, Numbers
 from icarus_ros.perception.frames import FURTHEST
 from icarus_ros.perception.near_pairs import squared_lengths
+from icarus_ros.perception.views import corners
 
 _LONGEST_LEAP = 10.0
 """Metres. With no workspace to judge by, nothing that an arm handles goes further between messages."""
@@ -49,3 +50,19 @@ def find_implausible(
     if np.count_nonzero(usable) < len(usable):
         faults |= dict.fromkeys((~usable).nonzero()[0].tolist(), NOT_FINITE)
     return faults
+
+
+def plausible_bounds(positions: Numbers, config: PerceptionConfig) -> tuple[Numbers, Numbers]:
+    """A box for each of some plausible positions, as its least and its most coordinates, both (n, 3).
+
+    No move strictly within its box makes an object implausible, unless it is to the origin.
+    """
+    # No two points within so much of a third, along each axis, are a leap apart.
+    least = positions - _LONGEST_LEAP / 4
+    most = positions + _LONGEST_LEAP / 4
+    if config.workspace:
+        # Each coordinate stays on its side of each of the workspace's faces.
+        for face in corners(config.workspace, config.tracking.margin):
+            least = np.where(positions >= face, np.maximum(least, face), least)
+            most = np.where(positions <= face, np.minimum(most, face), most)
+    return np.maximum(least, -FURTHEST / 2), np.minimum(most, FURTHEST / 2)

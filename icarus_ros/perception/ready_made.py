@@ -63,8 +63,9 @@ class ReadyMade:
     def take_columns(self, columns: DetectionColumns, now: float) -> None:
         """The same as `take`, for a scene in columns."""
         self._keep_time(now)
-        self._objects.take(columns, now)
-        self._unseen_rows = judge_absent(self._objects, self._arm, self._config.tracking, now)
+        if not self._objects.take_quickly(columns, now):
+            self._objects.take(columns, now)
+            self._unseen_rows = judge_absent(self._objects, self._arm, self._config.tracking, now)
         self._scene = None
         self._trouble = ""
 

@@ -1,17 +1,25 @@
 """What the `percepts` topic has said of each object, and when."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
 from icarus_ros.perception.boxes import CENTRE, POSE, SIZE, YAW
 from icarus_ros.perception.config import PERCEPTS_TOPIC, PerceptionConfig
-from icarus_ros.perception.detection_columns import DetectionColumns, Flags, Indices, Numbers
+from icarus_ros.perception.detection_columns import (
+    DetectionColumns,
+    Flags,
+    Indices,
+    Numbers,
+    Objects,
+)
 from icarus_ros.perception.frames import FURTHEST
 from icarus_ros.perception.listings import Lister, Listing
 from icarus_ros.perception.near_pairs import squared_lengths
 from icarus_ros.perception.plausibility import find_implausible
 from icarus_ros.perception.profiles import NO_NUMBER, Profile
+from icarus_ros.perception.steady_run import SteadyRun
 from icarus_ros.perception.timing import Timing
 from icarus_ros.perception.tracks import Tracks, index_column, number_column
 
@@ -47,8 +55,7 @@ class ReportedObjects(Tracks):
         self._messages = 0
         self._lister = Lister(self)
         self._listing: Listing | None = None
-        self._intermittent: Indices = np.empty(0, dtype=np.intp)
-        """The rows of the objects in `_listing` that have been left out and come back."""
+        self._run: SteadyRun | None = None
 
     def describe(self, row: int, profile: Profile) -> None:
         super().describe(row, profile)
@@ -64,24 +71,49 @@ class ReportedObjects(Tracks):
             listed[intermittent] = waited <= self.lately(rows, self._config.tracking.unseen_after)
         return listed
 
+    def take_quickly(self, columns: DetectionColumns, now: float) -> bool:
+        """Take in a message if it goes on with a steady run, and say whether it does.
+
+        Only the objects' numbers are stored. The rest of their records waits for the run's end.
+        """
+        run = self._run
+        if run is None or not run.takes(columns, now):
+            return False
+        self.timing.hear(columns.stamp, now)
+        self._store_numbers(run.rows, columns.numbers)
+        return True
+
     def take(self, columns: DetectionColumns, now: float) -> None:
-        """Take in one message. Raises `IcarusError`, and changes nothing, if names clash."""
+        """Take in any message. Raises `IcarusError`, and changes nothing, if names clash."""
+        self._end_run()
         known = len(self)
         listing = self._lister.listing(columns)
         self.timing.hear(columns.stamp, now)
-        self._messages += 1
         self.widen(len(POSE) + columns.numbers.shape[1])
-        if known < len(self):
-            self.seen_at[known:] = _NEVER
+        self.seen_at[known:] = _NEVER
+        self._note_listed(listing.rows, now)
 
         positions = listing.positions(columns.numbers)
         faults = self._find_faults(listing, positions)
-        if listing is self._listing and self.all_seen and not faults:
-            self._note_times(listing, now)
-            self._believe(listing.where, columns.numbers, positions, now)
-            self.seen_at[listing.where] = now
+        self._note_faults(listing, faults)
+        positions[listing.partial] = math.nan
+        if faults:
+            # An object keeps its last plausible report. A new one has none but this.
+            positions[list(faults)] = math.nan
+            kept = listing.rows >= known
+            kept |= ~np.isin(np.arange(len(kept)), list(faults))
+            reports = (listing.rows, listing.profiles, columns.numbers, positions)
+            self._believe(*(column[kept] for column in reports), now)
         else:
-            self._take_changes(listing, columns.numbers, positions, faults, known, now)
+            self._believe(listing.rows, listing.profiles, columns.numbers, positions, now)
+
+        seen = listing.rows[~self.faulty[listing.rows]]
+        self.seen_at[seen] = now
+        self.end_absence(seen)
+        self.all_seen = len(seen) == len(self.rows)
+        if self.all_seen and listing is self._listing and not self.holds_by_number():
+            self._run = SteadyRun(listing, columns, now, self._config)
+        self._listing = listing
 
     def read_poses(self) -> None:
         """Give each object the pose that its own numbers say. With only a height, it is taken for a cube."""
@@ -102,91 +134,83 @@ class ReportedObjects(Tracks):
 
     def set_back_to(self, now: float, seconds: float) -> None:
         """The clock has jumped to `now` by so many seconds, less than zero."""
+        self._end_run()
         self.set_back(seconds)
         self.timing = Timing()
         self.reported_at[:] = now
         self.moved_at += seconds
 
+    def _end_run(self) -> None:
+        """Bring the records up to date with the messages that were taken quickly."""
+        run = self._run
+        self._run = None
+        if run is None or len(run.arrivals) == 1:
+            return
+        listing = run.listing
+        rows = listing.rows
+        for numbers, time in run.samples:
+            positions = listing.positions(numbers)
+            positions[listing.partial] = math.nan
+            self._note_moves(rows, positions, time)
+        self.positions[rows] = positions
+        self.reported_at[rows] = run.arrivals[-1]
+        self.seen_at[rows] = run.arrivals[-1]
+        intermittent = rows[self.gap_counts[rows] > 0]
+        if len(intermittent):
+            for earlier, later in pairwise(run.arrivals):
+                self.add_gaps(intermittent, later - earlier)
+
+    def _note_listed(self, rows: Indices, now: float) -> None:
+        """Only an object that has been left out and come back has its gaps counted."""
+        came_back = self.last_messages[rows] < self._messages
+        intermittent = rows[came_back | (self.gap_counts[rows] > 0)]
+        if len(intermittent):
+            self.add_gaps(intermittent, now - self.reported_at[intermittent])
+        self._messages += 1
+        self.last_messages[rows] = self._messages
+        self.reported_at[rows] = now
+        self.left_out[rows] = False
+
     def _find_faults(self, listing: Listing, positions: Numbers) -> dict[int, str]:
-        """What is wrong with the poses of some items, by index. Makes the partial `positions` NaN."""
-        before = self.positions[listing.where]
-        if len(listing.partial):
-            before = before.copy()
-            before[listing.partial] = math.nan
+        """What is wrong with the poses of some items, by their indices."""
+        before = self.positions.take(listing.rows, axis=0)
+        before[listing.partial] = math.nan
 
         def had_height(item: int) -> bool:
             return "height" in self.attributes(listing.rows.item(item))
 
-        faults = find_implausible(positions, before, had_height, self._config)
-        if len(listing.partial):
-            positions[listing.partial] = math.nan
-        return faults
+        return find_implausible(positions, before, had_height, self._config)
 
-    def _take_changes(
-        self,
-        listing: Listing,
-        numbers: Numbers,
-        positions: Numbers,
-        faults: dict[int, str],
-        known: int,
-        now: float,
-    ) -> None:
-        """Take a message that differs from the last in more than its numbers, or does not show all.
-
-        The rows from `known` on are new.
-        """
+    def _note_faults(self, listing: Listing, faults: dict[int, str]) -> None:
+        """Note which of a message's reports are no sighting, and why."""
         rows = listing.rows
-        came_back = self.last_messages[rows] < self._messages - 1
-        self._intermittent = rows[came_back | (self.gap_counts[rows] > 0)]
-        self._listing = listing
-        self._note_times(listing, now)
-        self.left_out[rows] = False
         self.faulty[rows] = False
-        marked = rows[listing.marked]
-        self.faulty[marked] = True
-        self.faults[marked] = MARKED
+        if len(listing.marked):
+            self.faulty[rows[listing.marked]] = True
+            self.faults[rows[listing.marked]] = MARKED
         for item, fault in faults.items():
             self.faulty[rows[item]] = True
             self.faults[rows[item]] = f"{fault}, on {PERCEPTS_TOPIC}"
 
-        profiles = listing.profiles
-        believed = rows
-        if faults:
-            # An object keeps its last plausible report. A new one has none but this.
-            positions[list(faults)] = math.nan
-            kept = np.ones(len(rows), dtype=bool)
-            kept[list(faults)] = False
-            kept |= rows >= known
-            believed = rows[kept]
-            profiles = profiles[kept]
-            numbers = numbers[kept]
-            positions = positions[kept]
-        for row, profile in self.redescribed(believed, profiles):
+    def _believe(
+        self, rows: Indices, profiles: Objects, numbers: Numbers, positions: Numbers, now: float
+    ) -> None:
+        """Take some reports with plausible poses."""
+        for row, profile in self.redescribed(rows, profiles):
             self.describe(row, profile)
             if profile.name != self.names[row]:
                 self.rename(row, profile.name)
-        self._believe(believed, numbers, positions, now)
-        self.gone[believed] = False
-        seen = rows[~self.faulty[rows]]
-        self.seen_at[seen] = now
-        self.end_absence(seen)
-        self.all_seen = len(seen) == len(self.rows)
-
-    def _note_times(self, listing: Listing, now: float) -> None:
-        if len(self._intermittent):
-            self.add_gaps(self._intermittent, now - self.reported_at[self._intermittent])
-        self.reported_at[listing.where] = now
-        self.last_messages[listing.where] = self._messages
-
-    def _believe(
-        self, rows: Indices | slice, numbers: Numbers, positions: Numbers, now: float
-    ) -> None:
-        """Take the numbers of some reports with plausible poses."""
-        self.values[rows, len(POSE) : len(POSE) + numbers.shape[1]] = numbers
+        self._store_numbers(rows, numbers)
         self.positions[rows] = positions
-        stayed = squared_lengths(positions - self.places[rows]) <= _SMALLEST_MOVE**2
-        if np.count_nonzero(stayed) < len(stayed):
-            (items,) = (~stayed).nonzero()
-            moved = items + rows.start if isinstance(rows, slice) else rows[items]
-            self.places[moved] = positions.take(items, axis=0)
-            self.moved_at[moved] = now
+        self._note_moves(rows, positions, now)
+        self.gone[rows] = False
+
+    def _store_numbers(self, rows: Indices | slice, numbers: Numbers) -> None:
+        self.values[rows, len(POSE) : len(POSE) + numbers.shape[1]] = numbers
+
+    def _note_moves(self, rows: Indices, positions: Numbers, now: float) -> None:
+        stayed = squared_lengths(positions - self.places.take(rows, axis=0)) <= _SMALLEST_MOVE**2
+        (items,) = (~stayed).nonzero()
+        if len(items):
+            self.places[rows[items]] = positions.take(items, axis=0)
+            self.moved_at[rows[items]] = now

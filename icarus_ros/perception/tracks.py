@@ -15,7 +15,7 @@ from icarus_ros.language.expressions import Value
 from icarus_ros.language.hands import HOLDS
 from icarus_ros.language.percepts import Percept
 from icarus_ros.language.text import as_name, fold
-from icarus_ros.perception.boxes import CENTRE, POSE, SIZE, WIDTH, YAW, Boxes
+from icarus_ros.perception.boxes import CENTRE, POSE, SIZE, YAW, Boxes
 from icarus_ros.perception.detection_columns import (
     Description,
     Flags,
@@ -32,7 +32,7 @@ NO_ROW = -1
 
 NO_ROWS: Indices = np.empty(0, dtype=np.intp)
 
-_RHYTHM_GAPS = 5
+RHYTHM_GAPS = 5
 """An object's period is the median of so many of the last gaps between its detections."""
 
 _ABSENCE = (
@@ -68,8 +68,6 @@ class Tracks:
         """The numbers of its `POSE`, and then those of its latest report."""
         self.placed = flag_column(False)
         """Whether its pose is known. Otherwise its centre is at best where to expect it."""
-        self.estimated = flag_column(False)
-        """Whether its pose comes from a source's `pose`, and so adds attributes to those reported."""
         self.moved_at = number_column(-math.inf)
         """Since when it has been in its place."""
         self.holders = object_column("")
@@ -78,7 +76,7 @@ class Tracks:
 
         # When it was seen.
         self.seen_at = number_column(-math.inf)
-        self.gaps = number_column([math.inf] * _RHYTHM_GAPS)
+        self.gaps = number_column([math.inf] * RHYTHM_GAPS)
         """The last few gaps between its reports, in no order."""
         self.gap_counts = index_column(0)
         self.faults = object_column("")
@@ -141,11 +139,14 @@ class Tracks:
         """The attributes in an object's latest report."""
         return reported_attributes(self.profiles[row], self.values[row])
 
+    def arrangement(self) -> tuple[object, ...]:
+        """Something that changes with the objects in the scene, and with where their values are."""
+        return self.rearrangements, self.gone.tobytes()
+
     def shown_poses(self, rows: Indices) -> tuple[list[bool], list[bool]]:
-        """Whether each of some objects has an estimated centre to show, and whether an estimated size."""
-        estimated = self.estimated[rows]
-        has_size = estimated & ~np.isnan(self.values[rows, WIDTH])
-        return (estimated & self.placed[rows]).tolist(), has_size.tolist()
+        """Whether each of some objects shows a centre besides its reported attributes, and whether a size."""
+        none = [False] * len(rows)
+        return none, none
 
     def mask(self, rows: Indices | list[int]) -> Flags:
         """For each object, whether it is in one of some rows."""
@@ -232,15 +233,15 @@ class Tracks:
             for column in _ABSENCE:
                 getattr(self, column)[absent] = self._blanks[column]
 
-    def add_gaps(self, rows: Indices, gaps: Numbers) -> None:
+    def add_gaps(self, rows: Indices, gaps: Numbers | float) -> None:
         """Note the seconds that have passed between two reports of some objects."""
         counts = self.gap_counts[rows]
-        self.gaps[rows, counts % _RHYTHM_GAPS] = gaps
+        self.gaps[rows, counts % RHYTHM_GAPS] = gaps
         self.gap_counts[rows] = counts + 1
 
     def periods(self, rows: Indices) -> Numbers:
         """The usual seconds between the reports of some objects, or 0 while they are unknown."""
-        counts = np.minimum(self.gap_counts[rows], _RHYTHM_GAPS)
+        counts = np.minimum(self.gap_counts[rows], RHYTHM_GAPS)
         gaps = self.gaps.take(rows, axis=0)
         gaps.sort()
         medians = gaps[np.arange(len(rows)), counts // 2]
@@ -248,7 +249,7 @@ class Tracks:
 
     def period(self, row: int) -> float:
         """The same as `periods`, and quicker, for one object."""
-        count = min(self.gap_counts.item(row), _RHYTHM_GAPS)
+        count = min(self.gap_counts.item(row), RHYTHM_GAPS)
         median: float = sorted(self.gaps[row].tolist())[count // 2]
         return min(median, LONGEST_PERIOD) if count else 0.0
 
@@ -263,6 +264,10 @@ class Tracks:
         """
         hands = [row for row in sorted(self._hands) if not self.gone[row]]
         return {fold(as_name(self.attributes(row)[HOLDS])): self.names[row] for row in hands}
+
+    def holds_by_number(self) -> bool:
+        """Whether some object says what it `holds` with a number."""
+        return any(HOLDS not in self.profiles[row].constants for row in self._hands)
 
     def hold(self, claims: Mapping[str, str]) -> dict[int, str]:
         """Note which hand holds what. Returns the last holder of each row whose holder has changed."""

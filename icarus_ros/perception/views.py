@@ -53,14 +53,15 @@ class View:
 
 def are_within(points: Numbers, box: Workspace, margin: float = 0.0) -> Flags:
     """Whether each of some points, (n, 3), is in a box or within a margin of it."""
-    least, most = _corners(box, margin)
+    least, most = corners(box, margin)
     inside = (least <= points) & (points <= most)
     within: Flags = inside[:, 0] & inside[:, 1] & inside[:, 2]
     return within
 
 
 @lru_cache(maxsize=256)
-def _corners(box: Workspace, margin: float) -> tuple[Numbers, Numbers]:
+def corners(box: Workspace, margin: float) -> tuple[Numbers, Numbers]:
+    """The least and the most coordinates within a margin of a box."""
     spans = np.array(box.spans)
     return spans[:, 0] - margin, spans[:, 1] + margin
 
