@@ -8,7 +8,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.codec import Json
 
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 
 # Up to format 3, a cycle's decisions were recorded only in these words.
 _JUDGE = re.compile(r"judge (\(.*\)) (\w+)", re.DOTALL)
@@ -37,6 +37,8 @@ def upgrade_checkpoint(data: Json) -> Json:
         data = _checkpoint_from_6(data)
     if data["format"] == 7:
         data = _checkpoint_from_7(data)
+    if data["format"] == 8:  # It always has the whole memory, as format 9 has a small one.
+        data = data | {"format": 9}
     return data
 
 
@@ -58,6 +60,8 @@ def upgrade_inputs(data: Json, message: Message) -> Json:
             [*each, []] if each[0] == "recalled" else each for each in data["requests"]
         ]
         data = data | {"format": 8, "requests": requests}
+    if data["format"] == 8:  # It listed every belief.
+        data = data | {"format": 9}
     return data
 
 

@@ -11,6 +11,8 @@ from icarus_ros.messages.conversion import CYCLE
 from icarus_ros.replay.checkpoint import save
 from icarus_ros.replay.inputs import read_inputs
 from icarus_ros.replay.rerun import Rerun, WhatIf, revive
+from icarus_ros.replay.unlisted import RecordedBeliefs
+from icarus_ros.replay.upgrades import upgrade_checkpoint
 from support import DATA
 
 BAGS = [
@@ -43,6 +45,16 @@ def test_a_bag_replays_as_recorded_from_each_of_its_checkpoints(bag):
         if first.checkpoint:
             rerun = Rerun(WhatIf())
             assert all(rerun.follow(message).agrees for message in messages[start:])
+
+
+def test_a_bag_of_format_9_replays_with_its_large_memory():
+    rerun = Rerun(WhatIf())
+    recorded = RecordedBeliefs()
+    for message in messages_of("format-9/stock-bag"):
+        assert rerun.follow(message).agrees
+        beliefs = recorded.follow(message)
+    assert sorted(message.beliefs) == ["(shipped i1)", "(shipped i2)", "(shipped i3)"]
+    assert len(beliefs) == 1100
 
 
 def test_old_waits_become_the_activities_that_are_recorded_today():
@@ -91,4 +103,4 @@ def test_a_checkpoint_of_todays_format_is_written_again_as_it_was_read():
     for message in messages_of("format-8/stranded-bag"):
         if message.checkpoint:
             again = json.loads(json.dumps(save(*revive(message.checkpoint))))
-            assert again == json.loads(message.checkpoint)
+            assert again == upgrade_checkpoint(json.loads(message.checkpoint))

@@ -126,7 +126,8 @@ def test_the_running_node_answers_why_not(graph):
     Stage(graph).idles("there is no task")
     graph.until(
         lambda: (
-            "nothing" in graph.call("icarus_ros/srv/Why", "agent/why", question="(lifted a)").answer
+            "holds is nothing"
+            in graph.call("icarus_ros/srv/Why", "agent/why", question="(lifted a)").answer
         )
     )
     assert "applies" in graph.call("icarus_ros/srv/Why", "agent/why", question="lift").answer
