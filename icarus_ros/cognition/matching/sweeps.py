@@ -122,6 +122,8 @@ class Sweep:
         firsts, cells = self._cells(left, right)
         order = cells.argsort()
         cells = cells[order]
+        left_order = firsts.argsort()  # Searching for sorted values is several times as quick.
+        firsts = firsts[left_order]
         # A window spans two cells. Those of the last are adjacent, so each row of cells is one run
         # of the sorted objects. With two windows, each left object has two such runs.
         if len(self._windows) == 2:
@@ -135,7 +137,7 @@ class Sweep:
             refuse_matches(self._body)
         run_of_pair = np.arange(len(firsts)).repeat(lengths)
         shift_of_run = begins + lengths - ends
-        lefts = run_of_pair % max(len(left.names), 1)
+        lefts = left_order[run_of_pair % max(len(left.names), 1)]
         rights = order[np.arange(pair_count) + shift_of_run[run_of_pair]]
         return lefts, rights
 
