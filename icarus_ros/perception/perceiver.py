@@ -34,8 +34,6 @@ def make_perceiver(config: PerceptionConfig, stale_after: float) -> Perceiver:
     """A topic whose news is over `stale_after` seconds old is named as trouble, with the cause."""
     if not config.sources:
         return ReadyMade(config, stale_after)
-    from icarus_ros.perception.pipeline import (
-        Perception,  # It loads scipy, which is slow and large.
-    )
+    from icarus_ros.perception.pipeline import Perception  # Only sources need all that it loads.
 
     return Perception(config, stale_after)

@@ -49,6 +49,6 @@ def test_a_node_that_reads_percepts_loads_no_heavy_library(graph):
 
 
 @pytest.mark.usefixtures("vision_messages")
-def test_a_node_with_a_detector_has_loaded_its_rotations_before_the_first_cycle(graph):
+def test_a_node_with_a_detector_has_loaded_its_solver_before_the_first_cycle(graph):
     at_start, _ = loaded(graph, "camera:=true")
-    assert "scipy.spatial.transform" in at_start
+    assert "scipy.optimize" in at_start
