@@ -92,13 +92,16 @@ def experience(skills, rng):
 
 
 class Selecting(Listener):
-    """A whole agent, in a dry run so that it chooses on every cycle. Its answer is the best A."""
+    """A whole agent, in a dry run so that it chooses on every cycle. Its answer is the best A.
+
+    Its task is maintained, since a dry run would end any other.
+    """
 
     def __init__(self, skills, estimates, **settings):
         super().__init__()
         settings = Settings(dry_run=True, confirm_frames=1, **settings)
         self.agent = Agent(CompiledDomain(skills), estimates, settings, "run", "real")
-        self.requests = [Assign("task", make_task(skills, skills=["build-tower"]))]
+        self.requests = [Assign("task", make_task(skills, skills=["build-tower"], maintain=True))]
 
     def cycle(self, data):
         requests = self.requests

@@ -9,6 +9,7 @@ ROUNDS = 9
 CYCLES = 12
 FRAMES = 2 + ROUNDS * CYCLES
 _TURN_SECONDS = 0.2
+_MOST_MILLISECONDS = 4000
 
 
 class Runner:
@@ -52,12 +53,16 @@ class Runner:
 
 
 def race(runners):
-    """Each runner's time in every round, by its name."""
+    """Each runner's time in every round, by its name. One that takes seconds has fewer rounds."""
     gc.freeze()  # As the node does, so that collections do not walk the prepared frames.
-    rounds = [{name: runner.turn() for name, runner in runners.items()} for _ in range(ROUNDS)]
+    times = {name: [] for name in runners}
+    for _ in range(ROUNDS):
+        for name, runner in runners.items():
+            if sum(times[name]) < _MOST_MILLISECONDS:
+                times[name].append(runner.turn())
     for runner in runners.values():
         runner.check()
-    return {name: [times[name] for times in rounds] for name in runners}
+    return times
 
 
 class Ratio(NamedTuple):
