@@ -40,7 +40,7 @@ def pair(
 
 @cache
 def solver() -> Callable[[Numbers], tuple[Indices, Indices]]:
-    """SciPy's solver of assignment problems. It takes long to import, and few robots need it."""
+    """SciPy's solver of assignment problems. It is large and slow to import, and only lookalikes need it."""
     from scipy.optimize import linear_sum_assignment
 
     return linear_sum_assignment  # type: ignore[no-any-return]
@@ -53,8 +53,10 @@ def _best(pairs: NearPairs) -> Flags:
     costs = np.full((len(known), len(items)), _FAR)
     costs[rows, columns] = pairs.distances
     chosen = np.zeros(costs.shape, dtype=bool)
-    if min(costs.shape) == 1:
-        chosen.flat[costs.argmin()] = True
+    if len(items) == len(columns):  # No two objects want the same detection.
+        chosen[np.arange(len(known)), costs.argmin(axis=1)] = True
+    elif len(known) == len(rows):  # No object has a choice.
+        chosen[costs.argmin(axis=0), np.arange(len(items))] = True
     else:
         chosen[solver()(costs)] = True
     return chosen[rows, columns]

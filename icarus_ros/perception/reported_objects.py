@@ -97,15 +97,19 @@ class ReportedObjects(Tracks):
         faults = self._find_faults(listing, positions)
         self._note_faults(listing, faults)
         positions[listing.partial] = math.nan
+        believed: Flags | slice = slice(None)
         if faults:
             # An object keeps its last plausible report. A new one has none but this.
             positions[list(faults)] = math.nan
-            kept = listing.rows >= known
-            kept |= ~np.isin(np.arange(len(kept)), list(faults))
-            reports = (listing.rows, listing.profiles, columns.numbers, positions)
-            self._believe(*(column[kept] for column in reports), now)
-        else:
-            self._believe(listing.rows, listing.profiles, columns.numbers, positions, now)
+            believed = np.ones(len(columns), dtype=bool)
+            believed[list(faults)] = listing.rows[list(faults)] >= known
+        self._believe(
+            listing.rows[believed],
+            listing.profiles[believed],
+            columns.numbers[believed],
+            positions[believed],
+            now,
+        )
 
         seen = listing.rows[~self.faulty[listing.rows]]
         self.seen_at[seen] = now

@@ -19,11 +19,12 @@ from icarus_ros.perception.detected_tracks import DetectedTracks
 from icarus_ros.perception.detection_columns import Indices, Numbers
 from icarus_ros.perception.detection_rows import Detections
 from icarus_ros.perception.feed import WARM_UP, Feed
-from icarus_ros.perception.frames import Triple
+from icarus_ros.perception.frames import TF_TYPE, Triple
 from icarus_ros.perception.identity import Identifier
 from icarus_ros.perception.naming import Namer
 from icarus_ros.perception.pairing import pair, solver
 from icarus_ros.perception.profiles import Profile
+from icarus_ros.perception.sources import Source
 from icarus_ros.perception.tracks import NO_ROW
 
 _GATE = 5.0
@@ -63,7 +64,7 @@ class Tracker:
         self._gate = _GATE * settings.noise
         self._identifier = identifier
         self._namer = Namer(tracks, reserved)
-        if any(feed.source.locates and "each" in feed.source.paths for feed in feeds):
+        if any(_may_list_lookalikes(feed.source) for feed in feeds):
             solver()  # Its import would hold up a later cycle.
 
     def update(self, feed: Feed, found: Detections, now: float) -> None:
@@ -315,6 +316,13 @@ class Tracker:
             tracks.add_gaps(np.array([row]), np.array([period]))
         tracks.restart(np.array([row]), detection.alone, feed.index, now)
         tracks.moving[row] = candidate.earlier is not None
+
+
+def _may_list_lookalikes(source: Source) -> bool:
+    """Whether one message of a source may have several objects with a pose and no name."""
+    are_frames = source.type == TF_TYPE and "id" in source.paths
+    all_named = are_frames or all(traits.name for traits in source.all_traits)
+    return source.locates and "each" in source.paths and not all_named
 
 
 def _pair_candidates(

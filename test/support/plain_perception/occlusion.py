@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from icarus_ros.language.percepts import Percept
-from icarus_ros.perception.frames import FURTHEST, Matrix, Triple
-from icarus_ros.perception.occlusion import distances_from_segments, is_usable, numbers
+from icarus_ros.perception import occlusion
+from icarus_ros.perception.frames import Matrix, Triple
+from icarus_ros.perception.occlusion import distances_from_segments
 
 _UNKNOWN_SIDE = 0.04
 """Metres. An object with no size is taken for a cube with this side."""
@@ -120,17 +121,8 @@ def looks_down(sensor: Triple | None, point: Triple) -> bool:
 
 
 def box_of(percept: Percept) -> Box | None:
-    """A percept's box, if it has a usable position. With only a height, it is taken for a cube."""
-    centre = numbers(percept, "xyz")
-    if centre is None or not is_usable(centre):
-        return None
-    size = numbers(percept, ("width", "depth", "height")) or numbers(percept, ("height",) * 3)
-    if size and not all(0 < side < FURTHEST for side in size):
-        size = None
-    yaw = percept.attributes.get("yaw")
-    if not (isinstance(yaw, float | int) and math.isfinite(yaw)):
-        yaw = 0.0
-    return Box(percept.name, percept.kind, centre, size, float(yaw))
+    box = occlusion.box_of(percept)
+    return Box(percept.name, percept.kind, *box) if box else None
 
 
 def neighbours(boxes: Sequence[Box], others: Sequence[Box]) -> list[list[int]]:

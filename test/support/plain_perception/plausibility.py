@@ -6,7 +6,7 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.detection_columns import AT_ORIGIN, FAR_OUTSIDE, NOT_FINITE
 from icarus_ros.perception.frames import Triple
-from support.plain_perception.occlusion import is_usable
+from icarus_ros.perception.occlusion import is_usable
 
 LONGEST_LEAP = 10.0
 """Metres. With no workspace to judge by, nothing that an arm handles goes further between messages."""
