@@ -1,11 +1,11 @@
 """Gives detections lasting names, however they are spread over messages."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from icarus_ros.perception.as_read import AsRead
 from icarus_ros.perception.brief_states import BriefStates
 from icarus_ros.perception.candidates import (
     CONFIRMATIONS,
@@ -25,7 +25,6 @@ from icarus_ros.perception.naming import Namer
 from icarus_ros.perception.pairing import pair, solver
 from icarus_ros.perception.profiles import Profile
 from icarus_ros.perception.sources import Source
-from icarus_ros.perception.tracks import NO_ROW
 
 _GATE = 5.0
 """In standard deviations. A detection within the gate of a track is in the same place."""
@@ -64,6 +63,7 @@ class Tracker:
         self._gate = _GATE * settings.noise
         self._identifier = identifier
         self._namer = Namer(tracks, reserved)
+        self._as_read = AsRead(tracks, self._namer, self.brief)
         if any(_may_list_lookalikes(feed.source) for feed in feeds):
             solver()  # Its import would hold up a later cycle.
 
@@ -72,7 +72,7 @@ class Tracker:
         if not len(found):
             return
         if feed.source.state or not found.posed:
-            self._take_as_read(found, feed, now)
+            self._as_read.take(found, feed, now)
             return
         confirmed = self._observe(found, feed, now)
         if not confirmed:
@@ -132,56 +132,6 @@ class Tracker:
         """Drop the candidates that have not been detected again."""
         oldest = now - max(_CANDIDATE_SECONDS, self._settings.unseen_after, 2.5 * longest_gap)
         self.candidates = [each for each in self.candidates if oldest < each.seen_at <= now]
-
-    def _take_as_read(self, found: Detections, feed: Feed, now: float) -> None:
-        """Believe detections at once, as is right for a state or for objects with no pose."""
-        tracks = self._tracks
-        named_rows = [tracks.named.get(identity, NO_ROW) for identity in found.identities.tolist()]
-        if NO_ROW in named_rows or len(set(named_rows)) < len(named_rows):
-            rows, items = self._pair_at_any_distance(found)
-            self._add_as_read(found.without(items), feed, now)
-            found = found.take(items)
-        else:
-            rows = np.array(named_rows)
-        if feed.holds_state:
-            self.brief.note_changes(rows, found)
-        tracks.follow(rows, found, feed.index, now)
-
-    def _pair_at_any_distance(self, found: Detections) -> tuple[Indices, Indices]:
-        """The rows of the tracks that get a detection, and the indices of their detections."""
-        tracks = self._tracks
-        by_identity = defaultdict(list)
-        for item, identity in enumerate(found.identities.tolist()):
-            by_identity[identity].append(item)
-        pairs: list[tuple[int, int]] = []
-        for identity, items in by_identity.items():
-            if found.profiles[items[0]].name:
-                rows = [tracks.named[identity]] if identity in tracks.named else []
-            else:
-                rows = (tracks.identities == identity).nonzero()[0].tolist()
-            if found.posed and len(rows) * len(items) > 1:
-                reaches = np.full(len(rows), math.inf)
-                alike = found.take(np.array(items))
-                known, chosen = pair(tracks.centres[rows], tracks.identities[rows], reaches, alike)
-                rows = [rows[index] for index in known]
-                items = [items[index] for index in chosen]
-            pairs += zip(rows, items, strict=False)
-        paired = np.array(pairs, dtype=np.intp).reshape(-1, 2)
-        return paired[:, 0], paired[:, 1]
-
-    def _add_as_read(self, found: Detections, feed: Feed, now: float) -> None:
-        """Make a new track of each detection, but only one for each name."""
-        tracks = self._tracks
-        first_row = len(tracks)
-        items = []
-        for item, profile in enumerate(found.profiles.tolist()):
-            if profile.identity not in tracks.named:
-                tracks.add(self._namer.new_name(profile), profile)
-                items.append(item)
-        if items:
-            rows = np.arange(first_row, len(tracks))
-            tracks.born_at[rows] = now
-            tracks.restart(rows, found.take(np.array(items)), feed.index, now)
 
     def _observe(self, found: Detections, feed: Feed, now: float) -> list[TentativeTrack]:
         """Take in a detector's detections, and return the candidates that they confirm.

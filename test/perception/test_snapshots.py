@@ -157,3 +157,13 @@ def test_after_a_steady_run_only_a_recent_newcomer_takes_an_objects_place(pause,
     for step, percepts in enumerate(scenes):
         perceiver.take(percepts, None, step / 16)
     assert ("a" in perceiver.snapshot(step / 16).scene) == stays
+
+
+@pytest.mark.parametrize("percepts", [[], [Percept("hand", "h", {"holds": "nothing"})]], ids=len)
+def test_a_steady_run_needs_no_numbers(percepts):
+    perceiver = ReadyMade(PerceptionConfig("world"))
+    for step in range(5):
+        perceiver.take(percepts, None, step)
+        assert perceiver.snapshot(step).scene.percepts() == percepts
+    perceiver.take([block("a", LOW)], None, 5)
+    assert perceiver.snapshot(5).scene.present == ["a"]
