@@ -77,7 +77,7 @@ class Trail:
         self._marks = all_marks[self.counted]
         self._walk = walk
         self._anchors = [
-            np.fromiter(each, np.intp, len(each)) * (WORD if unit == "word" else 1)
+            np.asarray(array("L", each), np.intp) * (WORD if unit == "word" else 1)
             for each, unit in zip(anchors, walk.anchor_units, strict=True)
         ]
         self._marked: dict[Names, Positions] = {}

@@ -16,47 +16,64 @@ _SPARE_ITEMS = 1000
 _USUAL_LENGTH = 1000
 """Characters. An item counts once more for each time that its texts are so long."""
 
-Describe = Callable[[tuple[Any, ...]], Description | None]
+_DIFFERING = object()
+"""Stands for a column in which the items of a message differ."""
+
+Texts = tuple[Any, ...]
+
+Describe = Callable[[Texts], Description | None]
 """A function from the texts of one item to its description, or to None if the item is not wanted."""
 
 
 class Coder:
-    """One topic's `catalogue`, and the code for each combination of texts that it has had.
+    """One topic's catalogue, and the code for each combination of texts that it has had.
 
     A new catalogue is begun once too much is remembered, as happens with ids that are ever new.
     """
 
     def __init__(self, describe: Describe) -> None:
-        self._known = _KnownTexts(describe)
+        self._describe = describe
         self._most_items = 0
+        self._start_again()
 
-    @property
-    def catalogue(self) -> Catalogue:
-        """The catalogue of the last codes."""
-        return self._known.catalogue
-
-    def codes(self, columns: Sequence[Sequence[Any]], items: int) -> Indices:
-        """The code of each item, given one or more columns of texts."""
+    def codes(self, columns: Sequence[list[Any]], items: int) -> tuple[Catalogue, Indices]:
+        """The catalogue, and each item's code in it, given the columns of their texts."""
         self._most_items = max(self._most_items, items)
-        known = self._known
-        if known.size > 4 * self._most_items + _SPARE_ITEMS:
-            known = _KnownTexts(known.describe)
-        codes = np.fromiter(map(known.__getitem__, zip(*columns, strict=True)), np.intp, items)
-        self._known = known
-        return codes
+        if self._size > 4 * self._most_items + _SPARE_ITEMS:
+            self._start_again()
+        shared = tuple(map(_shared_text, columns))
+        differing = [each for each, text in zip(columns, shared, strict=True) if text is _DIFFERING]
+        key_columns = differing or columns[:1]
+        try:
+            return self._catalogue, self._look_up(shared, key_columns, items)
+        except KeyError:
+            self._learn(shared, key_columns, columns)
+            return self._catalogue, self._look_up(shared, key_columns, items)
+
+    def _start_again(self) -> None:
+        self._catalogue = Catalogue()
+        self._known: dict[Texts, dict[Texts, int]] = {}
+        """The codes, by the texts that all items of a message share, and then by an item's others."""
+        self._size = 0
+
+    def _look_up(self, shared: Texts, key_columns: Sequence[list[Any]], items: int) -> Indices:
+        keys = zip(*key_columns, strict=True)
+        return np.fromiter(map(self._known[shared].__getitem__, keys), np.intp, items)
+
+    def _learn(
+        self, shared: Texts, key_columns: Sequence[list[Any]], columns: Sequence[list[Any]]
+    ) -> None:
+        self._size += 1
+        known = self._known.setdefault(shared, {})
+        keys = zip(*key_columns, strict=True)
+        for key, texts in zip(keys, zip(*columns, strict=True), strict=True):
+            if key not in known:
+                self._size += 1 + len(repr(texts)) // _USUAL_LENGTH
+                description = self._describe(texts)
+                known[key] = UNWANTED if description is None else self._catalogue.code(description)
 
 
-class _KnownTexts(dict[tuple[Any, ...], int]):
-    """The codes by an item's texts. It describes an item when it is first asked for one."""
-
-    def __init__(self, describe: Describe) -> None:
-        super().__init__()
-        self.describe = describe
-        self.catalogue = Catalogue()
-        self.size = 0
-
-    def __missing__(self, texts: tuple[Any, ...]) -> int:
-        description = self.describe(texts)
-        self[texts] = UNWANTED if description is None else self.catalogue.code(description)
-        self.size += 1 + len(repr(texts)) // _USUAL_LENGTH
-        return self[texts]
+def _shared_text(column: list[Any]) -> Any:
+    if column and column[0] == column[-1] and column.count(column[0]) == len(column):
+        return column[0]
+    return _DIFFERING

@@ -99,8 +99,8 @@ class ItemReader:
         self._reader = ColumnReader(fields, source.type, wanted)
         self._coder = Coder(self._describe)
         self._traits_index = lru_cache(maxsize=2 * MAX_ITEMS)(self._find_traits_index)
-        self._last: tuple[Columns, Items] | None = None
-        """The last message whose texts were new, and its items."""
+        self._texts: list[list[Any]] | None = None
+        """Those of the last message. The catalogue and the items that were made from them are kept."""
 
     def read(self, data: bytes) -> Listing:
         """Raises `IcarusError` for a message that makes no sense, or has too many items."""
@@ -108,12 +108,13 @@ class ItemReader:
         numbers = columns.numbers
         if columns.present is not None:
             numbers = np.where(columns.present, numbers, self._fillers)
-        if self._last is None or self._last[0].texts is not columns.texts:
-            self._last = (columns, self._items(columns))
-        items = self._last[1]._replace(numbers=numbers)
+        if columns.texts is not self._texts:
+            self._catalogue, self._items = self._described(columns)
+            self._texts = columns.texts
+        items = self._items._replace(numbers=numbers)
         stamps = stamps_among(columns.singles[: self._stamp_parts])
         frames = columns.singles[self._stamp_parts :]
-        return Listing(self._coder.catalogue, items, stamps, frames)
+        return Listing(self._catalogue, items, stamps, frames)
 
     def _text_paths(self) -> list[FieldPath]:
         """The fields that describe an item, filter it, or name its frame."""
@@ -142,16 +143,15 @@ class ItemReader:
                 size = [(*self._steps(paths["size"]), axis) for axis in AXES]
         return [attributes, stamps, score, pose, size]
 
-    def _items(self, columns: Columns) -> Items:
+    def _described(self, columns: Columns) -> tuple[Catalogue, Items]:
         """The items, as far as their texts and their lacking numbers tell."""
         source = self._source
         count = columns.items
         has_attribute = None
         if columns.present is not None and not columns.present[:, self.columns.attributes].all():
             has_attribute = columns.present[:, self.columns.attributes]
-        codes = self._coder.codes(
-            [*columns.texts, self._numeric_names(has_attribute, count)], count
-        )
+        numeric_names = self._numeric_names(has_attribute, count)
+        catalogue, codes = self._coder.codes([*columns.texts, numeric_names], count)
 
         def texts_of(path: FieldPath) -> list[Any]:
             return columns.texts[self._text_steps.index(self._steps(path))]
@@ -165,7 +165,7 @@ class ItemReader:
             traits = np.fromiter(map(self._traits_index, labels), np.intp, count)
         else:
             traits = np.zeros(count, dtype=np.intp)
-        return Items(
+        return catalogue, Items(
             codes,
             np.array(labels, dtype=object),
             np.array(frames, dtype=object),

@@ -9,7 +9,7 @@ from icarus_ros.messages.column_reader import ColumnReader, Wanted
 from icarus_ros.messages.conversion import PERCEPTS, seconds_of
 from icarus_ros.messages.field_paths import SAME_INDEX, Fields
 from icarus_ros.perception.coder import Coder
-from icarus_ros.perception.detection_columns import Description, DetectionColumns
+from icarus_ros.perception.detection_columns import Catalogue, Description, DetectionColumns
 
 PERCEPTS_FIELDS: Fields = {
     PERCEPTS: {"header": "std_msgs/msg/Header", "percepts": "icarus_ros/msg/Percept[]"},
@@ -46,6 +46,7 @@ class PerceptsReader:
         self._reader = ColumnReader(PERCEPTS_FIELDS, PERCEPTS, _WANTED)
         self._coder = Coder(_describe)
         self._texts: list[list[Any]] = []
+        self._catalogue = Catalogue()
         self._codes = np.empty(0, dtype=np.intp)
 
     def read(self, data: bytes) -> DetectionColumns:
@@ -54,10 +55,10 @@ class PerceptsReader:
         if frame not in ("", self._frame):
             raise IcarusError(f"they are in the frame '{frame}', not '{self._frame}'")
         if texts is not self._texts:
-            self._codes = self._coder.codes(texts, items)
+            self._catalogue, self._codes = self._coder.codes(texts, items)
             self._texts = texts
         stamp = seconds_of(sec, nanosec) or None
-        return DetectionColumns(self._coder.catalogue, self._codes, numbers, stamp)
+        return DetectionColumns(self._catalogue, self._codes, numbers, stamp)
 
 
 def _describe(texts: tuple[Any, ...]) -> Description:

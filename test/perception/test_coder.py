@@ -15,15 +15,15 @@ def test_ever_new_texts_do_not_fill_the_memory(items, length, most_kept):
     coder = coder_of_names()
     for first in range(0, 40 * items, items):
         names = [str(number).zfill(length) for number in range(first, first + items)]
-        codes = coder.codes([names], items)
-        descriptions = coder.catalogue.descriptions
+        catalogue, codes = coder.codes([names], items)
+        descriptions = catalogue.descriptions
         assert [descriptions[code].name for code in codes] == names
         assert len(descriptions) <= most_kept
 
 
 def test_a_short_message_between_long_ones_keeps_the_catalogue():
     coder = coder_of_names()
-    coder.codes([list(map(str, range(2000)))], 2000)
-    catalogue = coder.catalogue
-    assert coder.codes([["7"]], 1).tolist() == [7]
-    assert coder.catalogue is catalogue
+    first, _ = coder.codes([list(map(str, range(2000)))], 2000)
+    second, codes = coder.codes([["7"]], 1)
+    assert second is first
+    assert codes.tolist() == [7]
