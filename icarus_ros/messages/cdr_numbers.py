@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from icarus_ros.messages.cdr_routes import ABSENT, Finder, Route
-from icarus_ros.messages.cdr_types import FORMATS, HEADER, SIZES, Unreadable
-from icarus_ros.messages.cdr_walk import Positions
+from icarus_ros.messages.cdr_types import FORMATS, HEADER, SIZES, Positions, Unreadable
 
 Numbers = NDArray[np.float64]
 Presence = NDArray[np.bool_]

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icarus_ros.messages.cdr_types import WORD, Packing, members, packing_of, stored_type
-from icarus_ros.messages.cdr_walk import ITEM, Names, Positions, Trail
+from icarus_ros.messages.cdr_types import WORD, Packing, Positions, members, packing_of, stored_type
+from icarus_ros.messages.cdr_walk import Trail
+from icarus_ros.messages.cdr_walk_writer import ITEM, Names
 from icarus_ros.messages.field_paths import SAME_INDEX, Fields, Steps, list_type
 
 ABSENT = -1
@@ -15,7 +16,8 @@ ABSENT = -1
 def spanned(begins: Positions, lengths: Positions) -> Positions:
     """The positions of all the bytes in some spans."""
     before = lengths.cumsum() - lengths
-    return np.repeat(begins - before, lengths) + np.arange(lengths.sum())
+    steps = np.arange(lengths.sum(), dtype=np.intp)
+    return np.repeat(begins - before, lengths) + steps  # type: ignore[no-any-return]
 
 
 class ListStep(NamedTuple):

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from icarus_ros.messages.cdr_routes import ABSENT, spanned
-from icarus_ros.messages.cdr_types import WORD, Unreadable, native_words
-from icarus_ros.messages.cdr_walk import Positions
+from icarus_ros.messages.cdr_types import WORD, Positions, Unreadable, native_words
 
 _MANY = 48
 """With fewer values, decoding each is quicker than looking for those that are alike."""

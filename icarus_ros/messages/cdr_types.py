@@ -19,6 +19,9 @@ HEADER = 4
 WORD = 4
 """Both in bytes."""
 
+Positions = NDArray[np.intp]
+"""Places in a message. They are in bytes, unless they are said to be words."""
+
 STRING = "string"
 
 FORMATS = {

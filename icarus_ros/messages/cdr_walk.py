@@ -1,91 +1,42 @@
-"""Compiles a message type into one Python function, which walks a message and notes where its fields are.
+"""Walks a serialised message, and notes where its wanted fields are.
 
-Where an item begins depends on the lengths of all before it, so this is the one part of reading that
-numpy cannot do. The walk therefore reads nothing but counts, and passes each run of numbers in one step.
-For a list of `{string name, float64 x, float64 y}`, of which the name and y are wanted, it is
-
-    marks[word] = 2
-    count0 = words[word]
-    word += 1
-    for _ in range(count0):
-        marks[word] = 3
-        word = after_string[word]
-        word |= 1
-        anchor0(word)
-        word += 4
-
-The source has only numbers, and names made up here. `cdr_types.py` describes the format.
+Where an item begins depends on the lengths of all before it. So this is the one part of reading that
+numpy cannot do, and it is a Python function that is compiled for the type.
 """
 
 from array import array
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
-from icarus_ros.messages.cdr_types import (
-    HEADER,
-    SIZES,
-    STRING,
-    WORD,
-    Packing,
-    Unreadable,
-    first_size,
-    members,
-    native_words,
-    packing_of,
-    stored_type,
-)
-from icarus_ros.messages.field_paths import Fields, list_type
-
-Names = tuple[str, ...]
-"""The fields that lead from a message to a value, with `ITEM` wherever the way enters a list."""
-
-ITEM = "[]"
-
-Positions = NDArray[np.intp]
-"""Places in a message, in bytes."""
-
-_UNWANTED = 1
-"""The mark of a count that no wanted field needs."""
-
-_Unit = Literal["word", "byte"]
-
-
-class _Anchored(NamedTuple):
-    """The place of a number: so many bytes after a position that the walk adds to a list."""
-
-    anchor: int
-    offset: int
+from icarus_ros.messages.cdr_shapes import MANY_ITEMS, Notes, Shape, usual_shape
+from icarus_ros.messages.cdr_types import WORD, Positions, Unreadable, native_words
+from icarus_ros.messages.cdr_walk_writer import Anchored, Names, WalkWriter
+from icarus_ros.messages.field_paths import Fields
 
 
 class Trail:
-    """What a walk has noted of one message.
+    """What a walk has found in one message.
 
     `words` is the message, in the machine's byte order. `counted` has the indices of the words that are
     the count of a string or a sequence. They alone decide where anything is.
     """
 
     def __init__(
-        self, walk: "Walk", words: NDArray[np.uint32], marks: Any, anchors: list[list[int]]
+        self, words: NDArray[np.uint32], notes: Notes, places: Mapping[Names, int | Anchored]
     ) -> None:
         self.words = words
-        all_marks = np.asarray(memoryview(marks))
-        (self.counted,) = (all_marks != 0).nonzero()
-        self._marks = all_marks[self.counted]
-        self._walk = walk
-        self._anchors = [
-            np.asarray(array("L", each), np.intp) * (WORD if unit == "word" else 1)
-            for each, unit in zip(anchors, walk.anchor_units, strict=True)
-        ]
+        (self.counted,) = (notes.marks != 0).nonzero()
+        self._marks = notes.marks[self.counted]
+        self._anchors = notes.anchors
+        self._places = places
         self._marked: dict[Names, Positions] = {}
 
     def positions(self, names: Names) -> Positions:
         """Where a wanted field begins, each time that it occurs."""
-        place = self._walk.places[names]
-        if isinstance(place, _Anchored):
+        place = self._places[names]
+        if isinstance(place, Anchored):
             return self._anchors[place.anchor] + place.offset
         return WORD * self._marked_words(names)
 
@@ -95,7 +46,7 @@ class Trail:
 
     def _marked_words(self, names: Names) -> Positions:
         if names not in self._marked:
-            (occurrences,) = (self._marks == self._walk.places[names]).nonzero()
+            (occurrences,) = (self._marks == self._places[names]).nonzero()
             self._marked[names] = self.counted[occurrences]
         return self._marked[names]
 
@@ -103,35 +54,65 @@ class Trail:
 class Walk:
     """The walk through the messages of one type.
 
-    It notes the `wanted` numbers, strings and lists. It refuses a list with more items than its limit.
+    It notes the `wanted` numbers, strings and lists. It refuses over `most_items` in the list `each`.
     """
 
     def __init__(
-        self, fields: Fields, type_name: str, wanted: Collection[Names], limits: Mapping[Names, int]
+        self,
+        fields: Fields,
+        type_name: str,
+        wanted: Collection[Names],
+        each: Names | None,
+        most_items: int | None,
     ) -> None:
-        writer = _Writer(fields, wanted, limits)
-        writer.value(type_name, (), then="byte")
-        self.places = writer.places
-        """For each wanted field, the mark that its counts get, or else where it is anchored."""
-        self.anchor_units = writer.anchor_units
+        writer = WalkWriter(fields, wanted, each, most_items)
+        self._run = writer.compile(type_name)
+        self._places = writer.places
+        self._anchor_scales = [WORD if unit == "word" else 1 for unit in writer.anchor_units]
+        self._has_few_marks = writer.highest_mark < 256
         self._type_name = type_name
-        self._run = writer.compile()
+        self._shape: Shape | None = None
+        """The shape that most items had lately."""
 
     def follow(self, data: bytes, size: int) -> Trail:
         """Walk a message of `size` bytes, filled up to whole words. Raises `Unreadable`."""
         words = native_words(data)
+        shape = self._shape
         # A bytearray is the quickest to write to, if the marks fit into it.
-        few_marks = len(self.places) + _UNWANTED < 256
-        marks = bytearray(len(words)) if few_marks else array("I", bytes(words.nbytes))
-        anchors: list[list[int]] = [[] for _ in self.anchor_units]
-        appends = [each.append for each in anchors]
+        marks = bytearray(len(words)) if self._has_few_marks else array("I", bytes(words.nbytes))
+        anchors: list[list[int]] = [[] for _ in self._anchor_scales]
+        passed: list[int] = []
+        walked: list[int] = []
         try:
-            end = self._run(words.data, _after_strings(words).data, marks, size, *appends)
+            end = self._run(
+                words=words.data,
+                after_string=_after_strings(words).data,
+                marks=marks,
+                size=size,
+                has_shape=shape.find(words) if shape else bytes(len(words)),
+                shape_length=shape.length if shape else 0,
+                passed=passed.append,
+                walked=walked.append,
+                anchors=[each.append for each in anchors],
+            )
         except IndexError:
             end = size + 1
         if end > size:
             raise Unreadable(f"a message is cut short, or is no {self._type_name}")
-        return Trail(self, words, marks, anchors)
+
+        scaled = zip(anchors, self._anchor_scales, strict=True)
+        notes = Notes(
+            np.asarray(memoryview(marks)), [_array(each) * scale for each, scale in scaled]
+        )
+        if shape and passed:
+            shape.fill_in(notes, _array(passed))
+        if len(walked) > max(len(passed), MANY_ITEMS):
+            self._shape = usual_shape(words, notes, _array(passed), _array(walked))
+        return Trail(words, notes, self._places)
+
+
+def _array(positions: list[int]) -> Positions:
+    return np.asarray(array("L", positions), np.intp)  # Quicker than from the list itself.
 
 
 def _after_strings(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
@@ -140,202 +121,3 @@ def _after_strings(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
     after += np.arange(2 * WORD - 1, words.nbytes + WORD, WORD, dtype=np.uint32)
     after >>= 2
     return after
-
-
-def _refuse(count: int, limit: int) -> None:
-    raise Unreadable(f"a message has {count:,} items, over the limit of {limit:,}")
-
-
-def _round_up(value: int, size: int) -> int:
-    return value + -value % size
-
-
-class _Writer:
-    """Writes a walk, field by field.
-
-    The walk keeps its position in the variable `word`, which is quicker, or where it has to in `byte`.
-    `_unit` says which. The position is `_ahead` bytes further than that variable, because steps of a
-    known size are added up here. The variable's own position is a multiple of `_aligned` bytes into
-    the body. The header is one word, so a number of two words begins at an odd word.
-
-    A method's `then` is the unit that the next field needs: bytes if that is smaller than a word.
-    """
-
-    def __init__(self, fields: Fields, wanted: Collection[Names], limits: Mapping[Names, int]):
-        self.places: dict[Names, int | _Anchored] = {}
-        self.anchor_units: list[_Unit] = []
-        self._fields = fields
-        self._wanted = wanted
-        self._limits = limits
-        self._lines = [f"word = {HEADER // WORD}"]
-        self._depth = 0
-        self._unit: _Unit = "word"
-        self._ahead = 0
-        self._aligned = max(SIZES.values())
-        self._is_anchored = False
-        """Whether the last anchor has the variable's present value."""
-
-    def compile(self) -> Any:
-        self._settle("byte")
-        anchors = [f"anchor{number}" for number in range(len(self.anchor_units))]
-        heading = f"def walk({', '.join(['words', 'after_string', 'marks', 'size', *anchors])}):"
-        source = "\n    ".join([heading, *self._lines, "return byte"])
-        namespace: dict[str, Any] = {"refuse": _refuse}
-        exec(compile(source, "<walk>", "exec"), namespace)  # noqa: S102
-        return namespace["walk"]
-
-    def value(self, type_name: str, names: Names, then: _Unit) -> None:
-        """Pass one value of any type."""
-        as_list = list_type(type_name)
-        if as_list:
-            self._list(stored_type(as_list.item), as_list.length, names, then)
-        elif type_name == STRING:
-            self._string(names, then)
-        elif type_name in SIZES:
-            self._numbers(SIZES[type_name], SIZES[type_name], names)
-        else:
-            own = members(self._fields, type_name)
-            following = [*map(self._unit_for, own.values()), then][1:]
-            for (name, member), unit in zip(own.items(), following, strict=True):
-                self.value(member, (*names, name), unit)
-
-    def _numbers(self, size: int, total: int, names: Names) -> None:
-        """Pass `total` bytes of numbers, each of one size."""
-        self._align(size)
-        if names in self._wanted:
-            if not self._is_anchored:
-                self._write(f"anchor{len(self.anchor_units)}({self._unit})")
-                self.anchor_units.append(self._unit)
-                self._is_anchored = True
-            self.places[names] = _Anchored(len(self.anchor_units) - 1, self._ahead)
-        self._ahead += total
-
-    def _string(self, names: Names, then: _Unit) -> None:
-        self._mark_count(names)
-        if then == "word":
-            self._move("word = after_string[word]", "word")
-        else:
-            self._move("byte = 4 * word + 4 + words[word]", "byte")
-
-    def _list(self, item: str, length: int | None, names: Names, then: _Unit) -> None:
-        packing = packing_of(self._fields, item)
-        if length is None:
-            self._read_count(names)
-            if packing:
-                self._packed_sequence(packing)
-            else:
-                self._loop(item, names, then)
-        elif packing:
-            self._numbers(packing.size, length * packing.stride, names)
-        else:
-            self._write(f"{self._count} = {length}")
-            self._loop(item, names, then)
-
-    def _read_count(self, names: Names) -> None:
-        count = self._count
-        self._mark_count(names)
-        self._write(f"{count} = words[word]")
-        if names in self._limits:
-            limit = self._limits[names]
-            self._write(f"if {count} > {limit}: refuse({count}, {limit})")
-        self._ahead = WORD
-
-    def _packed_sequence(self, packing: Packing) -> None:
-        """Pass the count that has just been read, and its items. An empty sequence has no gap."""
-        count = self._count
-        item_words = packing.stride // WORD
-        if packing.size < WORD:
-            self._move(f"byte = 4 * word + 4 + {count} * {packing.stride}", "byte")
-        elif packing.size == WORD:
-            self._move(f"word += 1 + {count} * {item_words}", "word")
-        else:
-            end = f"((word + 1) | 1) + {count} * {item_words}"
-            self._move(f"word = {end} if {count} else word + 1", "word")
-
-    def _loop(self, item: str, names: Names, then: _Unit) -> None:
-        """Pass items one by one. Each is followed by another, or by the next field."""
-        unit: _Unit = "byte" if "byte" in (then, self._unit_for(item)) else "word"
-        if not self._has_count(item):  # Else a count beyond the message's end stops the loop.
-            self._settle("byte")
-            self._write(f"if byte + {self._count} > size: return size + 1")
-        self._settle(unit)
-        with self._repeated():
-            self.value(item, (*names, ITEM), unit)
-            self._settle(unit)
-
-    @contextmanager
-    def _repeated(self) -> Iterator[None]:
-        """A loop. `range` is the quicker for many items, and `while` for the few of an inner list."""
-        count = self._count
-        is_inner = self._depth > 0
-        self._write(f"while {count}:" if is_inner else f"for _ in range({count}):")
-        self._depth += 1
-        if is_inner:
-            self._write(f"{count} -= 1")
-        self._forget_position()
-        yield
-        self._depth -= 1
-        self._forget_position()
-
-    def _mark_count(self, names: Names) -> None:
-        self._settle("word")
-        mark = _UNWANTED
-        if names in self._wanted:
-            mark = _UNWANTED + 1 + len(self.places)
-            self.places[names] = mark
-        self._write(f"marks[word] = {mark}")
-
-    def _align(self, size: int) -> None:
-        """Go on to a multiple of some bytes."""
-        if size >= WORD and self._unit == "byte":
-            self._settle("word")
-        if size <= self._aligned:
-            self._ahead = _round_up(self._ahead, size)
-            return
-        if self._unit == "word":
-            words_ahead = _round_up(self._ahead, WORD) // WORD
-            self._move(f"word = (word + {words_ahead}) | 1" if words_ahead else "word |= 1", "word")
-        else:
-            self._move(f"byte = (byte + {self._ahead + 1}) & -2", "byte")
-        self._aligned = size
-
-    def _settle(self, unit: _Unit) -> None:
-        """Bring the position into the variable of a unit. For words, it is rounded up."""
-        ahead = self._ahead
-        if self._unit == "word" and unit == "byte":
-            self._move(f"byte = 4 * word + {ahead}", unit)
-        elif self._unit == "byte" and unit == "word":
-            self._move(f"word = (byte + {ahead + WORD - 1}) >> 2", unit)
-        elif ahead:
-            step = ahead if unit == "byte" else _round_up(ahead, WORD) // WORD
-            self._move(f"{unit} += {step}", unit)
-
-    def _move(self, statement: str, unit: _Unit) -> None:
-        """Write a statement that leaves the very position in the variable of a unit."""
-        self._write(statement)
-        self._unit = unit
-        self._forget_position()
-
-    def _forget_position(self) -> None:
-        self._ahead = 0
-        self._aligned = WORD if self._unit == "word" else 1
-        self._is_anchored = False
-
-    def _write(self, statement: str) -> None:
-        self._lines.append("    " * self._depth + statement)
-
-    @property
-    def _count(self) -> str:
-        """The variable for the count of a list at the present depth."""
-        return f"count{self._depth}"
-
-    def _unit_for(self, type_name: str) -> _Unit:
-        return "byte" if first_size(self._fields, type_name) < WORD else "word"
-
-    def _has_count(self, type_name: str) -> bool:
-        as_list = list_type(type_name)
-        if as_list:
-            return as_list.length is None or self._has_count(stored_type(as_list.item))
-        if type_name == STRING or type_name in SIZES:
-            return type_name == STRING
-        return any(map(self._has_count, members(self._fields, type_name).values()))

@@ -13,8 +13,17 @@ import numpy as np
 from icarus_ros.messages.cdr_numbers import NumberPlaces, Numbers, Presence, as_array
 from icarus_ros.messages.cdr_routes import ABSENT, Finder, Route, spanned
 from icarus_ros.messages.cdr_texts import Texts, decode_string
-from icarus_ros.messages.cdr_types import FORMATS, SIZES, STRING, WORD, byte_order, native_words
-from icarus_ros.messages.cdr_walk import ITEM, Positions, Trail, Walk
+from icarus_ros.messages.cdr_types import (
+    FORMATS,
+    SIZES,
+    STRING,
+    WORD,
+    Positions,
+    byte_order,
+    native_words,
+)
+from icarus_ros.messages.cdr_walk import Trail, Walk
+from icarus_ros.messages.cdr_walk_writer import ITEM
 from icarus_ros.messages.field_paths import Fields, Steps
 
 _MOST_LAYOUTS = 64
@@ -81,8 +90,7 @@ class ColumnReader:
         for route in (*self._routes.texts, *self._routes.numbers, *self._routes.singles):
             noted.update(route.wanted)
         noted.update(_strings_of(route) for route in self._routes.texts if route.leads_to == STRING)
-        limits = {each.names: wanted.most_items} if each and wanted.most_items else {}
-        self._walk = Walk(fields, type_name, noted, limits)
+        self._walk = Walk(fields, type_name, noted, each.names if each else None, wanted.most_items)
         self._layouts: dict[int, _Layout] = {}
         """By the lengths of their messages."""
 

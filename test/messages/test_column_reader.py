@@ -10,7 +10,8 @@ import pytest
 
 from icarus_ros.bags.types import fields_of
 from icarus_ros.errors import IcarusError
-from icarus_ros.messages import cdr_texts
+from icarus_ros.messages import cdr_shapes, cdr_texts, cdr_walk
+from icarus_ros.messages.cdr_shapes import Shape
 from icarus_ros.messages.cdr_types import Unreadable
 from icarus_ros.messages.cdr_walk import Walk
 from icarus_ros.messages.column_reader import ColumnReader, Wanted
@@ -143,6 +144,44 @@ def test_columns_hold_what_the_plain_decoder_finds(seeds, monkeypatch):
                 assert repr(found) == repr(plainly_read(fields, wanted, message)), seed
                 damaged_and_read += not is_sound
     assert damaged_and_read > 100
+
+
+def with_other_values(rng, value):
+    """A value of the same shape."""
+    if isinstance(value, Fields):
+        return Fields(**{name: with_other_values(rng, each) for name, each in vars(value).items()})
+    if isinstance(value, list):
+        return [with_other_values(rng, each) for each in value]
+    if isinstance(value, str):
+        return "".join(rng.sample(value, len(value)))
+    return type(value)(rng.randrange(6))  # These look like counts.
+
+
+def test_items_that_are_passed_by_their_shape_are_read_as_if_they_were_walked(monkeypatch):
+    monkeypatch.setattr(cdr_walk, "MANY_ITEMS", 4)
+    monkeypatch.setattr(cdr_shapes, "MANY_ITEMS", 1)
+    passed = []
+    fill_in = Shape.fill_in
+    monkeypatch.setattr(
+        Shape, "fill_in", lambda *given: (passed.extend(given[-1]), fill_in(*given))
+    )
+    for seed in range(60):
+        rng = random.Random(seed)
+        fields = fields_of(random_types(rng))
+        wanted = random_wanted(rng, fields)
+        reader = ColumnReader(fields, ROOT_TYPE, wanted)
+        item = list_type(fields[ROOT_TYPE]["items"]).item
+        sorts = [random_message(rng, fields, item) for _ in range(3)]
+        for _ in range(4):
+            message = random_message(rng, fields, ROOT_TYPE)
+            chosen = rng.choices(sorts, weights=[10, 1, 1], k=rng.randint(6, 12))
+            message.items = with_other_values(rng, chosen)
+            data = serialise(message, ROOT_TYPE, fields, rng.choice("<>"), lambda: rng.randrange(3))  # noqa: B023
+            afresh = ColumnReader(fields, ROOT_TYPE, wanted)
+            assert as_lists(reader.read(data)) == as_lists(afresh.read(data)), seed
+            with pytest.raises(Unreadable):
+                reader.read(data[: rng.choice([-1, len(data) // 2])])
+    assert len(passed) > 150
 
 
 def test_a_message_that_is_cut_short_anywhere_is_refused():
