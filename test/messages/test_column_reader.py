@@ -146,15 +146,19 @@ def test_columns_hold_what_the_plain_decoder_finds(seeds, monkeypatch):
     assert damaged_and_read > 100
 
 
-def with_other_values(rng, value):
-    """A value of the same shape."""
-    if isinstance(value, Fields):
-        return Fields(**{name: with_other_values(rng, each) for name, each in vars(value).items()})
-    if isinstance(value, list):
-        return [with_other_values(rng, each) for each in value]
-    if isinstance(value, str):
-        return "".join(rng.sample(value, len(value)))
-    return type(value)(rng.randrange(6))  # These look like counts.
+def mostly_alike(rng):
+    """Values for items that mostly have the same counts, and whose numbers look like counts."""
+
+    def special(path, kind):
+        is_odd = rng.random() < 0.06
+        if list_type(kind):
+            length = rng.randrange(3) if is_odd else 1
+            return 12 if path == ".items" else length
+        if kind == "string":
+            return "".join(rng.choices("ab", k=rng.randrange(9) if is_odd else 8))
+        return rng.randrange(10) if kind in NUMBERS else None
+
+    return special
 
 
 def test_items_that_are_passed_by_their_shape_are_read_as_if_they_were_walked(monkeypatch):
@@ -170,18 +174,27 @@ def test_items_that_are_passed_by_their_shape_are_read_as_if_they_were_walked(mo
         fields = fields_of(random_types(rng))
         wanted = random_wanted(rng, fields)
         reader = ColumnReader(fields, ROOT_TYPE, wanted)
-        item = list_type(fields[ROOT_TYPE]["items"]).item
-        sorts = [random_message(rng, fields, item) for _ in range(3)]
         for _ in range(4):
-            message = random_message(rng, fields, ROOT_TYPE)
-            chosen = rng.choices(sorts, weights=[10, 1, 1], k=rng.randint(6, 12))
-            message.items = with_other_values(rng, chosen)
+            message = random_message(rng, fields, ROOT_TYPE, mostly_alike(rng))
             data = serialise(message, ROOT_TYPE, fields, rng.choice("<>"), lambda: rng.randrange(3))  # noqa: B023
             afresh = ColumnReader(fields, ROOT_TYPE, wanted)
             assert as_lists(reader.read(data)) == as_lists(afresh.read(data)), seed
             with pytest.raises(Unreadable):
                 reader.read(data[: rng.choice([-1, len(data) // 2])])
     assert len(passed) > 150
+
+
+def test_an_item_whose_wide_number_has_another_gap_is_not_passed_by_its_shape():
+    fields = {"top": {"items": "one[]"}, "one": {"name": "string", "x": "float64", "tag": "string"}}
+    wanted = Wanted(("items",), numbers=[("items", SAME_INDEX, "x")])
+    reader = ColumnReader(fields, "top", wanted)
+    items = [Fields(name="abcd", x=float(number), tag="t") for number in range(400)]
+    reader.read(serialise(Fields(items=items), "top", fields))
+    items[7].tag = "longer"
+    # This tag's text is where the others have their tag's count, and looks like that.
+    items[8].tag = "\2\0\0\0"
+    columns = reader.read(serialise(Fields(items=items), "top", fields))
+    assert columns.numbers.ravel().tolist() == list(range(400))
 
 
 def test_a_message_that_is_cut_short_anywhere_is_refused():
