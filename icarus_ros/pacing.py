@@ -11,7 +11,8 @@ from threading import Event
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Snapshot
-from icarus_ros.cognition.news import News, news_in, watches_frames
+from icarus_ros.cognition.matching.limits import TooLarge
+from icarus_ros.cognition.news import FrameNews, watches_frames
 from icarus_ros.rate_limit import RateLimit
 from icarus_ros.runtime import Runtime
 
@@ -104,17 +105,25 @@ class Pacing:
 
     def _look_for_news(self, now: float, began: float) -> None:
         snapshot = self._runtime.look(now)
-        news = news_in(snapshot, self._agent)
+        is_news = self._is_news(snapshot, may_count=self._frame_seconds.left(began) > 0)
         # However large a topic's messages are, looking at them takes at most half of the time.
         next_look = began + max(LOOK_SECONDS, 2 * (self._clock() - began))
         self._next_look.update(dict.fromkeys(self._unread, next_look))
         self._unread.clear()
-        if news is News.HALT:  # A step is halted only once, so this needs no limit.
-            self._run(snapshot, began, between_ticks=True)
-        elif news is News.EVIDENCE and self._frame_seconds.left(began) > 0:
+        if is_news:
             self._run(snapshot, began, between_ticks=True)
             ended = self._clock()
             self._frame_seconds.use(max(FRAME_LEAST, ended - began), ended)
+
+    def _is_news(self, snapshot: Snapshot, may_count: bool) -> bool:
+        """A step is halted only once, so that needs no limit."""
+        if self._agent.situation is None:
+            return False
+        news = FrameNews(snapshot, self._agent, self._agent.situation)
+        try:
+            return (may_count and news.counts) or news.halts
+        except TooLarge:  # The next tick deals with that.
+            return False
 
     def _run(self, snapshot: Snapshot, began: float, between_ticks: bool) -> None:
         settings = self._agent.settings

@@ -1,22 +1,16 @@
-"""Says whether a frame that has come between two cycles is worth a cycle of its own."""
+"""Says whether a frame that has come between two cycles is worth a cycle of its own.
+
+Nothing here changes the agent, so replay need not know of the frames that were not.
+"""
 
 from dataclasses import replace
-from enum import Enum, auto
+from functools import cached_property
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.cycle import Snapshot
+from icarus_ros.cognition.execution.attempt_tracker import AttemptTracker
+from icarus_ros.cognition.execution.evidence import Evidence
 from icarus_ros.cognition.execution.situation import Situation
-from icarus_ros.cognition.matching.limits import TooLarge
-
-
-class News(Enum):
-    """What a frame would do, if a cycle were run on it."""
-
-    NONE = auto()
-    EVIDENCE = auto()
-    """It changes a belief, or counts towards a belief or a verdict."""
-    HALT = auto()
-    """It denies a guard of a step in flight."""
 
 
 def watches_frames(agent: Agent) -> bool:
@@ -25,36 +19,44 @@ def watches_frames(agent: Agent) -> bool:
     return bool(executor.supervisor.steps or (executor.task and not executor.paused))
 
 
-def news_in(snapshot: Snapshot, agent: Agent) -> News:
-    """Judge a frame by the last cycle's beliefs. It changes nothing, so replay need not know of it."""
-    last = agent.situation
-    if last is None:
-        return News.NONE
-    try:
-        beliefs = agent.debouncer.foresee(snapshot.scene)
-        situation = replace(
-            last, snapshot=snapshot, beliefs=beliefs, stale=agent.why_stale(snapshot)
+class FrameNews:
+    """What a frame would do to the beliefs and the steps of the `last` cycle. It may raise `TooLarge`."""
+
+    def __init__(self, snapshot: Snapshot, agent: Agent, last: Situation) -> None:
+        self._snapshot = snapshot
+        self._agent = agent
+        self._last = last
+
+    @property
+    def counts(self) -> bool:
+        """Whether it changes a belief, or counts towards a belief or a verdict."""
+        debouncer = self._agent.debouncer
+        scene = self._snapshot.scene
+        is_new_frame = self._snapshot.stamp not in (None, debouncer.stamp)
+        if debouncer.flips_at_once(scene) or (is_new_frame and debouncer.is_counting(scene)):
+            return True
+        if self._situation.beliefs.relations is not self._last.beliefs.relations:
+            return True  # A derived concept tests an attribute.
+        return is_new_frame and any(
+            not (tracker.busy and evidence.steady) for tracker, evidence in self._evidence
         )
-        return _news_for(agent, situation, beliefs.relations is not last.beliefs.relations)
-    except TooLarge:  # The next tick deals with that.
-        return News.NONE
 
+    @property
+    def halts(self) -> bool:
+        """Whether it denies a guard of a step that has not been called off."""
+        return any(
+            evidence.halt and tracker.busy and tracker.state.stop is None
+            for tracker, evidence in self._evidence
+        )
 
-def _news_for(agent: Agent, situation: Situation, derived_changed: bool) -> News:
-    awaits_frames = False
-    for step in agent.executor.supervisor.steps.values():
-        evidence = step.evidence(situation)
-        tracker = step.tracker
-        if evidence.halt and tracker.busy and tracker.state.stop is None:
-            return News.HALT
-        if not (tracker.busy and evidence.steady):
-            awaits_frames = True
+    @cached_property
+    def _situation(self) -> Situation:
+        snapshot = self._snapshot
+        beliefs = self._agent.debouncer.foresee(snapshot.scene)
+        stale = self._agent.why_stale(snapshot)
+        return replace(self._last, snapshot=snapshot, beliefs=beliefs, stale=stale)
 
-    debouncer = agent.debouncer
-    scene = situation.scene
-    if derived_changed or debouncer.flips_at_once(scene):
-        return News.EVIDENCE
-    is_new_frame = situation.snapshot.stamp not in (None, debouncer.stamp)
-    if is_new_frame and (awaits_frames or debouncer.is_counting(scene)):
-        return News.EVIDENCE
-    return News.NONE
+    @cached_property
+    def _evidence(self) -> list[tuple[AttemptTracker, Evidence]]:
+        steps = self._agent.executor.supervisor.steps.values()
+        return [(step.tracker, step.evidence(self._situation)) for step in steps]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Set
 from functools import partial
 from typing import Any, NamedTuple
 
-from action_msgs.msg import GoalInfo, GoalStatus, GoalStatusArray
+from action_msgs.msg import GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
 from rclpy.action import ActionClient
 from rclpy.node import Node
@@ -86,6 +86,8 @@ class ActionChannel(Channel):
         self._client = ActionClient(node, action_type, self.name)
         # Our own cancel client can ask about a goal by id, before or without its acceptance.
         self._canceller = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
+        self._cancel_request = CancelGoal.Request()
+        """It is used again, since making one takes as long as sending it."""
         self._cancels: dict[GoalId, Future] = {}
         self._reasons = None
         if action_type is find_type(MOVE_TYPE):
@@ -110,8 +112,8 @@ class ActionChannel(Channel):
         if len(self._cancels) == _PENDING_CANCELS:
             oldest = next(iter(self._cancels))
             self._drop_cancel(oldest)
-        request = CancelGoal.Request(goal_info=GoalInfo(goal_id=UUID(uuid=list(goal))))
-        self._cancels[goal] = self._canceller.call_async(request)
+        self._cancel_request.goal_info.goal_id.uuid[:] = list(goal)
+        self._cancels[goal] = self._canceller.call_async(self._cancel_request)
 
     def news(self) -> list[News]:
         news = self._survey()

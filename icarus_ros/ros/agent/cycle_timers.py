@@ -7,24 +7,26 @@ from rclpy.node import Node
 
 from icarus_ros.pacing import LOOK_SECONDS, Pacing
 
+_AT_ONCE = 1
+_LATER = round(LOOK_SECONDS * 1e9)
+"""Nanoseconds."""
+
 
 class CycleTimers:
-    """A timer for the ticks, a guard condition for news, and a timer for the news that had to wait.
+    """A timer for the ticks, and one that is set when there is news.
 
     No cycle runs inside the callback that brings news. The executor first hands over all else that
     has come, so a step does not start while the message that denies its guard is unread.
     """
 
     def __init__(self, node: Node, pacing: Pacing, rate: float, now: Callable[[], float]) -> None:
-        self._node = node
         self._pacing = pacing
         self._now = now
         self._closed = False
         self._ticks = node.create_timer(1 / rate, self._tick)
-        self._at_once = node.create_guard_condition(self._react)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._later = node.create_timer(LOOK_SECONDS, self._react, clock=steady)
-        self._later.cancel()
+        self._for_news = node.create_timer(LOOK_SECONDS, self._react, clock=steady)
+        self._for_news.cancel()
 
     def hurry(self) -> None:
         self._pacing.hurry()
@@ -41,17 +43,14 @@ class CycleTimers:
     def close(self) -> None:
         self._closed = True
         self._ticks.cancel()
-        self._later.cancel()
-        self._node.destroy_guard_condition(self._at_once)
+        self._for_news.cancel()
 
     def _tick(self) -> None:
         self._pacing.tick(self._now())
         self._schedule()
 
     def _react(self) -> None:
-        if self._closed:
-            return
-        self._later.cancel()
+        self._for_news.cancel()
         is_dealt_with = self._pacing.react(self._now())
         self._schedule(at_once=is_dealt_with)
 
@@ -59,6 +58,10 @@ class CycleTimers:
         if self._closed or not self._pacing.pending:
             return
         if at_once and self._pacing.due:
-            self._at_once.trigger()
-        elif self._later.is_canceled():
-            self._later.reset()
+            self._set(_AT_ONCE)
+        elif self._for_news.is_canceled():
+            self._set(_LATER)
+
+    def _set(self, nanoseconds: int) -> None:
+        self._for_news.timer_period_ns = nanoseconds
+        self._for_news.reset()

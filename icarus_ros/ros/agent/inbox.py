@@ -28,6 +28,8 @@ from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type
 MAX_WAITING = 5000
 """The most messages of one topic that are kept until they are read."""
 
+_ASKING_SECONDS = 1.0
+
 
 class Allowance(NamedTuple):
     """How much is read of a topic that outruns the agent: so many messages, or so many bytes if more."""
@@ -111,6 +113,8 @@ class _Subscription:
         self.publishers: list[Any] = []
         self._node = node
         self._store = store
+        self._found = Publishers(0)
+        self._next_asking = 0.0
         self._subscribe = partial(node.create_subscription, find_type(type_name), topic, raw=True)
         self._echoes: Echoes | None = None
         """None while there is one subscription."""
@@ -121,12 +125,20 @@ class _Subscription:
             raise IcarusError(f"cannot subscribe to {self.name} as {type_name}; {cause}") from None
 
     def survey(self) -> Publishers:
+        """Counting the publishers is quick. Asking who they are is not, so that is seldom done."""
+        if self._echoes:
+            self._echoes.stop_awaiting()
+        number = self._node.count_publishers(self.name)
+        if number != len(self.publishers) or (number and time.monotonic() >= self._next_asking):
+            self._next_asking = time.monotonic() + _ASKING_SECONDS
+            self._found = self._ask_for_publishers()
+        return self._found
+
+    def _ask_for_publishers(self) -> Publishers:
         self.publishers = self._node.get_publishers_info_by_topic(self.name)
         fitting = [each for each in self.publishers if each.topic_type == self.type_name]
         latched = [each for each in fitting if _is_latched(each.qos_profile)]
-        if self._echoes:
-            self._echoes.stop_awaiting()
-        elif latched and self.qos is SENSOR:
+        if latched and self.qos is SENSOR and not self._echoes:
             self._echoes = Echoes()
             self._subscribe(partial(self._hear, True), HISTORY)
         all_latched = bool(fitting) and len(latched) == len(fitting)

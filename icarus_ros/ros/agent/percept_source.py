@@ -33,7 +33,7 @@ class PerceptSource:
         self._perceiver = make_perceiver(config, settings.stale_after)
         for topic, type_name in config.topics.items():
             self._perceiver.define(topic, installed_fields(type_name))
-        node.create_timer(
+        self._survey_timer = node.create_timer(
             SURVEY_SECONDS, self._survey, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
 
@@ -44,6 +44,10 @@ class PerceptSource:
 
     def notice(self, cycle: Cycle) -> None:
         self._perceiver.notice(cycle)
+        # A survey that is nearly due is made now, since waking for it would cost more than it does.
+        if self._survey_timer.time_until_next_call() < SURVEY_SECONDS / 2 * 1e9:
+            self._survey_timer.reset()
+            self._survey()
 
     def _survey(self) -> None:
         for topic, publishers in self.inbox.survey().items():
