@@ -115,14 +115,6 @@ class DetectionColumns:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def percepts(self) -> list[Percept]:
-        """The items of a ready-made message, one by one."""
-        percepts = []
-        for code, numbers in zip(self.codes.tolist(), self.numbers.tolist(), strict=True):
-            each = self.catalogue.descriptions[code]
-            percepts.append(Percept(each.kind, each.name, each.values(numbers), each.unseen))
-        return percepts
-
 
 def columns_of_percepts(
     percepts: Iterable[Percept], stamp: float | None, catalogue: Catalogue

@@ -16,6 +16,15 @@ from support.random_messages import random_text
 from support.serialising import serialise
 
 
+def percepts_in(columns):
+    items = zip(columns.codes.tolist(), columns.numbers.tolist(), strict=True)
+    described = [(columns.catalogue.descriptions[code], numbers) for code, numbers in items]
+    return [
+        Percept(each.kind, each.name, each.values(numbers), each.unseen)
+        for each, numbers in described
+    ]
+
+
 def serialised(percepts, **options):
     return serialise(percepts_message(make, 7.25, "world", percepts), PERCEPTS, **options)
 
@@ -49,7 +58,7 @@ def test_percepts_in_any_order_are_read_as_the_library_reads_them():
             data = serialised(percepts, order=rng.choice("<>"), stray=lambda: rng.randrange(256))  # noqa: B023
             plain = known_types().deserialize_cdr(data, PERCEPTS)
             columns = reader.read(data)
-            assert columns.percepts() == list(map(read_percept, plain.percepts)), seed
+            assert percepts_in(columns) == list(map(read_percept, plain.percepts)), seed
             assert columns.stamp == 7.25
 
 
@@ -61,7 +70,7 @@ def test_codes_are_the_same_array_while_only_numbers_change():
     )
     assert second.codes is first.codes
     assert second.numbers.tolist() == [[2.0]]
-    assert third.percepts()[0].attributes == {"x": 2.0, "state": "cut"}
+    assert percepts_in(third)[0].attributes == {"x": 2.0, "state": "cut"}
 
 
 @pytest.mark.parametrize("field", ["number_names", "symbol_names"])
