@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from icarus_ros.perception.detection_columns import Indices, Numbers, Poses
 from icarus_ros.perception.frames import FURTHEST, QUATERNION_LENGTHS, Matrix
-from icarus_ros.perception.rotations import rotation_matrices, squared_lengths
+from icarus_ros.perception.near_pairs import squared_lengths
+from icarus_ros.perception.rotations import rotation_matrices
 from icarus_ros.perception.sources import Source
 
 SIZES = (0.002, 5.0)

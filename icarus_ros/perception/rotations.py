@@ -10,6 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from icarus_ros.perception.near_pairs import squared_lengths
+
 _SMALLEST_ANGLE = 1e-6
 """Radians. Between two quaternions that are closer, the straight way is as good as the arc."""
 
@@ -32,10 +34,6 @@ def _rotation_terms() -> NDArray[np.float64]:
 
 
 _ROTATION_TERMS = _rotation_terms()
-
-
-def squared_lengths(rows: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.einsum("ni,ni->n", rows, rows)  # type: ignore[no-any-return]
 
 
 def rotation_matrices(quaternions: NDArray[np.float64]) -> NDArray[np.float64]:
