@@ -15,6 +15,9 @@ from icarus_ros.messages.cdr_types import WORD, Positions, Unreadable, native_wo
 from icarus_ros.messages.cdr_walk_writer import Anchored, Names, WalkWriter
 from icarus_ros.messages.field_paths import Fields
 
+_MOST_WORDS_TO_A_COUNT = 200
+"""In a message with fewer counts than that, a table of where strings end costs more than it saves."""
+
 
 class Trail:
     """What a walk has found in one message.
@@ -73,11 +76,13 @@ class Walk:
         self._type_name = type_name
         self._shape: Shape | None = None
         """The shape that most items had lately."""
+        self._last_counts = 0
 
     def follow(self, data: bytes, size: int) -> Trail:
         """Walk a message of `size` bytes, filled up to whole words. Raises `Unreadable`."""
         words = native_words(data)
         shape = self._shape
+        has_many_counts = len(words) < _MOST_WORDS_TO_A_COUNT * self._last_counts
         # A bytearray is the quickest to write to, if the marks fit into it.
         marks = bytearray(len(words)) if self._has_few_marks else array("I", bytes(words.nbytes))
         anchors: list[list[int]] = [[] for _ in self._anchor_scales]
@@ -86,7 +91,7 @@ class Walk:
         try:
             end = self._run(
                 words=words.data,
-                after_string=_after_strings(words).data,
+                after_string=_after_strings(words).data if has_many_counts else _AfterString(words),
                 marks=marks,
                 size=size,
                 has_shape=shape.find(words) if shape else bytes(len(words)),
@@ -108,7 +113,9 @@ class Walk:
             shape.fill_in(notes, _array(passed))
         if len(walked) > max(len(passed), MANY_ITEMS):
             self._shape = usual_shape(words, notes, _array(passed), _array(walked))
-        return Trail(words, notes, self._places)
+        trail = Trail(words, notes, self._places)
+        self._last_counts = len(trail.counted)
+        return trail
 
 
 def _array(positions: list[int]) -> Positions:
@@ -121,3 +128,13 @@ def _after_strings(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
     after += np.arange(2 * WORD - 1, words.nbytes + WORD, WORD, dtype=np.uint32)
     after >>= 2
     return after
+
+
+class _AfterString:
+    """The same as `_after_strings`, for one word at a time. That suits an image or a point cloud."""
+
+    def __init__(self, words: NDArray[np.uint32]) -> None:
+        self._words = words.data
+
+    def __getitem__(self, word: int) -> int:
+        return word + (self._words[word] + 2 * WORD - 1) // WORD

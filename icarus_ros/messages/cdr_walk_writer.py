@@ -44,8 +44,8 @@ _UNWANTED = 1
 
 _Unit = Literal["word", "byte"]
 
-
 _PARAMETERS = "words, after_string, marks, size, has_shape, shape_length, passed, walked, anchors"
+"""`Walk.follow` gives these."""
 
 
 class Anchored(NamedTuple):
