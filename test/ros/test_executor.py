@@ -9,7 +9,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.parameter import Parameter
 from rclpy.task import Future
 from rclpy.time import Time
-from std_msgs.msg import Empty
+from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from icarus_ros.ros import executor as executor_module
@@ -75,29 +75,29 @@ def test_every_kind_of_callback_runs_in_the_spinning_thread(spinner):
 
     spinner.ticks(2)  # What is made after the first wait is watched too.
     guard = node.create_guard_condition(lambda: note("guard"))
-    node.create_subscription(Empty, "topic", lambda _: (note("subscription"), guard.trigger()), 1)
+    node.create_subscription(Bool, "topic", lambda _: (note("subscription"), guard.trigger()), 1)
     node.create_service(Trigger, "service", lambda _, response: note("service", response))
     spinner.client("service").call_async(Trigger.Request()).add_done_callback(
         lambda _: note("future")
     )
-    node.create_publisher(Empty, "topic", 1).publish(Empty())
+    node.create_publisher(Bool, "topic", 1).publish(Bool())
     spinner.until(lambda: len(threads) == 4)
     assert set(threads.values()) == {threading.current_thread()}
 
 
 def test_a_flood_on_one_topic_starves_no_timer_service_or_client(spinner):
     node = spinner.node
-    publisher = node.create_publisher(Empty, "flood", 100)
+    publisher = node.create_publisher(Bool, "flood", 100)
     heard = []
 
     def hear(message):
         heard.append(message)
-        publisher.publish(Empty())
-        publisher.publish(Empty())
+        publisher.publish(Bool())
+        publisher.publish(Bool())
 
-    node.create_subscription(Empty, "flood", hear, 100)
+    node.create_subscription(Bool, "flood", hear, 100)
     node.create_service(Trigger, "service", lambda _, response: response)
-    publisher.publish(Empty())
+    publisher.publish(Bool())
     spinner.until(lambda: len(heard) > 100)
     spinner.until(spinner.client("service").call_async(Trigger.Request()).done)
     spinner.ticks(3)
@@ -108,10 +108,10 @@ def test_a_guard_condition_comes_after_the_messages_that_were_waiting(spinner):
     node = spinner.node
     order = []
     guard = node.create_guard_condition(lambda: order.append("guard"))
-    node.create_subscription(Empty, "topic", lambda _: order.append("message"), 10)
-    publisher = node.create_publisher(Empty, "topic", 10)
+    node.create_subscription(Bool, "topic", lambda _: order.append("message"), 10)
+    publisher = node.create_publisher(Bool, "topic", 10)
     for _ in range(3):
-        publisher.publish(Empty())
+        publisher.publish(Bool())
     assert publisher.wait_for_all_acked()
     guard.trigger()
     spinner.until(lambda: len(order) == 4)
@@ -162,8 +162,8 @@ def test_a_subscription_that_is_destroyed_with_a_message_waiting_is_passed_over(
         for subscription in subscriptions:
             node.destroy_subscription(subscription)
 
-    subscriptions = [node.create_subscription(Empty, "topic", hear, 1) for _ in range(3)]
-    node.create_publisher(Empty, "topic", 1).publish(Empty())
+    subscriptions = [node.create_subscription(Bool, "topic", hear, 1) for _ in range(3)]
+    node.create_publisher(Bool, "topic", 1).publish(Bool())
     spinner.until(lambda: heard)
     spinner.ticks(2)
     assert len(heard) == 1
@@ -171,8 +171,8 @@ def test_a_subscription_that_is_destroyed_with_a_message_waiting_is_passed_over(
 
 
 def test_a_callbacks_error_is_raised(spinner):
-    spinner.node.create_subscription(Empty, "topic", lambda _: 1 / 0, 1)
-    spinner.node.create_publisher(Empty, "topic", 1).publish(Empty())
+    spinner.node.create_subscription(Bool, "topic", lambda _: 1 / 0, 1)
+    spinner.node.create_publisher(Bool, "topic", 1).publish(Bool())
     with pytest.raises(ZeroDivisionError):
         spinner.until(lambda: False)
 
