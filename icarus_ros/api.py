@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from threading import Event
@@ -31,13 +32,13 @@ from icarus_ros.language.percepts import Percept
 from icarus_ros.language.task import TASK_KEYS, make_task, read_facts, read_told
 from icarus_ros.learning.experience import ORIGINS, REAL, Experience
 from icarus_ros.learning.jobs import RobotName, describe_job
-from icarus_ros.pacing import Sleeper
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.ready_made import ReadyMade
 from icarus_ros.recall import MemoryOptions
 from icarus_ros.recording import RobotRecording
 from icarus_ros.runtime import Runtime
 from icarus_ros.shipped import find_domain
+from icarus_ros.sleeper import Cause, Sleeper
 
 __all__ = [
     "Actuator",
@@ -124,8 +125,9 @@ class Executive:
         sleeper = Sleeper(self._runtime.agent, self._action_ended)
         try:
             while True:
-                percepts = perceive() if sleeper.sleep() else None
-                for ending in self.step(percepts).endings:
+                cause = sleeper.sleep()
+                percepts = None if cause is Cause.MORE_TO_DO else perceive()
+                for ending in self._step(percepts, is_frame=cause is Cause.TICK).endings:
                     if ending.task == name:
                         return ending
         except BaseException:  # No action may go on unsupervised.
@@ -146,11 +148,7 @@ class Executive:
 
     def step(self, percepts: Iterable[Percept] | None) -> Cycle:
         """Run one cycle on the whole scene, or on the last one if there is nothing newer."""
-        self._check_open()
-        now = self._clock()
-        if percepts is not None:
-            self._percepts.take(map(Percept.with_floats, percepts), None, now)
-        return self._runtime.tick(now)
+        return self._step(percepts, is_frame=True)
 
     def tell(self, facts: str | Iterable[str]) -> None:
         """State beliefs of remembered concepts, or retract them with `(not ...)`, from the next cycle on.
@@ -185,6 +183,17 @@ class Executive:
         with self._open:
             self._open = None
             self._runtime.close(self._clock, lambda: time.sleep(_CLOSING_PERIOD))
+
+    def _step(self, percepts: Iterable[Percept] | None, is_frame: bool) -> Cycle:
+        """Between ticks, percepts count as no new frame. They may well be the same picture again."""
+        self._check_open()
+        now = self._clock()
+        if percepts is not None:
+            self._percepts.take(map(Percept.with_floats, percepts), None, now)
+        snapshot = self._runtime.look(now)
+        if self._runtime.last and not is_frame:
+            snapshot = replace(snapshot, stamp=self._runtime.last.snapshot.stamp)
+        return self._runtime.step(snapshot)
 
     def _check_open(self) -> None:
         if self._open is None:

@@ -7,10 +7,8 @@ of messages from making many of them.
 import math
 import time
 from collections.abc import Callable
-from threading import Event
 
-from icarus_ros.cognition.agent import Agent
-from icarus_ros.cognition.cycle import Snapshot
+from icarus_ros.cognition.cycle import Request, Snapshot
 from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.news import FrameNews, watches_frames
 from icarus_ros.rate_limit import RateLimit
@@ -30,6 +28,9 @@ FRAME_LEAST = 0.01
 Each counts as lasting at least so long. So there are at most 20 a second, or 60 in a burst.
 """
 
+CLOCK_SECONDS = 0.03
+"""How long news waits for a simulation's clock to move on. No step starts while that stands still."""
+
 CATCH_UP_SECONDS = 0.05
 """After a long cycle none runs for so long, or the messages that had to wait would pass for late."""
 
@@ -48,12 +49,15 @@ class Pacing:
         self._agent = runtime.agent
         self._clock = clock
         self._hurried = False
+        self._has_held = False
         self._unread: set[str] = set()
         """The topics with messages that have not been looked at."""
         self._next_look: dict[str, float] = {}
         self._hurried_cycles = RateLimit(HURRIED_PER_SECOND, HURRIED_PER_SECOND)
         self._frame_seconds = RateLimit(FRAME_SHARE, FRAME_BURST)
         self._caught_up_at = -math.inf
+        self._ended_at = -math.inf
+        """When the last cycle did."""
 
     @property
     def pending(self) -> bool:
@@ -86,9 +90,10 @@ class Pacing:
         """Deal with the news that is due. Returns False if it must wait, as for a simulation's clock."""
         if self._runtime.awaits_slow_work and self._runtime.slow_work_is_done():
             self.hurry()
-        if not self.due or now == self._agent.time:
-            return False
         began = self._clock()
+        awaits_clock = now == self._agent.time and began - self._ended_at < CLOCK_SECONDS
+        if awaits_clock or not self.due:
+            return False
         if self._may_hurry():
             self._hurried_cycles.use(1, began)
             self._run(self._runtime.look(now), began, between_ticks=True)
@@ -131,38 +136,23 @@ class Pacing:
         self._hurried = False
         self._unread.clear()
         deadline = began + settings.search_budget / settings.rate
+        held = self._hold_requests(snapshot)
         self._runtime.step(snapshot, lambda _: self._clock() < deadline)
-        ended = self._clock()
-        if ended - began > settings.stale_after / 2:
-            self._caught_up_at = ended + CATCH_UP_SECONDS
-        if self._agent.has_more:
+        self._runtime.requests[:0] = held
+        self._ended_at = self._clock()
+        if self._ended_at - began > settings.stale_after / 2:
+            self._caught_up_at = self._ended_at + CATCH_UP_SECONDS
+        if held or self._agent.has_more:
             self.hurry()
 
+    def _hold_requests(self, snapshot: Snapshot) -> list[Request]:
+        """Take the requests out of a cycle that shows a state which came and went before them.
 
-class Sleeper:
-    """Waits for the next cycle, in a program that asks for its own percepts.
-
-    `ended` is set when an action has ended. With none, there are only the ticks.
-    """
-
-    def __init__(self, agent: Agent, ended: Event | None) -> None:
-        self._agent = agent
-        self._ended = ended
-        self._next_tick = -math.inf
-        self._hurried_cycles = RateLimit(HURRIED_PER_SECOND, HURRIED_PER_SECOND)
-
-    def sleep(self) -> bool:
-        """Return when a cycle is due. Returns whether that needs new percepts."""
-        present = time.monotonic()
-        ended = self._ended
-        if ended and present < self._next_tick and self._hurried_cycles.left(present) >= 1:
-            if self._agent.has_more and not ended.is_set():
-                self._hurried_cycles.use(1, present)
-                return False
-            if ended.wait(self._next_tick - present):
-                ended.clear()
-                self._hurried_cycles.use(1, time.monotonic())
-                return True
-        time.sleep(max(0.0, self._next_tick - time.monotonic()))
-        self._next_tick = time.monotonic() + 1 / self._agent.settings.rate
-        return True
+        Else a press of a button would count for a task that was sent after it. None is held twice.
+        """
+        must_hold = snapshot.scene.brief and not (self._has_held or watches_frames(self._agent))
+        held = self._runtime.requests if must_hold else []
+        self._has_held = bool(held)
+        if held:
+            self._runtime.requests = []
+        return held

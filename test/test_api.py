@@ -115,3 +115,16 @@ def test_run_goes_on_when_a_function_returns_and_not_only_at_its_ticks():
     ) as executive:
         ending = executive.run(lambda: None, intention="(all)", timeout=5)
     assert (ending.result, done) == (Result.SUCCEEDED, ["a", "b", "c"])
+
+
+def test_run_counts_no_frame_between_its_ticks():
+    """Else the cycles after quick functions would confirm one wrong picture."""
+    domain = DOMAIN + "(done (?n) :remembered true) (do (?n) :action ((*do)) :adds ((done ?n)))"
+    domain += "(all () :skills ((do a) (do b) (do c) (do d) (do e)))"
+    door = Door()
+    with Executive(domain, {"do": list, "turn": list}, rate=0.1) as executive:
+        for _ in range(3):
+            executive.step(door.perceive())
+        door.angle = 2
+        assert executive.run(door.perceive, intention="(all)", timeout=5).result is Result.SUCCEEDED
+        assert "(open front)" not in executive.step(None).beliefs.texts()

@@ -256,6 +256,23 @@ def test_news_waits_for_a_simulations_clock_to_move_on(cell):
     assert steps(cell) == ["(one)", "(two)"]
 
 
+def test_a_guard_cancels_though_a_simulations_clock_has_stopped(cell):
+    cell.begin("one").publish("door", flag(True))
+    cell.time += 0.04
+    assert cell.pacing.react(cell.agent.time)
+    assert isinstance(cell.sent[-1][1], Cancel)
+
+
+def test_a_press_that_is_over_before_a_task_is_sent_does_not_count_for_it(cell):
+    cell.publish("button", flag(True))
+    cell.run(0.02)
+    cell.publish("button", flag(False))
+    cell.run(0.02)
+    cell.begin("await-first")
+    assert cell.cycles[-1].step == "(await)"
+    assert steps(cell) == []
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_run_with_cycles_between_the_ticks_replays_exactly(tmp_path, seed):
     rng = random.Random(seed)

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 from rclpy.action import ActionClient, ActionServer
@@ -38,6 +40,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         self.exit_code: int | None = None
         self.executive: RunningAgent | None = None
         self._startup = read_startup(self)
+        self._first_bag = self._startup.record and self._startup.record.absolute()
         check_unknown(self)
         self._active = False
         self._paused = False
@@ -95,8 +98,9 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         self.wind_down(lambda: None)
         self._destroy_entities()
         # A task given at start-up is given once, and memory is cleared once.
+        mission = replace(self._startup.mission, task=None)
         self._startup = replace(
-            self._startup, mission=replace(self._startup.mission, task=None), forget=False
+            self._startup, mission=mission, forget=False, record=self._next_bag()
         )
         return TransitionCallbackReturn.SUCCESS
 
@@ -156,6 +160,14 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
         except IcarusError as error:
             response.message = str(error)
         return response
+
+    def _next_bag(self) -> Path | None:
+        """The folder for the recording after a cleanup: `record` with the first free number added."""
+        first = self._first_bag
+        if first is None:
+            return None
+        folders = (first.with_name(f"{first.name}_{number}") for number in count(2))
+        return next(folder for folder in folders if not folder.exists())
 
     def _configured(self) -> RunningAgent:
         if self.executive is None:

@@ -93,6 +93,15 @@ def test_a_lifecycle_transition_that_does_not_apply_is_refused(graph):
     assert stage.begin().requests
 
 
+def test_a_node_that_is_configured_again_records_into_a_new_folder(graph):
+    stage = Stage(graph, record=str(graph.folder / "bag"))
+    stage.idles("there is no task")
+    for label in ("deactivate", "cleanup", "configure", "activate"):
+        request = {"transition": Transition(label=label)}
+        assert graph.call("lifecycle_msgs/srv/ChangeState", "agent/change_state", **request).success
+    assert sorted(path.name for path in graph.folder.glob("bag*")) == ["bag", "bag_2"]
+
+
 def test_an_agent_in_a_namespace_with_no_clock_of_its_own_runs_on_the_shared_one(graph):
     stage = Stage(graph, use_sim_time=True)
     clocks = {"shared_clock": 1000.0}
