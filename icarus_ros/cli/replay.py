@@ -17,7 +17,7 @@ from icarus_ros.learning.experience import Experience
 from icarus_ros.messages.conversion import CYCLE
 from icarus_ros.replay.difference import describe
 from icarus_ros.replay.rerun import Rerun, Unreadable, WhatIf
-from icarus_ros.replay.unlisted import RecordedBeliefs
+from icarus_ros.replay.unlisted import NO_MEMORY, RecordedBeliefs
 from icarus_ros.shipped import find_domain, find_robot
 
 
@@ -110,6 +110,8 @@ def _compare(bag: Bag, what_if: WhatIf, show: int) -> int:
             show -= 1
             shown = lines
     print_losses(bag.losses)
+    if not counts.replayed and any(each.lacked_memory for each in beliefs.values()):
+        raise refuse(Place(str(bag.path)), NO_MEMORY)
     _summarise(bag, counts)
     return counts.differing + counts.unusable
 

@@ -17,7 +17,7 @@ from icarus_ros.cli.tables import print_losses
 from icarus_ros.cognition.attempts import Attempt, run_of
 from icarus_ros.language.text import words_of
 from icarus_ros.messages.conversion import CYCLE, Message, read_time
-from icarus_ros.replay.unlisted import RecordedBeliefs
+from icarus_ros.replay.unlisted import NO_MEMORY, RecordedBeliefs
 
 Cells = Sequence[str | float | None]
 
@@ -145,6 +145,8 @@ def _belief_rows(
             yield from run.follow(cycle)
         losses |= bag.losses
     for run in runs.values():
+        if run.recorded.lacked_memory:
+            losses[f"many beliefs that rest on memory, since {NO_MEMORY}"] += 1
         yield from run.finish()
 
 
@@ -156,7 +158,7 @@ class _Believed:
         self._time = 0.0
         self._read: set[int] = set()  # The numbers of the cycles so far.
         self._next_number = 0
-        self._recorded = RecordedBeliefs()
+        self.recorded = RecordedBeliefs()
         self._beliefs: list[str] = []
         self._since: dict[str, float] = {}
 
@@ -169,7 +171,7 @@ class _Believed:
         self._read.add(cycle.number)
         self._next_number = cycle.number + 1
         self._time = read_time(cycle.header.stamp)
-        beliefs = self._recorded.follow(cycle)
+        beliefs = self.recorded.follow(cycle)
         if beliefs is self._beliefs:
             return
         self._beliefs = beliefs

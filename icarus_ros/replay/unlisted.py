@@ -16,6 +16,11 @@ from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.baseline import Baselines
 from icarus_ros.replay.codec import Json
 
+NO_MEMORY = (
+    "the bag begins after the agent's large memory was sent; "
+    "give the whole recording, or record for ten minutes"
+)
+
 
 class ChangedTexts(NamedTuple):
     """The unlisted beliefs that a cycle has `gained` and `lost`."""
@@ -68,6 +73,8 @@ class RecordedBeliefs:
         self._next_number = 0
         self.are_complete = False
         """Whether all the unlisted ones are known."""
+        self.lacked_memory = False
+        """Whether some checkpoint has only said how a large memory changed, and that memory was unknown."""
         self._unlisted: set[str] = set()
         self._listed: list[str] = []
         self._all: list[str] = []
@@ -87,7 +94,10 @@ class RecordedBeliefs:
             self._unlisted = set()
             self.are_complete = False
         self._baselines.notice(message.checkpoint)
-        catches_up = not self.are_complete and self._baselines.can_complete(message.checkpoint)
+        can_complete = self._baselines.can_complete(message.checkpoint)
+        if message.checkpoint and not can_complete:
+            self.lacked_memory = True
+        catches_up = can_complete and not self.are_complete
         if catches_up:
             self._unlisted = set(_texts(self._baselines.unlisted(message.checkpoint)))
             self.are_complete = True

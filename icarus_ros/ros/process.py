@@ -72,4 +72,5 @@ def run_node(create: Callable[[], Stoppable]) -> int:
         return 2
     finally:
         rclpy.try_shutdown()
+        gc.unfreeze()  # Else the planner's library would report its objects as leaked.
     return node.exit_code or 0

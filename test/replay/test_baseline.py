@@ -117,3 +117,10 @@ def test_a_baseline_is_repeated_when_asked_for_or_old_and_renewed_after_many_cha
         if text.startswith(CARRIES_BASELINE):
             carried.append(cycle)
     assert carried == [0, 4, 6, 8]
+
+
+def test_a_bag_that_lacks_the_baseline_is_said_to(recorded, tmp_path):
+    messages, _ = recorded
+    bag = as_bag(tmp_path, messages[8:])
+    assert "begins after the agent's large memory" in icarus("csv", bag, "-o", tmp_path).stdout
+    assert "begins after the agent's large memory" in icarus("replay", bag, expect=2).stderr

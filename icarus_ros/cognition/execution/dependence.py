@@ -5,7 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from icarus_ros.cognition.execution.guarded_attributes import GuardedAttributes
-from icarus_ros.cognition.execution.word_readings import Words
+from icarus_ros.cognition.execution.word_readings import Words, is_compared_with
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Body, Clause, Domain, Fact, Pattern, Term
@@ -131,7 +131,11 @@ class Dependence:
         for pattern in body.percepts:
             subject = _meaning(pattern.subject, meanings) or free
             relates_places = pattern.subject in parameters and pattern.reads_only_place
-            numeric = tuple(name for name, value in pattern.attributes if value in body.numbers)
+            numeric = tuple(
+                name
+                for name, value in pattern.attributes
+                if value in body.numbers or is_compared_with(float, value, body)
+            )
             compared = () if is_quantity else body.compared_attributes(pattern)
             self._readings.add(
                 _Reading(pattern, subject, relates_places, not holds, numeric, compared)

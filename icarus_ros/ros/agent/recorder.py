@@ -13,6 +13,35 @@ from icarus_ros.messages.conversion import ATTEMPT, Message
 from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.serialising import serialiser
 
+_ASKING_SECONDS = 1.0
+
+
+class Subscribers:
+    """The subscribers of a publisher. `joined` is called when there is a new one."""
+
+    def __init__(self, node: Node, publisher: Publisher, joined: Callable[[], None]) -> None:
+        self._node = node
+        self._publisher = publisher
+        self._joined = joined
+        self._number = 0
+        self._known: set[bytes] = set()
+        self._next_asking = 0.0
+
+    def count(self) -> int:
+        """One may have taken another's place, so now and then the graph is asked who they are."""
+        before = self._number
+        self._number = self._publisher.get_subscription_count()
+        has_new = self._number > before
+        if has_new or (self._number and time.monotonic() >= self._next_asking):
+            self._next_asking = time.monotonic() + _ASKING_SECONDS
+            found = self._node.get_subscriptions_info_by_topic(self._publisher.topic_name)
+            present = {bytes(each.endpoint_gid) for each in found}
+            has_new = has_new or not present <= self._known
+            self._known = present
+        if has_new:
+            self._joined()
+        return self._number
+
 
 @dataclass
 class RecordedTopic:
@@ -22,16 +51,11 @@ class RecordedTopic:
     serialise: Callable[[Message], bytes]
     record: Callable[[bytes, float], None]
     has_bag: bool
-    joined: Callable[[], None]
-    subscribers: int = 0
+    subscribers: Subscribers
 
     def has_reader(self) -> bool:
         """Whether a subscriber or a bag would get a message now."""
-        before = self.subscribers
-        self.subscribers = self.publisher.get_subscription_count()
-        if self.subscribers > before:
-            self.joined()
-        return self.has_bag or self.subscribers > 0
+        return self.subscribers.count() > 0 or self.has_bag
 
     def publish(self, message: Message) -> None:
         """The message is from `serialising.make`."""
@@ -63,12 +87,13 @@ class Recorder:
         self, topic: str, type_name: str, qos: QoSProfile, joined: Callable[[], None] = lambda: None
     ) -> RecordedTopic:
         """`joined` is called when the topic is found to have gained a subscriber."""
+        publisher = self._node.create_publisher(find_type(type_name), topic, qos)
         return RecordedTopic(
-            self._node.create_publisher(find_type(type_name), topic, qos),
+            publisher,
             serialiser(type_name),
             self.tap(topic, type_name),
             has_bag=self._bag is not None,
-            joined=joined,
+            subscribers=Subscribers(self._node, publisher, joined),
         )
 
     def close(self) -> None:

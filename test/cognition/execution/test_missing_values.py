@@ -203,6 +203,20 @@ def test_a_step_waits_for_a_number_in_place_of_a_word(tmp_path, fields):
     assert "t's level is the word 'error', and no number" in run.story
 
 
+@pytest.mark.parametrize(
+    ("concepts", "waits"),
+    [
+        ("(low () :percepts ((tank ?t level 0)))", True),
+        ("(low () :percepts ((tank ?t level ?l)) :tests ((= ?l 0)))", True),
+        ("(low () :percepts ((tank ?t level 0))) (odd () :percepts ((tank ?t level odd)))", False),
+    ],
+)
+def test_a_word_is_no_reading_of_what_is_only_compared_with_numbers(tmp_path, concepts, waits):
+    domain = concepts + "(pump () :conds ((not (low))) :action ((*pump)))"
+    run = Timed(tmp_path, FAULTY + "intention: (pump)", domain)
+    assert (run["(pump)"].start >= 3) == waits
+
+
 def test_a_goal_does_not_hold_by_a_word_in_place_of_a_number(tmp_path):
     run = Timed(tmp_path, FAULTY + 'goal: ["(not (low))"]', SENSED_TANK.format(**FIELDS[0]))
     assert [(each.result.value, each.seconds >= 3) for each in run.endings] == [("succeeded", True)]

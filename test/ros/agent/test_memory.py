@@ -3,6 +3,7 @@
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.time import Time
 
+from icarus_ros.replay.baseline import CARRIES_BASELINE
 from icarus_ros.replay.unlisted import RecordedBeliefs
 from icarus_ros.ros.interfaces import find_type
 from support.painter import DOMAIN, Disk
@@ -82,3 +83,7 @@ def test_a_late_subscriber_is_sent_a_large_memory_at_once(graph):
     graph.until(lambda: len(late) > 3)
     reader = RecordedBeliefs()
     assert [len(reader.follow(cycle)) for cycle in late][-1] == 1100
+
+    graph.node.destroy_subscription(list(graph.node.subscriptions)[-1])
+    in_its_place = graph.cycles()
+    graph.until(lambda: any(each.checkpoint.startswith(CARRIES_BASELINE) for each in in_its_place))
