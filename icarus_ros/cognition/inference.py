@@ -218,13 +218,18 @@ class Inference:
                 stratum.infer_again(scene, old, relations, changes, {})
             elif not stratum.reads.isdisjoint(changes):
                 stratum.update(scene, old, relations, changes, {})
-            if any(len(relations[name].rows) > _MANY for name in stratum.names):
-                inferred = relations.keys() - self.domain.remembered - {ANY_NAME}
-                check_beliefs({name: relations[name].rows for name in sorted(inferred)})
+            for name in stratum.names:
+                if len(relations[name].rows) > _MANY:
+                    self._check_count(relations)
         ranged = self.domain.ranged_quantities
         if ranged and not (same_objects and ranged.isdisjoint(changes)):
             relations[ANY_NAME] = self._any_name(scene, previous, relations, changes)
         return Beliefs(scene, old if relations == old else relations)
+
+    def _check_count(self, relations: Mapping[str, Relation]) -> None:
+        """Raise `TooLarge` if there are too many beliefs, apart from the remembered ones."""
+        inferred = relations.keys() - self.domain.remembered - {ANY_NAME}
+        check_beliefs({name: relations[name].rows for name in sorted(inferred)})
 
     def _any_name(
         self,

@@ -44,6 +44,7 @@ class Table:
     __slots__ = (
         "_arrays",
         "_lists",
+        "_number_lists",
         "_numbers",
         "_numeric",
         "_usable",
@@ -69,6 +70,7 @@ class Table:
         self._lists = columns
         self._numeric = numeric
         self._numbers = numbers
+        self._number_lists: list[list[float]] = []
         self._usable: dict[tuple[str, Use], UsableColumn] = {}
         self._arrays: dict[str, Numbers] = {}
 
@@ -117,7 +119,9 @@ class Table:
             return dict.fromkeys(self.keys, ())
         at = _numeric_rows(self._numeric, reading) if self._numeric else None
         if at:
-            lists = [self._numbers[row].tolist() for row in at]
+            if not self._number_lists:
+                self._number_lists = self._numbers.tolist()
+            lists = map(self._number_lists.__getitem__, at)
             return dict(zip(self.keys, zip(*lists)))  # noqa: B905  (faster, and they are equally long)
         columns, wholes = zip(*map(self.column, reading), strict=True)
         rows = zip(self.keys, zip(*columns, strict=True), strict=True)

@@ -26,8 +26,14 @@ from icarus_ros.messages.cdr_walk import Trail, Walk
 from icarus_ros.messages.cdr_walk_writer import ITEM
 from icarus_ros.messages.field_paths import Fields, Steps
 
-_MOST_LAYOUTS = 64
-"""How many layouts of small messages are kept. The publishers of one topic, such as `/tf`, each have one."""
+_MOST_LENGTHS = 64
+"""For how many lengths of small messages layouts are kept. Each publisher of `/tf` has its own."""
+
+_MOST_OF_ONE_LENGTH = 3
+"""Texts are padded, so messages of one length may differ in their layouts."""
+
+_TINY = 512
+"""Bytes. It is quickest to mask such a message as one integer."""
 
 _SMALL = 16_384
 """Bytes. Of a larger message, only the last layout is kept."""
@@ -91,21 +97,22 @@ class ColumnReader:
             noted.update(route.wanted)
         noted.update(_strings_of(route) for route in self._routes.texts if route.leads_to == STRING)
         self._walk = Walk(fields, type_name, noted, each.names if each else None, wanted.most_items)
-        self._layouts: dict[int, _Layout] = {}
-        """By the lengths of their messages."""
+        self._layouts: dict[int, list[_Layout]] = {}
+        """By the lengths of their messages, with the newest first."""
 
     def read(self, data: bytes) -> Columns:
         """Raises `Unreadable` for bytes that are cut short or make no sense."""
         size = len(data)
         data += bytes(-size % WORD)
-        layout = self._layouts.get(size)
-        columns = layout.read_if_fitting(data) if layout else None
-        if columns is None:
-            layout = _Layout(self._routes, self._walk.follow(data, size), data)
-            columns = layout.read(data)
-            if size > _SMALL or len(self._layouts) == _MOST_LAYOUTS:
-                self._layouts.clear()
-            self._layouts[size] = layout
+        for layout in self._layouts.get(size, ()):
+            columns = layout.read_if_fitting(data)
+            if columns is not None:
+                return columns
+        layout = _Layout(self._routes, self._walk.follow(data, size), data)
+        columns = layout.read(data)
+        if size > _SMALL or len(self._layouts) == _MOST_LENGTHS:
+            self._layouts.clear()
+        self._layouts[size] = [layout, *self._layouts.get(size, ())][:_MOST_OF_ONE_LENGTH]
         return columns
 
 
@@ -117,11 +124,13 @@ class _Watch:
         mask[spanned(begins, lengths)] = 0xFF
         (self._words,) = mask.view(np.uint32).nonzero()
         self._masks = mask.view(np.uint32)[self._words]
+        self._whole_mask = int.from_bytes(mask.tobytes(), "little") if size <= _TINY else 0
 
-    def look(self, data: bytes) -> bytes:
+    def look(self, data: bytes) -> object:
         """The watched bytes, in a form that is only for comparing."""
-        watched: bytes = (np.frombuffer(data, np.uint32)[self._words] & self._masks).tobytes()
-        return watched
+        if self._whole_mask:
+            return int.from_bytes(data, "little") & self._whole_mask
+        return (np.frombuffer(data, np.uint32)[self._words] & self._masks).tobytes()
 
 
 class _Layout:
@@ -140,7 +149,7 @@ class _Layout:
         self._texts: list[list[Any]] = []
         self._watch: _Watch | None = None
         """For the counts and the texts. It is made once a second message fits, as most never do."""
-        self._watched = b""
+        self._watched: object = b""
         """What that saw of the message whose `_texts` are kept."""
 
     def read_if_fitting(self, data: bytes) -> Columns | None:

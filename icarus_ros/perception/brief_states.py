@@ -14,6 +14,9 @@ from icarus_ros.perception.tracks import Tracks
 
 Attributes = Mapping[str, Value]
 
+_FEW = 3
+"""With no more detections, it is quickest to compare the attributes of each."""
+
 
 class BriefStates:
     """The states that were replaced before any scene had shown them. Objects go by their folded names."""
@@ -27,7 +30,8 @@ class BriefStates:
     def note_changes(self, rows: Indices, found: Detections) -> None:
         """Call this just before some states' reports are replaced by new ones."""
         tracks = self._tracks
-        for item in self._may_switch(rows, found).tolist():
+        items = range(len(rows)) if len(rows) <= _FEW else self._may_switch(rows, found).tolist()
+        for item in items:
             row = rows[item]
             key = tracks.keys[row]
             replaced = tracks.attributes(row)

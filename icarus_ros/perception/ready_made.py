@@ -63,9 +63,12 @@ class ReadyMade:
     def take_columns(self, columns: DetectionColumns, now: float) -> None:
         """The same as `take`, for a scene in columns."""
         self._keep_time(now)
-        if not self._objects.take_quickly(columns, now):
-            self._objects.take(columns, now)
-            self._unseen_rows = judge_absent(self._objects, self._arm, self._config.tracking, now)
+        objects = self._objects
+        steady = objects.take_quickly(columns, now)
+        if not steady:
+            objects.take(columns, now)
+        if not steady or objects.changed_tables:  # A hand may hold something else.
+            self._unseen_rows = judge_absent(objects, self._arm, self._config.tracking, now)
         self._scene = None
         self._trouble = ""
 
@@ -79,16 +82,15 @@ class ReadyMade:
         self._keep_time(now)
         if self._scene is None:
             self._scene = self._builder.build(self._builder.states(self._unseen_rows))
-        observed = self._objects.timing.observed
-        stamp = observed if observed > -math.inf else None
-        return Snapshot(now, self._scene, stamp, self._trouble or self._why_late(now))
+        timing = self._objects.timing
+        observed = timing.observed
+        trouble = self._trouble
+        if not trouble and now - observed > self._stale_after:
+            trouble = f"{PERCEPTS_TOPIC}: {timing.why_old(now, self._stale_after)}"
+        return Snapshot(now, self._scene, observed if observed > -math.inf else None, trouble)
 
     def peek(self, now: float) -> Snapshot:
         return self.snapshot(now)
-
-    def _why_late(self, now: float) -> str:
-        cause = self._objects.timing.why_old(now, self._stale_after)
-        return f"{PERCEPTS_TOPIC}: {cause}" if cause else ""
 
     def _keep_time(self, now: float) -> None:
         jump = now - self._now

@@ -54,7 +54,7 @@ class ReportedObjects(Tracks):
         self._config = config
         self._messages = 0
         self._lister = Lister(self)
-        self._listing: Listing | None = None
+        self._last_rows = b""
         self._run: SteadyRun | None = None
 
     def describe(self, row: int, profile: Profile) -> None:
@@ -74,12 +74,15 @@ class ReportedObjects(Tracks):
     def take_quickly(self, columns: DetectionColumns, now: float) -> bool:
         """Take in a message if it goes on with a steady run, and say whether it does.
 
-        Only the objects' numbers are stored. The rest of their records waits for the run's end.
+        Only the objects' values are stored. The rest of their records waits for the run's end.
         """
         run = self._run
-        if run is None or not run.takes(columns, now):
+        reworded = run.take(columns, now) if run else None
+        if run is None or reworded is None:
             return False
         self.timing.hear(columns.stamp, now)
+        for row, profile in reworded:
+            self.describe(row, profile)
         self._store_numbers(run.rows, columns.numbers)
         return True
 
@@ -115,9 +118,10 @@ class ReportedObjects(Tracks):
         self.seen_at[seen] = now
         self.end_absence(seen)
         self.all_seen = len(seen) == len(self.rows)
-        if self.all_seen and listing is self._listing and not self.holds_by_number():
+        rows = listing.rows.tobytes()
+        if self.all_seen and rows == self._last_rows and not self.holds_by_number():
             self._run = SteadyRun(listing, columns, now, self._config)
-        self._listing = listing
+        self._last_rows = rows
 
     def read_poses(self) -> None:
         """Give each object the pose that its own numbers say. With only a height, it is taken for a cube."""

@@ -40,6 +40,7 @@ class Sight:
         self._reader = ItemReader(source, fields)
         self._columns = self._reader.columns
         self._placer = Placer(source)
+        self._has_pose = "pose" in source.paths
 
     def read(self, data: bytes, received: float) -> DetectionColumns:
         """Raises `NoTransform` rather than use any pose in the wrong frame, or another `IcarusError`."""
@@ -49,7 +50,7 @@ class Sight:
         newest = max([*own_stamps, *stamps.tolist()], default=0.0) or None
         numbers = self._attribute_numbers(items)
 
-        causes = self._implausible(items)
+        causes = self._implausible(items) if self._has_pose else {}
         implausible = [(catalogue.descriptions[items.codes[row]], causes[row]) for row in causes]
         if causes:
             kept = np.ones(len(stamps), dtype=bool)
@@ -57,8 +58,11 @@ class Sight:
             items = items.only(kept)
             stamps = stamps[kept]
             numbers = numbers[kept]
-        poses = self._poses(items, stamps)
-        stamps = np.where(stamps, stamps, received)
+        poses = self._poses(items, stamps) if self._has_pose else None
+        if self._source.stamps:
+            stamps = np.where(stamps, stamps, received)
+        else:
+            stamps.fill(received)
         return DetectionColumns(
             catalogue, items.codes, numbers, newest, stamps, poses, implausible, passed_over
         )
@@ -74,9 +78,9 @@ class Sight:
             too_low = scores[:, 0] < self._source.min_score
             if np.count_nonzero(too_low):
                 items = items.only(~too_low)
-        unwanted = items.codes == UNWANTED
-        if not np.count_nonzero(unwanted):
+        if UNWANTED not in items.codes.tolist():
             return items, []
+        unwanted = items.codes == UNWANTED
         return items.only(~unwanted), list(map(as_text, items.labels[unwanted].tolist()))
 
     def _stamps(self, items: Items) -> Numbers:

@@ -191,7 +191,13 @@ class _Writer:
                 local = self.fresh("v")
                 self.clauses.append(f"if ({local} := {self.expression(quantity)}) == {local}")
                 self.locals[quantity] = local
-        self.clauses.append(f"if {self.expression(test)}")
+        match test:
+            case Operation("<", (Operation("abs", (inner,)), float(bound))):
+                # The commonest test of a pair. This form of it saves a call.
+                least = self.constant(-bound)
+                self.clauses.append(f"if {least} < {self.expression(inner)} < {self.constant(bound)}")
+            case _:
+                self.clauses.append(f"if {self.expression(test)}")
 
     def perceive(self, pattern: Pattern) -> None:
         where = f"{self.constant(pattern.kind)}, {self.constant(reading(pattern, self.body))}"
