@@ -42,6 +42,32 @@ class Unseen(NamedTuple):
         return f"{state} ({self.cause})" if self.cause else state
 
 
+class _Directory:
+    """The names in some tables, and the lookups by name. Scenes with the same objects share one."""
+
+    def __init__(self, tables: Mapping[str, Table]) -> None:
+        self._names = [(kind, table.names) for kind, table in tables.items()]
+        self.objects = {kind: table.keys for kind, table in tables.items()}
+        self.count = sum(map(len, self.objects.values()))
+
+    def fits(self, tables: Mapping[str, Table]) -> bool:
+        return self._names == [(kind, table.names) for kind, table in tables.items()]
+
+    @cached_property
+    def positions(self) -> dict[str, tuple[str, int]]:
+        """Each object's kind, and where it is in that kind's table."""
+        return {
+            key: (kind, position)
+            for kind, keys in self.objects.items()
+            for position, key in enumerate(keys)
+        }
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        pairs = (zip(self.objects[kind], names, strict=True) for kind, names in self._names)
+        return dict(chain.from_iterable(pairs))
+
+
 class Scene:
     """Everything that is perceived at one moment.
 
@@ -64,27 +90,19 @@ class Scene:
         self.unseen = {} if unseen is None else unseen
         self.exact = exact
         self.brief = brief
-        self.objects = {kind: table.keys for kind, table in tables.items()}
+        self._directory: _Directory
+        if before is not None and before._directory.fits(tables):
+            self._directory = before._directory
+        else:
+            self._directory = _Directory(tables)
+        self.objects = self._directory.objects
         """The folded names of each kind of object."""
-        self.crowded = sum(map(len, self.objects.values())) >= CROWD
+        self.crowded = self._directory.count >= CROWD
         self._rows: dict[tuple[str, Reading], Rows] = {}
         self._indexes: dict[tuple[str, Reading, tuple[int, ...]], dict[Any, list[str]]] = {}
-        if before is not None and self.crowded:
-            self._take_over_lookups(before)
-
-    def _take_over_lookups(self, before: "Scene") -> None:
-        made = before.__dict__
-        still_true: list[str] = []
-        if self.unseen is before.unseen:
-            still_true += ("missing", "in_doubt")
-        if self._names() == before._names():
-            still_true += ("_positions", "_spellings")
-        for lookup in still_true:
-            if lookup in made:
-                self.__dict__[lookup] = made[lookup]
-
-    def _names(self) -> list[tuple[str, tuple[str, ...]]]:
-        return [(kind, table.names) for kind, table in self.tables.items()]
+        if before is not None and self.unseen and self.unseen is before.unseen:
+            for lookup in vars(before).keys() & {"missing", "in_doubt"}:
+                setattr(self, lookup, getattr(before, lookup))
 
     @classmethod
     def of(
@@ -136,7 +154,7 @@ class Scene:
     @property
     def present(self) -> list[str]:
         """The folded names of the objects that are seen or hidden."""
-        return [key for key in self._positions if key not in self.missing]
+        return [key for key in self._directory.positions if key not in self.missing]
 
     def state(self, key: str) -> str:
         """An object's state in words, as in `b is hidden (under a)`."""
@@ -162,7 +180,7 @@ class Scene:
         rows = self._rows.get((kind, reading))
         if rows is None:
             if kind == ANY_KIND:
-                rows = dict.fromkeys(self._positions, ())
+                rows = dict.fromkeys(self._directory.positions, ())
             elif kind in self.tables:
                 rows = self.tables[kind].rows(reading)
             else:
@@ -198,65 +216,50 @@ class Scene:
         if not self.crowded or self.tables.keys() != old.tables.keys():
             return None
         changed = {}
+        names = {}
         for kind, table in self.tables.items():
             positions = table.changes(old.tables[kind], _FEW_CHANGES)
             if positions is None:
                 return None
             if positions:
                 changed[kind] = positions
+                names[kind] = set(map(table.keys.__getitem__, positions))
         for (kind, reading), rows in old._rows.items():
             if reading and kind in changed:
                 rows = self.tables[kind].patched(rows, reading, changed[kind])
             self._rows[kind, reading] = rows
-        return {
-            kind: {self.tables[kind].keys[position] for position in positions}
-            for kind, positions in changed.items()
-        }
-
-    @cached_property
-    def _positions(self) -> dict[str, tuple[str, int]]:
-        """Each object's kind, and where it is in that kind's table."""
-        return {
-            key: (kind, position)
-            for kind, table in self.tables.items()
-            for position, key in enumerate(table.keys)
-        }
-
-    @cached_property
-    def _spellings(self) -> dict[str, str]:
-        pairs = (zip(table.keys, table.names, strict=True) for table in self.tables.values())
-        return dict(chain.from_iterable(pairs))
+        return names
 
     def __contains__(self, key: str) -> bool:
-        return key in self._positions
+        return key in self._directory.positions
 
     def position(self, key: str) -> int:
         """Where an object is in its table."""
-        _, position = self._positions[key]
+        _, position = self._directory.positions[key]
         return position
 
     def kind_of(self, key: str) -> str | None:
         """None for a name that is not in the scene."""
-        if key not in self._positions:
+        if key not in self._directory.positions:
             return None
-        kind, _ = self._positions[key]
+        kind, _ = self._directory.positions[key]
         return kind
 
     def percept(self, key: str) -> Percept:
         """The object with this folded name. It is marked unseen if it is missing."""
-        kind, index = self._positions[key]
+        kind, index = self._directory.positions[key]
         table = self.tables[kind]
         return Percept(kind, table.names[index], table.attributes(index), key in self.missing)
 
     def percepts(self) -> list[Percept]:
-        return [self.percept(key) for key in self._positions]
+        return [self.percept(key) for key in self._directory.positions]
 
     def spell(self, key: str) -> str:
         """A name as perception spelled it."""
-        return self._spellings.get(key, key)
+        return self._directory.spellings.get(key, key)
 
     def show(self, fact: Fact) -> str:
         """A belief or a skill instance as text."""
         name, row = fact
-        spelled = map(self._spellings.get, row, row)  # Each name is its own default.
+        spelled = map(self._directory.spellings.get, row, row)  # Each name is its own default.
         return show_fact(name, tuple(spelled))

@@ -145,6 +145,11 @@ def split_numbers(
     return tuple(attributes), numbers
 
 
+def all_true(flags: Flags) -> bool:
+    """The same as `flags.all()`, which takes many times as long for a few flags."""
+    return 0 not in flags.tobytes()
+
+
 def padded(rows: Sequence[list[float]]) -> Numbers:
     """Rows of any lengths as one array, filled up with zeros."""
     width = max(map(len, rows), default=0)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icarus_ros.perception.config import PerceptionConfig
-from icarus_ros.perception.detection_columns import DetectionColumns, Indices, Numbers
+from icarus_ros.perception.detection_columns import DetectionColumns, Indices, Numbers, all_true
 from icarus_ros.perception.listings import Listing
 from icarus_ros.perception.near_pairs import squared_lengths
 from icarus_ros.perception.plausibility import plausible_bounds
@@ -98,7 +98,7 @@ class SteadyRun:
         if not count:
             return True
         coordinates = numbers.take(self._places)
-        if np.count_nonzero((self._least < coordinates) & (coordinates < self._most)) < count:
+        if not (all_true(self._least < coordinates) and all_true(coordinates < self._most)):
             return False
         if count - np.count_nonzero(coordinates) < 3:
             return not self._at_origin

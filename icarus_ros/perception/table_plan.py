@@ -7,7 +7,7 @@ import numpy as np
 from icarus_ros.cognition.table import Table
 from icarus_ros.language.expressions import Value
 from icarus_ros.perception.boxes import POSE, pose_columns
-from icarus_ros.perception.detection_columns import Indices, Numbers
+from icarus_ros.perception.detection_columns import Indices, Numbers, all_true
 from icarus_ros.perception.profiles import NO_NUMBER, Profile
 from icarus_ros.perception.tracks import Tracks
 
@@ -55,7 +55,7 @@ class TablePlan:
     def _fill(self, numbers: Numbers) -> Table:
         """A table's array has only the attributes for which all objects have a finite number."""
         finite = np.isfinite(numbers)
-        if self._all_numbers and np.count_nonzero(finite) == finite.size:
+        if self._all_numbers and all_true(finite):
             return self._table.with_values(self._lists, self._gathered, numbers)
         whole = np.all(finite & self._has_number, axis=1)
         lists = dict(self._lists)

@@ -30,6 +30,7 @@ class PrimitiveConcept:
         self._unnamed_kinds = {
             pattern.kind for clause, pattern in patterns if pattern.subject not in clause.parameters
         }
+        self._is_unary = len(concept.clauses[0].parameters) == 1
         self._only_of_subjects = all(map(_is_only_of_subjects, concept.clauses))
 
     def match(self, scene: Scene) -> Set[Row]:
@@ -46,10 +47,12 @@ class PrimitiveConcept:
             return before
         if not self._only_of_subjects or not self._unnamed_kinds.isdisjoint(changed):
             return self.match(scene)
-        objects = {name for kind in self._kinds for name in changed.get(kind, ())}
-        rows = set(filter(objects.isdisjoint, before))
+        objects: set[str] = set()
+        for kind in self._kinds:
+            objects.update(changed.get(kind, ()))
+        seeds = set(zip(objects))  # A row of one for each object.
+        rows = set(before - seeds if self._is_unary else filter(objects.isdisjoint, before))
         for query in self._by_argument:
-            seeds = zip(objects)  # A row of one for each object.
             rows.update(query.run(scene, {}, seeds))
         return rows
 

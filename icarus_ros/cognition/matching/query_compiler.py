@@ -1,8 +1,11 @@
-"""Compiles a planned body into one Python comprehension.
+"""Compiles a planned body into one Python function of nested loops.
 
-For `(clear (?b) :percepts ((block ?b)) :negatives ((on ?other ?b)))` that is
+For `(clear (?b) :percepts ((block ?b)) :negatives ((on ?other ?b)))` those are
 
-    [(v0,) for () in seeds for v0 in t0 if v0 not in t1]
+    for () in seeds:
+        for v0 in t0:
+            if v0 not in t1:
+                found.append((v0,))
 
 The source is put together from the parsed tree and from names made up here. Whatever a user wrote,
 names and numbers alike, reaches it only as a value in its namespace. Each loop is preceded by a
@@ -46,6 +49,9 @@ Relations = Mapping[str, Relation]
 Run = Callable[[Scene, Relations, Iterable[Row]], list[tuple[Any, ...]]]
 UNSEEDED: tuple[Row] = ((),)
 """The seeds for a query that is given no terms: one empty row."""
+
+_MOST_NESTED = 20
+"""Python compiles no more loops within one another."""
 
 
 class Query:
@@ -141,8 +147,8 @@ def _bytecode(source: str) -> CodeType:
 class _Writer:
     """Writes the source of one query, step by step.
 
-    The `setup` lines come before the comprehension, which is made of the `clauses`. `locals` has the
-    Python name of each variable that has a value so far. The `distinct` clauses, which keep two
+    The `setup` lines come before the `clauses`, each of which is a `for` or an `if`. `locals` has the
+    source for each variable that has a value so far. The `distinct` clauses, which keep two
     patterns from matching one object, are held back until the tests that follow have been written.
     """
 
@@ -161,8 +167,8 @@ class _Writer:
 
     def compile(self, wanted: Sequence[Input]) -> Run:
         self.write_distinct()
-        result = f"return [{_tuple(map(self.expression, wanted))} {' '.join(self.clauses)}]"
-        lines = ["def run(scene, relations, seeds):", *self.setup, result]
+        lines = ["def run(scene, relations, seeds):", *self.setup]
+        lines += _collecting(_tuple(map(self.expression, wanted)), self.clauses)
         exec(_bytecode("\n    ".join(lines)), self.namespace)  # noqa: S102
         run: Run = self.namespace["run"]
         return run
@@ -191,13 +197,7 @@ class _Writer:
                 local = self.fresh("v")
                 self.clauses.append(f"if ({local} := {self.expression(quantity)}) == {local}")
                 self.locals[quantity] = local
-        match test:
-            case Operation("<", (Operation("abs", (inner,)), float(bound))):
-                # The commonest test of a pair. This form of it saves a call.
-                least = self.constant(-bound)
-                self.clauses.append(f"if {least} < {self.expression(inner)} < {self.constant(bound)}")
-            case _:
-                self.clauses.append(f"if {self.expression(test)}")
+        self.clauses.append(f"if {self.expression(test)}")
 
     def perceive(self, pattern: Pattern) -> None:
         where = f"{self.constant(pattern.kind)}, {self.constant(reading(pattern, self.body))}"
@@ -214,6 +214,13 @@ class _Writer:
             key = _key([self.expression(values[position]) for position in known])
             rows_of_key = self.counted(f"{index}.get({key}, ())")
             self.clauses.append(f"for {self.bind(pattern.subject)} in {rows_of_key}")
+        elif values and self.perceived and len({pattern.subject, *values}) > len(values):
+            # Most pairs fail their first test, so it does not pay to unpack each row.
+            row = self.fresh("v")
+            everything = self.counted(rows)
+            self.clauses.append(f"for {self.bind(pattern.subject)}, {row} in {everything}.items()")
+            self.locals.update({value: f"{row}[{at}]" for at, value in enumerate(values)})
+            values = []
         elif values:
             self.loop(values, f"{self.counted(rows)}.items()", led_by=self.bind(pattern.subject))
             values = []  # That loop has bound them.
@@ -347,6 +354,15 @@ class _Writer:
     def fresh(self, prefix: str) -> str:
         self.count += 1
         return f"{prefix}{self.count}"
+
+
+def _collecting(row: str, clauses: Sequence[str]) -> list[str]:
+    """The lines that return a list of rows. Statements are quicker, but cannot be nested so deeply."""
+    if len(clauses) > _MOST_NESTED:
+        return [f"return [{row} {' '.join(clauses)}]"]
+    nested = [*(f"{clause}:" for clause in clauses), f"found.append({row})"]
+    indented = [" " * depth + line for depth, line in enumerate(nested)]
+    return ["found = []", *indented, "return found"]
 
 
 def _tuple(items: Iterable[str]) -> str:

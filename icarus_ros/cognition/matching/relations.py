@@ -105,14 +105,16 @@ class Relation:
             return relation
         for positions, old in self._indexes.items():
             index = old.copy()
-            key = itemgetter(*positions)
+            key_of = itemgetter(*positions)
             for row in removed:
-                group = index.pop(key(row))
+                key = key_of(row)
+                group = index.pop(key)
                 if len(group) > 1:
                     at = group.index(row)
-                    index[key(row)] = group[:at] + group[at + 1 :]
+                    index[key] = group[:at] + group[at + 1 :]
             for row in added:
-                index[key(row)] = (*index.get(key(row), ()), row)
+                key = key_of(row)
+                index[key] = index.get(key, ()) + (row,)  # noqa: RUF005  (faster)
             relation._indexes[positions] = index
         return relation
 
