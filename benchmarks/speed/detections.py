@@ -32,7 +32,7 @@ from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.message_fields import installed_fields
 
 SIZES = (10, 100, 1000)
-WARM_UP = 2 * RATE
+WARM_UP = RATE
 CONFIG = """
 frame: base
 workspace: {x: [-1, 4], y: [-1, 4], z: [0, 1]}

@@ -9,7 +9,7 @@ import math
 import random
 import time
 import tracemalloc
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from statistics import mean, median
 
@@ -35,13 +35,24 @@ SIZES = (10, 100, 1000)
 PEERS = (Clips, Soar, Clingo)
 
 
+@cache
 def frames_of(count, jitter, moves=True):
     return list(islice(scenes(count, jitter, moves), FRAMES))
 
 
+@cache
+def answers_of(count, jitter):
+    return list(map(beliefs, frames_of(count, jitter)))
+
+
+@cache
+def messages_of(count, jitter):
+    return list(map(message, frames_of(count, jitter)))
+
+
 def inference(count, jitter):
     frames = frames_of(count, jitter)
-    answers = list(map(beliefs, frames))
+    answers = answers_of(count, jitter)
     # At a thousand blocks the direct forms take seconds or minutes per cycle.
     forms = (True,) if count > 100 else (False, True)
     runners = {
@@ -50,7 +61,7 @@ def inference(count, jitter):
     rng = random.Random(0)
     shuffled = [rng.sample(frame, count) for frame in frames]
     ours = {
-        "ours": Runner(Inferring, list(map(message, frames)), answers),
+        "ours": Runner(Inferring, messages_of(count, jitter), answers),
         "shuffled": Runner(Inferring, list(map(message, shuffled)), answers),
     }
     times = race(ours | runners)
@@ -89,7 +100,7 @@ def selection():
     return race(
         {
             "CLIPS's inference": Runner(
-                partial(Clips, True), changing, list(map(beliefs, changing))
+                partial(Clips, True), changing, answers_of(100, True)
             ),
             "from scratch": Runner(*chooser("skills", changing)),
             "only noise": Runner(*chooser("skills", steady)),
@@ -127,11 +138,9 @@ def scaling():
     runners = {}
     memories = {}
     for count in SIZES[1:]:
-        blocks = frames_of(count, True)
         (vehicles, rows) = zip(*islice(fleet(count), FRAMES), strict=True)
-        answers = list(map(beliefs, blocks))
         for name, make, frames, right in (
-            ("blocks", Inferring, list(map(message, blocks)), answers),
+            ("blocks", Inferring, messages_of(count, True), answers_of(count, True)),
             (
                 "fleet",
                 partial(Inferring, "fleet", ("too-close", "open")),

@@ -62,10 +62,10 @@ def scenes(count, jitter, moves=True, seed=0):
 def supports(blocks):
     """Every (upper, lower) pair of ids, by trying them all."""
     x, y, z, h = np.array([(b.x, b.y, b.z, b.h) for b in blocks]).T
-    close = (
-        (abs(x[:, None] - x) < XY) & (abs(y[:, None] - y) < XY) & (abs(z[:, None] - (z + h)) < Z)
-    )
-    return [(a, b) for a, b in np.argwhere(close).tolist() if a != b]
+    upper, lower = (abs(x[:, None] - x) < XY).nonzero()
+    close = (abs(y[upper] - y[lower]) < XY) & (abs(z[upper] - (z + h)[lower]) < Z)
+    close &= upper != lower
+    return list(zip(upper[close].tolist(), lower[close].tolist(), strict=True))
 
 
 def beliefs(blocks):

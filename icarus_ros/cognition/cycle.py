@@ -19,7 +19,7 @@ from icarus_ros.language.model import WAIT, Domain, Fact
 from icarus_ros.language.task import Task
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # Never changed, but a frozen one takes four times as long to make.
 class Snapshot:
     """The `time` of a cycle, the newest scene, and when that was observed (None if nothing was).
 

@@ -172,13 +172,12 @@ class Inference:
         if scene is self._last_scene:
             return self._last_found
         changed = None if self._last_scene is None else scene.succeed(self._last_scene)
-        if changed is None:
-            found = {name: concept.match(scene) for name, concept in self.primitive.items()}
-        else:
-            found = {
-                name: concept.rematch(scene, self._last_found[name], changed)
-                for name, concept in self.primitive.items()
-            }
+        found = {}
+        for name, concept in self.primitive.items():
+            if changed is None:
+                found[name] = concept.match(scene)
+            else:
+                found[name] = concept.rematch(scene, self._last_found[name], changed)
         check_beliefs(found)
         self._last_scene = scene
         self._last_found = found

@@ -16,7 +16,10 @@ from icarus_ros.language.value_facts import show_fact
 
 ANY_KIND = "any kind"
 CROWD = 24
-"""With fewer objects, matching them all anew is quicker than any cleverness."""
+"""With fewer objects, plain loops are quicker than arrays."""
+
+_WORTH_PATCHING = 8
+"""With fewer objects, matching them all anew is quicker than finding those that changed."""
 
 _FEW_CHANGES = 3
 """If more objects of a kind than this have changed, all are matched anew."""
@@ -51,6 +54,7 @@ class _Directory:
         self.count = sum(map(len, self.objects.values()))
 
     def fits(self, tables: Mapping[str, Table]) -> bool:
+        """Whether some tables have the same names, in the same order."""
         return self._names == [(kind, table.names) for kind, table in tables.items()]
 
     @cached_property
@@ -213,7 +217,7 @@ class Scene:
 
         The rows that were built for `old` are patched and taken over.
         """
-        if not self.crowded or self.tables.keys() != old.tables.keys():
+        if self._directory.count < _WORTH_PATCHING or self.objects != old.objects:
             return None
         changed = {}
         names = {}
@@ -224,10 +228,11 @@ class Scene:
             if positions:
                 changed[kind] = positions
                 names[kind] = set(map(table.keys.__getitem__, positions))
-        for (kind, reading), rows in old._rows.items():
+        for key, rows in old._rows.items():
+            kind, reading = key
             if reading and kind in changed:
                 rows = self.tables[kind].patched(rows, reading, changed[kind])
-            self._rows[kind, reading] = rows
+            self._rows[key] = rows
         return names
 
     def __contains__(self, key: str) -> bool:

@@ -133,13 +133,12 @@ class Table:
         """The same as `rows` gives, from the rows of a table that differs only at some positions."""
         rows = rows.copy()
         at = _numeric_rows(self._numeric, reading)
-        row: tuple[Any, ...]
         for position in positions:
             if at:
-                row = tuple([self._numbers.item(number, position) for number in at])
-            else:
-                values = self.attributes(position)
-                row = tuple([_usable(values.get(name), use) for name, use in reading])
+                rows[self.keys[position]] = tuple(map(self._numbers[:, position].item, at))
+                continue
+            values = self.attributes(position)
+            row = tuple([_usable(values.get(name), use) for name, use in reading])
             if None in row:
                 rows.pop(self.keys[position], None)
             else:
@@ -200,22 +199,23 @@ class Table:
         """
         if self is old:
             return set()
-        same_attributes = self._numeric == old._numeric and self._lists.keys() == old._lists.keys()
-        if not same_attributes or (self.keys is not old.keys and self.keys != old.keys):
+        if self._numeric != old._numeric or (self.keys is not old.keys and self.keys != old.keys):
             return None
         changed: set[int] = set()
         if self._numeric:
             (cells,) = (self._numbers != old._numbers).ravel().nonzero()
             if len(cells) > most * len(self._numeric):
                 return None
-            changed = {cell % len(self.keys) for cell in cells.tolist()}
-        for name, column in self._lists.items():
-            before = old._lists[name]
-            if column is not before and column != before:
-                differing_positions = compress(count(), map(ne, column, before))
-                changed.update(islice(differing_positions, most + 1))
-                if len(changed) > most:
-                    break
+            for cell in cells.tolist():
+                changed.add(cell % len(self.keys))
+        if self._lists is not old._lists:
+            if self._lists.keys() != old._lists.keys():
+                return None
+            for name, column in self._lists.items():
+                before = old._lists[name]
+                if len(changed) <= most and column is not before and column != before:
+                    differing_positions = compress(count(), map(ne, column, before))
+                    changed.update(islice(differing_positions, most + 1))
         return changed if len(changed) <= most else None
 
 

@@ -50,27 +50,32 @@ def serialise(message, type_name, fields=None, order="<", stray=lambda: 0xA5):
     body = bytearray()
 
     def number(letter, value):
-        while len(body) % struct.calcsize(letter):
+        packed = struct.pack(order + letter, value)
+        while len(body) % len(packed):
             body.append(stray())
-        body.extend(struct.pack(order + letter, value))
+        body.extend(packed)
 
     def write(value, kind):
-        if kind.endswith("]"):
-            item_kind, _, length = kind[:-1].partition("[")
-            items = [None] * int(length or 0) if value is None else value
-            if not length:
-                number("I", len(items))
-            for item in items:
-                write(item, item_kind)
+        if kind in NUMBERS:
+            number(NUMBERS[kind], 0 if value is None else value)
+        elif kind in fields:
+            for name, member in fields[kind].items():
+                write(getattr(value, name, None), member)
         elif kind == "string":
             text = (value or "").encode() + b"\0"
             number("I", len(text))
             body.extend(text)
-        elif kind in NUMBERS:
-            number(NUMBERS[kind], 0 if value is None else value)
         else:
-            for name, member in fields[kind].items():
-                write(getattr(value, name, None), member)
+            item_kind, _, length = kind[:-1].partition("[")
+            items = [None] * int(length or 0) if value is None else value
+            if not length:
+                number("I", len(items))
+            if item_kind == "float64" and len(items) and not any(items):  # A covariance, mostly.
+                number("d", 0)
+                body.extend(bytes(8 * (len(items) - 1)))
+                return
+            for item in items:
+                write(item, item_kind)
 
     write(message, type_name)
     return (b"\0\1\0\0" if order == "<" else b"\0\0\0\0") + body

@@ -154,10 +154,7 @@ class _Writer:
 
     def __init__(self, body: Body) -> None:
         self.body = body
-        self.namespace: dict[str, Any] = {
-            "__builtins__": {"any": any, "len": len},
-            "refuse": partial(refuse_matches, body),
-        }
+        self.constants: dict[str, Any] = {"len": len, "refuse": partial(refuse_matches, body)}
         self.setup = ["tried = 0"]
         self.clauses: list[str] = []
         self.locals: dict[Input, str] = {}
@@ -167,10 +164,13 @@ class _Writer:
 
     def compile(self, wanted: Sequence[Input]) -> Run:
         self.write_distinct()
-        lines = ["def run(scene, relations, seeds):", *self.setup]
-        lines += _collecting(_tuple(map(self.expression, wanted)), self.clauses)
-        exec(_bytecode("\n    ".join(lines)), self.namespace)  # noqa: S102
-        run: Run = self.namespace["run"]
+        loops = _collecting(_tuple(map(self.expression, wanted)), self.clauses)
+        # As defaults of parameters, the constants are local, and so are quicker to read.
+        constants = "".join(f", {name}={name}" for name in self.constants)
+        lines = [f"def run(scene, relations, seeds{constants}):", *self.setup, *loops]
+        namespace = {"__builtins__": {"any": any}, **self.constants}
+        exec(_bytecode("\n    ".join(lines)), namespace)  # noqa: S102
+        run: Run = namespace["run"]
         return run
 
     def write_distinct(self) -> None:
@@ -342,7 +342,7 @@ class _Writer:
     def constant(self, value: object) -> str:
         """A name for a value, which thereby stays out of the source."""
         name = self.fresh("k")
-        self.namespace[name] = value
+        self.constants[name] = value
         return name
 
     def prepare(self, source: str) -> str:
