@@ -99,9 +99,7 @@ def selection():
     steady = frames_of(100, True, moves=False)
     return race(
         {
-            "CLIPS's inference": Runner(
-                partial(Clips, True), changing, answers_of(100, True)
-            ),
+            "CLIPS's inference": Runner(partial(Clips, True), changing, answers_of(100, True)),
             "from scratch": Runner(*chooser("skills", changing)),
             "only noise": Runner(*chooser("skills", steady)),
             "with features, from scratch": Runner(*chooser("features", changing)),

@@ -248,6 +248,20 @@ def test_only_new_counts_are_walked_and_only_new_texts_are_new_objects(monkeypat
     assert next(walks) == 2
 
 
+def test_messages_of_one_length_with_different_counts_are_each_walked_once(monkeypatch):
+    walks = count()
+    follow = Walk.follow
+    monkeypatch.setattr(Walk, "follow", lambda *given: (next(walks), follow(*given))[1])
+    reader = ColumnReader(all_fields(), JOINTS, NAMES_AND_ANGLES)
+    lengths = set()
+    for angle, name in enumerate(["a", "ab", "abc"] * 4):
+        data = serialise(Fields(name=[name], position=[angle]), JOINTS)
+        lengths.add(len(data))
+        columns = reader.read(data)
+        assert (columns.texts, columns.numbers.tolist()) == ([[name]], [[angle]])
+    assert (len(lengths), next(walks)) == (1, 3)
+
+
 def test_a_refused_message_leaves_none_of_its_texts_behind():
     wanted = NAMES_AND_ANGLES._replace(singles=[("header", "frame_id")])
     reader = ColumnReader(all_fields(), JOINTS, wanted)

@@ -6,7 +6,7 @@ import pytest
 
 from icarus_ros.language.percepts import Percept
 from icarus_ros.messages.move import Workspace
-from icarus_ros.perception import hiding, steady_run, undetected_tracks
+from icarus_ros.perception import hiding, reported_objects, undetected_tracks
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.ready_made import ReadyMade
 from support.messages import NAMING, Listener, detection, detections, showing, transforms
@@ -55,6 +55,19 @@ def test_of_shuffled_percepts_only_what_has_moved_is_matched_again():
     percepts[7] = block("b7", APART)
     perceiver.take(reversed(percepts), None, 1.1)
     assert perceiver.snapshot(1.1).scene.succeed(before) == {"block": {"b7"}}
+
+
+def test_a_symbol_that_changes_is_shown_without_checking_the_whole_message(monkeypatch):
+    checks = spy(monkeypatch, reported_objects, "find_implausible")
+    perceiver = ReadyMade(PerceptionConfig("world"))
+    for frame, holds in enumerate(["nothing", "a", "b", "a", "nothing", "b"]):
+        hand = Percept("hand", "hand", {"holds": holds})
+        perceiver.take([block("a", LOW), block("b", APART), hand], None, frame / 10)
+        assert perceiver.snapshot(frame / 10).scene.percept("hand") == hand
+    assert len(checks) == 2
+
+    perceiver.take([block("a", LOW), block("b", APART, unseen=True), hand], None, 0.6)
+    assert str(perceiver.snapshot(0.6).scene.unseen["b"]).startswith("hidden")
 
 
 def test_a_snapshot_with_no_news_judges_nothing_and_has_the_same_scene(tmp_path, monkeypatch):
@@ -132,7 +145,7 @@ def test_a_steady_run_of_percepts_is_not_checked_but_misses_nothing(monkeypatch,
     config = PerceptionConfig("world", workspace=workspace)
     quick = ReadyMade(config)
     plain = PlainReadyMade(config)
-    taken = spy(monkeypatch, steady_run.SteadyRun, "takes")
+    taken = spy(monkeypatch, reported_objects.ReportedObjects, "take_quickly")
     tray = Percept("tray", "t", {"x": 0.3, "y": 0.6, "z": 0.02, "height": 0.05})
     scenes = [[block("a", (0.8 - 0.01 * step, 0.6, 0.02)), tray] for step in range(51)]
     scenes += [scenes[-1]] * 20

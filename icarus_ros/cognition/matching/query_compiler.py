@@ -219,7 +219,8 @@ class _Writer:
             row = self.fresh("v")
             everything = self.counted(rows)
             self.clauses.append(f"for {self.bind(pattern.subject)}, {row} in {everything}.items()")
-            self.locals.update({value: f"{row}[{at}]" for at, value in enumerate(values)})
+            for position, variable in enumerate(variables(*values)):
+                self.locals[variable] = f"{row}[{position}]"
             values = []
         elif values:
             self.loop(values, f"{self.counted(rows)}.items()", led_by=self.bind(pattern.subject))

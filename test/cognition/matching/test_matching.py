@@ -19,6 +19,15 @@ def test_each_pattern_matches_a_different_object():
     assert beliefs.texts() == ["(pair x y)", "(pair y x)"]
 
 
+@pytest.mark.parametrize("links", [8, 9, 10, 11, 30])
+def test_a_definition_may_have_more_loops_than_python_can_nest(links):
+    chain = " ".join(f"(next ?c{number} ?c{number + 1})" for number in range(links))
+    domain = f"""(next (?a ?b) :percepts ((cup ?a after ?b)))
+                 (far (?c0 ?c{links}) :positives ({chain}))"""
+    scene = " ".join(f"(cup c{number} after c{number + 1})" for number in range(links))
+    assert infer(domain, scene)["far"] == {("c0", f"c{links}")}
+
+
 def test_names_match_in_any_case_and_are_reported_as_perceived():
     domain = "(Holding (?B) :PERCEPTS ((HAND ?h Holds ?b) (cup ?b colour Red)))"
     assert infer(domain, "(hand h holds CAFÉ) (Cup Cafe\u0301 COLOUR RED)").texts() == [

@@ -103,6 +103,7 @@ def test_candidates_and_their_values_equal_the_references(batch):
 @pytest.mark.parametrize("batch", range(3))
 def test_sweeps_and_rematching_give_the_references_beliefs(batch, monkeypatch):
     monkeypatch.setattr("icarus_ros.cognition.scene.CROWD", 0)
+    monkeypatch.setattr("icarus_ros.cognition.scene._WORTH_PATCHING", 0)
     monkeypatch.setattr("icarus_ros.cognition.matching.sweeps.WORTHWHILE", 0)
     for seed in range(60 * batch, 60 * batch + 60):
         rng, domain, _, _ = problem(seed)
