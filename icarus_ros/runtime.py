@@ -62,6 +62,8 @@ class Runtime:
         self.requests: list[Request] = []
         """For the next cycle."""
         self.last: Cycle | None = None
+        self.at_rest = False
+        """Whether the present cycle, or else the last, began with no task, no request and no goal out."""
         self._senses = senses
         self._actuator = actuator
         self._observers = list(observers)
@@ -110,7 +112,10 @@ class Runtime:
 
     def step(self, snapshot: Snapshot, allowance: Allowance = unlimited) -> Cycle:
         """Run one cycle. Its cancels go out first. Its goal waits until memory is safe from a crash."""
-        requests = self._take_requests()
+        executor = self.agent.executor
+        moving = self.moving
+        requests = self._take_requests(moving)
+        self.at_rest = not (requests or moving or executor.task or executor.queue.waiting)
         reports = [*self._unsent, *map(self._with_facts_read, self._actuator.drain())]
         self._unsent = []
         cycle = self.agent.step(snapshot, reports, requests, allowance, self._cancel)
@@ -149,8 +154,8 @@ class Runtime:
     def _awaits_disk(self) -> bool:
         return bool(self._unstored or (self._recall and self._recall.has_offers))
 
-    def _take_requests(self) -> list[Request]:
-        requests = self._recall.requests(self.agent, wait=not self.moving) if self._recall else []
+    def _take_requests(self, moving: bool) -> list[Request]:
+        requests = self._recall.requests(self.agent, wait=not moving) if self._recall else []
         requests += self.requests
         self.requests = []
         return requests + self._take_workers_requests()

@@ -46,6 +46,8 @@ class StateChanges:
 
     def update(self, scene: Scene, now: float) -> list[str]:
         """What has changed, as in `b is hidden (under a)`."""
+        if scene is self._last and not scene.unseen:
+            return []
         changes = [*self._gone_at_once(scene), *self._no_longer_unseen(scene)]
         self._last = scene
         before = self._unseen
@@ -84,6 +86,8 @@ class Narrator:
     def __init__(self) -> None:
         self._since: dict[str, float | None] = {}
         """When each of the present reasons came up. None once it has been told."""
+        self._all_told: list[str] | None = None
+        """The last cycle's reasons, if none of them remains to be told."""
         self._queue: dict[str, QueuedTask] = {}
         self._states = StateChanges(LASTING_SECONDS)
 
@@ -98,8 +102,11 @@ class Narrator:
             freed = freed_by(request.facts) if isinstance(request, Tell) else None
             if freed:
                 yield logging.INFO, f"freed {' and '.join(sorted(freed))}, as told"
-        yield from map(_verdict_line, cycle.attempts)
-        yield from ((logging.INFO, line) for line in self._about_tasks(cycle))
+        for attempt in cycle.attempts:
+            yield _verdict_line(attempt)
+        if cycle.requests or cycle.queue or self._queue:
+            for line in self._about_tasks(cycle):
+                yield logging.INFO, line
         for cancel in cycle.cancels:
             yield logging.WARNING, f"cancelling {cancel.step}: {cancel.reason}"
         if cycle.extension:
@@ -114,7 +121,9 @@ class Narrator:
             yield level, f"task {end.result.value} {account(end.attempts, end.seconds, end.reason)}"
         lines = [f"idle: {cycle.idle}"] if cycle.idle else []
         lines += [str(each) for each in cycle.waiting if each.reason not in cycle.idle]
-        yield from ((logging.INFO, line) for line in self._lasting(lines, cycle.snapshot.time))
+        if lines != self._all_told:
+            for line in self._lasting(lines, cycle.snapshot.time):
+                yield logging.INFO, line
 
     def _about_tasks(self, cycle: Cycle) -> Iterator[str]:
         """The tasks that have been given, queued, taken from the queue, or suspended."""
@@ -144,6 +153,8 @@ class Narrator:
             if since is not None and abs(now - since) >= QUIET_SECONDS:
                 self._since[key] = None
                 yield keys[key]
+        is_all_told = all(since is None for since in self._since.values())
+        self._all_told = lines if is_all_told else None
 
 
 def narrating(log: Callable[[int, str], object]) -> Callable[[Cycle], None]:

@@ -73,12 +73,19 @@ class ActionChannel(Channel):
     """A client of one ROS action. It tells servers apart by their publishers of statuses.
 
     `ended` is called when `news` has a goal's result or its rejection.
+    `at_rest` says that no goal is out and none is about to be sent. Servers are then seldom counted.
     """
 
     def __init__(
-        self, node: Node, action_type: Any, name: str, ended: Callable[[], None] = lambda: None
+        self,
+        node: Node,
+        action_type: Any,
+        name: str,
+        ended: Callable[[], None] = lambda: None,
+        at_rest: Callable[[], bool] = lambda: False,
     ) -> None:
         self._ended = ended
+        self._at_rest = at_rest
         self.name = node.resolve_topic_name(name)
         self._node = node
         self._status_topic = f"{self.name}/_action/status"
@@ -95,6 +102,8 @@ class ActionChannel(Channel):
         self._rejections: dict[GoalId, _AskedReason] = {}
         self._servers: set[bytes] = set()
         self._next_survey = 0.0
+        self._missed_a_count = False
+        """If so, a server may have been replaced although their number is the same."""
         self._at_work: set[GoalId] = set()
         self._news: list[News] = []
         self._held: dict[GoalId, _HeldResult] = {}
@@ -132,10 +141,15 @@ class ActionChannel(Channel):
 
     def _survey(self) -> list[News]:
         """The news that the servers have changed, if they have."""
+        is_due = time.monotonic() >= self._next_survey
+        if self._at_rest() and not (is_due or self._statuses):
+            self._missed_a_count = True
+            return []
         ready = self._client.server_is_ready() and self._canceller.service_is_ready()
         number = self._node.count_publishers(self._status_topic) if ready else 0
-        if number == len(self._servers) and time.monotonic() < self._next_survey:
+        if number == len(self._servers) and not (is_due or self._missed_a_count):
             return []
+        self._missed_a_count = False
         self._next_survey = time.monotonic() + _SURVEY_SECONDS
         found = self._node.get_publishers_info_by_topic(self._status_topic) if ready else []
         servers = {bytes(info.endpoint_gid) for info in found}

@@ -30,12 +30,16 @@ MAX_OUTLETS = 200
 _LOOK_SECONDS = 1.0
 """The time between two looks at the graph, for servers that arguments may name."""
 
+_TWIN_COUNT_SECONDS = 1.0
+"""The time between two counts of the agents with our name, while this one is at rest."""
+
 
 class NodeActuator(ServerActuator):
     """The actuator for `routes`, which go by the action's starred name. Routes to one server share it.
 
     It takes no step while a `mock_watch` cannot yet say that the robot is real.
     `ended` is called when a result or a reply has come. `rate` is the agent's.
+    While `at_rest` says that no goal is out or about to be sent, the graph is seldom asked.
     """
 
     def __init__(
@@ -45,7 +49,9 @@ class NodeActuator(ServerActuator):
         mock_watch: MockWatch | None = None,
         ended: Callable[[], None] = lambda: None,
         rate: float = Settings.rate,
+        at_rest: Callable[[], bool] = lambda: False,
     ) -> None:
+        self._at_rest = at_rest
         self._mock_watch = mock_watch
         self._ended = ended
         self._rate = rate
@@ -54,6 +60,8 @@ class NodeActuator(ServerActuator):
         self._made: dict[tuple[Kind, str], Outlet] = {}
         self._types: dict[Outlet, Any] = {}
         self._looked_at = -math.inf
+        self._twin_count = 0
+        self._next_twin_count = -math.inf
         destinations = {action: self._destination(route) for action, route in routes.items()}
         super().__init__(destinations, self._count_twins)
 
@@ -110,15 +118,19 @@ class NodeActuator(ServerActuator):
         return outlet
 
     def _count_twins(self) -> int:
-        own_name = (self._node.get_name(), self._node.get_namespace())
-        namesakes: int = self._node.get_node_names_and_namespaces().count(own_name)
-        return max(namesakes - 1, 0)
+        """With an occupation it is always fresh: a goal in our name is cancelled unless it is a twin's."""
+        if self.occupation or not self._at_rest() or time.monotonic() >= self._next_twin_count:
+            self._next_twin_count = time.monotonic() + _TWIN_COUNT_SECONDS
+            own_name = (self._node.get_name(), self._node.get_namespace())
+            namesakes = self._node.get_node_names_and_namespaces().count(own_name)
+            self._twin_count = max(namesakes - 1, 0)
+        return self._twin_count
 
     def _new_outlet(self, name: str, route: Route) -> Outlet:
         node = self._node
         match route.kind:
             case Kind.ACTION:
-                channel = ActionChannel(node, route.action_type, name, self._ended)
+                channel = ActionChannel(node, route.action_type, name, self._ended, self._at_rest)
                 return Link(WatchedChannel(channel), node.get_fully_qualified_name())
             case Kind.SERVICE:
                 return ServiceOutlet(node, route.action_type, name, self._ended)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.time import Time
 
 from icarus_ros.actuation.actuator import ServerActuator
 from icarus_ros.cognition.cycle import Cycle
@@ -82,20 +83,29 @@ class Diagnostics:
             if fault not in self.faults and before is not None:
                 self._node.get_logger().warning(fault)
         self.faults = faults if before is not None else []  # Discovery takes a moment.
+        self._tell_occupation()
+        overruns = sum(seconds > 1 / self._settings.rate for seconds in self._durations)
+        self._overruns += overruns
+        if self._publisher.get_subscription_count():
+            self._publish(stamp, 0.0 if before is None else now - before, overruns)
+        self._durations = []
+        self._ticks = 0
+        if now == before:
+            self._tick()
+
+    def _publish(self, stamp: Time, elapsed: float, overruns: int) -> None:
+        """`elapsed` and `overruns` are since the last check."""
         statuses = [
-            self._cycle_status(0.0 if before is None else now - before),
+            self._cycle_status(elapsed, overruns),
             self._percept_status(),
             self._memory_status(),
         ]
         for action, destination in self._actuator.destinations.items():
             obstacle = self._actuator.obstacle(action)
             statuses.append(self._status(action, obstacle, "ready", server=destination.name))
-        self._tell_occupation()
         array = DiagnosticArray(status=statuses)
         array.header.stamp = stamp.to_msg()
         self._publisher.publish(array)
-        if now == before:
-            self._tick()
 
     def _tell_occupation(self) -> None:
         """It is told once, even with no task, if it lasts from one check to the next."""
@@ -107,21 +117,15 @@ class Diagnostics:
         if occupation and self._occupied_checks == 2:
             self._node.get_logger().warning(f"sending no goal: {occupation}")
 
-    def _cycle_status(self, elapsed: float) -> DiagnosticStatus:
-        durations = self._durations
-        ticks = self._ticks
-        self._durations = []
-        self._ticks = 0
-        overruns = sum(seconds > 1 / self._settings.rate for seconds in durations)
-        self._overruns += overruns
+    def _cycle_status(self, elapsed: float, overruns: int) -> DiagnosticStatus:
         stopped = next((fault for fault in self.faults if fault.startswith("the ROS clock")), "")
         return self._status(
             "cycle",
             stopped or (f"{overruns} cycles overran their period" if overruns else ""),
             (self._last.step or f"idle: {self._last.idle}") if self._last else "starting",
-            rate=f"{ticks / elapsed if elapsed > 0 else 0:.1f}",
+            rate=f"{self._ticks / elapsed if elapsed > 0 else 0:.1f}",
             overruns=str(self._overruns),
-            longest_seconds=f"{max(durations, default=0):.4f}",
+            longest_seconds=f"{max(self._durations, default=0):.4f}",
         )
 
     def _percept_status(self) -> DiagnosticStatus:

@@ -176,7 +176,9 @@ class RunningAgent:
         routes = make_routes(robot, self.agent.compiled.domain)
         is_real = counts_as_real(self._startup.origin != REAL, settings.dry_run)
         mock_watch = MockWatch(node) if is_real else None
-        self._actuator = NodeActuator(node, routes, mock_watch, self._hurry, settings.rate)
+        self._actuator = NodeActuator(
+            node, routes, mock_watch, self._hurry, settings.rate, lambda: self._runtime.at_rest
+        )
         previews = make_previews(node, routes) if settings.dry_run else None
         self.tasks = TaskServer(node, lambda: self.agent.compiled.domain, self.ask, previews)
         self._cycles = self._recorder.publisher(
