@@ -4,8 +4,7 @@ The node is started as `ros2 run` starts it, beside bare rclpy nodes. At its def
 percepts it has three targets:
 
 - It is ready in at most twice the time of a bare node that would accept a task.
-- It takes under 1% of a core. Where waking up is costly, as on a virtual machine, it may instead take
-  twice as much as a node whose 10 Hz timer does nothing. The output says if it has needed that.
+- It takes under 1% of a core. A node whose 10 Hz timer does nothing shows what waking up costs.
 - It takes under 110 MB.
 
 The medians are printed. But noise spoils some turns and some seconds, while a regression spoils them all.
@@ -46,7 +45,6 @@ from demo import isolate
 
 TIMES_BARE_START = 2
 PERCENT = 1
-TIMES_TICKING = 2
 MEGABYTES = 110
 TIMES_FEW_ATTEMPTS = 1.5
 
@@ -204,14 +202,9 @@ def idling_is_cheap(folder, meanwhile):
         spin_for(observer, 1)
         measure_idling(observer, {f"percepts at {FRAME_RATE} Hz": agent})
 
-    allowed = max(PERCENT, TIMES_TICKING * median(percents["ticking"]))
-    if median(percents["defaults"]) >= PERCENT:
-        print(
-            f"The defaults take over {PERCENT}%. Past {allowed:.2f}% that counts as a regression here."
-        )
     observer.destroy_node()
     rclpy.shutdown()
-    return is_met(percents["defaults"], allowed) and memory < MEGABYTES
+    return is_met(percents["defaults"], PERCENT) and memory < MEGABYTES
 
 
 def main():

@@ -30,7 +30,7 @@ MAX_OUTLETS = 200
 _LOOK_SECONDS = 1.0
 """The time between two looks at the graph, for servers that arguments may name."""
 
-_TWIN_COUNT_SECONDS = 1.0
+_TWIN_COUNT_SECONDS = 0.5
 """The time between two counts of the agents with our name, while this one is at rest."""
 
 

@@ -1,5 +1,7 @@
 """Perception on a node: what the subscriptions have heard, as snapshots."""
 
+import math
+import time
 from collections.abc import Callable
 
 from rclpy.clock import Clock, ClockType
@@ -16,6 +18,9 @@ from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.message_fields import installed_fields
 
 SURVEY_SECONDS = 0.25
+"""The time between two questions to the graph, about who publishes the topics."""
+
+_SURVEY_SECONDS_AT_REST = 0.5
 
 
 class PerceptSource:
@@ -33,6 +38,7 @@ class PerceptSource:
         self._perceiver = make_perceiver(config, settings.stale_after)
         for topic, type_name in config.topics.items():
             self._perceiver.define(topic, installed_fields(type_name))
+        self._surveyed_at = -math.inf
         self._survey_timer = node.create_timer(
             SURVEY_SECONDS, self._survey, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
@@ -42,14 +48,23 @@ class PerceptSource:
             self._perceiver.hear(topic, data, received)
         return self._perceiver.peek(now)
 
-    def notice(self, cycle: Cycle) -> None:
+    def notice(self, cycle: Cycle, at_rest: bool) -> None:
+        """While the agent is `at_rest`, surveys are few. So `refresh` must come before its next task."""
         self._perceiver.notice(cycle)
         # A survey that is nearly due is made now, since waking for it would cost more than it does.
         if self._survey_timer.time_until_next_call() < SURVEY_SECONDS / 2 * 1e9:
             self._survey_timer.reset()
+            if not at_rest or time.monotonic() - self._surveyed_at >= _SURVEY_SECONDS_AT_REST:
+                self._survey()
+
+    def refresh(self) -> None:
+        """Make up for a survey that was left out."""
+        if time.monotonic() - self._surveyed_at >= SURVEY_SECONDS:
+            self._survey_timer.reset()
             self._survey()
 
     def _survey(self) -> None:
+        self._surveyed_at = time.monotonic()
         for topic, publishers in self.inbox.survey().items():
             self._perceiver.connect(topic, publishers)
 

@@ -73,6 +73,8 @@ class RunningAgent:
         self._hurry()
         if isinstance(request, Pause) and request.reason:
             self._actuator.cancel_all()  # At once: the next cycle may have to wait.
+        if isinstance(request, Assign):
+            self._percepts.refresh()
 
     def interrupt_others(self) -> list[str]:
         """Cancel what other clients have set the robot to do. Returns the servers concerned."""
@@ -139,7 +141,7 @@ class RunningAgent:
         return snapshot
 
     def notice(self, cycle: Cycle) -> None:
-        self._percepts.notice(cycle)
+        self._percepts.notice(cycle, self._runtime.at_rest)
 
     def _open_files(self, stack: ExitStack) -> None:
         startup = self._startup
