@@ -1,7 +1,6 @@
 """Steadies perceived quantities against noise."""
 
 from collections.abc import Callable, Collection, Mapping
-from statistics import median_low
 
 from icarus_ros.language.model import Fact
 
@@ -53,5 +52,6 @@ class Readings:
         for quantity, readings in self.latest.items():
             numbers = [reading for reading in readings if reading is not None]
             if len(readings) - len(numbers) < self._frames:
-                values[quantity] = median_low(numbers)
+                # The lower median. `statistics` has that too, but is slow to load.
+                values[quantity] = sorted(numbers)[(len(numbers) - 1) // 2]
         return values

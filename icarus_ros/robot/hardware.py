@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
-from xml.etree import ElementTree
 
 from icarus_ros.errors import IcarusError
 
@@ -56,6 +55,8 @@ def counts_as_real(simulated: bool, dry_run: bool) -> bool:
 
 def read_hardware(urdf: str) -> Hardware:
     """Raises `ElementTree.ParseError` for a text that is not XML."""
+    from xml.etree import ElementTree  # A node can start without it.
+
     mock: set[str] = set()
     real: set[str] = set()
     for section in ElementTree.fromstring(urdf).findall("ros2_control"):
@@ -67,6 +68,8 @@ def read_hardware(urdf: str) -> Hardware:
 
 def refuse_all_mock(urdf: str) -> None:
     """Raise `IcarusError` if a URDF has only mock hardware."""
-    with suppress(ElementTree.ParseError):  # The agent has no other use for a URDF.
+    from xml.etree.ElementTree import ParseError
+
+    with suppress(ParseError):  # The agent has no other use for a URDF.
         if read_hardware(urdf).is_all_mock:
             raise IcarusError(f"the URDF puts the whole robot on mock hardware; {USE_MOCK}")
