@@ -30,7 +30,7 @@ def words_for_numbers(scene: Scene, domain: Domain) -> Words:
 
 
 def is_compared_with(sort: type, value: Expression, body: Body) -> bool:
-    """Whether an attribute's value in a pattern is a constant of a sort, or is tested for equality with one."""
+    """Whether a value in a pattern is a constant of a sort, or is tested for equality with one."""
     if not isinstance(value, Variable):
         return isinstance(value, sort)
     operations = [part for part in parts(*body.tests) if isinstance(part, Operation)]
