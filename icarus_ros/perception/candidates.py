@@ -15,6 +15,9 @@ from icarus_ros.perception.profiles import Profile
 CONFIRMATIONS = 3
 """Detections needed before a new object, or a jump of a known one, is believed."""
 
+SWERVE = 0.25
+"""The share of its way by which a moving object may miss the place that it was heading for."""
+
 _TOP_SPEED = 2.0
 """Metres a second."""
 
@@ -80,7 +83,7 @@ def boxes_of(sighted: Sequence[Sighted]) -> Boxes:
 class TentativeTrack:
     """A candidate for an object: so many `sightings` of something, the first at `start`.
 
-    The sightings are all in one place, unless it has come from an `earlier` candidate's.
+    Each sighting is within the gate of the last, unless it has come from an `earlier` candidate's.
     """
 
     latest: Sighted
@@ -89,6 +92,8 @@ class TentativeTrack:
     start: Triple
     sightings: int = 1
     earlier: "TentativeTrack | None" = None
+    previous: tuple[Triple, float] | None = None
+    """The place and the time of the sighting before the latest."""
 
     @classmethod
     def first(cls, detection: Sighted, now: float) -> "TentativeTrack":
@@ -98,6 +103,16 @@ class TentativeTrack:
     @property
     def position(self) -> Triple:
         return self.latest.position
+
+    @property
+    def velocity(self) -> Triple:
+        """That of its last step, in metres a second. Zero if that took no time."""
+        place, time = self.previous or (self.position, self.seen_at)
+        seconds = self.seen_at - time if self.seen_at > time else math.inf
+        x, y, z = (
+            (here - before) / seconds for here, before in zip(self.position, place, strict=True)
+        )
+        return x, y, z
 
     def trail(self) -> Iterator["TentativeTrack"]:
         """This candidate, and the single sightings that led up to it."""
@@ -115,13 +130,18 @@ class TentativeTrack:
         # Until the period is known, a row of still lookalikes passes for one that moves.
         return self.seen_at - self.first_at >= _SLOWEST_SWEEP
 
-    def repeat(self, detection: Sighted, now: float) -> None:
-        """Take another detection in the same place."""
-        if self.earlier and not detection.name:
+    def moves(self, gate: float) -> bool:
+        """Whether it has left the place of its first sighting."""
+        return self.earlier is not None or math.dist(self.start, self.position) > gate
+
+    def repeat(self, detection: Sighted, now: float, gate: float) -> None:
+        """Take another detection within the gate."""
+        if self.earlier and not detection.name and not self._on_course(detection, now, gate):
             # It stands still, so the sightings that led here may have been of its lookalikes.
             self.first_at = self.seen_at
             self.start = self.position
             self.sightings = 1
+        self.previous = (self.position, self.seen_at)
         self.latest = detection
         self.seen_at = now
         self.earlier = None
@@ -129,20 +149,21 @@ class TentativeTrack:
 
     def lead_to(self, detection: Sighted, now: float, gate: float) -> "TentativeTrack":
         """The candidate at its next place. Lookalikes must keep their course, as outliers do not."""
+        previous = (self.position, self.seen_at)
         if detection.name or self._on_course(detection, now, gate):
             sightings = self.sightings + 1
-            return TentativeTrack(detection, now, self.first_at, self.start, sightings, self)
-        return TentativeTrack(
-            detection, now, first_at=self.seen_at, start=self.position, sightings=2, earlier=self
-        )
+            return TentativeTrack(
+                detection, now, self.first_at, self.start, sightings, self, previous
+            )
+        return TentativeTrack(detection, now, self.seen_at, self.position, 2, self, previous)
 
     def _on_course(self, detection: Sighted, now: float, gate: float) -> bool:
-        """Whether a detection lies where the last two sightings point to."""
+        """Whether a detection lies where the last two sightings point to, rather than at the last."""
         # An earlier candidate that has been detected again in its place has not moved on to here.
-        if self.earlier is None or self.earlier.seen_at >= self.seen_at:
+        if self.earlier and self.earlier.seen_at >= self.seen_at:
             return False
-        ahead = (now - self.seen_at) / (self.seen_at - self.earlier.seen_at)
-        pairs = zip(self.position, self.earlier.position, strict=True)
-        expected = [here + ahead * (here - before) for here, before in pairs]
-        slack = gate + math.dist(expected, self.position) / 4
-        return math.dist(detection.position, expected) < slack
+        pairs = zip(self.position, self.velocity, strict=True)
+        expected = [here + speed * (now - self.seen_at) for here, speed in pairs]
+        slack = gate + SWERVE * math.dist(expected, self.position)
+        step = math.dist(detection.position, self.position)
+        return math.dist(detection.position, expected) < min(slack, step)

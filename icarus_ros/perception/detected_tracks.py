@@ -67,6 +67,8 @@ class DetectedTracks(Tracks):
         self.located = flag_column(True)
         """False from when it is let go until it is found anew."""
         self.moving = flag_column(False)
+        self.velocities = number_column([0.0] * 3)
+        """While it is moving, that of its last step, in metres a second. Zero if it has no course."""
         self.samples = number_column(1.0)
         self.drifts = number_column([0.0] * 3)
         self.last_turns = number_column(0.0)
@@ -106,7 +108,10 @@ class DetectedTracks(Tracks):
 
     def follow(self, rows: Indices, found: Detections, feed: int, now: float) -> None:
         """Take the next detection of each of some objects on the move."""
-        self.add_gaps(rows, now - self.seen_at[rows])
+        seconds = now - self.seen_at[rows]
+        steps = found.centres - self.centres[rows]
+        self.velocities[rows] = steps / np.where(seconds > 0, seconds, math.inf)[:, None]
+        self.add_gaps(rows, seconds)
         self.restart(rows, found, feed, now)
 
     def average(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from icarus_ros.perception.profiles import ProfilesByCode
+from icarus_ros.perception.shared_names import SharedNames
 from icarus_ros.perception.sources import Source
 from icarus_ros.perception.timing import Timing, come_late, lag_of
 
@@ -68,6 +69,7 @@ class Feed:
         """The seconds from its last message's stamp to its arrival."""
         self.no_reading = ""
         """Which fields of its last message had no number, in words."""
+        self.shared_names = SharedNames()
         self.transform_fault = ""
         """For a followed frame, what is wrong with the transforms that still come."""
         self._usable_at = -math.inf

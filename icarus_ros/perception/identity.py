@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -23,14 +23,31 @@ _IN_HAND = 0.08
 class _Overdue:
     """The tracks that were not detected when they should have been. Each array has an entry for each.
 
-    A track is `free` until a candidate has taken it. `rival_distances` has the distance to the nearest
-    lookalike candidate that has been seen to stand still.
+    A track is `free` until a candidate has taken it.
     """
 
     rows: Indices
     free: Flags
     hidden: Flags
-    rival_distances: Numbers
+
+
+@dataclass
+class _Rivals:
+    """The candidates that have been seen to stand still, and the centres of the overdue tracks."""
+
+    standing: Sequence[TentativeTrack]
+    centres: Numbers
+    _known: dict[tuple[str, float], Numbers] = field(default_factory=dict)
+
+    def nearest(self, identity: str, since: float) -> Numbers:
+        """The distance from each centre to the nearest rival of an identity that was sighted after a time."""
+        if (identity, since) not in self._known:
+            nearest = np.full(len(self.centres), math.inf)
+            for rival in self.standing:
+                if rival.seen_at > since and rival.latest.profile.identity == identity:
+                    nearest = np.minimum(nearest, distances(self.centres, np.array(rival.position)))
+            self._known[identity, since] = nearest
+        return self._known[identity, since]
 
 
 @dataclass(frozen=True)
@@ -46,20 +63,30 @@ class Identifier:
     hidden: Callable[[Indices], Flags]
 
     def identify(
-        self, confirmed: Sequence[TentativeTrack], rivals: Sequence[TentativeTrack], feed: Feed
+        self, confirmed: Sequence[TentativeTrack], candidates: Sequence[TentativeTrack], feed: Feed
     ) -> Iterator[tuple[TentativeTrack, int | None]]:
         """Each candidate of one message with the row of its track, or None if it is new.
 
         A candidate is left out while an object is still detected in its very place, in other messages:
-        the detector is then in two minds about what that is.
+        the detector is then in two minds about what that is. It is also left out while it may be a
+        lookalike that is not yet overdue.
         """
-        overdue = self._find_overdue(confirmed, rivals)
+        overdue = self._find_overdue(confirmed)
+        moved_on = {each for last in confirmed if last.earlier for each in last.trail()}
+        standing = [
+            each
+            for each in candidates
+            if each.sightings > 1 and each.earlier is None and each not in moved_on
+        ]
+        rivals = _Rivals(standing, self.tracks.centres[overdue.rows])
         named = dict(self.tracks.named)
         occupants = self._find_occupants(confirmed)
         for index, candidate in enumerate(confirmed):
             row = named.get(candidate.latest.profile.identity)
             if row is None:
-                row = self._likeliest(candidate, overdue)
+                row = self._likeliest(candidate, overdue, rivals)
+            if row is None and self._is_too_soon(candidate, overdue):
+                continue
             others = [other for other in occupants.get(index, ()) if other != row]
             if others and self._is_contested(candidate, np.array(others), feed):
                 continue
@@ -67,32 +94,15 @@ class Identifier:
                 overdue.free &= overdue.rows != row
             yield candidate, row
 
-    def _find_overdue(
-        self, confirmed: Sequence[TentativeTrack], rivals: Sequence[TentativeTrack]
-    ) -> _Overdue:
+    def _find_overdue(self, confirmed: Sequence[TentativeTrack]) -> _Overdue:
         tracks = self.tracks
         (rows,) = (~tracks.is_fixed).nonzero()
         late = confirmed[0].seen_at - tracks.seen_at[rows] > tracks.lately(rows, 0.0)
         rows = rows[late | ~tracks.located[rows]]
-        overdue = _Overdue(
-            rows,
-            free=tracks.estimated[rows],
-            hidden=np.zeros(len(rows), dtype=bool),
-            rival_distances=np.full(len(rows), math.inf),
-        )
-        lookalikes = {each.latest.profile.identity for each in confirmed if not each.latest.name}
-        if not (len(rows) and lookalikes):
-            return overdue
-        overdue.hidden = self.hidden(rows)
-        centres = tracks.centres[rows]
-        alike = {identity: tracks.identities[rows] == identity for identity in lookalikes}
-        nearest = overdue.rival_distances
-        for rival in rivals:
-            identity = rival.latest.profile.identity
-            if identity in alike and rival.sightings > 1 and rival.earlier is None:
-                apart = distances(centres, np.array(rival.position))
-                np.minimum(nearest, apart, out=nearest, where=alike[identity])
-        return overdue
+        hidden = np.zeros(len(rows), dtype=bool)
+        if len(rows) and not all(each.latest.name for each in confirmed):
+            hidden = self.hidden(rows)
+        return _Overdue(rows, free=tracks.estimated[rows], hidden=hidden)
 
     def _find_occupants(self, candidates: Sequence[TentativeTrack]) -> dict[int, list[int]]:
         """By a candidate's index, the rows of the tracks in its very place that no hand holds."""
@@ -114,7 +124,21 @@ class Identifier:
         same_feed = tracks.feeds[rows] == feed.index
         return bool((recent & same_feed & (tracks.stamps[rows] != candidate.latest.stamp)).any())
 
-    def _likeliest(self, candidate: TentativeTrack, overdue: _Overdue) -> int | None:
+    def _is_too_soon(self, candidate: TentativeTrack, overdue: _Overdue) -> bool:
+        """Whether it set out from a lookalike that has not been detected since, but is not yet overdue."""
+        tracks = self.tracks
+        if candidate.latest.name:
+            return False
+        unseen = tracks.placed & (tracks.seen_at < candidate.first_at)
+        unseen[overdue.rows] = False
+        (rows,) = (unseen & (tracks.identities == candidate.latest.profile.identity)).nonzero()
+        if not len(rows):
+            return False
+        return bool(_came_from(candidate, tracks.boxes(rows)).any())
+
+    def _likeliest(
+        self, candidate: TentativeTrack, overdue: _Overdue, rivals: _Rivals
+    ) -> int | None:
         """The row of the nearest track that a candidate may be. One that is held or was let go is first."""
         tracks = self.tracks
         rows = overdue.rows
@@ -130,8 +154,13 @@ class Identifier:
         if candidate.latest.name:
             possible = self._has_new_id(box, rows, apart)
         else:
+            # One on the move is as near as it was when it was first sighted.
+            apart = np.minimum(apart, distances(tracks.centres[rows], np.array(candidate.start)))
             possible = self._may_have_moved(candidate, box, overdue)
-            possible &= apart <= overdue.rival_distances
+            # A rival that has not been sighted meanwhile may have been this candidate, on its way.
+            possible &= apart <= rivals.nearest(
+                candidate.latest.profile.identity, candidate.first_at
+            )
         held = tracks.held[rows]
         for index in (alike & held).nonzero()[0].tolist():
             possible[index] = self._in_hand(candidate, box, rows[index])
@@ -166,8 +195,7 @@ class Identifier:
         sides = boxes.shortest_sides
         stands_still = math.dist(candidate.start, candidate.position) < sides / 2
         is_its_cover = stands_still & box.rests_on(boxes)
-        came_from_there = distances(boxes.centres, np.array(candidate.start)) < sides
-        may_leave = ~overdue.hidden | came_from_there
+        may_leave = ~overdue.hidden | _came_from(candidate, boxes)
         if not self.arm.held:  # No hand says what it holds, so the step in flight must.
             may_leave |= tracks.mask_of_keys(self.arm.worked_on)[overdue.rows]
         possible: Flags = ~tracks.placed[overdue.rows] | (may_leave & ~is_its_cover)
@@ -189,3 +217,8 @@ class Identifier:
         came_from_there = math.dist(candidate.start, self.tracks.centres[row]) < 1.5 * side
         under_the_hand = place is not None and math.dist(centre[:2], place[:2]) < side
         return lifted or came_from_there or under_the_hand
+
+
+def _came_from(candidate: TentativeTrack, boxes: Boxes) -> Flags:
+    """Whether a candidate was first sighted less than a side's length from each box."""
+    return distances(boxes.centres, np.array(candidate.start)) < boxes.shortest_sides

@@ -85,7 +85,12 @@ class Perception:
 
     def trouble_of(self, feed: Feed, now: float) -> str:
         """What is wrong with one source's messages, as of the last snapshot."""
-        return feed.trouble or self._freshness.why_late(feed, now) or feed.no_reading
+        return (
+            feed.trouble
+            or self._freshness.why_late(feed, now)
+            or feed.no_reading
+            or feed.shared_names.trouble
+        )
 
     def define(self, topic: str, fields: Fields) -> None:
         if topic in (TF, TF_STATIC):

@@ -237,3 +237,77 @@ def test_a_lookalike_that_stays_is_not_taken_for_the_start_of_anothers_course(tm
     for time, x in [(100.05, 0.3), (100.1, 0.35), (100.1, 0.3), (100.15, 0.4)]:
         listener.perception.hear("seen", detections(time, [detection((x, 0, 0.02))]), time)
     assert not listener.perception.snapshot(100.15).scene.objects
+
+
+def names_by_lane(tmp_path, speed, rate, lanes=1):
+    """The names that cubes get in 120 frames, as they move side by side, 6 cm apart, with 5% dropouts."""
+    listener = Listener(tmp_path, CAMERA, more="workspace: {x: [0, 30], y: [-1, 1], z: [0, 1]}\n")
+    rng = np.random.default_rng([round(100 * speed), rate])
+    names = [set() for _ in range(lanes)]
+    for frame in range(120):
+        time = 100 + frame / rate
+        places = [(0.2 + speed * frame / rate, 0.06 * lane, 0.02) for lane in range(lanes)]
+        dropouts = 0.05 if lanes == 1 or frame > 15 else 0.0
+        found = [detection(rng.normal(each, 0.002)) for each in places if rng.random() >= dropouts]
+        listener.perception.hear("seen", detections(time, found), time)
+        if frame % 4 == 0:
+            for percept in listener.perception.snapshot(time).scene.percepts():
+                names[round(place(percept)[1] / 0.06)].add(percept.name)
+    return [len(each) for each in names]
+
+
+@pytest.mark.parametrize("rate", [10, 30, 60])
+def test_an_object_that_moves_steadily_keeps_one_name_at_any_speed(tmp_path, rate):
+    speeds = [step * rate for step in (0.005, 0.01, 0.015, 0.02, 0.025)] + [1.9]
+    assert [names_by_lane(tmp_path, speed, rate) for speed in speeds] == [[1]] * len(speeds)
+
+
+@pytest.mark.parametrize("speed", [0.15, 0.2, 0.5])
+def test_lookalikes_that_move_side_by_side_keep_their_own_names(tmp_path, speed):
+    assert names_by_lane(tmp_path, speed, 10, lanes=4) == [1] * 4
+
+
+def test_an_object_that_has_stopped_is_averaged_again_and_no_outlier_moves_it(tmp_path):
+    listener = Listener(tmp_path, CAMERA)
+    for step in range(11):
+        listener.feed(seen=camera([(0.3 + 0.018 * step, 0, 0.02)]))
+    listener.feed(20, seen=camera([(0.48, 0, 0.02)]))
+    for x in (0.51, 0.492):
+        (cube,) = listener.feed(seen=camera([(x, 0, 0.02)])).values()
+        assert place(cube)[0] == pytest.approx(0.48, abs=0.001)
+
+
+def two_things(first, second, apart=0.4):
+    """A camera's messages with two objects, each given by its class and its id."""
+    items = [
+        detection((0.2, y, 0.02), label, id=item_id)
+        for y, (label, item_id) in zip((0, apart), (first, second), strict=True)
+    ]
+    return lambda time: detections(time, items)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "name"),
+    [(("cup", "1"), ("box", "1"), "1"), (("cup", "a b"), ("cup", "a-b"), "a-b")],
+)
+def test_a_name_that_objects_far_apart_keep_sharing_is_trouble_while_that_lasts(
+    tmp_path, first, second, name
+):
+    listener = Listener(tmp_path, CAMERA)
+    listener.feed(20, seen=two_things(first, second, apart=0.03))
+    listener.feed(2, seen=two_things(first, second))
+    assert not listener.snapshot.trouble
+    listener.feed(5, seen=two_things(first, second))
+    assert f"seen: objects far apart share a name ('{name}')" in listener.snapshot.trouble
+    listener.feed(25, seen=two_things(first, ("cup", "2")))
+    assert not listener.snapshot.trouble
+
+
+@pytest.mark.parametrize("cure", ['name: "{class}-{id}"', "id: "])
+def test_each_cure_for_a_shared_name_works(tmp_path, cure):
+    listener = Listener(tmp_path, f"{{preset: detection3d, topic: seen, {cure}}}")
+    assert list(listener.feed(20, seen=two_things(("cup", "1"), ("box", "1")))) == [
+        "cup-1",
+        "box-1",
+    ]
+    assert not listener.snapshot.trouble

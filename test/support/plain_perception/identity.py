@@ -40,6 +40,8 @@ class Identifier:
         the detector is then in two minds about what that is.
         """
         now = confirmed[0].seen_at
+        moved_on = {each for last in confirmed if last.earlier for each in last.trail()}
+        rivals = [each for each in rivals if each not in moved_on]
         overdue = [track for track in tracks if _is_overdue(track, now)]
         hidden: set[Track] = set()
         if overdue and any(not candidate.latest.name for candidate in confirmed):
@@ -49,6 +51,8 @@ class Identifier:
             track = named.get(candidate.latest.identity)
             if track is None:
                 track = self._likeliest(candidate, overdue, hidden, rivals)
+            if track is None and any(_is_too_soon(candidate, each) for each in tracks):
+                continue
             others = [other for other in occupants if other is not track]
             if any(self._contests(other, candidate, feed) for other in others):
                 continue
@@ -63,11 +67,10 @@ class Identifier:
         rivals: Sequence[TentativeTrack],
     ) -> Track | None:
         """The nearest track that a candidate may be. One that is held or was let go comes first."""
-        centre = candidate.latest.box.centre
 
         def rank(track: Track) -> tuple[bool, float]:
             at_rest = track.located and not track.holder
-            return at_rest, math.dist(track.position, centre)
+            return at_rest, _distance(candidate, track)
 
         possible = [
             track for track in overdue if self._may_be(candidate, track, track in hidden, rivals)
@@ -147,6 +150,15 @@ def _is_overdue(track: Track, now: float) -> bool:
     return not track.located or now - track.seen_at > track.rhythm.lately(0)
 
 
+def _is_too_soon(candidate: TentativeTrack, track: Track) -> bool:
+    """Whether it set out from a lookalike that has not been detected since, but is not yet overdue."""
+    box = track.box
+    if candidate.latest.name or track.latest.identity != candidate.latest.identity or box is None:
+        return False
+    unseen = track.seen_at < candidate.first_at and not _is_overdue(track, candidate.seen_at)
+    return unseen and math.dist(candidate.start, box.centre) < min(box.sides)
+
+
 def _occupants(candidates: Sequence[TentativeTrack], tracks: Sequence[Track]) -> list[list[Track]]:
     """For each candidate, the tracks in its very place that no hand holds."""
     placed = []
@@ -172,16 +184,25 @@ def _looks_alike(new: Detection, old: Detection) -> bool:
     return not old.name
 
 
+def _distance(candidate: TentativeTrack, track: Track) -> float:
+    """A lookalike on the move is as near to a track as it was when it was first sighted."""
+    places = (
+        [candidate.position] if candidate.latest.name else [candidate.position, candidate.start]
+    )
+    return min(math.dist(track.position, place) for place in places)
+
+
 def _has_nearer_rival(
     candidate: TentativeTrack, track: Track, rivals: Sequence[TentativeTrack]
 ) -> bool:
     """Whether a lookalike that has been seen to stand still is nearer to a track than the candidate."""
-    distance = math.dist(track.position, candidate.position)
+    distance = _distance(candidate, track)
     identity = candidate.latest.identity
     return any(
         rival.latest.identity == identity
         and rival.sightings > 1
         and rival.earlier is None
+        and rival.seen_at > candidate.first_at
         and math.dist(track.position, rival.position) < distance
         for rival in rivals
     )

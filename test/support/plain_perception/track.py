@@ -42,6 +42,7 @@ class Track:
         self.born_at = now
         self.rhythm = Rhythm()
         self.moving = False
+        self.velocity: Triple = _STILL
         self.holder = ""
         self.grasped: Box | None = None
         self.feeds: set[Feed] = set()
@@ -77,6 +78,9 @@ class Track:
 
     def follow(self, detection: Detection, feed: Feed, now: float) -> None:
         """Take the next detection of an object on the move."""
+        seconds = now - self.seen_at
+        step = map(sub, detection.position or _STILL, self.position)
+        self.velocity = tuple(part / seconds for part in step) if seconds > 0 else _STILL
         self.rhythm.add(now - self.seen_at)
         self.restart(detection, feed, now)
 

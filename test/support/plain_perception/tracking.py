@@ -14,7 +14,13 @@ from icarus_ros.language.text import fold
 from icarus_ros.perception.config import TrackingSettings
 from icarus_ros.perception.feed import WARM_UP, Feed
 from icarus_ros.perception.frames import Triple
-from support.plain_perception.candidates import CONFIRMATIONS, TentativeTrack, in_next_frame, stride
+from support.plain_perception.candidates import (
+    CONFIRMATIONS,
+    SWERVE,
+    TentativeTrack,
+    in_next_frame,
+    stride,
+)
 from support.plain_perception.detections import Detection, Identity
 from support.plain_perception.identity import Identifier
 from support.plain_perception.track import Track
@@ -35,7 +41,17 @@ _OLD_CANDIDATES = 8
 _REMEMBERED = 100
 """The most forgotten tracks that may yet be known by their names again."""
 
-T = TypeVar("T", Track, TentativeTrack)
+
+@dataclass
+class _Course:
+    """Where a track on the move is expected, and how far from there it may be."""
+
+    track: Track
+    position: Triple
+    reach: float
+
+
+T = TypeVar("T", Track, TentativeTrack, _Course)
 
 
 @dataclass
@@ -161,25 +177,62 @@ class Tracker:
         named = bool(found[0].name)  # A name stands for one object, so one detection is enough.
         located = [track for track in group.tracks if track.located]
         in_place = _assign(located, found, lambda _: self._gate)
+        news = []
         for track, detection in in_place:
-            if not detection.repeats(track.latest):
+            if detection.repeats(track.latest):
+                continue
+            if track.moving and math.dist(track.position, detection.position) > self._gate / 2:
+                track.follow(detection, feed, now)
+            else:
                 track.average(detection, feed, now)
-                feed.period = track.rhythm.period
+            feed.period = track.rhythm.period
+            news.append(detection.position)
         if named and in_place:
             group.candidates = []
             return []
-        if not found:
-            return []
+        confirmed = self._take_strays(group, located, found, feed, now) if found else []
+        self._drop_explained(group, news, now)
+        return confirmed
 
+    def _drop_explained(self, group: _Group, places: list[Triple], now: float) -> None:
+        """Objects have just been detected at some places. Drop the older candidates that were those."""
+        group.candidates = [
+            each
+            for each in group.candidates
+            if each.seen_at >= now
+            or all(math.dist(each.position, at) > self._gate for at in places)
+        ]
+
+    def _take_strays(
+        self, group: _Group, located: list[Track], found: list[Detection], feed: Feed, now: float
+    ) -> list[TentativeTrack]:
+        named = bool(found[0].name)
         if named:
             for track in located:
                 track.strayed_at = now
         repeated = self._repeat_candidates(group, found, feed, now)
-        _follow_moving(located, found, feed, now)
+        self._follow_on_course(located, found, feed, now)
+        _follow_moving(located, found, feed, now, self._gate)
         if named:
             found = [] if repeated else found[:1]
         proposed = self._propose(group, found, feed, now)
         return [candidate for candidate in repeated + proposed if candidate.confirmed(feed.period)]
+
+    def _follow_on_course(
+        self, tracks: list[Track], found: list[Detection], feed: Feed, now: float
+    ) -> None:
+        """Give each track that is on the move a detection where it was heading."""
+        courses = []
+        for track in tracks:
+            seconds = now - track.seen_at
+            if track.moving and 0 < seconds <= track.rhythm.lately(self._settings.unseen_after):
+                pairs = zip(track.position, track.velocity, strict=True)
+                expected = tuple(here + speed * seconds for here, speed in pairs)
+                slack = self._gate + SWERVE * math.dist(expected, track.position)
+                courses.append(_Course(track, expected, min(slack, stride(seconds))))
+        for course, detection in _assign(courses, found, lambda each: each.reach):
+            course.track.follow(detection, feed, now)
+            feed.period = course.track.rhythm.period
 
     def _repeat_candidates(
         self, group: _Group, found: list[Detection], feed: Feed, now: float
@@ -191,7 +244,7 @@ class Tracker:
                 continue
             if not feed.period:
                 feed.period = now - candidate.seen_at
-            candidate.repeat(detection, now)
+            candidate.repeat(detection, now, self._gate)
             repeated.append(candidate)
         return repeated
 
@@ -223,6 +276,7 @@ class Tracker:
         group = self._groups[detection.identity]
         trail = set(candidate.trail())
         group.candidates = [other for other in group.candidates if other not in trail]
+        self._drop_explained(group, [candidate.position], now)
         if track:
             self._groups[track.latest.identity].tracks.remove(track)
             track.restart(detection, feed, now)
@@ -230,7 +284,8 @@ class Tracker:
             name = self._recall(candidate) or self._new_name(detection)
             track = Track(name, detection, feed, now, self._settings.noise)
             track.rhythm.add((now - candidate.first_at) / (candidate.sightings - 1))
-        track.moving = candidate.earlier is not None
+        track.moving = candidate.moves(self._gate)
+        track.velocity = candidate.velocity
         self._add(track)
 
     def _recall(self, candidate: TentativeTrack) -> str:
@@ -269,16 +324,27 @@ class Tracker:
         return name
 
 
-def _follow_moving(tracks: list[Track], found: list[Detection], feed: Feed, now: float) -> None:
+def _follow_moving(
+    tracks: list[Track], found: list[Detection], feed: Feed, now: float, gate: float
+) -> None:
     """Give each track that is on the move its next detection, if one is within its stride."""
     moving = [
         track
         for track in tracks
-        if track.moving and in_next_frame(now - track.seen_at, track.rhythm.period)
+        if track.moving
+        and in_next_frame(now - track.seen_at, track.rhythm.period)
+        and not 0 < _step(track) <= gate
     ]
     for track, detection in _assign(moving, found, lambda each: stride(now - each.seen_at)):
+        had_course = _step(track) > 0
         track.follow(detection, feed, now)
+        if had_course:
+            track.velocity = (0.0, 0.0, 0.0)
         feed.period = track.rhythm.period
+
+
+def _step(track: Track) -> float:
+    return math.hypot(*track.velocity) * track.rhythm.period
 
 
 def _without_oldest(
