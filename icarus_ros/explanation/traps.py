@@ -1,6 +1,7 @@
 """Warnings about what a domain will do when the world pushes back."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 from icarus_ros.errors import Problem
@@ -15,6 +16,8 @@ def find_traps(domain: Domain) -> Iterator[Problem]:
         yield from _contradictions(skill)
         if skill.together:
             yield from _members_apart(skill, domain)
+        else:
+            yield from _zones_given_up(skill, domain)
         if skill.action:
             yield from _variables_as_words(skill)
             yield from _guarded_effects(skill, domain)
@@ -100,6 +103,41 @@ def _why_apart(first: Literal, one: Decomposition, second: Literal, other: Decom
             return f"'{step.name}' has no :uses, and so uses the whole robot"
     shared = _resources_in(first, one) & _resources_in(second, other)
     return f"both use {min(map(str, shared))}" if shared else ""
+
+
+def _zones_given_up(skill: Decomposition, domain: Domain) -> Iterator[Problem]:
+    """Subskills that do not use a zone, between two steps that do."""
+    zones = [_zones_in(call, domain) for call in skill.subskills]
+    for index, call in enumerate(skill.subskills[1:], start=1):
+        needed_again = zones[index - 1].intersection(set().union(*zones[index + 1 :]))
+        freed = [str(zone) for zone in needed_again if not _may_keep(call, zone, domain)]
+        if freed:
+            yield Problem(
+                call.place,
+                f"{min(freed)} is free during {call}, so another robot may take it; "
+                "if this one stays in it, add it to the :uses of each step until it leaves",
+            )
+
+
+def _zones_in(call: Literal, domain: Domain) -> set[Term]:
+    """What a primitive subskill uses besides its robot, which comes first."""
+    steps = [replace(step, uses=step.uses[1:]) for step in _steps_of(call, domain) if step.uses]
+    return set().union(*(_resources_in(call, step) for step in steps))
+
+
+def _may_keep(call: Literal, zone: Term, domain: Domain) -> bool:
+    """Whether one of a subskill's steps may use a zone. An action with no `:uses` uses everything."""
+    skill = domain.skills.get(call.name)
+    if skill is None:
+        return True
+    for decomposition in skill.decompositions:
+        if decomposition.action is None and not isinstance(zone, str):
+            return True  # Its steps know the object by other names.
+        steps = [each for each in domain.within(decomposition) if each.action]
+        for step in steps:
+            if (step.uses is None and not step.waits) or zone in _resources_in(call, step):
+                return True
+    return False
 
 
 def _resources_in(call: Literal, step: Decomposition) -> set[Term]:

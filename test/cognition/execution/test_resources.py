@@ -2,6 +2,8 @@
 
 import pytest
 
+from icarus_ros.explanation.traps import find_traps
+from icarus_ros.language.domain import parse_domain
 from support.spans import Timed
 
 JOBS = """
@@ -222,3 +224,21 @@ def test_a_slow_robot_leaves_work_to_a_busy_one_that_would_finish_it_sooner(tmp_
     world += """actions: {"*go": {seconds: $1.t}}
 events: [{at: 1, task: {skills: [go], queue: true}}, {at: 91, tells: ["(place c) (place d)"]}]"""
     assert [step[4:6] for step in Timed(tmp_path, world, FLEET).steps] == ["r1", "r2", "r2", "r2"]
+
+
+@pytest.mark.parametrize(
+    ("middle", "warns"),
+    [
+        (":uses (?arm) :action ((*grip))", True),
+        (":action ((*wait 3))", True),
+        (":uses (?arm zone) :action ((*wait 3))", False),
+        (":action ((*grip))", False),
+        (":skills ((move ?arm))", False),
+    ],
+)
+def test_check_warns_of_a_zone_that_is_free_between_two_of_its_uses(middle, warns):
+    domain = parse_domain(f"""
+    (move (?arm) :uses (?arm zone) :action ((*move ?arm))) (grip (?arm) {middle})
+    (job (?arm) :skills ((move ?arm) (grip ?arm) (move ?arm)))""")
+    causes = [trap.cause.split(",")[0] for trap in find_traps(domain)]
+    assert causes == (["zone is free during (grip ?arm)"] if warns else [])
