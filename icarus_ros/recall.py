@@ -185,7 +185,7 @@ class Recall:
         if mistaken:
             others = " and ".join(sorted(taken)) or "nothing"
             raise IcarusError(
-                f"{' and '.join(mistaken)} cannot be freed: lost steps and crashes have left {others} taken"
+                f"{' and '.join(mistaken)} cannot be freed: interrupted work has left {others} taken"
             )
         self._offered.append(_Offer(facts))
         return self._offered[-1].answer
