@@ -22,7 +22,7 @@ from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.recorded_decisions import Cancelled, Ended, Judged, Started
 from icarus_ros.cognition.stranded import Stranded
 from icarus_ros.cognition.value.computed_effects import ComputedEffects, Shift
-from icarus_ros.cognition.value.trees import PLAN, Tree
+from icarus_ros.cognition.value.trees import PLAN, Skipped, Tree
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.model import Domain
 from icarus_ros.language.percepts import Percept
@@ -95,7 +95,7 @@ def _write_tree(tree: Tree, domain: Domain) -> Json:
     position = None
     if tree.decomposition is not PLAN:
         position = domain.skills[name].decompositions.index(tree.decomposition)
-    return {
+    data = {
         "skill": name,
         "decomposition": position,
         "objects": tree.objects,
@@ -103,6 +103,7 @@ def _write_tree(tree: Tree, domain: Domain) -> Json:
         "started": tree.started,
         "attempt": tree.attempt,
     }
+    return data | {"skipped": tree.skipped} if tree.skipped else data
 
 
 def _read_tree(data: Json, domain: Domain) -> Tree:
@@ -117,7 +118,24 @@ def _read_tree(data: Json, domain: Domain) -> Tree:
         if len(decomposition.identifying) == len(objects) and not (
             decomposition.action and children
         ):
+            skipped = tuple(_read_skipped(each, domain) for each in data.get("skipped", ()))
             return Tree(
-                decomposition, objects, children, 0.0, 0.0, data["started"], data["attempt"]
+                decomposition,
+                objects,
+                children,
+                0.0,
+                0.0,
+                data["started"],
+                data["attempt"],
+                skipped,
             )
     raise Misfit(f"the domain has no such {data['skill']}")
+
+
+def _read_skipped(data: Json, domain: Domain) -> Skipped:
+    call, place, grounds = data
+    calls = [(name, tuple(arguments)) for name, arguments in (call, *grounds)]
+    skipped = Skipped(calls[0], place, tuple(calls[1:]))
+    if not skipped.fits(domain):
+        raise Misfit(f"the domain has no such {call[0]}")
+    return skipped

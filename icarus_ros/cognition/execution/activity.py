@@ -10,7 +10,7 @@ from icarus_ros.cognition.value.resources import (
     declared_resources,
     kept_for,
 )
-from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.cognition.value.trees import StaysSkipped, Tree
 from icarus_ros.language.model import Fact
 
 
@@ -86,10 +86,12 @@ class Activity:
         self.tree = self.tree.with_attempt_first(attempt)
         return next(self.tree.steps())
 
-    def pass_step(self, attempt: str) -> tuple[list[Tree], Tree | None]:
+    def pass_step(
+        self, attempt: str, stays_skipped: StaysSkipped
+    ) -> tuple[list[Tree], Tree | None]:
         """The skills that end with an attempt's step, innermost first, and what then remains."""
         step = self.put_first(attempt)
-        completed, rest = self.tree.after_first_step()
+        completed, rest = self.tree.after_first_step(stays_skipped)
         self.kept = kept_for(rest, self.kept | declared_resources(step))
         self.tree = rest or self.tree
         self._forget(attempt)

@@ -15,6 +15,7 @@ A tree that is preempted for a more urgent task is kept. `steps_to_call_off` has
 """
 
 from dataclasses import replace
+from functools import partial
 
 from icarus_ros.cognition.attempts import Status, Verdict
 from icarus_ros.cognition.execution.activity import Activity
@@ -22,6 +23,8 @@ from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.retries import SetAside, Strike
 from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
+from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.skipped_subskills import stays_skipped
 from icarus_ros.cognition.execution.stranding import (
     free_after_success,
     in_zones,
@@ -36,7 +39,10 @@ from icarus_ros.language.model import Fact, Literal
 _CALLED_OFF = (Verdict.CANCELLED, Verdict.PREEMPTED)
 
 
-def take_verdict(step: RunningStep, memory: AgentMemory, now: float) -> None:
+def take_verdict(
+    step: RunningStep, memory: AgentMemory, now: float, situation: Situation | None
+) -> None:
+    """A cycle that has no beliefs has no `situation`."""
     task = step.task
     tracker = step.tracker
     attempt = tracker.attempt
@@ -45,16 +51,22 @@ def take_verdict(step: RunningStep, memory: AgentMemory, now: float) -> None:
     if attempt.verdict in (Verdict.SUCCEEDED, Verdict.FAILED):
         task.retries.outages.pop(step.address, None)
     if attempt.verdict is Verdict.SUCCEEDED:
-        _succeed(step, memory, now)
+        _succeed(step, memory, now, situation)
     else:
-        _fall_short(step, memory, now)
+        _fall_short(step, memory, now, situation)
     memory.change(tracker.state.answer)
     mishap = _mishap(step, memory)
     if mishap or task.progress.last_mishap.startswith(attempt.step):
         task.progress.last_mishap = mishap
 
 
-def take_late_verdict(step: RunningStep, verdict: Verdict, memory: AgentMemory, now: float) -> None:
+def take_late_verdict(
+    step: RunningStep,
+    verdict: Verdict,
+    memory: AgentMemory,
+    now: float,
+    situation: Situation | None,
+) -> None:
     """A step was lost, but now its server has answered. Only two answers settle what it did."""
     if verdict not in (Verdict.SUCCEEDED, Verdict.REJECTED):
         return
@@ -66,7 +78,7 @@ def take_late_verdict(step: RunningStep, verdict: Verdict, memory: AgentMemory, 
         task.retries.take_back(str(unsure))
     if verdict is Verdict.SUCCEEDED:
         task.retries.outages.pop(step.address, None)
-        _succeed(step, memory, now)
+        _succeed(step, memory, now, situation)
         memory.change(step.tracker.state.answer)
     elif unsure:  # Being set aside had spared it a strike.
         tries = task.tries_of(step.primitive)
@@ -134,7 +146,9 @@ def _mishap(step: RunningStep, memory: AgentMemory) -> str:
     return ""
 
 
-def _succeed(step: RunningStep, memory: AgentMemory, now: float) -> None:
+def _succeed(
+    step: RunningStep, memory: AgentMemory, now: float, situation: Situation | None
+) -> None:
     task = step.task
     task.retries.forgive(step.primitive.identity)
     activity = task.activity_of(step.start.attempt)
@@ -143,14 +157,27 @@ def _succeed(step: RunningStep, memory: AgentMemory, now: float) -> None:
     memory.change(step.changes_in(memory))
     if activity:
         activity.done += (step.start.step,)
-        _, *completed = task.move_on(activity, step.start.attempt, now)
-        remember(task, completed, memory)
+        _move_on(step, activity, memory, now, situation)
     free_after_success(step, activity, memory)
     if activity and activity.kept:
         strand_kept_zones(step, activity, memory)
 
 
-def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:
+def _move_on(
+    step: RunningStep,
+    activity: Activity,
+    memory: AgentMemory,
+    now: float,
+    situation: Situation | None,
+) -> None:
+    still_needless = partial(stays_skipped, step, situation)
+    _, *completed = step.task.move_on(activity, step.start.attempt, now, still_needless)
+    remember(step.task, completed, memory)
+
+
+def _fall_short(
+    step: RunningStep, memory: AgentMemory, now: float, situation: Situation | None
+) -> None:
     """The verdict is not success."""
     task = step.task
     tracker = step.tracker
@@ -175,8 +202,7 @@ def _fall_short(step: RunningStep, memory: AgentMemory, now: float) -> None:
 
     cleanup = _clean_up(step, memory) if verdict is Verdict.FAILED else {}
     if activity and verdict not in _CALLED_OFF and _goes_on_without(activity, task):
-        _, *completed = task.move_on(activity, step.start.attempt, now)
-        remember(task, completed, memory)
+        _move_on(step, activity, memory, now, situation)
         return
     if step.acts:
         task.note_faltered(activity, True)

@@ -22,6 +22,7 @@ from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.selecting import Selection
 from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.execution.skipped_subskills import take_up_skipped
 from icarus_ros.cognition.execution.stranding import free_after_skip, free_what_has_ended
 from icarus_ros.cognition.execution.supervisor import StepNews, Supervisor
 from icarus_ros.cognition.execution.suspending import can_be_suspended
@@ -170,14 +171,16 @@ class Executor:
     def supervise(self, situation: Situation) -> list[StepNews]:
         """Judge every step in flight, and hand each verdict to its task."""
         evidence = {key: step.evidence(situation) for key, step in self.supervisor.steps.items()}
-        return self._watch(situation.now, situation.outcomes, evidence)
+        return self._watch(situation.now, situation.outcomes, evidence, situation)
 
     def supervise_blind(self, now: float, outcomes: list[Outcome], cause: str) -> list[StepNews]:
         """The same in a cycle that has no beliefs. What cannot be supervised is called off."""
         steps = self.supervisor.steps
         for step in steps.values():
             step.tracker.stop(Verdict.LOST, cause, now)
-        return self._watch(now, outcomes, {key: step.no_evidence for key, step in steps.items()})
+        return self._watch(
+            now, outcomes, {key: step.no_evidence for key, step in steps.items()}, None
+        )
 
     def refresh(self, situation: Situation) -> None:
         """If the task is about to decide on its next step, let it take up what is no longer held back."""
@@ -186,10 +189,15 @@ class Executor:
             return
         situation.in_flight = [step.summary for step in self.supervisor.steps.values()]
         situation.giving_way = self.queue.outranks(task)
-        if self._why_stand_still(situation) or (situation.acting and not task.overlaps):
+        if self._why_stand_still(situation):
+            return
+        if situation.acting and not task.overlaps:
+            if any(each.is_interruptible for each in task.under_way):  # It is weighed in flight.
+                take_up_skipped(task, situation)
             return
         free_what_has_ended(task.predictor, situation)
         task.refresh(situation)
+        take_up_skipped(task, situation)
         pick_leader(task, situation)
 
     def decide(self, situation: Situation, storing: bool) -> tuple[Decision, Selection]:
@@ -337,25 +345,29 @@ class Executor:
         return self.paused or self.held or reloading or situation.unready
 
     def _watch(
-        self, now: float, outcomes: list[Outcome], evidence: Mapping[str, Evidence]
+        self,
+        now: float,
+        outcomes: list[Outcome],
+        evidence: Mapping[str, Evidence],
+        situation: Situation | None,
     ) -> list[StepNews]:
         news = self.supervisor.watch(now, outcomes, evidence)
         for each in news:
             if each.judged:
-                self._take_verdict(each.step, now)
+                self._take_verdict(each.step, now, situation)
             if each.late_verdict:
-                take_late_verdict(each.step, each.late_verdict, self.memory, now)
+                take_late_verdict(each.step, each.late_verdict, self.memory, now, situation)
             if each.step.acts and each.fell_short:
                 strand(each.step, self.memory)
             if each.over:
                 each.step.task.release(each.step.start.attempt)
         return news
 
-    def _take_verdict(self, step: RunningStep, now: float) -> None:
+    def _take_verdict(self, step: RunningStep, now: float, situation: Situation | None) -> None:
         attempt = step.tracker.attempt
         activity = step.task.activity_of(attempt.id)
         shared_tree = activity.tree if activity and len(activity.attempts) > 1 else None
-        take_verdict(step, self.memory, now)
+        take_verdict(step, self.memory, now, situation)
         others = steps_to_call_off(step, shared_tree) if shared_tree else []
         in_flight = [each for key, each in self.supervisor.steps.items() if key in others]
         _call_off(in_flight, f"{attempt.step} ended as {attempt.verdict.value} beside it", now)

@@ -25,13 +25,14 @@ def find_needless(tree: Tree, predictor: Predictor, beliefs: Beliefs) -> Needles
     if not tree.begun and skills.measure(tree.decomposition, tree.objects, beliefs) is None:
         return None
     for index, child in enumerate(tree.children):
+        due = [call for each in tree.skipped if each.place == index for call in each.grounds]
+        if not predictor.all_achieved(due, beliefs):
+            return None
         if not child.begun and predictor.passes_over(child, beliefs):
             continue
         found = find_needless(child, predictor, beliefs)
         if found:
-            later = tree.children[index + 1 :]
-            children = (found.rest, *later) if found.rest else later
-            return Needless(found.skill, tree._replace(children=children, started=True))
+            return Needless(found.skill, tree.past_child(index, found.rest))
         if not _needs_no_step(child, predictor, beliefs):
             return None
     remembers = domain.changes_memory(tree.decomposition)
@@ -41,6 +42,7 @@ def find_needless(tree: Tree, predictor: Predictor, beliefs: Beliefs) -> Needles
 def grounds_of(skill: Tree, predictor: Predictor) -> set[Fact]:
     """The beliefs by which a skill's remaining steps are not needed."""
     calls = [step.instance for step in skill.steps()]
+    calls += skill.grounds_for_skips()
     if not skill.started:
         calls += [
             (call.name, substitute(call, skill.bindings)) for call in skill.decomposition.subskills

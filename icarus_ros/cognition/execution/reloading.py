@@ -15,6 +15,8 @@ def carry_over(tree: Tree, domain: Domain) -> Tree | None:
     decomposition = _counterpart(tree, domain)
     if decomposition is None or None in children:
         return None
+    if not all(skipped.fits(domain) for skipped in tree.skipped):
+        return None
     return tree._replace(
         decomposition=decomposition,
         objects=_objects(tree, decomposition),

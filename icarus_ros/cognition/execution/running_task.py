@@ -22,7 +22,7 @@ from icarus_ros.cognition.selection.search_cache import SearchCache
 from icarus_ros.cognition.value.barred import Barred
 from icarus_ros.cognition.value.hold_ups import is_held_up, may_be_held_up
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.trees import PLAN, Tree, score
+from icarus_ros.cognition.value.trees import PLAN, StaysSkipped, Tree, score
 
 
 class RunningTask:
@@ -182,10 +182,12 @@ class RunningTask:
         self.planning = self.planning.counted().dropped()
         activity.tree = activity.tree._replace(children=(*activity.in_flight, *plan.children))
 
-    def move_on(self, activity: Activity, attempt_id: str, now: float) -> list[Tree]:
+    def move_on(
+        self, activity: Activity, attempt_id: str, now: float, stays_skipped: StaysSkipped
+    ) -> list[Tree]:
         """An activity is past an attempt's step. Returns that step, and the skills that end with it."""
         self.retries.note_run(activity.tree.identity, went_well_at=now)
-        completed, rest = activity.pass_step(attempt_id)
+        completed, rest = activity.pass_step(attempt_id, stays_skipped)
         self.progress.carried_out = rest is None
         if rest is None:
             self.drop(activity)

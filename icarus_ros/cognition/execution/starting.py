@@ -4,7 +4,7 @@ The tree's conditions hold. What may still hold the step back is here, in order.
 """
 
 from icarus_ros.cognition.addresses import call_of
-from icarus_ros.cognition.execution.certainty import Certainty, MustSee
+from icarus_ros.cognition.execution.certainty import Certainty, MustSee, starting_skills
 from icarus_ros.cognition.execution.circles import Runs, hopes, why_in_vain
 from icarus_ros.cognition.execution.decisions import Go, Idle
 from icarus_ros.cognition.execution.halting import Halt, find_halt, find_unknown_condition
@@ -67,11 +67,13 @@ def start_first_step(
 
     tree = choice.tree
     runs = _runs_with(task, choice, situation)
-    if runs and runs.in_vain and _may_yet_come_true(task, tree, situation.now):
-        return Idle(f"waiting to see what {situation.scene.show(tree.instance)} has done")
-    if runs and runs.in_vain >= task.tries_of(tree) and tree.decomposition is not PLAN:
-        reason = why_in_vain(tree, runs, task.predictor.compiled.domain, situation.beliefs)
-        return Idle(reason, setback=SetAside(tree.identity, reason))
+    repeated = [(tree, runs)] if runs else _recursions(task, tree)
+    for skill, record in repeated:
+        if record.in_vain and _may_yet_come_true(task, skill, situation.now):
+            return Idle(f"waiting to see what {situation.scene.show(skill.instance)} has done")
+        if record.in_vain >= task.tries_of(skill) and skill.decomposition is not PLAN:
+            reason = why_in_vain(skill, record, task.predictor.compiled.domain, situation.beliefs)
+            return Idle(reason, setback=SetAside(skill.identity, reason))
 
     return Go(tree, running, runs)
 
@@ -185,6 +187,16 @@ def _runs_with(task: RunningTask, choice: Candidate, situation: Situation) -> Ru
         return None
     runs = task.retries.runs.get(tree.identity, Runs())
     return runs.with_another(choice, task.predictor, situation.beliefs)
+
+
+def _recursions(task: RunningTask, tree: Tree) -> list[tuple[Tree, Runs]]:
+    """The skills that begin with the next step within a call of themselves, and that have a record."""
+    runs = task.retries.runs
+    if not (runs and tree.begun):
+        return []
+    begun = {skill.instance for skill in next(tree.paths()) if skill.begun}
+    skills = [skill for skill in starting_skills(tree) if skill.instance in begun]
+    return [(skill, runs[skill.identity]) for skill in skills if skill.identity in runs]
 
 
 def _may_yet_come_true(task: RunningTask, tree: Tree, now: float) -> bool:

@@ -62,7 +62,10 @@ def of_needless_intention(
         return None
     call = task.given.skills[0]
     claim = _intention_is_done(task)
-    aims = task.predictor.compiled.skills.aims(call.name, call.terms)
+    calls = [(call.name, call.terms)]
+    if searched.fulfilled and task.leading_tree:
+        calls += task.leading_tree.grounds_for_skips()
+    aims = {fact for each in calls for fact in task.predictor.compiled.skills.aims(*each)}
     return _succeed_unless(doubt_of_facts(task, situation, claim, aims), task, claim, situation.now)
 
 

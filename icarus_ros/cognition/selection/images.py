@@ -288,4 +288,4 @@ class Images:
             cycles = total_cycles(children)
         elif decomposition in self._instances:
             cycles = next(durations)
-        return Tree(decomposition, objects, children, change, cycles)
+        return Tree(decomposition, objects, children, change, cycles, skipped=tree.skipped)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.skill_instances import Bindings
-from icarus_ros.cognition.value.trees import BoundGuard, Tree, bound_guards
+from icarus_ros.cognition.value.trees import BoundGuard, Skipped, Tree, bound_guards
 from icarus_ros.cognition.value.usefulness import Usefulness
 from icarus_ros.language.model import Decomposition, Literal
 
@@ -14,7 +14,8 @@ class PartialTree:
     """A skill instance that is part-way through its subskills, within its `parent`.
 
     It answers a `call`, and began in the state that it `entered`. Its subskills before `position` are
-    done, and `children` has their trees. It is the `last` if the whole tree ends with it.
+    done, and `children` has their trees, unless they are `skipped`.
+    It is the `last` if the whole tree ends with it.
     """
 
     decomposition: Decomposition
@@ -26,9 +27,12 @@ class PartialTree:
     last: bool
     position: int = 0
     children: tuple[Tree, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
 
-    def moved_on(self, bindings: Bindings, children: tuple[Tree, ...]) -> "PartialTree":
-        """The same instance, past one more subskill."""
+    def moved_on(
+        self, bindings: Bindings, children: tuple[Tree, ...], skipped: tuple[Skipped, ...] = ()
+    ) -> "PartialTree":
+        """The same instance, past one more subskill, which may be `skipped`."""
         return PartialTree(
             self.decomposition,
             bindings,
@@ -39,6 +43,7 @@ class PartialTree:
             self.last,
             self.position + 1,
             children,
+            self.skipped + skipped,
         )
 
     def guards(self) -> list[BoundGuard]:

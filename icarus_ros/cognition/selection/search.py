@@ -19,7 +19,7 @@ from icarus_ros.cognition.selection.symmetry import Used
 from icarus_ros.cognition.value.hold_ups import may_be_held_up, may_take
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import substitute, unify
-from icarus_ros.cognition.value.trees import Candidate, Tree, score
+from icarus_ros.cognition.value.trees import Candidate, Skipped, Tree, score, skipped_as_a_whole
 from icarus_ros.language.model import Fact, Literal, Term
 
 Allowance = Callable[[int], bool]
@@ -252,7 +252,9 @@ class Search:
                 call = decomposition.subskills[partial.position]
                 terms = substitute(call, partial.bindings)
                 if self._done(call.name, terms, state):
-                    partial = partial.moved_on(partial.bindings, partial.children)
+                    done = (call.name, terms)
+                    skipped = Skipped(done, len(partial.children), (done,))
+                    partial = partial.moved_on(partial.bindings, partial.children, (skipped,))
                     continue
                 if self._promising(call, partial, state):
                     self._choices.append(self._enter(call, terms, partial, state, used))
@@ -269,6 +271,7 @@ class Search:
                 partial.entered,
                 state,
                 partial.last,
+                partial.skipped,
             )
             if finished is None:
                 return
@@ -297,7 +300,8 @@ class Search:
             ):
                 return
             kept = (tree,) if tree.cycles else self._predictor.kept_without_steps(tree)
-            partial = parent.moved_on(outer, parent.children + kept)
+            noted = () if kept else skipped_as_a_whole(tree, len(parent.children))
+            partial = parent.moved_on(outer, parent.children + kept, noted)
 
     def _left_out(self, step: PartialTree) -> tuple[Tree, Beliefs] | None:
         """A step that takes no time and changes nothing, if the skill around it is to go on without it."""

@@ -13,7 +13,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.cognition.value.trees import Skipped, Tree
 from icarus_ros.language.model import Fact, Row
 
 Used = tuple[int, ...]
@@ -196,7 +196,18 @@ def _all_objects(tree: Tree) -> Iterable[Row]:
 
 
 def _renamed(tree: Tree, names: Mapping[str, str]) -> Tree:
-    decomposition, objects, children, *rest = tree
+    decomposition, objects, children, *rest, skipped = tree
     children = tuple([_renamed(child, names) for child in children])
-    objects = tuple(map(names.get, objects, objects))  # Each name is its own default.
-    return Tree._make((decomposition, objects, children, *rest))
+    if skipped:
+        skipped = tuple([_renamed_skipped(each, names) for each in skipped])
+    return Tree._make((decomposition, _renamed_row(objects, names), children, *rest, skipped))
+
+
+def _renamed_skipped(skipped: Skipped, names: Mapping[str, str]) -> Skipped:
+    calls = (skipped.call, *skipped.grounds)
+    call, *grounds = [(name, _renamed_row(row, names)) for name, row in calls]
+    return Skipped(call, skipped.place, tuple(grounds))
+
+
+def _renamed_row(objects: Row, names: Mapping[str, str]) -> Row:
+    return tuple(map(names.get, objects, objects))  # Each name is its own default.

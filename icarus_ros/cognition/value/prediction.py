@@ -1,6 +1,6 @@
 """Predicts what skills would do: the state after them, the reward, and the time."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
@@ -21,11 +21,14 @@ from icarus_ros.cognition.value.equations import (
 from icarus_ros.cognition.value.resources import performer_of
 from icarus_ros.cognition.value.rewards import Rewards
 from icarus_ros.cognition.value.skill_instances import Bindings, substitute
-from icarus_ros.cognition.value.trees import PLAN, Tree
+from icarus_ros.cognition.value.trees import PLAN, Skipped, Tree, skipped_as_a_whole
 from icarus_ros.cognition.value.usefulness import Usefulness
 from icarus_ros.language.model import Decomposition, Fact, Row
 
 _Features = tuple[tuple[str, float], ...]
+
+Expand = Callable[[Fact, Beliefs], Sequence[Tree] | None]
+"""Gives the tree for a call in a state, or no tree if it needs none. None if it cannot be done."""
 
 
 class Estimator(Protocol):
@@ -200,6 +203,7 @@ class Predictor:
         before: Beliefs,
         state: Beliefs,
         last: bool = False,
+        skipped: tuple[Skipped, ...] = (),
     ) -> tuple[Tree, Beliefs] | None:
         """The tree of a skill that began in `before` and whose subskills led to `state`.
 
@@ -229,14 +233,17 @@ class Predictor:
                 state = compiled.predict(decomposition, objects, state)
         change = completion_change(self.reward(before), self.reward(state))
         # The same as `Tree(...)`, without a call of Python code in the search's inner loop.
-        fields = (decomposition, objects, tuple(children), change, cycles, False, "")
+        fields = (decomposition, objects, tuple(children), change, cycles, False, "", skipped)
         return tuple.__new__(Tree, fields), state
 
-    def repredict(self, tree: Tree, state: Beliefs) -> tuple[Tree, Beliefs] | None:
+    def repredict(
+        self, tree: Tree, state: Beliefs, expand: Expand | None = None
+    ) -> tuple[Tree, Beliefs] | None:
         """Predict a tree afresh, leaving out what is not needed. None if it no longer applies.
 
         A plan leaves nothing out. Guards and servers are not asked about: they only delay a tree.
-        A step in flight is taken to succeed.
+        A step in flight is taken to succeed. If a skipped subskill is needed after all, the tree
+        applies only if `expand` gives steps for it.
         """
         if tree.attempt:
             return self._succeeding(tree, state)
@@ -245,18 +252,40 @@ class Predictor:
         if not tree.begun and skills.measure(tree.decomposition, tree.objects, state) is None:
             return None
         children: list[Tree] = []
+        skipped: list[Skipped] = []
         planned = tree.decomposition is PLAN
-        for child in tree.children:
-            if not (planned or child.begun) and self.passes_over(child, state):
+        for subskill in _in_turn(tree) if tree.skipped else tree.children:
+            due: Sequence[Tree] | None
+            if isinstance(subskill, Tree):
+                due = (subskill,)
+            elif self.all_achieved(subskill.grounds, state):
+                skipped.append(subskill._replace(place=len(children)))
                 continue
-            repredicted = self.repredict(child, state)
-            if repredicted is None:
+            else:
+                due = expand(subskill.call, state) if expand else None
+            if due is None:
                 return None
-            child_now, state = repredicted
-            children += [child_now] if child_now.cycles else self.kept_without_steps(child_now)
-        if not (tree.started or any(tree.steps()) or self._steps_achieved(tree, state)):
+            for child in due:
+                if not (planned or child.begun) and self.passes_over(child, state):
+                    if skills.achieved(*child.instance, state):
+                        skipped.append(Skipped(child.instance, len(children), (child.instance,)))
+                    continue
+                repredicted = self.repredict(child, state, expand)
+                if repredicted is None:
+                    return None
+                child_now, state = repredicted
+                kept = (child_now,) if child_now.cycles else self.kept_without_steps(child_now)
+                if not kept:
+                    skipped += skipped_as_a_whole(child_now, len(children))
+                children += kept
+        has_steps = any(tree.steps()) or any(child.cycles for child in children)
+        if not (tree.started or has_steps or self._steps_achieved(tree, state)):
             return None
-        completed = self.complete_tree(tree.decomposition, tree.bindings, children, before, state)
+        if tree.decomposition.together and tree.begun:  # Each member has had its turn.
+            skipped = []
+        completed = self.complete_tree(
+            tree.decomposition, tree.bindings, children, before, state, skipped=tuple(skipped)
+        )
         if completed is None:
             return None
         tree_now, after = completed
@@ -287,6 +316,9 @@ class Predictor:
             return True
         return self.compiled.skills.achieved(*subskill.instance, state)
 
+    def all_achieved(self, calls: Iterable[Fact], state: Beliefs) -> bool:
+        return all(self.compiled.skills.achieved(*call, state) for call in calls)
+
     def _steps_achieved(self, skill: Tree, state: Beliefs) -> bool:
         """Whether the steps that were left out of a skill are still needless."""
         skills = self.compiled.skills
@@ -306,3 +338,11 @@ class Predictor:
             for (name, row), holds in declared.items()
             if (row in after[name]) == holds and perceivable(name)
         }
+
+
+def _in_turn(skill: Tree) -> list[Tree | Skipped]:
+    """A skill's children, with its skipped subskills in their places."""
+    subskills: list[Tree | Skipped] = list(skill.children)
+    for skipped in reversed(skill.skipped):
+        subskills.insert(skipped.place, skipped)
+    return subskills

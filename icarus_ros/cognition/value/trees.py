@@ -1,6 +1,6 @@
 """Instantiated skill trees, and the value of one."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from icarus_ros.cognition.value.equations import (
     horizon_cycles,
 )
 from icarus_ros.language.expressions import NOWHERE, Variable
-from icarus_ros.language.model import Body, Decomposition, Fact, Guard, Row
+from icarus_ros.language.model import Body, Decomposition, Domain, Fact, Guard, Row
 
 PLAN = Decomposition("plan", (), Body(), Body(), None, (), (), (), 1.0, 0.0, None, (), "", NOWHERE)
 """The root of a tree whose steps a planner chose."""
@@ -38,13 +38,32 @@ def bound_guards(guards: Iterable[Guard], bindings: Mapping[Variable, str]) -> l
     return [BoundGuard(guard, tuple([bindings[each] for each in guard.given])) for guard in guards]
 
 
+class Skipped(NamedTuple):
+    """A `call` of a subskill that needs no step, as long as the calls that are its `grounds` are achieved.
+
+    Its turn comes after `place` children of its skill. Its grounds are itself, or else its own subskills.
+    """
+
+    call: Fact
+    place: int
+    grounds: tuple[Fact, ...]
+
+    def fits(self, domain: Domain) -> bool:
+        """Whether an edited domain still has a skill for each of its calls."""
+        return all(
+            name in domain.skills and domain.skills[name].arity == len(arguments)
+            for name, arguments in (self.call, *self.grounds)
+        )
+
+
 class Tree(NamedTuple):
     """A decomposition applied to objects, with a tree for each subskill still to do.
 
     `objects` are the values of the decomposition's identifying variables. `change` is the paper's
     C, and `cycles` its d. A skill is `started` once one of its steps has succeeded, and its conditions
     are then no longer checked. A subskill that needs no step is left out, unless its end has
-    something to store in memory. A step that is in flight has the id of its `attempt`.
+    something to store in memory. It is noted as `skipped` until its turn has passed, since it may be
+    needed after all. A step that is in flight has the id of its `attempt`.
     """
 
     decomposition: Decomposition
@@ -54,6 +73,19 @@ class Tree(NamedTuple):
     cycles: float
     started: bool = False
     attempt: str = ""
+    skipped: tuple[Skipped, ...] = ()
+
+    @property
+    def skips(self) -> bool:
+        """Whether it has a skipped subskill, at any depth."""
+        return bool(self.skipped) or any(child.skips for child in self.children)
+
+    def grounds_for_skips(self) -> Iterator[Fact]:
+        """The calls that are taken for achieved, at any depth."""
+        for skipped in self.skipped:
+            yield from skipped.grounds
+        for child in self.children:
+            yield from child.grounds_for_skips()
 
     @property
     def under_way(self) -> bool:
@@ -136,17 +168,49 @@ class Tree(NamedTuple):
         if self.decomposition.action:
             return self._replace(attempt=attempt)
         first, *later = self.children
-        return self._replace(children=(first.with_attempt(attempt), *later))
+        children = (first.with_attempt(attempt), *later)
+        return self._replace(children=children, skipped=self._skipped_after(0, shift=0))
 
-    def after_first_step(self) -> tuple[list["Tree"], "Tree | None"]:
-        """The skills that end with the first step, innermost first, and what then remains."""
+    def past_child(self, index: int, rest: "Tree | None") -> "Tree":
+        """The skill once it has come as far as a child, of which only the `rest` remains."""
+        later = self.children[index + 1 :]
+        children = (rest, *later) if rest else later
+        skipped = self._skipped_after(index, shift=len(self.children) - len(children))
+        return self._replace(children=children, started=True, skipped=skipped)
+
+    def _skipped_after(self, index: int, shift: int) -> tuple[Skipped, ...]:
+        """Those whose turn comes after a child's. All members of a `:together` have theirs at once."""
+        if not self.skipped or self.decomposition.together:
+            return ()
+        later = [each for each in self.skipped if each.place > index]
+        return tuple(each._replace(place=each.place - shift) for each in later)
+
+    def after_first_step(
+        self, stays_skipped: "StaysSkipped | None" = None
+    ) -> tuple[list["Tree"], "Tree | None"]:
+        """The skills that end with the first step, innermost first, and what then remains.
+
+        A skill that has only skipped subskills left ends too, unless `stays_skipped` denies it.
+        """
         if self.decomposition.action:
             return [self], None
-        ended, first = self.children[0].after_first_step()
-        children = (first, *self.children[1:]) if first else self.children[1:]
-        if not children:
-            return [*ended, self], None
-        return ended, self._replace(children=children, started=True)
+        ended, first = self.children[0].after_first_step(stays_skipped)
+        rest = self.past_child(0, first)
+        if rest.children or (rest.skipped and stays_skipped and not stays_skipped(rest, ended)):
+            return ended, rest
+        return [*ended, self], None
+
+
+StaysSkipped = Callable[[Tree, Sequence[Tree]], bool]
+"""Says whether a skill's skipped subskills are still needless, now that some skills have ended."""
+
+
+def skipped_as_a_whole(skill: Tree, place: int) -> tuple[Skipped, ...]:
+    """What its caller notes of a skill that needs no step. One that has started is not begun anew."""
+    if skill.started:
+        return tuple(each._replace(place=place) for each in skill.skipped)
+    grounds = tuple(skill.grounds_for_skips())
+    return (Skipped(skill.instance, place, grounds),) if grounds else ()
 
 
 def stands_alone(path: Sequence[Tree]) -> bool:
