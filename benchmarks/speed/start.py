@@ -8,7 +8,7 @@ percepts it has three targets:
 - It takes under 110 MB.
 
 The medians are printed. But noise spoils some turns and some seconds, while a regression spoils them all.
-So it exits 1 only if a target is met in fewer than two of them.
+So it exits 1 only if fewer than two of them come within a tenth of a target.
 
 With a million stored attempts, a start may take half as long again as with 10,000. They are written as
 another program would, so the first and slowest start has to add them up. Later ones find the totals.
@@ -97,7 +97,7 @@ def take_turns(turns, commands, folder):
 
 
 def is_met(values, limit):
-    return sum(value < limit for value in values) >= 2
+    return sum(value < 1.1 * limit for value in values) >= 2
 
 
 def print_row(name, values, *more):

@@ -1,5 +1,6 @@
 """Counts work, since seconds depend on the machine."""
 
+import gc
 import sys
 from itertools import count
 
@@ -12,10 +13,12 @@ def lines_run(action):
         next(lines)
         return trace
 
+    gc.disable()  # Else the finalisers of earlier tests' objects might be counted.
     before = sys.gettrace()
     sys.settrace(trace)
     try:
         action()
     finally:
         sys.settrace(before)
+        gc.enable()
     return next(lines)
