@@ -150,9 +150,11 @@ class Pacing:
 
         Else a press of a button would count for a task that was sent after it. None is held twice.
         """
-        must_hold = snapshot.scene.brief and not (self._has_held or watches_frames(self._agent))
-        held = self._runtime.requests if must_hold else []
+        was_holding = self._has_held
+        self._has_held = False
+        if was_holding or not snapshot.scene.brief or watches_frames(self._agent):
+            return []
+        held = self._runtime.requests
+        self._runtime.requests = []
         self._has_held = bool(held)
-        if held:
-            self._runtime.requests = []
         return held

@@ -56,7 +56,7 @@ class NumberColumns(NamedTuple):
     size: slice
 
 
-class Listing(NamedTuple):
+class MessageItems(NamedTuple):
     """The `items` of one message, and the `stamps` and `frames` that it has as a whole, even with no item."""
 
     catalogue: Catalogue
@@ -102,7 +102,7 @@ class ItemReader:
         self._texts: list[list[Any]] | None = None
         """Those of the last message. The catalogue and the items that were made from them are kept."""
 
-    def read(self, data: bytes) -> Listing:
+    def read(self, data: bytes) -> MessageItems:
         """Raises `IcarusError` for a message that makes no sense, or has too many items."""
         columns = self._reader.read(data)
         numbers = columns.numbers
@@ -114,7 +114,7 @@ class ItemReader:
         items = self._items._replace(numbers=numbers)
         stamps = stamps_among(columns.singles[: self._stamp_parts])
         frames = columns.singles[self._stamp_parts :]
-        return Listing(self._catalogue, items, stamps, frames)
+        return MessageItems(self._catalogue, items, stamps, frames)
 
     def _text_paths(self) -> list[FieldPath]:
         """The fields that describe an item, filter it, or name its frame."""

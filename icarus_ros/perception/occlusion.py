@@ -103,10 +103,10 @@ def distances_from_segments(starts: Matrix, ends: Matrix, points: Matrix) -> Mat
     |p - start|² - share * (2 * (p - start)·span - share * |span|²).
     """
     spans = ends - starts
-    squared_lengths = np.maximum(np.einsum("ij,ij->i", spans, spans), 1e-12)[:, None]
+    squared_spans = np.maximum(squared_lengths(spans), 1e-12)[:, None]
     along = spans @ points.T - np.einsum("ij,ij->i", spans, starts)[:, None]
-    share = np.clip(along / squared_lengths, 0, 1)
-    from_start = (starts**2).sum(axis=1)[:, None] - 2 * starts @ points.T + (points**2).sum(axis=1)
-    squares = from_start - share * (2 * along - share * squared_lengths)
-    distances: Matrix = np.sqrt(np.maximum(squares, 0))
-    return distances
+    share = np.clip(along / squared_spans, 0, 1)
+    from_start = squared_lengths(starts)[:, None] - 2 * starts @ points.T + squared_lengths(points)
+    squares = from_start - share * (2 * along - share * squared_spans)
+    apart: Matrix = np.sqrt(np.maximum(squares, 0))
+    return apart

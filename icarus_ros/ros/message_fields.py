@@ -24,17 +24,18 @@ def fields_of_class(message_type: Any, name: str) -> dict[str, dict[str, str]]:
     """The same for a message's class, which is listed under `name`."""
     found: dict[str, dict[str, str]] = {name: {}}
     for field, slot in field_slots(message_type).items():
-        found[name][field] = _type_name(slot)
+        found[name][field] = type_name_of(slot)
         item = slot.value_type if isinstance(slot, AbstractNestedType) else slot
         if isinstance(item, NamespacedType):
-            found |= installed_fields(_type_name(item))
+            found |= installed_fields(type_name_of(item))
     return found
 
 
-def _type_name(slot: Any) -> str:
+def type_name_of(slot: Any) -> str:
+    """A field's type as a `.msg` file writes it, given its rosidl definition."""
     if isinstance(slot, AbstractNestedType):
         length = slot.size if isinstance(slot, Array) else ""
-        return f"{_type_name(slot.value_type)}[{length}]"
+        return f"{type_name_of(slot.value_type)}[{length}]"
     if isinstance(slot, NamespacedType):
         return "/".join(slot.namespaced_name())
     if isinstance(slot, AbstractString):

@@ -17,6 +17,7 @@ from icarus_ros.messages.conversion import read_move_goal
 from icarus_ros.messages.move import FAULT, LAST_REJECTION, MoveGoal
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.ros.interfaces import find_type
+from icarus_ros.ros.node_time import time_on
 
 _FEEDBACK_SECONDS = 1.0
 """The phase is told again so often, which keeps a slow move from meeting the agent's default deadline."""
@@ -85,7 +86,7 @@ class MoveServer:
         if self._current is None:
             return
         handle, motion, ended = self._current
-        now = self._node.get_clock().now().nanoseconds / 1e9
+        now = time_on(self._node)
         if motion.result:
             self._current = None
             self._phase = ""

@@ -10,18 +10,18 @@ from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
-from rosidl_parser.definition import AbstractSequence, AbstractString, BasicType, NamespacedType
+from rosidl_parser.definition import AbstractSequence, AbstractString, NamespacedType
 
+from icarus_ros.messages.cdr_types import FORMATS
 from icarus_ros.messages.conversion import Message
 from icarus_ros.ros.interfaces import field_slots, find_type
+from icarus_ros.ros.message_fields import type_name_of
 
 _Write = Callable[[bytearray, Any], None]
 """Adds a value to the end of a message's body."""
 
 _LITTLE_ENDIAN = b"\0\1\0\0"
 _COUNT = struct.Struct("<I")
-_FORMATS = {"boolean": "?", "int32": "i", "uint32": "I", "uint64": "Q", "double": "d"}
-"""For `struct`, of the numbers that our messages have."""
 
 
 def make(type_name: str, /, **fields: Any) -> Message:
@@ -50,13 +50,13 @@ def _message_writer(type_name: str) -> _Write:
 def _writer(slot: Any) -> _Write:
     """For a field, by its rosidl definition."""
     if isinstance(slot, NamespacedType):
-        return _message_writer("/".join(slot.namespaced_name()))
+        return _message_writer(type_name_of(slot))
     if isinstance(slot, AbstractSequence):
         return partial(_write_sequence, _writer(slot.value_type))
     if isinstance(slot, AbstractString):
         return _write_string
-    if isinstance(slot, BasicType) and slot.typename in _FORMATS:
-        return partial(_write_number, struct.Struct(f"<{_FORMATS[slot.typename]}"))
+    if type_name_of(slot) in FORMATS:
+        return partial(_write_number, struct.Struct(f"<{FORMATS[type_name_of(slot)]}"))
     raise TypeError(f"cannot serialise a field of the type {slot}")
 
 

@@ -24,6 +24,7 @@ from icarus_ros.ros.agent.goal_watch import WatchedChannel
 from icarus_ros.ros.agent.mock_watch import MockWatch
 from icarus_ros.ros.agent.named_servers import address_for, find_servers
 from icarus_ros.ros.agent.outlets import ServiceOutlet, TopicOutlet
+from icarus_ros.ros.node_time import time_on
 
 MAX_OUTLETS = 200
 
@@ -90,7 +91,7 @@ class NodeActuator(ServerActuator):
 
     def _destination(self, route: Route) -> Destination:
         def goal(start: Start) -> Any:
-            return route.goal(start, self._node.get_clock().now().nanoseconds / 1e9)
+            return route.goal(start, time_on(self._node))
 
         named = route.named
         if named is None:

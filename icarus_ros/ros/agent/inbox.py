@@ -24,11 +24,13 @@ from icarus_ros.rate_limit import RateLimit
 from icarus_ros.ros.agent.echoes import Echoes
 from icarus_ros.ros.agent.recorder import Recorder
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type
+from icarus_ros.ros.node_time import time_on
 
 MAX_WAITING = 5000
 """The most messages of one topic that are kept until they are read."""
 
 _ASKING_SECONDS = 1.0
+"""The time between two questions about who publishes a topic, while their number stays the same."""
 
 
 class Allowance(NamedTuple):
@@ -88,10 +90,11 @@ class Backlog:
 
     def take(self, now: float) -> list[Arrival]:
         """Those that are to be read, which include the newest. `now` is on a steady clock."""
-        messages = max(self._messages.left(now), 0)
-        size = max(self._bytes.left(now), 0)
+        messages = self._messages.left(now)
+        size = self._bytes.left(now)
         kept = thin(self.arrivals, max(int(messages), 1), size)
         self.arrivals.clear()
+        # The two limits are alternatives, so neither is overdrawn for what the other has allowed.
         self._messages.use(min(len(kept), messages), now)
         self._bytes.use(min(sum(len(arrival.data) for arrival in kept), size), now)
         return kept
@@ -171,7 +174,7 @@ class Inbox:
         recorder: Recorder,
         heard: Callable[[str], None] = lambda topic: None,
     ) -> None:
-        self._clock = node.get_clock()
+        self._node = node
         self._heard = heard
         self._numbers = count()
         self._backlogs = {topic: Backlog(_ALLOWANCES.get(topic, _USUAL), rate) for topic in topics}
@@ -216,7 +219,7 @@ class Inbox:
         return faults
 
     def _store(self, topic: str, data: bytes) -> None:
-        now = self._clock.now().nanoseconds / 1e9
+        now = time_on(self._node)
         arrival = Arrival(next(self._numbers), now, data, time.time())
         self._backlogs[topic].arrivals.append(arrival)
         self._heard(topic)

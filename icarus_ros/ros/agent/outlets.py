@@ -11,6 +11,7 @@ from icarus_ros.actuation.instant import Instant
 from icarus_ros.actuation.outlet import Judge, Outlet, ServersWord
 from icarus_ros.cognition.attempts import Outcome, Start, Status
 from icarus_ros.ros.interfaces import count_servers
+from icarus_ros.ros.node_time import time_on
 
 DISCOVERY_SECONDS = 0.5
 """How long the other side is given to discover us. Until then, what it is sent or answers may be lost."""
@@ -60,7 +61,7 @@ class ServiceOutlet(Outlet):
     def send(self, start: Start, message: Any, judge: Judge) -> None:
         future = self._client.call_async(message)
         future.add_done_callback(lambda _: self._answered())
-        self._call = _Call(start, judge, future, sent_at=_time_on(self._node))
+        self._call = _Call(start, judge, future, sent_at=time_on(self._node))
         self._outcomes.append(Outcome(start.attempt, Status.ACCEPTED, unstoppable=True))
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
@@ -88,7 +89,7 @@ class ServiceOutlet(Outlet):
             return ServersWord(Status.UNKNOWN, f"the service {self.name} went away")
         deadline = call.start.deadline
         if (
-            not 0 <= _time_on(self._node) - call.sent_at < deadline
+            not 0 <= time_on(self._node) - call.sent_at < deadline
         ):  # The clock may have jumped back, too.
             return ServersWord(Status.UNKNOWN, f"{self.name} did not answer within {deadline:g} s")
         return None
@@ -118,17 +119,13 @@ class TopicOutlet(Instant):
 
     def send(self, start: Start, message: Any, judge: Judge) -> None:
         self._publisher.publish(message)
-        self._sent_at = _time_on(self._node)
+        self._sent_at = time_on(self._node)
         super().send(start, message, judge)
 
     def poll(self, now: float, alone: bool) -> list[Outcome]:
         heard = self._publisher.get_subscription_count()
         self._now = now
         self._found_at = min(self._found_at, now) if heard else math.inf
-        if 0 <= _time_on(self._node) - self._sent_at < self._least_seconds:
+        if 0 <= time_on(self._node) - self._sent_at < self._least_seconds:
             return []
         return super().poll(now, alone)
-
-
-def _time_on(node: Node) -> float:
-    return float(node.get_clock().now().nanoseconds / 1e9)

@@ -14,6 +14,7 @@ from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.serialising import serialiser
 
 _ASKING_SECONDS = 1.0
+"""The time between two questions about who subscribes, unless their number grows."""
 
 
 class Subscribers:

@@ -35,6 +35,7 @@ from icarus_ros.ros.agent.recorder import Recorder
 from icarus_ros.ros.agent.startup import Startup
 from icarus_ros.ros.agent.task_server import MAX_CHARACTERS, TaskServer
 from icarus_ros.ros.interfaces import HISTORY, STREAM
+from icarus_ros.ros.node_time import time_on
 from icarus_ros.ros.serialising import make
 from icarus_ros.ros.shared_clock import SHARED
 from icarus_ros.runtime import Observer, Runtime
@@ -201,7 +202,7 @@ class RunningAgent:
         self._timers = CycleTimers(node, self._pacing, settings.rate, self._now)
 
     def _now(self) -> float:
-        return float(self._node.get_clock().now().nanoseconds / 1e9)
+        return time_on(self._node)
 
     def _hurry(self) -> None:
         self._timers.hurry()

@@ -25,6 +25,7 @@ from icarus_ros.robot.hardware import Hardware
 from icarus_ros.ros.action_channel import ActionChannel
 from icarus_ros.ros.arm_server.gripper_client import Gripper, GripperClient
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type, make
+from icarus_ros.ros.node_time import time_on
 
 _NEWEST = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 _LAST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -82,7 +83,7 @@ class ArmDriver:
 
     @property
     def now(self) -> float:
-        return float(self._node.get_clock().now().nanoseconds / 1e9)
+        return time_on(self._node)
 
     @property
     def worked(self) -> Result | None:

@@ -36,6 +36,7 @@ from icarus_ros.ros.doctor.states import States
 from icarus_ros.ros.doctor.survey import NODE_NAME, Survey
 from icarus_ros.ros.interfaces import HISTORY, LATEST, find_type
 from icarus_ros.ros.message_fields import installed_fields
+from icarus_ros.ros.node_time import time_on
 from icarus_ros.ros.shared_clock import SHARED, listen_to_shared_clock
 
 _TICK_SECONDS = 0.1
@@ -129,7 +130,7 @@ class _Listener:
 
     @property
     def _now(self) -> float:
-        return float(self._node.get_clock().now().nanoseconds / 1e9)
+        return time_on(self._node)
 
     def _store_for_arm(self, topic: str, message: Message) -> None:
         self._for_arm.append((topic, message, self._now))
