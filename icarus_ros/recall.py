@@ -71,6 +71,8 @@ class Writer(Protocol):
 
     def wait(self, seconds: float | None = None) -> None: ...
 
+    def wait_until_readable(self) -> None: ...
+
     def close(self) -> None: ...
 
 
@@ -123,8 +125,6 @@ class Recall:
         self._at_stake = AtStake()
         self._relied: _Relied | None = None
         """What the writer was last given."""
-        self._relied_changed = False
-        """Whether that differed from the time before."""
         self._tasks: tuple[Task | None, tuple[QueuedTask, ...]] = (None, ())
         """The present task and the queue, as they were last noted."""
         # Facts that the user tells pass through these four lists, in this order.
@@ -211,14 +211,6 @@ class Recall:
         if hold != agent.executor.held:
             requests.append(Hold(hold))
         return requests
-
-    def is_stored_enough(self, cycle: Cycle) -> bool:
-        """Whether the disk already has all that a later run would rely on, after this cycle."""
-        if self.trouble or (self._relied_changed and self.is_writing):
-            return False
-        unsure = cycle.unsure + cycle.at_stake.unsure
-        stranded = cycle.stranded + cycle.at_stake.stranded
-        return _Relied(cycle.remembered, unsure, stranded) == self._relied
 
     def store(self, cycle: Cycle, wait: bool) -> None:
         """Write memory as a cycle has left it, and answer those whose facts that cycle has heard."""
@@ -355,7 +347,10 @@ class Recall:
             self._memory = self._memory._replace(queued=goals)
 
     def _store(self, wait: bool) -> None:
-        """Write the agent's memory, as it will be once it has heard all that is offered."""
+        """Write the agent's memory, as it will be once it has heard all that is offered.
+
+        After a `wait`, all of it outlasts the process, and what is relied on outlasts a power cut too.
+        """
         writer = self._writer
         if writer is None or self._memory is None:
             self._stored += self._offered
@@ -374,10 +369,11 @@ class Recall:
         stranded = ahead.stranded + self._at_stake.stranded
         memory = self._memory._replace(facts=ahead.facts, unsure=unsure, stranded=stranded)
         relied = _Relied(ahead.facts, unsure, stranded)
-        self._relied_changed = relied != self._relied
+        is_synced = relied == self._relied and not writer.trouble
         self._relied = relied
-        writer.write(memory, background=not wait)
+        writer.write(memory, background=is_synced or not wait)
         if wait:
+            writer.wait_until_readable()
             self._settle_offers()
 
     def _settle_offers(self) -> None:

@@ -123,8 +123,6 @@ class Runtime:
 
         if cycle.goal:
             self._unstored[cycle.goal.attempt] = cycle.goal
-        if self._unstored and self._recall and self._recall.is_stored_enough(cycle):
-            self._send_unstored()
         if self._store(cycle):
             self._send_unstored()
 

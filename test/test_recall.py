@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from icarus_ros.api import Executive, IcarusError, Outcome, Percept, Start, Status
-from icarus_ros.learning import memory_writer
+from icarus_ros.learning.memory_file import read_memory
 from support.command import icarus
 from support.painter import DOMAIN, FACTS, QUICK, Disk, cycles, paint_north, painter, until
 
@@ -209,23 +209,37 @@ def test_a_step_in_flight_at_a_crash_waits_for_the_users_word(tmp_path, told, ag
     assert paint_north(crashed) == again
 
 
-def test_a_goal_waits_for_the_disk_only_if_memory_is_at_stake(tmp_path, monkeypatch):
+def test_a_goal_is_in_the_file_when_it_goes_and_waits_for_the_disk_only_if_memory_is_at_stake(
+    tmp_path, disk
+):
     domain = DOMAIN + "(look () :action ((*look)))\n(both () :skills ((look) (paint north)))"
     server = Server()
-    goals_at_writes = []
-    append = memory_writer.append_change
+    submit = server.submit
+    look_is_out = threading.Event()
+    events = []
 
-    def note_and_append(path, old, memory):
-        steps = [attempt.step for attempt in memory.in_flight]
-        goals_at_writes.append((steps, [command.step for command in server.commands]))
-        return append(path, old, memory)
+    def in_flight():
+        (file,) = tmp_path.glob("*.memory.json")
+        return [attempt.step for attempt in read_memory(file).in_flight]
+
+    def note_and_submit(command):
+        events.append(("sent", *in_flight()))
+        submit(command)
+        look_is_out.set()
+
+    def hang_until_look_is_out():
+        if in_flight():
+            look_is_out.wait(30)
+            events.append(("synced", *in_flight()))
 
     with served(tmp_path, server, domain) as executive:
         executive.step([])
-        monkeypatch.setattr(memory_writer, "append_change", note_and_append)
+        server.submit = note_and_submit
+        disk.syncing = hang_until_look_is_out
         executive.assign(intention="(both)")
         until(executive, lambda cycle: cycle.started)
         server.end(Status.SUCCEEDED)
         until(executive, lambda cycle: cycle.started)
         server.end(Status.SUCCEEDED)
-    assert goals_at_writes[:2] == [(["(look)"], ["(look)"]), (["(paint north)"], ["(look)"])]
+    assert events[:2] == [("sent", "(look)"), ("synced", "(look)")]
+    assert events[2:4] == [("synced", "(paint north)"), ("sent", "(paint north)")]

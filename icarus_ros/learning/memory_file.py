@@ -5,7 +5,7 @@ Its first line is a whole memory. While an agent runs, it adds a line for each c
 
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,10 +59,12 @@ def write_memory(path: Path, memory: StoredMemory) -> int:
     return size
 
 
-def append_change(path: Path, old: StoredMemory, memory: StoredMemory) -> int:
+def append_change(
+    path: Path, old: StoredMemory, memory: StoredMemory, on_readable: Callable[[], None]
+) -> int:
     """The same as `write_memory`, for a file that holds an `old` memory of the same job.
 
-    If it fails, it takes back what it has written.
+    It calls `on_readable` before it waits for the disk. If it fails, it takes back what it has written.
     """
     stated, retracted = memory.facts.changes_since(old.facts)
     change = {"stated": stated, "retracted": retracted} | _write_rest(memory)
@@ -72,6 +74,7 @@ def append_change(path: Path, old: StoredMemory, memory: StoredMemory) -> int:
         try:
             while unwritten:
                 unwritten = unwritten[file.write(unwritten) :]
+            on_readable()
             os.fsync(file.fileno())
         except OSError:
             file.truncate(size)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
+from threading import Event
 
 from icarus_ros.learning.memory_file import StoredMemory, append_change, write_memory
 
@@ -27,6 +28,8 @@ class MemoryWriter:
         """The file's size when it was last written whole."""
         self._thread = ThreadPoolExecutor(1, "memory")
         self._writing: Future[None] | None = None
+        self._readable = Event()
+        self._readable.set()
 
     @property
     def busy(self) -> bool:
@@ -37,7 +40,10 @@ class MemoryWriter:
         if self._written and self._written._replace(time=memory.time) == memory:
             self._written = memory  # The same objects compare at once, and equal ones do not.
         elif background:
+            readable = Event()
+            self._readable = readable
             self._writing = self._thread.submit(self._write, memory)
+            self._writing.add_done_callback(lambda _: readable.set())
         else:
             self._write(memory)
 
@@ -45,6 +51,10 @@ class MemoryWriter:
         """Wait until the writer is no longer `busy`, or for so long."""
         if self._writing and wait([self._writing], seconds).done:
             self._writing.result()
+
+    def wait_until_readable(self) -> None:
+        """Wait until the last write would outlast the process, or has failed. The disk may lack it still."""
+        self._readable.wait()
 
     def close(self) -> None:
         """It leaves a file of one line."""
@@ -58,7 +68,7 @@ class MemoryWriter:
         try:
             old = self._written
             if old and old.job == memory.job and self._may_grow():
-                self._size = append_change(self._path, old, memory)
+                self._size = append_change(self._path, old, memory, self._readable.set)
             else:
                 self._size = write_memory(self._path, memory)
                 self._whole_size = self._size

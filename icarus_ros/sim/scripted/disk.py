@@ -36,6 +36,9 @@ class ScriptedDisk:
     def wait(self, seconds: float | None = None) -> None:
         pass
 
+    def wait_until_readable(self) -> None:
+        pass
+
     def release(self) -> None:
         pass
 

@@ -43,7 +43,6 @@ def test_a_killed_agents_goal_is_cancelled_and_a_restarted_agent_waits_for_its_e
     options = {"config": stage.folder / "r.yaml", "goal": "(lifted a)", **QUICK}
     first = graph.start("agent", **options)
     stage.goal(0)
-    graph.until(lambda: "starting (lift a)" in graph.log(first))  # The attempt is stored by then.
     first.send_signal(signal.SIGKILL)
     first.wait()
     graph.until(lambda: stage.goal(0).is_cancel_requested)
