@@ -10,7 +10,6 @@ from icarus_ros.language.facts import FREE
 from icarus_ros.language.hands import HOLDS, SOMETHING
 from icarus_ros.language.model import Literal
 from icarus_ros.language.task import Task
-from icarus_ros.sim.scripted.run import MAX_ATTEMPTS
 from icarus_ros.sim.scripted.servers import SAME_TIME, ServerCall
 from icarus_ros.testing.witness import (
     SeenStep,
@@ -141,7 +140,7 @@ class ProgressRule:
         given = run.operator.open_task
         if given is None or given.task.maintain or last is None:
             return ""
-        if run.attempts >= MAX_ATTEMPTS:
+        if run.attempts >= run.max_attempts:
             return f"the task has not ended after {run.attempts:,} attempts"
         if run.at_rest and not (self._waits_for_someone() or self._is_halted(last)):
             return f"the task hangs: {last.idle}"

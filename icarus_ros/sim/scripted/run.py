@@ -34,6 +34,8 @@ from icarus_ros.sim.scripted.timeline import Timeline
 from icarus_ros.sim.scripted.true_scene import TrueScene
 
 MAX_ATTEMPTS = 2000
+ATTEMPTS_PER_LITERAL = 50
+"""A world with large goals may have this many for each of their literals, if that is more."""
 MAX_EVENTS = 10_000
 
 Say = Callable[[float, str], object]
@@ -84,6 +86,8 @@ class ScriptedRun:
         self.steps: list[str] = []
         """Those that have succeeded."""
         self.attempts = 0
+        literals = sum(len(task.goal) for task in world.tasks)
+        self.max_attempts = max(MAX_ATTEMPTS, ATTEMPTS_PER_LITERAL * literals)
         self.done_at = 0.0
         """When a task last ended, or a step last succeeded."""
         self.why_cut_off = ""
@@ -110,7 +114,7 @@ class ScriptedRun:
 
     @property
     def is_over_a_limit(self) -> bool:
-        return self.attempts >= MAX_ATTEMPTS or self._events.total() >= MAX_EVENTS
+        return self.attempts >= self.max_attempts or self._events.total() >= MAX_EVENTS
 
     @property
     def unused_events(self) -> list[WorldEvent]:
@@ -285,8 +289,8 @@ class ScriptedRun:
             return not more or self.now >= self.world.until
         if self.now >= self.world.until - SAME_TIME:
             self.why_cut_off = f"the run ended at {self.world.until:g} s"
-        elif self.attempts >= MAX_ATTEMPTS:
-            self.why_cut_off = f"the run was over the limit of {MAX_ATTEMPTS:,} attempts"
+        elif self.attempts >= self.max_attempts:
+            self.why_cut_off = f"the run was over the limit of {self.max_attempts:,} attempts"
         elif self._events.total() >= MAX_EVENTS:
             self.why_cut_off = f"the run was over the limit of {MAX_EVENTS:,} events"
         elif self.now >= self._rest_at(cycle) - SAME_TIME:

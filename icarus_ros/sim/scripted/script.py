@@ -1,7 +1,7 @@
 """A scripted world as data. Times are in seconds, and objects are given by their folded names."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 
@@ -164,6 +164,17 @@ class ScriptedWorld:
     @property
     def servers(self) -> Servers:
         return servers_of(self.actions)
+
+    @property
+    def tasks(self) -> list[Task]:
+        return tasks_of(self.mission, self.events)
+
+
+def tasks_of(mission: Mission, events: Iterable[WorldEvent]) -> list[Task]:
+    """A world's own task, and those that its events give."""
+    happenings = (each for event in events for each in event.happenings)
+    later = [each.task for each in happenings if isinstance(each, GiveTask)]
+    return [mission.task, *later] if mission.task else later
 
 
 def servers_of(actions: Mapping[str, tuple[ActionScript, ...]]) -> Servers:

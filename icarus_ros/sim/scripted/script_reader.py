@@ -25,11 +25,11 @@ from icarus_ros.sim.scripted.script import (
     LONGEST_RUN,
     ActionScript,
     Calls,
-    GiveTask,
     ScriptedWorld,
     TellFacts,
     WorldEvent,
     servers_of,
+    tasks_of,
 )
 
 SCRIPT_KEYS = ("scene", "actions", "events", "expect")
@@ -122,7 +122,7 @@ def _words(
     arguments = (argument for action in domain.actions for argument in action.arguments)
     words.update(argument for argument in arguments if isinstance(argument, str))
     return frozenset(
-        words | changes.words | domain.constants | _named_by_tasks(mission.task, events)
+        words | changes.words | domain.constants | _named_by(tasks_of(mission, events))
     )
 
 
@@ -208,11 +208,9 @@ def _told(events: Iterable[WorldEvent]) -> list[Mapping[Fact, bool]]:
     return [each.facts for each in happenings if isinstance(each, TellFacts)]
 
 
-def _named_by_tasks(first: Task | None, events: Iterable[WorldEvent]) -> set[str]:
-    happenings = (each for event in events for each in event.happenings)
-    tasks = [each.task for each in happenings if isinstance(each, GiveTask)]
+def _named_by(tasks: Iterable[Task]) -> set[str]:
     names: set[str] = set()
-    for task in [first, *tasks] if first else tasks:
+    for task in tasks:
         names |= task.goal_names
         names.update(term for term in terms_of(*task.skills) if isinstance(term, str))
     return names
