@@ -55,6 +55,12 @@ class Stratum:
             (clause.name, Query(clause.body, clause.parameters, clause.parameters))
             for clause in clauses
         ]
+        # What these confirm rests on no belief of the stratum, so no doubt can touch it.
+        self._base_confirmations = [
+            confirmation
+            for clause, confirmation in zip(clauses, self._confirmations, strict=True)
+            if not self._recursive_literals(clause)
+        ]
         self._triggers = [trigger for clause in clauses for trigger in _triggers(clause)]
         # A belief with only one possible derivation is gone once that is.
         self._sole = len(clauses) == 1 and clauses[0].body.bound <= set(clauses[0].parameters)
@@ -183,18 +189,37 @@ class Stratum:
         fresh: Rows,
         pins: Mapping[Fact, bool],
     ) -> Rows:
-        """Remove the `fresh` doubts and all that rested on them. Returns what was removed."""
+        """Remove the `fresh` doubts and all that rested on them. Returns what was removed.
+
+        A doubt goes no further than a belief that still has a derivation without recursion.
+        """
         removed: Rows = defaultdict(set)
         while fresh:
             for name, rows in fresh.items():
                 rows &= relations[name].rows
-                if pins:
-                    rows -= {row for row in rows if pins.get((name, row))}
-                if rows:
-                    relations[name] = relations[name].changed(frozenset(), rows)
-                    removed[name] |= rows
+                rows -= removed[name]
+                rows -= self._beyond_doubt(scene, relations, name, rows, pins)
+                removed[name] |= rows
             fresh = self._follow(scene, old, fresh)
+        for name, rows in removed.items():
+            if rows:
+                relations[name] = relations[name].changed(frozenset(), rows)
         return removed
+
+    def _beyond_doubt(
+        self,
+        scene: Scene,
+        relations: Relations,
+        name: str,
+        rows: set[Row],
+        pins: Mapping[Fact, bool],
+    ) -> set[Row]:
+        """Those of a concept's `rows` that hold whatever becomes of the stratum's other beliefs."""
+        derived: set[Row] = set()
+        for head, query in self._base_confirmations:
+            if head == name and rows:
+                derived.update(query.run(scene, relations, rows))
+        return {row for row in rows if pins.get((name, row), row in derived)}
 
     def _grow(
         self, scene: Scene, relations: dict[str, Relation], fresh: Rows, pins: Mapping[Fact, bool]

@@ -7,7 +7,7 @@ from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query, kept_q
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.value.prohibitions import Prohibitions
 from icarus_ros.language.expressions import Expression, quantities_in, show, variables
-from icarus_ros.language.model import Body, Domain, Literal
+from icarus_ros.language.model import Body, Domain, Literal, Row
 from icarus_ros.language.task import Task
 
 
@@ -23,11 +23,14 @@ class Goal:
         rest = task.open_goal
         self._domain = domain
         self.facts = task.goal
+        self._rows: dict[str, set[Row]] = {}
+        for name, row in self.facts:
+            self._rows.setdefault(name, set()).add(row)
         self.open_part = rest
         self.prohibitions = Prohibitions(task, domain)
         self._rest = self._query(rest) if rest.literals or rest.tests else None
         self.open_texts = task.goal_texts[len(self.facts) :]
-        self.gained = {name for name, _ in self.facts}
+        self.gained = set(self._rows)
         self.gained.update(literal.name for literal in rest.positives)
         self.lost = {literal.name for literal in rest.negatives}
         self.gained.update(lookup.name for lookup in rest.lookups)
@@ -40,8 +43,9 @@ class Goal:
         return bool(self.facts or self._rest)
 
     def holds(self, beliefs: Beliefs) -> bool:
-        if not all(fact in beliefs for fact in self.facts):
-            return False
+        for name, rows in self._rows.items():
+            if not rows <= beliefs[name]:
+                return False
         if self._rest is None:
             return bool(self.facts) and self.prohibitions.allows(())
         return self._matches(self._rest, beliefs)

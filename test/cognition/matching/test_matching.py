@@ -7,6 +7,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.percepts import Percept, parse_percepts
 from icarus_ros.language.task import make_task
+from support.counting import lines_run
 
 
 def infer(domain, scene):
@@ -85,3 +86,19 @@ def test_an_effect_overrides_a_derived_concept_only_if_it_has_tests():
     after = inference.predict(now, {("hot", ("a",)): True, ("dark", ("a",)): False})
     assert after.texts() == ["(dark a)", "(hot a)"]
     assert inference.predict(after, {("lit", ("a",)): True}).texts() == ["(hot a)", "(lit a)"]
+
+
+def test_a_belief_that_holds_without_recursion_shields_those_that_rest_on_it():
+    text = """(on (?a ?b) :remembered true)
+              (unset (?a ?b) :positives ((goal (on ?a ?b))) :negatives ((on ?a ?b)))
+              (unset (?a ?b) :positives ((goal (on ?a ?b)) (unset ?b ?c)))"""
+    inference = Inference(parse_domain(text))
+
+    def work_to_set_the_second(height):
+        tower = [("on", (f"b{level + 1}", f"b{level}")) for level in range(height)]
+        now = inference.infer(Scene({}), goal=tower)
+        after = inference.predict(now, {tower[0]: True})
+        assert after["unset"] == {row for _, row in tower[1:]}
+        return lines_run(lambda: inference.predict(after, {tower[1]: True}))
+
+    assert work_to_set_the_second(200) == work_to_set_the_second(20)
