@@ -15,7 +15,7 @@ from icarus_ros.language.fields import noting
 from icarus_ros.language.hands import MOVE
 from icarus_ros.language.model import Domain
 from icarus_ros.language.text import LINE_END, read_text
-from icarus_ros.language.yaml_reader import load_document
+from icarus_ros.language.yaml_reader import MAX_YAML_BYTES, load_document
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.robot.config import Robot, load_robot
 from icarus_ros.robot.goal_template import check_fields
@@ -183,7 +183,7 @@ def _excerpt(problem: Problem) -> str:
     place = problem.place
     if not place.line:
         return ""
-    lines = LINE_END.split(read_text(Path(place.source)))
+    lines = LINE_END.split(read_text(Path(place.source), MAX_YAML_BYTES))
     line = lines[place.line - 1] if place.line <= len(lines) else ""
     start = max(0, place.column - _SHOWN_BEFORE_MARK)
     part = line[start : start + _SHOWN_OF_LINE].replace("\t", " ")

@@ -13,7 +13,7 @@ _TOKEN = re.compile(r"\r\n?|\n|#\||\|#|[();]|(?:(?!#\||\|#)[^\s();])+")
 _STRAY = re.compile(r"[,\"'`\[\]{}\u2018\u2019\u201c\u201d\u2013\u2212\x00-\x1f\u200b\ufeff]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Word:
     """A name, variable, keyword or number, as it was spelled."""
 
@@ -21,7 +21,7 @@ class Word:
     place: Place
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Group:
     """Whatever stands between a pair of parentheses. The closing one is at `end`."""
 

@@ -15,6 +15,7 @@ import yaml
 from icarus_ros.errors import InputError, Place, refuse, unknown
 from icarus_ros.language.text import MAX_NESTING, as_number, fold, read_text
 
+MAX_YAML_BYTES = 10_000_000
 MAX_VALUES = 50_000
 
 # Advice, by a word in the parser's complaint.
@@ -170,14 +171,13 @@ class Entry:
 
 def load_document(path: Path) -> Entry:
     """Read a YAML file."""
-    return parse_document(read_text(path), str(path))
+    return parse_document(read_text(path, MAX_YAML_BYTES), str(path))
 
 
 def parse_document(text: str, source: str) -> Entry:
     """Read YAML text."""
     try:
-        _check_size(text, source)
-        node = yaml.compose(text, Loader=yaml.BaseLoader)
+        node = _LimitedLoader(text, source).get_single_node()
     except yaml.MarkedYAMLError as error:
         place = _place(source, error.problem_mark)
         raise refuse(place, f"this is not valid YAML: {_complaint(error)}") from None
@@ -202,19 +202,29 @@ def _place(source: str, mark: Any) -> Place:
     return Place(source, mark.line + 1, mark.column + 1)
 
 
-def _check_size(text: str, source: str) -> None:
-    """Refuse a document that is too deep, or too large once its aliases are written out."""
-    total = 0
-    opened: list[tuple[str | None, int]] = []  # Each open collection's anchor, and the total then.
-    sizes: dict[str | None, int] = {}  # By anchor.
-    for event in yaml.parse(text, Loader=yaml.BaseLoader):
+class _LimitedLoader(yaml.BaseLoader):
+    """A loader that refuses a document that is too deep, or too large once its aliases are written out."""
+
+    def __init__(self, text: str, source: str) -> None:
+        super().__init__(text)
+        self._source = source
+        self._total = 0
+        self._opened: list[tuple[str | None, int]] = []
+        """Each open collection's anchor, and the total then."""
+        self._sizes: dict[str | None, int] = {}
+        """By anchor."""
+
+    def get_event(self) -> Any:
+        event = super().get_event()  # type: ignore[no-untyped-call]
         if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, total))
-            sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor has no end.
+            self._opened.append((event.anchor, self._total))
+            self._sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor has no end.
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = total - before
-        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if len(opened) > MAX_NESTING or total > MAX_VALUES:
-            place = _place(source, event.start_mark)
+            anchor, before = self._opened.pop()
+            self._sizes[anchor] = self._total - before
+        is_alias = isinstance(event, yaml.AliasEvent)
+        self._total += self._sizes.get(event.anchor, 1) if is_alias else 1
+        if len(self._opened) > MAX_NESTING or self._total > MAX_VALUES:
+            place = _place(self._source, event.start_mark)
             raise refuse(place, f"over the limit of {MAX_NESTING} levels or {MAX_VALUES:,} values")
+        return event

@@ -11,6 +11,7 @@ from pathlib import Path
 from icarus_ros.language.model import Domain, Fact
 from icarus_ros.language.text import read_text
 from icarus_ros.language.value_facts import list_facts, subject_of
+from icarus_ros.language.yaml_reader import MAX_YAML_BYTES
 
 
 class Match(Enum):
@@ -73,7 +74,7 @@ def describe_job(
         robot,
         files=tuple(map(os.path.realpath, paths)),
         named=os.path.abspath(paths[0]) if paths else "",
-        contents=_digest([read_text(config) if config else "", domain.text]),
+        contents=_digest([read_text(config, MAX_YAML_BYTES) if config else "", domain.text]),
         facts=frozenset(fact for fact, holds in facts.items() if holds),
         concepts=domain.remembered,
         skills=frozenset(domain.named_skills),

@@ -3,7 +3,9 @@ import kairos
 import pytest
 
 from icarus_ros.errors import InputError
+from icarus_ros.language import yaml_reader
 from icarus_ros.planning.importing.translation import translate
+from icarus_ros.sim.worlds import load_any_world
 from support.command import icarus, icarus_json
 
 DOMAIN = """(define (domain Depot)
@@ -201,3 +203,13 @@ def test_plansys2s_commands_give_what_the_problem_does(tmp_path):
 def test_a_mistake_in_a_command_has_its_own_line(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         translate(*write(tmp_path, DOMAIN, COMMANDS.replace(old, new)))
+
+
+def test_many_facts_of_one_predicate_are_one_value_of_the_world(tmp_path, monkeypatch):
+    monkeypatch.setattr(yaml_reader, "MAX_VALUES", 100)
+    names = [f"o{number}" for number in range(150)]
+    init = " ".join(f"(free {name})" for name in names)
+    problem = f"(define (problem p) (:domain d) (:objects {' '.join(names)}) (:init (busy o1) {init}) (:goal (done o0 o1)))"
+    icarus("import", *write(tmp_path, DURATIVE, problem), "-o", tmp_path / "out")
+    facts = load_any_world(tmp_path / "out" / "world.yaml").mission.facts
+    assert facts.keys() == {("busy", ("o1",)), *(("free", (name,)) for name in names)}

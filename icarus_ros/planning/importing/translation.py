@@ -1,6 +1,7 @@
 """A PDDL domain, and perhaps a problem, as the texts of a domain and a world of facts."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from textwrap import indent
@@ -14,8 +15,8 @@ from icarus_ros.language.expressions import lookups
 from icarus_ros.language.fields import noting
 from icarus_ros.language.reader import Form, Group, Word, read_forms
 from icarus_ros.language.task import make_task, read_facts
-from icarus_ros.language.text import LINE_END, MAX_BYTES, read_text
-from icarus_ros.language.yaml_reader import parse_document
+from icarus_ros.language.text import LINE_END, read_text
+from icarus_ros.language.yaml_reader import MAX_YAML_BYTES, parse_document
 from icarus_ros.planning.importing.actions import skill_definition
 from icarus_ros.planning.importing.commands import Commands, are_commands
 from icarus_ros.planning.importing.conditions import Concepts, Conjunction
@@ -39,6 +40,7 @@ DOMAIN_FILE = "domain.icarus"
 WORLD_FILE = "world.yaml"
 MAX_PROBLEM_BYTES = 10_000_000
 TOTAL_COST = "total-cost"
+_LEAST_IN_BLOCK = 100
 _ACTIONS = (":action", ":durative-action")
 _OF_DOMAIN = ("domain", ":requirements", ":types", ":constants", ":predicates", ":functions")
 _OF_PROBLEM = ("problem", ":domain", ":requirements", ":objects", ":init", ":goal", ":metric")
@@ -100,31 +102,46 @@ def _translate(domain: Form, problem: Form, values: Values) -> dict[str, str]:
         raise InputError(*problems)
 
     of_types = [fact for name, kind in objects for fact in vocabulary.types_of(name, kind)]
-    fact_texts = list(dict.fromkeys(map(str, [*of_types, *facts])))
+    beliefs = _fact_texts([*of_types, *facts])
     texts = {DOMAIN_FILE: _write_domain(_name_of(domain), concepts, skills)}
-    stated = [
+    numbers = [
         text
         for function, table in values.items()
         if function not in costs
         for text in value_texts(vocabulary.quantity(function), table)
     ]
-    tables = [text for text in stated if "\n" in text]
-    fact_texts += [text for text in stated if "\n" not in text]
-    world = _note_on_metric(problem, costs) + _write_world(goal, fact_texts)
-    texts[WORLD_FILE] = world + "".join(f"- |\n{indent(table, '  ')}" for table in tables)
-    if not (fact_texts or tables):
+    stated = beliefs + numbers
+    blocks = [text for text in stated if "\n" in text]
+    lines = [text for text in stated if "\n" not in text]
+    world = _note_on_metric(problem, costs) + _write_world(goal, lines)
+    texts[WORLD_FILE] = world + "".join(f"- |\n{indent(block, '  ')}" for block in blocks)
+    if not stated:
         texts[WORLD_FILE] = world.removesuffix("\n") + " []\n"
     try:
         translated = parse_domain(texts[DOMAIN_FILE], DOMAIN_FILE)
-        if len(texts[WORLD_FILE].encode()) > MAX_BYTES:
-            raise refuse(Place(WORLD_FILE), f"{WORLD_FILE} would be over {MAX_BYTES:,} bytes")
+        if len(texts[WORLD_FILE].encode()) > MAX_YAML_BYTES:
+            raise refuse(Place(WORLD_FILE), f"{WORLD_FILE} would be over {MAX_YAML_BYTES:,} bytes")
         parse_document(world, WORLD_FILE)
         make_task(translated, goal=goal)
-        read_facts(fact_texts, translated)
+        read_facts([*beliefs, *(text for text in numbers if "\n" not in text)], translated)
     except InputError as error:
         cause = f"its translation would not do: {error.problems[0].cause}"
         raise refuse(Place(domain.place.source), cause) from None
     return texts
+
+
+def _fact_texts(facts: Sequence[Atom]) -> list[str]:
+    """A text for each fact, or one for all of a predicate that has many. YAML is slow over long lists."""
+    distinct = dict.fromkeys(facts)
+    counts = Counter(fact.name for fact in distinct)
+    blocks: dict[str, list[str]] = defaultdict(list)
+    texts = []
+    for fact in distinct:
+        if counts[fact.name] < _LEAST_IN_BLOCK:
+            texts.append(str(fact))
+        else:
+            blocks[fact.name].append(f"{fact}\n")
+    return texts + ["".join(lines) for lines in blocks.values()]
 
 
 def _name_of(domain: Form) -> str:
