@@ -11,7 +11,7 @@ from icarus_ros.cognition.recorded_decisions import Cancelled, Decided, Ended, J
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.value.trees import PLAN, Candidate
 from icarus_ros.language.facts import freed_by
-from icarus_ros.language.text import fold
+from icarus_ros.language.text import abridged, fold
 
 QUIET_SECONDS = 0.5
 LASTING_SECONDS = 1.0
@@ -94,10 +94,8 @@ class Narrator:
     def tell(self, cycle: Cycle) -> Iterator[tuple[int, str]]:
         """Lines for the log, each with its `logging` level."""
         changes = self._states.update(cycle.snapshot.scene, cycle.snapshot.time)
-        if len(changes) > SHOWN_OBJECTS:
-            changes[SHOWN_OBJECTS:] = [f"and {len(changes) - SHOWN_OBJECTS} more"]
         if changes:
-            yield logging.INFO, "; ".join(changes)
+            yield logging.INFO, "; ".join(abridged(changes, SHOWN_OBJECTS))
         for request in cycle.requests:
             freed = freed_by(request.facts) if isinstance(request, Tell) else None
             if freed:
@@ -231,7 +229,5 @@ def _why(cycle: Cycle, chosen: Candidate) -> str:
         line += f"; a rival, {name}, has A = {rival.value:.3g}"
     if planned:
         steps = [scene.show(step.instance) for step in chosen.steps]
-        if len(steps) > SHOWN_STEPS:
-            steps[SHOWN_STEPS:] = [f"and {len(steps) - SHOWN_STEPS} more"]
-        return f"{line}; its steps are {' '.join(steps)}"
+        return f"{line}; its steps are {' '.join(abridged(steps, SHOWN_STEPS))}"
     return f"{line}; not proven best, as {cycle.cut}" if cycle.cut else line

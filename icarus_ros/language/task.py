@@ -13,6 +13,7 @@ from icarus_ros.language.facts import facts_in, told_in
 from icarus_ros.language.goals import read_goal
 from icarus_ros.language.model import Body, Domain, Fact, Literal, open_call, terms_of
 from icarus_ros.language.reader import Form, Word, read_forms
+from icarus_ros.language.text import SHOWN_LITERALS, abridged
 from icarus_ros.language.yaml_reader import Entry
 
 TASK_KEYS = ("goal", "intention", "skills", "rewards", "maintain", "timeout", "queue", "priority")
@@ -91,7 +92,7 @@ class Task:
         parts = [f"carry out {self.skills[0]}"] if self.intended else []
         if self.has_goal:
             verb = "maintain" if self.maintain else "achieve"
-            parts.append(f"{verb} {' '.join(self.goal_texts)}")
+            parts.append(f"{verb} {' '.join(abridged(self.goal_texts, SHOWN_LITERALS))}")
         parts += [f"earn {amount:g} for {literal}" for literal, amount in self.rewards]
         if not parts:
             return f"earn rewards with {', '.join(skill.name for skill in self.skills)}"

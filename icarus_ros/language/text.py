@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from icarus_ros.errors import Place, refuse
 
 MAX_BYTES = 1_000_000
 MAX_NESTING = 40
+SHOWN_LITERALS = 20
+"""A line for a person to read has at most so many of a goal's."""
 
 LINE_END = re.compile(r"\r\n?|\n")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
@@ -40,6 +43,12 @@ def fold(name: str) -> str:
 def words_of(shown: str) -> list[str]:
     """The folded words of a belief, a step or an action, as it is shown in parentheses."""
     return fold(shown[1:-1]).split(" ")
+
+
+def abridged(texts: Sequence[str], most: int) -> list[str]:
+    """The first few texts, and then how many more there are."""
+    rest = [f"and {len(texts) - most} more"] if len(texts) > most else []
+    return [*texts[:most], *rest]
 
 
 def as_name(value: str | float) -> str:

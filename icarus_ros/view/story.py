@@ -13,7 +13,7 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.explanation.narration import account
 from icarus_ros.language.model import Domain
 from icarus_ros.language.task import make_task
-from icarus_ros.language.text import fold, words_of
+from icarus_ros.language.text import abridged, fold, words_of
 from icarus_ros.messages.conversion import Message, read_time
 from icarus_ros.replay.codec import Json
 from icarus_ros.replay.inputs import load_inputs, read_decisions, recorded_domain
@@ -169,10 +169,8 @@ class Story:
             primitive = name in domain.concepts and not domain.concepts[name].derived
             if primitive and not any(_accounts_for(domain, step, name, objects) for step in steps):
                 lost.append(belief)
-        if len(lost) > _SHOWN_LOSSES:
-            lost[_SHOWN_LOSSES:] = [f"and {len(lost) - _SHOWN_LOSSES} more"]
         if lost:
-            text = f"No longer believed: {' '.join(lost)}"
+            text = f"No longer believed: {' '.join(abridged(lost, _SHOWN_LOSSES))}"
             yield Event(0, 0, LOSS, text, "no step of the agent's accounts for that", lost[0], True)
 
 

@@ -10,6 +10,9 @@ from icarus_ros.cognition.value.trees import Candidate
 from icarus_ros.errors import likeliest
 from icarus_ros.language.model import Clause, Domain, Literal, terms_of
 from icarus_ros.language.task import Task
+from icarus_ros.language.text import abridged
+
+_SHOWN_NAMES = 20
 
 
 class GoalChecks:
@@ -45,7 +48,7 @@ class GoalChecks:
     def vanished_objects(self, scene: Scene) -> str:
         """Why a negation in the goal says nothing: its object has gone, and no skill removes any."""
         gone = sorted(name for name in self._in_negations if name not in scene)
-        return f"not perceived: {', '.join(gone)}, which the task names" if gone else ""
+        return f"not perceived: {_listed(gone)}, which the task names" if gone else ""
 
     def unknown_words(self, beliefs: Beliefs) -> str:
         """That a name in the task is in no belief and no percept, if one is not."""
@@ -54,7 +57,7 @@ class GoalChecks:
             return ""
         likely = likeliest(unknown[0], _names_for_hints(beliefs))
         hint = f" (did you mean '{beliefs.scene.spell(likely)}'?)" if likely else ""
-        return f"nothing is known of {', '.join(unknown)}, which the task names{hint}"
+        return f"nothing is known of {_listed(unknown)}, which the task names{hint}"
 
     def unknown_objects(self, beliefs: Beliefs, first: Candidate | None) -> str:
         """Why a task must not begin with a tree. One that is about such an object may go and find it."""
@@ -66,7 +69,11 @@ class GoalChecks:
             return ""
         likely = likeliest(unknown[0], [key for keys in scene.objects.values() for key in keys])
         hint = f"; did you mean '{scene.spell(likely)}'?" if likely else ""
-        return f"not perceived: {', '.join(unknown)}, which the task names{hint}"
+        return f"not perceived: {_listed(unknown)}, which the task names{hint}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(abridged(names, _SHOWN_NAMES))
 
 
 def _unknown(names: set[str], beliefs: Beliefs) -> set[str]:

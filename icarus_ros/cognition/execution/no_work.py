@@ -15,6 +15,7 @@ from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Decomposition, Domain, Literal, terms_of
+from icarus_ros.language.text import SHOWN_LITERALS, abridged
 
 _SHOWN = 3
 _SECOND_LOOK = 1000
@@ -35,7 +36,7 @@ def explain(task: RunningTask, searched: SearchResult, why_no_plan: str, beliefs
         f"cannot send {unserved}" if unserved else "",
         why_no_plan,
         _why_no_tree(task, searched, scene),
-        f"still wanted: {' '.join(unmet)}" if unmet else "",
+        f"still wanted: {' '.join(abridged(unmet, SHOWN_LITERALS))}" if unmet else "",
         ", ".join(task.predictor.rewards.goal.present_values(beliefs)),
         f"not perceived: {', '.join(absent)}" if absent else "",
         scene.causes(sorted(scene.missing)).removeprefix(": "),

@@ -9,6 +9,7 @@ from icarus_ros.cognition.execution.circles import Runs
 from icarus_ros.cognition.execution.outages import Outage
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.language.model import Fact
+from icarus_ros.language.text import abridged
 
 _SHOWN = 3
 _KEPT_RUNS = 100
@@ -158,7 +159,5 @@ class Retries:
 
     def describe_aside(self) -> str:
         """What is set aside and why, or nothing."""
-        reasons = list(dict.fromkeys(self.aside.values()))
-        if len(reasons) > _SHOWN:
-            reasons[_SHOWN:] = [f"and {len(reasons) - _SHOWN} more"]
+        reasons = abridged(list(dict.fromkeys(self.aside.values())), _SHOWN)
         return f"set aside: {'; '.join(reasons)}" if reasons else ""

@@ -1,6 +1,8 @@
 import pytest
 
 from icarus_ros.errors import InputError
+from icarus_ros.language.text import MAX_BYTES
+from icarus_ros.sim.scripted import run
 from icarus_ros.testing.trial import run_trial
 from support.scripted import CELL, FILLING, PICK, play, scripted
 
@@ -175,3 +177,39 @@ events: [{{at: 0, agent: pause, for: 2}}, {{at: 1, sets: {{{event}}}}}]
 expect: {{result: failed, attempts: 0, reason: main has no number for level}}
 """
     play(tmp_path, world, domain)
+
+
+MARKING = """
+(todo (?x) :remembered true)
+(marked (?x) :remembered true :reward 1)
+(mark (?x) :conds ((todo ?x)) :action ((*mark ?x)) :adds ((marked ?x)) :deletes ((todo ?x)))
+"""
+
+
+def marking(count, todo):
+    """A world whose goal is to mark `count` objects, of which the first `todo` can be."""
+    goal = " ".join(f"(marked o{number})" for number in range(count))
+    facts = " ".join(f"(todo o{number})" for number in range(todo))
+    return f"goal: {goal}\nfacts: {facts}\nparameters: {{plan_time: 0}}\n"
+
+
+def test_the_limit_on_attempts_grows_with_the_goal(tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "MAX_ATTEMPTS", 3)
+    play(tmp_path, marking(6, todo=6) + "expect: {attempts: 6}", MARKING)
+    monkeypatch.setattr(run, "ATTEMPTS_PER_LITERAL", 0)
+    trial = run_trial(scripted(tmp_path, marking(6, todo=6), MARKING))
+    assert "has not ended after 3 attempts" in str(trial.breach)
+
+
+def test_the_log_gives_only_the_first_literals_of_a_large_goal(tmp_path):
+    story = play(tmp_path, marking(300, todo=0) + "expect: {result: failed}", MARKING)
+    assert "task: achieve (marked o0) " in story
+    assert "still wanted: (marked o0) " in story
+    assert "(marked o19) and 280 more" in story
+    assert "o299" not in story
+
+
+def test_a_world_may_be_larger_than_a_domain(tmp_path):
+    names = [f"{'o' * 5000}{number}" for number in range(MAX_BYTES // 5000)]
+    facts = "".join(f"  (todo {name})\n" for name in names)
+    assert len(scripted(tmp_path, f"facts: |\n{facts}", MARKING).mission.facts) == len(names)
