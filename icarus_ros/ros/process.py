@@ -42,8 +42,11 @@ def _index_modules() -> None:
             inspect.modulesbyfile[file] = name
 
 
-def run_node(create: Callable[[], Stoppable]) -> int:
-    """Spin a node until it finishes or is signalled. Returns the process's exit status."""
+def run_node(create: Callable[[], Stoppable], each_turn: Callable[[], None] = lambda: None) -> int:
+    """Spin a node until it finishes or is signalled. Returns the process's exit status.
+
+    `each_turn` is called at least ten times a second, unless a callback takes longer.
+    """
     signalled = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: signalled.append(True))
@@ -66,6 +69,7 @@ def run_node(create: Callable[[], Stoppable]) -> int:
             ending.callback(node.wind_down, lambda: executor.spin_once(timeout_sec=0.01))
             check_command_line(sys.argv, node)
             while not signalled and node.exit_code is None:
+                each_turn()
                 executor.spin_once(timeout_sec=0.1)
     except IcarusError as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Cancels the goals that a dead agent has left. `goal_watch.py` runs it, with each goal as `ACTION=ID`."""
+"""Cancels the goals of a dead or frozen agent. `goal_watch.py` runs it, with each goal as `ACTION=ID`."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ import rclpy
 from action_msgs.msg import GoalInfo
 from action_msgs.srv import CancelGoal
 from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from unique_identifier_msgs.msg import UUID
 
@@ -47,11 +48,11 @@ class _Cancel:
             CancelGoal.Response.ERROR_REJECTED: "its server refuses to cancel it, or has begun to",
         }
         outcome = outcomes.get(self.code, "that goal is over")
-        return f"the agent has ended with a goal on {self.action}; {outcome}"
+        return f"the agent has ended or frozen with a goal on {self.action}; {outcome}"
 
 
 def main() -> None:
-    rclpy.init(args=[])
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)  # Signals stay ignored.
     node = Node(f"icarus_canceller_{os.getpid()}", start_parameter_services=False)
     cancels = [_Cancel(node, argument) for argument in sys.argv[1:]]
     deadline = time.monotonic() + _PATIENCE_SECONDS

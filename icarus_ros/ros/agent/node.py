@@ -19,6 +19,7 @@ from std_srvs.srv import Trigger
 
 from icarus_ros.cognition.cycle import Ending, Pause, Result
 from icarus_ros.errors import IcarusError
+from icarus_ros.ros.agent.goal_watch import shared_watch
 from icarus_ros.ros.agent.questions import answer_aside
 from icarus_ros.ros.agent.running_agent import RunningAgent
 from icarus_ros.ros.agent.startup import read_startup
@@ -203,7 +204,7 @@ class AgentNode(LifecycleNode):  # type: ignore[misc]
 
 
 def main() -> None:
-    sys.exit(run_node(AgentNode))
+    sys.exit(run_node(AgentNode, shared_watch().show_life))
 
 
 if __name__ == "__main__":
