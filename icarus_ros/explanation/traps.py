@@ -106,16 +106,15 @@ def _why_apart(first: Literal, one: Decomposition, second: Literal, other: Decom
 
 
 def _zones_given_up(skill: Decomposition, domain: Domain) -> Iterator[Problem]:
-    """Subskills that do not use a zone, between two steps that do."""
+    """Waits that do not say what they use, between two steps that use a zone."""
     zones = [_zones_in(call, domain) for call in skill.subskills]
-    for index, call in enumerate(skill.subskills[1:], start=1):
-        needed_again = zones[index - 1].intersection(set().union(*zones[index + 1 :]))
-        freed = [str(zone) for zone in needed_again if not _may_keep(call, zone, domain)]
-        if freed:
+    for index, call in enumerate(skill.subskills):
+        freed = set().union(*zones[:index]) & set().union(*zones[index + 1 :])
+        if freed and any(step.waits and step.uses is None for step in _steps_of(call, domain)):
             yield Problem(
                 call.place,
-                f"{min(freed)} is free during {call}, so another robot may take it; "
-                "if this one stays in it, add it to the :uses of each step until it leaves",
+                f"{min(map(str, freed))} is free during {call}, so another robot may take it; "
+                "add it to that wait's :uses if this robot stays in it, or else write :uses ()",
             )
 
 
@@ -123,21 +122,6 @@ def _zones_in(call: Literal, domain: Domain) -> set[Term]:
     """What a primitive subskill uses besides its robot, which comes first."""
     steps = [replace(step, uses=step.uses[1:]) for step in _steps_of(call, domain) if step.uses]
     return set().union(*(_resources_in(call, step) for step in steps))
-
-
-def _may_keep(call: Literal, zone: Term, domain: Domain) -> bool:
-    """Whether one of a subskill's steps may use a zone. An action with no `:uses` uses everything."""
-    skill = domain.skills.get(call.name)
-    if skill is None:
-        return True
-    for decomposition in skill.decompositions:
-        if decomposition.action is None and not isinstance(zone, str):
-            return True  # Its steps know the object by other names.
-        steps = [each for each in domain.within(decomposition) if each.action]
-        for step in steps:
-            if (step.uses is None and not step.waits) or zone in _resources_in(call, step):
-                return True
-    return False
 
 
 def _resources_in(call: Literal, step: Decomposition) -> set[Term]:

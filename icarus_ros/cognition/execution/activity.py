@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from itertools import islice
 
+from icarus_ros.cognition.execution.keeping import kept_for
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.resources import (
     NO_RESOURCES,
     WHOLE_ROBOT,
     Resources,
     declared_resources,
-    kept_for,
 )
 from icarus_ros.cognition.value.trees import StaysSkipped, Tree
 from icarus_ros.language.model import Fact
@@ -27,7 +28,7 @@ class Activity:
     """What remains, with the steps in flight."""
     leads: bool = True
     kept: Resources = NO_RESOURCES
-    """What its last step used, and its next one uses too."""
+    """What its steps have used, and it needs again. `keeping.py` says what that is."""
     done: tuple[str, ...] = ()
     """The steps that have succeeded."""
     attempts: tuple[str, ...] = ()
@@ -63,10 +64,10 @@ class Activity:
     def ready(self) -> bool:
         return not (self.attempts or self.leads)
 
-    def begin(self, tree: Tree, attempt: str) -> None:
+    def begin(self, tree: Tree, attempt: str, predictor: Predictor) -> None:
         """Go on with a tree whose first step has started."""
         step = next(tree.steps())
-        self.kept = kept_for(tree, self.kept)
+        self.kept = kept_for(tree, self.kept, predictor)
         self.tree = tree.with_first(step).with_attempt(attempt)
         self.attempts += (attempt,)
         self.leads = not step.decomposition.waits
@@ -87,12 +88,12 @@ class Activity:
         return next(self.tree.steps())
 
     def pass_step(
-        self, attempt: str, stays_skipped: StaysSkipped
+        self, attempt: str, stays_skipped: StaysSkipped, predictor: Predictor
     ) -> tuple[list[Tree], Tree | None]:
         """The skills that end with an attempt's step, innermost first, and what then remains."""
         step = self.put_first(attempt)
         completed, rest = self.tree.after_first_step(stays_skipped)
-        self.kept = kept_for(rest, self.kept | declared_resources(step))
+        self.kept = kept_for(rest, self.kept | declared_resources(step), predictor)
         self.tree = rest or self.tree
         self._forget(attempt)
         return completed, rest

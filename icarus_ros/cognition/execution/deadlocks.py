@@ -1,15 +1,15 @@
 """Keeps two trees from each keeping what the other needs. This is the banker's algorithm."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
+from icarus_ros.cognition.execution.keeping import kept_for
+from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.resources import (
     NO_RESOURCES,
     Resources,
     declared_resources,
     in_common,
-    kept_for,
 )
 from icarus_ros.cognition.value.trees import PLAN, Tree
 
@@ -21,14 +21,13 @@ class Keeper(NamedTuple):
     needs: Resources
 
 
-@lru_cache(maxsize=64)
-def keeper_of(tree: Tree, kept: Resources) -> Keeper:
+def keeper_of(tree: Tree, kept: Resources, predictor: Predictor) -> Keeper:
     rest: Tree | None = tree
     for step in tree.front_steps():
         if step.attempt and rest:
             kept |= declared_resources(step)
             _, rest = rest.with_attempt_first(step.attempt).after_first_step()
-    keeps = kept_for(rest, kept)
+    keeps = kept_for(rest, kept, predictor)
 
     needs = NO_RESOURCES
     held = keeps
@@ -38,14 +37,12 @@ def keeper_of(tree: Tree, kept: Resources) -> Keeper:
         if rest.decomposition is PLAN:  # All its steps are at the front.
             break
         _, rest = rest.with_first(upcoming[0]).after_first_step()
-        held = kept_for(rest, held | declared_resources(upcoming[0]))
+        held = kept_for(rest, held | declared_resources(upcoming[0]), predictor)
     return Keeper(keeps, needs)
 
 
 def could_be_stuck(own: Keeper, others: Sequence[Keeper]) -> bool:
     """Whether there is no order in which the others can free what a tree needs."""
-    if not own.keeps:
-        return False
     keepers = [own, *others]
     stuck = set(range(len(keepers)))
 

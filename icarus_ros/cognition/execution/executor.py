@@ -265,7 +265,7 @@ class Executor:
                 task.suffer(setback, now)
             case Skip(_, needless):
                 if task.leading:
-                    free_after_skip(task.leading, needless.rest, self.memory)
+                    free_after_skip(task.leading, needless.rest, task.predictor, self.memory)
                 task.skip_to(needless.rest)
                 remember(task, [needless.skill], self.memory)
             case Preempt(reason, attempts):

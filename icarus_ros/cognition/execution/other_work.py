@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from icarus_ros.cognition.addresses import Address, call_of
 from icarus_ros.cognition.execution.activity import Activity
-from icarus_ros.cognition.execution.deadlocks import could_be_stuck, keeper_of
+from icarus_ros.cognition.execution.deadlocks import Keeper, could_be_stuck, keeper_of
 from icarus_ros.cognition.execution.delays import Delays, due_after_waits
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation, StepInFlight
@@ -77,8 +77,9 @@ class OtherWork:
             if not is_exempt and must_wait_for(self.predictor, path, other.path, state):
                 return Obstacle(f"waiting for {state.scene.show(other.step.instance)} to end")
         if self.trees:
-            own = keeper_of(tree.with_first(path[0]).with_attempt("next"), kept)
-            if could_be_stuck(own, [keeper_of(each.tree, each.kept) for each in self.trees]):
+            begun = tree.with_first(path[0]).with_attempt("next")
+            own = keeper_of(begun, kept, self.predictor)
+            if own.keeps and could_be_stuck(own, self._keepers):
                 names = _listed(own.keeps)
                 return Obstacle(f"waiting to take {names}, since other work will need that first")
         return None
@@ -110,6 +111,10 @@ class OtherWork:
         """Once the trees that go on have ended. None if one of them does not apply in its turn."""
         trees = [each.tree for each in self.trees if each.going_on]
         return state_after_all(self.predictor, trees, state)
+
+    @cached_property
+    def _keepers(self) -> list[Keeper]:
+        return [keeper_of(each.tree, each.kept, self.predictor) for each in self.trees]
 
     @cached_property
     def _not_free(self) -> Resources:

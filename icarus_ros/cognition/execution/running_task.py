@@ -161,7 +161,7 @@ class RunningTask:
             tree = tree._replace(started=True)
         self.planning = self.planning.dropped()
         activity = self._lead_with(tree)
-        activity.begin(tree, attempt_id)
+        activity.begin(tree, attempt_id, self.predictor)
         self.progress.attempts += 1
         self.progress.cut_short = ""
         if not activity.done:
@@ -187,7 +187,7 @@ class RunningTask:
     ) -> list[Tree]:
         """An activity is past an attempt's step. Returns that step, and the skills that end with it."""
         self.retries.note_run(activity.tree.identity, went_well_at=now)
-        completed, rest = activity.pass_step(attempt_id, stays_skipped)
+        completed, rest = activity.pass_step(attempt_id, stays_skipped, self.predictor)
         self.progress.carried_out = rest is None
         if rest is None:
             self.drop(activity)

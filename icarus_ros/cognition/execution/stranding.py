@@ -13,6 +13,7 @@ from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.awaited import Awaited
 from icarus_ros.cognition.execution.certainty import Certainty
 from icarus_ros.cognition.execution.halting import Halt
+from icarus_ros.cognition.execution.keeping import kept_for
 from icarus_ros.cognition.execution.missing_values import MissingValues
 from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.situation import Situation
@@ -31,7 +32,6 @@ from icarus_ros.cognition.value.resources import (
     Resources,
     declared_resources,
     in_common,
-    kept_for,
 )
 from icarus_ros.cognition.value.trees import PLAN, Tree
 from icarus_ros.language.model import Domain, Fact, Literal
@@ -50,7 +50,7 @@ def stranded_by(step: RunningStep, reason: str) -> Iterator[Stranded]:
     activity = step.task.activity_of(step.start.attempt)
     if activity:
         _, rest = activity.tree.with_attempt_first(step.start.attempt).after_first_step()
-        kept = kept_for(rest, activity.kept | used) | (activity.kept - used)
+        kept = kept_for(rest, activity.kept | used, step.task.predictor) | (activity.kept - used)
         yield from _kept_by(activity, kept, text, reason, mover)
 
 
@@ -130,9 +130,11 @@ def free_after_success(step: RunningStep, activity: Activity | None, memory: Age
     memory.keep_stranded(left)
 
 
-def free_after_skip(activity: Activity, rest: Tree | None, memory: AgentMemory) -> None:
+def free_after_skip(
+    activity: Activity, rest: Tree | None, predictor: Predictor, memory: AgentMemory
+) -> None:
     """Only the `rest` of a tree is needed. What it kept for its other steps is free, as if they had run."""
-    freed = activity.kept - kept_for(rest, activity.kept)
+    freed = activity.kept - kept_for(rest, activity.kept, predictor)
     if not freed:
         return
     steps = set(map(_name_of, activity.tree.steps()))

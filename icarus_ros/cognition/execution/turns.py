@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.decisions import Idle
+from icarus_ros.cognition.execution.keeping import kept_for
 from icarus_ros.cognition.execution.needless_skills import find_needless
 from icarus_ros.cognition.execution.other_work import work_beside
 from icarus_ros.cognition.execution.progress import HeldBack, IdleKind
@@ -22,7 +23,7 @@ from icarus_ros.cognition.execution.stranding import free_after_skip
 from icarus_ros.cognition.execution.suspending import holds_something
 from icarus_ros.cognition.execution.wait_planning import state_after_waits
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.value.resources import NO_RESOURCES, WHOLE_ROBOT, kept_for
+from icarus_ros.cognition.value.resources import NO_RESOURCES, WHOLE_ROBOT
 from icarus_ros.cognition.value.step_order import next_steps
 from icarus_ros.cognition.value.trees import PLAN, Tree, score
 
@@ -90,8 +91,8 @@ def _bring_up_to_date(task: RunningTask, activity: Activity, situation: Situatio
         if predicted is None and activity.tree.decomposition is PLAN:
             activity.tree = activity.tree._replace(children=tuple(activity.in_flight))
     elif predicted:
-        free_after_skip(activity, predicted[0], situation.memory)
-        activity.kept = kept_for(predicted[0], activity.kept)
+        free_after_skip(activity, predicted[0], task.predictor, situation.memory)
+        activity.kept = kept_for(predicted[0], activity.kept, task.predictor)
         if task.held_up_step(activity, beliefs):
             activity.kept -= WHOLE_ROBOT
     elif not _may_apply_again(task, activity, situation):

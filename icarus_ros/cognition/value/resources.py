@@ -1,4 +1,4 @@
-"""The resources that a step holds while it is in flight, and those that its tree keeps afterwards."""
+"""The resources that a step holds while it is in flight."""
 
 from collections.abc import Iterable
 
@@ -53,24 +53,6 @@ def in_common(one: Resources, other: Resources) -> Resources:
     if one >= WHOLE_ROBOT:
         return other
     return one if other >= WHOLE_ROBOT else one & other
-
-
-def kept_for(rest: Tree | None, held: Resources) -> Resources:
-    """Those of some resources that the next steps of a tree use too."""
-    if rest is None or not held:
-        return NO_RESOURCES
-    upcoming = [step for step in (*rest.front_steps(), *_after_members(rest)) if not step.attempt]
-    return NO_RESOURCES.union(*(in_common(held, declared_resources(step)) for step in upcoming))
-
-
-def _after_members(tree: Tree) -> list[Tree]:
-    """The steps that follow a `:together` which is part done. They come next for a member that has ended."""
-    following: list[Tree] = []
-    while tree.children and not tree.decomposition.together:
-        tree, *later = tree.children
-        if later:
-            following = list(later[0].front_steps())
-    return following if tree.decomposition.together and tree.started else []
 
 
 def performer_of(step: Decomposition, servers: Servers) -> Variable | None:

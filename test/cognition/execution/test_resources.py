@@ -229,7 +229,8 @@ events: [{at: 1, task: {skills: [go], queue: true}}, {at: 91, tells: ["(place c)
 @pytest.mark.parametrize(
     ("middle", "warns"),
     [
-        (":uses (?arm) :action ((*grip))", True),
+        (":uses (?arm) :action ((*grip))", False),
+        (":uses () :action ((*wait 3))", False),
         (":action ((*wait 3))", True),
         (":uses (?arm zone) :action ((*wait 3))", False),
         (":action ((*grip))", False),

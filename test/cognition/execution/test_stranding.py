@@ -268,6 +268,37 @@ def test_a_tree_that_is_replaced_between_its_steps_lets_its_arm_leave_first(tmp_
     assert run["(enter right)"].start >= run["(leave left)"].end
 
 
+def visiting_with(rest):
+    return ARMS_VISIT.replace(":uses (?arm zone) :action ((*wait 5))", rest)
+
+
+GRIP = ":uses (?arm) :action ((*grip ?arm)) :duration 5 :repeatable true"
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [GRIP, ":uses () :action ((*beep ?arm)) :duration 5", ":uses (?arm) :action ((*wait 5))"],
+)
+def test_a_zone_is_kept_through_a_step_that_does_not_name_it(tmp_path, rest):
+    run = Timed(tmp_path, f"{TWO_VISITORS}skills: [visit]", visiting_with(rest))
+    assert run["(enter right)"].start >= run["(leave left)"].end
+
+
+@pytest.mark.parametrize("event", ["agent: crash", "agent: pause, for: 3", "agent: reload"])
+def test_such_a_zone_stays_taken_whatever_happens_in_that_step(tmp_path, event):
+    rewards = "{(visited right): 100, (visited left): 1}"
+    events = f"{{at: 4, {event}}}, {{at: 9, task: {{rewards: {rewards}}}}}"
+    world = f"{TWO_VISITORS}goal: [(visited left)]\nevents: [{events}]"
+    run = Timed(tmp_path, world, visiting_with(GRIP))
+    assert run["(enter right)"].start >= run["(leave left)"].end
+
+
+def test_a_wait_that_uses_nothing_frees_the_zone(tmp_path):
+    world = TWO_VISITORS.partition("expect")[0] + "skills: [visit]"
+    run = Timed(tmp_path, world, visiting_with(":action ((*wait 5))"))
+    assert run["(enter right)"].start < run["(rest left)"].end
+
+
 def test_a_goal_that_comes_true_in_the_zone_ends_its_task_once_the_arm_has_left(tmp_path):
     domain = ARMS_VISIT.replace(":reward 1", "").replace(":adds ((visited ?arm))", "")
     domain = domain.replace(
