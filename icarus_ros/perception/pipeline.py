@@ -40,6 +40,8 @@ TRANSFORM_WAIT = 0.5
 _LONGEST_GAP = 1.0
 """Seconds. The clock has jumped if it goes further between two calls, either way."""
 
+_AMBIGUOUS = Unseen(False, "objects far apart share its name")
+
 
 class Perception:
     """The perceiver for a robot whose config names sources. It tracks the objects that they report."""
@@ -160,7 +162,7 @@ class Perception:
         """The fixed objects, the tracks, the hand, and the objects of states that have said nothing."""
         given = self._tracker.brief.show()
         brief = frozenset(fold(percept.name) for percept in given)
-        unseen = {}
+        unseen = dict.fromkeys(self._ambiguous_names(), _AMBIGUOUS)
         gripper = self._gripper
         hand = gripper.percept(self._is_belied(gripper)) if gripper else None
         if gripper and hand:
@@ -174,6 +176,14 @@ class Perception:
         unseen = unseen_tracks | unseen if unseen else unseen_tracks
         exact = self._exact()
         return self._builder.build(unseen, given, exact, brief & exact)
+
+    def _ambiguous_names(self) -> Iterator[str]:
+        """The folded names that stand for several objects, so that nothing may rest on where one is."""
+        tracks = self._tracks
+        for feed in self._feeds:
+            for identity in feed.shared_names.ambiguous:
+                if identity in tracks.named:
+                    yield tracks.keys[tracks.named[identity]]
 
     def _unheard_states(self, given: Sequence[Percept]) -> Iterator[tuple[Feed, Percept]]:
         """The objects that a state's source names and has not reported. Silence is no all-clear."""

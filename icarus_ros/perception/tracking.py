@@ -153,7 +153,7 @@ class Tracker:
         in_place, strays = self._take_in_place(found, feed, now)
         confirmed = []
         if strays is not None:
-            feed.shared_names.note(found, now)
+            feed.shared_names.note(found, now, feed.period)
             confirmed = self._take_strays(strays, feed, now)
         self._drop_explained_candidates(in_place.centres, in_place.identities, now)
         return confirmed
