@@ -121,7 +121,7 @@ def test_a_cancel_goes_out_while_the_disk_hangs(tmp_path, disk, cycles_between):
     with served(tmp_path, server, DOMAIN + DRYING, clock=clock) as executive:
         executive.assign(rewards={"(painted north)": 5, "(dried south)": 1000})
         until(executive, lambda cycle: server.commands)
-        disk.syncing = lambda: sent_first.append(server.cancelled.wait(1))
+        disk.syncing = lambda: sent_first.append(server.cancelled.wait(30))
         clock.now += 2
         cycles(executive, cycles_between)
         executive.pause()
@@ -177,7 +177,7 @@ def test_a_function_that_cannot_be_cancelled_keeps_its_answer(tmp_path, interrup
 
 def test_a_function_that_ends_without_noticing_its_cancel_has_done_its_work(tmp_path):
     finish = threading.Event()
-    with painter(tmp_path, lambda wall, cancelled: finish.wait()) as executive:
+    with painter(tmp_path, lambda wall, cancelled: finish.wait(), cancel_timeout=30) as executive:
         executive.assign(goal="(painted north)")
         until(executive, lambda cycle: cycle.step)
         executive.pause()

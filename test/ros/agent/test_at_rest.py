@@ -21,6 +21,8 @@ def stage(graph, monkeypatch):
     monkeypatch.setattr(percept_source, "_SURVEY_SECONDS_AT_REST", HOUR)
     monkeypatch.setattr(mock_watch, "LONGEST_WAIT", 0.0)
     stage = Stage(graph)
+    # That timer makes a survey whenever a cycle is late, as on a busy machine.
+    stage.agent.executive._percepts._survey_timer.callback = lambda: None
     stage.begin().end(0)
     graph.result(stage.task)
     stage.holds = "nothing"

@@ -72,6 +72,8 @@ def test_nothing_is_sent_while_two_agents_share_a_name(graph):
     graph.send_task(goal=["(lifted b)"], maintain=True)
     twin = graph.start("agent", config=stage.folder / "r.yaml", **QUICK)
     graph.until(lambda: "sending no goal: another agent has this one's name" in graph.log(twin))
+    name = ("agent", graph.namespace)  # One may discover the other first.
+    graph.until(lambda: stage.agent.get_node_names_and_namespaces().count(name) == 2)
     stage.blocks["b"] = 0.7
     graph.until(lambda: any("another agent has this one's name" in c.idle for c in stage.cycles))
     graph.spin(1)

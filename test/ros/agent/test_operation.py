@@ -191,8 +191,8 @@ def test_a_question_that_takes_long_holds_up_no_cancel_and_is_cut_off(graph, mon
 
 def test_the_example_sends_a_task_from_another_node(graph):
     stage = Stage(graph)
-    sender = graph.spawn([ROOT / "examples" / "send_task.py", "(lifted a)"])
+    sender = graph.spawn(["-u", ROOT / "examples" / "send_task.py", "(lifted a)"])
+    graph.until(lambda: "(lift a)\n" in graph.log(sender))  # A result may overtake feedback.
     stage.end(0)
     assert graph.exit_code(sender) == 0
-    assert "(lift a)\n" in graph.log(sender)
     assert "succeeded: the goal holds" in graph.log(sender)

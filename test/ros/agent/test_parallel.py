@@ -78,7 +78,7 @@ class Cell:
             verb, part, where = handle.request.object.split()
             if handle.is_cancel_requested:
                 handle.canceled()
-            elif verb != "jog" and time.monotonic() > began + SECONDS:
+            elif verb != "jog" and not self.open and time.monotonic() > began + SECONDS:
                 self.loads[arm] = part if verb == "pick" else "nothing"
                 self.parts[part] = where
                 handle.succeed()

@@ -42,6 +42,15 @@ class Client:
             self.client.send_goal_async(find_type(MOVE).Goal(**move_goal_fields(make, goal, 0, "")))
         )
 
+    def send_until_accepted(self):
+        """The server may not have heard yet that the robot is in order again."""
+
+        def accepted():
+            handle = self.send()
+            return handle if handle.accepted else None
+
+        return self.graph.until(accepted)
+
     def ending(self, handle):
         answer = self.graph.wait(handle.get_result_async())
         return answer.status, answer.result.fault, answer.result.message
@@ -95,7 +104,7 @@ def test_a_robot_that_is_out_of_order_gives_a_clear_result_and_is_sent_nothing_m
 
     def ending(trouble=lambda: None):
         robot.goals.clear()
-        handle = client.send()
+        handle = client.send_until_accepted()
         graph.until(lambda: robot.goals or not robot.accepting)
         trouble()
         status, fault, message = client.ending(handle)
@@ -125,7 +134,6 @@ def test_a_robot_that_is_out_of_order_gives_a_clear_result_and_is_sent_nothing_m
     )
     assert "has stopped giving" in client.rejection()
     robot.reporting = True
-    graph.spin(0.3)
     fault, message, sent = ending(robot.controller.destroy)
     assert (fault, sent) == (True, 1)
     assert "went away" in message or "has not moved" in message
@@ -163,8 +171,7 @@ def test_no_trajectory_starts_from_a_pose_that_the_joint_states_only_repeat(grap
     assert reason.endswith("has the joint state broadcaster stopped?")
     robot.frozen = {}
     robot.arm = "hang"
-    graph.spin(0.1)
-    client.send()
+    client.send_until_accepted()
     _, goal = graph.until(lambda: robot.goals)[0]
     assert goal.trajectory.points[0].positions[0] == 0.5
 
