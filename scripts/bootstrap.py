@@ -126,7 +126,9 @@ def make_environment(wheels: str) -> None:
     wanted = " ".join(f"-r {path.relative_to(ROOT)}" for path in requirements(wheels))
     if not SOURCED and minor >= 11:
         wanted += f" -c {LOCK.relative_to(ROOT)}"
-    run(f".build/venv/bin/python -m pip install {wanted}")
+    run(f".build/venv/bin/python -m pip install --no-compile {wanted}")
+    # pip would compile on one core. Like pip, this passes over the files that do not compile.
+    run(".build/venv/bin/python -m compileall -qq -j 0 .build/venv/lib || true")
     (VENV / "bin" / "icarus").symlink_to(ROOT / "bin" / "icarus")
     if not SOURCED:
         mend_wheels()
@@ -155,23 +157,33 @@ def mend_wheels() -> None:
         path.write_text(re.sub(pattern, r'\1""', path.read_text()))
 
 
-def build(what: str, source: Path) -> None:
+def build(what: str, sources: list[Path]) -> None:
+    """Build some packages side by side."""
     say(f"building {what} with colcon")
-    # From a copy, because CMake refuses headers, here numpy's, that lie under the source folder.
-    copy = BUILD / "src" / source.name
-    shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(source, copy, ignore=shutil.ignore_patterns(".*", "build", "install", "log"))
+    # From copies, because CMake refuses headers, here numpy's, that lie under the source folder.
+    copies = []
+    for source in sources:
+        copy = BUILD / "src" / source.name
+        shutil.rmtree(copy, ignore_errors=True)
+        ignore = shutil.ignore_patterns(".*", "build", "install", "log")
+        shutil.copytree(source, copy, ignore=ignore)
+        copies.append(str(copy))
     run(
-        f". .build/underlay.sh && colcon --log-base .build/log build --base-paths {shlex.quote(str(copy))} "
+        f". .build/underlay.sh && colcon --log-base .build/log build --base-paths {shlex.join(copies)} "
         "--build-base .build/colcon --install-base .build/install "
         '--cmake-args -DBUILD_TESTING=OFF "-DPython3_EXECUTABLE=$(command -v python)"'
     )
 
 
-def build_missing(package: Path) -> None:
-    """A stand-in for a message package, unless this ROS has the real one."""
-    if not (SOURCED and answer("python3", f"import {package.name}; print(1)")):
-        build(f"a stand-in for {package.name}", package)
+def build_missing(packages: list[Path]) -> None:
+    """A stand-in for each message package, unless this ROS has the real one."""
+    missing = [
+        package
+        for package in packages
+        if not (SOURCED and answer("python3", f"import {package.name}; print(1)"))
+    ]
+    if missing:
+        build(f"stand-ins for {', '.join(package.name for package in missing)}", missing)
 
 
 def wanted_stand_ins(options: argparse.Namespace) -> list[Path]:
@@ -203,9 +215,12 @@ def main() -> None:
     wheels = options.ros or WHEELS[0]
     when_changed("environment", [*requirements(wheels), LOCK], partial(make_environment, wheels))
     definitions = [*(ROOT / "interfaces").rglob("*"), ROOT / "CMakeLists.txt", ROOT / "package.xml"]
-    when_changed("messages", definitions, lambda: build("the messages", ROOT))
-    for package in wanted_stand_ins(options):
-        when_changed(package.name, package.rglob("*"), partial(build_missing, package))
+    when_changed("messages", definitions, lambda: build("the messages", [ROOT]))
+    packages = wanted_stand_ins(options)
+    if packages:
+        name = "-".join(package.name for package in packages)
+        files = [path for package in packages for path in package.rglob("*")]
+        when_changed(name, files, partial(build_missing, packages))
 
 
 if __name__ == "__main__":

@@ -26,6 +26,11 @@ def pytest_configure():
     compileall.compile_dir(ROOT / "icarus_ros", quiet=2)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test goes first. In its own place it ends last, while the other workers stand idle."""
+    items.sort(key=lambda item: "test_the_page_tells_of_a_node_run" not in item.name)
+
+
 def pytest_collection_finish():
     """As in a node. Otherwise a sixth of the time goes to collecting garbage."""
     gc.freeze()

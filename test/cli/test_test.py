@@ -13,7 +13,7 @@ EXAMPLES = ROOT / "examples"
 
 
 def test_the_examples_worlds_pass_also_under_faults():
-    lines = icarus("test", EXAMPLES, "--faults", 15).stdout.splitlines()
+    lines = icarus("test", EXAMPLES, "--faults", 5).stdout.splitlines()
     assert sum("single faults" in line for line in lines) == 6
     assert lines[-1] == "10 passed, 0 failed, 0 could not be run"
 

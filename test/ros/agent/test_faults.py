@@ -6,11 +6,17 @@ from rosgraph_msgs.msg import Clock
 
 from icarus_ros.messages.conversion import time_message
 from icarus_ros.ros.interfaces import SENSOR, find_type, make
+from support import DATA
 from support.messages import detection, detections, transforms
 from support.stage import DOMAIN, EXAMPLE_SERVER, Stage
 
 HASTY = DOMAIN.replace(":deadline 30", ":deadline 1")
 CAMERA = "perception: [{preset: detection3d, topic: seen, name: a}]"
+
+# DDS forgets a killed process after 20 s, unless that has asked for less.
+LEASE = """<builtin><discovery_config>
+  <leaseDuration><sec>5</sec></leaseDuration><leaseAnnouncement><sec>1</sec></leaseAnnouncement>
+</discovery_config></builtin>"""
 
 
 def test_a_cancel_before_acceptance_is_sent_as_soon_as_the_goal_is_accepted(graph):
@@ -48,8 +54,12 @@ def test_a_server_that_leaves_in_mid_goal_loses_the_attempt_and_work_resumes_whe
     assert stage.learned == [(1, 1)]
 
 
-def test_a_server_that_is_killed_and_restarted_unnoticed_loses_the_attempt(graph):
+def test_a_server_that_is_killed_and_restarted_unnoticed_loses_the_attempt(graph, monkeypatch):
     stage = Stage(graph, DOMAIN.replace(":deadline 30", ":deadline 300"), serve=False)
+    profiles = graph.folder / "short-lease.xml"
+    profiles.write_text((DATA / "fast_dds.xml").read_text().replace("</rtps>", f"{LEASE}</rtps>"))
+    for name in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
+        monkeypatch.setenv(name, str(profiles))
     server = graph.spawn(EXAMPLE_SERVER)
     task = graph.send_task(goal=["(lifted a)"])
     graph.until(lambda: "going to" in graph.log(server))
@@ -78,10 +88,7 @@ def test_a_server_that_does_not_heed_a_cancel_gets_no_second_goal_until_it_is_do
     stage.cancelling = stage.later() if answer == "silence" else CancelResponse.REJECT
     assert stage.begin().verdicts(1) == ["lost"]
     graph.spin(1.5)
-    assert (
-        stage.cycles[-1].idle
-        == "the server has not ended (lift a), so the robot may still be moving"
-    )
+    stage.idles("the server has not ended (lift a), so the robot may still be moving")
     assert (len(stage.requests), stage.learned) == (1, [])
     stage.end(0)
     assert graph.result(stage.task).result == "succeeded"
