@@ -1,4 +1,7 @@
-"""A limit on how much of something is used in a second, with room for a burst."""
+"""Limits on how much of something is used in a second, and on how often something is done."""
+
+import math
+import time
 
 
 class RateLimit:
@@ -19,3 +22,16 @@ class RateLimit:
 
     def use(self, amount: float, now: float) -> None:
         self._left = self.left(now) - amount
+
+
+class LastTime:
+    """When something slow was last done, such as asking the ROS graph. At first that is long ago."""
+
+    def __init__(self) -> None:
+        self._at = -math.inf
+
+    def is_older_than(self, seconds: float) -> bool:
+        return time.monotonic() - self._at >= seconds
+
+    def renew(self) -> None:
+        self._at = time.monotonic()

@@ -27,6 +27,7 @@ from icarus_ros.actuation.channel import (
 )
 from icarus_ros.cognition.attempts import Status
 from icarus_ros.messages.move import FAULT, LAST_REJECTION
+from icarus_ros.rate_limit import LastTime
 from icarus_ros.robot.bindings import MOVE_TYPE
 from icarus_ros.ros.interfaces import find_type
 
@@ -101,7 +102,7 @@ class ActionChannel(Channel):
             self._reasons = node.create_client(Trigger, f"{self.name}/{LAST_REJECTION}")
         self._rejections: dict[GoalId, _AskedReason] = {}
         self._servers: set[bytes] = set()
-        self._next_survey = 0.0
+        self._surveyed = LastTime()
         self._missed_a_count = False
         """If so, a server may have been replaced although their number is the same."""
         self._at_work: set[GoalId] = set()
@@ -141,7 +142,7 @@ class ActionChannel(Channel):
 
     def _survey(self) -> list[News]:
         """The news that the servers have changed, if they have."""
-        is_due = time.monotonic() >= self._next_survey
+        is_due = self._surveyed.is_older_than(_SURVEY_SECONDS)
         if self._at_rest() and not (is_due or self._statuses):
             self._missed_a_count = True
             return []
@@ -150,7 +151,7 @@ class ActionChannel(Channel):
         if number == len(self._servers) and not (is_due or self._missed_a_count):
             return []
         self._missed_a_count = False
-        self._next_survey = time.monotonic() + _SURVEY_SECONDS
+        self._surveyed.renew()
         found = self._node.get_publishers_info_by_topic(self._status_topic) if ready else []
         servers = {bytes(info.endpoint_gid) for info in found}
         if servers == self._servers:

@@ -1,7 +1,5 @@
 """Connects a robot's routes to their action servers, services and topics."""
 
-import math
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -17,6 +15,7 @@ from icarus_ros.cognition.cycle import Cycle
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
 from icarus_ros.language.text import fold
+from icarus_ros.rate_limit import LastTime
 from icarus_ros.robot.bindings import Kind
 from icarus_ros.ros.action_channel import ActionChannel
 from icarus_ros.ros.agent.action_routes import Route
@@ -60,18 +59,18 @@ class NodeActuator(ServerActuator):
         self._routes = routes
         self._made: dict[tuple[Kind, str], Outlet] = {}
         self._types: dict[Outlet, Any] = {}
-        self._looked_at = -math.inf
+        self._looked = LastTime()
         self._twin_count = 0
-        self._next_twin_count = -math.inf
+        self._twins_counted = LastTime()
         destinations = {action: self._destination(route) for action, route in routes.items()}
         super().__init__(destinations, self._count_twins)
 
     def look_ahead(self, cycle: Cycle) -> None:
         """Connect to the servers that known objects name, so that others' goals there are known in time."""
         named = {action: route for action, route in self._routes.items() if route.named}
-        if not named or time.monotonic() - self._looked_at < _LOOK_SECONDS:
+        if not (named and self._looked.is_older_than(_LOOK_SECONDS)):
             return
-        self._looked_at = time.monotonic()
+        self._looked.renew()
         scene = cycle.snapshot.scene
 
         def is_known(name: str) -> bool:
@@ -120,8 +119,9 @@ class NodeActuator(ServerActuator):
 
     def _count_twins(self) -> int:
         """With an occupation it is always fresh: a goal in our name is cancelled unless it is a twin's."""
-        if self.occupation or not self._at_rest() or time.monotonic() >= self._next_twin_count:
-            self._next_twin_count = time.monotonic() + _TWIN_COUNT_SECONDS
+        is_due = self._twins_counted.is_older_than(_TWIN_COUNT_SECONDS)
+        if self.occupation or not self._at_rest() or is_due:
+            self._twins_counted.renew()
             own_name = (self._node.get_name(), self._node.get_namespace())
             namesakes = self._node.get_node_names_and_namespaces().count(own_name)
             self._twin_count = max(namesakes - 1, 0)

@@ -20,7 +20,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.perception.config import PERCEPTS_TOPIC
 from icarus_ros.perception.feed import Publishers
 from icarus_ros.perception.frames import TF, TF_STATIC
-from icarus_ros.rate_limit import RateLimit
+from icarus_ros.rate_limit import LastTime, RateLimit
 from icarus_ros.ros.agent.echoes import Echoes
 from icarus_ros.ros.agent.recorder import Recorder
 from icarus_ros.ros.interfaces import HISTORY, SENSOR, find_type
@@ -117,7 +117,7 @@ class _Subscription:
         self._node = node
         self._store = store
         self._found = Publishers(0)
-        self._next_asking = 0.0
+        self._asked = LastTime()
         self._subscribe = partial(node.create_subscription, find_type(type_name), topic, raw=True)
         self._echoes: Echoes | None = None
         """None while there is one subscription."""
@@ -132,8 +132,8 @@ class _Subscription:
         if self._echoes:
             self._echoes.stop_awaiting()
         number = self._node.count_publishers(self.name)
-        if number != len(self.publishers) or (number and time.monotonic() >= self._next_asking):
-            self._next_asking = time.monotonic() + _ASKING_SECONDS
+        if number != len(self.publishers) or (number and self._asked.is_older_than(_ASKING_SECONDS)):
+            self._asked.renew()
             self._found = self._ask_for_publishers()
         return self._found
 

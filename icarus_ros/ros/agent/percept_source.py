@@ -1,7 +1,5 @@
 """Perception on a node: what the subscriptions have heard, as snapshots."""
 
-import math
-import time
 from collections.abc import Callable
 
 from rclpy.clock import Clock, ClockType
@@ -12,6 +10,7 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.errors import IcarusError
 from icarus_ros.perception.config import PerceptionConfig
 from icarus_ros.perception.perceiver import make_perceiver
+from icarus_ros.rate_limit import LastTime
 from icarus_ros.ros.agent.inbox import Inbox
 from icarus_ros.ros.agent.recorder import Recorder
 from icarus_ros.ros.interfaces import find_type
@@ -38,7 +37,7 @@ class PerceptSource:
         self._perceiver = make_perceiver(config, settings.stale_after)
         for topic, type_name in config.topics.items():
             self._perceiver.define(topic, installed_fields(type_name))
-        self._surveyed_at = -math.inf
+        self._surveyed = LastTime()
         self._survey_timer = node.create_timer(
             SURVEY_SECONDS, self._survey, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
@@ -54,17 +53,17 @@ class PerceptSource:
         # A survey that is nearly due is made now, since waking for it would cost more than it does.
         if self._survey_timer.time_until_next_call() < SURVEY_SECONDS / 2 * 1e9:
             self._survey_timer.reset()
-            if not at_rest or time.monotonic() - self._surveyed_at >= _SURVEY_SECONDS_AT_REST:
+            if not at_rest or self._surveyed.is_older_than(_SURVEY_SECONDS_AT_REST):
                 self._survey()
 
     def refresh(self) -> None:
         """Make up for a survey that was left out."""
-        if time.monotonic() - self._surveyed_at >= SURVEY_SECONDS:
+        if self._surveyed.is_older_than(SURVEY_SECONDS):
             self._survey_timer.reset()
             self._survey()
 
     def _survey(self) -> None:
-        self._surveyed_at = time.monotonic()
+        self._surveyed.renew()
         for topic, publishers in self.inbox.survey().items():
             self._perceiver.connect(topic, publishers)
 

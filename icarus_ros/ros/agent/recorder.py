@@ -10,6 +10,7 @@ from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 
 from icarus_ros.messages.conversion import ATTEMPT, Message
+from icarus_ros.rate_limit import LastTime
 from icarus_ros.ros.interfaces import find_type
 from icarus_ros.ros.serialising import serialiser
 
@@ -26,15 +27,15 @@ class Subscribers:
         self._joined = joined
         self._number = 0
         self._known: set[bytes] = set()
-        self._next_asking = 0.0
+        self._asked = LastTime()
 
     def count(self) -> int:
         """One may have taken another's place, so now and then the graph is asked who they are."""
         before = self._number
         self._number = self._publisher.get_subscription_count()
         has_new = self._number > before
-        if has_new or (self._number and time.monotonic() >= self._next_asking):
-            self._next_asking = time.monotonic() + _ASKING_SECONDS
+        if has_new or (self._number and self._asked.is_older_than(_ASKING_SECONDS)):
+            self._asked.renew()
             found = self._node.get_subscriptions_info_by_topic(self._publisher.topic_name)
             present = {bytes(each.endpoint_gid) for each in found}
             has_new = has_new or not present <= self._known
