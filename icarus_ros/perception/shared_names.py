@@ -13,6 +13,7 @@ _MESSAGES = 5
 """In so many messages a name must have been shared before that is named as trouble."""
 
 _MOST_LEAD = 2 * _MESSAGES
+"""So a name is soon believed again, however long it was shared."""
 
 _LAPSE = 1.0
 """The least seconds for which a name must not have been shared before that is forgotten."""

@@ -301,7 +301,8 @@ def test_a_name_that_objects_far_apart_keep_sharing_is_trouble_while_that_lasts(
     assert f"seen: objects far apart share a name ('{name}')" in listener.snapshot.trouble
     assert "missing (objects far apart share its name)" in listener.snapshot.scene.state(name)
     listener.feed(25, seen=two_things(first, ("cup", "2")))
-    assert not (listener.snapshot.trouble or listener.snapshot.scene.unseen)
+    assert not listener.snapshot.trouble
+    assert not listener.snapshot.scene.unseen
 
 
 def test_a_false_detection_now_and_then_does_not_make_its_namesake_missing(tmp_path):

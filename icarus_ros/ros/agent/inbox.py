@@ -132,7 +132,9 @@ class _Subscription:
         if self._echoes:
             self._echoes.stop_awaiting()
         number = self._node.count_publishers(self.name)
-        if number != len(self.publishers) or (number and self._asked.is_older_than(_ASKING_SECONDS)):
+        if number != len(self.publishers) or (
+            number and self._asked.is_older_than(_ASKING_SECONDS)
+        ):
             self._asked.renew()
             self._found = self._ask_for_publishers()
         return self._found

@@ -293,10 +293,12 @@ def test_such_a_zone_stays_taken_whatever_happens_in_that_step(tmp_path, event):
     assert run["(enter right)"].start >= run["(leave left)"].end
 
 
-def test_a_wait_that_uses_nothing_frees_the_zone(tmp_path):
+@pytest.mark.parametrize("rest", [":action ((*wait 5))", ":skills ((let-go) (grip ?arm))"])
+def test_a_wait_that_uses_nothing_frees_the_zone(tmp_path, rest):
     world = TWO_VISITORS.partition("expect")[0] + "skills: [visit]"
-    run = Timed(tmp_path, world, visiting_with(":action ((*wait 5))"))
-    assert run["(enter right)"].start < run["(rest left)"].end
+    more = f"(let-go () :uses () :action ((*wait 0))) (grip (?arm) {GRIP})"
+    run = Timed(tmp_path, world, visiting_with(rest) + more)
+    assert run["(enter right)"].start < run["(leave left)"].start
 
 
 def test_a_goal_that_comes_true_in_the_zone_ends_its_task_once_the_arm_has_left(tmp_path):
