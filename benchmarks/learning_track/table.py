@@ -60,15 +60,19 @@ def _solved(kind, problems, results):
 
 
 def _ratios(kind, problems, results):
-    """For each problem that was solved, its cost over the best known."""
+    """For each problem that was solved, its cost over the best known, if any is."""
     ratios = []
     for problem in problems:
         trial = results.get(kind, problem.name)
-        if succeeded(trial):
-            ratios.append(trial["cost"] / (problem.best_cost or _least_cost(problem, results)))
+        best = problem.best_cost or _least_cost(problem, results)
+        if succeeded(trial) and best:
+            ratios.append(trial["cost"] / best)
     return ratios
 
 
 def _least_cost(problem, results):
-    trials = [results.get(kind, problem.name) for kind in (SKILLS, KAIROS, IMPROVED)]
-    return min(trial["cost"] for trial in trials if succeeded(trial))
+    """None unless both sides have solved the problem. A plan is not compared with itself alone."""
+    trials = {kind: results.get(kind, problem.name) for kind in (SKILLS, KAIROS, IMPROVED)}
+    if not (succeeded(trials[SKILLS]) and succeeded(trials[KAIROS])):
+        return None
+    return min(trial["cost"] for trial in trials.values() if succeeded(trial))
