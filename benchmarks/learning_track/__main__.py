@@ -8,8 +8,8 @@ ROOT is a copy of the repository ipc2023-learning/benchmarks, or any folder of d
     NAME/testing/       problems numbered by size, or folders `medium` and `hard` of them
 
 Seconds are CPU seconds: 600 to learn a domain, and 60 for a problem. Kairos checks each plan against
-the original files. A cost is given over the best known, which is in solutions/upper_bounds.json. Without
-that file, it is the least in the results, and only the problems that both sides solve have one.
+the original files. A cost is given over the best known, the least in solutions/upper_bounds*.json.
+Without those files, it is the least in the results, and only a problem that both sides solve has one.
 
 Each trial is added to RESULTS, and one that is there is not run again. A domain's problems are tried
 in order of size, until 4 in a row have failed.

@@ -40,9 +40,18 @@ def find_domains(root, names=()):
     for name in names:
         if name not in present:
             raise ValueError(f"{root} has no domain {name}, but only {', '.join(present)}")
-    bounds = root / "solutions" / "upper_bounds.json"
-    best_costs = json.loads(bounds.read_text()) if bounds.exists() else {}
+    best_costs = _best_costs(root)
     return [_domain(root / name, best_costs) for name in names or present]
+
+
+def _best_costs(root):
+    """One file has the organisers' own plans, and one the entrants'. Either may be far the better."""
+    best = {}
+    for path in root.glob("solutions/upper_bounds*.json"):
+        for name, cost in json.loads(path.read_text()).items():
+            if cost is not None:
+                best[name] = min(cost, best.get(name, cost))
+    return best
 
 
 def _domain(folder, best_costs):
