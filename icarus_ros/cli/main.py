@@ -8,10 +8,15 @@ import click
 from icarus_ros.errors import IcarusError, unknown
 
 COMMANDS = (
-    "run", "test", "explain", "check", "plan", "import", "export", "learn", "stats", "revise", "csv",
-    "replay", "view", "compare", "doctor",
+    "run", "test", "explain", "check", "plan", "import", "export", "learn", "learn-skills", "stats",
+    "revise", "csv", "replay", "view", "compare", "doctor",
 )  # fmt: skip
-_MODULES = {"import": "import_pddl", "csv": "write_csv", "test": "test_worlds"}
+_MODULES = {
+    "import": "import_pddl",
+    "csv": "write_csv",
+    "test": "test_worlds",
+    "learn-skills": "learn_skills",
+}
 
 
 class _BadInput(click.ClickException):

@@ -18,6 +18,7 @@ from icarus_ros.learning.experience import Experience
 from icarus_ros.robot.mission import MAX_SEED
 from icarus_ros.sim.no_physics import NoPhysics
 from icarus_ros.sim.scripted.script import ScriptedWorld
+from icarus_ros.sim.worlds import AnyWorld
 
 SEED = click.option(
     "--seed", type=click.IntRange(0, MAX_SEED), metavar="N",
@@ -45,13 +46,16 @@ def open_start(
     with Experience(experience, create=False) as file:
         estimates, _ = estimate(file.best_attempts(), settings)
     compiled = CompiledDomain(domain)
-    seed = world.seed if seed is None else seed
-    scene = Scene.of(
-        world.scene if isinstance(world, ScriptedWorld) else NoPhysics(world, seed).percepts()
-    )
+    scene = first_scene(world, world.seed if seed is None else seed)
     facts = [fact for fact, holds in world.mission.facts.items() if holds]
     rewards = Rewards(domain, task, settings.goal_reward)
     servers = world.servers if isinstance(world, ScriptedWorld) else {}
     predictor = Predictor(compiled, rewards, estimates, settings, servers=servers)
     beliefs = compiled.inference.infer(scene, None, task.goal, facts)
     return PlanWanted(0.0, predictor, task, beliefs)
+
+
+def first_scene(world: AnyWorld, seed: int) -> Scene:
+    return Scene.of(
+        world.scene if isinstance(world, ScriptedWorld) else NoPhysics(world, seed).percepts()
+    )

@@ -155,6 +155,23 @@ def check_clears(domain: Domain) -> Iterator[Problem]:
                 )
 
 
+def check_learned(domain: Domain) -> Iterator[Problem]:
+    """A learned skill may do only what a plan may: the conditions of other skills may be safety rules."""
+    allowed = domain.learned | domain.free_to_plan_with
+    for skill in domain.decompositions:
+        if skill.name not in domain.learned:
+            continue
+        if not skill.learned:
+            cause = f"'{skill.name}' is learned, so each of its definitions needs `:learned true`"
+            yield Problem(skill.place, cause)
+        for call in skill.subskills:
+            if call.name in domain.named_skills and call.name not in allowed:
+                cause = f"'{call.name}' is neither learned nor a skill that a plan may use"
+                yield Problem(call.place, f"{cause}, so a learned skill cannot call it")
+            elif call.name in domain.skills and call.name not in allowed:
+                yield Problem(call.place, "a learned skill cannot have a :together")
+
+
 def check_waits(domain: Domain) -> Iterator[Problem]:
     """A wait must have something to end it."""
     for wait in domain.decompositions:

@@ -326,6 +326,8 @@ class Decomposition:
     changes: tuple[QuantityChange, ...] = ()
     whenever: tuple[Whenever, ...] = ()
     computed_duration: Expression | None = None
+    learned: bool = False
+    """Whether it stands for plans. It then takes no step from the planner, and frees none of a guard."""
 
     def deadlines(self, seconds: float) -> tuple[float, float]:
         """The deadline of an attempt of so many declared seconds, and how far feedback can put it off."""

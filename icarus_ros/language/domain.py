@@ -12,6 +12,7 @@ from icarus_ros.language.checks import (
     check_clause,
     check_clears,
     check_decomposition,
+    check_learned,
     check_on_failure,
     check_waits,
 )
@@ -97,6 +98,7 @@ def examine_domain(text: str, source: str) -> tuple[Domain, list[Problem]]:
         *check_clears(domain),
         *check_on_failure(domain),
         *check_waits(domain),
+        *check_learned(domain),
     ]
 
 

@@ -22,7 +22,7 @@ _FIELDS = {
     "a perceived quantity": (":percepts", ":tests", ":value"),
     "a remembered quantity": (":remembered", ":value"),
     "an item of :whenever": (":conds", ":tests", ":adds", ":deletes", ":changes"),
-    "a skill with :skills": (*_ANY_SKILL, ":skills"),
+    "a skill with :skills": (*_ANY_SKILL, ":skills", ":learned"),
     "a skill with an :action": (
         *_ANY_SKILL, ":action", ":requires", ":success", ":duration", ":deadline", ":features",
         ":id", ":removes", ":clears", ":interruptible", ":on-failure", ":optional", ":repeatable",

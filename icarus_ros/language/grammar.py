@@ -222,6 +222,7 @@ def _decomposition(
         changes=changes,
         whenever=tuple(within(each, body) for each in whenever),
         computed_duration=computed_duration,
+        learned=fields.one(":learned", _flag, False),
     )
     label = fields.one(":id", lambda form: phrases.name(form, "a name"), "")
     key = f"{name}/{label}" if label else experience_key(decomposition)

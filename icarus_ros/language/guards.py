@@ -1,7 +1,7 @@
 """Splits a `:guard` into parts, and passes each on to the steps under its skill.
 
-A step that runs alone or in a plan has no skill around it. It then has the guards of every skill that
-can call it, so that no plan gets round a guard.
+A step that runs alone, in a plan or in a learned skill has the guards of every skill that can call it.
+So none of those gets round a guard.
 """
 
 from collections.abc import Collection, Iterator, Mapping

@@ -246,14 +246,30 @@ class Domain:
             found |= more
 
     @cached_property
+    def learned(self) -> frozenset[str]:
+        """The names of the learned skills."""
+        return frozenset(each.name for each in self.decompositions if each.learned)
+
+    @cached_property
     def called(self) -> set[str]:
-        """The skills that another calls."""
+        """The skills that another calls. A learned skill's steps do not count."""
         return {
             call.name
             for decomposition in self.decompositions
             for call in decomposition.subskills
             if call.name != decomposition.name
+            and (call.name in self.learned or not decomposition.learned)
         }
+
+    @cached_property
+    def free_to_plan_with(self) -> frozenset[str]:
+        """The skills that a task with no `skills` of its own may plan with, in all their decompositions."""
+        return frozenset(
+            name
+            for name, skill in self.skills.items()
+            if (name in self.plan_with or name not in self.called)
+            and all(each.action and not each.lost_guard for each in skill.decompositions)
+        )
 
     @cached_property
     def top_level(self) -> tuple[str, ...]:

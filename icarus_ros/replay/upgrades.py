@@ -8,7 +8,7 @@ from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.codec import Json
 
-FORMAT_VERSION = 9
+FORMAT_VERSION = 10
 
 # Up to format 3, a cycle's decisions were recorded only in these words.
 _JUDGE = re.compile(r"judge (\(.*\)) (\w+)", re.DOTALL)
@@ -39,6 +39,8 @@ def upgrade_checkpoint(data: Json) -> Json:
         data = _checkpoint_from_7(data)
     if data["format"] == 8:  # It always has the whole memory, as format 9 has a small one.
         data = data | {"format": 9}
+    if data["format"] == 9:
+        data = _checkpoint_from_9(data)
     return data
 
 
@@ -60,8 +62,8 @@ def upgrade_inputs(data: Json, message: Message) -> Json:
             [*each, []] if each[0] == "recalled" else each for each in data["requests"]
         ]
         data = data | {"format": 8, "requests": requests}
-    if data["format"] == 8:  # It listed every belief.
-        data = data | {"format": 9}
+    if data["format"] in (8, 9):  # Format 8 listed every belief, which is still allowed.
+        data = data | {"format": 10}
     return data
 
 
@@ -98,6 +100,21 @@ def _ending_from_words(task: str, result: str, account: str) -> Json:
     if parts is None:
         return ending
     return ending | {"attempts": int(parts[1]), "seconds": float(parts[2]), "reason": parts[3]}
+
+
+def _checkpoint_from_9(data: Json) -> Json:
+    """Format 9 had no learned skills."""
+
+    def upgraded(task: Json) -> Json:
+        if "progress" not in task:  # It is queued, and has not begun.
+            return task
+        return task | {"progress": task["progress"] | {"foreseen_reward": None}}
+
+    return data | {
+        "format": 10,
+        "task": data["task"] and upgraded(data["task"]),
+        "queue": list(map(upgraded, data["queue"])),
+    }
 
 
 def _checkpoint_from_7(data: Json) -> Json:

@@ -282,7 +282,7 @@ def guards_of_next_step(cycle: Cycle) -> list[Guarding]:
         guards = skill.guards if in_a_skill else skill.guards + skill.outer_guards
         for guard in guards:
             found.append(Guarding(guard.conditions, {each: objects[each] for each in guard.given}))
-        in_a_skill = bool(skill.subskills)
+        in_a_skill = bool(skill.subskills) and not skill.learned
     return found
 
 

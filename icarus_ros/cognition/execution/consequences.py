@@ -112,8 +112,7 @@ def steps_to_call_off(step: RunningStep, tree: Tree) -> list[str]:
     A plan's steps need no tree around them.
     """
     attempt = step.tracker.attempt
-    path = next(tree.with_attempt_first(attempt.id).paths())
-    if attempt.verdict is Verdict.SUCCEEDED or stands_alone(path):
+    if attempt.verdict is Verdict.SUCCEEDED or tree.decomposition is PLAN:
         return []
     others = [each.attempt for each in tree.front_steps() if each.attempt not in ("", attempt.id)]
     given_up = [other for other in others if step.task.activity_of(other) is None]

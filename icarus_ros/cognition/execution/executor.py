@@ -257,8 +257,8 @@ class Executor:
 
         match decision:
             case Go(tree, step, runs):
-                if task.overlaps and not tree.begun:
-                    task.drop_superseded(tree, beliefs)
+                if not tree.begun:
+                    task.note_new_tree(tree, beliefs)
                 task.begin(tree, step.start.attempt, runs)
                 self.supervisor.start(step)
             case Idle(setback=setback) if setback:

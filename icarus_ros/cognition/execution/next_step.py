@@ -62,6 +62,9 @@ def next_step(task: RunningTask, situation: Situation) -> tuple[Decision, Select
         return task_outcome.while_waiting(task, situation), Selection()
 
     searched = search(task, situation)
+    if searched.rollout and not searched.rollout.finished:
+        reason = "checking that the learned skills can reach the goal"
+        return Idle(reason, IdleKind.ROLLOUT), Selection(searched)
     if task.given.intended and not task.given.has_goal:
         done = _finish_intention(task, searched, situation)
         if done:

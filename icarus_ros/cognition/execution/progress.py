@@ -7,7 +7,7 @@ from icarus_ros.language.model import Fact
 
 
 class IdleKind(str, Enum):
-    """Why a task starts nothing. The first six have time limits, each a setting.
+    """Why a task starts nothing. The first seven have time limits, each a setting.
 
     Only the task's own timeout limits the others.
     """
@@ -24,6 +24,8 @@ class IdleKind(str, Enum):
     """Another tree beats the step in flight, and must stay ahead (`confirm_seconds`)."""
     DRY_RUN = "dry run"
     """The chosen step would start, but for a dry run (`patience`)."""
+    ROLLOUT = "rollout"
+    """It is not yet known whether learned skills can reach the goal (`plan_time`)."""
     BUSY = "busy"
     """Other work has what the chosen step uses, or must end before it."""
     OTHER = "other"
@@ -69,6 +71,8 @@ class Progress:
     idle_since: float = 0.0
     held_back: dict[Fact, HeldBack] = field(default_factory=dict)
     """By the steps' identities. Each has a timer of its own."""
+    foreseen_reward: float | None = None
+    """What the last tree for the goal was to leave. With no less, the last rollout still stands."""
 
     @property
     def is_timed(self) -> bool:

@@ -16,6 +16,7 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Alternatives, Chooser, HighestValue
+from icarus_ros.cognition.selection.foresight import bears_on_goal
 from icarus_ros.cognition.selection.plans import plannable
 from icarus_ros.cognition.selection.predictions import Prediction, Predictions
 from icarus_ros.cognition.selection.search_cache import SearchCache
@@ -71,6 +72,8 @@ class RunningTask:
             and self.settings.plan_time > 0
             and bool(plannable(domain, self.given))
         )
+        self.rolls_out = self.may_plan and bool(domain.learned)
+        """Whether it predicts that its trees will reach the goal, before it relies on them."""
         self._predictor = predictor
         self._predictions = Predictions()
 
@@ -167,7 +170,13 @@ class RunningTask:
         if not activity.done:
             self.progress.last_mishap = ""
 
-    def drop_superseded(self, tree: Tree, beliefs: Beliefs) -> None:
+    def note_new_tree(self, tree: Tree, beliefs: Beliefs) -> None:
+        if self.overlaps:
+            self._drop_superseded(tree, beliefs)
+        if self.rolls_out and bears_on_goal(tree, self.predictor):
+            self.progress.foreseen_reward = self.predictor.reward(beliefs) + tree.change
+
+    def _drop_superseded(self, tree: Tree, beliefs: Beliefs) -> None:
         """A new tree begins. Drop those that are held up, and whose work it will do."""
         predicted = self.predict(tree, beliefs)
         for activity in [each for each in self.activities if each.ready]:
@@ -269,6 +278,7 @@ class RunningTask:
         assert self.suspended_at is not None
         self.progress.began += now - self.suspended_at
         self.progress.asked_at = now
+        self.progress.foreseen_reward = None
         self.progress.stop_timer()
         self.suspended_at = None
         self.chooser.begin_task()
@@ -284,7 +294,7 @@ class RunningTask:
 
     def take_over(self, old: "RunningTask", scene: Scene) -> None:
         """Go on with a task that was begun in another domain, and with those of its trees that fit."""
-        self.progress = replace(old.progress, held_back={})
+        self.progress = replace(old.progress, held_back={}, foreseen_reward=None)
         self.rank = old.rank
         self.suspended_at = old.suspended_at
         for activity in old.activities:

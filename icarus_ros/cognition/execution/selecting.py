@@ -18,6 +18,7 @@ from icarus_ros.cognition.execution.guard_mending import find_mender
 from icarus_ros.cognition.execution.needless_skills import Needless, find_needless
 from icarus_ros.cognition.execution.other_work import other_work
 from icarus_ros.cognition.execution.planning import Planning
+from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.stranding import has_yet_to_leave
@@ -27,6 +28,7 @@ from icarus_ros.cognition.execution.wait_planning import (
     state_to_replan_from,
 )
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.selection.bounds import less_slack
 from icarus_ros.cognition.selection.plans import may_be_beaten
 from icarus_ros.cognition.selection.search import Restriction, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
@@ -67,7 +69,18 @@ def search(task: RunningTask, situation: Situation) -> SearchResult:
         task.leading_tree,
         situation.allowance,
         restriction(task, situation),
+        _wants_rollout(task, situation),
     )
+
+
+def _wants_rollout(task: RunningTask, situation: Situation) -> bool:
+    """Whether to predict that the trees will reach the goal. Once is enough while all goes as predicted."""
+    if not task.rolls_out or task.under_way:
+        return False
+    if task.progress.idle_for(IdleKind.ROLLOUT, situation.now) >= task.settings.plan_time:
+        return False
+    foreseen = task.progress.foreseen_reward
+    return foreseen is None or task.predictor.reward(situation.beliefs) < less_slack(foreseen)
 
 
 def restriction(task: RunningTask, situation: Situation) -> Restriction | None:
@@ -109,7 +122,7 @@ def select(task: RunningTask, searched: SearchResult, situation: Situation) -> S
                 last_resort = None  # Its first steps can wait for the planner's answer.
         elif plan and not runs_through(task.predictor, plan.tree, situation.beliefs):
             last_resort = last_resort or plan
-        elif plan and (choice is None or plan.value > choice.value):
+        elif plan and (choice is None or plan.value > choice.value or _gets_stuck(searched)):
             choice = plan
 
     choice = choice or last_resort
@@ -239,7 +252,11 @@ def _needs_plan(task: RunningTask, choice: Candidate | None, searched: SearchRes
     state = searched.alternatives.state
     if task.predictor.rewards.goal.holds(state):
         return False
-    if choice is None:
+    if choice is None or _gets_stuck(searched):
         return True
     begins_tree = searched.alternatives.running is None and not task.under_way
     return begins_tree and may_be_beaten(task.predictor, task.given, choice, state)
+
+
+def _gets_stuck(searched: SearchResult) -> bool:
+    return searched.rollout is not None and searched.rollout.is_stuck

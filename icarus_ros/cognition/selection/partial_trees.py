@@ -3,10 +3,17 @@
 from dataclasses import dataclass
 
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.value.skill_instances import Bindings
-from icarus_ros.cognition.value.trees import BoundGuard, Skipped, Tree, bound_guards
+from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.skill_instances import Bindings, unify
+from icarus_ros.cognition.value.trees import (
+    BoundGuard,
+    Skipped,
+    Tree,
+    bound_guards,
+    skipped_as_a_whole,
+)
 from icarus_ros.cognition.value.usefulness import Usefulness
-from icarus_ros.language.model import Decomposition, Literal
+from icarus_ros.language.model import Decomposition, Fact, Literal
 
 
 @dataclass(slots=True)
@@ -46,12 +53,30 @@ class PartialTree:
             self.skipped + skipped,
         )
 
+    def past_achieved(self, call: Fact) -> "PartialTree":
+        """The same instance, past a subskill whose effects hold already."""
+        skipped = Skipped(call, len(self.children), (call,))
+        return self.moved_on(self.bindings, self.children, (skipped,))
+
+    def past_subskill(self, tree: Tree, predictor: Predictor) -> "PartialTree | None":
+        """The same instance, with the tree of its next subskill. None if that tree's objects do not fit."""
+        call = self.decomposition.subskills[self.position]
+        bindings = unify(call.terms, tree.objects, self.bindings)
+        if bindings is None:
+            return None
+        if bindings is not self.bindings and not predictor.compiled.skills.admits(
+            self.decomposition, bindings, self.entered.scene
+        ):
+            return None
+        kept = (tree,) if tree.cycles else predictor.kept_without_steps(tree)
+        noted = () if kept else skipped_as_a_whole(tree, len(self.children))
+        return self.moved_on(bindings, self.children + kept, noted)
+
     def guards(self) -> list[BoundGuard]:
         """All that guards it, if it is a step."""
-        if self.parent is None:
-            own = self.decomposition.guards + self.decomposition.outer_guards
-            return bound_guards(own, self.bindings)
         guards = []
+        if self.parent is None or self.parent.decomposition.learned:
+            guards += bound_guards(self.decomposition.outer_guards, self.bindings)
         skill: PartialTree | None = self
         while skill:
             guards += bound_guards(skill.decomposition.guards, skill.bindings)
@@ -79,11 +104,12 @@ class PartialTree:
                     if usefulness
                     else ancestor.entered.key == self.entered.key
                 )
-                and ancestor._arguments() == self._arguments()
+                and ancestor.arguments == self.arguments
             ):
                 return True
             ancestor = ancestor.parent
         return False
 
-    def _arguments(self) -> list[str | None]:
+    @property
+    def arguments(self) -> list[str | None]:
         return [self.bindings.get(parameter) for parameter in self.decomposition.parameters]

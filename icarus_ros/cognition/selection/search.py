@@ -12,19 +12,24 @@ from icarus_ros.cognition.matching.limits import TooLarge
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.assignment import TOLERANCE
 from icarus_ros.cognition.selection.images import Images
+from icarus_ros.cognition.selection.learned_calls import only_for_the_goal
 from icarus_ros.cognition.selection.one_level import Preference, preferences
 from icarus_ros.cognition.selection.partial_trees import PartialTree
 from icarus_ros.cognition.selection.pruning import Pruner
+from icarus_ros.cognition.selection.quickest_ways import QuickestWays
 from icarus_ros.cognition.selection.symmetry import Used
 from icarus_ros.cognition.value.hold_ups import may_be_held_up, may_take
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import substitute, unify
-from icarus_ros.cognition.value.trees import Candidate, Skipped, Tree, score, skipped_as_a_whole
+from icarus_ros.cognition.value.trees import Candidate, Tree, score
 from icarus_ros.language.model import Fact, Literal, Term
 
 Allowance = Callable[[int], bool]
 """Says whether a search that has expanded so many skill instances may go on in this cycle."""
 
+
+_Choices = Iterator[tuple[PartialTree, Beliefs, Used] | None]
+"""The instances that are yet to be tried for a call. None is an expansion that has given none yet."""
 
 _FIRST_DEPTH = 4
 
@@ -62,6 +67,7 @@ class Search:
     If steps were held up and no other tree is worth anything, it searches once more, with hope.
     With a `restriction`, only the trees that this admits count.
     Where recursion can count up for ever, it looks at shallow trees first, and then at ever deeper ones.
+    Learned skills have only their quickest ways. With a `keep`, they offer just one worthwhile tree.
     """
 
     def __init__(
@@ -74,6 +80,7 @@ class Search:
     ) -> None:
         self._predictor = predictor
         self._skills = predictor.compiled.skills
+        self._learned = predictor.compiled.domain.learned
         self._keep = keep
         self.restriction = restriction
         prunes = keep is not None and not predictor.durations_overlap
@@ -103,6 +110,8 @@ class Search:
             self._first_depth = min(_FIRST_DEPTH, self._first_depth)
         self._depth = self._first_depth
         self._was_too_deep = False
+        self._worthwhile = 0  # How many trees with a value above zero have been offered.
+        self._goal_is_served = False
         # A stack, with the instances that are yet to be tried for each call on the way down.
         self._choices = self._top_level_choices()
         self.needless = not self._choices
@@ -158,8 +167,8 @@ class Search:
         most = self._predictor.settings.max_expansions
         choices = self._choices
         while choices and allowance(self.expansions):
-            choice = next(choices[-1], None)
-            if choice is None:
+            choice = next(choices[-1], ())
+            if choice == ():
                 choices.pop()
                 if self._was_too_deep and not choices:
                     self._go_deeper()
@@ -170,14 +179,45 @@ class Search:
                 choices.clear()
             else:
                 self.expansions += 1
-                self._proceed(*choice)
+                if choice:
+                    self._proceed(*choice)
 
-    def _top_level_choices(self) -> list[Iterator[tuple[PartialTree, Beliefs, Used]]]:
-        return [
-            self._enter(call, call.terms, None, self._start, self._pruner.unused)
-            for call in reversed(self._calls)
-            if not self._done(call.name, call.terms, self._start)
-        ]
+    def _top_level_choices(self) -> list[_Choices]:
+        """The last is taken up first."""
+        start = self._start
+        unused = self._pruner.unused
+        calls = [call for call in self._calls if not self._done(call.name, call.terms, start)]
+        learned = [call for call in calls if call.name in self._learned]
+        others = [call for call in reversed(calls) if call.name not in self._learned]
+        if not learned:
+            return [self._enter(call, call.terms, None, start, unused) for call in others]
+        return [*map(self._enter_beside_learned, others), self._offer_learned(learned)]
+
+    def _offer_learned(self, calls: Sequence[Literal]) -> _Choices:
+        before = self._worthwhile
+        for choice in self._enter_learned(calls, None, self._start, self._pruner.unused):
+            yield choice
+            self._goal_is_served = self._worthwhile > before
+            if self._goal_is_served and self._keep:
+                return
+
+    def _enter_beside_learned(self, call: Literal) -> _Choices:
+        rewards = self._predictor.rewards
+        if call.name in only_for_the_goal(self._predictor.compiled.domain, rewards) and (
+            self._goal_is_served or rewards.goal.holds(self._start)
+        ):
+            return
+        yield from self._enter(call, call.terms, None, self._start, self._pruner.unused)
+
+    def _enter_learned(
+        self, calls: Sequence[Literal], parent: PartialTree | None, state: Beliefs, used: Used
+    ) -> _Choices:
+        """Each instance comes with its subskills done."""
+        ways = QuickestWays(self._predictor, self._may_take)
+        for way in ways.find(calls, parent, state):
+            yield (way.partial, way.state, used) if way else None
+        if ways.too_deep:
+            self._cut_at_max_depth()
 
     def _go_deeper(self) -> None:
         """Search again with a depth that is a quarter greater, unless that has reached its limit."""
@@ -204,7 +244,7 @@ class Search:
         parent: PartialTree | None,
         state: Beliefs,
         used: Used,
-    ) -> Iterator[tuple[PartialTree, Beliefs, Used]]:
+    ) -> _Choices:
         """Each instance of each decomposition that applies to a call with these `terms`."""
         depth = 1
         last = True
@@ -236,7 +276,10 @@ class Search:
             return
         self._was_too_deep = True
         if self._depth == self._predictor.settings.max_depth:
-            self.cut = f"it reached the limit of {self._depth} nested skills"
+            self._cut_at_max_depth()
+
+    def _cut_at_max_depth(self) -> None:
+        self.cut = f"it reached the limit of {self._predictor.settings.max_depth} nested skills"
 
     def _proceed(self, partial: PartialTree, state: Beliefs, used: Used) -> None:
         """Go on until a subskill offers a choice, or the tree is whole.
@@ -252,11 +295,11 @@ class Search:
                 call = decomposition.subskills[partial.position]
                 terms = substitute(call, partial.bindings)
                 if self._done(call.name, terms, state):
-                    done = (call.name, terms)
-                    skipped = Skipped(done, len(partial.children), (done,))
-                    partial = partial.moved_on(partial.bindings, partial.children, (skipped,))
+                    partial = partial.past_achieved((call.name, terms))
                     continue
-                if self._promising(call, partial, state):
+                if call.name in self._learned:
+                    self._choices.append(self._enter_learned([call], partial, state, used))
+                elif self._promising(call, partial, state):
                     self._choices.append(self._enter(call, terms, partial, state, used))
                 return
 
@@ -289,19 +332,14 @@ class Search:
                 return
 
             # Go up to the caller, with the objects that the skill has found.
-            outer = unify(partial.call.terms, tree.objects, parent.bindings if parent else {})
-            if outer is None:
-                return
             if parent is None:
-                self._offer(tree)
+                if unify(partial.call.terms, tree.objects, {}) is not None:
+                    self._offer(tree)
                 return
-            if outer is not parent.bindings and not self._skills.admits(
-                parent.decomposition, outer, parent.entered.scene
-            ):
+            caller = parent.past_subskill(tree, self._predictor)
+            if caller is None:
                 return
-            kept = (tree,) if tree.cycles else self._predictor.kept_without_steps(tree)
-            noted = () if kept else skipped_as_a_whole(tree, len(parent.children))
-            partial = parent.moved_on(outer, parent.children + kept, noted)
+            partial = caller
 
     def _left_out(self, step: PartialTree) -> tuple[Tree, Beliefs] | None:
         """A step that takes no time and changes nothing, if the skill around it is to go on without it."""
@@ -309,6 +347,12 @@ class Search:
         if step.parent and self._predictor.leaves_out(step.decomposition, objects, step.entered):
             return Tree(step.decomposition, objects, (), 0.0, 0.0), step.entered
         return None
+
+    def _may_take(self, step: PartialTree, tree: Tree) -> bool:
+        """Whether nothing holds a step up, and the restriction admits it."""
+        if self._may_be_held_up and self._holds_up(step, tree):
+            return False
+        return self.restriction is None or self._may_begin_with(self.restriction, step, tree)
 
     def _holds_up(self, partial: PartialTree, tree: Tree) -> bool:
         """Whether a skill that has just ended is a step, and cannot be taken."""
@@ -357,6 +401,8 @@ class Search:
             may_be_kept = candidate.value >= self._floor or candidate.value >= self._best
             if not may_be_kept or self.restriction.refusal(tree, self._start):
                 return
+        if candidate.value > 0:
+            self._worthwhile += 1
         if candidate.value > self._highest:
             self._highest = candidate.value
         if self._images:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.relations import Relation
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Alternatives
+from icarus_ros.cognition.selection.foresight import ForeseeingSearch, Rollout
+from icarus_ros.cognition.selection.learned_calls import only_for_the_goal, serves_the_goal
 from icarus_ros.cognition.selection.remainder_cache import RemainderCache, repredict
 from icarus_ros.cognition.selection.search import Allowance, Restriction, Search
 from icarus_ros.cognition.value.barred import Barred
@@ -38,6 +41,19 @@ class SearchResult:
             return self.search.cut
         return "the search is still under way"
 
+    @property
+    def rollout(self) -> Rollout | None:
+        """What would follow the best tree, if that was asked for."""
+        return self.search.rollout if isinstance(self.search, ForeseeingSearch) else None
+
+
+class _Scope(Enum):
+    """What a search has to do."""
+
+    ALL = auto()
+    ALL_BUT_LEARNED = auto()
+    ALL_AND_ROLLOUT = auto()
+
 
 class _Grounds(NamedTuple):
     """Everything that a search reads, except the values of attributes and of perceived quantities."""
@@ -56,6 +72,7 @@ class _KeptSearch:
     """A search, with the `state` that it starts from and what it read when it began."""
 
     search: Search
+    scope: _Scope
     state: Beliefs
     grounds: _Grounds
     measurements: list[object]
@@ -91,17 +108,25 @@ class SearchCache:
         remainder: Tree | None,
         allowance: Allowance,
         restriction: Restriction | None = None,
+        with_rollout: bool = False,
     ) -> SearchResult:
         """The alternatives once the skills that are `ending` have succeeded."""
         grounds = _grounds(predictor, beliefs, ending, restriction)
         measurements = self._measurements(predictor, beliefs)
         kept = self._kept
-        if kept is None or not kept.carries_over(grounds, measurements, beliefs.scene):
+        if kept and kept.carries_over(grounds, measurements, beliefs.scene):
+            state = kept.state
+        else:
+            kept = None
             state = _after(predictor, ending, beliefs)
-            search = self._new_search(predictor, state, restriction)
-            kept = _KeptSearch(search, state, grounds, measurements)
-            self._kept = kept
             self._remainder.forget()
+        scope = self._scope(predictor, remainder, state, with_rollout)
+        if kept is None or scope is not kept.scope:
+            search = self._new_search(predictor, state, restriction, scope)
+            kept = _KeptSearch(
+                search, scope, state, grounds, kept.measurements if kept else measurements
+            )
+            self._kept = kept
         kept.search.advance(allowance)
         candidates = kept.search.candidates
 
@@ -119,12 +144,30 @@ class SearchCache:
         alternatives = Alternatives(state, predictor, self._task, candidates, running)
         return SearchResult(alternatives, kept.search, fulfilled, foreseen=bool(ending))
 
+    def _scope(
+        self, predictor: Predictor, remainder: Tree | None, state: Beliefs, with_rollout: bool
+    ) -> _Scope:
+        domain = predictor.compiled.domain
+        if not domain.learned or self._keep is None:
+            return _Scope.ALL
+        running, _ = self._remainder.predict(predictor, remainder, state)
+        if serves_the_goal(predictor, running, state):
+            # Where steps overlap, a new tree may run beside it.
+            return _Scope.ALL if domain.overlaps else _Scope.ALL_BUT_LEARNED
+        return _Scope.ALL_AND_ROLLOUT if with_rollout else _Scope.ALL
+
     def _new_search(
-        self, predictor: Predictor, state: Beliefs, restriction: Restriction | None
+        self, predictor: Predictor, state: Beliefs, restriction: Restriction | None, scope: _Scope
     ) -> Search:
+        calls = self._task.skills
         if self._keep == 0:
             return Search(predictor, (), state)
-        return Search(predictor, self._task.skills, state, self._keep, restriction)
+        if scope is _Scope.ALL_AND_ROLLOUT:
+            return ForeseeingSearch(predictor, calls, state, self._keep, restriction)
+        if scope is _Scope.ALL_BUT_LEARNED:
+            needless = only_for_the_goal(predictor.compiled.domain, predictor.rewards)
+            calls = tuple(call for call in calls if call.name not in needless)
+        return Search(predictor, calls, state, self._keep, restriction)
 
     def _measurements(self, predictor: Predictor, beliefs: Beliefs) -> list[object]:
         """Only a search that tries every tree counts its features among them."""

@@ -214,8 +214,8 @@ def skipped_as_a_whole(skill: Tree, place: int) -> tuple[Skipped, ...]:
 
 
 def stands_alone(path: Sequence[Tree]) -> bool:
-    """Whether the step of one of a tree's `paths` has no skill around it. A plan is no skill."""
-    return len(path) == 1 or path[1].decomposition is PLAN
+    """Whether the step of one of a tree's `paths` runs alone, in a plan, or in a learned skill."""
+    return len(path) == 1 or path[1].decomposition is PLAN or path[1].decomposition.learned
 
 
 def guards_over(path: Sequence[Tree]) -> list[BoundGuard]:

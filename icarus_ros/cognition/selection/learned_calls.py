@@ -1,0 +1,42 @@
+"""Which of a task's calls a search may leave to its learned skills."""
+
+from functools import lru_cache
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.value.hold_ups import is_held_up
+from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.rewards import Rewards
+from icarus_ros.cognition.value.trees import PLAN, Candidate
+from icarus_ros.language.model import GOAL, Domain
+
+
+@lru_cache(maxsize=4)
+def only_for_the_goal(domain: Domain, rewards: Rewards) -> frozenset[str]:
+    """The learned skills, and those of their steps that can earn no reward but the goal's and its progress.
+
+    While a learned tree serves the goal, such a step is not weighed by itself.
+    """
+    paying = {*rewards.flat, *rewards.varying}
+    others = {name for name in paying if not _reads_goal(domain, name)}
+    others.update(name for name, _ in rewards.single)
+    earning = domain.underlying(others) | rewards.unsteady
+    steps = {call.name for way in domain.decompositions if way.learned for call in way.subskills}
+    return domain.learned | {
+        name
+        for name in steps
+        if all(earning.isdisjoint(each.affects) for each in domain.skills[name].decompositions)
+    }
+
+
+def serves_the_goal(predictor: Predictor, running: Candidate | None, state: Beliefs) -> bool:
+    """Whether a learned tree or a plan is running, and can go on to some gain."""
+    if running is None or running.value <= 0:
+        return False
+    root = running.tree.decomposition
+    return (root.learned or root is PLAN) and not is_held_up(predictor, running.tree, state)
+
+
+def _reads_goal(domain: Domain, concept: str) -> bool:
+    return any(
+        name.startswith(GOAL) for body in domain.definitions([concept]) for name in body.reads
+    )

@@ -1,0 +1,1 @@
+"""Learns high-level skills from plans. Start at `learner.py`."""

@@ -1,0 +1,68 @@
+"""The problems that skills are learned from, and tried on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.scene import Scene
+from icarus_ros.cognition.selection.plans import predict_plan
+from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.rewards import Rewards
+from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.language.model import Fact
+from icarus_ros.language.task import Task, make_task
+from icarus_ros.learning.estimates import estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A goal, and the state to reach it from: a `scene`, and the `facts` that are remembered."""
+
+    name: str
+    goal: tuple[str, ...]
+    scene: Scene
+    facts: frozenset[Fact]
+    settings: Settings
+
+    def posed_in(self, compiled: CompiledDomain) -> tuple[Predictor, Task, Beliefs]:
+        """The problem as an agent with this domain, and no experience, would meet it."""
+        task = make_task(compiled.domain, goal=self.goal)
+        beliefs = compiled.inference.infer(self.scene, None, task.goal, self.facts)
+        return predictor_for(compiled, task, self.settings), task, beliefs
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A problem with a plan. `states` has the one before each step, and then the one after the last."""
+
+    problem: Problem
+    goal: tuple[Fact, ...]
+    steps: tuple[Tree, ...]
+    states: tuple[Beliefs, ...]
+
+    def made_true_by(self, fact: Fact, holds: bool, before: int) -> int | None:
+        """The last step that brought about what holds `before` a step. None if it held from the start."""
+        for index in reversed(range(before)):
+            if (fact in self.states[index]) != holds:
+                return index
+        return None
+
+
+def predictor_for(compiled: CompiledDomain, task: Task | None, settings: Settings) -> Predictor:
+    estimates, _ = estimate((), settings)
+    rewards = Rewards(compiled.domain, task, settings.goal_reward)
+    return Predictor(compiled, rewards, estimates, settings)
+
+
+def example_of(problem: Problem, plan: Iterable[Fact], compiled: CompiledDomain) -> Example | None:
+    """`plan` has the identities of some steps. None unless they are predicted to reach the goal."""
+    predictor, task, beliefs = problem.posed_in(compiled)
+    predicted = predict_plan(predictor.hoping, task, list(plan), beliefs)
+    if predicted is None:
+        return None
+    states = [beliefs]
+    for step in predicted.steps:
+        states.append(predictor.after(step.decomposition, step.objects, states[-1]))
+    return Example(problem, task.goal, predicted.steps, tuple(states))

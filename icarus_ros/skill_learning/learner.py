@@ -1,0 +1,136 @@
+"""Learns a hierarchy of skills from plans.
+
+1. Each step that achieved a needed literal gives a *way* to achieve such literals.
+2. Where the ways fail on a stretch of a plan, a way gets as subgoals the conditions that the plan achieved
+   first. A subgoal calls the skill for its own literal, so skills reuse one another and recurse.
+3. Goal literals are put in an order, where that solves more of the problems or saves steps.
+4. A way is dropped if the others do as well without it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+from icarus_ros.language.model import Domain
+from icarus_ros.skill_learning.episodes import Episode, Episodes
+from icarus_ros.skill_learning.examples import Example, Problem
+from icarus_ros.skill_learning.goal_order import Votes
+from icarus_ros.skill_learning.hierarchy import Hierarchy
+from icarus_ros.skill_learning.practice import Outcome, Practice, Score
+from icarus_ros.skill_learning.ways import Way
+from icarus_ros.skill_learning.writing import Writer
+
+_ROUNDS = 3
+"""Each of the steps above may open up another, so they are repeated at most so many times."""
+
+_MOST_NEW_SUBGOALS = 3
+"""One episode adds at most so many to a way."""
+
+_CLEAR_SAVING = 0.02
+"""The share of all steps that a change of order must save. Less may be chance."""
+
+
+class Learned(NamedTuple):
+    """The `text` of the domain with its learned skills, and what those do on each problem."""
+
+    text: str
+    outcomes: list[Outcome]
+
+
+def learn_hierarchy(
+    domain: Domain, examples: Sequence[Example], problems: Sequence[Problem]
+) -> Learned:
+    """The skills are tried on the `problems`, which may include some that have no plan."""
+    writer = Writer(domain)
+    practice = Practice(writer, problems)
+    hierarchy = _Learner(domain, examples, writer, practice).learn()
+    return Learned(writer.whole_domain(hierarchy), practice.outcomes(hierarchy))
+
+
+class _Learner:
+    def __init__(
+        self, domain: Domain, examples: Sequence[Example], writer: Writer, practice: Practice
+    ) -> None:
+        self._writer = writer
+        self._practice = practice
+        self._episodes = Episodes(examples, domain)
+        self._votes = Votes(examples)
+        asked = {concept for example in examples for concept, _ in example.goal}
+        self._goals = tuple(concept for concept in domain.concepts if concept in asked)
+
+    def learn(self) -> Hierarchy:
+        ways = dict.fromkeys(episode.way for episode in self._episodes.all)
+        hierarchy = Hierarchy(self._goals, tuple(ways), tuple(sorted(self._votes.certain())))
+        for _ in range(_ROUNDS):
+            before = hierarchy
+            hierarchy = self._add_subgoals(hierarchy)
+            hierarchy = self._drop_ways(hierarchy)
+            hierarchy = self._order_goals(hierarchy)
+            if hierarchy == before:
+                break
+        return hierarchy
+
+    def _add_subgoals(self, hierarchy: Hierarchy) -> Hierarchy:
+        """Short episodes come first, so that the ways for a long one's subgoals are known by then."""
+        for episode in self._episodes.all:
+            fuller = list(self._with_more_subgoals(hierarchy, episode))
+            if fuller and not self._practice.covers(hierarchy, episode):
+                covering = (each for each in fuller if self._practice.covers(each, episode))
+                hierarchy = next(covering, hierarchy)
+        return hierarchy
+
+    def _with_more_subgoals(self, hierarchy: Hierarchy, episode: Episode) -> Iterator[Hierarchy]:
+        """The episode's way with some of the conditions that the plan achieved, the fewest first."""
+        for way in (each for each in hierarchy.ways if each.bare == episode.way):
+            new = [each for each in episode.achieved if each not in way.subgoals]
+            new = [each for each in new if hierarchy.ways_for(each.aim)]
+            for size in range(1, _MOST_NEW_SUBGOALS + 1):
+                for added in combinations(new, size):
+                    subgoals = self._episodes.in_usual_order(way, [*way.subgoals, *added])
+                    fuller = replace(way, subgoals=subgoals)
+                    if fuller.is_well_formed(self._writer.fixed):
+                        yield hierarchy.with_way(fuller)
+
+    def _drop_ways(self, hierarchy: Hierarchy) -> Hierarchy:
+        """Of an aim's needless ways, the one whose loss does most good goes first. Or else the longest."""
+        for aim in hierarchy.needed_aims():
+            while len(hierarchy.ways_for(aim)) > 1:
+                ways = sorted(hierarchy.ways_for(aim), key=_size, reverse=True)
+                fewer = [
+                    hierarchy.without_way(way) for way in ways if self._is_needless(way, hierarchy)
+                ]
+                if not fewer:
+                    break
+                hierarchy = min(fewer, key=self._practice.score)
+        return hierarchy
+
+    def _is_needless(self, way: Way, hierarchy: Hierarchy) -> bool:
+        """Whether the problems go no worse without a way. Unless more get solved, its episodes must too."""
+        practice = self._practice
+        without = hierarchy.without_way(way)
+        own = [episode for episode in self._episodes.all if episode.way.head.aim == way.head.aim]
+        if practice.score(without).unsolved < practice.score(hierarchy).unsolved:
+            return True
+        return not _is_clearly_better(practice.score(hierarchy), practice.score(without)) and all(
+            practice.covers(without, each) or not practice.covers(hierarchy, each) for each in own
+        )
+
+    def _order_goals(self, hierarchy: Hierarchy) -> Hierarchy:
+        """Each precedence that some plan keeps is added or taken out, if that is clearly better."""
+        score = self._practice.score
+        for precedence in self._votes.possible():
+            changed = hierarchy.toggling(precedence)
+            if _is_clearly_better(score(changed), score(hierarchy)):
+                hierarchy = changed
+        return hierarchy
+
+
+def _size(way: Way) -> int:
+    return len(way.step.parameters) + len(way.subgoals)
+
+
+def _is_clearly_better(score: Score, other: Score) -> bool:
+    if score.unsolved or other.unsolved:
+        return (score.unsolved, score.unmet) < (other.unsolved, other.unmet)
+    return score.steps < (1 - _CLEAR_SAVING) * other.steps
