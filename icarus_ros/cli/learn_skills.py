@@ -57,9 +57,16 @@ def learn_skills(name: str, names: tuple[str, ...], output: Path, as_json: bool)
     _check_fit_to_learn(domain)
     check_new(output)
     losses = Counter[str]()
-    sources = _read_sources(names, CompiledDomain(domain), losses)
+    load_kairos()
+    compiled = CompiledDomain(domain)
+    sources = _read_sources(names, compiled, losses)
     examples = [source.example for source in sources if source.example]
-    learned = learn_hierarchy(domain, examples, [source.problem for source in sources])
+    learned = learn_hierarchy(
+        domain,
+        examples,
+        [source.problem for source in sources],
+        solve=lambda problem: _planned(problem, compiled).example,
+    )
     is_of_use = _count_solved(learned) > 0 and bool(parse_domain(learned.text).learned)
     if is_of_use:
         with new_file(output) as file:
@@ -88,13 +95,11 @@ def _read_sources(
 ) -> list[_Source]:
     """Bad input is refused before any time goes into planning."""
     bags = [Bag(Path(name)) for name in names if _is_bag(name)]
-    worlds = [_problem_in(name, compiled.domain) for name in names if not _is_bag(name)]
+    worlds = [_problem_in(name, compiled) for name in names if not _is_bag(name)]
     sources: list[_Source] = []
     for bag in bags:
         sources += _recorded_in(bag, compiled)
         losses += bag.losses
-    if worlds:
-        load_kairos()
     for problem in tqdm(worlds, unit=" worlds", leave=False, disable=None):
         sources.append(_planned(problem, compiled))
     return sources
@@ -105,15 +110,15 @@ def _is_bag(name: str) -> bool:
     return path.is_dir() or path.suffix in _BAG_SUFFIXES or path.name == "metadata.yaml"
 
 
-def _problem_in(name: str, domain: Domain) -> Problem:
+def _problem_in(name: str, compiled: CompiledDomain) -> Problem:
     path = find_world(name)
-    world = load_any_world(path, domain)
+    world = load_any_world(path, compiled.domain)
     mission = world.mission
     if mission.task is None or not mission.task.has_goal:
         raise refuse(Place(str(path)), "the world has no goal to plan for")
-    facts = frozenset(fact for fact, holds in mission.facts.items() if holds)
-    goal = tuple(mission.task.goal_texts)
-    return Problem(name, goal, first_scene(world, world.seed), facts, mission.settings)
+    facts = [fact for fact, holds in mission.facts.items() if holds]
+    start = compiled.inference.infer(first_scene(world, world.seed), facts=facts)
+    return Problem(name, tuple(mission.task.goal_texts), start, mission.settings)
 
 
 def _planned(problem: Problem, compiled: CompiledDomain) -> _Source:
@@ -129,7 +134,7 @@ def _planned(problem: Problem, compiled: CompiledDomain) -> _Source:
 
 
 def _recorded_in(bag: Bag, compiled: CompiledDomain) -> Iterator[_Source]:
-    plans = list(recorded_plans(bag))
+    plans = list(recorded_plans(bag, compiled.inference))
     if not plans:
         cause = f"no plan in it led to its goal; {bag.describe_topics()}"
         raise refuse(Place(str(bag.path)), cause)

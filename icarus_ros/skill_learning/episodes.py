@@ -29,6 +29,7 @@ class Episode:
     """From its `start`, a plan achieved a bare `way`'s head for some `objects`, with so many needed steps.
 
     On the way it `achieved` some of the last step's conditions, in this order.
+    The literal `is_goal` if the plan's goal has it.
     """
 
     way: Way
@@ -36,6 +37,7 @@ class Episode:
     start: Beliefs
     length: int
     achieved: tuple[Condition, ...]
+    is_goal: bool
 
 
 class Episodes:
@@ -88,10 +90,12 @@ class _Explanation:
             if way is None:
                 continue
             achievers = self._achievers[index]
+            is_goal = holds and fact in self._example.goal
             for length, first in enumerate(self._leading_to(index, fact, holds), 1):
                 achieved = [each for each in achievers if achievers[each] >= first]
                 achieved.sort(key=achievers.__getitem__)
-                yield Episode(way, fact[1], self._example.states[first], length, tuple(achieved))
+                start = self._example.states[first]
+                yield Episode(way, fact[1], start, length, tuple(achieved), is_goal)
 
     def _achievers_for(self, index: int) -> dict[Condition, int]:
         bindings = self._bindings[index]

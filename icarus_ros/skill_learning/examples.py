@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.plans import predict_plan
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
@@ -18,18 +17,21 @@ from icarus_ros.learning.estimates import estimate
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A goal, and the state to reach it from: a `scene`, and the `facts` that are remembered."""
+    """A goal, and the beliefs to `start` from. Those are of the domain with nothing learned."""
 
     name: str
     goal: tuple[str, ...]
-    scene: Scene
-    facts: frozenset[Fact]
+    start: Beliefs
     settings: Settings
 
     def posed_in(self, compiled: CompiledDomain) -> tuple[Predictor, Task, Beliefs]:
         """The problem as an agent with this domain, and no experience, would meet it."""
+        inference = compiled.inference
         task = make_task(compiled.domain, goal=self.goal)
-        beliefs = compiled.inference.infer(self.scene, None, task.goal, self.facts)
+        start = self.start
+        perceived = {name: start[name] for name in (*inference.primitive, *inference.measured)}
+        remembered = {name: start.relations[name] for name in compiled.domain.remembered}
+        beliefs = inference.derive(start.scene, perceived, None, task.goal, remembered)
         return predictor_for(compiled, task, self.settings), task, beliefs
 
 

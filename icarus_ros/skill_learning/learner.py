@@ -3,11 +3,12 @@
 1. Each step that achieved a needed literal gives a *way* to achieve such literals.
 2. Where the ways fail on a stretch of a plan, a way gets as subgoals the conditions that the plan achieved
    first. A subgoal calls the skill for its own literal, so skills reuse one another and recurse.
-3. Goal literals are put in an order, where that solves more of the problems or saves steps.
+3. The skills are given exercises that the plans did not have. The planner solves those that they cannot.
 4. A way is dropped if the others do as well without it.
+5. Goal literals are put in an order, where that solves more of the problems or saves steps.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from typing import NamedTuple
 from icarus_ros.language.model import Domain
 from icarus_ros.skill_learning.episodes import Episode, Episodes
 from icarus_ros.skill_learning.examples import Example, Problem
+from icarus_ros.skill_learning.exercises import exercises
 from icarus_ros.skill_learning.goal_order import Votes
 from icarus_ros.skill_learning.hierarchy import Hierarchy
 from icarus_ros.skill_learning.practice import Outcome, Practice, Score
@@ -22,12 +24,17 @@ from icarus_ros.skill_learning.ways import Way
 from icarus_ros.skill_learning.writing import Writer
 
 _ROUNDS = 3
-"""Each of the steps above may open up another, so they are repeated at most so many times."""
+"""Steps 2, 4 and 5 may each open up another, so they are repeated at most so many times."""
 
 _MOST_NEW_SUBGOALS = 3
 """One episode adds at most so many to a way."""
 
-_CLEAR_SAVING = 0.02
+_QUESTIONS_FOR_AN_AIM = 4
+"""The planner is given at most so many exercises for one skill."""
+
+Solve = Callable[[Problem], Example | None]
+
+_CLEAR_SAVING = 0.05
 """The share of all steps that a change of order must save. Less may be chance."""
 
 
@@ -39,12 +46,12 @@ class Learned(NamedTuple):
 
 
 def learn_hierarchy(
-    domain: Domain, examples: Sequence[Example], problems: Sequence[Problem]
+    domain: Domain, examples: Sequence[Example], problems: Sequence[Problem], solve: Solve
 ) -> Learned:
     """The skills are tried on the `problems`, which may include some that have no plan."""
     writer = Writer(domain)
     practice = Practice(writer, problems)
-    hierarchy = _Learner(domain, examples, writer, practice).learn()
+    hierarchy = _Learner(domain, examples, writer, practice).learn(solve)
     return Learned(writer.whole_domain(hierarchy), practice.outcomes(hierarchy))
 
 
@@ -52,6 +59,8 @@ class _Learner:
     def __init__(
         self, domain: Domain, examples: Sequence[Example], writer: Writer, practice: Practice
     ) -> None:
+        self._domain = domain
+        self._examples = examples
         self._writer = writer
         self._practice = practice
         self._episodes = Episodes(examples, domain)
@@ -59,9 +68,10 @@ class _Learner:
         asked = {concept for example in examples for concept, _ in example.goal}
         self._goals = tuple(concept for concept in domain.concepts if concept in asked)
 
-    def learn(self) -> Hierarchy:
-        ways = dict.fromkeys(episode.way for episode in self._episodes.all)
-        hierarchy = Hierarchy(self._goals, tuple(ways), tuple(sorted(self._votes.certain())))
+    def learn(self, solve: Solve) -> Hierarchy:
+        hierarchy = Hierarchy(self._goals, (), tuple(sorted(self._votes.certain())))
+        hierarchy = self._add_subgoals(self._add_ways(hierarchy))
+        hierarchy = self._do_exercises(hierarchy, solve)
         for _ in range(_ROUNDS):
             before = hierarchy
             hierarchy = self._add_subgoals(hierarchy)
@@ -69,6 +79,36 @@ class _Learner:
             hierarchy = self._order_goals(hierarchy)
             if hierarchy == before:
                 break
+        return hierarchy
+
+    def _add_ways(self, hierarchy: Hierarchy) -> Hierarchy:
+        known = {way.bare for way in hierarchy.ways}
+        seen = dict.fromkeys(episode.way for episode in self._episodes.all)
+        return replace(
+            hierarchy, ways=(*hierarchy.ways, *(way for way in seen if way not in known))
+        )
+
+    def _do_exercises(self, hierarchy: Hierarchy, solve: Solve) -> Hierarchy:
+        """Where the ways cannot achieve a literal, the planner shows how, and that is learned from."""
+        solved = list(self._examples)
+        for aim in hierarchy.needed_aims():
+            set_out = exercises(
+                hierarchy.ways_for(aim), self._examples, self._writer.fixed, self._domain
+            )
+            asked = 0
+            for exercise in set_out:
+                if self._practice.achieves(
+                    hierarchy, aim, exercise.objects, exercise.problem.start
+                ):
+                    continue
+                example = solve(exercise.problem)
+                if example:
+                    solved.append(example)
+                    self._episodes = Episodes(solved, self._domain)
+                    hierarchy = self._add_subgoals(self._add_ways(hierarchy))
+                asked += 1
+                if asked == _QUESTIONS_FOR_AN_AIM:
+                    break
         return hierarchy
 
     def _add_subgoals(self, hierarchy: Hierarchy) -> Hierarchy:
@@ -93,27 +133,33 @@ class _Learner:
                         yield hierarchy.with_way(fuller)
 
     def _drop_ways(self, hierarchy: Hierarchy) -> Hierarchy:
-        """Of an aim's needless ways, the one whose loss does most good goes first. Or else the longest."""
-        for aim in hierarchy.needed_aims():
-            while len(hierarchy.ways_for(aim)) > 1:
-                ways = sorted(hierarchy.ways_for(aim), key=_size, reverse=True)
-                fewer = [
-                    hierarchy.without_way(way) for way in ways if self._is_needless(way, hierarchy)
-                ]
-                if not fewer:
-                    break
-                hierarchy = min(fewer, key=self._practice.score)
-        return hierarchy
+        """Of the needless ways, the one whose loss does most good goes first. Or else the longest."""
+        while True:
+            rivals = [hierarchy.ways_for(aim) for aim in hierarchy.needed_aims()]
+            ways = [way for of_one_aim in rivals if len(of_one_aim) > 1 for way in of_one_aim]
+            ways.sort(
+                key=lambda way: (self._practice.score(hierarchy.without_way(way)), -_size(way))
+            )
+            needless = next((way for way in ways if self._is_needless(way, hierarchy)), None)
+            if needless is None:
+                return hierarchy
+            hierarchy = hierarchy.without_way(needless)
 
     def _is_needless(self, way: Way, hierarchy: Hierarchy) -> bool:
-        """Whether the problems go no worse without a way. Unless more get solved, its episodes must too."""
+        """Whether a way does harm, or else neither the problems nor the episodes that call on it need it."""
         practice = self._practice
         without = hierarchy.without_way(way)
-        own = [episode for episode in self._episodes.all if episode.way.head.aim == way.head.aim]
-        if practice.score(without).unsolved < practice.score(hierarchy).unsolved:
+        score = practice.score(hierarchy)
+        score_without = practice.score(without)
+        if score_without.unsolved < score.unsolved and score_without.unmet < score.unmet:
             return True
-        return not _is_clearly_better(practice.score(hierarchy), practice.score(without)) and all(
-            practice.covers(without, each) or not practice.covers(hierarchy, each) for each in own
+        callers = set(without.needed_aims()) - {way.head.aim}
+        episodes = [
+            each for each in self._episodes.all if each.is_goal or each.way.head.aim in callers
+        ]
+        return not _is_clearly_better(score, score_without) and all(
+            practice.covers(without, each) or not practice.covers(hierarchy, each)
+            for each in episodes
         )
 
     def _order_goals(self, hierarchy: Hierarchy) -> Hierarchy:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.foresight import Rollout
 from icarus_ros.cognition.selection.quickest_ways import QuickestWays
 from icarus_ros.cognition.selection.search import at_most
@@ -12,18 +13,15 @@ from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.language.domain import parse_domain
-from icarus_ros.language.model import Literal
+from icarus_ros.language.model import Literal, Row
 from icarus_ros.skill_learning.episodes import Episode
 from icarus_ros.skill_learning.examples import Problem, predictor_for
 from icarus_ros.skill_learning.hierarchy import Hierarchy
-from icarus_ros.skill_learning.ways import Way
+from icarus_ros.skill_learning.ways import Aim, Way
 from icarus_ros.skill_learning.writing import Writer
 
-_FOR_AN_EPISODE = 1000
-"""The expansions in which ways must achieve an episode's literal."""
-
 _FOR_A_LITERAL = 1000
-"""The expansions that a problem gets for each literal of its goal. Skills that need more will not scale."""
+"""The expansions in which a literal must be achieved. Skills that need more will not scale."""
 
 
 class Outcome(NamedTuple):
@@ -70,10 +68,13 @@ class Practice:
         return self._outcomes[text]
 
     def covers(self, hierarchy: Hierarchy, episode: Episode) -> bool:
-        """Whether the ways achieve an episode's literal from its start, in any number of steps."""
-        call = Literal(self._writer.skill_for(episode.way.head.aim), episode.objects)
+        return self.achieves(hierarchy, episode.way.head.aim, episode.objects, episode.start)
+
+    def achieves(self, hierarchy: Hierarchy, aim: Aim, objects: Row, start: Beliefs) -> bool:
+        """Whether the ways achieve one literal, in any number of steps."""
+        call = Literal(self._writer.skill_for(aim), objects)
         ways = QuickestWays(self._predictor_with(hierarchy.ways), lambda step, tree: True)
-        return any(islice(ways.find([call], None, episode.start), _FOR_AN_EPISODE))
+        return any(islice(ways.find([call], None, start), _FOR_A_LITERAL))
 
     def _make_predictor(self, ways: tuple[Way, ...]) -> Predictor:
         compiled = CompiledDomain(parse_domain(self._writer.with_only(ways)))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from icarus_ros.bags.reader import Bag
 from icarus_ros.cognition.cycle import Cycle
+from icarus_ros.cognition.inference import Inference
 from icarus_ros.cognition.value.trees import PLAN
 from icarus_ros.language.model import Fact
 from icarus_ros.messages.conversion import CYCLE
@@ -20,8 +21,8 @@ class RecordedPlan(NamedTuple):
     steps: tuple[Fact, ...]
 
 
-def recorded_plans(bag: Bag) -> Iterator[RecordedPlan]:
-    """Each plan of a task whose goal then came to hold. What cannot be read is added to the bag's `losses`."""
+def recorded_plans(bag: Bag, inference: Inference) -> Iterator[RecordedPlan]:
+    """Each plan of a task whose goal then came to hold. What is unreadable goes to the bag's `losses`."""
     reruns: dict[str, Rerun] = defaultdict(lambda: Rerun(WhatIf()))
     begun: dict[tuple[str, str], list[RecordedPlan]] = defaultdict(list)
     count = 0
@@ -41,8 +42,7 @@ def recorded_plans(bag: Bag) -> Iterator[RecordedPlan]:
             problem = Problem(
                 name=f"{bag.path}, plan {count}",
                 goal=tuple(cycle.present.goal_texts),
-                scene=cycle.beliefs.scene,
-                facts=frozenset(cycle.remembered),
+                start=inference.infer(cycle.beliefs.scene, facts=cycle.remembered),
                 settings=rerun.faithful[0].settings,
             )
             begun[message.run, cycle.task].append(RecordedPlan(problem, steps))

@@ -1,28 +1,28 @@
 """Expands learned skills. Each call takes its quickest way, and no other way is tried for it.
 
 Learned skills recurse, and a goal gives them hundreds of instances, so their trees cannot all be weighed.
-Partial trees wait in one agenda, and the one that looks quickest goes on. A call is worked out once
-for each state, and all its callers share the answer. So a recursion over a map is a search for a route.
+Partial trees wait in one agenda. The one that has come furthest goes on, and of equals the one with the
+least ahead. A call is worked out once for each state, and all its callers share the answer. So a
+recursion over a map is a search for the quickest route.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.partial_trees import PartialTree
+from icarus_ros.cognition.value.equations import DECIMALS
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.skill_instances import substitute
 from icarus_ros.cognition.value.trees import Tree
-from icarus_ros.language.model import Fact, Literal, Term
+from icarus_ros.language.expressions import Variable
+from icarus_ros.language.model import Decomposition, Fact, Literal, Term
 
 AT_ONCE = 16
 """So many instances of each open call are compared. The next ones are taken only if none of those will do."""
-
-_WEIGHT_OF_WORK_AHEAD = 1.5
-"""Above 1, a tree that is nearly whole goes on before one that only promises to be a little quicker."""
 
 MayTake = Callable[[PartialTree, Tree], bool]
 """Says whether a step may be in a tree, given its place there."""
@@ -43,16 +43,23 @@ class _Call:
     callers: list["_Unfinished"] = field(default_factory=list)
 
 
+class _Cycles(NamedTuple):
+    """How long the steps of a tree take: those that it has so far, and a guess at those that lie `ahead`."""
+
+    so_far: float
+    ahead: float
+
+
 class _Unfinished(NamedTuple):
     """A partial tree that has led to a `state`. It is a way for a `call`, unless it is a root.
 
-    The skills around it have taken, or are thought to take, so many `outer_cycles`.
+    `outer_cycles` are those of the skills around it.
     """
 
     partial: PartialTree
     state: Beliefs
     call: _Call | None
-    outer_cycles: float
+    outer_cycles: _Cycles
 
 
 class QuickestWays:
@@ -63,8 +70,9 @@ class QuickestWays:
         self._skills = predictor.compiled.skills
         self._learned = predictor.compiled.domain.learned
         self._least_cycles = _least_cycles(predictor)
+        self._varying = _steps_timed_by_arguments(predictor)
         self._may_take = may_take
-        self._agenda: list[tuple[float, int, _Unfinished]] = []
+        self._agenda: list[tuple[float, float, int, _Unfinished]] = []
         self._newest_first = count(0, -1)
         self._calls: dict[object, _Call] = {}
         self.too_deep = False
@@ -81,9 +89,9 @@ class QuickestWays:
             roots = [partial for each in instances for partial in islice(each, AT_ONCE)]
             if not roots:
                 return
-            self._begin(roots, None, 0.0)
+            self._begin(roots, None, _Cycles(0.0, 0.0))
             while self._agenda:
-                _, _, unfinished = heappop(self._agenda)
+                *_, unfinished = heappop(self._agenda)
                 yield self._expand(unfinished)
 
     def _instances(
@@ -99,27 +107,34 @@ class QuickestWays:
                 bindings = dict(zip(wanted, row, strict=True))
                 yield PartialTree(decomposition, bindings, state, call, parent, depth, False)
 
-    def _begin(self, instances: list[PartialTree], call: _Call | None, outer_cycles: float) -> None:
+    def _begin(
+        self, instances: list[PartialTree], call: _Call | None, outer_cycles: _Cycles
+    ) -> None:
         """Of those that look equally quick, the first goes on first."""
         for partial in reversed(instances):
             self._put(_Unfinished(partial, partial.entered, call, outer_cycles))
 
     def _put(self, unfinished: _Unfinished) -> None:
-        cycles = self._cycles_of(unfinished, unfinished.partial.position)
-        heappush(self._agenda, (cycles, next(self._newest_first), unfinished))
+        so_far, ahead = self._cycles_of(unfinished, unfinished.partial.position)
+        ahead = round(ahead, DECIMALS)  # Sums in another order must still tie.
+        heappush(self._agenda, (-so_far, ahead, next(self._newest_first), unfinished))
 
-    def _cycles_of(self, unfinished: _Unfinished, position: int) -> float:
-        """A guess at the whole tree's d, with this skill's subskills from a position on."""
-        partial, state, _, cycles = unfinished
+    def _cycles_of(self, unfinished: _Unfinished, position: int) -> _Cycles:
+        """Those of the whole tree, with this skill's subskills from a position on."""
+        partial, state, _, (so_far, ahead) = unfinished
         for child in partial.children:
-            cycles += child.cycles
+            so_far += child.cycles
         for call in partial.decomposition.subskills[position:]:
-            is_achieved = call.name in self._learned and self._skills.achieved(
-                call.name, substitute(call, partial.bindings), state
-            )
-            if not is_achieved:
-                cycles += _WEIGHT_OF_WORK_AHEAD * self._least_cycles[call.name]
-        return round(cycles, 6)  # Sums in another order must still tie.
+            ahead += self._guess(call.name, substitute(call, partial.bindings), state)
+        return _Cycles(so_far, ahead)
+
+    def _guess(self, name: str, terms: tuple[Any, ...], state: Beliefs) -> float:
+        """A subskill's d, without a look at what it needs in turn."""
+        if name in self._learned and self._skills.achieved(name, terms, state):
+            return 0.0
+        if name in self._varying and Variable not in map(type, terms):
+            return self._predictor.cycles(self._varying[name], terms, state)
+        return self._least_cycles[name]
 
     def _expand(self, unfinished: _Unfinished) -> Way | None:
         """Take a partial tree into its next subskill that is needed, or else end it."""
@@ -246,3 +261,16 @@ def _least_cycles(predictor: Predictor) -> dict[str, float]:
         )
         for name in domain.learned
     }
+
+
+def _steps_timed_by_arguments(predictor: Predictor) -> dict[str, Decomposition]:
+    """The primitive skills whose d differs from call to call, and is known from the call alone."""
+    found = {}
+    for name, skill in predictor.compiled.domain.skills.items():
+        step, *others = skill.decompositions
+        varies = (
+            step.is_timed_by_beliefs or step in predictor.durations or step in predictor.performing
+        )
+        if varies and not others and step.identifying == step.parameters:
+            found[name] = step
+    return found

@@ -120,7 +120,7 @@ class SearchCache:
             kept = None
             state = _after(predictor, ending, beliefs)
             self._remainder.forget()
-        scope = self._scope(predictor, remainder, state, with_rollout)
+        scope = self._scope(predictor, ending, remainder, state, with_rollout)
         if kept is None or scope is not kept.scope:
             search = self._new_search(predictor, state, restriction, scope)
             kept = _KeptSearch(
@@ -145,11 +145,18 @@ class SearchCache:
         return SearchResult(alternatives, kept.search, fulfilled, foreseen=bool(ending))
 
     def _scope(
-        self, predictor: Predictor, remainder: Tree | None, state: Beliefs, with_rollout: bool
+        self,
+        predictor: Predictor,
+        ending: Sequence[Tree],
+        remainder: Tree | None,
+        state: Beliefs,
+        with_rollout: bool,
     ) -> _Scope:
         domain = predictor.compiled.domain
         if not domain.learned or self._keep is None:
             return _Scope.ALL
+        if ending:  # No learned tree can begin yet.
+            return _Scope.ALL_BUT_LEARNED
         running, _ = self._remainder.predict(predictor, remainder, state)
         if serves_the_goal(predictor, running, state):
             # Where steps overlap, a new tree may run beside it.

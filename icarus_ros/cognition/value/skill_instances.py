@@ -63,7 +63,7 @@ class Skills:
         self._guard_query = cache(_guard_query)
         self.feature_query = cache(_feature_query)
         self._aims = {name: _aims_of(skill) for name, skill in domain.skills.items()}
-        self._grounded_aims = lru_cache(maxsize=256)(self._ground_aims)
+        self._grounded_aims = lru_cache(maxsize=16384)(self._ground_aims)
         self.skippable = frozenset(name for name, aims in self._aims.items() if aims)
         self.primitive = frozenset(
             name
