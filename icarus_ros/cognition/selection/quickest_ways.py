@@ -24,6 +24,10 @@ from icarus_ros.language.model import Decomposition, Fact, Literal, Term
 AT_ONCE = 16
 """So many instances of each open call are compared. The next ones are taken only if none of those will do."""
 
+_CAUTION = 1.5
+"""A learned subskill is guessed at so many times its least d. A tree is then not left for one that is
+only a little quicker at best."""
+
 MayTake = Callable[[PartialTree, Tree], bool]
 """Says whether a step may be in a tree, given its place there."""
 
@@ -130,8 +134,9 @@ class QuickestWays:
 
     def _guess(self, name: str, terms: tuple[Any, ...], state: Beliefs) -> float:
         """A subskill's d, without a look at what it needs in turn."""
-        if name in self._learned and self._skills.achieved(name, terms, state):
-            return 0.0
+        if name in self._learned:
+            is_achieved = self._skills.achieved(name, terms, state)
+            return 0.0 if is_achieved else _CAUTION * self._least_cycles[name]
         if name in self._varying and Variable not in map(type, terms):
             return self._predictor.cycles(self._varying[name], terms, state)
         return self._least_cycles[name]
