@@ -5,6 +5,10 @@ moves. A move is a pick and a place, and a failed attempt is half of one. Then t
 
 `start`: 20 blocks and 24 spots, through the Python interface in real time at 10 Hz. It gives the
 seconds from the task to the first action.
+
+`learned`: records the arm as it plans for ten other problems of 3 to 6 blocks, and gives those bags to
+`icarus learn-skills`. It then runs `physics` with the result and no planner. Last it runs `start` among
+30 blocks, with the learned domain and with the primitive one in turns, both at their defaults.
 """
 
 import json
@@ -79,8 +83,8 @@ def fewest_moves(start, goal):
     return search(start)
 
 
-def write(folder, world):
-    (Path(folder) / "d.icarus").write_text(primitive_domain())
+def write(folder, domain, world):
+    (Path(folder) / "d.icarus").write_text(domain)
     (path := Path(folder) / "w.yaml").write_text("domain: d.icarus\n" + world)
     return path
 
@@ -89,26 +93,31 @@ def as_yaml(world):
     return "\n".join(f"{key}: {json.dumps(value)}" for key, value in world.items())
 
 
-def run(world, seed):
+def icarus(*arguments):
+    command = [sys.executable, "-m", "icarus_ros", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True).stdout
+
+
+def run(domain, world, seed, *options):
     with tempfile.TemporaryDirectory() as folder:
-        command = ["-m", "icarus_ros", "run", write(folder, world), "--seed", str(seed), "--json"]
-        return json.loads(subprocess.run([sys.executable, *command], capture_output=True).stdout)
+        path = write(folder, domain, world)
+        return json.loads(icarus("run", path, "--seed", seed, "--json", *options))
 
 
-def ratio(seed):
+def ratio(domain, seed, *options):
     start, goal, world = draw(seed, 3 + seed % 6)
-    episode = run(as_yaml(world), seed)
+    episode = run(domain, as_yaml(world), seed, *options)
     if episode["achieved"] and set(map(tuple, episode["towers"])) == goal:
         return episode["attempts"] / 2 / fewest_moves(start, goal)
     print(f"seed {seed} failed: {world}: {episode}")
     return None
 
 
-def seconds_to_start(seed):
+def seconds_to_start(domain, seed, count):
     with tempfile.TemporaryDirectory() as folder:
-        world = draw(seed, 20)[2]
-        percepts = NoPhysics(load_world(write(folder, as_yaml(world))), seed).percepts()
-    with Executive(primitive_domain(), {"move": lambda *_: None}) as executive:
+        world = draw(seed, count)[2]
+        percepts = NoPhysics(load_world(write(folder, domain, as_yaml(world))), seed).percepts()
+    with Executive(domain, {"move": lambda *_: None}) as executive:
         for _ in range(5):
             executive.step(percepts)
             time.sleep(0.1)
@@ -119,28 +128,59 @@ def seconds_to_start(seed):
         return time.monotonic() - began if cycle.commands else float("inf")
 
 
-@click.group(help=__doc__)
-def main():
-    pass
-
-
-@main.command()
-def physics():
-    ratios = list(filter(None, Parallel(-1)(delayed(ratio)(seed) for seed in range(50))))
+def report_physics(domain, *options):
+    jobs = (delayed(ratio)(domain, seed, *options) for seed in range(50))
+    ratios = list(filter(None, Parallel(-1)(jobs)))
     mean = statistics.mean(ratios)
     print(f"solved {len(ratios)} of 50; moves / fewest: mean {mean:.3f}, worst {max(ratios):.2f}")
-    knocks = [run(find_world("knock").read_text(), seed) for seed in range(10)]
+    print(f"{sum(each > 1.25 for each in ratios)} took over 1.25 times the fewest")
+    knocks = [run(domain, find_world("knock").read_text(), seed, *options) for seed in range(10)]
     print(
         "knock:", *(episode["attempts"] if episode["achieved"] else "failed" for episode in knocks)
     )
 
 
+def learn_from_bags(folder):
+    bags = []
+    for seed in range(1000, 1010):
+        bags.append(folder / f"bag-{seed}")
+        world = as_yaml(draw(seed, 3 + seed % 4)[2])
+        run(primitive_domain(), world, seed, "--record", bags[-1])
+    (folder / "d.icarus").write_text(primitive_domain())
+    print(icarus("learn-skills", folder / "d.icarus", *bags, "-o", folder / "learned.icarus"))
+    return (folder / "learned.icarus").read_text()
+
+
+@click.group(help=__doc__)
+def main():
+    logging.disable()
+
+
+@main.command()
+def physics():
+    report_physics(primitive_domain())
+
+
 @main.command()
 def start():
-    logging.disable()
-    times = sorted(map(seconds_to_start, range(100)))
+    times = sorted(seconds_to_start(primitive_domain(), seed, 20) for seed in range(100))
     quick = sum(seconds <= 1 for seconds in times)
     print(f"{quick} of 100 within a second; median {times[50]:.2f} s, longest {times[-1]:.2f} s")
+
+
+@main.command()
+def learned():
+    with tempfile.TemporaryDirectory() as folder:
+        domain = learn_from_bags(Path(folder))
+    report_physics(domain, "--set", "plan_time=0")
+    pairs = [
+        (seconds_to_start(domain, seed, 30), seconds_to_start(primitive_domain(), seed, 30))
+        for seed in range(20)
+    ]
+    for name, times in zip(("learned skills", "planner"), zip(*pairs, strict=True), strict=True):
+        print(f"{name}: median {statistics.median(times):.3f} s, longest {max(times):.3f} s")
+    gains = sorted(planner / skills for skills, planner in pairs)
+    print(f"planner / skills: median {statistics.median(gains):.1f}, least {gains[0]:.1f}")
 
 
 if __name__ == "__main__":
