@@ -45,6 +45,8 @@ def follow(page, folder):
             case ["append", name]:
                 with (folder / name).open("a") as file:
                     file.write(body + "\n")
+            case ["within", name]:
+                assert all(part in (folder / name).read_text() for part in body.split("\n\n"))
             case ["replace", name, old, new]:
                 (folder / name).write_text((folder / name).read_text().replace(old, new))
         commands = body.split("$ ")[1:] if language == "console" else []
