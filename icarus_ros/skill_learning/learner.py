@@ -4,8 +4,8 @@
 2. Where the ways fail on a stretch of a plan, a way gets as subgoals the conditions that the plan achieved
    first. A subgoal calls the skill for its own literal, so skills reuse one another and recurse.
 3. The skills are given exercises that the plans did not have. The planner solves those that they cannot.
-4. A way is dropped if the others do as well without it.
-5. Goal literals are put in an order, where that solves more of the problems or saves steps.
+4. Subgoals and goal literals are put in the order that solves most problems, in the fewest steps.
+   A way is dropped if the others do as well without it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +24,7 @@ from icarus_ros.skill_learning.ways import Way
 from icarus_ros.skill_learning.writing import Writer
 
 _ROUNDS = 3
-"""Steps 2, 4 and 5 may each open up another, so they are repeated at most so many times."""
+"""Steps 2 and 4 may each open up another, so they are repeated at most so many times."""
 
 _MOST_NEW_SUBGOALS = 3
 """One episode adds at most so many to a way."""
@@ -75,6 +75,7 @@ class _Learner:
         for _ in range(_ROUNDS):
             before = hierarchy
             hierarchy = self._add_subgoals(hierarchy)
+            hierarchy = self._order_subgoals(hierarchy)
             hierarchy = self._drop_ways(hierarchy)
             hierarchy = self._order_goals(hierarchy)
             if hierarchy == before:
@@ -131,6 +132,17 @@ class _Learner:
                     fuller = replace(way, subgoals=subgoals)
                     if fuller.is_well_formed(self._writer.fixed):
                         yield hierarchy.with_way(fuller)
+
+    def _order_subgoals(self, hierarchy: Hierarchy) -> Hierarchy:
+        """A subgoal goes last, if that is clearly better. The plans may mostly have had it by luck."""
+        score = self._practice.score
+        for way in [way for aim in hierarchy.needed_aims() for way in hierarchy.ways_for(aim)]:
+            for last in way.subgoals[:-1]:
+                others = [each for each in way.subgoals if each != last]
+                changed = hierarchy.with_way(replace(way, subgoals=(*others, last)))
+                if _is_clearly_better(score(changed), score(hierarchy)):
+                    hierarchy = changed
+        return hierarchy
 
     def _drop_ways(self, hierarchy: Hierarchy) -> Hierarchy:
         """Of the needless ways, the one whose loss does most good goes first. Or else the longest."""
