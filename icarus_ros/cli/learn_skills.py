@@ -18,10 +18,9 @@ from icarus_ros.errors import Place, refuse
 from icarus_ros.language.domain import load_domain, parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.planning.library import NoPlan, load_kairos
-from icarus_ros.planning.solving import find_plan
 from icarus_ros.shipped import find_domain, find_world
 from icarus_ros.sim.worlds import load_any_world
-from icarus_ros.skill_learning.examples import Example, Problem, example_of
+from icarus_ros.skill_learning.examples import Example, Problem, example_of, planned
 from icarus_ros.skill_learning.learner import Learned, learn_hierarchy
 from icarus_ros.skill_learning.recorded_plans import recorded_plans
 
@@ -61,12 +60,7 @@ def learn_skills(name: str, names: tuple[str, ...], output: Path, as_json: bool)
     compiled = CompiledDomain(domain)
     sources = _read_sources(names, compiled, losses)
     examples = [source.example for source in sources if source.example]
-    learned = learn_hierarchy(
-        domain,
-        examples,
-        [source.problem for source in sources],
-        solve=lambda problem: _planned(problem, compiled).example,
-    )
+    learned = learn_hierarchy(compiled, examples, [source.problem for source in sources])
     is_of_use = _count_solved(learned) > 0 and bool(parse_domain(learned.text).learned)
     if is_of_use:
         with new_file(output) as file:
@@ -122,15 +116,10 @@ def _problem_in(name: str, compiled: CompiledDomain) -> Problem:
 
 
 def _planned(problem: Problem, compiled: CompiledDomain) -> _Source:
-    predictor, task, beliefs = problem.posed_in(compiled)
-    if predictor.rewards.goal.holds(beliefs):
-        return _Source(problem, None, "the goal holds already")
     try:
-        steps = find_plan(predictor.hoping, task, beliefs, repeatable=True)
+        return _Source(problem, planned(problem, compiled))
     except NoPlan as error:
         return _Source(problem, None, str(error))
-    example = example_of(problem, steps, compiled)
-    return _Source(problem, example, "" if example else "the plan found does not apply")
 
 
 def _recorded_in(bag: Bag, compiled: CompiledDomain) -> Iterator[_Source]:
@@ -139,8 +128,10 @@ def _recorded_in(bag: Bag, compiled: CompiledDomain) -> Iterator[_Source]:
         cause = f"no plan in it led to its goal; {bag.describe_topics()}"
         raise refuse(Place(str(bag.path)), cause)
     for problem, steps in plans:
-        example = example_of(problem, steps, compiled)
-        yield _Source(problem, example, "" if example else "its plan does not apply in this domain")
+        try:
+            yield _Source(problem, example_of(problem, steps, compiled))
+        except NoPlan as error:
+            yield _Source(problem, None, str(error))
 
 
 def _count_solved(learned: Learned) -> int:
@@ -150,10 +141,10 @@ def _count_solved(learned: Learned) -> int:
 def _print_report(sources: list[_Source], learned: Learned) -> None:
     rows = []
     for source, outcome in zip(sources, learned.outcomes, strict=True):
-        planned = f"{len(source.example.steps)} steps" if source.example else "none"
+        by_plan = f"{len(source.example.steps)} steps" if source.example else "none"
         left = " ".join(outcome.unmet[:_SHOWN]) + (" ..." if len(outcome.unmet) > _SHOWN else "")
         by_skills = f"stuck before {left}" if outcome.unmet else f"{outcome.steps} steps"
-        rows.append((source.problem.name, planned, by_skills))
+        rows.append((source.problem.name, by_plan, by_skills))
     print_table(["problem", "plan", "learned skills"], rows)
     click.echo()
     for source in sources:

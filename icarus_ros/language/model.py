@@ -246,6 +246,14 @@ class Domain:
             found |= more
 
     @cached_property
+    def fixed(self) -> frozenset[str]:
+        """The concepts that no skill's effects can change."""
+        changed = set().union(*(skill.affects for skill in self.decompositions))
+        return frozenset(
+            name for name in self.concepts if changed.isdisjoint(self.underlying([name]))
+        )
+
+    @cached_property
     def learned(self) -> frozenset[str]:
         """The names of the learned skills."""
         return frozenset(each.name for each in self.decompositions if each.learned)

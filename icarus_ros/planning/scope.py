@@ -25,7 +25,8 @@ def what_is_proven(predictor: Predictor, task: Task) -> str:
         barred.append("the steps that other trees are waiting in")
     if barred:
         return f"no plan was found without {', and without '.join(barred)}"
-    left_out = [each for each in domain.decompositions if each.has_effects and each not in offered]
+    with_effects = [each for each in domain.decompositions if each.has_effects and not each.learned]
+    left_out = [each for each in with_effects if each not in offered]
     if left_out:
         names = ", ".join(dict.fromkeys(each.name for each in left_out))
         return f"no plan exists, {by_what_effects(predictor, task)}; a plan may not use {names}"

@@ -62,7 +62,7 @@ KEYS: dict[type, dict[str, str]] = {
     Planning: _keys("asked grounds steps failure unheeded begun hopeful"),
     Progress: _keys(
         "began asked_at attempts carried_out faltered cut_short last_mishap held_up_by "
-        "idle_kind idle_since held_back foreseen_reward"
+        "idle_kind idle_since held_back foreseen"
     ),
     Retries: _keys("strikes aside aside_since awaiting unserved unchecked outages runs"),
     Runs: _keys("enough went_well_at in_vain states ranges"),

@@ -108,7 +108,7 @@ def _checkpoint_from_9(data: Json) -> Json:
     def upgraded(task: Json) -> Json:
         if "progress" not in task:  # It is queued, and has not begun.
             return task
-        return task | {"progress": task["progress"] | {"foreseen_reward": None}}
+        return task | {"progress": task["progress"] | {"foreseen": None}}
 
     return data | {
         "format": 10,

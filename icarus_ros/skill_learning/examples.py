@@ -13,6 +13,8 @@ from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Fact
 from icarus_ros.language.task import Task, make_task
 from icarus_ros.learning.estimates import estimate
+from icarus_ros.planning.library import NoPlan
+from icarus_ros.planning.solving import find_plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +60,22 @@ def predictor_for(compiled: CompiledDomain, task: Task | None, settings: Setting
     return Predictor(compiled, rewards, estimates, settings)
 
 
-def example_of(problem: Problem, plan: Iterable[Fact], compiled: CompiledDomain) -> Example | None:
-    """`plan` has the identities of some steps. None unless they are predicted to reach the goal."""
+def planned(problem: Problem, compiled: CompiledDomain) -> Example:
+    """A problem with the plan that the planner finds for it. Raises `NoPlan`."""
+    predictor, task, beliefs = problem.posed_in(compiled)
+    if predictor.rewards.goal.holds(beliefs):
+        raise NoPlan("the goal holds already")
+    return example_of(
+        problem, find_plan(predictor.hoping, task, beliefs, repeatable=True), compiled
+    )
+
+
+def example_of(problem: Problem, plan: Iterable[Fact], compiled: CompiledDomain) -> Example:
+    """`plan` has the identities of some steps. Raises `NoPlan` unless they would reach the goal."""
     predictor, task, beliefs = problem.posed_in(compiled)
     predicted = predict_plan(predictor.hoping, task, list(plan), beliefs)
     if predicted is None:
-        return None
+        raise NoPlan("the plan does not apply in this domain")
     states = [beliefs]
     for step in predicted.steps:
         states.append(predictor.after(step.decomposition, step.objects, states[-1]))

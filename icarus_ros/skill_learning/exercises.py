@@ -3,7 +3,7 @@
 A good plan avoids awkward states, such as a full hand. A large problem or a disturbance leads to them.
 """
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class Exercise(NamedTuple):
 
 
 def exercises(
-    ways: Sequence[Way], examples: Sequence[Example], fixed: Set[str], domain: Domain
+    ways: Sequence[Way], examples: Sequence[Example], domain: Domain
 ) -> Iterator[Exercise]:
     """For the skill that has these ways. They are the same each time."""
     random = Random(0)
@@ -35,7 +35,7 @@ def exercises(
         way = random.choice(ways)
         example = random.choice(examples)
         start = random.choice(example.states)
-        candidates = _false_heads(way, start, fixed, domain)
+        candidates = _false_heads(way, start, domain)
         if candidates:
             objects = random.choice(candidates)
             goal = Condition(Literal(way.head.literal.name, objects), way.head.holds)
@@ -43,13 +43,13 @@ def exercises(
             yield Exercise(Problem("an exercise", (str(goal),), start, settings), objects)
 
 
-def _false_heads(way: Way, state: Beliefs, fixed: Set[str], domain: Domain) -> list[Row]:
+def _false_heads(way: Way, state: Beliefs, domain: Domain) -> list[Row]:
     """The objects for a way's head, where the fixed facts allow its step, and the head is not achieved."""
     head = way.head.literal
     conditions = way.step.start_conditions
     allowing = Body(
         percepts=tuple(replace(each, attributes=()) for each in conditions.percepts),
-        positives=tuple(each for each in conditions.positives if each.name in fixed),
+        positives=tuple(each for each in conditions.positives if each.name in domain.fixed),
     )
     wanted = variables(*head.terms)
     if not allowing.bound.issuperset(wanted):

@@ -8,14 +8,16 @@
    A way is dropped if the others do as well without it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
-from icarus_ros.language.model import Domain
+from icarus_ros.cognition.value.compiled_domain import CompiledDomain
+from icarus_ros.planning.library import NoPlan
 from icarus_ros.skill_learning.episodes import Episode, Episodes
-from icarus_ros.skill_learning.examples import Example, Problem
+from icarus_ros.skill_learning.examples import Example, Problem, planned
 from icarus_ros.skill_learning.exercises import exercises
 from icarus_ros.skill_learning.goal_order import Votes
 from icarus_ros.skill_learning.hierarchy import Hierarchy
@@ -32,8 +34,6 @@ _MOST_NEW_SUBGOALS = 3
 _QUESTIONS_FOR_AN_AIM = 4
 """The planner is given at most so many exercises for one skill."""
 
-Solve = Callable[[Problem], Example | None]
-
 _CLEAR_SAVING = 0.05
 """The share of all steps that a change of order must save. Less may be chance."""
 
@@ -46,32 +46,34 @@ class Learned(NamedTuple):
 
 
 def learn_hierarchy(
-    domain: Domain, examples: Sequence[Example], problems: Sequence[Problem], solve: Solve
+    compiled: CompiledDomain, examples: Sequence[Example], problems: Sequence[Problem]
 ) -> Learned:
     """The skills are tried on the `problems`, which may include some that have no plan."""
-    writer = Writer(domain)
+    writer = Writer(compiled.domain)
     practice = Practice(writer, problems)
-    hierarchy = _Learner(domain, examples, writer, practice).learn(solve)
+    hierarchy = _Learner(compiled, examples, practice).learn()
     return Learned(writer.whole_domain(hierarchy), practice.outcomes(hierarchy))
 
 
 class _Learner:
+    """Takes the steps above. Each gives a new hierarchy."""
+
     def __init__(
-        self, domain: Domain, examples: Sequence[Example], writer: Writer, practice: Practice
+        self, compiled: CompiledDomain, examples: Sequence[Example], practice: Practice
     ) -> None:
-        self._domain = domain
+        domain = compiled.domain
+        self._compiled = compiled
         self._examples = examples
-        self._writer = writer
         self._practice = practice
         self._episodes = Episodes(examples, domain)
         self._votes = Votes(examples)
         asked = {concept for example in examples for concept, _ in example.goal}
         self._goals = tuple(concept for concept in domain.concepts if concept in asked)
 
-    def learn(self, solve: Solve) -> Hierarchy:
+    def learn(self) -> Hierarchy:
         hierarchy = Hierarchy(self._goals, (), tuple(sorted(self._votes.certain())))
         hierarchy = self._add_subgoals(self._add_ways(hierarchy))
-        hierarchy = self._do_exercises(hierarchy, solve)
+        hierarchy = self._do_exercises(hierarchy)
         for _ in range(_ROUNDS):
             before = hierarchy
             hierarchy = self._add_subgoals(hierarchy)
@@ -89,23 +91,18 @@ class _Learner:
             hierarchy, ways=(*hierarchy.ways, *(way for way in seen if way not in known))
         )
 
-    def _do_exercises(self, hierarchy: Hierarchy, solve: Solve) -> Hierarchy:
+    def _do_exercises(self, hierarchy: Hierarchy) -> Hierarchy:
         """Where the ways cannot achieve a literal, the planner shows how, and that is learned from."""
+        domain = self._compiled.domain
         solved = list(self._examples)
         for aim in hierarchy.needed_aims():
-            set_out = exercises(
-                hierarchy.ways_for(aim), self._examples, self._writer.fixed, self._domain
-            )
             asked = 0
-            for exercise in set_out:
-                if self._practice.achieves(
-                    hierarchy, aim, exercise.objects, exercise.problem.start
-                ):
+            for problem, objects in exercises(hierarchy.ways_for(aim), self._examples, domain):
+                if self._practice.achieves(hierarchy, aim, objects, problem.start):
                     continue
-                example = solve(exercise.problem)
-                if example:
-                    solved.append(example)
-                    self._episodes = Episodes(solved, self._domain)
+                with suppress(NoPlan):
+                    solved.append(planned(problem, self._compiled))
+                    self._episodes = Episodes(solved, domain)
                     hierarchy = self._add_subgoals(self._add_ways(hierarchy))
                 asked += 1
                 if asked == _QUESTIONS_FOR_AN_AIM:
@@ -130,7 +127,7 @@ class _Learner:
                 for added in combinations(new, size):
                     subgoals = self._episodes.in_usual_order(way, [*way.subgoals, *added])
                     fuller = replace(way, subgoals=subgoals)
-                    if fuller.is_well_formed(self._writer.fixed):
+                    if fuller.is_well_formed(self._compiled.domain.fixed):
                         yield hierarchy.with_way(fuller)
 
     def _order_subgoals(self, hierarchy: Hierarchy) -> Hierarchy:

@@ -19,11 +19,6 @@ class Writer:
     def __init__(self, domain: Domain) -> None:
         self._domain = domain
         self._names: dict[str, str] = {}
-        changed = set().union(*(skill.affects for skill in domain.decompositions))
-        self.fixed = {
-            name for name in domain.concepts if changed.isdisjoint(domain.underlying([name]))
-        }
-        """The concepts that no step changes."""
 
     def whole_domain(self, hierarchy: Hierarchy) -> str:
         goals = [concept for concept in hierarchy.goals if hierarchy.ways_for(Aim(concept, True))]
@@ -127,7 +122,7 @@ class Writer:
         )
 
     def _way(self, way: Way) -> str:
-        body = way.body(self.fixed)
+        body = way.body(self._domain.fixed)
         head = way.head.literal
         calls = [Literal(self.skill_for(each.aim), each.literal.terms) for each in way.subgoals]
         # A parameter must be a variable, and stand only once.

@@ -26,6 +26,7 @@ BAGS = [
     "format-6/cell-bag",
     "format-7/numbers-bag",
     "format-8/stranded-bag",
+    "format-10/learned-bag",
 ]
 
 

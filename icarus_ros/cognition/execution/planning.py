@@ -159,6 +159,14 @@ def _digest(predictor: Predictor, task: Task, beliefs: Beliefs) -> int:
     return crc32(repr((facts, sorted(scene.objects.items()), bars, *matches)).encode())
 
 
+def digest_for_skills(domain: Domain, beliefs: Beliefs) -> int:
+    """A checksum of the beliefs and remembered values that conditions read. Checkpoints hold it."""
+    read = set().union(*(skill.start_conditions.reads for skill in domain.decompositions))
+    measured = domain.quantities.keys() - domain.remembered
+    digests = [_digest_of_rows(beliefs.relations[name], True) for name in sorted(read - measured)]
+    return crc32(repr(digests).encode())
+
+
 @lru_cache(maxsize=64)
 def _digest_of_rows(relation: Relation, exactly: bool) -> int:
     """A measured value counts only roughly, or noise would make every state a new one."""

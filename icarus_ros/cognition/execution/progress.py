@@ -71,8 +71,8 @@ class Progress:
     idle_since: float = 0.0
     held_back: dict[Fact, HeldBack] = field(default_factory=dict)
     """By the steps' identities. Each has a timer of its own."""
-    foreseen_reward: float | None = None
-    """What the last tree for the goal was to leave. With no less, the last rollout still stands."""
+    foreseen: int | None = None
+    """A digest of what the last tree for the goal was to leave. If it has, its rollout stands."""
 
     @property
     def is_timed(self) -> bool:

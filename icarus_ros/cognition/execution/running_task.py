@@ -7,7 +7,7 @@ from icarus_ros.cognition.cycle import Assign, Ending, Result
 from icarus_ros.cognition.execution.activity import Activity
 from icarus_ros.cognition.execution.circles import Runs
 from icarus_ros.cognition.execution.goal_checks import GoalChecks
-from icarus_ros.cognition.execution.planning import Planning
+from icarus_ros.cognition.execution.planning import Planning, digest_for_skills
 from icarus_ros.cognition.execution.progress import Progress
 from icarus_ros.cognition.execution.reloading import carry_over
 from icarus_ros.cognition.execution.retries import Retries, Setback
@@ -174,7 +174,9 @@ class RunningTask:
         if self.overlaps:
             self._drop_superseded(tree, beliefs)
         if self.rolls_out and bears_on_goal(tree, self.predictor):
-            self.progress.foreseen_reward = self.predictor.reward(beliefs) + tree.change
+            predicted = self.predict(tree, beliefs)
+            domain = self.predictor.compiled.domain
+            self.progress.foreseen = digest_for_skills(domain, predicted[1]) if predicted else None
 
     def _drop_superseded(self, tree: Tree, beliefs: Beliefs) -> None:
         """A new tree begins. Drop those that are held up, and whose work it will do."""
@@ -278,7 +280,6 @@ class RunningTask:
         assert self.suspended_at is not None
         self.progress.began += now - self.suspended_at
         self.progress.asked_at = now
-        self.progress.foreseen_reward = None
         self.progress.stop_timer()
         self.suspended_at = None
         self.chooser.begin_task()
@@ -294,7 +295,7 @@ class RunningTask:
 
     def take_over(self, old: "RunningTask", scene: Scene) -> None:
         """Go on with a task that was begun in another domain, and with those of its trees that fit."""
-        self.progress = replace(old.progress, held_back={}, foreseen_reward=None)
+        self.progress = replace(old.progress, held_back={}, foreseen=None)
         self.rank = old.rank
         self.suspended_at = old.suspended_at
         for activity in old.activities:

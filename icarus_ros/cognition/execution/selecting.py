@@ -17,7 +17,7 @@ from icarus_ros.cognition.execution.delays import due_after_waits
 from icarus_ros.cognition.execution.guard_mending import find_mender
 from icarus_ros.cognition.execution.needless_skills import Needless, find_needless
 from icarus_ros.cognition.execution.other_work import other_work
-from icarus_ros.cognition.execution.planning import Planning
+from icarus_ros.cognition.execution.planning import Planning, digest_for_skills
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
@@ -28,7 +28,6 @@ from icarus_ros.cognition.execution.wait_planning import (
     state_to_replan_from,
 )
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.bounds import less_slack
 from icarus_ros.cognition.selection.plans import may_be_beaten
 from icarus_ros.cognition.selection.search import Restriction, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
@@ -79,8 +78,8 @@ def _wants_rollout(task: RunningTask, situation: Situation) -> bool:
         return False
     if task.progress.idle_for(IdleKind.ROLLOUT, situation.now) >= task.settings.plan_time:
         return False
-    foreseen = task.progress.foreseen_reward
-    return foreseen is None or task.predictor.reward(situation.beliefs) < less_slack(foreseen)
+    domain = task.predictor.compiled.domain
+    return digest_for_skills(domain, situation.beliefs) != task.progress.foreseen
 
 
 def restriction(task: RunningTask, situation: Situation) -> Restriction | None:

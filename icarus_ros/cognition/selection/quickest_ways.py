@@ -255,8 +255,14 @@ def _is_within(partial: PartialTree, name: str, terms: tuple[Term, ...]) -> bool
 def _least_cycles(predictor: Predictor) -> dict[str, float]:
     """For each skill that a learned one may call, the d of its quickest way's own steps."""
     domain = predictor.compiled.domain
+
+    def of_step(step: Decomposition) -> float:
+        if step in predictor.durations:
+            return predictor.durations[step].least
+        return 1.0 if step.is_timed_by_beliefs else predictor.plain_cycles(step)
+
     least = {
-        name: min(map(predictor.plain_cycles, domain.skills[name].decompositions))
+        name: min(map(of_step, domain.skills[name].decompositions))
         for name in domain.free_to_plan_with
     }
     return least | {
