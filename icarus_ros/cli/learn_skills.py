@@ -14,7 +14,7 @@ from icarus_ros.cli.folders import check_new, new_file
 from icarus_ros.cli.starts import first_scene
 from icarus_ros.cli.tables import print_losses, print_table
 from icarus_ros.cognition.value.compiled_domain import CompiledDomain
-from icarus_ros.errors import Place, refuse
+from icarus_ros.errors import InputError, Place, refuse
 from icarus_ros.language.domain import load_domain, parse_domain
 from icarus_ros.language.model import Domain
 from icarus_ros.planning.library import NoPlan, load_kairos
@@ -61,7 +61,7 @@ def learn_skills(name: str, names: tuple[str, ...], output: Path, as_json: bool)
     sources = _read_sources(names, compiled, losses)
     examples = [source.example for source in sources if source.example]
     learned = learn_hierarchy(compiled, examples, [source.problem for source in sources])
-    is_of_use = _count_solved(learned) > 0 and bool(parse_domain(learned.text).learned)
+    is_of_use = _count_solved(learned) > 0
     if is_of_use:
         with new_file(output) as file:
             file.write(learned.text)
@@ -112,7 +112,11 @@ def _problem_in(name: str, compiled: CompiledDomain) -> Problem:
         raise refuse(Place(str(path)), "the world has no goal to plan for")
     facts = [fact for fact, holds in mission.facts.items() if holds]
     start = compiled.inference.infer(first_scene(world, world.seed), facts=facts)
-    return Problem(name, tuple(mission.task.goal_texts), start, mission.settings)
+    problem = Problem(name, tuple(mission.task.goal_texts), start, mission.settings)
+    predictor, _, beliefs = problem.posed_in(compiled)
+    if predictor.rewards.goal.holds(beliefs):
+        raise refuse(Place(str(path)), "the goal holds at the start, so there is nothing to learn")
+    return problem
 
 
 def _planned(problem: Problem, compiled: CompiledDomain) -> _Source:
@@ -125,13 +129,18 @@ def _planned(problem: Problem, compiled: CompiledDomain) -> _Source:
 def _recorded_in(bag: Bag, compiled: CompiledDomain) -> Iterator[_Source]:
     plans = list(recorded_plans(bag, compiled.inference))
     if not plans:
-        cause = f"no plan in it led to its goal; {bag.describe_topics()}"
+        cause = f"no plan in it led to its goal; {'; '.join(bag.losses) or bag.describe_topics()}"
         raise refuse(Place(str(bag.path)), cause)
     for problem, steps in plans:
         try:
             yield _Source(problem, example_of(problem, steps, compiled))
         except NoPlan as error:
             yield _Source(problem, None, str(error))
+        except InputError as error:
+            cause = (
+                f"a recorded goal does not fit {compiled.domain.source}: {error.problems[0].cause}"
+            )
+            raise refuse(Place(str(bag.path)), cause) from None
 
 
 def _count_solved(learned: Learned) -> int:
@@ -143,8 +152,8 @@ def _print_report(sources: list[_Source], learned: Learned) -> None:
     for source, outcome in zip(sources, learned.outcomes, strict=True):
         by_plan = f"{len(source.example.steps)} steps" if source.example else "none"
         left = " ".join(outcome.unmet[:_SHOWN]) + (" ..." if len(outcome.unmet) > _SHOWN else "")
-        by_skills = f"stuck before {left}" if outcome.unmet else f"{outcome.steps} steps"
-        rows.append((source.problem.name, by_plan, by_skills))
+        result = f"stuck before {left}" if outcome.unmet else f"{outcome.steps} steps"
+        rows.append((source.problem.name, by_plan, result))
     print_table(["problem", "plan", "learned skills"], rows)
     click.echo()
     for source in sources:
@@ -156,6 +165,14 @@ def _print_report(sources: list[_Source], learned: Learned) -> None:
     solved = _count_solved(learned)
     rest = "; the others are left to the planner" if solved < len(sources) else ""
     click.echo(f"the skills solve {solved} of {len(sources)} problems with no planner{rest}")
+    both = [
+        (outcome.steps, len(source.example.steps))
+        for source, outcome in zip(sources, learned.outcomes, strict=True)
+        if source.example and not outcome.unmet
+    ]
+    if both:
+        by_skills, by_plans = map(sum, zip(*both, strict=True))
+        click.echo(f"they take {by_skills} steps where the plans take {by_plans}")
 
 
 def _as_data(sources: list[_Source], learned: Learned, losses: Counter[str]) -> dict[str, object]:

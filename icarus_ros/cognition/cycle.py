@@ -99,6 +99,11 @@ class Hold:
     reason: str
 
 
+OVER_A_LIMIT = "no plan was found within"
+NO_PLANNER = "the planner is not installed"
+"""The failure of a `Planned` begins with one of these if it says nothing of whether a plan exists."""
+
+
 @dataclass(frozen=True)
 class Planned:
     """The answer to the `PlanWanted` with this id: its steps' identities, or else why there are none."""

@@ -181,6 +181,8 @@ class Clause:
     place: Place
     remembered: bool = False
     value: Expression | None = None
+    learned: bool = False
+    """Whether its reward only marks progress to a goal, and is worth nothing if the goal is then missed."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ MAX_ITEMS = 64
 
 _ANY_SKILL = (":percepts", ":conds", ":tests", ":adds", ":deletes", ":guard", ":expects", ":tries")
 _FIELDS = {
-    "a concept": (":percepts", ":positives", ":negatives", ":tests", ":reward"),
+    "a concept": (":percepts", ":positives", ":negatives", ":tests", ":reward", ":learned"),
     "a remembered concept": (":remembered", ":reward"),
     "a perceived quantity": (":percepts", ":tests", ":value"),
     "a remembered quantity": (":remembered", ":value"),

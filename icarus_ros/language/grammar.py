@@ -126,7 +126,8 @@ def _clause(name: str, parameters: tuple[Variable, ...], fields: Fields, place: 
         fields.tests(),
     )
     body = body.sorted_for(names=parameters, numbers=[reward])
-    return Clause(name, parameters, body, reward, place, remembered)
+    learned = fields.one(":learned", _flag, False)
+    return Clause(name, parameters, body, reward, place, remembered, learned=learned)
 
 
 def _quantity(

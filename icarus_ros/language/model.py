@@ -259,6 +259,12 @@ class Domain:
         return frozenset(each.name for each in self.decompositions if each.learned)
 
     @cached_property
+    def progress(self) -> frozenset[str]:
+        """The names of the concepts whose reward is learned."""
+        clauses = [clause for concept in self.concepts.values() for clause in concept.clauses]
+        return frozenset(clause.name for clause in clauses if clause.learned)
+
+    @cached_property
     def called(self) -> set[str]:
         """The skills that another calls. A learned skill's steps do not count."""
         return {

@@ -7,13 +7,14 @@ from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from icarus_ros.cognition.cycle import NO_PLANNER, OVER_A_LIMIT
 from icarus_ros.errors import IcarusError, InputError, Place, Problem
 
 Call = tuple[str, list[str]]
 """A plan's step in PDDL's names: its action and its arguments."""
 
-TOO_SLOW = "no plan was found within plan_time"
-TOO_LARGE = "no plan was found within plan_memory"
+TOO_SLOW = f"{OVER_A_LIMIT} plan_time"
+TOO_LARGE = f"{OVER_A_LIMIT} plan_memory"
 _LIMITS = {
     "TIMEOUT": TOO_SLOW,
     "CANCELLED": TOO_SLOW,
@@ -64,7 +65,7 @@ def load_kairos() -> Any:
     try:
         return import_module("kairos")
     except ImportError:
-        raise NoPlan("the planner is not installed; `pip install kairos-planner` adds it") from None
+        raise NoPlan(f"{NO_PLANNER}; `pip install kairos-planner` adds it") from None
 
 
 def solve(

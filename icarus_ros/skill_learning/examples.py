@@ -63,8 +63,6 @@ def predictor_for(compiled: CompiledDomain, task: Task | None, settings: Setting
 def planned(problem: Problem, compiled: CompiledDomain) -> Example:
     """A problem with the plan that the planner finds for it. Raises `NoPlan`."""
     predictor, task, beliefs = problem.posed_in(compiled)
-    if predictor.rewards.goal.holds(beliefs):
-        raise NoPlan("the goal holds already")
     return example_of(
         problem, find_plan(predictor.hoping, task, beliefs, repeatable=True), compiled
     )
@@ -75,7 +73,7 @@ def example_of(problem: Problem, plan: Iterable[Fact], compiled: CompiledDomain)
     predictor, task, beliefs = problem.posed_in(compiled)
     predicted = predict_plan(predictor.hoping, task, list(plan), beliefs)
     if predicted is None:
-        raise NoPlan("the plan does not apply in this domain")
+        raise NoPlan("the plan does not apply in this domain, or has a step that it does not offer")
     states = [beliefs]
     for step in predicted.steps:
         states.append(predictor.after(step.decomposition, step.objects, states[-1]))

@@ -119,25 +119,31 @@ class _Learner:
         return hierarchy
 
     def _with_more_subgoals(self, hierarchy: Hierarchy, episode: Episode) -> Iterator[Hierarchy]:
-        """The episode's way with some of the conditions that the plan achieved, the fewest first."""
+        """The episode's way with some of the conditions that the plan achieved, the fewest first.
+
+        The usual order of the subgoals is tried before any other.
+        """
+        usual = []
         for way in (each for each in hierarchy.ways if each.bare == episode.way):
             new = [each for each in episode.achieved if each not in way.subgoals]
             new = [each for each in new if hierarchy.ways_for(each.aim)]
             for size in range(1, _MOST_NEW_SUBGOALS + 1):
                 for added in combinations(new, size):
                     subgoals = self._episodes.in_usual_order(way, [*way.subgoals, *added])
-                    fuller = replace(way, subgoals=subgoals)
-                    if fuller.is_well_formed(self._compiled.domain.fixed):
-                        yield hierarchy.with_way(fuller)
+                    usual.append(replace(way, subgoals=subgoals))
+        unusual = [other for each in usual for other in each.reordered()]
+        for way in usual + unusual:
+            if way.is_well_formed(self._compiled.domain.fixed):
+                yield hierarchy.with_way(way)
 
     def _order_subgoals(self, hierarchy: Hierarchy) -> Hierarchy:
         """A subgoal goes last, if that is clearly better. The plans may mostly have had it by luck."""
         score = self._practice.score
         for way in [way for aim in hierarchy.needed_aims() for way in hierarchy.ways_for(aim)]:
-            for last in way.subgoals[:-1]:
-                others = [each for each in way.subgoals if each != last]
-                changed = hierarchy.with_way(replace(way, subgoals=(*others, last)))
-                if _is_clearly_better(score(changed), score(hierarchy)):
+            for other in way.reordered():
+                changed = hierarchy.with_way(other)
+                is_well_formed = other.is_well_formed(self._compiled.domain.fixed)
+                if is_well_formed and _is_clearly_better(score(changed), score(hierarchy)):
                     hierarchy = changed
         return hierarchy
 

@@ -25,7 +25,7 @@ _FOR_A_LITERAL = 1000
 
 
 class Outcome(NamedTuple):
-    """What skills do on one problem: so many `steps`, after which some literals are still `unmet`."""
+    """What the learned skills alone do on a problem: so many `steps`, which leave some literals `unmet`."""
 
     steps: int
     unmet: tuple[str, ...]
@@ -83,7 +83,8 @@ class Practice:
 
 def _outcome(problem: Problem, compiled: CompiledDomain) -> Outcome:
     predictor, task, beliefs = problem.posed_in(compiled)
-    rollout = Rollout(predictor, task.skills, beliefs)
+    calls = [call for call in task.skills if call.name in compiled.domain.learned]
+    rollout = Rollout(predictor, calls, beliefs)
     rollout.advance(at_most(_FOR_A_LITERAL * len(problem.goal)))
     steps = [step for tree in rollout.trees for step in tree.steps()]
     return Outcome(len(steps), tuple(predictor.rewards.goal.unmet(rollout.state)))

@@ -57,6 +57,13 @@ class Way:
     def call(self) -> Literal:
         return Literal(self.step.name, self.step.parameters)
 
+    def reordered(self) -> list["Way"]:
+        """The same way with each of its other subgoals last."""
+        return [
+            replace(self, subgoals=(*(each for each in self.subgoals if each != last), last))
+            for last in self.subgoals[:-1]
+        ]
+
     def body(self, fixed: Set[str]) -> Body:
         """What must hold at its start, so that it finds the objects for its subgoals.
 
@@ -74,16 +81,23 @@ class Way:
         known = given | _with_linked(chosen, facts, given)
         kept = [each for each in others if each.variables & _bound_by(self.step) <= known]
         positives = (*links, *(each.literal for each in kept if each.holds))
-        negatives = tuple(each.literal for each in kept if not each.holds)
-        unbound = known - given - set(variables(*terms_of(*positives)))
+        bound = given.union(variables(*terms_of(*positives)))
         patterns = [_about(pattern, known) for pattern in self.step.body.percepts]
-        percepts = tuple(each for each in patterns if each and unbound & set(each.variables))
-        return Body(percepts, positives, negatives)
+        percepts = tuple(each for each in patterns if each and set(each.variables) - bound)
+        left_open = known - bound - Body(percepts).bound
+        negatives = [
+            each for each in kept if not each.holds and left_open.isdisjoint(each.variables)
+        ]
+        return Body(percepts, positives, tuple(each.literal for each in negatives))
 
     def is_well_formed(self, fixed: Set[str]) -> bool:
-        """Whether every subgoal has its objects by its turn."""
+        """A subgoal may find objects for those after it, unless it is a negation."""
         bound = self.head.variables | self.body(fixed).bound
-        return all(each.variables <= bound for each in self.subgoals)
+        for subgoal in self.subgoals:
+            if not (subgoal.holds or subgoal.variables <= bound):
+                return False
+            bound |= subgoal.variables
+        return True
 
 
 def conditions_of(step: Decomposition) -> list[Condition]:

@@ -81,7 +81,7 @@ class Writer:
         yield _definition(
             f"The goal asks for {literal}, which holds and can stay.",
             Literal(self._name(f"{concept}-done"), literal.terms),
-            {":positives": [goal], ":negatives": [pending], ":reward": "1"},
+            {":learned": "true", ":positives": [goal], ":negatives": [pending], ":reward": "1"},
         )
 
     def _any_pending(self, hierarchy: Hierarchy) -> Iterator[str]:

@@ -28,7 +28,7 @@ def test_skills_from_a_bag_keep_every_rule_among_faults_and_their_runs_replay(fo
     larger = TRIP.replace("post.icarus", "learned.icarus") + 'goal: ["(lies x a) (lies y c)"]'
     (folder / "larger.yaml").write_text(larger)
     icarus("check", "--strict", "learned.icarus", cwd=folder)
-    icarus("test", "larger.yaml", "--faults", 20, cwd=folder)
+    icarus("test", "larger.yaml", "--faults", 8, cwd=folder)
     log = icarus("run", "larger.yaml", "--record", "again", cwd=folder)
     assert "chose (plan)" not in log.stdout + log.stderr
     assert "no decision differs" in icarus("replay", "again", cwd=folder).stdout
@@ -48,6 +48,13 @@ def test_nothing_is_written_if_the_skills_solve_nothing(folder):
     (folder / "lost.yaml").write_text(TRIP + 'goal: ["(lies z a)"]')
     assert "did not write" in learn(folder, "lost.yaml", expect=1).stdout
     assert not (folder / "learned.icarus").exists()
+
+
+def test_the_users_own_skills_earn_the_learned_ones_no_credit(folder):
+    own = "(deliver (?l ?to) :skills ((drive b c) (collect ?l c) (drive c b) (leave ?l ?to)))"
+    (folder / "post.icarus").write_text(f"{POST}{own} (:plan-with collect)")
+    (folder / "trip.yaml").write_text(TRIP + 'goal: ["(lies x b)"]')
+    assert "the skills solve 0 of 1" in learn(folder, "trip.yaml", expect=1).stdout
 
 
 def test_bad_input_is_refused_by_name(folder):

@@ -116,6 +116,22 @@ def test_negations_constants_and_perceived_objects_become_subgoals():
     assert not roll_out(text, "", "(state d2 ajar)", scene).trees
 
 
+def test_a_subgoal_finds_the_object_that_nothing_else_names():
+    domain = """
+    (arm (?a) :remembered true) (holding (?a ?p) :remembered true) (packed (?p) :remembered true)
+    (part (?p) :remembered true)
+    (pick (?a ?p) :conds ((arm ?a) (part ?p)) :action ((*pick ?a ?p)) :adds ((holding ?a ?p)))
+    (place (?a ?p) :conds ((holding ?a ?p)) :action ((*place ?a ?p)) :adds ((packed ?p)))
+    """
+    text = learn(domain, ("(arm left) (part p)", "(packed p)"))
+    facts = "(arm left) (arm right) (part p) (part q) (holding right q)"
+    assert steps_of(roll_out(text, facts, "(packed p) (packed q)")) == [
+        ("place", ("right", "q")),
+        ("pick", ("left", "p")),
+        ("place", ("left", "p")),
+    ]
+
+
 def test_a_place_that_a_step_only_clears_is_freed_and_not_filled_again():
     domain = """
     (slot (?s) :remembered true) (in (?part ?s) :remembered true) (held (?part) :remembered true)

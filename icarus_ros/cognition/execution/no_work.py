@@ -127,6 +127,9 @@ def _why_no_tree(task: RunningTask, searched: SearchResult, scene: Scene) -> str
         hint = "; with epsilon at 0 it may not have learned this situation"
         return "the learner finds nothing to do" + ("" if task.settings.epsilon else hint)
     candidates = searched.alternatives.candidates
+    if searched.rollout and searched.rollout.is_stuck:
+        unmet = task.predictor.rewards.goal.unmet(searched.rollout.state)
+        return f"the skills would get stuck before {' '.join(unmet[:_SHOWN])}"
     if candidates:
         best = scene.show(candidates[0].tree.instance)
         return f"nothing is worth doing: the best, {best}, has no value above 0"

@@ -12,9 +12,9 @@ from icarus_ros.cognition.execution.delays import Delays, due_after_waits
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation, StepInFlight
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.predictions import state_after_all, without_waits_barred
+from icarus_ros.cognition.selection.predictions import state_after_all
 from icarus_ros.cognition.value.interference import must_wait_for
-from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.prediction import Predictor, without_waits_barred
 from icarus_ros.cognition.value.resources import (
     NO_RESOURCES,
     Resources,

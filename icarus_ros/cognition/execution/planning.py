@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from zlib import crc32
 
-from icarus_ros.cognition.cycle import Planned, PlanWanted
+from icarus_ros.cognition.cycle import NO_PLANNER, OVER_A_LIMIT, Planned, PlanWanted
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.matching.query_compiler import UNSEEDED, Query
 from icarus_ros.cognition.matching.relations import Relation
@@ -45,6 +45,11 @@ class Planning:
     @property
     def pending(self) -> bool:
         return self.asked is not None and not (self.steps or self.failure)
+
+    @property
+    def gave_up(self) -> bool:
+        """Whether the planner has reached a limit, or is not there. A plan may exist then."""
+        return self.failure.startswith((OVER_A_LIMIT, NO_PLANNER))
 
     def answered(self, answer: Planned) -> "Planning":
         if not (self.pending and answer.id == self.asked):

@@ -72,7 +72,7 @@ class Progress:
     held_back: dict[Fact, HeldBack] = field(default_factory=dict)
     """By the steps' identities. Each has a timer of its own."""
     foreseen: int | None = None
-    """A digest of what the last tree for the goal was to leave. If it has, its rollout stands."""
+    """A digest of what the last tree was to leave, if that had a rollout."""
 
     @property
     def is_timed(self) -> bool:

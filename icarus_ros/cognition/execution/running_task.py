@@ -16,7 +16,7 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.memory import UnsureStep
 from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.choice import Alternatives, Chooser, HighestValue
-from icarus_ros.cognition.selection.foresight import bears_on_goal
+from icarus_ros.cognition.selection.learned_calls import needs_rollout
 from icarus_ros.cognition.selection.plans import plannable
 from icarus_ros.cognition.selection.predictions import Prediction, Predictions
 from icarus_ros.cognition.selection.search_cache import SearchCache
@@ -72,7 +72,7 @@ class RunningTask:
             and self.settings.plan_time > 0
             and bool(plannable(domain, self.given))
         )
-        self.rolls_out = self.may_plan and bool(domain.learned)
+        self.rolls_out = self.may_plan and bool(domain.learned or domain.progress)
         """Whether it predicts that its trees will reach the goal, before it relies on them."""
         self._predictor = predictor
         self._predictions = Predictions()
@@ -173,10 +173,10 @@ class RunningTask:
     def note_new_tree(self, tree: Tree, beliefs: Beliefs) -> None:
         if self.overlaps:
             self._drop_superseded(tree, beliefs)
-        if self.rolls_out and bears_on_goal(tree, self.predictor):
-            predicted = self.predict(tree, beliefs)
-            domain = self.predictor.compiled.domain
-            self.progress.foreseen = digest_for_skills(domain, predicted[1]) if predicted else None
+        predicted = self.predict(tree, beliefs) if self.rolls_out else None
+        self.progress.foreseen = None
+        if predicted and needs_rollout(self.predictor, tree, beliefs, predicted[1]):
+            self.progress.foreseen = digest_for_skills(self.predictor.compiled.domain, predicted[1])
 
     def _drop_superseded(self, tree: Tree, beliefs: Beliefs) -> None:
         """A new tree begins. Drop those that are held up, and whose work it will do."""

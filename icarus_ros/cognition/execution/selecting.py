@@ -17,8 +17,12 @@ from icarus_ros.cognition.execution.delays import due_after_waits
 from icarus_ros.cognition.execution.guard_mending import find_mender
 from icarus_ros.cognition.execution.needless_skills import Needless, find_needless
 from icarus_ros.cognition.execution.other_work import other_work
-from icarus_ros.cognition.execution.planning import Planning, digest_for_skills
-from icarus_ros.cognition.execution.progress import IdleKind
+from icarus_ros.cognition.execution.planning import Planning
+from icarus_ros.cognition.execution.rollouts import (
+    misses_the_goal,
+    trees_for_rollout,
+    without_new_trees,
+)
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.execution.stranding import has_yet_to_leave
@@ -68,18 +72,8 @@ def search(task: RunningTask, situation: Situation) -> SearchResult:
         task.leading_tree,
         situation.allowance,
         restriction(task, situation),
-        _wants_rollout(task, situation),
+        trees_for_rollout(task, situation),
     )
-
-
-def _wants_rollout(task: RunningTask, situation: Situation) -> bool:
-    """Whether to predict that the trees will reach the goal. Once is enough while all goes as predicted."""
-    if not task.rolls_out or task.under_way:
-        return False
-    if task.progress.idle_for(IdleKind.ROLLOUT, situation.now) >= task.settings.plan_time:
-        return False
-    domain = task.predictor.compiled.domain
-    return digest_for_skills(domain, situation.beliefs) != task.progress.foreseen
 
 
 def restriction(task: RunningTask, situation: Situation) -> Restriction | None:
@@ -92,6 +86,18 @@ def restriction(task: RunningTask, situation: Situation) -> Restriction | None:
 
 
 def select(task: RunningTask, searched: SearchResult, situation: Situation) -> Selection:
+    """Trees that would miss the goal count only once the planner has given up."""
+    if not misses_the_goal(task, searched, situation.now):
+        return _select(task, searched, situation)
+    selection = _select(task, without_new_trees(searched), situation)
+    planning = selection.planning
+    if selection.choice or planning is None or not planning.gave_up:
+        return replace(selection, searched=searched)
+    choice, last_resort = _choose(task, searched)
+    return replace(selection, searched=searched, choice=choice or last_resort)
+
+
+def _select(task: RunningTask, searched: SearchResult, situation: Situation) -> Selection:
     """The chooser picks among the trees. A plan is wanted only if it picks none, or a poor one.
 
     A tree that would have to wait for a guard or a server is only the last resort.
@@ -121,7 +127,7 @@ def select(task: RunningTask, searched: SearchResult, situation: Situation) -> S
                 last_resort = None  # Its first steps can wait for the planner's answer.
         elif plan and not runs_through(task.predictor, plan.tree, situation.beliefs):
             last_resort = last_resort or plan
-        elif plan and (choice is None or plan.value > choice.value or _gets_stuck(searched)):
+        elif plan and (choice is None or plan.value > choice.value):
             choice = plan
 
     choice = choice or last_resort
@@ -251,11 +257,7 @@ def _needs_plan(task: RunningTask, choice: Candidate | None, searched: SearchRes
     state = searched.alternatives.state
     if task.predictor.rewards.goal.holds(state):
         return False
-    if choice is None or _gets_stuck(searched):
+    if choice is None:
         return True
     begins_tree = searched.alternatives.running is None and not task.under_way
     return begins_tree and may_be_beaten(task.predictor, task.given, choice, state)
-
-
-def _gets_stuck(searched: SearchResult) -> bool:
-    return searched.rollout is not None and searched.rollout.is_stuck

@@ -13,8 +13,8 @@ from icarus_ros.cognition.execution.running_step import RunningStep
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.predictions import without_waits_barred
 from icarus_ros.cognition.selection.search import Search, at_most
+from icarus_ros.cognition.value.prediction import without_waits_barred
 from icarus_ros.cognition.value.trees import Candidate, Tree
 from icarus_ros.language.model import Fact, Literal
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from icarus_ros.cognition.execution.other_work import OtherWork
 from icarus_ros.cognition.inference import Beliefs
-from icarus_ros.cognition.selection.predictions import without_waits_barred
 from icarus_ros.cognition.selection.remainder_cache import repredict
 from icarus_ros.cognition.value.hold_ups import runs_through
+from icarus_ros.cognition.value.prediction import without_waits_barred
 from icarus_ros.cognition.value.resources import Resources, declared_resources, in_common
 from icarus_ros.cognition.value.trees import Candidate, Tree
 from icarus_ros.language.model import Fact

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.selection.learned_calls import needs_rollout
 from icarus_ros.cognition.selection.search import Allowance, Restriction, Search, unlimited
-from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.prediction import Predictor, without_waits_barred
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Literal
 
@@ -21,7 +22,7 @@ class Rollout:
     """
 
     def __init__(self, predictor: Predictor, calls: Sequence[Literal], state: Beliefs) -> None:
-        self._predictor = predictor
+        self._predictor = without_waits_barred(predictor)
         self._calls = calls
         self._search: Search | None = None
         self._spent = 0
@@ -52,22 +53,25 @@ class Rollout:
                 return
             self._spent += search.expansions
             self._search = None
-            self._follow(search)
+            best = search.candidates[:1]
+            self.is_stuck = not (best and best[0].tree.change > 0 and self.follow(best[0].tree))
 
-    def _follow(self, search: Search) -> None:
-        best = search.candidates[0].tree if search.candidates else None
-        gains = best is not None and best.change > 0
-        predicted = self._predictor.repredict(best, self.state) if best and gains else None
-        if predicted is None:
-            self.is_stuck = True
-            return
-        tree, state = predicted
-        self.trees.append(tree)
-        self.state = replace(state, flipped=frozenset())  # The next search starts from it.
+    def follow(self, tree: Tree) -> bool:
+        """Go on to the state after a tree. False if the tree does not apply."""
+        predicted = self._predictor.repredict(tree, self.state)
+        if predicted:
+            self.trees.append(predicted[0])
+            self.state = replace(
+                predicted[1], flipped=frozenset()
+            )  # The next search starts from it.
+        return predicted is not None
 
 
 class ForeseeingSearch(Search):
-    """A search that goes on with a rollout, if its best tree bears on the goal."""
+    """A search that goes on with a `rollout`, if its best tree needs one.
+
+    That begins with the best tree, and with the rest of the trees that are `begun`.
+    """
 
     def __init__(
         self,
@@ -76,28 +80,38 @@ class ForeseeingSearch(Search):
         state: Beliefs,
         keep: int | None,
         restriction: Restriction | None,
+        begun: Sequence[Tree],
     ) -> None:
         super().__init__(predictor, calls, state, keep, restriction)
         self.rollout: Rollout | None = None
-        self._own_expansions = 0
+        self._first_predictor = predictor
+        self._begun = begun
+        self._own_expansions: int | None = None
 
     @property
     def finished(self) -> bool:
         return super().finished and (self.rollout is None or self.rollout.finished)
 
     def advance(self, allowance: Allowance = unlimited) -> None:
-        if self.rollout is None:
+        if self._own_expansions is None:
             super().advance(allowance)
-            best = self.candidates[:1] if super().finished else []
-            if not (best and bears_on_goal(best[0].tree, self._predictor)):
+            if not super().finished:
                 return
             self._own_expansions = self.expansions
-            self.rollout = Rollout(self._predictor, self._calls, self._start)
-        self.rollout.advance(lambda expansions: allowance(self._own_expansions + expansions))
-        self.expansions = self._own_expansions + self.rollout.expansions
+            self.rollout = self._begin_rollout()
+        if self.rollout:
+            own = self._own_expansions
+            self.rollout.advance(lambda expansions: allowance(own + expansions))
+            self.expansions = own + self.rollout.expansions
 
-
-def bears_on_goal(tree: Tree, predictor: Predictor) -> bool:
-    """Whether a step of a tree changes a concept on which the goal rests. Other work needs no rollout."""
-    concepts = predictor.compiled.domain.underlying(predictor.rewards.goal.gained)
-    return any(not concepts.isdisjoint(step.decomposition.affects) for step in tree.steps())
+    def _begin_rollout(self) -> Rollout | None:
+        if not self.candidates or self.candidates[0].value <= 0:
+            return None
+        best = self.candidates[0].tree
+        rollout = Rollout(self._first_predictor, self._calls, self._start)
+        rollout.follow(best)
+        if not needs_rollout(self._first_predictor, best, self._start, rollout.state):
+            return None
+        for tree in self._begun:
+            rollout.follow(tree)
+        return rollout

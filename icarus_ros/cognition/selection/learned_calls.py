@@ -1,13 +1,14 @@
-"""Which of a task's calls a search may leave to its learned skills."""
+"""What a search may leave to learned skills, and which trees it must not take on trust."""
 
 from functools import lru_cache
 
 from icarus_ros.cognition.inference import Beliefs
+from icarus_ros.cognition.value.equations import completion_change
 from icarus_ros.cognition.value.hold_ups import is_held_up
 from icarus_ros.cognition.value.prediction import Predictor
 from icarus_ros.cognition.value.rewards import Rewards
-from icarus_ros.cognition.value.trees import PLAN, Candidate
-from icarus_ros.language.model import GOAL, Domain
+from icarus_ros.cognition.value.trees import PLAN, Candidate, Tree
+from icarus_ros.language.model import Domain
 
 
 @lru_cache(maxsize=4)
@@ -16,8 +17,7 @@ def only_for_the_goal(domain: Domain, rewards: Rewards) -> frozenset[str]:
 
     While a learned tree serves the goal, such a step is not weighed by itself.
     """
-    paying = {*rewards.flat, *rewards.varying}
-    others = {name for name in paying if not _reads_goal(domain, name)}
+    others = {*rewards.flat, *rewards.varying} - domain.progress
     others.update(name for name, _ in rewards.single)
     earning = domain.underlying(others) | rewards.unsteady
     steps = {call.name for way in domain.decompositions if way.learned for call in way.subskills}
@@ -36,7 +36,16 @@ def serves_the_goal(predictor: Predictor, running: Candidate | None, state: Beli
     return (root.learned or root is PLAN) and not is_held_up(predictor, running.tree, state)
 
 
-def _reads_goal(domain: Domain, concept: str) -> bool:
-    return any(
-        name.startswith(GOAL) for body in domain.definitions([concept]) for name in body.reads
+def needs_rollout(predictor: Predictor, tree: Tree, before: Beliefs, after: Beliefs) -> bool:
+    """Whether a tree that leads from one state to another is chosen only for what has been learned."""
+    domain = predictor.compiled.domain
+    if tree.decomposition is PLAN:
+        return False
+
+    def own_reward(state: Beliefs) -> float:
+        facts = [(name, row) for name in domain.progress for row in state[name]]
+        return predictor.reward(state) - sum(predictor.rewards.paid(fact, state) for fact in facts)
+
+    return (
+        tree.decomposition.learned or completion_change(own_reward(before), own_reward(after)) <= 0
     )

@@ -53,10 +53,10 @@ class PartialTree:
             self.skipped + skipped,
         )
 
-    def past_achieved(self, call: Fact) -> "PartialTree":
-        """The same instance, past a subskill whose effects hold already."""
+    def past_achieved(self, call: Fact, bindings: Bindings | None = None) -> "PartialTree":
+        """The same instance, past a subskill whose effects hold already, maybe with more `bindings`."""
         skipped = Skipped(call, len(self.children), (call,))
-        return self.moved_on(self.bindings, self.children, (skipped,))
+        return self.moved_on(bindings or self.bindings, self.children, (skipped,))
 
     def past_subskill(self, tree: Tree, predictor: Predictor) -> "PartialTree | None":
         """The same instance, with the tree of its next subskill. None if that tree's objects do not fit."""

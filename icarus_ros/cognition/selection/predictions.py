@@ -1,11 +1,10 @@
 """Predicts the trees that are under way, reusing what has not changed."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.search_cache import all_that_is_read
-from icarus_ros.cognition.value.prediction import Predictor
+from icarus_ros.cognition.value.prediction import Predictor, without_waits_barred
 from icarus_ros.cognition.value.trees import Tree
 
 Prediction = tuple[Tree, Beliefs]
@@ -51,9 +50,3 @@ def state_after_all(predictor: Predictor, trees: Iterable[Tree], state: Beliefs)
             return None
         _, state = predicted
     return state
-
-
-def without_waits_barred(predictor: Predictor) -> Predictor:
-    if not predictor.barred.waiting:
-        return predictor
-    return replace(predictor, barred=replace(predictor.barred, waiting=frozenset()))

@@ -16,7 +16,7 @@ from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.partial_trees import PartialTree
 from icarus_ros.cognition.value.equations import DECIMALS
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.skill_instances import substitute
+from icarus_ros.cognition.value.skill_instances import substitute, unify
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.expressions import Variable
 from icarus_ros.language.model import Decomposition, Fact, Literal, Term
@@ -161,6 +161,12 @@ class QuickestWays:
 
     def _call_skill(self, caller: _Unfinished, call: Literal, terms: tuple[Term, ...]) -> None:
         partial = caller.partial
+        if Variable in map(type, terms):  # Some objects for its variables may need no step.
+            for objects in reversed(self._skills.achieved_calls(call.name, terms, caller.state)):
+                bindings = unify(call.terms, objects, partial.bindings)
+                if bindings:
+                    past = partial.past_achieved((call.name, objects), bindings)
+                    self._put(caller._replace(partial=past))
         key = (call.name, terms, caller.state.key)
         known = self._calls.get(key)
         if known and known.answer:

@@ -279,7 +279,7 @@ class Search:
             self._cut_at_max_depth()
 
     def _cut_at_max_depth(self) -> None:
-        self.cut = f"it reached the limit of {self._predictor.settings.max_depth} nested skills"
+        self.cut = f"it reached the limit of {self._predictor.settings.max_depth} nested skills (max_depth)"
 
     def _proceed(self, partial: PartialTree, state: Beliefs, used: Used) -> None:
         """Go on until a subskill offers a choice, or the tree is whole.

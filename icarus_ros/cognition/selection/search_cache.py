@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -47,12 +46,11 @@ class SearchResult:
         return self.search.rollout if isinstance(self.search, ForeseeingSearch) else None
 
 
-class _Scope(Enum):
-    """What a search has to do."""
+class _Scope(NamedTuple):
+    """Whether a search has the learned skills. With some `begun` trees, or none, it makes a rollout too."""
 
-    ALL = auto()
-    ALL_BUT_LEARNED = auto()
-    ALL_AND_ROLLOUT = auto()
+    with_learned: bool = True
+    begun: tuple[Tree, ...] | None = None
 
 
 class _Grounds(NamedTuple):
@@ -108,9 +106,12 @@ class SearchCache:
         remainder: Tree | None,
         allowance: Allowance,
         restriction: Restriction | None = None,
-        with_rollout: bool = False,
+        begun: tuple[Tree, ...] | None = None,
     ) -> SearchResult:
-        """The alternatives once the skills that are `ending` have succeeded."""
+        """The alternatives once the skills that are `ending` have succeeded.
+
+        Given the other trees that have `begun`, it makes a rollout for a new one.
+        """
         grounds = _grounds(predictor, beliefs, ending, restriction)
         measurements = self._measurements(predictor, beliefs)
         kept = self._kept
@@ -120,8 +121,8 @@ class SearchCache:
             kept = None
             state = _after(predictor, ending, beliefs)
             self._remainder.forget()
-        scope = self._scope(predictor, ending, remainder, state, with_rollout)
-        if kept is None or scope is not kept.scope:
+        scope = self._scope(predictor, ending, remainder, state, begun)
+        if kept is None or scope != kept.scope:
             search = self._new_search(predictor, state, restriction, scope)
             kept = _KeptSearch(
                 search, scope, state, grounds, kept.measurements if kept else measurements
@@ -150,18 +151,18 @@ class SearchCache:
         ending: Sequence[Tree],
         remainder: Tree | None,
         state: Beliefs,
-        with_rollout: bool,
+        begun: tuple[Tree, ...] | None,
     ) -> _Scope:
         domain = predictor.compiled.domain
-        if not domain.learned or self._keep is None:
-            return _Scope.ALL
+        if not (domain.learned or domain.progress) or self._keep is None:
+            return _Scope()
         if ending:  # No learned tree can begin yet.
-            return _Scope.ALL_BUT_LEARNED
+            return _Scope(with_learned=False)
         running, _ = self._remainder.predict(predictor, remainder, state)
-        if serves_the_goal(predictor, running, state):
-            # Where steps overlap, a new tree may run beside it.
-            return _Scope.ALL if domain.overlaps else _Scope.ALL_BUT_LEARNED
-        return _Scope.ALL_AND_ROLLOUT if with_rollout else _Scope.ALL
+        # Where steps overlap, a new tree may run beside the running one.
+        if not domain.overlaps and serves_the_goal(predictor, running, state):
+            return _Scope(with_learned=False)
+        return _Scope(begun=begun)
 
     def _new_search(
         self, predictor: Predictor, state: Beliefs, restriction: Restriction | None, scope: _Scope
@@ -169,9 +170,9 @@ class SearchCache:
         calls = self._task.skills
         if self._keep == 0:
             return Search(predictor, (), state)
-        if scope is _Scope.ALL_AND_ROLLOUT:
-            return ForeseeingSearch(predictor, calls, state, self._keep, restriction)
-        if scope is _Scope.ALL_BUT_LEARNED:
+        if scope.begun is not None:
+            return ForeseeingSearch(predictor, calls, state, self._keep, restriction, scope.begun)
+        if not scope.with_learned:
             needless = only_for_the_goal(predictor.compiled.domain, predictor.rewards)
             calls = tuple(call for call in calls if call.name not in needless)
         return Search(predictor, calls, state, self._keep, restriction)

@@ -340,6 +340,12 @@ class Predictor:
         }
 
 
+def without_waits_barred(predictor: Predictor) -> Predictor:
+    if not predictor.barred.waiting:
+        return predictor
+    return replace(predictor, barred=replace(predictor.barred, waiting=frozenset()))
+
+
 def _in_turn(skill: Tree) -> list[Tree | Skipped]:
     """A skill's children, with its skipped subskills in their places."""
     subskills: list[Tree | Skipped] = list(skill.children)

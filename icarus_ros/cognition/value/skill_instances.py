@@ -146,6 +146,15 @@ class Skills:
                 return False
         return name in self.skippable
 
+    def achieved_calls(self, name: str, terms: tuple[Term, ...], beliefs: Beliefs) -> list[Row]:
+        """The arguments with which a call that has variables is `achieved`, by a belief about them all."""
+        given = {place: term for place, term in enumerate(terms) if isinstance(term, str)}
+        for parameters, literal, holds in self._aims[name]:
+            if holds and literal.terms == parameters:
+                rows = beliefs.relations[literal.name].matching(given)
+                return sorted(row for row in rows if self.achieved(name, row, beliefs))
+        return []
+
     def aims(self, name: str, arguments: tuple[Any, ...]) -> dict[Fact, bool]:
         """The effects that make a call `achieved`. Empty unless the arguments are all known."""
         if Variable in map(type, arguments):

@@ -5,12 +5,13 @@ from itertools import combinations
 
 import pytest
 
-from icarus_ros.cognition.cycle import Tell
+from icarus_ros.cognition.cycle import Planned, Tell
 from icarus_ros.cognition.selection.search import Search
 from icarus_ros.cognition.value.trees import PLAN
 from icarus_ros.errors import InputError
 from icarus_ros.language.domain import parse_domain
 from icarus_ros.language.task import read_facts
+from icarus_ros.planning.library import TOO_SLOW
 from support.learning_skills import POST, learned_crates, learned_post, piles, roads, roll_out
 from support.rig import Rig
 from support.scripted import play
@@ -122,6 +123,30 @@ def test_after_a_surprise_a_new_dead_end_is_foreseen_too(tmp_path):
     assert story.index("chose (pursue-lies w b)") < story.index("chose (plan)")
 
 
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        'events: [{at: 0, stops: "*collect", for: 9}]',
+        'events: [{at: 0, stops: "*collect", for: 9}]\nskills: [drive, collect, leave]',
+        'events: [{at: 0, tells: ["(not (road b c))"]}, {at: 1.5, tells: ["(road b c)"]}]',
+    ],
+)
+def test_a_passing_trouble_does_not_let_a_greedy_tree_spoil_the_goal(tmp_path, trouble):
+    facts = "(road a b) (road b c) (at a) (lies x a) (lies z a) (carried y)"
+    play(tmp_path, world(facts, "(lies x b) (lies y b) (lies z c)", trouble), learned_post())
+
+
+def test_nothing_moves_for_a_goal_that_has_no_plan(tmp_path):
+    expect = "expect: {result: failed, attempts: 0, reason: would get stuck before (lies y a)}"
+    play(tmp_path, world(ONE_WAY, "(lies x b) (lies y a)", expect), learned_post())
+
+
+def test_the_planner_is_asked_if_the_skills_would_outlast_the_timeout(tmp_path):
+    facts = f"{roads(*'abcd')} (at a) (lies x a) (lies y a) (lies z a)"
+    job = world(facts, "(lies x d) (lies y d) (lies z d)", "timeout: 60")
+    assert "chose (pursue" not in play(tmp_path, job, learned_post())
+
+
 def test_what_the_skills_cannot_express_goes_to_the_planner(tmp_path):
     job = world(
         f"{roads(*'abc')} (at a) (lies x a) (lies y a)", "(lies x b) (lies ?letter c) (not (at c))"
@@ -160,6 +185,15 @@ expect: {steps: ["(collect x a)", "(answer)", "(drive a b)", "(leave x b)"]}
 def rig_for(text, facts, goal, **settings):
     rig = Rig("(robot r)", parse_domain(text), **settings)
     return rig.ask(Tell(read_facts([facts], rig.domain))).assign(goal=[goal])
+
+
+def test_the_skills_go_as_far_as_they_can_only_if_the_planner_gives_up():
+    rig = rig_for(learned_post(), ONE_WAY, "(lies x c) (lies y d)")
+    rig.planning.on = False
+    wanted = rig.until(lambda cycle: cycle.plan_wanted).plan_wanted
+    assert not rig.steps
+    rig.ask(Planned(wanted.id, (), TOO_SLOW))
+    assert rig.until(lambda cycle: cycle.started, limit=3).chosen.tree.decomposition.learned
 
 
 def test_a_rollout_pauses_with_the_search_and_is_not_repeated_while_all_goes_well():
