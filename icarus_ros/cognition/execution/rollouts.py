@@ -1,17 +1,18 @@
 """Decides when a task makes a rollout, and what follows from one that misses the goal.
 
 Learned skills and learned rewards choose a tree for a part of the goal. Such a tree starts only if the
-trees after it are predicted to finish the task, or if the problem is too large for the planner.
+trees after it are predicted to finish the task, or if the planner has nothing better.
 """
 
 from dataclasses import replace
 
-from icarus_ros.cognition.execution.planning import digest_for_skills
+from icarus_ros.cognition.execution.planning import Planning, digest_for_skills
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.selection.foresight import Rollout
 from icarus_ros.cognition.selection.search_cache import SearchResult
-from icarus_ros.cognition.value.trees import Tree
+from icarus_ros.cognition.value.trees import Candidate, Tree
 
 
 def trees_for_rollout(task: RunningTask, situation: Situation) -> tuple[Tree, ...] | None:
@@ -30,14 +31,20 @@ def trees_for_rollout(task: RunningTask, situation: Situation) -> tuple[Tree, ..
     return begun
 
 
-def misses_the_goal(task: RunningTask, searched: SearchResult, now: float) -> bool:
+def misses_the_goal(task: RunningTask, rollout: Rollout, now: float) -> bool:
     """Whether the trees would get stuck, or outlast the task's timeout."""
-    rollout = searched.rollout
-    if rollout is None:
-        return False
-    seconds = sum(tree.cycles for tree in rollout.trees) / task.settings.rate
+    seconds = rollout.cycles / task.settings.rate
     is_late = 0 < task.given.timeout < now - task.progress.began + seconds
     return rollout.is_stuck or (is_late and not task.under_way and len(rollout.trees) > 1)
+
+
+def is_the_best_left(rollout: Rollout, planning: Planning, plan: Candidate | None) -> bool:
+    """Whether trees that miss the goal should run after all, now that the planner has been asked."""
+    if planning.pending:
+        return False
+    if rollout.is_stuck:
+        return plan is None and planning.gave_up
+    return plan is None or plan.tree.cycles >= rollout.cycles
 
 
 def without_new_trees(searched: SearchResult) -> SearchResult:

@@ -19,6 +19,7 @@ from icarus_ros.cognition.execution.needless_skills import Needless, find_needle
 from icarus_ros.cognition.execution.other_work import other_work
 from icarus_ros.cognition.execution.planning import Planning
 from icarus_ros.cognition.execution.rollouts import (
+    is_the_best_left,
     misses_the_goal,
     trees_for_rollout,
     without_new_trees,
@@ -86,15 +87,15 @@ def restriction(task: RunningTask, situation: Situation) -> Restriction | None:
 
 
 def select(task: RunningTask, searched: SearchResult, situation: Situation) -> Selection:
-    """Trees that would miss the goal count only once the planner has given up."""
-    if not misses_the_goal(task, searched, situation.now):
+    """Trees that are foreseen to miss the goal are left out until the planner has had its turn."""
+    rollout = searched.rollout
+    if rollout is None or not misses_the_goal(task, rollout, situation.now):
         return _select(task, searched, situation)
-    selection = _select(task, without_new_trees(searched), situation)
-    planning = selection.planning
-    if selection.choice or planning is None or not planning.gave_up:
-        return replace(selection, searched=searched)
-    choice, last_resort = _choose(task, searched)
-    return replace(selection, searched=searched, choice=choice or last_resort)
+    selection = replace(_select(task, without_new_trees(searched), situation), searched=searched)
+    if selection.planning and is_the_best_left(rollout, selection.planning, selection.choice):
+        choice, last_resort = _choose(task, searched)
+        selection.choice = choice or last_resort
+    return selection
 
 
 def _select(task: RunningTask, searched: SearchResult, situation: Situation) -> Selection:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.selection.learned_calls import needs_rollout
 from icarus_ros.cognition.selection.search import Allowance, Restriction, Search, unlimited
+from icarus_ros.cognition.value.equations import total_cycles
 from icarus_ros.cognition.value.prediction import Predictor, without_waits_barred
 from icarus_ros.cognition.value.trees import Tree
 from icarus_ros.language.model import Literal
@@ -33,6 +34,10 @@ class Rollout:
     @property
     def expansions(self) -> int:
         return self._spent + (self._search.expansions if self._search else 0)
+
+    @property
+    def cycles(self) -> float:
+        return total_cycles(self.trees)
 
     @property
     def reached_goal(self) -> bool:
