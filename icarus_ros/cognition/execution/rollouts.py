@@ -10,6 +10,7 @@ from icarus_ros.cognition.execution.planning import Planning, digest_for_skills
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.running_task import RunningTask
 from icarus_ros.cognition.execution.situation import Situation
+from icarus_ros.cognition.selection.bounds import less_slack
 from icarus_ros.cognition.selection.foresight import Rollout
 from icarus_ros.cognition.selection.search_cache import SearchResult
 from icarus_ros.cognition.value.trees import Candidate, Tree
@@ -44,7 +45,7 @@ def is_the_best_left(rollout: Rollout, planning: Planning, plan: Candidate | Non
         return False
     if rollout.is_stuck:
         return plan is None and planning.gave_up
-    return plan is None or plan.tree.cycles >= rollout.cycles
+    return plan is None or plan.tree.cycles >= less_slack(rollout.cycles)
 
 
 def without_new_trees(searched: SearchResult) -> SearchResult:

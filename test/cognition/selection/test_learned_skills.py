@@ -149,7 +149,7 @@ def test_the_planner_is_asked_if_the_skills_would_outlast_the_timeout(tmp_path):
 
 def test_a_plan_that_is_no_quicker_does_not_take_the_place_of_late_skills(tmp_path):
     quick = 'timeout: 20\nactions: {"*collect": {seconds: 1}, "*leave": {seconds: 1}}'
-    job = world(f"{roads(*'ab')} (at a) (lies x a) (lies y b)", "(lies x b) (lies y a)", quick)
+    job = world(f"{roads(*'abc')} (at a) (lies x a) (lies y b)", "(lies x b) (lies y c)", quick)
     assert "chose (plan)" not in play(tmp_path, job, learned_post())
 
 
