@@ -48,7 +48,7 @@ def seconds_to_view(bag):
     history, _ = read_history(Bag(bag), None)
     _, last = history.span
     for index in range(0, last, last // 10):
-        with history.moment(index) as (_, moment):
+        with history.moment(index) as moment:
             describe(moment)
     return time.process_time() - began
 

@@ -10,7 +10,16 @@ from typing import Protocol
 
 from icarus_ros.cognition.agent import Agent
 from icarus_ros.cognition.attempts import Actuator, Answer, Cancel, Outcome, Report, Start, Status
-from icarus_ros.cognition.cycle import Assign, Cycle, Pause, Quit, Request, Snapshot, Withdraw
+from icarus_ros.cognition.cycle import (
+    Assign,
+    Cycle,
+    Pause,
+    Quit,
+    Request,
+    Revise,
+    Snapshot,
+    Withdraw,
+)
 from icarus_ros.cognition.selection.search import Allowance, unlimited
 from icarus_ros.errors import InputError
 from icarus_ros.language.task import read_facts
@@ -132,6 +141,12 @@ class Runtime:
         for observer in self._observers:
             observer(cycle)
         return cycle
+
+    def take_in_what_was_learned(self, now: float) -> None:
+        """Run one more cycle if a model has been fitted since the last, so that a recording has it."""
+        self.requests += self._take_workers_requests()
+        if any(isinstance(request, Revise) for request in self.requests):
+            self.tick(now)
 
     def close(self, clock: Callable[[], float], pause: Callable[[], None]) -> None:
         """End every task, and give the robot a moment to stop. `pause` lets its server's news come in."""

@@ -26,6 +26,7 @@ from icarus_ros.cognition.debounce import Debouncer
 from icarus_ros.cognition.execution.decisions import Decision, Go, Idle, Preempt, Suspend
 from icarus_ros.cognition.execution.executor import Executor
 from icarus_ros.cognition.execution.guarded_attributes import GuardedAttributes
+from icarus_ros.cognition.execution.hold_ups import hold_ups
 from icarus_ros.cognition.execution.progress import IdleKind
 from icarus_ros.cognition.execution.reasons import with_memory_trouble, with_trouble
 from icarus_ros.cognition.execution.reporting import activity_reports, waiting_steps
@@ -354,6 +355,7 @@ class Agent:
             idle=self._why_idle(decision),
             activities=activity_reports(task, executor.supervisor, beliefs.scene),
             waiting=() if stands_still else waiting,
+            hold_ups=hold_ups(executor, decision, selection, beliefs.scene),
             present=executor.task.given if executor.task else None,
             queue=executor.queue.waiting,
             running=selection.choice or (searched.alternatives.running if searched else None),

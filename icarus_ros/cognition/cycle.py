@@ -184,6 +184,31 @@ class WaitingStep(NamedTuple):
         return f"{self.step} is next in {self.skill}; {self.reason}" if self.skill else str(self)
 
 
+class HoldUpKind(str, Enum):
+    """Why a resource does no work, in a word."""
+
+    WAIT = "wait"
+    """Its step waits for other work, or to see an object."""
+    HALT = "halt"
+    OUTAGE = "outage"
+    KEPT = "kept"
+    """It is taken, although no attempt is using it."""
+    IDLE = "idle"
+    """The agent starts nothing for some other cause."""
+
+
+class HoldUp(NamedTuple):
+    """Why a `resource` does no work, and the `step` that waits for that, if there is one.
+
+    The `cause` is a few words that stay the same while it lasts, so that times can be added up by it.
+    """
+
+    resource: str
+    kind: HoldUpKind
+    cause: str
+    step: str = ""
+
+
 class ActivityReport(NamedTuple):
     """One thing that the agent is doing at the end of a cycle. A tree has one for each step in flight."""
 
@@ -196,6 +221,8 @@ class ActivityReport(NamedTuple):
     """The step in flight."""
     unjudged: Attempt | None = None
     """That step's attempt, until it has a verdict."""
+    uses: frozenset[str] = frozenset()
+    """Those of that step's resources that the domain names."""
 
 
 class AtStake(NamedTuple):
@@ -230,6 +257,8 @@ class Cycle:
     activities: tuple[ActivityReport, ...]
     waiting: tuple[WaitingStep, ...]
     """It has no steps in a domain where none overlap, since `idle` says all there."""
+    hold_ups: tuple[HoldUp, ...]
+    """If a resource has several, the first counts."""
     present: Task | None
     """The task that goes on after it."""
     queue: tuple[QueuedTask, ...]

@@ -29,6 +29,9 @@ class Row(NamedTuple):
     def of(cls, candidate: Candidate, scene: Scene) -> "Row":
         return cls(*figures(candidate, scene).values())
 
+    def is_same_tree(self, other: "Row") -> bool:
+        return self.skill == other.skill and list(self.steps) == list(other.steps)
+
     @property
     def worth(self) -> str:
         parts = f"C = {self.change:.4g}, B = {self.during:.4g} and d = {self.cycles:.4g}"
@@ -58,6 +61,16 @@ class Standing:
     queue: Sequence[QueuedTask] = ()
     restriction: Restriction | None = None
     """What a new tree would have to fit beside."""
+    running: Row | None = None
+    """The tree or the plan that the cycle has chosen, or what remains of the one that it goes on with."""
+
+    @property
+    def all_rows(self) -> list[Row]:
+        """The running tree, if it was weighed, and then its rivals."""
+        running = self.running
+        if running is None:
+            return list(self.rows)
+        return [running, *(row for row in self.rows if not row.is_same_tree(running))]
 
     @classmethod
     def of(cls, agent: Agent, cycle: Cycle) -> "Standing":
@@ -78,4 +91,5 @@ class Standing:
             idle=cycle.idle,
             queue=cycle.queue,
             restriction=cycle.restriction,
+            running=Row.of(cycle.running, scene) if cycle.running else None,
         )

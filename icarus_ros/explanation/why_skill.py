@@ -89,6 +89,8 @@ class Explainer:
                 return "\n".join(self._about_now())
             if word in scene:
                 return scene.state(word)
+            if self.beliefs.mentions(word):
+                return f"{word} is not perceived, but beliefs or values name it"
             if len(word.split()) == 1 and "(" not in question:
                 objects = [name for names in scene.objects.values() for name in names]
                 cause = unknown("concept or skill", word, [*arities, *objects])
@@ -190,7 +192,7 @@ class Explainer:
 
     def _about_skill(self, call: Literal) -> Iterator[str]:
         standing = self.standing
-        cycle_rows = [row for row in standing.rows if _fits(call, row.skill)]
+        cycle_rows = [row for row in standing.all_rows if _fits(call, row.skill)]
         in_plan = self._place_in_plan(call)
         under_way = list(self._under_way(call))
         if in_plan and not cycle_rows:
@@ -260,11 +262,20 @@ class Explainer:
         elif all(offered.name != call.name for offered in self.calls):
             yield f"  the task does not choose {call.name} by itself, only as part of another skill"
         else:
-            ranked = self.standing.rows or self._search_rows(self.calls, state)
-            best = ranked[0] if ranked else own
-            yield f"  {_against(own, best)}"
+            yield f"  {self._rank_in_words(own, state)}"
         for other in others:
             yield f"so does {other.skill}, as {' '.join(other.steps)}: {other.worth}"
+
+    def _rank_in_words(self, own: Row, state: Beliefs) -> str:
+        """The winner is the tree that is carried out, whatever the values of the others."""
+        running = self.standing.running
+        ranked = self.standing.rows or self._search_rows(self.calls, state)
+        best = ranked[0] if ranked else own
+        if running and not running.is_same_tree(best):
+            return _against_running(own, running)
+        if running is None and self.plan and self.plan.begun:
+            return "the agent is carrying out a plan instead"
+        return _against(own, best)
 
     def _kept_out(self, call: Literal, state: Beliefs) -> Iterator[str]:
         """Why other work keeps the best tree for a call from beginning."""
@@ -425,7 +436,7 @@ def _repeats_object(call: Literal, decomposition: Decomposition) -> bool:
 
 def _against(own: Row, best: Row) -> str:
     """How a candidate compares with the best."""
-    if own.skill == best.skill and own.steps == best.steps:
+    if own.is_same_tree(best):
         if own.value <= 0:
             return "it is the best candidate, but its value is not above 0"
         return "it is the best candidate"
@@ -434,3 +445,16 @@ def _against(own: Row, best: Row) -> str:
         return f"it would beat {best.skill}, which is the best that the cycle's search had found"
     how = f"by {margin:.3g}" if margin else "in a tie, which goes to the shorter and then by name"
     return f"it loses to {best.skill} {how}: {best.worth}"
+
+
+def _against_running(own: Row, running: Row) -> str:
+    """How a candidate compares with the tree that is carried out, where that is not the search's best."""
+    if own.is_same_tree(running):
+        return "it is the tree that the agent is carrying out"
+    margin = running.value - own.value
+    if margin > 0:
+        return f"it loses to {running.skill} by {margin:.3g}: {running.worth}"
+    return (
+        f"the agent is carrying out {running.skill} instead: {running.worth}; "
+        "to take over, a tree must win by the switch margin, and nothing may hold it up"
+    )

@@ -48,7 +48,7 @@ _LEAST_DEFAULT_DEADLINE = 30.0  # Seconds.
 _DURATIONS_TO_DEADLINE = 10  # By default, a step may take so many times its :duration.
 _MOST_EXTENSION = 10  # Feedback may make a default deadline so many times as long.
 
-_PLACE_AND_SIZE = {"x", "y", "z", "yaw", "width", "depth", "height"}
+PLACE_AND_SIZE = {"x", "y", "z", "yaw", "width", "depth", "height"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Pattern:
     @property
     def reads_only_place(self) -> bool:
         """Whether it asks only where its object is, and how large."""
-        return all(attribute in _PLACE_AND_SIZE for attribute, _ in self.attributes)
+        return all(attribute in PLACE_AND_SIZE for attribute, _ in self.attributes)
 
     def __str__(self) -> str:
         pairs = [f"{name} {show(value)}" for name, value in self.attributes]

@@ -43,6 +43,7 @@ from icarus_ros.language.task import make_task
 from icarus_ros.language.text import fold
 from icarus_ros.messages.conversion import Message
 from icarus_ros.replay.codec import Json
+from icarus_ros.replay.recorded_work import write_work
 from icarus_ros.replay.stored_records import RECORDS
 from icarus_ros.replay.upgrades import FORMAT_VERSION, upgrade_inputs
 
@@ -86,9 +87,10 @@ def write_inputs(cycle: Cycle, unlisted: tuple[list[Fact], list[Fact]] = ([], []
             "decisions": [
                 [_DECISION_NAMES[type(each)], RECORDS.write(each)] for each in decisions_of(cycle)
             ],
+            **({"unlisted": unlisted} if any(unlisted) else {}),
+            "work": write_work(cycle),
             "allowed": cycle.allowed,
             "chosen": [chosen.tree.started, *chosen.identity] if chosen else None,
-            **({"unlisted": unlisted} if any(unlisted) else {}),
         },
         option=orjson.OPT_SERIALIZE_NUMPY,
     ).decode()

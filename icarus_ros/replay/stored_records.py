@@ -53,7 +53,7 @@ KEYS: dict[type, dict[str, str]] = {
         "ended_at clock_jumped abandoned judged met_at unstoppable met_at_start feedback_at answer bad_goal "
         "unanswered"
     ),
-    HeldBack: _keys("step skill reason kind since wants"),
+    HeldBack: _keys("step skill reason kind since wants cause robot"),
     Judged: _keys("attempt step verdict"),
     Move: _keys("quantity start target"),
     Outage: _keys("step reason lasted interval next_try"),

@@ -63,7 +63,7 @@ def upgrade_inputs(data: Json, message: Message) -> Json:
         ]
         data = data | {"format": 8, "requests": requests}
     if data["format"] in (8, 9):  # Format 8 listed every belief, which is still allowed.
-        data = data | {"format": 10}
+        data = data | {"format": 10, "work": None}
     return data
 
 
@@ -103,12 +103,16 @@ def _ending_from_words(task: str, result: str, account: str) -> Json:
 
 
 def _checkpoint_from_9(data: Json) -> Json:
-    """Format 9 had no learned skills."""
+    """Format 9 had no learned skills, and gave no cause why a step was held back."""
 
     def upgraded(task: Json) -> Json:
         if "progress" not in task:  # It is queued, and has not begun.
             return task
-        return task | {"progress": task["progress"] | {"foreseen": None}}
+        held_back = [
+            [step, held | {"cause": "", "robot": ""}]
+            for step, held in task["progress"]["held_back"]
+        ]
+        return task | {"progress": task["progress"] | {"foreseen": None, "held_back": held_back}}
 
     return data | {
         "format": 10,

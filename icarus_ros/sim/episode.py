@@ -45,7 +45,7 @@ def simulate(
     ending = cycle.endings[0]
     true_scene = Scene.of(simulator.percepts(noise=0))
     truth = agent.compiled.inference.infer(true_scene, None, task.goal, cycle.remembered)
-    return EpisodeResult(
+    result = EpisodeResult(
         achieved=ending.result is Result.SUCCEEDED and not cycle.rewards.goal.unmet(truth),
         attempts=ending.attempts,
         seconds=ending.seconds,
@@ -54,6 +54,8 @@ def simulate(
         reason=ending.reason,
         steps=score.steps,
     )
+    runtime.take_in_what_was_learned((periods + 1) / agent.settings.rate)
+    return result
 
 
 def _periods_to_wait(agent: Agent, simulator: AnySimulator) -> int:

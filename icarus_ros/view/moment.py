@@ -1,87 +1,41 @@
-"""A recorded cycle, with what its message leaves out and must be rebuilt from the last checkpoint."""
+"""One cycle, with all that a history knows of it."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from icarus_ros.cognition.cycle import Assign
-from icarus_ros.cognition.fact_set import FactSet
-from icarus_ros.cognition.recorded_decisions import Started
-from icarus_ros.explanation.standing import Row, Standing
-from icarus_ros.explanation.why_skill import Explainer
-from icarus_ros.language.task import Task
-from icarus_ros.language.text import words_of
-from icarus_ros.learning.estimates import Estimates
+from icarus_ros.errors import IcarusError
 from icarus_ros.messages.conversion import Message
-from icarus_ros.replay.baseline import Baselines
-from icarus_ros.replay.inputs import read_inputs
-from icarus_ros.replay.rerun import revive, step_again
-from icarus_ros.replay.unlisted import unlisted_beliefs
+from icarus_ros.replay.inputs import Inputs
+from icarus_ros.view.belief_changes import BeliefChange
+from icarus_ros.view.events import Event
+from icarus_ros.view.replay import Replay
 
-_DIFFERS = "This version would have decided otherwise than the recorded one; these are its reasons."
+NO_REPLAY = "No checkpoint comes before this cycle without a gap, so only a part of it is known."
 
 
+@dataclass(frozen=True)
 class Moment:
-    """Follows the messages from one with a checkpoint on. What is shown is the `recorded` one.
+    """A `recorded` message, and its place in the history. It has no `replay` just after a gap."""
 
-    Today's `agent` is run beside them, to answer questions. It is `faithful` for as long as it
-    believes and decides as the recorded one did.
-    """
-
-    def __init__(self, first: Message, baselines: Baselines) -> None:
-        self.agent, self._estimates = revive(baselines.complete(first.checkpoint))
-        self._saved_estimates = self._estimates.copy()
-        executor = self.agent.executor
-        actions = executor.supervisor.actions
-        self._tasks: dict[str, Task] = {each.id: each.task for each in executor.queue.waiting}
-        self._tasks |= {task.id: task.given for task in executor.begun_tasks}
-        self.step_began = actions[0].tracker.attempt.start if actions else 0.0
-        self.faithful = True
-        self.advance(first)
+    index: int
+    position: float
+    episode: int
+    is_newest: bool
+    recorded: Message
+    inputs: Inputs
+    replay: Replay | None
+    task: Sequence[Event]
+    """The story of its task so far."""
+    events: Sequence[Event]
+    changes: Sequence[BeliefChange]
+    """The latest changes of belief up to it, the newest first."""
 
     @property
-    def task(self) -> Task | None:
-        return self._tasks.get(self.recorded.task)
-
-    @property
-    def unlisted(self) -> FactSet:
-        """The beliefs that the message leaves out."""
-        unlisted = unlisted_beliefs(self.replayed.beliefs, self.agent.compiled.domain)
-        # A message of an earlier version lists them all.
-        listed = {words_of(text)[0] for text in self.recorded.beliefs} if unlisted else set()
-        return FactSet({k: v for k, v in unlisted.relations.items() if k.name not in listed})
-
-    @property
-    def estimates(self) -> Estimates:
-        """An agent that has gone its own way has learned from attempts that never were."""
-        return self._estimates if self.faithful else self._saved_estimates
-
-    @property
-    def standing(self) -> Standing:
-        """With the candidates that were recorded."""
-        recorded = self.recorded
-        replayed = Standing.of(self.agent, self.replayed)
-        rows = [Row(*(getattr(each, key) for key in Row._fields)) for each in recorded.candidates]
-        if self.faithful:
-            return replace(replayed, rows=rows)
-        after = "" if self.inputs.chosen else recorded.step
-        return Standing(rows, None, after, recorded.skill, recorded.step, replayed.learner)
-
-    def advance(self, message: Message) -> None:
-        self.recorded = message
-        self.inputs = read_inputs(message)
-        self.replayed = step_again(self.agent, self.inputs)
-        self._tasks |= {r.id: r.task for r in self.replayed.requests if isinstance(r, Assign)}
-        self.faithful &= self.inputs.decided_as(self.replayed)
-        if any(isinstance(decided, Started) for decided in self.inputs.decisions):
-            self.step_began = self.inputs.snapshot.time
-        shown = [each.unjudged for each in self.replayed.activities[:1] if each.unjudged]
-        if self.faithful and shown:  # Of several steps in flight, the oldest is shown.
-            self.step_began = shown[0].start
+    def faithful_replay(self) -> Replay | None:
+        """The replay, if all that it says is true of the recorded agent too."""
+        return self.replay if self.replay and self.replay.faithful else None
 
     def why(self, question: str) -> str:
-        explainer = replace(Explainer.of(self.agent, self.replayed), standing=self.standing)
-        if self.faithful:
-            return explainer.answer(question)
-        if self.task:
-            predictor = self.agent.predictor_for(self.task)
-            explainer = replace(explainer, predictor=predictor, calls=self.task.skills)
-        return f"{explainer.answer(question)}\n{_DIFFERS}"
+        if self.replay is None:
+            raise IcarusError(NO_REPLAY)
+        return self.replay.why(question)

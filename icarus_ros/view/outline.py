@@ -3,19 +3,18 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from operator import attrgetter
 from typing import Any
 
-from icarus_ros.view.story import CHOICE, ENDING, EPISODE, INVALID, TASK, Event
+from icarus_ros.view.events import CHOICE, ENDING, EPISODE, GAP, INVALID, QUEUED, TASK, Event
 
 PAGE = 200  # Events on one page.
 BINS = 240  # Stretches into which the whole run is divided for its marks.
 FILTERS: dict[str, Callable[[Event], bool]] = {
     "all": lambda event: True,
-    "tasks": lambda event: event.kind in (EPISODE, TASK, ENDING, INVALID),
-    "choices": lambda event: event.kind in (EPISODE, CHOICE),
-    "wrong": lambda event: event.wrong or event.kind == EPISODE,
+    "tasks": lambda event: event.kind in (EPISODE, GAP, TASK, QUEUED, ENDING, INVALID),
+    "choices": lambda event: event.kind in (EPISODE, GAP, CHOICE),
+    "wrong": lambda event: event.wrong or event.kind in (EPISODE, GAP),
 }
 _INDEX = attrgetter("index")
 
@@ -32,25 +31,39 @@ def outline(
         page = last_event_so_far // PAGE
     page = min(max(page, 0), pages - 1)
     return {
-        "events": [asdict(event) for event in passing[page * PAGE : (page + 1) * PAGE]],
+        "events": passing[page * PAGE : (page + 1) * PAGE],
         "page": page,
         "pages": pages,
         "marks": _marks(events, span),
     }
 
 
-def task_so_far(events: Sequence[Event], index: int) -> list[dict[str, Any]]:
-    """The episode's last task up to a cycle, with its end and any task that was refused since."""
-    found: dict[str, Event] = {}
-    events_so_far = bisect_right(events, index, key=_INDEX)
-    for position in reversed(range(events_so_far)):
+def events_at(events: Sequence[Event], index: int) -> Sequence[Event]:
+    return events[bisect_left(events, index, key=_INDEX) : bisect_right(events, index, key=_INDEX)]
+
+
+def task_so_far(events: Sequence[Event], index: int, task: str) -> list[Event]:
+    """The cycle's `task`, or else the run's last one: its beginning, its end, and any refusal since.
+
+    If cycles are missing since then, so that the last one is not known, the gap is given in its place.
+    """
+    found: list[Event] = []
+    is_present = bool(task)
+    for position in reversed(range(bisect_right(events, index, key=_INDEX))):
         event = events[position]
-        task = found.get(TASK)
-        if event.kind == EPISODE or (task and event.index < task.index):
-            break
-        if event.kind == INVALID or (event.kind in (TASK, ENDING) and not task):
-            found.setdefault(event.kind, event)
-    return [asdict(event) for event in reversed(found.values())]
+        if event.kind == EPISODE:
+            return [each for each in found if each.kind == INVALID]
+        if event.kind == GAP and not is_present and not any(each.kind == ENDING for each in found):
+            return [event]
+        if event.kind == TASK and event.task == (task or event.task):
+            own = [each for each in reversed(found) if each.task in (event.task, "")]
+            return [event, *own]
+        is_newest_refusal = event.kind == INVALID and not any(
+            each.kind == INVALID for each in found
+        )
+        if event.kind == ENDING or is_newest_refusal:
+            found.append(event)
+    return [Event(GAP, "The story of this run begins too long ago")]
 
 
 def _marks(events: Sequence[Event], span: tuple[int, int]) -> list[tuple[int, str]]:

@@ -1,6 +1,6 @@
 """Serves the page and its data. It answers GET alone, and nothing it does reaches the robot."""
 
-import time
+import math
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,16 +12,19 @@ import orjson
 
 from icarus_ros.errors import IcarusError, Place, refuse
 from icarus_ros.view.frame import describe
-from icarus_ros.view.history import History
-from icarus_ros.view.outline import outline, task_so_far
+from icarus_ros.view.history import Absent, History
+from icarus_ros.view.outline import outline
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8642
 
+Query = dict[str, str]
+Answer = dict[str, object]
+
 _PAGE = Path(__file__).parent / "page"
 _FILES = {
     "/": ("index.html", "text/html"),
-    "/style.css": ("style.css", "text/css"),
+    **{f"/{path.name}": (path.name, "text/css") for path in _PAGE.glob("*.css")},
     **{f"/{path.name}": (path.name, "text/javascript") for path in _PAGE.glob("*.js")},
 }
 _HEADERS = {
@@ -65,8 +68,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif url.path in _FILES:
             name, kind = _FILES[url.path]
             self._send((_PAGE / name).read_bytes(), kind)
-        elif url.path in ("/frame", "/why", "/story"):
-            answer = self._answer(url.path, dict(parse_qsl(url.query)))
+        elif url.path in _QUESTIONS:
+            answer = _answer(self.server.history, url.path, dict(parse_qsl(url.query)))
             self._send(orjson.dumps(answer), "application/json")
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
@@ -74,26 +77,6 @@ class _Handler(BaseHTTPRequestHandler):
     def _names_our_host(self) -> bool:
         host, _, _ = self.headers.get("Host", "").partition(":")
         return host in ("localhost", urlsplit(self.server.url).hostname)
-
-    def _answer(self, path: str, query: dict[str, str]) -> dict[str, object]:
-        history = self.server.history
-        index = _number(query, "index")
-        answer: dict[str, object] = {}
-        try:
-            if path == "/story":
-                page = _number(query, "page")
-                span = history.span or (0, 0)
-                return outline(history.events(), span, query.get("only", ""), index or 0, page)
-            with history.moment(index) as (index, moment):
-                if path == "/frame":
-                    task = task_so_far(history.events(), index)
-                    answer = describe(moment) | {"index": index, "task": task}
-                else:
-                    answer["answer"] = moment.why(query.get("question", ""))
-        except IcarusError as error:
-            answer["error"] = str(error)
-        answer["source"] = _describe_source(history)
-        return answer
 
     def _send(self, body: bytes, kind: str) -> None:
         self.send_response(HTTPStatus.OK)
@@ -109,20 +92,59 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _describe_source(history: History) -> dict[str, object]:
-    """Where the cycles come from, and for how many seconds a live agent has been silent."""
-    return {
-        "id": history.id,
-        "live": history.live,
-        "run": history.run,
-        "span": history.span,
-        "silence": time.monotonic() - history.heard_at if history.live else 0.0,
-        "losses": history.losses,
-    }
-
-
-def _number(query: dict[str, str], key: str) -> int | None:
+def _answer(history: History, path: str, query: Query) -> Answer:
     try:
-        return int(query[key])
+        answer = _QUESTIONS[path](history, query)
+    except IcarusError as error:
+        answer = {"error": str(error), "absent": isinstance(error, Absent)}
+    return answer | {"source": history.describe()}
+
+
+def _frame(history: History, query: Query) -> Answer:
+    with history.moment(_index(history, query)) as moment:
+        return describe(moment, query.get("search", ""))
+
+
+def _why(history: History, query: Query) -> Answer:
+    with history.moment(_index(history, query)) as moment:
+        return {"answer": moment.why(query.get("question", ""))}
+
+
+def _story(history: History, query: Query) -> Answer:
+    page = _number(query, "page")
+    return outline(
+        history.events(),
+        history.span or (0, 0),
+        query.get("only", ""),
+        _index(history, query) or 0,
+        None if page is None else int(page),
+    )
+
+
+def _timeline(history: History, query: Query) -> Answer:
+    return history.timeline(_number(query, "from"), _number(query, "to"))
+
+
+_QUESTIONS = {"/frame": _frame, "/why": _why, "/story": _story, "/timeline": _timeline}
+
+
+def _index(history: History, query: Query) -> int | None:
+    """A cycle is asked for by its index, by its position, or by its run and its number."""
+    index = _number(query, "index")
+    position = _number(query, "position")
+    number = _number(query, "number")
+    if history.span is None:
+        return None
+    if position is not None:
+        return history.index_at(position)
+    if number is not None:
+        return history.index_of(query.get("run", ""), int(number))
+    return None if index is None else max(int(index), 0)
+
+
+def _number(query: Query, key: str) -> float | None:
+    try:
+        number = float(query[key])
     except (KeyError, ValueError):
         return None
+    return number if math.isfinite(number) else None

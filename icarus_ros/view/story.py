@@ -1,60 +1,29 @@
-"""What happened over a whole recording: its episodes, tasks, choices, attempts and lost beliefs."""
+"""What happened over a whole recording: its episodes, tasks, choices, attempts and surprises."""
 
 import json
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
-from icarus_ros.cognition.cycle import Result
-from icarus_ros.cognition.recorded_decisions import Ended, Judged, Started
+from icarus_ros.cognition.recorded_decisions import Judged
 from icarus_ros.cognition.settings import Settings
-from icarus_ros.explanation.narration import account
+from icarus_ros.cognition.value.trees import PLAN
+from icarus_ros.explanation.narration import LASTING_SECONDS
 from icarus_ros.language.model import Domain
-from icarus_ros.language.task import make_task
-from icarus_ros.language.text import abridged, fold, words_of
-from icarus_ros.messages.conversion import Message, read_time
+from icarus_ros.language.text import abridged, fold
+from icarus_ros.language.value_facts import show_fact
 from icarus_ros.replay.codec import Json
-from icarus_ros.replay.inputs import load_inputs, read_decisions, recorded_domain
-from icarus_ros.replay.unlisted import ChangedTexts, changed_texts
+from icarus_ros.replay.inputs import recorded_domain
 from icarus_ros.replay.upgrades import upgrade_checkpoint
-
-EPISODE = "episode"
-TASK = "task"
-ENDING = "ending"
-INVALID = "invalid"
-CHOICE = "choice"
-ATTEMPT = "attempt"
-LOSS = "loss"
-OPERATOR = "operator"
+from icarus_ros.view.belief_changes import BeliefChange, change_between, unexplained_losses
+from icarus_ros.view.events import ATTEMPT, CHOICE, EPISODE, GAP, LOSS, MISSING, OPERATOR, Event
+from icarus_ros.view.heard_cycle import HeardCycle
+from icarus_ros.view.pairing import Pairing, Sought
+from icarus_ros.view.task_events import TaskEvents
 
 _FINE = (Verdict.SUCCEEDED, Verdict.PREEMPTED, Verdict.HALTED)
-_UNPAIRED = 50
-_SHOWN_LOSSES = 4
-_JUDGED_WITHIN = 600.0
-
-
-@dataclass(slots=True)
-class Event:
-    """A line of the story, from the cycle at `index`. `question` is worth asking there."""
-
-    index: int
-    time: float
-    kind: str
-    text: str
-    reason: str = ""
-    question: str = ""
-    wrong: bool = False
-    good: bool = False
-
-
-class _Unpaired(NamedTuple):
-    """A verdict whose attempt's record has not come yet."""
-
-    judged: Judged
-    run: str
-    event: Event
+_SHOWN = 4  # Facts or objects in one event.
 
 
 class Story:
@@ -62,137 +31,146 @@ class Story:
 
     def __init__(self) -> None:
         self.events: list[Event] = []
+        self.changes: list[BeliefChange] = []
         self.episodes = 0
-        self._paused = False
-        self._last: Message | None = None
-        self._learner = Settings.learner
-        self.domain: Domain | None = None
-        """The run's, from its first checkpoint on."""
-        self._verdicts: deque[_Unpaired] = deque(maxlen=_UNPAIRED)
-        self._attempts: deque[Attempt] = deque(maxlen=_UNPAIRED)
+        self._pairing = Pairing()
+        self._begin_run()
 
-    def add_cycle(self, index: int, message: Message) -> None:
-        new = self._last is None or self._last.run != message.run
-        if new:
-            self.domain = None
-            self._paused = False
-        inputs = load_inputs(message)
-        decisions = read_decisions(inputs)
-        time = read_time(message.header.stamp)
-        happened = [self._episode(message)] if new else []
-        if self.domain is None and message.checkpoint:
-            happened += self._join(upgrade_checkpoint(json.loads(message.checkpoint)))
-        for judged in decisions:
-            if isinstance(judged, Judged):
-                happened.append(self._verdict(judged, message.run, time))
-        if self._last and not new:
-            happened += self._losses(self._last, message, changed_texts(inputs))
-        # A task that gives way to another ends before that begins.
-        endings = [each for each in decisions if isinstance(each, Ended)]
-        happened += [_ending(each) for each in endings if each.task != message.task]
-        happened += [event for request in inputs["requests"] for event in self._request(request)]
-        happened += self._pauses(inputs["requests"])
-        if any(isinstance(each, Started) for each in decisions):
-            happened += _choices(message, inputs["chosen"], self._learner)
-        happened += [_ending(each) for each in endings if each.task == message.task]
+    def add_cycle(self, cycle: HeardCycle, steps: Sequence[str]) -> None:
+        """These `steps` were in flight before it."""
+        happened = list(self._missed(cycle))
+        if cycle.message.checkpoint and not self.is_joined:
+            self._join(upgrade_checkpoint(json.loads(cycle.message.checkpoint)))
+        happened += self._requests(cycle.inputs["requests"])
+        happened += [self._verdict(each, cycle) for each in cycle.verdicts]
+        happened += self._losses(cycle, steps)
+        happened += self._missing_objects(cycle)
+        happened += self.tasks.before_choice(cycle, self._domain)
+        happened += self._choice(cycle)
+        happened += self.tasks.after_choice(cycle)
         for event in happened:
-            event.index = index
-            event.time = time
+            event.index = cycle.index
+            event.time = cycle.time
         self.events += happened
-        self._last = message
 
     def add_attempt(self, attempt: Attempt) -> None:
-        for unpaired in reversed(self._verdicts):
-            if _is_record_of(attempt, unpaired.judged, unpaired.run, unpaired.event.time):
-                self._verdicts.remove(unpaired)
-                _complete(unpaired.event, attempt)
-                return
-        self._attempts.append(attempt)
+        self._pairing.add_record(attempt)
 
-    def _episode(self, first: Message) -> Event:
-        self.episodes += 1
-        missed = f"its first {first.number - 1} cycles are missing" if first.number > 1 else ""
-        return Event(0, 0, EPISODE, f"Episode {self.episodes}", missed)
+    def _begin_run(self) -> None:
+        self.tasks = TaskEvents()
+        self.settings = Settings()
+        self.is_joined = False
+        """Whether it has had a checkpoint since the last cycles that it missed."""
+        self.due = math.inf
+        """It must be shown the first cycle from this time on, even an uneventful one."""
+        self._domain: Domain | None = None
+        self._is_reloading = False
+        self._paused = False
+        self._beliefs: Sequence[str] | None = None
+        """The last cycle's, if the next one's can be compared with them."""
+        self._missing_since: dict[str, float] = {}
+        self._told_missing: set[str] = set()
 
-    def _join(self, checkpoint: Json) -> Iterator[Event]:
-        """The first checkpoint of a run gives its domain, and any task that was under way by then."""
-        self.domain = recorded_domain(checkpoint["domain"]["text"], checkpoint["domain"]["source"])
-        self._learner = checkpoint["settings"]["learner"]
-        if checkpoint["task"]:
-            for event in self._request(["assign", "", checkpoint["task"]["task"]]):
-                yield replace(event, reason="it was under way by now")
+    def _missed(self, cycle: HeardCycle) -> Iterator[Event]:
+        missed = cycle.missed
+        if missed is None:
+            self._begin_run()
+            self.episodes += 1
+            yield Event(EPISODE, f"Episode {self.episodes}")
+            missed = cycle.message.number - 1
+        if missed:
+            self.is_joined = False
+            self._beliefs = None
+            count = "A cycle is" if missed == 1 else f"{abs(missed):,} cycles are"
+            yield Event(GAP, f"{count} missing here", "what happened meanwhile is not known")
 
-    def _request(self, request: Json) -> Iterator[Event]:
-        match request:
-            case ["assign", _, fields] if self.domain:
-                task = make_task(self.domain, **fields)
-                yield Event(0, 0, TASK, f"{'Queued task' if task.queue else 'Task'}: {task}")
-            case ["invalid", reason]:
-                yield Event(0, 0, INVALID, "A task was refused", reason, wrong=True)
-            case ["reload", text, source]:
-                self.domain = recorded_domain(text, source)
-                yield Event(0, 0, OPERATOR, "The domain was reloaded", source)
+    def _join(self, checkpoint: Json) -> None:
+        self.is_joined = True
+        self._domain = recorded_domain(checkpoint["domain"]["text"], checkpoint["domain"]["source"])
+        self.settings = Settings(**checkpoint["settings"])
+        self._paused = bool(checkpoint["agent"]["paused"])
+        self.tasks.join(checkpoint, self._domain)
 
-    def _pauses(self, requests: Json) -> Iterator[Event]:
-        """A node that activates itself is paused and resumed before its first cycle, which is no news."""
+    def _requests(self, requests: Json) -> Iterator[Event]:
+        for request in requests:
+            match request:
+                case ["reload", text, source]:
+                    self._domain = recorded_domain(text, source)
+                    self._is_reloading = True
+                    yield Event(OPERATOR, "The domain was reloaded", source)
+                case ["tell", facts]:
+                    texts = [
+                        show_fact(*fact) if holds else f"(not {show_fact(*fact)})"
+                        for fact, holds in facts
+                    ]
+                    yield Event(OPERATOR, f"Told: {' '.join(abridged(texts, _SHOWN))}")
+        # A node that activates itself is paused and resumed before its first cycle, which is no news.
         reasons = [request[1] for request in requests if request[0] == "pause"]
         if reasons and bool(reasons[-1]) != self._paused:
             self._paused = not self._paused
-            yield Event(0, 0, OPERATOR, f"The agent was {'paused' if self._paused else 'resumed'}")
+            yield Event(OPERATOR, f"The agent was {'paused' if self._paused else 'resumed'}")
 
-    def _verdict(self, judged: Judged, run: str, time: float) -> Event:
+    def _verdict(self, judged: Judged, cycle: HeardCycle) -> Event:
         """Its attempt's record, which gives the reason, may have come already or may come later."""
         text = f"{judged.step} {judged.verdict.value}"
-        event = Event(
-            0, time, ATTEMPT, text, question=judged.step, wrong=judged.verdict not in _FINE
-        )
-        for attempt in reversed(self._attempts):
-            if _is_record_of(attempt, judged, run, time):
-                self._attempts.remove(attempt)
-                _complete(event, attempt)
-                return event
-        self._verdicts.append(_Unpaired(judged, run, event))
+        event = Event(ATTEMPT, text, question=judged.step, wrong=judged.verdict not in _FINE)
+        sought = Sought(judged.attempt, judged.step, judged.verdict, cycle.message.run, cycle.time)
+        self._pairing.seek(sought, partial(_complete, event))
         return event
 
-    def _losses(self, before: Message, after: Message, unlisted: ChangedTexts) -> Iterator[Event]:
-        """Primitive beliefs that no step accounts for."""
-        domain = self.domain
-        if domain is None:
+    def _losses(self, cycle: HeardCycle, steps: Sequence[str]) -> Iterator[Event]:
+        """A reloaded domain takes over once nothing is in flight, and forms all its beliefs anew."""
+        before = self._beliefs
+        self._beliefs = cycle.message.beliefs
+        change = change_between(before, cycle, steps) if before is not None else None
+        if change:
+            self.changes.append(change)
+        if self._is_reloading:
+            self._is_reloading = bool(steps)
             return
-        steps = [words_of(step) for step in (before.step, after.step) if step]
-        lost = []
-        kept = set(map(fold, after.beliefs + unlisted.gained))
-        for belief in sorted(
-            each for each in before.beliefs + unlisted.lost if fold(each) not in kept
-        ):
-            name, *objects = words_of(belief)
-            primitive = name in domain.concepts and not domain.concepts[name].derived
-            if primitive and not any(_accounts_for(domain, step, name, objects) for step in steps):
-                lost.append(belief)
+        lost = unexplained_losses(change, self._domain) if change and self._domain else []
         if lost:
-            text = f"No longer believed: {' '.join(abridged(lost, _SHOWN_LOSSES))}"
-            yield Event(0, 0, LOSS, text, "no step of the agent's accounts for that", lost[0], True)
+            text = f"No longer believed: {' '.join(abridged(lost, _SHOWN))}"
+            yield Event(LOSS, text, "no step in flight says that it does that", lost[0], wrong=True)
 
+    def _missing_objects(self, cycle: HeardCycle) -> Iterator[Event]:
+        """As in the log, an object must be missing for a while."""
+        unseen = cycle.inputs["unseen"]
+        missing = [name for name, (hidden, *_) in unseen.items() if not hidden]
+        over = sorted(self._told_missing.difference(missing))
+        if over:
+            present = {fold(name) for names, _ in cycle.inputs["scene"].values() for name in names}
+            yield from _about([name for name in over if name in present], "No longer missing")
+            yield from _about([name for name in over if name not in present], "Gone", wrong=True)
+        self._told_missing.difference_update(over)
+        self._missing_since = {name: self._missing_since.get(name, cycle.time) for name in missing}
+        due = {
+            name: since + LASTING_SECONDS
+            for name, since in self._missing_since.items()
+            if name not in self._told_missing
+        }
+        lasting = sorted(name for name, time in due.items() if time <= cycle.time)
+        yield from _about(lasting, f"Missing for {LASTING_SECONDS:g} s", wrong=True)
+        self._told_missing.update(lasting)
+        self.due = min((time for time in due.values() if time > cycle.time), default=math.inf)
 
-def _accounts_for(domain: Domain, step: list[str], concept: str, objects: list[str]) -> bool:
-    """Whether a step is about one of a belief's objects, or says that it deletes such a one."""
-    name, *arguments = step
-    if not objects or not set(objects).isdisjoint(arguments):
-        return True
-    decompositions = domain.skills[name].decompositions if name in domain.skills else ()
-    return any(
-        literal.name == concept and set(literal.terms).isdisjoint(each.parameters)
-        for each in decompositions
-        for literal in (*each.deletes, *each.clears)
-    )
-
-
-def _is_record_of(attempt: Attempt, judged: Judged, run: str, time: float) -> bool:
-    """An old bag does not say which attempt was judged."""
-    if judged.attempt:
-        return attempt.id == judged.attempt
-    alike = attempt.step == judged.step and attempt.verdict is judged.verdict
-    return alike and attempt.id.startswith(run) and -1e-3 < time - attempt.end < _JUDGED_WITHIN
+    def _choice(self, cycle: HeardCycle) -> Iterator[Event]:
+        """Of a cycle that starts a step: the tree, if that begins with it."""
+        message = cycle.message
+        recorded_choice = cycle.inputs["chosen"]
+        if not (cycle.started and message.running and recorded_choice):
+            return
+        had_started = recorded_choice[0]
+        if had_started:
+            return
+        chosen = message.running[0]
+        rival = next((each for each in message.candidates if each.steps != chosen.steps), None)
+        reason = f"A = {chosen.value:.3g}"
+        if self.settings.learner != Settings.learner and chosen.skill != f"({PLAN.name})":
+            reason = f"by {self.settings.learner}'s learned values, or to explore"
+        elif rival:
+            reason += f"; a rival, {rival.skill}, has A = {rival.value:.3g}"
+        yield Event(CHOICE, f"Chose {chosen.skill}", reason, chosen.skill)
 
 
 def _complete(event: Event, attempt: Attempt) -> None:
@@ -200,29 +178,7 @@ def _complete(event: Event, attempt: Attempt) -> None:
     event.reason = attempt.reason
 
 
-def _choices(message: Message, recorded_choice: Json, learner: str) -> Iterator[Event]:
-    """Of a cycle that starts a step: the tree, if that begins with it."""
-    if not (message.running and recorded_choice):
-        return
-    had_started = recorded_choice[0]
-    if had_started:
-        return
-    chosen = message.running[0]
-    rival = next((each for each in message.candidates if each.steps != chosen.steps), None)
-    reason = f"A = {chosen.value:.3g}"
-    if learner != Settings.learner:
-        reason = f"by {learner}'s learned values, or to explore"
-    elif rival:
-        reason += f"; a rival, {rival.skill}, has A = {rival.value:.3g}"
-    yield Event(0, 0, CHOICE, f"Chose {chosen.skill}", reason, chosen.skill)
-
-
-def _ending(ended: Ended) -> Event:
-    """Format 1 has only the result."""
-    good = ended.result is Result.SUCCEEDED
-    wrong = ended.result is Result.FAILED
-    text = (
-        f"The task {ended.result.value}" if good or wrong else f"The task was {ended.result.value}"
-    )
-    reason = "" if ended.attempts is None else account(ended.attempts, ended.seconds, ended.reason)
-    return Event(0, 0, ENDING, text, reason, wrong=wrong, good=good)
+def _about(names: list[str], what: str, wrong: bool = False) -> Iterator[Event]:
+    if names:
+        text = f"{what}: {', '.join(abridged(names, _SHOWN))}"
+        yield Event(MISSING, text, question=names[0], wrong=wrong)

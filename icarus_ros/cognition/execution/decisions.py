@@ -26,7 +26,8 @@ class Idle:
     """Start nothing, for a `reason` that the user is shown. The task times how long each `kind` lasts.
 
     A `setback` counts against the step that could not start. `withheld` would start, but for a dry run.
-    A step that waits for one of its resources `wants` them all.
+    A step that waits for one of its resources `wants` them all. A `cause` is as in a `HoldUp`. It is
+    given only if the reason is long, or may change while the cause lasts.
     """
 
     reason: str
@@ -34,6 +35,12 @@ class Idle:
     setback: Setback | None = None
     withheld: Start | None = None
     wants: frozenset[str] = frozenset()
+    cause: str = ""
+
+    @property
+    def summary(self) -> str:
+        """The cause, or else the reason without the troubles that were added to it."""
+        return self.cause or self.reason.partition("; ")[0]
 
 
 @dataclass(frozen=True)

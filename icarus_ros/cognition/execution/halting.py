@@ -34,6 +34,15 @@ class Halt(NamedTuple):
 
     reason: str
     awaited: Awaited | None = None
+    is_denied: bool = False
+    """Whether a guard is false, and not merely unknown."""
+
+    @property
+    def cause(self) -> str:
+        """What is false, unknown or taken, without the readings that say so."""
+        if self.awaited and self.awaited.resources:
+            return f"a robot may have stopped in {' and '.join(self.awaited.resources)}"
+        return self.reason.partition(", ")[0]
 
 
 def find_halt(
@@ -54,7 +63,8 @@ def find_halt(
             return _unchecked(guard, cause, Awaited(objects=tuple(unseen)))
         for state in states:
             if not compiled.skills.guard_holds(*guard, state):
-                return Halt(why_false(guard.conditions, guard.bindings, state, compiled.domain))
+                reason = why_false(guard.conditions, guard.bindings, state, compiled.domain)
+                return Halt(reason, is_denied=True)
         unread = _lacks_reading(guard, compiled.domain, situation)
         if unread:
             return unread
@@ -158,10 +168,14 @@ def _reads_percepts(guard: BoundGuard, domain: Domain) -> bool:
 
 
 def _unchecked(guard: BoundGuard, cause: str, awaited: Awaited | None = None) -> Halt:
-    conditions = guard.conditions
-    texts = [str(fill(literal, guard.bindings)) for literal in conditions.positives]
-    texts += [f"(not {fill(literal, guard.bindings)})" for literal in conditions.negatives]
-    return Halt(f"{' '.join(texts)} cannot be checked, {cause}", awaited)
+    text = guard_in_words(guard.conditions, guard.bindings)
+    return Halt(f"{text} cannot be checked, {cause}", awaited)
+
+
+def guard_in_words(conditions: Body, bindings: Values) -> str:
+    texts = [str(fill(literal, bindings)) for literal in conditions.positives]
+    texts += [f"(not {fill(literal, bindings)})" for literal in conditions.negatives]
+    return " ".join(texts)
 
 
 def why_false(conditions: Body, bindings: Values, state: Beliefs, domain: Domain) -> str:

@@ -26,9 +26,13 @@ from icarus_ros.cognition.value.trees import Tree, score
 
 
 class Obstacle(NamedTuple):
-    """Why a step must wait for other work. If that has one of its resources, it `wants` them all."""
+    """Why a step must wait for other work. If that has one of its resources, it `wants` them all.
+
+    The `cause` leaves out which work that is.
+    """
 
     reason: str
+    cause: str
     wants: Resources = NO_RESOURCES
 
 
@@ -68,20 +72,21 @@ class OtherWork:
         """What keeps a tree's first step from starting. Its activity has `kept` some resources."""
         path = next(tree.paths())
         resources = resources_of(path[0], self.predictor.servers)
-        taken = self._why_taken(path[0], resources, state)
+        taken = self._taken(path[0], resources, state)
         if taken:
-            return Obstacle(taken, resources)
+            return taken
         own_attempts = {step.attempt for step in tree.front_steps()} if self.in_flight else set()
         for other in self.in_flight:
             is_exempt = not (resources and other.resources) and other.attempt not in own_attempts
             if not is_exempt and must_wait_for(self.predictor, path, other.path, state):
-                return Obstacle(f"waiting for {state.scene.show(other.step.instance)} to end")
+                reason = f"waiting for {state.scene.show(other.step.instance)} to end"
+                return Obstacle(reason, "waiting for another step to end")
         if self.trees:
             begun = tree.with_first(path[0]).with_attempt("next")
             own = keeper_of(begun, kept, self.predictor)
             if own.keeps and could_be_stuck(own, self._keepers):
-                names = _listed(own.keeps)
-                return Obstacle(f"waiting to take {names}, since other work will need that first")
+                cause = f"waiting to take {_listed(own.keeps)}"
+                return Obstacle(f"{cause}, since other work will need that first", cause)
         return None
 
     @property
@@ -121,19 +126,21 @@ class OtherWork:
         held = [*(each.resources for each in self.in_flight), *(each.kept for each in self.trees)]
         return self.wanted.union(*held)
 
-    def _why_taken(self, step: Tree, resources: Resources, state: Beliefs) -> str:
+    def _taken(self, step: Tree, resources: Resources, state: Beliefs) -> Obstacle | None:
         """That a step is among its own resources says nothing to a user, and is left out."""
         show = state.scene.show
         for other in self.in_flight:
             shared = in_common(resources, other.resources)
             if shared:
-                names = _listed(shared - itself(step) - itself(other.step))
-                return f"waiting for {names}, which {show(other.step.instance)} is using"
+                cause = f"waiting for {_listed(shared - itself(step) - itself(other.step))}"
+                reason = f"{cause}, which {show(other.step.instance)} is using"
+                return Obstacle(reason, cause, resources)
         for tree, kept, _ in self.trees:
             shared = in_common(resources, kept)
             if shared:
-                return f"waiting for {_listed(shared - itself(step))}, which {show(tree.instance)} keeps"
-        return ""
+                cause = f"waiting for {_listed(shared - itself(step))}"
+                return Obstacle(f"{cause}, which {show(tree.instance)} keeps", cause, resources)
+        return None
 
     def _clash_with_trees(self, tree: Tree, state: Beliefs) -> str:
         """A tree must spoil none of the trees that go on, and must still be worth doing after them."""

@@ -46,6 +46,10 @@ class HeldBack:
     since: float
     wants: frozenset[str] = frozenset()
     """Its resources, if it waits for one of those."""
+    cause: str = ""
+    """The reason in a few words."""
+    robot: str = ""
+    """The resource that would carry it out."""
 
 
 @dataclass

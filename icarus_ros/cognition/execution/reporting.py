@@ -24,6 +24,7 @@ def activity_reports(
                 resources=step.resources,
                 step=step.start,
                 unjudged=None if step.tracker.judged else step.tracker.attempt,
+                uses=step.uses,
             )
         )
     for activity in task.activities if task else ():

@@ -23,7 +23,7 @@ from icarus_ros.cognition.memory import AgentMemory, UnsureStep
 from icarus_ros.cognition.settings import Settings
 from icarus_ros.cognition.value.compiled_domain import removed
 from icarus_ros.cognition.value.prediction import Predictor
-from icarus_ros.cognition.value.resources import Resources, resources_of
+from icarus_ros.cognition.value.resources import Resources, declared_resources, resources_of
 from icarus_ros.cognition.value.trees import Tree, guards_over
 from icarus_ros.language.expressions import Value, evaluate
 from icarus_ros.language.model import WAIT, Decomposition, Fact
@@ -50,6 +50,11 @@ class RunningStep:
     @cached_property
     def resources(self) -> Resources:
         return resources_of(self.primitive, self.task.predictor.servers)
+
+    @cached_property
+    def uses(self) -> Resources:
+        """Its resources, without its server."""
+        return declared_resources(self.primitive)
 
     @property
     def acts(self) -> bool:

@@ -3,6 +3,8 @@
 The tree's conditions hold. What may still hold the step back is here, in order.
 """
 
+from dataclasses import replace
+
 from icarus_ros.cognition.addresses import call_of
 from icarus_ros.cognition.execution.certainty import Certainty, MustSee, starting_skills
 from icarus_ros.cognition.execution.circles import Runs, hopes, why_in_vain
@@ -25,6 +27,9 @@ from icarus_ros.language.model import Literal
 OPTIONAL_WAIT = 1.0
 """Seconds for which an optional step waits for its server, which may not have been discovered yet."""
 
+_SETTLING = "waiting for beliefs to settle"
+_SETTING_ASIDE = "a step cannot be used"
+
 
 def start_first_step(
     task: RunningTask, choice: Candidate, situation: Situation, others: OtherWork | None
@@ -36,11 +41,11 @@ def start_first_step(
     if others:
         obstacle = others.obstacle(choice.tree, others.own_kept, situation.beliefs)
         if obstacle:
-            return Idle(obstacle.reason, IdleKind.BUSY, wants=obstacle.wants)
+            return Idle(obstacle.reason, IdleKind.BUSY, wants=obstacle.wants, cause=obstacle.cause)
 
     set_aside = awaiting_users_word(task, choice, situation) or _past_a_guard(task, choice, text)
     if set_aside:
-        return Idle(set_aside.reason, setback=set_aside)
+        return Idle(set_aside.reason, setback=set_aside, cause=_SETTING_ASIDE)
 
     halt = halt_of(task, choice, situation)
     if halt:
@@ -54,26 +59,29 @@ def start_first_step(
     running = prepare(task, step, situation)
     if running is None:
         reason = f"{text}: an argument of its action is undefined"
-        return Idle(reason, setback=Strike(step.identity, reason, task.tries_of(step)))
+        strike = Strike(step.identity, reason, task.tries_of(step))
+        return Idle(reason, setback=strike, cause=_SETTING_ASIDE)
 
     if task.settings.dry_run:
-        return Idle(_would_start(choice, situation.scene), IdleKind.DRY_RUN, withheld=running.start)
+        reason = _would_start(choice, situation.scene)
+        return Idle(reason, IdleKind.DRY_RUN, withheld=running.start, cause="this is a dry run")
 
     if why_unsendable(task, step, situation):
         return _wait_for_server(task, step, situation)
 
     if not certainty.confirms_start(choice):
-        return Idle(f"waiting for beliefs to settle before {text}")
+        return Idle(f"{_SETTLING} before {text}", cause=_SETTLING)
 
     tree = choice.tree
     runs = _runs_with(task, choice, situation)
     repeated = [(tree, runs)] if runs else _recursions(task, tree)
     for skill, record in repeated:
         if record.in_vain and _may_yet_come_true(task, skill, situation.now):
-            return Idle(f"waiting to see what {situation.scene.show(skill.instance)} has done")
+            reason = f"waiting to see what {situation.scene.show(skill.instance)} has done"
+            return Idle(reason, cause=_SETTLING)
         if record.in_vain >= task.tries_of(skill) and skill.decomposition is not PLAN:
             reason = why_in_vain(skill, record, task.predictor.compiled.domain, situation.beliefs)
-            return Idle(reason, setback=SetAside(skill.identity, reason))
+            return Idle(reason, setback=SetAside(skill.identity, reason), cause=_SETTING_ASIDE)
 
     return Go(tree, running, runs)
 
@@ -116,10 +124,11 @@ def _wait_to_see(task: RunningTask, step: Tree, must_see: MustSee, situation: Si
     causes = situation.causes(must_see.unseen)
     reason = f"waiting to see {names} before {scene.show(step.instance)}{causes}"
     waited = task.progress.waited_for(step.identity, IdleKind.UNSEEN, situation.now)
+    idle = Idle(reason, IdleKind.UNSEEN, cause="waiting to see an object")
     if waited < task.settings.unseen_timeout:
-        return Idle(reason, IdleKind.UNSEEN)
+        return idle
     why = f"{scene.show(must_see.step.instance)}: {names} stayed unseen{causes}"
-    return Idle(reason, IdleKind.UNSEEN, SetAside(must_see.step.identity, why, must_see.unseen))
+    return replace(idle, setback=SetAside(must_see.step.identity, why, must_see.unseen))
 
 
 def _past_a_guard(task: RunningTask, choice: Candidate, text: str) -> SetAside | None:
@@ -133,9 +142,10 @@ def _past_a_guard(task: RunningTask, choice: Candidate, text: str) -> SetAside |
 def _wait_in_halt(task: RunningTask, step: Tree, halt: Halt, now: float) -> Idle:
     """Other trees get their turn at once, unless a sensor may yet settle it within `unseen_timeout`."""
     reason = f"halted: {halt.reason}"
+    cause = f"halted: {halt.cause}"
     awaited = halt.awaited
     if awaited is None:
-        return Idle(reason, IdleKind.HALTED)
+        return Idle(reason, IdleKind.HALTED, cause=cause)
     remembered = task.predictor.compiled.domain.remembered
     tellable = [quantity for quantity in awaited.values if quantity[0] in remembered]
     if awaited.values:
@@ -148,8 +158,8 @@ def _wait_in_halt(task: RunningTask, step: Tree, halt: Halt, now: float) -> Idle
     needs_no_sensor = awaited.resources or tellable
     waited = task.progress.waited_for(step.identity, IdleKind.HALTED, now)
     if needs_no_sensor or waited >= task.settings.unseen_timeout:
-        return Idle(reason, IdleKind.HALTED, Unchecked(step.identity, awaited))
-    return Idle(reason, IdleKind.HALTED)
+        return Idle(reason, IdleKind.HALTED, Unchecked(step.identity, awaited), cause=cause)
+    return Idle(reason, IdleKind.HALTED, cause=cause)
 
 
 def _wait_for_server(task: RunningTask, step: Tree, situation: Situation) -> Idle:
@@ -158,14 +168,16 @@ def _wait_for_server(task: RunningTask, step: Tree, situation: Situation) -> Idl
     text = situation.scene.show(step.instance)
     reason = f"cannot start {text}: {why_unsendable(task, step, situation)}"
     waited = task.progress.waited_for(step.identity, IdleKind.SERVER, situation.now)
-    outage = task.retries.outages.get(predictor.address(step), Outage())
+    address = predictor.address(step)
+    idle = Idle(reason, IdleKind.SERVER, cause=f"{address.action} cannot be sent")
+    outage = task.retries.outages.get(address, Outage())
     limit = task.settings.accept_timeout
     if step.decomposition.optional:
         limit = min(limit, OPTIONAL_WAIT)
     is_known = predictor.barred.lacks_server(step.decomposition, step.objects)
     if max(waited, outage.lasted) < limit or is_known:
-        return Idle(reason, IdleKind.SERVER)
-    return Idle(reason, IdleKind.SERVER, Unserved(frozenset(task.retries.unsendable(situation))))
+        return idle
+    return replace(idle, setback=Unserved(frozenset(task.retries.unsendable(situation))))
 
 
 def _runs_with(task: RunningTask, choice: Candidate, situation: Situation) -> Runs | None:

@@ -78,7 +78,7 @@ def with_no_work(
         return Idle(situation.snapshot.hindrance)
     reason = no_work.explain(task, searched, why_no_plan, situation.beliefs)
     if _is_patient(task, task.settings.patience, situation.now) or not searched.search.finished:
-        return Idle(reason, IdleKind.NO_WORK)
+        return Idle(reason, IdleKind.NO_WORK, cause="nothing is worth starting")
     reason = "; ".join([reason, *no_work.untestable_skills(task, situation.beliefs)])
     if task.given.has_goal or task.given.intended:
         return End(reason, Result.FAILED)
@@ -125,20 +125,21 @@ def while_waiting(task: RunningTask, situation: Situation) -> Idle:
     if situation.acting:
         return Idle("")
     waits = [step.instance for activity in task.under_way for step in activity.in_flight]
-    return Idle(f"waiting in {' and '.join(map(situation.scene.show, waits))}")
+    reason = f"waiting in {' and '.join(map(situation.scene.show, waits))}"
+    return Idle(reason, cause="waiting for a wait to end")
 
 
 def idle_or_fail(task: RunningTask, reason: str, now: float) -> End | Idle:
     """Something holds the task up. It fails once that has lasted for `patience`."""
     if _is_patient(task, task.settings.patience, now):
-        return Idle(reason, IdleKind.NO_WORK)
+        return Idle(reason, IdleKind.NO_WORK, cause="the task cannot go on")
     return End(reason, Result.FAILED)
 
 
 def in_doubt(task: RunningTask, doubt: str, now: float) -> End | Idle:
     """A success is in doubt. The task fails once that has lasted for `unseen_timeout`."""
     if _is_patient(task, task.settings.unseen_timeout, now):
-        return Idle(doubt, IdleKind.NO_WORK)
+        return Idle(doubt, IdleKind.NO_WORK, cause="making sure that the task is done")
     return End(f"it stayed unknown whether the task is done; {doubt}", Result.FAILED)
 
 

@@ -22,6 +22,7 @@ from icarus_ros.cognition.execution.starting import start_first_step
 from icarus_ros.cognition.execution.stranding import free_after_skip
 from icarus_ros.cognition.execution.suspending import holds_something
 from icarus_ros.cognition.execution.wait_planning import state_after_waits
+from icarus_ros.cognition.execution.zones import main_resource
 from icarus_ros.cognition.inference import Beliefs
 from icarus_ros.cognition.value.resources import NO_RESOURCES, WHOLE_ROBOT
 from icarus_ros.cognition.value.step_order import next_steps
@@ -180,7 +181,10 @@ def _note_held_back(
         since = earlier.since if earlier and earlier.kind is idle.kind else now
         text = situation.scene.show(step.instance)
         skill = situation.scene.show(turn.tree.instance)
-        held_back[step.identity] = HeldBack(text, skill, idle.reason, idle.kind, since, idle.wants)
+        robot = main_resource(step, task.predictor)
+        held_back[step.identity] = HeldBack(
+            text, skill, idle.reason, idle.kind, since, idle.wants, idle.summary, robot
+        )
         if idle.setback and turn is not leader:
             task.suffer(idle.setback, now)
     task.progress.held_back = held_back

@@ -39,6 +39,13 @@ def robot_of(step: Tree, predictor: Predictor) -> str:
     return _robot_object(step, predictor) or first_word or _server(step, predictor)
 
 
+def main_resource(step: Tree, predictor: Predictor) -> str:
+    """A step's robot, if that is among its resources, or else any one of them. Empty if it has none."""
+    resources = declared_resources(step)
+    robot = robot_of(step, predictor)
+    return robot if robot in resources else min(resources, default="")
+
+
 def sure_robot_of(step: Tree, predictor: Predictor) -> str:
     """The same without the first word of its `:uses`, which might be a zone. It may be empty."""
     return _robot_object(step, predictor) or _server(step, predictor)

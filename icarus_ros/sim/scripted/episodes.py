@@ -62,7 +62,7 @@ class ScriptedEpisodes:
         kept_up = given is not None and ending is None and given.task.maintain
         has_succeeded = ending is not None and ending.result is Result.SUCCEEDED
         succeeded = has_succeeded or (kept_up and not run.is_over_a_limit)
-        return EpisodeResult(
+        result = EpisodeResult(
             achieved=bool(
                 succeeded and given and last and self._goal_is_true(run, given.task, last)
             ),
@@ -75,6 +75,9 @@ class ScriptedEpisodes:
             else f"the task was still running, and {run.why_cut_off}",
             steps=run.steps,
         )
+        if run.operator.runtime and run.operator.open_task is None:
+            run.operator.runtime.take_in_what_was_learned(run.now + 1 / run.settings.rate)
+        return result
 
     def save(self) -> None:
         self._assembly.close()

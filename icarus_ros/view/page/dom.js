@@ -17,6 +17,17 @@ export const number = (value) => (typeof value === "number" ? String(+value.toPr
 export const clock = (time) =>
   time < 1e9 ? `${time.toFixed(1)} s` : new Date(1000 * time).toLocaleTimeString("en-GB", { hour: "2-digit", minute: "2-digit", second: "2-digit", fractionalSecondDigits: 1 });
 
+export const item = (...children) => html("li", {}, ...children);
+export const row = (...cells) => html("tr", {}, ...cells.map((cell) => html("td", {}, ...[cell].flat())));
+// A click on it asks "why not?".
+export const literal = (text, kind = "") => html("button", { type: "button", class: `literal ${kind}`, "data-question": text }, text);
+
+export function duration(seconds) {
+  if (seconds < 120) return `${seconds.toFixed(1)} s`;
+  const minutes = Math.round(seconds / 60);
+  return seconds < 7200 ? `${(seconds / 60).toFixed(1)} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
 // Changes only what differs, so that a click, a selection and the focus survive the next frame.
 export function show(id, ...children) {
   const fresh = byId(id).cloneNode(false);

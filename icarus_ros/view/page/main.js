@@ -1,106 +1,115 @@
-// Asks the server for one frame at a time, so a slow page simply sees fewer of them.
+// Asks the viewer for one cycle at a time, so a slow page simply sees fewer of them.
 
-import { byId, clock, html, show } from "./dom.js";
+import { showBeliefs } from "./beliefs.js";
+import { byId } from "./dom.js";
 import { mendFocus } from "./keyboard.js";
-import { showAnswer, showPanels } from "./panels.js";
+import { Link } from "./link.js";
+import { showAnswer, showCandidates, showEstimates } from "./panels.js";
 import { Player } from "./player.js";
 import { showScene } from "./scene.js";
+import { showStatus } from "./status.js";
 import { showStory } from "./story.js";
+import { showTask } from "./task.js";
+import { TimelineControls } from "./timeline_controls.js";
 
 const PAUSE_MS = 80;
 const RECHECK_MS = 1000;
+const STATUS_MS = 250;
+const NOTE_MS = 8000;
+const link = new Link();
 const player = new Player();
+const timeline = new TimelineControls(link, (position) => goTo({ position }));
 const slider = byId("slider");
 let frame = null; // What is on show.
 let story = null;
 let page = null; // Of the story, or null for the one that has the moment.
-let clicked = null; // An event whose reason leads the answer.
+let trouble = { text: "", until: 0 }; // Why a cycle could not be shown.
 let drawn = ""; // What the last refresh was asked for.
 let drawnAt = 0;
 
-async function get(path, query) {
-  const given = Object.entries(query).filter(([, value]) => value !== null);
-  try {
-    return await (await fetch(`${path}?${new URLSearchParams(given)}`)).json();
-  } catch {
-    return { error: "The viewer has stopped; this is the last that was seen." };
-  }
-}
-
-function showStatus({ error, source }) {
-  const silent = source?.span && source.silence > 1.5 + 2 / (frame?.rate ?? 1);
-  const past = frame && source?.span && `${((source.span[1] - frame.index) / frame.rate).toFixed(0)} s ago`;
-  const [kind, text] = !source ? ["wrong", "Disconnected"]
-    : !source.live ? ["", "A recording"]
-    : error ? ["", "No agent yet"]
-    : player.index !== null ? ["past", `The past, ${past}`]
-    : silent ? ["wrong", "The agent is silent"]
-    : ["ending", "The present"];
-  byId("status").className = kind;
-  show("status", text);
-  const notices = [
-    error,
-    silent && `Nothing has come from the agent for ${source.silence.toFixed(0)} s. The robot may be doing anything.`,
-    ...(source?.losses ?? []).map((loss) => `This recording is incomplete: ${loss}`),
-    frame?.trouble,
-  ];
-  show("notice", ...notices.filter(Boolean).map((notice) => html("p", {}, notice)));
-  show("play", player.playing || (player.index === null && frame) ? "Freeze view" : "Play");
-  show("speed", `${player.speed}×`);
-  byId("now").hidden = !source?.live || player.index === null;
-}
-
-async function answer() {
-  const asked = player.question && (await get("why", { index: frame.index, question: player.question }));
-  const told = clicked?.index === frame.index && [clicked.text, clicked.reason].filter(Boolean).join(": ");
-  const text = [told, asked && (asked.answer ?? asked.error)].filter(Boolean).join("\n");
-  byId("close").hidden = !text;
-  return text;
-}
-
+// All is drawn at once, and only if it is all of one cycle.
 async function refresh() {
-  const wanted = player.index;
-  const reply = await get("frame", { index: wanted === null ? null : Math.floor(wanted) });
-  if (reply.source && player.meet(reply.source)) return refresh();
-  if (!reply.error) {
-    frame = reply;
-    // The server gives the nearest moment that it has.
-    if (wanted !== null && wanted === player.index && Math.floor(wanted) !== frame.index) player.index = frame.index;
-    const [text, events] = await Promise.all([answer(), get("story", { index: frame.index, only: byId("only").value, page })]);
-    story = events.error ? story : events;
-    [slider.min, slider.max] = frame.source.span;
-    if (!slider.matches(":active")) slider.value = frame.index;
-    show("clock", `cycle ${frame.index + 1} · ${clock(frame.time)}`);
-    showPanels(frame);
-    showScene(frame);
-    if (story) showStory(story, frame);
-    showAnswer(text);
+  const { wanted, question } = player;
+  const reply = await link.get("frame", { ...wanted, search: byId("search").value });
+  if (!reply) return;
+  if (frame && frame.source.id !== reply.source.id) frame = null;
+  if (reply.error) return doWithout(reply, wanted);
+  if (wanted === null && !reply.source.live) {
+    if (player.wanted === null) player.goTo({ index: 0 });
+    return refresh();
   }
-  showStatus(reply);
-  mendFocus();
+  const [asked, events] = await Promise.all([
+    question ? link.get("why", { index: reply.index, question }) : reply,
+    link.get("story", { index: reply.index, only: byId("only").value, page }),
+  ]);
+  if ([asked, events].some((each) => each?.source.id !== reply.source.id)) return;
+
+  if (wanted && wanted === player.wanted && !player.playing) player.holdAt(reply);
+  if (trouble.until === Infinity) trouble = { text: "", until: 0 };
+  frame = { ...reply, asked_for: wanted };
+  story = events;
+  draw(question && [...toldOf(question), asked.answer ?? asked.error].join("\n"));
+}
+
+function draw(answer) {
+  drawStatus(); // The panels have their sizes only once they are on show.
+  [slider.min, slider.max] = frame.source.span;
+  if (!slider.matches(":active") && player.wanted?.index === undefined) slider.value = frame.index;
+  showTask(frame);
+  showBeliefs(frame);
+  showCandidates(frame);
+  showEstimates(frame);
+  showScene(frame);
+  showStory(story, frame);
+  showAnswer(answer);
+  timeline.follow(frame, player.playing || player.wanted === null);
+}
+
+// A cycle that is on show stays there after a live viewer has forgotten it. Otherwise the page leaves it.
+function doWithout({ error, absent }, wanted) {
+  trouble = { text: error, until: absent ? performance.now() + NOTE_MS : Infinity };
+  if (!absent) frame = null;
+  else if (wanted === player.wanted && frame && frame.asked_for !== null) player.holdAt(frame);
+  else if (wanted === player.wanted) player.goTo(null);
+}
+
+// What this cycle's story says on the subject of a question. So a link to a failure has the failure.
+function toldOf(question) {
+  const events = frame.events.filter((event) => event.question === question);
+  return events.map(({ text, reason }) => [text, reason].filter(Boolean).join(": "));
+}
+
+function drawStatus() {
+  showStatus(link, player, frame, performance.now() < trouble.until ? trouble.text : "");
 }
 
 async function loop() {
-  player.tick(frame?.rate);
-  const asked = JSON.stringify([player.index, player.question, player.playing, player.speed, clicked, page, byId("only").value, innerWidth]);
+  if (link.source) player.tick(link.source);
+  if (player.playing) page = null;
+  const asked = JSON.stringify([player.wanted, player.question, page, byId("only").value, byId("search").value, byId("details").open, innerWidth]);
   const overdue = performance.now() - drawnAt > RECHECK_MS;
   try {
-    if (!player.playing || overdue) player.writeAddress();
-    if (asked !== drawn || player.index === null || overdue) {
-      [drawn, drawnAt] = [asked, overdue ? performance.now() : drawnAt];
+    if (asked !== drawn || player.wanted === null || overdue) {
+      drawn = asked;
+      if (overdue) drawnAt = performance.now();
       await refresh();
+      const isSettled = frame && (player.wanted === null || player.wanted.number === frame.number);
+      if (isSettled || (frame && player.playing && overdue)) player.writeAddress(frame);
     }
+    drawStatus();
+    mendFocus();
   } finally {
     setTimeout(loop, PAUSE_MS);
   }
 }
 
 function ask(question) {
-  player.question = byId("question").value = question;
+  player.question = question;
+  byId("question").value = question;
 }
 
-function goTo(index) {
-  if (frame) player.goTo(index === null ? null : Math.max(0, index));
+function goTo(wanted) {
+  if (frame) player.goTo(wanted);
   page = null;
 }
 
@@ -109,40 +118,44 @@ function readAddress() {
   ask(player.question);
 }
 
-const step = (cycles) => () => goTo(Math.floor(player.index ?? frame?.index) + cycles);
+function step(cycles) {
+  const [first, last] = frame.source.span;
+  goTo({ index: Math.min(Math.max(first, (player.wanted?.index ?? frame.index) + cycles), last) });
+}
+
 const clicks = {
-  back: step(-1),
-  forward: step(1),
-  play: () => player.toggle(frame?.index ?? null),
+  back: () => step(-1),
+  forward: () => step(1),
+  play: () => player.toggle(frame),
   speed: () => player.nextSpeed(),
   now: () => goTo(null),
   earlier: () => (page = Math.max(0, story.page - 1)),
   later: () => (page = story.page + 1),
-  close() {
-    clicked = null;
-    ask("");
-  },
+  close: () => ask(""),
 };
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
-  if (!button) return;
+  if (!button || !frame) return;
   if (button.dataset.event) {
-    clicked = story.events[button.dataset.event];
-    if (clicked.index < frame.source.span[0]) return;
-    player.goTo(clicked.index);
-    ask(clicked.question);
-  } else if (button.dataset.question) {
-    clicked = null;
-    ask(button.dataset.question);
-  } else clicks[button.id]?.();
+    const event = story.events[button.dataset.event];
+    if (event.index < frame.source.span[0]) return;
+    goTo({ index: event.index });
+    ask(event.question);
+  } else if (button.dataset.question) ask(button.dataset.question);
+  else clicks[button.id]?.();
+});
+document.addEventListener("keydown", ({ key, target }) => {
+  if (key === "Escape" && target !== byId("search")) ask("");
 });
 byId("ask").addEventListener("submit", (event) => {
   event.preventDefault();
   ask(byId("question").value.trim());
 });
 byId("only").addEventListener("change", () => (page = null));
-slider.addEventListener("input", () => goTo(Number(slider.value)));
+slider.addEventListener("input", () => goTo({ index: Number(slider.value) }));
 window.addEventListener("hashchange", readAddress);
+// The status has a timer of its own, since a stalled link holds up the loop.
+setInterval(drawStatus, STATUS_MS);
 readAddress();
 loop();

@@ -1,10 +1,11 @@
 // The picture of the scene, seen from in front of the robot and above, and its percepts.
 
-import { byId, html, number, show, svg } from "./dom.js";
+import { byId, faint, html, item, number, show, svg } from "./dom.js";
 import { Labels } from "./labels.js";
 
 const TILT = 0.6;
 const MOST_LABELS = 80;
+const MOST_STATES = 60;
 let view = { run: null }; // Its bounds only grow within a run, so that the picture holds still.
 
 const finite = (value, otherwise) => (Number.isFinite(value) ? value : otherwise);
@@ -13,20 +14,36 @@ const located = ({ attributes: { x, y } }) => Number.isFinite(x) && Number.isFin
 const inHand = (object) => object.held && !(object.state === "seen" && located(object));
 const stateOf = ({ held, state }) => (held ? "held" : state === "seen" ? "" : state);
 
-export function showScene({ run, objects }) {
+export function showScene({ run, objects: perceived }) {
+  const objects = perceived.filter(({ matters }) => matters);
   const shapes = objects.filter((object) => located(object) && !inHand(object)).map(shape).sort((a, b) => a.order - b.order);
   if (view.run !== run) view = { run, bounds: null };
   for (const { u, v, reach } of shapes) {
     const [left, right, top, bottom] = view.bounds ?? [u, u, v, v];
     view.bounds = [Math.min(left, u - reach), Math.max(right, u + reach), Math.min(top, v - reach), Math.max(bottom, v + reach)];
   }
-  // With nothing to draw, the percepts take the picture's place.
-  if (view.plain !== !view.bounds) byId("details").open = view.plain = !view.bounds;
-  byId("scene").classList.toggle("empty", view.plain);
-  show("scene", ...(view.plain ? [] : picture(shapes, objects.filter(inHand))));
-  const unseen = objects.filter(({ unseen, held }) => unseen || held);
-  show("states", ...unseen.slice(0, 12).map(({ name, unseen }) => html("li", {}, html("code", {}, name), ` is ${unseen || "held"}`)));
-  show("percepts", ...(objects.length ? objects.map(percept) : [html("li", {}, "Nothing is perceived.")]));
+  byId("scene").classList.toggle("empty", !view.bounds);
+  show("scene", ...(view.bounds ? picture(shapes, objects.filter(inHand)) : []));
+  showStates(objects, perceived.length - objects.length);
+  const lines = byId("details").open ? perceived.map(percept) : [];
+  show("percepts", ...lines);
+}
+
+// The objects that are out of sight come first. One that is drawn, and has no state, is left out.
+function showStates(objects, unused) {
+  const isNews = ({ unseen, held }) => Boolean(unseen || held);
+  const listed = objects.filter((object) => isNews(object) || object.states.length || !view.bounds).toSorted((a, b) => isNews(b) - isNews(a));
+  const line = ({ kind, name, attributes, states, unseen, held, state }) => {
+    const words = states.map((key) => `${key} ${number(attributes[key])}`);
+    const sight = isNews({ unseen, held }) ? [html("span", { class: state === "missing" ? "wrong" : "" }, ` is ${unseen || "held"}`)] : [];
+    return item(faint(`${kind} `), html("code", {}, name), ...sight, words.length ? `: ${words.join(", ")}` : "");
+  };
+  const notes = [
+    listed.length > MOST_STATES && `and ${listed.length - MOST_STATES} more`,
+    unused && `${unused} that the domain does not use ${unused === 1 ? "is" : "are"} left out`,
+    !objects.length && !unused && "Nothing is perceived.",
+  ];
+  show("states", ...listed.slice(0, MOST_STATES).map(line), ...notes.filter(Boolean).map((note) => item(faint(note))));
 }
 
 function shape(object) {

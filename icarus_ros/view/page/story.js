@@ -8,7 +8,7 @@ export function showStory({ events, page, pages, marks }, frame) {
   const [first, last] = frame.source.span;
   const current = events.findLastIndex(({ index }) => index <= frame.index);
   const items = events.map(({ index, time, kind, text, reason, wrong, good }, position) => {
-    const classes = [kind === "episode" && "heading", wrong && "wrong", good && "ending", index > frame.index && "future"];
+    const classes = [kind === "episode" && "heading", kind === "gap" && "past", wrong && "wrong", good && "ending", index > frame.index && "future"];
     const attributes = { type: "button", "data-event": position, class: classes.filter(Boolean).join(" ") };
     if (position === current) attributes["aria-current"] = "step";
     const gone = index < first ? [faint(" (too long ago to show)")] : [];
