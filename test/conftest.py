@@ -61,11 +61,17 @@ def private_user_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "ros-log"))
 
 
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    started = Browser(tmp_path_factory.mktemp("browser"))
+    yield started
+    started.driver.quit()
+
+
 @pytest.fixture
-def browser(tmp_path):
-    page = Browser(tmp_path)
-    yield page
-    page.driver.quit()
+def browser(chromium):
+    yield chromium
+    chromium.reset()
 
 
 @pytest.hookimpl(hookwrapper=True)

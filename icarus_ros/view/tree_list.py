@@ -12,6 +12,11 @@ from icarus_ros.view.replay import Replay, row_of
 
 MAX_LATER = 50  # Of a tree's steps that are done, and of those to come.
 
+# What a candidate may be, beside a rival.
+CHOSEN = "chosen"
+RUNNING = "running"
+WAITING = "waiting"
+
 
 def describe_trees(moment: Moment) -> list[dict[str, Any]]:
     """Each has its steps that are done, in flight and `later`, and why any that is due `waits`.
@@ -43,7 +48,7 @@ def describe_candidates(moment: Moment, trees: list[dict[str, Any]]) -> list[dic
     if running:
         rows[0]["role"] = _role_of_leader(moment, running.skill, trees)
     unweighed = [
-        {"skill": tree["skill"], "steps": [], "role": "running"}
+        {"skill": tree["skill"], "steps": [], "role": RUNNING if tree["steps"] else WAITING}
         for tree in trees
         if tree["skill"] and not (running and running.skill == tree["skill"])
     ]
@@ -52,11 +57,10 @@ def describe_candidates(moment: Moment, trees: list[dict[str, Any]]) -> list[dic
 
 def _role_of_leader(moment: Moment, skill: str, trees: list[dict[str, Any]]) -> str:
     chosen = moment.inputs.chosen
-    is_new = bool(chosen) and not chosen[0]
-    is_under_way = any(tree["skill"] == skill for tree in trees)
-    if is_new:
-        return "chosen" if is_under_way else "chosen, but it cannot start yet"
-    return "running" if is_under_way else ""
+    own = [tree for tree in trees if tree["skill"] == skill]
+    if not any(tree["steps"] for tree in own):
+        return WAITING if own or chosen else ""
+    return CHOSEN if chosen and not chosen[0] else RUNNING
 
 
 def _tree(skill: str, done: list[str], later: list[str]) -> dict[str, Any]:

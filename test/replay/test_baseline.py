@@ -92,9 +92,12 @@ def test_the_table_of_beliefs_has_the_unlisted_ones(recorded, tmp_path):
 def test_the_page_counts_the_unlisted_beliefs_and_knows_the_goal(recorded, tmp_path):
     messages, believed = recorded
     history, _ = read_history(Bag(as_bag(tmp_path, messages)), None)
-    with history.moment(69) as (_, moment):
+    with history.moment(69) as moment:
         page = describe(moment)
-    assert len(page["beliefs"]) + page["other_beliefs"]["count"] == len(believed[70])
+        found = describe(moment, search="IN p0 b0")
+    listed = [row for row in page["beliefs"] if not (row["change"] and row["change"]["lost"])]
+    assert len(listed) + page["other_beliefs"]["count"] == len(believed[70])
+    assert "(in p0 b0)" in [row["text"] for row in found["beliefs"]]
     goal = {part["text"]: part["holds"] for part in page["goal"]}
     assert (goal["(in p0 b0)"], goal["(in p9 b2)"]) == (True, False)
 

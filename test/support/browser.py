@@ -30,6 +30,11 @@ class Browser:
         self.driver = webdriver.Chrome(options, webdriver.ChromeService(driver))
         self.resize(1366, 900)
 
+    def reset(self):
+        self.driver.get("about:blank")
+        self.resize(1366, 900)
+        self.errors()
+
     def resize(self, width, height):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 600}
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
@@ -49,6 +54,23 @@ class Browser:
             assert time.monotonic() < deadline, f"{selector} shows {found!r}, not {text!r}"
             time.sleep(0.05)
 
+    def until(self, script):
+        deadline = time.monotonic() + 60
+        while not self.run(f"return {script}"):
+            assert time.monotonic() < deadline, f"never true: {script}"
+            time.sleep(0.05)
+
+    def box(self, selector):
+        return self.run(
+            "return document.querySelector(arguments[0]).getBoundingClientRect().toJSON()", selector
+        )
+
+    def drag(self, x, y, by=0):
+        """A click at a place in the window, or a drag to the right from there."""
+        for kind, at in ("mousePressed", x), ("mouseMoved", x + by), ("mouseReleased", x + by):
+            event = {"type": kind, "x": at, "y": y, "button": "left", "clickCount": 1}
+            self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", event)
+
     def slide_to(self, index):
         self.run("slider.value = arguments[0]; slider.dispatchEvent(new Event('input'))", index)
 
@@ -63,10 +85,12 @@ class Browser:
     def press(self, *keys):
         webdriver = pytest.importorskip("selenium.webdriver")
         webdriver.ActionChains(self.driver).send_keys(
-            *(getattr(webdriver.Keys, key) for key in keys)
+            *(getattr(webdriver.Keys, key, key) for key in keys)
         ).perform()
 
     def go_to(self, index):
+        """In a history of one run."""
+        self.shows("#clock", "cycle")
         self.slide_to(index)
         self.shows("#clock", f"cycle {index + 1} ")
 

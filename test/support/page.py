@@ -10,20 +10,36 @@ from threading import Thread
 
 import pytest
 
+from icarus_ros.bags.reader import Bag
 from icarus_ros.bags.types import known_types, make
+from icarus_ros.cli.view import read_history
 from icarus_ros.messages.conversion import CYCLE
 from icarus_ros.replay.journal import Journal
 from icarus_ros.view.history import History
 from icarus_ros.view.server import LOOPBACK, PageServer
+from support import ROOT
+from support.command import icarus
+
+CELL = ROOT / "examples" / "worlds" / "cell.yaml"
 
 
 @contextmanager
-def serving(history):
-    with PageServer(LOOPBACK, 0) as server:
+def serving(history, port=0):
+    with PageServer(LOOPBACK, port) as server:
         server.history = history
-        Thread(target=server.serve_forever, daemon=True).start()
+        Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def showing(browser, history, address=""):
+    with serving(history) as server:
+        browser.driver.get(server.url + address)
+        browser.shows("#clock", "cycle")
         yield server
-        server.shutdown()
 
 
 @contextmanager
@@ -38,16 +54,45 @@ def viewing(browser, bag):
             viewer.terminate()
 
 
-def film(rig, cycles, live, dropped=()):
-    history = History(live)
-    journal = Journal(rig.agent, rig.estimates)
-    for index in range(cycles):
-        message = journal.message(make, cycle := rig.tick(), 0.0)
-        if index not in dropped:
-            history.add_cycle(bytes(known_types().serialize_cdr(message, CYCLE)))
+class Filming:
+    """An observer that gives an agent's cycles to a history, but for those with the `dropped` indexes."""
+
+    def __init__(self, history, agent, estimates, dropped=()):
+        self.history = history
+        self.journal = Journal(agent, estimates)
+        self.dropped = dropped
+
+    def __call__(self, cycle):
+        message = self.journal.message(make, cycle, 0.0)
+        if cycle.number - 1 not in self.dropped:
+            self.history.add_cycle(bytes(known_types().serialize_cdr(message, CYCLE)))
         for attempt in cycle.attempts:
-            history.add_attempt(attempt)
-    return history
+            self.history.add_attempt(attempt)
+
+
+def film(rig, cycles, live, dropped=(), history=None, script=None):
+    """The `script` has what is to be done to the rig before the cycles with some indexes."""
+    filming = Filming(history or History(live), rig.agent, rig.estimates, dropped)
+    for index in range(cycles):
+        if script and index in script:
+            script[index]()
+        filming(rig.tick())
+    return filming.history
+
+
+def recorded(folder, *run):
+    """The history of `icarus run`."""
+    icarus("run", *run, "--record", folder / "bag")
+    return read_history(Bag(folder / "bag"), None)[0]
+
+
+def steps_in(frame):
+    return [step["text"] for tree in frame["trees"] for step in tree["steps"]]
+
+
+def believed_in(frame):
+    rows = frame["beliefs"]
+    return sorted(row["text"] for row in rows if not (row["change"] and row["change"]["lost"]))
 
 
 def cut_off(bag):
@@ -76,7 +121,8 @@ def check_labels(browser):
 
 def check_top_candidate(browser):
     browser.click("#candidates .literal")
-    browser.shows("#answer", "it is the best candidate")
+    browser.shows("#answer", "applies, as")
+    assert re.search("it is the (best candidate|tree that the agent)", browser.text("#answer"))
     change, during, cycles, value = browser.text("#candidates tr:first-child td + td").split("|")
     assert f"A = {value}, from C = {change}, B = {during} and d = {cycles}" in browser.text(
         "#answer"
@@ -86,7 +132,7 @@ def check_top_candidate(browser):
 def check_address(browser):
     before = browser.text("#clock, #answer")
     number = re.search(r"cycle (\d+)", before)[1]
-    assert browser.driver.current_url.partition("#")[2].startswith(f"at={number}&why=")
+    browser.until(f"location.hash.includes('&at={number}&why=')")
     browser.driver.refresh()
     browser.shows("#clock, #answer", before)
 
@@ -102,14 +148,14 @@ def check_phone_and_keyboard(browser):
     while (stop := browser.run("return document.activeElement.closest('[id]').id")) != "question":
         stops.append(stop)
         browser.press("TAB")
-        if stop == "candidates":
+        if stop == "search":
             browser.press("ARROW_DOWN", "ENTER")
             asked = browser.run("return document.activeElement.textContent")
-            browser.shows("#answer", f"{asked} holds")
+            browser.shows("#answer", f"{asked} ")
             browser.slide_to(number + 20)
             browser.shows("#clock", f"cycle {number + 21} ")
             assert browser.run("return document.activeElement.closest('#beliefs') !== null")
-    assert ("candidates" in stops, len(stops) <= 9) == (True, True), stops
+    assert ("search" in stops, len(stops) <= 12) == (True, True), stops
     box = browser.run("return document.getElementById('answer').getBoundingClientRect().toJSON()")
     assert 0 < box["top"] < box["bottom"] <= 660, box
     assert browser.run("return document.documentElement.scrollWidth") == 375

@@ -28,9 +28,9 @@ def test_no_answer_contradicts_the_candidates(run, tmp_path):
     known = []
     checked = 0
     for index in range(history.span[1] + 1):
-        with history.moment(index) as (_, moment):
+        with history.moment(index) as moment:
             frame = describe(moment)
-            rows = frame["candidates"]
+            rows = [row for row in frame["candidates"] if "value" in row]
             known = sorted({*known, *(row["skill"] for row in rows)})
             for row in rows:
                 answer = moment.why(row["skill"])
@@ -39,9 +39,8 @@ def test_no_answer_contradicts_the_candidates(run, tmp_path):
                 )
                 assert f"as {' '.join(row['steps'])}: {worth.format(**row)}" in answer, index
                 assert "does not apply" not in answer, index
-                assert ("it is the best" in answer) == (
-                    row["skill"] == rows[0]["skill"] and not frame["learner"]
-                ), index
+                wins = "it is the best" in answer or "it is the tree that" in answer
+                assert wins == (row["skill"] == rows[0]["skill"] and not frame["learner"]), index
                 assert (f"once {frame['after']} succeeds" in answer) == bool(frame["after"]), index
                 checked += 1
             # One that was a candidate at some other time is searched for afresh, and must not win.
@@ -54,5 +53,5 @@ def test_no_answer_contradicts_the_candidates(run, tmp_path):
                 assert "it is the best" not in answer, index
                 assert "it would beat" not in answer, index
                 for value in re.findall(r"A = ([-\d.e+]+)", answer):
-                    assert float(value) <= float(f"{rows[0]['value']:.4g}"), index
+                    assert float(value) <= float(f"{max(row['value'] for row in rows):.4g}"), index
     assert checked > 10

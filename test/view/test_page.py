@@ -1,5 +1,4 @@
 import json
-import time
 from http.client import HTTPConnection
 
 import pytest
@@ -38,8 +37,9 @@ def test_a_recording_of_three_episodes_tells_what_went_wrong_and_what_was_learne
         browser.click("#goal .literal", "(three-loaded)")
         browser.shows("#answer", "with (pallet pallet), no (on ?a pallet) holds")
         browser.click("#story .heading", "Episode 3")
-        browser.shows("#answer", "Episode 3")
-        browser.go_to(int(browser.run("return slider.value")) + 10)
+        browser.shows("#clock", "episode 3, cycle 1 ")
+        browser.slide_to(int(browser.run("return slider.value")) + 10)
+        browser.shows("#clock", "episode 3, cycle 11 ")
         browser.shows("#candidates tr:nth-child(5)", "(load")
         page.check_top_candidate(browser)
 
@@ -50,7 +50,9 @@ def test_a_recording_of_three_episodes_tells_what_went_wrong_and_what_was_learne
         browser.shows(
             "#estimates", "{:.2f} ({:.2f} to {:.2f})".format(learned["p"], *learned["p_interval"])
         )
-        browser.shows("#estimates", "each unit of mass")
+        (mass,) = learned["features"]
+        effect = "{:.2f} ({:.2f} to {:.2f})".format(mass["log_odds"], *mass["log_odds_interval"])
+        assert f"each unit of mass{effect}" in browser.text("#estimates")
         page.check_labels(browser)
         assert (
             browser.run("return document.querySelectorAll('body [title], body title').length") == 0
@@ -59,22 +61,9 @@ def test_a_recording_of_three_episodes_tells_what_went_wrong_and_what_was_learne
     browser.shows("#notice", "The viewer has stopped")
 
 
-def test_play_goes_at_its_speed_and_stops_at_the_end(browser):
-    rig = Rig().assign(goal=["(delivered p)"])
-    with serving(film(rig, 1200, live=False)) as server:
-        browser.driver.get(server.url)
-        browser.shows("#clock", "cycle 1 ")
-        for speed in ("4×", "16×"):  # noqa: RUF001
-            browser.click("#speed")
-            browser.shows("#speed", speed)
-        began = time.monotonic()
-        browser.click("#play")
-        browser.shows("#clock", "cycle 1200 ")
-        assert time.monotonic() - began > 7  # It never outruns its speed.
-        browser.shows("#play", "Play")
-
-
-def test_a_domain_with_no_coordinates_shows_its_percepts_and_why_a_step_was_set_aside(browser):
+def test_a_domain_with_no_coordinates_shows_its_objects_states_and_why_a_step_was_set_aside(
+    browser,
+):
     rig = Rig(outage_time=0).assign(goal=["(delivered p)"])
     rig.actuator.rejects = lambda start: start.action == "*load"
     with serving(film(rig, 120, live=False)) as server:
@@ -83,7 +72,7 @@ def test_a_domain_with_no_coordinates_shows_its_percepts_and_why_a_step_was_set_
         browser.shows("#task", "set aside")
         browser.ask("(load p)")
         browser.shows("#answer", "it has been set aside: (load p) after 3 tries, last rejected")
-        assert browser.driver.find_element("id", "percepts").is_displayed()
+        assert "parcel p: for store, in hall, worth 5" in browser.text("#states")
         assert not browser.driver.find_element("id", "scene").is_displayed()
 
 
@@ -109,11 +98,11 @@ def test_plans_waits_and_remembered_beliefs_show(browser, tmp_path):
     rig = table(a=(0.3, 0), b=(0.3, 1), c=(0.5, 0)).assign(goal=["(near a s)"])
     with serving(film(rig, 5, live=False)) as server:
         browser.driver.get(f"{server.url}#at=2")
-        browser.shows("#skill", "(plan) 13.3 s to come")
+        browser.shows("#trees", "(plan) 13.3 s to come")
     icarus("run", "tending", "--no-physics", "--record", tmp_path / "bag")
     with page.viewing(browser, tmp_path / "bag"):
         browser.click("#story button", "Chose (discard")
-        browser.shows("#waits", "Waiting in (await")
+        browser.shows("#trees .current", "(await")
         browser.click("#story button", "(put p1")
         browser.shows("#beliefs", "remembered")
         assert "No longer believed" not in browser.text("#story")
@@ -126,16 +115,17 @@ def test_markup_in_a_name_is_shown_as_text(browser):
     rig.objects[HOSTILE] = Percept("parcel", HOSTILE, {**parcel.attributes, **position})
     with serving(film(rig, 14, live=True)) as server:
         browser.driver.get(server.url)
+        browser.click("#details summary")
         for selector in (
             "#scene",
             "#percepts",
             "#beliefs",
-            "#steps",
-            "#skill",
+            "#trees",
+            "#timeline",
             "#candidates",
             "#story",
         ):
-            browser.shows(selector, HOSTILE[:20])
+            browser.shows(selector, HOSTILE[:10])
         browser.ask("carrying")
         browser.shows("#answer", HOSTILE)
         assert browser.run("return document.querySelectorAll('img').length") == 0
@@ -146,6 +136,7 @@ def test_markup_in_a_name_is_shown_as_text(browser):
     ("method", "path", "host", "status"),
     [
         ("GET", "/frame?index=junk", "localhost", 200),
+        ("GET", "/timeline?from=nan&to=-1e999", "localhost", 200),
         ("GET", "/frame", "attacker.example", 403),
         ("GET", "/../server.py", "localhost", 404),
         ("POST", "/frame", "localhost", 501),

@@ -3,8 +3,9 @@
 import { byId, clock, duration, html, item, show, svg } from "./dom.js";
 
 const AXIS = 18; // Pixels above the lanes.
-const LANE = 28;
-const LETTER = 6; // About the width of one in a bar.
+const LANE = 32;
+const TALLEST = 26;
+const LETTER = 5.8; // About the width of one in a bar.
 const STEPS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400, 43200, 86400];
 
 // For each kind of bar: the sign that its label begins with, and its words in the legend.
@@ -47,7 +48,7 @@ export class Layout {
   laneAt = (y) => Math.min(Math.max(0, Math.floor((y - AXIS) / LANE)), this.data.lanes.length - 1);
 }
 
-const laneName = (name) => name.replace("the whole robot", "robot");
+const laneName = (name) => name.replace("the whole robot", "whole robot");
 
 // Between runs, the only common clock is the time since the first cycle.
 export function timeAt(position, { offset }) {
@@ -102,24 +103,30 @@ function tickLabel(time, step, offset) {
 
 function drawLane({ name, bars, shares }, place, layout, isChosen) {
   const top = layout.top(place);
-  const label = svg("svg", { x: 0, y: top, width: layout.left - 4, height: LANE }, svg("text", { y: 18, class: `lane-name ${isChosen ? "chosen" : ""}` }, laneName(name)));
+  const label = svg("svg", { x: 0, y: top, width: layout.left - 4, height: LANE }, svg("text", { y: LANE / 2 + 4, class: `lane-name ${isChosen ? "chosen" : ""}` }, laneName(name)));
   const rule = svg("line", { class: "rule", x1: 0, x2: layout.width, y1: top, y2: top });
-  const shapes = bars ? drawBars(bars, top, layout) : drawShares(shares, top, layout);
+  const shapes = bars ? drawBars(bars, name, top, layout) : drawShares(shares, top, layout);
   return svg("g", { class: "lane", "data-lane": name }, rule, label, ...shapes);
 }
 
 // An attempt is tall and has an outline. A spell without work is lower.
-function drawBars(bars, top, layout) {
+function drawBars(bars, lane, top, layout) {
   const inOrder = bars.toSorted((a, b) => RARE.includes(a.kind) - RARE.includes(b.kind));
   return inOrder.map(({ from, to, kind, label, cause }) => {
     const x = layout.x(from);
     const width = Math.max(layout.x(to ?? Infinity) - x, RARE.includes(kind) || !cause ? 2 : 0);
-    const height = cause ? 16 : 22;
+    const height = cause ? 18 : TALLEST;
     const y = top + (LANE - height) / 2;
-    const words = shorten(cause || `${KINDS[kind][0]} ${label}`, Math.floor((width - 3) / LETTER));
+    const words = shorten(cause.replace(/^waiting (?=for|to)/, "") || `${KINDS[kind][0]} ${briefly(label, lane)}`, Math.floor((width - 2) / LETTER));
     const text = words ? [svg("svg", { x, y, width, height }, svg("text", { x: 3, y: height / 2 + 4 }, words))] : [];
     return svg("g", { class: `bar kind-${kind} ${cause ? "" : "attempt"}` }, svg("rect", { x, y, width, height }), ...text);
   });
+}
+
+// In the lane of left, (pick left bolt) is "pick bolt".
+function briefly(label, lane) {
+  if (!label.startsWith("(")) return label;
+  return label.slice(1, -1).split(" ").filter((word) => word.toLowerCase() !== lane).join(" ");
 }
 
 function shorten(text, letters) {
@@ -135,8 +142,8 @@ function drawShares(shares, top, layout) {
   const width = (layout.width - layout.left) / count;
   const shapes = [];
   for (let bin = 0; bin < count; bin++) {
-    const heights = kinds.map((kind) => Math.max(22 * shares[kind][bin], RARE.includes(kind) && shares[kind][bin] > 0 ? 2 : 0));
-    const squeeze = Math.min(1, 22 / heights.reduce((sum, height) => sum + height));
+    const heights = kinds.map((kind) => Math.max(TALLEST * shares[kind][bin], RARE.includes(kind) && shares[kind][bin] > 0 ? 2 : 0));
+    const squeeze = Math.min(1, TALLEST / heights.reduce((sum, height) => sum + height));
     let y = top + LANE - 3;
     kinds.forEach((kind, place) => {
       const height = squeeze * heights[place];

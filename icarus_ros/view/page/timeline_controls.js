@@ -147,7 +147,7 @@ export class TimelineControls {
     const bar = lane.bars.findLast(covers);
     if (bar) return describeBar(bar, lane, data);
     const gap = data.gaps.flatMap(({ bars }) => bars ?? []).find(covers);
-    return gap ? describeBar(gap, { name: "" }, data) : `${lane.name}: nothing at ${timeAt(position, data)}.`;
+    return gap ? describeBar(gap, { name: "" }, data) : `${lane.name}: nothing was running or due here at ${timeAt(position, data)}.`;
   }
 
   #placeOf({ clientX, clientY }) {

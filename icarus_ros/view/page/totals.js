@@ -11,39 +11,44 @@ const table = (headings, rows) => {
   return rows.length ? [html("table", {}, head, html("tbody", {}, ...rows))] : [];
 };
 
+// A cause with less than this share of the time is among the others.
+const SLIGHT = 0.005;
+
 export function showTotals({ from, to, resources, skills, idle }) {
   const share = (seconds) => `${((100 * seconds) / Math.max(to - from, 1e-9)).toFixed(0)}%`;
+  const slight = SLIGHT * (to - from);
   show("totals-window", `in these ${duration(to - from)}`);
-  show("resource-totals", ...longestWait(resources), ...table(["Resource", "Working", "Waiting"], resources.flatMap(resource)));
+  show("resource-totals", ...longestWait(resources), ...table(["Resource", "Working", "Waiting"], resources.flatMap((each) => resource(each, slight))));
 
   const verdicts = (counts) => Object.keys(KINDS).flatMap((kind) => (counts[kind] ? [`${counts[kind]} ${KINDS[kind][1]}`] : [])).join(", ");
   const skill = ({ skill, verdicts: counts, seconds }) => row([html("code", {}, skill), faint(` ${verdicts(counts)}`)], duration(seconds), share(seconds));
   show("skill-totals", ...table(["Skill", "Time", "Share"], skills.map(skill)));
 
   const cause = ({ kind, cause, seconds }) => row([swatch(kind), cause], duration(seconds), share(seconds));
-  show("idle-totals", ...table(["No action ran, because", "Time", "Share"], abridged(idle, MOST_ROWS).map(cause)));
+  show("idle-totals", ...table(["No action ran, because", "Time", "Share"], abridged(idle, MOST_ROWS, slight).map(cause)));
 }
 
 function longestWait([first, second]) {
   if (!first?.waiting) return [];
   const isTie = second && duration(second.waiting) === duration(first.waiting);
   const who = isTie ? `${first.resource} and ${second.resource}` : first.resource;
-  const why = isTie ? "" : ` Its longest cause: ${first.causes[0].cause}.`;
+  const why = isTie ? "" : ` Of that, ${duration(first.causes[0].seconds)}: ${first.causes[0].cause}.`;
   return [html("p", {}, html("b", {}, who), ` waited most, for ${duration(first.waiting)}.${why}`)];
 }
 
-function resource({ resource, working, waiting, causes }) {
+function resource({ resource, working, waiting, causes }, slight) {
   const cause = ({ kind, cause, seconds }) => {
     const line = row([swatch(kind), cause], "", duration(seconds));
     line.className = "cause";
     return line;
   };
-  return [row(html("b", {}, resource), duration(working), duration(waiting)), ...abridged(causes, MOST_CAUSES).map(cause)];
+  return [row(html("b", {}, resource), duration(working), duration(waiting)), ...abridged(causes, MOST_CAUSES, slight).map(cause)];
 }
 
-function abridged(causes, most) {
-  if (causes.length <= most + 1) return causes;
-  const rest = causes.slice(most);
+function abridged(causes, most, slight) {
+  const listed = causes.filter(({ seconds }, place) => place < most && seconds >= slight);
+  const rest = causes.slice(listed.length);
+  if (rest.length < 2) return causes;
   const seconds = rest.reduce((sum, each) => sum + each.seconds, 0);
-  return [...causes.slice(0, most), { kind: "idle", cause: `${rest.length} other causes`, seconds }];
+  return [...listed, { kind: "idle", cause: `${rest.length} other causes`, seconds }];
 }

@@ -31,7 +31,7 @@ def check_the_story(browser):
     ):
         browser.click("#story button", result)
         browser.shows("#task", reason)
-        browser.shows("#answer", reason)
+        browser.shows("#story [aria-current]", reason)
     assert browser.text("#story .heading").count("Episode") == 1
     browser.click("#story .wrong", "No longer believed: (on b c)")
     browser.shows("#answer", "(on b c) is false, because")
