@@ -44,6 +44,11 @@ def has_arm(domain: Domain) -> bool:
     return bool(domain.own_kinds) or any(map(_moves, domain.decompositions))
 
 
+def needs_empty_hand(concept: Concept) -> bool:
+    patterns = (pattern for clause in concept.clauses for pattern in clause.body.percepts)
+    return any((HOLDS, NOTHING) in pattern.attributes for pattern in patterns)
+
+
 def _moves(decomposition: Decomposition) -> bool:
     return decomposition.action is not None and decomposition.action.name == MOVE
 

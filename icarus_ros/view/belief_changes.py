@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from icarus_ros.language.expressions import Variable
+from icarus_ros.language.hands import needs_empty_hand
 from icarus_ros.language.model import Decomposition, Domain, Literal, Term
 from icarus_ros.language.text import fold, words_of
 from icarus_ros.replay.unlisted import changed_texts
@@ -74,12 +75,17 @@ class _Effects:
         self._bindings = dict(zip(skill.parameters, arguments, strict=True))
 
     def may_end(self, concept: str, objects: Sequence[str]) -> bool:
-        """A step ends what it deletes, and any belief about an object that it moves or removes."""
+        """A step ends what it deletes, and any belief about an object that it moves or removes.
+
+        To move an object, it fills a hand, even if that is empty again by the step's end.
+        """
         skill = self._skill
         effects = [*skill.predicted, *skill.on_failure]
         effects += [effect for each in skill.whenever for effect in each.effects]
         deleted = [*skill.clears, *(literal for literal, holds in effects if not holds)]
         if self._any_is(deleted, concept, objects):
+            return True
+        if skill.handles and needs_empty_hand(self._domain.concepts[concept]):
             return True
         if self._any_is(skill.adds, concept, objects):
             return False

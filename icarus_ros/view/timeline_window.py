@@ -56,7 +56,7 @@ class _Window:
 
     def describe_lane(self, lane: Lane) -> dict[str, Any]:
         own = self._columns.where(self._columns.lanes == self._bars.lanes[lane])
-        if len(own.ids) > MAX_BARS:
+        if len(own.ids) > MAX_BARS and self._end > self._start:
             return {"name": lane.name, "shares": self._shares(own)}
         order = np.lexsort((own.ends, own.starts))
         return {"name": lane.name, "bars": [self._describe_bar(own, row) for row in order]}

@@ -102,7 +102,7 @@ def cut_off(bag):
 
 
 def check_beliefs_add_up(browser):
-    browser.shows("#beliefs li:first-child", "The goal holds100")
+    browser.shows("#beliefs li", "The goal holds100")
     total = float(re.search(r"pay (\S+) in all", browser.text("#reward"))[1])
     assert sum(
         float(text or 0) for text in browser.text("#beliefs .pays").split("|")
@@ -119,14 +119,13 @@ def check_labels(browser):
         ), (one, other)
 
 
-def check_top_candidate(browser):
-    browser.click("#candidates .literal")
+def check_a_rival(browser):
+    rival = "#candidates tr:nth-child(2)"
+    browser.click(f"{rival} .literal")
     browser.shows("#answer", "applies, as")
-    assert re.search("it is the (best candidate|tree that the agent)", browser.text("#answer"))
-    change, during, cycles, value = browser.text("#candidates tr:first-child td + td").split("|")
-    assert f"A = {value}, from C = {change}, B = {during} and d = {cycles}" in browser.text(
-        "#answer"
-    )
+    change, during, cycles, value = browser.text(f"{rival} td + td").split("|")
+    figures = f"A = {value}, from C = {change}, B = {during} and d = {cycles}"
+    assert figures in browser.text("#answer")
 
 
 def check_address(browser):

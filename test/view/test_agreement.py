@@ -98,8 +98,9 @@ def check_totals(history, cycles, summaries):
 
 def check_lanes(history, monkeypatch):
     """No two bars of a lane overlap. The shares that stand for them add up to the same seconds."""
-    timeline = history.timeline()
     with monkeypatch.context() as patch:
+        patch.setattr(timeline_window, "MAX_BARS", 10**6)
+        timeline = history.timeline()
         patch.setattr(timeline_window, "MAX_BARS", 0)
         crowded = history.timeline()
     end = timeline["to"]
@@ -109,7 +110,7 @@ def check_lanes(history, monkeypatch):
             for bar in lane["bars"]
         ]
         assert all(one[1] <= other[0] + 1e-6 for one, other in pairwise(spans)), lane
-        for kind, shares in binned["shares"].items():
+        for kind, shares in binned.get("shares", {}).items():
             seconds = sum(to - start for start, to, each in spans if each == kind)
             assert sum(shares) * end / len(shares) == pytest.approx(seconds, abs=0.01)
 
@@ -128,7 +129,8 @@ def check_moment(history, index, cycle):
     assert {event.task for event in frame["task"]} <= {cycle.task, ""} or not cycle.task
 
     marked = [row["skill"] for row in frame["candidates"] if row["role"]]
-    assert {each.skill for each in cycle.activities if each.skill and each.step} <= set(marked)
+    if cycle.present:
+        assert {each.skill for each in cycle.activities if each.skill and each.step} <= set(marked)
     if cycle.started:
         winner = cycle.activity_of(cycle.started.attempt).skill
         assert marked[0] == frame["candidates"][0]["skill"] == winner

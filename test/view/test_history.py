@@ -110,7 +110,7 @@ def test_a_released_bag_has_its_story_and_the_reason_of_its_end():
     assert (ending.text, ending.reason.endswith("the goal holds")) == ("The task succeeded", True)
 
 
-@pytest.mark.parametrize("bag", ["format-1/bag", "format-2/waits-bag", "format-6/cell-bag"])
+@pytest.mark.parametrize("bag", ["format-1/physics-bag", "format-2/waits-bag", "format-6/cell-bag"])
 def test_an_old_bag_has_a_bar_for_each_attempt_and_says_that_it_lacks_the_causes(bag):
     history = read_history(Bag(ROOT / "test" / "data" / bag), None)[0]
     timeline = history.timeline()

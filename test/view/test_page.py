@@ -41,16 +41,19 @@ def test_a_recording_of_three_episodes_tells_what_went_wrong_and_what_was_learne
         browser.slide_to(int(browser.run("return slider.value")) + 10)
         browser.shows("#clock", "episode 3, cycle 11 ")
         browser.shows("#candidates tr:nth-child(5)", "(load")
-        page.check_top_candidate(browser)
+        page.check_a_rival(browser)
 
-        browser.slide_to(10**6)
-        browser.shows("#task", "The task succeeded")
+        browser.click("#only option", "Everything")
+        browser.click("#story button", "The task succeeded")
         page.check_beliefs_add_up(browser)
+        browser.slide_to(10**6)
+        browser.shows("#clock", "episode 3")
+        browser.shows("#task", "The task succeeded")
         (learned,) = json.loads(icarus("stats", tmp_path / "file", "--json").stdout)
         browser.shows(
             "#estimates", "{:.2f} ({:.2f} to {:.2f})".format(learned["p"], *learned["p_interval"])
         )
-        (mass,) = learned["features"]
+        mass = next(each for each in learned["features"] if each["name"] == "mass")
         effect = "{:.2f} ({:.2f} to {:.2f})".format(mass["log_odds"], *mass["log_odds_interval"])
         assert f"each unit of mass{effect}" in browser.text("#estimates")
         page.check_labels(browser)

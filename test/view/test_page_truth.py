@@ -104,20 +104,20 @@ def test_a_late_viewer_does_not_say_that_no_task_was_given(browser):
 
 def test_a_task_sent_in_mid_step_is_not_labelled_with_the_old_ones_end(browser):
     rig = courier()
-    script = {6: lambda: rig.assign("second", goal=["(robot-in yard)"])}
-    with showing(browser, film(rig, 11, live=True, script=script)):
+    script = {6: lambda: rig.assign("second", goal=["(at yard)"])}
+    with showing(browser, film(rig, 20, live=True, script=script)):
         browser.shows("#story", "Another task was preempted: achieve (delivered p)")
-        assert (browser.text("#task"), browser.text("#goal")) == ("", "(robot-in yard)")
+        assert (browser.text("#task"), browser.text("#goal")) == ("", "(at yard)")
 
 
 def test_a_plan_that_wins_is_the_first_candidate_and_no_answer_names_another_winner(browser):
     rig = table(a=(0.3, 0), b=(0.3, 1), c=(0.5, 0)).assign(goal=["(near a s)"])
-    with showing(browser, film(rig, 5, live=False), "#at=2"):
+    with showing(browser, film(rig, 9, live=False), "#at=2"):
         browser.shows("#candidates tr:first-child", "(plan)chosen")
         browser.click("#candidates tr:nth-child(2) .literal")
         browser.shows("#answer", "it loses to (plan)")
-        browser.go_to(3)
-        assert "(plan)running" in browser.text("#candidates tr:first-child")
+        browser.slide_to(3)
+        browser.shows("#candidates tr:first-child", "(plan)running")
 
 
 def test_a_knock_is_listed_although_the_step_in_flight_names_that_block(browser):

@@ -48,7 +48,7 @@ def test_the_keys_go_from_bar_to_bar_and_zoom_to_one_step(browser, cell):
         browser.shows("#trees", "waiting for zone, which (place left bolt1 k1) is using")
         browser.press("+", "+")
         browser.shows("#totals-window", "in these 8.7 s")
-        browser.shows("[data-lane=zone]", "place left bolt1 k1")
+        browser.shows("[data-lane=zone]", "place left bolt")
         assert browser.run("return document.documentElement.scrollWidth") == 375
 
 

@@ -10,13 +10,13 @@ rosbag2_bagfile_information:
     message_count: 218
     path: learned-bag.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798922066886704896
+      nanoseconds_since_epoch: 1798950505743117824
   message_count: 218
   relative_file_paths:
   - learned-bag.mcap
   ros_distro: jazzy
   starting_time:
-    nanoseconds_since_epoch: 1798922066886704896
+    nanoseconds_since_epoch: 1798950505743117824
   storage_identifier: mcap
   topics_with_message_count:
   - message_count: 104
