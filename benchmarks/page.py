@@ -1,10 +1,14 @@
-"""How long `icarus view` takes to open an eight-hour bag, its memory, and the time of a jump.
+"""How long `icarus view` takes to open an eight-hour bag, its memory, and the time of each answer.
 
-Ten episodes of the `knock` world are recorded in physics, and then repeated under new run ids until the
-bag has 288,000 cycles. As in a node's bag, there are two percepts messages to a cycle. A jump is all that
-the page asks for at a random cycle: the frame, an answer and the story.
+Each bag has 288,000 cycles. For the first, ten episodes of the `knock` world are recorded in physics, and
+then repeated under new run ids. As in a node's bag, there are two percepts messages to a cycle. The second
+is one run of two arms that share a zone, recorded through the Python interface on a simulated clock.
+
+A jump is all that the page asks for at a random cycle: the frame, an answer and the story. The timeline
+is asked for random windows, from a second long to the whole bag.
 """
 
+import logging
 import random
 import subprocess
 import sys
@@ -15,7 +19,9 @@ from urllib.request import urlopen
 
 import numpy as np
 from demo_load import peak_megabytes
+from shift import Robot
 
+from icarus_ros.api import Executive
 from icarus_ros.bags.decoding import decode
 from icarus_ros.bags.reader import Bag
 from icarus_ros.bags.types import known_types
@@ -25,9 +31,28 @@ from icarus_ros.messages.conversion import CYCLE, PERCEPTS
 CYCLES = 288_000
 JUMPS = 100
 ICARUS = [sys.executable, "-m", "icarus_ros"]
+TWO_ARMS = """
+(pick (?arm) :uses (?arm) :action ((*tuck)) :duration 5 :tries 9)
+(place (?arm) :uses (?arm zone) :action ((*load)) :duration 6 :tries 9)
+(pack (?arm) :skills ((pick ?arm) (place ?arm)))
+(kit () :skills ((:together (pack left) (pack right))))
+"""
 
 
-def record(folder):
+def record_shift(folder):
+    robot = Robot(random.Random(0))
+    options = {"experience": None, "clock": lambda: robot.now, "record": folder / "shift"}
+    with Executive(TWO_ARMS, robot, **options) as executive:
+        is_free = True
+        for number in range(1, CYCLES + 1):
+            robot.now = number / 10
+            if is_free:
+                executive.assign(intention="(kit)")
+            is_free = bool(executive.step([]).endings)
+    return folder / "shift"
+
+
+def record_episodes(folder):
     command = [*ICARUS, "run", "knock", "--episodes", "10", "--quiet", "--record", folder / "short"]
     subprocess.run(command, capture_output=True, check=False)
     messages = [
@@ -54,39 +79,50 @@ def record(folder):
     raise SystemExit("the short recording has no cycles")
 
 
-def measure(bag):
+def timed(url, *paths):
+    began = time.monotonic()
+    for path in paths:
+        if b'"error"' in (answer := urlopen(url + path).read()):
+            raise SystemExit(answer)
+    return time.monotonic() - began
+
+
+def measure(bag, question):
     began = time.monotonic()
     rng = random.Random(0)
-    jumps = []
     with subprocess.Popen(
         [*ICARUS, "view", bag, "--port", "0"], stdout=subprocess.PIPE, text=True
     ) as viewer:
-        url = (
-            next(line for line in viewer.stdout if line.startswith("Showing"))
-            .split(" at ")[1]
-            .split(";")[0]
-        )
-        urlopen(f"{url}frame?index=0").read()
+        line = next(line for line in viewer.stdout if line.startswith("Showing"))
+        url = line.split(" at ")[1].split(";")[0]
+        timed(url, "frame?index=0")
+        windows = [timed(url, "timeline")]
         opened = time.monotonic() - began
-        for index in rng.sample(range(CYCLES), JUMPS):
-            began = time.monotonic()
-            for path in ("frame?", "why?question=(advance+a+b)&", "story?"):
-                if b'"error"' in (answer := urlopen(f"{url}{path}index={index}").read()):
-                    raise SystemExit(answer)
-            jumps.append(time.monotonic() - began)
+        jumps = []
+        for index in rng.sample(range(int(0.95 * CYCLES)), JUMPS):
+            paths = ("frame?", f"why?question={question}&", "story?")
+            jumps.append(timed(url, *(f"{path}index={index}" for path in paths)))
+            length = (CYCLES / 10) ** rng.random()
+            start = rng.uniform(0, CYCLES / 10 - length)
+            windows.append(timed(url, f"timeline?from={start}&to={start + length}"))
         megabytes = peak_megabytes(viewer)
         viewer.terminate()
-    jump = f"a jump takes {np.median(jumps):.2f} s, at worst {max(jumps):.2f}"
-    return f"opened in {opened:.1f} s, {megabytes:.0f} MB; {jump}"
+    return (
+        f"opened in {opened:.1f} s, {megabytes:.0f} MB; "
+        f"a jump takes {np.median(jumps):.3f} s, at worst {max(jumps):.3f}; "
+        f"the timeline takes {np.median(windows):.3f} s, at worst {max(windows):.3f}"
+    )
 
 
 def main():
+    logging.disable(logging.WARNING)  # Or each aborted step would be printed.
     with tempfile.TemporaryDirectory() as folder:
-        (file,) = (bag := record(Path(folder))).glob("*.mcap")
-        print(f"{file.stat().st_size / 1e6:.0f} MB: {measure(bag)}", flush=True)
+        (file,) = (bag := record_episodes(Path(folder))).glob("*.mcap")
+        print(f"episodes: {measure(bag, '(advance+a+b)')}", flush=True)
         with file.open("r+b") as cut:
             cut.truncate(int(0.97 * file.stat().st_size))
-        print(f"cut off, and so without its index: {measure(bag)}")
+        print(f"cut off, and so without its index: {measure(bag, '(advance+a+b)')}", flush=True)
+        print(f"two arms: {measure(record_shift(Path(folder)), '(pack+left)')}")
 
 
 if __name__ == "__main__":
