@@ -109,10 +109,10 @@ def check_beliefs_add_up(browser):
     ) == pytest.approx(total)
 
 
-def check_labels(browser):
+def check_labels(browser, expected):
     script = "return [...document.querySelectorAll('#scene text')].map(n => [n.textContent, n.getBBox()]).map(([t, b]) => [t, b.x, b.y, b.width, b.height])"
     labels = browser.run(script)
-    assert {f"{number:02}" for number in range(1, 25)} <= {text for text, *_ in labels}
+    assert set(expected) <= {text for text, *_ in labels}
     for (one, x, y, width, height), (other, u, v, wide, high) in combinations(labels, 2):
         assert (
             x + width <= u + 1 or u + wide <= x + 1 or y + height <= v + 1 or v + high <= y + 1

@@ -56,7 +56,7 @@ def test_a_recording_of_three_episodes_tells_what_went_wrong_and_what_was_learne
         mass = next(each for each in learned["features"] if "mass" in each.values())
         effect = "{:.2f} ({:.2f} to {:.2f})".format(mass["log_odds"], *mass["log_odds_interval"])
         assert f"each unit of mass{effect}" in browser.text("#estimates")
-        page.check_labels(browser)
+        page.check_labels(browser, ["pallet", *"bcef"])
         assert (
             browser.run("return document.querySelectorAll('body [title], body title').length") == 0
         )

@@ -39,7 +39,7 @@ def check_the_story(browser):
     page.check_beliefs_add_up(browser)
     browser.shows("#estimates", "each unit of reach")
     browser.shows("#scene text", "c (hidden)")
-    page.check_labels(browser)
+    page.check_labels(browser, [f"{spot:02}" for spot in range(1, 25)])
     browser.click("#story button", "(pickup b) succeeded")
     browser.shows("#scene text", "b (held)")
     browser.click("#story button", "Chose (advance a b)")
