@@ -292,7 +292,7 @@ class Recall:
         if self._claim and left is self._left and (left.facts or job.concepts):
             self._log.info(
                 f"remembering {list_facts(memory.facts)} from {self._claim.path}; "
-                "the parameter forget starts afresh"
+                "the parameter forget clears that"
             )
         denied = memory.facts & job.denied
         if denied:

@@ -68,7 +68,7 @@ def command(
     rows = trajectory.positions - sag(arm, state) if loaded else trajectory.positions
     if np.abs(errors).max() > OFF_PATH:
         joint = np.abs(errors).argmax()
-        cause = f"{arm.joints[joint]} stands {abs(errors[joint]):.2f} rad from its command"
+        cause = f"{arm.joints[joint]} is {abs(errors[joint]):.2f} rad from its command"
         raise Fault(f"{cause}; free the arm, or activate its controller again")
     present = state.measured - errors
     metres = math.dist(arm.position(present), arm.position(rows[0])) + _DRIFT

@@ -300,7 +300,7 @@ class MoveExecution:
         try:
             return motion.trajectory(state.measured)
         except IcarusError as error:
-            raise Halt(Status.ABORTED, f"from where the arm has come to stand, {error}") from None
+            raise Halt(Status.ABORTED, f"from where the arm has stopped, {error}") from None
 
     def _follow(self, trajectory: Trajectory) -> Ticks:
         driver = self._driver

@@ -31,7 +31,7 @@ _SHOWN_BEFORE_MARK = 100  # Characters of a long source line,
 _SHOWN_OF_LINE = 160  # and of the whole excerpt.
 
 
-@click.command()
+@click.command(short_help="Report every problem in a domain.")
 @click.argument("domain", required=False)
 @click.option(
     "--world",

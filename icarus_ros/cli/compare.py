@@ -34,7 +34,7 @@ _SCENES_PER_SEED = 10**6  # Each seed has a range of scenes to itself.
 _BIN_EDGES = 24  # At most, along a learning curve.
 
 
-@click.command()
+@click.command(short_help="Draw the learning curves of several learners.")
 @click.argument("name", metavar="WORLD")
 @click.option(
     "--learner", "learners", multiple=True, metavar="NAME[,NAME=VALUE...]",

@@ -11,7 +11,7 @@ from icarus_ros.robot.config import load_robot
 from icarus_ros.shipped import find_robot
 
 
-@click.command()
+@click.command(short_help="Check a robot's config against the live ROS graph.")
 @click.argument("config")
 @click.option("--namespace", default="", help="The robot's namespace, as for robot.launch.xml.")
 @click.option(
@@ -31,7 +31,7 @@ from icarus_ros.shipped import find_robot
     help="How long to listen for what is missing or slow.",
 )
 def doctor(config: str, namespace: str, tf: str, use_sim_time: bool, mock: bool, wait: int) -> None:
-    """Say whether each topic, transform, server and joint of CONFIG is there and sound.
+    """Say whether each topic, transform, server and joint of CONFIG is there and works.
 
     CONFIG is a robot's config file, or a shipped one's name. Start the robot's drivers first. This only
     looks at the live ROS graph: it moves nothing, and may run beside an agent. For each fault it says

@@ -30,7 +30,7 @@ LISTING_EFFORT = 2000
 """The expansions in which the table must have every candidate. After that it seeks only the best."""
 
 
-@click.command()
+@click.command(short_help="Show the beliefs and the choice in a scene.")
 @click.argument("domain")
 @click.argument("scene", type=click.Path(path_type=Path))
 @click.option(

@@ -11,7 +11,7 @@ from icarus_ros.planning.encoding import encode
 from icarus_ros.planning.pddl import Pddl
 
 
-@click.command()
+@click.command(short_help="Write a world's problem as PDDL.")
 @click.argument("name", metavar="WORLD")
 @FOLDER
 @SEED

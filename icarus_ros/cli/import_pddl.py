@@ -8,7 +8,7 @@ from icarus_ros.cli.folders import FOLDER, write_new
 from icarus_ros.planning.importing.translation import translate
 
 
-@click.command("import")
+@click.command("import", short_help="Turn PDDL into a domain and a world.")
 @click.argument("domain", type=click.Path(path_type=Path))
 @click.argument("problem", type=click.Path(path_type=Path), required=False)
 @FOLDER

@@ -17,7 +17,7 @@ from icarus_ros.learning.experience import Experience
 BATCH = 2000  # Attempts in one transaction.
 
 
-@click.command()
+@click.command(short_help="Learn success rates and durations from bags.")
 @click.argument(
     "sources", metavar="BAG...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )

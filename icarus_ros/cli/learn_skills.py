@@ -36,7 +36,7 @@ class _Source(NamedTuple):
     why_no_plan: str = ""
 
 
-@click.command("learn-skills")
+@click.command("learn-skills", short_help="Learn high-level skills from plans.")
 @click.argument("name", metavar="DOMAIN")
 @click.argument("names", metavar="SOURCE...", nargs=-1, required=True)
 @click.option(

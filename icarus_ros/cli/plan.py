@@ -25,7 +25,7 @@ class _TimedStep(NamedTuple):
     seconds: float
 
 
-@click.command()
+@click.command(short_help="Print a plan, and run nothing.")
 @click.argument("name", metavar="WORLD")
 @SEED
 @EXPERIENCE

@@ -32,7 +32,7 @@ class _Counts:
     decisions: int = 0
 
 
-@click.command()
+@click.command(short_help="Repeat a bag's decisions, or try a change on them.")
 @click.argument("path", metavar="BAG", type=click.Path(path_type=Path))
 @click.option("--domain", metavar="DOMAIN", help="Use this domain in place of the recorded one.")
 @click.option(

@@ -26,7 +26,7 @@ _UNTRIED = "no attempt to go by"
 _USUAL_AGENT = "/agent"
 
 
-@click.command()
+@click.command(short_help="Find wrong effects and conditions, from bags.")
 @click.argument("name", metavar="DOMAIN")
 @click.argument("paths", metavar="BAG...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
@@ -35,7 +35,7 @@ _USUAL_AGENT = "/agent"
 )  # fmt: skip
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def revise(name: str, paths: tuple[Path, ...], output: Path | None, as_json: bool) -> None:
-    """Show what the attempts recorded in each BAG say is wrong with DOMAIN, and a diff that mends it.
+    """Show what the attempts recorded in each BAG say is wrong with DOMAIN, and a diff that corrects it.
 
     It finds effects that are missing or do not happen, and conditions that separate failures from
     successes. DOMAIN, a file or a shipped name, need not be the recorded one, and is only read.
@@ -111,7 +111,7 @@ def _print_review(review: Review, name_agents: bool) -> None:
     for note in review.notes:
         click.echo(f"  {note}")
     if review.changes:
-        fate = "is kept" if review.keeps_experience else "starts afresh"
+        fate = "is kept" if review.keeps_experience else "starts again from nothing"
         click.echo(f"  its experience {fate}")
 
 

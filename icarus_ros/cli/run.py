@@ -27,7 +27,7 @@ from icarus_ros.sim.world import World
 _FILE = click.Path(path_type=Path)
 
 
-@click.command()
+@click.command(short_help="Run the agent in a simulated or scripted world.")
 @click.argument("name", metavar="WORLD")
 @click.option(
     "--seed",

@@ -11,7 +11,7 @@ from icarus_ros.learning.experience import Experience
 from icarus_ros.learning.summary import summarise
 
 
-@click.command()
+@click.command(short_help="Show what an experience file has learned.")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list instead of a table.")
 def stats(file: Path, as_json: bool) -> None:

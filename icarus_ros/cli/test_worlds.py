@@ -26,7 +26,7 @@ _OTHER_FILES_KEYS = {"towers", "frame", "perception", "workspace", "fixed", "arm
 """A world of blocks, or a robot's config, has one of these."""
 
 
-@click.command("test")
+@click.command("test", short_help="Test a domain in scripted worlds.")
 @click.argument(
     "paths", metavar="WORLD...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )

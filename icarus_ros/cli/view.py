@@ -17,7 +17,7 @@ from icarus_ros.view.history import History
 from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
 
 
-@click.command()
+@click.command(short_help="Show a recorded run in a browser.")
 @click.argument("path", metavar="BAG", type=click.Path(path_type=Path))
 @click.option(
     "--port",
@@ -40,8 +40,8 @@ from icarus_ros.view.server import DEFAULT_PORT, LOOPBACK, PageServer
 def view(path: Path, port: int, host: str, agent: str | None) -> None:
     """Serve a page that shows a recorded run, cycle by cycle, until Ctrl-C.
 
-    It lists what happened, and shows the scene, the beliefs, the running tree, the candidates and the
-    estimates of any moment. It answers "why not?" about any concept or skill.
+    The page has a timeline, and lists what happened. It shows the scene, the beliefs and the choice
+    of any moment. It answers "why not?" about any concept or skill.
     """
     bag = Bag(path)
     with PageServer(host, port) as server:

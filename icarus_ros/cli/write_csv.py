@@ -33,7 +33,7 @@ _FIXED_COLUMNS = (
 )  # fmt: skip
 
 
-@click.command("csv")
+@click.command("csv", short_help="Write attempts and beliefs as tables.")
 @click.argument("paths", metavar="BAG...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @FOLDER
 def write_csv(paths: tuple[Path, ...], folder: Path) -> None:
@@ -146,7 +146,7 @@ def _belief_rows(
         losses |= bag.losses
     for run in runs.values():
         if run.recorded.lacked_memory:
-            losses[f"many beliefs that rest on memory, since {NO_MEMORY}"] += 1
+            losses[f"many beliefs that come from memory, since {NO_MEMORY}"] += 1
         yield from run.finish()
 
 

@@ -30,17 +30,19 @@ class Settings:
         2.0, "How many attempts a skill's :success and :duration are worth.", 0.01, 1e6
     )
     exploration: float = _setting(
-        0.5, "How much benefit of the doubt a skill with few attempts gets; 0 for none.", 0, 10
+        0.5, "How much to favour a skill with few attempts; 0 for not at all.", 0, 10
     )
     learner: str = _setting(LEARNERS[0], f"Who chooses: {', '.join(LEARNERS)}.")
     learning_rate: float = _setting(0.5, "Step size of every learner but icarus4.", 0, 1)
     epsilon: float = _setting(
-        0.1, "Their first chance of a random choice. It halves in 20 tasks.", 0, 1
+        0.1, "Those learners' first chance of a random choice. It halves in 20 tasks.", 0, 1
     )
     confirm_frames: int = _setting(
-        3, "Successive frames needed to flip a primitive belief.", 1, 100
+        3, "Frames in a row that must agree before a perceived belief changes.", 1, 100
     )
-    stale_after: float = _setting(1.0, "Age of percepts past which nothing starts.", 0.001, 3600)
+    stale_after: float = _setting(
+        1.0, "Nothing starts if the percepts are older than this many seconds.", 0.001, 3600
+    )
     settle_time: float = _setting(
         1.0, "Seconds after an action's end within which its effects must be seen.", 0, 3600
     )
@@ -51,7 +53,7 @@ class Settings:
         12.0, "Seconds to wait for the objects of a step or a goal to be seen.", 0, 3600
     )
     trust_time: float = _setting(
-        0.0, "Seconds for which a sighting from before a task may carry its success.", 0, 1e9
+        0.0, "Seconds for which a sighting from before a task counts for its success.", 0, 1e9
     )
     accept_timeout: float = _setting(
         5.0, "Seconds for a server to accept a goal, or to turn up.", 0.01, 3600
@@ -60,9 +62,12 @@ class Settings:
         5.0, "Seconds for a server to end a cancelled goal.", 0.01, 3600
     )
     patience: float = _setting(2.0, "Seconds with nothing worth doing before a task ends.", 0, 3600)
-    max_tries: int = _setting(3, "Bad attempts in a row that set a skill instance aside.", 1, 10**6)
+    max_tries: int = _setting(3, "Bad attempts in a row after which a step is set aside.", 1, 10**6)
     outage_time: float = _setting(
-        60.0, "Seconds for which a task bears a server's outage; 0 makes each try count.", 0, 1e9
+        60.0,
+        "Seconds for which a task waits out a server's outage; 0 makes each try count.",
+        0,
+        1e9,
     )
     retry_after: float = _setting(
         60.0, "Seconds after which a maintained task retries what it set aside.", 0, 1e9
@@ -82,7 +87,7 @@ class Settings:
     )
     improve_time: float = _setting(
         0.5,
-        "Seconds of planning before it settles for a plan that is not proven quickest.",
+        "Seconds after which the planner takes a plan that is not proven quickest.",
         0,
         3600,
     )

@@ -79,7 +79,9 @@ class ArmCheck:
             yield self._with_active_one(finding, wanted, look.graph) if is_arms else finding
         if self._pose is None and self._joints.is_sound:
             self._pose = self._of_pose(look.now)
-        lacking = "that needs the URDF, the config's `frame`, and sound joints at rest"
+        lacking = (
+            "that needs the URDF, the config's `frame`, and joints that are reported and still"
+        )
         yield self._pose or unchecked(_POSE, lacking)
 
     @property

@@ -27,7 +27,7 @@ def _line(label: str, text: str) -> str:
 
 def _summary(counts: Counter[Verdict]) -> str:
     if counts.keys() <= {Verdict.OK}:
-        return "all is sound"
+        return "no faults"
     faults = counts[Verdict.FAULT]
     parts = [{0: "no fault", 1: "1 fault"}.get(faults, f"{faults} faults")]
     if counts[Verdict.AWAITED]:

@@ -53,7 +53,7 @@ def _waits_that_nothing_restarts(domain: Domain) -> Iterator[Problem]:
                         yield Problem(
                             second.place,
                             f"if '{request.name}' gets lost on its way, nothing repeats it, and "
-                            f"'{wait.name}' waits in vain; give '{wait.name}' an :on-failure that "
+                            f"'{wait.name}' never succeeds; give '{wait.name}' an :on-failure that "
                             f"undoes an effect of '{request.name}'",
                         )
 

@@ -138,7 +138,7 @@ class Explainer:
             if name not in named:
                 continue
             if name in scene.missing:
-                yield f"{scene.state(name)}, so no start, verdict or success rests on it"
+                yield f"{scene.state(name)}, so no start, verdict or success may depend on it"
             elif name in self.standing.carried:
                 yield scene.state(name)
             else:
@@ -371,7 +371,7 @@ class Explainer:
                 if key == decomposition.key and known <= _bound(decomposition, objects).items():
                     if (key, objects) in barred.waiting:
                         return "a tree is waiting in it already"
-                    reason = self.standing.aside.get((key, objects), "it kept going wrong")
+                    reason = self.standing.aside.get((key, objects), "it went wrong too often")
                     return f"it has been set aside: {reason}"
         if decomposition.action and decomposition.asks:
             return "it has had its answer: its other effects hold already"

@@ -146,12 +146,15 @@ def check_clears(domain: Domain) -> Iterator[Problem]:
         for literal in decomposition.clears:
             concept = domain.concepts.get(literal.name)
             if concept and concept.derived:
-                yield Problem(literal.place, f"'{literal.name}' is derived; clear what it rests on")
+                yield Problem(
+                    literal.place, f"'{literal.name}' is derived; clear the concepts that define it"
+                )
         for literal, _ in (effect for each in decomposition.whenever for effect in each.effects):
             concept = domain.concepts.get(literal.name)
             if concept and concept.derived:
                 yield Problem(
-                    literal.place, f"'{literal.name}' is derived; change what it rests on"
+                    literal.place,
+                    f"'{literal.name}' is derived; change the concepts that define it",
                 )
 
 

@@ -107,5 +107,5 @@ def _check_tests(goal: Body) -> None:
             if variable not in goal.bound and (
                 in_beliefs[variable] > 1 or variable in in_quantities
             ):
-                cause = f"{variable} must also stand in a plain literal of the goal"
+                cause = f"{variable} must also appear in a plain literal of the goal"
                 raise refuse(variable.place, cause)

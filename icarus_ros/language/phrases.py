@@ -77,12 +77,12 @@ def literal(form: Form) -> Literal:
     what = "a name and its arguments, such as (on ?a ?b)"
     head, rest = head_and_rest(form, what)
     if fold(head.text) in ("not", "goal"):
-        raise refuse(form.place, f"({fold(head.text)} ...) cannot stand here; expected {what}")
+        raise refuse(form.place, f"({fold(head.text)} ...) is not allowed here; expected {what}")
     is_nested = any(isinstance(item, Group) for item in rest)
     if is_nested and fold(head.text) in CHANGES:
         raise refuse(form.place, f"put ({fold(head.text)} ...) under a step's :changes")
     if is_nested and fold(head.text) in OPERATORS:
-        cause = f"({fold(head.text)} ...) cannot stand here; put a comparison under :tests"
+        cause = f"({fold(head.text)} ...) is not allowed here; put a comparison under :tests"
         hint = ", and (assign ...) under :changes" if head.text == "=" else ""
         raise refuse(form.place, f"{cause} or into a concept of its own{hint}")
     if is_nested and not any(map(str.isalpha, head.text)):

@@ -107,7 +107,7 @@ def read_memory(path: Path) -> StoredMemory:
             stranded=tuple(map(_read_stranded, data["stranded"])),
         )
     except (OSError, LookupError, TypeError, ValueError) as error:
-        cause = f"this memory cannot be read ({error}); delete it to start afresh"
+        cause = f"this memory cannot be read ({error}); delete it to start with an empty memory"
         raise refuse(Place(str(path)), cause) from None
 
 

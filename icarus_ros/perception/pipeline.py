@@ -246,7 +246,7 @@ class Perception:
         topic = feed.source.topic
         if gripper.disputed(now):
             what = gripper.spec.what_is_read
-            return f"{topic} keeps changing its mind about {what}; do two nodes publish it?"
+            return f"{topic} keeps giving different positions for {what}; do two nodes publish it?"
         if feed.holds_state and not feed.alive:
             return f"nothing publishes {topic}"
         return feed.why_lapsed(now)

@@ -113,7 +113,7 @@ class Timing:
         if now - self._heard_at > overdue:
             return "its messages have stopped"
         if self._heard_at - self.arrived > limit / 2:
-            return "its messages all bear the same stamp"
+            return "its messages all have the same stamp"
         if self.lag > limit / 2:
             return f"its messages {come_late(self.lag)}"
         return "its messages come too seldom for stale_after"

@@ -36,7 +36,9 @@ def unmet_expectations(witness: Witness, last: Cycle | None) -> Iterator[Breach]
             why = given.ending.reason if given.ending else run.why_cut_off
             yield breach("result", f"the queued task to {given.task} is {found}: {why}")
     if run.is_over_a_limit and result == RUNNING:
-        yield breach("until", f"{run.why_cut_off}; give `until` for a world that never rests")
+        yield breach(
+            "until", f"{run.why_cut_off}; give `until` for a world that never stops changing"
+        )
     task = run.operator.tasks[-1].task if run.operator.tasks else None
     must_hold = maintained and result == RUNNING and not expected.result
     if task and must_hold and task.has_goal and not witness.goal_is_true(task):

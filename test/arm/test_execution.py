@@ -266,7 +266,7 @@ def test_nothing_is_sent_to_an_arm_that_stands_far_from_its_command(wire):
     robot.controller.commanded[1] += 0.2
     status, message = robot.move(robot.onto("a", "b"))
     assert (status, robot.sent) == (Status.UNKNOWN, [])
-    assert message.startswith("panda_joint2 stands 0.20 rad from its command")
+    assert message.startswith("panda_joint2 is 0.20 rad from its command")
 
 
 def test_a_leg_is_checked_for_contact_from_where_the_arm_is(wire):
@@ -281,7 +281,7 @@ def test_a_leg_is_checked_for_contact_from_where_the_arm_is(wire):
     sent = len(robot.sent)
     status, message = robot.finish(execution)
     assert (status, len(robot.sent)) == (Status.ABORTED, sent)
-    assert message.startswith("from where the arm has come to stand, the arm would touch shelf")
+    assert message.startswith("from where the arm has stopped, the arm would touch shelf")
 
 
 def test_nothing_is_sent_while_the_controller_does_not_say_that_the_arm_stands(wire):

@@ -129,5 +129,5 @@ def test_the_report_gives_a_run_of_one_remedy_once_and_prints_no_control_charact
         "",
         "2 faults; 1 not checked",
     ]
-    assert list(report([ok("a", "x")]))[-1] == "all is sound"
+    assert list(report([ok("a", "x")]))[-1] == "no faults"
     assert list(report([note("a", "x")]))[-1] == "no fault"

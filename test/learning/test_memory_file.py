@@ -20,7 +20,7 @@ def test_a_damaged_memory_is_refused_by_name_and_left_alone(tmp_path):
     painter(tmp_path, print).close()
     (file,) = tmp_path.glob("*.memory.json")
     file.write_text('{"format": 1, "fac')
-    with pytest.raises(IcarusError, match=r"memory\.json.*delete it to start afresh"):
+    with pytest.raises(IcarusError, match=r"memory\.json.*delete it to start with an empty memory"):
         painter(tmp_path, print)
     assert file.read_text() == '{"format": 1, "fac'
 

@@ -52,7 +52,7 @@ def test_a_second_publisher_of_zeros_makes_the_hand_missing_and_is_named(tmp_pat
             listener.perception.hear("joint_states", fingers(0.0)(listener.time), listener.time)
         listener.feed(joint_states=fingers(0.04))
         assert frame < 2 * every + 5 or "two nodes" in listener.unseen["hand"]
-    assert "joint_states keeps changing its mind about finger" in listener.snapshot.trouble
+    assert "joint_states keeps giving different positions for finger" in listener.snapshot.trouble
     listener.feed(70, joint_states=fingers(0.04))
     assert not listener.unseen
 

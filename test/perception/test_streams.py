@@ -167,7 +167,7 @@ def test_a_camera_that_repeats_its_last_picture_makes_the_scene_stale(tmp_path):
     frozen = camera(listener.time + 30)
     listener.feed(25, seen=lambda _: frozen)
     assert listener.time - listener.snapshot.stamp > 1
-    assert listener.snapshot.trouble == "seen: its messages all bear the same stamp"
+    assert listener.snapshot.trouble == "seen: its messages all have the same stamp"
 
 
 def test_tags_that_come_one_to_a_message_from_two_cameras_are_seen_and_followed(tmp_path):

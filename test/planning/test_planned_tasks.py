@@ -153,7 +153,7 @@ def test_plans_that_go_in_circles_end_the_task():
     (:plan-with flip)"""
     rig = Rig("(switch s at none) (lamp a) (lamp b shade 1)", parse_domain(text))
     rig.actuator.finish = lambda start: rig.set("s", at=start.arguments[0]) or Status.SUCCEEDED
-    assert "plans have led back to these very beliefs" in rig.assign(goal="(both)").finish().reason
+    assert "plans have led back to the same beliefs" in rig.assign(goal="(both)").finish().reason
 
 
 def test_a_dry_run_shows_the_whole_plan():

@@ -131,7 +131,7 @@ class Planning:
         begun = {} if lapsed else self.begun
         tries = begun.get(grounds, 0)
         in_circles = tries >= settings.max_tries
-        failure = f"{tries} plans have led back to these very beliefs" if in_circles else ""
+        failure = f"{tries} plans have led back to the same beliefs" if in_circles else ""
         return replace(
             self, asked=now, grounds=grounds, failure=failure, begun=begun, hopeful=False
         )

@@ -49,7 +49,7 @@ def waiting_steps(
         if skills:
             urgent = f"the urgent task to {queue.waiting[0].task}"
             kept = NO_RESOURCES.union(*(each.kept for each in holding))
-            reasons = [f"waiting for {skills} to hold nothing"]
+            reasons = [f"waiting for {skills} to free its resources"]
             reasons += [
                 each.in_words(each.resources & kept)
                 for each in memory.stranded

@@ -126,7 +126,7 @@ def while_waiting(task: RunningTask, situation: Situation) -> Idle:
         return Idle("")
     waits = [step.instance for activity in task.under_way for step in activity.in_flight]
     reason = f"waiting in {' and '.join(map(situation.scene.show, waits))}"
-    return Idle(reason, cause="waiting for a wait to end")
+    return Idle(reason, cause="a (*wait) has not ended")
 
 
 def idle_or_fail(task: RunningTask, reason: str, now: float) -> End | Idle:

@@ -137,7 +137,7 @@ def _convert(entry: Entry, value: Value, kind: str) -> Any:
             return int(value)
         if is_whole and 0 <= value < 256:
             return bytes([int(value)])
-    raise entry.error(f"{value!r} will not do for a field of type {kind}")
+    raise entry.error(f"{value!r} does not fit a field of type {kind}")
 
 
 def _time(name: str, seconds: float) -> Any:

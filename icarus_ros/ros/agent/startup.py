@@ -77,7 +77,7 @@ def read_startup(node: Node) -> Startup:
     exit_when_done = declare(
         node, "exit_when_done", False, "Exit when a task ends: 1 if it failed, else 0."
     )
-    forget = declare(node, "forget", False, "Start afresh, without what an earlier run remembered.")
+    forget = declare(node, "forget", False, "Start without what an earlier run remembered.")
     return Startup(
         mission=mission,
         robot=robot,

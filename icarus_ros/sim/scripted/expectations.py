@@ -103,7 +103,7 @@ def _scene_condition(entry: Entry, domain: Domain, names: frozenset[str]) -> Sce
     body = Body(positives=tuple(positives), negatives=tuple(negatives), tests=tuple(comparisons))
     for part in parts(*comparisons):
         if isinstance(part, Variable) and part not in bound:
-            raise refuse(part.place, f"{part} must also stand in a literal that is not negated")
+            raise refuse(part.place, f"{part} must also appear in a literal that is not negated")
         if isinstance(part, str) and part not in names:
             raise entry.error(unknown("object", part, names))
     formulas = tuple(formula_of(test, "truth", bound) for test in tests)

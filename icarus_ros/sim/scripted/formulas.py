@@ -158,5 +158,5 @@ def _position(variable: Variable, bound: Sequence[Variable] | None, place: Place
         )
         raise refuse(place, cause)
     if variable not in bound:
-        raise refuse(place, f"{variable} must also stand in a literal that is not negated")
+        raise refuse(place, f"{variable} must also appear in a literal that is not negated")
     return bound.index(variable) + 1

@@ -46,7 +46,8 @@ def test_an_urgent_task_waits_until_the_running_one_holds_nothing(tmp_path):
     ]
     assert run.results == [("task-2", "succeeded"), ("task-1", "succeeded")]
     assert (
-        "the urgent task to carry out (move b): waiting for (bake a) to hold nothing" in run.story
+        "the urgent task to carry out (move b): waiting for (bake a) to free its resources"
+        in run.story
     )
     assert "resuming the task: carry out (bake a)" in run.story
 
@@ -181,5 +182,5 @@ actions: {"*take": {sets: {h.holds: $1}}, "*put": {sets: {h.holds: nothing}}}
 events: """
     events = [order(0, "(bake a)"), order(5, "(rise b)", priority=1)]
     run = Timed(tmp_path, scene + json.dumps(events), domain)
-    assert "(rise b): waiting for (bake a) to hold nothing" in run.story
+    assert "(rise b): waiting for (bake a) to free its resources" in run.story
     assert run["(rise b)"].start >= run["(put a)"].end

@@ -35,7 +35,7 @@ MISTAKES = {
     'expect: {beliefs: ["(= k1.has 1)"]}': "unknown attribute 'has'",
     "expect: {never: [(filled ?kit)]}": "put text with a ?variable in quotes",
     'expect: {never: ["(= guard.open true)"]}': "nothing is ever 'true'",
-    'expect: {never: ["(> ?kit.have 1)"]}': "?kit must also stand in a literal",
+    'expect: {never: ["(> ?kit.have 1)"]}': "?kit must also appear in a literal",
     'expect: {never: ["(+ k1.have 1)"]}': "found '(+ k1.have 1)'",
     'expect: {never: ["(doing pick)"]}': "a step in parentheses",
     "events: [{at: 1, adds: (filled k1)}]": "'k1' is a kit, so it cannot be added as a filled",

@@ -14,7 +14,7 @@ LONGEST_LEAP = 10.0
 _SMALLEST_LEAP = 0.05
 """Metres. An object that comes to the origin from no further away may really be there."""
 
-_LEAPT = "its pose has leapt away"
+_LEAPT = "its pose has jumped to an impossible place"
 
 
 def position_of(percept: Percept) -> Triple | None:
