@@ -1,5 +1,5 @@
 # Presets for `perception` entries, from each driver's source. An entry's own keys replace these.
-# docs/perception.md explains the keys.
+# docs/config.md explains the keys.
 
 # Any producer that fills in the box. Ids are used where there are any.
 detection3d:

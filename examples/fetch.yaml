@@ -1,4 +1,4 @@
-# A mobile robot under Nav2, with a dock, three services and a speaker. docs/fetch.md goes through it.
+# A mobile robot under Nav2, with a dock, three services and a speaker. docs/recipes.md goes through it.
 domain: fetch.icarus
 frame: map
 parameters: {settle_time: 8}    # Longer than the battery takes to report that it is charging.

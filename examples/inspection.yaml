@@ -1,4 +1,4 @@
-# An inspection cell with four services, a door's switch and a display. docs/recovery.md goes through it.
+# An inspection cell with four services, a door's switch and a display. docs/execution.md has the rules.
 domain: inspection.icarus
 frame: cell
 

@@ -6,7 +6,7 @@
   <arg name="mock" default="false" description="The robot is mock hardware. Simulate a table with blocks, and store nothing as real."/>
   <arg name="dry_run" default="false" description="Decide, but send no goal."/>
   <arg name="experience" default="" description="The experience file, or none. Default: one in the user's data folder."/>
-  <arg name="forget" default="false" description="Start afresh, without what an earlier run remembered."/>
+  <arg name="forget" default="false" description="Start without what an earlier run remembered."/>
   <arg name="learner" default="" description="Who chooses. Default: the file's own, or icarus4."/>
   <arg name="record" default="" description="A new folder in which to record a rosbag2."/>
   <arg name="view" default="false" description="Serve the live page, and publish RViz markers."/>

@@ -1,3 +1,4 @@
+import ast
 import re
 import shlex
 import subprocess
@@ -15,7 +16,7 @@ from support.command import icarus
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page
@@ -59,22 +60,22 @@ def follow(page, folder):
     assert ran >= 2
 
 
-def test_the_page_on_testing_does_what_it_says(tmp_path):
-    follow("testing.md", tmp_path)
-
-
-def test_the_page_for_plansys2_users_does_what_it_says(tmp_path):
+@pytest.mark.parametrize("page", ["concepts.md", "recipes.md", "plansys2.md"])
+def test_a_page_does_what_it_says(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    follow("plansys2.md", tmp_path)
+    follow(page, tmp_path)
 
 
-def test_the_page_on_parallel_work_does_what_it_says(tmp_path):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    follow("parallel.md", tmp_path)
-
-
-def test_the_page_on_numbers_does_what_it_says(tmp_path):
-    follow("numbers.md", tmp_path)
+def test_each_message_under_troubleshooting_is_in_the_code():
+    texts = []
+    for path in (ROOT / "icarus_ros").rglob("*.py"):
+        nodes = ast.walk(ast.parse(path.read_text()))
+        texts += [str(node.value) for node in nodes if isinstance(node, ast.Constant)]
+    code = "\n".join(texts)
+    cells = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs" / "troubleshooting.md").read_text(), re.M)
+    parts = [part.strip() for cell in cells for part in re.split(r"`, `|`|\.\.\.", cell)]
+    assert len(cells) > 50
+    assert [part for part in parts if part not in code] == []
 
 
 def test_the_tutorial_does_what_it_says(tmp_path):
@@ -122,4 +123,5 @@ def test_help_explains_every_option(name):
     command = main.get_command(None, name)
     assert len(command.help) > 80
     assert all(option.help for option in command.params if isinstance(option, click.Option))
-    assert f"icarus {name}" in PAGES[0].read_text()
+    assert "..." not in command.get_short_help_str()
+    assert any(f"icarus {name}" in page.read_text() for page in PAGES)

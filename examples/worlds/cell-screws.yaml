@@ -1,4 +1,4 @@
-# The cell counts screws out of its bins and into a kit. One pick comes up empty. See docs/numbers.md.
+# The cell counts screws out of its bins and into a kit. One pick comes up empty. See docs/language.md.
 domain: ../cell.icarus
 scene:
   - (door guard open 0) (arm left load nothing) (arm right load nothing)

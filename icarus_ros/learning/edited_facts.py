@@ -30,8 +30,8 @@ def apply_edit(memory: AgentMemory, old: Set[Fact], new: Set[Fact]) -> FactsEdit
         rival = next(_rivals(fact, lost_and_removed, gained), None)
         if rival:
             warnings.append(
-                f"the edited fact {Literal(*fact)} is left out, since {Literal(*rival)} has come "
-                "to hold in place of the old one; tell it if it holds"
+                f"the edited fact {Literal(*fact)} is left out, since memory has {Literal(*rival)} "
+                "in place of the old one; tell the edited fact if it is true"
             )
             continue
         stated.append(fact)

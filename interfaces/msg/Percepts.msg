@@ -1,5 +1,5 @@
 # Everything perceived at header.stamp. An object that is left out is gone, unless it is held or in
-# a stack: see docs/perception.md.
+# a stack: see docs/config.md.
 
 std_msgs/Header header
 Percept[] percepts
