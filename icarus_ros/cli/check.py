@@ -165,9 +165,9 @@ def _against_known_types(robot: Robot) -> list[Problem]:
                 check_fields(binding.goal, "Goal", fields)
             for test in binding.tests:
                 test.check(fields, "Result")
-    types = {source.type for source in robot.perception.sources}
-    types |= {binding.type for binding in robot.actions.values()}
-    unchecked = sorted(types - {MOVE_TYPE, *fields})
+    unknown_sources = {source.type for source in robot.perception.sources} - fields.keys()
+    other_bindings = {binding.type for binding in robot.actions.values()} - {MOVE_TYPE}
+    unchecked = sorted(unknown_sources | other_bindings)
     if unchecked:
         click.echo(f"source ROS to check the fields of {', '.join(unchecked)} too")
     return problems

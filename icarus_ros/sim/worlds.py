@@ -17,9 +17,11 @@ def load_any_world(path: Path, domain: Domain | None = None) -> AnyWorld:
     document = load_document(path)
     if is_scripted(document):
         return read_scripted_world(document, path, domain)
-    document.fields(
-        [*BLOCKS_KEYS, *SCRIPT_KEYS]
-    )  # A misspelt key may have been meant for either sort.
+    # A misspelt key may have been meant for either sort.
+    if "towers" not in document.fields([*BLOCKS_KEYS, *SCRIPT_KEYS]):
+        raise document.error(
+            "the key 'towers' is missing; a scripted world needs 'scene', 'actions' or 'facts' instead"
+        )
     return read_world(document, path, domain)
 
 

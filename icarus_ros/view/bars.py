@@ -12,7 +12,7 @@ OPEN = np.inf
 # The groups of lanes, from the top.
 TASKS = 0
 RESOURCES = 1
-WAITS = 2
+NO_RESOURCE = 2
 GAPS = 3
 
 # The kinds of bar, beside the verdicts, the tasks' results and the kinds of hold-up.
@@ -96,6 +96,7 @@ class Bars:
         end: float | None = None,
         sort: Sort | None = None,
         start: float | None = None,
+        label: str | None = None,
     ) -> None:
         row = bar - self._forgotten
         if row < 0:
@@ -106,6 +107,8 @@ class Bars:
             self._ends[row] = end
         if sort is not None:
             self._sorts[row] = self._number(sort)
+        if label is not None:
+            self._labels[row] = label
 
     def label(self, bar: int) -> str:
         return self._labels[bar - self._forgotten]

@@ -12,6 +12,7 @@ CHOICE = "choice"
 ATTEMPT = "attempt"
 LOSS = "loss"
 MISSING = "missing"
+HELD_UP = "held up"
 OPERATOR = "operator"
 
 

@@ -1,13 +1,14 @@
 """What happened over a whole recording: its episodes, tasks, choices, attempts and surprises."""
 
 import json
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from icarus_ros.cognition.attempts import Attempt, Verdict
+from icarus_ros.cognition.cycle import HoldUpKind
 from icarus_ros.cognition.recorded_decisions import Judged
 from icarus_ros.cognition.settings import Settings
+from icarus_ros.cognition.value.resources import WHOLE_ROBOT
 from icarus_ros.cognition.value.trees import PLAN
 from icarus_ros.explanation.narration import LASTING_SECONDS
 from icarus_ros.language.model import Domain
@@ -17,12 +18,24 @@ from icarus_ros.replay.codec import Json
 from icarus_ros.replay.inputs import recorded_domain
 from icarus_ros.replay.upgrades import upgrade_checkpoint
 from icarus_ros.view.belief_changes import BeliefChange, change_between, unexplained_losses
-from icarus_ros.view.events import ATTEMPT, CHOICE, EPISODE, GAP, LOSS, MISSING, OPERATOR, Event
+from icarus_ros.view.events import (
+    ATTEMPT,
+    CHOICE,
+    EPISODE,
+    GAP,
+    HELD_UP,
+    LOSS,
+    MISSING,
+    OPERATOR,
+    Event,
+)
 from icarus_ros.view.heard_cycle import HeardCycle
+from icarus_ros.view.lasting import Lasting
 from icarus_ros.view.pairing import Pairing, Sought
 from icarus_ros.view.task_events import TaskEvents
 
 _FINE = (Verdict.SUCCEEDED, Verdict.PREEMPTED, Verdict.HALTED)
+_TROUBLES = (HoldUpKind.HALT, HoldUpKind.OUTAGE, HoldUpKind.KEPT)
 _SHOWN = 4  # Facts or objects in one event.
 
 
@@ -36,15 +49,21 @@ class Story:
         self._pairing = Pairing()
         self._begin_run()
 
+    @property
+    def due(self) -> float:
+        """It must be shown the first cycle from this time on, even an uneventful one."""
+        return min(self._missing.due, self._troubles.due)
+
     def add_cycle(self, cycle: HeardCycle, steps: Sequence[str]) -> None:
         """These `steps` were in flight before it."""
-        happened = list(self._missed(cycle))
+        happened = list(self._missed(cycle, steps))
         if cycle.message.checkpoint and not self.is_joined:
             self._join(upgrade_checkpoint(json.loads(cycle.message.checkpoint)))
-        happened += self._requests(cycle.inputs["requests"])
+        happened += self._requests(cycle, steps)
         happened += [self._verdict(each, cycle) for each in cycle.verdicts]
         happened += self._losses(cycle, steps)
         happened += self._missing_objects(cycle)
+        happened += self._hold_ups(cycle)
         happened += self.tasks.before_choice(cycle, self._domain)
         happened += self._choice(cycle)
         happened += self.tasks.after_choice(cycle)
@@ -61,22 +80,25 @@ class Story:
         self.settings = Settings()
         self.is_joined = False
         """Whether it has had a checkpoint since the last cycles that it missed."""
-        self.due = math.inf
-        """It must be shown the first cycle from this time on, even an uneventful one."""
         self._domain: Domain | None = None
         self._is_reloading = False
         self._paused = False
         self._beliefs: Sequence[str] | None = None
         """The last cycle's, if the next one's can be compared with them."""
-        self._missing_since: dict[str, float] = {}
-        self._told_missing: set[str] = set()
+        self._missing = Lasting()
+        self._troubles = Lasting()
 
-    def _missed(self, cycle: HeardCycle) -> Iterator[Event]:
+    def _missed(self, cycle: HeardCycle, steps: Sequence[str]) -> Iterator[Event]:
         missed = cycle.missed
         if missed is None:
+            tasks = self.tasks.open_texts if self.is_joined else []
+            unfinished = [*steps, *(f"the task to {text}" for text in tasks)]
             self._begin_run()
             self.episodes += 1
             yield Event(EPISODE, f"Episode {self.episodes}")
+            if unfinished:
+                reason = f"it had not ended {'; '.join(abridged(unfinished, _SHOWN))}"
+                yield Event(HELD_UP, "The run before this one broke off", reason, wrong=True)
             missed = cycle.message.number - 1
         if missed:
             self.is_joined = False
@@ -91,19 +113,23 @@ class Story:
         self._paused = bool(checkpoint["agent"]["paused"])
         self.tasks.join(checkpoint, self._domain)
 
-    def _requests(self, requests: Json) -> Iterator[Event]:
+    def _requests(self, cycle: HeardCycle, steps: Sequence[str]) -> Iterator[Event]:
+        requests = cycle.inputs["requests"]
+        is_start = cycle.message.number == 1 or any(each[0] == "recalled" for each in requests)
         for request in requests:
             match request:
                 case ["reload", text, source]:
                     self._domain = recorded_domain(text, source)
                     self._is_reloading = True
-                    yield Event(OPERATOR, "The domain was reloaded", source)
-                case ["tell", facts]:
+                    later = "; it takes over once nothing is in flight" if steps else ""
+                    yield Event(OPERATOR, "The domain was reloaded", source + later)
+                case ["tell", facts] if facts:
                     texts = [
                         show_fact(*fact) if holds else f"(not {show_fact(*fact)})"
                         for fact, holds in facts
                     ]
-                    yield Event(OPERATOR, f"Told: {' '.join(abridged(texts, _SHOWN))}")
+                    what = "Remembered at the start" if is_start else "Told"
+                    yield Event(OPERATOR, f"{what}: {' '.join(abridged(texts, _SHOWN))}")
         # A node that activates itself is paused and resumed before its first cycle, which is no news.
         reasons = [request[1] for request in requests if request[0] == "pause"]
         if reasons and bool(reasons[-1]) != self._paused:
@@ -134,25 +160,26 @@ class Story:
             yield Event(LOSS, text, "no step in flight says that it does that", lost[0], wrong=True)
 
     def _missing_objects(self, cycle: HeardCycle) -> Iterator[Event]:
-        """As in the log, an object must be missing for a while."""
         unseen = cycle.inputs["unseen"]
         missing = [name for name, (hidden, *_) in unseen.items() if not hidden]
-        over = sorted(self._told_missing.difference(missing))
+        lasting, over = self._missing.update(missing, cycle.time)
         if over:
             present = {fold(name) for names, _ in cycle.inputs["scene"].values() for name in names}
             yield from _about([name for name in over if name in present], "No longer missing")
             yield from _about([name for name in over if name not in present], "Gone", wrong=True)
-        self._told_missing.difference_update(over)
-        self._missing_since = {name: self._missing_since.get(name, cycle.time) for name in missing}
-        due = {
-            name: since + LASTING_SECONDS
-            for name, since in self._missing_since.items()
-            if name not in self._told_missing
-        }
-        lasting = sorted(name for name, time in due.items() if time <= cycle.time)
         yield from _about(lasting, f"Missing for {LASTING_SECONDS:g} s", wrong=True)
-        self._told_missing.update(lasting)
-        self.due = min((time for time in due.values() if time > cycle.time), default=math.inf)
+
+    def _hold_ups(self, cycle: HeardCycle) -> Iterator[Event]:
+        """One event for each cause, however many resources it holds up."""
+        hold_ups = cycle.work.hold_ups if cycle.work else []
+        troubles = [each for each in hold_ups if each.kind in _TROUBLES]
+        lasting, _ = self._troubles.update({each.cause for each in troubles}, cycle.time)
+        for cause in lasting:
+            own = [each for each in troubles if each.cause == cause]
+            names = [each.resource for each in own if each.resource not in WHOLE_ROBOT]
+            text = f"Held up for {LASTING_SECONDS:g} s: {', '.join(names) or 'the robot'}"
+            step = next((each.step for each in own if each.step), "")
+            yield Event(HELD_UP, text, cause, step, wrong=True)
 
     def _choice(self, cycle: HeardCycle) -> Iterator[Event]:
         """Of a cycle that starts a step: the tree, if that begins with it."""
@@ -169,7 +196,10 @@ class Story:
         if self.settings.learner != Settings.learner and chosen.skill != f"({PLAN.name})":
             reason = f"by {self.settings.learner}'s learned values, or to explore"
         elif rival:
-            reason += f"; a rival, {rival.skill}, has A = {rival.value:.3g}"
+            name = rival.skill
+            if name == chosen.skill:
+                name += f" as {' '.join(abridged(rival.steps, _SHOWN))}"
+            reason += f"; a rival, {name}, has A = {rival.value:.3g}"
         yield Event(CHOICE, f"Chose {chosen.skill}", reason, chosen.skill)
 
 

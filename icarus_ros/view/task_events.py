@@ -20,16 +20,23 @@ class TaskEvents:
 
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
+        self._maintained: set[str] = set()
         self._present = ""
         self._begun: set[str] = set()
 
     def text_of(self, task: str) -> str:
         return self._texts.get(task, _NOT_HEARD)
 
+    @property
+    def open_texts(self) -> list[str]:
+        """The tasks that have not ended, but for the maintained ones, which never do."""
+        return [text for task, text in self._texts.items() if task not in self._maintained]
+
     def join(self, checkpoint: Json, domain: Domain) -> None:
         """A checkpoint has the tasks that were given before it."""
+        self._texts = {}
         for each in filter(None, [checkpoint["task"], *checkpoint["queue"]]):
-            self._texts[each["id"]] = _in_words(each["task"], domain)
+            self._note(each["id"], each["task"], domain)
 
     def before_choice(self, cycle: HeardCycle, domain: Domain | None) -> Iterator[Event]:
         """A task that gives way to another ends before that begins."""
@@ -38,7 +45,7 @@ class TaskEvents:
         for request in cycle.inputs["requests"]:
             match request:
                 case ["assign", task_id, fields] if domain:
-                    self._texts[task_id] = _in_words(fields, domain)
+                    self._note(task_id, fields, domain)
                     given.append(task_id)
                 case ["invalid", reason]:
                     yield Event(INVALID, "A task was refused", reason, wrong=True)
@@ -63,6 +70,12 @@ class TaskEvents:
         for ended in cycle.endings:
             self._texts.pop(ended.task, None)
             self._begun.discard(ended.task)
+            self._maintained.discard(ended.task)
+
+    def _note(self, task: str, fields: Json, domain: Domain) -> None:
+        self._texts[task] = _in_words(fields, domain)
+        if fields.get("maintain"):
+            self._maintained.add(task)
 
     def _why_now(self, cycle: HeardCycle, given: list[str]) -> str:
         task = cycle.message.task

@@ -14,12 +14,12 @@ from icarus_ros.replay.recorded_work import StepAtWork
 from icarus_ros.view.bars import (
     CONFIRMING,
     GAPS,
+    NO_RESOURCE,
     RESOURCES,
     RUNNING,
     SUSPENDED,
     TASKS,
     UNKNOWN,
-    WAITS,
     Bars,
     Lane,
     Sort,
@@ -109,7 +109,7 @@ class Timeline:
 
     def _begin_attempt(self, step: StepAtWork, position: float, earliest: float) -> None:
         drawn = _Drawn(step.step, {}, position, earliest)
-        names = [(RESOURCES, name) for name in step.uses] or [(WAITS, "waits")]
+        names = [(RESOURCES, name) for name in step.uses] or [(NO_RESOURCE, "no resource")]
         for group, name in names:
             lane = self._free_lane(group, name)
             drawn.bars[lane] = self.bars.add(
@@ -172,6 +172,8 @@ class Timeline:
                 self._task_bars[task] = self.bars.add(
                     _TASK_LANE, Sort(RUNNING, ""), text, cycle.position
                 )
+        elif task:  # A later checkpoint may be the first to say what it is.
+            self.bars.change(self._task_bars[task], label=text)
         for ended in cycle.endings:
             if ended.task == self._task:
                 self._leave_task(cycle.position, UNKNOWN)

@@ -77,7 +77,7 @@ class _Window:
         return sorted(skills.values(), key=lambda total: -total["seconds"])
 
     def totals_of_idling(self) -> list[dict[str, Any]]:
-        """The time in which no action ran, by its cause."""
+        """The time in which no action ran or nothing is known, by its cause."""
         seconds = self._seconds[Lane(RESOURCES, ROBOT)] | self._seconds[Lane(GAPS, "")]
         return _by_cause({sort: each for sort, each in seconds.items() if not sort.is_attempt})
 

@@ -151,8 +151,8 @@ def check_phone_and_keyboard(browser):
             browser.press("ARROW_DOWN", "ENTER")
             asked = browser.run("return document.activeElement.textContent")
             browser.shows("#answer", f"{asked} ")
-            browser.slide_to(number + 20)
-            browser.shows("#clock", f"cycle {number + 21} ")
+            browser.slide_to(browser.run("return Number(slider.value)") + 20)
+            browser.shows("#clock", f"cycle {number + 19} ")
             assert browser.run("return document.activeElement.closest('#beliefs') !== null")
     assert ("search" in stops, len(stops) <= 12) == (True, True), stops
     box = browser.run("return document.getElementById('answer').getBoundingClientRect().toJSON()")

@@ -313,8 +313,9 @@ class Executor:
             if action.task is not task or self.in_transition or self.held or action.tracker.judged:
                 return carry_on, Selection()
             return weigh_rivals(task, action, situation)
-        if self._why_stand_still(situation):
-            return replace(carry_on, kind=IdleKind.STANDSTILL), Selection()
+        standstill = self._why_stand_still(situation)
+        if standstill:
+            return replace(carry_on, kind=IdleKind.STANDSTILL, cause=standstill), Selection()
 
         decision, selection = next_step(task, situation)
         if isinstance(decision, Go | Skip):

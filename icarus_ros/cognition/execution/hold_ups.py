@@ -27,16 +27,18 @@ def hold_ups(
     """The whole robot has one whenever no action is in flight."""
     found = [] if executor.supervisor.actions else [_of_agent(executor, decision)]
     task = executor.task
-    stands_still = isinstance(decision, Idle) and decision.kind is IdleKind.STANDSTILL
-    if task and task.overlaps and not stands_still:
-        found += _of_steps(task, decision, selection, scene)
+    if task and task.overlaps:
+        if isinstance(decision, Idle) and decision.kind is IdleKind.STANDSTILL:
+            found += _of_standstill(task, _kind_of(decision, executor), decision.summary, scene)
+        else:
+            found += _of_steps(task, decision, selection, scene)
     found += _of_kept_resources(executor)
     return tuple(found)
 
 
 def _of_agent(executor: Executor, decision: Decision) -> HoldUp:
     if isinstance(decision, Idle) and decision.summary:
-        return HoldUp(_ROBOT, _KINDS.get(decision.kind, HoldUpKind.IDLE), decision.summary)
+        return HoldUp(_ROBOT, _kind_of(decision, executor), decision.summary)
     if executor.task is None:
         cause = "changing tasks" if executor.queue.waiting else "there is no task"
     elif isinstance(decision, End):  # The task is maintained.
@@ -44,6 +46,24 @@ def _of_agent(executor: Executor, decision: Decision) -> HoldUp:
     else:
         cause = "between two steps"
     return HoldUp(_ROBOT, HoldUpKind.IDLE, cause)
+
+
+def _kind_of(idle: Idle, executor: Executor) -> HoldUpKind:
+    """A standstill that the user has not asked for is an outage of the senses, the clock or the disk."""
+    if idle.kind is IdleKind.STANDSTILL:
+        return HoldUpKind.WAIT if executor.paused or executor.next_domain else HoldUpKind.OUTAGE
+    return _KINDS.get(idle.kind, HoldUpKind.IDLE)
+
+
+def _of_standstill(
+    task: RunningTask, kind: HoldUpKind, cause: str, scene: Scene
+) -> Iterator[HoldUp]:
+    """The next steps of all the trees under way."""
+    for activity in task.activities:
+        for step in activity.tree.front_steps():
+            robot = main_resource(step, task.predictor)
+            if robot and not step.attempt:
+                yield HoldUp(robot, kind, cause, scene.show(step.instance))
 
 
 def _of_steps(

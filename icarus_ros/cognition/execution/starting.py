@@ -169,7 +169,7 @@ def _wait_for_server(task: RunningTask, step: Tree, situation: Situation) -> Idl
     reason = f"cannot start {text}: {why_unsendable(task, step, situation)}"
     waited = task.progress.waited_for(step.identity, IdleKind.SERVER, situation.now)
     address = predictor.address(step)
-    idle = Idle(reason, IdleKind.SERVER, cause=f"{address.action} cannot be sent")
+    idle = Idle(reason, IdleKind.SERVER, cause=f"the server of {address} is not available")
     outage = task.retries.outages.get(address, Outage())
     limit = task.settings.accept_timeout
     if step.decomposition.optional:

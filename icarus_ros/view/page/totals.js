@@ -22,10 +22,14 @@ export function showTotals({ from, to, resources, skills, idle }) {
 
   const verdicts = (counts) => Object.keys(KINDS).flatMap((kind) => (counts[kind] ? [`${counts[kind]} ${KINDS[kind][1]}`] : [])).join(", ");
   const skill = ({ skill, verdicts: counts, seconds }) => row([html("code", {}, skill), faint(` ${verdicts(counts)}`)], duration(seconds), share(seconds));
-  show("skill-totals", ...table(["Skill", "Time", "Share"], skills.map(skill)));
+  const isOverlapping = skills.reduce((sum, each) => sum + each.seconds, 0) > to - from + slight;
+  const overlap = isOverlapping ? [html("p", {}, faint("Steps overlap, so the shares add up to over 100%."))] : [];
+  show("skill-totals", ...table(["Skill", "Time", "Share"], skills.map(skill)), ...overlap);
 
   const cause = ({ kind, cause, seconds }) => row([swatch(kind), cause], duration(seconds), share(seconds));
-  show("idle-totals", ...table(["No action ran, because", "Time", "Share"], abridged(idle, MOST_ROWS, slight).map(cause)));
+  const known = abridged(idle.filter(({ kind }) => kind !== "unknown"), MOST_ROWS, slight);
+  const unknown = idle.filter(({ kind }) => kind === "unknown");
+  show("idle-totals", ...table(["No action ran, because", "Time", "Share"], known.map(cause)), ...table(["Not known, because", "Time", "Share"], unknown.map(cause)));
 }
 
 function longestWait([first, second]) {
