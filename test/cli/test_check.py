@@ -98,6 +98,17 @@ def test_a_binding_that_the_node_would_die_of_is_an_error(
     assert (done.exit_code, message in done.output) == (1, True), done.output
 
 
+def test_without_ros_a_binding_that_is_not_checked_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("icarus_ros.cli.check._ros_is_sourced", lambda: False)
+    action = "{topic: s, type: std_msgs/msg/String, message: {wrong: a}}"
+    domain = ROOT / "examples" / "gripper.icarus"
+    (path := tmp_path / "r.yaml").write_text(
+        f"domain: {domain}\nframe: f\nactions: {{grip: {action}}}"
+    )
+    output = CliRunner().invoke(check, ["--config", path]).output
+    assert "source ROS to check the fields of std_msgs/msg/String" in output
+
+
 def test_with_ros_the_fields_of_other_packages_actions_are_checked_too(tmp_path):
     pytest.importorskip("control_msgs")
     shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
