@@ -40,7 +40,9 @@ class ReadyMadeCheck:
 
     def findings(self, look: Look) -> Iterator[Finding]:
         absence = presence_fault(self._wanted, self._expected, look.graph)
-        if absence:
+        if absence and not self._expected.mission.domain.needs_percepts:
+            yield ok(self._wanted.thing, "the domain reads no percepts")
+        elif absence:
             remedy = f"{absence.remedy} To read other topics, give the config a `perception`."
             yield fault(absence.thing, absence.words, remedy)
         elif not look.runs:

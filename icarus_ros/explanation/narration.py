@@ -102,6 +102,9 @@ class Narrator:
                 yield logging.INFO, f"freed {' and '.join(sorted(freed))}, as told"
         for attempt in cycle.attempts:
             yield _verdict_line(attempt)
+            for unsure in cycle.unsure:
+                if unsure.attempt == attempt.id:
+                    yield logging.WARNING, str(unsure)
         if cycle.requests or cycle.queue or self._queue:
             for line in self._about_tasks(cycle):
                 yield logging.INFO, line

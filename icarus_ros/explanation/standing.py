@@ -59,6 +59,8 @@ class Standing:
     waiting: Sequence[WaitingStep] = ()
     idle: str = ""
     queue: Sequence[QueuedTask] = ()
+    doubts: Sequence[str] = ()
+    """The steps that may have worked and the resources that stay taken, until the user answers."""
     restriction: Restriction | None = None
     """What a new tree would have to fit beside."""
     running: Row | None = None
@@ -90,6 +92,7 @@ class Standing:
             waiting=cycle.waiting,
             idle=cycle.idle,
             queue=cycle.queue,
+            doubts=list(dict.fromkeys(map(str, cycle.unsure + cycle.stranded))),
             restriction=cycle.restriction,
             running=Row.of(cycle.running, scene) if cycle.running else None,
         )

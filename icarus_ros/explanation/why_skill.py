@@ -166,6 +166,7 @@ class Explainer:
                 if standing.idle
                 else "nothing is in flight"
             )
+        yield from (doubt for doubt in standing.doubts if doubt not in standing.idle)
         for ahead, queued in enumerate(standing.queue[:MAX_CLAUSES], 1):
             state = "suspended" if queued.suspended else "queued"
             yield f"{state} at place {ahead} of {len(standing.queue)}: {queued.task}"

@@ -1,4 +1,4 @@
-"""Recognises domains of the later Lisp ICARUS, which look much like ours."""
+"""Recognises domains in PDDL or in the later Lisp ICARUS, which look much like ours."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,8 @@ _KEYWORDS = (":relations", ":elements", ":start", ":subgoals")
 def refuse_other_dialect(forms: Sequence[Form]) -> None:
     """Raise one `InputError` that says so, in place of many about its syntax."""
     for form in forms:
+        if _is_pddl(form):
+            raise refuse(form.place, "this is PDDL; turn it into a domain with `icarus import`")
         if _is_other_dialect(form):
             raise refuse(
                 form.place,
@@ -21,6 +23,13 @@ def refuse_other_dialect(forms: Sequence[Form]) -> None:
                 ":conds for :start, :skills for :subgoals, :action for :actions, and effects under "
                 ":adds and :deletes",
             )
+
+
+def _is_pddl(form: Form) -> bool:
+    match form:
+        case Group((Word(define), Group((Word(what), *_)), *_)):
+            return fold(define) == "define" and fold(what) in ("domain", "problem")
+    return False
 
 
 def _is_other_dialect(form: Form) -> bool:

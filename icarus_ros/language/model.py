@@ -193,9 +193,15 @@ class Domain:
         return bool(step.removes) or any(map(self.perceivable, names))
 
     def changes_memory(self, decomposition: Decomposition) -> bool:
-        """For a high-level skill."""
-        effects = decomposition.adds + decomposition.deletes
-        return any(effect.name in self.remembered for effect in effects)
+        """Whether a skill has a remembered effect of its own."""
+        if not self.remembered:
+            return False
+        effects = decomposition.adds + decomposition.deletes + decomposition.clears
+        names = {effect.name for effect in effects}
+        names |= {change.quantity.name for change in decomposition.changes if not change.expected}
+        return not self.remembered.isdisjoint(
+            names.union(*(each.affects for each in decomposition.whenever))
+        )
 
     def within(self, decomposition: Decomposition) -> set[Decomposition]:
         """A decomposition, and all that it can come to call."""

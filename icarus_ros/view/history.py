@@ -34,6 +34,7 @@ LIVE_CYCLES = 6000
 LIVE_EVENTS = 20_000
 LIVE_SECONDS = 12 * 3600.0  # Of the timeline.
 RECENT_SECONDS = 5.0  # For so long, a belief has just changed.
+NO_CYCLES = "Waiting for the agent."
 _RECENT_CHANGES = 50
 _OLD_ENDINGS = 100
 _LIVE_BASELINES = 4
@@ -196,7 +197,7 @@ class History:
     def _checked(self, index: int | None) -> int:
         span = self.span
         if span is None:
-            raise IcarusError("Waiting for the agent.")
+            raise IcarusError(NO_CYCLES)
         first, last = span
         if index is not None and index < first:
             raise Absent(

@@ -12,7 +12,7 @@ import orjson
 
 from icarus_ros.errors import IcarusError, Place, refuse
 from icarus_ros.view.frame import describe
-from icarus_ros.view.history import Absent, History
+from icarus_ros.view.history import NO_CYCLES, Absent, History
 from icarus_ros.view.outline import outline
 
 LOOPBACK = "127.0.0.1"
@@ -134,7 +134,7 @@ def _index(history: History, query: Query) -> int | None:
     position = _number(query, "position")
     number = _number(query, "number")
     if history.span is None:
-        return None
+        raise IcarusError(NO_CYCLES)
     if position is not None:
         return history.index_at(position)
     if number is not None:

@@ -134,3 +134,8 @@ def test_a_concept_that_would_explode_fails_a_strict_check(tmp_path):
 def test_a_domain_of_the_later_lisp_icarus_is_said_to_be_one(tmp_path, text):
     (path := tmp_path / "d.icarus").write_text(text)
     assert "the dialect of the later Lisp ICARUS" in icarus("check", path, expect=1).stdout
+
+
+def test_a_pddl_domain_is_said_to_need_importing():
+    output = icarus("check", ROOT / "examples" / "pddl" / "domain.pddl", expect=1).stdout
+    assert "this is PDDL; turn it into a domain with `icarus import`" in output

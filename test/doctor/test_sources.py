@@ -187,6 +187,12 @@ def test_ready_made_percepts_are_judged_too(robot, frame, behind, words):
     assert finding.is_fault == (frame == "map" or behind > 0)
 
 
+def test_a_domain_that_reads_no_percepts_needs_no_publisher(tmp_path):
+    (tmp_path / "job.icarus").write_text("(done () :remembered true)")
+    examined = Examined(tmp_path, "domain: job.icarus\nframe: base")
+    assert examined.look()["topic /percepts"].words == "the domain reads no percepts"
+
+
 def test_nothing_is_timed_by_a_clock_that_is_missing_or_has_stopped(robot):
     examined = robot(CAMERA, namespace="/left", sim_time=True)
     examined.publish("seen", DETECTIONS, RED)

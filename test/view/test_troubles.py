@@ -35,7 +35,7 @@ def test_a_zone_that_stays_taken_is_told(tmp_path):
     other_task = {"at": 8, "task": {"goal": ["(in-kit nut2 k2)"]}}
     freed = {"at": 30, "tells": ["(:free zone)"]}
     history = cell_with(tmp_path, other_task, freed, goal="(in-kit bolt1 k1)")
-    assert ("Held up for 1 s: zone", "a robot may be in it") in troubles(history)
+    assert ("Held up for 1 s: zone", "a stopped step has left it taken") in troubles(history)
 
 
 def test_arms_that_wait_for_percepts_count_as_waiting(tmp_path):

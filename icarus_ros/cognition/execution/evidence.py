@@ -29,6 +29,8 @@ class Evidence:
     """Why it is unknown whether the skill's `:requires` hold."""
     removal: bool = False
     """Whether an effect is that an object goes. No belief steadies that."""
+    remembers: bool = False
+    """Whether its success would change memory too. No percept shows that part of its work."""
     guarded: bool = False
     halt: str = ""
     """Why a guard halts it."""

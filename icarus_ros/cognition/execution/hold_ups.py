@@ -90,4 +90,6 @@ def _of_kept_resources(executor: Executor) -> Iterator[HoldUp]:
                 yield HoldUp(resource, HoldUpKind.KEPT, cause, step.start.step)
     for stranded in executor.memory.stranded:
         for resource in sorted(stranded.resources):
-            yield HoldUp(resource, HoldUpKind.KEPT, "a robot may be in it", stranded.step)
+            yield HoldUp(
+                resource, HoldUpKind.KEPT, "a stopped step has left it taken", stranded.step
+            )

@@ -130,6 +130,7 @@ class RunningStep:
             causes=f": {situation.stale}" if situation.stale else situation.causes(missing),
             unchecked=self._why_unchecked(certainty, situation),
             removal=bool(leaving),
+            remembers=predictor.compiled.domain.changes_memory(self.primitive.decomposition),
             gone=(*gone, *self._missing_destinations(situation)),
             broken_requirement=self._broken_requirement(situation.beliefs),
         )

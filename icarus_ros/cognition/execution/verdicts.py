@@ -4,6 +4,7 @@
 | ignores a cancel               |                                   | lost                           |
 | refuses, or gives no status    |                                   | rejected, or lost              |
 | has ended the goal             | cannot be perceived               | as the server says             |
+| has stopped on a cancel        | are part seen, part remembered    | lost                           |
 | has ended the goal, in any way | are perceived                     | succeeded                      |
 | has ended the goal, in any way | are absent after `settle_time`    | failed, or that of the cancel  |
 | has ended the goal, in any way | stay unseen for `unseen_timeout`  | lost, or that of the cancel    |
@@ -84,6 +85,10 @@ def _judge_by_effects(
     # A count may be slower to show than another effect. With the old count, the step would be repeated.
     is_early = evidence.lagging and waited < settings.settle_time
     if not (absent or evidence.unmet or is_early) and looked >= 0 and evidence.steady:
+        called_off = _called_off(state) if end is not Status.SUCCEEDED else None
+        if called_off and evidence.remembers:
+            _, reason = called_off
+            return Verdict.LOST, f"it was stopped, and not all its effects can be seen: {reason}"
         if not evidence.removal:
             return Verdict.SUCCEEDED, ""
         if end is not Status.SUCCEEDED:  # Absence alone does not say where an object went.

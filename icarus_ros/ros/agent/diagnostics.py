@@ -32,6 +32,7 @@ class Diagnostics:
         actuator: ServerActuator,
         recall: Recall,
         tick: Callable[[], None],
+        needs_percepts: Callable[[], bool],
     ) -> None:
         self._recall = recall
         self.faults: list[str] = []
@@ -40,6 +41,7 @@ class Diagnostics:
         self._inbox = inbox
         self._actuator = actuator
         self._tick = tick
+        self._needs_percepts = needs_percepts
         self._last: Cycle | None = None
         self._durations: list[float] = []
         self._ticks = 0
@@ -70,7 +72,7 @@ class Diagnostics:
         self._checked_at = now
         self._checks += 1
         starting = self._checks * PERIOD < START_SECONDS
-        faults = self._inbox.faults(starting)
+        faults = self._inbox.faults(may_be_silent=starting or not self._needs_percepts())
         clock_may_yet_start = starting and now == 0
         if now == before and not clock_may_yet_start:
             state = (
@@ -130,6 +132,8 @@ class Diagnostics:
 
     def _percept_status(self) -> DiagnosticStatus:
         snapshot = self._last.snapshot if self._last else None
+        if not self._needs_percepts():
+            return self._status("percepts", "", "the domain reads none")
         if snapshot is None or snapshot.stamp is None:
             trouble = snapshot.trouble if snapshot else "; ".join(self.faults)
             return self._status("percepts", trouble or "none have come", "", age="inf")

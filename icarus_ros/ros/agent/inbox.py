@@ -200,12 +200,12 @@ class Inbox:
         """Ask the graph who publishes each topic."""
         return {topic: each.survey() for topic, each in self._subscriptions.items()}
 
-    def faults(self, starting: bool) -> list[str]:
-        """Why topics cannot be heard, by the last survey. While `starting`, none is missed yet."""
+    def faults(self, may_be_silent: bool) -> list[str]:
+        """Why topics cannot be heard, by the last survey. If they `may_be_silent`, no publisher is missed."""
         faults = []
         for topic, ours in self._subscriptions.items():
             name = ours.name
-            is_needed_now = not starting and topic not in (TF, TF_STATIC)
+            is_needed_now = not may_be_silent and topic not in (TF, TF_STATIC)
             if is_needed_now and not ours.publishers:
                 faults.append(f"nothing publishes {name}")
             for publisher in ours.publishers:

@@ -190,7 +190,13 @@ class RunningAgent:
         self._publish_attempt = self._recorder.publisher("~/attempts", ATTEMPT, HISTORY).publish
         self._publish_lost()
         self._diagnostics = Diagnostics(
-            node, settings, self._percepts.inbox, self._actuator, self._recall, self._tick
+            node,
+            settings,
+            self._percepts.inbox,
+            self._actuator,
+            self._recall,
+            self._tick,
+            self._needs_percepts,
         )
         observers: list[Observer] = [previews.offer] if previews else []
         observers += [self._publish, self.tasks.report, narrating(self._log), self._finish]
@@ -212,6 +218,11 @@ class RunningAgent:
 
     def _tick(self) -> None:
         self._timers.force_tick()
+
+    def _needs_percepts(self) -> bool:
+        """A source may be for a binding, even if the domain reads no percepts."""
+        has_sources = bool(self._startup.robot.perception.sources)
+        return has_sources or self.agent.compiled.domain.needs_percepts
 
     def _seconds_taken(self) -> float:
         return time.perf_counter() - self._began

@@ -188,6 +188,20 @@ def test_an_abort_by_the_robots_own_interlock_is_a_halt_though_the_frame_comes_l
     assert not rig.estimates.tallies
 
 
+def test_a_stopped_step_whose_seen_effect_came_early_may_have_worked_and_no_more():
+    domain = CELL.replace(":adds ((filled ?kit))", ":adds ((filled ?kit) (swept))")
+    rig = Rig("(door guard open 0) (kit k1 have 0)", parse_domain(domain))
+    rig.actuator.drains = 30
+    rig.assign(intention="(pick k1)").until_started("(pick k1)")
+    rig.set("k1", have=1.0)
+    rig.tick(5)
+    rig.set("guard", open=1.0)
+    assert rig.next_attempt().verdict is Verdict.LOST
+    cycle = rig.tick()
+    assert "(swept)" not in cycle.beliefs.texts()
+    assert "tell (swept) if it did" in str(*cycle.unsure)
+
+
 def test_an_abort_with_the_guard_true_is_a_failure():
     rig = picking()
     rig.actuator.finish = lambda start: Status.ABORTED
