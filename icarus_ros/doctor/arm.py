@@ -33,7 +33,7 @@ from icarus_ros.robot.hardware import Hardware, read_hardware
 from icarus_ros.robot.mock import block_names
 
 _POSE = "the arm's pose"
-_DOES_NOT_START = "The arm server does not start until that is mended."
+_DOES_NOT_START = "The arm server does not start until that is corrected."
 
 
 class ArmCheck:

@@ -8,6 +8,7 @@ from icarus_ros.doctor.expected import Expected
 from icarus_ros.doctor.finding import Finding, Verdict, fault
 from icarus_ros.doctor.graph import Graph, Look
 from icarus_ros.doctor.hardware import HardwareCheck
+from icarus_ros.doctor.obstacles import obstacle_findings
 from icarus_ros.doctor.ready_made import ReadyMadeCheck
 from icarus_ros.doctor.servers import agent_finding, binding_findings
 from icarus_ros.doctor.sources import PerceptionCheck
@@ -111,6 +112,7 @@ class Examination:
         yield from self._transforms.findings(needs, look)
         if self.arm:
             yield from self.arm.findings(look)
+        yield from obstacle_findings(expected)
         if self._lacking_library:
             remedy = "Install Pinocchio and coal for the arm server."
             yield fault("arm", self._lacking_library, remedy)

@@ -12,7 +12,7 @@ from icarus_ros.robot.hardware import DESCRIPTION, refuse_all_mock
 
 STRING = "std_msgs/msg/String"
 HARDWARE = "hardware"
-MATCH_MOCK = "Give the doctor --mock just when you would launch with mock:=true."
+MATCH_MOCK = "Give the doctor --mock if, and only if, you launch with mock:=true."
 
 
 class HardwareCheck:

@@ -29,8 +29,9 @@ class GoalChecks:
         # A maintained task may offer rewards for objects that are yet to come.
         if not task.maintain:
             literals += [literal for literal, _ in task.rewards]
-        self._objects = _needed_objects(literals, domain).difference(expected)
+        self.needed_objects = _needed_objects(literals, domain)
         """The names in the task that must be those of perceived objects."""
+        self._objects = self.needed_objects.difference(expected)
         names = {term for term in terms_of(*literals) if isinstance(term, str)}
         self._words = names.difference(expected, domain.constants, self._objects)
         """The other names, which may be in memory or be the value of an attribute."""

@@ -13,6 +13,7 @@ from icarus_ros.cognition.scene import Scene
 from icarus_ros.cognition.selection.plans import plannable
 from icarus_ros.cognition.selection.search import Search, at_most
 from icarus_ros.cognition.selection.search_cache import SearchResult
+from icarus_ros.errors import likeliest
 from icarus_ros.language.expressions import variables
 from icarus_ros.language.model import Decomposition, Domain, Literal, terms_of
 from icarus_ros.language.text import SHOWN_LITERALS, abridged
@@ -27,18 +28,22 @@ def explain(task: RunningTask, searched: SearchResult, why_no_plan: str, beliefs
     scene = beliefs.scene
     unmet = task.predictor.rewards.goal.unmet(beliefs)
     absent = _absent_goal_objects(task, beliefs)
+    needed = [name for name in absent if name in task.goal_checks.needed_objects]
+    if task.given.intended:
+        needed += [name for name in unknown_names(task, beliefs) if name not in needed]
     misspelt = task.goal_checks.unknown_words(beliefs)
     unserved = ", ".join(sorted(map(str, task.retries.unserved)))
     reasons = [
         task.retries.describe_aside(),
         task.progress.last_mishap,
         misspelt,
+        _not_perceived(needed, scene),
         f"cannot send {unserved}" if unserved else "",
         why_no_plan,
         _why_no_tree(task, searched, scene),
         f"still wanted: {' '.join(abridged(unmet, SHOWN_LITERALS))}" if unmet else "",
         ", ".join(task.predictor.rewards.goal.present_values(beliefs)),
-        f"not perceived: {', '.join(absent)}" if absent else "",
+        _not_perceived([name for name in absent if name not in needed], scene),
         scene.causes(sorted(scene.missing)).removeprefix(": "),
         f"not every tree was tried, as {searched.cut}" if searched.cut else "",
     ]
@@ -135,6 +140,14 @@ def _why_no_tree(task: RunningTask, searched: SearchResult, scene: Scene) -> str
         return f"nothing is worth doing: the best, {best}, has no value above 0"
     wanted = [str(call) if task.given.intended else call.name for call in task.given.skills]
     return f"no instance of {' or '.join(wanted) or 'any skill'} applies"
+
+
+def _not_perceived(absent: list[str], scene: Scene) -> str:
+    if not absent:
+        return ""
+    likely = likeliest(absent[0], [key for keys in scene.objects.values() for key in keys])
+    hint = f" (did you mean '{scene.spell(likely)}'?)" if likely else ""
+    return f"not perceived: {', '.join(absent)}{hint}"
 
 
 def _absent_goal_objects(task: RunningTask, beliefs: Beliefs) -> list[str]:
