@@ -337,6 +337,7 @@ class Agent:
         executor = self.executor
         searched = selection.searched
         paused = searched.search if searched and not searched.search.finished else None
+        is_stale = bool(self.situation and self.situation.stale)
         stands_still = isinstance(decision, Idle) and decision.kind is IdleKind.STANDSTILL
         waiting = waiting_steps(executor.task, executor.queue, snapshot, self.memory)
         return Cycle(
@@ -355,7 +356,7 @@ class Agent:
             idle=self._why_idle(decision),
             activities=activity_reports(task, executor.supervisor, beliefs.scene),
             waiting=() if stands_still else waiting,
-            hold_ups=hold_ups(executor, decision, selection, beliefs.scene),
+            hold_ups=hold_ups(executor, decision, selection, beliefs.scene, is_stale),
             present=executor.task.given if executor.task else None,
             queue=executor.queue.waiting,
             running=selection.choice or (searched.alternatives.running if searched else None),

@@ -176,7 +176,7 @@ class Story:
         lasting, _ = self._troubles.update({each.cause for each in troubles}, cycle.time)
         for cause in lasting:
             own = [each for each in troubles if each.cause == cause]
-            names = [each.resource for each in own if each.resource not in WHOLE_ROBOT]
+            names = sorted({each.resource for each in own} - WHOLE_ROBOT)
             text = f"Held up for {LASTING_SECONDS:g} s: {', '.join(names) or 'the robot'}"
             step = next((each.step for each in own if each.step), "")
             yield Event(HELD_UP, text, cause, step, wrong=True)

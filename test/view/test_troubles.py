@@ -20,6 +20,7 @@ def troubles(history):
 def test_a_run_in_which_all_goes_well_has_no_trouble(tmp_path):
     history = cell_with(tmp_path)
     assert troubles(history) == []
+    assert {each["kind"] for each in history.timeline()["idle"]} <= {"idle", "wait"}
     assert history.events()[1].text.startswith("Remembered at the start: (reaches")
 
 

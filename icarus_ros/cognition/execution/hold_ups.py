@@ -22,23 +22,24 @@ _KINDS = {
 
 
 def hold_ups(
-    executor: Executor, decision: Decision, selection: Selection, scene: Scene
+    executor: Executor, decision: Decision, selection: Selection, scene: Scene, is_stale: bool
 ) -> tuple[HoldUp, ...]:
     """The whole robot has one whenever no action is in flight."""
-    found = [] if executor.supervisor.actions else [_of_agent(executor, decision)]
+    kind = _kind_of(decision, is_stale or bool(executor.held))
+    found = [] if executor.supervisor.actions else [_of_agent(executor, decision, kind)]
     task = executor.task
     if task and task.overlaps:
         if isinstance(decision, Idle) and decision.kind is IdleKind.STANDSTILL:
-            found += _of_standstill(task, _kind_of(decision, executor), decision.summary, scene)
+            found += _of_standstill(task, kind, decision.summary, scene)
         else:
             found += _of_steps(task, decision, selection, scene)
     found += _of_kept_resources(executor)
     return tuple(found)
 
 
-def _of_agent(executor: Executor, decision: Decision) -> HoldUp:
+def _of_agent(executor: Executor, decision: Decision, kind: HoldUpKind) -> HoldUp:
     if isinstance(decision, Idle) and decision.summary:
-        return HoldUp(_ROBOT, _kind_of(decision, executor), decision.summary)
+        return HoldUp(_ROBOT, kind, decision.summary)
     if executor.task is None:
         cause = "changing tasks" if executor.queue.waiting else "there is no task"
     elif isinstance(decision, End):  # The task is maintained.
@@ -48,11 +49,13 @@ def _of_agent(executor: Executor, decision: Decision) -> HoldUp:
     return HoldUp(_ROBOT, HoldUpKind.IDLE, cause)
 
 
-def _kind_of(idle: Idle, executor: Executor) -> HoldUpKind:
-    """A standstill that the user has not asked for is an outage of the senses, the clock or the disk."""
-    if idle.kind is IdleKind.STANDSTILL:
-        return HoldUpKind.WAIT if executor.paused or executor.next_domain else HoldUpKind.OUTAGE
-    return _KINDS.get(idle.kind, HoldUpKind.IDLE)
+def _kind_of(decision: Decision, is_out: bool) -> HoldUpKind:
+    """A standstill is an outage if the senses or the disk are out. Otherwise it is a wait, as in a pause."""
+    if not isinstance(decision, Idle):
+        return HoldUpKind.IDLE
+    if decision.kind is IdleKind.STANDSTILL:
+        return HoldUpKind.OUTAGE if is_out else HoldUpKind.WAIT
+    return _KINDS.get(decision.kind, HoldUpKind.IDLE)
 
 
 def _of_standstill(
