@@ -45,7 +45,7 @@ def test_the_moment_of_a_finding_shows_it_on_the_page(aisle):
     near = icarus_json("revise", "aisle", aisle)["skills"][0]
     (finding,) = (each for each in near["findings"] if each["field"] == ":adds")
     history, _ = read_history(Bag(aisle), finding["agent"])
-    with history.moment(finding["at"] - 1) as (_, moment):
+    with history.moment(finding["at"] - 1) as moment:
         assert [b for b in moment.recorded.beliefs if "in-aisle" in b] == ["(in-aisle d)"]
 
 
@@ -79,8 +79,8 @@ def test_a_gap_among_the_cycles_is_reported_and_what_follows_is_read(aisle, tmp_
 def test_bags_of_every_format_give_their_attempts(version):
     bag = ROOT / f"test/data/format-{version}/bag"
     history, _ = read_history(Bag(bag), None)
-    with history.moment(0) as (_, moment):
-        assert Revision(moment.agent.compiled.domain.text, bag).trials.used > 0
+    with history.moment(0) as moment:
+        assert Revision(moment.replay.agent.compiled.domain.text, bag).trials.used > 0
 
 
 def test_waits_and_the_work_beside_them_are_not_mistaken_for_one_another(tmp_path):

@@ -112,7 +112,7 @@ def test_a_goal_keeps_its_meaning_when_it_is_written_out():
     ("goal", "message"),
     [
         ("(> (have ?k) 1)", r"\?k must also appear in a plain literal"),
-        ("(or (at ?x) (and (low) (not (at ?x))) (> (stock ?x) 1))", r"\?x must also stand"),
+        ("(or (at ?x) (and (low) (not (at ?x))) (> (stock ?x) 1))", r"\?x must also appear"),
         ("(at ?x) (> ?x 1)", "compares quantities and numbers"),
         ("(have k)", "is a quantity, and no belief"),
         ("(or)", "expected conditions after 'or'"),

@@ -78,7 +78,7 @@ def start(folder, facts, told=""):
             "(not (at r dock)) (at r hall)",
             "(at r lab)",
             "(at r hall)",
-            "(at r lab) is left out, since (at r hall)",
+            "(at r lab) is left out, since memory has (at r hall)",
         ),
         ("(at r a) (road b c)", "", "(at r a) (road x y)", "(at r a) (road x y)", ""),
         (
