@@ -1,5 +1,6 @@
 """A guard halts the steps under its skill. The referee checks every start and cancel of these worlds."""
 
+import logging
 from collections import Counter
 
 import pytest
@@ -8,6 +9,8 @@ from door import try_run
 from icarus_ros.api import Executive, Percept
 from icarus_ros.cognition.attempts import Status, Verdict
 from icarus_ros.cognition.scene import Unseen
+from icarus_ros.explanation.narration import Narrator
+from icarus_ros.explanation.why_skill import Explainer
 from icarus_ros.language.domain import parse_domain
 from support.rig import Rig
 from support.scripted import play
@@ -200,6 +203,17 @@ def test_a_stopped_step_whose_seen_effect_came_early_may_have_worked_and_no_more
     cycle = rig.tick()
     assert "(swept)" not in cycle.beliefs.texts()
     assert "tell (swept) if it did" in str(*cycle.unsure)
+
+
+def test_a_step_that_may_have_worked_is_asked_about_at_once_and_under_now():
+    rig = Rig("(door guard open 0)", parse_domain(CELL + SWEEP))
+    rig.actuator.finish = lambda start: Status.UNKNOWN
+    rig.assign(intention="(sweep)").until_started("(sweep)")
+    cycle = next(each for each in iter(rig.tick, None) if each.attempts)
+    question = str(*cycle.unsure)
+    assert (logging.WARNING, question) in Narrator().tell(cycle)
+    rig.finish()
+    assert question in Explainer.of(rig.agent, rig.tick()).answer("now")
 
 
 def test_an_abort_with_the_guard_true_is_a_failure():

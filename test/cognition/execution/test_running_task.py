@@ -118,6 +118,11 @@ def test_skills_or_rewards_that_name_an_unknown_object_move_nothing_and_fail(tas
     assert ("not perceived: zz" in rig.finish().reason, rig.steps) == (True, [])
 
 
+def test_a_misspelt_object_comes_first_in_the_reason():
+    rig = table(top=(0.2, 0)).assign(intention="(pickup tpo)")
+    assert rig.finish().reason.startswith("not perceived: tpo (did you mean 'top'?)")
+
+
 def test_a_goal_may_name_a_word_that_is_no_object():
     domain = parse_domain(
         "(mode (?m) :percepts ((robot ?r mode ?m))) (beep () :action ((*beep)) :adds ((mode loud)))"
