@@ -71,7 +71,9 @@ class Explainer:
                 return replace(explainer, plan=plan_tree(agent.compiled.domain, task.given, steps))
             reason = "the planner is at work" if task.planning.pending else task.planning.failure
             return replace(explainer, no_plan=reason or explainer.no_plan)
-        return cls(agent.predictor_for(None), beliefs, make_task(agent.compiled.domain).skills)
+        skills = make_task(agent.compiled.domain).skills
+        no_task = Standing(idle=standing.idle, doubts=standing.doubts)
+        return cls(agent.predictor_for(None), beliefs, skills, standing=no_task)
 
     def answer(self, question: str) -> str:
         """The chain of reasons, one to a line. Raises `InputError` if the question is not understood."""

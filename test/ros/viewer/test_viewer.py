@@ -94,7 +94,8 @@ def test_the_page_tells_of_a_node_run_live_and_from_its_bag(graph, browser, tmp_
     start_viewer(graph, port)
     graph.start("agent", use_sim_time=True)
     browser.shows("#status", "The present")
-    browser.shows("#task", "None has been given")
+    browser.shows("#task", "None")  # The rest depends on whether the first cycle was heard.
+    assert "The task failed" not in browser.text("#task")
 
     with page.viewing(browser, tmp_path / "bag"):
         check_the_story(browser)
