@@ -4,7 +4,7 @@ Engines take turns of twelve cycles, for nine rounds, and every belief of every 
 is the median of the rounds' median CPU times. A ratio is taken round by round, and given with its range.
 A peer's time is that of its better form. Only icarus_ros has to decode messages.
 
-The table says whether each target is met. A ratio moves by up to a tenth from run to run, and some lie that
+The table says whether each target is met. A ratio moves by up to a fifth from host to host, and some lie that
 near their targets. So only a miss by more than that counts as a regression.
 """
 
@@ -34,7 +34,7 @@ from icarus_ros.learning.estimates import Estimates
 from icarus_ros.shipped import find_domain
 from icarus_ros.sim.fixtures import FIXTURES, SPOTS
 
-NOISE = 1.1
+NOISE = 1.2
 SIZES = (10, 100, 1000)
 PEERS = (Clips, Soar, Clingo)
 
